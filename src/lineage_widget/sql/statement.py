@@ -61,16 +61,16 @@ class Statement:
     def warn(self, code: str, message: str, at: At | None = None) -> None:
         self.context.builder.warn(code, message, at or self.at)
 
-    def parse(self, *pieces: Span | str) -> "tuple[exp.Expr, Env]":
-        tree, text = parse(self.context, *pieces)
+    def parse(self, *pieces: Span | str, abridge: bool = False) -> "tuple[exp.Expr, Env]":
+        tree, wording = parse(self.context, *pieces, abridge=abridge)
         self.trees.append(tree)
-        return tree, Env(self, Wording(text), self.ctes, lowered_before=len(self.lowered))
+        return tree, Env(self, wording, self.ctes, lowered_before=len(self.lowered))
 
     def query(
         self, *pieces: Span | str, outer: tuple[int, ...] = (), input: int | None = None, as_values: bool = False
     ) -> int:
         """Lower a query. `input` stands in for a missing FROM. With `as_values`, no item may have an alias."""
-        tree, env = self.parse(*pieces)
+        tree, env = self.parse(*pieces, abridge=not as_values)
         if as_values and isinstance(tree, exp.Select) and any(isinstance(item, exp.Alias) for item in tree.expressions):
             raise Unreadable("syntax error in a value", env.at(tree))
         op = self.lower(replace(env, outer=outer, input=input, check_qualifiers=input is None and not outer), tree)

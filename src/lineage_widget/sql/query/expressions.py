@@ -13,25 +13,13 @@ from lineage_widget.graph.secrets import Secrets
 from lineage_widget.plan.operators import Effect, Expr, Item, Project, Ref, Scan
 from lineage_widget.sql.context import function_id
 from lineage_widget.sql.query.functions import function_name, treatment
+from lineage_widget.sql.query.names import dotted, is_built_in, part_names, plain_names
 from lineage_widget.sql.statement import Env
 from lineage_widget.sql.syntax.placeholders import PLACEHOLDER, revealed
 from lineage_widget.sql.syntax.span import Span
 from lineage_widget.sql.syntax.tokens import sqlglot_dialect
 from lineage_widget.sql.syntax.wording import spelt
 
-#: Words that read like columns and are none, unless they are quoted or qualified.
-_NOT_COLUMNS = frozenset(
-    """default sysdate systimestamp current_user session_user system_user current_schema current_catalog current_role
-    localtime localtimestamp sqlcode sqlerrm sqlstate sqlrowcount 0x connect_by_isleaf connect_by_iscycle
-    """.split()  # noqa: SIM905
-)
-_NOT_COLUMNS_IN = {
-    "sqlite": ("rowid",),
-    "oracle": ("rownum", "rowid", "user", "uid"),
-    "postgres": ("user", "found"),
-    "tsql": ("user",),
-}
-_MAYBE_NO_COLUMN = _NOT_COLUMNS.union(*_NOT_COLUMNS_IN.values(), ["level"])
 _ROW_FUNCTIONS = frozenset(
     "to_json to_jsonb row_to_json json_agg jsonb_agg jsonformat jsonarrayagg arrayagg anyvalue hstore".split()  # noqa: SIM905
 )
@@ -49,40 +37,24 @@ _AROUND_FUNCTION = (exp.Window, exp.Filter, exp.WithinGroup)
 _Pending = tuple[exp.Expr, Effect, Exposure, bool]
 
 
-def dotted(node: exp.Expr) -> list[exp.Expr] | None:
-    """The parts of `a.b.c`, `(a).b` or `a.*`."""
-    fields: list[exp.Expr] = []
-    while isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier | exp.Star):
-        fields.insert(0, node.expression)
-        node = node.this.unnest() if isinstance(node.this, exp.Paren) else node.this
-    return [*node.parts, *fields] if isinstance(node, exp.Column) else None
-
-
-def part_names(parts: Sequence[exp.Expr]) -> tuple[str, ...]:
-    return tuple(f"${part.name}" if isinstance(part, exp.Parameter) else revealed(part.name) for part in parts)
-
-
 def lower_expression(
-    env: Env, node: exp.Expr, span: Span | None = None, effect: Effect = "copy", worded: bool = True
+    env: Env, node: exp.Expr, span: Span | None = None, effect: Effect = "copy", is_read: bool = True
 ) -> Expr:
     """`env.outer` starts with the input whose columns the expression uses.
 
     `span` is where it is written; without one, sqlglot words it, unless nobody will read it.
     """
-    if isinstance(node, exp.Column) and (plain := _plain_column(env, node, span, effect, worded)):
+    if isinstance(node, exp.Column) and (plain := _plain_column(env, node, span, effect, is_read)):
         return plain
     walk = _Walk(env)
     walk.run(node, effect)
-    text, shift = spelt(span) if span else ("", 0)
     if span and walk.fits(span):
         at = span.at
-        refs = tuple(_placed(ref, shift) if ref.end else ref for ref in walk.refs)
+        text, refs = worded(span, walk.refs)
     else:
         dialect = sqlglot_dialect(env.statement.context.dialect.name)
-        text = revealed(node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE)) if worded else ""
-        at, refs = env.at(node), unplaced(walk.refs)
-    if ("'" in text or '"' in text) and (hidden := Secrets().hidden_in_sql(text)) != text:
-        text, refs = hidden, unplaced(refs)
+        text = revealed(node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE)) if is_read else ""
+        at, text, refs = env.at(node), _scrubbed(text), unplaced(walk.refs)
     if not isinstance(node, _MAY_HAVE_FIELDS):
         return Expr(
             text, refs, at, walk.aggregates, (), effect != "copy" and isinstance(node, exp.Column | exp.Subquery)
@@ -101,29 +73,27 @@ def lower_expression(
     return Expr(text, refs, at, walk.aggregates, fields, keeps_fields or isinstance(node, exp.Array))
 
 
-def _plain_column(env: Env, node: exp.Column, span: Span | None, effect: Effect, worded: bool) -> Expr | None:
+def worded(span: Span, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
+    """An expression's text, and its references with their offsets in the source turned into offsets in that text."""
+    text, shift = spelt(span)
+    if (hidden := _scrubbed(text)) != text:
+        return hidden, unplaced(refs)
+    return text, tuple([_placed(ref, shift) if ref.end else ref for ref in refs])
+
+
+def _scrubbed(text: str) -> str:
+    return Secrets().hidden_in_sql(text) if "'" in text or '"' in text else text
+
+
+def _plain_column(env: Env, node: exp.Column, span: Span | None, effect: Effect, is_read: bool) -> Expr | None:
     """Most items are `a` or `t.a` and can mean nothing else, which needs no walk."""
-    names = _plain_names(env, node)
-    if names is None or (worded and (span is None or span.hi - span.lo != 2 * len(names) - 1)):
+    names = plain_names(env, node)
+    if names is None or (is_read and (span is None or span.hi - span.lo != 2 * len(names) - 1)):
         return None
     if span is None:
         return Expr("", (Ref(names, effect),))
     text = spelt(span)[0]
     return Expr(text, (Ref(names, effect, "raw", None, 0, len(text)),), span.at, False, (), effect != "copy")
-
-
-def _plain_names(env: Env, node: exp.Column) -> tuple[str, ...] | None:
-    """The parts of a name that is certain to be a column's."""
-    args = node.args
-    this, table = args["this"], args.get("table")
-    if type(this) is not exp.Identifier or args.get("db") or not (name := this.args["this"]).isidentifier():
-        return None
-    if table is not None:
-        qualifier = table.args["this"]
-        return (qualifier, name) if type(qualifier) is str and qualifier.lower() in env.tables else None
-    key = name.lower()
-    is_special = key in _MAYBE_NO_COLUMN or key in env.tables or key in env.named
-    return None if is_special or key in env.statement.context.locals.variables else (name,)
 
 
 def _also_fed(item: Item, refs: tuple[Ref, ...]) -> Item:
@@ -202,7 +172,7 @@ class _Walk:
             entry = pending.pop()
             node = entry[0]
             if isinstance(node, exp.Column):
-                if self._bound or not (names := _plain_names(self.env, node)):
+                if self._bound or not (names := plain_names(self.env, node)):
                     self._column(node.parts, entry)
                 else:
                     self._use(names, node.args.get("table") or node.this, node.this, entry)
@@ -384,11 +354,7 @@ class _Walk:
             return True
         if PLACEHOLDER.fullmatch(key):
             return True
-        if (
-            (key[:1] in "@$" and not key[1:].isdigit())
-            or key in _NOT_COLUMNS
-            or key in _NOT_COLUMNS_IN.get(dialect.family, ())
-        ):
+        if is_built_in(key, dialect.family):
             return not parts[0].args.get("quoted")
         return key == "level" and bool((select := node.parent_select) and select.args.get("connect"))
 

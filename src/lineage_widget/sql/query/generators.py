@@ -7,8 +7,9 @@ from sqlglot import exp
 
 from lineage_widget.graph.model import STAR
 from lineage_widget.plan.operators import Expr, Item, Ref
-from lineage_widget.sql.query.expressions import combined, dotted, lower_expression, part_names, unplaced
+from lineage_widget.sql.query.expressions import combined, lower_expression, unplaced
 from lineage_widget.sql.query.functions import function_name
+from lineage_widget.sql.query.names import dotted, part_names
 from lineage_widget.sql.statement import Env
 
 _FLATTEN = ("seq", "key", "path", "index", "value", "this")

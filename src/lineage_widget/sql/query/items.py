@@ -1,46 +1,65 @@
 """Lower a SELECT list: named expressions, stars, and generators that give several columns."""
 
 import re
+from collections.abc import Sequence
 
 from sqlglot import exp
 
 from lineage_widget.plan.operators import Effect, Expr, Item, Star
-from lineage_widget.sql.query.expressions import combined, dotted, lower_expression, part_names
+from lineage_widget.sql.query.expressions import combined, lower_expression
+from lineage_widget.sql.query.forms import lower_simple
 from lineage_widget.sql.query.functions import treatment
 from lineage_widget.sql.query.generators import generated, gives_several
+from lineage_widget.sql.query.names import dotted, part_names
 from lineage_widget.sql.statement import Env
 from lineage_widget.sql.syntax.placeholders import revealed
+from lineage_widget.sql.syntax.span import Span
 
 
 def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], Expr | None]:
     """The items, and what feeds the columns that a generator gives without naming them."""
     items: list[Item | Star] = []
-    has_columns = (
-        env.statement.context.dialect.family in ("duckdb", "clickhouse") and "COLUMNS" in env.wording.query.words
-    )
     rests: list[Expr] = []
-    for position, (node, span) in enumerate(zip(select.expressions, env.wording.items(select), strict=True), 1):
-        if isinstance(node, exp.Alias):
-            if has_columns and (star := _columns(env, node.this)):
-                items.append(star)
-            else:
-                items.append(Item(revealed(node.alias), lower_expression(env, node.this, span)))
-        elif isinstance(node, exp.Column) and not node.is_star:
-            items.append(Item(output_name(node) or f"_col{position}", lower_expression(env, node, span)))
-        elif star := _star(env, node) or (_columns(env, node) if has_columns else None):
-            items.append(star)
-        elif isinstance(node, exp.Aliases) or gives_several(node):
-            function, names = (node.this, node.aliases) if isinstance(node, exp.Aliases) else (node, [])
-            named, rest = generated(env, function, [name.name for name in names])
-            items += named
+    position = 0
+    for node, span in zip(select.expressions, env.wording.items(select), strict=True):
+        run = env.wording.run(node)
+        for entry in lower_simple(env, run) if run else (node,):
+            position += 1
+            if isinstance(entry, Item):
+                items.append(entry)
+                continue
+            item, own = _parsed_alone(env, select, entry) if isinstance(entry, Span) else (node, span)
+            found, rest = _lower_item(env, item, own, position)
+            items += found
             rests += [rest] if rest else []
-        elif node.is_star and isinstance(node, exp.Dot):  # (f(x)).*
-            expr = lower_expression(env, node.this, effect="derived")
-            items += expr.fields
-            rests += [] if expr.fields else [expr]
-        else:
-            items.append(Item(output_name(node) or f"_col{position}", lower_expression(env, node, span)))
     return tuple(items), combined(rests) if rests else None
+
+
+def _parsed_alone(env: Env, select: exp.Select, item: Span) -> tuple[exp.Expr, Span | None]:
+    tree, own = env.statement.parse("SELECT", item)
+    assert isinstance(tree, exp.Select)
+    node, span = tree.expressions[0], own.wording.items(tree)[0]
+    node.parent = select
+    return node, span
+
+
+def _lower_item(
+    env: Env, node: exp.Expr, span: Span | None, position: int
+) -> tuple[Sequence[Item | Star], Expr | None]:
+    has_columns = env.statement.context.dialect.family in ("duckdb", "clickhouse") and env.wording.has_columns
+    if isinstance(node, exp.Alias):
+        star = _columns(env, node.this) if has_columns else None
+        return [star or Item(revealed(node.alias), lower_expression(env, node.this, span))], None
+    if not isinstance(node, exp.Column) or node.is_star:
+        if star := _star(env, node) or (_columns(env, node) if has_columns else None):
+            return [star], None
+        if isinstance(node, exp.Aliases) or gives_several(node):
+            function, names = (node.this, node.aliases) if isinstance(node, exp.Aliases) else (node, [])
+            return generated(env, function, [name.name for name in names])
+        if node.is_star and isinstance(node, exp.Dot):  # (f(x)).*
+            expr = lower_expression(env, node.this, effect="derived")
+            return expr.fields, None if expr.fields else expr
+    return [Item(output_name(node) or f"_col{position}", lower_expression(env, node, span))], None
 
 
 def output_name(node: exp.Expr) -> str:

@@ -159,7 +159,7 @@ def _key(env: Env, node: exp.Expr, role: Literal["key", "sort"]) -> Condition:
     node = node.this if isinstance(node, exp.Ordered) else node
     if isinstance(node, exp.Literal) and node.is_int:
         return Condition(Expr(node.name), role, int(node.name))
-    return Condition(lower_expression(env, node, worded=False), role)
+    return Condition(lower_expression(env, node, is_read=False), role)
 
 
 def _grouping(env: Env, node: exp.Select, items: tuple[Item | Star, ...]) -> Iterator[Condition]:

@@ -21,9 +21,10 @@ from lineage_widget.plan.operators import (
     Star,
     copies,
 )
-from lineage_widget.sql.query.expressions import combined, lower_expression, part_names
+from lineage_widget.sql.query.expressions import combined, lower_expression
 from lineage_widget.sql.query.functions import function_name
 from lineage_widget.sql.query.generators import generated
+from lineage_widget.sql.query.names import part_names
 from lineage_widget.sql.query.pivots import lower_match, lower_pivots
 from lineage_widget.sql.statement import Env
 from lineage_widget.sql.syntax.span import Unreadable

@@ -8,10 +8,12 @@ from sqlglot.errors import ParseError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.sql.context import Context
+from lineage_widget.sql.syntax.abridge import abridged
 from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.rewrite import rewritten
 from lineage_widget.sql.syntax.span import Span, Unreadable
 from lineage_widget.sql.syntax.tokens import Tokens, made, sqlglot_dialect
+from lineage_widget.sql.syntax.wording import Wording
 
 #: Real queries nest a few dozen brackets deep. The compiled parser can overflow the stack on some thousands.
 MOST_NESTING = 200
@@ -20,8 +22,8 @@ _OTHER_PARSERS = ("databricks", "snowflake", "duckdb", "postgres", "tsql", "orac
 _GLUE = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")": TokenType.R_PAREN}
 
 
-def parse(context: Context, *pieces: Span | str) -> tuple[exp.Expr, Span]:
-    """The tree of the query that spans and keywords make together, and its tokens."""
+def parse(context: Context, *pieces: Span | str, abridge: bool = False) -> tuple[exp.Expr, Wording]:
+    """The tree of the query that spans and keywords make together. With `abridge`, it may lack simple items."""
     first = next((piece for piece in pieces if isinstance(piece, Span) and piece), None)
     if first is None:
         raise Unreadable("it ends too early")
@@ -36,13 +38,28 @@ def parse(context: Context, *pieces: Span | str) -> tuple[exp.Expr, Span]:
     text = first[:] if is_unchanged else Span(Tokens(first.text.source, tokens, first.text.at))
     if text.text.deepest > MOST_NESTING:
         raise Unreadable(f"it nests more than {MOST_NESTING} levels deep")
+    if abridge and (short := _abridged(context.dialect.name, text)):
+        return short
     failure: Unreadable | None = None
     for name in dict.fromkeys((context.dialect.name, *_OTHER_PARSERS)):
         try:
-            return _parsed(name, text), text
+            return _parsed(name, text), Wording(text, text.text, {})
         except Unreadable as error:
             failure = failure or error
     raise cast(Unreadable, failure)
+
+
+def _abridged(dialect: str, text: Span) -> tuple[exp.Expr, Wording] | None:
+    short, runs = abridged(text)
+    try:
+        tree = _parsed(dialect, short) if runs else None
+    except Unreadable:
+        return None
+    wording = Wording(short, text.text, runs)
+    # What looked like items may be none, as in `ARRAY<STRUCT<a, b, c>>[]`.
+    selects = tree.find_all(exp.Select) if tree else ()
+    found = sum(bool(wording.run(item)) for select in selects for item in select.expressions)
+    return (tree, wording) if tree and found == len(runs) else None
 
 
 def _parsed(dialect: str, span: Span) -> exp.Expr:

@@ -1,20 +1,22 @@
 """An expression's text as its author wrote it. sqlglot keeps positions only for names and literals."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from operator import attrgetter
 
 from sqlglot import exp
 
 from lineage_widget.plan.operators import At
 from lineage_widget.sql.syntax.span import Span
+from lineage_widget.sql.syntax.tokens import Tokens
 
 _START = attrgetter("start")
 _CLAUSES = frozenset(
     {"WHERE", "GROUP BY", "HAVING", "QUALIFY", "ORDER BY", "LIMIT", "UNION", "EXCEPT", "INTERSECT", "MINUS", "WINDOW",
      "FETCH", "OFFSET", "OPTION", "FOR", "CONNECT BY", "CLUSTER BY", "DISTRIBUTE BY", "SORT BY", "LATERAL", "|>", ")"}
 )  # fmt: skip
-_AFTER_ITEMS = _CLAUSES | {"FROM", "INTO"}
+AFTER_ITEMS = _CLAUSES | {"FROM", "INTO"}
 _AFTER_PREDICATE = _CLAUSES | {
     "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "OUTER", "ASOF", "SEMI", "ANTI", "ON", "PIVOT", ",",
 }  # fmt: skip
@@ -41,8 +43,16 @@ def _first_start(nodes: Sequence[exp.Expr]) -> int | None:
 class Wording:
     """Finds the tokens of select items and predicates in one parsed query."""
 
-    def __init__(self, query: Span) -> None:
+    def __init__(self, query: Span, whole: Tokens, runs: Mapping[str, list[tuple[str, int]]]) -> None:
+        """In `query`, each name of `runs` stands for simple items, whose tokens are in `whole`."""
         self.query = query
+        self.whole = whole
+        self.runs = runs
+
+    @cached_property
+    def has_columns(self) -> bool:
+        """Whether `COLUMNS(...)` may stand anywhere in the query."""
+        return "COLUMNS" in self.query.words
 
     def at(self, node: exp.Expr) -> At | None:
         start = _first_start((node,))
@@ -51,12 +61,16 @@ class Wording:
     def offset(self, node: exp.Expr) -> int:
         return next((start for inner in node.dfs() if (start := start_of(inner)) is not None), 0)
 
+    def run(self, item: exp.Expr) -> list[tuple[str, int]] | None:
+        """The simple items that a select item stands for."""
+        return self.runs.get(item.name) if self.runs and type(item) is exp.Column else None
+
     def items(self, select: exp.Select) -> Sequence[Span | None]:
         """Each item without its alias, or None for each where they cannot be told apart."""
         items = select.expressions
-        if len(items) == 1 and isinstance(items[0], exp.Star):
+        if len(items) == 1 and (isinstance(items[0], exp.Star) or self.run(items[0])):
             return [None]
-        clause = self._clause(_first_start(items), ("SELECT",), _AFTER_ITEMS)
+        clause = self._clause(_first_start(items), ("SELECT",), AFTER_ITEMS)
         if clause:
             _skip_modifiers(clause)
         pieces = clause.split() if clause else []

@@ -1,0 +1,74 @@
+"""Keep simple select items from the parser, which spends most of its time on them.
+
+Each run of such items becomes one name, and each item is noted with its *form*: one character for each token, with
+all names, all numbers and all strings alike. `o.net + COALESCE(o.tax, 0) AS gross` and `x.a + COALESCE(y.b, 1) AS c`
+have one form, which `query/forms.py` parses once.
+"""
+
+import re
+from itertools import repeat
+from operator import attrgetter
+
+from sqlglot.tokenizer_core import Token, TokenType
+
+from lineage_widget.sql.syntax.span import Span
+from lineage_widget.sql.syntax.tokens import Tokens, made
+from lineage_widget.sql.syntax.wording import AFTER_ITEMS
+
+#: An item's form, and the position of its first token.
+Simple = tuple[str, int]
+
+#: No function here gives a name among its arguments a meaning of its own, as DATEDIFF does to `day`.
+_FUNCTIONS = """ABS AVG CAST CEIL COALESCE CONCAT COUNT DENSE_RANK FLOOR GREATEST IFNULL LAG LEAD LEAST LENGTH LOWER
+    LTRIM MAX MD5 MIN NULLIF NVL RANK REPLACE ROUND ROW_NUMBER RTRIM SUM TRIM TRY_CAST UPPER"""
+_TYPES = """BIGINT BOOLEAN CHAR DATE DATETIME DECIMAL DOUBLE FLOAT INT INTEGER NUMERIC NVARCHAR SMALLINT STRING TEXT
+    TIMESTAMP VARCHAR"""
+_OTHERS = "+ - / = < > <= >= <> != || :: CASE WHEN THEN ELSE AND OR NOT IS IN BETWEEN NULL TRUE FALSE OVER ASC DESC"
+_LISTED = [*f"{_FUNCTIONS} {_TYPES} {_OTHERS}".split(), "PARTITION BY", "ORDER BY"]
+_OF_WORDS = {word: chr(0x100 + number) for number, word in enumerate(_LISTED)} | {
+    ".": ".", ",": ",", "(": "(", ")": ")", "*": "*", "AS": "A", "END": "E", "DISTINCT": "D", "FROM": "F",
+    "SELECT": "S", "JOIN": "J",
+}  # fmt: skip
+_OF_TYPES = {TokenType.VAR: "n", TokenType.IDENTIFIER: "n", TokenType.NUMBER: "0", TokenType.STRING: "s"}
+#: The word that each character of a form stands for.
+WORDS = {symbol: word for word, symbol in _OF_WORDS.items()} | {"n": "c", "0": "0", "s": "'s'"}
+
+# An operand is followed by no other operand (an alias without AS, an unknown keyword), and a name by no bracket.
+_ATOM = r"[n0s](?![n0s(])|E(?![n0s])|[.*AD\u0100-\u01ff]"
+_BRACKETS = rf"\((?:{_ATOM}|,|\((?:{_ATOM}|,|\((?:{_ATOM}|,)*\))*\))*\)"
+#: A column, or a formula with an alias.
+_ITEM = re.compile(rf"(?:n(?:\.n)?|(?![*D])(?:{_ATOM}|{_BRACKETS}(?![n0s]))+(?<=A[n\u0100-\u01ff]))(?=[,F])")
+#: A SELECT, a bracket that may hold a CTE or a table, and any other bracket.
+_LANDMARK = re.compile(r"S|(?<=[AFJ])(?<!DF)(\()|\(")
+_ENDS = AFTER_ITEMS | {","}
+_TYPE = attrgetter("token_type")
+_LONGEST_FORM = 60
+
+
+def abridged(query: Span) -> tuple[Span, dict[str, list[Simple]]]:
+    """The query for the parser, and the items that each new name stands for. Subqueries in expressions stay whole."""
+    text, offset = query.text, query.lo
+    tokens = query.tokens
+    form = "".join(map(_OF_WORDS.get, query.words, map(_OF_TYPES.get, map(_TYPE, tokens), repeat("?"))))
+    kept: list[Token] = []
+    runs: dict[str, list[Simple]] = {}
+    position = done = 0
+    while landmark := _LANDMARK.search(form, position):
+        position = landmark.end()
+        if landmark[0] == "(":
+            position = position if landmark[1] else query.after(position - 1)
+            continue
+        run: list[Simple] = []
+        while True:
+            if (item := _ITEM.match(form, position)) and len(item[0]) <= _LONGEST_FORM:
+                if not run:
+                    runs[name := f"\0{len(runs)}"] = run
+                    kept += (*tokens[done:position], made(TokenType.IDENTIFIER, name, tokens[position]))
+                run.append((item[0], offset + position))
+                position = done = item.end()
+            else:
+                position, run = query.find(_ENDS, position), []
+            if not form.startswith(",", position):
+                break
+            position += 1
+    return (Span(Tokens(text.source, kept + tokens[done:], text.at)) if runs else query), runs
