@@ -118,7 +118,9 @@ def from_spark(
     or the first day to look at, and 90 days by default. Spark removes the repeats, so only distinct edges come back.
 
     >>> import lineage_widget as lw
-    >>> lw.from_spark(spark, focus="gold.sales").show("gold.sales")  # doctest: +SKIP
+    >>> lineage = lw.from_spark(spark, focus="gold.sales", direction="upstream")
+    >>> [hop.node for hop in lineage.upstream("gold.sales", depth=1)]
+    ['silver.orders']
     """
     from lineage_widget.live.spark.read import spark_inputs
 
@@ -133,7 +135,8 @@ def from_fabric(workspace: str | None = None, *, token: Any = None, endpoint: st
     or an Azure credential. `endpoint` is the API's base address with its version; the token goes nowhere else.
 
     >>> import lineage_widget as lw
-    >>> lw.from_fabric().show("gold.sales")  # doctest: +SKIP
+    >>> [hop.node for hop in lw.from_fabric().upstream("gold.sales")]
+    ['gold.orders', 'bronze.orders']
     """
     from lineage_widget.live.fabric.read import fabric_inputs
 

@@ -18,7 +18,7 @@ from lineage_widget.queries.overview import cross_domain, summary
 from lineage_widget.queries.rollup import rollup
 from lineage_widget.queries.search import find_column, search
 from lineage_widget.queries.tagged import tagged
-from lineage_widget.queries.trace import trace
+from lineage_widget.queries.trace_notes import noted_trace
 from lineage_widget.queries.trust import Support, trust_chain
 from lineage_widget.rows import Card, Rows
 
@@ -98,17 +98,17 @@ OPERATIONS: Mapping[str, Operation] = {
             find_column,
             (Parameter("name", "The column's name, in any letter case."),),
         ),
-        Operation("trace", "What feeds a node or column, and what it feeds.", trace, (_X, _DIRECTION, _DEPTH)),
+        Operation("trace", "What feeds a node or column, and what it feeds.", noted_trace, (_X, _DIRECTION, _DEPTH)),
         Operation(
             "upstream",
             "Where a node or column comes from.",
-            lambda graph, x, depth: trace(graph, x, "upstream", depth),
+            lambda graph, x, depth: noted_trace(graph, x, "upstream", depth),
             (_X, _DEPTH),
         ),
         Operation(
             "downstream",
             "Where a node or column goes.",
-            lambda graph, x, depth: trace(graph, x, "downstream", depth),
+            lambda graph, x, depth: noted_trace(graph, x, "downstream", depth),
             (_X, _DEPTH),
         ),
         Operation("impact", "What a change reaches, by value or by filter.", impact, (_X,)),
@@ -159,7 +159,7 @@ OPERATIONS: Mapping[str, Operation] = {
 
 
 def run(graph: Graph, name: str, arguments: Mapping[str, object]) -> Answer:
-    """Answer the query of that name. `rows.as_data` turns the answer into plain data."""
+    """Answer the query of that name."""
     if name not in OPERATIONS:
         raise LineageError(f"No query '{name}'. Choose from: {', '.join(closest(name, OPERATIONS) or OPERATIONS)}.")
     return OPERATIONS[name].run(graph, arguments)

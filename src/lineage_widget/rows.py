@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Struct, covariant=True)
 
 _SHOWN_ROWS = 50
+_SHOWN_NOTES = 10
 _SHOWN_CHARACTERS = 300
 _LEFT = 'style="text-align:left;vertical-align:top"'
 #: These classes keep a notebook's MathJax from reading `$1 ... $2` in SQL as a formula.
@@ -25,21 +26,33 @@ _NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 
 
 class Rows(Sequence[R]):
-    """A list answer: a sequence of frozen records.
+    """A list answer: a sequence of frozen records. Queries make these; the constructor is not public.
 
-    >>> from lineage_widget.graph.model import Edge
-    >>> rows = Rows(Edge, [Edge("raw.orders", "orders", "lineage")])
+    >>> import lineage_widget as lw
+    >>> rows = lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").edges()
     >>> rows[0].source
-    'raw.orders'
-    >>> rows.to_dicts()
-    [{'source': 'raw.orders', 'target': 'orders', 'kind': 'lineage', 'evidence': '', 'step': None}]
+    'orders'
+    >>> rows
+    Rows: 1 row
+      source=orders, target=paid, kind=lineage, evidence=<sql>, line 1, step=0
     """
 
-    __slots__ = ("_records", "_type")
+    __slots__ = ("_notes", "_records", "_type")
 
-    def __init__(self, type: type[R], records: Iterable[R] = ()) -> None:
+    def __init__(self, type: type[R], records: Iterable[R] = (), notes: Iterable[str] = ()) -> None:
         self._type = type
         self._records = tuple(records)
+        self._notes = tuple(notes)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Where the list may be incomplete. A column's trace has one for each edge that it could not follow.
+
+        >>> report = lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").edit(add=[("paid", "dashboard:Sales")])
+        >>> report.downstream("orders.id").notes
+        ('Not followed, as its columns are unknown: paid -> dashboard:Sales',)
+        """
+        return self._notes
 
     @property
     def _fields(self) -> tuple[str, ...]:
@@ -56,7 +69,9 @@ class Rows(Sequence[R]):
     @overload
     def __getitem__(self, index: slice) -> "Rows[R]": ...
     def __getitem__(self, index: int | slice) -> "R | Rows[R]":
-        return Rows(self._type, self._records[index]) if isinstance(index, slice) else self._records[index]
+        if isinstance(index, slice):
+            return Rows(self._type, self._records[index], self._notes)
+        return self._records[index]
 
     def __eq__(self, other: object) -> bool:
         return self._records == tuple(other) if isinstance(other, Rows | list | tuple) else NotImplemented
@@ -69,7 +84,7 @@ class Rows(Sequence[R]):
         for record in self._records[:10]:
             cells = ((field, as_text(getattr(record, field))) for field in self._fields)
             lines.append(shortened("  " + ", ".join(f"{field}={text}" for field, text in cells if text), 120))
-        return "\n".join(lines + ["  ..."] * (len(self) > 10))
+        return "\n".join(lines + ["  ..."] * (len(self) > 10) + [shortened(note) for note in first_notes(self)])
 
     def _repr_html_(self) -> str:
         fields = filled_fields(self)
@@ -81,34 +96,53 @@ class Rows(Sequence[R]):
         note = "" if 0 < len(self) <= 10 else f"<p>{counted(len(self), 'row')}</p>"
         if len(self) > _SHOWN_ROWS:
             note = f"<p>The first {_SHOWN_ROWS} of {len(self):,} rows. <code>.to_pandas()</code> has them all.</p>"
+        note += "".join(f"<p>{escape(text)}</p>" for text in first_notes(self))
         table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         return f'<div {_NO_MATH} style="overflow-x:auto">{table}{note}</div>'
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """One plain dictionary for each record, with every field."""
+        """One plain dictionary for each record, with every field.
+
+        >>> rows.to_dicts()
+        [{'source': 'orders', 'target': 'paid', 'kind': 'lineage', 'evidence': '<sql>, line 1', 'step': 0}]
+        """
         return [as_data(record) for record in self._records]
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A DataFrame with a column for each field, also when there are no rows."""
+        """A DataFrame with a column for each field, also when there are no rows. Any notes are in `attrs["notes"]`.
+
+        >>> list(rows.to_pandas()["target"])
+        ['paid']
+        """
         try:
             import pandas
         except ImportError:
             raise LineageError("to_pandas() needs pandas: run `pip install pandas`, or use to_dicts().") from None
-        return pandas.DataFrame(self.to_dicts(), columns=list(self._fields))
+        frame = pandas.DataFrame(self.to_dicts(), columns=list(self._fields))
+        if self._notes:
+            frame.attrs["notes"] = self._notes
+        return frame
 
     @overload
     def to_csv(self, path: None = None) -> str: ...
     @overload
     def to_csv(self, path: str | os.PathLike[str]) -> None: ...
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str | None:
-        """CSV text, or a UTF-8 file at `path`. A cell that a spreadsheet would run as a formula gets a leading `'`."""
+        """CSV text, or a UTF-8 file at `path`. A cell that a spreadsheet would run as a formula gets a leading `'`.
+
+        >>> rows.to_csv().splitlines()[0]
+        'source,target,kind,evidence,step'
+        """
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(self._fields)
         writer.writerows([_inert(getattr(record, field)) for field in self._fields] for record in self._records)
         if path is None:
             return text.getvalue()
-        Path(path).write_text(text.getvalue(), encoding="utf-8", newline="")
+        try:
+            Path(path).expanduser().write_text(text.getvalue(), encoding="utf-8", newline="")
+        except OSError as error:
+            raise LineageError(f"Cannot save '{path}': {error.strerror or error}.") from None
         return None
 
 
@@ -116,8 +150,21 @@ class Card(Struct, frozen=True):
     """An answer about one thing: some facts, and `Rows` for its lists."""
 
     def to_dict(self) -> dict[str, Any]:
-        """A plain dictionary with every field."""
+        """A plain dictionary with every field.
+
+        >>> import lineage_widget as lw
+        >>> lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").summary().to_dict()["nodes"]
+        2
+        """
         return {field: as_data(getattr(self, field)) for field in self.__struct_fields__}
+
+    def __repr__(self) -> str:
+        lines = [type(self).__name__]
+        for field in self.__struct_fields__:
+            value = getattr(self, field)
+            text = counted(len(value), "row") if isinstance(value, Rows) else _fact(self, field)
+            lines += [shortened(f"  {field}: {text}", 120)] if text and value != () else []
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         facts, lists = card_parts(self)
@@ -134,8 +181,18 @@ def card_parts(card: Card) -> tuple[list[tuple[str, str]], list[tuple[str, Rows[
         if isinstance(value, Rows):
             lists.append((label, value))
         else:
-            facts.append((label, "no" if value is False else field_text(card, field)))
+            facts.append((label, _fact(card, field)))
     return [fact for fact in facts if fact[1]], [titled for titled in lists if titled[1]]
+
+
+def _fact(card: Card, field: str) -> str:
+    return "no" if getattr(card, field) is False else field_text(card, field)
+
+
+def first_notes(rows: Rows[Any]) -> list[str]:
+    """As many of the notes as are worth showing, and how many more there are."""
+    more = len(rows.notes) - _SHOWN_NOTES
+    return [*rows.notes[:_SHOWN_NOTES], *[f"And {counted(more, 'more note')}."] * (more > 0)]
 
 
 def filled_fields(rows: Rows[Any]) -> list[str]:

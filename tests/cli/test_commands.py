@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -62,6 +63,22 @@ def test_a_column_trace_says_where_it_could_not_go_on(run):
     out = run("trace", "orders.email", "--direction", "downstream", "-i", SAVED)[1]
     assert "sales.buyer  (derived, ambiguous)  md5(email)  [load.sql, line 4]" in out
     assert "sales -> dashboard:Sales" in out
+    _, out, err = run("downstream", "orders.email", "-i", SAVED, "--json")
+    assert json.loads(out) and "sales -> dashboard:Sales" in err
+
+
+def test_a_fault_of_ours_is_never_taken_for_a_verdict(run, monkeypatch):
+    monkeypatch.setitem(OPERATIONS, "summary", OPERATIONS["summary"]._replace(function=lambda graph: 1 / 0))
+    code, out, err = run("summary", "-i", WIKI)
+    assert (code, out, "ZeroDivisionError" in err) == (2, "", True)
+
+
+def test_markdown_is_utf_8_whatever_the_code_page(tmp_path):
+    for name, kind in (("old.sql", "INT"), ("new.sql", "TEXT")):
+        (tmp_path / name).write_text(f"CREATE TABLE t (a {kind})")
+    command = [sys.executable, "-m", "lineage_widget", "diff", "new.sql", "-i", "old.sql", "--markdown"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
+    assert "int → text" in done.stdout.decode().lower()
 
 
 def test_status_exits_1_only_when_stale(run, tmp_path):

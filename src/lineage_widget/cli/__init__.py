@@ -1,31 +1,23 @@
 """The command line. Exit codes: 0 fine, 1 a verdict such as STALE, 2 a wrong call or no usable input."""
 
-import os
 import sys
+import traceback
 from collections.abc import Sequence
 
+from lineage_widget.cli.commands import build_app
+from lineage_widget.cli.output import configure, remark
 from lineage_widget.graph.errors import LineageError
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    from lineage_widget.cli.commands import build_app
-    from lineage_widget.cli.plain import printable
-
     for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+        configure(stream, errors="backslashreplace")
     try:
-        build_app()(arguments, prog_name="lineage-widget")
+        # On Windows, Typer would otherwise expand `-i "models/*.sql"` into arguments that no option takes.
+        build_app()(arguments, prog_name="lineage-widget", windows_expand_args=False)
     except (LineageError, OSError) as error:
-        print("Error: " + "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        remark(f"Error: {error}")
         sys.exit(2)
-
-
-def write(text: str) -> None:
-    """Print an answer. A reader that has seen enough, such as `head`, is no error."""
-    try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception:  # Python's own exit code, 1, would read as a verdict.
+        remark(f"{traceback.format_exc()}This is a fault in lineage-widget. Please report it.")
+        sys.exit(2)

@@ -1,11 +1,11 @@
 """`lineage-widget lineage`: the business questions as options, with every query as a command beneath."""
 
-import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from lineage_widget.cli.settings import Settings, keyword
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.operations import OPERATIONS, Operation
@@ -26,11 +26,10 @@ _QUESTIONS = {
     "business_360": OPERATIONS["business-360"],
 }
 OPTIONS = [
-    inspect.Parameter(
+    keyword(
         name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[str | None, typer.Option(f"--{name.replace('_', '-')}", metavar="NAME", help=one.help)],
+        Annotated[str | None, typer.Option(f"--{name.replace('_', '-')}", metavar="NAME", help=one.help)],
+        None,
     )
     for name, one in _QUESTIONS.items()
 ]
@@ -39,7 +38,7 @@ OPTIONS = [
 def asking(answering: Callable[[Operation], Callable[..., None]]) -> Callable[..., None]:
     """The group's own action. With no option and no command, it gives the summary."""
 
-    def ask(context: typer.Context, settings: Any, **given: str | None) -> None:
+    def ask(context: typer.Context, settings: Settings, **given: str | None) -> None:
         context.obj = settings
         asked = [(name, x) for name, x in given.items() if x is not None]
         if len(asked) + bool(context.invoked_subcommand) > 1:

@@ -2,7 +2,7 @@
 
 import typer
 
-from lineage_widget.cli import write
+from lineage_widget.cli.output import write
 
 app = typer.Typer(help="Manage the cache that makes a second load fast.", no_args_is_help=True, rich_markup_mode=None)
 

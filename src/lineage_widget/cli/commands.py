@@ -3,62 +3,28 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
 from lineage_widget import __version__
-from lineage_widget.cli import business, cache, reports, servers, write
-from lineage_widget.cli.plain import printable
+from lineage_widget.cli import business, cache, reports, servers
+from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
+from lineage_widget.cli.settings import Settings, keyword, mention_warnings, with_settings
 from lineage_widget.freshness import Status
 from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
 from lineage_widget.operations import OPERATIONS, Operation, Parameter
 from lineage_widget.queries.diff import Diff, diff
-from lineage_widget.rows import as_data, counted
+from lineage_widget.rows import Rows, as_data
 
-Inputs = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--input", "-i", "--graph-dir", metavar="PATH", help="A file, folder, glob or zip; repeatable. Default: ."
-    ),
-]
-Dialect = Annotated[str | None, typer.Option("--dialect", metavar="NAME", help="The SQL dialect, such as tsql.")]
-Config = Annotated[str | None, typer.Option("--config", metavar="PATH", help="A lineage.yml to use.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Stop at input that cannot be read.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")]
-
-
-class Settings(NamedTuple):
-    """The options that may stand before or after any command."""
-
-    inputs: Inputs = None
-    dialect: Dialect = None
-    config: Config = None
-    strict: Strict = False
-    as_json: AsJson = False
-
-    def then(self, later: "Settings") -> "Settings":
-        return Settings(
-            (self.inputs or []) + (later.inputs or []),
-            later.dialect or self.dialect,
-            later.config or self.config,
-            later.strict or self.strict,
-            later.as_json or self.as_json,
-        )
-
-    def load(self, inputs: Sequence[str] | None = None) -> Graph:
-        from lineage_widget.loading import load
-
-        paths = inputs or self.inputs or ["."]
-        return load(*paths, dialect=self.dialect, config=self.config, strict=self.strict)._graph
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Table- and column-level lineage of SQL, dbt models and graph fragments.",
+        help="Table- and column-level lineage of SQL, dbt projects, notebooks, Fabric workspaces and Power BI models."
+        " Every command reads --input, by default the current folder.",
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -66,7 +32,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     version = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    app.callback()(with_settings(_keep_settings, [_keyword("version", Annotated[bool, version], False)]))
+    app.callback()(with_settings(_keep_settings, [keyword("version", Annotated[bool, version], False)]))
     group = typer.Typer(help=business.HELP, invoke_without_command=True, rich_markup_mode=None)
     group.callback()(with_settings(business.asking(_answering), business.OPTIONS))
     app.add_typer(group, name="lineage")
@@ -74,28 +40,13 @@ def build_app() -> typer.Typer:
     for operation in OPERATIONS.values():
         parameters = [_declared(parameter) for parameter in operation.parameters]
         if operation.function is diff:
-            parameters.append(_keyword("markdown", AsMarkdown, False))
+            parameters.append(keyword("markdown", AsMarkdown, False))
         for parent in (app, group):
             parent.command(operation.name, help=operation.help)(with_settings(_answering(operation), parameters))
     for command in (reports.export, reports.build, servers.serve, servers.mcp):
-        app.command(command.__name__, help=command.__doc__)(with_settings(command, reports.own_parameters(command)))
+        own = [it for it in inspect.signature(command).parameters.values() if it.kind is it.KEYWORD_ONLY]
+        app.command(command.__name__, help=command.__doc__)(with_settings(command, own))
     return app
-
-
-def with_settings(action: Callable[..., None], parameters: Sequence[inspect.Parameter]) -> Callable[..., None]:
-    """A command that takes the parameters and the shared options, and calls `action(context, settings, **given)`."""
-
-    def command(context: typer.Context, **given: Any) -> None:
-        settings = Settings(*(given.pop(name) for name in Settings._fields))
-        action(context, (context.obj or Settings()).then(settings), **given)
-
-    shared = [
-        _keyword(name, Settings.__annotations__[name], Settings._field_defaults[name]) for name in Settings._fields
-    ]
-    every = [_keyword("context", typer.Context, inspect.Parameter.empty), *parameters, *shared]
-    command.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
-    return command
 
 
 def _keep_settings(context: typer.Context, settings: Settings, version: bool) -> None:
@@ -106,21 +57,25 @@ def _answering(operation: Operation) -> Callable[..., None]:
     def answer(_: typer.Context, settings: Settings, markdown: bool = False, **arguments: Any) -> None:
         if markdown and settings.as_json:
             raise LineageError("Choose one of --json and --markdown.")
-        graph = settings.load()
+        graph = settings.load()._graph
         for parameter in operation.parameters:
             if parameter.type == "graph":
-                arguments[parameter.name] = settings.load([arguments[parameter.name]])
+                arguments[parameter.name] = settings._replace(inputs=[arguments[parameter.name]]).load()._graph
         result = operation.run(graph, arguments)
         if settings.as_json:
             write(json.dumps(as_data(result), indent=2, default=str) + "\n")
+            for note in result.notes if isinstance(result, Rows) else ():
+                remark(printable(note))
         elif markdown and isinstance(result, Diff):
-            write("\n".join(map(printable, result.to_markdown().split("\n"))))
+            # Windows would write a redirected file in its own code page.
+            configure(sys.stdout, encoding="utf-8", errors="backslashreplace")
+            write(printable_lines(result.to_markdown()))
         else:
             from lineage_widget.cli.render import render
 
             write(render(graph, operation.name, arguments, result))
-            if graph.warnings and operation.name != "warnings":
-                print(f"The input gave {counted(len(graph.warnings), 'warning')}: see `warnings`.", file=sys.stderr)
+            if operation.name != "warnings":
+                mention_warnings(graph)
         if isinstance(result, Status) and result.verdict == "STALE":
             raise typer.Exit(1)
 
@@ -135,12 +90,8 @@ def _declared(parameter: Parameter) -> inspect.Parameter:
         how = typer.Argument(help=parameter.help, metavar=parameter.name.upper())
     kind: Any = int if parameter.type == "count" else str
     if parameter.required:
-        return _keyword(parameter.name, Annotated[kind, how], inspect.Parameter.empty)
-    return _keyword(parameter.name, Annotated[kind | None, how], parameter.default)
-
-
-def _keyword(name: str, annotation: object, default: object) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+        return keyword(parameter.name, Annotated[kind, how])
+    return keyword(parameter.name, Annotated[kind | None, how], parameter.default)
 
 
 def _print_version(asked: bool) -> None:

@@ -12,12 +12,11 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from lineage_widget.cli.plain import printable
+from lineage_widget.cli.output import printable
 from lineage_widget.freshness import Status
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import Diagnostic, place
 from lineage_widget.operations import Answer
-from lineage_widget.queries.blind import blind_edges, blind_inputs
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import Hop
 from lineage_widget.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, shortened
@@ -31,7 +30,7 @@ _FIELDS = {
     "column-edges": ("source", "source_column", "target", "target_column", "transform", "expression", "ambiguous"),
     "steps": ("kind", "reads", "writes", "filters", "container", "file", "line", "partial"),
     "impact": ("node", "column", "kind", "effect", "depth", "parent", "owner", "ambiguous"),
-    "trust-chain": ("node", "column", "depth", "transform", "status", "owner", "weak", "reason"),
+    "trust-chain": ("node", "column", "effect", "depth", "transform", "status", "owner", "weak", "reason"),
     "tagged": ("node", "column", "kind", "exposure", "origin", "ambiguous"),
 }
 _LISTED_FILES = 20
@@ -135,15 +134,7 @@ def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: 
             indent += ("    " if is_last else stem) * (hop.depth < _DEEPEST_INDENT)
             below = children.pop(str(Target(hop.node, hop.column)), [])
             stack += [(child, indent, index == 0) for index, child in enumerate(reversed(below))]
-        if start.column is not None:
-            passed = dict.fromkeys([start.node, *(hop.node for hop in hops if hop.direction == way)])
-            blind = (
-                blind_inputs(graph, node) if way == "upstream" else blind_edges(graph, graph.edges_from(node))
-                for node in passed
-            )
-            pairs = dict.fromkeys((edge.source, edge.target) for edges in blind for edge in edges)
-            for source, target in pairs:
-                yield _text(f"Not followed, as its columns are unknown: {source} -> {target}", "yellow")
+    yield from (_text(note, "yellow") for note in hops.notes)
 
 
 def _hop(graph: Graph, hop: Hop) -> Iterator[Text | str]:

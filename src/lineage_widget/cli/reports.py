@@ -1,21 +1,17 @@
 """The commands that write files: `export` and `build`."""
 
-import inspect
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lineage_widget.cli import write
-from lineage_widget.cli.plain import printable
+from lineage_widget.cli.output import printable, remark, write
+from lineage_widget.cli.settings import Settings, mention_warnings
 from lineage_widget.graph.errors import LineageError
-from lineage_widget.rows import counted
 
 if TYPE_CHECKING:
-    from lineage_widget.cli.commands import Settings
     from lineage_widget.lineage import Lineage
 
 _VIEWER = "viewer.html"
@@ -26,30 +22,34 @@ def _filter(flag: str) -> Any:
     return typer.Option(f"--{flag}", metavar="NAME", help=f"Only this {flag}; repeatable.")
 
 
+def _choice(flag: str, choices: str, help: str) -> Any:
+    return typer.Option(f"--{flag}", metavar=choices, help=help)
+
+
 def export(
     _: typer.Context,
-    settings: "Settings",
+    settings: Settings,
     *,
     file: Annotated[str | None, typer.Argument(metavar="FILE", help="The file to write.")] = None,
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")] = None,
     focus: Annotated[str | None, typer.Option("--focus", metavar="X", help="A node or node.column.")] = None,
     format: Annotated[str | None, typer.Option("--format", metavar="NAME", help="Default: by the suffix.")] = None,
     no_evidence: Annotated[bool, typer.Option("--no-evidence", help="Leave out all SQL text.")] = False,
-    direction: Annotated[str, typer.Option("--direction", metavar="upstream|downstream|both")] = "both",
+    direction: Annotated[str, _choice("direction", "upstream|downstream|both", "Which way from the focus.")] = "both",
     depth: Annotated[int | None, typer.Option("--depth", metavar="N", help="How many hops from the focus.")] = None,
-    view: Annotated[str, typer.Option("--view", metavar="graph|sankey")] = "graph",
-    theme: Annotated[str, typer.Option("--theme", metavar="auto|light|dark")] = "auto",
+    view: Annotated[str, _choice("view", "graph|sankey", "The kind of diagram.")] = "graph",
+    theme: Annotated[str, _choice("theme", "auto|light|dark", "The diagram's colours.")] = "auto",
     layers: Annotated[list[str] | None, _filter("layer")] = None,
     domains: Annotated[list[str] | None, _filter("domain")] = None,
     kinds: Annotated[list[str] | None, _filter("kind")] = None,
     tags: Annotated[list[str] | None, _filter("tag")] = None,
     jobs: Annotated[list[str] | None, _filter("job")] = None,
 ) -> None:
-    """Save the graph or a slice of it as .html, .svg, .png, .mmd, .csv or .json."""
+    """Save the graph or a slice of it as .html, .svg, .png, .mmd, .csv, .md, .json, .xml or .jsonl."""
     path = file or output
     if not path or (file and output):
         raise LineageError("Name one file to write, and the input with -i: `export lineage.html -i sql/`.")
-    lineage = _load(settings, [])
+    lineage = settings.load()
     lineage.save(
         path, focus=focus, format=format, evidence=not no_evidence,
         direction=direction, depth=depth, view=view, theme=theme,  # type: ignore[arg-type]
@@ -60,7 +60,7 @@ def export(
 
 def build(
     _: typer.Context,
-    settings: "Settings",
+    settings: Settings,
     *,
     paths: Annotated[list[str] | None, typer.Argument(metavar="INPUT...", help="What to read. Default: .")] = None,
     output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
@@ -74,7 +74,7 @@ def build(
     from lineage_widget.writers.save import write_atomically
 
     folder = Path(output).expanduser()
-    lineage = _without_earlier_build(_load(settings, paths or []), folder)
+    lineage = _without_earlier_build(Settings(paths).then(settings).load(), folder)
     graph, inputs = lineage._graph, lineage._inputs
     files = {
         folder / f"{kind}-graph.json": write_fragment(prepare(part, None, ViewOptions(), True, inputs.roots))
@@ -90,18 +90,7 @@ def build(
     _report(settings, lineage, list(files))
     for other in sorted(set(folder.glob("*-graph.json")) - files.keys()):
         if other.resolve() not in read:
-            print(printable(f"'{other}' is not from this build. Delete it if it is out of date."), file=sys.stderr)
-
-
-def own_parameters(command: Any) -> list[inspect.Parameter]:
-    return [it for it in inspect.signature(command).parameters.values() if it.kind is it.KEYWORD_ONLY]
-
-
-def _load(settings: "Settings", paths: list[str]) -> "Lineage":
-    from lineage_widget.loading import load
-
-    inputs = [*paths, *(settings.inputs or [])] or ["."]
-    return load(*inputs, dialect=settings.dialect, config=settings.config, strict=settings.strict)
+            remark(printable(f"'{other}' is not from this build. Delete it if it is out of date."))
 
 
 def _without_earlier_build(lineage: "Lineage", folder: Path) -> "Lineage":
@@ -119,10 +108,9 @@ def _without_earlier_build(lineage: "Lineage", folder: Path) -> "Lineage":
     return lineage if len(kept) == len(inputs.entries) else Lineage(replace(inputs, entries=kept))
 
 
-def _report(settings: "Settings", lineage: "Lineage", files: list[Path]) -> None:
+def _report(settings: Settings, lineage: "Lineage", files: list[Path]) -> None:
     if settings.as_json:
         write(json.dumps({"files": list(map(str, files))}, indent=2) + "\n")
     else:
         write("".join(f"Wrote {printable(str(file))}\n" for file in files))
-    if warnings := lineage._graph.warnings:
-        print(f"The input gave {counted(len(warnings), 'warning')}: see `warnings`.", file=sys.stderr)
+    mention_warnings(lineage._graph)

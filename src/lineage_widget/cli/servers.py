@@ -1,6 +1,5 @@
 """The commands that keep running: `serve` and `mcp`."""
 
-import sys
 import threading
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated
@@ -8,13 +7,12 @@ from urllib.parse import quote
 
 import typer
 
-from lineage_widget.cli import write
-from lineage_widget.cli.plain import printable
+from lineage_widget.cli.output import remark, write
+from lineage_widget.cli.settings import Settings
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.rows import counted
 
 if TYPE_CHECKING:
-    from lineage_widget.cli.commands import Settings
     from lineage_widget.server.live import Live
 
 Port = Annotated[int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 takes any free one.")]
@@ -31,7 +29,7 @@ Rate = Annotated[
 
 def serve(
     _: typer.Context,
-    settings: "Settings",
+    settings: Settings,
     *,
     port: Port = 8765,
     no_browser: NoBrowser = False,
@@ -60,7 +58,7 @@ def serve(
         serve_http(Service(live, rate_limit), access, listener, ready)
 
 
-def mcp(_: typer.Context, settings: "Settings") -> None:
+def mcp(_: typer.Context, settings: Settings) -> None:
     """Answer a language model's MCP client over standard input and output."""
     _require_extra("mcp")
     from lineage_widget.server.running import serve_stdio
@@ -74,19 +72,13 @@ def _require_extra(command: str) -> None:
         raise LineageError(f'`{command}` needs the server extra: pip install "lineage-widget[server]"')
 
 
-def _live(settings: "Settings") -> "Live":
+def _live(settings: Settings) -> "Live":
     """An input that is there but gives no graph yet is no reason to stop: text can be pasted, and files can change."""
-    from lineage_widget.loading import load
     from lineage_widget.server.live import Live
 
-    paths = settings.inputs or ["."]
-    every = [*paths, *filter(None, [settings.config])]
-    live = Live(
-        lambda: load(*paths, dialect=settings.dialect, config=settings.config, strict=settings.strict, progress=False),
-        every,
-    )
+    live = Live(lambda: settings.load(progress=False), [*settings.paths, *filter(None, [settings.config])])
     if problem := live.current().problem:
         if not problem.startswith("Found no lineage"):
             raise LineageError(problem)
-        print("\n".join(map(printable, problem.split("\n"))), file=sys.stderr)
+        remark(problem)
     return live

@@ -27,6 +27,11 @@ def blocks_behind(graph: Graph, edge: Edge) -> list[Block]:
     return [block for block in blocks if edge.source in block.step.reads]
 
 
+def carries_values(graph: Graph, edge: Edge) -> bool:
+    """Whether some column is known to travel along the edge. Its source may otherwise only decide rows."""
+    return any(used.source == edge.source for block in blocks_behind(graph, edge) for used in block.edges)
+
+
 def _is_blind(graph: Graph, edge: Edge) -> bool:
     blocks = blocks_behind(graph, edge)
     if not blocks or any(block.step.partial for block in blocks):

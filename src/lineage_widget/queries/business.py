@@ -17,7 +17,7 @@ from lineage_widget.queries.business_gaps import Contract, Gap, contract, listed
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.impact import spread
 from lineage_widget.queries.lookup import Target, closest, find
-from lineage_widget.queries.trust import certification, trust_chain
+from lineage_widget.queries.trust import certification, feeding
 from lineage_widget.rows import Card, Rows
 
 BUSINESS_KINDS: Final = ("term", "block", "business_view", "dashboard", "app", "notebook")
@@ -219,7 +219,7 @@ class _Around:
         ]
         for start, depth in self.starts():
             places += [
-                (Target(hop.node, hop.column), hop.depth + depth, hop.parent) for hop in trust_chain(self.graph, start)
+                (Target(hop.node, hop.column), hop.depth + depth, hop.parent) for hop in feeding(self.graph, start)
             ]
         nodes = self.graph.nodes
         return self.rows(

@@ -65,7 +65,13 @@ class Diff(Card, frozen=True):
         return bool(self.nodes or self.edges or self.formulas)
 
     def to_markdown(self) -> str:
-        """A comment for a pull request. Names and SQL stand in code spans, so they stay text."""
+        """A comment for a pull request. Names and SQL stand in code spans, so they stay text.
+
+        >>> import lineage_widget as lw
+        >>> old, new = (lw.from_sql(f"CREATE VIEW v AS SELECT a * {n} AS b FROM t") for n in (2, 3))
+        >>> old.diff(new).to_markdown().splitlines()[-1]
+        '| changed | `v` | `b` | `a * 2` | `a * 3` |'
+        """
         parts = ["### Lineage changes", self.summary]
         for title in ("nodes", "edges", "formulas", "impact"):
             if rows := getattr(self, title):

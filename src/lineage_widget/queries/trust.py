@@ -1,4 +1,8 @@
-"""All that a node or column rests on, with its certification and each weak link."""
+"""All that a node or column rests on, with its certification and each weak link.
+
+`CREATE TABLE paid AS SELECT o.id FROM orders o JOIN allowed a ON a.id = o.buyer`: `paid.id` rests on `orders.id` for
+its value, and on `orders.buyer`, `allowed.id` and all behind those for its rows. This is `impact` the other way round.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -9,7 +13,8 @@ from msgspec.structs import replace
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Node, Transform
-from lineage_widget.queries.blind import blind_inputs, blocks_behind
+from lineage_widget.queries.blind import blind_edges, blind_inputs, blocks_behind, carries_values
+from lineage_widget.queries.impact import Effect
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import Hop, Way, neighbours, trace, value_edges
 from lineage_widget.rows import Rows
@@ -32,6 +37,8 @@ class Support(Struct, frozen=True):
     owner: str | None
     weak: tuple[Weakness, ...]
     reason: str | None
+    #: `value` where it feeds the traced one, and `rows` where it only decides which rows that has.
+    effect: Effect
 
 
 def certification(node: Node) -> str | None:
@@ -42,12 +49,13 @@ def certification(node: Node) -> str | None:
 
 
 def trust_chain(graph: Graph, x: str | Target, is_stale: Callable[[Node], bool] = lambda _: False) -> Rows[Support]:
-    """The upstream trace, carried on by whole nodes where column lineage ends before the graph does."""
+    """Each place once, nearest first."""
     start = find(graph, x)
-    hops = list(trace(graph, start, "upstream"))
-    doubts: dict[tuple[str, str], dict[str, Weakness]] = {}
+    hops = feeding(graph, start)
+    valued = _valued(graph, start, hops)
     if start.column is not None:
-        hops += _beyond_columns(graph, start, hops)
+        hops += _deciding(graph, start, hops)
+    doubts: dict[tuple[str, str], dict[str, Weakness]] = {}
     for place in (start, *(Target(hop.node, hop.column) for hop in hops)):
         for source, weakness, reason in _weak_inputs(graph, place):
             doubts.setdefault(_key(*source), {})[reason] = weakness
@@ -66,9 +74,16 @@ def trust_chain(graph: Graph, x: str | Target, is_stale: Callable[[Node], bool] 
             hop.node, hop.column, hop.direction, hop.depth, hop.transform, hop.expression, hop.parent,
             status, node.owner,
             tuple(dict.fromkeys(weak.values())), " ".join(weak) or None,
+            "value" if _key(hop.node, hop.column) in valued else "rows",
         )  # fmt: skip
 
     return Rows(Support, map(support, sorted(hops, key=lambda hop: hop.depth)))
+
+
+def feeding(graph: Graph, start: Target) -> list[Hop]:
+    """The upstream trace, carried on by whole nodes where column lineage ends before the graph does."""
+    hops = list(trace(graph, start, "upstream"))
+    return hops if start.column is None else hops + _beyond_columns(graph, start, hops)
 
 
 def _key(node: str, column: str | None) -> tuple[str, str]:
@@ -91,6 +106,68 @@ def _beyond_columns(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
                 found[node] = replace(origin, node=node, column=None, depth=hop.depth + 1, parent=parent)
                 waiting.append(found[node])
     return list(found.values())
+
+
+def _valued(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]]:
+    """Of the places that feed the start, those whose values may reach it: not a node that is only joined to."""
+    places = (start, *(Target(hop.node, hop.column) for hop in hops))
+    columns = [place for place in places if place.column is not None]
+    nodes = [edge.source for place in columns for edge in blind_inputs(graph, place.node)]
+    if start.column is None:
+        code = graph.blocks_in(start.node)
+        nodes = [start.node, *(edge.source for block in code for edge in block.edges)]
+        nodes += [node for block in code if block.step.partial or not block.step.writes for node in block.step.reads]
+    seen = set(nodes)
+    for node in nodes:
+        edges = graph.edges_into(node)
+        for edge in (*blind_edges(graph, edges), *(edge for edge in edges if carries_values(graph, edge))):
+            if edge.source not in seen:
+                seen.add(edge.source)
+                nodes.append(edge.source)
+    return {_key(place.node, place.column) for place in columns} | {_key(node, None) for node in seen}
+
+
+def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
+    """What decides the rows of each node on a column's chain, and all that those rest on in turn."""
+    origin = Hop(start.node, start.column, "upstream", 0, None, None, "")
+    levels: dict[int, list[Hop]] = {}
+    for hop in (origin, *hops):
+        levels.setdefault(hop.depth, []).append(hop)
+    seen = {_key(hop.node, hop.column) for hop in (origin, *hops)}
+    named = {node for node, _ in seen}
+    visited: set[str] = set()
+    found = []
+
+    def add(node: str, column: str | None, before: Hop, expression: str | None = None) -> None:
+        if _key(node, column) not in seen and (column or node != start.node) and graph.nodes[node].kind != "term":
+            seen.add(_key(node, column))
+            named.add(node)
+            parent = str(Target(before.node, before.column))
+            found.append(Hop(node, column, "upstream", before.depth + 1, None, expression, parent))
+            levels.setdefault(before.depth + 1, []).append(found[-1])
+
+    depth = 0
+    while depth in levels:
+        for hop in levels[depth]:
+            if hop.column is None:
+                for node, _ in neighbours(graph, hop.node, "upstream"):
+                    add(node, None, hop)
+                continue
+            for edge in value_edges(graph, hop.node, hop.column, "upstream"):
+                add(edge.source, edge.source_column, hop, edge.expression)
+            if hop.node not in visited:
+                visited.add(hop.node)
+                for link in blind_inputs(graph, hop.node):
+                    add(link.source, None, hop)
+                for block in graph.blocks_writing(hop.node):
+                    for node, column in block.row_columns:
+                        add(node, column, hop)
+                    # A cross join or a `count(*)` uses a table's rows and none of its columns.
+                    for node in block.step.reads:
+                        if node not in named:
+                            add(node, None, hop)
+        depth += 1
+    return found
 
 
 def _weak_inputs(graph: Graph, place: Target) -> Iterator[tuple[Target, Weakness, str]]:

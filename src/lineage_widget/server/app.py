@@ -1,5 +1,6 @@
 """The ASGI application: its routes, behind the guard. It serves no file, only pages that it makes."""
 
+import json
 import re
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -13,6 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from lineage_widget.operations import OPERATIONS, Operation
+from lineage_widget.rows import shortened
 from lineage_widget.server.bodies import MAX_BODY, base_of, client_of, json_body, json_response, problem_response
 from lineage_widget.server.documents import openapi, tool_definition
 from lineage_widget.server.guards import Access, Guard
@@ -36,7 +38,7 @@ def application(service: Service, access: Access) -> ASGIApp:
     routes = [
         Route("/", viewer.page),
         Route("/view/{kind}", viewer.answer, methods=["POST"]),
-        *(Route(path, _fixed(openapi())) for path in ("/openapi.json", "/api/v1/openapi.json")),
+        Route("/openapi.json", _fixed(openapi())),
         Route("/api/v1/calculate", calculate, methods=["POST"]),
         Route("/api/v1/tool", _fixed(tool_definition())),
         *(Route(f"/api/v1/{name}", _query(service, it), methods=["GET", "POST"]) for name, it in OPERATIONS.items()),
@@ -62,7 +64,12 @@ def _query(service: Service, operation: Operation) -> _Handler:
         given |= {name: int(given[name]) for name in counts if re.fullmatch(r"[0-9]{1,100}", given.get(name, ""))}
         if request.method == "POST":
             given |= an_object(await json_body(request))
-        return json_response(await service.query(operation, given, client_of(request)))
+        data, notes = await service.query(operation, given, client_of(request))
+        # The body is a bare list, as the command prints it. Some proxies allow only 4 KB of headers.
+        told = [shortened(note, 200) for note in notes]
+        while len(json.dumps(told)) > 3000:
+            told.pop()
+        return json_response(data, headers={"Lineage-Notes": json.dumps(told)} if told else None)
 
     return answer
 

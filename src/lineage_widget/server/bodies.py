@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Final, NoReturn
 
 import msgspec
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from lineage_widget.server.problems import Refusal, invalid
@@ -16,10 +16,13 @@ MAX_BODY: Final = 8 << 20
 
 async def json_body(request: Request) -> object:
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY:
-            raise invalid({"body": f"The body is larger than {MAX_BODY >> 20} MiB."}, "too-large")
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY:
+                raise invalid({"body": f"The body is larger than {MAX_BODY >> 20} MiB."}, "too-large")
+    except ClientDisconnect:  # Nobody hears the answer, but any other exception is logged as the server's fault.
+        raise Refusal(400, "malformed-json", "The body was cut short.") from None
     try:
         return json.loads(body, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:

@@ -8,13 +8,14 @@ from typing import Any
 
 import msgspec
 
-from lineage_widget import __version__, operations
+from lineage_widget import __version__
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STRENGTH, Block, ColumnEdge, Direction, Transform
+from lineage_widget.graph.model import STRENGTH, Block, ColumnEdge, Transform
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import Hop
-from lineage_widget.rows import Rows, counted
+from lineage_widget.queries.trace_notes import noted_trace
+from lineage_widget.rows import Rows, counted, first_notes
 from lineage_widget.server import contract
 from lineage_widget.server.contract import Question
 from lineage_widget.server.posted import Text, from_sql, worded
@@ -27,7 +28,7 @@ METHOD = (
     "A trace is breadth-first, and reports the strongest transform on the way.",
 )
 #: A warning whose code holds one of these lost some of the text, which makes it an error here.
-_LOSSES = ("error", "failed", "unreadable", "unclosed", "invalid", "runaway")
+_LOSSES = ("error", "failed", "unreadable", "unclosed", "invalid", "limit", "too-")
 
 
 def calculate(question: Question, base: str | None) -> dict[str, Any]:
@@ -48,7 +49,11 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
     asked = question.focus or (blocks[-1].step.writes[-1] if blocks else "")
     focus = None
     try:
-        focus = _focus(graph, asked, question.direction) if asked else None
+        if asked:
+            target = find(graph, asked)
+            hops = noted_trace(graph, target, question.direction)
+            focus = _focus(graph, asked, target, hops)
+            notes += first_notes(hops)
     except LineageError as error:
         errors.append(str(error))
     result = contract.Result(
@@ -139,10 +144,7 @@ def _known(transform: Transform) -> Any:
     return "derived" if transform == "unknown" else transform
 
 
-def _focus(graph: Graph, asked: str, direction: Direction) -> contract.Focus:
-    target = find(graph, asked)
-    hops = operations.run(graph, "trace", {"x": str(target), "direction": direction})
-    assert isinstance(hops, Rows)
+def _focus(graph: Graph, asked: str, target: Target, hops: Rows[Hop]) -> contract.Focus:
     reached: dict[str, list[contract.Reached]] = {"upstream": [], "downstream": []}
     strongest: dict[tuple[str, str], Transform] = {}
     for hop in hops:

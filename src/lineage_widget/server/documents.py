@@ -15,6 +15,7 @@ _Json = dict[str, Any]
 _PROBLEMS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
+    403: "The Host or Origin header does not name this server.",
     409: "No graph is loaded.",
     422: "Invalid input; `errors` names the fields.",
     429: "Too many requests; see Retry-After.",
@@ -77,7 +78,7 @@ def openapi() -> _Json:
         "description": " ".join(METHOD),
         "x-mcp-tool": contract.TOOL,
         "requestBody": body(given, example=contract.EXAMPLE),
-        "responses": answers(result, 400, 401, 422, 429),
+        "responses": answers(result, 400, 401, 403, 422, 429),
     }
     tool = {"operationId": "getToolDefinition", "summary": "The tool's inputs, output and examples."}
     return {
@@ -87,7 +88,7 @@ def openapi() -> _Json:
         "security": [{}, {"token": []}],
         "paths": {
             "/api/v1/calculate": {"post": calculate},
-            "/api/v1/tool": {"get": {**tool, "responses": answers({"type": "object"}, 401)}},
+            "/api/v1/tool": {"get": {**tool, "responses": answers({"type": "object"}, 401, 403)}},
             **{f"/api/v1/{name}": routes(operation) for name, operation in OPERATIONS.items()},
         },
         "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},

@@ -21,7 +21,7 @@ def listening(access: Access, port: int) -> socket.socket:
     """A socket that already takes connections, so that a browser may be sent to it at once."""
     family = socket.AF_INET6 if ":" in access.host else socket.AF_INET
     try:
-        return socket.create_server((access.host, port), family=family)
+        listener = socket.create_server((access.host, port), family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise LineageError(
@@ -29,6 +29,9 @@ def listening(access: Access, port: int) -> socket.socket:
             ) from None
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise LineageError(f"Cannot listen on {access.host}, port {port}: {cause}.") from None
+    # asyncio sets this only on sockets that name their protocol. Without it, each body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address(listener: socket.socket) -> str:

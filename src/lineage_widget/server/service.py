@@ -16,8 +16,8 @@ from lineage_widget import operations
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.operations import Operation, Parameter
-from lineage_widget.rows import as_data
-from lineage_widget.server import contract
+from lineage_widget.rows import Rows, as_data, first_notes
+from lineage_widget.server import contract, stoppable
 from lineage_widget.server.calculate import calculate
 from lineage_widget.server.isolation import SECONDS, Isolation
 from lineage_widget.server.live import Live, Snapshot
@@ -61,9 +61,9 @@ class Service:
             raise invalid({"text": f"The text has {size:,} characters, and may have {2 * contract.MAX_FILE:,}."})
         return await self._isolation.run("text", from_any, texts)
 
-    async def query(self, operation: Operation, given: Mapping[str, Any], client: str) -> Any:
-        """The answer as plain data, the same as the command's `--json`."""
-        arguments = _checked(operation, given)
+    async def query(self, operation: Operation, given: Mapping[str, Any], client: str) -> tuple[Any, list[str]]:
+        """The answer as plain data, the same as the command's `--json`, and its first notes."""
+        arguments = _checked(operation, whole_numbers(given))
         snapshot = await self.snapshot()
         for parameter in operation.parameters:
             if parameter.type == "graph":
@@ -74,7 +74,12 @@ class Service:
         field = next((parameter.name for parameter in offered(operation)), "query")
         if snapshot.problem and not snapshot.graph.nodes:
             raise Refusal(409, "no-graph", snapshot.problem)
-        return await self.in_thread(field, lambda: as_data(operations.run(snapshot.graph, operation.name, arguments)))
+
+        def answer() -> tuple[Any, list[str]]:
+            found = operations.run(snapshot.graph, operation.name, arguments)
+            return as_data(found), first_notes(found) if isinstance(found, Rows) else []
+
+        return await self.in_thread(field, answer)
 
     async def snapshot(self) -> Snapshot:
         return await anyio.to_thread.run_sync(self.live.current, abandon_on_cancel=True)
@@ -83,11 +88,13 @@ class Service:
         """Work on a loaded graph, while other requests go on."""
         try:
             with anyio.fail_after(self._isolation.seconds):
-                return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+                return await stoppable.in_thread(work)
         except LineageError as error:
             raise invalid({field: str(error)}) from None
         except TimeoutError:
-            message = f"The query took more than {self._isolation.seconds:g} seconds. Ask a narrower one."
+            message = (
+                f"The query took more than {self._isolation.seconds:g} seconds, and was stopped. Ask a narrower one."
+            )
             raise invalid({field: message}, "runaway") from None
 
 
@@ -106,6 +113,11 @@ def schema_of(parameters: list[Parameter]) -> dict[str, Any]:
     }
     required = [it.name for it in parameters if it.required]
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def whole_numbers(given: Mapping[str, Any]) -> dict[str, Any]:
+    """To JSON Schema `2.0` is an integer, and some clients send every number so."""
+    return {name: int(it) if isinstance(it, float) and it.is_integer() else it for name, it in given.items()}
 
 
 def faults(parameters: list[Parameter], given: Mapping[str, Any]) -> dict[str, str]:

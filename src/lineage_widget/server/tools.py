@@ -12,7 +12,7 @@ from lineage_widget.server.bodies import base_of, client_of
 from lineage_widget.server.bounds import MAX_ROWS, ROWS, bounded, compact
 from lineage_widget.server.documents import inlined
 from lineage_widget.server.problems import Refusal, invalid
-from lineage_widget.server.service import Service, faults, offered, schema_of
+from lineage_widget.server.service import Service, faults, offered, schema_of, whole_numbers
 
 _INSTRUCTIONS: Final = (
     "Table and column lineage of the user's data project. Start with `summary` or `search`. `upstream` says where a "
@@ -44,7 +44,7 @@ def mcp_server(service: Service) -> Server[Any]:
         return types.ListToolsResult(tools=[explorer, *queries])
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-        arguments, request = dict(call.arguments or {}), context.request
+        arguments, request = whole_numbers(call.arguments or {}), context.request
         try:
             if call.name == contract.TOOL:
                 service.admit(client_of(request))
@@ -73,9 +73,10 @@ async def _page(service: Service, operation: Operation, arguments: dict[str, Any
     if errors := faults(_PAGING, arguments):
         raise invalid(errors)
     limit, offset = min(arguments.pop("limit", None) or ROWS, MAX_ROWS), arguments.pop("offset", None) or 0
-    data = await service.query(operation, arguments, client)
+    data, notes = await service.query(operation, arguments, client)
     problem = (await service.snapshot()).problem
     more: dict[str, Any] = {"stale": f"The latest change could not be loaded. {problem}"[:1000]} if problem else {}
+    more |= {"notes": notes} if notes else {}
     if isinstance(data, list):
         # The lists inside a row are not cut down to a small page's length.
         answer, cuts = bounded({"rows": data[offset : offset + limit]}, max(limit, ROWS))

@@ -1,0 +1,38 @@
+"""A column's trace that ends at an edge without column lineage says so, in every form of the answer."""
+
+import pytest
+
+import lineage_widget as lw
+
+NOTE = "Not followed, as its columns are unknown: {} -> {}"
+
+
+@pytest.fixture(scope="module")
+def lineage():
+    sql = lw.from_sql("CREATE VIEW b AS SELECT x FROM a; CREATE VIEW c AS SELECT x FROM b")
+    return sql.edit(add=[("table:<i>crm", "a"), ("c", "dashboard:Board")])
+
+
+def test_each_direction_names_its_own_edges(lineage):
+    above, below = NOTE.format("<i>crm", "a"), NOTE.format("c", "dashboard:Board")
+    assert lineage.upstream("b.x").notes == (above,)
+    assert lineage.downstream("b.x").notes == (below,)
+    assert lineage.trace("b.x").notes == lineage.trace("b.x")[:1].notes == (above, below)
+
+
+def test_an_empty_answer_says_why_however_it_is_shown(lineage):
+    rows = lineage.upstream("a.x")
+    assert rows == []
+    assert "<i>crm -> a" in repr(rows) and "&lt;i&gt;crm -&gt; a" in rows._repr_html_()
+    assert rows.to_pandas().attrs["notes"] == (NOTE.format("<i>crm", "a"),)
+
+
+def test_nothing_is_noted_beyond_the_depth_or_for_a_node(lineage):
+    assert [len(lineage.upstream("c.x", depth).notes) for depth in (0, 1, 2, 3)] == [0, 0, 0, 1]
+    assert lineage.trace("b").notes == ()
+
+
+def test_many_notes_are_all_kept_and_few_are_shown():
+    wide = lw.from_sql("CREATE TABLE t (x INT)").edit(add=[("t", f"dashboard:D{n}") for n in range(25)])
+    rows = wide.downstream("t.x")
+    assert (len(rows.notes), repr(rows).splitlines()[-1]) == (25, "And 15 more notes.")
