@@ -164,7 +164,7 @@ def test_m_that_doubles_its_work_is_cut_short(monkeypatch):
     monkeypatch.setattr("lineage_widget.readers.powerbi.m.evaluate.MOST_STEPS", 2000)
     functions = ", ".join(f"f{n + 1} = (x) => f{n}(x) & f{n}(x)" for n in range(60))
     lineage = lw.from_text(f'table T\n\tpartition T = m\n\t\tsource = let f0 = (x) => x, {functions} in f60("a")')
-    assert [warning.code for warning in lineage.warnings()] == ["unread-m"]
+    assert [warning.code for warning in lineage.warnings()] == ["step-limit"]
 
 
 def test_damage_never_breaks_a_reader(tmp_path):

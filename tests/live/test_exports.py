@@ -101,7 +101,7 @@ def test_a_dashboard_that_opens_a_view_does_not_write_it():
 def test_a_date_in_a_local_form_is_not_guessed():
     lineage = lw.from_text(f"{HEADER}\nJOB,1,c.s.a,,,c.s.b,01/02/2026,\n")
     assert [step.last_seen for step in lineage.steps()] == [None]
-    assert [(warning.code, warning.line) for warning in lineage.warnings()] == [("invalid-date", 2)]
+    assert [(warning.code, warning.line) for warning in lineage.warnings()] == [("invalid-row", 2)]
 
 
 def test_a_table_behind_a_view_is_left_to_the_view_if_that_is_known():

@@ -117,8 +117,8 @@ def test_an_archive_holds_notebooks_that_run_one_another(load):
             "resources: {jobs: {j: {tasks: [{notebook_task: {notebook_path: gone}}, 3]}}}",
             "missing-notebook",
         ),
-        ("n.py", "spark.table('a'\n", "python-syntax"),
-        ("n.py", "spark.table('a')" + ".select('a')" * 20_000, "python-syntax"),
+        ("n.py", "spark.table('a'\n", "invalid-python"),
+        ("n.py", "spark.table('a')" + ".select('a')" * 20_000, "invalid-python"),
     ],
     ids=lambda value: str(value)[:16],
 )

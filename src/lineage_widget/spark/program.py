@@ -182,7 +182,7 @@ class Program:
             elif _TOUCHES_DATA.search(cell.text):
                 what = "Scala beyond values and chains of calls" if cell.language == "scala" else cell.language.title()
                 message = f"{what} is not read, so what this cell does to data is missing."
-                self.session.warn("unread-language", message)
+                self.session.warn("unsupported-language", message)
         finally:
             stack.pop()
 
@@ -200,7 +200,7 @@ class Program:
             # The parser's own message may quote the code, and so a secret.
             cause = re.split(r"[.;:(]|'[^']{2}", tree.msg or "invalid syntax")[0].strip()
             skipped = "cell" if cell.number else "file"
-            self.session.warn("python-syntax", f"Not valid Python ({cause}), so this {skipped} is skipped.")
+            self.session.warn("invalid-python", f"Not valid Python ({cause}), so this {skipped} is skipped.")
             return
         for statement in tree.body:
             self._guarded(partial(self.python.execute, statement))

@@ -250,5 +250,5 @@ class Session:
         for cause, at in gaps:
             if cause and write.target not in (None, self.notebook):
                 message = f"{cause}, so the tables are linked without the columns that pass through it."
-                self.builder.warn("unknown-dataframe-step", message, at)
+                self.builder.warn("unsupported-dataframe-step", message, at)
         return replace(write, partial=True) if gaps else write

@@ -107,7 +107,7 @@ def _items(api: Api, workspace: str) -> tuple[list[Download], list[Diagnostic]]:
             unread[item.type].append(item.name)
     for kind, names in sorted(unread.items()):
         message = f"Items of the type {kind} are not read, so their lineage is missing: {', '.join(sorted(names))}."
-        warnings.append(Diagnostic("unread-item", message))
+        warnings.append(Diagnostic("unsupported-item", message))
     return items, warnings
 
 

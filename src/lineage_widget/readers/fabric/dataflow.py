@@ -83,7 +83,7 @@ class _Dataflow:
         target = name_of(self.evaluator, place, at) if isinstance(place, Source) else None
         if target is None:
             message = f"The destination of the query {query} is not understood, so the table that it fills is missing."
-            self.unit.warn("unread-m", message, at)
+            self.unit.warn("unsupported-m", message, at)
         mappings = _part(columns, "Mappings")
         pairs = [
             (_part(mapping, "SourceColumnName"), _part(mapping, "DestinationColumnName"))

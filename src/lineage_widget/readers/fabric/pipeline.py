@@ -35,7 +35,7 @@ def read_pipeline(file: InputFile) -> Unit:
         _activity(copier, activity)
     if file.path in runs.cut_short:
         message = f"Its loops run over {MOST_ACTIVITIES:,} activities, so the rest of their items are not followed."
-        places.unit.warn("unread-activity", message)
+        places.unit.warn("step-limit", message)
     return places.unit.build("pipeline")
 
 
@@ -74,7 +74,7 @@ def _activity(copier: Copier, activity: Activity) -> None:
         _start(copier, activity, settings)
     elif activity.type not in _IDLE:
         message = f"The activity {activity.name!r} ({activity.type}) is not understood, so what it moves is missing."
-        unit.warn("unread-activity", message, at)
+        unit.warn("unsupported-activity", message, at)
     kind = activity.type.lower()
     unit.writes += [Write(kind, op, None, "none", container=copier.job, at=at) for op in read if op is not None]
 
@@ -90,7 +90,7 @@ def _start(copier: Copier, activity: Activity, settings: Object) -> None:
     item = workspace.find(key, item_type) or (None if "${" in key else workspace.find(activity.name, item_type))
     if item is None:
         cause = "is chosen at run time" if "${" in key else "is not among the inputs"
-        copier.unit.warn("unknown-item", f"The {item_type} that the activity {activity.name!r} runs {cause}.", at)
+        copier.unit.warn("missing-item", f"The {item_type} that the activity {activity.name!r} runs {cause}.", at)
         return
     kind: NodeKind = "notebook" if item_type == "Notebook" else "job"
     folder = item.folder if len(workspace.namesakes(item.name, item_type)) > 1 else ""

@@ -20,7 +20,7 @@ def read_shortcuts(file: InputFile) -> Unit | None:
         at = At(shortcut.line if isinstance(shortcut, Object) else 0)
         target = _target(places, shortcut.part("target")) if isinstance(shortcut, Object) else None
         if target is None or not shortcut.text("name"):
-            places.unit.warn("unread-shortcut", "The shortcut lacks a name or a target, so it is skipped.", at)
+            places.unit.warn("invalid-shortcut", "The shortcut lacks a name or a target, so it is skipped.", at)
         elif not (lakehouse and is_schema_shortcut(lakehouse, shortcut)):
             name = places.noted(location_in(lakehouse, f"{shortcut.text('path')}/{shortcut.text('name')}"), at)
             if not name.id.startswith("file:"):

@@ -38,7 +38,7 @@ def read(file: InputFile) -> Unit | None:
     Reading(unit, project, callers, file.path, notebook).read()
     is_run = file.path in callers.arguments or file.path in deployments_of(file, file.settings.params)
     is_broken = any(
-        one.code in ("python-syntax", "reader-failed") or notebook.format != "python" for one in unit.warnings
+        one.code in ("invalid-python", "reader-failed") or notebook.format != "python" for one in unit.warnings
     )
     if not (notebook.platform or is_run or is_broken or unit.writes or unit.links or unit.declarations[1:]):
         return None

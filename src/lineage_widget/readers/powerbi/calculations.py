@@ -28,7 +28,7 @@ class Calculations:
         reading = read_dax(formula.text, self.model, home, has_row=has_row)
         if not reading.is_balanced:
             message = f"The brackets in the DAX of {label} do not match. Its references are kept."
-            self.unit.warn("unread-dax", message, formula.at)
+            self.unit.warn("invalid-dax", message, formula.at)
         if names := ", ".join(f"[{name}]" for name in dict.fromkeys(reading.unknown)):
             message = (
                 f"{label} refers to {names}, which is no one measure or column of the model, so it lacks that input."

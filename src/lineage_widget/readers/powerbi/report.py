@@ -97,7 +97,7 @@ class _Report:
             return item.name, self.file.shared(item_model, item.folder)
         if not name:
             message = f"Nothing names the report's semantic model, so it is taken to be {self.label!r} too."
-            self.unit.warn("unknown-item", message)
+            self.unit.warn("missing-item", message)
         return name or self.label, Model()
 
     def _document(self, path: str) -> Object:

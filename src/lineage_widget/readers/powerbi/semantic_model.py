@@ -56,7 +56,7 @@ class _Reader:
     def read(self, format: str) -> Unit:
         for at, cause in self.model.faults:
             if at.file == self.path:
-                self.unit.warn("unread-tmdl", f"The line is skipped: {cause}.", at)
+                self.unit.warn("invalid-tmdl", f"The line is skipped: {cause}.", at)
         for table in self.model.tables:
             if table.at.file == self.path and not is_automatic(table.name):
                 self._table(table)
@@ -94,7 +94,7 @@ class _Reader:
         at = partition.at
         if (source := self._source(table, partition)) is None:
             message = f"The partition of {table.name} ({partition.kind}) is not understood, so its source is missing."
-            self.unit.warn("unread-partition", message, at)
+            self.unit.warn("unsupported-partition", message, at)
             return
         rows = self.evaluator.table(source, at).op
         fields = [one for one in self.model.fields[table.name.lower()].values() if one.kind == "column"]

@@ -49,7 +49,7 @@ def read_export(file: InputFile) -> Unit | None:
             event, day = _event(row), next(filter(None, map(_DAY.match, times)), None)
             if times and not day and not undated:
                 message = f"{times[0]!r} does not start as 2026-01-31, so edges from such rows have no day."
-                undated = [Diagnostic("invalid-date", message, None, line)]
+                undated = [Diagnostic("invalid-row", message, None, line)]
             events[event] = max(day[0] if day else "", events.get(event, ""))
     warnings = [Diagnostic("invalid-row", f"The row was skipped: {cause}.", None, line) for line, cause in skipped]
     if len(warnings) > _MOST_WARNINGS:

@@ -132,7 +132,7 @@ def table_at(evaluator: "Evaluator", source: Source, at: At) -> Table:
     name = name_of(evaluator, source, at)
     if name is None:
         message = "The query reads a data source without naming one table in it, so what it reads is missing."
-        evaluator.unit.warn("unread-m", message, at)
+        evaluator.unit.warn("unsupported-m", message, at)
         return evaluator.opaque(())
     scan = evaluator.unit.add(Scan(name))
     if source.kind != "folder":
@@ -153,10 +153,10 @@ def native_query(evaluator: "Evaluator", source: Source, text: str, at: At) -> T
         scans = (Scan(evaluator.places.noted(settle(Name(table)), at)) for table in kql_tables(text))
         if re.fullmatch(r"\s*(\w+|\[(['\"])[^\]]*\2\])\s*", text):
             return Table(evaluator.unit.add(next(scans)))
-        evaluator.unit.warn("other-language", "A query in KQL keeps its tables, without their columns.", at)
+        evaluator.unit.warn("unsupported-language", "A query in KQL keeps its tables, without their columns.", at)
         return evaluator.opaque(tuple(map(evaluator.unit.add, scans)))
     if source.kind == "model":
-        evaluator.unit.warn("other-language", "A query that is sent to Analysis Services is not read.", at)
+        evaluator.unit.warn("unsupported-language", "A query that is sent to Analysis Services is not read.", at)
         return evaluator.opaque(())
     op = evaluator.places.query(text, source.dialect, settle, at)
     return evaluator.opaque(()) if op is None else Table(op)

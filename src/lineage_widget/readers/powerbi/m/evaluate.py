@@ -89,7 +89,7 @@ class Evaluator:
             return Table(self.unit.add(Project(None, (), rest=Expr("", at=at))))
         if inputs and (maker or not computed(value).outside):  # What comes from outside has had its warning.
             how = f"This use of {maker}" if maker else "How this step makes its table"
-            self.unit.warn("unread-m", f"{how} is not understood. Its tables are kept, without their columns.", at)
+            self.unit.warn("unsupported-m", f"{how} is not understood. Its tables are kept, without their columns.", at)
         return self.opaque(inputs)
 
     def opaque(self, inputs: tuple[int, ...]) -> Table:
@@ -112,7 +112,7 @@ class Evaluator:
         if self._steps > MOST_STEPS:
             if self._steps == MOST_STEPS + 1:
                 message = f"The M code takes over {MOST_STEPS:,} steps to follow, so the rest of it is not read."
-                self.unit.warn("unread-m", message, self.at(scope.code, node.start))
+                self.unit.warn("step-limit", message, self.at(scope.code, node.start))
             return Unknown(outside=True)
         match node.kind:
             case "literal":
@@ -181,7 +181,7 @@ class Evaluator:
         if isinstance(tree, Node):
             return (yield self.value(tree, scope))
         message = f"Cannot read the M code: {tree}. What this query reads is missing."
-        self.unit.warn("unread-m", message, self.at(scope.code, tree.position))
+        self.unit.warn("invalid-m", message, self.at(scope.code, tree.position))
         return Unknown(outside=True)
 
     def _block(self, node: Node, outer: Scope) -> Task[Value]:
@@ -276,6 +276,6 @@ class Evaluator:
         result = computed([function, data, self.settled(inner, call.at)], *library.treatment(call.name))
         is_missing = isinstance(function, Builtin) and "." not in call.name and not call.name.startswith("#")
         if is_missing:
-            call.warn("unread-m", f"The M function {call.name} is defined nowhere, so what it does is unknown.")
+            call.warn("unsupported-m", f"The M function {call.name} is defined nowhere, so what it does is unknown.")
             result = replace(result, outside=True)
         return self.table(result, call.at, call.name) if library.makes_table(call.name) else result
