@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NoReturn
@@ -101,16 +102,18 @@ def config_from_text(text: str, file: str) -> Config:
     """Read and check the text of a `lineage.yml`."""
     import yaml
 
-    text = text.replace("\xa0", " ")  # Pasted from a web page.
+    from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
+
     try:
-        document, root = yaml.safe_load(text), yaml.compose(text, yaml.SafeLoader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or error
-        hint = ' Put a pattern that starts with * in quotes: "*.email".' if "alias" in str(error) else ""
-        raise LineageError(f"{place(file, mark and mark.line + 1)}: not valid YAML: {cause}.{hint}") from None
+        document = yaml_document(text)
+        roots = [root for root in yaml.compose_all(text, yaml.SafeLoader) if isinstance(root, yaml.MappingNode)]
+    except (InvalidYaml, yaml.YAMLError) as error:
+        cause = str(error).partition("\n")[0]
+        hint = ' Put a pattern that starts with * in quotes: "*.email".' if "alias" in cause.split() else ""
+        hint = " Write a path with / or in single quotes." if "escape" in cause or "hex" in cause else hint
+        raise LineageError(f"{place(file, getattr(error, 'line', None))}: not valid YAML: {cause}.{hint}") from None
     lines: dict[_Keys, int] = {}
-    pending: list[tuple[_Keys, Any]] = [((), root)]
+    pending: list[tuple[_Keys, Any]] = [((), root) for root in roots]
     while pending:
         keys, node = pending.pop()
         if isinstance(node, yaml.SequenceNode):
@@ -138,7 +141,8 @@ class _Checker:
     def config(self, document: object) -> Config:
         top = self.mapping(document, (), "version: 1")
         if top.get("version") not in (VERSION, str(VERSION), None):
-            self.fail(("version",), f"this release reads version {VERSION}, not {top['version']!r}.")
+            remedy = " Upgrade lineage-widget." if type(top["version"]) is int and top["version"] > VERSION else ""
+            self.fail(("version",), f"this release reads version {VERSION}, not {top['version']!r}.{remedy}")
         self.known(top, _KEYS, (), "key")
         ignore = self.mapping(top.get("ignore"), ("ignore",), "files: [scratch/]")
         self.known(ignore, _IGNORE_KEYS, ("ignore",), "key")
@@ -146,10 +150,11 @@ class _Checker:
         files, nodes, warnings = (self.patterns(ignore.get(key), ("ignore", key)) for key in _IGNORE_KEYS)
         edits = self.mapping(top.get("edits"), ("edits",), "hide: [stg_orders]")
         self.known(edits, EDIT_KEYS, ("edits",), "key")
+        params = self.mapping(top.get("params"), ("params",), "env: prod")
         return Config(
             file=self.file,
             dialects=self.pairs(top, "dialects", "warehouse/: tsql"),
-            params=self.mapping(top.get("params"), ("params",), "env: prod"),
+            params={name: str(value) if isinstance(value, date) else value for name, value in params.items()},
             aliases=self.aliases(self.pairs(top, "aliases", "orders: shop.orders")),
             layers=self.groups(top, "layers"),
             domains=self.groups(top, "domains"),

@@ -9,18 +9,18 @@ from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from unicodedata import normalize
 
 from lineage_widget.build.cache import Cache
 from lineage_widget.build.inputs import Entry, Inputs, joined
 from lineage_widget.build.reading import read_all
 from lineage_widget.build.readings import Job
-from lineage_widget.build.stores import Archive, Folder, Store
+from lineage_widget.build.stores import Archive, Folder, Store, opened
 from lineage_widget.config import FILE_NAMES, Config, config_from_mapping, config_from_text, path_fits
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.model import place
 from lineage_widget.readers import formats
-from lineage_widget.readers.file import InputFile, Settings, Unreadable, decode, digest
+from lineage_widget.readers.file import InputFile, Settings, Unreadable, decode, digest, normal_name, parsed_json
 from lineage_widget.unit import Unit
 
 
@@ -49,8 +49,8 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
         return Options(dialect, params, _with_known_dialects(config_from_mapping(config)))
     if not isinstance(config, str | os.PathLike):
         raise LineageError("config must be the path of a lineage.yml, or a mapping with its keys.")
-    path = Path(config).expanduser()
-    if not path.exists():
+    path = _as_path(os.fspath(config))
+    if not os.path.lexists(path):
         raise _missing(path)
     folder = Folder(path.parent)
     return Options(dialect, params, _read_config(folder, path.name), folder.root)
@@ -68,7 +68,7 @@ def discover(given: object, options: Options) -> Inputs:
         except (TypeError, ValueError, RecursionError) as error:
             raise LineageError(f"This {type(given).__name__} is not parsed JSON: {error}.") from None
         # Parsed afresh, so that later changes to the caller's object cannot reach the graph.
-        return _pasted(formats.read_document(json.loads(text), "<json>"), text, options)
+        return _pasted(formats.read_document(parsed_json(text), "<json>"), text, options)
     raise LineageError(f"Cannot load a {type(given).__name__}. Give a file, a folder, a glob, a zip or parsed JSON.")
 
 
@@ -89,21 +89,27 @@ def _pasted(unit: Unit | None, text: str, options: Options) -> Inputs:
     return Inputs(entries, (options.config,) if options.config else ())
 
 
+def _as_path(given: str) -> Path:
+    """Also with Windows' slashes, or with accents in the other of their two spellings."""
+    plain = given.replace("\\", "/")
+    spellings = (given, plain, normalize("NFC", plain), normalize("NFD", plain))
+    paths = [Path(os.path.expanduser(one)) for one in spellings]  # noqa: PTH111 (Path.expanduser can raise)
+    return next(filter(os.path.lexists, paths), paths[1])
+
+
 def _path(given: str, options: Options) -> Inputs:
     if "\n" in given or "\0" in given:
         raise LineageError("load() takes paths. For text, use from_sql() or from_text().")
     if not given:
         raise LineageError("The path is empty. For the current folder, use '.'.")
-    path = Path(given).expanduser()
-    if not os.path.lexists(path) and "\\" in given:
-        path = Path(given.replace("\\", "/")).expanduser()
+    path = _as_path(given)
     if formats.opens_folder(path.name) and os.path.isfile(path):  # noqa: PTH113
         path = path.parent
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
         folder = Folder(path)
         return _read(folder, folder.paths, options, whole=True)
     if os.path.lexists(path):
-        return _read(Folder(path.parent), [path.name], options, named=True)
+        return _read(Folder(path.parent), [normal_name(path.name)], options, named=True)
     if not glob.has_magic(str(path)):
         raise _missing(path)
     return _glob(path, options)
@@ -111,13 +117,12 @@ def _path(given: str, options: Options) -> Inputs:
 
 def _glob(pattern: Path, options: Options) -> Inputs:
     fixed = list(takewhile(lambda part: not glob.has_magic(part) or "[" in part, pattern.parts[:-1]))
-    root, rest = Path(*fixed), pattern.parts[len(fixed) :]
-    if not root.is_dir():
+    root, rest = _as_path(str(Path(*fixed))), [normal_name(part) for part in pattern.parts[len(fixed) :]]
+    if not os.path.isdir(root):  # noqa: PTH112
         raise _missing(root)
     folder = Folder(root)
     if len(rest) == 1:  # No need to walk the whole tree for `*.sql`.
-        names = sorted(entry.name for entry in root.iterdir() if path_fits(f"/{rest[0]}", entry.name))
-        paths = [path for name in names for path in (folder.walk(f"{name}/") if (root / name).is_dir() else [name])]
+        paths = folder.walk("", [name for name in folder.listing("") if path_fits(f"/{rest[0]}", name)])
     else:
         paths = [path for path in folder.paths if path_fits("/" + "/".join(rest), path)]
     if not paths:
@@ -143,15 +148,19 @@ def _read(
     for path in paths:
         if not named and config and config.ignores(seen_as(path)):
             continue
-        if (named or unzip) and path.lower().endswith(".zip"):
-            archives.append(_zip(store.location(path), path, options))
+        is_zip = path.lower().endswith(".zip")
+        if is_zip and (named or unzip) and isinstance(store, Folder):
+            archives.append(_zip(store, path, options))
+        elif is_zip and isinstance(store, Archive):
+            unit = formats.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
+            archives.append(Inputs((Entry(unit, store.location(path)),), cached=True))
         elif named or formats.may_read(path.rpartition("/")[2]):
             dialect = options.dialect or (config and config.dialect_for(seen_as(path)))
             settings = Settings(_dialect(dialect) if dialect else None, params, masks)
-            jobs.append(Job(path, settings, named and path not in FILE_NAMES))
+            jobs.append(Job(path, settings, named and path.lower() not in FILE_NAMES))
     units = zip(jobs, read_all(store, jobs, options.cache, options.progress), strict=True)
     entries = [Entry(unit, store.location(job.path), seen_as(job.path)) for job, unit in units if unit]
-    for path, cause in store.closed.items() if isinstance(store, Folder) else ():
+    for path, cause in store.closed.items() if isinstance(store, Folder) and not named else ():
         if not (config and config.ignores(seen_as(path))):
             unit = formats.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")
             entries.append(Entry(unit, store.location(path)))
@@ -162,17 +171,12 @@ def _read(
     return joined([*archives, Inputs(tuple(entries), configs, roots, configs if covers else (), cached=cached)])
 
 
-def _zip(location: str, name: str, options: Options) -> Inputs:
+def _zip(folder: Folder, path: str, options: Options) -> Inputs:
     try:
-        archive = ZipFile(location)
-    except (OSError, BadZipFile, NotImplementedError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        return Inputs(
-            (Entry(formats.failure(name, "unreadable-file", f"The zip cannot be opened: {cause}."), location),)
-        )
-    with archive:
-        store = Archive(archive, location)
-        return _read(store, store.paths, options, whole=True)
+        with opened(Path(folder.real(path))) as store:
+            return _read(store, store.paths, options, whole=True)
+    except Unreadable as error:
+        return Inputs((Entry(formats.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
 
 
 def _config_for(store: Store, options: Options) -> tuple[Config | None, Callable[[str], str]]:
@@ -221,7 +225,7 @@ def _missing(path: Path) -> LineageError:
     except OSError:
         names = {}
     close = [folder / names[name] for name in get_close_matches(wrong.lower(), names, 3)]
-    close = [whole if (whole := near.joinpath(*rest)).exists() else near for near in close]
+    close = [whole if os.path.lexists(whole := near.joinpath(*rest)) else near for near in close]
     hint = f" Closest: {', '.join(map(str, close))}." if close else ""
     if not close and str(path).lower().startswith(("select ", "create ", "insert ", "with ", "merge ", "update ")):
         hint = " For SQL text, use from_sql()."

@@ -2,29 +2,26 @@
 
 import os
 import posixpath
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from stat import S_ISREG
-from zipfile import BadZipFile, ZipFile
+from typing import BinaryIO
 
-from lineage_widget.readers.file import Unreadable
+from lineage_widget.readers.file import Unreadable, check_size, normal_name
+from lineage_widget.readers.zips import Zip
 
-MAX_FILE_BYTES = 2 << 30
-#: Text shrinks about tenfold in a zip. A large member that expands far more is not a real source file.
-MAX_EXPANSION = 200
 _SKIPPED = frozenset({
     ".git", ".hg", ".svn", "node_modules", ".venv", "site-packages", "__pycache__", ".ipynb_checkpoints",
-    ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".terraform", "__MACOSX",
+    ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".terraform", "__MACOSX", ".history",
 })  # fmt: skip
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 def is_clutter(parts: Iterable[str]) -> bool:
-    """Whether a path runs through a tool's folder, or is a macOS resource fork."""
-    return any(part in _SKIPPED or part.startswith("._") for part in parts)
+    """Whether a path runs through a tool's folder, or is a macOS resource fork or an editor's lock."""
+    return any(part in _SKIPPED or part.startswith(("._", ".#")) for part in parts)
 
 
 class Store:
@@ -72,117 +69,143 @@ class Store:
 
 
 class Folder(Store):
+    """Paths have `normal_name`s. One that a reader asks for is found in any letter case, as on Windows and macOS."""
+
     def __init__(self, root: Path) -> None:
-        self.root = self.on_disk = root.resolve()
+        self.root = self.on_disk = Path(os.path.realpath(root))
         self._real_folders: dict[str, str] = {}
         #: Folders that could not be listed, with the cause.
         self.closed: dict[str, str] = {}
         self._exists: dict[str, bool] = {}
+        self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self._lowered: dict[str, dict[str, os.DirEntry[str]]] = {}
 
     @cached_property
     def paths(self) -> Sequence[str]:
         return self.walk("")
 
-    def walk(self, start: str) -> list[str]:
-        """The files under a prefix. Links are followed last, so that a file is known by its own path if it can be."""
+    def walk(self, start: str, names: Iterable[str] | None = None) -> list[str]:
+        """The files under a prefix, or under some `names` there.
+
+        Links are followed last, so that a file is known by its own path if it can be.
+        """
         found: list[str] = []
-        seen: set[str] = set()
+        seen = set(map(str, self.root.parents))
         folders, links = [start], list[str]()
         while folders or links:
             prefix = folders.pop() if folders else links.pop()
-            real = (self.root / prefix).resolve()
-            if str(real) in seen or real in self.root.parents:
+            if (real := self._real_folder(prefix)) in seen:
                 continue
-            seen.add(str(real))
-            try:
-                with os.scandir(real) as listing:
-                    entries = sorted(listing, key=lambda entry: entry.name)
-            except OSError as error:
-                self.closed[prefix or "./"] = error.strerror or str(error)
+            seen.add(real)
+            entries = self.listing(prefix)
+            if prefix != start and any(mark in entries for mark in _ENVIRONMENT_MARKS):
                 continue
-            if prefix != start and any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
-                continue
-            for entry in entries:
-                if is_clutter([entry.name]):
+            for name in entries if names is None or prefix != start else names:
+                if is_clutter((name,)):
                     continue
+                entry = entries[name]
                 if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
-                    found.append(prefix + entry.name)
+                    found.append(prefix + name)
                 else:
-                    (links if entry.is_symlink() else folders).append(f"{prefix}{entry.name}/")
+                    (links if entry.is_symlink() else folders).append(f"{prefix}{name}/")
         return sorted(found)
+
+    def listing(self, prefix: str) -> Mapping[str, os.DirEntry[str]]:
+        """What a folder holds, sorted by name."""
+        if prefix not in self._listings:
+            entries: dict[str, os.DirEntry[str]] = {}
+            try:
+                with os.scandir(self._real_folder(prefix)) as listed:
+                    entries = {entry.name: entry for entry in listed}
+            except (OSError, ValueError) as error:
+                self.closed[prefix or "./"] = getattr(error, "strerror", None) or str(error)
+            for name in [name for name in entries if not name.isascii() and normal_name(name) not in entries]:
+                entries[normal_name(name)] = entries.pop(name)
+            self._listings[prefix] = dict(sorted(entries.items()))
+        return self._listings[prefix]
+
+    def _real_folder(self, prefix: str) -> str:
+        if prefix not in self._real_folders:
+            self._real_folders[prefix] = self.real(prefix.removesuffix("/"))
+        return self._real_folders[prefix]
+
+    def real(self, path: str) -> str:
+        """The full path, through any links."""
+        folder, slash, name = path.rpartition("/")
+        entry = self._listings.get(folder + slash, {}).get(name)
+        return entry.path if entry and not entry.is_symlink() else os.path.realpath(self._spelt(path))
+
+    def _spelt(self, path: str) -> str:
+        """The full path as the disk spells it."""
+        whole = f"{self.root}/{path}"
+        folder, slash, name = path.rpartition("/")
+        entry = self._listings.get(folder + slash, {}).get(name)
+        if entry or name in ("", ".", "..") or os.path.lexists(whole):
+            return entry.path if entry else whole
+        # The folders above the input can be huge or remote, so they are never listed for this.
+        if folder.endswith("..") or path.count("/") > 100 or not os.path.isdir(self._real_folder(folder + slash)):  # noqa: PTH112
+            return whole
+        if folder not in self._lowered:
+            self._lowered[folder] = {key.lower(): one for key, one in self.listing(folder + slash).items()}
+        entry = self.listing(folder + slash).get(name) or self._lowered[folder].get(normal_name(name).lower())
+        return entry.path if entry else whole
 
     def exists(self, path: str) -> bool:
         if path not in self._exists:
-            self._exists[path] = os.path.isfile(self.root / path)  # noqa: PTH113 (Path.is_file can raise)
+            self._exists[path] = "\0" not in path and os.path.isfile(self._spelt(path))  # noqa: PTH113
         return self._exists[path]
 
     def read(self, path: str, limit: int = -1) -> bytes:
-        file = f"{self.root}/{path}"
+        stream, size = _opened_file(self._spelt(path))
         try:
-            status = os.stat(file)  # noqa: PTH116
-            _check_size(status.st_size if limit < 0 else limit)
-            if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
-                raise Unreadable("unreadable-file", "This is not a regular file, and was skipped.")
-            with open(file, "rb") as stream:  # noqa: PTH123
-                return stream.read(limit if 0 <= limit <= status.st_size else -1)
+            with stream:
+                check_size(path, size if limit < 0 else limit)
+                return stream.read(limit if 0 <= limit <= size else -1)
         except OSError as error:
-            raise Unreadable("unreadable-file", f"The file cannot be opened: {error.strerror or error}.") from None
+            raise _unopened(error) from None
 
     def under(self, folder: str) -> Sequence[str]:
-        return self.walk(folder) if os.path.isdir(self.root / folder) else []  # noqa: PTH112
+        return self.walk(folder) if "\0" not in folder and os.path.isdir(self._real_folder(folder)) else []  # noqa: PTH112
 
     def above(self, path: str) -> Sequence[str]:
         return [*super().above(path), *("../" * steps for steps in range(1, len(self.root.parts)))]
 
     def within(self, path: str, folder: str) -> str:
         steps = folder.count("../")
-        return posixpath.join(*self.root.parts[-steps:], path) if steps else path.removeprefix(folder)
+        return normal_name(posixpath.join(*self.root.parts[-steps:], path)) if steps else path.removeprefix(folder)
 
     def location(self, path: str) -> str:
-        folder, _, name = path.rpartition("/")
-        if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(self.root / folder)
-        real = os.path.join(self._real_folders[folder], name)  # noqa: PTH118 (pathlib is slow for thousands of files)
-        return (os.path.realpath(real) if os.path.islink(real) else real).replace(os.sep, "/")  # noqa: PTH114
+        return normal_name(self.real(path)).replace(os.sep, "/")
 
 
 class Archive(Store):
     """A zip, read in place. `top` is the one folder that holds everything, if there is one."""
 
-    def __init__(self, archive: ZipFile, location: str) -> None:
+    def __init__(self, archive: Zip, location: Path) -> None:
         self._archive = archive
-        self._location = location
-        self.on_disk = Path(location)
-        members = {info.filename.replace("\\", "/"): info for info in archive.infolist()}
-        environments = tuple(name.removesuffix("pyvenv.cfg") for name in members if name.endswith("/pyvenv.cfg"))
-        kept = {
-            "/".join(part for part in name.split("/") if part not in ("", ".", "..")): info
-            for name, info in members.items()
-            if not (name.endswith("/") or name.startswith(environments) or is_clutter(name.split("/")))
-        }
-        tops = {name.partition("/")[0] + "/" for name in kept}
-        self.top = tops.pop() if len(tops) == 1 and all("/" in name for name in kept) else ""
-        self._members = kept
+        self.on_disk = location
+        self._location = normal_name(location.as_posix())
+        kept = [path for path in archive.members if not is_clutter(path.split("/"))]
+        tops = {path.partition("/")[0] + "/" for path in kept}
+        self.top = tops.pop() if len(tops) == 1 and all("/" in path for path in kept) else ""
+        marked = (f"{path}/".partition(f"/{mark}/") for path in kept for mark in _ENVIRONMENT_MARKS)
+        environments = tuple({f"{folder}/" for folder, mark, _ in marked if mark} - {self.top})
+        self._kept = {path for path in kept if not path.startswith(environments)}
+        self._lowered = {path.lower(): path for path in self.paths}
 
     @cached_property
     def paths(self) -> Sequence[str]:
-        return sorted(self._members)
+        return sorted(self._kept)
 
     def exists(self, path: str) -> bool:
-        return path in self._members
+        return path in self._kept or path.lower() in self._lowered
 
     def read(self, path: str, limit: int = -1) -> bytes:
-        info = self._members[path]
-        size = info.file_size if limit < 0 else min(limit, info.file_size)
-        _check_size(size)
-        if size > max(1 << 24, info.compress_size * MAX_EXPANSION):
-            raise Unreadable("file-too-large", f"The file expands over {MAX_EXPANSION} times. Unzip it to read it.")
-        try:
-            with self._archive.open(info) as stream:
-                return stream.read(size)
-        except (OSError, EOFError, BadZipFile, RuntimeError, zlib.error) as error:
-            cause = "it needs a password" if info.flag_bits & 1 else error
-            raise Unreadable("unreadable-file", f"The file cannot be unzipped: {cause}.") from None
+        return self._archive.read(path if path in self._kept else self._lowered[path.lower()], limit)
+
+    def under(self, folder: str) -> Sequence[str]:
+        size = len(folder)
+        return super().under(folder) or [folder + p[size:] for p in self.paths if p[:size].lower() == folder.lower()]
 
     def location(self, path: str) -> str:
         return f"{self._location}/{path}"
@@ -190,14 +213,24 @@ class Archive(Store):
 
 @contextmanager
 def opened(location: Path) -> Iterator[Store]:
-    """The store that has this `on_disk`."""
-    if location.is_dir():
+    """The store that has this `on_disk`. Raises `Unreadable`."""
+    if os.path.isdir(location):  # noqa: PTH112
         yield Folder(location)
     else:
-        with ZipFile(location) as archive:
-            yield Archive(archive, str(location))
+        with _opened_file(location)[0] as stream:
+            yield Archive(Zip(stream), location)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise Unreadable("file-too-large", f"The file is over {MAX_FILE_BYTES >> 30} GB, and was skipped.")
+def _opened_file(file: str | Path) -> tuple[BinaryIO, int]:
+    """The stream and its size."""
+    try:
+        status = os.stat(file)  # noqa: PTH116
+        if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
+            raise Unreadable("unreadable-file", "This is not a regular file, and was skipped.")
+        return open(file, "rb"), status.st_size  # noqa: PTH123
+    except OSError as error:
+        raise _unopened(error) from None
+
+
+def _unopened(error: OSError) -> Unreadable:
+    return Unreadable("unreadable-file", f"The file cannot be opened: {error.strerror or error}.")

@@ -4,7 +4,11 @@ A reader is a pure function of an `InputFile`. Whatever else it looks at goes th
 `matching` and the like, which note it in `pulled`; so path, content, settings and `pulled` together decide the Unit.
 """
 
+import codecs
+import json
 import posixpath
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -18,6 +22,12 @@ T = TypeVar("T")
 HEAD_BYTES = 1 << 16
 #: What stands in `pulled` where reading failed.
 _UNREADABLE = "unreadable"
+#: Code takes about a hundred times its size to read, and data about ten times.
+MAX_CODE_BYTES, MAX_DATA_BYTES = 64 << 20, 2 << 30
+_CODE = (".sql", ".ddl", ".hql", ".tsql", ".pgsql", ".py", ".scala", ".yml", ".yaml", ".dql", ".pq", ".tmdl", ".md")
+_NO_BREAK = "\xa0\u2007\u202f"
+_QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"""
+_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
 
 class Unreadable(Exception):
@@ -103,9 +113,7 @@ class InputFile:
     def head(self) -> str:
         """The start of `text`, which is cheap however large the file."""
         data = self.content(HEAD_BYTES)
-        if len(data) == HEAD_BYTES and b"\0" not in data:
-            data = data.rstrip(bytes(range(128, 256)))  # The cut may fall inside a character.
-        return decode(data)
+        return decode(data, is_whole=len(data) < HEAD_BYTES)
 
     def other(self, path: str) -> str | None:
         """The text of another file of this input, or None where there is none."""
@@ -118,7 +126,7 @@ class InputFile:
         """The closest folder above that holds a file of this name, as a prefix, and this file's path from there."""
         folder = self._files.holder(self.path, name)
         found = None if folder is None else (folder, self._files.within(self.path, folder))
-        self.pulled["nearest", name] = digest(repr(found).encode())
+        self.pulled["nearest", name] = digest(repr(found).encode(errors="replace"))
         return found
 
     def under(self, folder: str) -> Sequence[str]:
@@ -130,7 +138,7 @@ class InputFile:
     def matching(self, pattern: str) -> list[str]:
         """The input's paths that fit a pattern in any letter case, where `*` also crosses folders."""
         found = [path for path in self._files.paths if fnmatchcase(path.lower(), pattern.lower())]
-        self.pulled["matching", pattern] = digest(repr(found).encode())
+        self.pulled["matching", pattern] = digest(repr(found).encode(errors="replace"))
         return found
 
     def folder_name(self, folder: str) -> str:
@@ -179,25 +187,60 @@ def digest(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
 
 
-def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    text = None
-    if b"\0" not in data:
-        try:
-            text = data.decode("utf-8")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
-    else:
-        from charset_normalizer import from_bytes
+def check_size(path: str, size: int) -> None:
+    if size > MAX_CODE_BYTES and size > (most := MAX_CODE_BYTES if path.lower().endswith(_CODE) else MAX_DATA_BYTES):
+        raise Unreadable("file-too-large", f"The file is over {most >> 20:,} MB, and was skipped.")
 
-        wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-        match = from_bytes(data, cp_isolation=wide).best()
-        text = None if match is None or "\0" in str(match) else str(match)
-    if text is None:
+
+def decode(data: bytes, *, is_whole: bool = True) -> str:
+    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    encoding = json.detect_encoding(data)
+    try:
+        decoder = codecs.getincrementaldecoder(encoding)("replace" if encoding == "utf-8-sig" else "strict")
+        text = decoder.decode(data, final=is_whole and encoding == "utf-8")
+    except UnicodeError:
+        text = data.decode("cp1252", "replace")
+    if "\0" in text or (encoding.endswith(("-le", "-be")) and not re.search(r"[\s{,;]", text)):
         raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")
     return tidy(text)
 
 
 def tidy(text: str) -> str:
-    """Text without a byte order mark, and with `\\n` line ends."""
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """Text with `\\n` line ends and composed accents, and without the marks that editors and web pages leave.
+
+    A no-break space stays only in quotes, where it may be part of a name, and only if the text has plain spaces too.
+    """
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.lstrip("\ufeff"))
+        if any(space in text for space in _NO_BREAK):
+            if " " in text:
+                text = re.sub(f"({_QUOTED})|[{_NO_BREAK}]", lambda match: match[1] or " ", text)
+            else:
+                text = re.sub(f"[{_NO_BREAK}]", " ", text)
+    return text.removesuffix("\x1a")
+
+
+def normal_name(name: str) -> str:
+    """A file's name as texts spell it: macOS keeps accents apart from their letters, and old zips leave Latin bytes."""
+    if name.isascii():
+        return name
+    if re.search("[\udc80-\udcff]", name):
+        name = name.encode(errors="surrogateescape").decode("cp1252", "replace")
+    return unicodedata.normalize("NFC", name)
+
+
+def parsed_json(text: str) -> Any:
+    """Raises `Unreadable`. Half of a surrogate pair, which could be stored nowhere, becomes U+FFFD."""
+    if "\\ud" in text or "\\uD" in text:
+        text = _ESCAPES.sub(lambda match: match[1] or "\\ufffd", text)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        cause = "it is cut short" if is_cut else f"{error.msg.removesuffix(' at')} (column {error.colno})"
+        raise Unreadable("invalid-json", f"Not valid JSON, so the file was skipped: {cause}.", error.lineno) from None
+    except (RecursionError, ValueError) as error:
+        cause = "is nested too deeply" if isinstance(error, RecursionError) else "has an enormous number"
+        raise Unreadable("invalid-json", f"The JSON {cause}, so the file was skipped.") from None

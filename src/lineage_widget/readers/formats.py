@@ -1,6 +1,5 @@
 """The detection table. A new format is one row here and one module, which is imported when a file needs it."""
 
-import json
 import re
 from collections.abc import Callable
 from fnmatch import translate
@@ -9,7 +8,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from lineage_widget.graph.model import Diagnostic, Source
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
 from lineage_widget.unit import Unit
 
 #: The format of a Source that gave nothing but a warning.
@@ -84,6 +83,9 @@ FORMATS = (
     Format(("*.csv",), "dbt.seeds:read_seed"),
     Format(("*.yml", "*.yaml"), "dbt.detect:read_yaml"),
 )
+_NAMES = tuple(dict.fromkeys(("*.sql", "*.json", *(name for row in FORMATS for name in row.names))))
+#: Broken JSON with one of these was plainly meant for us.
+_OURS = re.compile(r'"(dbt_schema_version|dqlVersion|sqlflow|lineageWidget|generatedAt)"|"nodes"\s*:\s*\[\s*\{\s*"id"')
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _SQL_START = re.compile(
     r"^\s*(select|with|create|insert|merge|update|alter)\b|^\s*(--\s*(model|file):|\{\{)", re.I | re.M
@@ -97,8 +99,7 @@ def opens_folder(name: str) -> bool:
 
 def may_read(name: str) -> bool:
     """Whether a file of this name is worth opening."""
-    name = name.lower()
-    return name.endswith(".json") or any(_pattern(row.names).match(name) for row in FORMATS)
+    return _pattern(_NAMES).match(name.lower()) is not None
 
 
 def read_file(file: InputFile, *, named: bool = False) -> Unit | None:
@@ -132,6 +133,8 @@ def _guarded(path: str, read: Callable[[], Unit | None]) -> Unit | None:
         return read()
     except Unreadable as error:
         return failure(path, error.code, str(error), error.line)
+    except MemoryError:
+        return failure(path, "file-too-large", "There is not enough memory to read the file, so it was skipped.")
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"[:300]
         return failure(
@@ -148,10 +151,12 @@ def _by_name(file: InputFile) -> Unit | None:
                 return unit
     if file.suffix != ".json":
         return None
+    marked = any(mark in file.head for row in FORMATS for mark in row.marks)
     try:
-        marked = any(mark in file.head for row in FORMATS for mark in row.marks)
         return _document(parsed(file), file.path, file.text) if marked else None
-    except Unreadable:  # Nothing says that this file was meant for us.
+    except Unreadable:
+        if _OURS.search(file.head):
+            raise
         return None
 
 
@@ -192,13 +197,7 @@ def _unknown() -> Unit:
 
 
 def parsed(file: InputFile) -> object:
-    try:
-        return json.loads(file.text)
-    except json.JSONDecodeError as error:
-        message = f"Not valid JSON, so the file was skipped: {error.msg.removesuffix(' at')} (column {error.colno})."
-        raise Unreadable("invalid-json", message, error.lineno) from None
-    except RecursionError:
-        raise Unreadable("invalid-json", "The JSON is nested too deeply, so the file was skipped.") from None
+    return parsed_json(file.text)
 
 
 @cache

@@ -5,16 +5,12 @@ from typing import Any
 
 def parsed_yaml(text: str) -> tuple[dict[Any, Any], str | None]:
     """The top mapping, or else why there is none."""
-    import yaml
+    from lineage_widget.bounded_yaml import InvalidYaml, yaml_document  # Plain SQL never needs YAML.
 
-    # The C loader is ten times faster, but deep nesting would overflow its stack.
-    is_shallow = max(map(text.count, ("[[", "{{", "- - ")), default=0) < 2000 and text.count("[") < 20_000
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader) if is_shallow else yaml.SafeLoader
     try:
-        return mapping(yaml.load(text, loader)), None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        return {}, f"{getattr(error, 'problem', None) or error}{f' on line {mark.line + 1}' if mark else ''}"
+        return mapping(yaml_document(text)), None
+    except InvalidYaml as error:
+        return {}, f"{error}{f' on line {error.line}' if error.line else ''}"
 
 
 def mapping(value: object) -> dict[Any, Any]:

@@ -48,7 +48,7 @@ class Package:
     def folders(self, keys: tuple[str, ...], defaults: tuple[str, ...]) -> list[str]:
         """The folders that a setting names, as prefixes within the package."""
         stated = next((self.settings[key] for key in keys if self.settings.get(key)), defaults)
-        return [f"{posixpath.normpath(folder)}/".removeprefix("./") for folder in texts(stated)]
+        return [_prefix(folder) for folder in texts(stated)]
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,10 @@ class Project:
         return config
 
 
+def _prefix(folder: str) -> str:
+    return (posixpath.normpath(folder.replace("\\", "/")) + "/").removeprefix("./")
+
+
 def project_of(file: InputFile) -> Project | None:
     found = file.nearest(PROJECT_FILE)
     if found is None:
@@ -126,17 +130,17 @@ def packages_of(file: InputFile, folder: str) -> list[Package]:
     """The project in a folder, the packages that it has installed, and those that it names by a local path."""
     root = file.shared(package_at, folder)
     folders = [
-        path.removesuffix(PROJECT_FILE)
+        path[: -len(PROJECT_FILE)]
         for install in root.folders(_INSTALL_KEYS, _PACKAGE_FOLDERS)
         if not install.startswith(("/", ".."))
         for path in file.under(folder + install)
-        if path.removeprefix(folder + install).partition("/")[2] == PROJECT_FILE
+        if path.removeprefix(folder + install).partition("/")[2].lower() == PROJECT_FILE
     ]
     for name in ("packages.yml", "dependencies.yml"):
         with suppress(Unreadable):
             stated = records(parsed_yaml(file.other(folder + name) or "")[0].get("packages"))
             paths = (path for one in stated if (path := text_of(one.get("local"))) and not path.startswith("/"))
-            folders += [f"{posixpath.normpath(folder + path)}/".removeprefix("./") for path in paths]
+            folders += [_prefix(folder + path) for path in paths]
     packages = {root.name: root}
     for package in (file.shared(package_at, one) for one in folders):
         if package.name:

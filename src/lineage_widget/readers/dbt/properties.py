@@ -8,10 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
 from lineage_widget.config import table_id
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dbt.describe import described, described_source, group_of, owner_of
-from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml, records, text_of, texts
+from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, noted
 from lineage_widget.readers.dbt.project import Project, package_at
@@ -37,9 +38,10 @@ _DEFAULT_FOLDERS = ("docs", "models", "seeds", "snapshots", "macros")
 
 
 def read_properties(file: InputFile, project: Project) -> Unit | None:
-    document, fault = parsed_yaml(file.text)
-    if fault:
-        raise Unreadable("invalid-yaml", f"The file was skipped, as it is not valid YAML: {fault}.")
+    try:
+        document = mapping(yaml_document(file.text))
+    except InvalidYaml as error:
+        raise Unreadable("invalid-yaml", f"Not valid YAML, so the file was skipped: {error}.", error.line) from None
     unit = _Properties(file, project).read(document)
     return unit if unit.declarations else None
 

@@ -53,9 +53,8 @@ def commonest_dialect(file: InputFile, folder: str) -> str:
     folders = package.folders(("model-paths", "source-paths"), ("models",)) + package.folders(
         ("macro-paths",), ("macros",)
     )
-    paths = [
-        path for one in folders if not one.startswith("/") for path in file.under(folder + one) if path.endswith(".sql")
-    ]
+    files = (path for one in folders if not one.startswith("/") for path in file.under(folder + one))
+    paths = [path for path in files if path.lower().endswith(".sql")]
     votes = Counter(name for name, setting in _OWN_SETTINGS.items() if setting.search(package.text))
     for path in paths[:: len(paths) // _SAMPLE + 1]:
         with suppress(Unreadable):

@@ -78,7 +78,7 @@ class Artifacts:
                 for sql, line in artifact.queries:
                     self.show(sql, node, At(line, cell), embeds="materializes_to")
                 for _, (name, line) in artifact.parts:
-                    path = program.imports.get(name, "").lstrip("./")
+                    path = program.imports.get(name, "").replace("\\", "/").lstrip("./")
                     self.link(named("block", name, path), node, "materializes_to", At(line, cell))
 
     def add(self, artifact: Artifact, stem: str, at: At, *, flat: bool = False) -> Name | None:

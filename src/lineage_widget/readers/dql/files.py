@@ -11,7 +11,7 @@ from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dql.artifacts import Artifacts
 from lineage_widget.readers.dql.names import SOURCE_FORMAT, by_path, named, text, texts
 from lineage_widget.readers.dql.project import dialect_of, is_private
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
 from lineage_widget.unit import Unit
 
 _IS_SQL = re.compile(r"(?:\s|\(|(?:--|//)[^\n]*\n)*(?:(?:select|with|from)\b|@(?:block|metric|dim)\b)", re.IGNORECASE)
@@ -76,7 +76,7 @@ def read_app(file: InputFile) -> Unit | None:
         beside = file.matching(posixpath.join(glob.escape(folder), f"{kind}s/*.{suffix}"))
         for _, entry in _objects(artifacts, document.get(f"{kind}s"), f"{kind}s", paths=True):
             if path := text(entry.get("path")):
-                own = posixpath.normpath(posixpath.join(folder, path))
+                own = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
                 parts.setdefault(by_path(kind, own if own in beside else path), _line_of(file, path))
             elif name := text(entry.get("id"), entry.get("title")):
                 parts.setdefault(named(kind, name), _line_of(file, name))
@@ -114,11 +114,7 @@ def _block(value: object) -> Name | None:
 
 
 def _object(file: InputFile) -> dict[str, Any]:
-    try:
-        document = json.loads(file.text)
-    except json.JSONDecodeError as error:
-        message = f"Not valid JSON, so the file was skipped: {error.msg.removesuffix(' at')} (column {error.colno})."
-        raise Unreadable("invalid-json", message, error.lineno) from None
+    document = parsed_json(file.text)
     if not isinstance(document, dict):
         raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
     return document

@@ -1,13 +1,12 @@
 """What `dql.config.json` says about the files around it."""
 
-import json
 import posixpath
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.readers.dql.names import text
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
 
 CONFIG_FILE = "dql.config.json"
 
@@ -26,16 +25,16 @@ class Project(NamedTuple):
     def holds_semantics(self) -> bool:
         """Whether the file is in the folder of DQL's own semantic YAML."""
         is_own = self.setting("semanticLayer", "provider") in (None, "dql")
-        folder = posixpath.normpath((is_own and self.setting("semanticLayer", "path")) or "semantic")
-        return self.path.startswith(f"{folder}/")
+        folder = (is_own and self.setting("semanticLayer", "path")) or "semantic"
+        return self.path.lower().startswith(posixpath.normpath(folder.lower().replace("\\", "/")) + "/")
 
 
 def project_of(file: InputFile) -> Project | None:
     found = file.nearest(CONFIG_FILE)
     if found is None:
         return None
-    with suppress(ValueError, RecursionError, Unreadable):  # `read_config` reports a broken one.
-        settings = json.loads(file.other(found[0] + CONFIG_FILE) or "")
+    with suppress(Unreadable):  # `read_config` reports a broken one.
+        settings = parsed_json(file.other(found[0] + CONFIG_FILE) or "")
         return Project(settings if isinstance(settings, dict) else {}, found[1])
     return Project({}, found[1])
 

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import yaml
-
+from lineage_widget.bounded_yaml import InvalidYaml, Located, yaml_documents
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dql.artifacts import Artifacts
 from lineage_widget.readers.dql.names import MODEL, SOURCE_FORMAT, named, plain, text, texts
@@ -21,26 +20,6 @@ _AGGREGATES = {
 }  # fmt: skip
 _AGGREGATED = re.compile(r"\b(?:sum|count|avg|min|max|median)\s*\(", re.IGNORECASE)
 _ENTITY_FIELDS = ("business_name", "business_context", "analytical_role", "grain", "keys", "status")
-
-
-class _Fields(dict[str, Any]):
-    """A mapping that knows its line."""
-
-    line = 1
-
-
-class _Loader(yaml.SafeLoader):
-    pass
-
-
-def _located(loader: _Loader, node: yaml.MappingNode) -> _Fields:
-    fields = _Fields({str(key): value for key, value in loader.construct_mapping(node, deep=True).items()})
-    fields.line = node.start_mark.line + 1
-    return fields
-
-
-_Loader.add_constructor("tag:yaml.org,2002:map", _located)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 class Member(NamedTuple):
@@ -110,16 +89,14 @@ def _kind(member: Member) -> str:
 
 def _documents(file: InputFile) -> list[Any]:
     try:
-        return list(yaml.load_all(file.text.replace("\xa0", " "), _Loader))
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        message = f"Not valid YAML, so the file was skipped: {getattr(error, 'problem', None) or error}."
-        raise Unreadable("invalid-yaml", message, mark and mark.line + 1) from None
+        return yaml_documents(file.text, located=True)
+    except InvalidYaml as error:
+        raise Unreadable("invalid-yaml", f"Not valid YAML, so the file was skipped: {error}.", error.line) from None
 
 
 def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Member]:
     """A document is one definition, a list of them, or lists under plural keys."""
-    if isinstance(document, _Fields) and "name" not in document:
+    if isinstance(document, Located) and "name" not in document:
         entries = _listed(document)
     else:
         entries = [(folder, one) for one in (document if isinstance(document, list) else [document]) if one]
@@ -139,28 +116,28 @@ def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Membe
                 yield member if _kind(member) == "metric" else member._replace(name=f"{name}.{own}")
 
 
-def _listed(fields: _Fields) -> list[tuple[str, Any]]:
+def _listed(fields: Located) -> list[tuple[str, Any]]:
     lists = ((key, fields[key]) for key in _SECTIONS if fields.get(key))
     return [(key, one) for key, value in lists for one in (value if isinstance(value, list) else [value])]
 
 
 def _name(unit: UnitBuilder, entry: object) -> str | None:
-    name = text(entry.get("name")) if isinstance(entry, _Fields) else None
+    name = text(entry.get("name")) if isinstance(entry, Located) else None
     if not name:
         unit.warn("invalid-dql", "A definition has no `name`, and was skipped.", At(getattr(entry, "line", 0)))
     return name
 
 
-def _guessed_section(fields: _Fields) -> str:
+def _guessed_section(fields: Located) -> str:
     if _listed(fields):
         return "cubes"
     is_metric = fields.get("type") == "custom" or str(fields.get("type")) in _AGGREGATES
     return "hierarchies" if "levels" in fields else "metrics" if is_metric else "dimensions"
 
 
-def _about(document: dict[str, Any], section: str, key: str, entity: _Fields) -> list[_Fields]:
+def _about(document: dict[str, Any], section: str, key: str, entity: Located) -> list[Located]:
     entries = document[section] if isinstance(document.get(section), list) else ()
-    return [one for one in entries if isinstance(one, _Fields) and one.get(key) == entity.get("id")]
+    return [one for one in entries if isinstance(one, Located) and one.get(key) == entity.get("id")]
 
 
 def _entities(file: InputFile) -> Unit | None:
@@ -169,7 +146,7 @@ def _entities(file: InputFile) -> Unit | None:
     for document in _documents(file):
         entities = document.get("entities") if isinstance(document, dict) else None
         for entity in entities if isinstance(entities, list) else ():
-            if isinstance(entity, _Fields) and (model := text(entity.get("dbt_model"))):
+            if isinstance(entity, Located) and (model := text(entity.get("dbt_model"))):
                 properties = {"entity": entity.get("id"), **{key: entity.get(key) for key in _ENTITY_FIELDS}}
                 properties["relationships"] = [
                     f"{one.get('to')} ({one.get('cardinality') or one.get('id')})"

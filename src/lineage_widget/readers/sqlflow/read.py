@@ -14,8 +14,7 @@ from msgspec.structs import replace
 from lineage_widget.graph.model import CODE_KINDS, STAR, STRENGTH, ColumnEdge, Exposure, Output, Step, Transform
 from lineage_widget.plan.operators import Name
 from lineage_widget.readers.extension import PRODUCER, EdgeFacts, LinkFacts, StepFacts
-from lineage_widget.readers.file import InputFile
-from lineage_widget.readers.formats import parsed
+from lineage_widget.readers.file import InputFile, parsed_json
 from lineage_widget.readers.sqlflow.index import Index, Place
 from lineage_widget.readers.sqlflow.model import Item, Model, Relationship, name_parts, unquoted
 from lineage_widget.readers.sqlflow.nodes import Nodes, procedure_id
@@ -49,7 +48,7 @@ def read_model(document: Any, file: str, text: str | None = None) -> Unit:
 
 
 def read_json(file: InputFile) -> Unit | None:
-    document = parsed(file)
+    document = parsed_json(file.text)
     return read_model(document, file.path, file.text) if is_model(document) else None
 
 

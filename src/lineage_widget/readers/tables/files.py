@@ -4,17 +4,22 @@ import csv
 import io
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 
 from lineage_widget.graph.model import Diagnostic, Source
 from lineage_widget.readers.dbt.project import project_of
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.tables.sheets import Grid, fault, recognised, roles_named
+from lineage_widget.readers.zips import Zip
 from lineage_widget.unit import Sheet, Unit
 
 FORMAT = "metadata-table"
 _DELIMITERS = ",;\t|"
+#: Excel's own limit, and far more columns than a metadata table has.
+_MOST_ROWS, _MOST_COLUMNS = 1 << 20, 256
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_csv(file: InputFile) -> Unit | None:
@@ -87,19 +92,33 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
     import openpyxl
 
     def rows(title: str) -> Grid:
-        return enumerate(book[title].iter_rows(values_only=True), 1)
+        with _as_workbook():
+            cells = islice(book[title].iter_rows(values_only=True), _MOST_ROWS)
+            yield from ((number, row[:_MOST_COLUMNS]) for number, row in enumerate(cells, 1) if row)
 
+    data = file.data
+    if data.startswith(_COMPOUND_FILE):
+        message = "The workbook has a password or is an old .xls file. Save it as .xlsx, without a password."
+        raise Unreadable("unreadable-file", message)
+    archive = Zip(io.BytesIO(data), "workbook")
+    for path in archive.members:
+        if not path.startswith(("xl/media/", "xl/embeddings/")):  # openpyxl opens no pictures.
+            archive.check(path)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles and extensions, which do not matter here.
-        try:
-            book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
-        except Unreadable:
-            raise
-        except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl, each in its own way.
-            message = f"The workbook cannot be opened ({error}). If it has a password, save it without one."
-            raise Unreadable("unreadable-file", message) from None
+        with _as_workbook():
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs state a wrong size.
             is_unnamed = len(book.worksheets) == 1 and not recognised(sheet.title, rows(sheet.title))
             is_unnamed |= len(book.worksheets) == 1 and sheet.title.rstrip("1 ").lower() == "sheet"
             yield name if is_unnamed else sheet.title, [partial(rows, sheet.title)]
+
+
+@contextmanager
+def _as_workbook() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl, each in its own way.
+        cause = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise Unreadable("unreadable-file", f"The workbook is damaged, and was skipped: {cause}.") from None
