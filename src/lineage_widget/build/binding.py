@@ -1,18 +1,24 @@
 """Bind the writes of one Unit, given the columns of the tables that they scan."""
 
 from collections.abc import Callable, Mapping
+from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from lineage_widget.build.packing import outline
-from lineage_widget.graph.model import STAR, Block, Diagnostic, Step
+from lineage_widget.graph.deferred import Deferred
+from lineage_widget.graph.model import STAR, Block, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder
-from lineage_widget.plan.blocks import diagnostics, one_per_name, predicates, written
+from lineage_widget.plan.blocks import clauses, diagnostics, one_per_name, predicates, written
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, visible
 from lineage_widget.unit import Unit
+
+T = TypeVar("T")
+_decode_edges = msgpack.Decoder(tuple[ColumnEdge, ...]).decode
+_decode_outputs = msgpack.Decoder(tuple[Output, ...]).decode
 
 
 class Ends(Struct, frozen=True, array_like=True):
@@ -26,13 +32,28 @@ class Ends(Struct, frozen=True, array_like=True):
 class Result(Struct, frozen=True, array_like=True):
     """What binding one write gives. It follows from the Unit, the write's ends, and the columns that it saw."""
 
-    block: Block
+    step: Step
+    #: As bytes, unless they hold a file name that is not valid text.
+    edges: bytes | tuple[ColumnEdge, ...]
+    outputs: bytes | tuple[Output, ...]
+    counts: tuple[int, int]
+    row_columns: tuple[tuple[str, str], ...]
     warnings: tuple[Diagnostic, ...]
-    #: The columns that it gives its target, and whether they are all of the table's.
+    #: The columns that it gives its target, the strongest transform into each, and whether they are all of the table's.
     names: tuple[str, ...]
+    transforms: tuple[Transform | None, ...]
     complete: bool
     #: (table, column) of each column that it uses and that the table did not list in this spelling.
     unlisted: tuple[tuple[str, str], ...]
+
+    def block(self) -> Block:
+        edges, outputs = self.edges, self.outputs
+        return Block(
+            self.step,
+            Deferred(edges, self.counts[0], _decode_edges) if isinstance(edges, bytes) else edges,
+            Deferred(outputs, self.counts[1], _decode_outputs) if isinstance(outputs, bytes) else outputs,
+            self.row_columns,
+        )
 
 
 class UnitBinder:
@@ -61,7 +82,8 @@ class UnitBinder:
         used = self._reach.used([write.op])
         rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
         origins = {origin: None for slot in slots for origin in slot.value.inputs}
-        feeding = {(table, column.lower()) for table, column in origins}
+        deciding = {table for table, _ in rows}
+        feeding = {(table, column.lower()) for table, column in origins if table in deciding}
         step = Step(
             write.kind,
             ends.reads,
@@ -73,13 +95,19 @@ class UnitBinder:
             write.at.line or None,
             write.at.cell or None,
             write.partial or bool(failures),
+            clauses=clauses(self._plan, used),
         )
         own = (doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position)
-        names = tuple(slot.name for slot in slots if slot.name != STAR)
+        names = tuple([slot.name for slot in slots if slot.name != STAR])
         return Result(
-            Block(step, tuple(edges), tuple(outputs), tuple(rows)),
-            (*failures, *diagnostics(own, file, write.at)),
+            step,
+            _packed(edges),
+            _packed(outputs),
+            (len(edges), len(outputs)),
+            tuple(rows),
+            (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
             names,
+            tuple(map({output.column: output.transform for output in outputs}.get, names)),
             write.columns == "all" and len(names) == len(slots) > 0,
             self._unlisted(position, [*origins, *rows]),
         )
@@ -87,8 +115,15 @@ class UnitBinder:
     def _unlisted(self, position: int, origins: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
         scans = (at for at in self._needed[position] if isinstance(self._plan[at], Scan))
         shapes = [shape for at in scans if (shape := self._binder.shape_of(at))]
-        unlisted = (one for one in origins if not any(one in shape.origins for shape in shapes))
-        return tuple(dict.fromkeys(one for one in unlisted if one[1] != STAR))
+        unlisted = set(origins).difference(*(shape.origins for shape in shapes))
+        return tuple(dict.fromkeys(one for one in origins if one in unlisted and one[1] != STAR)) if unlisted else ()
+
+
+def _packed(records: list[T]) -> bytes | tuple[T, ...]:
+    try:
+        return msgpack.encode(records)
+    except UnicodeError:
+        return tuple(records)
 
 
 def respelt(block: Block, spellings: Callable[[str], Mapping[str, str]]) -> Block:

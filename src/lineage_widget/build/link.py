@@ -16,7 +16,7 @@ from lineage_widget.build.observed import with_names_completed, with_observed_jo
 from lineage_widget.build.packing import outline, outlined
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
-from lineage_widget.build.schedule import Declared, bind_units
+from lineage_widget.build.schedule import Bound, Declared, bind_units
 from lineage_widget.build.steps import distinct_blocks, edge_kind, resolved_block, step_flows, without_nodes
 from lineage_widget.build.terms import defining_edges, term_entries
 from lineage_widget.graph.graph import Graph
@@ -57,6 +57,8 @@ class _Linker:
         #: The file that makes each node.
         self.paths: dict[str, str] = {}
         self.declarations: dict[str, Declaration] = {}
+        #: What binding gave, before the blocks were joined and filtered.
+        self.bound = Bound([], [], {}, {})
 
     def graph(self) -> Graph:
         self.declare()
@@ -74,7 +76,7 @@ class _Linker:
         steps = [block for _, block in owned]
         flows = list(step_flows(steps))
         pairs = [*((source, target) for source, target, _ in flows), *((one[1], one[2]) for one in links)]
-        nodes = finished_nodes(kept, self.paths, steps, pairs, self.rules)
+        nodes = finished_nodes(kept, self.paths, steps, pairs, self.rules, self.bound.results)
 
         edges: list[tuple[int, Edge]] = []
         for source, target, position in flows:
@@ -119,7 +121,7 @@ class _Linker:
         if any(unit.writes for unit in self.units):
             shapes = {node: Declared(one.columns, one.complete) for node, one in self.declarations.items()}
             with Cache(self.inputs.cached) as cache:
-                result = bind_units(self.units, self.resolve, shapes, cache)
+                result = self.bound = bind_units(self.units, self.resolve, shapes, cache)
             bound = result.blocks
             for own, more in zip(self.warnings, result.warnings, strict=True):
                 own += more

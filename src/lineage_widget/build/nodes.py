@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import cast, get_args
 
 from msgspec.structs import replace
 
+from lineage_widget.build.binding import Result
 from lineage_widget.build.layers import KIND_LAYERS, conventional_layer, positional_layers
 from lineage_widget.build.merge import united
 from lineage_widget.build.rules import Rules
-from lineage_widget.graph.model import LAYERS, STRENGTH, Block, Layer, LayerOrigin, Node, NodeKind, Transform
+from lineage_widget.graph.model import LAYERS, STRENGTH, Block, Column, Layer, LayerOrigin, Node, NodeKind, Transform
 from lineage_widget.plan.operators import Name
 from lineage_widget.unit import Declaration
 
@@ -39,6 +41,7 @@ def finished_nodes(
     blocks: Sequence[Block],
     flows: Iterable[tuple[str, str]],
     rules: Rules,
+    results: Mapping[int, Result] | None = None,
 ) -> dict[str, Node]:
     """Sorted by id. `paths` has the file that makes each node, as path rules and folder conventions see it."""
     placed = {node: found for node, one in declarations.items() if (found := _layer(node, one, paths, rules))}
@@ -48,13 +51,19 @@ def finished_nodes(
             written_by[block.step.container] += block.step.writes
     kinds = {node: one.kind for node, one in declarations.items()}
     by_position = positional_layers(kinds, {node: layer for node, (layer, _) in placed.items()}, flows, written_by)
-    transforms = strongest_transforms(blocks)
+    transforms = strongest_transforms(blocks, results)
+    # Most columns are a name and a transform, and many tables share those.
+    bare = lru_cache(None)(lambda name, transform=None: Column(name, transform=transform))
     nodes = {}
     for node in sorted(declarations):
         one, path, written = declarations[node], paths.get(node, ""), transforms.get(node, {})
         layer, origin = placed.get(node) or (by_position[node], "position")
         columns = [
-            replace(column, transform=transform) if (transform := written.get(column.name.lower())) else column
+            column
+            if not (transform := written.get(column.name.lower()))
+            else bare(column.name, transform)
+            if column == bare(column.name)
+            else replace(column, transform=transform)
             for column in one.columns
         ]
         nodes[node] = Node(
@@ -97,10 +106,17 @@ def _name(node: str, kind: NodeKind) -> str:
     return node.partition(":")[2] or node
 
 
-def strongest_transforms(blocks: Sequence[Block]) -> dict[str, dict[str, Transform]]:
-    """The strongest transform that writes each column, by node and lower-cased name."""
+def strongest_transforms(
+    blocks: Sequence[Block], results: Mapping[int, Result] | None = None
+) -> dict[str, dict[str, Transform]]:
+    """The strongest transform that writes each column, by node and lower-cased name. `results` spares decoding."""
     strongest: dict[str, dict[str, Transform]] = defaultdict(dict)
     for block in blocks:
+        result = results and results.get(id(block))
+        if result and block.step.writes and block.step.writes[0] not in strongest:
+            pairs = zip(result.names, result.transforms, strict=True)
+            strongest[block.step.writes[0]] = {name.lower(): transform for name, transform in pairs if transform}
+            continue
         writes = [(output.node, output.column, output.transform) for output in block.outputs]
         writes += [(edge.target, edge.target_column, edge.transform) for edge in block.edges]
         for node, column, transform in writes:

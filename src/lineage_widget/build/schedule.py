@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
+from operator import attrgetter
 
-from msgspec import MsgspecError, Struct, msgpack
+from msgspec import Struct, msgpack
 
 from lineage_widget.build.binding import Ends, Result, UnitBinder, respelt
 from lineage_widget.build.cache import Cache, key_of
 from lineage_widget.build.packing import outline, outlined
+from lineage_widget.build.results import Seen, StoredResults
 from lineage_widget.graph.model import Block, Column, Diagnostic
 from lineage_widget.plan.operators import Name
 from lineage_widget.plan.relations import Shape, table_shape
@@ -18,7 +19,7 @@ from lineage_widget.unit import Unit, Write
 
 #: Writes in a cycle are bound again until their inputs' columns stand still. Real cycles settle in two rounds.
 MOST_ROUNDS = 8
-_RESULTS = msgpack.Decoder(Result)
+_NAME, _IS_GENERATED = attrgetter("name"), attrgetter("generated")
 
 
 class Declared(Struct, frozen=True):
@@ -35,20 +36,24 @@ class Bound:
     warnings: list[list[Diagnostic]]
     #: Each table's columns: declared, written, or merely used.
     tables: dict[str, Declared]
+    #: By `id`, the result that a block was made from, which says what it writes without being decoded.
+    results: dict[int, Result]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _View:
     """A table as some write sees it."""
 
     table: str
     found: Declared
+    names: tuple[str, ...] = field(init=False)
+    #: Of all that binding can tell of it.
+    digest: bytes = field(init=False)
 
-    @cached_property
-    def summary(self) -> tuple[object, ...]:
-        """All that binding can tell of it."""
-        columns = self.found.columns
-        return self.table, self.found.complete, [c.name for c in columns], [c.name for c in columns if c.generated]
+    def __post_init__(self) -> None:
+        self.names = tuple(map(_NAME, self.found.columns))
+        generated = tuple(map(_IS_GENERATED, self.found.columns))
+        self.digest = key_of(_as_bytes((self.table, self.found.complete, self.names, generated)))
 
 
 @dataclass(eq=False, slots=True)
@@ -62,7 +67,7 @@ class _Task:
     #: For each table that it scans, the writes whose columns it sees there. None stands for all of them.
     sees: "dict[str, list[_Task] | None]"
     #: The tables as they were when it was last bound.
-    saw: list[tuple[object, ...]] | None = None
+    saw: Seen | None = None
     result: Result | None = None
     warnings: list[Diagnostic] = field(default_factory=list)
 
@@ -81,7 +86,7 @@ class _Schedule:
     def __init__(
         self, units: Sequence[Unit], resolve: Callable[[int, Name], str], declared: Mapping[str, Declared], cache: Cache
     ) -> None:
-        self.units, self.declared, self.cache = units, declared, cache
+        self.units, self.declared = units, declared
         #: For each unit's Scan: its table, and the first write that needs it.
         self.scans: list[dict[int, tuple[str, _Task]]] = [{} for _ in units]
         self.written = {resolve(at, w.target) for at, unit in enumerate(units) for w in unit.writes if w.target}
@@ -92,6 +97,8 @@ class _Schedule:
                 self.writers[task.ends.target].append(task)
         self._narrow_views()
         self._views: dict[str, _View] = {}
+        self._column = lru_cache(None)(Column)
+        self._stored = StoredResults(cache, {task: self._identity(task) for task in self.tasks if cache.enabled})
         # Writes that read one table tend to follow each other, and shapes are too large to keep them all.
         self._shape = lru_cache(512)(lambda view: table_shape(view.table, view.found.columns, view.found.complete))
 
@@ -116,6 +123,10 @@ class _Schedule:
                     file = write.at.file or unit.source.file
                     task.warnings.append(Diagnostic("table-function", message, file, write.at.line or None))
             yield task
+
+    def _identity(self, task: _Task) -> bytes:
+        unit = self.units[task.unit]
+        return _as_bytes((outline(unit).digest, unit.source.file, task.position, task.ends))
 
     def _narrow_views(self) -> None:
         """A script that makes a table twice sees the latest making, and no write sees its own columns."""
@@ -168,12 +179,15 @@ class _Schedule:
         spellings = cache(lambda table: {column.name.lower(): column.name for column in tables[table].columns})
         blocks: list[list[Block]] = [[] for _ in self.units]
         warnings: list[list[Diagnostic]] = [[] for _ in self.units]
+        results = {}
         for task in self.tasks:
             assert task.result
-            is_spelt = self._is_spelt(task, task.result)
-            blocks[task.unit].append(task.result.block if is_spelt else respelt(task.result.block, spellings))
+            block = task.result.block()
+            block = block if self._is_spelt(task, task.result) else respelt(block, spellings)
+            blocks[task.unit].append(block)
+            results[id(block)] = task.result
             warnings[task.unit] += (*task.warnings, *task.result.warnings)
-        return Bound(blocks, [list(dict.fromkeys(found)) for found in warnings], tables)
+        return Bound(blocks, [list(dict.fromkeys(found)) for found in warnings], tables, results)
 
     def _is_spelt(self, task: _Task, result: Result) -> bool:
         """Whether it is certain that the block has its tables' own spelling of each column."""
@@ -181,34 +195,28 @@ class _Schedule:
             self._scanned(task.unit, at) is not self._view(self.scans[task.unit][at][0]) for at in task.scans
         ):
             return False
-        return not task.ends.target or self._view(task.ends.target).summary[2] == list(result.names)
+        return not task.ends.target or self._view(task.ends.target).names == result.names
 
     def _round(self, order: Sequence[_Task]) -> bool:
         """Bind the writes whose inputs have other columns than they last saw. Says whether there were any."""
         binders: dict[int, UnitBinder] = {}
         changed = False
         for task in order:
-            saw = [(at, self._scanned(task.unit, at).summary) for at in task.scans]
+            saw = [(at, self._scanned(task.unit, at).digest) for at in task.scans]
             if saw != task.saw:
                 before, changed = task.result, True
-                task.saw, task.result = [*saw], self._result(task, saw, binders)
+                task.saw, task.result = saw, self._stored.get(task, saw) or self._bind(task, saw, binders)
                 if task.ends.target and (not before or _gives(before) != _gives(task.result)):
                     self._views.pop(task.ends.target, None)
         return changed
 
-    def _result(self, task: _Task, saw: object, binders: dict[int, UnitBinder]) -> Result:
-        unit, key = self.units[task.unit], None
-        if self.cache.enabled:
-            key = key_of(_as_bytes((outline(unit).digest, unit.source.file, task.position, task.ends, saw)))
-            if data := self.cache.get(key):
-                return _RESULTS.decode(data)
+    def _bind(self, task: _Task, saw: Seen, binders: dict[int, UnitBinder]) -> Result:
+        unit = self.units[task.unit]
         binder = binders.get(task.unit) or UnitBinder(unit, lambda at: self._shape_at(task.unit, at))
         if len(unit.writes) > 1:
             binders[task.unit] = binder
         result = binder.bind(task.position, task.ends)
-        if key and all(warning.code != "reader-failed" for warning in result.warnings):
-            with suppress(MsgspecError, UnicodeError):
-                self.cache.put(key, msgpack.encode(result))
+        self._stored.put(task, saw, result)
         return result
 
     def _shape_at(self, unit: int, at: int) -> Shape | None:
@@ -230,7 +238,7 @@ class _Schedule:
         if not given:
             return declared
         if len(given) == 1 and not declared.columns:
-            return Declared(tuple(map(Column, given[0].names)), declared.complete or given[0].complete)
+            return Declared(tuple(map(self._column, given[0].names)), declared.complete or given[0].complete)
         own = [column.name for column in declared.columns]
         whole = [own] * declared.complete + [list(result.names) for result in given if result.complete]
         # Documentation can outlive a column, so it adds none to a table whose whole shape is known.

@@ -1,6 +1,7 @@
 """The records of a graph. All are frozen plain data, and edges point the way data flows."""
 
-from typing import Any, Final, Literal, get_args
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Final, Literal, get_args
 
 from msgspec import Struct
 
@@ -29,7 +30,7 @@ MANUAL: Final = "manual"
 OBSERVED: Final = "observed"
 
 
-class Column(Struct, frozen=True, omit_defaults=True, gc=False):
+class Column(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
     """A column, spelt as first declared. Names compare without regard to letter case."""
 
     name: str
@@ -73,8 +74,11 @@ class Node(Struct, frozen=True, omit_defaults=True):
     def __hash__(self) -> int:
         return hash(self.id)
 
+    def __repr__(self) -> str:
+        return f"<Node {self.id}: {self.kind}, {self.layer}, {len(self.columns)} columns>"
 
-class Edge(Struct, frozen=True, omit_defaults=True, gc=False):
+
+class Edge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
     """Data flows from the node `source` to the node `target`."""
 
     source: str
@@ -86,7 +90,7 @@ class Edge(Struct, frozen=True, omit_defaults=True, gc=False):
     step: int | None = None
 
 
-class ColumnEdge(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
+class ColumnEdge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, array_like=True, gc=False):
     """The value of one column feeds another.
 
     Either column is `*` where a table's columns are unknown. `*` to `*` carries each column to its namesake.
@@ -114,7 +118,7 @@ class ColumnEdge(Struct, frozen=True, omit_defaults=True, array_like=True, gc=Fa
     last_seen: str | None = None
 
 
-class Step(Struct, frozen=True, omit_defaults=True):
+class Step(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     """One statement or write. A write to a temporary table or a variable has no `writes`."""
 
     kind: str
@@ -132,6 +136,8 @@ class Step(Struct, frozen=True, omit_defaults=True):
     partial: bool = False
     #: The day on which a platform last saw it happen, as `2026-01-31`.
     last_seen: str | None = None
+    #: What else shapes its rows, in our own wording: `LEFT JOIN customers`, `DISTINCT`, `ORDER BY at DESC LIMIT 10`.
+    clauses: tuple[str, ...] = ()
 
 
 class Output(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
@@ -144,17 +150,25 @@ class Output(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False)
     line: int | None = None
 
 
+# A tuple when a Block is decoded, and a `Deferred` where it was bound.
+if TYPE_CHECKING:
+    _Edges = Sequence[ColumnEdge]
+    _Outputs = Sequence[Output]
+else:
+    _Edges, _Outputs = tuple[ColumnEdge, ...], tuple[Output, ...]
+
+
 class Block(Struct, frozen=True, omit_defaults=True):
     """A step with its column lineage."""
 
     step: Step
-    edges: tuple[ColumnEdge, ...] = ()
-    outputs: tuple[Output, ...] = ()
+    edges: _Edges = ()
+    outputs: _Outputs = ()
     #: (node, column) of everything that decides rows, also where it feeds a value as well.
     row_columns: tuple[tuple[str, str], ...] = ()
 
 
-class Diagnostic(Struct, frozen=True, omit_defaults=True):
+class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     """Something that could not be read or linked. The message gives the cause and the remedy."""
 
     code: str
@@ -163,7 +177,7 @@ class Diagnostic(Struct, frozen=True, omit_defaults=True):
     line: int | None = None
 
 
-class Source(Struct, frozen=True, omit_defaults=True):
+class Source(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     """One input file and what it was read as."""
 
     #: Relative to the input that it was found in, with forward slashes. Never an absolute path.

@@ -46,6 +46,7 @@ from lineage_widget.plan.values import (
     Origin,
     Value,
     guessed,
+    joined_via,
     merge,
     raised,
     without,
@@ -58,6 +59,13 @@ def _origins(slots: Iterable[Slot]) -> list[Origin]:
 
 def _named(names: Iterable[str]) -> list[Slot]:
     return [Slot(name, NO_ROWS) for name in names]
+
+
+def _takes_all(op: Project, part: Part) -> bool:
+    """Whether it is `SELECT * FROM t` and no more, which changes nothing."""
+    star = op.items[0]
+    is_bare = isinstance(star, Star) and star == Star(at=star.at) and not (op.conditions or op.distinct or op.rest)
+    return is_bare and not part.masked and not any(slot.hidden and slot.name != STAR for slot in part.shape.slots)
 
 
 class Binder:
@@ -149,6 +157,8 @@ class Binder:
 
     def _project(self, index: int, op: Project) -> Relation:
         source = () if op.input is None else self.relations[op.input]
+        if len(op.items) == len(source) == 1 and _takes_all(op, source[0]):
+            return (Part((), source[0].shape, source[0].via),)
         scope = self._scope(source, op.outer)
         scope.prefer_aliases = op.lateral
         slots: list[Slot] = []
@@ -201,7 +211,7 @@ class Binder:
         qualifier = tuple(part.lower() for part in op.name)
         via = (op.via,) if op.via else ()
         if len(source) == 1 and not op.columns and not source[0].masked:
-            return (Part(qualifier, source[0].shape, source[0].via + via),)
+            return (Part(qualifier, source[0].shape, joined_via(source[0].via, via)),)
         if not op.columns:
             return (Part(qualifier, Shape(all_slots(source)), via),)
         slots, names = visible(source), _named(op.columns)
@@ -223,7 +233,7 @@ class Binder:
             merged.append(Slot(name, value))
         if op.natural:
             origins += _origins(slot for slot in visible(left + right) if slot.name == STAR)
-        if op.kind == "semi":
+        if op.kind in ("semi", "anti"):
             return left
         if not merged:
             return left + right

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from lineage_widget.graph.model import CONCEALMENT, STAR, ColumnEdge, Diagnostic, Output, Transform
-from lineage_widget.plan.operators import At, Filter, Join, Plan, Project
+from lineage_widget.graph.model import CONCEALMENT, STAR, STRENGTH, ColumnEdge, Diagnostic, Output, Transform
+from lineage_widget.plan.operators import Alias, At, Filter, Join, Plan, Project, Scan, Union
 from lineage_widget.plan.relations import Slot
 from lineage_widget.plan.scope import Doubts
 from lineage_widget.plan.values import AGGREGATE, CONSTANT, COPY, DERIVED, NOTHING, UNKNOWN, guessed, merge
@@ -42,13 +42,13 @@ def written(target: str, slots: Sequence[Slot], file: str, at: At) -> tuple[list
             continue
         key = name.lower()
         named = frozenset(other.name.lower() for other in slots if other is not slot) if name == STAR else frozenset()
-        strongest = _TRANSFORMS[value.effect]
+        strongest = "star" if value.effect == COPY and value.inputs else _TRANSFORMS[value.effect]
         for (table, column), hop in value.inputs.items():
             transform = _TRANSFORMS[hop.effect]
             if hop.effect == COPY:
                 transform = "star" if STAR in (column, name) else "direct" if column.lower() == key else "renamed"
-                if value.effect == COPY and strongest != "renamed":
-                    strongest = transform
+            if STRENGTH[transform] > STRENGTH[strongest]:
+                strongest = transform
             where = hop.at if hop.at.line else at
             edges.append(
                 ColumnEdge(
@@ -83,6 +83,32 @@ def predicates(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
         elif isinstance(op, Filter | Project):
             texts += [condition.expr.text for condition in op.conditions if condition.role == "predicate"]
     return tuple(dict.fromkeys(text for text in texts if text))
+
+
+def clauses(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
+    """What shapes the rows besides predicates. An inner join and UNION ALL keep every match, and go without saying."""
+    texts: list[str] = []
+    for index in used:
+        op = plan[index]
+        if isinstance(op, Join):
+            if op.kind != "inner":
+                texts.append(f"{op.kind.upper()} JOIN {_title(plan, op.right)}".rstrip())
+        elif isinstance(op, Union):
+            if op.kind != "all":
+                texts.append("UNION" if op.kind == "distinct" else op.kind.upper())
+        elif isinstance(op, Filter | Project):
+            if isinstance(op, Project) and op.distinct:
+                texts.append("DISTINCT")
+            texts += [condition.expr.text for condition in op.conditions if condition.role == "clause"]
+    return tuple(texts)
+
+
+def _title(plan: Plan, index: int) -> str:
+    """The table, CTE or subquery that an operator stands for."""
+    op = plan[index]
+    while isinstance(op, Filter) or (isinstance(op, Alias) and not op.via):
+        op = plan[op.input]
+    return op.via if isinstance(op, Alias) else op.table.id if isinstance(op, Scan) else ""
 
 
 def _listing(names: Sequence[str]) -> str:

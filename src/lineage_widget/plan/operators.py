@@ -114,7 +114,8 @@ class Condition(Struct, frozen=True, array_like=True, gc=False):
 
     expr: Expr
     #: In a `sort`, output names come before input columns. In a `key` or `sort`, `position` counts outputs from 1.
-    role: Literal["predicate", "key", "sort"] = "predicate"
+    #: A `clause` has only its text, such as `LIMIT 10`.
+    role: Literal["predicate", "key", "sort", "clause"] = "predicate"
     position: int = 0
 
 
@@ -141,11 +142,11 @@ class Alias(_Operator, frozen=True):
 
 
 class Join(_Operator, frozen=True):
-    """Both inputs side by side. `semi` stands for anti joins too: only the left columns come out."""
+    """Both inputs side by side. Of a `semi` or `anti` join, only the left columns come out."""
 
     left: int
     right: int
-    kind: Literal["inner", "left", "right", "full", "semi"] = "inner"
+    kind: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner"
     on: Expr | None = None
     using: tuple[str, ...] = ()
     natural: bool = False
@@ -180,7 +181,7 @@ class Union(_Operator, frozen=True):
     """Inputs stacked. With `except`, the first gives the values and the others only decide rows."""
 
     inputs: tuple[int, ...]
-    kind: Literal["all", "distinct", "except"] = "all"
+    kind: Literal["all", "distinct", "intersect", "except"] = "all"
     by_name: bool = False
 
 

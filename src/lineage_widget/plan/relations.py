@@ -34,9 +34,11 @@ class Shape:
 
     def listed(self, key: str) -> Sequence[Slot]:
         if self._by_name is None:
-            self._by_name = {}
-            for slot in self.slots:
-                self._by_name.setdefault(slot.name.lower(), []).append(slot)
+            self._by_name = {slot.name.lower(): [slot] for slot in self.slots}
+            if len(self._by_name) < len(self.slots):
+                self._by_name = {key: [] for key in self._by_name}
+                for slot in self.slots:
+                    self._by_name[slot.name.lower()].append(slot)
         return self._by_name.get(key, ())
 
 
@@ -81,15 +83,16 @@ def listed(relation: Relation, name: str) -> list[Value]:
     ]
 
 
-def only_listed(relation: Relation, keys: tuple[str, ...]) -> Value | None:
+def only_listed(relation: Relation, parts: tuple[str, ...]) -> Value | None:
     """The usual case, found quickly: `a` or `t.a` is a known column, and of one table only."""
-    found = None
-    for part in relation:
-        if len(keys) == 1 or part.qualifier[-1:] == keys[:1]:
-            slots = part.shape.listed(keys[-1])
-            if part.masked or len(slots) > 1 or (slots and found) or (len(keys) > 1 and not slots):
+    found, key, table = None, parts[-1].lower(), parts[0].lower() if len(parts) > 1 else None
+    for part in relation if key != STAR else ():
+        if table is None or (part.qualifier and part.qualifier[-1] == table):
+            slots = part.shape.listed(key)
+            if part.masked or len(slots) > 1 or (slots and found) or (table is not None and not slots):
                 return None
-            found = through(slots[0].value, part.via) if slots else found
+            if slots:
+                found = through(slots[0].value, part.via)
     return found
 
 

@@ -107,6 +107,13 @@ class Scope:
     def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, bool]:
         """The value, and whether the reference takes only a part of it."""
         parts = ref.parts
+        if (
+            ref.op is None
+            and 0 < len(parts) <= 2
+            and not ref.rival
+            and (plain := only_listed(self.relations[0], parts))
+        ):
+            return plain, False
         if ref.rival and any(listed(relation, ref.rival) for relation in self.relations):
             return self._find(Ref((ref.rival,)))
         if not parts:
@@ -141,8 +148,6 @@ class Scope:
         """The column that the first parts name, and how many parts that took. The rest are struct fields."""
         name = parts[0]
         keys = tuple(map(str.lower, parts))
-        if len(parts) <= 2 and (value := only_listed(relations[0], keys)):
-            return value, len(parts)
         alias = self.aliases.get(keys[0]) if own else None
         for relation in relations:
             for size in range(len(parts) - 1, 0, -1):

@@ -59,6 +59,8 @@ def stored(table: str, column: str) -> Value:
 def joined_via(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     if first == second or not second:
         return first
+    if len(second) == 1:
+        return first if second[0] in first else first + second
     return tuple(dict.fromkeys(first + second)) if first else second
 
 
@@ -116,7 +118,7 @@ def through(value: Value, via: tuple[str, ...]) -> Value:
         return value
     inputs = {}
     for origin, hop in value.inputs.items():
-        route = hop.via + via if via[0] not in hop.via else joined_via(hop.via, via)
+        route = joined_via(hop.via, via) if hop.via else via
         inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded)
     fields = value.fields and {key: (name, through(field, via)) for key, (name, field) in value.fields.items()}
     return Value(inputs, value.effect, value.formula, value.at, fields)

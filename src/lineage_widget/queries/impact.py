@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Block, ColumnEdge, Edge, NodeKind
-from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, blocks_behind
+from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, blocks_behind, carries_values
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import value_edges
@@ -119,7 +119,7 @@ class _Walk:
             if edge.kind == "defines" and (columns := defined_columns(graph, edge.source, edge.target)):
                 yield from (_Reached(edge.target, column, "value", place.ambiguous) for column in columns)
                 continue
-            carries = place.effect == "value" and (edge in blind or self._carries_values(edge))
+            carries = place.effect == "value" and (edge in blind or carries_values(graph, edge))
             yield from self._whole(edge, "value" if carries else "rows", place.ambiguous)
 
     def _after_column(self, place: _Reached, guessed: bool) -> Iterator[_Reached]:
@@ -142,9 +142,6 @@ class _Walk:
         for block in blocks_behind(self.graph, edge):
             if block.step.container:
                 yield _Reached(block.step.container, None, effect, ambiguous, leads_on=False)
-
-    def _carries_values(self, edge: Edge) -> bool:
-        return any(used.source == edge.source for block in blocks_behind(self.graph, edge) for used in block.edges)
 
     def _blind(self, node: str) -> list[Edge]:
         return blind_edges(self.graph, self.graph.edges_from(node))

@@ -133,7 +133,7 @@ def _restore_warnings(unit: UnitBuilder, saved: list[SavedWarning]) -> None:
 def _block(saved: SavedStep) -> Block:
     step = Step(
         saved.kind, saved.reads, saved.writes, saved.filter_columns, saved.filters,
-        saved.container, saved.file, saved.line, saved.cell, saved.partial, saved.last_seen,
+        saved.container, saved.file, saved.line, saved.cell, saved.partial, saved.last_seen, saved.clauses,
     )  # fmt: skip
     edges = (
         ColumnEdge(

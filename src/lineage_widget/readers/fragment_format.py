@@ -123,6 +123,7 @@ class SavedStep(Record, frozen=True):
     outputs: tuple[SavedOutput, ...] = ()
     column_edges: tuple[SavedColumnEdge, ...] = ()
     last_seen: str | None = None
+    clauses: tuple[str, ...] = ()
 
 
 class SavedWarning(Record, frozen=True):

@@ -175,7 +175,7 @@ CREATE TASK nightly WAREHOUSE = w SCHEDULE = '5 MINUTE' AS INSERT INTO n (a) SEL
 CREATE PROCEDURE js() RETURNS STRING LANGUAGE JAVASCRIPT AS $$ return "it's"; $$;
 -- columns: u.b > t.p; w.z > t.q; s.a > x.y n.a
 -- tables: u w > t; s > x n
--- warnings: other-language
+-- warnings: unsupported-language
 -- case: DELIMITER, handlers and loops (mysql)
 DELIMITER $$
 CREATE DEFINER=`root`@`localhost` PROCEDURE p(IN since DATE)

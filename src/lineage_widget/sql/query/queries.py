@@ -10,7 +10,7 @@ from lineage_widget.plan.operators import Alias, Condition, Expr, Filter, Item, 
 from lineage_widget.sql.query.expressions import combined, lower_expression
 from lineage_widget.sql.query.items import lower_items
 from lineage_widget.sql.query.pivots import lower_pivot_statement
-from lineage_widget.sql.query.sources import lower_from, lower_source
+from lineage_widget.sql.query.sources import lower_from, lower_source, row_clause
 from lineage_widget.sql.statement import Cte, Env
 from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Unreadable
@@ -85,9 +85,11 @@ def _branches(node: exp.SetOperation) -> list[exp.Expr]:
 
 
 def _stacked(env: Env, node: exp.SetOperation, inputs: list[int]) -> int:
-    kind: Literal["all", "distinct", "except"] = "distinct"
+    kind: Literal["all", "distinct", "intersect", "except"] = "distinct"
     if isinstance(node, exp.Except):
         kind = "except"
+    elif isinstance(node, exp.Intersect):
+        kind = "intersect"
     elif isinstance(node, exp.Union) and not node.args.get("distinct"):
         kind = "all"
     return env.add(Union(tuple(inputs), kind, bool(node.args.get("by_name"))))
@@ -173,10 +175,15 @@ def _grouping(env: Env, node: exp.Select, items: tuple[Item | Star, ...]) -> Ite
 
 def _ordering(env: Env, node: exp.Expr) -> Iterator[Condition]:
     distinct = node.args.get("distinct")
-    keys = distinct.args["on"].expressions if isinstance(distinct, exp.Distinct) and distinct.args.get("on") else []
+    distinct_on = [distinct] if isinstance(distinct, exp.Distinct) and distinct.args.get("on") else []
+    keys = distinct_on[0].args["on"].expressions if distinct_on else []
     for name in ("order", "sort", "cluster", "distribute"):
         if clause := node.args.get(name):
             keys = [*keys, *clause.expressions]
     for key in keys:
         if key.name.upper() != "ALL" or not isinstance(key.this, exp.Var | exp.Column):
             yield _key(env, key, "sort")
+    # The order matters only where something takes the first rows.
+    picks = [part for name in ("limit", "offset", "sample") if (part := node.args.get(name))]
+    if picks or distinct_on:
+        yield row_clause(env, [*distinct_on, *filter(None, [node.args.get("order")]), *picks])

@@ -6,7 +6,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 from sqlglot import exp
+from sqlglot.errors import ErrorLevel
 
+from lineage_widget.graph.secrets import Secrets
 from lineage_widget.plan.operators import (
     Alias,
     Condition,
@@ -27,7 +29,9 @@ from lineage_widget.sql.query.generators import generated
 from lineage_widget.sql.query.names import part_names
 from lineage_widget.sql.query.pivots import lower_match, lower_pivots
 from lineage_widget.sql.statement import Env
+from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Unreadable
+from lineage_widget.sql.syntax.tokens import sqlglot_dialect
 
 _READS_FILES = re.compile(r"read_?(?!kafka|kinesis|pubsub|pulsar)\w+|cloud_files|\w+_scan|s3|url|file|hdfs")
 #: Built-in table functions that sqlglot has no class for. Any other name is taken to be the user's own.
@@ -55,6 +59,13 @@ def members(node: exp.Expr) -> Iterator[exp.Expr]:
         pending += reversed(_joined(source))
         if isinstance(source, exp.Subquery) and isinstance(source.this, exp.Table | exp.Subquery):
             pending.append(source.this)
+
+
+def row_clause(env: Env, parts: Sequence[exp.Expr]) -> Condition:
+    """Such as `ORDER BY at DESC LIMIT 10`. Its columns are counted elsewhere."""
+    dialect = sqlglot_dialect(env.statement.context.dialect.name)
+    text = " ".join(part.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for part in parts)
+    return Condition(Expr(Secrets().hidden_in_sql(revealed(text))), "clause")
 
 
 def _joined(node: exp.Expr) -> list[exp.Expr]:
@@ -102,9 +113,9 @@ def _join(env: Env, left: int, join: exp.Join) -> int:
         items = tuple(Item(a.alias_or_name, lower_expression(inner, a.unalias(), effect="derived")) for a in arrays)
         return env.add(Project(left, (Star(replace=items),), outer=env.outer))
     right = lower_source(env, join.this, left)
-    kind: Literal["inner", "left", "right", "full", "semi"] = "inner"
+    kind: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner"
     if join.kind in ("SEMI", "ANTI"):
-        kind = "semi"
+        kind = "semi" if join.kind == "SEMI" else "anti"
         left, right = (right, left) if join.side == "RIGHT" else (left, right)
     elif join.side:
         kind = "left" if join.side == "LEFT" else "right" if join.side == "RIGHT" else "full"
@@ -139,6 +150,8 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     else:
         alias, columns = alias or inner.alias, columns or tuple(inner.alias_column_names)
         op, columns = _function(env.inside(left), _function_of(inner) or inner, alias, columns)
+    if isinstance(node, exp.Table) and (sample := node.args.get("sample")):
+        op = env.add(Filter(op, (row_clause(env, [sample]),)))
     if alias or columns:
         op = env.add(Alias(op, (alias,) if alias else (), columns))
     name = (node.alias_or_name,) if node.alias_or_name else ()

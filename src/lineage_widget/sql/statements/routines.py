@@ -38,7 +38,9 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
     # Hive and Spark quote the name of a Java class.
     is_sql = language in ("", "sql", "plpgsql") and not (routine.quoted and context.dialect.family == "spark")
     if not is_sql and routine.kind == "PROCEDURE":
-        statement.warn("other-language", f"The procedure {label} is written in {language}, so its body is not read.")
+        statement.warn(
+            "unsupported-language", f"The procedure {label} is written in {language}, so its body is not read."
+        )
     try:
         yield is_sql
         result = _result(statement, returns)
