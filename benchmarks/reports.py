@@ -1,73 +1,70 @@
-"""The size and speed of the `html` output and of each export: `python benchmarks/reports.py FOLDER_OF_SQL`.
+"""The size and speed of the `html` output and of each export, in headless Chromium.
 
-Browser figures are medians of three, in headless Chromium. A blank frame in the same run is the baseline.
-The targets for the output are 2 MB and a first paint within 1 s. Python's figures are processor time.
+    python -m benchmarks.reports FOLDER [output] [exports]
+
+The output is put into an open page, as a notebook does. Its first paint is Python's time to make it, and the browser's
+until the frame with the app's picture is presented. The baseline is the same on the demo, in the same run.
 """
 
 import json
-import statistics
-import sys
 import tempfile
-import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 import lineage_widget as lw
+from benchmarks.screen import Figure, main, subjects, timed, window
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.browser.driver import chromium
-
-PAINTED = """async () => {
-  const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  const drawn = () => document.querySelector(".lineage-widget")?.shadowRoot.querySelector(".world");
-  while (document.scripts.length && !drawn()) await frame();
-  await frame();
-  return performance.timeOrigin + performance.now();
-}"""
+RUNS = 3
+WATCH = "window.shown = onScreen('.card')"
+INSERT = "(json) => { const at = Date.now(); document.body.innerHTML = JSON.parse(json)['text/html']; return at; }"
 
 
-def first_paint(browser, file):
-    """From asking for the file to the frame after the picture. Processor time says more on a busy machine."""
-    session, times, spent = browser.new_browser_cdp_session(), [], []
+def shown_output(browser: Any, lineage: lw.Lineage, focus: str | None) -> tuple[float, float]:
+    page = window(browser)
+    page.add_init_script(WATCH)
+    message, made = timed(lambda: json.dumps(lineage.show(focus, mode="html")._repr_mimebundle_()))
+    with page.expect_event("framenavigated") as frame:
+        arrived = page.evaluate(INSERT, message)
+    drawn = frame.value.evaluate(f"window.shown ?? ({WATCH})") - arrived
+    page.close()
+    return made + drawn, len(message) / 1e6
 
-    def renderers():
-        processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
-        return {it["id"]: it["cpuTime"] for it in processes if it["type"] == "renderer"}
 
-    for _ in range(3):
-        page = browser.new_page(viewport={"width": 1400, "height": 800})
-        before = renderers()
-        page.goto(file.as_uri(), timeout=0)
-        times.append(page.frames[-1].evaluate(PAINTED) - page.evaluate("performance.timeOrigin"))
-        spent.append(1000 * sum(seconds - before.get(process, 0) for process, seconds in renderers().items()))
+def output(browser: Any, lineage: lw.Lineage) -> Iterator[Figure]:
+    graphs = lw.demo(), lineage
+    focuses = [(None, *subjects(it)) for it in graphs]
+    for at, name in enumerate(("everything", "a table", "a column")):
+        base, large = (
+            [median(it) for it in zip(*(shown_output(browser, graph, own[at]) for _ in range(RUNS)), strict=True)]
+            for graph, own in zip(graphs, focuses, strict=True)
+        )
+        yield Figure(f"html output of {name}, first paint (ms)", large[0], base[0], 1000)
+        yield Figure(f"html output of {name} (MB)", large[1], base[1], 2)
+
+
+def saved(browser: Any, lineage: lw.Lineage, file: Path, column: bool) -> dict[str, float]:
+    _, took = timed(partial(lineage.save, file, focus=subjects(lineage)[1] if column else None))
+    figures = {"saved in (ms)": took, "size (MB)": file.stat().st_size / 1e6}
+    if file.suffix == ".html":
+        page = window(browser)
+        page.add_init_script(WATCH)
+        page.goto(file.as_uri(), wait_until="commit")
+        figures["opens in (ms)"] = page.evaluate("async () => (await shown) - performance.timeOrigin")
         page.close()
-    return f"first paint {statistics.median(times):.0f} ms ({statistics.median(spent):.0f} ms of processor time)"
+    return figures
 
 
-def main(source):
-    lineage = lw.load(source)
-    last = max(lineage.nodes(), key=lambda node: (node.layer == "gold", node.id))
-    column = f"{last.id}.{last.columns[-1].name}"
-    print(lineage, "focus:", column)
-    with tempfile.TemporaryDirectory() as name, chromium() as browser:
-        file = Path(name, "page.html")
-        file.write_text("<iframe sandbox=allow-scripts srcdoc=blank></iframe>")
-        print(f"baseline, a blank frame: {first_paint(browser, file)}")
-        for focus in (None, last.id, column):
-            started = time.process_time()
-            output = lineage.show(focus, mode="html")._repr_mimebundle_()
-            seconds, size = time.process_time() - started, len(json.dumps(output)) / 1e6
-            file.write_text(f'<meta charset="utf-8">{output["text/html"]}', encoding="utf-8")
-            paint = first_paint(browser, file)
-            print(f"html output of {focus}: {size:.2f} MB, {paint}", end="")
-            print(f", made in {seconds:.1f} s")
+def exports(browser: Any, lineage: lw.Lineage) -> Iterator[Figure]:
+    demo = lw.demo()
+    with tempfile.TemporaryDirectory() as folder:
         for suffix in ("html", "svg", "png", "mmd", "csv"):
-            for focus in (None, column):
-                file, started = Path(name, f"saved.{suffix}"), time.process_time()
-                lineage.save(file, focus=focus)
-                figures = f"{file.stat().st_size / 1e6:.2f} MB in {time.process_time() - started:.1f} s"
-                paint = f", {first_paint(browser, file)}" if suffix == "html" else ""
-                print(f"{file.name} of {focus}: {figures}{paint}")
+            for name, column in (("everything", False), ("a column", True)):
+                base, large = (saved(browser, it, Path(folder, f"a.{suffix}"), column) for it in (demo, lineage))
+                yield from (Figure(f".{suffix} of {name}, {what}", large[what], base[what]) for what in large)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(__doc__, {"output": output, "exports": exports})

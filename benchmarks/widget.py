@@ -1,39 +1,32 @@
-"""Hold the widget to its targets in headless Chromium, on a large warehouse.
+"""Hold the live widget to its targets in headless Chromium, on a large warehouse.
 
-    python -m benchmarks.widget FOLDER
+    python -m benchmarks.widget FOLDER [paint] [select] [pan] [lab]
 
-FOLDER is anything that `lw.load` reads; the targets are for about 4,000 models. The widget stands on a blank page of
-1,400 by 700 px, wired straight to this process, so a host's own time to start and to carry messages is left out.
-The baseline beside each figure is the same action on the demo, or for panning an idle page, in the same run.
+FOLDER is anything that `lw.load` reads; the targets are for about 4,000 models. Times end when the frame with the
+result is presented. In `lab` the widget is in JupyterLab. In the other parts it is on a blank page, wired straight to
+this process. The baseline is the same action on the demo, or for panning an idle page, in the same run.
 """
 
-import argparse
 import json
-import statistics
 import sys
-import time
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
 from typing import Any
 
 import lineage_widget as lw
+from benchmarks.screen import CLOCK, Figure, main, subjects, timed, window
 from lineage_widget.widget import LineageWidget
-from tests.browser.driver import Wired, chromium
+from tests.browser.driver import Wired, jupyter_server, open_notebook, run_cell
 
 RUNS = 5
 ROOT = "const root = document.querySelector('.lineage-widget').shadowRoot;"
 PAINTED = "await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));"
 CLICK = ".dispatchEvent(new MouseEvent('click', { bubbles: true, detail: 1 }));"
+WATCH = "(selector) => { window.shown = onScreen(selector); }"
+SINCE_INPUT = "async () => (await shown) - lastInput"
 
-# From the click to the frame after the one that shows its path, and to the frame in which the path is complete.
-SELECT = f"""async (index) => {{ {ROOT}
-  const more = root.querySelector('.card.selected .action');
-  if (more?.textContent.endsWith('more')) {{ more{CLICK} {PAINTED} }}
-  const rows = root.querySelectorAll('.card.selected .row:not(.selected)');
-  const started = performance.now();
-  rows[index % rows.length]{CLICK} {PAINTED}
-  const shown = performance.now() - started;
-  while (root.querySelector('.waiting')) {PAINTED}
-  return [shown, performance.now() - started];
-}}"""
 OPEN_GROUPS = f"""async (wanted) => {{ {ROOT}
   let cards = 0;
   const top = (it) => it.getBoundingClientRect().top;
@@ -65,81 +58,90 @@ PAN = f"""async (moving) => {{ {ROOT}
 }}"""
 
 
-def wired(browser: Any, widget: LineageWidget) -> Wired:
-    return Wired(browser.new_page(viewport={"width": 1400, "height": 700}), widget)
+def megabytes(widget: LineageWidget) -> float:
+    return len(json.dumps(widget.get_state())) / 1e6
 
 
-def state_megabytes(widget: LineageWidget) -> float:
-    return len(json.dumps(widget.get_state()).encode()) / 1e6
+def first_paint(browser: Any, lineage: lw.Lineage, focus: str | None) -> tuple[float, float]:
+    """Python's time to make and encode the state, and the page's from getting it. Then the size of the state."""
+    page = window(browser)
+    widget, made = timed(lambda: lineage.show(focus, mode="widget"))
+    size, encoded = timed(lambda: megabytes(widget))
+    Wired(page, widget, on_arrival="window.arrived = Date.now(); window.shown = onScreen('.card')")
+    drawn = page.evaluate("async () => (await shown) - arrived")
+    page.close()
+    return made + encoded + drawn, size
 
 
-def deepest(lineage: lw.Lineage) -> str:
-    """Of a sample of the tables with many columns, the one with most upstream and downstream."""
-    tables = [node.id for node in lineage.nodes() if len(node.columns) >= 6]
-    return max(tables[:: max(1, len(tables) // 100)], key=lambda table: len(lineage.trace(table)))
+def paint(browser: Any, lineage: lw.Lineage) -> Iterator[Figure]:
+    graphs = lw.demo(), lineage
+    base, cold = (first_paint(browser, it, None)[0] for it in graphs)
+    yield Figure("first paint, the first show() of a graph (ms)", cold, base, 1000)
+    for name, column in (("everything", False), ("a column", True)):
+        focuses = [subjects(it)[1] if column else None for it in graphs]
+        runs = [[first_paint(browser, *it) for it in zip(graphs, focuses, strict=True)] for _ in range(RUNS)]
+        base, large = ([median(it) for it in zip(*own, strict=True)] for own in zip(*runs, strict=True))
+        yield Figure(f"first paint, {name} (ms)", large[0], base[0], 1000)
+        yield Figure(f"synced state, {name} (MB)", large[1], base[1], 2)
 
 
-def measure(browser: Any, lineage: lw.Lineage) -> dict[str, float]:
-    table = deepest(lineage)
-    column = f"{table}.{lineage._graph.nodes[table].columns[-1].name}"
-    figures = {"state": 0.0}
-    for name, focus in (("everything", None), ("a column", column)):
-        times = []
-        for _ in range(RUNS):
-            started = time.perf_counter()
-            widget = lineage.show(focus, mode="widget")
-            kernel = (time.perf_counter() - started) * 1000
-            shown = wired(browser, widget)
-            times.append(kernel + shown.first_paint_ms)
-            shown.page.close()
-        figures[name] = statistics.median(times)
-        figures.setdefault("first", times[0])
-        figures["state"] = max(figures["state"], state_megabytes(widget))
-
-    shown = wired(browser, lineage.show(table, mode="widget"))
-    clicks = [shown.page.evaluate(SELECT, index) for index in range(1, 10)]
-    figures["select"], figures["complete"] = (statistics.median(times) for times in zip(*clicks, strict=True))
-    figures["state"] = max(figures["state"], state_megabytes(shown.widget))
-    shown.page.close()
-    return figures
+def clicks(browser: Any, lineage: lw.Lineage) -> tuple[list[float], float]:
+    """Click nine columns of an open card with the mouse. The first click also warms up the code that it runs."""
+    shown = Wired(window(browser), lineage.show(subjects(lineage)[0], mode="widget"))
+    page, times = shown.page, []
+    rows = page.locator(".card.selected .row").evaluate_all("(rows) => rows.slice(1, 6).map((it) => it.dataset.part)")
+    for name in (rows * 2)[:9]:
+        for more in page.locator(".card.selected .action", has_text="more").all():
+            more.dispatch_event("click")
+        row = f".card.selected [data-part={json.dumps(name)}]"
+        page.locator(row).hover()
+        page.wait_for_timeout(600)
+        page.evaluate(WATCH, f"{row}.selected")
+        page.mouse.down()
+        page.mouse.up()
+        times.append(page.evaluate(SINCE_INPUT))
+    page.close()
+    return times, megabytes(shown.widget)
 
 
-def pan(browser: Any, lineage: lw.Lineage) -> tuple[int, float, float, float]:
-    page = wired(browser, lineage.show(mode="widget")).page
-    cards = page.evaluate(OPEN_GROUPS, 1000)
-    idle, near = page.evaluate(PAN, 0), page.evaluate(PAN, 20)
+def select(browser: Any, lineage: lw.Lineage) -> Iterator[Figure]:
+    (base, base_size), (large, size) = (clicks(browser, it) for it in (lw.demo(), lineage))
+    yield Figure("select a column, median (ms)", median(large), median(base), 100)
+    yield Figure("select a column, slowest of nine (ms)", max(large), max(base))
+    yield Figure("synced state afterwards (MB)", size, base_size, 2)
+
+
+def pan(browser: Any, lineage: lw.Lineage) -> Iterator[Figure]:
+    page = Wired(window(browser), lineage.show(mode="widget")).page
+    yield Figure("cards to pan", page.evaluate(OPEN_GROUPS, 1000), 0, at_least=1000)
+    idle = page.evaluate(PAN, 0)
+    yield Figure("pan, readable (frames/s)", median(page.evaluate(PAN, 20) for _ in range(3)), idle, at_least=30)
     page.get_by_role("button", name="Fit", exact=True).click()
-    return cards, idle, near, page.evaluate(PAN, 1)
+    yield Figure("pan, zoomed out (frames/s)", page.evaluate(PAN, 1), idle, at_least=30)
+    page.close()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder")
-    lineage = lw.load(parser.parse_args().folder)
-    print(repr(lineage))
-    with chromium() as browser:
-        base, large = measure(browser, lw.demo()), measure(browser, lineage)
-        cards, idle, near, far = pan(browser, lineage)
-    rows = [
-        ("synced state, largest seen (MB)", large["state"], base["state"], "<", 2),
-        ("show() to first paint, everything (ms)", large["everything"], base["everything"], "<", 1000),
-        ("  the first time, with nothing cached (ms)", large["first"], base["first"], "<", 1000),
-        ("show() to first paint, a column (ms)", large["a column"], base["a column"], "<", 1000),
-        ("click a column to paint (ms)", large["select"], base["select"], "<", 100),
-        ("  and to its whole path, by the kernel (ms)", large["complete"], base["complete"], "<", None),
-        (f"pan {cards:,} cards, readable (frames/s)", near, idle, ">", 30),
-        (f"pan {cards:,} cards, zoomed out (frames/s)", far, idle, ">", 30),
+def lab(browser: Any, lineage: lw.Lineage) -> Iterator[Figure]:
+    """From Ctrl+Enter in a cell, so with the kernel's messages and JupyterLab's own work."""
+    cells = [
+        f"import lineage_widget as lw\nlarge, demo = lw.load({str(Path(sys.argv[1]).resolve())!r}), lw.demo()\n'ready'",
+        "[demo, demo, large, demo, large, demo, large, demo, large][(run := globals().get('run', -1) + 1)].show()",
     ]
-    missed = cards < 1000
-    print(f"{'':46}{'figure':>9}{'baseline':>10}  target")
-    for name, figure, baseline, side, target in rows:
-        met = target is None or (figure < target if side == "<" else figure >= target)
-        missed |= not met
-        print(
-            f"{name:46}{figure:9.2f}{baseline:10.2f}  {f'{side} {target}' if target else ''}{'' if met else '  MISSED'}"
-        )
-    sys.exit(missed)
+    with tempfile.TemporaryDirectory() as folder, jupyter_server(Path(folder)) as server:
+        page, times = open_notebook(browser, server, "paint", cells), []
+        page.evaluate(f"() => {{ {CLOCK} }}")
+        run_cell(page, 0).get_by_text("'ready'").wait_for()
+        for _ in range(9):
+            page.wait_for_timeout(1500)
+            page.evaluate("inWidget('.app')?.classList.add('old')")
+            page.evaluate(WATCH, ".app:not(.old) .card")
+            run_cell(page, 1)
+            times.append(page.evaluate(SINCE_INPUT))
+        page.close()
+    yield Figure("JupyterLab, the first widget of a kernel, the demo (ms)", times[0], times[1])
+    yield Figure("JupyterLab, the first show() of a graph (ms)", times[2], times[1])
+    yield Figure("JupyterLab, first paint of everything (ms)", median(times[4::2]), median(times[3::2]), 1000)
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, {"paint": paint, "select": select, "pan": pan, "lab": lab})

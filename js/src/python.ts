@@ -1,7 +1,6 @@
 /** The Python call that shows what is on screen. */
 import type { View } from "./generated/wire";
-
-export const FILTERS = ["layers", "domains", "kinds", "tags", "jobs"] as const;
+import { FILTERS } from "./view";
 
 /** A JSON string is a Python string too. */
 const literal = (value: string | number | string[]): string =>

@@ -7,7 +7,8 @@ import { isComplete } from "./graph/path";
 import { copy } from "./host";
 import { type Action, type Card, PAGE } from "./layout/card";
 import { type Explored, type Scene, sceneOf, UNTOUCHED } from "./layout/scene";
-import { asPython, FILTERS } from "./python";
+import { asPython } from "./python";
+import { FILTERS } from "./view";
 
 /** An entry of the Export menu. The app shows the message of a rejection. */
 export interface Export {

@@ -10,7 +10,7 @@ import os
 import sys
 import uuid
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, Final
@@ -61,11 +61,12 @@ class _Shown(LineageWidget):
         values: list[Any] = [getattr(type(self), name).get(self) for name in View.__struct_fields__]
         return View(*values)
 
-    def _bundles(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    def _bundles(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
         """The data and metadata of each output."""
         bundle: Any = self._repr_mimebundle_()
-        return [bundle if isinstance(bundle, tuple) else (bundle, {})]
+        yield bundle if isinstance(bundle, tuple) else (bundle, {})
 
+    @rare_collections()
     def _ipython_display_(self, **_: object) -> None:
         # ipywidgets 7 defines this method and never looks at `_repr_mimebundle_`.
         from IPython.display import display
@@ -82,15 +83,17 @@ class _Live(_Shown):
     def _new_class(self) -> str:
         return f"lineage-picture-{uuid.uuid4().hex}"
 
-    def _bundles(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    def _bundles(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+        # The browser starts on the widget while the picture is drawn here.
+        yield from super()._bundles()
         if type(sys.modules["IPython"].get_ipython()).__name__ == "TerminalInteractiveShell":
-            return super()._bundles()
+            return
         drawn = picture(self._slice, self._view())
         image = _image(drawn)
         if any(name in os.environ for name in _FRAMED_OUTPUTS):
             image = f"<details><summary>The diagram as a picture</summary>{image}</details>"
         html = f'<div class="{self._picture}">{image}</div>'
-        return [*super()._bundles(), ({"text/html": html, "text/plain": drawn.caption}, {})]
+        yield {"text/html": html, "text/plain": drawn.caption}, {}
 
 
 class _Unheard(traitlets.Any):

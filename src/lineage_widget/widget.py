@@ -16,7 +16,7 @@ from lineage_widget.queries.lookup import find
 from lineage_widget.view.answers import carried, freshness, search_hits
 from lineage_widget.view.options import ViewOptions, checked_height
 from lineage_widget.view.slice import covers, slice_of
-from lineage_widget.view.wire import Reply, Request, Wanted
+from lineage_widget.view.wire import Reply, Request, Wanted, as_json
 
 _OPTIONS = [field.name for field in fields(ViewOptions)]
 _REMEMBERED = 50
@@ -55,6 +55,7 @@ class LineageWidget(anywidget.AnyWidget):
     jobs = _synced(())
     height = _synced()
 
+    #: The slice as JSON text. As objects, the host would walk and copy each of its values several times.
     _outline = _synced()
     _detail = _synced()
     #: The latest request and reply of each kind. A busy kernel gets only the last value of a trait.
@@ -82,8 +83,8 @@ class LineageWidget(anywidget.AnyWidget):
         super().__init__(
             focus=start and str(start),
             selected=start and str(start),
-            _outline=msgspec.to_builtins(self._slice.outline),
-            _detail=msgspec.to_builtins(self._slice.detail),
+            _outline=as_json(self._slice.outline),
+            _detail=as_json(self._slice.detail),
             **state,
         )
         self.observe(self._follow, ["focus", "selected"])
@@ -133,8 +134,8 @@ class LineageWidget(anywidget.AnyWidget):
             self._wanted = Wanted(nodes, tuple(dict.fromkeys((*wanted.groups, *self._wanted.groups))))
             self._slice = slice_of(self._graph, targets, self._wanted)
             if self._slice.outline is not before.outline:
-                self._outline = msgspec.to_builtins(self._slice.outline)
-            self._detail = msgspec.to_builtins(self._slice.detail)
+                self._outline = as_json(self._slice.outline)
+            self._detail = as_json(self._slice.detail)
 
     def _answer(self, change: Any) -> None:
         handlers: dict[str, Callable[[Any], object]] = {

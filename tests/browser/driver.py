@@ -24,8 +24,8 @@ QUIET = [
 ]
 
 # anywidget's model, reduced to what the front end uses. `window.busy` holds messages back as a busy kernel does.
-MODEL = """async ([code, json]) => {
-  const started = performance.now();
+MODEL = """async ([code, json, onArrival]) => {
+  eval(onArrival);
   const state = JSON.parse(json), listeners = new Map();
   let unsent = {};
   const apply = (changes) => {
@@ -54,7 +54,6 @@ MODEL = """async ([code, json]) => {
   const root = document.querySelector(".lineage-widget").shadowRoot;
   while (!root.querySelector(".world, .broken")) await new Promise(requestAnimationFrame);
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  return performance.now() - started;
 }"""
 
 
@@ -72,7 +71,7 @@ def chromium():
 class Wired:
     """A widget on a blank page. This process plays the kernel."""
 
-    def __init__(self, page, widget):
+    def __init__(self, page, widget, on_arrival=""):
         self.page, self.widget, self._outbox = page, widget, {}
         widget._send = lambda message, buffers=None: self._outbox.update(
             message["state"] if message["method"] == "update" else {}
@@ -80,7 +79,7 @@ class Wired:
         page.expose_function("toKernel", self._receive)
         page.set_content('<!doctype html><body style="margin: 0">')
         state = widget.get_state()
-        self.first_paint_ms = page.evaluate(MODEL, [state.pop("_esm"), json.dumps(state)])
+        page.evaluate(MODEL, [state.pop("_esm"), json.dumps(state), on_arrival])
 
     def _receive(self, changes):
         self.widget.set_state(changes)

@@ -32,7 +32,7 @@ def test_a_slice_keeps_to_its_budget_holds_its_target_and_counts_what_it_leaves_
     target = Target("silver.t150", "c0")
     part = slice_of(graph, [target], budget=budget)
 
-    assert len(msgspec.json.encode(part)) <= budget * 1.02
+    assert len(json.dumps(msgspec.json.encode(part).decode())) <= budget * 1.02
     assert {"bronze.t150", "silver.t150", "gold.t150"} <= {node.id for node in part.outline.nodes}
     assert len(part.outline.nodes) + sum(group.count for group in part.outline.left_out) == 600
     assert covers(graph, part, [target], Wanted())

@@ -87,9 +87,11 @@ def test_a_filter_takes_one_name_or_several_in_any_case():
 
 def test_selecting_outside_the_slice_brings_it_in(large):
     widget = LineageWidget(large, "gold.t1")
-    assert "silver.t400" not in json.dumps(widget._detail)
+    assert "silver.t400" not in widget._detail
     widget.selected = "silver.t400.c0"
-    assert {"bronze.t400", "silver.t400", "gold.t400", "gold.t1"} <= {node["id"] for node in widget._detail["nodes"]}
+    assert {"bronze.t400", "silver.t400", "gold.t400", "gold.t1"} <= {
+        node["id"] for node in json.loads(widget._detail)["nodes"]
+    }
 
 
 def test_every_request_gets_a_reply_also_when_it_fails(large):
@@ -127,4 +129,4 @@ def test_two_views_do_not_evict_each_others_cards(large):
     widget = LineageWidget(large)
     for node in ("gold.t5", "gold.t405"):
         widget.set_state({"_requests": {"cover": {"id": node, "argument": {"nodes": [node]}}}})
-    assert {"gold.t5", "gold.t405"} <= {node["id"] for node in widget._detail["nodes"]}
+    assert {"gold.t5", "gold.t405"} <= {node["id"] for node in json.loads(widget._detail)["nodes"]}

@@ -1,5 +1,6 @@
 /** All that the app knows of the world. It never asks which backend it has, only what this one can do. */
 import type { Carried, Freshness, Hits, Slice, View, Wanted } from "../generated/wire";
+import type { Graph } from "../graph/graph";
 
 export interface Backend {
   /** The same object for as long as nothing in it changes. So is `view()`. */
@@ -21,5 +22,5 @@ export interface Backend {
   /** With this the app has a Load button and takes dropped files. It shows the message of a rejection. */
   load?(files: File[]): Promise<void>;
   /** A line for the foot of the picture, such as what this copy of the graph leaves out. */
-  notice?(): string | null;
+  notice?(graph: Graph): string | null;
 }

@@ -1,5 +1,6 @@
 /** The served page's backend. The server owns the graph: the one of its files, or one made from pasted text. */
 import type { Carried, Freshness, Hits, Slice, View, Wanted } from "../generated/wire";
+import { EVERYTHING } from "../view";
 import type { Backend } from "./backend";
 import { offlineBackend } from "./offline";
 
@@ -25,7 +26,6 @@ export interface HttpBackend extends Backend {
   showFiles(): Promise<void>;
 }
 
-const EVERYTHING = { focus: null, selected: null, layers: [], domains: [], kinds: [], tags: [], jobs: [] };
 const POLL_MS = 1000;
 const SILENT = "The server does not answer.";
 

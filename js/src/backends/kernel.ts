@@ -26,8 +26,23 @@ const VIEW: (keyof View)[] = [
   "height",
 ];
 
+/** Read a trait that holds JSON text. It is parsed once for each value. */
+function parsed<T>(model: Model, name: string): () => T {
+  let text: unknown;
+  let value: T;
+  return () => {
+    if (text !== model.get(name)) {
+      text = model.get(name);
+      value = JSON.parse(text as string);
+    }
+    return value;
+  };
+}
+
 export function kernelBackend(model: Model): Backend {
   const waiting = new Map<string, { id: string; settle(reply: Reply): void }>();
+  const outline = parsed<Slice["outline"]>(model, "_outline");
+  const detail = parsed<Slice["detail"]>(model, "_detail");
   let slice: Slice | undefined;
   let view: View | undefined;
 
@@ -56,7 +71,7 @@ export function kernelBackend(model: Model): Backend {
 
   return {
     slice() {
-      const now = { outline: model.get("_outline"), detail: model.get("_detail") } as Slice;
+      const now = { outline: outline(), detail: detail() };
       if (now.outline !== slice?.outline || now.detail !== slice.detail) slice = now;
       return slice;
     },

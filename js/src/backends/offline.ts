@@ -1,9 +1,10 @@
 /** The backend of a page with no kernel: what is in the page, or the fragments that the reader loads. */
 import type { Slice, View } from "../generated/wire";
-import { Graph } from "../graph/graph";
+import type { Graph } from "../graph/graph";
 import { isComplete } from "../graph/path";
 import { counted, number } from "../layout/text";
 import { asPython } from "../python";
+import { EVERYTHING } from "../view";
 import type { Backend } from "./backend";
 import { readFiles } from "./offline/files";
 import { link } from "./offline/link";
@@ -22,15 +23,12 @@ export interface OfflineBackend extends Backend {
   replace(slice: Slice, change?: Partial<View>): void;
 }
 
-const EVERYTHING = { focus: null, selected: null, layers: [], domains: [], kinds: [], tags: [], jobs: [] };
-
 export function offlineBackend({ slice, view, in_notebook, note }: PageData): OfflineBackend {
   const listeners = new Set<() => void>();
-  let graph: Graph | undefined;
   let notice: string | null | undefined;
 
   function replace(next: Slice, change: Partial<View> = {}): void {
-    if (next !== slice) [graph, note] = [undefined, undefined];
+    if (next !== slice) note = undefined;
     [slice, view, notice] = [next, { ...view, ...change }, undefined];
     for (const listener of [...listeners]) listener();
   }
@@ -47,11 +45,10 @@ export function offlineBackend({ slice, view, in_notebook, note }: PageData): Of
     async load(files) {
       replace(link(await readFiles(files)), EVERYTHING);
     },
-    notice() {
+    notice(graph) {
       const { outline, detail } = slice;
       if (!in_notebook || (!outline.left_out?.length && detail.nodes.length === outline.nodes.length))
         return note ?? null;
-      graph ??= new Graph(slice);
       notice ??= leftOut(graph, view);
       return notice;
     },

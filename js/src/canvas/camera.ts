@@ -5,6 +5,8 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Camera, type Size, ZOOM } from "./framing";
 
+export type Lens = ReturnType<typeof useCamera>;
+
 export function useCamera(ref: RefObject<HTMLElement | null>, size: Size, ownsWheel: boolean) {
   const [camera, setCamera] = useState<Camera>({ x: 0, y: 0, k: 1 });
   /** Whether the reader has moved the camera or used the picture since it was framed. */

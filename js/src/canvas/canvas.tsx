@@ -1,39 +1,26 @@
 /** The picture: lanes behind, cards or bars in front, under a camera, for pointer and keyboard. */
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { LAYER_NAMES } from "../generated/theme";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Way } from "../graph/graph";
 import { useSize } from "../host";
 import { ICONS, IconButton } from "../icon";
 import { type Box, type Layout, layOut, type Placed } from "../layout/layout";
 import { type Bar, flowOf } from "../layout/sankey";
 import { number } from "../layout/text";
-import { FILTERS } from "../python";
 import type { AppState } from "../state";
 import { useCamera } from "./camera";
 import { describe, describeRow } from "./card";
 import { actionPart, type Cursor, columnPart, type Stop, stepped, stopAt } from "./cursor";
 import { Diagram } from "./diagram";
+import { Empty } from "./empty";
+import { useFraming, useWindow } from "./following";
 import { Footer } from "./footer";
-import {
-  around,
-  type Camera,
-  contains,
-  firstPicture,
-  framed,
-  grown,
-  revealing,
-  type Size,
-  seenBy,
-  ZOOM,
-} from "./framing";
+import { around, contains, framed, revealing, seenBy, ZOOM } from "./framing";
+import { LaneNames, Lanes } from "./lanes";
 import { Minimap } from "./minimap";
 import { Sankey } from "./sankey";
 
 /** Below this zoom, text is too small to draw. */
 const FAR = 0.33;
-const MANY = 30;
-/** How far a badge or a label reaches beyond its box. */
-const OVERHANG = 40;
 const ARROWS: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
@@ -155,7 +142,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
                   )}
                 </g>
               </svg>
-              <Lanes layout={layout} camera={camera} size={size} named />
+              <LaneNames layout={layout} camera={camera} size={size} />
             </>
           )}
         </div>
@@ -181,61 +168,6 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
   );
 }
 
-/**
- * Frame a new picture, and otherwise hold the pressed card still while the layout changes around it.
- * Gives whether there is a camera yet.
- */
-function useFraming(app: AppState, layout: Layout, size: Size, lens: ReturnType<typeof useCamera>): boolean {
-  const { view, pressed } = app;
-  const key = `${app.framing}${view.view}`;
-  const last = useRef<{ layout: Layout; key: string; selected: string | null; size: Size } | null>(null);
-  useLayoutEffect(() => {
-    if (!size.width) return;
-    const before = last.current;
-    last.current = { layout, key, selected: view.selected, size };
-    const selected = layout.cards.find((it) => it.card.state === "selected");
-    const chosenElsewhere = before?.selected !== view.selected && selected && pressed.current !== selected.card.id;
-    if (!before || before.key !== key || chosenElsewhere || !lens.touched.current || view.view === "sankey") {
-      const lit = layout.cards.filter((it) => it.card.state !== "dim");
-      lens.move(firstPicture(layout.cards, lit, selected, size));
-      lens.touched.current = false;
-      pressed.current = null;
-      return;
-    }
-    const id = pressed.current ?? before.layout.cards.find((it) => it.card.state === "selected")?.card.id;
-    const [old, now] = [before.layout, layout].map(({ cards }) => cards.find((it) => it.card.id === id));
-    let camera = lens.now();
-    if (old && now)
-      camera = { k: camera.k, x: camera.x + (old.x - now.x) * camera.k, y: camera.y + (old.y - now.y) * camera.k };
-    // The pane has opened, perhaps over what was pressed.
-    const stop =
-      selected && stopAt([selected], { card: selected.card.id, part: columnPart(app.selected?.column ?? "") });
-    if (stop && before.size !== size) camera = revealing(camera, stop, size);
-    lens.move(camera);
-  }, [layout, size]);
-  return last.current !== null;
-}
-
-/**
- * The part of the layout to draw. A large new picture gets little more than the screen, so that it shows soon.
- * Once the reader moves it the window is wider, so that most frames of a pan only move one layer.
- */
-function useWindow(layout: Layout, size: Size, lens: ReturnType<typeof useCamera>): Box {
-  const { camera } = lens;
-  const seen = seenBy(camera, size);
-  const held = useRef({ layout, box: seen, framedAt: camera }).current;
-  useLayoutEffect(() => {
-    held.framedAt = lens.now();
-  }, [layout, size]);
-  const fresh = held.layout !== layout;
-  if (fresh || !contains(held.box, seen) || held.box.width > seen.width * 4) {
-    const hurried = layout.cards.length > MANY && (fresh || camera === held.framedAt);
-    held.box = grown(seenBy(camera, size, hurried ? 0 : 0.5), OVERHANG);
-    held.layout = layout;
-  }
-  return held.box;
-}
-
 function firstStop(app: AppState, layout: Layout, seen: Box): Stop | undefined {
   const { cards } = layout;
   const placed = cards.find((it) => it.card.state === "selected") ?? cards.find((it) => contains(seen, it)) ?? cards[0];
@@ -250,57 +182,4 @@ function spoken({ placed, part }: Stop): string {
   return action
     ? `${action.label}, button of ${card.title}`
     : `${columnName ? `${columnName} of ` : ""}${describe(card)}`;
-}
-
-/** The lanes' tints, or their names, which stay at the top while the picture moves. */
-function Lanes({ layout, camera, size, named }: { layout: Layout; camera: Camera; size: Size; named?: boolean }) {
-  const onScreen = (x: number) => Math.round(Math.max(0, Math.min(size.width, camera.x + x * camera.k)));
-  return (
-    <div class={named ? "lanes named" : "lanes"}>
-      {layout.lanes.map(({ layer, x, width, inner, count }, index) => {
-        const left = index ? onScreen(x) : 0;
-        const right = index === layout.lanes.length - 1 ? size.width : onScreen(x + width);
-        const indent = Math.max(10, Math.min(onScreen(inner) - left, right - left - 110));
-        return (
-          <div key={layer} class={`lane ${layer}`} style={{ left: `${left}px`, width: `${right - left}px` }}>
-            {named && right - left > 84 && (
-              <span style={{ marginLeft: `${indent}px` }}>
-                {LAYER_NAMES[layer]}
-                <small>{number(count)}</small>
-              </span>
-            )}
-          </div>
-        );
-      })}
-    </div>
-  );
-}
-
-function Empty({ app }: { app: AppState }) {
-  const { graph, backend } = app;
-  if (graph.total) {
-    const none = Object.fromEntries(FILTERS.map((name) => [name, []]));
-    return (
-      <div class="empty">
-        <h2>Nothing passes these filters</h2>
-        <button type="button" class="outlined" onClick={() => backend.update(none)}>
-          Clear the filters
-        </button>
-      </div>
-    );
-  }
-  const warnings = graph.slice.outline.warning_count;
-  return (
-    <div class="empty">
-      <h2>No lineage to show</h2>
-      <p>
-        {backend.load ? "Drop *-graph.json files here, or press Load." : "The input names no table, file or report."}
-      </p>
-      {warnings ? (
-        <button type="button" class="outlined" onClick={() => app.setPanel({ is: "warnings" })}>
-          See what could not be read
-        </button>
-      ) : null}
-    </div>
-  );
 }

@@ -14,16 +14,16 @@ const MARKS = [...(Object.keys(TRANSFORM_ICONS) as Transform[]), "rows" as const
 
 export function Footer({ app, note, children }: { app: AppState; note: string; children: ComponentChildren }) {
   const { graph, scene, view, tint } = app;
-  const size = useMemo(() => {
-    const drawn = new Set(scene.cards.map((card) => card.node));
+  const { labels, noun } = useMemo(() => {
     const nodes = [...graph.nodes.values()];
-    const total = graph.total - nodes.filter((node) => isLabel(node) && !drawn.has(node)).length;
     const tables = nodes.every((node) => node.kind === "table" || node.kind === "view" || isLabel(node));
-    return `${scene.count < total ? `${number(scene.count)} of ` : ""}${counted(total, tables ? "table" : "node")}`;
-  }, [graph, scene]);
+    return { labels: nodes.filter(isLabel).length, noun: tables ? "table" : "node" };
+  }, [graph]);
+  const total = graph.total - labels + scene.cards.filter(({ node }) => node && isLabel(node)).length;
+  const size = `${scene.count < total ? `${number(scene.count)} of ` : ""}${counted(total, noun)}`;
   const rows = useMemo(() => (view.view === "graph" ? scene.cards.flatMap((card) => card.rows) : []), [scene, view]);
   const marks = useMemo(() => MARKS.filter((mark) => rows.some((row) => row.mark === mark)), [rows]);
-  const notice = app.backend.notice?.();
+  const notice = app.backend.notice?.(graph);
   return (
     <>
       {notice && <p class="notice">{notice}</p>}

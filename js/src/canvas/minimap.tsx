@@ -7,7 +7,7 @@ interface Props {
   layout: Layout;
   camera: Camera;
   size: Size;
-  /** The reader has moved the picture, so the map keeps its corner. */
+  /** The reader has moved the picture, so the map keeps its corner unless it hides the selection. */
   settled: boolean;
   move(camera: Camera): void;
 }
@@ -19,6 +19,9 @@ const CORNERS: Record<string, number>[] = [
   { right: 8, top: LANE_HEADER + 4 },
   { left: 8, top: LANE_HEADER + 4 },
 ];
+
+/** How much it matters that a card stays in view. */
+const WORTH = { dim: 1, plain: 2, lit: 4, selected: 100 };
 
 export function Minimap({ layout, camera, size, settled, move }: Props) {
   const [mostWide, mostHigh] = [132, Math.min(96, size.height / 5)];
@@ -38,7 +41,7 @@ export function Minimap({ layout, camera, size, settled, move }: Props) {
 
   function onPointer(event: PointerEvent): void {
     if (event.buttons !== 1) return;
-    const map = event.currentTarget as SVGSVGElement;
+    const map = event.currentTarget as HTMLElement;
     map.setPointerCapture(event.pointerId);
     const { left, top } = map.getBoundingClientRect();
     const [x, y] = [(event.clientX - left - 5) / scaleX, (event.clientY - top - 5) / scaleY];
@@ -46,39 +49,38 @@ export function Minimap({ layout, camera, size, settled, move }: Props) {
   }
 
   const seen = seenBy(camera, size);
-  const corner = useRef(0);
-  if (!settled) {
+  const corner = useRef({ layout, at: 0 }).current;
+  const covered = ({ left, top }: Record<string, number> = {}) => {
     const [across, down] = [(width + 20) / camera.k, (height + 20) / camera.k];
-    const covered = CORNERS.map(({ left, top }) => {
-      const x = left ? seen.x : seen.x + seen.width - across;
-      const y = top ? seen.y + top / camera.k : seen.y + seen.height - down;
-      return layout.cards.filter((it) => overlap(it, { x, y, width: across, height: down })).length;
-    });
-    corner.current = covered.indexOf(Math.min(...covered));
+    const x = left ? seen.x : seen.x + seen.width - across;
+    const y = top ? seen.y + top / camera.k : seen.y + seen.height - down;
+    const under = layout.cards.filter((it) => overlap(it, { x, y, width: across, height: down }));
+    return under.reduce((sum, it) => sum + WORTH[it.card.state], 0);
+  };
+  if (!settled || (corner.layout !== layout && covered(CORNERS[corner.at]) >= WORTH.selected)) {
+    const hidden = CORNERS.map(covered);
+    corner.at = hidden.indexOf(Math.min(...hidden));
   }
-  const clamp = (value: number, most: number) => Math.max(-3, Math.min(most + 3, value));
-  const [x, y] = [clamp(seen.x * scaleX, width), clamp(seen.y * scaleY, height)];
+  corner.layout = layout;
+  // The frame keeps its size, so that a pan only moves it, and stays on the map.
+  const wide = Math.max(4, Math.min(width + 6, seen.width * scaleX));
+  const high = Math.max(4, Math.min(height + 6, seen.height * scaleY));
+  const x = Math.round(Math.max(2, Math.min(width + 8 - wide, seen.x * scaleX + 5)));
+  const y = Math.round(Math.max(2, Math.min(height + 8 - high, seen.y * scaleY + 5)));
   return (
-    <svg
+    <div
       class="minimap"
-      style={Object.entries(CORNERS[corner.current] ?? {})
+      style={Object.entries(CORNERS[corner.at] ?? {})
         .map(([side, px]) => `${side}:${px}px`)
         .join(";")}
-      width={width + 10}
-      height={height + 10}
-      viewBox={`-5 -5 ${width + 10} ${height + 10}`}
       aria-hidden="true"
       onPointerDown={onPointer}
       onPointerMove={onPointer}
     >
-      {shapes}
-      <rect
-        x={x}
-        y={y}
-        width={clamp((seen.x + seen.width) * scaleX, width) - x}
-        height={clamp((seen.y + seen.height) * scaleY, height) - y}
-        rx={2}
-      />
-    </svg>
+      <svg width={width + 10} height={height + 10} viewBox={`-5 -5 ${width + 10} ${height + 10}`} aria-hidden="true">
+        {shapes}
+      </svg>
+      <div style={{ width: `${wide}px`, height: `${high}px`, transform: `translate(${x}px, ${y}px)` }} />
+    </div>
   );
 }

@@ -34,7 +34,7 @@ const SHAPE = [
   "stroke-linecap",
   "stroke-linejoin",
 ];
-const TEXT = ["fill", "font-size", "font-weight", "text-anchor"];
+const TEXT = ["fill", "fill-opacity", "font-size", "font-weight", "text-anchor"];
 const DEFAULTS = /^((fill-|stroke-)?opacity 1|stroke(-dasharray)? none|stroke-width 1|.* (butt|miter|start|400))$/;
 /** XML has no way to write these. */
 const UNWRITABLE = /[^\n -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;

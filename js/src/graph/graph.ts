@@ -15,7 +15,6 @@ export const WAYS: readonly Way[] = ["upstream", "downstream"];
 export const STAR = "*";
 
 export interface Node extends OutlineNode {
-  order: number;
   upstream: Edge[];
   downstream: Edge[];
   /** For code: what its steps read and write. */
@@ -65,6 +64,29 @@ export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
   else lists.set(key, [value]);
 }
 
+const UNUSED: Node["uses"] = { upstream: [], downstream: [] };
+
+/** Every field is spelt out, so that all nodes have one shape. A spread takes several times as long. */
+const unlinked = (it: OutlineNode): Node & Record<keyof OutlineNode, unknown> => ({
+  id: it.id,
+  name: it.name,
+  kind: it.kind,
+  layer: it.layer,
+  domain: it.domain,
+  folder: it.folder,
+  owner: it.owner,
+  tags: it.tags,
+  column_tags: it.column_tags,
+  column_count: it.column_count,
+  reads: it.reads,
+  writes: it.writes,
+  beyond: it.beyond,
+  upstream: [],
+  downstream: [],
+  uses: UNUSED,
+  detail: undefined,
+});
+
 export class Graph {
   readonly nodes = new Map<string, Node>();
   readonly edges: Edge[] = [];
@@ -76,16 +98,17 @@ export class Graph {
 
   constructor(readonly slice: Slice) {
     const { outline, detail } = slice;
-    const nodes = outline.nodes.map(
-      (node, order): Node => ({ ...node, order, upstream: [], downstream: [], uses: { upstream: [], downstream: [] } }),
-    );
+    const nodes = outline.nodes.map(unlinked);
     const at = (positions: number[] = []) => positions.flatMap((position) => nodes[position] ?? []);
     for (const node of nodes) {
       this.nodes.set(node.id, node);
-      node.uses = { upstream: at(node.reads), downstream: at(node.writes) };
+      if (node.reads || node.writes) node.uses = { upstream: at(node.reads), downstream: at(node.writes) };
     }
-    for (const [from, to, kind, carries, job] of outline.edges) {
-      const [source, target] = [nodes[from], nodes[to]];
+    for (const it of outline.edges) {
+      // Read by key, since taking an array apart by position makes an iterator for each of thousands of edges.
+      const { 0: from, 1: to, 2: kind, 3: carries, 4: job } = it;
+      const source = nodes[from];
+      const target = nodes[to];
       if (!source || !target) continue;
       const relationship = kind === "model" && source.kind === "model-object" && target.kind === "model-object";
       const edge = { source, target, kind, carries, job: job === null ? undefined : nodes[job], relationship };

@@ -101,17 +101,22 @@ function wiresOf(graph: Graph, cardOf: Map<string, Card>, lit: Path | null): Wir
   for (const link of lit?.rowLinks ?? []) {
     wire([link.source, link.write.node], [link.column, null], "rows")?.rowLinks.push(link);
   }
+  /** Thousands of edges share the few wires between groups. */
+  const bundles = new Map([...new Set(cardOf.values())].map((card) => [card, new Map<Card, Wire | undefined>()]));
   for (const edge of graph.edges) {
+    const source = cardOf.get(edge.source.id);
+    const target = source && cardOf.get(edge.target.id);
     // While code has a card, its edges run through that card.
-    const job = edge.job && cardOf.get(edge.job.id)?.state === "selected" ? edge.job : undefined;
-    if (job || !cardOf.has(edge.source.id)) continue;
-    const found = wire([edge.source.id, edge.target.id], [null, null], edge.relationship ? "relationship" : edge.kind);
+    if (!source || !target || (edge.job && cardOf.get(edge.job.id)?.state === "selected")) continue;
+    const bundled = source.group || target.group ? bundles.get(source) : undefined;
+    const found = bundled?.has(target)
+      ? bundled.get(target)
+      : wire([edge.source.id, edge.target.id], [null, null], edge.relationship ? "relationship" : edge.kind);
+    bundled?.set(target, found);
     found?.edges.push(edge);
-    if (found && lit?.edges.has(edge)) {
-      found.state = "lit";
-    }
+    if (found && lit?.edges.has(edge)) found.state = "lit";
   }
-  for (const card of new Set(cardOf.values())) {
+  for (const card of bundles.keys()) {
     const job = card.node;
     if (!job || (card.state !== "selected" && job.upstream.length + job.downstream.length > 0)) continue;
     for (const way of WAYS) {

@@ -79,6 +79,7 @@ export const isLabel = (node: Node) =>
 export const tagsOf = (node: Node) => [...(node.tags ?? []), ...(node.column_tags ?? [])];
 
 function filterOf(graph: Graph, { layers, domains, kinds, tags, jobs }: View): (node: Node) => boolean {
+  if (![layers, domains, kinds, tags, jobs].some((chosen) => chosen.length)) return () => true;
   const inJobs = new Set<Node>();
   for (const job of jobs.flatMap((id) => graph.nodes.get(id) ?? [])) {
     for (const node of [job, ...WAYS.flatMap((way) => neighbours(job, way))]) inJobs.add(node);

@@ -5,8 +5,8 @@ import type { Graph, Node } from "../graph/graph";
 import { kindName } from "../layout/card";
 import { LAYERS } from "../layout/ranks";
 import { tagsOf } from "../layout/scope";
-import { FILTERS } from "../python";
 import type { AppState } from "../state";
+import { FILTERS, UNFILTERED } from "../view";
 import { capital, Menu } from "./menu";
 
 type Filter = (typeof FILTERS)[number];
@@ -33,9 +33,17 @@ function choicesOf(graph: Graph): Record<Filter, string[]> {
 }
 
 export function Filters({ app }: { app: AppState }) {
+  const active = FILTERS.reduce((sum, name) => sum + app.view[name].length, 0);
+  return (
+    <Menu label={active ? `Filter ${active}` : "Filter"} set={active > 0 || app.tag !== null}>
+      {(close) => <Choices app={app} active={active} close={close} />}
+    </Menu>
+  );
+}
+
+function Choices({ app, active, close }: { app: AppState; active: number; close(): void }) {
   const { graph, view, backend } = app;
   const choices = useMemo(() => choicesOf(graph), [graph]);
-  const active = FILTERS.reduce((sum, name) => sum + view[name].length, 0);
   const label = (filter: Filter, value: string) =>
     ({ layers: capital(value), kinds: kindName(value as NodeKind), jobs: graph.nodes.get(value)?.name })[
       filter as string
@@ -46,53 +54,45 @@ export function Filters({ app }: { app: AppState }) {
     });
 
   return (
-    <Menu label={active ? `Filter ${active}` : "Filter"} set={active > 0 || app.tag !== null}>
-      {(close) => (
-        <div class="filters">
-          {FILTERS.filter((filter) => choices[filter].length || view[filter].length).map((filter) => (
-            <fieldset key={filter}>
-              <legend>{capital(filter)}</legend>
-              {[...new Set([...choices[filter], ...view[filter]])].map((value) => (
-                <label key={value} title={value}>
-                  <input
-                    type="checkbox"
-                    checked={view[filter].includes(value)}
-                    onChange={() => toggle(filter, value)}
-                  />
-                  <span>{label(filter, value)}</span>
-                </label>
-              ))}
-            </fieldset>
+    <div class="filters">
+      {FILTERS.filter((filter) => choices[filter].length || view[filter].length).map((filter) => (
+        <fieldset key={filter}>
+          <legend>{capital(filter)}</legend>
+          {[...new Set([...choices[filter], ...view[filter]])].map((value) => (
+            <label key={value} title={value}>
+              <input type="checkbox" checked={view[filter].includes(value)} onChange={() => toggle(filter, value)} />
+              <span>{label(filter, value)}</span>
+            </label>
           ))}
-          {choices.tags.length > 0 && (
-            <fieldset>
-              <legend>Colour by tag</legend>
-              {choices.tags.map((tag) => (
-                <label key={tag}>
-                  <input
-                    type="checkbox"
-                    checked={tag === app.tag}
-                    onChange={() => app.setTag(tag === app.tag ? null : tag)}
-                  />
-                  <span>{tag}</span>
-                </label>
-              ))}
-            </fieldset>
-          )}
-          {active > 0 && (
-            <button
-              type="button"
-              class="outlined"
-              onClick={() => {
-                backend.update(Object.fromEntries(FILTERS.map((name) => [name, []])));
-                close();
-              }}
-            >
-              Clear the filters
-            </button>
-          )}
-        </div>
+        </fieldset>
+      ))}
+      {choices.tags.length > 0 && (
+        <fieldset>
+          <legend>Colour by tag</legend>
+          {choices.tags.map((tag) => (
+            <label key={tag}>
+              <input
+                type="checkbox"
+                checked={tag === app.tag}
+                onChange={() => app.setTag(tag === app.tag ? null : tag)}
+              />
+              <span>{tag}</span>
+            </label>
+          ))}
+        </fieldset>
       )}
-    </Menu>
+      {active > 0 && (
+        <button
+          type="button"
+          class="outlined"
+          onClick={() => {
+            backend.update(UNFILTERED);
+            close();
+          }}
+        >
+          Clear the filters
+        </button>
+      )}
+    </div>
   );
 }

@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Final, Literal
 
-from msgspec.json import encode
-
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CODE_KINDS, Edge
 from lineage_widget.queries.blind import blind_edges, blocks_behind
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.trace import Way, neighbours
-from lineage_widget.view.wire import LeftOut, Outline, OutlineEdge, OutlineNode
+from lineage_widget.view.wire import LeftOut, Outline, OutlineEdge, OutlineNode, sent_size
 
 WAYS: Final[tuple[Way, ...]] = ("upstream", "downstream")
 _LISTED: Final = 200
-_EDGE_BYTES: Final = 37
+_EDGE_BYTES: Final = 41
 _NODE_BYTES: Final = 60
 _MOST_FOLDERS: Final = 16
 
@@ -53,11 +51,11 @@ def bounded_outline(graph: Graph, first: Sequence[str], groups: Sequence[tuple[s
     adjacent = (other for node in first for way in WAYS for other, _ in neighbours(graph, node, way))
     members = (node.id for group in groups for node in graph.nodes.values() if (node.layer, node.domain or "") == group)
     kept: dict[str, None] = {}
-    left = budget - len(encode(outline(graph, ())))
+    left = budget - sent_size(outline(graph, ()))
     for node in chain(first, adjacent, members, nearest(graph, first), _components(graph)):
         if node not in kept:
             # Every edge is charged to its target, whether or not its source gets in.
-            left -= len(encode(_node(graph, node, {}))) + _EDGE_BYTES * len(graph.edges_into(node))
+            left -= sent_size(_node(graph, node, {})) + _EDGE_BYTES * len(graph.edges_into(node))
             if left < 0 and kept:
                 break
             kept[node] = None
@@ -108,7 +106,7 @@ def _carries(graph: Graph, edge: Edge) -> Literal["values", "rows", "any"]:
 @per_graph
 def _whole(graph: Graph) -> tuple[Outline, int]:
     whole = outline(graph)
-    return whole, len(encode(whole))
+    return whole, sent_size(whole)
 
 
 def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | None = None) -> OutlineNode:

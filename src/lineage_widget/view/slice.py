@@ -4,16 +4,14 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Final
 
-from msgspec.json import encode
-
 from lineage_widget.graph.graph import Graph
 from lineage_widget.queries.lookup import Target
 from lineage_widget.view.detail import node_detail, path_columns, writes
 from lineage_widget.view.outline import bounded_outline, nearest
-from lineage_widget.view.wire import Detail, NodeDetail, Slice, Wanted, Write
+from lineage_widget.view.wire import Detail, NodeDetail, Slice, Wanted, Write, sent_size
 
-#: Bytes of compact JSON. With the bundle and a host's looser JSON, the synced state stays under 2 MB.
-BUDGET: Final = 1_500_000
+#: Bytes as sent. With the bundle, the synced state stays under 2 MB.
+BUDGET: Final = 1_750_000
 _OUTLINE_SHARE: Final = 0.7
 #: Where not everything fits, more detail than this only makes each answer slower.
 _NEARBY: Final = 80
@@ -27,7 +25,7 @@ def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None
     first = list(dict.fromkeys(chain((it.node for it in targets), (it for it in wanted.nodes if it in graph.nodes))))
     on_paths = [node for path in paths.values() for node in path]
     outline = bounded_outline(graph, first + on_paths, wanted.groups, int(budget * _OUTLINE_SHARE))
-    left = budget - len(encode(outline))
+    left = budget - sent_size(outline)
     if not outline.left_out and (whole := _whole(graph, left)):
         return Slice(outline, whole)
 
@@ -78,7 +76,7 @@ class _Details:
         for node in nodes:
             if node not in self.nodes:
                 detail = node_detail(self.graph, node)
-                if not self._put(node, writes(self.graph, node), len(encode(detail))):
+                if not self._put(node, writes(self.graph, node), sent_size(detail)):
                     return False
                 self.nodes[node] = detail
         return True
@@ -95,7 +93,7 @@ class _Details:
         return Detail(tuple(self.nodes.values()), tuple(chain(*self.writes.values())), tuple(traced))
 
     def _put(self, node: str, found: list[Write], extra: int) -> bool:
-        cost = len(encode(found)) + extra - len(encode(self.writes.get(node, [])))
+        cost = sent_size(found) + extra - sent_size(self.writes.get(node, []))
         if cost > self.left:
             return False
         self.left -= cost

@@ -8,6 +8,7 @@ Records that come by the thousand are arrays. The others leave out a field that 
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.json import encode
 
 from lineage_widget.graph.model import (
     Diagnostic,
@@ -21,6 +22,16 @@ from lineage_widget.graph.model import (
     Transform,
 )
 from lineage_widget.view.options import Theme, ViewKind
+
+
+def as_json(record: object) -> str:
+    return encode(record).decode()
+
+
+def sent_size(record: object) -> int:
+    """Its bytes as text inside a notebook's own JSON, where quotes and backslashes are escaped."""
+    data = encode(record)
+    return len(data) + data.count(b'"') + data.count(b"\\")
 
 
 class OutlineNode(Struct, frozen=True, omit_defaults=True):

@@ -164,7 +164,7 @@ def _without_evidence(graph: Graph) -> Graph:
         (
             replace(
                 block,
-                step=replace(block.step, filters=()),
+                step=replace(block.step, filters=(), clauses=()),
                 edges=tuple(replace(edge, expression=None) for edge in block.edges),
                 outputs=tuple(replace(output, expression=None) for output in block.outputs),
             )
