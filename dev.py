@@ -126,10 +126,11 @@ def test_slow(arguments: list[str]) -> int:
     return checked({"slow tests": ("pytest", "-q", "-m", "slow", *arguments)})
 
 
+TASKS = {"lab": lab, "test": test, "test-slow": test_slow}
+
 if __name__ == "__main__":
-    tasks = {"lab": lab, "test": test, "test-slow": test_slow}
-    if len(sys.argv) < 2 or sys.argv[1] not in tasks:
+    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
     if sys.version_info < (3, 10):  # noqa: UP036
         sys.exit("This needs Python 3.10 or later.")
-    sys.exit(tasks[sys.argv[1]](sys.argv[2:]))
+    sys.exit(TASKS[sys.argv[1]](sys.argv[2:]))

@@ -119,8 +119,8 @@ def from_spark(
 
     >>> import lineage_widget as lw
     >>> lineage = lw.from_spark(spark, focus="gold.sales", direction="upstream")
-    >>> [hop.node for hop in lineage.upstream("gold.sales", depth=1)]
-    ['silver.orders']
+    >>> lineage.upstream("gold.sales")[0].node.endswith("silver.orders")
+    True
     """
     from lineage_widget.live.spark.read import spark_inputs
 

@@ -4,6 +4,7 @@ Moving a statement, or changing the spacing or letter case of a formula outside 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
@@ -175,6 +176,8 @@ def _formulas(graph: Graph, node: str) -> dict[str, tuple[str | None, list[str]]
             (e.target_column, e.expression) for e in block.edges if e.target == node and e.target_column not in stated
         ]
         texts += [(None, text) for text in block.step.filters]
+        for clause, count in Counter(block.step.clauses).items():
+            texts.append((None, clause if count == 1 else f"{clause} ({count})"))
         # A GROUP BY key is in no predicate, but changes the rows all the same.
         words = {word for text in block.step.filters for word in re.findall(r"\w+", text.lower())}
         texts += [(None, f"by {owner}.{name}") for owner, name in block.row_columns if name.lower() not in words]

@@ -22,8 +22,9 @@ def restricted(blocks: Sequence[tuple[Block, Cut]], keep: Callable[[str], bool])
 def with_columns(block: Block, keep: Callable[[str, str], bool]) -> Block:
     """The step without the (node, column) pairs that are not kept."""
     gone = {f"{node}.{column}" for node, column in block.row_columns if not keep(node, column)}
+    filtering = tuple(name for name in block.step.filter_columns if name not in gone)
     return Block(
-        replace(block.step, filter_columns=tuple(name for name in block.step.filter_columns if name not in gone)),
+        replace(block.step, filter_columns=filtering, clauses=() if gone else block.step.clauses),
         tuple(e for e in block.edges if keep(e.source, e.source_column) and keep(e.target, e.target_column)),
         tuple(output for output in block.outputs if keep(output.node, output.column)),
         tuple(pair for pair in block.row_columns if keep(*pair)),
@@ -70,6 +71,7 @@ def _part(block: Block, sources: frozenset[str], writes: list[str], container: s
             if name.lower() not in gone and any(name.startswith(f"{node}.") for node in sources)
         ),
         filters=_filters(block, sources) if gone else block.step.filters,
+        clauses=block.step.clauses if sources.issuperset(block.step.reads) else (),
         container=container,
     )
     edges = tuple(edge for edge in block.edges if edge.source in sources and edge.target in writes)

@@ -74,7 +74,8 @@ def _watched(path: str) -> Path:
 def _files(path: str) -> Iterator[Path]:
     top = _watched(path)
     if top.is_dir():
-        yield from (top / name for name in Folder(top).paths)
+        folder = Folder(top)
+        yield from (Path(folder.real(name)) for name in folder.paths)
     else:
         yield from (top, *(top.parent / name for name in FILE_NAMES))
 

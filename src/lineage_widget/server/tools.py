@@ -19,14 +19,14 @@ _INSTRUCTIONS: Final = (
     "table or column comes from, and `impact` what a change to it reaches. `warnings` lists what could not be read. "
     f"`{contract.TOOL}` reads SQL that you pass to it, and not the project."
 )
+_QUERIES: Final = {name.replace("-", "_"): operation for name, operation in OPERATIONS.items()}
 _PAGING: Final = [
     Parameter("limit", f"The most rows in a list: {ROWS} unless given, {MAX_ROWS} at most.", "count", required=False),
     Parameter("offset", "How many rows to skip, where the answer is one list.", "count", required=False),
 ]
 
 
-def mcp_server(service: Service) -> Server[Any]:
-    by_tool = {name.replace("-", "_"): operation for name, operation in OPERATIONS.items()}
+def listed_tools() -> list[types.Tool]:
     harmless = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
     explorer = types.Tool(
         name=contract.TOOL,
@@ -37,11 +37,16 @@ def mcp_server(service: Service) -> Server[Any]:
     )
     queries = [
         types.Tool(name=name, description=it.help, input_schema=schema_of(offered(it) + _PAGING), annotations=harmless)
-        for name, it in by_tool.items()
+        for name, it in _QUERIES.items()
     ]
+    return [explorer, *queries]
+
+
+def mcp_server(service: Service) -> Server[Any]:
+    tools = listed_tools()
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[explorer, *queries])
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
         arguments, request = whole_numbers(call.arguments or {}), context.request
@@ -52,10 +57,10 @@ def mcp_server(service: Service) -> Server[Any]:
                     await service.calculate(arguments, base_of(request) if request else None), MAX_ROWS
                 )
                 answer["warnings"] += cuts
-            elif call.name in by_tool:
-                answer = await _page(service, by_tool[call.name], arguments, client_of(request))
+            elif call.name in _QUERIES:
+                answer = await _page(service, _QUERIES[call.name], arguments, client_of(request))
             else:
-                raise invalid({"name": f"No tool '{call.name}'. Choose from: {', '.join((contract.TOOL, *by_tool))}."})
+                raise invalid({"name": f"No tool '{call.name}'. Choose from: {', '.join((contract.TOOL, *_QUERIES))}."})
         except Refusal as refusal:
             return types.CallToolResult(content=[types.TextContent(text=str(refusal)[:2000])], is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=compact(answer))], structured_content=answer)

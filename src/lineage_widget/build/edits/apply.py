@@ -40,7 +40,7 @@ def edit_now(graph: Graph, arguments: Mapping[str, Any]) -> tuple[Graph, Edits]:
     """The graph after a call to `edit`, in which a misfit is a mistake, and the edits to repeat on a later graph."""
 
     def fail(_: object, message: str) -> NoReturn:
-        raise LineageError(message[0].upper() + message[1:])
+        raise LineageError(message[0].upper() + message[1:]) from None
 
     editor, edits = _Editor(graph, lambda message, _: fail(None, message)), checked_edits(arguments, fail, {}, "<edit>")
     edited = editor.after(edits)

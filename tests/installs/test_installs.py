@@ -1,0 +1,113 @@
+"""The last commit, installed as users install it. These need a package index."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import time
+import zipfile
+from importlib.metadata import requires
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+import lineage_widget as lw
+from tests.installs.environments import BIN, ROOT, UV, bare, python, run
+
+pytestmark = pytest.mark.slow
+NOTICES = "lineage_widget/static/NOTICES.txt"
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clone")
+    run("git", "clone", "--quiet", ROOT, folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(clone, tmp_path_factory):
+    """Built from the source distribution, which is so tested too."""
+    folder = tmp_path_factory.mktemp("dist")
+    run(*UV, "build", "--quiet", "--out-dir", folder, clone)
+    [file] = folder.glob("*.whl")
+    return file
+
+
+def test_the_wheel_holds_the_package_and_nothing_else(wheel, clone):
+    with zipfile.ZipFile(wheel) as archive:
+        names = set(archive.namelist())
+        notices = archive.read(NOTICES).decode()
+    about = {
+        f"lineage_widget-{lw.__version__}.dist-info/{name}"
+        for name in ("METADATA", "WHEEL", "RECORD", "entry_points.txt")
+    }
+    tracked = run("git", "ls-files", "-z", "lineage_widget", cwd=clone / "src").strip("\0").split("\0")
+    assert names == about | set(tracked)
+    assert "lineage_widget/py.typed" in names
+    assert [
+        name for name in tracked if not re.search(r"\.py$|\.jinja$|/py.typed$|/static/\w+\.js$|/demo_project/", name)
+    ] == [NOTICES]
+    bundled = json.loads((clone / "js" / "package.json").read_text())["dependencies"]
+    assert bundled and [name for name in bundled if name not in notices] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "version", "resolution", "extras"),
+    [
+        ("wheel", "3.10", "lowest", ""),
+        ("git", "3.10", "lowest", "[fast]"),
+        ("git", "3.10", "newest", ""),
+        ("wheel", "3.10", "newest", "[fast]"),
+        ("git", "3.13", "lowest", ""),
+        ("wheel", "3.13", "lowest", "[fast]"),
+        ("wheel", "3.13", "newest", ""),
+        ("git", "3.13", "newest", "[fast]"),
+    ],
+)
+def test_the_main_job(source, version, resolution, extras, wheel, clone, tmp_path):
+    folder, work = tmp_path / "environment", tmp_path / "work"
+    run(*UV, "venv", "--quiet", "--python", python(version), folder)
+    wanted = [f"lineage-widget{extras} @ {wheel.as_uri() if source == 'wheel' else f'git+{clone.as_uri()}'}"]
+    if resolution == "lowest":
+        # uv takes the lowest version only of what is named. Some have no wheel for a newer Python.
+        wanted += ["--resolution", "lowest-direct", "--only-binary", "pyyaml", "--only-binary", "msgspec"]
+        wanted += [one for one in requires("lineage-widget") if "extra ==" not in one]
+    (folder / BIN / "git").symlink_to(shutil.which("git"))
+    run(*UV, "pip", "install", "--quiet", "--python", folder, *wanted, env=bare(folder), cwd=tmp_path)
+    work.mkdir()
+    job = shutil.copy(Path(__file__).with_name("main_job.py"), work)
+    found = json.loads(run(folder / BIN / "python", job, env=bare(folder), cwd=work).splitlines()[-1])
+    assert (found["python"], found["compiled"]) == (version, bool(extras))
+    assert found["ipywidgets"].startswith("7.7.") == found["sqlglot"].startswith("30.11.") == (resolution == "lowest")
+
+
+def test_the_lab_command_in_a_fresh_clone(tmp_path):
+    run("git", "clone", "--quiet", ROOT, tmp_path / "clone")
+    home, log = tmp_path / "jupyter", tmp_path / "log"
+    variables = bare(tmp_path) | {f"JUPYTER_{name}_DIR": str(home) for name in ("CONFIG", "DATA", "RUNTIME")}
+    command = [python("3.13"), "dev.py", "lab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    with log.open("w") as output:
+        process = psutil.Popen(command, cwd=tmp_path / "clone", env=variables, stdout=output, stderr=subprocess.STDOUT)
+    try:
+        deadline = time.monotonic() + 600
+        while not (found := re.search(r"(http://127\.0\.0\.1:[1-9]\d*)/lab\S*\?token=(\w+)", log.read_text())):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.5)
+        with httpx.Client(base_url=found[1], params={"token": found[2]}, trust_env=False, timeout=60) as http:
+            assert http.get("/api/contents/quickstart.ipynb").json()["type"] == "notebook"
+            assert "anywidget" in http.get("/lab", follow_redirects=True).text
+    finally:
+        started = [*process.children(recursive=True), process] if process.poll() is None else []
+        for one in started:
+            one.kill()
+        psutil.wait_procs(started)
+
+
+def test_a_missing_python_fails_and_says_what_to_do(monkeypatch):
+    monkeypatch.setenv("LINEAGE_WIDGET_PYTHON_399", sys.executable)
+    with pytest.raises(pytest.fail.Exception, match=r"uv python install 3\.99"):
+        python("3.99")

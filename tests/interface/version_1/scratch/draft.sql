@@ -1,0 +1,1 @@
+CREATE VIEW draft AS SELECT amount FROM sales;
