@@ -71,7 +71,7 @@ def head_commit(folder: Path) -> str | None:
 
 
 def _judge(source: Source, folder: "_Folder") -> FileStatus:
-    written = _moment(source.generated_at)
+    written = iso_moment(source.generated_at)
 
     def result(method: Method | None, changed: Iterable[str], reason: Callable[[str], str]) -> FileStatus:
         names = tuple(sorted(changed))
@@ -155,7 +155,7 @@ def _git(folder: Path, *arguments: str) -> str | None:
     return done.stdout.decode(errors="replace") if done.returncode == 0 else None
 
 
-def _moment(text: str | None) -> datetime | None:
+def iso_moment(text: str | None) -> datetime | None:
     try:
         moment = msgspec.convert((text or "").strip(), datetime)
     except msgspec.ValidationError:

@@ -153,7 +153,7 @@ def test_a_syntax_error_costs_one_field(broken, line):
     lineage = lw.from_text(
         f'block "A" {{\n{broken}\nowner = "ann" query = """SELECT x FROM t""" }}\nterm "After" {{ }}'
     )
-    assert warnings(lineage) == [("dql-syntax", "<text>", line)]
+    assert warnings(lineage) == [("invalid-dql", "<text>", line)]
     assert [(node.id, node.owner) for node in lineage.nodes()] == [
         ("block:A", "ann"),
         ("t", None),
@@ -164,7 +164,7 @@ def test_a_syntax_error_costs_one_field(broken, line):
 @pytest.mark.parametrize("broken", ['term "A" { owner = "x"', "term A { }", 'trem "A" { }', "}", 'term "A"', "@"])
 def test_a_broken_declaration_leaves_the_next_one(broken):
     lineage = lw.from_text(f'{broken}\nterm "B" {{ owner = "bo" }}')
-    assert {code for code, _, _ in warnings(lineage)} == {"dql-syntax"}
+    assert {code for code, _, _ in warnings(lineage)} == {"invalid-dql"}
     assert lineage.info("term:B").owner == "bo"
 
 
@@ -187,8 +187,8 @@ def test_a_dangling_reference_is_a_warning_and_a_placeholder(project):
     }))  # fmt: skip
     assert sorted(warnings(lineage), key=str) == [
         ("duplicate-declaration", "a.dql", 5), ("invalid-dql", "b.dqld", None), ("invalid-json", "c.dqlnb", 1),
-        ("unresolved-reference", "a.dql", 3), ("unresolved-reference", "a.dql", 4), ("unresolved-reference", "a.dql", 6),
-        ("unresolved-reference", "b.dqld", 7),
+        ("undeclared-node", "a.dql", 3), ("undeclared-node", "a.dql", 4), ("undeclared-node", "a.dql", 6),
+        ("undeclared-node", "b.dqld", 7),
     ]  # fmt: skip
     assert "Did you mean 'term:Buyer'?" in lineage.warnings("Buyr")[0].message
     assert {node.id for node in lineage.nodes() if not node.declared} == {
@@ -267,7 +267,7 @@ def test_the_manifest_has_its_edge_kinds_mapped():
     lineage = lw.load(MANIFEST)
     assert edges(lineage) == sorted([*MAPPED, ("block:Spend", "composes", "business_view:All"), ("metric:rate", "reads", "block:Rate")])  # fmt: skip
     assert ("orders.amount", "block:Spend.spend", "aggregate") in columns(lineage)
-    assert warnings(lineage) == [("dql-diagnostic", "views/x.dql", None)]
+    assert warnings(lineage) == [("dql-warning", "views/x.dql", None)]
     (contract,) = lineage.business_360("Spend").contracts
     assert (contract.outputs, contract.parameter_policy) == (("spend",), {"since": "dynamic"})
 
@@ -301,7 +301,7 @@ def test_a_dbt_manifest_gives_blocks_their_models_metrics_and_dimensions(project
             block "Metric" { type = "semantic" metrics = ["revenue"] dimensions = ["order__state"] }
             block "Wrong" { type = "semantic" dimensions = ["buyers.state"] }''',
     }))  # fmt: skip
-    assert warnings(lineage) == [("unresolved-reference", "a.dql", 3)]
+    assert warnings(lineage) == [("undeclared-node", "a.dql", 3)]
     reached = {(hop.node, hop.column) for hop in lineage.downstream("db.s.f_orders.total")}
     assert {("block:Sql", "total"), ("block:Metric", "revenue")} <= reached
     assert ("dimension:sales.state", "reads", "block:Metric") in edges(lineage)
@@ -319,3 +319,18 @@ def test_a_cached_block_follows_what_its_reference_now_means(project):
     assert columns(lw.load(folder)) == columns(lw.load(folder)) == {("block:x.a", "block:A.a", "direct")}
     project({"dbt_project.yml": "name: p", "models/x.sql": "select 1 as a"})
     assert columns(lw.load(folder)) == {("x.a", "block:A.a", "direct")}
+
+
+def test_contracts_and_imports_reach_an_entity_from_other_files(project):
+    lineage = lw.load(project({
+        "dbt_project.yml": "name: p",
+        "models/buyers.sql": "select 1 as id",
+        "a.dql": 'block "Top" { query = """SELECT id FROM ref("buyers")""" }',
+        "domains/shop/modeling/entities.dql.yaml": "entities: [{id: buyer, dbtModel: model.p.buyers}]",
+        "domains/shop/modeling/contracts.dql.yaml": "contracts: [{id: c, entities: [buyer], blocks: [Top], status: certified}]",
+        "domains/shop/modeling/interfaces.dql.yaml": "exports: [{id: who, entity: buyer}]",
+        "domains/ads/modeling/interfaces.dql.yaml": "imports: [{export: shop.who@1, purpose: reach}]\nexports: [{id: x, entity: buyer}]",
+    }))  # fmt: skip
+    said = lineage.info("buyers").properties
+    assert (said["contracts"], said["exports"], said["imported_by"]) == (["c (certified)"], ["who"], ["ads (reach)"])
+    assert (lineage.info("block:Top").properties["contracts"], warnings(lineage)) == (["c (certified)"], [])

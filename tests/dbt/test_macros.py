@@ -134,8 +134,8 @@ def test_a_folder_of_models_finds_the_project_s_macros(project):
         ("id, {{ nobody('x') }} as z", "unknown-macro"),
         ("id {{ nobody() }}", "unknown-macro"),
         ("{{ nobody() }}\n id", "unknown-macro"),
-        ("id, {{ broken('x') }} as z", "jinja-error"),
-        ("id, {{ fails('x') }} as z", "jinja-error"),
+        ("id, {{ broken('x') }} as z", "invalid-jinja"),
+        ("id, {{ fails('x') }} as z", "invalid-jinja"),
     ],
 )
 def test_a_macro_that_cannot_be_rendered_costs_only_its_columns(project, items, code):

@@ -92,7 +92,7 @@ def test_versions(project):
 def test_a_python_model_keeps_its_tables(project):
     code = 'def model(dbt, session):\n    # dbt.ref("old")\n    return dbt.ref("a").join(dbt.source("s", "t"))'
     loaded = project({"models/m.py": code})
-    assert (loaded.edges, loaded.codes) == ({"a > m", "s.t > m"}, ["python-model"])
+    assert (loaded.edges, loaded.codes) == ({"a > m", "s.t > m"}, ["unsupported-language"])
 
 
 def test_metrics_trace_to_columns_across_files(project):
@@ -148,3 +148,54 @@ def test_a_cached_model_follows_its_macros_and_variables(project):
 def test_a_model_with_no_sign_of_a_dialect_has_the_project_s(project, other):
     loaded = project({"models/a.sql": other, "models/m.sql": """select x, "text" as kind from{{ ref('a') }}"""})
     assert (loaded.into("m"), loaded.codes) == (["a.x > x"], [])
+
+
+def test_hooks_that_move_data_are_steps(project):
+    loaded = project(
+        {
+            "models/a.sql": """{{ config(pre_hook="grant select, insert on {{ this }} to x") }}
+                {{ config(post_hook={"sql": "update {{ this }} set n = b.n from {{ ref('b') }} b"}) }} select 1 as n""",
+            "models/b.sql": "{{ config(post_hook=['{{ keep(this) }}', gone()]) }} select 2 as n",
+            "models/off.sql": "{{ config(enabled=false, post_hook='insert into never select n from b') }} select 3",
+            "models/_.yml": "models: [{name: b, config: {pre_hook: 'merge into m using {{ this }} s on 1 = 1 when matched then update set n = s.n'}}]",
+            "macros/m.sql": "{% macro keep(t) %}{% do run_query('insert into kept select n from ' ~ t) %}{% endmacro %}",
+        },
+        settings="""on-run-end: ["insert into totals select n from {{ ref('a') }}", "vacuum"]
+models: {shop: {+post-hook: "insert into log select n from {{ this }}"}}""",
+    )
+    assert loaded.edges == {"b > a", "b > kept", "b > m", "a > log", "b > log", "a > totals"}
+    assert loaded.into("a") == ["b.n > n"]
+    assert {(step.file, step.line) for step in loaded.lineage.steps() if "log" in step.writes} == {
+        ("dbt_project.yml", 4)
+    }
+    assert [(one.code, one.file) for one in loaded.lineage.warnings()] == [("unknown-macro", "models/b.sql")]
+
+
+def test_ignored_files_variables_files_functions_and_jinja_suffixes(project):
+    loaded = project({
+        ".dbtignore": "# drafts\nold_*.sql\n!old_kept.sql\nmodels/wip/\n",
+        "vars.yml": "vars: {origin: raw}",
+        "functions/rate.sql": "select max(r) from {{ ref('old_kept') }}",
+        "models/a.sql.j2": "select {{ function('rate') }}(x) as y from {{ var('origin') }}",
+        **dict.fromkeys(("models/old_a.sql", "models/old_kept.sql", "models/wip/b.sql"), "select 1 as r"),
+    })  # fmt: skip
+    assert (set(loaded.nodes), loaded.codes) == ({"a", "raw", "old_kept"}, [])
+    assert (loaded.edges, loaded.into("a")) == ({"raw > a", "old_kept > a"}, ["raw.x > y"])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "fromyaml('[a, b]')",
+        "fromjson('{', ['a', 'b'])",
+        "fromyaml(toyaml(['a', 'b']))",
+        "set_strict(['a', 'c']).union(['b']).difference(['c'])",
+        "zip_strict('ab', 'cd') | map('first')",
+        "modules.itertools.product('ab', ['']) | map('join')",
+        "modules.re.findall('[A-B]', 'a b', modules.re.I)",
+        "[render('{{ \"a\" }}'), 'c' if var.has_var('none') else 'b']",
+    ],
+)
+def test_the_functions_of_the_context(project, names):
+    loaded = project({"models/m.sql": f"select {{{{ {names} | join(', ') }}}} from t"})
+    assert (loaded.into("m"), loaded.codes) == (["t.a > a", "t.b > b"], [])

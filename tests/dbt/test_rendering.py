@@ -12,9 +12,9 @@ CASES = [
     ("select {% if is_incremental() %} a {% else %} b {% endif %}", "select b | select a", []),
     ("with m as (select 1) select 1 from {{ ref('m') }}", "with m as (select 1) select 1 from dbt_ref.m", []),
     ("select {{ u.f('x') }} as y from t {{ g(2) }}", "select jinja_u_f() as y from t", ["unknown-macro"] * 2),
-    ("select 1 from {{ target.schema }}.t", "select 1 from __target_schema__.t", ["unknown-variable"]),
-    ("select {{ 1 / 0 }} as y\nfrom {{ ref('m') }}", "select jinja_unrendered() as y from m", ["jinja-error"]),
-    ("select a {% if x %}\nfrom {{ source('s', 't') }}", "select a from s.t", ["jinja-error"]),
+    ("select 1 from {{ target.schema }}.t", "select 1 from __target_schema__.t", ["unresolved-parameter"]),
+    ("select {{ 1 / 0 }} as y\nfrom {{ ref('m') }}", "select jinja_unrendered() as y from m", ["invalid-jinja"]),
+    ("select a {% if x %}\nfrom {{ source('s', 't') }}", "select a from s.t", ["invalid-jinja"]),
     ("{% set c = {'name': 'a'} %}select {{ c.alias if c.alias else c.name }}", "select a", []),
     ("select {{ env_var('PATH', 'unset') }}", "select unset", []),
     ("{{ config(tags=['a'], enabled=true) }}select 1 from {{ ref('m', v=2) }}", "select 1 from m_v2", []),
@@ -43,7 +43,7 @@ def test_rendering(template, sql, codes):
 
 @pytest.mark.parametrize("template", RUNAWAYS)
 def test_a_runaway_template_ends_and_keeps_its_sql(template):
-    assert rendered(template + "\nselect a from {{ ref('m') }}") == ("select a from m", ["jinja-error"])
+    assert rendered(template + "\nselect a from {{ ref('m') }}") == ("select a from m", ["invalid-jinja"])
 
 
 def test_each_line_knows_its_source_line():

@@ -112,7 +112,7 @@ def test_symlinks_join_a_path_to_its_table():
 def test_namesakes_in_two_namespaces_stay_apart():
     lineage = lw.load(event([dataset("public.t")], [dataset("PUBLIC.T", "snowflake://acme")]))
     assert edges(lineage) == {("postgres_db_5432.public.t", "snowflake_acme.public.t")}
-    assert codes(lineage) == ["openlineage-namesakes"]
+    assert codes(lineage) == ["ambiguous-name"]
 
 
 def test_the_explicit_lineage_facet_and_a_job_that_only_reads():
@@ -142,9 +142,7 @@ def test_a_malformed_event_costs_itself_alone():
     ]
     lineage = lw.from_text("\n".join(lines))
     assert edges(lineage) == {("s.a", "s.b"), ("s.b", "s.c")}
-    assert [(it.code, it.line) for it in lineage.warnings()] == [
-        ("openlineage-bad-event", line) for line in (1, 3, 4, 5)
-    ]
+    assert [(it.code, it.line) for it in lineage.warnings()] == [("invalid-openlineage", line) for line in (1, 3, 4, 5)]
 
 
 def test_a_log_may_start_with_other_lines():
@@ -192,3 +190,29 @@ def test_written_events_fit_the_official_schemas(tmp_path):
         for part in (one.get("job"), one.get("dataset"), *one.get("inputs", ()), *one.get("outputs", ())):
             for facet in part["facets"].values() if part else ():
                 check(facet, facet["_schemaURL"])
+
+
+def test_a_renamed_dataset_comes_from_its_old_name():
+    change = {"lifecycleStateChange": "RENAME", "previousIdentifier": {"namespace": DB, "name": "s.old"}}
+    assert edges(lw.load(event([], [dataset("s.new", lifecycleStateChange=change)]))) == {("s.old", "s.new")}
+
+
+@pytest.mark.parametrize(
+    ("namespace", "name", "id"),
+    [
+        ("azurekusto://h.example", "db/t", "db.t"),
+        ("azurecosmos://h.example/dbs/d", "colls/t", "t"),
+        ("pubsub", "topic:p:t", "topic.p.t"),
+        ("mssharepoint://h.example/site", "Docs/a.xlsx", "file:mssharepoint://h.example/site/Docs/a.xlsx"),
+    ],
+)
+def test_names_that_are_not_dotted(namespace, name, id):
+    assert edges(lw.load(event([dataset(name, namespace)], [dataset("s.b")]))) == {(id, "s.b")}
+
+
+def test_the_latest_event_is_found_across_time_zones():
+    times = {"first": "2026-01-01T12:00:00+05:00", "last": "2026-01-01T08:00:00Z"}
+    events = [
+        event([], [dataset("s.b", documentation={"description": key})], eventTime=at) for key, at in times.items()
+    ]
+    assert node(lw.load(events), "s.b").description == "last"

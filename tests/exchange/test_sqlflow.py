@@ -132,7 +132,7 @@ def test_a_duplicate_and_a_dangling_id_are_named():
     text = json.dumps(flat(objects, ("fdd", "2.x", "1.x"), ("fdd", "2.y", "1.nope")), indent=1)
     lineage = lw.from_text(text)
     duplicate, dangling = lineage.warnings()
-    assert (duplicate.code, dangling.code) == ("sqlflow-duplicate-id", "sqlflow-dangling-id")
+    assert (duplicate.code, dangling.code) == ("duplicate-id", "dangling-id")
     assert "'1'" in duplicate.message and "'a' and 'c'" in duplicate.message
     assert "'1_nope'" in dangling.message and "1_nope" in text.split("\n")[dangling.line - 1]
     assert list(columns(lineage)) == [("a.x", "b.x")]
@@ -185,7 +185,7 @@ def test_real_outputs(tmp_path):
     assert files
     for file in files:
         lineage = lw.load(file)
-        assert set(codes(lineage)) <= {"sqlflow-error", "sqlflow-orphan-column"}, file
+        assert set(codes(lineage)) <= {"sqlflow-warning", "unknown-column"}, file
         lineage.save(tmp_path / "again.xml")
         again = lw.load(tmp_path / "again.xml")
         assert (ids(again), columns(again)) == (ids(lineage), columns(lineage)), file

@@ -9,7 +9,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import BinaryIO
 
-from lineage_widget.readers.file import Unreadable, check_size, normal_name
+from lineage_widget.readers.file import HEAD_BYTES, Unreadable, check_size, normal_name
 from lineage_widget.readers.zips import Zip
 
 _SKIPPED = frozenset({
@@ -227,7 +227,7 @@ def _opened_file(file: str | Path) -> tuple[BinaryIO, int]:
         status = os.stat(file)  # noqa: PTH116
         if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
             raise Unreadable("unreadable-file", "This is not a regular file, and was skipped.")
-        return open(file, "rb"), status.st_size  # noqa: PTH123
+        return open(file, "rb", buffering=0 if status.st_size < HEAD_BYTES else -1), status.st_size  # noqa: PTH123
     except OSError as error:
         raise _unopened(error) from None
 

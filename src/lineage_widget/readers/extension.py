@@ -102,17 +102,18 @@ class StepFacts(Record, frozen=True):
     #: The columns that it writes from no input column, such as `count(*)`.
     unfed: tuple[Output, ...] = ()
     last_seen: str | None = None
+    clauses: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, block: Block) -> "StepFacts":
         step, fed = block.step, {(edge.target, edge.target_column) for edge in block.edges}
         unfed = tuple(output for output in block.outputs if (output.node, output.column) not in fed)
         where = step.container, step.file, step.line, step.cell
-        return cls(step.kind, *where, step.partial, step.filters, unfed, step.last_seen)
+        return cls(step.kind, *where, step.partial, step.filters, unfed, step.last_seen, step.clauses)
 
     def step(self, writes: tuple[str, ...]) -> Step:
         where = self.container, self.file, self.line, self.cell
-        return Step(self.kind, (), writes, (), self.filters, *where, self.partial, self.last_seen)
+        return Step(self.kind, (), writes, (), self.filters, *where, self.partial, self.last_seen, self.clauses)
 
 
 class EdgeFacts(Record, frozen=True):

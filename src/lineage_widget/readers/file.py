@@ -24,7 +24,24 @@ HEAD_BYTES = 1 << 16
 _UNREADABLE = "unreadable"
 #: Code takes about a hundred times its size to read, and data about ten times.
 MAX_CODE_BYTES, MAX_DATA_BYTES = 64 << 20, 2 << 30
-_CODE = (".sql", ".ddl", ".hql", ".tsql", ".pgsql", ".py", ".scala", ".yml", ".yaml", ".dql", ".pq", ".tmdl", ".md")
+_CODE = (
+    ".sql",
+    ".ddl",
+    ".hql",
+    ".tsql",
+    ".pgsql",
+    ".py",
+    ".scala",
+    ".yml",
+    ".yaml",
+    ".dql",
+    ".pq",
+    ".tmdl",
+    ".md",
+    ".j2",
+    ".jinja",
+    ".jinja2",
+)
 _NO_BREAK = "\xa0\u2007\u202f"
 _QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"""
 _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
@@ -80,6 +97,8 @@ class InputFile:
         self.name = posixpath.basename(path)
         self.stem, suffix = posixpath.splitext(self.name)
         self.suffix = suffix.lower()
+        if self.suffix in (".j2", ".jinja", ".jinja2"):
+            self.stem = posixpath.splitext(self.stem)[0]
         #: Text that came from no file has a name such as `<sql>`.
         self.pasted = path.startswith("<") and path.endswith(">")
         self.settings = settings
@@ -113,7 +132,7 @@ class InputFile:
     def head(self) -> str:
         """The start of `text`, which is cheap however large the file."""
         data = self.content(HEAD_BYTES)
-        return decode(data, is_whole=len(data) < HEAD_BYTES)
+        return self.text if len(data) < HEAD_BYTES else decode(data, is_whole=False)
 
     def other(self, path: str) -> str | None:
         """The text of another file of this input, or None where there is none."""

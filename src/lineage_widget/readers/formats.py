@@ -62,12 +62,14 @@ FORMATS = (
     Format((), "powerbi.semantic_model:read_bim_file", content=r'(?s)\A\s*\{.*"compatibilityLevel"\s*:'),
     Format((), "powerbi.report:read_report", content=r'(?s)\A\s*\{.*"(visualContainers|visualType)"\s*:'),
     Format(("*.sql", "*.ddl", "*.hql", "*.tsql", "*.pgsql"), "sql_file:read_sql_file"),
+    Format(("*.sql.j2", "*.sql.jinja", "*.sql.jinja2"), "sql_file:read_sql_file"),
     Format(("*.dql",), "dql.files:read_dql"),
     Format((), "dql.files:read_dql", content=_DQL),
     Format(("*.dqlnb",), "dql.files:read_notebook"),
     Format(("*.dqld",), "dql.files:read_dashboard"),
     Format(("dql.app.json",), "dql.files:read_app"),
     Format(("dql.config.json",), "dql.files:read_config"),
+    Format(("*.dql.yaml", "*.dql.yml"), "dql.modeling:read_modeling"),
     Format(("*.yml", "*.yaml"), "dql.semantic:read_yaml"),
     Format(("dql-manifest.json",), "dql.manifest:read_manifest", "dql.manifest:is_manifest", ('"dqlVersion"',)),
     Format(("*.xml",), "sqlflow.read:read_xml", content=_DLINEAGE),
@@ -81,9 +83,9 @@ FORMATS = (
     Format((), "tables.files:read_csv", content=_TABLE_HEADER),
     Format(("*.xlsx", "*.xlsm"), "tables.files:read_workbook"),
     Format(("*.csv",), "dbt.seeds:read_seed"),
+    Format(("dbt_project.yml",), "dbt.hooks:read_project_hooks"),
     Format(("*.yml", "*.yaml"), "dbt.detect:read_yaml"),
 )
-_NAMES = tuple(dict.fromkeys(("*.sql", "*.json", *(name for row in FORMATS for name in row.names))))
 #: Broken JSON with one of these was plainly meant for us.
 _OURS = re.compile(r'"(dbt_schema_version|dqlVersion|sqlflow|lineageWidget|generatedAt)"|"nodes"\s*:\s*\[\s*\{\s*"id"')
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
@@ -99,7 +101,8 @@ def opens_folder(name: str) -> bool:
 
 def may_read(name: str) -> bool:
     """Whether a file of this name is worth opening."""
-    return _pattern(_NAMES).match(name.lower()) is not None
+    name = name.lower()
+    return any(pattern.match(name) for pattern, _ in _rows(name.rpartition(".")[2]))
 
 
 def read_file(file: InputFile, *, named: bool = False) -> Unit | None:
@@ -143,8 +146,9 @@ def _guarded(path: str, read: Callable[[], Unit | None]) -> Unit | None:
 
 
 def _by_name(file: InputFile) -> Unit | None:
-    for row in FORMATS:
-        if _pattern(row.names).match(file.name.lower()) and (not row.content or re.search(row.content, file.head)):
+    name = file.name.lower()
+    for pattern, row in _rows(name.rpartition(".")[2]):
+        if pattern.match(name) and (not row.content or re.search(row.content, file.head)):
             arguments = (parsed(file), file.path, file.text) if row.accepts else (file,)
             unit: Unit | None = _function(row.read)(*arguments)
             if unit is not None:
@@ -205,6 +209,13 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(map(translate, names)) or "(?!)")
 
 
+@cache
+def _rows(suffix: str) -> list[tuple[re.Pattern[str], Format]]:
+    """The rows that may take a file with this suffix."""
+    return [(_pattern(row.names), row) for row in FORMATS if any(name.endswith(f".{suffix}") for name in row.names)]
+
+
+@cache
 def _function(name: str) -> Any:
     module, function = name.split(":")
     return getattr(import_module(f"lineage_widget.readers.{module}"), function)

@@ -143,6 +143,7 @@ def _saved_step(block: Block) -> SavedStep:
         outputs=tuple(SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in block.outputs),
         column_edges=tuple(edges),
         last_seen=step.last_seen,
+        clauses=step.clauses,
     )
 
 

@@ -1,16 +1,16 @@
 """The names that dbt gives a template: `ref`, `source`, `var`, `adapter`, the macros, and the rest."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from lineage_widget.readers.dbt.database import Adapter, Listings, Relation, quoted
-from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml
+from lineage_widget.readers.dbt.documents import listing, mapping
+from lineage_widget.readers.dbt.functions import FUNCTIONS, MODULES, give_up, nothing
 from lineage_widget.readers.dbt.macros import Library, Macro
+from lineage_widget.readers.dbt.project import ADDED_UP
 from lineage_widget.readers.dbt.repair import UNRENDERED, stated_calls
 from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Members, Returned, Runaway, Sandbox, Unknown
 
@@ -45,15 +45,15 @@ class Surroundings:
     #: The settings that the model has before its own `config` call.
     config: Mapping[str, Any] = field(default_factory=dict)
 
-
-class CompilerError(Exception):
-    """A template gives up of its own accord."""
+    def table_id(self, name: str) -> str:
+        place = self.places.get(name.lower())
+        return place.id if place else name.lower()
 
 
 class Context(Mapping[str, Any]):
     """One model's names. It collects what the template says through them."""
 
-    def __init__(self, model: str | None, around: Surroundings) -> None:
+    def __init__(self, model: str | None, around: Surroundings, *, is_hook: bool = False) -> None:
         self.model = model
         self.around = around
         self.listings = Listings()
@@ -71,6 +71,10 @@ class Context(Mapping[str, Any]):
         kind = around.adapter or {"ansi": "postgres", "tsql": "sqlserver"}.get(around.dialect, around.dialect)
         self._adapter = Adapter(self.sandbox, around.dialect, kind, self.listings, self._dispatch)
         self._names = self._standard_names()
+        #: The SQL that a hook runs by itself.
+        self.queries: list[str] = []
+        if is_hook:
+            self._names |= {"run_query": self._run_query, "statement": self._statement}
 
     def __getitem__(self, name: str) -> Any:
         if name in self._names:
@@ -88,13 +92,9 @@ class Context(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._names)
 
-    def table_id(self, name: str) -> str:
-        place = self.around.places.get(name.lower())
-        return place.id if place else name.lower()
-
     def stated_tables(self, source: str) -> list[str]:
         """The tables of each plain `ref` and `source` call in a text, in whatever branch it stands."""
-        return [self.table_id(name) for name in stated_calls(source)]
+        return [self.around.table_id(name) for name in stated_calls(source)]
 
     def _standard_names(self) -> dict[str, Any]:
         params, unknown = _nested(self.around.params), self.sandbox.unknown
@@ -113,18 +113,22 @@ class Context(Mapping[str, Any]):
             "builtins": Members(lambda name: self._names.get(name, unknown(f"builtins.{name}"))),
             "context": Members(lambda name: self.get(name, unknown(name))),
             "config": _Config(self.config, self.around.config),
-            "var": self._var,
+            "var": _Var(self._var, self.around),
             "env_var": lambda name, default=_MISSING: self._value(name, self.around.params.get(name, default)),
             "is_incremental": self._is_incremental,
             "should_full_refresh": lambda: not self._is_incremental(),
             "execute": True,
             "adapter": self._adapter,
             "api": {"Relation": self._adapter, "Column": {"translate_type": str}},
-            "exceptions": Members(lambda name: _nothing if name == "warn" else _give_up),
-            "modules": self._members({"re": self._members(_TEXT_FUNCTIONS, "modules.re.")}, "modules."),
+            "exceptions": Members(lambda name: nothing if name == "warn" else give_up),
+            "modules": self._members(
+                {key: self._members(own, f"modules.{key}.") for key, own in MODULES.items()}, "modules."
+            ),
             **dict.fromkeys(("load_relation", "load_cached_relation"), lambda relation: relation),
             **dict.fromkeys(("run_query", "load_result"), unknown(DATABASE)),
-            **_FUNCTIONS,
+            **FUNCTIONS,
+            "render": lambda string: self.sandbox.output(self.sandbox.compiled(str(string), marked=False), self),
+            "function": self._function,
         }
         if self.model:
             names["this"] = self._this(self.model)
@@ -132,6 +136,21 @@ class Context(Mapping[str, Any]):
 
     def _members(self, values: Mapping[str, Any], prefix: str) -> Members:
         return Members(lambda name: values[name] if name in values else self.sandbox.unknown(prefix + name))
+
+    def _run_query(self, sql: Any) -> Any:
+        if not re.match(r"\s*(?:select|with|show|desc)", str(sql), re.IGNORECASE):
+            self.queries.append(str(sql))
+        return self.sandbox.unknown(DATABASE)
+
+    def _statement(self, *args: Any, caller: Callable[[], str] = str, **kwargs: Any) -> str:
+        self._run_query(caller())
+        return ""
+
+    def _function(self, *names: Any) -> str:
+        """One of the project's SQL functions. Whoever calls it reads its tables."""
+        name = str(names[-1])
+        self.tables.update(dict.fromkeys(self.stated_tables(self.around.library().functions.get(name.lower(), ""))))
+        return name
 
     def _is_incremental(self) -> bool:
         self.is_incremental_asked = True
@@ -229,6 +248,18 @@ class Context(Mapping[str, Any]):
             self._packages.pop()
 
 
+class _Var:
+    def __init__(self, value: Callable[..., Any], around: Surroundings) -> None:
+        self._value = value
+        self._around = around
+
+    def __call__(self, var_name: str, default: Any = _MISSING) -> Any:
+        return self._value(var_name, default)
+
+    def has_var(self, var_name: str) -> bool:
+        return var_name in self._around.params or var_name in self._around.variables
+
+
 class _Config:
     def __init__(self, values: dict[str, Any], inherited: Mapping[str, Any]) -> None:
         self._values = values
@@ -236,7 +267,14 @@ class _Config:
 
     def __call__(self, *mappings: dict[str, Any], **values: Any) -> str:
         for one in (*mappings, values):
-            self._values.update(one)
+            for name, value in one.items():
+                before = self._values.get(name)
+                if name in ADDED_UP:  # A template may be rendered several times.
+                    value = [
+                        *listing(before),
+                        *(it for it in listing(value) if str(it) not in map(str, listing(before))),
+                    ]
+                self._values[name] = mapping(before) | mapping(value) if name == "meta" else value
         return ""
 
     def set(self, name: str, value: Any) -> str:
@@ -248,7 +286,9 @@ class _Config:
     require = get
 
     def meta_get(self, name: str, default: Any = None) -> Any:
-        return mapping(self.get("meta")).get(name, default)
+        return (mapping(self._inherited.get("meta")) | mapping(self.get("meta"))).get(name, default)
+
+    meta_require = meta_get
 
 
 def cause_of(error: BaseException) -> str:
@@ -276,47 +316,3 @@ def _nested(params: Mapping[str, Any]) -> dict[str, Any]:
         if dot and isinstance(names.setdefault(owner, {}), dict):
             names[owner][attribute] = _copy(value)
     return names
-
-
-def _return(value: Any = None) -> NoReturn:
-    raise Returned(value)
-
-
-def _give_up(message: Any = "", *args: Any, **kwargs: Any) -> NoReturn:
-    raise CompilerError(str(message))
-
-
-def _nothing(*args: Any, **kwargs: Any) -> str:
-    return ""
-
-
-def _regex(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Refuse the patterns that could take for ever: a repeated group, or many repeats."""
-
-    def bounded(pattern: Any, *args: Any, **kwargs: Any) -> Any:
-        if unknown := [one for one in (pattern, *args) if isinstance(one, Unknown)]:
-            return unknown[0]
-        longest = max((len(one) for one in (*args, *kwargs.values()) if isinstance(one, str)), default=0)
-        if re.search(r"\)[*+{]", pattern) or (longest + 1) ** len(re.findall(r"[*+]|,\d*\}", pattern)) > 10**9:
-            raise CompilerError("its regular expression could take too long")
-        return function(pattern, *args, **kwargs)
-
-    return bounded
-
-
-_TEXT_FUNCTIONS: dict[str, Any] = {
-    **{name: _regex(getattr(re, name)) for name in ("sub", "match", "search", "fullmatch", "findall", "split")},
-    "escape": re.escape,
-    "IGNORECASE": int(re.IGNORECASE),
-}
-_FUNCTIONS: dict[str, Any] = {
-    "return": _return,
-    "zip": lambda *lists: list(islice(zip(*lists, strict=False), 100_000)),
-    "set": lambda items, default=None: list(dict.fromkeys(items)),
-    "fromjson": lambda text, default=None: text if isinstance(text, Unknown) else json.loads(text),
-    "tojson": lambda value, default=None, **options: json.dumps(value, default=str),
-    "fromyaml": lambda text, default=None: parsed_yaml(str(text))[0] or default,
-    "invocation_id": "00000000-0000-0000-0000-000000000000",
-    "dbt_version": "1.10.0",
-    **dict.fromkeys(("log", "print", "statement"), _nothing),
-}

@@ -16,6 +16,7 @@ _EDGE = re.compile(
     r"\{#.*?#\}|\{%[-+]?\s*raw\s*[-+]?%\}.*?endraw|\{%[-+]?\s*(?:macro\s+(?P<name>\w+)|(?P<end>endmacro)\s*[-+]?%\})",
     re.DOTALL,
 )
+_TEMPLATES = (".sql", ".j2", ".jinja", ".jinja2")
 _BUILT_IN = ("dbt", "dbt_utils", "fivetran_utils")
 #: An installed package's own would do no more than ask the database.
 _ALWAYS_OURS = frozenset({
@@ -39,6 +40,8 @@ class Library:
     packages: dict[str, dict[str, Macro]] = field(default_factory=dict)
     #: The project's `dispatch:` setting: for a namespace, the packages to search.
     search_orders: Mapping[str, list[str]] = field(default_factory=dict)
+    #: The body of each of the project's own SQL functions.
+    functions: dict[str, str] = field(default_factory=dict)
 
     def add(self, package: str, text: str) -> None:
         self.packages.setdefault(package, {}).update((macro.name, macro) for macro in _split(package, text))
@@ -82,7 +85,12 @@ def project_library(file: InputFile, folder: str) -> Library:
         for prefix in package.folders(("macro-paths",), ("macros",)):
             for path in () if prefix.startswith("/") else file.under(package.folder + prefix):
                 with suppress(Unreadable):  # Whoever calls one of its macros is warned.
-                    library.add(package.name, (path.lower().endswith((".sql", ".jinja")) and file.other(path)) or "")
+                    library.add(package.name, (path.lower().endswith(_TEMPLATES) and file.other(path)) or "")
+    for prefix in packages[0].folders(("function-paths",), ("functions",)):
+        for path in () if prefix.startswith("/") else file.under(folder + prefix):
+            with suppress(Unreadable):
+                if path.lower().endswith(_TEMPLATES):
+                    library.functions[path.rpartition("/")[2].partition(".")[0].lower()] = file.other(path) or ""
     return library
 
 

@@ -32,6 +32,10 @@ _OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_sc
 NEEDS_MENDING = re.compile(rf"{_OURS.pattern}|jinja_", re.IGNORECASE)
 
 
+def without_our_schemas(table: str) -> str:
+    return _OUR_SCHEMAS.sub("", table)
+
+
 class Mender:
     """Make one before the SQL is read, since operators can only refer to earlier ones.
 
@@ -64,7 +68,7 @@ class Mender:
 
     def _scan(self, scan: Scan, *, hides_ctes: bool) -> Operator:
         written = scan.table.written or scan.table.id
-        table = _OUR_SCHEMAS.sub("", written)
+        table = without_our_schemas(written)
         if table in self.scans and scan.is_read and scan.otherwise is None:
             return Alias(self.scans[table], tuple(written.split(".")))
         is_cte = hides_ctes and written.isidentifier() and not written.startswith("__")

@@ -11,9 +11,10 @@ from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.describe import described, group_of
 from lineage_widget.readers.dbt.documents import listing, mapping
+from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, checksum, noted
-from lineage_widget.readers.dbt.project import PROJECT_FILE, Project
+from lineage_widget.readers.dbt.project import HOOKS, PROJECT_FILE, Project
 from lineage_widget.readers.dbt.render import Rendered, render
 from lineage_widget.readers.dbt.sandbox import as_bool
 from lineage_widget.readers.dbt.sections import Template
@@ -27,8 +28,9 @@ _QUERY = re.compile(r"[\s;(]*(select|with|from|values)\b", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"(?:^|[;)])\s*(create|insert|merge|update|delete|alter|copy|truncate)\s+(?!as\b)[^\s,(]", re.I | re.M
 )
+_HOOK = re.compile(r"(?:pre|post)[_-]hook")
 _PYTHON_CALL = re.compile(r"#[^\n]*|\bdbt\s*\.\s*((?:ref|source|config)\s*\((?:[^()]|\([^()]*\))*\))")
-PYTHON_MODEL = ("python-model", "This is a Python model. Its tables are linked, but not its columns.", 1)
+PYTHON_MODEL = ("unsupported-language", "This is a Python model. Its tables are linked, but not its columns.", 1)
 
 
 def read_models(file: InputFile, project: Project | None, templates: Sequence[Template]) -> Unit:
@@ -58,9 +60,10 @@ class _Reader:
         self.unit = UnitBuilder(file.path)
         self.around: Surroundings = surroundings(file, project, dialect)
         self.models = Models(self.unit, file.settings, dialect, is_guess=is_guess)
+        self.project_file = project.package.folder.replace("../", "") + PROJECT_FILE if project else ""
         if project and (fault := project.package.fault):
             message = f"The file cannot be read ({fault}), so dbt's default folders and no variables were used."
-            self.unit.warn("invalid-yaml", message, At(file=project.package.folder.replace("../", "") + PROJECT_FILE))
+            self.unit.warn("invalid-yaml", message, At(file=self.project_file))
 
     def inherited(self, snapshot: str | None) -> dict[str, Any]:
         """What `dbt_project.yml` says about the file's model."""
@@ -87,6 +90,9 @@ class _Reader:
         model, warnings = Name(template.model or "", exact=True), len(self.unit.warnings)
         if not is_disabled:
             self.models.read(rendered, model, at, config if template.is_snapshot else None)
+        is_exact = rendered.is_exact and warnings == len(self.unit.warnings)
+        if not is_disabled:
+            self.read_hooks(template, inherited, own)
         declaration = described(model.id, {"config": config}, at)
         declaration = replace(
             declaration,
@@ -100,11 +106,22 @@ class _Reader:
             is_disabled=is_disabled,
             is_configured="materialized" in own,
             checksum=checksum(template.text),
-            is_exact=rendered.is_exact and warnings == len(self.unit.warnings),
+            is_exact=is_exact,
             tables=tuple(rendered.tables),
             untaken=tuple(rendered.untaken),
         )
         self.unit.declarations.append(noted(declaration, note))
+
+    def read_hooks(self, template: Template, inherited: dict[str, Any], own: dict[str, Any]) -> None:
+        for config, text, file in (
+            (inherited, self.project.package.text if self.project else "", self.project_file),
+            (own, template.text, ""),
+        ):
+            if any(key in config for key in HOOKS):
+                start = match.start() if (match := _HOOK.search(text)) else 0
+                at = At(text.count("\n", 0, start) + (1 if file else template.line), 0, file)
+                around = changed(self.around, config=inherited | own)
+                read_model_hooks(self.models, config, template.model or "", around, at)
 
     def finish(self) -> Unit:
         self.models.script.finish()

@@ -1,14 +1,15 @@
 """Lower rendered SQL into a Unit. A model is one step, and always keeps its `ref` and `source` edges."""
 
 from collections.abc import Mapping
+from dataclasses import replace as changed
 from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.plan.operators import At, Name, Opaque, Project, Star, Union
+from lineage_widget.plan.operators import At, Name, Opaque, Project, Scan, Star, Union
 from lineage_widget.readers.dbt.documents import mapping, text_of, texts
 from lineage_widget.readers.dbt.gaps import Sql
-from lineage_widget.readers.dbt.mend import NEEDS_MENDING, Mender
+from lineage_widget.readers.dbt.mend import NEEDS_MENDING, Mender, without_our_schemas
 from lineage_widget.readers.dbt.render import Rendered
 from lineage_widget.readers.file import Settings
 from lineage_widget.sql.script import Script
@@ -38,7 +39,7 @@ class Models:
         for sql in rendered.texts:
             first = len(unit.plan)
             is_read = self._run(sql, model, at)
-            has_holes = not is_read or any(code != "unknown-variable" for code, _, _ in rendered.problems)
+            has_holes = not is_read or any(code != "unresolved-parameter" for code, _, _ in rendered.problems)
             hides_ctes = has_holes and model is not None and bool(tables)
             mender.mend(
                 first, thoroughly=bool(rendered.listings or NEEDS_MENDING.search(sql.text)), hides_ctes=hides_ctes
@@ -56,6 +57,25 @@ class Models:
             unit.writes.append(write if snapshot is None else self._with_history(write, snapshot))
         elif idle:
             unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=at, partial=True))
+
+    def read_hook(self, rendered: Rendered, model: str | None, at: At) -> None:
+        """All of it is cited by the one line of its setting."""
+        unit, first_write, first_op = self.unit, len(self.unit.writes), len(self.unit.plan)
+        flat = [sql._replace(lines=[1]) for sql in rendered.texts]
+        problems = [(code, f"In a hook: {message}", 1) for code, message, _ in rendered.problems]
+        tables = {**rendered.tables, **dict.fromkeys([model] if model else [])}
+        self.read(changed(rendered, texts=flat, problems=problems, tables=tables), None, at)
+
+        def own(name: Name) -> Name:
+            table = without_our_schemas(name.written or name.id)
+            return Name(table, exact=True) if table in tables else name
+
+        unit.writes[first_write:] = [
+            replace(write, target=write.target and own(write.target)) for write in unit.writes[first_write:]
+        ]
+        unit.plan[first_op:] = [
+            replace(op, table=own(op.table)) if isinstance(op, Scan) else op for op in unit.plan[first_op:]
+        ]
 
     def _run(self, sql: Sql, model: Name | None, at: At) -> bool:
         """Says whether all of it could be read."""

@@ -1,11 +1,13 @@
 """The dbt project around a file: what the file is there, and the project's variables and settings."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from lineage_widget.config import path_fits
 from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml, records, text_of, texts
 from lineage_widget.readers.file import InputFile, Unreadable
 
@@ -18,6 +20,7 @@ _FOLDERS: tuple[tuple[Role, tuple[str, ...], tuple[str, ...]], ...] = (
     ("support", ("target-path",), ("target",)),
     ("support", _INSTALL_KEYS, _PACKAGE_FOLDERS),
     ("support", ("macro-paths",), ("macros",)),
+    ("support", ("function-paths",), ("functions",)),
     ("support", ("test-paths",), ("tests",)),
     ("analysis", ("analysis-paths",), ("analyses", "analysis")),
     ("model", ("model-paths", "source-paths"), ("models",)),
@@ -26,7 +29,10 @@ _FOLDERS: tuple[tuple[Role, tuple[str, ...], tuple[str, ...]], ...] = (
 )
 _PROFILE_FOLDERS = ("", "profile/", "profiles/", ".dbt/", "config/", "ci/", "integration_tests/ci/")
 #: Settings whose value is a mapping, and which are therefore no folder.
-_MAPPINGS = ("meta", "column_types")
+_MAPPINGS = ("meta", "column_types", "snapshot_meta_column_names")
+HOOKS = ("pre_hook", "pre-hook", "post_hook", "post-hook")
+#: Settings that each level adds to.
+ADDED_UP = ("tags", *HOOKS)
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,20 @@ class Package:
     settings: Mapping[str, Any] = field(repr=False)
     #: Why it could not be read, in which case dbt's defaults apply.
     fault: str | None = None
+    #: The patterns of its `.dbtignore`.
+    ignored: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return text_of(self.settings.get("name"))
+
+    def ignores(self, path: str) -> bool:
+        """As in `.gitignore`: the last pattern that fits decides, and one with a slash inside starts at the top."""
+        for rule in reversed(self.ignored):
+            pattern = rule.removeprefix("!")
+            if path_fits(f"/{pattern}" if "/" in pattern.rstrip("/") else pattern, path):
+                return rule == pattern
+        return False
 
     def folders(self, keys: tuple[str, ...], defaults: tuple[str, ...]) -> list[str]:
         """The folders that a setting names, as prefixes within the package."""
@@ -75,6 +91,8 @@ class Project:
         parts = (self.package.folder + self.path).split("/")
         if "dbt_internal_packages" in parts or (is_own and any(part in _PACKAGE_FOLDERS for part in parts)):
             return "support", self.path
+        if self.package.ignored and self.package.ignores(self.path):
+            return "support", self.path
         for role, keys, defaults in _FOLDERS:
             for prefix in self.package.folders(keys, defaults):
                 if self.path.lower().startswith(prefix.lower()):
@@ -82,16 +100,16 @@ class Project:
         return "other" if is_own else "support", self.path
 
     def config(self, section: str, *names: str) -> dict[str, Any]:
-        """What a tree such as `models:` says about the file, or about `names` in it. Deeper wins, and tags add up."""
+        """What a tree such as `models:` says about the file, or about `names` in it. Deeper wins, and tags and hooks add up."""
         config: dict[str, Any] = {"tags": [], "meta": {}}
-        *folders, stem = posixpath.splitext(self.role()[1])[0].split("/")
+        *folders, stem = re.sub(r"(\.sql)?\.\w+$", "", self.role()[1]).split("/")
         for package in (self.package,) if self.package is self.root else (self.package, self.root):
             level = mapping(package.settings.get(section))
             for part in (self.package.name, *folders, *(names or [stem]), None):
                 for key, value in level.items():
                     name = str(key).removeprefix("+").strip()
-                    if name == "tags" and not isinstance(value, dict):
-                        config["tags"] += listing(value)
+                    if name in HOOKS or (name == "tags" and not isinstance(value, dict)):
+                        config[name] = [*config.get(name, ()), *listing(value)]
                     elif name in _MAPPINGS:
                         config[name] = {**config.get(name, {}), **mapping(value)}
                     elif not isinstance(value, dict) and value is not None:
@@ -121,7 +139,13 @@ def project_of(file: InputFile) -> Project | None:
 def package_at(file: InputFile, folder: str) -> Package:
     try:
         text = file.other(folder + PROJECT_FILE) or ""
-        return Package(folder, text, *parsed_yaml(text))
+        settings, fault = parsed_yaml(text)
+        if "vars" not in settings and (more := file.other(f"{folder}vars.yml")):
+            variables, cause = parsed_yaml(more)
+            settings["vars"], text = variables.get("vars"), text + more
+            fault = fault or (cause and f"in vars.yml: {cause}")
+        rules = (line.strip() for line in (file.other(f"{folder}.dbtignore") or "").split("\n"))
+        return Package(folder, text, settings, fault, tuple(one for one in rules if one and not one.startswith("#")))
     except Unreadable as error:
         return Package(folder, "", {}, str(error))
 

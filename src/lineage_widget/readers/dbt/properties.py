@@ -13,6 +13,7 @@ from lineage_widget.config import table_id
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dbt.describe import described, described_source, group_of, owner_of
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
+from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, noted
 from lineage_widget.readers.dbt.project import Project, package_at
@@ -33,8 +34,9 @@ _DOC_FOLDERS = (
     ("seed-paths",),
     ("snapshot-paths",),
     ("macro-paths",),
+    ("analysis-paths",),
 )
-_DEFAULT_FOLDERS = ("docs", "models", "seeds", "snapshots", "macros")
+_DEFAULT_FOLDERS = ("docs", "models", "seeds", "snapshots", "macros", "analyses")
 
 
 def read_properties(file: InputFile, project: Project) -> Unit | None:
@@ -53,7 +55,7 @@ def doc_blocks(file: InputFile, folder: str) -> dict[str, str]:
     for prefix in dict.fromkeys(one for keys, default in pairs for one in package.folders(keys, (default,))):
         for path in () if prefix.startswith("/") else file.under(folder + prefix):
             with suppress(Unreadable):
-                blocks.update(_DOCS.findall((path.lower().endswith(".md") and file.other(path)) or ""))
+                blocks.update(_DOCS.findall((".md" in path.lower()[-10:] and file.other(path)) or ""))
     return blocks
 
 
@@ -113,6 +115,8 @@ class _Properties:
                 group=group_of(one),
                 is_disabled=one["config"].get("enabled") is False,
             )
+        if entry["config"].get("enabled") is not False:
+            read_model_hooks(self.models, entry["config"], name, self.around, at)
         if entry.get("semantic_model"):
             self.semantics.semantic_model(_inline_semantic_model(entry), name, name, at)
         for metric in records(listing(entry.get("metrics"))):
@@ -152,6 +156,8 @@ class _Properties:
         is_disabled = config.get("enabled") is False
         if not is_disabled:
             self.models.read(rendered, model, At(at.line or 1), config)
+            for level in (inherited, entry["config"]):
+                read_model_hooks(self.models, level, model.id, self.around, at)
         self._declare(described(model.id, {**entry, "config": config}, at), is_disabled=is_disabled)
 
     def _tables(self, calls: object) -> Iterator[str]:

@@ -9,8 +9,9 @@ from typing import Any
 
 from jinja2 import Template, TemplateSyntaxError
 
-from lineage_widget.readers.dbt.context import CompilerError, Context, Surroundings, cause_of
+from lineage_widget.readers.dbt.context import Context, Surroundings, cause_of
 from lineage_widget.readers.dbt.database import Listings
+from lineage_widget.readers.dbt.functions import CompilerError
 from lineage_widget.readers.dbt.gaps import Sql, to_sql
 from lineage_widget.readers.dbt.repair import UNRENDERED, without_line, without_logic
 from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Returned, Runaway
@@ -45,14 +46,15 @@ class Rendered:
     looked_up: list[str] = field(default_factory=list)
 
 
-def render(source: str, model: str | None, around: Surroundings) -> Rendered:
+def render(source: str, model: str | None, around: Surroundings, *, is_hook: bool = False) -> Rendered:
+    """The output of a hook includes the queries that it runs itself."""
     problems: list[tuple[str, str, int]] = []
     source = _GLUED.sub(r"\1 ", source)
     text, stripped = source, False
     while True:
-        context, template = Context(model, around), None
+        context, template = Context(model, around, is_hook=is_hook), None
         try:
-            if (calls := _simple_calls(text)) is None:
+            if (calls := None if is_hook else _simple_calls(text)) is None:
                 template = context.sandbox.compiled(text)
             texts = _arms(context, template or (text, calls or []))
             break
@@ -65,7 +67,7 @@ def render(source: str, model: str | None, around: Surroundings) -> Rendered:
             stripped = repaired == text
             text = without_logic(source) if stripped else repaired
             lost = "All Jinja but ref, source and this was" if stripped else "The Jinja on this line was"
-            problem = ("jinja-error", f"{lost} left out, as it cannot be rendered: {cause_of(error)}.", line)
+            problem = ("invalid-jinja", f"{lost} left out, as it cannot be rendered: {cause_of(error)}.", line)
             problems = [*(old for old in problems if old[2] != line), problem] if stripped else [*problems, problem]
     gaps = {name: line for sql in reversed(texts) for name, line in sql.gaps.items()}
     for name, line in sorted(gaps.items(), key=lambda gap: gap[1]):
@@ -95,10 +97,10 @@ def _gap_problem(name: str, context: Context) -> tuple[str, str]:
         return "needs-database", "This depends on the result of a query, so it is not traced. Add a compiled manifest."
     if not is_call:
         message = f"'{name}' has no value, so a placeholder stands for it. Give one with params={{'{name}': ...}}."
-        return "unknown-variable", message
+        return "unresolved-parameter", message
     if macro in context.failures:
         message = f"The macro '{macro}' cannot be rendered ({context.failures[macro]}), so what it makes is not traced."
-        return "jinja-error", message
+        return "invalid-jinja", message
     remedy = " If it is from a package, run `dbt deps`." if "." in macro else ""
     return "unknown-macro", f"The macro '{macro}' is not known, so what it makes is not traced.{remedy}"
 
@@ -131,10 +133,12 @@ def _literal(node: ast.expr) -> Any:
 
 def _output(context: Context, template: Template | tuple[str, list[_Call]]) -> Sql:
     if isinstance(template, Template):
+        context.queries.clear()
         try:
-            return to_sql(context.sandbox.output(template, context))
+            output = context.sandbox.output(template, context)
         except Returned as returned:
-            return to_sql(str(returned.args[0]))
+            output = str(returned.args[0])
+        return to_sql("\n;\n".join([*context.queries, output]))
     source, calls = template
     values = (str(context[name](*args, **keywords)) for name, args, keywords in calls)
     text = _SIMPLE_CALL.sub(lambda call: next(values) + "\n" * call[0].count("\n"), source)

@@ -36,9 +36,9 @@ def without_line(source: str, line: int) -> str:
 def without_logic(source: str) -> str:
     """The source with only plain `ref`, `source` and `this` left, each loop's body once, and each `if`'s first arm."""
     pieces, position = [], 0
-    blocks: list[tuple[str, bool]] = []  # Each open block, and whether its text is dropped.
+    blocks: list[tuple[str, bool]] = []  # Each open block, and whether its text is dropped, for itself or an outer one.
     for tag in _TAG.finditer(source):
-        dropped = any(drop for _, drop in blocks)
+        dropped = bool(blocks) and blocks[-1][1]
         text = source[position : tag.start()]
         pieces.append(_blank(text) if dropped else text)
         pieces.append(_harmless(tag[0]) if tag[0].startswith("{{") and not dropped else _blank(tag[0]))
@@ -46,7 +46,7 @@ def without_logic(source: str) -> str:
         if statement := _STATEMENT.fullmatch(tag[0]):
             word = statement[1]
             if word in ("if", "for") or (word in _CAPTURING and not (word == "set" and "=" in statement[2])):
-                blocks.append((word, word in _CAPTURING))
+                blocks.append((word, dropped or word in _CAPTURING))
             elif blocks and word in ("else", "elif"):
                 blocks[-1] = blocks[-1][0], True
             elif blocks and word == f"end{blocks[-1][0]}":

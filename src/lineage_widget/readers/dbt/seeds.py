@@ -34,9 +34,15 @@ def read_seed(file: InputFile) -> Unit | None:
     config: dict[str, Any] = {}
     note = Note()
     if project and role == "seed":
-        from lineage_widget.readers.dbt.setting import settings_of, surroundings  # A loose CSV never needs Jinja.
+        from lineage_widget.readers.dbt.hooks import read_model_hooks  # A loose CSV never needs Jinja.
+        from lineage_widget.readers.dbt.models import Models
+        from lineage_widget.readers.dbt.setting import settings_of, surroundings
 
-        config = settings_of(project.config("seeds"), surroundings(file, project))
+        around = surroundings(file, project)
+        config = settings_of(project.config("seeds"), around)
+        if config.get("enabled") is not False:
+            models = Models(unit, file.settings, around.dialect, is_guess=False)
+            read_model_hooks(models, config, file.stem.lower(), around, At(1))
         note = Note(project.package.name, project.root.name, is_disabled=config.get("enabled") is False)
     types = mapping(config.get("column_types"))
     columns = tuple(Column(name, text_of(types.get(name)) or None) for name in names)

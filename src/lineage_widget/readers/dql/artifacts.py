@@ -66,7 +66,7 @@ class Artifacts:
         """DQL text. In a notebook's cell, what it declares is part of the notebook, and so are its charts."""
         program = parse(source)
         for message, line in program.errors:
-            self.unit.warn("dql-syntax", message, At(line, cell))
+            self.unit.warn("invalid-dql", message, At(line, cell))
         for artifact in program.artifacts:
             at = At(artifact.line, cell)
             node = notebook if notebook and not artifact.name else self.add(artifact, stem, at)

@@ -50,7 +50,7 @@ def read_manifest(document: dict[str, Any], path: str, _: str | None) -> Unit:
         reader.graph(_entries(graph.get("nodes")), _entries(graph.get("edges")))
     for one in _entries(document.get("diagnostics")):
         if message := text(one.get("message")):
-            reader.unit.warn("dql-diagnostic", message, At(file=text(one.get("filePath")) or ""))
+            reader.unit.warn("dql-warning", message, At(file=text(one.get("filePath")) or ""))
     return reader.unit.build(MANIFEST_FORMAT)
 
 

@@ -50,6 +50,16 @@ def dialect_of(file: InputFile) -> str | None:
     return file.settings.dialect
 
 
+def yaml_in(content: str) -> list[Any]:
+    """Its documents, whose mappings know their lines."""
+    from lineage_widget.bounded_yaml import InvalidYaml, yaml_documents
+
+    try:
+        return yaml_documents(content, located=True)
+    except InvalidYaml as error:
+        raise Unreadable("invalid-yaml", f"Not valid YAML, so the file was skipped: {error}.", error.line) from None
+
+
 def is_private(file: InputFile) -> bool:
     """`.dql/` holds caches and import sessions."""
     return ".dql" in file.path.split("/")[:-1]

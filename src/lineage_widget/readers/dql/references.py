@@ -132,7 +132,7 @@ class _File:
         what = f"a {noun} in '{path}'" if path else f"the {noun} '{label}'"
         remedy = " Load the dbt project or its manifest too." if kind in (REF, MODEL) else ""
         hint = self.catalog.suggestion("block" if kind == REF else kind, label) or remedy
-        self.warn("unresolved-reference", f"No input declares {what}, so it is a placeholder.", at, hint)
+        self.warn("undeclared-node", f"No input declares {what}, so it is a placeholder.", at, hint)
 
     def warn(self, code: str, message: str, at: At, hint: str = "") -> None:
         text = f"Cell {at.cell}: {message}" if at.cell else message

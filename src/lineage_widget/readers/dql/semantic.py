@@ -1,17 +1,17 @@
-"""DQL's YAML: metrics, dimensions, segments, hierarchies and cubes, and the entities of a domain's model."""
+"""DQL's YAML: metrics, dimensions, segments, hierarchies and cubes."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from lineage_widget.bounded_yaml import InvalidYaml, Located, yaml_documents
+from lineage_widget.bounded_yaml import Located
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import MODEL, SOURCE_FORMAT, named, plain, text, texts
-from lineage_widget.readers.dql.project import dialect_of, is_private, project_of
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.readers.dql.names import SOURCE_FORMAT, named, text, texts
+from lineage_widget.readers.dql.project import dialect_of, is_private, project_of, yaml_in
+from lineage_widget.readers.file import InputFile
+from lineage_widget.unit import Unit, UnitBuilder
 
 _SECTIONS = ("metrics", "measures", "dimensions", "time_dimensions", "segments", "hierarchies", "cubes")
 _AGGREGATES = {
@@ -19,7 +19,6 @@ _AGGREGATES = {
     "average": "AVG({})", "min": "MIN({})", "max": "MAX({})", "median": "MEDIAN({})",
 }  # fmt: skip
 _AGGREGATED = re.compile(r"\b(?:sum|count|avg|min|max|median)\s*\(", re.IGNORECASE)
-_ENTITY_FIELDS = ("business_name", "business_context", "analytical_role", "grain", "keys", "status")
 
 
 class Member(NamedTuple):
@@ -35,8 +34,6 @@ def read_yaml(file: InputFile) -> Unit | None:
     """None for YAML that is not DQL's."""
     if is_private(file):
         return None
-    if file.name.lower().endswith((".dql.yaml", ".dql.yml")):
-        return _entities(file)
     folders = file.path.lower().split("/")[:-1]
     project = project_of(file)
     if project:
@@ -45,7 +42,7 @@ def read_yaml(file: InputFile) -> Unit | None:
         return None
     artifacts = Artifacts(file.path, dialect_of(file), file.settings)
     section = next((folder for folder in reversed(folders) if folder in _SECTIONS), "")
-    members = [one for document in _documents(file) for one in _members(artifacts.unit, document, section)]
+    members = [one for document in yaml_in(file.text) for one in _members(artifacts.unit, document, section)]
     counts = Counter((_kind(one), one.name.lower()) for one in members)
     for one in members:
         table = text(one.fields.get("table"))
@@ -87,13 +84,6 @@ def _kind(member: Member) -> str:
     return "metric" if member.section in ("metrics", "measures") else "dimension"
 
 
-def _documents(file: InputFile) -> list[Any]:
-    try:
-        return yaml_documents(file.text, located=True)
-    except InvalidYaml as error:
-        raise Unreadable("invalid-yaml", f"Not valid YAML, so the file was skipped: {error}.", error.line) from None
-
-
 def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Member]:
     """A document is one definition, a list of them, or lists under plural keys."""
     if isinstance(document, Located) and "name" not in document:
@@ -133,33 +123,3 @@ def _guessed_section(fields: Located) -> str:
         return "cubes"
     is_metric = fields.get("type") == "custom" or str(fields.get("type")) in _AGGREGATES
     return "hierarchies" if "levels" in fields else "metrics" if is_metric else "dimensions"
-
-
-def _about(document: dict[str, Any], section: str, key: str, entity: Located) -> list[Located]:
-    entries = document[section] if isinstance(document.get(section), list) else ()
-    return [one for one in entries if isinstance(one, Located) and one.get(key) == entity.get("id")]
-
-
-def _entities(file: InputFile) -> Unit | None:
-    """An entity gives its dbt model a domain and a business meaning. Relationships and exports carry no data."""
-    unit = UnitBuilder(file.path)
-    for document in _documents(file):
-        entities = document.get("entities") if isinstance(document, dict) else None
-        for entity in entities if isinstance(entities, list) else ():
-            if isinstance(entity, Located) and (model := text(entity.get("dbt_model"))):
-                properties = {"entity": entity.get("id"), **{key: entity.get(key) for key in _ENTITY_FIELDS}}
-                properties["relationships"] = [
-                    f"{one.get('to')} ({one.get('cardinality') or one.get('id')})"
-                    for one in _about(document, "relationships", "from", entity)
-                ]
-                properties["exports"] = [one.get("id") for one in _about(document, "exports", "entity", entity)]
-                declaration = Declaration(
-                    named(MODEL, model.split(".", 2)[-1] if model.startswith("model.") else model),
-                    domain=text(entity.get("domain"), document.get("domain")),
-                    owner=text(entity.get("owner")),
-                    properties=plain(properties),
-                    at=At(entity.line),
-                    declares=False,
-                )
-                unit.declarations.append(declaration)
-    return unit.build(SOURCE_FORMAT) if unit.declarations else None

@@ -5,6 +5,7 @@ lineage ties to some outputs is not tied to the others.
 """
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from lineage_widget.freshness import iso_moment
 from lineage_widget.graph.model import STAR, Block, Column, Diagnostic, NodeKind
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.extension import StepFacts
@@ -22,6 +24,7 @@ from lineage_widget.readers.openlineage.records import (
     DatasetFacets,
     Event,
     Facets,
+    Input,
     JobFacets,
     Lineage,
     Logged,
@@ -46,7 +49,7 @@ def combined(units: Sequence[Unit]) -> list[Unit]:
         for index, unit in enumerate(units)
         for logged in msgspec.convert(json.loads(unit.events or "[]"), list[Logged])
     ]
-    found.sort(key=lambda one: one.event.event_time or "")
+    found.sort(key=lambda one: _moment(one.event.event_time))
     said = _Log(found).said
     return [
         replace(said[index].build("openlineage"), source=unit.source, warnings=(*unit.warnings, *said[index].warnings))
@@ -180,7 +183,7 @@ class _Log:
                 f"'{name}' stands in several namespaces, so it is several nodes: {', '.join(nodes)}. "
                 "If they are one table, join them under `aliases` in lineage.yml."
             )
-            self.said[found[0].unit].warnings.append(Diagnostic("openlineage-namesakes", message))
+            self.said[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message))
 
     def _dataset(self, dataset: Dataset, written: set[str]) -> Declaration:
         node, facets = self.names(dataset.pair), dataset.facets or DatasetFacets()
@@ -207,6 +210,12 @@ class _Log:
             same_as=self.names.same_as[node],
         )
         return _described(declaration, facets)
+
+
+def _moment(text: str | None) -> float:
+    """Producers write times in zones of their own. One that cannot be read counts as the earliest."""
+    moment = iso_moment(text)
+    return moment.timestamp() if moment else -math.inf
 
 
 def _block(load: Load, facts: StepFacts, is_ours: bool) -> Block:
@@ -250,6 +259,9 @@ def _stated(event: Event) -> Iterator[tuple[Pair, Lineage]]:
     for dataset in (*(event.outputs or ()), *([event.dataset] if event.dataset else ())):
         if dataset.facets:
             yield from ((dataset.pair, it) for it in (dataset.facets.column_lineage, dataset.facets.lineage) if it)
+            change = dataset.facets.lifecycle_state_change
+            if change and (before := change.previous_identifier) and before.name.strip():
+                yield dataset.pair, Lineage(inputs=[Input(*before.pair)])
     if event.job and event.job.facets and event.job.facets.lineage:
         entries = event.job.facets.lineage.entries or ()
         yield from (((it.namespace, it.name), it) for it in entries if it.name or it.type == "JOB")

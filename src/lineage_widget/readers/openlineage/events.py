@@ -49,7 +49,7 @@ def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit
             are_ours = are_ours and item.get("producer") == PRODUCER_URI
         except (msgspec.ValidationError, UnicodeError) as error:
             unit.warn(
-                "openlineage-bad-event",
+                "invalid-openlineage",
                 f"{'The event' if line else f'Event {number}'} was skipped: {error}.",
                 At(line or 0),
             )
@@ -68,7 +68,7 @@ def _scanned(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
             value, position = decode(text, start)
         except (ValueError, RecursionError) as error:
             cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "it is too deep"
-            unit.warn("openlineage-bad-event", f"The event is not valid JSON, and was skipped: {cause}.", At(line))
+            unit.warn("invalid-openlineage", f"The event is not valid JSON, and was skipped: {cause}.", At(line))
             indent = start - text.rfind("\n", 0, start) - 1
             following = (found for found in _LINE.finditer(text, start + 1) if len(found[0]) <= indent)
             position = next((found.end() for found in following), len(text))

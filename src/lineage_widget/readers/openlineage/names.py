@@ -9,7 +9,9 @@ from lineage_widget.graph.locations import file_id
 from lineage_widget.readers.extension import PRODUCER, NodeFacts
 from lineage_widget.readers.openlineage.records import Dataset, Pair
 
-_STORAGE = re.compile(r"(file|dbfs|s3[an]?|gs|gcs|abfss?|wasbs?|adl|hdfs|oss|s?ftp|https?)(:|$)", re.IGNORECASE)
+_STORAGE = re.compile(
+    r"(file|dbfs|s3[an]?|gs|gcs|abfss?|wasbs?|adl|hdfs|oss|s?ftp|https?|box|filenet|mssharepoint)(:|$)", re.IGNORECASE
+)
 
 
 class Names:
@@ -66,8 +68,7 @@ class Names:
         if pair in self._ours:
             return self._ours[pair]
         if self._is_table[pair]:
-            is_glue = namespace.startswith("arn:aws:glue")
-            return table_id(name.removeprefix("table/").replace("/", ".") if is_glue else name)
+            return table_id(_dotted(namespace, name))
         if "://" in name or namespace in ("file", "file:", ""):
             return file_id(name.removeprefix("file:"))
         base = namespace if ":" in namespace else namespace + ":"
@@ -82,6 +83,13 @@ class Names:
 
 def without_secrets(namespace: str) -> str:
     return file_id(namespace).removeprefix("file:") if "://" in namespace else namespace
+
+
+def _dotted(namespace: str, name: str) -> str:
+    """The few stores whose names are not written with dots."""
+    if namespace.startswith(("arn:aws:glue", "azurekusto:", "azurecosmos:")):
+        return re.sub(r"^(?:table|colls)/(?=.)", "", name).replace("/", ".")
+    return name.replace(":", ".") if namespace == "pubsub" else name
 
 
 def _tidied(pair: Pair) -> Pair:

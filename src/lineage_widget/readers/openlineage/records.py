@@ -112,6 +112,11 @@ class DatasetType(Record, frozen=True):
     dataset_type: str | None = None
 
 
+class Lifecycle(Record, frozen=True):
+    #: What the dataset was called before it was renamed.
+    previous_identifier: Named | None = None
+
+
 class Sql(Record, frozen=True):
     query: str | None = None
 
@@ -142,6 +147,7 @@ class DatasetFacets(Facets, frozen=True):
     schema: Schema | None = None
     symlinks: Symlinks | None = None
     dataset_type: DatasetType | None = None
+    lifecycle_state_change: Lifecycle | None = None
     column_lineage: Lineage | None = None
     lineage: Lineage | None = None
 

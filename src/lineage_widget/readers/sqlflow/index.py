@@ -86,7 +86,7 @@ class Index:
         try:
             return None if value is None else msgspec.convert(value, kind)
         except msgspec.ValidationError as error:
-            self.unit.warn("sqlflow-invalid", f"The `{KEY}` of '{owner}' was skipped: {error}.", self.at(owner))
+            self.unit.warn("invalid-sqlflow", f"The `{KEY}` of '{owner}' was skipped: {error}.", self.at(owner))
             return None
 
     def at(self, id: str, position: int = 0) -> At:
@@ -94,11 +94,11 @@ class Index:
         return At(lines[min(position, len(lines) - 1)] if lines else 0)
 
     def _duplicate(self, id: str, message: str) -> None:
-        self.unit.warn("sqlflow-duplicate-id", f"{message} Give each an id of its own.", self.at(id, 1))
+        self.unit.warn("duplicate-id", f"{message} Give each an id of its own.", self.at(id, 1))
 
     def _dangling(self, relationship: str, cause: str, id: str) -> None:
         message = f"Relationship '{relationship}' names {cause}. That end was skipped."
-        self.unit.warn("sqlflow-dangling-id", message, self.at(id, -1))
+        self.unit.warn("dangling-id", message, self.at(id, -1))
 
     @cached_property
     def _lines(self) -> dict[str, list[int]]:

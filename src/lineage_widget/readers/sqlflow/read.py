@@ -60,9 +60,9 @@ class _Reader:
     def __init__(self, model: Model, file: str, text: str | None) -> None:
         self.unit = UnitBuilder(file)
         for fault in model.faults:
-            self.unit.warn("sqlflow-invalid", fault)
+            self.unit.warn("invalid-sqlflow", fault)
         for error in model.errors:
-            self.unit.warn("sqlflow-error", f"SQLFlow reported: {error}")
+            self.unit.warn("sqlflow-warning", f"SQLFlow reported: {error}")
         self.index = Index(model, self.unit, text)
         self.arcs = [arc for relationship in model.relationships for arc in self._arcs(relationship)]
         between = [arc for arc in self.arcs if arc.source.item is not arc.target.item]
@@ -97,7 +97,7 @@ class _Reader:
     def _arcs(self, relationship: Relationship) -> Iterator[_Arc]:
         if relationship.type not in (*_FLOWS, *_NO_FLOWS):
             message = f"Relationship '{relationship.id}' of type '{relationship.type}' was skipped. Use fdd or fdr."
-            self.unit.warn("sqlflow-invalid", message, self.index.at(relationship.id))
+            self.unit.warn("invalid-sqlflow", message, self.index.at(relationship.id))
         elif relationship.type in _FLOWS and relationship.effect != "foreign_key":
             target = self.index.place(relationship.target, relationship.id)
             for end in relationship.sources:
@@ -180,7 +180,7 @@ class _Reader:
                 )  # fmt: skip
             elif place.column and place.item.type == "pseudotable":
                 message = f"SQLFlow found no table for '{place.column.name}', which feeds {'.'.join(target)}."
-                self.unit.warn("sqlflow-orphan-column", message, self.index.at(place.column.id))
+                self.unit.warn("unknown-column", message, self.index.at(place.column.id))
 
     def _via(self, place: Place, after: dict[Place, Place]) -> tuple[str, ...]:
         names = []

@@ -66,7 +66,7 @@ def from_xml(text: str) -> Model:
         entity = re.search(r"<!ENTITY\s+(?:%\s+)?([\w.:-]+)", text)
         what = f"a DTD (DOCTYPE) that declares the entity '{entity[1]}'" if entity else "a DTD (DOCTYPE)"
         message = f"The XML has {what}, and was refused: DTDs and entities are never read. Remove the DOCTYPE."
-        raise Unreadable("xml-dtd", message, text.count("\n", 0, max(text.find("<!DOCTYPE"), 0)) + 1) from None
+        raise Unreadable("invalid-xml", message, text.count("\n", 0, max(text.find("<!DOCTYPE"), 0)) + 1) from None
     except ElementTree.ParseError as error:
         line = error.position[0] + text.count("\n", 0, len(text) - len(body))
         cause = str(error).partition(": line")[0]

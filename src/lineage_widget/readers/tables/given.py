@@ -29,4 +29,4 @@ def unknown_table(name: Any, cause: str | None = None) -> Diagnostic:
     if cause:
         return Diagnostic("missing-column", cause)
     titles = ", ".join(one.title for one in ROLES.values())
-    return Diagnostic("unknown-table", f"{name} was skipped: neither its name nor its columns fit one of {titles}.")
+    return Diagnostic("unknown-format", f"{name} was skipped: neither its name nor its columns fit one of {titles}.")

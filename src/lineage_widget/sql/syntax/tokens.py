@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import TokenError
@@ -27,10 +28,15 @@ _CLIENT_LINES = {
     "postgres": r"\\(?!copy\b)[a-z]",
     "teradata": r"\.[a-z]+\b",
 }
-_INLINE_ROWS = re.compile(r"(?<=FROM stdin;).*?^\\\.", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+_INLINE_ROWS = re.compile(r"(?<=FROM stdin;).*?(?:^\\\.|\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _ORACLE_QUOTE = re.compile(r"\bq'(?:\[(.*?)\]|\{(.*?)\}|\((.*?)\)|<(.*?)>|([!#|~])(.*?)\5)'", re.DOTALL | re.IGNORECASE)
 _STAGE = re.compile(r"@[^\s,;()]+")
 _MOST_REPAIRS = 20
+#: So few tokens cannot nest deeply enough to overflow a stack.
+_SHORT = 1000
+_NESTED_TYPES = frozenset({
+    "ARRAY", "STRUCT", "MAP", "LIST", "OBJECT", "RANGE", "NESTED", "UNION", "FILE", "NULLABLE", "LOWCARDINALITY",
+})  # fmt: skip
 
 
 @cache
@@ -84,9 +90,35 @@ class Tokens:
             elif word != NAME and (word != "CASE" or words[index - 1] != "END"):
                 open_ones.append(index)
                 self.deepest = max(self.deepest, len(open_ones))
+        if (
+            len(words) > _SHORT
+            and sum(map(words.count, ("<", "JOIN", "STRAIGHT_JOIN", "FROM", "SUMMARIZE"))) > _SHORT // 5
+        ):
+            self.deepest = max(self.deepest, _unbracketed_depth(words))
 
     def starts_line(self, index: int) -> bool:
         return index == 0 or "\n" in self.source[self.tokens[index - 1].end : self.tokens[index].start]
+
+
+def _unbracketed_depth(words: list[str]) -> int:
+    """How deep the parser goes with no bracket to show it: in `ARRAY<ARRAY<`, `JOIN a JOIN b` and `FROM FROM`."""
+    deepest = types = joins = queries = 0
+    for before, word in pairwise(words):
+        queries = queries + 1 if word in ("FROM", "SUMMARIZE") else 0
+        if word == "<" and before in _NESTED_TYPES:
+            types += 1
+        elif types and (word == ">" or (before == "<" and word[:1].isdigit())):
+            types -= 1
+        elif word in ("JOIN", "STRAIGHT_JOIN") and before not in ("CROSS", "NATURAL"):
+            joins += 1
+        elif joins and word in ("ON", "USING"):
+            joins -= 1
+        elif word == ";":
+            types = joins = 0
+        elif not queries:
+            continue
+        deepest = max(deepest, types + joins + queries)
+    return deepest
 
 
 def tokenize(source: str, dialect: Traits, place: Callable[[int], At]) -> tuple[Tokens, list[At]]:

@@ -1,0 +1,100 @@
+"""A domain's `*.dql.yaml` files. They carry no data, so what they say becomes properties of dbt models and blocks.
+
+An entity's relationships, exports and contracts may stand in other files of its domain, and imports in other domains.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from lineage_widget.bounded_yaml import Located
+from lineage_widget.plan.operators import At
+from lineage_widget.readers.dql.names import MODEL, SOURCE_FORMAT, named, plain, text, texts
+from lineage_widget.readers.dql.project import is_private, yaml_in
+from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.unit import Declaration, Unit, UnitBuilder
+
+_ENTITY_FIELDS = ("business_name", "business_context", "analytical_role", "grain", "keys", "status")
+#: By (domain, `entity` or `block`, its id): each property's remarks.
+Remarks = dict[tuple[str, str, str], dict[str, list[str]]]
+
+
+def read_modeling(file: InputFile) -> Unit | None:
+    if is_private(file):
+        return None
+    unit = UnitBuilder(file.path)
+    documents, remarks = yaml_in(file.text), file.shared(remarks_in)
+    for domain, stated, entity in _entries(file.path, documents, "entities"):
+        if not (model := text(entity.get("dbt_model"), entity.get("dbtModel"))):
+            unit.warn("invalid-dql", "An entity has no `dbt_model`, and was skipped.", At(entity.line))
+            continue
+        properties = {"entity": entity.get("id"), **{key: entity.get(key) for key in _ENTITY_FIELDS}}
+        declaration = Declaration(
+            named(MODEL, model.split(".", 2)[-1] if model.startswith("model.") else model),
+            domain=stated,
+            owner=text(entity.get("owner")),
+            properties=plain(properties | remarks.get((domain, "entity", text(entity.get("id")) or ""), {})),
+            at=At(entity.line),
+            declares=False,
+        )
+        unit.declarations.append(declaration)
+    for section in ("contracts", "exports"):
+        for domain, _, entry in _entries(file.path, documents, section):
+            for block in texts(entry.get("blocks")):
+                properties = plain(remarks.get((domain, "block", block), {}))
+                unit.declarations.append(
+                    Declaration(
+                        named("block", block), "block", properties=properties, at=At(entry.line), declares=False
+                    )
+                )
+    return unit.build(SOURCE_FORMAT) if unit.declarations or unit.warnings else None
+
+
+def remarks_in(file: InputFile) -> Remarks:
+    files = {}
+    for path in (*file.matching("*.dql.yaml"), *file.matching("*.dql.yml")):
+        with suppress(Unreadable):  # Reading that file reports it.
+            files[path] = [] if ".dql" in path.split("/") else yaml_in(file.other(path) or "")
+
+    def entries(section: str) -> Iterator[tuple[str, Located]]:
+        return ((domain, one) for path, own in files.items() for domain, _, one in _entries(path, own, section))
+
+    found: Remarks = {}
+
+    def remark(domain: str, entry: Located, key: str, said: list[str]) -> None:
+        entities = (*texts(entry.get("from")), *texts(entry.get("entity")), *texts(entry.get("entities")))
+        about = [*(("entity", one) for one in entities), *(("block", one) for one in texts(entry.get("blocks")))]
+        for kind, name in about:
+            owner, *_, own = name.split("::") if "::" in name else (domain, name)
+            found.setdefault((owner.lower(), kind, own), {}).setdefault(key, []).extend(said)
+
+    importers = defaultdict(list)
+    for domain, one in entries("imports"):
+        export = text(one.get("export"), one.get("export_ref"), one.get("exportRef")) or ""
+        importers[export.partition("@")[0].lower()].append(_with(domain or one.get("id"), one.get("purpose")))
+    for domain, one in entries("relationships"):
+        remark(domain, one, "relationships", [_with(one.get("to"), one.get("cardinality"), one.get("id"))])
+    for domain, one in entries("contracts"):
+        remark(domain, one, "contracts", [_with(one.get("id"), one.get("status"))])
+    for domain, one in entries("exports"):
+        if name := text(one.get("id")):
+            remark(domain, one, "exports", [name])
+            remark(domain, one, "imported_by", importers[(name if "." in name else f"{domain}.{name}").lower()])
+    return found
+
+
+def _entries(path: str, documents: list[Any], section: str) -> Iterator[tuple[str, str | None, Located]]:
+    """Each entry with its domain's id, and that domain as stated, where its folder does not give it."""
+    folders = f"/{path.lower()}".rpartition("/modeling/")[0] or f"/{path.lower()}".rpartition("/")[0]
+    around = folders.rpartition("/domains/")[2].strip("/").replace("/", ".")
+    for document in documents:
+        entries = document.get(section) if isinstance(document, dict) else None
+        for entry in entries if isinstance(entries, list) else ():
+            if isinstance(entry, Located):
+                stated = text(entry.get("domain"), entry.get("consumer_domain"), document.get("domain"))
+                yield (stated or around).lower(), stated, entry
+
+
+def _with(name: object, *details: object) -> str:
+    return f"{name} ({detail})" if (detail := text(*details)) else str(name)
