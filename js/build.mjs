@@ -1,18 +1,19 @@
 // Bundle each entry into the Python package. `--check` compares instead of writing; `--watch` rebuilds on change.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 const STATIC = join(HERE, "../src/lineage_widget/static");
+const NOTICES = "THIRD-PARTY-NOTICES.txt";
 const LIMIT = 200_000;
 // anywidget imports a module; a standalone page must be one classic script.
 const ENTRIES = [
   { name: "widget", format: "esm" },
   { name: "page", format: "iife" },
   { name: "served", format: "iife" },
-].filter(({ name }) => existsSync(join(HERE, `src/${name}.ts`)));
+];
 
 /** Styles go into a shadow root, so they are imported as minified text. */
 const cssText = {
@@ -25,42 +26,57 @@ const cssText = {
   },
 };
 
-/** The licence of each bundled library. Libraries under the same terms share one copy of them. */
-function notices(inputs) {
+/** The libraries that have code in a bundle, each with its licence. */
+function librariesIn(inputs) {
   const folders = Object.entries(inputs)
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
     .map(([path]) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0]);
-  const holders = new Map();
-  for (const folder of [...new Set(folders.filter(Boolean))].sort()) {
-    const { name, version } = JSON.parse(readFileSync(join(HERE, folder, "package.json"), "utf8"));
+  return [...new Set(folders.filter(Boolean))].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(HERE, folder, "package.json"), "utf8"));
     const file = readdirSync(join(HERE, folder)).find((it) => /^licen[cs]e/i.test(it));
-    const text = readFileSync(join(HERE, folder, file), "utf8");
+    return { title: `${name} ${version} (${license})`, text: readFileSync(join(HERE, folder, file), "utf8").trim() };
+  });
+}
+
+/** A bundle travels alone in saved pages and notebooks. Libraries under the same terms share one copy of them. */
+function comment(libraries) {
+  const holders = new Map();
+  for (const { title, text } of libraries) {
     const copyright = text.match(/^Copyright.*/gm) ?? [];
-    const terms = text.replace(/^Copyright.*/gm, "").replace(/\s+/g, " ");
-    holders.set(terms.trim(), [...(holders.get(terms.trim()) ?? []), `${name} ${version}: ${copyright.join("; ")}`]);
+    const terms = text
+      .replace(/^Copyright.*/gm, "")
+      .replace(/\s+/g, " ")
+      .trim();
+    holders.set(terms, [...(holders.get(terms) ?? []), `${title}: ${copyright.join("; ")}`]);
   }
   const sections = [...holders].map(([terms, names]) => `${names.join("\n")}\n${terms.replaceAll("*/", "* /")}`);
   return `/*! Bundled libraries\n\n${sections.join("\n\n")}\n*/\n`;
 }
 
-function finish(name, { outputFiles, metafile }) {
-  const text = outputFiles[0].text + notices(Object.values(metafile.outputs)[0].inputs);
-  const path = join(STATIC, `${name}.js`);
-  const size = Buffer.byteLength(text);
-  if (process.argv.includes("--check")) {
-    if (!existsSync(path) || readFileSync(path, "utf8").replaceAll("\r\n", "\n") !== text) {
-      console.error(`static/${name}.js differs from a rebuild. Run "npm run build" in js/ and commit it.`);
-      process.exitCode = 1;
-    }
-  } else {
-    mkdirSync(STATIC, { recursive: true });
-    writeFileSync(path, text);
+function put(file, text) {
+  const path = join(STATIC, file);
+  if (!process.argv.includes("--check")) writeFileSync(path, text);
+  else if (!existsSync(path) || readFileSync(path, "utf8").replaceAll("\r\n", "\n") !== text) {
+    console.error(`static/${file} differs from a rebuild. Run "npm run build" in js/ and commit it.`);
+    process.exitCode = 1;
   }
+}
+
+const bundled = new Map();
+
+function finish(name, { outputFiles, metafile }) {
+  bundled.set(name, librariesIn(Object.values(metafile.outputs)[0].inputs));
+  const text = outputFiles[0].text + comment(bundled.get(name));
+  const size = Buffer.byteLength(text);
+  put(`${name}.js`, text);
   console.log(`static/${name}.js: ${(size / 1000).toFixed(1)} KB`);
   if (size > LIMIT) {
     console.error(`static/${name}.js is over ${LIMIT / 1000} KB.`);
     process.exitCode = 1;
   }
+  if (bundled.size < ENTRIES.length) return;
+  const sections = new Set([...bundled.values()].flat().map((it) => `== ${it.title} ==\n\n${it.text}\n`));
+  put(NOTICES, ["The scripts in this folder hold code from these libraries.\n", ...[...sections].sort()].join("\n"));
 }
 
 for (const { name, format } of ENTRIES) {

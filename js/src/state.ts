@@ -10,10 +10,22 @@ import { type Explored, type Scene, sceneOf, UNTOUCHED } from "./layout/scene";
 import { asPython } from "./python";
 import { FILTERS } from "./view";
 
+/** What is on screen. */
+export interface Shown {
+  backend: Backend;
+  graph: Graph;
+  view: View;
+  explored: Explored;
+  scene: Scene;
+  dark: boolean;
+}
+
 /** An entry of the Export menu. The app shows the message of a rejection. */
 export interface Export {
   label: string;
-  run(picture: { graph: Graph; view: View; scene: Scene; dark: boolean }): void | Promise<void>;
+  /** Without it, every backend has the entry. */
+  offered?(backend: Backend): boolean;
+  run(shown: Shown): void | Promise<void>;
 }
 
 /** What the pane shows in place of the selection. */
@@ -89,6 +101,7 @@ export function useAppState(backend: Backend) {
     backend,
     graph,
     view,
+    explored,
     scene,
     framing,
     selected,
@@ -127,9 +140,11 @@ export function useAppState(backend: Backend) {
     async copyAsPython(): Promise<void> {
       const code = asPython(view);
       const copied = await copy(code);
-      const shown = { text: copied ? "Copied" : "The browser keeps the clipboard closed here. Copy this:", code };
+      const byHand = explored.folds.length > 0 || [...explored.groups.values()].some(Boolean);
+      const lead = copied ? "Copied" : "The browser keeps the clipboard closed here, so copy this call";
+      const shown = { text: byHand ? `${lead}. It leaves out the cards that you showed or hid by hand.` : lead, code };
       say(shown);
-      if (copied) setTimeout(() => say((now) => (now === shown ? null : now)), 4000);
+      if (copied && !byHand) setTimeout(() => say((now) => (now === shown ? null : now)), 4000);
     },
     async load(files: File[]): Promise<void> {
       if (files.length) await backend.load?.(files).then(() => say(null), fail);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { firstPicture, READABLE, seenBy } from "../src/canvas/framing";
+import { areNames, firstPicture, nameSize, seenBy } from "../src/canvas/framing";
 import { isJoin } from "../src/graph/path";
 import { drawn, type Layout, layOut, type Point } from "../src/layout/layout";
 import { LAYERS } from "../src/layout/ranks";
@@ -146,14 +146,10 @@ test("a first picture is readable and holds the selection", () => {
   for (const scene of scenes()) {
     const { cards } = layOut(scene);
     const selected = cards.find((it) => it.card.state === "selected");
-    const camera = firstPicture(
-      cards,
-      cards.filter((it) => it.card.state !== "dim"),
-      selected,
-      size,
-    );
+    const camera = firstPicture(cards, selected, size);
     const { x, y, width, height } = seenBy(camera, size);
-    assert.ok(camera.k >= READABLE && camera.k <= 1);
+    const type = (areNames(cards) && nameSize(camera.k)) || 13;
+    assert.ok(type * camera.k >= 10 && camera.k <= 1);
     if (selected)
       assert.ok(
         selected.x >= x &&

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { crc32 } from "node:zlib";
 import { readFragment } from "../src/backends/offline/fragment";
 import type { Json } from "../src/backends/offline/fragment_format";
 import { link } from "../src/backends/offline/link";
@@ -10,6 +11,7 @@ import { flowchart } from "../src/exports/mermaid";
 import type { Slice, View } from "../src/generated/wire";
 import { Graph } from "../src/graph/graph";
 import { drawn, layOut } from "../src/layout/layout";
+import { flowOf } from "../src/layout/sankey";
 import { sceneOf } from "../src/layout/scene";
 
 interface Pictures {
@@ -37,6 +39,7 @@ for (const [name, { slice, cases }] of recorded<Pictures>("layouts")) {
       const graph = new Graph(slice);
       const scene = sceneOf(graph, view);
       const { cards, routes, lanes, width, height } = layOut(scene);
+      const flow = flowOf(scene);
       const found = {
         cards: cards.map(({ card, x, y, width, height }) => [
           ...[card.id, card.subtitle, card.state, card.hidden],
@@ -46,6 +49,8 @@ for (const [name, { slice, cases }] of recorded<Pictures>("layouts")) {
         wires: routes.map((route) => `${route.wire.kind} ${route.wire.state} ${drawn(route)[0]}`),
         lanes: lanes.map((lane) => [lane.layer, lane.x, lane.width, lane.inner, lane.count]),
         size: [width, height],
+        bars: flow.cards.map((it) => [it.of.id, it.columnName, it.x, it.y, it.width, it.height]),
+        bands: flow.bands.map((it) => [crc32(it.d), it.backward]),
       };
       assert.deepEqual(found, layout);
       if (mermaid) assert.equal(flowchart(graph, scene), mermaid);

@@ -17,9 +17,13 @@ from lineage_widget.view.answers import carried, freshness, search_hits
 from lineage_widget.view.options import ViewOptions, checked_height
 from lineage_widget.view.slice import covers, slice_of
 from lineage_widget.view.wire import Reply, Request, Wanted, as_json
+from lineage_widget.writers.export import prepare
+from lineage_widget.writers.html import write_html
 
 _OPTIONS = [field.name for field in fields(ViewOptions)]
 _REMEMBERED = 50
+#: Bytes. Databricks drops a widget's message above 5 MB.
+_LARGEST_REPORT = 4_000_000
 
 
 def _synced(default: object = None) -> Any:
@@ -137,12 +141,23 @@ class LineageWidget(anywidget.AnyWidget):
                 self._outline = as_json(self._slice.outline)
             self._detail = as_json(self._slice.detail)
 
+    def _report(self) -> str:
+        options = ViewOptions(**{name: getattr(self, name) for name in _OPTIONS})
+        page = write_html(prepare(self._graph, self.focus, options, True, self._roots))
+        if len(page) > _LARGEST_REPORT:
+            raise LineageError(
+                f"This page would be {len(page) / 1e6:.0f} MB, too much to send to the browser. "
+                'Give it a focus or a filter, or run lineage.save("lineage.html").'
+            )
+        return page.decode()
+
     def _answer(self, change: Any) -> None:
         handlers: dict[str, Callable[[Any], object]] = {
             "cover": lambda wanted: self._cover(msgspec.convert(wanted, Wanted)),
             "search": lambda text: search_hits(self._graph, text),
             "tagged": lambda tag: carried(self._graph, tag),
             "freshness": lambda _: freshness(self._graph, self._roots),
+            "report": lambda wanted: self._report() if wanted else None,
         }
         replies = {}
         with self.hold_sync():

@@ -110,6 +110,13 @@ def part(scope, node, name=""):
     return card(scope, node).locator(f"[data-part={json.dumps(name)}]")
 
 
+def exported(page, label, scope=None):
+    (scope or page).get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        (scope or page).get_by_role("button", name=label, exact=True).click()
+    return download.value.path().read_bytes()
+
+
 class Server(NamedTuple):
     url: str
     token: str

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 import lineage_widget as lw
 from lineage_widget.graph.graph import Graph
 from lineage_widget.widget import LineageWidget
-from tests.browser.driver import card, part
+from tests.browser.driver import card, exported, part
 from tests.browser.graphs import MARKUP, chains, every_kind
 
 SHOP = """CREATE TABLE bronze.orders (id INT PRIMARY KEY, cents INT, status TEXT, buyer INT);
@@ -16,6 +16,8 @@ SELECT o.id, o.cents / 100 AS amount, b.name
 FROM bronze.orders o JOIN bronze.buyers b ON b.id = o.buyer WHERE o.status = 'paid';
 CREATE TABLE gold.revenue AS SELECT SUM(amount) AS total FROM silver.orders;
 """
+SPILLS = "(all) => all.filter((it) => it.getBoundingClientRect().right > it.closest('.card').querySelector('.box').getBoundingClientRect().right).map((it) => it.textContent)"
+TYPE_SIZES = "(all) => all.map((it) => it.getScreenCTM().a * parseFloat(getComputedStyle(it).fontSize))"
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +83,9 @@ def test_direction_depth_badges_folding_and_history(show, shop):
     part(page, "silver.orders", "show upstream").click()
     expect(page.locator(".card")).to_have_count(4)
     assert part(page, "silver.orders").bounding_box()["y"] == pytest.approx(before["y"], abs=10)
+    press(page, "Copy as Python")
+    expect(page.locator(".toast")).to_contain_text("leaves out the cards that you showed or hid by hand")
+    press(page, "Dismiss")
     part(page, "silver.orders").hover()
     part(page, "silver.orders", "hide upstream").click()
     expect(page.locator(".card")).to_have_count(2)
@@ -256,12 +261,39 @@ def test_a_first_picture_is_readable_and_nothing_spills(show, demo, width, dark)
     expect(page.locator(".app")).to_have_css("color-scheme", "dark" if dark else "light")
     expect(page.locator(".row.selected")).to_be_in_viewport(ratio=1)
     expect(card(page, "shop.orders")).to_be_in_viewport(ratio=1)
-    assert (
-        page.locator(".row.selected text").evaluate(
-            "(it) => it.getScreenCTM().a * parseFloat(getComputedStyle(it).fontSize)"
-        )
-        >= 10
-    )
+    assert min(page.locator(".row text").evaluate_all(TYPE_SIZES)) >= 10
     assert page.locator(".toolbar").bounding_box()["height"] < 60
-    spills = "(all) => all.filter((it) => it.getBoundingClientRect().right > it.closest('.card').querySelector('.box').getBoundingClientRect().right).map((it) => it.textContent)"
-    assert page.locator(".head text, .row text").evaluate_all(spills) == []
+    assert page.locator(".head text, .row text").evaluate_all(SPILLS) == []
+
+
+def test_a_wide_graph_opens_whole_as_readable_names_and_a_click_comes_closer(show, demo):
+    page = show(demo.show(), 900).page
+    assert page.locator(".card").count() == int(page.locator(".footer .size").inner_text().split()[0])
+    boxes = page.locator(".card").evaluate_all("(all) => all.map((it) => it.getBoundingClientRect().toJSON())")
+    assert all(box["left"] >= 0 and box["right"] <= 900 for box in boxes)
+    assert min(page.locator(".card text").evaluate_all(TYPE_SIZES)) >= 10
+    assert page.locator(".card text").evaluate_all(SPILLS) == []
+
+    part(page, "gold.dbo.fct_sales").click()
+    expect(part(page, "gold.dbo.fct_sales", "column amount_eur")).to_be_in_viewport(ratio=1)
+    assert min(page.locator(".row text").evaluate_all(TYPE_SIZES)) >= 10
+
+
+def test_the_menu_saves_the_page_that_python_does_and_no_local_folder(show, monkeypatch):
+    sql = (
+        r"CREATE TABLE t AS SELECT x || 'C:\Users\ann\a.csv' AS y FROM read_csv('C:\Users\ann\a.csv'); SELECT z FROM u"
+    )
+    lineage = lw.from_sql(sql, dialect="duckdb")
+    wired = show(lineage.show("t.y", direction="upstream"))
+    page = wired.page
+    assert exported(page, "HTML").decode() == lineage.to_html("t.y", direction="upstream")
+    wired.settle()
+    assert "doctype" not in str(wired.widget.get_state("_replies"))
+    for label in ("SVG", "Mermaid", "CSV"):
+        text = exported(page, label).decode()
+        assert "local-" in text and "Users" not in text, label
+
+    monkeypatch.setattr("lineage_widget.widget._LARGEST_REPORT", 1000)
+    press(page, "Export")
+    press(page, "HTML")
+    expect(page.get_by_role("alert")).to_contain_text("lineage.save(")

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import lineage_widget as lw
-from tests.browser.driver import card, part
+from tests.browser.driver import card, exported, part
 
 SQL = (
     """CREATE TABLE gold.sales AS SELECT cents / 100 AS "</script><img src=x>", '<!--<script>' AS b FROM shop.orders"""
@@ -38,13 +38,6 @@ def opened(browser, tmp_path):
     yield open_page
     page.close()
     assert faults == []
-
-
-def exported(page, label, scope=None):
-    (scope or page).get_by_role("button", name="Export").click()
-    with page.expect_download() as download:
-        (scope or page).get_by_role("button", name=label, exact=True).click()
-    return download.value.path().read_bytes()
 
 
 def test_a_page_works_from_disk_and_exports_what_python_does(opened, tmp_path):
@@ -104,6 +97,9 @@ def test_the_html_output_says_what_it_leaves_out_and_which_call_shows_it(opened)
     frame = page.frame_locator("iframe")
     expect(frame.locator(".notice")).to_contain_text("all 5 nodes, and the columns of 1")
     assert b"t0" in exported(page, "SVG", frame)
+    frame.get_by_role("button", name="Export").click()
+    frame.get_by_role("button", name="HTML").click()
+    expect(frame.get_by_role("alert")).to_contain_text('lineage.save("lineage.html", focus="gold.t0")')
     frame.get_by_role("button", name="Show all").click()
     part(frame, "gold.t3").click()
     expect(frame.locator(".notice")).to_contain_text('lineage.show("gold.t3", mode="html")')

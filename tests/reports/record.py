@@ -7,6 +7,7 @@ import json
 import random
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,7 @@ import msgspec
 import lineage_widget as lw
 from lineage_widget.picture.graph import SliceGraph
 from lineage_widget.picture.layout import drawn, lay_out
+from lineage_widget.picture.sankey import flow_of
 from lineage_widget.picture.scene import scene_of
 from lineage_widget.queries.lookup import find
 from lineage_widget.view.options import ViewOptions
@@ -60,7 +62,8 @@ def tangle(size, seed):
 
 def laid_out(part, view):
     graph = SliceGraph(msgspec.convert(part, Slice))
-    layout = lay_out(scene_of(graph, msgspec.convert(view, View)))
+    scene = scene_of(graph, msgspec.convert(view, View))
+    layout, flow = lay_out(scene), flow_of(scene)
     return msgspec.json.decode(
         msgspec.json.encode(
             {
@@ -78,6 +81,10 @@ def laid_out(part, view):
                 "wires": [f"{route.wire.kind} {route.wire.state} {drawn(route)[0]}" for route in layout.routes],
                 "lanes": layout.lanes,
                 "size": [layout.width, layout.height],
+                "bars": [
+                    [card.id, name, *box] for (card, *box), name in zip(flow.layout.cards, flow.names, strict=True)
+                ],
+                "bands": [[zlib.crc32(outline.encode()), backward] for _, outline, backward in flow.bands],
             }
         )
     )

@@ -3,6 +3,7 @@ import json
 import re
 import struct
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -136,3 +137,38 @@ def test_without_resvg_one_line_says_what_to_install_and_the_old_file_stays(shop
     with pytest.raises(lw.LineageError, match=r"^[^\n]*lineage-widget\[png\][^\n]*$"):
         shop.save(tmp_path / "a.png")
     assert [it.read_bytes() for it in tmp_path.iterdir()] == [b"old"]
+
+
+LOCAL = r"""
+CREATE TABLE a AS SELECT x, 'C:\Users\Ann Lee\in\a.csv' AS origin FROM read_csv('C:\Users\Ann Lee\in\a.csv');
+CREATE TABLE b AS SELECT x FROM read_csv('/home/ann/a.csv') WHERE name <> '/Users/ann/old/b.csv' AND url = '/home/faq';
+CREATE TABLE c AS SELECT x FROM read_csv('/home/ann/2024/a.csv') UNION SELECT x FROM read_csv('file:///home/ann/u.csv');
+CREATE TABLE d AS SELECT x FROM read_csv('/mnt/lake/a.csv') UNION SELECT x FROM read_csv('abfss://c@lake/home/b/a.csv');
+"""
+
+
+@pytest.mark.parametrize("suffix", [*TEXTS, "json", "md", "xml", "jsonl"])
+@pytest.mark.parametrize("focus", [None, "a.origin", "file:/home/ann/a.csv", "b.x"])
+def test_no_export_holds_a_local_folder_that_the_sql_spells_out(saved, suffix, focus):
+    text = saved(lw.from_sql(LOCAL, dialect="duckdb"), suffix, focus=focus)
+    assert not re.search(r"\b(ann|Ann Lee|Users)\b", text)
+
+
+def test_local_files_stay_apart_and_shared_storage_and_web_paths_stay(tmp_path):
+    lw.from_sql(LOCAL, dialect="duckdb").save(tmp_path / "a.json")
+    lineage = lw.load(tmp_path / "a.json", cache=False)
+    assert sorted(re.sub("local-[0-9a-f]{8}", "*", it.id) for it in lineage.nodes() if it.kind == "file") == [
+        *["file:*/a.csv"] * 3,
+        "file:/mnt/lake/a.csv",
+        "file:abfss://c@lake/home/b/a.csv",
+        "file:file://*/u.csv",
+    ]
+    assert [hop.column for hop in lineage.trace("b.x", "upstream")] == ["x"] and not lineage.warnings
+    assert "url = '/home/faq'" in (tmp_path / "a.json").read_text()
+
+
+def test_the_package_and_a_page_carry_the_notice_of_each_bundled_library(shop):
+    notices = (Path(lw.__file__).parent / "static" / "THIRD-PARTY-NOTICES.txt").read_text(encoding="utf-8")
+    titles = re.findall(r"^== (.*) ==$", notices, re.M)
+    assert {"preact", "d3-zoom", "d3-drag"} <= {title.split()[0] for title in titles}
+    assert all(f"{title}: Copyright" in shop.to_html() for title in titles)

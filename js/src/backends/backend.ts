@@ -19,6 +19,8 @@ export interface Backend {
   tagged?(tag: string): Promise<Carried[] | null>;
   /** A verdict on each fragment. Without it the app shows those in the outline. */
   freshness?(): Promise<Freshness[] | null>;
+  /** The page that `save` writes for the view. With this the Export menu offers HTML. */
+  report?(): Promise<string | null>;
   /** With this the app has a Load button and takes dropped files. It shows the message of a rejection. */
   load?(files: File[]): Promise<void>;
   /** A line for the foot of the picture, such as what this copy of the graph leaves out. */

@@ -98,6 +98,12 @@ export function kernelBackend(model: Model): Backend {
     search: (text) => ask<Hits>("search", text),
     cover: (wanted) => ask("cover", wanted),
     tagged: (tag) => ask<Carried[]>("tagged", tag),
+    // The second request replaces the reply, or the page would stay in the widget's state.
+    report: () =>
+      ask<string>("report", true).then((page) => {
+        if (page !== null) void ask("report", false);
+        return page;
+      }),
     freshness: () => ask<Freshness[]>("freshness", null),
   };
 }

@@ -3,7 +3,7 @@ import type { Slice, View } from "../generated/wire";
 import type { Graph } from "../graph/graph";
 import { isComplete } from "../graph/path";
 import { counted, number } from "../layout/text";
-import { asPython } from "../python";
+import { asPython, saveCall } from "../python";
 import { EVERYTHING } from "../view";
 import type { Backend } from "./backend";
 import { readFiles } from "./offline/files";
@@ -45,6 +45,9 @@ export function offlineBackend({ slice, view, in_notebook, note }: PageData): Of
     async load(files) {
       replace(link(await readFiles(files)), EVERYTHING);
     },
+    report: in_notebook
+      ? () => Promise.reject(new Error(`This output has no kernel. Run ${saveCall(view)}`))
+      : undefined,
     notice(graph) {
       const { outline, detail } = slice;
       if (!in_notebook || (!outline.left_out?.length && detail.nodes.length === outline.nodes.length))

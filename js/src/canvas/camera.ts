@@ -3,7 +3,8 @@ import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Camera, type Size, ZOOM } from "./framing";
+import type { Size } from "../layout/layout";
+import { type Camera, ZOOM } from "./framing";
 
 export type Lens = ReturnType<typeof useCamera>;
 

@@ -14,13 +14,11 @@ import { Diagram } from "./diagram";
 import { Empty } from "./empty";
 import { useFraming, useWindow } from "./following";
 import { Footer } from "./footer";
-import { around, contains, framed, revealing, seenBy, ZOOM } from "./framing";
+import { areNames, around, contains, FAR, framed, nameSize, revealing, seenBy, ZOOM } from "./framing";
 import { LaneNames, Lanes } from "./lanes";
 import { Minimap } from "./minimap";
 import { Sankey } from "./sankey";
 
-/** Below this zoom, text is too small to draw. */
-const FAR = 0.33;
 const ARROWS: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
@@ -43,9 +41,11 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
 
   const seen = seenBy(camera, size);
   const [window, far, picked] = [useWindow(layout, size, lens), camera.k < FAR, app.wire?.id];
+  const names = useMemo(() => areNames(layout.cards), [layout]) ? nameSize(camera.k) : 0;
   const picture = useMemo(
-    () => (flow ? <Sankey {...{ flow, tint, picked }} /> : <Diagram {...{ layout, window, far, tint, picked }} />),
-    [flow, layout, window, far, tint, picked],
+    () =>
+      flow ? <Sankey {...{ flow, tint, picked }} /> : <Diagram {...{ layout, window, far, names, tint, picked }} />,
+    [flow, layout, window, far, names, tint, picked],
   );
   const whole = useMemo(() => around(layout.cards), [layout]);
 

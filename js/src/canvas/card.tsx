@@ -19,7 +19,7 @@ import {
   TITLE_X,
 } from "../layout/card";
 import type { Placed } from "../layout/layout";
-import { counted, shortened, textWidth } from "../layout/text";
+import { counted, inTwoLines, shortened, textWidth } from "../layout/text";
 import type { Tint } from "../state";
 import { actionPart, columnPart } from "./cursor";
 
@@ -41,8 +41,39 @@ export function describeRow(row: Row): string {
 }
 
 /** Drawn once for each layout, however often the window onto it moves. */
-export function CardView({ placed, tint }: { placed: Placed; tint: Tint | null }) {
-  return useMemo(() => drawCard(placed, tint), [placed, tint]);
+export function CardView({ placed, names, tint }: { placed: Placed; names: number; tint: Tint | null }) {
+  return useMemo(() => (names ? drawName(placed, names, tint) : drawCard(placed, tint)), [placed, names, tint]);
+}
+
+function drawName({ card, x, y, width, height }: Placed, size: number, tint: Tint | null) {
+  const tinted = tint?.places.has(keyOf(card.id, null));
+  const lines = inTwoLines(card.title, width - 12 - (tinted ? size : 0), size);
+  return (
+    <g
+      class={`card name ${card.state} ${card.layer} ${tinted ? "tinted" : ""}`}
+      data-card={card.id}
+      transform={`translate(${x} ${y})`}
+    >
+      <rect class="box" width={width} height={height} rx={8} />
+      <g class="head" data-part="" role="img" aria-label={describe(card)}>
+        <title>{describe(card)}</title>
+        <rect width={width} height={height} rx={8} />
+        {lines.map((line, index) => (
+          <text
+            key={index}
+            class="title"
+            x={(width - (tinted ? size : 0)) / 2}
+            y={height / 2 + size * (0.35 + index - (lines.length - 1) / 2)}
+            style={{ fontSize: `${size}px` }}
+          >
+            {line}
+          </text>
+        ))}
+        {tinted && <Glyph d={MARK_ICONS.tag} x={width - 22} y={height / 2 - 8} class="tag" />}
+      </g>
+      <Badges card={card} width={width} />
+    </g>
+  );
 }
 
 function drawCard({ card, x, y, width, height }: Placed, tint: Tint | null) {

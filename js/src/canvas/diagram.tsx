@@ -13,7 +13,9 @@ interface Props {
   layout: Layout;
   window: Box;
   /** So far out that no text can be read: cards are plain boxes. */
-  far: boolean;
+  far?: boolean;
+  /** If not 0, each card shows its name alone, in this type size. */
+  names?: number;
   tint: Tint | null;
   picked?: string;
 }
@@ -29,7 +31,7 @@ export function describeWire({ source, target, kind, links, rowLinks, edges }: W
   return `${source.title} to ${target.title}: ${what}`;
 }
 
-export function Diagram({ layout, window, far, tint, picked }: Props) {
+export function Diagram({ layout, window, far, names = 0, tint, picked }: Props) {
   const lines = useMemo(() => {
     const all = layout.routes.map((route) => {
       const corners = route.points.map(([x, y]) => ({ x, y, width: route.loop, height: 0 }));
@@ -63,7 +65,7 @@ export function Diagram({ layout, window, far, tint, picked }: Props) {
     );
   }
   return (
-    <g class={lines.length > CROWDED ? "crowded" : ""}>
+    <g class={`${lines.length > CROWDED ? "crowded" : ""} ${names ? "names" : ""}`}>
       <g>
         {seen.map(({ wire, mutual, shapes: [line, head] }) => (
           <g
@@ -80,7 +82,7 @@ export function Diagram({ layout, window, far, tint, picked }: Props) {
       </g>
       <g>
         {cards.map((placed) => (
-          <CardView key={placed.card.id} placed={placed} tint={tint} />
+          <CardView key={placed.card.id} placed={placed} names={names} tint={tint} />
         ))}
       </g>
       <g>

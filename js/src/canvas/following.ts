@@ -1,10 +1,11 @@
 /** Keep the camera, and the part of the layout that is drawn, in step with a layout that changes. */
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Box, Layout } from "../layout/layout";
+import type { Box, Layout, Size } from "../layout/layout";
+import { READABLE } from "../layout/text";
 import type { AppState } from "../state";
 import type { Lens } from "./camera";
 import { columnPart, stopAt } from "./cursor";
-import { contains, firstPicture, grown, revealing, type Size, seenBy } from "./framing";
+import { areNames, contains, FAR, firstPicture, grown, revealing, seenBy } from "./framing";
 
 const MANY = 30;
 /** How far a badge or a label reaches beyond its box. */
@@ -25,8 +26,7 @@ export function useFraming(app: AppState, layout: Layout, size: Size, lens: Lens
     const selected = layout.cards.find((it) => it.card.state === "selected");
     const chosenElsewhere = before?.selected !== view.selected && selected && pressed.current !== selected.card.id;
     if (!before || before.key !== key || chosenElsewhere || !lens.touched.current || view.view === "sankey") {
-      const lit = layout.cards.filter((it) => it.card.state !== "dim");
-      lens.move(firstPicture(layout.cards, lit, selected, size));
+      lens.move(firstPicture(layout.cards, selected, size));
       lens.touched.current = false;
       pressed.current = null;
       return;
@@ -34,6 +34,12 @@ export function useFraming(app: AppState, layout: Layout, size: Size, lens: Lens
     const id = pressed.current ?? before.layout.cards.find((it) => it.card.state === "selected")?.card.id;
     const [old, now] = [before.layout, layout].map(({ cards }) => cards.find((it) => it.card.id === id));
     let camera = lens.now();
+    // The names were large. Now that a card lists its columns, the same zoom would be too small to read.
+    if (now && camera.k < READABLE && camera.k >= FAR && areNames(before.layout.cards) && !areNames(layout.cards)) {
+      lens.move(firstPicture(layout.cards, now, size));
+      lens.touched.current = !selected;
+      return;
+    }
     if (old && now)
       camera = { k: camera.k, x: camera.x + (old.x - now.x) * camera.k, y: camera.y + (old.y - now.y) * camera.k };
     // The pane has opened, perhaps over what was pressed.

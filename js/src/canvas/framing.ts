@@ -1,5 +1,7 @@
 /** Where the camera should stand. Pure arithmetic on boxes. */
-import type { Box } from "../layout/layout";
+import type { Box, Placed, Size } from "../layout/layout";
+import { isBar } from "../layout/sankey";
+import { READABLE } from "../layout/text";
 
 export interface Camera {
   x: number;
@@ -7,15 +9,12 @@ export interface Camera {
   k: number;
 }
 
-export interface Size {
-  width: number;
-  height: number;
-}
-
 /** The strip at the top that holds the lanes' names. */
 export const LANE_HEADER = 34;
-/** At this zoom a column's name is still 10 px high. A first picture is never smaller. */
-export const READABLE = 0.77;
+/** Down to this zoom, a card that shows its name alone can keep that 10 px high. A first picture is never smaller. */
+const NAMES_READABLE = 0.47;
+/** Below this zoom, text is too small to draw. */
+export const FAR = 0.33;
 export const ZOOM: [number, number] = [0.004, 2.5];
 const PAD = { x: 16, top: LANE_HEADER + 8, bottom: 12 };
 
@@ -73,11 +72,18 @@ export function revealing(camera: Camera, box: Box, size: Size): Camera {
   return { k, x, y };
 }
 
+/** Whether the cards can be drawn as their names alone, with nothing lost that the reader asked for. */
+export const areNames = (cards: Placed[]) => cards.every((it) => it.card.node && !it.card.rows.length && !isBar(it));
+
+/** The type size at which a name is 10 px high, or 0 where whole cards can be read. */
+export const nameSize = (k: number) => (k < READABLE ? Math.ceil(10.3 / Math.max(k, NAMES_READABLE)) : 0);
+
 /** A readable first picture: everything if that fits, else what is lit, else as much as fits around the selection. */
-export function firstPicture(all: Box[], lit: Box[], selected: Box | undefined, size: Size): Camera {
+export function firstPicture(all: Placed[], selected: Box | undefined, size: Size): Camera {
   const whole = around(all);
-  if (zoomToFit(whole, size) >= READABLE || !selected) return framed(whole, size, READABLE);
-  const box = around(lit);
+  if (zoomToFit(whole, size) >= (areNames(all) ? NAMES_READABLE : READABLE)) return framed(whole, size, 0);
+  if (!selected) return framed(whole, size, READABLE);
+  const box = around(all.filter((it) => it.card.state !== "dim"));
   const camera = framed(box, size, READABLE);
   const { k } = camera;
   // An origin is read back from the selection, so what lies upstream gets the room, after one step downstream.

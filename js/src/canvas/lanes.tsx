@@ -1,8 +1,8 @@
 /** The lanes behind the picture, and their names above it. A pan changes only transforms, so nothing is repainted. */
 import { LAYER_NAMES } from "../generated/theme";
-import type { Layout } from "../layout/layout";
+import type { Layout, Size } from "../layout/layout";
 import { number, textWidth } from "../layout/text";
-import type { Camera, Size } from "./framing";
+import type { Camera } from "./framing";
 
 interface Props {
   layout: Layout;
@@ -40,13 +40,15 @@ export function LaneNames(props: Props) {
   return (
     <div class="lanes named">
       {spans(props).map(({ layer, left, right, inner, count }) => {
-        const width = textWidth(`${LAYER_NAMES[layer]}${number(count)}`, 13, true) + 23;
+        const name = textWidth(LAYER_NAMES[layer], 13, true) + 16;
+        const counted = name + textWidth(number(count), 12) + 7;
+        const width = right - left > counted + INSET ? counted : name;
         const indent = Math.max(INSET, Math.min(inner, right - width - INSET) - left);
         return (
           <div key={layer} class={`lane ${layer}`} style={shifted(left)}>
             <span style={{ ...shifted(indent), opacity: right - left > width + INSET ? 1 : 0 }}>
               {LAYER_NAMES[layer]}
-              <small>{number(count)}</small>
+              <small style={{ opacity: width === counted ? 1 : 0 }}>{number(count)}</small>
             </span>
           </div>
         );

@@ -1,7 +1,7 @@
 /** The whole layout in a corner, with the part that is on screen. */
 import { useMemo, useRef } from "preact/hooks";
-import type { Layout } from "../layout/layout";
-import { type Camera, LANE_HEADER, overlap, type Size, seenBy } from "./framing";
+import type { Layout, Size } from "../layout/layout";
+import { type Camera, LANE_HEADER, overlap, seenBy } from "./framing";
 
 interface Props {
   layout: Layout;

@@ -1,6 +1,6 @@
 /** The bars and bands of a Sankey diagram. */
 import { keyOf } from "../graph/graph";
-import { BAR, type Flow } from "../layout/sankey";
+import { BAR, barLabels, type Flow } from "../layout/sankey";
 import { shortened } from "../layout/text";
 import type { Tint } from "../state";
 import { describe } from "./card";
@@ -21,7 +21,8 @@ export function Sankey({ flow, tint, picked }: { flow: Flow; tint: Tint | null; 
       ))}
       {flow.cards.map(({ card, of, columnName, x, y, width, height }) => {
         const exposure = tint?.places.get(keyOf(of.id, columnName));
-        const subtitle = exposure ? `${tint?.tag}, ${exposure}` : columnName ? card.title : card.subtitle;
+        const [title, place] = barLabels(of, columnName);
+        const subtitle = exposure ? `${tint?.tag}, ${exposure}` : place;
         const label = columnName ? `${columnName} of ${describe(of)}` : describe(of);
         return (
           <g
@@ -36,7 +37,7 @@ export function Sankey({ flow, tint, picked }: { flow: Flow; tint: Tint | null; 
             <title>{label}</title>
             <rect width={BAR} height={height} rx={2.5} />
             <text class="title" x={BAR + 6} y={height / 2 - 2}>
-              {shortened(columnName ?? card.title, width - BAR, 13, true)}
+              {shortened(title, width - BAR, 13, true)}
             </text>
             <text class="subtitle" x={BAR + 6} y={height / 2 + 12}>
               {shortened(subtitle, width - BAR, 11.5)}

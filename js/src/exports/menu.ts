@@ -1,12 +1,11 @@
-/** The entries of the Export menu. Each saves what is on screen, with no help from a kernel. */
+/** The entries of the Export menu. Only a page needs a kernel, since Python cuts out its slice. */
 import type { View } from "../generated/wire";
-import type { Export } from "../state";
+import type { Export, Shown } from "../state";
 import { csvOf } from "./csv";
+import { withoutLocalFolders } from "./local";
 import { flowchart } from "./mermaid";
 import { pngOf } from "./png";
 import { svgOf } from "./svg";
-
-type Shown = Parameters<Export["run"]>[0];
 
 function download(view: View, suffix: string, content: Blob): void {
   const name = (view.selected ?? view.focus ?? "lineage").replace(/[^\p{L}\p{N}._-]+/gu, "-").slice(-100);
@@ -17,12 +16,23 @@ function download(view: View, suffix: string, content: Blob): void {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-const entry = (label: string, suffix: string, type: string, make: (shown: Shown) => BlobPart | Promise<Blob>) => ({
+/** Gives null if a later press took this one's place. */
+type Make = (shown: Shown) => BlobPart | Promise<BlobPart | null>;
+
+const entry = (label: string, suffix: string, type: string, make: Make): Export => ({
   label,
-  run: async (shown: Shown) => download(shown.view, suffix, new Blob([await make(shown)], { type })),
+  async run(onScreen: Shown) {
+    const shown = withoutLocalFolders(onScreen);
+    const content = await make(shown);
+    if (content !== null) download(shown.view, suffix, new Blob([content], { type }));
+  },
 });
 
 export const EXPORTS: Export[] = [
+  {
+    ...entry("HTML", "html", "text/html", async ({ backend }) => (await backend.report?.()) ?? null),
+    offered: (backend) => backend.report !== undefined,
+  },
   entry("SVG", "svg", "image/svg+xml", (shown) => svgOf(shown).text),
   entry("PNG", "png", "image/png", (shown) => pngOf(svgOf(shown))),
   entry("Mermaid", "mmd", "text/plain", ({ graph, scene }) => flowchart(graph, scene)),

@@ -22,7 +22,6 @@ export interface Picture {
 const TOP = 52;
 const BOTTOM = 24;
 const FOOT = 32;
-const SANKEY = { width: 1200, height: 560 };
 const EVERYWHERE = { x: -1e8, y: -1e8, width: 2e8, height: 2e8 };
 const SHAPE = [
   "fill",
@@ -62,7 +61,7 @@ export function svgOf({ view, scene, dark }: { view: View; scene: Scene; dark: b
 
 function Sheet({ scene, sankey, dark }: { scene: Scene; sankey: boolean; dark: boolean }) {
   const colour = (name: keyof typeof COLOURS) => COLOURS[name][dark ? 1 : 0];
-  const flow = sankey ? flowOf(scene, SANKEY) : null;
+  const flow = sankey ? flowOf(scene) : null;
   const layout = flow ?? layOut(scene);
   const undrawn = flow?.undrawn ? `; ${counted(flow.undrawn, "edge")} within a column not drawn` : "";
   const size = counted(scene.count, "node") + undrawn;
@@ -99,11 +98,7 @@ function Sheet({ scene, sankey, dark }: { scene: Scene; sankey: boolean; dark: b
         </g>
       ))}
       <g transform={`translate(0 ${TOP})`}>
-        {flow ? (
-          <Sankey flow={flow} tint={null} />
-        ) : (
-          <Diagram layout={layout} window={EVERYWHERE} far={false} tint={null} />
-        )}
+        {flow ? <Sankey flow={flow} tint={null} /> : <Diagram layout={layout} window={EVERYWHERE} tint={null} />}
       </g>
       <path d={`M0 ${floor + 0.5}h${width}`} stroke={colour("rule")} />
       <text x={14} y={floor + 21} font-size={12}>

@@ -83,6 +83,7 @@ export interface Outline {
   warnings?: Array<Diagnostic>;
   warning_count?: number;
   freshness?: Array<Freshness>;
+  local_folders?: Record<string, string>;
 }
 
 export interface WireColumn {

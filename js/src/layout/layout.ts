@@ -8,7 +8,7 @@ import type { Layer } from "../generated/wire";
 import type { Card } from "./card";
 import { columnsOf } from "./ranks";
 import type { Scene, Wire } from "./scene";
-import { arrange, type Slot, spaceBetween } from "./stack";
+import { arrange, emptySlot, type Slot, spaceBetween, tie } from "./stack";
 
 export const MARGIN = 24;
 export const ARROW = 7;
@@ -17,11 +17,14 @@ const LIT_PULL = 200;
 
 export type Point = [x: number, y: number];
 
-export interface Box {
-  x: number;
-  y: number;
+export interface Size {
   width: number;
   height: number;
+}
+
+export interface Box extends Size {
+  x: number;
+  y: number;
 }
 
 export interface Placed extends Box {
@@ -63,11 +66,10 @@ export function layOut(scene: Scene): Layout {
   const columnOf = columnsOf(scene);
   const count = [...columnOf.values()].reduce((most, column) => Math.max(most, column + 1), 0);
   const columns = Array.from({ length: count }, (): Slot[] => []);
-  const domains = [...new Set(scene.cards.flatMap((card) => card.group?.domain ?? []))].sort();
+  const rankOf = domainRanks(scene);
   const slotOf = new Map<Card, Slot>();
   scene.cards.forEach((card, index) => {
-    const domain = domains.indexOf(card.group?.domain ?? card.node?.domain ?? card.node?.folder ?? "");
-    const band = scene.banded ? domain * 2 + (card.group ? 0 : 1) : 0;
+    const band = scene.banded ? rankOf(card) * 2 + (card.group ? 0 : 1) : 0;
     const slot = { ...emptySlot(band, index), isCard: true, height: card.restHeight, anchor: card.anchor };
     slotOf.set(card, slot);
     columns[columnOf.get(card) ?? 0]?.push(slot);
@@ -79,7 +81,7 @@ export function layOut(scene: Scene): Layout {
   for (const [card, slot] of slotOf) slot.height = card.height;
   const height = columns.reduce((most, column) => Math.max(most, pushDown(column, top)), 0);
 
-  const gap = count <= 4 ? (scene.banded ? 120 : 88) : scene.cards.length > 24 ? 64 : 44;
+  const gap = count <= 4 ? (scene.banded ? 120 : 88) : scene.cards.length > 40 ? 64 : 44;
   const widths = columns.map(() => 0);
   for (const [card, column] of columnOf) widths[column] = Math.max(widths[column] ?? 0, card.width);
   const lefts = [MARGIN];
@@ -121,8 +123,10 @@ export function layOut(scene: Scene): Layout {
   return { cards, routes, lanes: lanesOf(cards, gap, width), width, height };
 }
 
-function emptySlot(band: number, position: number): Slot {
-  return { isCard: false, height: 0, anchor: 0, band, left: new Map(), right: new Map(), position, y: 0 };
+/** The place of a card's domain among those that have a group, or -1. */
+export function domainRanks({ cards }: Scene): (card: Card) => number {
+  const domains = [...new Set(cards.flatMap((card) => card.group?.domain ?? []))].sort();
+  return (card) => domains.indexOf(card.group?.domain ?? card.node?.domain ?? card.node?.folder ?? "");
 }
 
 /** Tie neighbouring slots together, through a track in each column that a wire crosses. */
@@ -153,10 +157,7 @@ function addTracks(scene: Scene, columnOf: Map<Card, number>, slotOf: Map<Card, 
     if (step < 0) chain.reverse();
     chain.forEach((slot, index) => {
       const next = chain[index + 1];
-      if (!next) return;
-      const strongest = Math.max(pull, slot.right.get(next) ?? 0);
-      slot.right.set(next, strongest);
-      next.left.set(slot, strongest);
+      if (next) tie(slot, next, pull);
     });
   }
   return tracks;

@@ -20,6 +20,16 @@ const SWEEPS: Side[] = ["left", "right", "left", "right", "left"];
 
 export const spaceBetween = (a: Slot, b: Slot) => (a.isCard && b.isCard ? 18 : a.isCard || b.isCard ? 11 : 6);
 
+export function emptySlot(band: number, position: number): Slot {
+  return { isCard: false, height: 0, anchor: 0, band, left: new Map(), right: new Map(), position, y: 0 };
+}
+
+export function tie(left: Slot, right: Slot, pull: number): void {
+  const most = Math.max(pull, left.right.get(right) ?? 0);
+  left.right.set(right, most);
+  right.left.set(left, most);
+}
+
 export function arrange(columns: Slot[][]): void {
   const sweep = (side: Side) => (side === "left" ? columns : [...columns].reverse());
   for (const column of columns) sortBy(column, (slot) => slot.position);
@@ -43,14 +53,22 @@ function barycentre(slot: Slot, side: Side): number {
   return slot[side].size ? Math.round((sum / slot[side].size) * 1e9) / 1e9 : slot.position;
 }
 
+function strongest(ties: Map<Slot, number>): number {
+  let most = 0;
+  for (const pull of ties.values()) most = Math.max(most, pull);
+  return most;
+}
+
 /** Where a slot would like its top, and how much: level with the middle one of its strongest neighbours. */
 function wish(slot: Slot, side: Side): [y: number, weight: number] {
-  const strongest = (ties: Map<Slot, number>) => [...ties.values()].reduce((a, b) => Math.max(a, b), 0);
   const other = slot[side === "left" ? "right" : "left"];
   const ties = strongest(slot[side]) >= strongest(other) ? slot[side] : other;
   const pull = strongest(ties);
   if (!pull) return [slot.y, 0.001];
-  const levels = [...ties].filter(([, it]) => it === pull).map(([it]) => it.y + it.anchor);
+  const levels: number[] = [];
+  ties.forEach((own, it) => {
+    if (own === pull) levels.push(it.y + it.anchor);
+  });
   levels.sort((a, b) => a - b);
   const middle = ((levels[(levels.length - 1) >> 1] ?? 0) + (levels[levels.length >> 1] ?? 0)) / 2;
   return [middle - slot.anchor, pull];

@@ -1,6 +1,9 @@
 /** Measure and shorten text from a table of widths, never from the DOM. */
 import { BOLD, OTHER, REGULAR, WIDE, WIDE_FROM } from "../generated/metrics";
 
+/** At this zoom a column's name is still 10 px high. */
+export const READABLE = 0.77;
+
 export function textWidth(text: string, size: number, bold = false): number {
   let sum = 0;
   for (const character of text) {
@@ -20,6 +23,21 @@ export function shortened(text: string, room: number, size: number, bold = false
     if (textWidth(cut, size, bold) + size * 0.3 <= room) return cut;
   }
   return "…";
+}
+
+/** A name on one line, or on two that part after a separator if it has one in reach. */
+export function inTwoLines(text: string, room: number, size: number): string[] {
+  if (textWidth(text, size, true) <= room) return [text];
+  const characters = [...text];
+  const fits = (part: string[]) => textWidth(part.join(""), size, true) <= room;
+  let most = Math.min(characters.length - 1, 40);
+  while (most > 1 && !fits(characters.slice(0, most))) most--;
+  const parts = (at: number) => /[^\p{L}\p{N}].|\p{Ll}\p{Lu}/u.test(`${characters[at - 1]}${characters[at]}`);
+  let at = most;
+  while (at > 1 && !parts(at)) at--;
+  if (at <= 1 || (at < most / 2 && !fits(characters.slice(at))))
+    at = Math.min(most, Math.max(1, characters.length - 4));
+  return [characters.slice(0, at).join(""), shortened(characters.slice(at).join(""), room, size, true)];
 }
 
 /** A whole number with commas. The first call of `toLocaleString` would load locale data, for tens of milliseconds. */

@@ -8,6 +8,7 @@ import { Menu, Switch } from "./menu";
 import { Search } from "./search";
 import { overallVerdict, Verdict } from "./sources";
 
+const WAYS = { upstream: "Upstream", both: "Both ways", downstream: "Downstream" };
 const DEPTHS = [null, 1, 2, 3, 4, 5, 8];
 
 interface Props {
@@ -19,7 +20,7 @@ interface Props {
 }
 
 export function Toolbar({ app, exports, dark, full, setFull }: Props) {
-  const { view, backend, graph, scene, history } = app;
+  const { view, backend, graph, explored, scene, history } = app;
   const { source_count: sources = 0, warning_count: warnings = 0 } = graph.slice.outline;
   const picker = useRef<HTMLInputElement>(null);
   const verdict = overallVerdict(app);
@@ -27,7 +28,10 @@ export function Toolbar({ app, exports, dark, full, setFull }: Props) {
     "aria-pressed": app.panel?.is === is,
     onClick: () => app.setPanel(app.panel?.is === is ? null : { is }),
   });
-  const entries: Export[] = [...exports, { label: "Copy as Python", run: app.copyAsPython }];
+  const entries: Export[] = [
+    ...exports.filter((it) => it.offered?.(backend) ?? true),
+    { label: "Copy as Python", run: app.copyAsPython },
+  ];
 
   return (
     <div class="toolbar">
@@ -51,10 +55,7 @@ export function Toolbar({ app, exports, dark, full, setFull }: Props) {
         />
       </span>
       <span class="narrow-only">
-        <Menu
-          label={{ upstream: "Upstream", both: "Both ways", downstream: "Downstream" }[view.direction]}
-          set={view.direction !== "both"}
-        >
+        <Menu label={WAYS[view.direction]} set={view.direction !== "both"}>
           {(close) =>
             (["upstream", "both", "downstream"] as const).map((direction) => (
               <Choice
@@ -63,7 +64,7 @@ export function Toolbar({ app, exports, dark, full, setFull }: Props) {
                 close={close}
                 pick={() => backend.update({ direction })}
               >
-                {{ upstream: "Upstream", both: "Both ways", downstream: "Downstream" }[direction]}
+                {WAYS[direction]}
               </Choice>
             ))
           }
@@ -120,7 +121,7 @@ export function Toolbar({ app, exports, dark, full, setFull }: Props) {
             <Choice
               key={label}
               close={close}
-              pick={() => (async () => run({ graph, view, scene, dark }))().catch(app.fail)}
+              pick={() => (async () => run({ backend, graph, view, explored, scene, dark }))().catch(app.fail)}
             >
               {label}
             </Choice>

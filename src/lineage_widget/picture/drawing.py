@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from lineage_widget.picture.card import ROW, ROW_X, SIZES, TITLE_X, Mark, Row, row_top
 from lineage_widget.picture.layout import Layout, Placed, Route, drawn, lay_out
-from lineage_widget.picture.sankey import BAR, Flow, flow_of
+from lineage_widget.picture.sankey import BAR, Flow, bar_labels, flow_of
 from lineage_widget.picture.scene import Scene
 from lineage_widget.picture.text import shortened, text_width
 from lineage_widget.rows import counted
@@ -172,7 +172,9 @@ def _wire(pen: _Pen, route: Route, crowded: bool) -> None:
         # A wire between groups is as heavy as the edges that it stands for.
         weight = log2(len(wire.edges))
         width = round(1 + max(0, weight - 2) * 0.4, 2)
-        opacity = round(min(1, 0.22 + max(0, weight - 1.5) * 0.16), 2)
+        opacity = round(
+            min(1, (0.22 if wire.source.group and wire.target.group else 0.7) + max(0, weight - 1.5) * 0.16), 2
+        )
     pen.add(
         "path", d=line, fill="none", stroke=colour, stroke_width=width, stroke_opacity=opacity,
         stroke_dasharray="10 3" if wire.kind in _MEANINGS else _DASHES.get(wire.kind),
@@ -253,11 +255,11 @@ def _flow(pen: _Pen, flow: Flow, scene: Scene) -> None:
             pen.add("path", d=outline, fill=fill, fill_opacity={"dim": 0.09, "lit": 0.2, "plain": 0.24}[wire.state])
     for (card, x, y, width, height), name in zip(flow.layout.cards, flow.names, strict=True):
         selected = scene.lit and scene.lit.start == (card.id, name)
-        subtitle = card.title if name else card.subtitle
+        title, subtitle = bar_labels(card, name)
         opacity = 0.6 if card.state == "dim" else None
         pen.open(card.id if card.node else "", transform=f"translate({x} {y})", opacity=opacity)
         pen.add("rect", width=BAR, height=height, rx=2.5, fill=pen.colour("accent" if selected else card.layer))
-        title = shortened(name or card.title, width - BAR, 13, True)
+        title = shortened(title, width - BAR, 13, True)
         pen.text(title, BAR + 6, height / 2 - 2, 13, "text", font_weight=600)
         pen.text(shortened(subtitle, width - BAR, 11.5), BAR + 6, height / 2 + 12, 11.5, "muted")
         pen.close()

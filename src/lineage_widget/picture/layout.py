@@ -64,11 +64,10 @@ def lay_out(scene: Scene) -> Layout:
     column_of = columns_of(scene)
     count = max(column_of.values(), default=-1) + 1
     columns: list[list[Slot]] = [[] for _ in range(count)]
-    domains = {name: at for at, name in enumerate(sorted({card.group.domain for card in scene.cards if card.group}))}
+    ranks = domain_ranks(scene.cards)
     slots: dict[Card, Slot] = {}
     for index, card in enumerate(scene.cards):
-        domain = card.group.domain if card.group else card.node and card.node.section
-        band = domains.get(domain or "", -1) * 2 + (not card.group) if scene.banded else 0
+        band = ranks[card] * 2 + (not card.group) if scene.banded else 0
         slots[card] = Slot(band, index, True, card.rest_height, card.anchor)
         columns[column_of[card]].append(slots[card])
 
@@ -79,7 +78,7 @@ def lay_out(scene: Scene) -> Layout:
         slot.height = card.height
     height = max((_push_down(column, top) for column in columns), default=0)
 
-    gap = (120 if scene.banded else 88) if count <= 4 else 64 if len(scene.cards) > 24 else 44
+    gap = (120 if scene.banded else 88) if count <= 4 else 64 if len(scene.cards) > 40 else 44
     widths = [0] * count
     for card, column in column_of.items():
         widths[column] = max(widths[column], card.width)
@@ -106,6 +105,12 @@ def lay_out(scene: Scene) -> Layout:
     loops = any(it.loop and column_of[it.wire.source] == count - 1 for it in routes)
     width = side(count - 1, True) + (gap if loops else MARGIN) if count else 0
     return Layout(cards, routes, lanes_of(cards, gap, width), width, height)
+
+
+def domain_ranks(cards: list[Card]) -> dict[Card, int]:
+    """The place of each card's domain among those that have a group, or -1."""
+    domains = {name: at for at, name in enumerate(sorted({card.group.domain for card in cards if card.group}))}
+    return {it: domains.get(it.group.domain if it.group else it.node.section if it.node else "", -1) for it in cards}
 
 
 def lanes_of(cards: list[Placed], gap: int, width: int) -> list[Lane]:

@@ -10,6 +10,7 @@ from lineage_widget.graph.model import CODE_KINDS, Edge
 from lineage_widget.queries.blind import blind_edges, blocks_behind
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.trace import Way, neighbours
+from lineage_widget.view.local import local_folders
 from lineage_widget.view.wire import LeftOut, Outline, OutlineEdge, OutlineNode, sent_size
 
 WAYS: Final[tuple[Way, ...]] = ("upstream", "downstream")
@@ -39,6 +40,7 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
         source_count=len(graph.sources),
         warnings=graph.warnings[:_LISTED],
         warning_count=len(graph.warnings),
+        local_folders=local_folders(position),
     )
 
 

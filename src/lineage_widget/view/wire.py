@@ -89,6 +89,8 @@ class Outline(Struct, frozen=True, omit_defaults=True):
     warnings: tuple[Diagnostic, ...] = ()
     warning_count: int = 0
     freshness: tuple[Freshness, ...] = ()
+    #: Each local folder in a node's id, with what stands for it in an export.
+    local_folders: dict[str, str] = {}
 
 
 class WireColumn(Struct, frozen=True, omit_defaults=True):

@@ -15,6 +15,7 @@ from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.subgraph import restricted, with_columns
 from lineage_widget.queries.trace import Hop, trace
 from lineage_widget.view.options import FILTERS, ViewOptions
+from lineage_widget.writers.local_paths import LocalPaths
 
 #: Any other property may hold SQL or a formula.
 _PLAIN_PROPERTIES = frozenset({"status", "sourceColumn", "sourceDataType"})
@@ -44,7 +45,9 @@ def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: boo
     if not evidence:
         graph = _without_evidence(graph)
         hops = [replace(hop, expression=None) for hop in hops]
-    return Export(_without_roots(graph, roots), target, options, roots, hops=hops)
+    paths = LocalPaths(graph, roots)
+    target = target and Target(paths.text(target.node), target.column)
+    return Export(paths.graph(graph), target, options, roots, hops=list(map(paths.record, hops)))
 
 
 def _hops_within(graph: Graph, hops: Sequence[Hop]) -> Iterable[Hop]:
@@ -176,20 +179,5 @@ def _without_evidence(graph: Graph) -> Graph:
             )
             for number, warning in enumerate(graph.warnings, 1)
         ),
-        graph.sources,
-    )
-
-
-def _without_roots(graph: Graph, roots: Sequence[Path]) -> Graph:
-    """Files are relative already, but a system's error message or a producer's evidence may spell out a folder."""
-    folders = {spelt for root in roots if root.parent != root for spelt in (str(root), root.as_posix())}
-    if not folders:
-        return graph
-    prefix = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, sorted(folders, key=len, reverse=True)))})[/\\]")
-    return Graph(
-        graph.nodes.values(),
-        (replace(edge, evidence=prefix.sub("", edge.evidence)) if edge.step is None else edge for edge in graph.edges),
-        graph.blocks,
-        (replace(warning, message=prefix.sub("", warning.message)) for warning in graph.warnings),
         graph.sources,
     )
