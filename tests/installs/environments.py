@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv", "--no-config"]
-BIN = "Scripts" if os.name == "nt" else "bin"
+_NODE = ("node", "nodejs", "npm", "npx", "corepack", "yarn", "pnpm")
 
 
 def run(*command, **options):
@@ -35,7 +35,16 @@ def _candidates(version):
     yield from map(str, sorted(versions.glob(f"{version}.*/bin/python")))
 
 
-def bare(folder):
-    """The variables of a process that finds no program but the environment's own, so no Node."""
+def without_node(folder):
+    """A folder with a link to each program on the PATH, but for Node's and those of our own environment."""
+    for place in os.get_exec_path():
+        for program in Path(place).glob("*") if not place.startswith(sys.prefix) else ():
+            if program.name not in _NODE and not os.path.lexists(folder / program.name):
+                (folder / program.name).symlink_to(program.absolute())
+    return folder
+
+
+def variables(*path):
+    """For a process that knows nothing of the Python that runs the tests."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "VIRTUAL_ENV"))}
-    return kept | {"PATH": str(folder / BIN)}
+    return kept | {"PATH": os.pathsep.join(map(str, path))}

@@ -15,10 +15,15 @@ import psutil
 import pytest
 
 import lineage_widget as lw
-from tests.installs.environments import BIN, ROOT, UV, bare, python, run
+from tests.installs.environments import ROOT, UV, python, run, variables, without_node
 
 pytestmark = pytest.mark.slow
 NOTICES = "lineage_widget/static/NOTICES.txt"
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    return without_node(tmp_path_factory.mktemp("programs"))
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +73,7 @@ def test_the_wheel_holds_the_package_and_nothing_else(wheel, clone):
         ("git", "3.13", "newest", "[fast]"),
     ],
 )
-def test_the_main_job(source, version, resolution, extras, wheel, clone, tmp_path):
+def test_the_main_job(source, version, resolution, extras, wheel, clone, programs, tmp_path):
     folder, work = tmp_path / "environment", tmp_path / "work"
     run(*UV, "venv", "--quiet", "--python", python(version), folder)
     wanted = [f"lineage-widget{extras} @ {wheel.as_uri() if source == 'wheel' else f'git+{clone.as_uri()}'}"]
@@ -76,22 +81,22 @@ def test_the_main_job(source, version, resolution, extras, wheel, clone, tmp_pat
         # uv takes the lowest version only of what is named. Some have no wheel for a newer Python.
         wanted += ["--resolution", "lowest-direct", "--only-binary", "pyyaml", "--only-binary", "msgspec"]
         wanted += [one for one in requires("lineage-widget") if "extra ==" not in one]
-    (folder / BIN / "git").symlink_to(shutil.which("git"))
-    run(*UV, "pip", "install", "--quiet", "--python", folder, *wanted, env=bare(folder), cwd=tmp_path)
+    own = variables(folder / "bin", programs)
+    run(*UV, "pip", "install", "--quiet", "--python", folder, *wanted, env=own, cwd=tmp_path)
     work.mkdir()
     job = shutil.copy(Path(__file__).with_name("main_job.py"), work)
-    found = json.loads(run(folder / BIN / "python", job, env=bare(folder), cwd=work).splitlines()[-1])
+    found = json.loads(run(folder / "bin" / "python", job, env=own, cwd=work).splitlines()[-1])
     assert (found["python"], found["compiled"]) == (version, bool(extras))
     assert found["ipywidgets"].startswith("7.7.") == found["sqlglot"].startswith("30.11.") == (resolution == "lowest")
 
 
-def test_the_lab_command_in_a_fresh_clone(tmp_path):
+def test_the_lab_command_in_a_fresh_clone(programs, tmp_path):
     run("git", "clone", "--quiet", ROOT, tmp_path / "clone")
     home, log = tmp_path / "jupyter", tmp_path / "log"
-    variables = bare(tmp_path) | {f"JUPYTER_{name}_DIR": str(home) for name in ("CONFIG", "DATA", "RUNTIME")}
+    own = variables(programs) | {f"JUPYTER_{name}_DIR": str(home) for name in ("CONFIG", "DATA", "RUNTIME")}
     command = [python("3.13"), "dev.py", "lab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
     with log.open("w") as output:
-        process = psutil.Popen(command, cwd=tmp_path / "clone", env=variables, stdout=output, stderr=subprocess.STDOUT)
+        process = psutil.Popen(command, cwd=tmp_path / "clone", env=own, stdout=output, stderr=subprocess.STDOUT)
     try:
         deadline = time.monotonic() + 600
         while not (found := re.search(r"(http://127\.0\.0\.1:[1-9]\d*)/lab\S*\?token=(\w+)", log.read_text())):
