@@ -8,6 +8,8 @@ from msgspec import Struct
 from lineage_widget.graph.model import Block, Column, Diagnostic, EdgeKind, Layer, LayerOrigin, NodeKind, Source
 from lineage_widget.plan.operators import NOWHERE, At, Name, Operator
 
+Platform = Literal["fabric", "databricks", ""]
+
 
 class Declaration(Struct, frozen=True, omit_defaults=True):
     """What a file says about one node. Of several declarations the first value wins; columns unite by name."""
@@ -72,6 +74,16 @@ class Sheet(Struct, frozen=True):
     rows: tuple[tuple[int, tuple[str | None, ...]], ...]
 
 
+class Piece(Struct, frozen=True, array_like=True, tag=True):
+    """A share of a large file that can be read alone: in another process, and only when it has changed."""
+
+    #: `module:function` under `readers`, from `data` to a Unit.
+    read: str
+    data: bytes
+    #: What a warning calls it.
+    label: str
+
+
 class Unit(Struct, frozen=True, omit_defaults=True):
     """`source.file` names the file; a `file` left empty anywhere inside means the same."""
 
@@ -86,6 +98,11 @@ class Unit(Struct, frozen=True, omit_defaults=True):
     sheets: tuple[Sheet, ...] = ()
     #: Checked OpenLineage events, as JSON. A run can span files, so they are read once all files are.
     events: str = ""
+    #: Where its code runs, if the file shows that. A name is never completed to a table of the other platform.
+    platform: Platform = ""
+    #: What is still to be read. Each piece becomes one of the `parts`, which count as this same file.
+    pieces: tuple[Piece, ...] = ()
+    parts: "tuple[Unit, ...]" = ()
 
 
 class Mark(NamedTuple):
@@ -124,7 +141,7 @@ class UnitBuilder:
         """Forget what was said since the mark. Operators stay; one that no write needs has no effect."""
         del self.declarations[mark.declarations :], self.writes[mark.writes :], self.warnings[mark.warnings :]
 
-    def build(self, format: str, dialect: str | None = None) -> Unit:
+    def build(self, format: str, dialect: str | None = None, platform: Platform = "") -> Unit:
         return Unit(
             Source(self.file, format, dialect),
             tuple(self.declarations),
@@ -133,4 +150,5 @@ class UnitBuilder:
             tuple(self.writes),
             tuple(self.blocks),
             tuple(dict.fromkeys(self.warnings)),
+            platform=platform,
         )

@@ -1,5 +1,6 @@
 """A warm load equals a cold one, does only the work that a change calls for, and survives a broken cache."""
 
+import json
 import random
 import shutil
 import sqlite3
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.build import binding, cache
+from lineage_widget.build import binding, cache, readings
 from lineage_widget.cli import main
 from lineage_widget.readers import formats
 
@@ -234,3 +235,21 @@ def test_it_is_bounded_private_and_can_be_cleared(folder, store, monkeypatch, ca
 def test_nothing_is_stored_without_being_asked(folder, store):
     lw.load(folder, cache=False) | lw.from_sql("INSERT INTO v SELECT a FROM t")
     assert not store.exists()
+
+
+def test_of_a_new_manifest_only_the_changed_models_are_read(tmp_path, store, work, monkeypatch):
+    def write(run, formula):
+        codes = {"a": "select x from s", "b": f"select {formula} as y from a", "c": "select * from b"}
+        nodes = {f"model.p.{name}": {"name": name, "compiled_code": code} for name, code in codes.items()}
+        metadata = {"dbt_schema_version": "/manifest/v12.json", "invocation_id": run}
+        (tmp_path / "manifest.json").write_text(json.dumps({"metadata": metadata, "nodes": nodes}))
+        return tmp_path / "manifest.json"
+
+    lw.load(write("first", "x"))
+    work()
+    models, read_piece = [], readings.read_piece
+    monkeypatch.setattr(readings, "read_piece", lambda piece: models.append(piece.label) or read_piece(piece))
+    warm = lw.load(write("second", "x + 1"))
+    assert (work(), models) == ((["manifest.json"], ["b"]), ["the model b"])
+    assert everything(warm) == everything(lw.load(tmp_path / "manifest.json", cache=False))
+    assert [(one.file, one.nodes, one.edges) for one in warm.sources()] == [("manifest.json", 4, 3)]

@@ -140,3 +140,20 @@ def test_a_documented_column_that_the_catalog_lacks_is_gone(project):
     document = manifest(columns={"z": {"name": "z", "description": "Euros"}, "old": {"name": "old"}})
     loaded = project({"manifest.json": document, "catalog.json": CATALOG}, "manifest.json", "catalog.json")
     assert [(c.name, c.type, c.description) for c in loaded.nodes["db.dw.money"].columns] == [("z", "int", "Euros")]
+
+
+@pytest.mark.parametrize("files", [{}, FILES, {**FILES, "models/m.sql": "select y as z from {{ ref('stg') }}"}])
+def test_a_manifests_hooks_count_once_and_only_while_their_model_does(project, files):
+    hook = "insert into audit select z from {{ this }}"
+    raw = f"{{{{ config(post_hook='{hook}') }}}}{RAW}"
+    document = manifest(raw, config={"post-hook": [{"sql": hook}]}, compiled_code=compiled("x"))
+    document["nodes"]["operation.shop.shop-on-run-end-0"] = {
+        "package_name": "shop",
+        "original_file_path": "./dbt_project.yml",
+        "raw_code": "insert into runs select z from {{ ref('m') }}",
+    }
+    is_outdated = files.get("models/m.sql", RAW) != RAW
+    files = {**files, "models/m.sql": raw} if files and not is_outdated else files
+    loaded = project({**files, "target/manifest.json": document})
+    hooks = [(*step.reads, *step.writes) for step in loaded.lineage.steps() if step.kind == "insert"]
+    assert sorted(hooks) == [*([] if is_outdated else [("db.dw.money", "audit")]), ("db.dw.money", "runs")]

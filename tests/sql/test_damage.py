@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import lineage_widget as lw
 from lineage_widget.build.schedule import bind_units
 from lineage_widget.sql.script import Script
 from lineage_widget.unit import UnitBuilder
@@ -36,3 +37,21 @@ def test_no_damage_makes_the_engine_fail(seed):
         warnings = [*unit.warnings, *bind_units([unit], lambda _, name: name.id, {}).warnings[0]]
         assert "reader-failed" not in {warning.code for warning in warnings}, sql
         assert all(1 <= warning.line <= sql.count("\n") + 1 for warning in warnings), sql
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT " + "date(" * 40 + "a" + ")" * 40 + " FROM s",
+        "SELECT a FROM s" + " JOIN s" * 40,
+        "WITH c0 AS (SELECT a FROM s)"
+        + "".join(f", c{n + 1} AS (SELECT *, * FROM c{n})" for n in range(40))
+        + " FROM c40",
+        "SELECT a FROM s" + " CROSS JOIN s" * 1500,
+    ],
+    ids=["nested calls", "joins without ON", "doubling columns", "endless joins"],
+)
+def test_what_would_never_end_is_refused_and_keeps_its_tables(query):
+    lineage = lw.from_sql(f"CREATE TABLE t AS {query}; INSERT INTO u SELECT b FROM s")
+    assert [warning.code for warning in lineage.warnings()] == ["unreadable-statement"]
+    assert {(edge.source, edge.target) for edge in lineage.edges()} == {("s", "t"), ("s", "u")}

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from lineage_widget.build.packing import outline
 from lineage_widget.graph.deferred import Deferred
 from lineage_widget.graph.model import STAR, Block, ColumnEdge, Diagnostic, Output, Step, Transform
-from lineage_widget.plan.binder import Binder
+from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.blocks import clauses, diagnostics, one_per_name, predicates, written
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.reach import Reach
@@ -37,6 +37,7 @@ class Result(Struct, frozen=True, array_like=True):
     edges: bytes | tuple[ColumnEdge, ...]
     outputs: bytes | tuple[Output, ...]
     counts: tuple[int, int]
+    feeding: tuple[str, ...]
     row_columns: tuple[tuple[str, str], ...]
     warnings: tuple[Diagnostic, ...]
     #: The columns that it gives its target, the strongest transform into each, and whether they are all of the table's.
@@ -50,7 +51,7 @@ class Result(Struct, frozen=True, array_like=True):
         edges, outputs = self.edges, self.outputs
         return Block(
             self.step,
-            Deferred(edges, self.counts[0], _decode_edges) if isinstance(edges, bytes) else edges,
+            Deferred(edges, self.counts[0], _decode_edges, self.feeding) if isinstance(edges, bytes) else edges,
             Deferred(outputs, self.counts[1], _decode_outputs) if isinstance(outputs, bytes) else outputs,
             self.row_columns,
         )
@@ -75,6 +76,9 @@ class UnitBinder:
         try:
             binder.bind(self._needed[position])
             slots = one_per_name(visible(binder.relations[write.op])) if write.columns != "none" else []
+        except TooWide as error:
+            message = f"Cannot trace this step's columns: {error}. Its tables are kept."
+            failures.append(Diagnostic("unreadable-statement", message, write.at.file or file, write.at.line or None))
         except Exception as error:
             message = f"Tracing this step's columns failed with {type(error).__name__}, which is worth reporting."
             failures.append(Diagnostic("reader-failed", message, write.at.file or file, write.at.line or None))
@@ -104,6 +108,7 @@ class UnitBinder:
             _packed(edges),
             _packed(outputs),
             (len(edges), len(outputs)),
+            tuple({edge.source: None for edge in edges}),
             tuple(rows),
             (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
             names,

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from lineage_widget.plan.operators import Name
 
 DEFAULT_SCHEMAS = ("dbo", "public", "main", "default")
+#: No longer ending of a name is tried.
+_MOST_PARTS = 16
 
 
 class Fits(NamedTuple):
@@ -33,9 +35,9 @@ class Tables:
             return
         self._ids.add(table)
         parts = table.split(".")
-        names = {".".join(parts[start:]) for start in range(1, len(parts) - 1)}
+        names = {".".join(parts[start:]) for start in range(1, len(parts) - 1)[-_MOST_PARTS:]}
         if len(parts) > 1 and parts[-2] in DEFAULT_SCHEMAS:
-            names |= {".".join([*parts[start:-2], parts[-1]]) for start in range(len(parts) - 1)}
+            names |= {".".join([*parts[start:-2], parts[-1]]) for start in range(len(parts) - 1)[-_MOST_PARTS:]}
         elif len(parts) > 1:
             self._guesses[parts[-1]].append(table)
         for name in names:
@@ -55,7 +57,7 @@ class Tables:
     def shorter(self, name: Name) -> list[str]:
         """Tables whose id leaves out part of the name: `s.t` for `cat.s.t`. They are never linked unasked."""
         parts = name.id.lower().split(".")
-        names = [".".join(parts[start:]) for start in range(1, len(parts))]
+        names = [".".join(parts[start:]) for start in range(1, len(parts))[-_MOST_PARTS:]]
         if len(parts) > 2 and parts[-2] in DEFAULT_SCHEMAS:
             names.insert(0, ".".join([*parts[:-2], parts[-1]]))
         return [table for table in dict.fromkeys(names) if table in self._ids]

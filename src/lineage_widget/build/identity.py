@@ -20,6 +20,8 @@ class Identities:
             for declaration in unit.declarations:
                 for other in declaration.same_as:
                     key, other_key = self.key(index, declaration.name), self.key(index, Name(other))
+                    if key.startswith("file:") and not other_key.startswith("file:"):  # A table keeps its name.
+                        key, other_key = other_key, key
                     if key != other_key:
                         self._same[other_key] = key
         # The first spelling of a key is its id, so fragments go first.

@@ -43,7 +43,16 @@ class _Linker:
         self.inputs = inputs
         self.entries = _wanted([*with_tables_joined(with_items_once(inputs.entries)), *term_entries(inputs.configs)])
         units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans)
-        self.units = with_dql_settled(units, self.entries)
+        #: For each Unit, the position of the one that stands for its file. A part follows its whole.
+        self.wholes: list[int] = []
+        self.units: list[Unit] = []
+        entries: list[Entry] = []
+        for unit, entry in zip(units, self.entries, strict=True):
+            self.wholes += [len(self.units)] * (1 + len(unit.parts))
+            self.units += [unit, *(replace(part, source=unit.source) for part in unit.parts)]
+            entries += [entry] * (1 + len(unit.parts))
+        self.entries = entries
+        self.units = with_dql_settled(self.units, self.entries)
         if any(unit.events for unit in self.units):
             from lineage_widget.readers.openlineage.combine import combined
 
@@ -199,17 +208,17 @@ class _Linker:
 
     def sources(self, edges: Iterable[tuple[int, Edge]], ignored: set[str]) -> list[Source]:
         own_edges: dict[int, set[tuple[str, ...]]] = defaultdict(set)
+        nodes: dict[int, set[str]] = defaultdict(set)
+        warnings: dict[int, set[Diagnostic]] = defaultdict(set)
         for index, edge in edges:
-            own_edges[index].add(_edge_key(edge))
+            own_edges[self.wholes[index]].add(_edge_key(edge))
+        for index, whole in enumerate(self.wholes):
+            nodes[whole] |= self.mentioned[index] - ignored
+            warnings[whole].update(self.warnings[index])
         return [
-            replace(
-                unit.source,
-                nodes=len(self.mentioned[index] - ignored),
-                edges=len(own_edges[index]),
-                warnings=len(set(self.warnings[index])),
-            )
-            for index, unit in enumerate(self.units)
-            if unit.source.format != SCHEMA
+            replace(source, nodes=len(nodes[whole]), edges=len(own_edges[whole]), warnings=len(warnings[whole]))
+            for whole in nodes
+            if (source := self.units[whole].source).format != SCHEMA
         ]
 
 
@@ -217,7 +226,8 @@ def _wanted(entries: Sequence[Entry]) -> list[Entry]:
     """Files, then `schema=`. A CSV outside a dbt project counts only if a `ref` names it and nothing else makes it."""
     files = [entry for entry in entries if entry.unit.source.format != "csv"]
     if len(files) < len(entries):
-        refs = {op.table.id for one in files for op in outline(one.unit).scans.values() if op.table.exact}
+        units = (unit for one in files for unit in (one.unit, *one.unit.parts))
+        refs = {op.table.id for unit in units for op in outline(unit).scans.values() if op.table.exact}
         refs -= {declaration.name.id for one in files for declaration in one.unit.declarations if declaration.declares}
         files = [
             entry

@@ -3,16 +3,19 @@
 import time
 from collections import deque
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from msgspec import MsgspecError, msgpack
+from msgspec.structs import replace
 
 from lineage_widget.build.cache import Cache, key_of
 from lineage_widget.build.packing import unpack
 from lineage_widget.build.progress import Progress
-from lineage_widget.build.readings import Checker, Job, Reading, Survey, read, read_unit, surveys
+from lineage_widget.build.readings import Checker, Job, Reading, Survey, Work, read, read_unit, surveys
 from lineage_widget.build.stores import Store
-from lineage_widget.unit import Unit
+from lineage_widget.readers.pieces import with_parts
+from lineage_widget.unit import Piece, Unit
 
 #: A worker takes about half a second to start, so one is worth it for each stretch of work of this length.
 WORK_SECONDS = 1.5
@@ -24,8 +27,14 @@ _READINGS = msgpack.Decoder(Reading)
 def read_all(store: Store, jobs: Sequence[Job], cache: Cache, progress: bool | None) -> list[Unit | None]:
     """One Unit for each job, or None for an unrelated file. What is only in memory is neither cached nor sent."""
     if store.on_disk is None or not _is_plain(jobs):
-        return [read_unit(store, job) for job in jobs]
-    return _Run(store, store.on_disk, jobs, cache).units(progress)
+        return [unit and with_parts(unit) for unit in (read_unit(store, job) for job in jobs)]
+    units = _Run(store, store.on_disk, jobs, cache).units("Reading files", progress)
+    if pieces := [piece for unit in units if unit for piece in unit.pieces]:
+        parts = filter(None, _Run(store, store.on_disk, pieces, cache).units("Reading models", progress))
+        for position, unit in enumerate(units):
+            if unit and unit.pieces:
+                units[position] = replace(unit, pieces=(), parts=tuple(islice(parts, len(unit.pieces))))
+    return units
 
 
 def _is_plain(jobs: Sequence[Job]) -> bool:
@@ -38,18 +47,18 @@ def _is_plain(jobs: Sequence[Job]) -> bool:
 
 
 class _Run:
-    def __init__(self, store: Store, location: Path, jobs: Sequence[Job], cache: Cache) -> None:
+    def __init__(self, store: Store, location: Path, jobs: Sequence[Work], cache: Cache) -> None:
         self.store, self.location, self.jobs, self.cache = store, location, jobs, cache
         self.prefix = bytes(location) + b"\0"
         self.keys = [key_of(self.prefix + msgpack.encode(job)) for job in jobs]
         self.found: dict[int, Unit | None] = {}
 
-    def units(self, progress: bool | None) -> list[Unit | None]:
+    def units(self, label: str, progress: bool | None) -> list[Unit | None]:
         self._take_cached()
         self.cache.release()
         pending = deque(position for position in range(len(self.jobs)) if position not in self.found)
         if pending:
-            with Progress("Reading files", len(self.jobs), progress) as bar:
+            with Progress(label, len(self.jobs), progress) as bar:
                 self._read(pending, bar)
         self._keep_surveys(surveys(self.store))
         return [self.found[position] for position in range(len(self.jobs))]
@@ -59,7 +68,8 @@ class _Run:
         positions = {key: position for position, key in enumerate(self.keys)}
         for key, data in self.cache.get_many(self.keys):
             reading = _READINGS.decode(data)
-            if checker.holds(self.jobs[positions[key]].path, reading.pulled):
+            job = self.jobs[positions[key]]
+            if isinstance(job, Piece) or checker.holds(job.path, reading.pulled):
                 self.found[positions[key]] = None if reading.unit is None else unpack(reading.unit)
 
     def _stored_survey(self, name: str) -> Survey | None:

@@ -12,7 +12,8 @@ from msgspec import MsgspecError, Struct
 from lineage_widget.build.packing import pack
 from lineage_widget.readers import formats
 from lineage_widget.readers.file import Files, InputFile, Settings, surveys_of
-from lineage_widget.unit import Unit
+from lineage_widget.readers.pieces import read_piece
+from lineage_widget.unit import Piece, Unit
 
 #: Each look-up of a reader: the method of `InputFile`, its argument, and a digest of the answer.
 Pulled = list[tuple[str, str, str]]
@@ -20,11 +21,14 @@ Pulled = list[tuple[str, str, str]]
 _COMMON = frozenset({"other", "under", "matching", "shared"})
 
 
-class Job(Struct, frozen=True, array_like=True):
+class Job(Struct, frozen=True, array_like=True, tag=True):
     path: str
     settings: Settings
     #: The user picked this file.
     named: bool
+
+
+Work = Job | Piece
 
 
 class Reading(Struct, array_like=True):
@@ -46,19 +50,26 @@ def _listed(pulled: Mapping[tuple[str, str], str]) -> Pulled:
     return [(method, argument, answer) for (method, argument), answer in pulled.items()]
 
 
-def read_unit(files: Files, job: Job) -> Unit | None:
+def read_unit(files: Files, job: Work) -> Unit | None:
+    if isinstance(job, Piece):
+        return read_piece(job)
     return formats.read_file(InputFile(job.path, files, job.settings), named=job.named)
 
 
-def read(files: Files, job: Job) -> Reading | None:
+def read(files: Files, job: Work) -> Reading | None:
     """None where the Unit holds something that is no plain data."""
+    if isinstance(job, Piece):
+        return _reading(read_piece(job), [])
     file = InputFile(job.path, files, job.settings)
-    unit = formats.read_file(file, named=job.named)
+    return _reading(formats.read_file(file, named=job.named), _listed(file.pulled))
+
+
+def _reading(unit: Unit | None, pulled: Pulled) -> Reading | None:
     if unit is None:
-        return Reading(None, _listed(file.pulled))
+        return Reading(None, pulled)
     lasts = unit.source.format != formats.UNREADABLE and all(one.code != "reader-failed" for one in unit.warnings)
     try:
-        return Reading(pack(unit), _listed(file.pulled), lasts)
+        return Reading(pack(unit), pulled, lasts)
     except (MsgspecError, TypeError, ValueError, OverflowError, RecursionError):
         return None
 

@@ -49,6 +49,8 @@ class Resolver:
         self._identities = Identities(units, aliases)
         self._tables = Tables()
         self._known: set[str] = set()
+        #: The platforms of the Units that declare or write each table.
+        self._platforms: dict[str, set[str]] = {}
         self._keys: dict[tuple[int, Name], str] = {}
         self._mentions: dict[tuple[int, Name], _Mention] = {}
         self._uses: dict[_Mention, At] = {}
@@ -58,6 +60,7 @@ class Resolver:
                 if declaration.declares:
                     key = self._identities.key(index, declaration.name)
                     self._known.add(key)
+                    self._platforms.setdefault(key, set()).add(unit.platform)
                     if declaration.kind in ("table", "view"):
                         for table in (key, self._identities.id(key), *declaration.same_as):
                             self._tables.add(table.lower())
@@ -67,6 +70,7 @@ class Resolver:
             if mention.key not in self._known:
                 self._known.add(mention.key)
                 self._tables.add(mention.key)
+                self._platforms[mention.key] = {units[mention.unit].platform}
         self._complete(self._collect_reads({mention.name: mention for mention in writes}))
 
     def __call__(self, index: int, name: Name) -> str:
@@ -112,7 +116,7 @@ class Resolver:
             if mention.name.exact or ":" in mention.key or (mention.name.catalog and mention.written):
                 continue
             found = placed.get((mention.unit, mention.name))
-            mention.fits = Fits(found.tables, (), ()) if found else self._tables.fits(mention.name)
+            mention.fits = Fits(found.tables, (), ()) if found else self._fits(mention)
             best = next((tables for tables in mention.fits if tables), ())
             if not best or len(best) > _MAX_FITS:
                 self._decide(mention, set())
@@ -133,6 +137,18 @@ class Resolver:
                     meant = self._identities.id(mention.key)
                     message = f"'{mention.name.id}' was taken to mean '{meant}', {found.doubt}. To confirm it,"
                     self._warn(mention, "guessed-name", message, meant)
+
+    def _fits(self, mention: _Mention) -> Fits:
+        """No default of Fabric's leads to a table that Databricks code makes, nor the other way round."""
+        fits = self._tables.fits(mention.name)
+        other = {"fabric": "databricks", "databricks": "fabric"}.get(self._units[mention.unit].platform)
+        if other is None or sum(map(len, fits)) > 8 * _MAX_FITS:
+            return fits
+
+        def is_near(table: str) -> bool:
+            return self._platforms.get(self._identities.root(table), set()) - {""} != {other}
+
+        return Fits(*(list(filter(is_near, tables)) for tables in fits))
 
     def _trial(self, mention: _Mention, table: str) -> tuple[Hashable, Hashable]:
         """The edge that a completion would add. A guess that fails in one Unit fails in all."""

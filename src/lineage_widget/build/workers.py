@@ -19,7 +19,7 @@ from msgspec import MsgspecError, Struct, msgpack
 
 from lineage_widget.build.cache import code_version
 from lineage_widget.build.collector import rare_collections
-from lineage_widget.build.readings import Job, Reading, Survey, read, surveys
+from lineage_widget.build.readings import Reading, Survey, Work, read, surveys
 from lineage_widget.build.stores import opened
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; from lineage_widget.build.workers import serve; serve(sys.argv[1])"
@@ -61,7 +61,7 @@ def serve(location: str) -> None:
         answers.write(code_version())
         answers.flush()
         while True:
-            readings = [read(files, job) for job in msgpack.decode(_receive(requests), type=list[Job])]
+            readings = [read(files, job) for job in msgpack.decode(_receive(requests), type=list[Work])]
             new = {key: survey for key, survey in surveys(files).items() if key not in sent}
             sent.update(new)
             _send(answers, msgpack.encode(Batch(readings, new)))
@@ -73,7 +73,7 @@ class Workers:
     A batch of None means that its positions are on the pile again.
     """
 
-    def __init__(self, location: Path, jobs: Sequence[Job], pending: "deque[int]") -> None:
+    def __init__(self, location: Path, jobs: Sequence[Work], pending: "deque[int]") -> None:
         self._location, self._jobs, self._pending = location, jobs, pending
         self.finished: SimpleQueue[tuple[list[int], Batch | None]] = SimpleQueue()
         self._running: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []

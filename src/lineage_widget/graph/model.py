@@ -1,9 +1,11 @@
 """The records of a graph. All are frozen plain data, and edges point the way data flows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, Final, Literal, get_args
 
 from msgspec import Struct
+
+from lineage_widget.graph.deferred import Deferred
 
 NodeKind = Literal[
     "table", "view", "file", "query", "notebook", "procedure", "job", "model-object",
@@ -166,6 +168,11 @@ class Block(Struct, frozen=True, omit_defaults=True):
     outputs: _Outputs = ()
     #: (node, column) of everything that decides rows, also where it feeds a value as well.
     row_columns: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def feeding(self) -> Collection[str]:
+        """The nodes that its column edges come from. Asking decodes nothing."""
+        return self.edges.sources if isinstance(self.edges, Deferred) else {edge.source for edge in self.edges}
 
 
 class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):

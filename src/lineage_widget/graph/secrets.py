@@ -35,6 +35,11 @@ def is_secret_name(name: str) -> bool:
     return len(name) < 200 and bool(_SECRET_NAME.search(name))
 
 
+def hidden(text: str) -> str:
+    """The text without what has the shape of a secret."""
+    return Secrets().hidden(text)
+
+
 class Secrets:
     def __init__(self) -> None:
         self._known: list[str] = []
@@ -49,9 +54,16 @@ class Secrets:
             self.add(value)
 
     def hidden(self, text: str) -> str:
+        return _SHAPES.sub(lambda found: (found["before"] or found["user"] or "") + HIDDEN, self._without_known(text))
+
+    def known_in_sql(self, text: str) -> str:
+        """Only the noted secrets, and only within quotes."""
+        return _QUOTED.sub(lambda found: self._without_known(found[0]), text) if self._known else text
+
+    def _without_known(self, text: str) -> str:
         for secret in self._known:
             text = text.replace(secret, HIDDEN)
-        return _SHAPES.sub(lambda found: (found["before"] or found["user"] or "") + HIDDEN, text)
+        return text
 
     def hidden_in_sql(self, text: str) -> str:
         """Only within quotes: a password may well be the name of a table or column too."""

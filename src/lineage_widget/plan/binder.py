@@ -52,6 +52,13 @@ from lineage_widget.plan.values import (
     without,
 )
 
+#: A join of a table with itself doubles both, so a few dozen of them would fill any memory.
+MOST_TABLES, MOST_COLUMNS = 1000, 100_000
+
+
+class TooWide(Exception):
+    """The message is the cause."""
+
 
 def _origins(slots: Iterable[Slot]) -> list[Origin]:
     return [origin for slot in slots if not slot.hidden for origin in slot.value.inputs]
@@ -169,6 +176,8 @@ class Binder:
                 slots.append(Slot(item.name, value, item.hidden, item.name == STAR))
             else:
                 slots += self._star(item, source if item.op is None else self.relations[item.op], scope)
+                if len(slots) > MOST_COLUMNS:
+                    raise TooWide(f"it has more than {MOST_COLUMNS:,} columns")
         if op.rest:
             slots.append(Slot(STAR, scope.evaluate(op.rest), loose=True))
         self._decide(index, scope, op.conditions, slots)
@@ -184,6 +193,8 @@ class Binder:
         slots = _kept(source, star.exclude) if star.exclude else all_slots(source)
         if star.like is not None:
             slots = _alike(slots, visible(self.relations[star.like]), scope)
+        if star.unlike is not None:
+            slots = _unlike(slots, visible(self.relations[star.unlike]))
         if star.pattern:
             slots = [
                 replace(slot, value=guessed(slot.value)) if slot.name == STAR else slot
@@ -220,6 +231,8 @@ class Binder:
 
     def _join(self, index: int, op: Join) -> Relation:
         left, right = self.relations[op.left], self.relations[op.right]
+        if len(left) + len(right) > MOST_TABLES:
+            raise TooWide(f"it joins more than {MOST_TABLES:,} tables")
         scope = self._scope(left + right, op.outer)
         origins = self.deciders[index] = scope.origins(op.on) if op.on else []
         merged = []
@@ -321,6 +334,12 @@ def _alike(slots: Sequence[Slot], wanted: Sequence[Slot], scope: Scope) -> list[
             nearest = [value for value in values if origins & value.inputs.keys()]
             found.append(Slot(one.name, scope.pick(one.name, nearest or values), loose=one.loose))
     return found
+
+
+def _unlike(slots: Sequence[Slot], unwanted: Sequence[Slot]) -> list[Slot]:
+    names = {slot.name.lower() for slot in unwanted}
+    kept = [slot for slot in _less(slots, names - {STAR}) if slot.name == STAR or slot.name.lower() not in names]
+    return [replace(slot, value=guessed(slot.value)) for slot in kept] if STAR in names else kept
 
 
 def _less(slots: Sequence[Slot], names: Iterable[str]) -> list[Slot]:

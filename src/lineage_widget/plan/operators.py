@@ -107,6 +107,8 @@ class Star(Struct, frozen=True, array_like=True, tag=True, gc=False):
     affixes: tuple[str, str] = ("", "")
     #: What feeds each column besides itself: the window in `first_value(c) OVER (ORDER BY at)` for every `c`.
     beside: Expr | None = None
+    #: Leave out the columns whose names this operator has. Those that it cannot list make the rest a guess.
+    unlike: int | None = None
 
 
 class Condition(Struct, frozen=True, array_like=True, gc=False):

@@ -1,6 +1,6 @@
 """Which operators an operator rests on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from lineage_widget.plan.operators import (
     Alias,
@@ -24,18 +24,19 @@ def _referred(exprs: Iterable[Expr | None]) -> list[int]:
     return [ref.op for expr in exprs if expr for ref in expr.refs if ref.op is not None]
 
 
-def _project_inputs(op: Project) -> Iterator[int]:
-    if op.input is not None:
-        yield op.input
-    exprs = [op.rest, *(condition.expr for condition in op.conditions)]
+def _project_inputs(op: Project) -> tuple[list[int], list[int]]:
+    rows, names = [*op.outer] if op.input is None else [op.input, *op.outer], []
+    exprs = [op.rest]
+    for condition in op.conditions:
+        exprs.append(condition.expr)
     for item in op.items:
         if isinstance(item, Item):
             exprs.append(item.expr)
         else:
             exprs += [item.beside, *(replacement.expr for replacement in item.replace)]
-            if item.op is not None:
-                yield item.op
-    yield from _referred(exprs)
+            rows += [] if item.op is None else [item.op]
+            names += [other for other in (item.like, item.unlike) if other is not None]
+    return rows + _referred(exprs), names
 
 
 def _inputs(op: Operator) -> tuple[list[int], list[int]]:
@@ -44,8 +45,7 @@ def _inputs(op: Operator) -> tuple[list[int], list[int]]:
         case Scan():
             return [] if op.otherwise is None else [op.otherwise], []
         case Project():
-            likes = [item.like for item in op.items if not isinstance(item, Item) and item.like is not None]
-            return [*_project_inputs(op), *op.outer], likes
+            return _project_inputs(op)
         case Alias() | Settle():
             return [op.input], []
         case Join():

@@ -107,12 +107,8 @@ class Scope:
     def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, bool]:
         """The value, and whether the reference takes only a part of it."""
         parts = ref.parts
-        if (
-            ref.op is None
-            and 0 < len(parts) <= 2
-            and not ref.rival
-            and (plain := only_listed(self.relations[0], parts))
-        ):
+        is_plain = ref.op is None and 0 < len(parts) <= 2 and not ref.rival
+        if is_plain and (plain := only_listed(self.relations[0], parts)):
             return plain, False
         if ref.rival and any(listed(relation, ref.rival) for relation in self.relations):
             return self._find(Ref((ref.rival,)))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
 from lineage_widget.graph.errors import LineageError
@@ -49,7 +50,7 @@ def find(graph: Graph, x: str | Target) -> Target:
         return x
     if not isinstance(x, str):
         raise LineageError(f"Name a node or a column as text, such as 'orders' or 'orders.amount', not {x!r}.")
-    bare = _QUOTED.sub(lambda match: match[match.lastindex or 0], x.strip())
+    bare = _QUOTED.sub(lambda match: match[match.lastindex or 0], normalize("NFC", x.strip()))
     for text in dict.fromkeys((x, x.strip(), bare)):
         found = _matches(graph, text)
         if len(found) == 1:

@@ -1,10 +1,10 @@
 """Dialect names, what each dialect allows, and telling a dialect from its text. Loads no sqlglot."""
 
 import re
-from collections import Counter
+import string
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 
 from lineage_widget.graph.errors import LineageError
 
@@ -177,19 +177,30 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("duckdb", 5, "read_", r"\bread_(?:csv|parquet|json)\w*\s*\("),
     ("duckdb", 3, "exclude", r"\*\s+exclude\b"),
     ("duckdb", 3, "columns(", r"\bcolumns\(\s*['*]"),
-    ("teradata", 6, "table", r"\b(?:multiset|volatile)\s+table\b"),
+    ("teradata", 6, "multiset", r"\bmultiset\s+table\b"),
+    ("teradata", 6, "volatile", r"\bvolatile\s+table\b"),
     ("teradata", 5, "primary index", ""),
 ]
-_NOISE = re.compile(r"--(?! databricks notebook)[^\n]*|/\*.*?\*/|'[^'\n]*'", re.DOTALL)
+_NOISE = re.compile(r"--(?! databricks notebook)[^\n]*|/\*.*?(?:\*/|\Z)|'[^'\n]*'", re.DOTALL)
 #: Enough of a file to tell by.
 _SAMPLE = 200_000
+_ONLY_LETTERS = str.maketrans(dict.fromkeys(string.punctuation + string.digits, " "))
+#: The longest run of letters in each sign's piece.
+_HINTS = [max(piece.translate(_ONLY_LETTERS).split(), key=len, default="") for _, _, piece, _ in _SIGNS]
+
+
+@lru_cache(maxsize=50_000)
+def _signs_in(word: str) -> tuple[int, ...]:
+    """The signs that a word may be part of. Words repeat, so this beats looking through each text for every piece."""
+    return tuple(number for number, hint in enumerate(_HINTS) if (hint in word if hint else not word))
 
 
 def detect_dialect(text: str) -> str:
     """The dialect with the most signs in the text, or `ansi` where there is none."""
     code = _NOISE.sub(lambda match: "''" if match[0][0] == "'" else " ", text[:_SAMPLE].lower())
-    scores: Counter[str] = Counter()
-    for name, weight, piece, pattern in _SIGNS:
+    scores: dict[str, int] = {}
+    for number in sorted(set().union(*map(_signs_in, {"", *code.translate(_ONLY_LETTERS).split()}))):
+        name, weight, piece, pattern = _SIGNS[number]
         if piece in code and (not pattern or re.search(pattern, code)):
-            scores[name] += weight
-    return scores.most_common(1)[0][0] if scores else ANSI
+            scores[name] = scores.get(name, 0) + weight
+    return max(scores, key=scores.__getitem__, default=ANSI)

@@ -16,12 +16,15 @@ _COMMA = re.compile(r"\s*,")
 _MOST_PAIRS = 4_000_000
 
 
-def compiled_sql(code: str, raw: str, injected: Sequence[str], ephemerals: Mapping[str, str]) -> Sql:
-    """`injected` has the CTEs that dbt put in front, and `ephemerals` the SQL name of each ephemeral model."""
+def compiled_sql(code: str, injected: Sequence[str], ephemerals: Mapping[str, str]) -> Sql:
+    """`injected` has the CTEs that dbt put in front, and `ephemerals` the SQL name of each ephemeral model.
+
+    Its lines are left to `source_lines`.
+    """
     if _PREFIX in code.lower():
         code = _without_injected(code, injected)
         code = _NAME.sub(lambda name: ephemerals.get(name[2].lower(), name[2]), code)
-    return Sql(code, _source_lines(code, raw), {}, frozenset())
+    return Sql(code, [], {}, frozenset())
 
 
 def _without_injected(code: str, injected: Sequence[str]) -> str:
@@ -47,7 +50,7 @@ def _closed(code: str, position: int) -> int:
     return len(code)
 
 
-def _source_lines(code: str, raw: str) -> list[int]:
+def source_lines(code: str, raw: str) -> list[int]:
     """For each compiled line, the line of the file that is most likely to have made it."""
     made, written = ([line.strip() for line in text.split("\n")] for text in (code, raw))
     if not raw or len(made) == len(written) or len(made) * len(written) > _MOST_PAIRS:

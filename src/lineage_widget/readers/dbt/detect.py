@@ -1,12 +1,12 @@
 """Tell dbt's files from others. Jinja and the SQL engine are loaded only once one is found."""
 
 import glob
-import json
 from typing import Any
 
 from lineage_widget.readers.dbt.documents import mapping, records, text_of
 from lineage_widget.readers.dbt.project import project_of
-from lineage_widget.readers.file import InputFile, Settings, Unreadable
+from lineage_widget.readers.file import InputFile, Settings, Unreadable, parsed_json
+from lineage_widget.readers.pieces import with_parts
 from lineage_widget.unit import Unit
 
 _KINDS = ("model", "seed", "snapshot", "source")
@@ -26,7 +26,7 @@ def read_artifact(document: Any, path: str, text: str | None) -> Unit | None:
         return read_catalog(document, path)
     from lineage_widget.readers.dbt.manifest import read_manifest
 
-    return read_manifest(document, path, Settings(), None)
+    return with_parts(read_manifest(document, path, Settings(), None))
 
 
 def read_manifest_file(file: InputFile) -> Unit | None:
@@ -34,13 +34,9 @@ def read_manifest_file(file: InputFile) -> Unit | None:
     if '"dbt_schema_version"' not in file.head and '"resource_type"' not in file.head:
         return None
     try:
-        document = json.loads(file.text)
-    except (json.JSONDecodeError, RecursionError) as error:
-        cause = getattr(error, "msg", "it is nested too deeply")
-        message = (
-            f"Not valid JSON, so the file was skipped: {cause.removesuffix(' at')}. Run `dbt parse` to write it again."
-        )
-        raise Unreadable("invalid-json", message, getattr(error, "lineno", None)) from None
+        document = parsed_json(file.text)
+    except Unreadable as error:
+        raise Unreadable(error.code, f"{error} Run `dbt parse` to write it again.", error.line) from None
     if _kind(document) != "manifest":
         return None
     from lineage_widget.readers.dbt.manifest import read_manifest
@@ -48,7 +44,7 @@ def read_manifest_file(file: InputFile) -> Unit | None:
     project, present = project_of(file), None
     if project and project.role()[0] == "support" and not project.package.folder.startswith("../"):
         folder = project.package.folder
-        present = {path.removeprefix(folder) for path in file.matching(f"{glob.escape(folder)}*")}
+        present = {path.removeprefix(folder).lower() for path in file.matching(f"{glob.escape(folder)}*")}
     return read_manifest(document, file.path, file.settings, present)
 
 

@@ -18,17 +18,20 @@ from lineage_widget.readers.dbt.context import Place, Surroundings
 from lineage_widget.readers.dbt.database import quoted
 from lineage_widget.readers.dbt.describe import Test, described, described_source, group_of, owner_of
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
+from lineage_widget.readers.dbt.hooks import read_hooks, read_model_hooks
 from lineage_widget.readers.dbt.macros import manifest_library
+from lineage_widget.readers.dbt.manifest_models import model_piece
 from lineage_widget.readers.dbt.model_file import PYTHON_MODEL
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, checksum, noted
+from lineage_widget.readers.dbt.project import HOOKS
 from lineage_widget.readers.dbt.render import Rendered, render
 from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.dbt.semantic import Semantics
 from lineage_widget.readers.dbt.setting import adapter_dialect
-from lineage_widget.readers.file import Settings, tidy
+from lineage_widget.readers.file import Settings, normal_name, tidy
 from lineage_widget.sql.dialects import ANSI
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.unit import Declaration, Piece, Unit, UnitBuilder
 
 Entry = Mapping[str, Any]
 _TABLES = ("model", "snapshot", "seed", "source")
@@ -36,7 +39,7 @@ _REF = re.compile(r"""ref\(.*?['"](\w+)['"]\s*(?:\)|,\s*v)""")
 
 
 def read_manifest(document: Entry, path: str, settings: Settings, present: Container[str] | None) -> Unit:
-    """`present` has the files of the project around the manifest, where that is loaded too."""
+    """`present` has the lower-cased paths of the files of the project around the manifest, where that is loaded too."""
     return _Manifest(document, path, settings).read(present)
 
 
@@ -57,7 +60,9 @@ class _Manifest:
         self.folder = f"{above}/" if above and folder.startswith("target") else ""
         adapter = text_of(metadata.get("adapter_type")).lower() or None
         stated = settings.dialect or adapter_dialect(adapter)
-        self.models = Models(self.unit, settings, stated or ANSI, is_guess=not stated)
+        self.settings = replace(settings, dialect=stated)
+        self.models = Models(self.unit, settings, stated or ANSI, is_guess=False)
+        self.pieces: list[Piece] = []
         library = cache(lambda: manifest_library(self.project, records(document.get("macros"))))
         by_name = {name: self.places[key] for key, one in self.tables.items() for name in _names(one)}
         self.around = Surroundings(stated or ANSI, settings.params, {}, library, self.project, adapter, by_name)
@@ -79,16 +84,19 @@ class _Manifest:
             if entry.get("resource_type") in _TABLES and (name := _names(entry)[0]) not in self.around.places:
                 note = replace(self._note(entry), names=(name,), is_disabled=True)
                 self.unit.declarations.append(noted(Declaration(Name(name, exact=True)), note))
+        for entry in self.entries.values():
+            if entry["resource_type"] == "operation" and entry.get("package_name") == self.project:
+                read_hooks(self.models, [_raw(entry)], None, self.around, replace(self._at(entry), line=1))
         for group in records(self.document.get("groups")):
             declaration = Declaration(Name(f"group:{group.get('name')}"), owner=owner_of(group.get("owner")))
             self.unit.declarations.append(noted(replace(declaration, declares=False), self._note(group)))
         self._semantics()
-        return self.unit.build("dbt-manifest", self.models.dialect)
+        return replace(self.unit.build("dbt-manifest", self.around.dialect), pieces=tuple(self.pieces))
 
     def _deleted(self, present: Container[str]) -> set[str]:
         """The project's models whose files are gone. If all are, this is no copy of the project."""
         paths = {
-            key: text_of(one.get("original_file_path")).replace("\\", "/")
+            key: _path(one).lower()
             for key, one in self.tables.items()
             if one.get("package_name") == self.project and one["resource_type"] != "source"
         }
@@ -106,9 +114,13 @@ class _Manifest:
             declaration = described(node, entry, at, tests)
         if kind in ("model", "snapshot"):
             rendered, is_compiled = self._rendered(entry, note)
-            config = mapping(entry.get("config")) if kind == "snapshot" else None
-            self.models.read(rendered, Name(node, exact=True), at, config)
+            snapshot = dict(mapping(entry.get("config"))) if kind == "snapshot" else None
+            template = _raw(entry) if is_compiled else None
+            self.pieces.append(model_piece(rendered, template, node, at, self.settings, snapshot))
             note = replace(note, is_exact=is_compiled)
+        config = mapping(entry.get("config"))
+        if kind != "source" and any(map(config.get, HOOKS)):
+            read_model_hooks(self.models, config, note.names[0], changed(self.around, package=note.package), at)
         label = note.names[0] if kind != "source" and note.names[0] != node.rpartition(".")[2] else None
         properties = {**declaration.properties, "unique_id": key, "path": at.file}
         self.unit.declarations.append(noted(replace(declaration, label=label, properties=properties), note))
@@ -120,7 +132,7 @@ class _Manifest:
             return Rendered(tables=parents, problems=[PYTHON_MODEL]), False
         if isinstance(code := entry.get("compiled_code") or entry.get("compiled_sql"), str) and code.strip():
             injected = [tidy(text_of(one.get("sql"))) for one in records(entry.get("extra_ctes"))]
-            return Rendered([compiled_sql(tidy(code), raw, injected, self.ephemerals)], parents), True
+            return Rendered([compiled_sql(tidy(code), injected, self.ephemerals)], parents), True
         # A manifest keeps no variables. A package's variable for a table has that table's name.
         variables = {}
         for key in texts(mapping(entry.get("depends_on")).get("nodes")) if "var(" in raw else ():
@@ -162,7 +174,7 @@ class _Manifest:
 
     def _at(self, entry: Entry) -> At:
         """The resource's own file, in place of the manifest."""
-        path = text_of(entry.get("original_file_path")).replace("\\", "/")
+        path = _path(entry)
         if not path or path.startswith("/") or ":" in path:
             return At()
         package = text_of(entry.get("package_name")) or self.project
@@ -197,7 +209,7 @@ class _Manifest:
 
 def _names(entry: Entry) -> tuple[str, ...]:
     """What `ref` or `source` calls it. The latest version of a model also goes by the bare name."""
-    name, version = text_of(entry.get("name")).lower(), text_of(entry.get("version"))
+    name, version = normal_name(text_of(entry.get("name"))).lower(), text_of(entry.get("version"))
     if entry.get("resource_type") == "source":
         return (f"{text_of(entry.get('source_name')).lower()}.{name}",)
     if not version:
@@ -205,11 +217,15 @@ def _names(entry: Entry) -> tuple[str, ...]:
     return (f"{name}_v{version}".lower(), *([name] if version == text_of(entry.get("latest_version")) else []))
 
 
+def _path(entry: Entry) -> str:
+    return normal_name(text_of(entry.get("original_file_path"))).replace("\\", "/").removeprefix("./")
+
+
 def _place(key: str, entry: Entry) -> Place:
     database, schema = text_of(entry.get("database")) or None, text_of(entry.get("schema")) or None
     identifier = text_of(entry.get("identifier") or entry.get("alias") or entry.get("name")) or key.rpartition(".")[2]
     relation = text_of(entry.get("relation_name")) or ".".join(filter(None, (database, schema, identifier)))
-    return Place(table_id(relation), database, schema, identifier.strip('"`'))
+    return Place(table_id(normal_name(relation)), database, schema, identifier.strip('"`'))
 
 
 def _raw(entry: Entry) -> str:

@@ -74,6 +74,7 @@ class _Projects:
         #: The files that are just as their manifest has them.
         self.confirmed: set[_Claim] = set()
         self.disabled: set[str] = set()
+        self.yaml_files = {unit.source.file for unit in units if unit.source.format == _YAML}
 
     def units(self) -> list[Unit]:
         self._index_manifests()
@@ -132,7 +133,6 @@ class _Projects:
 
     def _choose_manifests(self) -> None:
         disabled = {claim.id: claim for claim in self.written if claim.note.is_disabled and claim.note.checksum}
-        yaml_files = {unit.source.file for unit in self._units if unit.source.format == _YAML}
         written = {claim.id for claim in self.written}
         for listed in self.listed:
             own = self.made.get(listed.id) or disabled.get(listed.id)
@@ -142,7 +142,7 @@ class _Projects:
                 if own and is_same and listed.unit == self.manifest_of.get(own.note.project):
                     own.fate = "dropped"
                     self.made.pop(own.id, None)
-            elif listed.declaration.at.file in yaml_files and listed.id not in written:  # It was taken out since.
+            elif listed.declaration.at.file in self.yaml_files and listed.id not in written:  # It was taken out since.
                 listed.fate = "dropped"
             elif not listed.declaration.declares:
                 continue
@@ -246,33 +246,45 @@ class _Projects:
 
         gone = {name for name, claim in own.items() if claim.fate != "kept"}
         gone -= {claim.declaration.name.id for claim in claims if claim.fate == "kept" and claim.declaration.declares}
-        scans = self._scans_of(unit) if unit.writes else {}
-        writes = tuple(
-            self._write(write, scans, own.get(write.target.id) if write.target else None, meant)
-            for write in unit.writes
-            if not (write.target and write.target.id in gone)
-        )
-        links = [replace(one, source=meant(one.source)) for one in unit.links if one.target.id not in gone]
         files = {own[name].declaration.at.file or None for name in gone}
-        warnings = [one for one in unit.warnings if one.file not in files or (writes and not is_manifest)]
-        changes = dict(self._changes(index, scans, meant)) if writes else {}
-        plan = unit.plan if writes else ()
-        if changes:
-            plan = tuple(changes.get(position, op) for position, op in enumerate(plan))
+
+        def is_gone(write: Write, part: Unit) -> bool:
+            """A model's hooks go with it."""
+            if write.target and write.target.id in gone:
+                return True
+            if not is_manifest:
+                return unit.source.format == "dbt" and len(gone) == len(own) > 0
+            is_hook = part is unit and not (write.target and ":" in write.target.id)
+            return is_hook and (write.at.file in files or write.at.file in self.yaml_files)
+
+        def settled(part: Unit) -> Unit:
+            scans = self._scans_of(part) if part.writes else {}
+            writes = tuple(
+                self._write(write, scans, own.get(write.target.id) if write.target else None, meant)
+                for write in part.writes
+                if not is_gone(write, part)
+            )
+            changes = dict(self._changes(index, scans, meant)) if writes else {}
+            plan = part.plan if writes else ()
+            if changes:
+                plan = tuple(changes.get(position, op) for position, op in enumerate(plan))
+            warnings = tuple(one for one in part.warnings if one.file not in files or (writes and not is_manifest))
+            return replace(part, plan=plan, writes=part.writes if writes == part.writes else writes, warnings=warnings)
+
+        parts, whole = tuple(map(settled, unit.parts)), settled(unit)
         return replace(
-            unit,
+            whole,
             declarations=(*(one for one in unit.declarations if not has_note(one)), *_declarations(claims)),
-            links=tuple(links),
-            plan=plan,
-            writes=unit.writes if writes == unit.writes else writes,
-            warnings=(*warnings, *self.warnings[index]),
+            links=tuple(replace(one, source=meant(one.source)) for one in unit.links if one.target.id not in gone),
+            warnings=(*whole.warnings, *self.warnings[index]),
+            parts=tuple(part for part in parts if part.writes or part.warnings or part.declarations),
         )
 
     def _write(
         self, write: Write, scans: Mapping[int, Scan], claim: _Claim | None, meant: Callable[[Name], Name]
     ) -> Write:
-        if claim is None:
-            return write
+        if claim is None:  # A hook may write to any `ref`.
+            return replace(write, target=meant(write.target)) if write.target else write
 
         def counts(op: Scan | None) -> bool:
             """A branch that was not taken counts, unless its table is disabled or a manifest has ruled it out."""

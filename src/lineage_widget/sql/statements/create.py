@@ -69,7 +69,7 @@ def _query_start(span: Span) -> int:
 def trimmed(query: Span) -> Span:
     """A query without the options that some dialects put after it."""
     for position, word in query.top():
-        if query.word(position + 1) in _AFTER_QUERY.get(word, ()) and not query[position:].is_cte():
+        if word in _AFTER_QUERY and query.word(position + 1) in _AFTER_QUERY[word] and not query[position:].is_cte():
             return query[:position]
     return query
 

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-import yaml
-
+from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
 from lineage_widget.plan.operators import Alias, Project, Union
 from lineage_widget.sql.statement import Statement
 from lineage_widget.sql.syntax.span import Span, Unreadable
@@ -18,10 +17,9 @@ def _entries(holder: dict[Any, Any], *keys: str) -> list[dict[Any, Any]]:
 def metric_view(statement: Statement, body: Span) -> int:
     """The view's dimensions and measures as columns."""
     try:
-        # With this loader all values are text, so that the key `on` is not taken for `true`.
-        view = yaml.load(body.value(), yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise Unreadable(f"its YAML is not valid ({getattr(error, 'problem', error)})", body.at) from None
+        view = yaml_document(body.value())
+    except InvalidYaml as error:
+        raise Unreadable(f"its YAML is not valid ({error})", body.at) from None
 
     def sql(text: object) -> Span:
         if not isinstance(text, str) or not text.strip():
@@ -43,7 +41,8 @@ def metric_view(statement: Statement, body: Span) -> int:
         parents += [str(join.get("name"))] * len(nested)
     # A bare name is the source's; a joined table's columns need its name in front.
     joined = tuple(rows(join, str(join.get("name"))) for join in joins)
-    conditions = [join["on"] for join in joins if join.get("on")] + ([view["filter"]] if view.get("filter") else [])
+    # YAML takes a bare `on` for `true`.
+    conditions = [*filter(None, (*(join.get("on", join.get(True)) for join in joins), view.get("filter")))]
     for parent, join in zip(parents, joins, strict=True):
         conditions += [f"`{parent}`.`{key}` = `{join.get('name')}`.`{key}`" for key in join.get("using") or ()]
     names = "|".join(re.escape(str(join.get("name"))) for join in joins)

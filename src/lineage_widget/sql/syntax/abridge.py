@@ -6,6 +6,7 @@ have one form, which `query/forms.py` parses once.
 """
 
 import re
+from functools import lru_cache
 from itertools import repeat
 from operator import attrgetter
 
@@ -33,16 +34,23 @@ _OF_TYPES = {TokenType.VAR: "n", TokenType.IDENTIFIER: "n", TokenType.NUMBER: "0
 #: The word that each character of a form stands for.
 WORDS = {symbol: word for word, symbol in _OF_WORDS.items()} | {"n": "c", "0": "0", "s": "'s'"}
 
-# An operand is followed by no other operand (an alias without AS, an unknown keyword), and a name by no bracket.
-_ATOM = r"[n0s](?![n0s(])|E(?![n0s])|[.*AD\u0100-\u01ff]"
-_BRACKETS = rf"\((?:{_ATOM}|,|\((?:{_ATOM}|,|\((?:{_ATOM}|,)*\))*\))*\)"
+_ATOMS = r"n0s.*ADE\u0100-\u01ff"
+_BRACKETS = rf"\([{_ATOMS},]*(?:\([{_ATOMS},]*(?:\([{_ATOMS},]*\)[{_ATOMS},]*)*\)[{_ATOMS},]*)*\)"
+_ITEM = re.compile(rf"[{_ATOMS}]*(?:{_BRACKETS}[{_ATOMS}]*)*(?=[,F])")
 #: A column, or a formula with an alias.
-_ITEM = re.compile(rf"(?:n(?:\.n)?|(?![*D])(?:{_ATOM}|{_BRACKETS}(?![n0s]))+(?<=A[n\u0100-\u01ff]))(?=[,F])")
+_NAMED = re.compile(r"n(?:\.n)?|[^*D].*A[n\u0100-\u01ff]")
+#: An operand after an operand is an alias or a keyword that we do not know. A bracket after a name is a call.
+_UNKNOWN = re.compile(r"[n0sE)][n0s]|[n0s]\(")
 #: A SELECT, a bracket that may hold a CTE or a table, and any other bracket.
 _LANDMARK = re.compile(r"S|(?<=[AFJ])(?<!DF)(\()|\(")
 _ENDS = AFTER_ITEMS | {","}
 _TYPE = attrgetter("token_type")
 _LONGEST_FORM = 60
+
+
+@lru_cache(maxsize=10_000)
+def _is_simple(form: str) -> bool:
+    return len(form) <= _LONGEST_FORM and bool(_NAMED.fullmatch(form)) and not _UNKNOWN.search(form)
 
 
 def abridged(query: Span) -> tuple[Span, dict[str, list[Simple]]]:
@@ -60,7 +68,7 @@ def abridged(query: Span) -> tuple[Span, dict[str, list[Simple]]]:
             continue
         run: list[Simple] = []
         while True:
-            if (item := _ITEM.match(form, position)) and len(item[0]) <= _LONGEST_FORM:
+            if (item := _ITEM.match(form, position)) and _is_simple(item[0]):
                 if not run:
                     runs[name := f"\0{len(runs)}"] = run
                     kept += (*tokens[done:position], made(TokenType.IDENTIFIER, name, tokens[position]))

@@ -19,6 +19,7 @@ from lineage_widget.sql.syntax.wording import Wording
 MOST_NESTING = 200
 #: A query that its own dialect rejects often uses syntax that sqlglot knows from another.
 _OTHER_PARSERS = ("databricks", "snowflake", "duckdb", "postgres", "tsql", "oracle", "mysql", "bigquery")
+_TOO_DEEP = "it nests too deeply"
 _GLUE = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")": TokenType.R_PAREN}
 
 
@@ -46,6 +47,8 @@ def parse(context: Context, *pieces: Span | str, abridge: bool = False) -> tuple
             return _parsed(name, text), Wording(text, text.text, {})
         except Unreadable as error:
             failure = failure or error
+            if str(error) == _TOO_DEEP:
+                break
     raise cast(Unreadable, failure)
 
 
@@ -63,8 +66,10 @@ def _abridged(dialect: str, text: Span) -> tuple[exp.Expr, Wording] | None:
 
 
 def _parsed(dialect: str, span: Span) -> exp.Expr:
+    # The parser backtracks, which takes exponential time on such as `date(date(date(...)))`.
+    grammar, most = sqlglot_dialect(dialect), 2000 + 50 * len(span)
     try:
-        tree = sqlglot_dialect(dialect).parser().parse(span.tokens, span.text.source)[0]
+        tree = grammar.parser_class(max_nodes=most, dialect=grammar).parse(span.tokens, span.text.source)[0]
     except ParseError as error:
         raise _explained(error, span) from None
     except (TypeError, ValueError, IndexError, AttributeError, AssertionError, KeyError) as error:
@@ -79,6 +84,8 @@ def _explained(error: ParseError, span: Span) -> Unreadable:
     detail = error.errors[0] if error.errors else {}
     token = next((t for t in span.tokens if (t.line, t.col) == (detail.get("line"), detail.get("col"))), None)
     cause = str(detail.get("description") or "syntax error")
+    if cause.startswith("Maximum number"):
+        return Unreadable(_TOO_DEEP)
     cause = "something is missing" if cause.startswith("Required keyword") else re.split(r" but got| /|\. ", cause)[0]
     cause = "syntax error" if cause == "Invalid expression" else cause[0].lower() + cause[1:]
     if token is None:

@@ -40,7 +40,7 @@ class Span:
 
     def __getitem__(self, part: slice) -> "Span":
         start, stop, _ = part.indices(self.hi - self.lo)
-        return Span(self.text, self.lo + start, self.lo + max(start, stop))
+        return Span(self.text, self.lo + start, self.lo + (stop if stop > start else start))
 
     @property
     def tokens(self) -> list[Token]:
@@ -83,7 +83,7 @@ class Span:
         index = lo + start
         while index < self.hi:
             yield index - lo, words[index]
-            index = max(partner.get(index, index), index) + 1
+            index = partner[index] + 1 if index in partner and partner[index] > index else index + 1
 
     def find(self, words: Collection[str], start: int = 0) -> int:
         """The first position of any of the words as a keyword, or the length."""

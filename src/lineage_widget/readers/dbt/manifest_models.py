@@ -1,0 +1,55 @@
+"""The SQL of one model in a manifest, as a Piece: dbt writes the manifest anew on each run, and few models change."""
+
+from typing import Any
+
+from msgspec import Struct, json
+
+from lineage_widget.plan.operators import At, Name
+from lineage_widget.readers.dbt.compiled import source_lines
+from lineage_widget.readers.dbt.gaps import Sql
+from lineage_widget.readers.dbt.models import Models
+from lineage_widget.readers.dbt.render import Rendered
+from lineage_widget.readers.file import Settings
+from lineage_widget.unit import Piece, Unit, UnitBuilder
+
+
+class _Model(Struct, array_like=True):
+    node: str
+    at: At
+    #: With no dialect, the first one that can read it is taken.
+    settings: Settings
+    #: The settings of a model that is a snapshot.
+    snapshot: dict[str, Any] | None
+    #: What compiled code was made from, which tells its lines.
+    template: str | None
+    texts: list[Sql]
+    tables: list[str]
+    looked_up: list[str]
+    problems: list[tuple[str, str, int]]
+    listings: tuple[list[str], list[dict[str, str]]]
+
+
+_MODELS = json.Decoder(_Model)
+
+
+def model_piece(
+    rendered: Rendered, template: str | None, node: str, at: At, settings: Settings, snapshot: dict[str, Any] | None
+) -> Piece:
+    plain = Settings(settings.dialect, {key: str(value) for key, value in settings.params.items()}, settings.masks)
+    listings = rendered.listings.tables, rendered.listings.singled
+    found = rendered.texts, list(rendered.tables), rendered.looked_up, rendered.problems, listings
+    data = json.encode(_Model(node, at, plain, snapshot, template, *found))
+    return Piece("dbt.manifest_models:read_model", data, f"the model {node}")
+
+
+def read_model(data: bytes) -> Unit:
+    model = _MODELS.decode(data)
+    texts = model.texts
+    if model.template is not None:
+        texts = [sql._replace(lines=source_lines(sql.text, model.template)) for sql in texts]
+    rendered = Rendered(texts, dict.fromkeys(model.tables), problems=model.problems, looked_up=model.looked_up)
+    rendered.listings.tables, rendered.listings.singled = model.listings
+    unit, dialect = UnitBuilder(""), model.settings.dialect
+    models = Models(unit, model.settings, dialect or "ansi", is_guess=not dialect)
+    models.read(rendered, Name(model.node, exact=True), model.at, model.snapshot)
+    return unit.build("dbt-manifest")
