@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.build import reading, workers
+from lineage_widget.build import binding, reading, schedule, workers
 from tests.build.test_cache import everything
 
 COUNT = 30
@@ -27,22 +27,22 @@ def own_reads(monkeypatch):
     monkeypatch.setattr(reading, "_PLAINLY_MANY", 1)
     monkeypatch.setattr(workers, "spare_cores", lambda: 1)
     started, paths = [], []
-    start, read = workers.Workers.start, reading.read
-    monkeypatch.setattr(workers.Workers, "start", lambda self, count: started.append(self) or start(self, count))
+    start, read = workers.Pile.start, reading.read
+    monkeypatch.setattr(workers.Pile, "start", lambda self: started.append(self) or start(self))
 
     def late_read(files, job):
-        while (
-            not paths
-            and started
-            and started[-1].finished.empty()
-            and any(t.is_alive() for _, t in started[-1]._running)
-        ):
-            time.sleep(0.01)
+        if not paths:
+            wait_for_a_worker(started[-1])
         paths.append(job.path)
         return read(files, job)
 
     monkeypatch.setattr(reading, "read", late_read)
     return paths
+
+
+def wait_for_a_worker(pile):
+    while pile._finished.empty() and any(thread.is_alive() for _, thread in pile._running):
+        time.sleep(0.01)
 
 
 def running_workers():
@@ -58,12 +58,35 @@ def test_workers_give_the_same_graph(folder, request):
     assert not running_workers()
 
 
+@pytest.mark.parametrize("dies", [False, True])
+def test_binding_in_workers_gives_the_same_graph(tmp_path, monkeypatch, dies):
+    for number in range(COUNT):
+        (tmp_path / f"a{number}.sql").write_text(f"CREATE TABLE a{number} AS SELECT x + y AS c{number}, k FROM s, u")
+        (tmp_path / f"b{number}.sql").write_text(f"CREATE VIEW b{number} AS SELECT * FROM a{number} JOIN m USING (k)")
+    (tmp_path / "m.sql").write_text("CREATE TABLE m AS SELECT k FROM a0; INSERT INTO n SELECT * FROM m, n")
+    alone = everything(lw.load(tmp_path, cache=False))
+    monkeypatch.setattr(schedule, "MANY_WRITES", 1)
+    monkeypatch.setattr(schedule, "_MANY_READY", 5)
+    monkeypatch.setattr(workers, "spare_cores", lambda: 2)
+    if dies:
+        sabotage = "import lineage_widget.build.binding as b; b.UnitBinder = None"
+        monkeypatch.setattr(workers, "_START", f"{sabotage}; {workers._START}")
+    own, start, bind, turn = set(), workers.Pile.start, binding.UnitBinder.bind, sys.getswitchinterval()
+    monkeypatch.setattr(workers.Pile, "start", lambda self: self._running or start(self) or wait_for_a_worker(self))
+    monkeypatch.setattr(binding.UnitBinder, "bind", lambda self, at, ends: own.add(ends.target) or bind(self, at, ends))
+    assert everything(lw.load(tmp_path, cache=False)) == alone
+    assert (len(own) == 2 * COUNT + 2) == dies
+    assert (running_workers(), sys.getswitchinterval()) == ([], turn)
+
+
 @pytest.mark.parametrize("fault", ["no processes", "dies at the start", "dies at work"])
 def test_without_working_workers_it_reads_alone(folder, own_reads, monkeypatch, fault):
     if fault == "no processes":
         monkeypatch.setattr(sys, "executable", str(folder / "no-python"))
     else:
-        sabotage = "raise SystemExit" if "start" in fault else "import lineage_widget.build.workers as w; w.read = None"
+        sabotage = (
+            "raise SystemExit" if "start" in fault else "import lineage_widget.build.readings as r; r.read = None"
+        )
         monkeypatch.setattr(workers, "_START", f"{sabotage}; {workers._START}")
     assert len(lw.load(folder, cache=False).upstream(f"t{COUNT}.a")) == COUNT
     assert len(own_reads) == COUNT

@@ -1,20 +1,21 @@
 """Bind the writes of one Unit, given the columns of the tables that they scan."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import TypeVar
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
-from lineage_widget.build.packing import outline
 from lineage_widget.graph.deferred import Deferred
 from lineage_widget.graph.model import STAR, Block, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.blocks import clauses, diagnostics, one_per_name, predicates, written
-from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.operators import Plan, Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.relations import Shape, Slot, visible
-from lineage_widget.unit import Unit
+from lineage_widget.plan.relations import Shape, Slot, named_shape, visible
+from lineage_widget.unit import Write
 
 T = TypeVar("T")
 _decode_edges = msgpack.Decoder(tuple[ColumnEdge, ...]).decode
@@ -57,20 +58,56 @@ class Result(Struct, frozen=True, array_like=True):
         )
 
 
+class Table(Struct, frozen=True, array_like=True, gc=False):
+    """All that binding can tell of a table."""
+
+    id: str
+    names: tuple[str, ...]
+    generated: tuple[bool, ...]
+    complete: bool
+
+
+class Job(Struct, array_like=True):
+    """The only write of a Unit, for a worker to bind."""
+
+    plan: bytes
+    write: Write
+    file: str
+    ends: Ends
+    #: By the position of its Scan.
+    tables: dict[int, Table]
+
+
+def shapes() -> Callable[[Table], Shape]:
+    """Writes that read one table tend to follow each other, and shapes are too large to keep them all."""
+    return lru_cache(512)(lambda table: named_shape(table.id, table.names, table.generated, table.complete))
+
+
+@contextmanager
+def service(_: str) -> Iterator[Callable[[bytes], list[Result]]]:
+    """What a worker does."""
+    shape_of, jobs, plans = shapes(), msgpack.Decoder(list[Job]), msgpack.Decoder(Plan)
+
+    def answer(job: Job) -> Result:
+        scanned = {at: shape_of(table) for at, table in job.tables.items()}
+        return UnitBinder(plans.decode(job.plan), [job.write], job.file, scanned.get).bind(0, job.ends)
+
+    yield lambda data: [answer(job) for job in jobs.decode(data)]
+
+
 class UnitBinder:
-    def __init__(self, unit: Unit, shape_of: Callable[[int], Shape | None]) -> None:
-        self._unit = unit
-        self._plan = outline(unit).plan()
+    def __init__(self, plan: Plan, writes: Sequence[Write], file: str, shape_of: Callable[[int], Shape | None]) -> None:
+        self._plan, self._writes, self._file = plan, writes, file
         self._reach = Reach(self._plan)
         self._binder = Binder(self._plan, shape_of)
         #: For each operator, the first write that needs it. That write reports the operator's doubts.
         self._owners: dict[int, int] = {}
-        self._needed = [self._reach.needed([write.op]) for write in unit.writes]
+        self._needed = [self._reach.needed([write.op]) for write in writes]
         for position, needed in reversed(list(enumerate(self._needed))):
             self._owners.update(dict.fromkeys(needed, position))
 
     def bind(self, position: int, ends: Ends) -> Result:
-        write, file, binder = self._unit.writes[position], self._unit.source.file, self._binder
+        write, file, binder = self._writes[position], self._file, self._binder
         slots: list[Slot] = []
         failures = []
         try:

@@ -130,7 +130,9 @@ class _Linker:
         if any(unit.writes for unit in self.units):
             shapes = {node: Declared(one.columns, one.complete) for node, one in self.declarations.items()}
             with Cache(self.inputs.cached) as cache:
-                result = self.bound = bind_units(self.units, self.resolve, shapes, cache)
+                result = self.bound = bind_units(
+                    self.units, self.resolve, shapes, cache, getattr(self.inputs, "progress", False)
+                )
             bound = result.blocks
             for own, more in zip(self.warnings, result.warnings, strict=True):
                 own += more

@@ -1,7 +1,6 @@
 """Read the files of one input: from the cache where they have not changed, and in parallel where that pays."""
 
 import time
-from collections import deque
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,11 +8,13 @@ from pathlib import Path
 from msgspec import MsgspecError, msgpack
 from msgspec.structs import replace
 
+from lineage_widget.build import readings
 from lineage_widget.build.cache import Cache, key_of
 from lineage_widget.build.packing import unpack
 from lineage_widget.build.progress import Progress
-from lineage_widget.build.readings import Checker, Job, Reading, Survey, Work, read, read_unit, surveys
+from lineage_widget.build.readings import Answer, Checker, Job, Reading, Survey, Work, read, read_unit, surveys
 from lineage_widget.build.stores import Store
+from lineage_widget.build.workers import Pile
 from lineage_widget.readers.pieces import with_parts
 from lineage_widget.unit import Piece, Unit
 
@@ -56,10 +57,10 @@ class _Run:
     def units(self, label: str, progress: bool | None) -> list[Unit | None]:
         self._take_cached()
         self.cache.release()
-        pending = deque(position for position in range(len(self.jobs)) if position not in self.found)
-        if pending:
-            with Progress(label, len(self.jobs), progress) as bar:
-                self._read(pending, bar)
+        pile = Pile(readings.__name__, str(self.location), self.jobs.__getitem__, list[Answer])
+        pile.add(position for position in range(len(self.jobs)) if position not in self.found)
+        with pile, Progress(label, len(self.jobs), progress) as bar:
+            self._read(pile, bar)
         self._keep_surveys(surveys(self.store))
         return [self.found[position] for position in range(len(self.jobs))]
 
@@ -81,36 +82,19 @@ class _Run:
             if data := _encoded(survey):
                 self.cache.put(key_of(self.prefix + name.encode(errors="replace")), data)
 
-    def _read(self, pending: "deque[int]", bar: Progress) -> None:
-        """Read from the front of the pile. Once it looks long, workers read from the back."""
-        if len(pending) < _PLAINLY_MANY:
-            self._read_one(pending.popleft())  # The first pays for imports, so it says nothing of the pace.
-            start, total = time.monotonic(), len(pending)
-            while pending and not _is_long(time.monotonic() - start, total - len(pending), len(pending)):
-                self._read_one(pending.popleft())
-                bar.show(len(self.found))
-        if not pending:
-            return
-        from lineage_widget.build.workers import Workers, spare_cores
-
-        workers = Workers(self.location, self.jobs, pending)
-        try:
-            workers.start(spare_cores())
-            while len(self.found) < len(self.jobs):
-                if workers.finished.empty() and (position := _taken(pending)) is not None:
-                    self._read_one(position)
-                else:
-                    positions, batch = workers.finished.get()
-                    if batch:
-                        self._keep_surveys(batch.surveys)
-                        for position, reading in zip(positions, batch.readings, strict=True):
-                            self._accept(position, reading)
-                bar.show(len(self.found))
-        finally:
-            workers.stop()
-
-    def _read_one(self, position: int) -> None:
-        self._accept(position, read(self.store, self.jobs[position]))
+    def _read(self, pile: Pile[int], bar: Progress) -> None:
+        """Workers join in once the pile looks long."""
+        total, start = len(pile.pending), 0.0
+        while pile:
+            left = len(pile.pending)
+            if total >= _PLAINLY_MANY or (start and _is_long(time.monotonic() - start, total - 1 - left, left)):
+                pile.start()
+            position, answer = pile.take()
+            reading, found = answer or (read(self.store, self.jobs[position]), {})
+            self._keep_surveys(found)
+            self._accept(position, reading)
+            start = start or time.monotonic()  # The first pays for imports, so it says nothing of the pace.
+            bar.show(len(self.found))
 
     def _accept(self, position: int, reading: Reading | None) -> None:
         """A fresh Unit is unpacked as a cached one is, so that a warm load cannot differ from a cold one."""
@@ -133,10 +117,3 @@ def _encoded(value: Reading | Survey) -> bytes | None:
 
 def _is_long(seconds: float, done: int, left: int) -> bool:
     return seconds > WORK_SECONDS / 10 and left > 1 and seconds / max(done, 1) * left > WORK_SECONDS
-
-
-def _taken(pending: "deque[int]") -> int | None:
-    try:
-        return pending.popleft()
-    except IndexError:
-        return None

@@ -1,15 +1,17 @@
 """One file's Unit with all that it was read from, and the check that this is still what the files say."""
 
 from ast import literal_eval
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import reduce
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from msgspec import MsgspecError, Struct
+from msgspec import MsgspecError, Struct, msgpack
 
 from lineage_widget.build.packing import pack
+from lineage_widget.build.stores import opened
 from lineage_widget.readers import formats
 from lineage_widget.readers.file import Files, InputFile, Settings, surveys_of
 from lineage_widget.readers.pieces import read_piece
@@ -74,8 +76,28 @@ def _reading(unit: Unit | None, pulled: Pulled) -> Reading | None:
         return None
 
 
-def surveys(files: Files) -> dict[str, Survey]:
-    return {key: Survey(found.digest, _listed(found.pulled)) for key, found in surveys_of(files).items()}
+def surveys(files: Files, known: Container[str] = ()) -> dict[str, Survey]:
+    found = surveys_of(files).items()
+    return {key: Survey(one.digest, _listed(one.pulled)) for key, one in found if key not in known}
+
+
+#: A worker's reading, and the surveys that it has not sent yet.
+Answer = tuple[Reading | None, dict[str, Survey]]
+
+
+@contextmanager
+def service(location: str) -> Iterator[Callable[[bytes], list[Answer]]]:
+    """What a worker does with the files of the store that has this `on_disk`."""
+    sent: set[str] = set()
+
+    def answer(job: Work) -> Answer:
+        reading = read(files, job)
+        new = surveys(files, sent)
+        sent.update(new)
+        return reading, new
+
+    with opened(Path(location)) as files:
+        yield lambda data: [answer(job) for job in msgpack.decode(data, type=list[Work])]
 
 
 class Checker:

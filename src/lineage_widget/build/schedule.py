@@ -3,22 +3,28 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from operator import attrgetter
 
 from msgspec import Struct, msgpack
 
-from lineage_widget.build.binding import Ends, Result, UnitBinder, respelt
+from lineage_widget.build import binding
+from lineage_widget.build.binding import Ends, Job, Result, Table, UnitBinder, respelt, shapes
 from lineage_widget.build.cache import Cache, key_of
+from lineage_widget.build.order import Order
 from lineage_widget.build.packing import outline, outlined
+from lineage_widget.build.progress import Progress
 from lineage_widget.build.results import Seen, StoredResults
+from lineage_widget.build.workers import Pile
 from lineage_widget.graph.model import Block, Column, Diagnostic
 from lineage_widget.plan.operators import Name
-from lineage_widget.plan.relations import Shape, table_shape
+from lineage_widget.plan.relations import Shape
 from lineage_widget.unit import Unit, Write
 
 #: Writes in a cycle are bound again until their inputs' columns stand still. Real cycles settle in two rounds.
 MOST_ROUNDS = 8
+#: Workers pay for their start where this many writes are left, and some of them can be bound side by side.
+MANY_WRITES, _MANY_READY = 1000, 100
 _NAME, _IS_GENERATED = attrgetter("name"), attrgetter("generated")
 
 
@@ -40,20 +46,16 @@ class Bound:
     results: dict[int, Result]
 
 
-@dataclass(eq=False, slots=True)
 class _View:
     """A table as some write sees it."""
 
-    table: str
-    found: Declared
-    names: tuple[str, ...] = field(init=False)
-    #: Of all that binding can tell of it.
-    digest: bytes = field(init=False)
+    __slots__ = ("digest", "found", "table")
 
-    def __post_init__(self) -> None:
-        self.names = tuple(map(_NAME, self.found.columns))
-        generated = tuple(map(_IS_GENERATED, self.found.columns))
-        self.digest = key_of(_as_bytes((self.table, self.found.complete, self.names, generated)))
+    def __init__(self, table: str, found: Declared) -> None:
+        self.found = found
+        names, generated = tuple(map(_NAME, found.columns)), tuple(map(_IS_GENERATED, found.columns))
+        self.table = Table(table, names, generated, found.complete)
+        self.digest = key_of(_as_bytes(self.table))
 
 
 @dataclass(eq=False, slots=True)
@@ -67,7 +69,7 @@ class _Task:
     #: For each table that it scans, the writes whose columns it sees there. None stands for all of them.
     sees: "dict[str, list[_Task] | None]"
     #: The tables as they were when it was last bound.
-    saw: Seen | None = None
+    saw: Seen = field(default_factory=list)
     result: Result | None = None
     warnings: list[Diagnostic] = field(default_factory=list)
 
@@ -77,9 +79,11 @@ def bind_units(
     resolve: Callable[[int, Name], str],
     declared: Mapping[str, Declared],
     cache: Cache | None = None,
+    progress: bool | None = False,
 ) -> Bound:
     """`resolve` gives the node id of a name in the unit at a position."""
-    return _Schedule([outlined(unit) for unit in units], resolve, declared, cache or Cache(enabled=False)).run()
+    schedule = _Schedule([outlined(unit) for unit in units], resolve, declared, cache or Cache(enabled=False))
+    return schedule.run(progress)
 
 
 class _Schedule:
@@ -99,8 +103,7 @@ class _Schedule:
         self._views: dict[str, _View] = {}
         self._column = lru_cache(None)(Column)
         self._stored = StoredResults(cache, {task: self._identity(task) for task in self.tasks if cache.enabled})
-        # Writes that read one table tend to follow each other, and shapes are too large to keep them all.
-        self._shape = lru_cache(512)(lambda view: table_shape(view.table, view.found.columns, view.found.complete))
+        self._shape = shapes()
 
     def _tasks_of(self, index: int, resolve: Callable[[int, Name], str]) -> Iterator[_Task]:
         unit = self.units[index]
@@ -148,33 +151,24 @@ class _Schedule:
             elif target and (task.unit, target) in since_made:
                 since_made[task.unit, target].append(task)
 
-    def _order(self) -> list[_Task]:
-        """Inputs first. A table stands between its readers and writers, so that many of each stay cheap."""
+    def _inputs(self, item: _Task | str) -> Iterator[_Task | str]:
+        """A table stands between its readers and writers, so that many of each stay cheap."""
+        if isinstance(item, str):
+            yield from self.writers.get(item, ())
+        else:
+            for table, writers in item.sees.items():
+                yield from [table] if writers is None else writers
 
-        def inputs(item: _Task | str) -> Iterator[_Task | str]:
-            if isinstance(item, str):
-                yield from self.writers.get(item, ())
-            else:
-                for table, writers in item.sees.items():
-                    yield from [table] if writers is None else writers
-
-        order: list[_Task] = []
-        seen: set[_Task | str] = set()
-        stack: list[tuple[_Task | str, Iterator[_Task | str]]] = [("", iter(self.tasks))]
-        while stack:
-            following = next((item for item in stack[-1][1] if item not in seen), None)
-            if following is not None:
-                seen.add(following)
-                stack.append((following, inputs(following)))
-            elif isinstance(finished := stack.pop()[0], _Task):
-                order.append(finished)
-        return order
-
-    def run(self) -> Bound:
-        order = self._order()
-        for _ in range(MOST_ROUNDS):
-            if not self._round(order):
-                break
+    def run(self, progress: bool | None) -> Bound:
+        order = Order(self.tasks, self._inputs)
+        with Progress("Tracing columns", len(self.tasks), progress) as bar:
+            self._bind_in_order(order, bar)
+        # A write in or below a cycle is not bound yet, and one that shares a scan may have seen it too early.
+        if any(task.position or not task.result for task in self.tasks):
+            tasks = order.depth_first()
+            for _ in range(MOST_ROUNDS):
+                if not self._round(tasks):
+                    break
         tables = self._final_columns()
         spellings = cache(lambda table: {column.name.lower(): column.name for column in tables[table].columns})
         blocks: list[list[Block]] = [[] for _ in self.units]
@@ -195,32 +189,67 @@ class _Schedule:
             self._scanned(task.unit, at) is not self._view(self.scans[task.unit][at][0]) for at in task.scans
         ):
             return False
-        return not task.ends.target or self._view(task.ends.target).names == result.names
+        return not task.ends.target or self._view(task.ends.target).table.names == result.names
 
-    def _round(self, order: Sequence[_Task]) -> bool:
+    def _bind_in_order(self, order: Order[_Task], bar: Progress) -> None:
+        """Bind each write once all that it sees is final. Workers help where many are ready at once."""
+        binders: dict[int, UnitBinder] = {}
+        jobs: dict[_Task, Job] = {}
+        done = 0
+        with Pile(binding.__name__, "", jobs.__getitem__, list[Result]) as pile:
+            while order.ready or pile:
+                if order.ready:
+                    task = order.ready.popleft()
+                    unit = self.units[task.unit]
+                    result = self._stored.get(task, self._look(task))
+                    if not result and len(unit.writes) == 1:
+                        tables = {at: self._scanned(task.unit, at).table for at in task.scans}
+                        jobs[task] = Job(outline(unit).data, task.write, unit.source.file, task.ends, tables)
+                        pile.add([task])
+                        continue
+                else:
+                    if len(pile.pending) >= _MANY_READY and len(self.tasks) - done >= MANY_WRITES:
+                        pile.start()
+                    task, result = pile.take()
+                    del jobs[task]
+                    if result:
+                        self._stored.put(task, task.saw, result)
+                self._settle(task, result or self._bind(task, binders))
+                order.finish(task)
+                bar.show(done := done + 1)
+
+    def _round(self, tasks: Sequence[_Task]) -> bool:
         """Bind the writes whose inputs have other columns than they last saw. Says whether there were any."""
         binders: dict[int, UnitBinder] = {}
         changed = False
-        for task in order:
-            saw = [(at, self._scanned(task.unit, at).digest) for at in task.scans]
-            if saw != task.saw:
-                before, changed = task.result, True
-                task.saw, task.result = saw, self._stored.get(task, saw) or self._bind(task, saw, binders)
-                if task.ends.target and (not before or _gives(before) != _gives(task.result)):
-                    self._views.pop(task.ends.target, None)
+        for task in tasks:
+            if task.saw != self._look(task) or not task.result:
+                self._settle(task, self._stored.get(task, task.saw) or self._bind(task, binders))
+                changed = True
         return changed
 
-    def _bind(self, task: _Task, saw: Seen, binders: dict[int, UnitBinder]) -> Result:
+    def _look(self, task: _Task) -> Seen:
+        task.saw = [(at, self._scanned(task.unit, at).digest) for at in task.scans]
+        return task.saw
+
+    def _settle(self, task: _Task, result: Result) -> None:
+        before, task.result = task.result, result
+        if task.ends.target and (not before or _gives(before) != _gives(result)):
+            self._views.pop(task.ends.target, None)
+
+    def _bind(self, task: _Task, binders: dict[int, UnitBinder]) -> Result:
         unit = self.units[task.unit]
-        binder = binders.get(task.unit) or UnitBinder(unit, lambda at: self._shape_at(task.unit, at))
+        binder = binders.get(task.unit) or UnitBinder(
+            outline(unit).plan(), unit.writes, unit.source.file, partial(self._shape_at, task.unit)
+        )
         if len(unit.writes) > 1:
             binders[task.unit] = binder
         result = binder.bind(task.position, task.ends)
-        self._stored.put(task, saw, result)
+        self._stored.put(task, task.saw, result)
         return result
 
     def _shape_at(self, unit: int, at: int) -> Shape | None:
-        return self._shape(self._scanned(unit, at)) if at in self.scans[unit] else None
+        return self._shape(self._scanned(unit, at).table) if at in self.scans[unit] else None
 
     def _scanned(self, unit: int, at: int) -> _View:
         table, task = self.scans[unit][at]

@@ -1,7 +1,7 @@
-"""Other processes that read files beside this one.
+"""A pile of jobs, and other processes that work through it beside this one.
 
-They are plain subprocesses that import only this module, so a notebook, a script without a `__main__` guard and any
-start method all work. A worker that cannot start or dies costs nothing: its files go back on the pile.
+They are plain subprocesses that import only what they need, so a notebook, a script without a `__main__` guard and
+any start method all work. A worker that cannot start or dies costs nothing: its jobs go back on the pile.
 """
 
 import os
@@ -9,29 +9,24 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from pathlib import Path
+from importlib import import_module
 from queue import SimpleQueue
-from typing import IO
+from typing import IO, Any, Generic, TypeVar
 
-from msgspec import MsgspecError, Struct, msgpack
+from msgspec import MsgspecError, msgpack
 
 from lineage_widget.build.cache import code_version
 from lineage_widget.build.collector import rare_collections
-from lineage_widget.build.readings import Reading, Survey, Work, read, surveys
-from lineage_widget.build.stores import opened
 
-_START = "import sys; sys.path[:] = sys.argv[2:]; from lineage_widget.build.workers import serve; serve(sys.argv[1])"
-#: Each takes some 70 MB, and binding is not shared out, so more would gain little.
+K = TypeVar("K")
+_START = "import sys; sys.path[:] = sys.argv[3:]; import lineage_widget.build.workers as w; w.serve(*sys.argv[1:3])"
+#: Each takes some 70 MB, and linking is not shared out, so more would gain little.
 MOST_WORKERS = 3
 _LARGEST_BATCH = 100
-
-
-class Batch(Struct, array_like=True):
-    readings: list[Reading | None]
-    #: Those that this worker has not sent yet.
-    surveys: dict[str, Survey]
+#: A worker idles until its thread here gets a turn, for which Python's own default is 5 ms.
+_TURN_SECONDS = 0.0003
 
 
 def spare_cores() -> int:
@@ -52,41 +47,82 @@ def _receive(stream: IO[bytes]) -> bytes:
     return data
 
 
-def serve(location: str) -> None:
-    """A worker's life. It ends when the process that started it stops asking."""
+def serve(module: str, argument: str) -> None:
+    """A worker's life. It ends when the process that started it stops asking.
+
+    The module's `service(argument)` is a context manager that gives a function from encoded jobs to their answers.
+    """
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    sent: set[str] = set()
-    with suppress(EOFError, BrokenPipeError), opened(Path(location)) as files, rare_collections():
+    with suppress(EOFError, BrokenPipeError), import_module(module).service(argument) as work, rare_collections():
         answers.write(code_version())
         answers.flush()
         while True:
-            readings = [read(files, job) for job in msgpack.decode(_receive(requests), type=list[Work])]
-            new = {key: survey for key, survey in surveys(files).items() if key not in sent}
-            sent.update(new)
-            _send(answers, msgpack.encode(Batch(readings, new)))
+            _send(answers, msgpack.encode(work(_receive(requests))))
 
 
-class Workers:
-    """They take positions in `jobs` from the back of `pending`, and put what they read on `finished`.
+class Pile(Generic[K]):
+    """Use it in a `with` block, at whose end no worker is left. It is true while any key has not been taken."""
 
-    A batch of None means that its positions are on the pile again.
-    """
-
-    def __init__(self, location: Path, jobs: Sequence[Work], pending: "deque[int]") -> None:
-        self._location, self._jobs, self._pending = location, jobs, pending
-        self.finished: SimpleQueue[tuple[list[int], Batch | None]] = SimpleQueue()
+    def __init__(self, module: str, argument: str, job_of: Callable[[K], object], answers: Any) -> None:
+        """`job_of` runs in other threads. `answers` is the type of a list of answers."""
+        self._service, self._job_of = (module, argument), job_of
+        self._answers = msgpack.Decoder(answers)
+        self.pending: deque[K] = deque()
+        self._open = 0
+        self._finished: SimpleQueue[tuple[K, Any]] = SimpleQueue()
         self._running: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
+        self._has_work = threading.Event()
+        self._turn: float | None = None
+        self._is_over = False
 
-    def start(self, count: int) -> None:
-        if not sys.executable or getattr(sys, "frozen", False):
+    def __enter__(self) -> "Pile[K]":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._is_over = True
+        self._has_work.set()
+        for process, _ in self._running:
+            process.kill()
+        for process, thread in self._running:
+            if thread.is_alive():
+                thread.join()
+            with suppress(OSError), process:
+                pass
+        if self._turn:
+            sys.setswitchinterval(self._turn)
+
+    def __bool__(self) -> bool:
+        return self._open > 0
+
+    def add(self, keys: Iterable[K]) -> None:
+        for key in keys:
+            self._open += 1
+            self.pending.append(key)
+        if self._running:
+            self._has_work.set()
+
+    def take(self) -> tuple[K, Any]:
+        """A key with a worker's answer, or with None for a job that is the caller's to do."""
+        self._open -= 1
+        if self._finished.empty():
+            with suppress(IndexError):
+                return self.pending.popleft(), None
+        return self._finished.get()
+
+    def start(self) -> None:
+        """Start a worker for each spare core, unless that has been tried."""
+        if self._turn or not sys.executable or getattr(sys, "frozen", False):
             return
+        # Two loads at once must not leave the short turns behind.
+        self._turn = sys.getswitchinterval() if sys.getswitchinterval() > 2 * _TURN_SECONDS else 0.005
+        sys.setswitchinterval(_TURN_SECONDS)
         # The current folder goes last, so that a user's `random.py` is not taken for Python's.
         path = [*filter(None, sys.path), os.curdir]
         with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
-            for _ in range(count):
+            for _ in range(spare_cores()):
                 process = subprocess.Popen(
-                    [sys.executable, "-c", _START, self._location, *path],
+                    [sys.executable, "-c", _START, *self._service, *path],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
@@ -95,35 +131,32 @@ class Workers:
                 self._running.append((process, threading.Thread(target=self._feed, args=(process,), daemon=True)))
                 self._running[-1][1].start()
 
-    def stop(self) -> None:
-        self._pending.clear()
-        for process, _ in self._running:
-            process.kill()
-        for process, thread in self._running:
-            if thread.is_alive():
-                thread.join()
-            with suppress(OSError), process:
-                pass
-
     def _feed(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin and process.stdout
         if process.stdout.read(len(code_version())) != code_version():
             return
-        while taken := self._take():
-            batch = None
+        while keys := self._batch():
+            answers = [None] * len(keys)
             try:
-                _send(process.stdin, msgpack.encode([self._jobs[position] for position in taken]))
-                batch = msgpack.decode(_receive(process.stdout), type=Batch)
+                _send(process.stdin, msgpack.encode([self._job_of(key) for key in keys]))
+                answers = self._answers.decode(_receive(process.stdout))
             except (OSError, EOFError, MsgspecError, ValueError):
                 return
             finally:
-                self._pending.extend(() if batch else taken)
-                self.finished.put((taken, batch))
+                for pair in zip(keys, answers, strict=True):
+                    self._finished.put(pair)
 
-    def _take(self) -> list[int]:
-        """Batches shrink as the pile does, so that all finish together."""
-        taken = []
-        with suppress(IndexError):
-            for _ in range(min(len(self._pending) // (2 * len(self._running) + 2) + 1, _LARGEST_BATCH)):
-                taken.append(self._pending.pop())
-        return taken
+    def _batch(self) -> list[K]:
+        """From the back of the pile. Batches shrink as the pile does, so that all finish together."""
+        keys: list[K] = []
+        while not keys:
+            self._has_work.clear()
+            if self._is_over:
+                return []
+            with suppress(IndexError):
+                for _ in range(min(len(self.pending) // (len(self._running) + 2) + 1, _LARGEST_BATCH)):
+                    keys.append(self.pending.pop())
+            if not keys:
+                # With several workers, one can clear the sign that was meant for another.
+                self._has_work.wait(0.05)
+        return keys

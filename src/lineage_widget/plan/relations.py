@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec import Struct
 
 from lineage_widget.graph.model import STAR, Column
-from lineage_widget.plan.values import Origin, Value, named, stored, through, without
+from lineage_widget.plan.values import PLAIN, Hop, Origin, Value, named, through, without
 
 
 class Slot(Struct, gc=False):
@@ -57,9 +57,18 @@ Relation = tuple[Part, ...]
 
 
 def table_shape(table: str, columns: Sequence[Column], complete: bool) -> Shape:
-    slots = [Slot(c.name, stored(table, c.name), False, not complete, c.generated) for c in columns]
-    rest = without(stored(table, STAR), frozenset(column.name.lower() for column in columns))
-    return Shape([*slots, Slot(STAR, rest, hidden=complete, loose=True)], {(table, c.name) for c in columns})
+    return named_shape(table, [column.name for column in columns], [column.generated for column in columns], complete)
+
+
+def named_shape(table: str, names: Sequence[str], generated: Sequence[bool], complete: bool) -> Shape:
+    origins = [(table, name) for name in names]
+    loose = not complete
+    slots = [
+        Slot(origin[1], Value({origin: PLAIN}), False, loose, is_generated)
+        for origin, is_generated in zip(origins, generated, strict=True)
+    ]
+    rest = Value({(table, STAR): Hop(excluded=frozenset(map(str.lower, names)))})
+    return Shape([*slots, Slot(STAR, rest, hidden=complete, loose=True)], origins)
 
 
 def relation_of(slots: Sequence[Slot]) -> Relation:

@@ -52,10 +52,6 @@ NO_ROWS: Final = Value({}, NOTHING)
 NOT_KNOWN: Final = Value({}, UNKNOWN)
 
 
-def stored(table: str, column: str) -> Value:
-    return Value({(table, column): PLAIN})
-
-
 def joined_via(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     if first == second or not second:
         return first

@@ -8,7 +8,6 @@ have one form, which `query/forms.py` parses once.
 import re
 from functools import lru_cache
 from itertools import repeat
-from operator import attrgetter
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -44,7 +43,6 @@ _UNKNOWN = re.compile(r"[n0sE)][n0s]|[n0s]\(")
 #: A SELECT, a bracket that may hold a CTE or a table, and any other bracket.
 _LANDMARK = re.compile(r"S|(?<=[AFJ])(?<!DF)(\()|\(")
 _ENDS = AFTER_ITEMS | {","}
-_TYPE = attrgetter("token_type")
 _LONGEST_FORM = 60
 
 
@@ -57,7 +55,7 @@ def abridged(query: Span) -> tuple[Span, dict[str, list[Simple]]]:
     """The query for the parser, and the items that each new name stands for. Subqueries in expressions stay whole."""
     text, offset = query.text, query.lo
     tokens = query.tokens
-    form = "".join(map(_OF_WORDS.get, query.words, map(_OF_TYPES.get, map(_TYPE, tokens), repeat("?"))))
+    form = "".join(map(_OF_WORDS.get, query.words, map(_OF_TYPES.get, text.types[offset : query.hi], repeat("?"))))
     kept: list[Token] = []
     runs: dict[str, list[Simple]] = {}
     position = done = 0

@@ -1,6 +1,7 @@
 """Syntax that sqlglot rejects or misreads, rewritten on tokens into something with the same lineage."""
 
 from collections.abc import Callable
+from itertools import compress, count
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -186,7 +187,7 @@ def rewritten(span: Span, context: Context) -> list[Token]:
     rules = _FAMILY_RULES.get(context.dialect.family, _RULES)
     result: list[Token] = []
     done = 0
-    for position in [position for position, word in enumerate(words) if word in rules]:
+    for position in compress(count(), map(rules.__contains__, words)):
         before = words[position - 1] if position else ""
         if position >= done and (change := rules[words[position]](span[position:], before, context)):
             result += tokens[done:position] + change[1]

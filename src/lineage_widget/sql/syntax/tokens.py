@@ -3,8 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import accumulate, compress, count, pairwise
+from operator import attrgetter
+from threading import get_ident
 
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import TokenError
@@ -31,6 +33,7 @@ _CLIENT_LINES = {
 _INLINE_ROWS = re.compile(r"(?<=FROM stdin;).*?(?:^\\\.|\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _ORACLE_QUOTE = re.compile(r"\bq'(?:\[(.*?)\]|\{(.*?)\}|\((.*?)\)|<(.*?)>|([!#|~])(.*?)\5)'", re.DOTALL | re.IGNORECASE)
 _STAGE = re.compile(r"@[^\s,;()]+")
+_TYPE, _TEXT = attrgetter("token_type"), attrgetter("text")
 _MOST_REPAIRS = 20
 #: So few tokens cannot nest deeply enough to overflow a stack.
 _SHORT = 1000
@@ -45,8 +48,9 @@ def sqlglot_dialect(name: str) -> Dialect:
     return Dialect.get_or_raise({ANSI: None, "athena": "trino"}.get(name, name))
 
 
-@cache
-def _tokenizer_class(name: str) -> type[Tokenizer]:
+@lru_cache(maxsize=64)
+def _tokenizer(name: str, thread: int) -> Tokenizer:
+    """A tokenizer has state, so each thread needs its own."""
     base = sqlglot_dialect(name).tokenizer_class
     # After a "command" word such as PRINT, sqlglot folds everything up to the next semicolon into one string.
     settings: dict[str, object] = {"COMMANDS": set()}
@@ -54,7 +58,8 @@ def _tokenizer_class(name: str) -> type[Tokenizer]:
         settings["IDENTIFIERS"] = ['"', "`"]
     if traits(name).family == "spark":
         settings["RAW_STRINGS"] = [*base.RAW_STRINGS, "$$"]
-    return type("ScriptTokenizer", (base,), settings)
+    tokenizer: Tokenizer = type("ScriptTokenizer", (base,), settings)(sqlglot_dialect(name))
+    return tokenizer
 
 
 def made(kind: TokenType, text: str, first: Token, last: Token | None = None) -> Token:
@@ -70,11 +75,13 @@ class Tokens:
         self.tokens = tokens
         #: The position of a character of `source`.
         self.at = at
-        self.words = words = [_FIXED_WORDS.get(token.token_type) or token.text.upper() for token in tokens]
+        self.types: list[TokenType] = list(map(_TYPE, tokens))
+        self.words: list[str] = list(map(_FIXED_WORDS.get, self.types, map(str.upper, map(_TEXT, tokens))))
+        words = self.words
         self.partner: dict[int, int] = {}
         self.deepest = 0
         open_ones: list[int] = []
-        for index in [index for index, word in enumerate(words) if word in _STRUCTURE]:
+        for index in list(compress(count(), map(_STRUCTURE.__contains__, words))):
             word = words[index]
             if word == ".":
                 if index + 1 < len(words) and words[index + 1].isidentifier():
@@ -124,7 +131,7 @@ def _unbracketed_depth(words: list[str]) -> int:
 def tokenize(source: str, dialect: Traits, place: Callable[[int], At]) -> tuple[Tokens, list[At]]:
     """The tokens, and where a quote or comment is never closed. `place` gives the position of a line, from 0."""
     source = _without_client_syntax(source, dialect)
-    breaks = [match.start() + 1 for match in re.finditer("\n", source)]
+    breaks = list(accumulate([len(line) + 1 for line in source.split("\n")]))
     places: dict[int, At] = {}
 
     def at(offset: int) -> At:
@@ -162,7 +169,7 @@ def _without_client_syntax(source: str, dialect: Traits) -> str:
 def _scan(text: str, dialect: Traits) -> tuple[list[Token], list[int]]:
     unclosed: list[int] = []
     while True:
-        tokenizer = _tokenizer_class(dialect.name)(sqlglot_dialect(dialect.name))
+        tokenizer = _tokenizer(dialect.name, get_ident())
         try:
             return tokenizer.tokenize(text), unclosed
         except TokenError:
