@@ -6,7 +6,7 @@ import { drawn, type Layout, layOut, type Point } from "../src/layout/layout";
 import { LAYERS } from "../src/layout/ranks";
 import { flowOf } from "../src/layout/sankey";
 import { type Scene, sceneOf, UNTOUCHED } from "../src/layout/scene";
-import { number, shortened, textWidth } from "../src/layout/text";
+import { inTwoLines, number, shortened, textWidth } from "../src/layout/text";
 import { graphOf, tangle, viewOf } from "./samples";
 
 /** Points along SVG path data, read back from the text that is drawn. */
@@ -175,4 +175,16 @@ test("a join is a predicate that only matches keys", () => {
 
 test("counts have commas between thousands", () => {
   assert.deepEqual([0, 999, 1000, 120000, 1234567].map(number), ["0", "999", "1,000", "120,000", "1,234,567"]);
+});
+
+test("a name is parted where a reader would part it, and no line is wider than its room", () => {
+  const cases: [string, string[]][] = [
+    ["orders", ["orders"]],
+    ["revenue_by_month", ["revenue_by_", "month"]],
+    ["CustomerAddresses", ["Customer", "Addresses"]],
+    ["checks_a.sql#1", ["checks_a.", "sql#1"]],
+  ];
+  for (const [name, lines] of cases) assert.deepEqual(inTwoLines(name, 130, 20), lines);
+  for (const name of ["x".repeat(200), "表".repeat(30), `a_${"W".repeat(30)}`])
+    assert.ok(inTwoLines(name, 130, 20).every((line) => textWidth(line, 20, true) <= 130));
 });

@@ -15,6 +15,11 @@ def lineage(line: str, cell: str) -> LineageWidget:
     """Draw the lineage of the SQL in this cell. The SQL is read, never run.
 
     %%lineage [FOCUS] [--dialect NAME] [--mode auto|widget|html|static]
+
+    For example, to see where the column `gross` comes from:
+
+        %%lineage sales.gross --dialect tsql
+        SELECT amount * 2 AS gross INTO sales FROM orders
     """
     parser = MagicArgumentParser(prog="%%lineage")  # type: ignore[no-untyped-call]
     parser.add_argument("focus", nargs="?")

@@ -13,6 +13,7 @@ import traitlets
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.queries.lookup import find
+from lineage_widget.rows import counted
 from lineage_widget.view.answers import carried, freshness, search_hits
 from lineage_widget.view.options import ViewOptions, checked_height
 from lineage_widget.view.slice import covers, slice_of
@@ -26,38 +27,45 @@ _REMEMBERED = 50
 _LARGEST_REPORT = 4_000_000
 
 
-def _synced(default: object = None) -> Any:
+def _synced(default: object = None, help: str = "") -> Any:
     # Validators do the checking, so that a wrong value raises a LineageError that lists the choices.
-    return traitlets.Any(default, allow_none=True).tag(sync=True)
+    return traitlets.Any(default, allow_none=True, help=help).tag(sync=True)
 
 
 class LineageWidget(anywidget.AnyWidget):
     """The diagram of a `Lineage`, as `show` returns it. Its traits can be set, observed and linked.
 
-    `selected` and `focus` are None, an id or `id.column`, and take any name that a query takes.
-    The other traits are the arguments of `show`.
+    `selected` and `focus` take any name that a query takes, and read back as an id, `id.column` or None. The others are
+    the arguments of `show`: `direction`, `depth`, `view`, `theme`, `height`, and the filters `layers`, `domains`,
+    `kinds`, `tags` and `jobs`. A wrong value raises a `LineageError` that lists the choices.
 
     >>> import lineage_widget as lw
     >>> widget = lw.from_sql("CREATE TABLE shop.totals AS SELECT amount FROM shop.orders").show()
     >>> widget.selected = "Totals.Amount"
     >>> widget.selected
     'shop.totals.amount'
+    >>> widget.observe(lambda change: print("now", change.new), "focus")
+    >>> widget.focus = "orders"
+    now shop.orders
+    >>> widget.direction, widget.layers = "downstream", "Source"
+    >>> widget
+    <LineageWidget: shop.orders, direction='downstream', layers=('source',)>
     """
 
     _esm = Path(__file__).parent / "static" / "widget.js"
 
-    focus = _synced()
-    selected = _synced()
-    direction = _synced("both")
-    depth = _synced()
-    view = _synced("graph")
-    theme = _synced("auto")
-    layers = _synced(())
-    domains = _synced(())
-    kinds = _synced(())
-    tags = _synced(())
-    jobs = _synced(())
-    height = _synced()
+    focus = _synced(None, "What the picture is drawn around, such as 'orders', or None for everything. It selects too.")
+    selected = _synced(None, "What is lit and shown in the pane, such as 'orders.amount', or None.")
+    direction = _synced("both", "Which side of the focus and the selection: 'both', 'upstream' or 'downstream'.")
+    depth = _synced(None, "How many hops from the focus and the selection, such as 2, or None for no limit.")
+    view = _synced("graph", "'graph' or 'sankey'.")
+    theme = _synced("auto", "'light', 'dark', or 'auto' to follow the notebook.")
+    layers = _synced((), "Show only these layers, such as ['silver', 'gold'].")
+    domains = _synced((), "Show only these domains, such as 'sales'.")
+    kinds = _synced((), "Show only these kinds of node, such as ['table', 'view'].")
+    tags = _synced((), "Show only nodes that have one of these tags, or a column that has, such as 'pii'.")
+    jobs = _synced((), "Show only what these notebooks, procedures or jobs read and write, such as 'Load Orders'.")
+    height = _synced(None, "Pixels from 240 up, or None for 680.")
 
     #: The slice as JSON text. As objects, the host would walk and copy each of its values several times.
     _outline = _synced()
@@ -95,7 +103,9 @@ class LineageWidget(anywidget.AnyWidget):
         self.observe(self._answer, "_requests")
 
     def __repr__(self) -> str:
-        return f"<LineageWidget: {self.focus or f'{len(self._graph.nodes):,} nodes'}>"
+        usual = ViewOptions()
+        unusual = [f"{it}={getattr(self, it)!r}" for it in _OPTIONS if getattr(self, it) != getattr(usual, it)]
+        return f"<LineageWidget: {', '.join([self.focus or counted(len(self._graph.nodes), 'node'), *unusual])}>"
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         self._from_browser = True

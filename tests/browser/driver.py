@@ -124,7 +124,7 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def jupyter_server(folder, module="jupyterlab"):
+def jupyter_server(folder, module="jupyterlab", python=sys.executable):
     """A server on loopback that reads no configuration of this machine. Notebooks go in its `root`."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -133,7 +133,7 @@ def jupyter_server(folder, module="jupyterlab"):
     root.mkdir()
     homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     command = [
-        *(sys.executable, "-m", module, "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
+        *(python, "-m", module, "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
         *(f"--ServerApp.root_dir={root}", f"--IdentityProvider.token={token}", "--ServerApp.port_retries=0"),
         *("--LabApp.news_url=", "--LabApp.extension_manager=readonly"),
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

@@ -165,7 +165,7 @@ if __name__ == "__main__":
     layouts = {
         "shop": pictures(shop(), *calls),
         "tangle": pictures(tangle(28, 1), (None, {"domains": []})),
-        "groups": pictures(tangle(130, 2), (None, {}), ("gold.t129", {})),
+        "groups": pictures(tangle(130, 2), (None, {}), ("gold.t129", {}), ("bronze.t40", {})),
     }
     write(CASES / "layouts.json", layouts)
     unions = {name: {"files": files, "slice": union(files)} for name, files in fragment_sets().items()}

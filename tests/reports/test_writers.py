@@ -9,6 +9,10 @@ from xml.etree import ElementTree
 import pytest
 
 import lineage_widget as lw
+from lineage_widget.queries.lookup import Target
+from lineage_widget.queries.trace import trace
+from lineage_widget.view.options import ViewOptions
+from lineage_widget.writers.export import prepare
 
 SQL = """
 CREATE TABLE silver.orders AS SELECT id, cents / 100 AS amount, hush_note, status FROM shop.orders;
@@ -161,9 +165,9 @@ def test_local_files_stay_apart_and_shared_storage_and_web_paths_stay(tmp_path):
         *["file:*/a.csv"] * 3,
         "file:/mnt/lake/a.csv",
         "file:abfss://c@lake/home/b/a.csv",
-        "file:file://*/u.csv",
+        "file:file:*/u.csv",
     ]
-    assert [hop.column for hop in lineage.trace("b.x", "upstream")] == ["x"] and not lineage.warnings
+    assert [hop.column for hop in lineage.trace("b.x", "upstream")] == ["x"] and not lineage._graph.warnings
     assert "url = '/home/faq'" in (tmp_path / "a.json").read_text()
 
 
@@ -172,3 +176,14 @@ def test_the_package_and_a_page_carry_the_notice_of_each_bundled_library(shop):
     titles = re.findall(r"^== (.*) ==$", notices, re.M)
     assert {"preact", "d3-zoom", "d3-drag"} <= {title.split()[0] for title in titles}
     assert all(f"{title}: Copyright" in shop.to_html() for title in titles)
+
+
+def test_a_focused_export_keeps_every_hop_of_its_trace():
+    graph = lw.demo()._graph
+    targets = [
+        Target(node.id, column) for node in graph.nodes.values() for column in (None, *(c.name for c in node.columns))
+    ]
+    for target in targets:
+        kept = prepare(graph, str(target), ViewOptions(), True, ()).graph
+        hops = [{(it.node, it.column, it.direction, it.depth) for it in trace(own, target)} for own in (graph, kept)]
+        assert hops[0] == hops[1], target

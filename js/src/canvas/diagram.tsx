@@ -132,7 +132,8 @@ function jobLabels(routes: Route[]): (Box & { job: Node; dim: boolean })[] {
     if (!route.loop && target.node && source.node && edges.some((edge) => edge.job)) append(into, target.id, route);
   }
   return [...into.values()].flatMap((list) => {
-    const jobs = [...new Set(list.flatMap(({ wire }) => wire.edges.flatMap((edge) => edge.job ?? [])))].slice(0, 3);
+    const edges = list.flatMap(({ wire }) => wire.edges).filter((edge) => edge.job !== edge.target);
+    const jobs = [...new Set(edges.flatMap((edge) => edge.job ?? []))].slice(0, 3);
     const [[before] = [0], [x, y] = [0, 0]] = list[0]?.points.slice(-2) ?? [];
     const dim = list.every(({ wire }) => wire.state === "dim");
     return jobs.map((job, index) => ({

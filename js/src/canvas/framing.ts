@@ -12,7 +12,7 @@ export interface Camera {
 /** The strip at the top that holds the lanes' names. */
 export const LANE_HEADER = 34;
 /** Down to this zoom, a card that shows its name alone can keep that 10 px high. A first picture is never smaller. */
-const NAMES_READABLE = 0.47;
+const NAMES_READABLE = 0.43;
 /** Below this zoom, text is too small to draw. */
 export const FAR = 0.33;
 export const ZOOM: [number, number] = [0.004, 2.5];
@@ -78,11 +78,30 @@ export const areNames = (cards: Placed[]) => cards.every((it) => it.card.node &&
 /** The type size at which a name is 10 px high, or 0 where whole cards can be read. */
 export const nameSize = (k: number) => (k < READABLE ? Math.ceil(10.3 / Math.max(k, NAMES_READABLE)) : 0);
 
+/** Move down to where most columns of cards, and then most cards, are in view. The top may be nearly empty. */
+function atFullest(camera: Camera, cards: Placed[], size: Size): Camera {
+  const room = (size.height - PAD.top - PAD.bottom) / camera.k;
+  const { y: top, height } = around(cards);
+  let [best, most] = [camera, 0];
+  for (let step = 0; step <= 20 && height > room; step++) {
+    const y = top + ((height - room) * step) / 20;
+    const seen = cards.filter((it) => contains({ ...seenBy(camera, size), y: y - 1, height: room + 2 }, it));
+    const worth = new Set(seen.map((it) => it.column)).size * 2 + seen.length;
+    // The top is where a reader expects to start, so another place must be clearly fuller.
+    if (worth > most * 1.15) [best, most] = [{ ...camera, y: Math.round(PAD.top - y * camera.k) }, worth];
+  }
+  return best;
+}
+
 /** A readable first picture: everything if that fits, else what is lit, else as much as fits around the selection. */
 export function firstPicture(all: Placed[], selected: Box | undefined, size: Size): Camera {
   const whole = around(all);
-  if (zoomToFit(whole, size) >= (areNames(all) ? NAMES_READABLE : READABLE)) return framed(whole, size, 0);
-  if (!selected) return framed(whole, size, READABLE);
+  const least = areNames(all) ? NAMES_READABLE : READABLE;
+  if (zoomToFit(whole, size) >= least) return framed(whole, size, least);
+  if (!selected) {
+    const across = Math.min(READABLE, zoomToFit({ ...whole, height: 1 }, size));
+    return atFullest(framed(whole, size, Math.max(least, across)), all, size);
+  }
   const box = around(all.filter((it) => it.card.state !== "dim"));
   const camera = framed(box, size, READABLE);
   const { k } = camera;

@@ -1,7 +1,7 @@
 /** The whole layout in a corner, with the part that is on screen. */
 import { useMemo, useRef } from "preact/hooks";
 import type { Layout, Size } from "../layout/layout";
-import { type Camera, LANE_HEADER, overlap, seenBy } from "./framing";
+import { type Camera, LANE_HEADER, seenBy } from "./framing";
 
 interface Props {
   layout: Layout;
@@ -12,7 +12,7 @@ interface Props {
   move(camera: Camera): void;
 }
 
-/** It stands in the first of these that hides the fewest cards. */
+/** It stands in the first of these that hides least of the cards. */
 const CORNERS: Record<string, number>[] = [
   { right: 8, bottom: 8 },
   { left: 8, bottom: 8 },
@@ -50,15 +50,18 @@ export function Minimap({ layout, camera, size, settled, move }: Props) {
 
   const seen = seenBy(camera, size);
   const corner = useRef({ layout, at: 0 }).current;
-  const covered = ({ left, top }: Record<string, number> = {}) => {
+  const covered = ({ left, top }: Record<string, number> = {}, only?: string) => {
     const [across, down] = [(width + 20) / camera.k, (height + 20) / camera.k];
     const x = left ? seen.x : seen.x + seen.width - across;
     const y = top ? seen.y + top / camera.k : seen.y + seen.height - down;
-    const under = layout.cards.filter((it) => overlap(it, { x, y, width: across, height: down }));
-    return under.reduce((sum, it) => sum + WORTH[it.card.state], 0);
+    return layout.cards.reduce((sum, it) => {
+      const wide = Math.min(it.x + it.width, x + across) - Math.max(it.x, x);
+      const high = Math.min(it.y + it.height, y + down) - Math.max(it.y, y);
+      return wide > 0 && high > 0 && (!only || it.card.state === only) ? sum + wide * high * WORTH[it.card.state] : sum;
+    }, 0);
   };
-  if (!settled || (corner.layout !== layout && covered(CORNERS[corner.at]) >= WORTH.selected)) {
-    const hidden = CORNERS.map(covered);
+  if (!settled || (corner.layout !== layout && covered(CORNERS[corner.at], "selected"))) {
+    const hidden = CORNERS.map((it) => covered(it));
     corner.at = hidden.indexOf(Math.min(...hidden));
   }
   corner.layout = layout;

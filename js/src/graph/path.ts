@@ -111,6 +111,7 @@ const JOIN_KEYS = /[\w"`\]]\.["`[]?\w+["`\]]?\s*=\s*["`[]?\w+["`\]]?\.["`[]?\w+/
 
 /** Whether a predicate only matches keys between tables. */
 export const isJoin = (predicate: string) =>
+  /^using\s*\(/i.test(predicate) ||
   /^[\s()"`\]]*$/.test(
     predicate.replace(/[\w"`[\].]+\.["`[]?\w+["`\]]?\s*=\s*[\w"`[\].]+\.["`[]?[a-z_]\w*|\band\b/gi, ""),
   );

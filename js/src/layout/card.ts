@@ -83,7 +83,14 @@ export function qualifier(node: Node): string {
   const rest = node.id.replace(/^[a-z_]+:/, "");
   const before = rest.toLowerCase().endsWith(node.name.toLowerCase()) ? rest.slice(0, -node.name.length) : "";
   const stored = node.kind === "table" || node.kind === "view" || node.kind === "file" || node.kind === "model-object";
-  return (stored && /.[./]$/.test(before) && before.slice(0, -1)) || kindName(node.kind);
+  return (stored && /.[./]$/.test(before) && before.slice(0, -1).replace(/:\/$/, "")) || kindName(node.kind);
+}
+
+/** A long one loses its outer parts, since the innermost says most. */
+export function shortQualifier(node: Node): string {
+  const parts = qualifier(node).split(/(?<=[./])(?=[^./])/);
+  const tails = parts.map((_, at) => (at ? "…" : "") + parts.slice(at).join(""));
+  return tails.find((it) => textWidth(it, SIZES.subtitle) <= 130) ?? tails.at(-1) ?? "";
 }
 
 export function nodeCard(graph: Graph, node: Node, lit: Path | null, showing: Showing): Card {
@@ -105,7 +112,7 @@ export function nodeCard(graph: Graph, node: Node, lit: Path | null, showing: Sh
     ];
   };
   const actions = actionsFor(rows);
-  const subtitle = [qualifier(node), ...(node.tags ?? []).slice(0, 2)].join(" · ");
+  const subtitle = [shortQualifier(node), ...(node.tags ?? []).slice(0, 2)].join(" · ");
   const rowWidth = (row: Row) => ROW_X * 2 + textWidth(row.name, SIZES.row) + rowMarks(row);
   const room = showing.roomy ? all.map((row) => Math.min(rowWidth(row), 200)) : [];
   const first = atRest.findIndex((row) => row.state === "lit" || row.state === "selected");

@@ -8,12 +8,14 @@ import type { Layer } from "../generated/wire";
 import type { Card } from "./card";
 import { columnsOf } from "./ranks";
 import type { Scene, Wire } from "./scene";
-import { arrange, emptySlot, type Slot, spaceBetween, tie } from "./stack";
+import { arrange, emptySlot, gather, type Slot, spaceBetween, tie } from "./stack";
 
 export const MARGIN = 24;
 export const ARROW = 7;
 const STRAND = 5;
 const LIT_PULL = 200;
+/** With more cards than this in a column, a picture is higher than the screen. */
+const TALL = 8;
 
 export type Point = [x: number, y: number];
 
@@ -77,6 +79,8 @@ export function layOut(scene: Scene): Layout {
 
   const tracks = addTracks(scene, columnOf, slotOf, columns);
   arrange(columns);
+  if (scene.focus && columns.some((column) => column.filter((slot) => slot.isCard).length > TALL))
+    gather(columns, columnOf.get(scene.focus) ?? 0);
   const top = columns.reduce((least, column) => Math.min(least, column[0]?.y ?? least), Number.POSITIVE_INFINITY);
   for (const [card, slot] of slotOf) slot.height = card.height;
   const height = columns.reduce((most, column) => Math.max(most, pushDown(column, top)), 0);

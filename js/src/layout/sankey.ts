@@ -3,7 +3,7 @@
  * A band is as thick as the number of edges that it stands for. The twin of `picture/sankey.py`.
  */
 import { append } from "../graph/graph";
-import { type Card, portOf, qualifier } from "./card";
+import { type Card, portOf, shortQualifier } from "./card";
 import { domainRanks, type Layout, lanesOf, MARGIN, type Placed, type Point, type Size } from "./layout";
 import { columnsOf } from "./ranks";
 import type { Scene, Wire } from "./scene";
@@ -60,7 +60,7 @@ interface Span {
 const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 
 export const barLabels = (card: Card, name: string | null): [title: string, subtitle: string] =>
-  name ? [name, card.title] : [card.title, card.node ? qualifier(card.node) : card.subtitle];
+  name ? [name, card.title] : [card.title, card.node ? shortQualifier(card.node) : card.subtitle];
 
 export function flowOf(scene: Scene, size: Size = SHEET): Flow {
   const byColumn = Boolean(scene.lit?.start.column);

@@ -31,6 +31,7 @@ export interface Scene {
   wires: Wire[];
   /** The path of the selection. */
   lit: Path | null;
+  focus?: Card;
   /** An overview in groups: each domain keeps its place in every lane. */
   banded: boolean;
   /** How many nodes the cards stand for. */
@@ -50,7 +51,7 @@ export function sceneOf(graph: Graph, view: View, explored: Explored = UNTOUCHED
     return target && pathOf(graph, target, view.direction, view.depth);
   });
   const { nodes, groups } = scopeOf(graph, view, focus, lit, explored);
-  const preview = !lit?.start.column && nodes.length + groups.length <= FEW_CARDS ? PREVIEW : 0;
+  const preview = !lit?.start.column && !groups.length && nodes.length <= FEW_CARDS ? PREVIEW : 0;
   const cardOf = new Map<string, Card>();
   const cards = groups.map((group) => groupCard(group, lit));
   for (const card of cards) for (const node of card.group?.members ?? []) cardOf.set(node.id, card);
@@ -64,7 +65,14 @@ export function sceneOf(graph: Graph, view: View, explored: Explored = UNTOUCHED
   }
   for (const card of cards) if (card.node) card.hidden = hiddenAround(card.node, cardOf);
   const count = groups.reduce((sum, group) => sum + group.leftOut, cardOf.size);
-  return { cards, wires: wiresOf(graph, cardOf, lit), lit, banded: !focus && groups.length > 0, count };
+  return {
+    cards,
+    wires: wiresOf(graph, cardOf, lit),
+    lit,
+    focus: cardOf.get(focus?.start.node ?? ""),
+    banded: !focus && groups.length > 0,
+    count,
+  };
 }
 
 function hiddenAround(node: Node, cardOf: Map<string, Card>): [number, number] {

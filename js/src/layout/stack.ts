@@ -38,6 +38,12 @@ export function arrange(columns: Slot[][]): void {
   for (const side of SWEEPS) for (const column of sweep(side)) pack(column, (slot) => wish(slot, side));
 }
 
+/** Draw each column level with the one nearer to a centre, so that what is near it in the graph is near it on screen. */
+export function gather(columns: Slot[][], centre: number): void {
+  for (const column of columns.slice(0, centre).reverse()) pack(column, (slot) => wish(slot, "right"));
+  for (const column of columns.slice(centre + 1)) pack(column, (slot) => wish(slot, "left"));
+}
+
 function sortBy(column: Slot[], key: (slot: Slot) => number): void {
   const keys = new Map(column.map((slot) => [slot, key(slot)]));
   column.sort((a, b) => a.band - b.band || (keys.get(a) ?? 0) - (keys.get(b) ?? 0));

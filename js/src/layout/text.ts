@@ -30,7 +30,7 @@ export function inTwoLines(text: string, room: number, size: number): string[] {
   if (textWidth(text, size, true) <= room) return [text];
   const characters = [...text];
   const fits = (part: string[]) => textWidth(part.join(""), size, true) <= room;
-  let most = Math.min(characters.length - 1, 40);
+  let most = Math.min(characters.length - 3, 40);
   while (most > 1 && !fits(characters.slice(0, most))) most--;
   const parts = (at: number) => /[^\p{L}\p{N}].|\p{Ll}\p{Lu}/u.test(`${characters[at - 1]}${characters[at]}`);
   let at = most;

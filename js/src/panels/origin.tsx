@@ -29,7 +29,7 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
       {hops.length === 1 && starts.length === 1 && !writes.length && (
         <p class="muted">The value starts here: nothing that was read writes this column.</p>
       )}
-      <List items={hops.flatMap((hop) => hop.written.map((written) => ({ hop, written })))}>
+      <List items={hops.flatMap((hop) => distinct(hop.written).map((written) => ({ hop, written })))}>
         {({ hop, written }) => <FormulaView app={app} at={hop} written={written} />}
       </List>
       <div class="ends">
@@ -52,12 +52,20 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
   );
 }
 
+/** Two steps may write one formula, as where code chooses between a first load and a merge. */
+const distinct = (all: Written[]) => [
+  ...new Map(all.map((it) => [JSON.stringify([it.formula, placeOf(it), it.write.partial]), it])).values(),
+];
+
 export function FormulaView({ app, at, written }: { app: AppState; at: Target; written: Written }) {
   const [column, transform, inputs, expression, , via] = written.formula;
   // A plain copy has no formula worth a line of its own, only a place that it is copied from.
   const copied =
     (transform === "direct" || transform === "star") && inputs.length > 0 && /^[\w.*]*$/.test(expression ?? "");
   const carried = column === STAR && at.column !== STAR;
+  const named = (id: string) => (id.startsWith("file:") && app.graph.nodes.get(id)?.name) || id;
+  const guessed = inputs.filter((it) => it[2]).map((it) => named(it[0]));
+  const sure = inputs.filter((it) => !it[2]).map((it) => named(it[0]));
   return (
     <div class="hop">
       <div class="line">
@@ -65,19 +73,10 @@ export function FormulaView({ app, at, written }: { app: AppState; at: Target; w
         <span class="accent">{carried && transform === "star" ? "through *" : markName(transform)}</span>
       </div>
       {!copied && <code>{expression ?? inputs.map(([node, name]) => `${node}.${name}`).join("\n")}</code>}
-      {inputs.some(([, , ambiguous]) => ambiguous) && (
-        <p class="place warn">
-          A guess: it may come from{" "}
-          {inputs
-            .filter((it) => it[2])
-            .map((it) => it[0])
-            .join(" or ")}
-          .
-        </p>
-      )}
+      {guessed.length > 0 && <p class="place warn">A guess: it may come from {guessed.join(" or ")}.</p>}
       {written.write.partial && <p class="place warn">This step was understood only in part.</p>}
       <p class="place">
-        {copied && `from ${inputs.map((it) => it[0]).join(", ")} · `}
+        {copied && sure.length > 0 && `from ${sure.join(", ")} · `}
         {breakable(placeOf(written))}
         {via.length > 0 && ` · via ${via.join(", ")}`}
       </p>

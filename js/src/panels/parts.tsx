@@ -72,8 +72,9 @@ export function List<T>(props: { title?: string; items: T[]; children(item: T): 
   );
 }
 
-/** A dotted name may break after each dot. */
-export const breakable = (name: string) => name.split(/(?<=[./])/).flatMap((part) => [part, <wbr key={part} />]);
+/** A name may break after each slash and dot, except before a file's suffix. */
+export const breakable = (name: string) =>
+  name.split(/(?<=\/)|(?<=\.)(?!(?:py|sql|csv|json|ipynb)\b)/).flatMap((part) => [part, <wbr key={part} />]);
 
 export function Goto({ app, to, strong, icon }: { app: AppState; to: Target; strong?: boolean; icon?: boolean }) {
   const node = app.graph.nodes.get(to.node);
@@ -128,7 +129,7 @@ export function EdgeEvidence({ app, edge }: { app: AppState; edge: Edge }) {
 /** The predicates of some steps. Those that only match keys come last: they are many, and rarely the surprise. */
 export function Filtered({ app, writes, own }: { app: AppState; writes: Write[]; own?: string }) {
   return ["Rows filtered by", "Joined on"].map((title, joins) => {
-    const tests = (write: Write) => (write.filters ?? []).filter((text) => isJoin(text) === Boolean(joins));
+    const tests = (write: Write) => [...new Set(write.filters)].filter((text) => isJoin(text) === Boolean(joins));
     return (
       <List key={title} title={title} items={writes.filter((write) => tests(write).length)}>
         {(write) => (

@@ -108,7 +108,7 @@ export function Search({ app }: { app: AppState }) {
                 <Icon d={hit.column === null ? KIND_ICONS[hit.kind] : "M5.5 2.5h5v11h-5zM5.5 6h5"} class="kind" />
                 <span>
                   <Marked text={hit.name} part={text.trim().split(".").at(-1) ?? ""} />
-                  <small>{hit.column === null ? `${kindName(hit.kind)} ${hit.node}` : `column of ${hit.node}`}</small>
+                  <small>{hit.column === null ? described(hit) : `column of ${hit.node}`}</small>
                 </span>
                 <small>{LAYER_NAMES[hit.layer]}</small>
               </div>
@@ -119,6 +119,11 @@ export function Search({ app }: { app: AppState }) {
       )}
     </div>
   );
+}
+
+function described({ kind, node, name }: Hit): string {
+  const place = node.replace(/^[a-z_]+:(?!\/\/)/, "");
+  return place === name ? kindName(kind) : `${kindName(kind)} · ${place}`;
 }
 
 function Marked({ text, part }: { text: string; part: string }) {

@@ -83,8 +83,15 @@ def qualifier(node: OutlineNode) -> str:
     rest = re.sub(r"^[a-z_]+:", "", node.id)
     before = rest[: -len(node.name)] if rest.lower().endswith(node.name.lower()) else ""
     if node.kind in ("table", "view", "file", "model-object") and re.search(r".[./]\Z", before):
-        return before[:-1]
+        return before[:-1].removesuffix(":/")
     return re.sub(r"[-_]", " ", node.kind)
+
+
+def short_qualifier(node: OutlineNode) -> str:
+    """A long one loses its outer parts, since the innermost says most."""
+    parts = re.split(r"(?<=[./])(?=[^./])", qualifier(node))
+    tails = ["".join(parts), *("…" + "".join(parts[at:]) for at in range(1, len(parts)))]
+    return next((it for it in tails if text_width(it, SIZES["subtitle"]) <= 130), tails[-1])
 
 
 def node_card(graph: SliceGraph, node: Node, lit: Path | None, preview: int, listed: int, roomy: bool) -> Card:
@@ -106,7 +113,7 @@ def node_card(graph: SliceGraph, node: Node, lit: Path | None, preview: int, lis
             return counted(total, "column") if len(shown) > len(at_rest) else None
         return f"{total - len(shown):,} more" if shown else counted(total, "column")
 
-    title, subtitle = node.outline.name, " · ".join([qualifier(node.outline), *node.outline.tags[:2]])
+    title, subtitle = node.outline.name, " · ".join([short_qualifier(node.outline), *node.outline.tags[:2]])
     widths = [*(min(row.width, 200) for row in every if roomy), *(row.width for row in (on_path if roomy else rows))]
     first = next((at for at, row in enumerate(at_rest) if row.state in ("lit", "selected")), 0)
     return Card(

@@ -172,9 +172,8 @@ def _wire(pen: _Pen, route: Route, crowded: bool) -> None:
         # A wire between groups is as heavy as the edges that it stands for.
         weight = log2(len(wire.edges))
         width = round(1 + max(0, weight - 2) * 0.4, 2)
-        opacity = round(
-            min(1, (0.22 if wire.source.group and wire.target.group else 0.7) + max(0, weight - 1.5) * 0.16), 2
-        )
+        least = 0.22 if wire.source.group and wire.target.group else 0.7
+        opacity = round(min(1, least + max(0, weight - 1.5) * 0.16), 2)
     pen.add(
         "path", d=line, fill="none", stroke=colour, stroke_width=width, stroke_opacity=opacity,
         stroke_dasharray="10 3" if wire.kind in _MEANINGS else _DASHES.get(wire.kind),
@@ -237,7 +236,8 @@ def _jobs(pen: _Pen, routes: list[Route]) -> None:
     for own in into.values():
         (before, _), (x, y) = own[0].points[-2:]
         x += -21 if before < x else 21
-        jobs = dict.fromkeys(edge.job for route in own for edge in route.wire.edges if edge.job)
+        edges = (edge for route in own for edge in route.wire.edges)
+        jobs = dict.fromkeys(edge.job for edge in edges if edge.job and edge.job is not edge.target)
         for index, job in enumerate(list(jobs)[:3]):
             pen.open(job.outline.name, transform=f"translate({x} {y + index * 21})")
             pen.add("circle", r=9.5, fill=pen.colour("card"), stroke=pen.colour("border"))

@@ -12,12 +12,14 @@ from lineage_widget.graph.model import Layer
 from lineage_widget.picture.card import Card
 from lineage_widget.picture.ranks import columns_of
 from lineage_widget.picture.scene import Scene, Wire
-from lineage_widget.picture.stack import Slot, arrange, space_between
+from lineage_widget.picture.stack import Slot, arrange, gather, space_between
 
 MARGIN: Final = 24
 _ARROW: Final = 7
 _STRAND: Final = 5
 _LIT_PULL: Final = 200
+#: With more cards than this in a column, a picture is higher than the screen.
+_TALL: Final = 8
 
 
 class Placed(NamedTuple):
@@ -73,6 +75,8 @@ def lay_out(scene: Scene) -> Layout:
 
     tracks = _add_tracks(scene, column_of, slots, columns)
     arrange(columns)
+    if scene.focus and any(sum(slot.is_card for slot in column) > _TALL for column in columns):
+        gather(columns, column_of[scene.focus])
     top = min((column[0].y for column in columns if column), default=0)
     for card, slot in slots.items():
         slot.height = card.height

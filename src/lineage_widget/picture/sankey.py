@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from math import ceil, floor
 from typing import Final, NamedTuple
 
-from lineage_widget.picture.card import Card, qualifier
+from lineage_widget.picture.card import Card, short_qualifier
 from lineage_widget.picture.layout import MARGIN, Layout, Placed, domain_ranks, lanes_of
 from lineage_widget.picture.ranks import columns_of
 from lineage_widget.picture.scene import Scene, Wire
@@ -43,7 +43,9 @@ class _Span(NamedTuple):
 
 
 def bar_labels(card: Card, name: str | None) -> tuple[str, str]:
-    return (name, card.title) if name else (card.title, qualifier(card.node.outline) if card.node else card.subtitle)
+    return (
+        (name, card.title) if name else (card.title, short_qualifier(card.node.outline) if card.node else card.subtitle)
+    )
 
 
 def flow_of(scene: Scene) -> Flow:

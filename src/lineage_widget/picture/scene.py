@@ -39,13 +39,14 @@ class Scene:
     lit: Path | None
     #: An overview in groups: each domain keeps its place in every lane.
     banded: bool
+    focus: Card | None = None
 
 
 def scene_of(graph: SliceGraph, view: View, group_above: int = GROUP_ABOVE) -> Scene:
     targets = map(graph.find, (view.focus, view.selected))
     focus, lit = (path_of(graph, target, view.direction, view.depth) if target else None for target in targets)
     nodes, groups = scope_of(graph, view, focus, lit, group_above)
-    preview = _PREVIEW if not (lit and lit.start.column) and len(nodes) + len(groups) <= _FEW_CARDS else 0
+    preview = _PREVIEW if not (lit and lit.start.column) and not groups and len(nodes) <= _FEW_CARDS else 0
     cards = [group_card(group, lit) for group in groups]
     card_of = {node.id: card for card, group in zip(cards, groups, strict=True) for node in group.members}
     for node in nodes:
@@ -58,7 +59,8 @@ def scene_of(graph: SliceGraph, view: View, group_above: int = GROUP_ABOVE) -> S
             sum(other not in card_of for other in others) + more
             for others, more in zip(unseen, node.outline.beyond, strict=True)
         )
-    return Scene(cards, _wires_of(graph, card_of, lit), lit, not focus and bool(groups))
+    centre = card_of.get(focus.start.node) if focus else None
+    return Scene(cards, _wires_of(graph, card_of, lit), lit, not focus and bool(groups), centre)
 
 
 def _wires_of(graph: SliceGraph, card_of: dict[str, Card], lit: Path | None) -> list[Wire]:

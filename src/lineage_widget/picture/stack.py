@@ -43,6 +43,14 @@ def arrange(columns: list[list[Slot]]) -> None:
         _pack(column, [_wish(slot, side) for slot in column])
 
 
+def gather(columns: list[list[Slot]], centre: int) -> None:
+    """Draw each column level with the one nearer to a centre, so that what is near it in the graph is near it here."""
+    for column in reversed(columns[:centre]):
+        _pack(column, [_wish(slot, "right") for slot in column])
+    for column in columns[centre + 1 :]:
+        _pack(column, [_wish(slot, "left") for slot in column])
+
+
 def _sort(column: list[Slot], keys: dict[Slot, float]) -> None:
     column.sort(key=lambda slot: (slot.band, keys[slot]))
     for index, slot in enumerate(column):

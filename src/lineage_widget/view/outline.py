@@ -101,8 +101,7 @@ def _folders(graph: Graph) -> dict[str, str]:
 def _carries(graph: Graph, edge: Edge) -> Literal["values", "rows", "any"]:
     if blind_edges(graph, [edge]):
         return "any"
-    fed = any(used.source == edge.source for block in blocks_behind(graph, edge) for used in block.edges)
-    return "values" if fed else "rows"
+    return "values" if any(edge.source in block.feeding for block in blocks_behind(graph, edge)) else "rows"
 
 
 @per_graph

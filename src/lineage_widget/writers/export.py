@@ -77,12 +77,12 @@ def _slice(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: Vie
 
     kept = {node for node in {place.node for place in places} if passes(graph.nodes[node])}
     kept |= {focus.node} if focus else set()
-    # A step belongs to the slice if it links kept nodes, or builds one from nothing.
+    # A step belongs to the slice if it builds a kept node from kept ones, from itself, by kept code or from nothing.
     own = [
         block
         for block in graph.blocks
         if not kept.isdisjoint(block.step.writes or [block.step.container])
-        and (not block.step.reads or not kept.isdisjoint(block.step.reads))
+        and (not block.step.reads or not kept.isdisjoint([*block.step.reads, *block.feeding, block.step.container]))
     ]
     kept |= {code for block in own if (code := block.step.container) and passes(graph.nodes[code])}
     blocks = restricted([(block, ()) for block in own], kept.__contains__)
