@@ -10,6 +10,7 @@ import lineage_widget as lw
 from lineage_widget.build.inputs import Entry, Inputs
 from lineage_widget.graph import model
 from lineage_widget.plan.operators import At, Name
+from lineage_widget.readers import fragment_format
 from lineage_widget.unit import Declaration, Link, Unit
 
 DATA = Path(__file__).parent / "data"
@@ -159,13 +160,36 @@ def test_version_1_files_keep_loading():
     lineage = lw.load(VERSION_1)
     assert lineage.column_edges() == [
         model.ColumnEdge(
-            "orders", "email", "sales", "buyer", "derived", "md5(email)", True, ("paid",), "load.sql", 4, None, "masked"
+            "orders", "email", "sales", "buyer", "derived", "md5(email)", True, ("paid",), "macro.sql", 4, 5, "masked",
+            ("id",), "2026-01-03",
         )
-    ]
+    ]  # fmt: skip
+    assert lineage.steps() == [
+        model.Step(
+            "insert", ("orders",), ("sales",), ("orders.status",), ("status = 'paid'",), "procedure:load", "load.sql",
+            3, 2, True, "2026-01-04", ("DISTINCT",),
+        )
+    ]  # fmt: skip
     assert [node.kind for node in lineage.nodes()] == ["dashboard", "table", "procedure", "view"]
     assert [(edge.kind, edge.step) for edge in lineage.edges()] == [("lineage", 0), ("reads", None)]
     assert lineage.warnings() == [model.Diagnostic("ambiguous-column", "A guess.", "load.sql", 4)]
     assert {hit.node for hit in lineage.impact("orders.status")} == {"sales", "procedure:load", "dashboard:Sales"}
+
+
+def test_the_version_1_file_has_every_key():
+    extra = json.loads(VERSION_1.read_text())["lineageWidget"]
+    (step,) = extra["steps"]
+    records = {
+        fragment_format.SavedNode: extra["nodes"],
+        fragment_format.SavedColumn: [column for node in extra["nodes"] for column in node.get("columns", ())],
+        fragment_format.SavedEdge: extra["edges"],
+        fragment_format.SavedStep: [step],
+        fragment_format.SavedOutput: step["outputs"],
+        fragment_format.SavedColumnEdge: step["columnEdges"],
+        fragment_format.SavedWarning: extra["warnings"],
+    }
+    for kind, found in records.items():
+        assert {key for record in found for key in record} == set(kind.__struct_encode_fields__)
 
 
 def edited(change):

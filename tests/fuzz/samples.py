@@ -7,6 +7,9 @@ from pathlib import Path
 
 import lineage_widget as lw
 from tests.business.conftest import SHOP
+from tests.business.test_dql import MANIFEST
+from tests.exchange.test_openlineage import DB, dataset, event, used
+from tests.exchange.test_sqlflow import TEXTS
 
 _SQL = """-- Crème brûlée, 5 €
 CREATE TABLE raw.orders (id INT PRIMARY KEY, coût INT, status TEXT);
@@ -72,7 +75,7 @@ _COPY = {
 }  # fmt: skip
 _M = 'Sql.Database("h.example", "shop"){[Schema="s", Item="coût"]}[Data]'
 _BIM = {"name": "T", "columns": [{"name": "x", "sourceColumn": "x"}], "partitions": [{"source": {"type": "m", "expression": ["let", f"  t = {_M}", "in t"]}}]}  # fmt: skip
-CONFIG = Path(__file__).parents[1] / "fragments" / "data" / "version-1-lineage.yml"
+CONFIG = Path(__file__).parents[1] / "interface" / "version_1" / "lineage.yml"
 
 
 def _json(document):
@@ -139,6 +142,52 @@ def samples():
         "bim": ({"Année.SemanticModel/model.bim": {"compatibilityLevel": 1550, "model": {"tables": [_BIM]}}}, ("shop.s.coût", "model:Année.T")),
     }  # fmt: skip
     return {name: ({path: _json(one) for path, one in files.items()}, edge) for name, (files, edge) in found.items()}
+
+
+_DQL = """import { Spend } from "./spend.dql"
+@schedule(daily, "9:00")
+dashboard "Board" {
+  param day = "x" use Spend
+  layout(columns = 12) { row { chart.bar(SELECT a, f(b) FROM t, x = a) filter.dropdown("SELECT c FROM u", label = "C") } }
+  tabs: [tab("One", { chart.kpi(@metric(m)) })]
+}
+workbook "Book" { page "P" { use "Spend" } }
+block "Spend" { examples = [{ question = "q", n = -1.5 }] query { SELECT @dim(d) FROM @table("t") } }
+"""
+_CUBES = """cubes:
+  - name: sales
+    sql: SELECT * FROM t
+    measures: [{name: m, type: sum, sql: '${CUBE}.a', filters: [b > 1]}]
+    dimensions: [{name: d, sql: b}]
+    segments: [{name: s, filter: a > 1}]
+hierarchies: [{name: h, levels: [{dimension: d}]}]
+"""
+_MODELING = """entities: [{id: e, dbt_model: model.p.t, keys: [a]}]
+relationships: [{id: r, from: e, to: "shop::entity::f", cardinality: one}]
+contracts: [{id: c, entities: [e], blocks: [Spend]}]
+exports: [{id: x, entity: e}]
+imports: [{export: shop.x@1, purpose: p}]
+"""
+
+
+@cache
+def more_samples():
+    """Parts of formats that the samples above do not reach."""
+    source = used("s.a", "x", "DIRECT/AGGREGATION", "INDIRECT/FILTER", description="d", masking=True)
+    target = dataset(
+        "/b", "s3://box", schema={"fields": [{"name": "x", "type": "int"}]}, tags={"tags": [{"key": "k", "field": "x"}]},
+        symlinks={"identifiers": [{"namespace": DB, "name": "s.b", "type": "TABLE"}]}, ownership={"owners": [{"name": "o"}]},
+        columnLineage={"fields": {"x": {"inputFields": [source]}}, "dataset": [source]},
+        lineage={"inputs": [{"type": "JOB", "namespace": "n", "name": "j"}]},
+        lifecycleStateChange={"previousIdentifier": {"namespace": DB, "name": "old"}},
+    )  # fmt: skip
+    return {
+        "dql-text": {"a.dql": _DQL, "semantic-layer/a.yml": _CUBES, "domains/shop/modeling/a.dql.yaml": _MODELING},
+        "dql-manifest": {"dql-manifest.json": _json(MANIFEST)},
+        "fragment": {"a-graph.json": (CONFIG.parents[2] / "fragments/data/version-1-graph.json").read_text()},
+        "sqlflow-nested": {"a.json": TEXTS["nested, wrapped"], "b.xml": TEXTS["xml"]},
+        "openlineage-facets": {"a.json": _json([event([dataset("s.a")], [target])])},
+    }
 
 
 def written(root, files):

@@ -168,7 +168,8 @@ def _read(
     roots = (store.root,) if isinstance(store, Folder) else ()
     cached = options.cache.enabled and store.on_disk is not None
     covers = whole and options.config_folder in (None, *roots)
-    return joined([*archives, Inputs(tuple(entries), configs, roots, configs if covers else (), cached=cached)])
+    own = Inputs(tuple(entries), configs, roots, configs if covers else (), cached=cached, progress=options.progress)
+    return joined([*archives, own])
 
 
 def _zip(folder: Folder, path: str, options: Options) -> Inputs:

@@ -40,6 +40,8 @@ class Inputs:
     edits: tuple[Edits, ...] = ()
     #: All of it was read with the cache on, so its bound steps may be kept there too.
     cached: bool = False
+    #: Whether linking shows a progress bar. None leaves it to where the output goes.
+    progress: bool | None = False
 
     def __or__(self, other: "Inputs") -> "Inputs":
         return joined([self, other])
@@ -59,7 +61,8 @@ def joined(parts: Sequence[Inputs]) -> Inputs:
     for part in reversed(parts):  # The first part wins a conflict, so its edits come last.
         edits += [one for one in part.edits if one not in edits]
     cached = all(part.cached for part in parts if any(one.unit.source.format != SCHEMA for one in part.entries))
-    return Inputs(tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached)
+    progress = next((part.progress for part in parts if part.progress is not False), False)
+    return Inputs(tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress)
 
 
 def distinct_units(entries: Sequence[Entry]) -> list[Unit]:

@@ -250,12 +250,12 @@ def normal_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def parsed_json(text: str) -> Any:
+def parsed_json(text: str, pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
     """Raises `Unreadable`. Half of a surrogate pair, which could be stored nowhere, becomes U+FFFD."""
     if "\\ud" in text or "\\uD" in text:
         text = _ESCAPES.sub(lambda match: match[1] or "\\ufffd", text)
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=pairs_hook)
     except json.JSONDecodeError as error:
         is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "it is cut short" if is_cut else f"{error.msg.removesuffix(' at')} (column {error.colno})"

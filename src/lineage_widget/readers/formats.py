@@ -42,7 +42,7 @@ FORMATS = (
     Format(("catalog.json",), "dbt.detect:read_artifact", "dbt.detect:is_artifact", ('"dbt_schema_version"',)),
     Format(("*.py",), "sql_file:read_python_model"),
     Format(("*.py",), "notebooks.detect:read_python"),
-    Format(("*.ipynb", "*.scala"), "notebooks.detect:read_notebook"),
+    Format(("*.ipynb", "*.scala", "*.r"), "notebooks.detect:read_notebook"),
     Format(("*.sql",), "notebooks.detect:read_sql"),
     Format(("*.dbc",), "databricks.archive:read_archive"),
     Format(("*.yml", "*.yaml"), "databricks.jobs:read_bundle_file"),

@@ -89,23 +89,24 @@ def _plain_column(column: Column) -> dict[str, Any]:
 
 def _saved_node(node: Node) -> SavedNode:
     columns = (
-        SavedColumn(column.name, column.tags, column.transform, column.generated, _column_properties(column)[1])
+        SavedColumn(column.name, column.tags or (), column.transform, column.generated, _column_properties(column)[1])
         for column in node.columns
     )
+    # msgspec 0.19 leaves out only the one shared empty tuple, and Python 3.10 makes others: hence each `or ()`.
     return SavedNode(
         id=node.id,
         kind=node.kind,
         layer=node.layer,
         layer_origin=node.layer_origin,
         domain=node.domain,
-        tags=node.tags,
+        tags=node.tags or (),
         owner=node.owner,
         declared=node.declared,
         complete=node.complete,
         file=node.file,
         line=node.line,
         properties=_split(node.properties, NODE_KEYS)[1],
-        columns=tuple(columns),
+        columns=tuple(columns) or (),
     )
 
 
@@ -119,8 +120,8 @@ def _saved_step(block: Block) -> SavedStep:
             expression=edge.expression,
             exposure=edge.exposure,
             ambiguous=edge.ambiguous,
-            via=edge.via,
-            excluded=edge.excluded,
+            via=edge.via or (),
+            excluded=edge.excluded or (),
             file=None if edge.file == step.file else edge.file or "",
             line=edge.line,
             cell=edge.cell,
@@ -130,20 +131,20 @@ def _saved_step(block: Block) -> SavedStep:
     )
     return SavedStep(
         kind=step.kind,
-        reads=step.reads,
-        writes=step.writes,
+        reads=step.reads or (),
+        writes=step.writes or (),
         container=step.container,
         file=step.file,
         line=step.line,
         cell=step.cell,
         partial=step.partial,
-        filters=step.filters,
-        filter_columns=step.filter_columns,
-        row_columns=block.row_columns,
-        outputs=tuple(SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in block.outputs),
-        column_edges=tuple(edges),
+        filters=step.filters or (),
+        filter_columns=step.filter_columns or (),
+        row_columns=block.row_columns or (),
+        outputs=tuple(SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in block.outputs) or (),
+        column_edges=tuple(edges) or (),
         last_seen=step.last_seen,
-        clauses=step.clauses,
+        clauses=step.clauses or (),
     )
 
 

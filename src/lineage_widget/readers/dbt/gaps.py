@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lineage_widget.readers.dbt.sandbox import GAP, LINE_MARK
 
 _GAP = re.compile(GAP)
-_TOKEN = re.compile(rf"""--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|`[^`]*`|{GAP}|\w+|\S""", re.DOTALL)
+_TOKEN = re.compile(rf"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`|{GAP}|\w+|\S""", re.DOTALL)
 _BEFORE_TABLE = frozenset({"from", "join"})
 _BEFORE_NAME = frozenset({"as", ":", "into", "table", "view", "update", "using", "exists"})
 _BEFORE_QUERY = frozenset({"union", "all", "intersect", "except"})

@@ -13,7 +13,8 @@ from lineage_widget.readers.dbt.project import packages_of
 from lineage_widget.readers.file import InputFile, Unreadable
 
 _EDGE = re.compile(
-    r"\{#.*?#\}|\{%[-+]?\s*raw\s*[-+]?%\}.*?endraw|\{%[-+]?\s*(?:macro\s+(?P<name>\w+)|(?P<end>endmacro)\s*[-+]?%\})",
+    r"\{#.*?(?:#\}|\Z)|\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:endraw|\Z)"
+    r"|\{%[-+]?\s*(?:macro\s+(?P<name>\w+)|(?P<end>endmacro)\s*[-+]?%\})",
     re.DOTALL,
 )
 _TEMPLATES = (".sql", ".j2", ".jinja", ".jinja2")

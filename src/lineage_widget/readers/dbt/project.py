@@ -100,7 +100,7 @@ class Project:
         return "other" if is_own else "support", self.path
 
     def config(self, section: str, *names: str) -> dict[str, Any]:
-        """What a tree such as `models:` says about the file, or about `names` in it. Deeper wins, and tags and hooks add up."""
+        """What a tree such as `models:` says about the file, or about `names` in it. The deeper level wins."""
         config: dict[str, Any] = {"tags": [], "meta": {}}
         *folders, stem = re.sub(r"(\.sql)?\.\w+$", "", self.role()[1]).split("/")
         for package in (self.package,) if self.package is self.root else (self.package, self.root):

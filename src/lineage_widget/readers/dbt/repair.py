@@ -13,7 +13,7 @@ _TAG = re.compile(
 _WORD = r"""\s*['"]([^'"\\\n]+)['"]\s*"""
 _CALL = rf"""\b(ref|source)\s*\({_WORD}(?:,{_WORD})?,?\s*\)"""
 _PLAIN = re.compile(rf"\{{\{{-?\s*(?:{_CALL}|this|{UNRENDERED}\(\))\s*-?\}}\}}")
-_STATEMENT = re.compile(r"\{%[-+]?\s*(\w+)(.*?)[-+]?%\}", re.DOTALL)
+_STATEMENT = re.compile(r"\{%[-+]?\s*(\w+)\b(.*?)[-+]?%\}", re.DOTALL)
 _HEAD = {"for": re.compile(r"[\w\s,()]+?\sin\s"), "set": re.compile(r"\s+\w+\s*=")}
 _CAPTURING = ("macro", "call", "set", "test", "docs", "materialization")
 

@@ -6,7 +6,7 @@ A name that we cannot know is an `Unknown`. It survives calls, attributes and ar
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from functools import lru_cache
+from functools import lru_cache, wraps
 from types import CodeType
 from typing import Any
 
@@ -24,6 +24,7 @@ DATABASE = "database()"
 #: Each loop turn, call and 100 characters made cost one. The largest real models need a few thousand.
 MAX_WORK = 500_000
 _MAX_WIDTH = 1_000_000
+_MAX_ITEMS = 100_000
 _WIDE_FORMAT = re.compile(r"[%:][-+ #0<>^.]*\d{7}")
 _PADDING = frozenset({"center", "ljust", "rjust", "zfill", "expandtabs", "indent", "batch", "slice", "to_bytes"})
 _SIEVES = ("select", "reject", "selectattr", "rejectattr", "map")
@@ -136,7 +137,8 @@ class Sandbox(SandboxedEnvironment):
         self._called = called
         del self.globals["lipsum"], self.filters["random"]  # The same input must give the same graph.
         self.filters.update(dict.fromkeys(("as_text", "as_number", "as_native"), lambda value: value))
-        self.filters.update(as_bool=as_bool, _spent=self._spent, _turns=self._turns, _narrow=_narrow)
+        self.filters.update(as_bool=as_bool, _spent=self._spent, _held=self._held, _turns=self._turns, _narrow=_narrow)
+        self.filters.update({name: self._widening(self.filters[name]) for name in ("join", "replace", "wordwrap")})
         self.filters.update({name: _sieve(self.filters[name]) for name in _SIEVES}, _compare=self._compare)
         for kind, tests in (("in", ("in",)), ("eq", ("eq", "==", "equalto")), ("ne", ("ne", "!="))):
             self.tests.update(dict.fromkeys(tests, lambda left, right, kind=kind: self._compare(left, right, kind)))
@@ -187,7 +189,9 @@ class Sandbox(SandboxedEnvironment):
             return function()
         owner = getattr(function, "__self__", None)
         if getattr(function, "__name__", "") in _PADDING:
-            args = tuple(map(_narrow, args))
+            args, kwargs = tuple(map(_narrow, args)), {key: _narrow(value) for key, value in kwargs.items()}
+        elif isinstance(owner, list | dict):
+            self._held(args)
         elif isinstance(owner, str):
             self._spend(len(owner) * max(map(_size, args), default=0) // 10_000)
         try:
@@ -208,7 +212,8 @@ class Sandbox(SandboxedEnvironment):
             for times, what in ((left, right), (right, left)):
                 self._spend(abs(times) * len(what) // 100 if isinstance(times, int) and isinstance(what, Sized) else 0)
             self._spend(_size(left) * _size(right) // 1000)
-        return self._spent(super().call_binop(context, operator, left, right))
+        result = super().call_binop(context, operator, left, right)
+        return self._held(result) if operator == "*" else self._spent(result)
 
     def _compare(self, left: Any, right: Any, kind: str) -> Any:
         right = list(right) if isinstance(right, Iterator) else right
@@ -225,6 +230,30 @@ class Sandbox(SandboxedEnvironment):
     def _spent(self, value: Any) -> Any:
         self._spend(_size(value) // 100)
         return value
+
+    def _held(self, value: Any) -> Any:
+        """Charge for all that a collection holds, each part as often as it stands there: `[x, x]` doubles for free."""
+        items, weight = [value], 0
+        for item in items:
+            weight += 1 + _size(item) // 10
+            if isinstance(item, list | tuple | dict):
+                items += item.values() if isinstance(item, dict) else item
+                if len(items) > _MAX_ITEMS:
+                    raise Runaway("it loops or grows without end")
+        self._spend(weight // 20)
+        return value
+
+    def _widening(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A filter that puts an argument in at each place of its input is charged before it runs."""
+
+        @wraps(function)
+        def charged(environment: Any, value: Any, *args: Any, **kwargs: Any) -> Any:
+            value = list(value) if isinstance(value, Iterator | range) else value
+            widest = max((len(one) for one in (*args, *kwargs.values()) if isinstance(one, str)), default=0)
+            self._spend(_size(value) * widest // 1000)
+            return function(environment, value, *args, **kwargs)
+
+        return charged
 
     def _turns(self, items: Iterable[Any], width: int, text: int) -> Iterator[Any]:
         """A loop's items. A loop over an Unknown runs once, so that the columns in its body are still traced."""
@@ -302,9 +331,13 @@ class _Bounds(NodeTransformer):
             return nodes.Filter(node.expr, "_compare", arguments, [], None, None, lineno=node.lineno)
         elif isinstance(node, nodes.Output):
             node.nodes = [piece for child in node.nodes for piece in self._output(child)]
+        elif isinstance(node, nodes.List | nodes.Dict | nodes.Tuple) and getattr(node, "ctx", "load") == "load":
+            return _through(node, "_held")
         elif isinstance(node, nodes.Filter | nodes.Concat):
             if isinstance(node, nodes.Filter) and node.name in _PADDING:
                 node.args = [_through(argument, "_narrow") for argument in node.args]
+                for keyword in node.kwargs:
+                    keyword.value = _through(keyword.value, "_narrow")
             return _through(node, "_spent") if getattr(node, "node", node) is not None else node
         return node
 

@@ -12,7 +12,8 @@ _JINJA = re.compile(
     r"|\{%[-+]?\s*(?:if|for|set|macro|do|call|raw|snapshot)\b|\{#[^#]*#\}"
 )
 _MARKER = re.compile(
-    r"/\*.*?\*/|^[^\S\n]*--[^\S\n]*(?:model[^\S\n]*:[^\S\n]*(?P<model>\S+)|file[^\S\n]*:[^\S\n]*(?P<file>[^\n]+\.sql))"
+    r"/\*.*?(?:\*/|\Z)|^[^\S\n]*--[^\S\n]*(?:model[^\S\n]*:[^\S\n]*(?P<model>\S+)"
+    r"|file[^\S\n]*:[^\S\n]*(?P<file>[^\n]+\.sql))"
     r"[^\S\n]*$|--[^\n]*|'[^'\n]*'",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )

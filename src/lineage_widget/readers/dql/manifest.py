@@ -11,7 +11,7 @@ from lineage_widget.readers.dql.artifacts import Artifacts
 from lineage_widget.readers.dql.names import DOMAIN, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, by_path, named, text, texts
 from lineage_widget.readers.dql.parser import Artifact, Located
 from lineage_widget.readers.dql.semantic import Member, add_member
-from lineage_widget.readers.file import Settings
+from lineage_widget.readers.file import Settings, Unreadable
 from lineage_widget.unit import Declaration, Unit
 
 _EDGE_KINDS: dict[str, EdgeKind | None] = {
@@ -42,7 +42,9 @@ def is_manifest(document: object) -> bool:
     )
 
 
-def read_manifest(document: dict[str, Any], path: str, _: str | None) -> Unit:
+def read_manifest(document: object, path: str, _: str | None) -> Unit:
+    if not isinstance(document, dict):
+        raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
     reader = _Manifest(path)
     reader.maps(document)
     graph = document.get("lineage", document)

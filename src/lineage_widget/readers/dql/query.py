@@ -19,7 +19,7 @@ from lineage_widget.unit import UnitBuilder, Write
 
 _NAME = r"""\(\s*(?P<name>"[^"\n]+"|'[^'\n]+'|[^()"'\n]+(?:\([^()\n]*\))?)\s*\)"""
 _REFERENCE = re.compile(
-    r"""'(?:[^'\n]|'')*'|--[^\n]*|/\*.*?\*/"""
+    r"""'(?:[^'\n]|'')*'|--[^\n]*|/\*.*?(?:\*/|\Z)"""
     rf"|(?P<jinja>\{{\{{\s*)?(?P<call>@(?:metric|dim|dimension|block|table|param)|(?<![\w.])ref)\s*{_NAME}"
     r"(?(jinja)\s*\}\})|\{\{\s*(?P<cell>[\w -]+?)\s*\}\}|(?<!\$)\{(?P<variable>\w+)\}",
     re.DOTALL | re.IGNORECASE,

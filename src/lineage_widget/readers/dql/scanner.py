@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from typing import Literal, NamedTuple, cast
 
 Kind = Literal["text", "string", "number", "word", "sign", "unclosed", "end"]
@@ -13,7 +14,7 @@ _TOKEN = re.compile(
     r"""|(?P<unclosed>["'][^\n]*)"""
     r"|(?P<number>-?\d+(?:\.\d+)?(?!\w))|(?P<word>\w+)|(?P<sign>[=!<>]=|.)|(?P<end>)"
 )
-_SQL_PIECE = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|[(){}\[\]]|,(?=\s*\w+\s*=(?!=))""", re.DOTALL)
+_SQL_PIECE = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|\Z)|[(){}\[\]]|,(?=\s*\w+\s*=(?!=))""", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -35,6 +36,7 @@ class Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self.position = 0
+        self._at = lru_cache(maxsize=8)(self._cut)  # The parser looks at each token several times.
         self._breaks = [match.start() for match in re.finditer("\n", text)]
 
     def line(self, offset: int) -> int:
@@ -67,7 +69,7 @@ class Scanner:
                 return Token("word", self.text[start : match.start()], start, match.start())
         return None
 
-    def _at(self, position: int) -> Token:
+    def _cut(self, position: int) -> Token:
         space = cast(re.Match[str], _SPACE.match(self.text, position))
         match = cast(re.Match[str], _TOKEN.match(self.text, space.end()))
         return Token(cast(Kind, match.lastgroup), match[0], match.start(), match.end())

@@ -11,14 +11,14 @@ from itertools import islice
 from lineage_widget.graph.model import Diagnostic, Source
 from lineage_widget.readers.dbt.project import project_of
 from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.tables.sheets import Grid, fault, recognised, roles_named
+from lineage_widget.readers.tables.sheets import MOST_COLUMNS, Grid, fault, recognised, roles_named
 from lineage_widget.readers.zips import Zip
 from lineage_widget.unit import Sheet, Unit
 
 FORMAT = "metadata-table"
 _DELIMITERS = ",;\t|"
-#: Excel's own limit, and far more columns than a metadata table has.
-_MOST_ROWS, _MOST_COLUMNS = 1 << 20, 256
+#: Excel's own limit.
+_MOST_ROWS = 1 << 20
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
@@ -94,7 +94,7 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
     def rows(title: str) -> Grid:
         with _as_workbook():
             cells = islice(book[title].iter_rows(values_only=True), _MOST_ROWS)
-            yield from ((number, row[:_MOST_COLUMNS]) for number, row in enumerate(cells, 1) if row)
+            yield from ((number, row[:MOST_COLUMNS]) for number, row in enumerate(cells, 1) if row)
 
     data = file.data
     if data.startswith(_COMPOUND_FILE):

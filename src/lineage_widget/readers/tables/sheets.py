@@ -96,6 +96,8 @@ ROLES = {
 _NULLS = frozenset({"", "null", "(null)", "<null>", "none", "nan", "nat", "<na>", "n/a", "#n/a", "\\n"})
 #: A header stands within this many rows that are not blank.
 _TITLE_ROWS = 20
+#: Far more than a metadata table has.
+MOST_COLUMNS = 256
 
 
 def plain(name: str) -> str:
@@ -150,7 +152,7 @@ def recognised(name: str, grid: Grid, *, is_meant: bool = False) -> Sheet | None
     top = list(islice(rows, _TITLE_ROWS))
     for index, (_, cells) in enumerate(top):
         header = tuple(one or "" for one in cells)
-        if role := _role(header, named, is_meant):
+        if role := _role(header[:MOST_COLUMNS], named, is_meant):
             below = (row for part in (top[index + 1 :], rows) for row in part if row[1] != cells)
             return Sheet(role, name, header, tuple(below))
     return None
