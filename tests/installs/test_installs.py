@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import zipfile
-from importlib.metadata import requires
+from importlib.metadata import distributions
 from pathlib import Path
 
 import httpx
@@ -18,7 +18,7 @@ import lineage_widget as lw
 from tests.installs.environments import ROOT, UV, python, run, variables, without_node
 
 pytestmark = pytest.mark.slow
-NOTICES = "lineage_widget/static/NOTICES.txt"
+NOTICES = "lineage_widget/static/THIRD-PARTY-NOTICES.txt"
 
 
 @pytest.fixture(scope="module")
@@ -78,9 +78,10 @@ def test_the_main_job(source, version, resolution, extras, wheel, clone, program
     run(*UV, "venv", "--quiet", "--python", python(version), folder)
     wanted = [f"lineage-widget{extras} @ {wheel.as_uri() if source == 'wheel' else f'git+{clone.as_uri()}'}"]
     if resolution == "lowest":
-        # uv takes the lowest version only of what is named. Some have no wheel for a newer Python.
-        wanted += ["--resolution", "lowest-direct", "--only-binary", "pyyaml", "--only-binary", "msgspec"]
-        wanted += [one for one in requires("lineage-widget") if "extra ==" not in one]
+        [about] = distributions(path=[str(wheel)])
+        # Left to itself, uv raises a floor for the sake of some newer indirect dependency. PyYAML's has no wheel for 3.13.
+        floors = [one if "yaml" in one else one.replace(">=", "==") for one in about.requires if "extra ==" not in one]
+        wanted += [*floors, "--resolution", "lowest-direct", "--only-binary", "pyyaml"]
     own = variables(folder / "bin", programs)
     run(*UV, "pip", "install", "--quiet", "--python", folder, *wanted, env=own, cwd=tmp_path)
     work.mkdir()

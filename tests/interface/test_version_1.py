@@ -29,4 +29,4 @@ def test_every_key_does_what_it_did():
     )  # fmt: skip
     assert [(row.node, row.columns) for row in term.definition] == [("sales", ("amount",))]
     assert ("sales", "buyer", "masked") in {(row.node, row.column, row.exposure) for row in lineage.tagged("pii")}
-    assert lineage.warnings() == []
+    assert (lineage.info("audit").owner, lineage.warnings()) == ("auditors", [])

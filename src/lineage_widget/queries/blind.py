@@ -29,7 +29,7 @@ def blocks_behind(graph: Graph, edge: Edge) -> list[Block]:
 
 def carries_values(graph: Graph, edge: Edge) -> bool:
     """Whether some column is known to travel along the edge. Its source may otherwise only decide rows."""
-    return any(used.source == edge.source for block in blocks_behind(graph, edge) for used in block.edges)
+    return any(edge.source in block.feeding for block in blocks_behind(graph, edge))
 
 
 def _is_blind(graph: Graph, edge: Edge) -> bool:
@@ -38,8 +38,7 @@ def _is_blind(graph: Graph, edge: Edge) -> bool:
         return True
     if graph.nodes[edge.target].kind not in WHOLE_READERS:
         # A statement such as `SELECT count(*)` reads a table and none of its columns.
-        return not any(block.edges or block.outputs or block.row_columns for block in blocks)
+        return not any(block.feeding or block.row_columns or block.outputs for block in blocks)
     return not any(
-        any(used.source == edge.source for used in block.edges) or any(n == edge.source for n, _ in block.row_columns)
-        for block in blocks
+        edge.source in block.feeding or any(n == edge.source for n, _ in block.row_columns) for block in blocks
     )

@@ -115,7 +115,7 @@ def _valued(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]
     nodes = [edge.source for place in columns for edge in blind_inputs(graph, place.node)]
     if start.column is None:
         code = graph.blocks_in(start.node)
-        nodes = [start.node, *(edge.source for block in code for edge in block.edges)]
+        nodes = [start.node, *(node for block in code for node in block.feeding)]
         nodes += [node for block in code if block.step.partial or not block.step.writes for node in block.step.reads]
     seen = set(nodes)
     for node in nodes:

@@ -38,3 +38,4 @@ edits:
     Copies: [copy_a, copy_b]
   nodes:
     sales: {label: Net sales, description: One row per order, tags: [certified], layer: gold, domain: finance}
+    audit: {owner: auditors}
