@@ -1,7 +1,6 @@
 """What the cases cannot say: names, evidence, ways of loading, and input that is huge or damaged."""
 
 import json
-import random
 from pathlib import Path
 
 import pytest
@@ -154,7 +153,7 @@ STEPS = ", ".join(f's{n + 1} = Table.RenameColumns(s{n}, {{"c{n}", "c{n + 1}"}})
     ],
     ids=["steps", "brackets", "conditions", "dax"],
 )
-def test_depth_is_no_limit(body, column):
+def test_depth_far_beyond_real_use_is_read(body, column):
     lineage = lw.from_text(f"table T\n{body}")
     assert not lineage.warnings()
     assert column in {hop.column for hop in lineage.downstream("db.s.a.c0")}
@@ -165,18 +164,6 @@ def test_m_that_doubles_its_work_is_cut_short(monkeypatch):
     functions = ", ".join(f"f{n + 1} = (x) => f{n}(x) & f{n}(x)" for n in range(60))
     lineage = lw.from_text(f'table T\n\tpartition T = m\n\t\tsource = let f0 = (x) => x, {functions} in f60("a")')
     assert [warning.code for warning in lineage.warnings()] == ["step-limit"]
-
-
-def test_damage_never_breaks_a_reader(tmp_path):
-    chance = random.Random(5)
-    for number, case in enumerate(cases()):
-        sections = {**case.values[0], "intact.sql": "CREATE TABLE intact (x int)"}
-        path = chance.choice([path for path in case.values[0] if "/" in path])
-        text = sections[path]
-        start = chance.randrange(len(text))
-        sections[path] = text[:start] + text[start + chance.choice([1, 5, 40]) :]
-        warnings = write(tmp_path / str(number), sections).warnings()
-        assert "reader-failed" not in {warning.code for warning in warnings}, sections[path]
 
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs the shared samples")

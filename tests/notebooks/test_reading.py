@@ -1,10 +1,12 @@
 import io
 import json
+from unittest import mock
 from zipfile import ZipFile
 
 import pytest
 
 import lineage_widget as lw
+from lineage_widget.spark.program import Program
 from tests.notebooks.notebook_cases import found_in
 
 COPY = 'spark.table("s").write.saveAsTable("t")\n'
@@ -102,7 +104,7 @@ def test_an_archive_holds_notebooks_that_run_one_another(load):
         ("s", "t", "all.dbc/p/main.py, cell 2, line 1"),
         ("t", "u", "all.dbc/p/gold.sql, cell 1, line 1"),
     }
-    assert [(w.code, w.file) for w in lineage.warnings()] == [("invalid-notebook", "all.dbc/p/broken.py")]
+    assert [(w.code, w.file) for w in lineage.warnings()] == [("invalid-json", "all.dbc/p/broken.py")]
 
 
 @pytest.mark.parametrize(
@@ -202,3 +204,10 @@ def test_the_demo_has_a_notebook():
     assert {("gold.dbo.fct_sales", "amount_eur"), ("shop.orders", "amount_cents")} <= {
         (hop.node, hop.column) for hop in hops
     }
+
+
+def test_a_module_that_only_defines_things_is_run_for_its_importers_alone(load):
+    library = "import re\nWORD = re.compile('a')\ndef load():\n    " + COPY
+    with mock.patch.object(Program, "run", autospec=True, side_effect=Program.run) as run:
+        lineage = load({"lib.py": library, "main.py": "import lib\nlib.load()"})
+    assert (found_in(lineage)["tables"], [call.args[1].path for call in run.mock_calls]) == ({("s", "t")}, ["main.py"])

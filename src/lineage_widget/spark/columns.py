@@ -1,5 +1,6 @@
 """Column expressions. Each is written down as SQL would have it, with the columns that it uses."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,16 +10,16 @@ from lineage_widget.graph.model import CONCEALMENT, STAR, Exposure
 from lineage_widget.graph.secrets import HIDDEN, is_secret_name
 from lineage_widget.plan.operators import Effect, Expr, Item, Ref
 from lineage_widget.plan.values import EFFECTS
+from lineage_widget.spark.pasted import fed
 from lineage_widget.spark.python.values import (
-    EACH,
     SCALARS,
+    UNLISTED,
     Call,
     Either,
     Model,
     Unknown,
     Value,
     leaves,
-    ops_in,
 )
 from lineage_widget.spark.session import Session, name_parts
 
@@ -28,6 +29,7 @@ _SUFFIXES = {"isNull": " IS NULL", "isNotNull": " IS NOT NULL"}
 _INFIXES = {"like": "LIKE", "ilike": "ILIKE", "rlike": "RLIKE", "eqNullSafe": "<=>"}
 #: A formula that doubles at each step is cut short here.
 _LONGEST_TEXT = 2000
+_STAND_IN = re.compile(r"_each_column_(\d+)_")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ class Column(Model):
             pieces: list[str | Column] = ["NOT " if symbol == "~" else symbol, *_enclosed(self)]
         else:
             if symbol in _COMPARISONS and isinstance(other, Unknown):
-                other = replace(other, ops=())  # A watermark picks rows, and is no source of them.
+                self.session.watermarks.update(other.ops)
             if self.plain and is_secret_name(self.name) and isinstance(other, str):
                 other = HIDDEN
             sides = [_enclosed(self), _enclosed(literal(self.session, other))]
@@ -98,6 +100,8 @@ class Column(Model):
         if name == "over":
             clauses = first.pieces() if isinstance(first, Window) else []
             return compose(session, [self, " OVER (", *clauses, ")"], exposure="raw")
+        if name == "outer":
+            return unfollowed(session, self.expr.text, "A subquery uses a column of the query around it")
         if name == "transform":
             return session.invoke(first, Call([self]))
         if name == "__iter__":
@@ -190,14 +194,8 @@ def literal(session: Session, value: Value) -> Column:
     text = session.secrets.hidden(session.texts.of(value))
     if isinstance(value, SCALARS):
         text = f"'{text}'" if isinstance(value, str) else "NULL" if value is None else text.lower()
-    # Of collected rows with several columns, it is not known which one the value came from.
-    refs = (Ref((STAR,) if _is_single(session, op) else (), "derived", "derived", op) for op in ops_in(value))
-    return Column(session, Expr(text, tuple(refs), session.here()))
-
-
-def _is_single(session: Session, op: int) -> bool:
-    names = session.columns(op)
-    return len(names) == 1 and names != [EACH]
+    expr = Expr(text, session.sources(value), session.here())
+    return Column(session, fed(expr, session.pasted) if isinstance(value, str) else expr)
 
 
 def column(session: Session, value: Value) -> Column:
@@ -207,9 +205,11 @@ def column(session: Session, value: Value) -> Column:
         if "${" not in text:
             return named(session, text)
         value = text
-    if isinstance(value, str) and "${" in value.replace(EACH, ""):
-        gap = session.gap((), f"The column {session.secrets.hidden(value)!r} is known only when the code runs")
-        return Column(session, Expr(value, (Ref((STAR,), "unknown", op=gap),), session.here()), (STAR,))
+    if isinstance(value, str) and "${" in UNLISTED.sub("", value):
+        text = session.secrets.hidden(value)
+        return replace(
+            unfollowed(session, text, f"The column {text!r} is known only when the code runs"), names=(STAR,)
+        )
     return named(session, value) if isinstance(value, str) else literal(session, value)
 
 
@@ -217,27 +217,33 @@ def columns_in(session: Session, values: Value) -> list[Column]:
     return [column(session, one) for one in leaves(values) if one is not None]
 
 
-def parsed(session: Session, value: Value) -> Column:
+def parsed(session: Session, value: Value, *, is_condition: bool = False) -> Column:
     """A value where PySpark takes a text as SQL."""
     if isinstance(value, Column) or not isinstance(value, str | Unknown):
         return literal(session, value)
     text = session.secrets.hidden_in_sql(session.texts.of(value))
     item = None if isinstance(value, Unknown) and "${" in text else sql_item(session, text)
     if item:
-        return Column(session, item.expr, (item.name,), is_compound=" " in item.expr.text)
-    gap = session.gap((), "An expression cannot be read as SQL")
-    return Column(session, Expr(text if len(text) < 80 else "...", (Ref((STAR,), "unknown", op=gap),), session.here()))
+        expr = fed(item.expr, session.pasted, is_condition=is_condition)
+        return Column(session, expr, (item.name,), is_compound=" " in expr.text)
+    return unfollowed(session, text if len(text) < 80 else "...", "An expression cannot be read as SQL")
+
+
+def unfollowed(session: Session, text: str, cause: str) -> Column:
+    return Column(session, Expr(text, (Ref((STAR,), "unknown", op=session.gap((), cause)),), session.here()))
 
 
 def sql_item(session: Session, text: str) -> Item | None:
-    """One select item. A placeholder in it stands for a value, and `EACH` for each column."""
-    stand_in = "_each_column_"
-    item = session.script.expression(text.replace(EACH, stand_in), session.here(), session.anything)
+    """One select item. A placeholder in it stands for a value, or for each of the columns that cannot be listed."""
+
+    def restored(name: str) -> str:
+        return _STAND_IN.sub(r"${*\1}", name)
+
+    plain = UNLISTED.sub(lambda found: f"_each_column_{found[0][3:-1]}_", text)
+    item = session.script.expression(plain, session.here(), session.anything)
     if item is None:
         return None
     refs = [ref for ref in item.expr.refs if not any("${" in part for part in ref.parts)]
-    if EACH in text:
-        refs = [
-            Ref(tuple(part.replace(stand_in, EACH) for part in ref.parts), ref.effect, ref.exposure) for ref in refs
-        ]
-    return Item(item.name.replace(stand_in, EACH), changed(item.expr, refs=tuple(refs)))
+    if plain != text:
+        refs = [Ref(tuple(map(restored, ref.parts)), ref.effect, ref.exposure) for ref in refs]
+    return Item(restored(item.name), changed(item.expr, text=restored(item.expr.text), refs=tuple(refs)))

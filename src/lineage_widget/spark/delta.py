@@ -6,7 +6,7 @@ from lineage_widget.graph.model import Column as StoredColumn
 from lineage_widget.plan.operators import Fit, Item, Join, Name, Scan, Union
 from lineage_widget.spark.columns import parsed
 from lineage_widget.spark.frames import Frame, as_frame
-from lineage_widget.spark.python.values import EACH, Call, Model, Unknown, Value, is_known
+from lineage_widget.spark.python.values import Call, Model, Unknown, Value, is_known
 from lineage_widget.spark.schemas import fields_of
 from lineage_widget.spark.session import Session, name_parts
 from lineage_widget.unit import Declaration
@@ -16,13 +16,15 @@ def delta_table(session: Session, name: str, call: Call) -> Value:
     """A class method of `DeltaTable`."""
     if name == "forName":
         return DeltaTable(session, session.table(call.get(1, "tableOrViewName")))
+    if name == "convertToDelta":
+        return DeltaTable(session, session.table(call.get(1, "identifier")))
     if name == "forPath":
         return DeltaTable(session, session.file(call.get(1, "path")))
     return TableBuilder(session) if name.startswith(("create", "replace")) else Unknown(name)
 
 
 def _chosen(rows: Frame, condition: Value) -> Frame:
-    return rows if condition is None else rows.keyed([parsed(rows.session, condition)], "predicate")
+    return rows if condition is None else rows.keyed([parsed(rows.session, condition, is_condition=True)], "predicate")
 
 
 def _assigned(rows: Frame, values: Value) -> int:
@@ -62,8 +64,10 @@ class DeltaTable(Model):
             session.write("update", _assigned(rows, call.get(1, "set")), self.table)
         elif name == "delete":
             session.write("delete", _chosen(self.rows(False), call.get(0, "condition")).op, self.table, "none")
-        elif name == "clone":
-            target = session.texts.of(call.get(0, "target"))
+        elif name in ("history", "detail"):  # About the table, and none of its rows.
+            return Frame(session, session.gap(()))
+        elif name in ("clone", "cloneAtVersion", "cloneAtTimestamp"):
+            target = session.texts.of(call.get(int(name != "clone"), "target"))
             session.write(
                 "clone", self.rows(True).op, session.file(target) if "/" in target else session.table(target), "all"
             )
@@ -145,7 +149,7 @@ class TableBuilder(Model):
         elif name == "addColumn":
             self.columns.append(first)
         elif name == "addColumns":
-            self.columns += [one.name for one in fields_of(first)] or [EACH]
+            self.columns += [one.name for one in fields_of(first)] or [Unknown("columns")]
         elif name == "execute" and (made := self.table or self.location):
             if self.table:
                 columns = tuple(StoredColumn(one.name) for one in fields_of(self.columns))

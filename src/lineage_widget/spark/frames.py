@@ -18,10 +18,11 @@ from lineage_widget.plan.operators import (
     Star,
 )
 from lineage_widget.plan.values import EFFECTS
-from lineage_widget.spark.columns import Column, column, named
-from lineage_widget.spark.python.values import EACH, Call, Model, Unknown, Value, is_known, ops_in
+from lineage_widget.spark.columns import Column, column, named, unfollowed
+from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, is_known, ops_in
 from lineage_widget.spark.schemas import Field, Schema
 from lineage_widget.spark.session import Session
+from lineage_widget.spark.stars import names_of, picked
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class Frame(Model):
         if name in ("write", "writeStream", "na", "stat"):
             return self.method(name, Call([]))
         if name in ("columns", "dtypes", "schema"):
-            names = self.session.columns(self.op)
+            names = names_of(self.session, self.op)
             if name == "schema":
                 return Schema([Field(one) for one in names])
             return names if name == "columns" else [(one, Unknown("type")) for one in names]
@@ -83,9 +84,9 @@ class Frame(Model):
     def item(self, key: Value) -> Value:
         if isinstance(key, Column | list | tuple):
             return self.method("filter" if isinstance(key, Column) else "select", Call([key]))
-        if isinstance(key, int) and EACH not in (names := self.session.columns(self.op)) and key < len(names):
+        if isinstance(key, int) and "" not in (names := self.session.columns(self.op)) and 0 <= key < len(names):
             key = names[key]
-        if isinstance(key, str) and is_known(key.replace(EACH, "")):
+        if isinstance(key, str) and is_known(UNLISTED.sub("", key)):
             return named(self.session, key, self.op)
         return column(self.session, key if isinstance(key, str | Unknown) else Unknown("column"))
 
@@ -94,6 +95,9 @@ class Frame(Model):
 
     def method(self, name: str, call: Call) -> Value:
         return self.session.frame_method(self, name, call)
+
+    def lacking(self, name: str) -> Model:
+        return self.project(Star(exclude=((name,),))) if is_known(name) else self
 
     def items(self, columns: Iterable[Column]) -> list[Item | Star]:
         """The columns as a select list."""
@@ -105,7 +109,7 @@ class Frame(Model):
                 items.append(Star(pattern=one.pattern, at=expr.at))
             elif ref and ref.parts[-1] == STAR:
                 items.append(Star(ref.parts[:-1], at=expr.at) if ref.parts[:-1] else Star(at=expr.at, op=ref.op))
-            elif EACH in one.name or any(EACH in ref.parts for ref in expr.refs):
+            elif UNLISTED.search(one.name) or any(map(_placeholder, expr.refs)):
                 items.append(self.each_column(one.name, expr))
             else:
                 items += [Item(name, expr) for name in one.names or (one.name,)]
@@ -113,21 +117,39 @@ class Frame(Model):
 
     def each_column(self, name: str, expr: Expr) -> Item | Star:
         """What a loop over columns that cannot be listed does to each of them."""
-        uses = [ref for ref in expr.refs if EACH in ref.parts]
-        if name == EACH and uses:
-            return Star(effect=max((ref.effect for ref in uses), key=EFFECTS.__getitem__), at=expr.at, op=uses[0].op)
-        if EACH in name:
-            gap = self.session.gap((), "Columns that cannot be listed get new names")
-            return Item(STAR, Expr(expr.text, (Ref((STAR,), "unknown", op=gap),), expr.at))
-        refs = (Ref((STAR,), ref.effect, ref.exposure, ref.op) if ref in uses else ref for ref in expr.refs)
-        return Item(name, changed(expr, text=expr.text.replace(EACH, STAR), refs=tuple(refs)))
+        uses = [ref for ref in expr.refs if _placeholder(ref)]
+        if UNLISTED.fullmatch(name) and uses:
+            effect = max((ref.effect for ref in uses), key=EFFECTS.__getitem__)
+            others = changed(expr, refs=tuple(ref for ref in expr.refs if ref not in uses))
+            beside = self._of_all(others) if others.refs else None
+            return changed(self._picked(uses[0]), effect=effect, at=expr.at, op=uses[0].op, beside=beside)
+        if UNLISTED.search(name):
+            text = UNLISTED.sub(STAR, expr.text)
+            return Item(STAR, unfollowed(self.session, text, "Columns that cannot be listed get new names").expr)
+        return Item(name, self._of_all(expr))
+
+    def _picked(self, ref: Ref) -> Star:
+        return picked(self.session, _placeholder(ref), self.op if ref.op is None else ref.op)
+
+    def _of_all(self, expr: Expr) -> Expr:
+        """An expression that takes all the columns which a placeholder stands for, as a hash of them does."""
+
+        def whole(ref: Ref) -> Ref:
+            rows = self.session.add(Project(self.op if ref.op is None else ref.op, (self._picked(ref),)))
+            return Ref((STAR,), ref.effect, ref.exposure, rows)
+
+        if not UNLISTED.search(expr.text):
+            return expr
+        refs = (whole(ref) if _placeholder(ref) else changed(ref, start=0, end=0) for ref in expr.refs)
+        return changed(expr, text=UNLISTED.sub(STAR, expr.text), refs=tuple(refs))
 
     def conditions(self, columns: Iterable[Column], role: Literal["predicate", "key", "sort"]) -> tuple[Condition, ...]:
+        """A watermark picks rows, and is no source of them."""
         found = []
         for one in columns:
-            expr = self.bound(one)
-            refs = (changed(ref, parts=(STAR,)) if EACH in ref.parts else ref for ref in expr.refs)
-            found.append(Condition(changed(expr, text=expr.text.replace(EACH, STAR), refs=tuple(refs)), role))
+            expr = self._of_all(self.bound(one))
+            refs = (ref for ref in expr.refs if ref.end or ref.op not in self.session.watermarks)
+            found.append(Condition(changed(expr, refs=tuple(refs)), role))
         return tuple(found)
 
     def project(self, *items: Item | Star) -> "Frame":
@@ -143,6 +165,10 @@ class Frame(Model):
             seen.update(one.op for one in parents)
             pending += parents
         return op in seen
+
+
+def _placeholder(ref: Ref) -> str:
+    return next(filter(UNLISTED.fullmatch, ref.parts), "")
 
 
 def as_frame(session: Session, value: Value) -> Frame:

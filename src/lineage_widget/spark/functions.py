@@ -26,6 +26,7 @@ TEXT_POSITIONS: dict[str, tuple[int, ...]] = {
         (1,): "array_append array_contains array_position array_prepend array_remove assert_true collate date_format "
         "decode element_at encode from_unixtime from_utc_timestamp get_json_object instr listagg listagg_distinct "
         "map_contains_key next_day regexp_extract session_window split string_agg string_agg_distinct substring_index "
+        "try_variant_array_append try_variant_insert try_variant_set variant_array_append variant_insert variant_set "
         "to_csv to_date to_json to_timestamp to_utc_timestamp to_xml trunc try_to_date unix_timestamp",
         (2,): "array_insert lag lead lpad rpad",
         (0, 1): "schema_of_csv schema_of_json schema_of_xml",
@@ -34,19 +35,23 @@ TEXT_POSITIONS: dict[str, tuple[int, ...]] = {
     }.items()
     for name in names.split()
 }
+#: Of those functions, the keywords that take a column's name.
+COLUMN_KEYWORDS = _words("arr col date end limit pos quantity srcCol start str string timeColumn timestamp ts v")
 _SHOWING = _words("lag lead nth_value")
 _SHOWING_AGGREGATES = _words(
     """min max first last first_value last_value any_value array_agg collect_list collect_set listagg string_agg mode
-    max_by min_by listagg_distinct string_agg_distinct"""
+    max_by min_by collect_union listagg_distinct string_agg_distinct"""
 )
 _AGGREGATES = _words(
     """sum avg mean count count_distinct countDistinct count_if sum_distinct sumDistinct approx_count_distinct median
     stddev stddev_pop stddev_samp std variance var_pop var_samp skewness kurtosis corr covar_pop covar_samp percentile
     percentile_approx approx_percentile product bool_and bool_or every some bit_and bit_or bit_xor try_sum try_avg
-    histogram_numeric regr_slope regr_intercept regr_r2 regr_count"""
+    histogram_numeric regr_slope regr_intercept regr_r2 regr_count regr_avgx regr_avgy regr_sxx regr_sxy regr_syy
+    count_min_sketch"""
 )
 _HASHES = _words("md5 sha sha1 sha2 hash xxhash64 crc32 mask aes_encrypt")
 _PRINTED_AS = {"mean": "avg", "countDistinct": "count", "count_distinct": "count", "sum_distinct": "sum"}
+_MOST_FIELDS = 5000
 _OUTPUTS = {"explode": ("col",), "posexplode": ("pos", "col"), "inline": (STAR,), "stack": (STAR,)}
 #: Names that Python has too. After `from pyspark.sql.functions import *` they are Spark's.
 SHADOWING = _words("abs ascii bin filter hash hex max min pow round slice sum")
@@ -60,7 +65,7 @@ COMMON = _words(
 def _treatment(session: Session, name: str) -> tuple[Effect, Exposure]:
     if name in _HASHES or name.lower() in session.context.masks:
         return "derived", "masked"
-    if name in _AGGREGATES:
+    if name in _AGGREGATES or ("_agg" in name and name not in _SHOWING_AGGREGATES):
         return "aggregate", "aggregated"
     if name in _SHOWING_AGGREGATES:
         return "aggregate", "raw"
@@ -92,7 +97,13 @@ def function(session: Session, name: str, call: Call) -> Value:
 
 
 def _arguments(session: Session, name: str, call: Call) -> list[Column]:
-    texts = range(1, len(call.args)) if name == "json_tuple" else TEXT_POSITIONS.get(name, ())
+    texts = [*(range(1, len(call.args)) if name in ("json_tuple", "variant_delete") else TEXT_POSITIONS.get(name, ()))]
+    if texts and call.kwargs:
+        keywords = enumerate(call.kwargs, len(call.args))
+        texts = [
+            *(at for at in texts if at < len(call.args)),
+            *(at for at, key in keywords if key not in COLUMN_KEYWORDS),
+        ]
     arguments = []
     for position, value in enumerate(call.values()):
         if isinstance(value, Function):
@@ -133,12 +144,23 @@ def _shaped(result: Column, name: str, arguments: list[Column], call: Call) -> C
         return replace(result, names=tuple(f"c{index}" for index in range(len(arguments) - 1)))
     elif name in ("explode", "collect_list", "collect_set", "array_agg", "first", "last", "element_at") and arguments:
         expr = changed(expr, fields=arguments[0].expr.fields, keeps_fields=True)
-    return replace(result, expr=expr, names=_OUTPUTS.get(name, ()))
+    return replace(result, expr=_within_bounds(expr), names=_OUTPUTS.get(name, ()))
 
 
-def _with_fields(expr: Expr, fields: list[Field], depth: int = 4) -> Expr:
-    items = (Item(one.name, _with_fields(expr, fields_of(one.type) if depth else [], depth - 1)) for one in fields)
-    return changed(expr, fields=tuple(items))
+def _with_fields(expr: Expr, fields: list[Field], depth: int = 4, room: int = _MOST_FIELDS) -> Expr:
+    room //= len(fields) or 1
+    inner = (_with_fields(expr, fields_of(one.type) if depth and room else [], depth - 1, room) for one in fields)
+    return changed(expr, fields=tuple(map(Item, (one.name for one in fields), inner)))
+
+
+def _within_bounds(expr: Expr) -> Expr:
+    """A struct of structs that doubles at each step is taken as a whole."""
+    found = [expr]
+    for one in found:
+        found += (item.expr for item in one.fields)
+        if len(found) > _MOST_FIELDS:
+            return changed(expr, fields=())
+    return expr
 
 
 def udf(session: Session, call: Call) -> Value:
@@ -152,7 +174,7 @@ def udf(session: Session, call: Call) -> Value:
 
     def apply(given: Call) -> Column:
         result = applied(session, name, given)
-        return replace(result, expr=_with_fields(result.expr, fields))
+        return replace(result, expr=_within_bounds(_with_fields(result.expr, fields)))
 
     return Native(apply)
 

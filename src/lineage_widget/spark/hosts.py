@@ -1,20 +1,14 @@
-"""What a notebook's host provides: the Spark session, `dbutils` and `notebookutils`, parameters, and files."""
+"""What a notebook's host provides: `dbutils` and `notebookutils`, parameters, and files."""
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
 
-from lineage_widget.plan.operators import Alias, At, Expr, Item, Project, copies
-from lineage_widget.spark.analysts import Table
-from lineage_widget.spark.frames import Frame
-from lineage_widget.spark.functions import udf
+from lineage_widget.spark.code import Run, Surroundings
 from lineage_widget.spark.python.values import (
     Call,
-    Class,
     Instance,
-    Method,
     Model,
     Unknown,
     Value,
@@ -22,53 +16,11 @@ from lineage_widget.spark.python.values import (
     leaves,
     ops_in,
 )
-from lineage_widget.spark.schemas import fields_of
 from lineage_widget.spark.session import Session
-from lineage_widget.spark.storage import Reader
 
 #: An empty default says that a value is expected from outside, except for these.
 _MAY_BE_EMPTY = re.compile(r"(?:suf|pre|post)fix|filter|where", re.IGNORECASE)
 _SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|sql|ini|cfg|conf|txt)$", re.IGNORECASE)
-
-
-class Cell(NamedTuple):
-    #: `python`, `sql`, `tsql`, or a language that is not read.
-    language: str
-    text: str
-    #: Counted from 1. A plain file is cell 0.
-    number: int = 0
-    #: The line before its first.
-    offset: int = 0
-    is_parameters: bool = False
-
-
-class Code(NamedTuple):
-    path: str
-    cells: tuple[Cell, ...]
-
-
-class Surroundings(Protocol):
-    """The files around a notebook. `beside` is the path of the code that asks."""
-
-    def notebook(self, name: str, beside: str) -> Code | None: ...
-
-    def module(self, name: str, level: int, beside: str) -> Code | None: ...
-
-    def files(self, pattern: str, beside: str) -> Sequence[str]:
-        """The paths that a path or pattern in the code most likely means."""
-
-    def text(self, path: str) -> str | None: ...
-
-    def variables(self, library: str) -> Mapping[str, Value]:
-        """Those of a Fabric variable library."""
-
-
-class Run(NamedTuple):
-    """One notebook starts another."""
-
-    path: str
-    arguments: dict[str, Value]
-    at: At
 
 
 @dataclass(eq=False)
@@ -84,8 +36,8 @@ class Host:
     saved: dict[str, Value] = field(default_factory=dict)
     #: Whether the code has asked for any parameter.
     is_asked: bool = False
-    #: Where each mount point leads.
-    mounts: dict[str, str] = field(default_factory=dict)
+    #: Each mount point, and where it leads.
+    mounts: list[tuple[str, str]] = field(default_factory=list)
 
     def parameter(self, name: str, default: Value = None) -> Value:
         """A widget, a setting or an environment variable."""
@@ -134,16 +86,10 @@ class Host:
         elif name == "notebook.run":
             self._run(call.get(0, "path", "name"), call.get(2, "arguments") or call.get(1))
         elif name == "notebook.runMultiple":
-            for one in (
-                first.get("activities", [])
-                if isinstance(first, dict)
-                else first
-                if isinstance(first, list)
-                else [first]
-            ):
-                self._run(
-                    *((one.get("path") or one.get("name"), one.get("args")) if isinstance(one, dict) else (one, None))
-                )
+            listed = first.get("activities") if isinstance(first, dict) else first
+            for one in listed if isinstance(listed, list | tuple) else [listed]:
+                entry = one if isinstance(one, dict) else {"path": one}
+                self._run(entry.get("path") or entry.get("name"), entry.get("args"))
         elif name.startswith("lakehouse.") and name[10:] in ("get", "getWithProperties", "create"):
             path = f"abfss://workspace@onelake.dfs.fabric.microsoft.com/{text}"
             found = {"id": text, "displayName": text, "workspaceId": "workspace", "properties": {"abfsPath": path}}
@@ -160,7 +106,10 @@ class Host:
     def _file_system(self, name: str, path: str, call: Call) -> Value:
         session = self.session
         if name in ("cp", "mv", "fastcp"):
-            source, target = session.file(call.get(0, "src", "source")), session.file(call.get(1, "dst", "dest"))
+            source, target = (
+                session.file(call.get(0, "src", "source", "from_")),
+                session.file(call.get(1, "dst", "dest", "to")),
+            )
             session.write("copy", session.read(source), target)
         elif name == "ls":
             given = session.texts.params.get("file", "${file}")
@@ -168,14 +117,13 @@ class Host:
             return Listing([Instance({"path": posixpath.join(path, one), "name": one}) for one in names])
         elif name == "head":
             return self.open(path).method("read", Call([]))
-        elif name == "put":
-            self.open(path).method("write", Call(call.args[1:2]))
-        elif name == "mount":
-            self.mounts[session.texts.of(call.get(1, "mount_point", "mountPoint"))] = session.texts.of(
-                call.get(0, "source")
-            )
+        elif name in ("put", "append"):
+            self.open(path).method("write", Call([call.get(1, "content", "contents")]))
+        elif name in ("mount", "updateMount", "mountToDriverNode"):
+            point, source = call.get(1, "mount_point", "mountPoint"), call.get(0, "source")
+            self.mounts.append((session.texts.of(point), session.texts.of(source)))
         elif name == "getMountPath":
-            return self.mounts.get(path, path)
+            return dict(self.mounts).get(path, path)
         return NotImplemented
 
     def _run(self, name: Value, arguments: Value) -> None:
@@ -247,110 +195,3 @@ class File(Model):
         if text is None:
             return Unknown(name, ops=(session.read(session.file(self.path), counts=False),))
         return text.splitlines(keepends=True) if name == "readlines" else text
-
-
-@dataclass(frozen=True, eq=False)
-class Spark(Model):
-    """The session, with its builder, settings and catalog."""
-
-    host: Host = field(repr=False)
-    #: `conf`, `catalog` or `udf`.
-    part: str = ""
-
-    def attribute(self, name: str) -> Value:
-        if name in ("read", "readStream"):
-            return Reader(self.host.session)
-        if name in ("sql", "table", "createDataFrame"):
-            return Method(self, name)
-        if name in ("conf", "catalog", "udf", "builder"):
-            return Spark(self.host, name)
-        return self if name == "spark_session" else Unknown(name, "sc" if name == "sparkContext" else "")
-
-    def method(self, name: str, call: Call) -> Value:
-        host, session, first = self.host, self.host.session, next(iter(call.values()), None)
-        if self.part == "conf":
-            key = session.texts.of(first)
-            if name == "set":
-                host.set(first, call.get(1, "value"))
-            if name == "get" and key.lower() in ("trident.lakehouse.id", "trident.lakehouse.name"):
-                return session.setup.lakehouse or host.parameter(key)
-            return host.parameter(key, call.get(1, "default")) if name == "get" else None
-        if self.part == "udf":
-            return udf(session, Call(call.args[1:], call.kwargs))
-        if self.part == "catalog":
-            return self._catalog(name, session.texts.of(first), call)
-        if name == "sql":
-            return self._sql(call)
-        if name == "table":
-            return Frame(session, session.read_table(first))
-        if name == "createDataFrame":
-            return _created(session, call.get(0, "data"), call.get(1, "schema"))
-        if name == "range":
-            return _created(session, [], ["id"])
-        if self.part == "builder" or name in ("getOrCreate", "getActiveSession", "active", "newSession", "__call__"):
-            return Spark(host) if name in ("getOrCreate", "create") or not self.part else self
-        return NotImplemented
-
-    def _catalog(self, name: str, text: str, call: Call) -> Value:
-        session = self.host.session
-        if name in ("setCurrentCatalog", "setCurrentDatabase"):
-            session.sql(f"USE {'CATALOG' if name.endswith('Catalog') else 'SCHEMA'} {text}")
-        elif name in ("currentCatalog", "currentDatabase"):
-            return (session.context.catalog if name.endswith("Catalog") else session.context.schema) or NotImplemented
-        elif name in ("createTable", "createExternalTable") and (path := call.get(1, "path")):
-            source = session.texts.of(call.get(2, "source", default="delta"))
-            session.sql(f"CREATE TABLE {text} USING {source} LOCATION '{session.texts.of(path)}'")
-        return NotImplemented
-
-    def _sql(self, call: Call) -> Value:
-        session = self.host.session
-        text, given = session.texts.of(call.get(0, "sqlQuery")), call.get(1, "args")
-        for key, value in call.kwargs.items():
-            if isinstance(value, Frame):
-                session.hold(key, value.op)
-            shown = (
-                key if isinstance(value, Frame) else repr(value) if isinstance(value, str) else session.texts.of(value)
-            )
-            text = text.replace(f"{{{key}}}", shown)
-        if isinstance(given, dict):
-            values = {key: session.texts.of(value).replace("'", "") for key, value in given.items()}
-            text = re.sub(r"(?<![:\w]):(\w+)", lambda m: f"'{values[m[1]]}'" if m[1] in values else m[0], text)
-        if re.fullmatch(r"\s*\$\{[^}]*\}\s*", text):
-            message = (
-                f"The SQL is known only when the code runs. Settle it with params={{{text.strip()[2:-1]!r}: ...}}."
-            )
-            session.warn("unresolved-parameter", message)
-            return Frame(session, session.gap(()))
-        op = session.sql(text)
-        return Frame(session, session.gap(()) if op is None else op)
-
-
-def _created(session: Session, data: Value, schema: Value) -> Frame:
-    """`createDataFrame`: constants, unless the rows were collected from somewhere."""
-    names = tuple(one.name for one in fields_of(schema))
-    if isinstance(data, Table):
-        return Frame(session, session.add(Alias(data.op, (), names)) if names else data.op)
-    first = data[0] if isinstance(data, list | tuple) and data else None
-    keys = first.attributes if isinstance(first, Instance) else first if isinstance(first, dict) else {}
-    names = names or tuple(key for key in keys if isinstance(key, str) and is_known(key))
-    records = [one.attributes if isinstance(one, Instance) else one for one in leaves(data)]
-    ops = ops_in(records)
-    if ops or not names:
-        gap = session.gap(ops)
-        rows = session.add(Project(gap, copies(names))) if names else gap
-        return Frame(session, rows)
-    op = session.add(Project(None, tuple(Item(name, Expr("", at=session.here())) for name in names)))
-    return Frame(session, op, rows=_rows(data, names))
-
-
-def _rows(data: Value, names: tuple[str, ...]) -> tuple[Instance, ...] | None:
-    """A table of settings that the code lists, to loop over it."""
-    if not isinstance(data, list | tuple):
-        return None
-    kind, rows = Class("Row", [], {}, list(names)), []
-    for row in data:
-        values = row.attributes if isinstance(row, Instance) else row
-        if not isinstance(values, dict | list | tuple):
-            return None
-        rows.append(Instance(dict(values if isinstance(values, dict) else zip(names, values, strict=False)), kind))
-    return tuple(rows)

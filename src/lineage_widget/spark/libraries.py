@@ -9,10 +9,12 @@ from typing import Any
 from lineage_widget.plan.operators import Name, Union
 from lineage_widget.spark import analysts, functions
 from lineage_widget.spark.analysts import Buffer, Connection, DuckDB, Table
+from lineage_widget.spark.code import Surroundings
 from lineage_widget.spark.columns import Column, Window, compose, listed
 from lineage_widget.spark.delta import delta_table
+from lineage_widget.spark.entry import Spark
 from lineage_widget.spark.frames import Frame, as_frame
-from lineage_widget.spark.hosts import Environment, File, Host, Spark, Surroundings
+from lineage_widget.spark.hosts import Environment, File, Host
 from lineage_widget.spark.methods import frame_method, is_method
 from lineage_widget.spark.pipelines import Pipeline
 from lineage_widget.spark.python.interpreter import Interpreter
@@ -156,7 +158,7 @@ class Libraries:
                 return Method(Table(session, session.gap(value.ops)), name)
             if name in _TEXT_METHODS and value.is_named and not value.ops:
                 return Method(session.texts.of(value), name)
-        return self._reached(Unknown(name, f"{path}.{name}"[-200:], value.ops))
+        return self._reached(Unknown(name, f"{path}.{name}"[-200:], value.ops, column=name if value.ops else ""))
 
     def call(self, function: Unknown, call: Call) -> Value:
         result = self._modelled(_UTILITIES.sub("utilities", function.path), call)

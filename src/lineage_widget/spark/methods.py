@@ -1,6 +1,7 @@
 """Each method of a DataFrame, as further operators."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,7 +11,9 @@ from msgspec.structs import replace as changed
 from lineage_widget.graph.model import STAR
 from lineage_widget.plan.operators import (
     Alias,
+    Condition,
     Expr,
+    Filter,
     Item,
     Join,
     Ref,
@@ -22,25 +25,29 @@ from lineage_widget.spark.columns import Column, column, columns_in, compose, li
 from lineage_widget.spark.delta import merge_into
 from lineage_widget.spark.frames import Frame, as_frame
 from lineage_widget.spark.groups import Groups
-from lineage_widget.spark.python.values import EACH, Call, Model, Unknown, Value, is_known, leaves
+from lineage_widget.spark.python.budget import may_backtrack
+from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, is_known, leaves
 from lineage_widget.spark.schemas import fields_of
+from lineage_widget.spark.stars import all_but, names_of
 from lineage_widget.spark.storage import Writer
 from lineage_widget.sql.context import Temp
 
 _UNCHANGED = frozenset(
-    """cache persist unpersist checkpoint localCheckpoint coalesce repartition repartitionByRange hint limit offset
-    sample sampleBy withWatermark observe withMetadata sortWithinPartitions""".split()  # noqa: SIM905
+    """cache persist unpersist checkpoint localCheckpoint coalesce repartition repartitionByRange repartitionById hint
+    withWatermark observe withMetadata sortWithinPartitions""".split()  # noqa: SIM905
 )
 _SHOWN = frozenset({"show", "display"})
-_COLLECTED = frozenset({"collect", "first", "head", "take", "tail", "toLocalIterator", "toJSON", "approxQuantile"})
+_COLLECTED = frozenset(
+    {"collect", "first", "head", "take", "tail", "toLocalIterator", "toJSON", "approxQuantile", "corr", "cov"}
+)
 _ABOUT = frozenset({"count", "isEmpty", "printSchema", "explain", "inputFiles", "foreach", "foreachPartition"})
 _VIEWS = frozenset(
     """createOrReplaceTempView createTempView createGlobalTempView createOrReplaceGlobalTempView
     registerTempTable""".split()  # noqa: SIM905
 )
-_JOIN_KINDS: dict[str, Literal["inner", "left", "right", "full", "semi"]] = {
-    "left": "left", "right": "right", "full": "full", "": "full", "semi": "semi", "leftsemi": "semi", "anti": "semi",
-    "leftanti": "semi",
+_JOIN_KINDS: dict[str, Literal["inner", "left", "right", "full", "semi", "anti"]] = {
+    "left": "left", "right": "right", "full": "full", "": "full", "semi": "semi", "leftsemi": "semi", "anti": "anti",
+    "leftanti": "anti",
 }  # fmt: skip
 
 
@@ -48,6 +55,9 @@ def frame_method(frame: Frame, name: str, call: Call) -> Value:
     session = frame.session
     if name in _UNCHANGED:
         return frame
+    if name in ("limit", "offset", "sample"):
+        text = f"{name.upper()} {', '.join(map(session.texts.of, call.values()))}"
+        return frame.then(Filter(frame.op, (Condition(Expr(text, at=session.here()), "clause"),)))
     if name in _METHODS:
         return _METHODS[name](frame, call)
     if name in _VIEWS:
@@ -87,7 +97,7 @@ def _select_expressions(frame: Frame, call: Call) -> Frame:
     session = frame.session
     items: list[Item | Star] = []
     for value in leaves(call.args):
-        text = session.secrets.hidden_in_sql(session.texts.of(value)).strip()
+        text = session.secrets.known_in_sql(session.texts.of(value)).strip()
         if text.endswith(STAR) and " " not in text:
             items += frame.items([named(session, text)])
         elif isinstance(value, str) and not sql_item(session, text) and (op := _selected(frame, text)) is not None:
@@ -113,17 +123,21 @@ def _with_columns(frame: Frame, pairs: Iterable[tuple[Value, Value]]) -> Frame:
     session = frame.session
     new = [replace(literal(session, value), names=(session.texts.of(name),)) for name, value in pairs]
     items = frame.items(new)
-    if each := next((item for item in items if isinstance(item, Star)), None):
-        # The listed columns have their own turn in the loop.
-        names = [name for name in session.columns(frame.op) if name != EACH]
-        frame = frame.project(*frame.items(named(session, f"`{name}`") for name in names), _all_but(each, names))
+    for each in (item for item in items if isinstance(item, Star)):
+        frame = _each_changed(frame, changed(each, op=None, like=None))
     plain = [item for item in items if isinstance(item, Item) and item.name != STAR]
     rest = [item for item in items if isinstance(item, Item) and item.name == STAR]
     return frame.project(Star(replace=tuple(plain), at=session.here()), *rest) if plain or rest else frame
 
 
-def _all_but(star: Star, names: Iterable[str]) -> Star:
-    return changed(star, exclude=tuple((name,) for name in names), op=None)
+def _each_changed(frame: Frame, each: Star) -> Frame:
+    """A loop's turn for the columns that cannot be listed. The listed ones have their own."""
+    session = frame.session
+    names = list(filter(None, session.columns(frame.op)))
+    if each.pattern or each.unlike is not None or any(name not in names for (name,) in each.exclude):
+        return frame.then(Union((frame.op, frame.project(each).op), by_name=True))
+    rest = changed(each, exclude=tuple((name,) for name in names))
+    return frame.project(*frame.items(named(session, f"`{name}`") for name in names), rest)
 
 
 def _mapping(frame: Frame, call: Call, apply: Callable[[Frame, Iterable[tuple[Value, Value]]], Frame]) -> Frame:
@@ -142,8 +156,9 @@ def _renamed(frame: Frame, pairs: Iterable[tuple[Value, Value]]) -> Frame:
 
 
 def _to_frame(frame: Frame, call: Call) -> Frame:
-    names, old = [frame.session.texts.of(one) for one in leaves(call.args)], frame.session.columns(frame.op)
-    if EACH in names and len(names) == len(old):
+    names, old = [frame.session.texts.of(one) for one in leaves(call.args)], names_of(frame.session, frame.op)
+    if any(map(UNLISTED.fullmatch, names)) and len(names) == len(old):
+        old = [new if UNLISTED.fullmatch(new) else name for name, new in zip(old, names, strict=True)]
         return _renamed(frame, zip(old, names, strict=True))
     if not is_known(names):
         return frame.unknown("The new names of the columns are known only when the code runs")
@@ -151,8 +166,16 @@ def _to_frame(frame: Frame, call: Call) -> Frame:
 
 
 def _drop(frame: Frame, call: Call) -> Frame:
-    dropped, kept = [], []
-    for value in leaves(call.args):
+    session, dropped, kept = frame.session, list[tuple[str, ...]](), []
+    values = list(leaves(call.args))
+    names = [one.name if isinstance(one, Column) else one for one in values if isinstance(one, Column | str)]
+    if call.is_unsure and set(session.columns(frame.op)) - {""} <= {*names} and "" not in session.columns(frame.op):
+        return frame  # A test that only a run can decide picks some of them.
+    for placeholder in () if call.is_unsure else filter(UNLISTED.fullmatch, names):
+        frame = frame.project(all_but(session, placeholder, frame.op, list(filter(None, session.columns(frame.op)))))
+    if call.is_unsure and any(map(UNLISTED.fullmatch, names)):
+        return frame
+    for value in values:
         ref = frame.bound(value).refs[0] if isinstance(value, Column) and value.plain else None
         if ref and ref.op is not None and (twin := _twin(frame, ref.op, ref.parts[-1])) is not None:
             kept.append(Item(ref.parts[-1], Expr(ref.parts[-1], (Ref(ref.parts[-1:], op=twin),))))
@@ -199,7 +222,7 @@ def _join(frame: Frame, call: Call) -> Frame:
     return replace(frame.then(Join(frame.op, other.op, kind, condition, using), other), on=condition)
 
 
-def _stacked(kind: Literal["all", "distinct", "except"], by_name: bool = False) -> Callable[[Frame, Call], Frame]:
+def _stacked(kind: Literal["all", "intersect", "except"], by_name: bool = False) -> Callable[[Frame, Call], Frame]:
     def stack(frame: Frame, call: Call) -> Frame:
         other = as_frame(frame.session, call.get(0, "other"))
         return replace(frame.then(Union((frame.op, other.op), kind, by_name), other), aliases={}, parents=(frame,))
@@ -238,8 +261,9 @@ def _unpivot(frame: Frame, call: Call) -> Frame:
     label, value = (
         session.texts.of(one) for one in (call.get(2, "variableColumnName"), call.get(3, "valueColumnName"))
     )
-    if not values or any(one.name == EACH for one in values):
-        values = [named(session, STAR, frame.project(_all_but(Star(), (key.name for key in keys))).op)]
+    if not values or any(UNLISTED.fullmatch(one.name) for one in values):
+        rest = frame.items(values) or [Star(exclude=tuple((key.name,) for key in keys))]
+        values = [named(session, STAR, frame.project(*rest).op)]
     labels = Expr(", ".join(f"'{one.name}'" for one in values), at=session.here())
     stacked = frame.bound(compose(session, listed(values), "copy", "raw"))
     return frame.project(*frame.items(keys), Item(label, labels), Item(value, stacked))
@@ -253,14 +277,36 @@ def _to_schema(frame: Frame, call: Call) -> Frame:
 def _matching(frame: Frame, call: Call) -> Column:
     pattern = f"^(?:{frame.session.texts.of(call.get(0, 'colName')).strip('`')})$"
     try:
-        re.compile(pattern)
-    except re.error:  # Java's patterns differ a little from Python's.
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            re.compile(pattern)
+    except (re.error, OverflowError, Warning):  # Java's patterns differ a little from Python's.
+        pattern = ""
+    if not pattern or may_backtrack(pattern[4:-2], 40):
         return column(frame.session, Unknown("pattern"))
     return replace(named(frame.session, STAR), pattern=pattern)
 
 
 def _sort(frame: Frame, call: Call) -> Frame:
-    return frame.keyed(columns_in(frame.session, call.args), "sort")
+    return frame.keyed(_keys(frame, call.args), "sort")
+
+
+def _keys(frame: Frame, values: Value) -> list[Column]:
+    """A number counts the columns from 1, and a negative one sorts downward."""
+
+    def key(value: Value) -> Value:
+        if type(value) is not int:
+            return value
+        names = frame.session.columns(frame.op)[: abs(value)]
+        return names[-1] if 0 < abs(value) == len(names) and all(names) else Unknown("column")
+
+    return columns_in(frame.session, list(map(key, leaves(values))))
+
+
+def _subquery(frame: Frame, parts: tuple[str, ...]) -> Column:
+    return Column(
+        frame.session, Expr("(subquery)", (Ref(parts, "derived", "derived", frame.op),), frame.session.here())
+    )
 
 
 def _deduplicate(frame: Frame, call: Call) -> Frame:
@@ -268,7 +314,7 @@ def _deduplicate(frame: Frame, call: Call) -> Frame:
 
 
 def _filter(frame: Frame, call: Call) -> Frame:
-    return frame.keyed([parsed(frame.session, call.get(0, "condition"))], "predicate")
+    return frame.keyed([parsed(frame.session, call.get(0, "condition"), is_condition=True)], "predicate")
 
 
 _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
@@ -291,16 +337,24 @@ _METHODS: dict[str, Callable[[Frame, Call], Value]] = {
     "replace": lambda frame, call: _fill(frame, call, "replace", 2),
     "randomSplit": lambda frame, call: [frame for _ in leaves(call.get(0, "weights"))],
     **dict.fromkeys(("filter", "where"), _filter),
-    **dict.fromkeys(("join", "crossJoin"), _join),
+    **dict.fromkeys(("join", "crossJoin", "lateralJoin"), _join),
     **dict.fromkeys(("union", "unionAll"), _stacked("all")),
-    **dict.fromkeys(("intersect", "intersectAll"), _stacked("distinct")),
+    **dict.fromkeys(("intersect", "intersectAll"), _stacked("intersect")),
     **dict.fromkeys(("subtract", "exceptAll"), _stacked("except")),
     **dict.fromkeys(("orderBy", "sort"), _sort),
     **dict.fromkeys(("unpivot", "melt"), _unpivot),
     **dict.fromkeys(("distinct", "dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"), _deduplicate),
     **dict.fromkeys(
         ("groupBy", "groupby", "rollup", "cube"),
-        lambda frame, call: Groups(frame, columns_in(frame.session, call.args)),
+        lambda frame, call: Groups(frame, _keys(frame, call.args)),
+    ),
+    "groupingSets": lambda frame, call: Groups(frame, _keys(frame, call.args[1:])),
+    "sampleBy": lambda frame, call: frame.keyed(columns_in(frame.session, call.get(0, "col")), "key"),
+    "scalar": lambda frame, call: _subquery(frame, (STAR,)),
+    "exists": lambda frame, call: _subquery(frame, ()),
+    "metadataColumn": lambda frame, call: column(frame.session, call.get(0, "colName")),
+    "zipWithIndex": lambda frame, call: _with_columns(
+        frame, [(call.get(0, "indexColName", default="index"), compose(frame.session, ["row_number()"]))]
     ),
     **dict.fromkeys(("toPandas", "pandas_api", "toArrow"), lambda frame, call: Table(frame.session, frame.op)),
     "agg": lambda frame, call: Groups(frame, []).method("agg", call),

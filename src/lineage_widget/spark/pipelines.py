@@ -4,7 +4,7 @@ As on the platform, a function gives its rows only once the whole file has run, 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -24,6 +24,12 @@ _DECORATORS: dict[str, _Role] = {
     "append_flow": "flow", "update_flow": "flow",
 }  # fmt: skip
 _EMPTY_TABLES = ("create_streaming_table", "create_streaming_live_table", "create_target_table")
+_CDC_ARGUMENTS = {
+    "apply": "sequence_by where ignore_null_updates apply_as_deletes apply_as_truncates column_list except_column_list "
+    "stored_as_scd_type",
+    "create": "sequence_by apply_as_deletes column_list except_column_list stored_as_scd_type",
+    "snapshot": "stored_as_scd_type",
+}
 
 
 @dataclass(eq=False)
@@ -41,24 +47,32 @@ class Pipeline(Model):
     pending: list[_Pending] = field(default_factory=list)
     #: Expectations that drop rows, by the `id` of the function's syntax.
     drops: dict[int, list[Value]] = field(default_factory=dict)
+    #: Those of streaming tables, which hold for each flow into them. These three go by lower-cased name.
+    checks: dict[str, list[Value]] = field(default_factory=dict)
     sinks: dict[str, Name] = field(default_factory=dict)
+    handlers: dict[str, Value] = field(default_factory=dict)
 
     def method(self, name: str, call: Call) -> Value:
         session = self.session
         if name in _DECORATORS:
-            if isinstance(call.get(0), Function):
-                return self._dataset(_DECORATORS[name], call.get(0), Call([], call.kwargs))
+            if isinstance(function := call.get(0, "query_function"), Function):
+                return self._dataset(_DECORATORS[name], function, Call(call.args[1:], call.kwargs))
             return Native(lambda inner: self._dataset(_DECORATORS[name], inner.get(0), call))
         if name.startswith("expect"):
             tests = [*leaves(call.get(0 if "all" in name else 1, "inv", "expectations"))] if "drop" in name else []
             return Native(lambda inner: self._expect(inner.get(0), tests))
         if name in ("read", "read_stream", "readStream"):
             return Frame(session, session.read_table(call.get(0, "name")))
+        if name == "foreach_batch_sink":
+            return Native(lambda inner: self._handler(call.get(0, "name"), inner.get(0)))
         if name in _EMPTY_TABLES:
+            self.checks[session.texts.of(call.get(0, "name")).lower()] = list(
+                leaves(call.kwargs.get("expect_all_or_drop", ()))
+            )
             self._declare(session.table(call.get(0, "name")), "table", call, session.step_at())
         elif name.startswith(("apply_changes", "create_auto_cdc")):
             at = session.step_at()
-            self.pending.append(_Pending(at, session.is_own, lambda: self._change_capture(call, at)))
+            self.pending.append(_Pending(at, session.is_own, lambda: self._change_capture(_by_keyword(name, call), at)))
         elif name == "create_sink":
             self._sink(call)
         return Unknown(name)
@@ -67,6 +81,17 @@ class Pipeline(Model):
         if isinstance(function, Function):
             self.drops.setdefault(id(function), []).extend(tests)
         return function
+
+    def _handler(self, name: Value, function: Value) -> Value:
+        if isinstance(function, Function):
+            function.was_called = True
+            self.handlers[self.session.texts.of(name or function.name).lower()] = function
+        return function
+
+    def _checked(self, frame: Frame, tests: Iterable[Value]) -> Frame:
+        for test in tests:
+            frame = frame.keyed([parsed(self.session, test, is_condition=True)], "predicate")
+        return frame
 
     def _sink(self, call: Call) -> None:
         session, options = self.session, call.get(2, "options")
@@ -80,20 +105,22 @@ class Pipeline(Model):
         if role != "flow" and True in (call.kwargs.get("temporary"), call.kwargs.get("private")):
             role = "view"
         default = function.name if isinstance(function, Function) else Unknown("name")
-        name = session.texts.of(call.get(0, "target" if role == "flow" else "name") or default)
+        name = session.texts.of((call.get(1, "target") if role == "flow" else call.get(0, "name")) or default)
         at, body = session.step_at(), _frozen(function)
 
         def run() -> None:
             frame = as_frame(session, session.invoke(body, Call([])))
-            for test in self.drops.get(id(function), ()):
-                frame = frame.keyed([parsed(session, test)], "predicate")
+            frame = self._checked(frame, self.drops.get(id(function), ()))
             if role == "view":
                 session.hold(name, frame.op)
                 session.elsewhere.append(frame.op)
                 if session.is_own:
                     # If nothing that we see reads it, something that we do not see may.
                     session.context.unread[name.lower()] = lambda: store(frame, "view")
+            elif role == "flow" and name.lower() in self.handlers:
+                session.invoke(self.handlers[name.lower()], Call([frame, Unknown("batch_id", is_named=True)]))
             elif role == "flow":
+                frame = self._checked(frame, self.checks.get(name.lower(), ()))
                 self._write("insert", frame, self.sinks.get(name.lower()) or session.table(name), "some", at)
             else:
                 store(frame, "table" if role == "table" else "view")
@@ -125,10 +152,11 @@ class Pipeline(Model):
             frame = as_frame(session, next((one for one in leaves(result) if isinstance(one, Frame)), result))
         else:
             frame = Frame(session, session.read_table(source))
-        order = columns_in(session, call.get(3, "sequence_by"))
+        order = columns_in(session, call.kwargs.get("sequence_by"))
         frame = frame.keyed([*columns_in(session, call.get(2, "keys")), *order], "key")
         tests = [call.kwargs.get(name) for name in ("where", "apply_as_deletes", "apply_as_truncates")]
-        frame = frame.keyed([parsed(session, test) for test in tests if test is not None], "predicate")
+        tests += self.checks.get(session.texts.of(call.get(0, "target")).lower(), ())
+        frame = self._checked(frame, (test for test in tests if test is not None))
         dropped = tuple((one.name,) for one in columns_in(session, call.kwargs.get("except_column_list")))
         items = frame.items(columns_in(session, call.kwargs.get("column_list"))) or [Star(exclude=dropped)]
         if session.texts.of(call.kwargs.get("stored_as_scd_type")) == "2":
@@ -152,6 +180,12 @@ class Pipeline(Model):
         finally:
             session.step_at = step_at
             session.own(before)
+
+
+def _by_keyword(function: str, call: Call) -> Call:
+    """After target, source and keys, each function for change capture has an order of its own."""
+    names = _CDC_ARGUMENTS["snapshot" if "snapshot" in function else function.partition("_")[0]].split()
+    return Call(call.args[:3], dict(zip(names, call.args[3:], strict=False)) | call.kwargs)
 
 
 def _frozen(function: Value) -> Value:

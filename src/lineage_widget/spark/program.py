@@ -13,18 +13,16 @@ from functools import lru_cache, partial
 
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.spark import scala
+from lineage_widget.spark.code import Cell, Code, Run, Surroundings
 from lineage_widget.spark.frames import Frame
-from lineage_widget.spark.hosts import Cell, Code, Run, Surroundings
 from lineage_widget.spark.libraries import Libraries
-from lineage_widget.spark.python.expressions import Activation, OutOfSteps
+from lineage_widget.spark.python.budget import OutOfSteps
+from lineage_widget.spark.python.expressions import Activation
 from lineage_widget.spark.python.values import SCALARS, Call, Function, Instance, Native, Place, Scope, Unknown, Value
 from lineage_widget.spark.session import Session, Setup
 from lineage_widget.sql.script import Script
 from lineage_widget.unit import UnitBuilder
 
-#: For one statement at the top of a cell, and for one run in all.
-MOST_STEPS = 200_000
-MOST_STEPS_IN_ALL = 1_500_000
 MOST_NESTED_FILES = 12
 _STACK_FRAMES = 6000
 _MAGIC_LINE = re.compile(
@@ -34,7 +32,7 @@ _TOUCHES_DATA = re.compile(r"\bspark\b|\.write|saveAsTable|read[._]|\bsql\(|\btb
 
 
 @lru_cache(maxsize=512)
-def _parsed(text: str) -> ast.Module | SyntaxError:
+def parsed_python(text: str) -> ast.Module | SyntaxError:
     """A line magic becomes a call of `__magic__`."""
 
     def as_call(line: re.Match[str]) -> str:
@@ -59,8 +57,10 @@ def run_target(line: str) -> tuple[str, dict[str, Value]]:
     """The notebook and the arguments in what follows `%run`: `Other {"k": 1}`, or `"./other one" $k="v"`."""
     line, brace, rest = line.partition("{")
     arguments: dict[str, Value] = {}
-    with suppress(ValueError, RecursionError):
-        arguments = dict(json.loads(brace + rest))
+    for parse in (ast.literal_eval, json.loads):  # Fabric also takes single quotes.
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            arguments = {str(key): value for key, value in dict(parse(brace + rest)).items()}
     line, dollar, rest = line.partition(" $")
     with suppress(ValueError):
         arguments |= {
@@ -80,13 +80,14 @@ class Program:
         self.python = self.libraries.python
         #: The notebooks that its own code pulls in with `%run`, and that do something to data there.
         self.included: list[Run] = []
+        self.is_cut_short = False
         self._modules: dict[str, Instance] = {}
         self._running: list[str] = []
-        self._steps = MOST_STEPS_IN_ALL
         self._scripts: dict[str, Script] = {"sql": session.script}
         session.here = lambda: self._at(self.python.stack[-1])
         session.step_at = self._step_at
         session.invoke = self.python.call
+        session.step = self.python.step
         session.prepare = self.libraries.pipeline.prepare
         session.written_at = self._written_at
         self._main = self.python.scope
@@ -111,6 +112,9 @@ class Program:
                 self.session.context.unread.pop(view, None)
                 if temp := self.session.context.locals.temps.get(view):
                     self.session.elsewhere.append(temp.op)
+            if self.is_cut_short:
+                message = "Notebooks run one another too deeply or too often, so some %run is not followed."
+                self.session.warn("step-limit", message)
             self.session.finish()
 
     def borrow(self, code: Code) -> None:
@@ -142,7 +146,7 @@ class Program:
                 self._inject(arguments, [])
             for cell in code.cells:
                 self._cell(code.path, cell, self._main)
-                if cell.is_parameters and isinstance(tree := _parsed(cell.text), ast.Module):
+                if cell.is_parameters and isinstance(tree := parsed_python(cell.text), ast.Module):
                     stores = (one for one in ast.walk(tree) if isinstance(one, ast.Name))
                     self._inject(arguments, [one.id for one in stores if isinstance(one.ctx, ast.Store)])
 
@@ -177,7 +181,7 @@ class Program:
                 self._python(cell)
             elif cell.language in ("sql", "tsql", "any-sql"):
                 self._guarded(partial(self._sql, cell.text, cell.language))
-            elif cell.language == "scala" and isinstance(_parsed(text := scala.as_python(cell.text)), ast.Module):
+            elif cell.language == "scala" and isinstance(parsed_python(text := scala.as_python(cell.text)), ast.Module):
                 self._scala(cell._replace(text=text))
             elif _TOUCHES_DATA.search(cell.text):
                 what = "Scala beyond values and chains of calls" if cell.language == "scala" else cell.language.title()
@@ -194,7 +198,7 @@ class Program:
         self._python(cell)
 
     def _python(self, cell: Cell) -> None:
-        tree = _parsed(cell.text)
+        tree = parsed_python(cell.text)
         if isinstance(tree, SyntaxError):
             self.python.stack[-1].line = tree.lineno or 1
             # The parser's own message may quote the code, and so a secret.
@@ -208,8 +212,8 @@ class Program:
     def _guarded(self, work: Callable[[], object]) -> None:
         """Whatever goes wrong costs one statement."""
         python, session = self.python, self.session
-        outer, assumed = python.steps_left, python.paths.assumed
-        granted = python.steps_left = min(MOST_STEPS, max(self._steps, MOST_STEPS // 100))
+        outer, assumed = python.budget.left, python.paths.assumed
+        python.budget.grant()
         try:
             work()
         except (OutOfSteps, RecursionError):
@@ -220,8 +224,7 @@ class Program:
                 f"This statement is skipped, as the reader failed with {type(error).__name__}. Please report this."
             )
             session.warn("reader-failed", message)
-        self._steps -= granted - python.steps_left
-        python.steps_left, python.paths.assumed = outer, assumed
+        python.budget.left, python.paths.assumed = outer, assumed
 
     def _sql(self, text: str, language: str) -> Value:
         session, at = self.session, self.session.here()
@@ -231,13 +234,13 @@ class Program:
             text = re.sub(r"\{\{?\s*(\w+)\s*\}\}?", lambda found: session.texts.of(self.python.look_up(found[1])), text)
         session.prepare(text)
         lines = range(at.line, at.line + text.count("\n") + 1)
-        op = self._scripts[language].run(session.secrets.hidden_in_sql(text), lines=lines, cell=at.cell, file=at.file)
+        op = self._scripts[language].run(session.secrets.known_in_sql(text), lines=lines, cell=at.cell, file=at.file)
         result = Unknown() if op is None else Frame(session, op)
         self._main.variables["_sqldf"] = result
         return result
 
     def _magic(self, call: Call) -> Value:
-        name, line = call.args
+        name, line = (self.session.texts.of(call.get(position)) for position in (0, 1))
         if name == "sql" and re.match(r"(?i)(select|with|create|insert|merge|update)\s", line):
             return self._sql(line, "any-sql")
         if name == "run":
@@ -251,7 +254,10 @@ class Program:
             session.warn(
                 "missing-notebook", f"The notebook {target!r} is not among the files, so %run is not followed."
             )
-        elif code.path not in self._running and len(self._running) < MOST_NESTED_FILES:
+        elif len(self._running) >= MOST_NESTED_FILES or self.python.budget.is_spent:
+            self.is_cut_short = True
+        elif code.path not in self._running:
+            self.python.step(100 + sum(len(cell.text) for cell in code.cells) // 200)
             for name, value in arguments.items():
                 self.libraries.host.set(name, value)
             at, steps = session.step_at(), session.steps_dropped

@@ -1,6 +1,7 @@
 """Schemas, as `StructType` objects or as DDL text."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lineage_widget.spark.python.values import Call, Model, Unknown, Value, is_known, leaves
@@ -15,6 +16,9 @@ class Field(Model):
 
     def attribute(self, name: str) -> Value:
         return self.name if name == "name" else Unknown(name)
+
+    def cases(self, split: Callable[[Value], list[Value]]) -> list[Value]:
+        return [self if name is self.name else Field(name, self.type) for name in split(self.name)]
 
 
 @dataclass(eq=False)

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from lineage_widget.graph.model import STAR, Diagnostic
 from lineage_widget.graph.secrets import Secrets
-from lineage_widget.plan.binder import Binder
-from lineage_widget.plan.operators import NOWHERE, Alias, At, Name, Opaque, Operator, Scan
+from lineage_widget.plan.binder import Binder, TooWide
+from lineage_widget.plan.operators import NOWHERE, Alias, At, Name, Opaque, Operator, Ref, Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.relations import Shape, table_shape, visible
+from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
+from lineage_widget.spark.pasted import with_sources
 from lineage_widget.spark.python.texts import Texts
-from lineage_widget.spark.python.values import EACH, Call, Unknown, Value
+from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
 from lineage_widget.unit import Declaration, UnitBuilder, Write
@@ -23,6 +24,11 @@ from lineage_widget.unit import Declaration, UnitBuilder, Write
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
 OUTSIDE = "outside:"
 _NAME_PART = re.compile(r'`((?:[^`]|``)*)`|"([^"]*)"|\[([^\]]*)\]|((?:\$\{[^}]*\}|[^.`])+)')
+#: The names that cannot be listed, as items of a SELECT list.
+_SELECTED = re.compile(
+    rf"(?P<before>(?:\bSELECT|\bDISTINCT|,)\s*(?:\w+\.)?)`?(?P<names>{UNLISTED.pattern})`?(?=\s*,|\s+FROM\b)",
+    re.IGNORECASE,
+)
 
 
 def name_parts(name: str) -> list[str]:
@@ -63,6 +69,7 @@ class Session:
         self.here: Callable[[], At] = lambda: NOWHERE
         self.step_at: Callable[[], At] = lambda: NOWHERE
         self.invoke: Callable[[Value, Call], Value] = lambda function, call: Unknown()
+        self.step: Callable[[int], None] = lambda count: None
         self.frame_method: Callable[[Value, str, Call], Value] = lambda frame, name, call: Unknown()
         #: Gives a pipeline's view its rows, just before the text that names it is read.
         self.prepare: Callable[[str], None] = lambda text: None
@@ -74,6 +81,8 @@ class Session:
         self.steps_dropped = 0
         #: Operators whose rows other files write somewhere, so that this notebook is no mere reader of them.
         self.elsewhere: list[int] = []
+        #: Collected rows whose values the code has compared a column with.
+        self.watermarks: set[int] = set()
         self._is_own = True
         self._first_write = len(builder.writes)
         self._mark = builder.mark()
@@ -180,12 +189,17 @@ class Session:
 
     def sql(self, text: str, script: Script | None = None) -> int | None:
         """Read SQL that the code sends, and give the rows that it returns."""
+        self.step(len(text) // 50)
         self.prepare(text)
         at, writes = self.step_at(), self.builder.writes
         before, lines = len(writes), [at.line]
         if (start := self.written_at(text)) and start.file == at.file:
             at, lines = start, list(range(start.line, start.line + text.count("\n") + 1))
-        op = (script or self.script).run(self.secrets.hidden_in_sql(text), lines=lines, cell=at.cell, file=at.file)
+        plan, first_op = self.builder.plan, len(self.builder.plan)
+        text = self.secrets.known_in_sql(_SELECTED.sub(self._as_star, text) if UNLISTED.search(text) else text)
+        op = (script or self.script).run(text, lines=lines, cell=at.cell, file=at.file)
+        if "${" in text:
+            plan[first_op:] = [with_sources(one, self.pasted) for one in plan[first_op:]]
         if op is not None and len(writes) > before and writes[-1].op == op and not writes[-1].idle:
             last = writes.pop()
             if last.partial:
@@ -194,12 +208,46 @@ class Session:
                 self._reads[op] = at
         return op
 
+    def _as_star(self, found: re.Match[str]) -> str:
+        facts = self.texts.unlisted.facts(found["names"]) or {}
+        if sum(test.kind != "is" for test in facts) > 1:  # SQL has no way to say which they are.
+            return found[0]
+        names = ", ".join(f"`{test.argument}`" for test in facts if test.kind == "is")
+        return f"{found['before']}* EXCEPT ({names})" if names else f"{found['before']}*"
+
     def columns(self, op: int) -> list[str]:
-        """The operator's column names, with `EACH` for those that this notebook does not tell."""
-        self._binder.bind(range(self._bound, op + 1))
+        """The operator's column names, with an empty one for those that this notebook does not tell."""
+        return list(dict.fromkeys("" if slot.name == STAR else slot.name for slot in self._slots(op)))
+
+    def keeps_rest(self, op: int, other: int) -> bool:
+        """Whether an operator has all the unknown columns of another, or else nothing from their tables."""
+        rest = {table for slot in self._slots(other) if slot.name == STAR for table, _ in slot.value.inputs}
+        fed = [slot.name for slot in self._slots(op) if any(table in rest for table, _ in slot.value.inputs)]
+        return STAR in fed or not fed
+
+    def _slots(self, op: int) -> list[Slot]:
+        relations = self._binder.relations
+        try:
+            self._binder.bind(range(self._bound, op + 1))
+        except TooWide:  # It is reported where a write is bound.
+            for index in range(self._bound, op + 1):
+                relations.setdefault(index, relations[self.anything])
         self._bound = max(self._bound, op + 1)
-        names = (EACH if slot.name == STAR else slot.name for slot in visible(self._binder.relations[op]))
-        return list(dict.fromkeys(names))
+        return visible(relations[op])
+
+    def sources(self, value: Value) -> tuple[Ref, ...]:
+        """What a collected value was taken from: its column if that is known, or else just the rows."""
+        refs = []
+        for one in (one for one in leaves(value) if isinstance(one, Unknown | Model)):
+            for op in one.ops:
+                names, column = self.columns(op), one.column if isinstance(one, Unknown) else ""
+                is_named = column and len(one.ops) == 1 and ("" in names or column.lower() in map(str.lower, names))
+                parts = (column,) if is_named else (STAR,) if len(names) == 1 and names[0] else ()
+                refs.append(Ref(parts, "derived", "derived", op))
+        return tuple(dict.fromkeys(refs))
+
+    def pasted(self, label: str) -> tuple[Ref, ...]:
+        return self.sources(self.texts.pasted.get(label))
 
     def _shape(self, op: int) -> Shape:
         scan = self.builder.plan[op]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from lineage_widget.plan.operators import Expr, Fit, Item, Name, Project, Scan, Union, copies
 from lineage_widget.spark.frames import Frame
@@ -45,6 +46,8 @@ class _Options(Model):
     session: Session = field(repr=False)
     #: By lower-cased name. The format, mode and schema are among them.
     options: Mapping[str, Value] = field(default_factory=dict)
+    #: For each method, the options that follow its first argument.
+    positional: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     def option(self, *names: str) -> str:
         found = (self.options[name] for name in names if self.options.get(name) is not None)
@@ -52,15 +55,23 @@ class _Options(Model):
 
     def _with(self, name: str, call: Call) -> dict[str, Value]:
         if name == "option":
-            given = {call.get(0, "key"): call.get(1, "value")}
+            given = {self.session.texts.of(call.get(0, "key")): call.get(1, "value")}
         elif name in ("format", "mode", "schema", "queryName", "using"):
             given = {name: next(iter(call.values()), None)}
         else:
             first = call.get(0) if name == "options" else call.kwargs.get("properties")
             given = (first if isinstance(first, dict) else {}) | call.kwargs
+            given |= dict(zip(self.positional.get(name, ()), call.args[1:], strict=False))
         for key, value in given.items():
             self.session.secrets.note(key, value)
         return {**self.options, **{self.session.texts.of(key).lower(): value for key, value in given.items()}}
+
+    def _at(self, path: Value) -> Name:
+        """Some formats take a table's name for a path."""
+        is_table = (
+            self.option("format").lower() in ("iceberg", "bigquery") and isinstance(path, str) and "/" not in path
+        )
+        return self.session.table(path) if is_table else self.session.file(path)
 
     def _outside(self) -> list[Name]:
         """The tables or topics of another system that the options name."""
@@ -81,9 +92,16 @@ class _Options(Model):
 
 
 class Reader(_Options):
+    positional: ClassVar = {
+        "load": ("format", "schema"),
+        "csv": ("schema",),
+        "json": ("schema",),
+        "xml": ("rowTag", "schema"),
+    }
+
     def method(self, name: str, call: Call) -> Value:
         reader, session = replace(self, options=self._with(name, call)), self.session
-        if name == "table":
+        if name in ("table", "changes"):
             return Frame(session, session.read_table(call.get(0, "tableName")))
         if name == "synapsesql":
             return reader._warehouse(session.texts.of(call.get(0)))
@@ -96,8 +114,6 @@ class Reader(_Options):
             return replace(reader, options={**reader.options, **given, "table": None})._load([])
         if name == "load" or name in _FILE_FORMATS:
             paths = call.args if name == "parquet" and call.args else call.get(0, "path", "paths")
-            if name in ("csv", "json") and call.args[1:]:
-                reader = replace(reader, options={**reader.options, "schema": call.args[1]})
             return reader._load([one for one in leaves(paths or reader.options.get("path")) if one is not None])
         return reader
 
@@ -124,8 +140,7 @@ class Reader(_Options):
             held = [op for one in paths if isinstance(one, Unknown) and "rdd" in one.path + one.label for op in one.ops]
             if held:
                 return Frame(session, session.gap(held, "Rows are parsed from an RDD"))
-        is_table = kind in ("iceberg", "bigquery") and all(isinstance(one, str) and "/" not in one for one in paths)
-        names = [session.table(one) if is_table else session.file(one) for one in paths] or self._outside()
+        names = [self._at(one) for one in paths] or self._outside()
         ops = tuple(session.read(name) for name in names)
         op = ops[0] if len(ops) == 1 else session.add(Union(ops, by_name=True))
         if fields := fields_of(self.options.get("schema")):
@@ -140,6 +155,12 @@ _FILE_METADATA = (Item("_metadata", Expr("_metadata"), hidden=True),)
 class Writer(_Options):
     op: int = 0
     is_stream: bool = False
+    positional: ClassVar = {
+        **dict.fromkeys(_FILE_FORMATS - {"text", "xml"}, ("mode",)),
+        **dict.fromkeys(("save", "saveAsTable"), ("format", "mode")),
+        "start": ("format", "outputMode", "partitionBy", "queryName"),
+        "xml": ("rowTag", "mode"),
+    }
 
     def method(self, name: str, call: Call) -> Value:
         session = self.session
@@ -149,7 +170,7 @@ class Writer(_Options):
                 session.invoke(call.get(0, "func"), Call([Frame(session, self.op), Unknown("batch_id", is_named=True)]))
             return Unknown("query")
         if name in ("saveAsTable", "toTable", "table", "synapsesql"):
-            writer._to_table(call.get(0, "name", "tableName"), call.get(2, "mode"))
+            writer._to_table(call.get(0, "name", "tableName"), None)
         elif name == "insertInto":
             target = session.table(call.get(0, "tableName"))
             shape = session.add(Scan(target, is_read=False))
@@ -162,21 +183,19 @@ class Writer(_Options):
             table = call.get(1, "table") if name == "jdbc" else call.get(0)
             writer._store(session.outside_table(table, database_in(session.texts.of(call.get(0, "url")))), call.get(2))
         elif name in ("save", "start") or name in _FILE_FORMATS:
-            writer._save(
-                call.get(0, "path") or writer.options.get("path"), call.get(1) if name in _FILE_FORMATS else None
-            )
+            writer._save(call.get(0, "path") or writer.options.get("path"))
         else:
             return writer
         return Unknown("query")
 
-    def _save(self, path: Value, mode: Value) -> None:
+    def _save(self, path: Value) -> None:
         kind = self.option("format").lower()
         if kind == "memory":
             self.session.hold(self.option("queryname"), self.op)
         elif kind in _NO_STORAGE:
             self.session.show(self.op)
         else:
-            self._store(self._outside()[0] if path is None else self.session.file(path), mode)
+            self._store(self._outside()[0] if path is None else self._at(path), None)
 
     def _to_table(self, name: Value, mode: Value) -> None:
         session = self.session

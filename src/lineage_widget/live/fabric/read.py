@@ -28,7 +28,8 @@ AT_ONCE = 4
 _UNREAD = (
     "SparkJobDefinition", "Eventstream", "MirroredDatabase", "MirroredAzureDatabricksCatalog", "KQLDatabase",
     "Datamart", "PaginatedReport", "Dashboard", "KQLDashboard", "ApacheAirflowJob", "MountedDataFactory",
-    "DataBuildToolJob", "UserDataFunction", "GraphQLApi",
+    "DataBuildToolJob", "UserDataFunction", "GraphQLApi", "MirroredWarehouse", "MirroredCatalog", "SnowflakeDatabase",
+    "CosmosDBDatabase", "AzureDatabricksStorage",
 )  # fmt: skip
 _VIEWER = "the Viewer role in the workspace, and the scope Workspace.Read.All"
 _GUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -144,4 +145,4 @@ def _listing(items: Sequence[Download], warnings: Sequence[Diagnostic]) -> Unit:
             properties = {key: table[key] for key in ("type", "format") if isinstance(table.get(key), str)}
             if name:
                 unit.declarations.append(Declaration(found, properties=properties, at=At(file=item.folder)))
-    return unit.build("fabric-workspace")
+    return unit.build("fabric-workspace", platform="fabric")

@@ -3,21 +3,20 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from lineage_widget.readers.databricks.settings import Bundle, Faults, listed, mapping
 from lineage_widget.readers.file import InputFile, Unreadable
 
-ROOTS = ("databricks.yml", "databricks.yaml")
-_REFERENCE = re.compile(r"\$\{([\w.-]+)\}")
-_JOB_REFERENCE = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
+ROOTS = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
 _RESOURCE = re.compile(r"\$\{resources\.(\w+)\.([\w-]+)\.id\}")
 _CODE = (".py", ".ipynb", ".sql", ".scala")
-#: YAML anchors can make a small file hold a vast document.
-_MOST_VALUES = 200_000
+#: More turns than a notebook is ever read for.
+_MOST_INPUTS = 1000
 
 
 class Deployment(NamedTuple):
@@ -47,8 +46,7 @@ class Job(NamedTuple):
 
 class Bundles(NamedTuple):
     jobs: list[Job]
-    #: For each file that cannot be read, the cause and the line.
-    faults: dict[str, tuple[str, int | None]]
+    faults: Faults
     deployments: dict[str, list[Deployment]]
 
 
@@ -60,42 +58,25 @@ def deployments_of(file: InputFile, params: Mapping[str, Any]) -> dict[str, list
     return bundles_of(file, params).deployments
 
 
+def is_root(file: InputFile, path: str) -> bool:
+    """Other tools have a `bundle.yml` too."""
+    name = posixpath.basename(path).lower()
+    with suppress(Unreadable):
+        if name in ROOTS and name.startswith("bundle"):
+            return bool(re.search(r"^bundle:", file.other(path) or "", re.MULTILINE))
+    return name in ROOTS
+
+
 def _survey(file: InputFile, params: str) -> Bundles:
     found, paths = Bundles([], {}, {}), file.matching("*")
     for path in paths:
-        if posixpath.basename(path) in ROOTS:
-            found.jobs.extend(_Bundle(file, path, paths, json.loads(params), found.faults).jobs())
+        if is_root(file, path):
+            bundle = Bundle(file, path, paths, json.loads(params), found.faults)
+            found.jobs.extend(_Jobs(file, bundle, paths).jobs())
     for job in found.jobs:
         for path, deployment in job.code:
             found.deployments.setdefault(path, []).append(deployment)
     return found
-
-
-def _mapping(value: object, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return {str(key): one for key, one in value.items()} if isinstance(value, dict) else {}
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    both = {key for key in base.keys() & over.keys() if isinstance(base[key], dict) and isinstance(over[key], dict)}
-    merged = base | over | {key: _merged(base[key], over[key]) for key in sorted(both)}
-    if _list(base.get("tasks")) and _list(over.get("tasks")):
-        tasks = [{str(_mapping(one).get("task_key")): _mapping(one) for one in side["tasks"]} for side in (base, over)]
-        merged["tasks"] = list(_merged(*tasks).values())
-    return merged
-
-
-def _is_small(document: object) -> bool:
-    pending, count = [document], 0
-    while pending and count < _MOST_VALUES:
-        value, count = pending.pop(), count + 1
-        pending += value.values() if isinstance(value, dict) else _list(value)
-    return not pending
 
 
 def _copy(given: dict[str, str], pipeline: Deployment) -> tuple[str, str]:
@@ -109,172 +90,138 @@ def _copy(given: dict[str, str], pipeline: Deployment) -> tuple[str, str]:
     return given.get("source_url") or ".".join(filter(None, source)), ".".join(filter(None, target))
 
 
-class _Bundle:
-    def __init__(
-        self,
-        file: InputFile,
-        root: str,
-        paths: list[str],
-        params: dict[str, Any],
-        faults: dict[str, tuple[str, int | None]],
-    ) -> None:
-        self.file, self.paths, self.params, self.faults = file, paths, params, faults
-        self.folder = posixpath.dirname(root)
-        documents = {root: self._load(root)}
-        patterns = [
-            posixpath.normpath(posixpath.join(self.folder, str(one))) for one in _list(documents[root].get("include"))
-        ]
-        for path in paths:
-            if path.endswith((".yml", ".yaml")) and any(fnmatchcase(path, one.replace("**/", "*")) for one in patterns):
-                documents[path] = self._load(path)
-        #: The file that first defines each resource.
-        self.homes: dict[tuple[str, str], str] = {}
-        whole: dict[str, Any] = {}
-        for document in documents.values():
-            whole = _merged(whole, document)
-        targets = _mapping(whole, "targets")
-        defaults = (name for name in targets if _mapping(targets, name).get("default"))
-        name = str(params.get("bundle.target") or next(defaults, next(iter(targets), "")))
-        target = _mapping(targets, name)
-        for path, document in documents.items():
-            for holder in (document, _mapping(document, "targets", name)):
-                for kind in ("jobs", "pipelines"):
-                    for key in _mapping(holder, "resources", kind):
-                        self.homes.setdefault((kind, key), path)
-        variables = {key: _mapping(one).get("default") for key, one in _mapping(whole, "variables").items()}
-        for key, one in _mapping(target, "variables").items():
-            variables[key] = one["default"] if isinstance(one, dict) and "default" in one else one
-        self.resources = _merged(_mapping(whole, "resources"), _mapping(target, "resources"))
-        bundle = _mapping(whole, "bundle") | ({"target": name, "environment": name} if name else {})
-        workspace = {"file_path": f"/{self.folder}", "root_path": "/"}
-        self.values = {"var": variables, "bundle": bundle, "resources": self.resources, "workspace": workspace}
+class _Jobs:
+    def __init__(self, file: InputFile, bundle: Bundle, paths: list[str]) -> None:
+        self.file, self.bundle, self.text = file, bundle, bundle.text
+        self.code = [path for path in paths if path.lower().endswith(_CODE)]
+        #: Each start of one job by another: the other's key, and the parameters that it is given.
+        self._started: list[tuple[str, dict[str, str]]] = []
+        self._found: dict[tuple[str, str], list[str]] = {}
 
-    def _load(self, path: str) -> dict[str, Any]:
-        import yaml
+    def _mapping(self, value: object, *keys: str) -> dict[str, Any]:
+        """Any level may be a complex variable."""
+        for key in keys:
+            value = mapping(self.bundle.value(value)).get(key)
+        return mapping(self.bundle.value(value))
 
-        try:
-            document = yaml.safe_load(self.file.other(path) or "")
-            if _is_small(document):
-                return _mapping(document)
-            self.faults[path] = "it expands to too many values", None
-        except yaml.MarkedYAMLError as error:
-            self.faults[path] = (
-                re.split(r"['\"]", error.problem or "")[0].strip(),
-                error.problem_mark.line + 1 if error.problem_mark else None,
-            )
-        except (yaml.YAMLError, Unreadable, RecursionError, ValueError):
-            self.faults[path] = "it is not YAML text", None
-        return {}
-
-    def text(self, value: object, given: Mapping[str, Any] | None = None) -> str:
-        """With `${var.x}` and `{{job.parameters.x}}` put in. What stays unknown becomes `${x}`."""
-
-        def variable(found: re.Match[str]) -> str:
-            *before, last = found[1].split(".")
-            for key in (found[1].lower(), last.lower() if before == ["var"] else ""):
-                if key in self.params:
-                    return str(self.params[key])
-            known = _mapping(self.values, *before).get(last)
-            if known is None or isinstance(known, dict | list):
-                return (
-                    f"${{{last if before == ['var'] else found[1]}}}"
-                    if known is None
-                    else json.dumps(known, default=str)
-                )
-            return str(known)
-
-        def reference(found: re.Match[str]) -> str:
-            return str((given or {}).get(found[1], f"${{{found[1].rpartition('.')[2]}}}"))
-
-        text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-        for _ in range(5):  # A variable may refer to another.
-            text = _REFERENCE.sub(variable, text)[:100_000]
-        return _JOB_REFERENCE.sub(reference, text)
+    def _list(self, value: object) -> list[Any]:
+        return listed(self.bundle.value(value))
 
     def _name(self, kind: str, key: str) -> str:
-        name = self.text(_mapping(self.resources, kind, key).get("name"))
+        name = self.text(self._mapping(self.bundle.resources, kind, key).get("name"))
         return name if name and "${" not in name else key
 
-    def jobs(self) -> Iterator[Job]:
-        for (kind, key), home in self.homes.items():
-            settings = _mapping(self.resources, kind, key)
+    def jobs(self) -> list[Job]:
+        jobs = {}
+        for (kind, key), home in self.bundle.homes.items():
+            settings = self._mapping(self.bundle.resources, kind, key)
             job = Job(self._name(kind, key), home, key, self.text(settings.get("description")), [], [], [], [])
+            jobs[kind, key] = job
             if kind == "pipelines":
                 self._pipeline(job, settings)
-            else:
-                entries = map(_mapping, _list(settings.get("parameters")))
-                parameters = {str(one.get("name")): self.text(one.get("default")) for one in entries}
-                for task in _list(settings.get("tasks")):
-                    self._task(job, _mapping(task), parameters)
-            yield job
+        for _, key in (one for one in jobs if one[0] == "jobs"):
+            self._job(jobs["jobs", key], {})
+        # A job that others start with parameters runs in those ways, and with its defaults if it also starts itself.
+        started, self._started = self._started, []
+        for key in dict.fromkeys(key for key, _ in started):
+            if not self._mapping(self.bundle.resources, "jobs", key).keys() & {"schedule", "trigger", "continuous"}:
+                jobs["jobs", key].code.clear()
+        for key, parameters in started[:_MOST_INPUTS]:
+            self._job(jobs["jobs", key], parameters)
+        return list(jobs.values())
+
+    def _job(self, job: Job, given: dict[str, str]) -> None:
+        settings = self._mapping(self.bundle.resources, "jobs", job.key)
+        entries = map(self._mapping, self._list(settings.get("parameters")))
+        parameters = {self.text(one.get("name")): self.text(one.get("default")) for one in entries} | given
+        for task in map(self._mapping, self._list(settings.get("tasks"))):
+            if task.get("disabled") is not True:
+                self._task(job, task, parameters)
 
     def _pipeline(self, job: Job, settings: dict[str, Any]) -> None:
-        arguments = {key: self.text(value) for key, value in _mapping(settings, "configuration").items()}
+        given = self._mapping(settings, "configuration") | self._mapping(settings, "parameters")
+        arguments = {key: self.text(value) for key, value in given.items()}
         schema = settings.get("schema") or settings.get("target")
         deployment = Deployment(arguments, self.text(settings.get("catalog")), self.text(schema))
-        for library in _list(settings.get("libraries")):
+        for library in self._list(settings.get("libraries")):
             for kind, key in (("notebook", "path"), ("file", "path"), ("glob", "include")):
-                self._add(job, _mapping(library, kind).get(key), deployment)
+                self._add(job, self._mapping(library, kind).get(key), deployment)
 
-        for entry in _list(_mapping(settings, "ingestion_definition").get("objects")):
+        for entry in self._list(self._mapping(settings, "ingestion_definition").get("objects")):
             for kind in ("table", "schema", "report"):
-                if given := {key: self.text(value) for key, value in _mapping(entry, kind).items()}:
-                    job.copies.append(_copy(given, deployment))
+                if ends := {key: self.text(value) for key, value in self._mapping(entry, kind).items()}:
+                    job.copies.append(_copy(ends, deployment))
 
     def _task(self, job: Job, task: dict[str, Any], parameters: dict[str, str]) -> None:
         given: dict[str, Any] = {f"job.parameters.{key}": value for key, value in parameters.items()}
         inputs: list[Any] = [None]
-        if each := _mapping(task, "for_each_task"):
-            task = _mapping(each, "task")
+        if each := self._mapping(task, "for_each_task"):
+            task = self._mapping(each, "task")
             with suppress(ValueError, RecursionError):
-                inputs = _list(json.loads(self.text(each.get("inputs"), given))) or inputs
-        for one in inputs:
-            fields = {f"input.{key}": value for key, value in _mapping(one).items()}
+                inputs = self._list(json.loads(self.text(each.get("inputs"), given))) or inputs
+        for one in inputs[:_MOST_INPUTS]:
+            fields = {f"input.{key}": value for key, value in self._mapping(one).items()}
             whole = {} if one is None else {"input": one if isinstance(one, str) else json.dumps(one)}
             self._code(job, task, parameters, given | fields | whole)
-        for kind, key in (("pipeline_task", "pipeline_id"), ("run_job_task", "job_id")):
-            if (found := _RESOURCE.fullmatch(str(_mapping(task, kind).get(key)))) and (
-                found[1],
-                found[2],
-            ) in self.homes:
-                job.starts.append(self._name(found[1], found[2]))
+            for kind, key in (("pipeline_task", "pipeline_id"), ("run_job_task", "job_id")):
+                found = _RESOURCE.fullmatch(str(self._mapping(task, kind).get(key)))
+                if found and found.groups() in self.bundle.homes:
+                    job.starts.append(self._name(found[1], found[2]))
+                    passed = self._mapping(task, kind, "job_parameters").items()
+                    if found[1] == "jobs":
+                        values = {name: self.text(value, given | fields | whole) for name, value in passed}
+                        self._started.append((found[2], values))
 
     def _code(self, job: Job, task: dict[str, Any], parameters: dict[str, str], given: dict[str, Any]) -> None:
-        notebook, script, sql = (_mapping(task, f"{kind}_task") for kind in ("notebook", "spark_python", "sql"))
-        own = _mapping(notebook, "base_parameters") | _mapping(sql, "parameters")
+        kinds = ("notebook", "spark_python", "python_wheel", "sql")
+        notebook, script, wheel, sql = (self._mapping(task, f"{kind}_task") for kind in kinds)
+        own = self._mapping(notebook, "base_parameters") | self._mapping(sql, "parameters")
+        named = [f"--{key}={self.text(value)}" for key, value in self._mapping(wheel, "named_parameters").items()]
         words = [
             part
-            for word in _list(script.get("parameters"))
+            for word in (*self._list((script or wheel).get("parameters")), *named)
             for part in re.sub(r"^(--[\w-]+)=", "\\1\0", self.text(word, given)).split("\0")
         ]
         flags = {flag[2:].replace("-", "_"): value for flag, value in pairwise(words) if flag.startswith("--")}
         arguments: dict[str, Any] = {key: self.text(value, given) for key, value in own.items()} | flags | parameters
-        arguments = {key: value for key, value in arguments.items() if value != ""} | (
-            {"sys.argv": words} if words else {}
-        )
-        path = notebook.get("notebook_path") or script.get("python_file") or _mapping(sql, "file").get("path")
-        self._add(job, path, Deployment(arguments))
+        arguments = {key: value for key, value in arguments.items() if value != ""}
+        path = notebook.get("notebook_path") or script.get("python_file") or self._mapping(sql, "file").get("path")
+        deployment = Deployment(arguments | ({"sys.argv": words} if words else {}))
+        if wheel:
+            self._wheel(job, self.text(wheel.get("entry_point")), deployment)
+        self._add(job, path, deployment)
+
+    def _wheel(self, job: Job, entry_point: str, deployment: Deployment) -> None:
+        """The project's packaging says which module the entry point is in: `load = "shop.load:main"`."""
+        stated = re.compile(rf"(?<![\w-]){re.escape(entry_point)}[\"']? ?= ?[\"']?([\w.]+):\w")
+        for name in ("pyproject.toml", "setup.py", "setup.cfg"):
+            with suppress(Unreadable):
+                if found := stated.search(self.file.other(posixpath.join(self.bundle.folder, name)) or ""):
+                    ending = f"/{found[1].replace('.', '/')}.py".lower()
+                    own = (one for one in self.code if one.startswith(self.bundle.folder))
+                    if path := min((one for one in own if f"/{one}".lower().endswith(ending)), key=len, default=""):
+                        job.code.append((path, deployment))
+                        return
+        job.missing.append(entry_point)
 
     def _add(self, job: Job, written: object, deployment: Deployment) -> None:
-        if not written:
-            return
-        path = self.text(written)
-        code = [one for one in self.paths if one.endswith(_CODE)]
-        for folder in (posixpath.dirname(job.file), self.folder, ""):
-            wanted = posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
-            pattern = wanted.replace("**/", "*") if "*" in wanted else None
-            found = [
-                one
-                for one in code
-                if (
-                    fnmatchcase(one, pattern)
-                    if pattern
-                    else wanted in (one, posixpath.splitext(one)[0]) or one.startswith(wanted + "/")
-                )
-            ]
-            if found:
-                break
+        if written:
+            key = posixpath.dirname(job.file), self.text(written).replace("\\", "/")
+            if key not in self._found:
+                self._found[key] = self._files(*key)
+            job.code.extend((one, deployment) for one in self._found[key])
+            job.missing.extend([] if self._found[key] else key[1:])
+
+    def _files(self, beside: str, path: str) -> list[str]:
+        for folder in (beside, self.bundle.folder, ""):
+            wanted = posixpath.normpath(posixpath.join(folder, path)).lstrip("/").lower()
+            if found := [one for one in self.code if _fits(one.lower(), wanted)]:
+                return found
         # A path in the workspace ends as the repository's does.
-        found = found or [one for one in code if path.endswith(("/" + one, "/" + posixpath.splitext(one)[0]))][:1]
-        job.code.extend((one, deployment) for one in found)
-        job.missing.extend([] if found else [path])
+        return [one for one in self.code if path.endswith(("/" + one, "/" + posixpath.splitext(one)[0]))][:1]
+
+
+def _fits(path: str, wanted: str) -> bool:
+    if "*" in wanted:
+        return fnmatchcase(path, wanted.replace("**/", "*"))
+    return wanted in (path, posixpath.splitext(path)[0]) or path.startswith(wanted + "/")

@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from lineage_widget.graph.model import place
+from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import At, Name, Scan
-from lineage_widget.readers.databricks.bundle import ROOTS, bundles_of
+from lineage_widget.readers.databricks.bundle import ROOTS, bundles_of, is_root
 from lineage_widget.readers.file import InputFile
 from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder, Write
 
@@ -13,7 +14,6 @@ from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder, Write
 def read_bundle_file(file: InputFile) -> Unit | None:
     if not any(file.nearest(name) for name in ROOTS):
         return None
-    from lineage_widget.graph.secrets import Secrets
     from lineage_widget.readers.notebooks.project import Project
     from lineage_widget.readers.notebooks.reader import notebook_name
 
@@ -27,7 +27,7 @@ def read_bundle_file(file: InputFile) -> Unit | None:
     for job in (job for job in bundles.jobs if job.file == file.path):
         key = re.search(rf"^[ \t]+['\"]?{re.escape(job.key)}['\"]?:", file.text, re.MULTILINE)
         at = At(file.text.count("\n", 0, key.start()) + 1 if key else 0)
-        name, description = Name(f"job:{job.name}", exact=True), Secrets().hidden(job.description) or None
+        name, description = Name(f"job:{job.name}", exact=True), hidden(job.description) or None
         unit.declarations.append(Declaration(name, "job", job.name, description=description, at=at))
         members = [Name(f"job:{other}", exact=True) for other in job.starts]
         members += [notebook_name(project, path) for path, _ in job.code]
@@ -36,7 +36,8 @@ def read_bundle_file(file: InputFile) -> Unit | None:
             _copy(unit, source, target, name, at, file.settings.params)
         for path in dict.fromkeys(job.missing):
             unit.warn("missing-notebook", f"{job.name!r} runs {path!r}, which is not among the files.", at)
-    return unit.build("databricks-bundle") if unit.declarations or unit.warnings or file.name in ROOTS else None
+    is_own = unit.declarations or unit.warnings or is_root(file, file.path)
+    return unit.build("databricks-bundle", platform="databricks") if is_own else None
 
 
 def _copy(unit: UnitBuilder, source: str, target: str, job: Name, at: At, params: dict[str, Any]) -> None:

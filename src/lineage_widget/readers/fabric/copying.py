@@ -13,10 +13,6 @@ from lineage_widget.readers.fabric.warehouse import procedure_in
 from lineage_widget.readers.powerbi.documents import Object
 from lineage_widget.unit import Declaration, Link, Write
 
-_STORE_TYPES = {
-    "Lakehouse": "Lakehouse", "DataWarehouse": "Warehouse", "FabricSqlDatabase": "SQLDatabase",
-    "KustoDatabase": "KQLDatabase",
-}  # fmt: skip
 #: By a word in the type of a source.
 _DIALECTS = {
     "oracle": "oracle", "postgre": "postgres", "mysql": "mysql", "mariadb": "mysql", "snowflake": "snowflake",
@@ -25,11 +21,11 @@ _DIALECTS = {
 }  # fmt: skip
 _QUERIES = ("sqlReaderQuery", "oracleReaderQuery", "query")
 _TABLES = ("table", "tableName", "objectApiName", "entityName", "collection", "collectionName", "objectName")
-_DOTTED = r"(?:\[[^\]]*\]|[\w.])+"
+_DOTTED = r"(?:\[[^\[\]]*\]|[\w.])+"
 _BARE_CALL = re.compile(r"\s*(?:\[[^\]]*\]|\w+)\.[\w\[]|\s*[\w\[\]]+\s*;?\s*$")
 #: Comments and texts are matched only to be passed over.
 _EXEC = re.compile(
-    rf"--[^\n]*|/\*.*?\*/|'[^']*'|\bexec(?:ute)?\s+(?:@\w+\s*=\s*)?(?!as\b|(?:sys\.)?sp_executesql)({_DOTTED})",
+    rf"--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|\bexec(?:ute)?\s+(?:@\w+\s*=\s*)?(?!as\b|(?:sys\.)?sp_executesql)({_DOTTED})",
     re.I | re.S,
 )
 _NAME_PART = re.compile(r'\[([^\]]*)\]|"([^"]*)"|`([^`]*)`|((?:\$\{[^}]*\}|[^.\[\]"`])+)')
@@ -126,7 +122,7 @@ class Copier:
     def store(self, side: Side) -> items.Item | None:
         """The Fabric item that a side is connected to."""
         properties = side.connection.part("properties") or side.connection
-        kind = _STORE_TYPES.get(properties.text("type"))
+        kind = items.CONNECTED.get(properties.text("type"))
         if not kind:
             return None
         key, label = properties.part("typeProperties").text("artifactId"), side.connection.text("name")

@@ -70,7 +70,7 @@ class _Dataflow:
         # A query that feeds a destination is part of that step. Any other is a step that only reads.
         used = set(Reach(tuple(self.unit.plan)).used(write.op for write in self.unit.writes))
         self.unit.writes += [write for write in unwritten if write.op not in used]
-        return self.unit.build("dataflow")
+        return self.unit.build("dataflow", platform="fabric")
 
     def _record(self, node: Node | None) -> Value:
         return finish(self.evaluator.value(node, Scope(self.code, self.queries))) if node else None

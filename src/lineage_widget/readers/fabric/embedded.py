@@ -6,17 +6,19 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import At, Name, Opaque
 from lineage_widget.readers.fabric.items import Item, item_of
 from lineage_widget.readers.fabric.onelake import Workspace, rename, table_in, workspace_of
 from lineage_widget.readers.file import InputFile
-from lineage_widget.readers.powerbi.redaction import redacted
 from lineage_widget.sql.script import Script
 from lineage_widget.sql.syntax.placeholders import filled, names_in
 from lineage_widget.unit import Declaration, UnitBuilder
 
 #: Placeholders for what differs with every run by design. No parameter is missing there.
 _EACH_RUN = frozenset({"now", "guid", "runid", "triggertime"})
+#: Spark code reaches the same files by an `abfss` address.
+_AZURE_STORAGE = re.compile(r"file:https://(\w+)\.(?:dfs|blob)\.core\.windows\.net/([^/]+)(.*)", re.IGNORECASE)
 _ONE_PLACEHOLDER = re.compile(r"\s*\$\{[^}]*\}\s*")
 
 
@@ -48,14 +50,16 @@ class Places:
 
     def noted(self, name: Name, at: At) -> Name:
         """Call this on each name that goes into the Unit."""
-        name = replace(name, id=redacted(filled(name.id, self._texts, {})))
+        name = replace(name, id=hidden(filled(name.id, self._texts, {})))
         is_file = name.id.startswith("file:")
         if not is_file:
             name = replace(name, id=name.id.lower())
         if name.id not in self._noted:
             self._noted.add(name.id)
             if is_file:
-                self.unit.declarations.append(Declaration(name, "file", at=at))
+                found = _AZURE_STORAGE.fullmatch(name.id)
+                same_as = (found.expand(r"file:abfss://\2@\1.dfs.core.windows.net\3"),) if found else ()
+                self.unit.declarations.append(Declaration(name, "file", at=at, same_as=same_as))
             if missing := [key for key in dict.fromkeys(names_in(name.id)) if key.lower() not in _EACH_RUN]:
                 entries = ", ".join(f"{key!r}: ..." for key in missing)
                 message = f"The name {name.id!r} is only partly known. Settle it with params={{{entries}}}."
@@ -94,7 +98,7 @@ def declare_job(places: Places, kind: str) -> Name:
     folder = file.folder_name(file.path.removesuffix(file.name)) if is_generic else ""
     label = item.name if item else folder or (kind if file.pasted else file.stem)
     name = Name(f"job:{label}", exact=True)
-    description = redacted(item.description) if item else ""
+    description = hidden(item.description) if item else ""
     places.unit.declarations.append(
         Declaration(
             name, "job", label, description=description or None, properties={"type": kind}, at=At(1), local=True

@@ -6,14 +6,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lineage_widget.readers.powerbi.redaction import HIDDEN, is_secret_name
+from lineage_widget.graph.secrets import HIDDEN, is_secret_name
+from lineage_widget.readers.file import Unreadable
+from lineage_widget.readers.powerbi.documents import MOST_NESTING, parse
 from lineage_widget.readers.powerbi.trampoline import Task, finish
+from lineage_widget.spark.python.values import is_small
 
 _TOKEN = re.compile(r"\s*(?:(?P<text>'[^']*(?:''[^']*)*')|(?P<number>-?\d+(?:\.\d+)?)|(?P<word>[^\W\d][\w-]*)|(\S))")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 #: They only lead from an activity to its rows, so `params` can give those under the activity's name.
 _WRAPPERS = ("output", "firstrow", "value", "resultsets", "rows", "childitems")
-#: Texts and lists beyond this size count as unknown.
+#: A longer text counts as unknown.
 _LONGEST = 1 << 20
 
 
@@ -44,24 +47,30 @@ class Environment:
 
     def unknown(self, name: str) -> Any:
         name = re.sub(r"[^\w.]+", "_", name)
-        return self.params.get(name.lower(), Unknown(name))
+        return self.params.get(name.lower(), Unknown(name[:200]))
 
 
 def evaluate(text: str, environment: Environment) -> Any:
     """The value of a text that may hold expressions. One that is no expression after all stays as it is."""
     try:
-        if text.startswith("@@"):
+        if text.startswith("@@") and not text.startswith("@@{"):
             return text[1:]
-        if text.startswith("@") and not text.startswith("@{"):
+        if text.startswith("@") and not text.startswith(("@{", "@@")):
             parser = _Parser(text, 1, environment)
             value = finish(parser.expression())
             return text if text[parser.position :].strip() else value
-        pieces, position = [], 0
+        pieces, position, size = [], 0, 0
         while (start := text.find("@{", position)) >= 0:
+            if text[position:start].endswith("@"):  # `@@{` stands for itself.
+                pieces.append(text[position:start] + "{")
+                position = start + 2
+                continue
             parser = _Parser(text, start + 2, environment)
             pieces += [text[position:start], as_text(finish(parser.expression()))]
             parser.expect("}")
-            position = parser.position
+            position, size = parser.position, size + len(pieces[-1])
+            if size > _LONGEST:
+                return Unknown("value")
         return "".join([*pieces, text[position:]])
     except _Malformed:
         return text
@@ -117,8 +126,10 @@ class _Parser:
         if not self.take(sign):
             raise _Malformed
 
-    def expression(self) -> Task[Any]:
+    def expression(self, depth: int = 0) -> Task[Any]:
         token = self._next()
+        if depth > MOST_NESTING:
+            raise _Malformed
         value: Any
         if token["text"]:
             value = token["text"][1:-1].replace("''", "'")
@@ -132,14 +143,14 @@ class _Parser:
             while not self.take(")"):
                 if arguments:
                     self.expect(",")
-                arguments.append((yield self.expression()))
+                arguments.append((yield self.expression(depth + 1)))
             value = self._call(word, arguments)
         while True:
             self.take("?")
             if self.take("."):
                 value = self._member(value, self._next()[0].strip())
             elif self.take("["):
-                value = self._member(value, (yield self.expression()))
+                value = self._member(value, (yield self.expression(depth + 1)))
                 self.expect("]")
             else:
                 return value
@@ -148,9 +159,8 @@ class _Parser:
         if isinstance(key, Unknown):
             return key
         if isinstance(value, dict):
-            found = next(
-                (name for name in (key, *value) if str(name).lower() == str(key).lower() and name in value), None
-            )
+            is_exact = isinstance(key, str) and key in value
+            found = key if is_exact else next((name for name in value if name.lower() == str(key).lower()), None)
             return self.environment.unknown(str(key)) if found is None else value[found]
         if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
             return value[key]
@@ -170,10 +180,16 @@ class _Parser:
             return function == "or"
         doubt = next((one for one in arguments if not is_known(one)), None)
         try:
+            if not is_small(arguments):
+                return Unknown(function)
             if function in _WITH_UNKNOWNS or doubt is None or (function in _ON_TEXT and not isinstance(first, Unknown)):
                 value = _FUNCTIONS[function](*arguments)
-                return value if not isinstance(value, str | list) or len(value) < _LONGEST else Unknown(function)
-        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
+                return (
+                    value
+                    if is_small(value) and not (isinstance(value, int) and abs(value) >> 64)
+                    else Unknown(function)
+                )
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, Unreadable):
             pass
         return doubt if isinstance(doubt, Unknown) else environment.unknown(function)
 
@@ -190,6 +206,24 @@ def _replace(text: str, old: str, new: Any) -> str:
     return text.replace(old, as_text(new))
 
 
+def _join(values: list[Any], separator: str) -> str:
+    if len(values) * len(separator) > _LONGEST:
+        raise ValueError
+    return separator.join(map(as_text, values))
+
+
+def _union(*groups: Any) -> Any:
+    """Of arrays, each item once. Of objects, the last property of each name."""
+    if all(isinstance(group, dict) for group in groups):
+        return {key: value for group in groups for key, value in group.items()}
+    return list({json.dumps(value): value for group in groups for value in group}.values())
+
+
+def _intersection(first: list[Any], *others: list[Any]) -> list[Any]:
+    shared = set.intersection(*({*map(json.dumps, group)} for group in (first, *others)))
+    return [value for value in _union(first) if json.dumps(value) in shared]
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "concat": lambda *parts: "".join(map(as_text, parts)),
     "if": _choose,
@@ -197,7 +231,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "createarray": lambda *values: list(values),
     "array": lambda value: value if isinstance(value, list) else [value],
     "string": as_text,
-    "json": lambda text: finish(without_secrets(json.loads(text))) if isinstance(text, str) else text,
+    "json": lambda text: finish(without_secrets(parse(text))) if isinstance(text, str) else text,
     "int": int,
     "bool": lambda value: str(value).lower() not in ("false", "0"),
     "tolower": str.lower,
@@ -210,16 +244,17 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "lastindexof": lambda text, part: text.lower().rfind(part.lower()),
     "startswith": lambda text, part: text.lower().startswith(part.lower()),
     "endswith": lambda text, part: text.lower().endswith(part.lower()),
-    "join": lambda values, separator: separator.join(map(as_text, values)),
+    "join": _join,
     "first": lambda values: values[0],
     "last": lambda values: values[-1],
     "take": lambda values, count: values[:count],
     "skip": lambda values, count: values[count:],
-    "union": lambda *lists: [value for values in lists for value in values],
+    "union": _union,
+    "intersection": _intersection,
     "length": len,
     "empty": lambda value: not value,
     "contains": lambda values, value: value in values,
-    "range": lambda start, count: list(range(start, start + min(count, _LONGEST))),
+    "range": lambda start, count: list(range(start, start + min(count, 100_000))),
     "equals": lambda one, other: one == other,
     "greater": lambda one, other: one > other,
     "greaterorequals": lambda one, other: one >= other,
@@ -230,6 +265,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "or": lambda *values: any(values),
     "add": lambda one, other: one + other,
     "sub": lambda one, other: one - other,
+    "mul": lambda one, other: (one + 0) * (other + 0),
 }
 _WITH_UNKNOWNS = ("concat", "if", "coalesce", "createarray")
 #: They still work on a text with placeholders in it.

@@ -1,6 +1,5 @@
 """The items of a workspace: folders such as `Sales.Lakehouse/`, each with a name and GUIDs."""
 
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -9,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.powerbi.documents import Object, parse
+from lineage_widget.readers.powerbi.documents import Object, parse, parse_object
 
 #: The types of item that hold tables.
 STORES = ("Lakehouse", "Warehouse", "SQLDatabase", "MirroredDatabase", "KQLDatabase")
@@ -51,23 +50,29 @@ def physical_id(logical_id: str) -> str:
 def item_at(file: InputFile, folder: str) -> Item | None:
     """The item in a folder, from its `.platform`, the two files that came before that, or else the folder's name."""
     platform = _object(file, folder + ".platform")
-    metadata = platform.get("metadata") or _object(file, folder + "item.metadata.json")
-    config = platform.get("config") or _object(file, folder + "item.config.json")
+    metadata = platform.part("metadata") or _object(file, folder + "item.metadata.json")
+    config = platform.part("config") or _object(file, folder + "item.config.json")
     stem, _, suffix = file.folder_name(folder).rpartition(".")
-    stated = _text(metadata, "type")
+    stated = metadata.text("type")
     kind = _BY_SUFFIX.get(stated.lower(), stated) or _BY_SUFFIX.get(suffix.lower() if stem else "")
     if not kind:
         return None
     has_schemas = None
     if kind == "Lakehouse" and (settings := _other(file, folder + "lakehouse.metadata.json")):
         has_schemas = "defaultSchema" in settings
-    name = _text(metadata, "displayName") or stem or suffix
-    return Item(kind, name, folder, _text(config, "logicalId").lower(), _text(metadata, "description"), has_schemas)
+    name = metadata.text("displayName") or stem or suffix
+    return Item(kind, name, folder, config.text("logicalId").lower(), metadata.text("description"), has_schemas)
 
 
 def item_of(file: InputFile) -> Item | None:
     """The item whose folder holds this very file, as `Load.Notebook/` holds `notebook-content.py`."""
     return item_at(file, file.path.removesuffix(file.name))
+
+
+def library_variables(file: InputFile, library: Item | None) -> dict[str, Any]:
+    """The default value of each variable of a variable library."""
+    variables = _object(file, f"{library.folder}variables.json").parts("variables") if library else []
+    return {one.text("name"): one.get("value") for one in variables}
 
 
 def exported_items(file: InputFile) -> list[Item]:
@@ -76,7 +81,7 @@ def exported_items(file: InputFile) -> list[Item]:
     seen: set[str] = set()
     for path in file.matching("*"):
         folder, name = posixpath.split(path)
-        if name in (".platform", "item.metadata.json"):
+        if name.lower() in (".platform", "item.metadata.json"):
             folders.add(folder and folder + "/")
         while folder and folder not in seen:
             seen.add(folder)
@@ -116,7 +121,10 @@ def is_schema_shortcut(lakehouse: Item, shortcut: Object) -> bool:
 
 
 #: The kind of item behind each type of connection.
-_CONNECTED = {"Lakehouse": "Lakehouse", "DataWarehouse": "Warehouse", "FabricSqlDatabase": "SQLDatabase"}
+CONNECTED = {
+    "Lakehouse": "Lakehouse", "DataWarehouse": "Warehouse", "FabricSqlDatabase": "SQLDatabase",
+    "KustoDatabase": "KQLDatabase",
+}  # fmt: skip
 
 
 def _connections(document: object) -> Iterator[tuple[str, Item]]:
@@ -125,12 +133,10 @@ def _connections(document: object) -> Iterator[tuple[str, Item]]:
         value = pending.pop()
         if isinstance(value, list):
             pending += value
-        elif isinstance(value, dict):
+        elif isinstance(value, Object):
             pending += value.values()
-            properties = value.get("properties")
-            kind = _CONNECTED.get(_text(properties, "type"))
-            if kind and isinstance(properties, dict):
-                guid, name = _text(properties.get("typeProperties"), "artifactId"), _text(value, "name")
+            if kind := CONNECTED.get(value.part("properties").text("type")):
+                guid, name = value.part("properties", "typeProperties").text("artifactId"), value.text("name")
                 if is_guid(guid) and name and not is_guid(name.replace("_", "-")):
                     yield guid.lower(), Item(kind, name)
 
@@ -142,13 +148,7 @@ def _other(file: InputFile, path: str) -> str:
     return ""
 
 
-def _object(file: InputFile, path: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(_other(file, path)), dict):
-            return value
-    return {}
-
-
-def _text(mapping: object, key: str) -> str:
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, str) else ""
+def _object(file: InputFile, path: str) -> Object:
+    with suppress(Unreadable):
+        return parse_object(_other(file, path))
+    return Object()

@@ -36,7 +36,7 @@ def read_pipeline(file: InputFile) -> Unit:
     if file.path in runs.cut_short:
         message = f"Its loops run over {MOST_ACTIVITIES:,} activities, so the rest of their items are not followed."
         places.unit.warn("step-limit", message)
-    return places.unit.build("pipeline")
+    return places.unit.build("pipeline", platform="fabric")
 
 
 def read_copy_job(file: InputFile) -> Unit:
@@ -51,7 +51,7 @@ def read_copy_job(file: InputFile) -> Unit:
             types = f"{common.text('type')} {connection.text('type')}".lower()
             sides.append(Side(own, own.part("datasetSettings"), connection, outside, types))
         copier.copy(sides[0], sides[1], activity.part("properties", "translator"), At(activity.line))
-    return places.unit.build("copy job")
+    return places.unit.build("copy job", platform="fabric")
 
 
 def _activity(copier: Copier, activity: Activity) -> None:

@@ -8,14 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
+from time import thread_time
 from typing import Any, NamedTuple
 
+from lineage_widget.graph.secrets import HIDDEN, is_secret_name
 from lineage_widget.readers.fabric.expressions import Environment, Unknown, as_text, evaluate, is_known, without_secrets
+from lineage_widget.readers.fabric.items import library_variables
 from lineage_widget.readers.fabric.onelake import workspace_of
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.documents import Object, parse, parse_object
-from lineage_widget.readers.powerbi.redaction import HIDDEN, is_secret_name
 from lineage_widget.readers.powerbi.trampoline import Task, finish
+from lineage_widget.spark.python.budget import MOST_SECONDS
+from lineage_widget.spark.python.values import is_small
 
 CONTENT = "pipeline-content.json"
 #: For each pipeline that nothing invokes, with all that it invokes. Beyond it, loops are no longer unrolled.
@@ -65,10 +69,12 @@ class _Follower:
         for path in paths:
             with suppress(Unreadable):  # The file's own reader reports it.
                 self.pipelines[path] = parse_object(file.other(path) or "").part("properties")
+        self.paths = {path.lower(): path for path in self.pipelines}
         self.results: dict[tuple[str, str], Any] = {}
         self.active: set[str] = set()
         self.seen: set[str] = set()
         self.budget = 0
+        self.deadline = thread_time() + MOST_SECONDS
 
     def follow(self) -> Runs:
         invoked = {
@@ -85,7 +91,7 @@ class _Follower:
 
     def _invoked(self, settings: Object) -> str | None:
         item = self.workspace.find(invoked_key(settings), "DataPipeline")
-        return path if item and (path := f"{item.folder}{CONTENT}") in self.pipelines else None
+        return self.paths.get(f"{item.folder}{CONTENT}".lower()) if item else None
 
     def _pipeline(self, path: str, arguments: dict[str, Any]) -> Task[Any]:
         """Gives what the pipeline returns."""
@@ -129,16 +135,14 @@ class _Follower:
         values = {}
         for name in used:
             item = self.workspace.find(used.part(name).text("libraryName"), "VariableLibrary")
-            with suppress(Unreadable):
-                text = self.file.other(f"{item.folder}variables.json") if item else None
-                for variable in parse_object(text or "{}").parts("variables"):
-                    if variable.text("name") == used.part(name).text("variableName") and variable.get("value") != "":
-                        values[name] = self._guarded(name, self.params.get(name.lower(), variable.get("value")))
+            value = library_variables(self.file, item).get(used.part(name).text("variableName"), "")
+            if value != "":
+                values[name] = self._guarded(name, self.params.get(name.lower(), value))
         return values
 
     def _activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
         for activity in _in_order(activities):
-            self.budget -= 1
+            self.budget -= 1 if thread_time() < self.deadline else MOST_ACTIVITIES
             kind, settings = activity.text("type"), activity.part("typeProperties")
             if kind == "ForEach":
                 yield self._loop(path, activity, environment)
@@ -193,7 +197,8 @@ class _Follower:
         elif activity.type == "SetVariable":
             variables[name] = self._guarded(name, value)
         elif activity.type == "AppendVariable":
-            variables[name] = [*before, value] if isinstance(before := variables.get(name), list) else before
+            grown = [*before, value] if isinstance(before := variables.get(name), list) else before
+            variables[name] = grown if is_small(grown) else Unknown(name)
         elif activity.type in _INVOKING and (child := self._invoked(settings)):
             returned = yield self._pipeline(child, settings.part("parameters"))
             environment.outputs[activity.name] = {"output": {_RETURNED: returned}}
@@ -229,7 +234,7 @@ def _settled(value: Any, environment: Environment) -> Task[Any]:
         for key, item in value.items():
             fields[key] = yield _settled(item, environment)
         return fields
-    return evaluate(value, environment) if isinstance(value, str) and value.startswith("@") else value
+    return evaluate(value, environment) if isinstance(value, str) and "@" in value else value
 
 
 def _in_order(activities: list[Object]) -> list[Object]:

@@ -27,7 +27,7 @@ def read_shortcuts(file: InputFile) -> Unit | None:
                 places.unit.declarations.append(Declaration(name, properties={"shortcut": True}, at=at))
             scan = places.unit.add(Scan(places.noted(target, at)))
             places.unit.writes.append(Write("shortcut", scan, name, "all", at=at))
-    return places.unit.build("shortcuts")
+    return places.unit.build("shortcuts", platform="fabric")
 
 
 def _target(places: Places, target: Object) -> Name | None:
@@ -38,4 +38,6 @@ def _target(places: Places, target: Object) -> Name | None:
     address = outside.text("location") or outside.text("environmentDomain")
     parts = [address, *(outside.text(key) for key in ("bucket", "subpath", "deltaLakeFolder", "tableName"))]
     path = "/".join(part.partition("?")[0].strip("/") for part in parts if part.strip("/"))
+    if not address and (connection := outside.text("connectionId")):  # All that a share from another tenant says.
+        return places.workspace.path(f"connection/{connection}")
     return places.workspace.path(path) if address else None

@@ -34,7 +34,7 @@ def read_warehouse_file(file: InputFile) -> Unit | None:
         else one
         for one in unit.declarations
     ]
-    return unit.build("warehouse", "tsql")
+    return unit.build("warehouse", "tsql", "fabric")
 
 
 def procedure_in(store: Item, parts: list[str]) -> Name:

@@ -8,12 +8,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from lineage_widget.graph.locations import file_id
 from lineage_widget.plan.operators import Name, Scan
 from lineage_widget.readers.databricks.bundle import deployments_of
+from lineage_widget.readers.databricks.paths import without_dbfs
 from lineage_widget.readers.fabric.runs import runs_of
 from lineage_widget.readers.file import InputFile, Settings, Unreadable
+from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.project import SUFFIXES, Project, closest, name_of
-from lineage_widget.spark.hosts import Code
+from lineage_widget.spark.code import Run
 from lineage_widget.spark.program import Program, run_target
 from lineage_widget.spark.session import Setup
 from lineage_widget.unit import UnitBuilder
@@ -21,9 +24,10 @@ from lineage_widget.unit import UnitBuilder
 #: A notebook is read at most this many times.
 MOST_RUNS = 300
 _INCLUDE = re.compile(r"^[ \t]*%run[ \t]+(.*)", re.MULTILINE)
-_STARTS_NOTEBOOK = re.compile(r"notebook\s*\.\s*run|\brunMultiple\b")
+_STARTS_NOTEBOOK = re.compile(r"(?<![\"'`])\b(?:notebook\s*\.\s*run|runMultiple)\w*(?![\w\"'`])")
+_MOUNTS = re.compile(r"\bfs\s*\.\s*(?:mount|updateMount)\s*\(")
 _TEMPORARY_VIEW = re.compile(r"TempView|TempTable|\bTEMP(?:ORARY)?\s+VIEW|@\w+\.\w*view", re.IGNORECASE)
-_USE = re.compile(r"""(?:^\s*|["';]\s*)USE\s|setCurrent[CD]""", re.IGNORECASE | re.MULTILINE)
+_USE = re.compile(r"""(?:^|["';])[ \t]*USE\s|setCurrent[CD]""", re.IGNORECASE | re.MULTILINE)
 _IMPORT = re.compile(r"\b(?:from|import)[ \t]+([\w., ]+)")
 _PIPELINE = re.compile(
     r"@(?:dlt|dp)\.|\bLIVE[.\s]|\bSTREAMING\s+TABLE|\bOR\s+REFRESH\b|\bAUTO\s+CDC|import (?:dlt|pipelines)",
@@ -50,6 +54,8 @@ class Callers(NamedTuple):
     with_use: list[str]
     #: For each file of a pipeline, the views that it reads from other files, each with its file.
     borrowed: dict[str, dict[str, str]]
+    #: For each mount point that any notebook makes, the storage behind it. Both are ids of files.
+    mounts: dict[str, str]
 
     def family(self, roots: list[str]) -> list[str]:
         """The notebooks that share a session with these."""
@@ -83,7 +89,7 @@ def setups(project: Project, path: str, params: dict[str, Any], callers: Callers
     if "notebook-content." in path:
         given += runs_of(project.file).arguments.get(path.rpartition("notebook-content.")[0], ())
     found += [Setup(params, arguments) for arguments in given]
-    return [one for index, one in enumerate(found) if one not in found[:index]] or [Setup(params)]
+    return list({repr(one): one for one in found}.values()) or [Setup(params)]
 
 
 def _survey_input(file: InputFile, params: str) -> Callers:
@@ -97,14 +103,14 @@ def _texts(project: Project) -> Iterator[tuple[str, str]]:
         if path.lower().endswith(SUFFIXES):
             with suppress(Unreadable):
                 raw = "%run" if project.held else project.file.other(path) or ""
-                if re.search(r"%run|import|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)", raw) and (
+                if re.search(r"%run|import|[mM]ount|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)", raw) and (
                     notebook := project.read(path)
                 ):
                     yield path, "\n".join(cell.text for cell in notebook.cells)
 
 
 def _survey(project: Project) -> Callers:
-    callers = Callers({}, {}, [], {}, {}, [], [], {})
+    callers = Callers({}, {}, [], {}, {}, [], [], {}, {})
     texts = dict(_texts(project))
     importers: dict[str, list[str]] = defaultdict(list)
     for path, text in texts.items():
@@ -118,13 +124,52 @@ def _survey(project: Project) -> Callers:
             importers[name].append(path)
     stems = {posixpath.splitext(posixpath.basename(path))[0] for path in texts}
     callers.imported.extend(sorted(stems & importers.keys()))
-    starters = [path for path, text in texts.items() if _STARTS_NOTEBOOK.search(text)]
-    for path in starters:
-        users = (*callers.includers.get(path, ()), *importers.get(name_of(project.file, path), ()))
-        starters += [user for user in users if user not in starters]
-    _follow_runs(project, callers, starters)
+
+    def using(call: re.Pattern[str]) -> list[str]:
+        """The files that make a call, themselves or through what they pull in or import."""
+        found = [path for path, text in texts.items() if call.search(text)]
+        for path in found:
+            users = (*callers.includers.get(path, ()), *importers.get(name_of(project.file, path), ()))
+            found += [user for user in users if user not in found]
+        return [path for path in found if not (path.lower().endswith(".py") and is_inert(texts[path]))]
+
+    _follow_runs(project, callers, using(_STARTS_NOTEBOOK))
+    _find_mounts(project, callers, using(_MOUNTS))
     _find_views(project, callers, {path: text for path, text in texts.items() if _PIPELINE.search(text)})
     return callers
+
+
+def _setups(project: Project, path: str, callers: Callers) -> list[Setup]:
+    return setups(project, path, project.file.settings.params, callers)[:MOST_RUNS]
+
+
+def _rehearsed(project: Project, path: str, root: str, setup: Setup) -> Program | None:
+    """The notebook at `root`, run for what the code at `path` does in it. None once it has proved endless."""
+    code = project.code(root)
+    if code is None or root in project.endless:
+        return None
+    program = Program(UnitBuilder(path), Name("notebook:"), path, project, setup)
+    program.run(code, injects="notebook-content." in root)
+    if program.python.budget.is_spent:
+        project.endless.add(root)
+    return program
+
+
+def _rehearsals(project: Project, path: str, callers: Callers) -> Iterator[Program]:
+    return filter(None, (_rehearsed(project, path, path, setup) for setup in _setups(project, path, callers)))
+
+
+def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
+    """A mount holds for the whole workspace. One that leads to several places, or to an unknown one, says nothing."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for path in paths:
+        if (notebook := project.read(path)) and notebook.platform != "fabric":
+            for program in _rehearsals(project, path, callers):
+                for point, source in program.libraries.host.mounts:
+                    found[without_dbfs(file_id(point))].add(file_id(program.session.secrets.hidden(source)))
+    for point, sources in sorted(found.items()):
+        if len(sources) == 1 and "${" not in point + min(sources):
+            callers.mounts[point] = min(sources)
 
 
 def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> None:
@@ -134,16 +179,14 @@ def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> No
     paths = [path for path in texts if (one := project.read(path)) and (one.format != "sql" or path in deployed)]
     if len(paths) < 2 or not any(_PIPELINE_VIEW.search(texts[path]) for path in paths):
         return
-    reads, made = {}, set()
+    reads, made = defaultdict[str, list[str]](list), set()
     for path in paths:
-        unit = UnitBuilder(path)
-        for setup in setups(project, path, params, callers)[:MOST_RUNS]:
-            program = Program(unit, Name("notebook:"), path, project, setup)
-            program.run(project.code(path) or Code(path, ()))
+        for program in _rehearsals(project, path, callers):
+            unit = program.session.builder
             for view in program.session.context.locals.temps:
                 callers.views.setdefault(view, []).append(path)
-        reads[path] = [op.table.written or op.table.id for op in unit.plan if isinstance(op, Scan)]
-        made |= {(path, one.name.written or one.name.id) for one in unit.declarations if one.kind == "table"}
+            reads[path] += [op.table.written or op.table.id for op in unit.plan if isinstance(op, Scan)]
+            made |= {(path, one.name.written or one.name.id) for one in unit.declarations if one.kind == "table"}
     for path, names in reads.items():
         for name in dict.fromkeys(names):
             makers = [*callers.views.get(name, ()), *(other for other in paths if (other, name) in made)]
@@ -154,19 +197,17 @@ def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> No
 
 def _follow_runs(project: Project, callers: Callers, starters: list[str]) -> None:
     """A notebook that is started with arguments may pass them on, so this goes round until nothing is new."""
-    results: dict[tuple[str, str], list[tuple[str, dict[str, Any]]]] = {}
+    runs: dict[tuple[str, str, str], list[Run]] = {}
     for _ in range(6):
         found: dict[str, list[dict[str, Any]]] = {}
         for path in starters:
             for root in callers.roots(path) or [path]:
-                for setup in setups(project, root, project.file.settings.params, callers)[:MOST_RUNS]:
-                    key = path, f"{root}{setup}"
-                    if key not in results and (code := project.code(root)):
-                        program = Program(UnitBuilder(path), Name("notebook:"), path, project, setup)
-                        program.run(code, injects="notebook-content." in root)
-                        results[key] = [(run.path, run.arguments) for run in program.libraries.host.runs]
-                    for target, arguments in results.get(key, ()):
-                        if arguments not in found.setdefault(target, []) and len(found[target]) <= MOST_RUNS:
+                for setup in _setups(project, root, callers):
+                    if (key := (path, root, repr(setup))) not in runs:
+                        program = _rehearsed(project, path, root, setup)
+                        runs[key] = program.libraries.host.runs if program else []
+                    for target, arguments, _at in runs[key]:
+                        if len(found.setdefault(target, [])) <= MOST_RUNS and arguments not in found[target]:
                             found[target].append(arguments)
         if found == callers.arguments:
             break

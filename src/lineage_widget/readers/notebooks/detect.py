@@ -9,12 +9,12 @@ from lineage_widget.unit import Unit
 
 _HEADER = re.compile(r"\s*(?:#|--|//) (?:Fabric|Synapse Analytics|Databricks) notebook source", re.IGNORECASE)
 _DATA_ACCESS = re.compile(
-    r"\bpyspark\b|\bspark\s*\\?\s*[.,)]|\bSparkSession\b|\bdbutils\b|\b(?:notebook|msspark)utils\b|\b(?:dlt|dp)\.(?:table|view|create|app)|\bduckdb\b|\bDeltaTable\b"
+    r"\bpyspark\b|\bspark[\s\\]*[.,)]|\bSparkSession\b|\bdbutils\b|\b(?:notebook|msspark)utils\b|\b(?:dlt|dp)\.(?:table|view|create|app)|\bduckdb\b|\bDeltaTable\b"
     r"|\.(?:read|to|scan|write|sink)_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq)|\.read_json\("
     r"|\.saveAsTable\(|\.execute\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query))"
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t].*", re.MULTILINE)
-_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$")
+_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$", re.IGNORECASE)
 _TEST_FRAMEWORK = re.compile(r"\b(?:pytest|unittest)\b|^def test_", re.MULTILINE)
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 
@@ -62,7 +62,7 @@ def _data_modules(file: InputFile) -> list[str]:
             importers.setdefault(name, []).append(path)
     seen = set(found)
     for path in found:
-        module = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+        module = path[: -len(".py")].removesuffix("/__init__").rpartition("/")[2]
         found += [other for other in importers.pop(module, ()) if other not in seen]
         seen.update(found[len(seen) :])
     return found

@@ -1,15 +1,14 @@
 """Split each kind of notebook into cells, each with its language and place."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from lineage_widget.readers.file import Unreadable, tidy
-from lineage_widget.spark.hosts import Cell
+from lineage_widget.readers.file import Unreadable, parsed_json, tidy
+from lineage_widget.spark.code import Cell
+from lineage_widget.unit import Platform
 
-Platform = Literal["fabric", "databricks", ""]
 _HEADER = re.compile(r"\s*(#|--|//) (Fabric|Synapse Analytics|Databricks) notebook source", re.IGNORECASE)
 _FABRIC_MARKER = re.compile(r"^(?:#|--|//) (METADATA|CELL|PARAMETERS CELL|MARKDOWN) \*{4,}[ \t]*$", re.MULTILINE)
 _DATABRICKS_MARKER = re.compile(r"^(?:#|--|//) (COMMAND) -{4,}[ \t]*$", re.MULTILINE)
@@ -33,6 +32,8 @@ class Notebook(NamedTuple):
     metadata: dict[str, Any]
     #: The kernel speaks T-SQL to a warehouse.
     is_warehouse: bool = False
+    #: The lower-cased name of each widget, and the value that it was saved with.
+    widgets: tuple[tuple[str, Any], ...] = ()
 
 
 def has_header(head: str) -> bool:
@@ -113,19 +114,12 @@ def _fabric(text: str, language: str) -> Notebook:
 
 
 def _jupyter(text: str) -> Notebook:
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        message = (
-            f"Not valid JSON, so the notebook was skipped: {error.msg.removesuffix(' at')} (column {error.colno})."
-        )
-        raise Unreadable("invalid-json", message, error.lineno) from None
-    except RecursionError:
-        raise Unreadable("invalid-json", "The JSON is nested too deeply, so the notebook was skipped.") from None
-    sheets = part(document, "worksheets")
-    entries = part(sheets[0] if isinstance(sheets, list) and sheets else document, "cells")
-    if not isinstance(entries, list):
+    document = parsed_json(text)
+    sheets = part(document, "worksheets")  # Up to version 3.
+    lists = [part(sheet, "cells") for sheet in (sheets if isinstance(sheets, list) and sheets else [document])]
+    if not all(isinstance(one, list) for one in lists):
         raise Unreadable("invalid-notebook", "The notebook has no list of cells, so it was skipped.")
+    entries = [entry for one in lists for entry in one]
     metadata = document["metadata"] if isinstance(document.get("metadata"), dict) else {}
     databricks = metadata.get("application/vnd.databricks.v1+notebook")
     kernels = f"{metadata.get('kernelspec')} {metadata.get('kernel_info')}"
@@ -149,8 +143,10 @@ def _jupyter(text: str) -> Notebook:
             body = tidy(source if isinstance(source, str) else "".join(map(str, source)))
             cells += cells_of(body, language, platform, number, 0, isinstance(tags, list) and "parameters" in tags)
     widgets = part(databricks, "widgets")
-    defaults = {name: part(one, "currentValue") for name, one in widgets.items()} if isinstance(widgets, dict) else {}
-    return _configured(Notebook("jupyter-notebook", platform, tuple(cells), metadata | {"widgets": defaults}))
+    saved = (
+        [(name.lower(), part(widgets, name, "currentValue")) for name in widgets] if isinstance(widgets, dict) else []
+    )
+    return _configured(Notebook("jupyter-notebook", platform, tuple(cells), metadata, widgets=tuple(saved)))
 
 
 def _configured(notebook: Notebook) -> Notebook:
@@ -167,7 +163,7 @@ def _configured(notebook: Notebook) -> Notebook:
 
 
 def _object(text: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(text), dict):
+    with suppress(Unreadable):
+        if isinstance(value := parsed_json(text), dict):
             return value
     return {}

@@ -1,6 +1,5 @@
 """Find what a notebook refers to: other notebooks, the project's modules, and files of settings."""
 
-import json
 import posixpath
 import re
 import sys
@@ -10,11 +9,11 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from lineage_widget.readers.fabric.items import item_at
+from lineage_widget.readers.fabric.items import item_at, library_variables
 from lineage_widget.readers.fabric.onelake import workspace_of
 from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.notebooks.formats import Notebook, has_header, notebook_in, part
-from lineage_widget.spark.hosts import Code
+from lineage_widget.readers.notebooks.formats import Notebook, has_header, notebook_in
+from lineage_widget.spark.code import Code
 
 SUFFIXES = (".py", ".ipynb", ".sql", ".scala")
 #: A file of the project never stands in for these, whatever it is called.
@@ -47,7 +46,7 @@ def _index(file: InputFile) -> Index:
         index.files[name.lower()].append(path)
         if name.lower().endswith(SUFFIXES):
             index.notebooks[name_of(file, path).lower()].append(path)
-        while name.endswith(".py") and folder and folder not in folders:
+        while name.lower().endswith(".py") and folder and folder not in folders:
             folders.add(folder)
             index.packages[posixpath.basename(folder).lower()].append(folder)
             folder = posixpath.dirname(folder)
@@ -75,6 +74,8 @@ class Project:
         self.file = file
         self.held = held or {}
         self._notebooks: dict[str, Notebook | None] = dict(self.held)
+        #: The notebooks of which one run has used up all its steps. They are not run again in other ways.
+        self.endless: set[str] = set()
 
     @property
     def index(self) -> Index:
@@ -96,12 +97,14 @@ class Project:
     def locate(self, name: str, beside: str) -> str | None:
         """The notebook that a path or a Fabric display name means."""
         name = name.strip().replace("\\", "/")
-        stem = re.sub(r"\.(?:py|ipynb|sql|scala|Notebook)$", "", posixpath.basename(name))
+        stem = re.sub(r"\.(?:py|ipynb|sql|scala|Notebook)$", "", posixpath.basename(name), flags=re.IGNORECASE)
         wanted = posixpath.normpath(posixpath.join(posixpath.dirname(beside), name))
         held = [path for path in self.held if posixpath.splitext(posixpath.basename(path))[0].lower() == stem.lower()]
         found = [path for path in held or self.index.notebooks.get(stem.lower(), []) if path != beside]
         # A plain SQL file is no notebook.
-        found = [path for path in found if not path.endswith(".sql") or held or has_header(self.text(path) or "")]
+        found = [
+            path for path in found if not path.lower().endswith(".sql") or held or has_header(self.text(path) or "")
+        ]
         exact = [path for path in found if wanted in (path, posixpath.splitext(path)[0])]
         return next(iter(exact or closest(found, wanted, beside)), None)
 
@@ -121,7 +124,8 @@ class Project:
         def fitting(names: Mapping[str, list[str]], suffix: str) -> list[str]:
             paths = names.get(parts[-1].lower() + suffix, ())
             ending = wanted + suffix
-            return [p for p in paths if p != beside and (p == ending or (not level and p.endswith(f"/{ending}")))]
+            spelt = ((path, path[: len(path) - len(suffix)] + suffix) for path in paths if path != beside)
+            return [path for path, own in spelt if own == ending or (not level and own.endswith(f"/{ending}"))]
 
         packages = [f"{folder}/__init__.py" for folder in fitting(self.index.packages, "")]
         found = closest([*fitting(self.index.files, ".py"), *packages], "", beside)
@@ -152,7 +156,4 @@ class Project:
 
     def variables(self, library: str) -> Mapping[str, object]:
         item = workspace_of(self.file).find(library, "VariableLibrary")
-        with suppress(ValueError, TypeError, RecursionError):
-            entries = part(json.loads((item and self.text(f"{item.folder}variables.json")) or ""), "variables")
-            return {str(part(entry, "name")): part(entry, "value") for entry in entries}
-        return {}
+        return library_variables(self.file, item)

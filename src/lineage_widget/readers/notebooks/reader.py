@@ -9,23 +9,24 @@ from functools import cached_property
 from msgspec.structs import replace as changed
 
 from lineage_widget.graph.model import Diagnostic, place
-from lineage_widget.graph.secrets import Secrets
+from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import Name, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.databricks.bundle import deployments_of
+from lineage_widget.readers.databricks.paths import behind_mount, without_dbfs
 from lineage_widget.readers.fabric.items import Item, item_of
 from lineage_widget.readers.fabric.onelake import rename, workspace_of
 from lineage_widget.readers.file import InputFile
 from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, callers_of, setups
 from lineage_widget.readers.notebooks.formats import Notebook, notebook_in, part
+from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.project import Project, name_of
-from lineage_widget.spark.hosts import Code
+from lineage_widget.spark.code import Code
 from lineage_widget.spark.program import Program
 from lineage_widget.spark.session import OUTSIDE, Setup
 from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder
 
-_DBFS = re.compile(r"^file:(?:dbfs:/+|(?:file:)?/+dbfs/|(?=mnt/))")
-_WHOLE_FOLDER = re.compile(r"^(file:.+?)(?:/\*+)+(?:\.parquet)?$")
+_WHOLE_FOLDER = re.compile(r"^(file:.+?)(?:/\*{1,2}){1,9}(?:\.parquet)?$")
 
 
 def read(file: InputFile) -> Unit | None:
@@ -35,17 +36,21 @@ def read(file: InputFile) -> Unit | None:
         notebook = notebook._replace(platform="fabric")
     unit, project = UnitBuilder(file.path), Project(file)
     callers = callers_of(project)
+    is_deployed = file.path in deployments_of(file, file.settings.params)
+    is_run = is_deployed or file.path in callers.arguments
+    if notebook.format == "python" and file.stem in callers.imported and not is_run and is_inert(file.text):
+        return None
     Reading(unit, project, callers, file.path, notebook).read()
-    is_run = file.path in callers.arguments or file.path in deployments_of(file, file.settings.params)
     is_broken = any(
         one.code in ("invalid-python", "reader-failed") or notebook.format != "python" for one in unit.warnings
     )
     if not (notebook.platform or is_run or is_broken or unit.writes or unit.links or unit.declarations[1:]):
         return None
-    return unit.build(notebook.format, dialect_of(file, notebook))
+    platform = notebook.platform or ("databricks" if is_deployed else "")
+    return unit.build(notebook.format, dialect_of(notebook), platform)
 
 
-def dialect_of(file: InputFile, notebook: Notebook) -> str:
+def dialect_of(notebook: Notebook) -> str:
     """The platform settles it. The user's `dialect` is meant for SQL files."""
     return "tsql" if notebook.is_warehouse else "spark" if notebook.platform == "fabric" else "databricks"
 
@@ -73,10 +78,12 @@ class Reading:
         self.path = path
         self.notebook = notebook
         self.name = notebook_name(project, path)
+        #: The ids of files that the code reaches through a mount, with the ids that they have there.
+        self._mounted: dict[str, str] = {}
 
     def read(self) -> None:
         unit, item = self.unit, item_of(self.file) if self.file.stem == "notebook-content" else None
-        description = Secrets().hidden(item.description) if item else ""
+        description = hidden(item.description) if item else ""
         label = name_of(self.file, self.path)
         unit.declarations.append(Declaration(self.name, "notebook", label, description=description or None, local=True))
         mark, links, first_op = unit.mark(), len(unit.links), len(unit.plan)
@@ -87,6 +94,9 @@ class Reading:
             del unit.links[links:], unit.plan[first_op:]
             self._runs([*roots, self.path] if self._is_started() else roots)
         self._distinct(mark.writes)
+        for position, one in enumerate(unit.declarations[mark.declarations :], mark.declarations):
+            if spelt := [self._mounted[node] for node in (one.name.id, *one.same_as) if node in self._mounted]:
+                unit.declarations[position] = changed(one, same_as=(*one.same_as, *spelt))
 
     def _depends(self, programs: Sequence[Program], roots: list[str], has_effect: bool) -> bool:
         """Whether what it does may rest on the variables, views or catalog of those that pull it in."""
@@ -115,7 +125,13 @@ class Reading:
             self.unit.warn(
                 "step-limit", f"It is run in over {MOST_RUNS} ways, and only the first {MOST_RUNS} are read."
             )
-        return [self._run(root, setup) for root, setup in runs[:MOST_RUNS]]
+        programs = []
+        for root, setup in runs[:MOST_RUNS]:
+            programs.append(self._run(root, setup))
+            if programs[-1].python.budget.is_spent and runs[len(programs) :]:
+                self.unit.warn("step-limit", "One run takes so many steps that the other ways to run it are not read.")
+                break
+        return programs
 
     def _run(self, root: str, setup: Setup) -> Program:
         unit, file = self.unit, self.file
@@ -127,12 +143,11 @@ class Reading:
             else None
         )
         is_fabric = "fabric" in platforms or store is not None
-        dialect = dialect_of(file, notebook)
+        dialect = dialect_of(notebook)
         setup = replace(setup, dialect=dialect, masks=file.settings.masks, lakehouse=store.name if store else "")
         mark, first_op = unit.mark(), len(unit.plan)
         program = Program(unit, self.name, self.path, self.project, setup)
-        for key, value in (part(notebook.metadata, "widgets") or {}).items():
-            program.libraries.host.saved[key.lower()] = value
+        program.libraries.host.saved.update(notebook.widgets)
         for other in self._view_makers():
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
@@ -178,7 +193,10 @@ class Reading:
             if is_fabric or "onelake" in name.id:
                 workspace = workspace_of(self.file)
                 return (workspace.settled_tsql if notebook.is_warehouse else workspace.settled)(name, store)
-            return changed(name, id=_WHOLE_FOLDER.sub(r"\1", _DBFS.sub("file:/", name.id)))
+            node = _WHOLE_FOLDER.sub(r"\1", without_dbfs(name.id))
+            if (stored := behind_mount(node, self.callers.mounts)) != node:
+                self._mounted[stored] = node
+            return changed(name, id=stored)
 
         return settle
 

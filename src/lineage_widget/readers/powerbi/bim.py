@@ -2,7 +2,7 @@
 
 from lineage_widget.plan.operators import At
 from lineage_widget.readers.powerbi.documents import Object
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship
+from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship, connection
 
 
 def read_bim(document: Object, path: str) -> Model:
@@ -10,6 +10,11 @@ def read_bim(document: Object, path: str) -> Model:
     model.tables = [_table(table, path) for table in body.parts("tables") if table.text("name")]
     for key, formulas in (("expressions", model.expressions), ("functions", model.functions)):
         formulas.update({one.text("name"): formula for one in body.parts(key) if (formula := _formula(one, path))})
+    for one in body.parts("dataSources"):
+        details = one.part("connectionDetails")
+        server, database = map(details.part("address").text, ("server", "database"))
+        if formula := connection(details.text("protocol"), server, database, _at(one, path)):
+            model.expressions[one.text("name")] = formula
     for one in body.parts("relationships"):
         many, other = ((one.text(f"{side}Table"), one.text(f"{side}Column")) for side in ("from", "to"))
         if many[0] and other[0]:

@@ -6,22 +6,22 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineage_widget.graph.model import Exposure
+from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import Effect
 from lineage_widget.readers.powerbi.model import Model
-from lineage_widget.readers.powerbi.redaction import redacted
 
 _TOKEN = re.compile(
     r"""(?P<skip>\s+|(?://|--)[^\n]*|/\*.*?(?:\*/|\Z))
     |(?P<text>"[^"]*(?:""[^"]*)*")
     |(?P<table>'[^']*(?:''[^']*)*')
-    |(?P<field>\[[^\]]*(?:\]\][^\]]*)*\])
+    |(?P<field>\[[^\]]*(?:\]\][^\]]*)*(?:\]|\Z))
     |(?P<word>[^\W\d]\w*(?:\.\w+)*)
     |(?P<sign>[0-9][\w.]*|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _SUMMING = re.compile(
     r"(?:SUM|AVERAGE|COUNT|PRODUCT|MEDIAN|GEOMEAN)A?X?|COUNT(?:ROWS|BLANK)|(?:APPROXIMATE)?DISTINCTCOUNT(?:NOBLANK)?"
-    r"|(?:STDEV|VAR|PERCENTILE)X?\.\w+|XIRR|XNPV"
+    r"|(?:STDEV|VAR|PERCENTILE)X?\.\w+|XIRR|XNPV|LINESTX?"
 )
 #: They pick or join values, and show them unchanged. MIN and MAX do so only with one argument.
 _PICKING = re.compile(r"(?:MIN|MAX)[AX]?|CONCATENATEX|(?:FIRST|LAST)(?:DATE|NONBLANK|NONBLANKVALUE)|SELECTEDVALUE")
@@ -29,6 +29,7 @@ _PICKING = re.compile(r"(?:MIN|MAX)[AX]?|CONCATENATEX|(?:FIRST|LAST)(?:DATE|NONB
 _NAMING = ("ADDCOLUMNS", "SELECTCOLUMNS", "SUMMARIZE", "SUMMARIZECOLUMNS", "GROUPBY", "ROW")
 #: The columns of CALENDAR, GENERATESERIES and `{...}`.
 _GENERATED = re.compile(r"date|value\d*")
+_MOST_ROW_CONTEXTS = 100
 
 
 class _Token(NamedTuple):
@@ -92,7 +93,7 @@ def read_dax(text: str, model: Model, home: str, *, has_row: bool = False) -> Re
     """`home` is the formula's table. `has_row` says that it is a calculated column, whose own row comes first."""
     own = list(_tokens(text))
     reading = _Reader(own, model, home, has_row).read()
-    shown = (" " * one.is_spaced + (redacted(one.written) if one.kind == "text" else one.written) for one in own)
+    shown = (" " * one.is_spaced + (hidden(one.written) if one.kind == "text" else one.written) for one in own)
     reading.text = "".join(shown).strip()
     bodies = {name.upper(): formula for name, formula in model.functions.items()}
     pending = sorted(reading.functions & bodies.keys())
@@ -111,7 +112,8 @@ def _tokens(text: str) -> Iterator[_Token]:
         kind, written = match.lastgroup or "", match[0]
         if kind != "skip":
             is_quoted = kind in ("text", "table", "field")
-            value = written[1:-1].replace(written[-1] * 2, written[-1]) if is_quoted else written
+            closer = "]" if kind == "field" else written[0]
+            value = written[1:].removesuffix(closer).replace(closer * 2, closer) if is_quoted else written
             yield _Token(kind, value, written, is_spaced)
         is_spaced = kind == "skip"
 
@@ -134,7 +136,8 @@ class _Reader:
     def read(self) -> Reading:
         for index in range(1, len(self.tokens) - 1):
             self._token(index)
-        self.reading.is_balanced &= self.call.outer is None
+        last = self.tokens[-2]
+        self.reading.is_balanced &= self.call.outer is None and (last.kind != "field" or last.written.endswith("]"))
         for call in self.calls:  # Outer calls come first.
             outer = call.outer.treatment if call.outer else call.treatment
             is_picking = _PICKING.fullmatch(call.function) and not (call.function in ("MIN", "MAX") and call.commas)
@@ -177,7 +180,7 @@ class _Reader:
             self.call = _Call(before.value.upper() if before.kind == "word" and sign == "(" else "", call)
             self.calls.append(self.call)
         elif sign in (")", "}") and call.outer:
-            call.outer.tables += call.tables[-8:]
+            call.outer.tables = list(dict.fromkeys(call.outer.tables + call.tables[-8:]))
             self.call = call.outer
             self.parts.pop()
         elif sign in (")", "}"):
@@ -230,7 +233,9 @@ class _Reader:
             self._need(f"[{key}]")
             return None
         call: _Call | None = self.call
-        while call and homes:
+        for _ in range(_MOST_ROW_CONTEXTS if homes else 0):
+            if call is None:
+                break
             if table := next((table for table in call.tables if key in fields.get(table.lower(), ())), None):
                 return table
             call = call.outer

@@ -1,13 +1,13 @@
 """JSON whose objects know their line, and whose look-ups never fail on a part of the wrong shape."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from lineage_widget.readers.file import Unreadable
+from lineage_widget.readers.file import Unreadable, parsed_json
 
-_MARKS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\n]')
+_MARKS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]')
+MOST_NESTING = 200
 
 
 class Object(dict[str, Any]):
@@ -39,16 +39,16 @@ def parse(text: str, line: int = 0) -> object:
 
     def located(pairs: list[tuple[str, Any]]) -> Object:
         made = Object(pairs)
-        made.line = line or next(lines, 0)
+        own = next(lines, 0)
+        made.line = line or own
         return made
 
     try:
-        return json.loads(text, object_pairs_hook=located)
-    except json.JSONDecodeError as error:
-        message = f"Not valid JSON, so it was skipped: {error.msg.removesuffix(' at')} (column {error.colno})."
-        raise Unreadable("invalid-json", message, line or error.lineno) from None
-    except RecursionError:
-        raise Unreadable("invalid-json", "The JSON is nested too deeply, so it was skipped.", line or None) from None
+        return parsed_json(text, located)
+    except Unreadable as error:
+        if line:
+            raise Unreadable(error.code, str(error).replace("the file was", "this part was"), line) from None
+        raise
 
 
 def parse_object(text: str, line: int = 0) -> Object:
@@ -64,7 +64,9 @@ def _opening_lines(text: str) -> Iterator[int]:
     for match in _MARKS.finditer(text):
         if match[0] == "\n":
             line += 1
-        elif match[0] == "{":
+        elif match[0] in ("{", "["):
             opened.append(line)
-        elif match[0] == "}" and opened:
-            yield opened.pop()
+            if len(opened) > MOST_NESTING:
+                raise Unreadable("invalid-json", f"The JSON nests over {MOST_NESTING} deep, so it was skipped.", line)
+        elif match[0] in ("}", "]") and opened and (first := opened.pop()) and match[0] == "}":
+            yield first

@@ -20,10 +20,12 @@ class FieldUse(NamedTuple):
     #: A column or measure, or else a level of `hierarchy`.
     name: str
     hierarchy: str
-    #: One of `AGGREGATIONS`, or nothing.
+    #: One of `AGGREGATIONS`, `Percentile`, or nothing.
     aggregation: str
     decides_rows: bool
     line: int
+    #: The DAX of a measure or column that the visual itself defines.
+    formula: str = ""
 
 
 def field_uses(part: object, skip: tuple[str, ...] = ()) -> Iterator[FieldUse]:
@@ -47,8 +49,13 @@ def field_uses(part: object, skip: tuple[str, ...] = ()) -> Iterator[FieldUse]:
                 inner = parse(inner, value.line)
             if not isinstance(inner, list | dict):
                 continue
+            if key in ("NativeMeasure", "NativeColumn") and (formula := value.part(key).text("Expression")):
+                home = value.part(key, "Source", "SourceRef").text("Entity")
+                yield FieldUse(home, value.part(key).text("ProposedName") or key, "", "", decides, value.line, formula)
+                continue
             function = value.part(key).get("Function", -1) if key == "Aggregation" else -1
             own = AGGREGATIONS[int(function)] if function in range(len(AGGREGATIONS)) else aggregation
+            own = key if key in ("Min", "Max", "Percentile") else own
             pending.append((inner, aliases, own, decides or key in _ROW_KEYS))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lineage_widget.plan.operators import NOWHERE, At, Name
 
+_CONNECTORS = {"tds": "Sql", "postgresql": "PostgreSQL", "mysql": "MySQL", "oracle": "Oracle", "teradata": "Teradata"}
 _AUTOMATIC = ("localdatetable_", "datetabletemplate_")
 
 
@@ -104,6 +105,13 @@ class Model:
 
 def model_table(model: str, table: str) -> Name:
     return Name(f"model:{model}.{table}", exact=True)
+
+
+def connection(protocol: str, server: str, database: str, at: At) -> Formula | None:
+    """A structured data source of Analysis Services, which M refers to by name, as the M that means the same."""
+    quoted = ", ".join('"' + text.replace('"', '""') + '"' for text in (server, database))
+    function = _CONNECTORS.get(protocol.lower())
+    return Formula(f"{function}.Database({quoted})", at, has_lines=False) if function else None
 
 
 def is_automatic(table: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lineage_widget.graph.model import Exposure
+from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import At, Condition, Expr, Item, Name, Project, Ref
 from lineage_widget.readers.fabric.items import item_at
 from lineage_widget.readers.fabric.onelake import workspace_of
@@ -17,7 +18,6 @@ from lineage_widget.readers.powerbi.documents import Object, parse_object
 from lineage_widget.readers.powerbi.fields import FieldUse, field_uses
 from lineage_widget.readers.powerbi.model import Formula, Model, is_automatic
 from lineage_widget.readers.powerbi.model_files import item_model, parent
-from lineage_widget.readers.powerbi.redaction import redacted
 from lineage_widget.unit import Declaration, Unit, UnitBuilder, Write
 
 _POINTER = "definition.pbir"
@@ -63,7 +63,7 @@ class _Report:
         }
 
     def read(self) -> Unit:
-        description = redacted(self.item.description) if self.item else ""
+        description = hidden(self.item.description) if self.item else ""
         self.unit.declarations.append(
             Declaration(self.name, "dashboard", self.label, description=description or None, at=At(1), local=True)
         )
@@ -110,7 +110,8 @@ class _Report:
     def _parts(self) -> Iterator[_Part]:
         own, paths = self.file.path.removesuffix(self.file.name), [self.file.path]
         if self.file.name.lower() == "report.json":
-            paths += [path for path in self.file.under(f"{own}pages/") if path.endswith(("/page.json", "/visual.json"))]
+            inside = self.file.under(f"{own}pages/")
+            paths += [path for path in inside if path.lower().endswith(("/page.json", "/visual.json"))]
         extensions = f"{self.folder}definition/reportExtensions.json"
         self._note_measures([self._document(extensions)], extensions)
         for path in paths:
@@ -144,7 +145,9 @@ class _Report:
         """The uses with levels as their columns, and with measures in the tables that hold them now."""
         for use in uses:
             table, name = use.table.lower(), use.name.lower()
-            if use.hierarchy:
+            if use.formula:
+                self.measures[table, name] = Formula(use.formula, At(use.line, 0, path))
+            elif use.hierarchy:
                 use = use._replace(name=self.levels.get((table, use.hierarchy.lower(), name), use.name))
             elif name not in self.model.fields.get(table, ()):
                 homes = [home for home, field in self.model.homes.get(name, ()) if field.kind == "measure"]

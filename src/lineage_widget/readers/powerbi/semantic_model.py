@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lineage_widget.graph.model import Column, place
+from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import Expr, Item, Project, Ref, Star
 from lineage_widget.readers.fabric.dataflow import dataflow_evaluator
 from lineage_widget.readers.fabric.embedded import Places
@@ -14,7 +15,6 @@ from lineage_widget.readers.powerbi.m.connectors import in_database, in_onelake,
 from lineage_widget.readers.powerbi.m.values import Code, Source, Value
 from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, is_automatic, model_table
 from lineage_widget.readers.powerbi.model_files import definition_folder, is_idle, model_name, tmdl_model
-from lineage_widget.readers.powerbi.redaction import redacted
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
 from lineage_widget.readers.powerbi.trampoline import finish
 from lineage_widget.unit import Declaration, Link, Unit, Write
@@ -76,7 +76,7 @@ class _Reader:
                 table.name,
                 columns,
                 complete=any(field.kind == "column" for field in table.fields),
-                description=table.description or None,
+                description=hidden(table.description) or None,
                 properties={"model": self.name},
                 at=table.at,
             )
@@ -128,5 +128,5 @@ class _Reader:
 
 def _column(field: Field) -> Column:
     properties = {} if field.kind == "column" else {"kind": field.kind}
-    description = redacted(field.description) or None
+    description = hidden(field.description) or None
     return Column(field.name, field.type or None, field.is_key, description=description, properties=properties)

@@ -1,14 +1,15 @@
 """TMDL: objects and properties, one a line, nested by indentation."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from lineage_widget.plan.operators import At
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship
+from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship, connection
 
 _NAME = r"'(?:[^']|'')*'"
 _LINE = re.compile(
-    rf"(?P<ref>ref\s+)?(?P<word>\w+)\s*(?::(?P<value>.*)|(?P<name>{_NAME}|[^='\s][^=]*)?\s*(?P<rest>=.*)?)"
+    rf"(?P<ref>ref\s+)?(?P<word>\w+)\b\s*(?::(?P<value>.*)|(?P<name>{_NAME}\s*|[^='\s][^=]*)?(?P<rest>=.*)?)"
 )
 _PATH = re.compile(rf"({_NAME}|[^.']+)\.({_NAME}|.+)")
 _PROPERTY = re.compile(
@@ -17,7 +18,7 @@ _PROPERTY = re.compile(
 )
 _FENCE = "```"
 #: What follows their `=` is one word, and never goes on below.
-_ONE_LINE = ("partition", "datasource")
+_ONE_LINE = ("partition", "datasource", "connectiondetails")
 
 
 @dataclass
@@ -54,6 +55,11 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
             model.tables.append(_table(entry))
         elif entry.word in ("expression", "function") and entry.formula:
             (model.expressions if entry.word == "expression" else model.functions)[entry.name] = entry.formula
+        elif entry.word == "datasource":
+            details = entry.get("connectiondetails")
+            server, database = (_text(details.get("address").get(key).value) for key in ("server", "database"))
+            if formula := connection(details.get("protocol").value, server, database, entry.at):
+                model.expressions[entry.name] = formula
         elif entry.word == "relationship":
             many, one = (_PATH.fullmatch(entry.get(side).value) for side in ("fromcolumn", "tocolumn"))
             if many and one:
@@ -98,6 +104,7 @@ def _entries(text: str, path: str, faults: list[tuple[At, str]]) -> list[_Entry]
     root = _Entry("", At())
     open_entries: list[tuple[int, _Entry]] = [(-1, root)]
     description: list[str] = []
+    fences = [number for number, line in enumerate(lines) if line.strip() == _FENCE]
     index = 0
     while index < len(lines):
         line, depth = lines[index].strip(), _depth(lines[index])
@@ -118,7 +125,7 @@ def _entries(text: str, path: str, faults: list[tuple[At, str]]) -> list[_Entry]
         if match["rest"]:
             first = match["rest"][1:].strip()
             if first.startswith(_FENCE):
-                end = next((n for n in range(index, len(lines)) if lines[n].strip() == _FENCE), None)
+                end = fences[bisect_left(fences, index)] if fences and fences[-1] >= index else None
                 if end is None:
                     faults.append((at, f"its {_FENCE} is never closed"))
                 last = _formula_end(lines, index, depth, bool(name)) if end is None else end

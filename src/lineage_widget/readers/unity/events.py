@@ -3,7 +3,6 @@
 The linker joins these steps with those of the other table, and with code that says the same.
 """
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Final, NamedTuple
@@ -11,6 +10,7 @@ from typing import Final, NamedTuple
 from lineage_widget.graph.locations import file_id
 from lineage_widget.graph.model import OBSERVED, Block, ColumnEdge, NodeKind, Source, Step
 from lineage_widget.plan.operators import Name
+from lineage_widget.readers.databricks.paths import without_dbfs
 from lineage_widget.unit import Declaration, Unit
 
 FORMAT: Final = "unity-catalog"
@@ -31,7 +31,6 @@ ENTITIES: Final[dict[str, tuple[NodeKind, str, str]]] = {
 }
 #: These show the columns that they read. For any other reader, only the table is kept.
 SHOWING: Final = tuple(name for name, (kind, _, _) in ENTITIES.items() if kind == "dashboard")
-_DBFS = re.compile(r"^dbfs:/+")
 
 
 class Event(NamedTuple):
@@ -61,7 +60,7 @@ def table_key(full_name: str) -> str:
 
 def path_id(path: str) -> str:
     """The id of a file. Code writes `dbfs:/Volumes/x` as `/Volumes/x`."""
-    return file_id(_DBFS.sub("/", path))
+    return without_dbfs(file_id(path))
 
 
 def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
@@ -125,7 +124,7 @@ def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
         else one
         for node, one in nodes.items()
     )
-    return Unit(Source(file, FORMAT), tuple(declarations), blocks=tuple(blocks))
+    return Unit(Source(file, FORMAT), tuple(declarations), blocks=tuple(blocks), platform="databricks")
 
 
 def _entity(event: Event) -> Declaration | None:

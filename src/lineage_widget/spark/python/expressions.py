@@ -1,4 +1,4 @@
-"""Evaluate expressions, and call the project's own functions and classes."""
+"""Evaluate expressions, within a bounded number of steps."""
 
 import ast
 from abc import ABC, abstractmethod
@@ -8,27 +8,26 @@ from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import Protocol
 
+from lineage_widget.spark.python.budget import Budget, OutOfSteps
 from lineage_widget.spark.python.operations import Operations
 from lineage_widget.spark.python.paths import Jump, Paths, World
 from lineage_widget.spark.python.texts import Texts
+from lineage_widget.spark.python.unlisted import has_unlisted
 from lineage_widget.spark.python.values import (
     MOST_ITEMS,
     SCALARS,
     SEQUENCES,
     Call,
-    Class,
     Either,
     Function,
     Guard,
     Instance,
-    Method,
     Model,
-    Partial,
     Place,
     Scope,
     Unknown,
     Value,
-    ops_in,
+    is_small,
     unknown_from,
 )
 
@@ -38,11 +37,8 @@ _SYMBOLS: dict[type[ast.AST], str] = {
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Is: "is",
     ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in", ast.USub: "-", ast.UAdd: "+", ast.Invert: "~",
 }  # fmt: skip
+_PLAIN_CALLS = ("keys", "values", "lower", "upper", "set", "list", "tuple", "fieldNames")
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
-
-
-class OutOfSteps(Exception):
-    """A statement has taken all the steps that it may."""
 
 
 class Libraries(World, Protocol):
@@ -77,35 +73,46 @@ class Evaluator(ABC):
     def __init__(self, libraries: Libraries, texts: Texts) -> None:
         self.libraries = libraries
         self.texts = texts
-        self.paths = Paths(libraries)
+        self.budget = Budget()
+        self.step = self.budget.step
+        self.paths = Paths(libraries, self.step)
         self.operations = Operations(self.paths, texts)
         self.stack = [Activation(Scope({"__name__": "__main__"}), Place())]
-        self.steps_left = 0
         #: Where each text of several lines starts.
         self.written: dict[str, tuple[Place, int]] = {}
         #: Counts each use of a parameter's default, so that a condition can tell that it rests on one.
         self.defaults_used = 0
+        #: Counts the loops that went through names which may not be there.
+        self.splits = 0
 
     @abstractmethod
     def assign(self, target: ast.expr, value: Value) -> None: ...
 
     @abstractmethod
-    def run_function(self, function: Function, call: Call) -> Value: ...
+    def attribute(self, value: Value, name: str) -> Value: ...
 
     @abstractmethod
-    def each(self, target: ast.expr, values: Value, body: Callable[[], Jump]) -> Jump: ...
+    def invoke(self, node: ast.Call) -> Value: ...
+
+    @abstractmethod
+    def each(self, target: ast.expr, values: Value, body: Callable[[], Jump], code: Sequence[ast.AST]) -> Jump: ...
 
     @property
     def scope(self) -> Scope:
         return self.stack[-1].scope
 
-    def step(self, count: int = 1) -> None:
-        self.steps_left -= count
-        if self.steps_left < 0:
-            raise OutOfSteps
-
     def evaluate(self, node: ast.expr | None) -> Value:
+        """What an expression makes costs steps by its size, so that no loop can fill the memory."""
         self.step()
+        value = self._evaluate(node)
+        if isinstance(value, (str, dict, *SEQUENCES)) and not isinstance(node, ast.Name | ast.Attribute):
+            if isinstance(value, tuple) and not is_small(value):  # Its hash would take for ever.
+                raise OutOfSteps
+            if len(value) > 100:
+                self.step(len(value) // (200 if isinstance(value, str) else 20))
+        return value
+
+    def _evaluate(self, node: ast.expr | None) -> Value:
         spread, operations = self.paths.spread, self.operations
         match node:
             case None:
@@ -115,7 +122,7 @@ class Evaluator(ABC):
             case ast.Name():
                 return self.look_up(node.id)
             case ast.Call():
-                return self._call(node)
+                return self.invoke(node)
             case ast.Attribute():
                 owner = self.evaluate(node.value)
                 self.stack[-1].line = node.end_lineno or node.lineno
@@ -145,7 +152,7 @@ class Evaluator(ABC):
             case ast.IfExp():
                 return self._conditional(node)
             case ast.List() | ast.Tuple() | ast.Set():
-                return _collected(node, self._unpacked(node.elts))
+                return _collected(node, self._unpacked(node.elts).args)
             case ast.Dict():
                 return self._dictionary(node)
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
@@ -160,7 +167,9 @@ class Evaluator(ABC):
             case ast.Yield() | ast.YieldFrom():
                 value, running = self.evaluate(node.value), self.stack[-1]
                 more = [value] if isinstance(node, ast.Yield) else operations.items(value) or [value]
-                running.yields = (running.yields or []) + more
+                self.step(len(more) // 20)
+                running.yields = running.yields or []
+                running.yields += more
         return Unknown()
 
     def _literal(self, node: ast.expr, value: Value) -> Value:
@@ -223,6 +232,23 @@ class Evaluator(ABC):
                 guards[arm] = {**guards[arm], **leading[0]}
         return None, guards
 
+    def lacking(self, test: ast.expr, *, holds: bool) -> tuple[str, Value] | None:
+        """Where `"x" in df.columns` is false: the variable, and its rows as having no such column."""
+        match test:
+            case ast.Compare(left, [ast.In() | ast.NotIn() as sign], [ast.Attribute(ast.Name(variable), "columns")]):
+                rows, name = self.look_up(variable), self.plain_value(left)
+                if holds is isinstance(sign, ast.NotIn) and isinstance(rows, Model) and isinstance(name, str):
+                    return variable, rows.lacking(name)
+        return None
+
+    def plain_value(self, node: ast.expr) -> Value:
+        """The value, ahead of its turn, of an expression that does nothing else."""
+        calls = (one.func for one in ast.walk(node) if isinstance(one, ast.Call))
+        is_plain = all(
+            getattr(one, "id", None) in _PLAIN_CALLS or getattr(one, "attr", None) in _PLAIN_CALLS for one in calls
+        )
+        return self.evaluate(node) if is_plain else Unknown()
+
     def _conditional(self, node: ast.IfExp) -> Value:
         truth, guards = self.condition(node.test)
         if truth is not None:
@@ -230,22 +256,26 @@ class Evaluator(ABC):
         options = []
         for guard, arm in zip(guards, (node.body, node.orelse), strict=True):
             with self.paths.assuming(guard):
-                options.append((guard, self.evaluate(arm)))
+                value = self.evaluate(arm)
+            found = self.lacking(node.test, holds=arm is node.body)
+            options.append((guard, found[1] if found and getattr(arm, "id", "") == found[0] else value))
         return self.paths.either(options)
 
-    def _unpacked(self, nodes: Sequence[ast.expr]) -> list[Value]:
+    def _unpacked(self, nodes: Sequence[ast.expr]) -> Call:
         values: list[Value] = []
+        is_unsure = False
         for node in nodes:
             value = self.evaluate(node)
             if isinstance(node, ast.Starred):
                 for _, one in self.paths.options(value):
+                    is_unsure |= self.paths.is_uncertain(one)
                     items = self.operations.items(one)
                     seen = {id(known) for known in values} if isinstance(value, Either) else set()
                     values += [one] if items is None else [item for item in items if id(item) not in seen]
                 self.step(len(values) // 10)
             else:
                 values.append(value)
-        return values
+        return Call(values, is_unsure=is_unsure)
 
     def _dictionary(self, node: ast.Dict) -> Value:
         result: dict[Value, Value] = {}
@@ -261,7 +291,7 @@ class Evaluator(ABC):
 
     def _comprehension(self, node: _Comprehension) -> Value:
         results: list[Value] = []
-        is_sure = True
+        is_sure, splits = True, self.splits
 
         def loop(depth: int) -> Jump:
             nonlocal is_sure
@@ -284,7 +314,7 @@ class Evaluator(ABC):
 
             values = self.evaluate(generator.iter)
             is_sure = is_sure and self.operations.items(values) is not None and not self.paths.is_uncertain(values)
-            return self.each(generator.target, values, body)
+            return self.each(generator.target, values, body, [node])
 
         running = self.stack[-1]
         outer, running.scope = running.scope, Scope(parent=running.scope)
@@ -293,7 +323,7 @@ class Evaluator(ABC):
         finally:
             running.scope = outer
         result = _collected(node, results)
-        if not is_sure:
+        if not is_sure or (self.splits > splits and not has_unlisted(result)):
             self.paths.changed(result, always=True)
         return result
 
@@ -305,127 +335,6 @@ class Evaluator(ABC):
         ]
         defaults = {arg.arg: self.evaluate(default) for arg, default in pairs if default}
         return Function(node, self.scope, self.stack[-1].place, defaults)
-
-    def attribute(self, value: Value, name: str) -> Value:
-        if isinstance(value, Either):
-            return self.paths.spread([value], lambda one: self.attribute(one, name), True)
-        if isinstance(value, Unknown):
-            return self.libraries.member(value, name)
-        if isinstance(value, Model):
-            return value.attribute(name)
-        if isinstance(value, Instance | Class):
-            return self._member(value, name)
-        if isinstance(value, Function) and name == "__name__":
-            return value.name
-        return Method(value, name) if isinstance(value, (str, dict, *SEQUENCES)) else Unknown(name)
-
-    def _member(self, value: Instance | Class, name: str) -> Value:
-        after = value.after if isinstance(value, Instance) else None
-        if isinstance(value, Instance) and not after and name in value.attributes:
-            return value.attributes[name]
-        of = value if isinstance(value, Class) else value.of
-        classes = of.ancestry() if of else []
-        for one in classes[classes.index(after) + 1 :] if after in classes else classes:
-            if name in one.attributes:
-                found = one.attributes[name]
-                if not isinstance(found, Function) or found.kind == "staticmethod":
-                    return found
-                if found.kind == "classmethod":
-                    return Partial(found, (of,))
-                if isinstance(value, Class):
-                    return found
-                bound = Partial(found, (Instance(value.attributes, of) if after else value,))
-                return self.call(bound, Call([])) if found.kind == "property" else bound
-        if name in ("__dict__", "__class__", "__name__"):
-            return {"__dict__": value.attributes, "__class__": of, "__name__": of.name if of else Unknown(name)}[name]
-        return Method(value.attributes, name) if name in ("asDict", "get") else self.libraries.member(Unknown(), name)
-
-    def _call(self, node: ast.Call) -> Value:
-        func = node.func
-        if isinstance(func, ast.Attribute):
-            # `df.count` is a column and `df.count()` a method, so a model is told which of them is meant.
-            function = self.paths.spread([self.evaluate(func.value)], lambda one: self.method(one, func.attr), True)
-        else:
-            function = self.evaluate(func)
-        call = Call(self._unpacked(node.args))
-        for keyword in node.keywords:
-            value = self.evaluate(keyword.value)
-            if keyword.arg:
-                self.libraries.labelled(keyword.arg, value)
-                call.kwargs[keyword.arg] = value
-            elif isinstance(value, dict):
-                call.kwargs.update({self.texts.of(key): one for key, one in value.items()})
-        self.stack[-1].line = func.end_lineno or func.lineno
-        return self.call(function, call)
-
-    def method(self, receiver: Value, name: str) -> Value:
-        return Method(receiver, name) if isinstance(receiver, Model) else self.attribute(receiver, name)
-
-    def call(self, function: Value, call: Call) -> Value:
-        self.step()
-        if isinstance(function, Either):
-            return self.paths.spread([function], lambda one: self.call(one, call))
-        if isinstance(function, Function):
-            return self.run_function(function, call)
-        if isinstance(function, Partial):
-            return self.call(function.function, Call([*function.args, *call.args], function.kwargs | call.kwargs))
-        if isinstance(function, Class):
-            return self._construct(function, call)
-        if isinstance(function, Instance):
-            return self.call(self.attribute(function, "__call__"), call)
-        count, names = len(call.args), list(call.kwargs)
-
-        def apply(*values: Value) -> Value:
-            return self._call_library(function, Call([*values[:count]], dict(zip(names, values[count:], strict=True))))
-
-        if isinstance(function, Method) and function.name == "join" and isinstance(function.receiver, str):
-            items = call.get(0)
-            if isinstance(items, list | tuple) and sum(isinstance(one, Either) for one in items) in (1, 2, 3):
-                return self.paths.spread(items, lambda *values: apply(values), True)
-        if isinstance(function, Method) and isinstance(function.receiver, list) and function.name == "append":
-            return apply(*call.values())
-        return self.paths.spread(call.values(), apply, True)
-
-    def _call_library(self, function: Value, call: Call) -> Value:
-        if isinstance(function, Unknown):
-            return self.libraries.call(function, call)
-        if isinstance(function, Model):
-            function = Method(function, "__call__")
-        if not isinstance(function, Method):
-            return unknown_from(*call.values())
-        receiver, name = function.receiver, function.name
-        if isinstance(receiver, Model):
-            result = receiver.method(name, call)
-            return Unknown(name, ops=ops_in([receiver, *call.values()])) if result is NotImplemented else result
-        if not isinstance(receiver, str):
-            return self.operations.method(receiver, name, call)
-        if name == "format_map":
-            name, call = "format", Call([], (call.get(0) if isinstance(call.get(0), dict) else {}) | call.kwargs)
-        return (
-            self.texts.format(receiver, call, self._field)
-            if name == "format"
-            else self.texts.method(receiver, name, call)
-        )
-
-    def _field(self, value: Value, key: str) -> Value:
-        if isinstance(value, dict | list | tuple):
-            return self.operations.subscript(value, int(key) if key.isdigit() else key)
-        return self.attribute(value, key)
-
-    def _construct(self, of: Class, call: Call) -> Value:
-        if of.is_enum:
-            members = self.operations.items(of) or []
-            return next((one for one in members if one.attributes["_value_"] == call.get(0)), Unknown())
-        instance = Instance({}, of)
-        ancestry = of.ancestry()
-        if any("__init__" in one.attributes for one in ancestry):
-            self.call(self._member(instance, "__init__"), call)
-            return instance
-        fields = dict.fromkeys(name for one in reversed(ancestry) for name in one.fields)
-        instance.attributes.update(zip(fields, call.args, strict=False), **call.kwargs)
-        if any("__post_init__" in one.attributes for one in ancestry):
-            self.call(self._member(instance, "__post_init__"), Call([]))
-        return instance
 
 
 def _joined(*parts: str) -> Value:

@@ -5,16 +5,15 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
+from typing import cast
 
-from lineage_widget.spark.python.expressions import Activation, Evaluator, OutOfSteps
+from lineage_widget.spark.python.loops import Looper
 from lineage_widget.spark.python.paths import Jump, preferred
 from lineage_widget.spark.python.values import (
     SCALARS,
     Call,
     Class,
-    Either,
     Function,
     Instance,
     Model,
@@ -25,16 +24,13 @@ from lineage_widget.spark.python.values import (
     ops_in,
 )
 
-MOST_DEPTH = 40
-#: A function may be running this many times at once.
-MOST_REENTRIES = 3
 MOST_WHILE_ROUNDS = 100
 _METHOD_KINDS = {"staticmethod": "staticmethod", "classmethod": "classmethod"} | dict.fromkeys(
     ("property", "cached_property"), "property"
 )
 
 
-class Interpreter(Evaluator):
+class Interpreter(Looper):
     #: Counts the undecided branches met, so that a `while` can tell whether its course is certain.
     _forks = 0
 
@@ -66,18 +62,19 @@ class Interpreter(Evaluator):
             case ast.If():
                 return self._if(node)
             case ast.For() | ast.AsyncFor():
-                jump = self.each(node.target, self.evaluate(node.iter), lambda: self.block(node.body))
+                jump = self.each(node.target, self.evaluate(node.iter), lambda: self.block(node.body), node.body)
                 return _out(jump) if jump or not node.orelse else self._fork([node.orelse, []])
             case ast.While():
-                return self._while(node)
+                jump = self._while(node)
+                return jump if jump or not node.orelse else self._fork([node.orelse, []])
             case ast.With() | ast.AsyncWith():
                 for item in node.items:
                     value = self.evaluate(item.context_expr)
                     if item.optional_vars:
                         self.assign(item.optional_vars, value)
                 return self.block(node.body)
-            case ast.Try():
-                return self._try(node)
+            case ast.Assert():
+                self.evaluate(node.test)
             case ast.Match():
                 return self._match(node)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -102,15 +99,18 @@ class Interpreter(Evaluator):
                 return "break"
             case ast.Continue():
                 return "continue"
+            case _ if hasattr(node, "handlers"):  # Also `except*`, which Python 3.10 has no class for.
+                return self._try(cast("ast.Try", node))
         return None
 
     def interpret(self, text: str, is_expression: bool) -> Value:
         """What `eval` or `exec` would do with a text, at the line of the call."""
+        self.step(20 + len(text) // 10)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 tree = ast.parse(text.strip())
-        except (SyntaxError, ValueError):
+        except (SyntaxError, ValueError, MemoryError):
             return Unknown()
         for node in ast.walk(tree):
             if isinstance(node, ast.stmt | ast.expr):
@@ -119,15 +119,6 @@ class Interpreter(Evaluator):
             return self.evaluate(tree.body[0].value)
         self.block(tree.body)
         return None
-
-    def named(self, name: str, value: Value) -> Value:
-        """An unknown value takes the name of its first variable, which `params` can then settle."""
-        self.libraries.labelled(name, value)
-        if not isinstance(value, Unknown) or value.is_named:
-            return value
-        if name.lower() in self.texts.params and not value.ops:
-            return self.texts.params[name.lower()]
-        return replace(value, label=name, is_named=True)
 
     def set(self, name: str, value: Value) -> None:
         scope = self.scope.outer.get(name, self.scope)
@@ -195,12 +186,15 @@ class Interpreter(Evaluator):
         if truth is not None and self.defaults_used == before:
             return self.block(node.body if truth else node.orelse)
 
-        def body() -> Jump:
-            self._narrow(node.test)
-            return self.block(node.body)
+        def arm(holds: bool) -> Jump:
+            if holds:
+                self._narrow(node.test)
+            if found := self.lacking(node.test, holds=holds):
+                self.set(*found)
+            return self.block(node.body if holds else node.orelse)
 
         self._forks += truth is None
-        blocks: list[Callable[[], Jump]] = [body, partial(self.block, node.orelse)]
+        blocks: list[Callable[[], Jump]] = [partial(arm, True), partial(arm, False)]
         arms = list(zip(guards or self.paths.guards(2), blocks, strict=True))
         # Another run may override a default, so the other arm's writes count. Names stay as the default has them.
         return self.paths.fork(arms[::-1] if truth is False else arms, self.scope.variables, truth is not None)
@@ -221,34 +215,6 @@ class Interpreter(Evaluator):
             is_made_from_it = isinstance(value, str) and (name in self.scope.defaults or is_partial(text))
             if value is old or (is_made_from_it and word.search(value)):
                 self.paths.store(self.scope.variables, name, word.sub(new.replace("\\", "/"), self.texts.of(value)))
-
-    def each(self, target: ast.expr, values: Value, body: Callable[[], Jump]) -> Jump:
-        local = self.scope.variables
-        if isinstance(values, Either):
-            options = self.paths.options(values)
-            options = [one for one in options if self.operations.items(one[1]) is not None] or options
-            return self.paths.fork([(guard, partial(self.each, target, one, body)) for guard, one in options], local)
-
-        def once(item: Value) -> Jump:
-            self.assign(target, item)
-            with self.paths.assuming({}):
-                return body()
-
-        items = self.operations.items(values)
-        if items is None and isinstance(target, ast.Name):
-            given = self.texts.params.get(target.id.lower())
-            items = given if isinstance(given, list) else None
-        if items is None:
-            arms: list[Callable[[], Jump]] = [lambda: once(Unknown(ops=ops_in(values))), lambda: None]
-            self.paths.fork(list(zip(self.paths.guards(2), arms, strict=True)), local)
-            return None
-        for item in items:
-            self.step()
-            jump = once(item)
-            # A failure for one item does not hide what the code does with the others.
-            if jump in ("break", "return"):
-                return jump
-        return None
 
     def _while(self, node: ast.While) -> Jump:
         is_endless = isinstance(node.test, ast.Constant)
@@ -298,12 +264,25 @@ class Interpreter(Evaluator):
                 else:
                     answers.append(True if isinstance(pattern, ast.MatchAs) and not pattern.pattern else None)
             if any(answer is not False for answer in answers):
+                self._capture(case.pattern, subject)
                 possible.append(case.body)
             if True in answers and not case.guard:
                 break
         else:
             possible.append([])
         return self._fork(possible) if len(possible) > 1 else self.block(possible[0])
+
+    def _capture(self, pattern: ast.pattern, value: Value) -> None:
+        """Bind the names in `case (source, target)` or `case {"table": name}`."""
+        inner: Sequence[tuple[Value, ast.pattern]] = ()
+        if isinstance(pattern, ast.MatchAs) and pattern.name:
+            self.set(pattern.name, self.named(pattern.name, value))
+        elif isinstance(pattern, ast.MatchSequence):
+            inner = list(enumerate(pattern.patterns))
+        elif isinstance(pattern, ast.MatchMapping):
+            inner = list(zip(map(self.evaluate, pattern.keys), pattern.patterns, strict=True))
+        for key, one in inner:
+            self._capture(one, self.operations.subscript(value, key))
 
     def _decorated(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Value:
         function = self.function(node)
@@ -356,45 +335,6 @@ class Interpreter(Evaluator):
                         self.set(key, value)
             else:
                 self.scope.starred.append(name)
-
-    def run_function(self, function: Function, call: Call) -> Value:
-        function.was_called = True
-        if len(self.stack) > MOST_DEPTH:
-            raise OutOfSteps
-        if sum(one.function is function for one in self.stack) >= MOST_REENTRIES:
-            return Unknown(function.name, ops=ops_in(call.values()))
-        node = function.node
-        running = Activation(self._arguments(function, call), function.place, node.lineno, function)
-        outside = self.paths.assumed
-        self.stack.append(running)
-        try:
-            with self.paths.assuming({}):
-                if isinstance(node, ast.Lambda):
-                    return self.evaluate(node.body)
-                if not self.block(node.body):
-                    running.returns.append((self.paths.assumed, None))
-        finally:
-            self.stack.pop()
-        if running.yields is not None:
-            # A context manager hands over the one value that it yields.
-            is_manager = any("contextmanager" in ast.dump(one) for one in node.decorator_list)
-            return running.yields[0] if is_manager and running.yields else running.yields
-        options = [({k: v for k, v in guard.items() if k not in outside}, value) for guard, value in running.returns]
-        return self.paths.either(options)
-
-    def _arguments(self, function: Function, call: Call) -> Scope:
-        args = function.node.args
-        positional = [arg.arg for arg in (*args.posonlyargs, *args.args)]
-        names = [*positional, *(arg.arg for arg in args.kwonlyargs)]
-        given = function.defaults | dict(zip(positional, call.args, strict=False)) | call.kwargs
-        variables = {name: self.named(name, given.get(name, Unknown())) for name in names}
-        if args.vararg:
-            variables[args.vararg.arg] = tuple(call.args[len(positional) :])
-        if args.kwarg:
-            variables[args.kwarg.arg] = {key: value for key, value in call.kwargs.items() if key not in names}
-        defaults = [scope.variables.get(name) for scope in self.scope.chain() for name in scope.defaults]
-        passed = {name for name in names if isinstance(value := variables[name], str) and value in defaults}
-        return Scope(variables, function.scope, defaults=passed)
 
 
 def _out(jump: Jump) -> Jump:

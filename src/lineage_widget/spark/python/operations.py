@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from lineage_widget.spark.python.paths import Paths
 from lineage_widget.spark.python.texts import Texts, whole
+from lineage_widget.spark.python.unlisted import Test, has_unlisted
 from lineage_widget.spark.python.values import (
     MOST_ITEMS,
     PLACEHOLDER,
@@ -49,6 +50,8 @@ class Operations:
             return answers.pop() if len(answers) == 1 else None
         if isinstance(value, Unknown) or self.paths.is_uncertain(value):
             return None
+        if isinstance(value, SEQUENCES) and value and all(self.texts.unlisted.facts(one) for one in value):
+            return None
         if is_partial(value):
             return bool(PLACEHOLDER.sub("", value)) or None
         return None if isinstance(value, Model) and value.ops else bool(value)
@@ -80,6 +83,8 @@ class Operations:
             return self._contains(right, left)
         if symbol == "%" and isinstance(left, str):
             return self.texts.percent(left, right)
+        if symbol in ("-", "&") and isinstance(left, set) and isinstance(right, set) and has_unlisted([left, right]):
+            return set(self._sifted(left, ordered(right), keeps_members=symbol == "&"))
         if symbol == "+" and (isinstance(left, str) or isinstance(right, str)):
             left, right = self.texts.of(left), self.texts.of(right)
         elif symbol == "+" and isinstance(left, list) != isinstance(right, list):
@@ -94,6 +99,9 @@ class Operations:
     def _equal(self, left: Value, right: Value) -> Value:
         if isinstance(left, Unknown) or isinstance(right, Unknown):
             return Unknown()
+        unlisted = self.texts.unlisted
+        if any(unlisted.is_among(*pair) is False for pair in ((left, right), (right, left))):
+            return False
         if left is None or right is None or left is right:
             return left is right
         if any(isinstance(one, Instance) and "_value_" in one.attributes for one in (left, right)):
@@ -102,15 +110,40 @@ class Operations:
         return left == right if is_sure and is_known(left) and is_known(right) else Unknown()
 
     def _contains(self, container: Value, item: Value) -> Value:
+        unlisted = self.texts.unlisted
         if isinstance(container, str) and isinstance(item, str) and is_known(item):
+            if (answer := unlisted.answer(container, Test("contains", item.lower()))) is not None:
+                return answer
             if any(item in piece for piece in PLACEHOLDER.split(container)[::2]):
                 return True
             return Unknown() if is_partial(container) else False
         items = self.items(container)
         if items is None or self.paths.is_uncertain(container):
             return Unknown()
-        answers = [self._equal(item, one) for one in items]
+        self.paths.step(len(items) // 10)
+        answers = [unlisted.is_among(item, one) or self._equal(item, one) for one in items]
         return True in answers or (False if all(answer is False for answer in answers) else Unknown())
+
+    def _sifted(self, names: Value, others: list[Value], *, keeps_members: bool) -> list[Value]:
+        """The names, some of which cannot be listed, that are among the others or that are not."""
+        unlisted = self.texts.unlisted
+        tests = list(unlisted.tests_for(others))
+        cases = (case for name in ordered(names) for case in unlisted.cases(name, tests))
+        return [case for case in cases if self._contains(others, case) is not (not keeps_members)]
+
+    def _at(self, items: list[Value] | tuple[Value, ...], key: Value) -> Value:
+        """Positions say nothing beyond a placeholder for any number of names."""
+        unlisted = self.texts.unlisted
+        rests = [index for index, one in enumerate(items) if unlisted.facts(one) is not None]
+        if not rests or key == slice(None):
+            return items[key]
+        if isinstance(key, slice):
+            placed = {Test("placed", None): True}
+            return [
+                one if (facts := unlisted.facts(one)) is None else unlisted.placeholder({**facts, **placed})
+                for one in items
+            ]
+        return items[key] if 0 <= key < rests[0] or rests[-1] - len(items) < key < 0 else Unknown("column")
 
     def subscript(self, value: Value, key: Value) -> Value:
         label = key if isinstance(key, str) and is_known(key) else unknown_from(value, key).label
@@ -124,10 +157,10 @@ class Operations:
             if isinstance(value, dict):
                 return value[key] if is_known(key) or key in value else self._any_of(value, key)
             if isinstance(value, list | tuple):
-                return value[key]
+                return self._at(value, key)
             if isinstance(value, str):
                 return whole(lambda text: text[key], value)
-        return Unknown(label, ops=ops_in(value))
+        return Unknown(label, ops=ops_in(value), column=key if isinstance(key, str) else "")
 
     def _any_of(self, mapping: dict[Value, Value], key: Value) -> Value:
         """A look-up by an unknown key may give any entry, and the same key gives the same entry again."""
@@ -142,6 +175,13 @@ class Operations:
             args = call.args
             if name in ("extend", "update") or name in _COMBINING:
                 args = [[one] if (items := self.items(one)) is None else items for one in args]
+            if name in ("remove", "discard", "difference", "intersection") and has_unlisted([receiver, args]):
+                others = args if name in _CHANGING else [one for group in args for one in group]
+                kept = self._sifted(receiver, others, keeps_members=name == "intersection")
+                if name in _COMBINING:
+                    return set(kept)
+                receiver.clear()
+                name, args = "extend" if isinstance(receiver, list) else "update", [kept]
             if name in _CHANGING and len(receiver) < MOST_ITEMS:
                 self.paths.changed(receiver)
                 if name == "pop" and isinstance(receiver, set):
@@ -170,7 +210,7 @@ class Operations:
                 return mapping.pop(key) if name == "pop" else mapping[key]
             if name == "setdefault":
                 self.paths.store(mapping, key, default)
-            elif not is_known(key):
+            elif not is_known(key) and self._contains(mapping, key) is not False:
                 return unknown_from(key) if default is key or not mapping else self._any_of(mapping, key)
             return default
         return unknown_from(mapping)

@@ -54,8 +54,9 @@ def _without_twins(options: list[tuple[Guard, Value]]) -> list[tuple[Guard, Valu
 
 
 class Paths:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, step: Callable[[int], None]) -> None:
         self.world = world
+        self.step = step
         self.assumed: Guard = {}
         self._branches: dict[Hashable, int] = {}
         self._journals: list[_Changes] = []
@@ -130,6 +131,7 @@ class Paths:
             ] or options
         results = []
         for guard, one in options:
+            self.step(1 + len(values) // 2)
             with self.assuming(guard):
                 results.append((guard, self.spread([*values[:position], one, *values[position + 1 :]], apply, useful)))
         return self.either(results)

@@ -1,10 +1,12 @@
 """Texts that may be known only in part: making them, formatting them, and their methods."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from string import Formatter
 
+from lineage_widget.spark.python.budget import OutOfSteps
+from lineage_widget.spark.python.unlisted import Unlisted, text_tests
 from lineage_widget.spark.python.values import (
     MOST_ITEMS,
     PLACEHOLDER,
@@ -18,6 +20,8 @@ from lineage_widget.spark.python.values import (
     Value,
     is_known,
     is_partial,
+    is_small,
+    leaves,
     ordered,
     unknown_from,
 )
@@ -25,7 +29,7 @@ from lineage_widget.spark.python.values import (
 #: They give a sound answer whatever a placeholder stands for.
 _RESHAPING = frozenset(
     """lower upper casefold title capitalize strip lstrip rstrip replace removeprefix removesuffix split rsplit
-    splitlines partition rpartition expandtabs""".split()  # noqa: SIM905
+    splitlines partition rpartition""".split()  # noqa: SIM905
 )
 _ASKING = frozenset(
     "startswith endswith find rfind index count isdigit isalpha isalnum isnumeric islower isupper isspace".split()  # noqa: SIM905
@@ -39,6 +43,9 @@ class Texts:
     def __init__(self, params: Mapping[str, Value]) -> None:
         #: The user's, by lower-cased name.
         self.params = {key.lower(): value for key, value in params.items()}
+        self.unlisted = Unlisted()
+        #: By the name of its placeholder, each value from rows that has become part of a text.
+        self.pasted: dict[str, list[Value]] = {}
 
     def of(self, value: Value, spec: str = "") -> str:
         """What `str` or `format` gives."""
@@ -48,17 +55,29 @@ class Texts:
             value = value.attributes["_value_"]
         if isinstance(value, Unknown):
             label = re.sub(r"[^\w.:-]+", "_", value.label) or "value"
-            return str(self.params.get(label.lower(), f"${{{label}}}"))
+            if label.lower() in self.params:
+                return str(self.params[label.lower()])
+            return self._placeholder(label, value)
         if isinstance(value, SCALARS):
             if spec and not is_partial(value) and not re.search(r"\d{4}", spec):
                 with suppress(ValueError, TypeError):
                     return format(value, spec)
             return str(value)
         if isinstance(value, Model):
-            return value.text() or "${value}"
-        if isinstance(value, list | tuple) and all(isinstance(one, SCALARS) for one in value):
+            return value.text() or self._placeholder("value", value)
+        if isinstance(value, list | tuple) and all(isinstance(one, SCALARS) for one in value) and is_small(value):
             return str(value)
-        return "${value}"
+        return self._placeholder("value", value)
+
+    def _placeholder(self, label: str, value: Value) -> str:
+        """Values from different rows get different placeholders, however alike they are called."""
+        held = [one for one in leaves(value) if isinstance(one, Unknown | Model) and one.ops]
+        if isinstance(value, Unknown) and value.is_named:
+            self.pasted[label] = held
+        elif held:
+            label = f"{label}_{len(self.pasted) + 1}" if label in self.pasted or label == "value" else label
+            self.pasted[label] = held
+        return f"${{{label}}}"
 
     def filled(self, text: str) -> str:
         return PLACEHOLDER.sub(lambda found: str(self.params.get(found[1].lower(), found[0])), text)
@@ -76,13 +95,14 @@ class Texts:
                     return str(f"%{found[2]}" % value)
             return self.of(value)
 
-        return _PERCENT.sub(field, template)
+        filled = iter(_bounded(map(field, _PERCENT.finditer(template))))
+        return _PERCENT.sub(lambda _: next(filled), template)
 
     def format(self, template: str, call: Call, member: Callable[[Value, str], Value]) -> Value:
-        def fill(text: str) -> str:
-            pieces, position = [], 0
+        def fill(text: str) -> Iterator[str]:
+            position = 0
             for literal, name, spec, conversion in Formatter().parse(text):
-                pieces.append(literal)
+                yield literal
                 if name is not None:
                     first, *rest = re.split(r"[.\[]", name.replace("]", ""))
                     index = int(first) if first.isdigit() else -1 if first else position
@@ -90,11 +110,10 @@ class Texts:
                     value = call.get(index, first, default=Unknown(first or "value"))
                     for key in rest:
                         value = member(value, key)
-                    pieces.append(f"'{self.of(value)}'" if conversion == "r" else self.of(value, spec or ""))
-            return "".join(pieces)
+                    yield f"'{self.of(value)}'" if conversion == "r" else self.of(value, spec or "")
 
         try:
-            return whole(fill, template)
+            return whole(lambda text: "".join(_bounded(fill(text))), template)
         except ValueError:
             return unknown_from(template)
 
@@ -104,8 +123,11 @@ class Texts:
             items = args[0]
             if not isinstance(items, (*SEQUENCES, dict, str)):
                 return self.of(items)
-            pieces = [self.of(one) for one in (ordered(items) if isinstance(items, set) else items)]
+            pieces = _bounded(map(self.of, ordered(items) if isinstance(items, set) else items))
             return text.join(pieces) if len(pieces) * len(text) + sum(map(len, pieces)) < MOST_ITEMS else Unknown()
+        if name in ("startswith", "endswith") and args and self.unlisted.facts(text) is not None:
+            answers = {self.unlisted.answer(text, test) for test in text_tests(name, args[0])} or {None}
+            return True in answers or (Unknown() if None in answers or not is_known(args) else False)
         if name in ("encode", "decode"):
             return text
         if name in ("replace", "removeprefix", "removesuffix"):
@@ -128,6 +150,15 @@ class Texts:
         return unknown_from(text, *args)
 
 
+def _bounded(pieces: Iterable[str]) -> list[str]:
+    kept, size = [], 0
+    for piece in pieces:
+        kept.append(piece)
+        if (size := size + len(piece)) > 5 * MOST_ITEMS:
+            raise OutOfSteps
+    return kept
+
+
 def _has_end(text: str, name: str, ends: str | tuple[str, ...]) -> Value:
     known = PLACEHOLDER.split(text)[0 if name == "startswith" else -1]
     found = getattr(known, name)(ends)
@@ -137,11 +168,12 @@ def _has_end(text: str, name: str, ends: str | tuple[str, ...]) -> Value:
 
 def whole(change: Callable[[str], Value], text: str) -> Value:
     """Change a text, with each placeholder standing as one character meanwhile."""
-    held = list(dict.fromkeys(found[0] for found in PLACEHOLDER.finditer(text)))
+    distinct = dict.fromkeys(found[0] for found in PLACEHOLDER.finditer(text))
+    held = {placeholder: _FIRST_STAND_IN + index for index, placeholder in enumerate(distinct)}
     if not held:
         return change(text)
-    result = change(PLACEHOLDER.sub(lambda found: chr(_FIRST_STAND_IN + held.index(found[0])), text))
-    back = {_FIRST_STAND_IN + index: placeholder for index, placeholder in enumerate(held)}
-    if isinstance(result, list | tuple):
-        return type(result)(one.translate(back) for one in result)
-    return result.translate(back)
+    result = change(PLACEHOLDER.sub(lambda found: chr(held[found[0]]), text))
+    back = {code: placeholder for placeholder, code in held.items()}
+    if sum(map(len, [result] if isinstance(result, str) else result)) * max(map(len, held)) > 500 * MOST_ITEMS:
+        raise OutOfSteps
+    return result.translate(back) if isinstance(result, str) else type(result)(one.translate(back) for one in result)

@@ -13,13 +13,14 @@ Value: TypeAlias = Any
 #: Which arm was taken at each of some undecided branches.
 Guard: TypeAlias = Mapping[int, int]
 
-#: In a list of column names, all those that cannot be listed.
-EACH = "${*}"
-PLACEHOLDER = re.compile(r"\$\{([\w.:-]+|\*)\}")
+#: In a list of column names, this stands for those that cannot be listed.
+UNLISTED = re.compile(r"\$\{\*\d+\}")
+PLACEHOLDER = re.compile(r"\$\{([\w.:-]+|\*\d+)\}")
 SCALARS = (str, int, float, bool, type(None))
 SEQUENCES = (list, tuple, set)
 #: No text or container grows beyond this.
 MOST_ITEMS = 200_000
+MOST_NESTING = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Unknown:
     #: The label is a variable's or parameter's, so that assigning it to another variable keeps it.
     is_named: bool = False
     is_parameter: bool = False
+    #: The name under which it was taken from a collected row.
+    column: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +137,8 @@ class Method:
 class Call:
     args: list[Value]
     kwargs: dict[str, Value] = field(default_factory=dict)
+    #: Some arguments come from a list that may not hold them all.
+    is_unsure: bool = False
 
     def get(self, position: int, *names: str, default: Value = None) -> Value:
         """An argument by position or keyword. A position of -1 is for a keyword alone."""
@@ -172,6 +177,14 @@ class Model:
     def text(self) -> str | None:
         return None
 
+    def lacking(self, name: str) -> "Model":
+        """Itself, on a path where it is known to have no column of this name."""
+        return self
+
+    def cases(self, split: Callable[[Value], list[Value]]) -> list[Value]:
+        """For a column's description: one for each case of its name."""
+        return [self]
+
 
 @dataclass(frozen=True, eq=False)
 class Native(Model):
@@ -209,11 +222,28 @@ def is_partial(value: Value) -> bool:
     return isinstance(value, str) and "${" in value
 
 
+def is_small(value: Value) -> bool:
+    """Whether it stays within bounds when it is written out, with each repeated part in full."""
+    level, size = [value], 0
+    for _ in range(MOST_NESTING):
+        inner: list[Value] = []
+        for one in level:
+            size += len(one) if isinstance(one, str) else 5
+            if isinstance(one, (*SEQUENCES, dict)):
+                size += len(one)
+                inner += [*one, *one.values()] if isinstance(one, dict) else one
+            if size > 5 * MOST_ITEMS:
+                return False
+        if not (level := inner):
+            return True
+    return False
+
+
 def is_known(value: Value) -> bool:
     """Whether it is plain data through and through."""
     if isinstance(value, SCALARS):
         return not is_partial(value)
-    if isinstance(value, Either):
+    if isinstance(value, Either) or not is_small(value):
         return False
     return all(isinstance(one, SCALARS) and not is_partial(one) for one in leaves(value)) and not (
         isinstance(value, (*SEQUENCES, dict)) and any(isinstance(one, Either) or is_partial(one) for one in value)
@@ -228,4 +258,4 @@ def unknown_from(*values: Value) -> Unknown:
     """The result of an operation on these values that cannot be carried out."""
     label = next((one.label for one in values if isinstance(one, Unknown)), None)
     inner = next((found[1] for one in values if isinstance(one, str) and (found := PLACEHOLDER.search(one))), "*")
-    return Unknown(label or (inner if inner != "*" else "value"), ops=ops_in(values))
+    return Unknown(label or ("value" if inner.startswith("*") else inner), ops=ops_in(values))

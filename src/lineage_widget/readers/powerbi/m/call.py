@@ -32,9 +32,6 @@ class Call:
     def at(self) -> At:
         return self.evaluator.at(self.code, self.node.start)
 
-    def warn(self, code: str, message: str) -> None:
-        self.evaluator.unit.warn(code, message, self.at)
-
     def table(self, position: int = 0) -> Table:
         return self.evaluator.table(self[position], self.at)
 

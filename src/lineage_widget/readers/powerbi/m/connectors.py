@@ -11,7 +11,7 @@ from lineage_widget.readers.fabric.items import STORES, is_guid
 from lineage_widget.readers.fabric.onelake import location_in
 from lineage_widget.readers.powerbi.m.call import Call, NotUnderstood
 from lineage_widget.readers.powerbi.m.kql import kql_tables
-from lineage_widget.readers.powerbi.m.values import Source, Table, Unknown, Value, as_text
+from lineage_widget.readers.powerbi.m.values import Source, Table, Unknown, Value, as_text, leaves, refs_in
 from lineage_widget.readers.powerbi.model import model_table
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ _LIBRARY = frozenset(
     """Table List Record Text Number Date DateTime DateTimeZone Time Duration Logical Binary BinaryFormat Value Type
     Function Splitter Combiner Replacer Comparer Character Lines Uri Json Expression Error Diagnostics Byte Int8
     Int16 Int32 Int64 Single Double Decimal Currency Percentage Guid Action Culture Cube Geography Geometry
-    GeographyPoint GeometryPoint Variable""".split()  # noqa: SIM905
+    GeographyPoint GeometryPoint Variable FabricAI RowExpression ItemExpression SqlExpression Graph Module
+    TimeZone""".split()  # noqa: SIM905
 )
 _FABRIC_HOST = re.compile(r"fabric\.microsoft\.com|pbidedicated\.windows\.net", re.IGNORECASE)
 #: A parameter, or a name such as `<lakehouse>` that a deployment fills in.
@@ -150,9 +151,9 @@ def native_query(evaluator: "Evaluator", source: Source, text: str, at: At) -> T
         return _table_name(evaluator, place, before[-1] if before else "", table, is_own=place is source)
 
     if source.dialect == "kql":
-        scans = (Scan(evaluator.places.noted(settle(Name(table)), at)) for table in kql_tables(text))
-        if re.fullmatch(r"\s*(\w+|\[(['\"])[^\]]*\2\])\s*", text):
-            return Table(evaluator.unit.add(next(scans)))
+        scans = [Scan(evaluator.places.noted(settle(Name(table)), at)) for table in kql_tables(text)]
+        if scans and re.fullmatch(r"\w+|\[(['\"])[^\]]*\1\]", text.strip()):
+            return Table(evaluator.unit.add(scans[0]))
         evaluator.unit.warn("unsupported-language", "A query in KQL keeps its tables, without their columns.", at)
         return evaluator.opaque(tuple(map(evaluator.unit.add, scans)))
     if source.kind == "model":
@@ -184,7 +185,7 @@ def _database(call: Call) -> Value:
     if space.startswith("Databricks") and options.get("Database"):
         source = replace(source, schema=as_text(options["Database"]))
     is_query = function == "Query" and not space.startswith("Databricks")
-    return _queried(call, source, call[1] if is_query else options.get("Query"))
+    return _queried(call, source, call[2 if space == "AdoDotNet" else 1] if is_query else options.get("Query"))
 
 
 def _kusto(call: Call) -> Value:
@@ -233,7 +234,7 @@ def _decoded(call: Call) -> Value:
 
 def _other(call: Call) -> Value:
     """A connector that we do not know is navigated as most are."""
-    if any(isinstance(argument, Table | Source) for argument in call.arguments):
+    if refs_in(call.arguments) or any(isinstance(one, Table | Source) for one in leaves(call.arguments)):
         raise NotUnderstood
     return Source("database", catalog=call.name.partition(".")[0] if call.name in _ONE_DATABASE else "")
 

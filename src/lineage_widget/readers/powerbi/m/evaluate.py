@@ -4,7 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
+from time import thread_time
 
+from lineage_widget.graph.secrets import HIDDEN, hidden, is_secret_name
 from lineage_widget.plan.operators import Alias, At, Expr, Opaque, Project, Ref, Union
 from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.fabric.embedded import Places
@@ -25,11 +27,12 @@ from lineage_widget.readers.powerbi.m.values import (
     leaves,
     refs_in,
 )
-from lineage_widget.readers.powerbi.redaction import HIDDEN, is_secret_name, redacted
 from lineage_widget.readers.powerbi.trampoline import Task
+from lineage_widget.spark.python.budget import MOST_SECONDS
 
 #: Functions that call functions can take any time, so all the queries of a file get this many steps together.
 MOST_STEPS = 500_000
+_LIBRARY_NAME = re.compile(r"#\w+|\w+(?:\.\w+)+")
 _CONNECTS = re.compile(r"\b[A-Z]\w*\.(?:Contents|Feed|DataSource|Databases?|Query|Request)\s*\(")
 
 
@@ -40,6 +43,7 @@ class Evaluator:
         #: Gives the query of a dataflow, by the dataflow's GUID or name and its own, where the input holds it.
         self.dataflow_query: Callable[[str, str], Task[Value] | None] = lambda *_: None
         self._steps = 0
+        self._deadline, self._is_cut_short = thread_time() + MOST_SECONDS, False
         self._calling: list[Node] = []
         self._queries: set[Scope] = set()
         self._line_ends: dict[Code, list[int]] = {}
@@ -66,13 +70,14 @@ class Evaluator:
     def formula(self, node: Node, code: Code) -> str:
         """The text on one line, without comments. Beside a connection, any text in quotes may be a credential."""
         text = code.text[node.start : node.end]
+        self._steps += len(text) // 20
         pieces, end, hides = [], 0, bool(_CONNECTS.search(text))
         own = tokens(text)
         for index, token in enumerate(own):
             is_assigned = index > 1 and own[index - 1].text == "=" and is_secret_name(own[index - 2].text.strip('#"'))
             shown = token.text
             if token.kind == "text":
-                shown = f'"{HIDDEN}"' if hides or is_assigned else redacted(shown)
+                shown = f'"{HIDDEN}"' if hides or is_assigned else hidden(shown)
             pieces.append(" " * (token.start > end) + shown)
             end = token.end
         return "".join(pieces)
@@ -83,7 +88,7 @@ class Evaluator:
             return value
         if isinstance(value, Source):
             return connectors.table_at(self, value, at)
-        value = self.settled(value, at)
+        value = self.settled(self._defined(value, at), at)
         inputs = tuple(dict.fromkeys(ref.op for ref in refs_in(value) if ref.op is not None))
         if not inputs and not computed(value).outside:
             return Table(self.unit.add(Project(None, (), rest=Expr("", at=at))))
@@ -92,13 +97,20 @@ class Evaluator:
             self.unit.warn("unsupported-m", f"{how} is not understood. Its tables are kept, without their columns.", at)
         return self.opaque(inputs)
 
+    def _defined(self, value: Value, at: At) -> Value:
+        """A query or function that the input lacks must not pass for a constant."""
+        if not isinstance(value, Builtin) or _LIBRARY_NAME.fullmatch(value.name):
+            return value
+        self.unit.warn("unsupported-m", f"The M name {value.name} is defined nowhere, so what it gives is unknown.", at)
+        return Unknown(outside=True)
+
     def opaque(self, inputs: tuple[int, ...]) -> Table:
         return Table(self.unit.add(Opaque(inputs)))
 
     def is_doubtful(self, op: int) -> bool:
         """Whether something behind the operator was not understood."""
         plan = self.unit.plan
-        return any(isinstance(plan[index], Opaque) for index in Reach(tuple(plan)).used([op]))
+        return any(isinstance(plan[index], Opaque) for index in Reach(plan).used([op]))
 
     def settled(self, value: Value, at: At) -> Value:
         """The value, or where it holds places in a data source, its parts with each of those read."""
@@ -109,9 +121,11 @@ class Evaluator:
 
     def value(self, node: Node, scope: Scope) -> Task[Value]:
         self._steps += 1
-        if self._steps > MOST_STEPS:
-            if self._steps == MOST_STEPS + 1:
-                message = f"The M code takes over {MOST_STEPS:,} steps to follow, so the rest of it is not read."
+        if self._steps > MOST_STEPS or (not self._steps % 8 and thread_time() > self._deadline):
+            self._steps = MOST_STEPS
+            if not self._is_cut_short:
+                self._is_cut_short = True
+                message = "The M code takes too many steps to follow, so the rest of it is not read."
                 self.unit.warn("step-limit", message, self.at(scope.code, node.start))
             return Unknown(outside=True)
         match node.kind:
@@ -148,6 +162,9 @@ class Evaluator:
                 return self._either(parts, [], at) if isinstance(parts[-1], Table) or refs_in(parts) else parts[0]
         if node.value == "&" and any(isinstance(part, Table | Source) for part in parts):
             return self._either(parts, [], at)
+        self._steps += sum(
+            len(part) // (20 if isinstance(part, list) else 200) for part in parts if isinstance(part, list | str)
+        )
         return library.operate(node.value, parts)
 
     def named(self, name: str, scope: Scope) -> Task[Value]:
@@ -238,7 +255,7 @@ class Evaluator:
         if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
             return value[key]
         # One row of a table gives its fields as the table gives its columns.
-        return value if isinstance(value, Table) else computed([value, key])
+        return value if isinstance(value, Table) else computed([self._defined(value, at), key])
 
     def call(self, function: Value, arguments: list[Value], node: Node, code: Code) -> Task[Value]:
         if isinstance(function, Function):
@@ -273,9 +290,7 @@ class Evaluator:
         for argument in leaves(arguments):
             if isinstance(argument, Function):
                 inner.append((yield self.call(argument, [item] * len(argument.node.value), call.node, call.code)))
-        result = computed([function, data, self.settled(inner, call.at)], *library.treatment(call.name))
-        is_missing = isinstance(function, Builtin) and "." not in call.name and not call.name.startswith("#")
-        if is_missing:
-            call.warn("unsupported-m", f"The M function {call.name} is defined nowhere, so what it does is unknown.")
-            result = replace(result, outside=True)
+        result = computed(
+            [self._defined(function, call.at), data, self.settled(inner, call.at)], *library.treatment(call.name)
+        )
         return self.table(result, call.at, call.name) if library.makes_table(call.name) else result

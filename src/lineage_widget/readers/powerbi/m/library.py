@@ -1,8 +1,10 @@
 """M's operators, and the functions on plain values that names and queries are built with."""
 
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 
 from lineage_widget.graph.model import Exposure
 from lineage_widget.plan.operators import Effect
@@ -11,7 +13,7 @@ from lineage_widget.readers.powerbi.m.values import Builtin, Function, Table, Un
 from lineage_widget.readers.powerbi.trampoline import Task
 
 #: Doubling a text or list in each step would fill any memory.
-_LONGEST = 1 << 20
+_LONGEST = 1 << 18
 _COUNTING = frozenset(
     """List.Sum List.Average List.Count List.NonNullCount List.Product List.StandardDeviation List.Median
     List.Percentile Table.RowCount Table.ApproximateRowCount""".split()  # noqa: SIM905
@@ -70,14 +72,23 @@ def _combine(call: Call) -> Value:
     return _joined(call[0], as_text(call[1]))
 
 
-def _on_text(change: Callable[..., Value], count: int = 1) -> Callable[[Call], Value]:
+def _on_text(change: Callable[..., Value], wanted: int = 1) -> Callable[[Call], Value]:
     def handler(call: Call) -> Value:
-        texts = [call.text(position) for position in range(count)]
-        if len(call.arguments) > count or not all(texts[1:2]) or len(texts[0]) * len(texts[-1]) > _LONGEST << 4:
+        texts = [call.text(position) for position in range(wanted)]
+        if len(call.arguments) > wanted or not all(texts[1:2]) or len(texts[0]) * len(texts[-1]) > _LONGEST << 4:
             raise NotUnderstood
         return change(*texts)
 
     return handler
+
+
+def _format(call: Call) -> Value:
+    """`#{0}` takes from a list, and `#[name]` from a record."""
+    given = dict(zip(map(str, count()), call[1], strict=False)) if isinstance(call[1], list) else call[1]
+    if not isinstance(given, dict):
+        raise NotUnderstood
+    pieces = re.split(r"#[{\[]([^{}\[\]]*)[}\]]", call.text(0))
+    return _joined([given.get(piece) if at % 2 else piece for at, piece in enumerate(pieces)], "")
 
 
 def _field(call: Call) -> Value:
@@ -112,6 +123,7 @@ def _column_names(call: Call) -> Value:
 
 FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "Text.Combine": _combine,
+    "Text.Format": _format,
     "Text.From": lambda call: _joined([call[0]], ""),
     "Number.ToText": lambda call: _joined([call[0]], ""),
     "Text.Lower": _on_text(str.lower),

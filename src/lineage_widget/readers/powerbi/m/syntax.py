@@ -8,14 +8,16 @@ from lineage_widget.readers.powerbi.trampoline import Task, finish
 
 _TOKEN = re.compile(
     r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/)
+    |(?P<unclosed>/\*.*)
     |(?P<quoted>\#"[^"]*(?:""[^"]*)*")
-    |(?P<text>"[^"]*(?:""[^"]*)*")
+    |(?P<text>(?:\#!)?"[^"]*(?:""[^"]*)*")
     |(?P<number>0[xX][0-9a-fA-F]+|(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<word>\#?[^\W\d]\w*(?:\.\w+)*)
     |(?P<sign>=>|<=|>=|<>|\?\?|\.\.\.?|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"#\(((?:cr|lf|tab|#|[0-9a-fA-F]{4})(?:,(?:cr|lf|tab|#|[0-9a-fA-F]{4}))*)\)")
+_CODE = "(?:cr|lf|tab|#|(?:000[0-9a-fA-F]|0010)?[0-9a-fA-F]{4})"
+_ESCAPE = re.compile(rf"#\(({_CODE}(?:,{_CODE})*)\)")
 _ESCAPES = {"cr": "\r", "lf": "\n", "tab": "\t", "#": "#"}
 _CONSTANTS = {"null": None, "true": True, "false": False}
 _KEYWORDS = frozenset({"and", "as", "else", "in", "is", "meta", "or", "otherwise", "shared", "then"})
@@ -24,6 +26,8 @@ _BINDING = {
     "+": 9, "-": 9, "&": 9, "*": 10, "/": 10, "meta": 11,
 }  # fmt: skip
 _UNARY = 12
+#: Each `else if` counts as a level.
+MOST_NESTING = 5000
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -109,7 +113,7 @@ def _unquoted(text: str) -> str:
     def characters(match: re.Match[str]) -> str:
         return "".join(_ESCAPES.get(code) or chr(int(code, 16)) for code in match[1].split(","))
 
-    value = _ESCAPE.sub(characters, text.removeprefix("#")[1:-1].replace('""', '"'))
+    value = _ESCAPE.sub(characters, text.lstrip("#!")[1:-1].replace('""', '"'))
     return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -119,6 +123,7 @@ class _Parser:
         self._text = text
         self._tokens = [*own, Token("end", "", end, end)]
         self._at = 0
+        self._depth = 0
 
     def peek(self, ahead: int = 0) -> str:
         return self._tokens[min(self._at + ahead, len(self._tokens) - 1)].text
@@ -147,7 +152,12 @@ class _Parser:
 
     def _fault(self, wanted: str) -> Malformed:
         token = self._tokens[self._at]
-        found = {"end": "the end", "sign": repr(token.text), "word": "a name"}.get(token.kind, "a value")
+        found = {
+            "end": "the end",
+            "unclosed": "a comment that is never closed",
+            "sign": repr(token.text),
+            "word": "a name",
+        }.get(token.kind, "a value")
         return Malformed(f"expected {wanted}, but found {found}", token.start)
 
     def _node(self, kind: str, start: int, value: object = None, *parts: Node) -> Node:
@@ -155,6 +165,9 @@ class _Parser:
 
     def _expression(self, weakest: int = 0) -> Task[Node]:
         start = self._tokens[self._at].start
+        self._depth += 1
+        if self._depth > MOST_NESTING:
+            raise Malformed(f"it nests over {MOST_NESTING:,} deep", start)
         left: Node = yield self._operand()
         while _BINDING.get(sign := self.peek(), 0) > weakest:
             self._at += 1
@@ -164,6 +177,7 @@ class _Parser:
             else:
                 right = yield self._expression(_BINDING[sign])
                 left = left if sign == "meta" else self._node("operator", start, sign, left, right)
+        self._depth -= 1
         return left
 
     def _operand(self) -> Task[Node]:
@@ -240,7 +254,8 @@ class _Parser:
             value = _CONSTANTS.get(token.text)
         else:
             self.take("@")
-            return self._node("name", token.start, self.identifier())
+            name = self.identifier()
+            return self._node("name", token.start, self.identifier() if self.take("!") else name)  # Section1!Query
         self._at += 1
         return self._node("literal", token.start, value)
 
@@ -329,5 +344,5 @@ class _Parser:
 
 def _number(text: str) -> float:
     if text[:2].lower() == "0x":
-        return int(text, 16)
+        return int(text[:18], 16)
     return int(text) if text.isdigit() and len(text) < 20 else float(text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from lineage_widget.graph.model import STAR
 from lineage_widget.plan.operators import Condition, Expr, Filter, Item, Join, Project, Ref, Star, Union
@@ -21,6 +22,11 @@ from lineage_widget.readers.powerbi.m.values import (
     raised,
 )
 from lineage_widget.readers.powerbi.trampoline import Task
+
+_JOIN_KINDS: dict[str, Literal["inner", "left", "right", "full", "semi", "anti"]] = {
+    "LeftOuter": "left", "RightOuter": "right", "FullOuter": "full", "LeftSemi": "semi", "LeftAnti": "anti",
+    "RightSemi": "right", "RightAnti": "right",
+}  # fmt: skip
 
 
 def _column(name: str, op: int | None = None) -> Unknown:
@@ -103,6 +109,8 @@ def _transform_columns(call: Call) -> Task[Table]:
             table = replace(table, nested={**table.nested, name: value})
         text = f"{function.name}([{name}])" if isinstance(function, Builtin) else _text_of(function)
         items.append(Item(name, call.expr(value, text)))
+    if call[2] is not None:  # It changes all the other columns.
+        return _projected(call, table, Star(replace=tuple(items), effect="derived", at=call.at))
     return _changed(call, table, items)
 
 
@@ -121,13 +129,29 @@ def _rework(call: Call) -> Table:
 
 def _split_column(call: Call) -> Table:
     source = call.text(1)
-    names = column_names(call[3]) or [f"{source}.1", f"{source}.2"]
+    count = min(call[3], 1000) if isinstance(call[3], int) else 2
+    names = column_names(call[3]) or [f"{source}.{number + 1}" for number in range(count)]
     return _changed(call, call.table(), (Item(name, call.expr([_column(source)])) for name in names), [source])
 
 
 def _combine_columns(call: Call) -> Table:
     sources = call.names(1)
     return _changed(call, call.table(), [Item(call.text(3), call.expr(_columns(sources)))], sources)
+
+
+def _combine_to_record(call: Call) -> Table:
+    table, name, sources = call.table(), call.text(1), call.names(2)
+    table = replace(table, nested={**table.nested, name: table})
+    return _changed(call, table, [Item(name, call.expr(_columns(sources)))], sources)
+
+
+def _add_from_columns(call: Call) -> Table:
+    """A rank, or a cluster."""
+    name, criteria = (call.text(1), call[2]) if call.name == "Table.AddRankColumn" else (call.text(2), call[1])
+    if any(isinstance(leaf, Function) for leaf in leaves(criteria)):
+        raise NotUnderstood
+    sources = (leaf for leaf in leaves(criteria) if isinstance(leaf, str))
+    return _changed(call, call.table(), [Item(name, call.expr(_columns(sources)))])
 
 
 def _select_rows(call: Call) -> Task[Value]:
@@ -153,7 +177,10 @@ def _equalities(call: Call, function: Function) -> Task[dict[str, Value]]:
 
 def _some_rows(call: Call) -> Task[Value]:
     """Rows by count, or for as long as a condition holds."""
-    return (yield from _select_rows(call)) if isinstance(call[1], Function) else _same(call)
+    if isinstance(call[1], Function):
+        return (yield from _select_rows(call))
+    rows = _same(call)
+    return _filtered(call, rows, Condition(call.expr(None), "clause")) if isinstance(rows, Table) else rows
 
 
 def _by_columns(call: Call) -> Task[Table]:
@@ -184,9 +211,9 @@ def _nested_join(call: Call) -> Table:
 
 def _join(call: Call) -> Table:
     left, right = call.table(), call.table(2)
-    is_semi = isinstance(call[4], Builtin) and call[4].name in ("JoinKind.LeftAnti", "JoinKind.LeftSemi")
+    kind = _JOIN_KINDS.get(call[4].name.removeprefix("JoinKind."), "inner") if isinstance(call[4], Builtin) else "inner"
     shared = tuple(own for own, other in zip(call.names(1), call.names(3), strict=False) if own == other)
-    join = Join(left.op, right.op, "semi" if is_semi else "inner", _matched(call, left, right), shared)
+    join = Join(left.op, right.op, kind, _matched(call, left, right), shared)
     return Table(call.evaluator.unit.add(join), {**left.nested, **right.nested})
 
 
@@ -224,7 +251,9 @@ def _combine(call: Call) -> Table:
         raise NotUnderstood
     parts = [call.evaluator.table(part, call.at) for part in call[0]]
     nested = {name: inner for part in parts for name, inner in part.nested.items()}
-    return Table(call.evaluator.unit.add(Union(tuple(part.op for part in parts), by_name=True)), nested)
+    table = Table(call.evaluator.unit.add(Union(tuple(part.op for part in parts), by_name=True)), nested)
+    names = column_names(call[1])
+    return _projected(call, table, *(_copy(call, name, name) for name in names)) if names else table
 
 
 def _group(call: Call) -> Task[Table]:
@@ -276,12 +305,12 @@ def _named(handler: Callable[[Call], Value], names: str) -> dict[str, Callable[[
 
 
 FUNCTIONS: dict[str, Callable[[Call], Value]] = {
-    **_named(_same, "Buffer StopFolding ReorderColumns TransformColumnTypes ReverseRows Range AlternateRows Repeat"),
-    **_named(_same, "RemoveRows RemoveRowsWithErrors SelectRowsWithErrors AddKey ReplaceKeys ExpandListColumn"),
+    **_named(_same, "Buffer StopFolding ReorderColumns TransformColumnTypes ReverseRows Repeat"),
+    **_named(_same, "AddKey ReplaceKeys ExpandListColumn"),
     # A file's columns go by the names in its header, whether or not a step has promoted that yet.
     **_named(_same, "First Last SingleRow InsertRows PromoteHeaders"),
-    **_named(_some_rows, "FirstN LastN Skip RemoveFirstN RemoveLastN"),
-    **_named(_by_columns, "Sort Distinct Max Min MaxN MinN"),
+    **_named(_some_rows, "FirstN LastN Skip RemoveFirstN RemoveLastN Range AlternateRows RemoveRows"),
+    **_named(_by_columns, "Sort Distinct Max Min MaxN MinN RemoveRowsWithErrors SelectRowsWithErrors"),
     **_named(_rework, "FillDown FillUp ReplaceErrorValues"),
     **_named(_expand, "ExpandTableColumn ExpandRecordColumn"),
     **_named(_unpivot, "Unpivot UnpivotOtherColumns"),
@@ -301,7 +330,9 @@ FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "Table.SelectRows": _select_rows,
     "Table.AggregateTableColumn": _aggregate_column,
     "Table.Combine": _combine,
-    "Table.Group": _group,
+    **_named(_group, "Group FuzzyGroup"),
+    **_named(_add_from_columns, "AddRankColumn AddFuzzyClusterColumn"),
+    "Table.CombineColumnsToRecord": _combine_to_record,
     "Table.Pivot": _pivot,
     "Value.ReplaceType": lambda call: call[0],
 }

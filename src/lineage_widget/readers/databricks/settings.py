@@ -1,0 +1,135 @@
+"""A bundle's settings: its files and one target merged, and its variables put in."""
+
+import json
+import posixpath
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+from lineage_widget.readers.file import InputFile, Unreadable
+
+#: For each file that cannot be read, the cause and the line.
+Faults = dict[str, tuple[str, int | None]]
+_REFERENCE = re.compile(r"\$\{([\w.\[\]-]+)\}")
+_JOB_REFERENCE = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
+#: Lists are joined, and then entries with the same key are merged.
+_KEYS = {"tasks": "task_key", "parameters": "name"}
+#: A variable may refer to another, so many times over.
+_ROUNDS = 11
+_LONGEST = 100_000
+
+
+def mapping(value: object, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return {str(key): one for key, one in value.items()} if isinstance(value, dict) else {}
+
+
+def listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _merged(base: Any, over: Any, key: str = "") -> Any:
+    if isinstance(base, dict) and isinstance(over, dict):
+        return base | {name: _merged(base.get(name), value, name) for name, value in over.items()}
+    if not (isinstance(base, list) and isinstance(over, list)):
+        return base if over is None else over
+    entries: dict[object, Any] = {}
+    for position, entry in enumerate(base + over):
+        name = mapping(entry).get(_KEYS.get(key, ""))
+        own = name if isinstance(name, str) else position
+        entries[own] = _merged(entries.get(own), entry)
+    return list(entries.values())
+
+
+class Bundle:
+    def __init__(self, file: InputFile, root: str, paths: list[str], params: dict[str, Any], faults: Faults) -> None:
+        self.folder, self._params = posixpath.dirname(root), params
+        documents = {root: _load(file, root, faults)}
+        included = (one.replace("\\", "/") for one in listed(documents[root].get("include")) if isinstance(one, str))
+        patterns = [
+            posixpath.normpath(posixpath.join(self.folder, one)).replace("**/", "*").lower() for one in included
+        ]
+        for path in paths:
+            if path.lower().endswith((".yml", ".yaml", ".json")) and any(
+                fnmatchcase(path.lower(), one) for one in patterns
+            ):
+                documents[path] = _load(file, path, faults)
+        whole: dict[str, Any] = {}
+        for document in documents.values():
+            whole = _merged(whole, document)
+        section = "targets" if "targets" in whole else "environments"  # The older name.
+        targets = mapping(whole, section)
+        defaults = (name for name in targets if mapping(targets, name).get("default"))
+        name = str(params.get("bundle.target") or next(defaults, next(iter(targets), "")))
+        target = mapping(targets, name)
+        #: The file that first defines each job and pipeline.
+        self.homes: dict[tuple[str, str], str] = {}
+        for path, document in documents.items():
+            for holder in (document, mapping(document, section, name)):
+                for kind in ("jobs", "pipelines"):
+                    for key in mapping(holder, "resources", kind):
+                        self.homes.setdefault((kind, key), path)
+        variables = {key: mapping(one).get("default") for key, one in mapping(whole, "variables").items()}
+        for key, one in mapping(target, "variables").items():
+            is_full = isinstance(one, dict) and one.keys() <= {"default", "lookup", "type", "description"}
+            variables[key] = one.get("default") if is_full else one
+        self.resources = _merged(mapping(whole, "resources"), mapping(target, "resources"))
+        bundle = _merged(mapping(whole, "bundle"), mapping(target, "bundle"))
+        bundle |= {"target": name, "environment": name} if name else {}
+        workspace = {"file_path": f"/{self.folder}", "root_path": "/"}
+        self._values = {"var": variables, "bundle": bundle, "resources": self.resources, "workspace": workspace}
+
+    def value(self, value: Any) -> Any:
+        """The list or mapping that a complex variable stands for. Anything else stays as it is."""
+        for _ in range(_ROUNDS):
+            found = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+            if not found or (known := self._known(found[1])) is None:
+                break
+            value = known
+        return value
+
+    def text(self, value: object, given: Mapping[str, Any] | None = None) -> str:
+        """With `${var.x}` and `{{job.parameters.x}}` put in. What stays unknown becomes `${x}`."""
+
+        def variable(found: re.Match[str]) -> str:
+            known = self._known(found[1])
+            return f"${{{found[1].removeprefix('var.')}}}" if known is None else _as_text(known)
+
+        def reference(found: re.Match[str]) -> str:
+            return _as_text((given or {}).get(found[1], f"${{{found[1].rpartition('.')[2]}}}"))
+
+        text = _as_text(value)
+        for _ in range(_ROUNDS):
+            before, text = text, _REFERENCE.sub(variable, text, count=100)[:_LONGEST]
+            if text == before:
+                break
+        return _JOB_REFERENCE.sub(reference, text, count=100)[:_LONGEST]
+
+    def _known(self, reference: str) -> Any:
+        reference = re.sub(r"^variables\.([\w-]+)\.value", r"var.\1", reference)
+        for key in (reference.lower(), reference.lower().removeprefix("var.")):
+            if key in self._params:
+                return self._params[key]
+        value: Any = self._values
+        for step in re.findall(r"[\w-]+", reference):
+            is_index = isinstance(value, list) and step.isdecimal() and len(step) < 9 and int(step) < len(value)
+            value = value[int(step)] if is_index else value.get(step) if isinstance(value, dict) else None
+        return value
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict | list | bool):
+        return json.dumps(value, default=str, skipkeys=True)
+    return "" if value is None else str(value)
+
+
+def _load(file: InputFile, path: str, faults: Faults) -> dict[str, Any]:
+    from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
+
+    try:
+        return mapping(yaml_document(file.other(path) or ""))
+    except (InvalidYaml, Unreadable) as error:
+        faults[path] = str(error).rstrip("."), error.line
+    return {}

@@ -1,0 +1,63 @@
+"""Columns that cannot be listed, as a `*` that takes just those which the code has picked."""
+
+import re
+
+from lineage_widget.plan.operators import Project, Star, copies
+from lineage_widget.spark.python.unlisted import Facts, Test
+from lineage_widget.spark.session import Session
+
+_PATTERNS = {"startswith": "{}", "endswith": ".*{}$", "contains": ".*{}", "is": "{}$"}
+
+
+def names_of(session: Session, op: int) -> list[str]:
+    """`df.columns`."""
+    names = session.columns(op)
+    facts = {Test("among", op): True, **{Test("is", name): False for name in names if name}}
+    return [name or session.texts.unlisted.placeholder(facts) for name in names]
+
+
+def picked(session: Session, placeholder: str, op: int) -> Star:
+    """The operator's columns that the placeholder stands for."""
+    facts = session.texts.unlisted.facts(placeholder) or {}
+    like, unlike = (_others(facts, op, holds) for holds in (True, False))
+    like = [other for other in like if session.keeps_rest(op, other)]
+    # Any pattern marks unknown columns as a guess, so one that all names fit stands for a slice.
+    pattern = _pattern(facts) or ("." if any(test.kind == "placed" for test in facts) else "")
+    return Star(
+        exclude=tuple((name,) for name in _names(facts)),
+        pattern=pattern,
+        at=session.here(),
+        like=like[-1] if like else None,
+        unlike=unlike[-1] if unlike else None,
+    )
+
+
+def all_but(session: Session, placeholder: str, op: int, spared: list[str]) -> Star:
+    """The operator's other columns. `spared` are listed ones, which the placeholder never stands for."""
+    facts = session.texts.unlisted.facts(placeholder) or {}
+    names, pattern, at = _names(facts), _pattern(facts), session.here()
+    like, unlike = (_others(facts, op, holds) for holds in (True, False))
+    if any(test.kind == "placed" for test in facts) or len(like) + len(unlike) + bool(pattern) > 1:
+        return Star(pattern=".", at=at)
+    if pattern:
+        kept = (_PATTERNS["is"].format(re.escape(name)) for name in (*names, *spared))
+        return Star(pattern=f"^(?:{'|'.join([f'(?!{pattern})', *kept])})", at=at)
+    if like or unlike:
+        return Star(at=at, like=unlike[0] if unlike else None, unlike=like[0] if like else None)
+    return Star(at=at, like=session.add(Project(op, copies(names))))
+
+
+def _names(facts: Facts) -> list[str]:
+    return [test.argument for test in facts if test.kind == "is"]
+
+
+def _others(facts: Facts, op: int, holds: bool) -> list[int]:
+    return [test.argument for test in facts if test.kind == "among" and facts[test] is holds and test.argument != op]
+
+
+def _pattern(facts: Facts) -> str:
+    asked = [(test, holds) for test, holds in facts.items() if test.kind in _PATTERNS and test.kind != "is"]
+    looks = (
+        f"(?{'=' if holds else '!'}{_PATTERNS[test.kind].format(re.escape(test.argument))})" for test, holds in asked
+    )
+    return "^" + "".join(looks) if asked else ""
