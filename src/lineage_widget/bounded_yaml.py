@@ -77,7 +77,10 @@ def _line(mark: Any) -> int | None:
 
 def _cause(error: yaml.MarkedYAMLError, text: str) -> str:
     cause, mark = error.problem or "syntax error", error.problem_mark
-    if mark and "\t" in "".join(text.split("\n")[mark.line : mark.line + 1])[: mark.column + 1]:
+    start = "".join(text.split("\n")[mark.line : mark.line + 1])[: mark.column + 3] if mark else ""
+    if start.startswith("```"):
+        return "it holds a Markdown fence"
+    if "\t" in start[: len(start) - len(start.lstrip())]:
         return "a line is indented with a tab, where YAML needs spaces"
     return f"{cause} {error.context}" if error.context and error.context.startswith("while") else cause
 

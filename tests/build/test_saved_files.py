@@ -129,6 +129,28 @@ def test_a_path_is_found_however_it_is_spelt(tmp_path, monkeypatch):
             assert [one.file.rpartition("/")[2] for one in lineage.sources()] == ["où.sql"]
 
 
+def test_escaped_accents_are_composed_but_no_escape_takes_one(tmp_path):
+    written(tmp_path, {"a-graph.json": r'{"nodes": [{"id": "cafe\u0301", "description": "a\n\u0303"}]}'})
+    assert [(node.id, node.description) for node in lw.load(tmp_path).nodes()] == [("café", "a\n\u0303")]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "said"),
+    [
+        ("a-graph.json", '{"nodes": [1,]}', "comma"),
+        ("a-graph.json", '// mine\n{"nodes": []}', "comment"),
+        ("a-graph.json", "", "empty"),
+        ("a.json", '```\n[\n {"run": {"runId": "1"}}]', "fence"),
+        ("lineage.yml", "tags:\n\tpii: a", "tab"),
+        ("lineage.yml", 'ignore: {files: "old\\scratch"}', "single quotes"),
+        ("lineage.yml", "version: 2\nlater: 1", "Upgrade"),
+    ],
+)
+def test_a_slip_is_named(path, text, said, tmp_path):
+    with pytest.raises(lw.LineageError, match=f"{path}.*{said}"):
+        lw.load(written(tmp_path, {path: text}))
+
+
 def test_a_no_break_space_in_a_quoted_name_stays():
     lineage = lw.from_sql('CREATE VIEW v AS\xa0SELECT "a\xa0b" FROM t', schema={"t": ["a b", "a\xa0b"]})
     assert [edge.source_column for edge in lineage.column_edges()] == ["a\xa0b"]

@@ -44,7 +44,7 @@ _CODE = (
 )
 _NO_BREAK = "\xa0\u2007\u202f"
 _QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"""
-_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+_ACCENTED = re.compile(r"(\\(?:u\w{4}|.))|\w[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
 
 
 class Unreadable(Exception):
@@ -232,13 +232,20 @@ def tidy(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.lstrip("\ufeff"))
+        text = _composed(text.lstrip("\ufeff"))
         if any(space in text for space in _NO_BREAK):
             if " " in text:
                 text = re.sub(f"({_QUOTED})|[{_NO_BREAK}]", lambda match: match[1] or " ", text)
             else:
                 text = re.sub(f"[{_NO_BREAK}]", " ", text)
     return text.removesuffix("\x1a")
+
+
+def _composed(text: str) -> str:
+    """The letter of an escape such as `\\n` takes no accent."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return _ACCENTED.sub(lambda match: match[1] or unicodedata.normalize("NFC", match[0]), text)
 
 
 def normal_name(name: str) -> str:
@@ -251,15 +258,31 @@ def normal_name(name: str) -> str:
 
 
 def parsed_json(text: str, pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
-    """Raises `Unreadable`. Half of a surrogate pair, which could be stored nowhere, becomes U+FFFD."""
-    if "\\ud" in text or "\\uD" in text:
-        text = _ESCAPES.sub(lambda match: match[1] or "\\ufffd", text)
+    """Raises `Unreadable`."""
     try:
-        return json.loads(text, object_pairs_hook=pairs_hook)
+        return json.loads(tidy_json(text), object_pairs_hook=pairs_hook)
     except json.JSONDecodeError as error:
-        is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        cause = "it is cut short" if is_cut else f"{error.msg.removesuffix(' at')} (column {error.colno})"
-        raise Unreadable("invalid-json", f"Not valid JSON, so the file was skipped: {cause}.", error.lineno) from None
+        message = f"Not valid JSON, so the file was skipped: {json_cause(error)}."
+        raise Unreadable("invalid-json", message, error.lineno) from None
     except (RecursionError, ValueError) as error:
         cause = "is nested too deeply" if isinstance(error, RecursionError) else "has an enormous number"
         raise Unreadable("invalid-json", f"The JSON {cause}, so the file was skipped.") from None
+
+
+def tidy_json(text: str) -> str:
+    """Compose escaped accents too. Half of a surrogate pair, which could be stored nowhere, becomes U+FFFD."""
+    if not re.search(r"\\u(?:[dD][89a-fA-F]|03[0-6])", text):
+        return text
+    escapes = r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\u(03[0-6][0-9a-f])|\\ud[89a-f]\w\w"
+    return _composed(re.sub(escapes, lambda match: match[1] or chr(int(match[2] or "fffd", 16)), text))
+
+
+def json_cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[max(error.pos - 200, 0) : error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it is cut short" if before or rest else "it is empty"
+    if "trailing comma" in error.msg or (before.endswith(",") and rest[0] in "]}"):
+        return "a comma stands before a closing bracket"
+    if rest.startswith(("//", "/*", "#", "```")):
+        return "it holds a comment or a Markdown fence"
+    return f"{error.msg.removesuffix(' at')} (column {error.colno})"

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from lineage_widget.plan.operators import At
 from lineage_widget.readers.extension import PRODUCER
-from lineage_widget.readers.file import InputFile
+from lineage_widget.readers.file import InputFile, json_cause, tidy_json
 from lineage_widget.readers.openlineage.records import PRODUCER_URI, Event, Logged
 from lineage_widget.unit import Unit, UnitBuilder
 
 _GAP = re.compile(r"[\s,\[\]\ufeff]*")
 _LINE = re.compile(r"^[ \t]*(?=\{)", re.MULTILINE)
-_EVENT_KEYS = re.compile(r'\s*[\[{].*("runId"|openlineage\.io)', re.DOTALL)
+_EVENT_KEYS = re.compile(r'\s*(?:[\[{]|//|```).*("runId"|openlineage\.io)', re.DOTALL)
 _PROBED = 20
 
 
@@ -45,7 +45,7 @@ def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit
     events, are_ours = [], True
     for number, (item, line) in enumerate(items, 1):
         try:
-            events.append(Logged(msgspec.convert(item, Event), line))
+            events.append(Logged(msgspec.convert(item, Event, strict=False), line))
             are_ours = are_ours and item.get("producer") == PRODUCER_URI
         except (msgspec.ValidationError, UnicodeError) as error:
             unit.warn(
@@ -60,14 +60,14 @@ def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit
 
 def _scanned(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
     """Each JSON value with its line. After a broken one, reading goes on at the next line that starts as it did."""
-    decode = json.JSONDecoder().raw_decode
+    decode, text = json.JSONDecoder().raw_decode, tidy_json(text)
     position, counted, line = 0, 0, 1
     while (gap := _GAP.match(text, position)) and (start := gap.end()) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, position = decode(text, start)
         except (ValueError, RecursionError) as error:
-            cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "it is too deep"
+            cause = json_cause(error) if isinstance(error, json.JSONDecodeError) else "it is too deep"
             unit.warn("invalid-openlineage", f"The event is not valid JSON, and was skipped: {cause}.", At(line))
             indent = start - text.rfind("\n", 0, start) - 1
             following = (found for found in _LINE.finditer(text, start + 1) if len(found[0]) <= indent)

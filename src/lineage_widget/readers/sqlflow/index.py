@@ -84,7 +84,7 @@ class Index:
     def facts(self, value: object, kind: type[T], owner: str) -> T | None:
         """What our own key says about a part, if it has the key."""
         try:
-            return None if value is None else msgspec.convert(value, kind)
+            return None if value is None else msgspec.convert(value, kind, strict=False)
         except msgspec.ValidationError as error:
             self.unit.warn("invalid-sqlflow", f"The `{KEY}` of '{owner}' was skipped: {error}.", self.at(owner))
             return None
