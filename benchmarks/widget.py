@@ -20,7 +20,7 @@ from benchmarks.screen import CLOCK, Figure, main, subjects, timed, window
 from lineage_widget.widget import LineageWidget
 from tests.browser.driver import Wired, jupyter_server, open_notebook, run_cell
 
-RUNS = 5
+RUNS = 3
 ROOT = "const root = document.querySelector('.lineage-widget').shadowRoot;"
 PAINTED = "await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));"
 CLICK = ".dispatchEvent(new MouseEvent('click', { bubbles: true, detail: 1 }));"
@@ -139,7 +139,7 @@ def lab(browser: Any, lineage: lw.Lineage) -> Iterator[Figure]:
             times.append(page.evaluate(SINCE_INPUT))
         page.close()
     yield Figure("JupyterLab, the first widget of a kernel, the demo (ms)", times[0], times[1])
-    yield Figure("JupyterLab, the first show() of a graph (ms)", times[2], times[1])
+    yield Figure("JupyterLab, the first show() of a graph (ms)", times[2], times[1], 1000)
     yield Figure("JupyterLab, first paint of everything (ms)", median(times[4::2]), median(times[3::2]), 1000)
 
 

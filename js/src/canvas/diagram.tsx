@@ -2,12 +2,12 @@
 import { useMemo } from "preact/hooks";
 import { KIND_ICONS } from "../generated/theme";
 import { append, keyOf, type Node } from "../graph/graph";
-import { type Box, drawn, type Layout, type Route } from "../layout/layout";
+import { type Box, drawn, type Layout, type Point, type Route } from "../layout/layout";
 import type { Wire } from "../layout/scene";
 import { counted, shortened, textWidth } from "../layout/text";
 import type { Tint } from "../state";
 import { CardView, Glyph } from "./card";
-import { around, overlap } from "./framing";
+import { overlap } from "./framing";
 
 interface Props {
   layout: Layout;
@@ -34,8 +34,11 @@ export function describeWire({ source, target, kind, links, rowLinks, edges }: W
 export function Diagram({ layout, window, far, names = 0, tint, picked }: Props) {
   const lines = useMemo(() => {
     const all = layout.routes.map((route) => {
-      const corners = route.points.map(([x, y]) => ({ x, y, width: route.loop, height: 0 }));
-      const steps = corners.slice(1).map((corner, index) => around([corners[index] ?? corner, corner]));
+      const steps = route.points.slice(1).map(({ 0: x, 1: y }, index) => {
+        const { 0: fromX, 1: fromY } = route.points[index] as Point;
+        const [width, height] = [Math.abs(x - fromX) + route.loop, Math.abs(y - fromY)];
+        return { x: Math.min(x, fromX), y: Math.min(y, fromY), width, height };
+      });
       // Groups in one column feed each other both ways, and their arrowheads would all land on one spot.
       const mutual = route.loop > 0 && route.wire.target.group !== undefined;
       return { wire: route.wire, mutual, steps, shapes: drawn(route) };

@@ -31,6 +31,8 @@ export interface Edge {
   job?: Node;
   /** Between two model objects: shown, but it carries no data. */
   relationship: boolean;
+  /** Its position among the graph's edges. */
+  at?: number;
 }
 
 /** A node, or one of its columns. */
@@ -111,7 +113,15 @@ export class Graph {
       const target = nodes[to];
       if (!source || !target) continue;
       const relationship = kind === "model" && source.kind === "model-object" && target.kind === "model-object";
-      const edge = { source, target, kind, carries, job: job === null ? undefined : nodes[job], relationship };
+      const edge = {
+        source,
+        target,
+        kind,
+        carries,
+        job: job === null ? undefined : nodes[job],
+        relationship,
+        at: this.edges.length,
+      };
       this.edges.push(edge);
       source.downstream.push(edge);
       target.upstream.push(edge);
@@ -140,6 +150,13 @@ export class Graph {
   column(node: string, name: string): WireColumn | undefined {
     const wanted = name.toLowerCase();
     return this.nodes.get(node)?.detail?.columns?.find((column) => column.name.toLowerCase() === wanted);
+  }
+
+  /** In the graph's order, the edges that leave these nodes. With many nodes it is quicker to give all edges. */
+  edgesFrom(ids: ReadonlyMap<string, unknown>): Edge[] {
+    if (ids.size * 4 > this.nodes.size) return this.edges;
+    const edges = [...ids.keys()].flatMap((id) => this.nodes.get(id)?.downstream ?? []);
+    return edges.sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
   }
 
   writesTo(node: string): Write[] {

@@ -93,7 +93,21 @@ export function shortQualifier(node: Node): string {
   return tails.find((it) => textWidth(it, SIZES.subtitle) <= 130) ?? tails.at(-1) ?? "";
 }
 
+/** The last card of each node that had no column on the path. From one selection to the next, most stay so. */
+const offPath = new WeakMap<Node, [showing: string, card: Card]>();
+
 export function nodeCard(graph: Graph, node: Node, lit: Path | null, showing: Showing): Card {
+  const state = lit?.start.node === node.id ? "selected" : !lit ? "plain" : lit.nodes.has(node.id) ? "lit" : "dim";
+  if (lit?.columns.has(node.id) || lit?.rowLinks.some((link) => link.source === node.id))
+    return { ...measured(graph, node, lit, showing), state };
+  const key = `${showing.preview} ${showing.listed} ${showing.roomy}`;
+  const [before, kept] = offPath.get(node) ?? [];
+  const card = kept && before === key ? kept : measured(graph, node, null, showing);
+  offPath.set(node, [key, card]);
+  return { ...card, state };
+}
+
+function measured(graph: Graph, node: Node, lit: Path | null, showing: Showing): Card {
   const all = rowsOf(graph, node, lit);
   const onPath = all.filter((row) => row.state !== "plain");
   const keysFirst = [...all.filter((row) => row.key), ...all.filter((row) => !row.key)];
@@ -104,7 +118,6 @@ export function nodeCard(graph: Graph, node: Node, lit: Path | null, showing: Sh
   };
   const [atRest, rows] = [listing(showing.preview), listing(showing.listed)];
   const total = Math.max(all.length, node.column_count ?? 0);
-  const dim = lit !== null && !lit.nodes.has(node.id);
   const actionsFor = (listed: Row[]): Action[] => {
     if (listed.length >= total) return listed.length > atRest.length ? [{ does: "close", label: "Fewer" }] : [];
     return [
@@ -125,7 +138,7 @@ export function nodeCard(graph: Graph, node: Node, lit: Path | null, showing: Sh
     subtitle,
     rows,
     actions,
-    state: lit?.start.node === node.id ? "selected" : dim ? "dim" : lit ? "lit" : "plain",
+    state: "plain",
     hidden: [0, 0],
     width: widthOf(node.name, subtitle, [...room, ...(showing.roomy ? onPath : rows).map(rowWidth)]),
     height: heightOf(rows.length, actions.length),
@@ -185,10 +198,10 @@ function rowsOf(graph: Graph, node: Node, lit: Path | null): Row[] {
   ]) {
     if (!columns.has(column.name.toLowerCase())) columns.set(column.name.toLowerCase(), column);
   }
+  const decides = new Set(deciding.map((it) => it.toLowerCase()));
   const selected = lit?.start.node === node.id ? lit.start.column?.toLowerCase() : undefined;
   return [...columns].map(([lower, { name, type, primary_key, tags, transform }]) => {
-    const decides = deciding.some((it) => it.toLowerCase() === lower);
-    const state = lower === selected ? "selected" : values.has(lower) ? "lit" : decides ? "rows" : "plain";
+    const state = lower === selected ? "selected" : values.has(lower) ? "lit" : decides.has(lower) ? "rows" : "plain";
     const written = transform ?? (state === "plain" ? null : (graph.formulas(node.id, name)[0]?.formula[1] ?? null));
     const mark = state === "rows" ? "rows" : written === "star" && name !== STAR ? "direct" : written;
     return { name, type: type ?? "", key: primary_key ?? false, tags: tags ?? [], mark, state };

@@ -111,7 +111,7 @@ function wiresOf(graph: Graph, cardOf: Map<string, Card>, lit: Path | null): Wir
   }
   /** Thousands of edges share the few wires between groups. */
   const bundles = new Map([...new Set(cardOf.values())].map((card) => [card, new Map<Card, Wire | undefined>()]));
-  for (const edge of graph.edges) {
+  for (const edge of graph.edgesFrom(cardOf)) {
     const source = cardOf.get(edge.source.id);
     const target = source && cardOf.get(edge.target.id);
     // While code has a card, its edges run through that card.

@@ -11,30 +11,44 @@ export interface Slot {
   /** Its neighbours in the columns to its left and right, each with how hard it pulls. */
   left: Map<Slot, number>;
   right: Map<Slot, number>;
+  strongest: Record<Side, number>;
   position: number;
   y: number;
 }
 
+type Wish = { y: number; weight: number };
 type Side = "left" | "right";
 const SWEEPS: Side[] = ["left", "right", "left", "right", "left"];
 
 export const spaceBetween = (a: Slot, b: Slot) => (a.isCard && b.isCard ? 18 : a.isCard || b.isCard ? 11 : 6);
 
 export function emptySlot(band: number, position: number): Slot {
-  return { isCard: false, height: 0, anchor: 0, band, left: new Map(), right: new Map(), position, y: 0 };
+  return {
+    isCard: false,
+    height: 0,
+    anchor: 0,
+    band,
+    left: new Map(),
+    right: new Map(),
+    strongest: { left: 0, right: 0 },
+    position,
+    y: 0,
+  };
 }
 
 export function tie(left: Slot, right: Slot, pull: number): void {
   const most = Math.max(pull, left.right.get(right) ?? 0);
   left.right.set(right, most);
   right.left.set(left, most);
+  left.strongest.right = Math.max(left.strongest.right, most);
+  right.strongest.left = Math.max(right.strongest.left, most);
 }
 
 export function arrange(columns: Slot[][]): void {
   const sweep = (side: Side) => (side === "left" ? columns : [...columns].reverse());
   for (const column of columns) sortBy(column, (slot) => slot.position);
   for (const side of SWEEPS) for (const column of sweep(side)) sortBy(column, (slot) => barycentre(slot, side));
-  for (const column of columns) pack(column, () => [0, 1]);
+  for (const column of columns) pack(column, () => ({ y: 0, weight: 1 }));
   for (const side of SWEEPS) for (const column of sweep(side)) pack(column, (slot) => wish(slot, side));
 }
 
@@ -59,29 +73,23 @@ function barycentre(slot: Slot, side: Side): number {
   return slot[side].size ? Math.round((sum / slot[side].size) * 1e9) / 1e9 : slot.position;
 }
 
-function strongest(ties: Map<Slot, number>): number {
-  let most = 0;
-  for (const pull of ties.values()) most = Math.max(most, pull);
-  return most;
-}
-
 /** Where a slot would like its top, and how much: level with the middle one of its strongest neighbours. */
-function wish(slot: Slot, side: Side): [y: number, weight: number] {
-  const other = slot[side === "left" ? "right" : "left"];
-  const ties = strongest(slot[side]) >= strongest(other) ? slot[side] : other;
-  const pull = strongest(ties);
-  if (!pull) return [slot.y, 0.001];
+function wish(slot: Slot, side: Side): Wish {
+  const other = side === "left" ? "right" : "left";
+  const ties = slot[slot.strongest[side] >= slot.strongest[other] ? side : other];
+  const pull = Math.max(slot.strongest.left, slot.strongest.right);
+  if (!pull) return { y: slot.y, weight: 0.001 };
   const levels: number[] = [];
   ties.forEach((own, it) => {
     if (own === pull) levels.push(it.y + it.anchor);
   });
-  levels.sort((a, b) => a - b);
+  if (levels.length > 2) levels.sort((a, b) => a - b);
   const middle = ((levels[(levels.length - 1) >> 1] ?? 0) + (levels[levels.length >> 1] ?? 0)) / 2;
-  return [middle - slot.anchor, pull];
+  return { y: middle - slot.anchor, weight: pull };
 }
 
 /** The heights nearest to the wishes that keep the order and the gaps: slots that collide move as one block. */
-function pack(column: Slot[], wishOf: (slot: Slot) => [y: number, weight: number]): void {
+function pack(column: Slot[], wishOf: (slot: Slot) => Wish): void {
   const blocks: { sum: number; weight: number; count: number }[] = [];
   const offsets: number[] = [];
   let offset = 0;
@@ -89,7 +97,7 @@ function pack(column: Slot[], wishOf: (slot: Slot) => [y: number, weight: number
     const above = column[index - 1];
     if (above) offset += above.height + spaceBetween(above, slot);
     offsets.push(offset);
-    const [y, weight] = wishOf(slot);
+    const { y, weight } = wishOf(slot);
     const block = { sum: (y - offset) * weight, weight, count: 1 };
     for (let last = blocks.at(-1); last && last.sum / last.weight > block.sum / block.weight; last = blocks.at(-1)) {
       blocks.pop();
@@ -101,7 +109,7 @@ function pack(column: Slot[], wishOf: (slot: Slot) => [y: number, weight: number
   });
   let index = 0;
   for (const { sum, weight, count } of blocks) {
-    for (const slot of column.slice(index, index + count))
-      slot.y = Math.floor(sum / weight + 0.5) + (offsets[index++] ?? 0);
+    const top = Math.floor(sum / weight + 0.5);
+    for (const end = index + count; index < end; index++) (column[index] as Slot).y = top + (offsets[index] ?? 0);
   }
 }

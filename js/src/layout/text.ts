@@ -5,10 +5,12 @@ import { BOLD, OTHER, REGULAR, WIDE, WIDE_FROM } from "../generated/metrics";
 export const READABLE = 0.77;
 
 export function textWidth(text: string, size: number, bold = false): number {
+  const widths = bold ? BOLD : REGULAR;
   let sum = 0;
-  for (const character of text) {
-    const code = character.codePointAt(0) ?? 0;
-    sum += (bold ? BOLD : REGULAR)[code - 32] ?? (code < WIDE_FROM ? OTHER : WIDE);
+  for (let at = 0; at < text.length; at++) {
+    const code = text.codePointAt(at) ?? 0;
+    if (code > 0xffff) at++;
+    sum += widths[code - 32] ?? (code < WIDE_FROM ? OTHER : WIDE);
   }
   return (sum * size) / 100;
 }

@@ -1,10 +1,13 @@
 /** The Origin tab: the formula at each hop, where the value starts, and what filters its rows. */
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { markName } from "../canvas/card";
 import { type Edge, farEnd, type Node, STAR, type Target, type Way, type Written } from "../graph/graph";
 import { neighbours, traceColumn, traceNodes } from "../graph/trace";
 import type { AppState } from "../state";
 import { breakable, EdgeEvidence, Filtered, Goto, List, placeOf } from "./parts";
+
+/** How many formulas fill the pane of a widget of the usual height. */
+const IN_VIEW = 6;
 
 export function ColumnOrigin({ app, target }: { app: AppState; target: Target }) {
   const { graph } = app;
@@ -16,6 +19,10 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
       })),
     [graph, target],
   );
+  const formulas = hops.flatMap((hop) => distinct(hop.written).map((written) => ({ hop, written })));
+  // What lies below the pane's edge comes a frame later, since its text would double the time of a click.
+  const [all, setAll] = useState(formulas.length <= IN_VIEW);
+  useEffect(() => setAll(true), []);
   const fed = (hop: (typeof hops)[number]) => hop.written.some(({ formula }) => formula[2].length);
   const blindInto = (hop: Target) =>
     graph.nodes.get(hop.node)?.upstream.filter((edge) => edge.carries === "any" && edge.kind !== "defines") ?? [];
@@ -29,24 +36,28 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
       {hops.length === 1 && starts.length === 1 && !writes.length && (
         <p class="muted">The value starts here: nothing that was read writes this column.</p>
       )}
-      <List items={hops.flatMap((hop) => distinct(hop.written).map((written) => ({ hop, written })))}>
+      <List items={all ? formulas : formulas.slice(0, IN_VIEW)}>
         {({ hop, written }) => <FormulaView app={app} at={hop} written={written} />}
       </List>
       <div class="ends">
-        <List title="Starts at" items={starts.filter((hop) => hop.depth)}>
-          {(hop) => <Goto app={app} to={hop} />}
-        </List>
-        <List title="No column lineage before" items={lost}>
-          {(hop) => (
-            <>
-              <Goto app={app} to={hop} />
-              <p class="place">
-                Its table is fed by {[...new Set(blindInto(hop).map((edge) => edge.source.id))].join(", ")}.
-              </p>
-            </>
-          )}
-        </List>
-        <Filtered app={app} writes={writes} own={target.node} />
+        {all && (
+          <>
+            <List title="Starts at" items={starts.filter((hop) => hop.depth)}>
+              {(hop) => <Goto app={app} to={hop} />}
+            </List>
+            <List title="No column lineage before" items={lost}>
+              {(hop) => (
+                <>
+                  <Goto app={app} to={hop} />
+                  <p class="place">
+                    Its table is fed by {[...new Set(blindInto(hop).map((edge) => edge.source.id))].join(", ")}.
+                  </p>
+                </>
+              )}
+            </List>
+            <Filtered app={app} writes={writes} own={target.node} />
+          </>
+        )}
       </div>
     </>
   );

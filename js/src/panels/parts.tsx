@@ -10,6 +10,8 @@ import { number } from "../layout/text";
 import type { AppState } from "../state";
 
 const FIRST = 30;
+/** A name of so many characters fits on a line of the pane. */
+const ONE_LINE = 32;
 
 /** As in "Load Sales.ipynb, cell 4, line 7". */
 export function place(file?: string | null, line?: number | null, cell?: number | null): string {
@@ -74,7 +76,9 @@ export function List<T>(props: { title?: string; items: T[]; children(item: T): 
 
 /** A name may break after each slash and dot, except before a file's suffix. */
 export const breakable = (name: string) =>
-  name.split(/(?<=\/)|(?<=\.)(?!(?:py|sql|csv|json|ipynb)\b)/).flatMap((part) => [part, <wbr key={part} />]);
+  name.length <= ONE_LINE
+    ? name
+    : name.split(/(?<=\/)|(?<=\.)(?!(?:py|sql|csv|json|ipynb)\b)/).flatMap((part) => [part, <wbr key={part} />]);
 
 export function Goto({ app, to, strong, icon }: { app: AppState; to: Target; strong?: boolean; icon?: boolean }) {
   const node = app.graph.nodes.get(to.node);
