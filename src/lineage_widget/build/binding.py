@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TypeVar
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from lineage_widget.graph.deferred import Deferred
 from lineage_widget.graph.model import STAR, Block, ColumnEdge, Diagnostic, Output, Step, Transform
+from lineage_widget.graph.packed_edges import Packed, PackedEdges
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.blocks import clauses, diagnostics, one_per_name, predicates, written
 from lineage_widget.plan.operators import Plan, Scan
@@ -17,8 +17,6 @@ from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, named_shape, visible
 from lineage_widget.unit import Write
 
-T = TypeVar("T")
-_decode_edges = msgpack.Decoder(tuple[ColumnEdge, ...]).decode
 _decode_outputs = msgpack.Decoder(tuple[Output, ...]).decode
 
 
@@ -34,11 +32,11 @@ class Result(Struct, frozen=True, array_like=True):
     """What binding one write gives. It follows from the Unit, the write's ends, and the columns that it saw."""
 
     step: Step
-    #: As bytes, unless they hold a file name that is not valid text.
-    edges: bytes | tuple[ColumnEdge, ...]
-    outputs: bytes | tuple[Output, ...]
-    counts: tuple[int, int]
-    feeding: tuple[str, ...]
+    edges: Packed | None
+    outputs: bytes
+    output_count: int
+    #: Both, where they hold a name that cannot be packed.
+    unpacked: tuple[tuple[ColumnEdge, ...], tuple[Output, ...]] | None
     row_columns: tuple[tuple[str, str], ...]
     warnings: tuple[Diagnostic, ...]
     #: The columns that it gives its target, the strongest transform into each, and whether they are all of the table's.
@@ -49,13 +47,10 @@ class Result(Struct, frozen=True, array_like=True):
     unlisted: tuple[tuple[str, str], ...]
 
     def block(self) -> Block:
-        edges, outputs = self.edges, self.outputs
-        return Block(
-            self.step,
-            Deferred(edges, self.counts[0], _decode_edges, self.feeding) if isinstance(edges, bytes) else edges,
-            Deferred(outputs, self.counts[1], _decode_outputs) if isinstance(outputs, bytes) else outputs,
-            self.row_columns,
-        )
+        if self.edges is None:
+            return Block(self.step, *(self.unpacked or ((), ())), self.row_columns)
+        outputs = Deferred(self.outputs, self.output_count, _decode_outputs)
+        return Block(self.step, PackedEdges(self.edges), outputs, self.row_columns)
 
 
 class Table(Struct, frozen=True, array_like=True, gc=False):
@@ -140,12 +135,16 @@ class UnitBinder:
         )
         own = (doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position)
         names = tuple([slot.name for slot in slots if slot.name != STAR])
+        try:
+            packed, data = Packed.of(edges), msgpack.encode(outputs)
+        except UnicodeError:  # A file's name need not be valid text.
+            packed, data = None, b""
         return Result(
             step,
-            _packed(edges),
-            _packed(outputs),
-            (len(edges), len(outputs)),
-            tuple({edge.source: None for edge in edges}),
+            packed,
+            data,
+            len(outputs),
+            None if packed else (tuple(edges), tuple(outputs)),
             tuple(rows),
             (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
             names,
@@ -159,13 +158,6 @@ class UnitBinder:
         shapes = [shape for at in scans if (shape := self._binder.shape_of(at))]
         unlisted = set(origins).difference(*(shape.origins for shape in shapes))
         return tuple(dict.fromkeys(one for one in origins if one in unlisted and one[1] != STAR)) if unlisted else ()
-
-
-def _packed(records: list[T]) -> bytes | tuple[T, ...]:
-    try:
-        return msgpack.encode(records)
-    except UnicodeError:
-        return tuple(records)
 
 
 def respelt(block: Block, spellings: Callable[[str], Mapping[str, str]]) -> Block:

@@ -37,6 +37,8 @@ class Identities:
 
     def stated(self, index: int, name: Name) -> Name:
         """The name once its file's own names and the user's aliases are applied."""
+        if not (self._local or self._aliases):
+            return name
         if local := self._local.get((index, name.id.lower())):
             name = Name(local, exact=True)
         meant = self._aliases.get(name.id.lower()) or self._aliases.get(name.written)
@@ -52,6 +54,8 @@ class Identities:
         return self.root(self.stated(index, name).id.lower())
 
     def root(self, key: str) -> str:
+        if key not in self._same:
+            return key
         path = []
         while key in self._same:
             path.append(key)

@@ -35,7 +35,7 @@ def link(inputs: Inputs) -> Graph:
         from lineage_widget.build.edits.apply import WARNING_CODE, with_edits
 
         graph = with_edits(graph, edits, warns=WARNING_CODE not in linker.rules.ignored_warnings)
-    return graph
+    return graph.indexed()
 
 
 class _Linker:
@@ -130,9 +130,7 @@ class _Linker:
         if any(unit.writes for unit in self.units):
             shapes = {node: Declared(one.columns, one.complete) for node, one in self.declarations.items()}
             with Cache(self.inputs.cached) as cache:
-                result = self.bound = bind_units(
-                    self.units, self.resolve, shapes, cache, getattr(self.inputs, "progress", False)
-                )
+                result = self.bound = bind_units(self.units, self.resolve, shapes, cache, self.inputs.progress)
             bound = result.blocks
             for own, more in zip(self.warnings, result.warnings, strict=True):
                 own += more

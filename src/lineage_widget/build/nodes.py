@@ -1,8 +1,9 @@
 """The finished nodes: their kinds, names, columns and layers, with the user's rules applied."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import cast, get_args
 
 from msgspec.structs import replace
@@ -58,14 +59,7 @@ def finished_nodes(
     for node in sorted(declarations):
         one, path, written = declarations[node], paths.get(node, ""), transforms.get(node, {})
         layer, origin = placed.get(node) or (by_position[node], "position")
-        columns = [
-            column
-            if not (transform := written.get(column.name.lower()))
-            else bare(column.name, transform)
-            if column == bare(column.name)
-            else replace(column, transform=transform)
-            for column in one.columns
-        ]
+        columns = _with_transforms(one.columns, written, bare) if written else one.columns
         nodes[node] = Node(
             id=node,
             name=one.label or _name(node, one.kind),
@@ -84,6 +78,17 @@ def finished_nodes(
             properties=one.properties,
         )
     return nodes
+
+
+def _with_transforms(
+    columns: Sequence[Column], written: Mapping[str, Transform], bare: Callable[..., Column]
+) -> Sequence[Column]:
+    names = [column.name for column in columns]
+    transforms = list(map(written.get, map(str.lower, names)))
+    if list(columns) == list(map(bare, names)):
+        return list(map(bare, names, transforms))
+    pairs = zip(columns, transforms, strict=True)
+    return [replace(column, transform=transform) if transform else column for column, transform in pairs]
 
 
 def _layer(node: str, one: Declaration, paths: Mapping[str, str], rules: Rules) -> tuple[Layer, LayerOrigin] | None:
@@ -114,8 +119,8 @@ def strongest_transforms(
     for block in blocks:
         result = results and results.get(id(block))
         if result and block.step.writes and block.step.writes[0] not in strongest:
-            pairs = zip(result.names, result.transforms, strict=True)
-            strongest[block.step.writes[0]] = {name.lower(): transform for name, transform in pairs if transform}
+            pairs = zip(map(str.lower, result.names), result.transforms, strict=True)
+            strongest[block.step.writes[0]] = dict(filter(itemgetter(1), pairs))  # type: ignore[arg-type]
             continue
         writes = [(output.node, output.column, output.transform) for output in block.outputs]
         writes += [(edge.target, edge.target_column, edge.transform) for edge in block.edges]

@@ -13,7 +13,7 @@ from msgspec import MsgspecError, Struct, msgpack
 from lineage_widget.build.packing import pack
 from lineage_widget.build.stores import opened
 from lineage_widget.readers import formats
-from lineage_widget.readers.file import Files, InputFile, Settings, surveys_of
+from lineage_widget.readers.file import Files, InputFile, Settings, Unreadable, digest, surveys_of
 from lineage_widget.readers.pieces import read_piece
 from lineage_widget.unit import Piece, Unit
 
@@ -106,11 +106,24 @@ class Checker:
     def __init__(self, files: Files, stored_survey: Callable[[str], Survey | None]) -> None:
         self._files = files
         self._stored_survey = stored_survey
+        self._held: set[tuple[str, object]] = set()
         self._answers: dict[tuple[str, str], str | None] = {}
 
     def holds(self, path: str, pulled: Pulled) -> bool:
-        file = InputFile(path, self._files, Settings())
-        return all(self._answer(file, method, argument) == answer for method, argument, answer in pulled)
+        # The files of one folder mostly ask the same about their surroundings, and get the same answers.
+        around = path.rpartition("/")[0], tuple([one for one in pulled if one[0] != "content"])
+        if around not in self._held:
+            file = InputFile(path, self._files, Settings())
+            if any(self._answer(file, method, argument) != answer for method, argument, answer in around[1]):
+                return False
+            self._held.add(around)
+        try:
+            for method, limit, answer in pulled:
+                if method == "content" and digest(self._files.read(path, int(limit))) != answer:
+                    return False
+        except Unreadable:
+            return False
+        return True
 
     def _answer(self, file: InputFile, method: str, argument: str) -> str | None:
         if method not in _COMMON:
@@ -131,8 +144,6 @@ class Checker:
                 if module.startswith("lineage_widget."):
                     survey: Any = reduce(getattr, name.split("."), import_module(module))
                     file.shared(survey, *arguments)
-            elif method == "content":
-                file.content(int(argument))
             else:
                 getattr(file, method)(argument)
         return file.pulled.get((method, argument))

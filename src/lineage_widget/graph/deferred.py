@@ -9,16 +9,12 @@ T = TypeVar("T")
 class Deferred(Sequence[T]):
     """Reads, compares and pickles as the tuple that `decode(data)` gives."""
 
-    __slots__ = ("_content", "_count", "_decode", "sources")
+    __slots__ = ("_content", "_count", "_decode")
 
-    def __init__(
-        self, data: bytes, count: int, decode: Callable[[bytes], tuple[T, ...]], sources: tuple[str, ...] = ()
-    ) -> None:
+    def __init__(self, data: bytes, count: int, decode: Callable[[bytes], tuple[T, ...]]) -> None:
         self._content: bytes | tuple[T, ...] = data
         self._count = count
         self._decode = decode
-        #: For column edges, the nodes that they come from.
-        self.sources = sources
 
     def _items(self) -> tuple[T, ...]:
         content = self._content  # Read once: another thread may be here too.

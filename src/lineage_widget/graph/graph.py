@@ -8,9 +8,11 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import STAR, Block, Column, ColumnEdge, Diagnostic, Edge, Node, Source
+from lineage_widget.graph.packed_edges import PackedEdges
 
 T = TypeVar("T")
 _ByColumn = dict[str, list[ColumnEdge]]
+_FEW_COLUMNS = 3
 
 
 def _grouped(items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> dict[str, list[T]]:
@@ -38,8 +40,14 @@ class Graph:
         self.warnings = tuple(warnings)
         self.sources = tuple(sources)
         self._columns: dict[str, dict[str, Column]] = {}
-        self._into: dict[str, _ByColumn] = {}
-        self._from: dict[str, _ByColumn] = {}
+        #: By node, and whether they lead into it.
+        self._all_columns: dict[tuple[str, bool], _ByColumn] = {}
+        self._some_columns: dict[tuple[str, bool], _ByColumn] = {}
+
+    def indexed(self) -> "Graph":
+        """The same graph, whose first query need not build the indexes of nodes."""
+        _ = self._edges_into, self._edges_from, self._writers, self._users, self._contents
+        return self
 
     def column(self, node: str, name: str) -> Column | None:
         """The listed column of that name, in any letter case."""
@@ -69,28 +77,47 @@ class Graph:
 
     def column_edges_into(self, node: str, column: str) -> list[ColumnEdge]:
         """The edges that feed a column. A `*` edge that carries it comes back under the column's name."""
-        if node not in self._into:
-            edges = (edge for block in self.blocks_writing(node) for edge in block.edges if edge.target == node)
-            self._into[node] = _grouped(edges, lambda edge: (edge.target_column.lower(),))
-        return self._with_stars(self._into[node], column)
+        return self._with_stars(node, column, True)
 
     def column_edges_from(self, node: str, column: str) -> list[ColumnEdge]:
         """The edges that a column feeds. A `*` edge that carries it comes back under the column's name."""
-        if node not in self._from:
-            edges = (edge for block in self.blocks_using(node) for edge in block.edges if edge.source == node)
-            self._from[node] = _grouped(edges, lambda edge: (edge.source_column.lower(),))
-        return self._with_stars(self._from[node], column)
+        return self._with_stars(node, column, False)
 
     def has_star(self, node: str) -> bool:
         """Whether a `*` edge touches the node, so that columns which nobody listed can be traced."""
         return bool(self.column_edges_into(node, STAR) or self.column_edges_from(node, STAR))
 
-    def _with_stars(self, edges: _ByColumn, column: str) -> list[ColumnEdge]:
+    def _with_stars(self, node: str, column: str, into: bool) -> list[ColumnEdge]:
         key = column.lower()
+        edges = self._all_columns.get((node, into)) or self._some(node, key, into)
         found = list(edges.get(key, ()))
-        if key != STAR:
-            found += [self._named(edge, column) for edge in edges.get(STAR, ()) if key not in edge.excluded]
+        if key != STAR and STAR in edges:
+            found += [self._named(edge, column) for edge in edges[STAR] if key not in edge.excluded]
         return found
+
+    def _some(self, node: str, key: str, into: bool) -> _ByColumn:
+        """At least the edges of this column and of `*`. A trace asks for few of a node's columns, a picture for all."""
+        asked = self._some_columns.get((node, into), {})
+        if key in asked:
+            return asked
+        is_few = len(asked) < _FEW_COLUMNS and key != STAR
+        index: _ByColumn = {}
+        is_whole = True
+        for block in (self._writers if into else self._users).get(node, ()):
+            edges = block.edges
+            if type(edges) is PackedEdges:
+                if not into and node not in edges.sources:
+                    continue
+                if is_few and not edges.has_star:
+                    edges, is_whole = edges.of_column(node, key, into), False
+            for edge in edges:
+                if (edge.target if into else edge.source) == node:
+                    index.setdefault((edge.target_column if into else edge.source_column).lower(), []).append(edge)
+        if is_whole:
+            self._all_columns[node, into] = index
+        else:
+            self._some_columns[node, into] = {**asked, key: index.get(key, []), STAR: index.get(STAR, [])}
+        return index
 
     def _named(self, edge: ColumnEdge, name: str) -> ColumnEdge:
         def spelt(node: str, column: str) -> str:

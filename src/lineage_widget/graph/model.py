@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Any, Final, Literal, get_args
 
 from msgspec import Struct
 
-from lineage_widget.graph.deferred import Deferred
-
 NodeKind = Literal[
     "table", "view", "file", "query", "notebook", "procedure", "job", "model-object",
     "metric", "dimension", "term", "block", "business_view", "dashboard", "app",
@@ -172,7 +170,8 @@ class Block(Struct, frozen=True, omit_defaults=True):
     @property
     def feeding(self) -> Collection[str]:
         """The nodes that its column edges come from. Asking decodes nothing."""
-        return self.edges.sources if isinstance(self.edges, Deferred) else {edge.source for edge in self.edges}
+        known: Collection[str] | None = getattr(self.edges, "sources", None)
+        return {edge.source for edge in self.edges} if known is None else known
 
 
 class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
