@@ -160,10 +160,11 @@ def test_hooks_that_move_data_are_steps(project):
             "models/_.yml": "models: [{name: b, config: {pre_hook: 'merge into m using {{ this }} s on 1 = 1 when matched then update set n = s.n'}}]",
             "macros/m.sql": "{% macro keep(t) %}{% do run_query('insert into kept select n from ' ~ t) %}{% endmacro %}",
         },
-        settings="""on-run-end: ["insert into totals select n from {{ ref('a') }}", "vacuum"]
+        settings="""on-run-end: ["create table {{ target.schema }}.totals as select n from {{ ref('a') }}", "vacuum '{{ target.name }}'"]
 models: {shop: {+post-hook: "insert into log select n from {{ this }}"}}""",
     )
     assert loaded.edges == {"b > a", "b > kept", "b > m", "a > log", "b > log", "a > totals"}
+    assert set(loaded.nodes) == {"a", "b", "kept", "m", "log", "totals"}
     assert loaded.into("a") == ["b.n > n"]
     assert {(step.file, step.line) for step in loaded.lineage.steps() if "log" in step.writes} == {
         ("dbt_project.yml", 4)

@@ -13,6 +13,7 @@ from lineage_widget.readers import formats
 from lineage_widget.readers.file import Unreadable
 from lineage_widget.sql import script
 from lineage_widget.sql.syntax import span
+from tests.build.test_broken_files import workbook, zipped
 from tests.fuzz.mutate import documents, surviving, texts
 from tests.fuzz.samples import CONFIG, more_samples, samples
 from tests.sql.case_files import read_cases
@@ -105,6 +106,15 @@ def test_a_damaged_script():
         for case in texts(own, len(own) / 3, SQL_WORDS):
             with surviving((dialect, case), lw.LineageError):
                 assert "reader-failed" not in {one.code for one in lw.from_sql(case, dialect=dialect).warnings()}
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.xlsx"])
+def test_a_damaged_zip(name, tmp_path):
+    data = workbook() if name == "a.xlsx" else zipped({"é/a.sql": "select a from t", "b.sql": "select b from u"})
+    for case in texts([data.decode("latin-1")], 20):
+        (tmp_path / name).write_bytes(case.encode("latin-1", "replace"))
+        with surviving(case, lw.LineageError):
+            lw.load(tmp_path / name, cache=False)
 
 
 def test_a_damaged_config_is_refused_or_used(tmp_path):

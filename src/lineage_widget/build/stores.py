@@ -9,7 +9,8 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import BinaryIO
 
-from lineage_widget.readers.file import HEAD_BYTES, Unreadable, check_size, normal_name
+from lineage_widget.readers.file import HEAD_BYTES, Unreadable, normal_name
+from lineage_widget.readers.unreadable import check_size
 from lineage_widget.readers.zips import Zip
 
 _SKIPPED = frozenset({

@@ -149,7 +149,7 @@ def _by_name(file: InputFile) -> Unit | None:
     name = file.name.lower()
     for pattern, row in _rows(name.rpartition(".")[2]):
         if pattern.match(name) and (not row.content or re.search(row.content, file.head)):
-            arguments = (parsed(file), file.path, file.text) if row.accepts else (file,)
+            arguments = (parsed_json(file.text), file.path, file.text) if row.accepts else (file,)
             unit: Unit | None = _function(row.read)(*arguments)
             if unit is not None:
                 return unit
@@ -157,7 +157,7 @@ def _by_name(file: InputFile) -> Unit | None:
         return None
     marked = any(mark in file.head for row in FORMATS for mark in row.marks)
     try:
-        return _document(parsed(file), file.path, file.text) if marked else None
+        return _document(parsed_json(file.text), file.path, file.text) if marked else None
     except Unreadable:
         if _OURS.search(file.head):
             raise
@@ -183,7 +183,7 @@ def _sql(file: InputFile) -> Unit:
 
 
 def _json(file: InputFile) -> Unit:
-    return _document(parsed(file), file.path, file.text) or _unknown()
+    return _document(parsed_json(file.text), file.path, file.text) or _unknown()
 
 
 def _document(document: object, path: str, text: str | None) -> Unit | None:
@@ -198,10 +198,6 @@ def _unknown() -> Unit:
     raise Unreadable(
         "unknown-format", "This is in no format that can be read. The formats are listed in docs/inputs.md."
     )
-
-
-def parsed(file: InputFile) -> object:
-    return parsed_json(file.text)
 
 
 @cache

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from lineage_widget.readers.file import Unreadable, check_size, normal_name
+from lineage_widget.readers.text import normal_name
+from lineage_widget.readers.unreadable import Unreadable, check_size
 
 #: Text shrinks about tenfold in a zip. A large member that expands far more is not a real source file.
 MAX_EXPANSION = 200

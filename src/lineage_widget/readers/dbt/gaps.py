@@ -67,7 +67,7 @@ def _filled(text: str, lines: list[int]) -> Sql:
             around = text[token.start() - 1 : token.start()] + text[token.end() : token.end() + 1]
             names_cte = after == "as" and index + 2 < len(tokens) and tokens[index + 2][0] == "("
             if token["gap"] is None or names_cte or re.search(r"[\w.\ue002\ue003]", around):
-                word = _GAP.sub(lambda gap: _placeholder(gap["gap"]), token[0])
+                word = _GAP.sub(lambda gap: placeholder(gap["gap"]), token[0])
             else:
                 ends_line = index + 1 < len(tokens) and "\n" in text[token.end() : tokens[index + 1].start()]
                 word = _filling(token["gap"], before, after, ends_line=ends_line)
@@ -83,10 +83,10 @@ def _filling(name: str, before: list[str], after: str, *, ends_line: bool) -> st
     call = f"jinja_{_word(name)}()"
     earlier, last = before
     if last in _BEFORE_NAME or (last in _BEFORE_TABLE and "(" not in name):
-        return _placeholder(name)
+        return placeholder(name)
     if (last == "" and after == ",") or (last == "with" and after != "as"):  # It makes CTEs.
         comma = "" if after in (",", "select", "(") else ","
-        return f"{'' if last else 'with '}{_placeholder(name)} as (select 1){comma}"
+        return f"{'' if last else 'with '}{placeholder(name)} as (select 1){comma}"
     starts_query = last in _BEFORE_QUERY or (last == "(" and earlier in {"as", *_BEFORE_TABLE})
     if (starts_query or last in ("", ";")) and after in ("", ")", ";", "union"):
         return f"select * from {call}"
@@ -101,7 +101,7 @@ def _filling(name: str, before: list[str], after: str, *, ends_line: bool) -> st
     return call if last in _BEFORE_VALUE or last in _BEFORE_TABLE else ""
 
 
-def _placeholder(name: str) -> str:
+def placeholder(name: str) -> str:
     return f"__jinja_{_word(name)}__" if "(" in name else f"__{_word(name)}__"
 
 

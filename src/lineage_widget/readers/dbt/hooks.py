@@ -8,6 +8,7 @@ from typing import Any
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.documents import listing, mapping
+from lineage_widget.readers.dbt.gaps import placeholder
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, noted
 from lineage_widget.readers.dbt.project import HOOKS, project_of
@@ -17,12 +18,13 @@ from lineage_widget.readers.dbt.setting import surroundings
 from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
 from lineage_widget.unit import Declaration, Unit, UnitBuilder
 
-#: Most hooks only grant, index or vacuum.
+#: Most hooks only grant, index, vacuum or log constants.
 _MOVES_DATA = re.compile(
-    r"(?<!grant )(?<!revoke )(?<!, )\b(?:insert|update(?! statistics)|merge|copy|unload|call|exec|execute)\b"
-    r"|\b(?:delete|create)\b[^;]*\b(?:select|using|join|clone)\b",
+    r"(?<!grant )(?<!revoke )(?<!, )\b(?:update(?! statistics)|merge|copy|unload|call|exec|execute)\b"
+    r"|\b(?:insert|delete|create)\b[^;]*\b(?:select|using|join|clone)\b",
     re.IGNORECASE,
 )
+_NO_NAME = re.compile(r"'[^']*'|__target_(?:database|schema)__")
 _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|\ue002")
 
 
@@ -36,13 +38,14 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
     for text in _texts(hooks):
         if not (_MOVES_DATA.search(text) or _CALLS_MACRO.search(text)):
             continue
-        rendered = render(text, model, around, is_hook=True)
+        rendered, code = render(text, model, around, is_hook=True), ""
         if any(_MOVES_DATA.search(sql.text) for sql in rendered.texts):
             models.read_hook(rendered, around.table_id(model) if model else None, at)
-        else:
-            for code, message, _ in rendered.problems:
-                if code != "unresolved-parameter":
-                    models.unit.warn(code, f"In a hook: {message}", at)
+            code = _NO_NAME.sub("", " ".join(sql.text for sql in rendered.texts))
+        for kind, message, _ in rendered.problems:
+            # A variable in a string changes no lineage, and the target is left out of names.
+            if kind != "unresolved-parameter" or placeholder(message.split("'")[1]) in code:
+                models.unit.warn(kind, f"In a hook: {message}", at)
 
 
 def read_project_hooks(file: InputFile) -> Unit | None:

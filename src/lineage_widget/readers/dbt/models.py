@@ -59,19 +59,25 @@ class Models:
             unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=at, partial=True))
 
     def read_hook(self, rendered: Rendered, model: str | None, at: At) -> None:
-        """All of it is cited by the one line of its setting."""
+        """All of it is cited by the one line of its setting. Its `problems` are left to the caller."""
         unit, first_write, first_op = self.unit, len(self.unit.writes), len(self.unit.plan)
+        first_declaration = len(unit.declarations)
         flat = [sql._replace(lines=[1]) for sql in rendered.texts]
-        problems = [(code, f"In a hook: {message}", 1) for code, message, _ in rendered.problems]
         tables = {**rendered.tables, **dict.fromkeys([model] if model else [])}
-        self.read(changed(rendered, texts=flat, problems=problems, tables=tables), None, at)
+        self.read(changed(rendered, texts=flat, problems=[], tables=tables), None, at)
 
         def own(name: Name) -> Name:
             table = without_our_schemas(name.written or name.id)
-            return Name(table, exact=True) if table in tables else name
+            if table in tables:
+                return Name(table, exact=True)
+            return name if table == (name.written or name.id) else Name(table)  # As for models, the target is left out.
 
         unit.writes[first_write:] = [
             replace(write, target=write.target and own(write.target)) for write in unit.writes[first_write:]
+        ]
+        unit.declarations[first_declaration:] = [
+            one if own(one.name) is one.name else replace(one, name=own(one.name), declares=False)
+            for one in unit.declarations[first_declaration:]
         ]
         unit.plan[first_op:] = [
             replace(op, table=own(op.table)) if isinstance(op, Scan) else op for op in unit.plan[first_op:]

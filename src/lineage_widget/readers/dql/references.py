@@ -3,14 +3,13 @@
 `ref("x")` is the dbt model `x`, else the block. Of several namesakes it means the one in the nearest folder.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import cast
 
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import Diagnostic, NodeKind
 from lineage_widget.plan.operators import At, Name, Scan
-from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.dql.catalog import Catalog
 from lineage_widget.readers.dql.domains import Domains
 from lineage_widget.readers.dql.names import (
@@ -26,8 +25,16 @@ from lineage_widget.readers.dql.names import (
 from lineage_widget.unit import Declaration, Link, Unit, Write
 
 
-def settled(units: Sequence[Unit], locations: Sequence[str]) -> list[Unit]:
-    """The same Units, with final names in those of DQL. `locations` has each one's real path."""
+def settled(
+    units: Sequence[Unit],
+    locations: Sequence[str],
+    scans_by_write: Callable[[Unit], Sequence[Mapping[int, Scan]]],
+    renamed: Callable[[Unit, Mapping[int, Scan], Mapping[int, Write]], Unit],
+) -> list[Unit]:
+    """The same Units, with final names in those of DQL. `locations` has each one's real path.
+
+    The two functions read and change a plan's scans, so that a cached plan need not be decoded.
+    """
     catalog, domains, result = Catalog(units, locations), Domains(), list(units)
     own = [index for index, unit in enumerate(units) if unit.source.format in (SOURCE_FORMAT, MANIFEST_FORMAT)]
     for index in own:
@@ -35,7 +42,9 @@ def settled(units: Sequence[Unit], locations: Sequence[str]) -> list[Unit]:
             if kind_of(one.name) == DOMAIN:
                 domains.add(one, locations[index])
     for index in own:
-        result[index] = _File(units[index], index, catalog).settled(domains, locations[index])
+        file = _File(units[index], index, catalog)
+        unit = file.settled(domains, locations[index], scans_by_write(units[index]))
+        result[index] = renamed(unit, file.scans, file.kept)
     return result
 
 
@@ -45,21 +54,22 @@ class _File:
         self.index = index
         self.catalog = catalog
         self.repeated = catalog.repeated[index]
-        self.plan = list(unit.plan)
+        #: The scans with their final names, and the writes that stay, by position.
+        self.scans: dict[int, Scan] = {}
+        self.kept: dict[int, Write] = {}
         self.placeholders: dict[str, Declaration] = {}
         self.warnings: dict[str, Diagnostic] = {}
         #: The lower-cased (source, target) of each edge that a query gives.
         self.read: set[tuple[str, str]] = set()
 
-    def settled(self, domains: Domains, location: str) -> Unit:
+    def settled(self, domains: Domains, location: str, scans: Sequence[Mapping[int, Scan]]) -> Unit:
         declarations = [one if one.kind == "file" else domains.placed(one, location) for one in self.declarations()]
-        writes, links = tuple(self.writes()), tuple(self.links())
+        self.kept = dict(self.writes(scans))
+        links = tuple(self.links())
         return replace(
             self.unit,
             declarations=(*declarations, *self.placeholders.values()),
             links=links,
-            plan=tuple(self.plan),
-            writes=writes,
             warnings=(*self.unit.warnings, *self.warnings.values()),
         )
 
@@ -73,18 +83,16 @@ class _File:
             elif one.name.id.lower() not in self.repeated:
                 yield replace(one, name=self.name(one.name, one.at))
 
-    def writes(self) -> Iterator[Write]:
-        reach = Reach(self.unit.plan)
-        for write in self.unit.writes:
+    def writes(self, scans: Sequence[Mapping[int, Scan]]) -> Iterator[tuple[int, Write]]:
+        for number, write in enumerate(self.unit.writes):
             if write.target and write.target.id.lower() in self.repeated:
                 continue
             target = write.target and self.name(write.target, write.at)
-            for position in reach.needed([write.op, *write.idle]):
-                if isinstance(scan := self.unit.plan[position], Scan):
-                    table = self.name(scan.table, write.at, but=target.id if target else "")
-                    self.plan[position] = replace(scan, table=table)
-                    self.read.add((table.id.lower(), target.id.lower() if target else ""))
-            yield replace(write, target=target)
+            for position, scan in scans[number].items():
+                table = self.name(scan.table, write.at, but=target.id if target else "")
+                self.scans[position] = replace(scan, table=table)
+                self.read.add((table.id.lower(), target.id.lower() if target else ""))
+            yield number, replace(write, target=target)
 
     def links(self) -> Iterator[Link]:
         """Each edge once. One that a query gives is left to the query, which knows its columns."""

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from lineage_widget.plan.operators import At
 from lineage_widget.readers.extension import PRODUCER
-from lineage_widget.readers.file import InputFile, json_cause, tidy_json
+from lineage_widget.readers.file import InputFile
 from lineage_widget.readers.openlineage.records import PRODUCER_URI, Event, Logged
+from lineage_widget.readers.text import json_cause, tidy_json
 from lineage_widget.unit import Unit, UnitBuilder
 
 _GAP = re.compile(r"[\s,\[\]\ufeff]*")
