@@ -3,8 +3,10 @@
 
 python3 dev.py lab          open JupyterLab on the quickstart; further arguments go to JupyterLab
 python3 dev.py test         run every test and check
-python3 dev.py test-slow    run the checks that take long: other hosts, Spark, other Python and library versions
+python3 dev.py test-slow    run the checks that take long: other hosts, Spark, and installs
 """
+
+from __future__ import annotations  # An older Python must get as far as the message.
 
 import hashlib
 import os
@@ -92,8 +94,10 @@ def checked(checks: dict[str, tuple[str, ...]]) -> int:
 
 def lab(arguments: list[str]) -> int:
     python_packages("lab")
+    # JupyterLab refuses root, which is the only user of many containers.
+    as_root = ["--allow-root"] if os.name != "nt" and os.geteuid() == 0 and "--allow-root" not in arguments else []
     try:
-        return not run("jupyter", "lab", "examples/quickstart.ipynb", *arguments)
+        return not run("jupyter", "lab", "examples/quickstart.ipynb", *as_root, *arguments)
     except KeyboardInterrupt:
         return 0
 
@@ -101,6 +105,9 @@ def lab(arguments: list[str]) -> int:
 def test(arguments: list[str]) -> int:
     system_program("Node.js 20 or later, with npm")
     system_program("Chromium")
+    node = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout.strip()
+    if int(node.lstrip("v").partition(".")[0]) < 20:
+        print(f"This is Node.js {node}. If a JS check fails, install Node.js 20 or later.")
     python_packages("dev")
     js = ROOT / "js"
     once(js / "node_modules" / ".installed", sorted(js.glob("package*.json")), "npm", "ci", "--silent", folder=js)

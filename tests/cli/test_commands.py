@@ -61,7 +61,7 @@ def test_trace_prints_a_tree(run):
 
 def test_a_column_trace_says_where_it_could_not_go_on(run):
     out = run("trace", "orders.email", "--direction", "downstream", "-i", SAVED)[1]
-    assert "sales.buyer  (derived, ambiguous)  md5(email)  [load.sql, line 4]" in out
+    assert "sales.buyer  (derived, ambiguous)  md5(email)  [macro.sql, line 4]" in out
     assert "sales -> dashboard:Sales" in out
     _, out, err = run("downstream", "orders.email", "-i", SAVED, "--json")
     assert json.loads(out) and "sales -> dashboard:Sales" in err

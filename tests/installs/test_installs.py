@@ -1,6 +1,7 @@
 """The last commit, installed as users install it. These need a package index."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -95,7 +96,7 @@ def test_the_lab_command_in_a_fresh_clone(programs, tmp_path):
     run("git", "clone", "--quiet", ROOT, tmp_path / "clone")
     home, log = tmp_path / "jupyter", tmp_path / "log"
     own = variables(programs) | {f"JUPYTER_{name}_DIR": str(home) for name in ("CONFIG", "DATA", "RUNTIME")}
-    command = [python("3.13"), "dev.py", "lab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    command = [python("3.13"), "dev.py", "lab", "--no-browser", "--ip=127.0.0.1", "--port=0"]
     with log.open("w") as output:
         process = psutil.Popen(command, cwd=tmp_path / "clone", env=own, stdout=output, stderr=subprocess.STDOUT)
     try:
@@ -111,6 +112,15 @@ def test_the_lab_command_in_a_fresh_clone(programs, tmp_path):
         for one in started:
             one.kill()
         psutil.wait_procs(started)
+
+
+def test_the_test_command_in_a_fresh_clone(tmp_path):
+    """Its set-up and every check, with only a few of the tests."""
+    run("git", "clone", "--quiet", ROOT, tmp_path)
+    own = variables(*(place for place in os.get_exec_path() if not place.startswith(sys.prefix)))
+    said = run(python("3.13"), "dev.py", "test", "tests/browser/test_page.py", cwd=tmp_path, env=own)
+    assert said.endswith("All checks passed.\n")
+    assert run("git", "status", "--porcelain", cwd=tmp_path) == ""
 
 
 def test_a_missing_python_fails_and_says_what_to_do(monkeypatch):

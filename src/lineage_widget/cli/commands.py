@@ -35,17 +35,18 @@ def build_app() -> typer.Typer:
     app.callback()(with_settings(_keep_settings, [keyword("version", Annotated[bool, version], False)]))
     group = typer.Typer(help=business.HELP, invoke_without_command=True, rich_markup_mode=None)
     group.callback()(with_settings(business.asking(_answering), business.OPTIONS))
-    app.add_typer(group, name="lineage")
+    app.add_typer(group, name="lineage", short_help=business.HELP)
     app.add_typer(cache.app, name="cache")
     for operation in OPERATIONS.values():
         parameters = [_declared(parameter) for parameter in operation.parameters]
         if operation.function is diff:
             parameters.append(keyword("markdown", AsMarkdown, False))
         for parent in (app, group):
-            parent.command(operation.name, help=operation.help)(with_settings(_answering(operation), parameters))
+            declare = parent.command(operation.name, help=operation.help, short_help=operation.help)
+            declare(with_settings(_answering(operation), parameters))
     for command in (reports.export, reports.build, servers.serve, servers.mcp):
         own = [it for it in inspect.signature(command).parameters.values() if it.kind is it.KEYWORD_ONLY]
-        app.command(command.__name__, help=command.__doc__)(with_settings(command, own))
+        app.command(command.__name__, help=command.__doc__, short_help=command.__doc__)(with_settings(command, own))
     return app
 
 

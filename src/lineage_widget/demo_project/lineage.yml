@@ -49,6 +49,6 @@ terms:
 
 owners:
   data-platform: [bronze/, silver/]
-  analytics: [gold/, analytics/, reports/, "model.*"]
+  analytics: [gold/, analytics/, reports/, "model.*", "model:*"]
   shop-engineering: ["shop.*", "web.*"]
   treasury: "finance.*"

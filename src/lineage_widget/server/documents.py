@@ -7,9 +7,9 @@ import msgspec
 from lineage_widget import __version__
 from lineage_widget.operations import OPERATIONS, Operation
 from lineage_widget.server import contract
+from lineage_widget.server.arguments import offered, schema_of
 from lineage_widget.server.calculate import METHOD
 from lineage_widget.server.problems import Problem
-from lineage_widget.server.service import offered, schema_of
 
 _Json = dict[str, Any]
 _PROBLEMS = {

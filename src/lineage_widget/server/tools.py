@@ -8,11 +8,12 @@ from mcp.server import Server, ServerRequestContext
 from lineage_widget import __version__
 from lineage_widget.operations import OPERATIONS, Operation, Parameter
 from lineage_widget.server import contract
+from lineage_widget.server.arguments import faults, offered, schema_of, whole_numbers
 from lineage_widget.server.bodies import base_of, client_of
 from lineage_widget.server.bounds import MAX_ROWS, ROWS, bounded, compact
 from lineage_widget.server.documents import inlined
 from lineage_widget.server.problems import Refusal, invalid
-from lineage_widget.server.service import Service, faults, offered, schema_of, whole_numbers
+from lineage_widget.server.service import Service
 
 _INSTRUCTIONS: Final = (
     "Table and column lineage of the user's data project. Start with `summary` or `search`. `upstream` says where a "
