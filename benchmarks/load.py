@@ -2,7 +2,8 @@
 
     python -m benchmarks.load [warehouse] [scale] [shapes] [formats] [--models 4000] [--runs 3]
 
-With no part named, all four run. A figure is the best of the runs, which take turns so that all meet the same noise.
+With no part named, all four run. The runs take turns so that all meet the same noise. A figure is their median, and a
+ratio the median of the ratios within each round, with their range.
 Memory is the peak of the summed resident sizes of a process and its children.
 """
 
@@ -13,10 +14,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import psutil
@@ -39,24 +42,34 @@ class Cost(NamedTuple):
 def measured(*arguments: str | Path) -> Cost:
     before, start, peak = os.times(), time.perf_counter(), 0
     process = psutil.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    while True:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(0.05):
-                sys.exit(f"Failed: {arguments}")
-            break
+    is_over = threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not is_over.wait(0.1):
+            with suppress(psutil.Error):
+                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+
+    threading.Thread(target=watch, daemon=True).start()
+    failed = process.wait()
     wall, after = time.perf_counter() - start, os.times()
+    is_over.set()
+    if failed:
+        sys.exit(f"Failed: {arguments}")
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return Cost(wall, cpu, peak / 1e6)
 
 
-def best(runs: int, **actions: Callable[[], Cost]) -> dict[str, Cost]:
-    rounds = [{name: action() for name, action in actions.items()} for _ in range(runs)]
-    costs = {name: Cost(*map(min, zip(*(one[name] for one in rounds), strict=True))) for name in actions}
-    for name, cost in costs.items():
-        print(f"  {name:12}{cost}", flush=True)
-    return costs
+def rounds(runs: int, **actions: Callable[[], Cost]) -> list[dict[str, Cost]]:
+    done = [{name: action() for name, action in actions.items()} for _ in range(runs)]
+    for name in actions:
+        print(f"  {name:12}{Cost(*map(median, zip(*(one[name] for one in done), strict=True)))}", flush=True)
+    return done
+
+
+def ratio(done: list[dict[str, Cost]], first: str, second: str, measure: str) -> str:
+    each = [getattr(one[first], measure) / getattr(one[second], measure) for one in done]
+    return f"{median(each):.2f} ({min(each):.2f} to {max(each):.2f})"
 
 
 def cold(folder: Path, focus: str) -> Cost:
@@ -89,27 +102,27 @@ def warehouse(scratch: Path, models: int, runs: int) -> None:
         return measured("-c", LOAD, folder / "sql", "gold.sales_0.id")
 
     print(f"{models:,} models")
-    costs = best(
+    done = rounds(
         runs,
-        floor=lambda: measured(HERE / "baselines.py", "parse", folder),
         peer=lambda: measured(HERE / "baselines.py", "lineage", folder),
         cold=lambda: cold(folder / "sql", "gold.sales_0.id"),
+        floor=lambda: measured(HERE / "baselines.py", "parse", folder),
         warm=warm,
         python=lambda: measured("-c", "pass"),
         importing=lambda: measured("-c", "import lineage_widget"),
         help=lambda: measured("-m", "lineage_widget", "--help"),
     )
-    print(f"  cold is {costs['peer'].wall / costs['cold'].wall:.1f} times as fast as the peer (target: 4)")
-    print(f"  cold takes {costs['cold'].cpu / costs['floor'].cpu:.2f} times the floor's CPU (target: 2.5)")
-    print(f"  warm takes {costs['warm'].wall / costs['floor'].wall:.2f} of the floor's time (target: 0.33)")
+    print(f"  cold is {ratio(done, 'peer', 'cold', 'wall')} times as fast as the peer (target: 4)")
+    print(f"  cold takes {ratio(done, 'cold', 'floor', 'cpu')} times the floor's CPU (target: 2.5)")
+    print(f"  warm takes {ratio(done, 'warm', 'floor', 'wall')} of the floor's time (target: 0.33)")
     exact = [is_exact(one) for one in (folder, *(made_warehouse(scratch, models // 4, seed) for seed in (2, 3)))]
     print(f"  exactly the truth, warm and for two more seeds: {exact}")
 
 
 def growth(runs: int, small: Path, large: Path, focus: str) -> None:
-    costs = best(runs, small=lambda: cold(small, focus), large=lambda: cold(large, focus))
-    ratios = [big / little for big, little in zip(costs["large"], costs["small"], strict=True)]
-    print("  large is {:.1f} times the time, {:.1f} times the CPU and {:.1f} times the memory".format(*ratios))
+    done = rounds(runs, small=lambda: cold(small, focus), large=lambda: cold(large, focus))
+    ratios = [ratio(done, "large", "small", measure) for measure in Cost._fields]
+    print("  large is {} times the time, {} times the CPU and {} times the memory".format(*ratios))
 
 
 def scale(scratch: Path, models: int, runs: int) -> None:
@@ -128,6 +141,9 @@ def formats(scratch: Path, models: int, runs: int) -> None:
         folders = [scratch / f"format-{number}-{size}" for size in (count // 4, count)]
         focuses = [make(folder, size) for folder, size in zip(folders, (count // 4, count), strict=True)]
         growth(runs, folders[0], folders[1], focuses[0])
+        for file in folders[1].glob("manifest.json"):
+            file.write_text(file.read_text(encoding="utf-8").replace(", 0)", ", 1)", 2), encoding="utf-8")
+            print(f"  one changed {measured('-c', LOAD, folders[1], focuses[0])}")
 
 
 def shapes(scratch: Path, models: int, runs: int) -> None:

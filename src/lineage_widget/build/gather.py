@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lineage_widget.build.inputs import Entry
+from lineage_widget.build.packing import outline, renamed
+from lineage_widget.plan.operators import Scan
 from lineage_widget.unit import Unit
 
 
@@ -21,4 +23,9 @@ def with_dql_settled(units: list[Unit], entries: Sequence[Entry]) -> list[Unit]:
         return units
     from lineage_widget.readers.dql.references import settled
 
-    return settled(units, [entry.location for entry in entries])
+    return settled(units, [entry.location for entry in entries], _scans_by_write, renamed)
+
+
+def _scans_by_write(unit: Unit) -> list[dict[int, Scan]]:
+    found = outline(unit)
+    return [{at: found.scans[at] for at in sorted({*uses.held, *uses.needed})} for uses in found.uses]

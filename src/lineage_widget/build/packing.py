@@ -1,6 +1,6 @@
 """A Unit as bytes, for the cache and for other processes. Its plan is only decoded if a step has to be bound."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import overload
 
@@ -33,9 +33,15 @@ class Outline(Struct, frozen=True, array_like=True):
     data: bytes
     #: Of the plan and the writes.
     digest: str
+    #: The scans have other names than those in `data`.
+    is_renamed: bool = False
 
     def plan(self) -> Plan:
-        return _PLANS.decode(self.data)
+        plan = _PLANS.decode(self.data)
+        return tuple(self.scans.get(position, op) for position, op in enumerate(plan)) if self.is_renamed else plan
+
+    def encoded(self) -> bytes:
+        return msgpack.encode(self.plan()) if self.is_renamed else self.data
 
 
 class PackedPlan(Sequence[Operator]):
@@ -94,6 +100,14 @@ def outlined(unit: Unit) -> Unit:
     found = outline(unit)
     is_current = isinstance(unit.plan, PackedPlan) and unit.plan.outline is found
     return unit if is_current else replace(unit, plan=PackedPlan(found, unit.writes))
+
+
+def renamed(unit: Unit, scans: Mapping[int, Scan], writes: Mapping[int, Write]) -> Unit:
+    """The Unit with other names in some scans, and with only these writes, by position. Its plan is not decoded."""
+    old, kept = outline(unit), tuple(writes.values())
+    key = digest(msgpack.encode((old.digest, scans, kept)))
+    new = Outline({**old.scans, **scans}, tuple(old.uses[position] for position in writes), old.data, key, True)
+    return replace(unit, plan=PackedPlan(new, kept), writes=kept)
 
 
 def pack(unit: Unit) -> bytes:

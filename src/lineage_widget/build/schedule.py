@@ -204,7 +204,7 @@ class _Schedule:
                     result = self._stored.get(task, self._look(task))
                     if not result and len(unit.writes) == 1:
                         tables = {at: self._scanned(task.unit, at).table for at in task.scans}
-                        jobs[task] = Job(outline(unit).data, task.write, unit.source.file, task.ends, tables)
+                        jobs[task] = Job(outline(unit).encoded(), task.write, unit.source.file, task.ends, tables)
                         pile.add([task])
                         continue
                 else:

@@ -116,3 +116,6 @@ CREATE PROCEDURE p(n INT) BEGIN
   INSERT INTO u SELECT p FROM t;
 END
 -- columns: s.a s.b s.c > t.p; t.p > u.p
+-- case: a table and a column named out (ansi)
+CREATE TABLE t AS WITH c AS (SELECT out, o.out AS b FROM s.out o) SELECT * FROM c out
+-- columns: s.out.out > t.out t.b

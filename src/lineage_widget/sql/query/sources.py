@@ -39,6 +39,7 @@ _BUILT_IN = re.compile(
     r"(?:json|xml|regexp|string|unnest|generate|explode|posexplode|inline|variant|pg|dm|fn_dblog|split|strtok)\w*"
     r"|range|stack|flatten|sequence|numbers|each|table|parse_url_tuple|generator|values"
 )
+_MEMBERS = (exp.Table, exp.Subquery, exp.MatchRecognize)
 
 
 def table_parts(table: exp.Table) -> tuple[str, ...]:
@@ -57,7 +58,7 @@ def members(node: exp.Expr) -> Iterator[exp.Expr]:
         source = pending.pop()
         yield source
         pending += reversed(_joined(source))
-        if isinstance(source, exp.Subquery) and isinstance(source.this, exp.Table | exp.Subquery):
+        if isinstance(source, exp.Subquery | exp.MatchRecognize) and isinstance(source.this, _MEMBERS):
             pending.append(source.this)
 
 
@@ -137,9 +138,7 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     if isinstance(inner, exp.Table) and not _function_of(inner):
         op = _table(env, inner, left)
         alias = alias or inner.alias
-    elif isinstance(inner, exp.Subquery) and isinstance(
-        inner.this, exp.Table | exp.Subquery | exp.Lateral | exp.Unnest
-    ):
+    elif isinstance(inner, exp.Subquery) and isinstance(inner.this, (*_MEMBERS, exp.Lateral, exp.Unnest)):
         op = lower_source(env, inner.this, left)
     elif isinstance(inner, exp.Query | exp.Values):
         alias, columns = alias or inner.alias, columns or tuple(inner.alias_column_names)
@@ -147,6 +146,11 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
         alias, columns = "", ()
     elif isinstance(inner, exp.Lateral | exp.TableFromRows):
         op = lower_source(env, inner, left)
+    elif isinstance(inner, exp.MatchRecognize):  # Older versions of sqlglot have it as a clause of the SELECT.
+        op = lower_match(env, lower_source(env, inner.this, left), inner)
+    elif isinstance(inner.this, exp.Table) and not isinstance(inner, exp.Func):
+        # A form that a later sqlglot knows must not pass for a function that reads nothing.
+        raise Unreadable(f"{inner.key.upper()} around a table is not understood", env.at(inner))
     else:
         alias, columns = alias or inner.alias, columns or tuple(inner.alias_column_names)
         op, columns = _function(env.inside(left), _function_of(inner) or inner, alias, columns)

@@ -54,6 +54,8 @@ def _tokenizer(name: str, thread: int) -> Tokenizer:
     base = sqlglot_dialect(name).tokenizer_class
     # After a "command" word such as PRINT, sqlglot folds everything up to the next semicolon into one string.
     settings: dict[str, object] = {"COMMANDS": set()}
+    # No query has OUT as a keyword, and sqlglot 30.11 would take it for no name.
+    settings["KEYWORDS"] = {word: kind for word, kind in base.KEYWORDS.items() if word != "OUT"}
     if name in (ANSI, "athena"):
         settings["IDENTIFIERS"] = ['"', "`"]
     if traits(name).family == "spark":
