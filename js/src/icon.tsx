@@ -14,7 +14,6 @@ export const ICONS = {
   warning: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1",
   check: "M3.5 8.5l3 3 6-7",
   keys: "M1.5 4h13v8.5h-13zM4.25 7h.1M6.75 7h.1M9.25 7h.1M11.75 7h.1M5.5 10h5",
-  focus: "M8 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM8 1.5v4M8 10.5v4M1.5 8h4M10.5 8h4",
 };
 
 export function Icon({ d, class: name = "" }: { d: string; class?: string }) {

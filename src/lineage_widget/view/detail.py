@@ -10,7 +10,7 @@ from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
-from lineage_widget.view.wire import Evidence, Formula, Input, NodeDetail, WireColumn, Write
+from lineage_widget.view.wire import Evidence, Formula, Input, NodeDetail, WireColumn, Write, listed
 
 _PROPERTY_LENGTH: Final = 2000
 
@@ -21,11 +21,11 @@ def node_detail(graph: Graph, node_id: str) -> NodeDetail:
     gaps = own_gaps(graph, node_id) if node.kind in BUSINESS_KINDS and not graph.blocks_in(node_id) else []
     return NodeDetail(
         node.id,
-        tuple(
+        listed(
             WireColumn(it.name, it.type, it.primary_key, it.tags, it.transform, it.description, _texts(it.properties))
             for it in node.columns
         ),
-        tuple(dict.fromkeys(Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))),
+        listed(dict.fromkeys(Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))),
         node.description,
         node.layer_origin,
         node.declared,
@@ -33,7 +33,7 @@ def node_detail(graph: Graph, node_id: str) -> NodeDetail:
         node.file,
         node.line,
         _texts(node.properties),
-        tuple((gap.severity, gap.message) for gap in gaps),
+        listed((gap.severity, gap.message) for gap in gaps),
     )
 
 

@@ -11,7 +11,7 @@ from lineage_widget.queries.blind import blind_edges, blocks_behind
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.trace import Way, neighbours
 from lineage_widget.view.local import local_folders
-from lineage_widget.view.wire import LeftOut, Outline, OutlineEdge, OutlineNode, sent_size
+from lineage_widget.view.wire import LeftOut, Outline, OutlineEdge, OutlineNode, listed, sent_size
 
 WAYS: Final[tuple[Way, ...]] = ("upstream", "downstream")
 _LISTED: Final = 200
@@ -35,8 +35,8 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
     return Outline(
         nodes=tuple(_node(graph, node, position, folders.get(node)) for node in position),
         edges=tuple(edges),
-        left_out=tuple(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
-        sources=tuple(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
+        left_out=listed(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
+        sources=listed(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
         source_count=len(graph.sources),
         warnings=graph.warnings[:_LISTED],
         warning_count=len(graph.warnings),
@@ -115,13 +115,13 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
     steps = [block.step for block in graph.blocks_in(node_id)] if node.kind in CODE_KINDS else []
 
     def positions(nodes: Iterable[str]) -> tuple[int, ...]:
-        return tuple(position[other] for other in dict.fromkeys(nodes) if other in position)
+        return listed(position[other] for other in dict.fromkeys(nodes) if other in position)
 
     def beyond(way: Way) -> int:
         return len({other for other, _ in neighbours(graph, node_id, way) if other not in position})
 
     fields = {
-        "column_tags": tuple(sorted({tag for column in node.columns for tag in column.tags})),
+        "column_tags": listed(sorted({tag for column in node.columns for tag in column.tags})),
         "reads": positions(other for step in steps for other in step.reads),
         "writes": positions(other for step in steps for other in step.writes),
     }

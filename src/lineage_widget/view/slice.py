@@ -90,7 +90,7 @@ class _Details:
         return True
 
     def finished(self, traced: Iterable[str]) -> Detail:
-        return Detail(tuple(self.nodes.values()), tuple(chain(*self.writes.values())), tuple(traced))
+        return Detail(tuple(self.nodes.values()), tuple(chain(*self.writes.values())), tuple(traced) or ())
 
     def _put(self, node: str, found: list[Write], extra: int) -> bool:
         cost = sent_size(found) + extra - sent_size(self.writes.get(node, []))

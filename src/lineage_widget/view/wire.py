@@ -5,7 +5,8 @@ The detail holds columns, formulas and evidence for as many of those nodes as fi
 Records that come by the thousand are arrays. The others leave out a field that has its default.
 """
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.json import encode
@@ -22,6 +23,13 @@ from lineage_widget.graph.model import (
     Transform,
 )
 from lineage_widget.view.options import Theme, ViewKind
+
+T = TypeVar("T")
+
+
+def listed(items: Iterable[T]) -> tuple[T, ...]:
+    """A field's value. Python 3.10 can make an empty tuple that is not `()`, which would not count as the default."""
+    return tuple(items) or ()
 
 
 def as_json(record: object) -> str:
