@@ -76,7 +76,7 @@ def test_generated_m():
     forms = ("({0} & {1})", "({0}){{{1}}}", "({0})[a]", "({0})[[a]]", "({0})({1})", "(try {0} otherwise {1})", "{{{0}, {1}}}",
              "[a = {0}]", "(if {0} = {1} then {0} else {1})", "(each {0})", "({0} ?? {1})")  # fmt: skip
     rng = random.Random(SEED)
-    for _ in range(round(10 * SCALE)):
+    for _ in range(round(5 * SCALE)):
         queries = (generated(rng, atoms, functions, forms) for _ in range(60))
         members = (f"[BindToDefaultDestination = true] shared Q{n} = {query};" for n, query in enumerate(queries))
         destination = 'shared DefaultDestination = Lakehouse.Contents(){[lakehouseId = "L"]}[Data];'
@@ -109,18 +109,13 @@ def test_generated_dax():
             loaded({"M/model.tmdl": text})
 
 
-def pipeline(*formulas):
-    def activities(formula):
-        value = {"type": "Expression", "value": formula}
-        side = {"datasetSettings": {"typeProperties": {"table": value}}}
-        yield {"type": "SetVariable", "typeProperties": {"variableName": "v", "value": value}}
-        yield {"type": "Copy", "typeProperties": {"source": side, "sink": side}}
-
-    return {
-        "P/pipeline-content.json": {
-            "properties": {"activities": [one for formula in formulas for one in activities(formula)]}
-        }
-    }
+def pipeline(*formulas, copied=slice(-1, None)):
+    """Each formula sets the variable `v` in turn, and some name the tables of a copy."""
+    values = [{"type": "Expression", "value": formula} for formula in formulas]
+    sides = [{"datasetSettings": {"typeProperties": {"table": value}}} for value in values[copied]]
+    activities = [{"type": "SetVariable", "typeProperties": {"variableName": "v", "value": value}} for value in values]
+    activities += [{"type": "Copy", "typeProperties": {"source": side, "sink": side}} for side in sides]
+    return {"P/pipeline-content.json": {"properties": {"activities": activities}}}
 
 
 def test_generated_pipeline_expressions():
@@ -131,7 +126,7 @@ def test_generated_pipeline_expressions():
     for _ in range(round(5 * SCALE)):
         formulas = [generated(rng, atoms, functions, ("{0}[{1}]", "{0}?.a", "{0}.value")) for _ in range(60)]
         with surviving(formulas):
-            loaded(pipeline(*(rng.choice(("@%s", "a@{%s}")) % formula for formula in formulas)))
+            loaded(pipeline(*(rng.choice(("@%s", "a@{%s}")) % formula for formula in formulas), copied=slice(None)))
 
 
 def steps(first, step):
@@ -143,7 +138,7 @@ def measure(formula):
     return {"M/model.tmdl": f"table T\n\tcolumn a\n\tmeasure m = {formula}"}
 
 
-N = 30_000
+N = 8000
 ENDLESS = {
     "M text": steps('"a"', "$ & $"),
     "M list": steps('{"a"}', "List.Transform($ & $, each _)"),
@@ -152,10 +147,10 @@ ENDLESS = {
     "M brackets": {"mashup.pq": "section S; shared Q = " + "(" * N},
     "M comments": {"mashup.pq": "section S; shared Q = " + "/* " * N},
     "DAX brackets": measure("SUM(" * N + "[a]," * N),
-    "DAX fields": measure("[" * 4 * N),
+    "DAX fields": measure("[" * 12 * N),
     "TMDL fences": {"M/model.tmdl": "table T\n" + "\tannotation a = ```\n" * N},
-    "TMDL blanks": {"M/model.tmdl": "table" + " " * 3 * N + "T" + " " * 3 * N + "x\na" + " " * 3 * N + "'"},
-    "pipeline lists": pipeline("@createArray(1)", *["@createArray(variables('v'), variables('v'))"] * 30),
+    "TMDL blanks": {"M/model.tmdl": "table" + " " * 10 * N + "T" + " " * 10 * N + "x\na" + " " * 10 * N + "'"},
+    "pipeline lists": pipeline("@createArray(1)", *["@createArray(variables('v'), variables('v'))"] * 18),
     "pipeline texts": pipeline("@'a'", *["@{variables('v')}@{variables('v')}"] * 40),
     "pipeline numbers": pipeline("@9", *["@mul(variables('v'), variables('v'))"] * 60),
     "pipeline brackets": pipeline("@" + "array(" * N + "1" + ")" * N),

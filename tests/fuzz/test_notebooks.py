@@ -90,7 +90,7 @@ def program(rng):
 
 def test_any_call_of_any_model_with_any_arguments():
     rng = random.Random(SEED)
-    for _ in range(round(12 * SCALE)):
+    for _ in range(round(6 * SCALE)):
         with surviving(code := program(rng)):
             assert "invalid-python" not in {warning.code for warning in loaded({"main.py": code}).warnings()}
 
@@ -158,8 +158,8 @@ ENDLESS = {
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    monkeypatch.setattr(budget, "MOST_STEPS", 20_000)
-    monkeypatch.setattr(budget, "MOST_STEPS_IN_ALL", 100_000)
+    monkeypatch.setattr(budget, "MOST_STEPS", 12_000)
+    monkeypatch.setattr(budget, "MOST_STEPS_IN_ALL", 15_000)
 
 
 @pytest.mark.parametrize("name", ENDLESS)

@@ -1,5 +1,6 @@
 import io
 import json
+import sys
 from unittest import mock
 from zipfile import ZipFile
 
@@ -120,7 +121,11 @@ def test_an_archive_holds_notebooks_that_run_one_another(load):
             "missing-notebook",
         ),
         ("n.py", "spark.table('a'\n", "invalid-python"),
-        ("n.py", "spark.table('a')" + ".select('a')" * 20_000, "invalid-python"),
+        (
+            "n.py",
+            "spark.table('a')" + ".select('a')" * 20_000,
+            "invalid-python" if sys.version_info >= (3, 11) else "step-limit",
+        ),
     ],
     ids=lambda value: str(value)[:16],
 )

@@ -239,6 +239,7 @@ def sql_item(session: Session, text: str) -> Item | None:
     def restored(name: str) -> str:
         return _STAND_IN.sub(r"${*\1}", name)
 
+    session.step(10 + len(text) // 50)
     plain = UNLISTED.sub(lambda found: f"_each_column_{found[0][3:-1]}_", text)
     item = session.script.expression(plain, session.here(), session.anything)
     if item is None:

@@ -248,7 +248,7 @@ def _fill(frame: Frame, call: Call, name: str, position: int) -> Frame:
         pairs = list(value.items())
     else:
         pairs = [(one, value) for one in leaves(subset) if one is not None]
-    if not pairs or not is_known([key for key, _ in pairs]):
+    if not pairs or not all(isinstance(key, str) and is_known(key) for key, _ in pairs):
         return frame.project(Star(effect="derived", at=session.here()))
     rest = call.args[1:position]
     changes = [(key, [named(session, key), *(literal(session, one) for one in (new, *rest))]) for key, new in pairs]

@@ -57,7 +57,7 @@ def run_target(line: str) -> tuple[str, dict[str, Value]]:
     """The notebook and the arguments in what follows `%run`: `Other {"k": 1}`, or `"./other one" $k="v"`."""
     line, brace, rest = line.partition("{")
     arguments: dict[str, Value] = {}
-    for parse in (ast.literal_eval, json.loads):  # Fabric also takes single quotes.
+    for parse in (ast.literal_eval, json.loads) if brace else ():  # Fabric also takes single quotes.
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             arguments = {str(key): value for key, value in dict(parse(brace + rest)).items()}
@@ -80,7 +80,9 @@ class Program:
         self.python = self.libraries.python
         #: The notebooks that its own code pulls in with `%run`, and that do something to data there.
         self.included: list[Run] = []
-        self.is_cut_short = False
+        self._is_cut_short = False
+        #: Whether a statement took too many steps. Mere guesses at entry points are then not worth more of them.
+        self._has_run_out = False
         self._modules: dict[str, Instance] = {}
         self._running: list[str] = []
         self._scripts: dict[str, Script] = {"sql": session.script}
@@ -112,7 +114,7 @@ class Program:
                 self.session.context.unread.pop(view, None)
                 if temp := self.session.context.locals.temps.get(view):
                     self.session.elsewhere.append(temp.op)
-            if self.is_cut_short:
+            if self._is_cut_short:
                 message = "Notebooks run one another too deeply or too often, so some %run is not followed."
                 self.session.warn("step-limit", message)
             self.session.finish()
@@ -219,6 +221,7 @@ class Program:
         except (OutOfSteps, RecursionError):
             message = "This statement takes too many steps to follow to its end, so some of its lineage may be missing."
             session.warn("step-limit", message)
+            self._has_run_out = True
         except Exception as error:
             message = (
                 f"This statement is skipped, as the reader failed with {type(error).__name__}. Please report this."
@@ -255,7 +258,7 @@ class Program:
                 "missing-notebook", f"The notebook {target!r} is not among the files, so %run is not followed."
             )
         elif len(self._running) >= MOST_NESTED_FILES or self.python.budget.is_spent:
-            self.is_cut_short = True
+            self._is_cut_short = True
         elif code.path not in self._running:
             self.python.step(100 + sum(len(cell.text) for cell in code.cells) // 200)
             for name, value in arguments.items():
@@ -289,7 +292,7 @@ class Program:
         for function in list(self._main.variables.values()):
             if isinstance(function, Function) and function.place.file == code.path and not function.was_called:
                 needed = [arg.arg for arg in function.node.args.args if arg.arg not in function.defaults]
-                if all("spark" in name for name in needed):
+                if all("spark" in name for name in needed) and not self._has_run_out:
                     self._guarded(partial(self.python.call, function, Call([])))
 
 

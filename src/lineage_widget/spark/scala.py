@@ -3,8 +3,8 @@
 import re
 
 _STRING_OR_COMMENT = re.compile(
-    r'(?P<prefix>\b(?:s|f|raw)|\$)?(?:"""(?P<long>.*?)"""|"(?P<short>(?:[^"\\\n]|\\.)*)")(?P<margin>\s*\.stripMargin)?'
-    r"|//[^\n]*|/\*.*?\*/",
+    r'(?P<prefix>\b(?:s|f|raw)|\$)?(?:"""(?P<long>.*?)"""|(?<!\\)"(?P<short>(?:[^"\\\n]|\\.)*)")(?P<margin>\s*\.stripMargin)?'
+    r"|//[^\n]*|/\*.*?(?:\*/|\Z)",
     re.DOTALL,
 )
 _INTERPOLATED = re.compile(r"\$\{([^{}]*)\}|\$(\w+)|[{}]")
@@ -33,7 +33,7 @@ _REWRITES = [
         (r"\b(true|false)\b", lambda found: found[1].title()),
         (r"\bnull\b", "None"),
         (r"\bSaveMode\.(\w+)", r"'\1'"),
-        (r"^[ \t]+|[ \t;]+$", ""),
+        (r"^[ \t]+|(?<![ \t;])[ \t;]+$", ""),
     )
 ]
 #: What the rewritten code calls, as Python.
@@ -68,5 +68,5 @@ def as_python(text: str) -> str:
     for pattern, replacement in _REWRITES:
         code = pattern.sub(replacement, code)
     # A line that starts with a dot, or follows one that ends in `.` or `=`, goes on with the statement.
-    code = re.sub(r"\n+(?=\.)|(?<=[.=+])\n+", lambda found: "\\\n" * len(found[0]), code)
+    code = re.sub(r"(?<!\n)\n+(?=\.)|(?<=[.=+])\n+", lambda found: "\\\n" * len(found[0]), code)
     return re.sub(r"\0(\d+)\0", lambda found: strings[int(found[1])], code)

@@ -23,7 +23,7 @@ from lineage_widget.unit import Declaration, UnitBuilder, Write
 
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
 OUTSIDE = "outside:"
-_NAME_PART = re.compile(r'`((?:[^`]|``)*)`|"([^"]*)"|\[([^\]]*)\]|((?:\$\{[^}]*\}|[^.`])+)')
+_NAME_PART = re.compile(r'`((?:[^`]|``)*)`|"([^"]*)"|\[([^\[\]]*)\]|((?:\$\{[^{}]*\}|[^.`])+)')
 #: The names that cannot be listed, as items of a SELECT list.
 _SELECTED = re.compile(
     rf"(?P<before>(?:\bSELECT|\bDISTINCT|,)\s*(?:\w+\.)?)`?(?P<names>{UNLISTED.pattern})`?(?=\s*,|\s+FROM\b)",
@@ -189,7 +189,7 @@ class Session:
 
     def sql(self, text: str, script: Script | None = None) -> int | None:
         """Read SQL that the code sends, and give the rows that it returns."""
-        self.step(len(text) // 50)
+        self.step(20 + len(text) // 50)
         self.prepare(text)
         at, writes = self.step_at(), self.builder.writes
         before, lines = len(writes), [at.line]

@@ -24,7 +24,7 @@ _DIALECTS = {
     "psycopg": "postgres", "oracle": "oracle", "snowflake": "snowflake", "redshift": "redshift", "sqlite": "sqlite",
     "bigquery": "bigquery",
 }  # fmt: skip
-_QUERY = re.compile(r"\s*\(?\s*(select|with)\b", re.IGNORECASE)
+_QUERY = re.compile(r"[\s(]*(select|with)\b", re.IGNORECASE)
 
 
 def database_in(address: str) -> str:

@@ -22,13 +22,13 @@ _DIALECTS = {
 _QUERIES = ("sqlReaderQuery", "oracleReaderQuery", "query")
 _TABLES = ("table", "tableName", "objectApiName", "entityName", "collection", "collectionName", "objectName")
 _DOTTED = r"(?:\[[^\[\]]*\]|[\w.])+"
-_BARE_CALL = re.compile(r"\s*(?:\[[^\]]*\]|\w+)\.[\w\[]|\s*[\w\[\]]+\s*;?\s*$")
+_BARE_CALL = re.compile(r"\s*(?:\[[^\]]*\]|\w+)\.[\w\[]|\s*[\w\[\]]+[\s;]*$")
 #: Comments and texts are matched only to be passed over.
 _EXEC = re.compile(
     rf"--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|\bexec(?:ute)?\s+(?:@\w+\s*=\s*)?(?!as\b|(?:sys\.)?sp_executesql)({_DOTTED})",
     re.I | re.S,
 )
-_NAME_PART = re.compile(r'\[([^\]]*)\]|"([^"]*)"|`([^`]*)`|((?:\$\{[^}]*\}|[^.\[\]"`])+)')
+_NAME_PART = re.compile(r'\[([^\[\]]*)\]|"([^"]*)"|`([^`]*)`|((?:\$\{[^{}]*\}|[^.\[\]"`])+)')
 
 
 @dataclass(frozen=True)

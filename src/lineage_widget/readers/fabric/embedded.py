@@ -19,6 +19,7 @@ from lineage_widget.unit import Declaration, UnitBuilder
 _EACH_RUN = frozenset({"now", "guid", "runid", "triggertime"})
 #: Spark code reaches the same files by an `abfss` address.
 _AZURE_STORAGE = re.compile(r"file:https://(\w+)\.(?:dfs|blob)\.core\.windows\.net/([^/]+)(.*)", re.IGNORECASE)
+_LONGEST_NAME = 10_000
 _ONE_PLACEHOLDER = re.compile(r"\s*\$\{[^}]*\}\s*")
 
 
@@ -50,6 +51,7 @@ class Places:
 
     def noted(self, name: Name, at: At) -> Name:
         """Call this on each name that goes into the Unit."""
+        name = Name("${name}") if len(name.id) > _LONGEST_NAME else name
         name = replace(name, id=hidden(filled(name.id, self._texts, {})))
         is_file = name.id.startswith("file:")
         if not is_file:

@@ -16,6 +16,7 @@ from lineage_widget.readers.fabric.runs import runs_of
 from lineage_widget.readers.file import InputFile, Settings, Unreadable
 from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.project import SUFFIXES, Project, closest, name_of
+from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
 from lineage_widget.spark.code import Run
 from lineage_widget.spark.program import Program, run_target
 from lineage_widget.spark.session import Setup
@@ -23,12 +24,12 @@ from lineage_widget.unit import UnitBuilder
 
 #: A notebook is read at most this many times.
 MOST_RUNS = 300
+_CONCERNS_OTHERS = re.compile(r"%run|import|[mM]ount|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)")
 _INCLUDE = re.compile(r"^[ \t]*%run[ \t]+(.*)", re.MULTILINE)
-_STARTS_NOTEBOOK = re.compile(r"(?<![\"'`])\b(?:notebook\s*\.\s*run|runMultiple)\w*(?![\w\"'`])")
+_STARTS_NOTEBOOK = re.compile(r"notebook\s*\.\s*run|\brunMultiple\b")
 _MOUNTS = re.compile(r"\bfs\s*\.\s*(?:mount|updateMount)\s*\(")
 _TEMPORARY_VIEW = re.compile(r"TempView|TempTable|\bTEMP(?:ORARY)?\s+VIEW|@\w+\.\w*view", re.IGNORECASE)
 _USE = re.compile(r"""(?:^|["';])[ \t]*USE\s|setCurrent[CD]""", re.IGNORECASE | re.MULTILINE)
-_IMPORT = re.compile(r"\b(?:from|import)[ \t]+([\w., ]+)")
 _PIPELINE = re.compile(
     r"@(?:dlt|dp)\.|\bLIVE[.\s]|\bSTREAMING\s+TABLE|\bOR\s+REFRESH\b|\bAUTO\s+CDC|import (?:dlt|pipelines)",
     re.IGNORECASE,
@@ -99,14 +100,11 @@ def _survey_input(file: InputFile, params: str) -> Callers:
 
 def _texts(project: Project) -> Iterator[tuple[str, str]]:
     """The code of each notebook and Python file."""
-    for path in project.held or project.file.matching("*"):
-        if path.lower().endswith(SUFFIXES):
-            with suppress(Unreadable):
-                raw = "%run" if project.held else project.file.other(path) or ""
-                if re.search(r"%run|import|[mM]ount|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)", raw) and (
-                    notebook := project.read(path)
-                ):
-                    yield path, "\n".join(cell.text for cell in notebook.cells)
+    for path in (one for one in project.held or project.file.matching("*") if one.lower().endswith(SUFFIXES)):
+        with suppress(Unreadable):
+            raw = "%run" if project.held else project.file.other(path) or ""
+            if _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
+                yield path, "\n".join(cell.text for cell in notebook.cells)
 
 
 def _survey(project: Project) -> Callers:
@@ -120,14 +118,14 @@ def _survey(project: Project) -> Callers:
             callers.included.setdefault(path, []).append(target)
         callers.with_views.extend([path] if _TEMPORARY_VIEW.search(text) else [])
         callers.with_use.extend([path] if _USE.search(text) else [])
-        for name in {name for names in _IMPORT.findall(text) for name in re.findall(r"\w+", names)}:
+        for name in imported_words(text):
             importers[name].append(path)
     stems = {posixpath.splitext(posixpath.basename(path))[0] for path in texts}
     callers.imported.extend(sorted(stems & importers.keys()))
 
     def using(call: re.Pattern[str]) -> list[str]:
         """The files that make a call, themselves or through what they pull in or import."""
-        found = [path for path, text in texts.items() if call.search(text)]
+        found = [path for path, text in texts.items() if holds(call, text)]
         for path in found:
             users = (*callers.includers.get(path, ()), *importers.get(name_of(project.file, path), ()))
             found += [user for user in users if user not in found]

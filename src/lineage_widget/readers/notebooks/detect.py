@@ -5,23 +5,20 @@ from contextlib import suppress
 
 from lineage_widget.readers.databricks.bundle import ROOTS, deployments_of
 from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.notebooks.signs import HEADER, holds, imported_words, is_test
 from lineage_widget.unit import Unit
 
-_HEADER = re.compile(r"\s*(?:#|--|//) (?:Fabric|Synapse Analytics|Databricks) notebook source", re.IGNORECASE)
 _DATA_ACCESS = re.compile(
     r"\bpyspark\b|\bspark[\s\\]*[.,)]|\bSparkSession\b|\bdbutils\b|\b(?:notebook|msspark)utils\b|\b(?:dlt|dp)\.(?:table|view|create|app)|\bduckdb\b|\bDeltaTable\b"
     r"|\.(?:read|to|scan|write|sink)_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq)|\.read_json\("
     r"|\.saveAsTable\(|\.execute\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query))"
 )
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t].*", re.MULTILINE)
-_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$", re.IGNORECASE)
-_TEST_FRAMEWORK = re.compile(r"\b(?:pytest|unittest)\b|^def test_", re.MULTILINE)
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 
 
 def read_notebook(file: InputFile) -> Unit | None:
     """A Jupyter notebook, or a source file with a notebook's header."""
-    if file.suffix != ".ipynb" and not _HEADER.match(file.head):
+    if file.suffix != ".ipynb" and not HEADER.match(file.head):
         return None
     return _read(file)
 
@@ -31,18 +28,18 @@ def read_python(file: InputFile) -> Unit | None:
         text = file.text
     except Unreadable:  # Nothing says that this file was meant for us.
         return None
-    if _HEADER.match(text) or file.stem == "notebook-content":
+    if HEADER.match(text) or file.stem == "notebook-content":
         return _read(file)
-    if (_TEST.search(file.path) and _TEST_FRAMEWORK.search(text)) or _DBT_MODEL.search(text):
+    if is_test(file.path, text) or _DBT_MODEL.search(text):
         return None
     # A script may leave all data access to the modules that it imports.
-    is_worthwhile = _DATA_ACCESS.search(text) or ("import" in text and file.path in file.shared(_data_modules))
+    is_worthwhile = holds(_DATA_ACCESS, text) or ("import" in text and file.path in file.shared(_data_modules))
     return _read(file) if is_worthwhile or _is_deployed(file) else None
 
 
 def read_sql(file: InputFile) -> Unit | None:
     """A SQL notebook, or a SQL file that a Databricks bundle runs with settings of its own."""
-    return _read(file) if _HEADER.match(file.head) or _is_deployed(file) else None
+    return _read(file) if HEADER.match(file.head) or _is_deployed(file) else None
 
 
 def _is_deployed(file: InputFile) -> bool:
@@ -55,10 +52,10 @@ def _data_modules(file: InputFile) -> list[str]:
     for path in file.matching("*.py"):
         with suppress(Unreadable):
             texts[path] = file.other(path) or ""
-    found = [path for path, text in texts.items() if _DATA_ACCESS.search(text)]
+    found = [path for path, text in texts.items() if not is_test(path, text) and holds(_DATA_ACCESS, text)]
     importers: dict[str, list[str]] = {}
     for path, text in texts.items() if found else ():
-        for name in {name for line in _IMPORT.findall(text) for name in re.findall(r"\w+", line)}:
+        for name in imported_words(text):
             importers.setdefault(name, []).append(path)
     seen = set(found)
     for path in found:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lineage_widget.readers.file import Unreadable, parsed_json, tidy
+from lineage_widget.readers.notebooks.signs import HEADER
 from lineage_widget.spark.code import Cell
 from lineage_widget.unit import Platform
 
-_HEADER = re.compile(r"\s*(#|--|//) (Fabric|Synapse Analytics|Databricks) notebook source", re.IGNORECASE)
 _FABRIC_MARKER = re.compile(r"^(?:#|--|//) (METADATA|CELL|PARAMETERS CELL|MARKDOWN) \*{4,}[ \t]*$", re.MULTILINE)
 _DATABRICKS_MARKER = re.compile(r"^(?:#|--|//) (COMMAND) -{4,}[ \t]*$", re.MULTILINE)
 _PREFIX = re.compile(r"^(?:#|--|//) (?:MAGIC ?|DBTITLE .*)", re.MULTILINE)
@@ -36,15 +36,11 @@ class Notebook(NamedTuple):
     widgets: tuple[tuple[str, Any], ...] = ()
 
 
-def has_header(head: str) -> bool:
-    return bool(_HEADER.match(head))
-
-
 def notebook_in(path: str, text: str) -> Notebook:
     """Raises `Unreadable`."""
     if path.lower().endswith(".ipynb"):
         return _jupyter(text)
-    header = _HEADER.match(text)
+    header = HEADER.match(text)
     if not header:
         language = "sql" if path.lower().endswith(".sql") else "python"
         return Notebook(language, "", (Cell(language, text),), {})

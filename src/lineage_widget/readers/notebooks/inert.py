@@ -6,7 +6,8 @@ import builtins
 from lineage_widget.spark.program import parsed_python
 
 _PLAIN_MODULES = frozenset(
-    "abc collections contextlib dataclasses datetime enum functools itertools logging operator os re string typing".split()  # noqa: SIM905
+    """abc collections contextlib dataclasses datetime enum functools itertools logging operator os re string
+    typing""".split()  # noqa: SIM905
 )
 _PLAIN_BUILTINS = frozenset(vars(builtins)) - {"open", "exec", "eval", "getattr", "globals", "vars", "__import__"}
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from lineage_widget.readers.fabric.items import item_at, library_variables
 from lineage_widget.readers.fabric.onelake import workspace_of
 from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.notebooks.formats import Notebook, has_header, notebook_in
+from lineage_widget.readers.notebooks.formats import Notebook, notebook_in
+from lineage_widget.readers.notebooks.signs import HEADER
 from lineage_widget.spark.code import Code
 
 SUFFIXES = (".py", ".ipynb", ".sql", ".scala")
@@ -103,7 +104,7 @@ class Project:
         found = [path for path in held or self.index.notebooks.get(stem.lower(), []) if path != beside]
         # A plain SQL file is no notebook.
         found = [
-            path for path in found if not path.lower().endswith(".sql") or held or has_header(self.text(path) or "")
+            path for path in found if not path.lower().endswith(".sql") or held or HEADER.match(self.text(path) or "")
         ]
         exact = [path for path in found if wanted in (path, posixpath.splitext(path)[0])]
         return next(iter(exact or closest(found, wanted, beside)), None)
@@ -132,7 +133,7 @@ class Project:
         return (self.code(found[0]) or Code(found[0], ())) if found else None
 
     def files(self, pattern: str, beside: str) -> Sequence[str]:
-        pattern = re.sub(r"\$\{[^}]*\}(?=/)", "_", pattern.replace("\\", "/"))
+        pattern = re.sub(r"\$\{[^{}]*\}(?=/)", "_", pattern.replace("\\", "/"))
         wanted = posixpath.normpath(posixpath.join(posixpath.dirname(beside), pattern))
         folder, name = posixpath.split(wanted)
         if "*" not in name:

@@ -6,7 +6,7 @@ from typing import Any
 
 from lineage_widget.readers.file import Unreadable, parsed_json
 
-_MARKS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]')
+_MARKS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[{}\[\]\n]')
 MOST_NESTING = 200
 
 

@@ -51,7 +51,7 @@ def builtin(python: Interpreter, name: str, call: Call) -> Value:
         return {**dict(pairs), **call.kwargs}
     if name == "isinstance":
         return _is_instance(first, call.get(1))
-    if name in ("getattr", "hasattr") and is_known(call.get(1)):
+    if name in ("getattr", "hasattr") and isinstance(call.get(1), str) and is_known(call.get(1)):
         found = python.method(first, call.get(1))
         is_missing = isinstance(first, Instance | Class) and isinstance(found, Unknown) and not found.is_named
         if name == "hasattr":

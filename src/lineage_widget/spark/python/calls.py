@@ -4,6 +4,7 @@ import ast
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 
 from lineage_widget.spark.python.budget import OutOfSteps
 from lineage_widget.spark.python.expressions import Activation, Evaluator
@@ -28,6 +29,7 @@ from lineage_widget.spark.python.values import (
 MOST_DEPTH = 40
 #: A function may be running this many times at once.
 MOST_REENTRIES = 3
+_MOST_COMBINATIONS = 256
 
 
 class Caller(Evaluator):
@@ -121,6 +123,9 @@ class Caller(Evaluator):
             if isinstance(items, list | tuple) and sum(isinstance(one, Either) for one in items) in (1, 2, 3):
                 return self.paths.spread(items, lambda *values: apply(values), True)
         if isinstance(function, Method) and isinstance(function.receiver, list) and function.name == "append":
+            return apply(*call.values())
+        # Among so many combinations, as in a select list of choices, each argument stands for all that it may be.
+        if prod(len(self.paths.options(one)) for one in call.values()) > _MOST_COMBINATIONS:
             return apply(*call.values())
         return self.paths.spread(call.values(), apply, True)
 

@@ -101,7 +101,7 @@ class Standard:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if name == "sub" and not is_known(text):  # What a placeholder stands for is left as it is.
-                pieces = re.split(r"(\$\{[^}]*\})", text)
+                pieces = re.split(r"(\$\{[^{}]*\})", text)
                 return "".join(
                     re.sub(before[0], before[1], one, flags=flags) if one and is_known(one) else one for one in pieces
                 )
@@ -138,7 +138,8 @@ class Standard:
             return python.call(Method(first, name), Call(call.args[1:])) if isinstance(first, str) else NotImplemented
         if path == "collections.namedtuple":
             fields = call.get(1)
-            return Class(first, [], {}, fields.replace(",", " ").split() if isinstance(fields, str) else [*fields])
+            names = fields.replace(",", " ").split() if isinstance(fields, str) else map(python.texts.of, fields)
+            return Class(python.texts.of(first), [], {}, [*names])
         if path == "types.SimpleNamespace":
             return Instance(dict(call.kwargs))
         if path in ("dataclasses.field", "pydantic.Field"):

@@ -145,7 +145,7 @@ class Texts:
                     return getattr(text, name)(*args)
                 if name in _PADDING:
                     return text
-                if name in ("startswith", "endswith"):
+                if name in ("startswith", "endswith") and args:
                     return _has_end(text, name, args[0])
         return unknown_from(text, *args)
 
