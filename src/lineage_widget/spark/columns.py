@@ -11,6 +11,7 @@ from lineage_widget.graph.secrets import HIDDEN, is_secret_name
 from lineage_widget.plan.operators import Effect, Expr, Item, Ref
 from lineage_widget.plan.values import EFFECTS
 from lineage_widget.spark.pasted import fed
+from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import (
     SCALARS,
     UNLISTED,
@@ -194,8 +195,9 @@ def literal(session: Session, value: Value) -> Column:
     text = session.secrets.hidden(session.texts.of(value))
     if isinstance(value, SCALARS):
         text = f"'{text}'" if isinstance(value, str) else "NULL" if value is None else text.lower()
-    expr = Expr(text, session.sources(value), session.here())
-    return Column(session, fed(expr, session.pasted) if isinstance(value, str) else expr)
+    if isinstance(value, str):
+        return Column(session, fed(Expr(text, at=session.here()), session.pasted))
+    return Column(session, Expr(unnumbered(text), session.sources(value), session.here()))
 
 
 def column(session: Session, value: Value) -> Column:
@@ -230,7 +232,9 @@ def parsed(session: Session, value: Value, *, is_condition: bool = False) -> Col
 
 
 def unfollowed(session: Session, text: str, cause: str) -> Column:
-    return Column(session, Expr(text, (Ref((STAR,), "unknown", op=session.gap((), cause)),), session.here()))
+    return Column(
+        session, Expr(unnumbered(text), (Ref((STAR,), "unknown", op=session.gap((), cause)),), session.here())
+    )
 
 
 def sql_item(session: Session, text: str) -> Item | None:

@@ -10,6 +10,7 @@ from lineage_widget.spark.columns import Column
 from lineage_widget.spark.frames import Frame
 from lineage_widget.spark.functions import udf
 from lineage_widget.spark.hosts import Host
+from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import (
     Call,
     Class,
@@ -118,9 +119,8 @@ class Spark(Model):
         text = re.sub(r"\{(\w+)\}", field, text) if call.kwargs else text
         text = _MARKER.sub(marker, text) if values else text
         if re.fullmatch(r"\s*\$\{[^}]*\}\s*", text):
-            message = (
-                f"The SQL is known only when the code runs. Settle it with params={{{text.strip()[2:-1]!r}: ...}}."
-            )
+            key = unnumbered(text.strip())[2:-1]
+            message = f"The SQL is known only when the code runs. Settle it with params={{{key!r}: ...}}."
             session.warn("unresolved-parameter", message)
             return Frame(session, session.gap(()))
         for key, frame in frames.items():  # They are views for this one statement.

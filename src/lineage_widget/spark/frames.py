@@ -19,6 +19,7 @@ from lineage_widget.plan.operators import (
 )
 from lineage_widget.plan.values import EFFECTS
 from lineage_widget.spark.columns import Column, column, named, unfollowed
+from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, is_known, ops_in
 from lineage_widget.spark.schemas import Field, Schema
 from lineage_widget.spark.session import Session
@@ -112,7 +113,7 @@ class Frame(Model):
             elif UNLISTED.search(one.name) or any(map(_placeholder, expr.refs)):
                 items.append(self.each_column(one.name, expr))
             else:
-                items += [Item(name, expr) for name in one.names or (one.name,)]
+                items += [Item(unnumbered(name), expr) for name in one.names or (one.name,)]
         return items
 
     def each_column(self, name: str, expr: Expr) -> Item | Star:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from lineage_widget.spark.code import Run, Surroundings
+from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import (
     Call,
     Instance,
@@ -135,7 +136,9 @@ class Host:
             session.warn("missing-notebook", f"The notebook {text!r} {cause}, so its run is not followed.")
         elif session.is_own:
             given = arguments.items() if isinstance(arguments, dict) else ()
-            plain = {str(key): value if is_known(value) else session.texts.of(value) for key, value in given}
+            plain = {
+                str(key): value if is_known(value) else unnumbered(session.texts.of(value)) for key, value in given
+            }
             self.runs.append(Run(code.path, plain, session.step_at()))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from lineage_widget.plan.operators import Condition, Expr, Filter, Item, Join, Operator, Project, Ref, Star
+from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import PLACEHOLDER
 
 #: Gives the references behind the placeholder of this name.
@@ -20,7 +21,7 @@ def with_sources(operator: Operator, sources: Sources) -> Operator:
         return tuple(replace(one, expr=fed(one.expr, sources, is_condition=True)) for one in conditions)
 
     def item(one: Item) -> Item:
-        return replace(one, expr=fed(one.expr, sources))
+        return replace(one, name=unnumbered(one.name), expr=fed(one.expr, sources))
 
     match operator:
         case Project():
@@ -47,4 +48,6 @@ def fed(expr: Expr, sources: Sources, *, is_condition: bool = False) -> Expr:
         for ref in sources(found[1])
     ]
     own = [ref for ref in expr.refs if not (ref.parts and sources(ref.parts[-1][2:-1]) and "${" in ref.parts[-1])]
-    return replace(expr, refs=(*own, *dict.fromkeys(more)))
+    if (text := unnumbered(expr.text)) != expr.text:
+        own = [replace(ref, start=0, end=0) for ref in own]
+    return replace(expr, text=text, refs=(*own, *dict.fromkeys(more)))

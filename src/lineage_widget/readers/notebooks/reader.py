@@ -23,6 +23,7 @@ from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.project import Project, name_of
 from lineage_widget.spark.code import Code
 from lineage_widget.spark.program import Program
+from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.session import OUTSIDE, Setup
 from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder
 
@@ -158,7 +159,8 @@ class Reading:
         )
         settle = self._settler(notebook, store, is_fabric)
         rename(unit, settle, first_op, mark)
-        unit.warnings[mark.warnings :] = [one for one in unit.warnings[mark.warnings :] if _still_holds(one, settle)]
+        said = [changed(one, message=unnumbered(one.message)) for one in unit.warnings[mark.warnings :]]
+        unit.warnings[mark.warnings :] = [one for one in said if _still_holds(one, settle)]
         for run in (*program.included, *program.libraries.host.runs):
             evidence = place(run.at.file or self.path, run.at.line, run.at.cell)
             link = Link(self.name, notebook_name(self.project, run.path), "contains", evidence, run.at)
@@ -187,6 +189,7 @@ class Reading:
 
     def _settler(self, notebook: Notebook, store: Item | None, is_fabric: bool) -> Callable[[Name], Name]:
         def settle(name: Name) -> Name:
+            name = changed(name, id=unnumbered(name.id), written=unnumbered(name.written))
             if name.id.startswith(OUTSIDE):
                 database, _, written = name.id.removeprefix(OUTSIDE).partition(".")
                 name = Name(f"{database}.{written}" if database and written.count(".") < 2 else written)

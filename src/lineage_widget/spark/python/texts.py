@@ -22,6 +22,7 @@ from lineage_widget.spark.python.values import (
     is_partial,
     is_small,
     leaves,
+    ops_in,
     ordered,
     unknown_from,
 )
@@ -36,6 +37,7 @@ _ASKING = frozenset(
 )
 _PADDING = frozenset({"zfill", "ljust", "rjust", "center"})
 _PERCENT = re.compile(r"%(?:\((\w+)\))?([-0 +#]*\d{0,2}(?:\.\d{1,2})?[sdrfi%])")
+_NUMBER = re.compile(r"--\d+(?=\}|': \.\.\.)")
 _FIRST_STAND_IN = 0xF0000
 
 
@@ -46,6 +48,7 @@ class Texts:
         self.unlisted = Unlisted()
         #: By the name of its placeholder, each value from rows that has become part of a text.
         self.pasted: dict[str, list[Value]] = {}
+        self._numbers: dict[object, int] = {}
 
     def of(self, value: Value, spec: str = "") -> str:
         """What `str` or `format` gives."""
@@ -70,12 +73,11 @@ class Texts:
         return self._placeholder("value", value)
 
     def _placeholder(self, label: str, value: Value) -> str:
-        """Values from different rows get different placeholders, however alike they are called."""
+        """A value from rows gets a number, which tells its source for as long as it is part of a text."""
         held = [one for one in leaves(value) if isinstance(one, Unknown | Model) and one.ops]
-        if isinstance(value, Unknown) and value.is_named:
-            self.pasted[label] = held
-        elif held:
-            label = f"{label}_{len(self.pasted) + 1}" if label in self.pasted or label == "value" else label
+        if held:
+            key = ops_in(held), *(one.column for one in held if isinstance(one, Unknown))
+            label = f"{label}--{self._numbers.setdefault(key, len(self._numbers))}"
             self.pasted[label] = held
         return f"${{{label}}}"
 
@@ -135,7 +137,7 @@ class Texts:
         if name == "replace" and len(args) > 1 and all(isinstance(one, str) for one in args[:2]):
             if text.count(args[0]) * len(args[1]) > MOST_ITEMS:
                 return Unknown()
-            if "{" in args[0]:  # A template of the project's own, such as `${env}`.
+            if "{" in args[0] and args[0][1:]:  # A template of the project's own, such as `${env}`.
                 return text.replace(args[0], args[1])
         with suppress(TypeError, ValueError):
             if name in _RESHAPING and all(isinstance(one, SCALARS) for one in call.values()):
@@ -148,6 +150,15 @@ class Texts:
                 if name in ("startswith", "endswith") and args:
                     return _has_end(text, name, args[0])
         return unknown_from(text, *args)
+
+
+def unnumbered(text: str) -> str:
+    """A name, formula or message as the user sees it.
+
+    >>> unnumbered("${rate--3}, params={'rate--3': ...}")
+    "${rate}, params={'rate': ...}"
+    """
+    return _NUMBER.sub("", text) if "${" in text else text
 
 
 def _bounded(pieces: Iterable[str]) -> list[str]:

@@ -63,7 +63,7 @@ class Unlisted:
         for one in leaves(list(values) if isinstance(values, dict) else values):
             if (facts := self.facts(one)) is not None:
                 yield from facts
-            elif isinstance(one, str) and is_known(one):
+            elif isinstance(one, str) and one and is_known(one):
                 yield Test("is", one)
 
     def cases(self, value: Value, tests: Iterable[Test]) -> list[Value]:

@@ -258,4 +258,4 @@ def unknown_from(*values: Value) -> Unknown:
     """The result of an operation on these values that cannot be carried out."""
     label = next((one.label for one in values if isinstance(one, Unknown)), None)
     inner = next((found[1] for one in values if isinstance(one, str) and (found := PLACEHOLDER.search(one))), "*")
-    return Unknown(label or ("value" if inner.startswith("*") else inner), ops=ops_in(values))
+    return Unknown(label or ("value" if inner.startswith("*") else inner.partition("--")[0]), ops=ops_in(values))
