@@ -8,6 +8,7 @@ Memory is the peak of the summed resident sizes of a process and its children.
 """
 
 import argparse
+import itertools
 import json
 import os
 import shutil
@@ -46,9 +47,14 @@ def measured(*arguments: str | Path) -> Cost:
 
     def watch() -> None:
         nonlocal peak
-        while not is_over.wait(0.1):
+        family = [process]
+        for tick in itertools.count():
+            if is_over.wait(0.05):
+                return
             with suppress(psutil.Error):
-                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+                if tick % 10 == 0:  # Looking for children takes enough CPU to slow them down.
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(one.memory_info().rss for one in family if one.is_running()))
 
     threading.Thread(target=watch, daemon=True).start()
     failed = process.wait()

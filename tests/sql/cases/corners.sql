@@ -119,3 +119,27 @@ END
 -- case: a table and a column named out (ansi)
 CREATE TABLE t AS WITH c AS (SELECT out, o.out AS b FROM s.out o) SELECT * FROM c out
 -- columns: s.out.out > t.out t.b
+-- case: a model's prediction passes columns on and adds one (bigquery)
+CREATE TABLE d.s (a INT64, b INT64);
+CREATE TABLE d.t AS SELECT a, predicted FROM ML.PREDICT(MODEL d.m, TABLE d.s)
+-- columns: d.s.a > d.t.a; d.s.a d.s.b > d.t.predicted
+-- case: a function over a table of unknown columns may have added the column (tsql)
+INSERT INTO t SELECT c.a FROM CHANGETABLE(CHANGES dbo.s, 0) c JOIN PREDICT(MODEL = @m, DATA = u AS d) WITH (p float) x ON x.k = 1
+-- columns: dbo.s.a? > t.a
+-- tables: dbo.s u > t
+-- case: a window function over a table (databricks)
+CREATE TABLE t AS SELECT a FROM TABLE(TUMBLE(TABLE s, DESCRIPTOR(at), INTERVAL '1' HOUR))
+-- columns: s.a? > t.a
+-- case: a table argument after a comma is not lost (bigquery)
+CREATE TABLE d.t AS SELECT a FROM d.u, ML.PREDICT(MODEL d.m, TABLE d.s)
+-- tables: d.s d.u > d.t
+-- warnings: unreadable-statement
+-- case: a query in a string (snowflake)
+CREATE TABLE t AS SELECT a FROM TABLE(TO_QUERY('SELECT b AS a FROM s'))
+-- columns: s.b > t.a
+-- case: crosstab (postgres)
+CREATE TABLE t AS SELECT x.jan FROM crosstab('SELECT k, v FROM s') AS x(k int, jan int)
+-- columns: s.k? s.v? > t.jan
+-- case: a built-in function that reads no table (snowflake)
+CREATE TABLE t AS SELECT * FROM TABLE(INFER_SCHEMA(LOCATION => '@s', FILE_FORMAT => 'f'))
+-- tables:

@@ -53,3 +53,11 @@ def plain_names(env: Env, node: exp.Column) -> tuple[str, ...] | None:
     key = name.lower()
     is_special = key in MAYBE_NO_COLUMN or key in env.tables or key in env.named
     return None if is_special or key in env.statement.context.locals.variables else (name,)
+
+
+def table_parts(table: exp.Table) -> tuple[str, ...]:
+    parts = part_names(table.parts)
+    # sqlglot takes the # off a T-SQL temporary table, and marks the name instead.
+    marks = table.this.args if isinstance(table.this, exp.Identifier) else {}
+    prefix = "##" if marks.get("global_") else "#" if marks.get("temporary") else ""
+    return (*parts[:-1], prefix + parts[-1].lstrip("#")) if prefix else parts

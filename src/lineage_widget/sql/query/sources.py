@@ -1,6 +1,5 @@
 """Lower a FROM clause: tables, CTEs, subqueries, files, table functions and the joins between them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -16,38 +15,21 @@ from lineage_widget.plan.operators import (
     Filter,
     Item,
     Join,
-    Opaque,
     Project,
     Ref,
-    Scan,
     Star,
     copies,
 )
-from lineage_widget.sql.query.expressions import combined, lower_expression
-from lineage_widget.sql.query.functions import function_name
-from lineage_widget.sql.query.generators import generated
-from lineage_widget.sql.query.names import part_names
+from lineage_widget.sql.query.expressions import lower_expression
+from lineage_widget.sql.query.names import table_parts
 from lineage_widget.sql.query.pivots import lower_match, lower_pivots
+from lineage_widget.sql.query.table_functions import function_of, lower_function
 from lineage_widget.sql.statement import Env
 from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Unreadable
 from lineage_widget.sql.syntax.tokens import sqlglot_dialect
 
-_READS_FILES = re.compile(r"read_?(?!kafka|kinesis|pubsub|pulsar)\w+|cloud_files|\w+_scan|s3|url|file|hdfs")
-#: Built-in table functions that sqlglot has no class for. Any other name is taken to be the user's own.
-_BUILT_IN = re.compile(
-    r"(?:json|xml|regexp|string|unnest|generate|explode|posexplode|inline|variant|pg|dm|fn_dblog|split|strtok)\w*"
-    r"|range|stack|flatten|sequence|numbers|each|table|parse_url_tuple|generator|values"
-)
 _MEMBERS = (exp.Table, exp.Subquery, exp.MatchRecognize)
-
-
-def table_parts(table: exp.Table) -> tuple[str, ...]:
-    parts = part_names(table.parts)
-    # sqlglot takes the # off a T-SQL temporary table, and marks the name instead.
-    marks = table.this.args if isinstance(table.this, exp.Identifier) else {}
-    prefix = "##" if marks.get("global_") else "#" if marks.get("temporary") else ""
-    return (*parts[:-1], prefix + parts[-1].lstrip("#")) if prefix else parts
 
 
 def members(node: exp.Expr) -> Iterator[exp.Expr]:
@@ -135,7 +117,7 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     """One member of a FROM clause under its alias. It may use the columns of `left`, the members before it."""
     alias, columns = node.alias, tuple(node.alias_column_names)
     inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows) else node
-    if isinstance(inner, exp.Table) and not _function_of(inner):
+    if isinstance(inner, exp.Table) and not function_of(inner):
         op = _table(env, inner, left)
         alias = alias or inner.alias
     elif isinstance(inner, exp.Subquery) and isinstance(inner.this, (*_MEMBERS, exp.Lateral, exp.Unnest)):
@@ -153,20 +135,13 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
         raise Unreadable(f"{inner.key.upper()} around a table is not understood", env.at(inner))
     else:
         alias, columns = alias or inner.alias, columns or tuple(inner.alias_column_names)
-        op, columns = _function(env.inside(left), _function_of(inner) or inner, alias, columns)
+        op, columns = lower_function(env.inside(left), function_of(inner) or inner, alias, columns)
     if isinstance(node, exp.Table) and (sample := node.args.get("sample")):
         op = env.add(Filter(op, (row_clause(env, [sample]),)))
     if alias or columns:
         op = env.add(Alias(op, (alias,) if alias else (), columns))
     name = (node.alias_or_name,) if node.alias_or_name else ()
     return _with_joins(env, lower_pivots(env, op, node.args.get("pivots") or (), name), node)
-
-
-def _function_of(table: exp.Expr) -> exp.Expr | None:
-    if not isinstance(table, exp.Table):
-        return None
-    this = table.this.expression if isinstance(table.this, exp.Dot) else table.this
-    return this if isinstance(this, exp.Func) else next(iter(table.args.get("rows_from") or ()), None)
 
 
 def _table(env: Env, table: exp.Table, left: int | None) -> int:
@@ -203,82 +178,3 @@ def _is_nested_array(env: Env, table: exp.Table, first: str) -> bool:
             return True
         select = select.parent_select
     return False
-
-
-def _function(env: Env, function: exp.Expr, alias: str, columns: tuple[str, ...]) -> tuple[int, tuple[str, ...]]:
-    """The rows of a table function, and the column names that are still to be given to them."""
-    qualifier = _qualifier(function)
-    function = function.expression if isinstance(function, exp.Dot) else function
-    name = function_name(function)
-    if name == "table" and function.expressions:  # Oracle's TABLE(collection)
-        return _function(env, function.expressions[0], alias, columns)
-    if isinstance(function, exp.Query):
-        return env.query(function), columns
-    if not qualifier and (op := _reader(env, function, name)) is not None:
-        return op, columns
-    items, rest = generated(env, function, columns, alias)
-    op = env.add(Project(None, tuple(items), outer=env.outer, rest=rest))
-    if not isinstance(function, exp.Anonymous) or _is_built_in(qualifier, name):
-        return op, ()
-    parts, at = (*qualifier, function.name), env.at(function)
-    arguments = combined([lower_expression(env, argument) for argument in function.expressions])
-    if any(ref.op is None and ref.parts for ref in arguments.refs):
-        # It may only take its arguments apart. Whether it reads tables shows if an input defines it.
-        return env.add(Scan(env.statement.context.name(parts, at), otherwise=op)), columns
-    return env.add(Filter(env.statement.scan(parts, at), (Condition(arguments, "key"),), env.outer)), columns
-
-
-def _is_built_in(qualifier: tuple[str, ...], name: str) -> bool:
-    if qualifier:
-        return qualifier[-1].lower() in ("sys", "pg_catalog", "information_schema")
-    return bool(_BUILT_IN.fullmatch(name))
-
-
-def _qualifier(function: exp.Expr) -> tuple[str, ...]:
-    if isinstance(function, exp.Dot):
-        return part_names(list(function.this.find_all(exp.Identifier, bfs=False)))
-    table = function.find_ancestor(exp.Table, exp.Select)
-    return table_parts(table)[:-1] if isinstance(table, exp.Table) and _function_of(table) is function else ()
-
-
-def _reader(env: Env, function: exp.Expr, name: str) -> int | None:
-    """A function that reads files, a table's changes, or another server."""
-    statement, at = env.statement, env.at(function)
-    arguments: Sequence[exp.Expr] = list(function.iter_expressions())
-    if not arguments:
-        return None
-    first = arguments[0].expression if isinstance(arguments[0], exp.Kwarg) else arguments[0]
-    texts = [one.name for one in (first.expressions if isinstance(first, exp.Array) else [first]) if one.is_string]
-    if name == "read_files" and isinstance(function, exp.Anonymous):
-        texts = [argument.name for argument in arguments if argument.is_string] or texts
-    if _READS_FILES.fullmatch(name) and not name.startswith(("result", "postgres", "sqlite", "mysql")) and texts:
-        return statement.files(texts, at)
-    if name in ("table_changes", "query_table") and texts:
-        return statement.scan(texts[0].split("."), at)
-    if name in ("openquery", "openrowset", "external_query", "dblink", "opendatasource", "result_scan") or (
-        _READS_FILES.fullmatch(name) or name.startswith("read_")
-    ):
-        return _remote(env, function, name, arguments)
-    return None
-
-
-def _remote(env: Env, function: exp.Expr, name: str, arguments: Sequence[exp.Expr]) -> int:
-    statement, at = env.statement, env.at(function)
-    query = next(
-        (one.name for one in arguments if one.is_string and re.match(r"(?i)\s*(select|with)\b", one.name)), None
-    )
-    means_latest = name == "result_scan" and re.fullmatch(r"(?i)-1|last_query_id\((-1)?\)", arguments[0].sql())
-    if means_latest and statement.context.previous_result is not None:
-        return statement.context.previous_result
-    if query and name == "openquery":
-        context = statement.context
-        before, context.server = context.server, arguments[0].name.lower()
-        try:
-            return statement.query(context.tokens_of(query, at))
-        finally:
-            context.server = before
-    statement.partial = True
-    statement.warn(
-        "outside-source", f"The rows of {name.upper()}(...) come from a place that the SQL does not name.", at
-    )
-    return env.add(Opaque())

@@ -39,6 +39,7 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
         elif word == ")" and calls:
             calls.pop()
         is_clause = word in ("FROM", "JOIN", "USING") and words[position - 1] not in ("DISTINCT", "DELETE")
+        is_clause |= word == "TABLE" and words[position - 1] in ("(", ",", "=>")
         if not is_clause or (calls and calls[-1] in _FROM_FUNCTIONS):
             continue
         rest = span[position + 1 :]
@@ -47,7 +48,7 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
             alias = rest.take_first(1).value() if is_name(rest.word()) and rest.word() not in _NOT_TABLES else ""
             if len(parts) > 1 or parts[0].lower() not in ctes:
                 found[parts] = alias.lower()
-            if not rest.take(","):
+            if word == "TABLE" or not rest.take(","):
                 break
     return found
 

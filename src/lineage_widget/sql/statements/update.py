@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from lineage_widget.plan.operators import Condition, Expr, Filter, Item, Project, Ref, Star
-from lineage_widget.sql.query.sources import members, table_parts
+from lineage_widget.sql.query.names import table_parts
+from lineage_widget.sql.query.sources import members
 from lineage_widget.sql.statement import Statement, Target
 from lineage_widget.sql.statements.assignments import Assignment, column_of, lower_assignments, read_assignments
 from lineage_widget.sql.statements.insert import skip_hints

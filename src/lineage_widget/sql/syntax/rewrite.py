@@ -9,6 +9,7 @@ from lineage_widget.sql.context import Context
 from lineage_widget.sql.syntax.placeholders import disguised
 from lineage_widget.sql.syntax.span import Span, is_name
 from lineage_widget.sql.syntax.strings import texts_of
+from lineage_widget.sql.syntax.table_arguments import with_tables_as_queries
 from lineage_widget.sql.syntax.tokens import NAME, STRING, made
 
 #: How many tokens to replace from here on, and with what.
@@ -123,7 +124,7 @@ def _apply(span: Span, before: str, context: Context) -> _Change:
     """`APPLY t.doc.nodes('/a')` as `APPLY unnest_nodes(t.doc)`."""
     opening = span.find(("(",))
     if span.word(opening - 1) != NAME or span.value(opening - 1).lower() != "nodes":
-        return None
+        return _table_function(span, before, context)
     return span.after(opening), [span.token(), *_call("unnest_nodes", [span[1 : opening - 2].tokens], span.token(1))]
 
 
@@ -134,9 +135,16 @@ def _stage(span: Span, before: str, context: Context) -> _Change:
     return None
 
 
+def _table_function(span: Span, before: str, context: Context) -> _Change:
+    if before == "DISTINCT" or span.word(2) not in ("(", "."):
+        return None
+    change = with_tables_as_queries(span[1:], lambda inner: rewritten(inner, context))
+    return change and (change[0] + 1, [span.token(), *change[1]])
+
+
 def _nested_change(span: Span, before: str, context: Context) -> _Change:
     if span.word(1) != "(" or span.word(2) not in ("MERGE", "UPDATE", "DELETE", "INSERT"):
-        return _stage(span, before, context)
+        return _stage(span, before, context) or _table_function(span, before, context)
     return span.after(1), [span.token(), made(TokenType.IDENTIFIER, CHANGED_ROWS, span.token(2))]
 
 
@@ -174,6 +182,7 @@ _RULES: dict[str, Callable[[Span, str, Context], _Change]] = {
     "OPENROWSET": _openrowset,
     "APPLY": _apply,
     "FROM": _nested_change,
+    "JOIN": _table_function,
     **dict.fromkeys(_UNIT_OF_TWO | _UNIT_OF_THREE, _date_function),
 }
 _FAMILY_RULES = {
