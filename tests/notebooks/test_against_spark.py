@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lineage_widget.spark.functions import TEXT_POSITIONS
+from lineage_widget.spark.functions import COLUMN_KEYWORDS, TEXT_POSITIONS
 
 pytestmark = pytest.mark.slow
 pyspark = pytest.importorskip("pyspark")
@@ -90,3 +90,4 @@ def test_texts_are_values_where_pyspark_takes_no_column_name():
         if function := getattr(pyspark.sql.functions, name, None):
             parameters = list(inspect.signature(function).parameters.values())
             assert all("ColumnOrName" not in str(parameters[position].annotation) for position in positions), name
+            assert not {parameters[position].name for position in positions} & COLUMN_KEYWORDS, name

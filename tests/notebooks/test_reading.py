@@ -113,6 +113,7 @@ def test_an_archive_holds_notebooks_that_run_one_another(load):
     [
         ("n.ipynb", '{"cells": [', "invalid-json"),
         ("n.ipynb", "[]", "invalid-notebook"),
+        ("n.py", b"# Databricks notebook source\nx = '\0'", "unreadable-file"),
         ("n.dbc", b"no zip", "unreadable-file"),
         ("databricks.yml", "a: [", "invalid-yaml"),
         (
@@ -216,3 +217,19 @@ def test_a_module_that_only_defines_things_is_run_for_its_importers_alone(load):
     with mock.patch.object(Program, "run", autospec=True, side_effect=Program.run) as run:
         lineage = load({"lib.py": library, "main.py": "import lib\nlib.load()"})
     assert (found_in(lineage)["tables"], [call.args[1].path for call in run.mock_calls]) == ({("s", "t")}, ["main.py"])
+
+
+def test_a_step_keeps_the_clauses_that_shape_its_rows(load):
+    lineage = load('spark.table("s").join(spark.table("r"), "k", "left_anti").limit(5).write.saveAsTable("t")')
+    clauses = " ".join(lineage.steps()[0].clauses).upper()
+    assert "LIMIT 5" in clauses and "ANTI" in clauses
+
+
+def test_every_worksheet_of_an_old_notebook_is_read(load):
+    sheets = [{"cells": [{"cell_type": "code", "input": code}]} for code in ("x = 1", COPY)]
+    assert found_in(load({"n.ipynb": json.dumps({"worksheets": sheets, "nbformat": 3})}))["tables"] == {("s", "t")}
+
+
+def test_run_takes_arguments_in_single_quotes(load):
+    files = {"a.ipynb": jupyter("%run b {'name': 's'}"), "b.ipynb": jupyter("import x\n" + COPY.replace('"s"', "name"))}
+    assert found_in(load(files))["tables"] == {("s", "t")}

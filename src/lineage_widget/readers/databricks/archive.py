@@ -5,9 +5,10 @@ import io
 from lineage_widget.plan.operators import At
 from lineage_widget.readers.file import InputFile, Unreadable, decode, parsed_json, tidy
 from lineage_widget.readers.notebooks.callers import callers_of
-from lineage_widget.readers.notebooks.formats import Notebook, cells_of, part
+from lineage_widget.readers.notebooks.formats import Notebook, cells_of
 from lineage_widget.readers.notebooks.project import Project
 from lineage_widget.readers.notebooks.reader import Reading
+from lineage_widget.readers.powerbi.documents import part
 from lineage_widget.readers.zips import Zip
 from lineage_widget.unit import Unit, UnitBuilder
 

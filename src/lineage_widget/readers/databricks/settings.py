@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.powerbi.documents import part
 
 #: For each file that cannot be read, the cause and the line.
 Faults = dict[str, tuple[str, int | None]]
@@ -21,8 +22,7 @@ _LONGEST = 100_000
 
 
 def mapping(value: object, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+    value = part(value, *keys)
     return {str(key): one for key, one in value.items()} if isinstance(value, dict) else {}
 
 

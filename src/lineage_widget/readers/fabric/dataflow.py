@@ -6,6 +6,7 @@ from lineage_widget.plan.operators import At, Expr, Item, Name, Project, Ref
 from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.fabric.embedded import Places, declare_job
 from lineage_widget.readers.file import InputFile
+from lineage_widget.readers.powerbi.documents import part
 from lineage_widget.readers.powerbi.m.connectors import name_of
 from lineage_widget.readers.powerbi.m.evaluate import Evaluator
 from lineage_widget.readers.powerbi.m.syntax import Member, Node, parse_section
@@ -47,20 +48,20 @@ class _Dataflow:
         self.queries = self.evaluator.document({member.name: (member.body, self.code) for member in members})
 
     def read(self, attributes: Node | None) -> Unit:
-        default = _part(self._record(attributes), "DefaultOutputDestinationSettings", "DestinationDefinition")
-        default_query = _part(default, "QueryName") or "DefaultDestination"
+        default = part(self._record(attributes), "DefaultOutputDestinationSettings", "DestinationDefinition")
+        default_query = part(default, "QueryName") or "DefaultDestination"
         unwritten: list[Write] = []
         for member in self.members:
             if member.name == default_query or member.name.endswith(("_DataDestination", "_WriteToDataDestination")):
                 continue
             at, own = self.evaluator.at(self.code, member.start), self._record(member.attributes)
             value = self._query(member.name)
-            listed = _part(own, "DataDestinations")
+            listed = part(own, "DataDestinations")
             destinations = listed if isinstance(listed, list) else []
             for destination in destinations:
-                place = self._query(_part(destination, "Definition", "QueryName"))
-                self._write(member.name, value, place, _part(destination, "Settings", "ColumnSettings"), at)
-            if _part(own, "BindToDefaultDestination") is True:
+                place = self._query(part(destination, "Definition", "QueryName"))
+                self._write(member.name, value, place, part(destination, "Settings", "ColumnSettings"), at)
+            if part(own, "BindToDefaultDestination") is True:
                 place = self._query(default_query)
                 if isinstance(place, Source):
                     place = replace(place, schema=place.schema or place.table, table=member.name)
@@ -84,9 +85,9 @@ class _Dataflow:
         if target is None:
             message = f"The destination of the query {query} is not understood, so the table that it fills is missing."
             self.unit.warn("unsupported-m", message, at)
-        mappings = _part(columns, "Mappings")
+        mappings = part(columns, "Mappings")
         pairs = [
-            (_part(mapping, "SourceColumnName"), _part(mapping, "DestinationColumnName"))
+            (part(mapping, "SourceColumnName"), part(mapping, "DestinationColumnName"))
             for mapping in (mappings if isinstance(mappings, list) else ())
         ]
         if pairs and all(isinstance(name, str) for pair in pairs for name in pair):
@@ -102,9 +103,3 @@ class _Dataflow:
 
 def _is_data(source: Source) -> bool:
     return bool(source.table) or source.kind in ("file", "feed")
-
-
-def _part(value: Value, *keys: str) -> Value:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

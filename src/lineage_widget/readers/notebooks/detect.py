@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from lineage_widget.readers.databricks.bundle import ROOTS, deployments_of
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.file import HEAD_BYTES, InputFile, Unreadable
 from lineage_widget.readers.notebooks.signs import HEADER, holds, imported_words, is_test
 from lineage_widget.unit import Unit
 
@@ -26,8 +26,11 @@ def read_notebook(file: InputFile) -> Unit | None:
 def read_python(file: InputFile) -> Unit | None:
     try:
         text = file.text
-    except Unreadable:  # Nothing says that this file was meant for us.
-        return None
+    except Unreadable:
+        start = file.content(HEAD_BYTES).decode(errors="ignore").replace("\0", "")
+        if HEADER.match(start) or _DATA_ACCESS.search(start) or file.stem == "notebook-content":
+            raise
+        return None  # Nothing says that this file was meant for us.
     if HEADER.match(text) or file.stem == "notebook-content":
         return _read(file)
     if is_test(file.path, text) or _DBT_MODEL.search(text):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from lineage_widget.readers.file import Unreadable, parsed_json, tidy
 from lineage_widget.readers.notebooks.signs import HEADER
+from lineage_widget.readers.powerbi.documents import part
 from lineage_widget.spark.code import Cell
 from lineage_widget.unit import Platform
 
@@ -46,12 +47,6 @@ def notebook_in(path: str, text: str) -> Notebook:
         return Notebook(language, "", (Cell(language, text),), {})
     language = "r" if path.lower().endswith(".r") else _BY_COMMENT[header[1]]
     return _databricks(text, language) if header[2].lower() == "databricks" else _fabric(text, language)
-
-
-def part(document: object, *keys: str) -> Any:
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document
 
 
 def cells_of(

@@ -18,9 +18,10 @@ from lineage_widget.readers.fabric.items import Item, item_of
 from lineage_widget.readers.fabric.onelake import rename, workspace_of
 from lineage_widget.readers.file import InputFile
 from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, callers_of, setups
-from lineage_widget.readers.notebooks.formats import Notebook, notebook_in, part
+from lineage_widget.readers.notebooks.formats import Notebook, notebook_in
 from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.project import Project, name_of
+from lineage_widget.readers.powerbi.documents import part
 from lineage_widget.spark.code import Code
 from lineage_widget.spark.program import Program
 from lineage_widget.spark.python.texts import unnumbered

@@ -15,9 +15,7 @@ class Object(dict[str, Any]):
 
     def part(self, *keys: str) -> "Object":
         """The object under these keys, or an empty one."""
-        found: object = self
-        for key in keys:
-            found = found.get(key) if isinstance(found, Object) else None
+        found = part(self, *keys)
         return found if isinstance(found, Object) else Object()
 
     def parts(self, key: str) -> "list[Object]":
@@ -31,6 +29,13 @@ class Object(dict[str, Any]):
         if isinstance(found, list) and all(isinstance(line, str) for line in found):
             return "\n".join(found)
         return str(found) if isinstance(found, str | int) else ""
+
+
+def part(document: object, *keys: str) -> Any:
+    """What lies under these keys, or None."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
 
 
 def parse(text: str, line: int = 0) -> object:

@@ -8,6 +8,7 @@ from lineage_widget.readers.powerbi.documents import Object, parse
 AGGREGATIONS = (
     "Sum", "Average", "Count (Distinct)", "Min", "Max", "Count", "Median", "Standard deviation", "Variance",
 )  # fmt: skip
+_BY_NUMBER = {str(number): name for number, name in enumerate(AGGREGATIONS)}
 #: Fields under these keys decide which rows show, or their order.
 _ROW_KEYS = frozenset({"filters", "filter", "filterConfig", "sortDefinition", "OrderBy", "Where", "pageBinding"})
 #: These only repeat fields of the query, and outlive them when the query changes.
@@ -53,8 +54,7 @@ def field_uses(part: object, skip: tuple[str, ...] = ()) -> Iterator[FieldUse]:
                 home = value.part(key, "Source", "SourceRef").text("Entity")
                 yield FieldUse(home, value.part(key).text("ProposedName") or key, "", "", decides, value.line, formula)
                 continue
-            function = value.part(key).get("Function", -1) if key == "Aggregation" else -1
-            own = AGGREGATIONS[int(function)] if function in range(len(AGGREGATIONS)) else aggregation
+            own = _BY_NUMBER.get(value.part(key).text("Function"), aggregation) if key == "Aggregation" else aggregation
             own = key if key in ("Min", "Max", "Percentile") else own
             pending.append((inner, aliases, own, decides or key in _ROW_KEYS))
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,7 +9,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import Diagnostic
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
+from lineage_widget.readers.powerbi.documents import part
 from lineage_widget.readers.unity.events import ENTITIES, Event, observed_unit, table_key
 from lineage_widget.unit import Unit
 
@@ -100,12 +100,9 @@ def _event(row: Mapping[str, str]) -> Event:
 
 
 def _entity_in(metadata: str) -> tuple[str, str]:
-    with suppress(ValueError, RecursionError):
-        document = json.loads(metadata or "{}")
+    with suppress(Unreadable):
+        document = parsed_json(metadata or "{}")
         for entity_type, (_, _, field) in ENTITIES.items():
-            value = document
-            for key in field.split("."):
-                value = value.get(key) if isinstance(value, dict) else None
-            if value:
+            if value := part(document, *field.split(".")):
                 return entity_type, str(value)
     return "", ""
