@@ -59,7 +59,8 @@ def python_packages(extras: str) -> None:
         sys.exit("Install Python's venv module (python3-venv on Debian and Ubuntu), then run this again.")
     if not shutil.which("uv", path=BIN) and not run(BIN / "python", "-m", "pip", "install", "-q", "uv"):
         sys.exit("Set-up failed: pip could not install uv.")
-    install = ("uv", "pip", "install", "-q", "--python", BIN / "python", "-e", f".[{extras}]")
+    # Where the newest sqlglotc has no wheel, building it takes minutes and a C compiler.
+    install = ("uv", "pip", "install", "-q", "--python", BIN / "python", "--only-binary=sqlglotc", "-e", f".[{extras}]")
     once(VENV / f"installed-{extras}", [ROOT / "pyproject.toml"], *install)
 
 

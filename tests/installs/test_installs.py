@@ -78,6 +78,7 @@ def test_the_main_job(source, version, resolution, extras, wheel, clone, program
     folder, work = tmp_path / "environment", tmp_path / "work"
     run(*UV, "venv", "--quiet", "--python", python(version), folder)
     wanted = [f"lineage-widget{extras} @ {wheel.as_uri() if source == 'wheel' else f'git+{clone.as_uri()}'}"]
+    wanted += ["--only-binary", "sqlglotc"]
     if resolution == "lowest":
         [about] = distributions(path=[str(wheel)])
         # Left to itself, uv raises a floor for the sake of some newer indirect dependency. PyYAML's has no wheel for 3.13.
