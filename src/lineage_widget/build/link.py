@@ -16,8 +16,9 @@ from lineage_widget.build.observed import with_names_completed, with_observed_jo
 from lineage_widget.build.packing import outline, outlined
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
-from lineage_widget.build.schedule import Bound, Declared, bind_units
+from lineage_widget.build.schedule import Bound, bind_units
 from lineage_widget.build.steps import distinct_blocks, edge_kind, resolved_block, step_flows, without_nodes
+from lineage_widget.build.table_columns import Declared
 from lineage_widget.build.terms import defining_edges, term_entries
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Block, Column, Diagnostic, Edge, Node, Source, cited

@@ -40,3 +40,10 @@ class StoredResults:
         if write in self._keys and all(warning.code != "reader-failed" for warning in result.warnings):
             with suppress(MsgspecError, UnicodeError):
                 self._cache.put(self._keys[write], msgpack.encode((saw, result)))
+
+
+def as_bytes(value: object) -> bytes:
+    try:
+        return msgpack.encode(value)
+    except UnicodeError:  # A file's name need not be valid text.
+        return repr(value).encode()

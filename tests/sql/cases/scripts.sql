@@ -298,3 +298,11 @@ SET PAGESIZE 100
 CONNECT etl/&pw@db
 INSERT INTO t (p) SELECT a FROM s;
 -- columns: s.a > t.p
+-- case: two writes in a cycle share a temporary table whose source gains a column (postgres)
+CREATE TABLE seed (k int);
+CREATE TEMP TABLE w AS SELECT * FROM a;
+CREATE TABLE b AS SELECT * FROM w;
+CREATE TABLE a AS SELECT k FROM seed WHERE k IN (SELECT k FROM b);
+CREATE TABLE c AS SELECT * FROM w;
+-- columns: seed.k > a.k; a.k > b.k c.k
+-- tables: seed b > a; a > b c
