@@ -32,6 +32,11 @@ MODES: Final = ("auto", "widget", "html", "static")
 #: Bytes of an `html` output as a notebook file holds it.
 _OUTPUT_LIMIT: Final = 1_950_000
 _HEIGHT: Final = 680
+#: Painting the picture under a frame would only hold the app up, and flash before it.
+_LATE_PICTURE: Final = (
+    "<style>@keyframes lineage-late{from{visibility:hidden}}"
+    ".lineage-framed:has(iframe) img{animation:lineage-late 2s step-end}</style>"
+)
 #: Databricks shows third-party widgets only at times, and no kernel stands behind a page that Quarto renders.
 _NO_LIVE_WIDGETS: Final = ("DATABRICKS_RUNTIME_VERSION", "QUARTO_DOCUMENT_PATH", "QUARTO_FIG_WIDTH")
 #: Fabric puts HTML in a frame of its own, where the live widget cannot hide it.
@@ -172,12 +177,12 @@ def _image(drawn: Picture, height: int | None = None) -> str:
 
 
 def _frame(document: str, drawn: Picture, height: int) -> str:
-    """The frame lies over the picture, which shows where a host strips frames."""
+    """The frame lies over the picture, which shows where a host strips frames or stops their scripts."""
     # JSON is full of double quotes, so the attribute takes single ones.
     source = escape(document, quote=False).replace("'", "&#39;")
     return (
-        f'<div style="position:relative;height:{height}px">{_image(drawn, height - 8)}'
+        f'<div class="lineage-framed" style="position:relative;height:{height}px">{_image(drawn, height - 8)}'
         '<iframe title="Data lineage" sandbox="allow-scripts allow-downloads" allow="clipboard-write *; fullscreen *" '
         'style="position:absolute;top:0;left:0;width:100%;height:100%;box-sizing:border-box;border:1px solid #8885" '
-        f"srcdoc='{source}'></iframe></div>"
+        f"srcdoc='{source}'></iframe>{_LATE_PICTURE}</div>"
     )

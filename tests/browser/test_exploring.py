@@ -155,8 +155,10 @@ def test_code_tags_properties_panels_and_names_that_are_markup(show):
 
     press(page, "Filter")
     page.get_by_role("group", name="Colour by tag").get_by_label("pii").check()
-    expect(card(page, "silver.orders").locator(".subtitle")).to_have_text("pii, masked")
+    expect(card(page, "silver.orders").locator(".subtitle")).to_have_text("masked")
     page.keyboard.press("Escape")
+    part(page, "silver.orders").click()
+    expect(card(page, "silver.orders").locator(".subtitle")).to_have_text("pii, masked")
 
     wired.set(selected="term:Sale")
     expect(page.locator(".pane dl")).to_contain_text("synonymsdeal, order")

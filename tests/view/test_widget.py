@@ -121,7 +121,7 @@ def test_the_quickstart_runs_and_stores_no_output():
 def test_a_new_focus_reaches_the_browser_in_one_message(large, monkeypatch):
     widget, sent = LineageWidget(large, "gold.t1"), []
     # ipywidgets 7 sends nothing without a kernel.
-    monkeypatch.setattr(widget.comm, "kernel", object(), raising=False)
+    monkeypatch.setattr(type(widget.comm), "kernel", object(), raising=False)
     monkeypatch.setattr(widget, "_send", lambda message, buffers=None: sent.append(set(message["state"])))
     widget.focus = "gold.t300.c0"
     assert sent == [{"focus", "selected", "_detail"}]

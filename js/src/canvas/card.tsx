@@ -46,11 +46,12 @@ export function CardView({ placed, names, tint }: { placed: Placed; names: numbe
 }
 
 function drawName({ card, x, y, width, height }: Placed, size: number, tint: Tint | null) {
-  const tinted = tint?.places.has(keyOf(card.id, null));
-  const lines = inTwoLines(card.title, width - 12 - (tinted ? size : 0), size);
+  const exposure = tint?.places.get(keyOf(card.id, null));
+  const room = width - 8;
+  const lines = exposure ? [shortened(card.title, room, size, true), exposure] : inTwoLines(card.title, room, size);
   return (
     <g
-      class={`card name ${card.state} ${card.layer} ${tinted ? "tinted" : ""}`}
+      class={`card name ${card.state} ${card.layer} ${exposure ? "tinted" : ""}`}
       data-card={card.id}
       transform={`translate(${x} ${y})`}
     >
@@ -61,15 +62,14 @@ function drawName({ card, x, y, width, height }: Placed, size: number, tint: Tin
         {lines.map((line, index) => (
           <text
             key={index}
-            class="title"
-            x={(width - (tinted ? size : 0)) / 2}
+            class={exposure && index ? "subtitle" : "title"}
+            x={width / 2}
             y={height / 2 + size * (0.35 + index - (lines.length - 1) / 2)}
             style={{ fontSize: `${size}px` }}
           >
             {line}
           </text>
         ))}
-        {tinted && <Glyph d={MARK_ICONS.tag} x={width - 22} y={height / 2 - 8} class="tag" />}
       </g>
       <Badges card={card} width={width} />
     </g>
