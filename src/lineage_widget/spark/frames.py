@@ -124,6 +124,8 @@ class Frame(Model):
             others = changed(expr, refs=tuple(ref for ref in expr.refs if ref not in uses))
             beside = self._of_all(others) if others.refs else None
             return changed(self._picked(uses[0]), effect=effect, at=expr.at, op=uses[0].op, beside=beside)
+        if UNLISTED.search(name) and not expr.refs:  # As where missing columns are filled with nulls.
+            return Item(STAR, changed(expr, text=UNLISTED.sub(STAR, expr.text)))
         if UNLISTED.search(name):
             text = UNLISTED.sub(STAR, expr.text)
             return Item(STAR, unfollowed(self.session, text, "Columns that cannot be listed get new names").expr)

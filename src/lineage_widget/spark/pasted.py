@@ -1,4 +1,4 @@
-"""A value that was collected from rows keeps its source when the code puts it into a formula or into SQL text."""
+"""What the code pastes into SQL text: values that it has collected from rows, and names that cannot be listed."""
 
 import re
 from collections.abc import Callable
@@ -7,11 +7,37 @@ from msgspec.structs import replace
 
 from lineage_widget.plan.operators import Condition, Expr, Filter, Item, Join, Operator, Project, Ref, Star
 from lineage_widget.spark.python.texts import unnumbered
-from lineage_widget.spark.python.values import PLACEHOLDER
+from lineage_widget.spark.python.unlisted import Unlisted
+from lineage_widget.spark.python.values import PLACEHOLDER, UNLISTED
 
 #: Gives the references behind the placeholder of this name.
 Sources = Callable[[str], tuple[Ref, ...]]
 _IN_LIST = re.compile(r"\bIN\s*\(?[^()]{0,200}$", re.IGNORECASE)
+_NAMES = rf"(?:\w+\.)?`?{UNLISTED.pattern}`?"
+_SELECTED = re.compile(rf"((?:\bSELECT|\bDISTINCT|,)\s*(?:\w+\.)?)`?({UNLISTED.pattern})`?(?=\s*,|\s+FROM\b)", re.I)
+_INTO = re.compile(rf"\(\s*{_NAMES}\s*\)(?=\s*SELECT\b)", re.I)
+_MERGED = re.compile(
+    rf"(SET)\s+{_NAMES}\s*=\s*{_NAMES}(?=\s*(?:WHEN\b|;|$))|(INSERT)\s*\(\s*{_NAMES}\s*\)\s*VALUES\s*\(\s*{_NAMES}\s*\)",
+    re.I,
+)
+
+
+def with_stars(text: str, unlisted: Unlisted) -> str:
+    """SQL in which `", ".join(df.columns)` has become a `*`, where SQL has one that means the same."""
+
+    def selected(found: re.Match[str]) -> str:
+        facts = unlisted.facts(found[2]) or {}
+        names = ", ".join(f"`{test.argument}`" for test in facts if test.kind == "is")
+        is_plain = sum(test.kind != "is" for test in facts) == 1
+        return found[0] if not is_plain else f"{found[1]}* EXCEPT ({names})" if names else f"{found[1]}*"
+
+    def merged(found: re.Match[str]) -> str:
+        is_all = all(len(unlisted.facts(one) or ()) == 1 for one in UNLISTED.findall(found[0]))
+        return f"{found[1] or found[2]} *" + "\n" * found[0].count("\n") if is_all else found[0]
+
+    if not UNLISTED.search(text):
+        return text
+    return _SELECTED.sub(selected, _INTO.sub(" BY NAME", _MERGED.sub(merged, text)))
 
 
 def with_sources(operator: Operator, sources: Sources) -> Operator:

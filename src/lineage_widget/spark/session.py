@@ -14,7 +14,7 @@ from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.operators import NOWHERE, Alias, At, Name, Opaque, Operator, Ref, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
-from lineage_widget.spark.pasted import with_sources
+from lineage_widget.spark.pasted import with_sources, with_stars
 from lineage_widget.spark.python.texts import Texts
 from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.sql.context import Temp
@@ -24,11 +24,6 @@ from lineage_widget.unit import Declaration, UnitBuilder, Write
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
 OUTSIDE = "outside:"
 _NAME_PART = re.compile(r'`((?:[^`]|``)*)`|"([^"]*)"|\[([^\[\]]*)\]|((?:\$\{[^{}]*\}|[^.`])+)')
-#: The names that cannot be listed, as items of a SELECT list.
-_SELECTED = re.compile(
-    rf"(?P<before>(?:\bSELECT|\bDISTINCT|,)\s*(?:\w+\.)?)`?(?P<names>{UNLISTED.pattern})`?(?=\s*,|\s+FROM\b)",
-    re.IGNORECASE,
-)
 
 
 def name_parts(name: str) -> list[str]:
@@ -128,13 +123,13 @@ class Session:
         return op
 
     def table(self, name: Value) -> Name:
-        parts = name_parts(self.texts.of(Unknown("table") if name is None else name))
+        parts = name_parts(UNLISTED.sub("${column}", self.texts.of(Unknown("table") if name is None else name)))
         if "/" in parts[-1]:
             return self.file(parts[-1])
         return self._deferred(lambda: self.context.name(parts, self.step_at()))
 
     def file(self, path: Value) -> Name:
-        text = self.secrets.hidden(self.texts.of(path or "")) or "${path}"
+        text = self.secrets.hidden(UNLISTED.sub("${column}", self.texts.of(path or ""))) or "${path}"
         return self._deferred(lambda: self.context.file(text, self.step_at()))
 
     def outside_table(self, name: Value, database: str = "") -> Name:
@@ -196,7 +191,7 @@ class Session:
         if (start := self.written_at(text)) and start.file == at.file:
             at, lines = start, list(range(start.line, start.line + text.count("\n") + 1))
         plan, first_op = self.builder.plan, len(self.builder.plan)
-        text = self.secrets.known_in_sql(_SELECTED.sub(self._as_star, text) if UNLISTED.search(text) else text)
+        text = self.secrets.known_in_sql(with_stars(text, self.texts.unlisted))
         op = (script or self.script).run(text, lines=lines, cell=at.cell, file=at.file)
         if "${" in text:
             plan[first_op:] = [with_sources(one, self.pasted) for one in plan[first_op:]]
@@ -207,13 +202,6 @@ class Session:
             if self._is_own:
                 self._reads[op] = at
         return op
-
-    def _as_star(self, found: re.Match[str]) -> str:
-        facts = self.texts.unlisted.facts(found["names"]) or {}
-        if sum(test.kind != "is" for test in facts) > 1:  # SQL has no way to say which they are.
-            return found[0]
-        names = ", ".join(f"`{test.argument}`" for test in facts if test.kind == "is")
-        return f"{found['before']}* EXCEPT ({names})" if names else f"{found['before']}*"
 
     def columns(self, op: int) -> list[str]:
         """The operator's column names, with an empty one for those that this notebook does not tell."""

@@ -1,5 +1,6 @@
 """Python's built-in functions. `NotImplemented` says that the arguments are not known well enough."""
 
+import ast
 from collections.abc import Callable
 
 from lineage_widget.spark.python.interpreter import Interpreter
@@ -74,8 +75,8 @@ def _of_items(python: Interpreter, name: str, call: Call) -> Value:
     if name in ("zip", "map", "filter"):
         columns = [python.turns(one) for one in call.args[name != "zip" :]]
         if name != "zip" and len(columns) == 1 and isinstance(function := call.get(0), Function):
-            variables = {one.arg for one in function.node.args.args}
-            columns = [[case for cases in python.cases(columns[0], [function.node], variables) for case in cases]]
+            variable = ast.Name(next((one.arg for one in function.node.args.args), ""))
+            columns = [[case for cases in python.cases(columns[0], [function.node], variable) for case in cases]]
         rows = list(zip(*columns, strict=False))
         if name == "zip":
             return rows

@@ -232,14 +232,18 @@ class Evaluator(ABC):
                 guards[arm] = {**guards[arm], **leading[0]}
         return None, guards
 
-    def lacking(self, test: ast.expr, *, holds: bool) -> tuple[str, Value] | None:
-        """Where `"x" in df.columns` is false: the variable, and its rows as having no such column."""
+    def lacking(self, test: ast.expr, *, holds: bool) -> dict[str, Value]:
+        """Where `"x" in df.columns` is false: the variables that hold those rows, as having no such column."""
         match test:
-            case ast.Compare(left, [ast.In() | ast.NotIn() as sign], [ast.Attribute(ast.Name(variable), "columns")]):
-                rows, name = self.look_up(variable), self.plain_value(left)
-                if holds is isinstance(sign, ast.NotIn) and isinstance(rows, Model) and isinstance(name, str):
-                    return variable, rows.lacking(name)
-        return None
+            case ast.Compare(left, [ast.In() | ast.NotIn() as sign], [right]) if holds is isinstance(sign, ast.NotIn):
+                names = self.plain_value(right)
+            case _:
+                return {}
+        owners = [(op,) for op in self.texts.unlisted.owners(names)]
+        if not owners or not isinstance(name := self.plain_value(left), str):
+            return {}
+        held = self.scope.variables.items()
+        return {key: rows.lacking(name) for key, rows in held if isinstance(rows, Model) and rows.ops in owners}
 
     def plain_value(self, node: ast.expr) -> Value:
         """The value, ahead of its turn, of an expression that does nothing else."""
@@ -257,8 +261,7 @@ class Evaluator(ABC):
         for guard, arm in zip(guards, (node.body, node.orelse), strict=True):
             with self.paths.assuming(guard):
                 value = self.evaluate(arm)
-            found = self.lacking(node.test, holds=arm is node.body)
-            options.append((guard, found[1] if found and getattr(arm, "id", "") == found[0] else value))
+            options.append((guard, self.lacking(node.test, holds=arm is node.body).get(getattr(arm, "id", ""), value)))
         return self.paths.either(options)
 
     def _unpacked(self, nodes: Sequence[ast.expr]) -> Call:

@@ -189,8 +189,8 @@ class Interpreter(Looper):
         def arm(holds: bool) -> Jump:
             if holds:
                 self._narrow(node.test)
-            if found := self.lacking(node.test, holds=holds):
-                self.set(*found)
+            for name, rows in self.lacking(node.test, holds=holds).items():
+                self.set(name, rows)
             return self.block(node.body if holds else node.orelse)
 
         self._forks += truth is None

@@ -1,7 +1,7 @@
 """Go through what a loop or a comprehension is given, be it known, known in part, or unknown."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from lineage_widget.spark.python.calls import Caller
@@ -40,8 +40,7 @@ class Looper(Caller):
             arms: list[Callable[[], Jump]] = [lambda: once(Unknown(ops=ops_in(values))), lambda: None]
             self.paths.fork(list(zip(self.paths.guards(2), arms, strict=True)), local)
             return None
-        variables = {one.id for one in ast.walk(target) if isinstance(one, ast.Name)}
-        for cases in self.cases(items, code, variables):
+        for cases in self.cases(items, code, target):
             self.step()
             if cases[1:]:
                 for case in cases:
@@ -57,20 +56,27 @@ class Looper(Caller):
         self.step(len(items or ()) // 20)
         return [unknown_from(value)] if items is None else items
 
-    def cases(self, items: list[Value], code: Sequence[ast.AST], variables: Collection[str]) -> Iterator[list[Value]]:
+    def cases(self, items: list[Value], code: Sequence[ast.AST], target: ast.expr) -> Iterator[list[Value]]:
         """For each item, itself. For one that stands for unlisted names, the cases that the code tells apart."""
         unlisted = self.texts.unlisted
 
-        def split(name: Value) -> list[Value]:
+        def split(name: Value, variable: ast.expr = target) -> list[Value]:
+            variables = {variable.id} if isinstance(variable, ast.Name) else set()
             cases = unlisted.cases(name, unlisted.tests_in(code, variables, self.plain_value))
             self.splits += len(cases) > 1
             return cases
 
         for item in items:
-            if isinstance(item, tuple) and item:
-                yield [(name, *item[1:]) for name in split(item[0])] if unlisted.facts(item[0]) else [item]
-            else:
+            if not isinstance(item, tuple):
                 yield item.cases(split) if isinstance(item, Model) else split(item)
+                continue
+            variables = enumerate(target.elts if isinstance(target, ast.Tuple | ast.List) else [target])
+            found = next(((at, one) for at, one in variables if at < len(item) and unlisted.facts(item[at])), None)
+            if found is None:
+                yield [item]
+            else:
+                at, variable = found
+                yield [(*item[:at], name, *item[at + 1 :]) for name in split(item[at], variable)]
 
     def _perhaps(self, turn: Callable[[], Jump]) -> None:
         """A loop's turn for a name that may not be there. If it is not, what the turn does to rows is no change."""

@@ -58,6 +58,14 @@ class Unlisted:
             return False
         return all(answer is holds for answer, holds in answers) or None
 
+    def owners(self, names: Value) -> Iterator[int]:
+        """The operators of which these are all the names."""
+        listed = names if isinstance(names, list | set) else ()
+        for facts in filter(None, map(self.facts, listed)):
+            others = [test for test in facts if test.kind != "is" or test.argument not in listed]
+            if len(others) == 1 and others[0].kind == "among":
+                yield others[0].argument
+
     def tests_for(self, values: Value) -> Iterator[Test]:
         """Those that tell whether a name is one of the values."""
         for one in leaves(list(values) if isinstance(values, dict) else values):

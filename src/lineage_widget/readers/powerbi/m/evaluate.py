@@ -110,7 +110,7 @@ class Evaluator:
     def is_doubtful(self, op: int) -> bool:
         """Whether something behind the operator was not understood."""
         plan = self.unit.plan
-        return any(isinstance(plan[index], Opaque) for index in Reach(plan).used([op]))
+        return Opaque in map(type, plan) and any(isinstance(plan[index], Opaque) for index in Reach(plan).used([op]))
 
     def settled(self, value: Value, at: At) -> Value:
         """The value, or where it holds places in a data source, its parts with each of those read."""
