@@ -63,7 +63,7 @@ def zipped(name_of, *, says_utf8=True):
 
 
 def cluttered(root, files):
-    folders = [".git", "node_modules/x", ".ipynb_checkpoints", "any name/lib", "conda/lib", "__MACOSX"]
+    folders = [".git", "node_modules/x", ".ipynb_checkpoints", "any name/lib", "conda/lib", "__MACOSX", ".vs"]
     clutter = {f"{folder}/a.sql": VIEW for folder in folders} | {"any name/pyvenv.cfg": "", "conda/conda-meta/x": ""}
     return written(root, {**files, **clutter, "._a.sql": b"\0\5\26\7"})
 
@@ -110,7 +110,8 @@ WAYS = {
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_way_of_saving_changes_nothing(format, way, tmp_path):
     given = WAYS[way](tmp_path / "in", samples()[format][0])
-    assert facts(lw.load(given, cache=False)) == clean(format)
+    found = repr(facts(lw.load(given, cache=False)))
+    assert found.replace(".SQL#", ".sql#") == repr(clean(format))  # A query is named after its file.
 
 
 @pytest.mark.parametrize("format", ["tables", "dql", "sql"])
@@ -149,6 +150,14 @@ def test_escaped_accents_are_composed_but_no_escape_takes_one(tmp_path):
 def test_a_slip_is_named(path, text, said, tmp_path):
     with pytest.raises(lw.LineageError, match=f"{path}.*{said}"):
         lw.load(written(tmp_path, {path: text}))
+
+
+def test_a_pipeline_is_known_by_its_content_and_what_is_not_read_is_named(tmp_path):
+    (pipeline,) = samples()["pipeline"][0].values()
+    unread = {"a.dtsx": "<x/>", "b.pbix": b"PK\0", "job.json": '{"tasks": [{"task_key": "a"}]}'}
+    lineage = lw.load(written(tmp_path, {"load.json": pipeline, "tasks.json": '{"tasks": []}', **unread}))
+    assert ("shop.s.coût", "shop.s.paid") in {(edge.source, edge.target) for edge in lineage.edges()}
+    assert [(one.file, one.code) for one in lineage.warnings()] == [(path, "unsupported-item") for path in unread]
 
 
 def test_a_no_break_space_in_a_quoted_name_stays():

@@ -200,3 +200,12 @@ def test_ignored_files_variables_files_functions_and_jinja_suffixes(project):
 def test_the_functions_of_the_context(project, names):
     loaded = project({"models/m.sql": f"select {{{{ {names} | join(', ') }}}} from t"})
     assert (loaded.into("m"), loaded.codes) == (["t.a > a", "t.b > b"], [])
+
+
+def test_a_template_sees_the_config_in_its_yaml_and_bigquery_s_words(project):
+    model = "select x from {{ this.project ~ '.' ~ this.dataset }}.{{ config.get('origin') }}"
+    options = {"params": {"target.database": "p", "target.schema": "s"}, "cache": True}
+    for name in ("first", "second"):
+        files = {"models/a.sql": model, "models/_.yml": f"models: [{{name: a, config: {{origin: {name}}}}}]"}
+        loaded = project(files, settings="models: {+origin: other}", **options)
+        assert (loaded.edges, loaded.codes) == ({f"p.s.{name} > a"}, [])

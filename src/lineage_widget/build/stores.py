@@ -15,7 +15,7 @@ from lineage_widget.readers.zips import Zip
 
 _SKIPPED = frozenset({
     ".git", ".hg", ".svn", "node_modules", ".venv", "site-packages", "__pycache__", ".ipynb_checkpoints",
-    ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".terraform", "__MACOSX", ".history",
+    ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".terraform", "__MACOSX", ".history", ".vs",
 })  # fmt: skip
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 

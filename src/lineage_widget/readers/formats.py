@@ -56,7 +56,9 @@ FORMATS = (
     Format(("*.bim",), "powerbi.semantic_model:read_bim_file"),
     Format(("report.json", "visual.json"), "powerbi.report:read_report"),
     Format((), "fabric.pipeline:read_copy_job", content=r'(?s)\A\s*\{.*"jobMode"\s*:'),
-    Format((), "fabric.pipeline:read_pipeline", content=r'(?s)\A\s*\{(?=.*"typeProperties").*"activities"\s*:'),
+    Format(
+        ("*.json",), "fabric.pipeline:read_pipeline", content=r'(?s)\A\s*\{(?=.*"typeProperties").*"activities"\s*:'
+    ),
     Format((), "fabric.dataflow:read_dataflow", content=r"(?m)^section \w+;"),
     Format((), "powerbi.semantic_model:read_tmdl_file", content=_TMDL),
     Format((), "powerbi.semantic_model:read_bim_file", content=r'(?s)\A\s*\{.*"compatibilityLevel"\s*:'),
@@ -85,6 +87,8 @@ FORMATS = (
     Format(("*.csv",), "dbt.seeds:read_seed"),
     Format(("dbt_project.yml",), "dbt.hooks:read_project_hooks"),
     Format(("*.yml", "*.yaml"), "dbt.detect:read_yaml"),
+    Format(("*.dtsx", "*.pbix"), "unsupported:refuse"),
+    Format(("*.json",), "unsupported:refuse", content=r'(?s)\A\s*\{(?=.*"tasks"\s*:).*"task_key"\s*:'),
 )
 #: Broken JSON with one of these was plainly meant for us.
 _OURS = re.compile(r'"(dbt_schema_version|dqlVersion|sqlflow|lineageWidget|generatedAt)"|"nodes"\s*:\s*\[\s*\{\s*"id"')

@@ -44,6 +44,8 @@ class Surroundings:
     places: Mapping[str, Place] = field(default_factory=dict)
     #: The settings that the model has before its own `config` call.
     config: Mapping[str, Any] = field(default_factory=dict)
+    #: A model's settings in the YAML files, which beat those. Called only if the template asks for a setting.
+    documented: Callable[[str], Mapping[str, Any]] = field(default=lambda model: {})
 
     def table_id(self, name: str) -> str:
         place = self.places.get(name.lower())
@@ -112,7 +114,7 @@ class Context(Mapping[str, Any]):
             "source": lambda source_name, table_name: self._table(str(source_name), str(table_name)),
             "builtins": Members(lambda name: self._names.get(name, unknown(f"builtins.{name}"))),
             "context": Members(lambda name: self.get(name, unknown(name))),
-            "config": _Config(self.config, self.around.config),
+            "config": _Config(self.config, self._inherited),
             "var": _Var(self._var, self.around),
             "env_var": lambda name, default=_MISSING: self._value(name, self.around.params.get(name, default)),
             "is_incremental": self._is_incremental,
@@ -136,6 +138,10 @@ class Context(Mapping[str, Any]):
 
     def _members(self, values: Mapping[str, Any], prefix: str) -> Members:
         return Members(lambda name: values[name] if name in values else self.sandbox.unknown(prefix + name))
+
+    def _inherited(self) -> Mapping[str, Any]:
+        project, documented = self.around.config, self.around.documented(self.model) if self.model else {}
+        return {**project, **documented, "meta": mapping(project.get("meta")) | mapping(documented.get("meta"))}
 
     def _run_query(self, sql: Any) -> Any:
         if not re.match(r"\s*(?:select|with|show|desc)", str(sql), re.IGNORECASE):
@@ -261,7 +267,7 @@ class _Var:
 
 
 class _Config:
-    def __init__(self, values: dict[str, Any], inherited: Mapping[str, Any]) -> None:
+    def __init__(self, values: dict[str, Any], inherited: Callable[[], Mapping[str, Any]]) -> None:
         self._values = values
         self._inherited = inherited
 
@@ -281,12 +287,12 @@ class _Config:
         return self({name: value})
 
     def get(self, name: str, default: Any = None, validator: Any = None) -> Any:
-        return self._values[name] if name in self._values else _copy(self._inherited.get(name, default))
+        return self._values[name] if name in self._values else _copy(self._inherited().get(name, default))
 
     require = get
 
     def meta_get(self, name: str, default: Any = None) -> Any:
-        return (mapping(self._inherited.get("meta")) | mapping(self.get("meta"))).get(name, default)
+        return (mapping(self._inherited().get("meta")) | mapping(self.get("meta"))).get(name, default)
 
     meta_require = meta_get
 

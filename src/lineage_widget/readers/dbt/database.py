@@ -51,6 +51,15 @@ class Relation:
     table = name
 
     @property
+    def project(self) -> Any:
+        """BigQuery's word for it, as is `dataset`."""
+        return self.database
+
+    @property
+    def dataset(self) -> Any:
+        return self.schema
+
+    @property
     def metadata(self) -> dict[str, str]:
         return {"type": "Relation"}
 

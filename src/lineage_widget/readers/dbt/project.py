@@ -172,6 +172,18 @@ def packages_of(file: InputFile, folder: str) -> list[Package]:
     return list(packages.values())
 
 
+def documented_configs(file: InputFile, folder: str) -> dict[str, dict[Any, Any]]:
+    """The `config` that the YAML files of the package in a folder give each model, by its lower-cased name."""
+    found = {}
+    for prefix in file.shared(package_at, folder).folders(("model-paths", "source-paths"), ("models",)):
+        for path in () if prefix.startswith("/") else file.under(folder + prefix):
+            with suppress(Unreadable):  # Reading that file reports it.
+                text = (path.lower().endswith((".yml", ".yaml")) and file.other(path)) or ""
+                for model in records(listing(parsed_yaml(text)[0].get("models"))) if "config" in text else ():
+                    found[text_of(model.get("name")).lower()] = mapping(model.get("config"))
+    return found
+
+
 def adapter_at(file: InputFile, folder: str) -> str | None:
     """The warehouse type in a `profiles.yml` that is kept with the project. Nothing else of it is used."""
     name = text_of(file.shared(package_at, folder).settings.get("profile"))

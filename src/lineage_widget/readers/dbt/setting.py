@@ -10,7 +10,7 @@ from typing import Any
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.macros import Library, project_library
-from lineage_widget.readers.dbt.project import Project, adapter_at, package_at
+from lineage_widget.readers.dbt.project import Project, adapter_at, documented_configs, package_at
 from lineage_widget.readers.dbt.render import render_value
 from lineage_widget.readers.dbt.sandbox import as_bool
 from lineage_widget.readers.file import InputFile, Unreadable
@@ -75,7 +75,10 @@ def surroundings(file: InputFile, project: Project | None, detected: str = ANSI)
         return file.shared(project_library, project.root.folder)
 
     adapter = None if file.settings.dialect else file.shared(adapter_at, project.root.folder)
-    return Surroundings(dialect, file.settings.params, project.variables, library, project.package.name, adapter)
+    return Surroundings(
+        dialect, file.settings.params, project.variables, library, project.package.name, adapter,
+        documented=lambda model: file.shared(documented_configs, project.package.folder).get(model, {}),
+    )  # fmt: skip
 
 
 def settings_of(config: Mapping[str, Any], around: Surroundings) -> dict[str, Any]:
