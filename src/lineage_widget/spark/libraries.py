@@ -25,6 +25,7 @@ from lineage_widget.spark.python.values import (
     Method,
     Unknown,
     Value,
+    column_of,
     is_known,
     leaves,
     ops_in,
@@ -158,7 +159,7 @@ class Libraries:
                 return Method(Table(session, session.gap(value.ops)), name)
             if name in _TEXT_METHODS and value.is_named and not value.ops:
                 return Method(session.texts.of(value), name)
-        return self._reached(Unknown(name, f"{path}.{name}"[-200:], value.ops, column=name if value.ops else ""))
+        return self._reached(Unknown(name, f"{path}.{name}"[-200:], value.ops, column=column_of(value, name)))
 
     def call(self, function: Unknown, call: Call) -> Value:
         result = self._modelled(_UTILITIES.sub("utilities", function.path), call)

@@ -26,7 +26,7 @@ from lineage_widget.spark.delta import merge_into
 from lineage_widget.spark.frames import Frame, as_frame
 from lineage_widget.spark.groups import Groups
 from lineage_widget.spark.python.budget import may_backtrack
-from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, is_known, leaves
+from lineage_widget.spark.python.values import ROWS, UNLISTED, Call, Model, Unknown, Value, is_known, leaves
 from lineage_widget.spark.schemas import fields_of
 from lineage_widget.spark.stars import all_but, names_of
 from lineage_widget.spark.storage import Writer
@@ -66,7 +66,7 @@ def frame_method(frame: Frame, name: str, call: Call) -> Value:
         return frame.rows[0] if name == "first" else list(frame.rows)
     elif name in _SHOWN or name in _COLLECTED:
         session.show(frame.op)
-        return Unknown(name, ops=frame.ops)
+        return Unknown(name, ops=frame.ops, column=ROWS if name != "toJSON" else "")
     elif name not in _ABOUT and name != "__iter__":
         return frame.unknown(f"The DataFrame method {name!r} is not understood", call.values())
     return Unknown(name)

@@ -16,7 +16,7 @@ from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
 from lineage_widget.spark.pasted import with_sources, with_stars
 from lineage_widget.spark.python.texts import Texts
-from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, leaves
+from lineage_widget.spark.python.values import ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
 from lineage_widget.unit import Declaration, UnitBuilder, Write
@@ -229,7 +229,11 @@ class Session:
         for one in (one for one in leaves(value) if isinstance(one, Unknown | Model)):
             for op in one.ops:
                 names, column = self.columns(op), one.column if isinstance(one, Unknown) else ""
-                is_named = column and len(one.ops) == 1 and ("" in names or column.lower() in map(str.lower, names))
+                is_named = (
+                    column not in ("", ROWS)
+                    and len(one.ops) == 1
+                    and ("" in names or column.lower() in map(str.lower, names))
+                )
                 parts = (column,) if is_named else (STAR,) if len(names) == 1 and names[0] else ()
                 refs.append(Ref(parts, "derived", "derived", op))
         return tuple(dict.fromkeys(refs))

@@ -11,6 +11,7 @@ from lineage_widget.spark.python.values import (
     Model,
     Unknown,
     Value,
+    column_of,
     ops_in,
     unknown_from,
 )
@@ -37,7 +38,10 @@ class Looper(Caller):
             given = self.texts.params.get(target.id.lower())
             items = given if isinstance(given, list) else None
         if items is None:
-            arms: list[Callable[[], Jump]] = [lambda: once(Unknown(ops=ops_in(values))), lambda: None]
+            arms: list[Callable[[], Jump]] = [
+                lambda: once(Unknown(ops=ops_in(values), column=column_of(values))),
+                lambda: None,
+            ]
             self.paths.fork(list(zip(self.paths.guards(2), arms, strict=True)), local)
             return None
         for cases in self.cases(items, code, target):

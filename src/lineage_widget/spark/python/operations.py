@@ -19,6 +19,7 @@ from lineage_widget.spark.python.values import (
     Model,
     Unknown,
     Value,
+    column_of,
     is_known,
     is_partial,
     ops_in,
@@ -160,7 +161,7 @@ class Operations:
                 return self._at(value, key)
             if isinstance(value, str):
                 return whole(lambda text: text[key], value)
-        return Unknown(label, ops=ops_in(value), column=key if isinstance(key, str) else "")
+        return Unknown(label, ops=ops_in(value), column=column_of(value, key))
 
     def _any_of(self, mapping: dict[Value, Value], key: Value) -> Value:
         """A look-up by an unknown key may give any entry, and the same key gives the same entry again."""

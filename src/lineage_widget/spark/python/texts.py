@@ -57,7 +57,7 @@ class Texts:
         if isinstance(value, Instance) and "_value_" in value.attributes:
             value = value.attributes["_value_"]
         if isinstance(value, Unknown):
-            label = re.sub(r"[^\w.:-]+", "_", value.label) or "value"
+            label = re.sub(r"[^\w.:-]+", "_", unnumbered(value.label)) or "value"
             if label.lower() in self.params:
                 return str(self.params[label.lower()])
             return self._placeholder(label, value)

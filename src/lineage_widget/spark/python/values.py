@@ -16,6 +16,7 @@ Guard: TypeAlias = Mapping[int, int]
 #: In a list of column names, this stands for those that cannot be listed.
 UNLISTED = re.compile(r"\$\{\*\d+\}")
 PLACEHOLDER = re.compile(r"\$\{([\w.:-]+|\*\d+)\}")
+ROWS = "*"
 SCALARS = (str, int, float, bool, type(None))
 SEQUENCES = (list, tuple, set)
 #: No text or container grows beyond this.
@@ -36,7 +37,7 @@ class Unknown:
     #: The label is a variable's or parameter's, so that assigning it to another variable keeps it.
     is_named: bool = False
     is_parameter: bool = False
-    #: The name under which it was taken from a collected row.
+    #: For collected rows, `ROWS`. For what was taken from one, the name of its column.
     column: str = ""
 
 
@@ -216,6 +217,12 @@ def ordered(values: list[Value] | tuple[Value, ...] | set[Value]) -> list[Value]
     if isinstance(values, set):
         return sorted(values, key=lambda one: str(one) if isinstance(one, (*SCALARS, tuple)) else "")
     return list(values)
+
+
+def column_of(value: Value, key: Value = None) -> str:
+    """The column behind an item or attribute of the value. A field of a struct counts as its column."""
+    own = value.column if isinstance(value, Unknown) else ""
+    return (key if is_known(key) else "") if own == ROWS and isinstance(key, str) else own
 
 
 def is_partial(value: Value) -> bool:
