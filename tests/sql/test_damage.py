@@ -43,15 +43,28 @@ def test_no_damage_makes_the_engine_fail(seed):
     "query",
     [
         "SELECT " + "date(" * 40 + "a" + ")" * 40 + " FROM s",
+        "SELECT " + "struct(" * 40 + "a" + ")" * 40 + " FROM s",
         "SELECT a FROM s" + " JOIN s" * 40,
         "WITH c0 AS (SELECT a FROM s)"
         + "".join(f", c{n + 1} AS (SELECT *, * FROM c{n})" for n in range(40))
         + " FROM c40",
         "SELECT a FROM s" + " CROSS JOIN s" * 1500,
     ],
-    ids=["nested calls", "joins without ON", "doubling columns", "endless joins"],
+    ids=["nested calls", "nested structs", "joins without ON", "doubling columns", "endless joins"],
 )
 def test_what_would_never_end_is_refused_and_keeps_its_tables(query):
     lineage = lw.from_sql(f"CREATE TABLE t AS {query}; INSERT INTO u SELECT b FROM s")
     assert [warning.code for warning in lineage.warnings()] == ["unreadable-statement"]
     assert {(edge.source, edge.target) for edge in lineage.edges()} == {("s", "t"), ("s", "u")}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("mysql", "INSERT INTO log ('') SELECT a FROM s"),
+        ("databricks", "INSERT INTO $$$$ SELECT a FROM s"),
+        ("postgres", "UPDATE t SET (, ) = (SELECT 1, 2 FROM s)"),
+    ],
+)
+def test_an_empty_name_is_a_syntax_error(dialect, sql):
+    assert [warning.code for warning in lw.from_sql(sql, dialect=dialect).warnings()] == ["unreadable-statement"]

@@ -219,3 +219,24 @@ def test_secrets_reach_no_record(tmp_path):
     lineage.save(tmp_path / "x-graph.json")
     assert "hunter2" not in (tmp_path / "x-graph.json").read_text()
     assert lineage.column_edges()[0].expression == "aes_encrypt(a, '***')"
+
+
+def test_a_formula_over_a_union_shows_each_branchs_own():
+    lineage = lw.from_sql(
+        "CREATE TABLE t AS SELECT sum(v) AS total FROM "
+        "(SELECT held / shares AS v FROM pools UNION ALL SELECT cash FROM accounts UNION ALL SELECT -debt FROM loans) u"
+    )
+    assert {edge.source_column: edge.expression for edge in lineage.column_edges()} == {
+        "held": "sum(held / shares)",
+        "shares": "sum(held / shares)",
+        "cash": "sum(v)",
+        "debt": "sum(-debt)",
+    }
+
+
+def test_a_declared_table_beside_its_longer_namesake_is_reported_unless_one_feeds_the_other():
+    long = lw.from_sql("CREATE TABLE shop.dbo.sales (a INT)")
+    (warning,) = (lw.from_sql("\nCREATE TABLE sales (a INT)") | long).warnings()
+    assert (warning.code, warning.line) == ("unlinked-name", 2)
+    assert "`sales: shop.dbo.sales`" in warning.message
+    assert not (lw.from_sql("CREATE TABLE sales AS SELECT a FROM shop.dbo.sales") | long).warnings()

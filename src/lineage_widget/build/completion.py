@@ -54,6 +54,9 @@ class Tables:
             spelt = [table for schema in DEFAULT_SCHEMAS if (table := f"{schema}.{written}") in self._ids]
         return Fits(by_default, spelt, ())
 
+    def has_longer(self, table: str) -> bool:
+        return table in self._by_default
+
     def shorter(self, name: Name) -> list[str]:
         """Tables whose id leaves out part of the name: `s.t` for `cat.s.t`. They are never linked unasked."""
         parts = name.id.lower().split(".")

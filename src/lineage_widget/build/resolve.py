@@ -13,6 +13,7 @@ from typing import NamedTuple
 from lineage_widget.build.catalogs import Catalogs
 from lineage_widget.build.completion import DEFAULT_SCHEMAS, Fits, Tables
 from lineage_widget.build.identity import Identities
+from lineage_widget.build.inputs import SCHEMA
 from lineage_widget.build.packing import outline
 from lineage_widget.graph.cycles import components
 from lineage_widget.graph.model import Block, Diagnostic
@@ -72,6 +73,7 @@ class Resolver:
                 self._tables.add(mention.key)
                 self._platforms[mention.key] = {units[mention.unit].platform}
         self._complete(self._collect_reads({mention.name: mention for mention in writes}))
+        self._warn_of_namesakes()
 
     def __call__(self, index: int, name: Name) -> str:
         mention = self._mentions.get((index, name))
@@ -178,8 +180,31 @@ class Resolver:
         if ids := [
             self._identities.id(self._identities.root(table)) for table in near if table not in mention.fits.as_written
         ]:
-            message = f"'{name}' may be the same table as {' or '.join(map(repr, ids))}, but stays a node of its own."
-            self._warn(mention, "unlinked-name", f"{message} If it is,", ids[0])
+            self._warn_unlinked(mention, ids)
+
+    def _warn_of_namesakes(self) -> None:
+        """Two declared tables never merge on a guess, but `sales` beside `shop.dbo.sales` may well be one."""
+        for index, unit in enumerate(self._units):
+            for one in () if unit.source.format == SCHEMA else unit.declarations:
+                if not one.declares or one.kind not in ("table", "view") or one.name.exact or one.name.written:
+                    continue
+                key = self._identities.key(index, one.name)
+                if key != one.name.id or not self._tables.has_longer(key):
+                    continue
+                if any(warning.message.startswith(f"'{key}' could mean") for warning in unit.warnings):
+                    continue
+                mention = _Mention(one.name, key, index, True)
+                # A file that names both takes them for two.
+                own = {self._identities.key(index, name) for name in _other_names(unit)} | {key}
+                others = {self._identities.root(table) for table in self._fits(mention).by_default[:_MAX_FITS]}
+                if ids := sorted(self._identities.id(other) for other in others - own):
+                    self._uses[mention] = one.at
+                    self._warn_unlinked(mention, ids)
+
+    def _warn_unlinked(self, mention: _Mention, ids: list[str]) -> None:
+        others = " or ".join(map(repr, ids))
+        message = f"'{mention.name.id}' may be the same table as {others}, but stays a node of its own. If it is,"
+        self._warn(mention, "unlinked-name", message, ids[0])
 
     def _warn(self, mention: _Mention, code: str, message: str, meant: str) -> None:
         name = mention.name.id

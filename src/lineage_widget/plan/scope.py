@@ -1,7 +1,7 @@
 """Find the columns that an expression names, and work out the value that it gives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lineage_widget.graph.model import CONCEALMENT, STAR
@@ -216,11 +216,13 @@ def _computed(expr: Expr, found: Sequence[Value], text: str) -> Value:
         elif value.effect in (UNKNOWN, AGGREGATE):
             strongest = max(strongest, value.effect)
         for origin, old in value.inputs.items():
+            # The branches of a union each have a formula of their own.
+            is_branch = old.effect > COPY and old.text and not value.formula and len(text) < READABLE_LENGTH
             hop = Hop(
                 effect if effect > old.effect else old.effect,
                 concealment if concealment > old.concealment else old.concealment,
                 old.ambiguous,
-                text,
+                _with_formulas(expr, found, {id(value): old.text}) if is_branch else text,
                 expr.at,
                 old.via,
                 old.excluded,
@@ -230,13 +232,13 @@ def _computed(expr: Expr, found: Sequence[Value], text: str) -> Value:
     return Value(inputs, strongest, text, expr.at)
 
 
-def _with_formulas(expr: Expr, found: Sequence[Value]) -> str:
-    """`sum(net)` over `price - tax AS net` reads `sum(price - tax)`."""
+def _with_formulas(expr: Expr, found: Sequence[Value], own: Mapping[int, str | None] | None = None) -> str:
+    """`sum(net)` over `price - tax AS net` reads `sum(price - tax)`. `own` has more formulas, by a value's `id`."""
     text = expr.text
     uses = {
-        (ref.start, ref.end): value.formula
+        (ref.start, ref.end): formula
         for ref, value in zip(expr.refs, found, strict=True)
-        if value.formula and ref.end
+        if (formula := value.formula or (own and own.get(id(value)))) and ref.end
     }
     if not uses or len(text) + sum(map(len, uses.values())) > READABLE_LENGTH:
         return text

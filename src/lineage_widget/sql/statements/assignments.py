@@ -29,6 +29,8 @@ def read_assignments(span: Span) -> list[Assignment]:
             found.append(Assignment([name[:].take_name()], (left, "(", value, ")") if is_compound else (value,)))
             continue
         columns = [piece.take_name() for piece in left.unwrapped().split()]
+        if not columns:
+            raise Unreadable("SET has no columns in its brackets", left.at)
         value.take("ROW")
         if value.is_query():
             found.append(Assignment(columns, (value,)))

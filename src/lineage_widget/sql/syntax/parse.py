@@ -5,6 +5,7 @@ from typing import cast
 
 from sqlglot import exp
 from sqlglot.errors import ParseError
+from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.sql.context import Context
@@ -19,6 +20,8 @@ from lineage_widget.sql.syntax.wording import Wording
 MOST_NESTING = 200
 #: A query that its own dialect rejects often uses syntax that sqlglot knows from another.
 _OTHER_PARSERS = ("databricks", "snowflake", "duckdb", "postgres", "tsql", "oracle", "mysql", "bigquery")
+#: The parser reads each `STRUCT(...)` as a type first, and then again as a call, so each level doubles its work.
+_MOST_TYPES = 14
 _TOO_DEEP = "it nests too deeply"
 _GLUE = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")": TokenType.R_PAREN}
 
@@ -39,6 +42,8 @@ def parse(context: Context, *pieces: Span | str, abridge: bool = False) -> tuple
     text = first[:] if is_unchanged else Span(Tokens(first.text.source, tokens, first.text.at))
     if text.text.deepest > MOST_NESTING:
         raise Unreadable(f"it nests more than {MOST_NESTING} levels deep")
+    if text.text.deepest > _MOST_TYPES and _type_depth(text) > _MOST_TYPES:
+        raise Unreadable(_TOO_DEEP)
     if abridge and (short := _abridged(context.dialect.name, text)):
         return short
     failure: Unreadable | None = None
@@ -50,6 +55,16 @@ def parse(context: Context, *pieces: Span | str, abridge: bool = False) -> tuple
             if str(error) == _TOO_DEEP:
                 break
     raise cast(Unreadable, failure)
+
+
+def _type_depth(span: Span) -> int:
+    text, deepest = span.text, 0
+    ends: list[int] = []
+    for index in range(span.lo, span.hi - 1):
+        if text.words[index + 1] == "(" and text.types[index] in Parser.TYPE_TOKENS:
+            ends = [*(end for end in ends if end > index), text.partner.get(index + 1, index)]
+            deepest = max(deepest, len(ends))
+    return deepest
 
 
 def _abridged(dialect: str, text: Span) -> tuple[exp.Expr, Wording] | None:

@@ -157,7 +157,7 @@ class Span:
             touches = self.token(size).start == self.token(size - 1).end + 1
             if word == ".":
                 parts.append("")
-            elif not parts[-1] and (is_name(word) or word[0].isdigit()):
+            elif self.word(size - 1) == "." and (is_name(word) or word[0].isdigit()):
                 parts[-1] = self.value(size)
             elif touches and self.word(size - 1) != NAME and (word in ("-", "*", "$") or word[0].isalnum()):
                 first, *others = self.value(size).split(".")
@@ -166,6 +166,8 @@ class Span:
             else:
                 break
             size += 1
+        if not any(parts):
+            raise Unreadable("a name is empty", self.at)
         self.lo += size
         return tuple(part for part in parts if part)
 
