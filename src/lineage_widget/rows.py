@@ -46,7 +46,7 @@ class Rows(Sequence[R]):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Where the list may be incomplete. A column's trace has one for each edge that it could not follow.
+        """Where the list may be incomplete. A column's trace says where and why it ends early.
 
         >>> report = lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").edit(add=[("paid", "dashboard:Sales")])
         >>> report.downstream("orders.id").notes
@@ -80,11 +80,18 @@ class Rows(Sequence[R]):
         return hash(self._records)
 
     def __repr__(self) -> str:
+        return self._text(10, 120)
+
+    def __str__(self) -> str:
+        """Whoever prints an answer wants to read it, so its lines are whole."""
+        return self._text(200, 2000)
+
+    def _text(self, most: int, width: int) -> str:
         lines = [f"Rows: {counted(len(self), 'row')}"]
-        for record in self._records[:10]:
+        for record in self._records[:most]:
             cells = ((field, as_text(getattr(record, field))) for field in self._fields)
-            lines.append(shortened("  " + ", ".join(f"{field}={text}" for field, text in cells if text), 120))
-        return "\n".join(lines + ["  ..."] * (len(self) > 10) + [shortened(note) for note in first_notes(self)])
+            lines.append(shortened("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
+        return "\n".join(lines + ["  ..."] * (len(self) > most) + [shortened(note) for note in first_notes(self)])
 
     def _repr_html_(self) -> str:
         fields = filled_fields(self)

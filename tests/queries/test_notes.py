@@ -36,3 +36,39 @@ def test_many_notes_are_all_kept_and_few_are_shown():
     wide = lw.from_sql("CREATE TABLE t (x INT)").edit(add=[("t", f"dashboard:D{n}") for n in range(25)])
     rows = wide.downstream("t.x")
     assert (len(rows.notes), repr(rows).splitlines()[-1]) == (25, "And 15 more notes.")
+
+
+def test_a_column_that_no_other_feeds_gives_its_formula():
+    lineage = lw.from_sql(
+        "CREATE VIEW n AS SELECT count(*) AS k, 'eur' AS unit FROM t; CREATE VIEW v AS SELECT k, unit FROM n"
+    )
+    counts = "n.k is count(*), which uses no column but counts rows. Its step reads t; see its trust chain."
+    assert lineage.upstream("n.k").notes == lineage.upstream("v.k").notes == (counts,)
+    assert lineage.upstream("n.unit").notes == ("n.unit is 'eur', which uses no column.",)
+    assert lineage.upstream("v.unit").notes == lineage.downstream("n.k").notes == ()
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "-- depends_on: {{ ref('rates') }}",
+        "{% set r = ref('rates') %}",
+        "{% if false %}select r from {{ ref('rates') }} union{% endif %}",
+    ],
+)
+def test_a_dbt_dependency_whose_use_is_hidden_is_never_passed_over(hidden, tmp_path):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "dbt_project.yml").write_text("name: shop")
+    (tmp_path / "models" / "rates.sql").write_text("select r from raw.rates")
+    (tmp_path / "models" / "orders.sql").write_text("select x, unused from raw.orders")
+    (tmp_path / "models" / "sales.sql").write_text(hidden + "\nselect x from {{ ref('orders') }}")
+    lineage = lw.load(tmp_path)
+    assert [(hit.node, hit.column, hit.ambiguous) for hit in lineage.impact("rates.r")] == [("sales", None, True)]
+    assert lineage.upstream("sales.x").notes == (NOTE.format("rates", "sales"),)
+    assert lineage.impact("orders.unused") == []
+
+
+def test_printing_shows_whole_rows():
+    rows = lw.demo().trace("revenue_by_month.net_revenue")
+    assert len(rows) > 10 and all("line=" in line for line in str(rows).splitlines()[1:])
+    assert len(str(rows).splitlines()) == len(rows) + 1

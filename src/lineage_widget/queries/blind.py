@@ -36,7 +36,9 @@ def _is_blind(graph: Graph, edge: Edge) -> bool:
     blocks = blocks_behind(graph, edge)
     if not blocks or any(block.step.partial for block in blocks):
         return True
-    if graph.nodes[edge.target].kind not in WHOLE_READERS:
+    # Each `ref` of a dbt model is a stated dependency, also one that only a comment, a macro or another branch has.
+    is_stated = any(block.step.kind == "model" for block in blocks)
+    if graph.nodes[edge.target].kind not in WHOLE_READERS and not is_stated:
         # A statement such as `SELECT count(*)` reads a table and none of its columns.
         return not any(block.feeding or block.row_columns or block.outputs for block in blocks)
     return not any(

@@ -1,4 +1,4 @@
-"""A trace as users get it: one of a column says where it ends only because the columns beyond are unknown."""
+"""A trace as users get it: one of a column says why it ends, where that is not at a source."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from lineage_widget.graph.model import Direction
 from lineage_widget.queries.blind import blind_edges, blind_inputs
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import Hop, trace
-from lineage_widget.rows import Rows
+from lineage_widget.rows import Rows, shortened
 
 
 def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:
@@ -15,10 +15,30 @@ def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", de
     start = find(graph, x)
     if start.column is None or depth == 0:
         return hops
-    return Rows(Hop, hops, dict.fromkeys(_notes(graph, start.node, hops, direction, depth)))
+    notes = [*_unfollowed(graph, start.node, hops, direction, depth)]
+    if direction != "downstream":
+        above = (Target(hop.node, hop.column) for hop in hops if hop.direction == "upstream" and hop.depth != depth)
+        notes += [note for place in (start, *above) for note in _unfed(graph, place, place is start)]
+    return Rows(Hop, hops, dict.fromkeys(notes))
 
 
-def _notes(graph: Graph, start: str, hops: Rows[Hop], direction: Direction, depth: int | None) -> Iterator[str]:
+def _unfed(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:
+    """A column that is computed from no other: `count(*)`, or a constant, which is only worth a note at the start."""
+    column = graph.column(place.node, place.column or "")
+    if not column or not column.transform or graph.column_edges_into(place.node, column.name):
+        return
+    for block in graph.blocks_writing(place.node):
+        for output in block.outputs:
+            if (output.node, output.column.lower()) != (place.node, column.name.lower()) or not output.expression:
+                continue
+            told = f"{place} is {shortened(output.expression, 100)}, which uses no column"
+            if output.transform == "aggregate" and block.step.reads:
+                yield f"{told} but counts rows. Its step reads {', '.join(block.step.reads)}; see its trust chain."
+            elif is_start:
+                yield f"{told}."
+
+
+def _unfollowed(graph: Graph, start: str, hops: Rows[Hop], direction: Direction, depth: int | None) -> Iterator[str]:
     for way in ("upstream", "downstream") if direction == "both" else (direction,):
         passed = (hop.node for hop in hops if hop.direction == way and hop.depth != depth)
         for node in dict.fromkeys((start, *passed)):
