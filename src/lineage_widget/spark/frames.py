@@ -23,7 +23,7 @@ from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import UNLISTED, Call, Model, Unknown, Value, is_known, ops_in
 from lineage_widget.spark.schemas import Field, Schema
 from lineage_widget.spark.session import Session
-from lineage_widget.spark.stars import names_of, picked
+from lineage_widget.spark.stars import names_of, picked, without_missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +156,25 @@ class Frame(Model):
         return tuple(found)
 
     def project(self, *items: Item | Star) -> "Frame":
-        return self.then(Project(self.op, items))
+        """A column that the code has looked for stays out where another file shows that it is not there."""
+        session, sought = self.session, []
+
+        def optional(item: Item) -> Item:
+            key = item.name.lower()
+            uses = [ref for ref in item.expr.refs if ref.op in (None, self.op) and ".".join(ref.parts).lower() == key]
+            if not uses or key not in session.texts.unlisted.sought:
+                return item
+            sought.append(Item(item.name, Expr("")))
+            refs = (changed(ref, optional=True) if ref in uses else ref for ref in item.expr.refs)
+            return changed(item, expr=changed(item.expr, refs=tuple(refs)))
+
+        if session.texts.unlisted.sought:
+            items = tuple(
+                optional(one) if isinstance(one, Item) else changed(one, replace=tuple(map(optional, one.replace)))
+                for one in items
+            )
+        op = session.add(Project(self.op, items))
+        return self.then(without_missing(session, op, sought, self.op) if sought else op)
 
     def keyed(self, columns: Iterable[Column], role: Literal["predicate", "key", "sort"]) -> "Frame":
         return self.then(Filter(self.op, self.conditions(columns, role)))

@@ -2,7 +2,7 @@
 
 import re
 
-from lineage_widget.plan.operators import Project, Star, copies
+from lineage_widget.plan.operators import Item, Project, Star, copies
 from lineage_widget.spark.python.unlisted import Facts, Test
 from lineage_widget.spark.session import Session
 
@@ -45,6 +45,14 @@ def all_but(session: Session, placeholder: str, op: int, spared: list[str]) -> S
     if like or unlike:
         return Star(at=at, like=unlike[0] if unlike else None, unlike=like[0] if like else None)
     return Star(at=at, like=session.add(Project(op, copies(names))))
+
+
+def without_missing(session: Session, op: int, columns: list[Item], source: int) -> int:
+    """The operator, less those of these columns that its source turns out not to have."""
+    wanted = session.add(Project(None, tuple(columns)))
+    present = session.add(Project(source, (Star(like=wanted),)))
+    missing = session.add(Project(wanted, (Star(unlike=present),)))
+    return session.add(Project(op, (Star(unlike=missing),)))
 
 
 def _names(facts: Facts) -> list[str]:

@@ -59,7 +59,11 @@ def _activity(copier: Copier, activity: Activity) -> None:
     connection = settings.part("linkedService") or settings.part("connectionSettings")
     database = Side(settings, settings, connection, types="sql" if connection or "Sql" in activity.type else "")
     read = []
-    if activity.type == "Copy":
+    holder = settings.part("sink") if activity.type == "Copy" else settings
+    if activity.type in ("Copy", "Lookup") and "datasetSettings" not in holder:
+        message = f"The activity {activity.name!r} has no datasetSettings, as in Azure Data Factory, so it is not read."
+        unit.warn("unsupported-activity", message, at)
+    elif activity.type == "Copy":
         source, sink = (
             pipeline_side(settings.part(end), settings.part(end, "datasetSettings")) for end in ("source", "sink")
         )

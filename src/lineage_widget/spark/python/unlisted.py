@@ -35,6 +35,8 @@ class Unlisted:
     def __init__(self) -> None:
         self._facts: dict[str, Facts] = {}
         self._placeholders: dict[frozenset[tuple[Test, bool]], str] = {}
+        #: Lower-cased names that the code has looked for among unlisted ones, and that may therefore be missing.
+        self.sought: set[str] = set()
 
     def placeholder(self, facts: Facts) -> str:
         made = self._placeholders.setdefault(frozenset(facts.items()), f"${{*{len(self._placeholders)}}}")
@@ -56,6 +58,8 @@ class Unlisted:
         answers = [(test.on(name) if own is None else own.get(test), holds) for test, holds in wanted.items()]
         if any(answer is (not holds) for answer, holds in answers):
             return False
+        if own is None:
+            self.sought.add(name.lower())
         return all(answer is holds for answer, holds in answers) or None
 
     def owners(self, names: Value) -> Iterator[int]:

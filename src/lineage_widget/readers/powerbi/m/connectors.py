@@ -113,6 +113,9 @@ def name_of(evaluator: "Evaluator", source: Source, at: At) -> Name | None:
         return places.noted(location_in(places.workspace.store(source.catalog), source.path), at)
     if not source.table:
         return None
+    if source.kind == "dataflow":
+        message = f"The dataflow that gives {source.table!r} is not among the inputs, so what it reads is missing."
+        evaluator.unit.warn("missing-item", message, at)
     if source.kind == "model":
         return model_table(source.catalog, source.table)
     return places.noted(_table_name(evaluator, source, source.schema, source.table), at)
