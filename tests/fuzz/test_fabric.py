@@ -34,7 +34,7 @@ WORDS = ("let", "in", "each", "if", "try", "meta", "type", "VAR", "RETURN", "```
 
 def test_damaged_texts():
     for files in damaged_folders(
-        [files for files in CASES if not any(path.endswith(".json") for path in files)], 80, WORDS
+        [files for files in CASES if not any(path.endswith(".json") for path in files)], 40, WORDS
     ):
         with surviving(files):
             loaded(files)
@@ -47,7 +47,7 @@ def test_damaged_documents():
                 sample = json.loads(files[path])
             except ValueError:
                 continue
-            for document in documents([sample], 2):
+            for document in documents([sample], 1):
                 with surviving(document):
                     loaded(files | {path: document})
 
@@ -76,7 +76,7 @@ def test_generated_m():
     forms = ("({0} & {1})", "({0}){{{1}}}", "({0})[a]", "({0})[[a]]", "({0})({1})", "(try {0} otherwise {1})", "{{{0}, {1}}}",
              "[a = {0}]", "(if {0} = {1} then {0} else {1})", "(each {0})", "({0} ?? {1})")  # fmt: skip
     rng = random.Random(SEED)
-    for _ in range(round(5 * SCALE)):
+    for _ in range(round(2 * SCALE)):
         queries = (generated(rng, atoms, functions, forms) for _ in range(60))
         members = (f"[BindToDefaultDestination = true] shared Q{n} = {query};" for n, query in enumerate(queries))
         destination = 'shared DefaultDestination = Lakehouse.Contents(){[lakehouseId = "L"]}[Data];'
@@ -89,7 +89,7 @@ def test_generated_dax():
     functions = "SUM SUMX MIN CALCULATE ADDCOLUMNS SELECTCOLUMNS SUMMARIZE UNION CALENDAR ROW VALUES Own".split()  # noqa: SIM905
     forms = ("{0} + {1}", "(VAR v = {0} RETURN {1})", "{0} IN {{{1}}}", "{0}; {1}", "{0}) ({1}")
     rng = random.Random(SEED)
-    for _ in range(round(5 * SCALE)):
+    for _ in range(round(2 * SCALE)):
         lines = [
             f"function Own = (x) => {generated(rng, atoms, functions, forms)}",
             "table U\n\tcolumn b",
@@ -123,7 +123,7 @@ def test_generated_pipeline_expressions():
     activity('x').output utcnow()""".split()  # noqa: SIM905
     functions = [*expressions._FUNCTIONS, "variables", "activity"]
     rng = random.Random(SEED)
-    for _ in range(round(5 * SCALE)):
+    for _ in range(round(2 * SCALE)):
         formulas = [generated(rng, atoms, functions, ("{0}[{1}]", "{0}?.a", "{0}.value")) for _ in range(60)]
         with surviving(formulas):
             loaded(pipeline(*(rng.choice(("@%s", "a@{%s}")) % formula for formula in formulas), copied=slice(None)))

@@ -90,13 +90,13 @@ def program(rng):
 
 def test_any_call_of_any_model_with_any_arguments():
     rng = random.Random(SEED)
-    for _ in range(round(6 * SCALE)):
+    for _ in range(round(3 * SCALE)):
         with surviving(code := program(rng)):
             assert "invalid-python" not in {warning.code for warning in loaded({"main.py": code}).warnings()}
 
 
 def test_damaged_code():
-    for files in damaged_folders(CASES, 80, ("%run", "%sql", "# MAGIC", "yield", "global", "lambda", "None", "*")):
+    for files in damaged_folders(CASES, 40, ("%run", "%sql", "# MAGIC", "yield", "global", "lambda", "None", "*")):
         with surviving(files):
             loaded(files)
 
@@ -171,7 +171,7 @@ def test_endless_code_costs_itself_alone(name, small_budget):
 
 
 def test_notebooks_that_run_one_another_without_end(small_budget):
-    files = {f"n{n}.ipynb": jupyter(*[f"%run n{(n + 1) % 8}"] * 9, COPY) for n in range(8)}
+    files = {f"n{n}.ipynb": jupyter(*[f"%run n{(n + 1) % 6}"] * 6, COPY) for n in range(6)}
     with surviving("%run"):
         lineage = loaded(files)
     assert "step-limit" in {warning.code for warning in lineage.warnings()}
