@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { areNames, firstPicture, nameSize, seenBy } from "../src/canvas/framing";
+import { areNames, around, firstPicture, nameSize, seenBy, withLoops } from "../src/canvas/framing";
 import { isJoin } from "../src/graph/path";
 import { drawn, type Layout, layOut, type Point } from "../src/layout/layout";
 import { LAYERS } from "../src/layout/ranks";
@@ -187,4 +187,11 @@ test("a name is parted where a reader would part it, and no line is wider than i
   for (const [name, lines] of cases) assert.deepEqual(inTwoLines(name, 130, 20), lines);
   for (const name of ["x".repeat(200), "表".repeat(30), `a_${"W".repeat(30)}`])
     assert.ok(inTwoLines(name, 130, 20).every((line) => textWidth(line, 20, true) <= 130));
+});
+
+test("what is framed holds every wire that loops out of a column", () => {
+  for (const layout of [...scenes()].map(layOut)) {
+    const { x, width } = around(withLoops(layout));
+    for (const { points, loop } of layout.routes) assert.ok((points[0]?.[0] ?? 0) + loop <= x + width + 1e-6);
+  }
 });

@@ -14,7 +14,7 @@ import { Diagram } from "./diagram";
 import { Empty } from "./empty";
 import { useFraming, useWindow } from "./following";
 import { Footer } from "./footer";
-import { areNames, around, contains, FAR, framed, nameSize, revealing, seenBy, ZOOM } from "./framing";
+import { areNames, around, contains, FAR, framed, nameSize, revealing, seenBy, withLoops, ZOOM } from "./framing";
 import { LaneNames, Lanes } from "./lanes";
 import { Minimap } from "./minimap";
 import { Sankey } from "./sankey";
@@ -47,7 +47,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
       flow ? <Sankey {...{ flow, tint, picked }} /> : <Diagram {...{ layout, window, far, names, tint, picked }} />,
     [flow, layout, window, far, names, tint, picked],
   );
-  const whole = useMemo(() => around(layout.cards), [layout]);
+  const whole = useMemo(() => around(withLoops(layout)), [layout]);
 
   function fit(): void {
     lens.touched.current = true;

@@ -5,7 +5,7 @@ import { READABLE } from "../layout/text";
 import type { AppState } from "../state";
 import type { Lens } from "./camera";
 import { columnPart, stopAt } from "./cursor";
-import { areNames, contains, FAR, firstPicture, grown, revealing, seenBy } from "./framing";
+import { areNames, contains, FAR, firstPicture, grown, revealing, seenBy, withLoops } from "./framing";
 
 const MANY = 30;
 /** How far a badge or a label reaches beyond its box. */
@@ -26,7 +26,7 @@ export function useFraming(app: AppState, layout: Layout, size: Size, lens: Lens
     const selected = layout.cards.find((it) => it.card.state === "selected");
     const chosenElsewhere = before?.selected !== view.selected && selected && pressed.current !== selected.card.id;
     if (!before || before.key !== key || chosenElsewhere || !lens.touched.current || view.view === "sankey") {
-      lens.move(firstPicture(layout.cards, selected, size));
+      lens.move(firstPicture(withLoops(layout), selected, size));
       lens.touched.current = false;
       pressed.current = null;
       return;
@@ -36,7 +36,7 @@ export function useFraming(app: AppState, layout: Layout, size: Size, lens: Lens
     let camera = lens.now();
     // The names were large. Now that a card lists its columns, the same zoom would be too small to read.
     if (now && camera.k < READABLE && camera.k >= FAR && areNames(before.layout.cards) && !areNames(layout.cards)) {
-      lens.move(firstPicture(layout.cards, now, size));
+      lens.move(firstPicture(withLoops(layout), now, size));
       lens.touched.current = !selected;
       return;
     }

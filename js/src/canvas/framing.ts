@@ -1,5 +1,5 @@
 /** Where the camera should stand. Pure arithmetic on boxes. */
-import type { Box, Placed, Size } from "../layout/layout";
+import type { Box, Layout, Placed, Size } from "../layout/layout";
 import { isBar } from "../layout/sankey";
 import { READABLE } from "../layout/text";
 
@@ -70,6 +70,13 @@ export function revealing(camera: Camera, box: Box, size: Size): Camera {
   const x = Math.max(Math.min(camera.x, size.width - PAD.x - (box.x + box.width) * k), PAD.x - box.x * k);
   const y = Math.max(Math.min(camera.y, size.height - PAD.bottom - (box.y + box.height) * k), PAD.top - box.y * k);
   return { k, x, y };
+}
+
+/** The cards to frame. Those of the last column take in the wires that loop out to their right. */
+export function withLoops({ cards, routes }: Layout): Placed[] {
+  const { x, width } = around(cards);
+  const reach = routes.reduce((most, { points, loop }) => Math.max(most, (points[0]?.[0] ?? 0) + loop), x + width);
+  return cards.map((it) => (it.x + it.width === x + width ? { ...it, width: reach - it.x } : it));
 }
 
 /** Whether the cards can be drawn as their names alone, with nothing lost that the reader asked for. */

@@ -74,11 +74,11 @@ export function List<T>(props: { title?: string; items: T[]; children(item: T): 
   );
 }
 
-/** A name may break after each slash and dot, except before a file's suffix. */
+/** A name may break after each slash, colon and dot, except before a file's suffix. */
 export const breakable = (name: string) =>
   name.length <= ONE_LINE
     ? name
-    : name.split(/(?<=\/)|(?<=\.)(?!(?:py|sql|csv|json|ipynb)\b)/).flatMap((part) => [part, <wbr key={part} />]);
+    : name.split(/(?<=[/:])|(?<=\.)(?!(?:py|sql|csv|json|ipynb)\b)/).flatMap((part) => [part, <wbr key={part} />]);
 
 export function Goto({ app, to, strong, icon }: { app: AppState; to: Target; strong?: boolean; icon?: boolean }) {
   const node = app.graph.nodes.get(to.node);
