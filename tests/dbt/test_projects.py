@@ -209,3 +209,23 @@ def test_a_template_sees_the_config_in_its_yaml_and_bigquery_s_words(project):
         files = {"models/a.sql": model, "models/_.yml": f"models: [{{name: a, config: {{origin: {name}}}}}]"}
         loaded = project(files, settings="models: {+origin: other}", **options)
         assert (loaded.edges, loaded.codes) == ({f"p.s.{name} > a"}, [])
+
+
+@pytest.mark.parametrize(
+    ("config", "deciding"),
+    [
+        ("unique_key='id', strategy='check', check_cols=['status']", {"id", "status"}),
+        ("unique_key='id', strategy='check', check_cols='all'", {"id", "status", "note"}),
+        ("unique_key=['id', 'gone'], materialized='incremental'", {"id"}),
+        ("unique_key='id', materialized='table'", set()),
+    ],
+)
+def test_keys_and_watched_columns_decide_rows(project, config, deciding):
+    sql = f"{{{{ config({config}) }}}} select id, status, note from raw.t"
+    is_snapshot = "strategy" in config
+    files = {"snapshots/s.sql": f"{{% snapshot s %}}{sql}{{% endsnapshot %}}"} if is_snapshot else {"models/s.sql": sql}
+    lineage = project(files).lineage
+    hit = {
+        name for name in ("id", "status", "note") if any(h.effect == "rows" for h in lineage.impact(f"raw.t.{name}"))
+    }
+    assert (hit, list(lineage.warnings())) == (deciding, [])

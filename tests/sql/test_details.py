@@ -240,3 +240,15 @@ def test_a_declared_table_beside_its_longer_namesake_is_reported_unless_one_feed
     assert (warning.code, warning.line) == ("unlinked-name", 2)
     assert "`sales: shop.dbo.sales`" in warning.message
     assert not (lw.from_sql("CREATE TABLE sales AS SELECT a FROM shop.dbo.sales") | long).warnings()
+
+
+def test_impact_notes_a_step_that_only_names_the_column(tmp_path):
+    made = lw.from_sql(
+        "\nCREATE TABLE g AS WITH c AS (SELECT id, avg(cost) AS m FROM src GROUP BY ID) SELECT id FROM c"
+    )
+    made.save(tmp_path / "saved.json")
+    for lineage in (made, lw.load(tmp_path / "saved.json")):
+        hits = lineage.impact("src.cost")
+        assert (len(hits), len(hits.notes)) == (0, 1)
+        assert hits.notes[0].startswith("g (<sql>, line 2) names src.cost")
+        assert not lineage.impact("src.id").notes

@@ -1,6 +1,6 @@
 """Bind the writes of one Unit, given the columns of the tables that they scan."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -15,6 +15,7 @@ from lineage_widget.plan.blocks import clauses, diagnostics, one_per_name, predi
 from lineage_widget.plan.operators import Plan, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, named_shape, visible
+from lineage_widget.plan.values import Origin
 from lineage_widget.unit import Write
 
 _decode_outputs = msgpack.Decoder(tuple[Output, ...]).decode
@@ -38,6 +39,7 @@ class Result(Struct, frozen=True, array_like=True):
     #: Both, where they hold a name that cannot be packed.
     unpacked: tuple[tuple[ColumnEdge, ...], tuple[Output, ...]] | None
     row_columns: tuple[tuple[str, str], ...]
+    unused_columns: tuple[tuple[str, str], ...]
     warnings: tuple[Diagnostic, ...]
     #: The columns that it gives its target, the strongest transform into each, and whether they are all of the table's.
     names: tuple[str, ...]
@@ -48,9 +50,9 @@ class Result(Struct, frozen=True, array_like=True):
 
     def block(self) -> Block:
         if self.edges is None:
-            return Block(self.step, *(self.unpacked or ((), ())), self.row_columns)
+            return Block(self.step, *(self.unpacked or ((), ())), self.row_columns, self.unused_columns)
         outputs = Deferred(self.outputs, self.output_count, _decode_outputs)
-        return Block(self.step, PackedEdges(self.edges), outputs, self.row_columns)
+        return Block(self.step, PackedEdges(self.edges), outputs, self.row_columns, self.unused_columns)
 
 
 class Table(Struct, frozen=True, array_like=True, gc=False):
@@ -118,6 +120,8 @@ class UnitBinder:
         used = self._reach.used([write.op])
         rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
         origins = {origin: None for slot in slots for origin in slot.value.inputs}
+        named = set().union(*[binder.named.get(at, ()) for at in used]) if ends.target and slots else set()
+        unused = _unused(named, [*origins, *rows], ends.reads)
         deciding = {table for table, _ in rows}
         feeding = {(table, column.lower()) for table, column in origins if table in deciding}
         step = Step(
@@ -146,11 +150,12 @@ class UnitBinder:
             len(outputs),
             None if packed else (tuple(edges), tuple(outputs)),
             tuple(rows),
+            tuple(unused),
             (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
             names,
             tuple(map({output.column: output.transform for output in outputs}.get, names)),
             write.columns == "all" and len(names) == len(slots) > 0,
-            self._unlisted(position, [*origins, *rows]),
+            self._unlisted(position, [*origins, *rows, *unused]),
         )
 
     def _unlisted(self, position: int, origins: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
@@ -158,6 +163,13 @@ class UnitBinder:
         shapes = [shape for at in scans if (shape := self._binder.shape_of(at))]
         unlisted = set(origins).difference(*(shape.origins for shape in shapes))
         return tuple(dict.fromkeys(one for one in origins if one in unlisted and one[1] != STAR)) if unlisted else ()
+
+
+def _unused(named: set[Origin], used: list[Origin], tables: Container[str]) -> list[Origin]:
+    if not (left := named.difference(used)):
+        return []
+    taken = {(table, column.lower()) for table, column in used}
+    return sorted(one for one in left if one[1] != STAR and one[0] in tables and (one[0], one[1].lower()) not in taken)
 
 
 def respelt(block: Block, spellings: Callable[[str], Mapping[str, str]]) -> Block:
@@ -174,4 +186,5 @@ def respelt(block: Block, spellings: Callable[[str], Mapping[str, str]]) -> Bloc
     filters = set(block.step.filter_columns)
     rows = {(table, spelt(table, column)): f"{table}.{column}" in filters for table, column in block.row_columns}
     step = replace(block.step, filter_columns=tuple(f"{t}.{c}" for (t, c), only in rows.items() if only))
-    return Block(step, tuple(edges.values()), outputs, tuple(rows))
+    unused = dict.fromkeys((table, spelt(table, column)) for table, column in block.unused_columns)
+    return Block(step, tuple(edges.values()), outputs, tuple(rows), tuple(unused))

@@ -34,6 +34,7 @@ def resolved_block(block: Block, file: str, resolve: Callable[[str], str]) -> Bl
         ),
         tuple(replace(output, node=ids[output.node]) for output in block.outputs),
         tuple((ids[node], column) for node, column in block.row_columns),
+        tuple((ids[node], column) for node, column in block.unused_columns if node in ids),
     )
 
 
@@ -73,6 +74,7 @@ def without_nodes(block: Block, ignored: Container[str]) -> Block | None:
         tuple(edge for edge in block.edges if edge.source not in ignored and edge.target not in ignored),
         tuple(output for output in block.outputs if output.node not in ignored),
         tuple(pair for pair in block.row_columns if pair[0] not in ignored),
+        tuple(pair for pair in block.unused_columns if pair[0] not in ignored),
     )
 
 

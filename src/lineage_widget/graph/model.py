@@ -166,6 +166,8 @@ class Block(Struct, frozen=True, omit_defaults=True):
     outputs: _Outputs = ()
     #: (node, column) of everything that decides rows, also where it feeds a value as well.
     row_columns: tuple[tuple[str, str], ...] = ()
+    #: Those that it names to no effect, as in a CTE's output that nothing selects. It still fails without them.
+    unused_columns: tuple[tuple[str, str], ...] = ()
 
     @property
     def feeding(self) -> Collection[str]:

@@ -85,6 +85,8 @@ class Binder:
         self.relations: dict[int, Relation] = {}
         #: The stored columns that decide rows at each operator.
         self.deciders: dict[int, list[Origin]] = {}
+        #: The stored columns that each SELECT list names, itself or through what it reads.
+        self.named: dict[int, set[Origin]] = {}
         #: Those of each operator that has any.
         self.doubts: dict[int, Doubts] = {}
         self._found = Doubts()
@@ -178,6 +180,7 @@ class Binder:
                 slots += self._star(item, source if item.op is None else self.relations[item.op], scope)
                 if len(slots) > MOST_COLUMNS:
                     raise TooWide(f"it has more than {MOST_COLUMNS:,} columns")
+        self.named[index] = set().union(*[value.inputs for value in scope.aliases.values()])
         if op.rest:
             slots.append(Slot(STAR, scope.evaluate(op.rest), loose=True))
         self._decide(index, scope, op.conditions, slots)

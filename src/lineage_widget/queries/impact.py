@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Block, ColumnEdge, Edge, NodeKind
+from lineage_widget.graph.model import STAR, Block, ColumnEdge, Edge, NodeKind, cited
 from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, blocks_behind, carries_values
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.lookup import Target, find
@@ -49,7 +49,14 @@ def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
     """Every column, table, report and piece of code that a change to `x` reaches, nearest first."""
     start = find(graph, x)
     hits = spread(graph, [(start, "value")])
-    return Rows(Hit, (hit for hit in hits if (hit.node, hit.column) != start))
+    return Rows(Hit, (hit for hit in hits if (hit.node, hit.column) != start), _idle_uses(graph, start))
+
+
+def _idle_uses(graph: Graph, start: Target) -> Iterator[str]:
+    for block in graph.blocks_using(start.node):
+        if start in block.unused_columns:
+            where = f"{', '.join(block.step.writes)} ({cited(block.step)})"
+            yield f"{where} names {start} to no effect, and would fail if it were dropped or renamed."
 
 
 def spread(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:

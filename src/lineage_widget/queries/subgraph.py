@@ -74,5 +74,6 @@ def _part(block: Block, sources: frozenset[str], writes: list[str], container: s
         clauses=block.step.clauses if sources.issuperset(block.step.reads) else (),
         container=container,
     )
+    unused = tuple(pair for pair in block.unused_columns if pair[0] in sources)
     edges = tuple(edge for edge in block.edges if edge.source in sources and edge.target in writes)
-    return Block(step, edges, tuple(output for output in block.outputs if output.node in writes), rows)
+    return Block(step, edges, tuple(output for output in block.outputs if output.node in writes), rows, unused)

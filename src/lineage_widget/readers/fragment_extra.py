@@ -144,4 +144,4 @@ def _block(saved: SavedStep) -> Block:
         for edge in saved.column_edges
     )  # fmt: skip
     outputs = (Output(*output.target, output.transform, output.expression, output.line) for output in saved.outputs)
-    return Block(step, tuple(edges), tuple(outputs), saved.row_columns)
+    return Block(step, tuple(edges), tuple(outputs), saved.row_columns, saved.unused_columns)

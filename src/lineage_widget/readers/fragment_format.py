@@ -124,6 +124,7 @@ class SavedStep(Record, frozen=True):
     column_edges: tuple[SavedColumnEdge, ...] = ()
     last_seen: str | None = None
     clauses: tuple[str, ...] = ()
+    unused_columns: tuple[tuple[str, str], ...] = ()
 
 
 class SavedWarning(Record, frozen=True):

@@ -100,6 +100,8 @@ class Context:
     server: str = ""
     #: What each routine of this script returns, by lower-cased name.
     results: dict[str, int] = field(default_factory=dict)
+    #: The lower-cased names of its functions that give no table.
+    scalars: set[str] = field(default_factory=set)
     #: The rows that the latest statement gave its caller, and those of the one before it.
     last_result: int | None = None
     previous_result: int | None = None

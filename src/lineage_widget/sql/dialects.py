@@ -147,6 +147,8 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("sqlite", 3, "rowid", r"\b(?:without |new\.)rowid\b"),
     ("postgres", 4, "jsonb", r"\bjsonb"),
     ("postgres", 4, "$", r"\bdo\s+\$"),
+    ("postgres", 4, "$", r"\bas\s+\$[a-z_]+\$\s"),
+    ("postgres", 4, "language", r"\blanguage\s+sql\s+(?:immutable|stable|volatile)\b"),
     ("postgres", 3, "conflict", r"\bon\s+conflict\b"),
     ("postgres", 3, "serial", r"\w\s+(?:big)?serial\s*(?:,|primary|not)"),
     ("postgres", 3, "search_path", ""),

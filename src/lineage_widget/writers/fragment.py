@@ -145,6 +145,7 @@ def _saved_step(block: Block) -> SavedStep:
         column_edges=tuple(edges) or (),
         last_seen=step.last_seen,
         clauses=step.clauses or (),
+        unused_columns=block.unused_columns or (),
     )
 
 

@@ -306,3 +306,22 @@ CREATE TABLE a AS SELECT k FROM seed WHERE k IN (SELECT k FROM b);
 CREATE TABLE c AS SELECT * FROM w;
 -- columns: seed.k > a.k; a.k > b.k c.k
 -- tables: seed b > a; a > b c
+-- case: a record's field is assigned with = (postgres)
+CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ DECLARE r my_type; BEGIN r.total = (SELECT sum(amt) FROM src); INSERT INTO t (a) VALUES (r.total); END $$;
+-- columns: src.amt > t.a
+-- case: a scalar function in FROM is no table (postgres)
+CREATE FUNCTION s.f(x int) RETURNS int AS $$ SELECT max(n) + x FROM src $$ LANGUAGE sql;
+CREATE FUNCTION s.g(x int) RETURNS int AS $$ BEGIN RETURN x; END $$ LANGUAGE plpgsql;
+CREATE TABLE t AS SELECT f.v FROM s.f(1) AS f(v), s.g(2);
+-- columns: src.n > t.v
+-- case: a body in tagged dollar quotes (detected)
+CREATE FUNCTION f(x integer) RETURNS numeric AS
+$BODY$
+ SELECT sum(amt) FROM src;
+$BODY$
+LANGUAGE sql;
+INSERT INTO t (a) SELECT f(1);
+-- columns: src.amt > t.a
+-- case: dynamic SQL that plainly moves no data (postgres)
+CREATE PROCEDURE p(r text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'GRANT USAGE ON SCHEMA s TO ' || r; INSERT INTO t (a) SELECT b FROM s; END $$;
+-- columns: s.b > t.a

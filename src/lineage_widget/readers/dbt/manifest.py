@@ -114,9 +114,10 @@ class _Manifest:
             declaration = described(node, entry, at, tests)
         if kind in ("model", "snapshot"):
             rendered, is_compiled = self._rendered(entry, note)
-            snapshot = dict(mapping(entry.get("config"))) if kind == "snapshot" else None
+            own = dict(mapping(entry.get("config")))
+            keys = own if kind == "snapshot" or own.get("materialized") == "incremental" else None
             template = _raw(entry) if is_compiled else None
-            self.pieces.append(model_piece(rendered, template, node, at, self.settings, snapshot))
+            self.pieces.append(model_piece(rendered, template, node, at, self.settings, keys))
             note = replace(note, is_exact=is_compiled)
         config = mapping(entry.get("config"))
         if kind != "source" and any(map(config.get, HOOKS)):

@@ -18,8 +18,8 @@ class _Model(Struct, array_like=True):
     at: At
     #: With no dialect, the first one that can read it is taken.
     settings: Settings
-    #: The settings of a model that is a snapshot.
-    snapshot: dict[str, Any] | None
+    #: The settings of a snapshot or an incremental model.
+    config: dict[str, Any] | None
     #: What compiled code was made from, which tells its lines.
     template: str | None
     texts: list[Sql]
@@ -33,12 +33,12 @@ _MODELS = json.Decoder(_Model)
 
 
 def model_piece(
-    rendered: Rendered, template: str | None, node: str, at: At, settings: Settings, snapshot: dict[str, Any] | None
+    rendered: Rendered, template: str | None, node: str, at: At, settings: Settings, config: dict[str, Any] | None
 ) -> Piece:
     plain = Settings(settings.dialect, {key: str(value) for key, value in settings.params.items()}, settings.masks)
     listings = rendered.listings.tables, rendered.listings.singled
     found = rendered.texts, list(rendered.tables), rendered.looked_up, rendered.problems, listings
-    data = json.encode(_Model(node, at, plain, snapshot, template, *found))
+    data = json.encode(_Model(node, at, plain, config, template, *found))
     return Piece("dbt.manifest_models:read_model", data, f"the model {node}")
 
 
@@ -51,5 +51,5 @@ def read_model(data: bytes) -> Unit:
     rendered.listings.tables, rendered.listings.singled = model.listings
     unit, dialect = UnitBuilder(""), model.settings.dialect
     models = Models(unit, model.settings, dialect or "ansi", is_guess=not dialect)
-    models.read(rendered, Name(model.node, exact=True), model.at, model.snapshot)
+    models.read(rendered, Name(model.node, exact=True), model.at, model.config)
     return unit.build("dbt-manifest")

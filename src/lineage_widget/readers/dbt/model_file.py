@@ -89,7 +89,8 @@ class _Reader:
         is_disabled = isinstance(enabled, int | None) and not enabled
         model, warnings = Name(template.model or "", exact=True), len(self.unit.warnings)
         if not is_disabled:
-            self.models.read(rendered, model, at, config if template.is_snapshot else None)
+            has_keys = template.is_snapshot or config["materialized"] == "incremental"
+            self.models.read(rendered, model, at, config if has_keys else None)
         is_exact = rendered.is_exact and warnings == len(self.unit.warnings)
         if not is_disabled:
             self.read_hooks(template, inherited, own)

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.plan.operators import At, Name, Opaque, Project, Scan, Star, Union
+from lineage_widget.graph.model import STAR
+from lineage_widget.plan.operators import At, Condition, Expr, Filter, Name, Opaque, Project, Ref, Scan, Star, Union
 from lineage_widget.readers.dbt.documents import mapping, text_of, texts
 from lineage_widget.readers.dbt.gaps import Sql
 from lineage_widget.readers.dbt.mend import NEEDS_MENDING, Mender, without_our_schemas
@@ -29,8 +30,8 @@ class Models:
         self._settings = settings
         self._is_guess = is_guess
 
-    def read(self, rendered: Rendered, model: Name | None, at: At, snapshot: Mapping[str, Any] | None = None) -> None:
-        """`at` is where the template starts, and `snapshot` the settings of a model that is one."""
+    def read(self, rendered: Rendered, model: Name | None, at: At, config: Mapping[str, Any] | None = None) -> None:
+        """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
         unit, first_write = self.unit, len(self.unit.writes)
         for code, message, line in rendered.problems:
             unit.warn(code, message, replace(at, line=line + at.line - 1))
@@ -54,7 +55,7 @@ class Models:
         if own:
             write = self._one_step(own)
             write = replace(write, idle=(*write.idle, *idle))
-            unit.writes.append(write if snapshot is None else self._with_history(write, snapshot))
+            unit.writes.append(write if config is None else self._with_keys(write, config))
         elif idle:
             unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=at, partial=True))
 
@@ -113,6 +114,21 @@ class Models:
         op = self.unit.add(Union(tuple(arm.op for arm in read), by_name=True))
         idle = tuple(position for arm in arms for position in (arm.op, *arm.idle))
         return replace(read[0], op=op, idle=idle, partial=any(arm.partial for arm in arms))
+
+    def _with_keys(self, write: Write, config: Mapping[str, Any]) -> Write:
+        """Keys, and what a snapshot watches, decide which stored rows are replaced or added."""
+        is_snapshot = config.get("materialized") != "incremental"
+        watched = (
+            config.get("check_cols" if config.get("strategy") == "check" else "updated_at") if is_snapshot else None
+        )
+        refs = [Ref((STAR,))] if watched == "all" else []
+        for formula in (*texts(config.get("unique_key")), *(() if watched == "all" else texts(watched))):
+            for part in formula.split(",") if "(" not in formula else [formula]:
+                item = self.script.expression(part, write.at, write.op)
+                refs += [replace(ref, optional=True) for ref in item.expr.refs] if item else []
+        if refs:
+            write = replace(write, op=self.unit.add(Filter(write.op, (Condition(Expr("", tuple(refs)), "key"),))))
+        return self._with_history(write, config) if is_snapshot else write
 
     def _with_history(self, write: Write, config: Mapping[str, Any]) -> Write:
         """Add the columns in which a snapshot keeps each row's history."""

@@ -57,7 +57,11 @@ def lower_function(env: Env, function: exp.Expr, alias: str, columns: tuple[str,
         raise Unreadable(f"a table as an argument of {name.upper()} is not understood here", env.at(function))
     items, rest = generated(env, function, columns, alias)
     op = env.add(Project(None, tuple(items), outer=env.outer, rest=rest))
-    if not isinstance(function, exp.Anonymous) or _is_built_in(qualifier, name):
+    if (
+        not isinstance(function, exp.Anonymous)
+        or _is_built_in(qualifier, name)
+        or name in env.statement.context.scalars
+    ):
         return op, ()
     parts, at = (*qualifier, function.name), env.at(function)
     arguments = combined([lower_expression(env, argument) for argument in function.expressions])

@@ -1,5 +1,6 @@
 """EXEC, EXECUTE, CALL and PREPARE: calls of procedures, and dynamic SQL where its text follows from literals."""
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -16,6 +17,11 @@ from lineage_widget.sql.syntax.tokens import STRING
 
 #: Built-in procedures that move no data.
 _IDLE_CALLS = ("sp_addextendedproperty", "sp_updateextendedproperty", "sp_updatestats", "sp_configure", "put_line")
+_MOVES_NOTHING = re.compile(
+    r"\s*(?:grant|revoke|deny|analyze|vacuum|reindex|comment\s+on|update\s+statistics|drop"
+    r"|(?:create|alter)\s+(?:unique\s+)?(?:role|user|login|index|schema|sequence))\s[^;]*;?\s*",
+    re.IGNORECASE,
+)
 
 
 class Calls:
@@ -92,7 +98,7 @@ class Calls:
                 outcomes.append(context.locals)
         finally:
             context.locals, context.is_captured = either(outcomes or [before], context.builder), was_captured
-        if unknown:
+        if unknown and not all(map(_MOVES_NOTHING.fullmatch, texts)):
             outcome = "The rest of it is read." if is_read else "It is not read, so its tables and columns are missing."
             message = f"The text of this dynamic SQL depends on {', '.join(unknown)}, known only at run time. {outcome}"
             statement.warn("dynamic-sql", message + " Give such a value in params to settle it.")

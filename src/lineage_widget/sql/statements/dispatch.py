@@ -23,7 +23,8 @@ _IDLE = frozenset(
     END CLOSE DEALLOCATE BREAK CONTINUE EXIT LEAVE ITERATE GOTO NULL WAITFOR DBCC ANALYZE VACUUM OPTIMIZE REFRESH MSCK
     REPAIR SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK RESET UNSET UNCACHE CLEAR CHECKPOINT REINDEX CLUSTER GET PRAGMA
     INSTALL ATTACH DETACH COLLECT COMPUTE INVALIDATE LIST LS REMOVE RM UNDROP NOTIFY LISTEN DISCARD FLUSH ENABLE DISABLE
-    REVERT RECONFIGURE BACKUP QUIT GO FSCK REORG DEFINE UNDEFINE ABORT BT ET HELP KILL ADD RESTORE PUT""".split()  # noqa: SIM905
+    REVERT RECONFIGURE BACKUP QUIT GO FSCK REORG DEFINE UNDEFINE ABORT BT ET HELP KILL ADD RESTORE PUT
+    REASSIGN""".split()  # noqa: SIM905
 )
 _CHANGES: dict[str, Callable[[Statement, Span], int | None]] = {
     "INSERT": insert,
@@ -124,8 +125,8 @@ def dispatch(statement: Statement, span: Span, model: Name | None = None) -> Non
         _take_ctes(statement, span)
     _take_nested_change(statement, span)
     word = span.word()
-    is_variable = span.value().lower() in context.locals.variables
-    if span.word(span.find((":=", "SELECT", "SET", "DECLARE", "LET"))) == ":=" or (is_variable and span.word(1) == "="):
+    is_assigned = span.value().lower() in context.locals.variables and span.word(3 if span.word(1) == "." else 1) == "="
+    if span.word(span.find((":=", "SELECT", "SET", "DECLARE", "LET"))) == ":=" or is_assigned:
         variables.set_statement(statement, span)
     elif word == "FROM" and span.has("INSERT"):
         from_first(statement, span)

@@ -50,6 +50,8 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
             _as_view(statement, routine, returns, result, first_write)
         elif result is not None:
             context.results[routine.name[-1].lower()] = result
+        if routine.kind == "FUNCTION" and not gives_table:
+            context.scalars.add(routine.name[-1].lower())
         if routine.kind != "FUNCTION" or any(write.container for write in context.builder.writes[first_write:]):
             context.builder.declarations.append(node)
             if routine.kind == "FUNCTION" and result is not None and not gives_table:
