@@ -9,6 +9,7 @@ import pytest
 import lineage_widget as lw
 from lineage_widget.cli import main
 from lineage_widget.operations import OPERATIONS
+from lineage_widget.queries.impact import Hit
 
 DATA = Path(__file__).parents[1] / "fragments" / "data"
 WIKI, SAVED = DATA / "wiki", DATA / "version-1-graph.json"
@@ -126,3 +127,9 @@ def test_a_closed_pipe_is_quiet(tmp_path):
 
 def test_version(run):
     assert run("--version") == (0, f"lineage-widget {lw.__version__}\n", "")
+
+
+def test_the_notes_of_any_list_are_printed(run, monkeypatch):
+    noted = OPERATIONS["impact"]._replace(function=lambda graph, x: lw.Rows(Hit, (), ["Look at load.sql."]))
+    monkeypatch.setitem(OPERATIONS, "impact", noted)
+    assert run("impact", "orders", "-i", SAVED)[1].splitlines() == ["Nothing found.", "Look at load.sql."]

@@ -72,3 +72,11 @@ def test_printing_shows_whole_rows():
     rows = lw.demo().trace("revenue_by_month.net_revenue")
     assert len(rows) > 10 and all("line=" in line for line in str(rows).splitlines()[1:])
     assert len(str(rows).splitlines()) == len(rows) + 1
+
+
+def test_a_listed_column_that_no_step_gives_says_so():
+    lineage = lw.from_sql("CREATE TABLE s (a INT); CREATE TABLE m (a INT, b INT); INSERT INTO m (b) SELECT a FROM s")
+    assert lineage.upstream("m.a").notes == (
+        "m.a is listed, but no step that writes m gives it. The list may be out of date.",
+    )
+    assert lineage.upstream("m.b").notes == lineage.upstream("s.a").notes == ()

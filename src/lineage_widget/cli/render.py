@@ -54,6 +54,8 @@ def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Ans
         parts = map(_warning, answer)
     else:
         parts = _table(answer, command, console)
+    if isinstance(answer, Rows):
+        parts = [*parts, *(_text(note, "yellow") for note in answer.notes)]
     if not console.is_terminal:
         return "".join(f"{part}".rstrip() + "\n" for part in parts)
     with console.capture() as captured:
@@ -134,7 +136,6 @@ def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: 
             indent += ("    " if is_last else stem) * (hop.depth < _DEEPEST_INDENT)
             below = children.pop(str(Target(hop.node, hop.column)), [])
             stack += [(child, indent, index == 0) for index, child in enumerate(reversed(below))]
-    yield from (_text(note, "yellow") for note in hops.notes)
 
 
 def _hop(graph: Graph, hop: Hop) -> Iterator[Text | str]:

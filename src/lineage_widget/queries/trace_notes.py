@@ -25,7 +25,12 @@ def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", de
 def _unfed(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:
     """A column that is computed from no other: `count(*)`, or a constant, which is only worth a note at the start."""
     column = graph.column(place.node, place.column or "")
-    if not column or not column.transform or graph.column_edges_into(place.node, column.name):
+    if not column or not (column.transform or is_start) or graph.column_edges_into(place.node, column.name):
+        return
+    if not column.transform:
+        is_written = any(block.outputs for block in graph.blocks_writing(place.node))
+        if is_written and not column.generated and not blind_inputs(graph, place.node):
+            yield f"{place} is listed, but no step that writes {place.node} gives it. The list may be out of date."
         return
     for block in graph.blocks_writing(place.node):
         for output in block.outputs:
