@@ -11,7 +11,7 @@ from lineage_widget.plan.operators import NOWHERE, At, Name, Operator
 Platform = Literal["fabric", "databricks", ""]
 
 
-class Declaration(Struct, frozen=True, omit_defaults=True):
+class Declaration(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a file says about one node. Of several declarations the first value wins; columns unite by name."""
 
     name: Name
@@ -37,7 +37,7 @@ class Declaration(Struct, frozen=True, omit_defaults=True):
     local: bool = False
 
 
-class Link(Struct, frozen=True, omit_defaults=True):
+class Link(Struct, frozen=True, omit_defaults=True, gc=False):
     """An edge that a file states outright. With no `kind`, the kinds of its ends decide."""
 
     source: Name
@@ -47,7 +47,7 @@ class Link(Struct, frozen=True, omit_defaults=True):
     at: At = NOWHERE
 
 
-class Write(Struct, frozen=True, omit_defaults=True):
+class Write(Struct, frozen=True, omit_defaults=True, gc=False):
     """A step before binding: the output of the operator `op` goes to `target`, column by name."""
 
     #: `create_table`, `create_view`, `insert`, `merge`, `update`, `delete`, `select`, `copy`, ...
@@ -74,7 +74,7 @@ class Sheet(Struct, frozen=True):
     rows: tuple[tuple[int, tuple[str | None, ...]], ...]
 
 
-class Piece(Struct, frozen=True, array_like=True, tag=True):
+class Piece(Struct, frozen=True, array_like=True, tag=True, gc=False):
     """A share of a large file that can be read alone: in another process, and only when it has changed."""
 
     #: `module:function` under `readers`, from `data` to a Unit.
@@ -84,7 +84,7 @@ class Piece(Struct, frozen=True, array_like=True, tag=True):
     label: str
 
 
-class Unit(Struct, frozen=True, omit_defaults=True):
+class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
     """`source.file` names the file; a `file` left empty anywhere inside means the same."""
 
     source: Source

@@ -21,7 +21,7 @@ from lineage_widget.unit import Write
 _decode_outputs = msgpack.Decoder(tuple[Output, ...]).decode
 
 
-class Ends(Struct, frozen=True, array_like=True):
+class Ends(Struct, frozen=True, array_like=True, gc=False):
     """A write's names, resolved."""
 
     reads: tuple[str, ...]
@@ -29,7 +29,7 @@ class Ends(Struct, frozen=True, array_like=True):
     container: str | None
 
 
-class Result(Struct, frozen=True, array_like=True):
+class Result(Struct, frozen=True, array_like=True, gc=False):
     """What binding one write gives. It follows from the Unit, the write's ends, and the columns that it saw."""
 
     step: Step

@@ -30,13 +30,15 @@ def link(inputs: Inputs) -> Graph:
     """Nodes are sorted by id and steps by file, so that the order of inputs only decides who wins a conflict."""
     with rare_collections():
         linker = _Linker(inputs)
-        graph = linker.graph()
+        graph = linker.graph().indexed()
+        silenced = linker.rules.ignored_warnings
+        del linker  # The collector then has less to go over.
     # The first config wins a conflict, so its edits come last.
     if edits := [*(config.edits for config in reversed(inputs.configs) if config.edits), *inputs.edits]:
         from lineage_widget.build.edits.apply import WARNING_CODE, with_edits
 
-        graph = with_edits(graph, edits, warns=WARNING_CODE not in linker.rules.ignored_warnings)
-    return graph.indexed()
+        graph = with_edits(graph, edits, warns=WARNING_CODE not in silenced)
+    return graph
 
 
 class _Linker:

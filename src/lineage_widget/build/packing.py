@@ -24,7 +24,7 @@ class Uses(Struct, frozen=True, array_like=True, gc=False):
     needed: tuple[int, ...]
 
 
-class Outline(Struct, frozen=True, array_like=True):
+class Outline(Struct, frozen=True, array_like=True, gc=False):
     """All that linking needs of a plan, and the plan itself as bytes."""
 
     scans: dict[int, Scan]

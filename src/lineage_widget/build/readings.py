@@ -23,7 +23,7 @@ Pulled = list[tuple[str, str, str]]
 _COMMON = frozenset({"other", "under", "matching", "shared"})
 
 
-class Job(Struct, frozen=True, array_like=True, tag=True):
+class Job(Struct, frozen=True, array_like=True, tag=True, gc=False):
     path: str
     settings: Settings
     #: The user picked this file.

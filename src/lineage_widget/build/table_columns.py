@@ -15,7 +15,7 @@ from lineage_widget.graph.model import Column
 _NAME, _IS_GENERATED = attrgetter("name"), attrgetter("generated")
 
 
-class Declared(Struct, frozen=True):
+class Declared(Struct, frozen=True, gc=False):
     """A table's columns, and whether they are all of them."""
 
     columns: tuple[Column, ...] = ()

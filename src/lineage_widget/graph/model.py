@@ -49,7 +49,7 @@ class Column(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, g
         return hash(self.name)
 
 
-class Node(Struct, frozen=True, omit_defaults=True):
+class Node(Struct, frozen=True, omit_defaults=True, gc=False):
     """A table, a file, a piece of code, or anything else that data flows through."""
 
     id: str
@@ -118,7 +118,7 @@ class ColumnEdge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=Tru
     last_seen: str | None = None
 
 
-class Step(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+class Step(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
     """One statement or write. A write to a temporary table or a variable has no `writes`."""
 
     kind: str
@@ -158,7 +158,7 @@ else:
     _Edges, _Outputs = tuple[ColumnEdge, ...], tuple[Output, ...]
 
 
-class Block(Struct, frozen=True, omit_defaults=True):
+class Block(Struct, frozen=True, omit_defaults=True, gc=False):
     """A step with its column lineage."""
 
     step: Step
@@ -176,7 +176,7 @@ class Block(Struct, frozen=True, omit_defaults=True):
         return {edge.source for edge in self.edges} if known is None else known
 
 
-class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
     """Something that could not be read or linked. The message gives the cause and the remedy."""
 
     code: str
@@ -185,7 +185,7 @@ class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=Tru
     line: int | None = None
 
 
-class Source(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+class Source(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
     """One input file and what it was read as."""
 
     #: Relative to the input that it was found in, with forward slashes. Never an absolute path.

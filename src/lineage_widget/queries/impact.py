@@ -49,14 +49,16 @@ def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
     """Every column, table, report and piece of code that a change to `x` reaches, nearest first."""
     start = find(graph, x)
     hits = spread(graph, [(start, "value")])
-    return Rows(Hit, (hit for hit in hits if (hit.node, hit.column) != start), _idle_uses(graph, start))
+    hits = [hit for hit in hits if (hit.node, hit.column) != start]
+    return Rows(Hit, hits, _idle_uses(graph, [start, *((hit.node, hit.column) for hit in hits if hit.column)]))
 
 
-def _idle_uses(graph: Graph, start: Target) -> Iterator[str]:
-    for block in graph.blocks_using(start.node):
-        if start in block.unused_columns:
-            where = f"{', '.join(block.step.writes)} ({cited(block.step)})"
-            yield f"{where} names {start} to no effect, and would fail if it were dropped or renamed."
+def _idle_uses(graph: Graph, places: Iterable[tuple[str, str | None]]) -> Iterator[str]:
+    for node, column in places:
+        for block in graph.blocks_using(node):
+            if (node, column) in block.unused_columns:
+                where = f"{', '.join(block.step.writes)} ({cited(block.step)})"
+                yield f"{where} names {node}.{column} to no effect, and would fail if that were dropped or renamed."
 
 
 def spread(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:
