@@ -160,7 +160,7 @@ class Cache:
             self._database.execute("PRAGMA synchronous = OFF")
             if not self._database.execute("SELECT name FROM sqlite_master").fetchall():
                 self._database.executescript(
-                    "PRAGMA page_size = 32768; PRAGMA auto_vacuum = FULL;"
+                    "PRAGMA auto_vacuum = FULL;"
                     "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, used INT, checksum INT, data BLOB)"
                 )
         return self._database
