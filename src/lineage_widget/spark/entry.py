@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field
 from itertools import count
 
-from lineage_widget.plan.operators import Alias, Expr, Item, Project, copies
+from msgspec.structs import replace as changed
+
+from lineage_widget.plan.operators import Alias, Expr, Item, Project, Ref, copies
 from lineage_widget.spark.analysts import Table
-from lineage_widget.spark.columns import Column
+from lineage_widget.spark.columns import Column, compose, listed, literal
 from lineage_widget.spark.frames import Frame
 from lineage_widget.spark.functions import udf
 from lineage_widget.spark.hosts import Host
@@ -20,6 +22,7 @@ from lineage_widget.spark.python.values import (
     Unknown,
     Value,
     is_known,
+    is_partial,
     leaves,
     ops_in,
 )
@@ -143,12 +146,38 @@ def _created(session: Session, data: Value, schema: Value) -> Frame:
     names = names or tuple(key for key in keys if isinstance(key, str) and is_known(key))
     records = [one.attributes if isinstance(one, Instance) else one for one in leaves(data)]
     ops = ops_in(records)
+    if names and (cells := _cells(data, names)) and (ops or any(map(is_partial, leaves(records)))):
+        items = tuple(Item(name, _collected(session, values)) for name, values in cells.items())
+        if any(ref.parts for item in items for ref in item.expr.refs):
+            return Frame(session, session.add(Project(None, items)))
     if ops or not names:
         gap = session.gap(ops)
         rows = session.add(Project(gap, copies(names))) if names else gap
         return Frame(session, rows)
     op = session.add(Project(None, tuple(Item(name, Expr("", at=session.here())) for name in names)))
     return Frame(session, op, rows=_rows(data, names))
+
+
+def _cells(data: Value, names: tuple[str, ...]) -> dict[str, list[Value]] | None:
+    """Each column's values, where every row is spelt out."""
+    rows = _rows(data, names)
+    if not rows or any(len(row.attributes) < len(names) for row in rows):
+        return None
+    if not all(name in row.attributes for row in rows for name in names):  # A schema renames by position.
+        rows = tuple(Instance(dict(zip(names, row.attributes.values(), strict=False))) for row in rows)
+    return {name: [row.attributes[name] for row in rows] for name in names}
+
+
+def _collected(session: Session, values: list[Value]) -> Expr:
+    """A column of values, with the sources of those that were collected from rows."""
+    columns = [literal(session, one) for one in leaves(values) if ops_in(one) or is_partial(one)]
+    distinct = {(one.expr.text, one.expr.refs): one for one in columns if one.expr.refs}
+    lost = [ref.op for one in distinct.values() for ref in one.expr.refs if not ref.parts and ref.op is not None]
+    expr = compose(session, listed([*distinct.values()], " | ")).expr
+    if not lost:
+        return expr
+    gap = session.gap(lost, "A value is computed in Python from collected rows")
+    return changed(expr, refs=(*expr.refs, Ref((), "derived", "derived", gap)))
 
 
 def _rows(data: Value, names: tuple[str, ...]) -> tuple[Instance, ...] | None:

@@ -25,6 +25,8 @@ from lineage_widget.spark.schemas import Field, Schema
 from lineage_widget.spark.session import Session
 from lineage_widget.spark.stars import names_of, picked, without_missing
 
+FILE_METADATA = "_metadata"
+
 
 @dataclass(frozen=True, eq=False)
 class Frame(Model):
@@ -56,7 +58,19 @@ class Frame(Model):
 
     def bound(self, one: Column) -> Expr:
         """The expression, with each alias resolved."""
-        return self._resolved(one.expr) if self.aliases else one.expr
+        expr = self._resolved(one.expr) if self.aliases else one.expr
+        return self._with_file_metadata(expr) if FILE_METADATA in expr.text else expr
+
+    def _with_file_metadata(self, expr: Expr) -> Expr:
+        """What a file source tells of its files stays within reach, whatever has been selected since."""
+        if len(self.roots) != 1 or FILE_METADATA in self.session.columns(self.op):
+            return expr
+        refs = (
+            changed(ref, op=min(self.roots)) if ref.op in (None, self.op) and ref.parts[:1] == (FILE_METADATA,) else ref
+            for ref in expr.refs
+        )
+        fields = (changed(item, expr=self._with_file_metadata(item.expr)) for item in expr.fields)
+        return changed(expr, refs=tuple(refs), fields=tuple(fields))
 
     def _resolved(self, expr: Expr) -> Expr:
         refs = (

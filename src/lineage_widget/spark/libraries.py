@@ -21,6 +21,7 @@ from lineage_widget.spark.python.interpreter import Interpreter
 from lineage_widget.spark.python.standard import Standard
 from lineage_widget.spark.python.values import (
     Call,
+    Function,
     Instance,
     Method,
     Unknown,
@@ -29,6 +30,7 @@ from lineage_widget.spark.python.values import (
     is_known,
     leaves,
     ops_in,
+    shared_column,
     unknown_from,
 )
 from lineage_widget.spark.schemas import type_named
@@ -105,6 +107,15 @@ class Libraries:
             return replace(compose(session, listed(columns, " | ")), names=columns[0].names)
         return None
 
+    def progress(self) -> int:
+        return self.session.progress()
+
+    def give_up(self, function: Function) -> None:
+        self.session.cut_off(
+            f"{function.name}() in {function.place.file} goes through much code without coming to any data, so it is "
+            "not followed to its end. Its result is unknown, and what it does later is missing."
+        )
+
     def labelled(self, name: Value, value: Value) -> None:
         self.session.secrets.note(name, value)
 
@@ -177,8 +188,9 @@ class Libraries:
                 else Unknown(key, ops=function.ops)
             )
         ops = () if name in ("len", "print", "isinstance", "type") else ops_in([function, values])
+        column = shared_column(values) if ops and not function.ops else ""
         label = unknown_from(*values).label if function.path.startswith("builtins.") else function.label
-        return Unknown(label, f"{function.path or function.label}()"[-200:], ops)
+        return Unknown(label, f"{function.path or function.label}()"[-200:], ops, column=column)
 
     def _modelled(self, path: str, call: Call) -> Value:
         session, first = self.session, call.get(0)

@@ -215,6 +215,7 @@ class Program:
         """Whatever goes wrong costs one statement."""
         python, session = self.python, self.session
         outer, assumed = python.budget.left, python.paths.assumed
+        errands, python.budget.errands = python.budget.errands, []
         python.budget.grant()
         try:
             work()
@@ -228,6 +229,7 @@ class Program:
             )
             session.warn("reader-failed", message)
         python.budget.left, python.paths.assumed = outer, assumed
+        python.budget.errands = errands
 
     def _sql(self, text: str, language: str) -> Value:
         session, at = self.session, self.session.here()
@@ -270,12 +272,18 @@ class Program:
 
     def _module(self, name: str, level: int) -> Instance | None:
         code = self.project.module(name, level, self.python.stack[-1].place.file)
-        if code is None or len(self._running) >= MOST_NESTED_FILES:
+        if code is None:
+            return None
+        if code.path not in self._modules and len(self._running) >= MOST_NESTED_FILES:
+            self.session.cut_off(
+                f"Imports nest over {MOST_NESTED_FILES} files deep, so the innermost are not followed."
+            )
             return None
         if code.path not in self._modules:
             scope = Scope({"__name__": name}, self._main.parent)
             scope.variables["__starred__"] = scope.starred
             self._modules[code.path] = Instance(scope.variables)
+            self.python.imported.add(code.path)
             self._foreign(code, scope)
         module, (parent, _, last) = self._modules[code.path], name.rpartition(".")
         if parent and (package := self._module(parent, level)):

@@ -15,7 +15,7 @@ from lineage_widget.plan.operators import NOWHERE, Alias, At, Name, Opaque, Oper
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
 from lineage_widget.spark.pasted import with_sources, with_stars
-from lineage_widget.spark.python.texts import Texts
+from lineage_widget.spark.python.texts import Texts, unnumbered
 from lineage_widget.spark.python.values import ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
@@ -81,6 +81,9 @@ class Session:
         self._is_own = True
         self._first_write = len(builder.writes)
         self._mark = builder.mark()
+        self._scanned: set[str] = set()
+        self._repeats = 0
+        self._cuts: list[tuple[str, At]] = []
         self._reads: dict[int, At] = {}
         self._gaps: dict[int, tuple[str, At]] = {}
         #: What is said of a name only once a step uses it.
@@ -115,6 +118,14 @@ class Session:
 
     def warn(self, code: str, message: str) -> None:
         self.builder.warn(code, self.secrets.hidden(message), self.step_at())
+
+    def progress(self) -> int:
+        """A number that changes whenever the code does something to data, short of reading the same again."""
+        return len(self.builder.plan) + len(self.builder.writes) - self._repeats
+
+    def cut_off(self, message: str) -> None:
+        """Say that code was not followed. An imported module may never be read on its own, so this outlives it."""
+        self._cuts.append((message, self.step_at()))
 
     def gap(self, ops: Sequence[int], cause: str = "") -> int:
         """Rows whose columns cannot be followed. A `cause` becomes a warning if they reach a table."""
@@ -158,6 +169,8 @@ class Session:
     def read(self, name: Name, counts: bool = True) -> int:
         """`counts` says that the notebook is a reader of it, even if it writes the rows nowhere."""
         op = self.add(Scan(name))
+        self._repeats += unnumbered(name.id) in self._scanned
+        self._scanned.add(unnumbered(name.id))
         if counts and self._is_own:
             self._reads[op] = self.step_at()
         return op
@@ -256,6 +269,8 @@ class Session:
         self.script.finish()
         self.own(True)
         builder = self.builder
+        for message, at in dict.fromkeys(self._cuts):
+            builder.warn("step-limit", message, at)
         reach = Reach(tuple(builder.plan))
 
         def tables(write: Write) -> set[Name]:
@@ -286,9 +301,15 @@ class Session:
                 builder.warnings += warnings
 
     def _marked(self, write: Write, reach: Reach) -> Write:
-        gaps = [self._gaps[op] for op in reach.used([write.op]) if op in self._gaps] if self._gaps else []
+        ops = reach.used([write.op]) if self._gaps else []
+        gaps = [self._gaps[op] for op in ops if op in self._gaps]
+        has_input = any(isinstance(self.builder.plan[op], Scan) for op in ops)
         for cause, at in gaps:
             if cause and write.target not in (None, self.notebook):
-                message = f"{cause}, so the tables are linked without the columns that pass through it."
+                message = f"{cause}, so " + (
+                    "the tables are linked without the columns that pass through it."
+                    if has_input
+                    else "no input is known for what is written. Add its edges under `edits` in lineage.yml."
+                )
                 self.builder.warn("unsupported-dataframe-step", message, at)
         return replace(write, partial=True) if gaps else write

@@ -34,6 +34,9 @@ _PIPELINE = re.compile(
     r"@(?:dlt|dp)\.|\bLIVE[.\s]|\bSTREAMING\s+TABLE|\bOR\s+REFRESH\b|\bAUTO\s+CDC|import (?:dlt|pipelines)",
     re.IGNORECASE,
 )
+_PIPELINE_LIBRARY = re.compile(
+    r"\b(?:dlt|dp|pipelines)\.\w|import (?:dlt|pipelines)\b|from (?:dlt|pyspark\.pipelines)\b"
+)
 _PIPELINE_VIEW = re.compile(
     r"@\w+\.(?:\w*_)?(?<!ized_)view|\b(?:temporary|private)\s*=\s*True|\b(?:TEMP|TEMPORARY|PRIVATE)\s", re.IGNORECASE
 )
@@ -133,7 +136,7 @@ def _survey(project: Project) -> Callers:
 
     _follow_runs(project, callers, using(_STARTS_NOTEBOOK))
     _find_mounts(project, callers, using(_MOUNTS))
-    _find_views(project, callers, {path: text for path, text in texts.items() if _PIPELINE.search(text)})
+    _find_views(project, callers, {path: text for path, text in texts.items() if _may_be_pipeline(project, path, text)})
     return callers
 
 
@@ -168,6 +171,14 @@ def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
     for point, sources in sorted(found.items()):
         if len(sources) == 1 and "${" not in point + min(sources):
             callers.mounts[point] = min(sources)
+
+
+def _may_be_pipeline(project: Project, path: str, text: str) -> bool:
+    """In a plain Python file, "live" and the like are ordinary words."""
+    if (notebook := project.read(path)) and notebook.format == "python":
+        is_named = any(word in text for word in ("dlt", "dp.", "pipelines"))
+        return is_named and bool(_PIPELINE.search(text)) and holds(_PIPELINE_LIBRARY, text)
+    return bool(_PIPELINE.search(text))
 
 
 def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> None:

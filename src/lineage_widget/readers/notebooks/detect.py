@@ -5,14 +5,10 @@ from contextlib import suppress
 
 from lineage_widget.readers.databricks.bundle import ROOTS, deployments_of
 from lineage_widget.readers.file import HEAD_BYTES, InputFile, Unreadable
-from lineage_widget.readers.notebooks.signs import HEADER, holds, imported_words, is_test
+from lineage_widget.readers.notebooks.signs import DATA_ACCESS, HEADER, accesses_data, imported_words, is_test
 from lineage_widget.unit import Unit
 
-_DATA_ACCESS = re.compile(
-    r"\bpyspark\b|\bspark[\s\\]*[.,)]|\bSparkSession\b|\bdbutils\b|\b(?:notebook|msspark)utils\b|\b(?:dlt|dp)\.(?:table|view|create|app)|\bduckdb\b|\bDeltaTable\b"
-    r"|\.(?:read|to|scan|write|sink)_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq)|\.read_json\("
-    r"|\.saveAsTable\(|\.execute\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query))"
-)
+_IN_TESTS = re.compile(r"(?:^|/)tests/")
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 
 
@@ -28,7 +24,7 @@ def read_python(file: InputFile) -> Unit | None:
         text = file.text
     except Unreadable:
         start = file.content(HEAD_BYTES).decode(errors="ignore").replace("\0", "")
-        if HEADER.match(start) or _DATA_ACCESS.search(start) or file.stem == "notebook-content":
+        if HEADER.match(start) or DATA_ACCESS.search(start) or file.stem == "notebook-content":
             raise
         return None  # Nothing says that this file was meant for us.
     if HEADER.match(text) or file.stem == "notebook-content":
@@ -36,7 +32,8 @@ def read_python(file: InputFile) -> Unit | None:
     if is_test(file.path, text) or _DBT_MODEL.search(text):
         return None
     # A script may leave all data access to the modules that it imports.
-    is_worthwhile = holds(_DATA_ACCESS, text) or ("import" in text and file.path in file.shared(_data_modules))
+    may_delegate = "import" in text and not _IN_TESTS.search(file.path)
+    is_worthwhile = accesses_data(text) or (may_delegate and file.path in file.shared(_data_modules))
     return _read(file) if is_worthwhile or _is_deployed(file) else None
 
 
@@ -55,7 +52,7 @@ def _data_modules(file: InputFile) -> list[str]:
     for path in file.matching("*.py"):
         with suppress(Unreadable):
             texts[path] = file.other(path) or ""
-    found = [path for path, text in texts.items() if not is_test(path, text) and holds(_DATA_ACCESS, text)]
+    found = [path for path, text in texts.items() if not is_test(path, text) and accesses_data(text)]
     importers: dict[str, list[str]] = {}
     for path, text in texts.items() if found else ():
         for name in imported_words(text):

@@ -75,6 +75,7 @@ class Project:
         self.file = file
         self.held = held or {}
         self._notebooks: dict[str, Notebook | None] = dict(self.held)
+        self._modules: dict[tuple[str, int, str], Code | None] = {}
         #: The notebooks of which one run has used up all its steps. They are not run again in other ways.
         self.endless: set[str] = set()
 
@@ -113,6 +114,11 @@ class Project:
         return self.code(self.locate(name, beside))
 
     def module(self, name: str, level: int, beside: str) -> Code | None:
+        if (key := (name, level, beside)) not in self._modules:
+            self._modules[key] = self._module(name, level, beside)
+        return self._modules[key]
+
+    def _module(self, name: str, level: int, beside: str) -> Code | None:
         parts = [one for one in name.split(".") if one]
         if level:
             parts = [*beside.split("/")[:-level], *parts]

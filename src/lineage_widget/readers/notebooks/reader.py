@@ -18,6 +18,7 @@ from lineage_widget.readers.fabric.items import Item, item_of
 from lineage_widget.readers.fabric.onelake import rename, workspace_of
 from lineage_widget.readers.file import InputFile
 from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, callers_of, setups
+from lineage_widget.readers.notebooks.effects import may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, notebook_in
 from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.project import Project, name_of
@@ -42,6 +43,9 @@ def read(file: InputFile) -> Unit | None:
     is_run = is_deployed or file.path in callers.arguments
     if notebook.format == "python" and file.stem in callers.imported and not is_run and is_inert(file.text):
         return None
+    is_plain = notebook.format == "python" and not (is_run or notebook.platform or file.path in callers.includers)
+    if is_plain and not may_touch_data(project, file.path, has_entry_points=_is_script(file.path, callers)):
+        return None
     Reading(unit, project, callers, file.path, notebook).read()
     is_broken = any(
         one.code in ("invalid-python", "reader-failed", "step-limit") or notebook.format != "python"
@@ -61,7 +65,7 @@ def dialect_of(notebook: Notebook) -> str:
 def notebook_name(project: Project, path: str) -> Name:
     """Namesakes get their folder in front, here and not at link time, so that other files can name them."""
     name = name_of(project.file, path)
-    rivals = [one for one in [*project.held] or project.index.notebooks.get(name.lower(), []) if one != path]
+    rivals = [one for one in (*project.held, *project.index.notebooks.get(name.lower(), [])) if one != path]
     rivals = [one for one in rivals if name_of(project.file, one).lower() == name.lower()]
     rivals = [one for one in rivals if (other := project.read(one)) and other.format != "sql"]
     folder = posixpath.dirname(path)
@@ -154,10 +158,8 @@ class Reading:
         for other in self._view_makers():
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
-        is_script = notebook.format == "python" and posixpath.basename(root)[:-3] not in self.callers.imported
-        program.run(
-            Code(root, notebook.cells), injects=is_fabric, has_entry_points=is_script and not _is_test(root), lent=lent
-        )
+        is_script = notebook.format == "python" and _is_script(root, self.callers)
+        program.run(Code(root, notebook.cells), injects=is_fabric, has_entry_points=is_script, lent=lent)
         settle = self._settler(notebook, store, is_fabric)
         rename(unit, settle, first_op, mark)
         said = [changed(one, message=unnumbered(one.message)) for one in unit.warnings[mark.warnings :]]
@@ -241,5 +243,7 @@ def _may_be_view(name: str) -> bool:
     return ":" not in name and ("." not in name or name.startswith("global_temp."))
 
 
-def _is_test(path: str) -> bool:
-    return bool(re.search(r"(?:^|/)(?:tests?/|test_|conftest)", path))
+def _is_script(path: str, callers: Callers) -> bool:
+    """Whether a scheduler may call the functions of this Python file."""
+    is_test = re.search(r"(?:^|/)(?:tests?/|test_|conftest)", path)
+    return not is_test and posixpath.basename(path)[:-3] not in callers.imported

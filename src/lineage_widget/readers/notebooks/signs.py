@@ -1,8 +1,19 @@
 """What can be told of a file from its text alone, before anything is parsed."""
 
 import re
+from functools import lru_cache
 
 HEADER = re.compile(r"\s*(#|--|//) (Fabric|Synapse Analytics|Databricks) notebook source", re.IGNORECASE)
+DATA_ACCESS = re.compile(
+    r"\bpyspark\b|\bspark[\s\\]*[.,)]|\bSparkSession\b|\bdbutils\b|\b(?:notebook|msspark)utils\b|\b(?:dlt|dp)\.(?:table|view|create|app)|\bduckdb\b|\bDeltaTable\b"
+    r"|\.(?:read|to|scan|write|sink)_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq)|\.read_json\("
+    r"|\.saveAsTable\(|\.execute\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query))"
+)
+#: Each match of the above holds one of these, which are much quicker to look for.
+_DATA_WORDS = (
+    "spark", "Spark", "dbutils", "notebookutils", "dlt.", "dp.", "duckdb", "DeltaTable", ".read_", ".to_", ".scan_",
+    ".write_", ".sink_", ".saveAsTable", ".execute(",
+)  # fmt: skip
 _TEXT_OR_COMMENT = re.compile(
     r"""#[^\n]*|(\"\"\"|''')(?:[^\\]|\\.)*?(?:\1|\\?\Z)|(["'])(?:[^\\\n]|\\.)*?(?:\2|\\?$)""", re.DOTALL | re.MULTILINE
 )
@@ -18,6 +29,11 @@ def holds(pattern: re.Pattern[str], code: str) -> bool:
     (False, True)
     """
     return bool(pattern.search(code) and pattern.search(_TEXT_OR_COMMENT.sub(_emptied, code)))
+
+
+@lru_cache(maxsize=1024)
+def accesses_data(code: str) -> bool:
+    return any(word in code for word in _DATA_WORDS) and holds(DATA_ACCESS, code)
 
 
 def _emptied(found: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """How much work code may cost. Code that never ends, or that doubles its data, runs into these limits."""
 
 import re
+from dataclasses import dataclass, field
 from math import comb
 from time import thread_time
 
@@ -9,11 +10,31 @@ MOST_STEPS = 200_000
 MOST_STEPS_IN_ALL = 1_500_000
 #: Processor time for one run. It ends code whose single steps are costly, such as searches in huge lists.
 MOST_SECONDS = 30.0
+#: An imported or recursive call is given up once it has passed both of these without coming to any data. A long loop
+#: over settings passes only the first. The outermost call has twice as much, so that it outlives a costly part.
+MOST_IDLE_STEPS = 4_000
+MOST_IDLE_FUNCTIONS = 20
 _REPEATED_GROUP = re.compile(r"\)\s*[*+{]")
 
 
 class OutOfSteps(Exception):
     """A statement has taken all the steps that it may."""
+
+
+@dataclass(eq=False)
+class Errand:
+    """A running imported or recursive call, and what it has cost since it last came to data."""
+
+    progress: int
+    start: int
+    entered: set[object] = field(default_factory=set)
+
+
+class Astray(Exception):
+    """An errand has gone too far."""
+
+    def __init__(self, errand: Errand) -> None:
+        self.errand = errand
 
 
 class Budget:
@@ -23,6 +44,8 @@ class Budget:
         self._in_all = MOST_STEPS_IN_ALL
         self._deadline = thread_time() + MOST_SECONDS
         self._calls = 0
+        #: Outermost first.
+        self.errands: list[Errand] = []
 
     @property
     def is_spent(self) -> bool:
@@ -31,6 +54,19 @@ class Budget:
     def grant(self) -> None:
         """Start a statement. Once all is spent, there is still enough for a plain one."""
         self.left = min(MOST_STEPS, max(self._in_all, MOST_STEPS // 100))
+
+    def enter(self, function: object, progress: int) -> Errand:
+        """Start such a call. `progress` changes whenever the code does something to data."""
+        for depth, errand in enumerate(self.errands):
+            if errand.progress != progress:
+                errand.progress, errand.start, errand.entered = progress, self._in_all, set()
+            errand.entered.add(function)
+            share = 1 if depth else 2
+            is_long = errand.start - self._in_all > share * MOST_IDLE_STEPS
+            if is_long and len(errand.entered) > share * MOST_IDLE_FUNCTIONS:
+                raise Astray(errand)
+        self.errands.append(Errand(progress, self._in_all))
+        return self.errands[-1]
 
     def step(self, count: int = 1) -> None:
         self.left -= count

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
-from lineage_widget.spark.python.budget import OutOfSteps
+from lineage_widget.spark.python.budget import Astray, OutOfSteps
 from lineage_widget.spark.python.expressions import Activation, Evaluator
 from lineage_widget.spark.python.paths import Jump
 from lineage_widget.spark.python.values import (
@@ -172,12 +172,35 @@ class Caller(Evaluator):
 
     def run_function(self, function: Function, call: Call) -> Value:
         function.was_called = True
+        is_recursive = any(one.function is function for one in self.stack)
+        if not is_recursive and function.place.file not in self.imported:
+            return self._run(function, call)
+        if function.is_given_up and not ops_in(call.values()):
+            return Unknown(function.name)
+        # Each way by which a function comes back to itself counts as another function.
+        way = tuple(one.line for one in self.stack) if is_recursive else ()
+        errand = self.budget.enter((function.node, way), self.libraries.progress())
+        try:
+            return self._run(function, call)
+        except Astray as astray:
+            if astray.errand is not errand:
+                raise
+            function.is_given_up = True
+            self.libraries.give_up(function)
+            return Unknown(function.name, ops=ops_in(call.values()))
+        finally:
+            self.budget.errands.pop()
+
+    def _run(self, function: Function, call: Call) -> Value:
         if len(self.stack) > MOST_DEPTH:
             raise OutOfSteps
-        if sum(one.function is function for one in self.stack) >= MOST_REENTRIES:
+        earlier = [one for one in self.stack if one.function is function]
+        is_blind = bool(call.values()) and all(isinstance(one, Unknown) and not one.ops for one in call.values())
+        # A second blind call would only find what the first is finding.
+        if len(earlier) >= MOST_REENTRIES or (is_blind and any(one.is_blind for one in earlier)):
             return Unknown(function.name, ops=ops_in(call.values()))
         node = function.node
-        running = Activation(self._arguments(function, call), function.place, node.lineno, function)
+        running = Activation(self._arguments(function, call), function.place, node.lineno, function, is_blind=is_blind)
         outside = self.paths.assumed
         self.stack.append(running)
         try:
@@ -192,6 +215,8 @@ class Caller(Evaluator):
             # A context manager hands over the one value that it yields.
             is_manager = any("contextmanager" in ast.dump(one) for one in node.decorator_list)
             return running.yields[0] if is_manager and running.yields else running.yields
+        if not running.returns:  # It seems always to raise. Should that be wrong, its rows still lead on.
+            return Unknown(ops=ops_in(call.values()))
         options = [({k: v for k, v in guard.items() if k not in outside}, value) for guard, value in running.returns]
         return self.paths.either(options)
 

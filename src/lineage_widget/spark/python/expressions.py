@@ -53,6 +53,12 @@ class Libraries(World, Protocol):
     def module(self, name: str, level: int) -> Instance | None:
         """One of the project's own modules."""
 
+    def progress(self) -> int:
+        """A number that changes whenever the code does something to data."""
+
+    def give_up(self, function: Function) -> None:
+        """Told of a call that is not followed to its end."""
+
     def labelled(self, name: Value, value: Value) -> None:
         """Told of each value that is given a name, a key or a keyword."""
 
@@ -67,6 +73,8 @@ class Activation:
     function: Function | None = None
     returns: list[tuple[Guard, Value]] = field(default_factory=list)
     yields: list[Value] | None = None
+    #: Nothing is known of any of its arguments.
+    is_blind: bool = False
 
 
 class Evaluator(ABC):
@@ -84,6 +92,8 @@ class Evaluator(ABC):
         self.defaults_used = 0
         #: Counts the loops that went through names which may not be there.
         self.splits = 0
+        #: The files of the modules that the code has imported.
+        self.imported: set[str] = set()
 
     @abstractmethod
     def assign(self, target: ast.expr, value: Value) -> None: ...

@@ -85,7 +85,7 @@ class Operations:
         if symbol == "%" and isinstance(left, str):
             return self.texts.percent(left, right)
         if symbol in ("-", "&") and isinstance(left, set) and isinstance(right, set) and has_unlisted([left, right]):
-            return set(self._sifted(left, ordered(right), keeps_members=symbol == "&"))
+            return self._sifted(left, ordered(right), set, keeps_members=symbol == "&")
         if symbol == "+" and (isinstance(left, str) or isinstance(right, str)):
             left, right = self.texts.of(left), self.texts.of(right)
         elif symbol == "+" and isinstance(left, list) != isinstance(right, list):
@@ -125,12 +125,19 @@ class Operations:
         answers = [unlisted.is_among(item, one) or self._equal(item, one) for one in items]
         return True in answers or (False if all(answer is False for answer in answers) else Unknown())
 
-    def _sifted(self, names: Value, others: list[Value], *, keeps_members: bool) -> list[Value]:
+    def _sifted(self, names: Value, others: list[Value], kind: type, *, keeps_members: bool) -> Value:
         """The names, some of which cannot be listed, that are among the others or that are not."""
         unlisted = self.texts.unlisted
         tests = list(unlisted.tests_for(others))
         cases = (case for name in ordered(names) for case in unlisted.cases(name, tests))
-        return [case for case in cases if self._contains(others, case) is not (not keeps_members)]
+        answers = [(case, self._contains(others, case)) for case in cases]
+        kept = kind(case for case, answer in answers if answer is not (not keeps_members))
+        # A name that may be among unlisted ones stays in, and so it is open whether anything is left.
+        # So it is where nothing is left but names that unlisted ones may hold.
+        is_open = any(is_known(case) and not isinstance(answer, bool) for case, answer in answers)
+        if is_open or (kept and all(is_known(case) and case not in names for case in kept)):
+            self.paths.changed(kept, always=True)
+        return kept
 
     def _at(self, items: list[Value] | tuple[Value, ...], key: Value) -> Value:
         """Positions say nothing beyond a placeholder for any number of names."""
@@ -178,9 +185,11 @@ class Operations:
                 args = [[one] if (items := self.items(one)) is None else items for one in args]
             if name in ("remove", "discard", "difference", "intersection") and has_unlisted([receiver, args]):
                 others = args if name in _CHANGING else [one for group in args for one in group]
-                kept = self._sifted(receiver, others, keeps_members=name == "intersection")
+                kind = set if name in _COMBINING else list
+                kept = self._sifted(receiver, others, kind, keeps_members=name == "intersection")
                 if name in _COMBINING:
-                    return set(kept)
+                    return kept
+                self.paths.changed(receiver, always=self.paths.is_uncertain(kept))
                 receiver.clear()
                 name, args = "extend" if isinstance(receiver, list) else "update", [kept]
             if name in _CHANGING and len(receiver) < MOST_ITEMS:

@@ -6,6 +6,7 @@ Each possible value remembers the arms that lead to it, so that names which one 
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Literal, Protocol
 
 from lineage_widget.spark.python.values import SCALARS, Either, Guard, Model, Unknown, Value, unknown_from
@@ -109,7 +110,8 @@ class Paths:
             return values[0]
         if all(isinstance(value, Unknown) for value in values):
             first = values[0] if values else Unknown()
-            return Unknown(first.label, first.path, unknown_from(*values).ops, first.is_named, first.is_parameter)
+            every = unknown_from(*values)
+            return replace(first, ops=every.ops, column=every.column)
         too_many = len(values) > MOST_OPTIONS
         blended = self.world.blend(values, too_many)
         if blended is not None:

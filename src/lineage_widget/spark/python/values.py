@@ -5,7 +5,7 @@ Known numbers, texts and containers are Python's own. A text that is known in pa
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -85,6 +85,8 @@ class Function:
     kind: str = ""
     owner: "Class | None" = None
     was_called: bool = False
+    #: A call of it went on and on without coming to any data.
+    is_given_up: bool = False
 
     @property
     def name(self) -> str:
@@ -265,4 +267,11 @@ def unknown_from(*values: Value) -> Unknown:
     """The result of an operation on these values that cannot be carried out."""
     label = next((one.label for one in values if isinstance(one, Unknown)), None)
     inner = next((found[1] for one in values if isinstance(one, str) and (found := PLACEHOLDER.search(one))), "*")
-    return Unknown(label or ("value" if inner.startswith("*") else inner.partition("--")[0]), ops=ops_in(values))
+    label = label or ("value" if inner.startswith("*") else inner.partition("--")[0])
+    return Unknown(label, ops=ops_in(values), column=shared_column(values))
+
+
+def shared_column(values: Sequence[Value]) -> str:
+    """The one column from which all that is collected among these values was taken, if there is one."""
+    columns = {one.column if isinstance(one, Unknown) else "" for one in values if ops_in(one)}
+    return columns.pop() if len(columns) == 1 and ROWS not in columns else ""
