@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
@@ -77,7 +78,7 @@ class Job(Struct, array_like=True):
 
 def shapes() -> Callable[[Table], Shape]:
     """Writes that read one table tend to follow each other, and shapes are too large to keep them all."""
-    return lru_cache(512)(lambda table: named_shape(table.id, table.names, table.generated, table.complete))
+    return lru_cache(2048)(lambda table: named_shape(table.id, table.names, table.generated, table.complete))
 
 
 @contextmanager
@@ -119,16 +120,17 @@ class UnitBinder:
         edges, outputs = written(ends.target, slots, file, write.at) if ends.target else ([], [])
         used = self._reach.used([write.op])
         rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
-        origins = {origin: None for slot in slots for origin in slot.value.inputs}
+        origins = dict.fromkeys(chain.from_iterable([slot.value.inputs for slot in slots]))
         named = set().union(*[binder.named.get(at, ()) for at in used]) if ends.target and slots else set()
         unused = _unused(named, [*origins, *rows], ends.reads)
-        deciding = {table for table, _ in rows}
-        feeding = {(table, column.lower()) for table, column in origins if table in deciding}
+        only_rows = [origin for origin in rows if origin not in origins]
+        deciding = {table for table, _ in only_rows}
+        feeding = {(table, column.lower()) for table, column in origins if table in deciding} if deciding else ()
         step = Step(
             write.kind,
             ends.reads,
             (ends.target,) if ends.target else (),
-            tuple(f"{table}.{column}" for table, column in rows if (table, column.lower()) not in feeding),
+            tuple(f"{table}.{column}" for table, column in only_rows if (table, column.lower()) not in feeding),
             predicates(self._plan, used),
             ends.container,
             write.at.file or file,

@@ -69,6 +69,10 @@ class Store:
         return path
 
 
+#: Unix has the first, and Windows needs the second.
+_NO_WAITING = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
 class Folder(Store):
     """Paths have `normal_name`s. One that a reader asks for is found in any letter case, as on Windows and macOS."""
 
@@ -157,13 +161,25 @@ class Folder(Store):
         return self._exists[path]
 
     def read(self, path: str, limit: int = -1) -> bytes:
-        stream, size = _opened_file(self._spelt(path))
         try:
-            with stream:
-                check_size(path, size if limit < 0 else limit)
-                return stream.read(limit if 0 <= limit <= size else -1)
+            # Opening a pipe would otherwise wait for ever.
+            handle = os.open(self._spelt(path), os.O_RDONLY | _NO_WAITING)
         except OSError as error:
             raise _unopened(error) from None
+        try:
+            status = os.fstat(handle)
+            _check_regular(status)
+            check_size(path, status.st_size if limit < 0 else limit)
+            size = limit if 0 <= limit <= status.st_size else -1
+            if status.st_size < HEAD_BYTES and len(data := os.read(handle, HEAD_BYTES)) == status.st_size:
+                return data if size < 0 else data[:size]
+            with open(handle, "rb", closefd=False) as stream:
+                stream.seek(0)
+                return stream.read(size)
+        except OSError as error:
+            raise _unopened(error) from None
+        finally:
+            os.close(handle)
 
     def under(self, folder: str) -> Sequence[str]:
         return self.walk(folder) if "\0" not in folder and os.path.isdir(self._real_folder(folder)) else []  # noqa: PTH112
@@ -226,11 +242,15 @@ def _opened_file(file: str | Path) -> tuple[BinaryIO, int]:
     """The stream and its size."""
     try:
         status = os.stat(file)  # noqa: PTH116
-        if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
-            raise Unreadable("unreadable-file", "This is not a regular file, and was skipped.")
-        return open(file, "rb", buffering=0 if status.st_size < HEAD_BYTES else -1), status.st_size  # noqa: PTH123
+        _check_regular(status)
+        return open(file, "rb"), status.st_size  # noqa: PTH123
     except OSError as error:
         raise _unopened(error) from None
+
+
+def _check_regular(status: os.stat_result) -> None:
+    if not S_ISREG(status.st_mode):
+        raise Unreadable("unreadable-file", "This is not a regular file, and was skipped.")
 
 
 def _unopened(error: OSError) -> Unreadable:

@@ -3,7 +3,7 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -21,7 +21,8 @@ from lineage_widget.rows import Rows, as_data
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")]
 
 
-def build_app() -> typer.Typer:
+def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
+    """Typer is slow to build commands, so with `arguments`, those under `lineage` are left out unless it is called."""
     app = typer.Typer(
         help="Table- and column-level lineage of SQL, dbt projects, notebooks, Fabric workspaces and Power BI models."
         " Every command reads --input, by default the current folder.",
@@ -41,7 +42,7 @@ def build_app() -> typer.Typer:
         parameters = [_declared(parameter) for parameter in operation.parameters]
         if operation.function is diff:
             parameters.append(keyword("markdown", AsMarkdown, False))
-        for parent in (app, group):
+        for parent in (app, group) if arguments is None or "lineage" in arguments else (app,):
             declare = parent.command(operation.name, help=operation.help, short_help=operation.help)
             declare(with_settings(_answering(operation), parameters))
     for command in (reports.export, reports.build, servers.serve, servers.mcp):

@@ -72,7 +72,7 @@ def _takes_all(op: Project, part: Part) -> bool:
     """Whether it is `SELECT * FROM t` and no more, which changes nothing."""
     star = op.items[0]
     is_bare = isinstance(star, Star) and star == Star(at=star.at) and not (op.conditions or op.distinct or op.rest)
-    return is_bare and not part.masked and not any(slot.hidden and slot.name != STAR for slot in part.shape.slots)
+    return is_bare and not part.masked and not part.shape.hides_names
 
 
 class Binder:
@@ -99,8 +99,8 @@ class Binder:
             index = todo[position]
             op = self.plan[index]
             self.relations[index] = self._bind(index)
-            if self._found:
-                self.doubts[index], self._found = self._found, Doubts()
+            if (found := self._found).ambiguous or found.unknown or found.miscounts:
+                self.doubts[index], self._found = found, Doubts()
             position += 1
             if isinstance(op, Settle) and op.recur in todo:
                 before, after = self.relations[op.recur], self.relations[index]

@@ -1,6 +1,7 @@
 """Pair the columns of two lists, by position or by name, where either may hold columns that cannot be listed."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from lineage_widget.plan.values import NO_ROWS, Value, guessed, merge, without
 
 def is_fixed(slots: Sequence[Slot]) -> bool:
     """Whether each column's position is known."""
-    return not any(slot.loose for slot in slots)
+    return not any(map(attrgetter("loose"), slots))
 
 
 def _fixed_run(first: Sequence[Slot], second: Sequence[Slot]) -> int:
@@ -28,6 +29,8 @@ def by_position(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
 
     Positions are counted from both ends, up to the first unknown column. Between those, see `_between`.
     """
+    if len(names) == len(values) and is_fixed(names) and is_fixed(values):
+        return [Slot(name.name, slot.value) for name, slot in zip(names, values, strict=True)]
     head = _fixed_run(names, values)
     tail = 0 if is_fixed(names) and is_fixed(values) else _fixed_run(names[head:][::-1], values[head:][::-1])
     name_end, value_end = len(names) - tail, len(values) - tail

@@ -15,7 +15,7 @@ from lineage_widget.graph.model import Exposure
 Effect = Literal["copy", "unknown", "derived", "aggregate"]
 
 
-class Name(Struct, frozen=True, array_like=True, gc=False):
+class Name(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """A node as one file names it."""
 
     #: A table's lower-cased parts joined by dots, with those that `USE` or a default lakehouse states.
@@ -29,7 +29,7 @@ class Name(Struct, frozen=True, array_like=True, gc=False):
     catalog: str = ""
 
 
-class At(Struct, frozen=True, array_like=True, gc=False):
+class At(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """A position. Zero means unknown, and an empty `file` the Unit's own."""
 
     line: int = 0
@@ -40,7 +40,7 @@ class At(Struct, frozen=True, array_like=True, gc=False):
 NOWHERE = At()
 
 
-class Ref(Struct, frozen=True, array_like=True, gc=False):
+class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """One use of a column: `("o", "amount")`, `("address", "city")`, `("o", "*")`."""
 
     parts: tuple[str, ...]
@@ -58,7 +58,7 @@ class Ref(Struct, frozen=True, array_like=True, gc=False):
     optional: bool = False
 
 
-class Expr(Struct, frozen=True, array_like=True, gc=False):
+class Expr(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """An expression, reduced to its text and the columns inside it."""
 
     text: str
@@ -72,7 +72,7 @@ class Expr(Struct, frozen=True, array_like=True, gc=False):
     keeps_fields: bool = False
 
 
-class Item(Struct, frozen=True, array_like=True, tag=True, gc=False):
+class Item(Struct, frozen=True, array_like=True, omit_defaults=True, tag=True, gc=False):
     """A named output. A `hidden` one can be referred to, but is no part of `*`."""
 
     name: str
@@ -85,7 +85,7 @@ def copies(names: Iterable[str]) -> tuple[Item, ...]:
     return tuple(Item(name, Expr(name, (Ref((name,)),))) for name in names)
 
 
-class Star(Struct, frozen=True, array_like=True, tag=True, gc=False):
+class Star(Struct, frozen=True, array_like=True, omit_defaults=True, tag=True, gc=False):
     """All columns of the input, of one table in it, or of one struct."""
 
     qualifier: tuple[str, ...] = ()
@@ -111,7 +111,7 @@ class Star(Struct, frozen=True, array_like=True, tag=True, gc=False):
     unlike: int | None = None
 
 
-class Condition(Struct, frozen=True, array_like=True, gc=False):
+class Condition(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """An expression that decides rows. Only a predicate's text is listed among a step's filters."""
 
     expr: Expr
@@ -121,7 +121,7 @@ class Condition(Struct, frozen=True, array_like=True, gc=False):
     position: int = 0
 
 
-class _Operator(Struct, frozen=True, array_like=True, tag=True, gc=False):
+class _Operator(Struct, frozen=True, array_like=True, omit_defaults=True, tag=True, gc=False):
     pass
 
 

@@ -1,6 +1,7 @@
 """Which operators an operator rests on."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from lineage_widget.plan.operators import (
     Alias,
@@ -16,6 +17,7 @@ from lineage_widget.plan.operators import (
     Recur,
     Scan,
     Settle,
+    Star,
     Union,
 )
 
@@ -26,28 +28,32 @@ def _referred(exprs: Iterable[Expr | None]) -> list[int]:
 
 def _project_inputs(op: Project) -> tuple[list[int], list[int]]:
     rows, names = [*op.outer] if op.input is None else [op.input, *op.outer], []
-    exprs = [op.rest]
-    for condition in op.conditions:
-        exprs.append(condition.expr)
     for item in op.items:
-        if isinstance(item, Item):
-            exprs.append(item.expr)
-        else:
-            exprs += [item.beside, *(replacement.expr for replacement in item.replace)]
-            rows += [] if item.op is None else [item.op]
-            names += [other for other in (item.like, item.unlike) if other is not None]
-    return rows + _referred(exprs), names
+        if type(item) is Item:
+            for ref in item.expr.refs:
+                if ref.op is not None:
+                    rows.append(ref.op)
+        elif isinstance(item, Star):
+            if item.beside or item.replace:
+                rows += _referred([item.beside, *(replacement.expr for replacement in item.replace)])
+            if item.op is not None:
+                rows.append(item.op)
+            if item.like is not None or item.unlike is not None:
+                names += [other for other in (item.like, item.unlike) if other is not None]
+    if op.rest or op.conditions:
+        rows += _referred([op.rest, *(condition.expr for condition in op.conditions)])
+    return rows, names
 
 
 def _inputs(op: Operator) -> tuple[list[int], list[int]]:
     """The operators whose rows it uses, and those of which it needs only the column names."""
     match op:
-        case Scan():
-            return [] if op.otherwise is None else [op.otherwise], []
         case Project():
             return _project_inputs(op)
         case Alias() | Settle():
             return [op.input], []
+        case Scan():
+            return [] if op.otherwise is None else [op.otherwise], []
         case Join():
             return [op.left, op.right, *op.outer, *_referred([op.on])], []
         case Filter():
@@ -66,7 +72,9 @@ class Reach:
     """Walks a plan from any operator down to its scans. Answers are in plan order."""
 
     def __init__(self, plan: Sequence[Operator]) -> None:
-        self._inputs = [_inputs(op) for op in plan]
+        self._inputs = list(map(_inputs, plan))
+        self._has_shapes = any(map(itemgetter(1), self._inputs))
+        self._latest: tuple[list[int], list[int]] = [], []
 
     def used(self, roots: Iterable[int]) -> list[int]:
         """The operators whose rows reach the roots."""
@@ -78,7 +86,10 @@ class Reach:
 
     def _walk(self, roots: Iterable[int], shapes: bool) -> list[int]:
         seen: set[int] = set()
-        stack = list(roots)
+        starts = list(roots)
+        stack = starts[:]
+        if starts == self._latest[0] and not self._has_shapes:  # Both walks are then the same.
+            return self._latest[1]
         while stack:
             index = stack.pop()
             if index not in seen:
@@ -87,4 +98,5 @@ class Reach:
                 stack += rows
                 if shapes:
                     stack += names
-        return sorted(seen)
+        self._latest = starts, sorted(seen)
+        return self._latest[1]

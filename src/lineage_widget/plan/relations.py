@@ -1,11 +1,15 @@
 """The columns that an operator gives, and how to find one by name."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from msgspec import Struct
 
 from lineage_widget.graph.model import STAR, Column
 from lineage_widget.plan.values import PLAIN, Hop, Origin, Value, named, through, without
+
+_HIDDEN = attrgetter("hidden")
 
 
 class Slot(Struct, gc=False):
@@ -31,6 +35,11 @@ class Shape:
         self.origins = origins
         self.rests = [slot for slot in slots if slot.name == STAR]
         self._by_name: dict[str, list[Slot]] | None = None
+
+    @property
+    def hides_names(self) -> bool:
+        """Whether it has a named column that is no part of `*`."""
+        return sum(map(_HIDDEN, self.slots)) > sum(map(_HIDDEN, self.rests))
 
     def listed(self, key: str) -> Sequence[Slot]:
         if self._by_name is None:
@@ -127,7 +136,7 @@ def part_slots(part: Part) -> Iterator[Slot]:
 
 
 def all_slots(relation: Relation) -> list[Slot]:
-    return [slot for part in relation for slot in part_slots(part)]
+    return [*chain.from_iterable(map(part_slots, relation))]
 
 
 def visible(relation: Relation) -> list[Slot]:

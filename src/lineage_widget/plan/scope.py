@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from lineage_widget.graph.model import CONCEALMENT, STAR
 from lineage_widget.plan.operators import NOWHERE, At, Expr, Ref
@@ -27,6 +28,7 @@ from lineage_widget.plan.values import (
 
 #: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
 READABLE_LENGTH = 400
+_FORMULA = attrgetter("formula")
 _ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
 
 
@@ -38,9 +40,6 @@ class Doubts:
     unknown: dict[str, tuple[At, list[str]]] = field(default_factory=dict)
     #: Where a write has more or fewer values than columns, with both counts.
     miscounts: list[tuple[At, int, int]] = field(default_factory=list)
-
-    def __bool__(self) -> bool:
-        return bool(self.ambiguous or self.unknown or self.miscounts)
 
 
 def _tables(values: Sequence[Value]) -> list[str]:
@@ -75,7 +74,7 @@ class Scope:
             found = [value]
         else:
             found = [self._find(ref)[0] for ref in refs]
-        text = _with_formulas(expr, found)
+        text = _with_formulas(expr, found) if any(map(_FORMULA, found)) else expr.text
         value = _computed(expr, found, text)
         if expr.fields:
             fields = {item.name.lower(): (item.name, self.evaluate(item.expr)) for item in expr.fields}

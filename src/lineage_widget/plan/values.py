@@ -4,6 +4,7 @@ A value holds one hop per stored column, never one per path, so a diamond of sel
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Final
 
 from msgspec import Struct
@@ -47,6 +48,7 @@ class Value(Struct, gc=False):
     fields: "dict[str, tuple[str, Value]] | None" = None
 
 
+_EFFECT, _FORMULA, _FIELDS = map(attrgetter, ("effect", "formula", "fields"))
 PLAIN: Final = Hop()
 NO_ROWS: Final = Value({}, NOTHING)
 NOT_KNOWN: Final = Value({}, UNKNOWN)
@@ -87,14 +89,13 @@ def merge(values: Sequence[Value]) -> Value:
         for origin, hop in value.inputs.items():
             known = inputs.get(origin)
             inputs[origin] = merge_hops(known, hop) if known else hop
-    formula = first.formula if all(value.formula == first.formula for value in values) else None
-    return Value(inputs, max(value.effect for value in values), formula, first.at, _merged_fields(values))
+    formula = first.formula if len(set(map(_FORMULA, values))) == 1 else None
+    fields = _merged_fields(values) if any(map(_FIELDS, values)) else None
+    return Value(inputs, max(map(_EFFECT, values)), formula, first.at, fields)
 
 
-def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]] | None:
+def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:
     structs = [value.fields for value in values if value.fields]
-    if not structs:
-        return None
     # A stored struct among them feeds every field.
     whole = [raised(value, DERIVED) for value in values if not value.fields and value.inputs]
     names = {key: name for fields in reversed(structs) for key, (name, _) in fields.items()}
@@ -116,8 +117,11 @@ def through(value: Value, via: tuple[str, ...]) -> Value:
     for origin, hop in value.inputs.items():
         route = joined_via(hop.via, via) if hop.via else via
         inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded)
-    fields = value.fields and {key: (name, through(field, via)) for key, (name, field) in value.fields.items()}
-    return Value(inputs, value.effect, value.formula, value.at, fields)
+    return Value(inputs, value.effect, value.formula, value.at, value.fields and _fields_through(value.fields, via))
+
+
+def _fields_through(fields: dict[str, tuple[str, Value]], via: tuple[str, ...]) -> dict[str, tuple[str, Value]]:
+    return {key: (name, through(field, via)) for key, (name, field) in fields.items()}
 
 
 def raised(value: Value, effect: int, concealment: int = 1) -> Value:

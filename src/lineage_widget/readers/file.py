@@ -126,7 +126,7 @@ class InputFile:
         """The closest folder above that holds a file of this name, as a prefix, and this file's path from there."""
         folder = self._files.holder(self.path, name)
         found = None if folder is None else (folder, self._files.within(self.path, folder))
-        self.pulled["nearest", name] = digest(repr(found).encode(errors="replace"))
+        self.pulled["nearest", name] = digest(repr(found).encode(errors="replace")) if found else ""
         return found
 
     def under(self, folder: str) -> Sequence[str]:

@@ -168,7 +168,7 @@ class Context:
         return last if is_stage or is_path or _FILE_NAME.search(last) else None
 
     def _check_placeholders(self, name: str, at: At) -> None:
-        if missing := names_in(name):
+        if not name.replace(".", "").isidentifier() and (missing := names_in(name)):
             entries = ", ".join(f"{key!r}: ..." for key in dict.fromkeys(missing))
             message = f"The name {name!r} is only partly known. Settle it with params={{{entries}}}."
             self.builder.warn("unresolved-parameter", message, at)

@@ -199,7 +199,9 @@ def _signs_in(word: str) -> tuple[int, ...]:
 
 def detect_dialect(text: str) -> str:
     """The dialect with the most signs in the text, or `ansi` where there is none."""
-    code = _NOISE.sub(lambda match: "''" if match[0][0] == "'" else " ", text[:_SAMPLE].lower())
+    code = text[:_SAMPLE].lower()
+    if "'" in code or "--" in code or "/*" in code:
+        code = _NOISE.sub(lambda match: "''" if match[0][0] == "'" else " ", code)
     scores: dict[str, int] = {}
     for number in sorted(set().union(*map(_signs_in, {"", *code.translate(_ONLY_LETTERS).split()}))):
         name, weight, piece, pattern = _SIGNS[number]

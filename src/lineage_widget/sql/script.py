@@ -234,7 +234,7 @@ def _explained(error: Exception) -> tuple[str, str]:
 
 
 def _check_brackets(span: Span) -> None:
-    for position, word in span.top():
+    for position, word in span.top() if span.text.has_lone_bracket else ():
         if word in ("(", ")") and span.lo + position not in span.text.partner:
             cause = "a bracket is never closed" if word == "(" else "a closing bracket has no opening one"
             raise Unreadable(cause, span[position:].at)

@@ -38,7 +38,7 @@ def dotted(node: exp.Expr) -> list[exp.Expr] | None:
 
 
 def part_names(parts: Sequence[exp.Expr]) -> tuple[str, ...]:
-    return tuple(f"${part.name}" if isinstance(part, exp.Parameter) else revealed(part.name) for part in parts)
+    return tuple([f"${part.name}" if isinstance(part, exp.Parameter) else revealed(part.name) for part in parts])
 
 
 def plain_names(env: Env, node: exp.Column) -> tuple[str, ...] | None:

@@ -10,7 +10,7 @@ from lineage_widget.plan.operators import Alias, Condition, Expr, Filter, Item, 
 from lineage_widget.sql.query.expressions import combined, lower_expression
 from lineage_widget.sql.query.items import lower_items
 from lineage_widget.sql.query.pivots import lower_pivot_statement
-from lineage_widget.sql.query.sources import lower_from, lower_source, row_clause
+from lineage_widget.sql.query.sources import is_bare_table, lower_from, lower_source, row_clause, set_args
 from lineage_widget.sql.statement import Cte, Env
 from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Unreadable
@@ -118,6 +118,9 @@ def _select(env: Env, node: exp.Select) -> int:
     dialect = env.statement.context.dialect
     if not node.expressions and dialect.family != "postgres":
         raise Unreadable("a SELECT has no columns", env.at(node))
+    if _takes_a_table_whole(node):
+        source: int | None = lower_source(env, node.args["from_"].this, None)
+        return env.add(Project(source, (Star(at=env.at(node.expressions[0])),), outer=env.outer))
     source, env = lower_from(env, node)
     if windows := node.args.get("windows"):
         env = replace(env, named={**env.named, **{window.name.lower(): window for window in windows}})
@@ -135,6 +138,14 @@ def _select(env: Env, node: exp.Select) -> int:
     distinct = node.args.get("distinct")
     is_distinct = bool(distinct and not distinct.args.get("on"))
     return env.add(Project(source, items, conditions, env.outer, is_distinct, dialect.lateral_aliases, rest))
+
+
+def _takes_a_table_whole(select: exp.Select) -> bool:
+    """`SELECT * FROM t`, with which most models start and end."""
+    items = select.expressions
+    if len(items) != 1 or type(items[0]) is not exp.Star or any(items[0].args.values()):
+        return False
+    return set_args(select) - {"with_"} == {"expressions", "from_"} and is_bare_table(select.args["from_"].this)
 
 
 def lower_rows(env: Env, select: exp.Expr, left: int | None) -> int:

@@ -1,7 +1,8 @@
 """Lower a FROM clause: tables, CTEs, subqueries, files, table functions and the joins between them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from itertools import compress
+from typing import Literal, TypeGuard
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -29,6 +30,7 @@ from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Unreadable
 from lineage_widget.sql.syntax.tokens import sqlglot_dialect
 
+_NAME_PARTS = {"this", "db", "catalog"}
 _MEMBERS = (exp.Table, exp.Subquery, exp.MatchRecognize)
 
 
@@ -55,14 +57,25 @@ def _joined(node: exp.Expr) -> list[exp.Expr]:
     return [*(join.this for join in node.args.get("joins") or ()), *(node.args.get("laterals") or ())]
 
 
+def is_bare_table(node: exp.Expr) -> TypeGuard[exp.Table]:
+    """Whether it is a name and no more, as most are."""
+    return type(node) is exp.Table and type(node.this) is exp.Identifier and set_args(node) <= _NAME_PARTS
+
+
+def set_args(node: exp.Expr) -> set[str]:
+    return set(compress(node.args, node.args.values()))
+
+
 def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int | None, Env]:
     """The joined tables, and `env` with them in sight. They are joined to `left` if that is given."""
     names = set(env.tables)
     for source in members(select):
-        names.update(name.lower() for name in (source.alias, *source.alias_column_names))
-        names.update(pivot.alias.lower() for pivot in source.args.get("pivots") or ())
+        names.add("")  # A member need have no name, but is in sight all the same.
+        if source.args.get("alias") or source.args.get("pivots"):
+            names.update(map(str.lower, (source.alias, *source.alias_column_names)))
+            names.update(pivot.alias.lower() for pivot in source.args.get("pivots") or ())
         if isinstance(source, exp.Table):
-            names.update(part.lower() for part in table_parts(source))
+            names.update(map(str.lower, table_parts(source)))
         elif isinstance(source, exp.Lateral):
             names.add(source.this.alias.lower())
     is_checked = env.check_qualifiers and not select.args.get("match")
@@ -115,6 +128,8 @@ def _join(env: Env, left: int, join: exp.Join) -> int:
 
 def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     """One member of a FROM clause under its alias. It may use the columns of `left`, the members before it."""
+    if is_bare_table(node):
+        return _table(env, node, left)
     alias, columns = node.alias, tuple(node.alias_column_names)
     inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows) else node
     if isinstance(inner, exp.Table) and not function_of(inner):

@@ -26,6 +26,7 @@ _AFTER_QUERY = {
     "ON": ("COMMIT",),
     "SEGMENTED": ("BY",),
 }
+_OPTION_WORDS = frozenset().union(*_AFTER_QUERY.values())
 
 
 def create(statement: Statement, span: Span) -> None:
@@ -68,7 +69,7 @@ def _query_start(span: Span) -> int:
 
 def trimmed(query: Span) -> Span:
     """A query without the options that some dialects put after it."""
-    for position, word in query.top():
+    for position, word in () if _OPTION_WORDS.isdisjoint(query.words) else query.top():
         if word in _AFTER_QUERY and query.word(position + 1) in _AFTER_QUERY[word] and not query[position:].is_cte():
             return query[:position]
     return query

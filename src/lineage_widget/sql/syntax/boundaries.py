@@ -41,6 +41,8 @@ _OBJECTS = frozenset(
     {"TABLE", "VIEW", "PROC", "PROCEDURE", "FUNCTION", "INDEX", "SCHEMA", "TRIGGER", "DATABASE", "COLUMN", "CONSTRAINT",
      "SEQUENCE", "SYNONYM", "TYPE", "USER", "ROLE"}
 )  # fmt: skip
+#: No other word can end a statement or complete it.
+_TELLING = _TSQL_STARTS | {*_PLAIN_STARTS, ";", "GO", "/", ":", "FROM", "VALUES", "TO"}
 
 
 def is_batch_end(span: Span, position: int = 0) -> bool:
@@ -63,6 +65,8 @@ def statement_length(span: Span, tsql: bool) -> int:
     waiting = verb in ("WITH", "INSERT", "UPDATE", "GRANT", "DENY", "REVOKE")
     starts = _TSQL_STARTS if tsql else _PLAIN_STARTS.keys()
     for position, word in span.top(span.after()):
+        if word not in _TELLING:
+            continue
         if word == ";" or (word in ("GO", "/") and (tsql or word == "/") and is_batch_end(span, position)):
             return position
         if waiting and _completes(verb, word):

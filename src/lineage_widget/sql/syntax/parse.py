@@ -1,6 +1,7 @@
 """Hand a query to sqlglot. Statements are taken apart by our own code, so an unknown option cannot sink one."""
 
 import re
+from itertools import islice
 from typing import cast
 
 from sqlglot import exp
@@ -73,11 +74,12 @@ def _abridged(dialect: str, text: Span) -> tuple[exp.Expr, Wording] | None:
         tree = _parsed(dialect, short) if runs else None
     except Unreadable:
         return None
+    if tree is None:
+        return None
     wording = Wording(short, text.text, runs)
     # What looked like items may be none, as in `ARRAY<STRUCT<a, b, c>>[]`.
-    selects = tree.find_all(exp.Select) if tree else ()
-    found = sum(bool(wording.run(item)) for select in selects for item in select.expressions)
-    return (tree, wording) if tree and found == len(runs) else None
+    items = (item for select in tree.find_all(exp.Select) for item in select.expressions)
+    return (tree, wording) if len([*islice(filter(wording.run, items), len(runs))]) == len(runs) else None
 
 
 def _parsed(dialect: str, span: Span) -> exp.Expr:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, compress, count, pairwise
 from operator import attrgetter
 from threading import get_ident
@@ -104,6 +104,11 @@ class Tokens:
             and sum(map(words.count, ("<", "JOIN", "STRAIGHT_JOIN", "FROM", "SUMMARIZE"))) > _SHORT // 5
         ):
             self.deepest = max(self.deepest, _unbracketed_depth(words))
+
+    @cached_property
+    def has_lone_bracket(self) -> bool:
+        paired = list(map(self.words.__getitem__, self.partner)).count("(")
+        return not self.words.count("(") == self.words.count(")") == paired
 
     def starts_line(self, index: int) -> bool:
         return index == 0 or "\n" in self.source[self.tokens[index - 1].end : self.tokens[index].start]
