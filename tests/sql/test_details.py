@@ -252,3 +252,9 @@ def test_impact_notes_a_step_that_only_names_the_column(tmp_path):
         assert (len(hits), len(hits.notes)) == (0, 1)
         assert hits.notes[0].startswith("g (<sql>, line 2) names src.cost")
         assert not lineage.impact("src.id").notes
+
+
+def test_a_field_of_a_computed_column_stays_in_the_formula():
+    sql = "CREATE TABLE g AS SELECT s.bikes + 1 AS n FROM (SELECT explode(stations) AS s FROM b) x"
+    (edge,) = lw.from_sql(sql, dialect="spark").column_edges()
+    assert edge.expression == "explode(stations).bikes + 1"

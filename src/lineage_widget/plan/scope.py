@@ -29,7 +29,7 @@ from lineage_widget.plan.values import (
 #: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
 READABLE_LENGTH = 400
 _FORMULA = attrgetter("formula")
-_ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
+_ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[\w.]*")
 
 
 @dataclass
@@ -119,9 +119,12 @@ class Scope:
         if ref.optional and parts[-1].lower() not in self.aliases and not _may_have(relations, parts[-1]):
             return Value({}, CONSTANT), False
         value, used = self._column(relations, parts, ref.op is None, copying)
-        for name in parts[used:]:
+        for position, name in enumerate(parts[used:], used):
             if not value.fields or name.lower() not in value.fields:
-                return raised(Value(value.inputs, value.effect), DERIVED), True
+                # A field of `explode(x) AS s` reads `explode(x).field`.
+                start = [value.formula] if value.formula and _ONE_TERM.fullmatch(value.formula) else parts[:position]
+                formula = ".".join([*start, *parts[position:]]) if value.effect > COPY else None
+                return raised(Value(value.inputs, value.effect, formula), DERIVED), True
             value = value.fields[name.lower()][1]
         return value, False
 
