@@ -68,3 +68,9 @@ def test_what_would_never_end_is_refused_and_keeps_its_tables(query):
 )
 def test_an_empty_name_is_a_syntax_error(dialect, sql):
     assert [warning.code for warning in lw.from_sql(sql, dialect=dialect).warnings()] == ["unreadable-statement"]
+
+
+def test_joins_without_on_in_many_branches_are_no_nesting():
+    branches = " UNION ALL ".join(f"SELECT t.a FROM t{n} t LEFT JOIN UNNEST(t.arr) x" for n in range(250))
+    lineage = lw.from_sql(f"CREATE TABLE o AS {branches}", dialect="bigquery")
+    assert (len(lineage.column_edges()), list(lineage.warnings())) == (250, [])

@@ -95,6 +95,7 @@ class Binder:
         """Bind these operators, which are in plan order and include all that they rest on."""
         todo = [index for index in indexes if index not in self.relations]
         position = 0
+        self._found = Doubts()  # A write that failed may have left some.
         while position < len(todo):
             index = todo[position]
             op = self.plan[index]

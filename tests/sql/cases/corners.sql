@@ -143,3 +143,18 @@ CREATE TABLE t AS SELECT x.jan FROM crosstab('SELECT k, v FROM s') AS x(k int, j
 -- case: a built-in function that reads no table (snowflake)
 CREATE TABLE t AS SELECT * FROM TABLE(INFER_SCHEMA(LOCATION => '@s', FILE_FORMAT => 'f'))
 -- tables:
+-- case: a user's function in a schema named like a built-in family (postgres)
+CREATE FUNCTION ml.score(d date) RETURNS TABLE (a int) AS $$ SELECT n FROM src $$ LANGUAGE sql;
+CREATE TABLE o AS SELECT a FROM ml.score((SELECT max(d) FROM cal));
+-- columns: src.n > ml.score.a; ml.score.a > o.a
+-- tables: src > ml.score; ml.score cal > o
+-- case: FROM inside EXTRACT leads to no table (snowflake)
+CREATE TABLE o AS SELECT extract(year FROM validate(d)) AS y FROM s
+-- columns: s.d > o.y
+-- case: a user's function keeps its other arguments beside a table (bigquery)
+CREATE TABLE d.o AS SELECT a FROM d.f(TABLE d.s, (SELECT max(x) FROM d.cal))
+-- columns: d.f.a > d.o.a
+-- tables: d.f d.s d.cal > d.o
+-- case: crosstab with a query of categories (postgres)
+CREATE TABLE t AS SELECT x.jan FROM crosstab('SELECT v FROM s', 'SELECT m FROM cats') AS x(jan int)
+-- columns: s.v? cats.m? > t.jan

@@ -110,7 +110,11 @@ def _reader(env: Env, function: exp.Expr, name: str) -> int | None:
         op = statement.query(statement.context.tokens_of(texts[0], at))
         if name != "crosstab":
             return op
-        return env.add(Project(None, (), rest=Expr("crosstab(...)", (Ref(("*",), "derived", "derived", op),), at)))
+        # A second query lists the categories.
+        others = [one.name for one in arguments[1:] if one.is_string and _QUERY.match(one.name)]
+        ops = [op, *(statement.query(statement.context.tokens_of(text, at)) for text in others)]
+        refs = tuple(Ref(("*",), "derived", "derived", one) for one in ops)
+        return env.add(Project(None, (), rest=Expr("crosstab(...)", refs, at)))
     if name in (
         "to_query",
         "query",

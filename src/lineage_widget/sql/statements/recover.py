@@ -2,6 +2,7 @@
 
 from lineage_widget.plan.operators import Name, Opaque
 from lineage_widget.sql.statement import Statement, Target
+from lineage_widget.sql.syntax.rewrite import FROM_FUNCTIONS
 from lineage_widget.sql.syntax.span import Span, Unreadable, is_name
 from lineage_widget.unit import Declaration
 
@@ -9,7 +10,6 @@ _NOT_TABLES = frozenset(
     """SELECT WHERE FROM JOIN ON SET VALUES LATERAL UNNEST TABLE AS WITH AND OR NOT NULL CASE LEFT RIGHT INNER CROSS
     FULL UNION HAVING LIMIT WHEN THEN USING DUAL DELTA PARQUET INTO""".split()  # noqa: SIM905
 ) | {"GROUP BY", "ORDER BY"}
-_FROM_FUNCTIONS = ("EXTRACT", "TRIM", "SUBSTRING", "OVERLAY", "POSITION")
 _KINDS = {"INSERT": "insert", "MERGE": "merge", "UPDATE": "update", "DELETE": "delete"}
 
 
@@ -40,7 +40,7 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
             calls.pop()
         is_clause = word in ("FROM", "JOIN", "USING") and words[position - 1] not in ("DISTINCT", "DELETE")
         is_clause |= word == "TABLE" and words[position - 1] in ("(", ",", "=>")
-        if not is_clause or (calls and calls[-1] in _FROM_FUNCTIONS):
+        if not is_clause or (calls and calls[-1] in FROM_FUNCTIONS):
             continue
         rest = span[position + 1 :]
         while (parts := _name_at(statement, rest)) and rest.word() != "(":

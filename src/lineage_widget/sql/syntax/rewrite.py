@@ -29,6 +29,7 @@ _UNIT_OF_THREE = frozenset(
 _UNIT_OF_TWO = frozenset(
     {"DATEPART", "DATE_PART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"}
 )
+FROM_FUNCTIONS = ("EXTRACT", "TRIM", "SUBSTRING", "OVERLAY", "POSITION")
 _BEFORE_TABLE = ("FROM", "JOIN", ",", "")
 _XML_METHODS = ("VALUE", "QUERY", "EXIST", "TOSTRING", "GETANCESTOR", "GETLEVEL", "ISDESCENDANTOF")
 
@@ -138,8 +139,16 @@ def _stage(span: Span, before: str, context: Context) -> _Change:
 def _table_function(span: Span, before: str, context: Context) -> _Change:
     if before == "DISTINCT" or span.word(2) not in ("(", "."):
         return None
-    change = with_tables_as_queries(span[1:], lambda inner: rewritten(inner, context))
-    return change and (change[0] + 1, [span.token(), *change[1]])
+    change = with_tables_as_queries(span[1:], context.dialect.family, lambda inner: rewritten(inner, context))
+    return (change[0] + 1, [span.token(), *change[1]]) if change and not _is_in_call(span) else None
+
+
+def _is_in_call(span: Span) -> bool:
+    """Whether the FROM at its start is that of `EXTRACT(year FROM ...)` or the like."""
+    words, partner, index = span.text.words, span.text.partner, span.lo - 1
+    while index > 0 and words[index] not in ("(", "SELECT", ";"):
+        index = min(partner.get(index, index), index) - 1
+    return index > 0 and words[index] == "(" and words[index - 1] in FROM_FUNCTIONS
 
 
 def _nested_change(span: Span, before: str, context: Context) -> _Change:

@@ -117,16 +117,23 @@ class Tokens:
 def _unbracketed_depth(words: list[str]) -> int:
     """How deep the parser goes with no bracket to show it: in `ARRAY<ARRAY<`, `JOIN a JOIN b` and `FROM FROM`."""
     deepest = types = joins = queries = 0
+    outside: list[int] = []
     for before, word in pairwise(words):
         queries = queries + 1 if word in ("FROM", "SUMMARIZE") else 0
         if word == "<" and before in _NESTED_TYPES:
             types += 1
         elif types and (word == ">" or (before == "<" and word[:1].isdigit())):
             types -= 1
-        elif word in ("JOIN", "STRAIGHT_JOIN") and before not in ("CROSS", "NATURAL"):
+        elif word in ("JOIN", "STRAIGHT_JOIN") and before not in ("CROSS", "NATURAL", "ARRAY"):
             joins += 1
         elif joins and word in ("ON", "USING"):
             joins -= 1
+        elif word == "(":
+            outside.append(joins)
+        elif word == ")" and outside:
+            joins = outside.pop()
+        elif word in ("UNION", "EXCEPT", "INTERSECT"):
+            joins = outside[-1] if outside else 0
         elif word == ";":
             types = joins = 0
         elif not queries:
