@@ -4,6 +4,7 @@ import inspect
 import json
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -22,7 +23,12 @@ AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown for
 
 
 def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
-    """Typer is slow to build commands, so with `arguments`, those under `lineage` are left out unless it is called."""
+    """Typer is slow to build commands. With `arguments`, one that they do not name gets only its name and help."""
+
+    def declare(parent: typer.Typer, name: str, help: str | None, command: Callable[[], Callable[..., None]]) -> None:
+        is_needed = arguments is None or name in arguments
+        parent.command(name, help=help, short_help=help)(command() if is_needed else lambda: None)
+
     app = typer.Typer(
         help="Table- and column-level lineage of SQL, dbt projects, notebooks, Fabric workspaces and Power BI models."
         " Every command reads --input, by default the current folder.",
@@ -43,11 +49,10 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
         if operation.function is diff:
             parameters.append(keyword("markdown", AsMarkdown, False))
         for parent in (app, group) if arguments is None or "lineage" in arguments else (app,):
-            declare = parent.command(operation.name, help=operation.help, short_help=operation.help)
-            declare(with_settings(_answering(operation), parameters))
+            declare(parent, operation.name, operation.help, partial(with_settings, _answering(operation), parameters))
     for command in (reports.export, reports.build, servers.serve, servers.mcp):
         own = [it for it in inspect.signature(command).parameters.values() if it.kind is it.KEYWORD_ONLY]
-        app.command(command.__name__, help=command.__doc__, short_help=command.__doc__)(with_settings(command, own))
+        declare(app, command.__name__, command.__doc__, partial(with_settings, command, own))
     return app
 
 
