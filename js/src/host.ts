@@ -22,6 +22,7 @@ export function useHostDark(): boolean {
     for (const element of [document.documentElement, document.body]) observer.observe(element, { attributes: true });
     const media = matchMedia(PREFERS_DARK);
     media.addEventListener("change", update);
+    update(); // A frame can learn its scheme between the first render and this effect.
     return () => {
       observer.disconnect();
       media.removeEventListener("change", update);
