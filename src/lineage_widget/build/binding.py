@@ -1,6 +1,6 @@
 """Bind the writes of one Unit, given the columns of the tables that they scan."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
@@ -122,15 +122,12 @@ class UnitBinder:
         rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
         origins = dict.fromkeys(chain.from_iterable([slot.value.inputs for slot in slots]))
         named = set().union(*[binder.named.get(at, ()) for at in used]) if ends.target and slots else set()
-        unused = _unused(named, [*origins, *rows], ends.reads)
-        only_rows = [origin for origin in rows if origin not in origins]
-        deciding = {table for table, _ in only_rows}
-        feeding = {(table, column.lower()) for table, column in origins if table in deciding} if deciding else ()
+        unused = sorted(one for one in _without(named, {*origins, *rows}) if one[1] != STAR and one[0] in ends.reads)
         step = Step(
             write.kind,
             ends.reads,
             (ends.target,) if ends.target else (),
-            tuple(f"{table}.{column}" for table, column in only_rows if (table, column.lower()) not in feeding),
+            tuple(f"{table}.{column}" for table, column in _without(rows, origins)),
             predicates(self._plan, used),
             ends.container,
             write.at.file or file,
@@ -167,11 +164,12 @@ class UnitBinder:
         return tuple(dict.fromkeys(one for one in origins if one in unlisted and one[1] != STAR)) if unlisted else ()
 
 
-def _unused(named: set[Origin], used: list[Origin], tables: Container[str]) -> list[Origin]:
-    if not (left := named.difference(used)):
-        return []
-    taken = {(table, column.lower()) for table, column in used}
-    return sorted(one for one in left if one[1] != STAR and one[0] in tables and (one[0], one[1].lower()) not in taken)
+def _without(origins: Iterable[Origin], others: Collection[Origin]) -> list[Origin]:
+    """Those that are not among the others in any letter case."""
+    left = [origin for origin in origins if origin not in others]
+    tables = {table for table, _ in left}
+    taken = {(table, column.lower()) for table, column in others if table in tables} if left else ()
+    return [(table, column) for table, column in left if (table, column.lower()) not in taken]
 
 
 def respelt(block: Block, spellings: Callable[[str], Mapping[str, str]]) -> Block:

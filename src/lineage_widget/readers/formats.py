@@ -154,7 +154,7 @@ def _by_name(file: InputFile) -> Unit | None:
     for pattern, row in _rows(name.rpartition(".")[2]):
         if pattern.match(name) and (not row.content or re.search(row.content, file.head)):
             arguments = (parsed_json(file.text), file.path, file.text) if row.accepts else (file,)
-            unit: Unit | None = _function(row.read)(*arguments)
+            unit: Unit | None = reader_named(row.read)(*arguments)
             if unit is not None:
                 return unit
     if file.suffix != ".json":
@@ -169,7 +169,7 @@ def _by_name(file: InputFile) -> Unit | None:
 
 
 def _by_start(file: InputFile) -> Unit | None:
-    units = (_function(row.read)(file) for row in FORMATS if row.content and re.search(row.content, file.head))
+    units = (reader_named(row.read)(file) for row in FORMATS if row.content and re.search(row.content, file.head))
     return next(filter(None, units), None)
 
 
@@ -182,7 +182,7 @@ def _by_content(file: InputFile) -> Unit:
 
 
 def _sql(file: InputFile) -> Unit:
-    unit: Unit = _function("sql_file:read_sql_file")(file)
+    unit: Unit = reader_named("sql_file:read_sql_file")(file)
     return unit
 
 
@@ -192,8 +192,8 @@ def _json(file: InputFile) -> Unit:
 
 def _document(document: object, path: str, text: str | None) -> Unit | None:
     for row in FORMATS:
-        if row.accepts and _function(row.accepts)(document):
-            unit: Unit = _function(row.read)(document, path, text)
+        if row.accepts and reader_named(row.accepts)(document):
+            unit: Unit = reader_named(row.read)(document, path, text)
             return unit
     return None
 
@@ -216,6 +216,6 @@ def _rows(suffix: str) -> list[tuple[re.Pattern[str], Format]]:
 
 
 @cache
-def _function(name: str) -> Any:
+def reader_named(name: str) -> Any:
     module, function = name.split(":")
     return getattr(import_module(f"lineage_widget.readers.{module}"), function)

@@ -1,18 +1,16 @@
 """Read the Pieces that a reader left for later."""
 
-from importlib import import_module
-
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import Diagnostic, Source
+from lineage_widget.readers.formats import reader_named
 from lineage_widget.unit import Piece, Unit
 
 
 def read_piece(piece: Piece) -> Unit:
     """This never raises, so a failure costs that piece alone."""
-    module, function = piece.read.split(":")
     try:
-        unit: Unit = getattr(import_module(f"lineage_widget.readers.{module}"), function)(piece.data)
+        unit: Unit = reader_named(piece.read)(piece.data)
     except Exception as error:
         message = f"Reading {piece.label} failed with {type(error).__name__}, which is worth reporting."
         return Unit(Source("", ""), warnings=(Diagnostic("reader-failed", message),))

@@ -52,9 +52,7 @@ def lower_expression(
         at = span.at
         text, refs = worded(span, walk.refs)
     else:
-        dialect = sqlglot_dialect(env.statement.context.dialect.name)
-        text = revealed(node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE)) if is_read else ""
-        at, text, refs = env.at(node), _scrubbed(text), unplaced(walk.refs)
+        at, text, refs = env.at(node), reworded(env, [node]) if is_read else "", unplaced(walk.refs)
     if not isinstance(node, _MAY_HAVE_FIELDS):
         return Expr(
             text, refs, at, walk.aggregates, (), effect != "copy" and isinstance(node, exp.Column | exp.Subquery)
@@ -79,6 +77,13 @@ def worded(span: Span, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
     if (hidden := _scrubbed(text)) != text:
         return hidden, unplaced(refs)
     return text, tuple([_placed(ref, shift) if ref.end else ref for ref in refs])
+
+
+def reworded(env: Env, nodes: Sequence[exp.Expr]) -> str:
+    """The nodes in sqlglot's wording, for where their own text cannot be found."""
+    dialect = sqlglot_dialect(env.statement.context.dialect.name)
+    texts = (node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for node in nodes)
+    return _scrubbed(revealed(" ".join(texts)))
 
 
 def _scrubbed(text: str) -> str:

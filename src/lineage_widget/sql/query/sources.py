@@ -6,9 +6,7 @@ from typing import Literal, TypeGuard
 
 from msgspec.structs import replace
 from sqlglot import exp
-from sqlglot.errors import ErrorLevel
 
-from lineage_widget.graph.secrets import Secrets
 from lineage_widget.plan.operators import (
     Alias,
     Condition,
@@ -21,14 +19,12 @@ from lineage_widget.plan.operators import (
     Star,
     copies,
 )
-from lineage_widget.sql.query.expressions import lower_expression
+from lineage_widget.sql.query.expressions import lower_expression, reworded
 from lineage_widget.sql.query.names import table_parts
 from lineage_widget.sql.query.pivots import lower_match, lower_pivots
 from lineage_widget.sql.query.table_functions import function_of, lower_function
 from lineage_widget.sql.statement import Env
-from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Unreadable
-from lineage_widget.sql.syntax.tokens import sqlglot_dialect
 
 _NAME_PARTS = {"this", "db", "catalog"}
 _MEMBERS = (exp.Table, exp.Subquery, exp.MatchRecognize)
@@ -48,9 +44,7 @@ def members(node: exp.Expr) -> Iterator[exp.Expr]:
 
 def row_clause(env: Env, parts: Sequence[exp.Expr]) -> Condition:
     """Such as `ORDER BY at DESC LIMIT 10`. Its columns are counted elsewhere."""
-    dialect = sqlglot_dialect(env.statement.context.dialect.name)
-    text = " ".join(part.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for part in parts)
-    return Condition(Expr(Secrets().hidden_in_sql(revealed(text))), "clause")
+    return Condition(Expr(reworded(env, parts)), "clause")
 
 
 def _joined(node: exp.Expr) -> list[exp.Expr]:
