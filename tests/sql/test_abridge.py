@@ -1,4 +1,4 @@
-"""Simple select items skip the parser. The parser's own answer is the referee."""
+"""Simple select items and imports skip the parser. The parser's own answer is the referee."""
 
 import random
 
@@ -52,7 +52,7 @@ def unit_of(sql, dialect):
 def assert_same(sql, dialect, monkeypatch):
     quick = unit_of(sql, dialect)
     with monkeypatch.context() as patch:
-        patch.setattr(parse, "abridged", lambda query: (query, {}))
+        patch.setattr(parse, "abridged", lambda query: None)
         whole = unit_of(sql, dialect)
     if any(warning.code == "unreadable-statement" for warning in whole.warnings):
         # The operators that were made before the failure differ, and no write uses them.
@@ -119,6 +119,28 @@ def test_commas_and_words_that_only_look_simple(dialect, sql, monkeypatch):
     assert_same(sql, dialect, monkeypatch)
 
 
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_random_imports_give_what_the_parser_gives(dialect, monkeypatch):
+    rng = random.Random(dialect)
+    tables = ["s", "Db.s", "x.db.\ns", "a", "B", "dual", "sys.dual", "live.s", "tmp", "only", "s WHERE k", *NAMES[5:]]
+    rests = ["SELECT * FROM a", "SELECT k FROM b UNION SELECT k FROM s", "SELECT (SELECT MAX(k) FROM a) AS m"]
+    rests += ["SELECT k FROM s LIMIT (SELECT k FROM a)", "(SELECT k FROM a)", "FROM a SELECT k"]
+    for _ in range(60):
+        ctes = [
+            f"{rng.choice(NAMES[:7])} AS (\nSELECT\n*\nFROM {rng.choice(tables)})" for _ in range(rng.randint(1, 3))
+        ]
+        start = rng.choice(["CREATE TABLE t AS", "INSERT INTO t", ""])
+        sql = f"CREATE TEMP TABLE tmp AS SELECT k FROM u;\n{start} WITH {', '.join(ctes)} {rng.choice(rests)}"
+        assert_same(sql, dialect, monkeypatch)
+
+
+def test_imports_are_kept_from_the_parser(monkeypatch):
+    seen = []
+    monkeypatch.setattr(parse, "abridged", lambda query: seen.append(abridge.abridged(query)) or seen[-1])
+    unit_of("WITH a AS (SELECT * FROM db.s), b AS (SELECT * FROM a) SELECT * FROM b", "ansi")
+    assert seen[0].query.words == ["SELECT", "*", "FROM", "B"]
+
+
 def test_items_of_one_form_are_parsed_once(monkeypatch):
     forms._form.cache_clear()
     seen = []
@@ -128,5 +150,5 @@ def test_items_of_one_form_are_parsed_once(monkeypatch):
         ("c", ["a", "b"]),
         ("f", ["d", "e"]),
     ]
-    assert len(seen[0][0]) == len(["SELECT", "run", "FROM", "s", "o"])
+    assert len(seen[0].query) == len(["SELECT", "run", "FROM", "s", "o"])
     assert forms._form.cache_info().misses == 1

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from lineage_widget.plan.operators import At, Item, Name, Project
 from lineage_widget.sql.context import Context, either
 from lineage_widget.sql.dialects import detect_dialect, dialect_named, traits
-from lineage_widget.sql.query.queries import lower_query, lower_rows
+from lineage_widget.sql.query.imports import lower_with_imports
+from lineage_widget.sql.query.queries import lower_rows
 from lineage_widget.sql.statement import Statement
 from lineage_widget.sql.statements import variables
 from lineage_widget.sql.statements.calls import Calls
@@ -145,7 +146,7 @@ class Script:
             self._depth -= 1
 
     def _statement(self, at: At) -> Statement:
-        return Statement(self.context, at, lower_query, lower_rows)
+        return Statement(self.context, at, lower_with_imports, lower_rows)
 
     def _pieces(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:

@@ -17,9 +17,10 @@ from lineage_widget.sql.dialects import traits
 from lineage_widget.sql.query.expressions import lower_expression, worded
 from lineage_widget.sql.query.names import MAYBE_NO_COLUMN
 from lineage_widget.sql.statement import Env, Statement
-from lineage_widget.sql.syntax.abridge import WORDS, Simple
+from lineage_widget.sql.syntax.abridge import WORDS
 from lineage_widget.sql.syntax.span import Span, Unreadable
 from lineage_widget.sql.syntax.tokens import sqlglot_dialect
+from lineage_widget.sql.syntax.wording import Simple
 from lineage_widget.unit import UnitBuilder
 
 

@@ -1,22 +1,22 @@
-"""Keep simple select items from the parser, which spends most of its time on them.
+"""Keep simple select items and imports from the parser, which spends most of its time on them.
 
 Each run of such items becomes one name, and each item is noted with its *form*: one character for each token, with
 all names, all numbers and all strings alike. `o.net + COALESCE(o.tax, 0) AS gross` and `x.a + COALESCE(y.b, 1) AS c`
 have one form, which `query/forms.py` parses once.
+
+An *import* is a CTE such as `orders AS (SELECT * FROM raw.orders)`. Those that open a query are left out of it.
 """
 
 import re
 from functools import lru_cache
 from itertools import repeat
+from operator import attrgetter
 
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.sql.syntax.span import Span
-from lineage_widget.sql.syntax.tokens import Tokens, made
-from lineage_widget.sql.syntax.wording import AFTER_ITEMS
-
-#: An item's form, and the position of its first token.
-Simple = tuple[str, int]
+from lineage_widget.sql.syntax.tokens import NAME, Tokens, made
+from lineage_widget.sql.syntax.wording import AFTER_ITEMS, Import, Simple, Wording
 
 #: No function here gives a name among its arguments a meaning of its own, as DATEDIFF does to `day`.
 _FUNCTIONS = """ABS AVG CAST CEIL COALESCE CONCAT COUNT DENSE_RANK FLOOR GREATEST IFNULL LAG LEAD LEAST LENGTH LOWER
@@ -42,8 +42,11 @@ _NAMED = re.compile(r"n(?:\.n)?|[^*D].*A[n\u0100-\u01ff]")
 _UNKNOWN = re.compile(r"[n0sE)][n0s]|[n0s]\(")
 #: A SELECT, a bracket that may hold a CTE or a table, and any other bracket.
 _LANDMARK = re.compile(r"S|(?<=[AFJ])(?<!DF)(\()|\(")
+_IMPORT = re.compile(r"nA\(S\*Fn(?:\.n){0,2}\)(?=,n|S)")
 _ENDS = AFTER_ITEMS | {","}
+_NO_TABLES = ("dual", "sysdummy1")
 _LONGEST_FORM = 60
+_TYPE = attrgetter("token_type")
 
 
 @lru_cache(maxsize=10_000)
@@ -51,14 +54,33 @@ def _is_simple(form: str) -> bool:
     return len(form) <= _LONGEST_FORM and bool(_NAMED.fullmatch(form)) and not _UNKNOWN.search(form)
 
 
-def abridged(query: Span) -> tuple[Span, dict[str, list[Simple]]]:
-    """The query for the parser, and the items that each new name stands for. Subqueries in expressions stay whole."""
+def _imports(form: str, tokens: list[Token]) -> tuple[list[Import], int]:
+    """Those after the WITH, and the position of the CTE or SELECT that follows them."""
+    imports, position = [], 1
+    while match := _IMPORT.match(form, position):
+        name, star, table = tokens[position].text, tokens[position + 4], tokens[position + 6 : match.end() - 1 : 2]
+        names = [name, *(token.text for token in table)]
+        if not all(map(str.isidentifier, names)) or names[-1].lower() in _NO_TABLES:
+            break
+        imports.append(Import(name, star, table))
+        position = match.end() + (form[match.end()] == ",")
+    return imports, position
+
+
+def abridged(query: Span) -> Wording | None:
+    """The query for the parser, with what was taken out of it. Subqueries in expressions stay whole."""
     text, offset = query.text, query.lo
-    tokens = query.tokens
-    form = "".join(map(_OF_WORDS.get, query.words, map(_OF_TYPES.get, text.types[offset : query.hi], repeat("?"))))
+    tokens, words = query.tokens, query.words
+    form = "".join(map(_OF_WORDS.get, words, map(_OF_TYPES.get, map(_TYPE, tokens), repeat("?"))))
     kept: list[Token] = []
+    kept_words: list[str] = []
     runs: dict[str, list[Simple]] = {}
     position = done = 0
+    imports, end = _imports(form, tokens) if query.word() == "WITH" else ([], 0)
+    if imports:
+        position = done = end
+        if form[end] != "S":
+            kept, kept_words = tokens[:1], words[:1]
     while landmark := _LANDMARK.search(form, position):
         position = landmark.end()
         if landmark[0] == "(":
@@ -70,6 +92,7 @@ def abridged(query: Span) -> tuple[Span, dict[str, list[Simple]]]:
                 if not run:
                     runs[name := f"\0{len(runs)}"] = run
                     kept += (*tokens[done:position], made(TokenType.IDENTIFIER, name, tokens[position]))
+                    kept_words += (*words[done:position], NAME)
                 run.append((item[0], offset + position))
                 position = done = item.end()
             else:
@@ -77,4 +100,7 @@ def abridged(query: Span) -> tuple[Span, dict[str, list[Simple]]]:
             if not form.startswith(",", position):
                 break
             position += 1
-    return (Span(Tokens(text.source, kept + tokens[done:], text.at)) if runs else query), runs
+    if not done:
+        return None
+    short = Tokens(text.source, kept + tokens[done:], text.at, kept_words + words[done:])
+    return Wording(Span(short), text, runs, imports)

@@ -28,7 +28,7 @@ _GLUE = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")":
 
 
 def parse(context: Context, *pieces: Span | str, abridge: bool = False) -> tuple[exp.Expr, Wording]:
-    """The tree of the query that spans and keywords make together. With `abridge`, it may lack simple items."""
+    """The tree of the query that spans and keywords make together. With `abridge`, it may lack its simple parts."""
     first = next((piece for piece in pieces if isinstance(piece, Span) and piece), None)
     if first is None:
         raise Unreadable("it ends too early")
@@ -62,21 +62,20 @@ def _type_depth(span: Span) -> int:
     text, deepest = span.text, 0
     ends: list[int] = []
     for index in range(span.lo, span.hi - 1):
-        if text.words[index + 1] == "(" and text.types[index] in Parser.TYPE_TOKENS:
+        if text.words[index + 1] == "(" and text.tokens[index].token_type in Parser.TYPE_TOKENS:
             ends = [*(end for end in ends if end > index), text.partner.get(index + 1, index)]
             deepest = max(deepest, len(ends))
     return deepest
 
 
 def _abridged(dialect: str, text: Span) -> tuple[exp.Expr, Wording] | None:
-    short, runs = abridged(text)
+    if (wording := abridged(text)) is None:
+        return None
     try:
-        tree = _parsed(dialect, short) if runs else None
+        tree = _parsed(dialect, wording.query)
     except Unreadable:
         return None
-    if tree is None:
-        return None
-    wording = Wording(short, text.text, runs)
+    runs = wording.runs
     # What looked like items may be none, as in `ARRAY<STRUCT<a, b, c>>[]`.
     items = (item for select in tree.find_all(exp.Select) for item in select.expressions)
     return (tree, wording) if len([*islice(filter(wording.run, items), len(runs))]) == len(runs) else None

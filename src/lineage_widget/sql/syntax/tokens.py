@@ -3,9 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, compress, count, pairwise
-from operator import attrgetter
 from threading import get_ident
 
 from sqlglot.dialects.dialect import Dialect
@@ -21,7 +20,7 @@ from lineage_widget.sql.syntax.placeholders import disguised
 STRING, NAME = "'", '"'
 _FIXED_WORDS = {kind: STRING for kind in TokenType if kind.name.endswith("STRING")} | {TokenType.IDENTIFIER: NAME}
 _CLOSERS = {")": "(", "]": "[", "}": "{", "END": "CASE"}
-_STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), ";", "."})
+_STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), ";"})
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
 #: Lines meant for sqlcmd, SQL*Plus, psql or BTEQ. Their free text may hold a lone quote.
 _CLIENT_LINES = {
@@ -33,7 +32,6 @@ _CLIENT_LINES = {
 _INLINE_ROWS = re.compile(r"(?<=FROM stdin;).*?(?:^\\\.|\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _ORACLE_QUOTE = re.compile(r"\bq'(?:\[(.*?)\]|\{(.*?)\}|\((.*?)\)|<(.*?)>|([!#|~])(.*?)\5)'", re.DOTALL | re.IGNORECASE)
 _STAGE = re.compile(r"@[^\s,;()]+")
-_TYPE, _TEXT = attrgetter("token_type"), attrgetter("text")
 _MOST_REPAIRS = 20
 #: So few tokens cannot nest deeply enough to overflow a stack.
 _SHORT = 1000
@@ -72,46 +70,67 @@ def made(kind: TokenType, text: str, first: Token, last: Token | None = None) ->
 class Tokens:
     """Tokens with their upper-cased `words`, and the `partner` of each bracket, CASE and END."""
 
-    def __init__(self, source: str, tokens: list[Token], at: Callable[[int], At]) -> None:
+    def __init__(
+        self, source: str, tokens: list[Token], at: Callable[[int], At], words: list[str] | None = None
+    ) -> None:
+        """`words` are for tokens that have been through here before."""
         self.source = source
         self.tokens = tokens
         #: The position of a character of `source`.
         self.at = at
-        self.types: list[TokenType] = list(map(_TYPE, tokens))
-        self.words: list[str] = list(map(_FIXED_WORDS.get, self.types, map(str.upper, map(_TEXT, tokens))))
-        words = self.words
+        self.words = words = words or _words(tokens)
         self.partner: dict[int, int] = {}
-        self.deepest = 0
-        open_ones: list[int] = []
-        for index in list(compress(count(), map(_STRUCTURE.__contains__, words))):
-            word = words[index]
-            if word == ".":
-                if index + 1 < len(words) and words[index + 1].isidentifier():
-                    words[index + 1] = NAME
-            elif word == ";":
-                open_ones.clear()
-            elif word in _CLOSERS:
-                while word != "END" and open_ones and words[open_ones[-1]] == "CASE":
-                    open_ones.pop()
-                if open_ones and words[open_ones[-1]] == _CLOSERS[word]:
-                    self.partner[index] = opener = open_ones.pop()
-                    self.partner[opener] = index
-            elif word != NAME and (word != "CASE" or words[index - 1] != "END"):
-                open_ones.append(index)
-                self.deepest = max(self.deepest, len(open_ones))
+        #: Whether some round bracket has no partner.
+        self.has_lone_bracket = False
+        self.deepest = self._pair()
         if (
             len(words) > _SHORT
             and sum(map(words.count, ("<", "JOIN", "STRAIGHT_JOIN", "FROM", "SUMMARIZE"))) > _SHORT // 5
         ):
             self.deepest = max(self.deepest, _unbracketed_depth(words))
 
-    @cached_property
-    def has_lone_bracket(self) -> bool:
-        paired = list(map(self.words.__getitem__, self.partner)).count("(")
-        return not self.words.count("(") == self.words.count(")") == paired
+    def _pair(self) -> int:
+        """Find the partners, and say how deep they nest."""
+        words, partner = self.words, self.partner
+        open_ones: list[int] = []
+        deepest = lone = 0
+        for index in compress(count(), map(_STRUCTURE.__contains__, words)):
+            word = words[index]
+            if word == ";":
+                open_ones.clear()
+            elif word in _CLOSERS:
+                while word != "END" and open_ones and words[open_ones[-1]] == "CASE":
+                    open_ones.pop()
+                if open_ones and words[open_ones[-1]] == _CLOSERS[word]:
+                    partner[index] = opener = open_ones.pop()
+                    partner[opener] = index
+                    lone -= word == ")"
+                else:
+                    lone += word == ")"
+            elif word != "CASE" or words[index - 1] != "END":
+                open_ones.append(index)
+                lone += word == "("
+                if len(open_ones) > deepest:
+                    deepest = len(open_ones)
+        self.has_lone_bracket = lone > 0
+        return deepest
 
     def starts_line(self, index: int) -> bool:
         return index == 0 or "\n" in self.source[self.tokens[index - 1].end : self.tokens[index].start]
+
+
+def _words(tokens: list[Token]) -> list[str]:
+    words, last = [], ""
+    for token in tokens:
+        kind = token.token_type
+        if kind in _FIXED_WORDS:
+            last = _FIXED_WORDS[kind]
+        elif last == "." and token.text.isidentifier():
+            last = NAME
+        else:
+            last = token.text.upper()
+        words.append(last)
+    return words
 
 
 def _unbracketed_depth(words: list[str]) -> int:

@@ -4,8 +4,10 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
+from typing import NamedTuple
 
 from sqlglot import exp
+from sqlglot.tokenizer_core import Token
 
 from lineage_widget.plan.operators import At
 from lineage_widget.sql.syntax.span import Span
@@ -20,6 +22,16 @@ AFTER_ITEMS = _CLAUSES | {"FROM", "INTO"}
 _AFTER_PREDICATE = _CLAUSES | {
     "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "OUTER", "ASOF", "SEMI", "ANTI", "ON", "PIVOT", ",",
 }  # fmt: skip
+#: A simple item's form, and the position of its first token.
+Simple = tuple[str, int]
+
+
+class Import(NamedTuple):
+    """`name AS (SELECT * FROM table)`."""
+
+    name: str
+    star: Token
+    table: list[Token]
 
 
 def start_of(node: exp.Expr) -> int | None:
@@ -43,11 +55,14 @@ def _first_start(nodes: Sequence[exp.Expr]) -> int | None:
 class Wording:
     """Finds the tokens of select items and predicates in one parsed query."""
 
-    def __init__(self, query: Span, whole: Tokens, runs: Mapping[str, list[tuple[str, int]]]) -> None:
-        """In `query`, each name of `runs` stands for simple items, whose tokens are in `whole`."""
+    def __init__(
+        self, query: Span, whole: Tokens, runs: Mapping[str, list[Simple]], imports: Sequence[Import] = ()
+    ) -> None:
+        """`query` lacks the `imports`, and each name of `runs` stands for simple items, whose tokens are in `whole`."""
         self.query = query
         self.whole = whole
         self.runs = runs
+        self.imports = imports
 
     @cached_property
     def has_columns(self) -> bool:
@@ -61,7 +76,7 @@ class Wording:
     def offset(self, node: exp.Expr) -> int:
         return next((start for inner in node.dfs() if (start := start_of(inner)) is not None), 0)
 
-    def run(self, item: exp.Expr) -> list[tuple[str, int]] | None:
+    def run(self, item: exp.Expr) -> list[Simple] | None:
         """The simple items that a select item stands for."""
         return self.runs.get(item.name) if self.runs and type(item) is exp.Column else None
 
