@@ -193,7 +193,7 @@ def test_a_cache_that_cannot_be_written(folder, work, monkeypatch, pragma):
         return database
 
     monkeypatch.setattr(sqlite3, "connect", limited)
-    (folder / "s.sql").write_text(f"CREATE TABLE s ({', '.join(f'c{n} INT' for n in range(300))})")
+    (folder / "s.sql").write_text(f"CREATE TABLE s ({', '.join(f'c{n} INT' for n in range(3000))})")
     assert everything(lw.load(folder)) == everything(lw.load(folder, cache=False))
     work()
     lw.load(folder)

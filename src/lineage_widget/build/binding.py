@@ -12,10 +12,10 @@ from lineage_widget.graph.deferred import Deferred
 from lineage_widget.graph.model import STAR, Block, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.graph.packed_edges import Packed, PackedEdges
 from lineage_widget.plan.binder import Binder, TooWide
-from lineage_widget.plan.blocks import clauses, diagnostics, one_per_name, predicates, written
+from lineage_widget.plan.blocks import clauses, diagnostics, output_slots, predicates, written
 from lineage_widget.plan.operators import Plan, Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.relations import Shape, Slot, named_shape, visible
+from lineage_widget.plan.relations import Shape, Slot, named_shape
 from lineage_widget.plan.values import Origin
 from lineage_widget.unit import Write
 
@@ -107,17 +107,19 @@ class UnitBinder:
     def bind(self, position: int, ends: Ends) -> Result:
         write, file, binder = self._writes[position], self._file, self._binder
         slots: list[Slot] = []
+        via: tuple[str, ...] = ()
         failures = []
         try:
             binder.bind(self._needed[position])
-            slots = one_per_name(visible(binder.relations[write.op])) if write.columns != "none" else []
+            if write.columns != "none":
+                slots, via = output_slots(binder.relations[write.op])
         except TooWide as error:
             message = f"Cannot trace this step's columns: {error}. Its tables are kept."
             failures.append(Diagnostic("unreadable-statement", message, write.at.file or file, write.at.line or None))
         except Exception as error:
             message = f"Tracing this step's columns failed with {type(error).__name__}, which is worth reporting."
             failures.append(Diagnostic("reader-failed", message, write.at.file or file, write.at.line or None))
-        edges, outputs = written(ends.target, slots, file, write.at) if ends.target else ([], [])
+        edges, outputs = written(ends.target, slots, via, file, write.at) if ends.target else ([], [])
         used = self._reach.used([write.op])
         rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
         origins = dict.fromkeys(chain.from_iterable([slot.value.inputs for slot in slots]))

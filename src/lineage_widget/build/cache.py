@@ -19,6 +19,8 @@ _FILE = "cache.sqlite"
 #: How long to wait for another process's write before doing without the cache.
 _PATIENCE_SECONDS = 1.0
 _BATCH = 500
+#: Writing as it goes leaves little for the end, when the workers have nothing to do.
+_UNWRITTEN_BYTES = 1 << 22
 _DAY = 86_400
 
 
@@ -98,7 +100,7 @@ class Cache:
         if self.enabled and len(data) < MOST_BYTES // 4:
             self._new.append((key, self._today, zlib.crc32(data, zlib.crc32(key)), data))
             self._new_bytes += len(data)
-            if self._new_bytes > 1 << 24:
+            if self._new_bytes > _UNWRITTEN_BYTES:
                 self._write()
 
     def _rows(self, keys: list[bytes]) -> list[tuple[object, object, object, object]]:
@@ -160,7 +162,7 @@ class Cache:
             self._database.execute("PRAGMA synchronous = OFF")
             if not self._database.execute("SELECT name FROM sqlite_master").fetchall():
                 self._database.executescript(
-                    "PRAGMA auto_vacuum = FULL;"
+                    "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL;"
                     "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, used INT, checksum INT, data BLOB)"
                 )
         return self._database

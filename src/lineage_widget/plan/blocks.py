@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from lineage_widget.graph.model import CONCEALMENT, STAR, STRENGTH, ColumnEdge, Diagnostic, Output, Transform
 from lineage_widget.plan.operators import Alias, At, Filter, Join, Plan, Project, Scan, Union
-from lineage_widget.plan.relations import Slot
+from lineage_widget.plan.relations import Relation, Slot, visible
 from lineage_widget.plan.scope import Doubts
-from lineage_widget.plan.values import AGGREGATE, CONSTANT, COPY, DERIVED, NOTHING, UNKNOWN, guessed, merge
+from lineage_widget.plan.values import AGGREGATE, CONSTANT, COPY, DERIVED, NOTHING, UNKNOWN, guessed, joined_via, merge
 
 _TRANSFORMS: dict[int, Transform] = {
     CONSTANT: "constant",
@@ -16,16 +18,22 @@ _TRANSFORMS: dict[int, Transform] = {
     AGGREGATE: "aggregate",
 }
 _EXPOSURES = list(CONCEALMENT)
+_NO_NAMES: frozenset[str] = frozenset()
 _LISTED_NAMES = 8
 
 
-def one_per_name(slots: Sequence[Slot]) -> list[Slot]:
+def output_slots(relation: Relation) -> tuple[list[Slot], tuple[str, ...]]:
+    """The columns that a write gives its table, and the CTEs that all of them have yet to pass."""
+    via = relation[0].via if len(relation) == 1 else ()
+    slots = visible((replace(relation[0], via=()),) if via else relation)
+    return (slots if len({slot.name.lower() for slot in slots}) == len(slots) else _one_per_name(slots)), via
+
+
+def _one_per_name(slots: Sequence[Slot]) -> list[Slot]:
     """A table has each name once. Where two tables both give `*`, either may supply any one column."""
     groups: dict[str, list[Slot]] = {}
     for slot in slots:
         groups.setdefault(slot.name.lower(), []).append(slot)
-    if len(groups) == len(slots):
-        return list(slots)
     merged = []
     for first, *others in groups.values():
         value = merge([slot.value for slot in (first, *others)])
@@ -34,20 +42,24 @@ def one_per_name(slots: Sequence[Slot]) -> list[Slot]:
     return merged
 
 
-def written(target: str, slots: Sequence[Slot], file: str, at: At) -> tuple[list[ColumnEdge], list[Output]]:
+def written(
+    target: str, slots: Sequence[Slot], via: tuple[str, ...], file: str, at: At
+) -> tuple[list[ColumnEdge], list[Output]]:
     edges, outputs = [], []
+    routes: dict[tuple[str, ...], tuple[str, ...]] = {}
     for slot in slots:
         name, value = slot.name, slot.value
         if value.effect == NOTHING or (name == STAR and not value.inputs):
             continue
-        key = name.lower()
-        named = frozenset(other.name.lower() for other in slots if other is not slot) if name == STAR else frozenset()
+        named = frozenset(other.name.lower() for other in slots if other is not slot) if name == STAR else _NO_NAMES
         strongest = "star" if value.effect == COPY and value.inputs else _TRANSFORMS[value.effect]
         for (table, column), hop in value.inputs.items():
-            transform = _TRANSFORMS[hop.effect]
-            if hop.effect == COPY:
-                transform = "star" if STAR in (column, name) else "direct" if column.lower() == key else "renamed"
-            if STRENGTH[transform] > STRENGTH[strongest]:
+            is_star = STAR in (column, name)
+            if hop.effect != COPY:
+                transform = _TRANSFORMS[hop.effect]
+            else:
+                transform = "star" if is_star else "direct" if column.lower() == name.lower() else "renamed"
+            if transform != strongest and STRENGTH[transform] > STRENGTH[strongest]:
                 strongest = transform
             where = hop.at if hop.at.line else at
             edges.append(
@@ -59,12 +71,12 @@ def written(target: str, slots: Sequence[Slot], file: str, at: At) -> tuple[list
                     transform,
                     hop.text or column,
                     hop.ambiguous,
-                    hop.via,
+                    routes.get(hop.via) or routes.setdefault(hop.via, joined_via(hop.via, via)),
                     where.file or file,
                     where.line or None,
                     where.cell or None,
                     _EXPOSURES[hop.concealment],
-                    tuple(sorted(hop.excluded | named)) if STAR in (column, name) else (),
+                    tuple(sorted(hop.excluded | named)) if is_star else (),
                 )
             )
         outputs.append(Output(target, name, strongest, value.formula, value.at.line or at.line or None))

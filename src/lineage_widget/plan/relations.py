@@ -1,13 +1,13 @@
 """The columns that an operator gives, and how to find one by name."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import attrgetter
 
 from msgspec import Struct
 
 from lineage_widget.graph.model import STAR, Column
-from lineage_widget.plan.values import PLAIN, Hop, Origin, Value, named, through, without
+from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value, named, through, without
 
 _HIDDEN = attrgetter("hidden")
 
@@ -101,7 +101,7 @@ def listed(relation: Relation, name: str) -> list[Value]:
     ]
 
 
-def only_listed(relation: Relation, parts: tuple[str, ...]) -> Value | None:
+def only_listed(relation: Relation, parts: tuple[str, ...]) -> Routed | None:
     """The usual case, found quickly: `a` or `t.a` is a known column, and of one table only."""
     found, key, table = None, parts[-1].lower(), parts[0].lower() if len(parts) > 1 else None
     for part in relation if key != STAR else ():
@@ -110,7 +110,8 @@ def only_listed(relation: Relation, parts: tuple[str, ...]) -> Value | None:
             if part.masked or len(slots) > 1 or (slots and found) or (table is not None and not slots):
                 return None
             if slots:
-                found = through(slots[0].value, part.via)
+                value = slots[0].value
+                found = (through(value, part.via), ()) if value.fields else (value, part.via)
     return found
 
 
@@ -140,4 +141,6 @@ def all_slots(relation: Relation) -> list[Slot]:
 
 
 def visible(relation: Relation) -> list[Slot]:
-    return [slot for slot in all_slots(relation) if not slot.hidden]
+    if len(relation) == 1 and not (relation[0].via or relation[0].masked or relation[0].shape.rests):
+        return [*filterfalse(_HIDDEN, relation[0].shape.slots)]
+    return [*filterfalse(_HIDDEN, all_slots(relation))]

@@ -21,9 +21,11 @@ from lineage_widget.plan.values import (
     Origin,
     Value,
     guessed,
+    joined_via,
     merge,
     merge_hops,
     raised,
+    through,
 )
 
 #: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
@@ -68,14 +70,17 @@ class Scope:
         refs = expr.refs
         self._at = expr.at
         if len(refs) == 1 and refs[0].effect == "copy" and not expr.fields and not expr.aggregate:
-            value, is_part = self._find(refs[0], copying=True)
+            value, via, is_part = self._find(refs[0], copying=True)
             if not is_part:
-                return _copied(value, expr, renames=bool(refs[0].parts) and name != refs[0].parts[-1])
-            found = [value]
+                return _copied(value, via, expr, bool(refs[0].parts) and name != refs[0].parts[-1])
+            found, routes = [value], [via]
         else:
-            found = [self._find(ref)[0] for ref in refs]
+            found, routes = [], []
+            for value, via, _ in map(self._find, refs):
+                found.append(value)
+                routes.append(via)
         text = _with_formulas(expr, found) if any(map(_FORMULA, found)) else expr.text
-        value = _computed(expr, found, text)
+        value = _computed(expr, found, routes, text)
         if expr.fields:
             fields = {item.name.lower(): (item.name, self.evaluate(item.expr)) for item in expr.fields}
             return Value(value.inputs, value.effect, text, expr.at, fields)
@@ -90,7 +95,7 @@ class Scope:
 
     def struct_slots(self, parts: tuple[str, ...]) -> list[Slot]:
         """The fields of `s.*`, where `s` is a struct."""
-        value, _ = self._find(Ref(parts))
+        value = self._value(Ref(parts))
         if value.fields:
             return [Slot(name, field) for name, field in value.fields.values()]
         return [Slot(STAR, raised(value, DERIVED), loose=True)]
@@ -103,30 +108,33 @@ class Scope:
         self.doubts.ambiguous.setdefault(name, (self._at, _tables(candidates)))
         return guessed(merge(candidates))
 
-    def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, bool]:
-        """The value, and whether the reference takes only a part of it."""
+    def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, tuple[str, ...], bool]:
+        """The `Routed` value, and whether the reference takes only a part of it."""
         parts = ref.parts
         is_plain = ref.op is None and 0 < len(parts) <= 2 and not ref.rival
         if is_plain and (plain := only_listed(self.relations[0], parts)):
-            return plain, False
+            return plain[0], plain[1], False
         if ref.rival and any(listed(relation, ref.rival) for relation in self.relations):
             return self._find(Ref((ref.rival,)))
         if not parts:
-            return NO_ROWS, True
+            return NO_ROWS, (), True
         relations = self.relations if ref.op is None else (self.bound[ref.op],)
         if parts[-1] == STAR:
-            return self._whole_row(relations, parts[:-1]), False
+            return self._whole_row(relations, parts[:-1]), (), False
         if ref.optional and parts[-1].lower() not in self.aliases and not _may_have(relations, parts[-1]):
-            return Value({}, CONSTANT), False
+            return Value({}, CONSTANT), (), False
         value, used = self._column(relations, parts, ref.op is None, copying)
         for position, name in enumerate(parts[used:], used):
             if not value.fields or name.lower() not in value.fields:
                 # A field of `explode(x) AS s` reads `explode(x).field`.
                 start = [value.formula] if value.formula and _ONE_TERM.fullmatch(value.formula) else parts[:position]
                 formula = ".".join([*start, *parts[position:]]) if value.effect > COPY else None
-                return raised(Value(value.inputs, value.effect, formula), DERIVED), True
+                return raised(Value(value.inputs, value.effect, formula), DERIVED), (), True
             value = value.fields[name.lower()][1]
-        return value, False
+        return value, (), False
+
+    def _value(self, ref: Ref) -> Value:
+        return through(*self._find(ref)[:2])
 
     def _whole_row(self, relations: Sequence[Relation], qualifier: tuple[str, ...]) -> Value:
         key = tuple(part.lower() for part in qualifier)
@@ -138,7 +146,7 @@ class Scope:
                 row = merge([slot.value for slot in slots])
                 fields = {slot.name.lower(): (slot.name, slot.value) for slot in slots}
                 return Value(row.inputs, row.effect, None, row.at, None if STAR in fields else fields)
-        return self._find(Ref(qualifier))[0] if qualifier else NO_ROWS
+        return self._value(Ref(qualifier)) if qualifier else NO_ROWS
 
     def _column(
         self, relations: Sequence[Relation], parts: tuple[str, ...], own: bool, copying: bool
@@ -198,20 +206,21 @@ class Scope:
         return guessed(merge(found)) if len(_tables(found)) > 1 else found[0]
 
 
-def _copied(value: Value, expr: Expr, renames: bool) -> Value:
+def _copied(value: Value, via: tuple[str, ...], expr: Expr, renames: bool) -> Value:
     """A copy keeps the formula and line that computed the value. A plain column takes those of its first mention."""
     inputs = {}
     for origin, hop in value.inputs.items():
-        if hop.text is None or (renames and hop.effect == COPY):
-            hop = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text or expr.text, expr.at, hop.via, hop.excluded)
-        inputs[origin] = hop
+        is_new = hop.text is None or (renames and hop.effect == COPY)
+        text, at = (hop.text or expr.text, expr.at) if is_new else (hop.text, hop.at)
+        route = joined_via(hop.via, via) if hop.via else via
+        inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, text, at, route, hop.excluded)
     return Value(inputs, value.effect, value.formula, value.at, value.fields)
 
 
-def _computed(expr: Expr, found: Sequence[Value], text: str) -> Value:
+def _computed(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]], text: str) -> Value:
     inputs: dict[Origin, Hop] = {}
     strongest = AGGREGATE if expr.aggregate else CONSTANT
-    for ref, value in zip(expr.refs, found, strict=True):
+    for ref, value, via in zip(expr.refs, found, routes, strict=True):
         effect, concealment = EFFECTS[ref.effect], CONCEALMENT[ref.exposure]
         if value.inputs:
             strongest = max(strongest, effect, value.effect)
@@ -226,7 +235,7 @@ def _computed(expr: Expr, found: Sequence[Value], text: str) -> Value:
                 old.ambiguous,
                 _with_formulas(expr, found, {id(value): old.text}) if is_branch else text,
                 expr.at,
-                old.via,
+                joined_via(old.via, via) if old.via else via,
                 old.excluded,
             )
             known = inputs.get(origin)

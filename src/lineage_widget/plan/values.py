@@ -48,6 +48,8 @@ class Value(Struct, gc=False):
     fields: "dict[str, tuple[str, Value]] | None" = None
 
 
+#: A value, and the CTEs that it has yet to pass `through`. Whoever makes new hops from it adds them on the way.
+Routed = tuple[Value, tuple[str, ...]]
 _EFFECT, _FORMULA, _FIELDS = map(attrgetter, ("effect", "formula", "fields"))
 PLAIN: Final = Hop()
 NO_ROWS: Final = Value({}, NOTHING)

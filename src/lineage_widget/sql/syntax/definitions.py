@@ -28,6 +28,7 @@ _AFTER_TYPE = (
     "NOT", "NULL", "DEFAULT", "COMMENT", "COLLATE", "REFERENCES", "UNIQUE", "CHECK", "AS", "OPTIONS", "ENCODE", "MASK",
     "MASKED", "MASKING", "TAG", "DISTKEY", "SORTKEY", "SPARSE", *_CONSTRAINTS, *_GENERATED,
 )  # fmt: skip
+_NO_NAMES = frozenset({"LIKE", *_CONSTRAINTS, *_MAYBE_CONSTRAINTS})
 
 
 @dataclass
@@ -49,7 +50,7 @@ def _entries(span: Span) -> list[Span]:
         elif word in (">", ">>") and depth:
             depth -= len(word)
         elif word == "," and depth <= 0:
-            entries.append(span[start:position])
+            entries.append(Span(span.text, span.lo + start, span.lo + position))
             start = position + 1
     return [entry for entry in (*entries, span[start:]) if entry]
 
@@ -89,7 +90,9 @@ def read_definitions(span: Span) -> Definitions:
     found = Definitions()
     keys: list[str] = []
     for entry in _entries(span):
-        if entry.word() == "LIKE":
+        if column := _plain_column(entry):
+            found.columns.append(column)
+        elif entry.word() == "LIKE":
             found.like = entry[1:]
         elif _is_constraint(entry):
             keys += key_columns(entry)
@@ -97,14 +100,22 @@ def read_definitions(span: Span) -> Definitions:
                 found.drops.append(entry[entry.find(("(",)) :].take_brackets() or entry)
         elif is_name(entry.word()) or entry.word() == STRING:
             found.columns.append(_column(entry, found))
-    found.columns = [replace(c, primary_key=True) if c.name.lower() in keys else c for c in found.columns]
+    if keys:
+        found.columns = [replace(c, primary_key=True) if c.name.lower() in keys else c for c in found.columns]
     return found
+
+
+def _plain_column(entry: Span) -> Column | None:
+    """A name and a type of one word, as most are."""
+    if entry.hi - entry.lo != 2:
+        return None
+    name, kind = entry.words
+    is_plain = name not in _NO_NAMES and kind not in _AFTER_TYPE and (is_name(name) or name == STRING)
+    return Column(entry.value(), entry.value(1)) if is_plain else None
 
 
 def _column(entry: Span, found: Definitions) -> Column:
     name, rest = entry.value(), entry[1:]
-    if len(rest) == 1 and rest.word() not in _AFTER_TYPE:
-        return Column(name, rest.value())
     kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""
     formula = rest[rest.find(("AS",)) + 1 :].take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")
     if formula and formula.word() not in ("IDENTITY", "ROW"):
