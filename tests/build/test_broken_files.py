@@ -162,6 +162,12 @@ def test_half_a_surrogate_pair_can_be_saved(tmp_path):
     assert [node.id for node in lw.load(tmp_path / "out.json").nodes()] == ["a\ufffd", "b\U0001f600", r"c\ud83d"]
 
 
+def test_half_a_surrogate_pair_in_code_or_an_argument_costs_nothing(tmp_path):
+    written(tmp_path, {"n.py": '# Databricks notebook source\nspark.table("a\\ud800").write.saveAsTable("b")'})
+    lineage = lw.load(tmp_path) | lw.from_sql('CREATE TABLE t AS SELECT k FROM "${x}"', params={"x": "s\ud800"})
+    assert [(edge.source, edge.target) for edge in lineage.edges()] == [("s\ufffd", "t"), ("a\ufffd", "b")]
+
+
 def test_sql_that_nests_without_brackets_leaves_the_interpreter_alive():
     code = """import lineage_widget as lw
 for text in ("select cast(a as " + "array<" * 20000 + ") from t", "select a from t" + " join u" * 20000, "from " * 20000):

@@ -220,10 +220,10 @@ os._exit(9)"""
 
 
 def test_it_is_bounded_private_and_can_be_cleared(folder, store, monkeypatch, capsys):
-    monkeypatch.setattr(cache, "MOST_BYTES", 60_000)
+    monkeypatch.setattr(cache, "MOST_BYTES", 240_000)
     for number in range(40):
         lw.load(folder, params={"n": number})
-    assert 20_000 < store.stat().st_size <= 64_000
+    assert 80_000 < store.stat().st_size <= 240_000
     if sys.platform != "win32":
         assert (store.stat().st_mode & 0o777, store.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     with pytest.raises(SystemExit) as stop:

@@ -52,8 +52,20 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     def block(self) -> Block:
         if self.edges is None:
             return Block(self.step, *(self.unpacked or ((), ())), self.row_columns, self.unused_columns)
-        outputs = Deferred(self.outputs, self.output_count, _decode_outputs)
+        outputs = PackedOutputs(self)
         return Block(self.step, PackedEdges(self.edges), outputs, self.row_columns, self.unused_columns)
+
+
+class PackedOutputs(Deferred[Output]):
+    __slots__ = ("_names", "_transforms")
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result.outputs, result.output_count, _decode_outputs)
+        self._names, self._transforms = result.names, result.transforms
+
+    def transforms(self) -> dict[str, Transform]:
+        """By lower-cased name, without decoding anything."""
+        return {name.lower(): one for name, one in zip(self._names, self._transforms, strict=True) if one}
 
 
 class Table(Struct, frozen=True, array_like=True, gc=False):

@@ -13,10 +13,10 @@ from lineage_widget.build.inputs import SCHEMA, Entry, Inputs, distinct_units
 from lineage_widget.build.merge import merge_columns, merge_declarations
 from lineage_widget.build.nodes import finished_nodes, undeclared
 from lineage_widget.build.observed import with_names_completed, with_observed_joined
-from lineage_widget.build.packing import outline, outlined
+from lineage_widget.build.packing import encodable, outline, outlined
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
-from lineage_widget.build.schedule import Bound, bind_units
+from lineage_widget.build.schedule import bind_units
 from lineage_widget.build.steps import distinct_blocks, edge_kind, resolved_block, step_flows, without_nodes
 from lineage_widget.build.table_columns import Declared
 from lineage_widget.build.terms import defining_edges, term_entries
@@ -44,7 +44,8 @@ def link(inputs: Inputs) -> Graph:
 class _Linker:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
-        self.entries = _wanted([*with_tables_joined(with_items_once(inputs.entries)), *term_entries(inputs.configs)])
+        given = [Entry(encodable(entry.unit), entry.location, entry.path) for entry in inputs.entries]
+        self.entries = _wanted([*with_tables_joined(with_items_once(given)), *term_entries(inputs.configs)])
         units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans)
         #: For each Unit, the position of the one that stands for its file. A part follows its whole.
         self.wholes: list[int] = []
@@ -69,8 +70,6 @@ class _Linker:
         #: The file that makes each node.
         self.paths: dict[str, str] = {}
         self.declarations: dict[str, Declaration] = {}
-        #: What binding gave, before the blocks were joined and filtered.
-        self.bound = Bound([], [], {}, {})
 
     def graph(self) -> Graph:
         self.declare()
@@ -88,7 +87,7 @@ class _Linker:
         steps = [block for _, block in owned]
         flows = list(step_flows(steps))
         pairs = [*((source, target) for source, target, _ in flows), *((one[1], one[2]) for one in links)]
-        nodes = finished_nodes(kept, self.paths, steps, pairs, self.rules, self.bound.results)
+        nodes = finished_nodes(kept, self.paths, steps, pairs, self.rules)
 
         edges: list[tuple[int, Edge]] = []
         for source, target, position in flows:
@@ -133,7 +132,7 @@ class _Linker:
         if any(unit.writes for unit in self.units):
             shapes = {node: Declared(one.columns, one.complete) for node, one in self.declarations.items()}
             with Cache(self.inputs.cached) as cache:
-                result = self.bound = bind_units(self.units, self.resolve, shapes, cache, self.inputs.progress)
+                result = bind_units(self.units, self.resolve, shapes, cache, self.inputs.progress)
             bound = result.blocks
             for own, more in zip(self.warnings, result.warnings, strict=True):
                 own += more

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from operator import itemgetter
 from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from lineage_widget.build.binding import Result
+from lineage_widget.build.binding import PackedOutputs
 from lineage_widget.build.layers import KIND_LAYERS, conventional_layer, positional_layers
 from lineage_widget.build.merge import united
 from lineage_widget.build.rules import Rules
@@ -42,7 +41,6 @@ def finished_nodes(
     blocks: Sequence[Block],
     flows: Iterable[tuple[str, str]],
     rules: Rules,
-    results: Mapping[int, Result] | None = None,
 ) -> dict[str, Node]:
     """Sorted by id. `paths` has the file that makes each node, as path rules and folder conventions see it."""
     placed = {node: found for node, one in declarations.items() if (found := _layer(node, one, paths, rules))}
@@ -52,7 +50,7 @@ def finished_nodes(
             written_by[block.step.container] += block.step.writes
     kinds = {node: one.kind for node, one in declarations.items()}
     by_position = positional_layers(kinds, {node: layer for node, (layer, _) in placed.items()}, flows, written_by)
-    transforms = strongest_transforms(blocks, results)
+    transforms = strongest_transforms(blocks)
     # Most columns are a name and a transform, and many tables share those.
     bare = lru_cache(None)(lambda name, transform=None: Column(name, transform=transform))
     nodes = {}
@@ -111,16 +109,12 @@ def _name(node: str, kind: NodeKind) -> str:
     return node.partition(":")[2] or node
 
 
-def strongest_transforms(
-    blocks: Sequence[Block], results: Mapping[int, Result] | None = None
-) -> dict[str, dict[str, Transform]]:
-    """The strongest transform that writes each column, by node and lower-cased name. `results` spares decoding."""
+def strongest_transforms(blocks: Sequence[Block]) -> dict[str, dict[str, Transform]]:
+    """The strongest transform that writes each column, by node and lower-cased name."""
     strongest: dict[str, dict[str, Transform]] = defaultdict(dict)
     for block in blocks:
-        result = results and results.get(id(block))
-        if result and block.step.writes and block.step.writes[0] not in strongest:
-            pairs = zip(map(str.lower, result.names), result.transforms, strict=True)
-            strongest[block.step.writes[0]] = dict(filter(itemgetter(1), pairs))  # type: ignore[arg-type]
+        if type(block.outputs) is PackedOutputs and block.step.writes and block.step.writes[0] not in strongest:
+            strongest[block.step.writes[0]] = block.outputs.transforms()
             continue
         writes = [(output.node, output.column, output.transform) for output in block.outputs]
         writes += [(edge.target, edge.target_column, edge.transform) for edge in block.edges]

@@ -1,15 +1,17 @@
 """A Unit as bytes, for the cache and for other processes. Its plan is only decoded if a step has to be bound."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import overload
 
-from msgspec import Struct, msgpack
+from msgspec import MsgspecError, Struct, convert, msgpack, to_builtins
 from msgspec.structs import replace
 
 from lineage_widget.plan.operators import Operator, Plan, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.file import digest
+from lineage_widget.readers.text import tidy_json
 from lineage_widget.unit import Unit, Write
 
 _PLANS = msgpack.Decoder(Plan)
@@ -108,6 +110,20 @@ def renamed(unit: Unit, scans: Mapping[int, Scan], writes: Mapping[int, Write]) 
     key = digest(msgpack.encode((old.digest, scans, kept)))
     new = Outline({**old.scans, **scans}, tuple(old.uses[position] for position in writes), old.data, key, True)
     return replace(unit, plan=PackedPlan(new, kept), writes=kept)
+
+
+def encodable(unit: Unit) -> Unit:
+    """An escape or an argument can hold half of a surrogate pair, which can be stored nowhere. It becomes U+FFFD."""
+    if unit.parts:
+        return replace(encodable(replace(unit, parts=())), parts=tuple(map(encodable, unit.parts)))
+    try:
+        if not isinstance(unit.plan, PackedPlan):
+            msgpack.encode(unit, enc_hook=repr)
+    except UnicodeError:
+        return convert(json.loads(tidy_json(json.dumps(to_builtins(unit, enc_hook=str)))), Unit)
+    except (MsgspecError, OverflowError, RecursionError):  # Only properties can be so odd, and they are not packed.
+        pass
+    return unit
 
 
 def pack(unit: Unit) -> bytes:

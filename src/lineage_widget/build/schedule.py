@@ -34,8 +34,6 @@ class Bound:
     warnings: list[list[Diagnostic]]
     #: Each table's columns: declared, written, or merely used.
     tables: dict[str, Declared]
-    #: By `id`, the result that a block was made from, which says what it writes without being decoded.
-    results: dict[int, Result]
 
 
 def bind_units(
@@ -78,15 +76,13 @@ class _Schedule:
         spellings = cache(lambda table: {column.name.lower(): column.name for column in tables[table].columns})
         blocks: list[list[Block]] = [[] for _ in self.units]
         warnings: list[list[Diagnostic]] = [[] for _ in self.units]
-        results = {}
         for task in self.tasks:
             assert task.result
             block = task.result.block()
             block = block if self._is_spelt(task, task.result) else respelt(block, spellings)
             blocks[task.unit].append(block)
-            results[id(block)] = task.result
             warnings[task.unit] += (*task.warnings, *task.result.warnings)
-        return Bound(blocks, [list(dict.fromkeys(found)) for found in warnings], tables, results)
+        return Bound(blocks, [list(dict.fromkeys(found)) for found in warnings], tables)
 
     def _is_spelt(self, task: Task, result: Result) -> bool:
         """Whether it is certain that the block has its tables' own spelling of each column."""

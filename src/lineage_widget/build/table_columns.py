@@ -38,16 +38,27 @@ class TableColumns:
     def __init__(self, tasks: Tasks, declared: Mapping[str, Declared]) -> None:
         self.tasks, self.declared = tasks, declared
         self._views: dict[str, View] = {}
+        #: For each table, the latest view through only some of its writes, and those writes while they stand.
+        self._narrow: dict[str, tuple[View, Sequence[Task] | None]] = {}
         self._column = lru_cache(None)(Column)
 
     def forget(self, table: str) -> None:
         """Call once a write gives the table other columns."""
         self._views.pop(table, None)
+        if table in self._narrow:
+            self._narrow[table] = self._narrow[table][0], None
 
     def scanned(self, unit: int, at: int) -> View:
         table, task = self.tasks.scans[unit][at]
         writers = task.sees[table]
-        return self.view(table) if writers is None else View(table, self._united(table, writers))
+        if writers is None:
+            return self.view(table)
+        view, seen = self._narrow.get(table, (None, None))
+        if view is None or seen is not writers:
+            found = self._united(table, writers)
+            view = view if view and view.found == found else View(table, found)
+            self._narrow[table] = view, writers
+        return view
 
     def view(self, table: str) -> View:
         if table not in self._views:
@@ -56,21 +67,22 @@ class TableColumns:
 
     def _united(self, table: str, writers: Sequence[Task]) -> Declared:
         declared = self.declared.get(table, Declared())
-        given = [task.result for task in writers if task.result]
+        given = dict.fromkeys([(task.result.names, task.result.complete) for task in writers if task.result])
         if not given:
             return declared
-        if len(given) == 1 and not declared.columns:
-            return Declared(tuple(map(self._column, given[0].names)), declared.complete or given[0].complete)
-        own = [column.name for column in declared.columns]
-        whole = [own] * declared.complete + [list(result.names) for result in given if result.complete]
+        if len(writers) == 1 and not declared.columns:
+            ((names, complete),) = given
+            return Declared(tuple(map(self._column, names)), declared.complete or complete)
+        own = tuple(map(_NAME, declared.columns))
+        whole = [own] * declared.complete + [names for names, complete in given if complete]
         # Documentation can outlive a column, so it adds none to a table whose whole shape is known.
-        lists = [*whole, *(result.names for result in given if not result.complete), *([] if whole else [own])]
+        lists = [*whole, *(names for names, complete in given if not complete), *([] if whole else [own])]
         details = {column.name.lower(): column for column in declared.columns}
         columns: dict[str, Column] = {}
         for names in lists:
             for name in names:
                 if (key := name.lower()) not in columns:
-                    columns[key] = details.get(key) or Column(name)
+                    columns[key] = details.get(key) or self._column(name)
         return Declared(tuple(columns.values()), bool(whole))
 
     def final(self) -> dict[str, Declared]:
