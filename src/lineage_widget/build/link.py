@@ -44,7 +44,7 @@ def link(inputs: Inputs) -> Graph:
 class _Linker:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
-        given = [Entry(encodable(entry.unit), entry.location, entry.path) for entry in inputs.entries]
+        given = list(map(_encodable, inputs.entries))
         self.entries = _wanted([*with_tables_joined(with_items_once(given)), *term_entries(inputs.configs)])
         units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans)
         #: For each Unit, the position of the one that stands for its file. A part follows its whole.
@@ -222,6 +222,11 @@ class _Linker:
             for whole in nodes
             if (source := self.units[whole].source).format != SCHEMA
         ]
+
+
+def _encodable(entry: Entry) -> Entry:
+    unit = encodable(entry.unit)
+    return entry if unit is entry.unit else Entry(unit, entry.location, entry.path)
 
 
 def _wanted(entries: Sequence[Entry]) -> list[Entry]:
