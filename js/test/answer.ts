@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Slice } from "../src/generated/wire";
 import { Graph, nameOf, WAYS } from "../src/graph/graph";
-import { impactOf } from "../src/graph/impact";
+import { idleUsesOf, impactOf } from "../src/graph/impact";
 import { isComplete } from "../src/graph/path";
 import { search } from "../src/graph/search";
 import { traceColumn, traceNodes } from "../src/graph/trace";
@@ -23,7 +23,8 @@ function about(name: string) {
   );
   return {
     trace,
-    impact: impactOf(graph, target).map((it) => [nameOf(it), it.effect]),
+    impact: impactOf(graph, target).map((it) => [nameOf(it), it.effect, it.ambiguous]),
+    idle: idleUsesOf(graph, target, impactOf(graph, target)),
     complete: isComplete(graph, target),
   };
 }

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -46,7 +47,7 @@ class Rows(Sequence[R]):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Where the list may be incomplete. A column's trace says where and why it ends early.
+        """What the rows leave unsaid: why a column's trace ends early, or in `impact`, what only names the column.
 
         >>> report = lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").edit(add=[("paid", "dashboard:Sales")])
         >>> report.downstream("orders.id").notes
@@ -189,7 +190,7 @@ def card_parts(card: Card) -> tuple[list[tuple[str, str]], list[tuple[str, Rows[
             lists.append((label, value))
         else:
             facts.append((label, _fact(card, field)))
-    return [fact for fact in facts if fact[1]], [titled for titled in lists if titled[1]]
+    return [fact for fact in facts if fact[1]], [titled for titled in lists if titled[1] or titled[1].notes]
 
 
 def _fact(card: Card, field: str) -> str:
@@ -249,6 +250,12 @@ def shortened(text: str, limit: int = _SHOWN_CHARACTERS) -> str:
     """The text on one line, cut at the limit."""
     text = text[: len(text) - len(text.lstrip(" "))] + " ".join(text.split())
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def code_span(line: str) -> str:
+    """The line as Markdown code, which nothing inside it can end."""
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
 
 
 def _cell(text: str) -> str:

@@ -118,3 +118,37 @@ def test_the_picture_and_the_frame_follow_the_colour_scheme_of_their_host(opened
     page.reload()
     expect(page.frame_locator("iframe").locator(".app")).to_have_css("color-scheme", scheme)
     assert page.locator("img").nth(0).screenshot() == page.locator("img").nth(1).screenshot()
+
+
+@pytest.mark.parametrize("focus", [None, "orders.status"])
+def test_a_page_tells_all_that_a_change_breaks(opened, focus):
+    lineage = lw.from_sql("""
+        CREATE TABLE orders (id INT, status TEXT);
+        CREATE TABLE paid AS SELECT id FROM orders WHERE status = 'paid';
+        CREATE TABLE ids AS WITH w AS (SELECT id, status FROM orders) SELECT id FROM w;
+    """).edit(add=[("orders", "table:copy")])
+    page = opened(lineage.to_html(focus))
+    if not focus:
+        part(page, "orders", "column status").click()
+    page.get_by_role("tab", name="Impact 3").click()
+    expect(page.get_by_role("tabpanel").locator("section")).to_have_text(
+        [
+            "Depends on it copypossibly",
+            "Rows change in paid",
+            "Fails if dropped or renamed idsNames orders.status to no effect · <sql>, line 4",
+        ]
+    )
+
+
+def test_origin_names_an_unknown_input_beside_a_formula(opened):
+    lineage = lw.from_sql("CREATE TABLE b AS SELECT x + 1 AS y FROM a").edit(add=[("table:upload", "b")])
+    expect(opened(lineage.to_html("b.y")).get_by_role("tabpanel")).to_contain_text("May also come from upload")
+
+
+@pytest.mark.parametrize(("chains", "in_strip"), [(1, 0), (6, 1)])
+def test_the_minimap_opens_over_no_card(opened, chains, in_strip):
+    steps = [f"CREATE TABLE t{at + 1}_{n} AS SELECT x FROM t{at}_{n}" for at in range(9) for n in range(chains)]
+    page = opened(lw.from_sql(";".join(steps)).to_html())
+    page.set_viewport_size({"width": 600, "height": 400})
+    expect(page.locator(".minimap")).to_be_visible()
+    expect(page.locator(".footer .minimap")).to_have_count(in_strip)

@@ -62,7 +62,7 @@ def test_trace_prints_a_tree(run):
 
 def test_a_column_trace_says_where_it_could_not_go_on(run):
     out = run("trace", "orders.email", "--direction", "downstream", "-i", SAVED)[1]
-    assert "sales.buyer  (derived, ambiguous)  md5(email)  [macro.sql, line 4]" in out
+    assert "sales.buyer  (derived, ambiguous)  md5(email)  [macro.sql, cell 5, line 4]" in out
     assert "sales -> dashboard:Sales" in out
     _, out, err = run("downstream", "orders.email", "-i", SAVED, "--json")
     assert json.loads(out) and "sales -> dashboard:Sales" in err
@@ -133,3 +133,9 @@ def test_the_notes_of_any_list_are_printed(run, monkeypatch):
     noted = OPERATIONS["impact"]._replace(function=lambda graph, x: lw.Rows(Hit, (), ["Look at load.sql."]))
     monkeypatch.setitem(OPERATIONS, "impact", noted)
     assert run("impact", "orders", "-i", SAVED)[1].splitlines() == ["Nothing found.", "Look at load.sql."]
+
+
+def test_the_tree_names_each_edge_by_its_own_transform(run, tmp_path):
+    (tmp_path / "a.sql").write_text("CREATE VIEW b AS SELECT x FROM a; CREATE VIEW c AS SELECT sum(x) AS y FROM b")
+    out = run("upstream", "c.y", "-i", tmp_path)[1]
+    assert "b.x  (aggregate)" in out and "a.x  (direct)" in out

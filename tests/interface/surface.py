@@ -120,6 +120,7 @@ def _server():
             yield f"parameter {path} {one['name']}"
         if "parameters" in methods.get("get", {}):
             yield f"parameters {path} needs ({', '.join(one['name'] for one in methods['get']['parameters'] if one['required'])})"
+    yield f"header {documents.NOTES_HEADER}"
     for tool in tools.listed_tools():
         yield f"tool {tool.name}({', '.join(tool.input_schema.get('required', ()))})"
         yield from (f"tool-argument {tool.name} {name}" for name in tool.input_schema["properties"])

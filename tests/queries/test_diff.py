@@ -63,3 +63,11 @@ def test_a_slice_names_no_table_outside_it(tmp_path):
     assert not {"salaries", "pay"} & set(
         (tmp_path / "a-graph.json").read_text().replace('"', " ").replace(".", " ").split()
     )
+
+
+@pytest.mark.parametrize("table", ["CREATE TABLE t (a INT{} INT)", "CREATE TABLE t AS SELECT a{} FROM s"])
+def test_a_dropped_column_that_is_still_read_counts_as_removed(table):
+    old, new = (lw.from_sql(table.format(it) + "; CREATE VIEW v AS SELECT b FROM t") for it in (", b", ", c"))
+    change = old.diff(new)
+    assert ("removed", "t", "b") in [(row.change, row.node, row.column) for row in change.nodes]
+    assert ("v", "b") in [(hit.node, hit.column) for hit in change.impact]

@@ -1,5 +1,7 @@
 """A column's trace that ends at an edge without column lineage says so, in every form of the answer."""
 
+import json
+
 import pytest
 
 import lineage_widget as lw
@@ -80,3 +82,27 @@ def test_a_listed_column_that_no_step_gives_says_so():
         "m.a is listed, but no step that writes m gives it. The list may be out of date.",
     )
     assert lineage.upstream("m.b").notes == lineage.upstream("s.a").notes == ()
+
+
+IDLE = "CREATE TABLE t (a INT{}); CREATE VIEW v AS WITH w AS (SELECT a, b FROM t) SELECT a FROM w"
+
+
+def test_a_diff_says_what_still_names_a_dropped_column():
+    change = lw.from_sql(IDLE.format(", b INT")).diff(lw.from_sql(IDLE.format("")))
+    told = "v (<sql>, line 1) names t.b to no effect"
+    assert told in change.impact.notes[0] and told in change.to_markdown() and "names t.b" in change._repr_html_()
+
+
+def test_a_column_under_a_star_is_named_in_any_letter_case():
+    lineage = lw.from_sql(
+        "CREATE VIEW t AS SELECT * FROM s; CREATE VIEW v AS WITH w AS (SELECT a, b FROM t) SELECT a FROM w"
+    )
+    assert [note.partition(" to no")[0] for note in lineage.impact("s.B").notes] == ["v (<sql>, line 1) names t.b"]
+
+
+def test_a_hop_in_a_notebook_gives_the_cell_that_its_line_counts_in(tmp_path):
+    cells = ["x = 1", "y = 2\nspark.sql('CREATE TABLE b AS SELECT x FROM a')"]
+    notebook = {"nbformat": 4, "metadata": {}, "cells": [{"cell_type": "code", "source": it} for it in cells]}
+    (tmp_path / "load.ipynb").write_text(json.dumps(notebook))
+    lineage = lw.load(tmp_path)
+    assert [(hop.cell, hop.line) for x in ("b", "b.x") for hop in lineage.upstream(x)] == [(2, 2), (2, 2)]

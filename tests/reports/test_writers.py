@@ -187,3 +187,45 @@ def test_a_focused_export_keeps_every_hop_of_its_trace():
         kept = prepare(graph, str(target), ViewOptions(), True, ()).graph
         hops = [{(it.node, it.column, it.direction, it.depth) for it in trace(own, target)} for own in (graph, kept)]
         assert hops[0] == hops[1], target
+
+
+CHANGE = """
+CREATE TABLE orders (id INT, status TEXT, hush_note TEXT);
+CREATE TABLE labels AS SELECT upper(status) AS label FROM orders;
+CREATE TABLE paid AS SELECT id, hush_note FROM orders WHERE status = 'paid';
+CREATE TABLE counted AS SELECT id AS n FROM paid UNION ALL SELECT id FROM orders;
+CREATE TABLE ids AS WITH w AS (SELECT id, status FROM orders) SELECT id FROM w;
+CREATE TABLE hush AS SELECT id FROM orders;
+CREATE TABLE live AS SELECT o.id FROM orders o JOIN shops s ON o.id = s.k JOIN hush ON hush.id = o.id WHERE s.open = 1;
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "nodes"),
+    [
+        ({}, "counted dashboard:Board ids labels orders paid"),
+        ({"depth": 1}, "ids labels orders paid"),
+        ({"depth": 0}, "orders"),
+        ({"direction": "upstream"}, "orders"),
+        ({"kinds": "table"}, "counted ids labels orders paid"),
+    ],
+)
+def test_a_columns_report_holds_all_that_a_change_reaches_and_no_other_column(arguments, nodes):
+    html = lw.from_sql(CHANGE).edit(add=[("labels", "dashboard:Board")]).to_html("orders.status", **arguments)
+    assert sorted(node["id"] for node in page_data(html)["slice"]["outline"]["nodes"]) == nodes.split()
+    assert "hush" not in html
+
+
+def test_columns_that_a_report_leaves_out_do_not_make_an_edge_unknown():
+    outline = page_data(lw.from_sql(CHANGE).to_html("orders.status"))["slice"]["outline"]
+    assert {edge[3] for edge in outline["edges"]} == {"values"}
+
+
+def test_a_columns_report_holds_the_table_of_its_own_filter(saved):
+    text = saved(lw.from_sql(CHANGE), "html", focus="live.id")
+    assert "s.open = 1" in text and "hush" not in text
+
+
+def test_markdown_says_whose_rows_a_column_decides(saved):
+    text = saved(lw.from_sql(CHANGE), "md", focus="orders.status")
+    assert "- Decides the rows of: `paid`, `counted`" in text and "names orders.status to no effect" in text

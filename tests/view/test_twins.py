@@ -22,6 +22,7 @@ STARS = """
     CREATE TABLE d AS SELECT amount * 2 AS twice, secret, 1 AS one FROM c;
     CREATE TABLE e AS SELECT guess FROM a JOIN d2 ON a.id = d2.id;
     INSERT INTO a (amount) SELECT twice FROM d;
+    CREATE TABLE f AS WITH w AS (SELECT twice, one FROM d) SELECT one FROM w;
     UPDATE d SET one = twice WHERE secret > 0;
 """
 GRAPHS = {
@@ -62,8 +63,10 @@ def test_trace_and_impact_of_every_node_and_column(ask, name):
         assert answer["complete"], target
         assert sorted(answer["trace"]) == traced(graph, target), target
         assert sorted(answer["impact"]) == sorted(
-            [str(Target(hit.node, hit.column)), hit.effect] for hit in impact(graph, target)
+            [str(Target(hit.node, hit.column)), hit.effect, hit.ambiguous] for hit in impact(graph, target)
         ), target
+        told = [f"{', '.join(nodes)} ({at}) names {node}.{column}" for node, column, nodes, at in answer["idle"]]
+        assert sorted(told) == sorted(note.partition(" to no effect")[0] for note in impact(graph, target).notes)
 
 
 def test_search(ask):

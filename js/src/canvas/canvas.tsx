@@ -14,9 +14,21 @@ import { Diagram } from "./diagram";
 import { Empty } from "./empty";
 import { useFraming, useWindow } from "./following";
 import { Footer } from "./footer";
-import { areNames, around, contains, FAR, framed, nameSize, revealing, seenBy, withLoops, ZOOM } from "./framing";
+import {
+  areNames,
+  around,
+  type Camera,
+  contains,
+  FAR,
+  framed,
+  nameSize,
+  revealing,
+  seenBy,
+  withLoops,
+  ZOOM,
+} from "./framing";
 import { LaneNames, Lanes } from "./lanes";
-import { Minimap } from "./minimap";
+import { Minimap, useSpot } from "./minimap";
 import { Sankey } from "./sankey";
 
 const ARROWS: Record<string, [number, number]> = {
@@ -48,6 +60,14 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
     [flow, layout, window, far, names, tint, picked],
   );
   const whole = useMemo(() => around(withLoops(layout)), [layout]);
+  const spot = useSpot(layout, camera, size, lens.touched.current);
+  function moveByMap(to: Camera): void {
+    lens.touched.current = true;
+    lens.move(to);
+  }
+  const minimap = ready && layout.cards.length > 1 && !contains(seen, whole) && (
+    <Minimap {...{ layout, camera, size, spot }} move={moveByMap} />
+  );
 
   function fit(): void {
     lens.touched.current = true;
@@ -149,12 +169,11 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
         <p class="spoken" aria-live="polite">
           {stop && spoken(stop)}
         </p>
-        {ready && layout.cards.length > 1 && !contains(seen, whole) && (
-          <Minimap layout={layout} camera={camera} size={size} settled={lens.touched.current} move={lens.move} />
-        )}
+        {spot !== "strip" && minimap}
         {!layout.cards.length && <Empty app={app} />}
       </div>
       <Footer app={app} note={flow ? `Band width: number of edges${undrawn}` : ""}>
+        {spot === "strip" && minimap}
         <IconButton d={ICONS.minus} label="Zoom out" onClick={() => lens.zoomBy(0.8)} />
         <button type="button" class="zoom" title="Zoom to 100%" onClick={() => lens.zoomBy(1 / camera.k)}>
           {Math.max(1, Math.round(camera.k * 100))}%

@@ -1,18 +1,19 @@
 /** The whole layout in a corner, with the part that is on screen. */
 import { useMemo, useRef } from "preact/hooks";
 import type { Layout, Size } from "../layout/layout";
-import { type Camera, LANE_HEADER, seenBy } from "./framing";
+import { type Camera, LANE_HEADER, overlap, seenBy } from "./framing";
+
+/** A corner of the picture, or the strip under it. */
+type Spot = Record<string, number> | "strip";
 
 interface Props {
   layout: Layout;
   camera: Camera;
   size: Size;
-  /** The reader has moved the picture, so the map keeps its corner unless it hides the selection. */
-  settled: boolean;
+  spot: Spot;
   move(camera: Camera): void;
 }
 
-/** It stands in the first of these that hides least of the cards. */
 const CORNERS: Record<string, number>[] = [
   { right: 8, bottom: 8 },
   { left: 8, bottom: 8 },
@@ -20,14 +21,36 @@ const CORNERS: Record<string, number>[] = [
   { left: 8, top: LANE_HEADER + 4 },
 ];
 
-/** How much it matters that a card stays in view. */
-const WORTH = { dim: 1, plain: 2, lit: 4, selected: 100 };
+/**
+ * The first corner that hides no card, or else the strip.
+ * Once the reader has moved the picture (`settled`), the map stays put until a new layout puts a card under it.
+ */
+export function useSpot(layout: Layout, camera: Camera, size: Size, settled: boolean): Spot {
+  const held = useRef({ layout, size, spot: "strip" as Spot }).current;
+  const seen = seenBy(camera, size);
+  const isFree = (spot: Spot) => {
+    if (spot === "strip") return true;
+    const [wide, high] = mapSize(layout, size, spot);
+    const [width, height] = [(wide + 20) / camera.k, (high + 20) / camera.k];
+    const x = spot.left ? seen.x : seen.x + seen.width - width;
+    const y = spot.top ? seen.y + spot.top / camera.k : seen.y + seen.height - height;
+    return !layout.cards.some((it) => overlap(it, { x, y, width, height }));
+  };
+  const isChanged = held.layout !== layout || held.size !== size;
+  if (!settled || (isChanged && !isFree(held.spot))) held.spot = CORNERS.find(isFree) ?? "strip";
+  Object.assign(held, { layout, size });
+  return held.spot;
+}
 
-export function Minimap({ layout, camera, size, settled, move }: Props) {
-  const [mostWide, mostHigh] = [132, Math.min(96, size.height / 5)];
-  const scale = Math.min(mostWide / layout.width, mostHigh / layout.height);
+function mapSize(layout: Layout, size: Size, spot: Spot): [width: number, height: number] {
+  if (spot === "strip") return [64, 16];
+  const scale = Math.min(132 / layout.width, Math.min(96, size.height / 5) / layout.height);
   // A long thin layout is stretched across, or there would be nothing to point at.
-  const [width, height] = [Math.max(64, layout.width * scale), Math.max(28, layout.height * scale)];
+  return [Math.max(64, layout.width * scale), Math.max(28, layout.height * scale)];
+}
+
+export function Minimap({ layout, camera, size, spot, move }: Props) {
+  const [width, height] = mapSize(layout, size, spot);
   const [scaleX, scaleY] = [width / layout.width, height / layout.height];
   const shapes = useMemo(() => {
     const paths = new Map<string, string>();
@@ -49,22 +72,6 @@ export function Minimap({ layout, camera, size, settled, move }: Props) {
   }
 
   const seen = seenBy(camera, size);
-  const corner = useRef({ layout, at: 0 }).current;
-  const covered = ({ left, top }: Record<string, number> = {}, only?: string) => {
-    const [across, down] = [(width + 20) / camera.k, (height + 20) / camera.k];
-    const x = left ? seen.x : seen.x + seen.width - across;
-    const y = top ? seen.y + top / camera.k : seen.y + seen.height - down;
-    return layout.cards.reduce((sum, it) => {
-      const wide = Math.min(it.x + it.width, x + across) - Math.max(it.x, x);
-      const high = Math.min(it.y + it.height, y + down) - Math.max(it.y, y);
-      return wide > 0 && high > 0 && (!only || it.card.state === only) ? sum + wide * high * WORTH[it.card.state] : sum;
-    }, 0);
-  };
-  if (!settled || (corner.layout !== layout && covered(CORNERS[corner.at], "selected"))) {
-    const hidden = CORNERS.map((it) => covered(it));
-    corner.at = hidden.indexOf(Math.min(...hidden));
-  }
-  corner.layout = layout;
   // The frame keeps its size, so that a pan only moves it, and stays on the map.
   const wide = Math.max(4, Math.min(width + 6, seen.width * scaleX));
   const high = Math.max(4, Math.min(height + 6, seen.height * scaleY));
@@ -73,7 +80,7 @@ export function Minimap({ layout, camera, size, settled, move }: Props) {
   return (
     <div
       class="minimap"
-      style={Object.entries(CORNERS[corner.at] ?? {})
+      style={Object.entries(spot === "strip" ? {} : spot)
         .map(([side, px]) => `${side}:${px}px`)
         .join(";")}
       aria-hidden="true"

@@ -17,10 +17,11 @@ interface Hop extends Target {
   ambiguous: boolean;
   file?: string | null;
   line?: number | null;
+  cell?: number | null;
 }
 
-const HOP = "node,column,direction,depth,transform,expression,parent,ambiguous,file,line";
-const EDGE = "source,source_column,target,target_column,kind,expression,ambiguous,file,line";
+const HOP = "node,column,direction,depth,transform,expression,parent,ambiguous,file,line,cell";
+const EDGE = "source,source_column,target,target_column,kind,expression,ambiguous,file,line,cell";
 
 export function csvOf(graph: Graph, view: View, scene: Scene): string {
   const start = graph.find(view.selected ?? view.focus);
@@ -29,7 +30,7 @@ export function csvOf(graph: Graph, view: View, scene: Scene): string {
   const rows = waysOf(view.direction).flatMap((way) =>
     walk(graph, start, way, view.depth).map(({ node, column, depth, transform, expression, ...it }) => [
       ...[node, column, way, depth, transform, expression],
-      ...[it.parent, it.ambiguous, it.file, it.line],
+      ...[it.parent, it.ambiguous, it.file, it.line, it.cell],
     ]),
   );
   return table(HOP, rows);
@@ -45,7 +46,11 @@ function inert(cell: Cell): string {
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-const placeOf = ({ formula, write }: Link) => ({ file: formula[6] ?? write.file, line: formula[4] });
+const placeOf = ({ formula, write }: Link) => ({
+  file: formula[6] ?? write.file,
+  line: formula[4],
+  cell: formula[6] ? formula[7] : write.cell,
+});
 
 function edgesOf(graph: Graph, scene: Scene): Cell[][] {
   const call = 'lineage.save("edges.csv")';
@@ -55,10 +60,10 @@ function edgesOf(graph: Graph, scene: Scene): Cell[][] {
   const edges = graph.edges.filter(({ source, target }) => ids.has(source.id) && ids.has(target.id));
   const links = nodes.flatMap((node) => graph.linksOf(node.id, STAR, "upstream")).filter((it) => ids.has(it.source));
   return [
-    ...edges.map(({ source, target, kind }) => [source.id, "", target.id, "", kind, "", false, "", ""]),
+    ...edges.map(({ source, target, kind }) => [source.id, "", target.id, "", kind, "", false, "", "", ""]),
     ...links.map((it) => [
       ...[it.source, it.sourceColumn, it.target, it.targetColumn],
-      ...[it.formula[1], it.formula[3], it.ambiguous, placeOf(it).file, placeOf(it).line],
+      ...[it.formula[1], it.formula[3], it.ambiguous, ...Object.values(placeOf(it))],
     ]),
   ];
 }
@@ -88,8 +93,8 @@ function nodeHops(graph: Graph, before: Hop, way: Way): Hop[] {
     const [source, target] = way === "upstream" ? [id, before.node] : [before.node, id];
     const own = way === "upstream" ? (node?.uses.downstream ?? []).flatMap((it) => graph.writesTo(it.id)) : [];
     const writes = [...graph.writesTo(target), ...own.filter((it) => it.job === target)];
-    const { file, line } = writes.find((it) => it.reads?.includes(source) || it.job === source) ?? {};
-    return { node: id, column: null, depth: before.depth + 1, parent: before.node, ambiguous: false, file, line };
+    const { file, line, cell } = writes.find((it) => it.reads?.includes(source) || it.job === source) ?? {};
+    return { node: id, column: null, depth: before.depth + 1, parent: before.node, ambiguous: false, file, line, cell };
   });
 }
 

@@ -148,10 +148,18 @@ export interface Write {
   partial?: boolean;
 }
 
+export type Idle = [
+  node: string,
+  column: string,
+  failing: Array<string>,
+  evidence: string,
+];
+
 export interface Detail {
   nodes: Array<NodeDetail>;
   writes: Array<Write>;
   traced?: Array<string>;
+  idle?: Array<Idle>;
 }
 
 export interface Slice {

@@ -2,6 +2,7 @@
 import type {
   EdgeKind,
   Formula,
+  Idle,
   NodeDetail,
   OutlineEdge,
   OutlineNode,
@@ -96,6 +97,7 @@ export class Graph {
   readonly total: number;
   private readonly writers = new Map<string, Write[]>();
   private readonly deciders = new Map<string, [column: string, write: Write][]>();
+  private readonly idle = new Map<string, Idle[]>();
   private readonly links = { upstream: new Map<string, Link[]>(), downstream: new Map<string, Link[]>() };
 
   constructor(readonly slice: Slice) {
@@ -131,6 +133,7 @@ export class Graph {
       if (node) node.detail = it;
     }
     for (const write of detail.writes) this.index(write);
+    for (const use of detail.idle ?? []) append(this.idle, use[0], use);
     this.total = (outline.left_out ?? []).reduce((sum, group) => sum + group.count, nodes.length);
   }
 
@@ -184,6 +187,12 @@ export class Graph {
     const wanted = column.toLowerCase();
     const uses = this.deciders.get(node) ?? [];
     return uses.filter(([name]) => name === wanted || name === STAR || wanted === STAR).map(([, write]) => write);
+  }
+
+  /** The steps that name a column to no effect. They would fail without it. */
+  idleUses(node: string, column: string): Idle[] {
+    const wanted = column.toLowerCase();
+    return (this.idle.get(node) ?? []).filter(([, name]) => wanted === STAR || name.toLowerCase() === wanted);
   }
 
   private named(link: Link, name: string): Link {

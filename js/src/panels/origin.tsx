@@ -30,6 +30,9 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
   // Where a table is fed without column lineage, the trace ends there but the value does not start there.
   const lost = ends.filter((hop) => !hop.written.length && blindInto(hop).length);
   const starts = ends.filter((hop) => !lost.includes(hop) && (app.complete || graph.nodes.get(hop.node)?.detail));
+  // A formula is not the whole story where something else writes the same table.
+  const told = new Set(lost.map((hop) => hop.node));
+  const others = [...new Set(hops.flatMap((hop) => (told.has(hop.node) ? [] : blindInto(hop))))];
   const writes = [...new Set(hops.flatMap((hop) => hop.written.map((it) => it.write)))];
   return (
     <>
@@ -52,6 +55,14 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
                   <p class="place">
                     Its table is fed by {[...new Set(blindInto(hop).map((edge) => edge.source.id))].join(", ")}.
                   </p>
+                </>
+              )}
+            </List>
+            <List title="May also come from" items={others}>
+              {({ source, target }) => (
+                <>
+                  <Goto app={app} to={{ node: source.id, column: null }} />
+                  <p class="place">It feeds {breakable(target.id)}, by columns that are not known.</p>
                 </>
               )}
             </List>

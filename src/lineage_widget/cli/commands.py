@@ -48,11 +48,16 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
         parameters = [_declared(parameter) for parameter in operation.parameters]
         if operation.function is diff:
             parameters.append(keyword("markdown", AsMarkdown, False))
-        for parent in (app, group) if arguments is None or "lineage" in arguments else (app,):
+        for parent in (app, group):
             declare(parent, operation.name, operation.help, partial(with_settings, _answering(operation), parameters))
-    for command in (reports.export, reports.build, servers.serve, servers.mcp):
+    for command, prints in (
+        (reports.export, True),
+        (reports.build, True),
+        (servers.serve, False),
+        (servers.mcp, False),
+    ):
         own = [it for it in inspect.signature(command).parameters.values() if it.kind is it.KEYWORD_ONLY]
-        declare(app, command.__name__, command.__doc__, partial(with_settings, command, own))
+        declare(app, command.__name__, command.__doc__, partial(with_settings, command, own, json=prints))
     return app
 
 

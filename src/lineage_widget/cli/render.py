@@ -15,10 +15,10 @@ from rich.text import Text
 from lineage_widget.cli.output import printable
 from lineage_widget.freshness import Status
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Diagnostic, place
+from lineage_widget.graph.model import STAR, Diagnostic, place
 from lineage_widget.operations import Answer
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.trace import Hop
+from lineage_widget.queries.trace import Hop, value_edges
 from lineage_widget.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, shortened
 
 _VERDICTS = {"FRESH": "bold green", "STALE": "bold red", "UNKNOWN": "bold yellow"}
@@ -28,7 +28,7 @@ _FIELDS = {
     "search": ("node", "column", "kind", "layer"),
     "edges": ("source", "target", "kind", "evidence"),
     "column-edges": ("source", "source_column", "target", "target_column", "transform", "expression", "ambiguous"),
-    "steps": ("kind", "reads", "writes", "filters", "container", "file", "line", "partial"),
+    "steps": ("kind", "reads", "writes", "filters", "container", "file", "cell", "line", "partial"),
     "impact": ("node", "column", "kind", "effect", "depth", "parent", "owner", "ambiguous"),
     "trust-chain": ("node", "column", "effect", "depth", "transform", "status", "owner", "weak", "reason"),
     "tagged": ("node", "column", "kind", "exposure", "origin", "ambiguous"),
@@ -94,7 +94,8 @@ def _card(card: Card, console: Console) -> Iterator[RenderableType]:
     for label, rows in lists:
         yield Text()
         yield Text(f"{label} ({len(rows):,})", "bold underline")
-        yield from _table(rows, label.lower(), console)
+        yield from _table(rows, label.lower(), console) if rows else ()
+        yield from (_text(note, "yellow") for note in rows.notes)
 
 
 def _warning(warning: Diagnostic) -> Text:
@@ -129,25 +130,35 @@ def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: 
             if hop.direction == way:
                 children[hop.parent].append(hop)
         yield Text(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
-        stack = [(hop, "", index == 0) for index, hop in enumerate(reversed(children.pop(str(start), [])))]
+        stack = [(start, hop, "", index == 0) for index, hop in enumerate(reversed(children.pop(str(start), [])))]
         while stack:
-            hop, indent, is_last = stack.pop()
-            yield Text.assemble((indent + (last if is_last else branch), "dim"), *_hop(graph, hop))
+            parent, hop, indent, is_last = stack.pop()
+            yield Text.assemble((indent + (last if is_last else branch), "dim"), *_hop(graph, parent, hop))
             indent += ("    " if is_last else stem) * (hop.depth < _DEEPEST_INDENT)
-            below = children.pop(str(Target(hop.node, hop.column)), [])
-            stack += [(child, indent, index == 0) for index, child in enumerate(reversed(below))]
+            here = Target(hop.node, hop.column)
+            below = children.pop(str(here), [])
+            stack += [(here, child, indent, index == 0) for index, child in enumerate(reversed(below))]
 
 
-def _hop(graph: Graph, hop: Hop) -> Iterator[Text | str]:
+def _own_transform(graph: Graph, parent: Target, hop: Hop) -> str | None:
+    """A row has the strongest of its path, which beside one edge's formula would call a plain copy an aggregate."""
+    for edge in value_edges(graph, parent.node, parent.column or STAR, hop.direction):
+        end = (edge.source, edge.source_column) if hop.direction == "upstream" else (edge.target, edge.target_column)
+        if (*end, edge.expression, edge.line) == (hop.node, hop.column, hop.expression, hop.line):
+            return edge.transform
+    return hop.transform
+
+
+def _hop(graph: Graph, parent: Target, hop: Hop) -> Iterator[Text | str]:
     yield _text(str(Target(hop.node, hop.column)))
     node = graph.nodes[hop.node]
-    notes: list[str | None] = [hop.transform]
-    if hop.column is None:
-        notes = [node.layer, None if node.kind == "table" else node.kind]
+    notes: list[str | None] = [node.layer, None if node.kind == "table" else node.kind]
+    if hop.column is not None:
+        notes = [_own_transform(graph, parent, hop)]
     notes += ["ambiguous" if hop.ambiguous else None, f"depth {hop.depth}" if hop.depth > _DEEPEST_INDENT else None]
     yield _text(f"  ({', '.join(filter(None, notes))})", "cyan")
-    source = hop.column if hop.direction == "upstream" else hop.parent.rpartition(".")[2]
+    source = hop.column if hop.direction == "upstream" else parent.column
     if hop.expression and hop.expression.rpartition(".")[2].lower() != (source or "").lower():
         yield _text(f"  {hop.expression}", limit=120)
     if hop.file:
-        yield _text(f"  [{place(hop.file, hop.line)}]", "dim")
+        yield _text(f"  [{place(hop.file, hop.line, hop.cell)}]", "dim")

@@ -51,16 +51,18 @@ class Settings(NamedTuple):
         return load(*self.paths, dialect=self.dialect, config=self.config, strict=self.strict, progress=progress)
 
 
-def with_settings(action: Callable[..., None], parameters: Sequence[inspect.Parameter]) -> Callable[..., None]:
+def with_settings(
+    action: Callable[..., None], parameters: Sequence[inspect.Parameter], json: bool = True
+) -> Callable[..., None]:
     """A command that takes the parameters and the shared options, and calls `action(context, settings, **given)`."""
 
+    names = [name for name in Settings._fields if json or name != "as_json"]
+
     def command(context: typer.Context, **given: Any) -> None:
-        settings = Settings(*(given.pop(name) for name in Settings._fields))
+        settings = Settings(**{name: given.pop(name) for name in names})
         action(context, (context.obj or Settings()).then(settings), **given)
 
-    shared = [
-        keyword(name, Settings.__annotations__[name], Settings._field_defaults[name]) for name in Settings._fields
-    ]
+    shared = [keyword(name, Settings.__annotations__[name], Settings._field_defaults[name]) for name in names]
     every = [keyword("context", typer.Context), *parameters, *shared]
     command.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in every}

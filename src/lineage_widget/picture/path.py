@@ -1,6 +1,7 @@
 """All that lights up for a node or a column."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -74,7 +75,7 @@ def _add_columns(graph: SliceGraph, path: Path, start: tuple[str, str], way: Way
             # Only the start's own filters are drawn, and not the columns that it merely joins on.
             for write in {id(write): write for write, _ in graph.formulas(node, column)}.values():
                 for source, name in write.row_columns:
-                    if any(_words(name) in _words(_JOIN_KEYS.sub(" ", text)) for text in write.filters):
+                    if is_tested(name, write.filters):
                         path.row_links.append(RowLink(source, name, write.node))
                         path.reach(source, way, 1)
         if node not in graph.nodes or (way == "upstream" and graph.formulas(node, column)):
@@ -101,6 +102,11 @@ def _add_all_below(graph: SliceGraph, path: Path, depths: dict[str, int], limit:
                 if edge.target.id not in depths:
                     depths[edge.target.id] = depths[node] + 1
                     queue.append(edge.target.id)
+
+
+def is_tested(column: str, predicates: Iterable[str]) -> bool:
+    """Whether a predicate tests the column, other than to match keys."""
+    return any(_words(column) in _words(_JOIN_KEYS.sub(" ", text)) for text in predicates)
 
 
 def _words(text: str) -> str:

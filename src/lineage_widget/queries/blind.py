@@ -11,12 +11,12 @@ WHOLE_READERS = CODE_KINDS | {"dashboard", "app", "business_view", "term"}
 
 def blind_edges(graph: Graph, edges: Iterable[Edge]) -> list[Edge]:
     """Those of the edges that any column of their source may travel along."""
-    return [edge for edge in edges if not graph.is_relationship(edge) and _is_blind(graph, edge)]
+    return [edge for edge in edges if _is_blind(graph, edge) and not graph.is_relationship(edge)]
 
 
 def blind_inputs(graph: Graph, node: str) -> list[Edge]:
     """The edges by which unknown columns may feed the node. A term gives it a meaning, and no data."""
-    return blind_edges(graph, (edge for edge in graph.edges_into(node) if edge.kind != "defines"))
+    return [edge for edge in blind_edges(graph, graph.edges_into(node)) if edge.kind != "defines"]
 
 
 def blocks_behind(graph: Graph, edge: Edge) -> list[Block]:
@@ -34,13 +34,15 @@ def carries_values(graph: Graph, edge: Edge) -> bool:
 
 def _is_blind(graph: Graph, edge: Edge) -> bool:
     blocks = blocks_behind(graph, edge)
-    if not blocks or any(block.step.partial for block in blocks):
-        return True
+    is_fed = False
+    for block in blocks:
+        if block.step.partial:
+            return True
+        is_fed = is_fed or edge.source in block.feeding
+    if is_fed:
+        return False
     # Each `ref` of a dbt model is a stated dependency, also one that only a comment, a macro or another branch has.
-    is_stated = any(block.step.kind == "model" for block in blocks)
-    if graph.nodes[edge.target].kind not in WHOLE_READERS and not is_stated:
-        # A statement such as `SELECT count(*)` reads a table and none of its columns.
-        return not any(block.feeding or block.row_columns or block.outputs for block in blocks)
-    return not any(
-        edge.source in block.feeding or any(n == edge.source for n, _ in block.row_columns) for block in blocks
-    )
+    if graph.nodes[edge.target].kind in WHOLE_READERS or any(block.step.kind == "model" for block in blocks):
+        return not any(node == edge.source for block in blocks for node, _ in block.row_columns)
+    # A statement such as `SELECT count(*)` reads a table and none of its columns.
+    return not any(block.feeding or block.row_columns or block.outputs for block in blocks)

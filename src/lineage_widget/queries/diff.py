@@ -12,9 +12,20 @@ from msgspec import Struct
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import Column, Node
+from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import Effect, Hit, spread
 from lineage_widget.queries.lookup import Target
-from lineage_widget.rows import Card, Rows, as_text, counted, field_text, filled_fields, shortened
+from lineage_widget.rows import (
+    Card,
+    Rows,
+    as_text,
+    code_span,
+    counted,
+    field_text,
+    filled_fields,
+    first_notes,
+    shortened,
+)
 
 Change = Literal["added", "removed", "changed"]
 
@@ -77,6 +88,7 @@ class Diff(Card, frozen=True):
         for title in ("nodes", "edges", "formulas", "impact"):
             if rows := getattr(self, title):
                 parts += [f"#### {title.capitalize()}", _markdown_table(rows)]
+        parts += [f"- {code_span(shortened(note))}" for note in first_notes(self.impact)]
         return "\n\n".join(parts) + "\n"
 
 
@@ -111,7 +123,7 @@ def diff(graph: Graph, other: Graph) -> Diff:
         Rows(NodeChange, nodes),
         Rows(EdgeChange, edges),
         Rows(FormulaChange, formulas),
-        Rows(Hit, hits.values()),
+        Rows(Hit, hits.values(), idle_notes(other, (place for place, _ in gone))),
     )
 
 
@@ -125,8 +137,15 @@ def _node_changes(old: Node, new: Node) -> Iterator[NodeChange]:
     for key, column in (before | after).items():
         if key not in before or key not in after:
             yield NodeChange("added" if key in after else "removed", new.id, column.name)
+        elif new.complete and _is_only_named(column) and not _is_only_named(before[key]):
+            yield NodeChange("removed", new.id, column.name, "still named elsewhere")
         elif detail := _differences(before[key], column, ("type", "primary_key", "tags", "description")):
             yield NodeChange("changed", new.id, column.name, detail)
+
+
+def _is_only_named(column: Column) -> bool:
+    """Nothing declares or writes it. It is listed because some step, or its documentation, still names it."""
+    return column.type is None and column.transform is None
 
 
 def _differences(old: Node | Column, new: Node | Column, fields: Iterable[str]) -> str:
@@ -203,8 +222,5 @@ def _markdown_cell(row: Struct, field: str) -> str:
     text = shortened(field_text(row, field)).strip()
     if not text or field in ("change", "kind", "effect", "ambiguous"):
         return text
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * ("`" in text)
     # An odd number of backslashes keeps a bar from ending the cell.
-    text = re.sub(r"(\\*)\|", lambda bar: bar[1] * 2 + r"\|", text)
-    return f"{fence}{padding}{text}{padding}{fence}"
+    return code_span(re.sub(r"(\\*)\|", lambda bar: bar[1] * 2 + r"\|", text))

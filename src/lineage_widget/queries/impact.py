@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Block, ColumnEdge, Edge, NodeKind, cited
+from lineage_widget.graph.model import STAR, Block, ColumnEdge, Edge, NodeKind
 from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, blocks_behind, carries_values
 from lineage_widget.queries.business_terms import defined_columns
+from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import value_edges
 from lineage_widget.rows import Rows
@@ -50,15 +51,7 @@ def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
     start = find(graph, x)
     hits = spread(graph, [(start, "value")])
     hits = [hit for hit in hits if (hit.node, hit.column) != start]
-    return Rows(Hit, hits, _idle_uses(graph, [start, *((hit.node, hit.column) for hit in hits if hit.column)]))
-
-
-def _idle_uses(graph: Graph, places: Iterable[tuple[str, str | None]]) -> Iterator[str]:
-    for node, column in places:
-        for block in graph.blocks_using(node):
-            if (node, column) in block.unused_columns:
-                where = f"{', '.join(block.step.writes)} ({cited(block.step)})"
-                yield f"{where} names {node}.{column} to no effect, and would fail if that were dropped or renamed."
+    return Rows(Hit, hits, idle_notes(graph, [start, *((hit.node, hit.column) for hit in hits)]))
 
 
 def spread(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:

@@ -73,13 +73,12 @@ def _matches(graph: Graph, text: str) -> list[Target]:
     if text in graph.nodes:
         return [Target(text)]
     splits = _splits(text)
-    ids = _ids(graph)
-    if text.lower() in ids:
-        return [Target(node) for node in ids[text.lower()]]
+    if same := _with_id(graph, text):
+        return [Target(node) for node in same]
     by_id = [
         target
         for head, tail in splits
-        for target in _columns(graph, [head] if head in graph.nodes else ids.get(head.lower(), ()), tail)
+        for target in _columns(graph, [head] if head in graph.nodes else _with_id(graph, head), tail)
     ]
     if listed := _only_listed(graph, by_id):
         return listed
@@ -109,11 +108,18 @@ def _columns(graph: Graph, nodes: Iterable[str], name: str) -> Iterator[Target]:
             yield Target(node, name)
 
 
+def _with_id(graph: Graph, text: str) -> list[str]:
+    """The ids that equal the text in any letter case."""
+    key = text.lower()
+    return [*[key] * (key in graph.nodes), *_ids_with_capitals(graph).get(key, ())]
+
+
 @per_graph
-def _ids(graph: Graph) -> dict[str, list[str]]:
+def _ids_with_capitals(graph: Graph) -> dict[str, list[str]]:
     index: dict[str, list[str]] = {}
     for node in graph.nodes:
-        index.setdefault(node.lower(), []).append(node)
+        if (key := node.lower()) != node:
+            index.setdefault(key, []).append(node)
     return index
 
 
@@ -141,8 +147,7 @@ def _short_names(node: Node) -> set[str]:
 def _unknown(graph: Graph, text: str) -> str:
     if not graph.nodes:
         return f"No node '{text}': the graph is empty."
-    ids, endings = _ids(graph), _endings(graph)
-    names = {**endings, **ids}
+    names = _endings(graph) | {node.lower(): _with_id(graph, node) for node in graph.nodes}
     near = [node for name in closest(text, names) for node in names[name]]
     for head, tail in _splits(text):
         if nodes := names.get(head.lower()):

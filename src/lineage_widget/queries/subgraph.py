@@ -28,6 +28,7 @@ def with_columns(block: Block, keep: Callable[[str, str], bool]) -> Block:
         tuple(e for e in block.edges if keep(e.source, e.source_column) and keep(e.target, e.target_column)),
         tuple(output for output in block.outputs if keep(output.node, output.column)),
         tuple(pair for pair in block.row_columns if keep(*pair)),
+        tuple(pair for pair in block.unused_columns if keep(*pair)),
     )
 
 

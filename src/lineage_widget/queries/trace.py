@@ -19,7 +19,7 @@ Way = Literal["upstream", "downstream"]
 
 
 class Hop(Struct, frozen=True, gc=False):
-    """One place on a trace. `expression`, `file` and `line` belong to the edge between it and `parent`."""
+    """One place on a trace. `expression`, `file`, `line` and `cell` belong to the edge between it and `parent`."""
 
     node: str
     column: str | None
@@ -34,6 +34,8 @@ class Hop(Struct, frozen=True, gc=False):
     ambiguous: bool = False
     file: str | None = None
     line: int | None = None
+    #: In a notebook, the cell that `line` counts in.
+    cell: int | None = None
 
 
 def trace(graph: Graph, target: str | Target, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:
@@ -93,8 +95,8 @@ def _rank(hop: Hop) -> tuple[bool, int]:
 
 def _node_hops(graph: Graph, before: Hop) -> Iterable[Hop]:
     for node, step in neighbours(graph, before.node, before.direction):
-        file, line = (step.file, step.line) if step else (None, None)
-        yield Hop(node, None, before.direction, before.depth + 1, None, None, before.node, False, file, line)
+        where = (step.file, step.line, step.cell) if step else (None, None, None)
+        yield Hop(node, None, before.direction, before.depth + 1, None, None, before.node, False, *where)
 
 
 def _column_hops(graph: Graph, before: Hop) -> Iterable[Hop]:
@@ -104,7 +106,7 @@ def _column_hops(graph: Graph, before: Hop) -> Iterable[Hop]:
     for edge in value_edges(graph, before.node, column, way):
         node, name = (edge.source, edge.source_column) if way == "upstream" else (edge.target, edge.target_column)
         transform = edge.transform if STRENGTH[edge.transform] > STRENGTH[so_far] else so_far
-        ambiguous = guessed or edge.ambiguous
         yield Hop(
-            node, name, way, before.depth + 1, transform, edge.expression, parent, ambiguous, edge.file, edge.line
-        )
+            node, name, way, before.depth + 1, transform, edge.expression, parent, guessed or edge.ambiguous,
+            edge.file, edge.line, edge.cell,
+        )  # fmt: skip

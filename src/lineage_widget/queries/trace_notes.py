@@ -17,8 +17,11 @@ def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", de
         return hops
     notes = [*_unfollowed(graph, start.node, hops, direction, depth)]
     if direction != "downstream":
-        above = (Target(hop.node, hop.column) for hop in hops if hop.direction == "upstream" and hop.depth != depth)
-        notes += [note for place in (start, *above) for note in _unfed(graph, place, place is start)]
+        above = [hop for hop in hops if hop.direction == "upstream"]
+        fed = {hop.parent for hop in above}
+        written = (hop for hop in above if hop.depth != depth and graph.blocks_writing(hop.node))
+        ends = (Target(hop.node, hop.column) for hop in written if f"{hop.node}.{hop.column}" not in fed)
+        notes += [note for place in (start, *ends) for note in _unfed(graph, place, place is start)]
     return Rows(Hop, hops, dict.fromkeys(notes))
 
 

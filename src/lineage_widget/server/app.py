@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from lineage_widget.operations import OPERATIONS, Operation
 from lineage_widget.rows import shortened
 from lineage_widget.server.bodies import MAX_BODY, base_of, client_of, json_body, json_response, problem_response
-from lineage_widget.server.documents import openapi, tool_definition
+from lineage_widget.server.documents import NOTES_HEADER, openapi, tool_definition
 from lineage_widget.server.guards import Access, Guard
 from lineage_widget.server.problems import Refusal, an_object
 from lineage_widget.server.service import Service
@@ -66,10 +66,9 @@ def _query(service: Service, operation: Operation) -> _Handler:
             given |= an_object(await json_body(request))
         data, notes = await service.query(operation, given, client_of(request))
         # The body is a bare list, as the command prints it. Some proxies allow only 4 KB of headers.
-        told = [shortened(note, 200) for note in notes]
-        while len(json.dumps(told)) > 3000:
-            told.pop()
-        return json_response(data, headers={"Lineage-Notes": json.dumps(told)} if told else None)
+        texts = (json.dumps([shortened(note, length) for note in notes]) for length in (250, 120, 40, 20))
+        told = next(text for text in texts if len(text) <= 3000)
+        return json_response(data, headers={NOTES_HEADER: told} if notes else None)
 
     return answer
 

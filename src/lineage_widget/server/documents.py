@@ -11,6 +11,8 @@ from lineage_widget.server.arguments import offered, schema_of
 from lineage_widget.server.calculate import METHOD
 from lineage_widget.server.problems import Problem
 
+NOTES_HEADER = "Lineage-Notes"
+_NOTES = {"description": "A JSON list of the answer's first notes, if it has any.", "schema": {"type": "string"}}
 _Json = dict[str, Any]
 _PROBLEMS = {
     400: "The body is not JSON.",
@@ -62,7 +64,8 @@ def openapi() -> _Json:
 
     def routes(operation: Operation) -> _Json:
         schema = schema_of(offered(operation))
-        shared = {"summary": operation.help, "responses": answers({"type": ["array", "object"]}, *_PROBLEMS)}
+        shared: _Json = {"summary": operation.help, "responses": answers({"type": ["array", "object"]}, *_PROBLEMS)}
+        shared["responses"]["200"]["headers"] = {NOTES_HEADER: _NOTES}
         parameters = [
             {"name": name, "in": "query", "required": name in schema["required"], "schema": own}
             for name, own in schema["properties"].items()

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Block, ColumnEdge
+from lineage_widget.graph.model import STAR, Block, ColumnEdge, cited
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
+from lineage_widget.queries.idle import failing, idle_uses
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
-from lineage_widget.view.wire import Evidence, Formula, Input, NodeDetail, WireColumn, Write, listed
+from lineage_widget.view.wire import Evidence, Formula, Idle, Input, NodeDetail, WireColumn, Write, listed
 
 _PROPERTY_LENGTH: Final = 2000
 
@@ -40,6 +41,14 @@ def node_detail(graph: Graph, node_id: str) -> NodeDetail:
 def writes(graph: Graph, node: str, columns: set[str] | None = None) -> list[Write]:
     """The steps that write a node, with the formulas of all its columns or only of some, named in lower case."""
     return [_write(block, node, columns) for block in graph.blocks_writing(node)]
+
+
+def idle(graph: Graph, node: str, columns: set[str] | None = None) -> list[Idle]:
+    """The steps that name any of a node's columns to no effect, or one of some, named in lower case."""
+    found = (
+        use for column in ([STAR] if columns is None else sorted(columns)) for use in idle_uses(graph, node, column)
+    )
+    return list(dict.fromkeys(Idle(node, name, failing(step), cited(step)) for name, step in found))
 
 
 def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:

@@ -3,15 +3,15 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Final, Literal
+from typing import Final
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CODE_KINDS, Edge
-from lineage_widget.queries.blind import blind_edges, blocks_behind
+from lineage_widget.queries.blind import blind_edges, carries_values
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.trace import Way, neighbours
 from lineage_widget.view.local import local_folders
-from lineage_widget.view.wire import LeftOut, Outline, OutlineEdge, OutlineNode, listed, sent_size
+from lineage_widget.view.wire import Carries, LeftOut, Outline, OutlineEdge, OutlineNode, listed, sent_size
 
 WAYS: Final[tuple[Way, ...]] = ("upstream", "downstream")
 _LISTED: Final = 200
@@ -29,7 +29,7 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
         if edge.source in position and edge.target in position:
             job = None if edge.step is None else graph.blocks[edge.step].step.container
             ends = position[edge.source], position[edge.target]
-            edges[OutlineEdge(*ends, edge.kind, _carries(graph, edge), position.get(job or ""))] = None
+            edges[OutlineEdge(*ends, edge.kind, carries(graph, edge), position.get(job or ""))] = None
     rest = Counter((node.layer, node.domain or "") for node in graph.nodes.values() if node.id not in position)
     folders = {} if rest else _folders(graph)
     return Outline(
@@ -98,10 +98,10 @@ def _folders(graph: Graph) -> dict[str, str]:
     return {node: folder for folders in dividing for node, folder in folders.items()}
 
 
-def _carries(graph: Graph, edge: Edge) -> Literal["values", "rows", "any"]:
+def carries(graph: Graph, edge: Edge) -> Carries:
     if blind_edges(graph, [edge]):
         return "any"
-    return "values" if any(edge.source in block.feeding for block in blocks_behind(graph, edge)) else "rows"
+    return "values" if carries_values(graph, edge) else "rows"
 
 
 @per_graph

@@ -6,9 +6,9 @@ from typing import Final
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.queries.lookup import Target
-from lineage_widget.view.detail import node_detail, path_columns, writes
+from lineage_widget.view.detail import idle, node_detail, path_columns, writes
 from lineage_widget.view.outline import bounded_outline, nearest
-from lineage_widget.view.wire import Detail, NodeDetail, Slice, Wanted, Write, sent_size
+from lineage_widget.view.wire import Detail, Idle, NodeDetail, Slice, Wanted, Write, listed, sent_size
 
 #: Bytes as sent. With the bundle, the synced state stays under 2 MB.
 BUDGET: Final = 1_750_000
@@ -29,12 +29,12 @@ def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None
     if not outline.left_out and (whole := _whole(graph, left)):
         return Slice(outline, whole)
 
-    listed = {node.id for node in outline.nodes}
+    outlined = {node.id for node in outline.nodes}
     detail = _Details(graph, left)
-    detail.add_nodes(node for node in first[: len(targets)] if node in listed)
-    traced = [str(target) for target, path in paths.items() if detail.add_path(path) and listed.issuperset(path)]
+    detail.add_nodes(node for node in first[: len(targets)] if node in outlined)
+    traced = [str(target) for target, path in paths.items() if detail.add_path(path) and outlined.issuperset(path)]
     nearby = dict.fromkeys(chain(on_paths[:_NEARBY], islice(nearest(graph, first), 2 * _NEARBY)))
-    detail.add_nodes(node for node in chain(first, islice(nearby, _NEARBY)) if node in listed)
+    detail.add_nodes(node for node in chain(first, islice(nearby, _NEARBY)) if node in outlined)
     return Slice(outline, detail.finished(traced))
 
 
@@ -70,13 +70,14 @@ class _Details:
         self.left = budget
         self.nodes: dict[str, NodeDetail] = {}
         self.writes: dict[str, list[Write]] = {}
+        self.idle: dict[str, list[Idle]] = {}
         self.columns: dict[str, set[str]] = {}
 
     def add_nodes(self, nodes: Iterable[str]) -> bool:
         for node in nodes:
             if node not in self.nodes:
                 detail = node_detail(self.graph, node)
-                if not self._put(node, writes(self.graph, node), sent_size(detail)):
+                if not self._put(node, None, sent_size(detail)):
                     return False
                 self.nodes[node] = detail
         return True
@@ -85,17 +86,19 @@ class _Details:
         for node, columns in path.items():
             if node not in self.nodes:
                 self.columns[node] = self.columns.get(node, set()) | columns
-                if not self._put(node, writes(self.graph, node, self.columns[node]), 0):
+                if not self._put(node, self.columns[node], 0):
                     return False
         return True
 
     def finished(self, traced: Iterable[str]) -> Detail:
-        return Detail(tuple(self.nodes.values()), tuple(chain(*self.writes.values())), tuple(traced) or ())
+        steps, uses = tuple(chain(*self.writes.values())), listed(chain(*self.idle.values()))
+        return Detail(tuple(self.nodes.values()), steps, listed(traced), uses)
 
-    def _put(self, node: str, found: list[Write], extra: int) -> bool:
-        cost = sent_size(found) + extra - sent_size(self.writes.get(node, []))
+    def _put(self, node: str, columns: set[str] | None, extra: int) -> bool:
+        found = writes(self.graph, node, columns), idle(self.graph, node, columns)
+        cost = sent_size(found) + extra - sent_size((self.writes.get(node, []), self.idle.get(node, [])))
         if cost > self.left:
             return False
         self.left -= cost
-        self.writes[node] = found
+        self.writes[node], self.idle[node] = found
         return True

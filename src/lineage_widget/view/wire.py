@@ -25,6 +25,7 @@ from lineage_widget.graph.model import (
 from lineage_widget.view.options import Theme, ViewKind
 
 T = TypeVar("T")
+Carries = Literal["values", "rows", "any"]
 
 
 def listed(items: Iterable[T]) -> tuple[T, ...]:
@@ -68,7 +69,7 @@ class OutlineEdge(Struct, frozen=True, array_like=True):
     target: int
     kind: EdgeKind
     #: Whether the source's values reach the target or only decide its rows. `any`: no column lineage is known.
-    carries: Literal["values", "rows", "any"]
+    carries: Carries
     job: int | None
 
 
@@ -172,11 +173,23 @@ class Write(Struct, frozen=True, omit_defaults=True):
     partial: bool = False
 
 
+class Idle(Struct, frozen=True, array_like=True):
+    """A step names a column to no effect, and would fail without it."""
+
+    node: str
+    column: str
+    #: What the step writes, or else the code around it.
+    failing: tuple[str, ...]
+    evidence: str
+
+
 class Detail(Struct, frozen=True, omit_defaults=True):
     nodes: tuple[NodeDetail, ...]
     writes: tuple[Write, ...]
     #: Each `node.column` whose whole path is in `writes`, also where it crosses nodes that are not detailed.
     traced: tuple[str, ...] = ()
+    #: Of the detailed nodes' columns, and of those on a traced path.
+    idle: tuple[Idle, ...] = ()
 
 
 class Slice(Struct, frozen=True):

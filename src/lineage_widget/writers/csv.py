@@ -22,6 +22,7 @@ class _Line(Struct, frozen=True):
     ambiguous: bool = False
     file: str | None = None
     line: int | None = None
+    cell: int | None = None
 
 
 def write_csv(export: Export) -> bytes:
@@ -34,4 +35,4 @@ def _lines(graph: Graph) -> Iterator[_Line]:
     for node in graph.nodes:
         for it in (edge for block in graph.blocks_writing(node) for edge in block.edges if edge.target == node):
             ends = it.source, it.source_column, it.target, it.target_column
-            yield _Line(*ends, it.transform, it.expression, it.ambiguous, it.file, it.line)
+            yield _Line(*ends, it.transform, it.expression, it.ambiguous, it.file, it.line, it.cell)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import LAYERS, Column, ColumnEdge, Node, cited, is_manual, place
+from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
-from lineage_widget.rows import counted, shortened
+from lineage_widget.rows import code_span, counted, shortened
 from lineage_widget.writers.export import Export
 
 _LISTED = 50
@@ -49,6 +50,11 @@ def _focus(export: Export, focus: Target) -> Iterator[str]:
     for way in ("upstream", "downstream") if options.direction == "both" else (options.direction,):
         names = [str(Target(hop.node, hop.column)) for hop in hops if hop.direction == way]
         yield f"- {way.capitalize()}{limit}: {_codes(names) or 'nothing'}"
+    if focus.column is not None and options.direction != "upstream":
+        hits = impact(export.graph, focus)
+        if decided := [hit.node for hit in hits if hit.effect == "rows"]:
+            yield f"- Decides the rows of: {_codes(decided)}"
+        yield from (f"- {_text(note)}" for note in hits.notes[:_LISTED])
 
 
 def _node(graph: Graph, node: Node) -> Iterator[str]:
@@ -107,10 +113,7 @@ def _codes(names: Iterable[str], limit: int | None = _LISTED) -> str:
 
 
 def _code(text: str) -> str:
-    """A code span, which nothing inside it can end."""
-    text = shortened(text.strip(), 400)
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+    return code_span(shortened(text.strip(), 400))
 
 
 def _text(text: str) -> str:

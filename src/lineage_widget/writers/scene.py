@@ -30,7 +30,15 @@ def opening_view(export: Export) -> View:
 
 
 def whole_slice(export: Export) -> Slice:
-    return slice_of(export.graph, budget=sys.maxsize)
+    part = slice_of(export.graph, budget=sys.maxsize)
+    if not export.carried:
+        return part
+    ids = [node.id for node in part.outline.nodes]
+    edges = (
+        replace(it, carries=export.carried.get((ids[it.source], ids[it.target], it.kind), it.carries))
+        for it in part.outline.edges
+    )
+    return replace(part, outline=replace(part.outline, edges=tuple(dict.fromkeys(edges))))
 
 
 def drawn_slice(export: Export) -> Slice:

@@ -19,6 +19,16 @@ type SavedEdge = ReturnType<typeof savedEdge>;
 
 const pairOf = (source: string, target?: string) => `${source}\n${target}`;
 
+/** The evidence for a step's edges. */
+export function cited({ kind, file, cell, line, lastSeen }: Step): string {
+  const where = [file, cell && `cell ${cell}`, line && `line ${line}`];
+  const parts =
+    kind === "manual"
+      ? ["manual edit", ...(file === "<edit>" ? [] : where)]
+      : [...where, lastSeen && `last seen ${lastSeen}`];
+  return parts.filter(Boolean).join(", ");
+}
+
 /** What the plain part no longer lists stays out. */
 export function restore(unit: Unit, extra: unknown): void {
   if (!isRecord(extra) || String(extra.version) !== "1") {
@@ -64,6 +74,7 @@ export function restore(unit: Unit, extra: unknown): void {
       columnEdges: step.columnEdges.filter((edge) => has(edge.from) && has(edge.to)),
       outputs: step.outputs.filter((output) => has(output.to)),
       rowColumns: step.rowColumns.filter(has),
+      unusedColumns: step.unusedColumns.filter(has),
     }));
 
   const saved = [...records("warnings", savedWarning).values()];
@@ -137,6 +148,7 @@ function restricted(step: Step, removed: Set<string>, isCut: (pair: string) => b
       container,
       writes,
       rowColumns,
+      unusedColumns: step.unusedColumns.filter(([node]) => sources.has(node)),
       reads: step.reads.filter((node) => sources.has(node)),
       filters: rowColumns.length < step.rowColumns.length ? filtersOf(step, sources) : step.filters,
       columnEdges: step.columnEdges.filter((edge) => sources.has(edge.from[0]) && writes.includes(edge.to[0])),

@@ -99,6 +99,7 @@ export const savedStep = record({
   lastSeen: maybe(text),
   filters: list(text),
   rowColumns: list(place),
+  unusedColumns: list(place),
   outputs: list(record(formula)),
   columnEdges: list(
     record({

@@ -3,7 +3,7 @@ import { KIND_ICONS } from "../../generated/theme";
 import type { Diagnostic, EdgeKind, NodeKind, Slice } from "../../generated/wire";
 import { append, STAR } from "../../graph/graph";
 import { type Declaration, fromId, type Link, type Unit } from "./fragment";
-import type { Step } from "./fragment_extra";
+import { cited, type Step } from "./fragment_extra";
 import { WARNING_CODE } from "./fragment_format";
 import { place } from "./layers";
 import { distinct, mergeColumns, mergeDeclarations } from "./merge";
@@ -65,16 +65,6 @@ export function link(units: Unit[]): Slice {
   );
 }
 
-/** The evidence for a step's edges. */
-function cited({ kind, file, cell, line, lastSeen }: Step): string {
-  const where = [file, cell && `cell ${cell}`, line && `line ${line}`];
-  const parts =
-    kind === "manual"
-      ? ["manual edit", ...(file === "<edit>" ? [] : where)]
-      : [...where, lastSeen && `last seen ${lastSeen}`];
-  return parts.filter(Boolean).join(", ");
-}
-
 /** Ids compare without regard to letter case, and the first spelling stays. */
 function respell(units: Unit[]): void {
   const ids = new Map<string, string>();
@@ -88,7 +78,7 @@ function respell(units: Unit[]): void {
       [step.reads, step.writes] = [[...new Set(step.reads.map(spelt))], [...new Set(step.writes.map(spelt))]];
       step.container &&= spelt(step.container);
       step.file ||= source.file;
-      for (const column of columnsIn(step)) column[0] = spelt(column[0]);
+      for (const column of [...columnsIn(step), ...step.unusedColumns]) column[0] = spelt(column[0]);
     }
   }
 }

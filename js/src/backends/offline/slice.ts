@@ -3,6 +3,7 @@ import type {
   Diagnostic,
   Evidence,
   Formula,
+  Idle,
   NodeDetail,
   OutlineEdge,
   OutlineNode,
@@ -11,16 +12,15 @@ import type {
   Write,
 } from "../../generated/wire";
 import { append } from "../../graph/graph";
+import { WHOLE_READERS } from "../../graph/impact";
 import { asText, type Declaration } from "./fragment";
-import type { Step } from "./fragment_extra";
+import { cited, type Step } from "./fragment_extra";
 import { isCode, type Json, TRANSFORMS } from "./fragment_format";
 import type { Edge } from "./link";
 import { distinct } from "./merge";
 
 const LISTED = 200;
 const MOST_FOLDERS = 16;
-/** These read whole nodes unless their fields are known. */
-const WHOLE_READERS = ["notebook", "procedure", "job", "dashboard", "app", "business_view", "term"];
 
 export function sliceOf(
   nodes: Declaration[],
@@ -64,6 +64,7 @@ export function sliceOf(
     detail: {
       nodes: nodes.map((node) => detailOf(node, into.get(node.id) ?? [], writes.get(node.id) ?? [])),
       writes: [...writes.values()].flat(),
+      idle: idleOf(nodes, steps),
     },
   };
 }
@@ -79,6 +80,18 @@ function foldersOf(nodes: Declaration[]): Map<string, string> {
   return new Map([...byLayer.values()].filter((own) => count(own) > 1 && count(own) <= MOST_FOLDERS).flat());
 }
 
+function idleOf(nodes: Declaration[], steps: Step[]): Idle[] {
+  const uses = new Map<string, Idle[]>();
+  for (const step of steps) {
+    const failing = step.writes.length || !step.container ? step.writes : [step.container];
+    for (const [node, column] of step.unusedColumns) append(uses, node, [node, column, failing, cited(step)]);
+  }
+  return distinct(
+    nodes.flatMap((node) => uses.get(node.id) ?? []),
+    (use) => JSON.stringify(use),
+  );
+}
+
 function nameOf(id: string, kind: Declaration["kind"]): string {
   const before =
     kind === "file" ? /^(.*\/(?=[^/])|file:)|\/+$/g : /^(table|view|model-object)$/.test(kind) ? /^.*\./ : /^.*?:/;
@@ -89,7 +102,8 @@ function carries(edge: Edge, source: Declaration | undefined, target: Declaratio
   const behind =
     edge.step && writers.length === 1 ? [edge.step] : writers.filter((it) => it.reads.includes(edge.source));
   const fed = behind.some((step) => step.columnEdges.some((it) => it.from[0] === edge.source));
-  const known = WHOLE_READERS.includes(target?.kind ?? "")
+  const isStated = behind.some((step) => step.kind === "model") || WHOLE_READERS.some((it) => it === target?.kind);
+  const known = isStated
     ? fed || behind.some((step) => step.rowColumns.some(([node]) => node === edge.source))
     : behind.some((step) => step.columnEdges.length + step.outputs.length + step.rowColumns.length);
   const relationship = edge.kind === "model" && source?.kind === "model-object" && target?.kind === "model-object";
