@@ -174,3 +174,35 @@ def test_the_samples():
     assert ("dbo.quota_fabric", "model:fabric.quota_fabric") in edges
     inputs = {(hop.node, hop.column) for hop in lineage.upstream("model:fabric.quota_fabric.Quota Ratio")}
     assert {("dbo.quota_fabric", "Usage"), ("dbo.quota_fabric", "Limit")} <= inputs
+
+
+@pytest.mark.parametrize(
+    ("kind", "clauses"), [("", ("LEFT JOIN B",)), (", JoinKind.LeftAnti", ("ANTI JOIN B",)), (", JoinKind.Inner", ())]
+)
+def test_a_merge_states_its_kind(tmp_path, kind, clauses):
+    query = f'let B = {TABLE} in Table.NestedJoin({TABLE}, "id", B, "id", "b"{kind})'
+    (tmp_path / "T.tmdl").write_text(f"table T\n\tpartition T = m\n\t\tsource = {query}\n")
+    assert [step.clauses for step in lw.load(tmp_path).steps()] == [clauses]
+
+
+def test_what_the_clock_cut_short_is_read_again(tmp_path, monkeypatch):
+    steps = "".join(f"S{n + 1} = Table.Buffer(S{n}), " for n in range(20))
+    copy = {
+        "name": "c",
+        "type": "Script",
+        "typeProperties": {"scripts": [{"text": "INSERT u SELECT * FROM @{item()}"}]},
+    }
+    loop = {"name": "l", "type": "ForEach", "typeProperties": {"items": ["p"], "activities": [copy]}}
+    (tmp_path / "pipeline-content.json").write_text(json.dumps({"properties": {"activities": [loop]}}))
+    (tmp_path / "T.tmdl").write_text(
+        f"table T\n\tpartition T = m\n\t\tsource = let S0 = {TABLE}, {steps}Z = S20 in Z\n"
+    )
+    (tmp_path / "n.py").write_text("for n in range(100):\n    spark.table('s').write.saveAsTable(f't{n}')\n")
+    with monkeypatch.context() as patch:
+        for module in ("spark.python.budget", "readers.fabric.runs", "readers.powerbi.m.evaluate"):
+            patch.setattr(f"lineage_widget.{module}.MOST_SECONDS", -1)
+        cut = {one.file for one in lw.load(tmp_path).warnings("step-limit")}
+    assert cut == {"pipeline-content.json", "T.tmdl", "n.py"}
+    again = lw.load(tmp_path)
+    assert not again.warnings()
+    assert {"t99", "p", "db.s.a"} <= {node.id for node in again.nodes()}

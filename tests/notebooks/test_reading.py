@@ -233,3 +233,8 @@ def test_every_worksheet_of_an_old_notebook_is_read(load):
 def test_run_takes_arguments_in_single_quotes(load):
     files = {"a.ipynb": jupyter("%run b {'name': 's'}"), "b.ipynb": jupyter("import x\n" + COPY.replace('"s"', "name"))}
     assert found_in(load(files))["tables"] == {("s", "t")}
+
+
+def test_version_3_lines_may_lack_their_ends(load):
+    cell = {"cell_type": "code", "language": "python", "input": ["# Copy", COPY.strip()]}
+    assert found_in(load({"n.ipynb": json.dumps({"worksheets": [{"cells": [cell]}]})}))["tables"] == {("s", "t")}

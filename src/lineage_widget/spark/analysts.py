@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lineage_widget.plan.operators import Name, Project, Star, Union, copies
+from lineage_widget.spark.frames import Frame
 from lineage_widget.spark.python.values import Call, Model, Unknown, Value, is_known, leaves, ops_in
 from lineage_widget.spark.session import Session
 from lineage_widget.spark.storage import database_in, outside_query
@@ -17,7 +18,7 @@ from lineage_widget.sql.script import Script
 
 _KEEPING = frozenset(
     """copy head tail sample sort_values sort sort_index dropna drop_nulls drop_duplicates unique query filter limit
-    collect lazy to_pandas toPandas to_arrow to_spark df fetchdf fetch_df pl arrow fetch_arrow_table to_df compute
+    collect lazy to_pandas toPandas to_arrow df fetchdf fetch_df pl arrow fetch_arrow_table to_df compute
     reset_index convert_dtypes to_pyarrow_table to_pyarrow_dataset to_table clone nlargest nsmallest""".split()  # noqa: SIM905
 )
 _FORMATS = "csv|parquet|json|ndjson|excel|xml|feather|pickle|orc|delta|ipc|avro|hdf|stata|sas|spss|fwf|html|table"
@@ -70,6 +71,8 @@ class Table(Model):
             return write(session, name, self.op, call)
         if name in ("iterrows", "itertuples", "iter_rows", "tolist", "to_list", "fetchall", "fetchone", "item"):
             return Unknown(name, ops=self.ops)
+        if name == "to_spark":
+            return Frame(session, self.op)
         if name in ("show", "display", "plot"):
             session.show(self.op)
         if name in _KEEPING:
@@ -213,5 +216,5 @@ def frame_function(session: Session, name: str, call: Call) -> Value:
         return first
     if name in ("from_pandas", "from_arrow", "DataFrame") and isinstance(call.get(0), Table):
         return Table(session, call.get(0).op)
-    ops = ops_in(call.values())
+    ops = session.texts.ops_behind(call.values())
     return Table(session, session.gap(ops)) if ops or name == "DataFrame" else Unknown(name)

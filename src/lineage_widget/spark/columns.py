@@ -93,7 +93,7 @@ class Column(Model):
             kind = call.get(0, "dataType")
             text = kind.path.rpartition(".")[2].partition("Type")[0] if isinstance(kind, Unknown) else ""
             result = compose(session, ["CAST(", self, f" AS {(text or session.texts.of(kind)).upper()})"])
-            return replace(result, names=self.names if self.plain else ())
+            return replace(result, names=self.names)
         if name in ("getItem", "getField"):
             return self.item(first)
         if name in ("when", "otherwise"):

@@ -144,14 +144,14 @@ def _created(session: Session, data: Value, schema: Value) -> Frame:
     first = data[0] if isinstance(data, list | tuple) and data else None
     keys = first.attributes if isinstance(first, Instance) else first if isinstance(first, dict) else {}
     names = names or tuple(key for key in keys if isinstance(key, str) and is_known(key))
-    records = [one.attributes if isinstance(one, Instance) else one for one in leaves(data)]
-    ops = ops_in(records)
-    if names and (cells := _cells(data, names)) and (ops or any(map(is_partial, leaves(records)))):
+    ops = session.texts.ops_behind(data)
+    if names and ops and (cells := _cells(data, names)):
         items = tuple(Item(name, _collected(session, values)) for name, values in cells.items())
         if any(ref.parts for item in items for ref in item.expr.refs):
             return Frame(session, session.add(Project(None, items)))
-    if ops or not names:
-        gap = session.gap(ops)
+    is_foreign = not ops and any(isinstance(one, Unknown) and one.path != "rdd" for one in (data, first))
+    if ops or is_foreign or not names:
+        gap = session.gap(ops, "A DataFrame is made from rows whose source cannot be followed" if is_foreign else "")
         rows = session.add(Project(gap, copies(names))) if names else gap
         return Frame(session, rows)
     op = session.add(Project(None, tuple(Item(name, Expr("", at=session.here())) for name in names)))

@@ -15,7 +15,6 @@ from lineage_widget.spark.python.values import (
     Value,
     is_known,
     leaves,
-    ops_in,
 )
 from lineage_widget.spark.session import Session
 
@@ -185,10 +184,16 @@ class File(Model):
     host: Host = field(repr=False)
     path: str
 
+    def text(self) -> str:
+        return self.path
+
     def method(self, name: str, call: Call) -> Value:
         host, session = self.host, self.host.session
+        if name == "__iter__":
+            lines = self.method("readlines", call)
+            return lines if isinstance(lines, list) else [lines]
         if name.startswith("write"):
-            if ops := ops_in(call.values()):
+            if ops := session.texts.ops_behind(call.values()):
                 session.write("save", session.gap(ops), session.file(self.path))
             return None
         if not name.startswith("read"):

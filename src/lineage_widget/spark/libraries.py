@@ -6,16 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from lineage_widget.plan.operators import Name, Union
+from lineage_widget.plan.operators import Union
 from lineage_widget.spark import analysts, functions
-from lineage_widget.spark.analysts import Buffer, Connection, DuckDB, Table
+from lineage_widget.spark.analysts import Connection, DuckDB, Table
 from lineage_widget.spark.code import Surroundings
 from lineage_widget.spark.columns import Column, Window, compose, listed
 from lineage_widget.spark.delta import delta_table
 from lineage_widget.spark.entry import Spark
 from lineage_widget.spark.frames import Frame, as_frame
-from lineage_widget.spark.hosts import Environment, File, Host
+from lineage_widget.spark.hosts import Environment, Host
 from lineage_widget.spark.methods import frame_method, is_method
+from lineage_widget.spark.outside import note_unknown_writer, of_rows, outside_call
 from lineage_widget.spark.pipelines import Pipeline
 from lineage_widget.spark.python.interpreter import Interpreter
 from lineage_widget.spark.python.standard import Standard
@@ -27,7 +28,6 @@ from lineage_widget.spark.python.values import (
     Unknown,
     Value,
     column_of,
-    is_known,
     leaves,
     ops_in,
     shared_column,
@@ -54,13 +54,12 @@ _SESSION_LABEL = re.compile(r"_?(?:get_)?spark(?:_?session)?|session|ss", re.IGN
 _FRAME_LIBRARIES = re.compile(
     r"(?:pandas|polars|pyspark\.pandas|databricks\.koalas|geopandas|dask|modin|deltalake|pyarrow)\b"
 )
-_CONNECTS = re.compile(r".*\.(?:connect|create_engine|connect_to_artifact)|google\.cloud\.bigquery\.Client")
-_FETCHES = re.compile(r"(?:requests|httpx)\.(?:(?:Session|Client)\(\)\.)?get|urllib\.request\.url(?:open|retrieve)")
 _SESSION_MEMBERS = ("sql", "read", "readStream", "table", "createDataFrame", "conf")
 _WRITER_METHODS = (
     "mode", "format", "option", "options", "saveAsTable", "parquet", "csv", "json", "save", "insertInto", "partitionBy",
     "outputMode", "foreachBatch", "trigger", "toTable",
 )  # fmt: skip
+_MODELLED = ("pyspark.", "builtins.", "pandas", "polars", "os.", "dataclasses")
 _TEXT_METHODS = ("lower", "upper", "strip", "rstrip", "lstrip", "replace")
 _STARRED_TYPES = re.compile(r"\w+Type|StructField")
 
@@ -158,7 +157,9 @@ class Libraries:
     def member(self, value: Unknown, name: str) -> Value:
         """What an unknown value is can often be told from what is asked of it."""
         session, path = self.session, value.path
-        if not path.startswith(("pyspark.", "builtins.", "pandas", "polars", "os.", "dataclasses")):
+        if (writer := of_rows(self.host, value, name)) is not None:
+            return writer
+        if path.startswith("pyspark.ml") or not path.startswith(_MODELLED):
             if path == "spark" or (name in _SESSION_MEMBERS and _SESSION_LABEL.fullmatch(value.label)):
                 return Spark(self.host).attribute(name)
             owner, _, last = path.rpartition(".")
@@ -180,6 +181,7 @@ class Libraries:
         name = function.path.rpartition(".")[2] or function.label
         if any(isinstance(one, Column) for one in values) and not any(isinstance(one, Frame) for one in values):
             return functions.applied(self.session, name, call)
+        note_unknown_writer(self.session, name, call)
         if name == "get" and isinstance(key := call.get(0), str):
             default = call.get(1)
             return (
@@ -218,42 +220,17 @@ class Libraries:
         if module == "duckdb":
             self._duckdb = self._duckdb or DuckDB(session, self._variable, session.new_script("duckdb"))
             return self._duckdb.method(name, call)
+        if module in ("pyspark.pandas", "databricks.koalas") and name in ("read_table", "sql"):
+            rows = Spark(self.host).method("sql" if name == "sql" else "table", call)
+            return Table(session, rows.op)
         if _FRAME_LIBRARIES.match(path):
             return analysts.frame_function(session, name, call)
-        return self._outside(path, name, call)
-
-    def _outside(self, path: str, name: str, call: Call) -> Value:
-        session, first = self.session, call.get(0, "url")
-        if _CONNECTS.fullmatch(path):
-            settings = [f"{key}={session.texts.of(value)}" for key, value in call.kwargs.items()]
-            return Connection(session, ";".join([path, session.texts.of(first), *settings]))
-        if path in ("io.BytesIO", "io.StringIO"):
-            return Buffer(ops_in(call.values()))
-        if path.startswith("sqlalchemy") and name == "text":
-            return first
-        if _FETCHES.fullmatch(path):
-            source = session.read(session.file(session.texts.of(first).partition("?")[0]), counts=False)
-            if name == "urlretrieve" and call.args[1:]:
-                session.write("copy", source, session.file(call.args[1]))
-            return Unknown("response", ops=(source,))
-        if path in ("shutil.copy", "shutil.copyfile", "shutil.copy2", "shutil.move"):
-            return self.host.utility("fs.cp", call)
-        if path in ("json.dump", "pickle.dump") and isinstance(call.get(1), File):
-            return call.get(1).method("write", Call([first]))
-        if path in ("csv.reader", "csv.DictReader") and isinstance(first, File):
-            return first.method("read", Call([]))
-        if path in ("sc.textFile", "sc.wholeTextFiles"):
-            return Unknown("rdd", ops=(session.read(session.file(first)),))
-        if re.fullmatch(r"sempy\..*\.resolve_item_id|sempy.*\.resolve_lakehouse_id", path) and call.values():
-            return call.values()[0]
-        if path.startswith("sempy.") and name == "get_lakehouse_id":
-            return session.setup.lakehouse or NotImplemented
-        if path.startswith("sempy.") and name == "read_table" and is_known(call.values()[:2]):
-            table = Name(f"model:{call.get(0, 'dataset')}.{call.get(1, 'table')}", exact=True)
-            return Table(session, session.read(table))
         if path.startswith("builtins.") and name in ("min", "max", "sum", "round", "abs") and isinstance(first, Column):
             return functions.function(session, name, call)
-        return self.standard.call(path, call)
+        if path.startswith("mlflow.") and name == "spark_udf":
+            return functions.udf(session, Call([Unknown("model")]))
+        result = outside_call(self.host, path, call)
+        return self.standard.call(path, call) if result is NotImplemented else result
 
     def _variable(self, name: str) -> Value:
         return next((scope.variables[name] for scope in self.python.scope.chain() if name in scope.variables), None)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from lineage_widget.plan.operators import Expr, Fit, Item, Name, Project, Scan, Union, copies
 from lineage_widget.spark.frames import Frame
-from lineage_widget.spark.python.values import Call, Model, Unknown, Value, is_known, leaves
+from lineage_widget.spark.python.values import Call, Model, Unknown, Value, is_known, leaves, ops_in
 from lineage_widget.spark.schemas import fields_of
 from lineage_widget.spark.session import Session
 from lineage_widget.unit import Declaration
@@ -24,6 +24,7 @@ _DIALECTS = {
     "psycopg": "postgres", "oracle": "oracle", "snowflake": "snowflake", "redshift": "redshift", "sqlite": "sqlite",
     "bigquery": "bigquery",
 }  # fmt: skip
+_RDD = re.compile(r"(?<![a-z])rdd|RDD")
 _QUERY = re.compile(r"[\s(]*(select|with)\b", re.IGNORECASE)
 
 
@@ -136,10 +137,8 @@ class Reader(_Options):
             )
         if kind in _NO_STORAGE:
             return self._frame(None)
-        if any(isinstance(one, Unknown | Model) and one.ops for one in paths) and kind == "":
-            held = [op for one in paths if isinstance(one, Unknown) and "rdd" in one.path + one.label for op in one.ops]
-            if held:
-                return Frame(session, session.gap(held, "Rows are parsed from an RDD"))
+        if rdds := [one for one in paths if isinstance(one, Unknown) and _RDD.search(f"{one.path} {one.label}")]:
+            return Frame(session, session.gap(ops_in(rdds), "Rows are parsed from an RDD"))
         names = [self._at(one) for one in paths] or self._outside()
         ops = tuple(session.read(name) for name in names)
         op = ops[0] if len(ops) == 1 else session.add(Union(ops, by_name=True))

@@ -193,7 +193,7 @@ class _Jobs:
 
     def _wheel(self, job: Job, entry_point: str, deployment: Deployment) -> None:
         """The project's packaging says which module the entry point is in: `load = "shop.load:main"`."""
-        stated = re.compile(rf"(?<![\w-]){re.escape(entry_point)}[\"']? ?= ?[\"']?([\w.]+):\w")
+        stated = re.compile(rf"(?<![\w-]){re.escape(entry_point)}[\"']?\s*=\s*[\"']?([\w.]+) ?: ?\w")
         for name in ("pyproject.toml", "setup.py", "setup.cfg"):
             with suppress(Unreadable):
                 if found := stated.search(self.file.other(posixpath.join(self.bundle.folder, name)) or ""):

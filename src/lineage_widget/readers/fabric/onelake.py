@@ -30,6 +30,8 @@ _RELATIVE = re.compile(r"(?:(?:file:/*|/)lakehouse/default/|\.?/)?((?:Files|Tabl
 _SUFFIX = re.compile(rf"(.+)\.({'|'.join(STORES)}|Datawarehouse)", re.IGNORECASE)
 #: What lies inside a Delta table's folder.
 _INSIDE_TABLE = re.compile(r"_delta_log|.*=.*|.*\.parquet|\*+")
+#: A schema may share the name of a lakehouse, as `silver` often does, but hardly one that calls itself a lakehouse.
+_LAKEHOUSE_WORD = re.compile(r"(?<![a-z])lh(?![a-z])|lakehouse", re.IGNORECASE)
 _START = Mark(0, 0, 0)
 
 
@@ -186,12 +188,16 @@ def _is_schema(first: str, store: Item | None, default: Item) -> bool:
     if first.lower() == "dbo":
         return True
     if default.has_schemas:
-        return store is None or store.has_schemas is True
+        return store is None or (store.has_schemas is True and not _LAKEHOUSE_WORD.search(first))
     return default.has_schemas is None and store is None
 
 
 def _survey(file: InputFile) -> Workspace:
     items, mentions = exported_items(file), mentioned_items(file)
+    # Namesakes are one lakehouse, so their tables need one spelling.
+    kinds = {(item.name.lower(), item.has_schemas) for item in items}
+    disputed = {name for name, has_schemas in kinds if has_schemas and (name, False) in kinds}
+    items = [item._replace(has_schemas=None) if item.name.lower() in disputed else item for item in items]
     plain = _indexed(items, mentions)
     for position, item in enumerate(items):
         if item.type == "Lakehouse":

@@ -26,7 +26,8 @@ _IDLE = frozenset(
 
 
 def read_pipeline(file: InputFile) -> Unit:
-    if not isinstance(parse_object(file.text).part("properties").get("activities"), list):
+    properties = parse_object(file.text).get("properties")
+    if not isinstance(properties, Object) or not isinstance(properties.get("activities", []), list):
         raise Unreadable("unknown-format", "The file has no list under properties.activities, so it was skipped.", 1)
     places = Places(file)
     runs = runs_of(file) if file.name.lower().endswith(CONTENT) else runs_of(file, file.path)

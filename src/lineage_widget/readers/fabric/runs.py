@@ -12,6 +12,7 @@ from time import thread_time
 from typing import Any, NamedTuple
 
 from lineage_widget.graph.secrets import HIDDEN, is_secret_name
+from lineage_widget.readers.clock import note_timeout
 from lineage_widget.readers.fabric.expressions import Environment, Unknown, as_text, evaluate, is_known, without_secrets
 from lineage_widget.readers.fabric.items import library_variables
 from lineage_widget.readers.fabric.onelake import workspace_of
@@ -142,7 +143,10 @@ class _Follower:
 
     def _activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
         for activity in _in_order(activities):
-            self.budget -= 1 if thread_time() < self.deadline else MOST_ACTIVITIES
+            self.budget -= 1
+            if thread_time() > self.deadline:
+                self.budget = -1
+                note_timeout(self.file)
             kind, settings = activity.text("type"), activity.part("typeProperties")
             if kind == "ForEach":
                 yield self._loop(path, activity, environment)
@@ -210,7 +214,8 @@ class _Follower:
 
     def _notebook(self, settings: Object) -> None:
         item = self.workspace.find(settings.text("notebookId"), "Notebook")
-        given = {name: settings.part("parameters", name).get("value") for name in settings.part("parameters")}
+        parameters = settings.part("parameters") or settings.part("notebookParameters")
+        given = {name: parameters.part(name).get("value") for name in parameters}
         known = {name: value for name, value in given.items() if value is not None and not is_secret_name(name)}
         arguments = json.loads(as_text(known))
         if item and item.folder is not None and (key := repr((item.folder, arguments))) not in self.seen:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from lineage_widget.graph.locations import file_id
 from lineage_widget.plan.operators import Name, Scan
+from lineage_widget.readers.clock import note_timeout
 from lineage_widget.readers.databricks.bundle import deployments_of
 from lineage_widget.readers.databricks.paths import without_dbfs
 from lineage_widget.readers.fabric.runs import runs_of
@@ -151,6 +152,8 @@ def _rehearsed(project: Project, path: str, root: str, setup: Setup) -> Program 
         return None
     program = Program(UnitBuilder(path), Name("notebook:"), path, project, setup)
     program.run(code, injects="notebook-content." in root)
+    if program.python.budget.is_late:
+        note_timeout(project.file)
     if program.python.budget.is_spent:
         project.endless.add(root)
     return program

@@ -124,14 +124,17 @@ def _jupyter(text: str) -> Notebook:
         part(databricks, "language")
         or part(metadata, "language_info", "name")
         or part(metadata, "kernelspec", "language")
+        or part(metadata, "kernel_info", "language")
     )
     language = _LANGUAGES.get(str(stated).lower(), str(stated or "python").lower())
     language = "any-sql" if language == "sql" and not platform else language
     cells = []
     for number, entry in enumerate(entries, 1):
         source, tags = part(entry, "source") or part(entry, "input"), part(entry, "metadata", "tags")
-        if part(entry, "cell_type") == "code" and isinstance(source, str | list):
-            body = tidy(source if isinstance(source, str) else "".join(map(str, source)))
+        if part(entry, "cell_type") == "code" and source and isinstance(source, str | list):
+            lines = [source] if isinstance(source, str) else list(map(str, source))
+            lacks_ends = "input" in entry and not lines[0].endswith(("\n", "\r"))  # As early writers saved them.
+            body = tidy(("\n" if lacks_ends else "").join(lines))
             cells += cells_of(body, language, platform, number, 0, isinstance(tags, list) and "parameters" in tags)
     widgets = part(databricks, "widgets")
     saved = (

@@ -12,6 +12,7 @@ from lineage_widget.graph.model import Diagnostic, place
 from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import Name, Scan
 from lineage_widget.plan.reach import Reach
+from lineage_widget.readers.clock import note_timeout
 from lineage_widget.readers.databricks.bundle import deployments_of
 from lineage_widget.readers.databricks.paths import behind_mount, without_dbfs
 from lineage_widget.readers.fabric.items import Item, item_of
@@ -160,6 +161,8 @@ class Reading:
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
         is_script = notebook.format == "python" and _is_script(root, self.callers)
         program.run(Code(root, notebook.cells), injects=is_fabric, has_entry_points=is_script, lent=lent)
+        if program.python.budget.is_late:
+            note_timeout(file)
         settle = self._settler(notebook, store, is_fabric)
         rename(unit, settle, first_op, mark)
         said = [changed(one, message=unnumbered(one.message)) for one in unit.warnings[mark.warnings :]]

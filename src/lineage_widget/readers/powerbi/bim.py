@@ -2,7 +2,16 @@
 
 from lineage_widget.plan.operators import At
 from lineage_widget.readers.powerbi.documents import Object
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship, connection
+from lineage_widget.readers.powerbi.model import (
+    Field,
+    Formula,
+    Model,
+    ModelTable,
+    Partition,
+    Relationship,
+    connection,
+    provider,
+)
 
 
 def read_bim(document: Object, path: str) -> Model:
@@ -13,7 +22,9 @@ def read_bim(document: Object, path: str) -> Model:
     for one in body.parts("dataSources"):
         details = one.part("connectionDetails")
         server, database = map(details.part("address").text, ("server", "database"))
-        if formula := connection(details.text("protocol"), server, database, _at(one, path)):
+        at = _at(one, path)
+        formula = connection(details.text("protocol"), server, database, at)
+        if formula := formula or provider(one.text("connectionString"), at):
             model.expressions[one.text("name")] = formula
     for one in body.parts("relationships"):
         many, other = ((one.text(f"{side}Table"), one.text(f"{side}Column")) for side in ("from", "to"))
@@ -35,7 +46,7 @@ def _table(source: Object, path: str) -> ModelTable:
     for one in (partition.part("source") for partition in source.parts("partitions")):
         formula = _formula(one, path) or _formula(one, path, "query")
         kind = one.text("type").lower() or ("entity" if "entityName" in one else "query" if "query" in one else "m")
-        names = one.text("schemaName"), one.text("entityName"), one.text("expressionSource")
+        names = one.text("schemaName"), one.text("entityName"), one.text("expressionSource") or one.text("dataSource")
         table.partitions.append(Partition(kind, _at(one, path), formula, *names))
     if formula := _formula(source.part("refreshPolicy"), path, "sourceExpression"):
         table.partitions.append(Partition("m", formula.at, formula))

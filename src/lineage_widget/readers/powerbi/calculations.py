@@ -24,6 +24,11 @@ class Calculations:
             self._scans[key] = self.unit.add(Scan(model_table(self.name, table), key[1]))
         return self._scans[key]
 
+    @property
+    def scanned(self) -> list[str]:
+        """The lower-cased names of the tables that were used so far."""
+        return list(dict.fromkeys(table for table, _ in self._scans))
+
     def read(self, label: str, formula: Formula, home: str, *, has_row: bool = False) -> Reading:
         reading = read_dax(formula.text, self.model, home, has_row=has_row)
         if not reading.is_balanced:

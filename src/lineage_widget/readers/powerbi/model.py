@@ -1,12 +1,15 @@
 """A semantic model as plain data, whichever of the two formats it was saved in."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_widget.plan.operators import NOWHERE, At, Name
+from lineage_widget.plan.operators import NOWHERE, At, Expr, Item, Name, Ref
 
 _CONNECTORS = {"tds": "Sql", "postgresql": "PostgreSQL", "mysql": "MySQL", "oracle": "Oracle", "teradata": "Teradata"}
+_CATALOG = re.compile(r"(?:^|;) *(?:initial catalog|database) *=([^;]+)", re.IGNORECASE)
 _AUTOMATIC = ("localdatetable_", "datetabletemplate_")
 
 
@@ -38,7 +41,7 @@ class Partition(NamedTuple):
     formula: Formula | None = None
     schema: str = ""
     entity: str = ""
-    #: The shared expression that gives an entity's database.
+    #: The shared expression or data source that gives the database of an entity or a query.
     origin: str = ""
 
 
@@ -107,11 +110,23 @@ def model_table(model: str, table: str) -> Name:
     return Name(f"model:{model}.{table}", exact=True)
 
 
+def copied_fields(fields: Iterable[Field], rows: int) -> tuple[Item, ...]:
+    """Each column as a copy of its source column in these rows."""
+    sources = ((one, one.source or one.name) for one in fields)
+    return tuple(Item(one.name, Expr(source, (Ref((source,), op=rows),), one.at)) for one, source in sources)
+
+
 def connection(protocol: str, server: str, database: str, at: At) -> Formula | None:
     """A structured data source of Analysis Services, which M refers to by name, as the M that means the same."""
     quoted = ", ".join('"' + text.replace('"', '""') + '"' for text in (server, database))
     function = _CONNECTORS.get(protocol.lower())
     return Formula(f"{function}.Database({quoted})", at, has_lines=False) if function else None
+
+
+def provider(connection_string: str, at: At) -> Formula | None:
+    """The same for a data source of the older kind, of which only the database is kept."""
+    found = _CATALOG.search(connection_string)
+    return connection("tds", "sql.server", found[1].strip(" \"'"), at) if found else None
 
 
 def is_automatic(table: str) -> bool:

@@ -49,8 +49,9 @@ def tmdl_model(file: InputFile, folder: str) -> Model:
 def item_model(file: InputFile, folder: str) -> Model:
     """The model in an item's folder, in either format. Use it through `InputFile.shared`."""
     with suppress(Unreadable):
-        if text := file.other(f"{folder}model.bim"):
-            return read_bim(parse_object(text), f"{folder}model.bim")
+        for path in (f"{folder}model.bim", f"{folder}xmla.json"):  # The second is a warehouse's default model.
+            if text := file.other(path):
+                return read_bim(parse_object(text), path)
     return file.shared(tmdl_model, f"{folder}definition/")
 
 

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from lineage_widget.graph.model import Exposure
 from lineage_widget.graph.secrets import hidden
-from lineage_widget.plan.operators import At, Condition, Expr, Item, Name, Project, Ref
+from lineage_widget.plan.operators import At, Condition, Expr, Item, Name, Project, Ref, Scan
+from lineage_widget.readers.fabric.items import Item as FabricItem
 from lineage_widget.readers.fabric.items import item_at
-from lineage_widget.readers.fabric.onelake import workspace_of
+from lineage_widget.readers.fabric.onelake import table_in, workspace_of
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.calculations import Calculations
 from lineage_widget.readers.powerbi.dax import read_dax
 from lineage_widget.readers.powerbi.documents import Object, parse_object
 from lineage_widget.readers.powerbi.fields import FieldUse, field_uses
-from lineage_widget.readers.powerbi.model import Formula, Model, is_automatic
+from lineage_widget.readers.powerbi.model import Formula, Model, copied_fields, is_automatic, model_table
 from lineage_widget.readers.powerbi.model_files import item_model, parent
 from lineage_widget.unit import Declaration, Unit, UnitBuilder, Write
 
@@ -56,6 +57,8 @@ class _Report:
         #: The report's own measures, by lower-cased table and name.
         self.measures: dict[tuple[str, str], Formula] = {}
         self.missing: set[str] = set()
+        #: The lakehouse or warehouse whose default model it reads.
+        self.store: FabricItem | None = None
         name, self.model = self._model()
         self.calculations = Calculations(self.unit, self.model, name)
         self.levels = {
@@ -74,7 +77,25 @@ class _Report:
         for part in parts:
             if part.uses:
                 self._step(part, counts)
+        if self.store:
+            self._default_model(self.store, [use.table for part in parts for use in part.uses])
         return self.unit.build("report")
+
+    def _default_model(self, store: FabricItem, used: list[str]) -> None:
+        """A store's default model is no item of its own. Each of its tables shows the store's table of that name."""
+        defined = {table.name.lower(): table for table in self.model.tables}
+        names = {name.lower(): self.model.spellings.get(name.lower(), name) for name in used}
+        for table in self.model.tables:
+            for field in table.fields:
+                if field.formula:
+                    self.calculations.field(table.name, field, field.formula)
+        names |= {key: defined[key].name for key in self.calculations.scanned if key in defined}
+        for key, name in names.items():
+            own = next(iter(defined[key].partitions), None) if key in defined else None
+            rows = self.unit.add(Scan(table_in(store, own.schema if own else "", (own and own.entity) or name)))
+            stored = [one for one in self.model.fields.get(key, {}).values() if not one.formula]
+            rows = self.unit.add(Project(rows, copied_fields(stored, rows))) if stored else rows
+            self.unit.writes.append(Write("partition", rows, model_table(store.name, name), at=At(1)))
 
     def _model(self) -> tuple[str, Model]:
         reference = self._document(self.folder + _POINTER).part("datasetReference")
@@ -93,6 +114,8 @@ class _Report:
             found = (workspace.find(key, "SemanticModel") for key in keys if key)
             by_folder = (one for one in workspace.items if f"/{one.folder}".endswith(f"/{name}.SemanticModel/"))
             item = next(filter(None, found), None) or next(by_folder, None)
+            if not item and (store := workspace.find(name, "Warehouse", "Lakehouse")) and store.folder is not None:
+                item = self.store = store
         if item and item.folder is not None:
             return item.name, self.file.shared(item_model, item.folder)
         if not name:

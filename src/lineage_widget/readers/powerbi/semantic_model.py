@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lineage_widget.graph.model import Column, place
 from lineage_widget.graph.secrets import hidden
-from lineage_widget.plan.operators import Expr, Item, Project, Ref, Star
+from lineage_widget.plan.operators import Project, Star
 from lineage_widget.readers.fabric.dataflow import dataflow_evaluator
 from lineage_widget.readers.fabric.embedded import Places
 from lineage_widget.readers.file import InputFile, Unreadable
@@ -13,7 +13,15 @@ from lineage_widget.readers.powerbi.calculations import Calculations
 from lineage_widget.readers.powerbi.documents import parse_object
 from lineage_widget.readers.powerbi.m.connectors import in_database, in_onelake, native_query
 from lineage_widget.readers.powerbi.m.values import Code, Source, Value
-from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, is_automatic, model_table
+from lineage_widget.readers.powerbi.model import (
+    Field,
+    Model,
+    ModelTable,
+    Partition,
+    copied_fields,
+    is_automatic,
+    model_table,
+)
 from lineage_widget.readers.powerbi.model_files import definition_folder, is_idle, model_name, tmdl_model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
 from lineage_widget.readers.powerbi.trampoline import finish
@@ -98,24 +106,21 @@ class _Reader:
             return
         rows = self.evaluator.table(source, at).op
         fields = [one for one in self.model.fields[table.name.lower()].values() if one.kind == "column"]
-        items = tuple(
-            Item(one.name, Expr(one.source or one.name, (Ref((one.source or one.name,), op=rows),), one.at))
-            for one in fields
-            if not one.formula
-        )
+        items = copied_fields((one for one in fields if not one.formula), rows)
         op = self.unit.add(Project(None, items) if items else Project(rows, (Star(at=at),)))
         target = model_table(self.name, table.name)
         self.unit.writes.append(Write("partition", op, target, at=at, partial=self.evaluator.is_doubtful(op)))
 
     def _source(self, table: ModelTable, partition: Partition) -> Value:
         formula, unnamed = partition.formula, Source("database", "tsql", catalog=f"model:{self.name}", is_unnamed=True)
+        origin = finish(self.evaluator.named(partition.origin, self.queries))
         if partition.kind == "entity":
-            origin = finish(self.evaluator.named(partition.origin, self.queries))
             return self._entity(origin if isinstance(origin, Source) else unnamed, partition, table.name)
         if partition.kind == "m" and formula:
             return [] if (value := finish(self.evaluator.text(Code(*formula), self.queries))) is None else value
         if partition.kind == "query" and formula:
-            return native_query(self.evaluator, Source("database"), formula.text, formula.at)
+            database = origin if isinstance(origin, Source) else Source("database")
+            return native_query(self.evaluator, database, formula.text, formula.at)
         return None
 
     def _entity(self, origin: Source, partition: Partition, table: str) -> Source:

@@ -5,7 +5,16 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from lineage_widget.plan.operators import At
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship, connection
+from lineage_widget.readers.powerbi.model import (
+    Field,
+    Formula,
+    Model,
+    ModelTable,
+    Partition,
+    Relationship,
+    connection,
+    provider,
+)
 
 _NAME = r"'(?:[^']|'')*'"
 _LINE = re.compile(
@@ -58,7 +67,8 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
         elif entry.word == "datasource":
             details = entry.get("connectiondetails")
             server, database = (_text(details.get("address").get(key).value) for key in ("server", "database"))
-            if formula := connection(details.get("protocol").value, server, database, entry.at):
+            formula = connection(details.get("protocol").value, server, database, entry.at)
+            if formula := formula or provider(_text(entry.get("connectionstring").value), entry.at):
                 model.expressions[entry.name] = formula
         elif entry.word == "relationship":
             many, one = (_PATH.fullmatch(entry.get(side).value) for side in ("fromcolumn", "tocolumn"))
@@ -95,7 +105,7 @@ def _partition(entry: _Entry) -> Partition:
         formula,
         _text(source.get("schemaname").value),
         _text(source.get("entityname").value),
-        _unquoted(source.get("expressionsource").value),
+        _unquoted(source.get("expressionsource").value or source.get("datasource").value),
     )
 
 

@@ -44,6 +44,8 @@ class Budget:
         self._in_all = MOST_STEPS_IN_ALL
         self._deadline = thread_time() + MOST_SECONDS
         self._calls = 0
+        #: Whether the clock, and no count, has ended something.
+        self.is_late = False
         #: Outermost first.
         self.errands: list[Errand] = []
 
@@ -74,6 +76,7 @@ class Budget:
         self._calls += 1
         if not self._calls % 16 and (now := thread_time()) > self._deadline:
             self.left, self._in_all, self._deadline = -1, 0, now + MOST_SECONDS / 100
+            self.is_late = True
         if self.left < 0:
             raise OutOfSteps
 

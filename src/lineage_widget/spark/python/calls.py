@@ -58,6 +58,12 @@ class Caller(Evaluator):
             return value.name
         return Method(value, name) if isinstance(value, (str, dict, *SEQUENCES)) else Unknown(name)
 
+    def subscript(self, value: Value, key: Value) -> Value:
+        classes = value.of.ancestry() if isinstance(value, Instance) and value.of else []
+        if any("__getitem__" in one.attributes for one in classes):
+            return self.call(self._member(value, "__getitem__"), Call([key]))
+        return self.operations.subscript(value, key)
+
     def _member(self, value: Instance | Class, name: str) -> Value:
         after = value.after if isinstance(value, Instance) else None
         if isinstance(value, Instance) and not after and name in value.attributes:

@@ -102,6 +102,9 @@ class Evaluator(ABC):
     def attribute(self, value: Value, name: str) -> Value: ...
 
     @abstractmethod
+    def subscript(self, value: Value, key: Value) -> Value: ...
+
+    @abstractmethod
     def invoke(self, node: ast.Call) -> Value: ...
 
     @abstractmethod
@@ -138,7 +141,7 @@ class Evaluator(ABC):
                 self.stack[-1].line = node.end_lineno or node.lineno
                 return self.attribute(owner, node.attr)
             case ast.Subscript():
-                return spread([self.evaluate(node.value), self.evaluate(node.slice)], operations.subscript, True)
+                return spread([self.evaluate(node.value), self.evaluate(node.slice)], self.subscript, True)
             case ast.Slice():
                 return slice(*map(self.evaluate, (node.lower, node.upper, node.step)))
             case ast.JoinedStr():

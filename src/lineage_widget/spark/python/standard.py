@@ -147,6 +147,8 @@ class Standard:
             return python.call(factory, Call([])) if factory else call.get(0, "default", default=Unknown())
         if path == "dataclasses.asdict" and isinstance(first, Instance):
             return dict(first.attributes)
+        if path in ("dataclasses.replace", "copy.replace") and isinstance(first, Instance):
+            return Instance(first.attributes | call.kwargs, first.of)
         if path == "string.Template":
             return _template(first)
         if path == "argparse.ArgumentParser":

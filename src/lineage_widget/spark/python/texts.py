@@ -81,6 +81,20 @@ class Texts:
             self.pasted[label] = held
         return f"${{{label}}}"
 
+    def ops_behind(self, value: Value) -> tuple[int, ...]:
+        """The operators whose rows a value holds, be it in a record's fields or as part of a text."""
+        found, pending, seen = [], [value], set()
+        while pending:
+            for one in leaves(pending.pop()):
+                if isinstance(one, Instance) and id(one) not in seen:
+                    seen.add(id(one))
+                    pending.append(one.attributes)
+                elif is_partial(one):
+                    found += [held for label in PLACEHOLDER.findall(one) for held in self.pasted.get(label, ())]
+                else:
+                    found.append(one)
+        return ops_in(found)
+
     def filled(self, text: str) -> str:
         return PLACEHOLDER.sub(lambda found: str(self.params.get(found[1].lower(), found[0])), text)
 

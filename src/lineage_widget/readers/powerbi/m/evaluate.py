@@ -9,6 +9,7 @@ from time import thread_time
 from lineage_widget.graph.secrets import HIDDEN, hidden, is_secret_name
 from lineage_widget.plan.operators import Alias, At, Expr, Opaque, Project, Ref, Union
 from lineage_widget.plan.reach import Reach
+from lineage_widget.readers.clock import note_timeout
 from lineage_widget.readers.fabric.embedded import Places
 from lineage_widget.readers.powerbi.m import connectors, library, tables
 from lineage_widget.readers.powerbi.m.call import Call, NotUnderstood
@@ -121,8 +122,10 @@ class Evaluator:
 
     def value(self, node: Node, scope: Scope) -> Task[Value]:
         self._steps += 1
-        if self._steps > MOST_STEPS or (not self._steps % 8 and thread_time() > self._deadline):
-            self._steps = MOST_STEPS
+        if not self._steps % 8 and thread_time() > self._deadline:
+            self._steps += MOST_STEPS
+            note_timeout(self.places.file)
+        if self._steps > MOST_STEPS:
             if not self._is_cut_short:
                 self._is_cut_short = True
                 message = "The M code takes too many steps to follow, so the rest of it is not read."
@@ -232,16 +235,18 @@ class Evaluator:
     def field(self, value: Value, name: str, at: At) -> Value:
         if isinstance(value, dict):
             return value.get(name)
-        if isinstance(value, Source) and (name in ("Data", "Content") or value.kind == "file"):
+        if isinstance(value, Source) and (name in ("Data", "Content", "Items") or value.kind == "file"):
             return value
         if isinstance(value, Row):
-            if value.table.folder and name in ("Content", "Data"):
+            if value.table.folder and name in value.table.contents:
                 return value.table.folder
             return value.table.nested.get(name) or Unknown((Ref((name,)),))
         if isinstance(value, Table | Source):
             table = self.table(value, at)
-            if table.folder and name in ("Content", "Data"):
+            if table.folder and name in table.contents:
                 return table.folder
+            if name in table.nested and not table.is_current:
+                return [table.nested[name]]
             return Unknown((Ref((name,), op=None if table.is_current else table.op),))
         return computed(value)
 

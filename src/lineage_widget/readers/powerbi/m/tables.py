@@ -66,11 +66,34 @@ def _same(call: Call) -> Value:
     return call[0] if isinstance(call[0], Source) and call[0].kind == "file" else call.table()
 
 
+def _some_columns(call: Call) -> Table:
+    """Only a run tells which columns stay, so each of them may."""
+    picked = Condition(call.expr(call[1]), "key")
+    return _projected(call, call.table(), Star(pattern=".", at=call.at), conditions=[picked])
+
+
+def _any_changed(call: Call) -> Table:
+    """Only a run tells which columns get new values from their own, so each of them may."""
+    if any(isinstance(one, Function) for one in call.arguments[1:3]):  # It may take them from the whole row.
+        raise NotUnderstood
+    deciding = Condition(call.expr(call.arguments[1:]), "key")
+    return _projected(call, call.table(), Star(effect="derived", at=call.at), conditions=[deciding])
+
+
+def _schema(call: Call) -> Table:
+    """A row for each column, with none of its values."""
+    return Table(call.evaluator.unit.add(Project(call.table().op, (), rest=Expr("", at=call.at))))
+
+
 def _select_columns(call: Call) -> Table:
+    if column_names(call[1]) is None:
+        return _some_columns(call)
     return _projected(call, call.table(), *(_copy(call, name, name) for name in call.names(1)))
 
 
 def _remove_columns(call: Call) -> Table:
+    if column_names(call[1]) is None:
+        return _some_columns(call)
     return _changed(call, call.table(), (), call.names(1))
 
 
@@ -79,7 +102,8 @@ def _rename_columns(call: Call) -> Table:
     if column_names(list(pairs.values())) is None:
         raise NotUnderstood
     table = call.table()
-    table = replace(table, nested={pairs.get(name, name): inner for name, inner in table.nested.items()})
+    nested = {pairs.get(name, name): inner for name, inner in table.nested.items()}
+    table = replace(table, nested=nested, contents=tuple(pairs.get(name, name) for name in table.contents))
     return _projected(call, table, Star(rename=tuple(pairs.items()), at=call.at))
 
 
@@ -102,6 +126,8 @@ def _duplicate_column(call: Call) -> Table:
 
 
 def _transform_columns(call: Call) -> Task[Table]:
+    if isinstance(call[1], Unknown):
+        return _any_changed(call)
     table, items = call.table(), []
     for name, function, *_ in call.entries(1):
         value = yield call.apply(function, table.nested.get(name) or _column(name))
@@ -115,6 +141,8 @@ def _transform_columns(call: Call) -> Task[Table]:
 
 
 def _replace_value(call: Call) -> Task[Table]:
+    if isinstance(call[4], Unknown):
+        return _any_changed(call)
     table, names, others = call.table(), call.names(4), []
     for argument in (call[1], call[2]):
         others.append((yield call.apply(argument, Row(table))) if isinstance(argument, Function) else argument)
@@ -123,6 +151,8 @@ def _replace_value(call: Call) -> Task[Table]:
 
 def _rework(call: Call) -> Table:
     """Each named column gets some new values from its own."""
+    if isinstance(call[1], Unknown):
+        return _any_changed(call)
     names = [entry[0] for entry in call.entries(1)] if call.name == "Table.ReplaceErrorValues" else call.names(1)
     return _changed(call, call.table(), (Item(name, call.expr([_column(name)])) for name in names))
 
@@ -205,6 +235,12 @@ def _matched(call: Call, left: Table | None, right: Table) -> Expr:
 def _nested_join(call: Call) -> Table:
     left, right, name = call.table(), call.table(2), call.text(4)
     table = _filtered(call, left, Condition(_matched(call, None, right)))
+    kind = call[5].name.removeprefix("JoinKind.") if isinstance(call[5], Builtin) else "LeftOuter"
+    if kind in _JOIN_KINDS:
+        written = call.node.parts[3:4]
+        title = written[0].value if written and written[0].kind == "name" else name
+        text = f"{_JOIN_KINDS[kind].upper()} JOIN {title}"
+        table = _filtered(call, table, Condition(Expr(text, at=call.at), "clause"))
     table = replace(table, nested={**table.nested, name: right})
     return _changed(call, table, [Item(name, call.expr(None, name))])
 
@@ -228,6 +264,8 @@ def _expand(call: Call) -> Table:
         return replace(rest, op=call.evaluator.unit.add(project))
     pairs = list(zip(fields if call[3] is None else call.names(3), fields, strict=False))
     if inner is None:
+        if column in table.contents:  # The listing of a folder inside the folder.
+            table = replace(table, contents=tuple(name for name, field in pairs if field in ("Content", "Data")))
         items = [Item(name, call.expr([_column(column)], f"[{column}][{field}]")) for name, field in pairs]
         return _changed(call, table, items, [column])
     table = _changed(call, table, [_copy(call, name, field, inner.op) for name, field in pairs], [column])
@@ -291,9 +329,10 @@ def _unpivot(call: Call) -> Table:
 
 def _from_values(call: Call) -> Value:
     """Records or lists from a file, as rows: the file's fields keep their names."""
-    if not isinstance(call[0], Source):
+    source = call[0][0] if isinstance(call[0], list) and len(call[0]) == 1 else call[0]
+    if not isinstance(source, Source):
         raise NotUnderstood
-    file = call.table()
+    file = call.evaluator.table(source, call.at)
     if call.name != "Table.FromList":
         return file
     name = (column_names(call[2]) or ["Column1"])[0]
@@ -334,5 +373,6 @@ FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     **_named(_add_from_columns, "AddRankColumn AddFuzzyClusterColumn"),
     "Table.CombineColumnsToRecord": _combine_to_record,
     "Table.Pivot": _pivot,
+    "Table.Schema": _schema,
     "Value.ReplaceType": lambda call: call[0],
 }

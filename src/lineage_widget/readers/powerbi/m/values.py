@@ -36,6 +36,8 @@ class Table:
     nested: "Mapping[str, Table]" = field(default_factory=dict)
     #: For a list of files: their folder, which each row's `Content` stands for.
     folder: "Source | None" = None
+    #: The names that this `Content` has had.
+    contents: tuple[str, ...] = ("Content", "Data")
     #: Its columns are those of the operator being built, as for the rows of one group.
     is_current: bool = False
 

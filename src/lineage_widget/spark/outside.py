@@ -1,0 +1,113 @@
+"""Libraries beside Spark and pandas by which rows come in or go out: the web, files, databases, feature stores."""
+
+import re
+
+from lineage_widget.plan.operators import Name
+from lineage_widget.spark.analysts import Buffer, Connection, Table
+from lineage_widget.spark.frames import Frame, as_frame
+from lineage_widget.spark.hosts import File, Host
+from lineage_widget.spark.python.values import Call, Model, Native, Unknown, Value, is_known, leaves, ops_in
+from lineage_widget.spark.session import Session
+
+_CONNECTS = re.compile(r".*\.(?:connect|create_engine|connect_to_artifact)|google\.cloud\.bigquery\.Client")
+_FETCHES = re.compile(
+    r"(?:requests|httpx)\.(?:(?:[Ss]ession|(?:Async)?Client)\(\)\.)?(?:get|post|request)"
+    r"|(?:aiohttp\.ClientSession|urllib3\.PoolManager)\(\)\.(?:get|post|request)|urllib\.request\.url(?:open|retrieve)"
+)
+_OPENS = re.compile(r"(?:gzip|bz2|lzma|io|codecs|fsspec|smart_open)\.open")
+_LOADS = re.compile(r"(?i)load|open|read|(?<!url)parse|ZipFile")
+_DATA_FILE = re.compile(r"[^\n<]*\.(?:xls[xmb]?|xml|[ct]sv|parquet|avro|nc|h5|pdf|zip|shp|geojson|np[yz])", re.I)
+_FEATURE_STORE = re.compile(r"databricks\.feature_(?:engineering|store)\..*Client\(\)\.\w+")
+_STORES = re.compile(r"(?i)write|save|upsert|merge|insert|export|persist|publish|sink|scd|(?:^|_)(?:up)?load")
+
+
+def outside_call(host: Host, path: str, call: Call) -> Value:
+    """`NotImplemented` for a function of none of these."""
+    session, first, name = host.session, call.get(0, "url"), path.rpartition(".")[2]
+    if _CONNECTS.fullmatch(path):
+        settings = [f"{key}={session.texts.of(value)}" for key, value in call.kwargs.items()]
+        return Connection(session, ";".join([path, session.texts.of(first), *settings]))
+    if (path.startswith("sqlalchemy") and name == "text") or path == "urllib.request.Request":
+        return first
+    if _FETCHES.fullmatch(path):
+        address = session.texts.of(call.get(int(name == "request"), "url")).partition("?")[0]
+        source = session.read(session.file(address), counts=False)
+        if name == "urlretrieve" and call.args[1:]:
+            session.write("copy", source, session.file(call.args[1]))
+        return Unknown("response", ops=(source,))
+    if path in ("sc.textFile", "sc.wholeTextFiles"):
+        return Unknown("rdd", "rdd", (session.read(session.file(first)),))
+    if path == "sc.parallelize":
+        return Unknown("rdd", "rdd", session.texts.ops_behind(first))
+    if path.startswith("sempy."):
+        return _semantic_link(session, name, call)
+    if _FEATURE_STORE.fullmatch(path):
+        return _feature_store(session, name, call)
+    return _of_files(host, path, call)
+
+
+def note_unknown_writer(session: Session, name: str, call: Call) -> None:
+    """A function that is not at hand may well store the DataFrame that it is given."""
+    if _STORES.search(name) and any(isinstance(one, Frame) for one in leaves(call.values())):
+        message = f"A DataFrame goes to {name}(), whose code is not among the files, so what that writes is missing."
+        session.warn("unsupported-dataframe-step", message)
+
+
+def _of_files(host: Host, path: str, call: Call) -> Value:
+    session, name = host.session, path.rpartition(".")[2]
+    first = call.get(0, "filename", "file", "path", "source")
+    if path in ("io.BytesIO", "io.StringIO"):
+        return Buffer(session.texts.ops_behind(call.values()))
+    if path in ("shutil.copy", "shutil.copyfile", "shutil.copy2", "shutil.move", "shutil.copytree"):
+        return host.utility("fs.cp", call)
+    if path in ("json.dump", "pickle.dump") and isinstance(call.get(1), File):
+        return call.get(1).method("write", Call([first]))
+    if path in ("csv.writer", "csv.DictWriter") and isinstance(first, File | Buffer):
+        return first
+    if path in ("csv.reader", "csv.DictReader") and isinstance(first, File):
+        return first.method("read", Call([]))
+    text = first if isinstance(first, str) else first.text() if isinstance(first, Model) else None
+    if _OPENS.fullmatch(path) and text:
+        return host.open(text)
+    if text and len(text) < 1000 and _DATA_FILE.fullmatch(text) and _LOADS.search(name) and _is_library(path):
+        return Unknown(name, f"{path}()", (session.read(session.file(text), counts=False),))
+    return NotImplemented
+
+
+def of_rows(host: Host, rows: Unknown, name: str) -> Value | None:
+    """A method that writes files, of a value that holds rows and has no model: an RDD or an archive."""
+    is_saved = name in ("saveAsTextFile", "saveAsPickleFile") or (name == "extractall" and "ZipFile" in rows.path)
+    if not (is_saved and rows.ops):
+        return None
+    session = host.session
+
+    def save(call: Call) -> None:
+        session.write("save", session.gap(rows.ops), session.file(call.get(0, "path", default=".")))
+
+    return Native(save)
+
+
+def _is_library(path: str) -> bool:
+    return "." in path.strip(".") and not path.startswith(("builtins.", "os.", "*."))
+
+
+def _semantic_link(session: Session, name: str, call: Call) -> Value:
+    if name in ("resolve_item_id", "resolve_lakehouse_id") and call.values():
+        return call.values()[0]
+    if name == "get_lakehouse_id":
+        return session.setup.lakehouse or NotImplemented
+    if name == "read_table" and is_known(call.values()[:2]):
+        table = Name(f"model:{call.get(0, 'dataset')}.{call.get(1, 'table')}", exact=True)
+        return Table(session, session.read(table))
+    return NotImplemented
+
+
+def _feature_store(session: Session, name: str, call: Call) -> Value:
+    table, rows = call.get(0, "name"), call.get(1 if name == "write_table" else 2, "df")
+    if name == "read_table":
+        return Frame(session, session.read_table(table))
+    if name not in ("create_table", "write_table"):
+        return NotImplemented
+    if ops_in(rows):
+        session.write("merge" if name == "write_table" else "save", as_frame(session, rows).op, session.table(table))
+    return Unknown(name)
