@@ -157,3 +157,20 @@ def test_a_manifests_hooks_count_once_and_only_while_their_model_does(project, f
     loaded = project({**files, "target/manifest.json": document})
     hooks = [(*step.reads, *step.writes) for step in loaded.lineage.steps() if step.kind == "insert"]
     assert sorted(hooks) == [*([] if is_outdated else [("db.dw.money", "audit")]), ("db.dw.money", "runs")]
+
+
+def test_a_catalog_keeps_names_with_dots_and_spaces_but_no_fields():
+    names = ["No. of rows", " Total ", "address", "address.city"]
+    entry = {"metadata": {"schema": "s", "name": "t"}, "columns": {name: {"name": name} for name in names}}
+    (table,) = lw.load({**CATALOG, "nodes": {"model.shop.t": entry}}).nodes()
+    assert [column.name for column in table.columns] == names[:3]
+
+
+@pytest.mark.parametrize("more", [{}, {"compiled_code": compiled("x")}])
+@pytest.mark.parametrize("to", ["ref('areas')", '"db"."dw"."areas"'])
+def test_a_foreign_key_moves_no_data(more, to):
+    keys = [{"type": "foreign_key", "to": one} for one in (to, "ref('stg')")]
+    document = manifest(columns={"z": {"name": "z", "constraints": keys}}, **more)
+    document["nodes"]["model.shop.areas"] = node("areas", "select 1 as id", [])
+    document["nodes"]["model.shop.m"]["depends_on"]["nodes"].append("model.shop.areas")
+    assert {f"{edge.source} > {edge.target}" for edge in lw.load(document).edges()} == EDGES

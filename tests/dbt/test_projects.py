@@ -229,3 +229,41 @@ def test_keys_and_watched_columns_decide_rows(project, config, deciding):
         name for name in ("id", "status", "note") if any(h.effect == "rows" for h in lineage.impact(f"raw.t.{name}"))
     }
     assert (hit, list(lineage.warnings())) == (deciding, [])
+
+
+def test_a_hook_may_call_a_macro_that_asks_the_database(project):
+    hook = "{% set v = dbt_utils.get_column_values(ref('a'), 'x') %}{% for x in v %}analyze {{ this }}{% endfor %}"
+    model = f'{{{{ config(post_hook="{hook}") }}}} select 1 as y'
+    assert project({"models/a.sql": "select 1 as x", "models/m.sql": model}).codes == []
+
+
+def test_fivetran_staging_models_need_no_packages(project):
+    union = "{{ fivetran_utils.union_connections('c', single_source_name='crm', single_table_name='people') }}"
+    staged = """select rank() over (partition by id {{ fivetran_utils.partition_by_source_relation(package_name='c') }}
+        order by id) as n, {{ fivetran_utils.pivot_json_extract('more', ['A b', {'name': 'c', 'alias': 'd'}]) }}
+        {{ fivetran_utils.apply_source_relation(package_name='c') }} from {{ ref('tmp') }}"""
+    loaded = project({"models/s.yml": SOURCES, "models/tmp.sql": union, "models/m.sql": staged})
+    assert {"crm.people > tmp", "tmp > m"} <= loaded.edges
+    assert (loaded.into("m"), loaded.codes) == (["tmp.id > n", "tmp.more > a_b", "tmp.more > d"], [])
+
+
+def test_a_jinja_comment_shows_no_dialect(project):
+    loaded = project({"models/m.sql": "{# the `raw` schema #} select 1 as x"})
+    assert [source.dialect for source in loaded.lineage.sources()] == ["ansi"]
+
+
+@pytest.mark.parametrize(
+    ("database", "made", "is_linked"),
+    [
+        ("{{ 'prod' if target.name == 'prod' else 'dev' }}", ["dev", "other"], True),
+        ("{{ 'prod' if target.name == 'prod' else 'dev' }}", ["dev", "prod"], False),
+        ("{{ env_var('DB') }}", ["dev"], False),
+        ("", ["dev"], False),
+    ],
+)
+def test_a_source_in_an_unknown_database_links_or_warns(project, database, made, is_linked):
+    sources = f'sources: [{{name: crm, schema: bronze, database: "{database}", tables: [{{name: people}}]}}]'
+    load = "".join(f"create table {one}.bronze.people as select * from {one}_in;" for one in made)
+    loaded = project({"models/s.yml": sources, "models/m.sql": PEOPLE, "load.sql": load})
+    into = {edge for edge in loaded.edges if edge.endswith("> crm.people")}
+    assert (into, loaded.codes) == (({"dev_in > crm.people"}, []) if is_linked else (set(), ["unlinked-name"]))

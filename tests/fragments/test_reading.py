@@ -97,3 +97,12 @@ def test_a_bad_entry_costs_itself_alone(tmp_path):
 )
 def test_detection(text, expected):
     assert is_fragment(json.loads(text)) is expected
+
+
+def test_properties_nested_too_deeply_are_left_out():
+    deep, fine = json.loads("[" * 700 + "]" * 700), json.loads("[" * 100 + "]" * 100)
+    node = {"id": "a", "type": "gold", "deep": deep, "fine": fine, "columns": [{"name": "x", "deep": deep}]}
+    lineage = lw.load({"nodes": [node]})
+    (found,) = lineage.nodes().to_dicts()
+    assert (found["properties"], found["columns"][0]["properties"]) == ({"fine": fine}, {})
+    assert sorted(warning.code for warning in lineage.warnings()) == ["fragment-bad-column", "fragment-bad-node"]

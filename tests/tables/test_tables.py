@@ -389,3 +389,11 @@ def test_real_spark_frames(tmp_path, monkeypatch):
                 {name: spark.read.csv(str(folder / f"{name}.csv"), header=True, inferSchema=True) for name in TABLES}
             )
         )
+
+
+def test_excels_escaped_line_ends_are_no_part_of_a_name(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Source", "Target"], ["orders_x000D_\n", "sales"]):
+        book.active.append(row)
+    book.save(tmp_path / "lineage.xlsx")
+    assert [(edge.source, edge.target) for edge in lw.load(tmp_path).edges()] == [("orders", "sales")]

@@ -18,6 +18,8 @@ from lineage_widget.readers.fragment_format import EDGE_KINDS, EXTRA_KEY, NODE_K
 from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder
 
 _GAP = re.compile(r"[\s,:\ufeff]*")
+#: Whatever shows or saves a property walks it by recursion.
+_MAX_DEPTH = 100
 _TYPES = {name.replace("-", ""): name for name in NODE_TYPES}
 
 
@@ -66,6 +68,7 @@ def read_fragment(document: object, file: str, text: str | None = None) -> Unit:
             unit.warn(WARNING_CODE, _as_text(warning))
     if EXTRA_KEY in document:
         restore(unit, document[EXTRA_KEY])
+    unit.declarations = [_with_shallow_properties(unit, one) for one in unit.declarations]
     source = _source(unit, document.get("metadata"))
     return replace(unit.build("fragment"), source=source)
 
@@ -138,6 +141,32 @@ def _read_edge(unit: UnitBuilder, edge: object, where: str, at: At) -> None:
         unit.warn("fragment-unknown-kind", message, at)
     evidence = "" if edge.get("evidence") is None else _as_text(edge["evidence"])
     unit.links.append(Link(Name(source, exact=True), Name(target, exact=True), kind, evidence, at))
+
+
+def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaration:
+    def kept(properties: dict[str, Any], code: str, owner: str) -> dict[str, Any]:
+        deep = [key for key, value in properties.items() if _is_too_deep(value)]
+        for key in deep:
+            unit.warn(code, f"`{key}` of '{owner}' was left out: it is nested over {_MAX_DEPTH} deep.", node.at)
+        return {key: value for key, value in properties.items() if key not in deep}
+
+    columns = tuple(
+        replace(one, properties=kept(one.properties, "fragment-bad-column", f"{node.name.id}.{one.name}"))
+        if one.properties
+        else one
+        for one in node.columns
+    )
+    return replace(node, columns=columns, properties=kept(node.properties, "fragment-bad-node", node.name.id))
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_MAX_DEPTH + 1):
+        holders = {id(one): one for one in level if isinstance(one, dict | list | tuple)}
+        if not holders:
+            return False
+        level = [item for one in holders.values() for item in (one.values() if isinstance(one, dict) else one)]
+    return True
 
 
 def _source(unit: UnitBuilder, stamp: object) -> Source:

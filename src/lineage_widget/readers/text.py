@@ -11,6 +11,8 @@ from lineage_widget.readers.unreadable import Unreadable
 
 _NO_BREAK = "\xa0\u2007\u202f"
 _QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"""
+#: A byte that Windows-1252 lacks, a word with no plain letter in it, or UTF-8 among bytes that are not.
+_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|(?![\x80-\xbf]{4})[\x80-\x9f\xa1-\xff]{4}|\xc3[\xa1-\xbf]|\xe2\x80")
 _ACCENTED = re.compile(r"(\\(?:u\w{4}|.))|\w[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
 
 
@@ -25,6 +27,18 @@ def decode(data: bytes, *, is_whole: bool = True) -> str:
     if "\0" in text or (encoding.endswith(("-le", "-be")) and not re.search(r"[\s{,;]", text)):
         raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")
     return tidy(text)
+
+
+def foreign_line(data: bytes) -> int | None:
+    """The first line that shows a file which `decode` takes for Windows-1252 to be something else."""
+    if data.isascii() or json.detect_encoding(data) != "utf-8":
+        return None
+    try:
+        data.decode()
+    except UnicodeError:
+        if sign := _NOT_WESTERN.search(data):
+            return len(data[: sign.end()].splitlines())
+    return None
 
 
 def tidy(text: str) -> str:

@@ -19,10 +19,11 @@ def read_catalog(document: Mapping[str, Any], path: str) -> Unit:
             continue
         stated = records(entry.get("columns"))
         stated.sort(key=lambda one: one["index"] if isinstance(one.get("index"), int | float) else 0)
+        named = {str(one["name"]): one for one in stated if text_of(one.get("name"))}
         columns = tuple(
             Column(name, text_of(one.get("type")) or None, description=text_of(one.get("comment")) or None)
-            for one in stated
-            if (name := text_of(one.get("name"))) and "." not in name  # BigQuery lists the fields of structs too.
+            for name, one in named.items()
+            if "." not in name or name.partition(".")[0] not in named  # BigQuery lists the fields of structs too.
         )
         declaration = Declaration(
             Name(table, exact=True),

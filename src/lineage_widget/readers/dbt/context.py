@@ -143,8 +143,9 @@ class Context(Mapping[str, Any]):
         project, documented = self.around.config, self.around.documented(self.model) if self.model else {}
         return {**project, **documented, "meta": mapping(project.get("meta")) | mapping(documented.get("meta"))}
 
-    def _run_query(self, sql: Any) -> Any:
-        if not re.match(r"\s*(?:select|with|show|desc)", str(sql), re.IGNORECASE):
+    def _run_query(self, sql: Any, *more: Any) -> Any:
+        """Our stand-ins for macros that only ask the database pass their arguments, which are no SQL."""
+        if not more and not re.match(r"\s*(?:select|with|show|desc)", str(sql), re.IGNORECASE):
             self.queries.append(str(sql))
         return self.sandbox.unknown(DATABASE)
 

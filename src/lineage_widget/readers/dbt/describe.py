@@ -1,5 +1,6 @@
 """A declaration from a resource's properties, which a manifest and a YAML file give in much the same shape."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from lineage_widget.unit import Declaration
 
 _VIEWS = ("view", "ephemeral", "materialized_view")
 _EXPOSURE_KINDS: dict[str, NodeKind] = {"dashboard": "dashboard", "notebook": "notebook"}
+_FIELD = re.compile(r"\w+(?:(?:\[\])?\.\w+)+")
 _MEDALS = ("bronze", "silver", "gold")
 #: A test's name, its column if it has one, and its arguments.
 Test = tuple[str, str, Mapping[str, Any]]
@@ -88,11 +90,11 @@ def _tags(entry: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _columns(entry: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    """The documented columns. A dotted name is a field of a struct."""
+    """The documented columns. A name such as `address.city` is a field of a struct."""
     stated = entry.get("columns")
     pairs = stated.items() if isinstance(stated, dict) else ((None, one) for one in listing(stated))
     for key, one in pairs:
-        if (name := text_of(mapping(one).get("name") or key).strip('"`[]')) and "." not in name:
+        if (name := text_of(mapping(one).get("name") or key).strip('"`[]')) and not _FIELD.fullmatch(name):
             yield name, mapping(one)
 
 

@@ -105,7 +105,9 @@ class _Manifest:
 
     def _table(self, key: str, entry: Entry, tests: list[Test]) -> None:
         kind, node, at = entry["resource_type"], self.places[key].id, self._at(entry)
-        note = replace(self._note(entry), names=_names(entry), unique_id=key, tables=tuple(self._parents(key, entry)))
+        keyed = self._only_keyed(entry)
+        parents = tuple(one for one in self._parents(key, entry) if one not in keyed)
+        note = replace(self._note(entry), names=_names(entry), unique_id=key, tables=parents)
         if kind == "source":
             meta = {**mapping(entry.get("source_meta")), **mapping(entry.get("meta"))}
             declaration = described_source(node, {**entry, "meta": meta}, at, tests)
@@ -193,6 +195,26 @@ class _Manifest:
             elif kind in _TABLES and name:  # It is another project's.
                 parents.append((name if kind == "source" else name.replace(".", "_")).lower())
         return list(dict.fromkeys(parents))
+
+    def _only_keyed(self, entry: Entry) -> set[str]:
+        """The tables that a foreign key points at and the code never names. dbt counts them as parents."""
+        rules = [
+            rule for owner in (entry, *records(entry.get("columns"))) for rule in records(owner.get("constraints"))
+        ]
+        stated = [
+            text_of(rule.get("to") or rule.get("expression")) for rule in rules if rule.get("type") == "foreign_key"
+        ]
+        if not stated:
+            return set()
+        code = f"{_raw(entry)} {entry.get('compiled_code')}"
+        keys, used = (set(re.findall(r"\w+", text.lower())) for text in (" ".join(stated), code))
+        found = set()
+        for parent in filter(self.tables.__contains__, texts(mapping(entry.get("depends_on")).get("nodes"))):
+            place = self.places[parent]
+            words = {place.identifier.lower(), text_of(self.tables[parent].get("name")).lower()}
+            if words & keys and not words & used:
+                found.add(place.id)
+        return found
 
     def _tests(self) -> dict[str, list[Test]]:
         tests: dict[str, list[Test]] = defaultdict(list)

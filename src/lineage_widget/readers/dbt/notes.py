@@ -20,6 +20,8 @@ class Note(Struct, frozen=True, omit_defaults=True):
     files: tuple[str, ...] = ()
     #: For a source: where the warehouse keeps it.
     relation: str = ""
+    #: For a source whose database depends on the target: those that it may be.
+    databases: tuple[str, ...] = ()
     unique_id: str = ""
     group: str = ""
     is_disabled: bool = False

@@ -17,7 +17,7 @@ from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, noted
 from lineage_widget.readers.dbt.project import Project, package_at
-from lineage_widget.readers.dbt.render import render, render_value
+from lineage_widget.readers.dbt.render import possible_values, render, render_value
 from lineage_widget.readers.dbt.semantic import Semantics
 from lineage_widget.readers.dbt.setting import settings_of, surroundings
 from lineage_widget.readers.file import InputFile, Unreadable
@@ -145,6 +145,7 @@ class _Properties:
                 described_source(f"{name}.{own}".lower(), entry, At(self.lines.get((name, own), 0))),
                 names=(f"{name.lower()}.{identifier}",) if identifier else (),
                 relation=".".join(filter(None, (database, schema, identifier))) if schema and identifier else "",
+                databases=() if database else tuple(map(table_id, possible_values(text_of(parts[0]), self.around))),
                 is_disabled=enabled[-1:] == [False],
             )
 

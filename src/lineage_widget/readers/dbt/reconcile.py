@@ -19,6 +19,8 @@ from lineage_widget.unit import Declaration, Unit, Write
 _MANIFEST, _CATALOG, _YAML = "dbt-manifest", "dbt-catalog", "dbt-yaml"
 #: What a metric calls the parts of a semantic model.
 _PARTS = ("measure:", "entity:", "dimension:")
+_ScansOf = Callable[[Unit], Mapping[int, Scan]]
+_Renamed = Callable[[Unit, Mapping[int, Scan], Mapping[int, Write]], Unit]
 
 
 @dataclass(eq=False)
@@ -35,19 +37,21 @@ class _Claim:
     fate: Literal["kept", "described", "dropped"] = "kept"
 
 
-def _scans_of(unit: Unit) -> Mapping[int, Scan]:
-    return {position: op for position, op in enumerate(unit.plan) if isinstance(op, Scan)}
+def _renamed(unit: Unit, scans: Mapping[int, Operator], writes: Mapping[int, Write]) -> Unit:
+    plan = tuple(scans.get(position, op) for position, op in enumerate(unit.plan)) if scans else unit.plan
+    return replace(unit, plan=plan, writes=tuple(writes.values()))
 
 
-def reconciled(units: Sequence[Unit], scans_of: Callable[[Unit], Mapping[int, Scan]] = _scans_of) -> list[Unit]:
-    """The same Units in the same order, without their notes. `scans_of` may spare decoding a cached plan."""
+def reconciled(units: Sequence[Unit], scans_of: _ScansOf, renamed: _Renamed = _renamed) -> list[Unit]:
+    """The same Units in the same order, without their notes. The two functions spare decoding a cached plan."""
     if not any(has_note(one) for unit in units for one in unit.declarations):
         return list(units)
-    return _Projects(units, scans_of).units()
+    return _Projects(units, scans_of, renamed).units()
 
 
 class _Projects:
-    def __init__(self, units: Sequence[Unit], scans_of: Callable[[Unit], Mapping[int, Scan]]) -> None:
+    def __init__(self, units: Sequence[Unit], scans_of: _ScansOf, renamed: _Renamed) -> None:
+        self._renamed = renamed
         self._units = units
         self._scans_of = scans_of
         self.by_unit: dict[int, list[_Claim]] = defaultdict(list)
@@ -227,10 +231,20 @@ class _Projects:
             claim for claim in self.made.values() if claim.note.relation and claim.id == claim.declaration.name.id
         ]
         counts = Counter(claim.note.relation for claim in sources)
+        others = _tables_by_ending(self._units) if sources else {}
         for claim in sources:
             relation = claim.note.relation
-            if counts[relation] == 1 and relation not in self.made and relation not in self.standing:
-                claim.declaration = replace(claim.declaration, same_as=(relation,))
+            if counts[relation] > 1 or relation in self.made or relation in self.standing:
+                continue
+            near = sorted(others.get(relation, ()))
+            fits = [table for table in near if table.partition(".")[0] in claim.note.databases]
+            claim.declaration = replace(claim.declaration, same_as=(fits[0] if len(fits) == 1 else relation,))
+            if near and len(fits) != 1 and relation not in near:
+                message = (
+                    f"The source '{claim.id}' may be {' or '.join(map(repr, fits or near))}, but its database is not "
+                    "known, so it stays a node of its own. State its `database`, or give what that needs in params=."
+                )
+                self.warnings[claim.unit].append(Diagnostic("unlinked-name", message, None, claim.declaration.at.line))
 
     def _unit(self, index: int) -> Unit:
         unit, claims = self._units[index], self.by_unit[index]
@@ -259,17 +273,14 @@ class _Projects:
 
         def settled(part: Unit) -> Unit:
             scans = self._scans_of(part) if part.writes else {}
-            writes = tuple(
-                self._write(write, scans, own.get(write.target.id) if write.target else None, meant)
-                for write in part.writes
+            writes = {
+                position: self._write(write, scans, own.get(write.target.id) if write.target else None, meant)
+                for position, write in enumerate(part.writes)
                 if not is_gone(write, part)
-            )
+            }
             changes = dict(self._changes(index, scans, meant)) if writes else {}
-            plan = part.plan if writes else ()
-            if changes:
-                plan = tuple(changes.get(position, op) for position, op in enumerate(plan))
             warnings = tuple(one for one in part.warnings if one.file not in files or (writes and not is_manifest))
-            return replace(part, plan=plan, writes=part.writes if writes == part.writes else writes, warnings=warnings)
+            return replace(self._changed(part, changes, writes), warnings=warnings)
 
         parts, whole = tuple(map(settled, unit.parts)), settled(unit)
         return replace(
@@ -279,6 +290,16 @@ class _Projects:
             warnings=(*whole.warnings, *self.warnings[index]),
             parts=tuple(part for part in parts if part.writes or part.warnings or part.declarations),
         )
+
+    def _changed(self, unit: Unit, changes: Mapping[int, Operator], writes: Mapping[int, Write]) -> Unit:
+        if not writes:
+            return replace(unit, plan=(), writes=())
+        if not changes and tuple(writes.values()) == unit.writes:
+            return unit
+        scans = {position: op for position, op in changes.items() if isinstance(op, Scan)}
+        if len(scans) == len(changes) and all(write.idle == unit.writes[at].idle for at, write in writes.items()):
+            return self._renamed(unit, scans, writes)
+        return _renamed(unit, changes, writes)  # More than names has changed, so the plan is looked at anew.
 
     def _write(
         self, write: Write, scans: Mapping[int, Scan], claim: _Claim | None, meant: Callable[[Name], Name]
@@ -305,6 +326,18 @@ class _Projects:
                 message = f"A metric uses the {op.table.id.replace(':', ' ')}, which no semantic model has."
                 self.warnings[index].append(Diagnostic("undeclared-node", message))
                 yield position, Opaque()
+
+
+def _tables_by_ending(units: Sequence[Unit]) -> dict[str, set[str]]:
+    """The tables that code outside dbt makes, by their `schema.table`."""
+    tables = defaultdict(set)
+    for unit in units:
+        if not unit.source.format.startswith("dbt"):
+            declared = (one.name for one in unit.declarations if one.declares)
+            for name in (*declared, *(write.target for write in unit.writes if write.target)):
+                if ":" not in name.id and len(parts := name.id.lower().split(".")) in (2, 3):
+                    tables[".".join(parts[-2:])].add(".".join(parts))
+    return tables
 
 
 def _configure(model: _Claim, documented: Declaration) -> None:

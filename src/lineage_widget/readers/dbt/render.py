@@ -80,15 +80,26 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
     )
 
 
-def render_value(value: Any, around: Surroundings, **names: Any) -> Any:
+def render_value(value: Any, around: Surroundings) -> Any:
     """A setting from YAML with its Jinja worked out, or None where that cannot be done."""
     if not isinstance(value, str) or ("{{" not in value and "{%" not in value):
         return value
-    context = Context(None, Surroundings(around.dialect, {**around.params, **names}, around.variables))
+    text, is_certain = _value_in_arm(value, around, arm=True)
+    return text if is_certain else None
+
+
+def possible_values(value: str, around: Surroundings) -> list[str]:
+    """What a setting gives where the tests that cannot be decided all pass, and where they all fail."""
+    return [text for arm in (True, False) if (text := _value_in_arm(value, around, arm=arm)[0])]
+
+
+def _value_in_arm(value: str, around: Surroundings, *, arm: bool) -> tuple[str | None, bool]:
+    context = Context(None, Surroundings(around.dialect, around.params, around.variables))
+    context.sandbox.arm = arm
     with suppress(Exception):
         text = context.sandbox.output(context.sandbox.compiled(value, marked=False), context)
-        return None if re.search(GAP, text) or context.sandbox.branched else text.strip()
-    return None
+        return None if re.search(GAP, text) else text.strip(), not context.sandbox.branched
+    return None, False
 
 
 def _gap_problem(name: str, context: Context) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from lineage_widget.sql.dialects import ANSI, detect_dialect, dialect_named
 
 _RENDERED = ("enabled", "materialized", "alias", "group", "unique_key", "updated_at", "strategy")
 _SAMPLE = 60
+_JINJA_COMMENT = re.compile(r"\{#.*?(?:#\}|\Z)", re.DOTALL)
 #: Settings that only one warehouse has.
 _OWN_SETTINGS = {
     "bigquery": re.compile(
@@ -43,8 +44,12 @@ def stated_dialect(file: InputFile, project: Project | None) -> str | None:
 
 def detected_dialect(file: InputFile, project: Project | None) -> str:
     """A project has one warehouse, so a model that shows no sign of it goes by the others."""
-    own = detect_dialect(file.text)
+    own = _dialect_shown(file.text)
     return file.shared(commonest_dialect, project.root.folder) if project and own == ANSI else own
+
+
+def _dialect_shown(template: str) -> str:
+    return detect_dialect(_JINJA_COMMENT.sub(" ", template))
 
 
 def commonest_dialect(file: InputFile, folder: str) -> str:
@@ -60,7 +65,7 @@ def commonest_dialect(file: InputFile, folder: str) -> str:
         with suppress(Unreadable):
             if not _PORTABLE.search(text := file.other(path) or ""):
                 stated = (name for name, setting in _OWN_SETTINGS.items() if setting.search(text))
-                votes[next(stated, None) or detect_dialect(text)] += 1
+                votes[next(stated, None) or _dialect_shown(text)] += 1
     del votes[ANSI]
     return max(votes, key=votes.__getitem__, default=ANSI)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +20,7 @@ FORMAT = "metadata-table"
 _DELIMITERS = ",;\t|"
 #: Excel's own limit.
 _MOST_ROWS = 1 << 20
+_CONTROL = re.compile(r"_x00[01][0-9A-Fa-f]_")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
@@ -94,7 +96,7 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
     def rows(title: str) -> Grid:
         with _as_workbook():
             cells = islice(book[title].iter_rows(values_only=True), _MOST_ROWS)
-            yield from ((number, row[:MOST_COLUMNS]) for number, row in enumerate(cells, 1) if row)
+            yield from ((number, [*map(_unescaped, row[:MOST_COLUMNS])]) for number, row in enumerate(cells, 1) if row)
 
     data = file.data
     if data.startswith(_COMPOUND_FILE):
@@ -113,6 +115,11 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
             is_unnamed = len(book.worksheets) == 1 and not recognised(sheet.title, rows(sheet.title))
             is_unnamed |= len(book.worksheets) == 1 and sheet.title.rstrip("1 ").lower() == "sheet"
             yield name if is_unnamed else sheet.title, [partial(rows, sheet.title)]
+
+
+def _unescaped(value: object) -> object:
+    """Excel keeps a control character as `_x000D_`, and openpyxl leaves it so."""
+    return _CONTROL.sub(" ", value) if isinstance(value, str) else value
 
 
 @contextmanager

@@ -35,6 +35,8 @@ def frame_grid(frame: Any, name: str) -> Grid:
         table = narwhals.from_native(frame)
     except TypeError:
         raise LineageError(f"{name} must be a DataFrame or the path of a file, not a {type(frame).__name__}.") from None
+    except ValueError as error:  # As for two columns of one name.
+        raise LineageError(f"{name} cannot be read: {error}") from None
     table = table.collect() if isinstance(table, narwhals.LazyFrame) else table
     return _grid(table.columns, table.rows())
 
