@@ -247,9 +247,17 @@ def test_fivetran_staging_models_need_no_packages(project):
     assert (loaded.into("m"), loaded.codes) == (["tmp.id > n", "tmp.more > a_b", "tmp.more > d"], [])
 
 
-def test_a_jinja_comment_shows_no_dialect(project):
-    loaded = project({"models/m.sql": "{# the `raw` schema #} select 1 as x"})
-    assert [source.dialect for source in loaded.lineage.sources()] == ["ansi"]
+@pytest.mark.parametrize(
+    "jinja", ["1 {# the `raw` schema #}", "{{ dbt.safe_cast('1', 'int') }}", "{{ dbt_utils.safe_divide(1, 2) }}"]
+)
+def test_jinja_shows_no_dialect(project, jinja):
+    loaded = project({"models/a.sql": f"select {jinja} as x", "models/m.sql": """select "X y" from {{ ref('b') }}"""})
+    assert loaded.into("m") == ["b.X y > X y"]
+    assert {source.dialect for source in loaded.lineage.sources()} == {"ansi"}
+
+
+def test_null_is_no_parameter(project):
+    assert project({"models/m.sql": "select '{{ var('key', NULL) }}' as x"}).codes == []
 
 
 @pytest.mark.parametrize(
@@ -267,3 +275,21 @@ def test_a_source_in_an_unknown_database_links_or_warns(project, database, made,
     loaded = project({"models/s.yml": sources, "models/m.sql": PEOPLE, "load.sql": load})
     into = {edge for edge in loaded.edges if edge.endswith("> crm.people")}
     assert (into, loaded.codes) == (({"dev_in > crm.people"}, []) if is_linked else (set(), ["unlinked-name"]))
+
+
+@pytest.mark.parametrize(("other", "dialect"), [("cast(1 as int64)", "bigquery"), ("1", "databricks")])
+def test_backticks_alone_do_not_outvote_a_warehouse(project, other, dialect):
+    quoting = dict.fromkeys(("models/a.sql", "models/b.sql"), "select `x` from {{ ref('t') }}")
+    loaded = project({**quoting, "models/c.sql": f"select {other} as x"})
+    assert {source.dialect for source in loaded.lineage.sources()} == {dialect}
+
+
+def test_dbts_partition_variable_is_no_column(project):
+    model = "select day from {{ ref('t') }} where day >= (select date(_dbt_max_partition)) or day > _dbt_max_partition"
+    loaded = project({"models/m.sql": model}, dialect="bigquery")
+    assert [column.name for column in loaded.nodes["t"].columns] == ["day"]
+
+
+def test_dbts_graph_is_no_package(project):
+    model = "{% for one in graph.nodes.values() %}select {{ one.tags | tojson }} as x{% endfor %}"
+    assert project({"models/m.sql": model}).codes == ["needs-database"]

@@ -6,6 +6,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from jinja2 import ChainableUndefined
+
 from lineage_widget.readers.dbt.database import Adapter, Listings, Relation, quoted
 from lineage_widget.readers.dbt.documents import listing, mapping
 from lineage_widget.readers.dbt.functions import FUNCTIONS, MODULES, give_up, nothing
@@ -104,6 +106,7 @@ class Context(Mapping[str, Any]):
         model = {"name": self.model or unknown("model.name"), "package_name": self.around.package}
         names = {
             **self.sandbox.globals,
+            **dict.fromkeys(("null", "NULL"), ChainableUndefined()),  # People write it, and dbt finds it undefined.
             **params,
             "params": params.get("params", self._members(params, "")),
             "target": self._members(target, "target."),

@@ -14,7 +14,7 @@ from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Sandbox, Unknown
 
 #: The column that stands for the rest of the columns of the table with this number.
 EVERY = re.compile(r"dbtcolumns(\d+)x", re.IGNORECASE)
-_BACKTICKS = ("bigquery", "databricks", "spark", "spark2", "hive", "mysql", "doris", "starrocks")
+BACKTICK_DIALECTS = ("bigquery", "databricks", "spark", "spark2", "hive", "mysql", "doris", "starrocks")
 _RESERVED = frozenset({
     "all", "and", "as", "by", "case", "from", "group", "in", "index", "join", "like", "limit", "not", "on", "or",
     "order", "select", "set", "table", "to", "union", "user", "values", "where", "window", "with",
@@ -26,7 +26,7 @@ def quoted(name: str, dialect: str) -> str:
     """The name, in quotes where it needs them."""
     if (_NAME.fullmatch(name) and name.lower() not in _RESERVED) or re.search(GAP, name):
         return name
-    quote = "`" if dialect in _BACKTICKS else '"'
+    quote = "`" if dialect in BACKTICK_DIALECTS else '"'
     return quote + name.replace(quote, quote * 2) + quote
 
 

@@ -92,7 +92,7 @@ def _from_yaml(value: Any, default: Any = None) -> Any:
 
 
 def _to_json(value: Any, default: Any = None, sort_keys: bool = False) -> str:
-    return json.dumps(value, default=str, sort_keys=sort_keys)
+    return json.dumps(value, default=str, sort_keys=sort_keys, ensure_ascii=False)
 
 
 _FLAGS = ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL")

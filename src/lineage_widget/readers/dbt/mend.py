@@ -28,8 +28,10 @@ from lineage_widget.unit import UnitBuilder
 _STAND_IN = re.compile(r"\bjinja_\w+\(\)|__jinja_\w+__", re.IGNORECASE)
 _OURS = re.compile(rf"\b{REF_SCHEMA}\.|{EVERY.pattern}", re.IGNORECASE)
 _OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_schema__)\.)+")
+#: A variable that dbt declares before an incremental model on BigQuery.
+_VARIABLE = "_dbt_max_partition"
 #: SQL without any of these needs only its names made final.
-NEEDS_MENDING = re.compile(rf"{_OURS.pattern}|jinja_", re.IGNORECASE)
+NEEDS_MENDING = re.compile(rf"{_OURS.pattern}|jinja_|{_VARIABLE}", re.IGNORECASE)
 
 
 def without_our_schemas(table: str) -> str:
@@ -136,6 +138,7 @@ class Mender:
         refs = [
             replace(self._ref(ref), start=len(plain(expr.text[: ref.start])), end=len(plain(expr.text[: ref.end])))
             for ref in expr.refs
+            if ".".join(ref.parts).lower() != _VARIABLE
         ]
         if not refs and re.search(r"\bjinja_\w+\(\)", expr.text):  # With no inputs, it would pass for a constant.
             refs = [self._unknown]

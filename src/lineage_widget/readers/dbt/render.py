@@ -106,6 +106,8 @@ def _gap_problem(name: str, context: Context) -> tuple[str, str]:
     macro, is_call, _ = name.partition("(")
     if name.lower() == DATABASE:
         return "needs-database", "This depends on the result of a query, so it is not traced. Add a compiled manifest."
+    if macro.startswith("graph."):
+        return "needs-database", "This depends on dbt's `graph`, so it is not traced. Add a compiled manifest."
     if not is_call:
         message = f"'{name}' has no value, so a placeholder stands for it. Give one with params={{'{name}': ...}}."
         return "unresolved-parameter", message

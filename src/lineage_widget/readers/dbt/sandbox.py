@@ -130,6 +130,7 @@ class Sandbox(SandboxedEnvironment):
         )
         self._unknown = type("Unknown", (Unknown,), {"sandbox": self, "__slots__": ()})
         self.undefined = self._undefined  # type: ignore[assignment]
+        self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str, "ensure_ascii": False}  # Gaps stay.
         self.arm = True
         self.branched = False
         self.work = 0

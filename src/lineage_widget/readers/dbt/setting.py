@@ -9,6 +9,7 @@ from typing import Any
 
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.readers.dbt.context import Surroundings
+from lineage_widget.readers.dbt.database import BACKTICK_DIALECTS
 from lineage_widget.readers.dbt.macros import Library, project_library
 from lineage_widget.readers.dbt.project import Project, adapter_at, documented_configs, package_at
 from lineage_widget.readers.dbt.render import render_value
@@ -18,7 +19,10 @@ from lineage_widget.sql.dialects import ANSI, detect_dialect, dialect_named
 
 _RENDERED = ("enabled", "materialized", "alias", "group", "unique_key", "updated_at", "strategy")
 _SAMPLE = 60
-_JINJA_COMMENT = re.compile(r"\{#.*?(?:#\}|\Z)", re.DOTALL)
+#: What a template shows if it has nothing but backticks, which several warehouses use.
+_BACKTICKS = "backticks"
+_TAG = re.compile(r"\{#.*?(?:#\}|\Z)|\{[{%](.*?)(?:[%}]\}|\Z)", re.DOTALL)
+_STRING = re.compile(r"""'[^']*'|"[^"]*\"""")
 #: Settings that only one warehouse has.
 _OWN_SETTINGS = {
     "bigquery": re.compile(
@@ -45,11 +49,19 @@ def stated_dialect(file: InputFile, project: Project | None) -> str | None:
 def detected_dialect(file: InputFile, project: Project | None) -> str:
     """A project has one warehouse, so a model that shows no sign of it goes by the others."""
     own = _dialect_shown(file.text)
-    return file.shared(commonest_dialect, project.root.folder) if project and own == ANSI else own
+    if project and own in (ANSI, _BACKTICKS):
+        common = file.shared(commonest_dialect, project.root.folder)
+        if own == ANSI or common in BACKTICK_DIALECTS:
+            return common
+    return "databricks" if own == _BACKTICKS else own
 
 
 def _dialect_shown(template: str) -> str:
-    return detect_dialect(_JINJA_COMMENT.sub(" ", template))
+    """Only its SQL counts. Every warehouse has `dbt.safe_cast`, so of a Jinja tag just the strings do."""
+    sql = _TAG.sub(lambda tag: " ".join(["jinja", *_STRING.findall(tag[1] or "")]), template)
+    dialect = detect_dialect(sql)
+    is_weak = dialect == "databricks" and "`" in sql and detect_dialect(sql.replace("`", '"')) != dialect
+    return _BACKTICKS if is_weak else dialect
 
 
 def commonest_dialect(file: InputFile, folder: str) -> str:
@@ -67,6 +79,9 @@ def commonest_dialect(file: InputFile, folder: str) -> str:
                 stated = (name for name, setting in _OWN_SETTINGS.items() if setting.search(text))
                 votes[next(stated, None) or _dialect_shown(text)] += 1
     del votes[ANSI]
+    if backticks := votes.pop(_BACKTICKS, 0):
+        fitting = (name for name in votes if name in BACKTICK_DIALECTS)
+        votes[max(fitting, key=votes.__getitem__, default="databricks")] += backticks
     return max(votes, key=votes.__getitem__, default=ANSI)
 
 
