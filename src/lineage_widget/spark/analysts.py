@@ -29,6 +29,9 @@ _PATH_NAMES = (
     "table_or_uri", "workbook", "where", "file_name",
 )  # fmt: skip
 _STATEMENT = re.compile(r"(?:\s|--[^\n]*\n|\()*(select|with|insert|create|merge|update|delete|copy)\s", re.IGNORECASE)
+#: The table that a statement's parameters go into.
+_FILLED = re.compile(r"(?:\s|--[^\n]*\n)*(?:insert|merge)\s+(?:into\s+)?((?:\[[^]]*]|[^\s(\[])+)", re.IGNORECASE)
+UNTRACED = "A DataFrame is made from rows whose source cannot be followed"
 _SIZES = frozenset({"shape", "empty", "size", "columns", "dtypes", "height", "width", "schema", "index"})
 
 
@@ -121,7 +124,11 @@ class Connection(Model):
     def method(self, name: str, call: Call) -> Value:
         if name.startswith(("exec", "query", "sql")):
             text = self.session.texts.of(call.get(0, "sql", "query", "statement", "operation"))
-            self.rows = outside_query(self.session, text, self.address) if _STATEMENT.match(text) else None
+            given = self.session.texts.ops_behind([call.args[1:], call.kwargs.get("params")])
+            if given and (filled := _FILLED.match(text)):
+                target = self.session.outside_table(filled[1], database_in(self.address))
+                self.session.write("insert", self.session.gap(given), target)
+            self.rows = outside_query(self.session, text, self.address) if is_statement(text) else None
         elif name.startswith(("fetch", "to_")) or name in ("all", "scalar", "first"):
             return Unknown(name) if self.rows is None else Table(self.session, self.rows)
         return NotImplemented if name == "__iter__" else self
@@ -160,6 +167,10 @@ class DuckDB(Model):
         return self.session.sql(text, self.script)
 
 
+def is_statement(value: Value) -> bool:
+    return isinstance(value, str) and bool(_STATEMENT.match(value))
+
+
 def _address(session: Session, connection: Value) -> str:
     return connection.address if isinstance(connection, Connection) else session.texts.of(connection)
 
@@ -192,7 +203,7 @@ def frame_function(session: Session, name: str, call: Call) -> Value:
         text, connection = session.texts.of(first or Unknown("sql")), call.get(1, "con", "connection", "uri")
         if isinstance(connection, DuckDB):
             op = connection.run(text)
-        elif _STATEMENT.match(text):
+        elif is_statement(text):
             op = outside_query(session, text, _address(session, connection))
         elif " " not in text.strip():
             op = session.read(_stored(session, text, connection, call.kwargs.get("schema")))
@@ -217,4 +228,6 @@ def frame_function(session: Session, name: str, call: Call) -> Value:
     if name in ("from_pandas", "from_arrow", "DataFrame") and isinstance(call.get(0), Table):
         return Table(session, call.get(0).op)
     ops = session.texts.ops_behind(call.values())
+    if name in ("DataFrame", "json_normalize") and not ops and isinstance(call.get(0, "data"), Unknown):
+        return Table(session, session.gap((), UNTRACED))
     return Table(session, session.gap(ops)) if ops or name == "DataFrame" else Unknown(name)

@@ -7,7 +7,7 @@ from itertools import count
 from msgspec.structs import replace as changed
 
 from lineage_widget.plan.operators import Alias, Expr, Item, Project, Ref, copies
-from lineage_widget.spark.analysts import Table
+from lineage_widget.spark.analysts import UNTRACED, Table
 from lineage_widget.spark.columns import Column, compose, listed, literal
 from lineage_widget.spark.frames import Frame
 from lineage_widget.spark.functions import udf
@@ -151,7 +151,7 @@ def _created(session: Session, data: Value, schema: Value) -> Frame:
             return Frame(session, session.add(Project(None, items)))
     is_foreign = not ops and any(isinstance(one, Unknown) and one.path != "rdd" for one in (data, first))
     if ops or is_foreign or not names:
-        gap = session.gap(ops, "A DataFrame is made from rows whose source cannot be followed" if is_foreign else "")
+        gap = session.gap(ops, UNTRACED if is_foreign else "")
         rows = session.add(Project(gap, copies(names))) if names else gap
         return Frame(session, rows)
     op = session.add(Project(None, tuple(Item(name, Expr("", at=session.here())) for name in names)))

@@ -190,7 +190,9 @@ class Libraries:
                 else Unknown(key, ops=function.ops)
             )
         ops = () if name in ("len", "print", "isinstance", "type") else ops_in([function, values])
-        column = shared_column(values) if ops and not function.ops else ""
+        # A method of a collected value keeps its column. One of a whole row only looks like a column.
+        is_of_row = function.ops and function.column == function.label
+        column = shared_column([function, *values]) if ops and not is_of_row else ""
         label = unknown_from(*values).label if function.path.startswith("builtins.") else function.label
         return Unknown(label, f"{function.path or function.label}()"[-200:], ops, column=column)
 

@@ -3,10 +3,21 @@
 import re
 
 from lineage_widget.plan.operators import Name
-from lineage_widget.spark.analysts import Buffer, Connection, Table
+from lineage_widget.spark.analysts import Buffer, Connection, Table, is_statement
 from lineage_widget.spark.frames import Frame, as_frame
 from lineage_widget.spark.hosts import File, Host
-from lineage_widget.spark.python.values import Call, Model, Native, Unknown, Value, is_known, leaves, ops_in
+from lineage_widget.spark.python.values import (
+    Call,
+    Function,
+    Model,
+    Native,
+    Partial,
+    Unknown,
+    Value,
+    is_known,
+    leaves,
+    ops_in,
+)
 from lineage_widget.spark.session import Session
 
 _CONNECTS = re.compile(r".*\.(?:connect|create_engine|connect_to_artifact)|google\.cloud\.bigquery\.Client")
@@ -14,6 +25,8 @@ _FETCHES = re.compile(
     r"(?:requests|httpx)\.(?:(?:[Ss]ession|(?:Async)?Client)\(\)\.)?(?:get|post|request)"
     r"|(?:aiohttp\.ClientSession|urllib3\.PoolManager)\(\)\.(?:get|post|request)|urllib\.request\.url(?:open|retrieve)"
 )
+#: They call the function that they are given, with their other arguments.
+_RUNNERS = ("run", "call", "retry_call", "do", "Fire", "to_thread", "Retrying()")
 _OPENS = re.compile(r"(?:gzip|bz2|lzma|io|codecs|fsspec|smart_open)\.open")
 _LOADS = re.compile(r"(?i)load|open|read|(?<!url)parse|ZipFile")
 _DATA_FILE = re.compile(r"[^\n<]*\.(?:xls[xmb]?|xml|[ct]sv|parquet|avro|nc|h5|pdf|zip|shp|geojson|np[yz])", re.I)
@@ -29,6 +42,16 @@ def outside_call(host: Host, path: str, call: Call) -> Value:
         return Connection(session, ";".join([path, session.texts.of(first), *settings]))
     if (path.startswith("sqlalchemy") and name == "text") or path == "urllib.request.Request":
         return first
+    if name.startswith("execute"):
+        return _sent(session, path, call)
+    if "python_callable" in call.kwargs:  # An operator of Airflow.
+        positional, named = call.kwargs.get("op_args"), call.kwargs.get("op_kwargs")
+        given = Call(positional if isinstance(positional, list) else [], named if isinstance(named, dict) else {})
+        session.invoke(call.kwargs["python_callable"], given)
+    if name in _RUNNERS and isinstance(first, Function | Partial):
+        return session.invoke(first, Call(call.args[1:], call.kwargs))
+    if path.startswith("boto3.") and name in ("get_object", "put_object"):
+        return _s3_object(session, name, call)
     if _FETCHES.fullmatch(path):
         address = session.texts.of(call.get(int(name == "request"), "url")).partition("?")[0]
         source = session.read(session.file(address), counts=False)
@@ -51,6 +74,26 @@ def note_unknown_writer(session: Session, name: str, call: Call) -> None:
     if _STORES.search(name) and any(isinstance(one, Frame) for one in leaves(call.values())):
         message = f"A DataFrame goes to {name}(), whose code is not among the files, so what that writes is missing."
         session.warn("unsupported-dataframe-step", message)
+
+
+def _sent(session: Session, path: str, call: Call) -> Value:
+    """SQL that goes to a helper of psycopg, to the Databricks SDK, or to anything else, which is then a connection."""
+    if isinstance(cursor := call.get(0), Connection):
+        return cursor.method("execute", Call(call.args[1:], call.kwargs))
+    if not is_statement(text := call.get(0, "sql", "statement")):
+        return NotImplemented
+    if path.endswith(".execute_statement"):
+        return Unknown("response", ops=() if (op := session.sql(text)) is None else (op,))
+    return Connection(session, path).method("execute", call)
+
+
+def _s3_object(session: Session, name: str, call: Call) -> Value:
+    bucket, key = (session.texts.of(call.kwargs.get(part, Unknown(part))) for part in ("Bucket", "Key"))
+    if name == "get_object":
+        return Unknown("response", ops=(session.read(session.file(f"s3://{bucket}/{key}"), counts=False),))
+    if ops := session.texts.ops_behind(call.kwargs.get("Body")):
+        session.write("save", session.gap(ops), session.file(f"s3://{bucket}/{key}"))
+    return Unknown(name)
 
 
 def _of_files(host: Host, path: str, call: Call) -> Value:
