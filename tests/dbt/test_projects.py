@@ -293,3 +293,9 @@ def test_dbts_partition_variable_is_no_column(project):
 def test_dbts_graph_is_no_package(project):
     model = "{% for one in graph.nodes.values() %}select {{ one.tags | tojson }} as x{% endfor %}"
     assert project({"models/m.sql": model}).codes == ["needs-database"]
+
+
+def test_the_time_of_the_run_leaves_nothing_unknown(project):
+    loaded = project({"models/m.sql": "select {{ run_started_at.year - 1 }} as y, x from {{ ref('t') }}"})
+    assert [column.transform for column in loaded.nodes["m"].columns] == ["constant", "direct"]
+    assert ([step.partial for step in loaded.lineage.steps()], loaded.codes) == ([False], [])

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from lineage_widget.readers.dbt.sandbox import GAP, LINE_MARK
 
+#: The time of a run changes no lineage.
+CLOCKS = ("run_started_at", "modules.datetime", "modules.pytz")
 _GAP = re.compile(GAP)
 _TOKEN = re.compile(rf"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`|{GAP}|\w+|\S""", re.DOTALL)
 _BEFORE_TABLE = frozenset({"from", "join"})
@@ -82,6 +84,8 @@ def _filled(text: str, lines: list[int]) -> Sql:
 def _filling(name: str, before: list[str], after: str, *, ends_line: bool) -> str:
     call = f"jinja_{_word(name)}()"
     earlier, last = before
+    if name.startswith(CLOCKS) and last in _BEFORE_VALUE and last != "in":
+        return "dbt_run_time()"
     if last in _BEFORE_NAME or (last in _BEFORE_TABLE and "(" not in name):
         return placeholder(name)
     if (last == "" and after == ",") or (last == "with" and after != "as"):  # It makes CTEs.

@@ -12,14 +12,12 @@ from jinja2 import Template, TemplateSyntaxError
 from lineage_widget.readers.dbt.context import Context, Surroundings, cause_of
 from lineage_widget.readers.dbt.database import Listings
 from lineage_widget.readers.dbt.functions import CompilerError
-from lineage_widget.readers.dbt.gaps import Sql, to_sql
+from lineage_widget.readers.dbt.gaps import CLOCKS, Sql, to_sql
 from lineage_widget.readers.dbt.repair import UNRENDERED, without_line, without_logic
 from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Returned, Runaway
 
 _MAX_REPAIRS = 8
 _MAX_PASSES = 4
-#: The time of a run changes no lineage.
-_CLOCKS = ("run_started_at", "modules.datetime", "modules.pytz")
 _CTE = re.compile(r"""\b(\w+)["`\]]?\s*(?:\([\w\s,"`]*\)\s*)?\bas\s*(?:(?:not\s+)?materialized\s*)?\(""", re.I)
 _OPENS_CTE = re.compile(r"\bwith\b", re.IGNORECASE)
 _SIMPLE_CALL = re.compile(r"\{\{\s*((?:ref|source|config)\s*\([^{}\\]*\))\s*\}\}")
@@ -71,7 +69,7 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
             problems = [*(old for old in problems if old[2] != line), problem] if stripped else [*problems, problem]
     gaps = {name: line for sql in reversed(texts) for name, line in sql.gaps.items()}
     for name, line in sorted(gaps.items(), key=lambda gap: gap[1]):
-        if not name.startswith((UNRENDERED, *_CLOCKS)):
+        if not name.startswith((UNRENDERED, *CLOCKS)):
             problems.append((*_gap_problem(name, context), line))
     untaken = [table for table in dict.fromkeys(context.stated_tables(source)) if table not in context.tables]
     is_exact = not (problems or gaps or context.sandbox.branched or context.listings.tables or context.failures)
