@@ -146,6 +146,8 @@ class Libraries:
             return Window(self.session)
         if path.endswith("utils.runtime.context") or path == "utilities.runtime.context":
             return self.host.runtime()
+        if path == "typing.TYPE_CHECKING":
+            return False
         if path == "os.environ":
             return Environment(self.host)
         if path == "sys.argv" and path in self.session.setup.arguments:

@@ -14,6 +14,8 @@ from lineage_widget.unit import Platform
 _FABRIC_MARKER = re.compile(r"^(?:#|--|//) (METADATA|CELL|PARAMETERS CELL|MARKDOWN) \*{4,}[ \t]*$", re.MULTILINE)
 _DATABRICKS_MARKER = re.compile(r"^(?:#|--|//) (COMMAND) -{4,}[ \t]*$", re.MULTILINE)
 _PREFIX = re.compile(r"^(?:#|--|//) (?:MAGIC ?|DBTITLE .*)", re.MULTILINE)
+_MARKDOWN = re.compile(r"^(?:#|--|//) MAGIC %md", re.MULTILINE)
+_PLAIN_LINE = re.compile(r"^[^\W\d]", re.MULTILINE)
 _META = re.compile(r"^(?:#|--|//) META(.*)", re.MULTILINE)
 _CELL_MAGIC = re.compile(r"(?:\s|^(?:#|--)[^\n]*\n)*(%%?)([a-zA-Z][\w-]*)([^\n]*)", re.MULTILINE)
 _BY_COMMENT = {"#": "python", "--": "sql", "//": "scala"}
@@ -86,7 +88,9 @@ def _sections(text: str, marker: re.Pattern[str]) -> Iterator[tuple[str, str, in
 def _databricks(text: str, language: str) -> Notebook:
     cells = []
     for number, (_, body, line) in enumerate(_sections(text, _DATABRICKS_MARKER), 1):
-        cells += cells_of(_PREFIX.sub("", body), language, "databricks", number, line)
+        # In a file written by hand, code may follow Markdown with no cell marker between them.
+        has_both = _MARKDOWN.search(body) and _PLAIN_LINE.search(body)
+        cells += cells_of(body if has_both else _PREFIX.sub("", body), language, "databricks", number, line)
     return Notebook("databricks-notebook", "databricks", tuple(cells), {})
 
 

@@ -114,7 +114,10 @@ class Project:
         return self.code(self.locate(name, beside))
 
     def module(self, name: str, level: int, beside: str) -> Code | None:
-        if (key := (name, level, beside)) not in self._modules:
+        # Only a file of the module's own name sees it otherwise than its neighbours do.
+        folder, own = posixpath.split(beside)
+        is_namesake = own.lower() == f"{name.rpartition('.')[2]}.py".lower() or not name
+        if (key := (name, level, beside if is_namesake else f"{folder}/")) not in self._modules:
             self._modules[key] = self._module(name, level, beside)
         return self._modules[key]
 
