@@ -24,6 +24,14 @@ class Groups(Model):
     pivot: Column | None = None
     labels: Value = None
 
+    def _short(self, how: str, name: Value) -> Column:
+        """`sum("o.amount")` is called `sum(amount)`, without its DataFrame's alias."""
+        session = self.frame.session
+        result = function(session, how, Call([name]))
+        alias, _, own = session.texts.of(name).partition(".")
+        is_aliased = own and alias.lower() in self.frame.aliases
+        return replace(result, names=(function(session, how, Call([own])).name,)) if is_aliased else result
+
     def method(self, name: str, call: Call) -> Value:
         frame, session = self.frame, self.frame.session
         if name == "pivot":
@@ -31,7 +39,7 @@ class Groups(Model):
         if name == "count":
             values = [replace(function(session, "count", Call([STAR])), names=("count",))]
         elif name in ("sum", "avg", "mean", "min", "max") and call.args:
-            values = [function(session, name, Call([one])) for one in leaves(call.args)]
+            values = [self._short(name, one) for one in leaves(call.args)]
         elif name == "agg" and isinstance(call.get(0), dict):
             values = [function(session, session.texts.of(how), Call([key])) for key, how in call.get(0).items()]
         elif name == "agg":

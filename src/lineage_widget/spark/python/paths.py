@@ -96,7 +96,7 @@ class Paths:
         fitting = [one for one in value.options if _agree(self.assumed, one[0])]
         return fitting or list(value.options)
 
-    def either(self, options: Sequence[tuple[Guard, Value]]) -> Value:
+    def either(self, options: Sequence[tuple[Guard, Value]], blends: bool = True) -> Value:
         flat = _without_twins(
             [
                 ({**inner, **guard}, one)
@@ -113,7 +113,7 @@ class Paths:
             every = unknown_from(*values)
             return replace(first, ops=every.ops, column=every.column)
         too_many = len(values) > MOST_OPTIONS
-        blended = self.world.blend(values, too_many)
+        blended = self.world.blend(values, too_many) if blends or too_many else None
         if blended is not None:
             return blended
         return unknown_from(*values) if too_many else Either(tuple(flat))
@@ -154,7 +154,7 @@ class Paths:
         alive = [outcome for outcome in outcomes if outcome[1] != "raise"] or outcomes
         self.world.join([outcome[3] for outcome in alive])
         going = [outcome for outcome in alive if outcome[1] != "return"] or alive
-        joined = []
+        merging = []
         for key, (mapping, _) in {key: one for outcome in alive for key, one in outcome[2].items()}.items():
             old = mapping.get(key[1], _UNSET)
             among = going if mapping is local else alive
@@ -167,7 +167,10 @@ class Paths:
                 if has_rows or value is not _UNSET
             ]
             if options:
-                joined.append((mapping, key[1], options, self.either(options)))
+                merging.append((mapping, key[1], options))
+        # Where each arm also sets a name, that may be the target of the arm's own rows.
+        blends = prefer_first or not any(_are_rival_names(options) for _, _, options in merging)
+        joined = [(mapping, name, options, self.either(options, blends)) for mapping, name, options in merging]
         # Arms that load different data keep their own names, so that each load goes to its own target.
         prefer_first = prefer_first and not any(_holds_rival_rows(one[3]) for one in joined)
         for mapping, name, options, value in joined:
@@ -200,6 +203,11 @@ class Paths:
 
 def _holds_rows(value: Value) -> bool:
     return isinstance(value, Model) and bool(value.ops)
+
+
+def _are_rival_names(options: Sequence[tuple[Guard, Value]]) -> bool:
+    firsts = [value.options[0][1] if isinstance(value, Either) else value for _, value in options]
+    return all(isinstance(one, str) and " " not in one for one in firsts) and len({*firsts}) > 1
 
 
 def _holds_rival_rows(value: Value) -> bool:
