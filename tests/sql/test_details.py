@@ -258,3 +258,25 @@ def test_a_field_of_a_computed_column_stays_in_the_formula():
     sql = "CREATE TABLE g AS SELECT s.bikes + 1 AS n FROM (SELECT explode(stations) AS s FROM b) x"
     (edge,) = lw.from_sql(sql, dialect="spark").column_edges()
     assert edge.expression == "explode(stations).bikes + 1"
+
+
+@pytest.mark.parametrize(
+    ("sql", "clauses"),
+    [
+        (
+            "MERGE INTO t USING s ON t.k = s.k WHEN MATCHED AND s.gone THEN DELETE WHEN MATCHED THEN UPDATE SET a = s.a"
+            " WHEN NOT MATCHED BY TARGET THEN INSERT (a) VALUES (s.a) WHEN NOT MATCHED BY SOURCE THEN DELETE",
+            ("WHEN MATCHED THEN DELETE", "WHEN MATCHED THEN UPDATE", "WHEN NOT MATCHED THEN INSERT", "WHEN NOT MATCHED BY SOURCE THEN DELETE"),
+        ),
+        ("INSERT OVERWRITE TABLE t SELECT a FROM s", ("OVERWRITE",)),
+        ("INSERT INTO t (a) SELECT a FROM s ON CONFLICT (a) DO NOTHING", ("ON CONFLICT DO NOTHING",)),
+        ("INSERT INTO t (a) SELECT a FROM s ON CONFLICT (a) DO UPDATE SET b = 1", ("ON CONFLICT DO UPDATE",)),
+    ],
+)  # fmt: skip
+def test_a_step_says_how_its_rows_are_written(sql, clauses):
+    assert lw.from_sql(sql).steps()[0].clauses == clauses
+
+
+def test_params_fill_a_schema_written_with_an_at_sign():
+    lineage = lw.from_sql("INSERT INTO @cdm.t (a) SELECT a FROM @raw.s", params={"cdm": "omop"})
+    assert [(edge.source, edge.target) for edge in lineage.edges()] == [("@raw.s", "omop.t")]

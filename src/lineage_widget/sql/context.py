@@ -17,6 +17,8 @@ from lineage_widget.unit import Declaration, UnitBuilder
 
 _FILE_FORMATS = frozenset({"delta", "parquet", "csv", "json", "orc", "avro", "text", "binaryfile", "iceberg", "hudi"})
 _FILE_NAME = re.compile(r"\.(?:csv|tsv|parquet|jsonl?|ndjson|xlsx|orc|avro|txt)(?:\.\w+)?$", re.IGNORECASE)
+#: A dot ends SQL*Plus's variable, and is dropped where more of the name follows: `&stage..orders`, `&app._log`.
+_CLIENT_VARIABLE = re.compile(r"(?:&&?|^:)(\w+)(?:\.(?=[._]))?")
 #: A variable that branches give more texts than this counts as unknown.
 MOST_TEXTS = 16
 
@@ -107,6 +109,8 @@ class Context:
     previous_result: int | None = None
     #: What the routine being read has returned so far.
     returned: list[int] = field(default_factory=list)
+    #: Its OUT parameters, or the columns that its RETURN NEXT gives.
+    outputs: tuple[str, ...] = ()
     #: Whether a statement around this one takes its rows, as in `INSERT ... EXEC`.
     is_captured: bool = False
     #: The node that a bare SELECT writes to. Without one, each makes a `query` node, numbered from 1.
@@ -120,6 +124,10 @@ class Context:
     def tokens_of(self, text: str, at: At) -> Span:
         """SQL that a string holds, all of it counted as standing at one position."""
         return Span(tokenize(filled(text, self.params, self.settings), self.dialect, lambda _: at)[0]).take_until(";")
+
+    def substituted(self, name: str) -> str:
+        """The name with each `&x`, `&&x` or `:x` as its value, or else as the placeholder `${x}`."""
+        return filled(_CLIENT_VARIABLE.sub(r"${\1}", name), self.params, self.settings)
 
     def temp_key(self, parts: Sequence[str]) -> str:
         keys = [revealed(part).lower() for part in parts]
@@ -137,6 +145,10 @@ class Context:
     def name(self, parts: Sequence[str], at: At) -> Name:
         """The stored table, or the file, that these parts name here."""
         parts = [revealed(part) for part in parts]
+        if self.dialect.family in ("oracle", ANSI):
+            parts = [self.substituted(part) if part[:1] == "&" else part for part in parts]
+        if len(parts) > 1 and self.params:  # `@schema.orders`, as OHDSI's SqlRender has it
+            parts = [self.params.get(part[1:].lower(), part) if part[:1] == "@" else part for part in parts]
         if path := self._path(parts):
             return self.file(path, at)
         if len(parts) == 2 and parts[0].lower() == "live" and self.dialect.family in ("spark", ANSI):

@@ -74,6 +74,10 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("tsql", 4, "go", r"\n[ \t]*go[ \t]*;?[ \t]*(?:\r?\n|$)"),
     ("tsql", 4, "[", r"\]\.\[|\b(?:from|join|into|table|view|update|as|select|procedure)\s+\[[a-z_#][^\],\n]*\]"),
     ("tsql", 2, "[", r"\w\.\[[a-z_]"),
+    # A column in brackets, where it is declared or set.
+    ("tsql", 3, "[", r"(?:[(,]|\b(?:add|column))\s*\[\w[^\],\n]*\]\s+(?!as\b|from\b)[a-z\[]|\bset\s+\["),
+    ("tsql", 1, "[", r"\binsert\s[^;(]{1,200}\([\w\s,]*\[|\b(?:where|and|on|by|when)\s+\[[a-z_][\w ]*\]"),
+    ("tsql", 4, "sp_rename", ""),
     ("tsql", 4, "#", r"\b(?:from|join|into|table|update)\s+##?[a-z_]"),
     ("tsql", 4, "@", r"\bdeclare\s+@|@@(?:rowcount|error|fetch_status|trancount)|\bproc(?:edure)?\s+\S+\s*\(?\s*@"),
     ("tsql", 4, "nocount", ""),

@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_widget.plan.operators import Alias, At, Empty, Fit, Name, Operator, Scan, Union
+from lineage_widget.plan.operators import Alias, At, Condition, Empty, Expr, Filter, Fit, Name, Operator, Scan, Union
 from lineage_widget.sql.context import Context, Temp
 from lineage_widget.sql.syntax.parse import parse
-from lineage_widget.sql.syntax.rewrite import rewritten
+from lineage_widget.sql.syntax.rewrite import rewritten, substituted_name
 from lineage_widget.sql.syntax.span import Span, Unreadable
 from lineage_widget.sql.syntax.tokens import Tokens
 from lineage_widget.sql.syntax.wording import Wording
@@ -88,6 +88,9 @@ class Statement:
         if span.starts("IDENTIFIER", "("):
             tokens = rewritten(span.take_first(span.after(1)), self.context)
             span = Span(Tokens(span.text.source, tokens, span.text.at))
+        elif found := substituted_name(span, self.context):
+            span.take_first(found[0])
+            return found[1]
         return span.take_name()
 
     def scan(self, parts: Sequence[str], at: At | None = None, is_read: bool = True) -> int:
@@ -134,6 +137,10 @@ class Statement:
         skip += temp.generated if temp and not columns else ()
         return self.add(Fit(op, self.shape(target), columns, skip, last, at=self.at))
 
+    def with_clause(self, op: int, text: str) -> int:
+        """The same rows, noting among the step's clauses how they are written."""
+        return self.add(Filter(op, (Condition(Expr(text), "clause"),)))
+
     def hold(self, target: Target, op: int) -> None:
         """From here on, the temporary table holds these rows."""
         temps = self.context.locals.temps
@@ -169,6 +176,8 @@ class Env(Struct, frozen=True):
     #: The lower-cased name parts and aliases of the tables in sight, and whether those are all of them.
     tables: frozenset[str] = frozenset()
     check_qualifiers: bool = False
+    #: The alias of each table in sight that has one, by the table's own lower-cased name.
+    aliases: Mapping[str, str] = {}
     #: Named windows, and ClickHouse's named expressions.
     named: Mapping[str, exp.Expr] = {}
     #: What a SELECT without FROM reads.

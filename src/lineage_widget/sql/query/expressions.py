@@ -319,6 +319,9 @@ class _Walk:
         node = entry[0]
         names = part_names(parts)
         key = names[0].lower()
+        if len(names) > 1 and names[-2].lower() not in self.env.tables and key not in self.context.locals.variables:
+            alias = self.env.aliases.get(names[-2].lower())
+            names, key = ((alias, names[-1]), alias.lower()) if alias else (names, key)
         is_table = key in self.env.tables
         if (len(names) == 1 or not is_table) and self._is_no_column(parts, names, entry):
             return
@@ -351,6 +354,9 @@ class _Walk:
         if len(names) > 1:
             # A sequence, or a package's constant.
             is_stray = self.env.check_qualifiers and not dialect.structs and names[-2].lower() not in self.env.tables
+            if is_stray and self.env.tables and dialect.family in ("tsql", "mysql", "sqlite") and key[0] != "@":
+                message = f"No table in this statement is called {names[-2]!r}, so what {'.'.join(names)} feeds"
+                self.env.statement.warn("unknown-column", f"{message} lacks that input.", self.env.at(node))
             return is_stray or names[-1].lower() in ("nextval", "currval")
         if key in self.env.named and not isinstance(self.env.named[key], exp.Window):
             named = dict(self.env.named)

@@ -72,7 +72,9 @@ def generated(env: Env, function: exp.Expr, names: Sequence[str], alias: str = "
         return _inlined(arguments[0] if arguments else function, names, whole)
     if kind == "json_tuple":
         names = names or [f"c{position}" for position in range(len(arguments) - 1)]
-    names = names or _declared_columns(function) or _COLUMNS.get(kind, ())
+    own = _declared_columns(function) or _COLUMNS.get(kind, ())
+    # In Postgres, the query may rename only the first columns.
+    names = [*names, *own[len(names) :]] if env.statement.context.dialect.family == "postgres" else names or own
     if isinstance(function, exp.Explode) and not names:
         # An array gives `col`, and a map `key` and `value`.
         return [Item("col", whole), *(Item(name, whole, hidden=True) for name in _KEY_VALUE)], None

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from lineage_widget.plan.operators import Effect, Expr, Item, Star
+from lineage_widget.plan.operators import Alias, Effect, Expr, Item, Project, Star
+from lineage_widget.sql.context import Variable
+from lineage_widget.sql.dialects import ANSI
 from lineage_widget.sql.query.expressions import combined, lower_expression
 from lineage_widget.sql.query.forms import lower_simple
 from lineage_widget.sql.query.functions import treatment
@@ -15,12 +17,17 @@ from lineage_widget.sql.statement import Env
 from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Span
 
+#: How many rows back a value is followed, through variables that hand it on to one another.
+_LONGEST_CHAIN = 8
+
 
 def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], Expr | None]:
     """The items, and what feeds the columns that a generator gives without naming them."""
     items: list[Item | Star] = []
     rests: list[Expr] = []
     position = 0
+    if env.statement.context.dialect.family in ("mysql", ANSI) and ":=" in env.wording.query.words:
+        _assign_variables(env, select)
     for node, span in zip(select.expressions, env.wording.items(select), strict=True):
         run = env.wording.run(node)
         for entry in lower_simple(env, run) if run else (node,):
@@ -33,6 +40,23 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
             items += found
             rests += [rest] if rest else []
     return tuple(items), combined(rests) if rests else None
+
+
+def _assign_variables(env: Env, select: exp.Select) -> None:
+    """MySQL's `@last := @this, @this := day`. A value lasts into the next row, so any item may see any of them."""
+    values: dict[str, list[exp.Expr]] = {}
+    for node in select.find_all(exp.PropertyEQ):
+        if node.parent_select is select and node.this.name.startswith("@"):
+            values.setdefault(node.this.name.lower(), []).append(node.expression)
+    variables = env.statement.context.locals.variables
+    for _ in range(min(len(values), _LONGEST_CHAIN)):
+        for name, nodes in values.items():
+            expr = combined([lower_expression(env, node) for node in nodes])
+            if expr.refs:
+                op = env.add(Project(None, (Item(name, expr),), outer=env.outer))
+                variables[name] = Variable(env.add(Alias(op, via=name)))
+            else:
+                variables[name] = Variable()
 
 
 def _parsed_alone(env: Env, select: exp.Select, item: Span) -> tuple[exp.Expr, Span | None]:
@@ -87,6 +111,8 @@ def _star(env: Env, node: exp.Expr) -> Star | None:
     variable = env.statement.context.locals.variables.get(qualifier[0].lower()) if len(qualifier) == 1 else None
     if variable and variable.op is not None and qualifier[0].lower() not in env.tables:
         return Star(op=variable.op)
+    if qualifier and qualifier[-1].lower() not in env.tables and qualifier[-1].lower() in env.aliases:
+        qualifier = (env.aliases[qualifier[-1].lower()],)
     return _modified(env, parts[-1], qualifier, "copy")
 
 

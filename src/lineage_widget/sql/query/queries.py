@@ -10,7 +10,14 @@ from lineage_widget.plan.operators import Alias, Condition, Expr, Filter, Item, 
 from lineage_widget.sql.query.expressions import combined, lower_expression
 from lineage_widget.sql.query.items import lower_items
 from lineage_widget.sql.query.pivots import lower_pivot_statement
-from lineage_widget.sql.query.sources import is_bare_table, lower_from, lower_source, row_clause, set_args
+from lineage_widget.sql.query.sources import (
+    aliases_in_joins,
+    is_bare_table,
+    lower_from,
+    lower_source,
+    row_clause,
+    set_args,
+)
 from lineage_widget.sql.statement import Cte, Env
 from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Unreadable
@@ -131,6 +138,7 @@ def _select(env: Env, node: exp.Select) -> int:
     items, rest = lower_items(inner, node)
     conditions = (
         *early,
+        *(aliases_in_joins(env, source, items) if dialect.family == "snowflake" and node.args.get("joins") else ()),
         *_grouping(inner, node, items),
         *_predicates(inner, node, ("having", "qualify")),
         *_ordering(inner, node),

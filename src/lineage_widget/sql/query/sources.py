@@ -19,7 +19,7 @@ from lineage_widget.plan.operators import (
     Star,
     copies,
 )
-from lineage_widget.sql.query.expressions import lower_expression, reworded
+from lineage_widget.sql.query.expressions import lower_expression, reworded, unplaced
 from lineage_widget.sql.query.names import table_parts
 from lineage_widget.sql.query.pivots import lower_match, lower_pivots
 from lineage_widget.sql.query.table_functions import function_of, lower_function
@@ -42,6 +42,23 @@ def members(node: exp.Expr) -> Iterator[exp.Expr]:
             pending.append(source.this)
 
 
+def aliases_in_joins(env: Env, source: int | None, items: Sequence[Item | Star]) -> Iterator[Condition]:
+    """Snowflake lets ON use a select item's alias. Such a name moves from its join to where the items are in sight."""
+    plan = env.statement.context.builder.plan
+    computed = {
+        item.name.lower()
+        for item in items
+        if isinstance(item, Item) and all(ref.parts[-1:] != (item.name,) for ref in item.expr.refs)
+    }
+    while source is not None and isinstance(op := plan[source], Join | Filter):
+        if isinstance(op, Join) and op.on:
+            moved = [ref for ref in op.on.refs if ref.op is None and ".".join(ref.parts).lower() in computed]
+            if moved:
+                plan[source] = replace(op, on=replace(op.on, refs=tuple(ref for ref in op.on.refs if ref not in moved)))
+                yield Condition(Expr("", unplaced(moved), op.on.at), "key")
+        source = op.left if isinstance(op, Join) else op.input
+
+
 def row_clause(env: Env, parts: Sequence[exp.Expr]) -> Condition:
     """Such as `ORDER BY at DESC LIMIT 10`. Its columns are counted elsewhere."""
     return Condition(Expr(reworded(env, parts)), "clause")
@@ -62,19 +79,23 @@ def set_args(node: exp.Expr) -> set[str]:
 
 def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int | None, Env]:
     """The joined tables, and `env` with them in sight. They are joined to `left` if that is given."""
-    names = set(env.tables)
+    names, aliases = set(env.tables), env.aliases
+    # Where `t.a` can be no struct's field, it means the table `t` even though that has an alias.
+    is_checked = env.check_qualifiers and not select.args.get("match")
+    sees_through = is_checked and not env.statement.context.dialect.structs
     for source in members(select):
         names.add("")  # A member need have no name, but is in sight all the same.
         if source.args.get("alias") or source.args.get("pivots"):
             names.update(map(str.lower, (source.alias, *source.alias_column_names)))
             names.update(pivot.alias.lower() for pivot in source.args.get("pivots") or ())
-        if isinstance(source, exp.Table):
+        if sees_through and isinstance(source, exp.Table) and source.alias:
+            aliases = {**aliases, source.name.lower(): source.alias}
+        elif isinstance(source, exp.Table):
             names.update(map(str.lower, table_parts(source)))
         elif isinstance(source, exp.Lateral):
             names.add(source.this.alias.lower())
-    is_checked = env.check_qualifiers and not select.args.get("match")
     op = env.input if left is None else left
-    env = replace(env, tables=frozenset(names), check_qualifiers=is_checked, input=None)
+    env = replace(env, tables=frozenset(names), aliases=aliases, check_qualifiers=is_checked, input=None)
     if clause := select.args.get("from_"):
         op = lower_source(env, clause.this, left)
         op = op if left is None else env.add(Join(left, op))
@@ -139,12 +160,15 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
         op = lower_source(env, inner, left)
     elif isinstance(inner, exp.MatchRecognize):  # Older versions of sqlglot have it as a clause of the SELECT.
         op = lower_match(env, lower_source(env, inner.this, left), inner)
+    elif len(inner.args.get("rows_from") or ()) > 1:
+        raise Unreadable("ROWS FROM with several functions is not understood", env.at(inner))
     elif isinstance(inner.this, exp.Table) and not isinstance(inner, exp.Func):
         # A form that a later sqlglot knows must not pass for a function that reads nothing.
         raise Unreadable(f"{inner.key.upper()} around a table is not understood", env.at(inner))
     else:
         alias, columns = alias or inner.alias, columns or tuple(inner.alias_column_names)
-        op, columns = lower_function(env.inside(left), function_of(inner) or inner, alias, columns)
+        is_counted = bool(node.args.get("ordinality"))
+        op, columns = lower_function(env.inside(left), function_of(inner) or inner, alias, columns, is_counted)
     if isinstance(node, exp.Table) and (sample := node.args.get("sample")):
         op = env.add(Filter(op, (row_clause(env, [sample]),)))
     if alias or columns:

@@ -9,6 +9,7 @@ from lineage_widget.plan.operators import (
     Condition,
     Expr,
     Filter,
+    Item,
     Opaque,
     Project,
     Ref,
@@ -40,8 +41,10 @@ def function_of(table: exp.Expr) -> exp.Expr | None:
     return this if isinstance(this, exp.Func) else next(iter(table.args.get("rows_from") or ()), None)
 
 
-def lower_function(env: Env, function: exp.Expr, alias: str, columns: tuple[str, ...]) -> tuple[int, tuple[str, ...]]:
-    """The rows of a table function, and the column names that are still to be given to them."""
+def lower_function(
+    env: Env, function: exp.Expr, alias: str, columns: tuple[str, ...], is_counted: bool = False
+) -> tuple[int, tuple[str, ...]]:
+    """The rows of a table function, and the names still to be given to them. `is_counted`: WITH ORDINALITY."""
     qualifier = _qualifier(function)
     function = function.expression if isinstance(function, exp.Dot) else function
     name = function_name(function)
@@ -56,6 +59,9 @@ def lower_function(env: Env, function: exp.Expr, alias: str, columns: tuple[str,
     if any(table.parent_select is function.parent_select for table in function.find_all(exp.Table)):
         raise Unreadable(f"a table as an argument of {name.upper()} is not understood here", env.at(function))
     items, rest = generated(env, function, columns, alias)
+    if is_counted and items and all(item.name.lower() != "ordinality" for item in items):
+        # The list of names may have covered it, so it is no part of `*`.
+        items.append(Item("ordinality", combined([items[0].expr]), hidden=True))
     op = env.add(Project(None, tuple(items), outer=env.outer, rest=rest))
     if (
         not isinstance(function, exp.Anonymous)

@@ -12,6 +12,9 @@ from lineage_widget.sql.syntax.definitions import key_columns, read_definitions,
 from lineage_widget.sql.syntax.span import Span
 from lineage_widget.unit import Declaration
 
+#: sp_rename does not say whether its object is a table, but constraints are named by custom.
+_CONSTRAINT_PREFIXES = ("pk_", "fk_", "df_", "ck_", "uq_", "ux_", "ix_")
+
 
 def alter(statement: Statement, span: Span) -> None:
     whole = span[:]
@@ -36,8 +39,13 @@ def alter(statement: Statement, span: Span) -> None:
         _rename(statement, parts, span)
     elif span.word() in ("EXCHANGE", "APPEND", "SWITCH", "ATTACH"):
         _exchange(statement, parts, span)
-    elif (position := span.find(("ADD",))) < len(span):
-        _add(statement, statement.target(parts), span[position:])
+    else:
+        for change in span.split():
+            if change.take("CHANGE"):  # MySQL's and Hive's `CHANGE old new type`
+                change.take("COLUMN")
+                _rename_column(statement, parts, change.value(), change.value(1))
+        if (position := span.find(("ADD",))) < len(span):
+            _add(statement, statement.target(parts), span[position:])
 
 
 def _move(statement: Statement, kind: str, rows: int, parts: Sequence[str]) -> None:
@@ -55,14 +63,19 @@ def _rename(statement: Statement, parts: Sequence[str], span: Span) -> None:
         _rename_table(statement, parts, (*parts[:-1], *new) if len(new) == 1 and stays else new)
     elif span.word() not in ("CONSTRAINT", "INDEX", "PARTITION", "KEY"):
         span.take("COLUMN")
-        old, name = span.value(), span.value(span.find(("TO",)) + 1)
-        target = statement.target(parts)
-        rows = statement.shape(target)
-        if target.name:
-            item = Item(name, Expr(old, (Ref((old,)),), statement.at))
-            statement.write("rename", target, statement.add(Project(rows, (item,))))
-        else:
-            statement.hold(target, statement.add(Project(rows, (Star(rename=((old, name),)),))))
+        _rename_column(statement, parts, span.value(), span.value(span.find(("TO",)) + 1))
+
+
+def _rename_column(statement: Statement, table: Sequence[str], old: str, new: str) -> None:
+    if not new or old.lower() == new.lower():
+        return
+    target = statement.target(table)
+    rows = statement.shape(target)
+    if target.name:
+        item = Item(new, Expr(old, (Ref((old,)),), statement.at))
+        statement.write("rename", target, statement.add(Project(rows, (item,))))
+    else:
+        statement.hold(target, statement.add(Project(rows, (Star(rename=((old, new),)),))))
 
 
 def _rename_table(statement: Statement, old: Sequence[str], new: Sequence[str]) -> None:
@@ -82,8 +95,16 @@ def rename(statement: Statement, span: Span) -> None:
 
 
 def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
-    if len(arguments) == 2 or (len(arguments) == 3 and arguments[2].upper() == "OBJECT"):
-        old, new = ([part.strip("[]") for part in argument.split(".")] for argument in arguments[:2])
+    if len(arguments) < 2:
+        return
+    old, new = ([part.strip("[] ") for part in argument.split(".")] for argument in arguments[:2])
+    # It works within one database, so a name of three parts is a column's unless it shows otherwise.
+    is_column = len(old) > 2 and old[-2].lower() not in ("dbo", "")
+    is_column &= len(old) > 3 or old[0].lower() != statement.context.catalog
+    kind = arguments[2].upper() if arguments[2:] else "COLUMN" if is_column else "OBJECT"
+    if kind == "COLUMN" and len(old) > 1:
+        _rename_column(statement, old[:-1], old[-1], new[-1])
+    elif kind == "OBJECT" and not old[-1].lower().startswith(_CONSTRAINT_PREFIXES):
         _rename_table(statement, old, [*old[:-1], new[-1]])
 
 
@@ -103,12 +124,20 @@ def _add(statement: Statement, target: Target, span: Span) -> None:
         clause.take("IF", "NOT", "EXISTS")
         if clause.word() in ("PARTITION", "DEFAULT", "ROW", "SEARCH"):
             continue
+        clause = _before_other_changes(clause)
         found = read_definitions(clause.unwrapped()).columns
         columns += found or [Column(name, primary_key=True) for name in key_columns(clause)]
     if target.name:
         _describe(statement, target, columns=tuple(columns))
     if items := tuple(Item(column.name, Expr("")) for column in columns if column.type or not column.primary_key):
         statement.write("alter", target, statement.add(Empty(statement.add(Project(None, items)))))
+
+
+def _before_other_changes(clause: Span) -> Span:
+    """In `ADD a INT, b INT, DROP c`, the list of new columns ends at the next verb."""
+    verbs = ("DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")
+    ends = (position for position, word in clause.top() if word == "," and clause.word(position + 1) in verbs)
+    return clause[: next(ends, len(clause))]
 
 
 def _describe(statement: Statement, target: Target, columns: tuple[Column, ...], text: str | None = None) -> None:

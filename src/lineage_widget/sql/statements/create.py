@@ -4,12 +4,13 @@ from msgspec.structs import replace
 
 from lineage_widget.graph.locations import file_id
 from lineage_widget.graph.model import NodeKind
-from lineage_widget.plan.operators import Alias, Empty, Expr, Item, Project, Star, copies
+from lineage_widget.plan.operators import Alias, Empty, Expr, Item, Project, Star, Union, copies
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.statement import Statement, Target
 from lineage_widget.sql.statements.files import copy
 from lineage_widget.sql.statements.pipelines import change_capture, flow
 from lineage_widget.sql.syntax.definitions import Definitions, read_definitions, string_after, strings_after
+from lineage_widget.sql.syntax.placeholders import names_in
 from lineage_widget.sql.syntax.span import Span, Unreadable
 from lineage_widget.unit import Declaration
 
@@ -33,7 +34,8 @@ def create(statement: Statement, span: Span) -> None:
     whole = span[:]
     position = span.find({*_OBJECTS, *_NO_ROWS})
     modifiers, kind = set(span.take_first(position).words), span.take_first(1).word()
-    if kind in _NO_ROWS or span.starts("LOG", "ON"):
+    # In `CREATE ALERT a WAREHOUSE = w`, the word is an option of some other object.
+    if (kind in _NO_ROWS and span.word() != "=") or span.starts("LOG", "ON"):
         return
     span.take("IF", "NOT", "EXISTS")
     if kind in ("TABLE", "VIEW"):
@@ -92,6 +94,9 @@ def _table(statement: Statement, span: Span, kind: NodeKind, modifiers: set[str]
         _declare(statement, target, kind, definitions, options)
         change_capture(statement, Span(span.text, options.lo + start + 1, span.hi), target)
         return
+    if target.name and options.take("INHERITS") and (parents := options.take_brackets()):
+        _inheriting(statement, target, parents, definitions, options)
+        return
     step, op = _rows(statement, kind, span, options, definitions)
     if kind == "view" and op is None and not options.has("USING"):
         raise Unreadable("the view has no query")
@@ -108,6 +113,15 @@ def _table(statement: Statement, span: Span, kind: NodeKind, modifiers: set[str]
         statement.write("create_table", target, _from_file(statement, statement.files(paths), definitions), "all")
     elif definitions.computed:
         statement.write("create_table", target, _computed(statement, statement.shape(target), definitions))
+
+
+def _inheriting(statement: Statement, target: Target, parents: Span, own: Definitions, options: Span) -> None:
+    """A Postgres child table has its parents' columns first, and then its own."""
+    _declare(statement, target, "table", Definitions(), options)
+    shapes = [statement.scan(statement.take_name(parent)) for parent in parents.split()]
+    shapes.append(statement.add(Project(None, tuple(Item(column.name, Expr("")) for column in own.columns))))
+    rows = statement.add(Union(tuple(shapes), by_name=True))
+    statement.write("create_like", target, statement.add(Empty(rows)), "all")
 
 
 def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: Span) -> None:
@@ -193,7 +207,8 @@ def _declare(
         description=string_after(options, "COMMENT", "DESCRIPTION"),
         at=statement.at,
     )
-    paths = _locations(options)
+    # Tables kept at `${location}` need not be one table.
+    paths = [path for path in _locations(options) if not names_in(path.rstrip("/").rpartition("/")[2])]
     if paths and options.has("LOCATION") and not options.has("WITH", "STORED") and not _is_external(set(), options):
         declaration = replace(declaration, same_as=(file_id(paths[0]),))
     statement.context.builder.declarations.append(declaration)

@@ -58,6 +58,8 @@ def _return(statement: Statement, span: Span) -> None:
     else:
         span.take("NEXT")
         op = variables.value_of(statement, span) if span else None
+        if not span:
+            variables.return_outputs(statement)
     if op is not None:
         context.returned.append(op)
 

@@ -1,8 +1,22 @@
 """INSERT in all its forms: by position or name, into partitions, into several tables, and on conflict."""
 
-from lineage_widget.plan.operators import Alias, Expr, Fit, Item, Join, Opaque, Project, Star, Union
+from lineage_widget.plan.operators import (
+    Alias,
+    Condition,
+    Expr,
+    Filter,
+    Fit,
+    Item,
+    Join,
+    Opaque,
+    Project,
+    Ref,
+    Star,
+    Union,
+    copies,
+)
 from lineage_widget.sql.statement import Statement, Target
-from lineage_widget.sql.statements.assignments import lower_set
+from lineage_widget.sql.statements.assignments import lower_set, read_assignments
 from lineage_widget.sql.statements.returning import returned
 from lineage_widget.sql.syntax.definitions import string_after
 from lineage_widget.sql.syntax.span import Span, Unreadable
@@ -54,7 +68,11 @@ def insert(statement: Statement, span: Span, source: int | None = None) -> int |
     op = _fitted(statement, head, _rows(statement, rows, source), target, by_name=rows.word() == "SET")
     conflict = span.take_until("RETURNING", "RETURN", "LOG")
     if conflict.has("UPDATE"):
-        op = _on_conflict(statement, conflict, op, target, alias, rows)
+        op = statement.with_clause(_on_conflict(statement, conflict, op, target, alias, rows), "ON CONFLICT DO UPDATE")
+    elif conflict.has("NOTHING"):
+        op = statement.with_clause(op, "ON CONFLICT DO NOTHING")
+    if overwrite:
+        op = statement.with_clause(op, "OVERWRITE")
     if overwrite and not head.has("PARTITION"):
         statement.empty(target)
     statement.write("insert", target, op)
@@ -124,20 +142,28 @@ def _fitted(statement: Statement, head: Span, op: int, target: Target, by_name: 
 
 def _on_conflict(statement: Statement, clause: Span, new: int, target: Target, alias: str, rows: Span) -> int:
     """Postgres calls the new row `excluded`. MySQL uses VALUES(), an alias, or the names of the query's own tables."""
-    old = statement.shape(target)
-    joined = statement.add(Alias(new, ("excluded",)))
-    if old is not None:
-        joined = statement.add(Join(statement.add(Alias(old, (alias,))), joined, "semi"))
-    outer = [statement.add(Alias(new, ("excluded",)))]
-    if rows.word() != "SELECT" and (named := rows[rows.find(("AS",)) + 1 :]):
-        columns = named[1:].take_brackets()
-        outer.append(statement.add(Alias(new, (named.value(),), columns.names() if columns else ())))
-    if rows.word() == "SELECT" and statement.context.dialect.family == "mysql" and rows.has("FROM"):
-        tables = rows[rows.find(("FROM",)) :].take_until("WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION")
-        outer.append(statement.joined(tables))
     clause.take_until("UPDATE")
     clause.skip("UPDATE", "SET")
     sets = clause.take_until("WHERE")
+    joined = statement.add(Alias(new, ("excluded",)))
+    outer = [joined]
+    sees_tables = rows.word() == "SELECT" and statement.context.dialect.family == "mysql" and rows.has("FROM")
+    if (old := statement.shape(target)) is not None:
+        if sees_tables:
+            # The columns that it sets are known to be the target's, even without DDL.
+            assigned = [parts[-1] for assignment in read_assignments(sets) for parts in assignment.columns]
+            old = statement.add(Project(old, (Star(replace=copies(assigned)),)))
+        clashing = Condition(Expr("", (Ref((), op=new),)), "key")
+        joined = statement.add(Filter(statement.add(Alias(old, (alias,))), (clashing,)))
+    if rows.word() != "SELECT" and (named := rows[rows.find(("AS",)) + 1 :]):
+        columns = named[1:].take_brackets()
+        outer.append(statement.add(Alias(new, (named.value(),), columns.names() if columns else ())))
+    if sees_tables:
+        tables = rows[rows.find(("FROM",)) :].take_until("WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION")
+        if rows.has("GROUP BY", "UNION"):
+            outer.append(statement.joined(tables))
+        else:
+            joined = statement.add(Join(joined, statement.joined(tables)))
     extra = [statement.query("SELECT NULL", clause, input=joined, outer=tuple(outer))] if clause else []
     changed = lower_set(statement, sets, [alias.lower()], joined, tuple(outer))
     return statement.add(Union((new, changed, *(statement.add(Project(op, ())) for op in extra)), by_name=True))

@@ -39,8 +39,9 @@ def merge(statement: Statement, span: Span) -> int | None:
     for clause in clauses:
         is_insert = clause.starts("NOT", "MATCHED") and not clause[2:].starts("BY", "SOURCE")
         rows = new if is_insert else old if clause.starts("NOT") else both
-        clause.take_until("AND", "THEN")
+        case = " ".join(clause.take_until("AND", "THEN").words).removesuffix(" BY TARGET")
         rows = _where(statement, rows, clause.take_until("THEN")[1:])
+        rows = statement.with_clause(rows, f"WHEN {case} THEN {'DO NOTHING' if clause.has('DO') else clause.word(1)}")
         ops += lowering.action(clause[1:], rows)
     statement.write("merge", target, statement.add(Union(tuple(ops), by_name=True)))
     output = span[1:].take_until("OPTION") if span.word() in ("OUTPUT", "RETURNING") else span[:0]

@@ -8,18 +8,23 @@ from lineage_widget.unit import Declaration
 
 _NOT_TABLES = frozenset(
     """SELECT WHERE FROM JOIN ON SET VALUES LATERAL UNNEST TABLE AS WITH AND OR NOT NULL CASE LEFT RIGHT INNER CROSS
-    FULL UNION HAVING LIMIT WHEN THEN USING DUAL DELTA PARQUET INTO""".split()  # noqa: SIM905
+    FULL UNION HAVING LIMIT WHEN THEN USING DUAL DELTA PARQUET INTO ROWS""".split()  # noqa: SIM905
 ) | {"GROUP BY", "ORDER BY"}
 _KINDS = {"INSERT": "insert", "MERGE": "merge", "UPDATE": "update", "DELETE": "delete"}
 
 
 def _name_at(statement: Statement, span: Span) -> tuple[str, ...]:
-    if not is_name(span.word()) or span.word() in _NOT_TABLES or span.word().startswith("@"):
+    is_variable = span.word().startswith("@") and span.word(1) != "."
+    if not is_name(span.word()) or span.word() in _NOT_TABLES or is_variable:
         return ()
     try:
         return statement.take_name(span)
     except Unreadable:
         return ()
+
+
+def _opens_cte(span: Span) -> bool:
+    return span.take("AS") and span.word() in ("(", "MATERIALIZED", "NOT", "SELECT")
 
 
 def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
@@ -29,7 +34,7 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
         span.value(position).lower()
         for position in range(1, len(words))
         if words[position - 1] in ("WITH", "RECURSIVE", ",")
-        and span[span.after(position + 1) if span.word(position + 1) == "(" else position + 1 :].starts("AS", "(")
+        and _opens_cte(span[span.after(position + 1) if span.word(position + 1) == "(" else position + 1 :])
     }
     found: dict[tuple[str, ...], str] = {}
     calls: list[str] = []

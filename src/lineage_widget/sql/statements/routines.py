@@ -1,5 +1,6 @@
 """Procedures, functions, triggers and tasks: a node each, with temporary tables and variables of their own."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,7 @@ from lineage_widget.plan.operators import Alias, Name, Union
 from lineage_widget.sql.context import Locals, Temp, Variable, function_id
 from lineage_widget.sql.statement import Statement, Target
 from lineage_widget.sql.statements.create import declare_temp
+from lineage_widget.sql.statements.variables import return_outputs
 from lineage_widget.sql.syntax.definitions import read_definitions
 from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.span import Span, is_name
@@ -17,6 +19,7 @@ from lineage_widget.sql.syntax.structure import Routine
 from lineage_widget.unit import Declaration
 
 _MODES = ("IN", "OUT", "INOUT", "VARIADIC")
+_RETURN_NEXT = re.compile(r"\breturn\s+next\s*;", re.IGNORECASE)
 
 
 @contextmanager
@@ -24,7 +27,7 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
     """Set up for reading a routine's body, and give whether that is SQL."""
     context, header = statement.context, routine.header
     label = revealed(".".join(routine.name))
-    outside = context.locals, context.container, context.routine, context.returned
+    outside = context.locals, context.container, context.routine, context.returned, context.outputs
     returns = header[header.find(("RETURNS", "RETURN")) :]
     gives_table = returns[:3].has("TABLE", "SETOF") or (routine.kind == "FUNCTION" and _is_table_function(routine))
     # The routine sees what the script around it has set up, as when it is called there; nothing leaks back.
@@ -43,6 +46,8 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
         )
     try:
         yield is_sql
+        if routine.kind == "FUNCTION" and not gives_table:
+            return_outputs(statement)
         result = _result(statement, returns)
         node = Declaration(context.container, node_kind, label=routine.name[-1], at=statement.at)
         result = None if returns.word(1) == "TRIGGER" else result
@@ -57,7 +62,7 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
             if routine.kind == "FUNCTION" and result is not None and not gives_table:
                 context.unread[f"{routine.name[-1].lower()}()"] = lambda: _offer(statement, routine, node, result)
     finally:
-        context.locals, context.container, context.routine, context.returned = outside
+        context.locals, context.container, context.routine, context.returned, context.outputs = outside
 
 
 def _offer(statement: Statement, routine: Routine, node: Declaration, result: int) -> None:
@@ -77,9 +82,16 @@ def _is_table_function(routine: Routine) -> bool:
 
 def _parameters(statement: Statement, routine: Routine, returns: Span) -> None:
     context, header = statement.context, routine.header
+    outputs = []
     for parameter in (header[:].take_brackets() or header[:0]).split():
+        is_output = parameter.has("OUT", "INOUT")
         parameter.skip(*_MODES)
         context.locals.variables[parameter.value().lower()] = Variable()
+        outputs += [parameter.value()] if is_output and context.dialect.family == "postgres" else []
+    if returns.word(1) == "TABLE" and routine.quoted and _RETURN_NEXT.search(routine.quoted.value()):
+        outputs = [column.value() for column in (returns[2:].take_brackets() or header[:0]).split()]
+        context.locals.variables.update(dict.fromkeys(map(str.lower, outputs), Variable()))
+    context.outputs = tuple(outputs)
     if returns.word(2) == "TABLE" and (columns := returns[3:].take_brackets()):  # RETURNS @result TABLE (...)
         declare_temp(statement, statement.target([returns.value(1)], temporary=True), read_definitions(columns))
     if tables := _triggered_by(routine, returns):

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from lineage_widget.plan.operators import Alias, Opaque, Project, Union, copies
+from lineage_widget.graph.model import STAR
+from lineage_widget.plan.operators import Alias, Expr, Item, Opaque, Project, Ref, Union, copies
 from lineage_widget.sql.context import Variable
 from lineage_widget.sql.statement import Statement
 from lineage_widget.sql.syntax.placeholders import PLACEHOLDER
@@ -25,6 +26,15 @@ def assign_each(statement: Statement, names: Sequence[str], op: int) -> None:
     row = statement.add(Alias(op, (), tuple(names)))
     for name in names:
         assign(statement, name, statement.add(Project(row, copies([name]))))
+
+
+def return_outputs(statement: Statement) -> None:
+    """Return the row that a function's OUT parameters hold now."""
+    context = statement.context
+    ops = {name: context.locals.variables.get(name.lower(), Variable()).op for name in context.outputs}
+    if any(op is not None for op in ops.values()):
+        items = (Item(name, Expr(name, () if op is None else (Ref((STAR,), op=op),))) for name, op in ops.items())
+        context.returned.append(statement.add(Project(None, tuple(items))))
 
 
 def assign_columns(statement: Statement, names: Span, op: int) -> None:

@@ -18,25 +18,12 @@ _PLAIN_STARTS = {
     "DROP": ("TABLE", "VIEW"),
     "TRUNCATE": ("TABLE",),
     "ALTER": ("TABLE",),
+    "UPDATE": (),
 }
 _LEADS_ON = frozenset(
-    {
-        "UNION",
-        "ALL",
-        "EXCEPT",
-        "INTERSECT",
-        "AS",
-        "FOR",
-        "THEN",
-        "OR",
-        "BULK",
-        ",",
-        "INSTEAD",
-        "ALSO",
-        "AFTER",
-        "BEFORE",
-    }
-)
+    {"UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "OR", "BULK", ",", "INSTEAD", "ALSO", "AFTER",
+     "BEFORE"}
+)  # fmt: skip
 _OBJECTS = frozenset(
     {"TABLE", "VIEW", "PROC", "PROCEDURE", "FUNCTION", "INDEX", "SCHEMA", "TRIGGER", "DATABASE", "COLUMN", "CONSTRAINT",
      "SEQUENCE", "SYNONYM", "TYPE", "USER", "ROLE"}
@@ -91,12 +78,20 @@ def _completes(verb: str, word: str) -> bool:
 
 
 def _starts_plain(span: Span, position: int, verb: str) -> bool:
+    word = span.word(position)
     return (
-        span.word(position + 1) in _PLAIN_STARTS[span.word(position)]
+        (_is_update(span[position:]) if word == "UPDATE" else span.word(position + 1) in _PLAIN_STARTS[word])
         and span.text.starts_line(span.lo + position)
         and span.word(position - 1) not in _LEADS_ON
         and verb not in ("FROM", "EXPLAIN", "GRANT", "REVOKE", "SHOW")
     )
+
+
+def _is_update(span: Span) -> bool:
+    """`UPDATE t SET`, as against the UPDATE of a conflict clause, a MERGE or a foreign key, which names no table."""
+    head = span[1:10]
+    name = head.take_until("SET")
+    return bool(name and head) and all(word == "." or is_name(word) for word in name.words) and not name.has("ON")
 
 
 def _starts_tsql(span: Span, position: int, verb: str, waiting: bool) -> bool:

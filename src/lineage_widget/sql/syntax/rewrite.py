@@ -1,6 +1,7 @@
 """Syntax that sqlglot rejects or misreads, rewritten on tokens into something with the same lineage."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from itertools import compress, count
 
 from sqlglot.tokenizer_core import Token, TokenType
@@ -31,6 +32,15 @@ _UNIT_OF_TWO = frozenset(
 )
 FROM_FUNCTIONS = ("EXTRACT", "TRIM", "SUBSTRING", "OVERLAY", "POSITION")
 _BEFORE_TABLE = ("FROM", "JOIN", ",", "")
+_BEFORE_VALUE = frozenset(
+    "SELECT WHERE AND OR ON WHEN THEN ELSE BETWEEN LIKE IN ( , = <> != < > <= >= + - * / ||".split()  # noqa: SIM905
+)
+_AMPERSAND, _COLON = r'[\w$#."]*&&?\w[\w$#."&]*', r':(?:"\w+"|\w+)(?:\.[\w"]+)*'
+_SUBSTITUTED = {
+    "oracle": re.compile(_AMPERSAND),
+    "postgres": re.compile(_COLON),
+    "ansi": re.compile(f"{_AMPERSAND}|{_COLON}"),
+}
 _XML_METHODS = ("VALUE", "QUERY", "EXIST", "TOSTRING", "GETANCESTOR", "GETLEVEL", "ISDESCENDANTOF")
 
 
@@ -39,11 +49,44 @@ def _identifier(span: Span, before: str, context: Context) -> _Change:
     if span.word(1) != "(" or (span.word() == "TABLE" and span.word(2) not in (STRING, ":", "$")):
         return None
     size = span.after(1)
-    first, last = span.token(), span.token(size - 1)
+    return size, _name(disguised(texts_of(span[1:size], context)[0]).split("."), span.token(), span.token(size - 1))
+
+
+def _name(parts: Sequence[str], first: Token, last: Token) -> list[Token]:
     tokens: list[Token] = []
-    for part in disguised(texts_of(span[1:size], context)[0]).split("."):
+    for part in map(disguised, parts):
         tokens += [made(TokenType.DOT, ".", first), made(TokenType.IDENTIFIER, part.strip('`"[]'), first, last)]
-    return size, tokens[1:]
+    return tokens[1:]
+
+
+def substituted_name(span: Span, context: Context) -> tuple[int, tuple[str, ...]] | None:
+    """The size and parts of a name in which a client puts a value: SQL*Plus's `&&stage..orders`, psql's `:table`."""
+    pattern = _SUBSTITUTED.get(context.dialect.family)
+    match = pattern.match(span.text.source, span.token().start) if pattern and span else None
+    if not match:
+        return None
+    size = 1
+    while size < len(span) and span.token(size).start < match.end():
+        size += 1
+    return size, tuple(context.substituted(match[0].replace('"', "")).split("."))
+
+
+def _substitution(span: Span, before: str, context: Context) -> _Change:
+    """A client's variable, as part of a table's name or else as a value."""
+    first = span.token()
+    is_table = before in ("FROM", "JOIN") and span.text.words[span.lo - 2] != "DISTINCT" and not _is_in_call(span)
+    is_ampersand = span.word() != ":"
+    if not (is_table or before in _BEFORE_VALUE or (is_ampersand and not before)):
+        return None
+    if not is_ampersand and not is_table:
+        is_quoted = span.word(1) in (STRING, NAME) and context.dialect.family in ("postgres", "ansi")
+        return (2, [made(TokenType.STRING, span.value(1), first, span.token(1))]) if is_quoted else None
+    if not (found := substituted_name(span, context)):
+        return None
+    size, parts = found
+    if not is_table and len(parts) == 1:
+        return size, [made(TokenType.STRING, parts[0], first, span.token(size - 1))]
+    return size, _name(parts, first, span.token(size - 1))
 
 
 def _stream(span: Span, before: str, context: Context) -> _Change:
@@ -100,16 +143,33 @@ def _date_function(span: Span, before: str, context: Context) -> _Change:
     arguments = span[2 : size - 1].split()
     if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
         return None
-    ends = [-1] if context.dialect.family == "bigquery" else [0] if arguments[0].word() == STRING else [0, -1]
+    is_first = arguments[0].word() == STRING or context.dialect.family in ("tsql", "postgres")
+    ends = [-1] if context.dialect.family == "bigquery" else [0] if is_first else [0, -1]
     unit = next(
         (arguments[end] for end in ends if len(arguments[end]) == 1 and arguments[end].word() in _DATE_PARTS), None
     )
-    if unit is None:
+    # In Postgres the unit is a value like any other, and may come from a column.
+    is_value = context.dialect.name == "postgres" and span.word() == "DATE_TRUNC" and arguments[0].word() != STRING
+    if unit is None and not is_value:
         return None
     others = [rewritten(argument, context) for argument in arguments if argument is not unit]
     call = _call("date_function", others, span.token())
     call[-1] = span.token(size - 1)
     return size, call
+
+
+def _format(span: Span, before: str, context: Context) -> _Change:
+    """Of T-SQL's `FORMAT(value, pattern)`, sqlglot keeps the pattern only where it is a literal."""
+    arguments = span[2 : span.after(1) - 1].split() if span.word(1) == "(" else []
+    is_computed = len(arguments) > 1 and arguments[1].words != [STRING]
+    return (1, [made(TokenType.VAR, "format_function", span.token())]) if is_computed else None
+
+
+def _comparison(span: Span, before: str, context: Context) -> _Change:
+    """`< =` and `! =` with a space inside, and a `!~` that the dialect does not know, as any other comparison."""
+    pair = span.word() + span.word(1)
+    is_split = pair in ("<=", ">=", "<>", "!=", "!<", "!>", "!~", "!~*", "!~~")
+    return (2, [made(TokenType.NEQ, "<>", span.token(), span.token(1))]) if is_split else None
 
 
 def _method(span: Span, before: str, context: Context) -> _Change:
@@ -192,10 +252,21 @@ _RULES: dict[str, Callable[[Span, str, Context], _Change]] = {
     "APPLY": _apply,
     "FROM": _nested_change,
     "JOIN": _table_function,
+    "!": _comparison,
+    **dict.fromkeys(("&", "&&", ":"), _substitution),
     **dict.fromkeys(_UNIT_OF_TWO | _UNIT_OF_THREE, _date_function),
 }
 _FAMILY_RULES = {
-    "tsql": {**_RULES, ".": _method, "OPTION": _hint, "WITH": _hint, "MATCH": _graph_match, "::": _system_function},
+    "tsql": {
+        **_RULES,
+        **dict.fromkeys("<>", _comparison),
+        **dict.fromkeys(("OPTION", "WITH"), _hint),
+        ".": _method,
+        "MATCH": _graph_match,
+        "::": _system_function,
+        "FORMAT": _format,
+    },
+    "oracle": {**_RULES, **dict.fromkeys("<>", _comparison)},
     "teradata": {**_RULES, "SEL": _sel, "(": _phrase},
 }
 
