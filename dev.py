@@ -21,7 +21,7 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 #: For each program: the commands that provide it, and its packages for each package manager.
 PROGRAMS = {
-    "Node.js 20 or later, with npm": (
+    "Node.js 18 or later, with npm": (
         ["npm"],
         {"apt-get": "nodejs npm", "dnf": "nodejs npm", "pacman": "nodejs npm", "apk": "nodejs npm", "brew": "node"},
     ),
@@ -104,11 +104,11 @@ def lab(arguments: list[str]) -> int:
 
 
 def test(arguments: list[str]) -> int:
-    system_program("Node.js 20 or later, with npm")
+    system_program("Node.js 18 or later, with npm")
     system_program("Chromium")
     node = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout.strip()
-    if int(node.lstrip("v").partition(".")[0]) < 20:
-        print(f"This is Node.js {node}. If a JS check fails, install Node.js 20 or later.")
+    if int(node.lstrip("v").partition(".")[0]) < 18:
+        print(f"This is Node.js {node}. If a JS check fails, install Node.js 18 or later.")
     python_packages("dev")
     js = ROOT / "js"
     once(js / "node_modules" / ".installed", sorted(js.glob("package*.json")), "npm", "ci", "--silent", folder=js)

@@ -4,6 +4,7 @@ import type { Backend } from "./backends/backend";
 import type { Exposure, Freshness, View, Wanted } from "./generated/wire";
 import { Graph, keyOf, nameOf, type Target, type Way } from "./graph/graph";
 import { isComplete } from "./graph/path";
+import { EXPOSURES, taggedIn } from "./graph/tagged";
 import { copy } from "./host";
 import { type Action, type Card, PAGE } from "./layout/card";
 import { type Explored, type Scene, sceneOf, UNTOUCHED } from "./layout/scene";
@@ -45,7 +46,6 @@ export interface Tint {
 
 export type AppState = ReturnType<typeof useAppState>;
 
-const EXPOSURES: Exposure[] = ["raw", "derived", "aggregated", "masked"];
 /** Up to so many cards, the columns of all are fetched before anyone opens one. */
 const PREFETCH = 12;
 
@@ -107,6 +107,8 @@ export function useAppState(backend: Backend) {
     selected,
     /** Whether the slice holds the selection's whole path. */
     complete,
+    /** Completes "Nothing ... feeds this", which an excerpt can only say of itself. */
+    among: backend.isExcerpt?.() ? "in this report" : "that was read",
     waiting,
     pressed,
     panel,
@@ -235,10 +237,8 @@ function useTint(backend: Backend, graph: Graph, tag: string | null, fail: (erro
     };
     for (const node of graph.nodes.values()) {
       if (node.tags?.includes(tag) || node.column_tags?.includes(tag)) mark(node.id, null, "raw");
-      for (const column of node.detail?.columns ?? [])
-        if (column.tags?.includes(tag)) mark(node.id, column.name, "raw");
     }
-    for (const row of carried ?? []) mark(...row);
+    for (const row of carried ?? taggedIn(graph, tag)) mark(...row);
     return { tag, places };
   }, [graph, tag, carried]);
 }

@@ -5,9 +5,10 @@ import { Graph, nameOf, WAYS } from "../src/graph/graph";
 import { idleUsesOf, impactOf } from "../src/graph/impact";
 import { isComplete } from "../src/graph/path";
 import { search } from "../src/graph/search";
+import { taggedIn } from "../src/graph/tagged";
 import { traceColumn, traceNodes } from "../src/graph/trace";
 
-const asked: { slice: Slice; names: string[]; texts: string[] } = JSON.parse(readFileSync(0, "utf8"));
+const asked: { slice: Slice; names: string[]; texts: string[]; tags?: string[] } = JSON.parse(readFileSync(0, "utf8"));
 const graph = new Graph(asked.slice);
 
 function about(name: string) {
@@ -30,4 +31,5 @@ function about(name: string) {
 }
 
 const searches = asked.texts.map((text) => search(graph, text).best.map(nameOf));
-process.stdout.write(JSON.stringify({ names: asked.names.map(about), searches }));
+const tagged = asked.tags?.map((tag) => taggedIn(graph, tag));
+process.stdout.write(JSON.stringify({ names: asked.names.map(about), searches, tagged }));

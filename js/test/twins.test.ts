@@ -1,8 +1,8 @@
 /** What exists in both languages answers the cases that `tests/reports/record.py` recorded from Python. */
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { crc32 } from "node:zlib";
 import { readFragment } from "../src/backends/offline/fragment";
 import type { Json } from "../src/backends/offline/fragment_format";
 import { link } from "../src/backends/offline/link";
@@ -50,7 +50,7 @@ for (const [name, { slice, cases }] of recorded<Pictures>("layouts")) {
         lanes: lanes.map((lane) => [lane.layer, lane.x, lane.width, lane.inner, lane.count]),
         size: [width, height],
         bars: flow.cards.map((it) => [it.of.id, it.columnName, it.x, it.y, it.width, it.height]),
-        bands: flow.bands.map((it) => [crc32(it.d), it.backward]),
+        bands: flow.bands.map((it) => [createHash("sha256").update(it.d).digest("hex").slice(0, 8), it.backward]),
       };
       assert.deepEqual(found, layout);
       if (mermaid) assert.equal(flowchart(graph, scene), mermaid);

@@ -152,3 +152,20 @@ def test_the_minimap_opens_over_no_card(opened, chains, in_strip):
     page.set_viewport_size({"width": 600, "height": 400})
     expect(page.locator(".minimap")).to_be_visible()
     expect(page.locator(".footer .minimap")).to_have_count(in_strip)
+
+
+def test_a_page_follows_a_tag_with_no_kernel(opened):
+    lineage = lw.from_sql("CREATE TABLE b AS SELECT mail AS address, id FROM a; CREATE TABLE c AS SELECT id FROM b")
+    page = opened(lineage.edit(nodes={"a.mail": {"tags": ["pii"]}}).to_html())
+    page.get_by_role("button", name="Filter").click()
+    page.get_by_role("group", name="Colour by tag").get_by_label("pii").check()
+    expect(page.locator(".card.tinted")).to_have_count(2)
+    expect(card(page, "b")).to_contain_class("tinted")
+
+
+def test_an_excerpt_claims_nothing_of_the_rest(opened):
+    page = opened(
+        lw.from_sql("CREATE TABLE b AS SELECT x FROM a; CREATE TABLE c AS SELECT x FROM b").to_html("b.x", depth=0)
+    )
+    page.get_by_role("tab", name="Impact").click()
+    expect(page.get_by_role("tabpanel")).to_have_text("Nothing in this report depends on this.")

@@ -71,3 +71,10 @@ def test_a_dropped_column_that_is_still_read_counts_as_removed(table):
     change = old.diff(new)
     assert ("removed", "t", "b") in [(row.change, row.node, row.column) for row in change.nodes]
     assert ("v", "b") in [(hit.node, hit.column) for hit in change.impact]
+
+
+def test_a_lost_truncate_changes_the_rows():
+    old, new = (lw.from_sql(first + "INSERT INTO t (a) SELECT a FROM s") for first in ("TRUNCATE TABLE t;", ""))
+    assert [(it.column, it.before, it.after) for it in old.diff(new).formulas] == [
+        (None, "written by insert, truncate", "written by insert")
+    ]

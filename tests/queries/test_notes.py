@@ -106,3 +106,8 @@ def test_a_hop_in_a_notebook_gives_the_cell_that_its_line_counts_in(tmp_path):
     (tmp_path / "load.ipynb").write_text(json.dumps(notebook))
     lineage = lw.load(tmp_path)
     assert [(hop.cell, hop.line) for x in ("b", "b.x") for hop in lineage.upstream(x)] == [(2, 2), (2, 2)]
+
+
+def test_a_dbt_model_that_only_counts_rows_uses_no_column():
+    lineage = lw.from_text("-- model: a\nselect 1 as x\n-- model: b\nselect count(*) as n from {{ ref('a') }}")
+    assert (lineage.impact("a.x"), [hit.node for hit in lineage.impact("a")]) == ([], ["b"])

@@ -3,11 +3,11 @@
 Read the difference before you commit it. `js/test/twins.test.ts` fails until TypeScript gives the same.
 """
 
+import hashlib
 import json
 import random
 import sys
 import tempfile
-import zlib
 from pathlib import Path
 
 import msgspec
@@ -84,7 +84,9 @@ def laid_out(part, view):
                 "bars": [
                     [card.id, name, *box] for (card, *box), name in zip(flow.layout.cards, flow.names, strict=True)
                 ],
-                "bands": [[zlib.crc32(outline.encode()), backward] for _, outline, backward in flow.bands],
+                "bands": [
+                    [hashlib.sha256(outline.encode()).hexdigest()[:8], backward] for _, outline, backward in flow.bands
+                ],
             }
         )
     )

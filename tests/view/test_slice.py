@@ -20,7 +20,7 @@ def test_a_small_graph_goes_whole_with_formulas_and_filters():
 
     assert is_whole(graph, part)
     assert [(it.column, it.transform, it.inputs, it.expression, it.line) for it in write.formulas] == [
-        ("total", "derived", (Input("s", "a"), Input("s", "b")), "a + b", 2),
+        ("total", "derived", (Input("s", "a", hides=1), Input("s", "b", hides=1)), "a + b", 2),
         ("seven", "constant", (), "7", 3),
     ]
     assert (write.filters, write.row_columns) == (("live",), (("s", "live"),))

@@ -11,8 +11,12 @@ import lineage_widget as lw
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.search import search
+from lineage_widget.queries.tagged import tagged
 from lineage_widget.queries.trace import trace
+from lineage_widget.view.options import ViewOptions
 from lineage_widget.view.slice import slice_of
+from lineage_widget.writers.export import prepare
+from lineage_widget.writers.scene import whole_slice
 from tests.browser.graphs import chains, every_kind
 
 JS = Path(__file__).parents[2] / "js"
@@ -25,7 +29,20 @@ STARS = """
     CREATE TABLE f AS WITH w AS (SELECT twice, one FROM d) SELECT one FROM w;
     UPDATE d SET one = twice WHERE secret > 0;
 """
+CODE = """
+    CREATE TABLE t (id INT, live INT, mail TEXT);
+    DELETE FROM t WHERE id NOT IN (SELECT id FROM kept);
+    GO
+    CREATE PROCEDURE p AS BEGIN
+      IF EXISTS (SELECT 1 FROM t WHERE live = 1) PRINT 'some';
+      DECLARE @n INT; SELECT @n = count(*) FROM t WHERE live = 1;
+      INSERT INTO u (h, n) SELECT HASHBYTES('MD5', mail), 1 FROM t;
+    END
+    GO
+    CREATE VIEW v AS SELECT h, count(h) AS n FROM u GROUP BY h;
+"""
 GRAPHS = {
+    "code": lambda: lw.from_sql(CODE, dialect="tsql").edit(nodes={"t.mail": {"tags": ["pii"]}})._graph,
     "demo": lambda: lw.demo()._graph,
     "stars": lambda: lw.from_sql(STARS, dialect="databricks")._graph,
     "kinds": every_kind,
@@ -38,8 +55,8 @@ def ask(tmp_path_factory):
     build = "require('esbuild').buildSync({entryPoints: ['test/answer.ts'], bundle: true, platform: 'node', outfile: process.argv[1]})"
     subprocess.run(["node", "--input-type=commonjs", "-e", build, script], cwd=JS, check=True)
 
-    def answers(part, targets, texts=()):
-        question = msgspec.json.encode({"slice": part, "names": list(map(str, targets)), "texts": texts})
+    def answers(part, targets, texts=(), tags=()):
+        question = msgspec.json.encode({"slice": part, "names": list(map(str, targets)), "texts": texts, "tags": tags})
         return json.loads(subprocess.run(["node", script], input=question, capture_output=True, check=True).stdout)
 
     return answers
@@ -67,6 +84,23 @@ def test_trace_and_impact_of_every_node_and_column(ask, name):
         ), target
         told = [f"{', '.join(nodes)} ({at}) names {node}.{column}" for node, column, nodes, at in answer["idle"]]
         assert sorted(told) == sorted(note.partition(" to no effect")[0] for note in impact(graph, target).notes)
+
+
+@pytest.mark.parametrize("name", ["code", "stars"])
+def test_the_report_of_a_column_gives_its_whole_impact(ask, name):
+    graph = GRAPHS[name]()
+    for target in (it for it in everything(graph) if it.column):
+        [answer] = ask(whole_slice(prepare(graph, str(target), ViewOptions(), True, ())), [target])["names"]
+        hits = [[str(Target(hit.node, hit.column)), hit.effect, hit.ambiguous] for hit in impact(graph, target)]
+        assert sorted(answer["impact"]) == sorted(hits), target
+
+
+@pytest.mark.parametrize("name", ["code", "demo"])
+def test_where_a_tag_goes(ask, name):
+    graph = GRAPHS[name]()
+    [found] = ask(slice_of(graph), [], tags=["pii"])["tagged"]
+    expected = {(row.node, row.column, row.exposure) for row in tagged(graph, "pii")}
+    assert set(map(tuple, found)) == expected and len({exposure for *_, exposure in expected}) > 1
 
 
 def test_search(ask):

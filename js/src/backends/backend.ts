@@ -15,7 +15,7 @@ export interface Backend {
   search?(text: string): Promise<Hits | null>;
   /** Bring the focus, the selection and these into the slice. Without it the app says what is left out. */
   cover?(wanted: Wanted): Promise<unknown>;
-  /** Everywhere that a tag's data reaches. Without it the app marks only what bears the tag. */
+  /** Everywhere that a tag's data reaches. Without it the app follows the tag inside its slice. */
   tagged?(tag: string): Promise<Carried[] | null>;
   /** A verdict on each fragment. Without it the app shows those in the outline. */
   freshness?(): Promise<Freshness[] | null>;
@@ -23,6 +23,8 @@ export interface Backend {
   report?(): Promise<string | null>;
   /** With this the app has a Load button and takes dropped files. It shows the message of a rejection. */
   load?(files: File[]): Promise<void>;
+  /** Whether the slice was cut out of a larger graph, and holds no sign of where. */
+  isExcerpt?(): boolean;
   /** A line for the foot of the picture, such as what this copy of the graph leaves out. */
   notice?(graph: Graph): string | null;
 }

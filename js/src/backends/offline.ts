@@ -42,6 +42,7 @@ export function offlineBackend({ slice, view, in_notebook, note }: PageData): Of
       return () => listeners.delete(listener);
     },
     replace,
+    isExcerpt: () => note !== undefined,
     async load(files) {
       replace(link(await readFiles(files)), EVERYTHING);
     },

@@ -120,6 +120,7 @@ export type Input = [
   node: string,
   column: string,
   ambiguous: boolean,
+  hides: number,
 ];
 
 export type Formula = [
@@ -155,11 +156,18 @@ export type Idle = [
   evidence: string,
 ];
 
+export type Steering = [
+  node: string,
+  column: string,
+  code: string,
+];
+
 export interface Detail {
   nodes: Array<NodeDetail>;
   writes: Array<Write>;
   traced?: Array<string>;
   idle?: Array<Idle>;
+  steering?: Array<Steering>;
 }
 
 export interface Slice {

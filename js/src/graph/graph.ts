@@ -7,6 +7,7 @@ import type {
   OutlineEdge,
   OutlineNode,
   Slice,
+  Steering,
   WireColumn,
   Write,
 } from "../generated/wire";
@@ -55,6 +56,8 @@ export interface Link extends Written {
   target: string;
   targetColumn: string;
   ambiguous: boolean;
+  /** From 0 for `raw` to 3 for `masked`. */
+  hides: number;
 }
 
 export const nameOf = ({ node, column }: Target) => (column === null ? node : `${node}.${column}`);
@@ -98,6 +101,7 @@ export class Graph {
   private readonly writers = new Map<string, Write[]>();
   private readonly deciders = new Map<string, [column: string, write: Write][]>();
   private readonly idle = new Map<string, Idle[]>();
+  private readonly steering = new Map<string, Steering[]>();
   private readonly links = { upstream: new Map<string, Link[]>(), downstream: new Map<string, Link[]>() };
 
   constructor(readonly slice: Slice) {
@@ -134,6 +138,7 @@ export class Graph {
     }
     for (const write of detail.writes) this.index(write);
     for (const use of detail.idle ?? []) append(this.idle, use[0], use);
+    for (const use of detail.steering ?? []) append(this.steering, use[0], use);
     this.total = (outline.left_out ?? []).reduce((sum, group) => sum + group.count, nodes.length);
   }
 
@@ -184,9 +189,12 @@ export class Graph {
 
   /** The steps whose rows a column decides. */
   decidedBy(node: string, column: string): Write[] {
-    const wanted = column.toLowerCase();
-    const uses = this.deciders.get(node) ?? [];
-    return uses.filter(([name]) => name === wanted || name === STAR || wanted === STAR).map(([, write]) => write);
+    return (this.deciders.get(node) ?? []).filter(([name]) => mayBe(name, column)).map(([, write]) => write);
+  }
+
+  /** The code in which a column decides the rows of a step with no target. */
+  steeredBy(node: string, column: string): string[] {
+    return (this.steering.get(node) ?? []).filter(([, name]) => mayBe(name, column)).map(([, , code]) => code);
   }
 
   /** The steps that name a column to no effect. They would fail without it. */
@@ -207,16 +215,27 @@ export class Graph {
 
   private index(write: Write): void {
     append(this.writers, write.node, write);
-    for (const [node, column] of write.row_columns ?? []) append(this.deciders, node, [column.toLowerCase(), write]);
+    for (const [node, column] of write.row_columns ?? []) append(this.deciders, node, [column, write]);
     for (const formula of write.formulas ?? []) {
-      for (const [source, sourceColumn, ambiguous] of formula[2]) {
-        const link = { source, sourceColumn, target: write.node, targetColumn: formula[0], ambiguous, write, formula };
+      for (const [source, sourceColumn, ambiguous, hides] of formula[2]) {
+        const link = {
+          source,
+          sourceColumn,
+          target: write.node,
+          targetColumn: formula[0],
+          ambiguous,
+          hides,
+          write,
+          formula,
+        };
         append(this.links.upstream, write.node, link);
         append(this.links.downstream, source, link);
       }
     }
   }
 }
+
+const mayBe = (a: string, b: string) => a === STAR || b === STAR || a.toLowerCase() === b.toLowerCase();
 
 /** Whether one end of a formula can mean the column. Asked for `*`, every end can. */
 function fits(end: string, formula: Formula, column: string): boolean {

@@ -35,14 +35,16 @@ function walk(graph: Graph, start: Target, followsGuesses: boolean) {
 
   /** The code around a step is hit too, but its other steps are not. */
   function hit(place: Reached, job?: string | null, isGuess = false): void {
-    if (isGuess && !followsGuesses) {
-      passedOver = true;
-      return;
-    }
+    if (!list(place, isGuess)) return;
     if (!walked.has(key(place))) walked.set(key(place), place);
-    for (const it of job ? [place, { ...place, node: job, column: null }] : [place]) {
-      if (keyOf(it.node, it.column) !== keyOf(start.node, start.column) && !found.has(key(it))) found.set(key(it), it);
-    }
+    if (job) list({ ...place, node: job, column: null }, isGuess);
+  }
+
+  function list(it: Reached, isGuess: boolean): boolean {
+    passedOver ||= isGuess;
+    if (isGuess && !followsGuesses) return false;
+    if (keyOf(it.node, it.column) !== keyOf(start.node, start.column) && !found.has(key(it))) found.set(key(it), it);
+    return true;
   }
 
   for (const place of walked.values()) {
@@ -54,6 +56,7 @@ function walk(graph: Graph, start: Target, followsGuesses: boolean) {
       }
       for (const write of graph.decidedBy(node, column))
         hit({ node: write.node, column: null, effect: "rows" }, write.job, guessed);
+      for (const code of graph.steeredBy(node, column)) list({ node: code, column: null, effect: "rows" }, guessed);
     } else if (place === first) {
       for (const other of graph.nodes.get(node)?.uses.downstream ?? []) hit({ node: other.id, column, effect });
     }

@@ -7,8 +7,11 @@ import { breakable, Goto, List } from "./parts";
 export function Impact({ app, affected, idle }: { app: AppState; affected: Affected[]; idle: Idle[] }) {
   const reached = [...affected.map((it) => it.node), ...idle.flatMap(([, , failing]) => failing)];
   const owners = [...new Set(reached.flatMap((id) => app.graph.nodes.get(id)?.owner ?? []))];
+  // A project may have dozens of one-off queries, and they matter least.
+  const isQuery = (it: Affected) => Number(app.graph.nodes.get(it.node)?.kind === "query");
+  const ordered = [...affected].sort((a, b) => isQuery(a) - isQuery(b));
   const list = (title: string, keep: (it: Affected) => boolean) => (
-    <List title={title} items={affected.filter(keep)}>
+    <List title={title} items={ordered.filter(keep)}>
       {(it) => (
         <div class="line">
           <Goto app={app} to={it} icon />
@@ -23,7 +26,7 @@ export function Impact({ app, affected, idle }: { app: AppState; affected: Affec
   );
   return (
     <>
-      {!affected.length && !idle.length && app.complete && <p class="muted">Nothing that was read depends on this.</p>}
+      {!affected.length && !idle.length && app.complete && <p class="muted">Nothing {app.among} depends on this.</p>}
       {list("Values change in", (it) => it.effect === "value" && it.column !== null)}
       {list("Depends on it", (it) => it.effect === "value" && it.column === null)}
       {list("Rows change in", (it) => it.effect === "rows")}

@@ -37,7 +37,7 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
   return (
     <>
       {hops.length === 1 && starts.length === 1 && !writes.length && (
-        <p class="muted">The value starts here: nothing that was read writes this column.</p>
+        <p class="muted">The value starts here: nothing {app.among} writes this column.</p>
       )}
       <List items={all ? formulas : formulas.slice(0, IN_VIEW)}>
         {({ hop, written }) => <FormulaView app={app} at={hop} written={written} />}
@@ -110,7 +110,7 @@ export function NodeOrigin({ app, node }: { app: AppState; node: Node }) {
   const above = useMemo(() => [...traceNodes(node, "upstream").keys()].slice(1), [node]);
   return (
     <>
-      {!above.length && !node.beyond?.[0] && <p class="muted">Nothing that was read feeds this.</p>}
+      {!above.length && !node.beyond?.[0] && <p class="muted">Nothing {app.among} feeds this.</p>}
       <Edges app={app} title="Fed by" edges={node.upstream.filter((edge) => !edge.relationship)} way="upstream" />
       <Nodes app={app} title="Reads" nodes={node.uses.upstream} />
       <Nodes

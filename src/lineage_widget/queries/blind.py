@@ -41,8 +41,14 @@ def _is_blind(graph: Graph, edge: Edge) -> bool:
         is_fed = is_fed or edge.source in block.feeding
     if is_fed:
         return False
+    if blocks and all(map(_only_counts, blocks)):
+        return False
     # Each `ref` of a dbt model is a stated dependency, also one that only a comment, a macro or another branch has.
     if graph.nodes[edge.target].kind in WHOLE_READERS or any(block.step.kind == "model" for block in blocks):
         return not any(node == edge.source for block in blocks for node, _ in block.row_columns)
     # A statement such as `SELECT count(*)` reads a table and none of its columns.
     return not any(block.feeding or block.row_columns or block.outputs for block in blocks)
+
+
+def _only_counts(block: Block) -> bool:
+    return not (block.feeding or block.row_columns) and any(it.transform == "aggregate" for it in block.outputs)

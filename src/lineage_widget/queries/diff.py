@@ -178,6 +178,10 @@ def _edge_changes(old: Graph, new: Graph, shared: Iterable[str]) -> Iterator[Edg
 
 def _formula_changes(old: Graph, new: Graph, node: str) -> Iterator[FormulaChange]:
     before, after = _formulas(old, node), _formulas(new, node)
+    kinds = [sorted({block.step.kind for block in graph.blocks_writing(node)}) for graph in (old, new)]
+    if all(kinds) and kinds[0] != kinds[1]:
+        for side, own in zip((before, after), kinds, strict=True):
+            side.setdefault("", (None, []))[1].append(f"written by {', '.join(own)}")
     for key, (column, _) in (before | after).items():
         was, now = (side[key][1] if key in side else [] for side in (before, after))
         if was != now and set(map(_normal, was)) != set(map(_normal, now)):

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Node
+from lineage_widget.graph.model import CODE_KINDS, STAR, Node
 
 T = TypeVar("T")
 
@@ -58,6 +58,21 @@ def find(graph: Graph, x: str | Target) -> Target:
         if found:
             raise LineageError(f"'{x}' fits more than one: {_listed(sorted(map(str, found)))}. Give more of its id.")
     raise LineageError(_unknown(graph, bare))
+
+
+def find_job(graph: Graph, name: str) -> str:
+    """The notebook, procedure or job that the name means. It beats a table of that name."""
+    jobs = [node for node in graph.nodes.values() if node.kind in CODE_KINDS]
+    wanted = str(name).strip().lower()
+    found = [node.id for node in jobs if wanted in (node.id.lower(), node.name.lower())]
+    found = [name] if name in found else found or [node.id for node in jobs if wanted in _short_names(node)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise LineageError(f"'{name}' fits more than one job: {_listed(found)}. Give its id.")
+    names = [node.name for node in jobs]
+    choices = f"Closest: {_listed(closest(wanted, names) or names)}." if jobs else "This graph has none."
+    raise LineageError(f"No job '{name}'. {choices}")
 
 
 def closest(text: str, candidates: Iterable[str], count: int = 5) -> list[str]:

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import CODE_KINDS, Node
-from lineage_widget.queries.lookup import Target, closest, find
+from lineage_widget.graph.model import Node
+from lineage_widget.queries.lookup import Target, find, find_job
 from lineage_widget.queries.trace import trace
 from lineage_widget.rows import Rows
 
@@ -41,7 +40,7 @@ def rollup(graph: Graph, job: str | None = None, target: str | None = None, sour
         reached = {start, *(hop.node for hop in trace(graph, Target(start), "downstream"))}
         rows = (row for top in tops if top in reached for row in _hierarchy(top, below) if row.child in reached)
     if job is not None:
-        steps = [block.step for block in graph.blocks_in(_job(graph, job))]
+        steps = [block.step for block in graph.blocks_in(find_job(graph, job))]
         loaded = {(written, read) for step in steps for written in step.writes for read in (None, *step.reads)}
         rows = (row for row in rows if ((row.parent, row.child) if row.parent else (row.child, None)) in loaded)
     return Rows(Level, rows)
@@ -90,16 +89,3 @@ def _closing_edges(top: str, below: _Below) -> set[tuple[str, str]]:
         elif is_open[child]:
             closing.add((parent, child))
     return closing
-
-
-def _job(graph: Graph, name: str) -> str:
-    jobs = [node for node in graph.nodes.values() if node.kind in CODE_KINDS]
-    wanted = str(name).strip().lower()
-    found = [node.id for node in jobs if wanted in (node.id.lower(), node.name.lower())]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise LineageError(f"'{name}' fits more than one job: {', '.join(found)}. Give its id.")
-    names = [node.name for node in jobs]
-    choices = f"Closest: {', '.join(closest(wanted, names) or names[:8])}." if jobs else "This graph has none."
-    raise LineageError(f"No job '{name}'. {choices}")

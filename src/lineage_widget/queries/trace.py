@@ -42,11 +42,16 @@ def trace(graph: Graph, target: str | Target, direction: Direction = "both", dep
     """All that lies upstream, then all that lies downstream, nearest first. The target itself is left out."""
     if direction not in get_args(Direction):
         raise LineageError(f"No direction {direction!r}. Choose from: {', '.join(get_args(Direction))}.")
-    if depth is not None and (isinstance(depth, bool) or not isinstance(depth, int) or depth < 0):
-        raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
+    checked_depth(depth)
     start = find(graph, target)
     ways: tuple[Way, ...] = ("upstream", "downstream") if direction == "both" else (direction,)
     return Rows(Hop, (hop for way in ways for hop in _walk(graph, start, way, depth)))
+
+
+def checked_depth(depth: int | None) -> int | None:
+    if depth is not None and (isinstance(depth, bool) or not isinstance(depth, int) or depth < 0):
+        raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
+    return depth
 
 
 def value_edges(graph: Graph, node: str, column: str, way: Way) -> list[ColumnEdge]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Block, ColumnEdge, cited
+from lineage_widget.graph.model import CONCEALMENT, STAR, Block, ColumnEdge, cited
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
 from lineage_widget.queries.idle import failing, idle_uses
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
-from lineage_widget.view.wire import Evidence, Formula, Idle, Input, NodeDetail, WireColumn, Write, listed
+from lineage_widget.view.wire import Evidence, Formula, Idle, Input, NodeDetail, Steering, WireColumn, Write, listed
 
 _PROPERTY_LENGTH: Final = 2000
 
@@ -45,10 +45,20 @@ def writes(graph: Graph, node: str, columns: set[str] | None = None) -> list[Wri
 
 def idle(graph: Graph, node: str, columns: set[str] | None = None) -> list[Idle]:
     """The steps that name any of a node's columns to no effect, or one of some, named in lower case."""
+    uses = ((name, step) for name, step in idle_uses(graph, node) if _is_among(name, columns))
+    return list(dict.fromkeys(Idle(node, name, failing(step), cited(step)) for name, step in uses))
+
+
+def steering(graph: Graph, node: str, columns: set[str] | None = None) -> list[Steering]:
+    """Where a node's columns, or some that are named in lower case, decide the rows of a step with no target."""
     found = (
-        use for column in ([STAR] if columns is None else sorted(columns)) for use in idle_uses(graph, node, column)
+        Steering(node, name, code)
+        for block in graph.blocks_using(node)
+        if not block.step.writes and (code := block.step.container)
+        for owner, name in block.row_columns
+        if owner == node and _is_among(name, columns)
     )
-    return list(dict.fromkeys(Idle(node, name, failing(step), cited(step)) for name, step in found))
+    return list(dict.fromkeys(found))
 
 
 def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:
@@ -73,18 +83,18 @@ def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:
     return path
 
 
+def _is_among(column: str, columns: set[str] | None) -> bool:
+    return columns is None or column == STAR or STAR in columns or column.lower() in columns
+
+
 def _write(block: Block, node: str, columns: set[str] | None) -> Write:
     step = block.step
-
-    def wanted(column: str) -> bool:
-        return columns is None or column == STAR or STAR in columns or column.lower() in columns
-
-    edges = [edge for edge in block.edges if edge.target == node and wanted(edge.target_column)]
+    edges = [edge for edge in block.edges if edge.target == node and _is_among(edge.target_column, columns)]
     fed = {edge.target_column.lower() for edge in edges}
     unfed = [
         Formula(output.column, output.transform, (), output.expression, output.line)
         for output in block.outputs
-        if output.node == node and wanted(output.column) and output.column.lower() not in fed
+        if output.node == node and _is_among(output.column, columns) and output.column.lower() not in fed
     ]
     return Write(
         node,
@@ -112,7 +122,11 @@ def _formulas(block: Block, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:
         yield Formula(
             first.target_column,
             first.transform,
-            tuple(dict.fromkeys(Input(edge.source, edge.source_column, edge.ambiguous) for edge in group)),
+            tuple(
+                dict.fromkeys(
+                    Input(edge.source, edge.source_column, edge.ambiguous, CONCEALMENT[edge.exposure]) for edge in group
+                )
+            ),
             first.expression,
             first.line,
             tuple(dict.fromkeys(name for edge in group for name in edge.via)),

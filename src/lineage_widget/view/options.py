@@ -7,7 +7,8 @@ from typing import Final, Literal, get_args
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import LAYERS, Direction, Node, NodeKind
-from lineage_widget.queries.lookup import closest, find
+from lineage_widget.queries.lookup import closest, find_job
+from lineage_widget.queries.trace import checked_depth
 
 ViewKind = Literal["graph", "sankey"]
 Theme = Literal["auto", "light", "dark"]
@@ -45,11 +46,9 @@ class ViewOptions:
         tags: Filter = None,
         jobs: Filter = None,
     ) -> None:
-        if depth is not None and (isinstance(depth, bool) or not isinstance(depth, int) or depth < 0):
-            raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
         self.__dict__.update(
             direction=choose("direction", direction, get_args(Direction)),
-            depth=depth,
+            depth=checked_depth(depth),
             view=choose("view", view, get_args(ViewKind)),
             theme=choose("theme", theme, get_args(Theme)),
             layers=tuple(choose("layer", name, LAYERS) for name in _names("layers", layers)),
@@ -68,7 +67,7 @@ class ViewOptions:
             self,
             domains=tuple(choose("domain", name, domains) for name in self.domains),
             tags=tuple(choose("tag", name, tags) for name in self.tags),
-            jobs=tuple(_job(graph, name) for name in self.jobs),
+            jobs=tuple(find_job(graph, name) for name in self.jobs),
         )
 
 
@@ -105,15 +104,3 @@ def _names(what: str, value: Filter) -> tuple[str, ...]:
 
 def _tags(node: Node) -> list[str]:
     return [*node.tags, *(tag for column in node.columns for tag in column.tags)]
-
-
-def _job(graph: Graph, name: str) -> str:
-    jobs = [node.id for node in graph.nodes.values() if node.kind in ("notebook", "procedure", "job")]
-    named = [job for job in jobs if graph.nodes[job].name.lower() == name.lower()]
-    if len(named) == 1:
-        return named[0]
-    try:
-        name = str(find(graph, name))
-    except LineageError:
-        return choose("job", name, jobs)
-    return choose("job", name, jobs)

@@ -6,9 +6,9 @@ from typing import Final
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.queries.lookup import Target
-from lineage_widget.view.detail import idle, node_detail, path_columns, writes
+from lineage_widget.view.detail import idle, node_detail, path_columns, steering, writes
 from lineage_widget.view.outline import bounded_outline, nearest
-from lineage_widget.view.wire import Detail, Idle, NodeDetail, Slice, Wanted, Write, listed, sent_size
+from lineage_widget.view.wire import Detail, Idle, NodeDetail, Slice, Steering, Wanted, Write, listed, sent_size
 
 #: Bytes as sent. With the bundle, the synced state stays under 2 MB.
 BUDGET: Final = 1_750_000
@@ -69,8 +69,7 @@ class _Details:
         self.graph = graph
         self.left = budget
         self.nodes: dict[str, NodeDetail] = {}
-        self.writes: dict[str, list[Write]] = {}
-        self.idle: dict[str, list[Idle]] = {}
+        self.steps: dict[str, tuple[list[Write], list[Idle], list[Steering]]] = {}
         self.columns: dict[str, set[str]] = {}
 
     def add_nodes(self, nodes: Iterable[str]) -> bool:
@@ -91,14 +90,21 @@ class _Details:
         return True
 
     def finished(self, traced: Iterable[str]) -> Detail:
-        steps, uses = tuple(chain(*self.writes.values())), listed(chain(*self.idle.values()))
-        return Detail(tuple(self.nodes.values()), steps, listed(traced), uses)
+        parts = self.steps.values()
+        return Detail(
+            tuple(self.nodes.values()),
+            tuple(it for found, _, _ in parts for it in found),
+            listed(traced),
+            listed(it for _, found, _ in parts for it in found),
+            listed(it for _, _, found in parts for it in found),
+        )
 
     def _put(self, node: str, columns: set[str] | None, extra: int) -> bool:
-        found = writes(self.graph, node, columns), idle(self.graph, node, columns)
-        cost = sent_size(found) + extra - sent_size((self.writes.get(node, []), self.idle.get(node, [])))
+        graph = self.graph
+        found = writes(graph, node, columns), idle(graph, node, columns), steering(graph, node, columns)
+        cost = sent_size(found) + extra - sent_size(self.steps.get(node, ([], [], [])))
         if cost > self.left:
             return False
         self.left -= cost
-        self.writes[node], self.idle[node] = found
+        self.steps[node] = found
         return True

@@ -140,6 +140,8 @@ class Input(Struct, frozen=True, array_like=True):
     node: str
     column: str
     ambiguous: bool = False
+    #: The edge's exposure, from 0 for `raw` to 3 for `masked`.
+    hides: int = 0
 
 
 class Formula(Struct, frozen=True, array_like=True):
@@ -183,6 +185,14 @@ class Idle(Struct, frozen=True, array_like=True):
     evidence: str
 
 
+class Steering(Struct, frozen=True, array_like=True):
+    """A column decides the rows of a step with no target, such as one that fills a variable or a cursor."""
+
+    node: str
+    column: str
+    code: str
+
+
 class Detail(Struct, frozen=True, omit_defaults=True):
     nodes: tuple[NodeDetail, ...]
     writes: tuple[Write, ...]
@@ -190,6 +200,7 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     traced: tuple[str, ...] = ()
     #: Of the detailed nodes' columns, and of those on a traced path.
     idle: tuple[Idle, ...] = ()
+    steering: tuple[Steering, ...] = ()
 
 
 class Slice(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """What a writer gets: the selected slice of a graph, with nothing in it that the file must not give away."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from lineage_widget.writers.evidence import without_evidence
 from lineage_widget.writers.local_paths import LocalPaths
 from lineage_widget.writers.slicing import sliced
 
+_Carried = Mapping[tuple[str, str, str], Collection[Carries]]
+
 
 @dataclass(frozen=True)
 class Export:
@@ -30,7 +32,7 @@ class Export:
     hops: Sequence[Hop] = ()
     #: For a column's slice, what each (source, target, kind) carries in the whole graph. The columns that are left
     #: out would make it look as if nothing were known of an edge.
-    carried: Mapping[tuple[str, str, str], Carries] = field(default_factory=dict)
+    carried: _Carried = field(default_factory=dict)
 
 
 def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: bool, roots: Sequence[Path]) -> Export:
@@ -44,13 +46,16 @@ def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: boo
         graph = without_evidence(graph)
         hops = [replace(hop, expression=None) for hop in hops]
     paths = LocalPaths(graph, roots)
-    edges = (edge for node in graph.nodes for edge in whole.edges_into(node) if edge.source in graph.nodes)
-    carried = {
-        (paths.text(edge.source), paths.text(edge.target), str(edge.kind)): carries(whole, edge)
-        for edge in (edges if target and target.column is not None else ())
-    }
+    carried = _carried(whole, graph, paths) if target and target.column is not None else {}
     target = target and Target(paths.text(target.node), target.column)
     return Export(paths.graph(graph), target, options, roots, hops=list(map(paths.record, hops)), carried=carried)
+
+
+def _carried(whole: Graph, part: Graph, paths: LocalPaths) -> _Carried:
+    found: dict[tuple[str, str, str], dict[Carries, None]] = {}
+    for edge in (edge for node in part.nodes for edge in whole.edges_into(node) if edge.source in part.nodes):
+        found.setdefault((paths.text(edge.source), paths.text(edge.target), edge.kind), {})[carries(whole, edge)] = None
+    return found
 
 
 def _hops_within(graph: Graph, hops: Sequence[Hop]) -> Iterable[Hop]:

@@ -35,8 +35,9 @@ def whole_slice(export: Export) -> Slice:
         return part
     ids = [node.id for node in part.outline.nodes]
     edges = (
-        replace(it, carries=export.carried.get((ids[it.source], ids[it.target], it.kind), it.carries))
+        replace(it, carries=carries)
         for it in part.outline.edges
+        for carries in export.carried.get((ids[it.source], ids[it.target], it.kind), [it.carries])
     )
     return replace(part, outline=replace(part.outline, edges=tuple(dict.fromkeys(edges))))
 

@@ -55,7 +55,11 @@ def sliced(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: Vie
         block
         for block in graph.blocks
         if not kept.isdisjoint(block.step.writes or [block.step.container])
-        and (not block.step.reads or not kept.isdisjoint([*block.step.reads, *block.feeding, block.step.container]))
+        and (
+            not block.step.reads
+            or not kept.isdisjoint([*block.step.reads, *block.feeding, block.step.container])
+            or any(node in kept for node, _ in block.row_columns)
+        )
     ]
     kept |= {code for block in own if (code := block.step.container) and passes(graph.nodes[code])}
     blocks = restricted([(block, ()) for block in own], kept.__contains__)

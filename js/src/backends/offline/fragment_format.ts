@@ -62,6 +62,7 @@ const record =
     ) as T;
 
 const transform = keyIn(TRANSFORM_ICONS);
+const exposure = keyIn({ raw: 0, derived: 0, aggregated: 0, masked: 0 });
 const where = { file: maybe(text), line: maybe(whole) };
 const formula = { to: place, transform, expression: maybe(text), line: maybe(whole) };
 
@@ -106,6 +107,7 @@ export const savedStep = record({
       from: place,
       ...formula,
       ambiguous: maybe(flag),
+      exposure: maybe(exposure),
       via: list(text),
       excluded: list(text),
       file: maybe(text),

@@ -9,10 +9,12 @@ import type {
   OutlineNode,
   Slice,
   Source,
+  Steering,
   Write,
 } from "../../generated/wire";
 import { append } from "../../graph/graph";
 import { WHOLE_READERS } from "../../graph/impact";
+import { EXPOSURES } from "../../graph/tagged";
 import { asText, type Declaration } from "./fragment";
 import { cited, type Step } from "./fragment_extra";
 import { isCode, type Json, TRANSFORMS } from "./fragment_format";
@@ -64,7 +66,8 @@ export function sliceOf(
     detail: {
       nodes: nodes.map((node) => detailOf(node, into.get(node.id) ?? [], writes.get(node.id) ?? [])),
       writes: [...writes.values()].flat(),
-      idle: idleOf(nodes, steps),
+      idle: inNodeOrder(nodes, steps.flatMap(idleOf)),
+      steering: inNodeOrder(nodes, steps.flatMap(steeringOf)),
     },
   };
 }
@@ -80,16 +83,19 @@ function foldersOf(nodes: Declaration[]): Map<string, string> {
   return new Map([...byLayer.values()].filter((own) => count(own) > 1 && count(own) <= MOST_FOLDERS).flat());
 }
 
-function idleOf(nodes: Declaration[], steps: Step[]): Idle[] {
-  const uses = new Map<string, Idle[]>();
-  for (const step of steps) {
-    const failing = step.writes.length || !step.container ? step.writes : [step.container];
-    for (const [node, column] of step.unusedColumns) append(uses, node, [node, column, failing, cited(step)]);
-  }
-  return distinct(
-    nodes.flatMap((node) => uses.get(node.id) ?? []),
-    (use) => JSON.stringify(use),
-  );
+function idleOf(step: Step): Idle[] {
+  const failing = step.writes.length || !step.container ? step.writes : [step.container];
+  return step.unusedColumns.map(([node, column]) => [node, column, failing, cited(step)]);
+}
+
+function steeringOf({ writes, container, rowColumns }: Step): Steering[] {
+  return container && !writes.length ? rowColumns.map(([node, column]) => [node, column, container]) : [];
+}
+
+function inNodeOrder<T extends Idle | Steering>(nodes: Declaration[], uses: T[]): T[] {
+  const byNode = new Map<string, T[]>();
+  for (const use of distinct(uses, (it) => JSON.stringify(it))) append(byNode, use[0], use);
+  return nodes.flatMap((node) => byNode.get(node.id) ?? []);
 }
 
 function nameOf(id: string, kind: Declaration["kind"]): string {
@@ -103,9 +109,12 @@ function carries(edge: Edge, source: Declaration | undefined, target: Declaratio
     edge.step && writers.length === 1 ? [edge.step] : writers.filter((it) => it.reads.includes(edge.source));
   const fed = behind.some((step) => step.columnEdges.some((it) => it.from[0] === edge.source));
   const isStated = behind.some((step) => step.kind === "model") || WHOLE_READERS.some((it) => it === target?.kind);
-  const known = isStated
-    ? fed || behind.some((step) => step.rowColumns.some(([node]) => node === edge.source))
-    : behind.some((step) => step.columnEdges.length + step.outputs.length + step.rowColumns.length);
+  const counts = (step: Step) =>
+    !step.columnEdges.length && !step.rowColumns.length && step.outputs.some((it) => it.transform === "aggregate");
+  const known =
+    isStated && !(behind.length && behind.every(counts))
+      ? fed || behind.some((step) => step.rowColumns.some(([node]) => node === edge.source))
+      : behind.some((step) => step.columnEdges.length + step.outputs.length + step.rowColumns.length);
   const relationship = edge.kind === "model" && source?.kind === "model-object" && target?.kind === "model-object";
   if (!relationship && (!known || behind.some((step) => step.partial))) return "any";
   return fed ? "values" : "rows";
@@ -151,7 +160,8 @@ function writeOf(step: Step, node: string): Write {
     ];
     const key = JSON.stringify(formula);
     const held = alike.get(key) ?? formula;
-    held[2] = distinct([...held[2], [...edge.from, edge.ambiguous ?? false]], String);
+    const hides = EXPOSURES.indexOf(edge.exposure ?? "raw");
+    held[2] = distinct([...held[2], [...edge.from, edge.ambiguous ?? false, hides]], String);
     held[5] = [...new Set([...held[5], ...edge.via])];
     alike.set(key, held);
   }
