@@ -64,8 +64,9 @@ def navigate(evaluator: "Evaluator", source: Source, key: Mapping[str, Value]) -
     if source.kind == "file" or source.table:
         return source
     if source.kind in ("folder", "feed"):
-        path = f"{(keys.get('folder path') or source.path).rstrip('/')}/{name}" if name else source.path
-        return replace(source, kind="file" if _FILE_NAME.fullmatch(name) else source.kind, path=path)
+        is_there = not name or name == source.picked
+        path = source.path if is_there else f"{(keys.get('folder path') or source.path).rstrip('/')}/{name}"
+        return replace(source, kind="file" if _FILE_NAME.fullmatch(name) else source.kind, path=path, picked="")
     for field in ("lakehouse", "warehouse", "dataflow"):
         if item := keys.get(f"{field}id") or keys.get(f"{field}name"):
             return replace(source, catalog=item) if field == "dataflow" else in_database(evaluator, source, item)

@@ -16,6 +16,7 @@ from lineage_widget.readers.powerbi.m.values import (
     Table,
     Unknown,
     Value,
+    as_text,
     column_names,
     computed,
     leaves,
@@ -187,7 +188,10 @@ def _add_from_columns(call: Call) -> Table:
 def _select_rows(call: Call) -> Task[Value]:
     if isinstance(call[0], Source) and isinstance(call[1], Function) and connectors.is_listing(call[0]):
         keys = yield _equalities(call, call[1])
-        return connectors.navigate(call.evaluator, call[0], keys)
+        place = connectors.navigate(call.evaluator, call[0], keys)
+        if call[0].kind != "folder":
+            return place
+        return replace(place, kind="folder", picked=as_text(keys.get("Name")) or call[0].picked)  # Still a listing.
     table = call.table()
     value = yield call.apply(call[1], Row(table))
     return _filtered(call, table, Condition(call.expr(computed(value), _text_of(call[1]))))

@@ -65,6 +65,8 @@ class Source:
     schema: str = ""
     table: str = ""
     path: str = ""
+    #: For a listing that a filter has cut down to the one entry at `path`: that entry's name.
+    picked: str = ""
 
 
 @dataclass(frozen=True, eq=False)
