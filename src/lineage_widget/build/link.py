@@ -13,7 +13,7 @@ from lineage_widget.build.inputs import SCHEMA, Entry, Inputs, distinct_units
 from lineage_widget.build.merge import merge_columns, merge_declarations
 from lineage_widget.build.nodes import finished_nodes, undeclared
 from lineage_widget.build.observed import with_names_completed, with_observed_joined
-from lineage_widget.build.packing import encodable, outline, outlined
+from lineage_widget.build.packing import encodable, outline, outlined, renamed
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
 from lineage_widget.build.schedule import bind_units
@@ -46,7 +46,7 @@ class _Linker:
         self.inputs = inputs
         given = list(map(_encodable, inputs.entries))
         self.entries = _wanted([*with_tables_joined(with_items_once(given)), *term_entries(inputs.configs)])
-        units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans)
+        units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans, renamed)
         #: For each Unit, the position of the one that stands for its file. A part follows its whole.
         self.wholes: list[int] = []
         self.units: list[Unit] = []

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
-from lineage_widget.readers.text import decode, normal_name, parsed_json, tidy
+from lineage_widget.readers.text import decode, foreign_line, normal_name, parsed_json, tidy
 from lineage_widget.readers.unreadable import Unreadable
 
 #: All that a reader needs comes from here.
@@ -85,13 +85,17 @@ class InputFile:
         self.settings = settings
         #: Each look-up, as (method, argument), with a digest of its answer.
         self.pulled: dict[tuple[str, str], str] = {}
+        #: Once `text` is read: a line that shows the encoding to be none that we read.
+        self.foreign_line: int | None = None
         self._files = files
         self._whole: bytes | None = None
 
     @cached_property
     def text(self) -> str:
         """The content, with `\\n` line ends."""
-        return decode(self.content())
+        data = self.content()
+        self.foreign_line = foreign_line(data)
+        return decode(data)
 
     @property
     def data(self) -> bytes:

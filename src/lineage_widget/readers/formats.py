@@ -7,6 +7,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from lineage_widget.graph.model import Diagnostic, Source
 from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
 from lineage_widget.unit import Unit
@@ -114,7 +116,11 @@ def read_file(file: InputFile, *, named: bool = False) -> Unit | None:
 
     A file that the user `named` is told by its content where its name says nothing, and never skipped quietly.
     """
-    return _guarded(file.path, lambda: _by_name(file) or (_by_content(file) if named else None))
+    unit = _guarded(file.path, lambda: _by_name(file) or (_by_content(file) if named else None))
+    if unit is None or file.foreign_line is None or unit.source.format == UNREADABLE:
+        return unit
+    message = "The file is neither UTF nor Windows-1252, so letters outside ASCII may be wrong. Save it as UTF-8."
+    return replace(unit, warnings=(*unit.warnings, Diagnostic("unknown-encoding", message, None, file.foreign_line)))
 
 
 def read_text(file: InputFile) -> Unit | None:

@@ -38,7 +38,11 @@ def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> st
     def either(match: re.Match[str]) -> str:
         if match[1]:
             return value(match)
-        given = PLACEHOLDER.sub(value, match["value"].strip())[:_LONGEST_VALUE]
+        given = match["value"]
+        if match["set"] and given[:1] not in "'\"" and given.count("(") > given.count(")"):  # It goes on below.
+            given = text[match.start("value") : match.end() + _LONGEST_VALUE].partition(";")[0]
+            given = re.sub(r"('[^']*')|--.*", lambda piece: piece[1] or "", given)
+        given = PLACEHOLDER.sub(value, given.strip())[:_LONGEST_VALUE]
         name = match["set"] or match["setvar"] or match["widget"]
         settings[name.lower()] = given if match["set"] else given.strip("'\"")
         return PLACEHOLDER.sub(value, match[0])

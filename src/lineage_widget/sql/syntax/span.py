@@ -10,7 +10,7 @@ from lineage_widget.sql.syntax.tokens import NAME, STRING, Tokens
 
 _BEFORE_VALUE = ("SET", "WHERE", "ON", "AND", "OR", "INTO", "USING", ",", "=", "+", "-", "*", "/", "<", ">", "||")
 #: IS DISTINCT FROM starts no clause, and where a value is due, `output` is a column and `log` a function.
-_NO_KEYWORD_AFTER = {"FROM": ("DISTINCT",), **dict.fromkeys(("OUTPUT", "OPTION", "LOG"), _BEFORE_VALUE)}
+_NO_KEYWORD_AFTER = {"FROM": ("DISTINCT",), **dict.fromkeys(("OUTPUT", "OPTION", "LOG", "LIMIT"), _BEFORE_VALUE)}
 
 
 class Unreadable(Exception):
