@@ -27,7 +27,7 @@ class Groups(Model):
     def _short(self, how: str, name: Value) -> Column:
         """`sum("o.amount")` is called `sum(amount)`, without its DataFrame's alias."""
         session = self.frame.session
-        result = function(session, how, Call([name]))
+        result: Column = function(session, how, Call([name]))
         alias, _, own = session.texts.of(name).partition(".")
         is_aliased = own and alias.lower() in self.frame.aliases
         return replace(result, names=(function(session, how, Call([own])).name,)) if is_aliased else result

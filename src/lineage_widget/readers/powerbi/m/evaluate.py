@@ -7,7 +7,7 @@ from dataclasses import replace
 from time import thread_time
 
 from lineage_widget.graph.secrets import HIDDEN, hidden, is_secret_name
-from lineage_widget.plan.operators import Alias, At, Expr, Opaque, Project, Ref, Union
+from lineage_widget.plan.operators import Alias, At, Condition, Expr, Filter, Opaque, Project, Ref, Union
 from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.clock import note_timeout
 from lineage_widget.readers.fabric.embedded import Places
@@ -240,7 +240,7 @@ class Evaluator:
         if isinstance(value, Row):
             if value.table.folder and name in value.table.contents:
                 return value.table.folder
-            return value.table.nested.get(name) or Unknown((Ref((name,)),))
+            return value.table.nested.get(name) or Unknown((Ref((name,), op=value.table.op),))
         if isinstance(value, Table | Source):
             table = self.table(value, at)
             if table.folder and name in table.contents:
@@ -253,12 +253,18 @@ class Evaluator:
     def _item(self, value: Value, key: Value, at: At) -> Task[Value]:
         if isinstance(value, Table) and value.folder:
             value = value.folder
+        if isinstance(value, Source) and value.table and isinstance(key, dict) and refs_in(key):
+            value = self.table(value, at)  # A look-up for each row.
         if isinstance(value, Source):
             source = connectors.navigate(self, value, key) if isinstance(key, dict) else value
             query = self.dataflow_query(source.catalog, source.table) if source.kind == "dataflow" else None
             return {"Data": (yield query)} if query else source
         if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
             return value[key]
+        if isinstance(value, Table) and isinstance(key, dict):
+            refs = (*(Ref((name,)) for name in key), *refs_in(key))
+            matching = Condition(Expr(", ".join(key), refs, at), "key")
+            return replace(value, op=self.unit.add(Filter(value.op, (matching,))), is_current=False)
         # One row of a table gives its fields as the table gives its columns.
         return value if isinstance(value, Table) else computed([self._defined(value, at), key])
 

@@ -54,9 +54,9 @@ def _changed(call: Call, table: Table, items: Iterable[Item], dropped: Iterable[
 
 
 def _filtered(call: Call, table: Table, condition: Condition) -> Table:
-    if table.is_current:  # Inside a group, the rows are those of the enclosing operator.
-        return table
-    return replace(table, op=call.evaluator.unit.add(Filter(table.op, (condition,))))
+    if table.is_current:  # It picks among the rows of one group, and so is no filter of the step.
+        condition = Condition(condition.expr, "key")
+    return replace(table, op=call.evaluator.unit.add(Filter(table.op, (condition,))), is_current=False)
 
 
 def _text_of(function: Value) -> str | Function:
@@ -113,6 +113,9 @@ def _add_column(call: Call) -> Task[Table]:
     value = yield call.apply(call[2], Row(table))
     if isinstance(value, Table | Source):
         table = replace(table, nested={**table.nested, name: call.evaluator.table(value, call.at)})
+    elif isinstance(value, dict) and not computed(value).outside:
+        fields = (Item(field, call.expr(one, _text_of(call[2]))) for field, one in value.items())
+        table = replace(table, nested={**table.nested, name: _projected(call, table, *fields)})
     elif computed(value).outside:
         value = [value, _column(STAR, call.evaluator.opaque(()).op)]
     return _changed(call, table, [Item(name, call.expr(value, _text_of(call[2])))])
