@@ -114,3 +114,52 @@ CREATE VIEW v AS SELECT b FROM "&&raw".s
 CREATE TABLE :"out" AS SELECT a, :'version' AS v, extract(year FROM :day) AS y, b & c AS d FROM :raw.s WHERE k = :'k'
 -- columns: ${raw}.s.a > ${out}.a; ${raw}.s.b ${raw}.s.c > ${out}.d
 -- warnings: unresolved-parameter
+-- case: CACHE TABLE with its query in brackets (spark)
+CACHE TABLE c OPTIONS ('storageLevel' 'DISK_ONLY') AS (WITH w AS (SELECT a FROM s) SELECT a FROM w);
+CACHE TABLE s;
+CREATE TABLE t AS SELECT a FROM c
+-- columns: s.a > t.a
+-- case: a quoted unit before the values (ansi)
+CREATE TABLE t AS SELECT datediff('second', a, b) AS x, date_add('day', n, d) AS y, date_sub('day', a, c) AS z,
+  date_diff('2020-01-01', e, day) AS w FROM s
+-- columns: s.a s.b > t.x; s.n s.d > t.y; s.a s.c > t.z; s.e > t.w
+-- case: comments with # tell MySQL (detected)
+# fill it from the source
+CREATE TABLE t AS SELECT a FROM s WHERE b = "x"
+-- columns: s.a > t.a
+-- filters: s.b
+-- case: a stream has columns of its own (snowflake)
+CREATE TABLE s (a int); CREATE STREAM st ON TABLE s;
+INSERT INTO t (a) SELECT a FROM st WHERE METADATA$ACTION = 'INSERT'
+-- columns: s.a > st.a; st.a > t.a
+-- case: GROUP BY takes an output's name first (bigquery)
+CREATE TABLE t AS SELECT a.dt FROM a JOIN b ON a.k = b.k GROUP BY dt
+-- columns: a.dt > t.dt
+-- tables: a b > t
+-- case: variables set inside CASE and IF (mysql)
+CREATE TABLE t AS SELECT CASE WHEN k = 1 THEN @p := CASE WHEN j THEN @q := a END ELSE @p := NULL END AS x,
+  IF(m, @r := b, 0) AS y, @p AS p, @r AS r FROM s
+-- columns: s.k s.j s.a > t.x; s.m s.b > t.y; s.j s.a > t.p; s.b > t.r
+-- case: a string as the name of an item (tsql)
+SELECT 'net' = a - b INTO t FROM s
+-- columns: s.a s.b > t.net
+-- case: a computed column that ALTER adds (tsql)
+ALTER TABLE t ADD d int, c AS a + b PERSISTED
+-- columns: t.a t.b > t.c
+-- case: a table that moves to another schema (postgres)
+CREATE TABLE next.t AS SELECT a FROM s; ALTER TABLE next.t SET SCHEMA live
+-- columns: s.a > next.t.a; next.t.a > live.t.a
+-- case: a table that is transferred to another schema (tsql)
+SELECT a INTO stage.t FROM s; ALTER SCHEMA core TRANSFER stage.t; ALTER SCHEMA core TRANSFER TYPE::stage.money
+-- columns: s.a > stage.t.a; stage.t.a > core.t.a
+-- case: a task's new body (snowflake)
+ALTER TASK k SUSPEND; ALTER TASK k MODIFY AS INSERT INTO t (a) SELECT a FROM s;
+-- columns: s.a > t.a
+-- case: dynamic SQL whose tables are named in part (mysql)
+SET @work = CONCAT('work_', n);
+SET @sql = CONCAT('REPLACE INTO ', @work, ' (a) SELECT a FROM s'); PREPARE p FROM @sql; EXECUTE p;
+SET @sql = CONCAT('REPLACE INTO t (a) SELECT a FROM ', @work); PREPARE p FROM @sql; EXECUTE p;
+SET @sql = CONCAT('REPLACE INTO u (a) SELECT a FROM db.', name); PREPARE p FROM @sql; EXECUTE p;
+SET @sql = CONCAT('REPLACE INTO v (a) SELECT a FROM db.', name); PREPARE p FROM @sql; EXECUTE p;
+-- columns: s.a > work_${n}.a; work_${n}.a > t.a
+-- warnings: dynamic-sql unresolved-parameter

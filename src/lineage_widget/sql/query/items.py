@@ -74,6 +74,8 @@ def _lower_item(
     if isinstance(node, exp.Alias):
         star = _columns(env, node.this) if has_columns else None
         return [star or Item(revealed(node.alias), lower_expression(env, node.this, span))], None
+    if isinstance(node, exp.EQ) and node.this.is_string and env.statement.context.dialect.family == "tsql":
+        return [Item(revealed(node.this.name), lower_expression(env, node.expression))], None  # 'Net price' = a - b
     if not isinstance(node, exp.Column) or node.is_star:
         if star := _star(env, node) or (_columns(env, node) if has_columns else None):
             return [star], None

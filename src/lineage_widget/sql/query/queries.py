@@ -187,7 +187,9 @@ def _grouping(env: Env, node: exp.Select, items: tuple[Item | Star, ...]) -> Ite
     group = node.args.get("group")
     if not group:
         return
-    yield from (_key(env, key, "key") for key in group.iter_expressions())
+    # There, as in ORDER BY, an output's name comes before the tables' columns.
+    outputs_first = env.statement.context.dialect.family in ("bigquery", "clickhouse")
+    yield from (_key(env, key, "sort" if outputs_first else "key") for key in group.iter_expressions())
     if group.args.get("all"):
         yield from (Condition(item.expr, "key") for item in items if isinstance(item, Item) and not item.expr.aggregate)
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from lineage_widget.graph.model import Column
 from lineage_widget.plan.operators import Empty, Expr, Item, Opaque, Project, Ref, Star
 from lineage_widget.sql.statement import Statement, Target
-from lineage_widget.sql.statements.create import create
-from lineage_widget.sql.syntax.definitions import key_columns, read_definitions, string_after
+from lineage_widget.sql.statements.create import computed_columns, create
+from lineage_widget.sql.syntax.definitions import Definitions, key_columns, read_definitions, string_after
 from lineage_widget.sql.syntax.span import Span
 from lineage_widget.unit import Declaration
 
@@ -20,6 +20,13 @@ def alter(statement: Statement, span: Span) -> None:
     whole = span[:]
     if span.take("SESSION", "SET", "CURRENT_SCHEMA", "="):
         statement.context.schema = span.value().lower()
+        return
+    if span.starts("SCHEMA") and span.word(2) == "TRANSFER":
+        schema, span = span.value(1), span[3:]
+        span.take("OBJECT", "::")
+        parts = statement.take_name(span)
+        if not span:  # A type or an XML schema has `::` after its class.
+            _rename_table(statement, parts, (schema, parts[-1]))
         return
     span.skip("MATERIALIZED", "DYNAMIC", "EXTERNAL", "FOREIGN")
     kind = span.take_any("TABLE", "VIEW")
@@ -35,6 +42,8 @@ def alter(statement: Statement, span: Span) -> None:
         rows = statement.scan(other)
         _move(statement, "swap", statement.scan(parts), other)
         _move(statement, "swap", rows, parts)
+    elif span.take("SET", "SCHEMA"):
+        _rename_table(statement, parts, (*parts[:-2], span.value(), parts[-1]))
     elif span.take("RENAME"):
         _rename(statement, parts, span)
     elif span.word() in ("EXCHANGE", "APPEND", "SWITCH", "ATTACH"):
@@ -118,19 +127,22 @@ def _exchange(statement: Statement, parts: Sequence[str], span: Span) -> None:
 
 
 def _add(statement: Statement, target: Target, span: Span) -> None:
-    columns: list[Column] = []
+    added = Definitions()
     for clause in span.split("ADD"):
         clause.skip("COLUMN", "COLUMNS")
         clause.take("IF", "NOT", "EXISTS")
         if clause.word() in ("PARTITION", "DEFAULT", "ROW", "SEARCH"):
             continue
         clause = _before_other_changes(clause)
-        found = read_definitions(clause.unwrapped()).columns
-        columns += found or [Column(name, primary_key=True) for name in key_columns(clause)]
-    if target.name:
-        _describe(statement, target, columns=tuple(columns))
-    if items := tuple(Item(column.name, Expr("")) for column in columns if column.type or not column.primary_key):
+        found = read_definitions(clause.unwrapped())
+        added.columns += found.columns or [Column(name, primary_key=True) for name in key_columns(clause)]
+        added.computed.update(found.computed)
+    _describe(statement, target, tuple(added.columns))
+    stored = (column for column in added.columns if column.name not in added.computed)
+    if items := tuple(Item(column.name, Expr("")) for column in stored if column.type or not column.primary_key):
         statement.write("alter", target, statement.add(Empty(statement.add(Project(None, items)))))
+    if added.computed:
+        statement.write("alter", target, computed_columns(statement, statement.shape(target), added))
 
 
 def _before_other_changes(clause: Span) -> Span:

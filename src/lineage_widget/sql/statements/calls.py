@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from lineage_widget.plan.operators import At, Opaque
+from lineage_widget.plan.operators import At, Name, Opaque, Scan
 from lineage_widget.sql.context import Variable, either
 from lineage_widget.sql.statement import Statement
 from lineage_widget.sql.statements.alter import sp_rename
 from lineage_widget.sql.statements.variables import assign, assign_columns, value_of
-from lineage_widget.sql.syntax.placeholders import names_in
+from lineage_widget.sql.syntax.placeholders import PLACEHOLDER, names_in
 from lineage_widget.sql.syntax.span import Span
 from lineage_widget.sql.syntax.strings import texts_of
 from lineage_widget.sql.syntax.tokens import STRING
@@ -22,6 +22,12 @@ _MOVES_NOTHING = re.compile(
     r"|(?:create|alter)\s+(?:unique\s+)?(?:role|user|login|index|schema|sequence))\s[^;]*;?\s*",
     re.IGNORECASE,
 )
+
+
+def _has_stem(name: Name) -> bool:
+    """Whether enough of a name is known to tell it from others, as in `orders_${day}`."""
+    last = PLACEHOLDER.sub("?", name.id).replace("file:", "", 1).rpartition(".")[2]
+    return "?" not in last or sum(map(str.isalpha, last)) > 2
 
 
 class Calls:
@@ -105,14 +111,18 @@ class Calls:
         return context.last_result if is_read else None
 
     def _read(self, statement: Statement, text: str, literal: At | None) -> bool:
-        """A text with unknown pieces is kept only if it parses and none of them is in a table's name."""
+        """A text with unknown pieces is kept only if it parses and each of its tables is named at least in part."""
         builder = statement.context.builder
-        mark, first = builder.mark(), len(builder.writes)
+        mark, first, first_op = builder.mark(), len(builder.writes), len(builder.plan)
         # Only the lines of a lone literal are lines of the file.
         self._run_text(text, literal or statement.at, bool(literal))
         if not names_in(text):
             return True
-        if builder.warnings[mark.warnings :] or not builder.writes[first:]:
+        names = [op.table for op in builder.plan[first_op:] if isinstance(op, Scan)]
+        names += [write.target for write in builder.writes[first:] if write.target]
+        is_named = all(map(_has_stem, names))
+        is_parsed = all(warning.code == "unresolved-parameter" for warning in builder.warnings[mark.warnings :])
+        if not (is_named and is_parsed and builder.writes[first:]):
             builder.rewind(mark)
             return False
         builder.writes[first:] = [replace(write, partial=True) for write in builder.writes[first:]]

@@ -6,6 +6,7 @@ from lineage_widget.graph.locations import file_id
 from lineage_widget.graph.model import NodeKind
 from lineage_widget.plan.operators import Alias, Empty, Expr, Item, Project, Star, Union, copies
 from lineage_widget.sql.context import Temp
+from lineage_widget.sql.dialects import ANSI
 from lineage_widget.sql.statement import Statement, Target
 from lineage_widget.sql.statements.files import copy
 from lineage_widget.sql.statements.pipelines import change_capture, flow
@@ -27,6 +28,7 @@ _AFTER_QUERY = {
     "ON": ("COMMIT",),
     "SEGMENTED": ("BY",),
 }
+_STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
 _OPTION_WORDS = frozenset().union(*_AFTER_QUERY.values())
 
 
@@ -45,7 +47,10 @@ def create(statement: Statement, span: Span) -> None:
         span.take_until("ON", "FOR")
         span.skip("ON", "FOR", "EXTERNAL", "DYNAMIC", "TABLE", "VIEW")
         _declare(statement, target, "view", Definitions(), span)
-        statement.write("create_view", target, statement.scan(statement.take_name(span)), "all")
+        op = statement.scan(statement.take_name(span))
+        if kind == "STREAM" and statement.context.dialect.family in ("snowflake", ANSI):
+            op = statement.add(Project(op, (Star(), *(Item(name, Expr("")) for name in _STREAM_COLUMNS))))
+        statement.write("create_view", target, op, "all")
     elif kind == "FLOW":
         flow(statement, span[span.find(("AS",)) + 1 :])
     elif kind == "PIPE":
@@ -112,7 +117,7 @@ def _table(statement: Statement, span: Span, kind: NodeKind, modifiers: set[str]
     elif (paths := _locations(options)) and _is_external(modifiers, options):
         statement.write("create_table", target, _from_file(statement, statement.files(paths), definitions), "all")
     elif definitions.computed:
-        statement.write("create_table", target, _computed(statement, statement.shape(target), definitions))
+        statement.write("create_table", target, computed_columns(statement, statement.shape(target), definitions))
 
 
 def _inheriting(statement: Statement, target: Target, parents: Span, own: Definitions, options: Span) -> None:
@@ -214,7 +219,7 @@ def _declare(
     statement.context.builder.declarations.append(declaration)
 
 
-def _computed(statement: Statement, source: int | None, definitions: Definitions) -> int:
+def computed_columns(statement: Statement, source: int | None, definitions: Definitions) -> int:
     pieces = [piece for formula in definitions.computed.values() for piece in (",", formula)]
     op = statement.query("SELECT", *pieces[1:], input=source)
     return statement.add(Alias(op, (), tuple(definitions.computed)))
@@ -222,7 +227,7 @@ def _computed(statement: Statement, source: int | None, definitions: Definitions
 
 def _from_file(statement: Statement, file: int, definitions: Definitions) -> int:
     if definitions.computed:
-        return _computed(statement, file, definitions)
+        return computed_columns(statement, file, definitions)
     return statement.add(Project(file, copies([column.name for column in definitions.columns]) or (Star(),)))
 
 

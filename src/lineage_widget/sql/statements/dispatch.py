@@ -66,9 +66,11 @@ def _return(statement: Statement, span: Span) -> None:
 
 def _cache(statement: Statement, span: Span) -> None:
     span.skip("LAZY", "TABLE")
-    if span.has("SELECT", "WITH") and span.word() != "SELECT":
+    start = next((position for position, _ in span.top() if span[position:].is_query()), 0)
+    if start:
+        query = span[start:]
         target = statement.target(statement.take_name(span), temporary=True)
-        statement.write("create_view", target, statement.query(span[span.find(("SELECT", "WITH")) :]), "all")
+        statement.write("create_view", target, statement.query(query), "all")
 
 
 def _replace(statement: Statement, span: Span) -> None:

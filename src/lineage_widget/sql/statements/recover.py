@@ -63,6 +63,7 @@ def recover(statement: Statement, span: Span, model: Name | None = None) -> bool
     reads = _reads(statement, span)
     rest = span[span.find((*_KINDS, "CREATE", "ALTER", "INTO")) :]
     verb = rest.take_first(1).word()
+    verb = "INSERT" if span.word() == "REPLACE" and verb == "INTO" else verb
     kind = _KINDS.get(verb, "select_into" if verb == "INTO" else "select")
     temporary = None
     if verb in ("CREATE", "ALTER"):
@@ -70,7 +71,7 @@ def recover(statement: Statement, span: Span, model: Name | None = None) -> bool
         rest = rest[rest[:6].find(("TABLE", "VIEW")) :]
         kind = {"TABLE": "create_table", "VIEW": "create_view"}.get(rest.take_first(1).word(), "select")
         rest.take("IF", "NOT", "EXISTS")
-    rest.skip("OVERWRITE", "INTO", "TABLE", "FROM")
+    rest.skip("IGNORE", "OVERWRITE", "INTO", "TABLE", "FROM")
     parts = _name_at(statement, rest) if kind != "select" else ()
     if verb in ("UPDATE", "DELETE") and parts:
         parts = next((name for name, alias in reads.items() if alias == parts[0].lower()), parts)

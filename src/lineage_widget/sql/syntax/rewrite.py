@@ -25,7 +25,7 @@ _DATE_PARTS = frozenset(
 )
 _UNIT_OF_THREE = frozenset(
     """DATEADD DATEDIFF DATEDIFF_BIG DATE_ADD DATE_DIFF TIMESTAMPADD TIMESTAMPDIFF TIMEADD TIMEDIFF TIMESTAMP_DIFF
-    DATETIME_DIFF DATE_BUCKET""".split()  # noqa: SIM905
+    DATETIME_DIFF DATE_BUCKET DATE_SUB DATESUB""".split()  # noqa: SIM905
 )
 _UNIT_OF_TWO = frozenset(
     {"DATEPART", "DATE_PART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"}
@@ -37,7 +37,7 @@ _BEFORE_VALUE = frozenset(
 )
 _AMPERSAND, _COLON = r'[\w$#."]*&&?\w[\w$#."&]*', r':(?:"\w+"|\w+)(?:\.[\w"]+)*'
 _SUBSTITUTED = {
-    "oracle": re.compile(_AMPERSAND),
+    **dict.fromkeys(("oracle", "snowflake"), re.compile(_AMPERSAND)),
     "postgres": re.compile(_COLON),
     "ansi": re.compile(f"{_AMPERSAND}|{_COLON}"),
 }
@@ -135,6 +135,11 @@ def _call(name: str, arguments: list[list[Token]], first: Token) -> list[Token]:
     return [*opening, *_listed(arguments, first), made(TokenType.R_PAREN, ")", first)]
 
 
+def _is_unit(argument: Span, may_be_quoted: bool) -> bool:
+    word = argument.value().upper() if may_be_quoted and argument.word() == STRING else argument.word()
+    return len(argument) == 1 and word in _DATE_PARTS
+
+
 def _date_function(span: Span, before: str, context: Context) -> _Change:
     """Dialects put the unit in different places, and in the wrong one sqlglot takes a column for it."""
     if span.word(1) != "(":
@@ -143,11 +148,10 @@ def _date_function(span: Span, before: str, context: Context) -> _Change:
     arguments = span[2 : size - 1].split()
     if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
         return None
-    is_first = arguments[0].word() == STRING or context.dialect.family in ("tsql", "postgres")
-    ends = [-1] if context.dialect.family == "bigquery" else [0] if is_first else [0, -1]
-    unit = next(
-        (arguments[end] for end in ends if len(arguments[end]) == 1 and arguments[end].word() in _DATE_PARTS), None
-    )
+    is_first = _is_unit(arguments[0], True) and arguments[0].word() == STRING
+    is_first |= context.dialect.family in ("tsql", "postgres")
+    ends = [0] if is_first else [-1] if context.dialect.family == "bigquery" else [0, -1]
+    unit = next((arguments[end] for end in ends if _is_unit(arguments[end], len(arguments) == 3 and not end)), None)
     # In Postgres the unit is a value like any other, and may come from a column.
     is_value = context.dialect.name == "postgres" and span.word() == "DATE_TRUNC" and arguments[0].word() != STRING
     if unit is None and not is_value:
@@ -239,6 +243,15 @@ def _system_function(span: Span, before: str, context: Context) -> _Change:
     return (1, [made(TokenType.VAR, "sys", first), made(TokenType.DOT, ".", first)]) if before == "FROM" else None
 
 
+def _assigning_arm(span: Span, before: str, context: Context) -> _Change:
+    """MySQL's `THEN @last := day`, which sqlglot takes only in brackets."""
+    if span.word(2) != ":=":
+        return None
+    size = span.find(("WHEN", "ELSE", "END"), 1)
+    opening, closing = made(TokenType.L_PAREN, "(", span.token(1)), made(TokenType.R_PAREN, ")", span.token(size - 1))
+    return size, [span.token(), opening, *rewritten(span[1:size], context), closing]
+
+
 def _sel(span: Span, before: str, context: Context) -> _Change:
     return (1, [made(TokenType.SELECT, "SELECT", span.token())]) if before != "AS" else None
 
@@ -266,6 +279,7 @@ _FAMILY_RULES = {
         "::": _system_function,
         "FORMAT": _format,
     },
+    "mysql": {**_RULES, **dict.fromkeys(("THEN", "ELSE"), _assigning_arm)},
     "oracle": {**_RULES, **dict.fromkeys("<>", _comparison)},
     "teradata": {**_RULES, "SEL": _sel, "(": _phrase},
 }

@@ -219,8 +219,9 @@ class _Splitter:
         position = rest[:16].find((*_ROUTINES, *_NOT_ROUTINES, "TABLE"))
         position += rest.word(position) == "TABLE" and rest.word(position + 1) == "FUNCTION"
         kind = rest.word(position)
-        # Outside T-SQL, ALTER only changes a routine's settings.
-        if kind not in _ROUTINES or (rest.word() == "ALTER" and not self.tsql):
+        # Outside T-SQL, ALTER only changes a routine's settings, except for a task's MODIFY AS.
+        has_body = rest.word() != "ALTER" or self.tsql or rest[rest[:12].find(("MODIFY", ";")) :].starts("MODIFY", "AS")
+        if kind not in _ROUTINES or not has_body:
             return None
         start = rest.lo
         rest.take_first(position + 1)
