@@ -252,7 +252,7 @@ class Evaluator:
 
     def _item(self, value: Value, key: Value, at: At) -> Task[Value]:
         if isinstance(value, Table) and value.folder:
-            value = value.folder
+            value = replace(value.folder, kind="folder") if isinstance(key, dict) else value.folder
         if isinstance(value, Source) and value.table and isinstance(key, dict) and refs_in(key):
             value = self.table(value, at)  # A look-up for each row.
         if isinstance(value, Source):
