@@ -10,13 +10,12 @@ from typing import Final
 
 from msgspec import Struct
 
-from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CODE_KINDS, NodeKind
 from lineage_widget.queries.business_gaps import Contract, Gap, contract, listed, own_gaps
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.impact import spread
-from lineage_widget.queries.lookup import Target, closest, find
+from lineage_widget.queries.lookup import Target, find, the_one
 from lineage_widget.queries.trust import certification, feeding
 from lineage_widget.rows import Card, Rows
 
@@ -135,14 +134,7 @@ def find_term(graph: Graph, name: str) -> str:
     """The id of a term, by its name or a synonym."""
     terms = [node for node in graph.nodes.values() if node.kind == "term"]
     by_synonym = [node.id for node in terms if name.lower() in map(str.lower, listed(node, "synonyms"))]
-    found = _named(graph, name, ("term",)) or by_synonym
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise LineageError(f"'{name}' fits more than one term: {', '.join(found)}. Give its id.")
-    names = [node.name for node in terms]
-    choices = f"Closest: {', '.join(closest(name, names) or names[:8])}." if terms else "The input declares none."
-    raise LineageError(f"No term '{name}'. {choices}")
+    return the_one("term", name, _named(graph, name, ("term",)) or by_synonym, terms)
 
 
 def _named(graph: Graph, name: str, kinds: Collection[str]) -> list[str]:

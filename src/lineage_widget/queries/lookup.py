@@ -66,13 +66,18 @@ def find_job(graph: Graph, name: str) -> str:
     wanted = str(name).strip().lower()
     found = [node.id for node in jobs if wanted in (node.id.lower(), node.name.lower())]
     found = [name] if name in found else found or [node.id for node in jobs if wanted in _short_names(node)]
+    return the_one("job", name, found, jobs)
+
+
+def the_one(what: str, name: str, found: Sequence[str], among: Sequence[Node]) -> str:
+    """The only id that a name fits. Otherwise the error says what it could have meant."""
     if len(found) == 1:
         return found[0]
     if found:
-        raise LineageError(f"'{name}' fits more than one job: {_listed(found)}. Give its id.")
-    names = [node.name for node in jobs]
-    choices = f"Closest: {_listed(closest(wanted, names) or names)}." if jobs else "This graph has none."
-    raise LineageError(f"No job '{name}'. {choices}")
+        raise LineageError(f"'{name}' fits more than one {what}: {_listed(found)}. Give its id.")
+    names = [node.name for node in among]
+    choices = f"Closest: {_listed(closest(str(name), names) or names)}." if among else "The input declares none."
+    raise LineageError(f"No {what} '{name}'. {choices}")
 
 
 def closest(text: str, candidates: Iterable[str], count: int = 5) -> list[str]:
