@@ -163,3 +163,25 @@ SET @sql = CONCAT('REPLACE INTO u (a) SELECT a FROM db.', name); PREPARE p FROM 
 SET @sql = CONCAT('REPLACE INTO v (a) SELECT a FROM db.', name); PREPARE p FROM @sql; EXECUTE p;
 -- columns: s.a > work_${n}.a; work_${n}.a > t.a
 -- warnings: dynamic-sql unresolved-parameter
+-- case: columns in the late arguments of functions (duckdb)
+CREATE TABLE t AS SELECT time_bucket(w, at, origin) AS a, date_bin('1 day', at, origin) AS b,
+  date_diff(unit, at, until) AS c, json_extract_path_text(j, 'k', field) AS d FROM s
+-- columns: s.w s.at s.origin > t.a; s.at s.origin > t.b; s.unit s.at s.until > t.c; s.j s.field > t.d
+-- case: a column as a unit or a zone (spark)
+CREATE TABLE t AS SELECT trunc(day1, grain) AS a, date_trunc(grain, day2) AS b, date(day1, zone) AS c FROM s
+-- columns: s.day1 s.grain > t.a; s.grain s.day2 > t.b; s.day1 s.zone > t.c
+-- case: a bracketed alias is the only sign of T-SQL (detected)
+CREATE VIEW v AS SELECT p.k [Primary], SortKey FROM s p
+-- columns: s.k > v.primary; s.sortkey > v.sortkey
+-- case: CONVERT is the only sign of T-SQL (detected)
+CREATE VIEW v AS SELECT convert(text, a) a FROM s
+-- columns: s.a > v.a
+-- case: a trigger that asks which columns were set, and ends a conversation (tsql)
+CREATE TRIGGER g ON s AFTER UPDATE AS
+IF EXISTS (SELECT 1 FROM inserted) AND NOT (UPDATE(a)) BEGIN END CONVERSATION @h; END
+ELSE INSERT INTO t (a) SELECT .dbo.f(a) FROM inserted
+-- columns: s.a > t.a
+-- case: the nodes of an XML variable (tsql)
+DECLARE @doc xml = (SELECT body FROM s)
+INSERT INTO t (a) SELECT n.c.value('@a', 'int') FROM @doc.nodes('/r') AS n (c)
+-- columns: s.body > t.a

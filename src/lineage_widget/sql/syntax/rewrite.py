@@ -7,29 +7,23 @@ from itertools import compress, count
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.sql.context import Context
+from lineage_widget.sql.syntax.arguments import (
+    DATE_FUNCTIONS,
+    KEPT_ARGUMENTS,
+    Change,
+    call_of,
+    date_call,
+    listed,
+    lossy_call,
+)
 from lineage_widget.sql.syntax.placeholders import disguised
 from lineage_widget.sql.syntax.span import Span, is_name
 from lineage_widget.sql.syntax.strings import texts_of
 from lineage_widget.sql.syntax.table_arguments import with_tables_as_queries
 from lineage_widget.sql.syntax.tokens import NAME, STRING, made
 
-#: How many tokens to replace from here on, and with what.
-_Change = tuple[int, list[Token]] | None
-
 #: What stands in for a statement in the place of a table.
 CHANGED_ROWS = "changed rows"
-_DATE_PARTS = frozenset(
-    """YEAR YEARS YY YYYY YR QUARTER QQ Q QTR MONTH MONTHS MM M MON DAYOFYEAR DOY DY Y DAY DAYS DD D WEEK WEEKS WK WW W
-    WEEKDAY DAYOFWEEK DOW DW ISOWEEK ISO_WEEK ISOYEAR HOUR HOURS HH H HR MINUTE MINUTES MI MIN N SECOND SECONDS SS S SEC
-    MILLISECOND MILLISECONDS MS MICROSECOND MICROSECONDS MCS NANOSECOND NS EPOCH EPOCH_SECOND""".split()  # noqa: SIM905
-)
-_UNIT_OF_THREE = frozenset(
-    """DATEADD DATEDIFF DATEDIFF_BIG DATE_ADD DATE_DIFF TIMESTAMPADD TIMESTAMPDIFF TIMEADD TIMEDIFF TIMESTAMP_DIFF
-    DATETIME_DIFF DATE_BUCKET DATE_SUB DATESUB""".split()  # noqa: SIM905
-)
-_UNIT_OF_TWO = frozenset(
-    {"DATEPART", "DATE_PART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"}
-)
 FROM_FUNCTIONS = ("EXTRACT", "TRIM", "SUBSTRING", "OVERLAY", "POSITION")
 _BEFORE_TABLE = ("FROM", "JOIN", ",", "")
 _BEFORE_VALUE = frozenset(
@@ -44,7 +38,7 @@ _SUBSTITUTED = {
 _XML_METHODS = ("VALUE", "QUERY", "EXIST", "TOSTRING", "GETANCESTOR", "GETLEVEL", "ISDESCENDANTOF")
 
 
-def _identifier(span: Span, before: str, context: Context) -> _Change:
+def _identifier(span: Span, before: str, context: Context) -> Change:
     """`IDENTIFIER(:catalog || '.sales.orders')`, and Snowflake's `TABLE('sales.orders')`, as the plain name."""
     if span.word(1) != "(" or (span.word() == "TABLE" and span.word(2) not in (STRING, ":", "$")):
         return None
@@ -71,7 +65,7 @@ def substituted_name(span: Span, context: Context) -> tuple[int, tuple[str, ...]
     return size, tuple(context.substituted(match[0].replace('"', "")).split("."))
 
 
-def _substitution(span: Span, before: str, context: Context) -> _Change:
+def _substitution(span: Span, before: str, context: Context) -> Change:
     """A client's variable, as part of a table's name or else as a value."""
     first = span.token()
     is_table = before in ("FROM", "JOIN") and span.text.words[span.lo - 2] != "DISTINCT" and not _is_in_call(span)
@@ -89,7 +83,7 @@ def _substitution(span: Span, before: str, context: Context) -> _Change:
     return size, _name(parts, first, span.token(size - 1))
 
 
-def _stream(span: Span, before: str, context: Context) -> _Change:
+def _stream(span: Span, before: str, context: Context) -> Change:
     if before not in _BEFORE_TABLE or context.dialect.family not in ("spark", "ansi"):
         return None
     if span.word(1) == "(":
@@ -105,79 +99,46 @@ def _is_plain(span: Span, position: int) -> bool:
     return position < len(span) and span.token(position).token_type in (TokenType.VAR, TokenType.IDENTIFIER)
 
 
-def _watermark(span: Span, before: str, context: Context) -> _Change:
+def _watermark(span: Span, before: str, context: Context) -> Change:
     delay = span[:12].find(("DELAY",))
     return (delay + 5, []) if span[delay:].starts("DELAY", "OF", "INTERVAL") else None
 
 
-def _openrowset(span: Span, before: str, context: Context) -> _Change:
+def _openrowset(span: Span, before: str, context: Context) -> Change:
     """`OPENROWSET(BULK 'p', ...) WITH (a int)` as `(SELECT a FROM read_files('p'))`."""
     if not span.starts("OPENROWSET", "(", "BULK"):
         return None
     first, size = span.token(), span.after(1)
     bulk = span[3 : size - 1].take_until(",")
     paths = [path for piece in bulk.unwrapped().split() for path in texts_of(piece, context)]
-    call = _call("read_files", [[made(TokenType.STRING, path, first)] for path in paths], first)
+    call = call_of("read_files", [[made(TokenType.STRING, path, first)] for path in paths], first)
     if not span[size:].starts("WITH", "("):
         return size, call
     end = span.after(size + 1)
     columns = [[made(TokenType.IDENTIFIER, piece.value(), piece.token())] for piece in span[size + 2 : end - 1].split()]
-    select = [made(TokenType.SELECT, "SELECT", first), *_listed(columns, first), made(TokenType.FROM, "FROM", first)]
+    select = [made(TokenType.SELECT, "SELECT", first), *listed(columns, first), made(TokenType.FROM, "FROM", first)]
     return end, [made(TokenType.L_PAREN, "(", first), *select, *call, made(TokenType.R_PAREN, ")", first)]
 
 
-def _listed(arguments: list[list[Token]], first: Token) -> list[Token]:
-    return [token for argument in arguments for token in (made(TokenType.COMMA, ",", first), *argument)][1:]
+def _date_function(span: Span, before: str, context: Context) -> Change:
+    return date_call(span, context.dialect, lambda inner: rewritten(inner, context))
 
 
-def _call(name: str, arguments: list[list[Token]], first: Token) -> list[Token]:
-    opening = [made(TokenType.VAR, name, first), made(TokenType.L_PAREN, "(", first)]
-    return [*opening, *_listed(arguments, first), made(TokenType.R_PAREN, ")", first)]
+def _lossy_call(span: Span, before: str, context: Context) -> Change:
+    return lossy_call(span)
 
 
-def _is_unit(argument: Span, may_be_quoted: bool) -> bool:
-    word = argument.value().upper() if may_be_quoted and argument.word() == STRING else argument.word()
-    return len(argument) == 1 and word in _DATE_PARTS
-
-
-def _date_function(span: Span, before: str, context: Context) -> _Change:
-    """Dialects put the unit in different places, and in the wrong one sqlglot takes a column for it."""
-    if span.word(1) != "(":
-        return None
-    size = span.after(1)
-    arguments = span[2 : size - 1].split()
-    if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
-        return None
-    is_first = _is_unit(arguments[0], True) and arguments[0].word() == STRING
-    is_first |= context.dialect.family in ("tsql", "postgres")
-    ends = [0] if is_first else [-1] if context.dialect.family == "bigquery" else [0, -1]
-    unit = next((arguments[end] for end in ends if _is_unit(arguments[end], len(arguments) == 3 and not end)), None)
-    # In Postgres the unit is a value like any other, and may come from a column.
-    is_value = context.dialect.name == "postgres" and span.word() == "DATE_TRUNC" and arguments[0].word() != STRING
-    if unit is None and not is_value:
-        return None
-    others = [rewritten(argument, context) for argument in arguments if argument is not unit]
-    call = _call("date_function", others, span.token())
-    call[-1] = span.token(size - 1)
-    return size, call
-
-
-def _format(span: Span, before: str, context: Context) -> _Change:
-    """Of T-SQL's `FORMAT(value, pattern)`, sqlglot keeps the pattern only where it is a literal."""
-    arguments = span[2 : span.after(1) - 1].split() if span.word(1) == "(" else []
-    is_computed = len(arguments) > 1 and arguments[1].words != [STRING]
-    return (1, [made(TokenType.VAR, "format_function", span.token())]) if is_computed else None
-
-
-def _comparison(span: Span, before: str, context: Context) -> _Change:
+def _comparison(span: Span, before: str, context: Context) -> Change:
     """`< =` and `! =` with a space inside, and a `!~` that the dialect does not know, as any other comparison."""
     pair = span.word() + span.word(1)
     is_split = pair in ("<=", ">=", "<>", "!=", "!<", "!>", "!~", "!~*", "!~~")
     return (2, [made(TokenType.NEQ, "<>", span.token(), span.token(1))]) if is_split else None
 
 
-def _method(span: Span, before: str, context: Context) -> _Change:
+def _method(span: Span, before: str, context: Context) -> Change:
     """T-SQL's `doc.value('/a', 'int')` as `doc + f(...)`, since sqlglot takes `doc` for a schema."""
+    if before in _BEFORE_VALUE and span.word(2) == ".":  # `.dbo.f(x)`, with the database left out
+        return 1, []
     method = span.value(1).upper()
     is_method = method in _XML_METHODS or (method.startswith("ST") and span.value(1)[2:3].isupper())
     if span.word(2) != "(" or not is_method:
@@ -185,22 +146,22 @@ def _method(span: Span, before: str, context: Context) -> _Change:
     return 2, [made(TokenType.PLUS, "+", span.token()), made(TokenType.VAR, "method", span.token(1))]
 
 
-def _apply(span: Span, before: str, context: Context) -> _Change:
+def _apply(span: Span, before: str, context: Context) -> Change:
     """`APPLY t.doc.nodes('/a')` as `APPLY unnest_nodes(t.doc)`."""
     opening = span.find(("(",))
     if span.word(opening - 1) != NAME or span.value(opening - 1).lower() != "nodes":
         return _table_function(span, before, context)
-    return span.after(opening), [span.token(), *_call("unnest_nodes", [span[1 : opening - 2].tokens], span.token(1))]
+    return span.after(opening), [span.token(), *call_of("unnest_nodes", [span[1 : opening - 2].tokens], span.token(1))]
 
 
-def _stage(span: Span, before: str, context: Context) -> _Change:
+def _stage(span: Span, before: str, context: Context) -> Change:
     """`FROM @stage (FILE_FORMAT => x)` without its options."""
     if context.dialect.family == "snowflake" and span.word(1).startswith("@") and span.word(2) == "(":
         return span.after(2), span[:2].tokens
     return None
 
 
-def _table_function(span: Span, before: str, context: Context) -> _Change:
+def _table_function(span: Span, before: str, context: Context) -> Change:
     if before == "DISTINCT" or span.word(2) not in ("(", "."):
         return None
     change = with_tables_as_queries(span[1:], context.dialect.family, lambda inner: rewritten(inner, context))
@@ -215,35 +176,40 @@ def _is_in_call(span: Span) -> bool:
     return index > 0 and words[index] == "(" and words[index - 1] in FROM_FUNCTIONS
 
 
-def _nested_change(span: Span, before: str, context: Context) -> _Change:
+def _nested_change(span: Span, before: str, context: Context) -> Change:
     if span.word(1) != "(" or span.word(2) not in ("MERGE", "UPDATE", "DELETE", "INSERT"):
         return _stage(span, before, context) or _table_function(span, before, context)
     return span.after(1), [span.token(), made(TokenType.IDENTIFIER, CHANGED_ROWS, span.token(2))]
 
 
-def _phrase(span: Span, before: str, context: Context) -> _Change:
+def _phrase(span: Span, before: str, context: Context) -> Change:
     """Teradata's `born (TITLE 'Date of birth')`."""
     return (span.after(), []) if span.word(1) in ("TITLE", "FORMAT") and span.word(2) == STRING else None
 
 
-def _hint(span: Span, before: str, context: Context) -> _Change:
+def _hint(span: Span, before: str, context: Context) -> Change:
     """T-SQL's `OPTION (...)` and `WITH (NOLOCK)`. After a call, WITH lists columns."""
     is_hint = span.word(1) == "(" and (span.word() == "OPTION" or before != ")")
     return (span.after(1), []) if is_hint else None
 
 
-def _graph_match(span: Span, before: str, context: Context) -> _Change:
-    """T-SQL's `MATCH(a-(b)->c)` names tables, and no column."""
+def _tsql_from(span: Span, before: str, context: Context) -> Change:
+    is_xml = span.word(1).startswith("@") and span.word(2) == "."  # FROM @doc.nodes('/a')
+    return (_apply if is_xml else _nested_change)(span, before, context)
+
+
+def _no_columns(span: Span, before: str, context: Context) -> Change:
+    """T-SQL's `MATCH(a-(b)->c)` names tables, and a trigger's `UPDATE(a)` asks about the statement."""
     return (span.after(1), [made(TokenType.TRUE, "TRUE", span.token())]) if span.word(1) == "(" else None
 
 
-def _system_function(span: Span, before: str, context: Context) -> _Change:
+def _system_function(span: Span, before: str, context: Context) -> Change:
     """`FROM ::fn_trace_gettable(...)`, the old spelling of `sys.`."""
     first = span.token()
     return (1, [made(TokenType.VAR, "sys", first), made(TokenType.DOT, ".", first)]) if before == "FROM" else None
 
 
-def _assigning_arm(span: Span, before: str, context: Context) -> _Change:
+def _assigning_arm(span: Span, before: str, context: Context) -> Change:
     """MySQL's `THEN @last := day`, which sqlglot takes only in brackets."""
     if span.word(2) != ":=":
         return None
@@ -252,11 +218,11 @@ def _assigning_arm(span: Span, before: str, context: Context) -> _Change:
     return size, [span.token(), opening, *rewritten(span[1:size], context), closing]
 
 
-def _sel(span: Span, before: str, context: Context) -> _Change:
+def _sel(span: Span, before: str, context: Context) -> Change:
     return (1, [made(TokenType.SELECT, "SELECT", span.token())]) if before != "AS" else None
 
 
-_RULES: dict[str, Callable[[Span, str, Context], _Change]] = {
+_RULES: dict[str, Callable[[Span, str, Context], Change]] = {
     "IDENTIFIER": _identifier,
     "TABLE": _identifier,
     "STREAM": _stream,
@@ -265,9 +231,10 @@ _RULES: dict[str, Callable[[Span, str, Context], _Change]] = {
     "APPLY": _apply,
     "FROM": _nested_change,
     "JOIN": _table_function,
+    **dict.fromkeys(KEPT_ARGUMENTS.keys() - {"FORMAT"}, _lossy_call),
     "!": _comparison,
     **dict.fromkeys(("&", "&&", ":"), _substitution),
-    **dict.fromkeys(_UNIT_OF_TWO | _UNIT_OF_THREE, _date_function),
+    **dict.fromkeys(DATE_FUNCTIONS, _date_function),
 }
 _FAMILY_RULES = {
     "tsql": {
@@ -275,9 +242,10 @@ _FAMILY_RULES = {
         **dict.fromkeys("<>", _comparison),
         **dict.fromkeys(("OPTION", "WITH"), _hint),
         ".": _method,
-        "MATCH": _graph_match,
+        **dict.fromkeys(("MATCH", "UPDATE"), _no_columns),
+        "FROM": _tsql_from,
         "::": _system_function,
-        "FORMAT": _format,
+        "FORMAT": _lossy_call,
     },
     "mysql": {**_RULES, **dict.fromkeys(("THEN", "ELSE"), _assigning_arm)},
     "oracle": {**_RULES, **dict.fromkeys("<>", _comparison)},

@@ -48,7 +48,7 @@ Piece = Span | Declare | Branch | Loop | Routine
 _ROUTINES = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "PACKAGE", "TASK", "EVENT", "MACRO")
 _NOT_ROUTINES = ("VIEW", "INDEX", "SCHEMA", "SEQUENCE", "AS", "ON", "TYPE", "DATABASE", "ROLE", "USER", "STAGE", ";")
 _TRANSACTION = ("", ";", "TRAN", "TRANSACTION", "WORK", "DISTRIBUTED", "ISOLATION", "READ", "NAME", "DEFERRED",
-                "IMMEDIATE", "EXCLUSIVE")  # fmt: skip
+                "IMMEDIATE", "EXCLUSIVE", "DIALOG", "CONVERSATION")  # fmt: skip
 _SQLPLUS = ("SET", "CONNECT", "CONN", "ACCEPT", "COLUMN", "COL", "HOST", "DEFINE", "UNDEFINE", "VARIABLE", "PAUSE")
 _BODY_STARTS = ("BEGIN", "RETURN", "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "SET", "IF", "CALL")
 
@@ -73,7 +73,7 @@ class _Splitter:
                 if until:
                     return found
                 self.rest.take_first(1 + self.rest.word(1).isdigit())
-            elif not self.rest or self.rest.word() in until:
+            elif not self.rest or (self.rest.word() in until and not self.rest.starts("END", "CONVERSATION")):
                 return found
             else:
                 found += self._piece()
