@@ -211,3 +211,26 @@ def test_edits_in_lineage_yml_and_those_that_no_longer_fit(tmp_path):
 def test_a_wrong_call_raises(base, edit, said):
     with pytest.raises(lw.LineageError, match=said):
         base.edit(**edit)
+
+
+def test_a_formula_between_model_tables_stays_a_flow_of_data():
+    model = lw.from_text("""table A
+\tcolumn x
+\t\tsourceColumn: x
+table B
+\tmeasure total = SUM(A[x])
+table C
+\tmeasure twice = [total] * 2
+""")
+    (a, b, c) = (one.id for one in model.nodes() if one.kind == "model-object")
+    assert [hop.node for hop in model.edit(add=[(c, "dashboard:D")]).upstream("dashboard:D")] == [c, b, a]
+    assert [hop.node for hop in model.edit(hide=[b]).upstream(c)] == [a]
+
+
+@pytest.mark.parametrize("edit", [{"hide": ["mid"]}, {"groups": {"all": ["mid", "other"]}}], ids=["hide", "group"])
+def test_a_step_still_fails_without_a_column_that_it_only_names(edit):
+    lineage = lw.from_sql("""CREATE VIEW mid AS SELECT k FROM s; CREATE VIEW other AS SELECT k FROM s;
+        CREATE TABLE t AS WITH c AS (SELECT u.k, u.idle FROM u JOIN mid ON mid.k = u.k) SELECT k FROM c""")
+    notes = lineage.impact("u.idle").notes
+    assert notes
+    assert lineage.edit(**edit).impact("u.idle").notes == notes

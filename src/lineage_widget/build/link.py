@@ -92,15 +92,11 @@ class _Linker:
         edges: list[tuple[int, Edge]] = []
         for source, target, position in flows:
             index, step = owned[position][0], steps[position].step
-            evidence = cited(step)
-            # Between two model objects `model` is a relationship, whereas a formula carries data.
-            is_formula = nodes[source].kind == nodes[target].kind == "model-object"
-            kind = "lineage" if is_formula else edge_kind(nodes[source], nodes[target])
-            edges.append((index, Edge(source, target, kind, evidence, position)))
-        stated = [
-            (index, Edge(source, target, one.kind or edge_kind(nodes[source], nodes[target]), one.evidence))
-            for index, source, target, one in links
-        ]
+            edges.append((index, Edge(source, target, edge_kind(nodes[source], nodes[target]), cited(step), position)))
+        stated = []
+        for index, source, target, one in links:
+            kind = one.kind or edge_kind(nodes[source], nodes[target], carries_data=False)
+            stated.append((index, Edge(source, target, kind, one.evidence)))
         owners = [index for index, unit in enumerate(self.units) if unit.source.format == "terms"]
         for index, config in zip(owners, (one for one in self.inputs.configs if one.terms), strict=True):
             stated += [(index, edge) for edge in defining_edges(nodes, self.paths, self.rules.terms, config)]

@@ -87,9 +87,10 @@ def step_flows(blocks: Sequence[Block]) -> Iterator[tuple[str, str, int]]:
         yield from ((source, target, position) for target in targets for source in step.reads)
 
 
-def edge_kind(source: Node, target: Node) -> EdgeKind:
+def edge_kind(source: Node, target: Node, *, carries_data: bool = True) -> EdgeKind:
+    """Between two model objects `model` is a relationship, which a formula's edge must not pass for."""
     if target.kind == "model-object":
-        return "model"
+        return "lineage" if carries_data and source.kind == "model-object" else "model"
     if target.kind not in ("table", "view", "file"):
         return "reads"
     outside = source.layer == "source" and source.layer_origin == "input"

@@ -89,7 +89,8 @@ FORMATS = (
     Format(("*.csv",), "dbt.seeds:read_seed"),
     Format(("dbt_project.yml",), "dbt.hooks:read_project_hooks"),
     Format(("*.yml", "*.yaml"), "dbt.detect:read_yaml"),
-    Format(("*.dtsx", "*.pbix"), "unsupported:refuse"),
+    Format(("*.dtsx", "*.pbix", "*.rdl", "databaseschema.kql"), "unsupported:refuse"),
+    Format(("eventstream.json", "mirroring.json", "sparkjobdefinitionv1.json"), "unsupported:refuse"),
     Format(("*.json",), "unsupported:refuse", content=r'(?s)\A\s*\{(?=.*"tasks"\s*:).*"task_key"\s*:'),
 )
 #: Broken JSON with one of these was plainly meant for us.

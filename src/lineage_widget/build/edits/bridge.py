@@ -53,7 +53,8 @@ class Bridge:
             if writes != step.writes or step.container in hidden:
                 step = replace(step, writes=writes, container=None if step.container in hidden else step.container)
                 edges = tuple(edge for edge in block.edges if edge.target in writes)
-                block = Block(step, edges, tuple(it for it in block.outputs if it.node in writes), block.row_columns)
+                outputs = tuple(it for it in block.outputs if it.node in writes)
+                block = replace(block, step=step, edges=edges, outputs=outputs)
             through = [node for node in step.reads if node in hidden]
             if through:
                 touched.update(writes)
@@ -85,7 +86,9 @@ class Bridge:
         outputs = [it for it in block.outputs if (it.node, it.column) in fed or (it.node, it.column) not in was_fed]
         outputs += [Output(*column, "unknown") for column in sorted(was_fed - fed) if column[1] != STAR]
         is_partial = step.partial or any(node in reads for one in above for node in one.blind)
-        return stated_block(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
+        bridged = stated_block(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
+        unused = [end for pair in block.unused_columns for end in self._stored(pair)]
+        return replace(bridged, unused_columns=_idle(unused, bridged))
 
     def _links(self, node: str, target: str, known: Collection[str], last: Edge | None = None) -> Iterator[Edge]:
         """An edge for each source behind a hidden node that no step of the target reads."""
@@ -140,6 +143,11 @@ class Bridge:
                         pending.append(joined)
                     else:
                         yield joined
+
+
+def _idle(columns: list[tuple[str, str]], block: Block) -> tuple[tuple[str, str], ...]:
+    used = {*block.row_columns, *((edge.source, edge.source_column) for edge in block.edges)}
+    return tuple(dict.fromkeys(column for column in columns if column not in used))
 
 
 def _joined(first: ColumnEdge, second: ColumnEdge) -> ColumnEdge:

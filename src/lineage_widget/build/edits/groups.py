@@ -37,13 +37,11 @@ class _Group:
         graph, members = self.graph, self.members
         inner, links, _ = Bridge(graph, members).into(set(self.exits))
         blocks = [it for it in graph.blocks if members.isdisjoint(it.step.writes)]
-        blocks += [
-            Block(
-                replace(it.step, writes=outside), tuple(e for e in it.edges if e.target in outside), (), it.row_columns
-            )
-            for it in graph.blocks
-            if (outside := tuple(node for node in it.step.writes if node not in members)) and outside != it.step.writes
-        ]
+        for it in graph.blocks:
+            outside = tuple(node for node in it.step.writes if node not in members)
+            if outside and outside != it.step.writes:
+                edges = tuple(edge for edge in it.edges if edge.target in outside)
+                blocks.append(replace(it, step=replace(it.step, writes=outside), edges=edges, outputs=()))
         blocks += [it for it in inner if it.step.writes]
         links += [edge for edge in links_of(graph) if edge.target not in members or edge.kind == "defines"]
         links = [replace(edge, source=self._node(edge.source), target=self._node(edge.target)) for edge in links]
@@ -91,12 +89,13 @@ class _Group:
         writes = tuple(dict.fromkeys(map(self._node, step.writes)))
         reads = tuple(dict.fromkeys(self._node(node) for node in step.reads))
         edges = [it for edge in block.edges for it in self._edges(edge)]
-        return stated_block(
+        folded = stated_block(
             replace(step, reads=reads, writes=writes, container=container),
             (edge for edge in edges if not edge.source == edge.target == self.id),
             (self._column(*pair) for pair in block.row_columns),
             (replace(it, node=self._node(it.node), column=self._column(it.node, it.column)[1]) for it in block.outputs),
         )
+        return replace(folded, unused_columns=tuple(self._column(*pair) for pair in block.unused_columns))
 
     def _edges(self, edge: ColumnEdge) -> Iterator[ColumnEdge]:
         """The columns that a `*`'s own member lists are spelt out. The rest may be another member's, so is a guess."""
