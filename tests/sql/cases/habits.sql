@@ -185,3 +185,6 @@ ELSE INSERT INTO t (a) SELECT .dbo.f(a) FROM inserted
 DECLARE @doc xml = (SELECT body FROM s)
 INSERT INTO t (a) SELECT n.c.value('@a', 'int') FROM @doc.nodes('/r') AS n (c)
 -- columns: s.body > t.a
+-- case: a date from columns named like units (spark)
+CREATE TABLE t AS SELECT date(year, month, day) AS a, trunc(at, MONTH) AS b FROM s
+-- columns: s.year s.month s.day > t.a; s.at > t.b

@@ -33,7 +33,6 @@ KEPT_ARGUMENTS = {
     ),
     **dict.fromkeys(("REGEXP_REPLACE", "CHARINDEX"), 3),
 }
-_NO_VALUES = _DATE_PARTS | {"NULL", "TRUE", "FALSE", "INTERVAL", "DATE", "TIMESTAMP"}
 DATE_FUNCTIONS = _UNIT_OF_TWO | _UNIT_OF_THREE
 
 
@@ -79,5 +78,6 @@ def lossy_call(span: Span) -> Change:
     """A call with a column where sqlglot would drop it, as a call of a function that sqlglot does not know."""
     arguments = span[2 : span.after(1) - 1].split() if span.word(1) == "(" else []
     late = arguments[KEPT_ARGUMENTS[span.word()] :]
-    is_lost = any(is_name(word) and word not in _NO_VALUES for argument in late for word in argument.words)
+    units = _DATE_PARTS if span.word() == "TRUNC" else ()
+    is_lost = any(is_name(word) and word not in units for argument in late for word in argument.words)
     return (1, [made(TokenType.VAR, "plain_function", span.token())]) if is_lost else None
