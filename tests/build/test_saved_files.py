@@ -152,6 +152,12 @@ def test_a_slip_is_named(path, text, said, tmp_path):
         lw.load(written(tmp_path, {path: text}))
 
 
+def test_a_suffix_can_name_the_dialect(tmp_path):
+    files = {"a.hql": VIEW, "b.TSQL": VIEW, "c.pgsql": VIEW, "d.pgsql": f"{VIEW} WITH NO SCHEMA BINDING", "e.sql": VIEW}
+    dialects = [source.dialect for source in lw.load(written(tmp_path, files)).sources()]
+    assert dialects == ["hive", "tsql", "postgres", "redshift", "ansi"]
+
+
 def test_a_pipeline_is_known_by_its_content_and_what_is_not_read_is_named(tmp_path):
     (pipeline,) = samples()["pipeline"][0].values()
     unread = {"a.dtsx": "<x/>", "b.pbix": b"PK\0", "job.json": '{"tasks": [{"task_key": "a"}]}'}

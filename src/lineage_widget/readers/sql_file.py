@@ -3,9 +3,11 @@
 from lineage_widget.readers.dbt.project import Project, project_of
 from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.file import InputFile
-from lineage_widget.sql.dialects import detect_dialect
+from lineage_widget.sql.dialects import detect_dialect, traits
 from lineage_widget.sql.script import Script
 from lineage_widget.unit import Unit, UnitBuilder
+
+_SUFFIX_DIALECTS = {".hql": "hive", ".tsql": "tsql", ".pgsql": "postgres"}
 
 
 def read_sql_file(file: InputFile) -> Unit | None:
@@ -20,7 +22,7 @@ def read_sql_file(file: InputFile) -> Unit | None:
 
         return read_models(file, project, templates)
     unit = UnitBuilder(file.path)
-    dialect = file.settings.dialect or _project_dialect(file, project) or detect_dialect(file.text)
+    dialect = file.settings.dialect or _project_dialect(file, project) or _own_dialect(file)
     script = Script(unit, dialect, file.settings.params, masks=file.settings.masks)
     script.run(file.text)
     script.finish()
@@ -43,6 +45,13 @@ def _is_build_output(file: InputFile) -> bool:
         return False
     folder, path = file.nearest("manifest.json") or ("", "")
     return not folder.startswith("../") and path.startswith(("compiled/", "run/"))
+
+
+def _own_dialect(file: InputFile) -> str:
+    """A suffix says which family it is, and the text which member."""
+    detected = detect_dialect(file.text)
+    hinted = _SUFFIX_DIALECTS.get(file.suffix, detected)
+    return detected if traits(detected).family == traits(hinted).family else hinted
 
 
 def _project_dialect(file: InputFile, project: Project | None) -> str | None:
