@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import duckdb
+import narwhals
 import openpyxl
 import pandas
 import polars
@@ -397,3 +398,84 @@ def test_excels_escaped_line_ends_are_no_part_of_a_name(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "lineage.xlsx")
     assert [(edge.source, edge.target) for edge in lw.load(tmp_path).edges()] == [("orders", "sales")]
+
+
+def column_edges(lineage):
+    return sorted((f"{e.source}.{e.source_column}", f"{e.target}.{e.target_column}") for e in lineage.column_edges())
+
+
+class TwinColumns:
+    """A frame that narwhals refuses as it does an Arrow table with two columns of one name."""
+
+    def __narwhals_dataframe__(self):
+        raise narwhals.exceptions.DuplicateError("Expected unique column names, got:\n- 'target' 2 times")
+
+
+@pytest.mark.parametrize(
+    "make", [TwinColumns, lambda: pytest.importorskip("pyarrow").table([[1], [2]], names=["target", "target"])]
+)
+def test_two_columns_of_one_name_in_a_frame_are_an_error(make):
+    frame = make()
+    with pytest.raises(lw.LineageError, match=r"(?s)Lineage cannot be read: .*'target'"):
+        lw.from_tables({"Lineage": frame})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Source Schema,Source Table,Target Schema,Target Table\nstg,c,dw,c", [("stg.c", "dw.c")]),
+        ("SourceZone,SourceName,TargetZone,TargetName\nbronze,c,silver,c", [("bronze.c", "silver.c")]),
+        ("FromZone,SourceEntityName,ToZone,TargetEntityName\nbronze,c,silver,c", [("bronze.c", "silver.c")]),
+        ("source_db,source_schema,source,target_db,target_schema,target\nd,s,s.c,e,t,e.t.c", [("d.s.c", "e.t.c")]),
+        ("source_schema,source,target\ns,in/c.csv,c", [("file:in/c.csv", "c")]),
+        ('source,target\n"s.a\nstg_b",order lines', [("s.a", "order lines"), ("stg_b", "order lines")]),
+        ("Source,Source Table,Target Table\nCRM,a,b", [("a", "b")]),
+        ('source,target\n"a, s.b",c + d', [("a", "c"), ("a", "d"), ("s.b", "c"), ("s.b", "d")]),
+        ('source,target\n"[a, b]",Profit & loss report', [("a, b", "profit & loss report")]),
+        ("source,target\na,b\na,\u2014\na,N/A (not loaded)", [("a", "b")]),
+    ],
+)
+def test_each_end_of_a_row_of_names(tmp_path, text, expected):
+    (tmp_path / "mappings.csv").write_text(text, encoding="utf-8")
+    assert [edge[:2] for edge in edges(lw.load(tmp_path))] == expected
+
+
+def test_a_row_of_names_may_map_columns(tmp_path):
+    (tmp_path / "sheet.csv").write_text(
+        "System,Source Table,Source Column,Target Table,Target Column,Transformation\n"
+        "crm,a,id,b,key,\n"
+        "crm,a,first + [last name],b,name,Joined by a space\n"
+        "crm,c,all other fields,b,the same,\n"
+        'crm,"d, e",id,b,key,\n'
+    )
+    lineage = lw.from_tables({"Lineage": tmp_path / "sheet.csv"})
+    assert [edge[:2] for edge in edges(lineage)] == [("a", "b"), ("c", "b"), ("d", "b"), ("e", "b")]
+    assert column_edges(lineage) == [("a.first", "b.name"), ("a.id", "b.key"), ("a.last name", "b.name")]
+    assert {edge.expression for edge in lineage.column_edges()} == {None, "Joined by a space"}
+    assert [(warning.code, warning.line) for warning in lineage.warnings()] == [("invalid-row", 4), ("invalid-row", 5)]
+
+
+def test_a_source_that_may_be_a_column_is_not_taken_for_a_table():
+    with pytest.raises(lw.LineageError, match="source may name tables or columns"):
+        lw.from_tables([{"target_table": "b", "target_column": "id", "source": "a.id"}])
+
+
+def test_a_list_leaves_entities_their_own_sources():
+    lineage = lw.from_tables({"Entities": [dict(zip(*TABLES["Entities"][:2], strict=True))], "Lineage": [{"source": "bronze.vendors", "target": "b"}]})  # fmt: skip
+    assert [edge[:2] for edge in edges(lineage)] == [("bronze.vendors", "b"), ("erp.dbo.vendors", "bronze.vendors")]
+
+
+def test_a_workbooks_name_tells_its_table_among_other_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Data")
+    for row in (["No", "Owner", "Source Table", "Target Table"], [1, "ann", "a", "b"]):
+        sheet.append(row)
+    book.save(tmp_path / "mappings.xlsx")
+    lineage = lw.load(tmp_path)
+    assert (edges(lineage), list(lineage.warnings())) == ([("a", "b", "lineage")], [])
+
+
+def test_a_list_that_lacks_one_end_says_so(tmp_path):
+    with pytest.raises(lw.LineageError, match="needs the columns Source and Target, but has Origin, Target Table"):
+        lw.load(write(tmp_path, {"mappings": [["Origin", "Target Table"], ["a", "b"]]}))

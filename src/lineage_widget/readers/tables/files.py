@@ -112,8 +112,11 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs state a wrong size.
-            is_unnamed = len(book.worksheets) == 1 and not recognised(sheet.title, rows(sheet.title))
-            is_unnamed |= len(book.worksheets) == 1 and sheet.title.rstrip("1 ").lower() == "sheet"
+            own = recognised(sheet.title, rows(sheet.title))
+            if len(book.worksheets) == 1:
+                is_unnamed = not own or sheet.title.rstrip("1 ").lower() == "sheet"
+            else:
+                is_unnamed = not (own or roles_named(sheet.title)) and bool(recognised(name, rows(sheet.title)))
             yield name if is_unnamed else sheet.title, [partial(rows, sheet.title)]
 
 

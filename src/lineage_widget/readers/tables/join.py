@@ -6,20 +6,24 @@ An entity is the node `TargetZone.TargetName`. Each mapping is a step, once for 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import cast, get_args
 
 from msgspec.structs import replace
 
 from lineage_widget.config import table_id
 from lineage_widget.graph.locations import file_id
-from lineage_widget.graph.model import LAYERS, Block, Column, Layer, NodeKind, Step
+from lineage_widget.graph.model import LAYERS, Column, ColumnEdge, Layer, NodeKind, Step
+from lineage_widget.readers.stated import stated_block
+from lineage_widget.readers.tables import pairs
 from lineage_widget.readers.tables.records import Draft, Record, listed, records, without_credentials
 from lineage_widget.readers.tables.sheets import COLUMNS, key, plain
 from lineage_widget.unit import Unit, UnitBuilder
 
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"model": "model-object"}
-_PATH = re.compile(r"[/\\]|\.(?:csv|tsv|parquet|jsonl?|xlsx?|txt|xml|avro)$", re.IGNORECASE)
+#: The ids of a source, its target and the job.
+_Flow = tuple[str | None, str, str | None]
 
 
 def joined(units: Sequence[Unit]) -> list[Unit]:
@@ -77,7 +81,9 @@ class _Tables:
         self.entities, self.jobs = _Index("Entities"), _Index("Jobs")
         #: For each target: its jobs, and its sources. Each has the row that says so.
         self.loaders: dict[str, dict[str, Record]] = defaultdict(dict)
-        self.flows: dict[tuple[str | None, str, str | None], Record] = {}
+        self.flows: dict[_Flow, Record] = {}
+        self.column_edges: dict[_Flow, list[ColumnEdge]] = defaultdict(list)
+        self.partial: set[_Flow] = set()
 
     def rows(self, role: str) -> Iterator[Record]:
         return (row for sheet, builder in self.sheets if sheet.role == role for row in records(sheet, builder))
@@ -90,8 +96,9 @@ class _Tables:
             self.by_ids()
         else:
             self.without_entities()
-        for row in self.rows("list"):
-            self.pair(row, "source", "target")
+        for sheet, builder in self.sheets:
+            if sheet.role == "list":
+                self.by_names(list(records(sheet, builder)), "source", "target")
         self.finish()
 
     def by_ids(self) -> None:
@@ -102,13 +109,13 @@ class _Tables:
             for row in self.rows(role):
                 read(row)
         self.watermarks()
-        if not self.roles & {"mappings", "list"}:
+        if "mappings" not in self.roles:
             self.without_mappings()
 
     def without_mappings(self) -> None:
         rows = [(draft, row, self.own_source(row)) for draft, row in self.entities.ids.values()]
         self.flows = {(source.id, draft.id, None): row for draft, row, source in rows if source}
-        if alone := next((row for _, row, source in rows if not source), None):
+        if "list" not in self.roles and (alone := next((row for _, row, source in rows if not source), None)):
             alone.warn(
                 "missing-table", "the entity names no source, and no TargetEntitySources table says what feeds it."
             )
@@ -118,8 +125,7 @@ class _Tables:
         for sheet, builder in self.sheets:
             rows = list(records(sheet, builder)) if sheet.role == "mappings" else []
             if rows and not plain(rows[0].title("target_id")).endswith(("id", "key")):
-                for row in rows:
-                    self.pair(row, "source_id", "target_id")
+                self.by_names(rows, "source_id", "target_id")
             elif sheet.role != "list":
                 builder.warn(
                     "missing-table", f"{sheet.name} was skipped, as its ids need the Entities table. Load that too."
@@ -165,13 +171,39 @@ class _Tables:
                 row.warn("dangling-id", f"{self.entities.cause(row, 'source_id')}, so {outcome}.")
         self.flow(row, source, target, "source_id", "target_id")
 
+    def by_names(self, rows: Sequence[Record], start: str, end: str) -> None:
+        if rows and pairs.may_name_columns(rows[0], start):
+            message = (
+                f"{rows[0].sheet.name} was skipped: {rows[0].title(start)} may name tables or columns. "
+                "Split it into Source Table and Source Column."
+            )
+            rows[0].unit.warn("missing-column", message)
+            return
+        for row in rows:
+            self.pair(row, start, end)
+
     def pair(self, row: Record, start: str, end: str) -> None:
         """A row of names. One with a single name still makes that node."""
-        source, target = (self.by_name(name, row) if (name := row.get(meaning)) else None for meaning in (start, end))
-        if source and target:
-            self.flow(row, source, target, start, end)
-        else:
-            row.warn("invalid-row", f"{row.title(end if source else start)} is empty, so the row has no edge.")
+        sources, targets = ([self.by_name(name, row) for name in pairs.tables(row, one)] for one in (start, end))
+        if not sources or not targets:
+            row.warn("invalid-row", f"{row.title(end if sources else start)} is empty, so the row has no edge.")
+            return
+        columns = pairs.column_pairs(row)
+        if columns is None or (columns and len(sources) > 1):
+            row.warn("invalid-row", "it is not plain which column feeds which, so only the tables are linked.")
+            columns = None
+        rule = row.get("formula")
+        used = [one for one in pairs.MEANINGS if columns or one.endswith(("database", "schema"))]
+        for source, target in product(sources, targets):
+            flow = self.flow(row, source, target, start, end, *used)
+            if columns is None:
+                self.partial.add(flow)
+            self.column_edges[flow] += [
+                ColumnEdge(
+                    source.id, one, target.id, other, "unknown", rule and without_credentials(rule), line=row.line
+                )
+                for one, other in columns or ()
+            ]
 
     def by_name(self, name: str, row: Record) -> Draft:
         prefix, _, rest = name.partition(":")
@@ -179,15 +211,17 @@ class _Tables:
             return found
         if rest and prefix in _KINDS and prefix not in ("table", "view", "file"):
             return self.draft(name, None, _KINDS[prefix], row)
-        if _PATH.search(name) or (rest and prefix == "file"):
+        if pairs.PATH.search(name) or (rest and prefix == "file"):
             return self.draft(file_id(name.removeprefix("file:")), None, "file", row)
         return self.draft(table_id(name), re.sub(r'["`\[\]]', "", name).rpartition(".")[2], "table", row)
 
-    def flow(self, row: Record, source: Draft | None, target: Draft, *ends: str) -> None:
+    def flow(self, row: Record, source: Draft | None, target: Draft, *ends: str) -> _Flow:
         job = self.job_of(row) if row.get("job") else None
-        self.flows.setdefault((source.id if source else None, target.id, job.id if job else None), row)
+        flow = (source.id if source else None, target.id, job.id if job else None)
+        self.flows.setdefault(flow, row)
         for name, value in row.others(*ends, "job").items():
             target.note(name, f"{value} (from {source.id})" if source else value)
+        return flow
 
     def job(self, row: Record) -> None:
         name = row.get("job_name") or key(row.get("job_id"))
@@ -257,7 +291,8 @@ class _Tables:
         mapped = {target for _, target, _ in self.flows}
         for target in [target for target in self.loaders if target not in mapped]:
             self.flows[None, target, None] = next(iter(self.loaders[target].values()))
-        for (source, target, own_job), row in self.flows.items():
+        for flow, row in self.flows.items():
+            source, target, own_job = flow
             jobs: list[str | None] = [own_job] if own_job else list(self.loaders.get(target, [None]))
             for job in jobs:
                 step = Step(
@@ -266,8 +301,9 @@ class _Tables:
                     (target,),
                     container=job,
                     line=row.line,
+                    partial=flow in self.partial,
                 )
-                row.unit.blocks.append(Block(step))
+                row.unit.blocks.append(stated_block(step, self.column_edges.get(flow, ()), ()))
                 if job:
                     self.drafts[target.lower()].note("Jobs", job.partition(":")[2])
         for draft in self.drafts.values():

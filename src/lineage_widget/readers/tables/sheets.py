@@ -22,13 +22,23 @@ COLUMNS = {
     "source_id": ("sourceentityid", "sourceid", "sourceentitykey", "sourceentityname", "sourceentity"),
     "target_id": ("targetentityid", "targetid", "targetentitykey", "targetentityname", "targetentity"),
     "source": (
-        "source", "sourcetable", "sourcename", "sourceentityname", "sourceentity", "from", "fromtable", "upstream",
-        "src",
+        "sourcetable", "sourcetablename", "srctable", "fromtable", "source", "sourcename", "sourceentityname",
+        "sourceentity", "sourcemodel", "sourcefile", "from", "upstream", "src",
     ),
     "target": (
-        "target", "targettable", "targetname", "targetentityname", "targetentity", "to", "totable", "downstream",
-        "dst", "destination",
+        "targettable", "targettablename", "tgttable", "totable", "destinationtable", "target", "targetname",
+        "targetentityname", "targetentity", "targetmodel", "to", "downstream", "dst", "destination",
     ),
+    **{
+        f"{side}_{part}": tuple(prefix + word for word in words for prefix in prefixes)
+        for side, prefixes in {"source": ("source", "src", "from"), "target": ("target", "tgt", "to")}.items()
+        for part, words in (
+            ("database", ("database", "databasename", "db", "catalog")),
+            ("schema", ("schema", "schemaname", "zone")),
+            ("column", ("column", "columnname", "field", "fieldname")),
+        )
+    },
+    "formula": ("transformation", "transformationrule", "transformationlogic", "mappingrule", "expression", "formula"),
     "job_id": ("jobid", "jobkey", "id"),
     "job_name": ("jobname", "job", "name"),
     "job": ("jobid", "jobkey", "jobname", "job"),
@@ -168,10 +178,11 @@ def fault(name: str, grid: Grid, *, is_meant: bool = False) -> str | None:
     is_ours = "entit" in plain(name) and (
         plain(name) != "entities" or any(re.search("zone|^target", plain(one)) for one in names)
     )
-    if not named or not (is_meant or is_ours):
+    is_list = "list" in named and not {"sourcetable", "targettable"}.isdisjoint(map(plain, names))
+    if not named or not (is_meant or is_ours or is_list):
         return None
     found = f"has {', '.join(names[:12])}" if names else "is empty"
-    return f"{name} was skipped: it needs the columns {ROLES[named[0]].wants}, but {found}."
+    return f"{name} was skipped: it needs the columns {ROLES['list' if is_list else named[0]].wants}, but {found}."
 
 
 def _role(header: Sequence[str], named: Sequence[str], is_meant: bool) -> str | None:
