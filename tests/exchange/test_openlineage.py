@@ -216,3 +216,21 @@ def test_the_latest_event_is_found_across_time_zones():
         event([], [dataset("s.b", documentation={"description": key})], eventTime=at) for key, at in times.items()
     ]
     assert node(lw.load(events), "s.b").description == "last"
+
+
+def test_a_malformed_facet_costs_itself_alone():
+    output = made("b", x=[used("a", "x", "DIRECT/IDENTITY")])
+    output["facets"]["tags"] = {"tags": ["pii"]}
+    given = event([dataset("a", ownership="ann")], [output])
+    given["job"]["facets"] = {"sql": {"query": ["select 1"]}}
+    before = json.dumps(given)
+    lineage = lw.load(given)
+    assert columns(lineage) == {("a.x", "b.x"): "direct"}
+    assert [warning.code for warning in lineage.warnings()] == ["invalid-openlineage"] * 3
+    assert json.dumps(given) == before
+
+
+def test_a_table_behind_a_path_has_its_own_namespace():
+    link = {"identifiers": [{"namespace": "hive://store", "name": "db.t", "type": "TABLE"}]}
+    lineage = lw.load(event([dataset("a")], [dataset("warehouse/t", "s3://bucket", symlinks=link)]))
+    assert node(lineage, "db.t").properties["namespace"] == "hive://store"

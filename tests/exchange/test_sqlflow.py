@@ -189,3 +189,9 @@ def test_real_outputs(tmp_path):
         lineage.save(tmp_path / "again.xml")
         again = lw.load(tmp_path / "again.xml")
         assert (ids(again), columns(again)) == (ids(lineage), columns(lineage)), file
+
+
+def test_a_listed_table_of_an_unknown_type_is_a_table():
+    listed = {"tables": [thing(1, "a", "external_table", "x")], "views": [thing(2, "b", "Secure View", "x")]}
+    lineage = lw.load(flat(listed, ("fdd", "2.x", "1.x")))
+    assert (edges(lineage), node(lineage, "b").kind) == ({("a", "b")}, "view")

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import STAR, Block, ColumnEdge, Output, Step, Transform
+from lineage_widget.graph.model import STAR, Block, ColumnEdge, Exposure, Output, Step, Transform
+
+_EXPOSURES: dict[Transform, Exposure] = {"derived": "derived", "aggregate": "aggregated"}
 
 
 def stated_block(
@@ -20,6 +22,11 @@ def stated_block(
         filter_columns=tuple(f"{node}.{name}" for node, name in rows if (node, name.lower()) not in feeding),
     )
     return Block(step, edges, tuple(dict.fromkeys(outputs)), rows)
+
+
+def exposure_of(transform: Transform) -> Exposure:
+    """How much of a value shows, where only the kind of its edge is known."""
+    return _EXPOSURES.get(transform, "raw")
 
 
 def copy_transform(source_column: str, target_column: str) -> Transform:

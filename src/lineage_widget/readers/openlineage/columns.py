@@ -7,15 +7,14 @@ indirect inputs decide rows.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from lineage_widget.graph.model import STRENGTH, ColumnEdge, Exposure, Output, Transform
+from lineage_widget.graph.model import STRENGTH, ColumnEdge, Output, Transform
 from lineage_widget.readers.openlineage.records import FieldLineage, Input, Lineage, Pair, Transformation
-from lineage_widget.readers.stated import copy_transform
+from lineage_widget.readers.stated import copy_transform, exposure_of
 
 _SUBTYPES: dict[str, Transform] = {
     "IDENTITY": "direct", "TRANSFORMATION": "derived", "MASKED": "derived", "AGGREGATION": "aggregate",
 }  # fmt: skip
 _IN_EXPRESSION = ("CONDITIONAL", "WINDOW")
-_EXPOSURES: dict[Transform, Exposure] = {"derived": "derived", "aggregate": "aggregated"}
 
 
 @dataclass
@@ -66,7 +65,7 @@ class Load:
             transform = "derived" if is_part else copy_transform(source[1], target[1])
         said = [it for _, it in feeding]
         direct = [it for it in said if it.type.upper() == "DIRECT"] or said
-        exposure = "masked" if all(it.masking for it in direct) else _EXPOSURES.get(transform, "raw")
+        exposure = "masked" if all(it.masking for it in direct) else exposure_of(transform)
         expression = next((it.description for it in (*direct, *said) if it.description), None)
         self.edges[source, target] = ColumnEdge(*source, *target, transform, expression, exposure=exposure)
 

@@ -205,7 +205,7 @@ class _Log:
             kind,
             columns=columns,
             complete=bool(columns) and len(columns) == len(self.schemas[node]) and node not in self.unlisted,
-            properties={"namespace": without_secrets(dataset.namespace)} if kind != "file" else {},
+            properties={"namespace": self.names.namespace(dataset.pair)} if kind != "file" else {},
             declares=bool(columns or is_view) or (node in written and not self.schemas[node]),
             same_as=self.names.same_as[node],
         )

@@ -19,7 +19,10 @@ from lineage_widget.unit import Unit, UnitBuilder
 _GAP = re.compile(r"[\s,\[\]\ufeff]*")
 _LINE = re.compile(r"^[ \t]*(?=\{)", re.MULTILINE)
 _EVENT_KEYS = re.compile(r'\s*(?:[\[{]|//|```).*("runId"|openlineage\.io)', re.DOTALL)
+_IN_FACET = re.compile(r"`\$\.(\w+)(?:\[(\d+)\])?\.facets\.(\w+)[^`]*`$")
 _PROBED = 20
+#: Each one costs another pass over its event.
+_MOST_FAULTS = 200
 
 
 def is_events(document: object) -> bool:
@@ -46,17 +49,37 @@ def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit
     events, are_ours = [], True
     for number, (item, line) in enumerate(items, 1):
         try:
-            events.append(Logged(msgspec.convert(item, Event, strict=False), line))
-            are_ours = are_ours and item.get("producer") == PRODUCER_URI
+            event, faults = _converted(item)
         except (msgspec.ValidationError, UnicodeError) as error:
-            unit.warn(
-                "invalid-openlineage",
-                f"{'The event' if line else f'Event {number}'} was skipped: {error}.",
-                At(line or 0),
-            )
+            message = f"{'The event' if line else f'Event {number}'} was skipped: {error}."
+            unit.warn("invalid-openlineage", message, At(line or 0))
+            continue
+        events.append(Logged(event, line))
+        are_ours = are_ours and item.get("producer") == PRODUCER_URI
+        for fault in faults:
+            message = f"A facet of {'the event' if line else f'event {number}'} was skipped: {fault}."
+            unit.warn("invalid-openlineage", message, At(line or 0))
     built = unit.build("openlineage")
     source = replace(built.source, producer=PRODUCER if are_ours and events else None)
     return replace(built, source=source, events=json.dumps(msgspec.to_builtins(events)))
+
+
+def _converted(item: Any) -> tuple[Event, list[str]]:
+    """The event without its malformed facets, and what is wrong with those."""
+    faults: list[str] = []
+    while True:
+        try:
+            return msgspec.convert(item, Event, strict=False), faults
+        except msgspec.ValidationError as error:
+            place = _IN_FACET.search(str(error))
+            if not place or len(faults) >= _MOST_FAULTS:
+                raise
+            faults.append(str(error))
+            key, index, facet = place.groups()
+            parts = list(item[key]) if index else [item[key]]
+            part = parts[int(index or 0)]
+            parts[int(index or 0)] = {**part, "facets": {**part["facets"], facet: None}}
+            item = {**item, key: parts if index else parts[0]}
 
 
 def _scanned(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:

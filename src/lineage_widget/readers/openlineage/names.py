@@ -50,11 +50,14 @@ class Names:
         #: The other ids of each node, and the ids that namesakes got.
         self.same_as: dict[str, tuple[str, ...]] = {}
         self.namesakes: dict[str, list[str]] = {}
+        #: The namespace that each node's name belongs to.
+        self._namespaces: dict[str, str] = {}
         for name, rivals in namesakes.items():
             clash = sum(self._is_table[group[0]] and group[0] not in self._ours for group in rivals) > 1
             for group in rivals:
                 node = f"{_word(group[0][0])}.{name}" if clash and group[0] not in self._ours else name
                 self._ids.update(dict.fromkeys(group, node))
+                self._namespaces[node] = group[0][0]
                 others = {self._plain(pair) for pair in group} - {name}
                 self.same_as[node] = tuple(sorted(other for other in others if other not in namesakes))
             if clash:
@@ -62,6 +65,10 @@ class Names:
 
     def __call__(self, pair: Pair) -> str:
         return self._ids[_tidied(pair)]
+
+    def namespace(self, pair: Pair) -> str:
+        """That of the table, for a path that a symlink joins to one."""
+        return self._namespaces[self(pair)] if _is_path(pair) else without_secrets(pair[0])
 
     def _plain(self, pair: Pair) -> str:
         namespace, name = pair

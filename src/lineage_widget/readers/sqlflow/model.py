@@ -5,9 +5,20 @@ from typing import Final
 
 from msgspec import Struct
 
+from lineage_widget.graph.model import NodeKind
+
 #: The pseudo-column for "the rows of this relation".
 ROWS: Final = "RelationRows"
 DEFAULT: Final = "DEFAULT"
+#: The types of object that are stored.
+KINDS: dict[str, NodeKind] = {
+    "table": "table", "stream": "table", "view": "view", "materialized_view": "view", "path": "file", "file": "file",
+    "stage": "file", "datasource": "file", "procedure": "procedure", "trigger": "procedure",
+}  # fmt: skip
+#: These are no result sets, so they are nothing even where they feed nothing.
+HELPERS = frozenset(
+    {"function", "variable", "constanttable", "pseudotable", "process", "package", "sequence", "database", "schema"}
+)
 _ROW_NAMES: Final = frozenset({"relationrows", "pseudorows"})
 _QUOTED: Final = r""""(?:[^"]|"")*"|\[[^\]]*\]|`[^`]*`"""
 _WHOLLY_QUOTED: Final = re.compile(_QUOTED)

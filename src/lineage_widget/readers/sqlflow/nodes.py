@@ -7,21 +7,24 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from lineage_widget.graph.locations import file_id
-from lineage_widget.graph.model import STAR, Column, NodeKind
+from lineage_widget.graph.model import STAR, Column
 from lineage_widget.plan.operators import Name
 from lineage_widget.readers.extension import ColumnFacts, NodeFacts
 from lineage_widget.readers.sqlflow.index import Index
-from lineage_widget.readers.sqlflow.model import DEFAULT, Field, Item, is_rows, name_parts, placed, spelt, unquoted
+from lineage_widget.readers.sqlflow.model import (
+    DEFAULT,
+    HELPERS,
+    KINDS,
+    Field,
+    Item,
+    is_rows,
+    name_parts,
+    placed,
+    spelt,
+    unquoted,
+)
 from lineage_widget.unit import Declaration
 
-_KINDS: dict[str, NodeKind] = {
-    "table": "table", "stream": "table", "view": "view", "materialized_view": "view", "path": "file", "file": "file",
-    "stage": "file", "datasource": "file", "procedure": "procedure", "trigger": "procedure",
-}  # fmt: skip
-#: These are no result sets, so they are nothing even where they feed nothing.
-_HELPERS = frozenset(
-    {"function", "variable", "constanttable", "pseudotable", "process", "package", "sequence", "database", "schema"}
-)
 #: A model that went through SQLFlow's CSV form calls its result sets tables.
 _RESULT_SET = re.compile(r"(RS|(INSERT|UPDATE|MERGE)-[A-Z]+|RESULT_OF_.+)-\d+")
 
@@ -38,9 +41,9 @@ class Nodes:
         queries: Counter[str] = Counter()
         for item, facts in self._facts.items():
             is_passed = item in feeding and item in written
-            if item.type in _KINDS and (facts or not _is_intermediate(item, is_passed)):
+            if item.type in KINDS and (facts or not _is_intermediate(item, is_passed)):
                 self.declarations[item] = self._stored(item, facts, item in written)
-            elif item.type not in _HELPERS and item.sub_type != "function" and item not in feeding:
+            elif item.type not in HELPERS and item.sub_type != "function" and item not in feeding:
                 name = unquoted(item.name)
                 queries[name.lower()] += 1
                 name += f" ({queries[name.lower()]})" if queries[name.lower()] > 1 else ""
@@ -64,7 +67,7 @@ class Nodes:
         return STAR if field.name.startswith("uri=") else unquoted(field.name)
 
     def _stored(self, item: Item, facts: NodeFacts | None, is_written: bool) -> Declaration:
-        kind, columns = _KINDS[item.type], self._columns(item)
+        kind, columns = KINDS[item.type], self._columns(item)
         parts = name_parts(item.database, item.schema, item.name) or [item.name]
         shown = item.display_name
         is_label = bool(shown) and unquoted(shown) != unquoted(item.name)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import CODE_KINDS, STAR, STRENGTH, ColumnEdge, Exposure, Output, Step, Transform
+from lineage_widget.graph.model import CODE_KINDS, STAR, STRENGTH, ColumnEdge, Output, Step, Transform
 from lineage_widget.plan.operators import Name
 from lineage_widget.readers.extension import PRODUCER, EdgeFacts, LinkFacts, StepFacts
 from lineage_widget.readers.file import InputFile, parsed_json
@@ -19,7 +19,7 @@ from lineage_widget.readers.sqlflow.index import Index, Place
 from lineage_widget.readers.sqlflow.model import Item, Model, Relationship, name_parts, unquoted
 from lineage_widget.readers.sqlflow.nodes import Nodes, procedure_id
 from lineage_widget.readers.sqlflow.shapes import from_json, from_xml, is_model
-from lineage_widget.readers.stated import stated_block
+from lineage_widget.readers.stated import exposure_of, stated_block
 from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder
 
 _FLOWS = ("fdd", "fdr", "frd", "fddi")
@@ -29,7 +29,6 @@ _AGGREGATE = re.compile(
     r"|\w+_agg|listagg|group_concat|wm_concat|collect_(list|set)|any_value|(min|max)_by|bool_(and|or)|corr",
     re.IGNORECASE,
 )
-_EXPOSURES: dict[Transform, Exposure] = {"derived": "derived", "aggregate": "aggregated"}
 
 
 class _Arc(NamedTuple):
@@ -176,7 +175,7 @@ class _Reader:
                     transform = "star"
                 yield ColumnEdge(
                     self.nodes.id(place.item), column, *target, transform, via=self._via(arc.target, after),
-                    line=step.line, exposure=_EXPOSURES.get(transform, "raw"),
+                    line=step.line, exposure=exposure_of(transform),
                 )  # fmt: skip
             elif place.column and place.item.type == "pseudotable":
                 message = f"SQLFlow found no table for '{place.column.name}', which feeds {'.'.join(target)}."

@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage_widget.readers.extension import KEY
 from lineage_widget.readers.file import Unreadable
-from lineage_widget.readers.sqlflow.model import End, Field, Item, Model, Relationship
+from lineage_widget.readers.sqlflow.model import HELPERS, KINDS, End, Field, Item, Model, Relationship
 
 _LEVELS = {"servers": "server", "databases": "database", "schemas": "schema"}
 _LISTS = {
@@ -38,7 +38,7 @@ def from_json(document: _Part) -> Model:
         pending.append((objects, {}))
     else:
         for part in _listed(model, root, "dbobjs"):
-            _add_item(model, part, "table", {})
+            _add_item(model, part, "", {})
     pending.append(({"processes": root.get("processes")}, {}))
     for level, above in pending:
         for key, name in _LEVELS.items():
@@ -102,6 +102,8 @@ def _add_item(model: Model, part: _Part, default: str, above: Mapping[str, str],
         known = name or _text(part, "id")
         model.faults.append(f"The object '{known}' was skipped: it needs an `id` and a `name`.")
         return
+    if default in ("table", "view") and stated not in (*KINDS, *HELPERS, "select_list"):
+        stated = default  # Any other type would make it a result set, which is walked through.
     fields = []
     for column in _listed(model, part, "columns"):
         if _text(column, "name"):
@@ -112,7 +114,7 @@ def _add_item(model: Model, part: _Part, default: str, above: Mapping[str, str],
             model.faults.append(f"Column '{_text(column, 'id')}' of '{name}' was skipped: it has no `name`.")
     server, database, schema = (_text(part, level) or above.get(level, "") for level in _LEVELS.values())
     item = Item(
-        _text(part, "id"), name, "process" if is_process else stated or default, fields,
+        _text(part, "id"), name, "process" if is_process else stated or default or "table", fields,
         (_text(part, "subType") or _text(part, "tableType")).lower(), server, database, schema,
         _text(part, "displayName"), _text(part, "procedureName"), stated if is_process else "", _facts(part),
     )  # fmt: skip
