@@ -334,3 +334,24 @@ def test_contracts_and_imports_reach_an_entity_from_other_files(project):
     said = lineage.info("buyers").properties
     assert (said["contracts"], said["exports"], said["imported_by"]) == (["c (certified)"], ["who"], ["ads (reach)"])
     assert (lineage.info("block:Top").properties["contracts"], warnings(lineage)) == (["c (certified)"], [])
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        'SELECT Paid.a FROM ref("Paid")',
+        'SELECT paid.* FROM @block("Paid")',
+        """SELECT 1 AS "it's", a FROM ref('Paid')""",
+        "SELECT 'two\nlines' AS z, a FROM ref('Paid')",
+    ],
+)
+def test_a_reference_keeps_its_name_and_is_found_after_any_quotes(query):
+    lineage = lw.from_text(f'block "Paid" {{ query = """SELECT a FROM t""" }}\nblock "B" {{ query = """{query} """ }}')
+    assert not lineage.warnings()
+    assert {edge[:2] for edge in columns(lineage)} == {("t.a", "block:Paid.a"), ("block:Paid.a", "block:B.a")}
+
+
+def test_a_metric_with_no_table_is_reported(tmp_path):
+    (tmp_path / "semantic-layer").mkdir()
+    (tmp_path / "semantic-layer/m.yaml").write_text("name: revenue\ntype: sum\nsql: amount\n")
+    assert warnings(lw.load(tmp_path)) == [("invalid-dql", "semantic-layer/m.yaml", 1)]

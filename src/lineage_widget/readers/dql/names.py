@@ -38,6 +38,11 @@ def by_path(kind: str, path: str) -> Name:
     return named(kind, parts[-1].rpartition(".")[0] or parts[-1], "/".join(parts))
 
 
+def identifier(name: str) -> str:
+    """A name as one word of SQL."""
+    return re.sub(r"\W+|^(?=\d)", "_", name)
+
+
 def plain(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that hold anything, as plain JSON data. YAML can also hold sets, bytes and endless aliases."""
     kept = {}

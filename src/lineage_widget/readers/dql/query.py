@@ -9,9 +9,23 @@ from collections.abc import Container, Sequence
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import STAR
-from lineage_widget.plan.operators import At, Expr, Filter, Item, Join, Name, Opaque, Operator, Project, Ref, Scan, Star
+from lineage_widget.plan.operators import (
+    Alias,
+    At,
+    Expr,
+    Filter,
+    Item,
+    Join,
+    Name,
+    Opaque,
+    Operator,
+    Project,
+    Ref,
+    Scan,
+    Star,
+)
 from lineage_widget.plan.reach import Reach
-from lineage_widget.readers.dql.names import REF, named
+from lineage_widget.readers.dql.names import REF, identifier, named
 from lineage_widget.readers.file import Settings
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
@@ -19,10 +33,10 @@ from lineage_widget.unit import UnitBuilder, Write
 
 _NAME = r"""\(\s*(?P<name>"[^"\n]+"|'[^'\n]+'|[^()"'\n]+(?:\([^()\n]*\))?)\s*\)"""
 _REFERENCE = re.compile(
-    r"""'(?:[^'\n]|'')*'|--[^\n]*|/\*.*?(?:\*/|\Z)"""
+    r"""'(?:[^']|'')*'|"[\w ]*'[\w ']*"|(?:--|^[ \t]*//)[^\n]*|/\*.*?(?:\*/|\Z)"""
     rf"|(?P<jinja>\{{\{{\s*)?(?P<call>@(?:metric|dim|dimension|block|table|param)|(?<![\w.])ref)\s*{_NAME}"
     r"(?(jinja)\s*\}\})|\{\{\s*(?P<cell>[\w -]+?)\s*\}\}|(?<!\$)\{(?P<variable>\w+)\}",
-    re.DOTALL | re.IGNORECASE,
+    re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
 _KINDS = {"@metric": "metric", "@dim": "dimension", "@dimension": "dimension", "@block": "block", "ref": REF}
 _MEMBERS = ("metric", "dimension")
@@ -50,15 +64,15 @@ class Queries:
         unit, context = self.unit, self.script.context
         stand_ins: dict[str, Name] = {}
         text = _REFERENCE.sub(lambda match: _stand_in(match, stand_ins, context.locals.temps), sql)
-        members = {key: unit.add(Scan(name)) for key, name in stand_ins.items() if key.startswith(_MEMBERS)}
+        scans = {key: unit.add(Scan(name)) for key, name in stand_ins.items()}
         first_op, first_write = len(unit.plan), len(unit.writes)
         lines = [at.line + (0 if flat else offset) for offset in range(text.count("\n") + 1)]
         context.reader = target
         op = self.script.run(text, lines=lines, cell=at.cell, file=at.file, model=target if is_whole else None)
         if result and op is not None:
-            context.locals.temps[_identifier(result).lower()] = Temp(result, op)
+            context.locals.temps[identifier(result).lower()] = Temp(result, op)
         if stand_ins:
-            unit.plan[first_op:] = [_restored(operator, stand_ins, members) for operator in unit.plan[first_op:]]
+            unit.plan[first_op:] = [_restored(operator, scans) for operator in unit.plan[first_op:]]
             self._keep_edges(target, first_write, list(stand_ins.values()), at)
 
     def combine(self, target: Name, metrics: Sequence[Name], dimensions: Sequence[Name], at: At) -> None:
@@ -89,38 +103,38 @@ def _referred(match: re.Match[str]) -> Name | None:
     return named(kind, _argument(match)) if kind else None
 
 
-def _identifier(name: str) -> str:
-    return re.sub(r"\W+|^(?=\d)", "_", name)
-
-
 def _stand_in(match: re.Match[str], stand_ins: dict[str, Name], results: Container[str]) -> str:
     """Plain SQL for a reference, on as many lines."""
     if name := _referred(match):
         kind, _, label = name.id.partition(":")
-        text = f"{kind}.{_identifier(label.rpartition('.')[2])}"
+        text = f"{kind}.{identifier(label.rpartition('.')[2])}"
         while stand_ins.setdefault(text.lower(), name).id.lower() != name.id.lower():
             text += "_"
     elif match["call"]:
-        text = _argument(match) if match["call"].lower() == "@table" else f"${{{_identifier(_argument(match))}}}"
+        text = _argument(match) if match["call"].lower() == "@table" else f"${{{identifier(_argument(match))}}}"
     elif word := match["cell"] or match["variable"]:
-        word = _identifier(word)
+        word = identifier(word)
         text = word if match["cell"] and word.lower() in results else f"${{{word}}}"
     else:
         return match[0]
     return text + "\n" * match[0].count("\n")
 
 
-def _restored(operator: Operator, stand_ins: dict[str, Name], members: dict[str, int]) -> Operator:
+def _restored(operator: Operator, scans: dict[str, int]) -> Operator:
+    """`scans` has the operator that reads each stand-in's node."""
+
     def restored(expr: Expr) -> Expr:
         return replace(expr, refs=tuple(map(pointed, expr.refs)))
 
     def pointed(ref: Ref) -> Ref:
-        op = members.get(".".join(ref.parts).lower()) if ref.op is None else None
+        key = ".".join(ref.parts).lower()
+        op = scans.get(key) if ref.op is None and key.startswith(_MEMBERS) else None
         return ref if op is None else replace(ref, parts=(STAR,), op=op)
 
     if isinstance(operator, Scan):
-        name = stand_ins.get(operator.table.written or operator.table.id)
-        return replace(operator, table=name) if name else operator
+        key = operator.table.written or operator.table.id
+        # The query still calls it by the name in the reference, whatever its node's id turns out to be.
+        return Alias(scans[key], (key.partition(".")[2].rstrip("_"),)) if key in scans else operator
     if isinstance(operator, Join) and operator.on:
         return replace(operator, on=restored(operator.on))
     if isinstance(operator, Project):

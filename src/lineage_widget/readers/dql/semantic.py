@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lineage_widget.bounded_yaml import Located
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import SOURCE_FORMAT, named, text, texts
+from lineage_widget.readers.dql.names import SOURCE_FORMAT, identifier, named, text, texts
 from lineage_widget.readers.dql.project import dialect_of, is_private, project_of, yaml_in
 from lineage_widget.readers.file import InputFile
 from lineage_widget.unit import Unit, UnitBuilder
@@ -46,6 +46,8 @@ def read_yaml(file: InputFile) -> Unit | None:
     counts = Counter((_kind(one), one.name.lower()) for one in members)
     for one in members:
         table = text(one.fields.get("table"))
+        if one.fields.get("sql") and not (table or one.fields.get("cube")):
+            artifacts.unit.warn("invalid-dql", f"'{one.name}' has `sql` but no `table`, so nothing feeds it.", one.at)
         is_namesake = table and counts[_kind(one), one.name.lower()] > 1
         add_member(artifacts, one._replace(name=f"{table}.{one.name}") if is_namesake else one)
     return artifacts.unit.build(SOURCE_FORMAT) if members or artifacts.unit.warnings else None
@@ -75,8 +77,7 @@ def add_member(artifacts: Artifacts, member: Member) -> None:
     if kind == "metric" and not _AGGREGATED.search(formula):
         formula = _AGGREGATES.get(str(fields.get("type")).lower(), "{}").format(formula)
     filters = " AND ".join(f"({one})" for one in (*texts(fields.get("filter")), *texts(fields.get("filters"))))
-    alias = re.sub(r"\W+|^(?=\d)", "_", column)
-    sql = f"SELECT {formula}\nAS {alias} FROM {table}" + (f"\nWHERE {filters}" if filters else "")
+    sql = f"SELECT {formula}\nAS {identifier(column)} FROM {table}" + (f"\nWHERE {filters}" if filters else "")
     artifacts.queries.read(sql, node, at, is_whole=True, flat=True)
 
 
