@@ -299,3 +299,16 @@ def test_the_time_of_the_run_leaves_nothing_unknown(project):
     loaded = project({"models/m.sql": "select {{ run_started_at.year - 1 }} as y, x from {{ ref('t') }}"})
     assert [column.transform for column in loaded.nodes["m"].columns] == ["constant", "direct"]
     assert ([step.partial for step in loaded.lineage.steps()], loaded.codes) == ([False], [])
+
+
+@pytest.mark.parametrize("folder", ["analysis", "functions", "tests/marts", "target/models"])
+def test_stated_model_folders_beat_the_defaults_of_other_kinds(project, folder):
+    loaded = project({f"{folder}/a.sql": "select x from raw.t"}, settings=f"model-paths: [{folder}]")
+    assert loaded.edges == {"raw.t > a"}
+
+
+@pytest.mark.parametrize("folder", ["models", "models/seeds"])
+def test_seeds_among_the_models_keep_their_settings(project, folder):
+    files = {f"{folder}/s.csv": "a,b\n1,2\n", f"{folder}/m.sql": "select a from {{ ref('s') }}"}
+    loaded = project(files, settings=f"seed-paths: [{folder}]\nseeds: {{shop: {{s: {{+tags: fixed}}}}}}")
+    assert (loaded.edges, loaded.nodes["s"].tags) == ({"s > m"}, ("fixed",))

@@ -93,11 +93,25 @@ class Project:
             return "support", self.path
         if self.package.ignored and self.package.ignores(self.path):
             return "support", self.path
-        for role, keys, defaults in _FOLDERS:
-            for prefix in self.package.folders(keys, defaults):
-                if self.path.lower().startswith(prefix.lower()):
-                    return role if is_own or role != "analysis" else "support", self.path[len(prefix) :]
-        return "other" if is_own else "support", self.path
+        path = self.path.lower()
+        # Where folders overlap: one that takes such files, then the deepest, then one that the project states.
+        fits = [
+            (
+                (
+                    role == "support" or (role == "seed") == path.endswith(".csv"),
+                    len(prefix),
+                    any(map(self.package.settings.get, keys)),
+                ),
+                role,
+            )
+            for role, keys, defaults in _FOLDERS
+            for prefix in self.package.folders(keys, defaults)
+            if path.startswith(prefix.lower())
+        ]
+        if not fits:
+            return "other" if is_own else "support", self.path
+        (_, length, _), role = max(fits, key=lambda fit: fit[0])
+        return role if is_own or role != "analysis" else "support", self.path[length:]
 
     def config(self, section: str, *names: str) -> dict[str, Any]:
         """What a tree such as `models:` says about the file, or about `names` in it. The deeper level wins."""
