@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from lineage_widget.plan.operators import Name, Project, Star, Union, copies
 from lineage_widget.spark.frames import Frame
 from lineage_widget.spark.python.values import Call, Model, Unknown, Value, is_known, leaves, ops_in
-from lineage_widget.spark.session import Session
+from lineage_widget.spark.session import Session, untraced
 from lineage_widget.spark.storage import database_in, outside_query
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
@@ -30,8 +30,10 @@ _PATH_NAMES = (
 )  # fmt: skip
 _STATEMENT = re.compile(r"(?:\s|--[^\n]*\n|\()*(select|with|insert|create|merge|update|delete|copy)\s", re.IGNORECASE)
 #: The table that a statement's parameters go into.
-_FILLED = re.compile(r"(?:\s|--[^\n]*\n)*(?:insert|merge)\s+(?:into\s+)?((?:\[[^]]*]|[^\s(\[])+)", re.IGNORECASE)
-UNTRACED = "A DataFrame is made from rows whose source cannot be followed"
+_FILLED = re.compile(
+    r"(?:\s|--[^\n]*\n)*(?:insert|merge)\s+(?:(?:or\s+\w+|ignore|into|overwrite|table)\s+)*((?:\[[^]]*]|[^\s(\[])+)",
+    re.IGNORECASE,
+)
 _SIZES = frozenset({"shape", "empty", "size", "columns", "dtypes", "height", "width", "schema", "index"})
 
 
@@ -124,10 +126,10 @@ class Connection(Model):
     def method(self, name: str, call: Call) -> Value:
         if name.startswith(("exec", "query", "sql")):
             text = self.session.texts.of(call.get(0, "sql", "query", "statement", "operation"))
-            given = self.session.texts.ops_behind([call.args[1:], call.kwargs.get("params")])
-            if given and (filled := _FILLED.match(text)):
+            given = [call.args[1:], call.kwargs.get("params")]
+            if (filled := _FILLED.match(text)) and (op := self.session.gathered(given)) is not None:
                 target = self.session.outside_table(filled[1], database_in(self.address))
-                self.session.write("insert", self.session.gap(given), target)
+                self.session.write("insert", op, target)
             self.rows = outside_query(self.session, text, self.address) if is_statement(text) else None
         elif name.startswith(("fetch", "to_")) or name in ("all", "scalar", "first"):
             return Unknown(name) if self.rows is None else Table(self.session, self.rows)
@@ -221,13 +223,19 @@ def frame_function(session: Session, name: str, call: Call) -> Value:
             if name == "write_deltalake"
             else (call.get(1, "where", "root_path"), call.get(0))
         )
-        op = rows.ops[0] if isinstance(rows, Model) and len(rows.ops) == 1 else session.gap(ops_in(rows))
-        return write(session, "write_delta", op, Call([path], call.kwargs))
+        op = rows.ops[0] if isinstance(rows, Model) and len(rows.ops) == 1 else session.gathered(rows)
+        return write(
+            session, "write_delta", session.gap((), untraced("")) if op is None else op, Call([path], call.kwargs)
+        )
     if name == "ExcelWriter":
         return first
     if name in ("from_pandas", "from_arrow", "DataFrame") and isinstance(call.get(0), Table):
         return Table(session, call.get(0).op)
-    ops = session.texts.ops_behind(call.values())
-    if name in ("DataFrame", "json_normalize") and not ops and isinstance(call.get(0, "data"), Unknown):
-        return Table(session, session.gap((), UNTRACED))
-    return Table(session, session.gap(ops)) if ops or name == "DataFrame" else Unknown(name)
+    makes_frame = name in ("DataFrame", "json_normalize", "concat") or name.startswith("from_")
+    if not (makes_frame or session.texts.ops_behind(call.values())):
+        return Unknown(name, origin=session.texts.origin_behind(call.values()))
+    if (op := session.gathered(call.values())) is not None:
+        return Table(session, op)
+    if name in ("DataFrame", "json_normalize") and isinstance(call.get(0, "data"), Unknown):
+        return Table(session, session.gap((), untraced("")))
+    return Table(session, session.gap(())) if name == "DataFrame" else Unknown(name)

@@ -7,7 +7,7 @@ from itertools import count
 from msgspec.structs import replace as changed
 
 from lineage_widget.plan.operators import Alias, Expr, Item, Project, Ref, copies
-from lineage_widget.spark.analysts import UNTRACED, Table
+from lineage_widget.spark.analysts import Table
 from lineage_widget.spark.columns import Column, compose, listed, literal
 from lineage_widget.spark.frames import Frame
 from lineage_widget.spark.functions import udf
@@ -27,7 +27,7 @@ from lineage_widget.spark.python.values import (
     ops_in,
 )
 from lineage_widget.spark.schemas import fields_of
-from lineage_widget.spark.session import Session
+from lineage_widget.spark.session import Session, untraced
 from lineage_widget.spark.storage import Reader
 
 #: Texts are matched only to be passed over.
@@ -144,16 +144,16 @@ def _created(session: Session, data: Value, schema: Value) -> Frame:
     first = data[0] if isinstance(data, list | tuple) and data else None
     keys = first.attributes if isinstance(first, Instance) else first if isinstance(first, dict) else {}
     names = names or tuple(key for key in keys if isinstance(key, str) and is_known(key))
-    ops = session.texts.ops_behind(data)
+    ops, origin = session.texts.ops_behind(data), session.texts.origin_behind(data)
     if names and ops and (cells := _cells(data, names)):
         items = tuple(Item(name, _collected(session, values)) for name, values in cells.items())
         if any(ref.parts for item in items for ref in item.expr.refs):
-            return Frame(session, session.add(Project(None, items)))
-    is_foreign = not ops and any(isinstance(one, Unknown) and one.path != "rdd" for one in (data, first))
+            return Frame(session, session.add(Project(session.gap((), untraced(origin)) if origin else None, items)))
+    is_foreign = origin or (not ops and any(isinstance(one, Unknown) and one.path != "rdd" for one in (data, first)))
     if ops or is_foreign or not names:
-        gap = session.gap(ops, UNTRACED if is_foreign else "")
+        gap = session.gap(ops, untraced(origin) if is_foreign else "")
         rows = session.add(Project(gap, copies(names))) if names else gap
-        return Frame(session, rows)
+        return Frame(session, rows, rows=_rows(data, names) if origin and names and not ops else None)
     op = session.add(Project(None, tuple(Item(name, Expr("", at=session.here())) for name in names)))
     return Frame(session, op, rows=_rows(data, names))
 

@@ -20,6 +20,7 @@ from lineage_widget.spark.session import Session
 
 #: An empty default says that a value is expected from outside, except for these.
 _MAY_BE_EMPTY = re.compile(r"(?:suf|pre|post)fix|filter|where", re.IGNORECASE)
+_ROWS_FILE = re.compile(r"\.(?:jsonl?|ndjson|[ct]sv|parquet|avro|xml|xlsx?)$", re.IGNORECASE)
 _SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|sql|ini|cfg|conf|txt)$", re.IGNORECASE)
 
 
@@ -38,6 +39,8 @@ class Host:
     is_asked: bool = False
     #: Each mount point, and where it leads.
     mounts: list[tuple[str, str]] = field(default_factory=list)
+    #: What the code has last written to each file, for a program that is then given its path.
+    written: dict[str, Value] = field(default_factory=dict)
 
     def parameter(self, name: str, default: Value = None) -> Value:
         """A widget, a setting or an environment variable."""
@@ -114,6 +117,8 @@ class Host:
         elif name == "ls":
             given = session.texts.params.get("file", "${file}")
             names = [str(one) for one in leaves(given)]
+            if posixpath.basename(path) in names and "." in posixpath.basename(path):  # It is one of the given files.
+                return []
             return Listing([Instance({"path": posixpath.join(path, one), "name": one}) for one in names])
         elif name == "head":
             return self.open(path).method("read", Call([]))
@@ -193,8 +198,10 @@ class File(Model):
             lines = self.method("readlines", call)
             return lines if isinstance(lines, list) else [lines]
         if name.startswith("write"):
-            if ops := session.texts.ops_behind(call.values()):
-                session.write("save", session.gap(ops), session.file(self.path))
+            host.written[self.path] = call.values()
+            is_data = session.texts.ops_behind(call.values()) or _ROWS_FILE.search(self.path)
+            if is_data and (op := session.gathered(call.values())) is not None:
+                session.write("save", op, session.file(self.path))
             return None
         if not name.startswith("read"):
             return NotImplemented

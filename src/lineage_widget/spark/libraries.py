@@ -16,7 +16,8 @@ from lineage_widget.spark.entry import Spark
 from lineage_widget.spark.frames import Frame, as_frame
 from lineage_widget.spark.hosts import Environment, Host
 from lineage_widget.spark.methods import frame_method, is_method
-from lineage_widget.spark.outside import note_unknown_writer, of_rows, outside_call
+from lineage_widget.spark.origins import library_behind
+from lineage_widget.spark.outside import note_sql, note_unknown_writer, of_rows, outside_call
 from lineage_widget.spark.pipelines import Pipeline
 from lineage_widget.spark.python.interpreter import Interpreter
 from lineage_widget.spark.python.standard import Standard
@@ -34,7 +35,7 @@ from lineage_widget.spark.python.values import (
     unknown_from,
 )
 from lineage_widget.spark.schemas import type_named
-from lineage_widget.spark.session import Session
+from lineage_widget.spark.session import Session, untraced
 from lineage_widget.sql.context import Locals, either
 
 _FUNCTIONS = "pyspark.sql.functions"
@@ -135,7 +136,7 @@ class Libraries:
         if self.session.is_own:
             self.missing.add(name)
         # It may be one of Spark's functions, which shows when it is called.
-        return Unknown(name, f"*.{name}" if has_functions else "", is_named=True)
+        return Unknown(name, f"*.{name}" if has_functions else "", is_named=True, origin=name)
 
     def _reached(self, value: Unknown) -> Value:
         """The model for something that an import leads to."""
@@ -169,11 +170,16 @@ class Libraries:
                 return Method(as_frame(session, replace(value, path=owner)).attribute(last), name)
             if is_method(name, is_sure=bool(value.ops)):
                 return Method(as_frame(session, value), name)
-            if analysts.WRITES.fullmatch(name) and (value.ops or name in ("to_sql", "to_parquet")):
-                return Method(Table(session, session.gap(value.ops)), name)
+            is_frame = value.ops or name in ("to_sql", "to_parquet") or (value.origin and name.startswith("to_"))
+            if is_frame and analysts.WRITES.fullmatch(name):
+                op = session.gathered(value)
+                return Method(Table(session, session.gap((), untraced("")) if op is None else op), name)
             if name in _TEXT_METHODS and value.is_named and not value.ops:
                 return Method(session.texts.of(value), name)
-        return self._reached(Unknown(name, f"{path}.{name}"[-200:], value.ops, column=column_of(value, name)))
+        path = f"{path}.{name}"[-200:]
+        # An import tells the library, and anything that is made from there on hands it down.
+        origin = value.origin or ("" if "()" in path else library_behind(path))
+        return self._reached(Unknown(name, path, value.ops, column=column_of(value, name), origin=origin))
 
     def call(self, function: Unknown, call: Call) -> Value:
         result = self._modelled(_UTILITIES.sub("utilities", function.path), call)
@@ -184,19 +190,21 @@ class Libraries:
         if any(isinstance(one, Column) for one in values) and not any(isinstance(one, Frame) for one in values):
             return functions.applied(self.session, name, call)
         note_unknown_writer(self.session, name, call)
+        note_sql(self.host, function, call)
         if name == "get" and isinstance(key := call.get(0), str):
             default = call.get(1)
             return (
                 self.host.parameter(key, default)
                 if default and isinstance(default, str) and not function.ops
-                else Unknown(key, ops=function.ops)
+                else Unknown(key, ops=function.ops, origin=function.origin)
             )
-        ops = () if name in ("len", "print", "isinstance", "type") else ops_in([function, values])
+        given = [] if name in ("len", "print", "isinstance", "type") else [function, values]
+        ops, origin = ops_in(given), self.session.texts.origin_behind(given)
         # A method of a collected value keeps its column. One of a whole row only looks like a column.
         is_of_row = function.ops and function.column == function.label
         column = shared_column([function, *values]) if ops and not is_of_row else ""
         label = unknown_from(*values).label if function.path.startswith("builtins.") else function.label
-        return Unknown(label, f"{function.path or function.label}()"[-200:], ops, column=column)
+        return Unknown(label, f"{function.path or function.label}()"[-200:], ops, column=column, origin=origin)
 
     def _modelled(self, path: str, call: Call) -> Value:
         session, first = self.session, call.get(0)

@@ -5,6 +5,7 @@ import re
 from lineage_widget.plan.operators import Name
 from lineage_widget.spark.analysts import Buffer, Connection, Table, is_statement
 from lineage_widget.spark.frames import Frame, as_frame
+from lineage_widget.spark.handover import hand_over, run_statement
 from lineage_widget.spark.hosts import File, Host
 from lineage_widget.spark.python.values import (
     Call,
@@ -27,10 +28,12 @@ _FETCHES = re.compile(
 )
 #: They call the function that they are given, with their other arguments.
 _RUNNERS = ("run", "call", "retry_call", "do", "Fire", "to_thread", "Retrying()")
+_COPIES = re.compile(r"shutil\.(?:copy(?:file|2|tree)?|move)|os\.(?:rename|replace)")
 _OPENS = re.compile(r"(?:gzip|bz2|lzma|io|codecs|fsspec|smart_open)\.open")
 _LOADS = re.compile(r"(?i)load|open|read|(?<!url)parse|ZipFile")
 _DATA_FILE = re.compile(r"[^\n<]*\.(?:xls[xmb]?|xml|[ct]sv|parquet|avro|nc|h5|pdf|zip|shp|geojson|np[yz])", re.I)
 _FEATURE_STORE = re.compile(r"databricks\.feature_(?:engineering|store)\..*Client\(\)\.\w+")
+_TELLS = re.compile(r"(?i)(?<![a-z])(?:log|print|echo|debug|info$|warn|error|exception|assert)")
 _STORES = re.compile(r"(?i)write|save|upsert|merge|insert|export|persist|publish|sink|scd|(?:^|_)(?:up)?load")
 
 
@@ -40,6 +43,8 @@ def outside_call(host: Host, path: str, call: Call) -> Value:
     if _CONNECTS.fullmatch(path):
         settings = [f"{key}={session.texts.of(value)}" for key, value in call.kwargs.items()]
         return Connection(session, ";".join([path, session.texts.of(first), *settings]))
+    if _FETCHES.fullmatch(path) or path == "urllib.request.Request":
+        hand_over(session, "a web request", [call.args, call.kwargs], {})
     if (path.startswith("sqlalchemy") and name == "text") or path == "urllib.request.Request":
         return first
     if name.startswith("execute"):
@@ -61,7 +66,7 @@ def outside_call(host: Host, path: str, call: Call) -> Value:
     if path in ("sc.textFile", "sc.wholeTextFiles"):
         return Unknown("rdd", "rdd", (session.read(session.file(first)),))
     if path == "sc.parallelize":
-        return Unknown("rdd", "rdd", session.texts.ops_behind(first))
+        return Unknown("rdd", "rdd", session.texts.ops_behind(first), origin=session.texts.origin_behind(first))
     if path.startswith("sempy."):
         return _semantic_link(session, name, call)
     if _FEATURE_STORE.fullmatch(path):
@@ -76,6 +81,15 @@ def note_unknown_writer(session: Session, name: str, call: Call) -> None:
         session.warn("unsupported-dataframe-step", message)
 
 
+def note_sql(host: Host, function: Unknown, call: Call) -> None:
+    """Such a function may as well run the SQL that it is given."""
+    name = function.path.rpartition(".")[2] or function.label
+    if function.path.startswith("tempfile.") and name == "write":
+        hand_over(host.session, "a temporary file", call.args, {})
+    elif function.origin and not _TELLS.search(f"{function.path}.{name}"):
+        hand_over(host.session, repr(function.origin), [call.args, call.kwargs], host.written)
+
+
 def _sent(session: Session, path: str, call: Call) -> Value:
     """SQL that goes to a helper of psycopg, to the Databricks SDK, or to anything else, which is then a connection."""
     if isinstance(cursor := call.get(0), Connection):
@@ -83,7 +97,8 @@ def _sent(session: Session, path: str, call: Call) -> Value:
     if not is_statement(text := call.get(0, "sql", "statement")):
         return NotImplemented
     if path.endswith(".execute_statement"):
-        return Unknown("response", ops=() if (op := session.sql(text)) is None else (op,))
+        op = run_statement(session, {**call.kwargs, "statement": text})
+        return Unknown("response", ops=() if op is None else (op,))
     return Connection(session, path).method("execute", call)
 
 
@@ -91,8 +106,8 @@ def _s3_object(session: Session, name: str, call: Call) -> Value:
     bucket, key = (session.texts.of(call.kwargs.get(part, Unknown(part))) for part in ("Bucket", "Key"))
     if name == "get_object":
         return Unknown("response", ops=(session.read(session.file(f"s3://{bucket}/{key}"), counts=False),))
-    if ops := session.texts.ops_behind(call.kwargs.get("Body")):
-        session.write("save", session.gap(ops), session.file(f"s3://{bucket}/{key}"))
+    if (op := session.gathered(call.kwargs.get("Body"))) is not None:
+        session.write("save", op, session.file(f"s3://{bucket}/{key}"))
     return Unknown(name)
 
 
@@ -101,10 +116,12 @@ def _of_files(host: Host, path: str, call: Call) -> Value:
     first = call.get(0, "filename", "file", "path", "source")
     if path in ("io.BytesIO", "io.StringIO"):
         return Buffer(session.texts.ops_behind(call.values()))
-    if path in ("shutil.copy", "shutil.copyfile", "shutil.copy2", "shutil.move", "shutil.copytree"):
+    if _COPIES.fullmatch(path):
         return host.utility("fs.cp", call)
     if path in ("json.dump", "pickle.dump") and isinstance(call.get(1), File):
         return call.get(1).method("write", Call([first]))
+    if path == "json.dump" and isinstance(file := call.get(1), Unknown) and file.path.startswith("tempfile."):
+        hand_over(session, "a temporary file", first, {})
     if path in ("csv.writer", "csv.DictWriter") and isinstance(first, File | Buffer):
         return first
     if path in ("csv.reader", "csv.DictReader") and isinstance(first, File):

@@ -15,6 +15,7 @@ from lineage_widget.plan.operators import At, Name
 from lineage_widget.spark import scala
 from lineage_widget.spark.code import Cell, Code, Run, Surroundings
 from lineage_widget.spark.frames import Frame
+from lineage_widget.spark.handover import hand_over
 from lineage_widget.spark.libraries import Libraries
 from lineage_widget.spark.python.budget import OutOfSteps
 from lineage_widget.spark.python.expressions import Activation
@@ -185,6 +186,8 @@ class Program:
                 self._guarded(partial(self._sql, cell.text, cell.language))
             elif cell.language == "scala" and isinstance(parsed_python(text := scala.as_python(cell.text)), ast.Module):
                 self._scala(cell._replace(text=text))
+            elif cell.language == "shell":
+                hand_over(self.session, "a shell", cell.text, self.libraries.host.written)
             elif _TOUCHES_DATA.search(cell.text):
                 what = "Scala beyond values and chains of calls" if cell.language == "scala" else cell.language.title()
                 message = f"{what} is not read, so what this cell does to data is missing."
@@ -248,6 +251,8 @@ class Program:
         name, line = (self.session.texts.of(call.get(position)) for position in (0, 1))
         if name == "sql" and re.match(r"(?i)(select|with|create|insert|merge|update)\s", line):
             return self._sql(line, "any-sql")
+        if name in ("", "sh", "system"):
+            hand_over(self.session, "a shell", line, self.libraries.host.written)
         if name == "run":
             self._include(*run_target(line))
         return Unknown()

@@ -31,6 +31,13 @@ def name_parts(name: str) -> list[str]:
     return [next(filter(None, found), "").strip() for found in _NAME_PART.findall(name.strip())] or ["${table}"]
 
 
+def untraced(origin: str) -> str:
+    """The cause of a gap in front of rows that come from elsewhere."""
+    if origin:
+        return f"Rows come from {origin!r}, which is not understood"
+    return "A DataFrame is made from rows whose source cannot be followed"
+
+
 @dataclass(frozen=True)
 class Setup:
     """What one run is given from outside."""
@@ -78,6 +85,8 @@ class Session:
         self.elsewhere: list[int] = []
         #: Collected rows whose values the code has compared a column with.
         self.watermarks: set[int] = set()
+        #: Files that only carry a request to a program, as `curl -d @file` takes one. They are no data.
+        self.request_bodies: set[Name] = set()
         self._is_own = True
         self._first_write = len(builder.writes)
         self._mark = builder.mark()
@@ -132,6 +141,11 @@ class Session:
         op = self.add(Opaque(tuple(ops)))
         self._gaps[op] = cause, self.step_at()
         return op
+
+    def gathered(self, value: Value) -> int | None:
+        """The rows that have passed through a plain value. None where it holds nothing but constants."""
+        ops, origin = self.texts.ops_behind(value), self.texts.origin_behind(value)
+        return self.gap(ops, untraced(origin) if origin else "") if ops or origin else None
 
     def table(self, name: Value) -> Name:
         parts = name_parts(UNLISTED.sub("${column}", self.texts.of(Unknown("table") if name is None else name)))
@@ -277,7 +291,7 @@ class Session:
             ops = (builder.plan[index] for index in reach.used([write.op, *write.idle]))
             return {op.table for op in ops if isinstance(op, Scan)}
 
-        writes = builder.writes[self._first_write :]
+        writes = [write for write in builder.writes[self._first_write :] if write.target not in self.request_bodies]
         stored = [write for write in writes if write.target not in (None, self.notebook)]
         used = {name for write in stored for name in (*tables(write), write.target)}
         kept = []

@@ -15,7 +15,7 @@ from lineage_widget.spark.program import parsed_python
 _SIGN = re.compile(
     r"""(?i:.*(?:spark|dbutils|notebookutils|duckdb|deltatable).*)|dlt|dp|fmlv|sc|sqlContext|pd|pl|display|__magic__
     |pandas|polars|geopandas|dask|modin|delta|deltalake|pyarrow|databricks|sempy|sqlalchemy|bigquery
-    |requests|httpx|urlopen|urlretrieve|shutil|open|connect|create_engine|execute\w*|sql|table|createDataFrame
+    |subprocess|system|popen|airflow|requests|httpx|urlopen|urlretrieve|shutil|open|connect|create_engine|execute\w*|sql|table|createDataFrame
     |read|readStream|write|writeStream|writeTo|saveAsTable|insertInto|(?:read|scan|write|sink)_\w+
     |to_(?:csv|parquet|sql|excel|delta|json|feather|orc|gbq|pickle|table)
     |eval|exec|globals|vars|import_module|__import__""",

@@ -25,7 +25,7 @@ _LANGUAGES = {
 }  # fmt: skip
 #: Cell magics that run their body as Python.
 _WRAPPERS = frozenset({"time", "timeit", "capture", "prun"})
-_WHOLE_CELL = frozenset({"md", "md-sandbox", "sh", "fs", "environment", "skip"})
+_WHOLE_CELL = frozenset({"md", "md-sandbox", "fs", "environment", "skip"})
 
 
 class Notebook(NamedTuple):
@@ -69,6 +69,8 @@ def cells_of(
             language = "any-sql" if language == "sql" and is_cell_magic and not platform else language
             keeps_line = not is_cell_magic or re.match(r"(?i)\s*(select|with|create|insert)\s", magic[3])
             text = text[: magic.start(1)].count("\n") * "\n" + text[magic.end(2 if keeps_line else 3) :].lstrip(" ")
+        elif name in ("sh", "bash"):
+            language = "shell"
         elif name == "configure":
             language, text = "configure", text[magic.end() :] if "{" not in magic[3] else text[text.index("{") :]
         elif name in _WHOLE_CELL or (name not in _WRAPPERS and (is_cell_magic or language != "python")):

@@ -49,7 +49,7 @@ def read(file: InputFile) -> Unit | None:
         return None
     Reading(unit, project, callers, file.path, notebook).read()
     is_broken = any(
-        one.code in ("invalid-python", "reader-failed", "step-limit") or notebook.format != "python"
+        one.code in ("invalid-python", "reader-failed", "step-limit", "dynamic-sql") or notebook.format != "python"
         for one in unit.warnings
     )
     if not (notebook.platform or is_run or is_broken or unit.writes or unit.links or unit.declarations[1:]):

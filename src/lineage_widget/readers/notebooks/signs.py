@@ -7,13 +7,21 @@ HEADER = re.compile(r"\s*(#|--|//) (Fabric|Synapse Analytics|Databricks) noteboo
 DATA_ACCESS = re.compile(
     r"\bpyspark\b|\bspark[\s\\]*[.,)]|\bSparkSession\b|\bdbutils\b|\b(?:notebook|msspark)utils\b|\b(?:dlt|dp)\.(?:table|view|create|app)|\bduckdb\b|\bDeltaTable\b"
     r"|\.(?:read|to|scan|write|sink)_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq)|\.read_json\("
-    r"|\.saveAsTable\(|\.execute\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query))"
+    r"|\.saveAsTable\(|\.execute_statement\("
+    r"|\.execute(?:many)?\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query))"
 )
 #: Each match of the above holds one of these, which are much quicker to look for.
 _DATA_WORDS = (
     "spark", "Spark", "dbutils", "notebookutils", "dlt.", "dp.", "duckdb", "DeltaTable", ".read_", ".to_", ".scan_",
-    ".write_", ".sink_", ".saveAsTable", ".execute(",
+    ".write_", ".sink_", ".saveAsTable", ".execute",
 )  # fmt: skip
+#: A script that has both may have another program run its SQL.
+_SENDING_WORDS = ("subprocess", "os.system", "os.popen", "requests", "httpx", "urlopen", "airflow")
+_SENDS = re.compile(rf"\b(?:{'|'.join(map(re.escape, _SENDING_WORDS))})\b")
+_CHANGES = re.compile(
+    r"(?i)\b(?:(?:insert|merge|copy) +into|insert +overwrite|delete +from|create +(?:\w+ +){0,4}(?:table|view)"
+    r"|update +\S+\s+set)\s|/sql/statements"
+)
 _TEXT_OR_COMMENT = re.compile(
     r"""#[^\n]*|(\"\"\"|''')(?:[^\\]|\\.)*?(?:\1|\\?\Z)|(["'])(?:[^\\\n]|\\.)*?(?:\2|\\?$)""", re.DOTALL | re.MULTILINE
 )
@@ -33,7 +41,10 @@ def holds(pattern: re.Pattern[str], code: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def accesses_data(code: str) -> bool:
-    return any(word in code for word in _DATA_WORDS) and holds(DATA_ACCESS, code)
+    if any(word in code for word in _DATA_WORDS) and holds(DATA_ACCESS, code):
+        return True
+    may_send = any(word in code for word in _SENDING_WORDS)
+    return may_send and bool(_CHANGES.search(code)) and holds(_SENDS, code)
 
 
 def _emptied(found: re.Match[str]) -> str:

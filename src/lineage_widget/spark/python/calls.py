@@ -1,6 +1,7 @@
 """Look up attributes, and call functions, classes and the methods of plain and modelled values."""
 
 import ast
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,6 +31,7 @@ MOST_DEPTH = 40
 #: A function may be running this many times at once.
 MOST_REENTRIES = 3
 _MOST_COMBINATIONS = 256
+_ENTRY = re.compile(r"(.*)/(?:\$\{[^{}]*\}|\*)/?")
 
 
 class Caller(Evaluator):
@@ -201,6 +203,9 @@ class Caller(Evaluator):
         if len(self.stack) > MOST_DEPTH:
             raise OutOfSteps
         earlier = [one for one in self.stack if one.function is function]
+        if earlier and _descends(call, earlier[-1]):
+            self.paths.changed(further := list[Value](), always=True)
+            return further
         is_blind = bool(call.values()) and all(isinstance(one, Unknown) and not one.ops for one in call.values())
         # A second blind call would only find what the first is finding.
         if len(earlier) >= MOST_REENTRIES or (is_blind and any(one.is_blind for one in earlier)):
@@ -239,3 +244,17 @@ class Caller(Evaluator):
         defaults = [scope.variables.get(name) for scope in self.scope.chain() for name in scope.defaults]
         passed = {name for name in names if isinstance(value := variables[name], str) and value in defaults}
         return Scope(variables, function.scope, defaults=passed)
+
+
+def _descends(call: Call, outer: Activation) -> bool:
+    """Whether a function calls itself for an unknown entry of its folder, whose placeholder stands for any depth."""
+    paths = [_path_of(one) for one in call.values()]
+    folders = [_path_of(one) for one in outer.scope.variables.values()]
+    entries = {found[1].rstrip("/") for path in paths if (found := _ENTRY.fullmatch(path))}
+    return not ops_in(call.values()) and any(folder and folder.rstrip("/") in entries for folder in folders)
+
+
+def _path_of(value: Value) -> str:
+    if isinstance(value, Unknown):
+        return f"${{{value.label}}}"
+    return value if isinstance(value, str) else (value.text() or "") if isinstance(value, Model) else ""

@@ -22,6 +22,7 @@ from lineage_widget.spark.python.values import (
     Value,
     is_partial,
     ops_in,
+    origin_in,
 )
 
 MOST_WHILE_ROUNDS = 100
@@ -164,7 +165,7 @@ class Interpreter(Looper):
         items = self.operations.items(value)
         star = next((index for index, one in enumerate(targets) if isinstance(one, ast.Starred)), None)
         if items is None or (len(items) != len(targets) if star is None else len(items) < len(targets) - 1):
-            return Unknown(ops=ops_in(value))
+            return Unknown(ops=ops_in(value), origin=origin_in(value))
         if position == star:
             return items[position : len(items) - len(targets) + position + 1]
         return items[position if star is None or position < star else position - len(targets)]

@@ -13,6 +13,7 @@ from lineage_widget.spark.python.values import (
     Value,
     column_of,
     ops_in,
+    origin_in,
     unknown_from,
 )
 
@@ -39,7 +40,7 @@ class Looper(Caller):
             items = given if isinstance(given, list) else None
         if items is None:
             arms: list[Callable[[], Jump]] = [
-                lambda: once(Unknown(ops=ops_in(values), column=column_of(values))),
+                lambda: once(Unknown(ops=ops_in(values), column=column_of(values), origin=origin_in(values))),
                 lambda: None,
             ]
             self.paths.fork(list(zip(self.paths.guards(2), arms, strict=True)), local)

@@ -63,6 +63,9 @@ class FilePath(Model):
             return self.attribute("parent").joined(call.get(0))
         if name == "with_suffix":
             return self.attribute("parent").joined(self.attribute("stem") + self.standard.python.texts.of(call.get(0)))
+        if name in ("rename", "replace") and len(call.args) == 1:
+            self.standard.python.call(Unknown(path="os.rename"), Call([self, *call.args]))
+            return FilePath("", self.standard).joined(*call.args)
         if name in ("glob", "rglob", "iterdir"):
             return self.standard.listing(self.joined(call.get(0, default="*")))
         if name in ("open", "read_text", "write_text", "read_bytes", "write_bytes"):

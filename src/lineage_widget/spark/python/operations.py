@@ -24,6 +24,7 @@ from lineage_widget.spark.python.values import (
     is_partial,
     ops_in,
     ordered,
+    origin_in,
     unknown_from,
 )
 
@@ -168,7 +169,7 @@ class Operations:
                 return self._at(value, key)
             if isinstance(value, str):
                 return whole(lambda text: text[key], value)
-        return Unknown(label, ops=ops_in(value), column=column_of(value, key))
+        return Unknown(label, ops=ops_in(value), column=column_of(value, key), origin=origin_in(value))
 
     def _any_of(self, mapping: dict[Value, Value], key: Value) -> Value:
         """A look-up by an unknown key may give any entry, and the same key gives the same entry again."""

@@ -111,7 +111,7 @@ class Paths:
         if all(isinstance(value, Unknown) for value in values):
             first = values[0] if values else Unknown()
             every = unknown_from(*values)
-            return replace(first, ops=every.ops, column=every.column)
+            return replace(first, ops=every.ops, column=every.column, origin=every.origin)
         too_many = len(values) > MOST_OPTIONS
         blended = self.world.blend(values, too_many) if blends or too_many else None
         if blended is not None:

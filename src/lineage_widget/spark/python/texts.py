@@ -24,6 +24,7 @@ from lineage_widget.spark.python.values import (
     leaves,
     ops_in,
     ordered,
+    origin_in,
     unknown_from,
 )
 
@@ -48,6 +49,8 @@ class Texts:
         self.unlisted = Unlisted()
         #: By the name of its placeholder, each value from rows that has become part of a text.
         self.pasted: dict[str, list[Value]] = {}
+        #: By the same name, the latest value from an outside library that has become part of a text.
+        self._foreign: dict[str, list[Value]] = {}
         self._numbers: dict[object, int] = {}
 
     def of(self, value: Value, spec: str = "") -> str:
@@ -79,10 +82,18 @@ class Texts:
             key = ops_in(held), *(one.column for one in held if isinstance(one, Unknown))
             label = f"{label}--{self._numbers.setdefault(key, len(self._numbers))}"
             self.pasted[label] = held
+        self._foreign[label] = [value] if origin_in(value) else []
         return f"${{{label}}}"
 
     def ops_behind(self, value: Value) -> tuple[int, ...]:
         """The operators whose rows a value holds, be it in a record's fields or as part of a text."""
+        return ops_in(self._behind(value, self.pasted))
+
+    def origin_behind(self, value: Value) -> str:
+        """The same for the outside library that some of it came out of."""
+        return origin_in(self._behind(value, self._foreign))
+
+    def _behind(self, value: Value, placeholders: Mapping[str, list[Value]]) -> list[Value]:
         found, pending, seen = [], [value], set()
         while pending:
             for one in leaves(pending.pop()):
@@ -90,10 +101,10 @@ class Texts:
                     seen.add(id(one))
                     pending.append(one.attributes)
                 elif is_partial(one):
-                    found += [held for label in PLACEHOLDER.findall(one) for held in self.pasted.get(label, ())]
+                    found += [held for label in PLACEHOLDER.findall(one) for held in placeholders.get(label, ())]
                 else:
                     found.append(one)
-        return ops_in(found)
+        return found
 
     def filled(self, text: str) -> str:
         return PLACEHOLDER.sub(lambda found: str(self.params.get(found[1].lower(), found[0])), text)

@@ -39,6 +39,8 @@ class Unknown:
     is_parameter: bool = False
     #: For collected rows, `ROWS`. For what was taken from one, the name of its column.
     column: str = ""
+    #: The outside library or undefined name that it came out of, which may hold data that is not seen.
+    origin: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -263,12 +265,16 @@ def ops_in(value: Value) -> tuple[int, ...]:
     return tuple(dict.fromkeys(op for one in leaves(value) if isinstance(one, Unknown | Model) for op in one.ops))
 
 
+def origin_in(value: Value) -> str:
+    return next((one.origin for one in leaves(value) if isinstance(one, Unknown) and one.origin), "")
+
+
 def unknown_from(*values: Value) -> Unknown:
     """The result of an operation on these values that cannot be carried out."""
     label = next((one.label for one in values if isinstance(one, Unknown)), None)
     inner = next((found[1] for one in values if isinstance(one, str) and (found := PLACEHOLDER.search(one))), "*")
     label = label or ("value" if inner.startswith("*") else inner.partition("--")[0])
-    return Unknown(label, ops=ops_in(values), column=shared_column(values))
+    return Unknown(label, ops=ops_in(values), column=shared_column(values), origin=origin_in(values))
 
 
 def shared_column(values: Sequence[Value]) -> str:
