@@ -7,3 +7,12 @@ SET total = coalesce( -- either
 );
 INSERT INTO t SELECT ${total} AS v FROM s
 -- columns: s.a s.b > t.v
+-- case: a sequence is no column (tsql)
+INSERT INTO t (k, j, v) SELECT NEXT VALUE FOR seq.keys, NEXT VALUE FOR other, a FROM s
+-- columns: s.a > t.v
+-- case: a quoted unit is the unit wherever it stands (databricks)
+CREATE TABLE t AS SELECT date_trunc(a, 'day') AS x, datediff(b, day, 'dd') AS y, timestamp_add('hour', n, c) AS z FROM s
+-- columns: s.a > t.x; s.b s.day > t.y; s.n s.c > t.z
+-- case: a quoted unit last, where the dialect has it first (mysql)
+CREATE TABLE t AS SELECT date_trunc(a, 'month') AS x FROM s
+-- columns: s.a > t.x

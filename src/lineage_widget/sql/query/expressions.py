@@ -29,7 +29,7 @@ _KEEPS_FIELDS = (exp.ArrayAgg, exp.Explode, exp.Inline, exp.AnyValue, exp.First,
                  exp.Paren)  # fmt: skip
 _BUILDS = (exp.Struct, exp.Array, exp.Cast)
 _MAY_HAVE_FIELDS = (*_KEEPS_FIELDS, *_BUILDS)
-_LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Identifier, exp.Var, exp.JSONPath)
+_LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Identifier, exp.Var, exp.JSONPath, exp.NextValueFor)
 _SPECIAL = (exp.Query, exp.Dot, exp.Star, exp.Placeholder, exp.Parameter, exp.PositionalColumn, exp.Anonymous,
             exp.PropertyEQ, exp.Kwarg, exp.Comprehension, exp.Lambda)  # fmt: skip
 _AROUND_FUNCTION = (exp.Window, exp.Filter, exp.WithinGroup)

@@ -1,6 +1,7 @@
 """Calls of which sqlglot would drop an argument or take a unit for a column, rewritten so that each column stays."""
 
 from collections.abc import Callable
+from itertools import chain
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -18,7 +19,7 @@ _DATE_PARTS = frozenset(
 )
 _UNIT_OF_THREE = frozenset(
     """DATEADD DATEDIFF DATEDIFF_BIG DATE_ADD DATE_DIFF TIMESTAMPADD TIMESTAMPDIFF TIMEADD TIMEDIFF TIMESTAMP_DIFF
-    DATETIME_DIFF DATE_BUCKET DATE_SUB DATESUB""".split()  # noqa: SIM905
+    DATETIME_DIFF DATE_BUCKET DATE_SUB DATESUB TIMESTAMP_ADD TIMESTAMP_SUB TIME_DIFF""".split()  # noqa: SIM905
 )
 _UNIT_OF_TWO = frozenset(
     {"DATEPART", "DATE_PART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"}
@@ -45,9 +46,8 @@ def call_of(name: str, arguments: list[list[Token]], first: Token) -> list[Token
     return [*opening, *listed(arguments, first), made(TokenType.R_PAREN, ")", first)]
 
 
-def _is_unit(argument: Span, may_be_quoted: bool) -> bool:
-    word = argument.value().upper() if may_be_quoted and argument.word() == STRING else argument.word()
-    return len(argument) == 1 and word in _DATE_PARTS
+def _is_quoted_unit(argument: Span) -> bool:
+    return argument.words == [STRING] and argument.value().upper() in _DATE_PARTS
 
 
 def date_call(span: Span, dialect: Traits, rewritten: Callable[[Span], list[Token]]) -> Change:
@@ -58,10 +58,9 @@ def date_call(span: Span, dialect: Traits, rewritten: Callable[[Span], list[Toke
     arguments = span[2 : size - 1].split()
     if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
         return None
-    is_first = _is_unit(arguments[0], True) and arguments[0].word() == STRING
-    is_first |= dialect.family in ("tsql", "postgres")
-    ends = [0] if is_first else [-1] if dialect.family == "bigquery" else [0, -1]
-    unit = next((arguments[end] for end in ends if _is_unit(arguments[end], len(arguments) == 3 and not end)), None)
+    ends = [0] if dialect.family in ("tsql", "postgres") else [-1] if dialect.family == "bigquery" else [0, -1]
+    bare = (arguments[end] for end in ends if len(arguments[end]) == 1 and arguments[end].word() in _DATE_PARTS)
+    unit = next(chain(filter(_is_quoted_unit, arguments), bare), None)
     # Where the unit is a string like any other, it may come from a column.
     has_strings = dialect.name in ("postgres", "duckdb", "trino", "presto", "athena")
     has_strings |= dialect.family == "spark" and span.word() == "DATE_TRUNC"
