@@ -107,6 +107,28 @@ def test_metrics_and_dimensions_inside_sql(project):
     assert ("block:B", "rows") in {(hit.node, hit.effect) for hit in lineage.impact("dimension:orders.big.big")}
 
 
+def test_members_of_a_cube_refer_to_each_other(project):
+    lineage = lw.load(project({"semantic-layer/cubes/all.yaml": """
+name: orders
+table: o
+measures:
+- {name: total, type: sum, sql: amount, filters: [{sql: "{CUBE}.status = 'paid'"}]}
+- {name: mean, type: number, sql: "{total} / ${CUBE.n}"}
+- {name: n, type: count}
+dimensions: [{name: label, sql: "concat({users.city}, zip)"}]
+---
+{name: users, table: u, measures: [{name: total, type: sum, sql: fee}], dimensions: [{name: city, sql: town}]}
+"""}))  # fmt: skip
+    assert not lineage.warnings()
+    assert {(hop.node, hop.column) for hop in lineage.upstream("metric:mean.mean")} == {
+        ("metric:o.total", "total"),
+        ("metric:n", "n"),
+        ("o", "amount"),
+    }
+    assert {hop.column for hop in lineage.upstream("dimension:orders.label.label")} == {"city", "town", "zip"}
+    assert ("metric:o.total", "rows") in {(hit.node, hit.effect) for hit in lineage.impact("o.status")}
+
+
 def test_dashboards_in_every_form():
     lineage = lw.from_text('''
         import { spend } from "./spend.dql"

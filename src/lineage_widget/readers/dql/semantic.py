@@ -1,8 +1,9 @@
 """DQL's YAML: metrics, dimensions, segments, hierarchies and cubes."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from lineage_widget.bounded_yaml import Located
@@ -19,6 +20,7 @@ _AGGREGATES = {
     "average": "AVG({})", "min": "MIN({})", "max": "MAX({})", "median": "MEDIAN({})",
 }  # fmt: skip
 _AGGREGATED = re.compile(r"\b(?:sum|count|avg|min|max|median)\s*\(", re.IGNORECASE)
+_MEMBER = re.compile(r"\$?\{(?:(?P<cube>[^\W\d]\w*)\.)?(?P<name>\w+)\}")
 
 
 class Member(NamedTuple):
@@ -28,6 +30,8 @@ class Member(NamedTuple):
     name: str
     fields: dict[str, Any]
     at: At
+    #: In a cube: how to refer to each of its members, by lower-cased name.
+    siblings: Mapping[str, str] = MappingProxyType({})
 
 
 def read_yaml(file: InputFile) -> Unit | None:
@@ -44,18 +48,24 @@ def read_yaml(file: InputFile) -> Unit | None:
     section = next((folder for folder in reversed(folders) if folder in _SECTIONS), "")
     members = [one for document in yaml_in(file.text) for one in _members(artifacts.unit, document, section)]
     counts = Counter((_kind(one), one.name.lower()) for one in members)
-    for one in members:
+    cubes: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for position, one in enumerate(members):
         table = text(one.fields.get("table"))
         if one.fields.get("sql") and not (table or one.fields.get("cube")):
             artifacts.unit.warn("invalid-dql", f"'{one.name}' has `sql` but no `table`, so nothing feeds it.", one.at)
         is_namesake = table and counts[_kind(one), one.name.lower()] > 1
-        add_member(artifacts, one._replace(name=f"{table}.{one.name}") if is_namesake else one)
+        name, cube = f"{table}.{one.name}" if is_namesake else one.name, text(one.fields.get("cube"))
+        if cube:
+            cubes[cube][name.rpartition(".")[2].lower()] = f"@{_kind(one)}({name})"
+        members[position] = one._replace(name=name, siblings=cubes[cube])
+    for one in members:
+        add_member(artifacts, one)
     return artifacts.unit.build(SOURCE_FORMAT) if members or artifacts.unit.warnings else None
 
 
 def add_member(artifacts: Artifacts, member: Member) -> None:
     """A metric or dimension has one column, computed from its table."""
-    section, name, fields, at = member
+    section, name, fields, at, _ = member
     kind = _kind(member)
     implied = {"segments": {"type": "segment"}, "hierarchies": {"type": "hierarchy"}}.get(section, {})
     node = artifacts.declare(kind, name, {**implied, **fields}, at)
@@ -73,12 +83,36 @@ def add_member(artifacts: Artifacts, member: Member) -> None:
     if not formula:
         artifacts.link(Name(table.lower()), node, "reads", at)
         return
-    formula = re.sub(r"\$?\{(?:CUBE|TABLE)\}\.", "", formula)
+    formula = _plain(formula, member)
     if kind == "metric" and not _AGGREGATED.search(formula):
         formula = _AGGREGATES.get(str(fields.get("type")).lower(), "{}").format(formula)
-    filters = " AND ".join(f"({one})" for one in (*texts(fields.get("filter")), *texts(fields.get("filters"))))
+    filters = " AND ".join(f"({_plain(one, member)})" for one in _filters(fields))
     sql = f"SELECT {formula}\nAS {identifier(column)} FROM {table}" + (f"\nWHERE {filters}" if filters else "")
     artifacts.queries.read(sql, node, at, is_whole=True, flat=True)
+
+
+def _filters(fields: dict[str, Any]) -> list[str]:
+    """Each is text, or in a cube `{sql: text}`."""
+    listed = fields.get("filters")
+    items = [fields.get("filter"), *(listed if isinstance(listed, list) else [listed])]
+    return [one for item in items for one in texts(item.get("sql") if isinstance(item, dict) else item)]
+
+
+def _plain(sql: str, member: Member) -> str:
+    """A cube's `{CUBE}.status` is a column, and its `{revenue}` or `{users.city}` another member."""
+
+    def reference(match: re.Match[str]) -> str:
+        cube, name = match["cube"], match["name"]
+        if cube in (None, "CUBE", "TABLE", member.fields.get("cube")):
+            return member.siblings.get(name.lower(), match[0])
+        return (
+            f"@metric({name})"
+            if member.fields.get("type") == "number" and _kind(member) == "metric"
+            else f"@dim({cube}.{name})"
+        )
+
+    sql = re.sub(r"\$?\{(?:CUBE|TABLE)\}\.", "", sql)
+    return _MEMBER.sub(reference, sql) if member.siblings else sql
 
 
 def _kind(member: Member) -> str:
