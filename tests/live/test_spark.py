@@ -277,3 +277,24 @@ def test_an_information_schema_saves_describing_each_table(spark):
     assert [(column.name, column.description) for column in sales.columns] == [("id", None), ("gross", "With tax")]
     assert (sales.owner, sales.description, list(lineage.warnings())) == ("finance", "Booked", [])
     assert len(into(lineage, "gold.totals")) == 2
+
+
+def test_a_focus_is_followed_through_the_paths_of_external_tables(sessions, tmp_path):
+    spark, folder = sessions["classic"], f"file:{tmp_path}/kept"
+    rows = [
+        event("main.a.raw", f"{folder}/"),
+        event(folder, "main.a.copy"),
+        event("main.a.copy", "main.a.last", source_path="s3://b/copy"),
+        event("main.a.more", "s3://b/copy"),
+    ]
+    (tmp_path / "rows").write_text("\n".join(map(json.dumps, rows)))
+    spark.sql("CREATE DATABASE paths")
+    try:
+        spark.sql(f"CREATE TABLE paths.kept (a INT) USING parquet LOCATION '{folder}'")
+        spark.sql(f"CREATE TABLE paths.table_lineage ({FIELDS}) USING json LOCATION '{tmp_path / 'rows'}'")
+        around = lw.from_spark(spark, focus="paths.kept", lineage_schema="paths")
+        above = lw.from_spark(spark, focus="main.a.last", direction="upstream", depth=2, lineage_schema="paths")
+    finally:
+        spark.sql("DROP DATABASE paths CASCADE")
+    assert {("main.a.raw", "paths.kept"), ("paths.kept", "main.a.copy")} <= set(pairs(around))
+    assert ("main.a.more", "main.a.copy") in pairs(above)

@@ -16,7 +16,7 @@ from lineage_widget.live.spark.log import Events, Log, TooMany, ends
 from lineage_widget.live.spark.session import Refused, Session, parts_of
 from lineage_widget.live.spark.walk import Reached, table_meant, walk
 from lineage_widget.readers.file import digest
-from lineage_widget.readers.unity.events import observed_unit
+from lineage_widget.readers.unity.events import observed_unit, table_key
 
 DEFAULT_DAYS = 90
 #: The most distinct rows that reach the driver from each of the two tables.
@@ -57,7 +57,7 @@ def spark_inputs(
         return Reached({*catalog.tables, *(end for event in events for end in ends(event))}, {*catalog.tables}, events)
 
     for name in ("table_lineage", "column_lineage"):
-        catalog.tables.pop(".".join((*schema, name)).lower(), None)
+        catalog.tables.pop(table_key(".".join((*schema, name))), None)
     columns: Events = {}
     try:
         reached = reach(Log(session, (*schema, "table_lineage"), first, wanted, MOST_TABLE_EDGES))

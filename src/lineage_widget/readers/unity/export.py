@@ -78,7 +78,7 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str] | None]]:
         for escape in (None, "\\"):  # Spark's own writer puts a backslash before a quote.
             with suppress(csv.Error):
                 rows = csv.reader([line], delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True)
-                cells = cells or next(rows, [])
+                cells = next(rows, [])
                 break
         yield number, cells if line.strip() else []
 
