@@ -14,6 +14,7 @@ from lineage_widget.spark.functions import udf
 from lineage_widget.spark.hosts import Host
 from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import (
+    FIELDS,
     Call,
     Class,
     Instance,
@@ -143,7 +144,7 @@ def _created(session: Session, data: Value, schema: Value) -> Frame:
         return Frame(session, session.add(Alias(data.op, (), names)) if names else data.op)
     first = data[0] if isinstance(data, list | tuple) and data else None
     keys = first.attributes if isinstance(first, Instance) else first if isinstance(first, dict) else {}
-    names = names or tuple(key for key in keys if isinstance(key, str) and is_known(key))
+    names = names or tuple(key for key in keys if isinstance(key, str) and is_known(key) and FIELDS not in keys)
     ops, origin = session.texts.ops_behind(data), session.texts.origin_behind(data)
     if names and ops and (cells := _cells(data, names)):
         items = tuple(Item(name, _collected(session, values)) for name, values in cells.items())
@@ -187,7 +188,7 @@ def _rows(data: Value, names: tuple[str, ...]) -> tuple[Instance, ...] | None:
     kind, rows = Class("Row", [], {}, list(names)), []
     for row in data:
         values = row.attributes if isinstance(row, Instance) else row
-        if not isinstance(values, dict | list | tuple):
+        if not isinstance(values, dict | list | tuple) or (isinstance(values, dict) and FIELDS in values):
             return None
         rows.append(Instance(dict(values if isinstance(values, dict) else zip(names, values, strict=False)), kind))
     return tuple(rows)

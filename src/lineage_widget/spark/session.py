@@ -23,6 +23,7 @@ from lineage_widget.unit import Declaration, UnitBuilder, Write
 
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
 OUTSIDE = "outside:"
+_VALUES = re.compile(r"\bVALUES\b", re.IGNORECASE)
 _NAME_PART = re.compile(r'`((?:[^`]|``)*)`|"([^"]*)"|\[([^\[\]]*)\]|((?:\$\{[^{}]*\}|[^.`])+)')
 
 
@@ -222,6 +223,7 @@ class Session:
         op = (script or self.script).run(text, lines=lines, cell=at.cell, file=at.file)
         if "${" in text:
             plan[first_op:] = [with_sources(one, self.pasted) for one in plan[first_op:]]
+            self._note_values(text, before)
         if op is not None and len(writes) > before and writes[-1].op == op and not writes[-1].idle:
             last = writes.pop()
             if last.partial:
@@ -229,6 +231,13 @@ class Session:
             if self._is_own:
                 self._reads[op] = at
         return op
+
+    def _note_values(self, text: str, first_write: int) -> None:
+        """Values from an outside library that were pasted into a statement look like constants."""
+        writes, found = self.builder.writes, _VALUES.search(text)
+        if found and (origin := self.texts.origin_behind(text[found.end() :])):
+            for write in writes[first_write:]:
+                self._gaps[write.op] = untraced(origin), self.step_at()
 
     def columns(self, op: int) -> list[str]:
         """The operator's column names, with an empty one for those that this notebook does not tell."""

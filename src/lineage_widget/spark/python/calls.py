@@ -11,6 +11,7 @@ from lineage_widget.spark.python.budget import Astray, OutOfSteps
 from lineage_widget.spark.python.expressions import Activation, Evaluator
 from lineage_widget.spark.python.paths import Jump
 from lineage_widget.spark.python.values import (
+    FIELDS,
     SEQUENCES,
     Call,
     Class,
@@ -24,6 +25,7 @@ from lineage_widget.spark.python.values import (
     Unknown,
     Value,
     ops_in,
+    spread_fields,
     unknown_from,
 )
 
@@ -85,7 +87,10 @@ class Caller(Evaluator):
                 return self.call(bound, Call([])) if found.kind == "property" else bound
         if name in ("__dict__", "__class__", "__name__"):
             return {"__dict__": value.attributes, "__class__": of, "__name__": of.name if of else Unknown(name)}[name]
-        return Method(value.attributes, name) if name in ("asDict", "get") else self.libraries.member(Unknown(), name)
+        origin = next((one.origin for one in classes if one.origin), "")
+        if name in ("asDict", "get") and not origin:
+            return Method(value.attributes, name)
+        return self.libraries.member(unknown_from(value.attributes.get(FIELDS), Unknown(origin=origin)), name)
 
     def invoke(self, node: ast.Call) -> Value:
         func = node.func
@@ -102,6 +107,8 @@ class Caller(Evaluator):
                 call.kwargs[keyword.arg] = value
             elif isinstance(value, dict):
                 call.kwargs.update({self.texts.of(key): one for key, one in value.items()})
+            elif isinstance(function, Class) or getattr(func, "id", getattr(func, "attr", "")) in ("dict", "Row"):
+                call.kwargs.update(spread_fields(value, call.kwargs))
         self.stack[-1].line = func.end_lineno or func.lineno
         return self.call(function, call)
 

@@ -28,6 +28,7 @@ from lineage_widget.spark.python.values import (
     Unknown,
     Value,
     is_small,
+    spread_fields,
     unknown_from,
 )
 
@@ -298,7 +299,7 @@ class Evaluator(ABC):
         for key_node, value_node in zip(node.keys, node.values, strict=True):
             key, value = self.evaluate(key_node), self.evaluate(value_node)
             if key_node is None:
-                result.update(value if isinstance(value, dict) else {})
+                result.update(spread_fields(value, result))
             else:
                 self.libraries.labelled(key, value)
                 with suppress(TypeError):

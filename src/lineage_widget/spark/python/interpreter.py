@@ -309,6 +309,7 @@ class Interpreter(Looper):
         annotated = (one.target for one in node.body if isinstance(one, ast.AnnAssign))
         made = Class(node.name, [base for base in bases if isinstance(base, Class)], scope.variables)
         made.fields = [target.id for target in annotated if isinstance(target, ast.Name)]
+        made.origin = origin_in(bases)
         made.is_enum = any(isinstance(base, Unknown) and base.path.endswith("Enum") for base in bases)
         for name, value in made.attributes.items():
             if isinstance(value, Function):

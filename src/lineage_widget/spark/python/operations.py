@@ -25,6 +25,7 @@ from lineage_widget.spark.python.values import (
     ops_in,
     ordered,
     origin_in,
+    spread_fields,
     unknown_from,
 )
 
@@ -212,7 +213,8 @@ class Operations:
         if name in ("copy", "asDict"):
             return dict(mapping)
         if name == "update":
-            for new_key, value in {**(dict(key) if isinstance(key, dict | list) else {}), **call.kwargs}.items():
+            given = dict(key) if isinstance(key, list) else spread_fields(key, mapping)
+            for new_key, value in {**given, **call.kwargs}.items():
                 self.paths.store(mapping, new_key, value)
             self.paths.changed(mapping, always=isinstance(key, Unknown))
             return None

@@ -17,6 +17,8 @@ Guard: TypeAlias = Mapping[int, int]
 UNLISTED = re.compile(r"\$\{\*\d+\}")
 PLACEHOLDER = re.compile(r"\$\{([\w.:-]+|\*\d+)\}")
 ROWS = "*"
+#: In a record, the key of a row whose fields were spread into it and cannot be listed.
+FIELDS = "${fields}"
 SCALARS = (str, int, float, bool, type(None))
 SEQUENCES = (list, tuple, set)
 #: No text or container grows beyond this.
@@ -103,6 +105,8 @@ class Class:
     #: Annotated names, in order: the arguments of a dataclass or named tuple.
     fields: list[str] = field(default_factory=list)
     is_enum: bool = False
+    #: The outside library of a base class, whose members it has too.
+    origin: str = ""
 
     def ancestry(self) -> "list[Class]":
         found = [self]
@@ -267,6 +271,15 @@ def ops_in(value: Value) -> tuple[int, ...]:
 
 def origin_in(value: Value) -> str:
     return next((one.origin for one in leaves(value) if isinstance(one, Unknown) and one.origin), "")
+
+
+def spread_fields(value: Value, record: Mapping[Value, Value]) -> dict[str, Value]:
+    """What `**value` adds to a record."""
+    if isinstance(value, dict):
+        return value
+    if not (ops_in(value) or origin_in(value)):
+        return {}
+    return {FIELDS: unknown_from(value, record[FIELDS]) if FIELDS in record else value}
 
 
 def unknown_from(*values: Value) -> Unknown:
