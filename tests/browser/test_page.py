@@ -169,3 +169,24 @@ def test_an_excerpt_claims_nothing_of_the_rest(opened):
     )
     page.get_by_role("tab", name="Impact").click()
     expect(page.get_by_role("tabpanel")).to_have_text("Nothing in this report depends on this.")
+
+
+def test_a_focused_page_shows_what_shapes_the_number_or_says_what_it_lacks(opened):
+    lineage = lw.from_sql("""
+        CREATE TABLE kpi AS WITH u AS (SELECT id, profit, profit * 2 AS fc FROM orders)
+        SELECT sum(u.profit) total FROM u LEFT JOIN items i ON u.id = i.order_id WHERE fc >= 100 GROUP BY i.shop;
+        DELETE FROM kpi WHERE total < 0;
+        CREATE VIEW top AS SELECT total FROM kpi
+    """)
+    pane = opened(lineage.to_html("top.total")).locator("aside")
+    for text in ("fc >= 100", "total < 0", "u.id = i.order_id", "Tables: items, orders", "LEFT JOIN items", "shop"):
+        expect(pane).to_contain_text(text)
+    expect(pane).not_to_contain_text("Left out")
+    pane = opened(lineage.to_html("top.total", evidence=False)).locator("aside")
+    expect(pane).to_contain_text("Left out of this export: 2 filters or joins, 1 other clause.")
+
+
+def test_a_column_with_no_formula_and_no_input_has_no_empty_box(opened):
+    pane = opened(lw.from_sql("CREATE TABLE t AS SELECT 1 AS a").to_html("t.a", evidence=False)).locator("aside")
+    expect(pane.locator(".hop")).to_have_count(1)
+    expect(pane.locator("code")).to_have_count(0)

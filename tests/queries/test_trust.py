@@ -65,3 +65,14 @@ def test_whatever_has_an_impact_on_a_column_is_in_its_chain():
                 checked += 1
                 assert {cause, (cause[0], None), (cause[0], "*")} & rows, (cause, place)
     assert checked > 1000
+
+
+def test_a_table_that_a_step_fills_is_no_weak_link_but_one_that_is_only_changed_is(tmp_path):
+    (tmp_path / "nb.py").write_text(
+        'spark.sql("DELETE FROM src WHERE a < 0")\n'
+        'spark.table("src").select("a").write.saveAsTable("mid")\n'
+        'spark.sql("INSERT INTO late (a) SELECT a FROM mid")\n'
+        'spark.table("late").select("a").write.saveAsTable("out")\n'
+    )
+    rows = lw.load(tmp_path, cache=False).trust_chain("out.a")
+    assert {row.node: row.weak for row in rows} == {"late": (), "mid": (), "src": ("unresolved",)}

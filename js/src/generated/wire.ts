@@ -147,6 +147,7 @@ export interface Write {
   line?: number | null;
   cell?: number | null;
   partial?: boolean;
+  clauses?: Array<string>;
 }
 
 export type Idle = [

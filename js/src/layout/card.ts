@@ -86,9 +86,12 @@ export function qualifier(node: Node): string {
   return (stored && /.[./]$/.test(before) && before.slice(0, -1).replace(/:\/$/, "")) || kindName(node.kind);
 }
 
-/** A long one loses its outer parts, since the innermost says most. */
+/** A long one loses a default schema, and then its outer parts, since the innermost says most. */
 export function shortQualifier(node: Node): string {
-  const parts = qualifier(node).split(/(?<=[./])(?=[^./])/);
+  let text = qualifier(node);
+  if (node.kind !== "file" && textWidth(text, SIZES.subtitle) > 130)
+    text = text.replace(/\.(dbo|public|default|main)$/i, "");
+  const parts = text.split(/(?<=[./])(?=[^./])/);
   const tails = parts.map((_, at) => (at ? "…" : "") + parts.slice(at).join(""));
   return tails.find((it) => textWidth(it, SIZES.subtitle) <= 130) ?? tails.at(-1) ?? "";
 }

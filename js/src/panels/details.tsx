@@ -23,7 +23,9 @@ export function NodeDetails({ app, node }: { app: AppState; node: Node }) {
   return (
     <>
       {detail?.description && <p class="prose">{detail.description}</p>}
-      {detail?.declared === false && <p class="muted">The input mentions this, but nothing in it declares it.</p>}
+      {detail?.declared === false && !app.graph.writesTo(node.id).length && (
+        <p class="muted">The input mentions this, but nothing in it declares it.</p>
+      )}
       <Facts
         facts={[
           ["Kind", kindName(node.kind)],

@@ -8,6 +8,8 @@ import { breakable, EdgeEvidence, Filtered, Goto, List, placeOf } from "./parts"
 
 /** How many formulas fill the pane of a widget of the usual height. */
 const IN_VIEW = 6;
+/** These steps touch only the columns that they write. Any other, such as a DELETE, decides the rows of them all. */
+const APART = new Set(["visual", "measure", "calculated_column", "update"]);
 
 export function ColumnOrigin({ app, target }: { app: AppState; target: Target }) {
   const { graph } = app;
@@ -33,7 +35,8 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
   // A formula is not the whole story where something else writes the same table.
   const told = new Set(lost.map((hop) => hop.node));
   const others = [...new Set(hops.flatMap((hop) => (told.has(hop.node) ? [] : blindInto(hop))))];
-  const writes = [...new Set(hops.flatMap((hop) => hop.written.map((it) => it.write)))];
+  const writes = hops.flatMap((hop) => hop.written.map((it) => it.write));
+  const shaping = hops.flatMap((hop) => graph.writesTo(hop.node).filter((write) => !APART.has(write.kind)));
   return (
     <>
       {hops.length === 1 && starts.length === 1 && !writes.length && (
@@ -66,7 +69,7 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
                 </>
               )}
             </List>
-            <Filtered app={app} writes={writes} own={target.node} />
+            <Filtered app={app} writes={[...new Set([...writes, ...shaping])]} own={target.node} />
           </>
         )}
       </div>
@@ -84,6 +87,7 @@ export function FormulaView({ app, at, written }: { app: AppState; at: Target; w
   // A plain copy has no formula worth a line of its own, only a place that it is copied from.
   const copied =
     (transform === "direct" || transform === "star") && inputs.length > 0 && /^[\w.*]*$/.test(expression ?? "");
+  const text = expression || inputs.map(([node, name]) => `${node}.${name}`).join("\n");
   const carried = column === STAR && at.column !== STAR;
   const named = (id: string) => (id.startsWith("file:") && app.graph.nodes.get(id)?.name) || id;
   const guessed = inputs.filter((it) => it[2]).map((it) => named(it[0]));
@@ -94,7 +98,7 @@ export function FormulaView({ app, at, written }: { app: AppState; at: Target; w
         <Goto app={app} to={at} strong />
         <span class="accent">{carried && transform === "star" ? "through *" : markName(transform)}</span>
       </div>
-      {!copied && <code>{expression ?? inputs.map(([node, name]) => `${node}.${name}`).join("\n")}</code>}
+      {!copied && text && <code>{text}</code>}
       {guessed.length > 0 && <p class="place warn">A guess: it may come from {guessed.join(" or ")}.</p>}
       {written.write.partial && <p class="place warn">This step was understood only in part.</p>}
       <p class="place">

@@ -130,24 +130,52 @@ export function EdgeEvidence({ app, edge }: { app: AppState; edge: Edge }) {
   );
 }
 
-/** The predicates of some steps. Those that only match keys come last: they are many, and rarely the surprise. */
+/** How an export starts the clause that counts what it lacks of a step. */
+const LEFT_OUT = "Left out of this export:";
+const isOmission = (clause: string) => clause.startsWith(LEFT_OUT);
+const predicates = (write: Write, joins: boolean) => [...new Set(write.filters)].filter((it) => isJoin(it) === joins);
+const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
+
+/** What shapes a step's rows and is in no predicate: its clauses, and columns such as those of a slicer or a GROUP BY. */
+function otherShaping({ filters = [], clauses = [], row_columns = [] }: Write): string[] {
+  const own = clauses.filter((it) => !isOmission(it));
+  const said = new Set(wordsOf([...filters, ...own].join(" ")));
+  const unsaid = new Set(row_columns.map((it) => it[1]).filter((name) => !wordsOf(name).every((it) => said.has(it))));
+  return [...new Set(own), ...(unsaid.size ? [`by ${[...unsaid].join(", ")}`] : [])];
+}
+
+/** What decides the rows of some steps. Predicates that only match keys come later: they are many, and rarely the surprise. */
 export function Filtered({ app, writes, own }: { app: AppState; writes: Write[]; own?: string }) {
-  return ["Rows filtered by", "Joined on"].map((title, joins) => {
-    const tests = (write: Write) => [...new Set(write.filters)].filter((text) => isJoin(text) === Boolean(joins));
-    return (
-      <List key={title} title={title} items={writes.filter((write) => tests(write).length)}>
-        {(write) => (
-          <>
-            {tests(write).map((text) => (
-              <code key={text}>{text}</code>
-            ))}
-            <p class="place">
-              {write.node !== own && <>in {app.graph.nodes.get(write.node)?.name ?? write.node}: </>}
-              {breakable(place(write.file, write.line, write.cell))}
-            </p>
-          </>
-        )}
-      </List>
-    );
-  });
+  const nameOfNode = (id: string) => app.graph.nodes.get(id)?.name ?? id;
+  const code = (text: string) => <code key={text}>{text}</code>;
+  const warning = (text: string) => (
+    <p key={text} class="place warn">
+      {text}
+    </p>
+  );
+  const joined = (write: Write) => {
+    const tables = new Set(write.row_columns?.map(([node]) => nameOfNode(node)));
+    const texts = predicates(write, true).map(code);
+    if (!texts.length || tables.size < 2) return texts;
+    return [...texts, <p key="tables" class="place">{`Tables: ${[...tables].join(", ")}`}</p>];
+  };
+  const sections: [string, (write: Write) => ComponentChildren[]][] = [
+    ["Not shown", (write) => (write.clauses ?? []).filter(isOmission).map(warning)],
+    ["Rows filtered by", (write) => predicates(write, false).map(code)],
+    ["Joined on", joined],
+    ["Also shapes the rows", (write) => otherShaping(write).map(code)],
+  ];
+  return sections.map(([title, lines]) => (
+    <List key={title} title={title} items={writes.filter((write) => lines(write).length)}>
+      {(write) => (
+        <>
+          {lines(write)}
+          <p class="place">
+            {write.node !== own && <>in {nameOfNode(write.node)}: </>}
+            {breakable(place(write.file, write.line, write.cell))}
+          </p>
+        </>
+      )}
+    </List>
+  ));
 }

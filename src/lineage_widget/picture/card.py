@@ -88,8 +88,11 @@ def qualifier(node: OutlineNode) -> str:
 
 
 def short_qualifier(node: OutlineNode) -> str:
-    """A long one loses its outer parts, since the innermost says most."""
-    parts = re.split(r"(?<=[./])(?=[^./])", qualifier(node))
+    """A long one loses a default schema, and then its outer parts, since the innermost says most."""
+    text = qualifier(node)
+    if node.kind != "file" and text_width(text, SIZES["subtitle"]) > 130:
+        text = re.sub(r"\.(dbo|public|default|main)\Z", "", text, flags=re.IGNORECASE)
+    parts = re.split(r"(?<=[./])(?=[^./])", text)
     tails = ["".join(parts), *("…" + "".join(parts[at:]) for at in range(1, len(parts)))]
     return next((it for it in tails if text_width(it, SIZES["subtitle"]) <= 130), tails[-1])
 

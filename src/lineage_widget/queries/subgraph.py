@@ -10,9 +10,16 @@ from lineage_widget.graph.model import Block
 Cut = Collection[tuple[str, str]]
 
 
-def restricted(blocks: Sequence[tuple[Block, Cut]], keep: Callable[[str], bool]) -> list[Block]:
-    """The steps without the nodes that are not kept, and each without its own cut (source, target) edges."""
-    kept = [part for block, cut in blocks for part in _restricted(block, keep, cut)]
+def restricted(
+    blocks: Sequence[tuple[Block, Cut]],
+    keep: Callable[[str], bool],
+    finish: Callable[[Block, Block], Block] = lambda _, part: part,
+) -> list[Block]:
+    """The steps without the nodes that are not kept, and each without its own cut (source, target) edges.
+
+    `finish` gets each step with what is left of it, and has the last word.
+    """
+    kept = [finish(block, part) for block, cut in blocks for part in _restricted(block, keep, cut)]
     # Code that has lost its writes must not turn into a consumer of what its temporary tables read.
     emptied = {block.step.container for block, _ in blocks if block.step.writes and block.step.container}
     emptied -= {block.step.container for block in kept if block.step.writes}
@@ -47,15 +54,21 @@ def _restricted(block: Block, keep: Callable[[str], bool], cut: Cut) -> list[Blo
     return [_part(block, sources, writes, container) for sources, writes in targets.items()]
 
 
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
+
+
+def foreign_words(block: Block, sources: Collection[str]) -> set[str]:
+    """The words in the names of a step's other tables, and of their columns that decide its rows."""
+    columns = (column for node, column in block.row_columns if node not in sources)
+    tables = (node.rpartition(".")[2] for node in block.step.reads if node not in sources)
+    return words(" ".join((*columns, *tables)))
+
+
 def _filters(block: Block, sources: frozenset[str]) -> tuple[str, ...]:
     """The predicates that name a column of these sources, and no column or table of any other."""
-
-    def words(text: str) -> set[str]:
-        return set(re.findall(r"\w+", text.lower()))
-
     own = words(" ".join(column for node, column in block.row_columns if node in sources))
-    others = words(" ".join(column for node, column in block.row_columns if node not in sources))
-    others |= words(" ".join(node.rpartition(".")[2] for node in block.step.reads if node not in sources))
+    others = foreign_words(block, sources)
     return tuple(text for text in block.step.filters if words(text) & own and not words(text) & others)
 
 

@@ -12,14 +12,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Node, Transform
+from lineage_widget.graph.model import MANUAL, STAR, Node, Transform
 from lineage_widget.queries.blind import blind_edges, blind_inputs, blocks_behind, carries_values
 from lineage_widget.queries.impact import Effect
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.shaping import steps_shaping
 from lineage_widget.queries.trace import Hop, Way, neighbours, trace, value_edges
 from lineage_widget.rows import Rows
 
 Weakness = Literal["ambiguous", "unresolved", "stale"]
+_NOT_FILLING = frozenset({"update", "delete", "truncate", "alter", "fragment", MANUAL})
 
 
 class Support(Struct, frozen=True):
@@ -48,6 +50,11 @@ def certification(node: Node) -> str | None:
     return None if status is None else str(status)
 
 
+def is_accounted_for(graph: Graph, node: Node) -> bool:
+    """Whether an input declares the node or puts rows into it. An UPDATE or a DELETE says nothing of their origin."""
+    return node.declared or any(block.step.kind not in _NOT_FILLING for block in graph.blocks_writing(node.id))
+
+
 def trust_chain(graph: Graph, x: str | Target, is_stale: Callable[[Node], bool] = lambda _: False) -> Rows[Support]:
     """Each place once, nearest first."""
     start = find(graph, x)
@@ -63,8 +70,8 @@ def trust_chain(graph: Graph, x: str | Target, is_stale: Callable[[Node], bool] 
     def support(hop: Hop) -> Support:
         node = graph.nodes[hop.node]
         weak = doubts.get(_key(hop.node, hop.column), {})
-        if not node.declared:
-            weak["No input declares it."] = "unresolved"
+        if not is_accounted_for(graph, node):
+            weak["No input declares or fills it."] = "unresolved"
         if hop.column == STAR:
             weak["Its columns are unknown."] = "unresolved"
         status = certification(node)
@@ -136,6 +143,7 @@ def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     seen = {_key(hop.node, hop.column) for hop in (origin, *hops)}
     named = {node for node, _ in seen}
     visited: set[str] = set()
+    followed: set[int] = set()
     found = []
 
     def add(node: str, column: str | None, before: Hop, expression: str | None = None) -> None:
@@ -159,7 +167,9 @@ def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
                 visited.add(hop.node)
                 for link in blind_inputs(graph, hop.node):
                     add(link.source, None, hop)
-                for block in graph.blocks_writing(hop.node):
+            for block in steps_shaping(graph, hop.node, hop.column):
+                if id(block) not in followed:
+                    followed.add(id(block))
                     for node, column in block.row_columns:
                         add(node, column, hop)
                     # A cross join or a `count(*)` uses a table's rows and none of its columns.

@@ -108,6 +108,7 @@ def _write(block: Block, node: str, columns: set[str] | None) -> Write:
         step.line,
         step.cell,
         step.partial,
+        listed(step.clauses),
     )
 
 

@@ -173,6 +173,7 @@ class Write(Struct, frozen=True, omit_defaults=True):
     line: int | None = None
     cell: int | None = None
     partial: bool = False
+    clauses: tuple[str, ...] = ()
 
 
 class Idle(Struct, frozen=True, array_like=True):

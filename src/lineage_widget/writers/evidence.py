@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import Edge, cited, is_manual
+from lineage_widget.writers.omissions import with_omissions
 
 #: Any other property may hold SQL or a formula.
 _PLAIN_PROPERTIES = frozenset({"status", "sourceColumn", "sourceDataType"})
@@ -31,11 +32,14 @@ def without_evidence(graph: Graph) -> Graph:
         ),
         dict.fromkeys(replace(edge, evidence=placed(edge)) for edge in graph.edges),
         (
-            replace(
-                block,
-                step=replace(block.step, filters=(), clauses=()),
-                edges=tuple(replace(edge, expression=None) for edge in block.edges),
-                outputs=tuple(replace(output, expression=None) for output in block.outputs),
+            with_omissions(
+                block.step,
+                replace(
+                    block,
+                    step=replace(block.step, filters=(), clauses=()),
+                    edges=tuple(replace(edge, expression=None) for edge in block.edges),
+                    outputs=tuple(replace(output, expression=None) for output in block.outputs),
+                ),
             )
             for block in graph.blocks
         ),

@@ -9,8 +9,10 @@ from lineage_widget.graph.model import LAYERS, Column, ColumnEdge, Node, cited, 
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
+from lineage_widget.queries.trust import is_accounted_for
 from lineage_widget.rows import code_span, counted, shortened
 from lineage_widget.writers.export import Export
+from lineage_widget.writers.omissions import is_omission
 
 _LISTED = 50
 _LEGEND = (
@@ -58,7 +60,7 @@ def _focus(export: Export, focus: Target) -> Iterator[str]:
 
 
 def _node(graph: Graph, node: Node) -> Iterator[str]:
-    facts = [node.kind, *([] if node.declared else ["not declared in the input"])]
+    facts = [node.kind, *([] if is_accounted_for(graph, node) else ["not declared in the input"])]
     facts += [f"shown as {node.name}"] if not node.id.lower().endswith(node.name.lower()) else []
     named = (("domain", node.domain), ("owner", node.owner), ("tags", " ".join(node.tags)))
     facts += [f"{key} {value}" for key, value in named if value]
@@ -77,9 +79,12 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
     for block in graph.blocks_writing(node.id):
         step = block.step
         parts = [_text(f"{step.kind} at {cited(step)}") + (f" in {_code(step.container)}" if step.container else "")]
-        parts += [f"filters {_codes(step.filters)}"] if step.filters else []
+        parts += [f"filters {_codes(step.filters, None)}"] if step.filters else []
         parts += [f"rows depend on {_codes(step.filter_columns)}"] if step.filter_columns else []
+        clauses = [text for text in step.clauses if not is_omission(text)]
+        parts += [f"clauses {_codes(clauses)}"] if clauses else []
         yield f"- Step: {'; '.join(parts + ['understood only in part'] * step.partial)}"
+        yield from (f"  - {_text(text)}" for text in step.clauses if is_omission(text))
         for used in block.edges:
             feeding[used.target_column.lower()] += [used] if used.target == node.id else []
         constants |= {it.column.lower(): it.expression for it in block.outputs if it.expression and it.node == node.id}

@@ -151,6 +151,7 @@ function restricted(step: Step, removed: Set<string>, isCut: (pair: string) => b
       unusedColumns: step.unusedColumns.filter(([node]) => sources.has(node)),
       reads: step.reads.filter((node) => sources.has(node)),
       filters: rowColumns.length < step.rowColumns.length ? filtersOf(step, sources) : step.filters,
+      clauses: step.reads.every((node) => sources.has(node)) ? step.clauses : [],
       columnEdges: step.columnEdges.filter((edge) => sources.has(edge.from[0]) && writes.includes(edge.to[0])),
       outputs: step.outputs.filter((output) => writes.includes(output.to[0])),
     };

@@ -99,6 +99,7 @@ export const savedStep = record({
   partial: maybe(flag),
   lastSeen: maybe(text),
   filters: list(text),
+  clauses: list(text),
   rowColumns: list(place),
   unusedColumns: list(place),
   outputs: list(record(formula)),

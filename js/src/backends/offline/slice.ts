@@ -142,7 +142,7 @@ function detailOf(node: Declaration, edges: Edge[], writes: Write[]): NodeDetail
 }
 
 function writeOf(step: Step, node: string): Write {
-  const { kind, reads, rowColumns, filters, container, file, line, cell, partial } = step;
+  const { kind, reads, rowColumns, filters, clauses, container, file, line, cell, partial } = step;
   const alike = new Map<string, Formula>();
   for (const edge of step.columnEdges) {
     if (edge.to[0] !== node) continue;
@@ -170,7 +170,8 @@ function writeOf(step: Step, node: string): Write {
     .filter(({ to }) => to[0] === node && !fed.has(to[1].toLowerCase()))
     .map((it): Formula => [it.to[1], it.transform, [], it.expression ?? null, it.line ?? null, [], null, null, []]);
   const formulas = [...alike.values(), ...unfed];
-  return { node, kind, formulas, reads, row_columns: rowColumns, filters, job: container, file, line, cell, partial };
+  const rows = { row_columns: rowColumns, filters, clauses };
+  return { node, kind, formulas, reads, ...rows, job: container, file, line, cell, partial };
 }
 
 function texts(properties: Json): Record<string, string> {

@@ -28,7 +28,7 @@ _MARKS = re.compile(r'"visualContainers"|/item/report/|"visualType"|"layoutOptim
 
 
 class _Part(NamedTuple):
-    """A visual, or the filters of a page or of the whole report."""
+    """A visual, a slicer, or the filters of a page or of the whole report."""
 
     kind: str
     at: At
@@ -154,9 +154,10 @@ class _Report:
             return _Part("", at, [])
         self._note_measures(config.parts("modelExtensions"), path)
         visual_type = (holder.part("visual") or config.part("singleVisual")).text("visualType")
-        if not is_visual or "slicer" in visual_type.lower():
+        kind = "filter" if not is_visual else "slicer" if "slicer" in visual_type.lower() else "visual"
+        if kind != "visual":
             uses = [*(uses if is_visual else ()), *(use._replace(decides_rows=True) for use in uses)]
-        return _Part("visual" if is_visual else "filter", at, uses)
+        return _Part(kind, at, uses)
 
     def _note_measures(self, extensions: list[Object], path: str) -> None:
         for entity in (entity for extension in extensions for entity in extension.parts("entities")):
