@@ -9,6 +9,8 @@ from functools import cache, lru_cache
 from lineage_widget.graph.errors import LineageError
 
 ANSI = "ansi"
+#: What some dialects put after FROM where there is no table.
+NO_TABLES = ("dual", "sys.dual", "sysibm.sysdummy1")
 #: Each of sqlglot's SQL dialects, with the one whose scripts and scoping it shares.
 _FAMILIES = {
     ANSI: ANSI, "athena": "trino", "bigquery": "bigquery", "clickhouse": "clickhouse", "databricks": "spark",
@@ -77,7 +79,7 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     # A column in brackets, where it is declared or set.
     ("tsql", 3, "[", r"(?:[(,]|\b(?:add|column))\s*\[\w[^\],\n]*\]\s+(?!as\b|from\b)[a-z\[]|\bset\s+\["),
     ("tsql", 1, "[", r"\binsert\s[^;(]{1,200}\([\w\s,]*\[|\b(?:where|and|on|by|when)\s+\[[a-z_][\w ]*\]"),
-    ("tsql", 1, "[", r"[\w)]\s+\[[a-z_][\w ]*\]\s*(?:,|from\b)"),
+    ("tsql", 1, "[", r"[\w)](?<!\barray)\s+\[[a-z_][\w ]*\]\s*(?:,|from\b)"),
     ("tsql", 4, "sp_rename", ""),
     ("tsql", 4, "#", r"\b(?:from|join|into|table|update)\s+##?[a-z_]"),
     ("tsql", 4, "@", r"\bdeclare\s+@|@@(?:rowcount|error|fetch_status|trancount)|\bproc(?:edure)?\s+\S+\s*\(?\s*@"),
@@ -85,7 +87,7 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("tsql", 4, "nolock", r"\(\s*nolock\b"),
     ("tsql", 4, "nonclustered", ""),
     ("tsql", 4, "begin", r"\bbegin\s+(?:try|tran)\b|\bprocedure\s+[\w.]+\s+as\s+begin\b"),
-    ("tsql", 4, "exec", r"\bsp_executesql\b|(?m:^\s*exec\s)"),
+    ("tsql", 4, "exec", r"\bsp_executesql\b|(?m:^[ \t]*exec\s)"),
     ("tsql", 4, "open", r"\bopen(?:json|rowset|query)\s*\("),
     ("tsql", 4, "bulk", r"\bbulk\s+insert\b"),
     ("tsql", 3, "alter", r"\bcreate\s+or\s+alter\b"),
@@ -181,14 +183,14 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("oracle", 3, "(+)", ""),
     ("oracle", 4, "keep", r"\bkeep\s*\(\s*dense_rank"),
     ("oracle", 2, "sysdate", r"\bsysdate\b(?!\()"),
-    ("mysql", 6, "delimiter", r"(?m)^\s*delimiter\s+[$/;|]"),
+    ("mysql", 6, "delimiter", r"(?m)^[ \t]*delimiter\s+[$/;|]"),
     ("mysql", 6, "engine", r"\bengine\s*=\s*(?:innodb|myisam)"),
     ("mysql", 5, "auto_increment", ""),
     ("mysql", 5, "duplicate key", ""),
     ("mysql", 5, "ignore", r"\binsert\s+ignore\b"),
-    ("mysql", 4, "replace", r"(?m)^\s*replace\s+into\b"),
+    ("mysql", 4, "replace", r"(?m)^[ \t]*replace\s+into\b"),
     ("mysql", 4, "@", r"@\w+\s*:=|\bprepare\s+\w+\s+from\s+@"),
-    ("mysql", 3, "#", r"(?m)^[ \t]*#"),
+    ("mysql", 3, "#", r"(?:\A|;)\s*#(?![>-])"),
     ("mysql", 3, "separator", r"\bseparator\s+['\"]"),
     ("mysql", 3, "str_to_date(", ""),
     ("mysql", 3, "convert_tz(", ""),

@@ -27,6 +27,7 @@ EXEC sp_rename 'core.t.c ', 'd'
 EXEC sp_rename 'core.t.ix', 'iy', 'INDEX'
 EXEC sp_rename 'core.u', 'v'
 -- columns: core.t.a > core.t.b; core.t.c > core.t.d; core.u.* > core.v.*
+-- warnings: guessed-name
 -- case: CHANGE renames a column, and adds none (mysql)
 CREATE TABLE s (a int, c int);
 ALTER TABLE s ADD e int, CHANGE COLUMN a b int, CHANGE c c bigint, DROP INDEX i;

@@ -17,7 +17,9 @@ MEANINGS = (
 _WORD = r'(?:[\w$#]+|"[^"]+"|`[^`]+`|\[[^\]]+\])'
 _TABLE = re.compile(rf"{_WORD}(?:[-./]{_WORD})*")
 _COLUMN = re.compile(_WORD)
-_SEPARATOR = re.compile(r" ?[,;|] ?| [+&/] ")
+_AND = re.compile(r" [+&/] ")
+_SEPARATOR = re.compile(rf" ?[,;|] ?|{_AND.pattern}")
+_TECHNICAL = re.compile(r"\w[._]\w")
 _NOTHING = re.compile(r"[-\u2013\u2014]+(?: |$)|n/a\b", re.IGNORECASE)
 
 
@@ -56,6 +58,9 @@ def _filled(row: Record, meaning: str) -> str | None:
 def _names(text: str, name: re.Pattern[str]) -> list[str]:
     parts = [text] if name.fullmatch(text) else [part for part in _SEPARATOR.split(text) if part]
     # A cell's line breaks have become spaces. No one name is made of words like `raw.a raw.b`.
-    if " " in text and all(name.fullmatch(word) and re.search(r"\w[._]\w", word) for word in text.split()):
+    if " " in text and all(name.fullmatch(word) and _TECHNICAL.search(word) for word in text.split()):
         return text.split()
+    # `Profit & Loss` is one table, where `raw.a & raw.b` are two.
+    if name is _TABLE and _AND.search(text) and not all(map(_TECHNICAL.search, parts)):
+        return []
     return parts if all(map(name.fullmatch, parts)) else []

@@ -319,7 +319,8 @@ class _Walk:
         node = entry[0]
         names = part_names(parts)
         key = names[0].lower()
-        if len(names) > 1 and names[-2].lower() not in self.env.tables and key not in self.context.locals.variables:
+        is_unseen = len(names) > 1 and self.env.tables.isdisjoint((key, names[-2].lower()))
+        if is_unseen and key not in self.context.locals.variables:
             alias = self.env.aliases.get(names[-2].lower())
             names, key = ((alias, names[-1]), alias.lower()) if alias else (names, key)
         is_table = key in self.env.tables

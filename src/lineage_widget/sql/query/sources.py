@@ -19,6 +19,7 @@ from lineage_widget.plan.operators import (
     Star,
     copies,
 )
+from lineage_widget.sql.dialects import NO_TABLES
 from lineage_widget.sql.query.expressions import lower_expression, reworded, unplaced
 from lineage_widget.sql.query.names import table_parts
 from lineage_widget.sql.query.pivots import lower_match, lower_pivots
@@ -48,7 +49,9 @@ def aliases_in_joins(env: Env, source: int | None, items: Sequence[Item | Star])
     computed = {
         item.name.lower()
         for item in items
-        if isinstance(item, Item) and all(ref.parts[-1:] != (item.name,) for ref in item.expr.refs)
+        if isinstance(item, Item)
+        and not item.expr.aggregate
+        and all(ref.parts[-1:] != (item.name,) for ref in item.expr.refs)
     }
     while source is not None and isinstance(op := plan[source], Join | Filter):
         if isinstance(op, Join) and op.on:
@@ -185,7 +188,7 @@ def _table(env: Env, table: exp.Table, left: int | None) -> int:
     first = parts[0].lower()
     if len(parts) == 1 and first in env.ctes:
         return env.ctes[first].op
-    if ".".join(parts).lower() in ("dual", "sys.dual", "sysibm.sysdummy1"):
+    if ".".join(parts).lower() in NO_TABLES:
         return env.add(Project(None, ()))
     if len(parts) > 1 and _is_nested_array(env, table, first):
         inner = env.inside(left)

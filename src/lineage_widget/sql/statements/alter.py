@@ -13,7 +13,9 @@ from lineage_widget.sql.syntax.span import Span
 from lineage_widget.unit import Declaration
 
 #: sp_rename does not say whether its object is a table, but constraints are named by custom.
-_CONSTRAINT_PREFIXES = ("pk_", "fk_", "df_", "ck_", "uq_", "ux_", "ix_")
+_CONSTRAINT_PREFIXES = ("pk_", "fk_", "PK_", "FK_", "DF_", "CK_", "UQ_", "UX_", "IX_")
+#: After Databricks' `CHANGE COLUMN a`, these are no new name.
+_KEEPS_NAME = ("COMMENT", "TYPE", "SET", "DROP", "AFTER", "FIRST", "SYNC")
 
 
 def alter(statement: Statement, span: Span) -> None:
@@ -52,7 +54,8 @@ def alter(statement: Statement, span: Span) -> None:
         for change in span.split():
             if change.take("CHANGE"):  # MySQL's and Hive's `CHANGE old new type`
                 change.take("COLUMN")
-                _rename_column(statement, parts, change.value(), change.value(1))
+                if statement.context.dialect.family == "mysql" or change.word(1) not in _KEEPS_NAME:
+                    _rename_column(statement, parts, change.value(), change.value(1))
         if (position := span.find(("ADD",))) < len(span):
             _add(statement, statement.target(parts), span[position:])
 
@@ -111,9 +114,12 @@ def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
     is_column = len(old) > 2 and old[-2].lower() not in ("dbo", "")
     is_column &= len(old) > 3 or old[0].lower() != statement.context.catalog
     kind = arguments[2].upper() if arguments[2:] else "COLUMN" if is_column else "OBJECT"
+    if is_column and len(old) == 3 and not arguments[2:]:
+        message = f"sp_rename does not say what '{arguments[0]}' is, so it was taken for a column and not a table."
+        statement.warn("guessed-name", f"{message} Give it 'COLUMN' or 'OBJECT' as its third argument.")
     if kind == "COLUMN" and len(old) > 1:
         _rename_column(statement, old[:-1], old[-1], new[-1])
-    elif kind == "OBJECT" and not old[-1].lower().startswith(_CONSTRAINT_PREFIXES):
+    elif kind == "OBJECT" and not old[-1].startswith(_CONSTRAINT_PREFIXES):
         _rename_table(statement, old, [*old[:-1], new[-1]])
 
 

@@ -127,6 +127,8 @@ def _inheriting(statement: Statement, target: Target, parents: Span, own: Defini
     shapes.append(statement.add(Project(None, tuple(Item(column.name, Expr("")) for column in own.columns))))
     rows = statement.add(Union(tuple(shapes), by_name=True))
     statement.write("create_like", target, statement.add(Empty(rows)), "all")
+    if own.computed:
+        statement.write("create_table", target, computed_columns(statement, statement.shape(target), own))
 
 
 def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: Span) -> None:

@@ -14,6 +14,7 @@ from operator import attrgetter
 
 from sqlglot.tokenizer_core import Token, TokenType
 
+from lineage_widget.sql.dialects import NO_TABLES
 from lineage_widget.sql.syntax.span import Span
 from lineage_widget.sql.syntax.tokens import NAME, Tokens, made
 from lineage_widget.sql.syntax.wording import AFTER_ITEMS, Import, Simple, Wording
@@ -44,7 +45,6 @@ _UNKNOWN = re.compile(r"[n0sE)][n0s]|[n0s]\(")
 _LANDMARK = re.compile(r"S|(?<=[AFJ])(?<!DF)(\()|\(")
 _IMPORT = re.compile(r"nA\(S\*Fn(?:\.n){0,2}\)(?=,n|S)")
 _ENDS = AFTER_ITEMS | {","}
-_NO_TABLES = ("dual", "sysdummy1")
 _LONGEST_FORM = 60
 _TYPE = attrgetter("token_type")
 
@@ -60,7 +60,7 @@ def _imports(form: str, tokens: list[Token]) -> tuple[list[Import], int]:
     while match := _IMPORT.match(form, position):
         name, star, table = tokens[position].text, tokens[position + 4], tokens[position + 6 : match.end() - 1 : 2]
         names = [name, *(token.text for token in table)]
-        if not all(map(str.isidentifier, names)) or names[-1].lower() in _NO_TABLES:
+        if not all(map(str.isidentifier, names)) or ".".join(names[1:]).lower() in NO_TABLES:
             break
         imports.append(Import(name, star, table))
         position = match.end() + (form[match.end()] == ",")

@@ -1,7 +1,6 @@
 """Calls of which sqlglot would drop an argument or take a unit for a column, rewritten so that each column stays."""
 
 from collections.abc import Callable
-from itertools import chain
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -58,9 +57,10 @@ def date_call(span: Span, dialect: Traits, rewritten: Callable[[Span], list[Toke
     arguments = span[2 : size - 1].split()
     if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
         return None
-    ends = [0] if dialect.family in ("tsql", "postgres") else [-1] if dialect.family == "bigquery" else [0, -1]
-    bare = (arguments[end] for end in ends if len(arguments[end]) == 1 and arguments[end].word() in _DATE_PARTS)
-    unit = next(chain(filter(_is_quoted_unit, arguments), bare), None)
+    ends = [0] if dialect.family == "postgres" else [-1] if dialect.family == "bigquery" else [0, -1]
+    bare = [arguments[end] for end in ends if len(arguments[end]) == 1 and arguments[end].word() in _DATE_PARTS]
+    quoted = [*filter(_is_quoted_unit, arguments)]
+    unit = next(iter(bare + quoted if dialect.family == "tsql" else quoted + bare), None)
     # Where the unit is a string like any other, it may come from a column.
     has_strings = dialect.name in ("postgres", "duckdb", "trino", "presto", "athena")
     has_strings |= dialect.family == "spark" and span.word() == "DATE_TRUNC"
