@@ -111,3 +111,13 @@ def test_a_hop_in_a_notebook_gives_the_cell_that_its_line_counts_in(tmp_path):
 def test_a_dbt_model_that_only_counts_rows_uses_no_column():
     lineage = lw.from_text("-- model: a\nselect 1 as x\n-- model: b\nselect count(*) as n from {{ ref('a') }}")
     assert (lineage.impact("a.x"), [hit.node for hit in lineage.impact("a")]) == ([], ["b"])
+
+
+def test_upstream_says_where_rows_come_from_an_unknown_library(tmp_path):
+    (tmp_path / "n.py").write_text("""import broker
+spark.createDataFrame([(b.close,) for b in broker.bars()], ["close"]).write.saveAsTable("t")
+spark.table("t").select("close").write.saveAsTable("u")""")
+    lineage, note = lw.load(tmp_path), "A step writes t from rows whose source is unknown; see the warnings."
+    assert lineage.upstream("u").notes == (note,)
+    assert note in lineage.upstream("u.close").notes
+    assert not lineage.downstream("t").notes

@@ -13,9 +13,12 @@ from lineage_widget.rows import Rows, shortened
 def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:
     hops = trace(graph, x, direction, depth)
     start = find(graph, x)
-    if start.column is None or depth == 0:
+    if depth == 0:
         return hops
-    notes = [*_unfollowed(graph, start.node, hops, direction, depth)]
+    notes = [*_unsourced(graph, start.node, hops, depth)] if direction != "downstream" else []
+    if start.column is None:
+        return Rows(Hop, hops, dict.fromkeys(notes)) if notes else hops
+    notes += _unfollowed(graph, start.node, hops, direction, depth)
     if direction != "downstream":
         above = [hop for hop in hops if hop.direction == "upstream"]
         fed = {hop.parent for hop in above}
@@ -23,6 +26,13 @@ def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", de
         ends = (Target(hop.node, hop.column) for hop in written if f"{hop.node}.{hop.column}" not in fed)
         notes += [note for place in (start, *ends) for note in _unfed(graph, place, place is start)]
     return Rows(Hop, hops, dict.fromkeys(notes))
+
+
+def _unsourced(graph: Graph, start: str, hops: Rows[Hop], depth: int | None) -> Iterator[str]:
+    passed = (hop.node for hop in hops if hop.direction == "upstream" and hop.depth != depth)
+    for node in dict.fromkeys((start, *passed)):
+        if any(block.step.partial and not block.step.reads for block in graph.blocks_writing(node)):
+            yield f"A step writes {node} from rows whose source is unknown; see the warnings."
 
 
 def _unfed(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:
