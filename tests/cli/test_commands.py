@@ -100,6 +100,7 @@ def test_status_exits_1_only_when_stale(run, tmp_path):
         (["status"], "--dp"),
         (["sources", "--strict"], "gold.dbo.d_klant"),
         (["nonsense"], "nonsense"),
+        (["sources", "--param", "env"], "NAME=VALUE"),
     ],
 )
 def test_a_wrong_call_exits_2_with_a_message_on_stderr(arguments, said, run):
@@ -139,3 +140,15 @@ def test_the_tree_names_each_edge_by_its_own_transform(run, tmp_path):
     (tmp_path / "a.sql").write_text("CREATE VIEW b AS SELECT x FROM a; CREATE VIEW c AS SELECT sum(x) AS y FROM b")
     out = run("upstream", "c.y", "-i", tmp_path)[1]
     assert "b.x  (aggregate)" in out and "a.x  (direct)" in out
+
+
+def test_the_tree_shows_a_formula_that_ends_in_its_column(run, tmp_path):
+    (tmp_path / "a.sql").write_text("CREATE VIEW v AS SELECT t.qty * t.price AS total, t.price FROM t")
+    assert run("upstream", "v.total", "-i", tmp_path)[1].count("t.qty * t.price") == 2
+    assert run("upstream", "v.price", "-i", tmp_path)[1].count("t.price") == 1
+
+
+def test_params_stand_before_or_after_the_command(run, tmp_path):
+    (tmp_path / "a.sql").write_text("CREATE VIEW ${env}.v AS SELECT x FROM ${from}.t")
+    out = run("--param", "env=prod", "edges", "--param", "from=raw", "-i", tmp_path, "--json")[1]
+    assert [(edge["source"], edge["target"]) for edge in json.loads(out)] == [("raw.t", "prod.v")]

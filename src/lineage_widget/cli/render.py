@@ -3,6 +3,7 @@
 Every piece of users' text goes through `_text`, so that none of it is taken as markup or as an escape sequence.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -158,7 +159,7 @@ def _hop(graph: Graph, parent: Target, hop: Hop) -> Iterator[Text | str]:
     notes += ["ambiguous" if hop.ambiguous else None, f"depth {hop.depth}" if hop.depth > _DEEPEST_INDENT else None]
     yield _text(f"  ({', '.join(filter(None, notes))})", "cyan")
     source = hop.column if hop.direction == "upstream" else parent.column
-    if hop.expression and hop.expression.rpartition(".")[2].lower() != (source or "").lower():
+    if hop.expression and not re.fullmatch(rf"(?i)(?:\w+\.)*{re.escape(source or '')}", hop.expression):
         yield _text(f"  {hop.expression}", limit=120)
     if hop.file:
         yield _text(f"  [{place(hop.file, hop.line, hop.cell)}]", "dim")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
+from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.rows import counted
 
@@ -20,6 +21,9 @@ Inputs = Annotated[
     ),
 ]
 Dialect = Annotated[str | None, typer.Option("--dialect", metavar="NAME", help="The SQL dialect, such as tsql.")]
+Params = Annotated[
+    list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="The value of a variable; repeatable.")
+]
 Config = Annotated[str | None, typer.Option("--config", metavar="PATH", help="A lineage.yml to use.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Make any warning an error.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -28,6 +32,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 class Settings(NamedTuple):
     inputs: Inputs = None
     dialect: Dialect = None
+    params: Params = None
     config: Config = None
     strict: Strict = False
     as_json: AsJson = False
@@ -40,6 +45,7 @@ class Settings(NamedTuple):
         return Settings(
             (self.inputs or []) + (later.inputs or []),
             later.dialect or self.dialect,
+            (self.params or []) + (later.params or []),
             later.config or self.config,
             later.strict or self.strict,
             later.as_json or self.as_json,
@@ -48,7 +54,17 @@ class Settings(NamedTuple):
     def load(self, progress: bool | None = None) -> "Lineage":
         from lineage_widget.loading import load
 
-        return load(*self.paths, dialect=self.dialect, config=self.config, strict=self.strict, progress=progress)
+        params = dict(map(_param, self.params or ()))
+        return load(
+            *self.paths, dialect=self.dialect, params=params, config=self.config, strict=self.strict, progress=progress
+        )
+
+
+def _param(given: str) -> tuple[str, str | bool]:
+    name, sign, value = given.partition("=")
+    if not (name and sign):
+        raise LineageError(f"--param takes NAME=VALUE, not {given!r}.")
+    return name, {"true": True, "false": False}.get(value, value)
 
 
 def with_settings(
