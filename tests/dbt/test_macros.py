@@ -189,3 +189,15 @@ def test_a_relation_that_is_looked_up_is_the_source(project):
         "select x from {{ adapter.get_relation(s.database, s.schema, 't_data') }}",
     })  # fmt: skip
     assert (loaded.edges, loaded.into("m")) == ({"s.t > m"}, ["s.t.x > x"])
+
+
+def test_a_name_made_from_a_listed_column_s_does_not_leak(project):
+    each = "{% for c in adapter.get_columns_in_relation(ref('a')) %}"
+    model = (
+        "with ranked as (select 1 as one " + each + ", {{ c.name }}, count({{ c.name }}) over () as {{ c.name }}_n"
+        "{% endfor %} from {{ ref('a') }}) select one " + each + ", max({{ c.name }}) over (partition by "
+        "{{ c.name }}_n) as {{ c.name }}{% endfor %} from ranked"
+    )
+    loaded = project({"models/a.sql": "select * from raw.t", "models/m.sql": model})
+    assert set(loaded.into("m")) == {"a.* > *"}
+    assert "dbtcolumns" not in repr([*loaded.lineage.column_edges(), *loaded.lineage.warnings()])

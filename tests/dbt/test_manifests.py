@@ -174,3 +174,50 @@ def test_a_foreign_key_moves_no_data(more, to):
     document["nodes"]["model.shop.areas"] = node("areas", "select 1 as id", [])
     document["nodes"]["model.shop.m"]["depends_on"]["nodes"].append("model.shop.areas")
     assert {f"{edge.source} > {edge.target}" for edge in lw.load(document).edges()} == EDGES
+
+
+CHOICE = "select x from {{ ref('b' if var('use_b', false) else 'a') }}"
+CHOICES = {"models/m.sql": CHOICE, "models/a.sql": "select 1 as x", "models/b.sql": "select 2 as x"}
+
+
+def built_with_b(root):
+    nodes = {f"model.shop.{name}": node(name, CHOICES[f"models/{name}.sql"], []) for name in "ab"}
+    nodes["model.shop.m"] = node("m", CHOICE, ["model.shop.b"], compiled_code="select x from db.dw.b")
+    return {"metadata": {**manifest()["metadata"], "project_name": root}, "nodes": nodes}
+
+
+@pytest.mark.parametrize(
+    ("root", "params", "table"),
+    [
+        ("shop", {}, "b"),
+        ("shop", {"unrelated": 1}, "b"),
+        ("shop", {"use_b": False}, "a"),
+        ("shop_tests", {}, "a"),
+        ("shop_tests", {"use_b": True}, "b"),
+    ],
+)
+def test_a_file_beats_code_compiled_with_other_variables(project, root, params, table):
+    loaded = project({**CHOICES, "docs/manifest.json": built_with_b(root)}, params=params)
+    assert (loaded.into("db.dw.m"), loaded.codes) == ([f"db.dw.{table}.x > x"], [])
+    assert {edge.file for edge in loaded.lineage.column_edges()} == {"models/m.sql"}
+
+
+def test_a_project_s_own_manifest_beats_another_s(project):
+    other = built_with_b("shop_tests")
+    other["nodes"]["model.shop.m"] |= {"schema": "ci"}
+    loaded = project({**CHOICES, "docs/manifest.json": other, "target/manifest.json": built_with_b("shop")})
+    assert loaded.into("db.dw.m") == ["db.dw.b.x > x"]
+
+
+@pytest.mark.parametrize(("root", "params"), [("shop_tests", {}), ("shop", {"on": True})])
+def test_other_variables_disable_no_model(project, root, params):
+    document = built_with_b(root)
+    document["disabled"] = {"model.shop.m": [document["nodes"].pop("model.shop.m")]}
+    settings = "models: {shop: {m: {+enabled: \"{{ var('on', true) }}\"}}}"
+    loaded = project({**CHOICES, "docs/manifest.json": document}, settings=settings, params=params)
+    assert loaded.into("m") == ["db.dw.a.x > x"]
+
+
+def test_another_project_s_manifest_cites_the_package_where_it_is(project):
+    loaded = project({**CHOICES, "docs/manifest.json": built_with_b("shop_tests")}, "docs/manifest.json")
+    assert [(edge.source, edge.file) for edge in loaded.lineage.column_edges()] == [("db.dw.b", "models/m.sql")]

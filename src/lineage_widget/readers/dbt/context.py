@@ -48,6 +48,8 @@ class Surroundings:
     config: Mapping[str, Any] = field(default_factory=dict)
     #: A model's settings in the YAML files, which beat those. Called only if the template asks for a setting.
     documented: Callable[[str], Mapping[str, Any]] = field(default=lambda model: {})
+    #: Filled while rendering, with the names that `var` and `env_var` were asked for.
+    asked: set[str] = field(default_factory=set, compare=False)
 
     def table_id(self, name: str) -> str:
         place = self.places.get(name.lower())
@@ -119,7 +121,7 @@ class Context(Mapping[str, Any]):
             "context": Members(lambda name: self.get(name, unknown(name))),
             "config": _Config(self.config, self._inherited),
             "var": _Var(self._var, self.around),
-            "env_var": lambda name, default=_MISSING: self._value(name, self.around.params.get(name, default)),
+            "env_var": self._env_var,
             "is_incremental": self._is_incremental,
             "should_full_refresh": lambda: not self._is_incremental(),
             "execute": True,
@@ -215,7 +217,12 @@ class Context(Mapping[str, Any]):
         if self.model:
             self._names["this"] = self._this(self.model)
 
+    def _env_var(self, name: str, default: Any = _MISSING) -> Any:
+        self.around.asked.add(name)
+        return self._value(name, self.around.params.get(name, default))
+
     def _var(self, name: str, default: Any = _MISSING) -> Any:
+        self.around.asked.add(name)
         params, variables = self.around.params, self.around.variables
         value = params[name] if name in params else variables.get(name, default)
         if name in params or name not in variables or not isinstance(value, str) or not re.search("{[{%]", value):
@@ -267,6 +274,7 @@ class _Var:
         return self._value(var_name, default)
 
     def has_var(self, var_name: str) -> bool:
+        self._around.asked.add(var_name)
         return var_name in self._around.params or var_name in self._around.variables
 
 

@@ -4,7 +4,7 @@ import glob
 from typing import Any
 
 from lineage_widget.readers.dbt.documents import mapping, records, text_of
-from lineage_widget.readers.dbt.project import project_of
+from lineage_widget.readers.dbt.project import packages_of, project_of
 from lineage_widget.readers.file import InputFile, Settings, Unreadable, parsed_json
 from lineage_widget.readers.pieces import with_parts
 from lineage_widget.unit import Unit
@@ -26,7 +26,7 @@ def read_artifact(document: Any, path: str, text: str | None) -> Unit | None:
         return read_catalog(document, path)
     from lineage_widget.readers.dbt.manifest import read_manifest
 
-    return with_parts(read_manifest(document, path, Settings(), None))
+    return with_parts(read_manifest(document, path, Settings(), None, {}))
 
 
 def read_manifest_file(file: InputFile) -> Unit | None:
@@ -45,7 +45,11 @@ def read_manifest_file(file: InputFile) -> Unit | None:
     if project and project.role()[0] == "support" and not project.package.folder.startswith("../"):
         folder = project.package.folder
         present = {path.removeprefix(folder).lower() for path in file.matching(f"{glob.escape(folder)}*")}
-    return read_manifest(document, file.path, file.settings, present)
+    packages = packages_of(file, project.package.folder) if project else []
+    folders = {one.name: one.folder for one in packages if not one.folder.startswith("../")}
+    if project:
+        folders[project.package.name] = project.package.folder.replace("../", "")
+    return read_manifest(document, file.path, file.settings, present, folders)
 
 
 def read_yaml(file: InputFile) -> Unit | None:

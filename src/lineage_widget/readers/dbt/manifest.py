@@ -38,14 +38,20 @@ _TABLES = ("model", "snapshot", "seed", "source")
 _REF = re.compile(r"""ref\(.*?['"](\w+)['"]\s*(?:\)|,\s*v)""")
 
 
-def read_manifest(document: Entry, path: str, settings: Settings, present: Container[str] | None) -> Unit:
-    """`present` has the lower-cased paths of the files of the project around the manifest, where that is loaded too."""
-    return _Manifest(document, path, settings).read(present)
+def read_manifest(
+    document: Entry, path: str, settings: Settings, present: Container[str] | None, folders: Mapping[str, str]
+) -> Unit:
+    """`present` has the lower-cased paths of the files of the project around the manifest, where that is loaded too.
+
+    `folders` says where that project and its packages are, by their names.
+    """
+    return _Manifest(document, path, settings, folders).read(present)
 
 
 class _Manifest:
-    def __init__(self, document: Entry, path: str, settings: Settings) -> None:
+    def __init__(self, document: Entry, path: str, settings: Settings, folders: Mapping[str, str]) -> None:
         self.document = document
+        self.folders = folders
         self.unit = UnitBuilder(path)
         metadata = mapping(document.get("metadata"))
         entries = {**mapping(document.get("nodes")), **mapping(document.get("sources"))}
@@ -181,6 +187,8 @@ class _Manifest:
         if not path or path.startswith("/") or ":" in path:
             return At()
         package = text_of(entry.get("package_name")) or self.project
+        if package in self.folders:
+            return At(file=self.folders[package] + path)
         return At(file=self.folder + (path if package == self.project else f"dbt_packages/{package}/{path}"))
 
     def _parents(self, key: str, entry: Entry) -> list[str]:

@@ -149,6 +149,8 @@ class Mender:
         if ref.parts and _STAND_IN.search(ref.parts[-1]):
             return self._unknown
         if (number := self._number(ref)) is None:
+            if any(map(EVERY.search, ref.parts)):  # A name made from each listed column's, such as `{{ c }}_rank`.
+                return self._unknown
             return replace(ref, optional=True) if ref.parts and ref.parts[-1].lower() in self._looked_for else ref
         rest = self._rests[number]
         return replace(ref, parts=(*ref.parts[:-1], STAR)) if rest is None else replace(ref, parts=(STAR,), op=rest)

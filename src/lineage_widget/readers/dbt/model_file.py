@@ -73,6 +73,7 @@ class _Reader:
         return settings_of(config, self.around)
 
     def read(self, template: Template) -> None:
+        self.around.asked.clear()
         inherited = self.inherited(template.model if template.is_snapshot else None)
         rendered = render(template.text, template.model, changed(self.around, config=inherited))
         if template.model and (template.certain or _is_query(rendered)):
@@ -92,6 +93,7 @@ class _Reader:
             has_keys = template.is_snapshot or config["materialized"] == "incremental"
             self.models.read(rendered, model, at, config if has_keys else None)
         is_exact = rendered.is_exact and warnings == len(self.unit.warnings)
+        uses_params = not self.around.asked.isdisjoint(self.around.params)
         if not is_disabled:
             self.read_hooks(template, inherited, own)
         declaration = described(model.id, {"config": config}, at)
@@ -106,6 +108,7 @@ class _Reader:
             group=group_of({"config": config}),
             is_disabled=is_disabled,
             is_configured="materialized" in own,
+            uses_params=uses_params,
             checksum=checksum(template.text),
             is_exact=is_exact,
             tables=tuple(rendered.tables),

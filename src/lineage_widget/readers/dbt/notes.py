@@ -27,6 +27,8 @@ class Note(Struct, frozen=True, omit_defaults=True):
     is_disabled: bool = False
     #: The model's own file says how it is stored.
     is_configured: bool = False
+    #: The model, or a setting of it, reads a variable that the user has given.
+    uses_params: bool = False
     #: Of a model's code.
     checksum: str = ""
     #: In a manifest, the code is compiled. In a model's file, nothing was left to a guess.

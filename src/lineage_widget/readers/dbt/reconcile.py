@@ -1,7 +1,7 @@
 """Make one account of what a project's files, its manifest and its catalog each say, before names are resolved.
 
 Each model is kept once, under its manifest's relation. Its file gives the lineage, unless the file is unchanged and
-dbt's compiled code knows something that we could not work out.
+dbt's compiled code knows something that we could not work out. Code that was compiled with other variables does not.
 """
 
 from collections import Counter, defaultdict
@@ -70,7 +70,7 @@ class _Projects:
         self.in_manifest: dict[tuple[int, str], _Claim] = {}
         #: What other names mean where no manifest says: a model's latest version, a measure, another project's model.
         self.meanings: dict[str, str] = {}
-        #: The nodes that the project's own files make, and those among them that are newer than their manifest.
+        #: The nodes that the project's own files make, and those among them that their manifest does not speak for.
         self.made: dict[str, _Claim] = {}
         self.newer: set[str] = set()
         #: The manifests' entries that give their node's lineage.
@@ -95,8 +95,10 @@ class _Projects:
         return [self._unit(index) if index in self.by_unit else unit for index, unit in enumerate(self._units)]
 
     def _index_manifests(self) -> None:
+        for claim in self.listed:  # A project's own manifest beats one that has it as a package.
+            self.manifest_of.setdefault(claim.note.project, claim.unit)
         for claim in self.listed:
-            for package in (claim.note.project, claim.note.package, ""):
+            for package in (claim.note.package, ""):
                 self.manifest_of.setdefault(package, claim.unit)
             for name in claim.note.names:
                 self.in_manifest.setdefault((claim.unit, name), claim)
@@ -140,7 +142,8 @@ class _Projects:
         written = {claim.id for claim in self.written}
         for listed in self.listed:
             own = self.made.get(listed.id) or disabled.get(listed.id)
-            is_same = own is not None and own.note.checksum == listed.note.checksum
+            is_foreign = own is not None and _has_other_variables(listed.note, own.note)
+            is_same = own is not None and own.note.checksum == listed.note.checksum and not is_foreign
             if listed.note.is_disabled:
                 listed.fate = "dropped"
                 if own and is_same and listed.unit == self.manifest_of.get(own.note.project):
@@ -158,7 +161,9 @@ class _Projects:
                     own.fate = "described"
             else:
                 listed.fate = "described" if own.fate == "kept" else "dropped"
-                if own.note.checksum and not is_same:
+                if is_foreign and listed.unit != self.manifest_of.get(own.note.project, listed.unit):
+                    continue  # The project's own manifest decides.
+                if is_foreign or (own.note.checksum and not is_same):
                     self.newer.add(own.id)
                 elif is_same:  # dbt has said which branches count.
                     self.confirmed.add(own)
@@ -326,6 +331,11 @@ class _Projects:
                 message = f"A metric uses the {op.table.id.replace(':', ' ')}, which no semantic model has."
                 self.warnings[index].append(Diagnostic("undeclared-node", message))
                 yield position, Opaque()
+
+
+def _has_other_variables(listed: Note, own: Note) -> bool:
+    """A manifest keeps no variables. They may differ if another project built it, or the user has given some."""
+    return own.uses_params or own.project not in ("", listed.project)
 
 
 def _tables_by_ending(units: Sequence[Unit]) -> dict[str, set[str]]:
