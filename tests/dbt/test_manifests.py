@@ -221,3 +221,19 @@ def test_other_variables_disable_no_model(project, root, params):
 def test_another_project_s_manifest_cites_the_package_where_it_is(project):
     loaded = project({**CHOICES, "docs/manifest.json": built_with_b("shop_tests")}, "docs/manifest.json")
     assert [(edge.source, edge.file) for edge in loaded.lineage.column_edges()] == [("db.dw.b", "models/m.sql")]
+
+
+def test_params_disable_a_compiled_model_through_its_yaml(project):
+    yaml = "models: [{name: m, config: {enabled: \"{{ target.name == 'prod' }}\"}}]"
+    files = {**CHOICES, "models/m.yml": yaml, "target/manifest.json": built_with_b("shop")}
+    assert set(project(files, params={"target.name": "dev"}).nodes) == {"db.dw.a", "db.dw.b"}
+
+
+@pytest.mark.parametrize("is_needed", [True, False])
+def test_a_model_that_another_project_enables_stays_only_if_that_needs_it(project, is_needed):
+    document = built_with_b("mall")
+    if is_needed:
+        top = node("top", "select x from {{ ref('m') }}", ["model.shop.m"], package_name="mall")
+        document["nodes"]["model.mall.top"] = top
+    loaded = project({**CHOICES, "docs/manifest.json": document}, settings="models: {shop: {m: {+enabled: false}}}")
+    assert loaded.edges == ({"db.dw.b > db.dw.m", "db.dw.m > db.dw.top"} if is_needed else set())

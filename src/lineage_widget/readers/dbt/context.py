@@ -48,7 +48,7 @@ class Surroundings:
     config: Mapping[str, Any] = field(default_factory=dict)
     #: A model's settings in the YAML files, which beat those. Called only if the template asks for a setting.
     documented: Callable[[str], Mapping[str, Any]] = field(default=lambda model: {})
-    #: Filled while rendering, with the names that `var` and `env_var` were asked for.
+    #: Filled while rendering, with the names that `var`, `env_var` and `target` were asked for.
     asked: set[str] = field(default_factory=set, compare=False)
 
     def table_id(self, name: str) -> str:
@@ -142,7 +142,11 @@ class Context(Mapping[str, Any]):
         return names
 
     def _members(self, values: Mapping[str, Any], prefix: str) -> Members:
-        return Members(lambda name: values[name] if name in values else self.sandbox.unknown(prefix + name))
+        def member(name: str) -> Any:
+            self.around.asked.add(prefix + name)
+            return values[name] if name in values else self.sandbox.unknown(prefix + name)
+
+        return Members(member)
 
     def _inherited(self) -> Mapping[str, Any]:
         project, documented = self.around.config, self.around.documented(self.model) if self.model else {}

@@ -73,6 +73,7 @@ class _Properties:
     def read(self, document: Mapping[str, Any]) -> Unit:
         for section in ("sources", "models", "seeds", "snapshots", "semantic_models", "metrics", "exposures", "groups"):
             for stated in records(listing(document.get(section))):
+                self.around.asked.clear()
                 if name := text_of(render_value(stated.get("name"), self.around)):
                     entry = self._rendered({**stated, "name": name})
                     self._entry(section, entry, At(self.lines.get((section, name), 0)))
@@ -114,6 +115,7 @@ class _Properties:
                 files=tuple(map(str.lower, texts(version.get("defined_in")))) or names,
                 group=group_of(one),
                 is_disabled=one["config"].get("enabled") is False,
+                uses_params=not self.around.asked.isdisjoint(self.around.params),
             )
         if entry["config"].get("enabled") is not False:
             read_model_hooks(self.models, entry["config"], name, self.around, at)

@@ -119,10 +119,13 @@ class _Projects:
         switched_off = {
             (one.note.project, one.id) for one in self.written if one.note.is_disabled and not one.declaration.declares
         }
+        steered = {(one.note.project, one.id) for one in self.written if one.note.uses_params}
         makers = [claim for claim in self.written if claim.declaration.declares]
         for claim in sorted(makers, key=lambda one: one.note.package != one.note.project):  # A project beats a package.
             if (claim.note.project, claim.id) in switched_off:
                 claim.note = replace(claim.note, is_disabled=True)
+            if (claim.note.project, claim.id) in steered:
+                claim.note = replace(claim.note, uses_params=True)
             first = claim if claim.note.is_disabled else self.made.setdefault(claim.id, claim)
             if claim.note.is_disabled or (first is not claim and claim.note.package != claim.note.project):
                 claim.fate = "dropped"
@@ -140,9 +143,12 @@ class _Projects:
     def _choose_manifests(self) -> None:
         disabled = {claim.id: claim for claim in self.written if claim.note.is_disabled and claim.note.checksum}
         written = {claim.id for claim in self.written}
+        needed = self._needed() if disabled else set()
         for listed in self.listed:
             own = self.made.get(listed.id) or disabled.get(listed.id)
             is_foreign = own is not None and _has_other_variables(listed.note, own.note)
+            if own and own.note.is_disabled and listed.id in needed and not own.note.uses_params:
+                is_foreign = False
             is_same = own is not None and own.note.checksum == listed.note.checksum and not is_foreign
             if listed.note.is_disabled:
                 listed.fate = "dropped"
@@ -167,6 +173,17 @@ class _Projects:
                     self.newer.add(own.id)
                 elif is_same:  # dbt has said which branches count.
                     self.confirmed.add(own)
+
+    def _needed(self) -> set[str]:
+        """What the models of the projects that built the manifests depend on, near or far."""
+        parents = {one.id: one.note.tables for one in self.listed}
+        waiting = [table for one in self.listed if one.note.package == one.note.project for table in one.note.tables]
+        needed = set()
+        while waiting:
+            if (table := waiting.pop()) not in needed:
+                needed.add(table)
+                waiting += parents.get(table, ())
+        return needed
 
     def _knows_more(self, listed: _Claim, own: _Claim) -> bool:
         tables = {found.id if (found := self._listing(own.note, name)) else name for name in own.note.tables}
