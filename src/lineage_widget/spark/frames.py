@@ -165,7 +165,7 @@ class Frame(Model):
         found = []
         for one in columns:
             expr = self._of_all(self.bound(one))
-            refs = (ref for ref in expr.refs if ref.end or ref.op not in self.session.watermarks)
+            refs = (ref for ref in expr.refs if ref.end or not self.session.is_watermark(ref.op))
             found.append(Condition(changed(expr, refs=tuple(refs)), role))
         return tuple(found)
 

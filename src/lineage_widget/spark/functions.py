@@ -47,14 +47,25 @@ _AGGREGATES = _words(
     stddev stddev_pop stddev_samp std variance var_pop var_samp skewness kurtosis corr covar_pop covar_samp percentile
     percentile_approx approx_percentile product bool_and bool_or every some bit_and bit_or bit_xor try_sum try_avg
     histogram_numeric regr_slope regr_intercept regr_r2 regr_count regr_avgx regr_avgy regr_sxx regr_sxy regr_syy
-    count_min_sketch"""
+    count_min_sketch approxCountDistinct"""
 )
 _HASHES = _words("md5 sha sha1 sha2 hash xxhash64 crc32 mask aes_encrypt")
-_PRINTED_AS = {"mean": "avg", "countDistinct": "count", "count_distinct": "count", "sum_distinct": "sum"}
+_PRINTED_AS = {
+    "mean": "avg",
+    "countDistinct": "count",
+    "count_distinct": "count",
+    "sum_distinct": "sum",
+    "sumDistinct": "sum",
+}
 _MOST_FIELDS = 5000
 _OUTPUTS = {"explode": ("col",), "posexplode": ("pos", "col"), "inline": (STAR,), "stack": (STAR,)}
 #: Names that Python has too. After `from pyspark.sql.functions import *` they are Spark's.
 SHADOWING = _words("abs ascii bin filter hash hex max min pow round slice sum")
+#: The older names, which alone are not in lower case.
+CAMEL_CASE = _words(
+    """approxCountDistinct bitwiseNOT countDistinct shiftLeft shiftRight shiftRightUnsigned sumDistinct toDegrees
+    toRadians"""
+)
 #: Names that can only be Spark's, where the import stands in a file that is not at hand.
 COMMON = _words(
     """col lit expr when coalesce concat concat_ws to_date to_timestamp current_timestamp current_date explode struct

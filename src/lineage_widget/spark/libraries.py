@@ -22,12 +22,14 @@ from lineage_widget.spark.pipelines import Pipeline
 from lineage_widget.spark.python.interpreter import Interpreter
 from lineage_widget.spark.python.standard import Standard
 from lineage_widget.spark.python.values import (
+    ROWS,
     Call,
     Function,
     Instance,
     Method,
     Unknown,
     Value,
+    are_rows,
     column_of,
     leaves,
     ops_in,
@@ -62,6 +64,13 @@ _WRITER_METHODS = (
 )  # fmt: skip
 _MODELLED = ("pyspark.", "builtins.", "pandas", "polars", "os.", "dataclasses")
 _TEXT_METHODS = ("lower", "upper", "strip", "rstrip", "lstrip", "replace")
+#: Given collected rows, they give some of those rows.
+_PICKING = re.compile(
+    r"builtins\.(?:sorted|reversed|list|tuple|set|frozenset|iter|next|min|max)|random\.(?:choices?|sample)"
+    r"|itertools\.(?:islice|takewhile|dropwhile|filterfalse|compress|cycle|batched)|heapq\.n(?:larg|small)est"
+    r"|collections\.deque"
+)
+_ROW_METHODS = ("asDict", "copy", "pop")
 _STARRED_TYPES = re.compile(r"\w+Type|StructField")
 
 
@@ -129,7 +138,7 @@ class Libraries:
             return self._reached(Unknown(name, _USUAL[name], is_named=True))
         if _STARRED_TYPES.fullmatch(name):
             return Unknown(name, f"pyspark.sql.types.{name}")
-        if name in functions.COMMON or (has_functions and name in functions.SHADOWING):
+        if name in functions.COMMON or (has_functions and name in functions.SHADOWING | functions.CAMEL_CASE):
             return Unknown(name, f"{_FUNCTIONS}.{name}", is_named=True)
         if name.lower() in self.session.texts.params:
             return self.session.texts.params[name.lower()]
@@ -191,6 +200,12 @@ class Libraries:
             return functions.applied(self.session, name, call)
         note_unknown_writer(self.session, name, call)
         note_sql(self.host, function, call)
+        if function.ops and function.column == function.label == name:  # A method of a row, or of a list of them.
+            row = replace(function, path="", column=ROWS)
+            if name == "get" or (name == "pop" and isinstance(call.get(0), str)):
+                return self.python.subscript(row, call.get(0))
+            if name in _ROW_METHODS:
+                return row
         if name == "get" and isinstance(key := call.get(0), str):
             default = call.get(1)
             return (
@@ -203,6 +218,8 @@ class Libraries:
         # A method of a collected value keeps its column. One of a whole row only looks like a column.
         is_of_row = function.ops and function.column == function.label
         column = shared_column([function, *values]) if ops and not is_of_row else ""
+        if _PICKING.fullmatch(function.path) and are_rows(values):
+            column = ROWS
         label = unknown_from(*values).label if function.path.startswith("builtins.") else function.label
         return Unknown(label, f"{function.path or function.label}()"[-200:], ops, column=column, origin=origin)
 

@@ -16,7 +16,7 @@ from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
 from lineage_widget.spark.pasted import with_sources, with_stars
 from lineage_widget.spark.python.texts import Texts, unnumbered
-from lineage_widget.spark.python.values import ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
+from lineage_widget.spark.python.values import PLACEHOLDER, ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
 from lineage_widget.unit import Declaration, UnitBuilder, Write
@@ -96,6 +96,8 @@ class Session:
         self._cuts: list[tuple[str, At]] = []
         self._reads: dict[int, At] = {}
         self._gaps: dict[int, tuple[str, At]] = {}
+        #: The gap in front of each collected value whose column is not known, by its rows and where it is used.
+        self._columnless: dict[tuple[int, At], int] = {}
         #: What is said of a name only once a step uses it.
         self._unsaid: dict[Name, tuple[list[Declaration], list[Diagnostic]]] = {}
         self._binder = Binder(builder.plan, self._shape)  # type: ignore[arg-type]  # It grows, at its end only.
@@ -218,11 +220,13 @@ class Session:
         before, lines = len(writes), [at.line]
         if (start := self.written_at(text)) and start.file == at.file:
             at, lines = start, list(range(start.line, start.line + text.count("\n") + 1))
+        # Ahead of the statement, whose operators may refer only to earlier ones.
+        pasted = {label: self.pasted(label) for label in PLACEHOLDER.findall(text)}
         plan, first_op = self.builder.plan, len(self.builder.plan)
         text = self.secrets.known_in_sql(with_stars(text, self.texts.unlisted))
         op = (script or self.script).run(text, lines=lines, cell=at.cell, file=at.file)
         if "${" in text:
-            plan[first_op:] = [with_sources(one, self.pasted) for one in plan[first_op:]]
+            plan[first_op:] = [with_sources(one, lambda label: pasted.get(label, ())) for one in plan[first_op:]]
             self._note_values(text, before)
         if op is not None and len(writes) > before and writes[-1].op == op and not writes[-1].idle:
             last = writes.pop()
@@ -260,7 +264,7 @@ class Session:
         return visible(relations[op])
 
     def sources(self, value: Value) -> tuple[Ref, ...]:
-        """What a collected value was taken from: its column if that is known, or else just the rows."""
+        """What a collected value was taken from: its column if that is known, or else just the rows, by a gap."""
         refs = []
         for one in (one for one in leaves(value) if isinstance(one, Unknown | Model)):
             for op in one.ops:
@@ -271,8 +275,18 @@ class Session:
                     and ("" in names or column.lower() in map(str.lower, names))
                 )
                 parts = (column,) if is_named else (STAR,) if len(names) == 1 and names[0] else ()
-                refs.append(Ref(parts, "derived", "derived", op))
+                refs.append(Ref(parts, "derived", "derived", op if parts else self._without_column(op)))
         return tuple(dict.fromkeys(refs))
+
+    def _without_column(self, op: int) -> int:
+        if (key := (op, self.step_at())) not in self._columnless:
+            self._columnless[key] = self.gap([op], "A collected value cannot be followed to one column")
+        return self._columnless[key]
+
+    def is_watermark(self, op: int | None) -> bool:
+        """Whether it is such rows, or the gap in front of a value from them."""
+        gaps = (gap for (rows, _), gap in self._columnless.items() if rows in self.watermarks)
+        return op in self.watermarks or (op in self._gaps and op in gaps)
 
     def pasted(self, label: str) -> tuple[Ref, ...]:
         return self.sources(self.texts.pasted.get(label))

@@ -15,8 +15,9 @@ from lineage_widget.spark.python.values import (
     Unknown,
     Value,
     is_known,
+    item_of,
     leaves,
-    unknown_from,
+    ops_in,
 )
 
 #: A longer range counts rows or retries, and makes no names.
@@ -32,6 +33,8 @@ def builtin(python: Interpreter, name: str, call: Call) -> Value:
         return (
             first if isinstance(first, Unknown) and first.ops else python.texts.of(call.get(0, default=""), spec or "")
         )
+    if name in ("min", "max") and not call.args[1:] and isinstance(first, list) and len(first) == 1 and ops_in(first):
+        return first[0]
     if name in _PURE:
         return _PURE[name](*call.args) if is_known(call.args) and not call.kwargs else NotImplemented
     if name == "round" and call.get(1, default=0) in range(20):
@@ -77,6 +80,10 @@ def _of_items(python: Interpreter, name: str, call: Call) -> Value:
         if name != "zip" and len(columns) == 1 and isinstance(function := call.get(0), Function):
             variable = ast.Name(next((one.arg for one in function.node.args.args), ""))
             columns = [[case for cases in python.cases(columns[0], [function.node], variable) for case in cases]]
+        if name == "zip":  # What cannot be gone through is as long as the rest.
+            longest = max(map(len, columns), default=0)
+            given = zip(columns, call.args, strict=True)
+            columns = [items * longest if isinstance(one, Unknown) and one.ops else items for items, one in given]
         rows = list(zip(*columns, strict=False))
         if name == "zip":
             return rows
@@ -87,7 +94,7 @@ def _of_items(python: Interpreter, name: str, call: Call) -> Value:
     items = python.operations.items(source)
     if name == "enumerate":
         start = call.get(1, "start", default=0)
-        return [(Unknown(), unknown_from(source))] if items is None else list(enumerate(items, start))
+        return [(Unknown(), item_of(source))] if items is None else list(enumerate(items, start))
     if items is None:
         return NotImplemented
     if name in ("any", "all"):

@@ -27,6 +27,7 @@ from lineage_widget.spark.python.values import (
     Scope,
     Unknown,
     Value,
+    computed_from,
     is_small,
     spread_fields,
     unknown_from,
@@ -212,7 +213,7 @@ class Evaluator(ABC):
         symbol = _SYMBOLS[type(op)]
         if isinstance(value, Model) and (result := value.operate(symbol, NotImplemented, False)) is not NotImplemented:
             return result
-        return -value if symbol == "-" and isinstance(value, int | float) else unknown_from(value)
+        return -value if symbol == "-" and isinstance(value, int | float) else computed_from(value)
 
     def _boolean(self, node: ast.BoolOp) -> Value:
         stops_at = isinstance(node.op, ast.Or)

@@ -12,9 +12,9 @@ from lineage_widget.spark.python.values import (
     Unknown,
     Value,
     column_of,
+    item_of,
     ops_in,
     origin_in,
-    unknown_from,
 )
 
 
@@ -59,7 +59,7 @@ class Looper(Caller):
         """What a library's loop goes through. One unknown item stands for all where that is unknown."""
         items = self.operations.items(value)
         self.step(len(items or ()) // 20)
-        return [unknown_from(value)] if items is None else items
+        return [item_of(value)] if items is None else items
 
     def cases(self, items: list[Value], code: Sequence[ast.AST], target: ast.expr) -> Iterator[list[Value]]:
         """For each item, itself. For one that stands for unlisted names, the cases that the code tells apart."""

@@ -20,6 +20,7 @@ from lineage_widget.spark.python.values import (
     Unknown,
     Value,
     column_of,
+    computed_from,
     is_known,
     is_partial,
     ops_in,
@@ -97,7 +98,7 @@ class Operations:
         if symbol in _OPERATORS and _fits(symbol, left, right):
             with suppress(*_FAULTS):
                 return _OPERATORS[symbol](left, right)
-        return unknown_from(left, right)
+        return computed_from(left, right)
 
     def _equal(self, left: Value, right: Value) -> Value:
         if isinstance(left, Unknown) or isinstance(right, Unknown):

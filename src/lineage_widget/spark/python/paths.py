@@ -9,7 +9,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal, Protocol
 
-from lineage_widget.spark.python.values import SCALARS, Either, Guard, Model, Unknown, Value, unknown_from
+from lineage_widget.spark.python.values import (
+    ROWS,
+    SCALARS,
+    Either,
+    Guard,
+    Model,
+    Unknown,
+    Value,
+    are_rows,
+    unknown_from,
+)
 
 #: How a block ends, where it does not run to its last line.
 Jump = Literal["continue", "break", "return", "raise"] | None
@@ -111,7 +121,8 @@ class Paths:
         if all(isinstance(value, Unknown) for value in values):
             first = values[0] if values else Unknown()
             every = unknown_from(*values)
-            return replace(first, ops=every.ops, column=every.column, origin=every.origin)
+            column = ROWS if are_rows(values) else every.column
+            return replace(first, ops=every.ops, column=column, origin=every.origin)
         too_many = len(values) > MOST_OPTIONS
         blended = self.world.blend(values, too_many) if blends or too_many else None
         if blended is not None:

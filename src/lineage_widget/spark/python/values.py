@@ -6,7 +6,7 @@ Known numbers, texts and containers are Python's own. A text that is known in pa
 import ast
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 Value: TypeAlias = Any
@@ -19,6 +19,7 @@ PLACEHOLDER = re.compile(r"\$\{([\w.:-]+|\*\d+)\}")
 ROWS = "*"
 #: In a record, the key of a row whose fields were spread into it and cannot be listed.
 FIELDS = "${fields}"
+_COMPUTED = "computed_from_"
 SCALARS = (str, int, float, bool, type(None))
 SEQUENCES = (list, tuple, set)
 #: No text or container grows beyond this.
@@ -288,6 +289,22 @@ def unknown_from(*values: Value) -> Unknown:
     inner = next((found[1] for one in values if isinstance(one, str) and (found := PLACEHOLDER.search(one))), "*")
     label = label or ("value" if inner.startswith("*") else inner.partition("--")[0])
     return Unknown(label, ops=ops_in(values), column=shared_column(values), origin=origin_in(values))
+
+
+def item_of(value: Value) -> Unknown:
+    """One that stands for all the items of a value that cannot be gone through."""
+    return replace(unknown_from(value), column=column_of(value))
+
+
+def are_rows(values: Sequence[Value]) -> bool:
+    """Whether all that is collected among these values is whole rows of one DataFrame."""
+    return len(ops_in(values)) == 1 and all(column_of(one) == ROWS for one in values if ops_in(one))
+
+
+def computed_from(*values: Value) -> Unknown:
+    """The result of arithmetic, under a name that does not pass for the collected column itself."""
+    result = unknown_from(*values)
+    return replace(result, label=_COMPUTED + result.label.removeprefix(_COMPUTED)) if result.column else result
 
 
 def shared_column(values: Sequence[Value]) -> str:
