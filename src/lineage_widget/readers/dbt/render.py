@@ -24,6 +24,7 @@ _SIMPLE_CALL = re.compile(r"\{\{\s*((?:ref|source|config)\s*\([^{}\\]*\))\s*\}\}
 #: dbt quotes the names that it prints, so `join{{ ref(...) }}` needs no space there.
 _GLUED = re.compile(r"\b(from|join)(?=\{\{\s*(?:ref|source|this)\b)", re.IGNORECASE)
 _CONSTANTS = {"true": True, "false": False, "none": None}
+_COMPILE = "Add this project's compiled manifest."
 
 
 @dataclass
@@ -103,9 +104,9 @@ def _value_in_arm(value: str, around: Surroundings, *, arm: bool) -> tuple[str |
 def _gap_problem(name: str, context: Context) -> tuple[str, str]:
     macro, is_call, _ = name.partition("(")
     if name.lower() == DATABASE:
-        return "needs-database", "This depends on the result of a query, so it is not traced. Add a compiled manifest."
+        return "needs-database", f"This depends on the result of a query, so it is not traced. {_COMPILE}"
     if macro.startswith("graph."):
-        return "needs-database", "This depends on dbt's `graph`, so it is not traced. Add a compiled manifest."
+        return "needs-database", f"This depends on dbt's `graph`, so it is not traced. {_COMPILE}"
     if not is_call:
         message = f"'{name}' has no value, so a placeholder stands for it. Give one with params={{'{name}': ...}}."
         return "unresolved-parameter", message
