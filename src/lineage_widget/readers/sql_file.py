@@ -1,10 +1,13 @@
 """A SQL file: a plain script, a dbt model, or sections that `-- model:` and `-- file:` lines mark."""
 
+from msgspec.structs import replace
+
 from lineage_widget.readers.dbt.project import Project, project_of
 from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.file import InputFile
 from lineage_widget.sql.dialects import detect_dialect, traits
 from lineage_widget.sql.script import Script
+from lineage_widget.sql.templates import template_key, with_placeholders
 from lineage_widget.unit import Unit, UnitBuilder
 
 _SUFFIX_DIALECTS = {".hql": "hive", ".tsql": "tsql", ".pgsql": "postgres"}
@@ -24,9 +27,10 @@ def read_sql_file(file: InputFile) -> Unit | None:
     unit = UnitBuilder(file.path)
     dialect = file.settings.dialect or _project_dialect(file, project) or _own_dialect(file)
     script = Script(unit, dialect, file.settings.params, masks=file.settings.masks)
-    script.run(file.text)
+    script.run(with_placeholders(file.text))
     script.finish()
-    return unit.build("sql", dialect)
+    is_template = any(one.code in ("unresolved-parameter", "unreadable-statement") for one in unit.warnings)
+    return replace(unit.build("sql", dialect), template=template_key(file.text) if is_template else "")
 
 
 def read_python_model(file: InputFile) -> Unit | None:

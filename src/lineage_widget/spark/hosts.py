@@ -209,4 +209,6 @@ class File(Model):
         text = host.project.text(found[0]) if len(found) == 1 else None
         if text is None:
             return Unknown(name, ops=(session.read(session.file(self.path), counts=False),))
+        if self.path.lower().endswith(".sql"):
+            session.templates.open(text)
         return text.splitlines(keepends=True) if name == "readlines" else text

@@ -189,3 +189,32 @@ INSERT INTO t (a) SELECT n.c.value('@a', 'int') FROM @doc.nodes('/r') AS n (c)
 -- case: a date from columns named like units (spark)
 CREATE TABLE t AS SELECT date(year, month, day) AS a, trunc(at, MONTH) AS b FROM s
 -- columns: s.year s.month s.day > t.a; s.at > t.b
+-- case: the fields of a Python template are placeholders (ansi)
+INSERT INTO {gold}.t_{day} (a, b) SELECT a, {rate} * b FROM db.{silver} WHERE d = {day} AND tags = '{x}'
+-- columns: db.${silver}.a > ${gold}.t_${day}.a; db.${silver}.b > ${gold}.t_${day}.b
+-- filters: db.${silver}.d db.${silver}.tags
+-- warnings: unresolved-parameter
+-- case: a template's field in a quoted name (bigquery)
+CREATE TABLE `{project}.mart.t` AS SELECT a FROM `{project}.raw.s`
+-- columns: ${project}.raw.s.a > ${project}.mart.t.a
+-- warnings: unresolved-parameter
+-- case: cells pasted with their first line (databricks)
+%sql
+USE CATALOG c;
+CREATE TABLE d.t AS SELECT a
+% b AS r FROM d.s
+%%sql CREATE TABLE d.u AS SELECT a FROM d.s
+-- columns: c.d.s.a c.d.s.b > c.d.t.r; c.d.s.a > c.d.u.a
+-- case: prose and Python name no tables (ansi)
+CREATE TABLE t AS SELECT a FROM s;
+Tags help where a table is put into use, far from memory;
+from pyspark.sql import SparkSession
+-- columns: s.a > t.a
+-- warnings: unreadable-statement
+-- case: the format of an unreadable table is no table (spark)
+CREATE TABLE t USING iceberg AS SELECT a b c FROM s
+-- tables: s > t
+-- warnings: unreadable-statement
+-- case: a field that the script replaces itself (bigquery)
+EXECUTE IMMEDIATE REPLACE("CREATE TABLE t AS SELECT a FROM {source}", "{source}", "s")
+-- columns: s.a > t.a

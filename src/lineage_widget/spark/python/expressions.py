@@ -241,10 +241,11 @@ class Evaluator(ABC):
         is_pure = not any(isinstance(one, ast.Call) for one in ast.walk(node))
         is_pure = is_pure and all(isinstance(one, (*SCALARS, Unknown)) for one in inputs)
         guards = self.paths.guards(2, (ast.dump(node), *inputs) if is_pure else None)
+        outcomes = [(guard, self.operations.truth(one)) for guard, one in self.paths.options(value)]
         for arm, excluded in enumerate((False, True)):
-            leading = [guard for guard, one in self.paths.options(value) if self.operations.truth(one) is not excluded]
-            if len(leading) == 1:
-                guards[arm] = {**guards[arm], **leading[0]}
+            leading = [guard for guard, one in outcomes if one is not excluded]
+            others = [guard for guard, one in outcomes if one is excluded]
+            guards[arm] = self.paths.leading_to(guards[arm], leading, others)
         return None, guards
 
     def lacking(self, test: ast.expr, *, holds: bool) -> dict[str, Value]:

@@ -70,6 +70,8 @@ class Paths:
         self.step = step
         self.assumed: Guard = {}
         self._branches: dict[Hashable, int] = {}
+        #: By a branch and its arm, the paths that cannot lead there.
+        self._ruled_out: dict[tuple[int, int], list[Guard]] = {}
         self._journals: list[_Changes] = []
         #: Containers that were changed on a path which may not be taken, by `id`.
         self._uncertain: dict[int, Value] = {}
@@ -104,7 +106,18 @@ class Paths:
         if not isinstance(value, Either):
             return [({}, value)]
         fitting = [one for one in value.options if _agree(self.assumed, one[0])]
+        for arm in self._ruled_out.keys() & self.assumed.items():
+            for other in self._ruled_out[arm]:
+                fitting = [one for one in fitting if not other.items() <= one[0].items()] or fitting
         return fitting or list(value.options)
+
+    def leading_to(self, arm: Guard, options: Sequence[Guard], others: Sequence[Guard]) -> Guard:
+        """What holds in a new arm, given the guards of a test's outcomes that lead into it and of those that do not."""
+        if len(options) == 1:
+            return {**arm, **options[0]}
+        if apart := [other for other in others if not any(_agree(other, one) for one in options)]:
+            self._ruled_out.update(dict.fromkeys(arm.items(), apart))
+        return arm
 
     def either(self, options: Sequence[tuple[Guard, Value]], blends: bool = True) -> Value:
         flat = _without_twins(
@@ -137,10 +150,11 @@ class Paths:
         options = self.options(values[position])
         if useful:
             has_model = any(isinstance(one, Model) for _, one in options)
+            options = [(guard, one) for guard, one in options if one is not None] or options
             options = [
                 (guard, one)
                 for guard, one in options
-                if one is not None and not (isinstance(one, Unknown) and (one.is_parameter or has_model))
+                if not (isinstance(one, Unknown) and (one.is_parameter or has_model))
             ] or options
         results = []
         for guard, one in options:

@@ -11,6 +11,7 @@ _NOT_TABLES = frozenset(
     FULL UNION HAVING LIMIT WHEN THEN USING DUAL DELTA PARQUET INTO ROWS""".split()  # noqa: SIM905
 ) | {"GROUP BY", "ORDER BY"}
 _KINDS = {"INSERT": "insert", "MERGE": "merge", "UPDATE": "update", "DELETE": "delete"}
+_VERBS = frozenset({*_KINDS, "SELECT", "SEL", "CREATE", "ALTER", "COPY", "REPLACE", "APPLY", "LOAD", "UNLOAD", "PIVOT"})
 
 
 def _name_at(statement: Statement, span: Span) -> tuple[str, ...]:
@@ -38,12 +39,13 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
     }
     found: dict[tuple[str, ...], str] = {}
     calls: list[str] = []
+    clauses = ("FROM", "JOIN", "USING") if "MERGE" in words or "DELETE" in words else ("FROM", "JOIN")
     for position, word in enumerate(words):
         if word == "(":
             calls.append(words[position - 1])
         elif word == ")" and calls:
             calls.pop()
-        is_clause = word in ("FROM", "JOIN", "USING") and words[position - 1] not in ("DISTINCT", "DELETE")
+        is_clause = word in clauses and words[position - 1] not in ("DISTINCT", "DELETE")
         is_clause |= word == "TABLE" and words[position - 1] in ("(", ",", "=>")
         if not is_clause or (calls and calls[-1] in FROM_FUNCTIONS):
             continue
@@ -60,6 +62,9 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
 
 def recover(statement: Statement, span: Span, model: Name | None = None) -> bool:
     """Record a step with the tables alone. Says whether there were any."""
+    is_sql = not span[:20].has("IMPORT") if span.word() == "FROM" else not _VERBS.isdisjoint(span.words)
+    if not is_sql:  # Prose and Python have a FROM too.
+        return False
     reads = _reads(statement, span)
     rest = span[span.find((*_KINDS, "CREATE", "ALTER", "INTO")) :]
     verb = rest.take_first(1).word()

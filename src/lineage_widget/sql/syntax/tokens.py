@@ -29,6 +29,8 @@ _CLIENT_LINES = {
     "postgres": r"\\(?!copy\b)[a-z]",
     "teradata": r"\.[a-z]+\b",
 }
+#: The first line of a notebook's cell, pasted into a file.
+_CELL_MAGIC = re.compile(r"^%%?t?sql\b", re.IGNORECASE | re.MULTILINE)
 _INLINE_ROWS = re.compile(r"(?<=FROM stdin;).*?(?:^\\\.|\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _ORACLE_QUOTE = re.compile(r"\bq'(?:\[(.*?)\]|\{(.*?)\}|\((.*?)\)|<(.*?)>|([!#|~])(.*?)\5)'", re.DOTALL | re.IGNORECASE)
 _STAGE = re.compile(r"@[^\s,;()]+")
@@ -186,6 +188,8 @@ def _blank(match: re.Match[str]) -> str:
 def _without_client_syntax(source: str, dialect: Traits) -> str:
     if not source.isascii():
         source = source.replace("\ufeff", " ").replace("\u200b", " ")
+    if "%" in source:
+        source = _CELL_MAGIC.sub(";", source)
     if dialect.family in _CLIENT_LINES:
         if dialect.family == "postgres":
             source = _INLINE_ROWS.sub(_blank, source)
