@@ -218,3 +218,10 @@ CREATE TABLE t USING iceberg AS SELECT a b c FROM s
 -- case: a field that the script replaces itself (bigquery)
 EXECUTE IMMEDIATE REPLACE("CREATE TABLE t AS SELECT a FROM {source}", "{source}", "s")
 -- columns: s.a > t.a
+-- case: a placeholder that may be a list of columns (ansi)
+CREATE TABLE t AS SELECT a, {more} FROM s
+-- columns: s.a > t.a
+-- warnings: unresolved-parameter
+-- case: a placeholder that can only be a value (ansi)
+CREATE TABLE t AS SELECT a, ${run} AS run FROM s; INSERT INTO u (run) SELECT ${run}
+-- columns: s.a > t.a

@@ -14,7 +14,7 @@ from lineage_widget.sql.query.functions import treatment
 from lineage_widget.sql.query.generators import generated, gives_several
 from lineage_widget.sql.query.names import dotted, part_names
 from lineage_widget.sql.statement import Env
-from lineage_widget.sql.syntax.placeholders import revealed
+from lineage_widget.sql.syntax.placeholders import PLACEHOLDER, revealed
 from lineage_widget.sql.syntax.span import Span
 
 #: How many rows back a value is followed, through variables that hand it on to one another.
@@ -85,7 +85,18 @@ def _lower_item(
         if node.is_star and isinstance(node, exp.Dot):  # (f(x)).*
             expr = lower_expression(env, node.this, effect="derived")
             return expr.fields, None if expr.fields else expr
-    return [Item(output_name(node) or f"_col{position}", lower_expression(env, node, span))], None
+    name = output_name(node)
+    if "${" in name:
+        _note_placeholder(env, node, name)
+    return [Item(name or f"_col{position}", lower_expression(env, node, span))], None
+
+
+def _note_placeholder(env: Env, node: exp.Expr, name: str) -> None:
+    """A placeholder that is a whole item may be a value, or a list of columns. One with `--` is a collected value."""
+    found, select = PLACEHOLDER.fullmatch(name), node.parent_select
+    if found and "--" not in name and select and select.args.get("from_"):
+        message = f"Any columns that {name!r} stands for are not traced. Settle it with params={{{found[1]!r}: ...}}."
+        env.statement.context.builder.warn("unresolved-parameter", message, env.at(node))
 
 
 def output_name(node: exp.Expr) -> str:
