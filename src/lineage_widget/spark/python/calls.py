@@ -10,6 +10,7 @@ from math import prod
 from lineage_widget.spark.python.budget import Astray, OutOfSteps
 from lineage_widget.spark.python.expressions import Activation, Evaluator
 from lineage_widget.spark.python.paths import Jump
+from lineage_widget.spark.python.pydantic_models import after_validators, field_values, model_method
 from lineage_widget.spark.python.values import (
     FIELDS,
     SEQUENCES,
@@ -87,6 +88,8 @@ class Caller(Evaluator):
                 return self.call(bound, Call([])) if found.kind == "property" else bound
         if name in ("__dict__", "__class__", "__name__"):
             return {"__dict__": value.attributes, "__class__": of, "__name__": of.name if of else Unknown(name)}[name]
+        if method := model_method(value, name):
+            return method
         origin = next((one.origin for one in classes if one.origin), "")
         if name in ("asDict", "get") and not origin:
             return Method(value.attributes, name)
@@ -180,9 +183,10 @@ class Caller(Evaluator):
             self.call(self._member(instance, "__init__"), call)
             return instance
         fields = dict.fromkeys(name for one in reversed(ancestry) for name in one.fields)
-        instance.attributes.update(zip(fields, call.args, strict=False), **call.kwargs)
-        if any("__post_init__" in one.attributes for one in ancestry):
-            self.call(self._member(instance, "__post_init__"), Call([]))
+        instance.attributes.update(zip(fields, call.args, strict=False), **field_values(of, call.kwargs, self.call))
+        for name in ("__post_init__", "model_post_init", *after_validators(of)):
+            if any(name in one.attributes for one in ancestry):
+                self.call(self._member(instance, name), Call([]))
         return instance
 
     def run_function(self, function: Function, call: Call) -> Value:

@@ -10,6 +10,7 @@ from typing import cast
 
 from lineage_widget.spark.python.loops import Looper
 from lineage_widget.spark.python.paths import Jump, preferred
+from lineage_widget.spark.python.pydantic_models import model_fields
 from lineage_widget.spark.python.values import (
     SCALARS,
     Call,
@@ -310,6 +311,7 @@ class Interpreter(Looper):
         made = Class(node.name, [base for base in bases if isinstance(base, Class)], scope.variables)
         made.fields = [target.id for target in annotated if isinstance(target, ast.Name)]
         made.origin = origin_in(bases)
+        made.model_fields = model_fields(node, bases, scope)
         made.is_enum = any(isinstance(base, Unknown) and base.path.endswith("Enum") for base in bases)
         for name, value in made.attributes.items():
             if isinstance(value, Function):

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
+from lineage_widget.spark.python import pydantic_models
 from lineage_widget.spark.python.budget import may_backtrack
 from lineage_widget.spark.python.builtin import builtin
 from lineage_widget.spark.python.interpreter import Interpreter
@@ -145,6 +146,8 @@ class Standard:
         if path in ("dataclasses.field", "pydantic.Field"):
             factory = call.kwargs.get("default_factory")
             return python.call(factory, Call([])) if factory else call.get(0, "default", default=Unknown())
+        if path.startswith(pydantic_models.PATH):
+            return pydantic_models.model_call(name, call, python.call, python.step)
         if path == "dataclasses.asdict" and isinstance(first, Instance):
             return dict(first.attributes)
         if path in ("dataclasses.replace", "copy.replace") and isinstance(first, Instance):

@@ -108,12 +108,22 @@ class Class:
     is_enum: bool = False
     #: The outside library of a base class, whose members it has too.
     origin: str = ""
+    #: Those of a pydantic model, with the ones that it inherits.
+    model_fields: "dict[str, ModelField] | None" = None
 
     def ancestry(self) -> "list[Class]":
         found = [self]
         for one in found:
             found += [base for base in one.bases if base not in found]
         return found
+
+
+@dataclass(frozen=True)
+class ModelField:
+    #: The model that it holds, alone, in a list, or as the values of a mapping.
+    model: Class | None
+    is_mapping: bool
+    aliases: tuple[str, ...]
 
 
 @dataclass(eq=False)
