@@ -103,10 +103,10 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
     #: What is still to be read. Each piece becomes one of the `parts`, which count as this same file.
     pieces: tuple[Piece, ...] = ()
     parts: "tuple[Unit, ...]" = ()
-    #: The key of a SQL file that cannot be read in full until its placeholders have values.
-    template: str = ""
-    #: The keys of the templates that this file's code fills in and sends.
-    sent_templates: tuple[str, ...] = ()
+    #: The key of a SQL file's text.
+    text_key: str = ""
+    #: The keys of the SQL files that this file's code opens and sends, each with whether it names a temporary view.
+    sent_files: tuple[tuple[str, bool], ...] = ()
 
 
 class Mark(NamedTuple):
@@ -128,7 +128,7 @@ class UnitBuilder:
         self.writes: list[Write] = []
         self.blocks: list[Block] = []
         self.warnings: list[Diagnostic] = []
-        self.sent_templates: set[str] = set()
+        self.sent_files: set[tuple[str, bool]] = set()
 
     def add(self, operator: Operator) -> int:
         """Append an operator to the plan and return its position."""
@@ -156,5 +156,5 @@ class UnitBuilder:
             tuple(self.blocks),
             tuple(dict.fromkeys(self.warnings)),
             platform=platform,
-            sent_templates=tuple(sorted(self.sent_templates)),
+            sent_files=tuple(sorted(self.sent_files)),
         )

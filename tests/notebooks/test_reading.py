@@ -238,3 +238,14 @@ def test_run_takes_arguments_in_single_quotes(load):
 def test_version_3_lines_may_lack_their_ends(load):
     cell = {"cell_type": "code", "language": "python", "input": ["# Copy", COPY.strip()]}
     assert found_in(load({"n.ipynb": json.dumps({"worksheets": [{"cells": [cell]}]})}))["tables"] == {("s", "t")}
+
+
+def test_a_sent_sql_file_that_stands_alone_is_still_cited(load):
+    sql = "CREATE TEMP VIEW v AS SELECT a FROM s;\nCREATE TABLE t AS SELECT a FROM v;\nno statement"
+    code = 'for one in open("load.sql").read().split(";"):\n    spark.sql(one)'
+    assert {step.file for step in load({"load.sql": sql, "main.py": code}).steps()} == {"load.sql", "main.py"}
+
+
+def test_a_verdict_is_no_secret(load):
+    code = 'CHECK_PASS = "PASS"\nspark.table("s").where(f"r = \'{CHECK_PASS}\'").write.saveAsTable("t")'
+    assert load(code).steps()[0].filters == ("r = 'PASS'",)

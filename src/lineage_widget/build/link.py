@@ -17,9 +17,9 @@ from lineage_widget.build.packing import encodable, outline, outlined, renamed
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
 from lineage_widget.build.schedule import bind_units
+from lineage_widget.build.sent_files import without_sent_files
 from lineage_widget.build.steps import distinct_blocks, edge_kind, resolved_block, step_flows, without_nodes
 from lineage_widget.build.table_columns import Declared
-from lineage_widget.build.templates import without_sent_templates
 from lineage_widget.build.terms import defining_edges, term_entries
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Block, Column, Diagnostic, Edge, Node, Source, cited
@@ -45,7 +45,7 @@ def link(inputs: Inputs) -> Graph:
 class _Linker:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
-        given = without_sent_templates(list(map(_encodable, inputs.entries)))
+        given = without_sent_files(list(map(_encodable, inputs.entries)))
         self.entries = _wanted([*with_tables_joined(with_items_once(given)), *term_entries(inputs.configs)])
         units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans, renamed)
         #: For each Unit, the position of the one that stands for its file. A part follows its whole.

@@ -29,6 +29,8 @@ _SECRET_IN_SQL = re.compile(
     re.IGNORECASE,
 )
 _SHORTEST = 4
+#: As in `CHECK_PASS = "PASS"` and `use_token = "true"`.
+_VERDICTS = frozenset({"pass", "passed", "passing", "success", "valid", "true", "false", "none", "null"})
 
 
 def is_secret_name(name: str) -> bool:
@@ -50,7 +52,7 @@ class Secrets:
             self._known.sort(key=len, reverse=True)
 
     def note(self, name: object, value: object) -> None:
-        if isinstance(name, str) and isinstance(value, str) and is_secret_name(name):
+        if isinstance(name, str) and isinstance(value, str) and is_secret_name(name) and value.lower() not in _VERDICTS:
             self.add(value)
 
     def hidden(self, text: str) -> str:

@@ -7,7 +7,7 @@ from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.file import InputFile
 from lineage_widget.sql.dialects import detect_dialect, traits
 from lineage_widget.sql.script import Script
-from lineage_widget.sql.templates import template_key, with_placeholders
+from lineage_widget.sql.templates import text_key, with_placeholders
 from lineage_widget.unit import Unit, UnitBuilder
 
 _SUFFIX_DIALECTS = {".hql": "hive", ".tsql": "tsql", ".pgsql": "postgres"}
@@ -29,8 +29,7 @@ def read_sql_file(file: InputFile) -> Unit | None:
     script = Script(unit, dialect, file.settings.params, masks=file.settings.masks)
     script.run(with_placeholders(file.text))
     script.finish()
-    is_template = any(one.code in ("unresolved-parameter", "unreadable-statement") for one in unit.warnings)
-    return replace(unit.build("sql", dialect), template=template_key(file.text) if is_template else "")
+    return replace(unit.build("sql", dialect), text_key=text_key(file.text))
 
 
 def read_python_model(file: InputFile) -> Unit | None:

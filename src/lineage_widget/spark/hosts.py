@@ -210,5 +210,5 @@ class File(Model):
         if text is None:
             return Unknown(name, ops=(session.read(session.file(self.path), counts=False),))
         if self.path.lower().endswith(".sql"):
-            session.templates.open(text)
+            session.sql_files.open(text)
         return text.splitlines(keepends=True) if name == "readlines" else text

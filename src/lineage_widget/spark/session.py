@@ -19,7 +19,7 @@ from lineage_widget.spark.python.texts import Texts, unnumbered
 from lineage_widget.spark.python.values import PLACEHOLDER, ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
-from lineage_widget.sql.templates import OpenedTemplates
+from lineage_widget.sql.templates import OpenedFiles
 from lineage_widget.unit import Declaration, UnitBuilder, Write
 
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
@@ -89,7 +89,7 @@ class Session:
         self.watermarks: set[int] = set()
         #: Files that only carry a request to a program, as `curl -d @file` takes one. They are no data.
         self.request_bodies: set[Name] = set()
-        self.templates = OpenedTemplates()
+        self.sql_files = OpenedFiles()
         self._is_own = True
         self._first_write = len(builder.writes)
         self._mark = builder.mark()
@@ -219,7 +219,7 @@ class Session:
         self.step(20 + len(text) // 50)
         self.prepare(text)
         if self._is_own:
-            self.builder.sent_templates.update(self.templates.send(text))
+            self.builder.sent_files.update(self.sql_files.send(text, self.context.locals.temps))
         at, writes = self.step_at(), self.builder.writes
         before, lines = len(writes), [at.line]
         if (start := self.written_at(text)) and start.file == at.file:
