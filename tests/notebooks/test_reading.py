@@ -249,3 +249,12 @@ def test_a_sent_sql_file_that_stands_alone_is_still_cited(load):
 def test_a_verdict_is_no_secret(load):
     code = 'CHECK_PASS = "PASS"\nspark.table("s").where(f"r = \'{CHECK_PASS}\'").write.saveAsTable("t")'
     assert load(code).steps()[0].filters == ("r = 'PASS'",)
+
+
+def test_a_template_counts_by_itself_where_the_code_that_sends_it_is_ignored(load):
+    files = {
+        "lineage.yml": "ignore: {files: [main.py]}",
+        "gold.sql": "CREATE TABLE {gold}.t AS SELECT a FROM s",
+        "main.py": 'spark.sql(open("gold.sql").read().format(gold="g"))',
+    }
+    assert found_in(load(files))["tables"] == {("s", "${gold}.t")}

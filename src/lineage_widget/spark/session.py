@@ -17,9 +17,10 @@ from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
 from lineage_widget.spark.pasted import with_sources, with_stars
 from lineage_widget.spark.python.texts import Texts, unnumbered
 from lineage_widget.spark.python.values import PLACEHOLDER, ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
+from lineage_widget.spark.sql_files import OpenedFiles
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
-from lineage_widget.sql.templates import OpenedFiles
+from lineage_widget.sql.templates import without_clauses
 from lineage_widget.unit import Declaration, UnitBuilder, Write
 
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
@@ -219,7 +220,7 @@ class Session:
         self.step(20 + len(text) // 50)
         self.prepare(text)
         if self._is_own:
-            self.builder.sent_files.update(self.sql_files.send(text, self.context.locals.temps))
+            self.builder.sent_files.update(self.sql_files.send(text, self._is_view_of_data))
         at, writes = self.step_at(), self.builder.writes
         before, lines = len(writes), [at.line]
         if (start := self.written_at(text)) and start.file == at.file:
@@ -228,6 +229,7 @@ class Session:
         pasted = {label: self.pasted(label) for label in PLACEHOLDER.findall(text)}
         plan, first_op = self.builder.plan, len(self.builder.plan)
         text = self.secrets.known_in_sql(with_stars(text, self.texts.unlisted))
+        text = without_clauses(text, lambda name: self._is_unknown(name) and not pasted.get(name), self.builder, at)
         op = (script or self.script).run(text, lines=lines, cell=at.cell, file=at.file)
         if "${" in text:
             plan[first_op:] = [with_sources(one, lambda label: pasted.get(label, ())) for one in plan[first_op:]]
@@ -239,6 +241,17 @@ class Session:
             if self._is_own:
                 self._reads[op] = at
         return op
+
+    def _is_unknown(self, name: str) -> bool:
+        key = name.lower().rpartition(":")[2]
+        return key not in self.context.params and key not in self.context.settings
+
+    def _is_view_of_data(self, name: str) -> bool:
+        """A view of made-up rows only stands in for a table, as in a trial run."""
+        if (view := self.context.locals.temps.get(name)) is None:
+            return False
+        plan = tuple(self.builder.plan)
+        return any(isinstance(plan[op], Scan) for op in Reach(plan).used([view.op]))
 
     def _note_values(self, text: str, first_write: int) -> None:
         """Values from an outside library that were pasted into a statement look like constants."""

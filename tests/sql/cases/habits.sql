@@ -219,9 +219,17 @@ CREATE TABLE t USING iceberg AS SELECT a b c FROM s
 EXECUTE IMMEDIATE REPLACE("CREATE TABLE t AS SELECT a FROM {source}", "{source}", "s")
 -- columns: s.a > t.a
 -- case: a placeholder that may be a list of columns (ansi)
-CREATE TABLE t AS SELECT a, {more} FROM s
+CREATE TABLE t AS SELECT a, {more_columns} FROM s
 -- columns: s.a > t.a
 -- warnings: unresolved-parameter
 -- case: a placeholder that can only be a value (ansi)
 CREATE TABLE t AS SELECT a, ${run} AS run FROM s; INSERT INTO u (run) SELECT ${run}
 -- columns: s.a > t.a
+-- case: fields that stand for clauses cost no columns (ansi)
+INSERT {mode} TABLE t SELECT {distinct} s.a, b {extra} FROM s {joins} WHERE `it's` > '{x}' {more} {limit}
+-- columns: s.a > t.a; s.b > t.b
+-- warnings: unresolved-parameter
+-- case: an unreadable statement keeps a schema named import (ansi)
+FROM import.orders o INSERT INTO t SELECT a b c;
+-- tables: import.orders > t
+-- warnings: unreadable-statement

@@ -184,9 +184,11 @@ class Caller(Evaluator):
             return instance
         fields = dict.fromkeys(name for one in reversed(ancestry) for name in one.fields)
         instance.attributes.update(zip(fields, call.args, strict=False), **field_values(of, call.kwargs, self.call))
-        for name in ("__post_init__", "model_post_init", *after_validators(of)):
+        for name in ("__post_init__", "model_post_init"):
             if any(name in one.attributes for one in ancestry):
                 self.call(self._member(instance, name), Call([]))
+        for function in after_validators(of):
+            self.call(function, Call([instance]))
         return instance
 
     def run_function(self, function: Function, call: Call) -> Value:

@@ -4,22 +4,37 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 
-from lineage_widget.spark.python.values import FIELDS, Call, Class, Instance, ModelField, Partial, Scope, Unknown, Value
+from lineage_widget.spark.python.values import (
+    FIELDS,
+    Call,
+    Class,
+    Function,
+    Instance,
+    ModelField,
+    Partial,
+    Scope,
+    Unknown,
+    Value,
+)
 
 PATH = "pydantic.BaseModel."
 _FROM_DICT, _TO_DICT, _COPY = ("model_validate", "parse_obj"), ("model_dump", "dict"), ("model_copy", "copy")
 #: With one of these, a field's value is not the one that stands under its name.
-_REARRANGING = re.compile(r"alias_generator|AliasPath|root_validator|model_validator\(mode='(?:before|wrap)'")
+_REARRANGING = re.compile(
+    r"alias_generator|AliasPath|root_validator|model_validator\(mode='before'|mode='wrap'|\wValidator\(|each_item"
+    r"|model_config\b[^=\n]*= (?!ConfigDict\([^*]|\{[^*])|class Config\("
+)
 _MAPPINGS = {"dict", "Dict", "Mapping"}
 
-Construct = Callable[[Class, Call], Value]
+Invoke = Callable[[Value, Call], Value]
 
 
 def model_fields(node: ast.ClassDef, bases: Sequence[Value], scope: Scope) -> dict[str, ModelField] | None:
     """None for a class that is no model, or one that cannot be followed."""
     inherited = [one.model_fields for one in bases if isinstance(one, Class) and one.model_fields is not None]
     is_model = any(isinstance(one, Unknown) and re.fullmatch(r"pydantic\..*BaseModel", one.path) for one in bases)
-    if not (inherited or is_model) or _REARRANGING.search(ast.unparse(node)):
+    has_other_base = len(inherited) < sum(isinstance(one, Class) for one in bases)
+    if not (inherited or is_model) or has_other_base or _REARRANGING.search(ast.unparse(node)):
         return None
     fields = {name: one for base in reversed(inherited) for name, one in base.items()}
     for one in node.body:
@@ -31,15 +46,17 @@ def model_fields(node: ast.ClassDef, bases: Sequence[Value], scope: Scope) -> di
 def _field(node: ast.AnnAssign, scope: Scope) -> ModelField:
     words = re.findall(r"\w+", ast.unparse(node.annotation))
     values = (level.variables.get(word) for word in words for level in scope.chain())
-    nested = next((one for one in values if isinstance(one, Class) and one.model_fields is not None), None)
+    models = {one for one in values if isinstance(one, Class) and not one.is_enum}
+    mappings = sum(word in _MAPPINGS for word in words)
+    nested = next((one for one in models if one.model_fields is not None and len(models) == 1 and mappings < 2), None)
     stated = (
         one for one in ast.walk(node) if isinstance(one, ast.keyword) and one.arg in ("alias", "validation_alias")
     )
     aliases = (str(part.value) for one in stated for part in ast.walk(one) if isinstance(part, ast.Constant))
-    return ModelField(nested, not _MAPPINGS.isdisjoint(words), tuple(aliases))
+    return ModelField(nested, mappings > 0, tuple(aliases))
 
 
-def field_values(of: Class, given: dict[str, Value], construct: Construct) -> dict[str, Value]:
+def field_values(of: Class, given: dict[str, Value], invoke: Invoke) -> dict[str, Value]:
     """The arguments under their fields' names, with each dictionary as the model that its field holds."""
 
     def built(value: Value, field: ModelField, is_mapping: bool) -> Value:
@@ -49,22 +66,40 @@ def field_values(of: Class, given: dict[str, Value], construct: Construct) -> di
             return value
         if is_mapping:
             return {key: built(one, field, False) for key, one in value.items()}
-        return construct(field.model, Call([], {str(key): one for key, one in value.items()}))
+        return invoke(field.model, Call([], {str(key): one for key, one in value.items()}))
 
-    values = dict(given)
+    def validated(value: Value, name: str, *, early: bool) -> Value:
+        for function, decorator in checks:
+            arguments = ast.unparse(decorator)
+            is_early = "mode='before'" in arguments or "pre=True" in arguments
+            if is_early == early and (repr(name) in arguments or "'*'" in arguments):
+                value = invoke(function, Call([of, value]))
+        return value
+
+    values, checks = dict(given), _decorated(of, "field_validator", "validator")
     for name, field in (of.model_fields or {}).items():
         if key := next((key for key in (*field.aliases, name) if key in given), None):
-            values[name] = built(given[key], field, field.is_mapping)
+            value = built(validated(given[key], name, early=True), field, field.is_mapping)
+            values[name] = validated(value, name, early=False)
     return values
 
 
-def after_validators(of: Class) -> list[str]:
-    """The names of the methods that run once the fields are set."""
+def after_validators(of: Class) -> list[Function]:
+    """The methods that run once the fields are set."""
+    return [function for function, _ in _decorated(of, "model_validator")]
+
+
+def _members(of: Class) -> dict[str, Value]:
+    return {name: one for base in reversed(of.ancestry()) for name, one in base.attributes.items()}
+
+
+def _decorated(of: Class, *decorators: str) -> list[tuple[Function, ast.Call]]:
     return [
-        name
-        for one in (reversed(of.ancestry()) if of.model_fields is not None else ())
-        for name, value in one.attributes.items()
-        if any("model_validator" in ast.dump(it) for it in getattr(getattr(value, "node", None), "decorator_list", ()))
+        (one, decorator)
+        for one in (_members(of).values() if of.model_fields is not None else ())
+        if isinstance(one, Function) and not isinstance(one.node, ast.Lambda)
+        for decorator in one.node.decorator_list
+        if isinstance(decorator, ast.Call) and ast.unparse(decorator.func).rpartition(".")[2] in decorators
     ]
 
 
@@ -75,23 +110,26 @@ def model_method(value: Instance | Class, name: str) -> Value | None:
     return Partial(Unknown(name, PATH + name), (value,)) if is_modelled else None
 
 
-def model_call(name: str, call: Call, construct: Construct, step: Callable[[], None]) -> Value:
+def model_call(name: str, call: Call, invoke: Invoke, step: Callable[[], None]) -> Value:
     owner, given, update = call.get(0), call.get(1), call.kwargs.get("update") or {}
     if name in _FROM_DICT and isinstance(owner, Class) and isinstance(given, dict):
-        return construct(owner, Call([], {str(key): one for key, one in given.items()}))
+        return invoke(owner, Call([], {str(key): one for key, one in given.items()}))
     if name in _COPY and isinstance(owner, Instance) and isinstance(update, dict):
-        return Instance(owner.attributes | update, owner.of)
+        copy = _copied(owner, step, Instance) if call.kwargs.get("deep") else owner
+        return Instance(copy.attributes | update, owner.of)
     if name in _TO_DICT and call.kwargs.keys() <= {"mode", "exclude_none"}:
-        return _dumped(owner, step)
+        keeps_none = not call.kwargs.get("exclude_none")
+        return _copied(owner, step, lambda fields, _: {k: v for k, v in fields.items() if keeps_none or v is not None})
     return NotImplemented
 
 
-def _dumped(value: Value, step: Callable[[], None]) -> Value:
+def _copied(value: Value, step: Callable[[], None], made: Callable[[dict[str, Value], Class], Value]) -> Value:
+    """A deep copy, with what is `made` of each model's fields in its place."""
     step()
     if isinstance(value, Instance) and value.of and value.of.model_fields is not None:
-        defaults = {name: one for base in reversed(value.of.ancestry()) for name, one in base.attributes.items()}
-        known = defaults | value.attributes
-        return {name: _dumped(known.get(name, Unknown(name)), step) for name in value.of.model_fields}
+        known = _members(value.of) | value.attributes
+        fields = {name: _copied(known.get(name, Unknown(name)), step, made) for name in value.of.model_fields}
+        return made(fields, value.of)
     if isinstance(value, dict):
-        return {key: _dumped(one, step) for key, one in value.items()}
-    return [_dumped(one, step) for one in value] if isinstance(value, list) else value
+        return {key: _copied(one, step, made) for key, one in value.items()}
+    return [_copied(one, step, made) for one in value] if isinstance(value, list) else value

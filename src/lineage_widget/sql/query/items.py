@@ -16,15 +16,18 @@ from lineage_widget.sql.query.names import dotted, part_names
 from lineage_widget.sql.statement import Env
 from lineage_widget.sql.syntax.placeholders import PLACEHOLDER, revealed
 from lineage_widget.sql.syntax.span import Span
+from lineage_widget.sql.templates import warn_untraced
 
 #: How many rows back a value is followed, through variables that hand it on to one another.
 _LONGEST_CHAIN = 8
+_COLUMN_LIST = re.compile("col|field|select|key|dim|attr|feature|expr|agg|list|measure|metric", re.IGNORECASE)
 
 
 def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], Expr | None]:
     """The items, and what feeds the columns that a generator gives without naming them."""
     items: list[Item | Star] = []
     rests: list[Expr] = []
+    bare: list[exp.Column] = []
     position = 0
     if env.statement.context.dialect.family in ("mysql", ANSI) and ":=" in env.wording.query.words:
         _assign_variables(env, select)
@@ -39,6 +42,9 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
             found, rest = _lower_item(env, item, own, position)
             items += found
             rests += [rest] if rest else []
+            bare += [item] if isinstance(item, exp.Column) else []
+    for column in bare if select.args.get("from_") else ():
+        _note_placeholder(env, column, is_alone=position == 1)
     return tuple(items), combined(rests) if rests else None
 
 
@@ -85,18 +91,15 @@ def _lower_item(
         if node.is_star and isinstance(node, exp.Dot):  # (f(x)).*
             expr = lower_expression(env, node.this, effect="derived")
             return expr.fields, None if expr.fields else expr
-    name = output_name(node)
-    if "${" in name:
-        _note_placeholder(env, node, name)
-    return [Item(name or f"_col{position}", lower_expression(env, node, span))], None
+    return [Item(output_name(node) or f"_col{position}", lower_expression(env, node, span))], None
 
 
-def _note_placeholder(env: Env, node: exp.Expr, name: str) -> None:
-    """A placeholder that is a whole item may be a value, or a list of columns. One with `--` is a collected value."""
-    found, select = PLACEHOLDER.fullmatch(name), node.parent_select
-    if found and "--" not in name and select and select.args.get("from_"):
-        message = f"Any columns that {name!r} stands for are not traced. Settle it with params={{{found[1]!r}: ...}}."
-        env.statement.context.builder.warn("unresolved-parameter", message, env.at(node))
+def _note_placeholder(env: Env, node: exp.Column, *, is_alone: bool) -> None:
+    """A placeholder that is a whole item is taken for a value, unless it is alone or named like a list of columns."""
+    found = PLACEHOLDER.fullmatch(output_name(node))
+    is_collected = found and "--" in found[1]
+    if found and not is_collected and (is_alone or _COLUMN_LIST.search(found[1])):
+        warn_untraced(env.statement.context.builder, found[1], env.at(node))
 
 
 def output_name(node: exp.Expr) -> str:

@@ -11,7 +11,9 @@ _NOT_TABLES = frozenset(
     FULL UNION HAVING LIMIT WHEN THEN USING DUAL DELTA PARQUET INTO ROWS""".split()  # noqa: SIM905
 ) | {"GROUP BY", "ORDER BY"}
 _KINDS = {"INSERT": "insert", "MERGE": "merge", "UPDATE": "update", "DELETE": "delete"}
-_VERBS = frozenset({*_KINDS, "SELECT", "SEL", "CREATE", "ALTER", "COPY", "REPLACE", "APPLY", "LOAD", "UNLOAD", "PIVOT"})
+_VERBS = frozenset(
+    {*_KINDS, *"SELECT CREATE ALTER COPY REPLACE UPSERT APPLY LOAD UNLOAD PIVOT SEL INS UPD DEL".split()}  # noqa: SIM905
+)
 
 
 def _name_at(statement: Statement, span: Span) -> tuple[str, ...]:
@@ -62,7 +64,7 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
 
 def recover(statement: Statement, span: Span, model: Name | None = None) -> bool:
     """Record a step with the tables alone. Says whether there were any."""
-    is_sql = not span[:20].has("IMPORT") if span.word() == "FROM" else not _VERBS.isdisjoint(span.words)
+    is_sql = not span[2:20].has("IMPORT") if span.word() == "FROM" else not _VERBS.isdisjoint(span.words)
     if not is_sql:  # Prose and Python have a FROM too.
         return False
     reads = _reads(statement, span)
