@@ -23,7 +23,8 @@ _LEADING = frozenset(
     ROWS RANGE VALUES INTERVAL DATE TIMESTAMP ZONE RETURN DIV MOD OVER UNION EXCEPT INTERSECT APPLY
     OUTER""".split()  # noqa: SIM905
 )
-_BARE_COLUMN = re.compile(r"\s+(?!(?:AS|FROM|INTO|IS|IN|AND|OR|NOT|LIKE|BETWEEN|UNION|WHERE)\b)[^\W\d]", re.IGNORECASE)
+#: `SELECT {distinct} a`, as against the value and its name in `SELECT {run} run`.
+_BEFORE_COLUMNS = re.compile(r"\$?\{\w{0,50}(?:distinct|hint|top|extra|col)\w*\}\s+(?!(?:AS|FROM|INTO)\b)\w", re.I)
 
 
 def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> str:
@@ -72,7 +73,7 @@ def _rewritten(text: str, changed: Callable[[re.Match[str], bool], str]) -> str:
         if piece["comment"]:
             return piece[0]
         follows_operand = (last[-1].isalnum() or last[-1] in "_'\"`)]};") and last not in _LEADING
-        leads_column = last == "SELECT" and bool(_BARE_COLUMN.match(text, piece.end()))
+        leads_column = last == "SELECT" and bool(_BEFORE_COLUMNS.match(text, piece.start()))
         last = piece[0].upper()
         return changed(piece, follows_operand or leads_column)
 

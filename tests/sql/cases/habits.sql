@@ -223,8 +223,9 @@ CREATE TABLE t AS SELECT a, {more_columns} FROM s
 -- columns: s.a > t.a
 -- warnings: unresolved-parameter
 -- case: a placeholder that can only be a value (ansi)
-CREATE TABLE t AS SELECT a, ${run} AS run FROM s; INSERT INTO u (run) SELECT ${run}
--- columns: s.a > t.a
+CREATE TABLE t AS SELECT a, ${run} AS run FROM s; INSERT INTO u (run) SELECT ${run};
+CREATE TABLE v AS SELECT {run} run, b FROM s
+-- columns: s.a > t.a; s.b > v.b
 -- case: fields that stand for clauses cost no columns (ansi)
 INSERT {mode} TABLE t SELECT {distinct} s.a, b {extra} FROM s {joins} WHERE `it's` > '{x}' {more} {limit}
 -- columns: s.a > t.a; s.b > t.b
