@@ -280,3 +280,8 @@ def test_a_step_says_how_its_rows_are_written(sql, clauses):
 def test_params_fill_a_schema_written_with_an_at_sign():
     lineage = lw.from_sql("INSERT INTO @cdm.t (a) SELECT a FROM @raw.s", params={"cdm": "omop"})
     assert [(edge.source, edge.target) for edge in lineage.edges()] == [("@raw.s", "omop.t")]
+
+
+def test_each_clause_that_is_left_out_is_cited_on_its_line():
+    lineage = lw.from_sql("CREATE TABLE t AS\nSELECT a FROM s {joins}\nWHERE a > 0\n{more}")
+    assert [(one.line, one.message.split("'")[1]) for one in lineage.warnings()] == [(2, "joins"), (4, "more")]

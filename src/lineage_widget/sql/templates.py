@@ -35,15 +35,18 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
     if "{" not in text or not _FIELD.search(text):
         return text
     own = set(_REPLACED.findall(text)) if "replace" in text.lower() else set()
+    line, counted = 1, 0
 
     def changed(piece: re.Match[str], is_clause: bool) -> str:
+        nonlocal line, counted
         field = _FIELD.fullmatch(piece[0]) if is_clause else None
         if field and field[1].lower() not in given and field[1] not in own:
-            warn_untraced(unit, field[1], At(text.count("\n", 0, piece.start()) + 1))
+            line, counted = line + text.count("\n", counted, piece.start()), piece.start()
+            warn_untraced(unit, field[1], At(line))
             return ""
-        return (
-            _FIELD.sub(lambda one: one[0] if one[1] in own else f"${one[0]}", piece[0]) if piece["name"] else piece[0]
-        )
+        if not piece["name"]:
+            return piece[0]
+        return _FIELD.sub(lambda one: one[0] if one[1] in own else f"${one[0]}", piece[0])
 
     return _rewritten(text, changed)
 
