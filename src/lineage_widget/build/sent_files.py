@@ -11,6 +11,8 @@ _LACKING = ("unresolved-parameter", "unreadable-statement")
 
 def without_sent_files(entries: Sequence[Entry]) -> Sequence[Entry]:
     sent = {pair for entry in entries for pair in entry.unit.sent_files}
+    if not sent:
+        return entries
 
     def is_covered(unit: Unit) -> bool:
         lacks_values = (unit.text_key, False) in sent and any(one.code in _LACKING for one in unit.warnings)

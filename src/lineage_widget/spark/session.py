@@ -20,6 +20,7 @@ from lineage_widget.spark.python.values import PLACEHOLDER, ROWS, UNLISTED, Call
 from lineage_widget.spark.sql_files import OpenedFiles
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
+from lineage_widget.sql.syntax.placeholders import value_of
 from lineage_widget.sql.templates import without_clauses
 from lineage_widget.unit import Declaration, UnitBuilder, Write
 
@@ -243,8 +244,7 @@ class Session:
         return op
 
     def _is_unknown(self, name: str) -> bool:
-        key = name.lower().rpartition(":")[2]
-        return key not in self.context.params and key not in self.context.settings
+        return value_of(name, self.context.params, self.context.settings) is None
 
     def _is_view_of_data(self, name: str) -> bool:
         """A view of made-up rows only stands in for a table, as in a trial run."""

@@ -7,11 +7,12 @@ import re
 from typing import NamedTuple
 
 from lineage_widget.readers.dbt.sandbox import GAP, LINE_MARK
+from lineage_widget.sql.templates import COMMENT
 
 #: The time of a run changes no lineage.
 CLOCKS = ("run_started_at", "modules.datetime", "modules.pytz")
 _GAP = re.compile(GAP)
-_TOKEN = re.compile(rf"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|"[^"]*"|`[^`]*`|{GAP}|\w+|\S""", re.DOTALL)
+_TOKEN = re.compile(rf"""{COMMENT}|'[^']*'|"[^"]*"|`[^`]*`|{GAP}|\w+|\S""", re.DOTALL)
 _BEFORE_TABLE = frozenset({"from", "join"})
 _BEFORE_NAME = frozenset({"as", ":", "into", "table", "view", "update", "using", "exists"})
 _BEFORE_QUERY = frozenset({"union", "all", "intersect", "except"})

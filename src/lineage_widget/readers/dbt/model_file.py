@@ -21,9 +21,10 @@ from lineage_widget.readers.dbt.sections import Template
 from lineage_widget.readers.dbt.setting import detected_dialect, settings_of, stated_dialect, surroundings
 from lineage_widget.readers.file import InputFile
 from lineage_widget.sql.dialects import ANSI
+from lineage_widget.sql.templates import COMMENT
 from lineage_widget.unit import Unit, UnitBuilder
 
-_COMMENT = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_COMMENT = re.compile(COMMENT, re.DOTALL)
 _QUERY = re.compile(r"[\s;(]*(select|with|from|values)\b", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"(?:^|[;)])\s*(create|insert|merge|update|delete|alter|copy|truncate)\s+(?!as\b)[^\s,(]", re.I | re.M

@@ -11,6 +11,7 @@ from lineage_widget.readers.fabric.embedded import Places
 from lineage_widget.readers.fabric.onelake import location_in
 from lineage_widget.readers.fabric.warehouse import procedure_in
 from lineage_widget.readers.powerbi.documents import Object
+from lineage_widget.sql.templates import COMMENT
 from lineage_widget.unit import Declaration, Link, Write
 
 #: By a word in the type of a source.
@@ -25,7 +26,7 @@ _DOTTED = r"(?:\[[^\[\]]*\]|[\w.])+"
 _BARE_CALL = re.compile(r"\s*(?:\[[^\]]*\]|\w+)\.[\w\[]|\s*[\w\[\]]+[\s;]*$")
 #: Comments and texts are matched only to be passed over.
 _EXEC = re.compile(
-    rf"--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|\bexec(?:ute)?\s+(?:@\w+\s*=\s*)?(?!as\b|(?:sys\.)?sp_executesql)({_DOTTED})",
+    rf"{COMMENT}|'[^']*'|\bexec(?:ute)?\s+(?:@\w+\s*=\s*)?(?!as\b|(?:sys\.)?sp_executesql)({_DOTTED})",
     re.I | re.S,
 )
 _NAME_PART = re.compile(r'\[([^\[\]]*)\]|"([^"]*)"|`([^`]*)`|((?:\$\{[^{}]*\}|[^.\[\]"`])+)')

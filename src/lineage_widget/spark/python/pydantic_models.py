@@ -66,13 +66,12 @@ def field_values(of: Class, given: dict[str, Value], invoke: Invoke) -> dict[str
             return value
         if is_mapping:
             return {key: built(one, field, False) for key, one in value.items()}
-        return invoke(field.model, Call([], {str(key): one for key, one in value.items()}))
+        return invoke(field.model, _keywords(value))
 
     def validated(value: Value, name: str, *, early: bool) -> Value:
         for function, decorator in checks:
-            arguments = ast.unparse(decorator)
-            is_early = "mode='before'" in arguments or "pre=True" in arguments
-            if is_early == early and (repr(name) in arguments or "'*'" in arguments):
+            is_early = "mode='before'" in decorator or "pre=True" in decorator
+            if is_early == early and (repr(name) in decorator or "'*'" in decorator):
                 value = invoke(function, Call([of, value]))
         return value
 
@@ -84,6 +83,10 @@ def field_values(of: Class, given: dict[str, Value], invoke: Invoke) -> dict[str
     return values
 
 
+def _keywords(values: dict[Value, Value]) -> Call:
+    return Call([], {str(key): one for key, one in values.items()})
+
+
 def after_validators(of: Class) -> list[Function]:
     """The methods that run once the fields are set."""
     return [function for function, _ in _decorated(of, "model_validator")]
@@ -93,9 +96,10 @@ def _members(of: Class) -> dict[str, Value]:
     return {name: one for base in reversed(of.ancestry()) for name, one in base.attributes.items()}
 
 
-def _decorated(of: Class, *decorators: str) -> list[tuple[Function, ast.Call]]:
+def _decorated(of: Class, *decorators: str) -> list[tuple[Function, str]]:
+    """A model's methods that have one of these, each with the decorator's text."""
     return [
-        (one, decorator)
+        (one, ast.unparse(decorator))
         for one in (_members(of).values() if of.model_fields is not None else ())
         if isinstance(one, Function) and not isinstance(one.node, ast.Lambda)
         for decorator in one.node.decorator_list
@@ -113,7 +117,7 @@ def model_method(value: Instance | Class, name: str) -> Value | None:
 def model_call(name: str, call: Call, invoke: Invoke, step: Callable[[], None]) -> Value:
     owner, given, update = call.get(0), call.get(1), call.kwargs.get("update") or {}
     if name in _FROM_DICT and isinstance(owner, Class) and isinstance(given, dict):
-        return invoke(owner, Call([], {str(key): one for key, one in given.items()}))
+        return invoke(owner, _keywords(given))
     if name in _COPY and isinstance(owner, Instance) and isinstance(update, dict):
         copy = _copied(owner, step, Instance) if call.kwargs.get("deep") else owner
         return Instance(copy.attributes | update, owner.of)

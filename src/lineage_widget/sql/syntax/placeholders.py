@@ -23,6 +23,11 @@ def _may_have(text: str) -> bool:
     return "$" in text or "&{" in text or "<%" in text
 
 
+def value_of(name: str, params: Mapping[str, str], settings: Mapping[str, str]) -> str | None:
+    keys = name.lower(), name.lower().rpartition(":")[2]  # Hive writes ${hivevar:x}.
+    return next((values[key] for values in (params, settings) for key in keys if key in values), None)
+
+
 def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> str:
     """The text with values put in. `params` win over the script's own `settings`, which this adds to.
 
@@ -30,9 +35,7 @@ def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> st
     """
 
     def value(match: re.Match[str]) -> str:
-        name = match[1].lower()
-        keys = name, name.rpartition(":")[2]  # Hive writes ${hivevar:x}.
-        found = next((values[key] for values in (params, settings) for key in keys if key in values), None)
+        found = value_of(match[1], params, settings)
         return match[0] if found is None else found.replace("\n", " ")
 
     def either(match: re.Match[str]) -> str:
