@@ -5,6 +5,8 @@ from typing import Any
 
 import yaml
 
+from lineage_widget.params import as_typed
+
 MOST_NESTING = 100
 #: How many values the aliases of one text may stand for.
 MOST_ALIASED = 1_000_000
@@ -44,10 +46,26 @@ class _LocatingLoader(_Loader):
         fields.update((str(key), value) for key, value in self.construct_mapping(node).items())
 
 
+class _TypedLoader(_Loader):
+    def typed(self, node: yaml.Node) -> object:
+        return as_typed(self.text(node), _Loader.yaml_constructors[node.tag](self, node))
+
+    def keyed(self, node: yaml.MappingNode) -> dict[object, Any]:
+        """A key is text, unless it is a plain number."""
+        self.flatten_mapping(node)
+        pairs = (
+            (key, self.construct_object(key), self.construct_object(value, deep=True)) for key, value in node.value
+        )
+        return {own if isinstance(own, int) else self.text(key): value for key, own, value in pairs}
+
+
 _Loader.add_constructor("tag:yaml.org,2002:value", _Loader.text)  # A bare `=`.
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.moment)
 _LocatingLoader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.text)
 _LocatingLoader.add_constructor("tag:yaml.org,2002:map", _LocatingLoader.located)
+_TypedLoader.add_constructor("tag:yaml.org,2002:map", _TypedLoader.keyed)
+for _kind in ("null", "bool", "int", "float", "timestamp"):
+    _TypedLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _TypedLoader.typed)
 
 
 def yaml_documents(text: str, *, located: bool = False) -> list[Any]:
@@ -69,6 +87,11 @@ def yaml_document(text: str, *, located: bool = False) -> Any:
     if len(documents) > 1:
         raise InvalidYaml("a line of `---` starts a second document")
     return documents[0] if documents else None
+
+
+def typed_values(node: yaml.Node) -> Any:
+    """A part of a document that has passed `yaml_document`, with scalars that keep their text: see `params.py`."""
+    return _TypedLoader("").construct_document(node)
 
 
 def _line(mark: Any) -> int | None:

@@ -102,7 +102,7 @@ def config_from_text(text: str, file: str) -> Config:
     """Read and check the text of a `lineage.yml`."""
     import yaml
 
-    from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
+    from lineage_widget.bounded_yaml import InvalidYaml, typed_values, yaml_document
 
     try:
         document = yaml_document(text)
@@ -125,6 +125,8 @@ def config_from_text(text: str, file: str) -> Config:
                     raise LineageError(f"{place(file, line)}: '{key.value}' is already on line {lines[inner]}.")
                 lines[inner] = line
                 pending.append((inner, value))
+    if isinstance(document, dict) and isinstance(document.get("params"), dict):
+        document["params"] = typed_values(roots[0])["params"]
     return _Checker(file, lines).config(document)
 
 

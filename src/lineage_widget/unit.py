@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from lineage_widget.graph.model import Block, Column, Diagnostic, EdgeKind, Layer, LayerOrigin, NodeKind, Source
 from lineage_widget.plan.operators import NOWHERE, At, Name, Operator
+from lineage_widget.secrets.names import secret_values
 
 Platform = Literal["fabric", "databricks", ""]
 
@@ -82,6 +83,8 @@ class Piece(Struct, frozen=True, array_like=True, tag=True, gc=False):
     data: bytes
     #: What a warning calls it.
     label: str
+    #: Those of its file.
+    secrets: tuple[str, ...] = ()
 
 
 class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -107,6 +110,8 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
     text_key: str = ""
     #: The keys of the SQL files that this file's code opens and sends, each with whether it names a temporary view.
     sent_files: tuple[tuple[str, bool], ...] = ()
+    #: The values of variables and params with a secret's name. Scrubbing hides them everywhere, and empties this.
+    secrets: tuple[str, ...] = ()
 
 
 class Mark(NamedTuple):
@@ -129,6 +134,7 @@ class UnitBuilder:
         self.blocks: list[Block] = []
         self.warnings: list[Diagnostic] = []
         self.sent_files: set[tuple[str, bool]] = set()
+        self.secrets: set[str] = set()
 
     def add(self, operator: Operator) -> int:
         """Append an operator to the plan and return its position."""
@@ -138,6 +144,10 @@ class UnitBuilder:
     def warn(self, code: str, message: str, at: At = NOWHERE) -> None:
         prefix = f"Cell {at.cell}: " if at.cell else ""
         self.warnings.append(Diagnostic(code, prefix + message, at.file or None, at.line or None))
+
+    def note_variable(self, name: object, value: object) -> None:
+        """Call wherever a language gives a name a value, so that a secret is hidden wherever it is then pasted."""
+        self.secrets.update(secret_values(name, value))
 
     def mark(self) -> Mark:
         return Mark(len(self.declarations), len(self.writes), len(self.warnings))
@@ -157,4 +167,5 @@ class UnitBuilder:
             tuple(dict.fromkeys(self.warnings)),
             platform=platform,
             sent_files=tuple(sorted(self.sent_files)),
+            secrets=tuple(sorted(self.secrets)),
         )

@@ -8,12 +8,13 @@ from itertools import chain
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from lineage_widget.build.scrub import without_secret_value
 from lineage_widget.graph.deferred import Deferred
 from lineage_widget.graph.model import STAR, Block, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.graph.packed_edges import Packed, PackedEdges
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.blocks import clauses, diagnostics, output_slots, predicates, written
-from lineage_widget.plan.operators import Plan, Scan
+from lineage_widget.plan.operators import Fit, Plan, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, named_shape
 from lineage_widget.plan.values import Origin
@@ -132,6 +133,8 @@ class UnitBinder:
             message = f"Tracing this step's columns failed with {type(error).__name__}, which is worth reporting."
             failures.append(Diagnostic("reader-failed", message, write.at.file or file, write.at.line or None))
         edges, outputs = written(ends.target, slots, via, file, write.at) if ends.target else ([], [])
+        if any(isinstance(self._plan[at], Fit) for at in self._needed[position]):  # Only now are its names known.
+            edges, outputs = list(map(without_secret_value, edges)), list(map(without_secret_value, outputs))
         used = self._reach.used([write.op])
         rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
         origins = dict.fromkeys(chain.from_iterable([slot.value.inputs for slot in slots]))

@@ -1,5 +1,6 @@
 """From Inputs to the Graph: resolve names, merge declarations, bind columns, then make nodes and edges."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -13,10 +14,11 @@ from lineage_widget.build.inputs import SCHEMA, Entry, Inputs, distinct_units
 from lineage_widget.build.merge import merge_columns, merge_declarations
 from lineage_widget.build.nodes import finished_nodes, undeclared
 from lineage_widget.build.observed import with_names_completed, with_observed_joined
-from lineage_widget.build.packing import encodable, outline, outlined, renamed
+from lineage_widget.build.packing import PackedPlan, encodable, outline, outlined, renamed
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
 from lineage_widget.build.schedule import bind_units
+from lineage_widget.build.scrub import scrubbed
 from lineage_widget.build.sent_files import without_sent_files
 from lineage_widget.build.steps import distinct_blocks, edge_kind, resolved_block, step_flows, without_nodes
 from lineage_widget.build.table_columns import Declared
@@ -45,8 +47,9 @@ def link(inputs: Inputs) -> Graph:
 class _Linker:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
-        given = without_sent_files(list(map(_encodable, inputs.entries)))
-        self.entries = _wanted([*with_tables_joined(with_items_once(given)), *term_entries(inputs.configs)])
+        given = without_sent_files(list(map(_cleaned, inputs.entries)))
+        terms = map(_cleaned, term_entries(inputs.configs))
+        self.entries = _wanted([*with_tables_joined(with_items_once(given)), *terms])
         units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans, renamed)
         #: For each Unit, the position of the one that stands for its file. A part follows its whole.
         self.wholes: list[int] = []
@@ -221,9 +224,16 @@ class _Linker:
         ]
 
 
-def _encodable(entry: Entry) -> Entry:
-    unit = encodable(entry.unit)
-    return entry if unit is entry.unit else Entry(unit, entry.location, entry.path)
+def _cleaned(entry: Entry) -> Entry:
+    unit = _scrubbed_once(encodable(entry.unit))
+    return entry if unit is entry.unit else dataclasses.replace(entry, unit=unit)
+
+
+def _scrubbed_once(unit: Unit) -> Unit:
+    """A packed Unit was scrubbed on its way to the cache."""
+    if not isinstance(unit.plan, PackedPlan):
+        return scrubbed(unit).unit
+    return replace(unit, parts=tuple(map(_scrubbed_once, unit.parts))) if unit.parts else unit
 
 
 def _wanted(entries: Sequence[Entry]) -> list[Entry]:

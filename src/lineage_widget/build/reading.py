@@ -51,7 +51,7 @@ class _Run:
     def __init__(self, store: Store, location: Path, jobs: Sequence[Work], cache: Cache) -> None:
         self.store, self.location, self.jobs, self.cache = store, location, jobs, cache
         self.prefix = bytes(location) + b"\0"
-        self.keys = [key_of(self.prefix + msgpack.encode(job)) for job in jobs]
+        self.keys = list(map(self._key, jobs))
         self.found: dict[int, Unit | None] = {}
 
     def units(self, label: str, progress: bool | None) -> list[Unit | None]:
@@ -64,14 +64,20 @@ class _Run:
         self._keep_surveys(surveys(self.store))
         return [self.found[position] for position in range(len(self.jobs))]
 
+    def _key(self, job: Work) -> bytes:
+        return key_of(self.prefix + msgpack.encode(job))
+
     def _take_cached(self) -> None:
         checker = Checker(self.store, self._stored_survey)
         positions = {key: position for position, key in enumerate(self.keys)}
         for key, data in self.cache.get_many(self.keys):
             reading = _READINGS.decode(data)
             job = self.jobs[positions[key]]
-            if isinstance(job, Piece) or checker.holds(job.path, reading.pulled):
-                self.found[positions[key]] = None if reading.unit is None else unpack(reading.unit)
+            if isinstance(job, Piece) or checker.holds(job.path, job.settings, reading.pulled):
+                parts = dict(self.cache.get_many(reading.piece_keys))
+                if parts.keys() == set(reading.piece_keys):
+                    found = (_unpacked(_READINGS.decode(parts[one])) for one in reading.piece_keys)
+                    self.found[positions[key]] = _unpacked(reading, tuple(filter(None, found)))
 
     def _stored_survey(self, name: str) -> Survey | None:
         data = self.cache.get(key_of(self.prefix + name.encode(errors="replace")))
@@ -99,13 +105,22 @@ class _Run:
     def _accept(self, position: int, reading: Reading | None) -> None:
         """A fresh Unit is unpacked as a cached one is, so that a warm load cannot differ from a cold one."""
         try:
-            self.found[position] = unpack(reading.unit) if reading and reading.unit else None
+            self.found[position] = _unpacked(reading) if reading else None
         except MsgspecError:
             reading = None
         if reading is None:
             self.found[position] = read_unit(self.store, self.jobs[position])
-        elif reading.lasts and self.cache.enabled and (data := _encoded(reading)):
-            self.cache.put(self.keys[position], data)
+        elif reading.lasts and self.cache.enabled:
+            stored = replace(reading, pieces=(), piece_keys=tuple(map(self._key, reading.pieces)))
+            if data := _encoded(stored):
+                self.cache.put(self.keys[position], data)
+
+
+def _unpacked(reading: Reading, parts: tuple[Unit, ...] = ()) -> Unit | None:
+    if reading.unit is None:
+        return None
+    unit = unpack(reading.unit)
+    return replace(unit, pieces=reading.pieces, parts=parts) if parts or reading.pieces else unit
 
 
 def _encoded(value: Reading | Survey) -> bytes | None:

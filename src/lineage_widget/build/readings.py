@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import MsgspecError, Struct, msgpack
+from msgspec.structs import replace
 
 from lineage_widget.build.packing import pack
+from lineage_widget.build.scrub import scrubbed
 from lineage_widget.build.stores import opened
 from lineage_widget.readers import formats
 from lineage_widget.readers.file import Files, InputFile, Settings, Unreadable, digest, surveys_of
 from lineage_widget.readers.pieces import read_piece
+from lineage_widget.secrets.names import secret_values
+from lineage_widget.secrets.text import is_opaque
 from lineage_widget.unit import Piece, Unit
 
 #: Each look-up of a reader: the method of `InputFile`, its argument, and a digest of the answer.
@@ -37,8 +41,11 @@ class Reading(Struct, array_like=True):
     #: The packed Unit, or None for an unrelated file.
     unit: bytes | None
     pulled: Pulled
-    #: False where reading failed for a cause that may pass, such as a missing package.
+    #: False where reading failed for a cause that may pass, such as a missing package, or a secret may be left.
     lasts: bool = True
+    #: They hold raw text, so the cache keeps only their keys.
+    pieces: tuple[Piece, ...] = ()
+    piece_keys: tuple[bytes, ...] = ()
 
 
 class Survey(Struct, array_like=True):
@@ -53,9 +60,15 @@ def _listed(pulled: Mapping[tuple[str, str], str]) -> Pulled:
 
 
 def read_unit(files: Files, job: Work) -> Unit | None:
-    if isinstance(job, Piece):
-        return read_piece(job)
-    return formats.read_file(InputFile(job.path, files, job.settings), named=job.named)
+    """A Unit that is neither stored nor sent. Linking scrubs it."""
+    return read_piece(job) if isinstance(job, Piece) else _read_file(InputFile(job.path, files, job.settings), job)
+
+
+def _read_file(file: InputFile, job: Job) -> Unit | None:
+    if (unit := formats.read_file(file, named=job.named)) is None:
+        return None
+    secrets = tuple(sorted({*unit.secrets, *secret_values("", file.settings.params)}))
+    return replace(unit, secrets=secrets, pieces=tuple(replace(piece, secrets=secrets) for piece in unit.pieces))
 
 
 def read(files: Files, job: Work) -> Reading | None:
@@ -63,15 +76,17 @@ def read(files: Files, job: Work) -> Reading | None:
     if isinstance(job, Piece):
         return _reading(read_piece(job), [])
     file = InputFile(job.path, files, job.settings)
-    return _reading(formats.read_file(file, named=job.named), _listed(file.pulled))
+    return _reading(_read_file(file, job), _listed(file.pulled))
 
 
 def _reading(unit: Unit | None, pulled: Pulled) -> Reading | None:
     if unit is None:
         return Reading(None, pulled)
     lasts = unit.source.format != formats.UNREADABLE and all(one.code != "reader-failed" for one in unit.warnings)
+    lasts &= not any(secret in argument for secret in filter(is_opaque, unit.secrets) for _, argument, _ in pulled)
     try:
-        return Reading(pack(unit), pulled, lasts)
+        clean, may_be_stored = scrubbed(unit)
+        return Reading(pack(replace(clean, pieces=())), pulled, lasts and may_be_stored, clean.pieces)
     except (MsgspecError, TypeError, ValueError, OverflowError, RecursionError):
         return None
 
@@ -109,11 +124,11 @@ class Checker:
         self._held: set[tuple[str, object]] = set()
         self._answers: dict[tuple[str, str], str | None] = {}
 
-    def holds(self, path: str, pulled: Pulled) -> bool:
+    def holds(self, path: str, settings: Settings, pulled: Pulled) -> bool:
         # The files of one folder mostly ask the same about their surroundings, and get the same answers.
         around = path.rpartition("/")[0], tuple([one for one in pulled if one[0] != "content"])
         if around not in self._held:
-            file = InputFile(path, self._files, Settings())
+            file = InputFile(path, self._files, settings)
             if any(self._answer(file, method, argument) != answer for method, argument, answer in around[1]):
                 return False
             self._held.add(around)
@@ -130,7 +145,7 @@ class Checker:
             return self._repeat(file, method, argument)
         if (method, argument) not in self._answers:
             stored = self._stored_survey(argument) if method == "shared" else None
-            is_same = stored and self.holds("", stored.pulled)
+            is_same = stored and self.holds("", file.settings, stored.pulled)
             self._answers[method, argument] = (
                 stored.digest if stored and is_same else self._repeat(file, method, argument)
             )
@@ -140,10 +155,10 @@ class Checker:
         # If it fails now, the digest is missing, and reading the file again will say why.
         with suppress(Exception):
             if method == "shared":
-                module, name, *arguments = literal_eval(argument)
+                module, name, params_digest, *arguments = literal_eval(argument)
                 if module.startswith("lineage_widget."):
                     survey: Any = reduce(getattr, name.split("."), import_module(module))
-                    file.shared(survey, *arguments)
+                    file.shared(survey, *arguments, with_params=bool(params_digest))
             else:
                 getattr(file, method)(argument)
         return file.pulled.get((method, argument))

@@ -13,7 +13,9 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from lineage_widget.params import revived
 from lineage_widget.readers.text import decode, foreign_line, normal_name, parsed_json, tidy
 from lineage_widget.readers.unreadable import Unreadable
 
@@ -82,7 +84,7 @@ class InputFile:
             self.stem = posixpath.splitext(self.stem)[0]
         #: Text that came from no file has a name such as `<sql>`.
         self.pasted = path.startswith("<") and path.endswith(">")
-        self.settings = settings
+        self.settings = replace(settings, params=revived(settings.params)) if settings.params else settings
         #: Each look-up, as (method, argument), with a digest of its answer.
         self.pulled: dict[tuple[str, str], str] = {}
         #: Once `text` is read: a line that shows the encoding to be none that we read.
@@ -157,15 +159,18 @@ class InputFile:
         self.pulled["folder_name", folder] = digest(name.encode(errors="replace"))
         return name
 
-    def shared(self, survey: Callable[..., T], *arguments: str) -> T:
+    def shared(self, survey: Callable[..., T], *arguments: str, with_params: bool = False) -> T:
         """What `survey(file, *arguments)` finds in the whole input, worked out once for all of its files.
 
         The answer may depend on no one file's path or settings, and its `repr` must say all that it holds.
+        `with_params` hands on this file's params. The key has only their digest, since it goes into the cache.
         """
-        answers, key = surveys_of(self._files), repr((survey.__module__, survey.__qualname__, *arguments))
+        settings = Settings(params=self.settings.params) if with_params else Settings()
+        given = digest(repr(settings.params).encode(errors="replace")) if with_params else ""
+        answers, key = surveys_of(self._files), repr((survey.__module__, survey.__qualname__, given, *arguments))
         self.pulled["shared", key] = _UNREADABLE
         if key not in answers:
-            file = InputFile("", self._files, Settings())
+            file = InputFile("", self._files, settings)
             answer = survey(file, *arguments)
             answers[key] = Surveyed(answer, digest(repr(answer).encode(errors="replace")), file.pulled)
             del file._files  # A later look-up through it would belong to no file's `pulled`.

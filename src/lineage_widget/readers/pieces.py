@@ -14,7 +14,7 @@ def read_piece(piece: Piece) -> Unit:
     except Exception as error:
         message = f"Reading {piece.label} failed with {type(error).__name__}, which is worth reporting."
         return Unit(Source("", ""), warnings=(Diagnostic("reader-failed", message),))
-    return unit
+    return replace(unit, secrets=(*unit.secrets, *piece.secrets))
 
 
 def with_parts(unit: Unit) -> Unit:

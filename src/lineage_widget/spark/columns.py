@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from msgspec.structs import replace as changed
 
 from lineage_widget.graph.model import CONCEALMENT, STAR, Exposure
-from lineage_widget.graph.secrets import HIDDEN, is_secret_name
+from lineage_widget.params import with_booleans
 from lineage_widget.plan.operators import Effect, Expr, Item, Ref
 from lineage_widget.plan.values import EFFECTS
 from lineage_widget.spark.pasted import fed
@@ -77,8 +77,6 @@ class Column(Model):
         else:
             if symbol in _COMPARISONS and isinstance(other, Unknown):
                 self.session.watermarks.update(other.ops)
-            if self.plain and is_secret_name(self.name) and isinstance(other, str):
-                other = HIDDEN
             sides = [_enclosed(self), _enclosed(literal(self.session, other))]
             pieces = [*sides[reflected], f" {_SQL_SYMBOLS.get(symbol, symbol)} ", *sides[not reflected]]
         return replace(compose(self.session, pieces), is_compound=True)
@@ -192,11 +190,12 @@ def literal(session: Session, value: Value) -> Column:
         return compose(session, listed([literal(session, one) for _, one in value.options], " | "))
     if isinstance(value, list | tuple | set):
         return compose(session, ["array(", *listed([literal(session, one) for one in leaves(value)]), ")"])
-    text = session.secrets.hidden(session.texts.of(value))
-    if isinstance(value, SCALARS):
-        text = f"'{text}'" if isinstance(value, str) else "NULL" if value is None else text.lower()
+    text = session.texts.of(value := with_booleans(value))
     if isinstance(value, str):
-        return Column(session, fed(Expr(text, at=session.here()), session.pasted))
+        quoted = "'" + text.replace("'", "''") + "'"
+        return Column(session, fed(Expr(quoted, at=session.here()), session.pasted))
+    if isinstance(value, SCALARS):
+        text = "NULL" if value is None else text.lower()
     return Column(session, Expr(unnumbered(text), session.sources(value), session.here()))
 
 
@@ -208,9 +207,8 @@ def column(session: Session, value: Value) -> Column:
             return named(session, text)
         value = text
     if isinstance(value, str) and "${" in UNLISTED.sub("", value):
-        text = session.secrets.hidden(value)
         return replace(
-            unfollowed(session, text, f"The column {text!r} is known only when the code runs"), names=(STAR,)
+            unfollowed(session, value, f"The column {value!r} is known only when the code runs"), names=(STAR,)
         )
     return named(session, value) if isinstance(value, str) else literal(session, value)
 
@@ -223,7 +221,7 @@ def parsed(session: Session, value: Value, *, is_condition: bool = False) -> Col
     """A value where PySpark takes a text as SQL."""
     if isinstance(value, Column) or not isinstance(value, str | Unknown):
         return literal(session, value)
-    text = session.secrets.hidden_in_sql(session.texts.of(value))
+    text = session.texts.of(value)
     item = None if isinstance(value, Unknown) and "${" in text else sql_item(session, text)
     if item:
         expr = fed(item.expr, session.pasted, is_condition=is_condition)

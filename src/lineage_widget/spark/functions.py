@@ -5,7 +5,6 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 
 from lineage_widget.graph.model import STAR, Exposure
-from lineage_widget.graph.secrets import HIDDEN
 from lineage_widget.plan.operators import Effect, Expr, Item
 from lineage_widget.spark.columns import Column, case, column, compose, listed, literal, parsed
 from lineage_widget.spark.python.values import Call, Function, Native, Partial, Unknown, Value, leaves
@@ -122,9 +121,7 @@ def _arguments(session: Session, name: str, call: Call) -> list[Column]:
         elif name.startswith(("from_", "schema_of")) and position and not isinstance(value, str | Column):
             continue
         elif name.endswith(("aes_encrypt", "aes_decrypt")) and position == 1 and not getattr(value, "plain", None):
-            key = column(session, value) if isinstance(value, str) else literal(session, value)
-            refs = tuple(changed(ref, start=0, end=0) for ref in key.expr.refs)
-            arguments.append(key if key.plain else Column(session, Expr(f"'{HIDDEN}'", refs)))
+            arguments.append(column(session, value) if isinstance(value, str) else literal(session, value))
         elif position in texts or (position and isinstance(value, Unknown) and not name.startswith(("concat", "coal"))):
             arguments.append(literal(session, value))
         else:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from lineage_widget.params import Word
 from lineage_widget.spark.code import Run, Surroundings
 from lineage_widget.spark.python.texts import unnumbered
 from lineage_widget.spark.python.values import (
@@ -50,7 +51,7 @@ class Host:
         if key in given:
             return session.texts.filled(given[key]) if isinstance(given[key], str) else given[key]
         value = session.context.settings.get(key, self.saved.get(key) or default)
-        session.secrets.note(name, value)
+        session.builder.note_variable(name, value)
         if value is None or (value == "" and not _MAY_BE_EMPTY.search(name)) or isinstance(value, Unknown):
             return Unknown(name, is_named=True, is_parameter=True)
         self.on_default()
@@ -58,10 +59,10 @@ class Host:
 
     def set(self, name: Value, value: Value) -> None:
         session = self.session
-        session.secrets.note(name, value)
+        session.builder.note_variable(name, value)
         key, text = session.texts.of(name), session.texts.of(value)
         if text or _MAY_BE_EMPTY.search(key):
-            session.context.settings[key.lower()] = session.secrets.hidden(text)
+            session.context.settings[key.lower()] = text
 
     def runtime(self) -> Value:
         """`notebookutils.runtime.context`."""
@@ -81,7 +82,7 @@ class Host:
                 self.set(call.get(0, "name"), call.get(1, "defaultValue", default=""))
         elif name in ("widgets.get", "widgets.getArgument"):
             value = self.parameter(text, call.get(1))
-            return str(value) if isinstance(value, int | float) else value
+            return str(value) if isinstance(value, int | float | Word) else value
         elif name == "widgets.getAll":
             return {**session.context.settings, **session.setup.arguments, **session.setup.params}
         elif name == "jobs.taskValues.get":

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from lineage_widget.plan.operators import Union
+from lineage_widget.secrets.names import is_secret_name
 from lineage_widget.spark import analysts, functions
 from lineage_widget.spark.analysts import Connection, DuckDB, Table
 from lineage_widget.spark.code import Surroundings
@@ -126,7 +127,8 @@ class Libraries:
         )
 
     def labelled(self, name: Value, value: Value) -> None:
-        self.session.secrets.note(name, value)
+        if isinstance(name, str) and is_secret_name(name):
+            self.session.builder.note_variable(name, value)
 
     def undefined(self, name: str, starred: Sequence[str]) -> Value:
         has_functions = _FUNCTIONS in starred

@@ -97,7 +97,7 @@ def _select_expressions(frame: Frame, call: Call) -> Frame:
     session = frame.session
     items: list[Item | Star] = []
     for value in leaves(call.args):
-        text = session.secrets.known_in_sql(session.texts.of(value)).strip()
+        text = session.texts.of(value).strip()
         if text.endswith(STAR) and " " not in text:
             items += frame.items([named(session, text)])
         elif isinstance(value, str) and not sql_item(session, text) and (op := _selected(frame, text)) is not None:

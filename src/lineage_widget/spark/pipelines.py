@@ -139,7 +139,7 @@ class Pipeline(Model):
     def _declare(self, target: Name, kind: Literal["table", "view"], call: Call, at: At) -> None:
         comment, path = call.kwargs.get("comment"), call.kwargs.get("path")
         columns = tuple(StoredColumn(one.name) for one in fields_of(call.kwargs.get("schema")))
-        description = self.session.secrets.hidden(comment) if isinstance(comment, str) else None
+        description = comment if isinstance(comment, str) else None
         same_as = (self.session.file(path).id,) if isinstance(path, str) and "${" not in path else ()
         self.session.builder.declarations.append(
             Declaration(target, kind, columns=columns, description=description, at=at, same_as=same_as)

@@ -170,7 +170,6 @@ class Program:
             default = main.variables.get(name)
             if name.lower() in texts.params or name in arguments:
                 value = texts.params.get(name.lower(), arguments.get(name))
-                self.session.secrets.note(name, value)
                 main.variables[name] = texts.filled(value) if isinstance(value, str) else value
             elif isinstance(default, SCALARS):
                 main.variables[name] = self.libraries.host.parameter(name, default)
@@ -242,7 +241,7 @@ class Program:
             text = re.sub(r"\{\{?\s*(\w+)\s*\}\}?", lambda found: session.texts.of(self.python.look_up(found[1])), text)
         session.prepare(text)
         lines = range(at.line, at.line + text.count("\n") + 1)
-        op = self._scripts[language].run(session.secrets.known_in_sql(text), lines=lines, cell=at.cell, file=at.file)
+        op = self._scripts[language].run(text, lines=lines, cell=at.cell, file=at.file)
         result = Unknown() if op is None else Frame(session, op)
         self._main.variables["_sqldf"] = result
         return result

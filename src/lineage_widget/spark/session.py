@@ -9,7 +9,6 @@ from typing import Literal
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import STAR, Diagnostic
-from lineage_widget.graph.secrets import Secrets
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.operators import NOWHERE, Alias, At, Name, Opaque, Operator, Ref, Scan
 from lineage_widget.plan.reach import Reach
@@ -20,8 +19,6 @@ from lineage_widget.spark.python.values import PLACEHOLDER, ROWS, UNLISTED, Call
 from lineage_widget.spark.sql_files import OpenedFiles
 from lineage_widget.sql.context import Temp
 from lineage_widget.sql.script import Script
-from lineage_widget.sql.syntax.placeholders import value_of
-from lineage_widget.sql.templates import without_clauses
 from lineage_widget.unit import Declaration, UnitBuilder, Write
 
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
@@ -64,10 +61,7 @@ class Session:
         self.notebook = notebook
         self.setup = setup
         self.texts = Texts(setup.params)
-        self.secrets = Secrets()
         given = {**setup.arguments, **setup.params}
-        for name, value in given.items():
-            self.secrets.note(name, value)
         self.script = self.new_script(setup.dialect, given)
         self.context = self.script.context
         self.context.catalog, self.context.schema = setup.catalog.lower(), setup.schema.lower()
@@ -108,8 +102,9 @@ class Session:
         self._bound = self.anything
 
     def new_script(self, dialect: str | None, params: Mapping[str, Value] | None = None) -> Script:
-        plain = {key: self.secrets.hidden(str(value)) for key, value in (params or self.setup.params).items()}
-        script = Script(self.builder, dialect, plain, container=self.notebook, masks=self.setup.masks)
+        script = Script(
+            self.builder, dialect, params or self.setup.params, container=self.notebook, masks=self.setup.masks
+        )
         script.context.reader = self.notebook
         return script
 
@@ -133,7 +128,7 @@ class Session:
         return self.builder.add(operator)
 
     def warn(self, code: str, message: str) -> None:
-        self.builder.warn(code, self.secrets.hidden(message), self.step_at())
+        self.builder.warn(code, message, self.step_at())
 
     def progress(self) -> int:
         """A number that changes whenever the code does something to data, short of reading the same again."""
@@ -161,7 +156,7 @@ class Session:
         return self._deferred(lambda: self.context.name(parts, self.step_at()))
 
     def file(self, path: Value) -> Name:
-        text = self.secrets.hidden(UNLISTED.sub("${column}", self.texts.of(path or ""))) or "${path}"
+        text = UNLISTED.sub("${column}", self.texts.of(path or "")) or "${path}"
         return self._deferred(lambda: self.context.file(text, self.step_at()))
 
     def outside_table(self, name: Value, database: str = "") -> Name:
@@ -229,8 +224,7 @@ class Session:
         # Ahead of the statement, whose operators may refer only to earlier ones.
         pasted = {label: self.pasted(label) for label in PLACEHOLDER.findall(text)}
         plan, first_op = self.builder.plan, len(self.builder.plan)
-        text = self.secrets.known_in_sql(with_stars(text, self.texts.unlisted))
-        text = without_clauses(text, lambda name: self._is_unknown(name) and not pasted.get(name), self.builder, at)
+        text = with_stars(text, self.texts.unlisted)
         op = (script or self.script).run(text, lines=lines, cell=at.cell, file=at.file)
         if "${" in text:
             plan[first_op:] = [with_sources(one, lambda label: pasted.get(label, ())) for one in plan[first_op:]]
@@ -242,9 +236,6 @@ class Session:
             if self._is_own:
                 self._reads[op] = at
         return op
-
-    def _is_unknown(self, name: str) -> bool:
-        return value_of(name, self.context.params, self.context.settings) is None
 
     def _is_view_of_data(self, name: str) -> bool:
         """A view of made-up rows only stands in for a table, as in a trial run."""

@@ -63,8 +63,7 @@ class _Options(Model):
             first = call.get(0) if name == "options" else call.kwargs.get("properties")
             given = (first if isinstance(first, dict) else {}) | call.kwargs
             given |= dict(zip(self.positional.get(name, ()), call.args[1:], strict=False))
-        for key, value in given.items():
-            self.session.secrets.note(key, value)
+        self.session.builder.note_variable(name, given)
         return {**self.options, **{self.session.texts.of(key).lower(): value for key, value in given.items()}}
 
     def _at(self, path: Value) -> Name:

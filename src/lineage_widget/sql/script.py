@@ -18,10 +18,12 @@ from lineage_widget.sql.statements.calls import Calls
 from lineage_widget.sql.statements.dispatch import dispatch
 from lineage_widget.sql.statements.recover import recover
 from lineage_widget.sql.statements.routines import routine_scope
+from lineage_widget.sql.syntax.clauses import without_clauses
 from lineage_widget.sql.syntax.placeholders import filled
 from lineage_widget.sql.syntax.span import Span, Unreadable
 from lineage_widget.sql.syntax.structure import Branch, Declare, Loop, Piece, Routine, split
 from lineage_widget.sql.syntax.tokens import tokenize
+from lineage_widget.sql.templates import warn_untraced
 from lineage_widget.unit import UnitBuilder
 
 #: sqlglot takes some 25 frames for each level of brackets.
@@ -63,6 +65,7 @@ class Script:
         masks: Iterable[str] = (),
     ) -> None:
         """With no dialect, each text's own is detected. `masks` names the user's functions that hide a value."""
+        builder.note_variable("", params)
         self._detects = dialect is None
         self._calls = Calls(self._statement, self._run_text)
         self.context = Context(
@@ -126,6 +129,11 @@ class Script:
     def _read(self, text: str, place: Callable[[int], At], model: Name | None = None) -> None:
         context = self.context
         tokens, unclosed = tokenize(filled(text, context.params, context.settings), context.dialect, place)
+        for name, value in context.settings.items():
+            context.builder.note_variable(name, value.strip("'\""))
+        tokens, clauses = without_clauses(tokens)
+        for name, at in clauses:
+            warn_untraced(context.builder, name, at)
         for at in unclosed:
             context.builder.warn("unclosed-quote", "A quote or comment that opens on this line is never closed.", at)
         try:

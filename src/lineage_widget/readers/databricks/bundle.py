@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -50,12 +49,12 @@ class Bundles(NamedTuple):
     deployments: dict[str, list[Deployment]]
 
 
-def bundles_of(file: InputFile, params: Mapping[str, Any]) -> Bundles:
-    return file.shared(_survey, json.dumps({key.lower(): value for key, value in params.items()}, default=str))
+def bundles_of(file: InputFile) -> Bundles:
+    return file.shared(_survey, with_params=True)
 
 
-def deployments_of(file: InputFile, params: Mapping[str, Any]) -> dict[str, list[Deployment]]:
-    return bundles_of(file, params).deployments
+def deployments_of(file: InputFile) -> dict[str, list[Deployment]]:
+    return bundles_of(file).deployments
 
 
 def is_root(file: InputFile, path: str) -> bool:
@@ -67,11 +66,12 @@ def is_root(file: InputFile, path: str) -> bool:
     return name in ROOTS
 
 
-def _survey(file: InputFile, params: str) -> Bundles:
+def _survey(file: InputFile) -> Bundles:
+    params = {key.lower(): value for key, value in file.settings.params.items()}
     found, paths = Bundles([], {}, {}), file.matching("*")
     for path in paths:
         if is_root(file, path):
-            bundle = Bundle(file, path, paths, json.loads(params), found.faults)
+            bundle = Bundle(file, path, paths, params, found.faults)
             found.jobs.extend(_Jobs(file, bundle, paths).jobs())
     for job in found.jobs:
         for path, deployment in job.code:

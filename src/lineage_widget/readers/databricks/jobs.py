@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from lineage_widget.graph.model import place
-from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import At, Name, Scan
 from lineage_widget.readers.databricks.bundle import ROOTS, bundles_of, is_root
 from lineage_widget.readers.file import InputFile
@@ -17,7 +16,7 @@ def read_bundle_file(file: InputFile) -> Unit | None:
     from lineage_widget.readers.notebooks.project import Project
     from lineage_widget.readers.notebooks.reader import notebook_name
 
-    bundles, unit, project = bundles_of(file, file.settings.params), UnitBuilder(file.path), Project(file)
+    bundles, unit, project = bundles_of(file), UnitBuilder(file.path), Project(file)
     if fault := bundles.faults.get(file.path):
         unit.warn(
             "invalid-yaml",
@@ -27,7 +26,7 @@ def read_bundle_file(file: InputFile) -> Unit | None:
     for job in (job for job in bundles.jobs if job.file == file.path):
         key = re.search(rf"^[ \t]+['\"]?{re.escape(job.key)}['\"]?:", file.text, re.MULTILINE)
         at = At(file.text.count("\n", 0, key.start()) + 1 if key else 0)
-        name, description = Name(f"job:{job.name}", exact=True), hidden(job.description) or None
+        name, description = Name(f"job:{job.name}", exact=True), job.description or None
         unit.declarations.append(Declaration(name, "job", job.name, description=description, at=at))
         members = [Name(f"job:{other}", exact=True) for other in job.starts]
         members += [notebook_name(project, path) for path, _ in job.code]

@@ -9,6 +9,8 @@ from typing import Any
 
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.documents import part
+from lineage_widget.secrets import HIDDEN
+from lineage_widget.secrets.names import is_secret_name
 
 #: For each file that cannot be read, the cause and the line.
 Faults = dict[str, tuple[str, int | None]]
@@ -109,6 +111,8 @@ class Bundle:
 
     def _known(self, reference: str) -> Any:
         reference = re.sub(r"^variables\.([\w-]+)\.value", r"var.\1", reference)
+        if is_secret_name(reference):  # It would reach other files' runs under any name.
+            return HIDDEN
         for key in (reference.lower(), reference.lower().removeprefix("var.")):
             if key in self._params:
                 return self._params[key]

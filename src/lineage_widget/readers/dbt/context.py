@@ -15,6 +15,7 @@ from lineage_widget.readers.dbt.macros import Library, Macro
 from lineage_widget.readers.dbt.project import ADDED_UP
 from lineage_widget.readers.dbt.repair import UNRENDERED, stated_calls
 from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Members, Returned, Runaway, Sandbox, Unknown
+from lineage_widget.secrets.names import secret_values
 
 #: Put before a `ref` whose name a CTE also has, so that the CTE cannot hide it.
 REF_SCHEMA = "dbt_ref"
@@ -50,6 +51,8 @@ class Surroundings:
     documented: Callable[[str], Mapping[str, Any]] = field(default=lambda model: {})
     #: Filled while rendering, with the names that `var`, `env_var` and `target` were asked for.
     asked: set[str] = field(default_factory=set, compare=False)
+    #: Filled while rendering, with the values of the variables that have a secret's name. It is the Unit's own set.
+    secrets: set[str] = field(default_factory=set, compare=False)
 
     def table_id(self, name: str) -> str:
         place = self.places.get(name.lower())
@@ -63,7 +66,7 @@ class Context(Mapping[str, Any]):
         self.model = model
         self.around = around
         self.listings = Listings()
-        self.sandbox = Sandbox(self.listings.compared, self._unknown_called)
+        self.sandbox = Sandbox(self.listings.compared, self._unknown_called, self._assigned)
         #: The ids of the tables that `ref` and `source` name.
         self.tables: dict[str, None] = {}
         self.config: dict[str, Any] = {}
@@ -233,10 +236,15 @@ class Context(Mapping[str, Any]):
             return self._value(name, value)
         # Packages keep a `ref` in a variable.
         text = self.sandbox.output(self.sandbox.compiled(value, marked=False), self)
+        self._assigned(name, text)
         return self._adapter._printed_as(text.strip()) or {"True": True, "False": False}.get(text, text)
 
     def _value(self, name: str, value: Any) -> Any:
-        return self.sandbox.unknown(str(name)) if value is _MISSING else _copy(value)
+        return self.sandbox.unknown(str(name)) if value is _MISSING else self._assigned(name, _copy(value))
+
+    def _assigned(self, name: str, value: Any) -> Any:
+        self.around.secrets.update(text.strip() for text in secret_values(name, value) if not re.search(GAP, text))
+        return value
 
     def _dispatch(self, macro_name: str, macro_namespace: Any = None, packages: Any = None) -> Any:
         namespaces = [one for one in listing(macro_namespace or packages) if isinstance(one, str)] or [""]

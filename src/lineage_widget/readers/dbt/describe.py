@@ -72,13 +72,8 @@ def _meta(entry: Mapping[str, Any]) -> dict[Any, Any]:
 
 
 def _plain(meta: Mapping[Any, Any]) -> dict[str, Any]:
-    """The simple values, without any that is named like a secret."""
-    hidden = ("password", "secret", "token", "credential", "api_key")
-    return {
-        str(key): value
-        for key, value in meta.items()
-        if isinstance(value, str | int) and not any(word in str(key).lower() for word in hidden)
-    }
+    """The simple values."""
+    return {str(key): value for key, value in meta.items() if isinstance(value, str | int)}
 
 
 def _tags(entry: Mapping[str, Any]) -> tuple[str, ...]:

@@ -53,7 +53,8 @@ def read_project_hooks(file: InputFile) -> Unit | None:
     project = project_of(file) if "on-run-" in file.text else None
     if project is None or project.package is not project.root or project.role()[0] == "support":
         return None
-    unit, around = UnitBuilder(file.path), surroundings(file, project)
+    unit = UnitBuilder(file.path)
+    around = surroundings(file, project, unit)
     models = Models(unit, file.settings, around.dialect, is_guess=False)
     for key in ("on-run-start", "on-run-end"):
         at = At(file.text.count("\n", 0, max(file.text.find(f"{key}:"), 0)) + 1)

@@ -21,6 +21,7 @@ from lineage_widget.readers.dbt.documents import listing, mapping, records, text
 from lineage_widget.readers.dbt.hooks import read_hooks, read_model_hooks
 from lineage_widget.readers.dbt.macros import manifest_library
 from lineage_widget.readers.dbt.manifest_models import model_piece
+from lineage_widget.readers.dbt.manifest_secrets import PastedSecrets
 from lineage_widget.readers.dbt.model_file import PYTHON_MODEL
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, checksum, noted
@@ -71,7 +72,10 @@ class _Manifest:
         self.pieces: list[Piece] = []
         library = cache(lambda: manifest_library(self.project, records(document.get("macros"))))
         by_name = {name: self.places[key] for key, one in self.tables.items() for name in _names(one)}
-        self.around = Surroundings(stated or ANSI, settings.params, {}, library, self.project, adapter, by_name)
+        self.around = Surroundings(
+            stated or ANSI, settings.params, {}, library, self.project, adapter, by_name, secrets=self.unit.secrets
+        )
+        self.pasted = PastedSecrets(mapping(document.get("macros")))
         self.ephemerals = {
             name: self._sql_name(self.places[key].id)
             for key, one in self.tables.items()
@@ -140,6 +144,7 @@ class _Manifest:
         if entry.get("language") == "python":
             return Rendered(tables=parents, problems=[PYTHON_MODEL]), False
         if isinstance(code := entry.get("compiled_code") or entry.get("compiled_sql"), str) and code.strip():
+            self.unit.secrets.update(self.pasted.in_model(entry, raw, code))
             injected = [tidy(text_of(one.get("sql"))) for one in records(entry.get("extra_ctes"))]
             return Rendered([compiled_sql(tidy(code), injected, self.ephemerals)], parents), True
         # A manifest keeps no variables. A package's variable for a table has that table's name.

@@ -59,7 +59,7 @@ class _Reader:
         self.project = project
         self.role = project.role()[0] if project else "other"
         self.unit = UnitBuilder(file.path)
-        self.around: Surroundings = surroundings(file, project, dialect)
+        self.around: Surroundings = surroundings(file, project, self.unit, dialect)
         self.models = Models(self.unit, file.settings, dialect, is_guess=is_guess)
         self.project_file = project.package.folder.replace("../", "") + PROJECT_FILE if project else ""
         if project and (fault := project.package.fault):

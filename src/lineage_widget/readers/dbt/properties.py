@@ -63,8 +63,8 @@ class _Properties:
     def __init__(self, file: InputFile, project: Project) -> None:
         self.file = file
         self.project = project
-        self.around = surroundings(file, project)
         self.unit = UnitBuilder(file.path)
+        self.around = surroundings(file, project, self.unit)
         self.note = Note(project.package.name, project.root.name)
         self.models = Models(self.unit, file.settings, self.around.dialect, is_guess=False)
         self.semantics = Semantics(self.unit, self.models.script, self.note)

@@ -93,7 +93,8 @@ def possible_values(value: str, around: Surroundings) -> list[str]:
 
 
 def _value_in_arm(value: str, around: Surroundings, *, arm: bool) -> tuple[str | None, bool]:
-    context = Context(None, Surroundings(around.dialect, around.params, around.variables, asked=around.asked))
+    bare = Surroundings(around.dialect, around.params, around.variables, asked=around.asked, secrets=around.secrets)
+    context = Context(None, bare)
     context.sandbox.arm = arm
     with suppress(Exception):
         text = context.sandbox.output(context.sandbox.compiled(value, marked=False), context)

@@ -16,6 +16,9 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 
+from lineage_widget.params import Word, with_booleans
+from lineage_widget.secrets.names import is_secret_name
+
 #: In the output, `\ue000` 12 `\ue001` says that line 12 starts here, and `\ue002` name `\ue003` is a gap.
 LINE_MARK = re.compile("\ue000(\\d+)\ue001")
 GAP = "\ue002(?P<gap>[^\ue002\ue003]*)\ue003"
@@ -120,8 +123,12 @@ class Sandbox(SandboxedEnvironment):
         self,
         compared: Callable[[Any, Any], None] = lambda left, right: None,
         called: Callable[[Mapping[str, Any]], None] = lambda arguments: None,
+        assigned: Callable[[str, Any], Any] = lambda name, value: value,
     ) -> None:
-        """`compared` is told both sides of each `==` and `in`, and `called` an unknown macro's named arguments."""
+        """`compared` is told both sides of each `==` and `in`, and `called` an unknown macro's named arguments.
+
+        `assigned` is handed the value of each variable and macro argument that has a secret's name, and gives it back.
+        """
         super().__init__(
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
             optimized=False,
@@ -141,8 +148,12 @@ class Sandbox(SandboxedEnvironment):
         self.filters.update(as_bool=as_bool, _spent=self._spent, _held=self._held, _turns=self._turns, _narrow=_narrow)
         self.filters.update({name: self._widening(self.filters[name]) for name in ("join", "replace", "wordwrap")})
         self.filters.update({name: _sieve(self.filters[name]) for name in _SIEVES}, _compare=self._compare)
+        self.filters.update(_assigned=lambda value, name: assigned(name, value))
         for kind, tests in (("in", ("in",)), ("eq", ("eq", "==", "equalto")), ("ne", ("ne", "!="))):
             self.tests.update(dict.fromkeys(tests, lambda left, right, kind=kind: self._compare(left, right, kind)))
+        for name in ("true", "false", "boolean", "none", "sameas"):
+            self.tests[name] = _on_value(self.tests[name])
+        self.tests["string"] = lambda value: isinstance(with_booleans(value), str)
 
     def branch(self) -> bool:
         self.branched = True
@@ -273,8 +284,14 @@ def _sieve(function: Callable[..., Any]) -> Callable[..., Any]:
     return sieve
 
 
+def _on_value(test: Any) -> Callable[..., bool]:
+    """`var('flag') is true` asks for the type, which a param that keeps its text does not have."""
+    return lambda given, *others: test(given.value if isinstance(given, Word) else given, *others)
+
+
 def as_bool(value: Any) -> Any:
-    return {"true": True, "false": False}.get(value.strip().lower(), value) if isinstance(value, str) else value
+    meant = Word(value.strip()).value if isinstance(value, str) else None
+    return value if meant is None else meant
 
 
 def _code(source: str, *, marked: bool) -> CodeType:
@@ -306,9 +323,19 @@ def _narrow(value: Any) -> Any:
     return value
 
 
-def _through(node: nodes.Expr, name: str, *args: int) -> nodes.Expr:
+def _through(node: nodes.Expr, name: str, *args: int | str) -> nodes.Expr:
     constants = [nodes.Const(value, lineno=node.lineno) for value in args]
     return nodes.Filter(node, name, constants, [], None, None, lineno=node.lineno)
+
+
+def _secret_name(target: nodes.Node) -> str:
+    """The name of a variable, of a namespace's attribute or of a dictionary's key, if it is a secret's."""
+    name = getattr(target, "attr", None) or getattr(target, "name", None) or getattr(target, "value", None)
+    return name if isinstance(name, str) and is_secret_name(name) else ""
+
+
+def _reported(name: str, line: int) -> nodes.Stmt:
+    return nodes.ExprStmt(_through(nodes.Name(name, "load", lineno=line), "_assigned", name), lineno=line)
 
 
 class _Bounds(NodeTransformer):
@@ -323,7 +350,13 @@ class _Bounds(NodeTransformer):
             self.marked = False
         self.generic_visit(node)
         self.marked = marked
-        if isinstance(node, nodes.For):
+        if isinstance(node, nodes.Assign) and (name := _secret_name(node.target)):
+            node.node = _through(node.node, "_assigned", name)  # type: ignore[arg-type]
+        elif isinstance(node, nodes.AssignBlock) and (name := _secret_name(node.target)):
+            return [node, _reported(name, node.lineno)] if isinstance(node.target, nodes.Name) else node
+        elif isinstance(node, nodes.Macro):
+            node.body[:0] = [_reported(name, node.lineno) for name in map(_secret_name, node.args) if name]
+        elif isinstance(node, nodes.For):
             width = len(node.target.items) if isinstance(node.target, nodes.Tuple) else 0
             text = sum(len(data.data) for data in node.find_all(nodes.TemplateData))
             node.iter = _through(node.iter, "_turns", width, text)  # type: ignore[arg-type]
@@ -332,6 +365,8 @@ class _Bounds(NodeTransformer):
             return nodes.Filter(node.expr, "_compare", arguments, [], None, None, lineno=node.lineno)
         elif isinstance(node, nodes.Output):
             node.nodes = [piece for child in node.nodes for piece in self._output(child)]
+        elif isinstance(node, nodes.Pair) and (name := _secret_name(node.key)):
+            node.value = _through(node.value, "_assigned", name)
         elif isinstance(node, nodes.List | nodes.Dict | nodes.Tuple) and getattr(node, "ctx", "load") == "load":
             return _through(node, "_held")
         elif isinstance(node, nodes.Filter | nodes.Concat):

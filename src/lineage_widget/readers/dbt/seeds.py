@@ -38,7 +38,7 @@ def read_seed(file: InputFile) -> Unit | None:
         from lineage_widget.readers.dbt.models import Models
         from lineage_widget.readers.dbt.setting import settings_of, surroundings
 
-        around = surroundings(file, project)
+        around = surroundings(file, project, unit)
         config = settings_of(project.config("seeds"), around)
         if config.get("enabled") is not False:
             models = Models(unit, file.settings, around.dialect, is_guess=False)

@@ -16,6 +16,7 @@ from lineage_widget.readers.dbt.render import render_value
 from lineage_widget.readers.dbt.sandbox import as_bool
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.sql.dialects import ANSI, detect_dialect, dialect_named
+from lineage_widget.unit import UnitBuilder
 
 _RENDERED = ("enabled", "materialized", "alias", "group", "unique_key", "updated_at", "strategy")
 _SAMPLE = 60
@@ -85,10 +86,10 @@ def commonest_dialect(file: InputFile, folder: str) -> str:
     return max(votes, key=votes.__getitem__, default=ANSI)
 
 
-def surroundings(file: InputFile, project: Project | None, detected: str = ANSI) -> Surroundings:
+def surroundings(file: InputFile, project: Project | None, unit: UnitBuilder, detected: str = ANSI) -> Surroundings:
     dialect = stated_dialect(file, project) or detected
     if project is None:
-        return Surroundings(dialect, file.settings.params)
+        return Surroundings(dialect, file.settings.params, secrets=unit.secrets)
 
     @cache
     def library() -> Library:
@@ -98,6 +99,7 @@ def surroundings(file: InputFile, project: Project | None, detected: str = ANSI)
     return Surroundings(
         dialect, file.settings.params, project.variables, library, project.package.name, adapter,
         documented=lambda model: file.shared(documented_configs, project.package.folder).get(model, {}),
+        secrets=unit.secrets,
     )  # fmt: skip
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.secrets import hidden
+from lineage_widget.params import with_booleans
 from lineage_widget.plan.operators import At, Name, Opaque
 from lineage_widget.readers.fabric.items import Item, item_of
 from lineage_widget.readers.fabric.onelake import Workspace, rename, table_in, workspace_of
@@ -29,8 +29,8 @@ class Places:
     def __init__(self, file: InputFile) -> None:
         self.file = file
         self.unit = UnitBuilder(file.path)
-        self.params = {key.lower(): value for key, value in file.settings.params.items()}
-        self._texts = {key: str(value) for key, value in self.params.items()}
+        self.params = {key.lower(): value for key, value in with_booleans(file.settings.params).items()}
+        self._texts = {key.lower(): str(value) for key, value in file.settings.params.items()}
         self._noted: set[str] = set()
 
     @cached_property
@@ -52,7 +52,7 @@ class Places:
     def noted(self, name: Name, at: At) -> Name:
         """Call this on each name that goes into the Unit."""
         name = Name("${name}") if len(name.id) > _LONGEST_NAME else name
-        name = replace(name, id=hidden(filled(name.id, self._texts, {})))
+        name = replace(name, id=filled(name.id, self._texts, {}))
         is_file = name.id.startswith("file:")
         if not is_file:
             name = replace(name, id=name.id.lower())
@@ -100,7 +100,7 @@ def declare_job(places: Places, kind: str) -> Name:
     folder = file.folder_name(file.path.removesuffix(file.name)) if is_generic else ""
     label = item.name if item else folder or (kind if file.pasted else file.stem)
     name = Name(f"job:{label}", exact=True)
-    description = hidden(item.description) if item else ""
+    description = item.description if item else ""
     places.unit.declarations.append(
         Declaration(
             name, "job", label, description=description or None, properties={"type": kind}, at=At(1), local=True

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lineage_widget.graph.secrets import HIDDEN, is_secret_name
 from lineage_widget.readers.file import Unreadable
 from lineage_widget.readers.powerbi.documents import MOST_NESTING, parse
 from lineage_widget.readers.powerbi.trampoline import Task, finish
+from lineage_widget.secrets import HIDDEN
+from lineage_widget.secrets.names import is_secret_name
 from lineage_widget.spark.python.values import is_small
 
 _TOKEN = re.compile(r"\s*(?:(?P<text>'[^']*(?:''[^']*)*')|(?P<number>-?\d+(?:\.\d+)?)|(?P<word>[^\W\d][\w-]*)|(\S))")

@@ -4,14 +4,14 @@ A pipeline that another one invokes is followed with that one's arguments, and o
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from time import thread_time
 from typing import Any, NamedTuple
 
-from lineage_widget.graph.secrets import HIDDEN, is_secret_name
+from lineage_widget.params import with_booleans
 from lineage_widget.readers.clock import note_timeout
 from lineage_widget.readers.fabric.expressions import Environment, Unknown, as_text, evaluate, is_known, without_secrets
 from lineage_widget.readers.fabric.items import library_variables
@@ -19,6 +19,8 @@ from lineage_widget.readers.fabric.onelake import workspace_of
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.documents import Object, parse, parse_object
 from lineage_widget.readers.powerbi.trampoline import Task, finish
+from lineage_widget.secrets import HIDDEN
+from lineage_widget.secrets.names import is_secret_name
 from lineage_widget.spark.python.budget import MOST_SECONDS
 from lineage_widget.spark.python.values import is_small
 
@@ -50,16 +52,25 @@ class Runs:
 
 def runs_of(file: InputFile, *paths: str) -> Runs:
     """Of the pipelines in these files, or else of all in the input."""
-    params = json.dumps({key.lower(): value for key, value in file.settings.params.items()}, default=str)
-    return file.shared(_survey, params, *paths)
+    return file.shared(_survey, *paths, with_params=True)
 
 
 def invoked_key(settings: Object) -> str:
     return settings.text("pipelineId") or settings.part("pipeline").text("referenceName")
 
 
-def _survey(file: InputFile, params: str, *paths: str) -> Runs:
-    return _Follower(file, json.loads(params), paths or file.matching(f"*{CONTENT}")).follow()
+def _survey(file: InputFile, *paths: str) -> Runs:
+    params = {key.lower(): _as_json(value) for key, value in with_booleans(file.settings.params).items()}
+    return _Follower(file, params, paths or file.matching(f"*{CONTENT}")).follow()
+
+
+def _as_json(value: Any) -> Any:
+    """A param may be any object. Scalars stay themselves, since they may carry the text that they were typed as."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 class _Follower:

@@ -1,6 +1,5 @@
 """Who runs each notebook, and with what. A notebook's own Unit holds its lineage, however it is reached."""
 
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -14,10 +13,11 @@ from lineage_widget.readers.clock import note_timeout
 from lineage_widget.readers.databricks.bundle import deployments_of
 from lineage_widget.readers.databricks.paths import without_dbfs
 from lineage_widget.readers.fabric.runs import runs_of
-from lineage_widget.readers.file import InputFile, Settings, Unreadable
+from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.project import SUFFIXES, Project, closest, name_of
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
+from lineage_widget.secrets.text import Scrubber
 from lineage_widget.spark.code import Run
 from lineage_widget.spark.program import Program, run_target
 from lineage_widget.spark.session import Setup
@@ -80,15 +80,13 @@ class Callers(NamedTuple):
 def callers_of(project: Project) -> Callers:
     if project.held:
         return _survey(project)
-    params = json.dumps(project.file.settings.params, default=str, sort_keys=True)
-    return project.file.shared(_survey_input, params)
+    return project.file.shared(_survey_input, with_params=True)
 
 
 def setups(project: Project, path: str, params: dict[str, Any], callers: Callers) -> list[Setup]:
     """One for each distinct way in which jobs, pipelines and notebooks start it, or else one with its defaults."""
     found = [
-        Setup(params, one.arguments, one.catalog, one.schema)
-        for one in deployments_of(project.file, params).get(path, ())
+        Setup(params, one.arguments, one.catalog, one.schema) for one in deployments_of(project.file).get(path, ())
     ]
     given = list(callers.arguments.get(path, ()))
     if "notebook-content." in path:
@@ -97,8 +95,7 @@ def setups(project: Project, path: str, params: dict[str, Any], callers: Callers
     return list({repr(one): one for one in found}.values()) or [Setup(params)]
 
 
-def _survey_input(file: InputFile, params: str) -> Callers:
-    file.settings = Settings(params=json.loads(params))
+def _survey_input(file: InputFile) -> Callers:
     return _survey(Project(file))
 
 
@@ -170,7 +167,9 @@ def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
         if (notebook := project.read(path)) and notebook.platform != "fabric":
             for program in _rehearsals(project, path, callers):
                 for point, source in program.libraries.host.mounts:
-                    found[without_dbfs(file_id(point))].add(file_id(program.session.secrets.hidden(source)))
+                    found[without_dbfs(file_id(point))].add(
+                        file_id(Scrubber(program.session.builder.secrets).hide(source, "prose"))
+                    )
     for point, sources in sorted(found.items()):
         if len(sources) == 1 and "${" not in point + min(sources):
             callers.mounts[point] = min(sources)
@@ -186,8 +185,7 @@ def _may_be_pipeline(project: Project, path: str, text: str) -> bool:
 
 def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> None:
     """A pipeline's temporary views belong to all of its files."""
-    params = project.file.settings.params
-    deployed = deployments_of(project.file, params)
+    deployed = deployments_of(project.file)
     paths = [path for path in texts if (one := project.read(path)) and (one.format != "sql" or path in deployed)]
     if len(paths) < 2 or not any(_PIPELINE_VIEW.search(texts[path]) for path in paths):
         return

@@ -43,7 +43,7 @@ def read_sql(file: InputFile) -> Unit | None:
 
 
 def _is_deployed(file: InputFile) -> bool:
-    return any(file.nearest(name) for name in ROOTS) and file.path in deployments_of(file, file.settings.params)
+    return any(file.nearest(name) for name in ROOTS) and file.path in deployments_of(file)
 
 
 def _data_modules(file: InputFile) -> list[str]:

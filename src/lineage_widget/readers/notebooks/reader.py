@@ -9,7 +9,6 @@ from functools import cached_property
 from msgspec.structs import replace as changed
 
 from lineage_widget.graph.model import Diagnostic, place
-from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import Name, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.clock import note_timeout
@@ -40,7 +39,7 @@ def read(file: InputFile) -> Unit | None:
         notebook = notebook._replace(platform="fabric")
     unit, project = UnitBuilder(file.path), Project(file)
     callers = callers_of(project)
-    is_deployed = file.path in deployments_of(file, file.settings.params)
+    is_deployed = file.path in deployments_of(file)
     is_run = is_deployed or file.path in callers.arguments
     if notebook.format == "python" and file.stem in callers.imported and not is_run and is_inert(file.text):
         return None
@@ -91,7 +90,7 @@ class Reading:
 
     def read(self) -> None:
         unit, item = self.unit, item_of(self.file) if self.file.stem == "notebook-content" else None
-        description = hidden(item.description) if item else ""
+        description = item.description if item else ""
         label = name_of(self.file, self.path)
         unit.declarations.append(Declaration(self.name, "notebook", label, description=description or None, local=True))
         mark, links, first_op = unit.mark(), len(unit.links), len(unit.plan)

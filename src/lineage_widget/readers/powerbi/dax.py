@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineage_widget.graph.model import Exposure
-from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import Effect
 from lineage_widget.readers.powerbi.model import Model
 
@@ -93,7 +92,7 @@ def read_dax(text: str, model: Model, home: str, *, has_row: bool = False) -> Re
     """`home` is the formula's table. `has_row` says that it is a calculated column, whose own row comes first."""
     own = list(_tokens(text))
     reading = _Reader(own, model, home, has_row).read()
-    shown = (" " * one.is_spaced + (hidden(one.written) if one.kind == "text" else one.written) for one in own)
+    shown = (" " * one.is_spaced + one.written for one in own)
     reading.text = "".join(shown).strip()
     bodies = {name.upper(): formula for name, formula in model.functions.items()}
     pending = sorted(reading.functions & bodies.keys())

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lineage_widget.graph.model import Exposure
-from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import At, Condition, Expr, Item, Name, Project, Ref, Scan
 from lineage_widget.readers.fabric.items import Item as FabricItem
 from lineage_widget.readers.fabric.items import item_at
@@ -66,7 +65,7 @@ class _Report:
         }
 
     def read(self) -> Unit:
-        description = hidden(self.item.description) if self.item else ""
+        description = self.item.description if self.item else ""
         self.unit.declarations.append(
             Declaration(self.name, "dashboard", self.label, description=description or None, at=At(1), local=True)
         )

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from lineage_widget.graph.model import Column, place
-from lineage_widget.graph.secrets import hidden
 from lineage_widget.plan.operators import Project, Star
 from lineage_widget.readers.fabric.dataflow import dataflow_evaluator
 from lineage_widget.readers.fabric.embedded import Places
@@ -84,7 +83,7 @@ class _Reader:
                 table.name,
                 columns,
                 complete=any(field.kind == "column" for field in table.fields),
-                description=hidden(table.description) or None,
+                description=table.description or None,
                 properties={"model": self.name},
                 at=table.at,
             )
@@ -133,5 +132,5 @@ class _Reader:
 
 def _column(field: Field) -> Column:
     properties = {} if field.kind == "column" else {"kind": field.kind}
-    description = hidden(field.description) or None
+    description = field.description or None
     return Column(field.name, field.type or None, field.is_key, description=description, properties=properties)

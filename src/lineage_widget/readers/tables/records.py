@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from lineage_widget.graph.locations import file_id
 from lineage_widget.graph.model import Column, Layer, NodeKind
-from lineage_widget.graph.secrets import Secrets, is_secret_name
 from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.tables.sheets import COLUMNS, plain, position
 from lineage_widget.unit import Declaration, Sheet, UnitBuilder
@@ -32,16 +31,12 @@ class Record(NamedTuple):
         return self.sheet.header[self.positions[meaning] or 0]
 
     def others(self, *meanings: str) -> dict[str, str]:
-        """Every other cell under its column's name, but for credentials and the index that pandas writes."""
+        """Every other cell under its column's name, but for the index that pandas writes."""
         used = {self.positions[meaning] for meaning in meanings}
         return {
-            name: without_credentials(value)
+            name: value
             for at, (name, value) in enumerate(zip(self.sheet.header, self.cells, strict=False))
-            if name
-            and value
-            and at not in used
-            and not name.startswith("Unnamed: ")
-            and not (is_secret_name(name) or "connectionstring" in plain(name))
+            if name and value and at not in used and not name.startswith("Unnamed: ")
         }
 
     def warn(self, code: str, message: str) -> None:
@@ -54,7 +49,7 @@ def records(sheet: Sheet, unit: UnitBuilder) -> Iterator[Record]:
 
 
 def without_credentials(text: str) -> str:
-    return file_id(text).removeprefix("file:") if "://" in text and " " not in text else Secrets().hidden(text)
+    return file_id(text).removeprefix("file:") if "://" in text and " " not in text else text
 
 
 def listed(text: str | None) -> list[str]:

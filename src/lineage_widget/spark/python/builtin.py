@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable
 
+from lineage_widget.params import with_booleans
 from lineage_widget.spark.python.interpreter import Interpreter
 from lineage_widget.spark.python.unlisted import has_unlisted
 from lineage_widget.spark.python.values import (
@@ -122,7 +123,7 @@ def _is_instance(value: Value, kinds: Value) -> Value:
         if isinstance(kind, Class) and not isinstance(value, Unknown):
             answers.append(isinstance(value, Instance) and bool(value.of) and kind in (value.of or kind).ancestry())
         elif plain and not isinstance(value, Unknown):
-            answers.append(isinstance(value, plain))
+            answers.append(isinstance(with_booleans(value), plain))
         else:
             answers.append(False if isinstance(value, (*SCALARS, *SEQUENCES, dict, Function)) else None)
     return True in answers or (Unknown() if None in answers else False)

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 
+from lineage_widget.params import Word
 from lineage_widget.spark.python.paths import Paths
 from lineage_widget.spark.python.texts import Texts, whole
 from lineage_widget.spark.python.unlisted import Test, has_unlisted
@@ -107,7 +108,7 @@ class Operations:
         if any(unlisted.is_among(*pair) is False for pair in ((left, right), (right, left))):
             return False
         if left is None or right is None or left is right:
-            return left is right
+            return left is right or any(isinstance(one, Word) and one.value is None for one in (left, right))
         if any(isinstance(one, Instance) and "_value_" in one.attributes for one in (left, right)):
             return self.texts.of(left) == self.texts.of(right)
         is_sure = not (self.paths.is_uncertain(left) or self.paths.is_uncertain(right))

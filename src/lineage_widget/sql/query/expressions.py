@@ -9,7 +9,6 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel
 
 from lineage_widget.graph.model import CONCEALMENT, STAR, Exposure
-from lineage_widget.graph.secrets import Secrets
 from lineage_widget.plan.operators import Effect, Expr, Item, Project, Ref, Scan
 from lineage_widget.sql.context import function_id
 from lineage_widget.sql.query.functions import function_name, treatment
@@ -74,8 +73,6 @@ def lower_expression(
 def worded(span: Span, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
     """An expression's text, and its references with their offsets in the source turned into offsets in that text."""
     text, shift = spelt(span)
-    if (hidden := _scrubbed(text)) != text:
-        return hidden, unplaced(refs)
     return text, tuple([_placed(ref, shift) if ref.end else ref for ref in refs])
 
 
@@ -83,11 +80,7 @@ def reworded(env: Env, nodes: Sequence[exp.Expr]) -> str:
     """The nodes in sqlglot's wording, for where their own text cannot be found."""
     dialect = sqlglot_dialect(env.statement.context.dialect.name)
     texts = (node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for node in nodes)
-    return _scrubbed(revealed(" ".join(texts)))
-
-
-def _scrubbed(text: str) -> str:
-    return Secrets().hidden_in_sql(text) if "'" in text or '"' in text else text
+    return revealed(" ".join(texts))
 
 
 def _plain_column(env: Env, node: exp.Column, span: Span | None, effect: Effect, is_read: bool) -> Expr | None:

@@ -26,6 +26,7 @@ from lineage_widget.sql.query.pivots import lower_match, lower_pivots
 from lineage_widget.sql.query.table_functions import function_of, lower_function
 from lineage_widget.sql.statement import Env
 from lineage_widget.sql.syntax.span import Unreadable
+from lineage_widget.sql.templates import warn_untraced
 
 _NAME_PARTS = {"this", "db", "catalog"}
 _MEMBERS = (exp.Table, exp.Subquery, exp.MatchRecognize)
@@ -88,6 +89,10 @@ def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int
     sees_through = is_checked and not env.statement.context.dialect.structs
     for source in members(select):
         names.add("")  # A member need have no name, but is in sight all the same.
+        if source.alias[:1] in ("$", "@") and not source.args["alias"].this.args.get("quoted"):
+            # In `FROM orders $where`, a variable that a client fills in stands for a clause.
+            warn_untraced(env.statement.context.builder, source.alias[1:], env.at(source))
+            source.set("alias", None)
         if source.args.get("alias") or source.args.get("pivots"):
             names.update(map(str.lower, (source.alias, *source.alias_column_names)))
             names.update(pivot.alias.lower() for pivot in source.args.get("pivots") or ())

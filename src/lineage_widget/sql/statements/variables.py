@@ -14,6 +14,7 @@ from lineage_widget.sql.syntax.tokens import STRING
 
 def assign(statement: Statement, name: str, op: int | None, texts: Sequence[str] = ()) -> None:
     labelled = None if op is None else statement.add(Alias(op, via=name))
+    statement.context.builder.note_variable(name, texts)
     known = tuple(text for text in texts if not PLACEHOLDER.fullmatch(text))
     statement.context.locals.variables[name.lower()] = Variable(labelled, known if len(known) == len(texts) else ())
 

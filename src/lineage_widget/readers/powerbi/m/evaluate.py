@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
 from time import thread_time
 
-from lineage_widget.graph.secrets import HIDDEN, hidden, is_secret_name
 from lineage_widget.plan.operators import Alias, At, Condition, Expr, Filter, Opaque, Project, Ref, Union
 from lineage_widget.plan.reach import Reach
 from lineage_widget.readers.clock import note_timeout
@@ -29,6 +28,8 @@ from lineage_widget.readers.powerbi.m.values import (
     refs_in,
 )
 from lineage_widget.readers.powerbi.trampoline import Task
+from lineage_widget.secrets import HIDDEN
+from lineage_widget.secrets.names import is_secret_name
 from lineage_widget.spark.python.budget import MOST_SECONDS
 
 #: Functions that call functions can take any time, so all the queries of a file get this many steps together.
@@ -73,12 +74,8 @@ class Evaluator:
         text = code.text[node.start : node.end]
         self._steps += len(text) // 20
         pieces, end, hides = [], 0, bool(_CONNECTS.search(text))
-        own = tokens(text)
-        for index, token in enumerate(own):
-            is_assigned = index > 1 and own[index - 1].text == "=" and is_secret_name(own[index - 2].text.strip('#"'))
-            shown = token.text
-            if token.kind == "text":
-                shown = f'"{HIDDEN}"' if hides or is_assigned else hidden(shown)
+        for token in tokens(text):
+            shown = f'"{HIDDEN}"' if hides and token.kind == "text" else token.text
             pieces.append(" " * (token.start > end) + shown)
             end = token.end
         return "".join(pieces)
