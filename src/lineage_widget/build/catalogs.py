@@ -91,6 +91,8 @@ class Catalogs:
             for name in (*names, *(write.target for write in unit.writes if write.target)):
                 key = self._key(index, name)
                 *before, table = key.split(".")
+                if name.home and key.startswith(f"{name.home[0]}."):  # Its catalog has a workspace in front.
+                    before[:2] = name.home
                 if len(before) == 1 and (before == ["dbo"] or unit.source.format in _SCHEMA_FIRST):
                     before.insert(0, "")
                 if ":" not in key and len(before) <= 2:

@@ -12,6 +12,7 @@ from lineage_widget.build.downloads import with_items_once
 from lineage_widget.build.gather import with_dql_settled, with_tables_joined
 from lineage_widget.build.inputs import SCHEMA, Entry, Inputs, distinct_units
 from lineage_widget.build.merge import merge_columns, merge_declarations
+from lineage_widget.build.namesakes import with_namesakes_apart
 from lineage_widget.build.nodes import finished_nodes, undeclared
 from lineage_widget.build.observed import with_names_completed, with_observed_joined
 from lineage_widget.build.packing import PackedPlan, encodable, outline, outlined, renamed
@@ -65,6 +66,7 @@ class _Linker:
             from lineage_widget.readers.openlineage.combine import combined
 
             self.units = combined(self.units)
+        self.units = with_namesakes_apart(list(map(outlined, self.units)), self.entries)
         self.rules = Rules(inputs.configs)
         self.units = [outlined(unit) for unit in with_names_completed(self.units, self.rules.aliases)]
         self.resolve = Resolver(self.units, self.rules.aliases)

@@ -27,6 +27,8 @@ class Name(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     exact: bool = False
     #: Stands for a catalog that the file cannot name, such as a GUID. All tables with this key lie in the same one.
     catalog: str = ""
+    #: What tells it from a table of the same id, should the input have one: see `build/namesakes.py`.
+    home: tuple[str, ...] = ()
 
 
 class At(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

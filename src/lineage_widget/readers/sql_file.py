@@ -27,6 +27,7 @@ def read_sql_file(file: InputFile) -> Unit | None:
     unit = UnitBuilder(file.path)
     dialect = file.settings.dialect or _project_dialect(file, project) or _own_dialect(file)
     script = Script(unit, dialect, file.settings.params, masks=file.settings.masks)
+    script.context.keeps_case = True
     script.run(with_placeholders(file.text, script.context.params, unit))
     script.finish()
     return replace(unit.build("sql", dialect), text_key=text_key(file.text))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from lineage_widget.graph.locations import file_id
 from lineage_widget.plan.operators import At, Name, Union
 from lineage_widget.sql.dialects import ANSI, Traits
+from lineage_widget.sql.letter_case import needs_quotes
 from lineage_widget.sql.syntax.placeholders import filled, names_in, revealed
 from lineage_widget.sql.syntax.span import Span
 from lineage_widget.sql.syntax.tokens import tokenize
@@ -118,6 +119,9 @@ class Context:
     queries: int = 0
     #: The kind of the routine being read.
     routine: str = ""
+    #: The statement being read, and whether a table's Name is to say which of its parts need their quotes.
+    statement: Span | None = None
+    keeps_case: bool = False
     #: How to store each temporary pipeline view and function that nothing here has used yet. Another file may.
     unread: dict[str, Callable[[], None]] = field(default_factory=dict)
 
@@ -157,7 +161,14 @@ class Context:
         self._check_placeholders(".".join(parts), at)
         stated = {1: (self.catalog, self.schema), 2: (self.catalog,)}.get(written.count(".") + 1, ())
         prefix = "".join(f"{part}." for part in ((self.server,) if self.server else stated) if part)
-        return Name(prefix + written, written if prefix and not self.server else "")
+        return Name(prefix + written, written if prefix and not self.server else "", home=self._spelling(parts))
+
+    def _spelling(self, parts: Sequence[str]) -> tuple[str, ...]:
+        span = self.statement
+        if not (self.keeps_case and span and '"' in span.text.source):
+            return ()
+        quoted = [part for part in parts if needs_quotes(part, self.dialect.name) and span.has_quoted(part)]
+        return tuple(f'"{part}"' if part in quoted else part.lower() for part in parts) if quoted else ()
 
     def file(self, path: str, at: At) -> Name:
         """Declares the node of a file, folder or stage."""

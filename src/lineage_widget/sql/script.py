@@ -178,7 +178,7 @@ class Script:
         if not span:
             return
         context = self.context
-        mark = context.builder.mark()
+        mark, outer, context.statement = context.builder.mark(), context.statement, span
         try:
             _check_brackets(span)
             read(self._statement(span.at), span[:])
@@ -191,6 +191,7 @@ class Script:
             outcome = "Its tables are kept, without their columns." if kept else "It is skipped."
             message = f"Cannot read the statement{starts} as {context.dialect.name} SQL: {cause}. {outcome}"
             context.builder.warn(code, message, where)
+        context.statement = outer
 
     def _branch(self, branch: Branch) -> None:
         context = self.context

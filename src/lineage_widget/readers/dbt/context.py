@@ -69,6 +69,8 @@ class Context(Mapping[str, Any]):
         self.sandbox = Sandbox(self.listings.compared, self._unknown_called, self._assigned)
         #: The ids of the tables that `ref` and `source` name.
         self.tables: dict[str, None] = {}
+        #: The package or project that a `ref` names, by the model's name.
+        self.packages: dict[str, str] = {}
         self.config: dict[str, Any] = {}
         #: The tables whose names a CTE also has.
         self.guarded: set[str] = set()
@@ -177,7 +179,9 @@ class Context(Mapping[str, Any]):
 
     def _ref(self, *names: Any, version: Any = None, v: Any = None) -> Relation:
         version = v if version is None else version
-        return self._table(str(names[-1]) if version is None else f"{names[-1]}_v{version}")
+        model = str(names[-1]) if version is None else f"{names[-1]}_v{version}"
+        self.packages.update((model.lower(), str(package)) for package in names[-2:-1])
+        return self._table(model)
 
     def _table(self, *parts: str) -> Relation:
         relation = self._relation(*parts)

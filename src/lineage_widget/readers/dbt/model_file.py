@@ -106,6 +106,8 @@ class _Reader:
         note = Note(
             self.project.package.name if self.project else "",
             self.project.root.name if self.project else "",
+            self.project.root.folder if self.project else "",
+            rendered.packages,
             group=group_of({"config": config}),
             is_disabled=is_disabled,
             is_configured="materialized" in own,

@@ -14,6 +14,10 @@ class Note(Struct, frozen=True, omit_defaults=True):
     #: The package that holds it, and the project that it is built in.
     package: str = ""
     project: str = ""
+    #: That project's folder, which tells two projects of one name apart.
+    root: str = ""
+    #: The package or project that a `ref` names in front of a model, by the model's name.
+    packages: dict[str, str] = {}
     #: Other names that mean it: for a manifest's relation, what `ref` or `source` calls it.
     names: tuple[str, ...] = ()
     #: For a version of a model: the names that its file may have.

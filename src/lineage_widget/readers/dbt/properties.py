@@ -65,7 +65,7 @@ class _Properties:
         self.project = project
         self.unit = UnitBuilder(file.path)
         self.around = surroundings(file, project, self.unit)
-        self.note = Note(project.package.name, project.root.name)
+        self.note = Note(project.package.name, project.root.name, project.root.folder)
         self.models = Models(self.unit, file.settings, self.around.dialect, is_guess=False)
         self.semantics = Semantics(self.unit, self.models.script, self.note)
         self.lines = _lines(file.text)

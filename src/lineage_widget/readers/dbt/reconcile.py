@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from lineage_widget.graph.model import Diagnostic
 from lineage_widget.plan.operators import Name, Opaque, Operator, Scan
+from lineage_widget.readers.dbt.namesakes import Namesakes
 from lineage_widget.readers.dbt.notes import Note, has_note, without_note
 from lineage_widget.unit import Declaration, Unit, Write
 
@@ -78,11 +79,13 @@ class _Projects:
         #: The files that are just as their manifest has them.
         self.confirmed: set[_Claim] = set()
         self.disabled: set[str] = set()
+        self.namesakes = Namesakes(())
         self.yaml_files = {unit.source.file for unit in units if unit.source.format == _YAML}
 
     def units(self) -> list[Unit]:
         self._index_manifests()
         self._identify()
+        self._part_namesakes()
         self._choose_files()
         self._choose_manifests()
         self._index_meanings()
@@ -115,6 +118,19 @@ class _Projects:
             if listed := self._listing(claim.note, claim.id):
                 claim.id = listed.id
 
+    def _part_namesakes(self) -> None:
+        unlisted = [claim for claim in self.written if not self._listing(claim.note, claim.declaration.name.id)]
+        self.namesakes = Namesakes((claim.id, claim.note) for claim in unlisted if claim.declaration.declares)
+        for claim in unlisted:
+            name, claim.id = claim.id, self.namesakes.meant(claim.id, replace(claim.note, packages={}))
+            ids = [node for _, node in self.namesakes.ids.get(name, ())]
+            if claim.note.checksum and claim.id in ids[1:] and claim.id != ids[0]:
+                message = (
+                    f"Another project has a model '{name}' too, so they are '{ids[0]}' and '{claim.id}'. Code outside "
+                    "dbt may mean either. To say where each is stored, add their manifests."
+                )
+                self.warnings[claim.unit].append(Diagnostic("duplicate-model", message, None, claim.declaration.at.line))
+
     def _choose_files(self) -> None:
         switched_off = {
             (one.note.project, one.id) for one in self.written if one.note.is_disabled and not one.declaration.declares
@@ -129,16 +145,6 @@ class _Projects:
             first = claim if claim.note.is_disabled else self.made.setdefault(claim.id, claim)
             if claim.note.is_disabled or (first is not claim and claim.note.package != claim.note.project):
                 claim.fate = "dropped"
-            elif first.note.project != claim.note.project and "" not in (first.note.project, claim.note.project):
-                self._warn_of_namesake(first, claim)
-
-    def _warn_of_namesake(self, first: _Claim, claim: _Claim) -> None:
-        if claim.note.checksum and first.note.checksum:
-            message = (
-                f"The projects '{first.note.project}' and '{claim.note.project}' both have a model '{claim.id}', which "
-                "shows as one node. To tell them apart, add their manifests."
-            )
-            self.warnings[claim.unit].append(Diagnostic("duplicate-model", message, None, claim.declaration.at.line))
 
     def _choose_manifests(self) -> None:
         disabled = {claim.id: claim for claim in self.written if claim.note.is_disabled and claim.note.checksum}
@@ -277,7 +283,7 @@ class _Projects:
             if not name.exact or (is_manifest and name.id in own):
                 return name
             listed = None if is_manifest else self._listing(claims[0].note, name.id)
-            node = listed.id if listed else self.meanings.get(name.id, name.id)
+            node = listed.id if listed else self.namesakes.meant(self.meanings.get(name.id, name.id), claims[0].note)
             return name if node == name.id else Name(node, exact=True)
 
         gone = {name for name, claim in own.items() if claim.fate != "kept"}

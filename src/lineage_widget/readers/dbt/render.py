@@ -43,6 +43,8 @@ class Rendered:
     is_exact: bool = True
     #: Tables that it looked for beside a source.
     looked_up: list[str] = field(default_factory=list)
+    #: The package or project that a `ref` names, by the model's name.
+    packages: dict[str, str] = field(default_factory=dict)
 
 
 def render(source: str, model: str | None, around: Surroundings, *, is_hook: bool = False) -> Rendered:
@@ -75,7 +77,7 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
     untaken = [table for table in dict.fromkeys(context.stated_tables(source)) if table not in context.tables]
     is_exact = not (problems or gaps or context.sandbox.branched or context.listings.tables or context.failures)
     return Rendered(
-        texts, context.tables, untaken, context.config, problems, context.listings, is_exact, context.looked_up
+        texts, context.tables, untaken, context.config, problems, context.listings, is_exact, context.looked_up, context.packages
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from lineage_widget.readers.fabric.homes import Home
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.documents import Object, parse, parse_object
 
@@ -15,7 +16,7 @@ STORES = ("Lakehouse", "Warehouse", "SQLDatabase", "MirroredDatabase", "KQLDatab
 _TYPES = (*STORES, "Notebook", "DataPipeline", "CopyJob", "Dataflow", "SemanticModel", "Report", "VariableLibrary")
 _BY_SUFFIX = {name.lower(): name for name in _TYPES} | {"dataset": "SemanticModel"}
 _GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_DEFAULT_ID = re.compile(r'"default_lakehouse"\s*:\s*"([^"]+)"')
+_DEFAULT_IDS = [re.compile(rf'"default_lakehouse{key}"\s*:\s*"([^"]+)"') for key in ("", "_workspace_id")]
 _DEFAULT_NAME = re.compile(r'"default_lakehouse_name"\s*:\s*"([^"]+)"')
 
 
@@ -31,10 +32,33 @@ class Item(NamedTuple):
     has_schemas: bool | None = None
     #: Its shortcuts to a schema or folder of another item: the lower-cased path here, that item, and the path there.
     mounts: "tuple[tuple[str, Item, str], ...]" = ()
+    #: Where it lies, if the file that speaks of it says so. See `Home`.
+    object_id: str = ""
+    workspace_id: str = ""
+    workspace: str = ""
+
+    @property
+    def home(self) -> tuple[str, ...]:
+        """Empty where only its name is known."""
+        keys = [guid_of(self.logical_id), self.object_id, self.workspace_id, self.workspace]
+        folder = "" if self.folder is None else self.folder or "./"
+        return tuple(Home(self.name.lower(), *keys, folder)) if any(keys) else ()
+
+
+class Mention(NamedTuple):
+    """A store as a notebook or a pipeline names it."""
+
+    item: Item
+    path: str
 
 
 def is_guid(text: str) -> bool:
     return bool(_GUID.fullmatch(text))
+
+
+def guid_of(text: str) -> str:
+    """Empty for anything else, and for the zeros that stand for "this workspace" or "none"."""
+    return text.lower() if is_guid(text) and text.strip("0-") else ""
 
 
 def physical_id(logical_id: str) -> str:
@@ -61,7 +85,8 @@ def item_at(file: InputFile, folder: str) -> Item | None:
     if kind == "Lakehouse" and (settings := _other(file, folder + "lakehouse.metadata.json")):
         has_schemas = "defaultSchema" in settings
     name = metadata.text("displayName") or stem or suffix
-    return Item(kind, name, folder, config.text("logicalId").lower(), metadata.text("description"), has_schemas)
+    item = Item(kind, name, folder, config.text("logicalId").lower(), metadata.text("description"), has_schemas)
+    return item._replace(object_id=guid_of(config.text("objectId")), workspace_id=guid_of(config.text("workspaceId")))
 
 
 def item_of(file: InputFile) -> Item | None:
@@ -91,18 +116,25 @@ def exported_items(file: InputFile) -> list[Item]:
     return [item for folder in sorted(folders) if (item := item_at(file, folder))]
 
 
-def mentioned_items(file: InputFile) -> dict[str, list[Item]]:
+def mentioned_items(file: InputFile) -> dict[str, list[Mention]]:
     """For each GUID, the stores that notebooks and pipelines pair it with. A copied notebook often pairs wrongly."""
-    found: dict[str, dict[str, Item]] = defaultdict(dict)
+    found: dict[str, list[Mention]] = defaultdict(list)
     for path in dict.fromkeys((*file.matching("*notebook-content.*"), *file.matching("*.ipynb"))):
         text = _other(file, path)
         if name := _DEFAULT_NAME.search(text):
-            guid = _DEFAULT_ID.search(text)
-            found[guid[1].lower() if guid else ""].setdefault(name[1].lower(), Item("Lakehouse", name[1]))
+            guid, workspace = (one[1].lower() if (one := key.search(text)) else "" for key in _DEFAULT_IDS)
+            found[guid].append(Mention(_mentioned("Lakehouse", name[1], guid, workspace), path))
     for path in file.matching("*pipeline-content.json"):
         for artifact, item in _connections(_object(file, path)):
-            found[artifact].setdefault(item.name.lower(), item)
-    return {guid: list(items.values()) for guid, items in found.items()}
+            found[artifact].append(Mention(item, path))
+    return found
+
+
+def _mentioned(kind: str, name: str, guid: str, workspace: str) -> Item:
+    """Git writes an item of the same workspace by its logical id, with zeros for the workspace."""
+    if workspace and not workspace.strip("0-"):
+        return Item(kind, name, logical_id=guid_of(guid))
+    return Item(kind, name, object_id=guid_of(guid), workspace_id=guid_of(workspace))
 
 
 def whole_shortcuts(file: InputFile, lakehouse: Item) -> Iterator[tuple[str, str, str]]:
@@ -136,9 +168,10 @@ def _connections(document: object) -> Iterator[tuple[str, Item]]:
         elif isinstance(value, Object):
             pending += value.values()
             if kind := CONNECTED.get(value.part("properties").text("type")):
-                guid, name = value.part("properties", "typeProperties").text("artifactId"), value.text("name")
+                settings, name = value.part("properties", "typeProperties"), value.text("name")
+                guid = settings.text("artifactId")
                 if is_guid(guid) and name and not is_guid(name.replace("_", "-")):
-                    yield guid.lower(), Item(kind, name)
+                    yield guid.lower(), _mentioned(kind, name, guid, settings.text("workspaceId"))
 
 
 def _other(file: InputFile, path: str) -> str:

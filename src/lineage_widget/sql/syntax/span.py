@@ -9,6 +9,7 @@ from lineage_widget.sql.syntax.placeholders import revealed
 from lineage_widget.sql.syntax.tokens import NAME, STRING, Tokens
 
 _BEFORE_VALUE = ("SET", "WHERE", "ON", "AND", "OR", "INTO", "USING", ",", "=", "+", "-", "*", "/", "<", ">", "||")
+_BEFORE_TABLE = frozenset({"FROM", "JOIN", "INTO", "TABLE", "VIEW", "UPDATE", "USING", "EXISTS"})
 #: IS DISTINCT FROM starts no clause, and where a value is due, `output` is a column and `log` a function.
 _NO_KEYWORD_AFTER = {"FROM": ("DISTINCT",), **dict.fromkeys(("OUTPUT", "OPTION", "LOG", "LIMIT"), _BEFORE_VALUE)}
 
@@ -177,6 +178,15 @@ class Span:
 
     def strings(self) -> list[str]:
         return [self.value(position) for position, word in enumerate(self.words) if word == STRING]
+
+    def has_quoted(self, name: str) -> bool:
+        """Whether a table of this very spelling stands in double quotes here, and nowhere without them."""
+        source, tokens, words = self.text.source, self.text.tokens, self.text.words
+        end = tokens[self.hi - 1].end + 1
+        if source.find(f'"{name}"', tokens[self.lo].start, end) < 0:
+            return False
+        after_keyword = (tokens[at] for at in range(self.lo + 1, self.hi) if words[at - 1] in _BEFORE_TABLE)
+        return not any(token.text == name and source[token.start] != '"' for token in after_keyword)
 
     def is_query(self) -> bool:
         start = 0
