@@ -128,6 +128,18 @@ def config_from_text(text: str, file: str) -> Config:
     return _Checker(file, lines).config(document)
 
 
+def foreign_key(text: str) -> tuple[str, int] | None:
+    """A key, with its line, that shows YAML to be another tool's: most of its keys are nothing like ours.
+
+    >>> foreign_key("version: 2\\nmodels: []"), foreign_key("tagz: {}")
+    (('models', 2), None)
+    """
+    lines = (re.match(r"""["']?(\w[\w-]*)["']? *:""", line) for line in text.split("\n"))
+    keys = [(found[1], number) for number, found in enumerate(lines, 1) if found and found[1] != "version"]
+    others = [key for key in keys if not get_close_matches(key[0].lower(), _KEYS, 1, 0.7)]
+    return others[0] if 2 * len(others) > len(keys) else None
+
+
 def config_from_mapping(document: Mapping[str, Any]) -> Config:
     """Check a mapping with the keys of a `lineage.yml`."""
     return _Checker("config", {}).config(document)

@@ -4,7 +4,7 @@ import glob
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
@@ -12,15 +12,15 @@ from typing import Any
 from unicodedata import normalize
 
 from lineage_widget.build.cache import Cache
-from lineage_widget.build.inputs import Entry, Inputs, joined
+from lineage_widget.build.config_files import ConfigFiles, known_dialect, read_config, with_known_dialects
+from lineage_widget.build.inputs import Entry, Inputs, Scope, joined
 from lineage_widget.build.reading import read_all
 from lineage_widget.build.readings import Job
 from lineage_widget.build.stores import Archive, Folder, Store, opened
-from lineage_widget.config import FILE_NAMES, Config, config_from_mapping, config_from_text, path_fits
+from lineage_widget.config import FILE_NAMES, Config, config_from_mapping, path_fits
 from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.model import place
 from lineage_widget.readers import formats
-from lineage_widget.readers.file import InputFile, Settings, Unreadable, decode, digest, normal_name, parsed_json
+from lineage_widget.readers.file import InputFile, Settings, Unreadable, digest, normal_name, parsed_json
 from lineage_widget.unit import Unit
 
 
@@ -31,8 +31,8 @@ class Options:
     dialect: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     config: Config | None = None
-    #: The folder of the `config=` file, which its paths start from.
-    config_folder: Path | None = None
+    #: The `config=` file, whose folder its paths start from.
+    config_file: Path | None = None
     cache: Cache = field(default_factory=lambda: Cache(enabled=False))
     progress: bool | None = False
 
@@ -41,19 +41,19 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
     """Check the call's settings."""
     if params is not None and not isinstance(params, Mapping):
         raise LineageError("params must be a mapping, such as {'env': 'prod'}.")
-    dialect = None if dialect is None else _dialect(dialect)
+    dialect = None if dialect is None else known_dialect(dialect)
     params = {str(key): value for key, value in (params or {}).items()}
     if config is None:
         return Options(dialect, params)
     if isinstance(config, Mapping):
-        return Options(dialect, params, _with_known_dialects(config_from_mapping(config)))
+        return Options(dialect, params, with_known_dialects(config_from_mapping(config)))
     if not isinstance(config, str | os.PathLike):
         raise LineageError("config must be the path of a lineage.yml, or a mapping with its keys.")
     path = _as_path(os.fspath(config))
     if not os.path.lexists(path):
         raise _missing(path)
     folder = Folder(path.parent)
-    return Options(dialect, params, _read_config(folder, path.name), folder.root)
+    return Options(dialect, params, read_config(folder, path.name), folder.root / path.name)
 
 
 def discover(given: object, options: Options) -> Inputs:
@@ -140,36 +140,48 @@ def _read(
     unzip: bool = False,
 ) -> Inputs:
     """Read some files of a store. `whole` says that they are all of it, and `named` that the user picked them."""
-    config, seen_as = _config_for(store, options)
-    params = {**config.params, **options.params} if config else {**options.params}
-    masks = config.masks if config else ()
+    steering = ConfigFiles(store, options.config, options.config_file)
     jobs = []
     archives = []
     for path in paths:
-        if not named and config and config.ignores(seen_as(path)):
+        if not named and (steering.ignores(path) or steering.is_config(path)):
             continue
         is_zip = path.lower().endswith(".zip")
         if is_zip and (named or unzip) and isinstance(store, Folder):
-            archives.append(_zip(store, path, options))
+            archives.append(_inside(_zip(store, path, options), steering.scope(path)))
         elif is_zip and isinstance(store, Archive):
             unit = formats.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
-            archives.append(Inputs((Entry(unit, store.location(path)),), cached=True))
+            archives.append(Inputs((Entry(unit, store.location(path), scope=steering.scope(path)),), cached=True))
         elif named or formats.may_read(path.rpartition("/")[2]):
-            dialect = options.dialect or (config and config.dialect_for(seen_as(path)))
-            settings = Settings(_dialect(dialect) if dialect else None, params, masks)
+            settings = steering.settings(path, options.dialect, options.params)
             jobs.append(Job(path, settings, named and path.lower() not in FILE_NAMES))
-    units = zip(jobs, read_all(store, jobs, options.cache, options.progress), strict=True)
-    entries = [Entry(unit, store.location(job.path), seen_as(job.path)) for job, unit in units if unit]
-    for path, cause in store.closed.items() if isinstance(store, Folder) and not named else ():
-        if not (config and config.ignores(seen_as(path))):
-            unit = formats.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")
-            entries.append(Entry(unit, store.location(path)))
-    configs = (config,) if config else ()
+    read = zip(jobs, read_all(store, jobs, options.cache, options.progress), strict=True)
+    units = [(job.path, unit or steering.foreign.get(job.path)) for job, unit in read]
+    for path, cause in list(store.closed.items()) if isinstance(store, Folder) and not named else ():
+        if not steering.ignores(path):
+            units.append((path, formats.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")))
+    entries = [
+        Entry(unit, store.location(path), steering.seen_as(path), steering.scope(path)) for path, unit in units if unit
+    ]
+    configs = (steering.top,) if steering.top else ()
     roots = (store.root,) if isinstance(store, Folder) else ()
-    cached = options.cache.enabled and store.on_disk is not None
-    covers = whole and options.config_folder in (None, *roots)
-    own = Inputs(tuple(entries), configs, roots, configs if covers else (), cached=cached, progress=options.progress)
+    covers = whole and (options.config_file is None or options.config_file.parent in roots)
+    own = Inputs(
+        tuple(entries),
+        configs,
+        roots,
+        checked=(*(configs if covers else ()), *(scope.config for scope in steering.scopes if whole)),
+        cached=options.cache.enabled and store.on_disk is not None,
+        progress=options.progress,
+        scopes=tuple(steering.scopes),
+        config_files=frozenset([steering.location]),
+    )
     return joined([*archives, own])
+
+
+def _inside(archive: Inputs, scope: Scope | None) -> Inputs:
+    """What a zip in a subfolder holds is among that folder's nodes."""
+    return replace(archive, entries=tuple(replace(one, scope=one.scope or scope) for one in archive.entries))
 
 
 def _zip(folder: Folder, path: str, options: Options) -> Inputs:
@@ -178,43 +190,6 @@ def _zip(folder: Folder, path: str, options: Options) -> Inputs:
             return _read(store, store.paths, options, whole=True)
     except Unreadable as error:
         return Inputs((Entry(formats.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
-
-
-def _config_for(store: Store, options: Options) -> tuple[Config | None, Callable[[str], str]]:
-    """The config that steers a store's files, and how it sees their paths."""
-    top = store.top if isinstance(store, Archive) else ""
-    base = options.config_folder
-    if base and isinstance(store, Folder) and store.root != base:
-        root = store.root
-
-        def seen_as(path: str) -> str:
-            return (root / path).relative_to(base).as_posix() if (root / path).is_relative_to(base) else path
-
-        return options.config, seen_as
-    name = next((top + name for name in FILE_NAMES if store.exists(top + name)), None)
-    return options.config or (_read_config(store, name) if name else None), lambda path: path.removeprefix(top)
-
-
-def _read_config(store: Store, path: str) -> Config:
-    try:
-        return _with_known_dialects(config_from_text(decode(store.read(path)), path))
-    except Unreadable as error:
-        raise LineageError(f"{path}: {error}") from None
-
-
-def _with_known_dialects(config: Config) -> Config:
-    for rule in config.dialects:
-        try:
-            _dialect(rule.value)
-        except LineageError as error:
-            raise LineageError(f"{place(config.file, rule.line)}: {error}") from None
-    return config
-
-
-def _dialect(name: str) -> str:
-    from lineage_widget.sql.dialects import dialect_named
-
-    return dialect_named(name)
 
 
 def _missing(path: Path) -> LineageError:

@@ -11,7 +11,8 @@ from lineage_widget.unit import Unit
 class Identities:
     """Gives each name a key, which is equal for names of one node, and each key its id."""
 
-    def __init__(self, units: Sequence[Unit], aliases: Mapping[str, str]) -> None:
+    def __init__(self, units: Sequence[Unit], aliases: Sequence[Mapping[str, str]]) -> None:
+        """`aliases` has those that hold in each Unit."""
         self._aliases = aliases
         self._local = _local_ids(units)
         self._same: dict[str, str] = {}
@@ -29,7 +30,7 @@ class Identities:
             if unit.source.format == "fragment":
                 ends = (name for link in unit.links for name in (link.source, link.target))
                 for name in (*(declaration.name for declaration in unit.declarations), *ends):
-                    if name.id.lower() not in aliases:
+                    if name.id.lower() not in aliases[index]:
                         self._ids.setdefault(self.key(index, name), name.id)
         declared = [(index, one.name) for index, unit in enumerate(units) for one in unit.declarations]
         for index, name in declared:
@@ -37,17 +38,18 @@ class Identities:
 
     def stated(self, index: int, name: Name) -> Name:
         """The name once its file's own names and the user's aliases are applied."""
-        if not (self._local or self._aliases):
+        aliases = self._aliases[index]
+        if not (self._local or aliases):
             return name
         if local := self._local.get((index, name.id.lower())):
             name = Name(local, exact=True)
-        meant = self._aliases.get(name.id.lower()) or self._aliases.get(name.written)
+        meant = aliases.get(name.id.lower()) or aliases.get(name.written)
         if meant is None:
             return name
         seen = {name.id.lower()}
-        while (key := meant.lower()) in self._aliases and key not in seen:
+        while (key := meant.lower()) in aliases and key not in seen:
             seen.add(key)
-            meant = self._aliases[key]
+            meant = aliases[key]
         return Name(meant)
 
     def key(self, index: int, name: Name) -> str:

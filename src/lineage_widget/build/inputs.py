@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +16,22 @@ SCHEMA = "schema"
 
 
 @dataclass(frozen=True)
+class Scope:
+    """A subfolder that has a `lineage.yml` of its own."""
+
+    #: Where that file is. Scopes with one location are the same.
+    location: str
+    #: The folder, as a prefix of `Entry.path`.
+    folder: str = field(compare=False)
+    config: Config = field(compare=False)
+    outer: "Scope | None" = field(compare=False)
+
+    def chain(self) -> "tuple[Scope, ...]":
+        """This scope and those around it, nearest first."""
+        return (self, *self.outer.chain()) if self.outer else (self,)
+
+
+@dataclass(frozen=True)
 class Entry:
     """A Unit and where it came from."""
 
@@ -24,6 +40,8 @@ class Entry:
     location: str
     #: Its path as `lineage.yml` and the folder conventions see it.
     path: str = ""
+    #: The nearest one that it is in.
+    scope: Scope | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +49,7 @@ class Inputs:
     """In order of precedence: argument order, then sorted path."""
 
     entries: tuple[Entry, ...] = ()
+    #: Those that speak of the whole graph.
     configs: tuple[Config, ...] = ()
     #: The folders that inputs were found in.
     roots: tuple[Path, ...] = ()
@@ -42,6 +61,10 @@ class Inputs:
     cached: bool = False
     #: Whether linking shows a progress bar. None leaves it to where the output goes.
     progress: bool | None = False
+    #: Outer ones come before those inside them.
+    scopes: tuple[Scope, ...] = ()
+    #: The locations of the files of `configs`. One that is also in another input's subfolder counts once.
+    config_files: frozenset[str] = frozenset()
 
     def __or__(self, other: "Inputs") -> "Inputs":
         return joined([self, other])
@@ -62,7 +85,12 @@ def joined(parts: Sequence[Inputs]) -> Inputs:
         edits += [one for one in part.edits if one not in edits]
     cached = all(part.cached for part in parts if any(one.unit.source.format != SCHEMA for one in part.entries))
     progress = next((part.progress for part in parts if part.progress is not False), False)
-    return Inputs(tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress)
+    files = frozenset(file for part in parts for file in part.config_files)
+    scopes = dict.fromkeys(scope for part in parts for scope in part.scopes if scope.location not in files)
+    return Inputs(
+        tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress,
+        tuple(scopes), files,
+    )  # fmt: skip
 
 
 def distinct_units(entries: Sequence[Entry]) -> list[Unit]:

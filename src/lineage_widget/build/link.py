@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from lineage_widget.build.cache import Cache
 from lineage_widget.build.collector import rare_collections
 from lineage_widget.build.downloads import with_items_once
+from lineage_widget.build.edits.rounds import edit_rounds
 from lineage_widget.build.gather import with_dql_settled, with_tables_joined
 from lineage_widget.build.inputs import SCHEMA, Entry, Inputs, distinct_units
 from lineage_widget.build.merge import merge_columns, merge_declarations
@@ -17,10 +18,11 @@ from lineage_widget.build.packing import encodable, outline, outlined, renamed
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
 from lineage_widget.build.schedule import bind_units
+from lineage_widget.build.scopes import unit_aliases, unit_scopes
 from lineage_widget.build.sent_files import without_sent_files
 from lineage_widget.build.steps import distinct_blocks, edge_kind, resolved_block, step_flows, without_nodes
 from lineage_widget.build.table_columns import Declared
-from lineage_widget.build.terms import defining_edges, term_entries
+from lineage_widget.build.terms import defining_edges, term_configs, term_entries
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Block, Column, Diagnostic, Edge, Node, Source, cited
 from lineage_widget.readers.dbt.reconcile import reconciled
@@ -32,13 +34,12 @@ def link(inputs: Inputs) -> Graph:
     with rare_collections():
         linker = _Linker(inputs)
         graph = linker.graph().indexed()
-        silenced = linker.rules.ignored_warnings
+        edits = edit_rounds(inputs, linker.rules)
         del linker  # The collector then has less to go over.
-    # The first config wins a conflict, so its edits come last.
-    if edits := [*(config.edits for config in reversed(inputs.configs) if config.edits), *inputs.edits]:
-        from lineage_widget.build.edits.apply import WARNING_CODE, with_edits
+    if edits:
+        from lineage_widget.build.edits.apply import with_edits
 
-        graph = with_edits(graph, edits, warns=WARNING_CODE not in silenced)
+        graph = with_edits(graph, edits)
     return graph
 
 
@@ -46,7 +47,7 @@ class _Linker:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         given = without_sent_files(list(map(_encodable, inputs.entries)))
-        self.entries = _wanted([*with_tables_joined(with_items_once(given)), *term_entries(inputs.configs)])
+        self.entries = _wanted([*with_tables_joined(with_items_once(given)), *term_entries(inputs)])
         units = reconciled(distinct_units(self.entries), lambda unit: outline(unit).scans, renamed)
         #: For each Unit, the position of the one that stands for its file. A part follows its whole.
         self.wholes: list[int] = []
@@ -62,9 +63,11 @@ class _Linker:
             from lineage_widget.readers.openlineage.combine import combined
 
             self.units = combined(self.units)
-        self.rules = Rules(inputs.configs)
-        self.units = [outlined(unit) for unit in with_names_completed(self.units, self.rules.aliases)]
-        self.resolve = Resolver(self.units, self.rules.aliases)
+        self.rules = Rules(inputs.configs, inputs.scopes)
+        self.scopes = unit_scopes(self.units, self.entries, inputs.scopes)
+        aliases = unit_aliases(self.units, self.scopes, self.rules.aliases)
+        self.units = [outlined(unit) for unit in with_names_completed(self.units, aliases)]
+        self.resolve = Resolver(self.units, aliases)
         self.warnings = [list(unit.warnings) for unit in self.units]
         #: The ids that each Unit speaks of.
         self.mentioned: list[set[str]] = [set() for _ in self.units]
@@ -78,11 +81,17 @@ class _Linker:
         links = self.links()
         for index, warning in self.resolve.warnings():
             self.warnings[index].append(warning)
-        ignored = {node for node in self.declarations if self.rules.ignored.of_node(node, self.paths.get(node, ""))}
-        if ignored:
-            blocks = [[left for block in own if (left := without_nodes(block, ignored))] for own in blocks]
-        kept = {node: one for node, one in self.declarations.items() if node not in ignored}
-        links = [one for one in links if one[1] in kept and one[2] in kept]
+        ignored = self.ignored()
+        blocks = [
+            [left for block in own if (left := without_nodes(block, gone))] if gone else own
+            for own, gone in zip(blocks, ignored, strict=True)
+        ]
+        links = [one for one in links if ignored[one[0]].isdisjoint(one[1:3])]
+        self.mentioned = [own - gone for own, gone in zip(self.mentioned, ignored, strict=True)]
+        for own_nodes, scopes in zip(self.mentioned, self.scopes, strict=True):
+            self.rules.members.add(own_nodes, scopes)
+        dropped = set[str]().union(*{id(gone): gone for gone in ignored}.values()).difference(*self.mentioned)
+        kept = {node: one for node, one in self.declarations.items() if node not in dropped}
         owned = [(index, block) for index, own in enumerate(blocks) for block in own]
         owned.sort(key=lambda pair: pair[1].step.file or "")
         steps = [block for _, block in owned]
@@ -99,14 +108,31 @@ class _Linker:
             kind = one.kind or edge_kind(nodes[source], nodes[target], carries_data=False)
             stated.append((index, Edge(source, target, kind, one.evidence)))
         owners = [index for index, unit in enumerate(self.units) if unit.source.format == "terms"]
-        for index, config in zip(owners, (one for one in self.inputs.configs if one.terms), strict=True):
-            stated += [(index, edge) for edge in defining_edges(nodes, self.paths, self.rules.terms, config)]
+        for index, (config, scope) in zip(owners, term_configs(self.inputs), strict=True):
+            stated += [(index, edge) for edge in defining_edges(nodes, self.paths, self.rules, config, scope)]
         edges += sorted(stated, key=lambda pair: _edge_key(pair[1]))
         distinct: dict[tuple[str, ...], Edge] = {}
         for _, edge in edges:
             distinct.setdefault(_edge_key(edge), edge)
-        self.warnings = [[one for one in own if one.code not in self.rules.ignored_warnings] for own in self.warnings]
-        return Graph(nodes.values(), distinct.values(), steps, self.all_warnings(nodes), self.sources(edges, ignored))
+        self.warnings = [
+            [one for one in own if one.code not in self.rules.silenced(scopes)]
+            for own, scopes in zip(self.warnings, self.scopes, strict=True)
+        ]
+        return Graph(nodes.values(), distinct.values(), steps, self.all_warnings(nodes), self.sources(edges))
+
+    def ignored(self) -> list[set[str]]:
+        """The nodes to leave out of each Unit. A subfolder's rule takes none out of another folder's files."""
+        fits = self.rules.ignored.of_scope
+        everywhere = {node for node in self.declarations if fits(None, node, self.paths.get(node, ""))}
+        found = []
+        for own, scopes in zip(self.mentioned, self.scopes, strict=True):
+            local = {node for scope in scopes for node in own if fits(scope, node, "")}
+            found.append(everywhere | local if local else everywhere)
+        return found
+
+    def made_by(self, index: int, node: str, path: str) -> None:
+        self.paths.setdefault(node, path)
+        self.rules.members.add_maker(node, self.scopes[index], path)
 
     def declare(self) -> None:
         found: dict[str, list[Declaration]] = defaultdict(list)
@@ -118,7 +144,7 @@ class _Linker:
                 if one.declares and unit.source.format != SCHEMA:
                     # A section of a file may name a path of its own.
                     own = one.properties.get("path") if unit.source.format.startswith("dbt") else None
-                    self.paths.setdefault(node, own or self.entries[index].path)
+                    self.made_by(index, node, own or self.entries[index].path)
         self.declarations = {node: merge_declarations(all_of_it) for node, all_of_it in found.items()}
 
     def bind(self) -> list[list[Block]]:
@@ -142,7 +168,7 @@ class _Linker:
             for step in (block.step for block in own_blocks):
                 self.mentioned[index].update(step.reads, step.writes, (step.container,) if step.container else ())
                 for node in step.writes:
-                    self.paths.setdefault(node, self.entries[index].path)
+                    self.made_by(index, node, self.entries[index].path)
             for node in self.mentioned[index]:
                 if node not in self.declarations:
                     self.declarations[node] = undeclared(node)
@@ -200,19 +226,18 @@ class _Linker:
                 placed = warning if warning.file else replace(warning, file=unit.source.file)
                 # Producers of fragments repeat each other's warnings.
                 distinct.setdefault(warning.message if warning.code == "fragment-warning" else placed, placed)
-        if "unused-rule" not in self.rules.ignored_warnings:
-            for warning in self.rules.unused(self.inputs.checked, ((node.id, node.columns) for node in nodes.values())):
-                distinct.setdefault(warning, warning)
+        for warning in self.rules.unused(self.inputs.checked, nodes):
+            distinct.setdefault(warning, warning)
         return list(distinct.values())
 
-    def sources(self, edges: Iterable[tuple[int, Edge]], ignored: set[str]) -> list[Source]:
+    def sources(self, edges: Iterable[tuple[int, Edge]]) -> list[Source]:
         own_edges: dict[int, set[tuple[str, ...]]] = defaultdict(set)
         nodes: dict[int, set[str]] = defaultdict(set)
         warnings: dict[int, set[Diagnostic]] = defaultdict(set)
         for index, edge in edges:
             own_edges[self.wholes[index]].add(_edge_key(edge))
         for index, whole in enumerate(self.wholes):
-            nodes[whole] |= self.mentioned[index] - ignored
+            nodes[whole] |= self.mentioned[index]
             warnings[whole].update(self.warnings[index])
         return [
             replace(source, nodes=len(nodes[whole]), edges=len(own_edges[whole]), warnings=len(warnings[whole]))
@@ -223,7 +248,7 @@ class _Linker:
 
 def _encodable(entry: Entry) -> Entry:
     unit = encodable(entry.unit)
-    return entry if unit is entry.unit else Entry(unit, entry.location, entry.path)
+    return entry if unit is entry.unit else Entry(unit, entry.location, entry.path, entry.scope)
 
 
 def _wanted(entries: Sequence[Entry]) -> list[Entry]:

@@ -22,7 +22,7 @@ _Columns = dict[tuple[str, str], ColumnEdge]
 _Place = tuple[int, int]
 
 
-def with_names_completed(units: Sequence[Unit], aliased: Container[str]) -> list[Unit]:
+def with_names_completed(units: Sequence[Unit], aliased: Sequence[Container[str]]) -> list[Unit]:
     """A table that code makes as `gold.sales` is the platform's `main.gold.sales`, if no other catalog has one."""
     if not any(unit.source.format in (FORMAT, CATALOG) for unit in units):
         return list(units)
@@ -43,7 +43,7 @@ def with_names_completed(units: Sequence[Unit], aliased: Container[str]) -> list
         found = listed.fits(Name(table))
         sure = [fit for fit in found.by_default if len(fit) > len(table) and not one.name.exact]
         fits = sorted(sure or (fit for fit in (*found.by_default, *found.guesses) if fit not in coded))
-        if table in own or table in aliased or not fits or own.intersection(one.same_as):
+        if table in own or table in aliased[index] or not fits or own.intersection(one.same_as):
             continue
         if len(sure) == 1 and fits[0] not in coded:
             meant[fits[0]].append(table)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from msgspec import MsgspecError, msgpack
@@ -42,7 +42,8 @@ def _is_plain(jobs: Sequence[Job]) -> bool:
     """Whether paths and settings survive being stored: `params` may hold anything, and a path any bytes."""
     try:
         msgpack.encode([job.path for job in jobs])
-        return not jobs or msgpack.decode(msgpack.encode(jobs[0].settings.params)) == jobs[0].settings.params
+        distinct = [params for params, _ in groupby(job.settings.params for job in jobs)]
+        return bool(msgpack.decode(msgpack.encode(distinct)) == distinct)
     except (MsgspecError, TypeError, ValueError, OverflowError):
         return False
 

@@ -45,7 +45,7 @@ class _Mention:
 class Resolver:
     """`resolver(unit_index, name)` is the id of the node."""
 
-    def __init__(self, units: Sequence[Unit], aliases: Mapping[str, str]) -> None:
+    def __init__(self, units: Sequence[Unit], aliases: Sequence[Mapping[str, str]]) -> None:
         self._units = units
         self._identities = Identities(units, aliases)
         self._tables = Tables()

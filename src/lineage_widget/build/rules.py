@@ -2,15 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import partial
 
 from msgspec.structs import replace
 
+from lineage_widget.build.inputs import Scope
 from lineage_widget.build.merge import united
+from lineage_widget.build.scopes import Members
 from lineage_widget.config import Config, Rule, path_fits, table_id
-from lineage_widget.graph.model import Column, Diagnostic
+from lineage_widget.graph.model import Column, Diagnostic, Node
+
+UNUSED = "unused-rule"
 
 
 class Patterns:
@@ -64,42 +69,88 @@ class Patterns:
         return [rule.value for rule in rules]
 
 
+class ScopedPatterns:
+    """One key's rules in all configs. Those of a subfolder fit only its own nodes."""
+
+    def __init__(self, rules: Callable[[Sequence[Config]], Iterable[Rule]], owner: "Rules") -> None:
+        self._members = owner.members
+        self.by_scope: dict[Scope | None, Patterns] = {None: Patterns(rules(owner.configs))}
+        self.by_scope.update({scope: Patterns(rules([scope.config])) for scope in owner.scopes})
+
+    def of_node(self, node: str, path: str = "") -> list[str]:
+        """The values that fit, strongest first. `path` is that of the file which makes the node."""
+        return [value for scope in self._members.ranked(node) for value in self.of_scope(scope, node, path)]
+
+    def of_scope(self, scope: Scope | None, node: str, path: str) -> list[str]:
+        return self.by_scope[scope].of_node(node, self._members.path(node, scope) if scope else path)
+
+    def tagged(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
+        for scope in self._members.ranked(node):
+            columns = self.by_scope[scope].tagged(node, columns)
+        return tuple(columns)
+
+
 class Rules:
-    """The rules of several configs, of which the first wins."""
+    """The rules of the whole graph's configs, of which the first wins, and those of subfolders."""
 
-    def __init__(self, configs: Sequence[Config]) -> None:
+    def __init__(self, configs: Sequence[Config], scopes: Sequence[Scope] = ()) -> None:
+        self.configs, self.scopes = configs, scopes
+        self.members = Members()
         self.aliases = {name: meant for config in reversed(configs) for name, meant in config.aliases.items()}
-        self.layers = Patterns(rule for config in configs for rule in config.layers)
-        # What a term says of itself beats a pattern that happens to fit its name.
-        terms = [(f"term:{term.name}", term) for config in configs for term in config.terms]
-        own_domains = [Rule(node, term.domain) for node, term in terms if term.domain]
-        own_owners = [Rule(node, term.owner) for node, term in terms if term.owner]
-        self.domains = Patterns([*own_domains, *(rule for config in configs for rule in config.domains)])
-        self.tags = Patterns(rule for config in configs for rule in config.tags)
-        self.owners = Patterns([*own_owners, *(rule for config in configs for rule in config.owners)])
-        self.terms = Patterns(rule for config in configs for term in config.terms for rule in term.defines)
-        self.ignored = Patterns(rule for config in configs for rule in config.ignored_nodes)
-        self.ignored_warnings = {rule.pattern for config in configs for rule in config.ignored_warnings}
+        self.layers = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.layers), self)
+        self.domains = ScopedPatterns(partial(_with_own, "domain", lambda one: one.domains), self)
+        self.tags = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.tags), self)
+        self.owners = ScopedPatterns(partial(_with_own, "owner", lambda one: one.owners), self)
+        self.terms = ScopedPatterns(lambda configs: (rule for one in configs for rule in _defined(one)), self)
+        self.ignored = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.ignored_nodes), self)
 
-    def unused(self, configs: Sequence[Config], nodes: Iterable[tuple[str, Sequence[Column]]]) -> Iterator[Diagnostic]:
+    def silenced(self, scopes: Iterable[Scope]) -> set[str]:
+        """The warning codes that are ignored in a file beneath these scopes."""
+        configs = (*self.configs, *(scope.config for scope in scopes))
+        return {rule.pattern for config in configs for rule in config.ignored_warnings}
+
+    def unused(self, checked: Sequence[Config], nodes: Mapping[str, Node]) -> Iterator[Diagnostic]:
         """A warning for each plain name that fits nothing: a mistyped tag would otherwise fail in silence."""
-        used = self.layers.used | self.domains.used | self.tags.used | self.owners.used | self.terms.used
+        if UNUSED not in self.silenced(()):
+            yield from self._unused(None, [config for config in self.configs if config in checked], nodes.values())
+        for scope in self.scopes:
+            if scope.config in checked and UNUSED not in self.silenced(scope.chain()):
+                own = [nodes[node] for node in sorted(self.members.of(scope)) if node in nodes]
+                yield from self._unused(scope, [scope.config], own)
+
+    def _unused(self, scope: Scope | None, configs: Sequence[Config], nodes: Collection[Node]) -> Iterator[Diagnostic]:
+        keys = (self.layers, self.domains, self.tags, self.owners, self.terms)
+        used = {rule for key in keys for rule in key.by_scope[scope].used}
+        # In a folder that has no nodes, no pattern of any kind can be meant to fit nothing.
+        is_idle = scope and not nodes
         missed = [
             (config.file, rule)
             for config in configs
-            for rules in (config.layers, config.domains, config.tags, config.owners, *(t.defines for t in config.terms))
-            for rule in rules
-            if rule not in used and not _is_path(rule.pattern) and not _is_wild(rule.pattern)
+            for rule in (*config.layers, *config.domains, *config.tags, *config.owners, *_defined(config))
+            if rule not in used and (is_idle or not (_is_path(rule.pattern) or _is_wild(rule.pattern)))
         ]
         by_initial: dict[str, list[str]] = defaultdict(list)
-        for node, columns in nodes if missed else ():
-            for name in _endings(node):
-                by_initial[name[:1]] += [name, *(f"{name}.{column.name.lower()}" for column in columns)]
+        for node in nodes if missed else ():
+            for name in _endings(node.id):
+                by_initial[name[:1]] += [name, *(f"{name}.{column.name.lower()}" for column in node.columns)]
+        where = f" that the files in {scope.folder} make or read" if scope else ""
+        otherwise = "A rule for other nodes belongs further up." if scope else "A folder needs a `/` after it."
         for number, (file, rule) in enumerate(missed):
             name = table_id(rule.pattern)
             close = get_close_matches(name, by_initial[name[:1]][:5000], 1) if number < 10 else []
-            remedy = f"Did you mean '{close[0]}'?" if close else "A folder needs a `/` after it."
-            yield Diagnostic("unused-rule", f"'{rule.pattern}' ({rule.value}) fits nothing. {remedy}", file, rule.line)
+            remedy = f"Did you mean '{close[0]}'?" if close else otherwise
+            yield Diagnostic(UNUSED, f"'{rule.pattern}' ({rule.value}) fits nothing{where}. {remedy}", file, rule.line)
+
+
+def _with_own(field: str, rules: Callable[[Config], Iterable[Rule]], configs: Sequence[Config]) -> list[Rule]:
+    """What a term says of itself beats a pattern that happens to fit its name."""
+    terms = (term for config in configs for term in config.terms)
+    own = [Rule(f"term:{term.name}", value) for term in terms if (value := getattr(term, field))]
+    return [*own, *(rule for config in configs for rule in rules(config))]
+
+
+def _defined(config: Config) -> list[Rule]:
+    return [rule for term in config.terms for rule in term.defines]
 
 
 def _is_path(pattern: str) -> bool:

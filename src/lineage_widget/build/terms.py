@@ -1,12 +1,12 @@
 """The terms of `lineage.yml`: a node for each, and a `defines` edge to whatever its patterns fit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from lineage_widget.build.inputs import Entry
-from lineage_widget.build.rules import Patterns
+from lineage_widget.build.inputs import Entry, Inputs, Scope
+from lineage_widget.build.rules import Rules
 from lineage_widget.config import Config, Term
 from lineage_widget.graph.model import Edge, Node, Source, place
 from lineage_widget.plan.operators import At, Name
@@ -15,25 +15,34 @@ from lineage_widget.unit import Declaration, Unit
 FORMAT = "terms"
 
 
-def term_entries(configs: Sequence[Config]) -> Iterator[Entry]:
-    for config in configs:
-        if config.terms:
-            unit = Unit(Source(config.file, FORMAT), tuple(map(_declaration, config.terms)))
-            yield Entry(unit, config.file)
+def term_configs(inputs: Inputs) -> list[tuple[Config, Scope | None]]:
+    """The configs that have terms. The first to describe a term wins, so the nearest come first."""
+    inner = sorted(inputs.scopes, key=lambda scope: -len(scope.chain()))
+    configs = [*((scope.config, scope) for scope in inner), *((config, None) for config in inputs.configs)]
+    return [pair for pair in configs if pair[0].terms]
 
 
-def defining_edges(nodes: dict[str, Node], paths: dict[str, str], patterns: Patterns, config: Config) -> list[Edge]:
+def term_entries(inputs: Inputs) -> Iterator[Entry]:
+    for config, scope in term_configs(inputs):
+        unit = Unit(Source(config.file, FORMAT), tuple(map(_declaration, config.terms)))
+        yield Entry(unit, scope.location if scope else config.file, scope=scope)
+
+
+def defining_edges(
+    nodes: dict[str, Node], paths: dict[str, str], rules: Rules, config: Config, scope: Scope | None
+) -> list[Edge]:
     """The edges of one config's terms. A column that a term defines gets the term's id in its `terms` property."""
     ids = {node.lower(): node for node in nodes if node.startswith("term:")}
     terms = {term.name: ids[key] for term in config.terms if (key := f"term:{term.name}".lower()) in ids}
     lines = {term.name: term.line for term in config.terms}
     edges = []
-    for node in [node for node in nodes.values() if node.kind != "term"] if terms else ():
-        whole = [name for name in patterns.of_node(node.id, paths.get(node.id, "")) if name in terms]
+    own_nodes = rules.members.of(scope) if scope else nodes
+    for node in [node for node in nodes.values() if node.kind != "term" and node.id in own_nodes] if terms else ():
+        whole = [name for name in rules.terms.of_scope(scope, node.id, paths.get(node.id, "")) if name in terms]
         narrow: dict[str, list[str]] = defaultdict(list)
         columns = []
         bare = [replace(column, tags=()) for column in node.columns]
-        for column, fitted in zip(node.columns, patterns.tagged(node.id, bare), strict=True):
+        for column, fitted in zip(node.columns, rules.terms.by_scope[scope].tagged(node.id, bare), strict=True):
             names = [name for name in fitted.tags if name in terms and name not in whole]
             for name in names:
                 narrow[name].append(column.name)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from typing import Any, NoReturn, get_args
 
 from msgspec.structs import replace
 
 from lineage_widget.build.edits.bridge import without
 from lineage_widget.build.edits.groups import group_id, grouped
+from lineage_widget.build.edits.rounds import WARNING_CODE, Round
 from lineage_widget.build.edits.wires import Wire, added, exists, removed
 from lineage_widget.build.nodes import finished_nodes, undeclared
 from lineage_widget.build.rules import Patterns, Rules
@@ -18,20 +20,20 @@ from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CODE_KINDS, Column, Diagnostic, Node, NodeKind
 from lineage_widget.queries.lookup import Target, find
 
-WARNING_CODE = "unused-edit"
 _Misfit = Callable[[str, int | None], None]
 
 
-def with_edits(graph: Graph, all_edits: Iterable[Edits], *, warns: bool = True) -> Graph:
+def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
     """The graph after each of the edits, with a warning for each that no longer fits."""
     warnings: list[Diagnostic] = []
-    for edits in all_edits:
+    for edits, warns, nodes in rounds:
 
-        def warn(message: str, line: int | None, file: str = edits.file) -> None:
-            warnings.append(Diagnostic(WARNING_CODE, f"An edit was skipped. {message}", file, line))
+        def warn(message: str, line: int | None, file: str = edits.file, warns: bool = warns) -> None:
+            if warns:
+                warnings.append(Diagnostic(WARNING_CODE, f"An edit was skipped. {message}", file, line))
 
-        graph = _Editor(graph, warn).after(edits)
-    if not (warnings and warns):
+        graph = _Editor(graph, warn, set() if nodes is None else graph.nodes.keys() - nodes).after(edits)
+    if not warnings:
         return graph
     return Graph(graph.nodes.values(), graph.edges, graph.blocks, (*graph.warnings, *warnings), graph.sources)
 
@@ -60,9 +62,18 @@ def edit_now(graph: Graph, arguments: Mapping[str, Any]) -> tuple[Graph, Edits]:
     return edited, Edits(pairs(edits.remove), pairs(edits.add), picks(edits.hide), groups, changes)
 
 
+class _Outside(LineageError):
+    def __init__(self, target: Target) -> None:
+        super().__init__(f"No file in this folder makes or reads '{target.node}'. Move the edit further up.")
+        self.target = target
+
+
 class _Editor:
-    def __init__(self, graph: Graph, misfit: _Misfit) -> None:
+    def __init__(self, graph: Graph, misfit: _Misfit, outside: Iterable[str] = ()) -> None:
+        """`outside` has the nodes that a subfolder's edits leave alone, though a new edge may have one end there."""
         self.graph = graph
+        self.outside = set(outside)
+        self._inside: tuple[Graph, Graph] | None = None
         self.misfit = misfit
         #: The id that each name turned out to mean, before and after grouping.
         self.meant: dict[str, str] = {}
@@ -84,7 +95,7 @@ class _Editor:
         nodes = dict(self.graph.nodes)
         for change in edits.nodes:
             with self._trying(change.line):
-                target = find(self.graph, change.name)
+                target = self._own(change.name)
                 self.changed[change.name] = str(target)
                 nodes[target.node] = _changed(nodes[target.node], target.column, change)
         return self._with(nodes.values()) if edits.nodes else self.graph
@@ -102,10 +113,30 @@ class _Editor:
         graph = self.graph
         return Graph(sorted(nodes, key=lambda node: node.id), graph.edges, graph.blocks, graph.warnings, graph.sources)
 
+    def _own(self, name: str) -> Target:
+        """What the name means among the nodes that are not outside."""
+        if not self.outside:
+            return find(self.graph, name)
+        if self._inside is None or self._inside[0] is not self.graph:
+            self._inside = self.graph, copy(self.graph)
+            self._inside[1].nodes = {id: node for id, node in self.graph.nodes.items() if id not in self.outside}
+        with suppress(LineageError):
+            return find(self._inside[1], name)
+        other = find(self.graph, name)
+        if other.node in self.outside:
+            raise _Outside(other)
+        return other
+
     def _find(self, name: str) -> Target:
-        target = find(self.graph, name)
+        target = self._own(name)
         self.meant.setdefault(name, str(target))
         return target
+
+    def _anywhere(self, name: str) -> Target:
+        try:
+            return self._find(name)
+        except _Outside as error:
+            return error.target
 
     def _picked(self, picks: Sequence[Pick]) -> set[str]:
         picked: set[str] = set()
@@ -113,7 +144,9 @@ class _Editor:
             with self._trying(pick.line):
                 if pick.name not in self.graph.nodes and ("*" in pick.name or "?" in pick.name):
                     pattern = Patterns([Rule(pick.name)])
-                    if not (found := {node for node in self.graph.nodes if pattern.of_node(node)}):
+                    if not (
+                        found := {node for node in self.graph.nodes.keys() - self.outside if pattern.of_node(node)}
+                    ):
                         raise LineageError(f"No node fits the pattern '{pick.name}'.")
                     # `shop.*` means a schema, and not also the semantic model of that name.
                     picked |= {node for node in found if ":" not in node} or found
@@ -139,6 +172,8 @@ class _Editor:
             with self._trying(pair.line):
                 try:
                     wire = _wire(self._end(pair.source), self._end(pair.target), pair)
+                    if self.outside >= {wire.source.node, wire.target.node}:
+                        raise _Outside(wire.target)
                 except LineageError:
                     self.graph = before
                     raise
@@ -150,12 +185,12 @@ class _Editor:
     def _end(self, name: str) -> Target:
         """An end of a new edge may be a column that nothing lists yet, or a new node that is given its kind."""
         try:
-            return self._find(name)
+            return self._anywhere(name)
         except LineageError as error:
             unknown = error
         owner, _, column = name.rpartition(".")
         with suppress(LineageError):
-            node = find(self.graph, owner)
+            node = self._anywhere(owner)
             if column and node.column is None and not self.graph.nodes[node.node].complete:
                 self.meant[name] = f"{node.node}.{column}"
                 return Target(node.node, column)

@@ -9,16 +9,14 @@ from typing import Any, Literal
 
 from lineage_widget.config import path_fits
 from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml, records, text_of, texts
+from lineage_widget.readers.dbt.generated import INSTALL_KEYS, PACKAGE_FOLDERS, PROJECT_FILE
 from lineage_widget.readers.file import InputFile, Unreadable
 
-PROJECT_FILE = "dbt_project.yml"
 #: `support` files make no table: macros, tests and build output.
 Role = Literal["model", "snapshot", "seed", "analysis", "support", "other"]
-_PACKAGE_FOLDERS = ("dbt_packages", "dbt_modules")
-_INSTALL_KEYS = ("packages-install-path", "modules-path")
 _FOLDERS: tuple[tuple[Role, tuple[str, ...], tuple[str, ...]], ...] = (
     ("support", ("target-path",), ("target",)),
-    ("support", _INSTALL_KEYS, _PACKAGE_FOLDERS),
+    ("support", INSTALL_KEYS, PACKAGE_FOLDERS),
     ("support", ("macro-paths",), ("macros",)),
     ("support", ("function-paths",), ("functions",)),
     ("support", ("test-paths",), ("tests",)),
@@ -89,7 +87,7 @@ class Project:
         """What the file is, and its path within the folder that says so."""
         is_own = self.package is self.root
         parts = (self.package.folder + self.path).split("/")
-        if "dbt_internal_packages" in parts or (is_own and any(part in _PACKAGE_FOLDERS for part in parts)):
+        if "dbt_internal_packages" in parts or (is_own and any(part in PACKAGE_FOLDERS for part in parts)):
             return "support", self.path
         if self.package.ignored and self.package.ignores(self.path):
             return "support", self.path
@@ -145,7 +143,7 @@ def project_of(file: InputFile) -> Project | None:
     *above, installed_in, _, _ = f"/{folder}".split("/") if folder.count("/") > 1 else ("", "", "")
     if installed_in not in ("", ".."):
         root = file.shared(package_at, "".join(f"{part}/" for part in above if part))
-        if root.settings and f"{installed_in}/" in root.folders(_INSTALL_KEYS, _PACKAGE_FOLDERS):
+        if root.settings and f"{installed_in}/" in root.folders(INSTALL_KEYS, PACKAGE_FOLDERS):
             return Project(package, root, path)
     return Project(package, package, path)
 
@@ -169,7 +167,7 @@ def packages_of(file: InputFile, folder: str) -> list[Package]:
     root = file.shared(package_at, folder)
     folders = [
         path[: -len(PROJECT_FILE)]
-        for install in root.folders(_INSTALL_KEYS, _PACKAGE_FOLDERS)
+        for install in root.folders(INSTALL_KEYS, PACKAGE_FOLDERS)
         if not install.startswith(("/", ".."))
         for path in file.under(folder + install)
         if path.removeprefix(folder + install).partition("/")[2].lower() == PROJECT_FILE
