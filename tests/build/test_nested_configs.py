@@ -156,7 +156,8 @@ def test_config_takes_the_place_of_the_top_file_alone(folder):
     })  # fmt: skip
     for config in ({"tags": {"given": "s"}}, root / "conf/lineage.yml"):
         lineage = lw.load(root, config=config)
-        assert (field(lineage, "tags"), warnings(lineage)) == ({"s": ("given",), "t": ("inner",)}, [])
+        assert field(lineage, "tags") == {"s": ("given",), "t": ("inner",)}
+    assert warnings(lineage) == []
 
 
 def test_a_config_that_two_inputs_reach_counts_once(folder):

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from lineage_widget.build.inputs import Scope
-from lineage_widget.build.stores import Archive, Folder, Store
+from lineage_widget.build.selection import Selection
+from lineage_widget.build.stores import Folder, Store
 from lineage_widget.config import FILE_NAMES, Config, config_from_text, foreign_key
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.model import place
@@ -19,10 +20,10 @@ from lineage_widget.unit import Unit
 class ConfigFiles:
     """Paths are the store's. A subfolder's file is read once a path beneath it is asked about."""
 
-    def __init__(self, store: Store, given: Config | None, given_file: Path | None) -> None:
+    def __init__(self, store: Store, selection: Selection, given: Config | None, given_file: Path | None) -> None:
         """`given` is the call's `config=`, which takes the place of the file at the top."""
-        self._store = store
-        self._top = store.top if isinstance(store, Archive) else ""
+        self._store, self._selection = store, selection
+        self._top = store.top
         self._base = given_file and given_file.parent
         name = self._file_in(self._top)
         self.top = given or (read_config(store, name) if name else None)
@@ -91,7 +92,9 @@ class ConfigFiles:
 
     def _own_scope(self, folder: str, outer: Scope | None) -> Scope | None:
         path = self._file_in(folder)
-        if path is None or self._ignores(path, outer) or (location := _location(self._store, path)) == self.location:
+        if path is None or not self._selection.takes(path) or self._ignores(path, outer):
+            return None
+        if (location := _location(self._store, path)) == self.location:
             return None
         if any(path.startswith(self._generated(above)) for above in self._folders(path)):
             return None

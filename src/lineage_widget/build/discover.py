@@ -3,7 +3,7 @@
 import glob
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import takewhile
@@ -15,7 +15,9 @@ from lineage_widget.build.cache import Cache
 from lineage_widget.build.config_files import ConfigFiles, known_dialect, read_config, with_known_dialects
 from lineage_widget.build.inputs import Entry, Inputs, Scope, joined
 from lineage_widget.build.reading import read_all
-from lineage_widget.build.readings import Job
+from lineage_widget.build.readings import Job, read_unit
+from lineage_widget.build.selection import Selected, Selection
+from lineage_widget.build.skipped import causes, doubts
 from lineage_widget.build.stores import Archive, Folder, Store, opened
 from lineage_widget.config import FILE_NAMES, Config, config_from_mapping, path_fits
 from lineage_widget.graph.errors import LineageError
@@ -74,7 +76,7 @@ def discover(given: object, options: Options) -> Inputs:
 
 def from_store(store: Store) -> Inputs:
     """Read all the files of a store, with the cache off."""
-    return _read(store, store.paths, Options(), whole=True)
+    return _read_whole(store, Options())
 
 
 def from_pasted(text: str, name: str, read: Callable[[InputFile], Unit | None], options: Options) -> Inputs:
@@ -106,10 +108,10 @@ def _path(given: str, options: Options) -> Inputs:
     if formats.opens_folder(path.name) and os.path.isfile(path):  # noqa: PTH113
         path = path.parent
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
-        folder = Folder(path)
-        return _read(folder, folder.paths, options, whole=True)
+        return _read_whole(Folder(path), options)
     if os.path.lexists(path):
-        return _read(Folder(path.parent), [normal_name(path.name)], options, named=True)
+        folder = Folder(path.parent)
+        return _read(folder, options, Selected([normal_name(path.name)], {}), folder.selection, named=True)
     if not glob.has_magic(str(path)):
         raise _missing(path)
     return _glob(path, options)
@@ -121,29 +123,46 @@ def _glob(pattern: Path, options: Options) -> Inputs:
     if not os.path.isdir(root):  # noqa: PTH112
         raise _missing(root)
     folder = Folder(root)
-    if len(rest) == 1:  # No need to walk the whole tree for `*.sql`.
-        paths = folder.walk("", [name for name in folder.listing("") if path_fits(f"/{rest[0]}", name)])
-    else:
-        paths = [path for path in folder.paths if path_fits("/" + "/".join(rest), path)]
-    if not paths:
-        raise LineageError(f"No file fits '{pattern}'.")
-    return _read(folder, sorted(paths), options, unzip=pattern.suffix.lower() == ".zip")
+    whole = "/" + "/".join(rest)
+    # `*` and `**` name no folder, but `build` and `.*` do.
+    spelt = [f"/{part}" for part in rest if not glob.has_magic(part) or part.startswith(".")]
+    selection = Selection(folder, lambda name: any(path_fits(part, name) for part in spelt))
+    # No need to walk the whole tree for `*.sql`.
+    names = [name for name in folder.listing("") if path_fits(whole, name)] if len(rest) == 1 else None
+    found = selection.select(path for path in folder.walk("", selection, names) if path_fits(whole, path))
+    if set(found.paths) <= found.ignored.keys():  # The glob can only mean the ignored files.
+        found = Selected(list(found.ignored), {})
+    if not found.paths:
+        hidden = " Hidden folders are skipped unless the pattern names them." if selection.hidden else ""
+        raise LineageError(f"No file fits '{pattern}'.{hidden}")
+    return _read(folder, options, found, selection, unzip=pattern.suffix.lower() == ".zip")
+
+
+def _read_whole(store: Store, options: Options) -> Inputs:
+    return _read(store, options, store.selected, store.selection, whole=True)
 
 
 def _read(
     store: Store,
-    paths: Sequence[str],
     options: Options,
+    found: Selected,
+    selection: Selection,
     *,
     whole: bool = False,
     named: bool = False,
     unzip: bool = False,
 ) -> Inputs:
     """Read some files of a store. `whole` says that they are all of it, and `named` that the user picked them."""
-    steering = ConfigFiles(store, options.config, options.config_file)
+    steering = ConfigFiles(store, selection, options.config, options.config_file)
+    ignored = {path: rule for path, rule in found.ignored.items() if not steering.ignores(path)}
+
+    def job_for(path: str) -> Job:
+        settings = steering.settings(path, options.dialect, options.params)
+        return Job(path, settings, named and path.lower() not in FILE_NAMES)
+
     jobs = []
     archives = []
-    for path in paths:
+    for path in found.paths:
         if not named and (steering.ignores(path) or steering.is_config(path)):
             continue
         is_zip = path.lower().endswith(".zip")
@@ -152,13 +171,18 @@ def _read(
         elif is_zip and isinstance(store, Archive):
             unit = formats.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
             archives.append(Inputs((Entry(unit, store.location(path), scope=steering.scope(path)),), cached=True))
-        elif named or formats.may_read(path.rpartition("/")[2]):
-            settings = steering.settings(path, options.dialect, options.params)
-            jobs.append(Job(path, settings, named and path.lower() not in FILE_NAMES))
+        elif named or (formats.may_give_header if path in ignored else formats.may_read)(path.rpartition("/")[2]):
+            jobs.append(job_for(path))
     read = zip(jobs, read_all(store, jobs, options.cache, options.progress), strict=True)
-    units = [(job.path, unit or steering.foreign.get(job.path)) for job, unit in read]
+    units = [
+        (job.path, unit or steering.foreign.get(job.path))
+        for job, unit in read
+        if job.path not in ignored or (unit and unit.source.format in formats.HEADERS)
+    ]
+    doubted = [] if named else doubts(selection, ignored, lambda path: read_unit(store, job_for(path)))
+    units += [(unit.source.file, unit) for unit in doubted]
     for path, cause in list(store.closed.items()) if isinstance(store, Folder) and not named else ():
-        if not steering.ignores(path):
+        if not (steering.ignores(path) or selection.ignores(path)):
             units.append((path, formats.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")))
     entries = [
         Entry(unit, store.location(path), steering.seen_as(path), steering.scope(path)) for path, unit in units if unit
@@ -175,6 +199,7 @@ def _read(
         progress=options.progress,
         scopes=tuple(steering.scopes),
         config_files=frozenset([steering.location]),
+        skipped=tuple(causes(selection, ignored)),
     )
     return joined([*archives, own])
 
@@ -187,7 +212,7 @@ def _inside(archive: Inputs, scope: Scope | None) -> Inputs:
 def _zip(folder: Folder, path: str, options: Options) -> Inputs:
     try:
         with opened(Path(folder.real(path))) as store:
-            return _read(store, store.paths, options, whole=True)
+            return _read_whole(store, options)
     except Unreadable as error:
         return Inputs((Entry(formats.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
 

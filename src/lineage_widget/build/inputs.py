@@ -1,7 +1,7 @@
 """Inputs: everything that was read, not yet linked. Joining two is the same as reading both together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +29,11 @@ class Scope:
     def chain(self) -> "tuple[Scope, ...]":
         """This scope and those around it, nearest first."""
         return (self, *self.outer.chain()) if self.outer else (self,)
+
+
+def nearest_first(scopes: Iterable[Scope]) -> list[Scope]:
+    """Inner scopes come before outer ones, and others keep their order."""
+    return sorted(scopes, key=lambda scope: -len(scope.chain()))
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,8 @@ class Inputs:
     scopes: tuple[Scope, ...] = ()
     #: The locations of the files of `configs`. One that is also in another input's subfolder counts once.
     config_files: frozenset[str] = frozenset()
+    #: What was skipped for being hidden or ignored by git, in words.
+    skipped: tuple[str, ...] = ()
 
     def __or__(self, other: "Inputs") -> "Inputs":
         return joined([self, other])
@@ -89,7 +96,7 @@ def joined(parts: Sequence[Inputs]) -> Inputs:
     scopes = dict.fromkeys(scope for part in parts for scope in part.scopes if scope.location not in files)
     return Inputs(
         tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress,
-        tuple(scopes), files,
+        tuple(scopes), files, tuple(cause for part in parts for cause in part.skipped),
     )  # fmt: skip
 
 

@@ -20,7 +20,7 @@ from lineage_widget.unit import Piece, Unit
 #: Each look-up of a reader: the method of `InputFile`, its argument, and a digest of the answer.
 Pulled = list[tuple[str, str, str]]
 #: Their answers are the same whichever file asks.
-_COMMON = frozenset({"other", "under", "matching", "shared"})
+_COMMON = frozenset({"other", "under", "matching", "ignored", "shared"})
 
 
 class Job(Struct, frozen=True, array_like=True, tag=True, gc=False):

@@ -3,7 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from lineage_widget.build.inputs import Entry, Scope
+from lineage_widget.build.inputs import Entry, Scope, nearest_first
 from lineage_widget.unit import Unit
 
 
@@ -89,7 +89,7 @@ class Members:
         """
         if node not in self._used:
             return [None]
-        users = sorted(self._used[node], key=lambda scope: -len(scope.chain()))
+        users = nearest_first(self._used[node])
         if (makers := self._made.get(node)) is None:
             return [*users, None]
         return [*(one for one in users if one in makers), None, *(one for one in users if one not in makers)]

@@ -2,13 +2,16 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from stat import S_ISREG
 from typing import BinaryIO
 
+from lineage_widget.build.git_index import is_index_file, tracked, tracked_on_disk
+from lineage_widget.build.selection import Selected, Selection
 from lineage_widget.readers.file import HEAD_BYTES, Unreadable, normal_name
 from lineage_widget.readers.unreadable import check_size
 from lineage_widget.readers.zips import Zip
@@ -18,6 +21,9 @@ _SKIPPED = frozenset({
     ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".terraform", "__MACOSX", ".history", ".vs",
 })  # fmt: skip
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_IN_GIT = re.compile(r"((?:.*?/)??)\.git(?:/|$)")
+#: `git archive`, and so GitHub's "Download ZIP", leaves the commit's id as the zip's comment.
+_COMMIT = re.compile(rb"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def is_clutter(parts: Iterable[str]) -> bool:
@@ -25,18 +31,46 @@ def is_clutter(parts: Iterable[str]) -> bool:
     return any(part in _SKIPPED or part.startswith(("._", ".#")) for part in parts)
 
 
+def _folder_below(path: str, folder: str) -> str:
+    return f"/{path[len(folder) :]}".rpartition("/")[0]
+
+
 class Store:
     """Files in memory, and what all stores share."""
 
     #: The folder or zip that another process can open to get the same files.
     on_disk: Path | None = None
+    #: The one folder that holds everything in a zip, if there is one.
+    top = ""
+    is_export = False
 
     def __init__(self, contents: Mapping[str, bytes] | None = None) -> None:
         self._contents = contents or {}
 
     @cached_property
+    def selection(self) -> Selection:
+        return Selection(self)
+
+    @cached_property
+    def selected(self) -> Selected:
+        return self.selection.select(self._all())
+
+    @property
     def paths(self) -> Sequence[str]:
+        return self.selected.paths
+
+    @property
+    def ignored(self) -> Sequence[str]:
+        return list(self.selected.ignored)
+
+    def _all(self) -> Sequence[str]:
         return sorted(self._contents)
+
+    def is_repository(self, folder: str) -> bool:
+        return False
+
+    def tracked(self, repository: str) -> Container[str] | None:
+        return None
 
     def exists(self, path: str) -> bool:
         return path in self._contents
@@ -45,7 +79,7 @@ class Store:
         return self._contents[path] if limit < 0 else self._contents[path][:limit]
 
     def under(self, folder: str) -> Sequence[str]:
-        return [path for path in self.paths if path.startswith(folder)]
+        return [path for path in self._all() if path.startswith(folder) and "/." not in _folder_below(path, folder)]
 
     def above(self, path: str) -> Sequence[str]:
         parts = path.split("/")[:-1]
@@ -85,20 +119,25 @@ class Folder(Store):
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._lowered: dict[str, dict[str, os.DirEntry[str]]] = {}
 
-    @cached_property
-    def paths(self) -> Sequence[str]:
-        return self.walk("")
+    def _all(self) -> Sequence[str]:
+        return self.walk("", self.selection)
 
-    def walk(self, start: str, names: Iterable[str] | None = None) -> list[str]:
-        """The files under a prefix, or under some `names` there.
+    def is_repository(self, folder: str) -> bool:
+        return os.path.lexists(f"{self.root}/{folder}.git")
 
-        Links are followed last, so that a file is known by its own path if it can be.
+    def tracked(self, repository: str) -> Container[str] | None:
+        return tracked_on_disk(Path(self._real_folder(repository)))
+
+    def walk(self, start: str, selection: Selection | None = None, names: Iterable[str] | None = None) -> list[str]:
+        """The files under a prefix, or under some `names` there. Without a `selection`, no hidden folder is entered.
+
+        Links are followed late, so that a file is known by its own path if it can be, and if git does not ignore that.
         """
         found: list[str] = []
         seen = set(map(str, self.root.parents))
-        folders, links = [start], list[str]()
-        while folders or links:
-            prefix = folders.pop() if folders else links.pop()
+        folders, links, ignored = [start], list[str](), list[str]()
+        while folders or links or ignored:
+            prefix = (folders or links or ignored).pop()
             if (real := self._real_folder(prefix)) in seen:
                 continue
             seen.add(real)
@@ -111,8 +150,11 @@ class Folder(Store):
                 entry = entries[name]
                 if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
                     found.append(prefix + name)
-                else:
-                    (links if entry.is_symlink() else folders).append(f"{prefix}{name}/")
+                    continue
+                inner = f"{prefix}{name}/"
+                if selection.enters(inner) if selection else not name.startswith("."):
+                    is_ignored = selection and selection.ignores(inner)
+                    (ignored if is_ignored else links if entry.is_symlink() else folders).append(inner)
         return sorted(found)
 
     def listing(self, prefix: str) -> Mapping[str, os.DirEntry[str]]:
@@ -196,7 +238,7 @@ class Folder(Store):
 
 
 class Archive(Store):
-    """A zip, read in place. `top` is the one folder that holds everything, if there is one."""
+    """A zip, read in place."""
 
     def __init__(self, archive: Zip, location: Path) -> None:
         self._archive = archive
@@ -208,11 +250,25 @@ class Archive(Store):
         marked = (f"{path}/".partition(f"/{mark}/") for path in kept for mark in _ENVIRONMENT_MARKS)
         environments = tuple({f"{folder}/" for folder, mark, _ in marked if mark} - {self.top})
         self._kept = {path for path in kept if not path.startswith(environments)}
-        self._lowered = {path.lower(): path for path in self.paths}
+        self._sorted = sorted(self._kept)
+        self._lowered = {path.lower(): path for path in self._sorted}
+        self._repositories = {found[1] for path in archive.members if (found := _IN_GIT.match(path))}
+        self.is_export = bool(_COMMIT.fullmatch(archive.comment))
 
-    @cached_property
-    def paths(self) -> Sequence[str]:
-        return sorted(self._kept)
+    def _all(self) -> Sequence[str]:
+        return self._sorted
+
+    def is_repository(self, folder: str) -> bool:
+        return folder in self._repositories
+
+    def tracked(self, repository: str) -> Container[str] | None:
+        folder, members = f"{repository}.git/", self._archive.members
+        indexes = [path for path in members if path.startswith(folder) and is_index_file(path[len(folder) :])]
+        try:
+            config = self._archive.read(f"{folder}config") if f"{folder}config" in members else b""
+            return tracked([self._archive.read(path) for path in indexes], config) if indexes else None
+        except Unreadable:
+            return None
 
     def exists(self, path: str) -> bool:
         return path in self._kept or path.lower() in self._lowered
@@ -222,7 +278,9 @@ class Archive(Store):
 
     def under(self, folder: str) -> Sequence[str]:
         size = len(folder)
-        return super().under(folder) or [folder + p[size:] for p in self.paths if p[:size].lower() == folder.lower()]
+        spellings = dict.fromkeys(path[:size] for path in self._sorted if path[:size].lower() == folder.lower())
+        found = (path for one in ([folder] if folder in spellings else spellings) for path in Store.under(self, one))
+        return [folder + path[size:] for path in found]
 
     def location(self, path: str) -> str:
         return f"{self._location}/{path}"

@@ -30,7 +30,7 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
     if all(isinstance(item, str | os.PathLike) for item in items):
         found = discover(items, Options())
         entries = tuple(entry for entry in found.entries if entry.unit.source.format in (FORMAT, "unreadable"))
-        return Inputs(entries, found.configs, found.roots, scopes=found.scopes)
+        return Inputs(entries, found.configs, found.roots, scopes=found.scopes, skipped=found.skipped)
     return _one_set([grid_unit("table", frame_grid(tables, "The table"), is_alone=True)])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from lineage_widget.build.inputs import Entry, Inputs, Scope
+from lineage_widget.build.inputs import Entry, Inputs, Scope, nearest_first
 from lineage_widget.build.rules import Rules
 from lineage_widget.config import Config, Term
 from lineage_widget.graph.model import Edge, Node, Source, place
@@ -17,7 +17,7 @@ FORMAT = "terms"
 
 def term_configs(inputs: Inputs) -> list[tuple[Config, Scope | None]]:
     """The configs that have terms. The first to describe a term wins, so the nearest come first."""
-    inner = sorted(inputs.scopes, key=lambda scope: -len(scope.chain()))
+    inner = nearest_first(inputs.scopes)
     configs = [*((scope.config, scope) for scope in inner), *((config, None) for config in inputs.configs)]
     return [pair for pair in configs if pair[0].terms]
 

@@ -44,6 +44,10 @@ class Files(Protocol):
     def paths(self) -> Sequence[str]:
         """Every file that may be read, sorted."""
 
+    @property
+    def ignored(self) -> Sequence[str]:
+        """The files that git ignores, sorted. Of these, only data files are among the `paths`."""
+
     def exists(self, path: str) -> bool: ...
 
     def read(self, path: str, limit: int = -1) -> bytes:
@@ -143,6 +147,12 @@ class InputFile:
         """The input's paths that fit a pattern in any letter case, where `*` also crosses folders."""
         found = [path for path in self._files.paths if fnmatchcase(path.lower(), pattern.lower())]
         self.pulled["matching", pattern] = digest(repr(found).encode(errors="replace"))
+        return found
+
+    def ignored(self, folder: str) -> list[str]:
+        """The files under a prefix that git ignores. They are no input, but other files may name them."""
+        found = [path for path in self._files.ignored if path.startswith(folder)]
+        self.pulled["ignored", folder] = digest(repr(found).encode(errors="replace"))
         return found
 
     def folder_name(self, folder: str) -> str:

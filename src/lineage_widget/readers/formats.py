@@ -15,6 +15,10 @@ from lineage_widget.unit import Unit
 
 #: The format of a Source that gave nothing but a warning.
 UNREADABLE = "unreadable"
+#: The formats of Units that hold only a data file's header, and of all that say nothing of lineage.
+HEADERS = ("csv", "dbt-seed")
+NO_LINEAGE = (*HEADERS, UNREADABLE)
+_DATA = (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xls", ".jsonl", ".ndjson", ".avro", ".orc", ".feather")
 
 
 class Format(NamedTuple):
@@ -104,6 +108,16 @@ _SQL_START = re.compile(
 def opens_folder(name: str) -> bool:
     """Whether naming a file of this name means the project around it, as Power BI's own files do."""
     return name.lower().endswith((".pbip", ".pbir", ".pbism")) or name.lower() == "model.tmdl"
+
+
+def is_data(name: str) -> bool:
+    """Whether a file of this name holds rows, whose header other files may need."""
+    return name.lower().endswith(_DATA)
+
+
+def may_give_header(name: str) -> bool:
+    """Whether a file of this name can be read in one of the `HEADERS` formats."""
+    return name.lower().endswith(".csv")
 
 
 def may_read(name: str) -> bool:

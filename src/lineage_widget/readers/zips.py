@@ -25,6 +25,7 @@ class Zip:
             self._archive = ZipFile(stream)
         except _DAMAGE:
             raise Unreadable("unreadable-file", f"The {noun} cannot be opened: it is cut short or damaged.") from None
+        self.comment = self._archive.comment
         infos = self._archive.infolist()
         if sum(info.compress_size for info in infos) > size:
             raise Unreadable("unreadable-file", f"The {noun} cannot be opened: its files overlap.")

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from typing import NamedTuple
 
-from lineage_widget.build.inputs import Inputs
+from lineage_widget.build.inputs import Inputs, nearest_first
 from lineage_widget.build.rules import Rules
 from lineage_widget.edits import Edits
 
@@ -22,7 +22,7 @@ def edit_rounds(inputs: Inputs, rules: Rules) -> list[Round]:
     """Whoever wins a conflict comes last: the first config, then the nearest subfolder's, then calls to `edit`."""
     warns = WARNING_CODE not in rules.silenced(())
     rounds = [Round(config.edits, warns) for config in reversed(inputs.configs) if config.edits]
-    for scope in sorted(reversed(inputs.scopes), key=lambda scope: len(scope.chain())):
+    for scope in reversed(nearest_first(inputs.scopes)):
         if edits := scope.config.edits:
             rounds.append(Round(edits, WARNING_CODE not in rules.silenced(scope.chain()), rules.members.of(scope)))
     return [*rounds, *(Round(edits, warns) for edits in inputs.edits)]

@@ -44,7 +44,8 @@ def read_manifest_file(file: InputFile) -> Unit | None:
     project, present = project_of(file), None
     if project and project.role()[0] == "support" and not project.package.folder.startswith("../"):
         folder = project.package.folder
-        present = {path.removeprefix(folder).lower() for path in file.matching(f"{glob.escape(folder)}*")}
+        paths = (*file.matching(f"{glob.escape(folder)}*"), *file.ignored(folder))
+        present = {path.removeprefix(folder).lower() for path in paths}
     packages = packages_of(file, project.package.folder) if project else []
     folders = {one.name: one.folder for one in packages if not one.folder.startswith("../")}
     if project:

@@ -11,10 +11,11 @@ from lineage_widget.plan.operators import At, Name
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.describe import described, group_of
 from lineage_widget.readers.dbt.documents import listing, mapping
+from lineage_widget.readers.dbt.generated import PROJECT_FILE
 from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, checksum, noted
-from lineage_widget.readers.dbt.project import HOOKS, PROJECT_FILE, Project
+from lineage_widget.readers.dbt.project import HOOKS, Project
 from lineage_widget.readers.dbt.render import Rendered, render
 from lineage_widget.readers.dbt.sandbox import as_bool
 from lineage_widget.readers.dbt.sections import Template

@@ -51,6 +51,11 @@ def _index(file: InputFile) -> Index:
             folders.add(folder)
             index.packages[posixpath.basename(folder).lower()].append(folder)
             folder = posixpath.dirname(folder)
+    # Code may open, import or run what git ignores, such as its settings. A stale copy has a namesake, and stays out.
+    for path in [one for one in file.ignored("") if posixpath.basename(one).lower() not in index.files]:
+        index.files[posixpath.basename(path).lower()].append(path)
+        if path.lower().endswith(SUFFIXES):
+            index.notebooks[name_of(file, path).lower()].append(path)
     return Index(*map(dict, index))
 
 
