@@ -72,6 +72,11 @@ class Sheet(Struct, frozen=True):
     header: tuple[str, ...]
     #: Each row's number in the file, and its cells.
     rows: tuple[tuple[int, tuple[str | None, ...]], ...]
+    #: Why it may be data, where only the other inputs can tell, and the header's row.
+    doubt: str = ""
+    line: int | None = None
+    #: In spite of that, it is read where nothing else has lineage.
+    is_likely: bool = False
 
 
 class Piece(Struct, frozen=True, array_like=True, tag=True, gc=False):

@@ -478,5 +478,7 @@ def test_a_workbooks_name_tells_its_table_among_other_sheets(tmp_path):
 
 
 def test_a_list_that_lacks_one_end_says_so(tmp_path):
-    with pytest.raises(lw.LineageError, match="needs the columns Source and Target, but has Origin, Target Table"):
+    with pytest.raises(
+        lw.LineageError, match="needs the columns Source Table and Target Table, but has Origin, Target Table"
+    ):
         lw.load(write(tmp_path, {"mappings": [["Origin", "Target Table"], ["a", "b"]]}))

@@ -55,15 +55,15 @@ def _listed(pulled: Mapping[tuple[str, str], str]) -> Pulled:
 def read_unit(files: Files, job: Work) -> Unit | None:
     if isinstance(job, Piece):
         return read_piece(job)
-    return formats.read_file(InputFile(job.path, files, job.settings), named=job.named)
+    return formats.read_file(InputFile(job.path, files, job.settings, named=job.named))
 
 
 def read(files: Files, job: Work) -> Reading | None:
     """None where the Unit holds something that is no plain data."""
     if isinstance(job, Piece):
         return _reading(read_piece(job), [])
-    file = InputFile(job.path, files, job.settings)
-    return _reading(formats.read_file(file, named=job.named), _listed(file.pulled))
+    file = InputFile(job.path, files, job.settings, named=job.named)
+    return _reading(formats.read_file(file), _listed(file.pulled))
 
 
 def _reading(unit: Unit | None, pulled: Pulled) -> Reading | None:

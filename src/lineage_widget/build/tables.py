@@ -29,9 +29,22 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
     items = tables if isinstance(tables, list | tuple) else [tables]
     if all(isinstance(item, str | os.PathLike) for item in items):
         found = discover(items, Options())
-        entries = tuple(entry for entry in found.entries if entry.unit.source.format in (FORMAT, "unreadable"))
+        files = [Path(item).expanduser() for item in items]
+        given = {Folder(path.parent).location(path.name): path for path in files if path.is_file()}
+        # Whatever else a file's header has, the user has said that it is one of ours.
+        meant = (
+            Entry(_table(path.stem, path), entry.location, entry.path)
+            if (path := given.get(entry.location)) and _is_in_doubt(entry.unit)
+            else entry
+            for entry in found.entries
+        )
+        entries = tuple(entry for entry in meant if entry.unit.source.format in (FORMAT, "unreadable"))
         return Inputs(entries, found.configs, found.roots, scopes=found.scopes, skipped=found.skipped)
     return _one_set([grid_unit("table", frame_grid(tables, "The table"), is_alone=True)])
+
+
+def _is_in_doubt(unit: Unit) -> bool:
+    return any(sheet.doubt for sheet in unit.sheets) or any(one.code == "ambiguous-table" for one in unit.warnings)
 
 
 def _table(name: str, table: object) -> Unit:

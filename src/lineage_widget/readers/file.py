@@ -77,7 +77,7 @@ class Settings(Struct, frozen=True):
 class InputFile:
     """One file to read. A format that spans files is read from one of them, which pulls in the rest."""
 
-    def __init__(self, path: str, files: Files, settings: Settings) -> None:
+    def __init__(self, path: str, files: Files, settings: Settings, *, named: bool = False) -> None:
         self.path = path
         self.name = posixpath.basename(path)
         self.stem, suffix = posixpath.splitext(self.name)
@@ -86,6 +86,8 @@ class InputFile:
             self.stem = posixpath.splitext(self.stem)[0]
         #: Text that came from no file has a name such as `<sql>`.
         self.pasted = path.startswith("<") and path.endswith(">")
+        #: The user picked this very file, so it is never skipped quietly.
+        self.named = named or self.pasted
         self.settings = settings
         #: Each look-up, as (method, argument), with a digest of its answer.
         self.pulled: dict[tuple[str, str], str] = {}

@@ -41,7 +41,7 @@ _EVENTS = r'"(eventType|eventTime|schemaURL|runId|namespace)"\s*:'
 _DLINEAGE = r"(?s)\A(?=\s*<).*<(!DOCTYPE\s+)?(\w+:)?dlineage\b"
 _TMDL = r"(?m)^\t?table .+\n\s+(///|measure |column |partition |lineageTag:)"
 _DQL = r"""(?m)^[ \t]*(domain|term|block|business_view|dashboard|workbook)\s+(["']).+?\2\s*\{"""
-_TABLE_HEADER = r'(?i)\A\s*([\w" ]+[,;\t|])*[ "]*(source|from|upstream|entity)[\w" ]*([,;\t|][\w" ]*)*\n'
+_TABLE_HEADER = r'(?i)\A\s*([\w"#./ ]*[,;\t|])*[ "]*(source|src|from|upstream|entity)[\w"/ ]*([,;\t|][^\n]*)?\n'
 
 FORMATS = (
     Format(("*manifest*.json",), "dbt.detect:read_manifest_file"),
@@ -89,7 +89,7 @@ FORMATS = (
     Format((), "unity.export:read_export", content=r"(?i)\A\s*[^\n]*source_table_full_name"),
     Format(("*.csv", "*.tsv"), "tables.files:read_csv"),
     Format((), "tables.files:read_csv", content=_TABLE_HEADER),
-    Format(("*.xlsx", "*.xlsm"), "tables.files:read_workbook"),
+    Format(("*.xlsx", "*.xlsm", "*.xls"), "tables.files:read_workbook"),
     Format(("*.csv",), "dbt.seeds:read_seed"),
     Format(("dbt_project.yml",), "dbt.hooks:read_project_hooks"),
     Format(("*.yml", "*.yaml"), "dbt.detect:read_yaml"),
@@ -126,12 +126,12 @@ def may_read(name: str) -> bool:
     return any(pattern.match(name) for pattern, _ in _rows(name.rpartition(".")[2]))
 
 
-def read_file(file: InputFile, *, named: bool = False) -> Unit | None:
+def read_file(file: InputFile) -> Unit | None:
     """The file's Unit, or None for an unrelated file. This never raises.
 
-    A file that the user `named` is told by its content where its name says nothing, and never skipped quietly.
+    A file that the user named is told by its content where its name says nothing, and never skipped quietly.
     """
-    unit = _guarded(file.path, lambda: _by_name(file) or (_by_content(file) if named else None))
+    unit = _guarded(file.path, lambda: _by_name(file) or (_by_content(file) if file.named else None))
     if unit is None or file.foreign_line is None or unit.source.format == UNREADABLE:
         return unit
     message = "The file is neither UTF nor Windows-1252, so letters outside ASCII may be wrong. Save it as UTF-8."

@@ -12,7 +12,8 @@ from itertools import islice
 from lineage_widget.graph.model import Diagnostic, Source
 from lineage_widget.readers.dbt.project import project_of
 from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.tables.sheets import MOST_COLUMNS, Grid, fault, recognised, roles_named
+from lineage_widget.readers.tables.recognise import Found, recognised
+from lineage_widget.readers.tables.sheets import MOST_COLUMNS, ROLES, Grid, roles_named
 from lineage_widget.readers.zips import Zip
 from lineage_widget.unit import Sheet, Unit
 
@@ -27,7 +28,7 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 def read_csv(file: InputFile) -> Unit | None:
     """None for any other CSV file, and for a dbt seed."""
     try:
-        if not any(recognised(file.stem, grid()) or fault(file.stem, grid()) for grid in _readings(file.head)):
+        if not any(any(recognised(file.stem, grid(), is_named=file.named)) for grid in _readings(file.head)):
             return None
     except Unreadable:
         if roles_named(file.stem):
@@ -39,8 +40,17 @@ def read_csv(file: InputFile) -> Unit | None:
 
 def read_workbook(file: InputFile) -> Unit | None:
     """None for a workbook with no sheet of ours, and for the lock file that Excel keeps beside an open one."""
-    unit = None if file.name.startswith("~$") else sheets_of(file, file.stem)
-    return unit if unit and (unit.sheets or unit.warnings) else None
+    if file.name.startswith("~$") or file.suffix == ".xls":
+        cause = "an old .xls file. Save it as .xlsx" if file.suffix == ".xls" else "Excel's lock on an open workbook"
+        message = f"This is {cause}."
+    elif (unit := sheets_of(file, file.stem)).sheets or unit.warnings:
+        return unit
+    else:
+        wanted = f"{ROLES['list'].wants}, or {ROLES['entities'].wants}"
+        message = f"No sheet of the workbook has a header with the columns {wanted}."
+    if file.named:
+        raise Unreadable("unknown-format", message)
+    return None
 
 
 def sheets_of(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
@@ -50,13 +60,17 @@ def sheets_of(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
     if file.suffix in (".xlsx", ".xlsm"):
         tables = _worksheets(file, name)
     else:
-        tables = iter([(name, list(_readings(file.text, problems)))])
-    for title, readings in tables:
-        found = (recognised(title, grid(), is_meant=is_meant) for grid in readings)
-        if sheet := next(filter(None, found), None):
-            sheets.append(sheet)
-        elif faults := [text for grid in readings if (text := fault(title, grid(), is_meant=is_meant))]:
-            problems.append(Diagnostic("missing-column", max(faults, key=len)))
+        tables = iter([(name, list(_readings(file.text, problems)), True)])
+    for title, readings, is_whole in tables:
+        found = Found()
+        for grid in readings:
+            # Whoever picks a workbook may well mean only some of its sheets.
+            other = recognised(title, grid(), is_meant=is_meant, is_named=file.named and is_whole)
+            found = max(found, other, key=lambda one: (bool(one.sheet), len(one.warning.message) if one.warning else 0))
+            if found.sheet:
+                sheets.append(found.sheet)
+                break
+        problems += [found.warning] if found.warning else []
     return Unit(Source(file.path, FORMAT), warnings=tuple(dict.fromkeys(problems)), sheets=tuple(sheets))
 
 
@@ -90,7 +104,8 @@ def _csv_rows(text: str, delimiter: str, problems: list[Diagnostic]) -> Grid:
             )
 
 
-def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable[[], Grid]]]]:
+def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable[[], Grid]], bool]]:
+    """Each sheet's name and cells, and whether it is the workbook's only one."""
     import openpyxl
 
     def rows(title: str) -> Grid:
@@ -112,12 +127,13 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs state a wrong size.
-            own = recognised(sheet.title, rows(sheet.title))
+            own = recognised(sheet.title, rows(sheet.title)).sheet
             if len(book.worksheets) == 1:
-                is_unnamed = not own or sheet.title.rstrip("1 ").lower() == "sheet"
+                is_unnamed = not own or bool(own.doubt) or sheet.title.rstrip("1 ").lower() == "sheet"
             else:
-                is_unnamed = not (own or roles_named(sheet.title)) and bool(recognised(name, rows(sheet.title)))
-            yield name if is_unnamed else sheet.title, [partial(rows, sheet.title)]
+                is_open = not roles_named(sheet.title) and (not own or bool(own.doubt))
+                is_unnamed = is_open and bool(roles_named(name) and recognised(name, rows(sheet.title)).sheet)
+            yield name if is_unnamed else sheet.title, [partial(rows, sheet.title)], len(book.worksheets) == 1
 
 
 def _unescaped(value: object) -> object:

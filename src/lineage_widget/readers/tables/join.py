@@ -184,17 +184,19 @@ class _Tables:
 
     def pair(self, row: Record, start: str, end: str) -> None:
         """A row of names. One with a single name still makes that node."""
-        sources, targets = ([self.by_name(name, row) for name in pairs.tables(row, one)] for one in (start, end))
+        ends = pairs.tables(row, start), pairs.tables(row, end)
+        sources, targets = ({name: self.by_name(name, row) for name in names} for names in ends)
         if not sources or not targets:
-            row.warn("invalid-row", f"{row.title(end if sources else start)} is empty, so the row has no edge.")
+            lacking = end if sources else start
+            cause = "names no table" if row.get(lacking) else "is empty"
+            row.warn("invalid-row", f"{row.title(lacking)} {cause}, so the row has no edge.")
             return
-        columns = pairs.column_pairs(row)
-        if columns is None or (columns and len(sources) > 1):
-            row.warn("invalid-row", "it is not plain which column feeds which, so only the tables are linked.")
-            columns = None
         rule = row.get("formula")
-        used = [one for one in pairs.MEANINGS if columns or one.endswith(("database", "schema"))]
-        for source, target in product(sources, targets):
+        for (source_name, source), (target_name, target) in product(sources.items(), targets.items()):
+            columns = pairs.column_pairs(row, source_name, target_name, ends)
+            if columns is None:
+                row.warn("invalid-row", "it is not plain which column feeds which, so only the tables are linked.")
+            used = [one for one in pairs.MEANINGS if columns or one.endswith(("database", "schema"))]
             flow = self.flow(row, source, target, start, end, *used)
             if columns is None:
                 self.partial.add(flow)

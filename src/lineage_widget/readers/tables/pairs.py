@@ -5,6 +5,7 @@ People write prose in these cells, so only what is plainly a name, or a list of 
 
 import re
 
+from lineage_widget.config import table_id
 from lineage_widget.readers.tables.records import Record
 from lineage_widget.readers.tables.sheets import plain
 
@@ -14,18 +15,29 @@ MEANINGS = (
     *(f"{side}_{part}" for side in ("source", "target") for part in ("database", "schema", "column")),
     "formula",
 )
+#: The names of a row's sources and of its targets.
+Ends = tuple[list[str], list[str]]
 _WORD = r'(?:[\w$#]+|"[^"]+"|`[^`]+`|\[[^\]]+\])'
 _TABLE = re.compile(rf"{_WORD}(?:[-./]{_WORD})*")
 _COLUMN = re.compile(_WORD)
+_QUALIFIED = re.compile(rf"{_WORD}(?:\.{_WORD})+")
 _AND = re.compile(r" [+&/] ")
 _SEPARATOR = re.compile(rf" ?[,;|] ?|{_AND.pattern}")
 _TECHNICAL = re.compile(r"\w[._]\w")
-_NOTHING = re.compile(r"[-\u2013\u2014]+(?: |$)|n/a\b", re.IGNORECASE)
+_NOTHING = re.compile(r"[-\u2013\u2014?]+(?: |$)|n/a\b", re.IGNORECASE)
+#: What people write in place of a table.
+_NO_TABLE = re.compile(
+    r"[(<]?(derived|calculated|computed|constant|hard.?coded|((system|auto|etl).?)?generated|multiple|various"
+    r"|na|tbd|not (applicable|mapped|used))[)>]?",
+    re.IGNORECASE,
+)
 
 
 def tables(row: Record, meaning: str) -> list[str]:
     """The names in the cell, each with as much of the row's database and schema in front as it lacks."""
     side, text = meaning.partition("_")[0], _filled(row, meaning)
+    if text and row.positions[f"{side}_column"] is not None and _NO_TABLE.fullmatch(text):
+        return []
     above = [part for level in ("database", "schema") if (part := _filled(row, f"{side}_{level}"))]
     return [
         name if PATH.search(name) or ":" in name else ".".join([*above[: max(len(above) - name.count("."), 0)], name])
@@ -33,15 +45,27 @@ def tables(row: Record, meaning: str) -> list[str]:
     ]
 
 
-def column_pairs(row: Record) -> list[tuple[str, str]] | None:
-    """Each source column with the target column that it feeds, or None where the cells leave that open."""
+def column_pairs(row: Record, source: str, target: str, ends: Ends) -> list[tuple[str, str]] | None:
+    """Each column of one of the row's sources with the target's column that it feeds, or None where that is open."""
     start, end = _filled(row, "source_column"), _filled(row, "target_column")
     if not start or not end:
         return []
-    sources, targets = ([name.strip('"`[]') for name in _names(text, _COLUMN)] for text in (start, end))
-    if min(len(sources), len(targets)) != 1:
+    sources, targets = _columns(start, source, ends[0]), _columns(end, target, ends[1], True)
+    if sources is None or targets is None or min(len(sources), len(targets)) > 1:
         return None
-    return [(source, target) for source in sources for target in targets]
+    return [(one, other) for one in sources for other in targets]
+
+
+def _columns(text: str, table: str, among: list[str], is_shared: bool = False) -> list[str] | None:
+    """A table's columns in a cell. Among several tables a bare column is open, unless it `is_shared` by all."""
+    if names := _names(text, _COLUMN):
+        return [name.strip('"`[]') for name in names] if is_shared or len(among) < 2 else None
+    parts = [table_id(name).rpartition(".") for name in _names(text, _QUALIFIED)]
+    owners = [[one for one in among if f".{table_id(one)}".endswith(f".{owner}")] for owner, _, _ in parts]
+    if not parts or any(len(own) != 1 for own in owners):
+        return None
+    written = (name.rpartition(".")[2].strip('"`[]') for name in _names(text, _QUALIFIED))
+    return [column for column, own in zip(written, owners, strict=True) if own == [table]]
 
 
 def may_name_columns(row: Record, start: str) -> bool:

@@ -1,15 +1,38 @@
-"""From a grid of cells, as a spreadsheet or a database gives it, to a Sheet: which table it is, and its rows."""
+"""The metadata tables, the names that their columns go by, and their cells."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
-
-from lineage_widget.unit import Sheet
 
 #: Rows of cells, each with its number in the file.
 Grid = Iterable[tuple[int, Sequence[object]]]
+Cells = tuple[str | None, ...]
+Row = tuple[int, Cells]
+
+#: The words for each end of an edge, and for what a column says of it. The surest come first.
+SIDES = {
+    "source": ("source", "src", "from", "upstream"),
+    "target": ("target", "tgt", "trg", "to", "destination", "dest", "dst", "downstream"),
+}
+_PARTS = {
+    "": (
+        "table", "tables", "tbl", "tableview", "tableorview", "tablefile", "tableorfile", "filetable", "view", "object",
+        "", "entity", "model", "file", "dataset",
+    ),
+    "_database": ("database", "db", "catalog", "lakehouse", "warehouse"),
+    "_schema": ("schema", "zone"),
+    "_column": ("column", "columns", "col", "field", "fields", "columnfield", "fieldcolumn", "attribute"),
+}  # fmt: skip
+_SIDED = frozenset(side + part for side in SIDES for part in _PARTS)
+
+
+def _sided(side: str, words: Sequence[str]) -> tuple[str, ...]:
+    """`Source Table`, `src_table_name` and `Table (Source)`."""
+    pairs = ((one, word + end) for word in words for one in SIDES[side] for end in ("", "name", "nm"))
+    return tuple(name for one, word in pairs for name in (one + word, word + one))
+
 
 #: What a column means, and the names that it goes by once reduced by `plain`.
 COLUMNS = {
@@ -21,24 +44,16 @@ COLUMNS = {
     "source_name": ("sourcename", "fromentityname", "sourceentityname"),
     "source_id": ("sourceentityid", "sourceid", "sourceentitykey", "sourceentityname", "sourceentity"),
     "target_id": ("targetentityid", "targetid", "targetentitykey", "targetentityname", "targetentity"),
-    "source": (
-        "sourcetable", "sourcetablename", "srctable", "fromtable", "source", "sourcename", "sourceentityname",
-        "sourceentity", "sourcemodel", "sourcefile", "from", "upstream", "src",
+    **{f"{side}{part}": _sided(side, words) for side in SIDES for part, words in _PARTS.items()},
+    "formula": (
+        *(
+            start + end
+            for start in ("transformation", "transform")
+            for end in ("", "s", "rule", "rules", "logic", "orrule", "expression", "sql", "mappingrules")
+        ),
+        "mappingrule", "mappinglogic", "expression", "formula", "derivation", "etlrule", "etlrules", "etllogic",
+        "logic", "businessrule", "businessrules", "businesslogic", "rule",
     ),
-    "target": (
-        "targettable", "targettablename", "tgttable", "totable", "destinationtable", "target", "targetname",
-        "targetentityname", "targetentity", "targetmodel", "to", "downstream", "dst", "destination",
-    ),
-    **{
-        f"{side}_{part}": tuple(prefix + word for word in words for prefix in prefixes)
-        for side, prefixes in {"source": ("source", "src", "from"), "target": ("target", "tgt", "to")}.items()
-        for part, words in (
-            ("database", ("database", "databasename", "db", "catalog")),
-            ("schema", ("schema", "schemaname", "zone")),
-            ("column", ("column", "columnname", "field", "fieldname")),
-        )
-    },
-    "formula": ("transformation", "transformationrule", "transformationlogic", "mappingrule", "expression", "formula"),
     "job_id": ("jobid", "jobkey", "id"),
     "job_name": ("jobname", "job", "name"),
     "job": ("jobid", "jobkey", "jobname", "job"),
@@ -48,6 +63,12 @@ COLUMNS = {
     "classification": ("classification", "classificationname", "classificationtype"),
     "classification_value": ("classificationvalue", "value"),
 }  # fmt: skip
+
+#: For each name, its meanings, and its rank among the names of each.
+_MEANINGS: dict[str, dict[str, int]] = {}
+for _meaning, _names in COLUMNS.items():
+    for _rank, _name in enumerate(_names):
+        _MEANINGS.setdefault(_name, {}).setdefault(_meaning, _rank)
 
 
 class Role(NamedTuple):
@@ -99,13 +120,11 @@ ROLES = {
         "Lineage",
         ("edges", "dependencies", "mappings", "targetentitysources"),
         ("source", "target"),
-        "Source and Target",
+        "Source Table and Target Table",
         "",
     ),
 }
 _NULLS = frozenset({"", "null", "(null)", "<null>", "none", "nan", "nat", "<na>", "n/a", "#n/a", "\\n"})
-#: A header stands within this many rows that are not blank.
-_TITLE_ROWS = 20
 #: Far more than a metadata table has.
 MOST_COLUMNS = 256
 
@@ -137,8 +156,19 @@ def key(text: str | None) -> str:
 
 
 def position(header: Sequence[str], meaning: str) -> int | None:
-    names = [plain(name) for name in header]
-    return next((names.index(name) for name in COLUMNS[meaning] if name in names), None)
+    return positions(tuple(header)).get(meaning)
+
+
+@lru_cache(maxsize=256)
+def positions(header: tuple[str, ...]) -> Mapping[str, int]:
+    """The column of each meaning that the header has: the one with the best of its names."""
+    found = [(rank, at, one) for at, name in enumerate(header) for one, rank in _MEANINGS.get(plain(name), {}).items()]
+    return {meaning: at for _, at, meaning in sorted(found, reverse=True)}
+
+
+def meaning_of(name: str) -> str | None:
+    """What a column says of one end of an edge: `source`, `target_schema` and the like."""
+    return next((one for one in _MEANINGS.get(plain(name), ()) if one in _SIDED), None)
 
 
 def roles_named(name: str) -> list[str]:
@@ -151,57 +181,6 @@ def roles_named(name: str) -> list[str]:
     return []
 
 
-def rows_of(grid: Grid) -> Iterator[tuple[int, tuple[str | None, ...]]]:
+def rows_of(grid: Grid) -> Iterator[Row]:
     """The rows that hold anything."""
     return ((number, row) for number, values in grid if any(row := tuple(map(cell, values))))
-
-
-def recognised(name: str, grid: Grid, *, is_meant: bool = False) -> Sheet | None:
-    """The table that the name or the header shows the grid to be. `is_meant`: the user gave it as one of ours."""
-    rows, named = rows_of(grid), roles_named(name)
-    top = list(islice(rows, _TITLE_ROWS))
-    for index, (_, cells) in enumerate(top):
-        header = tuple(one or "" for one in cells)
-        if role := _role(header[:MOST_COLUMNS], named, is_meant):
-            below = (row for part in (top[index + 1 :], rows) for row in part if row[1] != cells)
-            return Sheet(role, name, header, tuple(below))
-    return None
-
-
-def fault(name: str, grid: Grid, *, is_meant: bool = False) -> str | None:
-    """Why a grid that `recognised` refuses is not the table that its name says, if it looks like ours at all."""
-    named = roles_named(name)
-    header = max(
-        (cells for _, cells in islice(rows_of(grid), _TITLE_ROWS)), key=lambda row: sum(map(bool, row)), default=()
-    )
-    names = [one for one in header if one]
-    is_ours = "entit" in plain(name) and (
-        plain(name) != "entities" or any(re.search("zone|^target", plain(one)) for one in names)
-    )
-    is_list = "list" in named and not {"sourcetable", "targettable"}.isdisjoint(map(plain, names))
-    if not named or not (is_meant or is_ours or is_list):
-        return None
-    found = f"has {', '.join(names[:12])}" if names else "is empty"
-    return f"{name} was skipped: it needs the columns {ROLES['list' if is_list else named[0]].wants}, but {found}."
-
-
-def _role(header: Sequence[str], named: Sequence[str], is_meant: bool) -> str | None:
-    def fits(role: str) -> bool:
-        found = {position(header, meaning) for meaning in ROLES[role].needs}
-        return None not in found and len(found) == len(ROLES[role].needs)
-
-    names = [plain(name) for name in header if name]
-    spelt = " ".join(sorted(names))
-    for role in named:
-        # A file called entities.csv with `id` and `name` may be anybody's.
-        if fits(role) and (is_meant or role == "list" or re.search("entity|zone|job", spelt)):
-            return role
-    for role, one in ROLES.items():
-        if one.sign and fits(role) and re.search(one.sign, spelt):
-            return role
-    if fits("list"):
-        ends = {plain(header[position(header, meaning) or 0]) for meaning in ("source", "target")}
-        # Mail, transfers and date ranges have a `from` and a `to` as well.
-        if is_meant or len(names) == 2 or ("from" not in ends and ends <= set(names[:3])):
-            return "list"
-    return None
