@@ -24,7 +24,7 @@ from lineage_widget.unit import Piece, Unit
 #: Each look-up of a reader: the method of `InputFile`, its argument, and a digest of the answer.
 Pulled = list[tuple[str, str, str]]
 #: Their answers are the same whichever file asks.
-_COMMON = frozenset({"other", "under", "matching", "shared"})
+_COMMON = frozenset({"other", "under", "matching", "ignored", "shared"})
 
 
 class Job(Struct, frozen=True, array_like=True, tag=True, gc=False):
@@ -61,11 +61,13 @@ def _listed(pulled: Mapping[tuple[str, str], str]) -> Pulled:
 
 def read_unit(files: Files, job: Work) -> Unit | None:
     """A Unit that is neither stored nor sent. Linking scrubs it."""
-    return read_piece(job) if isinstance(job, Piece) else _read_file(InputFile(job.path, files, job.settings), job)
+    if isinstance(job, Piece):
+        return read_piece(job)
+    return _read_file(InputFile(job.path, files, job.settings, named=job.named))
 
 
-def _read_file(file: InputFile, job: Job) -> Unit | None:
-    if (unit := formats.read_file(file, named=job.named)) is None:
+def _read_file(file: InputFile) -> Unit | None:
+    if (unit := formats.read_file(file)) is None:
         return None
     secrets = tuple(sorted({*unit.secrets, *secret_values("", file.settings.params)}))
     return replace(unit, secrets=secrets, pieces=tuple(replace(piece, secrets=secrets) for piece in unit.pieces))
@@ -75,8 +77,8 @@ def read(files: Files, job: Work) -> Reading | None:
     """None where the Unit holds something that is no plain data."""
     if isinstance(job, Piece):
         return _reading(read_piece(job), [])
-    file = InputFile(job.path, files, job.settings)
-    return _reading(_read_file(file, job), _listed(file.pulled))
+    file = InputFile(job.path, files, job.settings, named=job.named)
+    return _reading(_read_file(file), _listed(file.pulled))
 
 
 def _reading(unit: Unit | None, pulled: Pulled) -> Reading | None:

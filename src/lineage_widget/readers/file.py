@@ -46,6 +46,10 @@ class Files(Protocol):
     def paths(self) -> Sequence[str]:
         """Every file that may be read, sorted."""
 
+    @property
+    def ignored(self) -> Sequence[str]:
+        """The files that git ignores, sorted. Of these, only data files are among the `paths`."""
+
     def exists(self, path: str) -> bool: ...
 
     def read(self, path: str, limit: int = -1) -> bytes:
@@ -75,7 +79,7 @@ class Settings(Struct, frozen=True):
 class InputFile:
     """One file to read. A format that spans files is read from one of them, which pulls in the rest."""
 
-    def __init__(self, path: str, files: Files, settings: Settings) -> None:
+    def __init__(self, path: str, files: Files, settings: Settings, *, named: bool = False) -> None:
         self.path = path
         self.name = posixpath.basename(path)
         self.stem, suffix = posixpath.splitext(self.name)
@@ -84,6 +88,8 @@ class InputFile:
             self.stem = posixpath.splitext(self.stem)[0]
         #: Text that came from no file has a name such as `<sql>`.
         self.pasted = path.startswith("<") and path.endswith(">")
+        #: The user picked this very file, so it is never skipped quietly.
+        self.named = named or self.pasted
         self.settings = replace(settings, params=revived(settings.params)) if settings.params else settings
         #: Each look-up, as (method, argument), with a digest of its answer.
         self.pulled: dict[tuple[str, str], str] = {}
@@ -145,6 +151,12 @@ class InputFile:
         """The input's paths that fit a pattern in any letter case, where `*` also crosses folders."""
         found = [path for path in self._files.paths if fnmatchcase(path.lower(), pattern.lower())]
         self.pulled["matching", pattern] = digest(repr(found).encode(errors="replace"))
+        return found
+
+    def ignored(self, folder: str) -> list[str]:
+        """The files under a prefix that git ignores. They are no input, but other files may name them."""
+        found = [path for path in self._files.ignored if path.startswith(folder)]
+        self.pulled["ignored", folder] = digest(repr(found).encode(errors="replace"))
         return found
 
     def folder_name(self, folder: str) -> str:
