@@ -11,7 +11,6 @@ import typing
 from pathlib import Path
 
 import msgspec
-import typer.main
 
 import lineage_widget as lw
 from lineage_widget import config, display, edits, magic
@@ -34,7 +33,7 @@ def recorded():
 
 
 def facts():
-    return {*_python(), *_commands("lineage-widget", typer.main.get_command(build_app())), *_server(), *_words()}
+    return {*_python(), *_commands("lineage-widget", build_app()), *_server(), *_words()}
 
 
 def members(kind):

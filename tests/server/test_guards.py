@@ -77,7 +77,7 @@ def test_a_port_in_use_is_one_line(http, capsys):
 
 def test_without_the_extra_one_line_says_what_to_install(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert 'pip install "lineage-widget[server]"' in failure(capsys)
+    assert 'pip install "mcp>=2.3,<3"' in failure(capsys)
 
 
 def test_a_runaway_template_ends_with_an_error(http):

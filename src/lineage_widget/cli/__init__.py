@@ -13,10 +13,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         configure(stream, errors="backslashreplace")
     try:
-        # On Windows, Typer would otherwise expand `-i "models/*.sql"` into arguments that no option takes.
-        build_app(sys.argv[1:] if arguments is None else arguments)(
-            arguments, prog_name="lineage-widget", windows_expand_args=False
-        )
+        # On Windows, click would otherwise expand `-i "models/*.sql"` into arguments that no option takes.
+        build_app().main(arguments, prog_name="lineage-widget", windows_expand_args=False)
     except (LineageError, OSError) as error:
         remark(f"Error: {error}")
         sys.exit(2)

@@ -1,11 +1,11 @@
 """`lineage-widget lineage`: the business questions as options, with every query as a command beneath."""
 
 from collections.abc import Callable
-from typing import Annotated
 
-import typer
+import click
 
-from lineage_widget.cli.settings import Settings, keyword
+from lineage_widget.cli.settings import Settings
+from lineage_widget.cli.usage import option
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.operations import OPERATIONS, Operation
@@ -25,27 +25,20 @@ _QUESTIONS = {
     "business": OPERATIONS["business"],
     "business_360": OPERATIONS["business-360"],
 }
-OPTIONS = [
-    keyword(
-        name,
-        Annotated[str | None, typer.Option(f"--{name.replace('_', '-')}", metavar="NAME", help=one.help)],
-        None,
-    )
-    for name, one in _QUESTIONS.items()
-]
+OPTIONS = [option(f"--{name.replace('_', '-')}", "NAME", one.help) for name, one in _QUESTIONS.items()]
 
 
 def asking(answering: Callable[[Operation], Callable[..., None]]) -> Callable[..., None]:
     """The group's own action. With no option and no command, it gives the summary."""
 
-    def ask(context: typer.Context, settings: Settings, **given: str | None) -> None:
-        context.obj = settings
+    def ask(settings: Settings, **given: str | None) -> None:
+        context = click.get_current_context()
         asked = [(name, x) for name, x in given.items() if x is not None]
         if len(asked) + bool(context.invoked_subcommand) > 1:
             raise LineageError("Choose one of --term, --business, --business-360 and a command.")
         if asked:
-            answering(_QUESTIONS[asked[0][0]])(context, settings, x=asked[0][1])
+            answering(_QUESTIONS[asked[0][0]])(settings, x=asked[0][1])
         elif not context.invoked_subcommand:
-            answering(OPERATIONS["summary"])(context, settings)
+            answering(OPERATIONS["summary"])(settings)
 
     return ask

@@ -3,12 +3,11 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from lineage_widget.cli.output import printable, remark, write
 from lineage_widget.cli.settings import Settings, mention_warnings
+from lineage_widget.cli.usage import Argument, flag, option
 from lineage_widget.graph.errors import LineageError
 
 if TYPE_CHECKING:
@@ -17,54 +16,38 @@ if TYPE_CHECKING:
 _VIEWER = "viewer.html"
 _PRODUCER = "lineage-widget"
 
+EXPORT_PARAMETERS = (
+    Argument("file", "FILE", "The file to write."),
+    option("--output -o", "FILE", "The same as FILE."),
+    option("--focus", "X", "A node or node.column."),
+    option("--format", "NAME", "Default: by the suffix."),
+    flag("--no-evidence", "Leave out all SQL text."),
+    option("--direction", "upstream|downstream|both", "Which way from the focus.", default="both"),
+    option("--depth", "N", "How many hops from the focus.", type=int),
+    option("--view", "graph|sankey", "The kind of diagram.", default="graph"),
+    option("--theme", "auto|light|dark", "The diagram's colours.", default="auto"),
+    *(
+        option(f"--{name} {name}s", "NAME", f"Only this {name}; repeatable.", multiple=True)
+        for name in ("layer", "domain", "kind", "tag", "job")
+    ),
+)
+BUILD_PARAMETERS = (
+    Argument("paths", "INPUT...", "What to read. Default: .", nargs=-1),
+    option("--output -o", "DIR", "The folder to write to.", required=True),
+)
 
-def _filter(flag: str) -> Any:
-    return typer.Option(f"--{flag}", metavar="NAME", help=f"Only this {flag}; repeatable.")
 
-
-def _choice(flag: str, choices: str, help: str) -> Any:
-    return typer.Option(f"--{flag}", metavar=choices, help=help)
-
-
-def export(
-    _: typer.Context,
-    settings: Settings,
-    *,
-    file: Annotated[str | None, typer.Argument(metavar="FILE", help="The file to write.")] = None,
-    output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")] = None,
-    focus: Annotated[str | None, typer.Option("--focus", metavar="X", help="A node or node.column.")] = None,
-    format: Annotated[str | None, typer.Option("--format", metavar="NAME", help="Default: by the suffix.")] = None,
-    no_evidence: Annotated[bool, typer.Option("--no-evidence", help="Leave out all SQL text.")] = False,
-    direction: Annotated[str, _choice("direction", "upstream|downstream|both", "Which way from the focus.")] = "both",
-    depth: Annotated[int | None, typer.Option("--depth", metavar="N", help="How many hops from the focus.")] = None,
-    view: Annotated[str, _choice("view", "graph|sankey", "The kind of diagram.")] = "graph",
-    theme: Annotated[str, _choice("theme", "auto|light|dark", "The diagram's colours.")] = "auto",
-    layers: Annotated[list[str] | None, _filter("layer")] = None,
-    domains: Annotated[list[str] | None, _filter("domain")] = None,
-    kinds: Annotated[list[str] | None, _filter("kind")] = None,
-    tags: Annotated[list[str] | None, _filter("tag")] = None,
-    jobs: Annotated[list[str] | None, _filter("job")] = None,
-) -> None:
+def export(settings: Settings, file: str | None, output: str | None, no_evidence: bool, **options: Any) -> None:
     """Save the graph or a slice of it as .html, .svg, .png, .mmd, .csv, .md, .json, .xml or .jsonl."""
     path = file or output
     if not path or (file and output):
         raise LineageError("Name one file to write, and the input with -i: `export lineage.html -i sql/`.")
     lineage = settings.load()
-    lineage.save(
-        path, focus=focus, format=format, evidence=not no_evidence,
-        direction=direction, depth=depth, view=view, theme=theme,  # type: ignore[arg-type]
-        layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
-    )  # fmt: skip
+    lineage.save(path, evidence=not no_evidence, **options)
     _report(settings, lineage, [Path(path)])
 
 
-def build(
-    _: typer.Context,
-    settings: Settings,
-    *,
-    paths: Annotated[list[str] | None, typer.Argument(metavar="INPUT...", help="What to read. Default: .")] = None,
-    output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
-) -> None:
+def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     """Write a stamped graph fragment for each kind of input, and a viewer.html beside them."""
     from lineage_widget.view.options import ViewOptions
     from lineage_widget.writers.export import prepare

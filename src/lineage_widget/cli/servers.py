@@ -1,42 +1,33 @@
 """The commands that keep running: `serve` and `mcp`."""
 
 import threading
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated
+from importlib import import_module
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import typer
+import click
 
 from lineage_widget.cli.output import remark, write
 from lineage_widget.cli.settings import Settings
+from lineage_widget.cli.usage import flag, option
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.rows import counted
 
 if TYPE_CHECKING:
     from lineage_widget.server.live import Live
 
-Port = Annotated[int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 takes any free one.")]
-NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")]
-Host = Annotated[str, typer.Option("--host", metavar="ADDRESS", help="Any but a loopback address needs a token.")]
-Token = Annotated[
-    str | None,
-    typer.Option("--token", metavar="TEXT", envvar="LINEAGE_WIDGET_TOKEN", help="A secret that requests must carry."),
-]
-Rate = Annotated[
-    int, typer.Option("--rate-limit", min=0, metavar="N", help="Texts that a client may post a minute; 0 for any.")
-]
+SERVE_PARAMETERS = (
+    option("--port", "N", "0 takes any free one.", type=click.IntRange(0, 65535), default=8765),
+    flag("--no-browser", "Do not open the page."),
+    option("--host", "ADDRESS", "Any but a loopback address needs a token.", default="127.0.0.1"),
+    option("--token", "TEXT", "A secret that requests must carry.", envvar="LINEAGE_WIDGET_TOKEN", show_envvar=True),
+    option(
+        "--rate-limit", "N", "Texts that a client may post a minute; 0 for any.", type=click.IntRange(0), default=600
+    ),
+)
 
 
-def serve(
-    _: typer.Context,
-    settings: Settings,
-    *,
-    port: Port = 8765,
-    no_browser: NoBrowser = False,
-    host: Host = "127.0.0.1",
-    token: Token = None,
-    rate_limit: Rate = 600,
-) -> None:
+def serve(settings: Settings, port: int, no_browser: bool, host: str, token: str | None, rate_limit: int) -> None:
     """Serve the diagram, the HTTP API and MCP, following changes to the input."""
     _require_extra("serve")
     import webbrowser
@@ -58,7 +49,7 @@ def serve(
         serve_http(Service(live, rate_limit), access, listener, ready)
 
 
-def mcp(_: typer.Context, settings: Settings) -> None:
+def mcp(settings: Settings) -> None:
     """Answer a language model's MCP client over standard input and output."""
     _require_extra("mcp")
     from lineage_widget.server.running import serve_stdio
@@ -68,8 +59,13 @@ def mcp(_: typer.Context, settings: Settings) -> None:
 
 
 def _require_extra(command: str) -> None:
-    if not all(map(find_spec, ("anyio", "mcp", "starlette", "uvicorn"))):
-        raise LineageError(f'`{command}` needs the server extra: pip install "lineage-widget[server]"')
+    try:
+        for name in ("anyio", "mcp.server", "starlette", "uvicorn"):
+            import_module(name)
+    except ImportError:
+        raise LineageError(
+            f'`{command}` needs the MCP library, which brings the rest: pip install "mcp>=2.3,<3"'
+        ) from None
 
 
 def _live(settings: Settings) -> "Live":

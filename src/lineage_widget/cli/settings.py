@@ -1,12 +1,12 @@
 """The options that may stand before or after any command, and the graph that they name."""
 
-import inspect
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import typer
+import click
 
+from lineage_widget.cli.usage import flag, option
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.rows import counted
@@ -14,38 +14,36 @@ from lineage_widget.rows import counted
 if TYPE_CHECKING:
     from lineage_widget.lineage import Lineage
 
-Inputs = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--input", "-i", "--graph-dir", metavar="PATH", help="A file, folder, glob or zip; repeatable. Default: ."
+OPTIONS = (
+    option(
+        "--input -i --graph-dir inputs", "PATH", "A file, folder, glob or zip; repeatable. Default: .", multiple=True
     ),
-]
-Dialect = Annotated[str | None, typer.Option("--dialect", metavar="NAME", help="The SQL dialect, such as tsql.")]
-Params = Annotated[
-    list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="The value of a variable; repeatable.")
-]
-Config = Annotated[str | None, typer.Option("--config", metavar="PATH", help="A lineage.yml to use.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Make any warning an error.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+    option("--dialect", "NAME", "The SQL dialect, such as tsql."),
+    option("--param params", "NAME=VALUE", "The value of a variable; repeatable.", multiple=True),
+    option("--config", "PATH", "A lineage.yml to use."),
+    flag("--strict", "Make any warning an error."),
+)
+#: For a command that prints an answer.
+PRINTING_OPTIONS = (*OPTIONS, flag("--json as_json", "Print JSON."))
 
 
 class Settings(NamedTuple):
-    inputs: Inputs = None
-    dialect: Dialect = None
-    params: Params = None
-    config: Config = None
-    strict: Strict = False
-    as_json: AsJson = False
+    inputs: Sequence[str] = ()
+    dialect: str | None = None
+    params: Sequence[str] = ()
+    config: str | None = None
+    strict: bool = False
+    as_json: bool = False
 
     @property
     def paths(self) -> list[str]:
-        return self.inputs or ["."]
+        return list(self.inputs) or ["."]
 
     def then(self, later: "Settings") -> "Settings":
         return Settings(
-            (self.inputs or []) + (later.inputs or []),
+            (*self.inputs, *later.inputs),
             later.dialect or self.dialect,
-            (self.params or []) + (later.params or []),
+            (*self.params, *later.params),
             later.config or self.config,
             later.strict or self.strict,
             later.as_json or self.as_json,
@@ -54,7 +52,7 @@ class Settings(NamedTuple):
     def load(self, progress: bool | None = None) -> "Lineage":
         from lineage_widget.loading import load
 
-        params = dict(map(_param, self.params or ()))
+        params = dict(map(_param, self.params))
         return load(
             *self.paths, dialect=self.dialect, params=params, config=self.config, strict=self.strict, progress=progress
         )
@@ -67,26 +65,16 @@ def _param(given: str) -> tuple[str, str | bool]:
     return name, {"true": True, "false": False}.get(value, value)
 
 
-def with_settings(
-    action: Callable[..., None], parameters: Sequence[inspect.Parameter], json: bool = True
-) -> Callable[..., None]:
-    """A command that takes the parameters and the shared options, and calls `action(context, settings, **given)`."""
+def with_settings(action: Callable[..., None]) -> Callable[..., None]:
+    """A callback that calls `action(settings, **given)`, with the shared options from before and after the command."""
 
-    names = [name for name in Settings._fields if json or name != "as_json"]
+    def callback(**given: Any) -> None:
+        context = click.get_current_context()
+        own = Settings(**{name: given.pop(name) for name in Settings._fields if name in given})
+        context.obj = (context.obj or Settings()).then(own)
+        action(context.obj, **given)
 
-    def command(context: typer.Context, **given: Any) -> None:
-        settings = Settings(**{name: given.pop(name) for name in names})
-        action(context, (context.obj or Settings()).then(settings), **given)
-
-    shared = [keyword(name, Settings.__annotations__[name], Settings._field_defaults[name]) for name in names]
-    every = [keyword("context", typer.Context), *parameters, *shared]
-    command.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
-    return command
-
-
-def keyword(name: str, annotation: object, default: object = inspect.Parameter.empty) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+    return callback
 
 
 def mention_warnings(graph: Graph) -> None:

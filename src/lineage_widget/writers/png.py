@@ -16,7 +16,7 @@ def write_png(export: Export) -> bytes:
     try:
         from resvg_py import svg_to_bytes
     except ImportError:
-        raise LineageError("PNG needs resvg: run `pip install 'lineage-widget[png]'`, or save an .svg.") from None
+        raise LineageError("PNG needs resvg: run `pip install resvg-py`, or save an .svg.") from None
 
     def is_installed(family: str) -> bool:
         letter, blank = (svg_to_bytes(svg_string=_ONE_LETTER.format(family, text)) for text in ("M", ""))
