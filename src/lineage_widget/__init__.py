@@ -6,6 +6,10 @@
 [('orders', 'amount')]
 """
 
+from lineage_widget import import_guard
+
+import_guard.install()  # Before any other import, which could find a file of the user's.
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

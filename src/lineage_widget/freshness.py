@@ -15,6 +15,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from lineage_widget import git
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import Source
@@ -26,7 +27,6 @@ Method = Literal["git", "mtime"]
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
 #: A generator writes these beside its fragments, after it has stamped them.
 _COMPANIONS = ("viewer.html", "explain_graph.py")
-_GIT_SECONDS = 60
 
 
 class FileStatus(Struct, frozen=True):
@@ -63,11 +63,6 @@ def status(graph: Graph, folder: str | os.PathLike[str]) -> Status:
     order: tuple[Verdict, ...] = ("STALE", "UNKNOWN", "FRESH")
     present = [verdict for verdict in order if verdict in verdicts]
     return Status(present[0], ", ".join(f"{verdicts.count(v)} {v.lower()}" for v in present), files)
-
-
-def head_commit(folder: Path) -> str | None:
-    """The short id of the commit that is checked out around a folder, if any."""
-    return (_git(folder, "rev-parse", "--short", "--verify", "HEAD") or "").strip() or None
 
 
 def _judge(source: Source, folder: "_Folder") -> FileStatus:
@@ -125,34 +120,16 @@ class _Folder:
     @cached_property
     def is_clean(self) -> bool:
         """Git tracks the folder, and nothing in it differs from the commit that is checked out."""
-        if not self.listed("ls-files", "-z"):
-            return False
-        return self.differences("HEAD") == self.listed("ls-files", "-z", "--others", "--exclude-standard") == []
+        return self.counted(git.uncommitted_files(self.path)) == []
 
     def changed_since_commit(self, commit: str) -> list[str] | None:
         """None where git cannot tell. The commit is text from a file, so only hexadecimal digits reach git."""
         if not _COMMIT.fullmatch(commit) or not self.is_clean:
             return None
-        return self.differences(f"{commit}^{{commit}}", "HEAD")
+        return self.counted(git.changed_files(self.path, f"{commit}^{{commit}}", "HEAD"))
 
-    def differences(self, *commits: str) -> list[str] | None:
-        return self.listed("diff", "--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff", *commits)
-
-    def listed(self, *arguments: str) -> list[str] | None:
-        output = _git(self.path, *arguments, "--", ".")
-        return None if output is None else [name for name in output.split("\0") if name and self.counts(name)]
-
-
-def _git(folder: Path, *arguments: str) -> str | None:
-    """What git prints, or None where it fails or is not installed."""
-    import subprocess
-
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, timeout=_GIT_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return done.stdout.decode(errors="replace") if done.returncode == 0 else None
+    def counted(self, names: list[str] | None) -> list[str] | None:
+        return None if names is None else list(filter(self.counts, names))
 
 
 def iso_moment(text: str | None) -> datetime | None:

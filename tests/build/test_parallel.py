@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 import lineage_widget as lw
+from lineage_widget import process
 from lineage_widget.build import binding, reading, schedule, workers
 from tests.build.test_cache import everything
 
@@ -40,6 +41,21 @@ def own_reads(monkeypatch):
     return paths
 
 
+@pytest.fixture
+def sabotage(monkeypatch, tmp_path_factory):
+    """Have each worker run some code first."""
+
+    def prepare(code):
+        script = tmp_path_factory.mktemp("worker") / "script.py"
+        script.write_text(
+            f"import sys; sys.path[:] = {sys.path!r}\n{code}\n"
+            "import lineage_widget.build.workers as w; w.serve(sys.stdin.buffer, sys.stdout.buffer, *sys.argv[-2:])"
+        )
+        monkeypatch.setattr(process, "_SCRIPT", script)
+
+    return prepare
+
+
 def wait_for_a_worker(pile):
     while pile._finished.empty() and any(thread.is_alive() for _, thread in pile._running):
         time.sleep(0.01)
@@ -59,7 +75,7 @@ def test_workers_give_the_same_graph(folder, request):
 
 
 @pytest.mark.parametrize("dies", [False, True])
-def test_binding_in_workers_gives_the_same_graph(tmp_path, monkeypatch, dies):
+def test_binding_in_workers_gives_the_same_graph(tmp_path, monkeypatch, sabotage, dies):
     for number in range(COUNT):
         (tmp_path / f"a{number}.sql").write_text(f"CREATE TABLE a{number} AS SELECT x + y AS c{number}, k FROM s, u")
         (tmp_path / f"b{number}.sql").write_text(f"CREATE VIEW b{number} AS SELECT * FROM a{number} JOIN m USING (k)")
@@ -69,8 +85,7 @@ def test_binding_in_workers_gives_the_same_graph(tmp_path, monkeypatch, dies):
     monkeypatch.setattr(schedule, "_MANY_READY", 5)
     monkeypatch.setattr(workers, "spare_cores", lambda: 2)
     if dies:
-        sabotage = "import lineage_widget.build.binding as b; b.UnitBinder = None"
-        monkeypatch.setattr(workers, "_START", f"{sabotage}; {workers._START}")
+        sabotage("import lineage_widget.build.binding as b; b.UnitBinder = None")
     own, start, bind, turn = set(), workers.Pile.start, binding.UnitBinder.bind, sys.getswitchinterval()
     monkeypatch.setattr(workers.Pile, "start", lambda self: self._running or start(self) or wait_for_a_worker(self))
     monkeypatch.setattr(binding.UnitBinder, "bind", lambda self, at, ends: own.add(ends.target) or bind(self, at, ends))
@@ -80,14 +95,11 @@ def test_binding_in_workers_gives_the_same_graph(tmp_path, monkeypatch, dies):
 
 
 @pytest.mark.parametrize("fault", ["no processes", "dies at the start", "dies at work"])
-def test_without_working_workers_it_reads_alone(folder, own_reads, monkeypatch, fault):
+def test_without_working_workers_it_reads_alone(folder, own_reads, monkeypatch, sabotage, fault):
     if fault == "no processes":
         monkeypatch.setattr(sys, "executable", str(folder / "no-python"))
     else:
-        sabotage = (
-            "raise SystemExit" if "start" in fault else "import lineage_widget.build.readings as r; r.read = None"
-        )
-        monkeypatch.setattr(workers, "_START", f"{sabotage}; {workers._START}")
+        sabotage("raise SystemExit" if "start" in fault else "import lineage_widget.build.readings as r; r.read = None")
     assert len(lw.load(folder, cache=False).upstream(f"t{COUNT}.a")) == COUNT
     assert len(own_reads) == COUNT
 

@@ -19,9 +19,9 @@ from msgspec import MsgspecError, msgpack
 
 from lineage_widget.build.cache import code_version
 from lineage_widget.build.collector import rare_collections
+from lineage_widget.process import receive, send, start
 
 K = TypeVar("K")
-_START = "import sys; sys.path[:] = sys.argv[3:]; import lineage_widget.build.workers as w; w.serve(*sys.argv[1:3])"
 #: Each takes some 70 MB, and linking is not shared out, so more would gain little.
 MOST_WORKERS = 3
 _LARGEST_BATCH = 100
@@ -34,31 +34,16 @@ def spare_cores() -> int:
     return min(cores - 1, MOST_WORKERS)
 
 
-def _send(stream: IO[bytes], data: bytes) -> None:
-    stream.write(len(data).to_bytes(8, "big") + data)
-    stream.flush()
-
-
-def _receive(stream: IO[bytes]) -> bytes:
-    size = int.from_bytes(stream.read(8), "big")
-    data = stream.read(size)
-    if not size or len(data) < size:
-        raise EOFError
-    return data
-
-
-def serve(module: str, argument: str) -> None:
+def serve(requests: IO[bytes], answers: IO[bytes], module: str, argument: str) -> None:
     """A worker's life. It ends when the process that started it stops asking.
 
     The module's `service(argument)` is a context manager that gives a function from encoded jobs to their answers.
     """
-    requests, answers = sys.stdin.buffer, sys.stdout.buffer
-    sys.stdout = sys.stderr
-    with suppress(EOFError, BrokenPipeError), import_module(module).service(argument) as work, rare_collections():
+    with import_module(module).service(argument) as work, rare_collections():
         answers.write(code_version())
         answers.flush()
         while True:
-            _send(answers, msgpack.encode(work(_receive(requests))))
+            send(answers, msgpack.encode(work(receive(requests))))
 
 
 class Pile(Generic[K]):
@@ -117,17 +102,9 @@ class Pile(Generic[K]):
         # Two loads at once must not leave the short turns behind.
         self._turn = sys.getswitchinterval() if sys.getswitchinterval() > 2 * _TURN_SECONDS else 0.005
         sys.setswitchinterval(_TURN_SECONDS)
-        # The current folder goes last, so that a user's `random.py` is not taken for Python's.
-        path = [*filter(None, sys.path), os.curdir]
         with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
             for _ in range(spare_cores()):
-                process = subprocess.Popen(
-                    [sys.executable, "-c", _START, *self._service, *path],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    start_new_session=True,  # Ctrl+C is for this process, which then stops them.
-                )
+                process = start(serve, *self._service)
                 self._running.append((process, threading.Thread(target=self._feed, args=(process,), daemon=True)))
                 self._running[-1][1].start()
 
@@ -138,8 +115,8 @@ class Pile(Generic[K]):
         while keys := self._batch():
             answers = [None] * len(keys)
             try:
-                _send(process.stdin, msgpack.encode([self._job_of(key) for key in keys]))
-                answers = self._answers.decode(_receive(process.stdout))
+                send(process.stdin, msgpack.encode([self._job_of(key) for key in keys]))
+                answers = self._answers.decode(receive(process.stdout))
             except (OSError, EOFError, MsgspecError, ValueError):
                 return
             finally:

@@ -7,9 +7,13 @@ from collections.abc import Sequence
 from lineage_widget.cli.commands import build_app
 from lineage_widget.cli.output import configure, remark
 from lineage_widget.graph.errors import LineageError
+from lineage_widget.import_guard import guard_whole_process
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Without `arguments`, this is the program itself and takes those of the process."""
+    if arguments is None:
+        guard_whole_process()
     for stream in (sys.stdout, sys.stderr):
         configure(stream, errors="backslashreplace")
     try:

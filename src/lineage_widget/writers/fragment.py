@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from lineage_widget.freshness import head_commit
+from lineage_widget.git import head_commit
 from lineage_widget.graph.model import Block, Column, Node
 from lineage_widget.readers.fragment_format import (
     COLUMN_KEYS,
