@@ -7,16 +7,18 @@ from collections.abc import Sequence
 from lineage_widget.cli.commands import build_app
 from lineage_widget.cli.output import configure, remark
 from lineage_widget.graph.errors import LineageError
+from lineage_widget.import_guard import guard_whole_process
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Without `arguments`, this is the program itself and takes those of the process."""
+    if arguments is None:
+        guard_whole_process()
     for stream in (sys.stdout, sys.stderr):
         configure(stream, errors="backslashreplace")
     try:
-        # On Windows, Typer would otherwise expand `-i "models/*.sql"` into arguments that no option takes.
-        build_app(sys.argv[1:] if arguments is None else arguments)(
-            arguments, prog_name="lineage-widget", windows_expand_args=False
-        )
+        # On Windows, click would otherwise expand `-i "models/*.sql"` into arguments that no option takes.
+        build_app().main(arguments, prog_name="lineage-widget", windows_expand_args=False)
     except (LineageError, OSError) as error:
         remark(f"Error: {error}")
         sys.exit(2)
