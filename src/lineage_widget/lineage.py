@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lineage_widget.query_methods import QueryMethods
 from lineage_widget.rows import counted
+from lineage_widget.saving import write_atomically
 
 if TYPE_CHECKING:
     from lineage_widget.build.inputs import Inputs
@@ -39,6 +41,7 @@ class Lineage(QueryMethods):
 
         object.__setattr__(self, "_inputs", inputs)
         object.__setattr__(self, "_graph", link(inputs))
+        object.__setattr__(self, "_paths", inputs.paths(self._graph))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Lineage cannot be changed.")
@@ -84,6 +87,7 @@ class Lineage(QueryMethods):
         edited = object.__new__(Lineage)
         object.__setattr__(edited, "_inputs", replace(self._inputs, edits=(*self._inputs.edits, edits)))
         object.__setattr__(edited, "_graph", graph)
+        object.__setattr__(edited, "_paths", self._paths)
         return edited
 
     def __repr__(self) -> str:
@@ -156,7 +160,7 @@ class Lineage(QueryMethods):
         That is `.html`, `.svg`, `.png`, `.mmd` (Mermaid), `.csv` (the trace), `.md`, `.xml` (SQLFlow), `.jsonl`
         (OpenLineage) or `.json`: a graph fragment, which loads back with nothing lost, unless `format` is `sqlflow` or
         `openlineage`. `evidence=False` leaves out all SQL text. The other arguments are those of `show`.
-        A save that fails leaves the old file whole.
+        A save that fails leaves the old file whole. An input or a read-only file is never overwritten.
 
         >>> import tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
@@ -164,14 +168,17 @@ class Lineage(QueryMethods):
         ...     lw.load(folder).column_edges() == lineage.column_edges()
         True
         """
+        from lineage_widget.overwriting import content_for
         from lineage_widget.view.options import ViewOptions
-        from lineage_widget.writers.save import save
+        from lineage_widget.writers.save import writer_for
 
         options = ViewOptions(
             direction=direction, depth=depth, view=view, theme=theme,
             layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
         )  # fmt: skip
-        save(self._graph, path, focus, format=format, evidence=evidence, options=options, roots=self._inputs.roots)
+        file = Path(path).expanduser()
+        write = writer_for(file, format, focus, evidence, options, self._inputs.roots)
+        write_atomically(file, content_for(file, self._inputs, self._graph, write))
 
     def to_html(
         self,

@@ -16,6 +16,7 @@ from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.model import Diagnostic, Direction, place
 from lineage_widget.lineage import Lineage
 from lineage_widget.readers import formats
+from lineage_widget.saving import InputPaths
 
 _SHOWN = 10
 
@@ -43,7 +44,7 @@ def load(
     ['gold']
     """
     settings = options(dialect, params, config)
-    declared = schema_inputs(schema)
+    declared = replace(schema_inputs(schema), files=InputPaths(frozenset({settings.config_file} - {""})))
     given = inputs or (".",)
     with Cache(cache) as stored, rare_collections():
         found = joined([discover(one, replace(settings, cache=stored, progress=progress)) for one in given])

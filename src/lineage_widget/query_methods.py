@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from lineage_widget.freshness import Status, status
 from lineage_widget.graph.errors import LineageError
@@ -20,16 +20,23 @@ from lineage_widget.queries.tagged import Exposed, tagged
 from lineage_widget.queries.trace import Hop
 from lineage_widget.queries.trace_notes import noted_trace
 from lineage_widget.queries.trust import Support
-from lineage_widget.rows import Rows
+from lineage_widget.rows import Rows, with_inputs
 
 if TYPE_CHECKING:
     from lineage_widget.graph.graph import Graph
     from lineage_widget.graph.model import ColumnEdge, Diagnostic, Direction, Edge, Node, Source, Step
+    from lineage_widget.saving import InputPaths
+
+T = TypeVar("T")
 
 
 class QueryMethods:
-    __slots__ = ("_graph",)
+    __slots__ = ("_graph", "_paths")
     _graph: Graph
+    _paths: InputPaths
+
+    def _answer(self, answer: T) -> T:
+        return with_inputs(answer, self._paths)
 
     def nodes(self) -> Rows[Node]:
         """Every table, view, file, piece of code and consumer, with its columns.
@@ -37,7 +44,7 @@ class QueryMethods:
         >>> [node.id for node in lineage.nodes()]
         ['orders', 'sales']
         """
-        return listing.nodes(self._graph)
+        return self._answer(listing.nodes(self._graph))
 
     def edges(self) -> Rows[Edge]:
         """Every edge between nodes. Edges point the way data flows.
@@ -45,7 +52,7 @@ class QueryMethods:
         >>> [(edge.source, edge.target) for edge in lineage.edges()]
         [('orders', 'sales')]
         """
-        return listing.edges(self._graph)
+        return self._answer(listing.edges(self._graph))
 
     def column_edges(self) -> Rows[ColumnEdge]:
         """Every edge that carries a value from one column to another.
@@ -53,7 +60,7 @@ class QueryMethods:
         >>> [(edge.source_column, edge.target_column, edge.transform) for edge in lineage.column_edges()]
         [('id', 'id', 'direct'), ('amount', 'gross', 'derived')]
         """
-        return listing.column_edges(self._graph)
+        return self._answer(listing.column_edges(self._graph))
 
     def steps(self) -> Rows[Step]:
         """Every statement or write, with what it reads, writes and filters by.
@@ -61,7 +68,7 @@ class QueryMethods:
         >>> lineage.steps()[-1].filter_columns
         ('orders.status',)
         """
-        return listing.steps(self._graph)
+        return self._answer(listing.steps(self._graph))
 
     def sources(self) -> Rows[Source]:
         """The input files, and what each was read as.
@@ -69,7 +76,7 @@ class QueryMethods:
         >>> [source.format for source in lineage.sources()]
         ['sql']
         """
-        return listing.sources(self._graph)
+        return self._answer(listing.sources(self._graph))
 
     def warnings(self, query: str | None = None) -> Rows[Diagnostic]:
         """What could not be read or linked; with `query`, only where the code, message or file holds that text.
@@ -78,7 +85,7 @@ class QueryMethods:
         >>> [warning.code for warning in typo.warnings("amont")]
         ['unknown-column']
         """
-        return listing.warnings(self._graph, query)
+        return self._answer(listing.warnings(self._graph, query))
 
     def search(self, text: str) -> Rows[Match]:
         """The nodes and columns whose name holds the text, best match first.
@@ -86,7 +93,7 @@ class QueryMethods:
         >>> [(match.node, match.column) for match in lineage.search("gro")]
         [('sales', 'gross')]
         """
-        return search(self._graph, text)
+        return self._answer(search(self._graph, text))
 
     def find_column(self, name: str) -> Rows[Carrier]:
         """The nodes that have a column of this name, in any letter case.
@@ -94,7 +101,7 @@ class QueryMethods:
         >>> [row.node for row in lineage.find_column("ID")]
         ['orders', 'sales']
         """
-        return find_column(self._graph, name)
+        return self._answer(find_column(self._graph, name))
 
     def info(self, x: str) -> NodeInfo | ColumnInfo:
         """The details of a node or column, and its direct neighbours with their evidence.
@@ -102,7 +109,7 @@ class QueryMethods:
         >>> lineage.info("sales.gross").expressions
         ('amount * 2',)
         """
-        return info(self._graph, x)
+        return self._answer(info(self._graph, x))
 
     def trace(self, x: str, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:
         """All that feeds `x` and all that `x` feeds, nearest first, up to `depth` hops away.
@@ -112,7 +119,7 @@ class QueryMethods:
         >>> [(hop.direction, hop.node) for hop in lineage.trace("sales")]
         [('upstream', 'orders')]
         """
-        return noted_trace(self._graph, x, direction, depth)
+        return self._answer(noted_trace(self._graph, x, direction, depth))
 
     def upstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
         """Where `x` comes from.
@@ -120,7 +127,7 @@ class QueryMethods:
         >>> [(hop.node, hop.column, hop.expression) for hop in lineage.upstream("sales.gross")]
         [('orders', 'amount', 'amount * 2')]
         """
-        return noted_trace(self._graph, x, "upstream", depth)
+        return self._answer(noted_trace(self._graph, x, "upstream", depth))
 
     def downstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
         """Where `x` goes. For a column this follows its value; `impact` also follows its use as a filter.
@@ -128,7 +135,7 @@ class QueryMethods:
         >>> [(hop.node, hop.column) for hop in lineage.downstream("orders.amount")]
         [('sales', 'gross')]
         """
-        return noted_trace(self._graph, x, "downstream", depth)
+        return self._answer(noted_trace(self._graph, x, "downstream", depth))
 
     def impact(self, x: str) -> Rows[Hit]:
         """What a change to `x` reaches: in `value` along column edges, and in `rows` where it filters or joins.
@@ -136,7 +143,7 @@ class QueryMethods:
         >>> [(hit.node, hit.column, hit.effect) for hit in lineage.impact("orders.status")]
         [('sales', None, 'rows')]
         """
-        return impact(self._graph, x)
+        return self._answer(impact(self._graph, x))
 
     def trust_chain(self, x: str, *, folder: str | os.PathLike[str] | None = None) -> Rows[Support]:
         """All that gives `x` its value or its rows, with certification and weak links.
@@ -146,7 +153,7 @@ class QueryMethods:
         >>> [(row.node, row.column, row.effect, row.weak) for row in lineage.trust_chain("sales.gross")]
         [('orders', 'amount', 'value', ()), ('orders', 'status', 'rows', ())]
         """
-        return checked_trust_chain(self._graph, x, folder)
+        return self._answer(checked_trust_chain(self._graph, x, folder))
 
     def tagged(self, tag: str) -> Rows[Exposed]:
         """What carries the tag and all that its values reach, as `raw`, `derived`, `aggregated` or `masked`.
@@ -155,7 +162,7 @@ class QueryMethods:
         >>> [(row.node, row.column, row.exposure) for row in marked.tagged("secret")]
         [('orders', 'amount', 'raw'), ('sales', 'gross', 'derived')]
         """
-        return tagged(self._graph, tag)
+        return self._answer(tagged(self._graph, tag))
 
     def summary(self) -> Summary:
         """Counts by kind and layer, roots, dead ends, cycles, and the share of columns with a known origin.
@@ -163,7 +170,7 @@ class QueryMethods:
         >>> lineage.summary().roots
         ('orders',)
         """
-        return summary(self._graph)
+        return self._answer(summary(self._graph))
 
     def cross_domain(self) -> Rows[Crossing]:
         """The edges from one domain to another.
@@ -172,7 +179,7 @@ class QueryMethods:
         >>> [(row.source, row.target) for row in split.cross_domain()]
         [('orders', 'sales')]
         """
-        return cross_domain(self._graph)
+        return self._answer(cross_domain(self._graph))
 
     def business(self, x: str) -> Business:
         """What a term, block, view, dashboard, app or notebook is composed of, and the tables behind it.
@@ -180,7 +187,7 @@ class QueryMethods:
         >>> "shop.orders" in [row.node for row in lw.demo().business("Net Revenue").backing]
         True
         """
-        return business(self._graph, x)
+        return self._answer(business(self._graph, x))
 
     def business_360(self, x: str) -> Business360:
         """The definition, composition, sources, consumers, gaps and block contracts of `x`.
@@ -188,7 +195,7 @@ class QueryMethods:
         >>> lw.demo().business_360("Churn").gaps[0].code
         'missing_definition'
         """
-        return business_360(self._graph, x)
+        return self._answer(business_360(self._graph, x))
 
     def rollup(self, *, job: str | None = None, target: str | None = None, source: str | None = None) -> Rows[Level]:
         """The hierarchy under each gold target, by top level and then level. A `child` feeds its `parent`.
@@ -198,7 +205,7 @@ class QueryMethods:
         >>> [(row.parent, row.child, row.level) for row in lineage.rollup()]
         [(None, 'sales', 1), ('sales', 'orders', 2)]
         """
-        return rollup(self._graph, job, target, source)
+        return self._answer(rollup(self._graph, job, target, source))
 
     def diff(self, other: QueryMethods) -> Diff:
         """What changed from this graph to the newer `other`, and what that reaches. It has `to_markdown()`.
@@ -209,7 +216,7 @@ class QueryMethods:
         """
         if not isinstance(other, QueryMethods):
             raise LineageError(f"diff compares with another Lineage, such as lw.load(path), not {other!r}.")
-        return diff(self._graph, other._graph)
+        return with_inputs(diff(self._graph, other._graph), self._paths | other._paths)
 
     def status(self, folder: str | os.PathLike[str]) -> Status:
         """Whether the loaded fragments still describe the folder that they were made from: FRESH, STALE or UNKNOWN.
@@ -217,4 +224,4 @@ class QueryMethods:
         >>> lineage.status(".").verdict
         'UNKNOWN'
         """
-        return status(self._graph, folder)
+        return self._answer(status(self._graph, folder))

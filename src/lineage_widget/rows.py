@@ -7,16 +7,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from lineage_widget.graph.errors import LineageError
+from lineage_widget.saving import InputPaths, is_input, keeps_edges, old_content, write_atomically
 
 if TYPE_CHECKING:
     import pandas
 
 R = TypeVar("R", bound=Struct, covariant=True)
+T = TypeVar("T")
 
 _SHOWN_ROWS = 50
 _SHOWN_NOTES = 10
@@ -38,12 +41,15 @@ class Rows(Sequence[R]):
       source=orders, target=paid, kind=lineage, evidence=<sql>, line 1, step=0
     """
 
-    __slots__ = ("_notes", "_records", "_type")
+    __slots__ = ("_inputs", "_notes", "_records", "_type")
 
-    def __init__(self, type: type[R], records: Iterable[R] = (), notes: Iterable[str] = ()) -> None:
+    def __init__(
+        self, type: type[R], records: Iterable[R] = (), notes: Iterable[str] = (), inputs: InputPaths | None = None
+    ) -> None:
         self._type = type
         self._records = tuple(records)
         self._notes = tuple(notes)
+        self._inputs = inputs or InputPaths()
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -71,7 +77,7 @@ class Rows(Sequence[R]):
     def __getitem__(self, index: slice) -> "Rows[R]": ...
     def __getitem__(self, index: int | slice) -> "R | Rows[R]":
         if isinstance(index, slice):
-            return Rows(self._type, self._records[index], self._notes)
+            return Rows(self._type, self._records[index], self._notes, self._inputs)
         return self._records[index]
 
     def __eq__(self, other: object) -> bool:
@@ -138,6 +144,8 @@ class Rows(Sequence[R]):
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """CSV text, or a UTF-8 file at `path`. A cell that a spreadsheet would run as a formula gets a leading `'`.
 
+        An input or a read-only file is never overwritten.
+
         >>> rows.to_csv().splitlines()[0]
         'source,target,kind,evidence,step'
         """
@@ -147,10 +155,10 @@ class Rows(Sequence[R]):
         writer.writerows([_inert(getattr(record, field)) for field in self._fields] for record in self._records)
         if path is None:
             return text.getvalue()
-        try:
-            Path(path).expanduser().write_text(text.getvalue(), encoding="utf-8", newline="")
-        except OSError as error:
-            raise LineageError(f"Cannot save '{path}': {error.strerror or error}.") from None
+        file, content = Path(path).expanduser(), text.getvalue().encode()
+        if self._inputs.found_as(file) and not ("source" in self._fields and keeps_edges(old_content(file), content)):
+            raise is_input(file)
+        write_atomically(file, content)
         return None
 
 
@@ -179,6 +187,16 @@ class Card(Struct, frozen=True):
         body = "".join(f"<tr><th {_LEFT}>{label}</th>{_cell(text)}</tr>" for label, text in facts)
         tables = "".join(f"<p><strong>{label}</strong></p>{rows._repr_html_()}" for label, rows in lists)
         return f"<div {_NO_MATH}><table><tbody>{body}</tbody></table>{tables}</div>"
+
+
+def with_inputs(answer: T, inputs: InputPaths) -> T:
+    """The answer, with rows that know which files `to_csv` must not overwrite."""
+    found: Any = answer
+    if isinstance(answer, Rows):
+        found = Rows(answer._type, answer._records, answer._notes, inputs)
+    elif isinstance(answer, Card):
+        found = replace(answer, **{field: with_inputs(value, inputs) for field, value in asdict(answer).items()})
+    return cast("T", found)
 
 
 def card_parts(card: Card) -> tuple[list[tuple[str, str]], list[tuple[str, Rows[Any]]]]:

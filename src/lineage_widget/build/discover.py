@@ -4,7 +4,7 @@ import glob
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
@@ -21,6 +21,7 @@ from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.model import place
 from lineage_widget.readers import formats
 from lineage_widget.readers.file import InputFile, Settings, Unreadable, decode, digest, normal_name, parsed_json
+from lineage_widget.saving import InputPaths
 from lineage_widget.unit import Unit
 
 
@@ -35,6 +36,8 @@ class Options:
     config_folder: Path | None = None
     cache: Cache = field(default_factory=lambda: Cache(enabled=False))
     progress: bool | None = False
+    #: The real path of the `config=` file.
+    config_file: str = ""
 
 
 def options(dialect: str | None, params: Mapping[str, Any] | None, config: object = None) -> Options:
@@ -53,7 +56,7 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
     if not os.path.lexists(path):
         raise _missing(path)
     folder = Folder(path.parent)
-    return Options(dialect, params, _read_config(folder, path.name), folder.root)
+    return Options(dialect, params, _read_config(folder, path.name), folder.root, config_file=folder.real(path.name))
 
 
 def discover(given: object, options: Options) -> Inputs:
@@ -169,7 +172,14 @@ def _read(
     cached = options.cache.enabled and store.on_disk is not None
     covers = whole and options.config_folder in (None, *roots)
     own = Inputs(tuple(entries), configs, roots, configs if covers else (), cached=cached, progress=options.progress)
-    return joined([*archives, own])
+    return joined([*archives, replace(own, files=_files(store, paths if named else ()))])
+
+
+def _files(store: Store, named: Sequence[str]) -> InputPaths:
+    if not isinstance(store, Folder):
+        return InputPaths(frozenset([str(store.on_disk)] if store.on_disk else []))
+    pulled = frozenset(store.location(path) for path in store.pulled if store.exists(path))
+    return InputPaths(frozenset(map(store.real, named)), pulled)
 
 
 def _zip(folder: Folder, path: str, options: Options) -> Inputs:
@@ -196,6 +206,7 @@ def _config_for(store: Store, options: Options) -> tuple[Config | None, Callable
 
 
 def _read_config(store: Store, path: str) -> Config:
+    store.pulled.add(path)
     try:
         return _with_known_dialects(config_from_text(decode(store.read(path)), path))
     except Unreadable as error:

@@ -1,14 +1,19 @@
 """Inputs: everything that was read, not yet linked. Joining two is the same as reading both together."""
 
+import operator
+import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from lineage_widget.config import Config
 from lineage_widget.edits import Edits
+from lineage_widget.graph.graph import Graph
+from lineage_widget.saving import InputPaths
 from lineage_widget.unit import Unit
 
 #: The format of the Unit made from `schema=`. It is no file, so it is not listed among the sources.
@@ -42,9 +47,21 @@ class Inputs:
     cached: bool = False
     #: Whether linking shows a progress bar. None leaves it to where the output goes.
     progress: bool | None = False
+    #: The files on disk that the user named, and those that were read besides the entries' own.
+    files: InputPaths = field(default_factory=InputPaths)
+
+    def paths(self, graph: Graph) -> InputPaths:
+        """Every file that has a part in the graph. Of the CSV files that are plain data, those are its seeds."""
+        seeds = tuple(f"/{source.file}" for source in graph.sources if source.format == "csv")
+        used = (it.location for it in self.entries if it.unit.source.format != "csv" or _is_among(it, seeds))
+        return self.files | InputPaths(found=frozenset(filter(os.path.isabs, used)))
 
     def __or__(self, other: "Inputs") -> "Inputs":
         return joined([self, other])
+
+
+def _is_among(entry: Entry, files: Sequence[str]) -> bool:
+    return any(file.endswith(f"/{entry.unit.source.file}") for file in files)
 
 
 def joined(parts: Sequence[Inputs]) -> Inputs:
@@ -62,7 +79,10 @@ def joined(parts: Sequence[Inputs]) -> Inputs:
         edits += [one for one in part.edits if one not in edits]
     cached = all(part.cached for part in parts if any(one.unit.source.format != SCHEMA for one in part.entries))
     progress = next((part.progress for part in parts if part.progress is not False), False)
-    return Inputs(tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress)
+    files = reduce(operator.or_, (part.files for part in parts), InputPaths())
+    return Inputs(
+        tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress, files
+    )
 
 
 def distinct_units(entries: Sequence[Entry]) -> list[Unit]:

@@ -91,6 +91,8 @@ class _Run:
                 pile.start()
             position, answer = pile.take()
             reading, found = answer or (read(self.store, self.jobs[position]), {})
+            for one in filter(None, (reading, *found.values())):  # A worker has a store of its own.
+                self.store.pulled.update(path for method, path, _ in one.pulled if method == "other")
             self._keep_surveys(found)
             self._accept(position, reading)
             start = start or time.monotonic()  # The first pays for imports, so it says nothing of the pace.

@@ -38,6 +38,10 @@ class Store:
     def paths(self) -> Sequence[str]:
         return sorted(self._contents)
 
+    @cached_property
+    def pulled(self) -> set[str]:
+        return set()
+
     def exists(self, path: str) -> bool:
         return path in self._contents
 

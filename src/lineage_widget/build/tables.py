@@ -15,6 +15,7 @@ from lineage_widget.readers.tables.files import FORMAT, sheets_of
 from lineage_widget.readers.tables.frames import database_grids, frame_grid, is_connection
 from lineage_widget.readers.tables.given import grid_unit, unknown_table
 from lineage_widget.readers.tables.sheets import roles_named
+from lineage_widget.saving import InputPaths
 from lineage_widget.unit import Unit
 
 
@@ -25,12 +26,14 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
     if schema is not None:
         raise LineageError("schema names a database's schema, so it needs a connection.")
     if isinstance(tables, Mapping):
-        return _one_set([_table(str(name), table) for name, table in tables.items()])
+        paths = (Path(it).expanduser().resolve() for it in tables.values() if isinstance(it, str | os.PathLike))
+        found = _one_set([_table(str(name), table) for name, table in tables.items()])
+        return found | Inputs(files=InputPaths(frozenset(map(str, paths))))
     items = tables if isinstance(tables, list | tuple) else [tables]
     if all(isinstance(item, str | os.PathLike) for item in items):
         found = discover(items, Options())
         entries = tuple(entry for entry in found.entries if entry.unit.source.format in (FORMAT, "unreadable"))
-        return Inputs(entries, found.configs, found.roots)
+        return Inputs(entries, found.configs, found.roots, files=found.files)
     return _one_set([grid_unit("table", frame_grid(tables, "The table"), is_alone=True)])
 
 

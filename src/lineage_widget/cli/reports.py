@@ -66,15 +66,17 @@ def build(
     output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
 ) -> None:
     """Write a stamped graph fragment for each kind of input, and a viewer.html beside them."""
+    from lineage_widget.saving import check_writable, is_input, old_content, write_atomically
     from lineage_widget.view.options import ViewOptions
+    from lineage_widget.writers.checksum import is_unedited
     from lineage_widget.writers.export import prepare
     from lineage_widget.writers.fragment import write_fragment
     from lineage_widget.writers.html import write_html
     from lineage_widget.writers.parts import parts_by_kind
-    from lineage_widget.writers.save import write_atomically
 
     folder = Path(output).expanduser()
-    lineage = _without_earlier_build(Settings(paths).then(settings).load(), folder)
+    loaded = Settings(paths).then(settings).load()
+    lineage = _without_earlier_build(loaded, folder)
     graph, inputs = lineage._graph, lineage._inputs
     files = {
         folder / f"{kind}-graph.json": write_fragment(prepare(part, None, ViewOptions(), True, inputs.roots))
@@ -82,8 +84,12 @@ def build(
     }
     files[folder / _VIEWER] = write_html(prepare(graph, None, ViewOptions(), True, inputs.roots))
     read = {Path(entry.location) for entry in inputs.entries}
-    if taken := next((file for file in files if file.resolve() in read), None):
-        raise LineageError(f"'{taken}' is one of the inputs, and would be overwritten. Choose another folder with -o.")
+    for file in files:
+        if (found := loaded._paths.found_as(file)) and (
+            read & set(map(Path, found)) or not is_unedited(old_content(file))
+        ):
+            raise is_input(file)
+        check_writable(file)
     folder.mkdir(parents=True, exist_ok=True)
     for file, content in files.items():
         write_atomically(file, content)

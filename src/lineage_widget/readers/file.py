@@ -44,6 +44,10 @@ class Files(Protocol):
     def paths(self) -> Sequence[str]:
         """Every file that may be read, sorted."""
 
+    @property
+    def pulled(self) -> set[str]:
+        """The paths that were asked for on behalf of another file."""
+
     def exists(self, path: str) -> bool: ...
 
     def read(self, path: str, limit: int = -1) -> bytes:
@@ -122,6 +126,7 @@ class InputFile:
     def other(self, path: str) -> str | None:
         """The text of another file of this input, or None where there is none."""
         self.pulled["other", path] = _UNREADABLE
+        self._files.pulled.add(path)
         data = self._files.read(path) if self._files.exists(path) else None
         self.pulled["other", path] = "" if data is None else digest(data)
         return None if data is None else decode(data)

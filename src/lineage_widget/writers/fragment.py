@@ -27,6 +27,7 @@ from lineage_widget.readers.fragment_format import (
     nearest_kind,
     nearest_type,
 )
+from lineage_widget.writers.checksum import BLANK, with_checksum
 from lineage_widget.writers.export import Export
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
@@ -38,6 +39,7 @@ def write_fragment(export: Export) -> bytes:
         "generatedAt": datetime.now(timezone.utc),
         "sourceCommit": head_commit(export.roots[0]) if export.roots else None,
         "generator": "lineage-widget",
+        "checksum": BLANK,
     }
     edges = dict.fromkeys((edge.source, edge.target, nearest_kind(edge.kind), edge.evidence) for edge in graph.edges)
     # A plain edge that shares its words with a special one is listed too, or it would be taken for that one.
@@ -65,7 +67,7 @@ def write_fragment(export: Export) -> bytes:
         "warnings": list(dict.fromkeys(warning.message for warning in graph.warnings)),
         EXTRA_KEY: extra,
     }
-    return _laid_out(document, b"") + b"\n"
+    return with_checksum(_laid_out(document, b"") + b"\n")
 
 
 def _plain_node(node: Node) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
 from lineage_widget.queries.trust import is_accounted_for
 from lineage_widget.rows import code_span, counted, shortened
+from lineage_widget.writers.checksum import BLANK, with_checksum
 from lineage_widget.writers.export import Export
 from lineage_widget.writers.omissions import is_omission
 
@@ -22,7 +23,8 @@ _LEGEND = (
 
 
 def write_markdown(export: Export) -> bytes:
-    return "\n".join(_lines(export)).encode(errors="replace") + b"\n"
+    # dbt looks for docs blocks in Markdown files, so this may be among the inputs of the next run.
+    return with_checksum("\n".join([*_lines(export), f"\n[//]: # ({BLANK})\n"]).encode(errors="replace"))
 
 
 def _lines(export: Export) -> Iterator[str]:

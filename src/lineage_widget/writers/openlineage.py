@@ -21,6 +21,7 @@ from lineage_widget.readers.extension import (
     as_json,
 )
 from lineage_widget.readers.openlineage.records import PRODUCER_URI, Ours
+from lineage_widget.writers.checksum import BLANK, with_checksum
 from lineage_widget.writers.export import Export
 from lineage_widget.writers.stated import fed_columns, links, loads
 
@@ -41,10 +42,12 @@ _SUBTYPES = {"derived": "TRANSFORMATION", "aggregate": "AGGREGATION"} | dict.fro
 
 def write_openlineage(export: Export) -> bytes:
     """JSON Lines for `.jsonl` and `.ndjson`, and else an array with one event to a line."""
-    lines = [json.dumps(event, ensure_ascii=False) for event in _Events(export.graph).events()]
+    events = list(_Events(export.graph).events())
+    events[-1:] = [event | {KEY: {"checksum": BLANK}} for event in events[-1:]]
+    lines = [json.dumps(event, ensure_ascii=False) for event in events]
     is_lines = export.suffix in (".jsonl", ".ndjson")
     text = "".join(line + "\n" for line in lines) if is_lines else "[\n" + ",\n".join(lines) + "\n]\n"
-    return text.encode(errors="backslashreplace")
+    return with_checksum(text.encode(errors="backslashreplace"))
 
 
 class _Events:

@@ -1,8 +1,5 @@
-"""Pick a writer by suffix or name, and put its output in place in one move."""
+"""Pick a writer by suffix or name."""
 
-import os
-import shutil
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -42,40 +39,16 @@ WRITERS: Mapping[str, Writer] = {
 }
 
 
-def save(
-    graph: Graph,
-    path: str | os.PathLike[str],
-    focus: str | None = None,
-    *,
-    format: str | None = None,
-    evidence: bool = True,
-    options: ViewOptions | None = None,
-    roots: Sequence[Path] = (),
-) -> None:
-    file = Path(path).expanduser()
+def writer_for(
+    file: Path, format: str | None, focus: str | None, evidence: bool, options: ViewOptions, roots: Sequence[Path]
+) -> Callable[[Graph], bytes]:
+    """What turns a graph into the content of the file."""
     writer = _by_suffix(file) if format is None else WRITERS[choose("format", format, list(WRITERS))]
-    export = prepare(graph, focus, options or ViewOptions(), evidence, roots)
-    write_atomically(file, writer.write(replace(export, suffix=file.suffix.lower())))
 
+    def write(graph: Graph) -> bytes:
+        return writer.write(replace(prepare(graph, focus, options, evidence, roots), suffix=file.suffix.lower()))
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, never a part. A link is followed, and permissions are kept."""
-    target = Path(os.path.realpath(path))
-    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        try:
-            with scratch.open("xb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if target.exists():
-                shutil.copymode(target, scratch)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
-    except OSError as error:
-        cause = (error.strerror or str(error)) if target.parent.is_dir() else f"there is no folder '{path.parent}'"
-        raise LineageError(f"Cannot save '{path}': {cause}.") from None
+    return write
 
 
 def _by_suffix(file: Path) -> Writer:

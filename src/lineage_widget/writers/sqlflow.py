@@ -13,6 +13,7 @@ from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CODE_KINDS, Block, Column, ColumnEdge, Node
 from lineage_widget.readers.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts, as_json
 from lineage_widget.readers.sqlflow.model import DEFAULT, ROWS, placed, spelt, unquoted
+from lineage_widget.writers.checksum import BLANK, with_checksum
 from lineage_widget.writers.export import Export
 from lineage_widget.writers.stated import fed_columns, links, loads
 
@@ -26,7 +27,7 @@ _VENDORS = {"tsql": "mssql", "fabric": "mssql", "postgres": "postgresql", "spark
 
 def write_sqlflow(export: Export) -> bytes:
     model = _Model(export.graph)
-    return _xml(model) if export.suffix == ".xml" else _json(model, export.graph)
+    return with_checksum(_xml(model) if export.suffix == ".xml" else _json(model, export.graph))
 
 
 class _Model:
@@ -137,12 +138,13 @@ def _json(model: _Model, graph: Graph) -> bytes:
         "dbobjs": {"createdBy": "sqlflow", "servers": [server]},
         "relationships": model.relationships,
         "processes": model.processes,
+        KEY: {"checksum": BLANK},
     }
     return json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
 def _xml(model: _Model) -> bytes:
-    root = Element("dlineage")
+    root = Element("dlineage", {KEY: json.dumps({"checksum": BLANK})})
     for node, part in model.objects.items():
         above = zip(("database", "schema"), model.places[node], strict=False)
         element = _element(root, part["type"], part | {level: name for level, name in above if name != DEFAULT})
