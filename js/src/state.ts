@@ -2,12 +2,13 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Backend } from "./backends/backend";
 import type { Exposure, Freshness, View, Wanted } from "./generated/wire";
-import { Graph, keyOf, nameOf, type Target, type Way } from "./graph/graph";
+import { Graph, keyOf, nameOf, type Target, WAYS, type Way } from "./graph/graph";
 import { isComplete } from "./graph/path";
 import { EXPOSURES, taggedIn } from "./graph/tagged";
 import { copy } from "./host";
 import { type Action, type Card, PAGE } from "./layout/card";
 import { type Explored, type Scene, sceneOf, UNTOUCHED } from "./layout/scene";
+import { counted } from "./layout/text";
 import { asPython } from "./python";
 import { FILTERS } from "./view";
 
@@ -131,6 +132,8 @@ export function useAppState(backend: Backend) {
     },
     fold(card: Card, way: Way, on: boolean): void {
       pressed.current = card.id;
+      const cut = on && card.node?.cut?.[WAYS.indexOf(way)];
+      if (cut) say({ text: `Left out of this export: ${counted(cut, `${way} neighbour`)} of ${card.title}.` });
       setExplored({ ...explored, folds: [...explored.folds, { node: card.id, way, open: on }] });
     },
     act(card: Card, does: Action["does"]): void {

@@ -19,6 +19,7 @@ import traitlets
 
 from lineage_widget.build.collector import rare_collections
 from lineage_widget.graph.graph import Graph
+from lineage_widget.outputs import keep, loosen
 from lineage_widget.picture.drawing import Picture
 from lineage_widget.queries.lookup import find
 from lineage_widget.view.options import ViewOptions, choose
@@ -57,7 +58,9 @@ def show(
     if mode == "auto":
         mode = "html" if any(name in os.environ for name in _NO_LIVE_WIDGETS) else "widget"
     kind = {"widget": _Live, "html": _Framed, "static": _Static}[mode]
-    return kind(graph, focus, height=height, options=options, roots=roots)
+    widget = kind(graph, focus, height=height, options=options, roots=roots)
+    loosen(widget)
+    return widget
 
 
 class _Shown(LineageWidget):
@@ -87,6 +90,10 @@ class _Live(_Shown):
     @traitlets.default("_picture")
     def _new_class(self) -> str:
         return f"lineage-picture-{uuid.uuid4().hex}"
+
+    def _repr_mimebundle_(self, **keywords: Any) -> Any:
+        keep(self)
+        return super()._repr_mimebundle_(**keywords)
 
     def _bundles(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
         # The browser starts on the widget while the picture is drawn here.
@@ -127,6 +134,10 @@ class _Detached(_Shown):
 
     def open(self) -> None:
         pass
+
+    def _ipython_display_(self, **_: object) -> None:
+        keep(self)
+        super()._ipython_display_()
 
     def _cover(self, wanted: Wanted) -> None:
         pass

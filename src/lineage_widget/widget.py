@@ -1,5 +1,6 @@
 """The live widget. It only keeps traits: `view` decides what they hold, and the front end draws them."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, fields
@@ -21,6 +22,7 @@ from lineage_widget.view.wire import Reply, Request, Wanted, as_json
 from lineage_widget.writers.export import prepare
 from lineage_widget.writers.html import write_html
 
+_BUNDLE = Path(__file__).parent / "static" / "widget.js"
 _OPTIONS = [field.name for field in fields(ViewOptions)]
 _REMEMBERED = 50
 #: Bytes. Databricks drops a widget's message above 5 MB.
@@ -52,7 +54,8 @@ class LineageWidget(anywidget.AnyWidget):
     <LineageWidget: shop.orders, direction='downstream', layers=('source',)>
     """
 
-    _esm = Path(__file__).parent / "static" / "widget.js"
+    # For a path, anywidget keeps every widget for good, to tell it of changes to the file.
+    _esm = _BUNDLE if os.environ.get("ANYWIDGET_HMR") == "1" else _BUNDLE.read_text(encoding="utf-8")
 
     focus = _synced(None, "What the picture is drawn around, such as 'orders', or None for everything. It selects too.")
     selected = _synced(None, "What is lit and shown in the pane, such as 'orders.amount', or None.")
@@ -73,6 +76,8 @@ class LineageWidget(anywidget.AnyWidget):
     #: The latest request and reply of each kind. A busy kernel gets only the last value of a trait.
     _requests = _synced()
     _replies = _synced()
+    #: How many outputs of the page show it, or None until a browser says.
+    _views = _synced()
 
     def __init__(
         self,

@@ -299,3 +299,11 @@ def test_the_menu_saves_the_page_that_python_does_and_no_local_folder(show, monk
     press(page, "Export")
     press(page, "HTML")
     expect(page.get_by_role("alert")).to_contain_text("lineage.save(")
+
+
+def test_the_menu_hides_a_persons_folder_that_is_a_node_or_only_in_a_formula(show):
+    sql = "CREATE TABLE t AS SELECT x || '/Workspace/Users/zelda@corp.com/in' AS y FROM read_parquet('/home/zelda')"
+    page = show(lw.from_sql(sql, dialect="duckdb").show("t.y")).page
+    for label in ("SVG", "Mermaid", "CSV"):
+        text = exported(page, label).decode()
+        assert "local-" in text and "zelda" not in text, label

@@ -23,7 +23,7 @@ export interface Backend {
   report?(): Promise<string | null>;
   /** With this the app has a Load button and takes dropped files. It shows the message of a rejection. */
   load?(files: File[]): Promise<void>;
-  /** Whether the slice was cut out of a larger graph, and holds no sign of where. */
+  /** Whether the slice was cut out of a larger graph. */
   isExcerpt?(): boolean;
   /** A line for the foot of the picture, such as what this copy of the graph leaves out. */
   notice?(graph: Graph): string | null;

@@ -1,6 +1,6 @@
 /** A Mermaid flowchart with a box for each node. The twin of `writers/mermaid.py`. */
 import { COLOURS, LAYER_NAMES } from "../generated/theme";
-import type { Graph, Node } from "../graph/graph";
+import { type Graph, type Node, WAYS } from "../graph/graph";
 import { qualifier } from "../layout/card";
 import { LAYERS } from "../layout/ranks";
 import type { Scene } from "../layout/scene";
@@ -23,6 +23,7 @@ export const lacking = (call: string) =>
 export function flowchart(graph: Graph, scene: Scene): string {
   const nodes = nodesShown(graph, scene, 'lineage.save("lineage.mmd")');
   const names = new Map(nodes.map((node, at) => [node, `n${at}`]));
+  const cards = new Map(scene.cards.map((card) => [card.node, card]));
   const lines = ["flowchart LR"];
   for (const layer of LAYERS) {
     const own = nodes.filter((node) => node.layer === layer);
@@ -30,7 +31,9 @@ export function flowchart(graph: Graph, scene: Scene): string {
     lines.push(`  subgraph lane_${layer}["${LAYER_NAMES[layer]}"]`);
     for (const node of own) {
       const listed = [...(scene.lit?.columns.get(node.id)?.values() ?? [])].map((name) => `<i>${inert(name)}</i>`);
-      const label = [`<b>${inert(node.name)}</b>`, inert(qualifier(node)), ...listed].join("<br>");
+      const hidden = cards.get(node)?.hidden ?? [];
+      const more = WAYS.flatMap((way, side) => (hidden[side] ? `+${hidden[side]} ${way}` : []));
+      const label = [`<b>${inert(node.name)}</b>`, inert(qualifier(node)), ...listed, ...more].join("<br>");
       lines.push(`    ${names.get(node)}("${label}"):::${layer}`);
     }
     lines.push("  end", `  classDef ${layer} stroke:${COLOURS[layer][0]},stroke-width:2px`);

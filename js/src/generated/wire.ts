@@ -51,6 +51,7 @@ export interface OutlineNode {
   reads?: Array<number>;
   writes?: Array<number>;
   beyond?: [number, number];
+  cut?: [number, number];
 }
 
 export type OutlineEdge = [
@@ -94,6 +95,7 @@ export interface WireColumn {
   transform?: Transform | null;
   description?: string | null;
   properties?: Record<string, string>;
+  cut?: [number, number] | null;
 }
 
 export type Evidence = [
@@ -169,6 +171,7 @@ export interface Detail {
   traced?: Array<string>;
   idle?: Array<Idle>;
   steering?: Array<Steering>;
+  local_folders?: Record<string, string>;
 }
 
 export interface Slice {

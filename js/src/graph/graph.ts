@@ -87,6 +87,7 @@ const unlinked = (it: OutlineNode): Node & Record<keyof OutlineNode, unknown> =>
   reads: it.reads,
   writes: it.writes,
   beyond: it.beyond,
+  cut: it.cut,
   upstream: [],
   downstream: [],
   uses: UNUSED,
@@ -158,6 +159,12 @@ export class Graph {
   column(node: string, name: string): WireColumn | undefined {
     const wanted = name.toLowerCase();
     return this.nodes.get(node)?.detail?.columns?.find((column) => column.name.toLowerCase() === wanted);
+  }
+
+  /** Whether an export left out some of what lies next to a place. A column that is not listed goes by its node. */
+  isCut({ node, column }: Target, way: Way): boolean {
+    const place = (column !== null && this.column(node, column)) || this.nodes.get(node);
+    return Boolean(place?.cut?.[WAYS.indexOf(way)]);
   }
 
   /** In the graph's order, the edges that leave these nodes. With many nodes it is quicker to give all edges. */

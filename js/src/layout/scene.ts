@@ -78,7 +78,7 @@ export function sceneOf(graph: Graph, view: View, explored: Explored = UNTOUCHED
 function hiddenAround(node: Node, cardOf: Map<string, Card>): [number, number] {
   const [above = 0, below = 0] = WAYS.map((way, side) => {
     const unseen = node[way].map((edge) => farEnd(edge, way).id).filter((id) => !cardOf.has(id));
-    return new Set(unseen).size + (node.beyond?.[side] ?? 0);
+    return new Set(unseen).size + (node.beyond?.[side] ?? 0) + (node.cut?.[side] ?? 0);
   });
   return [above, below];
 }

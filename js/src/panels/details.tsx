@@ -2,9 +2,10 @@
 import { markName } from "../canvas/card";
 import { LAYER_NAMES } from "../generated/theme";
 import type { LayerOrigin } from "../generated/wire";
-import type { Node } from "../graph/graph";
+import { type Node, WAYS } from "../graph/graph";
 import { ICONS, Icon } from "../icon";
 import { kindName } from "../layout/card";
+import { counted } from "../layout/text";
 import type { AppState } from "../state";
 import { Edges, Nodes } from "./origin";
 import { breakable, Facts, Goto, List, place } from "./parts";
@@ -16,6 +17,9 @@ const LAYER_ORIGINS: Record<LayerOrigin, string> = {
   position: "by its place in the graph",
 };
 
+const leftOut = (cut?: number[] | null) =>
+  WAYS.flatMap((way, side) => (cut?.[side] ? counted(cut[side], `${way} neighbour`) : [])).join(", ");
+
 export function NodeDetails({ app, node }: { app: AppState; node: Node }) {
   const { detail } = node;
   const columns = detail?.columns ?? [];
@@ -23,7 +27,7 @@ export function NodeDetails({ app, node }: { app: AppState; node: Node }) {
   return (
     <>
       {detail?.description && <p class="prose">{detail.description}</p>}
-      {detail?.declared === false && !app.graph.writesTo(node.id).length && (
+      {detail?.declared === false && !node.cut?.[0] && !app.graph.writesTo(node.id).length && (
         <p class="muted">The input mentions this, but nothing in it declares it.</p>
       )}
       <Facts
@@ -35,6 +39,7 @@ export function NodeDetails({ app, node }: { app: AppState; node: Node }) {
           ["Tags", node.tags?.join(", ")],
           ["Key", columns.flatMap((column) => (column.primary_key ? column.name : [])).join(", ")],
           ["Defined in", where && breakable(where)],
+          ["Left out", leftOut(node.cut)],
           ...Object.entries(detail?.properties ?? {}),
         ]}
       />
@@ -82,6 +87,7 @@ export function ColumnDetails({ app, node, name }: { app: AppState; node: Node; 
           ["Written as", column?.transform && markName(column.transform)],
           ["Tags", [...(column?.tags ?? []), ...(node.tags ?? [])].join(", ")],
           ["Owner", node.owner],
+          ["Left out", leftOut(column?.cut)],
           ...Object.entries(column?.properties ?? {}),
         ]}
       />

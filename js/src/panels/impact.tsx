@@ -1,10 +1,12 @@
 /** The Impact tab: what a change to the selection reaches, and what would fail without it. */
 import type { Idle } from "../generated/wire";
+import type { Target } from "../graph/graph";
 import type { Affected } from "../graph/impact";
 import type { AppState } from "../state";
-import { breakable, Goto, List } from "./parts";
+import { breakable, Continues, Goto, List } from "./parts";
 
-export function Impact({ app, affected, idle }: { app: AppState; affected: Affected[]; idle: Idle[] }) {
+export function Impact(props: { app: AppState; affected: Affected[]; idle: Idle[]; cut: Target[] }) {
+  const { app, affected, idle, cut } = props;
   const reached = [...affected.map((it) => it.node), ...idle.flatMap(([, , failing]) => failing)];
   const owners = [...new Set(reached.flatMap((id) => app.graph.nodes.get(id)?.owner ?? []))];
   // A project may have dozens of one-off queries, and they matter least.
@@ -26,7 +28,9 @@ export function Impact({ app, affected, idle }: { app: AppState; affected: Affec
   );
   return (
     <>
-      {!affected.length && !idle.length && app.complete && <p class="muted">Nothing {app.among} depends on this.</p>}
+      {!affected.length && !idle.length && !cut.length && app.complete && (
+        <p class="muted">Nothing {app.among} depends on this.</p>
+      )}
       {list("Values change in", (it) => it.effect === "value" && it.column !== null)}
       {list("Depends on it", (it) => it.effect === "value" && it.column === null)}
       {list("Rows change in", (it) => it.effect === "rows")}
@@ -42,6 +46,7 @@ export function Impact({ app, affected, idle }: { app: AppState; affected: Affec
           </>
         )}
       </List>
+      <Continues app={app} places={cut} way="downstream" />
       <List title="Owners to tell" items={owners}>
         {(owner) => owner}
       </List>

@@ -4,7 +4,7 @@ import { markName } from "../canvas/card";
 import { type Edge, farEnd, type Node, STAR, type Target, type Way, type Written } from "../graph/graph";
 import { neighbours, traceColumn, traceNodes } from "../graph/trace";
 import type { AppState } from "../state";
-import { breakable, EdgeEvidence, Filtered, Goto, List, placeOf } from "./parts";
+import { breakable, Continues, EdgeEvidence, Filtered, Goto, List, placeOf } from "./parts";
 
 /** How many formulas fill the pane of a widget of the usual height. */
 const IN_VIEW = 6;
@@ -28,10 +28,16 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
   const fed = (hop: (typeof hops)[number]) => hop.written.some(({ formula }) => formula[2].length);
   const blindInto = (hop: Target) =>
     graph.nodes.get(hop.node)?.upstream.filter((edge) => edge.carries === "any" && edge.kind !== "defines") ?? [];
-  const ends = hops.filter((hop) => !fed(hop));
+  // Only the kernel knows what writes a node that has no detail, or feeds it from beyond the outline.
+  const isUnseen = (hop: (typeof hops)[number]) => {
+    const node = graph.nodes.get(hop.node);
+    return !hop.written.length && (!(app.complete || node?.detail) || node?.beyond?.[0]);
+  };
+  const cut = hops.filter((hop) => graph.isCut(hop, "upstream") || isUnseen(hop));
+  const ends = hops.filter((hop) => !fed(hop) && !cut.includes(hop));
   // Where a table is fed without column lineage, the trace ends there but the value does not start there.
   const lost = ends.filter((hop) => !hop.written.length && blindInto(hop).length);
-  const starts = ends.filter((hop) => !lost.includes(hop) && (app.complete || graph.nodes.get(hop.node)?.detail));
+  const starts = ends.filter((hop) => !lost.includes(hop));
   // A formula is not the whole story where something else writes the same table.
   const told = new Set(lost.map((hop) => hop.node));
   const others = [...new Set(hops.flatMap((hop) => (told.has(hop.node) ? [] : blindInto(hop))))];
@@ -51,6 +57,7 @@ export function ColumnOrigin({ app, target }: { app: AppState; target: Target })
             <List title="Starts at" items={starts.filter((hop) => hop.depth)}>
               {(hop) => <Goto app={app} to={hop} />}
             </List>
+            <Continues app={app} places={cut} way="upstream" />
             <List title="No column lineage before" items={lost}>
               {(hop) => (
                 <>
@@ -112,16 +119,19 @@ export function FormulaView({ app, at, written }: { app: AppState; at: Target; w
 
 export function NodeOrigin({ app, node }: { app: AppState; node: Node }) {
   const above = useMemo(() => [...traceNodes(node, "upstream").keys()].slice(1), [node]);
+  const goesOn = (it: Node) => it.beyond?.[0] || it.cut?.[0];
+  const cut = [node, ...above].filter(goesOn).map((it) => ({ node: it.id, column: null }));
   return (
     <>
-      {!above.length && !node.beyond?.[0] && <p class="muted">Nothing {app.among} feeds this.</p>}
+      {!above.length && !goesOn(node) && <p class="muted">Nothing {app.among} feeds this.</p>}
       <Edges app={app} title="Fed by" edges={node.upstream.filter((edge) => !edge.relationship)} way="upstream" />
       <Nodes app={app} title="Reads" nodes={node.uses.upstream} />
       <Nodes
         app={app}
         title="Starts at"
-        nodes={above.filter((it) => !neighbours(it, "upstream").length && !it.beyond?.[0])}
+        nodes={above.filter((it) => !neighbours(it, "upstream").length && !goesOn(it))}
       />
+      <Continues app={app} places={cut} way="upstream" />
       <Filtered app={app} writes={app.graph.writesTo(node.id)} own={node.id} />
     </>
   );

@@ -47,6 +47,9 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
   const idle = useMemo(() => idleUsesOf(app.graph, target, affected), [affected]);
   const failing = idle.flatMap(([, , nodes, evidence]) => (nodes.length ? nodes : evidence));
   const places = new Set([...affected.map(nameOf), ...failing]).size;
+  const cut = [...new Map([target, ...affected].map((it) => [nameOf(it), it])).values()].filter(
+    (it) => app.graph.isCut(it, "downstream") || app.graph.nodes.get(it.node)?.beyond?.[1],
+  );
   const name = nameOf(target);
   const focused = app.view.focus === name;
   const tabs = (
@@ -61,7 +64,7 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
           onClick={() => setTab(it)}
         >
           {it}
-          {it === "Impact" && <small>{number(places) + (app.complete ? "" : "+")}</small>}
+          {it === "Impact" && <small>{number(places) + (app.complete && !cut.length ? "" : "+")}</small>}
         </button>
       ))}
     </div>
@@ -114,7 +117,7 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
         ) : (
           <ColumnOrigin key={name} app={app} target={target} />
         ))}
-      {tab === "Impact" && <Impact key={name} app={app} affected={affected} idle={idle} />}
+      {tab === "Impact" && <Impact key={name} app={app} affected={affected} idle={idle} cut={cut} />}
       {tab === "Details" &&
         (column === null ? (
           <NodeDetails key={name} app={app} node={node} />

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { KIND_ICONS } from "../generated/theme";
 import type { Write } from "../generated/wire";
-import { type Edge, nameOf, type Target, type Written } from "../graph/graph";
+import { type Edge, nameOf, type Target, type Way, type Written } from "../graph/graph";
 import { isJoin } from "../graph/path";
 import { ICONS, Icon, IconButton } from "../icon";
 import { number } from "../layout/text";
@@ -89,6 +89,20 @@ export function Goto({ app, to, strong, icon }: { app: AppState; to: Target; str
       {icon && node && <Icon d={KIND_ICONS[node.kind]} class="kind" />}
       <span>{name}</span>
     </button>
+  );
+}
+
+/** The places at which a path was cut off. It neither starts nor ends there. */
+export function Continues({ app, places, way }: { app: AppState; places: Target[]; way: Way }) {
+  return (
+    <List title={`Cut off ${way === "upstream" ? "before" : "after"}`} items={places}>
+      {(place) => (
+        <>
+          <Goto app={app} to={place} />
+          <p class="place warn">More lies {way} of it than is shown here.</p>
+        </>
+      )}
+    </List>
   );
 }
 

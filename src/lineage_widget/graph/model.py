@@ -28,6 +28,11 @@ STAR: Final = "*"
 MANUAL: Final = "manual"
 #: The kind of a step that a platform saw happen, and that no code we read accounts for.
 OBSERVED: Final = "observed"
+#: In a slice, the property with how many upstream and downstream neighbours a node or column has in the whole graph.
+NEIGHBOURS: Final = "sliceNeighbours"
+#: The one with how many of a node's lost neighbours were linked to it without column lineage.
+UNKNOWN_COLUMNS: Final = "sliceUnknownColumns"
+CUT_PROPERTIES: Final = frozenset({NEIGHBOURS, UNKNOWN_COLUMNS})
 
 
 class Column(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):

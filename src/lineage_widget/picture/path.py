@@ -9,8 +9,7 @@ from lineage_widget.graph.model import Direction
 from lineage_widget.picture.graph import Edge, Link, SliceGraph
 from lineage_widget.picture.trace import trace_column, trace_nodes
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.trace import Way
-from lineage_widget.view.outline import WAYS
+from lineage_widget.queries.trace import WAYS, Way
 
 _JOIN_KEYS = re.compile(r"""[\w"`\]]\.["`[]?\w+["`\]]?\s*=\s*["`[]?\w+["`\]]?\.["`[]?\w+""", re.ASCII)
 

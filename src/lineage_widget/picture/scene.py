@@ -7,7 +7,7 @@ from lineage_widget.picture.card import PORT, Card, group_card, node_card
 from lineage_widget.picture.graph import Edge, SliceGraph
 from lineage_widget.picture.path import Path, path_of
 from lineage_widget.picture.scope import GROUP_ABOVE, scope_of
-from lineage_widget.view.outline import WAYS
+from lineage_widget.queries.trace import WAYS
 from lineage_widget.view.wire import View
 
 _FEW_CARDS: Final = 12
@@ -56,8 +56,8 @@ def scene_of(graph: SliceGraph, view: View, group_above: int = GROUP_ABOVE) -> S
     for node in nodes:
         unseen = ({edge.far_end(way).id for edge in node.edges[way]} for way in WAYS)
         card_of[node.id].hidden = tuple(
-            sum(other not in card_of for other in others) + more
-            for others, more in zip(unseen, node.outline.beyond, strict=True)
+            sum(other not in card_of for other in others) + beyond + cut
+            for others, beyond, cut in zip(unseen, node.outline.beyond, node.outline.cut, strict=True)
         )
     centre = card_of.get(focus.start.node) if focus else None
     return Scene(cards, _wires_of(graph, card_of, lit), lit, not focus and bool(groups), centre)

@@ -8,7 +8,7 @@ from lineage_widget.graph.model import Layer
 from lineage_widget.picture.graph import Node, SliceGraph
 from lineage_widget.picture.path import Path, ways_of
 from lineage_widget.picture.trace import neighbours
-from lineage_widget.view.outline import WAYS
+from lineage_widget.queries.trace import WAYS
 from lineage_widget.view.wire import View
 
 GROUP_ABOVE: Final = 60

@@ -13,6 +13,7 @@ from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Block, ColumnEdge, Edge, NodeKind
 from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, blocks_behind, carries_values
 from lineage_widget.queries.business_terms import defined_columns
+from lineage_widget.queries.cuts import cut_notes
 from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import value_edges
@@ -51,7 +52,8 @@ def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
     start = find(graph, x)
     hits = spread(graph, [(start, "value")])
     hits = [hit for hit in hits if (hit.node, hit.column) != start]
-    return Rows(Hit, hits, idle_notes(graph, [start, *((hit.node, hit.column) for hit in hits)]))
+    places = [start, *(Target(hit.node, hit.column) for hit in hits)]
+    return Rows(Hit, hits, [*idle_notes(graph, places), *cut_notes(graph, places, "downstream")])
 
 
 def spread(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:

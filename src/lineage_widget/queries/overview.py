@@ -8,6 +8,7 @@ from msgspec import Struct
 from lineage_widget.graph.cycles import components
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CODE_KINDS, LAYERS, EdgeKind
+from lineage_widget.queries.cuts import node_cut
 from lineage_widget.rows import Card, Rows
 
 #: Data is meant to end in these.
@@ -58,6 +59,8 @@ def summary(graph: Graph) -> Summary:
     ]
     holders = [node for node in nodes if node.kind != "term"]
     layers = Counter(node.layer for node in nodes)
+    roots = (n.id for n in holders if above[n.id] <= {n.id} and not graph.blocks_in(n.id))
+    ends = (n.id for n in nodes if below[n.id] <= {n.id} and n.kind not in _ENDS)
     return Summary(
         nodes=len(nodes),
         edges=len(graph.edges),
@@ -67,8 +70,8 @@ def summary(graph: Graph) -> Summary:
         by_kind=dict(Counter(node.kind for node in nodes).most_common()),
         by_layer={layer: layers[layer] for layer in LAYERS if layers[layer]},
         known_origin=sum(known) / len(known) if known else None,
-        roots=tuple(sorted(n.id for n in holders if above[n.id] <= {n.id} and not graph.blocks_in(n.id))),
-        dead_ends=tuple(sorted(n.id for n in nodes if below[n.id] <= {n.id} and n.kind not in _ENDS)),
+        roots=tuple(sorted(node for node in roots if not node_cut(graph, node)[0])),
+        dead_ends=tuple(sorted(node for node in ends if not node_cut(graph, node)[1])),
         cycles=tuple(sorted(_cycles(below))),
     )
 

@@ -5,7 +5,7 @@ path to its place: the shortest, of those a certain one before a guessed one, an
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, get_args
+from typing import Final, Literal, get_args
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from lineage_widget.queries.lookup import Target, find
 from lineage_widget.rows import Rows
 
 Way = Literal["upstream", "downstream"]
+WAYS: Final[tuple[Way, ...]] = get_args(Way)
 
 
 class Hop(Struct, frozen=True, gc=False):
@@ -44,7 +45,7 @@ def trace(graph: Graph, target: str | Target, direction: Direction = "both", dep
         raise LineageError(f"No direction {direction!r}. Choose from: {', '.join(get_args(Direction))}.")
     checked_depth(depth)
     start = find(graph, target)
-    ways: tuple[Way, ...] = ("upstream", "downstream") if direction == "both" else (direction,)
+    ways = WAYS if direction == "both" else (direction,)
     return Rows(Hop, (hop for way in ways for hop in _walk(graph, start, way, depth)))
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import Direction
 from lineage_widget.queries.blind import blind_edges, blind_inputs
+from lineage_widget.queries.cuts import cut_notes, is_cut
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.trace import Hop, trace
+from lineage_widget.queries.trace import WAYS, Hop, trace
 from lineage_widget.rows import Rows, shortened
 
 
@@ -16,6 +17,9 @@ def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", de
     if depth == 0:
         return hops
     notes = [*_unsourced(graph, start.node, hops, depth)] if direction != "downstream" else []
+    for way in WAYS if direction == "both" else (direction,):
+        passed = (Target(hop.node, hop.column) for hop in hops if hop.direction == way and hop.depth != depth)
+        notes += cut_notes(graph, (start, *passed), way)
     if start.column is None:
         return Rows(Hop, hops, dict.fromkeys(notes)) if notes else hops
     notes += _unfollowed(graph, start.node, hops, direction, depth)
@@ -40,6 +44,8 @@ def _unfed(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:
     column = graph.column(place.node, place.column or "")
     if not column or not (column.transform or is_start) or graph.column_edges_into(place.node, column.name):
         return
+    if is_cut(graph, place, "upstream"):
+        return
     if not column.transform:
         is_written = any(block.outputs for block in graph.blocks_writing(place.node))
         if is_written and not column.generated and not blind_inputs(graph, place.node):
@@ -57,7 +63,7 @@ def _unfed(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:
 
 
 def _unfollowed(graph: Graph, start: str, hops: Rows[Hop], direction: Direction, depth: int | None) -> Iterator[str]:
-    for way in ("upstream", "downstream") if direction == "both" else (direction,):
+    for way in WAYS if direction == "both" else (direction,):
         passed = (hop.node for hop in hops if hop.direction == way and hop.depth != depth)
         for node in dict.fromkeys((start, *passed)):
             for edge in blind_inputs(graph, node) if way == "upstream" else blind_edges(graph, graph.edges_from(node)):

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import (
+    CUT_PROPERTIES,
     Block,
     Column,
     ColumnEdge,
@@ -39,10 +40,13 @@ class ColumnFacts(Record, frozen=True):
     description: str | None = None
     #: Only where no edge feeds the column.
     transform: Transform | None = None
+    #: The properties that say where a slice was cut.
+    cut: dict[str, Any] = msgspec.field(default_factory=dict)
 
     @classmethod
     def of(cls, column: Column, *, is_fed: bool) -> "ColumnFacts":
-        return cls(None, column.primary_key, column.tags, column.description, None if is_fed else column.transform)
+        transform = None if is_fed else column.transform
+        return cls(None, column.primary_key, column.tags, column.description, transform, _cut(column.properties))
 
     def onto(self, column: Column) -> Column:
         return replace(
@@ -51,6 +55,7 @@ class ColumnFacts(Record, frozen=True):
             tags=self.tags or column.tags,
             description=column.description or self.description,
             transform=self.transform,
+            properties=column.properties | self.cut,
         )
 
 
@@ -68,10 +73,12 @@ class NodeFacts(Record, frozen=True):
     complete: bool = False
     file: str | None = None
     line: int | None = None
+    cut: dict[str, Any] = msgspec.field(default_factory=dict)
 
     @classmethod
     def of(cls, node: Node) -> "NodeFacts":
-        return cls(*(getattr(node, field) for field in cls.__struct_fields__))
+        same = {field: getattr(node, field) for field in cls.__struct_fields__ if field != "cut"}
+        return cls(**same, cut=_cut(node.properties))
 
     def declaration(self, columns: tuple[Column, ...] = ()) -> Declaration:
         return Declaration(
@@ -88,6 +95,7 @@ class NodeFacts(Record, frozen=True):
             description=self.description,
             at=At(self.line or 0, 0, self.file or ""),
             declares=self.declared,
+            properties=dict(self.cut),
         )
 
 
@@ -143,6 +151,10 @@ class LinkFacts(Record, frozen=True):
 
     kind: EdgeKind
     evidence: str = ""
+
+
+def _cut(properties: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in properties.items() if key in CUT_PROPERTIES}
 
 
 def as_json(facts: Record) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CONCEALMENT
 from lineage_widget.queries.search import search
 from lineage_widget.queries.tagged import tagged
+from lineage_widget.view.local import is_persons_folder
 from lineage_widget.view.wire import Carried, Freshness, Hit, Hits
 
 _BEST: Final = 50
@@ -42,6 +43,10 @@ def freshness(graph: Graph, roots: Sequence[Path]) -> list[Freshness]:
         ):
             for file in status(graph, root).files:
                 if (root / file.file).is_file():
-                    reason = f"In the folder {root.name}: {file.reason}"
+                    reason = f"In {_folder(root)}: {file.reason}"
                     verdicts.setdefault(file.file, Freshness(file.file, file.verdict, reason, file.changed[:_BEST]))
     return list(verdicts.values())
+
+
+def _folder(root: Path) -> str:
+    return "the loaded folder" if is_persons_folder(root) else f"the folder {root.name}"

@@ -5,9 +5,20 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import CONCEALMENT, STAR, Block, ColumnEdge, cited
+from lineage_widget.graph.model import (
+    CONCEALMENT,
+    CUT_PROPERTIES,
+    NEIGHBOURS,
+    STAR,
+    Block,
+    Column,
+    ColumnEdge,
+    Node,
+    cited,
+)
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
+from lineage_widget.queries.cuts import column_cut
 from lineage_widget.queries.idle import failing, idle_uses
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
@@ -22,10 +33,7 @@ def node_detail(graph: Graph, node_id: str) -> NodeDetail:
     gaps = own_gaps(graph, node_id) if node.kind in BUSINESS_KINDS and not graph.blocks_in(node_id) else []
     return NodeDetail(
         node.id,
-        listed(
-            WireColumn(it.name, it.type, it.primary_key, it.tags, it.transform, it.description, _texts(it.properties))
-            for it in node.columns
-        ),
+        listed(_column(graph, node, it) for it in node.columns),
         listed(dict.fromkeys(Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))),
         node.description,
         node.layer_origin,
@@ -83,6 +91,13 @@ def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:
     return path
 
 
+def _column(graph: Graph, node: Node, it: Column) -> WireColumn:
+    is_marked = NEIGHBOURS in it.properties or NEIGHBOURS in node.properties
+    cut = column_cut(graph, node.id, it.name) if is_marked else (0, 0)
+    facts = it.name, it.type, it.primary_key, it.tags, it.transform, it.description
+    return WireColumn(*facts, _texts(it.properties), cut if any(cut) else None)
+
+
 def _is_among(column: str, columns: set[str] | None) -> bool:
     return columns is None or column == STAR or STAR in columns or column.lower() in columns
 
@@ -138,7 +153,8 @@ def _formulas(block: Block, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:
 
 
 def _texts(properties: Mapping[str, Any]) -> dict[str, str]:
-    texts = {str(key): _text(value) for key, value in properties.items() if value not in (None, "", [], {}, ())}
+    shown = (pair for pair in properties.items() if pair[0] not in CUT_PROPERTIES)
+    texts = {str(key): _text(value) for key, value in shown if value not in (None, "", [], {}, ())}
     return {
         key: text if len(text) <= _PROPERTY_LENGTH else f"{text[:_PROPERTY_LENGTH]}…" for key, text in texts.items()
     }

@@ -8,12 +8,12 @@ from typing import Final
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import CODE_KINDS, Edge
 from lineage_widget.queries.blind import blind_edges, carries_values
+from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.lookup import per_graph
-from lineage_widget.queries.trace import Way, neighbours
-from lineage_widget.view.local import local_folders
+from lineage_widget.queries.trace import WAYS, Way, neighbours
+from lineage_widget.view.local_paths import stand_ins
 from lineage_widget.view.wire import Carries, LeftOut, Outline, OutlineEdge, OutlineNode, listed, sent_size
 
-WAYS: Final[tuple[Way, ...]] = ("upstream", "downstream")
 _LISTED: Final = 200
 _EDGE_BYTES: Final = 41
 _NODE_BYTES: Final = 60
@@ -40,7 +40,7 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
         source_count=len(graph.sources),
         warnings=graph.warnings[:_LISTED],
         warning_count=len(graph.warnings),
-        local_folders=local_folders(position),
+        local_folders=stand_ins(position, position),
     )
 
 
@@ -127,6 +127,8 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
     }
     if len(position) < len(graph.nodes) and any(missing := (beyond("upstream"), beyond("downstream"))):
         fields["beyond"] = missing
+    if any(cut := node_cut(graph, node_id)):
+        fields["cut"] = cut
     return OutlineNode(
         node.id,
         node.name,

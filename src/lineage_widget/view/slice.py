@@ -7,6 +7,7 @@ from typing import Final
 from lineage_widget.graph.graph import Graph
 from lineage_widget.queries.lookup import Target
 from lineage_widget.view.detail import idle, node_detail, path_columns, steering, writes
+from lineage_widget.view.local_paths import stand_ins
 from lineage_widget.view.outline import bounded_outline, nearest
 from lineage_widget.view.wire import Detail, Idle, NodeDetail, Slice, Steering, Wanted, Write, listed, sent_size
 
@@ -91,12 +92,14 @@ class _Details:
 
     def finished(self, traced: Iterable[str]) -> Detail:
         parts = self.steps.values()
+        written = tuple(it for found, _, _ in parts for it in found)
         return Detail(
             tuple(self.nodes.values()),
-            tuple(it for found, _, _ in parts for it in found),
+            written,
             listed(traced),
             listed(it for _, found, _ in parts for it in found),
             listed(it for _, _, found in parts for it in found),
+            stand_ins(self.graph.nodes, (*self.nodes.values(), *written)),
         )
 
     def _put(self, node: str, columns: set[str] | None, extra: int) -> bool:

@@ -60,6 +60,8 @@ class OutlineNode(Struct, frozen=True, omit_defaults=True):
     writes: tuple[int, ...] = ()
     #: How many upstream and downstream neighbours the outline leaves out.
     beyond: tuple[int, int] = (0, 0)
+    #: How many an export left out, which nobody can be asked for.
+    cut: tuple[int, int] = (0, 0)
 
 
 class OutlineEdge(Struct, frozen=True, array_like=True):
@@ -98,7 +100,7 @@ class Outline(Struct, frozen=True, omit_defaults=True):
     warnings: tuple[Diagnostic, ...] = ()
     warning_count: int = 0
     freshness: tuple[Freshness, ...] = ()
-    #: Each local folder in a node's id, with what stands for it in an export.
+    #: Each local or personal folder in a node's id, with what stands for it in an export.
     local_folders: dict[str, str] = {}
 
 
@@ -110,6 +112,8 @@ class WireColumn(Struct, frozen=True, omit_defaults=True):
     transform: Transform | None = None
     description: str | None = None
     properties: dict[str, str] = {}
+    #: How many of its upstream and downstream neighbours an export left out.
+    cut: tuple[int, int] | None = None
 
 
 class Evidence(Struct, frozen=True, array_like=True):
@@ -202,6 +206,8 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     #: Of the detailed nodes' columns, and of those on a traced path.
     idle: tuple[Idle, ...] = ()
     steering: tuple[Steering, ...] = ()
+    #: Each local or personal folder that it spells out, with what stands for it in an export.
+    local_folders: dict[str, str] = {}
 
 
 class Slice(Struct, frozen=True):

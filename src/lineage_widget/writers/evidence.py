@@ -1,4 +1,4 @@
-"""Take out of a graph all that may quote SQL or a formula."""
+"""Take out of a graph all that may quote SQL or a formula, or name a CTE."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Edge, cited, is_manual
+from lineage_widget.graph.model import CUT_PROPERTIES, Edge, cited, is_manual
 from lineage_widget.writers.omissions import with_omissions
 
 #: Any other property may hold SQL or a formula.
-_PLAIN_PROPERTIES = frozenset({"status", "sourceColumn", "sourceDataType"})
+_PLAIN_PROPERTIES = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES
 
 
 def without_evidence(graph: Graph) -> Graph:
@@ -37,7 +37,7 @@ def without_evidence(graph: Graph) -> Graph:
                 replace(
                     block,
                     step=replace(block.step, filters=(), clauses=()),
-                    edges=tuple(replace(edge, expression=None) for edge in block.edges),
+                    edges=tuple(replace(edge, expression=None, via=()) for edge in block.edges),
                     outputs=tuple(replace(output, expression=None) for output in block.outputs),
                 ),
             )

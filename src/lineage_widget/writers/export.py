@@ -1,5 +1,6 @@
 """What a writer gets: the selected slice of a graph, with nothing in it that the file must not give away."""
 
+import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,11 +10,11 @@ from msgspec.structs import replace
 from lineage_widget.graph.graph import Graph
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import Hop, trace
+from lineage_widget.view.local_paths import LocalPaths
 from lineage_widget.view.options import FILTERS, ViewOptions
 from lineage_widget.view.outline import carries
 from lineage_widget.view.wire import Carries
 from lineage_widget.writers.evidence import without_evidence
-from lineage_widget.writers.local_paths import LocalPaths
 from lineage_widget.writers.slicing import sliced
 
 _Carried = Mapping[tuple[str, str, str], Collection[Carries]]
@@ -45,9 +46,10 @@ def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: boo
     if not evidence:
         graph = without_evidence(graph)
         hops = [replace(hop, expression=None) for hop in hops]
-    paths = LocalPaths(graph, roots)
+    paths = LocalPaths(whole.nodes, roots)
     carried = _carried(whole, graph, paths) if target and target.column is not None else {}
-    target = target and Target(paths.text(target.node), target.column)
+    target = target and Target(paths.text(target.node), target.column and paths.text(target.column))
+    options = dataclasses.replace(options, jobs=tuple(map(paths.text, options.jobs)))
     return Export(paths.graph(graph), target, options, roots, hops=list(map(paths.record, hops)), carried=carried)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from lineage_widget.freshness import head_commit
-from lineage_widget.graph.model import Block, Column, Node
+from lineage_widget.graph.model import CUT_PROPERTIES, Block, Column, Node
 from lineage_widget.readers.fragment_format import (
     COLUMN_KEYS,
     EDGE_KINDS,
@@ -158,8 +158,9 @@ def _column_properties(column: Column) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _split(properties: Mapping[str, Any], taken: Iterable[str]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The properties that can stand in the plain part, and those that cannot: a taken key, or a null."""
-    plain = {key: value for key, value in properties.items() if key not in taken and value is not None}
+    """The properties that can stand in the plain part, and those that cannot: a taken key, a cut, or a null."""
+    apart = CUT_PROPERTIES.union(taken) if properties else ()
+    plain = {key: value for key, value in properties.items() if key not in apart and value is not None}
     return plain, {key: value for key, value in properties.items() if key not in plain}
 
 

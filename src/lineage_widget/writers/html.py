@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.view.answers import freshness
+from lineage_widget.view.local_paths import LocalPaths
 from lineage_widget.view.options import FILTERS
 from lineage_widget.view.wire import Slice, View
 from lineage_widget.writers.export import Export
@@ -31,7 +32,7 @@ def write_html(export: Export) -> bytes:
     part, note = whole_slice(export), _slice_note(export)
     # A verdict lists changed files from anywhere in the project, which a slice must not give away.
     if note is None:
-        verdicts = tuple(freshness(export.graph, export.roots))
+        verdicts = tuple(map(LocalPaths(()).record, freshness(export.graph, export.roots)))
         part = replace(part, outline=replace(part.outline, freshness=verdicts))
     title = "Lineage" if export.focus is None else f"Lineage of {export.focus}"
     return page(PageData(part, opening_view(export), note=note), title=title).encode()

@@ -6,14 +6,16 @@ from collections.abc import Iterable, Iterator
 
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import LAYERS, Column, ColumnEdge, Node, cited, is_manual, place
+from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
+from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.trace import trace
+from lineage_widget.queries.trace import WAYS, trace
 from lineage_widget.queries.trust import is_accounted_for
 from lineage_widget.rows import code_span, counted, shortened
 from lineage_widget.writers.checksum import BLANK, with_checksum
 from lineage_widget.writers.export import Export
-from lineage_widget.writers.omissions import is_omission
+from lineage_widget.writers.omissions import LEFT_OUT, is_omission
 
 _LISTED = 50
 _LEGEND = (
@@ -51,18 +53,22 @@ def _focus(export: Export, focus: Target) -> Iterator[str]:
     hops = trace(export.graph, focus, options.direction, options.depth)
     limit = "" if options.depth is None else f", up to {counted(options.depth, 'hop')} away"
     yield ""
-    for way in ("upstream", "downstream") if options.direction == "both" else (options.direction,):
-        names = [str(Target(hop.node, hop.column)) for hop in hops if hop.direction == way]
-        yield f"- {way.capitalize()}{limit}: {_codes(names) or 'nothing'}"
+    for way in WAYS if options.direction == "both" else (options.direction,):
+        places = [Target(hop.node, hop.column) for hop in hops if hop.direction == way]
+        cut = [str(it) for it in (focus, *places) if is_cut(export.graph, it, way)]
+        yield f"- {way.capitalize()}{limit}: {_codes(map(str, places)) or 'nothing' + ' in this export' * bool(cut)}"
+        yield from [f"- Continues {way} outside this export from: {_codes(cut)}"] if cut else []
     if focus.column is not None and options.direction != "upstream":
         hits = impact(export.graph, focus)
         if decided := [hit.node for hit in hits if hit.effect == "rows"]:
             yield f"- Decides the rows of: {_codes(decided)}"
-        yield from (f"- {_text(note)}" for note in hits.notes[:_LISTED])
+        notes = idle_notes(export.graph, [focus, *((hit.node, hit.column) for hit in hits)])
+        yield from (f"- {_text(note)}" for note in list(notes)[:_LISTED])
 
 
 def _node(graph: Graph, node: Node) -> Iterator[str]:
-    facts = [node.kind, *([] if is_accounted_for(graph, node) else ["not declared in the input"])]
+    cut = node_cut(graph, node.id)
+    facts = [node.kind, *([] if cut[0] or is_accounted_for(graph, node) else ["not declared in the input"])]
     facts += [f"shown as {node.name}"] if not node.id.lower().endswith(node.name.lower()) else []
     named = (("domain", node.domain), ("owner", node.owner), ("tags", " ".join(node.tags)))
     facts += [f"{key} {value}" for key, value in named if value]
@@ -76,6 +82,8 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
         label = "Related to" if graph.is_relationship(edge) else "Defined by" if edge.kind == "defines" else "From"
         sources[label + (" (manual edit)" if is_manual(edge) else "")].append(edge.source)
     yield from (f"- {label}: {_codes(names, None)}" for label, names in sources.items())
+    if lost := [counted(count, f"{way} node") for way, count in zip(WAYS, cut, strict=True) if count]:
+        yield f"- {LEFT_OUT} {', '.join(lost)}."
     feeding: dict[str, list[ColumnEdge]] = defaultdict(list)
     constants: dict[str, str] = {}
     for block in graph.blocks_writing(node.id):
@@ -93,11 +101,14 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
     plain = [
         it for it in node.columns if not (feeding.get(key := it.name.lower()) or key in constants or it.description)
     ]
-    if plain:
-        yield f"- Columns: {', '.join(map(_column, plain))}"
+    outside = {it.name for it in node.columns if column_cut(graph, node.id, it.name)[0]}
+    for label, is_outside in (("Columns", False), ("Columns whose inputs are left out", True)):
+        if listed := [it for it in plain if (it.name in outside) == is_outside]:
+            yield f"- {label}: {', '.join(map(_column, listed))}"
     for column in (*(it for it in node.columns if it not in plain), *([Column("*")] if feeding.get("*") else [])):
         edges, key = feeding.get(column.name.lower(), []), column.name.lower()
         line = _origin(edges) if edges else f" = {_code(constants[key])}" if key in constants else ""
+        line += "; inputs left out" * (column.name in outside)
         yield f"- {_column(column)}{line}" + (f": {_text(column.description)}" if column.description else "")
 
 

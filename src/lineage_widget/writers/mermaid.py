@@ -6,6 +6,7 @@ import sys
 from lineage_widget.picture.card import qualifier
 from lineage_widget.picture.graph import SliceGraph
 from lineage_widget.picture.scene import Scene, scene_of
+from lineage_widget.queries.trace import WAYS
 from lineage_widget.view.theme import COLOURS, LAYER_NAMES
 from lineage_widget.writers.export import Export
 from lineage_widget.writers.scene import drawn_slice, opening_view
@@ -22,6 +23,7 @@ def write_mermaid(export: Export) -> bytes:
 def flowchart(graph: SliceGraph, scene: Scene) -> str:
     shown = {card.id for card in scene.cards}
     nodes = [node.outline for node in graph.nodes.values() if node.id in shown]
+    hidden = {card.id: card.hidden for card in scene.cards}
     names = {node.id: f"n{at}" for at, node in enumerate(nodes)}
     columns = scene.lit.columns if scene.lit else {}
     lines = ["flowchart LR"]
@@ -29,7 +31,8 @@ def flowchart(graph: SliceGraph, scene: Scene) -> str:
         boxes = []
         for node in (node for node in nodes if node.layer == layer):
             listed = [f"<i>{_inert(name)}</i>" for name in columns.get(node.id, {}).values()]
-            label = "<br>".join([f"<b>{_inert(node.name)}</b>", _inert(qualifier(node)), *listed])
+            more = [f"+{count} {way}" for way, count in zip(WAYS, hidden.get(node.id, ()), strict=False) if count]
+            label = "<br>".join([f"<b>{_inert(node.name)}</b>", _inert(qualifier(node)), *listed, *more])
             boxes.append(f'    {names[node.id]}("{label}"):::{layer}')
         if boxes:
             lines += [f'  subgraph lane_{layer}["{title}"]', *boxes, "  end"]

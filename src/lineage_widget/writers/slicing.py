@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Block, Edge, Node
 from lineage_widget.queries.blind import blind_inputs
+from lineage_widget.queries.cuts import with_cuts
 from lineage_widget.queries.idle import failing, idle_uses
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
@@ -79,13 +80,14 @@ def sliced(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: Vie
         nodes, blocks = _on_path(nodes, blocks, places)
     files = {node.file for node in nodes} | {block.step.file for block in blocks}
     edges = (edge for edge in graph.edges if edge.source in kept and edge.target in kept)
-    return Graph(
+    part = Graph(
         nodes,
         _renumbered(edges, graph, blocks, unrelated),
         blocks,
         warnings_about(graph, nodes, own),
         (source for source in graph.sources if source.file in files),
     )
+    return with_cuts(graph, part, by_column=bool(focus and focus.column is not None))
 
 
 def _shaping(graph: Graph, places: Iterable[Target]) -> dict[int, set[str]]:
@@ -150,13 +152,21 @@ def _on_path(nodes: list[Node], blocks: list[Block], places: Iterable[Target]) -
         return column == STAR or STAR in path[node] or column.lower() in path[node]
 
     deciding = {(node, column.lower()) for block in blocks for node, column in block.row_columns}
+
+    def is_listed(node: str, column: str) -> bool:
+        return has(node, column) or (node, column.lower()) in deciding
+
+    def narrowed(block: Block) -> Block:
+        """An edge between two listed columns stays, or the one would seem to start beside its own source."""
+        part = with_columns(block, is_listed)
+        outputs = with_columns(block, has).outputs
+        return replace(part, step=block.step, outputs=outputs, row_columns=block.row_columns)
+
     narrow = []
     for whole in nodes:
-        columns = tuple(c for c in whole.columns if has(whole.id, c.name) or (whole.id, c.name.lower()) in deciding)
+        columns = tuple(c for c in whole.columns if is_listed(whole.id, c.name))
         narrow.append(replace(whole, columns=columns, complete=whole.complete and columns == whole.columns))
-    return narrow, [
-        replace(with_columns(block, has), step=block.step, row_columns=block.row_columns) for block in blocks
-    ]
+    return narrow, [narrowed(block) for block in blocks]
 
 
 def _renumbered(edges: Iterable[Edge], graph: Graph, blocks: Sequence[Block], unrelated: set[int]) -> Iterable[Edge]:

@@ -15,6 +15,7 @@ import type {
 import { append } from "../../graph/graph";
 import { WHOLE_READERS } from "../../graph/impact";
 import { EXPOSURES } from "../../graph/tagged";
+import { CUT_PROPERTIES, markCuts } from "./cuts";
 import { asText, type Declaration } from "./fragment";
 import { cited, type Step } from "./fragment_extra";
 import { isCode, type Json, TRANSFORMS } from "./fragment_format";
@@ -54,7 +55,7 @@ export function sliceOf(
     const carried = carries(edge, nodes[at(source)], nodes[at(target)], writers.get(target) ?? []);
     return [at(source), at(target), kind, carried, step?.container ? at(step.container) : null];
   });
-  return {
+  const slice: Slice = {
     outline: {
       nodes: outlined,
       edges: distinct(lines, String),
@@ -70,6 +71,7 @@ export function sliceOf(
       steering: inNodeOrder(nodes, steps.flatMap(steeringOf)),
     },
   };
+  return markCuts(slice, nodes);
 }
 
 /** The folder of each node with no domain, in the layers that folders divide into a few groups. */
@@ -177,6 +179,7 @@ function writeOf(step: Step, node: string): Write {
 function texts(properties: Json): Record<string, string> {
   const text = (value: unknown) =>
     Array.isArray(value) && value.every((it) => typeof it === "string") ? value.join(", ") : asText(value ?? "");
-  const entries = Object.entries(properties).map(([key, value]) => [key, text(value)]);
+  const shown = Object.entries(properties).filter(([key]) => !CUT_PROPERTIES.some((it) => it === key));
+  const entries = shown.map(([key, value]) => [key, text(value)]);
   return Object.fromEntries(entries.filter(([, value]) => value && value !== "{}"));
 }

@@ -1,0 +1,121 @@
+"""Where a slice was cut out of a larger graph, so that nobody takes its edge for an origin or an end.
+
+A node or column that loses neighbours keeps, as a property, how many it had on each side. The cut is that number less
+those that are present. So it stays true in a fragment, and closes when the missing part is loaded beside it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from lineage_widget.graph.graph import Graph
+from lineage_widget.graph.model import NEIGHBOURS, STAR, UNKNOWN_COLUMNS, Column, Node
+from lineage_widget.queries.blind import blind_edges, blind_inputs
+from lineage_widget.queries.lookup import Target, per_graph
+from lineage_widget.queries.trace import WAYS, Way, neighbours
+
+#: A number for upstream, and one for downstream.
+Sides = tuple[int, int]
+_NONE: Sides = (0, 0)
+
+
+def with_cuts(whole: Graph, part: Graph, *, by_column: bool) -> Graph:
+    """Unless the part was chosen `by_column`, a node that keeps its neighbours keeps those of its columns too."""
+    nodes = (_marked(whole, part, node, by_column) for node in part.nodes.values())
+    return Graph(nodes, part.edges, part.blocks, part.warnings, part.sources)
+
+
+def node_cut(graph: Graph, node: str) -> Sides:
+    """How many of the node's neighbours a slice left out."""
+    stated = _stated(graph.nodes[node].properties, NEIGHBOURS)
+    return _less(stated, _node_neighbours(graph, node)) if any(stated) else _NONE
+
+
+def column_cut(graph: Graph, node: str, name: str) -> Sides:
+    """The same for a column. Any may have lost what its node did by an edge without column lineage."""
+    column = graph.column(node, name)
+    if column is None:
+        return node_cut(graph, node)
+    own = _stated(column.properties, NEIGHBOURS)
+    if any(own):
+        own = _less(own, _column_neighbours(graph, node, name))
+    blind = _stated(graph.nodes[node].properties, UNKNOWN_COLUMNS)
+    if not any(blind):
+        return own
+    lost = node_cut(graph, node)
+    return own[0] + min(blind[0], lost[0]), own[1] + min(blind[1], lost[1])
+
+
+def is_cut(graph: Graph, place: Target, way: Way) -> bool:
+    sides = node_cut(graph, place.node) if place.column is None else column_cut(graph, place.node, place.column)
+    return sides[WAYS.index(way)] > 0
+
+
+def cut_notes(graph: Graph, places: Iterable[Target], way: Way) -> list[str]:
+    cut = (place for place in dict.fromkeys(places) if is_cut(graph, place, way))
+    return [f"{place} continues {way}, outside the slice that was saved." for place in cut]
+
+
+def _stated(properties: Mapping[str, Any], key: str) -> Sides:
+    match properties.get(key):
+        case [int(above), int(below)]:
+            return above, below
+    return _NONE
+
+
+def _marked(whole: Graph, part: Graph, node: Node, by_column: bool) -> Node:
+    before, after = _node_neighbours(whole, node.id), _node_neighbours(part, node.id)
+    if before == after and not by_column:
+        return node
+    blind = _blind_neighbours(whole, part, node.id)
+    columns = tuple(_marked_column(whole, part, node.id, column) for column in node.columns)
+    properties = node.properties
+    if before != after:
+        properties = _at_least(_at_least(properties, NEIGHBOURS, before), UNKNOWN_COLUMNS, blind)
+    return replace(node, columns=columns, properties=properties)
+
+
+def _marked_column(whole: Graph, part: Graph, node: str, column: Column) -> Column:
+    before = _column_neighbours(whole, node, column.name)
+    if before == _column_neighbours(part, node, column.name):
+        return column
+    return replace(column, properties=_at_least(column.properties, NEIGHBOURS, before))
+
+
+def _at_least(properties: dict[str, Any], key: str, sides: Sides) -> dict[str, Any]:
+    """The whole graph may itself be a slice."""
+    return properties | {key: list(map(max, sides, _stated(properties, key)))} if any(sides) else properties
+
+
+def _less(sides: Sides, present: Sides) -> Sides:
+    return max(0, sides[0] - present[0]), max(0, sides[1] - present[1])
+
+
+def _node_neighbours(graph: Graph, node: str) -> Sides:
+    above, below = (len({other for other, _ in neighbours(graph, node, way)}) for way in WAYS)
+    return above, below
+
+
+def _blind_neighbours(whole: Graph, part: Graph, node: str) -> Sides:
+    above = {edge.source for edge in blind_inputs(whole, node)} - {edge.source for edge in part.edges_into(node)}
+    below = {edge.target for edge in blind_edges(whole, whole.edges_from(node))}
+    return len(above), len(below - {edge.target for edge in part.edges_from(node)})
+
+
+def _column_neighbours(graph: Graph, node: str, name: str) -> Sides:
+    """The columns that feed it; and those that it feeds, with the nodes whose rows it decides."""
+    above = {(edge.source, edge.source_column.lower()) for edge in graph.column_edges_into(node, name)}
+    below = {(edge.target, edge.target_column.lower()) for edge in graph.column_edges_from(node, name)}
+    decided = _decided(graph)
+    return len(above), len(below) + len({*decided.get((node, name.lower()), ()), *decided.get((node, STAR), ())})
+
+
+@per_graph
+def _decided(graph: Graph) -> Mapping[tuple[str, str], set[str]]:
+    found: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for block in graph.blocks:
+        for node, column in block.row_columns:
+            found[node, column.lower()].update(block.step.writes)
+    return found
