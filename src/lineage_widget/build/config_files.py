@@ -108,6 +108,7 @@ class ConfigFiles:
 
 
 def read_config(store: Store, path: str) -> Config:
+    store.pulled.add(path)
     return with_known_dialects(config_from_text(_text(store, path), path))
 
 

@@ -3,7 +3,7 @@
 import glob
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import takewhile
@@ -23,6 +23,7 @@ from lineage_widget.config import FILE_NAMES, Config, config_from_mapping, path_
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.readers import formats
 from lineage_widget.readers.file import InputFile, Settings, Unreadable, digest, normal_name, parsed_json
+from lineage_widget.saving import InputPaths
 from lineage_widget.unit import Unit
 
 
@@ -200,8 +201,16 @@ def _read(
         scopes=tuple(steering.scopes),
         config_files=frozenset([steering.location]),
         skipped=tuple(causes(selection, ignored)),
+        files=_files(store, selected.paths if named else ()),
     )
     return joined([*archives, own])
+
+
+def _files(store: Store, named: Sequence[str]) -> InputPaths:
+    if not isinstance(store, Folder):
+        return InputPaths(frozenset([str(store.on_disk)] if store.on_disk else []))
+    pulled = frozenset(store.location(path) for path in store.pulled if store.exists(path))
+    return InputPaths(frozenset(map(store.real, named)), pulled)
 
 
 def _inside(archive: Inputs, scope: Scope | None) -> Inputs:

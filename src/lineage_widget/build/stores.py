@@ -72,6 +72,10 @@ class Store:
     def tracked(self, repository: str) -> Container[str] | None:
         return None
 
+    @cached_property
+    def pulled(self) -> set[str]:
+        return set()
+
     def exists(self, path: str) -> bool:
         return path in self._contents
 

@@ -50,6 +50,10 @@ class Files(Protocol):
     def ignored(self) -> Sequence[str]:
         """The files that git ignores, sorted. Of these, only data files are among the `paths`."""
 
+    @property
+    def pulled(self) -> set[str]:
+        """The paths that were asked for on behalf of another file."""
+
     def exists(self, path: str) -> bool: ...
 
     def read(self, path: str, limit: int = -1) -> bytes:
@@ -130,6 +134,7 @@ class InputFile:
     def other(self, path: str) -> str | None:
         """The text of another file of this input, or None where there is none."""
         self.pulled["other", path] = _UNREADABLE
+        self._files.pulled.add(path)
         data = self._files.read(path) if self._files.exists(path) else None
         self.pulled["other", path] = "" if data is None else digest(data)
         return None if data is None else decode(data)

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from lineage_widget.git import head_commit
-from lineage_widget.graph.model import Block, Column, Node
+from lineage_widget.graph.model import CUT_PROPERTIES, Block, Column, Node
 from lineage_widget.readers.fragment_format import (
     COLUMN_KEYS,
     EDGE_KINDS,
@@ -27,6 +27,7 @@ from lineage_widget.readers.fragment_format import (
     nearest_kind,
     nearest_type,
 )
+from lineage_widget.writers.checksum import BLANK, with_checksum
 from lineage_widget.writers.export import Export
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
@@ -38,6 +39,7 @@ def write_fragment(export: Export) -> bytes:
         "generatedAt": datetime.now(timezone.utc),
         "sourceCommit": head_commit(export.roots[0]) if export.roots else None,
         "generator": "lineage-widget",
+        "checksum": BLANK,
     }
     edges = dict.fromkeys((edge.source, edge.target, nearest_kind(edge.kind), edge.evidence) for edge in graph.edges)
     # A plain edge that shares its words with a special one is listed too, or it would be taken for that one.
@@ -65,7 +67,7 @@ def write_fragment(export: Export) -> bytes:
         "warnings": list(dict.fromkeys(warning.message for warning in graph.warnings)),
         EXTRA_KEY: extra,
     }
-    return _laid_out(document, b"") + b"\n"
+    return with_checksum(_laid_out(document, b"") + b"\n")
 
 
 def _plain_node(node: Node) -> dict[str, Any]:
@@ -156,8 +158,9 @@ def _column_properties(column: Column) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _split(properties: Mapping[str, Any], taken: Iterable[str]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The properties that can stand in the plain part, and those that cannot: a taken key, or a null."""
-    plain = {key: value for key, value in properties.items() if key not in taken and value is not None}
+    """The properties that can stand in the plain part, and those that cannot: a taken key, a cut, or a null."""
+    apart = CUT_PROPERTIES.union(taken) if properties else ()
+    plain = {key: value for key, value in properties.items() if key not in apart and value is not None}
     return plain, {key: value for key, value in properties.items() if key not in plain}
 
 
