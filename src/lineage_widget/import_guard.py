@@ -7,8 +7,6 @@ no entry point has to remember anything, and the user's own imports go their usu
 This is the first module that the package imports, so it needs only what Python starts with.
 """
 
-# ruff: noqa: PTH
-
 import os
 import sys
 from _frozen_importlib_external import PathFinder  # As importlib.machinery has it, whose package could be shadowed.
@@ -70,7 +68,7 @@ def _callers() -> "list[FrameType] | None":
     """The frames between the import and the nearest of ours, or None where there is none of ours."""
     if _GUARD.owns_process:
         return []
-    frames = []
+    frames: list[FrameType] = []
     frame: FrameType | None = sys._getframe(2)
     while frame:
         if str(frame.f_globals.get("__name__")).partition(".")[0] == __package__:

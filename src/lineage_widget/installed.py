@@ -3,8 +3,6 @@
 The import guard asks this before anything else can be imported safely, so it needs only what Python starts with.
 """
 
-# ruff: noqa: PTH
-
 import os
 
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}

@@ -8,9 +8,9 @@ import gc
 import weakref
 from typing import Any, NamedTuple
 
-import ipywidgets
+import ipywidgets  # type: ignore[import-untyped]
 from IPython.core.getipython import get_ipython
-from ipywidgets.widgets import widget as widget_module
+from ipywidgets.widgets import widget as widget_module  # type: ignore[import-untyped]
 
 from lineage_widget.widget import LineageWidget
 
@@ -30,7 +30,7 @@ _outputs: weakref.WeakKeyDictionary[Any, list[_Output]] = weakref.WeakKeyDiction
 
 def loosen(widget: LineageWidget) -> None:
     """Under IPython, let neither ipywidgets nor the widget's own channel keep it alive."""
-    if get_ipython() is not None and widget.comm is not None:  # type: ignore[no-untyped-call]
+    if get_ipython() is not None and widget.comm is not None:
         weak = weakref.proxy(widget)
         _open_widgets()[widget.model_id] = weak
         widget.comm.on_msg(lambda message: weak._handle_msg(message))
@@ -38,7 +38,7 @@ def loosen(widget: LineageWidget) -> None:
 
 def keep(widget: LineageWidget) -> None:
     """Note that the widget is being displayed."""
-    shell = get_ipython()  # type: ignore[no-untyped-call]
+    shell = get_ipython()
     if shell is None:
         return
     if shell not in _outputs:

@@ -201,7 +201,7 @@ def _read(
         scopes=tuple(steering.scopes),
         config_files=frozenset([steering.location]),
         skipped=tuple(causes(selection, ignored)),
-        files=_files(store, selected.paths if named else ()),
+        files=_files(store, found.paths if named else ()),
     )
     return joined([*archives, own])
 

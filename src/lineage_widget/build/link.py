@@ -20,8 +20,8 @@ from lineage_widget.build.packing import PackedPlan, encodable, outline, outline
 from lineage_widget.build.resolve import Resolver, block_nodes, stated_name
 from lineage_widget.build.rules import Rules
 from lineage_widget.build.schedule import bind_units
-from lineage_widget.build.scrub import scrubbed
 from lineage_widget.build.scopes import unit_aliases, unit_scopes
+from lineage_widget.build.scrub import scrubbed
 from lineage_widget.build.sent_files import without_sent_files
 from lineage_widget.build.steps import distinct_blocks, edge_kind, resolved_block, step_flows, without_nodes
 from lineage_widget.build.table_columns import Declared
@@ -66,8 +66,9 @@ class _Linker:
             from lineage_widget.readers.openlineage.combine import combined
 
             self.units = combined(self.units)
-        self.units = with_namesakes_apart(list(map(outlined, self.units)), self.entries)
         self.rules = Rules(inputs.configs, inputs.scopes)
+        aliased = {*self.rules.aliases, *(name for scope in inputs.scopes for name in scope.config.aliases)}
+        self.units = with_namesakes_apart(list(map(outlined, self.units)), self.entries, aliased)
         self.scopes = unit_scopes(self.units, self.entries, inputs.scopes)
         aliases = unit_aliases(self.units, self.scopes, self.rules.aliases)
         self.units = [outlined(unit) for unit in with_names_completed(self.units, aliases)]

@@ -14,7 +14,7 @@ from lineage_widget.sql.letter_case import Use, spelt_apart
 from lineage_widget.unit import Declaration, Unit
 
 
-def with_namesakes_apart(units: Sequence[Unit], entries: Sequence[Entry]) -> list[Unit]:
+def with_namesakes_apart(units: Sequence[Unit], entries: Sequence[Entry], aliased: set[str]) -> list[Unit]:
     """The Units are outlined. In a SQL file a home is a spelling, and elsewhere a Fabric item."""
     units = list(units)
     housed = [index for index, unit in enumerate(units) if any(name.home for name in _names(unit))]
@@ -23,11 +23,11 @@ def with_namesakes_apart(units: Sequence[Unit], entries: Sequence[Entry]) -> lis
         for index in spelt:
             units[index] = _with_names(units[index], lambda name: apart.get(name) or replace(name, home=()))
     if roots := {index: _root(entries[index]) for index in housed if index not in spelt}:
-        _settle_items(units, roots)
+        _settle_items(units, roots, aliased)
     return units
 
 
-def _settle_items(units: list[Unit], roots: dict[int, str]) -> None:
+def _settle_items(units: list[Unit], roots: dict[int, str], aliased: set[str]) -> None:
     from lineage_widget.readers.fabric.namesakes import Namesakes
 
     items = Namesakes((name, root) for index, root in roots.items() for name in _names(units[index]) if name.home)
@@ -37,7 +37,7 @@ def _settle_items(units: list[Unit], roots: dict[int, str]) -> None:
     by_rest: dict[str, list[str]] = defaultdict(list)
     for name in (name for name in made if name.home):
         by_rest[_without_prefix(name)].append(name.id)
-    known = {name.id for name in made}
+    known = {name.id for name in made} | aliased
     for index in roots if by_rest else ():
         for name in dict.fromkeys(_names(units[index])):
             is_doubtful = name.home and name.home[0].partition(".")[2] in items.doubtful

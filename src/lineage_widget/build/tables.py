@@ -32,7 +32,7 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
     items = tables if isinstance(tables, list | tuple) else [tables]
     if all(isinstance(item, str | os.PathLike) for item in items):
         found = discover(items, Options())
-        files = [Path(item).expanduser() for item in items]
+        files = [Path(item).expanduser() for item in items if isinstance(item, str | os.PathLike)]
         given = {Folder(path.parent).location(path.name): path for path in files if path.is_file()}
         # Whatever else a file's header has, the user has said that it is one of ours.
         meant = (
@@ -42,7 +42,9 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
             for entry in found.entries
         )
         entries = tuple(entry for entry in meant if entry.unit.source.format in (FORMAT, "unreadable"))
-        return Inputs(entries, found.configs, found.roots, scopes=found.scopes, skipped=found.skipped, files=found.files)
+        return Inputs(
+            entries, found.configs, found.roots, scopes=found.scopes, skipped=found.skipped, files=found.files
+        )
     return _one_set([grid_unit("table", frame_grid(tables, "The table"), is_alone=True)])
 
 

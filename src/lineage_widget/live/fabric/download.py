@@ -46,7 +46,7 @@ def fetch(api: Api, workspace: str, item: Download) -> None:
         needs = f"read and write permission on the item, and the scope Item.ReadWrite.All or {item.type}.ReadWrite.All"
         with _warning(item, "definition", needs, _WAREHOUSE if item.type == "Warehouse" else ""):
             _unpack(api.result(f"{own}/getDefinition{DEFINED[item.type]}"), item)
-    item.files[".platform"] = _platform(item)
+    item.files[".platform"] = _platform(item, workspace)
 
 
 def _lakehouse(api: Api, own: str, item: Download) -> None:
@@ -87,14 +87,15 @@ def _unpack(reply: dict[str, Any], item: Download) -> None:
             item.warnings.append(Diagnostic("unreadable-item", message, f"{item.folder}/{path}"))
 
 
-def _platform(item: Download) -> bytes:
+def _platform(item: Download, workspace: str) -> bytes:
     """The API's definitions name items by their real ids, and its `.platform` often has a `logicalId` of zeros."""
     stated = ""
     with suppress(ValueError, RecursionError):
         stated = str(_part(json.loads(item.files.get(".platform", b"{}")), "config").get("logicalId"))
     metadata = {"type": item.type, "displayName": item.name, "description": item.description}
-    logical_id = stated if physical_id(stated).lower() == item.id.lower() else item.id
-    return json.dumps({"metadata": metadata, "config": {"logicalId": logical_id}}).encode()
+    logical_id = stated if physical_id(stated).lower() == item.id.lower() else ""
+    config = {"logicalId": logical_id, "objectId": item.id, "workspaceId": workspace}
+    return json.dumps({"metadata": metadata, "config": config}).encode()
 
 
 @contextmanager

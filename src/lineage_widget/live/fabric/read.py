@@ -138,6 +138,7 @@ def _listing(items: Sequence[Download], warnings: Sequence[Diagnostic]) -> Unit:
         unit.warnings += item.warnings
         settings = item.files.get("lakehouse.metadata.json")
         lakehouse = Item(item.type, item.name, has_schemas=None if settings is None else settings != b"{}")
+        lakehouse = lakehouse._replace(object_id=item.id.lower())
         for table in item.tables:
             name, inside = str(table.get("name") or ""), str(table.get("location")).partition("/Tables/")[2]
             has_schema = lakehouse.has_schemas is not False and inside.strip("/").count("/") == 1

@@ -60,7 +60,7 @@ def read_project_hooks(file: InputFile) -> Unit | None:
         at = At(file.text.count("\n", 0, max(file.text.find(f"{key}:"), 0)) + 1)
         read_hooks(models, listing(project.package.settings.get(key)), None, around, at)
     # It declares nothing. Its note has the names in its hooks matched with the project's manifest.
-    note = Note(project.package.name, project.root.name)
+    note = Note(project.package.name, project.root.name, project.root.folder)
     unit.declarations.append(noted(Declaration(Name("hook:on-run"), declares=False), note))
     return unit.build("dbt-yaml") if unit.writes or unit.warnings else None
 

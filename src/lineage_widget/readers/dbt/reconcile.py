@@ -129,7 +129,9 @@ class _Projects:
                     f"Another project has a model '{name}' too, so they are '{ids[0]}' and '{claim.id}'. Code outside "
                     "dbt may mean either. To say where each is stored, add their manifests."
                 )
-                self.warnings[claim.unit].append(Diagnostic("duplicate-model", message, None, claim.declaration.at.line))
+                self.warnings[claim.unit].append(
+                    Diagnostic("duplicate-model", message, None, claim.declaration.at.line)
+                )
 
     def _choose_files(self) -> None:
         switched_off = {
@@ -283,7 +285,8 @@ class _Projects:
             if not name.exact or (is_manifest and name.id in own):
                 return name
             listed = None if is_manifest else self._listing(claims[0].note, name.id)
-            node = listed.id if listed else self.namesakes.meant(self.meanings.get(name.id, name.id), claims[0].note)
+            stated = name.id if name.id in self.namesakes.ids else self.meanings.get(name.id, name.id)
+            node = listed.id if listed else self.namesakes.meant(stated, claims[0].note)
             return name if node == name.id else Name(node, exact=True)
 
         gone = {name for name, claim in own.items() if claim.fate != "kept"}

@@ -77,7 +77,15 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
     untaken = [table for table in dict.fromkeys(context.stated_tables(source)) if table not in context.tables]
     is_exact = not (problems or gaps or context.sandbox.branched or context.listings.tables or context.failures)
     return Rendered(
-        texts, context.tables, untaken, context.config, problems, context.listings, is_exact, context.looked_up, context.packages
+        texts,
+        context.tables,
+        untaken,
+        context.config,
+        problems,
+        context.listings,
+        is_exact,
+        context.looked_up,
+        context.packages,
     )
 
 

@@ -43,7 +43,9 @@ def read_seed(file: InputFile) -> Unit | None:
         if config.get("enabled") is not False:
             models = Models(unit, file.settings, around.dialect, is_guess=False)
             read_model_hooks(models, config, file.stem.lower(), around, At(1))
-        note = Note(project.package.name, project.root.name, project.root.folder, is_disabled=config.get("enabled") is False)
+        note = Note(
+            project.package.name, project.root.name, project.root.folder, is_disabled=config.get("enabled") is False
+        )
     types = mapping(config.get("column_types"))
     columns = tuple(Column(name, text_of(types.get(name)) or None) for name in names)
     declaration = replace(

@@ -54,7 +54,7 @@ class Namesakes:
             if apart := [item for item in items if any(map(item.differs, items))]:
                 prefixes = _prefixes(items, apart)
                 self._prefixes |= {(is_model, home): prefixes[item] for item in prefixes for home in item.homes}
-                if not all(item.values("folder") for item in apart):
+                if not all(item.values("folder") and item.values("logical_id") for item in apart):
                     self.doubtful.add(name_of_item)
 
     def settled(self, name: Name, root: str) -> Name:

@@ -1,7 +1,7 @@
 """One Name for each table and file in OneLake, whether it is named or reached by path, GUID or default lakehouse.
 
-A table is `<lakehouse>.[<schema>.]<table>`, and a file `file:<Lakehouse>/Files/<path>`. The workspace is left out:
-code often learns it only at run time. An item known by GUID alone goes by that GUID.
+A table is `<lakehouse>.[<schema>.]<table>`, and a file `file:<Lakehouse>/Files/<path>`. The workspace is left out,
+since code often learns it only at run time: see `namesakes.py`. An item known by GUID alone goes by that GUID.
 """
 
 import re
@@ -17,21 +17,24 @@ from lineage_widget.readers.fabric.items import (
     STORES,
     Item,
     exported_items,
-    mentioned_items,
-    physical_id,
+    guid_of,
+    is_guid,
     whole_shortcuts,
 )
+from lineage_widget.readers.fabric.mentions import Mention, agreed_item, mentioned_items, nearest, with_object_ids
 from lineage_widget.readers.file import InputFile
 from lineage_widget.unit import Mark, UnitBuilder
 
 _HOST = r"[^/@]*(?:onelake\.[^/]+|\.(?:dfs|blob)\.fabric\.microsoft\.com)"
-_ADDRESS = re.compile(rf"(?:abfss?://[^/]*@{_HOST}|https?://{_HOST}/[^/]*)/+([^/]+)/*(.*)", re.IGNORECASE | re.DOTALL)
+_ADDRESS = re.compile(rf"(?:abfss?://([^/]*)@{_HOST}|https?://{_HOST}/([^/]*))/+([^/]+)/*(.*)", re.I | re.DOTALL)
 _RELATIVE = re.compile(r"(?:(?:file:/*|/)lakehouse/default/|\.?/)?((?:Files|Tables)(?:/.*)?)", re.I | re.DOTALL)
 _SUFFIX = re.compile(rf"(.+)\.({'|'.join(STORES)}|Datawarehouse)", re.IGNORECASE)
 #: What lies inside a Delta table's folder.
 _INSIDE_TABLE = re.compile(r"_delta_log|.*=.*|.*\.parquet|\*+")
 #: A schema may share the name of a lakehouse, as `silver` often does, but hardly one that calls itself a lakehouse.
 _LAKEHOUSE_WORD = re.compile(r"(?<![a-z])lh(?![a-z])|lakehouse", re.IGNORECASE)
+#: What stands for the code's own workspace in an address that `notebookutils` would give.
+OWN_WORKSPACE = "workspace"
 _START = Mark(0, 0, 0)
 
 
@@ -40,14 +43,35 @@ class Workspace:
     """The items of one input. Look-ups ignore letter case and take constant time."""
 
     items: tuple[Item, ...]
-    _by_guid: Mapping[str, Item]
+    _by_guid: Mapping[str, Sequence[Item]]
     _by_name: Mapping[str, Sequence[Item]]
+    #: The path of the file that asks. Of several exported namesakes, it means the one that lies nearest.
+    _path: str = ""
+
+    def seen_from(self, path: str) -> "Workspace":
+        return Workspace(self.items, self._by_guid, self._by_name, path)
 
     def find(self, key: str, *types: str) -> Item | None:
         """The item of one of these types with this GUID (logical or physical) or display name."""
-        key = key.lower()
-        found = (self._by_guid[key],) if key in self._by_guid else self._by_name.get(key, ())
-        return next((item for kind in types for item in found if item.type == kind), None)
+        found = self._by_guid.get(key.lower()) or self._by_name.get(key.lower(), ())
+        fits = next(filter(None, ([item for item in found if item.type == kind] for kind in types)), None)
+        if not fits:
+            return None
+        first, *rivals = nearest(fits, self._path)
+        return first if all(one.logical_id == first.logical_id for one in rivals) else first.without_ids()
+
+    def within(self, store: Item, workspace: str) -> Item:
+        """The store of this name in the workspace that an address or a four-part name states."""
+        workspace, guid = workspace.lower(), guid_of(workspace)
+        if not workspace.strip("0-") or "${" in workspace or workspace == OWN_WORKSPACE:
+            return store
+        known = (one for one in self._by_name.get(store.name.lower(), ()) if guid and one.workspace_id == guid)
+        return next(known, None) or store.without_ids()._replace(workspace_id=guid, workspace="" if guid else workspace)
+
+    def addressed(self, workspace: str, item: str) -> Item:
+        """The store in a OneLake address. Its GUID says all, while its name holds only within the workspace."""
+        store = self.store(item)
+        return store if is_guid(item) else self.within(store, workspace)
 
     def namesakes(self, name: str, type: str) -> list[Item]:
         """All exported items of this name and type: an input may hold several workspaces."""
@@ -69,6 +93,8 @@ class Workspace:
             return None
         keys = [str(metadata[name]) for name in ("default_lakehouse_name", "default_lakehouse") if metadata.get(name)]
         stores = [self.store(key) for key in keys]
+        if len({store.name.lower() for store in stores}) == 1:
+            return stores[-1]
         # A name that no item has, beside the GUID of one, is from before a renaming.
         return next((store for store in stores if store.folder is not None), next(iter(stores), None))
 
@@ -81,22 +107,25 @@ class Workspace:
         if len(before) == 2 and not self.find(before[0], *STORES):
             second = self.find(before[1], "Lakehouse")
             if second and second.has_schemas is False:  # workspace.lakehouse.t
-                return table_in(second, "", table)
+                return table_in(self.within(second, before[0]), "", table)
         if len(before) >= 2:
-            store = self.find(before[-2], *STORES)
-            return table_in(store or Item("Lakehouse", before[-2]), before[-1], table)
+            named = self.find(before[-2], *STORES) or Item("Lakehouse", before[-2])
+            named = self.within(named, before[-3]) if before[:-2] else _beside(named, default)
+            return table_in(named, before[-1], table)
         first = before[0] if before else ""
         store = self.find(first, *STORES)
         if default and (not first or _is_schema(first, store, default)):
             name = table_in(default, first, table)
             return name if name.written or name.id == written else replace(name, written=written)
-        return table_in(store, "", table) if store else Name(written)
+        return table_in(_beside(store, default), "", table) if store else Name(written)
 
     def path(self, path: str, default: Item | None = None) -> Name:
         """The table or file at a path. Any path outside OneLake is a file; a file's id starts with `file:`."""
         text = path.strip().replace("\\", "/")
         if match := _ADDRESS.fullmatch(file_id(text).removeprefix("file:")):
-            return location_in(self.store(unquote(match[1])), unquote(match[2]))
+            return location_in(
+                self.addressed(unquote(match[1] or match[2] or ""), unquote(match[3])), unquote(match[4])
+            )
         if match := _RELATIVE.fullmatch(text):
             return location_in(default, match[1])
         return Name(file_id(text), exact=True)
@@ -117,14 +146,14 @@ class Workspace:
         store = self.find(before[0], *STORES) if len(before) == 2 else default
         if store is None:
             return replace(name, written=f"{before[0]}.{table}") if before[1:] == ["dbo"] and not name.written else name
-        settled = table_in(store, before[-1] if before else "", table)
+        settled = table_in(_beside(store, default), before[-1] if before else "", table)
         written = name.written if len(before) == 2 else name.id
         return settled if settled.written else replace(settled, written=written)
 
 
 def workspace_of(file: InputFile) -> Workspace:
     """The workspace around a file. It is surveyed once for all files of the input."""
-    return file.shared(_survey)
+    return file.shared(_survey).seen_from(file.path)
 
 
 def table_in(store: Item | None, schema: str, table: str) -> Name:
@@ -140,8 +169,8 @@ def table_in(store: Item | None, schema: str, table: str) -> Name:
     elif store.type != "Lakehouse" or store.has_schemas:
         schema = schema or "dbo"
     elif schema == "dbo":
-        return Name(f"{prefix}.dbo.{table}", f"{prefix}.{table}")
-    return Name(f"{prefix}.{schema}.{table}" if schema else f"{prefix}.{table}")
+        return Name(f"{prefix}.dbo.{table}", f"{prefix}.{table}", home=store.home)
+    return Name(f"{prefix}.{schema}.{table}" if schema else f"{prefix}.{table}", home=store.home)
 
 
 def location_in(store: Item | None, path: str) -> Name:
@@ -155,7 +184,8 @@ def location_in(store: Item | None, path: str) -> Name:
     if store and store.mounts and (mounted := _mounted(store, [root, *rest])):
         return mounted
     root = root.capitalize() if root.lower() in ("files", "tables") else root
-    return Name(file_id("/".join([*([store.name] if store else []), root, *rest])), exact=True)
+    node = file_id("/".join([*([store.name] if store else []), root, *rest]))
+    return Name(node, exact=True, home=store.home if store else ())
 
 
 def rename(unit: UnitBuilder, settle: Callable[[Name], Name], first_op: int = 0, since: Mark = _START) -> None:
@@ -183,6 +213,13 @@ def _mounted(store: Item, parts: list[str]) -> Name | None:
     return None
 
 
+def _beside(store: Item, default: Item | None) -> Item:
+    """A store that code calls by name alone lies in the workspace of the code's default store."""
+    if default and store.name.lower() == default.name.lower():
+        return default
+    return store._replace(workspace_id=default.workspace_id) if default and store.folder is None else store
+
+
 def _is_schema(first: str, store: Item | None, default: Item) -> bool:
     """Whether `first.t` names a schema of the default lakehouse, and not the store of that name."""
     if first.lower() == "dbo":
@@ -193,33 +230,38 @@ def _is_schema(first: str, store: Item | None, default: Item) -> bool:
 
 
 def _survey(file: InputFile) -> Workspace:
-    items, mentions = exported_items(file), mentioned_items(file)
-    # Namesakes are one lakehouse, so their tables need one spelling.
-    kinds = {(item.name.lower(), item.has_schemas) for item in items}
-    disputed = {name for name, has_schemas in kinds if has_schemas and (name, False) in kinds}
-    items = [item._replace(has_schemas=None) if item.name.lower() in disputed else item for item in items]
+    mentions = mentioned_items(file)
+    items = with_object_ids(exported_items(file), mentions)
+    # Copies of one lakehouse are one node, so their tables need one spelling.
+    kinds = {(item.name.lower(), item.logical_id, item.has_schemas) for item in items}
+    disputed = {(name, key) for name, key, has_schemas in kinds if has_schemas and (name, key, False) in kinds}
+    items = [it._replace(has_schemas=None) if (it.name.lower(), it.logical_id) in disputed else it for it in items]
     plain = _indexed(items, mentions)
     for position, item in enumerate(items):
         if item.type == "Lakehouse":
-            mounts = ((here.lower(), plain.store(other), there) for here, other, there in whole_shortcuts(file, item))
+            near = plain.seen_from(item.folder or "")
+            mounts = ((here.lower(), near.store(other), there) for here, other, there in whole_shortcuts(file, item))
             items[position] = item._replace(mounts=tuple(mounts))
     return _indexed(items, mentions)
 
 
-def _indexed(items: Sequence[Item], mentions: Mapping[str, Sequence[Item]]) -> Workspace:
+def _indexed(items: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> Workspace:
     by_name: dict[str, list[Item]] = {}
-    by_guid: dict[str, Item] = {}
+    by_guid: dict[str, list[Item]] = {}
     for item in items:
         by_name.setdefault(item.name.lower(), []).append(item)
-        if item.logical_id.strip("0-"):
-            by_guid.setdefault(item.logical_id, item)
-            by_guid.setdefault(physical_id(item.logical_id), item)
+        for guid in item.guids:
+            by_guid.setdefault(guid, []).append(item)
     for guid, mentioned in sorted(mentions.items()):
-        for item in mentioned:
+        for item, _ in mentioned:
             namesakes = by_name.setdefault(item.name.lower(), [])
-            known = next((one for one in namesakes if one.type == item.type), None)
-            if known is None:
-                namesakes.append(item)
-            if len(mentioned) == 1 and guid.strip("0-"):
-                by_guid.setdefault(guid, known or item)
+            if not any(one.type == item.type for one in namesakes):
+                namesakes.append(Item(item.type, item.name))
+        if guid not in by_guid and (agreed := agreed_item(mentioned)):
+            item = agreed
+            exports = [one for one in by_name[item.name.lower()] if one.type == item.type and one.folder is not None]
+            if exports and item.logical_id:  # It lies in the workspace of the file, which has each name once.
+                by_guid[guid] = exports
+            else:  # Another copy of an exported lakehouse spells its tables alike.
+                by_guid[guid] = [item._replace(has_schemas=exports[0].has_schemas) if len(exports) == 1 else item]
     return Workspace(tuple(items), by_guid, by_name)

@@ -119,7 +119,7 @@ class _Follower:
                 name: self._parameter(name, pipeline.part("parameters", name), given)
                 for name in pipeline.part("parameters")
             }
-            environment.pipeline["libraryVariables"] = self._library(pipeline.part("libraryVariables"))
+            environment.pipeline["libraryVariables"] = self._library(path, pipeline.part("libraryVariables"))
             for name in pipeline.part("variables"):
                 variable = pipeline.part("variables", name)
                 empty = [] if variable.text("type") == "Array" else Unknown(name)
@@ -143,10 +143,10 @@ class _Follower:
     def _guarded(name: str, value: Any) -> Any:
         return Unknown(HIDDEN) if is_secret_name(name) else finish(without_secrets(value))
 
-    def _library(self, used: Object) -> dict[str, Any]:
+    def _library(self, path: str, used: Object) -> dict[str, Any]:
         values = {}
         for name in used:
-            item = self.workspace.find(used.part(name).text("libraryName"), "VariableLibrary")
+            item = self.workspace.seen_from(path).find(used.part(name).text("libraryName"), "VariableLibrary")
             value = library_variables(self.file, item).get(used.part(name).text("variableName"), "")
             if value != "":
                 values[name] = self._guarded(name, self.params.get(name.lower(), value))

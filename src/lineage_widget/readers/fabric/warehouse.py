@@ -9,7 +9,7 @@ from lineage_widget.readers.fabric.items import Item, item_at
 from lineage_widget.readers.fabric.onelake import rename, workspace_of
 from lineage_widget.readers.file import InputFile
 from lineage_widget.sql.script import Script
-from lineage_widget.unit import Unit, UnitBuilder
+from lineage_widget.unit import Declaration, Unit, UnitBuilder
 
 _FOLDER = re.compile(r"(?:.*/)?[^/]+\.(?:Warehouse|SQLDatabase)/", re.IGNORECASE)
 
@@ -22,22 +22,23 @@ def read_warehouse_file(file: InputFile) -> Unit | None:
     if item is None or item.type not in ("Warehouse", "SQLDatabase"):
         return None
     unit, workspace = UnitBuilder(file.path), workspace_of(file)
+    item = next((export for export in workspace.namesakes(item.name, item.type) if export.folder == folder), item)
     script = Script(unit, "tsql", file.settings.params, masks=file.settings.masks)
     script.context.catalog = item.name.lower()
     script.context.schema = "dbo"
     script.run(file.text)
     script.finish()
     rename(unit, lambda name: workspace.settled_tsql(name, item))
-    unit.declarations[:] = [
-        replace(one, local=True, same_as=(procedure_in(item, one.name.id.partition(":")[2].split(".")).id,))
-        if one.kind == "procedure"
-        else one
-        for one in unit.declarations
-    ]
+    unit.declarations[:] = [_stored_in(item, one) if one.kind == "procedure" else one for one in unit.declarations]
     return unit.build("warehouse", "tsql", "fabric")
+
+
+def _stored_in(store: Item, procedure: Declaration) -> Declaration:
+    full = procedure_in(store, procedure.name.id.partition(":")[2].split("."))
+    return replace(procedure, name=replace(procedure.name, home=full.home), local=True, same_as=(full.id,))
 
 
 def procedure_in(store: Item, parts: list[str]) -> Name:
     """The full name of a store's procedure, which means it even where another store has a namesake."""
     schema = parts[-2] if len(parts) > 1 else "dbo"
-    return Name(f"procedure:{store.name}.{schema}.{parts[-1]}", exact=True)
+    return Name(f"procedure:{store.name}.{schema}.{parts[-1]}", exact=True, home=store.home)

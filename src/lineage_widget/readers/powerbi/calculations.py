@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lineage_widget.plan.operators import At, Condition, Expr, Item, Project, Ref, Scan, Star
+from lineage_widget.readers.fabric.items import Item as FabricItem
 from lineage_widget.readers.powerbi.dax import Reading, Use, read_dax
 from lineage_widget.readers.powerbi.model import Field, Formula, Model, is_automatic, model_table
 from lineage_widget.unit import UnitBuilder, Write
@@ -12,8 +13,8 @@ _SOURCE = re.compile(r"(?:'((?:[^']|'')*)'|([^\[]*))\[(.*)\]", re.DOTALL)
 
 
 class Calculations:
-    def __init__(self, unit: UnitBuilder, model: Model, name: str) -> None:
-        self.unit, self.model, self.name = unit, model, name
+    def __init__(self, unit: UnitBuilder, model: Model, item: FabricItem) -> None:
+        self.unit, self.model, self.item = unit, model, item
         self._scans: dict[tuple[str, bool], int] = {}
 
     def scan(self, table: str, home: str = "") -> int:
@@ -21,7 +22,7 @@ class Calculations:
         table = self.model.spellings.get(table.lower(), table)
         key = table.lower(), table.lower() != home.lower()
         if key not in self._scans:
-            self._scans[key] = self.unit.add(Scan(model_table(self.name, table), key[1]))
+            self._scans[key] = self.unit.add(Scan(model_table(self.item, table), key[1]))
         return self._scans[key]
 
     @property
@@ -97,5 +98,5 @@ class Calculations:
 
     def _write(self, kind: str, table: str, project: Project, at: At, reading: Reading) -> None:
         partial = bool(reading.unknown) or not reading.is_balanced
-        target = model_table(self.name, table)
+        target = model_table(self.item, table)
         self.unit.writes.append(Write(kind, self.unit.add(project), target, at=at, partial=partial))

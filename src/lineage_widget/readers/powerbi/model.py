@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lineage_widget.plan.operators import NOWHERE, At, Expr, Item, Name, Ref
+from lineage_widget.readers.fabric.items import Item as FabricItem
 
 _CONNECTORS = {"tds": "Sql", "postgresql": "PostgreSQL", "mysql": "MySQL", "oracle": "Oracle", "teradata": "Teradata"}
 _CATALOG = re.compile(r"(?:^|;) *(?:initial catalog|database) *=([^;]+)", re.IGNORECASE)
@@ -106,8 +107,8 @@ class Model:
         return {name: part.formula for name, part in own if part.formula} | self.expressions
 
 
-def model_table(model: str, table: str) -> Name:
-    return Name(f"model:{model}.{table}", exact=True)
+def model_table(model: FabricItem, table: str) -> Name:
+    return Name(f"model:{model.name}.{table}", exact=True, home=model.home)
 
 
 def copied_fields(fields: Iterable[Field], rows: int) -> tuple[Item, ...]:

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from lineage_widget.readers.fabric.items import item_at
+from lineage_widget.readers.fabric.items import Item, item_at
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.bim import read_bim
 from lineage_widget.readers.powerbi.documents import parse_object
@@ -24,12 +24,11 @@ def definition_folder(file: InputFile) -> str:
     return parent(own) if file.folder_name(own).lower() == "tables" else own
 
 
-def model_name(file: InputFile, folder: str) -> str:
-    """The name of the model that is defined in a folder. Empty where neither an item nor a folder gives one."""
+def model_item(file: InputFile, folder: str, fallback: str) -> Item:
+    """The model that is defined in a folder. `fallback` names it where neither an item nor a folder does."""
     if file.folder_name(folder).lower() == "definition":
         folder = parent(folder)
-    item = item_at(file, folder)
-    return item.name if item else file.folder_name(folder)
+    return item_at(file, folder) or Item("SemanticModel", file.folder_name(folder) or fallback)
 
 
 def tmdl_model(file: InputFile, folder: str) -> Model:

@@ -58,8 +58,8 @@ class _Report:
         self.missing: set[str] = set()
         #: The lakehouse or warehouse whose default model it reads.
         self.store: FabricItem | None = None
-        name, self.model = self._model()
-        self.calculations = Calculations(self.unit, self.model, name)
+        item, self.model = self._model()
+        self.calculations = Calculations(self.unit, self.model, item)
         self.levels = {
             (table.name.lower(), *key): column for table in self.model.tables for key, column in table.levels.items()
         }
@@ -94,9 +94,9 @@ class _Report:
             rows = self.unit.add(Scan(table_in(store, own.schema if own else "", (own and own.entity) or name)))
             stored = [one for one in self.model.fields.get(key, {}).values() if not one.formula]
             rows = self.unit.add(Project(rows, copied_fields(stored, rows))) if stored else rows
-            self.unit.writes.append(Write("partition", rows, model_table(store.name, name), at=At(1)))
+            self.unit.writes.append(Write("partition", rows, model_table(store, name), at=At(1)))
 
-    def _model(self) -> tuple[str, Model]:
+    def _model(self) -> tuple[FabricItem, Model]:
         reference = self._document(self.folder + _POINTER).part("datasetReference")
         connection = reference.part("byConnection")
         stated = {
@@ -116,11 +116,11 @@ class _Report:
             if not item and (store := workspace.find(name, "Warehouse", "Lakehouse")) and store.folder is not None:
                 item = self.store = store
         if item and item.folder is not None:
-            return item.name, self.file.shared(item_model, item.folder)
+            return item, self.file.shared(item_model, item.folder)
         if not name:
             message = f"Nothing names the report's semantic model, so it is taken to be {self.label!r} too."
             self.unit.warn("missing-item", message)
-        return name or self.label, Model()
+        return FabricItem("SemanticModel", name or self.label), Model()
 
     def _document(self, path: str) -> Object:
         try:

@@ -6,6 +6,7 @@ from lineage_widget.graph.model import Column, place
 from lineage_widget.plan.operators import Project, Star
 from lineage_widget.readers.fabric.dataflow import dataflow_evaluator
 from lineage_widget.readers.fabric.embedded import Places
+from lineage_widget.readers.fabric.items import Item
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.bim import read_bim
 from lineage_widget.readers.powerbi.calculations import Calculations
@@ -21,7 +22,7 @@ from lineage_widget.readers.powerbi.model import (
     is_automatic,
     model_table,
 )
-from lineage_widget.readers.powerbi.model_files import definition_folder, is_idle, model_name, tmdl_model
+from lineage_widget.readers.powerbi.model_files import definition_folder, is_idle, model_item, tmdl_model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
 from lineage_widget.readers.powerbi.trampoline import finish
 from lineage_widget.unit import Declaration, Link, Unit, Write
@@ -39,7 +40,7 @@ def read_tmdl_file(file: InputFile) -> Unit | None:
         model = file.shared(tmdl_model, folder)
     else:
         read_tmdl(text, file.path, model := Model())
-    return _Reader(file, model, model_name(file, folder) or "model").read("tmdl")
+    return _Reader(file, model, model_item(file, folder, "model")).read("tmdl")
 
 
 def read_bim_file(file: InputFile) -> Unit:
@@ -47,16 +48,17 @@ def read_bim_file(file: InputFile) -> Unit:
     if not document.part("model"):
         raise Unreadable("unknown-format", "The file holds no object named model, so it was skipped.", 1)
     model = read_bim(document, file.path)
-    name = model_name(file, folder) if file.stem.lower() == "model" or file.pasted else file.stem
-    return _Reader(file, model, name or document.text("name") or "model").read("bim")
+    is_named = file.stem.lower() != "model" and not file.pasted
+    item = Item("SemanticModel", file.stem) if is_named else model_item(file, folder, document.text("name") or "model")
+    return _Reader(file, model, item).read("bim")
 
 
 class _Reader:
-    def __init__(self, file: InputFile, model: Model, name: str) -> None:
-        self.path, self.model, self.name = file.path, model, name
+    def __init__(self, file: InputFile, model: Model, item: Item) -> None:
+        self.path, self.model, self.item = file.path, model, item
         self.places = Places(file)
         self.unit = self.places.unit
-        self.calculations = Calculations(self.unit, model, name)
+        self.calculations = Calculations(self.unit, model, item)
         self.evaluator = dataflow_evaluator(self.places)
         self.queries = self.evaluator.document({key: (None, Code(*one)) for key, one in model.queries.items()})
 
@@ -70,7 +72,7 @@ class _Reader:
         for many, one, at, is_active in self.model.relationships:
             if at.file == self.path and not (is_automatic(many[0]) or is_automatic(one[0])):
                 ends = f"{many[0]}[{many[1]}] to {one[0]}[{one[1]}]{'' if is_active else ', inactive'}"
-                source, target = model_table(self.name, one[0]), model_table(self.name, many[0])
+                source, target = model_table(self.item, one[0]), model_table(self.item, many[0])
                 self.unit.links.append(Link(source, target, "model", f"{ends} ({place(self.path, at.line)})", at))
         return self.unit.build(format)
 
@@ -78,13 +80,13 @@ class _Reader:
         columns = tuple(_column(field) for field in table.fields)
         self.unit.declarations.append(
             Declaration(
-                model_table(self.name, table.name),
+                model_table(self.item, table.name),
                 "model-object",
                 table.name,
                 columns,
                 complete=any(field.kind == "column" for field in table.fields),
                 description=table.description or None,
-                properties={"model": self.name},
+                properties={"model": self.item.name},
                 at=table.at,
             )
         )
@@ -107,11 +109,14 @@ class _Reader:
         fields = [one for one in self.model.fields[table.name.lower()].values() if one.kind == "column"]
         items = copied_fields((one for one in fields if not one.formula), rows)
         op = self.unit.add(Project(None, items) if items else Project(rows, (Star(at=at),)))
-        target = model_table(self.name, table.name)
+        target = model_table(self.item, table.name)
         self.unit.writes.append(Write("partition", op, target, at=at, partial=self.evaluator.is_doubtful(op)))
 
     def _source(self, table: ModelTable, partition: Partition) -> Value:
-        formula, unnamed = partition.formula, Source("database", "tsql", catalog=f"model:{self.name}", is_unnamed=True)
+        formula, unnamed = (
+            partition.formula,
+            Source("database", "tsql", catalog=f"model:{self.item.name}", is_unnamed=True),
+        )
         origin = finish(self.evaluator.named(partition.origin, self.queries))
         if partition.kind == "entity":
             return self._entity(origin if isinstance(origin, Source) else unnamed, partition, table.name)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from lineage_widget.plan.operators import At, Expr, Name, Project, Scan
-from lineage_widget.readers.fabric.items import STORES, is_guid
+from lineage_widget.readers.fabric.items import STORES, Item, is_guid
 from lineage_widget.readers.fabric.onelake import location_in
 from lineage_widget.readers.powerbi.m.call import Call, NotUnderstood
 from lineage_widget.readers.powerbi.m.kql import kql_tables
@@ -100,9 +100,10 @@ def in_database(evaluator: "Evaluator", source: Source, database: str) -> Source
 
 def in_onelake(evaluator: "Evaluator", address: str) -> Source:
     """The lakehouse or warehouse at `https://onelake.../<workspace>/<item>`."""
-    item = re.sub(r"/Tables$", "", address.rstrip("/"), flags=re.IGNORECASE).rpartition("/")[2]
-    key = unquote(item) if is_guid(item) else evaluator.places.workspace.store(unquote(item)).name
-    return in_database(evaluator, Source("database", "tsql", is_fabric=True), key)
+    *before, item = map(unquote, re.sub(r"/Tables$", "", address.rstrip("/"), flags=re.IGNORECASE).split("/"))
+    store = evaluator.places.workspace.addressed("".join(before[-1:]), item)
+    source = in_database(evaluator, Source("database", "tsql", is_fabric=True), item if is_guid(item) else store.name)
+    return replace(source, store=store) if source.store else source
 
 
 def name_of(evaluator: "Evaluator", source: Source, at: At) -> Name | None:
@@ -118,7 +119,7 @@ def name_of(evaluator: "Evaluator", source: Source, at: At) -> Name | None:
         message = f"The dataflow that gives {source.table!r} is not among the inputs, so what it reads is missing."
         evaluator.unit.warn("missing-item", message, at)
     if source.kind == "model":
-        return model_table(source.catalog, source.table)
+        return model_table(source.store or Item("SemanticModel", source.catalog), source.table)
     return places.noted(_table_name(evaluator, source, source.schema, source.table), at)
 
 
@@ -202,7 +203,7 @@ def _kusto(call: Call) -> Value:
 def _analysis_services(call: Call) -> Value:
     name = as_text(call[1]) if call.name.endswith("Database") else ""
     item = call.evaluator.places.workspace.find(name, "SemanticModel")
-    return _queried(call, Source("model", catalog=item.name if item else name), _options(call).get("Query"))
+    return _queried(call, Source("model", store=item, catalog=name), _options(call).get("Query"))
 
 
 def _native(call: Call) -> Value:
