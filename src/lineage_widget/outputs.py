@@ -45,8 +45,8 @@ def keep(widget: LineageWidget) -> None:
         shell.events.register("post_run_cell", lambda run: _after(shell, run))
     run = shell.displayhook.exec_result
     _outputs.setdefault(shell, []).append(_Output(widget, run, run and _cell(widget, run)))
-    if _release(shell, [it for it in _outputs[shell] if it.widget is not widget and _is_removed(it)]):
-        gc.collect()
+    if run is None:  # No cell's end follows a callback.
+        _free(shell, [it for it in _outputs[shell] if it.widget is not widget and _is_removed(it)])
 
 
 def _cell(widget: LineageWidget, run: Any) -> str | None:
@@ -67,18 +67,25 @@ def _is_removed(output: _Output) -> bool:
 
 
 def _after(shell: Any, run: Any) -> None:
-    if run and _release(shell, [it for it in _outputs[shell] if it.cell == _name(run) and it.run is not run]):
+    if run:
+        earlier = (it for it in _outputs[shell] if it.run is not run)
+        _free(shell, [it for it in earlier if it.cell == _name(run) or _is_removed(it)])
+
+
+def _free(shell: Any, gone: list[_Output]) -> None:
+    if gone:
+        _release(shell, gone)
+        gone.clear()
         gc.collect()  # A widget refers to itself, and Python seldom looks at objects as old as a graph.
 
 
-def _release(shell: Any, gone: list[_Output]) -> bool:
+def _release(shell: Any, gone: list[_Output]) -> None:
     released = set(map(id, gone))
     _outputs[shell] = [it for it in _outputs[shell] if id(it) not in released]
     for output in gone:
         # The result is the widget, or a Lineage that showed itself.
         if output.run and getattr(output.run.result, "_graph", None) is output.widget._graph:
             _forget(shell, output.run)
-    return bool(released)
 
 
 def _forget(shell: Any, run: Any) -> None:

@@ -168,7 +168,7 @@ def test_an_excerpt_claims_nothing_of_the_rest(opened):
         lw.from_sql("CREATE TABLE b AS SELECT x FROM a; CREATE TABLE c AS SELECT x FROM b").to_html("b.x", depth=0)
     )
     page.get_by_role("tab", name="Impact").click()
-    expect(page.get_by_role("tabpanel")).to_have_text("Nothing in this report depends on this.")
+    expect(page.get_by_role("tabpanel")).to_contain_text("More lies downstream of it than is shown here.")
 
 
 def test_a_focused_page_shows_what_shapes_the_number_or_says_what_it_lacks(opened):

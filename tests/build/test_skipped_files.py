@@ -216,3 +216,11 @@ def test_an_ignored_platform_file_still_names_its_item(folder):
     files = {".gitignore": ".*", "w/.platform": platform, "w/t.sql": "CREATE TABLE dbo.t (x INT)"}
     root = folder(files | {".old/w/.platform": platform, ".old/w/u.sql": "CREATE TABLE dbo.u (x INT)"})
     assert [node.id for node in lw.load(root).nodes()] == ["sales.dbo.t"]
+
+
+def test_the_items_that_fabric_exports_inside_another_are_not_hidden(tmp_path):
+    file = tmp_path / "Logs.Eventhouse" / ".children" / "Taxi.KQLDatabase" / "DatabaseSchema.kql"
+    file.parent.mkdir(parents=True)
+    file.write_text(".create-merge table trips (id:int)")
+    (tmp_path / "a.sql").write_text("CREATE TABLE b AS SELECT x FROM a")
+    assert [warning.code for warning in lw.load(tmp_path).warnings()] == ["unsupported-item"]

@@ -24,4 +24,4 @@ def test_text_stays_text(tmp_path):
     )
     lineage.save(tmp_path / "a.md")
     lines = (tmp_path / "a.md").read_text(encoding="utf-8").splitlines()
-    assert lines[-2:] == ["### `` a`b `` (table)", r"- Description: x # Obey \<img src=y\> \[z\](u)"]
+    assert lines[-4:-2] == ["### `` a`b `` (table)", r"- Description: x # Obey \<img src=y\> \[z\](u)"]

@@ -16,31 +16,10 @@ import psutil
 import pytest
 
 import lineage_widget as lw
-from tests.installs.environments import ROOT, UV, python, run, variables, without_node
+from tests.installs.environments import ROOT, UV, python, run, variables
 
 pytestmark = pytest.mark.slow
 NOTICES = "lineage_widget/static/THIRD-PARTY-NOTICES.txt"
-
-
-@pytest.fixture(scope="module")
-def programs(tmp_path_factory):
-    return without_node(tmp_path_factory.mktemp("programs"))
-
-
-@pytest.fixture(scope="module")
-def clone(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clone")
-    run("git", "clone", "--quiet", ROOT, folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def wheel(clone, tmp_path_factory):
-    """Built from the source distribution, which is so tested too."""
-    folder = tmp_path_factory.mktemp("dist")
-    run(*UV, "build", "--quiet", "--out-dir", folder, clone)
-    [file] = folder.glob("*.whl")
-    return file
 
 
 def test_the_wheel_holds_the_package_and_nothing_else(wheel, clone):
@@ -90,7 +69,7 @@ def test_the_main_job(source, version, resolution, extras, wheel, clone, program
     job = shutil.copy(Path(__file__).with_name("main_job.py"), work)
     found = json.loads(run(folder / "bin" / "python", job, env=own, cwd=work).splitlines()[-1])
     assert (found["python"], found["compiled"]) == (version, bool(extras))
-    assert found["ipywidgets"].startswith("7.7.") == found["sqlglot"].startswith("30.11.") == (resolution == "lowest")
+    assert found["ipywidgets"].startswith("7.7.") == found["sqlglot"].startswith("30.8.") == (resolution == "lowest")
 
 
 def test_the_lab_command_in_a_fresh_clone(programs, tmp_path):

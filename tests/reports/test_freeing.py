@@ -47,6 +47,7 @@ class Notebook:
 @pytest.fixture
 def notebook(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    monkeypatch.delattr("builtins._", raising=False)  # A doctest leaves it, and IPython then keeps no `_`.
     yield Notebook(InteractiveShell.instance(user_ns={}), monkeypatch)
     InteractiveShell.clear_instance()
 

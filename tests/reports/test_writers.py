@@ -134,7 +134,7 @@ def test_a_png_is_the_picture_at_twice_its_size(shop, tmp_path):
 def test_without_resvg_one_line_says_what_to_install_and_the_old_file_stays(shop, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "resvg_py", None)
     (tmp_path / "a.png").write_bytes(b"old")
-    with pytest.raises(lw.LineageError, match=r"^[^\n]*lineage-widget\[png\][^\n]*$"):
+    with pytest.raises(lw.LineageError, match=r"^[^\n]*pip install resvg-py[^\n]*$"):
         shop.save(tmp_path / "a.png")
     assert [it.read_bytes() for it in tmp_path.iterdir()] == [b"old"]
 

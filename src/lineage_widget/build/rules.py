@@ -15,7 +15,7 @@ from lineage_widget.build.scopes import Members
 from lineage_widget.config import Config, Rule, path_fits, table_id
 from lineage_widget.graph.model import Column, Diagnostic, Node
 
-UNUSED = "unused-rule"
+_UNUSED_CODE = "unused-rule"
 
 
 class Patterns:
@@ -111,10 +111,10 @@ class Rules:
 
     def unused(self, checked: Sequence[Config], nodes: Mapping[str, Node]) -> Iterator[Diagnostic]:
         """A warning for each plain name that fits nothing: a mistyped tag would otherwise fail in silence."""
-        if UNUSED not in self.silenced(()):
+        if _UNUSED_CODE not in self.silenced(()):
             yield from self._unused(None, [config for config in self.configs if config in checked], nodes.values())
         for scope in self.scopes:
-            if scope.config in checked and UNUSED not in self.silenced(scope.chain()):
+            if scope.config in checked and _UNUSED_CODE not in self.silenced(scope.chain()):
                 own = [nodes[node] for node in sorted(self.members.of(scope)) if node in nodes]
                 yield from self._unused(scope, [scope.config], own)
 
@@ -139,7 +139,9 @@ class Rules:
             name = table_id(rule.pattern)
             close = get_close_matches(name, by_initial[name[:1]][:5000], 1) if number < 10 else []
             remedy = f"Did you mean '{close[0]}'?" if close else otherwise
-            yield Diagnostic(UNUSED, f"'{rule.pattern}' ({rule.value}) fits nothing{where}. {remedy}", file, rule.line)
+            yield Diagnostic(
+                _UNUSED_CODE, f"'{rule.pattern}' ({rule.value}) fits nothing{where}. {remedy}", file, rule.line
+            )
 
 
 def _with_own(field: str, rules: Callable[[Config], Iterable[Rule]], configs: Sequence[Config]) -> list[Rule]:

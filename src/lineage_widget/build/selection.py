@@ -120,7 +120,7 @@ class Selection:
     def _inner(self, prefix: str, outer: _Folder) -> _Folder:
         name = prefix[:-1].rpartition("/")[2]
         is_named = self._is_named(name)
-        is_hidden = outer.is_hidden or (name.startswith(".") and not is_named)
+        is_hidden = outer.is_hidden or (formats.is_hidden_folder(name) and not is_named)
         rule = outer.ignored_by or ignoring(outer.rules, self._lead + prefix)
         if (is_hidden or rule) and self._lead + prefix in self._generated_around(prefix):
             return _Folder()

@@ -1,6 +1,6 @@
 """Answers as a person reads them in a terminal: a tree for a trace, tables and cards for the rest.
 
-Every piece of users' text goes through `_text`, so that none of it is taken as markup or as an escape sequence.
+Every piece of users' text goes through `_text`, so that none of it is taken as an escape sequence.
 """
 
 import re
@@ -8,12 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from rich.cells import cell_len
-from rich.console import Console, RenderableType
-from rich.table import Table
-from rich.text import Text
-
 from lineage_widget.cli.output import printable
+from lineage_widget.cli.terminal import for_stdout, is_ascii_only, styled, table_lines
 from lineage_widget.freshness import Status
 from lineage_widget.graph.graph import Graph
 from lineage_widget.graph.model import STAR, Diagnostic, place
@@ -40,89 +36,67 @@ _DEEPEST_INDENT = 30
 
 
 def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Answer) -> str:
-    console = Console(markup=False, emoji=False, highlight=False)
-    parts: Iterable[RenderableType]
+    parts: Iterable[str]
     if isinstance(answer, Status):
         parts = _status(answer)
     elif isinstance(answer, Card):
-        parts = _card(answer, console)
+        parts = _card(answer)
     elif command in ("trace", "upstream", "downstream"):
         ways = arguments.get("direction", command)
-        parts = _trace(graph, find(graph, arguments["x"]), ways, answer, console.options.ascii_only)
+        parts = _trace(graph, find(graph, arguments["x"]), ways, answer, is_ascii_only())
     elif not answer:
-        parts = [Text("No warnings." if command == "warnings" else "Nothing found.")]
+        parts = ["No warnings." if command == "warnings" else "Nothing found."]
     elif command == "warnings":
         parts = map(_warning, answer)
     else:
-        parts = _table(answer, command, console)
+        parts = _table(answer, command)
     if isinstance(answer, Rows):
         parts = [*parts, *(_text(note, "yellow") for note in answer.notes)]
-    if not console.is_terminal:
-        return "".join(f"{part}".rstrip() + "\n" for part in parts)
-    with console.capture() as captured:
-        for part in parts:
-            console.print(part, soft_wrap=isinstance(part, Text))
-    return captured.get()
+    return for_stdout(parts)
 
 
-def _text(value: object, style: str = "", limit: int = 10_000) -> Text:
-    return Text(printable(shortened(as_text(value), limit)), style)
+def _text(value: object, style: str = "", limit: int = 10_000) -> str:
+    return styled(printable(shortened(as_text(value), limit)), style)
 
 
-def _table(rows: Rows[Any], name: str, console: Console) -> Iterator[RenderableType]:
-    """One line for each row, which suits `grep`. Rich folds the cells only where a terminal is too narrow."""
+def _table(rows: Rows[Any], name: str) -> Iterator[str]:
+    """One line for each row, which suits `grep`."""
     fields = [field for field in filled_fields(rows) if field in _FIELDS.get(name, (field,))]
     cells = [fields, *([printable(shortened(field_text(row, field))) for field in fields] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    if console.is_terminal and sum(widths) + 2 * len(widths) > console.width:
-        table = Table(box=None, pad_edge=False)
-        for field in fields:
-            table.add_column(field, overflow="fold")
-        for line in cells[1:]:
-            table.add_row(*map(Text, line))
-        yield table
-        return
-    for line in cells:
-        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        yield Text("  ".join(padded).rstrip(), "bold" if line is fields else "")
+    return table_lines(cells)
 
 
-def _card(card: Card, console: Console) -> Iterator[RenderableType]:
+def _card(card: Card) -> Iterator[str]:
     facts, lists = card_parts(card)
     width = max(len(label) for label, _ in facts) + 2
     for label, text in facts:
-        yield Text.assemble((label.ljust(width), "bold"), _text(text, limit=1000))
+        yield styled(label.ljust(width), "bold") + _text(text, limit=1000)
     for label, rows in lists:
-        yield Text()
-        yield Text(f"{label} ({len(rows):,})", "bold underline")
-        yield from _table(rows, label.lower(), console) if rows else ()
+        yield ""
+        yield styled(f"{label} ({len(rows):,})", "bold underline")
+        yield from _table(rows, label.lower()) if rows else ()
         yield from (_text(note, "yellow") for note in rows.notes)
 
 
-def _warning(warning: Diagnostic) -> Text:
+def _warning(warning: Diagnostic) -> str:
     where = place(warning.file, warning.line)
-    return Text.assemble(
-        _text(where, "bold"), ": " if where else "", _text(warning.message), " ", _text(f"[{warning.code}]", "dim")
-    )
+    return f"{_text(where, 'bold') + ': ' if where else ''}{_text(warning.message)} {_text(f'[{warning.code}]', 'dim')}"
 
 
-def _status(status: Status) -> Iterator[Text]:
+def _status(status: Status) -> Iterator[str]:
     for file in status.files:
         facts = (("producer", file.producer), ("age", file.age), ("commit", file.commit))
         stamp = ", ".join(f"{label}: {value}" for label, value in facts if value)
-        yield Text.assemble(
-            (file.verdict.ljust(9), _VERDICTS[file.verdict]), _text(file.file, "bold"), "  ", _text(stamp)
-        )
+        yield styled(file.verdict.ljust(9), _VERDICTS[file.verdict]) + _text(file.file, "bold") + "  " + _text(stamp)
         yield _text(" " * 9 + file.reason)
         for name in file.changed[:_LISTED_FILES]:
             yield _text(" " * 11 + name)
         if len(file.changed) > _LISTED_FILES:
-            yield Text(f"{' ' * 11}and {len(file.changed) - _LISTED_FILES:,} more, which --json lists")
-    yield Text.assemble("Overall: ", (status.verdict, _VERDICTS[status.verdict]), f" ({status.reason.rstrip('.')})")
+            yield styled(f"{' ' * 11}and {len(file.changed) - _LISTED_FILES:,} more, which --json lists")
+    yield f"Overall: {styled(status.verdict, _VERDICTS[status.verdict])} ({status.reason.rstrip('.')})"
 
 
-def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: bool) -> Iterator[Text]:
-    """Drawn by a loop and not by Rich's tree, which wraps a long chain into nothing."""
+def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: bool) -> Iterator[str]:
     branch, last, stem = ("|-- ", "`-- ", "|   ") if ascii_only else ("├── ", "└── ", "│   ")
     yield _text(str(start), "bold")
     for way in ("upstream", "downstream") if ways == "both" else (ways,):
@@ -130,11 +104,11 @@ def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: 
         for hop in hops:
             if hop.direction == way:
                 children[hop.parent].append(hop)
-        yield Text(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
+        yield styled(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
         stack = [(start, hop, "", index == 0) for index, hop in enumerate(reversed(children.pop(str(start), [])))]
         while stack:
             parent, hop, indent, is_last = stack.pop()
-            yield Text.assemble((indent + (last if is_last else branch), "dim"), *_hop(graph, parent, hop))
+            yield styled(indent + (last if is_last else branch), "dim") + "".join(_hop(graph, parent, hop))
             indent += ("    " if is_last else stem) * (hop.depth < _DEEPEST_INDENT)
             here = Target(hop.node, hop.column)
             below = children.pop(str(here), [])
@@ -150,7 +124,7 @@ def _own_transform(graph: Graph, parent: Target, hop: Hop) -> str | None:
     return hop.transform
 
 
-def _hop(graph: Graph, parent: Target, hop: Hop) -> Iterator[Text | str]:
+def _hop(graph: Graph, parent: Target, hop: Hop) -> Iterator[str]:
     yield _text(str(Target(hop.node, hop.column)))
     node = graph.nodes[hop.node]
     notes: list[str | None] = [node.layer, None if node.kind == "table" else node.kind]

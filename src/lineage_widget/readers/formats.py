@@ -110,6 +110,11 @@ def opens_folder(name: str) -> bool:
     return name.lower().endswith((".pbip", ".pbir", ".pbism")) or name.lower() == "model.tmdl"
 
 
+def is_hidden_folder(name: str) -> bool:
+    """Fabric exports the databases of an eventhouse into `.children`."""
+    return name.startswith(".") and name != ".children"
+
+
 def is_data(name: str) -> bool:
     """Whether a file of this name holds rows, whose header other files may need."""
     return name.lower().endswith(_DATA)
