@@ -152,3 +152,8 @@ def test_params_stand_before_or_after_the_command(run, tmp_path):
     (tmp_path / "a.sql").write_text("CREATE VIEW ${env}.v AS SELECT x FROM ${from}.t")
     out = run("--param", "env=prod", "edges", "--param", "from=raw", "-i", tmp_path, "--json")[1]
     assert [(edge["source"], edge["target"]) for edge in json.loads(out)] == [("raw.t", "prod.v")]
+
+
+def test_a_param_that_is_true_is_pasted_as_typed(run, tmp_path):
+    (tmp_path / "a.sql").write_text("CREATE TABLE b AS SELECT '${flag}' || x AS x FROM a")
+    assert "'true' || x" in run("upstream", "b.x", "-i", tmp_path, "--param", "flag=true")[1]

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -267,3 +269,20 @@ def test_a_secret_in_a_tables_name_is_hidden_with_a_warning():
     lineage = lw.from_sql("CREATE TABLE t_${token} AS SELECT a FROM s", params={"token": "hush9Xq"})
     assert table_edges(lineage) == {("s", "t_***")}
     assert [warning.code for warning in lineage.warnings()] == ["hidden-name"]
+
+
+def test_a_description_that_an_edit_gives(tmp_path, monkeypatch):
+    edits = "edits:\n  nodes:\n    b: {description: 'From Server=x;Pwd=Zq81hunter;'}\n"
+    lineage = loaded(tmp_path, monkeypatch, {"a.sql": "CREATE TABLE b AS SELECT x FROM a", "lineage.yml": edits})
+    lineage = lineage.edit(nodes={"b.x": {"description": "See https://ann:Zq81hunter@db.example.com"}})
+    assert lineage.info("b").description == "From Server=x;Pwd=***;"
+    assert "zq81hunter" not in left_on_disk(tmp_path, lineage)
+
+
+def test_a_cache_from_before_secrets_were_hidden_is_erased(tmp_path, monkeypatch):
+    (tmp_path / "kept").mkdir()
+    with closing(sqlite3.connect(tmp_path / "kept" / "cache.sqlite")) as database, database:
+        database.execute("CREATE TABLE entries (key BLOB UNIQUE, used INT, checksum INT, data BLOB)")
+        database.execute("INSERT INTO entries VALUES ('k', 1, 1, ?)", ["Zq81hunter" * 5000])
+    lineage = loaded(tmp_path, monkeypatch, {"a.sql": "CREATE TABLE b AS SELECT x FROM a"})
+    assert "zq81hunter" not in left_on_disk(tmp_path, lineage)

@@ -21,6 +21,8 @@ _PATIENCE_SECONDS = 1.0
 _BATCH = 500
 #: Writing as it goes leaves little for the end, when the workers have nothing to do.
 _UNWRITTEN_BYTES = 1 << 22
+#: Raising this erases every older cache at once, where its entries may hold secrets that we now hide.
+_GENERATION = 1
 _DAY = 86_400
 
 
@@ -160,10 +162,12 @@ class Cache:
             self._database = sqlite3.connect(path, timeout=_PATIENCE_SECONDS)
             # Checksums catch what a power cut tears, so nothing has to wait for the disk.
             self._database.execute("PRAGMA synchronous = OFF")
-            if not self._database.execute("SELECT name FROM sqlite_master").fetchall():
+            if self._database.execute("PRAGMA user_version").fetchone() != (_GENERATION,):
                 self._database.executescript(
-                    "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL;"
-                    "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, used INT, checksum INT, data BLOB)"
+                    "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA secure_delete = ON; BEGIN IMMEDIATE;"
+                    "DROP TABLE IF EXISTS entries;"
+                    "CREATE TABLE entries (key BLOB UNIQUE, used INT, checksum INT, data BLOB);"
+                    f"PRAGMA user_version = {_GENERATION}; COMMIT"
                 )
         return self._database
 

@@ -19,6 +19,7 @@ from lineage_widget.secrets.names import is_secret_name, is_secret_property, may
 from lineage_widget.secrets.text import Kind, Scrubber, is_opaque
 from lineage_widget.unit import Sheet, Unit
 
+_Record = TypeVar("_Record", bound=Struct)
 _Written = TypeVar("_Written", ColumnEdge, Output)
 #: By the name of a field. Any other text is taken for a name.
 _KINDS: dict[str, Kind] = {
@@ -46,6 +47,12 @@ def scrubbed(unit: Unit) -> Scrubbed:
     parts = tuple(scrubbed(replace(part, secrets=(*part.secrets, *unit.secrets))).unit for part in unit.parts)
     warnings = (*clean.warnings, *map(_renamed_warning, walk.renamed))
     return Scrubbed(replace(clean, parts=parts, warnings=warnings), walk.is_settled)
+
+
+def scrubbed_record(record: _Record) -> _Record:
+    """For what enters the graph beside the Units, as an edit does."""
+    clean: _Record = _Walk(())._record(record)
+    return clean
 
 
 def without_secret_value(written: _Written) -> _Written:

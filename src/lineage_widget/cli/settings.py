@@ -9,6 +9,7 @@ import click
 from lineage_widget.cli.usage import flag, option
 from lineage_widget.graph.errors import LineageError
 from lineage_widget.graph.graph import Graph
+from lineage_widget.params import as_typed
 from lineage_widget.rows import counted
 
 if TYPE_CHECKING:
@@ -58,11 +59,11 @@ class Settings(NamedTuple):
         )
 
 
-def _param(given: str) -> tuple[str, str | bool]:
+def _param(given: str) -> tuple[str, object]:
     name, sign, value = given.partition("=")
     if not (name and sign):
         raise LineageError(f"--param takes NAME=VALUE, not {given!r}.")
-    return name, {"true": True, "false": False}.get(value, value)
+    return name, as_typed(value, value == "true") if value in ("true", "false") else value
 
 
 def with_settings(action: Callable[..., None]) -> Callable[..., None]:

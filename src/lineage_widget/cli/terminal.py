@@ -35,7 +35,9 @@ def table_lines(cells: Sequence[Sequence[str]]) -> Iterator[str]:
     """The first row is the header. Cells are folded only where a terminal is too narrow, the widest first."""
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     room = shutil.get_terminal_size().columns - len(_GAP) * len(widths) if _is_terminal() else sum(widths)
-    limit = next((most for most in range(max(widths, default=0), 0, -1) if sum(min(most, it) for it in widths) <= room), 1)
+    limit = next(
+        (most for most in range(max(widths, default=0), 0, -1) if sum(min(most, it) for it in widths) <= room), 1
+    )
     for position, row in enumerate(cells):
         folded = (textwrap.wrap(cell, limit) if len(cell) > limit else [cell] for cell in row)
         for line in zip_longest(*folded, fillvalue=""):

@@ -13,6 +13,7 @@ from lineage_widget.build.edits.rounds import WARNING_CODE, Round
 from lineage_widget.build.edits.wires import Wire, added, exists, removed
 from lineage_widget.build.nodes import finished_nodes, undeclared
 from lineage_widget.build.rules import Patterns, Rules
+from lineage_widget.build.scrub import scrubbed_record
 from lineage_widget.config import Rule, table_id
 from lineage_widget.edits import Change, Edits, Pair, Pick, checked_edits
 from lineage_widget.graph.errors import LineageError
@@ -80,6 +81,7 @@ class _Editor:
         self.changed: dict[str, str] = {}
 
     def after(self, edits: Edits) -> Graph:
+        edits = replace(edits, nodes=tuple(map(scrubbed_record, edits.nodes)))
         if wires := list(self._to_remove(edits.remove)):
             self.graph = removed(self.graph, wires)
         if wires := list(self._to_add(edits.add)):
