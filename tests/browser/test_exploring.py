@@ -106,7 +106,7 @@ def test_a_double_click_focuses_and_the_copied_call_shows_the_same(show, shop):
     part(page, "bronze.buyers").dblclick()
     expect(page.locator(".card")).to_have_count(2)
     press(page, "Sankey")
-    page.locator(".bar.silver rect").first.click()
+    page.locator(".bar.silver").click()
     expect(page.locator(".pane h2")).to_have_text("orders")
     press(page, "Copy as Python")
 

@@ -77,3 +77,24 @@ def test_the_theme_follows_jupyterlab(page):
     page.locator(".lm-Menu").get_by_text("JupyterLab Dark", exact=True).click()
 
     expect(app).to_have_class(re.compile(r"\bdark\b"))
+
+
+def test_a_cell_that_runs_again_frees_its_graph_and_another_cells_widget_works_on(browser, lab):
+    cells = [
+        "import lineage_widget as lw, weakref; graphs = []\n"
+        "def load(): graphs.append(weakref.ref((found := lw.demo())._graph)); return found\n"
+        "load().show(height=300)",
+        "print('run', len(graphs)); load().show(height=300)",
+        "print('alive:', [at for at, graph in enumerate(graphs) if graph()])",
+    ]
+    page = open_notebook(browser, lab, "again", cells, height=1400)
+    drawn(first := run_cell(page, 0))
+    for count in range(1, 4):
+        expect(output := run_cell(page, 1)).to_contain_text(f"run {count}")
+        drawn(output)
+    expect(run_cell(page, 2)).to_contain_text("alive: [0, 3]")
+    first.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:  # Only the kernel can write the page.
+        first.get_by_text("HTML", exact=True).click()
+    assert "fct_sales" in download.value.path().read_text(encoding="utf-8")
+    page.close()

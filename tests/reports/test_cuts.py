@@ -83,7 +83,6 @@ def test_markdown_and_pictures_say_where_they_were_cut(saved):
     assert "Upstream: nothing in this export" in text and "Downstream: nothing\n" in text
     arguments = {"focus": "gold.sales", "depth": 1}
     assert ">+1<" in saved("a.svg", **arguments).read_text()
-    assert "+1 in" in saved("a.svg", view="sankey", **arguments).read_text()
     assert "+1 upstream" in saved("a.mmd", **arguments).read_text()
 
 

@@ -42,9 +42,9 @@ def folder(tmp_path):
     return folder
 
 
-def ran(folder, *command):
+def ran(folder, *command, **variables):
     """The folder's modules that a command runs."""
-    own = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    own = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
     done = subprocess.run(command, cwd=folder, env=own, capture_output=True, text=True, timeout=120)
     mark = folder.parent / "ran"
     assert mark.exists() or done.returncode == 0, done.stderr
@@ -70,8 +70,12 @@ def test_the_servers_isolated_process(folder):
     assert ran(folder, sys.executable, script) == []
 
 
-def test_the_command(folder):
-    assert ran(folder, Path(sys.executable).with_name("lineage-widget"), "upstream", "t20.a", "-i", ".") == []
+def test_the_command_with_the_current_folder_on_its_path(folder):
+    for file in folder.glob("*.py"):  # Python itself imports some of the others, before any line of ours.
+        if file.stem not in ("org", "click", "yaml", "sqlglot", "sqlite3", "json", "csv", "msgspec"):
+            file.unlink()
+    command = Path(sys.executable).with_name("lineage-widget")
+    assert ran(folder, command, "upstream", "t20.a", "-i", ".", PYTHONPATH=".") == []
 
 
 def test_the_users_own_imports_go_on_working(folder):

@@ -161,3 +161,8 @@ def test_a_named_workbook_is_never_called_binary(tmp_path):
         with pytest.raises(lw.LineageError, match=cause):
             lw.load(tmp_path / name)
     assert warnings(beside_code(tmp_path / "more.xlsx", "a|b")) == []
+
+
+def test_a_schema_that_is_written_with_its_dot(tmp_path):
+    write(tmp_path / "a.csv", "Source Schema|Source Table|Target Table\nraw.|orders|sales")
+    assert [(edge.source, edge.target) for edge in lw.load(tmp_path).edges()] == [("raw.orders", "sales")]

@@ -59,12 +59,8 @@ interface Span {
 
 const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 
-export function barLabels(card: Card, name: string | null): [title: string, subtitle: string] {
-  // A bar has no corners for a card's `+3`, so its second line starts with that.
-  const more = ["in", "out"].flatMap((side, at) => (card.hidden[at] ? `+${card.hidden[at]} ${side}` : []));
-  const place = name ? card.title : card.node ? shortQualifier(card.node) : card.subtitle;
-  return [name || card.title, [...more, place].join(" · ")];
-}
+export const barLabels = (card: Card, name: string | null): [title: string, subtitle: string] =>
+  name ? [name, card.title] : [card.title, card.node ? shortQualifier(card.node) : card.subtitle];
 
 export function flowOf(scene: Scene, size: Size = SHEET): Flow {
   const byColumn = Boolean(scene.lit?.start.column);

@@ -43,10 +43,9 @@ class _Span(NamedTuple):
 
 
 def bar_labels(card: Card, name: str | None) -> tuple[str, str]:
-    """A bar has no corners for a card's `+3`, so its second line starts with that."""
-    more = [f"+{count} {side}" for side, count in zip(("in", "out"), card.hidden, strict=True) if count]
-    place = card.title if name else short_qualifier(card.node.outline) if card.node else card.subtitle
-    return name or card.title, " · ".join([*more, place])
+    return (
+        (name, card.title) if name else (card.title, short_qualifier(card.node.outline) if card.node else card.subtitle)
+    )
 
 
 def flow_of(scene: Scene) -> Flow:

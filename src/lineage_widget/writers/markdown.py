@@ -108,7 +108,7 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
     for column in (*(it for it in node.columns if it not in plain), *([Column("*")] if feeding.get("*") else [])):
         edges, key = feeding.get(column.name.lower(), []), column.name.lower()
         line = _origin(edges) if edges else f" = {_code(constants[key])}" if key in constants else ""
-        line += "; inputs left out" * (column.name in outside)
+        line += " (inputs left out)" * (column.name in outside)
         yield f"- {_column(column)}{line}" + (f": {_text(column.description)}" if column.description else "")
 
 

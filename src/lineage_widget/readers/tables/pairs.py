@@ -38,7 +38,7 @@ def tables(row: Record, meaning: str) -> list[str]:
     side, text = meaning.partition("_")[0], _filled(row, meaning)
     if text and row.positions[f"{side}_column"] is not None and _NO_TABLE.fullmatch(text):
         return []
-    above = [part for level in ("database", "schema") if (part := _filled(row, f"{side}_{level}"))]
+    above = [part.strip(".") for level in ("database", "schema") if (part := _filled(row, f"{side}_{level}"))]
     return [
         name if PATH.search(name) or ":" in name else ".".join([*above[: max(len(above) - name.count("."), 0)], name])
         for name in (_names(text, _TABLE) or [text] if text else [])
