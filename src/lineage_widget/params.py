@@ -56,6 +56,12 @@ class _Number:
 
     __str__ = __repr__
 
+    def __getattr__(self, name: str) -> Any:
+        """`p.replace(".", "_")` works on the text."""
+        if name.startswith("_") or not hasattr(str, name):
+            raise AttributeError(name)
+        return getattr(self.text, name)
+
     def __format__(self, spec: str) -> str:
         return super().__format__(spec) if spec else self.text
 
@@ -99,6 +105,11 @@ def revived(value: Any) -> Any:
 def with_booleans(value: Any) -> Any:
     """For a language that tells `true` from text by its type."""
     return _mapped(value, lambda one: one.value if isinstance(one, Word) and one.is_boolean else one)
+
+
+def typed_text(value: Any) -> Any:
+    """The text of a number such as `03`, for where only text makes sense. Any other value stays as it is."""
+    return value.text if isinstance(value, _Number) else value
 
 
 def _revived(value: object) -> object:

@@ -216,3 +216,11 @@ def test_a_pipe_is_written_to_and_stays_a_pipe():
     assert Path("pipe.csv").is_fifo()
     reader.join()
     assert "silver.a" in read[0]
+
+
+def test_a_data_file_that_the_code_reads_is_kept():
+    write("n.py", "import pandas as pd\npd.read_csv('in.csv').to_csv('out.csv')")
+    write("in.csv", "a,b\n1,2\n")
+    with pytest.raises(lw.LineageError, match="one of the inputs"):
+        lw.load(".").save("in.csv")
+    assert Path("in.csv").read_text() == "a,b\n1,2\n"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import lineage_widget as lw
-from tests.safety.projects import laid_out, table_edges
+from tests.safety.projects import column_edges, laid_out, table_edges
 
 ZEROS = "00000000-0000-0000-0000-000000000000"
 
@@ -125,17 +125,56 @@ def test_warehouses(tmp_path):
     }
 
 
+def model(folder, logical, table, server="h.example.com", database="db"):
+    return item(f"{folder}.SemanticModel", logical) | {
+        f"{folder}.SemanticModel/definition/tables/Facts.tmdl": "table Facts\n\tcolumn a\n\t\tsourceColumn: amount\n"
+        f'\tpartition p = m\n\t\tsource = Sql.Database("{server}", "{database}"){{[Schema="dbo", Item="{table}"]}}[Data]\n'
+    }
+
+
+MODELS = model("HR/M", "c", "salaries") | model("Sales/M", "d", "orders")
+FABRIC = "x.datawarehouse.fabric.microsoft.com"
+
+
 def test_semantic_models(tmp_path):
-    files = item("HR/M.SemanticModel", "a") | item("Sales/M.SemanticModel", "b")
-    for folder, table in (("HR", "salaries"), ("Sales", "orders")):
-        files[f"{folder}/M.SemanticModel/definition/tables/Facts.tmdl"] = (
-            "table Facts\n\tcolumn a\n\t\tsourceColumn: a\n\tpartition p = m\n"
-            f'\t\tsource = Sql.Database("h.example.com", "db"){{[Schema="dbo", Item="{table}"]}}[Data]\n'
-        )
-    assert edges(tmp_path, files) == {
+    assert edges(tmp_path, MODELS) == {
         ("db.dbo.salaries", "model:hr/M.Facts"),
         ("db.dbo.orders", "model:sales/M.Facts"),
     }
+
+
+@pytest.mark.parametrize("folder", ["HR", "Sales", "BI"])
+def test_a_report_reads_the_model_in_the_workspace_that_it_names(tmp_path, folder):
+    connection = {"connectionString": "Data Source=powerbi://api.powerbi.com/v1.0/myorg/HR;initial catalog=M"}
+    field = {"Column": {"Expression": {"SourceRef": {"Entity": "Facts"}}, "Property": "a"}}
+    visual = {"visualType": "card", "query": {"queryState": {"Y": {"projections": [{"field": field}]}}}}
+    report = {
+        "definition.pbir": {"datasetReference": {"byConnection": connection}},
+        "definition/report.json": {},
+        "definition/pages/p/visuals/v/visual.json": {"visual": visual},
+    }
+    files = MODELS | {f"{folder}/R.Report/{name}": json.dumps(content) for name, content in report.items()}
+    assert [source for source, target in edges(tmp_path, files) if target == "dashboard:R"] == ["model:hr/M.Facts"]
+
+
+def test_databases_on_two_servers(tmp_path):
+    files = model("A", "c", "facts", "hr.example.com") | model("B", "d", "facts", "sales.example.com")
+    assert edges(tmp_path, files) == {("hr.db.dbo.facts", "model:A.Facts"), ("sales.db.dbo.facts", "model:B.Facts")}
+
+
+@pytest.mark.parametrize(
+    ("folder", "database", "source", "codes"),
+    [
+        ("Sales", "Gold", "sales.gold.facts", []),
+        ("Sales", guid("9"), "sales.gold.facts", ["guessed-name"]),
+        ("BI", "Gold", "gold.facts", ["ambiguous-name"]),
+    ],
+)
+def test_a_model_reads_the_lakehouse_beside_it_or_says_that_it_cannot_tell(tmp_path, folder, database, source, codes):
+    sales = notebook("Sales/B", "orders", "facts", guid("3"), guid("4"))
+    lineage = lw.load(laid_out(tmp_path, EXPORTS | HR | sales | model(f"{folder}/M", "c", "facts", FABRIC, database)))
+    assert (source, "model:M.Facts") in table_edges(lineage)
+    assert [warning.code for warning in lineage.warnings()] == codes
 
 
 def project(name, database, **models):
@@ -197,3 +236,29 @@ def test_quotes_make_no_difference_in_other_dialects(tmp_path, dialect):
 def test_a_quoted_name_without_a_rival_keeps_its_id(tmp_path):
     files = {"a.sql": 'CREATE TABLE "Orders" AS SELECT id FROM s; CREATE VIEW v AS SELECT id FROM "Orders"'}
     assert edges(tmp_path, files, dialect="postgres") == {("s", "orders"), ("orders", "v")}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        'SELECT "Orders".a, orders.b FROM "Orders" JOIN orders ON "Orders".id = orders.id',
+        'SELECT x.a, Orders.b FROM "Orders" x JOIN Orders ON true',
+        'WITH orders AS (SELECT b FROM orders) SELECT x.a, o.b FROM "Orders" x JOIN orders o ON true',
+    ],
+)
+def test_both_spellings_in_one_query(tmp_path, query):
+    lineage = lw.load(laid_out(tmp_path, {"a.sql": f"CREATE VIEW v AS {query}"}), dialect="postgres")
+    assert column_edges(lineage) == {('"Orders".a', "v.a"), ("orders.b", "v.b")}
+    assert not lineage.warnings()
+
+
+def test_code_that_loses_the_spelling_is_warned_of(tmp_path):
+    code = "import pandas as pd\npd.read_sql('SELECT id FROM \"Orders\"', con).to_sql('out', con)"
+    lineage = lw.load(laid_out(tmp_path, QUOTED | {"n.py": code}), dialect="postgres")
+    assert ("guessed-name", "n.py") in [(warning.code, warning.file) for warning in lineage.warnings()]
+
+
+def test_a_dbt_source_may_call_its_database_a_catalog(tmp_path):
+    files = project("a", "hr", orders=PEOPLE) | project("b", "crm", leads=PEOPLE)
+    files = {name: text.replace("database:", "catalog:") for name, text in files.items()}
+    assert edges(tmp_path, files) == {("hr.raw.people", "orders"), ("crm.raw.people", "leads")}

@@ -94,3 +94,22 @@ def test_such_params_are_cached_by_their_text(tmp_path, monkeypatch):
         patch.setattr(reading, "read_unit", None)
         assert table_edges(lw.load(tmp_path / "in")) == {("file:in/x_03_y.csv", "t")}
     assert table_edges(loaded(tmp_path, monkeypatch, {"lineage.yml": "params: {p: 3}"})) == {("file:in/x_3_y.csv", "t")}
+
+
+@pytest.mark.parametrize(
+    ("typed", "test"),
+    [
+        ("false", "not p"),
+        ("true", "p is True"),
+        ("null", "not p"),
+        ("1.10", "p.replace('.', '_') == '1_10'"),
+        ("03", "{'03': 1}.get(p) and {'03': 1}[p]"),
+    ],
+)
+def test_a_param_in_a_parameters_cell(typed, test, tmp_path, monkeypatch):
+    code = (
+        "# Fabric notebook source\n\n# PARAMETERS CELL ********************\n\np = 'x'\n\n"
+        f"# CELL ********************\n\nspark.table('held' if {test} else 'failed').write.saveAsTable('n')"
+    )
+    files = {"N.Notebook/notebook-content.py": code, "lineage.yml": f"params:\n  p: {typed}\n"}
+    assert table_edges(loaded(tmp_path, monkeypatch, files)) == {("held", "n")}

@@ -166,3 +166,18 @@ def test_a_named_workbook_is_never_called_binary(tmp_path):
 def test_a_schema_that_is_written_with_its_dot(tmp_path):
     write(tmp_path / "a.csv", "Source Schema|Source Table|Target Table\nraw.|orders|sales")
     assert [(edge.source, edge.target) for edge in lw.load(tmp_path).edges()] == [("raw.orders", "sales")]
+
+
+@pytest.mark.parametrize("word", ["Layer", "Dataset", "Owner"])
+def test_one_name_at_both_ends_is_told_apart_by_what_stands_beside_it(word, tmp_path):
+    header = f"Source {word}|Source Table|Target {word}|Target Table"
+    write(tmp_path / "a.csv", f"{header}\nbronze|orders|silver|orders\nsilver|orders|gold|sales")
+    found = [(edge.source, edge.target) for edge in lw.load(tmp_path).edges()]
+    assert sorted(found) == [("bronze.orders", "silver.orders"), ("silver.orders", "gold.sales")]
+
+
+@pytest.mark.parametrize("text", ["source|target\nin_progress|on_hold", "from_table|to_table|guest\n4|7|Ann"])
+def test_states_and_a_restaurants_tables_are_data(text, tmp_path):
+    write(tmp_path / "a.csv", text)
+    (tmp_path / "a.sql").write_text(CODE)
+    assert [(edge.source, edge.target) for edge in lw.load(tmp_path).edges()] == [("orders", "sales")]

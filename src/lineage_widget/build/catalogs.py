@@ -62,7 +62,12 @@ class Catalogs:
         # An id that starts with the key names an item, which may lie in another workspace.
         is_named = uses[0][1].id.startswith(key + ".")
         hinted = [catalog for catalog in best if catalog and f"_{_words(catalog)}_" in f"_{_words(key)}_"]
-        if len(hinted) == 1:
+        folders = self._units[uses[0][0]].source.file.lower().split("/")[:-1]
+        near = [catalog for catalog in best if "." in catalog and catalog.partition(".")[0] in folders]
+        is_sure &= bool(near) or all("." not in catalog for catalog in best)
+        if len(near) == 1 < len(best):
+            best, doubt = near, "which lies in the same folder"
+        elif len(hinted) == 1:
             best, doubt = hinted, "whose catalog's name is part of that one"
         elif len(best) > 1:
             wanted = [(_inner(name), self._wanted(index, name)) for index, name in uses]
@@ -91,8 +96,8 @@ class Catalogs:
             for name in (*names, *(write.target for write in unit.writes if write.target)):
                 key = self._key(index, name)
                 *before, table = key.split(".")
-                if name.home and key.startswith(f"{name.home[0]}."):  # Its catalog has a workspace in front.
-                    before[:2] = name.home
+                if name.home and tuple(before[:2]) == name.home:  # Its catalog has a workspace in front.
+                    before[:2] = [".".join(name.home)]
                 if len(before) == 1 and (before == ["dbo"] or unit.source.format in _SCHEMA_FIRST):
                     before.insert(0, "")
                 if ":" not in key and len(before) <= 2:

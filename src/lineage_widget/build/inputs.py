@@ -81,13 +81,20 @@ class Inputs:
     files: InputPaths = field(default_factory=InputPaths)
 
     def paths(self, graph: Graph) -> InputPaths:
-        """Every file that has a part in the graph. Of the CSV files that are plain data, those are its seeds."""
+        """Every file that has a part in the graph. Of the CSV files that are plain data, those are its seeds and the
+        files that its code reads.
+        """
         seeds = tuple(f"/{source.file}" for source in graph.sources if source.format == "csv")
+        seeds += tuple(f"/{node.rpartition('/')[2].removeprefix('file:')}" for node in _read_files(graph))
         used = (it.location for it in self.entries if it.unit.source.format != "csv" or _is_among(it, seeds))
         return self.files | InputPaths(found=frozenset(filter(os.path.isabs, used)))
 
     def __or__(self, other: "Inputs") -> "Inputs":
         return joined([self, other])
+
+
+def _read_files(graph: Graph) -> set[str]:
+    return {edge.source for edge in graph.edges if edge.source.startswith("file:")}
 
 
 def _is_among(entry: Entry, files: Sequence[str]) -> bool:

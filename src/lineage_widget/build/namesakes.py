@@ -1,7 +1,7 @@
 """Give different ids to tables that share a name but that the input shows to be different."""
 
 import posixpath
-from collections import defaultdict
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -22,6 +22,8 @@ def with_namesakes_apart(units: Sequence[Unit], entries: Sequence[Entry], aliase
         apart = spelt_apart(use for unit in units if unit.source.format == "sql" for use in _uses(unit))
         for index in spelt:
             units[index] = _with_names(units[index], lambda name: apart.get(name) or replace(name, home=()))
+        if apart:
+            _warn_of_quoted(units, {name.id.rpartition(".")[2]: new.id for name, new in apart.items()})
     if roots := {index: _root(entries[index]) for index in housed if index not in spelt}:
         _settle_items(units, roots, aliased)
     return units
@@ -33,29 +35,42 @@ def _settle_items(units: list[Unit], roots: dict[int, str], aliased: set[str]) -
     items = Namesakes((name, root) for index, root in roots.items() for name in _names(units[index]) if name.home)
     for index, root in roots.items():
         units[index] = _with_names(units[index], lambda name, root=root: items.settled(name, root))  # type: ignore[misc]
-    made = [name for unit in units for name in _made(unit)] if items.doubtful else []
-    by_rest: dict[str, list[str]] = defaultdict(list)
-    for name in (name for name in made if name.home):
-        by_rest[_without_prefix(name)].append(name.id)
+    made = [name for unit in units for name in _made(unit)] if items.split else []
+    by_rest = {_without_prefix(name): name.id for name in reversed(made) if name.home}
     known = {name.id for name in made} | aliased
     for index in roots if by_rest else ():
-        for name in dict.fromkeys(_names(units[index])):
-            is_doubtful = name.home and name.home[0].partition(".")[2] in items.doubtful
-            if is_doubtful and name.id not in known and (others := by_rest.get(_without_prefix(name))):
+        for name in (name for name in dict.fromkeys(_names(units[index])) if name.home and name.id not in known):
+            prefix, item = name.home
+            # Linking itself warns of a table without a prefix.
+            if (item in items.doubtful if prefix else name.exact) and (other := by_rest.get(_without_prefix(name))):
                 known.add(name.id)
-                units[index] = replace(units[index], warnings=(*units[index].warnings, _unlinked(name.id, others[0])))
+                units[index] = _warned(units[index], _unlinked(name.id, other))
+
+
+def _warn_of_quoted(units: list[Unit], quoted: dict[str, str]) -> None:
+    """Only a SQL file keeps its spelling. `quoted` has the new id of each table that keeps its quotes, by its name."""
+    for index, unit in enumerate(units):
+        names = () if unit.source.format == "sql" else (name.id for name in _names(unit) if not name.exact)
+        for node in dict.fromkeys(names):
+            if other := quoted.get(node.rpartition(".")[2]):
+                message = f"'{node}' was taken for the table without quotes, but this file may mean {other}."
+                units[index] = _warned(units[index], Diagnostic("guessed-name", message))
+
+
+def _warned(unit: Unit, warning: Diagnostic) -> Unit:
+    return replace(unit, warnings=(*unit.warnings, warning))
 
 
 def _unlinked(node: str, other: str) -> Diagnostic:
     message = (
-        f"'{node}' stays apart from '{other}', since their items have one name but different GUIDs or workspaces. "
-        f"If one of those is out of date, add `{node}: {other}` under `aliases` in lineage.yml."
+        f"'{node}' stays apart from '{other}', since their items have one name but may be in different workspaces. "
+        f"If they are one, add `{node}: {other}` under `aliases` in lineage.yml."
     )
     return Diagnostic("unlinked-name", message)
 
 
 def _without_prefix(name: Name) -> str:
-    return name.id.lower().replace(name.home[0].partition(".")[0], "", 1)
+    return re.sub(rf"(^|:){re.escape(name.home[0])}[./]", r"\1", name.id.lower(), count=1)
 
 
 def _root(entry: Entry) -> str:

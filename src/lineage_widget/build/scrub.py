@@ -14,8 +14,8 @@ from lineage_widget.graph.model import ColumnEdge, Diagnostic, Output, Source
 from lineage_widget.plan.operators import At, Expr, Item, Name, Operator, Project, Ref, Scan, Star
 from lineage_widget.plan.secret_flow import SecretFlow
 from lineage_widget.secrets import HIDDEN
-from lineage_widget.secrets.literals import Formula
-from lineage_widget.secrets.names import is_secret_name, is_secret_property, may_be_secret
+from lineage_widget.secrets.literals import Formula, gives_secret, is_random
+from lineage_widget.secrets.names import is_secret_name, is_secret_property, may_be_secret, may_be_surrogate_key
 from lineage_widget.secrets.text import Kind, Scrubber, is_opaque
 from lineage_widget.unit import Sheet, Unit
 
@@ -58,13 +58,13 @@ def scrubbed_record(record: _Record) -> _Record:
 def without_secret_value(written: _Written) -> _Written:
     """Hide the literals that a column with a secret's name is given."""
     name = written.column if isinstance(written, Output) else written.target_column
-    if not (written.expression and is_secret_name(name)):
+    if not (written.expression and gives_secret(name, written.expression)):
         return written
     return replace(written, expression=Scrubber().hide(written.expression, "formula", is_secret=True))
 
 
 def _renamed_warning(table: str) -> Diagnostic:
-    message = f"The name '{table}' holds a secret, which is hidden. So it is not linked to the table's real name."
+    message = f"The name '{table}' holds a secret, which is hidden. So it is not linked by its real name."
     return Diagnostic("hidden-name", f"{message} If it is no secret, rename the variable or param that gives it.")
 
 
@@ -94,7 +94,11 @@ class _Walk:
         def columns_of(scan: Scan) -> list[str] | None:
             return declared.get(scan.table.id)
 
-        plan = list(unit.plan)
+        plan, aliases = list(unit.plan), self.scrubber.aliases
+        for item in (item for op in plan if isinstance(op, Project) for item in op.items if isinstance(item, Item)):
+            source = item.expr.text.rpartition(".")[2].lower() if len(item.expr.refs) == 1 else ""
+            if source.isidentifier() and (source in aliases or is_secret_name(source)):
+                aliases.update([] if may_be_surrogate_key(source) else [item.name.lower()])
         self._flow = SecretFlow(unit.plan, columns_of)
         for self._position in reversed(range(len(plan))):
             self._flow.enter(self._position)
@@ -122,15 +126,18 @@ class _Walk:
 
     def _item(self, item: Item, is_secret: bool = False, is_unplaced: bool = False) -> Item:
         scrubber, expr = self.scrubber, item.expr
-        is_secret = is_secret or is_secret_name(item.name)
+        is_secret = is_secret or gives_secret(item.name, expr.text)
         if not (is_secret or is_unplaced or expr.fields or scrubber.may_hide(f"{item.name} {expr.text}")):
             return item  # Nearly all are such.
         clean = self._expr(expr, is_secret)
-        # Without an alias, SQL calls an item by its position and Spark by its formula. An alias says what it is.
+        # Without an alias, SQL calls an item by its position and Spark by its formula. An alias says what it is,
+        # if that is a plain label.
         is_unnamed = item.name.startswith("_col") or item.name == expr.text
         if is_unplaced and is_unnamed:
             self._flow.follow(self._position, expr.refs if item.name == expr.text else (), self._flow.unknown)
-            self.is_settled &= not Formula(clean.text, is_secret=True).secrets
+        if is_unplaced and (is_unnamed or not expr.refs):
+            literals = Formula(clean.text, is_secret=True).secrets
+            self.is_settled &= not any(is_unnamed or is_random(token) for token in literals)
         is_literal = item.name == expr.text and expr.text.startswith("'")
         return Item(clean.text if is_literal else self._text(item.name, "name"), clean, item.hidden)
 
@@ -173,7 +180,7 @@ class _Walk:
             value = getattr(record, field)
             if value and field != "file" and (clean := self._value(value, _KINDS.get(field, "name"))) != value:
                 changes[field] = clean
-        if isinstance(record, Name) and "id" in changes and ":" not in record.id:
+        if isinstance(record, Name) and "id" in changes and not record.id.startswith("file:http"):
             self.renamed[changes["id"]] = None
         record = replace(record, **changes) if changes else record
         return without_secret_value(record) if type(record) in (ColumnEdge, Output) else record
@@ -192,9 +199,13 @@ class _Walk:
     def _sheet(self, sheet: Sheet) -> Sheet:
         """A row that names a secret column may hold that column's formula."""
         blank = {at for at, name in enumerate(sheet.header) if is_secret_property(name)}
+        values = {at for at, name in enumerate(sheet.header) if name.lower().endswith("value")}
         rows = []
         for number, cells in sheet.rows:
             is_secret = any(cell and is_secret_name(cell) for cell in cells)
+            cells = tuple(
+                HIDDEN if is_secret and at in values and it and may_be_secret(it) else it for at, it in enumerate(cells)
+            )
             clean = (
                 None if at in blank or not one else self._free_text(one, is_secret) for at, one in enumerate(cells)
             )

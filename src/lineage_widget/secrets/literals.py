@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from lineage_widget.secrets.names import is_secret_name, may_be_secret
+from lineage_widget.secrets.names import is_secret_name, may_be_secret, may_be_surrogate_key
 from lineage_widget.secrets.shapes import Span
 
 #: A literal that is never closed runs to the end, since a long formula may have been cut short.
 _TOKEN = re.compile(
-    r"""(?<!\w)(?i:[nebrux]|[br][br]|_utf8\w*)?(?:
+    r"""/\*(?P<comment>.*?)(?:\*/|$) | (?<!\w)(?i:[nebrux]|[br][br]|_utf8\w*)?(?:
             '{3}(?!')(?P<triple>.*?)'{3} | "{3}(?!")(?P<triple_double>.*?)"{3}
           | '(?P<single>(?:[^'\\]|''|\\'(?![ ]?(?:[,)|]|(?i:and|or|then|else|end|as)\b|$))|\\.(?<!')|\\)*)(?:'|$)
           | "(?P<double>(?:[^"\\]|""|\\"(?![,)]|$)|\\.(?<!")|\\)*)(?:"|$))
@@ -38,19 +38,20 @@ _TAKES_KEY = re.compile(
     r".*(?:crypt|hmac|jwt|kdf|cipher|passphrase).*|(?:\w+_)?(?:sign|verify)(?:ed)?(?:by|_).*|\w+_sign|pgp_.*|aead_.*"
     r"|keys_\w+|\w*keyed|password|pwdcompare|hash_password|dblink\w*|openrowset|opendatasource|external_query"
     r"|mysql|postgresql|mongodb|redis|remote|remotesecure|jdbc|odbc|\w+_(?:scan|attach|connect)|s3|s3cluster|gcs"
-    r"|azureblobstorage|http_request"
+    r"|azureblobstorage|http_request|mac|\w*_key_from_\w+"
 )
-_HASHES = re.compile(r"\w*(?:md5|sha\d|hash|digest|fingerprint)\w*|sha")
+_HASHES = re.compile(r"\w*(?:md5|sha\d|hash|digest|fingerprint|anon|pseudonym|tokeni[sz]e|obfuscate)\w*|sha|enc|dec")
 #: Their result is made of their arguments as they are.
 _JOINS = frozenset({"", "concat", "concat_ws", "cast", "to_utf8", "to_binary", "encode", "lit"})
 #: Their result is one of their arguments, perhaps written another way.
 _CHOOSES = frozenset(
     "coalesce nvl nvl2 ifnull isnull if iff iif decode switch max min any_value convert try_cast lower upper trim hex "  # noqa: SIM905
-    "unhex base64 unbase64 array replace".split()
+    "any all some unhex base64 unbase64 array replace".split()
 )
 _COMPARES = re.compile(
     r"coalesce|nvl2?|ifnull|isnull|nullif|decode|starts?_?with|ends?_?with|contains\w*|\w*like|equal\w*|exact|instr"
-    r"|strpos|position|locate|charindex|strcmp|regexp_contains|regexp_match\w*|array_contains|replace|isin"
+    r"|strpos|position|locate|charindex|strcmp|regexp_contains|regexp_match\w*|array_contains|replace\w*|isin"
+    r"|switch|lookupvalue"
 )
 #: Their arguments are names and values in turn.
 _PAIRS = re.compile(r"\w*(?:struct|object|map|pack|option|set_config|conf)\w*")
@@ -63,12 +64,14 @@ _SHORTEST_NUMBER = 4
 
 
 class Token(NamedTuple):
-    kind: Literal["string", "number", "name", "qualifier", "symbol"]
+    kind: Literal["string", "number", "name", "qualifier", "symbol", "comment"]
     #: Without quotes. Names are in their own letter case.
     text: str
     span: Span
     #: A bare word or a symbol in lower case, or else nothing.
     word: str = ""
+    #: It names a column that holds a secret.
+    is_secret: bool = False
 
 
 @dataclass
@@ -95,16 +98,22 @@ class Formula:
     ['hunter2']
     """
 
-    def __init__(self, text: str, columns: Container[str] = (), *, is_secret: bool = False) -> None:
-        """`is_secret` says that the formula's own result is one."""
-        self.tokens = _tokens(text, columns)
+    def __init__(
+        self, text: str, columns: Container[str] = (), *, is_secret: bool = False, aliases: Container[str] = ()
+    ) -> None:
+        """`is_secret` says that the formula's own result is one. `aliases` are other names of secret columns."""
+        self.tokens = _tokens(text, columns, aliases)
+        names = [token.text for token in self.tokens if token.is_secret]
+        self._is_about_keys = not is_secret and bool(names) and all(map(may_be_surrogate_key, names))
         self.secrets: list[Token] = []
         #: The lower-cased names that stand where a literal would be a secret, as `k` does in `encrypt(a, k)`.
         self.suppliers: set[str] = set()
-        self._visit(_grouped(self.tokens), "value" if is_secret else "")
+        self._visit(_grouped([token for token in self.tokens if token.kind != "comment"]), "value" if is_secret else "")
 
     def _visit(self, group: _Group, use: _Use) -> None:
         terms = list(_terms(group))
+        if group.function in ("call_function", "call_udf") and terms[0][1] and isinstance(terms[0][1][0], Token):
+            group.function, terms = terms[0][1][0].text.lower(), terms[1:]
         use = _use_inside(group, use, len(terms))
         has_pairs = bool(_PAIRS.fullmatch(group.function))
         is_switch = is_inserted = follows_name = False
@@ -112,6 +121,7 @@ class Formula:
             words = {item.word for item in term if isinstance(item, Token)}
             names_secret, compares = any(map(_names_secret, term)), not _COMPARISONS.isdisjoint(words)
             is_inserted &= opener != ";"
+            self.secrets += _appended(term)
             is_named = names_secret and (compares or not _NAMING.isdisjoint(words) or _is_labelled(term))
             if is_named or (is_switch and opener == "when") or is_inserted or follows_name:
                 self._take(term, "key" if use == "key" else "value")
@@ -129,8 +139,16 @@ class Formula:
                 self._visit(item, use)
             elif item.kind == "name" and use in ("key", "value"):
                 self.suppliers.add(item.text.lower())
-            elif item.kind in ("string", "number") and use and (_is_salt(item) if use == "hashed" else _is_value(item)):
-                self.secrets.append(item)
+            elif item.kind in ("string", "number") and use:
+                may_be_label = use == "hashed" or (use == "value" and self._is_about_keys)
+                self.secrets += [item] if (is_random(item) if may_be_label else _is_value(item)) else []
+
+
+def gives_secret(column: str, formula: str) -> bool:
+    """Whether the literals that a column is given are secrets. `-1` and `'UNKNOWN'` in `account_key` are not."""
+    if not is_secret_name(column):
+        return False
+    return not may_be_surrogate_key(column) or any(map(is_random, Formula(formula, is_secret=True).secrets))
 
 
 def _use_inside(group: _Group, outside: _Use, arguments: int) -> _Use:
@@ -145,13 +163,15 @@ def _use_inside(group: _Group, outside: _Use, arguments: int) -> _Use:
     return "hashed" if is_hash or (outside == "hashed" and function in _JOINS) else ""
 
 
-def _tokens(text: str, columns: Container[str]) -> list[Token]:
+def _tokens(text: str, columns: Container[str], aliases: Container[str]) -> list[Token]:
     tokens: list[Token] = []
     for found in _TOKEN.finditer(text):
         kind = found.lastgroup or "symbol"
         value, span = found[kind], found.span(kind)
         before, after = text[max(found.start() - 6, 0) : found.start()], text[found.end() : found.end() + 3]
-        if kind in _STRINGS and not _is_quoted_name(value, kind, before, after, columns):
+        if kind == "comment":
+            tokens.append(Token("comment", value, span))
+        elif kind in _STRINGS and not _is_quoted_name(value, kind, before, after, columns):
             tokens.append(Token("string", value, span))
         elif after.startswith(".") and kind not in ("symbol", "number"):
             tokens.append(Token("qualifier", value, span))
@@ -159,7 +179,8 @@ def _tokens(text: str, columns: Container[str]) -> list[Token]:
             tokens.append(Token("number", value, span))
         else:
             word = value.lower() if kind in ("word", "symbol") else ""
-            tokens.append(Token("symbol" if kind == "symbol" else "name", value, span, word))
+            is_secret = kind != "symbol" and (is_secret_name(value) or word == "identified" or value.lower() in aliases)
+            tokens.append(Token("symbol" if kind == "symbol" else "name", value, span, word, is_secret))
     return tokens
 
 
@@ -167,7 +188,9 @@ def _is_quoted_name(value: str, kind: str, before: str, after: str, columns: Con
     """A quoted column, DAX's `'Table'[Column]`, M's `#"Step"`, or the key in `j->>'token'` and `{"token": 1}`."""
     if after.startswith("[") or before.endswith(("#", ".")) or (kind == "double" and after.startswith(".")):
         return True
-    if kind == "double" and (value in columns or (value.lower() != "pass" and is_secret_name(value))):
+    if kind == "double" and (
+        value in columns or (value.lower() != "pass" and "=" not in value and is_secret_name(value))
+    ):
         return True
     is_key = before.rstrip().endswith(("->", "->>", "[")) or value.startswith("$.") or re.match(r"\s*:(?!:)", after)
     return bool(is_key) and is_secret_name(value)
@@ -217,9 +240,7 @@ def _terms(group: _Group) -> Iterator[tuple[str, _Term]]:
 
 
 def _names_secret(item: Token | _Group) -> bool:
-    if isinstance(item, _Group):
-        return item.names_secret
-    return item.kind == "name" and (is_secret_name(item.text) or item.word == "identified")
+    return item.names_secret if isinstance(item, _Group) else item.is_secret
 
 
 def _is_labelled(term: _Term) -> bool:
@@ -233,15 +254,25 @@ def _is_labelled(term: _Term) -> bool:
     return False
 
 
+def _appended(term: _Term) -> Iterator[Token]:
+    """The last literal of `'&api_key=' || 'x'`."""
+    parts = (item for item in term if not (isinstance(item, Token) and item.word in ("|", "&", "+")))
+    for first, second in pairwise(parts):
+        if isinstance(first, Token) and isinstance(second, Token) and first.kind == second.kind == "string":
+            setting = re.search(r"(\w+)=$", first.text[-100:])
+            if setting and is_secret_name(setting[1]) and _is_value(second):
+                yield second
+
+
 def _is_value(token: Token) -> bool:
     if token.kind == "number":
         return len(token.text.removeprefix("0x")) >= _SHORTEST_NUMBER and may_be_secret(token.text)
     return may_be_secret(token.text) and not _METHOD.fullmatch(token.text)
 
 
-def _is_salt(token: Token) -> bool:
-    """What is hashed along with a column is a salt, unless it is a plain label as in `md5('orders' || id)`."""
+def is_random(token: Token) -> bool:
+    """Whether a literal reads like a salt or a key, and not like the plain label in `md5('orders' || id)`."""
     text = token.text
-    is_label = re.fullmatch(r"[\W_]*(?:(?:[A-Z]?[a-z]+|[A-Z]+|\d{1,4})(?:[\W_]+|$))*", text[:200])
+    is_label = re.fullmatch(r"[\W_]*(?:(?:[A-Z]?[a-z]{1,16}|[A-Z]{1,16}|\d{1,4})(?:[\W_]+|$))*", text[:200])
     is_telling = re.search(r"(?i)salt|pepper|secret", text)
     return token.kind == "string" and len(text) >= 4 and _is_value(token) and bool(is_telling or not is_label)

@@ -10,7 +10,10 @@ _KEYS = (
     "access|account|aes|api|app|auth|aws|cipher|client|consumer|crypt|crypto|decrypt|decryption|enc|encrypt|encryption|"
     "hash|hashing|hmac|jwt|license|master|private|sas|secret|shared|sign|signing|ssh|storage|subscription"
 )
-_WORDS = rf"pass|token|credentials?|creds|sas|signature|salt|pepper|authorization|(?:{_KEYS})_?key(?:_?id)?"
+_WORDS = (
+    r"(?:user|db|admin)?pass|pw|token|credentials?|creds|sas|signature|salt|pepper|authorization|"
+    rf"(?:{_KEYS})_?key(?:_?id)?"
+)
 #: `password_prod` holds a password, while `password_length` and `secret_scope` do not.
 _ENDINGS = (
     r"value|val|str|string|text|plain|plaintext|raw|bytes|b64|base64|hex|hash|hashed|encrypted|old|new|current|"
@@ -20,6 +23,17 @@ _SECRET_NAME = re.compile(
     rf"(?:{_CERTAIN}|(?:^|_)(?:{_WORDS}))(?:_(?:{_ENDINGS})|value|\d+)*$|account_key_.*_windows_net|^dbt_env_secret_"
 )
 _SECRET_WORD = re.compile(rf"{_CERTAIN}|token|credential|conn(?:ection)?_?str")
+#: In a warehouse, most columns of these names hold a dimension's key.
+_SURROGATE_KEY = re.compile(r"(?:^|_)(?:account|app|client|consumer|hash|license|master|storage|subscription)_?key$")
+#: What stands beside the password in `credentials = {...}`.
+_DESCRIBES = re.compile(
+    r"(?:^|_)(?:user|username|host|server|port|url|uri|endpoint|database|db|catalog|schema|table|path|driver|name|type"
+    r"|scope|account|role|warehouse|region|id)$"
+)
+#: `first_pass` and `pwd` may be folders.
+_LOCATION = re.compile(
+    r"(?:dbfs:|file:|\.\.?)?(?:/[A-Za-z]?[a-z\d_.=-]+){2,}/?|(?:abfss?|wasbs?|s3[an]?|gs)://[^\s?:]+"
+)
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LONGEST_NAME = 200
 #: As in `CHECK_PASS = "PASS"` and `use_token = "true"`.
@@ -43,6 +57,17 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(_snake_case(name)))
 
 
+def may_be_surrogate_key(name: str) -> bool:
+    return bool(_SURROGATE_KEY.search(_snake_case(name)))
+
+
+@lru_cache(maxsize=1 << 12)
+def holds_secrets(name: str) -> bool:
+    """A variable may hold several, as `API_KEYS` does. `tokens` are words or coins."""
+    is_plural = name.endswith(("s", "S")) and _snake_case(name).rpartition("_")[2] != "tokens"
+    return is_secret_name(name) or (is_plural and is_secret_name(name[:-1]))
+
+
 @lru_cache(maxsize=1 << 12)
 def is_secret_property(name: str) -> bool:
     """A wider test for free-form metadata, where hiding too much costs no lineage: `password_for_etl` counts too."""
@@ -60,13 +85,20 @@ def secret_values(name: object, value: object) -> Iterator[str]:
 
     >>> list(secret_values("db", {"user": "ann", "password": "hunter2"}))
     ['hunter2']
+    >>> list(secret_values("api_key", {"prod": "hunter2", "user": "ann"}))
+    ['hunter2']
     """
-    pending, seen = [(name, value)], set()
+    pending, seen = [(str(name), value)], set()
     while pending:
-        name, value = pending.pop()
+        label, value = pending.pop()
         if isinstance(value, str | int):
-            if isinstance(name, str) and is_secret_name(name) and may_be_secret(text := str(value)):
+            text = str(value)
+            # Spark code salts a skewed key with a number of buckets.
+            is_count = isinstance(value, int) and len(text) < 6 and "salt" in label.lower()
+            if holds_secrets(label) and may_be_secret(text) and not (is_count or _LOCATION.fullmatch(text)):
                 yield from [text] * ("${" not in text)
         elif isinstance(value, Mapping | list | tuple) and id(value) not in seen:
             seen.add(id(value))
-            pending += value.items() if isinstance(value, Mapping) else [(name, item) for item in value]
+            for key, item in value.items() if isinstance(value, Mapping) else ((label, item) for item in value):
+                inherits = holds_secrets(label) and not _DESCRIBES.search(_snake_case(str(key)))
+                pending.append((label if inherits else str(key), item))

@@ -26,18 +26,24 @@ _SHAPES = tuple(
         rf"(?<![\w-])({_ISSUED})",
         r"(?<![\w+/])([A-Za-z0-9+/]{86}==)",  # An Azure storage account's key.
         r"-----BEGIN[ A-Z]*PRIVATE[ ]KEY[ A-Z]*-----((?:[^-]|-(?!----END))+)",
-        r"\b(?:[Bb]earer|Basic)[ ]((?=[A-Za-z]?[a-z]*[^\sa-z.,])[\w.~+/=-]{8,})",
+        r"\b[Bb]earer[ ]((?=[A-Za-z]?[a-z]*[^\sa-z.,])[\w.~+/=-]{8,})",
+        r"\bBasic[ ](?!(?:[A-Z]?[a-z]{2,})+\b)((?:[A-Za-z\d+/]{4}){2,}(?:[A-Za-z\d+/]{2,3}={0,2})?)(?![\w-])",
         # The password may hold @ or /. What follows a port is a path, which may hold @ too.
-        r"""://[^/:@\s'"]*:(?!\d+[/?;])([^\s'"@;,]{1,200}(?:@[^\s'"@/;,]{1,200})*)@""",
+        r"""://[^/:@\s'"]*:(?!\d+[/?;])([^\s'"@;]{1,200}(?:@[^\s'"@/;,]{1,200})*)@""",
         r"https?://([\w-]{20,})@",
         r"""jdbc:oracle:\w+:[^\s/@'"]+/(\S{1,200})@""",
         r"hooks\.slack\.com/services/([\w/]+)",
     )
 )
-_SETTING = re.compile(r"""(?<![\w.-])([A-Za-z][\w.-]{0,100})(?:\\?["'])?[ \t]*(=|:(?![:/])| is )[ \t]*""")
+_SETTING = re.compile(
+    r"""(?<![\w.-])((?i:api |access |secret )?[A-Za-z][\w.-]{0,100})"""
+    r"""(?:\\?["']|\*\*)?[ \t]*(=|:(?![:/])| is )(?:\*\* )?[ \t]*"""
+)
 _VALUE = re.compile(r"""\\?(["'])\1?([^"'\n\\]{1,500})|\{((?!\{)[^}\n]{1,500})\}|([^;&\s'"{]{1,2000})""")
 #: In an address or a connection string, these name secrets too.
 _PARAMETERS = frozenset({"key", "sig", "code", "auth"})
+#: In a connection string, a value goes on to the next semicolon.
+_TO_SEMICOLON = re.compile(r"[^;=\n]{1,100}(?=;)")
 _MARKS = re.compile(r"[=:]|[^\s]{16}|earer |Basic | is |-----")
 
 
@@ -73,4 +79,5 @@ def _value(text: str, setting: re.Match[str]) -> Span | None:
     is_prose = re.fullmatch(r"[^\d!#%*+@^~]*|\d{0,3}", value)
     if not may_be_secret(value) or value == "$" or (is_bare and is_prose and not (is_tight or is_listed)):
         return None
-    return start, start + len(value)
+    rest = _TO_SEMICOLON.match(text, start) if is_bare and is_listed else None
+    return start, rest.end() if rest else start + len(value)

@@ -12,7 +12,7 @@ from lineage_widget.secrets.shapes import Span, shaped
 Kind = Literal["formula", "prose", "name"]
 
 #: A formula without these has no literal that could be a secret, and takes no key from another formula.
-_TELLING = re.compile(r"""['"$]|\d{4}|0x|crypt|CRYPT|hmac|HMAC""")
+_TELLING = re.compile(r"""['"$]|\d{4}|0x|/\*|crypt|CRYPT|hmac|HMAC""")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _PART = r"(?:[A-Z]+\d*|[A-Za-z][a-z]*(?:[A-Z][a-z]+)*\d*|\d+)"
 _IDENTIFIER = re.compile(rf"_?{_PART}(?:[_. -]+{_PART})*")
@@ -42,6 +42,8 @@ class Scrubber:
         self._opaque = _any_of([value for value in phrases if is_opaque(value)])
         #: The literals that have been hidden so far, which the same input may repeat elsewhere.
         self.found: set[str] = set()
+        #: The lower-cased names under which the input copies a column with a secret's name.
+        self.aliases: set[str] = set()
 
     def may_hide(self, text: str) -> bool:
         """A quick test of a formula or a name."""
@@ -65,7 +67,7 @@ class Scrubber:
         self, text: str, columns: Container[str] = (), *, is_secret: bool = False
     ) -> tuple[str, set[str]]:
         """The text, and its `suppliers`. Both arguments and those are as for a `Formula`."""
-        formula = Formula(text, columns, is_secret=is_secret)
+        formula = Formula(text, columns, is_secret=is_secret, aliases=self.aliases)
         spans = [*self._taken(formula.secrets), *self._in_literals(formula), *_occurrences(self._opaque, text)]
         return _replaced(text, spans), formula.suppliers
 
@@ -78,6 +80,9 @@ class Scrubber:
         for token in formula.tokens:
             if token.text in self.known and (token.kind == "string" or len(token.text) >= _SHORTEST):
                 yield from [token.span] * (token.kind in ("string", "number"))
+            elif token.kind == "comment":
+                if self.hide(token.text, "prose") != token.text or any(_occurrences(self._anything, token.text)):
+                    yield token.span
             elif token.kind == "string":
                 inner = (*_occurrences(self._anything, token.text), *shaped(token.text))
                 yield from ((token.span[0] + start, token.span[0] + end) for start, end in inner)

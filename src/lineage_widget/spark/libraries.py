@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from lineage_widget.plan.operators import Union
-from lineage_widget.secrets.names import is_secret_name
+from lineage_widget.secrets.names import holds_secrets
 from lineage_widget.spark import analysts, functions
 from lineage_widget.spark.analysts import Connection, DuckDB, Table
 from lineage_widget.spark.code import Surroundings
@@ -127,7 +127,7 @@ class Libraries:
         )
 
     def labelled(self, name: Value, value: Value) -> None:
-        if isinstance(name, str) and is_secret_name(name):
+        if isinstance(name, str) and holds_secrets(name):
             self.session.builder.note_variable(name, value)
 
     def undefined(self, name: str, starred: Sequence[str]) -> Value:

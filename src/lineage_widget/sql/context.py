@@ -11,7 +11,7 @@ from lineage_widget.graph.locations import file_id
 from lineage_widget.plan.operators import At, Name, Union
 from lineage_widget.sql.dialects import ANSI, Traits
 from lineage_widget.sql.letter_case import needs_quotes
-from lineage_widget.sql.syntax.placeholders import filled, names_in, revealed
+from lineage_widget.sql.syntax.placeholders import QUOTED, filled, names_in, revealed
 from lineage_widget.sql.syntax.span import Span
 from lineage_widget.sql.syntax.tokens import tokenize
 from lineage_widget.unit import Declaration, UnitBuilder
@@ -148,7 +148,7 @@ class Context:
 
     def name(self, parts: Sequence[str], at: At) -> Name:
         """The stored table, or the file, that these parts name here."""
-        parts = [revealed(part) for part in parts]
+        marked, parts = parts, [revealed(part) for part in parts]
         if self.dialect.family in ("oracle", ANSI):
             parts = [self.substituted(part) if part[:1] == "&" else part for part in parts]
         if len(parts) > 1 and self.params:  # `@schema.orders`, as OHDSI's SqlRender has it
@@ -161,13 +161,14 @@ class Context:
         self._check_placeholders(".".join(parts), at)
         stated = {1: (self.catalog, self.schema), 2: (self.catalog,)}.get(written.count(".") + 1, ())
         prefix = "".join(f"{part}." for part in ((self.server,) if self.server else stated) if part)
-        return Name(prefix + written, written if prefix and not self.server else "", home=self._spelling(parts))
+        return Name(prefix + written, written if prefix and not self.server else "", home=self._spelling(parts, marked))
 
-    def _spelling(self, parts: Sequence[str]) -> tuple[str, ...]:
+    def _spelling(self, parts: Sequence[str], marked: Sequence[str]) -> tuple[str, ...]:
         span = self.statement
         if not (self.keeps_case and span and '"' in span.text.source):
             return ()
         quoted = [part for part in parts if needs_quotes(part, self.dialect.name) and span.has_quoted(part)]
+        quoted += [revealed(part) for part in marked if part.endswith(QUOTED)]
         return tuple(f'"{part}"' if part in quoted else part.lower() for part in parts) if quoted else ()
 
     def file(self, path: str, at: At) -> Name:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from lineage_widget.plan.operators import At, Item, Name, Project
 from lineage_widget.sql.context import Context, either
 from lineage_widget.sql.dialects import detect_dialect, dialect_named, traits
+from lineage_widget.sql.letter_case import FOLDS
 from lineage_widget.sql.query.imports import lower_with_imports
 from lineage_widget.sql.query.queries import lower_rows
 from lineage_widget.sql.statement import Statement
@@ -181,6 +182,8 @@ class Script:
         mark, outer, context.statement = context.builder.mark(), context.statement, span
         try:
             _check_brackets(span)
+            if context.keeps_case and context.dialect.name in FOLDS and '"' in span.text.source:
+                span.mark_quoted(FOLDS[context.dialect.name])
             read(self._statement(span.at), span[:])
         except Exception as error:
             context.builder.rewind(mark)

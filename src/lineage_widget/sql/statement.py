@@ -11,6 +11,7 @@ from sqlglot import exp
 from lineage_widget.plan.operators import Alias, At, Condition, Empty, Expr, Filter, Fit, Name, Operator, Scan, Union
 from lineage_widget.sql.context import Context, Temp
 from lineage_widget.sql.syntax.parse import parse
+from lineage_widget.sql.syntax.placeholders import QUOTED
 from lineage_widget.sql.syntax.rewrite import rewritten, substituted_name
 from lineage_widget.sql.syntax.span import Span, Unreadable
 from lineage_widget.sql.syntax.tokens import Tokens
@@ -103,7 +104,8 @@ class Statement:
         if is_read and context.is_temp_name(parts):
             message = f"{parts[-1]} is not made in this script or procedure, so where its rows come from is unknown."
             self.warn("unknown-temp-table", message, at)
-        return self.add(Scan(name, is_read))
+        op = self.add(Scan(name, is_read))
+        return self.add(Alias(op, tuple(parts))) if parts[-1].endswith(QUOTED) else op
 
     def files(self, paths: Sequence[str], at: At | None = None) -> int:
         """The rows of one or more files."""

@@ -259,7 +259,14 @@ class Context(Mapping[str, Any]):
     def _callable(self, macro: Macro | None, name: str = "") -> Any:
         if macro is None:
             return self.sandbox.unknown(name)
-        return lambda *args, **kwargs: self._call(macro, args, kwargs)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            result = self._call(macro, args, kwargs)
+            # `get_salt()` is a variable in all but name. With arguments or brackets, its result is SQL.
+            is_value = not (args or kwargs) and isinstance(result, str) and re.fullmatch(r"\s*[^\s()']+\s*", result)
+            return self._assigned(macro.name, result) if is_value else result
+
+        return call
 
     def _call(self, macro: Macro, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """A macro that fails costs only what it makes."""

@@ -139,7 +139,8 @@ class _Properties:
                 "meta": {key: value for level in levels for key, value in mapping(level.get("meta")).items()},
             }
             enabled = [level["enabled"] for level in levels if "enabled" in level]
-            parts = (source.get("database", source.get("project")), source.get("schema", source.get("dataset", name)))
+            catalog = source.get("database", source.get("project", source.get("catalog")))
+            parts = (catalog, source.get("schema", source.get("dataset", name)))
             database, schema, identifier = (
                 table_id(text_of(render_value(part, self.around))) for part in (*parts, table.get("identifier", own))
             )

@@ -36,10 +36,9 @@ class Item(NamedTuple):
 
     @property
     def home(self) -> tuple[str, ...]:
-        """Empty where only its name is known."""
         keys = guid_of(self.logical_id), self.object_id, self.workspace_id, self.workspace
-        folder = "" if self.folder is None else self.folder or "./"
-        return tuple(Home(self.name.lower(), *keys, folder)) if any(keys) else ()
+        folder = "" if self.folder is None or not any(keys) else self.folder or "./"
+        return tuple(Home(self.name.lower(), *keys, folder))
 
     @property
     def guids(self) -> list[str]:

@@ -61,7 +61,7 @@ def agreed_item(mentions: Sequence[Mention]) -> Item | None:
     """The store that all mentions of one GUID mean. None where they pair it with different names."""
     items = sorted({mention.item for mention in mentions}, key=lambda item: item.home, reverse=True)
     is_agreed = len({(item.type, item.name.lower()) for item in items}) == 1
-    return items[0] if is_agreed and items[0].home else None
+    return items[0] if is_agreed and items[0].guids else None
 
 
 def nearest(items: Sequence[Item], path: str) -> list[Item]:

@@ -47,24 +47,29 @@ class Namesakes:
         for name, root in uses:
             groups[_group(name)].add(_placed(name, root))
         self._prefixes: dict[tuple[bool, Home], str] = {}
+        #: The names that mean several items.
+        self.split: set[str] = set()
         #: The names of the items that only code tells apart. Its GUIDs may be left over from another workspace.
         self.doubtful: set[str] = set()
         for (is_model, name_of_item), homes in groups.items():
             items = _items(sorted(homes, reverse=True))
             if apart := [item for item in items if any(map(item.differs, items))]:
                 prefixes = _prefixes(items, apart)
+                self.split.add(name_of_item)
                 self._prefixes |= {(is_model, home): prefixes[item] for item in prefixes for home in item.homes}
                 if not all(item.values("folder") and item.values("logical_id") for item in apart):
                     self.doubtful.add(name_of_item)
 
     def settled(self, name: Name, root: str) -> Name:
-        """A name keeps a home only if it has taken a prefix: the catalog that its id starts with."""
-        prefix = self._prefixes.get((_group(name)[0], _placed(name, root)))
-        if not prefix:
+        """A name keeps a home only if its item has namesakes: the prefix that it has taken, if any, and the item."""
+        prefix, item = self._prefixes.get((_group(name)[0], _placed(name, root))), name.home[0]
+        if item not in self.split:
             return replace(name, home=())
-        item = Home(*name.home).item
+        if not prefix:  # It may be any of them, so it is completed as it was written.
+            is_written = name.written.startswith(f"{item}.")
+            return replace(name, id=name.written if is_written else name.id, written="", home=("", item))
         written = prefixed(name.written, prefix) if name.written.startswith(f"{item}.") else ""
-        return replace(name, id=prefixed(name.id, prefix), written=written, home=(f"{prefix}.{item}",))
+        return replace(name, id=prefixed(name.id, prefix), written=written, home=(prefix, item))
 
 
 def prefixed(node: str, prefix: str) -> str:

@@ -65,8 +65,13 @@ class Workspace:
         workspace, guid = workspace.lower(), guid_of(workspace)
         if not workspace.strip("0-") or "${" in workspace or workspace == OWN_WORKSPACE:
             return store
-        known = (one for one in self._by_name.get(store.name.lower(), ()) if guid and one.workspace_id == guid)
-        return next(known, None) or store.without_ids()._replace(workspace_id=guid, workspace="" if guid else workspace)
+        namesakes = [one for one in self._by_name.get(store.name.lower(), ()) if one.type == store.type]
+        for one in namesakes:
+            if guid and one.workspace_id == guid:
+                return one
+            if workspace in (one.folder or "").lower().split("/")[:-2]:  # A workspace's folder has its name.
+                return one._replace(workspace=workspace)
+        return store.without_ids()._replace(workspace_id=guid, workspace="" if guid else workspace)
 
     def addressed(self, workspace: str, item: str) -> Item:
         """The store in a OneLake address. Its GUID says all, while its name holds only within the workspace."""

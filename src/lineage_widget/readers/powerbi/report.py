@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from lineage_widget.graph.model import Exposure
 from lineage_widget.plan.operators import At, Condition, Expr, Item, Name, Project, Ref, Scan
@@ -21,7 +22,9 @@ from lineage_widget.readers.powerbi.model_files import item_model, parent
 from lineage_widget.unit import Declaration, Unit, UnitBuilder, Write
 
 _POINTER = "definition.pbir"
-_SETTING = re.compile(r'(initial catalog|semanticmodelid)\s*=\s*(?:"((?:[^"]|"")*)"|([^;]*))', re.IGNORECASE)
+_SETTING = re.compile(
+    r'(initial catalog|semanticmodelid|data source)\s*=\s*(?:"((?:[^"]|"")*)"|([^;]*))', re.IGNORECASE
+)
 _IN_DEFINITION = re.compile(r"definition/pages/[^/]+/visuals/[^/]+/$", re.IGNORECASE)
 _MARKS = re.compile(r'"visualContainers"|/item/report/|"visualType"|"layoutOptimization"|"themeCollection"')
 
@@ -111,16 +114,19 @@ class _Report:
             keys = (stated.get("semanticmodelid"), connection.text("pbiModelDatabaseName"), name or self.label)
             workspace = workspace_of(self.file)
             found = (workspace.find(key, "SemanticModel") for key in keys if key)
+            by_guid = workspace.find(keys[0] or keys[1], "SemanticModel")
             by_folder = (one for one in workspace.items if f"/{one.folder}".endswith(f"/{name}.SemanticModel/"))
             item = next(filter(None, found), None) or next(by_folder, None)
             if not item and (store := workspace.find(name, "Warehouse", "Lakehouse")) and store.folder is not None:
                 item = self.store = store
+            elif not by_guid and (place := unquote(stated.get("data source", "").partition("/myorg/")[2])):
+                item = workspace.within(item or FabricItem("SemanticModel", name or self.label), place)
         if item and item.folder is not None:
             return item, self.file.shared(item_model, item.folder)
         if not name:
             message = f"Nothing names the report's semantic model, so it is taken to be {self.label!r} too."
             self.unit.warn("missing-item", message)
-        return FabricItem("SemanticModel", name or self.label), Model()
+        return item or FabricItem("SemanticModel", name or self.label), Model()
 
     def _document(self, path: str) -> Object:
         try:

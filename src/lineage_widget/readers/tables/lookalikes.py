@@ -28,7 +28,8 @@ _VALUE = re.compile(
     r"[\W\d]+|\S+@\S+|https?://\S+|\S+\.(com|org|net|io|edu|gov|html?|png|jpe?g|wav|mp[34])|.*\w[.?!]|(\w+ ){4}.*",
     re.IGNORECASE,
 )
-_TECHNICAL = re.compile(r"\w[._]\w|\w:\S|[\[`]")
+_QUALIFIED = re.compile(r"\w\.\w|\w:\S|[\[`]")
+_TECHNICAL = re.compile(rf"\w_\w|{_QUALIFIED.pattern}")
 _WAREHOUSE = re.compile(
     r"(^|\.)(raw|bronze|silver|gold|stg|staging|landing|marts?|dbo|dwh?|dim|fact|fct|ods)[._]", re.IGNORECASE
 )
@@ -63,14 +64,16 @@ def verdict(name: str, header: Sequence[str], sample: Sequence[Row], *, is_named
     title = plain(re.sub(r"\(\d+\)", "", name))
     if title.endswith(("lineage", "entitysources")):
         return Verdict("tables")
+    both = " and ".join(header[at] for at in ends)
+    columns = [[one for _, cells in sample if at < len(cells) and (one := cells[at])] for at in ends]
     if names_tables(header):
+        if all(column and all(map(str.isdigit, column)) for column in columns):
+            return Verdict("data", f"{both} hold only numbers. If those are tables, call it Lineage.")
         if key := next((one for one in others if _RELATIONSHIP.fullmatch(plain(one))), None):
             return Verdict("refused", f"with {key}, it seems to list foreign keys. If data flows, call it Lineage.")
         return Verdict("tables")
 
-    both = " and ".join(header[at] for at in ends)
     is_called = title in ("mappings", "edges", "dependencies")
-    columns = [[one for _, cells in sample if at < len(cells) and (one := cells[at])] for at in ends]
 
     def most(pattern: re.Pattern[str], column: Sequence[str], *, whole: bool = False) -> bool:
         return 2 * sum(bool((pattern.fullmatch if whole else pattern.search)(one)) for one in column) > len(column)
@@ -85,11 +88,10 @@ def verdict(name: str, header: Sequence[str], sample: Sequence[Row], *, is_named
         cause = f"{both} may hold tables or data. {_REMEDY}"
         # Mail, transfers and date ranges have a `from` and a `to` as well.
         is_mail = plain(header[ends[0]]) == "from" and sum(map(bool, header)) > 2
-        return (
-            Verdict("tables")
-            if is_technical or is_called or is_named
-            else Verdict("open" if is_mail else "likely", cause)
-        )
+        # An underscore alone says little: `in_progress`, `new_york`.
+        if is_warehouse or is_called or is_named or any(most(_QUALIFIED, column) for column in columns):
+            return Verdict("tables")
+        return Verdict("open" if is_mail else "likely", cause)
     if position(header, "formula") is not None:
         cause = f"{both} may hold tables or columns. {_REMEDY}"
         return Verdict("likely" if is_warehouse or is_called else "open", cause)

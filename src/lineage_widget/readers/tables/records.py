@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lineage_widget.graph.locations import file_id
 from lineage_widget.graph.model import Column, Layer, NodeKind
 from lineage_widget.plan.operators import At, Name
-from lineage_widget.readers.tables.sheets import COLUMNS, plain, position
+from lineage_widget.readers.tables.sheets import COLUMNS, SIDES, plain, position
 from lineage_widget.unit import Declaration, Sheet, UnitBuilder
 
 _NODE_FIELDS = {"owner": "owner", "dataowner": "owner", "domain": "domain", "description": "description"}
@@ -45,7 +45,16 @@ class Record(NamedTuple):
 
 def records(sheet: Sheet, unit: UnitBuilder) -> Iterator[Record]:
     positions = {meaning: position(sheet.header, meaning) for meaning in COLUMNS}
-    return (Record(sheet, unit, line, cells, positions) for line, cells in sheet.rows)
+    rows = [Record(sheet, unit, line, cells, positions) for line, cells in sheet.rows]
+    if positions["source_layer"] is not None and any(map(_differs_by_layer_alone, rows)):
+        positions |= {f"{side}_schema": positions[f"{side}_layer"] for side in SIDES}
+    return iter(rows)
+
+
+def _differs_by_layer_alone(row: Record) -> bool:
+    """With `bronze, orders, silver, orders`, the sheet's layers are part of its tables' names."""
+    source, target = ([(row.get(side + part) or "").lower() for part in ("", "_schema", "_layer")] for side in SIDES)
+    return bool(source[0]) and source[:2] == target[:2] == [source[0], ""] and source[2] != target[2]
 
 
 def without_credentials(text: str) -> str:

@@ -22,7 +22,7 @@ _PARTS = {
         "", "entity", "model", "file", "dataset",
     ),
     "_database": ("database", "db", "catalog", "lakehouse", "warehouse"),
-    "_schema": ("schema", "zone"),
+    "_schema": ("schema", "zone", "dataset"),
     "_column": ("column", "columns", "col", "field", "fields", "columnfield", "fieldcolumn", "attribute"),
 }  # fmt: skip
 _SIDED = frozenset(side + part for side in SIDES for part in _PARTS)
@@ -45,6 +45,7 @@ COLUMNS = {
     "source_id": ("sourceentityid", "sourceid", "sourceentitykey", "sourceentityname", "sourceentity"),
     "target_id": ("targetentityid", "targetid", "targetentitykey", "targetentityname", "targetentity"),
     **{f"{side}{part}": _sided(side, words) for side in SIDES for part, words in _PARTS.items()},
+    **{f"{side}_layer": _sided(side, ("layer", "owner", "system")) for side in SIDES},
     "formula": (
         *(
             start + end
@@ -163,7 +164,11 @@ def position(header: Sequence[str], meaning: str) -> int | None:
 def positions(header: tuple[str, ...]) -> Mapping[str, int]:
     """The column of each meaning that the header has: the one with the best of its names."""
     found = [(rank, at, one) for at, name in enumerate(header) for one, rank in _MEANINGS.get(plain(name), {}).items()]
-    return {meaning: at for _, at, meaning in sorted(found, reverse=True)}
+    best = {meaning: at for _, at, meaning in sorted(found, reverse=True)}
+    for side in SIDES:  # A dataset is a table, unless it stands beside one.
+        if side in best and best.get(f"{side}_schema") == best[side]:
+            del best[f"{side}_schema"]
+    return best
 
 
 def meaning_of(name: str) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
+from lineage_widget.params import typed_text
 from lineage_widget.spark.python.budget import Astray, OutOfSteps
 from lineage_widget.spark.python.expressions import Activation, Evaluator
 from lineage_widget.spark.python.paths import Jump
@@ -61,6 +62,7 @@ class Caller(Evaluator):
             return self._member(value, name)
         if isinstance(value, Function) and name == "__name__":
             return value.name
+        value = typed_text(value)
         return Method(value, name) if isinstance(value, (str, dict, *SEQUENCES)) else Unknown(name)
 
     def subscript(self, value: Value, key: Value) -> Value:
@@ -184,6 +186,8 @@ class Caller(Evaluator):
             return instance
         fields = dict.fromkeys(name for one in reversed(ancestry) for name in one.fields)
         instance.attributes.update(zip(fields, call.args, strict=False), **field_values(of, call.kwargs, self.call))
+        for name, value in instance.attributes.items():
+            self.libraries.labelled(name, value)
         for name in ("__post_init__", "model_post_init"):
             if any(name in one.attributes for one in ancestry):
                 self.call(self._member(instance, name), Call([]))

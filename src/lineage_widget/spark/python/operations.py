@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 
-from lineage_widget.params import Word
+from lineage_widget.params import Word, typed_text
 from lineage_widget.spark.python.paths import Paths
 from lineage_widget.spark.python.texts import Texts, whole
 from lineage_widget.spark.python.unlisted import Test, has_unlisted
@@ -167,10 +167,11 @@ class Operations:
             value = value.attributes
         with suppress(*_FAULTS):
             if isinstance(value, dict):
+                key = key if key in value else typed_text(key)
                 return value[key] if is_known(key) or key in value else self._any_of(value, key)
             if isinstance(value, list | tuple):
                 return self._at(value, key)
-            if isinstance(value, str):
+            if isinstance(value := typed_text(value), str):
                 return whole(lambda text: text[key], value)
         return Unknown(label, ops=ops_in(value), column=column_of(value, key), origin=origin_in(value))
 
@@ -221,7 +222,7 @@ class Operations:
             self.paths.changed(mapping, always=isinstance(key, Unknown))
             return None
         if name in ("get", "pop", "setdefault"):
-            if key in mapping:
+            if key in mapping or (key := typed_text(key)) in mapping:
                 return mapping.pop(key) if name == "pop" else mapping[key]
             if name == "setdefault":
                 self.paths.store(mapping, key, default)

@@ -107,6 +107,8 @@ class Texts:
         return found
 
     def filled(self, text: str) -> str:
+        if "${" not in text:
+            return text  # A param's Word stays one.
         return PLACEHOLDER.sub(lambda found: str(self.params.get(found[1].lower(), found[0])), text)
 
     def percent(self, template: str, given: Value) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from lineage_widget.sql.statement import Env
-from lineage_widget.sql.syntax.placeholders import revealed
+from lineage_widget.sql.syntax.placeholders import QUOTED, revealed
 
 #: Words that read like columns and are none, unless they are quoted or qualified.
 _NOT_COLUMNS = frozenset(
@@ -38,7 +38,11 @@ def dotted(node: exp.Expr) -> list[exp.Expr] | None:
 
 
 def part_names(parts: Sequence[exp.Expr]) -> tuple[str, ...]:
-    return tuple([f"${part.name}" if isinstance(part, exp.Parameter) else revealed(part.name) for part in parts])
+    return tuple([f"${part.name}" if isinstance(part, exp.Parameter) else _part(part.name) for part in parts])
+
+
+def _part(name: str) -> str:
+    return name if name.isascii() else revealed(name) + QUOTED * name.endswith(QUOTED)
 
 
 def plain_names(env: Env, node: exp.Column) -> tuple[str, ...] | None:

@@ -7,7 +7,9 @@ PLACEHOLDER = re.compile(r"(?:[$&]\{|\$\(|<% *)([\w.:-]+)(?:[})]| *%>)")
 _PLAIN = "${}().:-&<%> "
 _DISGUISED = "".join(chr(0xE000 + offset) for offset in range(len(_PLAIN)))
 _HIDE = str.maketrans(_PLAIN, _DISGUISED)
-_SHOW = str.maketrans(_DISGUISED, _PLAIN)
+#: Ends a quoted table's name that only its letter case tells from another in the statement.
+QUOTED = "\ue0ff"
+_SHOW = str.maketrans(_DISGUISED, _PLAIN, QUOTED)
 
 
 #: A script can give values itself: Spark's and Hive's SET, sqlcmd's :setvar, and a Databricks widget's default.

@@ -1,11 +1,12 @@
 """A run of tokens, read from the front. Searches stay outside brackets and CASE expressions."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 
 from sqlglot.tokenizer_core import Token
 
 from lineage_widget.plan.operators import At
-from lineage_widget.sql.syntax.placeholders import revealed
+from lineage_widget.sql.syntax.placeholders import QUOTED, revealed
 from lineage_widget.sql.syntax.tokens import NAME, STRING, Tokens
 
 _BEFORE_VALUE = ("SET", "WHERE", "ON", "AND", "OR", "INTO", "USING", ",", "=", "+", "-", "*", "/", "<", ">", "||")
@@ -187,6 +188,24 @@ class Span:
             return False
         after_keyword = (tokens[at] for at in range(self.lo + 1, self.hi) if words[at - 1] in _BEFORE_TABLE)
         return not any(token.text == name and source[token.start] != '"' for token in after_keyword)
+
+    def mark_quoted(self, fold: Callable[[str], str]) -> None:
+        """In `FROM "Orders" JOIN orders`, give each `"Orders"` a name that differs in more than its letter case."""
+        source, tokens, words = self.text.source, self.text.tokens, self.text.words
+        tables, ctes, qualifiers = list[Token](), list[Token](), list[Token]()
+        spellings = defaultdict(set)
+        for at in range(self.lo + 1, self.hi):
+            token, is_qualifier = tokens[at], words[at + 1 : at + 2] == ["."]
+            start = at - 2 if words[at - 1] == "." and at > self.lo + 2 else at
+            if is_qualifier:
+                qualifiers.append(token)
+            elif (is_table := words[start - 1] in _BEFORE_TABLE) or words[at + 1 : at + 3] == ["AS", "("]:
+                (tables if is_table else ctes).append(token)
+                spellings[token.text.lower()].add(token.text if source[token.start] == '"' else fold(token.text))
+        for token in (*tables, *qualifiers):
+            has_rival = len(spellings[token.text.lower()]) > 1 and all(cte.text != token.text for cte in ctes)
+            if has_rival and source[token.start] == '"' and fold(token.text) != token.text:
+                token.text += QUOTED
 
     def is_query(self) -> bool:
         start = 0

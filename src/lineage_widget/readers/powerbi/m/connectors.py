@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from lineage_widget.plan.operators import At, Expr, Name, Project, Scan
+from lineage_widget.readers.fabric.homes import Home
 from lineage_widget.readers.fabric.items import STORES, Item, is_guid
 from lineage_widget.readers.fabric.onelake import location_in
 from lineage_widget.readers.powerbi.m.call import Call, NotUnderstood
@@ -36,6 +37,7 @@ _LIBRARY = frozenset(
     TimeZone""".split()  # noqa: SIM905
 )
 _FABRIC_HOST = re.compile(r"fabric\.microsoft\.com|pbidedicated\.windows\.net", re.IGNORECASE)
+_HOST = re.compile(r"(?:tcp:)?([a-z][\w-]*)\.[\w.-]+(?:[,:]\d+)?", re.IGNORECASE)
 #: A parameter, or a name such as `<lakehouse>` that a deployment fills in.
 _STAND_IN = re.compile(r"[<{#%\[]|^__.+__$")
 _FILE_NAME = re.compile(r".*\.\w{2,7}")
@@ -130,6 +132,8 @@ def _table_name(evaluator: "Evaluator", source: Source, schema: str, table: str,
         return evaluator.places.unnamed(source.catalog, schema, table, shown=source.kind == "lakehouse")
     store = source.store or (evaluator.places.workspace.store(source.catalog) if source.is_fabric else None)
     name = evaluator.places.table(store if source.catalog else None, source.catalog, schema, table)
+    if source.server and source.catalog and not source.is_fabric:  # Two servers may each have a database of this name.
+        return Name(name.id, name.written, home=tuple(Home(source.catalog.lower(), workspace=source.server)))
     is_doubtful = is_own and source.is_fabric and source.kind == "database" and source.catalog and not source.store
     return Name(name.id, name.written, catalog=source.catalog.lower()) if is_doubtful else name
 
@@ -182,6 +186,8 @@ def _database(call: Call) -> Value:
     # A server that is only a stand-in, to be filled in on deployment, may be Fabric's too.
     is_fabric = space == "Sql" and bool(_FABRIC_HOST.search(server) or "." not in server)
     source = Source("database", _DATABASES[space], is_fabric=is_fabric)
+    if not is_fabric and space in _WITH_DATABASE and (host := _HOST.fullmatch(server)):
+        source = replace(source, server=host[1].lower())
     database = call[1] if space in _WITH_DATABASE and function == "Database" else options.get("Catalog")
     if database:
         source = in_database(call.evaluator, source, as_text(database))

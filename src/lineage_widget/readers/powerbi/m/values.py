@@ -62,6 +62,8 @@ class Source:
     catalog: str = ""
     is_unnamed: bool = False
     is_fabric: bool = False
+    #: The short name of a server outside Fabric, where its address is spelt out.
+    server: str = ""
     schema: str = ""
     table: str = ""
     path: str = ""
