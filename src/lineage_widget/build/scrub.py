@@ -11,11 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.graph.model import ColumnEdge, Diagnostic, Output, Source
-from lineage_widget.plan.operators import At, Expr, Item, Name, Operator, Project, Ref, Scan, Star
+from lineage_widget.plan.operators import At, Expr, Fit, Item, Name, Operator, Project, Ref, Scan, Star
 from lineage_widget.plan.secret_flow import SecretFlow
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.literals import Formula, gives_secret, is_random
 from lineage_widget.secrets.names import is_secret_name, is_secret_property, may_be_secret, may_be_surrogate_key
+from lineage_widget.secrets.signs import may_hold_secret
 from lineage_widget.secrets.text import Kind, Scrubber, is_opaque
 from lineage_widget.unit import Sheet, Unit
 
@@ -39,6 +40,11 @@ class Scrubbed(NamedTuple):
 
 def scrubbed(unit: Unit) -> Scrubbed:
     """A literal that is a secret in one place is then hidden wherever else the Unit repeats it."""
+    fills_by_position = any(isinstance(op, Fit) and not (op.by_name or op.columns) for op in unit.plan)
+    if not (
+        unit.secrets or unit.parts or unit.pieces or fills_by_position or may_hold_secret(replace(unit, text_key=""))
+    ):
+        return Scrubbed(unit, True)
     walk = _Walk(unit.secrets)
     clean = walk.unit(unit)
     if repeated := set(filter(is_opaque, walk.scrubber.found)) - walk.scrubber.known:

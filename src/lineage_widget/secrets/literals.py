@@ -144,6 +144,11 @@ class Formula:
                 self.secrets += [item] if (is_random(item) if may_be_label else _is_value(item)) else []
 
 
+def is_keyed_function(name: str) -> bool:
+    """Whether a literal may be a secret just for being given to it."""
+    return name == "sign" or bool(_TAKES_KEY.fullmatch(name) or _HASHES.fullmatch(name))
+
+
 def gives_secret(column: str, formula: str) -> bool:
     """Whether the literals that a column is given are secrets. `-1` and `'UNKNOWN'` in `account_key` are not."""
     if not is_secret_name(column):

@@ -65,6 +65,14 @@ def shaped(text: str) -> Iterator[Span]:
             yield span
 
 
+def may_start_shape(chunk: str) -> bool:
+    """Whether a text without spaces is a shape, or the start of one that goes on beyond it."""
+    words = {word.lower() for word in re.findall(r"\w+", chunk)}
+    if "://" in chunk or not words.isdisjoint((*_PARAMETERS, "bearer", "basic", "jdbc")):
+        return True
+    return len(chunk) >= 15 and any(shape.search(chunk) for shape in _SHAPES)
+
+
 def _value(text: str, setting: re.Match[str]) -> Span | None:
     """After `name=` any value counts. In "Token: the asset that is sold", a plain word is the start of a sentence."""
     found = _VALUE.match(text, setting.end())

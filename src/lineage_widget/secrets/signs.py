@@ -1,0 +1,35 @@
+"""A quick look at a whole record. Most files have no word that any rule about secrets would stop at."""
+
+import re
+from functools import lru_cache
+
+import msgspec
+
+from lineage_widget.secrets.literals import is_keyed_function
+from lineage_widget.secrets.names import is_secret_property
+from lineage_widget.secrets.shapes import may_start_shape
+
+_SEPARATORS = bytes.maketrans(b'"\\,()[]{}', b" " * 9)
+#: Line breaks and tabs in JSON, and two words that our own records are full of.
+_NOISE = (rb"\n", rb"\r", rb"\t", b'"key"', b'"code":')
+_WORD = re.compile(r"\w+")
+
+
+def may_hold_secret(record: object) -> bool:
+    """False only where no rule could hide anything, as long as no variable's value is known to be secret."""
+    try:
+        data = msgspec.json.encode(record)
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        return True
+    for noise in _NOISE:
+        data = data.replace(noise, b" ")
+    return any(map(_is_sign, set(data.translate(_SEPARATORS).split())))
+
+
+@lru_cache(maxsize=1 << 15)
+def _is_sign(chunk: bytes) -> bool:
+    text = chunk.decode()
+    return may_start_shape(text) or any(
+        is_secret_property(word) or is_keyed_function(word.lower()) or word.lower().startswith(("conn", "identified"))
+        for word in _WORD.findall(text)
+    )
