@@ -178,7 +178,7 @@ class Lineage(QueryMethods):
         )  # fmt: skip
         file = Path(path).expanduser()
         write = writer_for(file, format, focus, evidence, options, self._inputs.roots)
-        write_atomically(file, content_for(file, self._inputs, self._graph, write))
+        write_atomically(file, content_for(file, self._inputs, self._paths, self._graph, write))
 
     def to_html(
         self,

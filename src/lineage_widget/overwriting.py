@@ -11,13 +11,13 @@ from pathlib import Path
 from lineage_widget.build.inputs import Inputs
 from lineage_widget.build.link import link
 from lineage_widget.graph.graph import Graph
-from lineage_widget.saving import is_input, keeps_edges, old_content, rows_under_header
+from lineage_widget.saving import InputPaths, is_input, keeps_edges, old_content, rows_under_header
 from lineage_widget.writers.checksum import is_unedited
 
 
-def content_for(path: Path, inputs: Inputs, graph: Graph, write: Callable[[Graph], bytes]) -> bytes:
+def content_for(path: Path, inputs: Inputs, paths: InputPaths, graph: Graph, write: Callable[[Graph], bytes]) -> bytes:
     """What to save at the path. Raises if that would destroy an input."""
-    locations = inputs.paths(graph).found_as(path)
+    locations = paths.found_as(path)
     if not locations:
         return write(graph)
     old = old_content(path)

@@ -37,7 +37,9 @@ class Shell:
                 _printed(arguments)
             case ["curl", url] if url.startswith("http://127.0.0.1:8765/"):
                 httpx.get(url.replace("http://127.0.0.1:8765", self.address), trust_env=False).raise_for_status()
-            case ["pip" | "%pip", "install", wanted, *_]:  # tests/installs tries what goes with it.
+            case ["%pip", "install", "git+URL", "ibis-framework>=11"]:
+                pass  # tests/installs/test_runtimes.py runs this line.
+            case ["pip" | "%pip", "install", wanted]:
                 extras = re.fullmatch(r"(?:\.|lineage-widget|git\+URL)(?:\[(.+)\])?(?: @ git\+URL)?", wanted)[1]
                 assert set(extras.split(",") if extras else ()) <= set(
                     metadata("lineage-widget").get_all("Provides-Extra")

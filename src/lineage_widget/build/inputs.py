@@ -84,21 +84,15 @@ class Inputs:
         """Every file that has a part in the graph. Of the CSV files that are plain data, those are its seeds and the
         files that its code reads.
         """
-        seeds = tuple(f"/{source.file}" for source in graph.sources if source.format == "csv")
-        seeds += tuple(f"/{node.rpartition('/')[2].removeprefix('file:')}" for node in _read_files(graph))
-        used = (it.location for it in self.entries if it.unit.source.format != "csv" or _is_among(it, seeds))
+        files = [source.file for source in graph.sources if source.format == "csv"]
+        read = {edge.source for edge in graph.edges if edge.source.startswith("file:")}
+        files += (node.rpartition("/")[2].removeprefix("file:") for node in read)
+        endings = {file.split("/", start)[-1] for file in files for start in range(file.count("/") + 1)}
+        used = (it.location for it in self.entries if it.unit.source.format != "csv" or it.unit.source.file in endings)
         return self.files | InputPaths(found=frozenset(filter(os.path.isabs, used)))
 
     def __or__(self, other: "Inputs") -> "Inputs":
         return joined([self, other])
-
-
-def _read_files(graph: Graph) -> set[str]:
-    return {edge.source for edge in graph.edges if edge.source.startswith("file:")}
-
-
-def _is_among(entry: Entry, files: Sequence[str]) -> bool:
-    return any(file.endswith(f"/{entry.unit.source.file}") for file in files)
 
 
 def joined(parts: Sequence[Inputs]) -> Inputs:

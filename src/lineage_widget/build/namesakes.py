@@ -18,7 +18,7 @@ def with_namesakes_apart(units: Sequence[Unit], entries: Sequence[Entry], aliase
     """The Units are outlined. In a SQL file a home is a spelling, and elsewhere a Fabric item."""
     units = list(units)
     housed = [index for index, unit in enumerate(units) if any(name.home for name in _names(unit))]
-    if spelt := [index for index in housed if units[index].source.format == "sql"]:
+    if spelt := {index for index in housed if units[index].source.format == "sql"}:
         apart = spelt_apart(use for unit in units if unit.source.format == "sql" for use in _uses(unit))
         for index in spelt:
             units[index] = _with_names(units[index], lambda name: apart.get(name) or replace(name, home=()))

@@ -92,7 +92,7 @@ def _status(status: Status) -> Iterator[str]:
         for name in file.changed[:_LISTED_FILES]:
             yield _text(" " * 11 + name)
         if len(file.changed) > _LISTED_FILES:
-            yield styled(f"{' ' * 11}and {len(file.changed) - _LISTED_FILES:,} more, which --json lists")
+            yield f"{' ' * 11}and {len(file.changed) - _LISTED_FILES:,} more, which --json lists"
     yield f"Overall: {styled(status.verdict, _VERDICTS[status.verdict])} ({status.reason.rstrip('.')})"
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+#: Stands for the code's own workspace in a OneLake address that only its run would spell out.
+OWN_WORKSPACE = "workspace"
 # `abfss://container@account` names a container; only `user:password@` is a credential there.
 _USER = re.compile(r"^(?!abfss?:|wasbs?:)([a-z][\w+.:-]*://)[^/]*@|^([a-z][\w+.:-]*://)[^/:@]*:[^@]*@", re.IGNORECASE)
 

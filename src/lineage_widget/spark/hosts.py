@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from lineage_widget.graph.locations import OWN_WORKSPACE
 from lineage_widget.params import Word
 from lineage_widget.spark.code import Run, Surroundings
 from lineage_widget.spark.python.texts import unnumbered
@@ -95,8 +96,8 @@ class Host:
                 entry = one if isinstance(one, dict) else {"path": one}
                 self._run(entry.get("path") or entry.get("name"), entry.get("args"))
         elif name.startswith("lakehouse.") and name[10:] in ("get", "getWithProperties", "create"):
-            path = f"abfss://workspace@onelake.dfs.fabric.microsoft.com/{text}"
-            found = {"id": text, "displayName": text, "workspaceId": "workspace", "properties": {"abfsPath": path}}
+            path = f"abfss://{OWN_WORKSPACE}@onelake.dfs.fabric.microsoft.com/{text}"
+            found = {"id": text, "displayName": text, "workspaceId": OWN_WORKSPACE, "properties": {"abfsPath": path}}
             return Instance(found) if first is not None else NotImplemented
         elif name == "variableLibrary.getLibrary":
             return Environment(self, self.project.variables(text))

@@ -1,7 +1,7 @@
 """SQL that Python code fills in: the `{fields}` of `str.format`."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Container
 from hashlib import blake2b
 
 from lineage_widget.plan.operators import At
@@ -25,11 +25,14 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
     if "{" not in text or not _FIELD.search(text):
         return text
     own = set(_REPLACED.findall(text)) if "replace" in text.lower() else set()
-    line, counted = 1, 0
+    line, counted, last = 1, 0, ";"
 
-    def changed(piece: re.Match[str], is_out_of_place: bool) -> str:
-        nonlocal line, counted
-        field = _FIELD.fullmatch(piece[0]) if is_out_of_place else None
+    def changed(piece: re.Match[str]) -> str:
+        nonlocal line, counted, last
+        if piece["comment"]:
+            return piece[0]
+        before, last = last, piece[0].upper()
+        field = _FIELD.fullmatch(piece[0]) if is_clause(before, text, piece.start()) else None
         if field and field[1].lower() not in given and field[1] not in own:
             line, counted = line + text.count("\n", counted, piece.start()), piece.start()
             warn_untraced(unit, field[1], At(line))
@@ -38,21 +41,7 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
             return piece[0]
         return _FIELD.sub(lambda one: one[0] if one[1] in own else f"${one[0]}", piece[0])
 
-    return _rewritten(text, changed)
-
-
-def _rewritten(text: str, changed: Callable[[re.Match[str], bool], str]) -> str:
-    """`changed` gets each piece of the text, and whether a name or a value would be out of place there."""
-    last = ";"
-
-    def rewrite(piece: re.Match[str]) -> str:
-        nonlocal last
-        if piece["comment"]:
-            return piece[0]
-        before, last = last, piece[0].upper()
-        return changed(piece, is_clause(before, text, piece.start()))
-
-    return _PIECE.sub(rewrite, text)
+    return _PIECE.sub(changed, text)
 
 
 def warn_untraced(unit: UnitBuilder, name: str, at: At) -> None:

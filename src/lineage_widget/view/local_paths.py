@@ -23,11 +23,12 @@ _IN_TEXT: Final = (
     rf"|{_BEGINS}(?=[A-Za-z]:){LOCAL_START}[^\s'\"`]*[/\\]"
     rf"|{_BEGINS}{LOCAL_START}[^\s'\"`]*[/\\](?=[^\s'\"`/\\]*\.\w)"
 )
+_AFTER_HOMES: Final = f"(?i:{'|'.join(f'(?<={name}.)' for name in HOMES)})"
 #: In JSON: a slash that follows no name, as at the start of every absolute path, or a folder of homes or of a person.
 _HINT: Final = re.compile(
     (
         r"/(?<![\w)\]]/)[^ ]|:\\\\|\\n/|~\w|@[\w.-]+[/\\]|/[\w.+'-]+[@%]"
-        rf"|[/\\](?i:{'|'.join(f'(?<={name}.)' for name in HOMES)})"
+        rf"|/{_AFTER_HOMES}|\\{_AFTER_HOMES}"  # `re` skips ahead only if each branch starts with a plain character.
     ).encode()
 )
 

@@ -68,7 +68,8 @@ def nearest(items: Sequence[Item], path: str) -> list[Item]:
     """The items whose folders share the most with a path."""
     parts = path.split("/")
     shared = [len(posixpath.commonprefix([(item.folder or "/").split("/")[:-1], parts])) for item in items]
-    return [item for item, count in zip(items, shared, strict=True) if count == max(shared)]
+    most = max(shared, default=0)
+    return [item for item, count in zip(items, shared, strict=True) if count == most]
 
 
 def with_object_ids(exports: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> list[Item]:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.locations import file_id
+from lineage_widget.graph.locations import OWN_WORKSPACE, file_id
 from lineage_widget.plan.operators import Name, Scan
 from lineage_widget.readers.fabric.items import (
     STORES,
@@ -33,8 +33,6 @@ _SUFFIX = re.compile(rf"(.+)\.({'|'.join(STORES)}|Datawarehouse)", re.IGNORECASE
 _INSIDE_TABLE = re.compile(r"_delta_log|.*=.*|.*\.parquet|\*+")
 #: A schema may share the name of a lakehouse, as `silver` often does, but hardly one that calls itself a lakehouse.
 _LAKEHOUSE_WORD = re.compile(r"(?<![a-z])lh(?![a-z])|lakehouse", re.IGNORECASE)
-#: What stands for the code's own workspace in an address that `notebookutils` would give.
-OWN_WORKSPACE = "workspace"
 _START = Mark(0, 0, 0)
 
 
@@ -253,6 +251,7 @@ def _survey(file: InputFile) -> Workspace:
 def _indexed(items: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> Workspace:
     by_name: dict[str, list[Item]] = {}
     by_guid: dict[str, list[Item]] = {}
+    workspace = Workspace(tuple(items), by_guid, by_name)
     for item in items:
         by_name.setdefault(item.name.lower(), []).append(item)
         for guid in item.guids:
@@ -262,11 +261,10 @@ def _indexed(items: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -
             namesakes = by_name.setdefault(item.name.lower(), [])
             if not any(one.type == item.type for one in namesakes):
                 namesakes.append(Item(item.type, item.name))
-        if guid not in by_guid and (agreed := agreed_item(mentioned)):
-            item = agreed
-            exports = [one for one in by_name[item.name.lower()] if one.type == item.type and one.folder is not None]
-            if exports and item.logical_id:  # It lies in the workspace of the file, which has each name once.
+        if guid not in by_guid and (store := agreed_item(mentioned)):
+            exports = workspace.namesakes(store.name, store.type)
+            if exports and store.logical_id:  # It lies in the workspace of the file, which has each name once.
                 by_guid[guid] = exports
             else:  # Another copy of an exported lakehouse spells its tables alike.
-                by_guid[guid] = [item._replace(has_schemas=exports[0].has_schemas) if len(exports) == 1 else item]
-    return Workspace(tuple(items), by_guid, by_name)
+                by_guid[guid] = [store._replace(has_schemas=exports[0].has_schemas) if len(exports) == 1 else store]
+    return workspace
