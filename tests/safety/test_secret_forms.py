@@ -38,6 +38,7 @@ HIDDEN = {
     "mac": sql("DBMS_CRYPTO.MAC(a, 2, UTL_RAW.CAST_TO_RAW('§'))"),
     "own function": sql("anonymise(a, '§')"),
     "appended": sql("a || '&api_key=' || '§'"),
+    "after a backslash": sql(r"a || 'dir\token=§'"),
     "key column": sql(where="account_key = '§'"),
     "renamed": {"a.sql": "CREATE TABLE t AS WITH c AS (SELECT id, password AS p FROM s) SELECT id FROM c WHERE p = '§'"},
     "inserted": {"a.sql": "CREATE TABLE u (id int, password text)", "b.sql": "INSERT INTO u SELECT id, '§' AS x FROM s"},

@@ -49,6 +49,21 @@ def event(job_facets=None, facets=None):
     return {"events.jsonl": json.dumps(found)}
 
 
+def script_pipeline(expression, **parameters):
+    scripts = [{"type": "Query", "text": {"value": expression, "type": "Expression"}}]
+    activity = {"name": "Run", "type": "Script", "typeProperties": {"scripts": scripts}}
+    return json.dumps({"properties": {"activities": [activity], "parameters": parameters}})
+
+
+def bundle(variable):
+    return {
+        "databricks.yml": f"bundle: {{name: b}}\nvariables: {{{variable}: {{default: hushone}}}}\nresources:\n  jobs:\n"
+        "    j:\n      tasks:\n      - task_key: k\n        notebook_task:\n          notebook_path: n.py\n"
+        f"          base_parameters: {{extra: '${{var.{variable}}}'}}\n",
+        **notebook('df = df.withColumn("b", F.lit(dbutils.widgets.get("extra")))'),
+    }
+
+
 def fragment(**properties):
     nodes = [{"id": "s", "type": "bronze", **properties}, {"id": "t", "type": "gold"}]
     return {"x-graph.json": json.dumps({"nodes": nodes, "edges": [{"from": "s", "to": "t"}]})}
@@ -135,6 +150,28 @@ PROJECTS = {
     "a compiled variable": manifest(
         "select a || '{{ var(\"salt\") }}' as b from s", "select a || 'hushone' as b from s"
     ),
+    "a compiled plural": manifest("select '{{ var(\"salts\")[0] }}' as b from s", "select a || 'hushone' as b from s"),
+    "a Jinja plural": {
+        **DBT,
+        "models/t.sql": "{% set api_keys = ['hushone'] %}select a || '{{ api_keys[0] }}' as b from s",
+    },
+    "a Power Query plural": {
+        **select("b"),
+        "M.SemanticModel/definition/tables/T.tmdl": "table T\n\tcolumn b\n\t\tsourceColumn: b\n\tpartition T = m\n"
+        '\t\tsource = let ApiKeys = {"hushone"} in Sql.Database("h", "d", '
+        """[Query="SELECT a + '" & ApiKeys{0} & "' AS b FROM s"])\n""",
+    },
+    "a pipeline's plurals": {
+        "P.DataPipeline/pipeline-content.json": script_pipeline(
+            "@concat('SELECT a + ''', pipeline().parameters.api_keys[0], ''' AS b INTO u FROM s')",
+            api_keys={"type": "array", "defaultValue": ["hushone"]},
+        ),
+        "Q.DataPipeline/pipeline-content.json": script_pipeline(
+            "@concat('SELECT a + ''', pipeline().parameters.db.salts[0], ''' AS b INTO v FROM s')",
+            db={"type": "object", "defaultValue": {"salts": ["hushtwo"]}},
+        ),
+        **select("b"),
+    },
     "a compiled macro": manifest(
         "select {{ outer('a') }} as b from s",
         "select a || 'hushone' as b from s",
@@ -149,12 +186,8 @@ PROJECTS = {
         'key = os.getenv("API_KEY", "hushtwo")\nclass C:\n    token: str = "hushthree"\n'
         'df = df.withColumn("b", salted("a", "hushfour")).select("b", F.concat("a", F.lit(key)), F.lit(C.token))'
     ),
-    "a bundle's variable": {
-        "databricks.yml": "bundle: {name: b}\nvariables: {api_key: {default: hushone}}\nresources:\n  jobs:\n    j:\n"
-        "      tasks:\n      - task_key: k\n        notebook_task:\n          notebook_path: n.py\n"
-        "          base_parameters: {extra: '${var.api_key}'}\n",
-        **notebook('df = df.withColumn("b", F.lit(dbutils.widgets.get("extra")))'),
-    },
+    "a bundle's variable": bundle("api_key"),
+    "a bundle's plural": bundle("api_keys"),
     "a param of notebooks that run each other": {
         **notebook('dbutils.notebook.run("other", 0, {"x": "1"})'),
         "other.py": NOTEBOOK,

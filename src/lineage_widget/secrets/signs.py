@@ -10,8 +10,8 @@ from lineage_widget.secrets.names import is_secret_property
 from lineage_widget.secrets.shapes import may_start_shape
 
 _SEPARATORS = bytes.maketrans(b'"\\,()[]{}', b" " * 9)
-#: Line breaks and tabs in JSON, and two words that our own records are full of.
-_NOISE = (rb"\n", rb"\r", rb"\t", b'"key"', b'"code":')
+#: JSON's escapes, and two words that our own records are full of. The backslash is first, so `dir\token` keeps its t.
+_NOISE = (rb"\\", rb"\n", rb"\r", rb"\t", b'"key"', b'"code":')
 _WORD = re.compile(r"\w+")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.documents import part
 from lineage_widget.secrets import HIDDEN
-from lineage_widget.secrets.names import is_secret_name
+from lineage_widget.secrets.names import holds_secrets
 
 #: For each file that cannot be read, the cause and the line.
 Faults = dict[str, tuple[str, int | None]]
@@ -111,7 +111,7 @@ class Bundle:
 
     def _known(self, reference: str) -> Any:
         reference = re.sub(r"^variables\.([\w-]+)\.value", r"var.\1", reference)
-        if is_secret_name(reference):  # It would reach other files' runs under any name.
+        if holds_secrets(reference):  # It would reach other files' runs under any name.
             return HIDDEN
         for key in (reference.lower(), reference.lower().removeprefix("var.")):
             if key in self._params:

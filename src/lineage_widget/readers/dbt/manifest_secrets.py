@@ -6,7 +6,7 @@ from typing import Any
 
 from lineage_widget.readers.dbt.documents import mapping, text_of, texts
 from lineage_widget.secrets.literals import Formula
-from lineage_widget.secrets.names import is_secret_name, may_be_secret
+from lineage_widget.secrets.names import holds_secrets, may_be_secret
 
 #: A name that `var` or `env_var` asks for, or that Jinja gives a value.
 _VARIABLE = re.compile(r"""var\s*\(\s*['"]([\w.-]+)['"]|\{%-?\s*set\s+(\w+)|\b(\w+)=['"]""")
@@ -49,4 +49,4 @@ class PastedSecrets:
 
 
 def _uses_secret(template: str) -> bool:
-    return "{" in template and any(is_secret_name("".join(names)) for names in _VARIABLE.findall(template))
+    return "{" in template and any(holds_secrets("".join(names)) for names in _VARIABLE.findall(template))

@@ -17,7 +17,7 @@ from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 
 from lineage_widget.params import Word, with_booleans
-from lineage_widget.secrets.names import is_secret_name
+from lineage_widget.secrets.names import holds_secrets
 
 #: In the output, `\ue000` 12 `\ue001` says that line 12 starts here, and `\ue002` name `\ue003` is a gap.
 LINE_MARK = re.compile("\ue000(\\d+)\ue001")
@@ -331,7 +331,7 @@ def _through(node: nodes.Expr, name: str, *args: int | str) -> nodes.Expr:
 def _secret_name(target: nodes.Node) -> str:
     """The name of a variable, of a namespace's attribute or of a dictionary's key, if it is a secret's."""
     name = getattr(target, "attr", None) or getattr(target, "name", None) or getattr(target, "value", None)
-    return name if isinstance(name, str) and is_secret_name(name) else ""
+    return name if isinstance(name, str) and holds_secrets(name) else ""
 
 
 def _reported(name: str, line: int) -> nodes.Stmt:

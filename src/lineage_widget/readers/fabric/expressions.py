@@ -10,7 +10,7 @@ from lineage_widget.readers.file import Unreadable
 from lineage_widget.readers.powerbi.documents import MOST_NESTING, parse
 from lineage_widget.readers.powerbi.trampoline import Task, finish
 from lineage_widget.secrets import HIDDEN
-from lineage_widget.secrets.names import is_secret_name
+from lineage_widget.secrets.names import holds_secrets
 from lineage_widget.spark.python.values import is_small
 
 _TOKEN = re.compile(r"\s*(?:(?P<text>'[^']*(?:''[^']*)*')|(?P<number>-?\d+(?:\.\d+)?)|(?P<word>[^\W\d][\w-]*)|(\S))")
@@ -95,7 +95,7 @@ def without_secrets(value: Any) -> Task[Any]:
     fields = {}
     for key, item in value.items():
         fields[key] = (
-            Unknown(HIDDEN) if is_secret_name(key) and isinstance(item, str) else (yield without_secrets(item))
+            Unknown(HIDDEN) if holds_secrets(key) and isinstance(item, str | list) else (yield without_secrets(item))
         )
     return fields
 

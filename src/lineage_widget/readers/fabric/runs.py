@@ -20,7 +20,7 @@ from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.documents import Object, parse, parse_object
 from lineage_widget.readers.powerbi.trampoline import Task, finish
 from lineage_widget.secrets import HIDDEN
-from lineage_widget.secrets.names import is_secret_name
+from lineage_widget.secrets.names import holds_secrets
 from lineage_widget.spark.python.budget import MOST_SECONDS
 from lineage_widget.spark.python.values import is_small
 
@@ -141,7 +141,7 @@ class _Follower:
 
     @staticmethod
     def _guarded(name: str, value: Any) -> Any:
-        return Unknown(HIDDEN) if is_secret_name(name) else finish(without_secrets(value))
+        return Unknown(HIDDEN) if holds_secrets(name) else finish(without_secrets(value))
 
     def _library(self, path: str, used: Object) -> dict[str, Any]:
         values = {}
@@ -227,7 +227,7 @@ class _Follower:
         item = self.workspace.find(settings.text("notebookId"), "Notebook")
         parameters = settings.part("parameters") or settings.part("notebookParameters")
         given = {name: parameters.part(name).get("value") for name in parameters}
-        known = {name: value for name, value in given.items() if value is not None and not is_secret_name(name)}
+        known = {name: value for name, value in given.items() if value is not None and not holds_secrets(name)}
         arguments = json.loads(as_text(known))
         if item and item.folder is not None and (key := repr((item.folder, arguments))) not in self.seen:
             self.seen.add(key)

@@ -29,7 +29,7 @@ from lineage_widget.readers.powerbi.m.values import (
 )
 from lineage_widget.readers.powerbi.trampoline import Task
 from lineage_widget.secrets import HIDDEN
-from lineage_widget.secrets.names import is_secret_name
+from lineage_widget.secrets.names import holds_secrets
 from lineage_widget.spark.python.budget import MOST_SECONDS
 
 #: Functions that call functions can take any time, so all the queries of a file get this many steps together.
@@ -184,7 +184,7 @@ class Evaluator:
 
     def _bound(self, name: str, value: Value, is_query: bool) -> Value:
         key = re.sub(r"[^\w.]", "_", name)
-        if is_secret_name(name) and isinstance(value, str | Unknown) and not refs_in(value):
+        if holds_secrets(name) and isinstance(value, str | list | Unknown) and not refs_in(value):
             return Unknown(text=HIDDEN)
         if is_query and isinstance(value, Table):
             return replace(value, op=self.unit.add(Alias(value.op, via=name)))
