@@ -3,8 +3,8 @@
     python -m benchmarks.accuracy [CASES.jsonl ...] [--tpc-ds SQLGLOT_CHECKOUT] [--misses]
 
 The project's own cases are always scored. A further file has one case a line: `id`, `dialect`, `sql`, optionally
-`schema`, and any of `reads`, `writes`, `tables` and `columns`, as in tests/sql/faults.jsonl. sqllineage is scored
-where it is installed.
+`schema`, and any of `reads`, `writes`, `tables` and `columns`, as in tests/languages/sql/faults.jsonl.
+sqllineage is scored where it is installed.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from sqlglot import exp
 from sqlglot.lineage import lineage
 
 import lineage_widget as lw
-from tests.sql.case_files import FOLDER, found_in, read_cases
+from tests.languages.sql.case_files import FOLDER, found_in, read_cases
 
 Case = dict[str, Any]
 Answer = dict[str, set[Any]]
@@ -169,7 +169,7 @@ def main() -> None:
         from sqllineage import VERSION
 
         engines[f"sqllineage {VERSION}"] = with_sqllineage
-    sets = {"tests/sql/cases": list(read_cases())}
+    sets = {"tests/languages/sql/cases": list(read_cases())}
     for path in (FOLDER / "faults.jsonl", *arguments.cases):
         sets[path.name] = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     for name, cases in sets.items():

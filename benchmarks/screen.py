@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import lineage_widget as lw
-from tests.browser.driver import chromium
+from tests.widget.browser.driver import chromium
 
 # `onScreen(selector)` gives the time at which the first frame with such an element was presented, so drawing it counts.
 # Chromium reports that only for text outside a shadow root, so the same frame gets a full stop in its corner.

@@ -17,8 +17,8 @@ from typing import Any
 
 import lineage_widget as lw
 from benchmarks.screen import CLOCK, Figure, main, subjects, timed, window
-from lineage_widget.widget import LineageWidget
-from tests.browser.driver import Wired, jupyter_server, open_notebook, run_cell
+from lineage_widget.widget.widget import LineageWidget
+from tests.widget.browser.driver import Wired, jupyter_server, open_notebook, run_cell
 
 RUNS = 3
 ROOT = "const root = document.querySelector('.lineage-widget').shadowRoot;"

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
-const STATIC = join(HERE, "../src/lineage_widget/static");
+const STATIC = join(HERE, "../src/lineage_widget/widget/static");
 const NOTICES = "THIRD-PARTY-NOTICES.txt";
 const LIMIT = 200_000;
 // anywidget imports a module; a standalone page must be one classic script.

@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from lineage_widget.graph import model
-from lineage_widget.view import metrics, options, theme, wire
+from lineage_widget.diagram import metrics, options, theme, wire
+from lineage_widget.model import records as model
 
 FOLDER = Path(__file__).parent / "src" / "generated"
 PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null", Any: "unknown"}
@@ -67,7 +67,7 @@ def files() -> dict[str, str]:
     structs = [it for it in vars(wire).values() if isinstance(it, type) and msgspec.Struct in it.__bases__]
     parts = {"wire": aliases + list(map(record, structs)), "theme": constants(theme), "metrics": constants(metrics)}
     return {
-        f"{name}.ts": f"// Written by js/generate.py from lineage_widget/view/{name}.py.\n\n"
+        f"{name}.ts": f"// Written by js/generate.py from lineage_widget/diagram/{name}.py.\n\n"
         + "\n\n".join(texts)
         + "\n"
         for name, texts in parts.items()

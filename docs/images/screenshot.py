@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tests.browser.driver import chromium, jupyter_server, open_notebook, run_cell
+from tests.widget.browser.driver import chromium, jupyter_server, open_notebook, run_cell
 
 CELL = 'import lineage_widget as lw\n\nlw.demo().show("fct_sales.amount_eur")'
 

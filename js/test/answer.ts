@@ -1,4 +1,4 @@
-/** Reads a slice and questions from standard input, and prints the browser's answers. See tests/view/test_twins.py. */
+/** Reads a slice and questions from standard input, and prints the browser's answers. See tests/diagram/test_twins.py. */
 import { readFileSync } from "node:fs";
 import type { Slice } from "../src/generated/wire";
 import { Graph, nameOf, WAYS } from "../src/graph/graph";

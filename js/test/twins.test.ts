@@ -1,4 +1,4 @@
-/** What exists in both languages answers the cases that `tests/reports/record.py` recorded from Python. */
+/** What exists in both languages answers the cases that `tests/export/record.py` recorded from Python. */
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
@@ -20,7 +20,7 @@ interface Pictures {
 }
 
 const recorded = <T>(name: string) =>
-  Object.entries<T>(JSON.parse(readFileSync(`../tests/reports/cases/${name}.json`, "utf8")));
+  Object.entries<T>(JSON.parse(readFileSync(`../tests/export/cases/${name}.json`, "utf8")));
 
 /** Python leaves out a field that has its default. */
 function bare(slice: Slice): unknown {

@@ -6,7 +6,7 @@
 [('orders', 'amount')]
 """
 
-from lineage_widget import import_guard
+from lineage_widget.runtime import import_guard
 
 import_guard.install()  # Before any other import, which could find a file of the user's.
 
@@ -14,11 +14,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lineage_widget.graph.errors import LineageError
-    from lineage_widget.lineage import Lineage
-    from lineage_widget.loading import demo, from_fabric, from_spark, from_sql, from_tables, from_text, load
-    from lineage_widget.rows import Rows
-    from lineage_widget.widget import LineageWidget
+    from lineage_widget.api.lineage import Lineage
+    from lineage_widget.api.loading import demo, from_fabric, from_spark, from_sql, from_tables, from_text, load
+    from lineage_widget.model.errors import LineageError
+    from lineage_widget.queries.rows import Rows
+    from lineage_widget.widget.widget import LineageWidget
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,17 +38,17 @@ __all__ = [
 
 # Each name is imported on first use, so that importing the package costs next to nothing.
 _HOMES = {
-    "Lineage": "lineage",
-    "LineageError": "graph.errors",
-    "LineageWidget": "widget",
-    "Rows": "rows",
-    "demo": "loading",
-    "from_fabric": "loading",
-    "from_spark": "loading",
-    "from_sql": "loading",
-    "from_tables": "loading",
-    "from_text": "loading",
-    "load": "loading",
+    "Lineage": "api.lineage",
+    "LineageError": "model.errors",
+    "LineageWidget": "widget.widget",
+    "Rows": "queries.rows",
+    "demo": "api.loading",
+    "from_fabric": "api.loading",
+    "from_spark": "api.loading",
+    "from_sql": "api.loading",
+    "from_tables": "api.loading",
+    "from_text": "api.loading",
+    "load": "api.loading",
 }
 
 if not TYPE_CHECKING:  # Type checkers should still report a mistyped name.
@@ -66,4 +66,4 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(ipython: Any) -> None:
     """Called by `%load_ext lineage_widget`."""
-    import_module(f"{__name__}.magic").load_ipython_extension(ipython)
+    import_module(f"{__name__}.api.magic").load_ipython_extension(ipython)

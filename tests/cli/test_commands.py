@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import lineage_widget as lw
+from lineage_widget.api.operations import OPERATIONS
 from lineage_widget.cli import main
-from lineage_widget.operations import OPERATIONS
 from lineage_widget.queries.impact import Hit
 
-DATA = Path(__file__).parents[1] / "fragments" / "data"
+DATA = Path(__file__).parents[1] / "exchange" / "fragment" / "data"
 WIKI, SAVED = DATA / "wiki", DATA / "version-1-graph.json"
 
 

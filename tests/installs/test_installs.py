@@ -19,7 +19,7 @@ import lineage_widget as lw
 from tests.installs.environments import ROOT, UV, python, run, variables
 
 pytestmark = pytest.mark.slow
-NOTICES = "lineage_widget/static/THIRD-PARTY-NOTICES.txt"
+NOTICES = "lineage_widget/widget/static/THIRD-PARTY-NOTICES.txt"
 
 
 def test_the_wheel_holds_the_package_and_nothing_else(wheel, clone):
@@ -98,7 +98,7 @@ def test_the_test_command_in_a_fresh_clone(tmp_path):
     """Its set-up and every check, with only a few of the tests."""
     run("git", "clone", "--quiet", ROOT, tmp_path)
     own = variables(*(place for place in os.get_exec_path() if not place.startswith(sys.prefix)))
-    said = run(python("3.13"), "dev.py", "test", "tests/browser/test_page.py", cwd=tmp_path, env=own)
+    said = run(python("3.13"), "dev.py", "test", "tests/widget/browser/test_page.py", cwd=tmp_path, env=own)
     assert said.endswith("All checks passed.\n")
     assert run("git", "status", "--porcelain", cwd=tmp_path) == ""
 

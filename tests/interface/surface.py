@@ -13,15 +13,17 @@ from pathlib import Path
 import msgspec
 
 import lineage_widget as lw
-from lineage_widget import config, display, edits, magic
+from lineage_widget.api import magic
+from lineage_widget.api.operations import OPERATIONS
 from lineage_widget.cli.commands import build_app
-from lineage_widget.graph import model
-from lineage_widget.operations import OPERATIONS
-from lineage_widget.rows import Card
+from lineage_widget.export.save import WRITERS
+from lineage_widget.inputs import config, edits
+from lineage_widget.model import records as model
+from lineage_widget.queries.rows import Card
 from lineage_widget.server import documents, tools
 from lineage_widget.server.app import application
 from lineage_widget.server.guards import Access
-from lineage_widget.writers.save import WRITERS
+from lineage_widget.widget import display
 from tests.interface import warning_codes
 
 RECORDED = Path(__file__).with_name("surface.txt")

@@ -1,12 +1,14 @@
-"""Every public call shows its use, and the example is true."""
+"""Every public call shows its use, and every example in the source is true."""
 
 import doctest
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 import lineage_widget as lw
 from lineage_widget.queries.diff import Diff
-from lineage_widget.rows import Card
+from lineage_widget.queries.rows import Card
 from tests.interface.surface import calls
 from tests.manual.platforms import stand_ins
 
@@ -30,6 +32,15 @@ def test_the_example_runs(name, names):
     text = f"{getattr(lw, owner).__doc__}\n\n{own}" if owner in lw.__all__ else own
     example = doctest.DocTestParser().get_doctest(text, dict(names), name, None, 0)
     assert doctest.DocTestRunner().run(example).failed == 0
+
+
+def test_the_examples_of_internal_modules_run():
+    source, public = Path(lw.__file__).parents[1], {one.__doc__ for one in PUBLIC.values()}
+    files = [file for file in source.glob("lineage_widget/*/**/*.py") if ">>>" in file.read_text(encoding="utf-8")]
+    modules = (import_module(".".join(file.relative_to(source).with_suffix("").parts)) for file in files)
+    found = [one for module in modules for one in doctest.DocTestFinder().find(module) if one.docstring not in public]
+    results = [doctest.DocTestRunner().run(one) for one in found if one.examples]
+    assert len(results) > 20 and not any(result.failed for result in results)
 
 
 def test_reprs_are_short_and_say_what_they_hold():

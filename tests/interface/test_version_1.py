@@ -1,4 +1,4 @@
-"""A lineage.yml of format version 1 keeps its meaning. tests/fragments/data/version-1-graph.json does so for fragments."""
+"""A lineage.yml of format version 1 keeps its meaning. tests/exchange/fragment/data/version-1-graph.json does so for fragments."""
 
 from pathlib import Path
 

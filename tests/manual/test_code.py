@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lineage_widget as lw
-from lineage_widget import magic
+from lineage_widget.api import magic
 from tests.manual import inputs
 from tests.manual.pages import PAGES, blocks
 from tests.manual.platforms import stand_ins

@@ -1,7 +1,7 @@
 """Small graphs written by hand, so that the queries are tested apart from every reader."""
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Block, Column, ColumnEdge, Edge, Node, Output, Step
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import BoundStep, Column, ColumnEdge, Edge, Node, Output, Step
 
 
 def flow(source, target, transform="direct", **more):
@@ -14,12 +14,12 @@ def step(target, *edges, rows=(), reads=(), **more):
     outputs = {
         edge.target_column: Output(target, edge.target_column, edge.transform, edge.expression) for edge in edges
     }
-    return Block(Step("insert", tuple(reads), (target,), **more), edges, tuple(outputs.values()), deciding)
+    return BoundStep(Step("insert", tuple(reads), (target,), **more), edges, tuple(outputs.values()), deciding)
 
 
 def graph(*parts, **details):
     """From steps, edges and node ids. `details` gives more fields for the node with that name."""
-    blocks = [part for part in parts if isinstance(part, Block)]
+    blocks = [part for part in parts if isinstance(part, BoundStep)]
     edges = [
         Edge(source, target, "lineage", f"step {index}", index)
         for index, block in enumerate(blocks)

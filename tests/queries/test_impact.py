@@ -1,7 +1,7 @@
 import pytest
 
 from lineage_widget import LineageError
-from lineage_widget.graph.model import Column, Edge
+from lineage_widget.model.records import Column, Edge
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.tagged import tagged
 from lineage_widget.queries.trust import trust_chain

@@ -1,7 +1,7 @@
 import pytest
 
 from lineage_widget import LineageError
-from lineage_widget.graph.model import Column, Edge
+from lineage_widget.model.records import Column, Edge
 from lineage_widget.queries.info import info
 from lineage_widget.queries.lookup import find
 from lineage_widget.queries.search import find_column, search

@@ -1,8 +1,8 @@
 import pytest
 
 from lineage_widget import LineageError
-from lineage_widget.graph.model import Column, Edge
-from lineage_widget.operations import run
+from lineage_widget.api.operations import run
+from lineage_widget.model.records import Column, Edge
 from lineage_widget.queries.diff import diff
 from lineage_widget.queries.overview import cross_domain, summary
 from tests.queries.graphs import flow, graph, step

@@ -3,9 +3,9 @@ import io
 
 import pytest
 
-from lineage_widget.graph.model import Column, Diagnostic, Edge, Node
+from lineage_widget.model.records import Column, Edge, Node
 from lineage_widget.queries.info import info
-from lineage_widget.rows import Rows
+from lineage_widget.queries.rows import Rows
 from tests.queries.graphs import graph
 
 EDGES = [Edge(f"t{n}", f"t{n + 1}", "lineage") for n in range(500)]
@@ -45,16 +45,16 @@ def test_dicts_have_every_field_at_every_level():
 
 
 def test_an_empty_frame_has_its_columns():
-    assert list(Rows(Diagnostic).to_pandas().columns) == ["code", "message", "file", "line"]
+    assert list(Rows(Edge).to_pandas().columns) == ["source", "target", "kind", "evidence", "step"]
     assert Rows(Edge, EDGES).to_pandas().loc[2, "target"] == "t3"
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+a", "-a", "@SUM(1)", " =a", "\t=a", "\r=a"])
 def test_csv_cells_are_no_formulas(text):
-    written = Rows(Diagnostic, [Diagnostic("a,b", text, None, 3)]).to_csv()
-    assert list(csv.reader(io.StringIO(written, newline="")))[1] == ["a,b", "'" + text, "", "3"]
+    written = Rows(Edge, [Edge("a,b", text, "reads", "", 3)]).to_csv()
+    assert list(csv.reader(io.StringIO(written, newline="")))[1] == ["a,b", "'" + text, "reads", "", "3"]
 
 
 def test_csv_to_a_file(tmp_path):
-    Rows(Diagnostic, [Diagnostic("c", "é")]).to_csv(tmp_path / "w.csv")
-    assert (tmp_path / "w.csv").read_bytes() == "code,message,file,line\r\nc,é,,\r\n".encode()
+    Rows(Edge, [Edge("c", "é", "reads")]).to_csv(tmp_path / "w.csv")
+    assert (tmp_path / "w.csv").read_bytes() == "source,target,kind,evidence,step\r\nc,é,reads,,\r\n".encode()

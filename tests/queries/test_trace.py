@@ -1,7 +1,7 @@
 import pytest
 
 from lineage_widget import LineageError
-from lineage_widget.graph.model import Edge
+from lineage_widget.model.records import Edge
 from lineage_widget.queries.trace import trace
 from tests.queries.graphs import flow, graph, step
 

@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 import lineage_widget as lw
-from tests.browser.driver import chromium
 from tests.server.running import SQL, command_serving
+from tests.widget.browser.driver import chromium
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import anyio
 import pytest
 from mcp import Client
 
-from lineage_widget import operations
+from lineage_widget.api import operations
 from lineage_widget.server.guards import Access
 from lineage_widget.server.running import listening
 from lineage_widget.server.stoppable import in_thread

@@ -1,4 +1,4 @@
-// Written by js/generate.py from lineage_widget/view/theme.py.
+// Written by js/generate.py from lineage_widget/diagram/theme.py.
 
 export const FONT = "Inter, -apple-system, \"Segoe UI\", Roboto, \"Helvetica Neue\", Arial, \"Liberation Sans\", sans-serif" as const;
 

@@ -1,4 +1,4 @@
-// Written by js/generate.py from lineage_widget/view/wire.py.
+// Written by js/generate.py from lineage_widget/diagram/wire.py.
 
 export type NodeKind = "table" | "view" | "file" | "query" | "notebook" | "procedure" | "job" | "model-object" | "metric" | "dimension" | "term" | "block" | "business_view" | "dashboard" | "app";
 
@@ -23,6 +23,9 @@ export interface Diagnostic {
   message: string;
   file?: string | null;
   line?: number | null;
+  cell?: number | null;
+  subject?: string | null;
+  traceback?: string | null;
 }
 
 export interface Source {

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from lineage_widget.cli.commands import build_app
 from lineage_widget.cli.output import configure, remark
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.import_guard import guard_whole_process
+from lineage_widget.model.errors import LineageError
+from lineage_widget.runtime.import_guard import guard_whole_process
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import click
 
+from lineage_widget.api.operations import OPERATIONS, Operation
 from lineage_widget.cli.settings import Settings
 from lineage_widget.cli.usage import option
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.operations import OPERATIONS, Operation
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
 from lineage_widget.queries.business import find_term
 from lineage_widget.queries.impact import Hit, impact
-from lineage_widget.rows import Rows
+from lineage_widget.queries.rows import Rows
 
 HELP = "Business lineage: --term, --business, --business-360, or any query."
 

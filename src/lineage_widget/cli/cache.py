@@ -6,7 +6,7 @@ from lineage_widget.cli.usage import Command, Group
 
 def clear() -> None:
     """Delete all that is cached."""
-    from lineage_widget.build import cache
+    from lineage_widget.runtime import cache
 
     write(f"Cleared {cache.clear() / 1e6:.1f} MB from {cache.cache_file().parent}\n")
 

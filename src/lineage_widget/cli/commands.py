@@ -8,15 +8,15 @@ from typing import Any
 import click
 
 from lineage_widget import __version__
+from lineage_widget.api.operations import OPERATIONS, Operation, Parameter
 from lineage_widget.cli import business, cache, reports, servers
 from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
 from lineage_widget.cli.settings import OPTIONS, PRINTING_OPTIONS, Settings, mention_warnings, with_settings
 from lineage_widget.cli.usage import Argument, Command, Group, flag, option
-from lineage_widget.freshness import Status
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.operations import OPERATIONS, Operation, Parameter
+from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.diff import Diff, diff
-from lineage_widget.rows import Rows, as_data
+from lineage_widget.queries.freshness import Status
+from lineage_widget.queries.rows import Rows, as_data
 
 _HELP = (
     "Table- and column-level lineage of SQL, dbt projects, notebooks, Fabric workspaces and Power BI models."

@@ -8,15 +8,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from lineage_widget.api.operations import Answer
 from lineage_widget.cli.output import printable
 from lineage_widget.cli.terminal import for_stdout, is_ascii_only, styled, table_lines
-from lineage_widget.freshness import Status
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Diagnostic, place
-from lineage_widget.operations import Answer
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import STAR, Diagnostic, place
+from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, shortened
 from lineage_widget.queries.trace import Hop, value_edges
-from lineage_widget.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, shortened
 
 _VERDICTS = {"FRESH": "bold green", "STALE": "bold red", "UNKNOWN": "bold yellow"}
 #: The fields that a command's table shows, where all of them would not fit. `--json` has every one.

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from lineage_widget.cli.output import printable, remark, write
 from lineage_widget.cli.settings import Settings, mention_warnings
 from lineage_widget.cli.usage import Argument, flag, option
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.model.errors import LineageError
 
 if TYPE_CHECKING:
-    from lineage_widget.lineage import Lineage
+    from lineage_widget.api.lineage import Lineage
 
 _VIEWER = "viewer.html"
 _PRODUCER = "lineage-widget"
@@ -49,13 +49,13 @@ def export(settings: Settings, file: str | None, output: str | None, no_evidence
 
 def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     """Write a stamped graph fragment for each kind of input, and a viewer.html beside them."""
-    from lineage_widget.saving import check_writable, is_input, old_content, write_atomically
-    from lineage_widget.view.options import ViewOptions
-    from lineage_widget.writers.checksum import is_unedited
-    from lineage_widget.writers.export import prepare
-    from lineage_widget.writers.fragment import write_fragment
-    from lineage_widget.writers.html import write_html
-    from lineage_widget.writers.parts import parts_by_kind
+    from lineage_widget.diagram.options import ViewOptions
+    from lineage_widget.exchange.fragment.writer import write_fragment
+    from lineage_widget.export.checksum import is_unedited
+    from lineage_widget.export.export import prepare
+    from lineage_widget.export.html import write_html
+    from lineage_widget.export.parts import parts_by_kind
+    from lineage_widget.runtime.saving import check_writable, is_input, old_content, write_atomically
 
     folder = Path(output).expanduser()
     loaded = Settings(paths).then(settings).load()
@@ -84,7 +84,7 @@ def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
 
 def _without_earlier_build(lineage: "Lineage", folder: Path) -> "Lineage":
     """Where the folder lies inside the input, reading it again would keep every table that was ever deleted."""
-    from lineage_widget.lineage import Lineage
+    from lineage_widget.api.lineage import Lineage
 
     inputs, target = lineage._inputs, folder.resolve()
     kept = tuple(

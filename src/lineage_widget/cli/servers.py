@@ -10,8 +10,8 @@ import click
 from lineage_widget.cli.output import remark, write
 from lineage_widget.cli.settings import Settings
 from lineage_widget.cli.usage import flag, option
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.rows import counted
+from lineage_widget.model.errors import LineageError
+from lineage_widget.queries.rows import counted
 
 if TYPE_CHECKING:
     from lineage_widget.server.live import Live

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from lineage_widget.cli.usage import flag, option
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.params import as_typed
-from lineage_widget.rows import counted
+from lineage_widget.inputs.params import as_typed
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.queries.rows import counted
 
 if TYPE_CHECKING:
-    from lineage_widget.lineage import Lineage
+    from lineage_widget.api.lineage import Lineage
 
 OPTIONS = (
     option(
@@ -51,7 +51,7 @@ class Settings(NamedTuple):
         )
 
     def load(self, progress: bool | None = None) -> "Lineage":
-        from lineage_widget.loading import load
+        from lineage_widget.api.loading import load
 
         params = dict(map(_param, self.params))
         return load(

@@ -1,27 +1,25 @@
 """Bind a Plan: one pass, bottom up, that gives each operator's columns their stored inputs."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import STAR
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.expansion import expand
+from lineage_widget.plan.expressions import Condition, Item
 from lineage_widget.plan.matching import by_name, by_position, is_fixed
 from lineage_widget.plan.operators import (
     Alias,
-    Condition,
+    Align,
     Empty,
     Filter,
-    Fit,
-    Item,
+    Fixpoint,
     Join,
     Opaque,
     Plan,
     Project,
-    Recur,
+    RecursiveRef,
     Scan,
-    Settle,
-    Star,
     Union,
 )
 from lineage_widget.plan.relations import (
@@ -31,29 +29,24 @@ from lineage_widget.plan.relations import (
     Slot,
     all_slots,
     listed,
-    part_slots,
     possible,
-    qualified,
     relation_of,
     visible,
 )
 from lineage_widget.plan.scope import Doubts, Scope
+from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.values import (
-    DERIVED,
-    EFFECTS,
     NO_ROWS,
     NOT_KNOWN,
     Origin,
-    Value,
     guessed,
     joined_via,
     merge,
-    raised,
-    without,
 )
 
 #: A join of a table with itself doubles both, so a few dozen of them would fill any memory.
 MOST_TABLES, MOST_COLUMNS = 1000, 100_000
+_ALL = Star()
 
 
 class TooWide(Exception):
@@ -70,8 +63,7 @@ def _named(names: Iterable[str]) -> list[Slot]:
 
 def _takes_all(op: Project, part: Part) -> bool:
     """Whether it is `SELECT * FROM t` and no more, which changes nothing."""
-    star = op.items[0]
-    is_bare = isinstance(star, Star) and star == Star(at=star.at) and not (op.conditions or op.distinct or op.rest)
+    is_bare = op.items[0] == _ALL and not (op.conditions or op.distinct or op.rest)
     return is_bare and not part.masked and not part.shape.hides_names
 
 
@@ -103,7 +95,7 @@ class Binder:
             if (found := self._found).ambiguous or found.unknown or found.miscounts:
                 self.doubts[index], self._found = found, Doubts()
             position += 1
-            if isinstance(op, Settle) and op.recur in todo:
+            if isinstance(op, Fixpoint) and op.recur in todo:
                 before, after = self.relations[op.recur], self.relations[index]
                 grown = relation_of(by_name([all_slots(before), all_slots(after)]))
                 if _reach(grown) != _reach(before):
@@ -122,15 +114,15 @@ class Binder:
             case Join():
                 return self._join(index, op)
             case Filter():
-                self._decide(index, self._scope(self.relations[op.input], op.outer), op.conditions, ())
+                self._decide(index, self._scope(self.relations[op.input], op), op.conditions, ())
                 return self.relations[op.input]
             case Union():
                 return self._union(index, op)
-            case Fit():
-                return relation_of(self._fit(op))
-            case Recur():
+            case Align():
+                return relation_of(self._align(op))
+            case RecursiveRef():
                 return self.relations[op.seed]
-            case Settle():
+            case Fixpoint():
                 return self.relations[op.input]
             case Empty():
                 return relation_of([replace(slot, value=NO_ROWS) for slot in visible(self.relations[op.input])])
@@ -145,8 +137,9 @@ class Binder:
             self.deciders[index] = _origins(all_slots(self.relations[op.otherwise]))
         return (Part(tuple(op.table.id.lower().split(".")), shape),)
 
-    def _scope(self, relation: Relation, outer: Sequence[int]) -> Scope:
-        return Scope([relation, *(self.relations[index] for index in outer)], self.relations, self._found)
+    def _scope(self, relation: Relation, op: Filter | Join | Project) -> Scope:
+        outer = (self.relations[index] for index in op.outer)
+        return Scope([relation, *outer], self.relations, self._found, op.case_sensitive)
 
     def _decide(self, index: int, scope: Scope, conditions: Sequence[Condition], outputs: Sequence[Slot]) -> None:
         origins = self.deciders[index] = []
@@ -169,16 +162,16 @@ class Binder:
         source = () if op.input is None else self.relations[op.input]
         if len(op.items) == len(source) == 1 and _takes_all(op, source[0]):
             return (Part((), source[0].shape, source[0].via),)
-        scope = self._scope(source, op.outer)
+        scope = self._scope(source, op)
         scope.prefer_aliases = op.lateral
         slots: list[Slot] = []
         for item in op.items:
             if isinstance(item, Item):
                 value = scope.evaluate(item.expr, item.name)
-                scope.aliases[item.name.lower()] = value
-                slots.append(Slot(item.name, value, item.hidden, item.name == STAR))
+                scope.aliases[item.name if op.case_sensitive else item.name.lower()] = value
+                slots.append(Slot(item.name, value, item.hidden, item.name == STAR, False, op.case_sensitive))
             else:
-                slots += self._star(item, source if item.op is None else self.relations[item.op], scope)
+                slots += expand(item, source, scope)
                 if len(slots) > MOST_COLUMNS:
                     raise TooWide(f"it has more than {MOST_COLUMNS:,} columns")
         self.named[index] = set().union(*[value.inputs for value in scope.aliases.values()])
@@ -188,38 +181,6 @@ class Binder:
         if op.distinct:
             self.deciders[index] += _origins(slots)
         return relation_of(slots)
-
-    def _star(self, star: Star, source: Relation, scope: Scope) -> list[Slot]:
-        if star.qualifier:
-            key = tuple(part.lower() for part in star.qualifier)
-            tables = next(filter(None, (qualified(relation, key) for relation in (source, *scope.relations))), None)
-            source = tables or qualified(source, key[-1:]) or relation_of(scope.struct_slots(star.qualifier))
-        slots = _kept(source, star.exclude) if star.exclude else all_slots(source)
-        if star.like is not None:
-            slots = _alike(slots, visible(self.relations[star.like]), scope)
-        if star.unlike is not None:
-            slots = _unlike(slots, visible(self.relations[star.unlike]))
-        if star.pattern:
-            slots = [
-                replace(slot, value=guessed(slot.value)) if slot.name == STAR else slot
-                for slot in slots
-                if slot.name == STAR or re.search(star.pattern, slot.name, re.IGNORECASE)
-            ]
-        if star.effect != "copy":
-            slots = [replace(slot, value=raised(slot.value, EFFECTS[star.effect])) for slot in slots]
-        if star.beside:
-            beside = scope.evaluate(star.beside)
-            slots = [replace(slot, value=merge([slot.value, beside])) for slot in _shown(slots)]
-        if any(star.affixes):
-            slots = [
-                replace(slot, value=NOT_KNOWN)
-                if slot.name == STAR
-                else replace(slot, name=slot.name.join(star.affixes))
-                for slot in _shown(slots)
-            ]
-        if star.replace:
-            slots = _replaced(slots, {item.name: scope.evaluate(item.expr, item.name) for item in star.replace})
-        return _renamed(slots, star.rename, scope) if star.rename else slots
 
     def _alias(self, op: Alias) -> Relation:
         source = self.relations[op.input]
@@ -237,12 +198,14 @@ class Binder:
         left, right = self.relations[op.left], self.relations[op.right]
         if len(left) + len(right) > MOST_TABLES:
             raise TooWide(f"it joins more than {MOST_TABLES:,} tables")
-        scope = self._scope(left + right, op.outer)
+        scope = self._scope(left + right, op)
         origins = self.deciders[index] = scope.origins(op.on) if op.on else []
         merged = []
         for name in _shared_names(left, right) if op.natural else op.using:
             sides = [
-                scope.pick(name, listed(side, name) or possible(side, name) or possible(side, name, True) or [NO_ROWS])
+                scope.pick(
+                    name, scope.listed(side, name) or possible(side, name) or possible(side, name, True) or [NO_ROWS]
+                )
                 for side in (left, right)
             ]
             origins += [origin for side in sides for origin in side.inputs]
@@ -254,6 +217,8 @@ class Binder:
             return left
         if not merged:
             return left + right
+        if op.case_sensitive:
+            return relation_of(merged + expand(Star().without(*op.using), left + right, scope))
         names = frozenset(slot.name.lower() for slot in merged)
         return (*relation_of(merged), *(replace(part, masked=part.masked | names) for part in left + right))
 
@@ -264,41 +229,41 @@ class Binder:
         if op.kind == "except":
             return relation_of(all_slots(relations[0]))
         if op.by_name:
-            return relation_of(by_name([all_slots(relation) for relation in relations]))
+            return relation_of(by_name([all_slots(relation) for relation in relations], op.case_sensitive))
         first, *others = (visible(relation) for relation in relations)
         aligned = [by_position(first, other) for other in others]
         if not is_fixed(first):
             return relation_of(by_name([first, *aligned]))
         columns = zip(first, *aligned, strict=True)
-        return relation_of([Slot(slots[0].name, merge([slot.value for slot in slots])) for slots in columns])
+        return relation_of([slots[0].holding(merge([slot.value for slot in slots])) for slots in columns])
 
-    def _fit(self, op: Fit) -> list[Slot]:
+    def _align(self, op: Align) -> list[Slot]:
         source = self.relations[op.input]
         slots = visible(source)
         target = [] if op.into is None else visible(self.relations[op.into])
         known = bool(target) and is_fixed(target)
         if op.by_name:
-            return _fitted_by_name(source, target, self._scope(source, ())) if known else slots
-        fitted: list[Slot] = []
+            return _aligned_by_name(source, target, Scope([source], self.relations, self._found)) if known else slots
+        aligned: list[Slot] = []
         if op.last and is_fixed(slots[-len(op.last) :]):
             slots, tail = slots[: -len(op.last)], slots[-len(op.last) :]
-            fitted = by_position(_named(op.last), tail)
-        taken = {name.lower() for name in (*op.skip, *(slot.name for slot in fitted))}
+            aligned = by_position(_named(op.last), tail)
+        taken = {name.lower() for name in (*op.skip, *(slot.name for slot in aligned))}
         names = [slot for slot in _named(op.columns) or target if slot.name.lower() not in taken]
         if not op.columns:
             if not known:
-                return slots + fitted
+                return slots + aligned
             if all(slot.loose for slot in slots):
                 # Positions cannot be told, so the star stays, as a guess that names agree.
-                return [replace(slot, value=guessed(slot.value)) for slot in slots] + fitted
+                return [replace(slot, value=guessed(slot.value)) for slot in slots] + aligned
             if len(names) > len(slots):
                 names = [slot for slot in names if not slot.generated]
         if len(names) != len(slots) and is_fixed(slots) and _origins(slots):
             self._found.miscounts.append((op.at, len(slots), len(names)))
-        return by_position(names, slots) + fitted
+        return by_position(names, slots) + aligned
 
 
-def _fitted_by_name(source: Relation, target: Sequence[Slot], scope: Scope) -> list[Slot]:
+def _aligned_by_name(source: Relation, target: Sequence[Slot], scope: Scope) -> list[Slot]:
     candidates = ((slot.name, listed(source, slot.name) or possible(source, slot.name)) for slot in target)
     return [Slot(name, scope.pick(name, found)) for name, found in candidates if found]
 
@@ -309,65 +274,3 @@ def _reach(relation: Relation) -> set[tuple[str, Origin, int]]:
 
 def _shared_names(left: Relation, right: Relation) -> list[str]:
     return list(dict.fromkeys(slot.name for slot in visible(left) if slot.name != STAR and listed(right, slot.name)))
-
-
-def _kept(source: Relation, exclude: Sequence[tuple[str, ...]]) -> list[Slot]:
-    """The columns of `* EXCEPT (...)`. Leaving out a field of a struct keeps the struct, changed."""
-    paths = [tuple(part.lower() for part in path) for path in exclude]
-    slots = []
-    for part in source:
-        names = frozenset(path[-1] for path in paths if len(path) == 1 or qualified((part,), path[:-1]))
-        trimmed = {path[0] for path in paths if len(path) > 1 and not qualified(source, path[:-1])}
-        for slot in part_slots(replace(part, masked=part.masked | names)):
-            slots.append(replace(slot, value=raised(slot.value, DERIVED)) if slot.name.lower() in trimmed else slot)
-    return slots
-
-
-def _alike(slots: Sequence[Slot], wanted: Sequence[Slot], scope: Scope) -> list[Slot]:
-    """The slots that have the wanted names. Of namesakes, those that come from the wanted table count."""
-    source, found = relation_of(slots), []
-    names = {slot.name.lower() for slot in wanted} - {STAR}
-    for one in wanted:
-        origins = one.value.inputs.keys()
-        if one.name == STAR:
-            tables = {table for table, _ in origins}
-            others = [slot for slot in _less(_shown(slots), names) if slot.name.lower() not in names]
-            own = [slot for slot in others if any(table in tables for table, _ in slot.value.inputs)]
-            found += [replace(slot, loose=True) for slot in own or others]
-        elif values := listed(source, one.name) or possible(source, one.name):
-            nearest = [value for value in values if origins & value.inputs.keys()]
-            found.append(Slot(one.name, scope.pick(one.name, nearest or values), loose=one.loose))
-    return found
-
-
-def _unlike(slots: Sequence[Slot], unwanted: Sequence[Slot]) -> list[Slot]:
-    names = {slot.name.lower() for slot in unwanted}
-    kept = [slot for slot in _less(slots, names - {STAR}) if slot.name == STAR or slot.name.lower() not in names]
-    return [replace(slot, value=guessed(slot.value)) for slot in kept] if STAR in names else kept
-
-
-def _less(slots: Sequence[Slot], names: Iterable[str]) -> list[Slot]:
-    """The slots, with these names no longer among their unknown columns."""
-    keys = frozenset(name.lower() for name in names)
-    return [replace(slot, value=without(slot.value, keys)) if slot.name == STAR else slot for slot in slots]
-
-
-def _replaced(slots: Sequence[Slot], values: dict[str, Value]) -> list[Slot]:
-    new = {name.lower(): Slot(name, value, loose=not is_fixed(_shown(slots))) for name, value in values.items()}
-    present = {slot.name.lower() for slot in slots}
-    kept = [new.get(slot.name.lower(), slot) for slot in _less(slots, values)]
-    return kept + [slot for key, slot in new.items() if key not in present]
-
-
-def _shown(slots: Sequence[Slot]) -> list[Slot]:
-    return [slot for slot in slots if not slot.hidden]
-
-
-def _renamed(slots: Sequence[Slot], pairs: Sequence[tuple[str, str]], scope: Scope) -> list[Slot]:
-    source = relation_of(slots)
-    new_names = {old.lower(): new for old, new in pairs}
-    result = [replace(slot, name=new_names.get(slot.name.lower(), slot.name)) for slot in _less(slots, new_names)]
-    for old, new in pairs:
-        if not listed(source, old) and (found := possible(source, old)):
-            result.append(Slot(new, scope.pick(old, found), loose=True))
-    return result

@@ -5,8 +5,8 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import STAR
-from lineage_widget.plan.relations import Slot, listed, possible, relation_of
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.relations import Slot, listed, possible, relation_of, spelt
 from lineage_widget.plan.values import NO_ROWS, Value, guessed, merge, without
 
 
@@ -30,13 +30,13 @@ def by_position(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
     Positions are counted from both ends, up to the first unknown column. Between those, see `_between`.
     """
     if len(names) == len(values) and is_fixed(names) and is_fixed(values):
-        return [Slot(name.name, slot.value) for name, slot in zip(names, values, strict=True)]
+        return [name.holding(slot.value) for name, slot in zip(names, values, strict=True)]
     head = _fixed_run(names, values)
     tail = 0 if is_fixed(names) and is_fixed(values) else _fixed_run(names[head:][::-1], values[head:][::-1])
     name_end, value_end = len(names) - tail, len(values) - tail
 
     def paired(some_names: Sequence[Slot], some_values: Sequence[Slot]) -> list[Slot]:
-        return [Slot(name.name, slot.value) for name, slot in zip(some_names, some_values, strict=True)]
+        return [name.holding(slot.value) for name, slot in zip(some_names, some_values, strict=True)]
 
     return [
         *paired(names[:head], values[:head]),
@@ -56,13 +56,14 @@ def _between(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
     return [replace(name, value=namesakes.get(name.name.lower(), anything)) for name in names]
 
 
-def by_name(branches: Sequence[Sequence[Slot]]) -> list[Slot]:
+def by_name(branches: Sequence[Sequence[Slot]], case_sensitive: bool = False) -> list[Slot]:
     """One slot for each name in any branch, fed by every branch that has or may have it."""
+    fold, find = (str, spelt) if case_sensitive else (str.lower, listed)
     firsts: dict[tuple[str, bool], Slot] = {}
     values: dict[tuple[str, bool], list[Value]] = {}
     for slots in branches:
         for slot in slots:
-            key = slot.name.lower(), slot.hidden
+            key = fold(slot.name), slot.hidden
             firsts.setdefault(key, slot)
             values.setdefault(key, []).append(slot.value)
     names = [slot.name for slot in firsts.values() if slot.name != STAR]
@@ -71,11 +72,13 @@ def by_name(branches: Sequence[Sequence[Slot]]) -> list[Slot]:
         if rests:
             relation = relation_of(slots)
             for name in names:
-                if not listed(relation, name):
+                if not find(relation, name):
                     found = possible(relation, name)
-                    values.setdefault((name.lower(), False), []).extend(map(guessed, found) if rests[1:] else found)
-    taken = frozenset(name.lower() for name in names)
+                    values.setdefault((fold(name), False), []).extend(map(guessed, found) if rests[1:] else found)
+    taken = frozenset(map(fold, names))
     return [
-        replace(slot, value=without(merge(values[key]), taken) if slot.name == STAR else merge(values[key]))
+        replace(
+            slot, value=without(merge(values[key]), taken, case_sensitive) if slot.name == STAR else merge(values[key])
+        )
         for key, slot in firsts.items()
     ]

@@ -1,126 +1,21 @@
 """A Plan: what a query does to columns, with no schema needed to write it down.
 
 A Plan is a flat list of operators. Each refers to earlier ones by position, so no walk over it recurses, and
-several writes can share a temporary table or a DataFrame. Names keep their spelling and compare without case.
+several writes can share a temporary table or a DataFrame. Names keep their spelling. They compare without case, as in
+SQL, unless their operator is `case_sensitive`, as pandas and polars are.
 """
 
-from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
-from lineage_widget.graph.model import Exposure
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.plan.expressions import Condition, Expr, Item
+from lineage_widget.plan.selectors import Star
 
-#: What an expression does to one input. Whether a copy is `direct` or `renamed` shows only at the write.
-Effect = Literal["copy", "unknown", "derived", "aggregate"]
-
-
-class Name(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """A node as one file names it."""
-
-    #: A table's lower-cased parts joined by dots, with those that `USE` or a default lakehouse states.
-    #: For any other node, its id (`file:...`, `procedure:...`).
-    id: str
-    #: The table as written, where `id` is longer. It is tried when nothing declares `id`.
-    written: str = ""
-    #: Never completed to a longer name: a `ref()`, or a fragment's endpoint.
-    exact: bool = False
-    #: Stands for a catalog that the file cannot name, such as a GUID. All tables with this key lie in the same one.
-    catalog: str = ""
-    #: What tells it from a table of the same id, should the input have one: see `build/namesakes.py`.
-    home: tuple[str, ...] = ()
-
-
-class At(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """A position. Zero means unknown, and an empty `file` the Unit's own."""
-
-    line: int = 0
-    cell: int = 0
-    file: str = ""
-
-
-NOWHERE = At()
-
-
-class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """One use of a column: `("o", "amount")`, `("address", "city")`, `("o", "*")`."""
-
-    parts: tuple[str, ...]
-    effect: Effect = "copy"
-    exposure: Exposure = "raw"
-    #: Look in this operator's output, not in the scope: a subquery, a variable, `df["x"]`.
-    #: With no `parts`, only its rows matter, as in EXISTS.
-    op: int | None = None
-    #: Where the use stands in its expression's text, so that the column's own formula can be put there.
-    start: int = 0
-    end: int = 0
-    #: For a variable: a known column of this name wins over it.
-    rival: str = ""
-    #: Null where no table can have this column, as when a macro has first looked for it.
-    optional: bool = False
-
-
-class Expr(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """An expression, reduced to its text and the columns inside it."""
-
-    text: str
-    refs: tuple[Ref, ...] = ()
-    at: At = NOWHERE
-    #: It aggregates, whatever its inputs: `count(*)`.
-    aggregate: bool = False
-    #: The fields of the struct (or array of structs) that it builds.
-    fields: "tuple[Item, ...]" = ()
-    #: The result has the fields of its only input: `explode(x)`, `array_agg(x)`, `x[0]`.
-    keeps_fields: bool = False
-
-
-class Item(Struct, frozen=True, array_like=True, omit_defaults=True, tag=True, gc=False):
-    """A named output. A `hidden` one can be referred to, but is no part of `*`."""
-
-    name: str
-    expr: Expr
-    hidden: bool = False
-
-
-def copies(names: Iterable[str]) -> tuple[Item, ...]:
-    """Items that take these columns as they are."""
-    return tuple(Item(name, Expr(name, (Ref((name,)),))) for name in names)
-
-
-class Star(Struct, frozen=True, array_like=True, omit_defaults=True, tag=True, gc=False):
-    """All columns of the input, of one table in it, or of one struct."""
-
-    qualifier: tuple[str, ...] = ()
-    #: Columns left out, each as its parts: `("o", "id")` leaves another table's `id` in.
-    exclude: tuple[tuple[str, ...], ...] = ()
-    #: Each takes the place of its namesake, or is added at the end (REPLACE, `withColumn`).
-    replace: tuple[Item, ...] = ()
-    rename: tuple[tuple[str, str], ...] = ()
-    #: A regular expression that a name must hold, in any letter case.
-    pattern: str = ""
-    #: What is done to each column: `max(COLUMNS(*))`.
-    effect: Effect = "copy"
-    at: At = NOWHERE
-    #: Take this operator's output in place of the input: `df["*"]`.
-    op: int | None = None
-    #: Take only the columns whose names this operator has, as a macro does that lists a table's columns.
-    like: int | None = None
-    #: Put before and after each name. Columns that cannot be listed then lose their origin.
-    affixes: tuple[str, str] = ("", "")
-    #: What feeds each column besides itself: the window in `first_value(c) OVER (ORDER BY at)` for every `c`.
-    beside: Expr | None = None
-    #: Leave out the columns whose names this operator has. Those that it cannot list make the rest a guess.
-    unlike: int | None = None
-
-
-class Condition(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """An expression that decides rows. Only a predicate's text is listed among a step's filters."""
-
-    expr: Expr
-    #: In a `sort`, output names come before input columns. In a `key` or `sort`, `position` counts outputs from 1.
-    #: A `clause` has only its text, such as `LIMIT 10`.
-    role: Literal["predicate", "key", "sort", "clause"] = "predicate"
-    position: int = 0
+JoinKind = Literal["inner", "left", "right", "full", "semi", "anti"]
+UnionKind = Literal["all", "distinct", "intersect", "except"]
 
 
 class _Operator(Struct, frozen=True, array_like=True, omit_defaults=True, tag=True, gc=False):
@@ -150,11 +45,12 @@ class Join(_Operator, frozen=True):
 
     left: int
     right: int
-    kind: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner"
+    kind: JoinKind = "inner"
     on: Expr | None = None
     using: tuple[str, ...] = ()
     natural: bool = False
     outer: tuple[int, ...] = ()
+    case_sensitive: bool = False
 
 
 class Filter(_Operator, frozen=True):
@@ -163,6 +59,7 @@ class Filter(_Operator, frozen=True):
     input: int
     conditions: tuple[Condition, ...]
     outer: tuple[int, ...] = ()
+    case_sensitive: bool = False
 
 
 class Project(_Operator, frozen=True):
@@ -179,17 +76,19 @@ class Project(_Operator, frozen=True):
     lateral: bool = False
     #: What feeds any column that `items` does not name: a table function, or a pivot on unlisted values.
     rest: Expr | None = None
+    case_sensitive: bool = False
 
 
 class Union(_Operator, frozen=True):
     """Inputs stacked. With `except`, the first gives the values and the others only decide rows."""
 
     inputs: tuple[int, ...]
-    kind: Literal["all", "distinct", "intersect", "except"] = "all"
+    kind: UnionKind = "all"
     by_name: bool = False
+    case_sensitive: bool = False
 
 
-class Fit(_Operator, frozen=True):
+class Align(_Operator, frozen=True):
     """The input's columns under the names that a write gives them."""
 
     input: int
@@ -201,16 +100,16 @@ class Fit(_Operator, frozen=True):
     #: Columns that the input's last ones fill: dynamic partitions.
     last: tuple[str, ...] = ()
     by_name: bool = False
-    at: At = NOWHERE
+    at: SourceSpan = NOWHERE
 
 
-class Recur(_Operator, frozen=True):
-    """A recursive CTE as its own body sees it: `seed` at first, then the `Settle` that names this operator."""
+class RecursiveRef(_Operator, frozen=True):
+    """A recursive CTE as its own body sees it: `seed` at first, then the `Fixpoint` that names this operator."""
 
     seed: int
 
 
-class Settle(_Operator, frozen=True):
+class Fixpoint(_Operator, frozen=True):
     """The result of a recursion: `input`, once feeding it back to `recur` adds nothing."""
 
     input: int
@@ -230,5 +129,5 @@ class Opaque(_Operator, frozen=True):
     inputs: tuple[int, ...] = ()
 
 
-Operator = Scan | Alias | Join | Filter | Project | Union | Fit | Recur | Settle | Empty | Opaque
+Operator = Scan | Alias | Join | Filter | Project | Union | Align | RecursiveRef | Fixpoint | Empty | Opaque
 Plan = tuple[Operator, ...]

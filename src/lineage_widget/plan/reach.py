@@ -3,23 +3,22 @@
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
 
+from lineage_widget.plan.expressions import Expr, Item
 from lineage_widget.plan.operators import (
     Alias,
+    Align,
     Empty,
-    Expr,
     Filter,
-    Fit,
-    Item,
+    Fixpoint,
     Join,
     Opaque,
     Operator,
     Project,
-    Recur,
+    RecursiveRef,
     Scan,
-    Settle,
-    Star,
     Union,
 )
+from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn, Replacing, Star
 
 
 def _referred(exprs: Iterable[Expr | None]) -> list[int]:
@@ -34,12 +33,14 @@ def _project_inputs(op: Project) -> tuple[list[int], list[int]]:
                 if ref.op is not None:
                     rows.append(ref.op)
         elif isinstance(item, Star):
-            if item.beside or item.replace:
-                rows += _referred([item.beside, *(replacement.expr for replacement in item.replace)])
-            if item.op is not None:
-                rows.append(item.op)
-            if item.like is not None or item.unlike is not None:
-                names += [other for other in (item.like, item.unlike) if other is not None]
+            rows += [] if item.op is None else [item.op]
+            for selector in item.selectors:
+                if isinstance(selector, Replacing):
+                    rows += _referred(one.expr for one in selector.items)
+                elif isinstance(selector, Mapped):
+                    rows += _referred([selector.beside])
+                elif isinstance(selector, NamedIn | NotNamedIn):
+                    names.append(selector.op)
     if op.rest or op.conditions:
         rows += _referred([op.rest, *(condition.expr for condition in op.conditions)])
     return rows, names
@@ -50,7 +51,7 @@ def _inputs(op: Operator) -> tuple[list[int], list[int]]:
     match op:
         case Project():
             return _project_inputs(op)
-        case Alias() | Settle():
+        case Alias() | Fixpoint():
             return [op.input], []
         case Scan():
             return [] if op.otherwise is None else [op.otherwise], []
@@ -60,9 +61,9 @@ def _inputs(op: Operator) -> tuple[list[int], list[int]]:
             return [op.input, *op.outer, *_referred(condition.expr for condition in op.conditions)], []
         case Union() | Opaque():
             return list(op.inputs), []
-        case Fit():
+        case Align():
             return [op.input], [] if op.into is None else [op.into]
-        case Recur():
+        case RecursiveRef():
             return [op.seed], []
         case Empty():
             return ([op.input], []) if op.is_read else ([], [op.input])

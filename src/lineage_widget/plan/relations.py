@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from lineage_widget.graph.model import STAR, Column
+from lineage_widget.model.records import STAR, Column
 from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value, named, through, without
 
 _HIDDEN = attrgetter("hidden")
@@ -22,6 +22,12 @@ class Slot(Struct, gc=False):
     #: Its position says nothing, since it comes from a table of which only some columns are known.
     loose: bool = False
     generated: bool = False
+    #: It stays apart from a column whose name differs only in letter case.
+    case_sensitive: bool = False
+
+    def holding(self, value: Value) -> "Slot":
+        """A column of this name in a known position."""
+        return Slot(self.name, value, False, False, False, self.case_sensitive)
 
 
 class Shape:
@@ -101,6 +107,12 @@ def listed(relation: Relation, name: str) -> list[Value]:
     ]
 
 
+def spelt(relation: Relation, name: str) -> list[Value]:
+    """The columns known to have this name in this letter case."""
+    slots = ((slot, part) for part in relation for slot in part.shape.listed(name.lower()) if slot.name == name)
+    return [through(slot.value, part.via) for slot, part in slots if name.lower() not in part.masked]
+
+
 def only_listed(relation: Relation, parts: tuple[str, ...]) -> Routed | None:
     """The usual case, found quickly: `a` or `t.a` is a known column, and of one table only."""
     found, key, table = None, parts[-1].lower(), parts[0].lower() if len(parts) > 1 else None
@@ -133,7 +145,11 @@ def part_slots(part: Part) -> Iterator[Slot]:
         if slot.name == STAR:
             yield Slot(STAR, through(without(slot.value, part.masked), part.via), slot.hidden, True)
         elif not slot.hidden and not (part.masked and slot.name.lower() in part.masked):
-            yield Slot(slot.name, through(slot.value, part.via), False, slot.loose) if part.via else slot
+            yield (
+                Slot(slot.name, through(slot.value, part.via), False, slot.loose, False, slot.case_sensitive)
+                if part.via
+                else slot
+            )
 
 
 def all_slots(relation: Relation) -> list[Slot]:

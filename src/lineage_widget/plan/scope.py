@@ -1,13 +1,14 @@
 """Find the columns that an expression names, and work out the value that it gives."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from lineage_widget.graph.model import CONCEALMENT, STAR
-from lineage_widget.plan.operators import NOWHERE, At, Expr, Ref
-from lineage_widget.plan.relations import Relation, Slot, listed, only_listed, possible, qualified, visible
+from lineage_widget.model.records import CONCEALMENT, STAR
+from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.plan.expressions import Expr, Ref
+from lineage_widget.plan.relations import Relation, Slot, listed, only_listed, possible, qualified, spelt, visible
 from lineage_widget.plan.values import (
     AGGREGATE,
     CONSTANT,
@@ -38,10 +39,10 @@ _ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[
 class Doubts:
     """Names that could not be placed for certain, each with where it stands and the tables concerned."""
 
-    ambiguous: dict[str, tuple[At, list[str]]] = field(default_factory=dict)
-    unknown: dict[str, tuple[At, list[str]]] = field(default_factory=dict)
+    ambiguous: dict[str, tuple[SourceSpan, list[str]]] = field(default_factory=dict)
+    unknown: dict[str, tuple[SourceSpan, list[str]]] = field(default_factory=dict)
     #: Where a write has more or fewer values than columns, with both counts.
-    miscounts: list[tuple[At, int, int]] = field(default_factory=list)
+    miscounts: list[tuple[SourceSpan, int, int]] = field(default_factory=list)
 
 
 def _tables(values: Sequence[Value]) -> list[str]:
@@ -55,11 +56,16 @@ def _may_have(relations: Sequence[Relation], name: str) -> bool:
 class Scope:
     """The names that one operator's expressions can see: its input, enclosing queries, and its own outputs."""
 
-    def __init__(self, relations: Sequence[Relation], bound: dict[int, Relation], doubts: Doubts) -> None:
+    def __init__(
+        self, relations: Sequence[Relation], bound: dict[int, Relation], doubts: Doubts, case_sensitive: bool = False
+    ) -> None:
         self.relations = relations
         self.bound = bound
         self.doubts = doubts
-        #: Outputs so far, by lower-cased name.
+        self.case_sensitive = case_sensitive
+        #: The form in which two names are equal if they mean one column.
+        self.key: Callable[[str], str] = str if case_sensitive else str.lower
+        #: Outputs so far, by that form of their name.
         self.aliases: dict[str, Value] = {}
         #: Whether an alias beats a table whose columns are unknown.
         self.prefer_aliases = False
@@ -100,6 +106,16 @@ class Scope:
             return [Slot(name, field) for name, field in value.fields.values()]
         return [Slot(STAR, raised(value, DERIVED), loose=True)]
 
+    def listed(self, relation: Relation, name: str) -> list[Value]:
+        return spelt(relation, self.spelling(relation, name)) if self.case_sensitive else listed(relation, name)
+
+    def spelling(self, relation: Relation, name: str) -> str:
+        """Drivers change the letter case of a stored table's columns, so `id` finds `ID` where nothing else can fit."""
+        if not self.case_sensitive or spelt(relation, name) or possible(relation, name):
+            return name
+        others = (slot for part in relation for slot in part.shape.listed(name.lower()) if not slot.case_sensitive)
+        return next((slot.name for slot in others), name)
+
     def pick(self, name: str, candidates: Sequence[Value]) -> Value:
         """The one column that a name means, or all of them marked as ambiguous."""
         first = candidates[0]
@@ -111,7 +127,7 @@ class Scope:
     def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, tuple[str, ...], bool]:
         """The `Routed` value, and whether the reference takes only a part of it."""
         parts = ref.parts
-        is_plain = ref.op is None and 0 < len(parts) <= 2 and not ref.rival
+        is_plain = ref.op is None and 0 < len(parts) <= 2 and not (ref.rival or self.case_sensitive)
         if is_plain and (plain := only_listed(self.relations[0], parts)):
             return plain[0], plain[1], False
         if ref.rival and any(listed(relation, ref.rival) for relation in self.relations):
@@ -154,7 +170,7 @@ class Scope:
         """The column that the first parts name, and how many parts that took. The rest are struct fields."""
         name = parts[0]
         keys = tuple(map(str.lower, parts))
-        alias = self.aliases.get(keys[0]) if own else None
+        alias = self.aliases.get(self.key(name)) if own else None
         for relation in relations:
             for size in range(len(parts) - 1, 0, -1):
                 if tables := qualified(relation, keys[:size]):
@@ -162,7 +178,7 @@ class Scope:
                         return self.pick(parts[size], found), size + 1
                     if not listed(relation, name):
                         return self._last_resort(tables, parts[size]), size + 1
-            if found := listed(relation, name):
+            if found := self.listed(relation, name):
                 return self.pick(name, found), 1
             if alias and self._means_alias(keys[0], alias, copying):
                 return alias, 1

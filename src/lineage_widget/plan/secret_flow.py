@@ -4,22 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from lineage_widget.graph.model import STAR
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.expressions import Item, Ref
 from lineage_widget.plan.operators import (
     Alias,
+    Align,
     Filter,
-    Fit,
-    Item,
+    Fixpoint,
     Join,
     Operator,
     Project,
-    Recur,
-    Ref,
+    RecursiveRef,
     Scan,
-    Settle,
-    Star,
     Union,
 )
+from lineage_widget.plan.selectors import Star
 from lineage_widget.secrets.names import is_secret_name
 
 #: An output column by its lower-cased name or by its position. `*` stands for all of them.
@@ -68,7 +67,7 @@ class SecretFlow:
     def _passed(self, op: Operator, keys: set[Key], is_secret: bool) -> Iterator[tuple[int, set[Key]]]:
         if isinstance(op, Alias):
             yield op.input, keys | _positions(op.columns, keys, is_secret)
-        elif isinstance(op, Fit):
+        elif isinstance(op, Align):
             names = op.columns or self._target_columns(op)
             if op.by_name:
                 yield op.input, keys
@@ -81,17 +80,17 @@ class SecretFlow:
             yield from ((source, keys | more) for source in op.inputs)
         elif isinstance(op, Project):
             for star in (item for item in op.items if isinstance(item, Star)):
-                renamed = {old.lower() for old, new in star.rename if _is_wanted(new, keys, is_secret)}
+                renamed = {old.lower() for old, new in star.renames if _is_wanted(new, keys, is_secret)}
                 if (source := op.input if star.op is None else star.op) is not None:
                     yield source, keys | renamed
         elif isinstance(op, Join):
             yield from ((op.left, keys), (op.right, keys))
-        elif isinstance(op, Filter | Settle):
+        elif isinstance(op, Filter | Fixpoint):
             yield op.input, keys
-        elif isinstance(op, Recur):
+        elif isinstance(op, RecursiveRef):
             yield op.seed, keys
 
-    def _target_columns(self, op: Fit) -> Sequence[str] | None:
+    def _target_columns(self, op: Align) -> Sequence[str] | None:
         if op.into is None:
             return ()
         target = self._plan[op.into]
@@ -103,7 +102,7 @@ class SecretFlow:
         """An operator's first output names, as far as they show without binding it."""
         while True:
             op = self._plan[position]
-            if isinstance(op, Alias | Fit) and op.columns:
+            if isinstance(op, Alias | Align) and op.columns:
                 return op.columns
             if isinstance(op, Project) and not all(isinstance(item, Star) for item in op.items):
                 leading = takewhile(lambda item: isinstance(item, Item), op.items)

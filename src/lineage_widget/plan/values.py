@@ -10,8 +10,9 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import STAR
-from lineage_widget.plan.operators import NOWHERE, At, Effect
+from lineage_widget.model.records import STAR
+from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.plan.expressions import Effect
 
 #: Effects in order of strength. NOTHING is a column with no rows, CONSTANT one with no inputs.
 NOTHING, CONSTANT, COPY, UNKNOWN, DERIVED, AGGREGATE = range(6)
@@ -19,6 +20,8 @@ EFFECTS: Final[dict[Effect, int]] = {"copy": COPY, "unknown": UNKNOWN, "derived"
 
 #: A stored column: node id and column name.
 Origin = tuple[str, str]
+#: In front of a name, it says that only this spelling is meant.
+EXACT: Final = "\0"
 
 
 class Hop(Struct, gc=False):
@@ -29,9 +32,9 @@ class Hop(Struct, gc=False):
     concealment: int = 0
     ambiguous: bool = False
     text: str | None = None
-    at: At = NOWHERE
+    at: SourceSpan = NOWHERE
     via: tuple[str, ...] = ()
-    #: Lower-cased names that do not pass, where the hop stands for unknown columns.
+    #: Where the hop stands for unknown columns, the names that do not pass: lower-cased, or after `EXACT`.
     excluded: frozenset[str] = frozenset()
 
 
@@ -43,7 +46,7 @@ class Value(Struct, gc=False):
     effect: int = COPY
     #: The text that computes it. None for a plain copy, and where branches of a union differ.
     formula: str | None = None
-    at: At = NOWHERE
+    at: SourceSpan = NOWHERE
     #: For a struct built in the query: each field's name and value, by lower-cased name.
     fields: "dict[str, tuple[str, Value]] | None" = None
 
@@ -145,10 +148,12 @@ def guessed(value: Value) -> Value:
     return _with_fields(value, {origin: replace(hop, ambiguous=True) for origin, hop in value.inputs.items()}, None)
 
 
-def without(rest: Value, names: frozenset[str]) -> Value:
-    """Unknown columns, less those of these names."""
+def without(rest: Value, names: frozenset[str], case_sensitive: bool = False) -> Value:
+    """Unknown columns, less those of these names, which are lower-cased unless they are `case_sensitive`."""
     if not names:
         return rest
+    if case_sensitive:
+        names = frozenset(EXACT + name for name in names)
     inputs = {origin: replace(hop, excluded=hop.excluded | names) for origin, hop in rest.inputs.items()}
     return _with_fields(rest, inputs, None)
 
@@ -159,6 +164,6 @@ def named(rest: Value, name: str) -> Value | None:
     inputs = {
         (table, name if column == STAR else column): replace(hop, excluded=frozenset()) if hop.excluded else hop
         for (table, column), hop in rest.inputs.items()
-        if key not in hop.excluded
+        if key not in hop.excluded and EXACT + name not in hop.excluded
     }
     return _with_fields(rest, inputs, None) if inputs or not rest.inputs else None

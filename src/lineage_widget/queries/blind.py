@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import CODE_KINDS, Block, Edge
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, BoundStep, Edge
 
 #: These read whole nodes unless their fields are known, so any column reaches them for certain.
 WHOLE_READERS = CODE_KINDS | {"dashboard", "app", "business_view", "term"}
@@ -19,7 +19,7 @@ def blind_inputs(graph: Graph, node: str) -> list[Edge]:
     return [edge for edge in blind_edges(graph, graph.edges_into(node)) if edge.kind != "defines"]
 
 
-def blocks_behind(graph: Graph, edge: Edge) -> list[Block]:
+def blocks_behind(graph: Graph, edge: Edge) -> list[BoundStep]:
     """The steps that an edge stands for. It cites one at most, but steps on one line share their edge."""
     blocks = graph.blocks_writing(edge.target)
     if edge.step is not None and len(blocks) == 1:
@@ -50,5 +50,5 @@ def _is_blind(graph: Graph, edge: Edge) -> bool:
     return not any(block.feeding or block.row_columns or block.outputs for block in blocks)
 
 
-def _only_counts(block: Block) -> bool:
+def _only_counts(block: BoundStep) -> bool:
     return not (block.feeding or block.row_columns) and any(it.transform == "aggregate" for it in block.outputs)

@@ -10,14 +10,14 @@ from typing import Final
 
 from msgspec import Struct
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import CODE_KINDS, NodeKind
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, NodeKind
 from lineage_widget.queries.business_gaps import Contract, Gap, contract, listed, own_gaps
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.impact import spread
 from lineage_widget.queries.lookup import Target, find, the_one
+from lineage_widget.queries.rows import Card, Rows
 from lineage_widget.queries.trust import certification, feeding
-from lineage_widget.rows import Card, Rows
 
 BUSINESS_KINDS: Final = ("term", "block", "business_view", "dashboard", "app", "notebook")
 _STORES = ("table", "view", "file")

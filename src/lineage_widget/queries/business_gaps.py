@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Node
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Node
 
 #: A review is stale if it comes less often than this, in days.
 _LONGEST_CADENCE = 180

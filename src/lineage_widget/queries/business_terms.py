@@ -1,6 +1,6 @@
 """A term may define a whole node, or only some of its columns."""
 
-from lineage_widget.graph.graph import Graph
+from lineage_widget.model.graph import Graph
 
 
 def defined_columns(graph: Graph, term: str, node: str) -> list[str]:

@@ -10,8 +10,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import NEIGHBOURS, STAR, UNKNOWN_COLUMNS, Column, Node
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import NEIGHBOURS, STAR, UNKNOWN_COLUMNS, Column, Node
 from lineage_widget.queries.blind import blind_edges, blind_inputs
 from lineage_widget.queries.lookup import Target, per_graph
 from lineage_widget.queries.trace import WAYS, Way, neighbours

@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Column, Node
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Column, Node
 from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import Effect, Hit, spread
 from lineage_widget.queries.lookup import Target
-from lineage_widget.rows import (
+from lineage_widget.queries.rows import (
     Card,
     Rows,
     as_text,

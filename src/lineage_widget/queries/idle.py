@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Step, cited
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import STAR, Step, cited
 
 
 def idle_uses(graph: Graph, node: str, column: str = STAR) -> Iterator[tuple[str, Step]]:

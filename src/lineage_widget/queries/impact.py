@@ -9,15 +9,15 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, Block, ColumnEdge, Edge, NodeKind
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Edge, NodeKind
 from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, blocks_behind, carries_values
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.cuts import cut_notes
 from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
-from lineage_widget.rows import Rows
 
 Effect = Literal["value", "rows"]
 
@@ -95,7 +95,7 @@ def _key(place: _Reached) -> tuple[str, str, str]:
 class _Uses(NamedTuple):
     """What the steps and edges that leave one node do with its columns. Keys are lower-cased columns."""
 
-    deciding: dict[str, list[Block]]
+    deciding: dict[str, list[BoundStep]]
     containers: dict[tuple[str, str], list[str]]
     blind: list[Edge]
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Column, Layer, LayerOrigin, Node, NodeKind, Transform, place
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Column, Layer, LayerOrigin, Node, NodeKind, Transform, place
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.rows import Card, Rows
 from lineage_widget.queries.trace import Way, value_edges
-from lineage_widget.rows import Card, Rows
 
 
 class Neighbour(Struct, frozen=True):

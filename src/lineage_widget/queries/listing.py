@@ -1,8 +1,8 @@
 """The graph's own records, as Rows."""
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import ColumnEdge, Diagnostic, Edge, Node, Source, Step
-from lineage_widget.rows import Rows
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import ColumnEdge, Diagnostic, Edge, Node, Source, Step
+from lineage_widget.queries.rows import Rows
 
 
 def nodes(graph: Graph) -> Rows[Node]:

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import CODE_KINDS, STAR, Node
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, STAR, Node
 
 T = TypeVar("T")
 

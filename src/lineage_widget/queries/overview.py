@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
-from lineage_widget.graph.cycles import components
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import CODE_KINDS, LAYERS, EdgeKind
+from lineage_widget.model.cycles import components
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, LAYERS, EdgeKind
 from lineage_widget.queries.cuts import node_cut
-from lineage_widget.rows import Card, Rows
+from lineage_widget.queries.rows import Card, Rows
 
 #: Data is meant to end in these.
 _ENDS = CODE_KINDS | {"dashboard", "app", "query"}

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Node
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Node
 from lineage_widget.queries.lookup import Target, find, find_job
+from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import trace
-from lineage_widget.rows import Rows
 
 _Below = Mapping[str, Sequence[str]]
 

@@ -6,13 +6,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Layer, Node, NodeKind
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Layer, Node, NodeKind
 from lineage_widget.queries.lookup import per_graph
-from lineage_widget.rows import Rows
+from lineage_widget.queries.rows import Rows
 
-Fit = Literal["exact", "prefix", "word", "part", "words", "description"]
-_ORDER: tuple[Fit, ...] = ("exact", "prefix", "word", "part", "words", "description")
+Align = Literal["exact", "prefix", "word", "part", "words", "description"]
+_ORDER: tuple[Align, ...] = ("exact", "prefix", "word", "part", "words", "description")
 
 
 class Match(Struct, frozen=True, gc=False):
@@ -23,7 +23,7 @@ class Match(Struct, frozen=True, gc=False):
     name: str
     kind: NodeKind
     layer: Layer
-    match: Fit
+    match: Align
 
 
 class Carrier(Struct, frozen=True, gc=False):
@@ -47,14 +47,14 @@ def search(graph: Graph, text: str) -> Rows[Match]:
     words = wanted.split()
     word_start = re.compile(r"(?<![^\W_])" + re.escape(wanted))
 
-    def fit(name: str) -> Fit | None:
+    def fit(name: str) -> Align | None:
         if wanted in name:
             if name.startswith(wanted):
                 return "exact" if name == wanted else "prefix"
             return "word" if word_start.search(name) else "part"
         return "words" if len(words) > 1 and all(word in name for word in words) else None
 
-    nodes: dict[Fit, list[Match]] = {how: [] for how in _ORDER}
+    nodes: dict[Align, list[Match]] = {how: [] for how in _ORDER}
     for node_id, name, description, node in _node_texts(graph):
         if words[0] in node_id or words[0] in name or wanted in description:
             how = "exact" if f".{node_id}".endswith(f".{wanted}") else fit(name)
@@ -63,7 +63,7 @@ def search(graph: Graph, text: str) -> Rows[Match]:
             if how := how or ("description" if wanted in description else None):
                 nodes[how].append(Match(node.id, None, node.name, node.kind, node.layer, how))
 
-    columns: dict[Fit, list[Match]] = {how: [] for how in _ORDER}
+    columns: dict[Align, list[Match]] = {how: [] for how in _ORDER}
     table, dot, tail = wanted.rpartition(".")
     for spelt, holders in _holders(graph).items():
         name = spelt.lower()

@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Block
+from lineage_widget.model.records import BoundStep
 
 Cut = Collection[tuple[str, str]]
 
 
 def restricted(
-    blocks: Sequence[tuple[Block, Cut]],
+    blocks: Sequence[tuple[BoundStep, Cut]],
     keep: Callable[[str], bool],
-    finish: Callable[[Block, Block], Block] = lambda _, part: part,
-) -> list[Block]:
+    finish: Callable[[BoundStep, BoundStep], BoundStep] = lambda _, part: part,
+) -> list[BoundStep]:
     """The steps without the nodes that are not kept, and each without its own cut (source, target) edges.
 
     `finish` gets each step with what is left of it, and has the last word.
@@ -26,11 +26,11 @@ def restricted(
     return [block for block in kept if block.step.container not in emptied]
 
 
-def with_columns(block: Block, keep: Callable[[str, str], bool]) -> Block:
+def with_columns(block: BoundStep, keep: Callable[[str, str], bool]) -> BoundStep:
     """The step without the (node, column) pairs that are not kept."""
     gone = {f"{node}.{column}" for node, column in block.row_columns if not keep(node, column)}
     filtering = tuple(name for name in block.step.filter_columns if name not in gone)
-    return Block(
+    return BoundStep(
         replace(block.step, filter_columns=filtering, clauses=() if gone else block.step.clauses),
         tuple(e for e in block.edges if keep(e.source, e.source_column) and keep(e.target, e.target_column)),
         tuple(output for output in block.outputs if keep(output.node, output.column)),
@@ -39,7 +39,7 @@ def with_columns(block: Block, keep: Callable[[str, str], bool]) -> Block:
     )
 
 
-def _restricted(block: Block, keep: Callable[[str], bool], cut: Cut) -> list[Block]:
+def _restricted(block: BoundStep, keep: Callable[[str], bool], cut: Cut) -> list[BoundStep]:
     """No step where nothing of it is left, and several where its targets now differ in their reads."""
     step = block.step
     container = step.container if step.container and keep(step.container) else None
@@ -58,21 +58,21 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.lower()))
 
 
-def foreign_words(block: Block, sources: Collection[str]) -> set[str]:
+def foreign_words(block: BoundStep, sources: Collection[str]) -> set[str]:
     """The words in the names of a step's other tables, and of their columns that decide its rows."""
     columns = (column for node, column in block.row_columns if node not in sources)
     tables = (node.rpartition(".")[2] for node in block.step.reads if node not in sources)
     return words(" ".join((*columns, *tables)))
 
 
-def _filters(block: Block, sources: frozenset[str]) -> tuple[str, ...]:
+def _filters(block: BoundStep, sources: frozenset[str]) -> tuple[str, ...]:
     """The predicates that name a column of these sources, and no column or table of any other."""
     own = words(" ".join(column for node, column in block.row_columns if node in sources))
     others = foreign_words(block, sources)
     return tuple(text for text in block.step.filters if words(text) & own and not words(text) & others)
 
 
-def _part(block: Block, sources: frozenset[str], writes: list[str], container: str | None) -> Block:
+def _part(block: BoundStep, sources: frozenset[str], writes: list[str], container: str | None) -> BoundStep:
     rows = tuple(pair for pair in block.row_columns if pair[0] in sources)
     gone = {f"{node}.{column}".lower() for node, column in block.row_columns if node not in sources}
     step = replace(
@@ -90,4 +90,4 @@ def _part(block: Block, sources: frozenset[str], writes: list[str], container: s
     )
     unused = tuple(pair for pair in block.unused_columns if pair[0] in sources)
     edges = tuple(edge for edge in block.edges if edge.source in sources and edge.target in writes)
-    return Block(step, edges, tuple(output for output in block.outputs if output.node in writes), rows, unused)
+    return BoundStep(step, edges, tuple(output for output in block.outputs if output.node in writes), rows, unused)

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import CONCEALMENT, STAR, Edge, Exposure, NodeKind
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CONCEALMENT, STAR, Edge, Exposure, NodeKind
 from lineage_widget.queries.blind import WHOLE_READERS, blind_edges
 from lineage_widget.queries.lookup import Target, closest
+from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
-from lineage_widget.rows import Rows
 
 
 class Exposed(Struct, frozen=True, gc=False):

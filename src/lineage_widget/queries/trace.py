@@ -9,11 +9,11 @@ from typing import Final, Literal, get_args
 
 from msgspec import Struct
 
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STAR, STRENGTH, ColumnEdge, Direction, Step, Transform
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import STAR, STRENGTH, ColumnEdge, Direction, Step, Transform
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.rows import Rows
+from lineage_widget.queries.rows import Rows
 
 Way = Literal["upstream", "downstream"]
 WAYS: Final[tuple[Way, ...]] = get_args(Way)

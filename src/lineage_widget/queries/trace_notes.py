@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Direction
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Direction
 from lineage_widget.queries.blind import blind_edges, blind_inputs
 from lineage_widget.queries.cuts import cut_notes, is_cut
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.rows import Rows, shortened
 from lineage_widget.queries.trace import WAYS, Hop, trace
-from lineage_widget.rows import Rows, shortened
 
 
 def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:

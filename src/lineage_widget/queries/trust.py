@@ -11,14 +11,14 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import MANUAL, STAR, Node, Transform
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import MANUAL, STAR, Node, Transform
 from lineage_widget.queries.blind import blind_edges, blind_inputs, blocks_behind, carries_values
 from lineage_widget.queries.impact import Effect
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.shaping import steps_shaping
 from lineage_widget.queries.trace import Hop, Way, neighbours, trace, value_edges
-from lineage_widget.rows import Rows
 
 Weakness = Literal["ambiguous", "unresolved", "stale"]
 _NOT_FILLING = frozenset({"update", "delete", "truncate", "alter", "fragment", MANUAL})

@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.languages.sql.dialects import detect_dialect, traits
+from lineage_widget.languages.sql.script import Script
+from lineage_widget.languages.sql.templates import text_key, with_placeholders
+from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dbt.project import Project, project_of
 from lineage_widget.readers.dbt.sections import sections
-from lineage_widget.readers.file import InputFile
-from lineage_widget.sql.dialects import detect_dialect, traits
-from lineage_widget.sql.script import Script
-from lineage_widget.sql.templates import text_key, with_placeholders
-from lineage_widget.unit import Unit, UnitBuilder
 
 _SUFFIX_DIALECTS = {".hql": "hive", ".tsql": "tsql", ".pgsql": "postgres"}
 

@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile, Unreadable
 
 _AS_EDITS = "{} are not read. Add this one's edges as edits."
 #: By name or suffix.

@@ -13,8 +13,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from lineage_widget.operations import OPERATIONS, Operation
-from lineage_widget.rows import shortened
+from lineage_widget.api.operations import OPERATIONS, Operation
+from lineage_widget.queries.rows import shortened
 from lineage_widget.server.bodies import MAX_BODY, base_of, client_of, json_body, json_response, problem_response
 from lineage_widget.server.documents import NOTES_HEADER, openapi, tool_definition
 from lineage_widget.server.guards import Access, Guard

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Final
 
-from lineage_widget.operations import Operation, Parameter
+from lineage_widget.api.operations import Operation, Parameter
 from lineage_widget.server.problems import invalid
 
 #: Takes the place of a graph's path.

@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 
 from lineage_widget import __version__
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import STRENGTH, Block, ColumnEdge, Transform
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import STRENGTH, BoundStep, ColumnEdge, Transform
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.rows import Rows, counted, first_notes
 from lineage_widget.queries.trace import Hop
 from lineage_widget.queries.trace_notes import noted_trace
-from lineage_widget.rows import Rows, counted, first_notes
 from lineage_widget.server import contract
 from lineage_widget.server.contract import Question
 from lineage_widget.server.posted import Text, from_sql, worded
@@ -89,7 +89,7 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
     return data
 
 
-def _statement(number: int, block: Block) -> contract.Statement:
+def _statement(number: int, block: BoundStep) -> contract.Statement:
     step = block.step
     written = {it.column.lower() for it in block.outputs} | {it.target_column.lower() for it in block.edges}
     return contract.Statement(number, step.kind, step.writes[0], [*step.reads], len(written), [*step.filter_columns])
@@ -118,7 +118,7 @@ def _table_edges(graph: Graph) -> list[contract.TableEdge]:
     ]
 
 
-def _columns(blocks: Sequence[Block]) -> Iterator[contract.ColumnLineage]:
+def _columns(blocks: Sequence[BoundStep]) -> Iterator[contract.ColumnLineage]:
     """One record for each column, however many statements or branches write it."""
     names: dict[tuple[str, str], str] = {}
     made: dict[tuple[str, str], list[tuple[Transform, str | None]]] = defaultdict(list)

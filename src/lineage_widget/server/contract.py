@@ -6,8 +6,8 @@ from typing import Annotated, Any, Final, Literal, NamedTuple, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from lineage_widget.graph.model import Direction
-from lineage_widget.readers.file import Unreadable, decode
+from lineage_widget.inputs.file import Unreadable, decode
+from lineage_widget.model.records import Direction
 from lineage_widget.server.problems import an_object, invalid
 
 TOOL: Final = "data_lineage_explorer"

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.model.errors import LineageError
 from lineage_widget.server.bodies import problem_response
 from lineage_widget.server.problems import Refusal
 

@@ -13,8 +13,8 @@ from typing import IO, Any, TypeVar
 import anyio
 import anyio.to_thread
 
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.process import receive, send, start
+from lineage_widget.model.errors import LineageError
+from lineage_widget.runtime.process import receive, send, start
 from lineage_widget.server.posted import Text, from_sql
 from lineage_widget.server.problems import invalid
 

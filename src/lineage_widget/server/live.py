@@ -9,11 +9,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from lineage_widget.build.stores import Folder
-from lineage_widget.config import FILE_NAMES
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.lineage import Lineage
+from lineage_widget.api.lineage import Lineage
+from lineage_widget.inputs.config import FILE_NAMES
+from lineage_widget.inputs.stores import Folder
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
 
 _SECONDS = 0.5
 #: Looking for changes takes at most this share of the time, however many files there are.

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lineage_widget.build.discover import Options, from_pasted
-from lineage_widget.build.inputs import joined
-from lineage_widget.build.link import link
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.graph.model import Diagnostic, place
-from lineage_widget.readers import formats
+from lineage_widget.link.inputs import joined
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Diagnostic, place
+from lineage_widget.readers import registry as formats
+from lineage_widget.reading.discover import Options, from_pasted
+from lineage_widget.reading.linking import linked
 
 
 class Text(NamedTuple):
@@ -18,12 +18,12 @@ class Text(NamedTuple):
 
 
 def from_sql(texts: Sequence[Text]) -> Graph:
-    return link(joined([from_pasted(text, name, formats.read_sql, Options()) for name, text in texts]))
+    return linked(joined([from_pasted(text, name, formats.read_sql, Options()) for name, text in texts]))
 
 
 def from_any(texts: Sequence[Text]) -> Graph:
     """Raises where there is nothing to draw."""
-    graph = link(joined([from_pasted(text, name, formats.read_text, Options()) for name, text in texts]))
+    graph = linked(joined([from_pasted(text, name, formats.read_text, Options()) for name, text in texts]))
     if not graph.nodes:
         causes = " ".join(map(worded, graph.warnings[:3])) or "Give SQL, dbt models or a SQLFlow model."
         raise LineageError(f"Found no lineage in the text. {causes}")

@@ -10,7 +10,7 @@ import anyio
 import uvicorn
 from mcp.server.stdio import stdio_server
 
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.model.errors import LineageError
 from lineage_widget.server.app import application
 from lineage_widget.server.guards import Access
 from lineage_widget.server.service import Service

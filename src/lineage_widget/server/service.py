@@ -12,11 +12,11 @@ from typing import Any, Final, TypeVar
 import anyio
 import anyio.to_thread
 
-from lineage_widget import operations
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.graph import Graph
-from lineage_widget.operations import Operation
-from lineage_widget.rows import Rows, as_data, first_notes
+from lineage_widget.api import operations
+from lineage_widget.api.operations import Operation
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.queries.rows import Rows, as_data, first_notes
 from lineage_widget.server import contract, stoppable
 from lineage_widget.server.arguments import TEXT, checked, offered, whole_numbers
 from lineage_widget.server.calculate import calculate

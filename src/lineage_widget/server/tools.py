@@ -6,7 +6,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from lineage_widget import __version__
-from lineage_widget.operations import OPERATIONS, Operation, Parameter
+from lineage_widget.api.operations import OPERATIONS, Operation, Parameter
 from lineage_widget.server import contract
 from lineage_widget.server.arguments import faults, offered, schema_of, whole_numbers
 from lineage_widget.server.bodies import base_of, client_of

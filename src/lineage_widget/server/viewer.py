@@ -10,19 +10,19 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.diagram.answers import carried, freshness, search_hits
+from lineage_widget.diagram.options import ViewOptions
+from lineage_widget.diagram.slice import slice_of
+from lineage_widget.diagram.wire import Wanted
+from lineage_widget.export.html import page
+from lineage_widget.export.scene import view_of
+from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.lookup import find
 from lineage_widget.server.bodies import client_of, json_body, json_response
 from lineage_widget.server.live import Snapshot
 from lineage_widget.server.posted import Text
 from lineage_widget.server.problems import Refusal, invalid
 from lineage_widget.server.service import Service
-from lineage_widget.view.answers import carried, freshness, search_hits
-from lineage_widget.view.options import ViewOptions
-from lineage_widget.view.slice import slice_of
-from lineage_widget.view.wire import Wanted
-from lineage_widget.writers.html import page
-from lineage_widget.writers.scene import view_of
 
 _KEPT: Final = 8
 

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlencode, urljoin, urlsplit
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
-from lineage_widget.graph.errors import LineageError
 from lineage_widget.live.fabric.identity import Token
+from lineage_widget.model.errors import LineageError
 
 ENDPOINT = "https://api.fabric.microsoft.com/v1"
 REQUEST_SECONDS = 60.0

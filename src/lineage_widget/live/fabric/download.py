@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-from lineage_widget.graph.model import Diagnostic
 from lineage_widget.live.fabric.api import Api, Failure
-from lineage_widget.readers.fabric.items import physical_id
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.platforms.fabric.items import physical_id
 
 #: The types whose definitions we read, each with the query that asks for a readable format.
 DEFINED = {

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.model.errors import LineageError
 
 SCOPE = "https://api.fabric.microsoft.com/.default"
 _TOKEN = re.compile(r"(?:Bearer +)?([!-~]+)", re.IGNORECASE)

@@ -7,21 +7,21 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 from uuid import UUID
 
-from lineage_widget.build.discover import from_store
-from lineage_widget.build.downloads import DOWNLOADED
-from lineage_widget.build.inputs import Entry, Inputs
-from lineage_widget.build.progress import Progress
-from lineage_widget.build.stores import Store
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.model import Diagnostic
+from lineage_widget.inputs.stores import Store
+from lineage_widget.link.downloads import DOWNLOADED
+from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.live.fabric.api import Api, Failure, checked_endpoint
 from lineage_widget.live.fabric.download import Download, fetch
 from lineage_widget.live.fabric.identity import SCOPE, Token, current_workspace
-from lineage_widget.plan.operators import At
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.platforms.fabric.items import Item, is_guid
+from lineage_widget.platforms.fabric.onelake import location_in, table_in
 from lineage_widget.queries.lookup import closest
-from lineage_widget.readers.fabric.items import Item, is_guid
-from lineage_widget.readers.fabric.onelake import location_in, table_in
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.reading.discover import from_store
+from lineage_widget.runtime.progress import Progress
 
 AT_ONCE = 4
 #: These move or show data, and no reader understands them.
@@ -145,5 +145,5 @@ def _listing(items: Sequence[Download], warnings: Sequence[Diagnostic]) -> Unit:
             found = location_in(lakehouse, f"Tables/{inside}") if has_schema else table_in(lakehouse, "", name)
             properties = {key: table[key] for key in ("type", "format") if isinstance(table.get(key), str)}
             if name:
-                unit.declarations.append(Declaration(found, properties=properties, at=At(file=item.folder)))
+                unit.declarations.append(Declaration(found, properties=properties, at=SourceSpan(file=item.folder)))
     return unit.build("fabric-workspace", platform="fabric")

@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.model import Column, Diagnostic
-from lineage_widget.live.spark.session import Refused, Session, parts_of, quoted
+from lineage_widget.live.spark.session import Refused, Session, quoted
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.names import DottedName
+from lineage_widget.model.records import Column, Diagnostic
 from lineage_widget.readers.unity.events import SESSION_CATALOG, table_key
 
 T = TypeVar("T")
@@ -100,7 +101,11 @@ class Catalog:
                     break
                 self._warn("unreadable-catalog", parent, "The catalog cannot be listed", refusal, "USE CATALOG")
                 rows = []
-            new = [one for row in rows if (one := (catalog, *parts_of(row[0]))) not in found and len(one) > len(parent)]
+            new = [
+                one
+                for row in rows
+                if (one := (catalog, *DottedName.parse(row[0]))) not in found and len(one) > len(parent)
+            ]
             found += new
             if catalog != SESSION_CATALOG and not any(one[-1].lower() == _INDEX for one in found):
                 pending += new
@@ -170,7 +175,7 @@ class Catalog:
         table.columns = [Column(name, type, description=comment or None) for name, type, comment in rows[:end]]
         table.query = details.get("View Text") or details.get("View Original Text") or ""
         table.is_view = bool(table.query) or "VIEW" in details.get("Type", "")
-        table.home = parts_of(details.get("View Catalog and Namespace") or "") or table.parts[:-1]
+        table.home = DottedName.parse(details.get("View Catalog and Namespace") or "") or table.parts[:-1]
         listed = details.get("View Query Output Columns", "")[1:-1]
         outputs = [a.replace("``", "`") or b for a, b in _LISTED.findall(listed)]
         if _STAR.search(table.query) and len({name.lower() for name in outputs}) == len(table.columns) == len(outputs):

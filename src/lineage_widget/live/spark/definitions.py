@@ -5,14 +5,16 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from lineage_widget.build.observed import CATALOG
-from lineage_widget.graph.model import Diagnostic
+from lineage_widget.languages.sql.script import Script
+from lineage_widget.link.observed import CATALOG
 from lineage_widget.live.spark.catalog import Table
 from lineage_widget.live.spark.session import quoted
-from lineage_widget.plan.operators import At, Name, Scan
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.unity.events import SESSION_CATALOG, path_id, table_key
-from lineage_widget.sql.script import Script
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
 
 _DIALECT = "databricks"
 
@@ -39,7 +41,7 @@ def catalog_unit(tables: Sequence[Table], defined: Collection[str], warnings: Se
             complete=bool(table.columns),
             owner=table.owner or None,
             description=table.comment or None,
-            at=At(file=_file(table)) if table.query else At(),
+            at=SourceSpan(file=_file(table)) if table.query else SourceSpan(),
             same_as=tuple(same_as),
         )
         unit.declarations.append(declaration)

@@ -7,15 +7,16 @@ from typing import Any, get_args
 
 import msgspec
 
-from lineage_widget.build.inputs import Entry, Inputs
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.model import Diagnostic, Direction
+from lineage_widget.inputs.file import digest
+from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.live.spark.catalog import Catalog
 from lineage_widget.live.spark.definitions import catalog_unit
 from lineage_widget.live.spark.log import Events, Log, TooMany, ends
-from lineage_widget.live.spark.session import Refused, Session, parts_of
+from lineage_widget.live.spark.session import Refused, Session
 from lineage_widget.live.spark.walk import Reached, table_meant, walk
-from lineage_widget.readers.file import digest
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.names import DottedName
+from lineage_widget.model.records import Diagnostic, Direction
 from lineage_widget.readers.unity.events import observed_unit, table_key
 
 DEFAULT_DAYS = 90
@@ -37,7 +38,7 @@ def spark_inputs(
     _check(spark, focus, direction, depth, lineage_schema)
     session, wanted, first = Session(spark), _names(catalogs), _first_day(since)
     catalog = Catalog(session, wanted)
-    schema = parts_of(lineage_schema)
+    schema = DottedName.parse(lineage_schema)
     warnings: list[Diagnostic] = []
 
     def lacking(table: str, refusal: Refused, outcome: str) -> None:
@@ -120,7 +121,7 @@ def _check(spark: object, focus: object, direction: object, depth: object, linea
         raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
     if focus is None and (depth is not None or direction != "both"):
         raise LineageError("direction and depth start from a table. Name it with focus=.")
-    if not isinstance(lineage_schema, str) or not parts_of(lineage_schema):
+    if not isinstance(lineage_schema, str) or not DottedName.parse(lineage_schema):
         raise LineageError(f"lineage_schema names a schema, such as 'system.access', not {lineage_schema!r}.")
 
 
@@ -128,9 +129,9 @@ def _names(catalogs: object) -> Sequence[str]:
     if catalogs is None:
         return ()
     names = list(catalogs) if isinstance(catalogs, Iterable) and not isinstance(catalogs, str) else [catalogs]
-    if not names or not all(isinstance(name, str) and parts_of(name) for name in names):
+    if not names or not all(isinstance(name, str) and DottedName.parse(name) for name in names):
         raise LineageError(f"catalogs takes a name or a list of names, not {catalogs!r}.")
-    return list(dict.fromkeys(".".join(parts_of(str(name))) for name in names))
+    return list(dict.fromkeys(".".join(DottedName.parse(str(name))) for name in names))
 
 
 def _first_day(since: object) -> date:

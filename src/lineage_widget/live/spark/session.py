@@ -17,7 +17,6 @@ MOST_TIMEOUTS = 3
 _CANCELS = 60
 _DENIED = re.compile(r"permission|privilege|access.?denied|not authorized|unauthorized|forbidden", re.IGNORECASE)
 _MISSING = re.compile(r"_NOT_FOUND|NO_SUCH_|REQUIRES_SINGLE_PART_NAMESPACE|not found|does not exist", re.IGNORECASE)
-_PART = re.compile(r"`((?:[^`]|``)*)`|([^.`]+)")
 
 
 class Refused(Exception):
@@ -80,15 +79,6 @@ def quoted(parts: Iterable[str]) -> str:
     '`gold`.`a``; DROP TABLE b`'
     """
     return ".".join("`" + part.replace("`", "``") + "`" for part in parts)
-
-
-def parts_of(name: str) -> tuple[str, ...]:
-    """The parts of a dotted name, whose backticks may hold dots.
-
-    >>> parts_of("main.`a.b`.c")
-    ('main', 'a.b', 'c')
-    """
-    return tuple(inside.replace("``", "`") or bare for inside, bare in _PART.findall(name))
 
 
 def _reason(error: Exception) -> str:

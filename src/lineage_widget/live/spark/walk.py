@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from lineage_widget.config import table_id
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.model import Direction
 from lineage_widget.live.spark.catalog import Catalog
 from lineage_widget.live.spark.definitions import view_reads
 from lineage_widget.live.spark.log import Events, Log, ends
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.names import table_id
+from lineage_widget.model.records import Direction
 from lineage_widget.queries.lookup import closest
 from lineage_widget.readers.unity.events import table_key
 

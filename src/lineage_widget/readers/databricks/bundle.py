@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.readers.databricks.settings import Bundle, Faults, listed, mapping
-from lineage_widget.readers.file import InputFile, Unreadable
 
 ROOTS = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
 _RESOURCE = re.compile(r"\$\{resources\.(\w+)\.([\w-]+)\.id\}")

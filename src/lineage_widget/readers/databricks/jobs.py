@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
-from lineage_widget.graph.model import place
-from lineage_widget.plan.operators import At, Name, Scan
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import place
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder, Write
 from lineage_widget.readers.databricks.bundle import ROOTS, bundles_of, is_root
-from lineage_widget.readers.file import InputFile
-from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder, Write
 
 
 def read_bundle_file(file: InputFile) -> Unit | None:
@@ -21,11 +23,11 @@ def read_bundle_file(file: InputFile) -> Unit | None:
         unit.warn(
             "invalid-yaml",
             f"The file cannot be read ({fault[0]}), so its jobs and settings are missing.",
-            At(fault[1] or 0),
+            SourceSpan(fault[1] or 0),
         )
     for job in (job for job in bundles.jobs if job.file == file.path):
         key = re.search(rf"^[ \t]+['\"]?{re.escape(job.key)}['\"]?:", file.text, re.MULTILINE)
-        at = At(file.text.count("\n", 0, key.start()) + 1 if key else 0)
+        at = SourceSpan(file.text.count("\n", 0, key.start()) + 1 if key else 0)
         name, description = Name(f"job:{job.name}", exact=True), job.description or None
         unit.declarations.append(Declaration(name, "job", job.name, description=description, at=at))
         members = [Name(f"job:{other}", exact=True) for other in job.starts]
@@ -39,9 +41,9 @@ def read_bundle_file(file: InputFile) -> Unit | None:
     return unit.build("databricks-bundle", platform="databricks") if is_own else None
 
 
-def _copy(unit: UnitBuilder, source: str, target: str, job: Name, at: At, params: dict[str, Any]) -> None:
-    from lineage_widget.sql.script import Script
-    from lineage_widget.sql.syntax.placeholders import filled
+def _copy(unit: UnitBuilder, source: str, target: str, job: Name, at: SourceSpan, params: dict[str, Any]) -> None:
+    from lineage_widget.languages.sql.script import Script
+    from lineage_widget.languages.sql.syntax.placeholders import filled
 
     context = Script(unit, "databricks", params).context
     source, target = (filled(text, context.params, {}) for text in (source, target))

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.powerbi.documents import part
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.json_documents import part
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.names import holds_secrets
 
@@ -130,7 +130,7 @@ def _as_text(value: object) -> str:
 
 
 def _load(file: InputFile, path: str, faults: Faults) -> dict[str, Any]:
-    from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
+    from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 
     try:
         return mapping(yaml_document(file.other(path) or ""))

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lineage_widget.config import table_id
-from lineage_widget.graph.model import Column
-from lineage_widget.plan.operators import Name
+from lineage_widget.model.names import Name, table_id
+from lineage_widget.model.records import Column
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.documents import mapping, records, text_of, texts
 from lineage_widget.readers.dbt.notes import Note, noted
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
 
 
 def read_catalog(document: Mapping[str, Any], path: str) -> Unit:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
-from lineage_widget.readers.dbt.gaps import Sql
+from lineage_widget.languages.jinja.to_sql import Sql
 
 _PREFIX = "__dbt__cte__"
 _INJECTED = re.compile(rf"\s*{_PREFIX}\w+\s+as\s*(?=\()", re.IGNORECASE)

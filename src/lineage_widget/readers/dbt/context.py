@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from jinja2 import ChainableUndefined
 
+from lineage_widget.languages.jinja.repair import UNRENDERED, stated_calls
+from lineage_widget.languages.jinja.sandbox import DATABASE, GAP, Members, Returned, Runaway, Sandbox, Unknown
 from lineage_widget.readers.dbt.database import Adapter, Listings, Relation, quoted
 from lineage_widget.readers.dbt.documents import listing, mapping
 from lineage_widget.readers.dbt.functions import FUNCTIONS, MODULES, give_up, nothing
 from lineage_widget.readers.dbt.macros import Library, Macro
 from lineage_widget.readers.dbt.project import ADDED_UP
-from lineage_widget.readers.dbt.repair import UNRENDERED, stated_calls
-from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Members, Returned, Runaway, Sandbox, Unknown
 from lineage_widget.secrets.names import secret_values
 
 #: Put before a `ref` whose name a CTE also has, so that the CTE cannot hide it.

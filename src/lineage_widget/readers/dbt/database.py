@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Sandbox, Unknown
+from lineage_widget.languages.jinja.sandbox import DATABASE, GAP, Sandbox, Unknown
 
 #: The column that stands for the rest of the columns of the table with this number.
 EVERY = re.compile(r"dbtcolumns(\d+)x", re.IGNORECASE)

@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Column, NodeKind
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Column, NodeKind
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
-from lineage_widget.unit import Declaration
 
 _VIEWS = ("view", "ephemeral", "materialized_view")
 _EXPOSURE_KINDS: dict[str, NodeKind] = {"dashboard": "dashboard", "notebook": "notebook"}
@@ -19,7 +20,7 @@ _MEDALS = ("bronze", "silver", "gold")
 Test = tuple[str, str, Mapping[str, Any]]
 
 
-def described(node: str, entry: Mapping[str, Any], at: At, tests: Iterable[Test] = ()) -> Declaration:
+def described(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
     config, meta = mapping(entry.get("config")), _meta(entry)
     keys = _primary_key(entry, [*tests, *_tests(entry)])
     columns = {name.lower(): _column(name, one) for name, one in _columns(entry)}
@@ -41,13 +42,13 @@ def described(node: str, entry: Mapping[str, Any], at: At, tests: Iterable[Test]
     )
 
 
-def described_source(node: str, entry: Mapping[str, Any], at: At, tests: Iterable[Test] = ()) -> Declaration:
+def described_source(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
     """A source stands in the source lane, unless its name says which lane it is in."""
     declaration = described(node, entry, at, tests)
     return declaration if any(medal in node for medal in _MEDALS) else replace(declaration, layer="source")
 
 
-def described_exposure(entry: Mapping[str, Any], at: At) -> Declaration:
+def described_exposure(entry: Mapping[str, Any], at: SourceSpan) -> Declaration:
     kind = _EXPOSURE_KINDS.get(text_of(entry.get("type")), "app")
     declaration = described(f"{kind}:{text_of(entry.get('name'))}", entry, at)
     more = {key: text for key in ("type", "maturity") if (text := text_of(entry.get(key)))}

@@ -3,11 +3,11 @@
 import glob
 from typing import Any
 
+from lineage_widget.inputs.file import InputFile, Settings, Unreadable, parsed_json
+from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.dbt.documents import mapping, records, text_of
 from lineage_widget.readers.dbt.project import packages_of, project_of
-from lineage_widget.readers.file import InputFile, Settings, Unreadable, parsed_json
-from lineage_widget.readers.pieces import with_parts
-from lineage_widget.unit import Unit
+from lineage_widget.reading.pieces import with_parts
 
 _KINDS = ("model", "seed", "snapshot", "source")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 def parsed_yaml(text: str) -> tuple[dict[Any, Any], str | None]:
     """The top mapping, or else why there is none."""
-    from lineage_widget.bounded_yaml import InvalidYaml, yaml_document  # Plain SQL never needs YAML.
+    from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document  # Plain SQL never needs YAML.
 
     try:
         return mapping(yaml_document(text)), None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from hashlib import md5
 from typing import Any, NoReturn
 
-from lineage_widget.readers.dbt.sandbox import Returned, Runaway, Unknown
+from lineage_widget.languages.jinja.sandbox import Returned, Runaway, Unknown
 
 _MOST_ITEMS = 100_000
 
@@ -83,7 +83,7 @@ def _from_json(string: Any, default: Any = None) -> Any:
 
 
 def _from_yaml(value: Any, default: Any = None) -> Any:
-    from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
+    from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 
     try:
         return value if isinstance(value, Unknown) else yaml_document(str(value))

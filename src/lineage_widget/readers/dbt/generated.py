@@ -1,6 +1,6 @@
 """The folders that dbt fills: its build output and the packages that it installs. Git ignores them, and we must not."""
 
-from lineage_widget.readers.file import Files, InputFile, Settings
+from lineage_widget.inputs.file import Files, InputFile, Settings
 
 PROJECT_FILE = "dbt_project.yml"
 PACKAGE_FOLDERS = ("dbt_packages", "dbt_modules")

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.languages.jinja.sandbox import Unknown
+from lineage_widget.languages.jinja.to_sql import placeholder
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.documents import listing, mapping
-from lineage_widget.readers.dbt.gaps import placeholder
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, noted
 from lineage_widget.readers.dbt.project import HOOKS, project_of
 from lineage_widget.readers.dbt.render import render
-from lineage_widget.readers.dbt.sandbox import Unknown
 from lineage_widget.readers.dbt.setting import surroundings
-from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
 
 #: Most hooks only grant, index, vacuum or log constants.
 _MOVES_DATA = re.compile(
@@ -28,13 +29,15 @@ _NO_NAME = re.compile(r"'[^']*'|__target_(?:database|schema)__")
 _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|\ue002")
 
 
-def read_model_hooks(models: Models, config: Mapping[str, Any], model: str, around: Surroundings, at: At) -> None:
+def read_model_hooks(
+    models: Models, config: Mapping[str, Any], model: str, around: Surroundings, at: SourceSpan
+) -> None:
     """`model` is the name that `ref` knows it by."""
     hooks = [hook for key in HOOKS for hook in listing(config.get(key))]
     read_hooks(models, hooks, model, around, at)
 
 
-def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: Surroundings, at: At) -> None:
+def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: Surroundings, at: SourceSpan) -> None:
     for text in _texts(hooks):
         if not (_MOVES_DATA.search(text) or _CALLS_MACRO.search(text)):
             continue
@@ -57,7 +60,7 @@ def read_project_hooks(file: InputFile) -> Unit | None:
     around = surroundings(file, project, unit)
     models = Models(unit, file.settings, around.dialect, is_guess=False)
     for key in ("on-run-start", "on-run-end"):
-        at = At(file.text.count("\n", 0, max(file.text.find(f"{key}:"), 0)) + 1)
+        at = SourceSpan(file.text.count("\n", 0, max(file.text.find(f"{key}:"), 0)) + 1)
         read_hooks(models, listing(project.package.settings.get(key)), None, around, at)
     # It declares nothing. Its note has the names in its hooks matched with the project's manifest.
     note = Note(project.package.name, project.root.name, project.root.folder)

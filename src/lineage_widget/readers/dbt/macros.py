@@ -8,9 +8,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.readers.dbt.documents import records, text_of, texts
 from lineage_widget.readers.dbt.project import packages_of
-from lineage_widget.readers.file import InputFile, Unreadable
 
 _EDGE = re.compile(
     r"\{#.*?(?:#\}|\Z)|\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:endraw|\Z)"

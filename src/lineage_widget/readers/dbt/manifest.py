@@ -11,8 +11,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.config import table_id
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import Settings, normal_name, tidy
+from lineage_widget.languages.sql.dialects import ANSI
+from lineage_widget.model.names import Name, table_id
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import compiled_sql
 from lineage_widget.readers.dbt.context import Place, Surroundings
 from lineage_widget.readers.dbt.database import quoted
@@ -30,9 +33,6 @@ from lineage_widget.readers.dbt.render import Rendered, render
 from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.dbt.semantic import Semantics
 from lineage_widget.readers.dbt.setting import adapter_dialect
-from lineage_widget.readers.file import Settings, normal_name, tidy
-from lineage_widget.sql.dialects import ANSI
-from lineage_widget.unit import Declaration, Piece, Unit, UnitBuilder
 
 Entry = Mapping[str, Any]
 _TABLES = ("model", "snapshot", "seed", "source")
@@ -186,15 +186,15 @@ class _Manifest:
         package = text_of(entry.get("package_name")) or self.project
         return Note(package, self.project, group=group_of(entry), checksum=checksum(_raw(entry)))
 
-    def _at(self, entry: Entry) -> At:
+    def _at(self, entry: Entry) -> SourceSpan:
         """The resource's own file, in place of the manifest."""
         path = _path(entry)
         if not path or path.startswith("/") or ":" in path:
-            return At()
+            return SourceSpan()
         package = text_of(entry.get("package_name")) or self.project
         if package in self.folders:
-            return At(file=self.folders[package] + path)
-        return At(file=self.folder + (path if package == self.project else f"dbt_packages/{package}/{path}"))
+            return SourceSpan(file=self.folders[package] + path)
+        return SourceSpan(file=self.folder + (path if package == self.project else f"dbt_packages/{package}/{path}"))
 
     def _parents(self, key: str, entry: Entry) -> list[str]:
         stated = mapping(entry.get("depends_on")).get("nodes") or mapping(self.document.get("parent_map")).get(key)

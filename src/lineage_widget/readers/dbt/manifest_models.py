@@ -4,18 +4,19 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import Settings
+from lineage_widget.languages.jinja.to_sql import Sql
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import source_lines
-from lineage_widget.readers.dbt.gaps import Sql
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.render import Rendered
-from lineage_widget.readers.file import Settings
-from lineage_widget.unit import Piece, Unit, UnitBuilder
 
 
 class _Model(Struct, array_like=True):
     node: str
-    at: At
+    at: SourceSpan
     #: With no dialect, the first one that can read it is taken.
     settings: Settings
     #: The settings of a snapshot or an incremental model.
@@ -33,13 +34,18 @@ _MODELS = json.Decoder(_Model)
 
 
 def model_piece(
-    rendered: Rendered, template: str | None, node: str, at: At, settings: Settings, config: dict[str, Any] | None
+    rendered: Rendered,
+    template: str | None,
+    node: str,
+    at: SourceSpan,
+    settings: Settings,
+    config: dict[str, Any] | None,
 ) -> Piece:
     plain = Settings(settings.dialect, {key: str(value) for key, value in settings.params.items()}, settings.masks)
     listings = rendered.listings.tables, rendered.listings.singled
     found = rendered.texts, list(rendered.tables), rendered.looked_up, rendered.problems, listings
     data = json.encode(_Model(node, at, plain, config, template, *found))
-    return Piece("dbt.manifest_models:read_model", data, f"the model {node}")
+    return Piece("readers.dbt.manifest_models:read_model", data, f"the model {node}")
 
 
 def read_model(data: bytes) -> Unit:

@@ -7,7 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.languages.jinja.sandbox import as_bool
+from lineage_widget.languages.sql.dialects import ANSI
+from lineage_widget.languages.sql.templates import COMMENT
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.describe import described, group_of
 from lineage_widget.readers.dbt.documents import listing, mapping
@@ -17,13 +23,8 @@ from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, checksum, noted
 from lineage_widget.readers.dbt.project import HOOKS, Project
 from lineage_widget.readers.dbt.render import Rendered, render
-from lineage_widget.readers.dbt.sandbox import as_bool
 from lineage_widget.readers.dbt.sections import Template
 from lineage_widget.readers.dbt.setting import detected_dialect, settings_of, stated_dialect, surroundings
-from lineage_widget.readers.file import InputFile
-from lineage_widget.sql.dialects import ANSI
-from lineage_widget.sql.templates import COMMENT
-from lineage_widget.unit import Unit, UnitBuilder
 
 _COMMENT = re.compile(COMMENT, re.DOTALL)
 _QUERY = re.compile(r"[\s;(]*(select|with|from|values)\b", re.IGNORECASE)
@@ -65,7 +66,7 @@ class _Reader:
         self.project_file = project.package.folder.replace("../", "") + PROJECT_FILE if project else ""
         if project and (fault := project.package.fault):
             message = f"The file cannot be read ({fault}), so dbt's default folders and no variables were used."
-            self.unit.warn("invalid-yaml", message, At(file=self.project_file))
+            self.unit.warn("invalid-yaml", message, SourceSpan(file=self.project_file))
 
     def inherited(self, snapshot: str | None) -> dict[str, Any]:
         """What `dbt_project.yml` says about the file's model."""
@@ -81,10 +82,10 @@ class _Reader:
         if template.model and (template.certain or _is_query(rendered)):
             self.add(template, rendered, inherited)
         else:
-            self.models.read(rendered, None, At(template.line))
+            self.models.read(rendered, None, SourceSpan(template.line))
 
     def add(self, template: Template, rendered: Rendered, inherited: dict[str, Any]) -> None:
-        own, at = rendered.config, At(template.line)
+        own, at = rendered.config, SourceSpan(template.line)
         config = {"materialized": "snapshot" if template.is_snapshot else None, **inherited, **own}
         config["tags"] = [*listing(inherited.get("tags")), *listing(own.get("tags"))]
         config["meta"] = {**mapping(inherited.get("meta")), **mapping(own.get("meta"))}
@@ -127,7 +128,7 @@ class _Reader:
         ):
             if any(key in config for key in HOOKS):
                 start = match.start() if (match := _HOOK.search(text)) else 0
-                at = At(text.count("\n", 0, start) + (1 if file else template.line), 0, file)
+                at = SourceSpan(text.count("\n", 0, start) + (1 if file else template.line), 0, file)
                 around = changed(self.around, config=inherited | own)
                 read_model_hooks(self.models, config, template.model or "", around, at)
 

@@ -6,15 +6,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import STAR
-from lineage_widget.plan.operators import At, Condition, Expr, Filter, Name, Opaque, Project, Ref, Scan, Star, Union
+from lineage_widget.inputs.file import Settings
+from lineage_widget.languages.jinja.to_sql import Sql
+from lineage_widget.languages.sql.script import Script
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import STAR
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Condition, Expr, Ref
+from lineage_widget.plan.operators import Filter, Opaque, Project, Scan, Union
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import UnitBuilder, Write
 from lineage_widget.readers.dbt.documents import mapping, text_of, texts
-from lineage_widget.readers.dbt.gaps import Sql
-from lineage_widget.readers.dbt.mend import NEEDS_MENDING, Mender, without_our_schemas
+from lineage_widget.readers.dbt.plan_rewrite import NEEDS_MENDING, Mender, without_our_schemas
 from lineage_widget.readers.dbt.render import Rendered
-from lineage_widget.readers.file import Settings
-from lineage_widget.sql.script import Script
-from lineage_widget.unit import UnitBuilder, Write
 
 #: Tried in turn on a model that cannot be read in the dialect that was detected.
 _WAREHOUSES = ("snowflake", "bigquery", "databricks", "redshift", "duckdb", "tsql")
@@ -30,7 +34,9 @@ class Models:
         self._settings = settings
         self._is_guess = is_guess
 
-    def read(self, rendered: Rendered, model: Name | None, at: At, config: Mapping[str, Any] | None = None) -> None:
+    def read(
+        self, rendered: Rendered, model: Name | None, at: SourceSpan, config: Mapping[str, Any] | None = None
+    ) -> None:
         """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
         unit, first_write = self.unit, len(self.unit.writes)
         for code, message, line in rendered.problems:
@@ -59,7 +65,7 @@ class Models:
         elif idle:
             unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=at, partial=True))
 
-    def read_hook(self, rendered: Rendered, model: str | None, at: At) -> None:
+    def read_hook(self, rendered: Rendered, model: str | None, at: SourceSpan) -> None:
         """All of it is cited by the one line of its setting. Its `problems` are left to the caller."""
         unit, first_write, first_op = self.unit, len(self.unit.writes), len(self.unit.plan)
         first_declaration = len(unit.declarations)
@@ -84,7 +90,7 @@ class Models:
             replace(op, table=own(op.table)) if isinstance(op, Scan) else op for op in unit.plan[first_op:]
         ]
 
-    def _run(self, sql: Sql, model: Name | None, at: At) -> bool:
+    def _run(self, sql: Sql, model: Name | None, at: SourceSpan) -> bool:
         """Says whether all of it could be read."""
         unit = self.unit
         mark, size = unit.mark(), len(unit.plan)
@@ -147,4 +153,4 @@ class Models:
             for name, formula in formulas.items()
             if (item := self.script.expression(formula, write.at, write.op))
         )
-        return replace(write, op=self.unit.add(Project(write.op, (Star(replace=items),))))
+        return replace(write, op=self.unit.add(Project(write.op, (Star().replacing(items),))))

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
 
-from lineage_widget.unit import Declaration
+from lineage_widget.plan.unit import Declaration
 
 _KEY = "dbt note"
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from lineage_widget.config import path_fits
+from lineage_widget.inputs.config import path_fits
+from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml, records, text_of, texts
 from lineage_widget.readers.dbt.generated import INSTALL_KEYS, PACKAGE_FOLDERS, PROJECT_FILE
-from lineage_widget.readers.file import InputFile, Unreadable
 
 #: `support` files make no table: macros, tests and build output.
 Role = Literal["model", "snapshot", "seed", "analysis", "support", "other"]

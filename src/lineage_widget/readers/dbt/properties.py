@@ -8,9 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.bounded_yaml import InvalidYaml, yaml_document
-from lineage_widget.config import table_id
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.model.names import Name, table_id
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.describe import described, described_source, group_of, owner_of
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
 from lineage_widget.readers.dbt.hooks import read_model_hooks
@@ -20,8 +22,6 @@ from lineage_widget.readers.dbt.project import Project, package_at
 from lineage_widget.readers.dbt.render import possible_values, render, render_value
 from lineage_widget.readers.dbt.semantic import Semantics
 from lineage_widget.readers.dbt.setting import settings_of, surroundings
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
 
 Entry = dict[str, Any]
 _DOCS = re.compile(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs\s*-?%\}", re.DOTALL)
@@ -76,10 +76,10 @@ class _Properties:
                 self.around.asked.clear()
                 if name := text_of(render_value(stated.get("name"), self.around)):
                     entry = self._rendered({**stated, "name": name})
-                    self._entry(section, entry, At(self.lines.get((section, name), 0)))
+                    self._entry(section, entry, SourceSpan(self.lines.get((section, name), 0)))
         return self.unit.build("dbt-yaml")
 
-    def _entry(self, section: str, entry: Entry, at: At) -> None:
+    def _entry(self, section: str, entry: Entry, at: SourceSpan) -> None:
         if section == "sources":
             self._source(entry)
         elif section == "snapshots" and entry.get("relation"):
@@ -101,7 +101,7 @@ class _Properties:
     def _declare(self, declaration: Declaration, **facts: Any) -> None:
         self.unit.declarations.append(noted(declaration, replace(self.note, **facts)))
 
-    def _documented(self, entry: Entry, at: At) -> None:
+    def _documented(self, entry: Entry, at: SourceSpan) -> None:
         name, versions = entry["name"].lower(), records(listing(entry.get("versions")))
         numbers = [text_of(version.get("v")) for version in versions]
         latest = text_of(entry.get("latest_version")) or max(numbers, key=lambda one: (len(one), one), default="")
@@ -145,21 +145,21 @@ class _Properties:
                 table_id(text_of(render_value(part, self.around))) for part in (*parts, table.get("identifier", own))
             )
             self._declare(
-                described_source(f"{name}.{own}".lower(), entry, At(self.lines.get((name, own), 0))),
+                described_source(f"{name}.{own}".lower(), entry, SourceSpan(self.lines.get((name, own), 0))),
                 names=(f"{name.lower()}.{identifier}",) if identifier else (),
                 relation=".".join(filter(None, (database, schema, identifier))) if schema and identifier else "",
                 databases=() if database else tuple(map(table_id, possible_values(text_of(parts[0]), self.around))),
                 is_disabled=enabled[-1:] == [False],
             )
 
-    def _snapshot(self, entry: Entry, at: At) -> None:
+    def _snapshot(self, entry: Entry, at: SourceSpan) -> None:
         model = Name(entry["name"].lower(), exact=True)
         inherited = settings_of(self.project.config("snapshots", entry["name"]), self.around)
         config = {**inherited, **entry["config"], "materialized": "snapshot"}
         rendered = render(f"select * from {{{{ {' '.join(text_of(entry['relation']).split())} }}}}", None, self.around)
         is_disabled = config.get("enabled") is False
         if not is_disabled:
-            self.models.read(rendered, model, At(at.line or 1), config)
+            self.models.read(rendered, model, SourceSpan(at.line or 1), config)
             for level in (inherited, entry["config"]):
                 read_model_hooks(self.models, level, model.id, self.around, at)
         self._declare(described(model.id, {**entry, "config": config}, at), is_disabled=is_disabled)

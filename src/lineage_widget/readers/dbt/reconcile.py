@@ -11,11 +11,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Diagnostic
-from lineage_widget.plan.operators import Name, Opaque, Operator, Scan
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.operators import Opaque, Operator, Scan
+from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.readers.dbt.namesakes import Namesakes
 from lineage_widget.readers.dbt.notes import Note, has_note, without_note
-from lineage_widget.unit import Declaration, Unit, Write
 
 _MANIFEST, _CATALOG, _YAML = "dbt-manifest", "dbt-catalog", "dbt-yaml"
 #: What a metric calls the parts of a semantic model.

@@ -9,12 +9,12 @@ from typing import Any
 
 from jinja2 import Template, TemplateSyntaxError
 
+from lineage_widget.languages.jinja.repair import UNRENDERED, without_line, without_logic
+from lineage_widget.languages.jinja.sandbox import DATABASE, GAP, Returned, Runaway
+from lineage_widget.languages.jinja.to_sql import CLOCKS, Sql, to_sql
 from lineage_widget.readers.dbt.context import Context, Surroundings, cause_of
 from lineage_widget.readers.dbt.database import Listings
 from lineage_widget.readers.dbt.functions import CompilerError
-from lineage_widget.readers.dbt.gaps import CLOCKS, Sql, to_sql
-from lineage_widget.readers.dbt.repair import UNRENDERED, without_line, without_logic
-from lineage_widget.readers.dbt.sandbox import DATABASE, GAP, Returned, Runaway
 
 _MAX_REPAIRS = 8
 _MAX_PASSES = 4

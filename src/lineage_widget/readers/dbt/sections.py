@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from lineage_widget.config import table_id
+from lineage_widget.model.names import table_id
 
 # Stricter than Jinja itself, since SQL has `'{{1,2},{3,4}}'` and `LIKE '{%'`.
 _JINJA = re.compile(

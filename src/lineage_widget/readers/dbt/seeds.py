@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Column
-from lineage_widget.plan.operators import At
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.model.records import Column
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dbt.describe import described
 from lineage_widget.readers.dbt.documents import mapping, text_of
 from lineage_widget.readers.dbt.notes import Note, noted
 from lineage_widget.readers.dbt.project import project_of
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.unit import Unit, UnitBuilder
 
 _SAMPLE_ROWS = 8
 
@@ -42,14 +42,14 @@ def read_seed(file: InputFile) -> Unit | None:
         config = settings_of(project.config("seeds"), around)
         if config.get("enabled") is not False:
             models = Models(unit, file.settings, around.dialect, is_guess=False)
-            read_model_hooks(models, config, file.stem.lower(), around, At(1))
+            read_model_hooks(models, config, file.stem.lower(), around, SourceSpan(1))
         note = Note(
             project.package.name, project.root.name, project.root.folder, is_disabled=config.get("enabled") is False
         )
     types = mapping(config.get("column_types"))
     columns = tuple(Column(name, text_of(types.get(name)) or None) for name in names)
     declaration = replace(
-        described(file.stem.lower(), {"config": config}, At(1)), columns=columns, complete=bool(names)
+        described(file.stem.lower(), {"config": config}, SourceSpan(1)), columns=columns, complete=bool(names)
     )
     unit.declarations.append(noted(declaration, note) if role == "seed" else declaration)
     return unit.build("dbt-seed" if role == "seed" else "csv")

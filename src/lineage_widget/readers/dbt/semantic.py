@@ -10,13 +10,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Column, NodeKind, place
-from lineage_widget.plan.operators import At, Condition, Expr, Item, Name, Opaque, Project, Ref, Scan
+from lineage_widget.languages.sql.script import Script
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Column, NodeKind, place
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
+from lineage_widget.plan.operators import Opaque, Project, Scan
+from lineage_widget.plan.unit import Declaration, Link, UnitBuilder, Write
 from lineage_widget.readers.dbt.describe import described, described_exposure
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
 from lineage_widget.readers.dbt.notes import Note, noted
-from lineage_widget.sql.script import Script
-from lineage_widget.unit import Declaration, Link, UnitBuilder, Write
 
 Entry = Mapping[str, Any]
 _FILTER_CALL = re.compile(r"""\{\{\s*(Dimension|TimeDimension|Entity|Metric)\s*\(\s*['"](\w+)['"].*?\}\}""", re.DOTALL)
@@ -35,13 +38,13 @@ class Semantics:
         self.script = script
         self.note = note
 
-    def exposure(self, entry: Entry, tables: Iterable[str], at: At) -> None:
+    def exposure(self, entry: Entry, tables: Iterable[str], at: SourceSpan) -> None:
         declaration = described_exposure(entry, at)
         self.unit.declarations.append(noted(declaration, self.note))
         evidence = place(at.file or self.unit.file, at.line)
         self.unit.links += [Link(Name(table, exact=True), declaration.name, "reads", evidence, at) for table in tables]
 
-    def semantic_model(self, entry: Entry, table: str, model: str, at: At) -> None:
+    def semantic_model(self, entry: Entry, table: str, model: str, at: SourceSpan) -> None:
         """One node with a column for each entity, dimension and measure, and a node for each dimension."""
         name = text_of(entry.get("name"))
         node, source = f"model:{name}.{model}", self._scan(table)
@@ -66,7 +69,7 @@ class Semantics:
             if one.get("create_metric") is True and not entry.get("unique_id"):  # A manifest lists that metric too.
                 self.metric({**one, "type": "simple", "type_params": {"measure": key}, "config": {}}, None, at)
 
-    def metric(self, entry: Entry, table: str | None, at: At) -> None:
+    def metric(self, entry: Entry, table: str | None, at: SourceSpan) -> None:
         """`table` is what a metric aggregates where it has no measure, as before dbt 1.6 and from 1.12."""
         name, params = text_of(entry.get("name")), {**entry, **mapping(entry.get("type_params"))}
         params |= mapping(params.get("conversion_type_params")) | mapping(params.get("cumulative_type_params"))
@@ -107,7 +110,7 @@ class Semantics:
         conditions = [self._condition(text, at, source) for one in filters for text in _filter_texts(one)]
         self._write(declaration, source, [item], conditions=conditions)
 
-    def _declared(self, node: str, kind: NodeKind, entry: Entry, at: At) -> Declaration:
+    def _declared(self, node: str, kind: NodeKind, entry: Entry, at: SourceSpan) -> Declaration:
         declaration = described(node, entry, at)
         more = {key: text for key in ("label", "type") if (text := text_of(entry.get(key)))}
         return replace(declaration, kind=kind, columns=(), properties=declaration.properties | more)
@@ -115,13 +118,13 @@ class Semantics:
     def _scan(self, node: str) -> int:
         return self.unit.add(Scan(Name(node, exact=True)))
 
-    def _item(self, name: str, formula: str, at: At, source: int) -> Item:
+    def _item(self, name: str, formula: str, at: SourceSpan, source: int) -> Item:
         if "{{" not in formula and (item := self.script.expression(formula, at, source)):
             return replace(item, name=name)
         self.unit.warn("unreadable-statement", f"Cannot read the formula of '{name}', so it is not traced.", at)
         return Item(name, Expr(formula, (Ref((name,), "unknown", op=self.unit.add(Opaque())),), at))
 
-    def _condition(self, text: str, at: At, source: int | None) -> Condition:
+    def _condition(self, text: str, at: SourceSpan, source: int | None) -> Condition:
         refs = []
         for kind, name in _FILTER_CALL.findall(text):
             node = f"{kind.lower().removeprefix('time')}:{name}"

@@ -7,16 +7,16 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.languages.jinja.sandbox import as_bool
+from lineage_widget.languages.sql.dialects import ANSI, detect_dialect, dialect_named
+from lineage_widget.model.errors import LineageError
+from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.database import BACKTICK_DIALECTS
 from lineage_widget.readers.dbt.macros import Library, project_library
 from lineage_widget.readers.dbt.project import Project, adapter_at, documented_configs, package_at
 from lineage_widget.readers.dbt.render import render_value
-from lineage_widget.readers.dbt.sandbox import as_bool
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.sql.dialects import ANSI, detect_dialect, dialect_named
-from lineage_widget.unit import UnitBuilder
 
 _RENDERED = ("enabled", "materialized", "alias", "group", "unique_key", "updated_at", "strategy")
 _SAMPLE = 60

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, cast
 
-from lineage_widget.graph.model import EdgeKind, NodeKind, place
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import Settings
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import EdgeKind, NodeKind, place
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
 from lineage_widget.readers.dql.names import DOMAIN, named, plain, text, texts
 from lineage_widget.readers.dql.parser import Artifact, parse
 from lineage_widget.readers.dql.query import Queries, is_only_references, references
-from lineage_widget.readers.file import Settings
-from lineage_widget.unit import Declaration, Link, UnitBuilder
 
 _OWN_FIELDS = ("name", "domain", "tags", "owner", "description")
 _DASHBOARDS = ("dashboard", "digest", "workbook")
@@ -21,9 +22,9 @@ class Artifacts:
     def __init__(self, path: str, dialect: str | None, settings: Settings) -> None:
         self.unit = UnitBuilder(path)
         self.queries = Queries(self.unit, dialect, settings)
-        self._declared: dict[tuple[str, str], At] = {}
+        self._declared: dict[tuple[str, str], SourceSpan] = {}
 
-    def declare(self, kind: str, name: str, fields: Mapping[str, Any], at: At) -> Name | None:
+    def declare(self, kind: str, name: str, fields: Mapping[str, Any], at: SourceSpan) -> Name | None:
         """None where the file has declared it before."""
         node = named(kind, name)
         if first := self._declared.get((node.id.lower(), at.file)):
@@ -51,10 +52,10 @@ class Artifacts:
         )
         return node
 
-    def link(self, source: Name, target: Name, kind: EdgeKind | None, at: At) -> None:
+    def link(self, source: Name, target: Name, kind: EdgeKind | None, at: SourceSpan) -> None:
         self.unit.links.append(Link(source, target, kind, place(at.file or self.unit.file, at.line, at.cell), at))
 
-    def show(self, sql: str, target: Name, at: At, *, embeds: EdgeKind, result: str = "") -> None:
+    def show(self, sql: str, target: Name, at: SourceSpan, *, embeds: EdgeKind, result: str = "") -> None:
         """A cell's or chart's query."""
         if is_only_references(sql):
             for name in references(sql):
@@ -66,9 +67,9 @@ class Artifacts:
         """DQL text. In a notebook's cell, what it declares is part of the notebook, and so are its charts."""
         program = parse(source)
         for message, line in program.errors:
-            self.unit.warn("invalid-dql", message, At(line, cell))
+            self.unit.warn("invalid-dql", message, SourceSpan(line, cell))
         for artifact in program.artifacts:
-            at = At(artifact.line, cell)
+            at = SourceSpan(artifact.line, cell)
             node = notebook if notebook and not artifact.name else self.add(artifact, stem, at)
             if node is None:
                 continue
@@ -76,12 +77,12 @@ class Artifacts:
                 self.link(node, notebook, "contains", at)
             if artifact.keyword in _DASHBOARDS:
                 for sql, line in artifact.queries:
-                    self.show(sql, node, At(line, cell), embeds="materializes_to")
+                    self.show(sql, node, SourceSpan(line, cell), embeds="materializes_to")
                 for _, (name, line) in artifact.parts:
                     path = program.imports.get(name, "").replace("\\", "/").lstrip("./")
-                    self.link(named("block", name, path), node, "materializes_to", At(line, cell))
+                    self.link(named("block", name, path), node, "materializes_to", SourceSpan(line, cell))
 
-    def add(self, artifact: Artifact, stem: str, at: At, *, flat: bool = False) -> Name | None:
+    def add(self, artifact: Artifact, stem: str, at: SourceSpan, *, flat: bool = False) -> Name | None:
         """Declare it, with the edges that its fields give."""
         fields = artifact.fields
         kind = "dashboard" if artifact.keyword in _DASHBOARDS else artifact.keyword
@@ -89,13 +90,15 @@ class Artifacts:
         if node is None or kind in (DOMAIN, "dashboard"):
             return node
 
-        def where(*keys: str) -> At:
-            return At(next((artifact.lines[key] for key in keys if key in artifact.lines), at.line), at.cell, at.file)
+        def where(*keys: str) -> SourceSpan:
+            return SourceSpan(
+                next((artifact.lines[key] for key in keys if key in artifact.lines), at.line), at.cell, at.file
+            )
 
         for term in texts(fields.get("terms")):
             self.link(named("term", term), node, "defines", where("terms"))
         for part, (name, line) in artifact.parts:
-            self.link(named(part, name), node, "composes", At(line, at.cell, at.file))
+            self.link(named(part, name), node, "composes", SourceSpan(line, at.cell, at.file))
         if kind == "term":
             for metric in texts(fields.get("metricRefs")):
                 self.link(node, named("metric", metric), "defines", where("metricRefs"))
@@ -105,5 +108,5 @@ class Artifacts:
             dimensions = [named("dimension", name) for name in texts(fields.get("dimensions")) if is_semantic]
             self.queries.combine(node, list(dict.fromkeys(metrics)), dimensions, where("metric", "metrics"))
             for sql, line in artifact.queries:
-                self.queries.read(sql, node, At(line, at.cell, at.file), is_whole=True, flat=flat)
+                self.queries.read(sql, node, SourceSpan(line, at.cell, at.file), is_whole=True, flat=flat)
         return node

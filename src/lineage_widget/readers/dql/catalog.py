@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.readers.dql.names import (
     DOMAIN,
     MANIFEST_FORMAT,
@@ -16,7 +17,6 @@ from lineage_widget.readers.dql.names import (
     kind_of,
     text,
 )
-from lineage_widget.unit import Declaration, Unit
 
 _MEMBERS = ("metric", "dimension")
 #: Looking for a close name takes a pass over all names, so only the first warnings get one.

@@ -4,8 +4,8 @@ import posixpath
 
 from msgspec.structs import replace
 
+from lineage_widget.plan.unit import Declaration
 from lineage_widget.readers.dql.names import text, texts
-from lineage_widget.unit import Declaration
 
 
 class Domains:

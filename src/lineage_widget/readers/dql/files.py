@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.dql.artifacts import Artifacts
 from lineage_widget.readers.dql.names import SOURCE_FORMAT, by_path, named, text, texts
 from lineage_widget.readers.dql.project import dialect_of, is_private
-from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
-from lineage_widget.unit import Unit
 
 _IS_SQL = re.compile(r"(?:\s|\(|(?:--|//)[^\n]*\n)*(?:(?:select|with|from)\b|@(?:block|metric|dim)\b)", re.IGNORECASE)
 _APP_FIELDS_LEFT_OUT = ("version", "title", "dashboards", "notebooks", "members", "roles", "policies", "homepage")
@@ -36,7 +37,7 @@ def read_notebook(file: InputFile) -> Unit | None:
     for number, cell in _objects(artifacts, document.get("cells"), "cells"):
         source = cell.get("source") or cell.get("content") or ""
         source = "".join(map(str, source)) if isinstance(source, list) else str(source)
-        at = At(1, number)
+        at = SourceSpan(1, number)
         if block := _block(_mapping(cell.get("blockBinding")) or cell.get("block")):
             artifacts.link(block, notebook, "contains", at)
         if cell.get("type") not in ("sql", "dql") or not source.strip():
@@ -71,7 +72,7 @@ def read_app(file: InputFile) -> Unit | None:
     folder = posixpath.dirname(file.path)
     title = text(document.get("name"), document.get("title"), document.get("id"), posixpath.basename(folder)) or "App"
     app = _declared(artifacts, "app", title, {k: v for k, v in document.items() if k not in _APP_FIELDS_LEFT_OUT})
-    parts: dict[Name, At] = {}
+    parts: dict[Name, SourceSpan] = {}
     for kind, suffix in (("dashboard", "dqld"), ("notebook", "dqlnb")):
         beside = file.matching(posixpath.join(glob.escape(folder), f"{kind}s/*.{suffix}"))
         for _, entry in _objects(artifacts, document.get(f"{kind}s"), f"{kind}s", paths=True):
@@ -81,7 +82,7 @@ def read_app(file: InputFile) -> Unit | None:
             elif name := text(entry.get("id"), entry.get("title")):
                 parts.setdefault(named(kind, name), _line_of(file, name))
         for path in beside:
-            parts.setdefault(by_path(kind, path), At())
+            parts.setdefault(by_path(kind, path), SourceSpan())
     for part, at in parts.items():
         artifacts.link(part, app, "contains", at)
     return _built(artifacts)
@@ -97,7 +98,7 @@ def _artifacts(file: InputFile) -> Artifacts:
 
 
 def _declared(artifacts: Artifacts, kind: str, name: str, fields: dict[str, Any]) -> Name:
-    return artifacts.declare(kind, name, fields, At(1)) or named(kind, name)
+    return artifacts.declare(kind, name, fields, SourceSpan(1)) or named(kind, name)
 
 
 def _built(artifacts: Artifacts) -> Unit:
@@ -140,7 +141,7 @@ def _objects(
             artifacts.unit.warn("invalid-dql", f"Entry {number} of `{key}` must be an object, and was skipped.")
 
 
-def _line_of(file: InputFile, value: str) -> At:
+def _line_of(file: InputFile, value: str) -> SourceSpan:
     """The last line that holds the value: a title further up may be the same text."""
     offset = file.text.rfind(json.dumps(value, ensure_ascii=False)[1:])
-    return At(file.text.count("\n", 0, offset) + 1 if offset >= 0 else 0)
+    return SourceSpan(file.text.count("\n", 0, offset) + 1 if offset >= 0 else 0)

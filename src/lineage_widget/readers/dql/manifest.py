@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from lineage_widget.graph.locations import file_id
-from lineage_widget.graph.model import Column, EdgeKind
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import Settings, Unreadable
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Column, EdgeKind
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.readers.dql.artifacts import Artifacts
 from lineage_widget.readers.dql.names import DOMAIN, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, by_path, named, text, texts
 from lineage_widget.readers.dql.parser import Artifact, Located
 from lineage_widget.readers.dql.semantic import Member, add_member
-from lineage_widget.readers.file import Settings, Unreadable
-from lineage_widget.unit import Declaration, Unit
 
 _EDGE_KINDS: dict[str, EdgeKind | None] = {
     "reads_from": "reads", "feeds_into": "reads", "aggregates": "reads", "reads": "reads", "depends_on": None,
@@ -52,7 +53,7 @@ def read_manifest(document: object, path: str, _: str | None) -> Unit:
         reader.graph(_entries(graph.get("nodes")), _entries(graph.get("edges")))
     for one in _entries(document.get("diagnostics")):
         if message := text(one.get("message")):
-            reader.unit.warn("dql-warning", message, At(file=text(one.get("filePath")) or ""))
+            reader.unit.warn("dql-warning", message, SourceSpan(file=text(one.get("filePath")) or ""))
     return reader.unit.build(MANIFEST_FORMAT)
 
 
@@ -92,20 +93,22 @@ class _Manifest:
             for name, entry, at in self.entries(document, key, key[:-1]):
                 self.consumer(key[:-1], name, entry, at)
 
-    def entries(self, document: dict[str, Any], key: str, kind: str) -> Iterator[tuple[str, dict[str, Any], At]]:
+    def entries(
+        self, document: dict[str, Any], key: str, kind: str
+    ) -> Iterator[tuple[str, dict[str, Any], SourceSpan]]:
         for entry in _entries(document.get(key)):
             names = texts([entry.get(field) for field in ("name", "title", "id", "qualifiedId", "key")])
             if names:
                 for name in names:
                     self.known.setdefault((kind, name.lower()), named(kind, names[0]))
-                yield names[0], entry, At(file=text(entry.get("filePath")) or "")
+                yield names[0], entry, SourceSpan(file=text(entry.get("filePath")) or "")
 
     def fields(self, entry: dict[str, Any]) -> dict[str, Any]:
         return {
             _RENAMED.get(key, key): value for key, value in entry.items() if key not in (*_COMPILED, "key", "title")
         }
 
-    def artifact(self, kind: str, name: str, entry: dict[str, Any], at: At) -> None:
+    def artifact(self, kind: str, name: str, entry: dict[str, Any], at: SourceSpan) -> None:
         artifact = Artifact(kind, name, 0, self.fields(entry))
         sql = text(entry.get("rawSql"), entry.get("sql"))
         if sql:
@@ -118,7 +121,7 @@ class _Manifest:
         if (node := self.artifacts.add(artifact, name, at, flat=True)) and kind == "block":
             self.dependencies(entry, node, at)
 
-    def dependencies(self, entry: dict[str, Any], node: Name, at: At) -> None:
+    def dependencies(self, entry: dict[str, Any], node: Name, at: SourceSpan) -> None:
         """`references` drops those that the SQL gives as well."""
         names = [_table(name) for name in texts(entry.get("tableDependencies"))]
         names += [named(REF, name) for name in texts(entry.get("refDependencies"))]
@@ -126,7 +129,7 @@ class _Manifest:
         for name in names:
             self.artifacts.link(name, node, "reads", at)
 
-    def consumer(self, kind: str, name: str, entry: dict[str, Any], at: At) -> None:
+    def consumer(self, kind: str, name: str, entry: dict[str, Any], at: SourceSpan) -> None:
         fields = {
             key: value for key, value in self.fields(entry).items() if key not in ("members", "roles", "policies")
         }
@@ -134,7 +137,7 @@ class _Manifest:
         if node is None:
             return
         for number, cell in enumerate(_entries(entry.get("cells")), 1):
-            place = At(0, number, at.file)
+            place = SourceSpan(0, number, at.file)
             self.dependencies(cell, node, place)
             if block := text(cell.get("blockName")):
                 self.artifacts.link(named("block", block), node, "contains", place)
@@ -164,7 +167,7 @@ class _Manifest:
                 self.unit.warn("invalid-dql", f"The edge from '{source}' to '{target}' has the unknown type '{kind}'.")
             for end in holders.get(target, [target]):
                 ends = (names.get(one) or self.name(*one.partition(":")[::2]) for one in (source, end))
-                self.artifacts.link(next(ends), next(ends), _EDGE_KINDS.get(kind), At())
+                self.artifacts.link(next(ends), next(ends), _EDGE_KINDS.get(kind), SourceSpan())
 
     def name(self, kind: str, name: str) -> Name:
         if kind == "dbt_model":
@@ -200,6 +203,6 @@ class _Manifest:
             kind, fields = "dashboard", {**fields, "type": kind}
         elif known := self.known.get((kind, key.lower())) or self.known.get((kind, name.lower())):
             return known
-        return self.artifacts.declare(kind, name, fields, At(file=str(entry.get("filePath") or ""))) or named(
+        return self.artifacts.declare(kind, name, fields, SourceSpan(file=str(entry.get("filePath") or ""))) or named(
             kind, name
         )

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from lineage_widget.bounded_yaml import Located
-from lineage_widget.plan.operators import At
+from lineage_widget.inputs.bounded_yaml import Located
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dql.names import MODEL, SOURCE_FORMAT, named, plain, text, texts
 from lineage_widget.readers.dql.project import is_private, yaml_in
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
 
 _ENTITY_FIELDS = ("business_name", "business_context", "analytical_role", "grain", "keys", "status")
 #: By (domain, `entity` or `block`, its id): each property's remarks.
@@ -27,7 +27,7 @@ def read_modeling(file: InputFile) -> Unit | None:
     documents, remarks = yaml_in(file.text), file.shared(remarks_in)
     for domain, stated, entity in _entries(file.path, documents, "entities"):
         if not (model := text(entity.get("dbt_model"), entity.get("dbtModel"))):
-            unit.warn("invalid-dql", "An entity has no `dbt_model`, and was skipped.", At(entity.line))
+            unit.warn("invalid-dql", "An entity has no `dbt_model`, and was skipped.", SourceSpan(entity.line))
             continue
         properties = {"entity": entity.get("id"), **{key: entity.get(key) for key in _ENTITY_FIELDS}}
         declaration = Declaration(
@@ -35,7 +35,7 @@ def read_modeling(file: InputFile) -> Unit | None:
             domain=stated,
             owner=text(entity.get("owner")),
             properties=plain(properties | remarks.get((domain, "entity", text(entity.get("id")) or ""), {})),
-            at=At(entity.line),
+            at=SourceSpan(entity.line),
             declares=False,
         )
         unit.declarations.append(declaration)
@@ -45,7 +45,7 @@ def read_modeling(file: InputFile) -> Unit | None:
                 properties = plain(remarks.get((domain, "block", block), {}))
                 unit.declarations.append(
                     Declaration(
-                        named("block", block), "block", properties=properties, at=At(entry.line), declares=False
+                        named("block", block), "block", properties=properties, at=SourceSpan(entry.line), declares=False
                     )
                 )
     return unit.build(SOURCE_FORMAT) if unit.declarations or unit.warnings else None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from lineage_widget.plan.operators import Name
+from lineage_widget.model.names import Name
 
 #: Not kinds of node: `ref:x` is a dbt model or else a block, `dbt:x` a dbt model, and `domain:x` a domain.
 REF, MODEL, DOMAIN = "ref", "dbt", "domain"

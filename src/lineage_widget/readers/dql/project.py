@@ -4,9 +4,9 @@ import posixpath
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.model.errors import LineageError
 from lineage_widget.readers.dql.names import text
-from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
 
 CONFIG_FILE = "dql.config.json"
 
@@ -41,7 +41,7 @@ def project_of(file: InputFile) -> Project | None:
 
 def dialect_of(file: InputFile) -> str | None:
     """The user's dialect, else that of the project's default connection."""
-    from lineage_widget.sql.dialects import dialect_named
+    from lineage_widget.languages.sql.dialects import dialect_named
 
     project = None if file.settings.dialect else project_of(file)
     if project and (driver := project.setting("connections", "default", "driver")):
@@ -52,7 +52,7 @@ def dialect_of(file: InputFile) -> str | None:
 
 def yaml_in(content: str) -> list[Any]:
     """Its documents, whose mappings know their lines."""
-    from lineage_widget.bounded_yaml import InvalidYaml, yaml_documents
+    from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_documents
 
     try:
         return yaml_documents(content, located=True)

@@ -8,28 +8,18 @@ from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import STAR
-from lineage_widget.plan.operators import (
-    Alias,
-    At,
-    Expr,
-    Filter,
-    Item,
-    Join,
-    Name,
-    Opaque,
-    Operator,
-    Project,
-    Ref,
-    Scan,
-    Star,
-)
+from lineage_widget.inputs.file import Settings
+from lineage_widget.languages.sql.context import Temp
+from lineage_widget.languages.sql.script import Script
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import STAR
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.operators import Alias, Filter, Join, Opaque, Operator, Project, Scan
 from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import UnitBuilder, Write
 from lineage_widget.readers.dql.names import REF, identifier, named
-from lineage_widget.readers.file import Settings
-from lineage_widget.sql.context import Temp
-from lineage_widget.sql.script import Script
-from lineage_widget.unit import UnitBuilder, Write
 
 _NAME = r"""\(\s*(?P<name>"[^"\n]+"|'[^'\n]+'|[^()"'\n]+(?:\([^()\n]*\))?)\s*\)"""
 _REFERENCE = re.compile(
@@ -59,7 +49,9 @@ class Queries:
         self.unit = unit
         self.script = Script(unit, dialect, settings.params, masks=settings.masks)
 
-    def read(self, sql: str, target: Name, at: At, *, is_whole: bool, result: str = "", flat: bool = False) -> None:
+    def read(
+        self, sql: str, target: Name, at: SourceSpan, *, is_whole: bool, result: str = "", flat: bool = False
+    ) -> None:
         """`is_whole`: the query gives all of the target's columns. `flat`: the text stands on one line of its file."""
         unit, context = self.unit, self.script.context
         stand_ins: dict[str, Name] = {}
@@ -75,16 +67,16 @@ class Queries:
             unit.plan[first_op:] = [_restored(operator, scans) for operator in unit.plan[first_op:]]
             self._keep_edges(target, first_write, list(stand_ins.values()), at)
 
-    def combine(self, target: Name, metrics: Sequence[Name], dimensions: Sequence[Name], at: At) -> None:
+    def combine(self, target: Name, metrics: Sequence[Name], dimensions: Sequence[Name], at: SourceSpan) -> None:
         """A semantic block: the metrics' columns, grouped by the dimensions'."""
         unit = self.unit
-        grouped = [unit.add(Project(unit.add(Scan(name)), (Star(at=at),), distinct=True)) for name in dimensions]
+        grouped = [unit.add(Project(unit.add(Scan(name)), (Star(),), distinct=True)) for name in dimensions]
         inputs = [*grouped, *(unit.add(Scan(name)) for name in metrics)]
         if inputs:
-            op = unit.add(Project(None, tuple(Star(at=at, op=one) for one in inputs)))
+            op = unit.add(Project(None, tuple(Star(op=one) for one in inputs)))
             unit.writes.append(Write("model", op, target, "all", at=at))
 
-    def _keep_edges(self, target: Name, first_write: int, names: Sequence[Name], at: At) -> None:
+    def _keep_edges(self, target: Name, first_write: int, names: Sequence[Name], at: SourceSpan) -> None:
         """A reference is an edge even where the SQL around it cannot be read."""
         unit = self.unit
         roots = [op for write in unit.writes[first_write:] for op in (write.op, *write.idle)]

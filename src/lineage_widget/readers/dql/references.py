@@ -8,8 +8,11 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Diagnostic, NodeKind
-from lineage_widget.plan.operators import At, Name, Scan
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic, NodeKind
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.unit import Declaration, Link, Unit, Write
 from lineage_widget.readers.dql.catalog import Catalog
 from lineage_widget.readers.dql.domains import Domains
 from lineage_widget.readers.dql.names import (
@@ -22,7 +25,6 @@ from lineage_widget.readers.dql.names import (
     kind_of,
     texts,
 )
-from lineage_widget.unit import Declaration, Link, Unit, Write
 
 
 def settled(
@@ -110,7 +112,7 @@ class _File:
                     self.mention(source, kind_of(source) or "table")
                 yield replace(link, source=source, target=target)
 
-    def name(self, name: Name, at: At, but: str = "") -> Name:
+    def name(self, name: Name, at: SourceSpan, but: str = "") -> Name:
         """`but` is the node that holds the reference: the block `orders` does not mean itself by `ref("orders")`."""
         kind = kind_of(name)
         label = name.id.partition(":")[2] if kind else name.id
@@ -135,13 +137,13 @@ class _File:
         self.placeholders.setdefault(name.id, Declaration(name, cast(NodeKind, kind), declares=False))
         return name
 
-    def missing(self, kind: str, label: str, path: str, at: At) -> None:
+    def missing(self, kind: str, label: str, path: str, at: SourceSpan) -> None:
         noun = {REF: "dbt model or block", MODEL: "dbt model"}.get(kind, kind.replace("_", " "))
         what = f"a {noun} in '{path}'" if path else f"the {noun} '{label}'"
         remedy = " Load the dbt project or its manifest too." if kind in (REF, MODEL) else ""
         hint = self.catalog.suggestion("block" if kind == REF else kind, label) or remedy
         self.warn("undeclared-node", f"No input declares {what}, so it is a placeholder.", at, hint)
 
-    def warn(self, code: str, message: str, at: At, hint: str = "") -> None:
+    def warn(self, code: str, message: str, at: SourceSpan, hint: str = "") -> None:
         text = f"Cell {at.cell}: {message}" if at.cell else message
         self.warnings.setdefault(message, Diagnostic(code, text + hint, at.file or None, at.line or None))

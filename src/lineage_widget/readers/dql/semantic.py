@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from lineage_widget.bounded_yaml import Located
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.bounded_yaml import Located
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dql.artifacts import Artifacts
 from lineage_widget.readers.dql.names import SOURCE_FORMAT, identifier, named, text, texts
 from lineage_widget.readers.dql.project import dialect_of, is_private, project_of, yaml_in
-from lineage_widget.readers.file import InputFile
-from lineage_widget.unit import Unit, UnitBuilder
 
 _SECTIONS = ("metrics", "measures", "dimensions", "time_dimensions", "segments", "hierarchies", "cubes")
 _AGGREGATES = {
@@ -29,7 +30,7 @@ class Member(NamedTuple):
     section: str
     name: str
     fields: dict[str, Any]
-    at: At
+    at: SourceSpan
     #: In a cube: how to refer to each of its members, by lower-cased name.
     siblings: Mapping[str, str] = MappingProxyType({})
 
@@ -130,14 +131,14 @@ def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Membe
             continue
         section = section or _guessed_section(entry)
         if section != "cubes":
-            yield Member(section, name, entry, At(entry.line))
+            yield Member(section, name, entry, SourceSpan(entry.line))
             continue
         query = text(entry.get("sql"))
         table = text(entry.get("table"), entry.get("sql_table")) or (f"({query}) AS {name}" if query else name)
         shared = {"table": table, "cube": name, "domain": entry.get("domain"), "owner": entry.get("owner")}
         for inner, one in _listed(entry):
             if own := _name(unit, one):
-                member = Member(inner, own, {**shared, **one}, At(one.line))
+                member = Member(inner, own, {**shared, **one}, SourceSpan(one.line))
                 yield member if _kind(member) == "metric" else member._replace(name=f"{name}.{own}")
 
 
@@ -149,7 +150,7 @@ def _listed(fields: Located) -> list[tuple[str, Any]]:
 def _name(unit: UnitBuilder, entry: object) -> str | None:
     name = text(entry.get("name")) if isinstance(entry, Located) else None
     if not name:
-        unit.warn("invalid-dql", "A definition has no `name`, and was skipped.", At(getattr(entry, "line", 0)))
+        unit.warn("invalid-dql", "A definition has no `name`, and was skipped.", SourceSpan(getattr(entry, "line", 0)))
     return name
 
 

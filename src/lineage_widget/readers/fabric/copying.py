@@ -3,16 +3,20 @@
 import re
 from dataclasses import dataclass
 
-from lineage_widget.graph.locations import file_id
-from lineage_widget.graph.model import NodeKind, place
-from lineage_widget.plan.operators import At, Expr, Item, Name, Opaque, Project, Ref, Scan, Star
-from lineage_widget.readers.fabric import items
-from lineage_widget.readers.fabric.embedded import Places
-from lineage_widget.readers.fabric.onelake import location_in
+from lineage_widget.inputs.json_documents import Object
+from lineage_widget.languages.sql.templates import COMMENT
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.names import DottedName, Name
+from lineage_widget.model.records import NodeKind, place
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.operators import Opaque, Project, Scan
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import Declaration, Link, Write
+from lineage_widget.platforms.fabric import items
+from lineage_widget.platforms.fabric.embedded import Places
+from lineage_widget.platforms.fabric.onelake import location_in
 from lineage_widget.readers.fabric.warehouse import procedure_in
-from lineage_widget.readers.powerbi.documents import Object
-from lineage_widget.sql.templates import COMMENT
-from lineage_widget.unit import Declaration, Link, Write
 
 #: By a word in the type of a source.
 _DIALECTS = {
@@ -29,7 +33,6 @@ _EXEC = re.compile(
     rf"{COMMENT}|'[^']*'|\bexec(?:ute)?\s+(?:@\w+\s*=\s*)?(?!as\b|(?:sys\.)?sp_executesql)({_DOTTED})",
     re.I | re.S,
 )
-_NAME_PART = re.compile(r'\[([^\[\]]*)\]|"([^"]*)"|`([^`]*)`|((?:\$\{[^{}]*\}|[^.\[\]"`])+)')
 
 
 @dataclass(frozen=True)
@@ -58,21 +61,17 @@ def pipeline_side(own: Object, dataset: Object) -> Side:
     return Side(own, dataset.part("typeProperties"), connection, outside, types)
 
 
-def name_parts(text: str) -> list[str]:
-    return ["".join(groups).strip() for groups in _NAME_PART.findall(text)]
-
-
 class Copier:
     def __init__(self, places: Places, job: Name) -> None:
         self.places, self.unit, self.job = places, places.unit, job
 
-    def copy(self, source: Side, sink: Side, translator: Object, at: At) -> None:
+    def copy(self, source: Side, sink: Side, translator: Object, at: SourceSpan) -> None:
         op = self.rows(source, at)
         op = self.unit.add(Opaque()) if op is None else op
         partial = isinstance(self.unit.plan[op], Opaque)
         added = (one.text("name") for one in source.own.parts("additionalColumns"))
         if constants := tuple(Item(name, Expr("additional column", at=at)) for name in added if name):
-            op = self.unit.add(Project(op, (Star(replace=constants, at=at),)))
+            op = self.unit.add(Project(op, (Star().replacing(constants),)))
         if mapped := _mapped(translator, op, at):
             op = self.unit.add(Project(None, mapped))
         if script := sink.own.text("preCopyScript"):
@@ -85,7 +84,7 @@ class Copier:
             Write("copy", op, target, "all" if is_whole else "some", container=self.job, at=at, partial=partial)
         )
 
-    def rows(self, side: Side, at: At) -> int | None:
+    def rows(self, side: Side, at: SourceSpan) -> int | None:
         """The operator of what a source gives."""
         if query := next(filter(None, map(side.own.text, _QUERIES)), ""):
             return self.run(query, side, at)
@@ -94,7 +93,7 @@ class Copier:
             return None
         return self.unit.add(Scan(self.name(side, at)))
 
-    def run(self, text: str, side: Side, at: At) -> int | None:
+    def run(self, text: str, side: Side, at: SourceSpan) -> int | None:
         def settle(name: Name) -> Name:
             if store := self.store(side):
                 return self.places.workspace.settled_tsql(name, store)
@@ -106,13 +105,13 @@ class Copier:
             self.call(procedure, side, at)
         return self.places.query(text, side.dialect, settle, at, self.job)
 
-    def call(self, procedure: str, side: Side, at: At) -> None:
-        parts, store = name_parts(procedure), self.store(side)
+    def call(self, procedure: str, side: Side, at: SourceSpan) -> None:
+        parts, store = list(DottedName.parse(procedure)), self.store(side)
         if parts:
             name = Name(f"procedure:{'.'.join(parts)}", exact=True)
             self.starts(procedure_in(store, parts) if store and store.folder is not None else name, "procedure", at)
 
-    def starts(self, name: Name, kind: NodeKind, at: At) -> None:
+    def starts(self, name: Name, kind: NodeKind, at: SourceSpan) -> None:
         """The job runs other code, which may not be among the inputs."""
         if "${" in name.id:
             self.places.noted(name, at)
@@ -132,12 +131,12 @@ class Copier:
         is_named = label and (items.is_guid(key) or "${" in key or not key)
         return next(filter(None, found), None) or items.Item(kind, label if is_named else key or kind)
 
-    def name(self, side: Side, at: At) -> Name:
+    def name(self, side: Side, at: SourceSpan) -> Name:
         dataset, store = side.dataset, self.store(side)
         table = next(filter(None, map(dataset.text, _TABLES)), "")
         if table:
             schema = dataset.text("schema") or dataset.text("dataset")
-            parts = [schema, table] if schema else name_parts(table) or [table]
+            parts = [schema, table] if schema else list(DottedName.parse(table)) or [table]
             name = (
                 self.places.table(store, "", "".join(parts[-2:-1]), parts[-1]) if store else self._outside(side, parts)
             )
@@ -166,7 +165,7 @@ class Copier:
         return self.places.table(None, database, "".join(parts[:-1]), parts[-1])
 
 
-def _mapped(translator: Object, op: int, at: At) -> tuple[Item, ...]:
+def _mapped(translator: Object, op: int, at: SourceSpan) -> tuple[Item, ...]:
     def column(end: Object) -> str:
         path = re.findall(r"\['([^']*)'\]|\.(\w+)", end.text("path"))
         ordinal = end.text("ordinal")

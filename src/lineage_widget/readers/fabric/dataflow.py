@@ -2,17 +2,20 @@
 
 from dataclasses import replace
 
-from lineage_widget.plan.operators import At, Expr, Item, Name, Project, Ref
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.json_documents import part
+from lineage_widget.languages.m.evaluate import Evaluator
+from lineage_widget.languages.m.syntax import Member, Node, parse_section
+from lineage_widget.languages.m.values import Code, Scope, Source, Table, Value
+from lineage_widget.languages.trampoline import Task, finish
+from lineage_widget.libraries.power_query.connectors import name_of
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.operators import Project
 from lineage_widget.plan.reach import Reach
-from lineage_widget.readers.fabric.embedded import Places, declare_job
-from lineage_widget.readers.file import InputFile
-from lineage_widget.readers.powerbi.documents import part
-from lineage_widget.readers.powerbi.m.connectors import name_of
-from lineage_widget.readers.powerbi.m.evaluate import Evaluator
-from lineage_widget.readers.powerbi.m.syntax import Member, Node, parse_section
-from lineage_widget.readers.powerbi.m.values import Code, Scope, Source, Table, Value
-from lineage_widget.readers.powerbi.trampoline import Task, finish
-from lineage_widget.unit import Unit, Write
+from lineage_widget.plan.unit import Unit, Write
+from lineage_widget.platforms.fabric.embedded import Places, declare_job
 
 
 def read_dataflow(file: InputFile) -> Unit:
@@ -30,7 +33,7 @@ def dataflow_evaluator(places: Places) -> Evaluator:
         if not item or item.folder is None:
             return None
         if (path := item.folder + "mashup.pq") not in documents:
-            code = Code(places.file.other(path) or "", At(1, 0, path))
+            code = Code(places.file.other(path) or "", SourceSpan(1, 0, path))
             documents[path] = evaluator.document({one.name: (one.body, code) for one in parse_section(code.text)[1]})
         return evaluator.named(name, documents[path]) if name in documents[path].waiting else None
 
@@ -43,7 +46,7 @@ class _Dataflow:
         self.places, self.members = Places(file), members
         self.unit = self.places.unit
         self.job = declare_job(self.places, "dataflow")
-        self.code = Code(file.text, At(1))
+        self.code = Code(file.text, SourceSpan(1))
         self.evaluator = dataflow_evaluator(self.places)
         self.queries = self.evaluator.document({member.name: (member.body, self.code) for member in members})
 
@@ -79,7 +82,7 @@ class _Dataflow:
     def _query(self, name: Value) -> Value:
         return finish(self.evaluator.named(name, self.queries)) if isinstance(name, str) else None
 
-    def _write(self, query: str, value: Value, place: Value, columns: Value, at: At) -> None:
+    def _write(self, query: str, value: Value, place: Value, columns: Value, at: SourceSpan) -> None:
         op = self.evaluator.table(value, at).op
         target = name_of(self.evaluator, place, at) if isinstance(place, Source) else None
         if target is None:
@@ -96,7 +99,7 @@ class _Dataflow:
             )
         self.unit.writes.append(self._step("dataflow", op, target, at))
 
-    def _step(self, kind: str, op: int, target: Name | None, at: At) -> Write:
+    def _step(self, kind: str, op: int, target: Name | None, at: SourceSpan) -> Write:
         partial = self.evaluator.is_doubtful(op)
         return Write(kind, op, target, "all" if target else "none", container=self.job, at=at, partial=partial)
 

@@ -1,13 +1,14 @@
 """Pipelines and copy jobs. Each is a `job`, which holds its copies and scripts and links to the code that it runs."""
 
-from lineage_widget.graph.model import NodeKind
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.json_documents import Object, parse_object
+from lineage_widget.languages.pipelines.runs import CONTENT, MOST_ACTIVITIES, Activity, invoked_key, runs_of
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import NodeKind
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Unit, Write
+from lineage_widget.platforms.fabric.embedded import Places, declare_job
 from lineage_widget.readers.fabric.copying import Copier, Side, pipeline_side
-from lineage_widget.readers.fabric.embedded import Places, declare_job
-from lineage_widget.readers.fabric.runs import CONTENT, MOST_ACTIVITIES, Activity, invoked_key, runs_of
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.powerbi.documents import Object, parse_object
-from lineage_widget.unit import Unit, Write
 
 #: The activities that run another item: the key of its id, and its type.
 _STARTERS = {
@@ -51,12 +52,12 @@ def read_copy_job(file: InputFile) -> Unit:
             outside = connection.part("externalReferences").text("connection")
             types = f"{common.text('type')} {connection.text('type')}".lower()
             sides.append(Side(own, own.part("datasetSettings"), connection, outside, types))
-        copier.copy(sides[0], sides[1], activity.part("properties", "translator"), At(activity.line))
+        copier.copy(sides[0], sides[1], activity.part("properties", "translator"), SourceSpan(activity.line))
     return places.unit.build("copy job", platform="fabric")
 
 
 def _activity(copier: Copier, activity: Activity) -> None:
-    settings, at, unit = activity.settings, At(activity.line), copier.unit
+    settings, at, unit = activity.settings, SourceSpan(activity.line), copier.unit
     connection = settings.part("linkedService") or settings.part("connectionSettings")
     database = Side(settings, settings, connection, types="sql" if connection or "Sql" in activity.type else "")
     read = []
@@ -89,7 +90,7 @@ def _start(copier: Copier, activity: Activity, settings: Object) -> None:
     key, workspace, at = (
         settings.text(field) if field else invoked_key(settings),
         copier.places.workspace,
-        At(activity.line),
+        SourceSpan(activity.line),
     )
     # An id from another workspace fits nothing, but an activity is often named after what it runs.
     item = workspace.find(key, item_type) or (None if "${" in key else workspace.find(activity.name, item_type))

@@ -1,12 +1,14 @@
 """`shortcuts.metadata.json`: each shortcut is a node of its own, which shows all of its target."""
 
-from lineage_widget.plan.operators import At, Name, Scan
-from lineage_widget.readers.fabric.embedded import Places
-from lineage_widget.readers.fabric.items import is_schema_shortcut, item_of
-from lineage_widget.readers.fabric.onelake import location_in
-from lineage_widget.readers.file import InputFile, Unreadable
-from lineage_widget.readers.powerbi.documents import Object, parse
-from lineage_widget.unit import Declaration, Unit, Write
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.json_documents import Object, parse
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.unit import Declaration, Unit, Write
+from lineage_widget.platforms.fabric.embedded import Places
+from lineage_widget.platforms.fabric.items import is_schema_shortcut, item_of
+from lineage_widget.platforms.fabric.onelake import location_in
 
 
 def read_shortcuts(file: InputFile) -> Unit | None:
@@ -17,7 +19,7 @@ def read_shortcuts(file: InputFile) -> Unit | None:
         return None
     places, lakehouse = Places(file), item_of(file)
     for shortcut in document:
-        at = At(shortcut.line if isinstance(shortcut, Object) else 0)
+        at = SourceSpan(shortcut.line if isinstance(shortcut, Object) else 0)
         target = _target(places, shortcut.part("target")) if isinstance(shortcut, Object) else None
         if target is None or not shortcut.text("name"):
             places.unit.warn("invalid-shortcut", "The shortcut lacks a name or a target, so it is skipped.", at)

@@ -4,12 +4,12 @@ import re
 
 from msgspec.structs import replace
 
-from lineage_widget.plan.operators import Name
-from lineage_widget.readers.fabric.items import Item, item_at
-from lineage_widget.readers.fabric.onelake import rename, workspace_of
-from lineage_widget.readers.file import InputFile
-from lineage_widget.sql.script import Script
-from lineage_widget.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.languages.sql.script import Script
+from lineage_widget.model.names import Name
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.platforms.fabric.items import Item, item_at
+from lineage_widget.platforms.fabric.onelake import rename, workspace_of
 
 _FOLDER = re.compile(r"(?:.*/)?[^/]+\.(?:Warehouse|SQLDatabase)/", re.IGNORECASE)
 

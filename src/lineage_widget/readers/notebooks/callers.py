@@ -7,21 +7,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lineage_widget.graph.locations import file_id
-from lineage_widget.plan.operators import Name, Scan
-from lineage_widget.readers.clock import note_timeout
+from lineage_widget.inputs.clock import note_timeout
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.languages.pipelines.runs import runs_of
+from lineage_widget.libraries.session import Setup
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.names import Name
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.unit import UnitBuilder
+from lineage_widget.platforms.databricks.paths import without_dbfs
 from lineage_widget.readers.databricks.bundle import deployments_of
-from lineage_widget.readers.databricks.paths import without_dbfs
-from lineage_widget.readers.fabric.runs import runs_of
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.readers.notebooks.code import Run
 from lineage_widget.readers.notebooks.inert import is_inert
+from lineage_widget.readers.notebooks.program import Program, run_target
 from lineage_widget.readers.notebooks.project import SUFFIXES, Project, closest, name_of
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
 from lineage_widget.secrets.text import Scrubber
-from lineage_widget.spark.code import Run
-from lineage_widget.spark.program import Program, run_target
-from lineage_widget.spark.session import Setup
-from lineage_widget.unit import UnitBuilder
 
 #: A notebook is read at most this many times.
 MOST_RUNS = 300

@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 
+from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
+from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.databricks.bundle import ROOTS, deployments_of
-from lineage_widget.readers.file import HEAD_BYTES, InputFile, Unreadable
 from lineage_widget.readers.notebooks.signs import DATA_ACCESS, HEADER, accesses_data, imported_words, is_test
-from lineage_widget.unit import Unit
 
 _IN_TESTS = re.compile(r"(?:^|/)tests/")
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from lineage_widget.readers.notebooks.program import parsed_python
 from lineage_widget.readers.notebooks.project import Project
 from lineage_widget.readers.notebooks.signs import accesses_data
-from lineage_widget.spark.program import parsed_python
 
 #: Any variable, attribute or outside module by which code may get at data, or at code that its names do not show.
 _SIGN = re.compile(

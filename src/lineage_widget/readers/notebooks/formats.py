@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lineage_widget.readers.file import Unreadable, parsed_json, tidy
+from lineage_widget.inputs.file import Unreadable, parsed_json, tidy
+from lineage_widget.inputs.json_documents import part
+from lineage_widget.plan.unit import Platform
+from lineage_widget.readers.notebooks.code import Cell
 from lineage_widget.readers.notebooks.signs import HEADER
-from lineage_widget.readers.powerbi.documents import part
-from lineage_widget.spark.code import Cell
-from lineage_widget.unit import Platform
 
 _FABRIC_MARKER = re.compile(r"^(?:#|--|//) (METADATA|CELL|PARAMETERS CELL|MARKDOWN) \*{4,}[ \t]*$", re.MULTILINE)
 _DATABRICKS_MARKER = re.compile(r"^(?:#|--|//) (COMMAND) -{4,}[ \t]*$", re.MULTILINE)

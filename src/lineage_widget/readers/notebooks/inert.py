@@ -3,7 +3,7 @@
 import ast
 import builtins
 
-from lineage_widget.spark.program import parsed_python
+from lineage_widget.readers.notebooks.program import parsed_python
 
 _PLAIN_MODULES = frozenset(
     """abc collections contextlib dataclasses datetime enum functools itertools logging operator os re string

@@ -9,12 +9,12 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from lineage_widget.readers.fabric.items import item_at, library_variables
-from lineage_widget.readers.fabric.onelake import workspace_of
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.platforms.fabric.items import item_at, library_variables
+from lineage_widget.platforms.fabric.onelake import workspace_of
+from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.formats import Notebook, notebook_in
 from lineage_widget.readers.notebooks.signs import HEADER
-from lineage_widget.spark.code import Code
 
 SUFFIXES = (".py", ".ipynb", ".sql", ".scala")
 #: A file of the project never stands in for these, whatever it is called.

@@ -8,26 +8,27 @@ from functools import cached_property
 
 from msgspec.structs import replace as changed
 
-from lineage_widget.graph.model import Diagnostic, place
-from lineage_widget.plan.operators import Name, Scan
+from lineage_widget.inputs.clock import note_timeout
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.json_documents import part
+from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.libraries.session import OUTSIDE, Setup
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic, place
+from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.readers.clock import note_timeout
+from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
+from lineage_widget.platforms.databricks.paths import behind_mount, without_dbfs
+from lineage_widget.platforms.fabric.items import Item, item_of
+from lineage_widget.platforms.fabric.onelake import rename, workspace_of
 from lineage_widget.readers.databricks.bundle import deployments_of
-from lineage_widget.readers.databricks.paths import behind_mount, without_dbfs
-from lineage_widget.readers.fabric.items import Item, item_of
-from lineage_widget.readers.fabric.onelake import rename, workspace_of
-from lineage_widget.readers.file import InputFile
 from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, callers_of, setups
+from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.effects import may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, notebook_in
 from lineage_widget.readers.notebooks.inert import is_inert
+from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import Project, name_of
-from lineage_widget.readers.powerbi.documents import part
-from lineage_widget.spark.code import Code
-from lineage_widget.spark.program import Program
-from lineage_widget.spark.python.texts import unnumbered
-from lineage_widget.spark.session import OUTSIDE, Setup
-from lineage_widget.unit import Declaration, Link, Unit, UnitBuilder
 
 _WHOLE_FOLDER = re.compile(r"^(file:.+?)(?:/\*{1,2}){1,9}(?:\.parquet)?$")
 
@@ -237,8 +238,8 @@ def _still_holds(warning: Diagnostic, settle: Callable[[Name], Name]) -> bool:
 
 def _names(operator: object) -> tuple[object, ...]:
     """What tells operators apart, short of the positions that they refer to."""
-    items = [one for item in getattr(operator, "items", ()) for one in (item, *getattr(item, "replace", ()))]
-    return type(operator), *((one.name, one.expr.text) if hasattr(one, "expr") else one.rename for one in items)
+    items = [one for item in getattr(operator, "items", ()) for one in (item, *getattr(item, "replacements", ()))]
+    return type(operator), *((one.name, one.expr.text) if hasattr(one, "expr") else tuple(one.renames) for one in items)
 
 
 def _may_be_view(name: str) -> bool:

@@ -1,7 +1,7 @@
 """`model.bim`: a whole semantic model as one JSON document."""
 
-from lineage_widget.plan.operators import At
-from lineage_widget.readers.powerbi.documents import Object
+from lineage_widget.inputs.json_documents import Object
+from lineage_widget.model.spans import SourceSpan
 from lineage_widget.readers.powerbi.model import (
     Field,
     Formula,
@@ -56,8 +56,8 @@ def _table(source: Object, path: str) -> ModelTable:
     return table
 
 
-def _at(source: Object, path: str) -> At:
-    return At(source.line, 0, path)
+def _at(source: Object, path: str) -> SourceSpan:
+    return SourceSpan(source.line, 0, path)
 
 
 def _formula(source: Object, path: str, key: str = "expression") -> Formula | None:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lineage_widget.plan.operators import At, Condition, Expr, Item, Project, Ref, Scan, Star
-from lineage_widget.readers.fabric.items import Item as FabricItem
-from lineage_widget.readers.powerbi.dax import Reading, Use, read_dax
+from lineage_widget.languages.dax import Reading, Use, read_dax
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
+from lineage_widget.plan.operators import Project, Scan
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import UnitBuilder, Write
+from lineage_widget.platforms.fabric.items import Item as FabricItem
 from lineage_widget.readers.powerbi.model import Field, Formula, Model, is_automatic, model_table
-from lineage_widget.unit import UnitBuilder, Write
 
 _SOURCE = re.compile(r"(?:'((?:[^']|'')*)'|([^\[]*))\[(.*)\]", re.DOTALL)
 
@@ -69,7 +72,7 @@ class Calculations:
             if not reading.functions & {"SUMMARIZE", "SUMMARIZECOLUMNS", "VALUES", "DISTINCT"}:
                 sources = {}
                 if "SELECTCOLUMNS" not in reading.functions:
-                    items += [Star(op=self.scan(use.table), at=formula.at) for use in rows if not use.column][:1]
+                    items += [Star(op=self.scan(use.table)) for use in rows if not use.column][:1]
             sources |= {name: f"[{name}]" for name in reading.named.values()}
         for name, source in sources.items():
             uses = list(dict.fromkeys(self._behind(source, reading, rows)))
@@ -96,7 +99,7 @@ class Calculations:
         else:
             yield from (use for use in rows if use.column)
 
-    def _write(self, kind: str, table: str, project: Project, at: At, reading: Reading) -> None:
+    def _write(self, kind: str, table: str, project: Project, at: SourceSpan, reading: Reading) -> None:
         partial = bool(reading.unknown) or not reading.is_balanced
         target = model_table(self.item, table)
         self.unit.writes.append(Write(kind, self.unit.add(project), target, at=at, partial=partial))

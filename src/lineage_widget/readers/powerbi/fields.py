@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from lineage_widget.readers.powerbi.documents import Object, parse
+from lineage_widget.inputs.json_documents import Object, parse
 
 AGGREGATIONS = (
     "Sum", "Average", "Count (Distinct)", "Min", "Max", "Count", "Median", "Standard deviation", "Variance",

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_widget.plan.operators import NOWHERE, At, Expr, Item, Name, Ref
-from lineage_widget.readers.fabric.items import Item as FabricItem
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.platforms.fabric.items import Item as FabricItem
 
 _CONNECTORS = {"tds": "Sql", "postgresql": "PostgreSQL", "mysql": "MySQL", "oracle": "Oracle", "teradata": "Teradata"}
 _CATALOG = re.compile(r"(?:^|;) *(?:initial catalog|database) *=([^;]+)", re.IGNORECASE)
@@ -18,7 +20,7 @@ class Formula(NamedTuple):
     """A text in M, DAX or SQL, and where its first line stands."""
 
     text: str
-    at: At
+    at: SourceSpan
     has_lines: bool = True
 
 
@@ -27,7 +29,7 @@ class Field(NamedTuple):
 
     name: str
     kind: str
-    at: At
+    at: SourceSpan
     source: str = ""
     formula: Formula | None = None
     type: str = ""
@@ -38,7 +40,7 @@ class Field(NamedTuple):
 class Partition(NamedTuple):
     #: `entity`, `m`, `calculated`, `query`, ...
     kind: str
-    at: At
+    at: SourceSpan
     formula: Formula | None = None
     schema: str = ""
     entity: str = ""
@@ -51,14 +53,14 @@ class Relationship(NamedTuple):
 
     many: tuple[str, str]
     one: tuple[str, str]
-    at: At
+    at: SourceSpan
     is_active: bool = True
 
 
 @dataclass
 class ModelTable:
     name: str
-    at: At = NOWHERE
+    at: SourceSpan = NOWHERE
     description: str = ""
     fields: list[Field] = field(default_factory=list)
     partitions: list[Partition] = field(default_factory=list)
@@ -76,7 +78,7 @@ class Model:
     expressions: dict[str, Formula] = field(default_factory=dict)
     functions: dict[str, Formula] = field(default_factory=dict)
     #: Lines that could not be read, with the cause.
-    faults: list[tuple[At, str]] = field(default_factory=list)
+    faults: list[tuple[SourceSpan, str]] = field(default_factory=list)
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -117,14 +119,14 @@ def copied_fields(fields: Iterable[Field], rows: int) -> tuple[Item, ...]:
     return tuple(Item(one.name, Expr(source, (Ref((source,), op=rows),), one.at)) for one, source in sources)
 
 
-def connection(protocol: str, server: str, database: str, at: At) -> Formula | None:
+def connection(protocol: str, server: str, database: str, at: SourceSpan) -> Formula | None:
     """A structured data source of Analysis Services, which M refers to by name, as the M that means the same."""
     quoted = ", ".join('"' + text.replace('"', '""') + '"' for text in (server, database))
     function = _CONNECTORS.get(protocol.lower())
     return Formula(f"{function}.Database({quoted})", at, has_lines=False) if function else None
 
 
-def provider(connection_string: str, at: At) -> Formula | None:
+def provider(connection_string: str, at: SourceSpan) -> Formula | None:
     """The same for a data source of the older kind, of which only the database is kept."""
     found = _CATALOG.search(connection_string)
     return connection("tds", "sql.server", found[1].strip(" \"'"), at) if found else None

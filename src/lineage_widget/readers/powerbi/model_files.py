@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 
-from lineage_widget.readers.fabric.items import Item, item_at
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.json_documents import parse_object
+from lineage_widget.platforms.fabric.items import Item, item_at
 from lineage_widget.readers.powerbi.bim import read_bim
-from lineage_widget.readers.powerbi.documents import parse_object
 from lineage_widget.readers.powerbi.model import Model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
 

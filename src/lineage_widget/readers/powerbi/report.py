@@ -7,19 +7,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from lineage_widget.graph.model import Exposure
-from lineage_widget.plan.operators import At, Condition, Expr, Item, Name, Project, Ref, Scan
-from lineage_widget.readers.fabric.items import Item as FabricItem
-from lineage_widget.readers.fabric.items import item_at
-from lineage_widget.readers.fabric.onelake import table_in, workspace_of
-from lineage_widget.readers.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.json_documents import Object, parse_object
+from lineage_widget.languages.dax import read_dax
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Exposure
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
+from lineage_widget.plan.operators import Project, Scan
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder, Write
+from lineage_widget.platforms.fabric.items import Item as FabricItem
+from lineage_widget.platforms.fabric.items import item_at
+from lineage_widget.platforms.fabric.onelake import table_in, workspace_of
 from lineage_widget.readers.powerbi.calculations import Calculations
-from lineage_widget.readers.powerbi.dax import read_dax
-from lineage_widget.readers.powerbi.documents import Object, parse_object
 from lineage_widget.readers.powerbi.fields import FieldUse, field_uses
 from lineage_widget.readers.powerbi.model import Formula, Model, copied_fields, is_automatic, model_table
 from lineage_widget.readers.powerbi.model_files import item_model, parent
-from lineage_widget.unit import Declaration, Unit, UnitBuilder, Write
 
 _POINTER = "definition.pbir"
 _SETTING = re.compile(
@@ -33,7 +36,7 @@ class _Part(NamedTuple):
     """A visual, a slicer, or the filters of a page or of the whole report."""
 
     kind: str
-    at: At
+    at: SourceSpan
     uses: list[FieldUse]
 
 
@@ -70,7 +73,9 @@ class _Report:
     def read(self) -> Unit:
         description = self.item.description if self.item else ""
         self.unit.declarations.append(
-            Declaration(self.name, "dashboard", self.label, description=description or None, at=At(1), local=True)
+            Declaration(
+                self.name, "dashboard", self.label, description=description or None, at=SourceSpan(1), local=True
+            )
         )
         found = list(self._parts())  # Any part may define a measure that another one uses.
         parts = [part._replace(uses=list(self._settled(part.uses, part.at.file))) for part in found]
@@ -97,7 +102,7 @@ class _Report:
             rows = self.unit.add(Scan(table_in(store, own.schema if own else "", (own and own.entity) or name)))
             stored = [one for one in self.model.fields.get(key, {}).values() if not one.formula]
             rows = self.unit.add(Project(rows, copied_fields(stored, rows))) if stored else rows
-            self.unit.writes.append(Write("partition", rows, model_table(store, name), at=At(1)))
+            self.unit.writes.append(Write("partition", rows, model_table(store, name), at=SourceSpan(1)))
 
     def _model(self) -> tuple[FabricItem, Model]:
         reference = self._document(self.folder + _POINTER).part("datasetReference")
@@ -132,7 +137,7 @@ class _Report:
         try:
             return parse_object(self.file.other(path) or "{}")
         except Unreadable as error:
-            self.unit.warn(error.code, str(error), At(error.line or 0, 0, path))
+            self.unit.warn(error.code, str(error), SourceSpan(error.line or 0, 0, path))
             return Object()
 
     def _parts(self) -> Iterator[_Part]:
@@ -150,7 +155,7 @@ class _Report:
                 yield from (self._part(one, path, "query", is_visual=True) for one in section.parts("visualContainers"))
 
     def _part(self, holder: Object, path: str, skip: str, *, is_visual: bool = False) -> _Part:
-        at = At(holder.line, 0, path)
+        at = SourceSpan(holder.line, 0, path)
         try:
             config = parse_object(holder.text("config") or "{}", holder.line)
             uses = list(field_uses(holder, (skip,)))
@@ -168,14 +173,14 @@ class _Report:
         for entity in (entity for extension in extensions for entity in extension.parts("entities")):
             for measure in entity.parts("measures"):
                 key = entity.text("name").lower(), measure.text("name").lower()
-                self.measures[key] = Formula(measure.text("expression"), At(measure.line, 0, path))
+                self.measures[key] = Formula(measure.text("expression"), SourceSpan(measure.line, 0, path))
 
     def _settled(self, uses: list[FieldUse], path: str) -> Iterator[FieldUse]:
         """The uses with levels as their columns, and with measures in the tables that hold them now."""
         for use in uses:
             table, name = use.table.lower(), use.name.lower()
             if use.formula:
-                self.measures[table, name] = Formula(use.formula, At(use.line, 0, path))
+                self.measures[table, name] = Formula(use.formula, SourceSpan(use.line, 0, path))
             elif use.hierarchy:
                 use = use._replace(name=self.levels.get((table, use.hierarchy.lower(), name), use.name))
             elif name not in self.model.fields.get(table, ()):
@@ -193,7 +198,7 @@ class _Report:
                 message = (
                     f"The report uses {field}, which its semantic model does not have, so nothing is linked to it."
                 )
-                self.unit.warn("unknown-column", message, At(use.line, 0, path))
+                self.unit.warn("unknown-column", message, SourceSpan(use.line, 0, path))
 
     def _lists_fields(self, table: str) -> bool:
         """A table that is written by hand may leave its columns to the engine."""
@@ -204,7 +209,7 @@ class _Report:
         items: dict[str, Item] = {}
         conditions: dict[str, Condition] = {}
         for use in part.uses:
-            expr = self._expr(use, At(use.line, 0, part.at.file))
+            expr = self._expr(use, SourceSpan(use.line, 0, part.at.file))
             if use.decides_rows:
                 conditions.setdefault(expr.text, Condition(expr, "key"))
             else:
@@ -214,7 +219,7 @@ class _Report:
         op = self.unit.add(Project(None, tuple(items.values()), tuple(conditions.values())))
         self.unit.writes.append(Write(part.kind, op, self.name, "some" if items else "none", at=part.at))
 
-    def _expr(self, use: FieldUse, at: At) -> Expr:
+    def _expr(self, use: FieldUse, at: SourceSpan) -> Expr:
         if (key := (use.table.lower(), use.name.lower())) in self.measures:
             return self._own_measure(key, at)
         text, scan = f"{use.table}[{use.name}]", self.calculations.scan(use.table)
@@ -223,7 +228,7 @@ class _Report:
         exposure: Exposure = "raw" if use.aggregation in ("Min", "Max") else "aggregated"
         return Expr(f"{use.aggregation} of {text}", (Ref((use.name,), "aggregate", exposure, scan),), at)
 
-    def _own_measure(self, key: tuple[str, str], at: At) -> Expr:
+    def _own_measure(self, key: tuple[str, str], at: SourceSpan) -> Expr:
         """A measure that the report defines is looked through, to the model's fields."""
         by_name = {name: (table, name) for table, name in self.measures}
         readings, pending = {}, [key]

@@ -2,17 +2,20 @@
 
 from dataclasses import replace
 
-from lineage_widget.graph.model import Column, place
-from lineage_widget.plan.operators import Project, Star
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.json_documents import parse_object
+from lineage_widget.languages.m.values import Code, Source, Value
+from lineage_widget.languages.trampoline import finish
+from lineage_widget.libraries.power_query.connectors import in_database, in_onelake, native_query
+from lineage_widget.model.records import Column, place
+from lineage_widget.plan.operators import Project
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import Declaration, Link, Unit, Write
+from lineage_widget.platforms.fabric.embedded import Places
+from lineage_widget.platforms.fabric.items import Item
 from lineage_widget.readers.fabric.dataflow import dataflow_evaluator
-from lineage_widget.readers.fabric.embedded import Places
-from lineage_widget.readers.fabric.items import Item
-from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.powerbi.bim import read_bim
 from lineage_widget.readers.powerbi.calculations import Calculations
-from lineage_widget.readers.powerbi.documents import parse_object
-from lineage_widget.readers.powerbi.m.connectors import in_database, in_onelake, native_query
-from lineage_widget.readers.powerbi.m.values import Code, Source, Value
 from lineage_widget.readers.powerbi.model import (
     Field,
     Model,
@@ -24,8 +27,6 @@ from lineage_widget.readers.powerbi.model import (
 )
 from lineage_widget.readers.powerbi.model_files import definition_folder, is_idle, model_item, tmdl_model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
-from lineage_widget.readers.powerbi.trampoline import finish
-from lineage_widget.unit import Declaration, Link, Unit, Write
 
 #: Their rows come from nowhere else: from the table's refresh policy, or from its calculation items.
 _WITHOUT_SOURCE = ("policyrange", "calculationgroup", "none")
@@ -108,7 +109,7 @@ class _Reader:
         rows = self.evaluator.table(source, at).op
         fields = [one for one in self.model.fields[table.name.lower()].values() if one.kind == "column"]
         items = copied_fields((one for one in fields if not one.formula), rows)
-        op = self.unit.add(Project(None, items) if items else Project(rows, (Star(at=at),)))
+        op = self.unit.add(Project(None, items) if items else Project(rows, (Star(),)))
         target = model_table(self.item, table.name)
         self.unit.writes.append(Write("partition", op, target, at=at, partial=self.evaluator.is_doubtful(op)))
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from lineage_widget.plan.operators import At
+from lineage_widget.model.spans import SourceSpan
 from lineage_widget.readers.powerbi.model import (
     Field,
     Formula,
@@ -35,7 +35,7 @@ class _Entry:
     """`word name = formula`, or `word: value`."""
 
     word: str
-    at: At
+    at: SourceSpan
     name: str = ""
     value: str = ""
     formula: Formula | None = None
@@ -109,9 +109,9 @@ def _partition(entry: _Entry) -> Partition:
     )
 
 
-def _entries(text: str, path: str, faults: list[tuple[At, str]]) -> list[_Entry]:
+def _entries(text: str, path: str, faults: list[tuple[SourceSpan, str]]) -> list[_Entry]:
     lines = text.split("\n")
-    root = _Entry("", At())
+    root = _Entry("", SourceSpan())
     open_entries: list[tuple[int, _Entry]] = [(-1, root)]
     description: list[str] = []
     fences = [number for number, line in enumerate(lines) if line.strip() == _FENCE]
@@ -123,7 +123,7 @@ def _entries(text: str, path: str, faults: list[tuple[At, str]]) -> list[_Entry]
             description.append(line[3:].strip())
         if not line or line.startswith("//"):
             continue
-        at, match = At(index, 0, path), _LINE.fullmatch(line)
+        at, match = SourceSpan(index, 0, path), _LINE.fullmatch(line)
         if not match:
             faults.append((at, "it is neither an object nor a property"))
             continue
@@ -175,10 +175,10 @@ def _is_entry(line: str) -> bool:
     return line.strip()[0].islower() and bool(_LINE.fullmatch(line.strip()))
 
 
-def _formula(lines: list[str], at: At) -> Formula:
+def _formula(lines: list[str], at: SourceSpan) -> Formula:
     text = "\n".join(lines)
     blank = text[: len(text) - len(text.lstrip())].count("\n")
-    return Formula(text.strip(), At(at.line + blank, 0, at.file))
+    return Formula(text.strip(), SourceSpan(at.line + blank, 0, at.file))
 
 
 def _depth(line: str) -> int:

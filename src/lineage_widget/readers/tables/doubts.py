@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from lineage_widget.config import table_id
-from lineage_widget.graph.model import Diagnostic
+from lineage_widget.model.names import table_id
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.unit import Sheet, Unit
 from lineage_widget.readers.tables.recognise import skipped
 from lineage_widget.readers.tables.sheets import SIDES, position
-from lineage_widget.unit import Sheet, Unit
 
 
 def table_names(sheet: Sheet) -> list[list[str]]:

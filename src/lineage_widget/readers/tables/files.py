@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 
-from lineage_widget.graph.model import Diagnostic, Source
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.zips import Zip
+from lineage_widget.model.records import Diagnostic, Source
+from lineage_widget.plan.unit import Sheet, Unit
 from lineage_widget.readers.dbt.project import project_of
-from lineage_widget.readers.file import InputFile, Unreadable
 from lineage_widget.readers.tables.recognise import Found, recognised
 from lineage_widget.readers.tables.sheets import MOST_COLUMNS, ROLES, Grid, roles_named
-from lineage_widget.readers.zips import Zip
-from lineage_widget.unit import Sheet, Unit
 
 FORMAT = "metadata-table"
 _DELIMITERS = ",;\t|"

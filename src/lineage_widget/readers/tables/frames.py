@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from importlib import import_module
 from typing import Any
 
-from lineage_widget.graph.errors import LineageError
+from lineage_widget.model.errors import LineageError
 from lineage_widget.readers.tables.sheets import ROLES, Grid, plain
 
 #: Drivers whose databases quote names with backticks.

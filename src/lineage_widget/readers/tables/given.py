@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from lineage_widget.graph.errors import LineageError
-from lineage_widget.graph.model import Diagnostic, Source
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.records import Diagnostic, Source
+from lineage_widget.plan.unit import Sheet, Unit
 from lineage_widget.readers.tables.files import FORMAT
 from lineage_widget.readers.tables.recognise import recognised
 from lineage_widget.readers.tables.sheets import ROLES, Grid, plain, rows_of
-from lineage_widget.unit import Sheet, Unit
 
 
 def grid_unit(name: str, grid: Grid, *, is_alone: bool = False) -> Unit:

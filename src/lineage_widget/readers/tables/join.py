@@ -11,14 +11,14 @@ from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from lineage_widget.config import table_id
-from lineage_widget.graph.locations import file_id
-from lineage_widget.graph.model import LAYERS, Column, ColumnEdge, Layer, NodeKind, Step
-from lineage_widget.readers.stated import stated_block
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.names import DottedName, table_id
+from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Layer, NodeKind, Step
+from lineage_widget.plan.stated import stated_block
+from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.tables import pairs
 from lineage_widget.readers.tables.records import Draft, Record, listed, records, without_credentials
 from lineage_widget.readers.tables.sheets import COLUMNS, key, plain
-from lineage_widget.unit import Unit, UnitBuilder
 
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"model": "model-object"}
@@ -215,7 +215,7 @@ class _Tables:
             return self.draft(name, None, _KINDS[prefix], row)
         if pairs.PATH.search(name) or (rest and prefix == "file"):
             return self.draft(file_id(name.removeprefix("file:")), None, "file", row)
-        return self.draft(table_id(name), re.sub(r'["`\[\]]', "", name).rpartition(".")[2], "table", row)
+        return self.draft(table_id(name), ".".join(DottedName.parse(name)).rpartition(".")[2], "table", row)
 
     def flow(self, row: Record, source: Draft | None, target: Draft, *ends: str) -> _Flow:
         job = self.job_of(row) if row.get("job") else None

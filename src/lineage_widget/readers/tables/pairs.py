@@ -5,7 +5,7 @@ People write prose in these cells, so only what is plainly a name, or a list of 
 
 import re
 
-from lineage_widget.config import table_id
+from lineage_widget.model.names import table_id
 from lineage_widget.readers.tables.records import Record
 from lineage_widget.readers.tables.sheets import plain
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Diagnostic
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.unit import Sheet
 from lineage_widget.readers.tables.layouts import filled_down, standalone_rows, whole_header, with_titled_tables
 from lineage_widget.readers.tables.lookalikes import Verdict, names_tables, verdict
 from lineage_widget.readers.tables.sheets import (
@@ -21,7 +22,6 @@ from lineage_widget.readers.tables.sheets import (
     roles_named,
     rows_of,
 )
-from lineage_widget.unit import Sheet
 
 #: A header stands within this many rows that are not blank.
 _TITLE_ROWS = 20

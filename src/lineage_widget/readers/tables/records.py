@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from lineage_widget.graph.locations import file_id
-from lineage_widget.graph.model import Column, Layer, NodeKind
-from lineage_widget.plan.operators import At, Name
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Column, Layer, NodeKind
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Sheet, UnitBuilder
 from lineage_widget.readers.tables.sheets import COLUMNS, SIDES, plain, position
-from lineage_widget.unit import Declaration, Sheet, UnitBuilder
 
 _NODE_FIELDS = {"owner": "owner", "dataowner": "owner", "domain": "domain", "description": "description"}
 
@@ -40,7 +41,7 @@ class Record(NamedTuple):
         }
 
     def warn(self, code: str, message: str) -> None:
-        self.unit.warn(code, f"{self.sheet.name}, row {self.line}: {message}", At(self.line))
+        self.unit.warn(code, f"{self.sheet.name}, row {self.line}: {message}", SourceSpan(self.line))
 
 
 def records(sheet: Sheet, unit: UnitBuilder) -> Iterator[Record]:
@@ -111,5 +112,5 @@ class Draft:
             owner=self.fields.get("owner"),
             description=self.fields.get("description"),
             properties=properties,
-            at=At(self.first.line),
+            at=SourceSpan(self.first.line),
         )

@@ -4,8 +4,8 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 
+from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.tables.join import joined
-from lineage_widget.unit import Unit
 
 
 def joined_sets(units: Sequence[Unit], locations: Sequence[str]) -> list[Unit | None]:

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 
-from lineage_widget.graph.locations import file_id
-from lineage_widget.graph.model import OBSERVED, Block, ColumnEdge, NodeKind, Source, Step
-from lineage_widget.plan.operators import Name
-from lineage_widget.readers.databricks.paths import without_dbfs
-from lineage_widget.unit import Declaration, Unit
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import OBSERVED, BoundStep, ColumnEdge, NodeKind, Source, Step
+from lineage_widget.plan.unit import Declaration, Unit
+from lineage_widget.platforms.databricks.paths import without_dbfs
 
 FORMAT: Final = "unity-catalog"
 #: The kind of a step whose source was reached behind a view.
@@ -115,7 +115,7 @@ def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
             container=container or None,
             last_seen=day or None,
         )
-        blocks.append(Block(step, tuple(edges)))
+        blocks.append(BoundStep(step, tuple(edges)))
     # A path that two tables have used, one after the other, makes neither the other.
     users = Counter(path for own in paths.values() for path in own)
     declarations = (

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from lineage_widget.graph.model import Diagnostic
-from lineage_widget.readers.file import InputFile, Unreadable, parsed_json
-from lineage_widget.readers.powerbi.documents import part
+from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.inputs.json_documents import part
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.unity.events import ENTITIES, Event, observed_unit, table_key
-from lineage_widget.unit import Unit
 
 _DELIMITERS = ",;\t|"
 _NEEDED = {"source_table_full_name", "target_table_full_name"}

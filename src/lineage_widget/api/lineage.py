@@ -1,0 +1,239 @@
+"""The facade: one immutable object that can be merged, edited, shown and saved. It inherits its queries."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lineage_widget.api.query_methods import QueryMethods
+from lineage_widget.queries.rows import counted
+from lineage_widget.runtime.saving import write_atomically
+
+if TYPE_CHECKING:
+    from lineage_widget.diagram.options import Filter
+    from lineage_widget.link.inputs import Inputs
+    from lineage_widget.model.records import Direction
+    from lineage_widget.widget.widget import LineageWidget
+
+
+class Lineage(QueryMethods):
+    """A table- and column-level lineage graph. Make one with `load`, `from_sql` or `demo`, not directly.
+
+    Wherever a method takes `x`, it is a node or `node.column` in any letter case: an id, a name, or a dotted
+    ending that fits one node. The examples on the methods go on from this one:
+
+    >>> import lineage_widget as lw
+    >>> lineage = lw.from_sql('''
+    ...     CREATE TABLE orders (id INT, amount INT, status TEXT);
+    ...     CREATE TABLE sales AS SELECT id, amount * 2 AS gross FROM orders WHERE status = 'paid';
+    ... ''')
+    >>> lineage
+    <Lineage: 2 nodes, 1 edge, 0 warnings>
+    """
+
+    __slots__ = ("_inputs",)
+    _inputs: Inputs
+
+    def __init__(self, inputs: Inputs) -> None:
+        from lineage_widget.reading.linking import linked
+
+        object.__setattr__(self, "_inputs", inputs)
+        object.__setattr__(self, "_graph", linked(inputs))
+        object.__setattr__(self, "_paths", inputs.paths(self._graph))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A Lineage cannot be changed.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lineage, (self._inputs,)
+
+    def __or__(self, other: Lineage) -> Lineage:
+        """Both graphs, linked as if loaded together. The left one wins conflicts.
+
+        >>> report = lw.from_sql("CREATE VIEW report AS SELECT gross FROM sales")
+        >>> [hop.node for hop in (lineage | report).upstream("report.gross")]
+        ['sales', 'orders']
+        """
+        if not isinstance(other, Lineage):
+            return NotImplemented
+        return Lineage(self._inputs | other._inputs)
+
+    def edit(
+        self,
+        *,
+        add: Iterable[tuple[str, str]] = (),
+        remove: Iterable[tuple[str, str]] = (),
+        hide: Iterable[str] = (),
+        groups: Mapping[str, Iterable[str]] | None = None,
+        nodes: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> Lineage:
+        """A changed copy. `add` and `remove` hold (source, target) pairs of nodes or of columns.
+
+        Paths through the nodes in `hide` are bridged, and each of the `groups` is folded into one node. `nodes` maps
+        a node to its label, description, tags, layer, domain or owner.
+
+        >>> plain = lineage.edit(add=[("sales", "dashboard:Revenue")], hide=["sales"])
+        >>> [(edge.source, edge.target) for edge in plain.edges()]
+        [('orders', 'dashboard:Revenue')]
+        """
+        from dataclasses import replace
+
+        from lineage_widget.link.edits.apply import edit_now
+
+        given = {"add": add, "remove": remove, "hide": hide, "groups": groups, "nodes": nodes}
+        graph, edits = edit_now(self._graph, given)
+        edited = object.__new__(Lineage)
+        object.__setattr__(edited, "_inputs", replace(self._inputs, edits=(*self._inputs.edits, edits)))
+        object.__setattr__(edited, "_graph", graph)
+        object.__setattr__(edited, "_paths", self._paths)
+        return edited
+
+    def __repr__(self) -> str:
+        graph = self._graph
+        counts = ((graph.nodes, "node"), (graph.edges, "edge"), (graph.warnings, "warning"))
+        return f"<Lineage: {', '.join(counted(len(items), noun) for items, noun in counts)}>"
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        display(self.show())  # type: ignore[no-untyped-call]
+
+    def _display_(self) -> object:
+        """What marimo shows."""
+        shown = self.show()
+        return shown._display_() if hasattr(shown, "_display_") else shown
+
+    def show(
+        self,
+        focus: str | None = None,
+        *,
+        mode: str = "auto",
+        height: int | None = None,
+        direction: Direction = "both",
+        depth: int | None = None,
+        view: str = "graph",
+        theme: str = "auto",
+        layers: Filter = None,
+        domains: Filter = None,
+        kinds: Filter = None,
+        tags: Filter = None,
+        jobs: Filter = None,
+    ) -> LineageWidget:
+        """The diagram, of everything or around a table or column. `mode` is `auto`, `widget`, `html` or `static`.
+
+        `direction` and `depth` limit what is drawn around the focus. `view` is `graph` or `sankey`, and `theme` is
+        `auto`, `light` or `dark`. Each filter, from `layers` to `jobs`, takes a name or a list of names.
+
+        >>> lineage.show("sales.gross", direction="upstream").selected
+        'sales.gross'
+        """
+        from lineage_widget.diagram.options import ViewOptions
+        from lineage_widget.widget.display import show
+
+        options = ViewOptions(
+            direction=direction, depth=depth, view=view, theme=theme,
+            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
+        )  # fmt: skip
+        return show(self._graph, focus, mode=mode, height=height, options=options, roots=self._inputs.roots)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        focus: str | None = None,
+        format: str | None = None,
+        evidence: bool = True,
+        direction: Direction = "both",
+        depth: int | None = None,
+        view: str = "graph",
+        theme: str = "auto",
+        layers: Filter = None,
+        domains: Filter = None,
+        kinds: Filter = None,
+        tags: Filter = None,
+        jobs: Filter = None,
+    ) -> None:
+        """Write the graph, or the slice that a focus and filters select, in the format that the suffix names.
+
+        That is `.html`, `.svg`, `.png`, `.mmd` (Mermaid), `.csv` (the trace), `.md`, `.xml` (SQLFlow), `.jsonl`
+        (OpenLineage) or `.json`: a graph fragment, which loads back with nothing lost, unless `format` is `sqlflow` or
+        `openlineage`. `evidence=False` leaves out all SQL text. The other arguments are those of `show`.
+        A save that fails leaves the old file whole. An input or a read-only file is never overwritten.
+
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     lineage.save(f"{folder}/sales-graph.json")
+        ...     lw.load(folder).column_edges() == lineage.column_edges()
+        True
+        """
+        from lineage_widget.api.overwriting import content_for
+        from lineage_widget.diagram.options import ViewOptions
+        from lineage_widget.export.save import writer_for
+
+        options = ViewOptions(
+            direction=direction, depth=depth, view=view, theme=theme,
+            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
+        )  # fmt: skip
+        file = Path(path).expanduser()
+        write = writer_for(file, format, focus, evidence, options, self._inputs.roots)
+        write_atomically(file, content_for(file, self._inputs, self._paths, self._graph, write))
+
+    def to_html(
+        self,
+        focus: str | None = None,
+        *,
+        evidence: bool = True,
+        direction: Direction = "both",
+        depth: int | None = None,
+        view: str = "graph",
+        theme: str = "auto",
+        layers: Filter = None,
+        domains: Filter = None,
+        kinds: Filter = None,
+        tags: Filter = None,
+        jobs: Filter = None,
+    ) -> str:
+        """The page that `save` writes, as text. Embed it in a frame.
+
+        >>> lineage.to_html("sales.gross").startswith("<!doctype html>")
+        True
+        """
+        return self._text(
+            "html", focus, evidence, direction=direction, depth=depth, view=view, theme=theme,
+            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
+        )  # fmt: skip
+
+    def to_svg(
+        self,
+        focus: str | None = None,
+        *,
+        evidence: bool = True,
+        direction: Direction = "both",
+        depth: int | None = None,
+        view: str = "graph",
+        theme: str = "auto",
+        layers: Filter = None,
+        domains: Filter = None,
+        kinds: Filter = None,
+        tags: Filter = None,
+        jobs: Filter = None,
+    ) -> str:
+        """The picture that `save` writes, as text.
+
+        >>> "gross" in lineage.to_svg("sales.gross")
+        True
+        """
+        return self._text(
+            "svg", focus, evidence, direction=direction, depth=depth, view=view, theme=theme,
+            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
+        )  # fmt: skip
+
+    def _text(self, format: str, focus: str | None, evidence: bool, **view: Any) -> str:
+        from lineage_widget.diagram.options import ViewOptions
+        from lineage_widget.export.export import prepare
+        from lineage_widget.export.save import WRITERS
+
+        export = prepare(self._graph, focus, ViewOptions(**view), evidence, self._inputs.roots)
+        return WRITERS[format].write(export).decode()

@@ -1,0 +1,176 @@
+"""The ways to make a Lineage."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from lineage_widget.api.lineage import Lineage
+from lineage_widget.link.inputs import Inputs, joined
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.records import Diagnostic, Direction, place
+from lineage_widget.readers import registry as formats
+from lineage_widget.reading.discover import discover, from_pasted, options
+from lineage_widget.reading.schema import schema_inputs
+from lineage_widget.runtime.cache import Cache
+from lineage_widget.runtime.garbage_collection import rare_collections
+from lineage_widget.runtime.saving import InputPaths
+
+_SHOWN = 10
+
+
+def load(
+    *inputs: str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any],
+    dialect: str | None = None,
+    schema: Mapping[str, Any] | None = None,
+    params: Mapping[str, Any] | None = None,
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    cache: bool = True,
+    strict: bool = False,
+    progress: bool | None = None,
+) -> Lineage:
+    """Read files, folders, globs, zips or parsed JSON into one graph. With no input, read the current folder.
+
+    Formats and SQL dialects are detected. `schema` lists the columns of tables that no input declares, `params`
+    gives values to variables, and `config` takes the place of a `lineage.yml` beside the input. What cannot be read
+    becomes a warning, or with `strict` an error. With `cache`, only what has changed since an earlier load is read
+    again. `progress` forces the progress bar on or off.
+
+    >>> import lineage_widget as lw
+    >>> lineage = lw.load({"nodes": [{"id": "gold.dbo.sales", "type": "gold"}], "edges": []})
+    >>> [node.layer for node in lineage.nodes()]
+    ['gold']
+    """
+    settings = options(dialect, params, config)
+    config_files = [str(settings.config_file.resolve())] if settings.config_file else []
+    declared = replace(schema_inputs(schema), files=InputPaths(frozenset(config_files)))
+    given = inputs or (".",)
+    with Cache(cache) as stored, rare_collections():
+        found = joined([discover(one, replace(settings, cache=stored, progress=progress)) for one in given])
+    names = [f"'{one}'" if isinstance(one, str | os.PathLike) else f"the {type(one).__name__}" for one in given]
+    lineage = _linked(found, declared, ", ".join(names[:_SHOWN]) if inputs else "the current folder")
+    if strict and lineage._graph.warnings:
+        count = len(lineage._graph.warnings)
+        raise LineageError(f"{count} warning{'s' * (count > 1)} with strict=True:{_listed(lineage._graph.warnings)}")
+    return lineage
+
+
+def from_sql(
+    text: str,
+    *,
+    dialect: str | None = None,
+    schema: Mapping[str, Any] | None = None,
+    params: Mapping[str, Any] | None = None,
+) -> Lineage:
+    """Read SQL text, or dbt models that each follow a `-- model: name` line.
+
+    >>> import lineage_widget as lw
+    >>> lineage = lw.from_sql("CREATE VIEW v AS SELECT * FROM db.t", schema={"db.t": ["a", "b"]})
+    >>> [edge.target_column for edge in lineage.column_edges()]
+    ['a', 'b']
+    """
+    found = from_pasted(text, "<sql>", formats.read_sql, options(dialect, params))
+    return _linked(found, schema_inputs(schema), "the text")
+
+
+def from_text(text: str, *, dialect: str | None = None) -> Lineage:
+    """Read pasted text in any format that `load` reads.
+
+    >>> import lineage_widget as lw
+    >>> [node.id for node in lw.from_text("INSERT INTO b SELECT x FROM a").nodes()]
+    ['a', 'b']
+    """
+    return _linked(from_pasted(text, "<text>", formats.read_text, options(dialect, None)), Inputs(), "the text")
+
+
+def from_tables(tables: Any, *, schema: str | Mapping[str, Any] | None = None) -> Lineage:
+    """Read metadata tables: Entities and TargetEntitySources, and any jobs, watermarks, classifications and tags.
+
+    `tables` maps their names to DataFrames (pandas, polars, Spark) or files. It may also be a database connection
+    (DB-API or SQLAlchemy), a path, or one frame of sources and targets. `schema` names the database schema that
+    holds the tables; as a mapping, it lists columns as it does for `load`.
+
+    >>> import lineage_widget as lw
+    >>> lineage = lw.from_tables([{"source": "silver.vendors", "target": "gold.suppliers"}])
+    >>> [(edge.source, edge.target) for edge in lineage.edges()]
+    [('silver.vendors', 'gold.suppliers')]
+    """
+    from lineage_widget.reading.tables import table_inputs
+
+    name, columns = (schema, None) if isinstance(schema, str) else (None, schema)
+    hint = " Give Entities and TargetEntitySources, or a table with the columns source and target."
+    return _linked(table_inputs(tables, name), schema_inputs(columns), "the tables", hint)
+
+
+def from_spark(
+    spark: Any,
+    *,
+    focus: str | None = None,
+    direction: Direction = "both",
+    depth: int | None = None,
+    catalogs: str | Sequence[str] | None = None,
+    since: int | timedelta | date | str | None = None,
+    lineage_schema: str = "system.access",
+) -> Lineage:
+    """Read a Spark session's tables and views, and what Unity Catalog recorded in `lineage_schema`.
+
+    With a `focus`, read only what lies within `depth` hops of that table in `direction`. `since` is a number of days
+    or the first day to look at, and 90 days by default. Spark removes the repeats, so only distinct edges come back.
+
+    >>> import lineage_widget as lw
+    >>> lineage = lw.from_spark(spark, focus="gold.sales", direction="upstream")
+    >>> lineage.upstream("gold.sales")[0].node.endswith("silver.orders")
+    True
+    """
+    from lineage_widget.live.spark.read import spark_inputs
+
+    found = spark_inputs(spark, focus, direction, depth, catalogs, since, lineage_schema)
+    return _linked(found, Inputs(), "this Spark session", " It has no tables, and no lineage in that time.")
+
+
+def from_fabric(workspace: str | None = None, *, token: Any = None, endpoint: str | None = None) -> Lineage:
+    """Download and read the items of a Fabric workspace, given by name or id. Nothing is changed there.
+
+    In a Fabric notebook, the workspace and the token are the notebook's own. Elsewhere `token` is an access token
+    or an Azure credential. `endpoint` is the API's base address with its version; the token goes nowhere else.
+
+    >>> import lineage_widget as lw
+    >>> [hop.node for hop in lw.from_fabric().upstream("gold.sales")]
+    ['gold.orders', 'bronze.orders']
+    """
+    from lineage_widget.live.fabric.read import fabric_inputs
+
+    found = fabric_inputs(workspace, token, endpoint)
+    return _linked(found, Inputs(), "the workspace", " It has no tables, and no items that read or write any.")
+
+
+def demo() -> Lineage:
+    """A small web shop's data platform, from its source systems to its reports.
+
+    >>> import lineage_widget as lw
+    >>> "shop.orders" in {hop.node for hop in lw.demo().upstream("fct_sales.amount_eur")}
+    True
+    """
+    return load(Path(__file__).parents[1] / "demo_project", cache=False)
+
+
+def _linked(found: Inputs, declared: Inputs, what: str, hint: str = "") -> Lineage:
+    lineage = Lineage(found | declared)
+    graph = lineage._graph
+    read = {source.format for source in graph.sources} - {formats.UNREADABLE}
+    # A fragment may truly say that there is nothing, or hold only its producer's warnings.
+    if not read or not (graph.nodes or "fragment" in read):
+        hint = hint or " It holds no SQL, notebook, dbt model, graph fragment or other input that names a table."
+        if found.skipped:
+            causes = "".join(f"\n  {cause}" for cause in found.skipped[:_SHOWN])
+            skipped = f"\nThese were skipped. To read one, name it with a path or glob:{causes}"
+            raise LineageError(f"Found no lineage in {what}.{_listed(graph.warnings)}{skipped}")
+        raise LineageError(f"Found no lineage in {what}.{_listed(graph.warnings) or hint}")
+    return lineage
+
+
+def _listed(warnings: Sequence[Diagnostic]) -> str:
+    lines = [f"\n  {place(one.file, one.line)}: {one.message} [{one.code}]" for one in warnings[:_SHOWN]]
+    return "".join(lines) + (f"\n  and {len(warnings) - _SHOWN} more" if len(warnings) > _SHOWN else "")

@@ -1,1 +1,0 @@
-"""From inputs to a Graph: discover files, read them, resolve names, bind columns."""

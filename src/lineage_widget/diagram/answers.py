@@ -1,0 +1,52 @@
+"""Answers to what a browser asks about the graph beyond its slice."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+from lineage_widget.diagram.local import is_persons_folder
+from lineage_widget.diagram.wire import Carried, Freshness, Hit, Hits
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CONCEALMENT
+from lineage_widget.queries.freshness import status
+from lineage_widget.queries.search import search
+from lineage_widget.queries.tagged import tagged
+
+_BEST: Final = 50
+_CARRIED: Final = 5000
+_GENERATED: Final = ("-graph.json", "viewer.html", "explain_graph.py")
+
+
+def search_hits(graph: Graph, text: str) -> Hits:
+    found = search(graph, text)
+    return Hits(tuple(Hit(it.node, it.column, it.name, it.kind, it.layer) for it in found[:_BEST]), len(found))
+
+
+def carried(graph: Graph, tag: str) -> list[Carried]:
+    """Where a tag's data goes. A very common tag is answered by node, each with its most exposed column."""
+    rows = tagged(graph, tag)
+    if len(rows) <= _CARRIED:
+        return [Carried(row.node, row.column, row.exposure) for row in rows]
+    by_node = {row.node: row.exposure for row in sorted(rows, key=lambda row: -CONCEALMENT[row.exposure])}
+    return [Carried(node, None, exposure) for node, exposure in by_node.items()]
+
+
+def freshness(graph: Graph, roots: Sequence[Path]) -> list[Freshness]:
+    """A verdict on each fragment that was loaded from a folder with the files that it describes.
+
+    A folder of fragments alone would always pass for fresh, so it gets no verdict.
+    """
+    verdicts: dict[str, Freshness] = {}
+    for root in roots:
+        if root.is_dir() and any(
+            not it.name.startswith(".") and not it.name.endswith(_GENERATED) for it in root.iterdir()
+        ):
+            for file in status(graph, root).files:
+                if (root / file.file).is_file():
+                    reason = f"In {_folder(root)}: {file.reason}"
+                    verdicts.setdefault(file.file, Freshness(file.file, file.verdict, reason, file.changed[:_BEST]))
+    return list(verdicts.values())
+
+
+def _folder(root: Path) -> str:
+    return "the loaded folder" if is_persons_folder(root) else f"the folder {root.name}"

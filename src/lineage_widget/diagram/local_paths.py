@@ -1,0 +1,115 @@
+"""Take the folders of a local machine and of persons out of all that an export holds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from lineage_widget.diagram.local import HOMES, LOCAL_START, is_persons_folder, local_folders, persons_folders, stand_in
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Node
+
+T = TypeVar("T")
+
+_APART: Final = r"(?<![\w./\\:-])"
+_BEGINS: Final = f"(?:(?<=[a-z]{{2}}:)(?!//[^/])|(?<=file:)|(?<=file://)|(?<=file://localhost)|{_APART})"
+#: Text may hold a web address's path too, so here a path has a drive, or a folder of its own and a file's suffix.
+_IN_TEXT: Final = (
+    rf"(?<=['\"`])(?=[A-Za-z]:){LOCAL_START}(?:[^'\"`\n]*[/\\])?"
+    rf"|(?<=['\"`]){LOCAL_START}[^'\"`\n]*[/\\](?=[^'\"`\n/\\]*\.\w)"
+    rf"|{_BEGINS}(?=[A-Za-z]:){LOCAL_START}[^\s'\"`]*[/\\]"
+    rf"|{_BEGINS}{LOCAL_START}[^\s'\"`]*[/\\](?=[^\s'\"`/\\]*\.\w)"
+)
+_AFTER_HOMES: Final = f"(?i:{'|'.join(f'(?<={name}.)' for name in HOMES)})"
+#: In JSON: a slash that follows no name, as at the start of every absolute path, or a folder of homes or of a person.
+_HINT: Final = re.compile(
+    (
+        r"/(?<![\w)\]]/)[^ ]|:\\\\|\\n/|~\w|@[\w.-]+[/\\]|/[\w.+'-]+[@%]"
+        rf"|/{_AFTER_HOMES}|\\{_AFTER_HOMES}"  # `re` skips ahead only if each branch starts with a plain character.
+    ).encode()
+)
+
+
+class LocalPaths:
+    """A folder that the input was read from is left out, and any other local or personal one gets its stand-in."""
+
+    def __init__(self, ids: Iterable[str], roots: Sequence[Path] = ()) -> None:
+        self._known = re.compile(f"{_BEGINS}(?:{_any_of(local_folders(ids, roots))})")
+        self._roots = re.compile(f"{_APART}(?:{_any_of(f'{it.as_posix()}/' for it in roots if it.parent != it)})")
+        # Namesake files from several inputs are told apart by the names of the folders that were loaded.
+        self._loaded = re.compile(f"{_BEGINS}(?:{_any_of(f'{it.name}/' for it in roots if is_persons_folder(it))})")
+        self._is_personal = any(map(is_persons_folder, roots))
+        self._others = re.compile(_IN_TEXT)
+        #: Each folder that was hidden so far, as it was spelt, with its stand-in.
+        self.hidden: dict[str, str] = {}
+
+    def graph(self, graph: Graph) -> Graph:
+        parts: Any = graph.edges, graph.blocks, graph.warnings, graph.sources
+        return Graph(map(self._node, graph.nodes.values()), *(map(self.record, part) for part in parts))
+
+    def record(self, record: T) -> T:
+        data = msgspec.json.encode(record, enc_hook=_plain)
+        # Nearly all records hold no path, and a search of their bytes is quicker than a walk.
+        return self._hidden(record) if self._is_personal or _HINT.search(data) else record
+
+    def text(self, text: str) -> str:
+        if "/" not in text and "\\" not in text:
+            return text
+        known = {found.start(): found.end() for found in self._known.finditer(text)}
+        roots = {found.start(): found.end() for found in self._roots.finditer(text) if found.start() not in known}
+        spans = [*known.items(), *roots.items(), *(found.span() for found in self._loaded.finditer(text))]
+        spans += (found.span() for found in self._others.finditer(text) if found.start() not in roots)
+        # After an id that is a person's folder, a dot starts the name of a column.
+        whole = [range(start, end) for start, end in known.items() if text[end - 1] not in "/\\"]
+        spans += (span for span in persons_folders(text) if not any(span[0] in it for it in whole))
+        pieces, done = [], 0
+        # Of those that start together the longest counts, or `C:/` would leave `Users/ann/` standing.
+        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if end > done:
+                folder = text[max(start, done) : end]
+                is_root = roots.get(start) == end
+                pieces += [text[done:start], "" if is_root else self.hidden.setdefault(folder, stand_in(folder))]
+                done = end
+        return "".join([*pieces, text[done:]])
+
+    def _node(self, node: Node) -> Node:
+        """A node that is a person's folder is named for it."""
+        hidden = self.record(node)
+        is_folder = node.id.endswith(node.name) and not hidden.id.endswith(hidden.name)
+        return replace(hidden, name=re.split("[:/]", hidden.id)[-1]) if is_folder else hidden
+
+    def _hidden(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, msgspec.Struct):
+            return replace(value, **self._hidden(msgspec.structs.asdict(value)))
+        if isinstance(value, dict):
+            return {self._hidden(key): self._hidden(item) for key, item in value.items()}
+        if isinstance(value, Sequence) and not isinstance(value, bytes):
+            items = map(self._hidden, value)
+            return list(items) if isinstance(value, list) else tuple(items)
+        return value
+
+
+def stand_ins(ids: Iterable[str], records: Iterable[object]) -> dict[str, str]:
+    """Each folder that an export would hide in these records, for a browser to do the same."""
+    paths = LocalPaths(ids)
+    for record in records:
+        paths.record(record)
+    return paths.hidden
+
+
+def _plain(value: object) -> object:
+    return tuple(value) if isinstance(value, Sequence) else str(value)
+
+
+def _any_of(folders: Iterable[str]) -> str:
+    """Longest first, and with either kind of slash."""
+    spelt = (
+        re.escape(it).replace("/", r"[/\\]+") + ("" if it.endswith("/") else r"(?![\w@-]|[\w.@-]*[/\\])")
+        for it in sorted(folders, key=len, reverse=True)
+    )
+    return "|".join(spelt) or "(?!)"

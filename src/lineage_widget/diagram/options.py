@@ -1,0 +1,106 @@
+"""The keyword arguments that `show` and `save` share, checked once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Final, Literal, get_args
+
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import LAYERS, Direction, Node, NodeKind
+from lineage_widget.queries.lookup import closest, find_job
+from lineage_widget.queries.trace import checked_depth
+
+ViewKind = Literal["graph", "sankey"]
+Theme = Literal["auto", "light", "dark"]
+Filter = str | Iterable[str] | None
+
+FILTERS: Final = ("layers", "domains", "kinds", "tags", "jobs")
+MIN_HEIGHT: Final = 240
+_LISTED: Final = 20
+
+
+@dataclass(frozen=True, init=False)
+class ViewOptions:
+    """How to look at a graph. A filter is one name or several, and an empty one lets everything through."""
+
+    direction: Direction
+    depth: int | None
+    view: ViewKind
+    theme: Theme
+    layers: tuple[str, ...]
+    domains: tuple[str, ...]
+    kinds: tuple[str, ...]
+    tags: tuple[str, ...]
+    jobs: tuple[str, ...]
+
+    def __init__(
+        self,
+        *,
+        direction: str = "both",
+        depth: int | None = None,
+        view: str = "graph",
+        theme: str = "auto",
+        layers: Filter = None,
+        domains: Filter = None,
+        kinds: Filter = None,
+        tags: Filter = None,
+        jobs: Filter = None,
+    ) -> None:
+        self.__dict__.update(
+            direction=choose("direction", direction, get_args(Direction)),
+            depth=checked_depth(depth),
+            view=choose("view", view, get_args(ViewKind)),
+            theme=choose("theme", theme, get_args(Theme)),
+            layers=tuple(choose("layer", name, LAYERS) for name in _names("layers", layers)),
+            domains=_names("domains", domains),
+            kinds=tuple(choose("kind", name, get_args(NodeKind)) for name in _names("kinds", kinds)),
+            tags=_names("tags", tags),
+            jobs=_names("jobs", jobs),
+        )
+
+    def within(self, graph: Graph) -> "ViewOptions":
+        """The same, with domains, tags and jobs spelt as the graph spells them. An unknown one raises."""
+        nodes = graph.nodes.values()
+        domains = sorted({node.domain for node in nodes if node.domain}) if self.domains else []
+        tags = sorted({tag for node in nodes for tag in _tags(node)}) if self.tags else []
+        return replace(
+            self,
+            domains=tuple(choose("domain", name, domains) for name in self.domains),
+            tags=tuple(choose("tag", name, tags) for name in self.tags),
+            jobs=tuple(find_job(graph, name) for name in self.jobs),
+        )
+
+
+def choose(what: str, value: object, choices: Sequence[str]) -> str:
+    """The choice that the value names in any letter case."""
+    if isinstance(value, str):
+        if value in choices:
+            return value
+        for choice in choices:
+            if choice.lower() == value.lower():
+                return choice
+    if not choices:
+        raise LineageError(f"No {what} {value!r}: this graph has no {what}s.")
+    if len(choices) > _LISTED:
+        near = closest(str(value), choices) or choices[:5]
+        raise LineageError(f"No {what} {value!r}. Closest of {len(choices):,}: {', '.join(near)}.")
+    raise LineageError(f"No {what} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def checked_height(height: object) -> int | None:
+    if height is None or (isinstance(height, int) and height >= MIN_HEIGHT):
+        return height
+    raise LineageError(f"height must be a number of pixels from {MIN_HEIGHT} up, or None, not {height!r}.")
+
+
+def _names(what: str, value: Filter) -> tuple[str, ...]:
+    if value is None:
+        return ()
+    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not all(isinstance(name, str) for name in names):
+        raise LineageError(f"{what} takes a name or a list of names, not {value!r}.")
+    return tuple(sorted(names) if isinstance(value, set | frozenset) else dict.fromkeys(names))
+
+
+def _tags(node: Node) -> list[str]:
+    return [*node.tags, *(tag for column in node.columns for tag in column.tags)]

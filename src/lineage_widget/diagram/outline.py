@@ -1,0 +1,143 @@
+"""The outline of a graph: all of its nodes and edges where they fit, else those nearest to what is wanted."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Final
+
+from lineage_widget.diagram.local_paths import stand_ins
+from lineage_widget.diagram.wire import Carries, LeftOut, Outline, OutlineEdge, OutlineNode, listed, sent_size
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, Edge
+from lineage_widget.queries.blind import blind_edges, carries_values
+from lineage_widget.queries.cuts import node_cut
+from lineage_widget.queries.lookup import per_graph
+from lineage_widget.queries.trace import WAYS, Way, neighbours
+
+_LISTED: Final = 200
+_EDGE_BYTES: Final = 41
+_NODE_BYTES: Final = 60
+_MOST_FOLDERS: Final = 16
+
+
+def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
+    """The outline of the given nodes, or of all. It keeps the graph's order, so that a picture does too."""
+    kept = graph.nodes if nodes is None else set(nodes)
+    position = {node: at for at, node in enumerate(node for node in graph.nodes if node in kept)}
+    edges: dict[OutlineEdge, None] = {}
+    for edge in graph.edges:
+        if edge.source in position and edge.target in position:
+            job = None if edge.step is None else graph.blocks[edge.step].step.container
+            ends = position[edge.source], position[edge.target]
+            edges[OutlineEdge(*ends, edge.kind, carries(graph, edge), position.get(job or ""))] = None
+    rest = Counter((node.layer, node.domain or "") for node in graph.nodes.values() if node.id not in position)
+    folders = {} if rest else _folders(graph)
+    return Outline(
+        nodes=tuple(_node(graph, node, position, folders.get(node)) for node in position),
+        edges=tuple(edges),
+        left_out=listed(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
+        sources=listed(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
+        source_count=len(graph.sources),
+        warnings=graph.warnings[:_LISTED],
+        warning_count=len(graph.warnings),
+        local_folders=stand_ins(position, position),
+    )
+
+
+def bounded_outline(graph: Graph, first: Sequence[str], groups: Sequence[tuple[str, str]], budget: int) -> Outline:
+    """An outline of about `budget` bytes at most: `first`, their neighbours, the open groups, then what is nearest."""
+    if len(graph.nodes) * _NODE_BYTES <= budget:
+        whole, size = _whole(graph)
+        if size <= budget:
+            return whole
+    adjacent = (other for node in first for way in WAYS for other, _ in neighbours(graph, node, way))
+    members = (node.id for group in groups for node in graph.nodes.values() if (node.layer, node.domain or "") == group)
+    kept: dict[str, None] = {}
+    left = budget - sent_size(outline(graph, ()))
+    for node in chain(first, adjacent, members, nearest(graph, first), _components(graph)):
+        if node not in kept:
+            # Every edge is charged to its target, whether or not its source gets in.
+            left -= sent_size(_node(graph, node, {})) + _EDGE_BYTES * len(graph.edges_into(node))
+            if left < 0 and kept:
+                break
+            kept[node] = None
+    return outline(graph, list(kept))
+
+
+def nearest(graph: Graph, starts: Iterable[str]) -> Iterator[str]:
+    """The starts, then all that lies upstream or downstream of them, nearest first."""
+    queue = deque((node, way) for node in starts for way in WAYS)
+    seen = set(queue)
+    while queue:
+        node, way = queue.popleft()
+        yield node
+        for other, _ in neighbours(graph, node, way):
+            if (other, way) not in seen:
+                seen.add((other, way))
+                queue.append((other, way))
+
+
+def _components(graph: Graph) -> Iterator[str]:
+    """Every node, each followed by what feeds it, so that any first part of the list hangs together."""
+    seen: set[str] = set()
+    for start in sorted(graph.nodes, key=lambda node: bool(graph.edges_from(node))):
+        stack = [start]
+        while stack:
+            if (node := stack.pop()) not in seen:
+                seen.add(node)
+                yield node
+                stack += (edge.source for edge in graph.edges_into(node))
+
+
+def _folders(graph: Graph) -> dict[str, str]:
+    by_layer: dict[str, dict[str, str]] = {}
+    for node in graph.nodes.values():
+        if not node.domain and node.file and "/" in node.file:
+            by_layer.setdefault(node.layer, {})[node.id] = node.file.split("/")[-2]
+    dividing = (folders for folders in by_layer.values() if 1 < len(set(folders.values())) <= _MOST_FOLDERS)
+    return {node: folder for folders in dividing for node, folder in folders.items()}
+
+
+def carries(graph: Graph, edge: Edge) -> Carries:
+    if blind_edges(graph, [edge]):
+        return "any"
+    return "values" if carries_values(graph, edge) else "rows"
+
+
+@per_graph
+def _whole(graph: Graph) -> tuple[Outline, int]:
+    whole = outline(graph)
+    return whole, sent_size(whole)
+
+
+def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | None = None) -> OutlineNode:
+    node = graph.nodes[node_id]
+    steps = [block.step for block in graph.blocks_in(node_id)] if node.kind in CODE_KINDS else []
+
+    def positions(nodes: Iterable[str]) -> tuple[int, ...]:
+        return listed(position[other] for other in dict.fromkeys(nodes) if other in position)
+
+    def beyond(way: Way) -> int:
+        return len({other for other, _ in neighbours(graph, node_id, way) if other not in position})
+
+    fields = {
+        "column_tags": listed(sorted({tag for column in node.columns for tag in column.tags})),
+        "reads": positions(other for step in steps for other in step.reads),
+        "writes": positions(other for step in steps for other in step.writes),
+    }
+    if len(position) < len(graph.nodes) and any(missing := (beyond("upstream"), beyond("downstream"))):
+        fields["beyond"] = missing
+    if any(cut := node_cut(graph, node_id)):
+        fields["cut"] = cut
+    return OutlineNode(
+        node.id,
+        node.name,
+        node.kind,
+        node.layer,
+        node.domain,
+        folder,
+        node.owner,
+        node.tags,
+        column_count=len(node.columns),
+        **fields,  # type: ignore[arg-type]
+    )

@@ -1,0 +1,274 @@
+"""What a browser is sent, as plain JSON. `js/generate.py` writes the TypeScript types from these records.
+
+A slice has two parts. The outline names nodes and the edges between them, and is small enough to hold thousands.
+The detail holds columns, formulas and evidence for as many of those nodes as fit.
+Records that come by the thousand are arrays. The others leave out a field that has its default.
+"""
+
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct
+from msgspec.json import encode
+
+from lineage_widget.diagram.options import Theme, ViewKind
+from lineage_widget.model.records import (
+    Diagnostic,
+    Direction,
+    EdgeKind,
+    Exposure,
+    Layer,
+    LayerOrigin,
+    NodeKind,
+    Source,
+    Transform,
+)
+
+T = TypeVar("T")
+Carries = Literal["values", "rows", "any"]
+
+
+def listed(items: Iterable[T]) -> tuple[T, ...]:
+    """A field's value. Python 3.10 can make an empty tuple that is not `()`, which would not count as the default."""
+    return tuple(items) or ()
+
+
+def as_json(record: object) -> str:
+    return encode(record).decode()
+
+
+def sent_size(record: object) -> int:
+    """Its bytes as text inside a notebook's own JSON, where quotes and backslashes are escaped."""
+    data = encode(record)
+    return len(data) + data.count(b'"') + data.count(b"\\")
+
+
+class OutlineNode(Struct, frozen=True, omit_defaults=True):
+    id: str
+    name: str
+    kind: NodeKind
+    layer: Layer
+    domain: str | None = None
+    #: What groups a node that has no domain: the folder of its file, where a few such folders divide its layer.
+    folder: str | None = None
+    owner: str | None = None
+    tags: tuple[str, ...] = ()
+    column_tags: tuple[str, ...] = ()
+    column_count: int = 0
+    #: For code: the positions of the nodes that its steps read and write.
+    reads: tuple[int, ...] = ()
+    writes: tuple[int, ...] = ()
+    #: How many upstream and downstream neighbours the outline leaves out.
+    beyond: tuple[int, int] = (0, 0)
+    #: How many an export left out, which nobody can be asked for.
+    cut: tuple[int, int] = (0, 0)
+
+
+class OutlineEdge(Struct, frozen=True, array_like=True):
+    """Nodes are given by their position in the outline."""
+
+    source: int
+    target: int
+    kind: EdgeKind
+    #: Whether the source's values reach the target or only decide its rows. `any`: no column lineage is known.
+    carries: Carries
+    job: int | None
+
+
+class LeftOut(Struct, frozen=True):
+    """The nodes of one layer and domain that the outline has no room for."""
+
+    layer: Layer
+    domain: str
+    count: int
+
+
+class Freshness(Struct, frozen=True, omit_defaults=True):
+    file: str
+    status: Literal["FRESH", "STALE", "UNKNOWN"]
+    reason: str = ""
+    changed: tuple[str, ...] = ()
+
+
+class Outline(Struct, frozen=True, omit_defaults=True):
+    nodes: tuple[OutlineNode, ...]
+    edges: tuple[OutlineEdge, ...]
+    left_out: tuple[LeftOut, ...] = ()
+    #: The first few hundred of each; the counts say how many there are.
+    sources: tuple[Source, ...] = ()
+    source_count: int = 0
+    warnings: tuple[Diagnostic, ...] = ()
+    warning_count: int = 0
+    freshness: tuple[Freshness, ...] = ()
+    #: Each local or personal folder in a node's id, with what stands for it in an export.
+    local_folders: dict[str, str] = {}
+
+
+class WireColumn(Struct, frozen=True, omit_defaults=True):
+    name: str
+    type: str | None = None
+    primary_key: bool = False
+    tags: tuple[str, ...] = ()
+    transform: Transform | None = None
+    description: str | None = None
+    properties: dict[str, str] = {}
+    #: How many of its upstream and downstream neighbours an export left out.
+    cut: tuple[int, int] | None = None
+
+
+class Evidence(Struct, frozen=True, array_like=True):
+    source: str
+    kind: EdgeKind
+    text: str
+
+
+class NodeDetail(Struct, frozen=True, omit_defaults=True):
+    """Every step that writes a detailed node is in the detail, whole."""
+
+    id: str
+    columns: tuple[WireColumn, ...] = ()
+    #: Of the edges that lead into the node.
+    evidence: tuple[Evidence, ...] = ()
+    description: str | None = None
+    layer_origin: LayerOrigin = "position"
+    declared: bool = True
+    complete: bool = False
+    file: str | None = None
+    line: int | None = None
+    properties: dict[str, str] = {}
+    #: (severity, message) of what a term, block or business view still lacks.
+    gaps: tuple[tuple[str, str], ...] = ()
+
+
+class Input(Struct, frozen=True, array_like=True):
+    node: str
+    column: str
+    ambiguous: bool = False
+    #: The edge's exposure, from 0 for `raw` to 3 for `masked`.
+    hides: int = 0
+
+
+class Formula(Struct, frozen=True, array_like=True):
+    """How a step computes one column. `file` and `cell` are given only where they are not the step's."""
+
+    column: str
+    transform: Transform
+    inputs: tuple[Input, ...]
+    expression: str | None = None
+    line: int | None = None
+    via: tuple[str, ...] = ()
+    file: str | None = None
+    cell: int | None = None
+    #: Lower-cased names that a `*` leaves out.
+    excluded: tuple[str, ...] = ()
+
+
+class Write(Struct, frozen=True, omit_defaults=True):
+    """What one step does to one node."""
+
+    node: str
+    kind: str
+    formulas: tuple[Formula, ...] = ()
+    reads: tuple[str, ...] = ()
+    row_columns: tuple[tuple[str, str], ...] = ()
+    filters: tuple[str, ...] = ()
+    job: str | None = None
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    partial: bool = False
+    clauses: tuple[str, ...] = ()
+
+
+class Idle(Struct, frozen=True, array_like=True):
+    """A step names a column to no effect, and would fail without it."""
+
+    node: str
+    column: str
+    #: What the step writes, or else the code around it.
+    failing: tuple[str, ...]
+    evidence: str
+
+
+class Steering(Struct, frozen=True, array_like=True):
+    """A column decides the rows of a step with no target, such as one that fills a variable or a cursor."""
+
+    node: str
+    column: str
+    code: str
+
+
+class Detail(Struct, frozen=True, omit_defaults=True):
+    nodes: tuple[NodeDetail, ...]
+    writes: tuple[Write, ...]
+    #: Each `node.column` whose whole path is in `writes`, also where it crosses nodes that are not detailed.
+    traced: tuple[str, ...] = ()
+    #: Of the detailed nodes' columns, and of those on a traced path.
+    idle: tuple[Idle, ...] = ()
+    steering: tuple[Steering, ...] = ()
+    #: Each local or personal folder that it spells out, with what stands for it in an export.
+    local_folders: dict[str, str] = {}
+
+
+class Slice(Struct, frozen=True):
+    outline: Outline
+    detail: Detail
+
+
+class View(Struct, frozen=True):
+    """What is on screen. In a live widget each field is a trait."""
+
+    focus: str | None
+    selected: str | None
+    direction: Direction
+    depth: int | None
+    view: ViewKind
+    theme: Theme
+    layers: tuple[str, ...]
+    domains: tuple[str, ...]
+    kinds: tuple[str, ...]
+    tags: tuple[str, ...]
+    jobs: tuple[str, ...]
+    height: int | None
+
+
+class Hit(Struct, frozen=True):
+    """One answer to a search."""
+
+    node: str
+    column: str | None
+    name: str
+    kind: NodeKind
+    layer: Layer
+
+
+class Hits(Struct, frozen=True):
+    best: tuple[Hit, ...]
+    count: int
+
+
+class Carried(Struct, frozen=True, array_like=True):
+    """A node or column that a tag's data reaches."""
+
+    node: str
+    column: str | None
+    exposure: Exposure
+
+
+class Wanted(Struct, frozen=True):
+    """What a browser wants in the slice besides the focus and the selection."""
+
+    nodes: tuple[str, ...] = ()
+    #: (layer, domain) of each open group.
+    groups: tuple[tuple[str, str], ...] = ()
+
+
+class Request(Struct, frozen=True):
+    id: str
+    argument: Any
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    id: str
+    result: Any = None
+    error: str | None = None

@@ -1,0 +1,163 @@
+"""What SQLFlow and OpenLineage have no place for. We write it under one key that other tools pass over.
+
+Users keep saved files for good, so a field here may be added but never changed.
+"""
+
+from typing import Any, Final
+
+import msgspec
+from msgspec.structs import replace
+
+from lineage_widget.exchange.fragment.records import Record
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import (
+    CUT_PROPERTIES,
+    BoundStep,
+    Column,
+    ColumnEdge,
+    EdgeKind,
+    Exposure,
+    Layer,
+    LayerOrigin,
+    Node,
+    NodeKind,
+    Output,
+    Step,
+    Transform,
+)
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration
+
+KEY: Final = "lineageWidget"
+#: The `producer` of a Source that we wrote, whose ids are final.
+PRODUCER: Final = "lineage-widget"
+
+
+class ColumnFacts(Record, frozen=True):
+    #: Only where the format cannot spell it.
+    name: str | None = None
+    primary_key: bool = False
+    tags: tuple[str, ...] = ()
+    description: str | None = None
+    #: Only where no edge feeds the column.
+    transform: Transform | None = None
+    #: The properties that say where a slice was cut.
+    cut: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    @classmethod
+    def of(cls, column: Column, *, is_fed: bool) -> "ColumnFacts":
+        transform = None if is_fed else column.transform
+        return cls(None, column.primary_key, column.tags, column.description, transform, _cut(column.properties))
+
+    def onto(self, column: Column) -> Column:
+        return replace(
+            column,
+            primary_key=column.primary_key or self.primary_key,
+            tags=self.tags or column.tags,
+            description=column.description or self.description,
+            transform=self.transform,
+            properties=column.properties | self.cut,
+        )
+
+
+class NodeFacts(Record, frozen=True):
+    id: str
+    kind: NodeKind
+    name: str | None = None
+    layer: Layer | None = None
+    layer_origin: LayerOrigin = "input"
+    domain: str | None = None
+    tags: tuple[str, ...] = ()
+    owner: str | None = None
+    description: str | None = None
+    declared: bool = True
+    complete: bool = False
+    file: str | None = None
+    line: int | None = None
+    cut: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    @classmethod
+    def of(cls, node: Node) -> "NodeFacts":
+        same = {field: getattr(node, field) for field in cls.__struct_fields__ if field != "cut"}
+        return cls(**same, cut=_cut(node.properties))
+
+    def declaration(self, columns: tuple[Column, ...] = ()) -> Declaration:
+        return Declaration(
+            Name(self.id, exact=True),
+            self.kind,
+            label=self.name,
+            columns=columns,
+            complete=self.complete,
+            layer=self.layer,
+            layer_origin=self.layer_origin,
+            domain=self.domain,
+            tags=self.tags,
+            owner=self.owner,
+            description=self.description,
+            at=SourceSpan(self.line or 0, 0, self.file or ""),
+            declares=self.declared,
+            properties=dict(self.cut),
+        )
+
+
+class StepFacts(Record, frozen=True):
+    kind: str
+    container: str | None = None
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    partial: bool = False
+    filters: tuple[str, ...] = ()
+    #: The columns that it writes from no input column, such as `count(*)`.
+    unfed: tuple[Output, ...] = ()
+    last_seen: str | None = None
+    clauses: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, block: BoundStep) -> "StepFacts":
+        step, fed = block.step, {(edge.target, edge.target_column) for edge in block.edges}
+        unfed = tuple(output for output in block.outputs if (output.node, output.column) not in fed)
+        where = step.container, step.file, step.line, step.cell
+        return cls(step.kind, *where, step.partial, step.filters, unfed, step.last_seen, step.clauses)
+
+    def step(self, writes: tuple[str, ...]) -> Step:
+        where = self.container, self.file, self.line, self.cell
+        return Step(self.kind, (), writes, (), self.filters, *where, self.partial, self.last_seen, self.clauses)
+
+
+class EdgeFacts(Record, frozen=True):
+    """A column edge without its ends."""
+
+    transform: Transform
+    expression: str | None = None
+    ambiguous: bool = False
+    via: tuple[str, ...] = ()
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    exposure: Exposure = "raw"
+    excluded: tuple[str, ...] = ()
+    last_seen: str | None = None
+
+    @classmethod
+    def of(cls, edge: ColumnEdge) -> "EdgeFacts":
+        return cls(*(getattr(edge, field) for field in cls.__struct_fields__))
+
+    def edge(self, source: tuple[str, str], target: tuple[str, str]) -> ColumnEdge:
+        return ColumnEdge(*source, *target, **msgspec.structs.asdict(self))
+
+
+class LinkFacts(Record, frozen=True):
+    """An edge between nodes that no step stands for."""
+
+    kind: EdgeKind
+    evidence: str = ""
+
+
+def _cut(properties: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in properties.items() if key in CUT_PROPERTIES}
+
+
+def as_json(facts: Record) -> dict[str, Any]:
+    data: dict[str, Any] = msgspec.to_builtins(facts)
+    return data

@@ -1,0 +1,1 @@
+"""Graph fragments, our own format. docs/fragments.md describes it."""

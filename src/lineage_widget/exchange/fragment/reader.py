@@ -1,0 +1,240 @@
+"""Read a `*-graph.json` fragment. A bad node, column or edge costs itself alone.
+
+The plain part (`nodes`, `edges`, `warnings`) says what exists. The extra key of a file that we saved only adds to
+it, so an edit by hand to the plain part counts.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from lineage_widget.exchange.fragment.extra import restore
+from lineage_widget.exchange.fragment.records import EDGE_KINDS, EXTRA_KEY, NODE_KEYS, NODE_TYPES, WARNING_CODE
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import LAYERS, Column, Layer, NodeKind, Source
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
+
+_GAP = re.compile(r"[\s,:\ufeff]*")
+#: Whatever shows or saves a property walks it by recursion.
+_MAX_DEPTH = 100
+_TYPES = {name.replace("-", ""): name for name in NODE_TYPES}
+
+
+def is_fragment(document: object) -> bool:
+    """Whether parsed JSON is a graph fragment, and not some other graph with `nodes` and `edges`."""
+    if not isinstance(document, dict):
+        return False
+    nodes, edges = document.get("nodes"), document.get("edges")
+    if not isinstance(nodes, list) and not isinstance(edges, list):
+        stamp = document.get("metadata")
+        return isinstance(stamp, dict) and str(stamp.get("generator")).endswith("-graph")
+    nodes, edges = (
+        [x for x in items if isinstance(x, dict)] if isinstance(items, list) else [] for items in (nodes, edges)
+    )
+    if EXTRA_KEY in document or any("from" in edge or "to" in edge for edge in edges):
+        return True
+    if any("source" in edge and "target" in edge for edge in edges):
+        return False
+    return document.get("version") in (1, "1") or any(_type(node) for node in nodes) or not (nodes or edges)
+
+
+def read_fragment(document: object, file: str, text: str | None = None) -> Unit:
+    """What one fragment says. With the `text` that it was parsed from, nodes and warnings get line numbers."""
+    unit = UnitBuilder(file)
+    if not isinstance(document, dict):
+        unit.warn("fragment-invalid", "A graph fragment is a JSON object with `nodes` and `edges`; nothing was read.")
+        return unit.build("fragment")
+    lines = _lines(text) if text else {}
+
+    def entries(key: str) -> Iterator[tuple[Any, str, SourceSpan]]:
+        items, starts = document.get(key), lines.get(key, [])
+        if isinstance(items, list):
+            for index, item in enumerate(items):
+                yield item, f"{key}[{index}]", SourceSpan(starts[index] if index < len(starts) else 0)
+        elif items is not None:
+            unit.warn("fragment-invalid", f"`{key}` must be a list, and was skipped.")
+
+    if document.get("version", 1) not in (1, "1", None):
+        unit.warn("fragment-version", f"Fragment version {document['version']!r} was read as if it were version 1.")
+    for node, where, at in entries("nodes"):
+        _read_node(unit, node, where, at)
+    for edge, where, at in entries("edges"):
+        _read_edge(unit, edge, where, at)
+    for warning, _, _ in entries("warnings"):
+        if warning is not None:
+            unit.warn(WARNING_CODE, _as_text(warning))
+    if EXTRA_KEY in document:
+        restore(unit, document[EXTRA_KEY])
+    unit.declarations = [_with_shallow_properties(unit, one) for one in unit.declarations]
+    source = _source(unit, document.get("metadata"))
+    return replace(unit.build("fragment"), source=source)
+
+
+def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> None:
+    if not isinstance(node, dict) or not (node_id := _name(node.get("id"))):
+        unit.warn("fragment-bad-node", f"{where} was skipped: a node is an object with an `id`.", at)
+        return
+    kind, layer, label = _from_id(node_id)
+    stated = _type(node)
+    if stated == "notebook":
+        kind, layer = "notebook", layer if kind == "notebook" else None
+    elif stated == "model-object":
+        kind, layer = "model-object", "model"
+    elif stated:
+        kind, layer = "table", _layer(stated)
+    elif node.get("type") is not None:
+        message = (
+            f"Node '{node_id}' has the type {node['type']!r}, so its id decides. Use one of: {', '.join(NODE_TYPES)}."
+        )
+        unit.warn("fragment-unknown-type", message, at)
+    if kind != "notebook" and "." not in (label or ""):
+        label = None  # The id's last part is the default anyway, and must not beat a name in a later file.
+    description = node.get("description")
+    known = NODE_KEYS if isinstance(description, str) else NODE_KEYS - {"description"}
+    unit.declarations.append(
+        Declaration(
+            Name(node_id, exact=True),
+            kind,
+            label=_name(node.get("name")) or label,
+            columns=tuple(_read_columns(unit, node_id, node.get("columns"), at)),
+            layer=layer,
+            description=description if isinstance(description, str) else None,
+            properties={key: value for key, value in node.items() if key not in known},
+            at=at,
+        )
+    )
+
+
+def _read_columns(unit: UnitBuilder, node_id: str, columns: object, at: SourceSpan) -> Iterator[Column]:
+    if not isinstance(columns, list):
+        if columns is not None:
+            unit.warn("fragment-bad-column", f"The `columns` of '{node_id}' must be a list, and were skipped.", at)
+        return
+    for index, column in enumerate(columns):
+        rest = dict(column) if isinstance(column, dict) else {"name": column}
+        name = _name(rest.pop("name", None)) or _name(rest.get("columnName")) or _name(rest.get("sourceColumn"))
+        if not name:
+            unit.warn("fragment-bad-column", f"columns[{index}] of '{node_id}' was skipped: it has no `name`.", at)
+            continue
+        data_type = _name(rest.pop("dataType", None)) or _name(rest.get("sourceDataType"))
+        if rest.get("sourceDataType") == data_type:
+            rest.pop("sourceDataType", None)
+        primary_key = str(rest.pop("isPrimaryKey", None)).lower() in ("true", "1")
+        description = rest.pop("description") if isinstance(rest.get("description"), str) else None
+        yield Column(name, data_type, primary_key, description=description, properties=rest)
+
+
+def _read_edge(unit: UnitBuilder, edge: object, where: str, at: SourceSpan) -> None:
+    if not isinstance(edge, dict) or not (source := _name(edge.get("from"))) or not (target := _name(edge.get("to"))):
+        unit.warn("fragment-bad-edge", f"{where} was skipped: an edge is an object with `from` and `to`.", at)
+        return
+    stated = edge.get("kind")
+    kind = next((kind for kind in EDGE_KINDS if kind == str(stated).strip().lower()), None)
+    if kind is None and stated is not None:
+        message = (
+            f"The edge from '{source}' to '{target}' has the kind {stated!r}, so its ends decide. "
+            f"Use one of: {', '.join(EDGE_KINDS)}."
+        )
+        unit.warn("fragment-unknown-kind", message, at)
+    evidence = "" if edge.get("evidence") is None else _as_text(edge["evidence"])
+    unit.links.append(Link(Name(source, exact=True), Name(target, exact=True), kind, evidence, at))
+
+
+def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaration:
+    def kept(properties: dict[str, Any], code: str, owner: str) -> dict[str, Any]:
+        deep = [key for key, value in properties.items() if _is_too_deep(value)]
+        for key in deep:
+            unit.warn(code, f"`{key}` of '{owner}' was left out: it is nested over {_MAX_DEPTH} deep.", node.at)
+        return {key: value for key, value in properties.items() if key not in deep}
+
+    columns = tuple(
+        replace(one, properties=kept(one.properties, "fragment-bad-column", f"{node.name.id}.{one.name}"))
+        if one.properties
+        else one
+        for one in node.columns
+    )
+    return replace(node, columns=columns, properties=kept(node.properties, "fragment-bad-node", node.name.id))
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_MAX_DEPTH + 1):
+        holders = {id(one): one for one in level if isinstance(one, dict | list | tuple)}
+        if not holders:
+            return False
+        level = [item for one in holders.values() for item in (one.values() if isinstance(one, dict) else one)]
+    return True
+
+
+def _source(unit: UnitBuilder, stamp: object) -> Source:
+    stamp = stamp if isinstance(stamp, dict) else {}
+    return Source(
+        unit.file,
+        "fragment",
+        producer=_name(stamp.get("generator")),
+        generated_at=_name(stamp.get("generatedAt")),
+        commit=_name(stamp.get("sourceCommit")),
+    )
+
+
+def _from_id(node_id: str) -> tuple[NodeKind, Layer | None, str | None]:
+    """The kind, layer and name in `<layer>.<schema>.<name>`, `model.<Name>` or `nb.<layer>.<Name>`."""
+    parts = node_id.split(".", 2)
+    if parts[0] == "model" and len(parts) > 1:
+        return "model-object", "model", node_id.partition(".")[2]
+    if parts[0] == "nb" and len(parts) == 3:
+        return "notebook", _layer(parts[1]), parts[2]
+    layer = _layer(parts[0]) if len(parts) > 1 else None
+    return "table", layer, parts[-1] if layer else None
+
+
+def _layer(text: str) -> Layer | None:
+    return next((layer for layer in LAYERS if layer == text.lower()), None)
+
+
+def _type(node: dict[str, Any]) -> str | None:
+    return _TYPES.get(re.sub(r"[-_\s]", "", str(node.get("type")).lower()))
+
+
+def _name(value: object) -> str | None:
+    """Text that is not blank, or a whole number as text."""
+    is_name = isinstance(value, str | int) and not isinstance(value, bool) and str(value).strip()
+    return str(value) if is_name else None
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _lines(text: str) -> dict[str, list[int]]:
+    """The line on which each item of each top-level list starts, as far as the text is JSON."""
+    decode = json.JSONDecoder().raw_decode
+    found: dict[str, list[int]] = {}
+    line, counted = 1, 0
+
+    def skip(position: int) -> int:
+        gap = _GAP.match(text, position)
+        return gap.end() if gap else position
+
+    try:
+        position = skip(skip(0) + 1)
+        while text[position] == '"':
+            key, position = decode(text, position)
+            position = skip(position)
+            if text[position] != "[":
+                position = skip(decode(text, position)[1])
+                continue
+            found[key] = []
+            position = skip(position + 1)
+            while text[position] != "]":
+                line, counted = line + text.count("\n", counted, position), position
+                found[key].append(line)
+                position = skip(decode(text, position)[1])
+            position = skip(position + 1)
+    except (ValueError, IndexError, RecursionError):
+        pass
+    return found

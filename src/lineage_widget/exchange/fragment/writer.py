@@ -1,0 +1,183 @@
+"""Write a stamped graph fragment, one record to a line so that it diffs and edits well.
+
+The plain part has the shape that other tools read. All that it has no place for goes under one extra key.
+"""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timezone
+from typing import Any
+
+import msgspec
+
+from lineage_widget.exchange.fragment.records import (
+    COLUMN_KEYS,
+    EDGE_KINDS,
+    EXTRA_KEY,
+    EXTRA_VERSION,
+    NODE_KEYS,
+    SavedColumn,
+    SavedColumnEdge,
+    SavedEdge,
+    SavedNode,
+    SavedOutput,
+    SavedStep,
+    SavedWarning,
+    nearest_kind,
+    nearest_type,
+)
+from lineage_widget.export.checksum import BLANK, with_checksum
+from lineage_widget.export.export import Export
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Node
+from lineage_widget.runtime.git import head_commit
+
+_ENCODER = msgspec.json.Encoder(enc_hook=str)
+
+
+def write_fragment(export: Export) -> bytes:
+    graph = export.graph
+    stamp = {
+        "generatedAt": datetime.now(timezone.utc),
+        "sourceCommit": head_commit(export.roots[0]) if export.roots else None,
+        "generator": "lineage-widget",
+        "checksum": BLANK,
+    }
+    edges = dict.fromkeys((edge.source, edge.target, nearest_kind(edge.kind), edge.evidence) for edge in graph.edges)
+    # A plain edge that shares its words with a special one is listed too, or it would be taken for that one.
+    special = {
+        (edge.source, edge.target, edge.evidence)
+        for edge in graph.edges
+        if edge.step is not None or edge.kind not in EDGE_KINDS
+    }
+    extra = {
+        "version": EXTRA_VERSION,
+        "nodes": [_saved_node(node) for node in graph.nodes.values()],
+        "edges": [
+            SavedEdge(edge.source, edge.target, edge.kind, edge.evidence, edge.step)
+            for edge in graph.edges
+            if (edge.source, edge.target, edge.evidence) in special
+        ],
+        "steps": [_saved_step(block) for block in graph.blocks],
+        "warnings": [SavedWarning(w.code, w.message, w.file, w.line) for w in graph.warnings],
+    }
+    document = {
+        "version": 1,
+        "metadata": _filled(stamp),
+        "nodes": [_plain_node(node) for node in graph.nodes.values()],
+        "edges": [dict(zip(("from", "to", "kind", "evidence"), edge, strict=True)) for edge in edges],
+        "warnings": list(dict.fromkeys(warning.message for warning in graph.warnings)),
+        EXTRA_KEY: extra,
+    }
+    return with_checksum(_laid_out(document, b"") + b"\n")
+
+
+def _plain_node(node: Node) -> dict[str, Any]:
+    kind = nearest_type(node.kind, node.layer)
+    own = {"id": node.id, "name": node.name, "type": kind, "description": node.description}
+    columns = [_plain_column(column) for column in node.columns]
+    listed = {"columns": columns} if columns or node.kind in ("table", "view") else {}
+    return _filled(own) | _split(node.properties, NODE_KEYS)[0] | listed
+
+
+def _plain_column(column: Column) -> dict[str, Any]:
+    others = _column_properties(column)[0]
+    own = {
+        "name": column.name,
+        "dataType" if "sourceDataType" in others else "sourceDataType": column.type,
+        "isPrimaryKey": column.primary_key,
+        "description": column.description,
+    }
+    return _filled(own) | others
+
+
+def _saved_node(node: Node) -> SavedNode:
+    columns = (
+        SavedColumn(column.name, column.tags or (), column.transform, column.generated, _column_properties(column)[1])
+        for column in node.columns
+    )
+    # msgspec 0.19 leaves out only the one shared empty tuple, and Python 3.10 makes others: hence each `or ()`.
+    return SavedNode(
+        id=node.id,
+        kind=node.kind,
+        layer=node.layer,
+        layer_origin=node.layer_origin,
+        domain=node.domain,
+        tags=node.tags or (),
+        owner=node.owner,
+        declared=node.declared,
+        complete=node.complete,
+        file=node.file,
+        line=node.line,
+        properties=_split(node.properties, NODE_KEYS)[1],
+        columns=tuple(columns) or (),
+    )
+
+
+def _saved_step(block: BoundStep) -> SavedStep:
+    step = block.step
+    edges = (
+        SavedColumnEdge(
+            source=(edge.source, edge.source_column),
+            target=(edge.target, edge.target_column),
+            transform=edge.transform,
+            expression=edge.expression,
+            exposure=edge.exposure,
+            ambiguous=edge.ambiguous,
+            via=edge.via or (),
+            excluded=edge.excluded or (),
+            file=None if edge.file == step.file else edge.file or "",
+            line=edge.line,
+            cell=edge.cell,
+            last_seen=edge.last_seen,
+        )
+        for edge in block.edges
+    )
+    return SavedStep(
+        kind=step.kind,
+        reads=step.reads or (),
+        writes=step.writes or (),
+        container=step.container,
+        file=step.file,
+        line=step.line,
+        cell=step.cell,
+        partial=step.partial,
+        filters=step.filters or (),
+        filter_columns=step.filter_columns or (),
+        row_columns=block.row_columns or (),
+        outputs=tuple(SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in block.outputs) or (),
+        column_edges=tuple(edges) or (),
+        last_seen=step.last_seen,
+        clauses=step.clauses or (),
+        unused_columns=block.unused_columns or (),
+    )
+
+
+def _column_properties(column: Column) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A `sourceDataType` is read as the type, unless it stands beside a different `dataType`."""
+    differs = column.type not in (None, column.properties.get("sourceDataType"))
+    return _split(column.properties, COLUMN_KEYS if differs else COLUMN_KEYS | {"sourceDataType"})
+
+
+def _split(properties: Mapping[str, Any], taken: Iterable[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The properties that can stand in the plain part, and those that cannot: a taken key, a cut, or a null."""
+    apart = CUT_PROPERTIES.union(taken) if properties else ()
+    plain = {key: value for key, value in properties.items() if key not in apart and value is not None}
+    return plain, {key: value for key, value in properties.items() if key not in plain}
+
+
+def _filled(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _laid_out(value: object, indent: bytes) -> bytes:
+    inner = indent + b"  "
+    if isinstance(value, dict):
+        brackets, lines = b"{}", [_line(key) + b": " + _laid_out(item, inner) for key, item in value.items()]
+    elif isinstance(value, list) and value:
+        brackets, lines = b"[]", [_line(item) for item in value]
+    else:
+        return _line(value)
+    return b"\n".join([brackets[:1], b",\n".join(inner + line for line in lines), indent + brackets[1:]])
+
+
+def _line(value: object) -> bytes:
+    return msgspec.json.format(_ENCODER.encode(value), indent=0)

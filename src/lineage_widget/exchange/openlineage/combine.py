@@ -1,0 +1,289 @@
+"""Turn the events of all files into declarations and steps.
+
+The events of a run are joined by its id, and all runs of a job give one step for each output. An input that column
+lineage ties to some outputs is not tied to the others.
+"""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from lineage_widget.exchange.extension import StepFacts
+from lineage_widget.exchange.openlineage.columns import Load
+from lineage_widget.exchange.openlineage.names import Names, without_secrets
+from lineage_widget.exchange.openlineage.records import (
+    Dataset,
+    DatasetFacets,
+    Event,
+    Facets,
+    Input,
+    JobFacets,
+    Lineage,
+    Logged,
+    Ours,
+    Pair,
+    Tag,
+)
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import STAR, BoundStep, Column, Diagnostic, NodeKind
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.stated import stated_block
+from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
+from lineage_widget.queries.freshness import iso_moment
+
+
+class _Found(NamedTuple):
+    event: Event
+    unit: int
+    line: int | None
+
+
+def combined(units: Sequence[Unit]) -> list[Unit]:
+    """The same Units, where those with events now say what the events mean."""
+    found = [
+        _Found(logged.event, index, logged.line)
+        for index, unit in enumerate(units)
+        for logged in msgspec.convert(json.loads(unit.events or "[]"), list[Logged])
+    ]
+    found.sort(key=lambda one: _moment(one.event.event_time))
+    said = _Log(found).said
+    return [
+        replace(said[index].build("openlineage"), source=unit.source, warnings=(*unit.warnings, *said[index].warnings))
+        if index in said
+        else unit
+        for index, unit in enumerate(units)
+    ]
+
+
+class _Log:
+    def __init__(self, found: Sequence[_Found]) -> None:
+        self.said: dict[int, UnitBuilder] = defaultdict(lambda: UnitBuilder(""))
+        mentioned = [(pair, one) for one in found for pair in _mentioned(one.event)]
+        self.names = Names((it for one in found for it in one.event.datasets()), (pair for pair, _ in mentioned))
+        self.schemas: dict[str, dict[str, str]] = defaultdict(dict)
+        self.unlisted: set[str] = set()
+        self.loads: dict[tuple[object, str], Load] = {}
+        self.steps: dict[object, StepFacts] = {}
+        self.our_steps: set[object] = set()
+        self.jobs = _job_ids([one.event.job.pair for one in found if one.event.job and not _ours(one.event)])
+        runs: dict[object, list[_Found]] = defaultdict(list)
+        for one in found:
+            for dataset in one.event.datasets():
+                fields = dataset.facets and dataset.facets.schema and dataset.facets.schema.fields
+                self.schemas[self.names(dataset.pair)].update({it.name.lower(): it.name for it in fields or ()})
+            job, run = one.event.job, one.event.run
+            runs[(run.run_id, job and job.pair) if run and run.run_id else len(runs)].append(one)
+        for events in runs.values():
+            self._add_run(events)
+        self._add_steps()
+        self._declare(found, mentioned)
+
+    def _add_run(self, events: Sequence[_Found]) -> None:
+        last = events[-1]
+        job, ours = last.event.job, _ours(last.event)
+        if ours and ours.link and ours.ends:
+            start, end = (Name(node, exact=True) for node in ours.ends)
+            self.said[last.unit].links.append(Link(start, end, ours.link.kind, ours.link.evidence))
+            return
+        key: object = job.pair if job else None
+        if ours and ours.step:
+            key = (key, ours.step)
+            self.steps[key] = ours.step
+            self.our_steps.add(key)
+        else:
+            self.steps.setdefault(key, StepFacts("run", self.jobs.get(job.pair) if job else None))
+        inputs = dict.fromkeys(self.names(it.pair) for one in events for it in one.event.inputs or ())
+        own: dict[str, Load] = {}
+        tied: dict[str, set[str]] = defaultdict(set)
+        for one in events:
+            stated = [(self.names(it.pair), None) for it in one.event.outputs or ()]
+            for target, lineage in (*stated, *self._lineages(one)):
+                load = own[target] = self.loads.setdefault((key, target), Load(target))
+                load.place = (one.unit, one.line)
+                if lineage:
+                    load.add(lineage, self.names, self._column)
+                    tied[target].update(self.names(it.pair) for it in lineage.all_inputs() if it.type != "JOB")
+        if not own and inputs and self.steps[key].container:
+            own[""] = self.loads.setdefault((key, ""), Load("", place=(last.unit, last.line)))
+        elsewhere = {node for nodes in tied.values() for node in nodes}
+        for target, load in own.items():
+            mine = tied.get(target)
+            load.reads.update((node, None) for node in inputs if not mine or node in mine or node not in elsewhere)
+            if mine and target in mine and not ours:
+                load.reads[target] = None
+
+    def _lineages(self, one: _Found) -> Iterator[tuple[str, Lineage]]:
+        """Each statement of lineage about a dataset. One that names another job becomes an edge to or from it."""
+        own = one.event.job.pair if one.event.job else None
+        for pair, lineage in _stated(one.event):
+            is_job = lineage.type == "JOB"
+            target = self._job(pair if pair[1] else own, one) if is_job else self.names(pair)
+            for it in lineage.all_inputs():
+                source = self.names(it.pair) if it.type != "JOB" else self._job(it.pair, one) if it.name else None
+                if source and target and source != target and (is_job or it.type == "JOB"):
+                    self.said[one.unit].links.append(Link(Name(source), Name(target), evidence="OpenLineage"))
+            if target and not is_job:
+                yield target, lineage
+
+    def _job(self, pair: Pair | None, one: _Found) -> str | None:
+        if pair and pair not in self.jobs:
+            self.jobs[pair] = f"job:{pair[1]}"
+            self.said[one.unit].declarations.append(Declaration(Name(self.jobs[pair]), "job", declares=False))
+        return self.jobs[pair] if pair else None
+
+    def _column(self, node: str, name: str) -> str:
+        """A field as the schema spells it. A field inside a struct is its column."""
+        known = self.schemas[node]
+        listed = known.get(name.lower()) or known.get(name.partition(".")[0].lower())
+        if not listed and name != STAR:
+            self.unlisted.add(node)
+        return listed or name
+
+    def _add_steps(self) -> None:
+        writing = {key for key, target in self.loads if target}
+        for (key, target), load in self.loads.items():
+            if target or key not in writing:
+                self.said[load.place[0]].blocks.append(_block(load, self.steps[key], key in self.our_steps))
+
+    def _declare(self, found: Sequence[_Found], mentioned: Sequence[tuple[Pair, _Found]]) -> None:
+        written = {target for _, target in self.loads}
+        busy = {self.steps[key].container for key, _ in self.loads}
+        busy |= {end.id for unit in self.said.values() for link in unit.links for end in (link.source, link.target)}
+        distinct: set[tuple[int, str]] = set()
+
+        def add(one: _Found, declaration: Declaration) -> None:
+            key = (one.unit, repr(declaration))
+            if key not in distinct:
+                distinct.add(key)
+                is_placed = declaration.at.file or declaration.name.exact
+                self.said[one.unit].declarations.append(
+                    declaration if is_placed else replace(declaration, at=SourceSpan(one.line or 0))
+                )
+
+        for one in reversed(found):  # The first declaration wins, and the latest event should.
+            for dataset in one.event.datasets():
+                add(one, self._dataset(dataset, written))
+            job, ours = one.event.job, _ours(one.event)
+            if ours and ours.node:
+                add(one, ours.node.declaration(tuple(it.onto(Column(name)) for name, it in ours.columns.items())))
+            elif job and not ours and self.jobs[job.pair] in busy:
+                facets = job.facets or JobFacets()
+                sql = {"sql": facets.sql.query} if facets.sql and facets.sql.query else {}
+                properties = {"namespace": without_secrets(job.namespace), **sql}
+                add(one, _described(Declaration(Name(self.jobs[job.pair]), "job", properties=properties), facets))
+        for pair, one in mentioned:
+            if self.names.same_as.get(self.names(pair)):
+                add(one, self._dataset(Dataset(*pair), written))
+        for name, nodes in self.names.namesakes.items():
+            message = (
+                f"'{name}' stands in several namespaces, so it is several nodes: {', '.join(nodes)}. "
+                "If they are one table, join them under `aliases` in lineage.yml."
+            )
+            self.said[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message))
+
+    def _dataset(self, dataset: Dataset, written: set[str]) -> Declaration:
+        node, facets = self.names(dataset.pair), dataset.facets or DatasetFacets()
+        columns = tuple(
+            Column(it.name, it.type, description=it.description)
+            for it in (facets.schema and facets.schema.fields) or ()
+        )
+        if facets.ours and facets.ours.node:
+            more = facets.ours.columns
+            return facets.ours.node.declaration(
+                tuple(more[it.name].onto(it) if it.name in more else it for it in columns)
+            )
+        if node in self.names.ours:
+            return Declaration(Name(node, exact=True), declares=False, kind=self.names.ours[node].kind)
+        is_view = facets.dataset_type and "VIEW" in (facets.dataset_type.dataset_type or "").upper()
+        kind: NodeKind = "file" if node.startswith("file:") else "view" if is_view else "table"
+        declaration = Declaration(
+            Name(node),
+            kind,
+            columns=columns,
+            complete=bool(columns) and len(columns) == len(self.schemas[node]) and node not in self.unlisted,
+            properties={"namespace": self.names.namespace(dataset.pair)} if kind != "file" else {},
+            declares=bool(columns or is_view) or (node in written and not self.schemas[node]),
+            same_as=self.names.same_as[node],
+        )
+        return _described(declaration, facets)
+
+
+def _moment(text: str | None) -> float:
+    """Producers write times in zones of their own. One that cannot be read counts as the earliest."""
+    moment = iso_moment(text)
+    return moment.timestamp() if moment else -math.inf
+
+
+def _block(load: Load, facts: StepFacts, is_ours: bool) -> BoundStep:
+    step = replace(facts.step((load.target,) if load.target else ()), reads=tuple(load.reads))
+    if is_ours:
+        return stated_block(step, load.edges.values(), load.rows, facts.unfed)
+    known = {*(edge.source for edge in load.edges.values()), *(node for node, _ in load.rows)}
+    line = load.place[1]
+    step = replace(
+        step, line=line, filters=tuple(load.filters), partial=bool(known) and not known.issuperset(load.reads)
+    )
+    return stated_block(step, (replace(it, line=line) for it in load.edges.values()), load.rows, load.outputs.values())
+
+
+def _described(declaration: Declaration, facets: Facets) -> Declaration:
+    tags: dict[str, list[str]] = defaultdict(list)
+    for tag in (facets.tags and facets.tags.tags) or ():
+        tags[(tag.column or "").lower()] += _tag(tag)
+    owners = (facets.ownership and facets.ownership.owners) or ()
+    columns = [replace(it, tags=tuple(tags.pop(it.name.lower(), ()))) for it in declaration.columns]
+    columns += [Column(name, tags=tuple(own)) for name, own in tags.items() if name]
+    return replace(
+        declaration,
+        columns=tuple(columns),
+        tags=tuple(tags[""]),
+        owner=owners[0].name if owners else None,
+        description=facets.documentation.description if facets.documentation else None,
+    )
+
+
+def _tag(tag: Tag) -> list[str]:
+    value = "" if tag.value is None else str(tag.value)
+    return [] if value.lower() == "false" else [tag.key if value.lower() in ("", "true") else f"{tag.key}:{value}"]
+
+
+def _ours(event: Event) -> Ours | None:
+    return event.job.facets.ours if event.job and event.job.facets else None
+
+
+def _stated(event: Event) -> Iterator[tuple[Pair, Lineage]]:
+    for dataset in (*(event.outputs or ()), *([event.dataset] if event.dataset else ())):
+        if dataset.facets:
+            yield from ((dataset.pair, it) for it in (dataset.facets.column_lineage, dataset.facets.lineage) if it)
+            change = dataset.facets.lifecycle_state_change
+            if change and (before := change.previous_identifier) and before.name.strip():
+                yield dataset.pair, Lineage(inputs=[Input(*before.pair)])
+    if event.job and event.job.facets and event.job.facets.lineage:
+        entries = event.job.facets.lineage.entries or ()
+        yield from (((it.namespace, it.name), it) for it in entries if it.name or it.type == "JOB")
+
+
+def _mentioned(event: Event) -> list[Pair]:
+    """The datasets that only a facet may name."""
+    stated = list(_stated(event))
+    pairs = [pair for pair, lineage in stated if lineage.type != "JOB"]
+    pairs += [it.pair for _, lineage in stated for it in lineage.all_inputs() if it.type != "JOB"]
+    return list(dict.fromkeys(pairs))
+
+
+def _job_ids(pairs: Sequence[Pair]) -> dict[Pair, str]:
+    """Namesakes get their namespace in front."""
+    namespaces: dict[str, set[str]] = defaultdict(set)
+    for namespace, name in pairs:
+        namespaces[name.lower()].add(namespace)
+    return {
+        (namespace, name): f"job:{without_secrets(namespace)}/{name}"
+        if len(namespaces[name.lower()]) > 1
+        else f"job:{name}"
+        for namespace, name in pairs
+    }

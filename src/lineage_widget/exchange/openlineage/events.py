@@ -1,0 +1,118 @@
+"""Find and check the events of one file: one object, an array, or JSON Lines. A malformed event costs itself alone."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from lineage_widget.exchange.extension import PRODUCER
+from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Logged
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.text import json_cause, tidy_json
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Unit, UnitBuilder
+
+_GAP = re.compile(r"[\s,\[\]\ufeff]*")
+_LINE = re.compile(r"^[ \t]*(?=\{)", re.MULTILINE)
+_EVENT_KEYS = re.compile(r'\s*(?:[\[{]|//|```).*("runId"|openlineage\.io)', re.DOTALL)
+_IN_FACET = re.compile(r"`\$\.(\w+)(?:\[(\d+)\])?\.facets\.(\w+)[^`]*`$")
+_PROBED = 20
+#: Each one costs another pass over its event.
+_MOST_FAULTS = 200
+
+
+def is_events(document: object) -> bool:
+    return any(_is_event(item) for item in _unwrapped(document))
+
+
+def read_events(document: object, file: str, text: str | None = None) -> Unit:
+    """The Unit of parsed JSON. With the text, events get their line numbers."""
+    unit = UnitBuilder(file)
+    return _checked(unit, _scanned(unit, text) if text else ((item, None) for item in _unwrapped(document)))
+
+
+def read_log(file: InputFile) -> Unit | None:
+    """The Unit of text that need not be one JSON value, or None where it does not start with events."""
+    probe = UnitBuilder(file.path)
+    has_events = any(_is_event(item) for item, _ in islice(_scanned(probe, file.text), _PROBED))
+    if not has_events and not (probe.warnings and _EVENT_KEYS.match(file.head)):
+        return None
+    unit = UnitBuilder(file.path)
+    return _checked(unit, _scanned(unit, file.text))
+
+
+def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit:
+    events, are_ours = [], True
+    for number, (item, line) in enumerate(items, 1):
+        try:
+            event, faults = _converted(item)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            message = f"{'The event' if line else f'Event {number}'} was skipped: {error}."
+            unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
+            continue
+        events.append(Logged(event, line))
+        are_ours = are_ours and item.get("producer") == PRODUCER_URI
+        for fault in faults:
+            message = f"A facet of {'the event' if line else f'event {number}'} was skipped: {fault}."
+            unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
+    built = unit.build("openlineage")
+    source = replace(built.source, producer=PRODUCER if are_ours and events else None)
+    return replace(built, source=source, events=json.dumps(msgspec.to_builtins(events)))
+
+
+def _converted(item: Any) -> tuple[Event, list[str]]:
+    """The event without its malformed facets, and what is wrong with those."""
+    faults: list[str] = []
+    while True:
+        try:
+            return msgspec.convert(item, Event, strict=False), faults
+        except msgspec.ValidationError as error:
+            place = _IN_FACET.search(str(error))
+            if not place or len(faults) >= _MOST_FAULTS:
+                raise
+            faults.append(str(error))
+            key, index, facet = place.groups()
+            parts = list(item[key]) if index else [item[key]]
+            part = parts[int(index or 0)]
+            parts[int(index or 0)] = {**part, "facets": {**part["facets"], facet: None}}
+            item = {**item, key: parts if index else parts[0]}
+
+
+def _scanned(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
+    """Each JSON value with its line. After a broken one, reading goes on at the next line that starts as it did."""
+    decode, text = json.JSONDecoder().raw_decode, tidy_json(text)
+    position, counted, line = 0, 0, 1
+    while (gap := _GAP.match(text, position)) and (start := gap.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, position = decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = json_cause(error) if isinstance(error, json.JSONDecodeError) else "it is too deep"
+            unit.warn(
+                "invalid-openlineage", f"The event is not valid JSON, and was skipped: {cause}.", SourceSpan(line)
+            )
+            indent = start - text.rfind("\n", 0, start) - 1
+            following = (found for found in _LINE.finditer(text, start + 1) if len(found[0]) <= indent)
+            position = next((found.end() for found in following), len(text))
+        else:
+            yield from ((item, line) for item in _unwrapped(value))
+
+
+def _unwrapped(document: object) -> list[Any]:
+    """Marquez lists events under a key."""
+    document = document.get("events", document) if isinstance(document, dict) else document
+    return document if isinstance(document, list) else [document]
+
+
+def _is_event(item: object) -> bool:
+    if not isinstance(item, dict):
+        return False
+    parts = [item.get("job"), item.get("dataset")]
+    parts += [part for key in ("inputs", "outputs") if isinstance(item.get(key), list) for part in item[key]]
+    if any(isinstance(part, dict) and "namespace" in part and "name" in part for part in parts):
+        return not item.keys().isdisjoint(("eventType", "eventTime", "schemaURL", "run")) or "job" in item
+    return "openlineage" in str(item.get("schemaURL")).lower()

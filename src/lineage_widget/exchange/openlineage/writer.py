@@ -1,0 +1,165 @@
+"""Write OpenLineage events: a run event for each step or edge, and one of its own for each node that is in none."""
+
+import json
+import re
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from typing import Any
+
+from lineage_widget.exchange.extension import (
+    KEY,
+    PRODUCER,
+    ColumnFacts,
+    EdgeFacts,
+    LinkFacts,
+    NodeFacts,
+    StepFacts,
+    as_json,
+)
+from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
+from lineage_widget.exchange.stated import fed_columns, links, loads
+from lineage_widget.export.checksum import BLANK, with_checksum
+from lineage_widget.export.export import Export
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node
+
+_Part = dict[str, Any]
+_CORE = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
+_FACETS = {
+    "schema": ("1-2-0", "SchemaDatasetFacet"),
+    "columnLineage": ("1-2-0", "ColumnLineageDatasetFacet"),
+    "datasetType": ("1-0-1", "DatasetTypeDatasetFacet"),
+    "documentation": ("1-1-0", "DocumentationDatasetFacet"),
+    "ownership": ("1-0-1", "OwnershipDatasetFacet"),
+    "tags": ("1-0-0", "TagsDatasetFacet"),
+}
+_SUBTYPES = {"derived": "TRANSFORMATION", "aggregate": "AGGREGATION"} | dict.fromkeys(
+    ("direct", "renamed", "star"), "IDENTITY"
+)
+
+
+def write_openlineage(export: Export) -> bytes:
+    """JSON Lines for `.jsonl` and `.ndjson`, and else an array with one event to a line."""
+    events = list(_Events(export.graph).events())
+    events[-1:] = [event | {KEY: {"checksum": BLANK}} for event in events[-1:]]
+    lines = [json.dumps(event, ensure_ascii=False) for event in events]
+    is_lines = export.suffix in (".jsonl", ".ndjson")
+    text = "".join(line + "\n" for line in lines) if is_lines else "[\n" + ",\n".join(lines) + "\n]\n"
+    return with_checksum(text.encode(errors="backslashreplace"))
+
+
+class _Events:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.time = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        self.fed = fed_columns(graph)
+        self.described: set[str] = set()
+        self.job_names: Counter[str] = Counter()
+
+    def events(self) -> Iterator[_Part]:
+        for target, block in loads(self.graph):
+            step = block.step
+            outputs = [self._dataset(target, self._column_lineage(block))] if step.writes else []
+            name = f"{self.graph.nodes[step.container].name}.{target}" if step.container else f"{step.kind}.{target}"
+            yield self._run(name, Ours(step=StepFacts.of(block)), step.reads, outputs)
+        for edge in links(self.graph):
+            ours = Ours(link=LinkFacts(edge.kind, edge.evidence), ends=(edge.source, edge.target))
+            name = f"{edge.kind}.{edge.source}.{edge.target}"
+            if self.graph.is_relationship(edge) or edge.kind == "defines":  # No data flows, so others see none.
+                yield self._event("JobEvent", job=self._job(name, ours))
+            else:
+                yield self._run(name, ours, (edge.source,), [self._dataset(edge.target)])
+        for node in self.graph.nodes.values():
+            if node.id in self.described:
+                continue
+            if node.kind in CODE_KINDS:
+                columns = {column.name: ColumnFacts.of(column, is_fed=False) for column in node.columns}
+                yield self._event("JobEvent", job=self._job(node.id, Ours(NodeFacts.of(node), columns)))
+            else:
+                yield self._event("DatasetEvent", dataset=self._dataset(node.id))
+
+    def _event(self, kind: str, **parts: object) -> _Part:
+        return {"eventTime": self.time, "producer": PRODUCER_URI, "schemaURL": _CORE + kind, **parts}
+
+    def _run(self, name: str, ours: Ours, reads: tuple[str, ...], outputs: list[_Part]) -> _Part:
+        job = self._job(name, ours)
+        run = {"runId": str(uuid.uuid5(uuid.NAMESPACE_URL, ascii((PRODUCER_URI, self.time, job))))}
+        inputs = [self._dataset(node) for node in reads]
+        return self._event("RunEvent", eventType="COMPLETE", run=run, job=job, inputs=inputs, outputs=outputs)
+
+    def _job(self, name: str, ours: Ours) -> _Part:
+        """A catalog keeps only the latest run of a job, so no two steps share a name."""
+        self.job_names[name] += 1
+        name += f" ({self.job_names[name]})" if self.job_names[name] > 1 else ""
+        return {"namespace": PRODUCER, "name": name, "facets": _facets({KEY: as_json(ours)})}
+
+    def _dataset(self, id: str, column_lineage: _Part | None = None) -> _Part:
+        """A dataset has its own facets where it first appears."""
+        node = self.graph.nodes[id]
+        facets = {} if id in self.described else self._description(node)
+        self.described.add(id)
+        return {**_identity(node), "facets": _facets(facets | {"columnLineage": column_lineage})}
+
+    def _description(self, node: Node) -> dict[str, _Part | None]:
+        fields = [_filled({"name": it.name, "type": it.type, "description": it.description}) for it in node.columns]
+        tags = [{"key": tag, "value": "true"} for tag in node.tags]
+        tags += [{"key": tag, "value": "true", "field": it.name} for it in node.columns for tag in it.tags]
+        columns = {it.name: ColumnFacts.of(it, is_fed=(node.id, it.name.lower()) in self.fed) for it in node.columns}
+        ours = Ours(NodeFacts.of(node), {name: facts for name, facts in columns.items() if facts != ColumnFacts()})
+        return {
+            "schema": {"fields": fields} if fields else None,
+            "datasetType": {"datasetType": node.kind.upper()} if node.kind in ("table", "view", "file") else None,
+            "documentation": {"description": node.description} if node.description else None,
+            "ownership": {"owners": [{"name": node.owner}]} if node.owner else None,
+            "tags": {"tags": tags} if tags else None,
+            KEY: as_json(ours),
+        }
+
+    def _column_lineage(self, block: BoundStep) -> _Part | None:
+        fields: dict[str, list[_Part]] = defaultdict(list)
+        for edge in block.edges:
+            more = {"transformations": [_transformation(edge)], KEY: as_json(EdgeFacts.of(edge))}
+            fields[edge.target_column].append(self._field(edge.source, edge.source_column) | more)
+        deciding = [
+            self._field(*pair) | {"transformations": [{"type": "INDIRECT", "subtype": "FILTER"}]}
+            for pair in block.row_columns
+        ]
+        if not fields and not deciding:
+            return None
+        return {"fields": {name: {"inputFields": inputs} for name, inputs in fields.items()}, "dataset": deciding}
+
+    def _field(self, node: str, column: str) -> _Part:
+        return {**_identity(self.graph.nodes[node]), "field": column}
+
+
+def _identity(node: Node) -> _Part:
+    """A file is named by its address. A table keeps the namespace that it was read with."""
+    if node.kind == "file" and node.id.startswith("file:"):
+        path = node.id.removeprefix("file:")
+        address = re.fullmatch(r"([a-z][a-z\d]*://[^/]+)/(.+)", path)
+        return {"namespace": address[1], "name": address[2]} if address else {"namespace": "file", "name": path}
+    namespace = node.properties.get("namespace")
+    return {"namespace": namespace if isinstance(namespace, str) else PRODUCER, "name": node.id}
+
+
+def _transformation(edge: ColumnEdge) -> _Part:
+    stated = {"subtype": _SUBTYPES.get(edge.transform), "description": edge.expression}
+    return {"type": "DIRECT", **_filled(stated), "masking": edge.exposure == "masked"}
+
+
+def _facets(facets: dict[str, Any]) -> _Part:
+    def schema(key: str) -> str:
+        if key not in _FACETS:
+            return _CORE + "BaseFacet"
+        version, name = _FACETS[key]
+        return f"https://openlineage.io/spec/facets/{version}/{name}.json#/$defs/{name}"
+
+    return {
+        key: {"_producer": PRODUCER_URI, "_schemaURL": schema(key), **facet} for key, facet in _filled(facets).items()
+    }
+
+
+def _filled(values: _Part) -> _Part:
+    return {key: value for key, value in values.items() if value is not None}

@@ -1,0 +1,170 @@
+"""Write a SQLFlow lineage model: the current JSON shape, or XML. Every id is a whole number, used once."""
+
+import json
+import re
+from collections import defaultdict
+from itertools import count
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from msgspec.structs import replace
+
+from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts, as_json
+from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, placed, spelt, unquoted
+from lineage_widget.exchange.stated import fed_columns, links, loads
+from lineage_widget.export.checksum import BLANK, with_checksum
+from lineage_widget.export.export import Export
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, ColumnEdge, Node
+
+_Part = dict[str, Any]
+_LISTS = {"table": "tables", "view": "views", "path": "others", "procedure": "procedures"}
+_XML_NAMES = {"parentId": "parent_id", "parentName": "parent_name"}
+_VENDORS = {"tsql": "mssql", "fabric": "mssql", "postgres": "postgresql", "spark": "sparksql"} | {
+    name: name for name in ("bigquery", "databricks", "hive", "mysql", "oracle", "redshift", "snowflake", "teradata")
+}
+
+
+def write_sqlflow(export: Export) -> bytes:
+    model = _Model(export.graph)
+    return with_checksum(_xml(model) if export.suffix == ".xml" else _json(model, export.graph))
+
+
+class _Model:
+    def __init__(self, graph: Graph) -> None:
+        self._ids = map(str, count(1))
+        self._columns: dict[tuple[str, str | None], _Part] = {}
+        self.objects: dict[str, _Part] = {}
+        self.places = {node.id: placed(node.id, node.kind) for node in graph.nodes.values()}
+        self.processes: list[_Part] = []
+        self.relationships: list[_Part] = []
+        fed = fed_columns(graph)
+        for node in graph.nodes.values():
+            self._add_object(node)
+            for column in node.columns:
+                self._add_column(node.id, column, (node.id, column.name.lower()) in fed)
+        for target, block in loads(graph):
+            if block.step.reads or block.edges or block.row_columns:
+                self._add_step(target, block)
+        for edge in links(graph):
+            facts = {KEY: as_json(LinkFacts(edge.kind, edge.evidence))}
+            self._relate("fdd", self._end(edge.target), [self._end(edge.source)], facts)
+
+    def _add_object(self, node: Node) -> None:
+        kind = "procedure" if node.kind in CODE_KINDS else {"view": "view", "file": "path"}.get(node.kind, "table")
+        self.objects[node.id] = {
+            "id": next(self._ids),
+            "name": self.places[node.id][2],
+            "displayName": spelt(node.name),
+            "type": kind,
+            KEY: as_json(NodeFacts.of(node)),
+            "columns": [],
+        }
+
+    def _add_column(self, node: str, column: Column, is_fed: bool) -> None:
+        name = spelt(column.name)
+        is_plain = unquoted(name) == column.name == column.name.strip() and not name.startswith("uri=")
+        facts = replace(
+            ColumnFacts.of(column, is_fed=is_fed), name=None if is_plain else column.name, primary_key=False
+        )
+        more = {"dataType": column.type, "primaryKey": column.primary_key, KEY: as_json(facts)}
+        self._list(node, column.name.lower(), {"name": name} | {key: value for key, value in more.items() if value})
+
+    def _list(self, node: str, key: str | None, column: _Part) -> None:
+        self._columns[node, key] = {"id": next(self._ids), **column}
+        self.objects[node]["columns"].append(self._columns[node, key])
+
+    def _end(self, node: str, column: str | None = None) -> _Part:
+        """An end at a column, or at the node's rows."""
+        key = None if column is None else column.lower()
+        if (node, key) not in self._columns:
+            if column is None:
+                self._list(node, None, {"name": ROWS, "source": "system"})
+            else:
+                self._add_column(node, Column(column), True)
+        listed, parent = self._columns[node, key], ".".join(part for part in self.places[node] if part != DEFAULT)
+        return {
+            "id": listed["id"],
+            "column": listed["name"],
+            "parentId": self.objects[node]["id"],
+            "parentName": parent,
+        }
+
+    def _add_step(self, target: str, block: BoundStep) -> None:
+        step, id = block.step, next(self._ids)
+        self.processes.append(
+            {
+                "id": id,
+                "name": spelt(f"Query {step.kind.replace('_', ' ').title()}-{len(self.processes) + 1}"),
+                "procedureName": self.objects[step.container]["name"] if step.container else "batchQueries",
+                "type": spelt("sst" + step.kind.replace("_", "")),
+                KEY: as_json(StepFacts.of(block)),
+            }
+        )
+        cited = {"effectType": step.kind, "processId": id}
+        by_column: dict[str, list[ColumnEdge]] = defaultdict(list)
+        for edge in block.edges:
+            by_column[edge.target_column].append(edge)
+        for column, edges in by_column.items():
+            sources = [self._end(e.source, e.source_column) | {KEY: as_json(EdgeFacts.of(e))} for e in edges]
+            self._relate("fdd", self._end(target, column), sources, cited)
+        named = {*(edge.source for edge in block.edges), *(node for node, _ in block.row_columns)} - {target}
+        deciding = [self._end(*pair) for pair in block.row_columns]
+        deciding += [self._end(node) for node in step.reads if node not in named]
+        if deciding:
+            self._relate("fdr", self._end(target), deciding, cited)
+
+    def _relate(self, kind: str, target: _Part, sources: list[_Part], more: _Part) -> None:
+        self.relationships.append({"id": next(self._ids), "type": kind, **more, "target": target, "sources": sources})
+
+
+def _json(model: _Model, graph: Graph) -> bytes:
+    tree: dict[str, dict[str, _Part]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for node, part in model.objects.items():
+        database, schema, _ = model.places[node]
+        tree[database][schema][_LISTS[part["type"]]].append(part)
+    dialect = next((source.dialect for source in graph.sources if source.dialect in _VENDORS), "")
+    server = {
+        "name": "DEFAULT_SERVER",
+        "dbVendor": "dbv" + _VENDORS.get(dialect or "", "generic"),
+        "supportsCatalogs": True,
+        "supportsSchemas": True,
+        "databases": [
+            {"name": database, "schemas": [{"name": schema, **lists} for schema, lists in schemas.items()]}
+            for database, schemas in tree.items()
+        ],
+    }
+    document = {
+        "dbobjs": {"createdBy": "sqlflow", "servers": [server]},
+        "relationships": model.relationships,
+        "processes": model.processes,
+        KEY: {"checksum": BLANK},
+    }
+    return json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def _xml(model: _Model) -> bytes:
+    root = Element("dlineage", {KEY: json.dumps({"checksum": BLANK})})
+    for node, part in model.objects.items():
+        above = zip(("database", "schema"), model.places[node], strict=False)
+        element = _element(root, part["type"], part | {level: name for level, name in above if name != DEFAULT})
+        for column in part["columns"]:
+            _element(element, "column", column)
+    for part in model.processes:
+        _element(root, "process", part)
+    for part in model.relationships:
+        element = _element(root, "relationship", part)
+        _element(element, "target", part["target"])
+        for source in part["sources"]:
+            _element(element, "source", source)
+    indent(root)
+    return b'<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode").encode() + b"\n"
+
+
+def _element(parent: Element, tag: str, part: _Part) -> Element:
+    attributes = {
+        _XML_NAMES.get(key, key): re.sub("[\x00-\x1f]", " ", value) if isinstance(value, str) else json.dumps(value)
+        for key, value in part.items()
+        if key not in ("columns", "target", "sources", KEY)
+    }
+    return SubElement(parent, tag, attributes | ({KEY: json.dumps(part[KEY])} if KEY in part else {}))

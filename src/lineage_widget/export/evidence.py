@@ -1,0 +1,53 @@
+"""Take out of a graph all that may quote SQL or a formula, or name a CTE."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from lineage_widget.export.omissions import with_omissions
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CUT_PROPERTIES, Edge, cited, is_manual
+
+#: Any other property may hold SQL or a formula.
+_PLAIN_PROPERTIES = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES
+
+
+def without_evidence(graph: Graph) -> Graph:
+    def plain(properties: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in properties.items() if key in _PLAIN_PROPERTIES}
+
+    def placed(edge: Edge) -> str:
+        step = None if edge.step is None else graph.blocks[edge.step].step
+        return cited(step) if step else edge.evidence if is_manual(edge) else ""
+
+    return Graph(
+        (
+            replace(
+                node,
+                properties=plain(node.properties),
+                columns=tuple(replace(column, properties=plain(column.properties)) for column in node.columns),
+            )
+            for node in graph.nodes.values()
+        ),
+        dict.fromkeys(replace(edge, evidence=placed(edge)) for edge in graph.edges),
+        (
+            with_omissions(
+                block.step,
+                replace(
+                    block,
+                    step=replace(block.step, filters=(), clauses=()),
+                    edges=tuple(replace(edge, expression=None, via=()) for edge in block.edges),
+                    outputs=tuple(replace(output, expression=None) for output in block.outputs),
+                ),
+            )
+            for block in graph.blocks
+        ),
+        (
+            replace(
+                warning, message=f"Warning {number} ({warning.code}) was saved without its text, which may quote SQL."
+            )
+            for number, warning in enumerate(graph.warnings, 1)
+        ),
+        graph.sources,
+    )

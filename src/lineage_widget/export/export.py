@@ -1,0 +1,68 @@
+"""What a writer gets: the selected slice of a graph, with nothing in it that the file must not give away."""
+
+import dataclasses
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lineage_widget.diagram.local_paths import LocalPaths
+from lineage_widget.diagram.options import FILTERS, ViewOptions
+from lineage_widget.diagram.outline import carries
+from lineage_widget.diagram.wire import Carries
+from lineage_widget.export.evidence import without_evidence
+from lineage_widget.export.slicing import sliced
+from lineage_widget.model.graph import Graph
+from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.trace import Hop, trace
+
+_Carried = Mapping[tuple[str, str, str], Collection[Carries]]
+
+
+@dataclass(frozen=True)
+class Export:
+    graph: Graph
+    focus: Target | None
+    options: ViewOptions
+    #: The folders that the inputs were found in. They are never written.
+    roots: Sequence[Path] = ()
+    #: The lower-cased suffix of the file, for a format that has several forms.
+    suffix: str = ""
+    #: The trace of the focus, as far as it is in the slice. A filter may leave gaps in it.
+    hops: Sequence[Hop] = ()
+    #: For a column's slice, what each (source, target, kind) carries in the whole graph. The columns that are left
+    #: out would make it look as if nothing were known of an edge.
+    carried: _Carried = field(default_factory=dict)
+
+
+def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: bool, roots: Sequence[Path]) -> Export:
+    whole, target = graph, None if focus is None else find(graph, focus)
+    options = options.within(graph)
+    hops: Sequence[Hop] = trace(graph, target, options.direction, options.depth) if target else ()
+    if target or any(getattr(options, name) for name in FILTERS):
+        graph = sliced(graph, target, hops, options)
+        hops = list(_hops_within(graph, hops))
+    if not evidence:
+        graph = without_evidence(graph)
+        hops = [replace(hop, expression=None) for hop in hops]
+    paths = LocalPaths(whole.nodes, roots)
+    carried = _carried(whole, graph, paths) if target and target.column is not None else {}
+    target = target and Target(paths.text(target.node), target.column and paths.text(target.column))
+    options = dataclasses.replace(options, jobs=tuple(map(paths.text, options.jobs)))
+    return Export(paths.graph(graph), target, options, roots, hops=list(map(paths.record, hops)), carried=carried)
+
+
+def _carried(whole: Graph, part: Graph, paths: LocalPaths) -> _Carried:
+    found: dict[tuple[str, str, str], dict[Carries, None]] = {}
+    for edge in (edge for node in part.nodes for edge in whole.edges_into(node) if edge.source in part.nodes):
+        found.setdefault((paths.text(edge.source), paths.text(edge.target), edge.kind), {})[carries(whole, edge)] = None
+    return found
+
+
+def _hops_within(graph: Graph, hops: Sequence[Hop]) -> Iterable[Hop]:
+    """Those that reach a node of the slice. One that comes from outside it does not say from where."""
+    outside = {str(Target(hop.node, hop.column)) for hop in hops if hop.node not in graph.nodes}
+    for hop in hops:
+        if hop.node in graph.nodes:
+            yield replace(hop, parent="", expression=None, file=None, line=None) if hop.parent in outside else hop

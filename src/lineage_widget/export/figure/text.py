@@ -1,0 +1,21 @@
+"""Measure and shorten text from a table of widths."""
+
+from lineage_widget.diagram.metrics import BOLD, OTHER, REGULAR, WIDE, WIDE_FROM
+
+
+def text_width(text: str, size: float, bold: bool = False) -> float:
+    widths = BOLD if bold else REGULAR
+    codes = map(ord, text)
+    return sum(widths[it - 32] if 32 <= it < 127 else OTHER if it < WIDE_FROM else WIDE for it in codes) * size / 100
+
+
+def shortened(text: str, room: float, size: float, bold: bool = False) -> str:
+    """The text with its middle cut out to fit: names in one warehouse tend to differ at both ends."""
+    if text_width(text, size, bold) <= room:
+        return text
+    for kept in range(min(len(text) - 1, 80), 1, -1):
+        tail = int(kept * 0.4)
+        cut = f"{text[: kept - tail]}…{text[len(text) - tail :]}"
+        if text_width(cut, size, bold) + size * 0.3 <= room:
+            return cut
+    return "…"

@@ -1,0 +1,79 @@
+"""Write the whole app as one page that asks for nothing. Its data is plain JSON, for anyone to check."""
+
+import base64
+import hashlib
+import re
+from html import escape
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from lineage_widget.diagram.answers import freshness
+from lineage_widget.diagram.local_paths import LocalPaths
+from lineage_widget.diagram.options import FILTERS
+from lineage_widget.diagram.wire import Slice, View
+from lineage_widget.export.export import Export
+from lineage_widget.export.scene import opening_view, whole_slice
+
+_STATIC = Path(__file__).parents[1] / "widget" / "static"
+
+
+class PageData(msgspec.Struct, frozen=True, omit_defaults=True):
+    slice: Slice
+    view: View
+    #: The page is a cell's output, so a kernel is near that can show more.
+    in_notebook: bool = False
+    #: What a saved slice is a slice of.
+    note: str | None = None
+
+
+def write_html(export: Export) -> bytes:
+    part, note = whole_slice(export), _slice_note(export)
+    # A verdict lists changed files from anywhere in the project, which a slice must not give away.
+    if note is None:
+        verdicts = tuple(map(LocalPaths(()).record, freshness(export.graph, export.roots)))
+        part = replace(part, outline=replace(part.outline, freshness=verdicts))
+    title = "Lineage" if export.focus is None else f"Lineage of {export.focus}"
+    return page(PageData(part, opening_view(export), note=note), title=title).encode()
+
+
+def _slice_note(export: Export) -> str | None:
+    """A reader must not take what a slice shows for all that a change would reach."""
+    options = export.options
+    limits = [f"{name} {', '.join(getattr(options, name))}" for name in FILTERS if getattr(options, name)]
+    if export.focus:
+        way = "the path of" if options.direction == "both" else f"what is {options.direction} of"
+        depth = "" if options.depth is None else f", to depth {options.depth}"
+        limits.insert(0, f"{way} {export.focus}{depth}")
+    if not limits:
+        return None
+    return f"This report holds only {'; '.join(limits)}. Inputs, filters and impact outside that are not shown."
+
+
+def page(data: object, *, script: str = "page.js", title: str = "Lineage", connect: bool = False) -> str:
+    """A page around one of the bundles in `static/`. Only with `connect` may it ask its own server for anything."""
+    # Inside a script element these would end it, or keep it from ending.
+    code = re.sub(r"<(?=/script|!--)", r"\\x3c", (_STATIC / script).read_text(encoding="utf-8"), flags=re.IGNORECASE)
+    text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
+    digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
+    if connect:
+        policy += "; connect-src 'self'"
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<link rel="icon" href="data:,">
+<title>{escape(title)}</title>
+</head>
+<body>
+<noscript>This lineage diagram needs JavaScript.</noscript>
+<script type="application/json" id="lineage-data">{text}</script>
+<script>{code}</script>
+</body>
+</html>
+"""

@@ -1,0 +1,138 @@
+"""A compact account of a graph or a focus in Markdown, to ground a prompt."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from lineage_widget.export.checksum import BLANK, with_checksum
+from lineage_widget.export.export import Export
+from lineage_widget.export.omissions import LEFT_OUT, is_omission
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Node, cited, is_manual, place
+from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
+from lineage_widget.queries.idle import idle_notes
+from lineage_widget.queries.impact import impact
+from lineage_widget.queries.lookup import Target
+from lineage_widget.queries.rows import code_span, counted, shortened
+from lineage_widget.queries.trace import WAYS, trace
+from lineage_widget.queries.trust import is_accounted_for
+
+_LISTED = 50
+_LEGEND = (
+    "`a` ← `b` means that a is made from b. A transform is named unless the value is copied; `?` marks a guess, "
+    "and `*` columns that are not known. Names, formulas and descriptions are quoted from the input."
+)
+
+
+def write_markdown(export: Export) -> bytes:
+    # dbt looks for docs blocks in Markdown files, so this may be among the inputs of the next run.
+    return with_checksum("\n".join([*_lines(export), f"\n[//]: # ({BLANK})\n"]).encode(errors="replace"))
+
+
+def _lines(export: Export) -> Iterator[str]:
+    graph, focus = export.graph, export.focus
+    yield f"# Lineage of {_code(str(focus))}" if focus else "# Lineage"
+    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(n.kind for n in graph.nodes.values()).most_common())
+    yield f"\n{counted(len(graph.nodes), 'node')} ({kinds or 'none'}), {counted(len(graph.edges), 'edge')}. {_LEGEND}"
+    if focus:
+        yield from _focus(export, focus)
+    for layer in LAYERS:
+        if nodes := [node for node in graph.nodes.values() if node.layer == layer]:
+            yield f"\n## {layer.capitalize()}"
+            for node in nodes:
+                yield from _node(graph, node)
+    if graph.warnings:
+        yield "\n## Warnings\n"
+        for warning in graph.warnings[:_LISTED]:
+            yield f"- {_text(place(warning.file, warning.line))}: {_text(warning.message)} ({warning.code})"
+        yield from [f"- and {len(graph.warnings) - _LISTED:,} more"] if len(graph.warnings) > _LISTED else []
+
+
+def _focus(export: Export, focus: Target) -> Iterator[str]:
+    options = export.options
+    hops = trace(export.graph, focus, options.direction, options.depth)
+    limit = "" if options.depth is None else f", up to {counted(options.depth, 'hop')} away"
+    yield ""
+    for way in WAYS if options.direction == "both" else (options.direction,):
+        places = [Target(hop.node, hop.column) for hop in hops if hop.direction == way]
+        cut = [str(it) for it in (focus, *places) if is_cut(export.graph, it, way)]
+        yield f"- {way.capitalize()}{limit}: {_codes(map(str, places)) or 'nothing' + ' in this export' * bool(cut)}"
+        yield from [f"- Continues {way} outside this export from: {_codes(cut)}"] if cut else []
+    if focus.column is not None and options.direction != "upstream":
+        hits = impact(export.graph, focus)
+        if decided := [hit.node for hit in hits if hit.effect == "rows"]:
+            yield f"- Decides the rows of: {_codes(decided)}"
+        notes = idle_notes(export.graph, [focus, *((hit.node, hit.column) for hit in hits)])
+        yield from (f"- {_text(note)}" for note in list(notes)[:_LISTED])
+
+
+def _node(graph: Graph, node: Node) -> Iterator[str]:
+    cut = node_cut(graph, node.id)
+    facts = [node.kind, *([] if cut[0] or is_accounted_for(graph, node) else ["not declared in the input"])]
+    facts += [f"shown as {node.name}"] if not node.id.lower().endswith(node.name.lower()) else []
+    named = (("domain", node.domain), ("owner", node.owner), ("tags", " ".join(node.tags)))
+    facts += [f"{key} {value}" for key, value in named if value]
+    yield f"\n### {_code(node.id)} ({_text(', '.join(facts))})"
+    if node.description:
+        yield f"- Description: {_text(node.description)}"
+    if members := node.properties.get("members"):
+        yield f"- Stands for: {_codes(map(str, members if isinstance(members, list) else [members]))}"
+    sources: dict[str, list[str]] = defaultdict(list)
+    for edge in graph.edges_into(node.id):
+        label = "Related to" if graph.is_relationship(edge) else "Defined by" if edge.kind == "defines" else "From"
+        sources[label + (" (manual edit)" if is_manual(edge) else "")].append(edge.source)
+    yield from (f"- {label}: {_codes(names, None)}" for label, names in sources.items())
+    if lost := [counted(count, f"{way} node") for way, count in zip(WAYS, cut, strict=True) if count]:
+        yield f"- {LEFT_OUT} {', '.join(lost)}."
+    feeding: dict[str, list[ColumnEdge]] = defaultdict(list)
+    constants: dict[str, str] = {}
+    for block in graph.blocks_writing(node.id):
+        step = block.step
+        parts = [_text(f"{step.kind} at {cited(step)}") + (f" in {_code(step.container)}" if step.container else "")]
+        parts += [f"filters {_codes(step.filters, None)}"] if step.filters else []
+        parts += [f"rows depend on {_codes(step.filter_columns)}"] if step.filter_columns else []
+        clauses = [text for text in step.clauses if not is_omission(text)]
+        parts += [f"clauses {_codes(clauses)}"] if clauses else []
+        yield f"- Step: {'; '.join(parts + ['understood only in part'] * step.partial)}"
+        yield from (f"  - {_text(text)}" for text in step.clauses if is_omission(text))
+        for used in block.edges:
+            feeding[used.target_column.lower()] += [used] if used.target == node.id else []
+        constants |= {it.column.lower(): it.expression for it in block.outputs if it.expression and it.node == node.id}
+    plain = [
+        it for it in node.columns if not (feeding.get(key := it.name.lower()) or key in constants or it.description)
+    ]
+    outside = {it.name for it in node.columns if column_cut(graph, node.id, it.name)[0]}
+    for label, is_outside in (("Columns", False), ("Columns whose inputs are left out", True)):
+        if listed := [it for it in plain if (it.name in outside) == is_outside]:
+            yield f"- {label}: {', '.join(map(_column, listed))}"
+    for column in (*(it for it in node.columns if it not in plain), *([Column("*")] if feeding.get("*") else [])):
+        edges, key = feeding.get(column.name.lower(), []), column.name.lower()
+        line = _origin(edges) if edges else f" = {_code(constants[key])}" if key in constants else ""
+        line += " (inputs left out)" * (column.name in outside)
+        yield f"- {_column(column)}{line}" + (f": {_text(column.description)}" if column.description else "")
+
+
+def _column(column: Column) -> str:
+    notes = [column.type, "key" if column.primary_key else None, *column.tags]
+    return _code(column.name) + (f" ({_text(', '.join(filter(None, notes)))})" if any(notes) else "")
+
+
+def _origin(edges: list[ColumnEdge]) -> str:
+    names = dict.fromkeys(_code(f"{edge.source}.{edge.source_column}") + "?" * edge.ambiguous for edge in edges)
+    made = [edge for edge in edges if edge.transform not in ("direct", "renamed", "star")]
+    formulas = dict.fromkeys(f"{it.transform} {_code(it.expression)}" if it.expression else it.transform for it in made)
+    return f" ← {', '.join(names)}" + "".join(f"; {formula}" for formula in formulas)
+
+
+def _codes(names: Iterable[str], limit: int | None = _LISTED) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - limit:,} more" if limit and len(distinct) > limit else ""
+    return ", ".join(map(_code, distinct[:limit])) + more
+
+
+def _code(text: str) -> str:
+    return code_span(shortened(text.strip(), 400))
+
+
+def _text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>&]|(?<!\w)_|_(?!\w)", r"\\\g<0>", shortened(text.strip(), 400))

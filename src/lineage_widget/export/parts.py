@@ -1,0 +1,68 @@
+"""Split a linked graph by the kind of input that each piece came from. Loaded together, the parts are the whole."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from fnmatch import fnmatch
+
+from msgspec.structs import replace
+
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import BoundStep, Diagnostic, Edge
+
+#: The formats of each kind. Any other format is a kind of its own, named for its first word.
+_KINDS = {
+    "notebook": ("*-notebook", "databricks-archive", "python", "scala", "r"),
+    "model": ("tmdl", "bim"),
+    "fabric": ("warehouse", "dataflow", "shortcuts", "pipeline", "copy job"),
+    "dbt": ("csv",),
+}
+_UNREADABLE = "unreadable"
+
+
+def parts_by_kind(graph: Graph) -> dict[str, Graph]:
+    """A part also describes the nodes of other parts that it touches, so that it can be read alone."""
+    kinds = {source.file: _kind(source.format) for source in graph.sources if source.format != _UNREADABLE}
+    first = next(iter(kinds.values()), "sql")
+
+    def kind_of(*files: str | None) -> str:
+        return next((kinds[file] for file in files if file in kinds), first)
+
+    blocks: dict[str, list[BoundStep]] = defaultdict(list)
+    edges: dict[str, list[Edge]] = defaultdict(list)
+    warnings: dict[str, list[Diagnostic]] = defaultdict(list)
+    nodes: dict[str, set[str]] = defaultdict(set)
+    places = []
+    for block in graph.blocks:
+        kind = kind_of(block.step.file)
+        places.append((kind, len(blocks[kind])))
+        blocks[kind].append(block)
+        nodes[kind].update(_touched(block))
+    for edge in graph.edges:
+        ends = graph.nodes[edge.target].file, graph.nodes[edge.source].file
+        kind, step = (kind_of(*ends), None) if edge.step is None else places[edge.step]
+        edges[kind].append(replace(edge, step=step))
+        nodes[kind].update((edge.source, edge.target))
+    touched = set().union(*nodes.values())
+    for node in graph.nodes.values():
+        if node.file in kinds or node.id not in touched:
+            nodes[kind_of(node.file)].add(node.id)
+    for warning in graph.warnings:
+        warnings[kind_of(warning.file)].append(warning)
+    return {
+        kind: Graph(
+            (it for it in graph.nodes.values() if it.id in nodes[kind]), edges[kind], blocks[kind], warnings[kind]
+        )
+        for kind in sorted({*nodes, *warnings} or {first})
+    }
+
+
+def _kind(format: str) -> str:
+    kinds = (kind for kind, formats in _KINDS.items() if any(fnmatch(format, it) for it in formats))
+    return next(kinds, re.split(r"\W", format)[0])
+
+
+def _touched(block: BoundStep) -> Iterable[str]:
+    yield from (*block.step.reads, *block.step.writes, *filter(None, [block.step.container]))
+    yield from (edge.source for edge in block.edges)
+    yield from (node for node, _ in block.row_columns)

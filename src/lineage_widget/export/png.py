@@ -1,0 +1,30 @@
+"""Write the picture as PNG, at twice its size so that it stays sharp on a slide."""
+
+from lineage_widget.export.export import Export
+from lineage_widget.export.svg import saved_picture
+from lineage_widget.model.errors import LineageError
+
+_MOST_PIXELS = 50_000_000
+_ONE_LETTER = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><text y="9" font-family="{}">{}</text></svg>'
+)
+#: The renderer's own idea of `sans-serif` is Arial, which Linux seldom has.
+_FAMILIES = ("Arial", "Liberation Sans", "Noto Sans", "Open Sans", "DejaVu Sans", "FreeSans", "Ubuntu", "Cantarell")
+
+
+def write_png(export: Export) -> bytes:
+    try:
+        from resvg_py import svg_to_bytes
+    except ImportError:
+        raise LineageError("PNG needs resvg: run `pip install resvg-py`, or save an .svg.") from None
+
+    def is_installed(family: str) -> bool:
+        letter, blank = (svg_to_bytes(svg_string=_ONE_LETTER.format(family, text)) for text in ("M", ""))
+        return letter != blank
+
+    family = next(filter(is_installed, _FAMILIES), None)
+    if family is None:
+        raise LineageError("PNG needs a font, and this machine has none. Install Liberation Sans, or save an .svg.")
+    drawn = saved_picture(export)
+    scale = min(2, (_MOST_PIXELS / (drawn.width * drawn.height)) ** 0.5)
+    return bytes(svg_to_bytes(svg_string=drawn.svg, width=round(drawn.width * scale), sans_serif_family=family))

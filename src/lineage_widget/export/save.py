@@ -1,0 +1,58 @@
+"""Pick a writer by suffix or name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from lineage_widget.diagram.options import ViewOptions, choose
+from lineage_widget.exchange.fragment.writer import write_fragment
+from lineage_widget.exchange.openlineage.writer import write_openlineage
+from lineage_widget.exchange.sqlflow.writer import write_sqlflow
+from lineage_widget.export.csv import write_csv
+from lineage_widget.export.export import Export, prepare
+from lineage_widget.export.html import write_html
+from lineage_widget.export.markdown import write_markdown
+from lineage_widget.export.mermaid import write_mermaid
+from lineage_widget.export.png import write_png
+from lineage_widget.export.svg import write_svg
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+
+
+class Writer(NamedTuple):
+    #: The suffixes that pick it when no format is named.
+    suffixes: tuple[str, ...]
+    write: Callable[[Export], bytes]
+
+
+WRITERS: Mapping[str, Writer] = {
+    "fragment": Writer((".json",), write_fragment),
+    "html": Writer((".html", ".htm"), write_html),
+    "svg": Writer((".svg",), write_svg),
+    "png": Writer((".png",), write_png),
+    "mermaid": Writer((".mmd", ".mermaid"), write_mermaid),
+    "csv": Writer((".csv",), write_csv),
+    "markdown": Writer((".md",), write_markdown),
+    "sqlflow": Writer((".xml",), write_sqlflow),
+    "openlineage": Writer((".jsonl", ".ndjson"), write_openlineage),
+}
+
+
+def writer_for(
+    file: Path, format: str | None, focus: str | None, evidence: bool, options: ViewOptions, roots: Sequence[Path]
+) -> Callable[[Graph], bytes]:
+    """What turns a graph into the content of the file."""
+    writer = _by_suffix(file) if format is None else WRITERS[choose("format", format, list(WRITERS))]
+
+    def write(graph: Graph) -> bytes:
+        return writer.write(replace(prepare(graph, focus, options, evidence, roots), suffix=file.suffix.lower()))
+
+    return write
+
+
+def _by_suffix(file: Path) -> Writer:
+    by_suffix = {suffix: writer for writer in WRITERS.values() for suffix in writer.suffixes}
+    if file.suffix.lower() not in by_suffix:
+        raise LineageError(f"Cannot tell a format from '{file.name}'. End it in one of: {', '.join(by_suffix)}.")
+    return by_suffix[file.suffix.lower()]

@@ -1,0 +1,49 @@
+"""An export as the front end's own records, which the page, the picture and Mermaid all start from."""
+
+import sys
+from dataclasses import asdict
+
+from msgspec.structs import replace
+
+from lineage_widget.diagram.options import FILTERS, ViewOptions
+from lineage_widget.diagram.outline import outline
+from lineage_widget.diagram.slice import slice_of
+from lineage_widget.diagram.wire import Detail, Slice, View
+from lineage_widget.export.export import Export
+from lineage_widget.queries.lookup import Target
+
+#: A picture of more nodes than this is drawn in groups, and then lists no columns unless one is its focus.
+MOST_CARDS = 400
+
+
+def view_of(focus: Target | None, options: ViewOptions) -> View:
+    name = None if focus is None else str(focus)
+    return View(focus=name, selected=name, height=None, **asdict(options))
+
+
+def opening_view(export: Export) -> View:
+    """The view that shows all of an export. Its filters are applied already, and may have cut paths from the focus."""
+    view = view_of(export.focus, export.options)
+    if any(getattr(view, name) for name in FILTERS):
+        return replace(view, focus=None, **dict.fromkeys(FILTERS, ()))
+    return view
+
+
+def whole_slice(export: Export) -> Slice:
+    part = slice_of(export.graph, budget=sys.maxsize)
+    if not export.carried:
+        return part
+    ids = [node.id for node in part.outline.nodes]
+    edges = (
+        replace(it, carries=carries)
+        for it in part.outline.edges
+        for carries in export.carried.get((ids[it.source], ids[it.target], it.kind), [it.carries])
+    )
+    return replace(part, outline=replace(part.outline, edges=tuple(dict.fromkeys(edges))))
+
+
+def drawn_slice(export: Export) -> Slice:
+    """All that a picture of the export can show."""
+    if export.focus is None and len(export.graph.nodes) > MOST_CARDS:
+        return Slice(outline(export.graph), Detail((), ()))
+    return whole_slice(export)

@@ -1,0 +1,190 @@
+"""Cut a graph down to a focus and filters, so that nothing of the rest is left in it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from lineage_widget.diagram.options import ViewOptions
+from lineage_widget.export.omissions import with_omissions
+from lineage_widget.export.slice_warnings import warnings_about
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import STAR, BoundStep, Edge, Node
+from lineage_widget.queries.blind import blind_inputs
+from lineage_widget.queries.cuts import with_cuts
+from lineage_widget.queries.idle import failing, idle_uses
+from lineage_widget.queries.impact import impact
+from lineage_widget.queries.lookup import Target
+from lineage_widget.queries.shaping import APART, steps_shaping, writes_column
+from lineage_widget.queries.subgraph import foreign_words, restricted, with_columns, words
+from lineage_widget.queries.trace import Hop
+
+
+def sliced(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: ViewOptions) -> Graph:
+    places = [Target(node) for node in graph.nodes]
+    beside: list[str] = []
+    shaping: dict[int, set[str]] = {}
+    below: list[Target] = []
+    if focus:
+        places = [focus, *(Target(hop.node, hop.column) for hop in hops)]
+    if focus and focus.column is not None and options.depth != 0:
+        if options.direction != "downstream":
+            passed = (hop for hop in hops if hop.direction == "upstream" and hop.depth != options.depth)
+            above = [focus, *(Target(hop.node, hop.column) for hop in passed)]
+            shaping = _shaping(graph, above)
+            beside += [node for tables in shaping.values() for node in tables]
+            beside += [edge.source for node in {it.node for it in above} for edge in blind_inputs(graph, node)]
+        if options.direction != "upstream":
+            hits = [hit for hit in impact(graph, focus) if options.depth is None or hit.depth <= options.depth]
+            places += [Target(hit.node) for hit in hits if hit.column is None and hit.effect == "value"]
+            beside += [hit.node for hit in hits]
+            below = [focus, *(Target(hit.node, hit.column) for hit in hits if hit.depth != options.depth)]
+            steps = (step for node, column in below if column for _, step in idle_uses(graph, node, column))
+            beside += [node for step in steps for node in failing(step)]
+    in_jobs = {*options.jobs, *(edge.source for job in options.jobs for edge in graph.edges_into(job))}
+    in_jobs |= {edge.target for job in options.jobs for edge in graph.edges_from(job)}
+    in_jobs |= {n for job in options.jobs for b in graph.blocks_in(job) for n in (*b.step.reads, *b.step.writes)}
+
+    def passes(node: Node) -> bool:
+        tags = [*node.tags, *(tag for column in node.columns for tag in column.tags)]
+        own: tuple[Sequence[str | None], ...] = ([node.layer], [node.domain], [node.kind], tags)
+        wanted = (options.layers, options.domains, options.kinds, options.tags)
+        fits = all(
+            not names or any(value in names for value in values) for values, names in zip(own, wanted, strict=True)
+        )
+        return fits and (not options.jobs or node.id in in_jobs)
+
+    kept = {node for node in {*beside, *(place.node for place in places)} if passes(graph.nodes[node])}
+    kept |= {focus.node} if focus else set()
+    # A step belongs to the slice if it builds a kept node from kept ones, from itself, by kept code or from nothing.
+    own = {
+        at: block
+        for at, block in enumerate(graph.blocks)
+        if not kept.isdisjoint(block.step.writes or [block.step.container])
+        and (
+            id(block) in shaping
+            or not block.step.reads
+            or not kept.isdisjoint([*block.step.reads, *block.feeding, block.step.container])
+            or any(node in kept for node, _ in block.row_columns)
+        )
+    }
+    unrelated: set[int] = set()
+    if focus and focus.column is not None:
+        others = {at: block for at, block in own.items() if id(block) not in shaping}
+        unrelated = set(_unrelated(others, places, below))
+        own = {at: block for at, block in own.items() if at not in unrelated}
+    kept |= {code for block in own.values() if (code := block.step.container) and passes(graph.nodes[code])}
+    blocks = restricted([(block, ()) for block in own.values()], kept.__contains__, _told)
+    nodes = [node for node in graph.nodes.values() if node.id in kept]
+    if focus and focus.column is not None:
+        nodes, blocks = _on_path(nodes, blocks, places)
+    files = {node.file for node in nodes} | {block.step.file for block in blocks}
+    edges = (edge for edge in graph.edges if edge.source in kept and edge.target in kept)
+    part = Graph(
+        nodes,
+        _renumbered(edges, graph, blocks, unrelated),
+        blocks,
+        warnings_about(graph, nodes, own),
+        (source for source in graph.sources if source.file in files),
+    )
+    return with_cuts(graph, part, by_column=bool(focus and focus.column is not None))
+
+
+def _shaping(graph: Graph, places: Iterable[Target]) -> dict[int, set[str]]:
+    """By the identity of each step that has a say in these columns, the tables that decide its rows."""
+    found: dict[int, set[str]] = {}
+    for node, column in places:
+        name = column or STAR
+        for block in steps_shaping(graph, node, name):
+            if block.step.kind == "update" and not (block.step.partial or writes_column(block, node, name)):
+                continue
+            tables = found.setdefault(id(block), set())
+            tables.update(owner for owner, _ in block.row_columns)
+            # A cross join, an EXISTS or a `count(*)` uses a table's rows and none of its columns.
+            is_count = any(it.column.lower() == name.lower() and it.transform == "aggregate" for it in block.outputs)
+            is_count = is_count and not any(edge.target_column.lower() == name.lower() for edge in block.edges)
+            tables.update(it for it in block.step.reads if is_count or it not in block.feeding)
+    return found
+
+
+def _unrelated(blocks: Mapping[int, BoundStep], places: Iterable[Target], below: Iterable[Target]) -> Iterator[int]:
+    """The steps that write none of the places, and use nothing that a change to the focus reaches."""
+    written: dict[str, set[str]] = defaultdict(set)
+    changed: dict[str, set[str]] = defaultdict(set)
+    for found, targets in ((written, places), (changed, below)):
+        for node, column in targets:
+            found[node].add((column or "").lower())
+    for at, block in blocks.items():
+        step = block.step
+        # An empty name stands for the node as a whole.
+        if any(
+            writes_column(block, node, name) if name else step.kind not in APART
+            for node in step.writes
+            for name in written.get(node, ())
+        ):
+            continue
+        if any(node in changed and (step.partial or "" in changed[node]) for node in step.reads):
+            continue
+        used = (*block.row_columns, *block.unused_columns, *((it.source, it.source_column) for it in block.edges))
+        if not any(node in changed and (name == STAR or changed[node] & {STAR, name.lower()}) for node, name in used):
+            yield at
+
+
+def _told(whole: BoundStep, part: BoundStep) -> BoundStep:
+    """The part without the clauses and predicates that name a table outside it, and saying what it lacks."""
+    if part is whole:
+        return part
+    outside = foreign_words(whole, {*part.step.reads, *part.step.writes, *(node for node, _ in part.row_columns)})
+    filters, clauses = (
+        tuple(text for text in texts if outside.isdisjoint(words(text)))
+        for texts in (part.step.filters, whole.step.clauses)
+    )
+    return with_omissions(whole.step, replace(part, step=replace(part.step, filters=filters, clauses=clauses)))
+
+
+def _on_path(
+    nodes: list[Node], blocks: list[BoundStep], places: Iterable[Target]
+) -> tuple[list[Node], list[BoundStep]]:
+    """Only the columns on the path, and those that decide their rows."""
+    path: dict[str, set[str]] = defaultdict(set)
+    for node, column in places:
+        path[node].add((column or STAR).lower())
+
+    def has(node: str, column: str) -> bool:
+        return column == STAR or STAR in path[node] or column.lower() in path[node]
+
+    deciding = {(node, column.lower()) for block in blocks for node, column in block.row_columns}
+
+    def is_listed(node: str, column: str) -> bool:
+        return has(node, column) or (node, column.lower()) in deciding
+
+    def narrowed(block: BoundStep) -> BoundStep:
+        """An edge between two listed columns stays, or the one would seem to start beside its own source."""
+        part = with_columns(block, is_listed)
+        outputs = with_columns(block, has).outputs
+        return replace(part, step=block.step, outputs=outputs, row_columns=block.row_columns)
+
+    narrow = []
+    for whole in nodes:
+        columns = tuple(c for c in whole.columns if is_listed(whole.id, c.name))
+        narrow.append(replace(whole, columns=columns, complete=whole.complete and columns == whole.columns))
+    return narrow, [narrowed(block) for block in blocks]
+
+
+def _renumbered(
+    edges: Iterable[Edge], graph: Graph, blocks: Sequence[BoundStep], unrelated: set[int]
+) -> Iterable[Edge]:
+    """The edges, citing their steps' positions among the blocks. Those of unrelated steps alone are left out."""
+    positions: dict[tuple[object, ...], int] = {}
+    for position, step in enumerate(block.step for block in blocks):
+        for target in step.writes or (step.container,):
+            for source in step.reads:
+                positions.setdefault((source, target, step.file, step.cell, step.line), position)
+    for edge in edges:
+        if edge.step is None:
+            yield edge
+        else:
+            step = graph.blocks[edge.step].step
+            own = positions.get((edge.source, edge.target, step.file, step.cell, step.line))
+            if own is not None or edge.step not in unrelated:
+                yield replace(edge, step=own)

@@ -1,1 +1,0 @@
-"""The linked, immutable graph and the records that it is made of. No I/O."""

@@ -1,0 +1,213 @@
+"""What a reader is given: one file, its settings, and a recorded way to the files around it.
+
+A reader is a pure function of an `InputFile`. Whatever else it looks at goes through `other`, `nearest`,
+`matching` and the like, which note it in `dependencies`. Those, with its path, content and settings, decide the Unit.
+"""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lineage_widget.inputs.params import revived
+from lineage_widget.inputs.text import decode, foreign_line, normal_name, parsed_json, tidy
+from lineage_widget.inputs.unreadable import Unreadable
+
+#: All that a reader needs comes from here.
+__all__ = [
+    "Files",
+    "InputFile",
+    "Settings",
+    "Unreadable",
+    "decode",
+    "digest",
+    "normal_name",
+    "parsed_json",
+    "surveys_of",
+    "tidy",
+]
+
+T = TypeVar("T")
+HEAD_BYTES = 1 << 16
+#: What stands in `dependencies` where reading failed.
+_UNREADABLE = "unreadable"
+
+
+class Files(Protocol):
+    """The files of one input, by relative paths with forward slashes."""
+
+    @property
+    def paths(self) -> Sequence[str]:
+        """Every file that may be read, sorted."""
+
+    @property
+    def ignored(self) -> Sequence[str]:
+        """The files that git ignores, sorted. Of these, only data files are among the `paths`."""
+
+    @property
+    def dependencies(self) -> set[str]:
+        """The paths that were asked for on behalf of another file."""
+
+    def exists(self, path: str) -> bool: ...
+
+    def read(self, path: str, limit: int = -1) -> bytes:
+        """The content, or its first `limit` bytes. Raises `Unreadable`."""
+
+    def under(self, folder: str) -> Sequence[str]:
+        """The sorted files under a prefix, which may start with `../`."""
+
+    def above(self, path: str) -> Sequence[str]:
+        """The folders that hold the file, nearest first, as prefixes: `a/`, ``, `../`."""
+
+    def holder(self, path: str, name: str) -> str | None:
+        """The nearest of those folders that holds a file of this name."""
+
+    def within(self, path: str, folder: str) -> str:
+        """The file's path as seen from one of the folders above it."""
+
+
+class Settings(Struct, frozen=True):
+    """What the user said about a file. With no `dialect`, the reader detects one."""
+
+    dialect: str | None = None
+    params: dict[str, Any] = {}
+    masks: tuple[str, ...] = ()
+
+
+class InputFile:
+    """One file to read. A format that spans files is read from one of them, which pulls in the rest."""
+
+    def __init__(self, path: str, files: Files, settings: Settings, *, named: bool = False) -> None:
+        self.path = path
+        self.name = posixpath.basename(path)
+        self.stem, suffix = posixpath.splitext(self.name)
+        self.suffix = suffix.lower()
+        if self.suffix in (".j2", ".jinja", ".jinja2"):
+            self.stem = posixpath.splitext(self.stem)[0]
+        #: Text that came from no file has a name such as `<sql>`.
+        self.pasted = path.startswith("<") and path.endswith(">")
+        #: The user picked this very file, so it is never skipped quietly.
+        self.named = named or self.pasted
+        self.settings = replace(settings, params=revived(settings.params)) if settings.params else settings
+        #: Each look-up, as (method, argument), with a digest of its answer.
+        self.dependencies: dict[tuple[str, str], str] = {}
+        #: Once `text` is read: a line that shows the encoding to be none that we read.
+        self.foreign_line: int | None = None
+        self._files = files
+        self._whole: bytes | None = None
+
+    @cached_property
+    def text(self) -> str:
+        """The content, with `\\n` line ends."""
+        data = self.content()
+        self.foreign_line = foreign_line(data)
+        return decode(data)
+
+    @property
+    def data(self) -> bytes:
+        """The content of a file that is not text."""
+        return self.content()
+
+    def content(self, limit: int = -1) -> bytes:
+        """All bytes, or the first `limit`."""
+        if self._whole is not None:
+            return self._whole if limit < 0 else self._whole[:limit]
+        self.dependencies["content", str(limit)] = _UNREADABLE
+        data = self._files.read(self.path, limit)
+        self.dependencies["content", str(limit)] = digest(data)
+        if len(data) < limit:  # The start of a small file is all of it.
+            self._whole = data
+        return data
+
+    @cached_property
+    def head(self) -> str:
+        """The start of `text`, which is cheap however large the file."""
+        data = self.content(HEAD_BYTES)
+        return self.text if len(data) < HEAD_BYTES else decode(data, is_whole=False)
+
+    def other(self, path: str) -> str | None:
+        """The text of another file of this input, or None where there is none."""
+        self.dependencies["other", path] = _UNREADABLE
+        self._files.dependencies.add(path)
+        data = self._files.read(path) if self._files.exists(path) else None
+        self.dependencies["other", path] = "" if data is None else digest(data)
+        return None if data is None else decode(data)
+
+    def nearest(self, name: str) -> tuple[str, str] | None:
+        """The closest folder above that holds a file of this name, as a prefix, and this file's path from there."""
+        folder = self._files.holder(self.path, name)
+        found = None if folder is None else (folder, self._files.within(self.path, folder))
+        self.dependencies["nearest", name] = digest(repr(found).encode(errors="replace")) if found else ""
+        return found
+
+    def under(self, folder: str) -> Sequence[str]:
+        """The files under a prefix such as `macros/` or `../macros/`."""
+        found = self._files.under(folder)
+        self.dependencies["under", folder] = digest(repr(found).encode(errors="replace"))
+        return found
+
+    def matching(self, pattern: str) -> list[str]:
+        """The input's paths that fit a pattern in any letter case, where `*` also crosses folders."""
+        found = [path for path in self._files.paths if fnmatchcase(path.lower(), pattern.lower())]
+        self.dependencies["matching", pattern] = digest(repr(found).encode(errors="replace"))
+        return found
+
+    def ignored(self, folder: str) -> list[str]:
+        """The files under a prefix that git ignores. They are no input, but other files may name them."""
+        found = [path for path in self._files.ignored if path.startswith(folder)]
+        self.dependencies["ignored", folder] = digest(repr(found).encode(errors="replace"))
+        return found
+
+    def folder_name(self, folder: str) -> str:
+        """The own name of a folder above, given as a prefix. On disk, the input's top folder has one too."""
+        steps = folder.count("../") + 1
+        if folder.strip("./"):
+            name = posixpath.basename(folder.rstrip("/"))
+        elif "../" * steps in self._files.above(self.path):
+            name = self._files.within(self.path, "../" * steps).partition("/")[0]
+        else:
+            name = ""
+        self.dependencies["folder_name", folder] = digest(name.encode(errors="replace"))
+        return name
+
+    def shared(self, survey: Callable[..., T], *arguments: str, with_params: bool = False) -> T:
+        """What `survey(file, *arguments)` finds in the whole input, worked out once for all of its files.
+
+        The answer may depend on no one file's path or settings, and its `repr` must say all that it holds.
+        `with_params` hands on this file's params. The key has only their digest, since it goes into the cache.
+        """
+        settings = Settings(params=self.settings.params) if with_params else Settings()
+        given = digest(repr(settings.params).encode(errors="replace")) if with_params else ""
+        answers, key = surveys_of(self._files), repr((survey.__module__, survey.__qualname__, given, *arguments))
+        self.dependencies["shared", key] = _UNREADABLE
+        if key not in answers:
+            file = InputFile("", self._files, settings)
+            answer = survey(file, *arguments)
+            answers[key] = Surveyed(answer, digest(repr(answer).encode(errors="replace")), file.dependencies)
+            del file._files  # A later look-up through it would belong to no file's `dependencies`.
+        self.dependencies["shared", key] = answers[key].digest
+        return cast("T", answers[key].answer)
+
+
+class Surveyed(NamedTuple):
+    answer: object
+    digest: str
+    dependencies: dict[tuple[str, str], str]
+
+
+_SHARED: WeakKeyDictionary[Files, dict[str, Surveyed]] = WeakKeyDictionary()
+
+
+def surveys_of(files: Files) -> dict[str, Surveyed]:
+    """The answers of `InputFile.shared` so far."""
+    return _SHARED.setdefault(files, {})
+
+
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()

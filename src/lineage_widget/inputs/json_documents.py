@@ -1,0 +1,77 @@
+"""JSON whose objects know their line, and whose look-ups never fail on a part of the wrong shape."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lineage_widget.inputs.file import Unreadable, parsed_json
+
+_MARKS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[{}\[\]\n]')
+MOST_NESTING = 200
+
+
+class Object(dict[str, Any]):
+    line = 0
+
+    def part(self, *keys: str) -> "Object":
+        """The object under these keys, or an empty one."""
+        found = part(self, *keys)
+        return found if isinstance(found, Object) else Object()
+
+    def parts(self, key: str) -> "list[Object]":
+        """The objects in the list under this key."""
+        found = self.get(key)
+        return [one for one in found if isinstance(one, Object)] if isinstance(found, list) else []
+
+    def text(self, key: str) -> str:
+        """The text under this key, which may be written as a list of lines."""
+        found = self.get(key)
+        if isinstance(found, list) and all(isinstance(line, str) for line in found):
+            return "\n".join(found)
+        return str(found) if isinstance(found, str | int) else ""
+
+
+def part(document: object, *keys: str) -> Any:
+    """What lies under these keys, or None."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def parse(text: str, line: int = 0) -> object:
+    """`line` is where the whole text stands, for JSON inside a string. Raises `Unreadable`."""
+    lines = _opening_lines(text)
+
+    def located(pairs: list[tuple[str, Any]]) -> Object:
+        made = Object(pairs)
+        own = next(lines, 0)
+        made.line = line or own
+        return made
+
+    try:
+        return parsed_json(text, located)
+    except Unreadable as error:
+        if line:
+            raise Unreadable(error.code, str(error).replace("the file was", "this part was"), line) from None
+        raise
+
+
+def parse_object(text: str, line: int = 0) -> Object:
+    document = parse(text, line)
+    if not isinstance(document, Object):
+        raise Unreadable("invalid-json", "The JSON is no object, so it was skipped.", line or 1)
+    return document
+
+
+def _opening_lines(text: str) -> Iterator[int]:
+    """The first line of each object, in the order that they close, which is the order that the parser makes them."""
+    line, opened = 1, []
+    for match in _MARKS.finditer(text):
+        if match[0] == "\n":
+            line += 1
+        elif match[0] in ("{", "["):
+            opened.append(line)
+            if len(opened) > MOST_NESTING:
+                raise Unreadable("invalid-json", f"The JSON nests over {MOST_NESTING} deep, so it was skipped.", line)
+        elif match[0] in ("}", "]") and opened and (first := opened.pop()) and match[0] == "}":
+            yield first

@@ -1,0 +1,1 @@
+"""Jinja, rendered in a sandbox, and the SQL that comes out of it."""

@@ -1,0 +1,217 @@
+"""Texts that may be known only in part: making them, formatting them, and their methods."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from string import Formatter
+
+from lineage_widget.languages.python.budget import OutOfSteps
+from lineage_widget.languages.python.unlisted import Unlisted, text_tests
+from lineage_widget.languages.python.values import (
+    MOST_ITEMS,
+    PLACEHOLDER,
+    SCALARS,
+    SEQUENCES,
+    Call,
+    Either,
+    Instance,
+    Model,
+    Unknown,
+    Value,
+    is_known,
+    is_partial,
+    is_small,
+    leaves,
+    ops_in,
+    ordered,
+    origin_in,
+    unknown_from,
+)
+
+#: They give a sound answer whatever a placeholder stands for.
+_RESHAPING = frozenset(
+    """lower upper casefold title capitalize strip lstrip rstrip replace removeprefix removesuffix split rsplit
+    splitlines partition rpartition""".split()  # noqa: SIM905
+)
+_ASKING = frozenset(
+    "startswith endswith find rfind index count isdigit isalpha isalnum isnumeric islower isupper isspace".split()  # noqa: SIM905
+)
+_PADDING = frozenset({"zfill", "ljust", "rjust", "center"})
+_PERCENT = re.compile(r"%(?:\((\w+)\))?([-0 +#]*\d{0,2}(?:\.\d{1,2})?[sdrfi%])")
+_NUMBER = re.compile(r"--\d+(?=\}|': \.\.\.)")
+_FIRST_STAND_IN = 0xF0000
+
+
+class Texts:
+    def __init__(self, params: Mapping[str, Value]) -> None:
+        #: The user's, by lower-cased name.
+        self.params = {key.lower(): value for key, value in params.items()}
+        self.unlisted = Unlisted()
+        #: By the name of its placeholder, each value from rows that has become part of a text.
+        self.pasted: dict[str, list[Value]] = {}
+        #: By the same name, the latest value from an outside library that has become part of a text.
+        self._foreign: dict[str, list[Value]] = {}
+        self._numbers: dict[object, int] = {}
+
+    def of(self, value: Value, spec: str = "") -> str:
+        """What `str` or `format` gives."""
+        if isinstance(value, Either):
+            value = unknown_from(*(one for _, one in value.options))
+        if isinstance(value, Instance) and "_value_" in value.attributes:
+            value = value.attributes["_value_"]
+        if isinstance(value, Unknown):
+            label = re.sub(r"[^\w.:-]+", "_", unnumbered(value.label)) or "value"
+            if label.lower() in self.params:
+                return str(self.params[label.lower()])
+            return self._placeholder(label, value)
+        if isinstance(value, SCALARS):
+            if spec and not is_partial(value) and not re.search(r"\d{4}", spec):
+                with suppress(ValueError, TypeError):
+                    return format(value, spec)
+            return str(value)
+        if isinstance(value, Model):
+            return value.text() or self._placeholder("value", value)
+        if isinstance(value, list | tuple) and all(isinstance(one, SCALARS) for one in value) and is_small(value):
+            return str(value)
+        return self._placeholder("value", value)
+
+    def _placeholder(self, label: str, value: Value) -> str:
+        """A value from rows gets a number, which tells its source for as long as it is part of a text."""
+        held = [one for one in leaves(value) if isinstance(one, Unknown | Model) and one.ops]
+        if held:
+            key = ops_in(held), *(one.column for one in held if isinstance(one, Unknown))
+            label = f"{label}--{self._numbers.setdefault(key, len(self._numbers))}"
+            self.pasted[label] = held
+        self._foreign[label] = [value] if origin_in(value) else []
+        return f"${{{label}}}"
+
+    def ops_behind(self, value: Value) -> tuple[int, ...]:
+        """The operators whose rows a value holds, be it in a record's fields or as part of a text."""
+        return ops_in(self._behind(value, self.pasted))
+
+    def origin_behind(self, value: Value) -> str:
+        """The same for the outside library that some of it came out of."""
+        return origin_in(self._behind(value, self._foreign))
+
+    def _behind(self, value: Value, placeholders: Mapping[str, list[Value]]) -> list[Value]:
+        found, pending, seen = [], [value], set()
+        while pending:
+            for one in leaves(pending.pop()):
+                if isinstance(one, Instance) and id(one) not in seen:
+                    seen.add(id(one))
+                    pending.append(one.attributes)
+                elif is_partial(one):
+                    found += [held for label in PLACEHOLDER.findall(one) for held in placeholders.get(label, ())]
+                else:
+                    found.append(one)
+        return found
+
+    def filled(self, text: str) -> str:
+        if "${" not in text:
+            return text  # A param's Word stays one.
+        return PLACEHOLDER.sub(lambda found: str(self.params.get(found[1].lower(), found[0])), text)
+
+    def percent(self, template: str, given: Value) -> str:
+        values = iter(given if isinstance(given, tuple) else (given,))
+
+        def field(found: re.Match[str]) -> str:
+            if found[2] == "%":
+                return "%"
+            named = found[1] and isinstance(given, dict)
+            value = given.get(found[1], Unknown(found[1])) if named else next(values, Unknown())
+            if isinstance(value, SCALARS):
+                with suppress(TypeError, ValueError):
+                    return str(f"%{found[2]}" % value)
+            return self.of(value)
+
+        filled = iter(_bounded(map(field, _PERCENT.finditer(template))))
+        return _PERCENT.sub(lambda _: next(filled), template)
+
+    def format(self, template: str, call: Call, member: Callable[[Value, str], Value]) -> Value:
+        def fill(text: str) -> Iterator[str]:
+            position = 0
+            for literal, name, spec, conversion in Formatter().parse(text):
+                yield literal
+                if name is not None:
+                    first, *rest = re.split(r"[.\[]", name.replace("]", ""))
+                    index = int(first) if first.isdigit() else -1 if first else position
+                    position += not first
+                    value = call.get(index, first, default=Unknown(first or "value"))
+                    for key in rest:
+                        value = member(value, key)
+                    yield f"'{self.of(value)}'" if conversion == "r" else self.of(value, spec or "")
+
+        try:
+            return whole(lambda text: "".join(_bounded(fill(text))), template)
+        except ValueError:
+            return unknown_from(template)
+
+    def method(self, text: str, name: str, call: Call) -> Value:
+        args = call.args
+        if name == "join" and args:
+            items = args[0]
+            if not isinstance(items, (*SEQUENCES, dict, str)):
+                return self.of(items)
+            pieces = _bounded(map(self.of, ordered(items) if isinstance(items, set) else items))
+            return text.join(pieces) if len(pieces) * len(text) + sum(map(len, pieces)) < MOST_ITEMS else Unknown()
+        if name in ("startswith", "endswith") and args and self.unlisted.facts(text) is not None:
+            answers = {self.unlisted.answer(text, test) for test in text_tests(name, args[0])} or {None}
+            return True in answers or (Unknown() if None in answers or not is_known(args) else False)
+        if name in ("encode", "decode"):
+            return text
+        if name in ("replace", "removeprefix", "removesuffix"):
+            args = [self.of(one) if isinstance(one, Unknown) else one for one in args]
+        if name == "replace" and len(args) > 1 and all(isinstance(one, str) for one in args[:2]):
+            if text.count(args[0]) * len(args[1]) > MOST_ITEMS:
+                return Unknown()
+            if "{" in args[0] and args[0][1:]:  # A template of the project's own, such as `${env}`.
+                return text.replace(args[0], args[1])
+        with suppress(TypeError, ValueError):
+            if name in _RESHAPING and all(isinstance(one, SCALARS) for one in call.values()):
+                return whole(lambda masked: getattr(masked, name)(*args, **call.kwargs), text)
+            if is_known(args) and (name in _ASKING or (name in _PADDING and args and args[0] < 1000)):
+                if not is_partial(text):
+                    return getattr(text, name)(*args)
+                if name in _PADDING:
+                    return text
+                if name in ("startswith", "endswith") and args:
+                    return _has_end(text, name, args[0])
+        return unknown_from(text, *args)
+
+
+def unnumbered(text: str) -> str:
+    """A name, formula or message as the user sees it.
+
+    >>> unnumbered("${rate--3}, params={'rate--3': ...}")
+    "${rate}, params={'rate': ...}"
+    """
+    return _NUMBER.sub("", text) if "${" in text else text
+
+
+def _bounded(pieces: Iterable[str]) -> list[str]:
+    kept, size = [], 0
+    for piece in pieces:
+        kept.append(piece)
+        if (size := size + len(piece)) > 5 * MOST_ITEMS:
+            raise OutOfSteps
+    return kept
+
+
+def _has_end(text: str, name: str, ends: str | tuple[str, ...]) -> Value:
+    known = PLACEHOLDER.split(text)[0 if name == "startswith" else -1]
+    found = getattr(known, name)(ends)
+    longest = max(map(len, [ends] if isinstance(ends, str) else ends))
+    return found if found or len(known) >= longest else Unknown()
+
+
+def whole(change: Callable[[str], Value], text: str) -> Value:
+    """Change a text, with each placeholder standing as one character meanwhile."""
+    distinct = dict.fromkeys(found[0] for found in PLACEHOLDER.finditer(text))
+    held = {placeholder: _FIRST_STAND_IN + index for index, placeholder in enumerate(distinct)}
+    if not held:
+        return change(text)
+    result = change(PLACEHOLDER.sub(lambda found: chr(held[found[0]]), text))
+    back = {code: placeholder for placeholder, code in held.items()}
+    if sum(map(len, [result] if isinstance(result, str) else result)) * max(map(len, held)) > 500 * MOST_ITEMS:
+        raise OutOfSteps
+    return result.translate(back) if isinstance(result, str) else type(result)(one.translate(back) for one in result)

@@ -1,0 +1,142 @@
+"""Names that cannot be listed, such as the columns of a table that the notebook only reads.
+
+One placeholder stands for them all. A loop that tests its variable goes through cases, for each of which the tests
+have an answer: `[c for c in df.columns if c != "id"]` is tried on `id`, and on a placeholder for all other names.
+"""
+
+import ast
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from lineage_widget.languages.python.values import UNLISTED, Function, Value, is_known, leaves
+
+#: Each test that is no mere name doubles the cases.
+_MOST_DOUBLINGS = 4
+_MOST_NAMES = 1000
+
+
+class Test(NamedTuple):
+    """`among` asks whether an operator has the name, and `placed` whether it lies in a slice. Texts are lower-cased."""
+
+    kind: Literal["is", "startswith", "endswith", "contains", "among", "placed"]
+    argument: Any
+
+    def on(self, name: str) -> bool | None:
+        name, text = name.lower(), self.argument
+        if self.kind in ("startswith", "endswith"):
+            return bool(getattr(name, self.kind)(text))
+        return name == text.lower() if self.kind == "is" else text in name if self.kind == "contains" else None
+
+
+Facts = Mapping[Test, bool]
+
+
+class Unlisted:
+    def __init__(self) -> None:
+        self._facts: dict[str, Facts] = {}
+        self._placeholders: dict[frozenset[tuple[Test, bool]], str] = {}
+        #: Lower-cased names that the code has looked for among unlisted ones, and that may therefore be missing.
+        self.sought: set[str] = set()
+
+    def placeholder(self, facts: Facts) -> str:
+        made = self._placeholders.setdefault(frozenset(facts.items()), f"${{*{len(self._placeholders)}}}")
+        self._facts.setdefault(made, facts)
+        return made
+
+    def facts(self, value: Value) -> Facts | None:
+        """What holds for each name that the value stands for. None unless it is such a placeholder."""
+        return self._facts.get(value) if isinstance(value, str) else None
+
+    def answer(self, value: Value, test: Test) -> bool | None:
+        return (self.facts(value) or {}).get(test)
+
+    def is_among(self, name: Value, placeholder: Value) -> bool | None:
+        """Whether a name, or all that another placeholder stands for, is among these. None where it cannot be told."""
+        wanted, own = self.facts(placeholder), self.facts(name)
+        if wanted is None or not isinstance(name, str) or (own is None and not is_known(name)):
+            return None
+        answers = [(test.on(name) if own is None else own.get(test), holds) for test, holds in wanted.items()]
+        if any(answer is (not holds) for answer, holds in answers):
+            return False
+        if own is None:
+            self.sought.add(name.lower())
+        return all(answer is holds for answer, holds in answers) or None
+
+    def owners(self, names: Value) -> Iterator[int]:
+        """The operators of which these are all the names."""
+        listed = names if isinstance(names, list | set) else ()
+        for facts in filter(None, map(self.facts, listed)):
+            others = [test for test in facts if test.kind != "is" or test.argument not in listed]
+            if len(others) == 1 and others[0].kind == "among":
+                yield others[0].argument
+
+    def tests_for(self, values: Value) -> Iterator[Test]:
+        """Those that tell whether a name is one of the values."""
+        for one in leaves(list(values) if isinstance(values, dict) else values):
+            if (facts := self.facts(one)) is not None:
+                yield from facts
+            elif isinstance(one, str) and one and is_known(one):
+                yield Test("is", one)
+
+    def cases(self, value: Value, tests: Iterable[Test]) -> list[Value]:
+        """Names and narrower placeholders that together stand for the same."""
+        if (facts := self.facts(value)) is None:
+            return [value]
+        new = [test for test in dict.fromkeys(tests) if test not in facts][:_MOST_NAMES]
+        names = {test.argument.lower(): test.argument for test in new if test.kind == "is"}
+        rests = [{**facts, **{test: False for test in new if test.kind == "is"}}]
+        for test in [test for test in new if test.kind != "is"][:_MOST_DOUBLINGS]:
+            rests = [{**rest, test: holds} for rest in rests for holds in (True, False)]
+        possible = (name for name in names.values() if self.is_among(name, value) is not False)
+        return [*map(self.placeholder, rests), *possible]
+
+    def tests_in(
+        self,
+        nodes: Iterable[ast.AST],
+        variables: Collection[str],
+        value_of: Callable[[ast.expr], Value],
+        follows: bool = True,
+    ) -> Iterator[Test]:
+        """What some code, or a function that it calls, asks of these variables."""
+
+        def is_asked(node: ast.expr) -> bool:
+            return _subject(node) in variables
+
+        for node in (one for top in nodes for one in ast.walk(top)):
+            match node:
+                case ast.Compare(left, [ast.In() | ast.NotIn() | ast.Eq() | ast.NotEq()], [right]) if is_asked(left):
+                    yield from self.tests_for(value_of(right))
+                case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]) if is_asked(right):
+                    yield from self.tests_for(value_of(left))
+                case ast.Compare(left, [ast.In() | ast.NotIn()], [right]) if is_asked(right):
+                    yield from text_tests("contains", value_of(left))
+                case ast.Call(ast.Attribute(left, "startswith" | "endswith" as kind), [right]) if is_asked(left):
+                    yield from text_tests(kind, value_of(right))
+                case ast.Call(ast.Attribute(left, "get"), [right, *_]) if is_asked(right):
+                    yield from self.tests_for(value_of(left))
+                case ast.Call(ast.Name() as name, given) if follows and isinstance(found := value_of(name), Function):
+                    pairs = zip(found.node.args.args, given, strict=False)
+                    passed = {parameter.arg for parameter, one in pairs if is_asked(one)}
+                    yield from self.tests_in([found.node] if passed else [], passed, value_of, follows=False)
+
+
+def text_tests(kind: Any, texts: Value) -> list[Test]:
+    return [Test(kind, one.lower()) for one in leaves(texts) if isinstance(one, str) and is_known(one)]
+
+
+def has_unlisted(value: Value) -> bool:
+    return any(isinstance(one, str) and UNLISTED.search(one) for one in leaves(value))
+
+
+def _subject(node: ast.expr) -> str:
+    """The variable in `c`, `c.lower()`, `field.name` or `pair[0]`."""
+    while True:
+        match node:
+            case ast.Name(name):
+                return name
+            case ast.Call(ast.Attribute(inner, "lower" | "upper" | "strip" | "casefold"), []):
+                node = inner
+            case ast.Attribute(inner, "name") | ast.Subscript(inner, ast.Constant(0)):
+                node = inner
+            case _:
+                return ""

@@ -1,0 +1,200 @@
+"""What a script has set up so far: temporary tables, variables, and the catalog and schema in use."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.dialects import ANSI, Traits
+from lineage_widget.languages.sql.letter_case import needs_quotes
+from lineage_widget.languages.sql.syntax.placeholders import QUOTED, filled, names_in, revealed
+from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.tokens import tokenize
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Union
+from lineage_widget.plan.unit import Declaration, UnitBuilder
+
+_FILE_FORMATS = frozenset({"delta", "parquet", "csv", "json", "orc", "avro", "text", "binaryfile", "iceberg", "hudi"})
+_FILE_NAME = re.compile(r"\.(?:csv|tsv|parquet|jsonl?|ndjson|xlsx|orc|avro|txt)(?:\.\w+)?$", re.IGNORECASE)
+#: A dot ends SQL*Plus's variable, and is dropped where more of the name follows: `&stage..orders`, `&app._log`.
+_CLIENT_VARIABLE = re.compile(r"(?:&&?|^:)(\w+)(?:\.(?=[._]))?")
+#: A variable that branches give more texts than this counts as unknown.
+MOST_TEXTS = 16
+
+
+class Temp(Struct, frozen=True):
+    """A temporary table or view: the operator that gives its rows now."""
+
+    label: str
+    op: int
+    #: The stored table or file that a write to it lands in.
+    stands_for: Name | None = None
+    #: Identity and computed columns, which an INSERT by position skips.
+    generated: tuple[str, ...] = ()
+
+
+class Variable(Struct, frozen=True):
+    """A scalar, record or cursor."""
+
+    #: The operator that gives its value, unless no column feeds it.
+    op: int | None = None
+    #: Each text that it may hold, where `${name}` stands for an unknown piece. Empty where nothing is known.
+    texts: tuple[str, ...] = ()
+    #: No expression can name a cursor, so a column may share its name.
+    is_cursor: bool = False
+
+
+@dataclass
+class Locals:
+    """Both by lower-cased name."""
+
+    temps: dict[str, Temp] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)
+
+    def copy(self) -> "Locals":
+        return Locals(dict(self.temps), dict(self.variables))
+
+
+def either(outcomes: Sequence[Locals], builder: UnitBuilder) -> Locals:
+    """What holds after one of several branches has run."""
+
+    def united(ops: Sequence[int]) -> int:
+        distinct = tuple(dict.fromkeys(ops))
+        return distinct[0] if len(distinct) == 1 else builder.add(Union(distinct, by_name=True))
+
+    merged = Locals()
+    for key in {key: None for outcome in outcomes for key in outcome.temps}:
+        temps = [outcome.temps[key] for outcome in outcomes if key in outcome.temps]
+        merged.temps[key] = replace(temps[0], op=united([temp.op for temp in temps]))
+    for key in {key: None for outcome in outcomes for key in outcome.variables}:
+        variables = [outcome.variables[key] for outcome in outcomes if key in outcome.variables]
+        ops = [variable.op for variable in variables if variable.op is not None]
+        texts = tuple(dict.fromkeys(text for variable in variables for text in variable.texts))
+        merged.variables[key] = replace(
+            variables[-1], op=united(ops) if ops else None, texts=texts if len(texts) <= MOST_TEXTS else ()
+        )
+    return merged
+
+
+def function_id(parts: Sequence[str]) -> Name:
+    """The id by which other files' calls find a scalar function: its name, after any schema that is no default."""
+    kept = [part.lower() for part in parts[-2:] if part.lower() not in ("dbo", "public", "main", "default")]
+    return Name("procedure:" + ".".join(kept), exact=True)
+
+
+@dataclass
+class Context:
+    builder: UnitBuilder
+    dialect: Traits
+    #: By lower-cased name.
+    params: dict[str, str]
+    #: Lower-cased names of the user's functions that hide a value.
+    masks: frozenset[str]
+    #: Reads an EXEC, EXECUTE or CALL, and gives the rows that it returns where known. The flag says that they are used.
+    execute: Callable[[SourceSpan, Span, bool], int | None]
+    container: Name | None = None
+    locals: Locals = field(default_factory=Locals)
+    #: The values that the script gives its own `${name}` parameters.
+    settings: dict[str, str] = field(default_factory=dict)
+    catalog: str = ""
+    schema: str = ""
+    server: str = ""
+    #: What each routine of this script returns, by lower-cased name.
+    results: dict[str, int] = field(default_factory=dict)
+    #: The lower-cased names of its functions that give no table.
+    scalars: set[str] = field(default_factory=set)
+    #: The rows that the latest statement gave its caller, and those of the one before it.
+    last_result: int | None = None
+    previous_result: int | None = None
+    #: What the routine being read has returned so far.
+    returned: list[int] = field(default_factory=list)
+    #: Its OUT parameters, or the columns that its RETURN NEXT gives.
+    outputs: tuple[str, ...] = ()
+    #: Whether a statement around this one takes its rows, as in `INSERT ... EXEC`.
+    is_captured: bool = False
+    #: The node that a bare SELECT writes to. Without one, each makes a `query` node, numbered from 1.
+    reader: Name | None = None
+    queries: int = 0
+    #: The kind of the routine being read.
+    routine: str = ""
+    #: The statement being read, and whether a table's Name is to say which of its parts need their quotes.
+    statement: Span | None = None
+    keeps_case: bool = False
+    #: How to store each temporary pipeline view and function that nothing here has used yet. Another file may.
+    unread: dict[str, Callable[[], None]] = field(default_factory=dict)
+
+    def tokens_of(self, text: str, at: SourceSpan) -> Span:
+        """SQL that a string holds, all of it counted as standing at one position."""
+        return Span(tokenize(filled(text, self.params, self.settings), self.dialect, lambda _: at)[0]).take_until(";")
+
+    def substituted(self, name: str) -> str:
+        """The name with each `&x`, `&&x` or `:x` as its value, or else as the placeholder `${x}`."""
+        return filled(_CLIENT_VARIABLE.sub(r"${\1}", name), self.params, self.settings)
+
+    def temp_key(self, parts: Sequence[str]) -> str:
+        keys = [revealed(part).lower() for part in parts]
+        is_qualified = keys[0] in ("global_temp", "pg_temp", "session", "_session", "temp", "tempdb", "live")
+        if keys[-1].startswith("#") or (is_qualified and keys[-1] in self.locals.temps):
+            return keys[-1]
+        return ".".join(keys)
+
+    def temp(self, parts: Sequence[str]) -> Temp | None:
+        return self.locals.temps.get(self.temp_key(parts)) if self.locals.temps else None
+
+    def is_temp_name(self, parts: Sequence[str]) -> bool:
+        return parts[-1].startswith("#") or (parts[-1].startswith("@") and self.dialect.family == "tsql")
+
+    def name(self, parts: Sequence[str], at: SourceSpan) -> Name:
+        """The stored table, or the file, that these parts name here."""
+        marked, parts = parts, [revealed(part) for part in parts]
+        if self.dialect.family in ("oracle", ANSI):
+            parts = [self.substituted(part) if part[:1] == "&" else part for part in parts]
+        if len(parts) > 1 and self.params:  # `@schema.orders`, as OHDSI's SqlRender has it
+            parts = [self.params.get(part[1:].lower(), part) if part[:1] == "@" else part for part in parts]
+        if path := self._path(parts):
+            return self.file(path, at)
+        if len(parts) == 2 and parts[0].lower() == "live" and self.dialect.family in ("spark", ANSI):
+            parts = parts[1:]
+        written = ".".join(parts).lower()
+        self._check_placeholders(".".join(parts), at)
+        stated = {1: (self.catalog, self.schema), 2: (self.catalog,)}.get(written.count(".") + 1, ())
+        prefix = "".join(f"{part}." for part in ((self.server,) if self.server else stated) if part)
+        return Name(prefix + written, written if prefix and not self.server else "", home=self._spelling(parts, marked))
+
+    def _spelling(self, parts: Sequence[str], marked: Sequence[str]) -> tuple[str, ...]:
+        span = self.statement
+        if not (self.keeps_case and span and '"' in span.text.source):
+            return ()
+        quoted = [part for part in parts if needs_quotes(part, self.dialect.name) and span.has_quoted(part)]
+        quoted += [revealed(part) for part in marked if part.endswith(QUOTED)]
+        return tuple(f'"{part}"' if part in quoted else part.lower() for part in parts) if quoted else ()
+
+    def file(self, path: str, at: SourceSpan) -> Name:
+        """Declares the node of a file, folder or stage."""
+        if path.startswith("@"):
+            stage, slash, rest = path.partition("/")
+            path = stage.replace('"', "").lower() + slash + rest
+        name = Name(file_id(revealed(path)), exact=True)
+        self._check_placeholders(name.id, at)
+        self.builder.declarations.append(Declaration(name, "file", at=at))
+        return name
+
+    def _path(self, parts: Sequence[str]) -> str | None:
+        last = parts[-1]
+        if len(parts) == 2 and parts[0].lower() in _FILE_FORMATS and ("/" in last or "." in last or "${" in last):
+            return last
+        if len(parts) > 1:
+            return None
+        is_stage = last.startswith("@") and self.dialect.family != "tsql"
+        is_path = "/" in last and self.dialect.family not in ("tsql", "oracle")
+        return last if is_stage or is_path or _FILE_NAME.search(last) else None
+
+    def _check_placeholders(self, name: str, at: SourceSpan) -> None:
+        if not name.replace(".", "").isidentifier() and (missing := names_in(name)):
+            entries = ", ".join(f"{key!r}: ..." for key in dict.fromkeys(missing))
+            message = f"The name {name!r} is only partly known. Settle it with params={{{entries}}}."
+            self.builder.warn("unresolved-parameter", message, at)

@@ -1,0 +1,382 @@
+"""Reduce an expression tree to an Expr: its text, and each column inside it with what is done to it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Literal, cast
+
+from msgspec.structs import replace
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel
+
+from lineage_widget.languages.sql.context import function_id
+from lineage_widget.languages.sql.query.functions import function_name, treatment
+from lineage_widget.languages.sql.query.names import dotted, is_built_in, part_names, plain_names
+from lineage_widget.languages.sql.statement import Env
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, revealed
+from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
+from lineage_widget.languages.sql.syntax.wording import spelt
+from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
+from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
+from lineage_widget.plan.operators import Project, Scan
+
+_ROW_FUNCTIONS = frozenset(
+    "to_json to_jsonb row_to_json json_agg jsonb_agg jsonformat jsonarrayagg arrayagg anyvalue hstore".split()  # noqa: SIM905
+)
+#: The result has the same struct fields as the first argument.
+_KEEPS_FIELDS = (exp.ArrayAgg, exp.Explode, exp.Inline, exp.AnyValue, exp.First, exp.Last, exp.Max, exp.Min,
+                 exp.ArrayUniqueAgg, exp.ArgMax, exp.ArgMin, exp.Bracket, exp.Order, exp.Limit, exp.IgnoreNulls,
+                 exp.Paren)  # fmt: skip
+_BUILDS = (exp.Struct, exp.Array, exp.Cast)
+_MAY_HAVE_FIELDS = (*_KEEPS_FIELDS, *_BUILDS)
+_LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Identifier, exp.Var, exp.JSONPath, exp.NextValueFor)
+_SPECIAL = (exp.Query, exp.Dot, exp.Star, exp.Placeholder, exp.Parameter, exp.PositionalColumn, exp.Anonymous,
+            exp.PropertyEQ, exp.Kwarg, exp.Comprehension, exp.Lambda)  # fmt: skip
+_AROUND_FUNCTION = (exp.Window, exp.Filter, exp.WithinGroup)
+#: A node, what the nodes around it do, and whether it stands inside the expression's own text.
+_Pending = tuple[exp.Expr, Effect, Exposure, bool]
+
+
+def lower_expression(
+    env: Env, node: exp.Expr, span: Span | None = None, effect: Effect = "copy", is_read: bool = True
+) -> Expr:
+    """`env.outer` starts with the input whose columns the expression uses.
+
+    `span` is where it is written; without one, sqlglot words it, unless nobody will read it.
+    """
+    if isinstance(node, exp.Column) and (plain := _plain_column(env, node, span, effect, is_read)):
+        return plain
+    walk = _Walk(env)
+    walk.run(node, effect)
+    if span and walk.fits(span):
+        at = span.at
+        text, refs = worded(span, walk.refs)
+    else:
+        at, text, refs = env.at(node), reworded(env, [node]) if is_read else "", unplaced(walk.refs)
+    if not isinstance(node, _MAY_HAVE_FIELDS):
+        return Expr(
+            text, refs, at, walk.aggregates, (), effect != "copy" and isinstance(node, exp.Column | exp.Subquery)
+        )
+    inner: exp.Expr = node
+    while isinstance(inner, _KEEPS_FIELDS) and isinstance(inner.this, exp.Expr):
+        inner = inner.this
+    is_built = isinstance(inner, _BUILDS) and not isinstance(inner.this, exp.Column)
+    fields = _fields(env, inner, "aggregate" if walk.aggregates and inner is not node else effect) if is_built else ()
+    if fields and inner is not node:
+        # What picks the element, such as ARRAY_AGG's ORDER BY, feeds each field.
+        around = _Walk(env, leave=inner)
+        around.run(node, effect)
+        fields = tuple(_also_fed(item, unplaced(around.refs)) for item in fields)
+    keeps_fields = (inner is not node or effect != "copy") and isinstance(inner, exp.Column | exp.Subquery | exp.Array)
+    return Expr(text, refs, at, walk.aggregates, fields, keeps_fields or isinstance(node, exp.Array))
+
+
+def worded(span: Span, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
+    """An expression's text, and its references with their offsets in the source turned into offsets in that text."""
+    text, shift = spelt(span)
+    return text, tuple([_placed(ref, shift) if ref.end else ref for ref in refs])
+
+
+def reworded(env: Env, nodes: Sequence[exp.Expr]) -> str:
+    """The nodes in sqlglot's wording, for where their own text cannot be found."""
+    dialect = sqlglot_dialect(env.statement.context.dialect.name)
+    texts = (node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for node in nodes)
+    return revealed(" ".join(texts))
+
+
+def _plain_column(env: Env, node: exp.Column, span: Span | None, effect: Effect, is_read: bool) -> Expr | None:
+    """Most items are `a` or `t.a` and can mean nothing else, which needs no walk."""
+    names = plain_names(env, node)
+    if names is None or (is_read and (span is None or span.hi - span.lo != 2 * len(names) - 1)):
+        return None
+    if span is None:
+        return Expr("", (Ref(names, effect),))
+    text = spelt(span)[0]
+    return Expr(text, (Ref(names, effect, "raw", None, 0, len(text)),), span.at, False, (), effect != "copy")
+
+
+def _also_fed(item: Item, refs: tuple[Ref, ...]) -> Item:
+    return Item(item.name, replace(item.expr, refs=item.expr.refs + refs))
+
+
+def _placed(ref: Ref, shift: int | dict[int, int]) -> Ref:
+    """From offsets in the source to offsets in the expression's text."""
+    if isinstance(shift, int):
+        return Ref(ref.parts, ref.effect, ref.exposure, None, ref.start - shift, ref.end - shift)
+    if ref.start in shift and ref.end - 1 in shift:
+        return replace(ref, start=ref.start - shift[ref.start], end=ref.end - shift[ref.end - 1])
+    return replace(ref, start=0, end=0)
+
+
+def unplaced(refs: Iterable[Ref]) -> tuple[Ref, ...]:
+    """The references, for use in another text."""
+    return tuple(replace(ref, start=0, end=0) if ref.end else ref for ref in refs)
+
+
+def _fields(env: Env, node: exp.Expr, effect: Effect) -> tuple[Item, ...]:
+    """The fields of a struct, or of an array of structs, that the expression builds."""
+    typed: list[str] = []
+    if isinstance(node, exp.Cast):  # CAST(ROW(a, b) AS ROW(x INT, y INT)) names the fields.
+        struct = next((kind for kind in node.to.find_all(exp.DataType) if kind.is_type("struct")), None)
+        typed, node = [field.name for field in struct.expressions] if struct else [], node.this
+    structs = node.expressions if isinstance(node, exp.Array) else [node]
+    if not structs or not all(function_name(one) in ("struct", "tuple", "row") for one in structs):
+        return ()
+    if any(member.is_star for struct in structs for member in struct.expressions):
+        return ()
+    items = []
+    for position, members in enumerate(zip(*(struct.expressions for struct in structs), strict=False), 1):
+        first = members[0]
+        name = first.name if isinstance(first, exp.PropertyEQ) else first.output_name or f"col{position}"
+        name = typed[position - 1] or name if position <= len(typed) else name
+        values = [one.expression if isinstance(one, exp.PropertyEQ) else one.unalias() for one in members]
+        exprs = [lower_expression(env, value, effect=effect) for value in values]
+        items.append(Item(revealed(name), exprs[0] if len(exprs) == 1 else combined(exprs)))
+    return tuple(items)
+
+
+def combined(exprs: Sequence[Expr], text: str | None = None) -> Expr:
+    """One expression that all of these feed."""
+    refs = unplaced(ref for expr in exprs for ref in expr.refs)
+    text = text or ", ".join(dict.fromkeys(expr.text for expr in exprs))
+    return Expr(text, refs, exprs[0].at, any(expr.aggregate for expr in exprs)) if exprs else Expr(text)
+
+
+@cache
+def _role(kind: type) -> Literal["leaf", "special", "plain"]:
+    return "leaf" if issubclass(kind, _LEAVES) else "special" if issubclass(kind, _SPECIAL) else "plain"
+
+
+class _Walk:
+    """Gathers the references in one expression, with a loop, since a sum may have thousands of terms."""
+
+    def __init__(self, env: Env, leave: exp.Expr | None = None) -> None:
+        self.env = env
+        self.leave = leave
+        self.context = env.statement.context
+        self.refs: list[Ref] = []
+        self.aggregates = False
+        self._pending: list[_Pending] = []
+        self._bound: set[str] = set()
+        self._windows: set[int] = set()
+
+    def fits(self, span: Span) -> bool:
+        start, end = span.text.tokens[span.lo].start, span.text.tokens[span.hi - 1].end + 1
+        return all(start <= ref.start and ref.end <= end for ref in self.refs if ref.end)
+
+    def run(self, root: exp.Expr, effect: Effect) -> None:
+        pending = self._pending
+        pending.append((root.unnest() if isinstance(root, exp.Paren) else root, effect, "raw", True))
+        while pending:
+            entry = pending.pop()
+            node = entry[0]
+            if isinstance(node, exp.Column):
+                if self._bound or not (names := plain_names(self.env, node)):
+                    self._column(node.parts, entry)
+                else:
+                    self._use(names, node.args.get("table") or node.this, node.this, entry)
+            elif (role := _role(cast(type, type(node)))) == "leaf" or node is self.leave:
+                continue
+            elif role == "plain" or not self._special(entry):
+                self._descend(entry)
+
+    def _descend(self, entry: _Pending) -> None:
+        node, effect, exposure, own = entry
+        does, hides = treatment(node, self.context.masks)
+        if isinstance(node, _AROUND_FUNCTION):
+            function = node.this
+            while isinstance(function, exp.Filter | exp.WithinGroup | exp.IgnoreNulls | exp.RespectNulls):
+                function = function.this
+            does = treatment(function, self.context.masks)[0]
+        self.aggregates |= does == "aggregate"
+        effect = "aggregate" if effect == "aggregate" else does
+        exposure = hides if CONCEALMENT[hides] > CONCEALMENT[exposure] else exposure
+        # Of a function that shows its argument, the others only pick which value: ORDER BY, PARTITION BY, FILTER.
+        others: Exposure = "derived" if exposure == "raw" and not isinstance(node, exp.Distinct) else exposure
+        first = node.args.get("this")
+        for child in node.iter_expressions(reverse=True):
+            self._pending.append((child, effect, exposure if child is first else others, own))
+        window = self.env.named.get(node.alias.lower()) if isinstance(node, exp.Window) else None
+        if window and id(window) not in self._windows:
+            self._windows.add(id(window))
+            self._pending.append((window, effect, others, False))
+
+    def _special(self, entry: _Pending) -> bool:
+        """Handle a node that is no plain function of its children. Says whether that is all there is to do."""
+        node, effect, exposure, _ = entry
+        if isinstance(node, exp.Query):
+            self._subquery(node, effect, exposure)
+        elif isinstance(node, exp.Dot):
+            return self._dot(node, entry)
+        elif isinstance(node, exp.Star):
+            self._star(node, effect, exposure)
+        elif isinstance(node, exp.Placeholder | exp.Parameter):
+            if node.name.isdigit() and isinstance(node, exp.Parameter) and self.context.dialect.family == "snowflake":
+                self._add((f"${node.name}",), effect, exposure)
+            elif node.name:
+                self._variable((node.name,), effect, exposure)
+        elif isinstance(node, exp.PositionalColumn):
+            self._add((f"${node.this.name}",), effect, exposure)
+        elif isinstance(node, exp.Anonymous):
+            return self._call(node, effect, exposure)
+        elif isinstance(node, exp.PropertyEQ | exp.Kwarg):
+            self._pending.append((node.expression, *entry[1:]))
+        else:
+            if isinstance(node, exp.Comprehension):
+                self._bound.add(node.expression.name.lower())
+            elif isinstance(node, exp.Lambda):
+                self._bound.update(
+                    parameter.name.lower() for parameter in node.expressions if _is_column(node, parameter)
+                )
+            return False
+        return True
+
+    def _add(self, parts: tuple[str, ...], effect: Effect, exposure: Exposure, op: int | None = None) -> None:
+        self.refs.append(Ref(parts, effect, exposure, op))
+
+    def _subquery(self, node: exp.Query, effect: Effect, exposure: Exposure) -> None:
+        # A struct's fields are lowered beside the whole, and must not each lower a subquery again.
+        known = self.env.statement.subqueries
+        if id(node) not in known:
+            known[id(node)] = self.env.query(node)
+        op = known[id(node)]
+        self._add(() if isinstance(node.parent, exp.Exists) else (STAR,), effect, exposure, op)
+
+    def _star(self, node: exp.Star, effect: Effect, exposure: Exposure) -> None:
+        if not _counts_rows(node):
+            self._add((STAR,), effect, exposure)
+
+    def _dot(self, node: exp.Dot, entry: _Pending) -> bool:
+        _, effect, exposure, own = entry
+        if parts := dotted(node):
+            self._column(parts, entry)
+            return True
+        holder, member = node.this, node.expression
+        if isinstance(member, exp.Identifier):
+            # A field of one element, of an array column or of a PL/SQL collection.
+            if isinstance(holder, exp.Struct):
+                chosen = [one for one in holder.expressions if one.name.lower() == member.name.lower()]
+                self._pending += [(one, effect, exposure, own) for one in chosen]
+                return bool(chosen)
+            if isinstance(holder, exp.Anonymous | exp.Placeholder):
+                return self._variable((holder.name, member.name), effect, exposure)
+            if isinstance(holder, exp.Bracket) and (parts := dotted(holder.this)):
+                effect = "derived" if effect == "copy" else effect
+                self._column([*parts, member], (node, effect, exposure, False))
+                self._pending += [(index, effect, "derived", own) for index in holder.expressions]
+                return True
+        elif (
+            isinstance(member, exp.Func)
+            and isinstance(holder, exp.Identifier)
+            and self.context.dialect.name == "duckdb"
+        ):
+            self._add((holder.name,), "derived", "derived")  # name.upper()
+        return False
+
+    def _call(self, node: exp.Anonymous, effect: Effect, exposure: Exposure) -> bool:
+        name = node.name.lower()
+        if name == "values" and node.expressions:  # MySQL's ON DUPLICATE KEY UPDATE a = VALUES(a)
+            self._add(("excluded", node.expressions[0].name), effect, exposure)
+            return True
+        if self._variable((name,), effect, exposure):
+            return True
+        if (op := self._function_result(node)) is not None:
+            self._add((STAR,), "derived" if effect == "copy" else effect, exposure, op)
+        return False
+
+    def _function_result(self, node: exp.Anonymous) -> int | None:
+        """What a function of the user's gives from the tables that it reads, be it defined here or in another file."""
+        context, name = self.context, node.name.lower()
+        if name in context.results:
+            context.unread.pop(f"{name}()", None)
+            return context.results[name]
+        is_member = isinstance(node.parent, exp.Dot) and node.parent.expression is node
+        qualifier = (
+            [part.name for part in node.parent.this.find_all(exp.Identifier)] if node.parent and is_member else []
+        )
+        if not qualifier and (context.dialect.family == "tsql" or not node.expressions):
+            return None
+        nothing = self.env.add(Project(None, ()))
+        return self.env.add(Scan(function_id((*qualifier[-1:], name)), otherwise=nothing))
+
+    def _variable(self, names: tuple[str, ...], effect: Effect, exposure: Exposure, bare: bool = False) -> bool:
+        variable = self.context.locals.variables.get(names[0].lower())
+        if variable is None or variable.is_cursor:
+            return False
+        rival = names[0] if bare and self.env.tables and self.context.dialect.family not in ("mysql", "tsql") else ""
+        if variable.op is not None or rival:
+            parts = () if variable.op is None else names[1:] or (STAR,)
+            self.refs.append(Ref(parts, effect, exposure, variable.op, rival=rival))
+        return True
+
+    def _column(self, parts: Sequence[exp.Expr], entry: _Pending) -> None:
+        node = entry[0]
+        names = part_names(parts)
+        key = names[0].lower()
+        is_unseen = len(names) > 1 and self.env.tables.isdisjoint((key, names[-2].lower()))
+        if is_unseen and key not in self.context.locals.variables:
+            alias = self.env.aliases.get(names[-2].lower())
+            names, key = ((alias, names[-1]), alias.lower()) if alias else (names, key)
+        is_table = key in self.env.tables
+        if (len(names) == 1 or not is_table) and self._is_no_column(parts, names, entry):
+            return
+        if names[-1] == STAR and _counts_rows(node):
+            return
+        if len(names) == 1 and is_table and self._is_whole_row(node):
+            names = (*names, STAR)
+        self._use(names, parts[0], parts[-1], entry)
+
+    def _use(self, names: tuple[str, ...], first: exp.Expr, last: exp.Expr, entry: _Pending) -> None:
+        node, effect, exposure, own = entry
+        start, end = first._meta, last._meta
+        if own and start and end and "start" in start and "end" in end and isinstance(node, exp.Column):
+            self.refs.append(Ref(names, effect, exposure, None, start["start"], end["end"] + 1))
+        else:
+            self._add(names, effect, exposure)
+
+    def _is_whole_row(self, node: exp.Expr) -> bool:
+        parent = node.parent.parent if isinstance(node.parent, exp.Order) else node.parent
+        is_possible = self.context.dialect.family in ("postgres", "bigquery", "duckdb")
+        return is_possible and parent is not None and function_name(parent) in _ROW_FUNCTIONS and _is_table_alias(node)
+
+    def _is_no_column(self, parts: Sequence[exp.Expr], names: tuple[str, ...], entry: _Pending) -> bool:
+        node, effect, exposure, _ = entry
+        key, dialect = names[0].lower(), self.context.dialect
+        # In a Snowflake query a variable needs its colon.
+        may_be_variable = dialect.family != "snowflake" or len(names) > 1 or not self.env.tables
+        if key in self._bound or (may_be_variable and self._variable(names, effect, exposure, len(names) == 1)):
+            return True
+        if len(names) > 1:
+            # A sequence, or a package's constant.
+            is_stray = self.env.check_qualifiers and not dialect.structs and names[-2].lower() not in self.env.tables
+            if is_stray and self.env.tables and dialect.family in ("tsql", "mysql", "sqlite") and key[0] != "@":
+                message = f"No table in this statement is called {names[-2]!r}, so what {'.'.join(names)} feeds"
+                self.env.statement.warn("unknown-column", f"{message} lacks that input.", self.env.at(node))
+            return is_stray or names[-1].lower() in ("nextval", "currval")
+        if key in self.env.named and not isinstance(self.env.named[key], exp.Window):
+            named = dict(self.env.named)
+            expr = lower_expression(replace(self.env, named=named), named.pop(key), effect=effect)
+            self.refs += unplaced(expr.refs)
+            return True
+        if PLACEHOLDER.fullmatch(key):
+            return True
+        if is_built_in(key, dialect.family):
+            return not parts[0].args.get("quoted")
+        return key == "level" and bool((select := node.parent_select) and select.args.get("connect"))
+
+
+def _is_column(function: exp.Lambda, parameter: exp.Expr) -> bool:
+    """sqlglot unmarks a lambda's parameters only where their letter case agrees."""
+    return any(column.parts[0].name.lower() == parameter.name.lower() for column in function.find_all(exp.Column))
+
+
+def _is_table_alias(column: exp.Expr) -> bool:
+    """Whether a name is that of a table, and not that of the one column which UNNEST gives."""
+    select = column.parent_select
+    sources = select.find_all(exp.Table, exp.Subquery) if select else ()
+    return any(source.alias_or_name.lower() == column.name.lower() for source in sources)
+
+
+def _counts_rows(star: exp.Expr) -> bool:
+    parent = star.parent
+    return parent is not None and function_name(parent) in ("count", "count_big")

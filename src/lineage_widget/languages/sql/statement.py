@@ -1,0 +1,215 @@
+"""One statement while it is being lowered, and the names that its queries can see."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlglot import exp
+
+from lineage_widget.languages.sql.context import Context, Temp
+from lineage_widget.languages.sql.syntax.parse import parse
+from lineage_widget.languages.sql.syntax.placeholders import QUOTED
+from lineage_widget.languages.sql.syntax.rewrite import rewritten, substituted_name
+from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.tokens import Tokens
+from lineage_widget.languages.sql.syntax.wording import Wording
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Condition, Expr
+from lineage_widget.plan.operators import Alias, Align, Empty, Filter, Operator, Scan, Union
+from lineage_widget.plan.unit import Write
+
+Columns = Literal["all", "some", "none"]
+
+
+@dataclass(frozen=True)
+class Cte:
+    op: int
+    #: Its query, through which UPDATE and DELETE can reach a table.
+    query: exp.Expr | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a statement writes: a stored table, or else the temporary one under `key`."""
+
+    name: Name | None
+    key: str = ""
+    label: str = ""
+
+
+@dataclass
+class Statement:
+    context: Context
+    at: SourceSpan
+    #: Lower a query tree, or its FROM and WHERE alone. Passed in because queries and expressions hold one another.
+    lower: "Callable[[Env, exp.Expr], int]"
+    lower_rows: "Callable[[Env, exp.Expr, int | None], int]"
+    #: The CTEs of a WITH in front of the statement.
+    ctes: dict[str, Cte] = field(default_factory=dict)
+    idle: list[int] = field(default_factory=list)
+    partial: bool = False
+    #: By `id`: the SELECT nodes lowered so far, and the table nodes that an UPDATE writes, with the columns it sets.
+    lowered: set[int] = field(default_factory=set)
+    updated: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    #: By `id`: the operator of each subquery in an expression.
+    subqueries: dict[int, int] = field(default_factory=dict)
+    #: Held so that the ids of their nodes stay their own.
+    trees: list[exp.Expr] = field(default_factory=list)
+
+    def add(self, operator: Operator) -> int:
+        return self.context.builder.add(operator)
+
+    def warn(self, code: str, message: str, at: SourceSpan | None = None) -> None:
+        self.context.builder.warn(code, message, at or self.at)
+
+    def parse(self, *pieces: Span | str, abridge: bool = False) -> "tuple[exp.Expr, Env]":
+        tree, wording = parse(self.context, *pieces, abridge=abridge)
+        self.trees.append(tree)
+        return tree, Env(self, wording, self.ctes, lowered_before=len(self.lowered))
+
+    def query(
+        self, *pieces: Span | str, outer: tuple[int, ...] = (), input: int | None = None, as_values: bool = False
+    ) -> int:
+        """Lower a query. `input` stands in for a missing FROM. With `as_values`, no item may have an alias."""
+        tree, env = self.parse(*pieces, abridge=not as_values)
+        if as_values and isinstance(tree, exp.Select) and any(isinstance(item, exp.Alias) for item in tree.expressions):
+            raise Unreadable("syntax error in a value", env.at(tree))
+        op = self.lower(replace(env, outer=outer, input=input, check_qualifiers=input is None and not outer), tree)
+        env.keep_other_reads(tree)
+        return op
+
+    def joined(self, *pieces: Span | str) -> int:
+        """Lower a FROM clause and any WHERE after it. The tables keep their names, for expressions that follow."""
+        tree, env = self.parse("SELECT *", *pieces)
+        op = self.lower_rows(env, tree, None)
+        env.keep_other_reads(tree)
+        return op
+
+    def take_name(self, span: Span) -> tuple[str, ...]:
+        if span.starts("IDENTIFIER", "("):
+            tokens = rewritten(span.take_first(span.after(1)), self.context)
+            span = Span(Tokens(span.text.source, tokens, span.text.at))
+        elif found := substituted_name(span, self.context):
+            span.take_first(found[0])
+            return found[1]
+        return span.take_name()
+
+    def scan(self, parts: Sequence[str], at: SourceSpan | None = None, is_read: bool = True) -> int:
+        """The rows of a table, be it stored or temporary."""
+        context = self.context
+        if temp := context.temp(parts):
+            context.unread.pop(context.temp_key(parts), None)
+            return self.add(Alias(temp.op, tuple(parts), via=temp.label))
+        name = context.name(parts, at or self.at)
+        if is_read and context.is_temp_name(parts):
+            message = f"{parts[-1]} is not made in this script or procedure, so where its rows come from is unknown."
+            self.warn("unknown-temp-table", message, at)
+        op = self.add(Scan(name, is_read))
+        return self.add(Alias(op, tuple(parts))) if parts[-1].endswith(QUOTED) else op
+
+    def files(self, paths: Sequence[str], at: SourceSpan | None = None) -> int:
+        """The rows of one or more files."""
+        if not paths:
+            raise Unreadable("it names no file")
+        scans = tuple(self.add(Scan(self.context.file(path, at or self.at))) for path in paths)
+        return scans[0] if len(scans) == 1 else self.add(Union(scans, by_name=True))
+
+    def target(self, parts: Sequence[str], temporary: bool | None = None) -> Target:
+        """`temporary` is what a CREATE says; any other write goes to the temporary table if there is one."""
+        context = self.context
+        temp = context.temp(parts) if temporary is None else None
+        if temp and temp.stands_for:
+            return Target(temp.stands_for)
+        if temp or temporary or context.is_temp_name(parts):
+            return Target(None, context.temp_key(parts), temp.label if temp else parts[-1])
+        return Target(context.name(parts, self.at))
+
+    def shape(self, target: Target) -> int | None:
+        """The operator that gives the target's columns before the write."""
+        if target.name:
+            return self.add(Scan(target.name, is_read=False))
+        temp = self.context.locals.temps.get(target.key)
+        return temp.op if temp else None
+
+    def fit(
+        self, op: int, target: Target, columns: tuple[str, ...], skip: tuple[str, ...] = (), last: tuple[str, ...] = ()
+    ) -> int:
+        """The operator's columns by position, under the listed names or else the target's."""
+        temp = self.context.locals.temps.get(target.key)
+        skip += temp.generated if temp and not columns else ()
+        return self.add(Align(op, self.shape(target), columns, skip, last, at=self.at))
+
+    def with_clause(self, op: int, text: str) -> int:
+        """The same rows, noting among the step's clauses how they are written."""
+        return self.add(Filter(op, (Condition(Expr(text), "clause"),)))
+
+    def hold(self, target: Target, op: int) -> None:
+        """From here on, the temporary table holds these rows."""
+        temps = self.context.locals.temps
+        temps[target.key] = replace(temps[target.key], op=op) if target.key in temps else Temp(target.label, op)
+
+    def empty(self, target: Target) -> None:
+        """Take all rows out of a temporary table, so that what it held before no longer flows on."""
+        if temp := self.context.locals.temps.get(target.key):
+            self.hold(target, self.add(Empty(temp.op, is_read=False)))
+
+    def write(self, kind: str, target: Target | None, op: int, columns: Columns = "some") -> None:
+        """Record a step. A temporary target then holds the new rows, and unless it is made anew the old ones too."""
+        context = self.context
+        name = target.name if target else None
+        context.builder.writes.append(
+            Write(kind, op, name, columns, tuple(self.idle), context.container, self.at, self.partial)
+        )
+        if target and not name and columns != "none":
+            if columns == "all":
+                context.locals.temps.pop(target.key, None)
+            old = self.shape(target)
+            self.hold(target, op if old is None else self.add(Union((old, op), by_name=True)))
+
+
+class Env(Struct, frozen=True):
+    """What is visible at one place in a query."""
+
+    statement: Statement
+    wording: Wording
+    ctes: Mapping[str, Cte]
+    #: The inputs of the enclosing queries, nearest first.
+    outer: tuple[int, ...] = ()
+    #: The lower-cased name parts and aliases of the tables in sight, and whether those are all of them.
+    tables: frozenset[str] = frozenset()
+    check_qualifiers: bool = False
+    #: The alias of each table in sight that has one, by the table's own lower-cased name.
+    aliases: Mapping[str, str] = {}
+    #: Named windows, and ClickHouse's named expressions.
+    named: Mapping[str, exp.Expr] = {}
+    #: What a SELECT without FROM reads.
+    input: int | None = None
+    #: How many SELECT nodes the statement had lowered when this query was parsed.
+    lowered_before: int = 0
+
+    def add(self, operator: Operator) -> int:
+        return self.statement.add(operator)
+
+    def query(self, node: exp.Expr) -> int:
+        return self.statement.lower(replace(self, input=None) if self.input is not None else self, node)
+
+    def inside(self, op: int | None) -> "Env":
+        """For a subquery that can see this operator's columns."""
+        return self if op is None else replace(self, outer=(op, *self.outer))
+
+    def unchecked(self) -> "Env":
+        return replace(self, check_qualifiers=False)
+
+    def at(self, node: exp.Expr) -> SourceSpan:
+        return self.wording.at(node) or self.statement.at
+
+    def keep_other_reads(self, tree: exp.Expr) -> None:
+        """A subquery in a clause that shapes no column, such as LIMIT, still reads its tables."""
+        statement = self.statement
+        if self.wording.query.words.count("SELECT") != len(statement.lowered) - self.lowered_before:
+            for select in tree.find_all(exp.Select):
+                if id(select) not in statement.lowered and select.args.get("from_"):
+                    statement.idle.append(self.query(select))

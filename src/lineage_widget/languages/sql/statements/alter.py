@@ -1,0 +1,211 @@
+"""ALTER, RENAME, DROP, TRUNCATE, COMMENT ON and USE."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.statements.create import computed_columns, create
+from lineage_widget.languages.sql.syntax.definitions import Definitions, key_columns, read_definitions, string_after
+from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.model.records import Column
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.operators import Empty, Opaque, Project
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import Declaration
+
+#: sp_rename does not say whether its object is a table, but constraints are named by custom.
+_CONSTRAINT_PREFIXES = ("pk_", "fk_", "PK_", "FK_", "DF_", "CK_", "UQ_", "UX_", "IX_")
+#: After Databricks' `CHANGE COLUMN a`, these are no new name.
+_KEEPS_NAME = ("COMMENT", "TYPE", "SET", "DROP", "AFTER", "FIRST", "SYNC")
+
+
+def alter(statement: Statement, span: Span) -> None:
+    whole = span[:]
+    if span.take("SESSION", "SET", "CURRENT_SCHEMA", "="):
+        statement.context.schema = span.value().lower()
+        return
+    if span.starts("SCHEMA") and span.word(2) == "TRANSFER":
+        schema, span = span.value(1), span[3:]
+        span.take("OBJECT", "::")
+        parts = statement.take_name(span)
+        if not span:  # A type or an XML schema has `::` after its class.
+            _rename_table(statement, parts, (schema, parts[-1]))
+        return
+    span.skip("MATERIALIZED", "DYNAMIC", "EXTERNAL", "FOREIGN")
+    kind = span.take_any("TABLE", "VIEW")
+    if not kind:
+        return
+    span.take("IF", "EXISTS")
+    span.take("ONLY")
+    parts = statement.take_name(span)
+    if kind == "VIEW" and span[span.find(("AS",)) + 1 :].is_query():
+        create(statement, whole)
+    elif span.take("SWAP", "WITH"):
+        other = statement.take_name(span)
+        rows = statement.scan(other)
+        _move(statement, "swap", statement.scan(parts), other)
+        _move(statement, "swap", rows, parts)
+    elif span.take("SET", "SCHEMA"):
+        _rename_table(statement, parts, (*parts[:-2], span.value(), parts[-1]))
+    elif span.take("RENAME"):
+        _rename(statement, parts, span)
+    elif span.word() in ("EXCHANGE", "APPEND", "SWITCH", "ATTACH"):
+        _exchange(statement, parts, span)
+    else:
+        for change in span.split():
+            if change.take("CHANGE"):  # MySQL's and Hive's `CHANGE old new type`
+                change.take("COLUMN")
+                if statement.context.dialect.family == "mysql" or change.word(1) not in _KEEPS_NAME:
+                    _rename_column(statement, parts, change.value(), change.value(1))
+        if (position := span.find(("ADD",))) < len(span):
+            _add(statement, statement.target(parts), span[position:])
+
+
+def _move(statement: Statement, kind: str, rows: int, parts: Sequence[str]) -> None:
+    target = statement.target(parts)
+    if target.name and kind == "rename":
+        statement.context.builder.declarations.append(Declaration(target.name, at=statement.at))
+    statement.write(kind, target, statement.add(Project(rows, (Star(),))), "all" if kind == "rename" else "some")
+
+
+def _rename(statement: Statement, parts: Sequence[str], span: Span) -> None:
+    if span.take_any("TO", "AS") or len(span) == 1:
+        new = statement.take_name(span)
+        # In these dialects a table cannot leave its schema by being renamed.
+        stays = statement.context.dialect.family in ("postgres", "oracle", "duckdb", "bigquery", "tsql", "sqlite")
+        _rename_table(statement, parts, (*parts[:-1], *new) if len(new) == 1 and stays else new)
+    elif span.word() not in ("CONSTRAINT", "INDEX", "PARTITION", "KEY"):
+        span.take("COLUMN")
+        _rename_column(statement, parts, span.value(), span.value(span.find(("TO",)) + 1))
+
+
+def _rename_column(statement: Statement, table: Sequence[str], old: str, new: str) -> None:
+    if not new or old.lower() == new.lower():
+        return
+    target = statement.target(table)
+    rows = statement.shape(target)
+    if target.name:
+        item = Item(new, Expr(old, (Ref((old,)),), statement.at))
+        statement.write("rename", target, statement.add(Project(rows, (item,))))
+    else:
+        statement.hold(target, statement.add(Project(rows, (Star().renamed(((old, new),)),))))
+
+
+def _rename_table(statement: Statement, old: Sequence[str], new: Sequence[str]) -> None:
+    context = statement.context
+    if temp := context.temp(old):
+        del context.locals.temps[context.temp_key(old)]
+        context.locals.temps[context.temp_key(new)] = replace(temp, label=new[-1])
+    else:
+        _move(statement, "rename", statement.scan(old), new)
+
+
+def rename(statement: Statement, span: Span) -> None:
+    span.skip("TABLE", "OBJECT", "::")
+    for pair in span.split():
+        old = statement.take_name(pair)
+        _rename(statement, old, pair)
+
+
+def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
+    if len(arguments) < 2:
+        return
+    old, new = ([part.strip("[] ") for part in argument.split(".")] for argument in arguments[:2])
+    # It works within one database, so a name of three parts is a column's unless it shows otherwise.
+    is_column = len(old) > 2 and old[-2].lower() not in ("dbo", "")
+    is_column &= len(old) > 3 or old[0].lower() != statement.context.catalog
+    kind = arguments[2].upper() if arguments[2:] else "COLUMN" if is_column else "OBJECT"
+    if is_column and len(old) == 3 and not arguments[2:]:
+        message = f"sp_rename does not say what '{arguments[0]}' is, so it was taken for a column and not a table."
+        statement.warn("guessed-name", f"{message} Give it 'COLUMN' or 'OBJECT' as its third argument.")
+    if kind == "COLUMN" and len(old) > 1:
+        _rename_column(statement, old[:-1], old[-1], new[-1])
+    elif kind == "OBJECT" and not old[-1].startswith(_CONSTRAINT_PREFIXES):
+        _rename_table(statement, old, [*old[:-1], new[-1]])
+
+
+def _exchange(statement: Statement, parts: Sequence[str], span: Span) -> None:
+    """Statements that move a partition or all rows from one table to another."""
+    verb = span.word()
+    span.take_until(*{"EXCHANGE": ("TABLE",), "APPEND": ("FROM",), "SWITCH": ("TO",), "ATTACH": ("PARTITION",)}[verb])
+    other = statement.take_name(span[1:])
+    source, target = (parts, other) if verb == "SWITCH" else (other, parts)
+    _move(statement, "move", statement.scan(source), target)
+
+
+def _add(statement: Statement, target: Target, span: Span) -> None:
+    added = Definitions()
+    for clause in span.split("ADD"):
+        clause.skip("COLUMN", "COLUMNS")
+        clause.take("IF", "NOT", "EXISTS")
+        if clause.word() in ("PARTITION", "DEFAULT", "ROW", "SEARCH"):
+            continue
+        clause = _before_other_changes(clause)
+        found = read_definitions(clause.unwrapped())
+        added.columns += found.columns or [Column(name, primary_key=True) for name in key_columns(clause)]
+        added.computed.update(found.computed)
+    _describe(statement, target, tuple(added.columns))
+    stored = (column for column in added.columns if column.name not in added.computed)
+    if items := tuple(Item(column.name, Expr("")) for column in stored if column.type or not column.primary_key):
+        statement.write("alter", target, statement.add(Empty(statement.add(Project(None, items)))))
+    if added.computed:
+        statement.write("alter", target, computed_columns(statement, statement.shape(target), added))
+
+
+def _before_other_changes(clause: Span) -> Span:
+    """In `ADD a INT, b INT, DROP c`, the list of new columns ends at the next verb."""
+    verbs = ("DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")
+    ends = (position for position, word in clause.top() if word == "," and clause.word(position + 1) in verbs)
+    return clause[: next(ends, len(clause))]
+
+
+def _describe(statement: Statement, target: Target, columns: tuple[Column, ...], text: str | None = None) -> None:
+    if target.name and (columns or text):
+        declaration = Declaration(target.name, columns=columns, description=text, at=statement.at, declares=False)
+        statement.context.builder.declarations.append(declaration)
+
+
+def comment(statement: Statement, span: Span) -> None:
+    span.skip("ON", "MATERIALIZED")
+    kind = span.take_any("TABLE", "VIEW", "COLUMN")
+    if kind and (text := string_after(span, "IS")):
+        parts = statement.take_name(span)
+        if kind != "COLUMN":
+            _describe(statement, statement.target(parts), (), text)
+        elif len(parts) > 1:
+            _describe(statement, statement.target(parts[:-1]), (Column(parts[-1], description=text),))
+
+
+def drop(statement: Statement, span: Span) -> None:
+    context = statement.context
+    span.skip("TEMPORARY", "TEMP")
+    if context.locals.temps and span.take_any("TABLE", "VIEW"):
+        span.take("IF", "EXISTS")
+        for entry in span.split():
+            context.locals.temps.pop(context.temp_key(statement.take_name(entry)), None)
+
+
+def truncate(statement: Statement, span: Span) -> None:
+    span.skip("TABLE", "ONLY")
+    span.take("IF", "EXISTS")
+    for entry in span.split():
+        target = statement.target(statement.take_name(entry))
+        statement.write("truncate", target, statement.add(Opaque()), "none")
+        statement.empty(target)
+
+
+def use(statement: Statement, span: Span) -> None:
+    context = statement.context
+    if span.word() in ("WAREHOUSE", "ROLE", "SECONDARY") and len(span) > 1:
+        return
+    kind = span.take_any("CATALOG", "DATABASE", "SCHEMA", "NAMESPACE") if len(span) > 1 else ""
+    parts = [part.lower() for part in statement.take_name(span)]
+    has_databases = context.dialect.family in ("tsql", "snowflake")
+    if len(parts) > 1:
+        context.catalog, context.schema = parts[-2:]
+    elif kind == "CATALOG" or (has_databases and kind != "SCHEMA"):
+        # A script that makes its own database starts in `master`, and names nothing there.
+        context.catalog, context.schema = "" if parts[0] == "master" else parts[0], ""
+    else:
+        context.schema = parts[0]

@@ -1,0 +1,258 @@
+"""CREATE of tables, views, and the other objects that hold or pass on rows."""
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.context import Temp
+from lineage_widget.languages.sql.dialects import ANSI
+from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.statements.files import copy
+from lineage_widget.languages.sql.statements.pipelines import change_capture, flow
+from lineage_widget.languages.sql.syntax.definitions import Definitions, read_definitions, string_after, strings_after
+from lineage_widget.languages.sql.syntax.placeholders import names_in
+from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.model.locations import file_id
+from lineage_widget.model.records import NodeKind
+from lineage_widget.plan.expressions import Expr, Item, copies
+from lineage_widget.plan.operators import Alias, Empty, Project, Union
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import Declaration
+
+_OBJECTS = ("TABLE", "VIEW", "STREAM", "FLOW", "PIPE", "STAGE", "SYNONYM")
+_NO_ROWS = frozenset(
+    """INDEX SCHEMA DATABASE CATALOG SEQUENCE TYPE DOMAIN ROLE USER LOGIN GROUP EXTENSION STATISTICS POLICY WAREHOUSE
+    FORMAT INTEGRATION VOLUME CONNECTION CREDENTIAL LOCATION SOURCE SERVER KEY CERTIFICATE TABLESPACE TAG SHARE SECRET
+    AGGREGATE OPERATOR CAST COLLATION PARTITION NAMESPACE DIRECTORY PUBLICATION LANGUAGE MONITOR WIDGET""".split()  # noqa: SIM905
+) | {"CLUSTERED INDEX", "NONCLUSTERED INDEX", "FILE FORMAT", "STORAGE INTEGRATION"}
+_AFTER_QUERY = {
+    "WITH": ("DATA", "NO", "CHECK", "CASCADED", "LOCAL", "READ"),
+    "DISTRIBUTED": ("BY", "RANDOMLY", "REPLICATED"),
+    "PRIMARY": ("INDEX",),
+    "ON": ("COMMIT",),
+    "SEGMENTED": ("BY",),
+}
+_STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
+_OPTION_WORDS = frozenset().union(*_AFTER_QUERY.values())
+
+
+def create(statement: Statement, span: Span) -> None:
+    whole = span[:]
+    position = span.find({*_OBJECTS, *_NO_ROWS})
+    modifiers, kind = set(span.take_first(position).words), span.take_first(1).word()
+    # In `CREATE ALERT a WAREHOUSE = w`, the word is an option of some other object.
+    if (kind in _NO_ROWS and span.word() != "=") or span.starts("LOG", "ON"):
+        return
+    span.take("IF", "NOT", "EXISTS")
+    if kind in ("TABLE", "VIEW"):
+        _table(statement, span, "view" if kind == "VIEW" else "table", modifiers)
+    elif kind in ("STREAM", "SYNONYM"):
+        target = statement.target(statement.take_name(span), temporary=False)
+        span.take_until("ON", "FOR")
+        span.skip("ON", "FOR", "EXTERNAL", "DYNAMIC", "TABLE", "VIEW")
+        _declare(statement, target, "view", Definitions(), span)
+        op = statement.scan(statement.take_name(span))
+        if kind == "STREAM" and statement.context.dialect.family in ("snowflake", ANSI):
+            op = statement.add(Project(op, (Star(), *(Item(name, Expr("")) for name in _STREAM_COLUMNS))))
+        statement.write("create_view", target, op, "all")
+    elif kind == "FLOW":
+        flow(statement, span[span.find(("AS",)) + 1 :])
+    elif kind == "PIPE":
+        copy(statement, span[span.find(("COPY",)) + 1 :])
+    elif kind == "STAGE":
+        stage = statement.context.file("@" + ".".join(statement.take_name(span)), statement.at)
+        if url := string_after(span, "URL"):
+            statement.write("copy", Target(stage), statement.files([url]))
+    elif {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "TABLE", "TABLES"} & {*whole.words}:
+        raise Unreadable("this kind of CREATE is not understood")
+
+
+def _query_start(span: Span) -> int:
+    for position, word in span.top():
+        if word == "AS" and (span[position + 1 :].is_query() or span.word(position + 1) in ("TABLE", "WITH")):
+            return position + 1
+        if word in ("SELECT", "SEL", "WITH", "(") and span[position:].is_query():
+            is_bound = span.word(position - 1) in ("IN", "FROM", "TO", "THAN")  # FOR VALUES IN (...)
+            if not is_bound:
+                return position
+    return len(span)
+
+
+def trimmed(query: Span) -> Span:
+    """A query without the options that some dialects put after it."""
+    for position, word in () if _OPTION_WORDS.isdisjoint(query.words) else query.top():
+        if word in _AFTER_QUERY and query.word(position + 1) in _AFTER_QUERY[word] and not query[position:].is_cte():
+            return query[:position]
+    return query
+
+
+def _table(statement: Statement, span: Span, kind: NodeKind, modifiers: set[str]) -> None:
+    context = statement.context
+    parts = statement.take_name(span)
+    options = span.take_first(_query_start(span))
+    if options.take("ON", "CLUSTER"):
+        options.take_first(1)
+    brackets = options.take_brackets()
+    definitions = read_definitions(brackets) if brackets else Definitions()
+    _add_partitions(definitions, options, has_query=bool(span))
+    is_temporary = bool(modifiers & {"TEMP", "TEMPORARY", "VOLATILE", "PRIVATE"})
+    if kind == "view" and options.take("TO"):  # ClickHouse's materialized view fills another table.
+        parts, kind = statement.take_name(options), "table"
+    target = statement.target(parts, is_temporary)
+    if (start := options.find(("FLOW",))) < len(options):
+        _declare(statement, target, kind, definitions, options)
+        change_capture(statement, Span(span.text, options.lo + start + 1, span.hi), target)
+        return
+    if target.name and options.take("INHERITS") and (parents := options.take_brackets()):
+        _inheriting(statement, target, parents, definitions, options)
+        return
+    step, op = _rows(statement, kind, span, options, definitions)
+    if kind == "view" and op is None and not options.has("USING"):
+        raise Unreadable("the view has no query")
+    if not target.name:
+        _temporary(statement, target, step or f"create_{kind}", op, definitions, options)
+        if op is not None and modifiers & {"LIVE", "STREAMING"}:
+            # Such a view belongs to the whole pipeline. If this file never reads it, another may.
+            context.unread[target.key] = lambda: _store(statement, parts, op, definitions, options)
+        return
+    _declare(statement, target, kind, definitions, options, complete=op is None and bool(definitions.columns))
+    if op is not None:
+        statement.write(step or f"create_{kind}", target, op, "all")
+    elif (paths := _locations(options)) and _is_external(modifiers, options):
+        statement.write("create_table", target, _from_file(statement, statement.files(paths), definitions), "all")
+    elif definitions.computed:
+        statement.write("create_table", target, computed_columns(statement, statement.shape(target), definitions))
+
+
+def _inheriting(statement: Statement, target: Target, parents: Span, own: Definitions, options: Span) -> None:
+    """A Postgres child table has its parents' columns first, and then its own."""
+    _declare(statement, target, "table", Definitions(), options)
+    shapes = [statement.scan(statement.take_name(parent)) for parent in parents.split()]
+    shapes.append(statement.add(Project(None, tuple(Item(column.name, Expr("")) for column in own.columns))))
+    rows = statement.add(Union(tuple(shapes), by_name=True))
+    statement.write("create_like", target, statement.add(Empty(rows)), "all")
+    if own.computed:
+        statement.write("create_table", target, computed_columns(statement, statement.shape(target), own))
+
+
+def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: Span) -> None:
+    target = statement.target(parts, temporary=False)
+    _declare(statement, target, "view", definitions, options)
+    statement.write("create_view", target, op, "all")
+
+
+def _add_partitions(definitions: Definitions, options: Span, has_query: bool) -> None:
+    """Hive's `PARTITIONED BY (day STRING)` adds columns at the end."""
+    brackets = options[options.find(("PARTITIONED BY",)) + 1 :].take_brackets()
+    if brackets and not has_query:
+        known = {column.name.lower() for column in definitions.columns}
+        typed = (column for column in read_definitions(brackets).columns if column.type and column.type[0] != "(")
+        definitions.columns += [column for column in typed if column.name.lower() not in known]
+
+
+def _rows(
+    statement: Statement, kind: NodeKind, query: Span, options: Span, definitions: Definitions
+) -> tuple[str, int | None]:
+    """The step's kind where it is not a plain CREATE, and the rows that the table starts with."""
+    if query:
+        body = trimmed(query)
+        op = statement.query("SELECT * FROM", body[1:]) if body.word() == "TABLE" else statement.query(body)
+        names = tuple(column.name for column in definitions.columns)
+        # MySQL matches a typed column list by name.
+        if names and not (statement.context.dialect.family == "mysql" and definitions.columns[0].type):
+            op = statement.add(Alias(op, (), names))
+        for condition in definitions.drops:
+            op = statement.query("SELECT * WHERE", condition, input=op)
+        # A materialized view is filled when it is refreshed; a table WITH NO DATA only borrows the columns.
+        is_empty = kind == "table" and query[len(body) :].starts("WITH", "NO", "DATA")
+        return "", statement.add(Empty(op)) if is_empty else op
+    if options.has("METRICS") and options.has("YAML"):
+        from lineage_widget.languages.sql.statements.metric_views import metric_view  # Other SQL needs no YAML library.
+
+        return "", metric_view(statement, options[options.find(("AS",)) + 1 :])
+    rest = definitions.like or options[options.find(("CLONE", "LIKE", "COPY", "AS", "PARTITION")) :]
+    if rest.take("AS", "CLONE", "OF") or rest.take("CLONE") or (rest.word(1) != "GRANTS" and rest.take("COPY")):
+        return "clone", statement.scan(statement.take_name(rest))
+    if rest.take("PARTITION", "OF") or rest is definitions.like or rest.take("LIKE"):
+        return "create_like", statement.add(Empty(statement.scan(statement.take_name(rest))))
+    if options.word(len(options) - len(rest) - 1) not in ("STORED", "DEFINED", "STORE") and rest.take("AS"):
+        if rest.take_any("NODE", "EDGE"):
+            return "", None
+        # Teradata and ClickHouse copy a table by its name.
+        if statement.context.dialect.family not in ("teradata", "clickhouse") or rest.has("FROM"):
+            raise Unreadable("a query was expected after AS", rest.at)
+        op = statement.scan(statement.take_name(rest))
+        return ("clone", op) if rest.starts("WITH", "DATA") else ("create_like", statement.add(Empty(op)))
+    return "", None
+
+
+def _locations(options: Span) -> list[str]:
+    position = options.find(("LOCATION",)) + 1
+    position += options.word(position) == "="
+    if options.word(position).startswith("@"):
+        return [options.value(position)]
+    return strings_after(options, "LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION")
+
+
+def _is_external(modifiers: set[str], options: Span) -> bool:
+    """Whether the location holds files that come from elsewhere, and is not just where the table is kept."""
+    using = options.word(options.find(("USING",)) + 1)
+    return using not in ("DELTA", "ICEBERG", "HUDI") and bool(using or "EXTERNAL" in modifiers or options.has("WITH"))
+
+
+def _declare(
+    statement: Statement,
+    target: Target,
+    kind: NodeKind,
+    definitions: Definitions,
+    options: Span,
+    complete: bool = False,
+) -> None:
+    if target.name is None or target.name.id.startswith("file:"):
+        return
+    declaration = Declaration(
+        target.name,
+        kind,
+        columns=tuple(definitions.columns),
+        complete=complete,
+        description=string_after(options, "COMMENT", "DESCRIPTION"),
+        at=statement.at,
+    )
+    # Tables kept at `${location}` need not be one table.
+    paths = [path for path in _locations(options) if not names_in(path.rstrip("/").rpartition("/")[2])]
+    if paths and options.has("LOCATION") and not options.has("WITH", "STORED") and not _is_external(set(), options):
+        declaration = replace(declaration, same_as=(file_id(paths[0]),))
+    statement.context.builder.declarations.append(declaration)
+
+
+def computed_columns(statement: Statement, source: int | None, definitions: Definitions) -> int:
+    pieces = [piece for formula in definitions.computed.values() for piece in (",", formula)]
+    op = statement.query("SELECT", *pieces[1:], input=source)
+    return statement.add(Alias(op, (), tuple(definitions.computed)))
+
+
+def _from_file(statement: Statement, file: int, definitions: Definitions) -> int:
+    if definitions.computed:
+        return computed_columns(statement, file, definitions)
+    return statement.add(Project(file, copies([column.name for column in definitions.columns]) or (Star(),)))
+
+
+def _temporary(
+    statement: Statement, target: Target, step: str, op: int | None, definitions: Definitions, options: Span
+) -> None:
+    context = statement.context
+    if op is not None:
+        statement.write(step, target, op, "all")
+    elif paths := _locations(options):
+        rows = _from_file(statement, statement.files(paths), definitions)
+        context.locals.temps[target.key] = Temp(target.label, rows, context.file(paths[0], statement.at))
+    elif table := string_after(options, "DBTABLE"):
+        context.locals.temps[target.key] = Temp(target.label, statement.scan(table.split(".")))
+    else:
+        declare_temp(statement, target, definitions)
+
+
+def declare_temp(statement: Statement, target: Target, definitions: Definitions) -> None:
+    """An empty temporary table."""
+    names = tuple(Item(column.name, Expr("")) for column in definitions.columns)
+    op = statement.add(Empty(statement.add(Project(None, names))))
+    generated = tuple(column.name for column in definitions.columns if column.generated)
+    statement.context.locals.temps[target.key] = Temp(target.label, op, generated=generated)

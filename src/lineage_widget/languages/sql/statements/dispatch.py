@@ -1,0 +1,200 @@
+"""Send each statement to the code that reads it, by its first word."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from lineage_widget.languages.sql.query.queries import with_ctes
+from lineage_widget.languages.sql.statement import Cte, Statement
+from lineage_widget.languages.sql.statements import alter, files, variables
+from lineage_widget.languages.sql.statements.create import create, declare_temp
+from lineage_widget.languages.sql.statements.insert import from_first, insert
+from lineage_widget.languages.sql.statements.merge import merge
+from lineage_widget.languages.sql.statements.pipelines import flow
+from lineage_widget.languages.sql.statements.select import result, select
+from lineage_widget.languages.sql.statements.update import delete, update
+from lineage_widget.languages.sql.syntax.definitions import read_definitions
+from lineage_widget.languages.sql.syntax.rewrite import CHANGED_ROWS
+from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.model.names import Name
+from lineage_widget.plan.operators import Alias
+
+#: Statements that move no data.
+_IDLE = frozenset(
+    """GRANT REVOKE DENY PRINT RAISERROR THROW RAISE SIGNAL RESIGNAL COMMIT ROLLBACK SAVE SAVEPOINT RELEASE BEGIN START
+    END CLOSE DEALLOCATE BREAK CONTINUE EXIT LEAVE ITERATE GOTO NULL WAITFOR DBCC ANALYZE VACUUM OPTIMIZE REFRESH MSCK
+    REPAIR SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK RESET UNSET UNCACHE CLEAR CHECKPOINT REINDEX CLUSTER GET PRAGMA
+    INSTALL ATTACH DETACH COLLECT COMPUTE INVALIDATE LIST LS REMOVE RM UNDROP NOTIFY LISTEN DISCARD FLUSH ENABLE DISABLE
+    REVERT RECONFIGURE BACKUP QUIT GO FSCK REORG DEFINE UNDEFINE ABORT BT ET HELP KILL ADD RESTORE PUT
+    REASSIGN SEND""".split()  # noqa: SIM905
+)
+_CHANGES: dict[str, Callable[[Statement, Span], int | None]] = {
+    "INSERT": insert,
+    "INS": insert,
+    "UPSERT": insert,
+    "UPDATE": update,
+    "DELETE": delete,
+    "DEL": delete,
+    "MERGE": merge,
+}
+
+
+def _declare(statement: Statement, span: Span) -> None:
+    span.skip("OR", "REPLACE", "VARIABLE", "VAR")
+    if span.starts("GLOBAL", "TEMPORARY"):
+        create(statement, span)
+        return
+    is_list = statement.context.dialect.family == "tsql" and not span.has("CURSOR")
+    for entry in span.split() if is_list else [span]:
+        position = 1 + (entry.word(1) == "AS")
+        if entry.word(position) == "TABLE" and (columns := entry[position + 1 :].take_brackets()):
+            declare_temp(statement, statement.target([entry.value()], temporary=True), read_definitions(columns))
+        else:
+            variables.declare_variable(statement, entry)
+
+
+def _return(statement: Statement, span: Span) -> None:
+    context = statement.context
+    if span.take("QUERY") or span.take("TABLE") or (span.is_query() and span.word() != "("):
+        op = variables.rows_of(statement, span.unwrapped())
+    else:
+        span.take("NEXT")
+        op = variables.value_of(statement, span) if span else None
+        if not span:
+            variables.return_outputs(statement)
+    if op is not None:
+        context.returned.append(op)
+
+
+def _cache(statement: Statement, span: Span) -> None:
+    span.skip("LAZY", "TABLE")
+    start = next((position for position, _ in span.top() if span[position:].is_query()), 0)
+    if start:
+        query = span[start:]
+        target = statement.target(statement.take_name(span), temporary=True)
+        statement.write("create_view", target, statement.query(query), "all")
+
+
+def _replace(statement: Statement, span: Span) -> None:
+    """MySQL's REPLACE INTO, or Teradata's REPLACE VIEW and Spark's REPLACE TABLE."""
+    (create if span.word() in ("VIEW", "TABLE") else insert)(statement, span)
+
+
+def _perform(statement: Statement, span: Span) -> None:
+    if span.has("FROM") or "SELECT" in span.words:
+        statement.write("condition", None, statement.query("SELECT", span), "none")
+
+
+def _locking(statement: Statement, span: Span) -> None:
+    dispatch(statement, span[span.find(("SELECT", "SEL", *_CHANGES)) :])
+
+
+_HANDLERS: dict[str, Callable[[Statement, Span], object]] = {
+    **_CHANGES,
+    "CREATE": create,
+    "REPLACE": _replace,
+    "ALTER": alter.alter,
+    "RENAME": alter.rename,
+    "DROP": alter.drop,
+    "TRUNCATE": alter.truncate,
+    "COMMENT": alter.comment,
+    "USE": alter.use,
+    "DATABASE": alter.use,
+    "COPY": files.copy,
+    "BULK": files.bulk_insert,
+    "LOAD": files.load_data,
+    "UNLOAD": files.unload_statement,
+    "EXPORT": files.export_data,
+    "APPLY": flow,
+    "AUTO": flow,
+    "CACHE": _cache,
+    "DECLARE": _declare,
+    "SET": variables.set_statement,
+    "LET": variables.declare_variable,
+    "OPEN": variables.open_cursor,
+    "FETCH": variables.fetch,
+    "ASSERT": lambda statement, span: variables.condition(statement, span.take_until("AS")),
+    "RETURN": _return,
+    "PERFORM": _perform,
+    "LOCKING": _locking,
+    "TABLE": lambda statement, span: result(
+        statement, statement.query(span) if span.is_query() else statement.query("SELECT * FROM", span)
+    ),
+}
+
+
+def dispatch(statement: Statement, span: Span, model: Name | None = None) -> None:
+    """With `model`, the rows of a bare SELECT go to that table."""
+    context = statement.context
+    context.previous_result, context.last_result = context.last_result, None
+    if span.word() == "WITH" and _needs_own_ctes(span):
+        _take_ctes(statement, span)
+    _take_nested_change(statement, span)
+    word = span.word()
+    is_assigned = span.value().lower() in context.locals.variables and span.word(3 if span.word(1) == "." else 1) == "="
+    if span.word(span.find((":=", "SELECT", "SET", "DECLARE", "LET"))) == ":=" or is_assigned:
+        variables.set_statement(statement, span)
+    elif word == "FROM" and span.has("INSERT"):
+        from_first(statement, span)
+    elif word == "WITH" or span.is_query():
+        select(statement, span, model)
+    elif word in _HANDLERS:
+        _HANDLERS[word](statement, span[1:])
+    elif word in ("EXEC", "EXECUTE", "CALL", "DO", "PREPARE") or _is_call(statement, span):
+        context.execute(statement.at, span, False)
+    elif word.partition(" ")[0] in _IDLE or word == "UPDATE STATISTICS":
+        return
+    elif context.routine == "FUNCTION":  # The body is one expression.
+        _return(statement, span)
+    else:
+        raise Unreadable(f"no statement that is understood starts with {span.value()[:30]!r}")
+
+
+def _take_nested_change(statement: Statement, span: Span) -> None:
+    """T-SQL's `INSERT ... FROM (MERGE ... OUTPUT ...) AS changes`: the inner statement comes first."""
+    start = span.find(("FROM",)) + 1 if span.word() == "INSERT" else 0
+    if start and span.word(start) == "(" and span.word(start + 1) in _CHANGES:
+        op = _CHANGES[span.word(start + 1)](replace(statement, idle=[]), span[start + 2 : span.after(start) - 1])
+        if op is not None:
+            statement.ctes[CHANGED_ROWS] = Cte(op)
+
+
+def _is_call(statement: Statement, span: Span) -> bool:
+    """PL/SQL calls a procedure by its name alone, and so can the start of a T-SQL batch."""
+    if statement.context.dialect.family == "tsql":
+        return span.word().startswith(("SP_", "USP_"))
+    if statement.context.dialect.family != "oracle" or span.word() in _IDLE:
+        return False
+    rest = span[:]
+    rest.take_name()
+    rest.take_brackets()
+    return not rest
+
+
+def _needs_own_ctes(span: Span) -> bool:
+    """Whether WITH leads to something other than a plain query, which sqlglot could take whole."""
+    for position, word in span.top():
+        if word in _CHANGES or (word == "(" and span.word(position + 1) in _CHANGES):
+            return True
+        if word == "SELECT":
+            return _assigns(span[position:])
+    return False
+
+
+def _assigns(select: Span) -> bool:
+    return select.word(1).startswith("@") or (select.word(1) == "TOP" and "=" in select[:8].words)
+
+
+def _take_ctes(statement: Statement, span: Span) -> None:
+    opening = span.take_first(1 + (span.word(1) == "RECURSIVE"))
+    for entry in span.take_until("SELECT", "FROM", *_CHANGES).split():
+        body = entry[entry.find(("(",), entry.find(("AS",))) :].unwrapped()
+        if body.word() in _CHANGES:
+            op = _CHANGES[body.word()](replace(statement, idle=[]), body[1:])
+            if op is not None:
+                name = entry.value()
+                statement.ctes[name.lower()] = Cte(statement.add(Alias(op, (name,), via=name)))
+        elif entry.word() != "XMLNAMESPACES":
+            tree, env = statement.parse(opening, entry, "SELECT NULL")
+            statement.ctes.update(with_ctes(env, tree.args["with_"]).ctes)
+            statement.lowered.add(id(tree))
+            env.keep_other_reads(tree)

@@ -1,0 +1,95 @@
+"""Loads and unloads: COPY, BULK INSERT, LOAD DATA, UNLOAD and EXPORT DATA."""
+
+from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.syntax.definitions import string_after, strings_after
+from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.strings import texts_of
+from lineage_widget.languages.sql.syntax.tokens import STRING
+from lineage_widget.plan.expressions import copies
+from lineage_widget.plan.operators import Align, Project
+
+
+def _is_place(span: Span) -> bool:
+    return span.word() == STRING or span.word().startswith("@")
+
+
+def _load(statement: Statement, target: Target, paths: list[str], columns: tuple[str, ...] = ()) -> None:
+    """A file's columns are taken to be named as the table's are."""
+    op = statement.files(paths)
+    op = statement.add(Project(op, copies(columns)) if columns else Align(op, statement.shape(target), by_name=True))
+    statement.write("copy", target, op)
+
+
+def unload(statement: Statement, path: str | None, op: int) -> None:
+    target = Target(statement.context.file(path, statement.at)) if path else None
+    statement.write("unload", target, op, "all")
+
+
+def _table_or_query(statement: Statement, span: Span) -> int:
+    if span.word() == "(" and span.is_query():
+        return statement.query(span.take_first(span.after()))
+    op = statement.scan(statement.take_name(span))
+    brackets = span.take_brackets()
+    return statement.add(Project(op, copies(brackets.names()))) if brackets else op
+
+
+def copy(statement: Statement, span: Span) -> None:
+    span.take("INTO")
+    if _is_place(span):
+        path = span.take_first(1).value()
+        span.take_until("FROM")
+        unload(statement, path, _table_or_query(statement, span[1:]))
+        return
+    if span.word(span.find(("TO", "FROM"))) == "TO":
+        op = _table_or_query(statement, span)
+        unload(statement, string_after(span, "TO"), op)
+        return
+    target = statement.target(statement.take_name(span))
+    span.take("BY", "POSITION")
+    brackets = span.take_brackets()
+    columns = brackets.names() if brackets else ()
+    span.take_until("FROM")
+    span.skip("FROM", "LOCAL")
+    if span.is_query():
+        op = statement.query(span.take_first(span.after()))
+        by_name = statement.context.dialect.family == "spark" and not columns
+        statement.write("copy", target, statement.add(Align(op, statement.shape(target), columns, by_name=by_name)))
+    elif span.word() in ("STDIN", "PROGRAM", ""):
+        statement.write("copy", target, statement.add(Project(None, ())), "none")
+    else:
+        paths = [span.value()] if _is_place(span) else []
+        while paths and span.word(2 * len(paths) - 1) == "," and span.word(2 * len(paths)) == STRING:
+            paths.append(span.value(2 * len(paths)))
+        _load(statement, target, paths, columns)
+
+
+def bulk_insert(statement: Statement, span: Span) -> None:
+    span.take("INSERT")
+    target = statement.target(statement.take_name(span))
+    span.take("FROM")
+    _load(statement, target, texts_of(span.take_until("WITH"), statement.context))
+
+
+def load_data(statement: Statement, span: Span) -> None:
+    if not span.take("DATA"):  # DuckDB's LOAD of an extension
+        return
+    paths = strings_after(span, "INPATH", "INFILE", "URIS")
+    span.take_until("INTO", "OVERWRITE")
+    span.skip("INTO", "OVERWRITE", "TEMP", "TABLE")
+    target = statement.target(statement.take_name(span))
+    brackets = span[span.find(("(",)) :].take_brackets() if statement.context.dialect.family == "mysql" else None
+    columns = tuple(name for name in brackets.names() if not name.startswith("@")) if brackets else ()
+    _load(statement, target, paths, columns)
+
+
+def unload_statement(statement: Statement, span: Span) -> None:
+    """Redshift quotes the query, and Athena does not."""
+    query = span.take_brackets() or span
+    is_quoted = query.word() == STRING
+    op = statement.query(statement.context.tokens_of(query.value(), query.at) if is_quoted else query)
+    unload(statement, string_after(span, "TO"), op)
+
+
+def export_data(statement: Statement, span: Span) -> None:
+    options = span.take_until("AS")
+    unload(statement, string_after(options, "URI"), statement.query(span[1:]))

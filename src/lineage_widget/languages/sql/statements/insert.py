@@ -1,0 +1,189 @@
+"""INSERT in all its forms: by position or name, into partitions, into several tables, and on conflict."""
+
+from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.statements.assignments import lower_set, read_assignments
+from lineage_widget.languages.sql.statements.returning import returned
+from lineage_widget.languages.sql.syntax.definitions import string_after
+from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.tokens import STRING
+from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
+from lineage_widget.plan.operators import Alias, Align, Filter, Join, Opaque, Project, Union
+from lineage_widget.plan.selectors import Star
+
+_MODIFIERS = ("OR", "REPLACE", "IGNORE", "ABORT", "ROLLBACK", "FAIL", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED")
+_LITERAL = frozenset({STRING, "(", ")", ",", "-", ".", "NULL", "TRUE", "FALSE", "DEFAULT"})
+_SOURCES = ("SELECT", "SEL", "VALUES", "VALUE", "FROM", "TABLE", "EXEC", "EXECUTE", "SET", "DEFAULT")
+
+
+def skip_hints(span: Span) -> None:
+    """An optimizer hint, and T-SQL's `TOP (10) PERCENT`."""
+    if span.word().startswith("/*+"):
+        span.take_first(1)
+    if span.starts("TOP", "("):
+        span.take_first(span.after(1))
+        span.take("PERCENT")
+
+
+def _source_start(span: Span) -> int:
+    for position, word in span.top():
+        if word in _SOURCES or (word in ("(", "WITH") and span[position:].is_query()):
+            return position
+    raise Unreadable("INSERT has no query or VALUES", span.at)
+
+
+def insert(statement: Statement, span: Span, source: int | None = None) -> int | None:
+    """From after INSERT. `source` is the FROM that Hive puts in front. Gives the rows of RETURNING."""
+    skip_hints(span)
+    span.skip(*_MODIFIERS)
+    overwrite = span.take("OVERWRITE")
+    if span.word() in ("ALL", "FIRST", "WHEN"):
+        _several(statement, span)
+        return None
+    span.skip("INTO", "TABLE")
+    if span.word(span.word() == "LOCAL") == "DIRECTORY":
+        path = string_after(span, "DIRECTORY", "PATH") or ""
+        op = statement.query(span[span.find(("SELECT", "WITH")) :], input=source)
+        statement.write("unload", Target(statement.context.file(path, statement.at)), op, "all")
+        return None
+    is_path = span.word() == STRING
+    parts = statement.take_name(span)
+    target = Target(statement.context.file(parts[0], statement.at)) if is_path else statement.target(parts)
+    head = span.take_first(_source_start(span))
+    output = head[head.find(("OUTPUT",)) :]
+    head = head[: len(head) - len(output)]
+    alias = head.value(1) if head.word() == "AS" else parts[-1]
+    rows = span.take_first(_rows_length(span))
+    op = _fitted(statement, head, _rows(statement, rows, source), target, by_name=rows.word() == "SET")
+    conflict = span.take_until("RETURNING", "RETURN", "LOG")
+    if conflict.has("UPDATE"):
+        op = statement.with_clause(_on_conflict(statement, conflict, op, target, alias, rows), "ON CONFLICT DO UPDATE")
+    elif conflict.has("NOTHING"):
+        op = statement.with_clause(op, "ON CONFLICT DO NOTHING")
+    if overwrite:
+        op = statement.with_clause(op, "OVERWRITE")
+    if overwrite and not head.has("PARTITION"):
+        statement.empty(target)
+    statement.write("insert", target, op)
+    return returned(statement, output[1:] or (span[1:] if span.word() != "LOG" else output), target, alias, None)
+
+
+def _rows_length(span: Span) -> int:
+    for position, word in span.top():
+        following = span.word(position + 1)
+        if word == "RETURNING" or (word, following) in (("ON", "CONFLICT"), ("ON", "DUPLICATE"), ("LOG", "ERRORS")):
+            return position
+    return len(span)
+
+
+def _rows(statement: Statement, span: Span, source: int | None) -> int:
+    context = statement.context
+    if span.word() == "DEFAULT":
+        return statement.add(Project(None, ()))
+    if span.word() == "SET":
+        return lower_set(statement, span[1:], (), statement.add(Project(None, ())))
+    if span.word() == "TABLE":
+        return statement.query("SELECT * FROM", span[1:])
+    if span.word() in ("EXEC", "EXECUTE"):
+        if (op := context.execute(statement.at, span[:], True)) is not None:
+            return op
+        statement.partial = True
+        statement.warn(
+            "procedure-result", "The rows come from a procedure or dynamic SQL that this file does not show."
+        )
+        return statement.add(Opaque())
+    if span.word() in ("VALUES", "VALUE"):
+        record = context.locals.variables.get(span.value(1).lower())
+        if span.word(1) != "(" and record:  # PL/SQL's VALUES rec
+            return statement.add(Opaque()) if record.op is None else record.op
+        rows = span[1 : span.find(("AS",))]
+        # In a dump of literals, the first row says all there is to say.
+        is_literal = all(word in _LITERAL or word[0].isdigit() for word in rows[rows.after() :].words)
+        rows = rows[: rows.after()] if is_literal else rows
+        if len(rows.split()) == 1 and rows.word() == "(":
+            return statement.query("SELECT", rows[1:-1], input=source, as_values=True)
+        return statement.query("SELECT * FROM ( VALUES", rows, ")")
+    return statement.query(span, input=source)
+
+
+def _fitted(statement: Statement, head: Span, op: int, target: Target, by_name: bool = False) -> int:
+    """Apply what stands between the target and the rows: a column list, PARTITION (...), BY NAME."""
+    columns: tuple[str, ...] = ()
+    static: list[Item] = []
+    dynamic: list[str] = []
+    for position, word in head[: head.find(("WHERE",))].top():
+        before = head.word(position - 1)
+        if word != "(" or before in ("WITH", "USING", "OPTIONS"):
+            continue
+        entries = head[position + 1 : head.after(position) - 1]
+        if before != "PARTITION":
+            columns = entries.names()
+        elif statement.context.dialect.family not in ("oracle", "mysql"):
+            static = [Item(e.value(), Expr(e[2:].written, (), e.at)) for e in entries.split() if e.word(1) == "="]
+            dynamic = [entry.value() for entry in entries.split() if len(entry) == 1]
+    if by_name or any(head[position:].starts("BY", "NAME") for position, _ in head.top()):
+        op = statement.add(Align(op, statement.shape(target), by_name=True))
+    else:
+        last = tuple(name for name in dynamic if name.lower() not in map(str.lower, columns))
+        op = statement.fit(op, target, columns, tuple(item.name for item in static), last)
+    return statement.add(Project(op, (Star(), *static))) if static else op
+
+
+def _on_conflict(statement: Statement, clause: Span, new: int, target: Target, alias: str, rows: Span) -> int:
+    """Postgres calls the new row `excluded`. MySQL uses VALUES(), an alias, or the names of the query's own tables."""
+    clause.take_until("UPDATE")
+    clause.skip("UPDATE", "SET")
+    sets = clause.take_until("WHERE")
+    joined = statement.add(Alias(new, ("excluded",)))
+    outer = [joined]
+    sees_tables = rows.word() == "SELECT" and statement.context.dialect.family == "mysql" and rows.has("FROM")
+    if (old := statement.shape(target)) is not None:
+        if sees_tables:
+            # The columns that it sets are known to be the target's, even without DDL.
+            assigned = [parts[-1] for assignment in read_assignments(sets) for parts in assignment.columns]
+            old = statement.add(Project(old, (Star().replacing(copies(assigned)),)))
+        clashing = Condition(Expr("", (Ref((), op=new),)), "key")
+        joined = statement.add(Filter(statement.add(Alias(old, (alias,))), (clashing,)))
+    if rows.word() != "SELECT" and (named := rows[rows.find(("AS",)) + 1 :]):
+        columns = named[1:].take_brackets()
+        outer.append(statement.add(Alias(new, (named.value(),), columns.names() if columns else ())))
+    if sees_tables:
+        tables = rows[rows.find(("FROM",)) :].take_until("WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION")
+        if rows.has("GROUP BY", "UNION"):
+            outer.append(statement.joined(tables))
+        else:
+            joined = statement.add(Join(joined, statement.joined(tables)))
+    extra = [statement.query("SELECT NULL", clause, input=joined, outer=tuple(outer))] if clause else []
+    changed = lower_set(statement, sets, [alias.lower()], joined, tuple(outer))
+    return statement.add(Union((new, changed, *(statement.add(Project(op, ())) for op in extra)), by_name=True))
+
+
+def _several(statement: Statement, span: Span) -> None:
+    """INSERT ALL and INSERT FIRST."""
+    first_only = span.take_any("ALL", "FIRST") == "FIRST"
+    start = next((p for p, word in span.top() if word in ("SELECT", "WITH", "(") and span[p:].is_query()), len(span))
+    source = rows = statement.query(span[start:])
+    span = span[:start]
+    conditions: list[Span] = []
+    while span:
+        word = span.take_first(1).word()
+        if word in ("WHEN", "ELSE"):
+            own = [span.take_until("THEN")] if word == "WHEN" else []
+            span.take("THEN")
+            conditions += own
+            rows = source
+            for condition in conditions if first_only or not own else own:
+                rows = statement.query("SELECT * WHERE", condition, input=rows)
+            continue
+        clause = span.take_until("INTO", "WHEN", "ELSE")
+        target = statement.target(statement.take_name(clause))
+        head = clause.take_until("VALUES")
+        statement.write(
+            "insert", target, _fitted(statement, head, _rows(statement, clause, rows) if clause else rows, target)
+        )
+
+
+def from_first(statement: Statement, span: Span) -> None:
+    """Hive's `FROM source INSERT ... SELECT ... INSERT ... SELECT ...`."""
+    source = statement.joined(span.take_until("INSERT"))
+    while span.take("INSERT"):
+        insert(statement, span.take_until("INSERT"), source)

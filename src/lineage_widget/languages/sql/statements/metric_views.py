@@ -1,0 +1,66 @@
+"""Databricks metric views, whose body is YAML: a source, joins, a filter, dimensions and measures."""
+
+import re
+from typing import Any
+
+from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
+from lineage_widget.languages.sql.statement import Statement
+from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.plan.operators import Alias, Project, Union
+
+
+def _entries(holder: dict[Any, Any], *keys: str) -> list[dict[Any, Any]]:
+    lists = (holder.get(key) for key in keys)
+    return [entry for found in lists if isinstance(found, list) for entry in found if isinstance(entry, dict)]
+
+
+def metric_view(statement: Statement, body: Span) -> int:
+    """The view's dimensions and measures as columns."""
+    try:
+        view = yaml_document(body.value())
+    except InvalidYaml as error:
+        raise Unreadable(f"its YAML is not valid ({error})", body.at) from None
+
+    def sql(text: object) -> Span:
+        if not isinstance(text, str) or not text.strip():
+            raise Unreadable("its YAML lacks a source or an expr", body.at)
+        return statement.context.tokens_of(text, body.at)
+
+    def rows(entry: dict[Any, Any], name: str) -> int:
+        source = sql(entry.get("source"))
+        op = statement.query(source) if source.is_query() else statement.scan(statement.take_name(source))
+        return statement.add(Alias(op, (name,)))
+
+    view = view if isinstance(view, dict) else {}
+    source = rows(view, "source")
+    joins = _entries(view, "joins")
+    parents = ["source"] * len(joins)
+    for join in joins:
+        nested = [one for one in _entries(join, "joins") if not any(one is known for known in joins)]
+        joins += nested
+        parents += [str(join.get("name"))] * len(nested)
+    # A bare name is the source's; a joined table's columns need its name in front.
+    joined = tuple(rows(join, str(join.get("name"))) for join in joins)
+    # YAML takes a bare `on` for `true`.
+    conditions = [*filter(None, (*(join.get("on", join.get(True)) for join in joins), view.get("filter")))]
+    for parent, join in zip(parents, joins, strict=True):
+        conditions += [f"`{parent}`.`{key}` = `{join.get('name')}`.`{key}`" for key in join.get("using") or ()]
+    names = "|".join(re.escape(str(join.get("name"))) for join in joins)
+
+    def flat(text: str) -> str:
+        """`buyer.land.name` is the `name` of the join `land`."""
+        return re.sub(rf"(?i)\b(?:{names})\.(?=(?:{names})\.)", "", text) if names else text
+
+    ops = [statement.add(Project(source, (), outer=joined))]
+    for condition in conditions:
+        kept = statement.query("SELECT * WHERE", sql(flat(str(condition))), input=source, outer=joined)
+        ops.append(statement.add(Project(kept, ())))
+    # An expression may use the dimensions and measures before it.
+    fields = [piece for one in _entries(view, "dimensions", "fields", "measures") for piece in _field(one)]
+    ops.append(statement.query("SELECT", sql(flat(" ".join(fields[1:]))), input=source, outer=joined))
+    return statement.add(Union(tuple(ops), by_name=True))
+
+
+def _field(entry: dict[Any, Any]) -> tuple[str, str]:
+    name = str(entry.get("name")).replace("`", "``")
+    return ",", f"{entry.get('expr') or ''}\nAS `{name}`"

@@ -1,0 +1,98 @@
+"""The tables of a statement that cannot be parsed, where they are plain to see."""
+
+from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.syntax.rewrite import FROM_FUNCTIONS
+from lineage_widget.languages.sql.syntax.span import Span, Unreadable, is_name
+from lineage_widget.model.names import Name
+from lineage_widget.plan.operators import Opaque
+from lineage_widget.plan.unit import Declaration
+
+_NOT_TABLES = frozenset(
+    """SELECT WHERE FROM JOIN ON SET VALUES LATERAL UNNEST TABLE AS WITH AND OR NOT NULL CASE LEFT RIGHT INNER CROSS
+    FULL UNION HAVING LIMIT WHEN THEN USING DUAL DELTA PARQUET INTO ROWS""".split()  # noqa: SIM905
+) | {"GROUP BY", "ORDER BY"}
+_KINDS = {"INSERT": "insert", "MERGE": "merge", "UPDATE": "update", "DELETE": "delete"}
+_VERBS = frozenset(
+    {*_KINDS, *"SELECT CREATE ALTER COPY REPLACE UPSERT APPLY LOAD UNLOAD PIVOT SEL INS UPD DEL".split()}  # noqa: SIM905
+)
+
+
+def _name_at(statement: Statement, span: Span) -> tuple[str, ...]:
+    is_variable = span.word().startswith("@") and span.word(1) != "."
+    if not is_name(span.word()) or span.word() in _NOT_TABLES or is_variable:
+        return ()
+    try:
+        return statement.take_name(span)
+    except Unreadable:
+        return ()
+
+
+def _opens_cte(span: Span) -> bool:
+    return span.take("AS") and span.word() in ("(", "MATERIALIZED", "NOT", "SELECT")
+
+
+def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
+    """The name after each FROM, JOIN and USING, and after the commas that follow, with its alias."""
+    words = span.words
+    ctes = {
+        span.value(position).lower()
+        for position in range(1, len(words))
+        if words[position - 1] in ("WITH", "RECURSIVE", ",")
+        and _opens_cte(span[span.after(position + 1) if span.word(position + 1) == "(" else position + 1 :])
+    }
+    found: dict[tuple[str, ...], str] = {}
+    calls: list[str] = []
+    clauses = ("FROM", "JOIN", "USING") if "MERGE" in words or "DELETE" in words else ("FROM", "JOIN")
+    for position, word in enumerate(words):
+        if word == "(":
+            calls.append(words[position - 1])
+        elif word == ")" and calls:
+            calls.pop()
+        is_clause = word in clauses and words[position - 1] not in ("DISTINCT", "DELETE")
+        is_clause |= word == "TABLE" and words[position - 1] in ("(", ",", "=>")
+        if not is_clause or (calls and calls[-1] in FROM_FUNCTIONS):
+            continue
+        rest = span[position + 1 :]
+        while (parts := _name_at(statement, rest)) and rest.word() != "(":
+            rest.take("AS")
+            alias = rest.take_first(1).value() if is_name(rest.word()) and rest.word() not in _NOT_TABLES else ""
+            if len(parts) > 1 or parts[0].lower() not in ctes:
+                found[parts] = alias.lower()
+            if word == "TABLE" or not rest.take(","):
+                break
+    return found
+
+
+def recover(statement: Statement, span: Span, model: Name | None = None) -> bool:
+    """Record a step with the tables alone. Says whether there were any."""
+    is_sql = not span[2:20].has("IMPORT") if span.word() == "FROM" else not _VERBS.isdisjoint(span.words)
+    if not is_sql:  # Prose and Python have a FROM too.
+        return False
+    reads = _reads(statement, span)
+    rest = span[span.find((*_KINDS, "CREATE", "ALTER", "INTO")) :]
+    verb = rest.take_first(1).word()
+    verb = "INSERT" if span.word() == "REPLACE" and verb == "INTO" else verb
+    kind = _KINDS.get(verb, "select_into" if verb == "INTO" else "select")
+    temporary = None
+    if verb in ("CREATE", "ALTER"):
+        temporary = rest[:6].take_until("TABLE", "VIEW").has("TEMP", "TEMPORARY", "VOLATILE")
+        rest = rest[rest[:6].find(("TABLE", "VIEW")) :]
+        kind = {"TABLE": "create_table", "VIEW": "create_view"}.get(rest.take_first(1).word(), "select")
+        rest.take("IF", "NOT", "EXISTS")
+    rest.skip("IGNORE", "OVERWRITE", "INTO", "TABLE", "FROM")
+    parts = _name_at(statement, rest) if kind != "select" else ()
+    if verb in ("UPDATE", "DELETE") and parts:
+        parts = next((name for name, alias in reads.items() if alias == parts[0].lower()), parts)
+        reads.pop(parts, None)
+    if not parts and not reads:
+        return False
+    target = statement.target(parts, temporary) if parts else None
+    if model and not parts:
+        target, kind = Target(model), "model"
+    if target and target.name and verb == "CREATE":
+        declaration = Declaration(target.name, "view" if kind == "create_view" else "table", at=statement.at)
+        statement.context.builder.declarations.append(declaration)
+    statement.partial = True
+    op = statement.add(Opaque(tuple(statement.scan(name) for name in reads)))
+    statement.write(kind, target, op, "all" if kind.startswith("create") else "some")
+    return True

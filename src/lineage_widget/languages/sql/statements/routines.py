@@ -1,0 +1,137 @@
+"""Procedures, functions, triggers and tasks: a node each, with temporary tables and variables of their own."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.context import Locals, Temp, Variable, function_id
+from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.statements.create import declare_temp
+from lineage_widget.languages.sql.statements.variables import return_outputs
+from lineage_widget.languages.sql.syntax.definitions import read_definitions
+from lineage_widget.languages.sql.syntax.placeholders import revealed
+from lineage_widget.languages.sql.syntax.span import Span, is_name
+from lineage_widget.languages.sql.syntax.structure import Routine
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import NodeKind
+from lineage_widget.plan.operators import Alias, Union
+from lineage_widget.plan.unit import Declaration
+
+_MODES = ("IN", "OUT", "INOUT", "VARIADIC")
+_RETURN_NEXT = re.compile(r"\breturn\s+next\s*;", re.IGNORECASE)
+
+
+@contextmanager
+def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
+    """Set up for reading a routine's body, and give whether that is SQL."""
+    context, header = statement.context, routine.header
+    label = revealed(".".join(routine.name))
+    outside = context.locals, context.container, context.routine, context.returned, context.outputs
+    returns = header[header.find(("RETURNS", "RETURN")) :]
+    gives_table = returns[:3].has("TABLE", "SETOF") or (routine.kind == "FUNCTION" and _is_table_function(routine))
+    # The routine sees what the script around it has set up, as when it is called there; nothing leaks back.
+    context.locals = context.locals.copy() if context.dialect.family != "tsql" else Locals()
+    context.routine, context.returned = routine.kind, []
+    node_kind: NodeKind = "job" if routine.kind in ("TASK", "EVENT") else "procedure"
+    context.container = Name(f"{node_kind}:{label}", exact=True)
+    first_write = len(context.builder.writes)
+    _parameters(statement, routine, returns)
+    language = header.value(header.find(("LANGUAGE",)) + 1).lower()
+    # Hive and Spark quote the name of a Java class.
+    is_sql = language in ("", "sql", "plpgsql") and not (routine.quoted and context.dialect.family == "spark")
+    if not is_sql and routine.kind == "PROCEDURE":
+        statement.warn(
+            "unsupported-language", f"The procedure {label} is written in {language}, so its body is not read."
+        )
+    try:
+        yield is_sql
+        if routine.kind == "FUNCTION" and not gives_table:
+            return_outputs(statement)
+        result = _result(statement, returns)
+        node = Declaration(context.container, node_kind, label=routine.name[-1], at=statement.at)
+        result = None if returns.word(1) == "TRIGGER" else result
+        if routine.kind == "FUNCTION" and gives_table and result is not None:
+            _as_view(statement, routine, returns, result, first_write)
+        elif result is not None:
+            context.results[routine.name[-1].lower()] = result
+        if routine.kind == "FUNCTION" and not gives_table:
+            context.scalars.add(routine.name[-1].lower())
+        if routine.kind != "FUNCTION" or any(write.container for write in context.builder.writes[first_write:]):
+            context.builder.declarations.append(node)
+            if routine.kind == "FUNCTION" and result is not None and not gives_table:
+                context.unread[f"{routine.name[-1].lower()}()"] = lambda: _offer(statement, routine, node, result)
+    finally:
+        context.locals, context.container, context.routine, context.returned, context.outputs = outside
+
+
+def _offer(statement: Statement, routine: Routine, node: Declaration, result: int) -> None:
+    """Give a scalar function's node the column `value`, which calls in other files read."""
+    statement.context.builder.declarations.append(replace(node, same_as=(function_id(routine.name).id,)))
+    statement.write("create_function", Target(node.name), statement.add(Alias(result, (), ("value",))), "all")
+
+
+def _is_table_function(routine: Routine) -> bool:
+    """BigQuery's CREATE TABLE FUNCTION, and DuckDB's AS TABLE."""
+    words = routine.header.text.words
+    return (
+        words[routine.header.hi : routine.header.hi + 2] == ["AS", "TABLE"]
+        or "TABLE" in words[max(routine.header.lo - 2 * len(routine.name) - 1, 0) : routine.header.lo]
+    )
+
+
+def _parameters(statement: Statement, routine: Routine, returns: Span) -> None:
+    context, header = statement.context, routine.header
+    outputs = []
+    for parameter in (header[:].take_brackets() or header[:0]).split():
+        is_output = parameter.has("OUT", "INOUT")
+        parameter.skip(*_MODES)
+        context.locals.variables[parameter.value().lower()] = Variable()
+        outputs += [parameter.value()] if is_output and context.dialect.family == "postgres" else []
+    if returns.word(1) == "TABLE" and routine.quoted and _RETURN_NEXT.search(routine.quoted.value()):
+        outputs = [column.value() for column in (returns[2:].take_brackets() or header[:0]).split()]
+        context.locals.variables.update(dict.fromkeys(map(str.lower, outputs), Variable()))
+    context.outputs = tuple(outputs)
+    if returns.word(2) == "TABLE" and (columns := returns[3:].take_brackets()):  # RETURNS @result TABLE (...)
+        declare_temp(statement, statement.target([returns.value(1)], temporary=True), read_definitions(columns))
+    if tables := _triggered_by(routine, returns):
+        scans = tuple(statement.scan(parts) for parts in tables)
+        rows = scans[0] if len(scans) == 1 else statement.add(Union(scans, by_name=True))
+        context.locals.temps.update({name: Temp(name, rows) for name in ("inserted", "deleted")})
+        context.locals.variables.update(dict.fromkeys(("new", "old"), Variable(rows)))
+
+
+def _triggered_by(routine: Routine, returns: Span) -> list[tuple[str, ...]]:
+    """The table of a trigger, or of each trigger in this text that runs a Postgres trigger function."""
+    headers = [routine.header] if routine.kind == "TRIGGER" else []
+    if returns.word(1) == "TRIGGER":
+        for other in Span(routine.header.text).split(";"):
+            called = other[other.find(("EXECUTE",)) :].take_until("(")
+            if other[:5].has("TRIGGER") and called.value(len(called) - 1).lower() == routine.name[-1].lower():
+                headers.append(other)
+    tables = (header[header.find(("ON",)) + 1 :] for header in headers)
+    return [
+        one.take_name() for one in tables if is_name(one.word()) and one.word() not in ("DATABASE", "ALL", "SCHEMA")
+    ]
+
+
+def _result(statement: Statement, returns: Span) -> int | None:
+    context = statement.context
+    if temp := context.locals.temps.get(returns.value(1).lower()):
+        return temp.op
+    ops = tuple(dict.fromkeys(context.returned))
+    return statement.add(Union(ops)) if len(ops) > 1 else next(iter(ops), None)
+
+
+def _as_view(statement: Statement, routine: Routine, returns: Span, result: int, first_write: int) -> None:
+    """Queries read a table function as they would a view, so it is one. Its inner steps are part of that."""
+    context = statement.context
+    context.builder.writes[first_write:] = [write for write in context.builder.writes[first_write:] if write.target]
+    context.container = None
+    if columns := returns[2:].take_brackets():
+        result = statement.add(Alias(result, (), tuple(column.name for column in read_definitions(columns).columns)))
+    target = statement.target(routine.name, temporary=False)
+    if target.name:
+        context.builder.declarations.append(Declaration(target.name, "view", at=statement.at))
+    statement.write("create_function", target, result, "all")

@@ -1,0 +1,90 @@
+"""A SELECT as a statement: into a table, variables or a file, or else out to whoever ran it."""
+
+from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.statements.files import unload
+from lineage_widget.languages.sql.statements.variables import assign_columns, assign_each, set_statement
+from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.model.names import Name
+from lineage_widget.plan.unit import Declaration
+
+_AFTER_INTO = ("FROM", "WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION", "FOR")
+
+
+def select(statement: Statement, span: Span, model: Name | None = None) -> None:
+    context = statement.context
+    start = span.find(("INTO", "BULK COLLECT INTO"))
+    if start < len(span):
+        end = span.find(_AFTER_INTO, start)
+        _into(statement, span[start + 1 : end], statement.query(span[:start], span[end:]))
+    elif context.dialect.family == "tsql" and (items := _assigned_items(span)):
+        _assign(statement, span, items)
+    else:
+        result(statement, statement.query(span), model)
+
+
+def result(statement: Statement, op: int, model: Name | None = None) -> None:
+    """Rows that go to the caller: a model's table, a function's result, or a `query` node."""
+    context = statement.context
+    context.last_result = op
+    if context.routine:
+        context.returned.append(op)
+    if model:
+        statement.write("model", Target(model), op, "all")
+    elif context.routine == "FUNCTION" or context.is_captured:
+        statement.write("select", None, op, "none")
+    elif context.reader:
+        statement.write("select", Target(context.reader), op)
+    else:
+        context.queries += 1
+        name = Name(f"query:{context.builder.file.rpartition('/')[2]}#{context.queries}", exact=True)
+        context.builder.declarations.append(Declaration(name, "query", at=statement.at, local=True))
+        statement.write("select", Target(name), op, "all")
+
+
+def _into(statement: Statement, into: Span, op: int) -> None:
+    context = statement.context
+    if into.take_any("OUTFILE", "DUMPFILE"):
+        unload(statement, into.value(), op)
+        return
+    first = into.value(into.word() in ("STRICT", ":")).lower()
+    is_scripted = context.dialect.family in ("oracle", "mysql", "snowflake", "teradata")
+    if is_scripted or first.startswith("@") or first in context.locals.variables:
+        statement.write("assign", None, op, "none")
+        assign_columns(statement, into, op)
+        return
+    is_temporary = bool(into.take_any("TEMP", "TEMPORARY"))
+    into.skip("UNLOGGED", "TABLE")
+    target = statement.target(statement.take_name(into), is_temporary)
+    if target.name:
+        context.builder.declarations.append(Declaration(target.name, at=statement.at))
+    statement.write("select_into", target, op, "all")
+
+
+def _assigned_items(span: Span) -> Span | None:
+    """The list of `SELECT @a = x, @b += y`."""
+    items = span[1 : span.find(_AFTER_INTO)]
+    items.skip("DISTINCT")
+    if items.take("TOP"):
+        items.take_first(items.after())
+    return (
+        items
+        if items.word().startswith("@")
+        and "=" in (items.word(1), items.word(2))
+        and not items.word(1).isalpha()
+        and items.word(1) != ","
+        else None
+    )
+
+
+def _assign(statement: Statement, span: Span, items: Span) -> None:
+    rest = Span(span.text, items.hi, span.hi)
+    if not rest:
+        set_statement(statement, items)
+        return
+    entries = items.split()
+    values: list[Span | str] = []
+    for entry in entries:
+        values += [",", "(", entry[2:], ")"] if entry.word(1) == "=" else [",", entry[:2], "(", entry[3:], ")"]
+    op = statement.query("SELECT", *values[1:], rest)
+    statement.write("assign", None, op, "none")
+    assign_each(statement, [entry.value() for entry in entries], op)

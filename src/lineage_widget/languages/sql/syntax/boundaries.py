@@ -1,0 +1,121 @@
+"""Where a statement ends, with or without a semicolon."""
+
+from lineage_widget.languages.sql.syntax.span import Span, is_name
+
+_CHANGES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
+_TSQL_STARTS = _CHANGES | {
+    "SELECT", "WITH", "CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "SET", "IF", "ELSE", "WHILE", "BEGIN", "END",
+    "EXEC", "EXECUTE", "PRINT", "RETURN", "RAISERROR", "THROW", "USE", "OPEN", "CLOSE", "FETCH", "DEALLOCATE", "COMMIT",
+    "ROLLBACK", "SAVE", "GOTO", "BREAK", "CONTINUE", "GRANT", "DENY", "REVOKE", "BULK", "WAITFOR", "DBCC",
+    "UPDATE STATISTICS", "COPY",
+}  # fmt: skip
+#: Elsewhere a missing semicolon is a slip, so only a line that can mean nothing else starts a statement.
+_PLAIN_STARTS = {
+    "CREATE": ("TABLE", "VIEW", "OR", "TEMP", "TEMPORARY", "MATERIALIZED", "EXTERNAL", "PROCEDURE"),
+    "INSERT": ("INTO", "OVERWRITE"),
+    "MERGE": ("INTO",),
+    "DELETE": ("FROM",),
+    "DROP": ("TABLE", "VIEW"),
+    "TRUNCATE": ("TABLE",),
+    "ALTER": ("TABLE",),
+    "UPDATE": (),
+}
+_LEADS_ON = frozenset(
+    {"UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "OR", "BULK", ",", "INSTEAD", "ALSO", "AFTER",
+     "BEFORE"}
+)  # fmt: skip
+_OBJECTS = frozenset(
+    {"TABLE", "VIEW", "PROC", "PROCEDURE", "FUNCTION", "INDEX", "SCHEMA", "TRIGGER", "DATABASE", "COLUMN", "CONSTRAINT",
+     "SEQUENCE", "SYNONYM", "TYPE", "USER", "ROLE"}
+)  # fmt: skip
+#: No other word can end a statement or complete it.
+_TELLING = _TSQL_STARTS | {*_PLAIN_STARTS, ";", "GO", "/", ":", "FROM", "VALUES", "TO"}
+
+
+def is_batch_end(span: Span, position: int = 0) -> bool:
+    """A `GO` or `/` on a line of its own."""
+    word = span.word(position)
+    if word not in ("GO", "/") or not span.text.starts_line(span.lo + position):
+        return False
+    following = position + 1 + (word == "GO" and span.word(position + 1).isdigit())
+    if following >= len(span) or span.word(following) == ";":
+        return True
+    # A lone `/` may also be a division that is spread over lines.
+    is_clear = word == "GO" or span.word(position - 1) in ("", ";", "END") or span.word(following) in _TSQL_STARTS
+    return is_clear and span.text.starts_line(span.lo + following)
+
+
+def statement_length(span: Span, tsql: bool) -> int:
+    """The number of tokens in the statement at the front of the span. It is at least one."""
+    verb = span.word()
+    #: The statement cannot end yet: WITH needs its verb, INSERT its rows, UPDATE its SET, GRANT its TO.
+    waiting = verb in ("WITH", "INSERT", "UPDATE", "GRANT", "DENY", "REVOKE")
+    starts = _TSQL_STARTS if tsql else _PLAIN_STARTS.keys()
+    for position, word in span.top(span.after()):
+        if word not in _TELLING:
+            continue
+        if word == ";" or (word in ("GO", "/") and (tsql or word == "/") and is_batch_end(span, position)):
+            return position
+        if waiting and _completes(verb, word):
+            waiting = verb == "WITH" and word in ("INSERT", "UPDATE")
+            verb = word if verb == "WITH" else verb
+        elif word in starts:
+            if _starts_tsql(span, position, verb, waiting) if tsql else _starts_plain(span, position, verb):
+                return position
+            if word == "WITH" and not waiting and span[position:].is_cte():  # CREATE VIEW v AS WITH ...
+                verb, waiting = word, True
+        elif tsql and word == ":" and position > 1 and is_name(span.word(position - 1)):
+            return position - 1
+    return len(span)
+
+
+def _completes(verb: str, word: str) -> bool:
+    if verb == "WITH":
+        return word in _CHANGES or word in ("SELECT", "FROM")
+    if verb == "INSERT":
+        return word in ("SELECT", "VALUES", "EXEC", "EXECUTE")
+    return word == "SET" if verb == "UPDATE" else word in ("TO", "FROM")
+
+
+def _starts_plain(span: Span, position: int, verb: str) -> bool:
+    word = span.word(position)
+    return (
+        (_is_update(span[position:]) if word == "UPDATE" else span.word(position + 1) in _PLAIN_STARTS[word])
+        and span.text.starts_line(span.lo + position)
+        and span.word(position - 1) not in _LEADS_ON
+        and verb not in ("FROM", "EXPLAIN", "GRANT", "REVOKE", "SHOW")
+    )
+
+
+def _is_update(span: Span) -> bool:
+    """`UPDATE t SET`, as against the UPDATE of a conflict clause, a MERGE or a foreign key, which names no table."""
+    head = span[1:10]
+    name = head.take_until("SET")
+    return bool(name and head) and all(word == "." or is_name(word) for word in name.words) and not name.has("ON")
+
+
+def _starts_tsql(span: Span, position: int, verb: str, waiting: bool) -> bool:
+    word, before, following = span.word(position), span.word(position - 1), span.word(position + 1)
+    if waiting and verb in ("GRANT", "DENY", "REVOKE"):
+        return False
+    if before in _LEADS_ON:
+        # `CONSTRAINT ALL` ends an ALTER TABLE; after UNION only a query can follow.
+        return before == "ALL" and word != "WITH" and span.word(position - 2) != "UNION"
+    match word:
+        case "WITH":
+            return span[position:].is_cte() and not waiting
+        case "SET":
+            return before not in ("UPDATE", "DELETE") or following.startswith("@")
+        case "UPDATE" | "DELETE":
+            return following not in ("(", "CASCADE", "NO") and not (before == "ON" and following == "SET")
+        case "MERGE":
+            return following != "JOIN"
+        case "IF":
+            return before not in _OBJECTS or verb not in ("DROP", "CREATE", "ALTER")
+        case "FETCH":
+            return before not in ("ROW", "ROWS")
+        case "ALTER" | "DROP":
+            return following not in ("COLUMN", "CONSTRAINT")
+        case "COPY":
+            return following == "INTO"
+    return True

@@ -1,0 +1,129 @@
+"""The column list of a CREATE TABLE or VIEW, read on tokens, so that no dialect's options get in the way."""
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.syntax.span import Span, is_name
+from lineage_widget.languages.sql.syntax.tokens import STRING
+from lineage_widget.model.records import Column
+
+_CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "CLUSTERED INDEX", "NONCLUSTERED INDEX")
+#: These may also be the name of a column.
+_MAYBE_CONSTRAINTS = (
+    "UNIQUE",
+    "CHECK",
+    "KEY",
+    "INDEX",
+    "EXCLUDE",
+    "FULLTEXT",
+    "SPATIAL",
+    "PERIOD",
+    "EXPECT",
+    "WATERMARK",
+)
+_SIZED_TYPES = ("VARCHAR", "NVARCHAR", "VARCHAR2", "CHAR", "NCHAR", "DECIMAL", "NUMERIC", "NUMBER", "INT", "VARBINARY")
+_GENERATED = ("IDENTITY", "AUTO_INCREMENT", "AUTOINCREMENT", "GENERATED")
+_AFTER_TYPE = (
+    "NOT", "NULL", "DEFAULT", "COMMENT", "COLLATE", "REFERENCES", "UNIQUE", "CHECK", "AS", "OPTIONS", "ENCODE", "MASK",
+    "MASKED", "MASKING", "TAG", "DISTKEY", "SORTKEY", "SPARSE", *_CONSTRAINTS, *_GENERATED,
+)  # fmt: skip
+_NO_NAMES = frozenset({"LIKE", *_CONSTRAINTS, *_MAYBE_CONSTRAINTS})
+
+
+@dataclass
+class Definitions:
+    columns: list[Column] = field(default_factory=list)
+    #: The expression of each computed column.
+    computed: dict[str, Span] = field(default_factory=dict)
+    #: The conditions of `EXPECT (...) ON VIOLATION DROP ROW` and `CHECK (...) ON MISMATCH DROP`.
+    drops: list[Span] = field(default_factory=list)
+    like: Span | None = None
+
+
+def _entries(span: Span) -> list[Span]:
+    """Split at commas, but not at those of `STRUCT<a INT, b INT>`."""
+    entries, start, depth = [], 0, 0
+    for position, word in span.top():
+        if word == "<" and (depth or span.word(position - 1) in ("STRUCT", "MAP", "ARRAY")):
+            depth += 1
+        elif word in (">", ">>") and depth:
+            depth -= len(word)
+        elif word == "," and depth <= 0:
+            entries.append(Span(span.text, span.lo + start, span.lo + position))
+            start = position + 1
+    return [entry for entry in (*entries, span[start:]) if entry]
+
+
+def _is_constraint(entry: Span) -> bool:
+    if entry.word() in _CONSTRAINTS:
+        return True
+    if entry.word() not in _MAYBE_CONSTRAINTS:
+        return False
+    is_index = entry.word(2) in ("(", "CLUSTERED", "NONCLUSTERED", "USING") and entry.word(1) not in _SIZED_TYPES
+    return is_index or entry.word(1) in ("(", "KEY", "INDEX", "FOR", "USING", "CLUSTERED", "NONCLUSTERED")
+
+
+def key_columns(constraint: Span) -> list[str]:
+    """The columns of a PRIMARY KEY in this text, if it has one."""
+    rest = constraint[constraint.find(("PRIMARY KEY",)) :]
+    rest.take_until("(")
+    return [piece.value().lower() for piece in (rest.take_brackets() or rest).split()]
+
+
+def strings_after(span: Span, *words: str) -> list[str]:
+    """The string or list of strings after one of the words, as in `COMMENT 'x'` or `uris = ['x']`, at any depth."""
+    for position, word in enumerate(span.words):
+        if word in words or (word in (STRING, '"') and span.value(position).upper() in words):
+            value = span[position + 1 :]
+            value.skip("=", "=>", "IS")
+            if value.word() in (STRING, "["):
+                return value[: value.after()].strings()
+    return []
+
+
+def string_after(span: Span, *words: str) -> str | None:
+    return next(iter(strings_after(span, *words)), None)
+
+
+def read_definitions(span: Span) -> Definitions:
+    found = Definitions()
+    keys: list[str] = []
+    for entry in _entries(span):
+        if column := _plain_column(entry):
+            found.columns.append(column)
+        elif entry.word() == "LIKE":
+            found.like = entry[1:]
+        elif _is_constraint(entry):
+            keys += key_columns(entry)
+            if entry.has("DROP"):
+                found.drops.append(entry[entry.find(("(",)) :].take_brackets() or entry)
+        elif is_name(entry.word()) or entry.word() == STRING:
+            found.columns.append(_column(entry, found))
+    if keys:
+        found.columns = [replace(c, primary_key=True) if c.name.lower() in keys else c for c in found.columns]
+    return found
+
+
+def _plain_column(entry: Span) -> Column | None:
+    """A name and a type of one word, as most are."""
+    if entry.hi - entry.lo != 2:
+        return None
+    name, kind = entry.words
+    is_plain = name not in _NO_NAMES and kind not in _AFTER_TYPE and (is_name(name) or name == STRING)
+    return Column(entry.value(), entry.value(1)) if is_plain else None
+
+
+def _column(entry: Span, found: Definitions) -> Column:
+    name, rest = entry.value(), entry[1:]
+    kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""
+    formula = rest[rest.find(("AS",)) + 1 :].take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")
+    if formula and formula.word() not in ("IDENTITY", "ROW"):
+        found.computed[name] = formula
+    return Column(
+        name,
+        (kind + "[]" * entry.written.count("[]")) or None,
+        rest.has("PRIMARY KEY"),
+        description=string_after(rest, "COMMENT", "DESCRIPTION"),
+        generated=rest.has(*_GENERATED, "AS"),
+    )

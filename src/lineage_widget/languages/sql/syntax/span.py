@@ -1,0 +1,225 @@
+"""A run of tokens, read from the front. Searches stay outside brackets and CASE expressions."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+
+from sqlglot.tokenizer_core import Token
+
+from lineage_widget.languages.sql.syntax.placeholders import QUOTED, revealed
+from lineage_widget.languages.sql.syntax.tokens import NAME, STRING, Tokens
+from lineage_widget.model.spans import SourceSpan
+
+_BEFORE_VALUE = ("SET", "WHERE", "ON", "AND", "OR", "INTO", "USING", ",", "=", "+", "-", "*", "/", "<", ">", "||")
+_BEFORE_TABLE = frozenset({"FROM", "JOIN", "INTO", "TABLE", "VIEW", "UPDATE", "USING", "EXISTS"})
+#: IS DISTINCT FROM starts no clause, and where a value is due, `output` is a column and `log` a function.
+_NO_KEYWORD_AFTER = {"FROM": ("DISTINCT",), **dict.fromkeys(("OUTPUT", "OPTION", "LOG", "LIMIT"), _BEFORE_VALUE)}
+
+
+class Unreadable(Exception):
+    """A statement cannot be understood. The message is the cause."""
+
+    def __init__(self, cause: str, at: SourceSpan | None = None) -> None:
+        super().__init__(cause)
+        self.at = at
+
+
+def is_name(word: str) -> bool:
+    return word == NAME or word[:1].isalpha() or (word[:1] in "_@#$" and word not in "@#$") or not word[:1].isascii()
+
+
+class Span:
+    """Positions count from the front, which the `take` methods move."""
+
+    __slots__ = ("hi", "lo", "text")
+
+    def __init__(self, text: Tokens, lo: int = 0, hi: int | None = None) -> None:
+        self.text = text
+        self.lo = lo
+        self.hi = len(text.tokens) if hi is None else hi
+
+    def __len__(self) -> int:
+        return self.hi - self.lo
+
+    def __getitem__(self, part: slice) -> "Span":
+        start, stop, _ = part.indices(self.hi - self.lo)
+        return Span(self.text, self.lo + start, self.lo + (stop if stop > start else start))
+
+    @property
+    def tokens(self) -> list[Token]:
+        return self.text.tokens[self.lo : self.hi]
+
+    @property
+    def words(self) -> list[str]:
+        return self.text.words[self.lo : self.hi]
+
+    @property
+    def at(self) -> SourceSpan:
+        tokens = self.text.tokens
+        return self.text.at(tokens[min(self.lo, len(tokens) - 1)].start if tokens else 0)
+
+    @property
+    def written(self) -> str:
+        """The source text, with its spacing tidied."""
+        if not self:
+            return ""
+        return " ".join(self.text.source[self.token().start : self.token(len(self) - 1).end + 1].split())
+
+    def word(self, position: int = 0) -> str:
+        return self.text.words[self.lo + position] if 0 <= position < self.hi - self.lo else ""
+
+    def token(self, position: int = 0) -> Token:
+        return self.text.tokens[self.lo + position]
+
+    def value(self, position: int = 0) -> str:
+        """A name or string as spelt, without its quotes."""
+        return revealed(self.token(position).text) if 0 <= position < self.hi - self.lo else ""
+
+    def after(self, position: int = 0) -> int:
+        """The position after this token, or after the brackets or CASE that it opens."""
+        index = self.lo + position
+        return min(max(self.text.partner.get(index, index), index) + 1, self.hi) - self.lo
+
+    def top(self, start: int = 0) -> Iterator[tuple[int, str]]:
+        """Each word outside brackets, with its position. Of a pair of brackets only the opening one shows."""
+        words, partner, lo = self.text.words, self.text.partner, self.lo
+        index = lo + start
+        while index < self.hi:
+            yield index - lo, words[index]
+            index = partner[index] + 1 if index in partner and partner[index] > index else index + 1
+
+    def find(self, words: Collection[str], start: int = 0) -> int:
+        """The first position of any of the words as a keyword, or the length."""
+        # The loop of `top`, written out: this is the hottest path of the splitter.
+        every, partner, index, end = self.text.words, self.text.partner, self.lo + start, self.hi
+        while index < end:
+            word = every[index]
+            if word in words and (index == self.lo or every[index - 1] not in _NO_KEYWORD_AFTER.get(word, ())):
+                return index - self.lo
+            index = partner[index] + 1 if index in partner and partner[index] > index else index + 1
+        return end - self.lo
+
+    def has(self, *words: str) -> bool:
+        return self.find(words) < len(self)
+
+    def starts(self, *words: str) -> bool:
+        return self.text.words[self.lo : min(self.lo + len(words), self.hi)] == [*words]
+
+    def take(self, *words: str) -> bool:
+        """Take these words, if they come next in this order."""
+        found = self.starts(*words)
+        if found:
+            self.lo += len(words)
+        return found
+
+    def take_any(self, *words: str) -> str:
+        word = self.word()
+        return word if word in words and self.take(word) else ""
+
+    def skip(self, *words: str) -> None:
+        while self.take_any(*words):
+            pass
+
+    def take_first(self, count: int) -> "Span":
+        front = self[:count]
+        self.lo = front.hi
+        return front
+
+    def take_until(self, *words: str) -> "Span":
+        return self.take_first(self.find(words))
+
+    def take_brackets(self) -> "Span | None":
+        """What stands in the round brackets that come next."""
+        if self.word() != "(" or self.lo not in self.text.partner:
+            return None
+        return self.take_first(self.after())[1:-1]
+
+    def unwrapped(self) -> "Span":
+        """Without the brackets around the whole."""
+        span = self[:]
+        while span.word() == "(" and span.text.partner.get(span.lo) == span.hi - 1:
+            span = span[1:-1]
+        return span
+
+    def split(self, separator: str = ",") -> "list[Span]":
+        pieces, start, end = [], self.lo, self.hi
+        while start < end:
+            rest = Span(self.text, start, end)
+            rest.hi = start + rest.find((separator,))
+            pieces += [rest] if rest.hi > start else []
+            start = rest.hi + 1
+        return pieces
+
+    def take_name(self) -> tuple[str, ...]:
+        """The parts of a dotted name. Pieces that touch are one part, as in BigQuery's `my-project.sales.day_*`."""
+        if not is_name(self.word()) and self.word() != STRING and not self.value()[:1].isdigit():
+            found = repr(self.value()[:20]) if self else "the end of the statement"
+            raise Unreadable(f"a name was expected, not {found}", self.at)
+        parts, size = [self.value()], 1
+        while word := self.word(size):
+            touches = self.token(size).start == self.token(size - 1).end + 1
+            if word == ".":
+                parts.append("")
+            elif self.word(size - 1) == "." and (is_name(word) or word[0].isdigit()):
+                parts[-1] = self.value(size)
+            elif touches and self.word(size - 1) != NAME and (word in ("-", "*", "$") or word[0].isalnum()):
+                first, *others = self.value(size).split(".")
+                parts[-1] += first
+                parts += others
+            else:
+                break
+            size += 1
+        if not any(parts):
+            raise Unreadable("a name is empty", self.at)
+        self.lo += size
+        return tuple(part for part in parts if part)
+
+    def names(self) -> tuple[str, ...]:
+        """The last part of each name in a list."""
+        return tuple(piece.take_name()[-1] for piece in self.split())
+
+    def strings(self) -> list[str]:
+        return [self.value(position) for position, word in enumerate(self.words) if word == STRING]
+
+    def has_quoted(self, name: str) -> bool:
+        """Whether a table of this very spelling stands in double quotes here, and nowhere without them."""
+        source, tokens, words = self.text.source, self.text.tokens, self.text.words
+        end = tokens[self.hi - 1].end + 1
+        if source.find(f'"{name}"', tokens[self.lo].start, end) < 0:
+            return False
+        after_keyword = (tokens[at] for at in range(self.lo + 1, self.hi) if words[at - 1] in _BEFORE_TABLE)
+        return not any(token.text == name and source[token.start] != '"' for token in after_keyword)
+
+    def mark_quoted(self, fold: Callable[[str], str]) -> None:
+        """In `FROM "Orders" JOIN orders`, give each `"Orders"` a name that differs in more than its letter case."""
+        source, tokens, words = self.text.source, self.text.tokens, self.text.words
+        tables, ctes, qualifiers = list[Token](), list[Token](), list[Token]()
+        spellings = defaultdict(set)
+        for at in range(self.lo + 1, self.hi):
+            token, is_qualifier = tokens[at], words[at + 1 : at + 2] == ["."]
+            start = at - 2 if words[at - 1] == "." and at > self.lo + 2 else at
+            if is_qualifier:
+                qualifiers.append(token)
+            elif (is_table := words[start - 1] in _BEFORE_TABLE) or words[at + 1 : at + 3] == ["AS", "("]:
+                (tables if is_table else ctes).append(token)
+                spellings[token.text.lower()].add(token.text if source[token.start] == '"' else fold(token.text))
+        for token in (*tables, *qualifiers):
+            has_rival = len(spellings[token.text.lower()]) > 1 and all(cte.text != token.text for cte in ctes)
+            if has_rival and source[token.start] == '"' and fold(token.text) != token.text:
+                token.text += QUOTED
+
+    def is_query(self) -> bool:
+        start = 0
+        while self.word(start) == "(":
+            start += 1
+        return self.word(start) in ("SELECT", "SEL", "VALUES", "FROM", "PIVOT", "UNPIVOT") or self[start:].is_cte()
+
+    def is_cte(self) -> bool:
+        """`WITH x AS (`, as against a table's hints or options."""
+        if self.word() != "WITH":
+            return False
+        following = self.after(2) if self.word(2) == "(" else 2
+        return self.word(1) == "RECURSIVE" or (
+            is_name(self.word(1))
+            and self.word(following) == "AS"
+            and self.word(following + 1) in ("(", "MATERIALIZED", "NOT")
+        )

@@ -1,0 +1,103 @@
+"""The text of a string expression, as far as it follows from literals. An unknown piece becomes `${name}`."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice, product
+
+from lineage_widget.languages.sql.context import MOST_TEXTS, Context
+from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.tokens import STRING
+
+_UNCHANGED = frozenset({"QUOTENAME", "QUOTE_IDENT", "TRIM", "LTRIM", "RTRIM", "COALESCE", "ISNULL", "NVL", "TO_CHAR"})
+_FORMAT_FIELD = re.compile(r"%(?:(\d+)\$)?([sILdtT%])")
+#: Repeated doubling must not fill the memory.
+_LONGEST = 1_000_000
+
+
+def _unknown(span: Span) -> list[str]:
+    return ["${" + (re.sub(r"\W+", "_", span.written).strip("_")[:40] or "value") + "}"]
+
+
+def _combinations(choices: Sequence[Sequence[str]]) -> list[tuple[str, ...]] | None:
+    found = list(islice(product(*choices), MOST_TEXTS + 1))
+    return found if len(found) <= MOST_TEXTS and all(sum(map(len, one)) < _LONGEST for one in found) else None
+
+
+def texts_of(span: Span, context: Context) -> list[str]:
+    """Each text that the expression may give."""
+    span = span.unwrapped()
+    terms = span.split("||" if span.has("||") else "+")
+    combinations = _combinations([_term(term, context) for term in terms])
+    return ["".join(pieces) for pieces in combinations] if terms and combinations else _unknown(span)
+
+
+def _term(span: Span, context: Context) -> list[str]:
+    span = span[: span.find(("::",))]
+    words = span.words
+    if words and all(word == STRING for word in words):
+        return ["".join(span.strings())]
+    if span.word() == "(" and len(span.unwrapped()) < len(span):
+        return texts_of(span, context)
+    if len(span) == 1 and span.value().isdigit():
+        return [span.value()]
+    if len(span) == 1 or (len(span) == 2 and span.word() in (":", "$")):
+        key = span.value(len(span) - 1).lower()
+        variable = context.locals.variables.get(key)
+        if variable and variable.texts:
+            return list(variable.texts)
+        given = context.params.get(key.lstrip("@$"), context.settings.get(key) if span.word() == ":" else None)
+        return _unknown(span) if given is None else [given]
+    if span.word() == "CASE":
+        results = [position for position, word in span[1:-1].top() if word in ("THEN", "ELSE")]
+        arms = (span[position + 2 : -1].take_until("WHEN", "ELSE") for position in results)
+        return [text for arm in arms for text in texts_of(arm, context)] or _unknown(span)
+    if span.word(1) == "(" and span.after(1) == len(span):
+        return _call(span, context)
+    return _unknown(span)
+
+
+def _call(span: Span, context: Context) -> list[str]:
+    function, arguments = span.word(), span[2:-1].split()
+    if function == "CAST" and arguments:
+        return texts_of(arguments[0].take_until("AS"), context)
+    if function == "CONVERT" and len(arguments) > 1:
+        return texts_of(arguments[1], context)
+    combinations = _combinations([texts_of(argument, context) for argument in arguments]) if arguments else None
+    results = [_applied(function, values, context) for values in combinations or ()]
+    return [result for result in results if result is not None] or _unknown(span)
+
+
+def _applied(function: str, values: Sequence[str], context: Context) -> str | None:
+    first, *others = values
+    match function:
+        case "CONCAT":
+            return "".join(values)
+        case "CONCAT_WS":
+            return first.join(others)
+        case "QUOTENAME" if others == ["'"]:
+            return f"'{first}'"
+        case "QUOTENAME":
+            return f"[{first}]"
+        case "QUOTE_LITERAL" | "QUOTE":
+            return f"'{first}'"
+        case "UPPER" | "LOWER":
+            return first.upper() if function == "UPPER" else first.lower()
+        case "REPLACE" if len(others) == 2 and len(first) * max(len(others[1]), 1) < 100 * _LONGEST:
+            return first.replace(others[0], others[1])
+        case "CHAR" | "CHR" | "NCHAR" if first.isascii() and first.isdigit() and len(first) < 4:
+            return chr(int(first))
+        case "FORMAT" | "FORMATMESSAGE" | "FORMAT_STRING" if function != "FORMAT" or context.dialect.family != "tsql":
+            return _formatted(first, others)
+    return first if function in _UNCHANGED else None
+
+
+def _formatted(template: str, values: Sequence[str]) -> str:
+    in_order = iter(values)
+
+    def field(match: re.Match[str]) -> str:
+        if match[2] == "%":
+            return "%"
+        value = dict(enumerate(values, 1)).get(int(match[1]), "") if match[1] else next(in_order, "")
+        return f"'{value}'" if match[2] in "LT" else value
+
+    return _FORMAT_FIELD.sub(field, template)

@@ -1,0 +1,299 @@
+"""Split a script into statements, branches, loops and routines, in any of the procedural dialects."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from lineage_widget.languages.sql.dialects import ANSI, Traits
+from lineage_widget.languages.sql.syntax.boundaries import is_batch_end, statement_length
+from lineage_widget.languages.sql.syntax.span import Span, Unreadable, is_name
+from lineage_widget.languages.sql.syntax.tokens import STRING
+
+
+@dataclass
+class Declare:
+    """One entry of a declaration section: `total NUMBER := 0`."""
+
+    span: Span
+
+
+@dataclass
+class Branch:
+    """Alternatives, of which one runs. Without an ELSE, the last is empty."""
+
+    conditions: list[Span]
+    arms: "list[list[Piece]]"
+
+
+@dataclass
+class Loop:
+    #: `WHILE ...`, `UNTIL ...` or `FOR x IN ...`, if there is one.
+    header: Span | None
+    body: "list[Piece]"
+
+
+@dataclass
+class Routine:
+    #: PROCEDURE, FUNCTION, TRIGGER, TASK, ...
+    kind: str
+    name: tuple[str, ...]
+    #: From after the name up to the body: parameters, RETURNS, LANGUAGE, a trigger's table.
+    header: Span
+    body: "list[Piece]" = field(default_factory=list)
+    #: The string that holds the body, where it is quoted.
+    quoted: Span | None = None
+
+
+Piece = Span | Declare | Branch | Loop | Routine
+
+_ROUTINES = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "PACKAGE", "TASK", "EVENT", "MACRO")
+_NOT_ROUTINES = ("VIEW", "INDEX", "SCHEMA", "SEQUENCE", "AS", "ON", "TYPE", "DATABASE", "ROLE", "USER", "STAGE", ";")
+_TRANSACTION = ("", ";", "TRAN", "TRANSACTION", "WORK", "DISTRIBUTED", "ISOLATION", "READ", "NAME", "DEFERRED",
+                "IMMEDIATE", "EXCLUSIVE", "DIALOG", "CONVERSATION")  # fmt: skip
+_SQLPLUS = ("SET", "CONNECT", "CONN", "ACCEPT", "COLUMN", "COL", "HOST", "DEFINE", "UNDEFINE", "VARIABLE", "PAUSE")
+_BODY_STARTS = ("BEGIN", "RETURN", "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "SET", "IF", "CALL")
+
+
+def split(span: Span, dialect: Traits) -> list[Piece]:
+    return _Splitter(span, dialect).pieces(())
+
+
+class _Splitter:
+    def __init__(self, span: Span, dialect: Traits) -> None:
+        self.rest = span[:]
+        self.dialect = dialect
+        self.tsql = dialect.family == "tsql"
+        self.package: tuple[str, ...] = ()
+
+    def pieces(self, until: Collection[str]) -> list[Piece]:
+        """Up to one of the words. The end of a batch closes every open block, so a lost END costs nothing."""
+        found: list[Piece] = []
+        while True:
+            self.rest.skip(";")
+            if is_batch_end(self.rest):
+                if until:
+                    return found
+                self.rest.take_first(1 + self.rest.word(1).isdigit())
+            elif not self.rest or (self.rest.word() in until and not self.rest.starts("END", "CONVERSATION")):
+                return found
+            else:
+                found += self._piece()
+
+    def _piece(self) -> list[Piece]:
+        rest = self.rest
+        word = rest.word()
+        if word in ("\\", ".", "!") or (self.dialect.family == "oracle" and self._is_sqlplus()):
+            # A client's own command runs to the end of its line. Of these only psql's \copy moves data.
+            end = next((at for at in range(1, len(rest)) if rest.text.starts_line(rest.lo + at)), len(rest))
+            line = rest.take_first(end)[1:].take_until(";")
+            return [line] if line.word() == "COPY" else []
+        if rest.starts("<", "<"):
+            rest.take_first(5)
+            return []
+        if rest.word(1) == ":" and is_name(word):
+            rest.take_first(2)
+            return []
+        if (word == "BEGIN" and rest.word(1) not in _TRANSACTION) or (self.tsql and rest.starts("BEGIN", ";")):
+            return self._block()
+        if word == "IF":
+            return [self._tsql_if() if self._is_tsql_style(("THEN",)) else self._arms(("ELSIF", "ELSEIF", "IF"))]
+        if word == "CASE":
+            return [self._case()]
+        if word in ("WHILE", "FOR", "FOREACH", "LOOP", "REPEAT", "FORALL"):
+            return [self._loop()]
+        if word == "DECLARE":
+            return self._declare()
+        if word in ("CREATE", "ALTER", "REPLACE") and (routine := self._routine()) is not None:
+            return routine
+        return [self._statement()]
+
+    def _is_sqlplus(self) -> bool:
+        word = self.rest.word()
+        return word.startswith("@") or (word in _SQLPLUS and self.rest.word(1) not in (":=", ".", "("))
+
+    def _statement(self) -> Span:
+        return self.rest.take_first(statement_length(self.rest, self.tsql))
+
+    def _one(self) -> list[Piece]:
+        """The single statement or block that a T-SQL IF or WHILE governs."""
+        found = self._piece() if self.rest.word() not in ("", ";") and not is_batch_end(self.rest) else []
+        self.rest.skip(";")
+        return found
+
+    def _is_tsql_style(self, openers: tuple[str, ...]) -> bool:
+        return self.tsql or self.rest.word(self.rest.find((*openers, ";"))) not in openers
+
+    def _close(self, *kinds: str) -> None:
+        """END, what it closes, and a label."""
+        if self.rest.take("END"):
+            self.rest.take_any(*kinds)
+            if not self.tsql and self.rest.word(1) in (";", "") and is_name(self.rest.word()):
+                self.rest.take_first(1)
+
+    def _block(self) -> list[Piece]:
+        self.rest.take("BEGIN")
+        kind = self.rest.take_any("TRY", "CATCH")
+        self.rest.skip("NOT", "ATOMIC")
+        if self.rest.starts("WITH", "("):
+            self.rest.take_first(self.rest.after(1))
+        body = self.pieces(("END", "EXCEPTION"))
+        if self.rest.take("EXCEPTION"):
+            body.append(self._arms(("WHEN",)))
+        else:
+            self._close(*filter(None, [kind]))
+        return [Branch([], [body, []])] if kind == "CATCH" else body
+
+    def _tsql_if(self) -> Branch:
+        branch = Branch([], [])
+        while self.rest.word() == "IF":
+            branch.conditions.append(self.rest.take_first(statement_length(self.rest, True))[1:])
+            branch.arms.append(self._one())
+            if not self.rest.take("ELSE"):
+                branch.arms.append([])
+                return branch
+        branch.arms.append(self._one())
+        return branch
+
+    def _arms(self, openers: tuple[str, ...]) -> Branch:
+        branch = Branch([], [])
+        while self.rest.take_any(*openers):
+            branch.conditions.append(self.rest.take_until("THEN", ";"))
+            self.rest.take("THEN")
+            branch.arms.append(self.pieces(("ELSIF", "ELSEIF", "WHEN", "ELSE", "END")))
+        branch.arms.append(self.pieces(("END",)) if self.rest.take("ELSE") else [])
+        self._close("IF", "CASE")
+        return branch
+
+    def _case(self) -> Branch:
+        self.rest.take("CASE")
+        subject = self.rest.take_until("WHEN", ";")
+        branch = self._arms(("WHEN",))
+        branch.conditions.append(subject)
+        return branch
+
+    def _loop(self) -> Loop:
+        rest = self.rest
+        if rest.word() == "FORALL":
+            rest.take_until("INSERT", "UPDATE", "DELETE", "MERGE", "EXECUTE", ";")
+            return Loop(None, self._one())
+        if rest.word() == "WHILE" and self._is_tsql_style(("DO", "LOOP")):
+            return Loop(rest.take_first(statement_length(rest, True)), self._one())
+        header = None if rest.take_any("LOOP", "REPEAT") else rest.take_until("DO", "LOOP", ";")
+        if header:
+            rest.take_any("DO", "LOOP")
+        body = self.pieces(("END", "UNTIL"))
+        if rest.word() == "UNTIL":
+            header = rest.take_until("END", ";")
+        self._close("LOOP", "WHILE", "FOR", "REPEAT")
+        return Loop(header, body)
+
+    def _declare(self) -> list[Piece]:
+        rest = self.rest
+        if rest.word(2) == "HANDLER":
+            rest.take_until(*_BODY_STARTS, "RESIGNAL", "ROLLBACK", "LEAVE", ";")
+            return [Branch([], [self._one(), []])]
+        if self.dialect.declare_section or (self.dialect.name == ANSI and self._reaches_begin()):
+            return self._section()
+        return [self._statement()]
+
+    def _reaches_begin(self) -> bool:
+        rest = self.rest
+        return rest.word(rest.find(("BEGIN", "DECLARE", "INSERT", "CREATE", "SET", "IF", "MERGE"), 1)) == "BEGIN"
+
+    def _section(self) -> list[Piece]:
+        """Declarations, and the block that they belong to."""
+        rest = self.rest
+        found: list[Piece] = []
+        while True:
+            rest.skip(";", "DECLARE")
+            if rest.word() == "BEGIN":
+                return found + self._block()
+            if not rest or is_batch_end(rest) or rest.word() in ("END", "CREATE", "FETCH", "ALTER", *_BODY_STARTS):
+                return found
+            if rest.word() in ("PROCEDURE", "FUNCTION"):
+                found += self._named_routine(rest.take_first(1).word())
+            else:
+                found.append(Declare(rest.take_until(";")))
+
+    def _routine(self) -> list[Piece] | None:
+        rest = self.rest
+        position = rest[:16].find((*_ROUTINES, *_NOT_ROUTINES, "TABLE"))
+        position += rest.word(position) == "TABLE" and rest.word(position + 1) == "FUNCTION"
+        kind = rest.word(position)
+        # Outside T-SQL, ALTER only changes a routine's settings, except for a task's MODIFY AS.
+        has_body = rest.word() != "ALTER" or self.tsql or rest[rest[:12].find(("MODIFY", ";")) :].starts("MODIFY", "AS")
+        if kind not in _ROUTINES or not has_body:
+            return None
+        start = rest.lo
+        rest.take_first(position + 1)
+        rest.take("IF", "NOT", "EXISTS")
+        try:
+            return self._package() if kind == "PACKAGE" else self._named_routine(kind)
+        except Unreadable:
+            rest.lo = start
+            return None
+
+    def _package(self) -> list[Piece]:
+        self.rest.take("BODY")
+        self.package = self.rest.take_name()
+        self.rest.take_until("IS", "AS")
+        self.rest.take_first(1)
+        found = self._section()
+        self._close()
+        self.package = ()
+        return found
+
+    def _named_routine(self, kind: str) -> list[Piece]:
+        rest = self.rest
+        name = self.package + rest.take_name()
+        # Teradata's macros are procedures, and DuckDB's are functions.
+        macro = "PROCEDURE" if self.dialect.family == "teradata" else "FUNCTION"
+        routine = Routine(
+            {"PROC": "PROCEDURE", "MACRO": macro}.get(kind, kind), name, rest.take_first(self._header_length(kind))
+        )
+        introduced = rest.take_any("AS", "IS", "DO")
+        if rest.word() == STRING:
+            routine.quoted = rest.take_first(1)
+            routine.header.hi = self._statement().hi if rest.word() not in (";", "") else rest.lo
+        elif rest.word() in (";", ""):
+            return []
+        elif self.tsql and not (rest.word() == "BEGIN" and rest.word(1) not in ("TRY", *_TRANSACTION)):
+            routine.body = self._rest_of_batch()
+        elif introduced and self.dialect.family == "oracle":
+            routine.body = self._section()
+        elif routine.kind == "PROCEDURE" and rest.word() == "(":
+            routine.body = split(rest.take_first(rest.find((")",), 1) + 1)[1:-1], self.dialect)
+        else:
+            routine.body = self._one()
+        return [routine]
+
+    def _header_length(self, kind: str) -> int:
+        rest = self.rest
+        if self.tsql:
+            # `@day AS date` and `EXECUTE AS OWNER` belong to the header.
+            for position, word in rest.top():
+                before = rest.word(position - 1)
+                is_own = before not in ("EXECUTE", "EXEC") and not before.startswith("@")
+                if (word == "AS" and is_own) or word in ("BEGIN", "RETURN"):
+                    return position
+            return len(rest)
+        oracle = self.dialect.family == "oracle"
+        starts = ("BEGIN",) if oracle or kind == "TASK" else _BODY_STARTS
+        # A trigger names INSERT and UPDATE before its table.
+        for position, word in rest.top(min(rest.find(("ON", ";")), len(rest)) if kind == "TRIGGER" else 0):
+            if word == "SET" and self.dialect.family == "postgres":
+                continue
+            if word == "AS" and rest.word(position - 1) in ("EXECUTE", "NEW", "OLD"):
+                continue
+            if word in (";", "AS", "DO", "DECLARE", *starts) or (
+                word == "IS" and (oracle or self.dialect.name == ANSI)
+            ):
+                return position
+        return len(rest)
+
+    def _rest_of_batch(self) -> list[Piece]:
+        body: list[Piece] = []
+        while True:
+            body += self.pieces(("CREATE",))
+            if self.rest.word() != "CREATE" or self.rest[1:4].has("PROCEDURE", "PROC", "VIEW", "FUNCTION", "TRIGGER"):
+                return body
+            body += self._piece()

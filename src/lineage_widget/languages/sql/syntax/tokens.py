@@ -1,0 +1,240 @@
+"""Text to tokens, surviving an unclosed quote, with what the splitter needs: words, partners and lines."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cache, lru_cache
+from itertools import accumulate, compress, count, pairwise
+from threading import get_ident
+
+from sqlglot.dialects.dialect import Dialect
+from sqlglot.errors import TokenError
+from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Tokenizer
+
+from lineage_widget.languages.sql.dialects import ANSI, Traits, traits
+from lineage_widget.languages.sql.syntax.placeholders import disguised
+from lineage_widget.model.spans import SourceSpan
+
+#: The words that stand for any string, and for any quoted or dotted name, so that neither passes for a keyword.
+STRING, NAME = "'", '"'
+_FIXED_WORDS = {kind: STRING for kind in TokenType if kind.name.endswith("STRING")} | {TokenType.IDENTIFIER: NAME}
+_CLOSERS = {")": "(", "]": "[", "}": "{", "END": "CASE"}
+_STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), ";"})
+_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
+#: Lines meant for sqlcmd, SQL*Plus, psql or BTEQ. Their free text may hold a lone quote.
+_CLIENT_LINES = {
+    "tsql": r":(?:setvar|on error|connect|r)\b",
+    "oracle": r"(?:prompt|rem|remark|spool|whenever|show errors|set (?:serveroutput|define|echo|feedback|verify))\b",
+    "postgres": r"\\(?!copy\b)[a-z]",
+    "teradata": r"\.[a-z]+\b",
+}
+#: The first line of a notebook's cell, pasted into a file.
+_CELL_MAGIC = re.compile(r"^%%?t?sql\b", re.IGNORECASE | re.MULTILINE)
+_INLINE_ROWS = re.compile(r"(?<=FROM stdin;).*?(?:^\\\.|\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+_ORACLE_QUOTE = re.compile(r"\bq'(?:\[(.*?)\]|\{(.*?)\}|\((.*?)\)|<(.*?)>|([!#|~])(.*?)\5)'", re.DOTALL | re.IGNORECASE)
+_STAGE = re.compile(r"@[^\s,;()]+")
+_MOST_REPAIRS = 20
+#: So few tokens cannot nest deeply enough to overflow a stack.
+_SHORT = 1000
+_NESTED_TYPES = frozenset({
+    "ARRAY", "STRUCT", "MAP", "LIST", "OBJECT", "RANGE", "NESTED", "UNION", "FILE", "NULLABLE", "LOWCARDINALITY",
+})  # fmt: skip
+
+
+@cache
+def sqlglot_dialect(name: str) -> Dialect:
+    # sqlglot's Athena only picks between its Hive and Trino parsers, and we hand it nothing but queries.
+    return Dialect.get_or_raise({ANSI: None, "athena": "trino"}.get(name, name))
+
+
+@lru_cache(maxsize=64)
+def _tokenizer(name: str, thread: int) -> Tokenizer:
+    """A tokenizer has state, so each thread needs its own."""
+    base = sqlglot_dialect(name).tokenizer_class
+    # After a "command" word such as PRINT, sqlglot folds everything up to the next semicolon into one string.
+    settings: dict[str, object] = {"COMMANDS": set()}
+    # No query has OUT as a keyword, and sqlglot 30.11 would take it for no name.
+    settings["KEYWORDS"] = {word: kind for word, kind in base.KEYWORDS.items() if word != "OUT"}
+    if name in (ANSI, "athena"):
+        settings["IDENTIFIERS"] = ['"', "`"]
+    if traits(name).family == "spark":
+        settings["RAW_STRINGS"] = [*base.RAW_STRINGS, "$$"]
+    tokenizer: Tokenizer = type("ScriptTokenizer", (base,), settings)(sqlglot_dialect(name))
+    return tokenizer
+
+
+def made(kind: TokenType, text: str, first: Token, last: Token | None = None) -> Token:
+    """A token of our own, in the place of others."""
+    return Token(kind, text, first.line, first.col, first.start, (last or first).end)
+
+
+class Tokens:
+    """Tokens with their upper-cased `words`, and the `partner` of each bracket, CASE and END."""
+
+    def __init__(
+        self, source: str, tokens: list[Token], at: Callable[[int], SourceSpan], words: list[str] | None = None
+    ) -> None:
+        """`words` are for tokens that have been through here before."""
+        self.source = source
+        self.tokens = tokens
+        #: The position of a character of `source`.
+        self.at = at
+        self.words = words = words or _words(tokens)
+        self.partner: dict[int, int] = {}
+        #: Whether some round bracket has no partner.
+        self.has_lone_bracket = False
+        self.deepest = self._pair()
+        if (
+            len(words) > _SHORT
+            and sum(map(words.count, ("<", "JOIN", "STRAIGHT_JOIN", "FROM", "SUMMARIZE"))) > _SHORT // 5
+        ):
+            self.deepest = max(self.deepest, _unbracketed_depth(words))
+
+    def _pair(self) -> int:
+        """Find the partners, and say how deep they nest."""
+        words, partner = self.words, self.partner
+        open_ones: list[int] = []
+        deepest = lone = 0
+        for index in compress(count(), map(_STRUCTURE.__contains__, words)):
+            word = words[index]
+            if word == ";":
+                open_ones.clear()
+            elif word in _CLOSERS:
+                while word != "END" and open_ones and words[open_ones[-1]] == "CASE":
+                    open_ones.pop()
+                if open_ones and words[open_ones[-1]] == _CLOSERS[word]:
+                    partner[index] = opener = open_ones.pop()
+                    partner[opener] = index
+                    lone -= word == ")"
+                else:
+                    lone += word == ")"
+            elif word != "CASE" or words[index - 1] != "END":
+                open_ones.append(index)
+                lone += word == "("
+                if len(open_ones) > deepest:
+                    deepest = len(open_ones)
+        self.has_lone_bracket = lone > 0
+        return deepest
+
+    def starts_line(self, index: int) -> bool:
+        return index == 0 or "\n" in self.source[self.tokens[index - 1].end : self.tokens[index].start]
+
+
+def _words(tokens: list[Token]) -> list[str]:
+    words, last = [], ""
+    for token in tokens:
+        kind = token.token_type
+        if kind in _FIXED_WORDS:
+            last = _FIXED_WORDS[kind]
+        elif last == "." and token.text.isidentifier():
+            last = NAME
+        else:
+            last = token.text.upper()
+        words.append(last)
+    return words
+
+
+def _unbracketed_depth(words: list[str]) -> int:
+    """How deep the parser goes with no bracket to show it: in `ARRAY<ARRAY<`, `JOIN a JOIN b` and `FROM FROM`."""
+    deepest = types = joins = queries = 0
+    outside: list[int] = []
+    for before, word in pairwise(words):
+        queries = queries + 1 if word in ("FROM", "SUMMARIZE") else 0
+        if word == "<" and before in _NESTED_TYPES:
+            types += 1
+        elif types and (word == ">" or (before == "<" and word[:1].isdigit())):
+            types -= 1
+        elif word in ("JOIN", "STRAIGHT_JOIN") and before not in ("CROSS", "NATURAL", "ARRAY"):
+            joins += 1
+        elif joins and word in ("ON", "USING"):
+            joins -= 1
+        elif word == "(":
+            outside.append(joins)
+        elif word == ")" and outside:
+            joins = outside.pop()
+        elif word in ("UNION", "EXCEPT", "INTERSECT"):
+            joins = outside[-1] if outside else 0
+        elif word == ";":
+            types = joins = 0
+        elif not queries:
+            continue
+        deepest = max(deepest, types + joins + queries)
+    return deepest
+
+
+def tokenize(source: str, dialect: Traits, place: Callable[[int], SourceSpan]) -> tuple[Tokens, list[SourceSpan]]:
+    """The tokens, and where a quote or comment is never closed. `place` gives the position of a line, from 0."""
+    source = _without_client_syntax(source, dialect)
+    breaks = list(accumulate([len(line) + 1 for line in source.split("\n")]))
+    places: dict[int, SourceSpan] = {}
+
+    def at(offset: int) -> SourceSpan:
+        line = bisect_right(breaks, offset)
+        if line not in places:
+            places[line] = place(line)
+        return places[line]
+
+    tokens, unclosed = _scan(disguised(source), dialect)
+    if "@" in source or "#" in source:
+        tokens = _with_sigils_joined(tokens, source, dialect)
+    return Tokens(source, tokens, at), [at(offset) for offset in unclosed]
+
+
+def _blank(match: re.Match[str]) -> str:
+    return ";" + "\n" * match[0].count("\n")
+
+
+def _without_client_syntax(source: str, dialect: Traits) -> str:
+    if not source.isascii():
+        source = source.replace("\ufeff", " ").replace("\u200b", " ")
+    if "%" in source:
+        source = _CELL_MAGIC.sub(";", source)
+    if dialect.family in _CLIENT_LINES:
+        if dialect.family == "postgres":
+            source = _INLINE_ROWS.sub(_blank, source)
+        source = re.sub(rf"(?im)^{_CLIENT_LINES[dialect.family]}[^\n]*", "", source)
+    if dialect.family == "oracle":
+        source = _ORACLE_QUOTE.sub(lambda match: "'" + match[0][3:-2].replace("'", "''") + "'", source)
+    if dialect.family in ("mysql", ANSI) and "delimiter" in source.lower():
+        first, *pieces = _DELIMITER.split(source)
+        ends = zip(pieces[::2], pieces[1::2], strict=True)
+        source = first + "".join(piece.replace(end, ";") for end, piece in ends)
+    return source
+
+
+def _scan(text: str, dialect: Traits) -> tuple[list[Token], list[int]]:
+    unclosed: list[int] = []
+    while True:
+        tokenizer = _tokenizer(dialect.name, get_ident())
+        try:
+            return tokenizer.tokenize(text), unclosed
+        except TokenError:
+            tokens = list(tokenizer.tokens)
+        # A lost quote pairs with the next one, so the fault is the first "string" that runs over a statement's end.
+        runaway = (t.start for t in tokens if t.token_type in _FIXED_WORDS and re.search(r";\s*\n", t.text))
+        after = tokens[-1].end + 1 if tokens else 0
+        opener = re.compile(r"(?:\s|--[^\n]*|/\*.*?\*/)*", re.DOTALL).match(text, after)
+        offset = next((start for start in runaway if text[start] in "'\""), opener.end() if opener else after)
+        unclosed.append(offset)
+        if offset >= len(text) or len(unclosed) == _MOST_REPAIRS or text.startswith("/*", offset):
+            return tokens, unclosed
+        # A backslash makes sure that this statement fails to parse, and is not misread.
+        text = text[:offset] + "\\" + text[offset + 1 :]
+
+
+def _with_sigils_joined(tokens: list[Token], source: str, dialect: Traits) -> list[Token]:
+    """`@total`, `#work` and `@stage/folder` each become one name."""
+    if dialect.family in ("postgres", "duckdb", "oracle"):
+        return tokens
+    joined: list[Token] = []
+    end = -1
+    pattern = _STAGE if dialect.family == "snowflake" else re.compile(r"(?:@@?|##?)[\w$#@]+")
+    for token in tokens:
+        if token.start < end:
+            continue
+        if token.text in ("@", "#", "@@") and (match := pattern.match(source, token.start)):
+            end = match.end()
+            token = Token(TokenType.VAR, match[0], token.line, token.col, token.start, end - 1)
+        joined.append(token)
+    return joined

@@ -1,0 +1,169 @@
+"""An expression's text as its author wrote it. sqlglot keeps positions only for names and literals."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import Token
+
+from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.tokens import Tokens
+from lineage_widget.model.spans import SourceSpan
+
+_START = attrgetter("start")
+_CLAUSES = frozenset(
+    {"WHERE", "GROUP BY", "HAVING", "QUALIFY", "ORDER BY", "LIMIT", "UNION", "EXCEPT", "INTERSECT", "MINUS", "WINDOW",
+     "FETCH", "OFFSET", "OPTION", "FOR", "CONNECT BY", "CLUSTER BY", "DISTRIBUTE BY", "SORT BY", "LATERAL", "|>", ")"}
+)  # fmt: skip
+AFTER_ITEMS = _CLAUSES | {"FROM", "INTO"}
+_AFTER_PREDICATE = _CLAUSES | {
+    "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "OUTER", "ASOF", "SEMI", "ANTI", "ON", "PIVOT", ",",
+}  # fmt: skip
+#: A simple item's form, and the position of its first token.
+Simple = tuple[str, int]
+
+
+class Import(NamedTuple):
+    """`name AS (SELECT * FROM table)`."""
+
+    name: str
+    table: list[Token]
+
+
+def start_of(node: exp.Expr) -> int | None:
+    # `meta` would make an empty dictionary for every node that has no position.
+    start: int | None = node._meta.get("start") if node._meta else None
+    return start
+
+
+def _first_start(nodes: Sequence[exp.Expr]) -> int | None:
+    """The position of some name or literal in the nodes that is in none of their subqueries."""
+    pending = list(reversed(nodes))
+    while pending:
+        node = pending.pop()
+        if node._meta and (start := start_of(node)) is not None:
+            return start
+        if not isinstance(node, exp.Query):
+            pending += node.iter_expressions(reverse=True)
+    return None
+
+
+class Wording:
+    """Finds the tokens of select items and predicates in one parsed query."""
+
+    def __init__(
+        self, query: Span, whole: Tokens, runs: Mapping[str, list[Simple]], imports: Sequence[Import] = ()
+    ) -> None:
+        """`query` lacks the `imports`, and each name of `runs` stands for simple items, whose tokens are in `whole`."""
+        self.query = query
+        self.whole = whole
+        self.runs = runs
+        self.imports = imports
+
+    @cached_property
+    def has_columns(self) -> bool:
+        """Whether `COLUMNS(...)` may stand anywhere in the query."""
+        return "COLUMNS" in self.query.words
+
+    def at(self, node: exp.Expr) -> SourceSpan | None:
+        start = _first_start((node,))
+        return None if start is None else self.query.text.at(start)
+
+    def offset(self, node: exp.Expr) -> int:
+        return next((start for inner in node.dfs() if (start := start_of(inner)) is not None), 0)
+
+    def run(self, item: exp.Expr) -> list[Simple] | None:
+        """The simple items that a select item stands for."""
+        return self.runs.get(item.name) if self.runs and type(item) is exp.Column else None
+
+    def items(self, select: exp.Select) -> Sequence[Span | None]:
+        """Each item without its alias, or None for each where they cannot be told apart."""
+        items = select.expressions
+        if len(items) == 1 and (isinstance(items[0], exp.Star) or self.run(items[0])):
+            return [None]
+        clause = self._clause(_first_start(items), ("SELECT",), AFTER_ITEMS)
+        if clause:
+            _skip_modifiers(clause)
+        pieces = clause.split() if clause else []
+        if len(pieces) != len(items):
+            return [None] * len(items)
+        return [self._unaliased(piece, item) for piece, item in zip(pieces, items, strict=True)]
+
+    def predicate(self, node: exp.Expr, keyword: str) -> Span | None:
+        return self._clause(_first_start((node,)), (keyword,), _AFTER_PREDICATE)
+
+    def _clause(self, anchor: int | None, keywords: tuple[str, ...], ends: frozenset[str]) -> Span | None:
+        """From after the keyword that stands before the anchor, up to the next clause."""
+        query, text = self.query, self.query.text
+        index = query.hi if anchor is None else bisect_left(text.tokens, anchor, query.lo, query.hi, key=_START)
+        if index == query.hi or text.tokens[index].start != anchor:
+            return None
+        while index >= query.lo and text.words[index] not in keywords:
+            index = min(text.partner.get(index, index), index) - 1
+        if index < query.lo:
+            return None
+        rest = Span(text, index + 1, query.hi)
+        end = rest.find(ends)
+        while end < len(rest) and _is_inside_expression(rest, end):
+            end = rest.find(ends, end + 1)
+        return rest[:end]
+
+    def _unaliased(self, piece: Span, item: exp.Expr) -> Span:
+        if isinstance(item, exp.Alias):
+            words = piece.text.words
+            if words[piece.hi - 2] == "AS":
+                piece.hi -= 2
+            elif piece.word(1) in ("=", ":") and start_of(item.args["alias"]) == piece.token().start:
+                piece.lo += 2
+            else:
+                piece.hi -= 1
+        return piece.take_until("AS") if isinstance(item, exp.Aliases) else piece
+
+
+def _is_inside_expression(span: Span, position: int) -> bool:
+    word, before = span.word(position), span.word(position - 1)
+    if word in ("LEFT", "RIGHT"):
+        return span.word(position + 1) == "("
+    if word == "FROM":
+        return before == "DISTINCT"
+    return word not in (")", ",") and (
+        (before in ("AS", "VALUE", "") and word != "WHERE") or (word, before) == ("EXCEPT", "*")
+    )
+
+
+def _skip_modifiers(items: Span) -> None:
+    if items.word().startswith("/*+"):
+        items.take_first(1)
+    if items.take("DISTINCT", "ON"):
+        items.take_brackets()
+    items.skip("DISTINCT", "ALL")
+    if items.take("TOP"):
+        items.take_first(items.after())
+        items.skip("PERCENT", "WITH", "TIES")
+    if items.take("AS"):
+        items.take_first(1)
+
+
+def spelt(span: Span) -> tuple[str, int | dict[int, int]]:
+    """The text on one line and without comments, and what to take from a source offset to get one in that text."""
+    source, start = span.text.source, span.text.tokens[span.lo].start
+    text = source[start : span.text.tokens[span.hi - 1].end + 1]
+    if "\n" not in text:
+        return text, start
+    pieces: list[str] = []
+    shifts: dict[int, int] = {}
+    length, end = 0, start
+    for token in span.tokens:
+        if token.end < end:
+            continue
+        piece = source[max(token.start, end) : token.end + 1]
+        if token.start > end and pieces[-1] != "(" and piece != ")":
+            pieces.append(" ")
+            length += 1
+        shifts[token.start] = shifts[token.end] = token.start - length
+        pieces.append(piece)
+        length, end = length + len(piece), token.end + 1
+    return "".join(pieces), shifts

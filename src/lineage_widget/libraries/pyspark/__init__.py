@@ -1,0 +1,1 @@
+"""PySpark, with Delta Lake and declarative pipelines."""

@@ -1,0 +1,1 @@
+"""From Inputs to a Graph: combine files, resolve names, bind columns, assemble nodes and edges, apply edits."""

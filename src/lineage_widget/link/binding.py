@@ -1,0 +1,208 @@
+"""Bind the writes of one Unit, given the columns of the tables that they scan."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from lineage_widget.link.scrub import without_secret_value
+from lineage_widget.model.deferred import Deferred
+from lineage_widget.model.packed_edges import Packed, PackedEdges
+from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Diagnostic, Output, Step, Transform
+from lineage_widget.plan.binder import Binder, TooWide
+from lineage_widget.plan.bound_steps import clauses, diagnostics, output_slots, predicates, written
+from lineage_widget.plan.operators import Align, Plan, Scan
+from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.relations import Shape, Slot, named_shape
+from lineage_widget.plan.unit import Write
+from lineage_widget.plan.values import Origin
+
+_decode_outputs = msgpack.Decoder(tuple[Output, ...]).decode
+
+
+class Ends(Struct, frozen=True, array_like=True, gc=False):
+    """A write's names, resolved."""
+
+    reads: tuple[str, ...]
+    target: str | None
+    container: str | None
+
+
+class Result(Struct, frozen=True, array_like=True, gc=False):
+    """What binding one write gives. It follows from the Unit, the write's ends, and the columns that it saw."""
+
+    step: Step
+    edges: Packed | None
+    outputs: bytes
+    output_count: int
+    #: Both, where they hold a name that cannot be packed.
+    unpacked: tuple[tuple[ColumnEdge, ...], tuple[Output, ...]] | None
+    row_columns: tuple[tuple[str, str], ...]
+    unused_columns: tuple[tuple[str, str], ...]
+    warnings: tuple[Diagnostic, ...]
+    #: The columns that it gives its target, the strongest transform into each, and whether they are all of the table's.
+    names: tuple[str, ...]
+    transforms: tuple[Transform | None, ...]
+    complete: bool
+    #: (table, column) of each column that it uses and that the table did not list in this spelling.
+    unlisted: tuple[tuple[str, str], ...]
+
+    def block(self) -> BoundStep:
+        if self.edges is None:
+            return BoundStep(self.step, *(self.unpacked or ((), ())), self.row_columns, self.unused_columns)
+        outputs = PackedOutputs(self)
+        return BoundStep(self.step, PackedEdges(self.edges), outputs, self.row_columns, self.unused_columns)
+
+
+class PackedOutputs(Deferred[Output]):
+    __slots__ = ("_names", "_transforms")
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result.outputs, result.output_count, _decode_outputs)
+        self._names, self._transforms = result.names, result.transforms
+
+    def transforms(self) -> dict[str, Transform]:
+        """By lower-cased name, without decoding anything."""
+        return {name.lower(): one for name, one in zip(self._names, self._transforms, strict=True) if one}
+
+
+class Table(Struct, frozen=True, array_like=True, gc=False):
+    """All that binding can tell of a table."""
+
+    id: str
+    names: tuple[str, ...]
+    generated: tuple[bool, ...]
+    complete: bool
+
+
+class Job(Struct, array_like=True):
+    """The only write of a Unit, for a worker to bind."""
+
+    plan: bytes
+    write: Write
+    file: str
+    ends: Ends
+    #: By the position of its Scan.
+    tables: dict[int, Table]
+
+
+def shapes() -> Callable[[Table], Shape]:
+    """Writes that read one table tend to follow each other, and shapes are too large to keep them all."""
+    return lru_cache(2048)(lambda table: named_shape(table.id, table.names, table.generated, table.complete))
+
+
+@contextmanager
+def service(_: str) -> Iterator[Callable[[bytes], list[Result]]]:
+    """What a worker does."""
+    shape_of, jobs, plans = shapes(), msgpack.Decoder(list[Job]), msgpack.Decoder(Plan)
+
+    def answer(job: Job) -> Result:
+        scanned = {at: shape_of(table) for at, table in job.tables.items()}
+        return UnitBinder(plans.decode(job.plan), [job.write], job.file, scanned.get).bind(0, job.ends)
+
+    yield lambda data: [answer(job) for job in jobs.decode(data)]
+
+
+class UnitBinder:
+    def __init__(self, plan: Plan, writes: Sequence[Write], file: str, shape_of: Callable[[int], Shape | None]) -> None:
+        self._plan, self._writes, self._file = plan, writes, file
+        self._reach = Reach(self._plan)
+        self._binder = Binder(self._plan, shape_of)
+        #: For each operator, the first write that needs it. That write reports the operator's doubts.
+        self._owners: dict[int, int] = {}
+        self._needed = [self._reach.needed([write.op]) for write in writes]
+        for position, needed in reversed(list(enumerate(self._needed))):
+            self._owners.update(dict.fromkeys(needed, position))
+
+    def bind(self, position: int, ends: Ends) -> Result:
+        write, file, binder = self._writes[position], self._file, self._binder
+        slots: list[Slot] = []
+        via: tuple[str, ...] = ()
+        failures = []
+        try:
+            binder.bind(self._needed[position])
+            if write.columns != "none":
+                slots, via = output_slots(binder.relations[write.op])
+        except TooWide as error:
+            message = f"Cannot trace this step's columns: {error}. Its tables are kept."
+            failures.append(Diagnostic("unreadable-statement", message, write.at.file or file, write.at.line or None))
+        except Exception as error:
+            message = f"Tracing this step's columns failed with {type(error).__name__}, which is worth reporting."
+            failures.append(Diagnostic("reader-failed", message, write.at.file or file, write.at.line or None))
+        edges, outputs = written(ends.target, slots, via, file, write.at) if ends.target else ([], [])
+        if any(isinstance(self._plan[at], Align) for at in self._needed[position]):  # Only now are its names known.
+            edges, outputs = list(map(without_secret_value, edges)), list(map(without_secret_value, outputs))
+        used = self._reach.used([write.op])
+        rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
+        origins = dict.fromkeys(chain.from_iterable([slot.value.inputs for slot in slots]))
+        named = set().union(*[binder.named.get(at, ()) for at in used]) if ends.target and slots else set()
+        unused = sorted(one for one in _without(named, {*origins, *rows}) if one[1] != STAR and one[0] in ends.reads)
+        step = Step(
+            write.kind,
+            ends.reads,
+            (ends.target,) if ends.target else (),
+            tuple(f"{table}.{column}" for table, column in _without(rows, origins)),
+            predicates(self._plan, used),
+            ends.container,
+            write.at.file or file,
+            write.at.line or None,
+            write.at.cell or None,
+            write.partial or bool(failures),
+            clauses=clauses(self._plan, used),
+            end_line=write.at.end_line or None,
+        )
+        own = (doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position)
+        names = tuple([slot.name for slot in slots if slot.name != STAR])
+        try:
+            packed, data = Packed.of(edges), msgpack.encode(outputs)
+        except UnicodeError:  # A file's name need not be valid text.
+            packed, data = None, b""
+        return Result(
+            step,
+            packed,
+            data,
+            len(outputs),
+            None if packed else (tuple(edges), tuple(outputs)),
+            tuple(rows),
+            tuple(unused),
+            (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
+            names,
+            tuple(map({output.column: output.transform for output in outputs}.get, names)),
+            write.columns == "all" and len(names) == len(slots) > 0,
+            self._unlisted(position, [*origins, *rows, *unused]),
+        )
+
+    def _unlisted(self, position: int, origins: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+        scans = (at for at in self._needed[position] if isinstance(self._plan[at], Scan))
+        shapes = [shape for at in scans if (shape := self._binder.shape_of(at))]
+        unlisted = set(origins).difference(*(shape.origins for shape in shapes))
+        return tuple(dict.fromkeys(one for one in origins if one in unlisted and one[1] != STAR)) if unlisted else ()
+
+
+def _without(origins: Iterable[Origin], others: Collection[Origin]) -> list[Origin]:
+    """Those that are not among the others in any letter case."""
+    left = [origin for origin in origins if origin not in others]
+    tables = {table for table, _ in left}
+    taken = {(table, column.lower()) for table, column in others if table in tables} if left else ()
+    return [(table, column) for table, column in left if (table, column.lower()) not in taken]
+
+
+def respelt(block: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> BoundStep:
+    """The block with each column spelt as its table lists it, and each edge once."""
+
+    def spelt(table: str, column: str) -> str:
+        return spellings(table).get(column.lower(), column)
+
+    edges = {}
+    for edge in block.edges:
+        source, target = spelt(edge.source, edge.source_column), spelt(edge.target, edge.target_column)
+        edges[edge.source, source, target] = replace(edge, source_column=source, target_column=target)
+    outputs = tuple(replace(output, column=spelt(output.node, output.column)) for output in block.outputs)
+    filters = set(block.step.filter_columns)
+    rows = {(table, spelt(table, column)): f"{table}.{column}" in filters for table, column in block.row_columns}
+    step = replace(block.step, filter_columns=tuple(f"{t}.{c}" for (t, c), only in rows.items() if only))
+    unused = dict.fromkeys((table, spelt(table, column)) for table, column in block.unused_columns)
+    return BoundStep(step, tuple(edges.values()), outputs, tuple(rows), tuple(unused))

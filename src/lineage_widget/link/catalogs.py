@@ -1,0 +1,186 @@
+"""Which catalog is meant where a file names its tables but not their lakehouse, as most semantic models do.
+
+The tables behind one connection lie in one catalog, so it is the one that holds most of them. Of two that hold as
+many, it is the one whose name is part of the key (`REPLACE_WITH_GOLD`), or else the one whose tables are seen to have
+more of the columns that are read. Any other tie is left open.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from lineage_widget.model.names import Name
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.operators import Operator, Project, Scan
+from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.unit import Unit, Write
+
+#: In these formats, the first of two parts is a schema and no lakehouse.
+_SCHEMA_FIRST = ("sql", "dbt")
+
+
+class Placed(NamedTuple):
+    #: The tables that a name may mean.
+    tables: list[str]
+    #: Why the one table was chosen, where that is not certain.
+    doubt: str = ""
+
+
+class Catalogs:
+    """`key` gives the lower-cased id of a name in the Unit at a position."""
+
+    def __init__(self, units: Sequence[Unit], key: Callable[[int, Name], str]) -> None:
+        self._units, self._key = units, key
+        self._reaches: dict[int, Reach] = {}
+
+    def place(self, uses: Sequence[tuple[int, Name]]) -> dict[tuple[int, Name], Placed]:
+        """For names with a `catalog` key, each with the position of its Unit."""
+        groups: dict[str, list[tuple[int, Name]]] = defaultdict(list)
+        for use in uses:
+            groups[use[1].catalog].append(use)
+        return {use: placed for group in groups.values() for use, placed in self._group(group)}
+
+    def _group(self, uses: list[tuple[int, Name]]) -> Iterator[tuple[tuple[int, Name], Placed]]:
+        writes = ((index, write) for index in {use[0] for use in uses} for write in self._units[index].writes)
+        own = {self._key(index, write.target) for index, write in writes if write.target}
+        fits = {_inner(name): self._tables.get(_inner(name), {}) for _, name in uses}
+        key = uses[0][1].catalog
+        if key in self._catalogs:  # It is a catalog's name after all.
+            for use in uses:
+                table = fits[_inner(use[1])].get(key)
+                yield use, Placed([table] if table else [])
+            return
+        held: dict[str, dict[str, str]] = defaultdict(dict)
+        for inner, tables in fits.items():
+            for catalog, table in tables.items():
+                if table not in own:
+                    held[catalog][inner] = table
+        most = max(map(len, held.values()), default=0)
+        best = [catalog for catalog, tables in held.items() if len(tables) == most]
+        doubt = "whose catalog holds most of the tables that are read with it"
+        is_sure = 2 * most >= len(fits) if len(held) == 1 else most == len(fits) and len(best) == 1
+        # An id that starts with the key names an item, which may lie in another workspace.
+        is_named = uses[0][1].id.startswith(key + ".")
+        hinted = [catalog for catalog in best if catalog and f"_{_words(catalog)}_" in f"_{_words(key)}_"]
+        folders = self._units[uses[0][0]].source.file.lower().split("/")[:-1]
+        near = [catalog for catalog in best if "." in catalog and catalog.partition(".")[0] in folders]
+        is_sure &= bool(near) or all("." not in catalog for catalog in best)
+        if len(near) == 1 < len(best):
+            best, doubt = near, "which lies in the same folder"
+        elif len(hinted) == 1:
+            best, doubt = hinted, "whose catalog's name is part of that one"
+        elif len(best) > 1:
+            wanted = [(_inner(name), self._wanted(index, name)) for index, name in uses]
+            scores = {
+                catalog: sum(len(columns & self._columns(held[catalog].get(inner, ""))) for inner, columns in wanted)
+                for catalog in best
+            }
+            best = [catalog for catalog in best if scores[catalog] == max(scores.values())]
+            doubt = "which alone is seen to have the columns that are read"
+        for use in uses:
+            inner = _inner(use[1])
+            if len(best) != 1 or (2 * most < len(fits) and (len(held) > 1 or is_named) and best != hinted):
+                candidates = sorted(tables[inner] for tables in held.values() if inner in tables)
+                yield use, Placed(candidates if len(candidates) > 1 else [])
+            elif inner in held[best[0]]:
+                yield use, Placed([held[best[0]][inner]], "" if is_sure and not is_named else doubt)
+            else:
+                yield use, Placed([])
+
+    @cached_property
+    def _tables(self) -> dict[str, dict[str, str]]:
+        """By `schema.table`, the id of the table that each catalog has under that name."""
+        tables: dict[str, dict[str, str]] = defaultdict(dict)
+        for index, unit in enumerate(self._units):
+            names = [one.name for one in unit.declarations if one.declares and one.kind in ("table", "view")]
+            for name in (*names, *(write.target for write in unit.writes if write.target)):
+                key = self._key(index, name)
+                *before, table = key.split(".")
+                if name.home and tuple(before[:2]) == name.home:  # Its catalog has a workspace in front.
+                    before[:2] = [".".join(name.home)]
+                if len(before) == 1 and (before == ["dbo"] or unit.source.format in _SCHEMA_FIRST):
+                    before.insert(0, "")
+                if ":" not in key and len(before) <= 2:
+                    catalog, schema, *_ = (*(before or [""]), "dbo")
+                    tables[f"{schema}.{table}"].setdefault(catalog, key)
+        return tables
+
+    @cached_property
+    def _catalogs(self) -> set[str]:
+        return {catalog for tables in self._tables.values() for catalog in tables}
+
+    @cached_property
+    def _writes(self) -> dict[str, list[tuple[int, Write]]]:
+        writes: dict[str, list[tuple[int, Write]]] = defaultdict(list)
+        for index, unit in enumerate(self._units):
+            for write in unit.writes:
+                if write.target:
+                    writes[self._key(index, write.target)].append((index, write))
+        return writes
+
+    @cached_property
+    def _declared(self) -> dict[str, tuple[set[str], bool]]:
+        return {
+            self._key(index, one.name): ({column.name.lower() for column in one.columns}, one.complete)
+            for index, unit in enumerate(self._units)
+            for one in unit.declarations
+            if one.columns
+        }
+
+    def _behind(self, index: int, write: Write) -> list[Operator]:
+        plan = self._units[index].plan
+        if index not in self._reaches:
+            self._reaches[index] = Reach(plan)
+        return [plan[position] for position in self._reaches[index].used([write.op])]
+
+    def _wanted(self, index: int, name: Name) -> set[str]:
+        """The columns that the steps which read the table use, less those that they make."""
+        used: set[str] = set()
+        for write in self._units[index].writes:
+            operators = self._behind(index, write)
+            if any(isinstance(op, Scan) and op.table == name for op in operators):
+                items = list(_items(operators))
+                names = {ref.parts[-1].lower() for item in items for ref in item.expr.refs if ref.parts}
+                used |= names - {item.name.lower() for item in items if _is_new(item)}
+        return used
+
+    def _columns(self, table: str) -> set[str]:
+        """The columns that are declared for a table, or that come into being anywhere on the way to it."""
+        columns: set[str] = set()
+        seen, pending = {table}, [table]
+        while pending:
+            current = pending.pop()
+            declared, is_complete = self._declared.get(current, (set(), False))
+            columns |= declared
+            for index, write in () if is_complete else self._writes.get(current, ()):
+                operators = self._behind(index, write)
+                columns |= {item.name.lower() for item in _items(operators) if _is_new(item)}
+                sources = {self._key(index, op.table) for op in operators if isinstance(op, Scan)}
+                pending += sources - seen
+                seen |= sources
+        return columns
+
+
+def _inner(name: Name) -> str:
+    """`schema.table`."""
+    inner = name.id.removeprefix(name.catalog + ".")
+    return inner if "." in inner else f"dbo.{inner}"
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name)
+
+
+def _items(operators: Sequence[Operator]) -> Iterator[Item]:
+    for item in (item for op in operators if isinstance(op, Project) for item in op.items):
+        if isinstance(item, Item):
+            yield item
+        else:
+            yield from item.replacements
+            yield from (Item(new, Expr(old, (Ref((old,)),))) for old, new in item.renames)
+
+
+def _is_new(item: Item) -> bool:
+    return all(ref.parts[-1].lower() != item.name.lower() for ref in item.expr.refs if ref.parts)

@@ -1,0 +1,183 @@
+"""Look through some nodes, as the binder looks through a temporary table: what fed them now feeds what they fed."""
+
+from collections.abc import Collection, Iterator, Set
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lineage_widget.link.edits.rebuild import links_of, rebuilt
+from lineage_widget.link.steps import edge_kind
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, Output, is_manual
+from lineage_widget.plan.stated import copy_transform, stated_block
+from lineage_widget.queries.blind import blind_edges
+from lineage_widget.queries.trace import value_edges
+
+_COPIES = ("star", "direct", "renamed")
+
+
+class _Above(NamedTuple):
+    """What lies behind one hidden node. A source is `blind` where some path from it says nothing about columns."""
+
+    seen: dict[str, None]
+    blind: dict[str, None]
+    manual: set[str]
+    rows: dict[tuple[str, str], None]
+
+
+def without(graph: Graph, hidden: Set[str]) -> Graph:
+    shown = graph.nodes.keys() - hidden
+    blocks, links, touched = Bridge(graph, hidden).into(shown)
+    return rebuilt(graph, (graph.nodes[node] for node in shown), blocks, links, touched)
+
+
+class Bridge:
+    def __init__(self, graph: Graph, hidden: Set[str]) -> None:
+        self.graph = graph
+        self.hidden = hidden
+        self._above: dict[str, _Above] = {}
+
+    def into(self, targets: Collection[str]) -> tuple[list[BoundStep], list[Edge], set[str]]:
+        """The steps and stepless edges that lead to the targets, from shown nodes, and the targets that changed."""
+        graph, hidden = self.graph, self.hidden
+        blocks, links = [], []
+        touched: set[str] = set()
+        writing = {block.step.container for block in graph.blocks if block.step.writes}
+        for block in graph.blocks:
+            step = block.step
+            writes = tuple(node for node in step.writes if node in targets)
+            if not writes and (step.writes or (step.container and step.container not in targets)):
+                continue
+            if not writes and step.container in writing and not hidden.isdisjoint(step.reads):
+                continue  # It fills a temporary table, and the step that uses that has the same reads.
+            if writes != step.writes or step.container in hidden:
+                step = replace(step, writes=writes, container=None if step.container in hidden else step.container)
+                edges = tuple(edge for edge in block.edges if edge.target in writes)
+                outputs = tuple(it for it in block.outputs if it.node in writes)
+                block = replace(block, step=step, edges=edges, outputs=outputs)
+            through = [node for node in step.reads if node in hidden]
+            if through:
+                touched.update(writes)
+                block = self._block(block, through)
+                for target in writes or filter(None, [step.container]):
+                    links += [it for node in through for it in self._links(node, target, block.step.reads)]
+            blocks.append(block)
+        for edge in links_of(graph):
+            if edge.target in targets and edge.source not in hidden:
+                links.append(edge)
+            elif edge.target in targets and self._carries(edge):
+                links += self._links(edge.source, edge.target, (), edge)
+        # Code that has lost its writes must not turn into a consumer of what its temporary tables read.
+        emptied = writing - {block.step.container for block in blocks if block.step.writes} - {None}
+        return [block for block in blocks if block.step.container not in emptied], links, touched
+
+    def _block(self, block: BoundStep, through: list[str]) -> BoundStep:
+        step, above = block.step, [self.above(node) for node in through]
+        reads = dict.fromkeys(node for node in step.reads if node not in self.hidden)
+        reads.update(dict.fromkeys(node for one in above for node in one.seen if node not in step.writes))
+        rows = [end for pair in block.row_columns for end in self._stored(pair)]
+        rows += [pair for one in above for pair in one.rows]
+        edges = [edge for edge in block.edges if edge.source not in self.hidden]
+        edges = _merged(
+            [*edges, *(it for edge in block.edges if edge.source in self.hidden for it in self._edges(edge))]
+        )
+        fed = {(edge.target, edge.target_column) for edge in edges}
+        was_fed = {(edge.target, edge.target_column) for edge in block.edges}
+        outputs = [it for it in block.outputs if (it.node, it.column) in fed or (it.node, it.column) not in was_fed]
+        outputs += [Output(*column, "unknown") for column in sorted(was_fed - fed) if column[1] != STAR]
+        is_partial = step.partial or any(node in reads for one in above for node in one.blind)
+        bridged = stated_block(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
+        unused = [end for pair in block.unused_columns for end in self._stored(pair)]
+        return replace(bridged, unused_columns=_idle(unused, bridged))
+
+    def _links(self, node: str, target: str, known: Collection[str], last: Edge | None = None) -> Iterator[Edge]:
+        """An edge for each source behind a hidden node that no step of the target reads."""
+        above, nodes = self.above(node), self.graph.nodes
+        for source in {**above.seen, **above.blind}:
+            if source != target and source not in known:
+                is_ours = source in above.manual or (last is not None and is_manual(last))
+                evidence = f"{'manual edit, ' if is_ours else ''}through {node}"
+                yield Edge(source, target, edge_kind(nodes[source], nodes[target]), evidence)
+
+    def above(self, start: str) -> _Above:
+        if start not in self._above:
+            found = self._above[start] = _Above({}, {}, set(), {})
+            pending = [(start, False, False)]
+            reached = set(pending)
+            for node, is_blind, by_hand in pending:
+                edges = [edge for edge in self.graph.edges_into(node) if self._carries(edge)]
+                blind = set(blind_edges(self.graph, edges))
+                for block in () if is_blind else self.graph.blocks_writing(node):
+                    found.rows.update((end, None) for pair in block.row_columns for end in self._stored(pair))
+                for edge in edges:
+                    state = (edge.source, is_blind or edge in blind, by_hand or is_manual(edge))
+                    if edge.source not in self.hidden:
+                        found.manual.update([edge.source] if state[2] else [])
+                        found.blind.update({edge.source: None} if state[1] else {})
+                        found.seen.update({edge.source: None} if not is_blind and edge.step is not None else {})
+                    elif state not in reached:
+                        reached.add(state)
+                        pending.append(state)
+        return self._above[start]
+
+    def _carries(self, edge: Edge) -> bool:
+        return edge.kind != "defines" and not self.graph.is_relationship(edge)
+
+    def _stored(self, column: tuple[str, str]) -> list[tuple[str, str]]:
+        if column[0] not in self.hidden:
+            return [column]
+        return [(edge.source, edge.source_column) for edge in self._edges(ColumnEdge(*column, "", "_", "direct"))]
+
+    def _edges(self, last: ColumnEdge) -> Iterator[ColumnEdge]:
+        """The edge, begun again at each shown column behind it."""
+        pending, seen = [last], set()
+        for edge in pending:
+            for earlier in value_edges(self.graph, edge.source, edge.source_column, "upstream"):
+                if edge.source_column == STAR and earlier.target_column.lower() in edge.excluded:
+                    continue
+                joined = _joined(earlier, edge)
+                state = replace(joined, via=(), expression=None)
+                if state not in seen:
+                    seen.add(state)
+                    if joined.source in self.hidden:
+                        pending.append(joined)
+                    else:
+                        yield joined
+
+
+def _idle(columns: list[tuple[str, str]], block: BoundStep) -> tuple[tuple[str, str], ...]:
+    used = {*block.row_columns, *((edge.source, edge.source_column) for edge in block.edges)}
+    return tuple(dict.fromkeys(column for column in columns if column not in used))
+
+
+def _joined(first: ColumnEdge, second: ColumnEdge) -> ColumnEdge:
+    is_carried = second.source_column == second.target_column == STAR
+    column = first.target_column if is_carried else second.target_column
+    transform = max(first.transform, second.transform, key=STRENGTH.__getitem__)
+    is_copy = second.transform in _COPIES
+    return replace(
+        second,
+        source=first.source,
+        source_column=first.source_column,
+        target_column=column,
+        transform=copy_transform(first.source_column, column) if transform in _COPIES else transform,
+        expression=first.expression if is_copy else second.expression,
+        ambiguous=first.ambiguous or second.ambiguous,
+        via=(*first.via, first.target, *second.via),
+        exposure=max(first.exposure, second.exposure, key=CONCEALMENT.__getitem__),
+        excluded=tuple(sorted({*first.excluded, *second.excluded})) if first.source_column == STAR else (),
+    )
+
+
+def _merged(edges: list[ColumnEdge]) -> list[ColumnEdge]:
+    """One edge for each pair of columns: the strongest, and as exposed and as certain as any."""
+    merged: dict[tuple[object, ...], ColumnEdge] = {}
+    for edge in edges:
+        key = (edge.source, edge.source_column, edge.target, edge.target_column, edge.excluded)
+        other = merged.get(key, edge)
+        merged[key] = replace(
+            max(other, edge, key=lambda it: STRENGTH[it.transform]),
+            exposure=min(other.exposure, edge.exposure, key=CONCEALMENT.__getitem__),
+            ambiguous=other.ambiguous and edge.ambiguous,
+        )
+    return list(merged.values())

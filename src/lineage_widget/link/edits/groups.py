@@ -1,0 +1,118 @@
+"""Fold several nodes into one. It has the columns of the members that the outside sees, each with its own path."""
+
+from collections import Counter
+from collections.abc import Iterator, Set
+
+from msgspec.structs import replace
+
+from lineage_widget.link.edits.bridge import Bridge
+from lineage_widget.link.edits.rebuild import links_of, rebuilt
+from lineage_widget.link.merge import united
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, BoundStep, ColumnEdge, Node, NodeKind
+from lineage_widget.plan.stated import stated_block
+
+
+def group_id(graph: Graph, name: str, members: Set[str]) -> str:
+    """A table's id, unless all members are of one other kind."""
+    kind = _kind(graph, members)
+    return name.strip().lower() if kind in ("table", "view") else f"{kind}:{name.strip()}"
+
+
+def grouped(graph: Graph, name: str, members: Set[str]) -> Graph:
+    return _Group(graph, name, members).folded()
+
+
+class _Group:
+    def __init__(self, graph: Graph, name: str, members: Set[str]) -> None:
+        self.graph, self.name, self.members = graph, name, members
+        self.id = group_id(graph, name, members)
+        onward = {node: {edge.target for edge in graph.edges_from(node)} - {node} for node in sorted(members)}
+        #: The members that feed the outside, or nothing.
+        self.exits = [node for node, targets in onward.items() if not targets or targets - members] or sorted(members)
+        counts = Counter(column.name.lower() for node in self.exits for column in graph.nodes[node].columns)
+        self.shared = {column for column, count in counts.items() if count > 1}
+
+    def folded(self) -> Graph:
+        graph, members = self.graph, self.members
+        inner, links, _ = Bridge(graph, members).into(set(self.exits))
+        blocks = [it for it in graph.blocks if members.isdisjoint(it.step.writes)]
+        for it in graph.blocks:
+            outside = tuple(node for node in it.step.writes if node not in members)
+            if outside and outside != it.step.writes:
+                edges = tuple(edge for edge in it.edges if edge.target in outside)
+                blocks.append(replace(it, step=replace(it.step, writes=outside), edges=edges, outputs=()))
+        blocks += [it for it in inner if it.step.writes]
+        links += [edge for edge in links_of(graph) if edge.target not in members or edge.kind == "defines"]
+        links = [replace(edge, source=self._node(edge.source), target=self._node(edge.target)) for edge in links]
+        nodes = [*(node for node in graph.nodes.values() if node.id not in members), self._made()]
+        kept = [edge for edge in links if not edge.source == edge.target == self.id]
+        return rebuilt(graph, nodes, map(self._block, blocks), kept, {self.id})
+
+    def _made(self) -> Node:
+        nodes = [self.graph.nodes[node] for node in sorted(self.members)]
+        columns = (
+            replace(column, name=self._column(node, column.name)[1], primary_key=False)
+            for node in self.exits
+            for column in self.graph.nodes[node].columns
+        )
+        domains, owners = {node.domain for node in nodes}, {node.owner for node in nodes}
+        return Node(
+            self.id,
+            self.name,
+            _kind(self.graph, self.members),
+            max((node.layer for node in nodes), key=LAYERS.index),
+            domain=domains.pop() if len(domains) == 1 else None,
+            tags=united(tag for node in nodes for tag in node.tags),
+            columns=tuple(columns),
+            owner=owners.pop() if len(owners) == 1 else None,
+            layer_origin="rule",
+            properties={"members": [node.id for node in nodes]},
+        )
+
+    def _node(self, node: str) -> str:
+        return self.id if node in self.members else node
+
+    def _column(self, node: str, column: str) -> tuple[str, str]:
+        if node in self.members and column.lower() in self.shared:
+            namesakes = [it for it in self.exits if self.graph.nodes[it].name == self.graph.nodes[node].name]
+            column = f"{self.graph.nodes[node].name if len(namesakes) == 1 else node}.{column}"
+        return self._node(node), column
+
+    def _block(self, block: BoundStep) -> BoundStep:
+        step = block.step
+        if self.members.isdisjoint((*step.reads, *step.writes, step.container)):
+            return block
+        # Only a group of code can hold steps.
+        is_code = _kind(self.graph, self.members) in CODE_KINDS or not step.writes
+        container = step.container if step.container not in self.members else self.id if is_code else None
+        writes = tuple(dict.fromkeys(map(self._node, step.writes)))
+        reads = tuple(dict.fromkeys(self._node(node) for node in step.reads))
+        edges = [it for edge in block.edges for it in self._edges(edge)]
+        folded = stated_block(
+            replace(step, reads=reads, writes=writes, container=container),
+            (edge for edge in edges if not edge.source == edge.target == self.id),
+            (self._column(*pair) for pair in block.row_columns),
+            (replace(it, node=self._node(it.node), column=self._column(it.node, it.column)[1]) for it in block.outputs),
+        )
+        return replace(folded, unused_columns=tuple(self._column(*pair) for pair in block.unused_columns))
+
+    def _edges(self, edge: ColumnEdge) -> Iterator[ColumnEdge]:
+        """The columns that a `*`'s own member lists are spelt out. The rest may be another member's, so is a guess."""
+        member = next((node for node in (edge.source, edge.target) if node in self.members), None)
+        parts = [edge]
+        if member and edge.source_column == edge.target_column == STAR:
+            names = [it.name for it in self.graph.nodes[member].columns if it.name.lower() not in edge.excluded]
+            parts = [replace(edge, source_column=it, target_column=it, transform="direct", excluded=()) for it in names]
+            qualified = {self._column(node, name)[1].lower() for node in self.exits for name in self.shared}
+            excluded = tuple(sorted({*edge.excluded, *map(str.lower, names), *qualified}))
+            parts.append(replace(edge, excluded=excluded, ambiguous=edge.ambiguous or len(self.exits) > 1))
+        for part in parts:
+            source, source_column = self._column(part.source, part.source_column)
+            target, target_column = self._column(part.target, part.target_column)
+            yield replace(part, source=source, source_column=source_column, target=target, target_column=target_column)
+
+
+def _kind(graph: Graph, members: Set[str]) -> NodeKind:
+    kinds = {graph.nodes[node].kind for node in members}
+    return kinds.pop() if len(kinds) == 1 else "job" if kinds <= CODE_KINDS else "table"

@@ -1,0 +1,39 @@
+"""A graph with other steps or edges, as linking would have made it from those."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec.structs import replace
+
+from lineage_widget.link.nodes import strongest_transforms
+from lineage_widget.link.steps import edge_kind, step_flows
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import BoundStep, Edge, Node, cited
+
+
+def rebuilt(
+    graph: Graph, nodes: Iterable[Node], blocks: Iterable[BoundStep], links: Iterable[Edge], touched: Collection[str]
+) -> Graph:
+    """`links` are the edges without a step. The columns of the `touched` nodes get their transforms anew."""
+    steps = list(blocks)
+    before = strongest_transforms([block for node in touched for block in graph.blocks_writing(node)])
+    after = strongest_transforms([block for block in steps if any(node in touched for node in block.step.writes)])
+    by_id = {node.id: node for node in sorted(nodes, key=lambda node: node.id)}
+    for node in (by_id[id] for id in touched if id in by_id):
+        old, new = before.get(node.id, {}), after.get(node.id, {})
+        columns = (
+            replace(column, transform=new.get(key)) if (key := column.name.lower()) in old or key in new else column
+            for column in node.columns
+        )
+        by_id[node.id] = replace(node, columns=tuple(columns))
+    edges = [
+        Edge(source, target, edge_kind(by_id[source], by_id[target]), cited(steps[position].step), position)
+        for source, target, position in step_flows(steps)
+    ]
+    distinct: dict[Edge, Edge] = {}
+    for edge in (*edges, *links):
+        distinct.setdefault(replace(edge, step=None), edge)
+    return Graph(by_id.values(), distinct.values(), steps, graph.warnings, graph.sources)
+
+
+def links_of(graph: Graph) -> list[Edge]:
+    return [edge for edge in graph.edges if edge.step is None]

@@ -1,0 +1,95 @@
+"""Add and remove edges between nodes or between columns."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lineage_widget.link.edits.rebuild import links_of, rebuilt
+from lineage_widget.link.steps import edge_kind
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import MANUAL, STAR, BoundStep, Column, ColumnEdge, Edge, Output, Step, cited
+from lineage_widget.queries.lookup import Target
+from lineage_widget.queries.subgraph import restricted
+
+
+class Wire(NamedTuple):
+    source: Target
+    target: Target
+    line: int | None
+
+
+def exists(graph: Graph, wire: Wire) -> bool:
+    source, target, _ = wire
+    if source.column is None or target.column is None:
+        return any(edge.source == source.node for edge in graph.edges_into(target.node))
+    edges = graph.column_edges_into(target.node, target.column)
+    return any((edge.source, edge.source_column.lower()) == (source.node, source.column.lower()) for edge in edges)
+
+
+def added(graph: Graph, wires: Sequence[Wire], file: str) -> Graph:
+    nodes, blocks, links = dict(graph.nodes), list(graph.blocks), links_of(graph)
+    columns: dict[tuple[str, str, int | None], list[ColumnEdge]] = defaultdict(list)
+    for source, target, line in dict.fromkeys(wires):
+        if source.column is None or target.column is None:
+            evidence = cited(Step(MANUAL, (), (), file=file, line=line))
+            links.append(Edge(source.node, target.node, edge_kind(nodes[source.node], nodes[target.node]), evidence))
+            continue
+        for node, name in ((nodes[source.node], source.column), (nodes[target.node], target.column)):
+            node = nodes[node.id]
+            if name != STAR and all(column.name.lower() != name.lower() for column in node.columns):
+                nodes[node.id] = replace(node, columns=(*node.columns, Column(name)))
+        edge = ColumnEdge(source.node, source.column, target.node, target.column, "unknown", file=file, line=line)
+        is_star = source.column == target.column == STAR
+        columns[source.node, target.node, line].append(replace(edge, transform="star") if is_star else edge)
+    for (read, written, line), edges in columns.items():
+        blocks.append(BoundStep(Step(MANUAL, (read,), (written,), file=file, line=line), tuple(edges)))
+    return rebuilt(graph, nodes.values(), blocks, links, {wire.target.node for wire in wires})
+
+
+def removed(graph: Graph, wires: Sequence[Wire]) -> Graph:
+    """An edge between nodes takes its column edges along. One between columns leaves the nodes' edge."""
+    cut = {(wire.source.node, wire.target.node) for wire in wires if wire.source.column is None}
+    columns: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+    for source, target, _ in wires:
+        if source.column and target.column:
+            columns[source.node, target.node].add((source.column.lower(), target.column.lower()))
+    targets = {wire.target.node for wire in wires}
+    blocks = []
+    for block in graph.blocks:
+        if targets.isdisjoint(block.step.writes or [block.step.container]):
+            blocks.append(block)
+            continue
+        edges = (left for it in block.edges if (left := _without(it, columns.get((it.source, it.target), set()))))
+        fed = _fed(block)
+        for part in restricted([(replace(block, edges=tuple(edges)), cut)], lambda _: True):
+            unfed = fed - _fed(part)
+            # A manual step is nothing but its edges.
+            if part.edges or part.step.kind != MANUAL:
+                blocks.append(_still_known(part, unfed))
+    links = [edge for edge in links_of(graph) if (edge.source, edge.target) not in cut]
+    return rebuilt(graph, graph.nodes.values(), blocks, links, targets)
+
+
+def _without(edge: ColumnEdge, cut: set[tuple[str, str]]) -> ColumnEdge | None:
+    ends = (edge.source_column.lower(), edge.target_column.lower())
+    if ends in cut:
+        return None
+    carried = [
+        source
+        for source, target in sorted(cut)
+        if ends in ((STAR, target), (source, STAR)) or (ends == (STAR, STAR) and source == target)
+    ]
+    return replace(edge, excluded=(*edge.excluded, *carried)) if carried else edge
+
+
+def _fed(block: BoundStep) -> set[tuple[str, str]]:
+    return {(edge.target, edge.target_column) for edge in block.edges}
+
+
+def _still_known(block: BoundStep, unfed: set[tuple[str, str]]) -> BoundStep:
+    """The step still writes a column that lost its inputs, but we no longer know how."""
+    outputs = [output for output in block.outputs if (output.node, output.column) not in unfed]
+    outputs += [Output(node, column, "unknown") for node, column in sorted(unfed) if node in block.step.writes]
+    return replace(block, outputs=tuple(outputs))

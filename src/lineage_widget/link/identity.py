@@ -1,0 +1,99 @@
+"""The names that are one node for certain: file-local names, aliases, stated identities and exact matches."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from lineage_widget.model.names import Name
+from lineage_widget.plan.unit import Unit
+
+
+class Identities:
+    """Gives each name a key, which is equal for names of one node, and each key its id."""
+
+    def __init__(self, units: Sequence[Unit], aliases: Sequence[Mapping[str, str]]) -> None:
+        """`aliases` has those that hold in each Unit."""
+        self._aliases = aliases
+        self._local = _local_ids(units)
+        self._same: dict[str, str] = {}
+        self._ids: dict[str, str] = {}
+        for index, unit in enumerate(units):
+            for declaration in unit.declarations:
+                for other in declaration.same_as:
+                    key, other_key = self.key(index, declaration.name), self.key(index, Name(other))
+                    if key.startswith("file:") and not other_key.startswith("file:"):  # A table keeps its name.
+                        key, other_key = other_key, key
+                    if key != other_key:
+                        self._same[other_key] = key
+        # The first spelling of a key is its id, so fragments go first.
+        for index, unit in enumerate(units):
+            if unit.source.format == "fragment":
+                ends = (name for link in unit.links for name in (link.source, link.target))
+                for name in (*(declaration.name for declaration in unit.declarations), *ends):
+                    if name.id.lower() not in aliases[index]:
+                        self._ids.setdefault(self.key(index, name), name.id)
+        declared = [(index, one.name) for index, unit in enumerate(units) for one in unit.declarations]
+        for index, name in declared:
+            self.note(index, name)
+
+    def stated(self, index: int, name: Name) -> Name:
+        """The name once its file's own names and the user's aliases are applied."""
+        aliases = self._aliases[index]
+        if not (self._local or aliases):
+            return name
+        if local := self._local.get((index, name.id.lower())):
+            name = Name(local, exact=True)
+        meant = aliases.get(name.id.lower()) or aliases.get(name.written)
+        if meant is None:
+            return name
+        seen = {name.id.lower()}
+        while (key := meant.lower()) in aliases and key not in seen:
+            seen.add(key)
+            meant = aliases[key]
+        return Name(meant)
+
+    def key(self, index: int, name: Name) -> str:
+        return self.root(self.stated(index, name).id.lower())
+
+    def root(self, key: str) -> str:
+        if key not in self._same:
+            return key
+        path = []
+        while key in self._same:
+            path.append(key)
+            key = self._same[key]
+        self._same.update(dict.fromkeys(path, key))
+        return key
+
+    def note(self, index: int, name: Name) -> str:
+        """Return the name's key, and keep its spelling as the id unless there is one."""
+        spelt = self.stated(index, name).id
+        key = self.root(spelt.lower())
+        if key == spelt.lower():
+            self._ids.setdefault(key, spelt)
+        return key
+
+    def id(self, key: str) -> str:
+        return self._ids.get(key, key)
+
+
+def _local_ids(units: Sequence[Unit]) -> dict[tuple[int, str], str]:
+    """The id of each local name. Namesakes get their folder in front, or their file where that is not enough."""
+    owners: dict[str, dict[int, str]] = defaultdict(dict)
+    for index, unit in enumerate(units):
+        for declaration in unit.declarations:
+            if declaration.local:
+                owners[declaration.name.id.lower()].setdefault(index, declaration.name.id)
+    ids = {}
+    for key, spellings in owners.items():
+        folders = Counter(posixpath.dirname(units[index].source.file).lower() for index in spellings)
+        for index, spelt in spellings.items():
+            kind, _, name = spelt.partition(":")
+            file = units[index].source.file
+            folder = posixpath.dirname(file)
+            if folders[folder.lower()] == 1:
+                name = posixpath.join(folder, name) if len(spellings) > 1 else name
+            else:
+                name = f"{file}#{name.rpartition('#')[2]}" if "#" in name else f"{file}/{name}"
+            ids[index, key] = f"{kind}:{name}"
+    return ids

@@ -1,0 +1,139 @@
+"""Inputs: everything that was read, not yet linked. Joining two is the same as reading both together."""
+
+import operator
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lineage_widget.inputs.config import Config
+from lineage_widget.inputs.edits import Edits
+from lineage_widget.model.graph import Graph
+from lineage_widget.plan.unit import Unit
+from lineage_widget.runtime.saving import InputPaths
+
+#: The format of the Unit made from `schema=`. It is no file, so it is not listed among the sources.
+SCHEMA = "schema"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A subfolder that has a `lineage.yml` of its own."""
+
+    #: Where that file is. Scopes with one location are the same.
+    location: str
+    #: The folder, as a prefix of `Entry.path`.
+    folder: str = field(compare=False)
+    config: Config = field(compare=False)
+    outer: "Scope | None" = field(compare=False)
+
+    def chain(self) -> "tuple[Scope, ...]":
+        """This scope and those around it, nearest first."""
+        return (self, *self.outer.chain()) if self.outer else (self,)
+
+
+def nearest_first(scopes: Iterable[Scope]) -> list[Scope]:
+    """Inner scopes come before outer ones, and others keep their order."""
+    return sorted(scopes, key=lambda scope: -len(scope.chain()))
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A Unit and where it came from."""
+
+    unit: Unit
+    #: The file's real path, or a digest for text. Entries with one location are the same input.
+    location: str
+    #: Its path as `lineage.yml` and the folder conventions see it.
+    path: str = ""
+    #: The nearest one that it is in.
+    scope: Scope | None = None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """In order of precedence: argument order, then sorted path."""
+
+    entries: tuple[Entry, ...] = ()
+    #: Those that speak of the whole graph.
+    configs: tuple[Config, ...] = ()
+    #: The folders that inputs were found in.
+    roots: tuple[Path, ...] = ()
+    #: The configs that came with everything that they speak of, so that a rule which fits nothing is a mistake.
+    checked: tuple[Config, ...] = ()
+    #: The calls to `edit`, in the order in which they take effect.
+    edits: tuple[Edits, ...] = ()
+    #: All of it was read with the cache on, so its bound steps may be kept there too.
+    cached: bool = False
+    #: Whether linking shows a progress bar. None leaves it to where the output goes.
+    progress: bool | None = False
+    #: Outer ones come before those inside them.
+    scopes: tuple[Scope, ...] = ()
+    #: The locations of the files of `configs`. One that is also in another input's subfolder counts once.
+    config_files: frozenset[str] = frozenset()
+    #: What was skipped for being hidden or ignored by git, in words.
+    skipped: tuple[str, ...] = ()
+    #: The files on disk that the user named, and those that were read besides the entries' own.
+    files: InputPaths = field(default_factory=InputPaths)
+
+    def paths(self, graph: Graph) -> InputPaths:
+        """Every file that has a part in the graph. Of the CSV files that are plain data, those are its seeds and the
+        files that its code reads.
+        """
+        files = [source.file for source in graph.sources if source.format == "csv"]
+        read = {edge.source for edge in graph.edges if edge.source.startswith("file:")}
+        files += (node.rpartition("/")[2].removeprefix("file:") for node in read)
+        endings = {file.split("/", start)[-1] for file in files for start in range(file.count("/") + 1)}
+        used = (it.location for it in self.entries if it.unit.source.format != "csv" or it.unit.source.file in endings)
+        return self.files | InputPaths(found=frozenset(filter(os.path.isabs, used)))
+
+    def __or__(self, other: "Inputs") -> "Inputs":
+        return joined([self, other])
+
+
+def joined(parts: Sequence[Inputs]) -> Inputs:
+    entries: dict[str, Entry] = {}
+    configs: list[Config] = []
+    checked: list[Config] = []
+    for part in parts:
+        for entry in part.entries:
+            entries.setdefault(entry.location, entry)
+        configs += [config for config in part.configs if config not in configs]
+        checked += [config for config in part.checked if config not in checked]
+    roots = dict.fromkeys(root for part in parts for root in part.roots)
+    edits: list[Edits] = []
+    for part in reversed(parts):  # The first part wins a conflict, so its edits come last.
+        edits += [one for one in part.edits if one not in edits]
+    cached = all(part.cached for part in parts if any(one.unit.source.format != SCHEMA for one in part.entries))
+    progress = next((part.progress for part in parts if part.progress is not False), False)
+    config_files = frozenset(file for part in parts for file in part.config_files)
+    scopes = dict.fromkeys(scope for part in parts for scope in part.scopes if scope.location not in config_files)
+    return Inputs(
+        tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress,
+        tuple(scopes), config_files, tuple(cause for part in parts for cause in part.skipped),
+        reduce(operator.or_, (part.files for part in parts), InputPaths()),
+    )  # fmt: skip
+
+
+def distinct_units(entries: Sequence[Entry]) -> list[Unit]:
+    """The Units, with namesake files told apart: by the folders above them, or for text by a number."""
+    names = [entry.unit.source.file for entry in entries]
+    above = [entry.location.split("/")[1 : -name.count("/") - 1] for entry, name in zip(entries, names, strict=True)]
+    while True:
+        counts = Counter(names)
+        clashing = [index for index, name in enumerate(names) if counts[name] > 1 and above[index]]
+        if not clashing:
+            break
+        for index in clashing:
+            names[index] = f"{above[index].pop()}/{names[index]}"
+    seen: Counter[str] = Counter()
+    units = []
+    for entry, name in zip(entries, names, strict=True):
+        seen[name] += 1
+        file, unit = name if seen[name] == 1 else f"{name} ({seen[name]})", entry.unit
+        units.append(unit if file == unit.source.file else replace(unit, source=replace(unit.source, file=file)))
+    return units

@@ -1,0 +1,176 @@
+"""Apply the rules of `lineage.yml` to nodes and columns, and notice those that fit nothing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import partial
+
+from msgspec.structs import replace
+
+from lineage_widget.inputs.config import Config, Rule, path_fits
+from lineage_widget.link.inputs import Scope
+from lineage_widget.link.merge import united
+from lineage_widget.link.scopes import Members
+from lineage_widget.model.names import table_id
+from lineage_widget.model.records import Column, Diagnostic, Node
+
+_UNUSED_CODE = "unused-rule"
+
+
+class Patterns:
+    """Rules in order of precedence. Plain names are looked up, so that long lists of them stay cheap."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.rules = list(rules)
+        self.used: set[Rule] = set()
+        self._plain: dict[str, list[int]] = defaultdict(list)
+        self._wild: list[tuple[int, str]] = []
+        self._paths: list[int] = []
+        for position, rule in enumerate(self.rules):
+            if _is_path(rule.pattern):
+                self._paths.append(position)
+            elif _is_wild(rule.pattern):
+                self._wild.append((position, table_id(rule.pattern)))
+            else:
+                self._plain[table_id(rule.pattern)].append(position)
+
+    def of_node(self, node: str, path: str = "") -> list[str]:
+        """The values of the rules that fit a node's id, a dotted ending of it, or the file that makes it."""
+        if not self.rules:
+            return []
+        names = _endings(node)
+        found = [position for name in names for position in self._plain.get(name, ())]
+        found += [position for position, pattern in self._wild if _fits(names, pattern)]
+        found += [position for position in self._paths if path and path_fits(self.rules[position].pattern, path)]
+        return self._values(found)
+
+    def tagged(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
+        """The columns with the values of `node.column` rules as tags. A pattern that fits the node is the node's."""
+        if not self.rules:
+            return tuple(columns)
+        names = _endings(node)
+        wild = [
+            (position, pattern.rpartition(".")[2])
+            for position, pattern in self._wild
+            if _fits(names, pattern.rpartition(".")[0]) and not _fits(names, pattern)
+        ]
+        result = []
+        for column in columns:
+            own = column.name.lower()
+            found = [position for name in names for position in self._plain.get(f"{name}.{own}", ())]
+            found += [position for position, pattern in wild if fnmatchcase(own, pattern)]
+            result.append(replace(column, tags=united((*column.tags, *self._values(found)))) if found else column)
+        return tuple(result)
+
+    def _values(self, positions: list[int]) -> list[str]:
+        rules = [self.rules[position] for position in sorted(positions)]
+        self.used.update(rules)
+        return [rule.value for rule in rules]
+
+
+class ScopedPatterns:
+    """One key's rules in all configs. Those of a subfolder fit only its own nodes."""
+
+    def __init__(self, rules: Callable[[Sequence[Config]], Iterable[Rule]], owner: "Rules") -> None:
+        self._members = owner.members
+        self.by_scope: dict[Scope | None, Patterns] = {None: Patterns(rules(owner.configs))}
+        self.by_scope.update({scope: Patterns(rules([scope.config])) for scope in owner.scopes})
+
+    def of_node(self, node: str, path: str = "") -> list[str]:
+        """The values that fit, strongest first. `path` is that of the file which makes the node."""
+        return [value for scope in self._members.ranked(node) for value in self.of_scope(scope, node, path)]
+
+    def of_scope(self, scope: Scope | None, node: str, path: str) -> list[str]:
+        return self.by_scope[scope].of_node(node, self._members.path(node, scope) if scope else path)
+
+    def tagged(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
+        for scope in self._members.ranked(node):
+            columns = self.by_scope[scope].tagged(node, columns)
+        return tuple(columns)
+
+
+class Rules:
+    """The rules of the whole graph's configs, of which the first wins, and those of subfolders."""
+
+    def __init__(self, configs: Sequence[Config], scopes: Sequence[Scope] = ()) -> None:
+        self.configs, self.scopes = configs, scopes
+        self.members = Members()
+        self.aliases = {name: meant for config in reversed(configs) for name, meant in config.aliases.items()}
+        self.layers = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.layers), self)
+        self.domains = ScopedPatterns(partial(_with_own, "domain", lambda one: one.domains), self)
+        self.tags = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.tags), self)
+        self.owners = ScopedPatterns(partial(_with_own, "owner", lambda one: one.owners), self)
+        self.terms = ScopedPatterns(lambda configs: (rule for one in configs for rule in _defined(one)), self)
+        self.ignored = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.ignored_nodes), self)
+
+    def silenced(self, scopes: Iterable[Scope]) -> set[str]:
+        """The warning codes that are ignored in a file beneath these scopes."""
+        configs = (*self.configs, *(scope.config for scope in scopes))
+        return {rule.pattern for config in configs for rule in config.ignored_warnings}
+
+    def unused(self, checked: Sequence[Config], nodes: Mapping[str, Node]) -> Iterator[Diagnostic]:
+        """A warning for each plain name that fits nothing: a mistyped tag would otherwise fail in silence."""
+        if _UNUSED_CODE not in self.silenced(()):
+            yield from self._unused(None, [config for config in self.configs if config in checked], nodes.values())
+        for scope in self.scopes:
+            if scope.config in checked and _UNUSED_CODE not in self.silenced(scope.chain()):
+                own = [nodes[node] for node in sorted(self.members.of(scope)) if node in nodes]
+                yield from self._unused(scope, [scope.config], own)
+
+    def _unused(self, scope: Scope | None, configs: Sequence[Config], nodes: Collection[Node]) -> Iterator[Diagnostic]:
+        keys = (self.layers, self.domains, self.tags, self.owners, self.terms)
+        used = {rule for key in keys for rule in key.by_scope[scope].used}
+        # In a folder that has no nodes, no pattern of any kind can be meant to fit nothing.
+        is_idle = scope and not nodes
+        missed = [
+            (config.file, rule)
+            for config in configs
+            for rule in (*config.layers, *config.domains, *config.tags, *config.owners, *_defined(config))
+            if rule not in used and (is_idle or not (_is_path(rule.pattern) or _is_wild(rule.pattern)))
+        ]
+        by_initial: dict[str, list[str]] = defaultdict(list)
+        for node in nodes if missed else ():
+            for name in _endings(node.id):
+                by_initial[name[:1]] += [name, *(f"{name}.{column.name.lower()}" for column in node.columns)]
+        where = f" that the files in {scope.folder} make or read" if scope else ""
+        otherwise = "A rule for other nodes belongs further up." if scope else "A folder needs a `/` after it."
+        for number, (file, rule) in enumerate(missed):
+            name = table_id(rule.pattern)
+            close = get_close_matches(name, by_initial[name[:1]][:5000], 1) if number < 10 else []
+            remedy = f"Did you mean '{close[0]}'?" if close else otherwise
+            yield Diagnostic(
+                _UNUSED_CODE, f"'{rule.pattern}' ({rule.value}) fits nothing{where}. {remedy}", file, rule.line
+            )
+
+
+def _with_own(field: str, rules: Callable[[Config], Iterable[Rule]], configs: Sequence[Config]) -> list[Rule]:
+    """What a term says of itself beats a pattern that happens to fit its name."""
+    terms = (term for config in configs for term in config.terms)
+    own = [Rule(f"term:{term.name}", value) for term in terms if (value := getattr(term, field))]
+    return [*own, *(rule for config in configs for rule in rules(config))]
+
+
+def _defined(config: Config) -> list[Rule]:
+    return [rule for term in config.terms for rule in term.defines]
+
+
+def _is_path(pattern: str) -> bool:
+    return bool(re.search(r"[/\\]", pattern)) and ":" not in pattern
+
+
+def _is_wild(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def _endings(node: str) -> list[str]:
+    key = table_id(node)
+    if ":" in key:
+        return [key, key.partition(":")[2]]
+    parts = key.split(".")
+    return [".".join(parts[start:]) for start in range(len(parts))]
+
+
+def _fits(names: Sequence[str], pattern: str) -> bool:
+    return any(fnmatchcase(name, pattern) for name in names)

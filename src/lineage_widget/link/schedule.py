@@ -1,0 +1,160 @@
+"""Bind every write after the writes that give its inputs their columns, whatever the order of the files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from lineage_widget.link import binding
+from lineage_widget.link.binding import Job, Result, UnitBinder, respelt, shapes
+from lineage_widget.link.order import Order
+from lineage_widget.link.packing import outline, outlined
+from lineage_widget.link.results import Seen, StoredResults, as_bytes
+from lineage_widget.link.table_columns import Declared, TableColumns
+from lineage_widget.link.tasks import Task, Tasks
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import BoundStep, Diagnostic
+from lineage_widget.plan.relations import Shape
+from lineage_widget.plan.unit import Unit
+from lineage_widget.runtime.cache import Cache
+from lineage_widget.runtime.progress import Progress
+from lineage_widget.runtime.workers import WorkQueue
+
+#: Writes in a cycle are bound again until their inputs' columns stand still. Real cycles settle in two rounds.
+MOST_ROUNDS = 8
+#: Workers pay for their start where this many writes are left, and some of them can be bound side by side.
+MANY_WRITES, _MANY_READY = 1000, 100
+#: For each Unit with several writes: the binder that they share, and what it has seen at each scan.
+_Binders = dict[int, tuple[UnitBinder, dict[int, bytes]]]
+
+
+@dataclass
+class Bound:
+    #: For each unit, one block per write.
+    blocks: list[list[BoundStep]]
+    warnings: list[list[Diagnostic]]
+    #: Each table's columns: declared, written, or merely used.
+    tables: dict[str, Declared]
+
+
+def bind_units(
+    units: Sequence[Unit],
+    resolve: Callable[[int, Name], str],
+    declared: Mapping[str, Declared],
+    cache: Cache | None = None,
+    progress: bool | None = False,
+) -> Bound:
+    """`resolve` gives the node id of a name in the unit at a position."""
+    schedule = _Schedule([outlined(unit) for unit in units], resolve, declared, cache or Cache(enabled=False))
+    return schedule.run(progress)
+
+
+class _Schedule:
+    def __init__(
+        self, units: Sequence[Unit], resolve: Callable[[int, Name], str], declared: Mapping[str, Declared], cache: Cache
+    ) -> None:
+        self.units, self._writes = units, Tasks(units, resolve)
+        self.tasks, self.scans = self._writes.all, self._writes.scans
+        self.columns = TableColumns(self._writes, declared)
+        self._stored = StoredResults(cache, {task: self._identity(task) for task in self.tasks if cache.enabled})
+        self._shape = shapes()
+
+    def _identity(self, task: Task) -> bytes:
+        unit = self.units[task.unit]
+        return as_bytes((outline(unit).digest, unit.source.file, task.position, task.ends))
+
+    def run(self, progress: bool | None) -> Bound:
+        order = Order(self.tasks, self._writes.inputs)
+        with Progress("Tracing columns", len(self.tasks), progress) as bar:
+            self._bind_in_order(order, bar)
+        # A write in or below a cycle is not bound yet, and one that shares a scan may have seen it too early.
+        if any(task.position or not task.result for task in self.tasks):
+            tasks = order.depth_first()
+            for _ in range(MOST_ROUNDS):
+                if not self._round(tasks):
+                    break
+        tables = self.columns.final()
+        spellings = cache(lambda table: {column.name.lower(): column.name for column in tables[table].columns})
+        blocks: list[list[BoundStep]] = [[] for _ in self.units]
+        warnings: list[list[Diagnostic]] = [[] for _ in self.units]
+        for task in self.tasks:
+            assert task.result
+            block = task.result.block()
+            block = block if self._is_spelt(task, task.result) else respelt(block, spellings)
+            blocks[task.unit].append(block)
+            warnings[task.unit] += (*task.warnings, *task.result.warnings)
+        return Bound(blocks, [list(dict.fromkeys(found)) for found in warnings], tables)
+
+    def _is_spelt(self, task: Task, result: Result) -> bool:
+        """Whether it is certain that the block has its tables' own spelling of each column."""
+        if result.unlisted or any(
+            self.columns.scanned(task.unit, at) is not self.columns.view(self.scans[task.unit][at][0])
+            for at in task.scans
+        ):
+            return False
+        return not task.ends.target or self.columns.view(task.ends.target).table.names == result.names
+
+    def _bind_in_order(self, order: Order[Task], bar: Progress) -> None:
+        """Bind each write once all that it sees is final. Workers help where many are ready at once."""
+        binders: _Binders = {}
+        jobs: dict[Task, Job] = {}
+        done = 0
+        with WorkQueue(binding.__name__, "", jobs.__getitem__, list[Result]) as pile:
+            while order.ready or pile:
+                if order.ready:
+                    task = order.ready.popleft()
+                    unit = self.units[task.unit]
+                    result = self._stored.get(task, self._look(task))
+                    if not result and len(unit.writes) == 1:
+                        tables = {at: self.columns.scanned(task.unit, at).table for at in task.scans}
+                        jobs[task] = Job(outline(unit).encoded(), task.write, unit.source.file, task.ends, tables)
+                        pile.add([task])
+                        continue
+                else:
+                    if len(pile.pending) >= _MANY_READY and len(self.tasks) - done >= MANY_WRITES:
+                        pile.start()
+                    task, result = pile.take()
+                    del jobs[task]
+                    if result:
+                        self._stored.put(task, task.saw, result)
+                self._settle(task, result or self._bind(task, binders))
+                order.finish(task)
+                bar.show(done := done + 1)
+
+    def _round(self, tasks: Sequence[Task]) -> bool:
+        """Bind the writes whose inputs have other columns than they last saw. Says whether there were any."""
+        binders: _Binders = {}
+        changed = False
+        for task in tasks:
+            if task.saw != self._look(task) or not task.result:
+                self._settle(task, self._stored.get(task, task.saw) or self._bind(task, binders))
+                changed = True
+        return changed
+
+    def _look(self, task: Task) -> Seen:
+        task.saw = [(at, self.columns.scanned(task.unit, at).digest) for at in task.scans]
+        return task.saw
+
+    def _settle(self, task: Task, result: Result) -> None:
+        before, task.result = task.result, result
+        if task.ends.target and (not before or _gives(before) != _gives(result)):
+            self.columns.forget(task.ends.target)
+
+    def _bind(self, task: Task, binders: _Binders) -> Result:
+        unit = self.units[task.unit]
+        binder, seen = binders.get(task.unit, (None, {}))
+        if binder is None or any(seen.get(at, digest) != digest for at, digest in task.saw):
+            shape_of = partial(self._shape_at, task.unit)
+            binder, seen = UnitBinder(outline(unit).plan(), unit.writes, unit.source.file, shape_of), {}
+        if len(unit.writes) > 1:
+            seen.update(task.saw)
+            binders[task.unit] = binder, seen
+        result = binder.bind(task.position, task.ends)
+        self._stored.put(task, task.saw, result)
+        return result
+
+    def _shape_at(self, unit: int, at: int) -> Shape | None:
+        return self._shape(self.columns.scanned(unit, at).table) if at in self.scans[unit] else None
+
+
+def _gives(result: Result) -> tuple[tuple[str, ...], bool]:
+    return result.names, result.complete

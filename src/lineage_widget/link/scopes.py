@@ -1,0 +1,95 @@
+"""What each subfolder's `lineage.yml` speaks of: the Units beneath it, and the nodes that they make or read."""
+
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from lineage_widget.link.inputs import Entry, Scope, nearest_first
+from lineage_widget.plan.unit import Unit
+
+
+def unit_scopes(units: Sequence[Unit], entries: Sequence[Entry], known: Sequence[Scope]) -> list[tuple[Scope, ...]]:
+    """The `known` scopes that each Unit is in, nearest first.
+
+    A part that stands for another file of its input, as a manifest's model does, is where that file is.
+    """
+
+    def key(entry: Entry, file: str) -> tuple[str, str]:
+        return entry.location.removesuffix(entry.unit.source.file), file
+
+    by_file = {key(entry, entry.unit.source.file): entry.scope for entry in entries if entry.scope}
+    found, kept = [], set(known)
+    for unit, entry in zip(units, entries, strict=True):
+        files = {write.at.file for write in unit.writes} if by_file and entry.unit.parts else set()
+        scope = (by_file.get(key(entry, files.pop())) if len(files) == 1 else None) or entry.scope
+        found.append(tuple(one for one in scope.chain() if one in kept) if scope else ())
+    return found
+
+
+def unit_aliases(
+    units: Sequence[Unit], scopes: Sequence[tuple[Scope, ...]], everywhere: dict[str, str]
+) -> list[Mapping[str, str]]:
+    """The aliases that hold in each Unit.
+
+    A folder's alias for a table that only that folder makes holds for all, or its readers would lose the table.
+    """
+    aliased = {name for chain in set(scopes) for scope in chain for name in scope.config.aliases}
+    makers: dict[str, list[tuple[Scope, ...]]] = defaultdict(list)
+    for unit, chain in zip(units, scopes, strict=True) if aliased else ():
+        for name in aliased.intersection(_made(unit)):
+            makers[name].append(chain)
+    shared = {
+        name: scope.config.aliases[name]
+        for name, chains in makers.items()
+        for scope in reversed(chains[0])
+        if name in scope.config.aliases and all(scope in chain for chain in chains)
+    }
+    merged = {
+        chain: dict(ChainMap(*(one.config.aliases for one in chain), shared, everywhere)) for chain in set(scopes)
+    }
+    return [merged[chain] for chain in scopes]
+
+
+def _made(unit: Unit) -> Iterator[str]:
+    yield from (one.name.id.lower() for one in unit.declarations if one.declares)
+    yield from (write.target.id.lower() for write in unit.writes if write.target)
+    yield from (table.lower() for block in unit.blocks for table in block.step.writes)
+
+
+class Members:
+    """The nodes of each scope."""
+
+    def __init__(self) -> None:
+        #: For each node that a file makes, the scopes that have such a file, with the file's path from there.
+        self._made: dict[str, dict[Scope, str]] = {}
+        self._used: dict[str, dict[Scope, None]] = defaultdict(dict)
+        self._nodes: dict[Scope, set[str]] = defaultdict(set)
+
+    def add_maker(self, node: str, scopes: Sequence[Scope], path: str) -> None:
+        makers = self._made.setdefault(node, {})
+        for scope in scopes:
+            makers.setdefault(scope, path.removeprefix(scope.folder))
+
+    def add(self, nodes: Iterable[str], scopes: Sequence[Scope]) -> None:
+        for node in nodes if scopes else ():
+            for scope in scopes:
+                self._used[node][scope] = None
+                self._nodes[scope].add(node)
+
+    def of(self, scope: Scope) -> set[str]:
+        return self._nodes[scope]
+
+    def path(self, node: str, scope: Scope) -> str:
+        """The scope's file that makes the node, or nothing."""
+        return self._made.get(node, {}).get(scope, "")
+
+    def ranked(self, node: str) -> list[Scope | None]:
+        """Whose word on the node counts, strongest first. None stands for the configs of the whole graph.
+
+        A folder that only reads a table which is made elsewhere has the last place.
+        """
+        if node not in self._used:
+            return [None]
+        users = nearest_first(self._used[node])
+        if (makers := self._made.get(node)) is None:
+            return [*users, None]
+        return [*(one for one in users if one in makers), None, *(one for one in users if one not in makers)]

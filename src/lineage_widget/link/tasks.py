@@ -1,0 +1,92 @@
+"""Each write with its names resolved, and the other writes whose columns it sees."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from lineage_widget.link.binding import Ends, Result
+from lineage_widget.link.packing import outline
+from lineage_widget.link.results import Seen
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.unit import Unit, Write
+
+
+@dataclass(eq=False, slots=True)
+class Task:
+    unit: int
+    position: int
+    write: Write
+    ends: Ends
+    #: The positions of the scans that it needs.
+    scans: list[int]
+    #: For each table that it scans, the writes whose columns it sees there. None stands for all of them.
+    sees: "dict[str, list[Task] | None]"
+    #: The tables as they were when it was last bound.
+    saw: Seen = field(default_factory=list)
+    result: Result | None = None
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+
+class Tasks:
+    def __init__(self, units: Sequence[Unit], resolve: Callable[[int, Name], str]) -> None:
+        self.units = units
+        #: For each unit's Scan: its table, and the first write that needs it.
+        self.scans: list[dict[int, tuple[str, Task]]] = [{} for _ in units]
+        self.written = {resolve(at, w.target) for at, unit in enumerate(units) for w in unit.writes if w.target}
+        self.all = [task for index in range(len(units)) for task in self._tasks_of(index, resolve)]
+        self.writers: dict[str, list[Task]] = defaultdict(list)
+        for task in self.all:
+            if task.ends.target and task.write.columns != "none":
+                self.writers[task.ends.target].append(task)
+        self._narrow_views()
+
+    def _tasks_of(self, index: int, resolve: Callable[[int, Name], str]) -> Iterator[Task]:
+        unit = self.units[index]
+        scans, uses = outline(unit).scans, outline(unit).uses
+        tables = {at: resolve(index, scan.table) for at, scan in scans.items()}
+        # A function that no input defines is no table.
+        tables = {at: table for at, table in tables.items() if scans[at].otherwise is None or table in self.written}
+        for position, (write, used) in enumerate(zip(unit.writes, uses, strict=True)):
+            target = resolve(index, write.target) if write.target else None
+            # A statement's own target is no read, but it is one for later statements that use the result.
+            reads = {tables[at] for at in used.held if at in tables and (scans[at].is_read or tables[at] != target)}
+            ends = Ends(tuple(sorted(reads)), target, resolve(index, write.container) if write.container else None)
+            needed = [at for at in used.needed if at in tables]
+            task = Task(index, position, write, ends, needed, dict.fromkeys(tables[at] for at in needed))
+            for at in needed:
+                self.scans[index].setdefault(at, (tables[at], task))
+            for name in (scans[at].table.id for at in used.needed if at not in tables):
+                if ":" not in name:
+                    message = f"No input defines the table function {name}; its columns are linked to its arguments."
+                    file = write.at.file or unit.source.file
+                    task.warnings.append(Diagnostic("table-function", message, file, write.at.line or None))
+            yield task
+
+    def _narrow_views(self) -> None:
+        """A script that makes a table twice sees the latest making, and no write sees its own columns."""
+        since_made: dict[tuple[int, str], list[Task]] = {}
+        makers = {table: [w for w in tasks if w.write.columns == "all"] for table, tasks in self.writers.items()}
+        widened = {table: [w for w in tasks if w.write.kind == "alter"] for table, tasks in self.writers.items()}
+        for task in self.all:
+            target = task.ends.target
+            for table in task.sees:
+                earlier = since_made.get((task.unit, table))
+                if earlier and (len(makers[table]) > 1 or table == target):
+                    task.sees[table] = list(earlier)
+                elif table == target:
+                    is_maker = task.write.columns == "all"
+                    shaping = (*makers.get(table, ()), *widened.get(table, ()))
+                    task.sees[table] = [w for w in shaping if not is_maker or w.unit != task.unit]
+            if target and task.write.columns == "all":
+                since_made[task.unit, target] = [task]
+            elif target and (task.unit, target) in since_made:
+                since_made[task.unit, target].append(task)
+
+    def inputs(self, item: Task | str) -> Iterator[Task | str]:
+        """A table stands between its readers and writers, so that many of each stay cheap."""
+        if isinstance(item, str):
+            yield from self.writers.get(item, ())
+        else:
+            for table, writers in item.sees.items():
+                yield from [table] if writers is None else writers

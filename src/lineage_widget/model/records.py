@@ -1,0 +1,231 @@
+"""The records of a graph. All are frozen plain data, and edges point the way data flows."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, Final, Literal, get_args
+
+from msgspec import Struct
+
+NodeKind = Literal[
+    "table", "view", "file", "query", "notebook", "procedure", "job", "model-object",
+    "metric", "dimension", "term", "block", "business_view", "dashboard", "app",
+]  # fmt: skip
+Layer = Literal["source", "bronze", "silver", "gold", "model", "consumer"]
+LayerOrigin = Literal["rule", "input", "convention", "position"]
+EdgeKind = Literal["ingest", "lineage", "model", "reads", "defines", "composes", "contains", "materializes_to"]
+Transform = Literal["constant", "star", "direct", "renamed", "unknown", "derived", "aggregate"]
+Exposure = Literal["raw", "derived", "aggregated", "masked"]
+Direction = Literal["upstream", "downstream", "both"]
+
+LAYERS: Final[tuple[Layer, ...]] = get_args(Layer)
+CODE_KINDS: Final = frozenset({"notebook", "procedure", "job"})
+#: Weakest first. A path, and a column with several inputs, reports its strongest.
+STRENGTH: Final[dict[Transform, int]] = {name: rank for rank, name in enumerate(get_args(Transform))}
+#: Most exposed first. A path hides as much as its best hop; of several paths the most exposed counts.
+CONCEALMENT: Final[dict[Exposure, int]] = {name: rank for rank, name in enumerate(get_args(Exposure))}
+#: The name of "every column that we cannot list".
+STAR: Final = "*"
+#: The kind of a step that a user added by hand, and the first word of such an edge's evidence.
+MANUAL: Final = "manual"
+#: The kind of a step that a platform saw happen, and that no code we read accounts for.
+OBSERVED: Final = "observed"
+#: In a slice, the property with how many upstream and downstream neighbours a node or column has in the whole graph.
+NEIGHBOURS: Final = "sliceNeighbours"
+#: The one with how many of a node's lost neighbours were linked to it without column lineage.
+UNKNOWN_COLUMNS: Final = "sliceUnknownColumns"
+CUT_PROPERTIES: Final = frozenset({NEIGHBOURS, UNKNOWN_COLUMNS})
+
+
+class Column(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
+    """A column, spelt as first declared. Names compare without regard to letter case."""
+
+    name: str
+    type: str | None = None
+    primary_key: bool = False
+    tags: tuple[str, ...] = ()
+    #: The strongest transform that writes it, or None where nothing we read does.
+    transform: Transform | None = None
+    description: str | None = None
+    #: The database fills it in (identity or computed), so an INSERT by position may skip it.
+    generated: bool = False
+    #: What else the input said about it, under the input's own keys.
+    properties: dict[str, Any] = {}
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class Node(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A table, a file, a piece of code, or anything else that data flows through."""
+
+    id: str
+    name: str
+    kind: NodeKind
+    layer: Layer
+    domain: str | None = None
+    tags: tuple[str, ...] = ()
+    columns: tuple[Column, ...] = ()
+    owner: str | None = None
+    description: str | None = None
+    layer_origin: LayerOrigin = "position"
+    #: False where inputs only mention the node: an outside table, or a placeholder for a dangling edge.
+    declared: bool = True
+    #: Whether `columns` lists all of them.
+    complete: bool = False
+    file: str | None = None
+    line: int | None = None
+    #: What else the input said about it, under the input's own keys.
+    properties: dict[str, Any] = {}
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"<Node {self.id}: {self.kind}, {self.layer}, {len(self.columns)} columns>"
+
+
+class Edge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
+    """Data flows from the node `source` to the node `target`."""
+
+    source: str
+    target: str
+    kind: EdgeKind
+    #: Where it was read ("load.sql, line 12"), or the input's own words.
+    evidence: str = ""
+    #: The position in `steps()` of the step that it comes from, if any.
+    step: int | None = None
+
+
+class ColumnEdge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, array_like=True, gc=False):
+    """The value of one column feeds another.
+
+    Either column is `*` where a table's columns are unknown. `*` to `*` carries each column to its namesake.
+    With `*` on one side only, any column on that side may be the one.
+    """
+
+    source: str
+    source_column: str
+    target: str
+    target_column: str
+    transform: Transform
+    #: The formula as written, with the formulas of CTEs and subqueries put in while it stays readable.
+    expression: str | None = None
+    ambiguous: bool = False
+    #: The CTEs, subqueries and temporary tables that the value passes through, in order.
+    via: tuple[str, ...] = ()
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    #: How much of the source value can be seen in the target.
+    exposure: Exposure = "raw"
+    #: Lower-cased names that a `*` leaves out.
+    excluded: tuple[str, ...] = ()
+    #: The day on which a platform last saw it happen, as `2026-01-31`.
+    last_seen: str | None = None
+
+
+class Step(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
+    """One statement or write. A write to a temporary table or a variable has no `writes`."""
+
+    kind: str
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    #: `node.column` of each column that decides rows and feeds no value.
+    filter_columns: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    #: The id of the procedure, notebook or job that holds it.
+    container: str | None = None
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    #: Only its tables were understood, or only some of its columns.
+    partial: bool = False
+    #: The day on which a platform last saw it happen, as `2026-01-31`.
+    last_seen: str | None = None
+    #: What else shapes its rows, in our own wording: `LEFT JOIN customers`, `DISTINCT`, `ORDER BY at DESC LIMIT 10`.
+    clauses: tuple[str, ...] = ()
+    #: Its last line, where the reader knows that.
+    end_line: int | None = None
+
+
+class Output(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
+    """A column that a step writes, with or without inputs."""
+
+    node: str
+    column: str
+    transform: Transform
+    expression: str | None = None
+    line: int | None = None
+
+
+# A tuple when a BoundStep is decoded, and a `Deferred` where it was bound.
+if TYPE_CHECKING:
+    _Edges = Sequence[ColumnEdge]
+    _Outputs = Sequence[Output]
+else:
+    _Edges, _Outputs = tuple[ColumnEdge, ...], tuple[Output, ...]
+
+
+class BoundStep(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A step with its column lineage."""
+
+    step: Step
+    edges: _Edges = ()
+    outputs: _Outputs = ()
+    #: (node, column) of everything that decides rows, also where it feeds a value as well.
+    row_columns: tuple[tuple[str, str], ...] = ()
+    #: Those that it names to no effect, as in a CTE's output that nothing selects. It still fails without them.
+    unused_columns: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def feeding(self) -> Collection[str]:
+        """The nodes that its column edges come from. Asking decodes nothing."""
+        known: Collection[str] | None = getattr(self.edges, "sources", None)
+        return {edge.source for edge in self.edges} if known is None else known
+
+
+class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
+    """Something that could not be read or linked. The message gives the cause and the remedy."""
+
+    code: str
+    #: For people only: code goes by `code` and `subject`.
+    message: str
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    #: What it is about, where that has a name: a node's id, a name as the file has it, or a param.
+    subject: str | None = None
+    #: For a fault of our own, where it happened.
+    traceback: str | None = None
+
+
+class Source(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
+    """One input file and what it was read as."""
+
+    #: Relative to the input that it was found in, with forward slashes. Never an absolute path.
+    file: str
+    format: str
+    dialect: str | None = None
+    nodes: int = 0
+    edges: int = 0
+    warnings: int = 0
+    #: A fragment's stamp.
+    producer: str | None = None
+    generated_at: str | None = None
+    commit: str | None = None
+
+
+def place(file: str | None, line: int | None = None, cell: int | None = None) -> str:
+    """Say where something stands, as in "Load Sales.ipynb, cell 4, line 7"."""
+    parts = [file, f"cell {cell}" if cell else None, f"line {line}" if line else None]
+    return ", ".join(part for part in parts if part)
+
+
+def cited(step: Step) -> str:
+    """The evidence for a step's edges."""
+    if step.kind != MANUAL:
+        return place(step.file, step.line, step.cell) + (f", last seen {step.last_seen}" if step.last_seen else "")
+    return f"{MANUAL} edit" + ("" if step.file == "<edit>" else f", {place(step.file, step.line)}")
+
+
+def is_manual(edge: Edge) -> bool:
+    return edge.evidence == f"{MANUAL} edit" or edge.evidence.startswith(f"{MANUAL} edit, ")

@@ -1,0 +1,181 @@
+"""Turn bound operators into the graph's records: column edges, filter columns, and warnings about doubts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, ColumnEdge, Diagnostic, Output, Transform
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Alias, Filter, Join, Plan, Project, Scan, Union
+from lineage_widget.plan.relations import Relation, Slot, visible
+from lineage_widget.plan.scope import Doubts
+from lineage_widget.plan.values import (
+    AGGREGATE,
+    CONSTANT,
+    COPY,
+    DERIVED,
+    EXACT,
+    NOTHING,
+    UNKNOWN,
+    guessed,
+    joined_via,
+    merge,
+)
+
+_TRANSFORMS: dict[int, Transform] = {
+    CONSTANT: "constant",
+    COPY: "direct",
+    UNKNOWN: "unknown",
+    DERIVED: "derived",
+    AGGREGATE: "aggregate",
+}
+_EXPOSURES = list(CONCEALMENT)
+_NO_NAMES: frozenset[str] = frozenset()
+_LISTED_NAMES = 8
+
+
+def output_slots(relation: Relation) -> tuple[list[Slot], tuple[str, ...]]:
+    """The columns that a write gives its table, and the CTEs that all of them have yet to pass."""
+    via = relation[0].via if len(relation) == 1 else ()
+    slots = visible((replace(relation[0], via=()),) if via else relation)
+    return (slots if len({slot.name.lower() for slot in slots}) == len(slots) else _one_per_name(slots)), via
+
+
+def _one_per_name(slots: Sequence[Slot]) -> list[Slot]:
+    """A table has each name once. Where two tables both give `*`, either may supply any one column."""
+    groups: dict[str, list[Slot]] = {}
+    exact = {slot.name.lower() for slot in slots if slot.case_sensitive}
+    for slot in slots:
+        key = slot.name.lower()
+        groups.setdefault(slot.name if key in exact else key, []).append(slot)
+    merged = []
+    for first, *others in groups.values():
+        value = merge([slot.value for slot in (first, *others)])
+        several = first.name == STAR and others and len(value.inputs) > 1
+        merged.append(Slot(first.name, guessed(value) if several else value))
+    return merged
+
+
+def written(
+    target: str, slots: Sequence[Slot], via: tuple[str, ...], file: str, at: SourceSpan
+) -> tuple[list[ColumnEdge], list[Output]]:
+    edges, outputs = [], []
+    routes: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for slot in slots:
+        name, value = slot.name, slot.value
+        if value.effect == NOTHING or (name == STAR and not value.inputs):
+            continue
+        named = frozenset(other.name.lower() for other in slots if other is not slot) if name == STAR else _NO_NAMES
+        strongest = "star" if value.effect == COPY and value.inputs else _TRANSFORMS[value.effect]
+        for (table, column), hop in value.inputs.items():
+            is_star = STAR in (column, name)
+            if hop.effect != COPY:
+                transform = _TRANSFORMS[hop.effect]
+            else:
+                transform = "star" if is_star else "direct" if column.lower() == name.lower() else "renamed"
+            if transform != strongest and STRENGTH[transform] > STRENGTH[strongest]:
+                strongest = transform
+            where = hop.at if hop.at.line else at
+            edges.append(
+                ColumnEdge(
+                    table,
+                    column,
+                    target,
+                    name,
+                    transform,
+                    hop.text or column,
+                    hop.ambiguous,
+                    routes.get(hop.via) or routes.setdefault(hop.via, joined_via(hop.via, via)),
+                    where.file or file,
+                    where.line or None,
+                    where.cell or None,
+                    _EXPOSURES[hop.concealment],
+                    tuple(sorted({one.lstrip(EXACT).lower() for one in hop.excluded} | named)) if is_star else (),
+                )
+            )
+        outputs.append(Output(target, name, strongest, value.formula, value.at.line or at.line or None))
+    return edges, outputs
+
+
+def predicates(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
+    texts: list[str] = []
+    for index in used:
+        op = plan[index]
+        if isinstance(op, Join):
+            if op.on:
+                texts.append(op.on.text)
+            elif op.using:
+                texts.append(f"USING ({', '.join(op.using)})")
+        elif isinstance(op, Filter | Project):
+            texts += [condition.expr.text for condition in op.conditions if condition.role == "predicate"]
+    return tuple(dict.fromkeys(text for text in texts if text))
+
+
+def clauses(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
+    """What shapes the rows besides predicates. An inner join and UNION ALL keep every match, and go without saying."""
+    texts: list[str] = []
+    for index in used:
+        op = plan[index]
+        if isinstance(op, Join):
+            if op.kind != "inner":
+                texts.append(f"{op.kind.upper()} JOIN {_title(plan, op.right)}".rstrip())
+        elif isinstance(op, Union):
+            if op.kind != "all":
+                texts.append("UNION" if op.kind == "distinct" else op.kind.upper())
+        elif isinstance(op, Filter | Project):
+            if isinstance(op, Project) and op.distinct:
+                texts.append("DISTINCT")
+            texts += [condition.expr.text for condition in op.conditions if condition.role == "clause"]
+    return tuple(texts)
+
+
+def _title(plan: Plan, index: int) -> str:
+    """The table, CTE or subquery that an operator stands for."""
+    op = plan[index]
+    while isinstance(op, Filter) or (isinstance(op, Alias) and not op.via):
+        op = plan[op.input]
+    return op.via if isinstance(op, Alias) else op.table.id if isinstance(op, Scan) else ""
+
+
+def _listing(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED_NAMES} more" if len(names) > _LISTED_NAMES else ""
+    return ", ".join(names[:_LISTED_NAMES]) + more
+
+
+def diagnostics(found: Iterable[Doubts], file: str, at: SourceSpan) -> Iterator[Diagnostic]:
+    """One warning for each kind of doubt and set of tables, so that a wide SELECT does not flood the list."""
+    doubts = Doubts()
+    for one in found:
+        doubts.ambiguous = {**one.ambiguous, **doubts.ambiguous}
+        doubts.unknown = {**one.unknown, **doubts.unknown}
+        doubts.miscounts += one.miscounts
+
+    def warning(code: str, message: str, where: SourceSpan) -> Diagnostic:
+        where = where if where.line else at
+        prefix = f"Cell {where.cell}: " if where.cell else ""
+        return Diagnostic(code, prefix + message, where.file or file, where.line or None, where.cell or None)
+
+    def grouped(names: dict[str, tuple[SourceSpan, list[str]]]) -> Iterator[tuple[str, str, SourceSpan]]:
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for name, (_, tables) in names.items():
+            groups.setdefault(tuple(tables), []).append(name)
+        for group, members in groups.items():
+            yield _listing([repr(name) for name in members]), _listing(group), names[members[0]][0]
+
+    for names, tables, where in grouped(doubts.ambiguous):
+        yield warning(
+            "ambiguous-column",
+            f"{names} could come from any of {tables}, so each is linked and marked as ambiguous. "
+            "Qualify the column, or supply the tables' columns with DDL or schema=.",
+            where,
+        )
+    for names, tables, where in grouped(doubts.unknown):
+        message = (
+            f"{names} is not among the known columns of {tables}. It is linked as written; check the name and the DDL."
+            if tables
+            else f"No table in this statement has the column {names}, so what it feeds lacks that input."
+        )
+        yield warning("unknown-column", message, where)
+    for where, values, columns in doubts.miscounts:
+        message = f"The statement gives {values} values for {columns} columns. They are paired from the first on."
+        yield warning("column-count", message, where)

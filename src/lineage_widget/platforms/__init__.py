@@ -1,0 +1,1 @@
+"""Each platform's names, paths and defaults."""

@@ -1,0 +1,1 @@
+"""Databricks: the paths of its files."""

@@ -1,0 +1,1 @@
+"""Microsoft Fabric: the items of a workspace, and the names and paths of OneLake."""

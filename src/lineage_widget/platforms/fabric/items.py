@@ -1,0 +1,150 @@
+"""The items of a workspace: folders such as `Sales.Lakehouse/`, each with a name and GUIDs."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.json_documents import Object, parse, parse_object
+from lineage_widget.platforms.fabric.homes import Home
+
+#: The types of item that hold tables.
+STORES = ("Lakehouse", "Warehouse", "SQLDatabase", "MirroredDatabase", "KQLDatabase")
+_TYPES = (*STORES, "Notebook", "DataPipeline", "CopyJob", "Dataflow", "SemanticModel", "Report", "VariableLibrary")
+_BY_SUFFIX = {name.lower(): name for name in _TYPES} | {"dataset": "SemanticModel"}
+_GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+class Item(NamedTuple):
+    #: As Fabric spells it: `Lakehouse`, `Notebook`, `SemanticModel`, ...
+    type: str
+    name: str
+    #: Its folder as a prefix (`a/Sales.Notebook/`). None for an item that other files only speak of.
+    folder: str | None = None
+    logical_id: str = ""
+    description: str = ""
+    #: Whether a lakehouse has schemas. None where nothing says.
+    has_schemas: bool | None = None
+    #: Its shortcuts to a schema or folder of another item: the lower-cased path here, that item, and the path there.
+    mounts: "tuple[tuple[str, Item, str], ...]" = ()
+    #: Where it lies, if the file that speaks of it says so. See `Home`.
+    object_id: str = ""
+    workspace_id: str = ""
+    workspace: str = ""
+
+    @property
+    def home(self) -> tuple[str, ...]:
+        keys = guid_of(self.logical_id), self.object_id, self.workspace_id, self.workspace
+        folder = "" if self.folder is None or not any(keys) else self.folder or "./"
+        return tuple(Home(self.name.lower(), *keys, folder))
+
+    @property
+    def guids(self) -> list[str]:
+        """Those by which other items may name it."""
+        logical = [self.logical_id, physical_id(self.logical_id)] if self.logical_id.strip("0-") else []
+        return list(dict.fromkeys(filter(None, (*logical, self.object_id))))
+
+    def without_ids(self) -> "Item":
+        return self._replace(logical_id="", object_id="", workspace_id="")
+
+
+def is_guid(text: str) -> bool:
+    return bool(_GUID.fullmatch(text))
+
+
+def guid_of(text: str) -> str:
+    """Empty for anything else, and for the zeros that stand for "this workspace" or "none"."""
+    return text.lower() if is_guid(text) and text.strip("0-") else ""
+
+
+def physical_id(logical_id: str) -> str:
+    """The id that the service knows an item by, in all but the oldest exports.
+
+    >>> physical_id("aaaaaaaa-bbbb-cccc-dddd-eeeeffffffff")
+    'ffffffff-eeee-dddd-cccc-bbbbaaaaaaaa'
+    """
+    h = logical_id.replace("-", "")
+    return f"{h[24:32]}-{h[20:24]}-{h[16:20]}-{h[12:16]}-{h[8:12]}{h[:8]}"
+
+
+def item_at(file: InputFile, folder: str) -> Item | None:
+    """The item in a folder, from its `.platform`, the two files that came before that, or else the folder's name."""
+    platform = object_at(file, folder + ".platform")
+    metadata = platform.part("metadata") or object_at(file, folder + "item.metadata.json")
+    config = platform.part("config") or object_at(file, folder + "item.config.json")
+    stem, _, suffix = file.folder_name(folder).rpartition(".")
+    stated = metadata.text("type")
+    kind = _BY_SUFFIX.get(stated.lower(), stated) or _BY_SUFFIX.get(suffix.lower() if stem else "")
+    if not kind:
+        return None
+    has_schemas = None
+    if kind == "Lakehouse" and (settings := text_at(file, folder + "lakehouse.metadata.json")):
+        has_schemas = "defaultSchema" in settings
+    name = metadata.text("displayName") or stem or suffix
+    item = Item(kind, name, folder, config.text("logicalId").lower(), metadata.text("description"), has_schemas)
+    # Only a download from the service states these two.
+    return item._replace(object_id=config.text("objectId").lower(), workspace_id=guid_of(config.text("workspaceId")))
+
+
+def item_of(file: InputFile) -> Item | None:
+    """The item whose folder holds this very file, as `Load.Notebook/` holds `notebook-content.py`."""
+    return item_at(file, file.path.removesuffix(file.name))
+
+
+def library_variables(file: InputFile, library: Item | None) -> dict[str, Any]:
+    """The default value of each variable of a variable library."""
+    variables = object_at(file, f"{library.folder}variables.json").parts("variables") if library else []
+    return {one.text("name"): one.get("value") for one in variables}
+
+
+def exported_items(file: InputFile) -> list[Item]:
+    """Every item of the input, by folder."""
+    folders: set[str] = set()
+    seen: set[str] = set()
+    for path in file.matching("*"):
+        folder, name = posixpath.split(path)
+        if name.lower() in (".platform", "item.metadata.json"):
+            folders.add(folder and folder + "/")
+        while folder and folder not in seen:
+            seen.add(folder)
+            if posixpath.splitext(folder)[1][1:].lower() in _BY_SUFFIX:
+                folders.add(folder + "/")
+            folder = posixpath.dirname(folder)
+    return [item for folder in sorted(folders) if (item := item_at(file, folder))]
+
+
+def whole_shortcuts(file: InputFile, lakehouse: Item) -> Iterator[tuple[str, str, str]]:
+    """Shortcuts in OneLake to a schema or folder: the path here, the other item's GUID, and the path there."""
+    with suppress(Unreadable):
+        shortcuts = parse(text_at(file, f"{lakehouse.folder}shortcuts.metadata.json"))
+        for one in shortcuts if isinstance(shortcuts, list) else ():
+            target = one.part("target", "oneLake") if isinstance(one, Object) else None
+            if target and (is_schema_shortcut(lakehouse, one) or one.text("path").strip("/").startswith("Files")):
+                yield f"{one.text('path').strip('/')}/{one.text('name')}", target.text("itemId"), target.text("path")
+
+
+def is_schema_shortcut(lakehouse: Item, shortcut: Object) -> bool:
+    in_onelake = bool(shortcut.part("target", "oneLake"))
+    return in_onelake and bool(lakehouse.has_schemas) and shortcut.text("path").strip("/").lower() == "tables"
+
+
+#: The kind of item behind each type of connection.
+CONNECTED = {
+    "Lakehouse": "Lakehouse", "DataWarehouse": "Warehouse", "FabricSqlDatabase": "SQLDatabase",
+    "KustoDatabase": "KQLDatabase",
+}  # fmt: skip
+
+
+def text_at(file: InputFile, path: str) -> str:
+    """A file that cannot be read is reported by its own reader."""
+    with suppress(Unreadable):
+        return file.other(path) or ""
+    return ""
+
+
+def object_at(file: InputFile, path: str) -> Object:
+    with suppress(Unreadable):
+        return parse_object(text_at(file, path))
+    return Object()

@@ -1,0 +1,96 @@
+"""The stores that notebooks and pipelines name together with a GUID, and which export each such GUID belongs to."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.json_documents import Object
+from lineage_widget.platforms.fabric.items import CONNECTED, Item, guid_of, is_guid, object_at, text_at
+
+_DEFAULT_IDS = [re.compile(rf'"default_lakehouse{key}"\s*:\s*"([^"]+)"') for key in ("", "_workspace_id")]
+_DEFAULT_NAME = re.compile(r'"default_lakehouse_name"\s*:\s*"([^"]+)"')
+
+
+class Mention(NamedTuple):
+    """A store as a notebook or a pipeline names it."""
+
+    item: Item
+    path: str
+
+
+def mentioned_items(file: InputFile) -> dict[str, list[Mention]]:
+    """For each GUID, the stores that notebooks and pipelines pair it with. A copied notebook often pairs wrongly."""
+    found: dict[str, list[Mention]] = defaultdict(list)
+    for path in dict.fromkeys((*file.matching("*notebook-content.*"), *file.matching("*.ipynb"))):
+        text = text_at(file, path)
+        if name := _DEFAULT_NAME.search(text):
+            guid, workspace = (one[1].lower() if (one := key.search(text)) else "" for key in _DEFAULT_IDS)
+            found[guid].append(Mention(_mentioned("Lakehouse", name[1], guid, workspace), path))
+    for path in file.matching("*pipeline-content.json"):
+        for artifact, item in _connections(object_at(file, path)):
+            found[artifact].append(Mention(item, path))
+    return found
+
+
+def _mentioned(kind: str, name: str, guid: str, workspace: str) -> Item:
+    """Git writes an item of the same workspace by its logical id, with zeros for the workspace."""
+    if workspace and not workspace.strip("0-"):
+        return Item(kind, name, logical_id=guid_of(guid))
+    return Item(kind, name, object_id=guid_of(guid), workspace_id=guid_of(workspace))
+
+
+def _connections(document: object) -> Iterator[tuple[str, Item]]:
+    pending = [document]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += value
+        elif isinstance(value, Object):
+            pending += value.values()
+            if kind := CONNECTED.get(value.part("properties").text("type")):
+                settings, name = value.part("properties", "typeProperties"), value.text("name")
+                guid = settings.text("artifactId")
+                if is_guid(guid) and name and not is_guid(name.replace("_", "-")):
+                    yield guid.lower(), _mentioned(kind, name, guid, settings.text("workspaceId"))
+
+
+def agreed_item(mentions: Sequence[Mention]) -> Item | None:
+    """The store that all mentions of one GUID mean. None where they pair it with different names."""
+    items = sorted({mention.item for mention in mentions}, key=lambda item: item.home, reverse=True)
+    is_agreed = len({(item.type, item.name.lower()) for item in items}) == 1
+    return items[0] if is_agreed and items[0].guids else None
+
+
+def nearest(items: Sequence[Item], path: str) -> list[Item]:
+    """The items whose folders share the most with a path."""
+    parts = path.split("/")
+    shared = [len(posixpath.commonprefix([(item.folder or "/").split("/")[:-1], parts])) for item in items]
+    most = max(shared, default=0)
+    return [item for item, count in zip(items, shared, strict=True) if count == most]
+
+
+def with_object_ids(exports: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> list[Item]:
+    """An export lacks the GUID that the service knows it by. It takes the one that the files near it use most."""
+    by_name, owners = defaultdict(list), dict[str, Item]()
+    for export in exports:
+        by_name[export.type, export.name.lower()].append(export)
+        owners |= dict.fromkeys(export.guids, export)
+    agreed = {guid: item for guid in sorted(mentions) if (item := agreed_item(mentions[guid])) and item.object_id}
+    votes: Counter[tuple[str, Item]] = Counter()
+    for guid, item in agreed.items():
+        rivals = [] if guid in owners else by_name[item.type, item.name.lower()]
+        near = (nearest(rivals, path) for _, path in mentions[guid])
+        votes.update((guid, found[0]) for found in near if len(found) == 1)
+    chosen = {owners[guid]: guid for guid in agreed if guid in owners}
+    for (guid, export), _ in votes.most_common():
+        if not export.object_id and export not in chosen and guid not in chosen.values():
+            chosen[export] = guid
+    return [
+        export._replace(object_id=guid, workspace_id=agreed[guid].workspace_id or export.workspace_id)
+        if (guid := chosen.get(export, ""))
+        else export
+        for export in exports
+    ]

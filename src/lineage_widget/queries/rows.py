@@ -1,0 +1,287 @@
+"""The two shapes of an answer: `Rows` for a list and `Card` for one thing. Both show as tables in a notebook."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from lineage_widget.model.errors import LineageError
+from lineage_widget.runtime.saving import InputPaths, is_input, keeps_edges, old_content, write_atomically
+
+if TYPE_CHECKING:
+    import pandas
+
+R = TypeVar("R", bound=Struct, covariant=True)
+T = TypeVar("T")
+
+_SHOWN_ROWS = 50
+_SHOWN_NOTES = 10
+_SHOWN_CHARACTERS = 300
+_LEFT = 'style="text-align:left;vertical-align:top"'
+#: These classes keep a notebook's MathJax from reading `$1 ... $2` in SQL as a formula.
+_NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
+
+
+class Rows(Sequence[R]):
+    """A list answer: a sequence of frozen records. Queries make these; the constructor is not public.
+
+    >>> import lineage_widget as lw
+    >>> rows = lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").edges()
+    >>> rows[0].source
+    'orders'
+    >>> rows
+    Rows: 1 row
+      source=orders, target=paid, kind=lineage, evidence=<sql>, line 1, step=0
+    """
+
+    __slots__ = ("_inputs", "_notes", "_records", "_type")
+
+    def __init__(
+        self, type: type[R], records: Iterable[R] = (), notes: Iterable[str] = (), inputs: InputPaths | None = None
+    ) -> None:
+        self._type = type
+        self._records = tuple(records)
+        self._notes = tuple(notes)
+        self._inputs = inputs or InputPaths()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the rows leave unsaid: why a column's trace ends early, or in `impact`, what only names the column.
+
+        >>> report = lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").edit(add=[("paid", "dashboard:Sales")])
+        >>> report.downstream("orders.id").notes
+        ('Not followed, as its columns are unknown: paid -> dashboard:Sales',)
+        """
+        return self._notes
+
+    @property
+    def _fields(self) -> tuple[str, ...]:
+        return self._type.__struct_fields__
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self._records)
+
+    @overload
+    def __getitem__(self, index: int) -> R: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Rows[R]": ...
+    def __getitem__(self, index: int | slice) -> "R | Rows[R]":
+        if isinstance(index, slice):
+            return Rows(self._type, self._records[index], self._notes, self._inputs)
+        return self._records[index]
+
+    def __eq__(self, other: object) -> bool:
+        return self._records == tuple(other) if isinstance(other, Rows | list | tuple) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._records)
+
+    def __repr__(self) -> str:
+        return self._text(10, 120)
+
+    def __str__(self) -> str:
+        """Whoever prints an answer wants to read it, so its lines are whole."""
+        return self._text(200, 2000)
+
+    def _text(self, most: int, width: int) -> str:
+        lines = [f"Rows: {counted(len(self), 'row')}"]
+        for record in self._records[:most]:
+            cells = ((field, as_text(getattr(record, field))) for field in self._fields)
+            lines.append(shortened("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
+        return "\n".join(lines + ["  ..."] * (len(self) > most) + [shortened(note) for note in first_notes(self)])
+
+    def _repr_html_(self) -> str:
+        fields = filled_fields(self)
+        head = "".join(f"<th {_LEFT}>{field}</th>" for field in fields)
+        body = "".join(
+            "<tr>" + "".join(_cell(field_text(record, field)) for field in fields) + "</tr>"
+            for record in self._records[:_SHOWN_ROWS]
+        )
+        note = "" if 0 < len(self) <= 10 else f"<p>{counted(len(self), 'row')}</p>"
+        if len(self) > _SHOWN_ROWS:
+            note = f"<p>The first {_SHOWN_ROWS} of {len(self):,} rows. <code>.to_pandas()</code> has them all.</p>"
+        note += "".join(f"<p>{escape(text)}</p>" for text in first_notes(self))
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        return f'<div {_NO_MATH} style="overflow-x:auto">{table}{note}</div>'
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """One plain dictionary for each record, with every field.
+
+        >>> rows.to_dicts()
+        [{'source': 'orders', 'target': 'paid', 'kind': 'lineage', 'evidence': '<sql>, line 1', 'step': 0}]
+        """
+        return [as_data(record) for record in self._records]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A DataFrame with a column for each field, also when there are no rows. Any notes are in `attrs["notes"]`.
+
+        >>> list(rows.to_pandas()["target"])
+        ['paid']
+        """
+        try:
+            import pandas
+        except ImportError:
+            raise LineageError("to_pandas() needs pandas: run `pip install pandas`, or use to_dicts().") from None
+        frame = pandas.DataFrame(self.to_dicts(), columns=list(self._fields))
+        if self._notes:
+            frame.attrs["notes"] = self._notes
+        return frame
+
+    @overload
+    def to_csv(self, path: None = None) -> str: ...
+    @overload
+    def to_csv(self, path: str | os.PathLike[str]) -> None: ...
+    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """CSV text, or a UTF-8 file at `path`. A cell that a spreadsheet would run as a formula gets a leading `'`.
+
+        An input or a read-only file is never overwritten.
+
+        >>> rows.to_csv().splitlines()[0]
+        'source,target,kind,evidence,step'
+        """
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(self._fields)
+        writer.writerows([_inert(getattr(record, field)) for field in self._fields] for record in self._records)
+        if path is None:
+            return text.getvalue()
+        file, content = Path(path).expanduser(), text.getvalue().encode()
+        if self._inputs.found_as(file) and not ("source" in self._fields and keeps_edges(old_content(file), content)):
+            raise is_input(file)
+        write_atomically(file, content)
+        return None
+
+
+class Card(Struct, frozen=True):
+    """An answer about one thing: some facts, and `Rows` for its lists."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """A plain dictionary with every field.
+
+        >>> import lineage_widget as lw
+        >>> lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").summary().to_dict()["nodes"]
+        2
+        """
+        return {field: as_data(getattr(self, field)) for field in self.__struct_fields__}
+
+    def __repr__(self) -> str:
+        lines = [type(self).__name__]
+        for field in self.__struct_fields__:
+            value = getattr(self, field)
+            text = counted(len(value), "row") if isinstance(value, Rows) else _fact(self, field)
+            lines += [shortened(f"  {field}: {text}", 120)] if text and value != () else []
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        facts, lists = card_parts(self)
+        body = "".join(f"<tr><th {_LEFT}>{label}</th>{_cell(text)}</tr>" for label, text in facts)
+        tables = "".join(f"<p><strong>{label}</strong></p>{rows._repr_html_()}" for label, rows in lists)
+        return f"<div {_NO_MATH}><table><tbody>{body}</tbody></table>{tables}</div>"
+
+
+def with_inputs(answer: T, inputs: InputPaths) -> T:
+    """The answer, with rows that know which files `to_csv` must not overwrite."""
+    found: Any = answer
+    if isinstance(answer, Rows):
+        found = Rows(answer._type, answer._records, answer._notes, inputs)
+    elif isinstance(answer, Card):
+        found = replace(answer, **{field: with_inputs(value, inputs) for field, value in asdict(answer).items()})
+    return cast("T", found)
+
+
+def card_parts(card: Card) -> tuple[list[tuple[str, str]], list[tuple[str, Rows[Any]]]]:
+    """A card's labelled facts and lists, without the empty ones."""
+    facts, lists = [], []
+    for field in card.__struct_fields__:
+        label, value = field.replace("_", " ").capitalize(), getattr(card, field)
+        if isinstance(value, Rows):
+            lists.append((label, value))
+        else:
+            facts.append((label, _fact(card, field)))
+    return [fact for fact in facts if fact[1]], [titled for titled in lists if titled[1] or titled[1].notes]
+
+
+def _fact(card: Card, field: str) -> str:
+    return "no" if getattr(card, field) is False else field_text(card, field)
+
+
+def first_notes(rows: Rows[Any]) -> list[str]:
+    """As many of the notes as are worth showing, and how many more there are."""
+    more = len(rows.notes) - _SHOWN_NOTES
+    return [*rows.notes[:_SHOWN_NOTES], *[f"And {counted(more, 'more note')}."] * (more > 0)]
+
+
+def filled_fields(rows: Rows[Any]) -> list[str]:
+    """The fields worth a column on screen: those that some record fills."""
+    return [field for field in rows._fields if not rows or any(as_text(getattr(record, field)) for record in rows)]
+
+
+def as_data(value: Any) -> Any:
+    """An answer as dictionaries, lists and scalars. Every field is there, whatever its value."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Struct):
+        return {field: as_data(getattr(value, field)) for field in value.__struct_fields__}
+    if isinstance(value, Mapping):
+        return {key: as_data(item) for key, item in value.items()}
+    if isinstance(value, Rows | list | tuple):
+        return [as_data(item) for item in value]
+    return value
+
+
+def as_text(value: Any) -> str:
+    """A value as one cell shows it. Nothing, and False, are blank."""
+    if value is None or isinstance(value, bool):
+        return "yes" if value else ""
+    if isinstance(value, Struct):
+        return as_text(getattr(value, value.__struct_fields__[0]))
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key}: {item}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ("; " if value and isinstance(value[0], tuple) else ", ").join(map(as_text, value))
+    return str(value)
+
+
+def field_text(record: Struct, field: str) -> str:
+    """A record's field as a person reads it."""
+    value = getattr(record, field)
+    if field == "path":
+        return " → ".join(value)
+    return f"{value:.1%}" if isinstance(value, float) else as_text(value)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, limit: int = _SHOWN_CHARACTERS) -> str:
+    """The text on one line, cut at the limit."""
+    text = text[: len(text) - len(text.lstrip(" "))] + " ".join(text.split())
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def code_span(line: str) -> str:
+    """The line as Markdown code, which nothing inside it can end."""
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
+
+
+def _cell(text: str) -> str:
+    return f"<td {_LEFT}>{escape(shortened(text))}</td>"
+
+
+def _inert(value: Any) -> str:
+    if isinstance(value, int | float):
+        return str(value)
+    text = as_text(value)
+    return "'" + text if text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@")) else text

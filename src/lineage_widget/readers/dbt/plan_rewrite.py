@@ -1,0 +1,156 @@
+"""Mend a model's plan where its SQL held something of ours: a guarded `ref`, a stand-in, or listed columns."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.operators import Alias, Filter, Join, Opaque, Operator, Project, Scan, Union
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import UnitBuilder
+from lineage_widget.readers.dbt.context import REF_SCHEMA
+from lineage_widget.readers.dbt.database import EVERY, Listings
+
+_STAND_IN = re.compile(r"\bjinja_\w+\(\)|__jinja_\w+__", re.IGNORECASE)
+_OURS = re.compile(rf"\b{REF_SCHEMA}\.|{EVERY.pattern}", re.IGNORECASE)
+_OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_schema__)\.)+")
+#: A variable that dbt declares before an incremental model on BigQuery.
+_VARIABLE = "_dbt_max_partition"
+#: SQL without any of these needs only its names made final.
+NEEDS_MENDING = re.compile(rf"{_OURS.pattern}|jinja_|{_VARIABLE}", re.IGNORECASE)
+
+
+def without_our_schemas(table: str) -> str:
+    return _OUR_SCHEMAS.sub("", table)
+
+
+class Mender:
+    """Make one before the SQL is read, since operators can only refer to earlier ones.
+
+    Each of dbt's tables gets one Scan, so that a manifest can later give it another name.
+    """
+
+    def __init__(self, unit: UnitBuilder, tables: Iterable[str], listings: Listings) -> None:
+        self.plan = unit.plan
+        self.listings = listings
+        names = dict.fromkeys(filter(None, (*tables, *listings.tables)))
+        self.scans = {table: unit.add(Scan(Name(table, exact=True))) for table in names}
+        self._unknown = Ref(("jinja",), "unknown", op=unit.add(Opaque()))
+        #: For each listed table, the columns that its stand-in column means.
+        self._rests = [
+            unit.add(Project(self.scans[table], (Star().without(*self._singled(number)),))) if table else None
+            for number, table in enumerate(listings.tables)
+        ]
+        self._looked_for = {name for names in listings.singled for name in names}
+        #: The listed tables that give each operator its columns.
+        self._listed: dict[int, frozenset[int]] = {}
+
+    def mend(self, first: int, *, thoroughly: bool, hides_ctes: bool) -> None:
+        """Where some of the SQL is missing, a bare name that dbt did not give is a CTE of the missing part."""
+        for position in range(first, len(self.plan)):
+            op = self.plan[position]
+            if isinstance(op, Scan):
+                self.plan[position] = self._scan(op, hides_ctes=hides_ctes)
+            elif thoroughly:
+                self.plan[position] = _with_exprs(self._shaped(position, op), self._expr)
+
+    def _scan(self, scan: Scan, *, hides_ctes: bool) -> Operator:
+        written = scan.table.written or scan.table.id
+        table = without_our_schemas(written)
+        if table in self.scans and scan.is_read and scan.otherwise is None:
+            return Alias(self.scans[table], tuple(written.split(".")))
+        is_cte = hides_ctes and written.isidentifier() and not written.startswith("__")
+        return Opaque() if is_cte or table.startswith("jinja_") or "__jinja_" in table else scan
+
+    def _shaped(self, position: int, op: Operator) -> Operator:
+        if isinstance(op, Project):
+            return self._project(position, op)
+        if isinstance(op, Alias | Filter) and op.input in self._listed:
+            self._listed[position] = self._listed[op.input]
+        elif isinstance(op, Union) and all(one in self._listed for one in op.inputs):
+            # A macro that stacks different tables lines their columns up by name.
+            listed = {self._listed[one] for one in op.inputs}
+            self._listed[position] = frozenset().union(*listed)
+            return replace(op, by_name=True) if len(listed) > 1 else op
+        return op
+
+    def _project(self, position: int, op: Project) -> Project:
+        items: list[Item | Star] = []
+        rests = [op.rest] if op.rest else []
+        listed: set[int] = set()
+        for item in op.items:
+            if isinstance(item, Star):
+                items.append(replace(item, qualifier=()) if _STAND_IN.search(".".join(item.qualifier)) else item)
+                listed.update(self._listed.get(-1 if op.input is None else op.input, ()))
+            elif name := EVERY.search(item.name):
+                stars = self._stars(item, (item.name[: name.start()], item.name[name.end() :]))
+                items += stars.values()
+                listed.update(number for number, _ in stars)
+            elif _STAND_IN.search(item.name) or (item.name.startswith("_col") and _STAND_IN.search(item.expr.text)):
+                rests.append(item.expr)  # We cannot tell how many columns it makes, or their names.
+            else:
+                items.append(item)
+        if listed:
+            self._listed[position] = frozenset(listed)
+        refs = tuple(replace(ref, start=0, end=0) for rest in rests for ref in rest.refs)
+        rest = Expr(", ".join(one.text for one in rests), refs, rests[0].at) if rests[1:] else next(iter(rests), None)
+        return replace(op, items=tuple(items), rest=rest)
+
+    def _stars(self, item: Item, affixes: tuple[str, str]) -> dict[tuple[int, tuple[str, ...]], Star]:
+        stars = {}
+        others = tuple(replace(ref, start=0, end=0) for ref in item.expr.refs if self._number(ref) is None)
+        beside = self._expr(replace(item.expr, refs=others)) if others else None
+        for ref in item.expr.refs:
+            if (number := self._number(ref)) is not None:
+                like = self.scans.get(self.listings.tables[number])
+                star = Star(ref.parts[:-1]).without(*self._singled(number)).named_in(like)
+                stars[number, star.qualifier] = star.mapped(ref.effect, beside).affixed(*affixes)
+        return stars
+
+    def _singled(self, number: int) -> tuple[tuple[str, ...], ...]:
+        return tuple((name,) for name in self.listings.singled[number].values())
+
+    def _number(self, ref: Ref) -> int | None:
+        match = EVERY.fullmatch(ref.parts[-1]) if ref.parts else None
+        return int(match[1]) if match and int(match[1]) < len(self._rests) else None
+
+    def _expr(self, expr: Expr) -> Expr:
+        if not (self._looked_for or NEEDS_MENDING.search(expr.text)):
+            return expr
+
+        def plain(text: str) -> str:
+            return _OURS.sub(lambda ours: STAR if ours[1] else "", text)
+
+        refs = [
+            replace(self._ref(ref), start=len(plain(expr.text[: ref.start])), end=len(plain(expr.text[: ref.end])))
+            for ref in expr.refs
+            if ".".join(ref.parts).lower() != _VARIABLE
+        ]
+        if not refs and re.search(r"\bjinja_\w+\(\)", expr.text):  # With no inputs, it would pass for a constant.
+            refs = [self._unknown]
+        fields = tuple(replace(item, expr=self._expr(item.expr)) for item in expr.fields)
+        return replace(expr, text=plain(expr.text), refs=tuple(refs), fields=fields)
+
+    def _ref(self, ref: Ref) -> Ref:
+        if ref.parts and _STAND_IN.search(ref.parts[-1]):
+            return self._unknown
+        if (number := self._number(ref)) is None:
+            if any(map(EVERY.search, ref.parts)):  # A name made from each listed column's, such as `{{ c }}_rank`.
+                return self._unknown
+            return replace(ref, optional=True) if ref.parts and ref.parts[-1].lower() in self._looked_for else ref
+        rest = self._rests[number]
+        return replace(ref, parts=(*ref.parts[:-1], STAR)) if rest is None else replace(ref, parts=(STAR,), op=rest)
+
+
+def _with_exprs(op: Operator, change: Callable[[Expr], Expr]) -> Operator:
+    if isinstance(op, Join) and op.on:
+        return replace(op, on=change(op.on))
+    if isinstance(op, Filter | Project):
+        op = replace(op, conditions=tuple(replace(one, expr=change(one.expr)) for one in op.conditions))
+    if isinstance(op, Project):
+        items = tuple(replace(one, expr=change(one.expr)) if isinstance(one, Item) else one for one in op.items)
+        return replace(op, items=items, rest=op.rest and change(op.rest))
+    return op

@@ -1,0 +1,148 @@
+"""The `lineage.yml` files of one input: the one at its top, and those that steer a subfolder each."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lineage_widget.inputs.config import FILE_NAMES, Config, config_from_text, foreign_key
+from lineage_widget.inputs.file import Settings, Unreadable, decode
+from lineage_widget.inputs.stores import Folder, Store
+from lineage_widget.link.inputs import Scope
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.records import place
+from lineage_widget.plan.unit import Unit
+from lineage_widget.readers import registry as formats
+from lineage_widget.readers.dbt.generated import generated_folders
+from lineage_widget.reading.selection import Selection
+
+
+class ConfigFiles:
+    """Paths are the store's. A subfolder's file is read once a path beneath it is asked about."""
+
+    def __init__(self, store: Store, selection: Selection, given: Config | None, given_file: Path | None) -> None:
+        """`given` is the call's `config=`, which takes the place of the file at the top."""
+        self._store, self._selection = store, selection
+        self._top = store.top
+        self._base = given_file and given_file.parent
+        name = self._file_in(self._top)
+        self.top = given or (read_config(store, name) if name else None)
+        #: Where the file of `top` is, in the form of `Scope.location`.
+        self.location = (
+            _location(Folder(given_file.parent), given_file.name)
+            if given_file
+            else (_location(store, name) if name and not given else "")
+        )
+        #: Outer ones come before those inside them.
+        self.scopes: list[Scope] = []
+        #: Files of that name which hold another tool's keys, each with the warning that says so.
+        self.foreign: dict[str, Unit] = {}
+        self._nearest: dict[str, Scope | None] = {self._top: None}
+        self._generated = cache(lambda folder: tuple(folder + one for one in generated_folders(store, folder)))
+
+    def seen_as(self, path: str) -> str:
+        """The path as the top config sees it."""
+        if self._base and isinstance(self._store, Folder) and self._store.root != self._base:
+            whole = self._store.root / path
+            return whole.relative_to(self._base).as_posix() if whole.is_relative_to(self._base) else path
+        return path.removeprefix(self._top)
+
+    def scope(self, path: str) -> Scope | None:
+        """The nearest subfolder above the path that has a config."""
+        folder = path[: path.rfind("/") + 1]
+        if folder not in self._nearest:
+            outer = None
+            for above in reversed(self._folders(path)):
+                if above not in self._nearest:
+                    self._nearest[above] = self._own_scope(above, outer) or outer
+                outer = self._nearest[above]
+        return self._nearest.get(folder)
+
+    def ignores(self, path: str) -> bool:
+        return self._ignores(path, self.scope(path))
+
+    def is_config(self, path: str) -> bool:
+        """Whether the file steers its subfolder, and so is no input."""
+        scope = self.scope(path)
+        return scope is not None and scope.config.file.lower() == path.lower()
+
+    def settings(self, path: str, dialect: str | None, params: Mapping[str, Any]) -> Settings:
+        """`dialect` and `params` are the call's, which beat every file."""
+        configs = self._above(path, self.scope(path))
+        dialect = dialect or next(filter(None, (config.dialect_for(within) for config, within in configs)), None)
+        values = _merged([*(config.params for config, _ in reversed(configs)), params])
+        masks = tuple(dict.fromkeys(mask for config, _ in configs for mask in config.masks))
+        return Settings(known_dialect(dialect) if dialect else None, values, masks)
+
+    def _above(self, path: str, scope: Scope | None) -> list[tuple[Config, str]]:
+        """The configs that steer a file, nearest first, each with the file's path as it sees it."""
+        seen = self.seen_as(path)
+        inner = [(one.config, seen.removeprefix(one.folder)) for one in scope.chain()] if scope else []
+        return [*inner, (self.top, seen)] if self.top else inner
+
+    def _ignores(self, path: str, scope: Scope | None) -> bool:
+        return any(config.ignores(within) for config, within in self._above(path, scope))
+
+    def _folders(self, path: str) -> list[str]:
+        """Those of the input that hold the path, nearest first."""
+        return [one for one in self._store.above(path) if one.startswith(self._top) and not one.startswith("../")]
+
+    def _file_in(self, folder: str) -> str | None:
+        return next((folder + name for name in FILE_NAMES if self._store.exists(folder + name)), None)
+
+    def _own_scope(self, folder: str, outer: Scope | None) -> Scope | None:
+        path = self._file_in(folder)
+        if path is None or not self._selection.takes(path) or self._ignores(path, outer):
+            return None
+        if (location := _location(self._store, path)) == self.location:
+            return None
+        if any(path.startswith(self._generated(above)) for above in self._folders(path)):
+            return None
+        if key := foreign_key(_text(self._store, path)):
+            message = f"'{key[0]}' is no key of lineage.yml, so the file was taken for another tool's and not applied."
+            self.foreign[path] = formats.failure(path, "unknown-format", message, key[1])
+            return None
+        seen = self.seen_as(path)
+        self.scopes.append(Scope(location, seen[: seen.rfind("/") + 1], read_config(self._store, path), outer))
+        return self.scopes[-1]
+
+
+def read_config(store: Store, path: str) -> Config:
+    store.dependencies.add(path)
+    return with_known_dialects(config_from_text(_text(store, path), path))
+
+
+def with_known_dialects(config: Config) -> Config:
+    for rule in config.dialects:
+        try:
+            known_dialect(rule.value)
+        except LineageError as error:
+            raise LineageError(f"{place(config.file, rule.line)}: {error}") from None
+    return config
+
+
+def known_dialect(name: str) -> str:
+    from lineage_widget.languages.sql.dialects import dialect_named
+
+    return dialect_named(name)
+
+
+def _text(store: Store, path: str) -> str:
+    try:
+        return decode(store.read(path))
+    except Unreadable as error:
+        raise LineageError(f"{path}: {error}") from None
+
+
+def _location(store: Store, path: str) -> str:
+    """A file that is linked into two folders steers each of them, so its own link is not followed."""
+    folder, _, name = path.rpartition("/")
+    return f"{store.location(folder).rstrip('/')}/{name}"
+
+
+def _merged(levels: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """A later level wins. Its names also come last, for the readers to which letter case does not matter."""
+    values: dict[str, Any] = {}
+    for level in levels:
+        values = {**{name: value for name, value in values.items() if name not in level}, **level}
+    return values

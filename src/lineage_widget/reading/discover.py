@@ -1,0 +1,242 @@
+"""From what the user passed (files, folders, globs, zips, parsed JSON, text) to Inputs."""
+
+import glob
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+from lineage_widget.inputs.config import FILE_NAMES, Config, config_from_mapping, path_fits
+from lineage_widget.inputs.file import InputFile, Settings, Unreadable, digest, normal_name, parsed_json
+from lineage_widget.inputs.stores import Archive, Folder, Store, opened
+from lineage_widget.link.inputs import Entry, Inputs, Scope, joined
+from lineage_widget.model.errors import LineageError
+from lineage_widget.plan.unit import Unit
+from lineage_widget.readers import registry as formats
+from lineage_widget.reading.cached import Job, read_unit
+from lineage_widget.reading.config_files import ConfigFiles, known_dialect, read_config, with_known_dialects
+from lineage_widget.reading.parallel import read_all
+from lineage_widget.reading.selection import Selected, Selection
+from lineage_widget.reading.skipped import causes, doubts
+from lineage_widget.runtime.cache import Cache
+from lineage_widget.runtime.saving import InputPaths
+
+
+@dataclass(frozen=True)
+class Options:
+    """The call's own settings. They beat a `lineage.yml`."""
+
+    dialect: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    config: Config | None = None
+    #: The `config=` file, whose folder its paths start from.
+    config_file: Path | None = None
+    cache: Cache = field(default_factory=lambda: Cache(enabled=False))
+    progress: bool | None = False
+
+
+def options(dialect: str | None, params: Mapping[str, Any] | None, config: object = None) -> Options:
+    """Check the call's settings."""
+    if params is not None and not isinstance(params, Mapping):
+        raise LineageError("params must be a mapping, such as {'env': 'prod'}.")
+    dialect = None if dialect is None else known_dialect(dialect)
+    params = {str(key): value for key, value in (params or {}).items()}
+    if config is None:
+        return Options(dialect, params)
+    if isinstance(config, Mapping):
+        return Options(dialect, params, with_known_dialects(config_from_mapping(config)))
+    if not isinstance(config, str | os.PathLike):
+        raise LineageError("config must be the path of a lineage.yml, or a mapping with its keys.")
+    path = _as_path(os.fspath(config))
+    if not os.path.lexists(path):
+        raise _missing(path)
+    folder = Folder(path.parent)
+    return Options(dialect, params, read_config(folder, path.name), folder.root / path.name)
+
+
+def discover(given: object, options: Options) -> Inputs:
+    """Read one argument of `load`."""
+    if isinstance(given, str | os.PathLike):
+        return _path(os.fspath(given), options)
+    if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
+        return joined([discover(item, options) for item in given])
+    if isinstance(given, Mapping | list):
+        try:
+            text = json.dumps(given, default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise LineageError(f"This {type(given).__name__} is not parsed JSON: {error}.") from None
+        # Parsed afresh, so that later changes to the caller's object cannot reach the graph.
+        return _pasted(formats.read_document(parsed_json(text), "<json>"), text, options)
+    raise LineageError(f"Cannot load a {type(given).__name__}. Give a file, a folder, a glob, a zip or parsed JSON.")
+
+
+def from_store(store: Store) -> Inputs:
+    """Read all the files of a store, with the cache off."""
+    return _read_whole(store, Options())
+
+
+def from_pasted(text: str, name: str, read: Callable[[InputFile], Unit | None], options: Options) -> Inputs:
+    if not isinstance(text, str):
+        raise LineageError(f"Expected text, not a {type(text).__name__}. To read files, use load().")
+    file = InputFile(name, Store({name: text.encode(errors="replace")}), Settings(options.dialect, {**options.params}))
+    return _pasted(read(file), f"{file.settings}{text}", options)
+
+
+def _pasted(unit: Unit | None, text: str, options: Options) -> Inputs:
+    entries = (Entry(unit, digest(text.encode(errors="replace"))),) if unit else ()
+    return Inputs(entries, (options.config,) if options.config else ())
+
+
+def _as_path(given: str) -> Path:
+    """Also with Windows' slashes, or with accents in the other of their two spellings."""
+    plain = given.replace("\\", "/")
+    spellings = (given, plain, normalize("NFC", plain), normalize("NFD", plain))
+    paths = [Path(os.path.expanduser(one)) for one in spellings]  # noqa: PTH111 (Path.expanduser can raise)
+    return next(filter(os.path.lexists, paths), paths[1])
+
+
+def _path(given: str, options: Options) -> Inputs:
+    if "\n" in given or "\0" in given:
+        raise LineageError("load() takes paths. For text, use from_sql() or from_text().")
+    if not given:
+        raise LineageError("The path is empty. For the current folder, use '.'.")
+    path = _as_path(given)
+    if formats.opens_folder(path.name) and os.path.isfile(path):  # noqa: PTH113
+        path = path.parent
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+        return _read_whole(Folder(path), options)
+    if os.path.lexists(path):
+        folder = Folder(path.parent)
+        return _read(folder, options, Selected([normal_name(path.name)], {}), folder.selection, named=True)
+    if not glob.has_magic(str(path)):
+        raise _missing(path)
+    return _glob(path, options)
+
+
+def _glob(pattern: Path, options: Options) -> Inputs:
+    fixed = list(takewhile(lambda part: not glob.has_magic(part) or "[" in part, pattern.parts[:-1]))
+    root, rest = _as_path(str(Path(*fixed))), [normal_name(part) for part in pattern.parts[len(fixed) :]]
+    if not os.path.isdir(root):  # noqa: PTH112
+        raise _missing(root)
+    folder = Folder(root)
+    whole = "/" + "/".join(rest)
+    # `*` and `**` name no folder, but `build` and `.*` do.
+    spelt = [f"/{part}" for part in rest if not glob.has_magic(part) or part.startswith(".")]
+    selection = Selection(folder, lambda name: any(path_fits(part, name) for part in spelt))
+    # No need to walk the whole tree for `*.sql`.
+    names = [name for name in folder.listing("") if path_fits(whole, name)] if len(rest) == 1 else None
+    found = selection.select(path for path in folder.walk("", selection, names) if path_fits(whole, path))
+    if set(found.paths) <= found.ignored.keys():  # The glob can only mean the ignored files.
+        found = Selected(list(found.ignored), {})
+    if not found.paths:
+        hidden = " Hidden folders are skipped unless the pattern names them." if selection.hidden else ""
+        raise LineageError(f"No file fits '{pattern}'.{hidden}")
+    return _read(folder, options, found, selection, unzip=pattern.suffix.lower() == ".zip")
+
+
+def _read_whole(store: Store, options: Options) -> Inputs:
+    return _read(store, options, store.selected, store.selection, whole=True)
+
+
+def _read(
+    store: Store,
+    options: Options,
+    found: Selected,
+    selection: Selection,
+    *,
+    whole: bool = False,
+    named: bool = False,
+    unzip: bool = False,
+) -> Inputs:
+    """Read some files of a store. `whole` says that they are all of it, and `named` that the user picked them."""
+    steering = ConfigFiles(store, selection, options.config, options.config_file)
+    ignored = {path: rule for path, rule in found.ignored.items() if not steering.ignores(path)}
+
+    def job_for(path: str) -> Job:
+        settings = steering.settings(path, options.dialect, options.params)
+        return Job(path, settings, named and path.lower() not in FILE_NAMES)
+
+    jobs = []
+    archives = []
+    for path in found.paths:
+        if not named and (steering.ignores(path) or steering.is_config(path)):
+            continue
+        is_zip = path.lower().endswith(".zip")
+        if is_zip and (named or unzip) and isinstance(store, Folder):
+            archives.append(_inside(_zip(store, path, options), steering.scope(path)))
+        elif is_zip and isinstance(store, Archive):
+            unit = formats.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
+            archives.append(Inputs((Entry(unit, store.location(path), scope=steering.scope(path)),), cached=True))
+        elif named or (formats.may_give_header if path in ignored else formats.may_read)(path.rpartition("/")[2]):
+            jobs.append(job_for(path))
+    read = zip(jobs, read_all(store, jobs, options.cache, options.progress), strict=True)
+    units = [
+        (job.path, unit or steering.foreign.get(job.path))
+        for job, unit in read
+        if job.path not in ignored or (unit and unit.source.format in formats.HEADERS)
+    ]
+    doubted = [] if named else doubts(selection, ignored, lambda path: read_unit(store, job_for(path)))
+    units += [(unit.source.file, unit) for unit in doubted]
+    for path, cause in list(store.closed.items()) if isinstance(store, Folder) and not named else ():
+        if not (steering.ignores(path) or selection.ignores(path)):
+            units.append((path, formats.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")))
+    entries = [
+        Entry(unit, store.location(path), steering.seen_as(path), steering.scope(path)) for path, unit in units if unit
+    ]
+    configs = (steering.top,) if steering.top else ()
+    roots = (store.root,) if isinstance(store, Folder) else ()
+    covers = whole and (options.config_file is None or options.config_file.parent in roots)
+    own = Inputs(
+        tuple(entries),
+        configs,
+        roots,
+        checked=(*(configs if covers else ()), *(scope.config for scope in steering.scopes if whole)),
+        cached=options.cache.enabled and store.on_disk is not None,
+        progress=options.progress,
+        scopes=tuple(steering.scopes),
+        config_files=frozenset([steering.location]),
+        skipped=tuple(causes(selection, ignored)),
+        files=_files(store, found.paths if named else ()),
+    )
+    return joined([*archives, own])
+
+
+def _files(store: Store, named: Sequence[str]) -> InputPaths:
+    if not isinstance(store, Folder):
+        return InputPaths(frozenset([str(store.on_disk)] if store.on_disk else []))
+    dependencies = frozenset(store.location(path) for path in store.dependencies if store.exists(path))
+    return InputPaths(frozenset(map(store.real, named)), dependencies)
+
+
+def _inside(archive: Inputs, scope: Scope | None) -> Inputs:
+    """What a zip in a subfolder holds is among that folder's nodes."""
+    return replace(archive, entries=tuple(replace(one, scope=one.scope or scope) for one in archive.entries))
+
+
+def _zip(folder: Folder, path: str, options: Options) -> Inputs:
+    try:
+        with opened(Path(folder.real(path))) as store:
+            return _read_whole(store, options)
+    except Unreadable as error:
+        return Inputs((Entry(formats.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
+
+
+def _missing(path: Path) -> LineageError:
+    """Say that a path does not exist, and which ones come close at the first part that is wrong."""
+    folder = next((parent for parent in path.parents if os.path.isdir(parent)), path.parent)  # noqa: PTH112
+    wrong, *rest = path.relative_to(folder).parts
+    try:
+        names = {entry.name.lower(): entry.name for entry in sorted(folder.iterdir())}
+    except OSError:
+        names = {}
+    close = [folder / names[name] for name in get_close_matches(wrong.lower(), names, 3)]
+    close = [whole if os.path.lexists(whole := near.joinpath(*rest)) else near for near in close]
+    hint = f" Closest: {', '.join(map(str, close))}." if close else ""
+    if not close and str(path).lower().startswith(("select ", "create ", "insert ", "with ", "merge ", "update ")):
+        hint = " For SQL text, use from_sql()."
+    return LineageError(f"No file or folder '{path}'.{hint}")

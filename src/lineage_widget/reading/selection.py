@@ -1,0 +1,184 @@
+"""Which files of a folder or zip are its input: not those in hidden folders, nor those that git ignores."""
+
+from collections.abc import Callable, Container, Iterable
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+from lineage_widget.inputs.config import FILE_NAMES
+from lineage_widget.inputs.file import Files, Unreadable, decode
+from lineage_widget.inputs.gitignore import FILE_NAME, IgnoreRule, ignoring, rules_in
+from lineage_widget.readers import registry as formats
+from lineage_widget.readers.dbt.generated import generated_folders, is_project
+
+
+class Checkout(Files, Protocol):
+    """Files that may be under git. Folders are prefixes, as in `Files.above`."""
+
+    top: str
+    #: Whether git wrote these very files from a commit, so that it tracks them all.
+    is_export: bool
+
+    def is_repository(self, folder: str) -> bool: ...
+
+    def tracked(self, repository: str) -> Container[str] | None:
+        """The lower-cased paths that git tracks, from the repository's top. None where that is unknown."""
+
+
+class Selected(NamedTuple):
+    #: The files to read, sorted.
+    paths: list[str]
+    #: Each file that git ignores. Data files are among the `paths` too, for their headers.
+    ignored: dict[str, IgnoreRule]
+
+
+class _Folder(NamedTuple):
+    #: Those that decide for its entries.
+    rules: tuple[IgnoreRule, ...] = ()
+    repository: str | None = None
+    #: The rule that ignores it, or a folder above it.
+    ignored_by: IgnoreRule | None = None
+    is_hidden: bool = False
+    #: It is in an ignored copy of a dbt project, whose seeds are as stale as its models.
+    is_copy: bool = False
+
+
+class Selection:
+    """The top of the input is named by the user, so nothing above it can ignore all of it."""
+
+    def __init__(self, files: Checkout, is_named: Callable[[str], bool] = lambda name: False) -> None:
+        """`is_named` tells the folders that a glob spells out, by their own name."""
+        self._files, self._is_named = files, is_named
+        #: The hidden folders that were passed over.
+        self.hidden: dict[str, None] = {}
+        self.unreadable: dict[str, Unreadable] = {}
+        self._tracked = cache(files.tracked)
+        self._generated = cache(lambda folder: tuple(generated_folders(files, folder)))
+        above = [one for one in files.above("") if one.startswith("../")]
+        repository = None if files.is_repository("") else next(filter(files.is_repository, above), None)
+        self._above = above[: above.index(repository) + 1] if repository else []
+        #: The way from the repository's top to the input's.
+        self._lead = files.within("", repository) if repository else ""
+        self._folders: dict[str, _Folder] = {}
+        self._folders[files.top] = self._entered(files.top, _Folder(self._outer_rules(), repository))
+
+    def enters(self, folder: str) -> bool:
+        """Whether anything under the folder may be wanted."""
+        if not self._folder(folder).is_hidden:
+            return True
+        self.hidden[_hidden_part(folder, self._files.top)] = None
+        return any(one.startswith(self._lead + folder) for one in self._generated_around(folder))
+
+    def ignores(self, folder: str) -> bool:
+        """Whether git ignores a folder that was entered."""
+        return self._folders.get(folder, _Folder()).ignored_by is not None
+
+    def takes(self, path: str) -> bool:
+        return bool(self.select([path]).paths)
+
+    def select(self, paths: Iterable[str]) -> Selected:
+        found = Selected([], {})
+        for path in paths:
+            prefix = path[: path.rfind("/") + 1]
+            folder, name = self._folder(prefix), path[len(prefix) :]
+            if folder.is_hidden:
+                self.hidden[_hidden_part(prefix, self._files.top)] = None
+                continue
+            rule = folder.ignored_by
+            # Beside wanted files, a config and what only describes them (Fabric's `.platform`) stay at hand.
+            if not rule and folder.rules and name.lower() not in FILE_NAMES and formats.may_read(name):
+                rule = ignoring(folder.rules, self._lead + path)
+            if rule and not self._is_tracked(path, folder):
+                found.ignored[path] = rule
+                if folder.is_copy or not formats.is_data(name):
+                    continue
+            found.paths.append(path)
+        return found
+
+    def may_be_tracked(self, path: str, rule: IgnoreRule) -> bool:
+        """Whether a pattern such as `*.sql` picked the file out, and no index says if it is committed all the same."""
+        prefix = path[: path.rfind("/") + 1]
+        folder = self._folder(prefix)
+        is_unknown = folder.repository is None or self._tracked(folder.repository) is None
+        return is_unknown and not folder.ignored_by and not rule.covers(self._lead + prefix)
+
+    def _is_tracked(self, path: str, folder: _Folder) -> bool:
+        if folder.repository is None:
+            return False
+        return self._files.within(path, folder.repository).lower() in (self._tracked(folder.repository) or ())
+
+    def _folder(self, prefix: str) -> _Folder:
+        if prefix not in self._folders:
+            outer = self._folders[self._files.top]
+            for one in reversed(self._files.above(prefix)):
+                if one.startswith(self._files.top) and not one.startswith("../"):
+                    if one not in self._folders:
+                        self._folders[one] = self._inner(one, outer)
+                    outer = self._folders[one]
+        return self._folders[prefix]
+
+    def _inner(self, prefix: str, outer: _Folder) -> _Folder:
+        name = prefix[:-1].rpartition("/")[2]
+        is_named = self._is_named(name)
+        is_hidden = outer.is_hidden or (formats.is_hidden_folder(name) and not is_named)
+        rule = outer.ignored_by or ignoring(outer.rules, self._lead + prefix)
+        if (is_hidden or rule) and self._lead + prefix in self._generated_around(prefix):
+            return _Folder()
+        if is_hidden:
+            return _Folder(is_hidden=True)
+        if is_named:
+            rules = () if rule else _without_covering(outer.rules, self._lead + prefix)
+            return self._entered(prefix, _Folder(rules, outer.repository))
+        if rule:
+            return _Folder((), outer.repository, rule, is_copy=outer.is_copy or is_project(self._files, prefix))
+        return self._entered(prefix, outer)
+
+    def _entered(self, prefix: str, outer: _Folder) -> _Folder:
+        """A folder that is read: its own rules follow the outer ones, unless it is a repository of its own."""
+        if self._files.is_repository(prefix):
+            outer = _Folder((), prefix)
+        rules = (*outer.rules, *self._rules_in(prefix, self._lead + prefix))
+        if rules and any((self._lead + prefix).startswith(one) for one in self._generated_around(prefix)):
+            rules = ()
+        return outer._replace(rules=rules)
+
+    def _generated_around(self, prefix: str) -> list[str]:
+        """The folders that dbt fills for the projects around a folder, from the repository's top."""
+        inside = [one for one in self._files.above(prefix[:-1]) if not one.startswith("../")] if prefix else []
+        read = [one for one in inside if (own := self._folders.get(one)) and not (own.is_hidden or own.ignored_by)]
+        return [self._from_top(one) + name for one in (*read, *self._above) for name in self._generated(one)]
+
+    def _from_top(self, folder: str) -> str:
+        if folder.startswith("../"):
+            return self._lead.removesuffix(self._files.within("", folder))
+        return self._lead + folder
+
+    def _outer_rules(self) -> tuple[IgnoreRule, ...]:
+        """Those of the folders above the input. Where they ignore the input's own folder, none counts."""
+        rules: list[IgnoreRule] = []
+        folders = [*reversed(self._above), ""]
+        for folder, inner in pairwise(folders):
+            rules += self._rules_in(folder, self._from_top(folder))
+            if ignoring(rules, self._from_top(inner)):
+                return ()
+        return _without_covering(rules, self._lead)
+
+    def _rules_in(self, prefix: str, folder: str) -> list[IgnoreRule]:
+        file = prefix + FILE_NAME
+        if self._files.is_export or not self._files.exists(file):
+            return []
+        try:
+            return list(rules_in(decode(self._files.read(file)), file, folder))
+        except Unreadable as error:
+            self.unreadable[file] = error
+            return []
+
+
+def _without_covering(rules: Iterable[IgnoreRule], folder: str) -> tuple[IgnoreRule, ...]:
+    return tuple(rule for rule in rules if not rule.covers(folder))
+
+
+def _hidden_part(folder: str, top: str) -> str:
+    """The path up to its first hidden folder."""
+    start = f"/{folder}".index("/.", len(top))
+    return folder[: folder.index("/", start) + 1]

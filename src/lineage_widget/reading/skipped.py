@@ -1,0 +1,49 @@
+"""What the user is told of the files that were skipped for being hidden or ignored."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+
+from lineage_widget.inputs.gitignore import IgnoreRule
+from lineage_widget.model.records import Diagnostic, Source, place
+from lineage_widget.plan.unit import Unit
+from lineage_widget.readers import registry as formats
+from lineage_widget.reading.selection import Selection
+
+_SHOWN = 3
+
+
+def doubts(selection: Selection, ignored: Mapping[str, IgnoreRule], read: Callable[[str], Unit | None]) -> list[Unit]:
+    """A warning for each pattern that takes out lineage which may well be committed, and for unreadable rules."""
+    found = {
+        file: [Diagnostic(error.code, f"{error} So what it ignores was read.")]
+        for file, error in selection.unreadable.items()
+    }
+    for rule, paths in _by_rule(ignored).items():
+        units = (read(path) for path in paths if selection.may_be_tracked(path, rule))
+        if unit := next((unit for unit in units if unit and unit.source.format not in formats.NO_LINEAGE), None):
+            message = (
+                f"`{rule.text}` leaves out lineage, such as {unit.source.file}, and no git index is here to say "
+                "whether that is committed. To read it, load a clone, or name it with a path or glob."
+            )
+            found.setdefault(rule.file, []).append(Diagnostic("ignored-file", message, None, rule.line))
+    return [Unit(Source(file, formats.UNREADABLE), warnings=tuple(own)) for file, own in found.items()]
+
+
+def causes(selection: Selection, ignored: Mapping[str, IgnoreRule]) -> Iterator[str]:
+    """Why an input may seem empty."""
+    for rule, paths in list(_by_rule(ignored).items())[:_SHOWN]:
+        yield f"{_some(paths)}, by `{rule.text}` in {place(rule.file, rule.line)}"
+    if hidden := sorted(selection.hidden):
+        yield f"the hidden folder {_some(hidden)}"
+
+
+def _by_rule(ignored: Mapping[str, IgnoreRule]) -> dict[IgnoreRule, list[str]]:
+    found = defaultdict(list)
+    for path, rule in ignored.items():
+        if formats.may_read(path.rpartition("/")[2]):
+            found[rule].append(path)
+    return found
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:_SHOWN]) + (f" and {len(paths) - _SHOWN:,} more" if len(paths) > _SHOWN else "")

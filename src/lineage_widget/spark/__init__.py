@@ -1,1 +1,0 @@
-"""Interpret a notebook's Python without executing it, and lower its DataFrames to the Plan."""

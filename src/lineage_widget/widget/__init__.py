@@ -1,0 +1,1 @@
+"""Show a diagram in a notebook: the live widget, and what stands in for it on other hosts."""

@@ -1,0 +1,187 @@
+"""The live widget. It only keeps traits: `view` decides what they hold, and the front end draws them."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import msgspec
+import traitlets
+
+from lineage_widget.diagram.answers import carried, freshness, search_hits
+from lineage_widget.diagram.options import ViewOptions, checked_height
+from lineage_widget.diagram.slice import covers, slice_of
+from lineage_widget.diagram.wire import Reply, Request, Wanted, as_json
+from lineage_widget.export.export import prepare
+from lineage_widget.export.html import write_html
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.graph import Graph
+from lineage_widget.queries.lookup import find
+from lineage_widget.queries.rows import counted
+
+_BUNDLE = Path(__file__).parent / "static" / "widget.js"
+_OPTIONS = [field.name for field in fields(ViewOptions)]
+_REMEMBERED = 50
+#: Bytes. Databricks drops a widget's message above 5 MB.
+_LARGEST_REPORT = 4_000_000
+
+
+def _synced(default: object = None, help: str = "") -> Any:
+    # Validators do the checking, so that a wrong value raises a LineageError that lists the choices.
+    return traitlets.Any(default, allow_none=True, help=help).tag(sync=True)
+
+
+class LineageWidget(anywidget.AnyWidget):
+    """The diagram of a `Lineage`, as `show` returns it. Its traits can be set, observed and linked.
+
+    `selected` and `focus` take any name that a query takes, and read back as an id, `id.column` or None. The others are
+    the arguments of `show`: `direction`, `depth`, `view`, `theme`, `height`, and the filters `layers`, `domains`,
+    `kinds`, `tags` and `jobs`. A wrong value raises a `LineageError` that lists the choices.
+
+    >>> import lineage_widget as lw
+    >>> widget = lw.from_sql("CREATE TABLE shop.totals AS SELECT amount FROM shop.orders").show()
+    >>> widget.selected = "Totals.Amount"
+    >>> widget.selected
+    'shop.totals.amount'
+    >>> widget.observe(lambda change: print("now", change.new), "focus")
+    >>> widget.focus = "orders"
+    now shop.orders
+    >>> widget.direction, widget.layers = "downstream", "Source"
+    >>> widget
+    <LineageWidget: shop.orders, direction='downstream', layers=('source',)>
+    """
+
+    # For a path, anywidget keeps every widget for good, to tell it of changes to the file.
+    _esm = _BUNDLE if os.environ.get("ANYWIDGET_HMR") == "1" else _BUNDLE.read_text(encoding="utf-8")
+
+    focus = _synced(None, "What the picture is drawn around, such as 'orders', or None for everything. It selects too.")
+    selected = _synced(None, "What is lit and shown in the pane, such as 'orders.amount', or None.")
+    direction = _synced("both", "Which side of the focus and the selection: 'both', 'upstream' or 'downstream'.")
+    depth = _synced(None, "How many hops from the focus and the selection, such as 2, or None for no limit.")
+    view = _synced("graph", "'graph' or 'sankey'.")
+    theme = _synced("auto", "'light', 'dark', or 'auto' to follow the notebook.")
+    layers = _synced((), "Show only these layers, such as ['silver', 'gold'].")
+    domains = _synced((), "Show only these domains, such as 'sales'.")
+    kinds = _synced((), "Show only these kinds of node, such as ['table', 'view'].")
+    tags = _synced((), "Show only nodes that have one of these tags, or a column that has, such as 'pii'.")
+    jobs = _synced((), "Show only what these notebooks, procedures or jobs read and write, such as 'Load Orders'.")
+    height = _synced(None, "Pixels from 240 up, or None for 680.")
+
+    #: The slice as JSON text. As objects, the host would walk and copy each of its values several times.
+    _outline = _synced()
+    _detail = _synced()
+    #: The latest request and reply of each kind. A busy kernel gets only the last value of a trait.
+    _requests = _synced()
+    _replies = _synced()
+    #: How many outputs of the page show it, or None until a browser says.
+    _views = _synced()
+
+    def __init__(
+        self,
+        graph: Graph,
+        focus: str | None = None,
+        *,
+        height: int | None = None,
+        options: ViewOptions | None = None,
+        roots: Sequence[Path] = (),
+    ) -> None:
+        self._graph = graph
+        self._roots = roots
+        self._wanted = Wanted()
+        self._from_browser = False
+        # Checked before the base class opens a channel that an error would leave open.
+        start = None if focus is None else find(graph, focus)
+        state = asdict((options or ViewOptions()).within(graph)) | {"height": checked_height(height)}
+        self._slice = slice_of(graph, [start] if start else [])
+        # The first picture is in the initial state: an update sent right after display can be lost.
+        super().__init__(
+            focus=start and str(start),
+            selected=start and str(start),
+            _outline=as_json(self._slice.outline),
+            _detail=as_json(self._slice.detail),
+            **state,
+        )
+        self.observe(self._follow, ["focus", "selected"])
+        self.observe(self._answer, "_requests")
+
+    def __repr__(self) -> str:
+        usual = ViewOptions()
+        unusual = [f"{it}={getattr(self, it)!r}" for it in _OPTIONS if getattr(self, it) != getattr(usual, it)]
+        return f"<LineageWidget: {', '.join([self.focus or counted(len(self._graph.nodes), 'node'), *unusual])}>"
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        self._from_browser = True
+        try:
+            super().set_state(sync_data)
+        finally:
+            self._from_browser = False
+
+    def notify_change(self, change: Any) -> None:
+        # A new focus, its selection and its slice reach the browser as one message, and so as one picture.
+        with self.hold_sync() if change["name"] in ("focus", "selected") else nullcontext():
+            super().notify_change(change)
+
+    @traitlets.validate("focus", "selected")
+    def _known_name(self, proposal: Any) -> str | None:
+        return None if proposal.value is None else str(find(self._graph, proposal.value))
+
+    @traitlets.validate(*_OPTIONS)
+    def _known_option(self, proposal: Any) -> object:
+        name = proposal.trait.name
+        return getattr(ViewOptions(**{name: proposal.value}).within(self._graph), name)
+
+    @traitlets.validate("height")
+    def _usable_height(self, proposal: Any) -> int | None:
+        return checked_height(proposal.value)
+
+    def _follow(self, change: Any) -> None:
+        # The browser says itself what it selects, and asks when it needs more of the graph.
+        if not self._from_browser:
+            if change.name == "focus" and change.new is not None:
+                self.selected = change.new
+            self._cover(Wanted())
+
+    def _cover(self, wanted: Wanted) -> None:
+        targets = [find(self._graph, name) for name in dict.fromkeys((self.selected, self.focus)) if name]
+        before = self._slice
+        if not covers(self._graph, before, targets, wanted):
+            # What was wanted lately stays, or two views of one widget would keep evicting each other's cards.
+            nodes = tuple(dict.fromkeys((*wanted.nodes, *self._wanted.nodes)))[: len(wanted.nodes) + _REMEMBERED]
+            self._wanted = Wanted(nodes, tuple(dict.fromkeys((*wanted.groups, *self._wanted.groups))))
+            self._slice = slice_of(self._graph, targets, self._wanted)
+            if self._slice.outline is not before.outline:
+                self._outline = as_json(self._slice.outline)
+            self._detail = as_json(self._slice.detail)
+
+    def _report(self) -> str:
+        options = ViewOptions(**{name: getattr(self, name) for name in _OPTIONS})
+        page = write_html(prepare(self._graph, self.focus, options, True, self._roots))
+        if len(page) > _LARGEST_REPORT:
+            raise LineageError(
+                f"This page would be {len(page) / 1e6:.0f} MB, too much to send to the browser. "
+                'Give it a focus or a filter, or run lineage.save("lineage.html").'
+            )
+        return page.decode()
+
+    def _answer(self, change: Any) -> None:
+        handlers: dict[str, Callable[[Any], object]] = {
+            "cover": lambda wanted: self._cover(msgspec.convert(wanted, Wanted)),
+            "search": lambda text: search_hits(self._graph, text),
+            "tagged": lambda tag: carried(self._graph, tag),
+            "freshness": lambda _: freshness(self._graph, self._roots),
+            "report": lambda wanted: self._report() if wanted else None,
+        }
+        replies = {}
+        with self.hold_sync():
+            for kind, request in msgspec.convert(change.new or {}, dict[str, Request]).items():
+                if (change.old or {}).get(kind, {}).get("id") == request.id:
+                    continue
+                try:
+                    replies[kind] = Reply(request.id, handlers[kind](request.argument))
+                except Exception as error:  # Every request gets a reply, and the widget shows the failure.
+                    cause = str(error) if isinstance(error, LineageError) else f"{type(error).__name__}: {error}"
+                    replies[kind] = Reply(request.id, error=cause)
+            self._replies = msgspec.to_builtins(replies)
