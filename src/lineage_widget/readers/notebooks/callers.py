@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lineage_widget.inputs.clock import note_timeout
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.languages.pipelines.runs import runs_of
 from lineage_widget.libraries.session import Setup
@@ -150,8 +149,6 @@ def _rehearsed(project: Project, path: str, root: str, setup: Setup) -> Program 
         return None
     program = Program(UnitBuilder(path), Name("notebook:"), path, project, setup)
     program.run(code, injects="notebook-content." in root)
-    if program.python.budget.is_late:
-        note_timeout(project.file)
     if program.python.budget.is_spent:
         project.endless.add(root)
     return program

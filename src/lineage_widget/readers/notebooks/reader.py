@@ -8,7 +8,6 @@ from functools import cached_property
 
 from msgspec.structs import replace as changed
 
-from lineage_widget.inputs.clock import note_timeout
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.languages.python.texts import unnumbered
@@ -161,8 +160,6 @@ class Reading:
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
         is_script = notebook.format == "python" and _is_script(root, self.callers)
         program.run(Code(root, notebook.cells), injects=is_fabric, has_entry_points=is_script, lent=lent)
-        if program.python.budget.is_late:
-            note_timeout(file)
         settle = self._settler(notebook, store, is_fabric)
         rename(unit, settle, first_op, mark)
         said = [changed(one, message=unnumbered(one.message)) for one in unit.warnings[mark.warnings :]]
