@@ -197,4 +197,4 @@ class Context:
         if not name.replace(".", "").isidentifier() and (missing := names_in(name)):
             entries = ", ".join(f"{key!r}: ..." for key in dict.fromkeys(missing))
             message = f"The name {name!r} is only partly known. Settle it with params={{{entries}}}."
-            self.builder.warn("unresolved-parameter", message, at)
+            self.builder.warn("unresolved-parameter", message, at, subject=name)

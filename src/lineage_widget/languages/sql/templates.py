@@ -47,7 +47,7 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
 def warn_untraced(unit: UnitBuilder, name: str, at: SourceSpan) -> None:
     """Of a placeholder that stands for a clause or for columns."""
     message = f"The SQL that {name!r} stands for is not traced. Settle it with params={{{name!r}: ...}}."
-    unit.warn("unresolved-parameter", message, at)
+    unit.warn("unresolved-parameter", message, at, subject=name)
 
 
 def text_key(text: str) -> str:

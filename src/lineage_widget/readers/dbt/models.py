@@ -10,7 +10,7 @@ from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import STAR
+from lineage_widget.model.records import STAR, Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.operators import Filter, Opaque, Project, Scan, Union
@@ -39,14 +39,19 @@ class Models:
     ) -> None:
         """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
         unit, first_write = self.unit, len(self.unit.writes)
-        for code, message, line in rendered.problems:
-            unit.warn(code, message, replace(at, line=line + at.line - 1))
+        warnings = rendered.warnings or [Diagnostic(code, text, line=line) for code, text, line in rendered.problems]
+        if not rendered.texts and rendered.problems:  # A Python model.
+            warnings = [Diagnostic(code, text, line=line) for code, text, line in rendered.problems]
+        for warning in warnings:
+            unit.warn(
+                warning.code, warning.message, replace(at, line=(warning.line or 1) + at.line - 1), warning.subject
+            )
         tables = [*rendered.tables, *rendered.untaken]
         mender = Mender(unit, [*tables, *rendered.looked_up, *([model.id] if model else [])], rendered.listings)
         for sql in rendered.texts:
             first = len(unit.plan)
             is_read = self._run(sql, model, at)
-            has_holes = not is_read or any(code != "unresolved-parameter" for code, _, _ in rendered.problems)
+            has_holes = not is_read or any(warning.code != "unresolved-parameter" for warning in warnings)
             hides_ctes = has_holes and model is not None and bool(tables)
             mender.mend(
                 first, thoroughly=bool(rendered.listings or NEEDS_MENDING.search(sql.text)), hides_ctes=hides_ctes
@@ -71,7 +76,7 @@ class Models:
         first_declaration = len(unit.declarations)
         flat = [sql._replace(lines=[1]) for sql in rendered.texts]
         tables = {**rendered.tables, **dict.fromkeys([model] if model else [])}
-        self.read(changed(rendered, texts=flat, problems=[], tables=tables), None, at)
+        self.read(changed(rendered, texts=flat, problems=[], warnings=[], tables=tables), None, at)
 
         def own(name: Name) -> Name:
             table = without_our_schemas(name.written or name.id)

@@ -12,6 +12,7 @@ from jinja2 import Template, TemplateSyntaxError
 from lineage_widget.languages.jinja.repair import UNRENDERED, without_line, without_logic
 from lineage_widget.languages.jinja.sandbox import DATABASE, GAP, Returned, Runaway
 from lineage_widget.languages.jinja.to_sql import CLOCKS, Sql, to_sql
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.readers.dbt.context import Context, Surroundings, cause_of
 from lineage_widget.readers.dbt.database import Listings
 from lineage_widget.readers.dbt.functions import CompilerError
@@ -45,6 +46,8 @@ class Rendered:
     looked_up: list[str] = field(default_factory=list)
     #: The package or project that a `ref` names, by the model's name.
     packages: dict[str, str] = field(default_factory=dict)
+    #: The `problems`, each with its subject. Their lines are the template's.
+    warnings: list[Diagnostic] = field(default_factory=list)
 
 
 def render(source: str, model: str | None, around: Surroundings, *, is_hook: bool = False) -> Rendered:
@@ -70,10 +73,12 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
             lost = "All Jinja but ref, source and this was" if stripped else "The Jinja on this line was"
             problem = ("invalid-jinja", f"{lost} left out, as it cannot be rendered: {cause_of(error)}.", line)
             problems = [*(old for old in problems if old[2] != line), problem] if stripped else [*problems, problem]
+    warnings = [Diagnostic(code, message, line=line) for code, message, line in problems]
     gaps = {name: line for sql in reversed(texts) for name, line in sql.gaps.items()}
     for name, line in sorted(gaps.items(), key=lambda gap: gap[1]):
         if not name.startswith((UNRENDERED, *CLOCKS)):
             problems.append((*_gap_problem(name, context), line))
+            warnings.append(Diagnostic(*problems[-1][:2], line=line, subject=name.partition("(")[0]))
     untaken = [table for table in dict.fromkeys(context.stated_tables(source)) if table not in context.tables]
     is_exact = not (problems or gaps or context.sandbox.branched or context.listings.tables or context.failures)
     return Rendered(
@@ -86,6 +91,7 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
         is_exact,
         context.looked_up,
         context.packages,
+        warnings,
     )
 
 
