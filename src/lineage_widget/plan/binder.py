@@ -28,19 +28,19 @@ from lineage_widget.plan.relations import (
     Shape,
     Slot,
     all_slots,
-    listed,
-    possible,
+    find_listed,
+    find_unlisted,
     relation_of,
     visible,
 )
-from lineage_widget.plan.scope import Doubts, Scope
+from lineage_widget.plan.scope import BindingIssues, Scope
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.values import (
     NO_ROWS,
     NOT_KNOWN,
     Origin,
-    guessed,
-    joined_via,
+    join_via,
+    mark_ambiguous,
     merge,
 )
 
@@ -50,14 +50,14 @@ _ALL = Star()
 
 
 class TooWide(Exception):
-    """The message is the cause."""
+    """An operator has more tables or columns than can be bound. The message says which."""
 
 
 def _origins(slots: Iterable[Slot]) -> list[Origin]:
     return [origin for slot in slots if not slot.hidden for origin in slot.value.inputs]
 
 
-def _named(names: Iterable[str]) -> list[Slot]:
+def _empty_slots(names: Iterable[str]) -> list[Slot]:
     return [Slot(name, NO_ROWS) for name in names]
 
 
@@ -79,26 +79,26 @@ class Binder:
         self.deciders: dict[int, list[Origin]] = {}
         #: The stored columns that each SELECT list names, itself or through what it reads.
         self.named: dict[int, set[Origin]] = {}
-        #: Those of each operator that has any.
-        self.doubts: dict[int, Doubts] = {}
-        self._found = Doubts()
+        #: By operator, for those that have any.
+        self.doubts: dict[int, BindingIssues] = {}
+        self._found = BindingIssues()
 
     def bind(self, indexes: Sequence[int]) -> None:
         """Bind these operators, which are in plan order and include all that they rest on."""
         todo = [index for index in indexes if index not in self.relations]
         position = 0
-        self._found = Doubts()  # A write that failed may have left some.
+        self._found = BindingIssues()  # A write that failed may have left some.
         while position < len(todo):
             index = todo[position]
             op = self.plan[index]
             self.relations[index] = self._bind(index)
             if (found := self._found).ambiguous or found.unknown or found.miscounts:
-                self.doubts[index], self._found = found, Doubts()
+                self.doubts[index], self._found = found, BindingIssues()
             position += 1
             if isinstance(op, Fixpoint) and op.recur in todo:
                 before, after = self.relations[op.recur], self.relations[index]
                 grown = relation_of(by_name([all_slots(before), all_slots(after)]))
-                if _reach(grown) != _reach(before):
+                if _lineage_of(grown) != _lineage_of(before):
                     self.relations[op.recur] = grown
                     position = todo.index(op.recur) + 1
 
@@ -187,10 +187,10 @@ class Binder:
         qualifier = tuple(part.lower() for part in op.name)
         via = (op.via,) if op.via else ()
         if len(source) == 1 and not op.columns and not source[0].masked:
-            return (Part(qualifier, source[0].shape, joined_via(source[0].via, via)),)
+            return (Part(qualifier, source[0].shape, join_via(source[0].via, via)),)
         if not op.columns:
             return (Part(qualifier, Shape(all_slots(source)), via),)
-        slots, names = visible(source), _named(op.columns)
+        slots, names = visible(source), _empty_slots(op.columns)
         kept = slots[len(names) :] if is_fixed(slots) else []
         return (Part(qualifier, Shape(by_position(names, slots) + kept), via),)
 
@@ -204,7 +204,11 @@ class Binder:
         for name in _shared_names(left, right) if op.natural else op.using:
             sides = [
                 scope.pick(
-                    name, scope.listed(side, name) or possible(side, name) or possible(side, name, True) or [NO_ROWS]
+                    name,
+                    scope.find_listed(side, name)
+                    or find_unlisted(side, name)
+                    or find_unlisted(side, name, True)
+                    or [NO_ROWS],
                 )
                 for side in (left, right)
             ]
@@ -247,15 +251,15 @@ class Binder:
         aligned: list[Slot] = []
         if op.last and is_fixed(slots[-len(op.last) :]):
             slots, tail = slots[: -len(op.last)], slots[-len(op.last) :]
-            aligned = by_position(_named(op.last), tail)
+            aligned = by_position(_empty_slots(op.last), tail)
         taken = {name.lower() for name in (*op.skip, *(slot.name for slot in aligned))}
-        names = [slot for slot in _named(op.columns) or target if slot.name.lower() not in taken]
+        names = [slot for slot in _empty_slots(op.columns) or target if slot.name.lower() not in taken]
         if not op.columns:
             if not known:
                 return slots + aligned
             if all(slot.loose for slot in slots):
                 # Positions cannot be told, so the star stays, as a guess that names agree.
-                return [replace(slot, value=guessed(slot.value)) for slot in slots] + aligned
+                return [replace(slot, value=mark_ambiguous(slot.value)) for slot in slots] + aligned
             if len(names) > len(slots):
                 names = [slot for slot in names if not slot.generated]
         if len(names) != len(slots) and is_fixed(slots) and _origins(slots):
@@ -264,13 +268,15 @@ class Binder:
 
 
 def _aligned_by_name(source: Relation, target: Sequence[Slot], scope: Scope) -> list[Slot]:
-    candidates = ((slot.name, listed(source, slot.name) or possible(source, slot.name)) for slot in target)
+    candidates = ((slot.name, find_listed(source, slot.name) or find_unlisted(source, slot.name)) for slot in target)
     return [Slot(name, scope.pick(name, found)) for name, found in candidates if found]
 
 
-def _reach(relation: Relation) -> set[tuple[str, Origin, int]]:
+def _lineage_of(relation: Relation) -> set[tuple[str, Origin, int]]:
     return {(slot.name, origin, hop.effect) for slot in visible(relation) for origin, hop in slot.value.inputs.items()}
 
 
 def _shared_names(left: Relation, right: Relation) -> list[str]:
-    return list(dict.fromkeys(slot.name for slot in visible(left) if slot.name != STAR and listed(right, slot.name)))
+    return list(
+        dict.fromkeys(slot.name for slot in visible(left) if slot.name != STAR and find_listed(right, slot.name))
+    )

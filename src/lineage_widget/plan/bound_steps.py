@@ -1,4 +1,4 @@
-"""Turn bound operators into the graph's records: column edges, filter columns, and warnings about doubts."""
+"""Turn bound operators into the graph's records: column edges, filter columns, and warnings about names."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,7 +8,7 @@ from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, ColumnEdge
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Alias, Filter, Join, Plan, Project, Scan, Union
 from lineage_widget.plan.relations import Relation, Slot, visible
-from lineage_widget.plan.scope import Doubts
+from lineage_widget.plan.scope import BindingIssues
 from lineage_widget.plan.values import (
     AGGREGATE,
     CONSTANT,
@@ -17,8 +17,8 @@ from lineage_widget.plan.values import (
     EXACT,
     NOTHING,
     UNKNOWN,
-    guessed,
-    joined_via,
+    join_via,
+    mark_ambiguous,
     merge,
 )
 
@@ -52,7 +52,7 @@ def _one_per_name(slots: Sequence[Slot]) -> list[Slot]:
     for first, *others in groups.values():
         value = merge([slot.value for slot in (first, *others)])
         several = first.name == STAR and others and len(value.inputs) > 1
-        merged.append(Slot(first.name, guessed(value) if several else value))
+        merged.append(Slot(first.name, mark_ambiguous(value) if several else value))
     return merged
 
 
@@ -85,7 +85,7 @@ def written(
                     transform,
                     hop.text or column,
                     hop.ambiguous,
-                    routes.get(hop.via) or routes.setdefault(hop.via, joined_via(hop.via, via)),
+                    routes.get(hop.via) or routes.setdefault(hop.via, join_via(hop.via, via)),
                     where.file or file,
                     where.line or None,
                     where.cell or None,
@@ -142,40 +142,42 @@ def _listing(names: Sequence[str]) -> str:
     return ", ".join(names[:_LISTED_NAMES]) + more
 
 
-def diagnostics(found: Iterable[Doubts], file: str, at: SourceSpan) -> Iterator[Diagnostic]:
+def diagnostics(found: Iterable[BindingIssues], file: str, at: SourceSpan) -> Iterator[Diagnostic]:
     """One warning for each kind of doubt and set of tables, so that a wide SELECT does not flood the list."""
-    doubts = Doubts()
+    doubts = BindingIssues()
     for one in found:
         doubts.ambiguous = {**one.ambiguous, **doubts.ambiguous}
         doubts.unknown = {**one.unknown, **doubts.unknown}
         doubts.miscounts += one.miscounts
 
-    def warning(code: str, message: str, where: SourceSpan) -> Diagnostic:
+    def warning(code: str, message: str, where: SourceSpan, subject: str | None = None) -> Diagnostic:
         where = where if where.line else at
         prefix = f"Cell {where.cell}: " if where.cell else ""
-        return Diagnostic(code, prefix + message, where.file or file, where.line or None, where.cell or None)
+        return Diagnostic(code, prefix + message, where.file or file, where.line or None, where.cell or None, subject)
 
-    def grouped(names: dict[str, tuple[SourceSpan, list[str]]]) -> Iterator[tuple[str, str, SourceSpan]]:
+    def grouped(names: dict[str, tuple[SourceSpan, list[str]]]) -> Iterator[tuple[str, str, SourceSpan, str]]:
+        """The first column of each group is its warning's subject."""
         groups: dict[tuple[str, ...], list[str]] = {}
         for name, (_, tables) in names.items():
             groups.setdefault(tuple(tables), []).append(name)
         for group, members in groups.items():
-            yield _listing([repr(name) for name in members]), _listing(group), names[members[0]][0]
+            yield _listing([repr(name) for name in members]), _listing(group), names[members[0]][0], members[0]
 
-    for names, tables, where in grouped(doubts.ambiguous):
+    for names, tables, where, first in grouped(doubts.ambiguous):
         yield warning(
             "ambiguous-column",
             f"{names} could come from any of {tables}, so each is linked and marked as ambiguous. "
             "Qualify the column, or supply the tables' columns with DDL or schema=.",
             where,
+            first,
         )
-    for names, tables, where in grouped(doubts.unknown):
+    for names, tables, where, first in grouped(doubts.unknown):
         message = (
             f"{names} is not among the known columns of {tables}. It is linked as written; check the name and the DDL."
             if tables
             else f"No table in this statement has the column {names}, so what it feeds lacks that input."
         )
-        yield warning("unknown-column", message, where)
+        yield warning("unknown-column", message, where, first)
     for where, values, columns in doubts.miscounts:
         message = f"The statement gives {values} values for {columns} columns. They are paired from the first on."
         yield warning("column-count", message, where)

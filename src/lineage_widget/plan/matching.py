@@ -6,8 +6,8 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from lineage_widget.model.records import STAR
-from lineage_widget.plan.relations import Slot, listed, possible, relation_of, spelt
-from lineage_widget.plan.values import NO_ROWS, Value, guessed, merge, without
+from lineage_widget.plan.relations import Slot, find_exact, find_listed, find_unlisted, relation_of
+from lineage_widget.plan.values import NO_ROWS, Value, exclude_names, mark_ambiguous, merge
 
 
 def is_fixed(slots: Sequence[Slot]) -> bool:
@@ -27,7 +27,7 @@ def _fixed_run(first: Sequence[Slot], second: Sequence[Slot]) -> int:
 def by_position(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
     """`values` under the names that stand at the same positions in `names`.
 
-    Positions are counted from both ends, up to the first unknown column. Between those, see `_between`.
+    Positions are counted from both ends, up to the first unknown column. Between those, see `_pair_unknown_positions`.
     """
     if len(names) == len(values) and is_fixed(names) and is_fixed(values):
         return [name.holding(slot.value) for name, slot in zip(names, values, strict=True)]
@@ -40,25 +40,25 @@ def by_position(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
 
     return [
         *paired(names[:head], values[:head]),
-        *_between(names[head:name_end], values[head:value_end]),
+        *_pair_unknown_positions(names[head:name_end], values[head:value_end]),
         *paired(names[name_end:], values[value_end:]),
     ]
 
 
-def _between(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
+def _pair_unknown_positions(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
     if not names or not values:
         return [replace(name, value=NO_ROWS) for name in names]
     if not is_fixed(names) and not is_fixed(values):
         # `SELECT * FROM a UNION ALL SELECT * FROM b`: nobody writes this unless the columns are alike.
         return list(values)
-    anything = guessed(merge([slot.value for slot in values]))
-    namesakes = {slot.name.lower(): guessed(slot.value) for slot in values if slot.name != STAR}
+    anything = mark_ambiguous(merge([slot.value for slot in values]))
+    namesakes = {slot.name.lower(): mark_ambiguous(slot.value) for slot in values if slot.name != STAR}
     return [replace(name, value=namesakes.get(name.name.lower(), anything)) for name in names]
 
 
 def by_name(branches: Sequence[Sequence[Slot]], case_sensitive: bool = False) -> list[Slot]:
     """One slot for each name in any branch, fed by every branch that has or may have it."""
-    fold, find = (str, spelt) if case_sensitive else (str.lower, listed)
+    fold, find = (str, find_exact) if case_sensitive else (str.lower, find_listed)
     firsts: dict[tuple[str, bool], Slot] = {}
     values: dict[tuple[str, bool], list[Value]] = {}
     for slots in branches:
@@ -73,12 +73,15 @@ def by_name(branches: Sequence[Sequence[Slot]], case_sensitive: bool = False) ->
             relation = relation_of(slots)
             for name in names:
                 if not find(relation, name):
-                    found = possible(relation, name)
-                    values.setdefault((fold(name), False), []).extend(map(guessed, found) if rests[1:] else found)
+                    found = find_unlisted(relation, name)
+                    values.setdefault((fold(name), False), []).extend(
+                        map(mark_ambiguous, found) if rests[1:] else found
+                    )
     taken = frozenset(map(fold, names))
     return [
         replace(
-            slot, value=without(merge(values[key]), taken, case_sensitive) if slot.name == STAR else merge(values[key])
+            slot,
+            value=exclude_names(merge(values[key]), taken, case_sensitive) if slot.name == STAR else merge(values[key]),
         )
         for key, slot in firsts.items()
     ]

@@ -21,7 +21,7 @@ from lineage_widget.plan.operators import (
 from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn, Replacing, Star
 
 
-def _referred(exprs: Iterable[Expr | None]) -> list[int]:
+def _referenced_operators(exprs: Iterable[Expr | None]) -> list[int]:
     return [ref.op for expr in exprs if expr for ref in expr.refs if ref.op is not None]
 
 
@@ -36,13 +36,13 @@ def _project_inputs(op: Project) -> tuple[list[int], list[int]]:
             rows += [] if item.op is None else [item.op]
             for selector in item.selectors:
                 if isinstance(selector, Replacing):
-                    rows += _referred(one.expr for one in selector.items)
+                    rows += _referenced_operators(one.expr for one in selector.items)
                 elif isinstance(selector, Mapped):
-                    rows += _referred([selector.beside])
+                    rows += _referenced_operators([selector.beside])
                 elif isinstance(selector, NamedIn | NotNamedIn):
                     names.append(selector.op)
     if op.rest or op.conditions:
-        rows += _referred([op.rest, *(condition.expr for condition in op.conditions)])
+        rows += _referenced_operators([op.rest, *(condition.expr for condition in op.conditions)])
     return rows, names
 
 
@@ -56,9 +56,9 @@ def _inputs(op: Operator) -> tuple[list[int], list[int]]:
         case Scan():
             return [] if op.otherwise is None else [op.otherwise], []
         case Join():
-            return [op.left, op.right, *op.outer, *_referred([op.on])], []
+            return [op.left, op.right, *op.outer, *_referenced_operators([op.on])], []
         case Filter():
-            return [op.input, *op.outer, *_referred(condition.expr for condition in op.conditions)], []
+            return [op.input, *op.outer, *_referenced_operators(condition.expr for condition in op.conditions)], []
         case Union() | Opaque():
             return list(op.inputs), []
         case Align():

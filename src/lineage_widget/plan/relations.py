@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from lineage_widget.model.records import STAR, Column
-from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value, named, through, without
+from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value, exclude_names, unlisted_column, with_via
 
 _HIDDEN = attrgetter("hidden")
 
@@ -47,7 +47,7 @@ class Shape:
         """Whether it has a named column that is no part of `*`."""
         return sum(map(_HIDDEN, self.slots)) > sum(map(_HIDDEN, self.rests))
 
-    def listed(self, key: str) -> Sequence[Slot]:
+    def find_listed(self, key: str) -> Sequence[Slot]:
         if self._by_name is None:
             self._by_name = {slot.name.lower(): [slot] for slot in self.slots}
             if len(self._by_name) < len(self.slots):
@@ -90,7 +90,7 @@ def relation_of(slots: Sequence[Slot]) -> Relation:
     return (Part((), Shape(slots)),)
 
 
-def qualified(relation: Relation, qualifier: tuple[str, ...]) -> Relation:
+def find_tables(relation: Relation, qualifier: tuple[str, ...]) -> Relation:
     """The tables that a lower-cased qualifier names, with nothing masked."""
     size = len(qualifier)
     found = [part for part in relation if part.qualifier[-size:] == qualifier]
@@ -99,43 +99,46 @@ def qualified(relation: Relation, qualifier: tuple[str, ...]) -> Relation:
     return tuple(Part(part.qualifier, part.shape, part.via) if part.masked else part for part in found)
 
 
-def listed(relation: Relation, name: str) -> list[Value]:
+def find_listed(relation: Relation, name: str) -> list[Value]:
     """The columns known to have this name."""
     key = name.lower()
     return [
-        through(slot.value, part.via) for part in relation if key not in part.masked for slot in part.shape.listed(key)
+        with_via(slot.value, part.via)
+        for part in relation
+        if key not in part.masked
+        for slot in part.shape.find_listed(key)
     ]
 
 
-def spelt(relation: Relation, name: str) -> list[Value]:
+def find_exact(relation: Relation, name: str) -> list[Value]:
     """The columns known to have this name in this letter case."""
-    slots = ((slot, part) for part in relation for slot in part.shape.listed(name.lower()) if slot.name == name)
-    return [through(slot.value, part.via) for slot, part in slots if name.lower() not in part.masked]
+    slots = ((slot, part) for part in relation for slot in part.shape.find_listed(name.lower()) if slot.name == name)
+    return [with_via(slot.value, part.via) for slot, part in slots if name.lower() not in part.masked]
 
 
-def only_listed(relation: Relation, parts: tuple[str, ...]) -> Routed | None:
+def find_only_listed(relation: Relation, parts: tuple[str, ...]) -> Routed | None:
     """The usual case, found quickly: `a` or `t.a` is a known column, and of one table only."""
     found, key, table = None, parts[-1].lower(), parts[0].lower() if len(parts) > 1 else None
     for part in relation if key != STAR else ():
         if table is None or (part.qualifier and part.qualifier[-1] == table):
-            slots = part.shape.listed(key)
+            slots = part.shape.find_listed(key)
             if part.masked or len(slots) > 1 or (slots and found) or (table is not None and not slots):
                 return None
             if slots:
                 value = slots[0].value
-                found = (through(value, part.via), ()) if value.fields else (value, part.via)
+                found = (with_via(value, part.via), ()) if value.fields else (value, part.via)
     return found
 
 
-def possible(relation: Relation, name: str, hidden: bool = False) -> list[Value]:
+def find_unlisted(relation: Relation, name: str, hidden: bool = False) -> list[Value]:
     """The columns of this name that tables with unknown columns could supply."""
     key = name.lower()
     return [
-        through(value, part.via)
+        with_via(value, part.via)
         for part in relation
         if key not in part.masked
         for slot in part.shape.rests
-        if slot.hidden == hidden and (value := named(slot.value, name))
+        if slot.hidden == hidden and (value := unlisted_column(slot.value, name))
     ]
 
 
@@ -143,10 +146,10 @@ def part_slots(part: Part) -> Iterator[Slot]:
     """What `*` takes from one table, and its last resort."""
     for slot in part.shape.slots:
         if slot.name == STAR:
-            yield Slot(STAR, through(without(slot.value, part.masked), part.via), slot.hidden, True)
+            yield Slot(STAR, with_via(exclude_names(slot.value, part.masked), part.via), slot.hidden, True)
         elif not slot.hidden and not (part.masked and slot.name.lower() in part.masked):
             yield (
-                Slot(slot.name, through(slot.value, part.via), False, slot.loose, False, slot.case_sensitive)
+                Slot(slot.name, with_via(slot.value, part.via), False, slot.loose, False, slot.case_sensitive)
                 if part.via
                 else slot
             )

@@ -8,7 +8,16 @@ from operator import attrgetter
 from lineage_widget.model.records import CONCEALMENT, STAR
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 from lineage_widget.plan.expressions import Expr, Ref
-from lineage_widget.plan.relations import Relation, Slot, listed, only_listed, possible, qualified, spelt, visible
+from lineage_widget.plan.relations import (
+    Relation,
+    Slot,
+    find_exact,
+    find_listed,
+    find_only_listed,
+    find_tables,
+    find_unlisted,
+    visible,
+)
 from lineage_widget.plan.values import (
     AGGREGATE,
     CONSTANT,
@@ -21,12 +30,12 @@ from lineage_widget.plan.values import (
     Hop,
     Origin,
     Value,
-    guessed,
-    joined_via,
+    join_via,
+    mark_ambiguous,
     merge,
     merge_hops,
-    raised,
-    through,
+    with_effect,
+    with_via,
 )
 
 #: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
@@ -36,7 +45,7 @@ _ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[
 
 
 @dataclass
-class Doubts:
+class BindingIssues:
     """Names that could not be placed for certain, each with where it stands and the tables concerned."""
 
     ambiguous: dict[str, tuple[SourceSpan, list[str]]] = field(default_factory=dict)
@@ -50,14 +59,18 @@ def _tables(values: Sequence[Value]) -> list[str]:
 
 
 def _may_have(relations: Sequence[Relation], name: str) -> bool:
-    return any(listed(relation, name) or possible(relation, name) for relation in relations)
+    return any(find_listed(relation, name) or find_unlisted(relation, name) for relation in relations)
 
 
 class Scope:
     """The names that one operator's expressions can see: its input, enclosing queries, and its own outputs."""
 
     def __init__(
-        self, relations: Sequence[Relation], bound: dict[int, Relation], doubts: Doubts, case_sensitive: bool = False
+        self,
+        relations: Sequence[Relation],
+        bound: dict[int, Relation],
+        doubts: BindingIssues,
+        case_sensitive: bool = False,
     ) -> None:
         self.relations = relations
         self.bound = bound
@@ -78,7 +91,7 @@ class Scope:
         if len(refs) == 1 and refs[0].effect == "copy" and not expr.fields and not expr.aggregate:
             value, via, is_part = self._find(refs[0], copying=True)
             if not is_part:
-                return _copied(value, via, expr, bool(refs[0].parts) and name != refs[0].parts[-1])
+                return _copy_value(value, via, expr, bool(refs[0].parts) and name != refs[0].parts[-1])
             found, routes = [value], [via]
         else:
             found, routes = [], []
@@ -86,12 +99,12 @@ class Scope:
                 found.append(value)
                 routes.append(via)
         text = _with_formulas(expr, found) if any(map(_FORMULA, found)) else expr.text
-        value = _computed(expr, found, routes, text)
+        value = _compute_value(expr, found, routes, text)
         if expr.fields:
             fields = {item.name.lower(): (item.name, self.evaluate(item.expr)) for item in expr.fields}
             return Value(value.inputs, value.effect, text, expr.at, fields)
         if expr.keeps_fields and found and found[0].fields:
-            kept = raised(found[0], EFFECTS[refs[0].effect], CONCEALMENT[refs[0].exposure])
+            kept = with_effect(found[0], EFFECTS[refs[0].effect], CONCEALMENT[refs[0].exposure])
             return Value(value.inputs, value.effect, text, expr.at, kept.fields)
         return value
 
@@ -104,16 +117,18 @@ class Scope:
         value = self._value(Ref(parts))
         if value.fields:
             return [Slot(name, field) for name, field in value.fields.values()]
-        return [Slot(STAR, raised(value, DERIVED), loose=True)]
+        return [Slot(STAR, with_effect(value, DERIVED), loose=True)]
 
-    def listed(self, relation: Relation, name: str) -> list[Value]:
-        return spelt(relation, self.spelling(relation, name)) if self.case_sensitive else listed(relation, name)
+    def find_listed(self, relation: Relation, name: str) -> list[Value]:
+        return (
+            find_exact(relation, self.spelling(relation, name)) if self.case_sensitive else find_listed(relation, name)
+        )
 
     def spelling(self, relation: Relation, name: str) -> str:
         """Drivers change the letter case of a stored table's columns, so `id` finds `ID` where nothing else can fit."""
-        if not self.case_sensitive or spelt(relation, name) or possible(relation, name):
+        if not self.case_sensitive or find_exact(relation, name) or find_unlisted(relation, name):
             return name
-        others = (slot for part in relation for slot in part.shape.listed(name.lower()) if not slot.case_sensitive)
+        others = (slot for part in relation for slot in part.shape.find_listed(name.lower()) if not slot.case_sensitive)
         return next((slot.name for slot in others), name)
 
     def pick(self, name: str, candidates: Sequence[Value]) -> Value:
@@ -122,15 +137,15 @@ class Scope:
         if all(value.inputs.keys() == first.inputs.keys() for value in candidates[1:]):
             return first
         self.doubts.ambiguous.setdefault(name, (self._at, _tables(candidates)))
-        return guessed(merge(candidates))
+        return mark_ambiguous(merge(candidates))
 
     def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, tuple[str, ...], bool]:
         """The `Routed` value, and whether the reference takes only a part of it."""
         parts = ref.parts
         is_plain = ref.op is None and 0 < len(parts) <= 2 and not (ref.rival or self.case_sensitive)
-        if is_plain and (plain := only_listed(self.relations[0], parts)):
+        if is_plain and (plain := find_only_listed(self.relations[0], parts)):
             return plain[0], plain[1], False
-        if ref.rival and any(listed(relation, ref.rival) for relation in self.relations):
+        if ref.rival and any(find_listed(relation, ref.rival) for relation in self.relations):
             return self._find(Ref((ref.rival,)))
         if not parts:
             return NO_ROWS, (), True
@@ -145,17 +160,17 @@ class Scope:
                 # A field of `explode(x) AS s` reads `explode(x).field`.
                 start = [value.formula] if value.formula and _ONE_TERM.fullmatch(value.formula) else parts[:position]
                 formula = ".".join([*start, *parts[position:]]) if value.effect > COPY else None
-                return raised(Value(value.inputs, value.effect, formula), DERIVED), (), True
+                return with_effect(Value(value.inputs, value.effect, formula), DERIVED), (), True
             value = value.fields[name.lower()][1]
         return value, (), False
 
     def _value(self, ref: Ref) -> Value:
-        return through(*self._find(ref)[:2])
+        return with_via(*self._find(ref)[:2])
 
     def _whole_row(self, relations: Sequence[Relation], qualifier: tuple[str, ...]) -> Value:
         key = tuple(part.lower() for part in qualifier)
         for relation in relations:
-            if tables := qualified(relation, key) if key else relation:
+            if tables := find_tables(relation, key) if key else relation:
                 slots = visible(tables)
                 if not key and len(slots) == 1:
                     return slots[0].value
@@ -173,37 +188,37 @@ class Scope:
         alias = self.aliases.get(self.key(name)) if own else None
         for relation in relations:
             for size in range(len(parts) - 1, 0, -1):
-                if tables := qualified(relation, keys[:size]):
-                    if found := listed(tables, parts[size]) or possible(tables, parts[size]):
+                if tables := find_tables(relation, keys[:size]):
+                    if found := find_listed(tables, parts[size]) or find_unlisted(tables, parts[size]):
                         return self.pick(parts[size], found), size + 1
-                    if not listed(relation, name):
+                    if not find_listed(relation, name):
                         return self._last_resort(tables, parts[size]), size + 1
-            if found := self.listed(relation, name):
+            if found := self.find_listed(relation, name):
                 return self.pick(name, found), 1
             if alias and self._means_alias(keys[0], alias, copying):
                 return alias, 1
-            if len(parts) == 1 and (found := possible(relation, name)):
+            if len(parts) == 1 and (found := find_unlisted(relation, name)):
                 self._seen_in_input.add(keys[0])
                 return self.pick(name, found), 1
-        return self._unmatched(relations, parts, keys, alias)
+        return self._find_elsewhere(relations, parts, keys, alias)
 
     def _means_alias(self, key: str, alias: Value, copying: bool) -> bool:
         # In `SELECT id AS code, code AS legacy_code`, a copy of a copy would be pointless: `code` is the table's.
         return self.prefer_aliases and key not in self._seen_in_input and not (copying and alias.effect == COPY)
 
-    def _unmatched(
+    def _find_elsewhere(
         self, relations: Sequence[Relation], parts: tuple[str, ...], keys: tuple[str, ...], alias: Value | None
     ) -> tuple[Value, int]:
         for relation in relations:
             # `db.sales.orders.id` beside `FROM orders`.
-            if len(parts) > 2 and (tables := qualified(relation, keys[-2:-1])):
+            if len(parts) > 2 and (tables := find_tables(relation, keys[-2:-1])):
                 return self._column((tables,), parts[-1:], False, False)[0], len(parts)
-            if found := possible(relation, parts[0]):
+            if found := find_unlisted(relation, parts[0]):
                 return self.pick(parts[0], found), 1
         if alias:
             return alias, 1
-        if len(parts) == 1 and any(qualified(relation, keys) for relation in relations):
-            return raised(self._whole_row(relations, parts), DERIVED), 1
+        if len(parts) == 1 and any(find_tables(relation, keys) for relation in relations):
+            return with_effect(self._whole_row(relations, parts), DERIVED), 1
         nearest = next((relation for relation in relations if relation), ())
         return self._last_resort(nearest if len(parts) == 1 else (), ".".join(parts)), len(parts)
 
@@ -211,7 +226,7 @@ class Scope:
         """A name that no table lists. The code says that it is there, so the edge stays, with a warning."""
         if name[:1] == "$" and name[1:].isdecimal() and (slots := visible(relation)[int(name[1:]) - 1 :]):
             return slots[0].value
-        found = possible(relation, name, hidden=True)
+        found = find_unlisted(relation, name, hidden=True)
         # A generator's rows may be structs whose fields need no qualifier; that is no cause for doubt.
         fields = [value for value in found if all(column != name for _, column in value.inputs)]
         if fields:
@@ -219,21 +234,21 @@ class Scope:
         self.doubts.unknown.setdefault(name, (self._at, _tables(found)))
         if not found:
             return NOT_KNOWN
-        return guessed(merge(found)) if len(_tables(found)) > 1 else found[0]
+        return mark_ambiguous(merge(found)) if len(_tables(found)) > 1 else found[0]
 
 
-def _copied(value: Value, via: tuple[str, ...], expr: Expr, renames: bool) -> Value:
+def _copy_value(value: Value, via: tuple[str, ...], expr: Expr, renames: bool) -> Value:
     """A copy keeps the formula and line that computed the value. A plain column takes those of its first mention."""
     inputs = {}
     for origin, hop in value.inputs.items():
         is_new = hop.text is None or (renames and hop.effect == COPY)
         text, at = (hop.text or expr.text, expr.at) if is_new else (hop.text, hop.at)
-        route = joined_via(hop.via, via) if hop.via else via
+        route = join_via(hop.via, via) if hop.via else via
         inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, text, at, route, hop.excluded)
     return Value(inputs, value.effect, value.formula, value.at, value.fields)
 
 
-def _computed(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]], text: str) -> Value:
+def _compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]], text: str) -> Value:
     inputs: dict[Origin, Hop] = {}
     strongest = AGGREGATE if expr.aggregate else CONSTANT
     for ref, value, via in zip(expr.refs, found, routes, strict=True):
@@ -251,7 +266,7 @@ def _computed(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ..
                 old.ambiguous,
                 _with_formulas(expr, found, {id(value): old.text}) if is_branch else text,
                 expr.at,
-                joined_via(old.via, via) if old.via else via,
+                join_via(old.via, via) if old.via else via,
                 old.excluded,
             )
             known = inputs.get(origin)

@@ -42,7 +42,7 @@ class SecretFlow:
         """Pass on to an operator's inputs what is asked of its outputs."""
         op = self._plan[position]
         for wanted, is_secret in ((self.secret, True), (self.unknown, False)):
-            for source, keys in self._passed(op, wanted.get(position, set()), is_secret):
+            for source, keys in self._asked_of_inputs(op, wanted.get(position, set()), is_secret):
                 if keys:
                     wanted[source] |= keys
 
@@ -64,7 +64,7 @@ class SecretFlow:
                 if source is not None and ref.parts:
                     wanted[source].add(ref.parts[-1].lower())
 
-    def _passed(self, op: Operator, keys: set[Key], is_secret: bool) -> Iterator[tuple[int, set[Key]]]:
+    def _asked_of_inputs(self, op: Operator, keys: set[Key], is_secret: bool) -> Iterator[tuple[int, set[Key]]]:
         if isinstance(op, Alias):
             yield op.input, keys | _positions(op.columns, keys, is_secret)
         elif isinstance(op, Align):

@@ -39,7 +39,7 @@ class Hop(Struct, gc=False):
 
 
 class Value(Struct, gc=False):
-    """Never changed once made."""
+    """The stored columns that feed one column. Never changed once made."""
 
     inputs: dict[Origin, Hop]
     #: The strongest effect anywhere in it, which `count(*)` has without any input.
@@ -51,7 +51,7 @@ class Value(Struct, gc=False):
     fields: "dict[str, tuple[str, Value]] | None" = None
 
 
-#: A value, and the CTEs that it has yet to pass `through`. Whoever makes new hops from it adds them on the way.
+#: A value, and the CTEs that it has yet to pass through. Code that makes new hops from it adds them.
 Routed = tuple[Value, tuple[str, ...]]
 _EFFECT, _FORMULA, _FIELDS = map(attrgetter, ("effect", "formula", "fields"))
 PLAIN: Final = Hop()
@@ -59,7 +59,7 @@ NO_ROWS: Final = Value({}, NOTHING)
 NOT_KNOWN: Final = Value({}, UNKNOWN)
 
 
-def joined_via(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+def join_via(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     if first == second or not second:
         return first
     if len(second) == 1:
@@ -78,7 +78,7 @@ def merge_hops(first: Hop, second: Hop) -> Hop:
         first.ambiguous and second.ambiguous,
         stronger.text,
         stronger.at,
-        joined_via(first.via, second.via),
+        join_via(first.via, second.via),
         first.excluded & second.excluded,
     )
 
@@ -102,7 +102,7 @@ def merge(values: Sequence[Value]) -> Value:
 def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:
     structs = [value.fields for value in values if value.fields]
     # A stored struct among them feeds every field.
-    whole = [raised(value, DERIVED) for value in values if not value.fields and value.inputs]
+    whole = [with_effect(value, DERIVED) for value in values if not value.fields and value.inputs]
     names = {key: name for fields in reversed(structs) for key, (name, _) in fields.items()}
     return {
         key: (name, merge([fields[key][1] for fields in structs if key in fields] + whole))
@@ -114,22 +114,22 @@ def _with_fields(value: Value, inputs: dict[Origin, Hop], fields: dict[str, tupl
     return Value(inputs, value.effect, value.formula, value.at, fields)
 
 
-def through(value: Value, via: tuple[str, ...]) -> Value:
+def with_via(value: Value, via: tuple[str, ...]) -> Value:
     """The value once it has passed through these CTEs or temporary tables."""
     if not via or not value.inputs:
         return value
     inputs = {}
     for origin, hop in value.inputs.items():
-        route = joined_via(hop.via, via) if hop.via else via
+        route = join_via(hop.via, via) if hop.via else via
         inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded)
-    return Value(inputs, value.effect, value.formula, value.at, value.fields and _fields_through(value.fields, via))
+    return Value(inputs, value.effect, value.formula, value.at, value.fields and _fields_with_via(value.fields, via))
 
 
-def _fields_through(fields: dict[str, tuple[str, Value]], via: tuple[str, ...]) -> dict[str, tuple[str, Value]]:
-    return {key: (name, through(field, via)) for key, (name, field) in fields.items()}
+def _fields_with_via(fields: dict[str, tuple[str, Value]], via: tuple[str, ...]) -> dict[str, tuple[str, Value]]:
+    return {key: (name, with_via(field, via)) for key, (name, field) in fields.items()}
 
 
-def raised(value: Value, effect: int, concealment: int = 1) -> Value:
+def with_effect(value: Value, effect: int, concealment: int = 1) -> Value:
     """The value with at least this effect on each of its inputs."""
     if effect == COPY:
         return value
@@ -138,17 +138,17 @@ def raised(value: Value, effect: int, concealment: int = 1) -> Value:
         for origin, hop in value.inputs.items()
     }
     fields = value.fields and {
-        key: (name, raised(field, effect, concealment)) for key, (name, field) in value.fields.items()
+        key: (name, with_effect(field, effect, concealment)) for key, (name, field) in value.fields.items()
     }
     return Value(inputs, max(value.effect, effect) if inputs else value.effect, value.formula, value.at, fields)
 
 
-def guessed(value: Value) -> Value:
+def mark_ambiguous(value: Value) -> Value:
     """The value with each input marked as one candidate of several."""
     return _with_fields(value, {origin: replace(hop, ambiguous=True) for origin, hop in value.inputs.items()}, None)
 
 
-def without(rest: Value, names: frozenset[str], case_sensitive: bool = False) -> Value:
+def exclude_names(rest: Value, names: frozenset[str], case_sensitive: bool = False) -> Value:
     """Unknown columns, less those of these names, which are lower-cased unless they are `case_sensitive`."""
     if not names:
         return rest
@@ -158,7 +158,7 @@ def without(rest: Value, names: frozenset[str], case_sensitive: bool = False) ->
     return _with_fields(rest, inputs, None)
 
 
-def named(rest: Value, name: str) -> Value | None:
+def unlisted_column(rest: Value, name: str) -> Value | None:
     """The column of this name among unknown ones, or None where it is left out."""
     key = name.lower()
     inputs = {

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN, is_partial
+
 #: These count even when run together with the word before them, as in `PGPASSWORD`.
 _CERTAIN = r"password|passwd|passphrase|passcode|pwd|secret|api_?key|(?:access|api|auth|bearer|refresh|sas)token"
 _KEYS = (
@@ -40,7 +42,7 @@ _LONGEST_NAME = 200
 _VERDICT = re.compile(r"pass(?:ed|ing)?|fail(?:ed)?|success|valid|true|false|yes|no|none|null|n/a|unknown", re.I)
 #: A blockchain's tokens go by their public address.
 _PUBLIC = re.compile(r"0x[0-9a-fA-F]{40}")
-_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\{\{.*\}\}|\$\(\w+\)|\{\w*\}|<[\w -]+>|%s|\*+")
+_PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN + r"|\{\{.*\}\}|\$\(\w+\)|\{\w*\}|<[\w -]+>|%s|\*+")
 
 
 def _snake_case(name: str) -> str:
@@ -96,7 +98,7 @@ def secret_values(name: object, value: object) -> Iterator[str]:
             # Spark code salts a skewed key with a number of buckets.
             is_count = isinstance(value, int) and len(text) < 6 and "salt" in label.lower()
             if holds_secrets(label) and may_be_secret(text) and not (is_count or _LOCATION.fullmatch(text)):
-                yield from [text] * ("${" not in text)
+                yield from [] if is_partial(text) else [text]
         elif isinstance(value, Mapping | list | tuple) and id(value) not in seen:
             seen.add(id(value))
             for key, item in value.items() if isinstance(value, Mapping) else ((label, item) for item in value):
