@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from difflib import get_close_matches
-from functools import lru_cache
 from typing import Any, NoReturn
 
 from msgspec import Struct
 
 from lineage_widget.inputs.edits import KEYS as EDIT_KEYS
 from lineage_widget.inputs.edits import Edits, checked_edits
+from lineage_widget.inputs.patterns import path_fits as path_fits
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.names import table_id
 from lineage_widget.model.records import LAYERS, place
@@ -73,25 +73,6 @@ class Config(Struct, frozen=True):
 
     def ignores(self, path: str) -> bool:
         return any(path_fits(rule.pattern, path) for rule in self.ignored_files)
-
-
-def path_fits(pattern: str, path: str) -> bool:
-    """Whether the pattern names the file or a folder above it, at any depth unless it starts with `/` or `./`.
-
-    >>> path_fits("marts/", "models/marts/orders.sql"), path_fits("/marts/", "models/marts/orders.sql")
-    (True, False)
-    """
-    return _path_pattern(pattern).search(path) is not None
-
-
-@lru_cache(maxsize=1024)
-def _path_pattern(pattern: str) -> re.Pattern[str]:
-    pattern = pattern.replace("\\", "/")
-    start = "^" if pattern.startswith(("/", "./")) else "(?:^|/)"
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", pattern.removeprefix("./").strip("/"))
-    body = "".join(wildcards.get(piece) or re.escape(piece) for piece in pieces)
-    return re.compile(f"{start}{body}(?:/|$)" if body else "", re.IGNORECASE)
 
 
 def config_from_text(text: str, file: str) -> Config:

@@ -5,8 +5,8 @@ A reader is a pure function of an `InputFile`. Whatever else it looks at goes th
 """
 
 import posixpath
+import re
 from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
@@ -16,6 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.inputs.params import revived
+from lineage_widget.inputs.patterns import glob_fits
 from lineage_widget.inputs.text import decode, foreign_line, normal_name, parsed_json, tidy
 from lineage_widget.inputs.unreadable import Unreadable
 
@@ -153,8 +154,9 @@ class InputFile:
         return found
 
     def matching(self, pattern: str) -> list[str]:
-        """The input's paths that fit a pattern in any letter case, where `*` also crosses folders."""
-        found = [path for path in self._files.paths if fnmatchcase(path.lower(), pattern.lower())]
+        """The input's paths that fit a glob in any letter case. One with no `/`, such as `*.py`, fits at any depth."""
+        glob = re.sub(r"(?<!\*)/\*(?!\*)", "/**/*", pattern) if "/" in pattern else f"**/{pattern}"
+        found = [path for path in self._files.paths if pattern == "*" or glob_fits(glob, path)]
         self.dependencies["matching", pattern] = digest(repr(found).encode(errors="replace"))
         return found
 

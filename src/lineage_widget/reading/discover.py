@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from lineage_widget.inputs.config import FILE_NAMES, Config, config_from_mapping, path_fits
+from lineage_widget.inputs.config import FILE_NAMES, Config, config_from_mapping
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, digest, normal_name, parsed_json
+from lineage_widget.inputs.patterns import path_fits
 from lineage_widget.inputs.stores import Archive, Folder, Store, opened
 from lineage_widget.link.inputs import Entry, Inputs, Scope, joined
 from lineage_widget.model.errors import LineageError

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from lineage_widget.inputs.config import FILE_NAMES
 from lineage_widget.inputs.file import Files, Unreadable, decode
-from lineage_widget.inputs.gitignore import FILE_NAME, IgnoreRule, ignoring, rules_in
+from lineage_widget.inputs.patterns import GITIGNORE, IgnoreRule, ignoring_rule, parse_rules
 from lineage_widget.readers import registry as formats
 from lineage_widget.readers.dbt.generated import generated_folders, is_project
 
@@ -87,7 +87,7 @@ class Selection:
             rule = folder.ignored_by
             # Beside wanted files, a config and what only describes them (Fabric's `.platform`) stay at hand.
             if not rule and folder.rules and name.lower() not in FILE_NAMES and formats.may_read(name):
-                rule = ignoring(folder.rules, self._lead + path)
+                rule = ignoring_rule(folder.rules, self._lead + path)
             if rule and not self._is_tracked(path, folder):
                 found.ignored[path] = rule
                 if folder.is_copy or not formats.is_data(name):
@@ -121,7 +121,7 @@ class Selection:
         name = prefix[:-1].rpartition("/")[2]
         is_named = self._is_named(name)
         is_hidden = outer.is_hidden or (formats.is_hidden_folder(name) and not is_named)
-        rule = outer.ignored_by or ignoring(outer.rules, self._lead + prefix)
+        rule = outer.ignored_by or ignoring_rule(outer.rules, self._lead + prefix)
         if (is_hidden or rule) and self._lead + prefix in self._generated_around(prefix):
             return _Folder()
         if is_hidden:
@@ -159,16 +159,16 @@ class Selection:
         folders = [*reversed(self._above), ""]
         for folder, inner in pairwise(folders):
             rules += self._rules_in(folder, self._from_top(folder))
-            if ignoring(rules, self._from_top(inner)):
+            if ignoring_rule(rules, self._from_top(inner)):
                 return ()
         return _without_covering(rules, self._lead)
 
     def _rules_in(self, prefix: str, folder: str) -> list[IgnoreRule]:
-        file = prefix + FILE_NAME
+        file = prefix + GITIGNORE
         if self._files.is_export or not self._files.exists(file):
             return []
         try:
-            return list(rules_in(decode(self._files.read(file)), file, folder))
+            return list(parse_rules(decode(self._files.read(file)), file, folder))
         except Unreadable as error:
             self.unreadable[file] = error
             return []

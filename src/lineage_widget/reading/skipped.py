@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
-from lineage_widget.inputs.gitignore import IgnoreRule
+from lineage_widget.inputs.patterns import IgnoreRule
 from lineage_widget.model.records import Diagnostic, Source, place
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers import registry as formats

@@ -1,12 +1,11 @@
 """A seed: a CSV file whose header gives a table its columns."""
 
-import csv
-import io
 from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.csv_rows import DELIMITERS, likely_delimiters, read_rows
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.records import Column
 from lineage_widget.model.spans import SourceSpan
@@ -28,7 +27,7 @@ def read_seed(file: InputFile) -> Unit | None:
     unit = UnitBuilder(file.path)
     try:
         names = _header(file.head)
-    except (Unreadable, csv.Error) as error:
+    except Unreadable as error:
         names = []
         unit.warn("unreadable-file", f"The seed's columns are unknown. {error}")
     config: dict[str, Any] = {}
@@ -57,15 +56,13 @@ def read_seed(file: InputFile) -> Unit | None:
 
 def _header(text: str) -> list[str]:
     """The first row that holds anything, split at whichever delimiter gives most columns."""
-    delimiters = ",;\t|"
-    if text[:4].lower() == "sep=":  # Excel's own first line.
-        delimiters, text = text[4:5], text.partition("\n")[2]
-    tables = []
-    for delimiter in delimiters:
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        cells = ([cell.strip() for cell in row if cell.strip()] for row in rows if "".join(row).strip(" \t,;|"))
-        tables.append(list(islice(cells, _SAMPLE_ROWS)) or [[]])
-    header, *below = max(tables, key=lambda table: len(table[0]))
+    samples = []
+    for delimiter in sorted(likely_delimiters(text), key=DELIMITERS.find):
+        rows = (row for _, row in read_rows(text, delimiter) if row is None or "".join(row).strip(f" {DELIMITERS}"))
+        samples.append(
+            [[cell.strip() for cell in row or () if cell.strip()] for row in islice(rows, _SAMPLE_ROWS)] or [[]]
+        )
+    header, *below = max(samples, key=lambda sample: len(sample[0]))
     if below and max(map(len, below)) > len(header):
-        raise csv.Error("Its first row is shorter than the rest. Put the header on the first line.")
+        raise Unreadable("unreadable-file", "Its first row is shorter than the rest. Put the header on the first line.")
     return header

@@ -1,14 +1,14 @@
 """Metadata tables in CSV files and xlsx sheets. Each file gives its Sheets, which are joined once all are read."""
 
-import csv
 import io
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 
+from lineage_widget.inputs.csv_rows import likely_delimiters, read_rows
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.zips import Zip
 from lineage_widget.model.records import Diagnostic, Source
@@ -18,7 +18,6 @@ from lineage_widget.readers.tables.recognise import Found, recognised
 from lineage_widget.readers.tables.sheets import MOST_COLUMNS, ROLES, Grid, roles_named
 
 FORMAT = "metadata-table"
-_DELIMITERS = ",;\t|"
 #: Excel's own limit.
 _MOST_ROWS = 1 << 20
 _CONTROL = re.compile(r"_x00[01][0-9A-Fa-f]_")
@@ -75,33 +74,19 @@ def sheets_of(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
 
 
 def _readings(text: str, problems: list[Diagnostic] | None = None) -> Iterator[Callable[[], Grid]]:
-    """The text under each delimiter that it holds, the commonest first."""
-    start = text[:4096]
-    for delimiter in sorted(_DELIMITERS, key=start.count, reverse=True):
-        if delimiter in start or delimiter == ",":
-            yield partial(_csv_rows, text, delimiter, [] if problems is None else problems)
+    """The text's rows under each likely delimiter."""
+    for delimiter in likely_delimiters(text):
+        yield partial(_csv_rows, text, delimiter, [] if problems is None else problems)
 
 
 def _csv_rows(text: str, delimiter: str, problems: list[Diagnostic]) -> Grid:
-    """A row with a quote that is never closed costs that line alone."""
-    lines = io.StringIO(text).readlines()
-    done = 0
-    while done < len(lines):
-        first = done
-        reader = csv.reader((lines[at] for at in range(first, len(lines))), delimiter=delimiter, skipinitialspace=True)
-        with suppress(csv.Error):
-            for row in reader:
-                end = first + reader.line_num
-                if end > done + 1 and "".join(lines[done:end]).count('"') % 2:
-                    break
-                if not lines[done].startswith(("# ", "```")):
-                    yield done + 1, row
-                done = end
-        if done < len(lines):
-            done += 1
+    for line, cells in read_rows(text, delimiter, comments=("# ", "```")):
+        if cells is None:
             problems.append(
-                Diagnostic("invalid-row", "The row was skipped: a quote in it is never closed.", None, done)
+                Diagnostic("invalid-row", "The row was skipped: a quote in it is never closed.", None, line)
             )
+        else:
+            yield line, cells
 
 
 def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable[[], Grid]], bool]]:

@@ -1,20 +1,18 @@
 """A CSV export of `table_lineage` or `column_lineage`, told by its header whatever its name."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.csv_rows import likely_delimiters, read_rows
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.unity.events import ENTITIES, Event, observed_unit, table_key
 
-_DELIMITERS = ",;\t|"
 _NEEDED = {"source_table_full_name", "target_table_full_name"}
 _NULLS = frozenset({"null", "NULL", "\\N"})
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -34,7 +32,7 @@ def read_export(file: InputFile) -> Unit | None:
     events: dict[Event, str] = {}
     skipped: list[tuple[int, str]] = []
     undated: list[Diagnostic] = []
-    for line, cells in _rows(file.text, delimiter):
+    for line, cells in read_rows(file.text, delimiter, multiline=False):
         if line <= start:
             continue
         if cells is None:
@@ -60,27 +58,16 @@ def read_export(file: InputFile) -> Unit | None:
 
 def _header(text: str) -> tuple[int, str, list[str]] | None:
     """Its line, delimiter and names. A few lines of title may stand above it."""
-    for number, line in enumerate(text.split("\n", _MOST_TITLES)[:_MOST_TITLES], 1):
-        delimiter = max(_DELIMITERS, key=line.count)
-        if _NEEDED.issubset(names := [_name(cell) for cell in line.split(delimiter)]):
-            return number, delimiter, names
+    top = "\n".join(text.split("\n", _MOST_TITLES)[:_MOST_TITLES])
+    for delimiter in likely_delimiters(top):
+        for line, cells in read_rows(top, delimiter, multiline=False):
+            if _NEEDED.issubset(names := [_name(cell) for cell in cells or ()]):
+                return line, delimiter, names
     return None
 
 
 def _name(cell: str) -> str:
     return "_".join(cell.strip().strip('"').lower().split())
-
-
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str] | None]]:
-    """No cell of these tables spans lines, so a damaged line costs no other."""
-    for number, line in enumerate(io.StringIO(text), 1):
-        cells = None
-        for escape in (None, "\\"):  # Spark's own writer puts a backslash before a quote.
-            with suppress(csv.Error):
-                rows = csv.reader([line], delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True)
-                cells = next(rows, [])
-                break
-        yield number, cells if line.strip() else []
 
 
 def _event(row: Mapping[str, str]) -> Event:
