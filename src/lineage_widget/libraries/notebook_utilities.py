@@ -16,9 +16,10 @@ from lineage_widget.languages.python.values import (
     is_known,
     leaves,
 )
+from lineage_widget.libraries.core.setup import Run
 from lineage_widget.libraries.session import Session
 from lineage_widget.model.locations import OWN_WORKSPACE
-from lineage_widget.readers.notebooks.code import Run, Surroundings
+from lineage_widget.readers.notebooks.code import Surroundings
 
 #: An empty default says that a value is expected from outside, except for these.
 _MAY_BE_EMPTY = re.compile(r"(?:suf|pre|post)fix|filter|where", re.IGNORECASE)
@@ -35,8 +36,6 @@ class Host:
     #: Told whenever a parameter's default is used.
     on_default: Callable[[], None]
     runs: list[Run] = field(default_factory=list)
-    #: The values that widgets had when the notebook was saved, by lower-cased name.
-    saved: dict[str, Value] = field(default_factory=dict)
     #: Whether the code has asked for any parameter.
     is_asked: bool = False
     #: Each mount point, and where it leads.
@@ -51,7 +50,7 @@ class Host:
         given = {key.lower(): value for key, value in {**session.setup.arguments, **session.setup.params}.items()}
         if key in given:
             return session.texts.filled(given[key]) if isinstance(given[key], str) else given[key]
-        value = session.context.settings.get(key, self.saved.get(key) or default)
+        value = session.context.settings.get(key, session.setup.widgets.get(key) or default)
         session.builder.note_variable(name, value)
         if value is None or (value == "" and not _MAY_BE_EMPTY.search(name)) or isinstance(value, Unknown):
             return Unknown(name, is_named=True, is_parameter=True)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from lineage_widget.languages.python.texts import Texts, unnumbered
 from lineage_widget.languages.python.values import PLACEHOLDER, ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.script import Script
+from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.libraries.pasted import with_sources, with_stars
 from lineage_widget.libraries.sql_files import OpenedFiles
 from lineage_widget.model.names import DottedName, Name
@@ -24,8 +24,6 @@ from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
 from lineage_widget.plan.unit import Declaration, UnitBuilder, Write
 
-#: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
-OUTSIDE = "outside:"
 _VALUES = re.compile(r"\bVALUES\b", re.IGNORECASE)
 
 
@@ -38,22 +36,6 @@ def untraced(origin: str) -> str:
     if origin:
         return f"Rows come from {origin!r}, which is not understood"
     return "A DataFrame is made from rows whose source cannot be followed"
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What one run is given from outside."""
-
-    #: The user's, which beat everything else.
-    params: Mapping[str, Value] = field(default_factory=dict)
-    #: From a caller, a job or a pipeline: widgets, parameter cells and Spark settings.
-    arguments: Mapping[str, Value] = field(default_factory=dict)
-    catalog: str = ""
-    schema: str = ""
-    #: The name of the default lakehouse.
-    lakehouse: str = ""
-    dialect: str = "databricks"
-    masks: tuple[str, ...] = ()
 
 
 class Session:

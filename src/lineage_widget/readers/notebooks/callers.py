@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.languages.pipelines.runs import runs_of
-from lineage_widget.libraries.session import Setup
+from lineage_widget.libraries.core.setup import Run, Setup
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.platforms.databricks.paths import without_dbfs
 from lineage_widget.readers.databricks.bundle import deployments_of
-from lineage_widget.readers.notebooks.code import Run
 from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.program import Program, run_target
 from lineage_widget.readers.notebooks.project import SUFFIXES, Project, closest, name_of
@@ -149,7 +148,7 @@ def _rehearsed(project: Project, path: str, root: str, setup: Setup) -> Program 
         return None
     program = Program(UnitBuilder(path), Name("notebook:"), path, project, setup)
     program.run(code, injects="notebook-content." in root)
-    if program.python.budget.is_spent:
+    if program.report.is_spent:
         project.endless.add(root)
     return program
 
@@ -164,9 +163,9 @@ def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
     for path in paths:
         if (notebook := project.read(path)) and notebook.platform != "fabric":
             for program in _rehearsals(project, path, callers):
-                for point, source in program.libraries.host.mounts:
+                for point, source in program.report.mounts:
                     found[without_dbfs(file_id(point))].add(
-                        file_id(Scrubber(program.session.builder.secrets).hide(source, "prose"))
+                        file_id(Scrubber(program.builder.secrets).hide(source, "prose"))
                     )
     for point, sources in sorted(found.items()):
         if len(sources) == 1 and "${" not in point + min(sources):
@@ -190,8 +189,8 @@ def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> No
     reads, made = defaultdict[str, list[str]](list), set()
     for path in paths:
         for program in _rehearsals(project, path, callers):
-            unit = program.session.builder
-            for view in program.session.context.locals.temps:
+            unit = program.builder
+            for view in program.report.views:
                 callers.views.setdefault(view, []).append(path)
             reads[path] += [op.table.written or op.table.id for op in unit.plan if isinstance(op, Scan)]
             made |= {(path, one.name.written or one.name.id) for one in unit.declarations if one.kind == "table"}
@@ -213,7 +212,7 @@ def _follow_runs(project: Project, callers: Callers, starters: list[str]) -> Non
                 for setup in _setups(project, root, callers):
                     if (key := (path, root, repr(setup))) not in runs:
                         program = _rehearsed(project, path, root, setup)
-                        runs[key] = program.libraries.host.runs if program else []
+                        runs[key] = program.report.runs if program else []
                     for target, arguments, _at in runs[key]:
                         if len(found.setdefault(target, [])) <= MOST_RUNS and arguments not in found[target]:
                             found[target].append(arguments)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 from lineage_widget.languages.python.values import (
     Value,
 )
-from lineage_widget.model.spans import SourceSpan
 
 
 class Cell(NamedTuple):
@@ -39,11 +38,3 @@ class Surroundings(Protocol):
 
     def variables(self, library: str) -> Mapping[str, Value]:
         """Those of a Fabric variable library."""
-
-
-class Run(NamedTuple):
-    """One notebook starts another."""
-
-    path: str
-    arguments: dict[str, Value]
-    at: SourceSpan

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from lineage_widget.languages import scala
 from lineage_widget.languages.python.budget import OutOfSteps
@@ -26,14 +27,15 @@ from lineage_widget.languages.python.values import (
     Value,
 )
 from lineage_widget.languages.sql.script import Script
+from lineage_widget.libraries.core.setup import Run, Setup
 from lineage_widget.libraries.external_sql import hand_over
 from lineage_widget.libraries.pyspark.frames import Frame
 from lineage_widget.libraries.registry import Libraries
-from lineage_widget.libraries.session import Session, Setup
+from lineage_widget.libraries.session import Session
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.readers.notebooks.code import Cell, Code, Run, Surroundings
+from lineage_widget.readers.notebooks.code import Cell, Code, Surroundings
 
 MOST_NESTED_FILES = 12
 _STACK_FRAMES = 6000
@@ -81,10 +83,29 @@ def run_target(line: str) -> tuple[str, dict[str, Value]]:
     return re.sub(r"^(?:-\S+\s+)+", "", line.partition(" #")[0].strip()).strip("'\""), arguments
 
 
+class Report(NamedTuple):
+    """What a run has shown, beside what it added to the Unit."""
+
+    #: The notebooks that its own code pulls in with `%run`, and that do something to data there.
+    included: list[Run]
+    #: Those that it starts with `notebook.run`.
+    runs: list[Run]
+    #: Each mount point, and where it leads.
+    mounts: list[tuple[str, str]]
+    #: The lower-cased names of the temporary views that it leaves behind.
+    views: list[str]
+    #: Whether its own code uses a variable that it does not define.
+    has_undefined_names: bool
+    asks_parameters: bool
+    #: Whether it has used up all the steps that a run may take.
+    is_spent: bool
+
+
 class Program:
     """One run. Of all that happens in it, the Unit keeps what the code at `own` does."""
 
     def __init__(self, builder: UnitBuilder, notebook: Name, own: str, project: Surroundings, setup: Setup) -> None:
+        self.builder = builder
         self.own = own
         self.project = project
         self.session = session = Session(builder, notebook, setup)
@@ -107,6 +128,19 @@ class Program:
         self._main = self.python.scope
         self._scala_scope = Scope()
         self._main.parent = Scope({"__magic__": Native(self._magic)})
+
+    @property
+    def report(self) -> Report:
+        host = self.libraries.host
+        return Report(
+            self.included,
+            host.runs,
+            host.mounts,
+            list(self.session.context.locals.temps),
+            bool(self.libraries.missing),
+            host.is_asked,
+            self.python.budget.is_spent,
+        )
 
     def run(
         self, code: Code, *, injects: bool = False, has_entry_points: bool = False, lent: Iterable[str] = ()

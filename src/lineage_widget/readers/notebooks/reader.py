@@ -11,7 +11,7 @@ from msgspec.structs import replace as changed
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.libraries.session import OUTSIDE, Setup
+from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Diagnostic, place
 from lineage_widget.plan.operators import Scan
@@ -107,14 +107,14 @@ class Reading:
 
     def _depends(self, programs: Sequence[Program], roots: list[str], has_effect: bool) -> bool:
         """Whether what it does may rest on the variables, views or catalog of those that pull it in."""
-        if any(program.libraries.missing for program in programs):
+        if any(program.report.has_undefined_names for program in programs):
             return True
         if not has_effect:
             return False
         family = {*self.callers.family(roots)} - {self.path}
         names = [op.table.written or op.table.id for op in self.unit.plan if isinstance(op, Scan)]
         return (
-            any(program.libraries.host.is_asked or program.libraries.host.runs for program in programs)
+            any(program.report.asks_parameters or program.report.runs for program in programs)
             or any("${" in one.message for one in self.unit.warnings)
             or not family.isdisjoint(self.callers.with_use)
             or (not family.isdisjoint(self.callers.with_views) and any(_may_be_view(name) for name in names))
@@ -135,7 +135,7 @@ class Reading:
         programs = []
         for root, setup in runs[:MOST_RUNS]:
             programs.append(self._run(root, setup))
-            if programs[-1].python.budget.is_spent and runs[len(programs) :]:
+            if programs[-1].report.is_spent and runs[len(programs) :]:
                 self.unit.warn("step-limit", "One run takes so many steps that the other ways to run it are not read.")
                 break
         return programs
@@ -153,8 +153,7 @@ class Reading:
         dialect = dialect_of(notebook)
         setup = replace(setup, dialect=dialect, masks=file.settings.masks, lakehouse=store.name if store else "")
         mark, first_op = unit.mark(), len(unit.plan)
-        program = Program(unit, self.name, self.path, self.project, setup)
-        program.libraries.host.saved.update(notebook.widgets)
+        program = Program(unit, self.name, self.path, self.project, replace(setup, widgets=notebook.widgets))
         for other in self._view_makers():
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
@@ -164,7 +163,7 @@ class Reading:
         rename(unit, settle, first_op, mark)
         said = [changed(one, message=unnumbered(one.message)) for one in unit.warnings[mark.warnings :]]
         unit.warnings[mark.warnings :] = [one for one in said if _still_holds(one, settle)]
-        for run in (*program.included, *program.libraries.host.runs):
+        for run in (*program.report.included, *program.report.runs):
             evidence = place(run.at.file or self.path, run.at.line, run.at.cell)
             link = Link(self.name, notebook_name(self.project, run.path), "contains", evidence, run.at)
             unit.links += [link] if link not in unit.links else []
