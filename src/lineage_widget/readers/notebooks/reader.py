@@ -153,7 +153,7 @@ class Reading:
         dialect = dialect_of(notebook)
         setup = replace(setup, dialect=dialect, masks=file.settings.masks, lakehouse=store.name if store else "")
         mark, first_op = unit.mark(), len(unit.plan)
-        program = Program(unit, self.name, self.path, self.project, replace(setup, widgets=notebook.widgets))
+        program = Program(unit, self.name, self.path, self.project, replace(setup, widgets=dict(notebook.widgets)))
         for other in self._view_makers():
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
