@@ -7,6 +7,7 @@ import ipywidgets
 import pytest
 
 import lineage_widget as lw
+from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.widget.widget import LineageWidget
 from tests.widget.browser.graphs import chains, every_kind
 
@@ -106,6 +107,14 @@ def test_every_request_gets_a_reply_also_when_it_fails(large):
     ]
     assert widget._replies["cover"]["id"] == "2"
     assert "Expected" in widget._replies["cover"]["error"]
+
+
+def test_a_fault_of_ours_gets_a_reply_with_its_traceback(monkeypatch):
+    monkeypatch.setitem(ANSWERS, "search", lambda *_: 1 / 0)
+    widget = lw.from_sql("INSERT INTO b SELECT x FROM a").show()
+    widget.set_state({"_requests": {"search": {"id": "1", "argument": "a"}}})
+    reply = widget._replies["search"]
+    assert "ZeroDivisionError" in reply["error"] and "widget.widget:" in reply["traceback"]
 
 
 def test_the_quickstart_runs_and_stores_no_output():

@@ -1,4 +1,4 @@
-/** The trace of the selection as CSV, or with none every edge on screen. The twin of `writers/csv.py`. */
+/** The trace of the selection as CSV, or with none every edge on screen. The twin of `export/csv.py`. */
 import { TRANSFORMS } from "../backends/offline/fragment_format";
 import type { Transform, View } from "../generated/wire";
 import { type Graph, keyOf, type Link, nameOf, STAR, type Target, type Way } from "../graph/graph";

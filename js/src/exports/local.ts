@@ -1,4 +1,4 @@
-/** What is on screen, with a stand-in for each local folder. Python has chosen both: see `view/local.py`. */
+/** What is on screen, with a stand-in for each local folder. Python has chosen both: see `diagram/local.py`. */
 import { Graph } from "../graph/graph";
 import { sceneOf } from "../layout/scene";
 import type { Shown } from "../state";

@@ -1,4 +1,4 @@
-/** A Mermaid flowchart with a box for each node. The twin of `writers/mermaid.py`. */
+/** A Mermaid flowchart with a box for each node. The twin of `export/mermaid.py`. */
 import { COLOURS, LAYER_NAMES } from "../generated/theme";
 import { type Graph, type Node, WAYS } from "../graph/graph";
 import { qualifier } from "../layout/card";

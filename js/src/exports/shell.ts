@@ -1,4 +1,4 @@
-/** What any page that `writers/html.py` makes does around its backend. */
+/** What any page that `export/html.py` makes does around its backend. */
 import type { Backend } from "../backends/backend";
 import { mount } from "../mount";
 import { EXPORTS } from "./menu";

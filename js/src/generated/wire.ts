@@ -18,16 +18,6 @@ export type ViewKind = "graph" | "sankey";
 
 export type Theme = "auto" | "light" | "dark";
 
-export interface Diagnostic {
-  code: string;
-  message: string;
-  file?: string | null;
-  line?: number | null;
-  cell?: number | null;
-  subject?: string | null;
-  traceback?: string | null;
-}
-
 export interface Source {
   file: string;
   format: string;
@@ -78,13 +68,20 @@ export interface Freshness {
   changed?: Array<string>;
 }
 
+export interface WireWarning {
+  code: string;
+  message: string;
+  file?: string | null;
+  line?: number | null;
+}
+
 export interface Outline {
   nodes: Array<OutlineNode>;
   edges: Array<OutlineEdge>;
   left_out?: Array<LeftOut>;
   sources?: Array<Source>;
   source_count?: number;
-  warnings?: Array<Diagnostic>;
+  warnings?: Array<WireWarning>;
   warning_count?: number;
   freshness?: Array<Freshness>;
   local_folders?: Record<string, string>;
@@ -230,4 +227,5 @@ export interface Reply {
   id: string;
   result?: unknown;
   error?: string | null;
+  traceback?: string | null;
 }

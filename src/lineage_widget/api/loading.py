@@ -163,11 +163,11 @@ def _linked(found: Inputs, declared: Inputs, what: str, hint: str = "") -> Linea
     # A fragment may truly say that there is nothing, or hold only its producer's warnings.
     if not read or not (graph.nodes or "fragment" in read):
         hint = hint or " It holds no SQL, notebook, dbt model, graph fragment or other input that names a table."
+        causes = _listed(graph.warnings)
         if found.skipped:
-            causes = "".join(f"\n  {cause}" for cause in found.skipped[:_SHOWN])
-            skipped = f"\nThese were skipped. To read one, name it with a path or glob:{causes}"
-            raise LineageError(f"Found no lineage in {what}.{_listed(graph.warnings)}{skipped}")
-        raise LineageError(f"Found no lineage in {what}.{_listed(graph.warnings) or hint}")
+            causes += "\nThese were skipped. To read one, name it with a path or glob:"
+            causes += "".join(f"\n  {cause}" for cause in found.skipped[:_SHOWN])
+        raise LineageError(f"Found no lineage in {what}.{causes or hint}", is_empty_input=True)
     return lineage
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
-from lineage_widget.export.checksum import is_unedited
+from lineage_widget.exchange.checksum import is_unedited
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.model.graph import Graph
 from lineage_widget.reading.linking import linked

@@ -50,8 +50,8 @@ def export(settings: Settings, file: str | None, output: str | None, no_evidence
 def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     """Write a stamped graph fragment for each kind of input, and a viewer.html beside them."""
     from lineage_widget.diagram.options import ViewOptions
+    from lineage_widget.exchange.checksum import is_unedited
     from lineage_widget.exchange.fragment.writer import write_fragment
-    from lineage_widget.export.checksum import is_unedited
     from lineage_widget.export.export import prepare
     from lineage_widget.export.html import write_html
     from lineage_widget.export.parts import parts_by_kind
@@ -62,7 +62,9 @@ def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     lineage = _without_earlier_build(loaded, folder)
     graph, inputs = lineage._graph, lineage._inputs
     files = {
-        folder / f"{kind}-graph.json": write_fragment(prepare(part, None, ViewOptions(), True, inputs.roots))
+        folder / f"{kind}-graph.json": write_fragment(
+            prepare(part, None, ViewOptions(), True, inputs.roots).graph, inputs.roots
+        )
         for kind, part in parts_by_kind(graph).items()
     }
     files[folder / _VIEWER] = write_html(prepare(graph, None, ViewOptions(), True, inputs.roots))

@@ -73,8 +73,9 @@ def _live(settings: Settings) -> "Live":
     from lineage_widget.server.live import Live
 
     live = Live(lambda: settings.load(progress=False), [*settings.paths, *filter(None, [settings.config])])
-    if problem := live.current().problem:
-        if not problem.startswith("Found no lineage"):
+    snapshot = live.current()
+    if problem := snapshot.problem:
+        if not isinstance(live.error):
             raise LineageError(problem)
         remark(problem)
     return live

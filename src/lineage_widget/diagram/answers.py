@@ -1,6 +1,6 @@
 """Answers to what a browser asks about the graph beyond its slice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Final
 
@@ -43,10 +43,18 @@ def freshness(graph: Graph, roots: Sequence[Path]) -> list[Freshness]:
         ):
             for file in status(graph, root).files:
                 if (root / file.file).is_file():
-                    reason = f"In {_folder(root)}: {file.reason}"
+                    reason = f"In {_folder_name(root)}: {file.reason}"
                     verdicts.setdefault(file.file, Freshness(file.file, file.verdict, reason, file.changed[:_BEST]))
     return list(verdicts.values())
 
 
-def _folder(root: Path) -> str:
+def _folder_name(root: Path) -> str:
     return "the loaded folder" if is_persons_folder(root) else f"the folder {root.name}"
+
+
+#: What the live widget and the served page both answer, from the graph, the folders that were read, and a text.
+ANSWERS: Final[dict[str, Callable[[Graph, Sequence[Path], str], object]]] = {
+    "search": lambda graph, _, text: search_hits(graph, text),
+    "tagged": lambda graph, _, tag: carried(graph, tag),
+    "freshness": lambda graph, roots, _: freshness(graph, roots),
+}

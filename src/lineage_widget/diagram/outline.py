@@ -6,7 +6,16 @@ from itertools import chain
 from typing import Final
 
 from lineage_widget.diagram.local_paths import stand_ins
-from lineage_widget.diagram.wire import Carries, LeftOut, Outline, OutlineEdge, OutlineNode, listed, sent_size
+from lineage_widget.diagram.wire import (
+    Carries,
+    LeftOut,
+    Outline,
+    OutlineEdge,
+    OutlineNode,
+    WireWarning,
+    listed,
+    sent_size,
+)
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, Edge
 from lineage_widget.queries.blind import blind_edges, carries_values
@@ -27,7 +36,7 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
     edges: dict[OutlineEdge, None] = {}
     for edge in graph.edges:
         if edge.source in position and edge.target in position:
-            job = None if edge.step is None else graph.blocks[edge.step].step.container
+            job = step.container if (step := graph.step_of(edge)) else None
             ends = position[edge.source], position[edge.target]
             edges[OutlineEdge(*ends, edge.kind, carries(graph, edge), position.get(job or ""))] = None
     rest = Counter((node.layer, node.domain or "") for node in graph.nodes.values() if node.id not in position)
@@ -38,7 +47,7 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
         left_out=listed(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
         sources=listed(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
         source_count=len(graph.sources),
-        warnings=graph.warnings[:_LISTED],
+        warnings=listed(WireWarning(w.code, w.message, w.file, w.line) for w in graph.warnings[:_LISTED]),
         warning_count=len(graph.warnings),
         local_folders=stand_ins(position, position),
     )

@@ -13,7 +13,6 @@ from msgspec.json import encode
 
 from lineage_widget.diagram.options import Theme, ViewKind
 from lineage_widget.model.records import (
-    Diagnostic,
     Direction,
     EdgeKind,
     Exposure,
@@ -90,6 +89,13 @@ class Freshness(Struct, frozen=True, omit_defaults=True):
     changed: tuple[str, ...] = ()
 
 
+class WireWarning(Struct, frozen=True, omit_defaults=True):
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
 class Outline(Struct, frozen=True, omit_defaults=True):
     nodes: tuple[OutlineNode, ...]
     edges: tuple[OutlineEdge, ...]
@@ -97,7 +103,7 @@ class Outline(Struct, frozen=True, omit_defaults=True):
     #: The first few hundred of each; the counts say how many there are.
     sources: tuple[Source, ...] = ()
     source_count: int = 0
-    warnings: tuple[Diagnostic, ...] = ()
+    warnings: tuple[WireWarning, ...] = ()
     warning_count: int = 0
     freshness: tuple[Freshness, ...] = ()
     #: Each local or personal folder in a node's id, with what stands for it in an export.
@@ -272,3 +278,5 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     id: str
     result: Any = None
     error: str | None = None
+    #: For a fault of our own, where it happened.
+    traceback: str | None = None

@@ -15,10 +15,12 @@ from lineage_widget.model.records import (
     BoundStep,
     Column,
     ColumnEdge,
+    Edge,
     EdgeKind,
     Exposure,
     Layer,
     LayerOrigin,
+    ManualEdge,
     Node,
     NodeKind,
     Output,
@@ -152,6 +154,11 @@ class LinkFacts(Record, frozen=True):
 
     kind: EdgeKind
     evidence: str = ""
+    manual: bool = False
+
+    @classmethod
+    def of(cls, edge: Edge) -> "LinkFacts":
+        return cls(edge.kind, edge.evidence, isinstance(edge, ManualEdge))
 
 
 def _cut(properties: dict[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,11 @@
-"""The parts of a graph that an exchange format states: steps one target at a time, and the edges without a step."""
+"""What an exchange format states of a graph: its steps, one target at a time, and the columns that they feed."""
 
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import BoundStep, Edge
+from lineage_widget.model.records import BoundStep
 
 
 def loads(graph: Graph) -> Iterator[tuple[str, BoundStep]]:
@@ -22,10 +22,6 @@ def loads(graph: Graph) -> Iterator[tuple[str, BoundStep]]:
                 edges = tuple(edge for edge in block.edges if edge.target == node)
                 outputs = tuple(output for output in block.outputs if output.node == node)
                 yield node, BoundStep(replace(step, writes=(node,)), edges, outputs, block.row_columns)
-
-
-def links(graph: Graph) -> list[Edge]:
-    return [edge for edge in graph.edges if edge.step is None]
 
 
 def fed_columns(graph: Graph) -> set[tuple[str, str]]:

@@ -7,30 +7,32 @@ from msgspec.structs import replace
 
 from lineage_widget.export.omissions import with_omissions
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CUT_PROPERTIES, Edge, cited, is_manual
+from lineage_widget.model.records import CUT_PROPERTIES, Diagnostic, Edge, cited
 
 #: Any other property may hold SQL or a formula.
 _PLAIN_PROPERTIES = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES
 
 
 def without_evidence(graph: Graph) -> Graph:
-    def plain(properties: Mapping[str, Any]) -> dict[str, Any]:
+    def plain_properties(properties: Mapping[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in properties.items() if key in _PLAIN_PROPERTIES}
 
-    def placed(edge: Edge) -> str:
-        step = None if edge.step is None else graph.blocks[edge.step].step
-        return cited(step) if step else edge.evidence if is_manual(edge) else ""
+    def location(edge: Edge) -> str:
+        step = graph.step_of(edge)
+        return cited(step) if step else edge.evidence if graph.is_manual(edge) else ""
 
     return Graph(
         (
             replace(
                 node,
-                properties=plain(node.properties),
-                columns=tuple(replace(column, properties=plain(column.properties)) for column in node.columns),
+                properties=plain_properties(node.properties),
+                columns=tuple(
+                    replace(column, properties=plain_properties(column.properties)) for column in node.columns
+                ),
             )
             for node in graph.nodes.values()
         ),
-        dict.fromkeys(replace(edge, evidence=placed(edge)) for edge in graph.edges),
+        dict.fromkeys(replace(edge, evidence=location(edge)) for edge in graph.edges),
         (
             with_omissions(
                 block.step,
@@ -44,8 +46,12 @@ def without_evidence(graph: Graph) -> Graph:
             for block in graph.blocks
         ),
         (
-            replace(
-                warning, message=f"Warning {number} ({warning.code}) was saved without its text, which may quote SQL."
+            Diagnostic(
+                warning.code,
+                f"Warning {number} ({warning.code}) was saved without its text, which may quote SQL.",
+                warning.file,
+                warning.line,
+                warning.cell,
             )
             for number, warning in enumerate(graph.warnings, 1)
         ),

@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from lineage_widget.export.checksum import BLANK, with_checksum
+from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.export.export import Export
 from lineage_widget.export.omissions import LEFT_OUT, is_omission
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Node, cited, is_manual, place
+from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Node, cited, place
 from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
 from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import impact
@@ -80,7 +80,7 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
     sources: dict[str, list[str]] = defaultdict(list)
     for edge in graph.edges_into(node.id):
         label = "Related to" if graph.is_relationship(edge) else "Defined by" if edge.kind == "defines" else "From"
-        sources[label + (" (manual edit)" if is_manual(edge) else "")].append(edge.source)
+        sources[label + (" (manual edit)" if graph.is_manual(edge) else "")].append(edge.source)
     yield from (f"- {label}: {_codes(names, None)}" for label, names in sources.items())
     if lost := [counted(count, f"{way} node") for way, count in zip(WAYS, cut, strict=True) if count]:
         yield f"- {LEFT_OUT} {', '.join(lost)}."

@@ -26,23 +26,26 @@ class Writer(NamedTuple):
     write: Callable[[Export], bytes]
 
 
+_JSON_LINES = (".jsonl", ".ndjson")
 WRITERS: Mapping[str, Writer] = {
-    "fragment": Writer((".json",), write_fragment),
+    "fragment": Writer((".json",), lambda export: write_fragment(export.graph, export.roots)),
     "html": Writer((".html", ".htm"), write_html),
     "svg": Writer((".svg",), write_svg),
     "png": Writer((".png",), write_png),
     "mermaid": Writer((".mmd", ".mermaid"), write_mermaid),
     "csv": Writer((".csv",), write_csv),
     "markdown": Writer((".md",), write_markdown),
-    "sqlflow": Writer((".xml",), write_sqlflow),
-    "openlineage": Writer((".jsonl", ".ndjson"), write_openlineage),
+    "sqlflow": Writer((".xml",), lambda export: write_sqlflow(export.graph, as_xml=export.suffix == ".xml")),
+    "openlineage": Writer(
+        _JSON_LINES, lambda export: write_openlineage(export.graph, as_lines=export.suffix in _JSON_LINES)
+    ),
 }
 
 
 def writer_for(
     file: Path, format: str | None, focus: str | None, evidence: bool, options: ViewOptions, roots: Sequence[Path]
 ) -> Callable[[Graph], bytes]:
-    """What turns a graph into the content of the file."""
+    """The function that turns a graph into the content of the file."""
     writer = _by_suffix(file) if format is None else WRITERS[choose("format", format, list(WRITERS))]
 
     def write(graph: Graph) -> bytes:

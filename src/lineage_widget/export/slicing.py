@@ -1,7 +1,7 @@
 """Cut a graph down to a focus and filters, so that nothing of the rest is left in it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -23,7 +23,7 @@ from lineage_widget.queries.trace import Hop
 def sliced(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: ViewOptions) -> Graph:
     places = [Target(node) for node in graph.nodes]
     beside: list[str] = []
-    shaping: dict[int, set[str]] = {}
+    shaping: dict[str, set[str]] = {}
     below: list[Target] = []
     if focus:
         places = [focus, *(Target(hop.node, hop.column) for hop in hops)]
@@ -58,21 +58,21 @@ def sliced(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: Vie
     kept |= {focus.node} if focus else set()
     # A step belongs to the slice if it builds a kept node from kept ones, from itself, by kept code or from nothing.
     own = {
-        at: block
-        for at, block in enumerate(graph.blocks)
+        block.step.id: block
+        for block in graph.blocks
         if not kept.isdisjoint(block.step.writes or [block.step.container])
         and (
-            id(block) in shaping
+            block.step.id in shaping
             or not block.step.reads
             or not kept.isdisjoint([*block.step.reads, *block.feeding, block.step.container])
             or any(node in kept for node, _ in block.row_columns)
         )
     }
-    unrelated: set[int] = set()
+    unrelated: set[str] = set()
     if focus and focus.column is not None:
-        others = {at: block for at, block in own.items() if id(block) not in shaping}
+        others = (block for id, block in own.items() if id not in shaping)
         unrelated = set(_unrelated(others, places, below))
-        own = {at: block for at, block in own.items() if at not in unrelated}
+        own = {id: block for id, block in own.items() if id not in unrelated}
     kept |= {code for block in own.values() if (code := block.step.container) and passes(graph.nodes[code])}
     blocks = restricted([(block, ()) for block in own.values()], kept.__contains__, _told)
     nodes = [node for node in graph.nodes.values() if node.id in kept]
@@ -90,15 +90,15 @@ def sliced(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: Vie
     return with_cuts(graph, part, by_column=bool(focus and focus.column is not None))
 
 
-def _shaping(graph: Graph, places: Iterable[Target]) -> dict[int, set[str]]:
-    """By the identity of each step that has a say in these columns, the tables that decide its rows."""
-    found: dict[int, set[str]] = {}
+def _shaping(graph: Graph, places: Iterable[Target]) -> dict[str, set[str]]:
+    """By the id of each step that has a say in these columns, the tables that decide its rows."""
+    found: dict[str, set[str]] = {}
     for node, column in places:
         name = column or STAR
         for block in steps_shaping(graph, node, name):
             if block.step.kind == "update" and not (block.step.partial or writes_column(block, node, name)):
                 continue
-            tables = found.setdefault(id(block), set())
+            tables = found.setdefault(block.step.id, set())
             tables.update(owner for owner, _ in block.row_columns)
             # A cross join, an EXISTS or a `count(*)` uses a table's rows and none of its columns.
             is_count = any(it.column.lower() == name.lower() and it.transform == "aggregate" for it in block.outputs)
@@ -107,14 +107,14 @@ def _shaping(graph: Graph, places: Iterable[Target]) -> dict[int, set[str]]:
     return found
 
 
-def _unrelated(blocks: Mapping[int, BoundStep], places: Iterable[Target], below: Iterable[Target]) -> Iterator[int]:
-    """The steps that write none of the places, and use nothing that a change to the focus reaches."""
+def _unrelated(blocks: Iterable[BoundStep], places: Iterable[Target], below: Iterable[Target]) -> Iterator[str]:
+    """The ids of the steps that write none of the places, and use nothing that a change to the focus reaches."""
     written: dict[str, set[str]] = defaultdict(set)
     changed: dict[str, set[str]] = defaultdict(set)
     for found, targets in ((written, places), (changed, below)):
         for node, column in targets:
             found[node].add((column or "").lower())
-    for at, block in blocks.items():
+    for block in blocks:
         step = block.step
         # An empty name stands for the node as a whole.
         if any(
@@ -127,7 +127,7 @@ def _unrelated(blocks: Mapping[int, BoundStep], places: Iterable[Target], below:
             continue
         used = (*block.row_columns, *block.unused_columns, *((it.source, it.source_column) for it in block.edges))
         if not any(node in changed and (name == STAR or changed[node] & {STAR, name.lower()}) for node, name in used):
-            yield at
+            yield step.id
 
 
 def _told(whole: BoundStep, part: BoundStep) -> BoundStep:
@@ -172,19 +172,18 @@ def _on_path(
 
 
 def _renumbered(
-    edges: Iterable[Edge], graph: Graph, blocks: Sequence[BoundStep], unrelated: set[int]
+    edges: Iterable[Edge], graph: Graph, blocks: Sequence[BoundStep], unrelated: set[str]
 ) -> Iterable[Edge]:
     """The edges, citing their steps' positions among the blocks. Those of unrelated steps alone are left out."""
     positions: dict[tuple[object, ...], int] = {}
-    for position, step in enumerate(block.step for block in blocks):
-        for target in step.writes or (step.container,):
-            for source in step.reads:
-                positions.setdefault((source, target, step.file, step.cell, step.line), position)
+    for position, kept in enumerate(block.step for block in blocks):
+        for target in kept.writes or (kept.container,):
+            for source in kept.reads:
+                positions.setdefault((source, target, kept.file, kept.cell, kept.line), position)
     for edge in edges:
-        if edge.step is None:
+        if (step := graph.step_of(edge)) is None:
             yield edge
         else:
-            step = graph.blocks[edge.step].step
             own = positions.get((edge.source, edge.target, step.file, step.cell, step.line))
-            if own is not None or edge.step not in unrelated:
+            if own is not None or step.id not in unrelated:
                 yield replace(edge, step=own)

@@ -11,3 +11,8 @@ class LineageError(Exception):
     ...     print("customers" in str(error))
     True
     """
+
+    def __init__(self, *message: object, is_empty_input: bool = False) -> None:
+        super().__init__(*message)
+        #: The input is there but holds no lineage, which is no reason for a server that watches it to stop.
+        self.is_empty_input = is_empty_input

@@ -7,12 +7,23 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from lineage_widget.model.packed_edges import PackedEdges
-from lineage_widget.model.records import STAR, BoundStep, Column, ColumnEdge, Diagnostic, Edge, Node, Source
+from lineage_widget.model.packed_edges import ColumnEdgeIndex
+from lineage_widget.model.records import (
+    MANUAL,
+    STAR,
+    BoundStep,
+    Column,
+    ColumnEdge,
+    Diagnostic,
+    Edge,
+    ManualEdge,
+    Node,
+    Source,
+    Step,
+)
+from lineage_widget.model.step_ids import with_step_ids
 
 T = TypeVar("T")
-_ByColumn = dict[str, list[ColumnEdge]]
-_FEW_COLUMNS = 3
 
 
 def _grouped(items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> dict[str, list[T]]:
@@ -24,7 +35,7 @@ def _grouped(items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> dict[str
 
 
 class Graph:
-    """Every endpoint of an edge, step or column edge is in `nodes`. Treat all of it as read-only."""
+    """Every endpoint of an edge, step or column edge is in `nodes`, and each step has an id. All of it is read-only."""
 
     def __init__(
         self,
@@ -36,13 +47,10 @@ class Graph:
     ) -> None:
         self.nodes: Mapping[str, Node] = {node.id: node for node in nodes}
         self.edges = tuple(edges)
-        self.blocks = tuple(blocks)
+        self.blocks = with_step_ids(tuple(blocks), self.nodes)
         self.warnings = tuple(warnings)
         self.sources = tuple(sources)
         self._columns: dict[str, dict[str, Column]] = {}
-        #: By node, and whether they lead into it.
-        self._all_columns: dict[tuple[str, bool], _ByColumn] = {}
-        self._some_columns: dict[tuple[str, bool], _ByColumn] = {}
 
     def indexed(self) -> "Graph":
         """The same graph, whose first query need not build the indexes of nodes."""
@@ -71,56 +79,43 @@ class Graph:
     def blocks_in(self, container: str) -> Sequence[BoundStep]:
         return self._contents.get(container, ())
 
+    def step_of(self, edge: Edge) -> Step | None:
+        return None if edge.step is None else self.blocks[edge.step].step
+
+    def stepless_edges(self) -> list[Edge]:
+        """The edges that an input or an edit states outright."""
+        return [edge for edge in self.edges if edge.step is None]
+
+    def is_manual(self, edge: Edge) -> bool:
+        step = self.step_of(edge)
+        return step.kind == MANUAL if step else isinstance(edge, ManualEdge)
+
     def is_relationship(self, edge: Edge) -> bool:
         """A `model` edge between two model objects is shown, but carries no data."""
         return edge.kind == "model" and self.nodes[edge.source].kind == self.nodes[edge.target].kind == "model-object"
 
     def column_edges_into(self, node: str, column: str) -> list[ColumnEdge]:
         """The edges that feed a column. A `*` edge that carries it comes back under the column's name."""
-        return self._with_stars(node, column, True)
+        return self._with_stars(self._column_edges_into, node, column)
 
     def column_edges_from(self, node: str, column: str) -> list[ColumnEdge]:
         """The edges that a column feeds. A `*` edge that carries it comes back under the column's name."""
-        return self._with_stars(node, column, False)
+        return self._with_stars(self._column_edges_from, node, column)
 
     def has_star(self, node: str) -> bool:
         """Whether a `*` edge touches the node, so that columns which nobody listed can be traced."""
         return bool(self.column_edges_into(node, STAR) or self.column_edges_from(node, STAR))
 
-    def _with_stars(self, node: str, column: str, into: bool) -> list[ColumnEdge]:
+    def _with_stars(self, index: ColumnEdgeIndex, node: str, column: str) -> list[ColumnEdge]:
         key = column.lower()
-        edges = self._all_columns.get((node, into)) or self._some(node, key, into)
+        edges = index.find(node, key)
         found = list(edges.get(key, ()))
         if key != STAR and STAR in edges:
-            found += [self._named(edge, column) for edge in edges[STAR] if key not in edge.excluded]
+            found += [self._star_as_column(edge, column) for edge in edges[STAR] if key not in edge.excluded]
         return found
 
-    def _some(self, node: str, key: str, into: bool) -> _ByColumn:
-        """At least the edges of this column and of `*`. A trace asks for few of a node's columns, a picture for all."""
-        asked = self._some_columns.get((node, into), {})
-        if key in asked:
-            return asked
-        is_few = len(asked) < _FEW_COLUMNS and key != STAR
-        index: _ByColumn = {}
-        is_whole = True
-        for block in (self._writers if into else self._users).get(node, ()):
-            edges = block.edges
-            if type(edges) is PackedEdges:
-                if not into and node not in edges.sources:
-                    continue
-                if is_few and not edges.has_star:
-                    edges, is_whole = edges.of_column(node, key, into), False
-            for edge in edges:
-                if (edge.target if into else edge.source) == node:
-                    index.setdefault((edge.target_column if into else edge.source_column).lower(), []).append(edge)
-        if is_whole:
-            self._all_columns[node, into] = index
-        else:
-            self._some_columns[node, into] = {**asked, key: index.get(key, []), STAR: index.get(STAR, [])}
-        return index
-
-    def _named(self, edge: ColumnEdge, name: str) -> ColumnEdge:
-        def spelt(node: str, column: str) -> str:
+    def _star_as_column(self, edge: ColumnEdge, name: str) -> ColumnEdge:
+        def spell(node: str, column: str) -> str:
             if column != STAR:
                 return column
             listed = self.column(node, name)
@@ -128,8 +123,8 @@ class Graph:
 
         return replace(
             edge,
-            source_column=spelt(edge.source, edge.source_column),
-            target_column=spelt(edge.target, edge.target_column),
+            source_column=spell(edge.source, edge.source_column),
+            target_column=spell(edge.target, edge.target_column),
             transform="direct" if edge.transform == "star" else edge.transform,
             excluded=(),
         )
@@ -141,6 +136,14 @@ class Graph:
     @cached_property
     def _edges_from(self) -> dict[str, list[Edge]]:
         return _grouped(self.edges, lambda edge: (edge.source,))
+
+    @cached_property
+    def _column_edges_into(self) -> ColumnEdgeIndex:
+        return ColumnEdgeIndex(self._writers, into=True)
+
+    @cached_property
+    def _column_edges_from(self) -> ColumnEdgeIndex:
+        return ColumnEdgeIndex(self._users, into=False)
 
     @cached_property
     def _writers(self) -> dict[str, list[BoundStep]]:

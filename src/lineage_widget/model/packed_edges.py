@@ -1,15 +1,18 @@
-"""A step's column edges as bytes, with an index by which a trace decodes only those of one column."""
+"""Column edges as bytes, and the look-up by column that decodes only the edges which a trace follows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Raw, Struct, msgpack
 
 from lineage_widget.model.deferred import Deferred
-from lineage_widget.model.records import STAR, ColumnEdge
+from lineage_widget.model.records import STAR, BoundStep, ColumnEdge
 
 _decode_all = msgpack.Decoder(tuple[ColumnEdge, ...]).decode
 _decode_one = msgpack.Decoder(ColumnEdge).decode
 _split = msgpack.Decoder(tuple[Raw, ...]).decode
+#: A trace asks for few of a node's columns and a picture for all. After this many, all are decoded at once.
+_FEW_COLUMNS = 3
+_ByColumn = dict[str, list[ColumnEdge]]
 
 
 class Packed(Struct, frozen=True, array_like=True, gc=False):
@@ -28,6 +31,8 @@ class Packed(Struct, frozen=True, array_like=True, gc=False):
 
 
 class PackedEdges(Deferred[ColumnEdge]):
+    """Reads as a tuple of column edges. Only `ColumnEdgeIndex` looks at how they are stored."""
+
     __slots__ = ("_packed", "has_star", "sources")
 
     def __init__(self, packed: Packed) -> None:
@@ -41,8 +46,44 @@ class PackedEdges(Deferred[ColumnEdge]):
         index, text = self._packed.index, f"\1{key}\0" if into else f"\0{node.lower()}\1{key}\1"
         if (start := index.find(text)) < 0:
             return ()
-        each, found = _split(self._packed.data), []
+        encoded, found = _split(self._packed.data), []
         while start >= 0:
-            found.append(_decode_one(each[index.count("\0", 0, start + 1) - 1]))
+            found.append(_decode_one(encoded[index.count("\0", 0, start + 1) - 1]))
             start = index.find(text, start + 1)
+        return found
+
+
+class ColumnEdgeIndex:
+    """The column edges that lead `into` each node, or else out of it, whether or not their steps hold them packed."""
+
+    def __init__(self, steps_by_node: Mapping[str, Sequence[BoundStep]], *, into: bool) -> None:
+        self._steps = steps_by_node
+        self._into = into
+        self._complete: dict[str, _ByColumn] = {}
+        self._partial: dict[str, _ByColumn] = {}
+
+    def find(self, node: str, key: str) -> _ByColumn:
+        """The node's edges by lower-cased column: at least those of the column `key`, and those of `*`."""
+        if node in self._complete:
+            return self._complete[node]
+        asked, into = self._partial.get(node, {}), self._into
+        if key in asked:
+            return asked
+        is_few = len(asked) < _FEW_COLUMNS and key != STAR
+        found: _ByColumn = {}
+        is_complete = True
+        for bound in self._steps.get(node, ()):
+            edges = bound.edges
+            if type(edges) is PackedEdges:
+                if not into and node not in edges.sources:
+                    continue
+                if is_few and not edges.has_star:
+                    edges, is_complete = edges.of_column(node, key, into), False
+            for edge in edges:
+                if (edge.target if into else edge.source) == node:
+                    found.setdefault((edge.target_column if into else edge.source_column).lower(), []).append(edge)
+        if is_complete:
+            self._complete[node] = found
+        else:
+            self._partial[node] = {**asked, key: found.get(key, []), STAR: found.get(STAR, [])}
         return found

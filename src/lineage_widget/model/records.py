@@ -24,13 +24,13 @@ STRENGTH: Final[dict[Transform, int]] = {name: rank for rank, name in enumerate(
 CONCEALMENT: Final[dict[Exposure, int]] = {name: rank for rank, name in enumerate(get_args(Exposure))}
 #: The name of "every column that we cannot list".
 STAR: Final = "*"
-#: The kind of a step that a user added by hand, and the first word of such an edge's evidence.
+#: The kind of a step that a user added by hand.
 MANUAL: Final = "manual"
 #: The kind of a step that a platform saw happen, and that no code we read accounts for.
 OBSERVED: Final = "observed"
 #: In a slice, the property with how many upstream and downstream neighbours a node or column has in the whole graph.
 NEIGHBOURS: Final = "sliceNeighbours"
-#: The one with how many of a node's lost neighbours were linked to it without column lineage.
+#: In a slice, the property with how many of a node's lost neighbours were linked to it without column lineage.
 UNKNOWN_COLUMNS: Final = "sliceUnknownColumns"
 CUT_PROPERTIES: Final = frozenset({NEIGHBOURS, UNKNOWN_COLUMNS})
 
@@ -95,6 +95,10 @@ class Edge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=
     step: int | None = None
 
 
+class ManualEdge(Edge, frozen=True, gc=False):
+    """An edge without a step that a user added by hand, or that leads through one."""
+
+
 class ColumnEdge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, array_like=True, gc=False):
     """The value of one column feeds another.
 
@@ -145,6 +149,8 @@ class Step(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=
     clauses: tuple[str, ...] = ()
     #: Its last line, where the reader knows that.
     end_line: int | None = None
+    #: Unique in its graph, and the same in every load. It is empty until the step is in a Graph.
+    id: str = ""
 
 
 class Output(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
@@ -173,7 +179,7 @@ class BoundStep(Struct, frozen=True, omit_defaults=True, gc=False):
     outputs: _Outputs = ()
     #: (node, column) of everything that decides rows, also where it feeds a value as well.
     row_columns: tuple[tuple[str, str], ...] = ()
-    #: Those that it names to no effect, as in a CTE's output that nothing selects. It still fails without them.
+    #: The columns that it names to no effect, as in a CTE's output that nothing selects. It still fails without them.
     unused_columns: tuple[tuple[str, str], ...] = ()
 
     @property
@@ -224,8 +230,4 @@ def cited(step: Step) -> str:
     """The evidence for a step's edges."""
     if step.kind != MANUAL:
         return place(step.file, step.line, step.cell) + (f", last seen {step.last_seen}" if step.last_seen else "")
-    return f"{MANUAL} edit" + ("" if step.file == "<edit>" else f", {place(step.file, step.line)}")
-
-
-def is_manual(edge: Edge) -> bool:
-    return edge.evidence == f"{MANUAL} edit" or edge.evidence.startswith(f"{MANUAL} edit, ")
+    return "manual edit" + ("" if step.file == "<edit>" else f", {place(step.file, step.line)}")

@@ -105,7 +105,11 @@ def diff(graph: Graph, other: Graph) -> Diff:
     changed: list[tuple[Target, Effect]] = [
         (Target(node, column), "value" if column else "rows")
         for node, column in (
-            *((c.node, c.column) for c in nodes if c.column and (c.detail or "").startswith("type")),
+            *(
+                (c.node, c.column)
+                for c in nodes
+                if c.column and c.change == "changed" and _is_retyped(graph, other, c.node, c.column)
+            ),
             *((c.target, c.target_column) for c in edges),
             *((c.node, c.column) for c in formulas),
         )
@@ -141,6 +145,11 @@ def _node_changes(old: Node, new: Node) -> Iterator[NodeChange]:
             yield NodeChange("removed", new.id, column.name, "still named elsewhere")
         elif detail := _differences(before[key], column, ("type", "primary_key", "tags", "description")):
             yield NodeChange("changed", new.id, column.name, detail)
+
+
+def _is_retyped(old: Graph, new: Graph, node: str, name: str) -> bool:
+    before, after = old.column(node, name), new.column(node, name)
+    return bool(before and after and _differences(before, after, ["type"]))
 
 
 def _is_only_named(column: Column) -> bool:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.records import Diagnostic, Step
 from lineage_widget.runtime.saving import InputPaths, is_input, keeps_edges, old_content, write_atomically
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ T = TypeVar("T")
 _SHOWN_ROWS = 50
 _SHOWN_NOTES = 10
 _SHOWN_CHARACTERS = 300
+#: Fields for programs, which no printed or displayed table shows. A warning's message gives its cell.
+_UNSHOWN: dict[type, tuple[str, ...]] = {Step: ("end_line", "id"), Diagnostic: ("cell", "subject", "traceback")}
 _LEFT = 'style="text-align:left;vertical-align:top"'
 #: These classes keep a notebook's MathJax from reading `$1 ... $2` in SQL as a formula.
 _NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
@@ -65,6 +68,10 @@ class Rows(Sequence[R]):
     def _fields(self) -> tuple[str, ...]:
         return self._type.__struct_fields__
 
+    @property
+    def _shown_fields(self) -> list[str]:
+        return [field for field in self._fields if field not in _UNSHOWN.get(self._type, ())]
+
     def __len__(self) -> int:
         return len(self._records)
 
@@ -96,7 +103,7 @@ class Rows(Sequence[R]):
     def _text(self, most: int, width: int) -> str:
         lines = [f"Rows: {counted(len(self), 'row')}"]
         for record in self._records[:most]:
-            cells = ((field, as_text(getattr(record, field))) for field in self._fields)
+            cells = ((field, as_text(getattr(record, field))) for field in self._shown_fields)
             lines.append(shortened("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
         return "\n".join(lines + ["  ..."] * (len(self) > most) + [shortened(note) for note in first_notes(self)])
 
@@ -223,7 +230,9 @@ def first_notes(rows: Rows[Any]) -> list[str]:
 
 def filled_fields(rows: Rows[Any]) -> list[str]:
     """The fields worth a column on screen: those that some record fills."""
-    return [field for field in rows._fields if not rows or any(as_text(getattr(record, field)) for record in rows)]
+    return [
+        field for field in rows._shown_fields if not rows or any(as_text(getattr(record, field)) for record in rows)
+    ]
 
 
 def as_data(value: Any) -> Any:

@@ -68,8 +68,7 @@ def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | 
     """The nodes one hop away, each with the step that links it. Code leads to what its steps read or write."""
     for edge in graph.edges_into(node) if way == "upstream" else graph.edges_from(node):
         if not graph.is_relationship(edge):
-            step = None if edge.step is None else graph.blocks[edge.step].step
-            yield edge.source if way == "upstream" else edge.target, step
+            yield edge.source if way == "upstream" else edge.target, graph.step_of(edge)
     for block in graph.blocks_in(node):
         for other in block.step.reads if way == "upstream" else block.step.writes:
             yield other, block.step

@@ -143,7 +143,7 @@ def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     seen = {_key(hop.node, hop.column) for hop in (origin, *hops)}
     named = {node for node, _ in seen}
     visited: set[str] = set()
-    followed: set[int] = set()
+    followed: set[str] = set()
     found = []
 
     def add(node: str, column: str | None, before: Hop, expression: str | None = None) -> None:
@@ -168,8 +168,8 @@ def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
                 for link in blind_inputs(graph, hop.node):
                     add(link.source, None, hop)
             for block in steps_shaping(graph, hop.node, hop.column):
-                if id(block) not in followed:
-                    followed.add(id(block))
+                if block.step.id not in followed:
+                    followed.add(block.step.id)
                     for node, column in block.row_columns:
                         add(node, column, hop)
                     # A cross join or a `count(*)` uses a table's rows and none of its columns.

@@ -26,6 +26,7 @@ class Snapshot(NamedTuple):
     version: int = 0
     #: Why the latest load failed. The graph is then the one before it.
     problem: str | None = None
+    is_empty_input: bool = False
 
 
 class Live:
@@ -59,7 +60,8 @@ class Live:
         try:
             lineage = self._load()
         except (LineageError, OSError) as error:
-            return self._snapshot._replace(version=version, problem=str(error))
+            is_empty = isinstance(error, LineageError) and error.is_empty_input
+            return self._snapshot._replace(version=version, problem=str(error), is_empty_input=is_empty)
         return Snapshot(lineage._graph, lineage._inputs.roots, version)
 
 

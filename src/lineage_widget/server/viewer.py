@@ -2,7 +2,6 @@
 
 import posixpath
 import secrets
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Final
 
@@ -10,7 +9,7 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from lineage_widget.diagram.answers import carried, freshness, search_hits
+from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.diagram.options import ViewOptions
 from lineage_widget.diagram.slice import slice_of
 from lineage_widget.diagram.wire import Wanted
@@ -57,12 +56,12 @@ class Viewer:
             self.service.admit(client_of(request))
             texts = [Text(posixpath.basename(name) or "<text>", text) for name, text in asked.texts]
             asked = Asked(self._keep(Snapshot(await self.service.read(texts))))
-        if kind not in _ANSWERS:
+        if kind not in ("version", "state", "paste", *ANSWERS):
             raise Refusal(404, "not-found", "Nothing is at this address.")
         if asked.pasted is not None and asked.pasted not in self._pasted:
             raise Refusal(410, "forgotten", "The server no longer holds this pasted text. Paste it again.")
         snapshot = await self.service.snapshot() if asked.pasted is None else self._pasted[asked.pasted]
-        return await self.service.in_thread("text", lambda: json_response(_ANSWERS[kind](snapshot, asked)))
+        return await self.service.in_thread("text", lambda: json_response(_result(kind, snapshot, asked)))
 
     def _keep(self, snapshot: Snapshot) -> str:
         key = secrets.token_urlsafe(12)
@@ -85,11 +84,7 @@ def _state(snapshot: Snapshot, asked: Asked) -> dict[str, object]:
     }
 
 
-_ANSWERS: Final[dict[str, Callable[[Snapshot, Asked], object]]] = {
-    "version": lambda snapshot, _: snapshot.version,
-    "state": _state,
-    "paste": _state,
-    "search": lambda snapshot, asked: search_hits(snapshot.graph, asked.text),
-    "tagged": lambda snapshot, asked: carried(snapshot.graph, asked.text),
-    "freshness": lambda snapshot, _: freshness(snapshot.graph, snapshot.roots),
-}
+def _result(kind: str, snapshot: Snapshot, asked: Asked) -> object:
+    if kind in ANSWERS:
+        return ANSWERS[kind](snapshot.graph, snapshot.roots, asked.text)
+    return snapshot.version if kind == "version" else _state(snapshot, asked)

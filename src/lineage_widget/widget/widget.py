@@ -1,7 +1,7 @@
-"""The live widget. It only keeps traits: `view` decides what they hold, and the front end draws them."""
+"""The live widget. It only keeps traits: `diagram` decides what they hold, and the front end draws them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -11,13 +11,14 @@ import anywidget
 import msgspec
 import traitlets
 
-from lineage_widget.diagram.answers import carried, freshness, search_hits
+from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.diagram.options import ViewOptions, checked_height
 from lineage_widget.diagram.slice import covers, slice_of
 from lineage_widget.diagram.wire import Reply, Request, Wanted, as_json
 from lineage_widget.export.export import prepare
 from lineage_widget.export.html import write_html
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.faults import fault
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import find
 from lineage_widget.queries.rows import counted
@@ -166,22 +167,26 @@ class LineageWidget(anywidget.AnyWidget):
             )
         return page.decode()
 
+    def _result(self, kind: str, argument: Any) -> object:
+        if kind == "cover":
+            self._cover(msgspec.convert(argument, Wanted))
+            return None
+        if kind == "report":
+            return self._report() if argument else None
+        return ANSWERS[kind](self._graph, self._roots, argument)
+
     def _answer(self, change: Any) -> None:
-        handlers: dict[str, Callable[[Any], object]] = {
-            "cover": lambda wanted: self._cover(msgspec.convert(wanted, Wanted)),
-            "search": lambda text: search_hits(self._graph, text),
-            "tagged": lambda tag: carried(self._graph, tag),
-            "freshness": lambda _: freshness(self._graph, self._roots),
-            "report": lambda wanted: self._report() if wanted else None,
-        }
         replies = {}
         with self.hold_sync():
             for kind, request in msgspec.convert(change.new or {}, dict[str, Request]).items():
                 if (change.old or {}).get(kind, {}).get("id") == request.id:
                     continue
                 try:
-                    replies[kind] = Reply(request.id, handlers[kind](request.argument))
+                    replies[kind] = Reply(request.id, self._result(kind, request.argument))
+                except (LineageError, OSError, msgspec.ValidationError) as error:
+                    replies[kind] = Reply(request.id, error=str(error))
                 except Exception as error:  # Every request gets a reply, and the widget shows the failure.
-                    cause = str(error) if isinstance(error, LineageError) else f"{type(error).__name__}: {error}"
-                    replies[kind] = Reply(request.id, error=cause)
+                    warning = fault(error, "The request was not answered")
+                    message = f"{warning.message} The browser's console has it."
+                    replies[kind] = Reply(request.id, error=message, traceback=warning.traceback)
             self._replies = msgspec.to_builtins(replies)

@@ -110,6 +110,7 @@ def random_lineage(seed):
             line,
             maybe(1),
             r.random() < 0.2,
+            end_line=maybe(line + 1),
         )
         blocks.append(
             model.BoundStep(
@@ -117,7 +118,10 @@ def random_lineage(seed):
             )
         )
     warnings = tuple(
-        model.Diagnostic(r.choice(["one", "two"]), r.choice(words), f"{seed}.sql", maybe(1)) for _ in range(3)
+        model.Diagnostic(
+            r.choice(["one", "two"]), r.choice(words), f"{seed}.sql", maybe(1), maybe(2), maybe("a"), maybe("m:1 in f")
+        )
+        for _ in range(3)
     )
     unit = Unit(
         model.Source(f"{seed}.sql", "test"), tuple(declarations), tuple(links), blocks=tuple(blocks), warnings=warnings
@@ -153,7 +157,7 @@ def test_the_plain_part_has_the_shape_that_other_tools_read(path):
     lw.load(VERSION_1).save(path)
     saved, first = json.loads(path.read_text()), json.loads(VERSION_1.read_text())
     assert saved.pop("metadata")["generatedAt"].endswith("Z")
-    del first["metadata"]
+    del first["metadata"], saved["lineageWidget"]["steps"][0]["id"]
     assert saved == first
 
 
@@ -168,7 +172,7 @@ def test_version_1_files_keep_loading():
     assert lineage.steps() == [
         model.Step(
             "insert", ("orders",), ("sales",), ("orders.status",), ("status = 'paid'",), "procedure:load", "load.sql",
-            3, 2, True, "2026-01-04", ("DISTINCT",),
+            3, 2, True, "2026-01-04", ("DISTINCT",), id=lineage.steps()[0].id,
         )
     ]  # fmt: skip
     assert [node.kind for node in lineage.nodes()] == ["dashboard", "table", "procedure", "view"]
@@ -177,7 +181,15 @@ def test_version_1_files_keep_loading():
     assert {hit.node for hit in lineage.impact("orders.status")} == {"sales", "procedure:load", "dashboard:Sales"}
 
 
-def test_the_version_1_file_has_every_key():
+#: Optional keys that the release which wrote the version 1 file did not have.
+ADDED_KEYS = {
+    fragment_format.SavedEdge: {"manual"},
+    fragment_format.SavedStep: {"endLine", "id"},
+    fragment_format.SavedWarning: {"cell", "subject", "traceback"},
+}
+
+
+def test_the_version_1_file_has_every_key_of_its_release():
     extra = json.loads(VERSION_1.read_text())["lineageWidget"]
     (step,) = extra["steps"]
     records = {
@@ -190,7 +202,9 @@ def test_the_version_1_file_has_every_key():
         fragment_format.SavedWarning: extra["warnings"],
     }
     for kind, found in records.items():
-        assert {key for record in found for key in record} == set(kind.__struct_encode_fields__)
+        assert {key for record in found for key in record} == set(kind.__struct_encode_fields__) - ADDED_KEYS.get(
+            kind, set()
+        )
 
 
 def edited(change):

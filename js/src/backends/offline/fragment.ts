@@ -1,5 +1,5 @@
-/** Read the plain part of a fragment. A bad entry costs itself alone. The twin of `readers/fragment.py`. */
-import type { Diagnostic, EdgeKind, Layer, LayerOrigin, NodeKind, Source, WireColumn } from "../../generated/wire";
+/** Read the plain part of a fragment. A bad entry costs itself alone. The twin of `exchange/fragment/reader.py`. */
+import type { EdgeKind, Layer, LayerOrigin, NodeKind, Source, WireColumn, WireWarning } from "../../generated/wire";
 import { LAYERS } from "../../layout/ranks";
 import { restore, type Step } from "./fragment_extra";
 import { EXTRA_KEY, isRecord, type Json, WARNING_CODE } from "./fragment_format";
@@ -39,7 +39,7 @@ export interface Unit {
   declarations: Declaration[];
   links: Link[];
   steps: Step[];
-  warnings: Diagnostic[];
+  warnings: WireWarning[];
 }
 
 type Warn = (code: string, message: string) => void;

@@ -1,4 +1,4 @@
-/** Add what a saved fragment holds under its extra key to its plain part. The twin of `readers/fragment_extra.py`. */
+/** Add what a saved fragment holds under its extra key to its plain part. The twin of `exchange/fragment/extra.py`. */
 import { append, keyOf } from "../../graph/graph";
 import type { Declaration, Unit } from "./fragment";
 import {

@@ -1,4 +1,4 @@
-/** The words of a fragment, and the records under its extra key. The twin of `readers/fragment_format.py`. */
+/** The words of a fragment, and the records under its extra key. The twin of `exchange/fragment/records.py`. */
 import { KIND_ICONS, LAYER_NAMES, TRANSFORM_ICONS } from "../../generated/theme";
 import type { EdgeKind, Layer, LayerOrigin, NodeKind, Transform } from "../../generated/wire";
 

@@ -1,4 +1,4 @@
-/** The layer of a node that no file places: by conventions in its name, else by position. See `build/layers.py`. */
+/** The layer of a node that no file places: by conventions in its name, else by position. See `link/layers.py`. */
 import type { Layer, NodeKind } from "../../generated/wire";
 import { append } from "../../graph/graph";
 import { LAYERS } from "../../layout/ranks";

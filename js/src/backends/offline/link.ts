@@ -1,6 +1,6 @@
-/** The union of fragments: nodes by id, columns by name, equal edges and warnings once. See `build/link.py`. */
+/** The union of fragments: nodes by id, columns by name, equal edges and warnings once. See `link/linker.py`. */
 import { KIND_ICONS } from "../../generated/theme";
-import type { Diagnostic, EdgeKind, NodeKind, Slice } from "../../generated/wire";
+import type { EdgeKind, NodeKind, Slice, WireWarning } from "../../generated/wire";
 import { append, STAR } from "../../graph/graph";
 import { type Declaration, fromId, type Link, type Unit } from "./fragment";
 import { cited, type Step } from "./fragment_extra";
@@ -16,7 +16,7 @@ export interface Edge extends Link {
 
 export const inOrder = (a: string, b: string) => Number(a > b) - Number(a < b);
 const edgeKey = (edge: Link) => [edge.source, edge.target, edge.kind, edge.evidence].join("\0");
-const warningKey = (it: Diagnostic) => JSON.stringify([it.code, it.message, it.file, it.line]);
+const warningKey = (it: WireWarning) => JSON.stringify([it.code, it.message, it.file, it.line]);
 
 export function link(units: Unit[]): Slice {
   respell(units);

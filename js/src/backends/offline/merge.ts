@@ -1,4 +1,4 @@
-/** Several declarations of one node become one: the first value wins. The twin of `build/merge.py`. */
+/** Several declarations of one node become one: the first value wins. The twin of `link/merge.py`. */
 import type { Column, Declaration } from "./fragment";
 import { type Json, ORIGINS } from "./fragment_format";
 

@@ -1,6 +1,5 @@
-/** A linked graph as the records that the app draws. See `view/outline.py` and `view/detail.py`. */
+/** A linked graph as the records that the app draws. See `diagram/outline.py` and `diagram/detail.py`. */
 import type {
-  Diagnostic,
   Evidence,
   Formula,
   Idle,
@@ -10,6 +9,7 @@ import type {
   Slice,
   Source,
   Steering,
+  WireWarning,
   Write,
 } from "../../generated/wire";
 import { append } from "../../graph/graph";
@@ -30,7 +30,7 @@ export function sliceOf(
   edges: Edge[],
   steps: Step[],
   sources: Source[],
-  warnings: Diagnostic[],
+  warnings: WireWarning[],
 ): Slice {
   const positions = new Map(nodes.map((node, at) => [node.id, at]));
   const at = (id: string) => positions.get(id) ?? 0;

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from lineage_widget.exchange.fragment.records import (
     EXTRA_KEY,
@@ -124,17 +124,15 @@ def _restore_edges(
 
 
 def _restore_warnings(unit: UnitBuilder, saved: list[SavedWarning]) -> None:
-    plain = dict.fromkeys(warning.message for warning in unit.warnings if warning.code == WARNING_CODE)
+    """A warning of the plain part is a bare text, so that text is its key. One that was changed there is a new one."""
+    listed = {warning.message for warning in unit.warnings if warning.code == WARNING_CODE}
     known = {warning.message for warning in saved}
-    restored = [Diagnostic(w.code, w.message, w.file, w.line) for w in saved if w.message in plain]
+    restored = [Diagnostic(**asdict(warning)) for warning in saved if warning.message in listed]
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 
 
 def _block(saved: SavedStep) -> BoundStep:
-    step = Step(
-        saved.kind, saved.reads, saved.writes, saved.filter_columns, saved.filters,
-        saved.container, saved.file, saved.line, saved.cell, saved.partial, saved.last_seen, saved.clauses,
-    )  # fmt: skip
+    step = Step(**{field: getattr(saved, field) for field in Step.__struct_fields__})
     edges = (
         ColumnEdge(
             *edge.source, *edge.target, edge.transform, edge.expression, edge.ambiguous, edge.via,

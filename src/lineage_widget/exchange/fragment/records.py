@@ -44,6 +44,15 @@ def nearest_kind(kind: EdgeKind) -> EdgeKind:
     return "lineage" if kind in ("reads", "materializes_to") else "model"
 
 
+def is_marked_manual(evidence: str) -> bool:
+    """Files from before the key `manual` marked an edit's edge by these words alone. They belong to the format."""
+    return evidence.partition(", ")[0] == "manual edit"
+
+
+def without_none(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
 class Record(Struct, frozen=True, omit_defaults=True, rename="camel"):
     pass
 
@@ -53,7 +62,7 @@ class SavedColumn(Record, frozen=True):
     tags: tuple[str, ...] = ()
     transform: Transform | None = None
     generated: bool = False
-    #: Only those whose keys mean something else in the plain part.
+    #: Only the properties whose keys mean something else in the plain part.
     properties: dict[str, Any] = {}
 
 
@@ -69,13 +78,13 @@ class SavedNode(Record, frozen=True):
     complete: bool = False
     file: str | None = None
     line: int | None = None
-    #: Only those whose keys mean something else in the plain part.
+    #: Only the properties whose keys mean something else in the plain part.
     properties: dict[str, Any] = {}
     columns: tuple[SavedColumn, ...] = ()
 
 
 class SavedEdge(Record, frozen=True):
-    """An edge that comes from a step, or whose true kind the plain part has no word for."""
+    """An edge that comes from a step or an edit, or whose true kind the plain part has no word for."""
 
     source: str = field(name="from")
     target: str = field(name="to")
@@ -83,6 +92,7 @@ class SavedEdge(Record, frozen=True):
     evidence: str = ""
     #: A position in `steps`.
     step: int | None = None
+    manual: bool = False
 
 
 class SavedColumnEdge(Record, frozen=True):
@@ -125,6 +135,8 @@ class SavedStep(Record, frozen=True):
     last_seen: str | None = None
     clauses: tuple[str, ...] = ()
     unused_columns: tuple[tuple[str, str], ...] = ()
+    end_line: int | None = None
+    id: str = ""
 
 
 class SavedWarning(Record, frozen=True):
@@ -132,3 +144,6 @@ class SavedWarning(Record, frozen=True):
     message: str
     file: str | None = None
     line: int | None = None
+    cell: int | None = None
+    subject: str | None = None
+    traceback: str | None = None

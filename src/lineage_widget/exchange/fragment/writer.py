@@ -3,18 +3,21 @@
 The plain part has the shape that other tools read. All that it has no place for goes under one extra key.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timezone
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 
+from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.fragment.records import (
     COLUMN_KEYS,
     EDGE_KINDS,
     EXTRA_KEY,
     EXTRA_VERSION,
     NODE_KEYS,
+    Record,
     SavedColumn,
     SavedColumnEdge,
     SavedEdge,
@@ -24,20 +27,21 @@ from lineage_widget.exchange.fragment.records import (
     SavedWarning,
     nearest_kind,
     nearest_type,
+    without_none,
 )
-from lineage_widget.export.checksum import BLANK, with_checksum
-from lineage_widget.export.export import Export
-from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Node
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, ManualEdge, Node
 from lineage_widget.runtime.git import head_commit
 
+R = TypeVar("R", bound=Record)
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
-def write_fragment(export: Export) -> bytes:
-    graph = export.graph
+def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
+    """It is stamped with the commit of the first of the folders that were read."""
     stamp = {
         "generatedAt": datetime.now(timezone.utc),
-        "sourceCommit": head_commit(export.roots[0]) if export.roots else None,
+        "sourceCommit": head_commit(roots[0]) if roots else None,
         "generator": "lineage-widget",
         "checksum": BLANK,
     }
@@ -46,28 +50,28 @@ def write_fragment(export: Export) -> bytes:
     special = {
         (edge.source, edge.target, edge.evidence)
         for edge in graph.edges
-        if edge.step is not None or edge.kind not in EDGE_KINDS
+        if edge.step is not None or edge.kind not in EDGE_KINDS or isinstance(edge, ManualEdge)
     }
     extra = {
         "version": EXTRA_VERSION,
         "nodes": [_saved_node(node) for node in graph.nodes.values()],
         "edges": [
-            SavedEdge(edge.source, edge.target, edge.kind, edge.evidence, edge.step)
+            SavedEdge(edge.source, edge.target, edge.kind, edge.evidence, edge.step, isinstance(edge, ManualEdge))
             for edge in graph.edges
             if (edge.source, edge.target, edge.evidence) in special
         ],
         "steps": [_saved_step(block) for block in graph.blocks],
-        "warnings": [SavedWarning(w.code, w.message, w.file, w.line) for w in graph.warnings],
+        "warnings": [_record(SavedWarning, warning) for warning in graph.warnings],
     }
     document = {
         "version": 1,
-        "metadata": _filled(stamp),
+        "metadata": without_none(stamp),
         "nodes": [_plain_node(node) for node in graph.nodes.values()],
         "edges": [dict(zip(("from", "to", "kind", "evidence"), edge, strict=True)) for edge in edges],
         "warnings": list(dict.fromkeys(warning.message for warning in graph.warnings)),
         EXTRA_KEY: extra,
     }
-    return with_checksum(_laid_out(document, b"") + b"\n")
+    return with_checksum(_indented_json(document, b"") + b"\n")
 
 
 def _plain_node(node: Node) -> dict[str, Any]:
@@ -75,7 +79,7 @@ def _plain_node(node: Node) -> dict[str, Any]:
     own = {"id": node.id, "name": node.name, "type": kind, "description": node.description}
     columns = [_plain_column(column) for column in node.columns]
     listed = {"columns": columns} if columns or node.kind in ("table", "view") else {}
-    return _filled(own) | _split(node.properties, NODE_KEYS)[0] | listed
+    return without_none(own) | _split(node.properties, NODE_KEYS)[0] | listed
 
 
 def _plain_column(column: Column) -> dict[str, Any]:
@@ -86,30 +90,12 @@ def _plain_column(column: Column) -> dict[str, Any]:
         "isPrimaryKey": column.primary_key,
         "description": column.description,
     }
-    return _filled(own) | others
+    return without_none(own) | others
 
 
 def _saved_node(node: Node) -> SavedNode:
-    columns = (
-        SavedColumn(column.name, column.tags or (), column.transform, column.generated, _column_properties(column)[1])
-        for column in node.columns
-    )
-    # msgspec 0.19 leaves out only the one shared empty tuple, and Python 3.10 makes others: hence each `or ()`.
-    return SavedNode(
-        id=node.id,
-        kind=node.kind,
-        layer=node.layer,
-        layer_origin=node.layer_origin,
-        domain=node.domain,
-        tags=node.tags or (),
-        owner=node.owner,
-        declared=node.declared,
-        complete=node.complete,
-        file=node.file,
-        line=node.line,
-        properties=_split(node.properties, NODE_KEYS)[1],
-        columns=tuple(columns) or (),
-    )
+    columns = (_record(SavedColumn, column, properties=_column_properties(column)[1]) for column in node.columns)
+    return _record(SavedNode, node, properties=_split(node.properties, NODE_KEYS)[1], columns=tuple(columns))
 
 
 def _saved_step(block: BoundStep) -> SavedStep:
@@ -131,24 +117,22 @@ def _saved_step(block: BoundStep) -> SavedStep:
         )
         for edge in block.edges
     )
-    return SavedStep(
-        kind=step.kind,
-        reads=step.reads or (),
-        writes=step.writes or (),
-        container=step.container,
-        file=step.file,
-        line=step.line,
-        cell=step.cell,
-        partial=step.partial,
-        filters=step.filters or (),
-        filter_columns=step.filter_columns or (),
-        row_columns=block.row_columns or (),
-        outputs=tuple(SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in block.outputs) or (),
-        column_edges=tuple(edges) or (),
-        last_seen=step.last_seen,
-        clauses=step.clauses or (),
-        unused_columns=block.unused_columns or (),
+    outputs = (SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in block.outputs)
+    return _record(
+        SavedStep,
+        step,
+        row_columns=block.row_columns,
+        unused_columns=block.unused_columns,
+        outputs=tuple(outputs),
+        column_edges=tuple(edges),
     )
+
+
+def _record(kind: type[R], source: msgspec.Struct, **own: Any) -> R:
+    """The saved record of a graph's record. Each field that is not given is copied from its namesake there."""
+    values = (own[field] if field in own else getattr(source, field) for field in kind.__struct_fields__)
+    # msgspec leaves out only the one shared empty tuple, and Python 3.10 makes others.
+    return kind(*[() if value == () else value for value in values])
 
 
 def _column_properties(column: Column) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -164,20 +148,16 @@ def _split(properties: Mapping[str, Any], taken: Iterable[str]) -> tuple[dict[st
     return plain, {key: value for key, value in properties.items() if key not in plain}
 
 
-def _filled(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
-
-
-def _laid_out(value: object, indent: bytes) -> bytes:
+def _indented_json(value: object, indent: bytes) -> bytes:
     inner = indent + b"  "
     if isinstance(value, dict):
-        brackets, lines = b"{}", [_line(key) + b": " + _laid_out(item, inner) for key, item in value.items()]
+        brackets, lines = b"{}", [_json_line(key) + b": " + _indented_json(item, inner) for key, item in value.items()]
     elif isinstance(value, list) and value:
-        brackets, lines = b"[]", [_line(item) for item in value]
+        brackets, lines = b"[]", [_json_line(item) for item in value]
     else:
-        return _line(value)
+        return _json_line(value)
     return b"\n".join([brackets[:1], b",\n".join(inner + line for line in lines), indent + brackets[1:]])
 
 
-def _line(value: object) -> bytes:
+def _json_line(value: object) -> bytes:
     return msgspec.json.format(_ENCODER.encode(value), indent=0)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import Any
 
+from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import (
     KEY,
     PRODUCER,
@@ -18,10 +19,9 @@ from lineage_widget.exchange.extension import (
     StepFacts,
     as_json,
 )
+from lineage_widget.exchange.fragment.records import without_none
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
-from lineage_widget.exchange.stated import fed_columns, links, loads
-from lineage_widget.export.checksum import BLANK, with_checksum
-from lineage_widget.export.export import Export
+from lineage_widget.exchange.stated import fed_columns, loads
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node
 
@@ -40,13 +40,12 @@ _SUBTYPES = {"derived": "TRANSFORMATION", "aggregate": "AGGREGATION"} | dict.fro
 )
 
 
-def write_openlineage(export: Export) -> bytes:
-    """JSON Lines for `.jsonl` and `.ndjson`, and else an array with one event to a line."""
-    events = list(_Events(export.graph).events())
+def write_openlineage(graph: Graph, *, as_lines: bool) -> bytes:
+    """JSON Lines, or else an array with one event to a line."""
+    events = list(_Events(graph).events())
     events[-1:] = [event | {KEY: {"checksum": BLANK}} for event in events[-1:]]
     lines = [json.dumps(event, ensure_ascii=False) for event in events]
-    is_lines = export.suffix in (".jsonl", ".ndjson")
-    text = "".join(line + "\n" for line in lines) if is_lines else "[\n" + ",\n".join(lines) + "\n]\n"
+    text = "".join(line + "\n" for line in lines) if as_lines else "[\n" + ",\n".join(lines) + "\n]\n"
     return with_checksum(text.encode(errors="backslashreplace"))
 
 
@@ -64,8 +63,8 @@ class _Events:
             outputs = [self._dataset(target, self._column_lineage(block))] if step.writes else []
             name = f"{self.graph.nodes[step.container].name}.{target}" if step.container else f"{step.kind}.{target}"
             yield self._run(name, Ours(step=StepFacts.of(block)), step.reads, outputs)
-        for edge in links(self.graph):
-            ours = Ours(link=LinkFacts(edge.kind, edge.evidence), ends=(edge.source, edge.target))
+        for edge in self.graph.stepless_edges():
+            ours = Ours(link=LinkFacts.of(edge), ends=(edge.source, edge.target))
             name = f"{edge.kind}.{edge.source}.{edge.target}"
             if self.graph.is_relationship(edge) or edge.kind == "defines":  # No data flows, so others see none.
                 yield self._event("JobEvent", job=self._job(name, ours))
@@ -103,7 +102,9 @@ class _Events:
         return {**_identity(node), "facets": _facets(facets | {"columnLineage": column_lineage})}
 
     def _description(self, node: Node) -> dict[str, _Part | None]:
-        fields = [_filled({"name": it.name, "type": it.type, "description": it.description}) for it in node.columns]
+        fields = [
+            without_none({"name": it.name, "type": it.type, "description": it.description}) for it in node.columns
+        ]
         tags = [{"key": tag, "value": "true"} for tag in node.tags]
         tags += [{"key": tag, "value": "true", "field": it.name} for it in node.columns for tag in it.tags]
         columns = {it.name: ColumnFacts.of(it, is_fed=(node.id, it.name.lower()) in self.fed) for it in node.columns}
@@ -146,7 +147,7 @@ def _identity(node: Node) -> _Part:
 
 def _transformation(edge: ColumnEdge) -> _Part:
     stated = {"subtype": _SUBTYPES.get(edge.transform), "description": edge.expression}
-    return {"type": "DIRECT", **_filled(stated), "masking": edge.exposure == "masked"}
+    return {"type": "DIRECT", **without_none(stated), "masking": edge.exposure == "masked"}
 
 
 def _facets(facets: dict[str, Any]) -> _Part:
@@ -157,9 +158,6 @@ def _facets(facets: dict[str, Any]) -> _Part:
         return f"https://openlineage.io/spec/facets/{version}/{name}.json#/$defs/{name}"
 
     return {
-        key: {"_producer": PRODUCER_URI, "_schemaURL": schema(key), **facet} for key, facet in _filled(facets).items()
+        key: {"_producer": PRODUCER_URI, "_schemaURL": schema(key), **facet}
+        for key, facet in without_none(facets).items()
     }
-
-
-def _filled(values: _Part) -> _Part:
-    return {key: value for key, value in values.items() if value is not None}

@@ -9,11 +9,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from msgspec.structs import replace
 
+from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts, as_json
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, placed, spelt, unquoted
-from lineage_widget.exchange.stated import fed_columns, links, loads
-from lineage_widget.export.checksum import BLANK, with_checksum
-from lineage_widget.export.export import Export
+from lineage_widget.exchange.stated import fed_columns, loads
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, ColumnEdge, Node
 
@@ -25,9 +24,9 @@ _VENDORS = {"tsql": "mssql", "fabric": "mssql", "postgres": "postgresql", "spark
 }
 
 
-def write_sqlflow(export: Export) -> bytes:
-    model = _Model(export.graph)
-    return with_checksum(_xml(model) if export.suffix == ".xml" else _json(model, export.graph))
+def write_sqlflow(graph: Graph, *, as_xml: bool) -> bytes:
+    model = _Model(graph)
+    return with_checksum(_xml(model) if as_xml else _json(model, graph))
 
 
 class _Model:
@@ -46,8 +45,8 @@ class _Model:
         for target, block in loads(graph):
             if block.step.reads or block.edges or block.row_columns:
                 self._add_step(target, block)
-        for edge in links(graph):
-            facts = {KEY: as_json(LinkFacts(edge.kind, edge.evidence))}
+        for edge in graph.stepless_edges():
+            facts = {KEY: as_json(LinkFacts.of(edge))}
             self._relate("fdd", self._end(edge.target), [self._end(edge.source)], facts)
 
     def _add_object(self, node: Node) -> None:

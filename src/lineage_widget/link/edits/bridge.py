@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import links_of, rebuilt
+from lineage_widget.link.edits.rebuild import rebuilt
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, Output, is_manual
+from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output
 from lineage_widget.plan.stated import copy_transform, stated_block
 from lineage_widget.queries.blind import blind_edges
 from lineage_widget.queries.trace import value_edges
@@ -62,7 +62,7 @@ class Bridge:
                 for target in writes or filter(None, [step.container]):
                     links += [it for node in through for it in self._links(node, target, block.step.reads)]
             blocks.append(block)
-        for edge in links_of(graph):
+        for edge in graph.stepless_edges():
             if edge.target in targets and edge.source not in hidden:
                 links.append(edge)
             elif edge.target in targets and self._carries(edge):
@@ -95,9 +95,11 @@ class Bridge:
         above, nodes = self.above(node), self.graph.nodes
         for source in {**above.seen, **above.blind}:
             if source != target and source not in known:
-                is_ours = source in above.manual or (last is not None and is_manual(last))
-                evidence = f"{'manual edit, ' if is_ours else ''}through {node}"
-                yield Edge(source, target, edge_kind(nodes[source], nodes[target]), evidence)
+                by_hand = source in above.manual or (last is not None and self.graph.is_manual(last))
+                evidence = f"{'manual edit, ' if by_hand else ''}through {node}"
+                yield (ManualEdge if by_hand else Edge)(
+                    source, target, edge_kind(nodes[source], nodes[target]), evidence
+                )
 
     def above(self, start: str) -> _Above:
         if start not in self._above:
@@ -110,7 +112,7 @@ class Bridge:
                 for block in () if is_blind else self.graph.blocks_writing(node):
                     found.rows.update((end, None) for pair in block.row_columns for end in self._stored(pair))
                 for edge in edges:
-                    state = (edge.source, is_blind or edge in blind, by_hand or is_manual(edge))
+                    state = (edge.source, is_blind or edge in blind, by_hand or self.graph.is_manual(edge))
                     if edge.source not in self.hidden:
                         found.manual.update([edge.source] if state[2] else [])
                         found.blind.update({edge.source: None} if state[1] else {})

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 from msgspec.structs import replace
 
 from lineage_widget.link.edits.bridge import Bridge
-from lineage_widget.link.edits.rebuild import links_of, rebuilt
+from lineage_widget.link.edits.rebuild import rebuilt
 from lineage_widget.link.merge import united
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, BoundStep, ColumnEdge, Node, NodeKind
@@ -43,7 +43,7 @@ class _Group:
                 edges = tuple(edge for edge in it.edges if edge.target in outside)
                 blocks.append(replace(it, step=replace(it.step, writes=outside), edges=edges, outputs=()))
         blocks += [it for it in inner if it.step.writes]
-        links += [edge for edge in links_of(graph) if edge.target not in members or edge.kind == "defines"]
+        links += [edge for edge in graph.stepless_edges() if edge.target not in members or edge.kind == "defines"]
         links = [replace(edge, source=self._node(edge.source), target=self._node(edge.target)) for edge in links]
         nodes = [*(node for node in graph.nodes.values() if node.id not in members), self._made()]
         kept = [edge for edge in links if not edge.source == edge.target == self.id]

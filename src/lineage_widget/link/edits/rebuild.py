@@ -29,11 +29,7 @@ def rebuilt(
         Edge(source, target, edge_kind(by_id[source], by_id[target]), cited(steps[position].step), position)
         for source, target, position in step_flows(steps)
     ]
-    distinct: dict[Edge, Edge] = {}
+    distinct: dict[tuple[str, ...], Edge] = {}
     for edge in (*edges, *links):
-        distinct.setdefault(replace(edge, step=None), edge)
+        distinct.setdefault((edge.source, edge.target, edge.kind, edge.evidence), edge)
     return Graph(by_id.values(), distinct.values(), steps, graph.warnings, graph.sources)
-
-
-def links_of(graph: Graph) -> list[Edge]:
-    return [edge for edge in graph.edges if edge.step is None]

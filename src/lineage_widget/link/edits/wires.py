@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import links_of, rebuilt
+from lineage_widget.link.edits.rebuild import rebuilt
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import MANUAL, STAR, BoundStep, Column, ColumnEdge, Edge, Output, Step, cited
+from lineage_widget.model.records import MANUAL, STAR, BoundStep, Column, ColumnEdge, ManualEdge, Output, Step, cited
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.subgraph import restricted
 
@@ -29,12 +29,14 @@ def exists(graph: Graph, wire: Wire) -> bool:
 
 
 def added(graph: Graph, wires: Sequence[Wire], file: str) -> Graph:
-    nodes, blocks, links = dict(graph.nodes), list(graph.blocks), links_of(graph)
+    nodes, blocks, links = dict(graph.nodes), list(graph.blocks), graph.stepless_edges()
     columns: dict[tuple[str, str, int | None], list[ColumnEdge]] = defaultdict(list)
     for source, target, line in dict.fromkeys(wires):
         if source.column is None or target.column is None:
             evidence = cited(Step(MANUAL, (), (), file=file, line=line))
-            links.append(Edge(source.node, target.node, edge_kind(nodes[source.node], nodes[target.node]), evidence))
+            links.append(
+                ManualEdge(source.node, target.node, edge_kind(nodes[source.node], nodes[target.node]), evidence)
+            )
             continue
         for node, name in ((nodes[source.node], source.column), (nodes[target.node], target.column)):
             node = nodes[node.id]
@@ -68,7 +70,7 @@ def removed(graph: Graph, wires: Sequence[Wire]) -> Graph:
             # A manual step is nothing but its edges.
             if part.edges or part.step.kind != MANUAL:
                 blocks.append(_still_known(part, unfed))
-    links = [edge for edge in links_of(graph) if (edge.source, edge.target) not in cut]
+    links = [edge for edge in graph.stepless_edges() if (edge.source, edge.target) not in cut]
     return rebuilt(graph, graph.nodes.values(), blocks, links, targets)
 
 

@@ -14,7 +14,8 @@ def with_checksum(content: bytes) -> bytes:
 
 
 def is_unedited(content: bytes) -> bool:
-    """
+    """Whether the content holds the checksum of itself.
+
     >>> content = with_checksum(f"a {BLANK}".encode())
     >>> is_unedited(content), is_unedited(content + b" b"), is_unedited(b"a")
     (True, False, False)

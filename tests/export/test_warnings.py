@@ -1,0 +1,49 @@
+"""An export chooses and redacts warnings by their fields, whatever their wording."""
+
+import json
+
+import pytest
+
+import lineage_widget as lw
+from tests.export.test_writers import page_data
+
+
+def with_warning(**fields):
+    """A notebook that writes `shown` in its first cell and `hush` in its second, each on line 1."""
+    steps = [
+        {"kind": "insert", "reads": [f"{name}_source"], "writes": [name], "file": "n.ipynb", "cell": cell, "line": 1}
+        for cell, name in enumerate(("shown", "hush"), 1)
+    ]
+    warning = {"code": "odd", "message": "Look here.", "file": "n.ipynb", "line": 1} | fields
+    nodes = [{"id": node} for step in steps for node in (*step["reads"], *step["writes"])]
+    extra = {"version": 1, "steps": steps, "warnings": [warning]}
+    return lw.load({"nodes": nodes, "edges": [], "warnings": [warning["message"]], "lineageWidget": extra})
+
+
+def saved_warnings(lineage, folder, **options):
+    lineage.save(folder / "a.json", **options)
+    return json.loads((folder / "a.json").read_text())["lineageWidget"]["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_kept"),
+    [
+        ({"cell": 1, "subject": "shown"}, True),
+        ({"cell": 2, "subject": "shown"}, False),
+        ({"cell": 1, "subject": "hush"}, False),
+        ({"cell": 1, "subject": "hush.shown"}, False),
+        ({"cell": 1, "subject": "shown", "message": "It is like hush_source."}, False),
+        ({"cell": 1, "message": "No key on shown"}, True),
+        ({"cell": 1}, False),
+    ],
+)
+def test_a_slice_has_a_warning_by_its_cell_and_subject(fields, is_kept, tmp_path):
+    assert len(saved_warnings(with_warning(**fields), tmp_path, focus="shown")) == is_kept
+
+
+def test_subject_and_traceback_are_redacted_with_the_message_and_never_reach_a_browser(tmp_path):
+    lineage = with_warning(cell=1, subject="file:/home/ann/in/a.csv", traceback="module:1 in f")
+    [whole], [bare] = (saved_warnings(lineage, tmp_path, evidence=evidence) for evidence in (True, False))
+    assert whole["subject"].startswith("file:local-") and whole["traceback"] == "module:1 in f"
+    assert set(bare) == {"code", "message", "file", "line", "cell"}
+    assert set(page_data(lineage.to_html())["slice"]["outline"]["warnings"][0]) == {"code", "message", "file", "line"}
