@@ -75,7 +75,7 @@ def _live(settings: Settings) -> "Live":
     live = Live(lambda: settings.load(progress=False), [*settings.paths, *filter(None, [settings.config])])
     snapshot = live.current()
     if problem := snapshot.problem:
-        if not isinstance(live.error):
+        if not snapshot.is_empty_input:
             raise LineageError(problem)
         remark(problem)
     return live
