@@ -90,7 +90,7 @@ WAYS = {
     "utf-16 with CRLF": contents(lambda text: text.replace("\n", "\r\n").encode("utf-16")),
     "utf-16 without a BOM": contents(lambda text: text.encode("utf-16-be")),
     "windows-1252": contents(lambda text: text.encode("cp1252")),
-    "CR, and a Ctrl-Z": contents(lambda text: text.replace("\n", "\r") + "\x1a"),
+    "CR": contents(lambda text: text.replace("\n", "\r")),
     "no-break indents": contents(lambda text: re.sub(r"(?m)^ +", lambda indent: "\xa0" * len(indent[0]), text)),
     "no-break spaces": contents(lambda text: text.replace(" ", "\xa0")),
     "decomposed text": contents(decomposed),

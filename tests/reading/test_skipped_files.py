@@ -11,6 +11,7 @@ import pytest
 import lineage_widget as lw
 from lineage_widget.inputs.file import InputFile, Settings
 from lineage_widget.inputs.stores import Folder
+from lineage_widget.reading.selection import SelectedFiles
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is the referee")
 
@@ -95,7 +96,7 @@ def test_git_agrees_on_random_rules(folder):
         rules = {f"{prefix}.gitignore": "\n".join(line() for _ in range(3)) for prefix in ("", "a/", "a/b/")}
         folder(rules)
         expected = git(root, "ls-files", "-oz", "--exclude-standard", "*.sql").split("\0")[:-1]
-        assert [path for path in Folder(root).paths if path.endswith(".sql")] == sorted(expected), rules
+        assert [path for path in SelectedFiles(Folder(root)).paths if path.endswith(".sql")] == sorted(expected), rules
 
 
 @needs_git
@@ -196,7 +197,10 @@ def test_ignored_data_files_keep_their_headers_and_nothing_else(folder):
         [("rates", "m")],
         ["day", "rate"],
     )
-    assert InputFile("", Folder(root), Settings()).matching("data/*") == ["data/big.parquet", "data/mapping.csv"]
+    assert InputFile("", SelectedFiles(Folder(root)), Settings()).matching("data/*") == [
+        "data/big.parquet",
+        "data/mapping.csv",
+    ]
 
 
 def test_code_finds_its_ignored_settings_but_no_stale_module(folder):

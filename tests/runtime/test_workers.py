@@ -57,8 +57,8 @@ def sabotage(monkeypatch, tmp_path_factory):
     return prepare
 
 
-def wait_for_a_worker(pile):
-    while pile._finished.empty() and any(thread.is_alive() for _, thread in pile._running):
+def wait_for_a_worker(queue):
+    while queue._finished.empty() and any(thread.is_alive() for _, thread in queue._running):
         time.sleep(0.01)
 
 

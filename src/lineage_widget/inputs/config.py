@@ -11,6 +11,7 @@ from msgspec import Struct
 from lineage_widget.inputs.edits import KEYS as EDIT_KEYS
 from lineage_widget.inputs.edits import Edits, checked_edits
 from lineage_widget.inputs.patterns import path_fits as path_fits
+from lineage_widget.inputs.text import encoding_named
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.names import table_id
 from lineage_widget.model.records import LAYERS, place
@@ -19,7 +20,7 @@ FILE_NAMES = ("lineage.yml", "lineage.yaml")
 VERSION = 1
 _KEYS = (
     "version", "dialects", "params", "aliases", "layers", "domains", "tags", "owners", "terms", "masks", "ignore",
-    "edits",
+    "edits", "encoding",
 )  # fmt: skip
 _TERM = "Revenue: {defines: fct_sales.amount}"
 _IGNORE_KEYS = ("files", "nodes", "warnings")
@@ -67,6 +68,8 @@ class Config(Struct, frozen=True):
     ignored_nodes: tuple[Rule, ...] = ()
     ignored_warnings: tuple[Rule, ...] = ()
     edits: Edits | None = None
+    #: That of the files which are not UTF.
+    encoding: str | None = None
 
     def dialect_for(self, path: str) -> str | None:
         return next((rule.value for rule in self.dialects if path_fits(rule.pattern, path)), None)
@@ -125,6 +128,8 @@ def config_from_mapping(document: Mapping[str, Any]) -> Config:
 
 
 class _Checker:
+    """Builds a Config. `lines` has the line of each value, under the keys that lead to it."""
+
     def __init__(self, file: str, lines: Mapping[_Keys, int]) -> None:
         self.file = file
         self.lines = lines
@@ -134,13 +139,13 @@ class _Checker:
         if top.get("version") not in (VERSION, str(VERSION), None):
             remedy = " Upgrade lineage-widget." if type(top["version"]) is int and top["version"] > VERSION else ""
             self.fail(("version",), f"this release reads version {VERSION}, not {top['version']!r}.{remedy}")
-        self.known(top, _KEYS, (), "key")
+        self.check_keys(top, _KEYS, (), "key")
         ignore = self.mapping(top.get("ignore"), ("ignore",), "files: [scratch/]")
-        self.known(ignore, _IGNORE_KEYS, ("ignore",), "key")
-        self.known(self.mapping(top.get("layers"), ("layers",), "gold: [marts/]"), LAYERS, ("layers",), "layer")
+        self.check_keys(ignore, _IGNORE_KEYS, ("ignore",), "key")
+        self.check_keys(self.mapping(top.get("layers"), ("layers",), "gold: [marts/]"), LAYERS, ("layers",), "layer")
         files, nodes, warnings = (self.patterns(ignore.get(key), ("ignore", key)) for key in _IGNORE_KEYS)
         edits = self.mapping(top.get("edits"), ("edits",), "hide: [stg_orders]")
-        self.known(edits, EDIT_KEYS, ("edits",), "key")
+        self.check_keys(edits, EDIT_KEYS, ("edits",), "key")
         params = self.mapping(top.get("params"), ("params",), "env: prod")
         return Config(
             file=self.file,
@@ -157,10 +162,17 @@ class _Checker:
             ignored_nodes=nodes,
             ignored_warnings=warnings,
             edits=checked_edits(edits, self.fail, self.lines, self.file) if edits else None,
+            encoding=self.encoding(top.get("encoding")),
         )
 
     def fail(self, keys: _Keys, message: str) -> NoReturn:
         raise LineageError(f"{place(self.file, self.lines.get(keys))}: {message}")
+
+    def encoding(self, name: object) -> str | None:
+        known = None if name is None else encoding_named(str(name))
+        if name is not None and not known:
+            self.fail(("encoding",), f"unknown encoding {name!r}. Give one such as windows-1251, gbk or shift_jis.")
+        return known
 
     def mapping(self, value: object, keys: _Keys, example: str) -> dict[str, Any]:
         if value is None:
@@ -169,7 +181,7 @@ class _Checker:
             self.fail(keys, f"{repr(keys[-1]) if keys else 'the file'} must hold lines such as `{example}`.")
         return {str(key): item for key, item in value.items()}
 
-    def known(self, found: Iterable[str], choices: Sequence[str], keys: _Keys, noun: str) -> None:
+    def check_keys(self, found: Iterable[str], choices: Sequence[str], keys: _Keys, noun: str) -> None:
         for key in found:
             if key not in choices:
                 close = get_close_matches(key.lower(), choices, 1)
@@ -199,7 +211,7 @@ class _Checker:
         """`Revenue: [patterns]` is short for `Revenue: {defines: [patterns]}`."""
         keys = ("terms", name)
         fields = self.mapping(value, keys, _TERM) if isinstance(value, Mapping) else {}
-        self.known(fields, _TERM_KEYS, keys, "key")
+        self.check_keys(fields, _TERM_KEYS, keys, "key")
         texts = [fields.get(key) for key in _TERM_KEYS[:4]]
         for key, text in zip(_TERM_KEYS, texts, strict=False):
             if text is not None and not isinstance(text, str):

@@ -6,10 +6,10 @@ A reader is a pure function of an `InputFile`. Whatever else it looks at goes th
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from msgspec import Struct
@@ -17,27 +17,27 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.params import revived
 from lineage_widget.inputs.patterns import glob_fits
-from lineage_widget.inputs.text import decode, foreign_line, normal_name, parsed_json, tidy
+from lineage_widget.inputs.text import (
+    DEFAULT_ENCODING,
+    decode,
+    decode_checked,
+    normal_name,
+    parsed_json,
+    tidy,
+    whole_characters,
+)
 from lineage_widget.inputs.unreadable import Unreadable
+from lineage_widget.model.records import Diagnostic
 
 #: All that a reader needs comes from here.
-__all__ = [
-    "Files",
-    "InputFile",
-    "Settings",
-    "Unreadable",
-    "decode",
-    "digest",
-    "normal_name",
-    "parsed_json",
-    "surveys_of",
-    "tidy",
-]
+__all__ = ["Files", "InputFile", "Settings", "Unreadable", "decode", "digest", "normal_name", "parsed_json", "tidy"]
 
 T = TypeVar("T")
 HEAD_BYTES = 1 << 16
 #: What stands in `dependencies` where reading failed.
 _UNREADABLE = "unreadable"
+#: One look-up of a reader: the method of `InputFile`, its argument, and a digest of the answer.
+Dependency = tuple[str, str, str]
 
 
 class Files(Protocol):
@@ -79,6 +79,23 @@ class Settings(Struct, frozen=True):
     dialect: str | None = None
     params: dict[str, Any] = {}
     masks: tuple[str, ...] = ()
+    #: Each folder whose `lineage.yml` states an encoding, deepest first. They are all here, as files read other files.
+    encodings: tuple[tuple[str, str], ...] = ()
+
+    def encoding_of(self, path: str) -> str:
+        """The encoding of a file that is not UTF."""
+        return next((name for folder, name in self.encodings if path.startswith(folder)), DEFAULT_ENCODING)
+
+
+class ProjectIndex(Struct, array_like=True):
+    """How an answer of `InputFile.shared` was made, so that a later load can check it or make it again."""
+
+    module: str
+    function: str
+    arguments: tuple[str, ...]
+    with_params: bool
+    digest: str
+    dependencies: list[Dependency]
 
 
 class InputFile:
@@ -98,7 +115,8 @@ class InputFile:
         self.settings = replace(settings, params=revived(settings.params)) if settings.params else settings
         #: Each look-up, as (method, argument), with a digest of its answer.
         self.dependencies: dict[tuple[str, str], str] = {}
-        #: Once `text` is read: a line that shows the encoding to be none that we read.
+        #: Set once `text` is read, if no expected encoding fits.
+        self.encoding_warning: Diagnostic | None = None
         self.foreign_line: int | None = None
         self._files = files
         self._whole: bytes | None = None
@@ -106,9 +124,17 @@ class InputFile:
     @cached_property
     def text(self) -> str:
         """The content, with `\\n` line ends."""
-        data = self.content()
-        self.foreign_line = foreign_line(data)
-        return decode(data)
+        encoding = self.settings.encoding_of(self.path)
+        text, is_garbled = decode_checked(self.content(), encoding)
+        if is_garbled:
+            name = "Windows-1252" if encoding == DEFAULT_ENCODING else encoding
+            message = (
+                f"The file is neither UTF nor {name}, so letters outside ASCII may be wrong. "
+                "Save it as UTF-8, or name its `encoding` in lineage.yml."
+            )
+            self.encoding_warning = Diagnostic("unknown-encoding", message)
+            self.foreign_line = 1
+        return text
 
     @property
     def data(self) -> bytes:
@@ -130,7 +156,9 @@ class InputFile:
     def head(self) -> str:
         """The start of `text`, which is cheap however large the file."""
         data = self.content(HEAD_BYTES)
-        return self.text if len(data) < HEAD_BYTES else decode(data, is_whole=False)
+        if len(data) < HEAD_BYTES:
+            return self.text
+        return decode(whole_characters(data), self.settings.encoding_of(self.path))
 
     def other(self, path: str) -> str | None:
         """The text of another file of this input, or None where there is none."""
@@ -138,32 +166,32 @@ class InputFile:
         self._files.dependencies.add(path)
         data = self._files.read(path) if self._files.exists(path) else None
         self.dependencies["other", path] = "" if data is None else digest(data)
-        return None if data is None else decode(data)
+        return None if data is None else decode(data, self.settings.encoding_of(path))
 
     def nearest(self, name: str) -> tuple[str, str] | None:
         """The closest folder above that holds a file of this name, as a prefix, and this file's path from there."""
         folder = self._files.holder(self.path, name)
         found = None if folder is None else (folder, self._files.within(self.path, folder))
-        self.dependencies["nearest", name] = digest(repr(found).encode(errors="replace")) if found else ""
+        self.dependencies["nearest", name] = _digest_of(found) if found else ""
         return found
 
     def under(self, folder: str) -> Sequence[str]:
         """The files under a prefix such as `macros/` or `../macros/`."""
         found = self._files.under(folder)
-        self.dependencies["under", folder] = digest(repr(found).encode(errors="replace"))
+        self.dependencies["under", folder] = _digest_of(found)
         return found
 
     def matching(self, pattern: str) -> list[str]:
         """The input's paths that fit a glob in any letter case. One with no `/`, such as `*.py`, fits at any depth."""
         glob = re.sub(r"(?<!\*)/\*(?!\*)", "/**/*", pattern) if "/" in pattern else f"**/{pattern}"
         found = [path for path in self._files.paths if pattern == "*" or glob_fits(glob, path)]
-        self.dependencies["matching", pattern] = digest(repr(found).encode(errors="replace"))
+        self.dependencies["matching", pattern] = _digest_of(found)
         return found
 
     def ignored(self, folder: str) -> list[str]:
         """The files under a prefix that git ignores. They are no input, but other files may name them."""
         found = [path for path in self._files.ignored if path.startswith(folder)]
-        self.dependencies["ignored", folder] = digest(repr(found).encode(errors="replace"))
+        self.dependencies["ignored", folder] = _digest_of(found)
         return found
 
     def folder_name(self, folder: str) -> str:
@@ -175,40 +203,43 @@ class InputFile:
             name = self._files.within(self.path, "../" * steps).partition("/")[0]
         else:
             name = ""
-        self.dependencies["folder_name", folder] = digest(name.encode(errors="replace"))
+        self.dependencies["folder_name", folder] = _digest_of(name)
         return name
 
-    def shared(self, survey: Callable[..., T], *arguments: str, with_params: bool = False) -> T:
-        """What `survey(file, *arguments)` finds in the whole input, worked out once for all of its files.
+    def shared(self, build: Callable[..., T], *arguments: str, with_params: bool = False) -> T:
+        """A project index: what `build(file, *arguments)` finds in the whole input, worked out once for all its files.
 
         The answer may depend on no one file's path or settings, and its `repr` must say all that it holds.
         `with_params` hands on this file's params. The key has only their digest, since it goes into the cache.
         """
-        settings = Settings(params=self.settings.params) if with_params else Settings()
-        given = digest(repr(settings.params).encode(errors="replace")) if with_params else ""
-        answers, key = surveys_of(self._files), repr((survey.__module__, survey.__qualname__, given, *arguments))
+        params, encodings = self.settings.params if with_params else {}, self.settings.encodings
+        name = build.__module__, build.__qualname__
+        key = repr((*name, arguments, with_params and _digest_of(params), encodings))
         self.dependencies["shared", key] = _UNREADABLE
-        if key not in answers:
-            file = InputFile("", self._files, settings)
-            answer = survey(file, *arguments)
-            answers[key] = Surveyed(answer, digest(repr(answer).encode(errors="replace")), file.dependencies)
+        built = _INDEXES.setdefault(self._files, {})
+        if key not in built:
+            file = InputFile("", self._files, Settings(params=params, encodings=encodings))
+            answer = build(file, *arguments)
+            built[key] = ProjectIndex(*name, arguments, with_params, _digest_of(answer), file.dependency_list()), answer
             del file._files  # A later look-up through it would belong to no file's `dependencies`.
-        self.dependencies["shared", key] = answers[key].digest
-        return cast("T", answers[key].answer)
+        index, found = built[key]
+        self.dependencies["shared", key] = index.digest
+        return cast("T", found)
+
+    def dependency_list(self) -> list[Dependency]:
+        return [(method, argument, answer) for (method, argument), answer in self.dependencies.items()]
 
 
-class Surveyed(NamedTuple):
-    answer: object
-    digest: str
-    dependencies: dict[tuple[str, str], str]
+_INDEXES: WeakKeyDictionary[Files, dict[str, tuple[ProjectIndex, object]]] = WeakKeyDictionary()
 
 
-_SHARED: WeakKeyDictionary[Files, dict[str, Surveyed]] = WeakKeyDictionary()
+def project_indexes(files: Files, known: Container[str] = ()) -> dict[str, ProjectIndex]:
+    """The indexes that `InputFile.shared` has built so far, by key, apart from those already `known`."""
+    return {key: index for key, (index, _) in _INDEXES.get(files, {}).items() if key not in known}
 
 
-def surveys_of(files: Files) -> dict[str, Surveyed]:
-    """The answers of `InputFile.shared` so far."""
-    return _SHARED.setdefault(files, {})
+def _digest_of(value: object) -> str:
+    return digest(repr(value).encode(errors="replace"))
 
 
 def digest(data: bytes) -> str:

@@ -11,7 +11,9 @@ MOST_NESTING = 200
 
 
 class Object(dict[str, Any]):
-    line = 0
+    """A JSON object, with the lines of its two braces."""
+
+    line = end_line = 0
 
     def part(self, *keys: str) -> "Object":
         """The object under these keys, or an empty one."""
@@ -21,7 +23,7 @@ class Object(dict[str, Any]):
     def parts(self, key: str) -> "list[Object]":
         """The objects in the list under this key."""
         found = self.get(key)
-        return [one for one in found if isinstance(one, Object)] if isinstance(found, list) else []
+        return [item for item in found if isinstance(item, Object)] if isinstance(found, list) else []
 
     def text(self, key: str) -> str:
         """The text under this key, which may be written as a list of lines."""
@@ -40,16 +42,16 @@ def part(document: object, *keys: str) -> Any:
 
 def parse(text: str, line: int = 0) -> object:
     """`line` is where the whole text stands, for JSON inside a string. Raises `Unreadable`."""
-    lines = _opening_lines(text)
+    lines = _object_lines(text)
 
-    def located(pairs: list[tuple[str, Any]]) -> Object:
+    def build_object(pairs: list[tuple[str, Any]]) -> Object:
         made = Object(pairs)
-        own = next(lines, 0)
-        made.line = line or own
+        first, last = next(lines, (0, 0))
+        made.line, made.end_line = line or first, line or last
         return made
 
     try:
-        return parsed_json(text, located)
+        return parsed_json(text, build_object)
     except Unreadable as error:
         if line:
             raise Unreadable(error.code, str(error).replace("the file was", "this part was"), line) from None
@@ -63,8 +65,8 @@ def parse_object(text: str, line: int = 0) -> Object:
     return document
 
 
-def _opening_lines(text: str) -> Iterator[int]:
-    """The first line of each object, in the order that they close, which is the order that the parser makes them."""
+def _object_lines(text: str) -> Iterator[tuple[int, int]]:
+    """The first and last line of each object, in the order that they close, which is how the parser makes them."""
     line, opened = 1, []
     for match in _MARKS.finditer(text):
         if match[0] == "\n":
@@ -74,4 +76,4 @@ def _opening_lines(text: str) -> Iterator[int]:
             if len(opened) > MOST_NESTING:
                 raise Unreadable("invalid-json", f"The JSON nests over {MOST_NESTING} deep, so it was skipped.", line)
         elif match[0] in ("}", "]") and opened and (first := opened.pop()) and match[0] == "}":
-            yield first
+            yield first, line

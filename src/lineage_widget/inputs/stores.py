@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from stat import S_ISREG
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from lineage_widget.inputs.file import HEAD_BYTES, Unreadable, normal_name
 from lineage_widget.inputs.git_index import is_index_file, tracked, tracked_on_disk
 from lineage_widget.inputs.unreadable import check_size
 from lineage_widget.inputs.zips import Zip
-from lineage_widget.reading.selection import Selected, Selection
+from lineage_widget.reading.selection import Selection
 
 _SKIPPED = frozenset({
     ".git", ".hg", ".svn", "node_modules", ".venv", "site-packages", "__pycache__", ".ipynb_checkpoints",
@@ -35,41 +35,44 @@ def _folder_below(path: str, folder: str) -> str:
     return f"/{path[len(folder) :]}".rpartition("/")[0]
 
 
+class FolderFilter(Protocol):
+    """Guides a walk. Folders are prefixes, such as `models/`."""
+
+    def enters(self, folder: str) -> bool: ...
+
+    def ignores(self, folder: str) -> bool: ...
+
+
 class Store:
-    """Files in memory, and what all stores share."""
+    """Files in memory, and what all stores share. A store applies no ignore rules."""
 
     #: The folder or zip that another process can open to get the same files.
     on_disk: Path | None = None
     #: The one folder that holds everything in a zip, if there is one.
     top = ""
+    #: Whether git wrote these very files from a commit, so that it tracks them all.
     is_export = False
 
     def __init__(self, contents: Mapping[str, bytes] | None = None) -> None:
         self._contents = contents or {}
 
     @cached_property
-    def selection(self) -> Selection:
-        return Selection(self)
-
-    @cached_property
-    def selected(self) -> Selected:
-        return self.selection.select(self._all())
-
-    @property
     def paths(self) -> Sequence[str]:
-        return self.selected.paths
+        return Selection(self).select(self.all_paths(Selection(self))).paths
 
     @property
     def ignored(self) -> Sequence[str]:
-        return list(self.selected.ignored)
+        return ()
 
-    def _all(self) -> Sequence[str]:
+    def all_paths(self, folders: FolderFilter | None = None) -> Sequence[str]:
+        """Sorted. A store for which listing is costly passes over the folders that are not wanted."""
         return sorted(self._contents)
 
     def is_repository(self, folder: str) -> bool:
         return False
 
     def tracked(self, repository: str) -> Container[str] | None:
+        """The lower-cased paths that git tracks, from the repository's top. None where that is unknown."""
         return None
 
     @cached_property
@@ -83,7 +86,9 @@ class Store:
         return self._contents[path] if limit < 0 else self._contents[path][:limit]
 
     def under(self, folder: str) -> Sequence[str]:
-        return [path for path in self._all() if path.startswith(folder) and "/." not in _folder_below(path, folder)]
+        return [
+            path for path in self.all_paths() if path.startswith(folder) and "/." not in _folder_below(path, folder)
+        ]
 
     def above(self, path: str) -> Sequence[str]:
         parts = path.split("/")[:-1]
@@ -118,13 +123,13 @@ class Folder(Store):
         self.root = self.on_disk = Path(os.path.realpath(root))
         self._real_folders: dict[str, str] = {}
         #: Folders that could not be listed, with the cause.
-        self.closed: dict[str, str] = {}
+        self.unlistable: dict[str, str] = {}
         self._exists: dict[str, bool] = {}
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._lowered: dict[str, dict[str, os.DirEntry[str]]] = {}
 
-    def _all(self) -> Sequence[str]:
-        return self.walk("", self.selection)
+    def all_paths(self, folders: FolderFilter | None = None) -> Sequence[str]:
+        return self.walk("", folders)
 
     def is_repository(self, folder: str) -> bool:
         return os.path.lexists(f"{self.root}/{folder}.git")
@@ -132,7 +137,7 @@ class Folder(Store):
     def tracked(self, repository: str) -> Container[str] | None:
         return tracked_on_disk(Path(self._real_folder(repository)))
 
-    def walk(self, start: str, selection: Selection | None = None, names: Iterable[str] | None = None) -> list[str]:
+    def walk(self, start: str, selection: FolderFilter | None = None, names: Iterable[str] | None = None) -> list[str]:
         """The files under a prefix, or under some `names` there. Without a `selection`, no hidden folder is entered.
 
         Links are followed late, so that a file is known by its own path if it can be, and if git does not ignore that.
@@ -169,7 +174,7 @@ class Folder(Store):
                 with os.scandir(self._real_folder(prefix)) as listed:
                     entries = {entry.name: entry for entry in listed}
             except (OSError, ValueError) as error:
-                self.closed[prefix or "./"] = getattr(error, "strerror", None) or str(error)
+                self.unlistable[prefix or "./"] = getattr(error, "strerror", None) or str(error)
             for name in [name for name in entries if not name.isascii() and normal_name(name) not in entries]:
                 entries[normal_name(name)] = entries.pop(name)
             self._listings[prefix] = dict(sorted(entries.items()))
@@ -184,9 +189,9 @@ class Folder(Store):
         """The full path, through any links."""
         folder, slash, name = path.rpartition("/")
         entry = self._listings.get(folder + slash, {}).get(name)
-        return entry.path if entry and not entry.is_symlink() else os.path.realpath(self._spelt(path))
+        return entry.path if entry and not entry.is_symlink() else os.path.realpath(self._path_on_disk(path))
 
-    def _spelt(self, path: str) -> str:
+    def _path_on_disk(self, path: str) -> str:
         """The full path as the disk spells it."""
         whole = f"{self.root}/{path}"
         folder, slash, name = path.rpartition("/")
@@ -197,21 +202,21 @@ class Folder(Store):
         if folder.endswith("..") or path.count("/") > 100 or not os.path.isdir(self._real_folder(folder + slash)):  # noqa: PTH112
             return whole
         if folder not in self._lowered:
-            self._lowered[folder] = {key.lower(): one for key, one in self.listing(folder + slash).items()}
+            self._lowered[folder] = {key.lower(): listed for key, listed in self.listing(folder + slash).items()}
         entry = self.listing(folder + slash).get(name) or self._lowered[folder].get(normal_name(name).lower())
         return entry.path if entry else whole
 
     def exists(self, path: str) -> bool:
         if path not in self._exists:
-            self._exists[path] = "\0" not in path and os.path.isfile(self._spelt(path))  # noqa: PTH113
+            self._exists[path] = "\0" not in path and os.path.isfile(self._path_on_disk(path))  # noqa: PTH113
         return self._exists[path]
 
     def read(self, path: str, limit: int = -1) -> bytes:
         try:
             # Opening a pipe would otherwise wait for ever.
-            handle = os.open(self._spelt(path), os.O_RDONLY | _NO_WAITING)
+            handle = os.open(self._path_on_disk(path), os.O_RDONLY | _NO_WAITING)
         except OSError as error:
-            raise _unopened(error) from None
+            raise _open_error(error) from None
         try:
             status = os.fstat(handle)
             _check_regular(status)
@@ -223,7 +228,7 @@ class Folder(Store):
                 stream.seek(0)
                 return stream.read(size)
         except OSError as error:
-            raise _unopened(error) from None
+            raise _open_error(error) from None
         finally:
             os.close(handle)
 
@@ -259,7 +264,7 @@ class Archive(Store):
         self._repositories = {found[1] for path in archive.members if (found := _IN_GIT.match(path))}
         self.is_export = bool(_COMMIT.fullmatch(archive.comment))
 
-    def _all(self) -> Sequence[str]:
+    def all_paths(self, folders: FolderFilter | None = None) -> Sequence[str]:
         return self._sorted
 
     def is_repository(self, folder: str) -> bool:
@@ -283,31 +288,29 @@ class Archive(Store):
     def under(self, folder: str) -> Sequence[str]:
         size = len(folder)
         spellings = dict.fromkeys(path[:size] for path in self._sorted if path[:size].lower() == folder.lower())
-        found = (path for one in ([folder] if folder in spellings else spellings) for path in Store.under(self, one))
-        return [folder + path[size:] for path in found]
+        prefixes = [folder] if folder in spellings else spellings
+        return [folder + path[size:] for prefix in prefixes for path in Store.under(self, prefix)]
 
     def location(self, path: str) -> str:
         return f"{self._location}/{path}"
 
 
 @contextmanager
-def opened(location: Path) -> Iterator[Store]:
+def open_store(location: Path) -> Iterator[Store]:
     """The store that has this `on_disk`. Raises `Unreadable`."""
     if os.path.isdir(location):  # noqa: PTH112
         yield Folder(location)
     else:
-        with _opened_file(location)[0] as stream:
+        with _open_file(location) as stream:
             yield Archive(Zip(stream), location)
 
 
-def _opened_file(file: str | Path) -> tuple[BinaryIO, int]:
-    """The stream and its size."""
+def _open_file(file: Path) -> BinaryIO:
     try:
-        status = os.stat(file)  # noqa: PTH116
-        _check_regular(status)
-        return open(file, "rb"), status.st_size  # noqa: PTH123
+        _check_regular(file.stat())
+        return file.open("rb")
     except OSError as error:
-        raise _unopened(error) from None
+        raise _open_error(error) from None
 
 
 def _check_regular(status: os.stat_result) -> None:
@@ -315,5 +318,5 @@ def _check_regular(status: os.stat_result) -> None:
         raise Unreadable("unreadable-file", "This is not a regular file, and was skipped.")
 
 
-def _unopened(error: OSError) -> Unreadable:
+def _open_error(error: OSError) -> Unreadable:
     return Unreadable("unreadable-file", f"The file cannot be opened: {error.strerror or error}.")

@@ -2,43 +2,88 @@
 
 import codecs
 import json
+import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from lineage_widget.inputs.unreadable import Unreadable
 
+DEFAULT_ENCODING = "cp1252"
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+#: It decodes any bytes, so that a file in an unknown encoding still gives its names in ASCII.
+_LAST_RESORT = "latin_1"
+#: Most binary data decodes as UTF-16 too, but not to text with a Latin first letter and some separator.
+_PLAIN_TEXT = re.compile(r"(?=[\x01-\xff])[^ \t\r\n{,;]*[ \t\r\n{,;]")
+_HIGH_SURROGATE = 0xD8
 _NO_BREAK = "\xa0\u2007\u202f"
 _QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"""
-#: A byte that Windows-1252 lacks, a word with no plain letter in it, or UTF-8 among bytes that are not.
-_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|(?![\x80-\xbf]{4})[\x80-\x9f\xa1-\xff]{4}|\xc3[\xa1-\xbf]|\xe2\x80")
 _ACCENTED = re.compile(r"(\\(?:u\w{4}|.))|\w[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
 
 
-def decode(data: bytes, *, is_whole: bool = True) -> str:
-    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = json.detect_encoding(data)
-    try:
-        decoder = codecs.getincrementaldecoder(encoding)("replace" if encoding == "utf-8-sig" else "strict")
-        text = decoder.decode(data, final=is_whole and encoding == "utf-8")
-    except UnicodeError:
-        text = data.decode("cp1252", "replace")
-    if "\0" in text or (encoding.endswith(("-le", "-be")) and not re.search(r"[\s{,;]", text)):
-        raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")
-    return tidy(text)
+class Decoded(NamedTuple):
+    text: str
+    #: No expected encoding fits the bytes, so letters outside ASCII may be wrong.
+    is_garbled: bool
 
 
-def foreign_line(data: bytes) -> int | None:
-    """The first line that shows a file which `decode` takes for Windows-1252 to be something else."""
-    if data.isascii() or json.detect_encoding(data) != "utf-8":
-        return None
-    try:
-        data.decode()
-    except UnicodeError:
-        if sign := _NOT_WESTERN.search(data):
-            return len(data[: sign.end()].splitlines())
+def decode(data: bytes, encoding: str = DEFAULT_ENCODING) -> str:
+    """The text of `decode_checked`."""
+    return decode_checked(data, encoding).text
+
+
+def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> Decoded:
+    """Tidy text from UTF-8, UTF-16, UTF-32 or else `encoding`. Raises `Unreadable` for a binary file.
+
+    The first encoding that fits is taken. The library's own ranking is by how much the text looks like prose, which
+    takes UTF-8 code with an emoji for Windows-1252, and `id,café` for UTF-16. So its sample can be tiny, too.
+    """
+    from charset_normalizer import from_bytes
+
+    encodings = _WIDE_ENCODINGS if b"\0" in data else ["utf_8", "utf_16", encoding, _LAST_RESORT]
+    body = data.removeprefix(codecs.BOM_UTF8)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Release 2.0 warns of each short file.
+        matches = from_bytes(
+            body, steps=1, chunk_size=16, threshold=math.inf, cp_isolation=encodings, preemptive_behaviour=False
+        )
+    for match in sorted(matches, key=lambda match: min(map(encodings.index, match.could_be_from_charset))):
+        text, fitting = str(match), match.could_be_from_charset
+        if encodings is not _WIDE_ENCODINGS or ("\0" not in text and (match.bom or _PLAIN_TEXT.match(text))):
+            is_broken_utf8 = len(body) < len(data) and "utf_8" not in fitting
+            return Decoded(tidy(text), is_broken_utf8 or (fitting == [_LAST_RESORT] != [encoding]))
+    raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")
+
+
+def encoding_named(name: str) -> str | None:
+    """The name by which `decode` knows an encoding, or None.
+
+    >>> encoding_named("Windows-1251"), encoding_named("Latin-1"), encoding_named("Russian")
+    ('cp1251', 'latin_1', None)
+    """
+    from charset_normalizer.constant import IANA_SUPPORTED
+
+    with suppress(LookupError, ValueError):
+        wanted = codecs.lookup(name).name
+        for supported in IANA_SUPPORTED:
+            with suppress(LookupError):  # Some are for other systems.
+                if codecs.lookup(supported).name == wanted:
+                    return supported
     return None
+
+
+def whole_characters(start: bytes) -> bytes:
+    """The start of a file, cut back to after an ASCII byte, where a character ends in any encoding.
+
+    >>> whole_characters("id,name,prénom".encode()[:11])
+    b'id,name,pr'
+    """
+    step = 4 if b"\0" in start else 1
+    ends = range(len(start) // step * step, 1, -step)
+    return start[: next((end for end in ends if start[end - 1] < 0x80 and start[end - 2] < _HIGH_SURROGATE), None)]
 
 
 def tidy(text: str) -> str:
@@ -49,16 +94,16 @@ def tidy(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
-        text = _composed(text.lstrip("\ufeff"))
+        text = _compose_accents(text.lstrip("\ufeff"))
         if any(space in text for space in _NO_BREAK):
             if " " in text:
                 text = re.sub(f"({_QUOTED})|[{_NO_BREAK}]", lambda match: match[1] or " ", text)
             else:
                 text = re.sub(f"[{_NO_BREAK}]", " ", text)
-    return text.removesuffix("\x1a")
+    return text
 
 
-def _composed(text: str) -> str:
+def _compose_accents(text: str) -> str:
     """The letter of an escape such as `\\n` takes no accent."""
     if unicodedata.is_normalized("NFC", text):
         return text
@@ -66,11 +111,14 @@ def _composed(text: str) -> str:
 
 
 def normal_name(name: str) -> str:
-    """A file's name as texts spell it: macOS keeps accents apart from their letters, and old zips leave Latin bytes."""
+    """A file's name as texts spell it. macOS keeps accents apart from their letters.
+
+    On Linux a name may be any bytes, which could be neither cached nor saved. They are taken for Windows-1252.
+    """
     if name.isascii():
         return name
     if re.search("[\udc80-\udcff]", name):
-        name = name.encode(errors="surrogateescape").decode("cp1252", "replace")
+        name = name.encode(errors="surrogateescape").decode(DEFAULT_ENCODING, "replace")
     return unicodedata.normalize("NFC", name)
 
 
@@ -91,7 +139,7 @@ def tidy_json(text: str) -> str:
     if not re.search(r"\\u(?:[dD][89a-fA-F]|03[0-6])", text):
         return text
     escapes = r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\u(03[0-6][0-9a-f])|\\ud[89a-f]\w\w"
-    return _composed(re.sub(escapes, lambda match: match[1] or chr(int(match[2] or "fffd", 16)), text))
+    return _compose_accents(re.sub(escapes, lambda match: match[1] or chr(int(match[2] or "fffd", 16)), text))
 
 
 def json_cause(error: json.JSONDecodeError) -> str:

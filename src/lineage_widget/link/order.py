@@ -1,43 +1,33 @@
 """Put steps after their inputs."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 
 class Order(Generic[T]):
-    """An input is a step, or the name of a table, which has steps for its own inputs."""
+    """A topological order that allows cycles. An input is a step, or a table's name, whose own inputs are steps."""
 
     def __init__(self, steps: Sequence[T], inputs: Callable[[T | str], Iterator[T | str]]) -> None:
         self._steps, self._inputs = steps, inputs
-        self._followers: dict[T | str, list[T | str]] = defaultdict(list)
-        self._waiting: dict[T | str, int] = {}
         #: The steps whose inputs are all finished. Those in or below a cycle never get here.
         self.ready: deque[T] = deque()
-        items: list[T | str] = list(steps)
-        for item in items:
-            own = list(inputs(item))
-            self._waiting[item] = len(own)
-            for one in own:
-                if isinstance(one, str) and one not in self._followers:
-                    items.append(one)
-                self._followers[one].append(item)
-        for item in [item for item in items if not self._waiting[item]]:
-            self._release(item)
+        graph: dict[T | str, list[T | str]] = {step: list(inputs(step)) for step in steps}
+        tables = dict.fromkeys(item for items in graph.values() for item in items if isinstance(item, str))
+        self._sorter = TopologicalSorter(graph | {table: list(inputs(table)) for table in tables})
+        with suppress(CycleError):  # The sorter still gives all that no cycle holds up.
+            self._sorter.prepare()
+        self.finish()
 
-    def finish(self, item: T | str) -> None:
-        for follower in self._followers.get(item, ()):
-            self._waiting[follower] -= 1
-            if not self._waiting[follower]:
-                self._release(follower)
-
-    def _release(self, item: T | str) -> None:
-        if isinstance(item, str):
-            self.finish(item)
-        else:
-            self.ready.append(item)
+    def finish(self, *steps: T) -> None:
+        self._sorter.done(*steps)
+        while items := self._sorter.get_ready():
+            self.ready.extend(item for item in items if not isinstance(item, str))
+            self._sorter.done(*(item for item in items if isinstance(item, str)))
 
     def depth_first(self) -> list[T]:
         """All steps, each after its inputs as far as cycles allow."""

@@ -1,5 +1,6 @@
-"""The `lineage.yml` files of one input: the one at its top, and those that steer a subfolder each."""
+"""The `lineage.yml` files of one input: the one at its top, and those that apply to a subfolder each."""
 
+import posixpath
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -38,7 +39,7 @@ class ConfigFiles:
         #: Files of that name which hold another tool's keys, each with the warning that says so.
         self.foreign: dict[str, Unit] = {}
         self._nearest: dict[str, Scope | None] = {self._top: None}
-        self._generated = cache(lambda folder: tuple(folder + one for one in generated_folders(store, folder)))
+        self._generated = cache(lambda folder: tuple(folder + name for name in generated_folders(store, folder)))
 
     def seen_as(self, path: str) -> str:
         """The path as the top config sees it."""
@@ -62,30 +63,38 @@ class ConfigFiles:
         return self._ignores(path, self.scope(path))
 
     def is_config(self, path: str) -> bool:
-        """Whether the file steers its subfolder, and so is no input."""
+        """Whether the file configures its subfolder, and so is no input."""
         scope = self.scope(path)
         return scope is not None and scope.config.file.lower() == path.lower()
 
-    def settings(self, path: str, dialect: str | None, params: Mapping[str, Any]) -> Settings:
+    def encodings(self) -> tuple[tuple[str, str], ...]:
+        """The `Settings.encodings` of the subfolders met so far, and of the top."""
+        configs = [(posixpath.join(posixpath.dirname(scope.config.file), ""), scope.config) for scope in self.scopes]
+        configs += [("", self.top)] if self.top else []
+        return tuple(sorted(((folder, config.encoding) for folder, config in configs if config.encoding), reverse=True))
+
+    def settings(
+        self, path: str, dialect: str | None, params: Mapping[str, Any], encodings: tuple[tuple[str, str], ...]
+    ) -> Settings:
         """`dialect` and `params` are the call's, which beat every file."""
         configs = self._above(path, self.scope(path))
         dialect = dialect or next(filter(None, (config.dialect_for(within) for config, within in configs)), None)
-        values = _merged([*(config.params for config, _ in reversed(configs)), params])
+        values = _merge_params([*(config.params for config, _ in reversed(configs)), params])
         masks = tuple(dict.fromkeys(mask for config, _ in configs for mask in config.masks))
-        return Settings(known_dialect(dialect) if dialect else None, values, masks)
+        return Settings(known_dialect(dialect) if dialect else None, values, masks, encodings)
 
     def _above(self, path: str, scope: Scope | None) -> list[tuple[Config, str]]:
-        """The configs that steer a file, nearest first, each with the file's path as it sees it."""
+        """The configs that apply to a file, nearest first, each with the file's path as it sees it."""
         seen = self.seen_as(path)
-        inner = [(one.config, seen.removeprefix(one.folder)) for one in scope.chain()] if scope else []
+        inner = [(level.config, seen.removeprefix(level.folder)) for level in scope.chain()] if scope else []
         return [*inner, (self.top, seen)] if self.top else inner
 
     def _ignores(self, path: str, scope: Scope | None) -> bool:
         return any(config.ignores(within) for config, within in self._above(path, scope))
 
     def _folders(self, path: str) -> list[str]:
-        """Those of the input that hold the path, nearest first."""
-        return [one for one in self._store.above(path) if one.startswith(self._top) and not one.startswith("../")]
+        """The input's folders that hold the path, nearest first."""
+        return [at for at in self._store.above(path) if at.startswith(self._top) and not at.startswith("../")]
 
     def _file_in(self, folder: str) -> str | None:
         return next((folder + name for name in FILE_NAMES if self._store.exists(folder + name)), None)
@@ -98,7 +107,7 @@ class ConfigFiles:
             return None
         if any(path.startswith(self._generated(above)) for above in self._folders(path)):
             return None
-        if key := foreign_key(_text(self._store, path)):
+        if key := foreign_key(_read_text(self._store, path)):
             message = f"'{key[0]}' is no key of lineage.yml, so the file was taken for another tool's and not applied."
             self.foreign[path] = formats.failure(path, "unknown-format", message, key[1])
             return None
@@ -109,7 +118,7 @@ class ConfigFiles:
 
 def read_config(store: Store, path: str) -> Config:
     store.dependencies.add(path)
-    return with_known_dialects(config_from_text(_text(store, path), path))
+    return with_known_dialects(config_from_text(_read_text(store, path), path))
 
 
 def with_known_dialects(config: Config) -> Config:
@@ -127,7 +136,7 @@ def known_dialect(name: str) -> str:
     return dialect_named(name)
 
 
-def _text(store: Store, path: str) -> str:
+def _read_text(store: Store, path: str) -> str:
     try:
         return decode(store.read(path))
     except Unreadable as error:
@@ -135,12 +144,12 @@ def _text(store: Store, path: str) -> str:
 
 
 def _location(store: Store, path: str) -> str:
-    """A file that is linked into two folders steers each of them, so its own link is not followed."""
+    """A file that is linked into two folders applies to each of them, so its own link is not followed."""
     folder, _, name = path.rpartition("/")
     return f"{store.location(folder).rstrip('/')}/{name}"
 
 
-def _merged(levels: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+def _merge_params(levels: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """A later level wins. Its names also come last, for the readers to which letter case does not matter."""
     values: dict[str, Any] = {}
     for level in levels:

@@ -14,7 +14,7 @@ from unicodedata import normalize
 from lineage_widget.inputs.config import FILE_NAMES, Config, config_from_mapping
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, digest, normal_name, parsed_json
 from lineage_widget.inputs.patterns import path_fits
-from lineage_widget.inputs.stores import Archive, Folder, Store, opened
+from lineage_widget.inputs.stores import Archive, Folder, Store, open_store
 from lineage_widget.link.inputs import Entry, Inputs, Scope, joined
 from lineage_widget.model.errors import LineageError
 from lineage_widget.plan.unit import Unit
@@ -22,8 +22,9 @@ from lineage_widget.readers import registry as formats
 from lineage_widget.reading.cached import Job, read_unit
 from lineage_widget.reading.config_files import ConfigFiles, known_dialect, read_config, with_known_dialects
 from lineage_widget.reading.parallel import read_all
-from lineage_widget.reading.selection import Selected, Selection
-from lineage_widget.reading.skipped import causes, doubts
+from lineage_widget.reading.pieces import with_parts
+from lineage_widget.reading.selection import Selected, SelectedFiles, Selection
+from lineage_widget.reading.skipped import ignore_warnings, skip_reasons
 from lineage_widget.runtime.cache import Cache
 from lineage_widget.runtime.saving import InputPaths
 
@@ -55,7 +56,7 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
         raise LineageError("config must be the path of a lineage.yml, or a mapping with its keys.")
     path = _as_path(os.fspath(config))
     if not os.path.lexists(path):
-        raise _missing(path)
+        raise _missing_path_error(path)
     folder = Folder(path.parent)
     return Options(dialect, params, read_config(folder, path.name), folder.root / path.name)
 
@@ -63,7 +64,7 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
 def discover(given: object, options: Options) -> Inputs:
     """Read one argument of `load`."""
     if isinstance(given, str | os.PathLike):
-        return _path(os.fspath(given), options)
+        return _read_path(os.fspath(given), options)
     if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
         return joined([discover(item, options) for item in given])
     if isinstance(given, Mapping | list):
@@ -72,7 +73,7 @@ def discover(given: object, options: Options) -> Inputs:
         except (TypeError, ValueError, RecursionError) as error:
             raise LineageError(f"This {type(given).__name__} is not parsed JSON: {error}.") from None
         # Parsed afresh, so that later changes to the caller's object cannot reach the graph.
-        return _pasted(formats.read_document(parsed_json(text), "<json>"), text, options)
+        return _pasted_inputs(formats.read_document(parsed_json(text), "<json>"), text, options)
     raise LineageError(f"Cannot load a {type(given).__name__}. Give a file, a folder, a glob, a zip or parsed JSON.")
 
 
@@ -85,23 +86,23 @@ def from_pasted(text: str, name: str, read: Callable[[InputFile], Unit | None], 
     if not isinstance(text, str):
         raise LineageError(f"Expected text, not a {type(text).__name__}. To read files, use load().")
     file = InputFile(name, Store({name: text.encode(errors="replace")}), Settings(options.dialect, {**options.params}))
-    return _pasted(read(file), f"{file.settings}{text}", options)
+    return _pasted_inputs(read(file), f"{file.settings}{text}", options)
 
 
-def _pasted(unit: Unit | None, text: str, options: Options) -> Inputs:
-    entries = (Entry(unit, digest(text.encode(errors="replace"))),) if unit else ()
+def _pasted_inputs(unit: Unit | None, text: str, options: Options) -> Inputs:
+    entries = (Entry(with_parts(unit), digest(text.encode(errors="replace"))),) if unit else ()
     return Inputs(entries, (options.config,) if options.config else ())
 
 
 def _as_path(given: str) -> Path:
-    """Also with Windows' slashes, or with accents in the other of their two spellings."""
+    """The path, also if it is given with Windows' slashes, or with accents in the other of their two spellings."""
     plain = given.replace("\\", "/")
     spellings = (given, plain, normalize("NFC", plain), normalize("NFD", plain))
-    paths = [Path(os.path.expanduser(one)) for one in spellings]  # noqa: PTH111 (Path.expanduser can raise)
+    paths = [Path(os.path.expanduser(spelling)) for spelling in spellings]  # noqa: PTH111 (Path.expanduser can raise)
     return next(filter(os.path.lexists, paths), paths[1])
 
 
-def _path(given: str, options: Options) -> Inputs:
+def _read_path(given: str, options: Options) -> Inputs:
     if "\n" in given or "\0" in given:
         raise LineageError("load() takes paths. For text, use from_sql() or from_text().")
     if not given:
@@ -112,23 +113,23 @@ def _path(given: str, options: Options) -> Inputs:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
         return _read_whole(Folder(path), options)
     if os.path.lexists(path):
-        folder = Folder(path.parent)
-        return _read(folder, options, Selected([normal_name(path.name)], {}), folder.selection, named=True)
+        files = SelectedFiles(Folder(path.parent))
+        return _read(files, options, Selected([normal_name(path.name)], {}), files.selection, named=True)
     if not glob.has_magic(str(path)):
-        raise _missing(path)
-    return _glob(path, options)
+        raise _missing_path_error(path)
+    return _read_glob(path, options)
 
 
-def _glob(pattern: Path, options: Options) -> Inputs:
+def _read_glob(pattern: Path, options: Options) -> Inputs:
     fixed = list(takewhile(lambda part: not glob.has_magic(part) or "[" in part, pattern.parts[:-1]))
     root, rest = _as_path(str(Path(*fixed))), [normal_name(part) for part in pattern.parts[len(fixed) :]]
     if not os.path.isdir(root):  # noqa: PTH112
-        raise _missing(root)
+        raise _missing_path_error(root)
     folder = Folder(root)
     whole = "/" + "/".join(rest)
     # `*` and `**` name no folder, but `build` and `.*` do.
-    spelt = [f"/{part}" for part in rest if not glob.has_magic(part) or part.startswith(".")]
-    selection = Selection(folder, lambda name: any(path_fits(part, name) for part in spelt))
+    named_folders = [f"/{part}" for part in rest if not glob.has_magic(part) or part.startswith(".")]
+    selection = Selection(folder, lambda name: any(path_fits(part, name) for part in named_folders))
     # No need to walk the whole tree for `*.sql`.
     names = [name for name in folder.listing("") if path_fits(whole, name)] if len(rest) == 1 else None
     found = selection.select(path for path in folder.walk("", selection, names) if path_fits(whole, path))
@@ -137,15 +138,16 @@ def _glob(pattern: Path, options: Options) -> Inputs:
     if not found.paths:
         hidden = " Hidden folders are skipped unless the pattern names them." if selection.hidden else ""
         raise LineageError(f"No file fits '{pattern}'.{hidden}")
-    return _read(folder, options, found, selection, unzip=pattern.suffix.lower() == ".zip")
+    return _read(SelectedFiles(folder), options, found, selection, unzip=pattern.suffix.lower() == ".zip")
 
 
 def _read_whole(store: Store, options: Options) -> Inputs:
-    return _read(store, options, store.selected, store.selection, whole=True)
+    files = SelectedFiles(store)
+    return _read(files, options, files.selected, files.selection, whole=True)
 
 
 def _read(
-    store: Store,
+    files: SelectedFiles,
     options: Options,
     found: Selected,
     selection: Selection,
@@ -155,79 +157,82 @@ def _read(
     unzip: bool = False,
 ) -> Inputs:
     """Read some files of a store. `whole` says that they are all of it, and `named` that the user picked them."""
-    steering = ConfigFiles(store, selection, options.config, options.config_file)
-    ignored = {path: rule for path, rule in found.ignored.items() if not steering.ignores(path)}
+    store = files.store
+    config_files = ConfigFiles(store, selection, options.config, options.config_file)
+    ignored = {path: rule for path, rule in found.ignored.items() if not config_files.ignores(path)}
+    wanted = [path for path in found.paths if named or not (config_files.ignores(path) or config_files.is_config(path))]
+    encodings = config_files.encodings()
 
     def job_for(path: str) -> Job:
-        settings = steering.settings(path, options.dialect, options.params)
+        settings = config_files.settings(path, options.dialect, options.params, encodings)
         return Job(path, settings, named and path.lower() not in FILE_NAMES)
 
     jobs = []
     archives = []
-    for path in found.paths:
-        if not named and (steering.ignores(path) or steering.is_config(path)):
-            continue
+    for path in wanted:
         is_zip = path.lower().endswith(".zip")
         if is_zip and (named or unzip) and isinstance(store, Folder):
-            archives.append(_inside(_zip(store, path, options), steering.scope(path)))
+            archives.append(_in_scope(_read_zip(store, path, options), config_files.scope(path)))
         elif is_zip and isinstance(store, Archive):
             unit = formats.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
-            archives.append(Inputs((Entry(unit, store.location(path), scope=steering.scope(path)),), cached=True))
+            archives.append(Inputs((Entry(unit, store.location(path), scope=config_files.scope(path)),), cached=True))
         elif named or (formats.may_give_header if path in ignored else formats.may_read)(path.rpartition("/")[2]):
             jobs.append(job_for(path))
-    read = zip(jobs, read_all(store, jobs, options.cache, options.progress), strict=True)
+    read = zip(jobs, read_all(files, jobs, options.cache, options.progress), strict=True)
     units = [
-        (job.path, unit or steering.foreign.get(job.path))
+        (job.path, unit or config_files.foreign.get(job.path))
         for job, unit in read
         if job.path not in ignored or (unit and unit.source.format in formats.HEADERS)
     ]
-    doubted = [] if named else doubts(selection, ignored, lambda path: read_unit(store, job_for(path)))
-    units += [(unit.source.file, unit) for unit in doubted]
-    for path, cause in list(store.closed.items()) if isinstance(store, Folder) and not named else ():
-        if not (steering.ignores(path) or selection.ignores(path)):
+    warned = [] if named else ignore_warnings(selection, ignored, lambda path: read_unit(files, job_for(path)))
+    units += [(unit.source.file, unit) for unit in warned]
+    for path, cause in list(store.unlistable.items()) if isinstance(store, Folder) and not named else ():
+        if not (config_files.ignores(path) or selection.ignores(path)):
             units.append((path, formats.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")))
     entries = [
-        Entry(unit, store.location(path), steering.seen_as(path), steering.scope(path)) for path, unit in units if unit
+        Entry(unit, store.location(path), config_files.seen_as(path), config_files.scope(path))
+        for path, unit in units
+        if unit
     ]
-    configs = (steering.top,) if steering.top else ()
+    configs = (config_files.top,) if config_files.top else ()
     roots = (store.root,) if isinstance(store, Folder) else ()
     covers = whole and (options.config_file is None or options.config_file.parent in roots)
     own = Inputs(
         tuple(entries),
         configs,
         roots,
-        checked=(*(configs if covers else ()), *(scope.config for scope in steering.scopes if whole)),
+        checked=(*(configs if covers else ()), *(scope.config for scope in config_files.scopes if whole)),
         cached=options.cache.enabled and store.on_disk is not None,
         progress=options.progress,
-        scopes=tuple(steering.scopes),
-        config_files=frozenset([steering.location]),
-        skipped=tuple(causes(selection, ignored)),
-        files=_files(store, found.paths if named else ()),
+        scopes=tuple(config_files.scopes),
+        config_files=frozenset([config_files.location]),
+        skipped=tuple(skip_reasons(selection, ignored)),
+        files=_input_paths(store, found.paths if named else ()),
     )
     return joined([*archives, own])
 
 
-def _files(store: Store, named: Sequence[str]) -> InputPaths:
+def _input_paths(store: Store, named: Sequence[str]) -> InputPaths:
     if not isinstance(store, Folder):
         return InputPaths(frozenset([str(store.on_disk)] if store.on_disk else []))
     dependencies = frozenset(store.location(path) for path in store.dependencies if store.exists(path))
     return InputPaths(frozenset(map(store.real, named)), dependencies)
 
 
-def _inside(archive: Inputs, scope: Scope | None) -> Inputs:
+def _in_scope(archive: Inputs, scope: Scope | None) -> Inputs:
     """What a zip in a subfolder holds is among that folder's nodes."""
-    return replace(archive, entries=tuple(replace(one, scope=one.scope or scope) for one in archive.entries))
+    return replace(archive, entries=tuple(replace(entry, scope=entry.scope or scope) for entry in archive.entries))
 
 
-def _zip(folder: Folder, path: str, options: Options) -> Inputs:
+def _read_zip(folder: Folder, path: str, options: Options) -> Inputs:
     try:
-        with opened(Path(folder.real(path))) as store:
+        with open_store(Path(folder.real(path))) as store:
             return _read_whole(store, options)
     except Unreadable as error:
         return Inputs((Entry(formats.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
 
 
-def _missing(path: Path) -> LineageError:
+def _missing_path_error(path: Path) -> LineageError:
     """Say that a path does not exist, and which ones come close at the first part that is wrong."""
     folder = next((parent for parent in path.parents if os.path.isdir(parent)), path.parent)  # noqa: PTH112
     wrong, *rest = path.relative_to(folder).parts

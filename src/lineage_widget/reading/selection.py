@@ -1,28 +1,18 @@
 """Which files of a folder or zip are its input: not those in hidden folders, nor those that git ignores."""
 
-from collections.abc import Callable, Container, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_widget.inputs.config import FILE_NAMES
-from lineage_widget.inputs.file import Files, Unreadable, decode
+from lineage_widget.inputs.file import Unreadable, decode
 from lineage_widget.inputs.patterns import GITIGNORE, IgnoreRule, ignoring_rule, parse_rules
 from lineage_widget.readers import registry as formats
 from lineage_widget.readers.dbt.generated import generated_folders, is_project
 
-
-class Checkout(Files, Protocol):
-    """Files that may be under git. Folders are prefixes, as in `Files.above`."""
-
-    top: str
-    #: Whether git wrote these very files from a commit, so that it tracks them all.
-    is_export: bool
-
-    def is_repository(self, folder: str) -> bool: ...
-
-    def tracked(self, repository: str) -> Container[str] | None:
-        """The lower-cased paths that git tracks, from the repository's top. None where that is unknown."""
+if TYPE_CHECKING:
+    from lineage_widget.inputs.stores import Store
 
 
 class Selected(NamedTuple):
@@ -33,20 +23,42 @@ class Selected(NamedTuple):
 
 
 class _Folder(NamedTuple):
-    #: Those that decide for its entries.
+    #: The rules that decide for the folder's entries.
     rules: tuple[IgnoreRule, ...] = ()
     repository: str | None = None
     #: The rule that ignores it, or a folder above it.
     ignored_by: IgnoreRule | None = None
     is_hidden: bool = False
-    #: It is in an ignored copy of a dbt project, whose seeds are as stale as its models.
+    #: It is in an ignored copy of a project, whose data files are as stale as its code.
     is_copy: bool = False
+
+
+class SelectedFiles:
+    """A store as readers see it: `paths` and `ignored` follow the selection, and any other file can be asked for."""
+
+    def __init__(self, store: "Store") -> None:
+        self.store, self.selection, self.dependencies = store, Selection(store), store.dependencies
+        self.exists, self.read, self.under = store.exists, store.read, store.under
+        self.above, self.holder, self.within = store.above, store.holder, store.within
+
+    @cached_property
+    def selected(self) -> Selected:
+        """Lazy, so that loading above named file does not list its whole folder."""
+        return self.selection.select(self.store.all_paths(self.selection))
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return self.selected.paths
+
+    @property
+    def ignored(self) -> Sequence[str]:
+        return list(self.selected.ignored)
 
 
 class Selection:
     """The top of the input is named by the user, so nothing above it can ignore all of it."""
 
-    def __init__(self, files: Checkout, is_named: Callable[[str], bool] = lambda name: False) -> None:
+    def __init__(self, files: "Store", is_named: Callable[[str], bool] = lambda name: False) -> None:
         """`is_named` tells the folders that a glob spells out, by their own name."""
         self._files, self._is_named = files, is_named
         #: The hidden folders that were passed over.
@@ -54,20 +66,20 @@ class Selection:
         self.unreadable: dict[str, Unreadable] = {}
         self._tracked = cache(files.tracked)
         self._generated = cache(lambda folder: tuple(generated_folders(files, folder)))
-        above = [one for one in files.above("") if one.startswith("../")]
+        above = [folder for folder in files.above("") if folder.startswith("../")]
         repository = None if files.is_repository("") else next(filter(files.is_repository, above), None)
         self._above = above[: above.index(repository) + 1] if repository else []
         #: The way from the repository's top to the input's.
-        self._lead = files.within("", repository) if repository else ""
+        self._input_prefix = files.within("", repository) if repository else ""
         self._folders: dict[str, _Folder] = {}
-        self._folders[files.top] = self._entered(files.top, _Folder(self._outer_rules(), repository))
+        self._folders[files.top] = self._enter(files.top, _Folder(self._outer_rules(), repository))
 
     def enters(self, folder: str) -> bool:
         """Whether anything under the folder may be wanted."""
         if not self._folder(folder).is_hidden:
             return True
         self.hidden[_hidden_part(folder, self._files.top)] = None
-        return any(one.startswith(self._lead + folder) for one in self._generated_around(folder))
+        return any(generated.startswith(self._input_prefix + folder) for generated in self._generated_around(folder))
 
     def ignores(self, folder: str) -> bool:
         """Whether git ignores a folder that was entered."""
@@ -87,7 +99,7 @@ class Selection:
             rule = folder.ignored_by
             # Beside wanted files, a config and what only describes them (Fabric's `.platform`) stay at hand.
             if not rule and folder.rules and name.lower() not in FILE_NAMES and formats.may_read(name):
-                rule = ignoring_rule(folder.rules, self._lead + path)
+                rule = ignoring_rule(folder.rules, self._input_prefix + path)
             if rule and not self._is_tracked(path, folder):
                 found.ignored[path] = rule
                 if folder.is_copy or not formats.is_data(name):
@@ -100,7 +112,7 @@ class Selection:
         prefix = path[: path.rfind("/") + 1]
         folder = self._folder(prefix)
         is_unknown = folder.repository is None or self._tracked(folder.repository) is None
-        return is_unknown and not folder.ignored_by and not rule.covers(self._lead + prefix)
+        return is_unknown and not folder.ignored_by and not rule.covers(self._input_prefix + prefix)
 
     def _is_tracked(self, path: str, folder: _Folder) -> bool:
         if folder.repository is None:
@@ -110,58 +122,60 @@ class Selection:
     def _folder(self, prefix: str) -> _Folder:
         if prefix not in self._folders:
             outer = self._folders[self._files.top]
-            for one in reversed(self._files.above(prefix)):
-                if one.startswith(self._files.top) and not one.startswith("../"):
-                    if one not in self._folders:
-                        self._folders[one] = self._inner(one, outer)
-                    outer = self._folders[one]
+            for above in reversed(self._files.above(prefix)):
+                if above.startswith(self._files.top) and not above.startswith("../"):
+                    if above not in self._folders:
+                        self._folders[above] = self._classify(above, outer)
+                    outer = self._folders[above]
         return self._folders[prefix]
 
-    def _inner(self, prefix: str, outer: _Folder) -> _Folder:
+    def _classify(self, prefix: str, outer: _Folder) -> _Folder:
         name = prefix[:-1].rpartition("/")[2]
         is_named = self._is_named(name)
         is_hidden = outer.is_hidden or (formats.is_hidden_folder(name) and not is_named)
-        rule = outer.ignored_by or ignoring_rule(outer.rules, self._lead + prefix)
-        if (is_hidden or rule) and self._lead + prefix in self._generated_around(prefix):
+        rule = outer.ignored_by or ignoring_rule(outer.rules, self._input_prefix + prefix)
+        if (is_hidden or rule) and self._input_prefix + prefix in self._generated_around(prefix):
             return _Folder()
         if is_hidden:
             return _Folder(is_hidden=True)
         if is_named:
-            rules = () if rule else _without_covering(outer.rules, self._lead + prefix)
-            return self._entered(prefix, _Folder(rules, outer.repository))
+            rules = () if rule else _without_covering(outer.rules, self._input_prefix + prefix)
+            return self._enter(prefix, _Folder(rules, outer.repository))
         if rule:
             return _Folder((), outer.repository, rule, is_copy=outer.is_copy or is_project(self._files, prefix))
-        return self._entered(prefix, outer)
+        return self._enter(prefix, outer)
 
-    def _entered(self, prefix: str, outer: _Folder) -> _Folder:
+    def _enter(self, prefix: str, outer: _Folder) -> _Folder:
         """A folder that is read: its own rules follow the outer ones, unless it is a repository of its own."""
         if self._files.is_repository(prefix):
             outer = _Folder((), prefix)
-        rules = (*outer.rules, *self._rules_in(prefix, self._lead + prefix))
-        if rules and any((self._lead + prefix).startswith(one) for one in self._generated_around(prefix)):
+        rules = (*outer.rules, *self._rules_in(prefix, self._input_prefix + prefix))
+        if rules and (self._input_prefix + prefix).startswith(tuple(self._generated_around(prefix))):
             rules = ()
         return outer._replace(rules=rules)
 
     def _generated_around(self, prefix: str) -> list[str]:
-        """The folders that dbt fills for the projects around a folder, from the repository's top."""
-        inside = [one for one in self._files.above(prefix[:-1]) if not one.startswith("../")] if prefix else []
-        read = [one for one in inside if (own := self._folders.get(one)) and not (own.is_hidden or own.ignored_by)]
-        return [self._from_top(one) + name for one in (*read, *self._above) for name in self._generated(one)]
+        """What tools generate for the projects around a folder (dbt's `target/`), from the repository's top."""
+        inside = [above for above in self._files.above(prefix[:-1]) if not above.startswith("../")] if prefix else []
+        read = [
+            above for above in inside if (own := self._folders.get(above)) and not (own.is_hidden or own.ignored_by)
+        ]
+        return [self._from_top(above) + name for above in (*read, *self._above) for name in self._generated(above)]
 
     def _from_top(self, folder: str) -> str:
         if folder.startswith("../"):
-            return self._lead.removesuffix(self._files.within("", folder))
-        return self._lead + folder
+            return self._input_prefix.removesuffix(self._files.within("", folder))
+        return self._input_prefix + folder
 
     def _outer_rules(self) -> tuple[IgnoreRule, ...]:
-        """Those of the folders above the input. Where they ignore the input's own folder, none counts."""
+        """The rules of the folders above the input. Where they ignore the input's own folder, none counts."""
         rules: list[IgnoreRule] = []
         folders = [*reversed(self._above), ""]
         for folder, inner in pairwise(folders):
             rules += self._rules_in(folder, self._from_top(folder))
             if ignoring_rule(rules, self._from_top(inner)):
                 return ()
-        return _without_covering(rules, self._lead)
+        return _without_covering(rules, self._input_prefix)
 
     def _rules_in(self, prefix: str, folder: str) -> list[IgnoreRule]:
         file = prefix + GITIGNORE

@@ -12,13 +12,15 @@ from lineage_widget.reading.selection import Selection
 _SHOWN = 3
 
 
-def doubts(selection: Selection, ignored: Mapping[str, IgnoreRule], read: Callable[[str], Unit | None]) -> list[Unit]:
+def ignore_warnings(
+    selection: Selection, ignored: Mapping[str, IgnoreRule], read: Callable[[str], Unit | None]
+) -> list[Unit]:
     """A warning for each pattern that takes out lineage which may well be committed, and for unreadable rules."""
     found = {
         file: [Diagnostic(error.code, f"{error} So what it ignores was read.")]
         for file, error in selection.unreadable.items()
     }
-    for rule, paths in _by_rule(ignored).items():
+    for rule, paths in _group_by_rule(ignored).items():
         units = (read(path) for path in paths if selection.may_be_tracked(path, rule))
         if unit := next((unit for unit in units if unit and unit.source.format not in formats.NO_LINEAGE), None):
             message = (
@@ -29,15 +31,15 @@ def doubts(selection: Selection, ignored: Mapping[str, IgnoreRule], read: Callab
     return [Unit(Source(file, formats.UNREADABLE), warnings=tuple(own)) for file, own in found.items()]
 
 
-def causes(selection: Selection, ignored: Mapping[str, IgnoreRule]) -> Iterator[str]:
+def skip_reasons(selection: Selection, ignored: Mapping[str, IgnoreRule]) -> Iterator[str]:
     """Why an input may seem empty."""
-    for rule, paths in list(_by_rule(ignored).items())[:_SHOWN]:
-        yield f"{_some(paths)}, by `{rule.text}` in {place(rule.file, rule.line)}"
+    for rule, paths in list(_group_by_rule(ignored).items())[:_SHOWN]:
+        yield f"{_first_few(paths)}, by `{rule.text}` in {place(rule.file, rule.line)}"
     if hidden := sorted(selection.hidden):
-        yield f"the hidden folder {_some(hidden)}"
+        yield f"the hidden folder {_first_few(hidden)}"
 
 
-def _by_rule(ignored: Mapping[str, IgnoreRule]) -> dict[IgnoreRule, list[str]]:
+def _group_by_rule(ignored: Mapping[str, IgnoreRule]) -> dict[IgnoreRule, list[str]]:
     found = defaultdict(list)
     for path, rule in ignored.items():
         if formats.may_read(path.rpartition("/")[2]):
@@ -45,5 +47,5 @@ def _by_rule(ignored: Mapping[str, IgnoreRule]) -> dict[IgnoreRule, list[str]]:
     return found
 
 
-def _some(paths: list[str]) -> str:
+def _first_few(paths: list[str]) -> str:
     return ", ".join(paths[:_SHOWN]) + (f" and {len(paths) - _SHOWN:,} more" if len(paths) > _SHOWN else "")

@@ -1,7 +1,7 @@
-"""A pile of jobs, and other processes that work through it beside this one.
+"""A work queue, and other processes that work through it beside this one.
 
 They are plain subprocesses that import only what they need, so a notebook, a script without a `__main__` guard and
-any start method all work. A worker that cannot start or dies costs nothing: its jobs go back on the pile.
+any start method all work. A worker that cannot start or dies costs nothing: its jobs are left to the caller.
 """
 
 import os
@@ -26,7 +26,7 @@ K = TypeVar("K")
 MOST_WORKERS = 3
 _LARGEST_BATCH = 100
 #: A worker idles until its thread here gets a turn, for which Python's own default is 5 ms.
-_TURN_SECONDS = 0.0003
+_SWITCH_SECONDS = 0.0003
 
 
 def spare_cores() -> int:
@@ -35,7 +35,7 @@ def spare_cores() -> int:
 
 
 def serve(requests: IO[bytes], answers: IO[bytes], module: str, argument: str) -> None:
-    """A worker's life. It ends when the process that started it stops asking.
+    """A worker's main loop. It ends when the process that started it stops asking.
 
     The module's `service(argument)` is a context manager that gives a function from encoded jobs to their answers.
     """
@@ -54,11 +54,11 @@ class WorkQueue(Generic[K]):
         self._service, self._job_of = (module, argument), job_of
         self._answers = msgpack.Decoder(answers)
         self.pending: deque[K] = deque()
-        self._open = 0
+        self._untaken = 0
         self._finished: SimpleQueue[tuple[K, Any]] = SimpleQueue()
         self._running: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
         self._has_work = threading.Event()
-        self._turn: float | None = None
+        self._old_switch_interval: float | None = None
         self._is_over = False
 
     def __enter__(self) -> "WorkQueue[K]":
@@ -74,22 +74,22 @@ class WorkQueue(Generic[K]):
                 thread.join()
             with suppress(OSError), process:
                 pass
-        if self._turn:
-            sys.setswitchinterval(self._turn)
+        if self._old_switch_interval:
+            sys.setswitchinterval(self._old_switch_interval)
 
     def __bool__(self) -> bool:
-        return self._open > 0
+        return self._untaken > 0
 
     def add(self, keys: Iterable[K]) -> None:
         for key in keys:
-            self._open += 1
+            self._untaken += 1
             self.pending.append(key)
         if self._running:
             self._has_work.set()
 
     def take(self) -> tuple[K, Any]:
         """A key with a worker's answer, or with None for a job that is the caller's to do."""
-        self._open -= 1
+        self._untaken -= 1
         if self._finished.empty():
             with suppress(IndexError):
                 return self.pending.popleft(), None
@@ -97,11 +97,11 @@ class WorkQueue(Generic[K]):
 
     def start(self) -> None:
         """Start a worker for each spare core, unless that has been tried."""
-        if self._turn or not sys.executable or getattr(sys, "frozen", False):
+        if self._old_switch_interval or not sys.executable or getattr(sys, "frozen", False):
             return
-        # Two loads at once must not leave the short turns behind.
-        self._turn = sys.getswitchinterval() if sys.getswitchinterval() > 2 * _TURN_SECONDS else 0.005
-        sys.setswitchinterval(_TURN_SECONDS)
+        # Two loads at once must not leave the short switch interval behind.
+        self._old_switch_interval = sys.getswitchinterval() if sys.getswitchinterval() > 2 * _SWITCH_SECONDS else 0.005
+        sys.setswitchinterval(_SWITCH_SECONDS)
         with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
             for _ in range(spare_cores()):
                 process = start(serve, *self._service)
@@ -112,7 +112,7 @@ class WorkQueue(Generic[K]):
         assert process.stdin and process.stdout
         if process.stdout.read(len(code_version())) != code_version():
             return
-        while keys := self._batch():
+        while keys := self._take_batch():
             answers = [None] * len(keys)
             try:
                 send(process.stdin, msgpack.encode([self._job_of(key) for key in keys]))
@@ -123,8 +123,8 @@ class WorkQueue(Generic[K]):
                 for pair in zip(keys, answers, strict=True):
                     self._finished.put(pair)
 
-    def _batch(self) -> list[K]:
-        """From the back of the pile. Batches shrink as the pile does, so that all finish together."""
+    def _take_batch(self) -> list[K]:
+        """Keys from the back of the queue. Batches shrink as the queue does, so that all finish together."""
         keys: list[K] = []
         while not keys:
             self._has_work.clear()
@@ -134,6 +134,6 @@ class WorkQueue(Generic[K]):
                 for _ in range(min(len(self.pending) // (len(self._running) + 2) + 1, _LARGEST_BATCH)):
                     keys.append(self.pending.pop())
             if not keys:
-                # With several workers, one can clear the sign that was meant for another.
+                # With several workers, one can clear the signal that was meant for another.
                 self._has_work.wait(0.05)
         return keys
