@@ -5,9 +5,10 @@ import random
 import pytest
 from sqlglot.dialects.dialect import Dialect
 
+from lineage_widget.languages.sql.parsing import parse
 from lineage_widget.languages.sql.query import forms
 from lineage_widget.languages.sql.script import Script
-from lineage_widget.languages.sql.syntax import abridge, parse
+from lineage_widget.languages.sql.syntax import abridge
 from lineage_widget.plan.unit import UnitBuilder
 
 DIALECTS = [
@@ -52,7 +53,7 @@ def unit_of(sql, dialect):
 def assert_same(sql, dialect, monkeypatch):
     quick = unit_of(sql, dialect)
     with monkeypatch.context() as patch:
-        patch.setattr(parse, "abridged", lambda query: None)
+        patch.setattr(parse, "abridge_query", lambda query: None)
         whole = unit_of(sql, dialect)
     if any(warning.code == "unreadable-statement" for warning in whole.warnings):
         # The operators that were made before the failure differ, and no write uses them.
@@ -136,7 +137,7 @@ def test_random_imports_give_what_the_parser_gives(dialect, monkeypatch):
 
 def test_imports_are_kept_from_the_parser(monkeypatch):
     seen = []
-    monkeypatch.setattr(parse, "abridged", lambda query: seen.append(abridge.abridged(query)) or seen[-1])
+    monkeypatch.setattr(parse, "abridge_query", lambda query: seen.append(abridge.abridge_query(query)) or seen[-1])
     unit_of("WITH a AS (SELECT * FROM db.s), b AS (SELECT * FROM a) SELECT * FROM b", "ansi")
     assert seen[0].query.words == ["SELECT", "*", "FROM", "B"]
 
@@ -144,7 +145,7 @@ def test_imports_are_kept_from_the_parser(monkeypatch):
 def test_items_of_one_form_are_parsed_once(monkeypatch):
     forms._form.cache_clear()
     seen = []
-    monkeypatch.setattr(parse, "abridged", lambda query: seen.append(abridge.abridged(query)) or seen[-1])
+    monkeypatch.setattr(parse, "abridge_query", lambda query: seen.append(abridge.abridge_query(query)) or seen[-1])
     unit = unit_of("SELECT o.a + COALESCE(o.b, 0) AS c, o.d + COALESCE(o.e, 1) AS f FROM s o", "ansi")
     assert [(item.name, [ref.parts[-1] for ref in item.expr.refs]) for item in unit.plan[-1].items] == [
         ("c", ["a", "b"]),

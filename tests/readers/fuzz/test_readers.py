@@ -9,8 +9,7 @@ import lineage_widget as lw
 from lineage_widget.api.lineage import Lineage
 from lineage_widget.inputs.file import Unreadable
 from lineage_widget.inputs.stores import Store
-from lineage_widget.languages.sql import script
-from lineage_widget.languages.sql.syntax import span
+from lineage_widget.languages.sql import runner
 from lineage_widget.readers import registry as formats
 from lineage_widget.reading.discover import from_store
 from tests.languages.sql.case_files import read_cases
@@ -54,7 +53,7 @@ FORMATS = (
 @pytest.fixture(autouse=True)
 def _no_safety_nets(monkeypatch):
     """An exception of our own making is raised, where users would get a `reader-failed` warning."""
-    guarded, explained = formats._guarded, script._explained
+    guarded = formats._guarded
 
     def unguarded(path, read):
         try:
@@ -62,13 +61,11 @@ def _no_safety_nets(monkeypatch):
         except Unreadable:
             return guarded(path, read)
 
-    def unexplained(error):
-        if not isinstance(error, span.Unreadable | RecursionError):
-            raise error
-        return explained(error)
+    def raise_again(error, lost, at):
+        raise error
 
     monkeypatch.setattr(formats, "_guarded", unguarded)
-    monkeypatch.setattr(script, "_explained", unexplained)
+    monkeypatch.setattr(runner, "fault", raise_again)
 
 
 def check(files, folder):

@@ -1,19 +1,20 @@
 """What a script has set up so far: temporary tables, variables, and the catalog and schema in use."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lineage_widget.languages.marks import QUOTED
 from lineage_widget.languages.sql.dialects import ANSI, Traits
-from lineage_widget.languages.sql.letter_case import needs_quotes
-from lineage_widget.languages.sql.syntax.placeholders import QUOTED, filled, names_in, revealed
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.placeholders import filled, names_in, unescape
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import tokenize
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
+from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Union
 from lineage_widget.plan.unit import Declaration, UnitBuilder
@@ -94,8 +95,6 @@ class Context:
     params: dict[str, str]
     #: Lower-cased names of the user's functions that hide a value.
     masks: frozenset[str]
-    #: Reads an EXEC, EXECUTE or CALL, and gives the rows that it returns where known. The flag says that they are used.
-    execute: Callable[[SourceSpan, Span, bool], int | None]
     container: Name | None = None
     locals: Locals = field(default_factory=Locals)
     #: The values that the script gives its own `${name}` parameters.
@@ -121,22 +120,24 @@ class Context:
     queries: int = 0
     #: The kind of the routine being read.
     routine: str = ""
-    #: The statement being read, and whether a table's Name is to say which of its parts need their quotes.
-    statement: Span | None = None
+    #: Whether a table's Name is to say which of its parts need their quotes, and those of the statement being read.
     keeps_case: bool = False
+    quoted_names: Collection[str] = ()
     #: How to store each temporary pipeline view and function that nothing here has used yet. Another file may.
     unread: dict[str, Callable[[], None]] = field(default_factory=dict)
 
-    def tokens_of(self, text: str, at: SourceSpan) -> Span:
+    def tokens_of(self, text: str, at: SourceSpan) -> TokenSpan:
         """SQL that a string holds, all of it counted as standing at one position."""
-        return Span(tokenize(filled(text, self.params, self.settings), self.dialect, lambda _: at)[0]).take_until(";")
+        return TokenSpan(tokenize(filled(text, self.params, self.settings), self.dialect, lambda _: at)[0]).take_until(
+            ";"
+        )
 
     def substituted(self, name: str) -> str:
         """The name with each `&x`, `&&x` or `:x` as its value, or else as the placeholder `${x}`."""
-        return filled(_CLIENT_VARIABLE.sub(r"${\1}", name), self.params, self.settings)
+        return filled(_CLIENT_VARIABLE.sub(lambda match: placeholder(match[1]), name), self.params, self.settings)
 
     def temp_key(self, parts: Sequence[str]) -> str:
-        keys = [revealed(part).lower() for part in parts]
+        keys = [unescape(part).lower() for part in parts]
         is_qualified = keys[0] in ("global_temp", "pg_temp", "session", "_session", "temp", "tempdb", "live")
         if keys[-1].startswith("#") or (is_qualified and keys[-1] in self.locals.temps):
             return keys[-1]
@@ -150,7 +151,7 @@ class Context:
 
     def name(self, parts: Sequence[str], at: SourceSpan) -> Name:
         """The stored table, or the file, that these parts name here."""
-        marked, parts = parts, [revealed(part) for part in parts]
+        marked, parts = parts, [unescape(part) for part in parts]
         if self.dialect.family in ("oracle", ANSI):
             parts = [self.substituted(part) if part[:1] == "&" else part for part in parts]
         if len(parts) > 1 and self.params:  # `@schema.orders`, as OHDSI's SqlRender has it
@@ -166,11 +167,8 @@ class Context:
         return Name(prefix + written, written if prefix and not self.server else "", home=self._spelling(parts, marked))
 
     def _spelling(self, parts: Sequence[str], marked: Sequence[str]) -> tuple[str, ...]:
-        span = self.statement
-        if not (self.keeps_case and span and '"' in span.text.source):
-            return ()
-        quoted = [part for part in parts if needs_quotes(part, self.dialect.name) and span.has_quoted(part)]
-        quoted += [revealed(part) for part in marked if part.endswith(QUOTED)]
+        """The parts, with quotes around those that need them. Empty where none does."""
+        quoted = [part for part in parts if part in self.quoted_names or part + QUOTED in marked]
         return tuple(f'"{part}"' if part in quoted else part.lower() for part in parts) if quoted else ()
 
     def file(self, path: str, at: SourceSpan) -> Name:
@@ -178,14 +176,14 @@ class Context:
         if path.startswith("@"):
             stage, slash, rest = path.partition("/")
             path = stage.replace('"', "").lower() + slash + rest
-        name = Name(file_id(revealed(path)), exact=True)
+        name = Name(file_id(unescape(path)), exact=True)
         self._check_placeholders(name.id, at)
         self.builder.declarations.append(Declaration(name, "file", at=at))
         return name
 
     def _path(self, parts: Sequence[str]) -> str | None:
         last = parts[-1]
-        if len(parts) == 2 and parts[0].lower() in _FILE_FORMATS and ("/" in last or "." in last or "${" in last):
+        if len(parts) == 2 and parts[0].lower() in _FILE_FORMATS and ("/" in last or "." in last or is_partial(last)):
             return last
         if len(parts) > 1:
             return None

@@ -1,20 +1,20 @@
 """One statement while it is being lowered, and the names that its queries can see."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 from sqlglot import exp
 
+from lineage_widget.languages.marks import QUOTED
 from lineage_widget.languages.sql.context import Context, Temp
-from lineage_widget.languages.sql.syntax.parse import parse
-from lineage_widget.languages.sql.syntax.placeholders import QUOTED
-from lineage_widget.languages.sql.syntax.rewrite import rewritten, substituted_name
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.parsing.parse import parse
+from lineage_widget.languages.sql.parsing.rewrite import rewrite_tokens, substituted_name
+from lineage_widget.languages.sql.syntax.query_text import QueryText
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.tokens import Tokens
-from lineage_widget.languages.sql.syntax.wording import Wording
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr
@@ -40,15 +40,31 @@ class Target:
     label: str = ""
 
 
+class Runner(Protocol):
+    """The points at which SQL recurses: an expression holds queries, and a statement runs others.
+
+    `ScriptRunner` implements them, and hands itself down in each Statement.
+    """
+
+    def lower_query(self, env: "Env", node: exp.Expr) -> int: ...
+
+    def lower_rows(self, env: "Env", select: exp.Expr, left: int | None) -> int:
+        """Lower the FROM and WHERE of a SELECT alone."""
+
+    def execute(self, statement: "Statement", span: TokenSpan, is_inner: bool) -> int | None: ...
+
+    def run_text(self, text: str, at: SourceSpan, has_own_lines: bool) -> None:
+        """Read dynamic SQL or a quoted body. With `has_own_lines`, its lines follow on from `at` in the file."""
+
+
 @dataclass
 class Statement:
     context: Context
     at: SourceSpan
-    #: Lower a query tree, or its FROM and WHERE alone. Passed in because queries and expressions hold one another.
-    lower: "Callable[[Env, exp.Expr], int]"
-    lower_rows: "Callable[[Env, exp.Expr, int | None], int]"
+    runner: Runner
     #: The CTEs of a WITH in front of the statement.
     ctes: dict[str, Cte] = field(default_factory=dict)
+    #: Operators whose tables count as read even if no column comes from them, such as an unused CTE.
     idle: list[int] = field(default_factory=list)
     partial: bool = False
     #: By `id`: the SELECT nodes lowered so far, and the table nodes that an UPDATE writes, with the columns it sets.
@@ -65,33 +81,38 @@ class Statement:
     def warn(self, code: str, message: str, at: SourceSpan | None = None) -> None:
         self.context.builder.warn(code, message, at or self.at)
 
-    def parse(self, *pieces: Span | str, abridge: bool = False) -> "tuple[exp.Expr, Env]":
-        tree, wording = parse(self.context, *pieces, abridge=abridge)
+    def parse(self, *pieces: TokenSpan | str, abridge: bool = False) -> "tuple[exp.Expr, Env]":
+        tree, query_text = parse(self.context, *pieces, abridge=abridge)
         self.trees.append(tree)
-        return tree, Env(self, wording, self.ctes, lowered_before=len(self.lowered))
+        return tree, Env(self, query_text, self.ctes, lowered_before=len(self.lowered))
 
     def query(
-        self, *pieces: Span | str, outer: tuple[int, ...] = (), input: int | None = None, as_values: bool = False
+        self, *pieces: TokenSpan | str, outer: tuple[int, ...] = (), input: int | None = None, as_values: bool = False
     ) -> int:
         """Lower a query. `input` stands in for a missing FROM. With `as_values`, no item may have an alias."""
         tree, env = self.parse(*pieces, abridge=not as_values)
         if as_values and isinstance(tree, exp.Select) and any(isinstance(item, exp.Alias) for item in tree.expressions):
-            raise Unreadable("syntax error in a value", env.at(tree))
-        op = self.lower(replace(env, outer=outer, input=input, check_qualifiers=input is None and not outer), tree)
+            raise UnreadableSql("syntax error in a value", env.at(tree))
+        inner = replace(env, outer=outer, input=input, check_qualifiers=input is None and not outer)
+        op = self.runner.lower_query(inner, tree)
         env.keep_other_reads(tree)
         return op
 
-    def joined(self, *pieces: Span | str) -> int:
+    def execute(self, span: TokenSpan, is_inner: bool) -> int | None:
+        """Read an EXEC, EXECUTE or CALL, and give its rows where known. With `is_inner`, this statement uses them."""
+        return self.runner.execute(Statement(self.context, self.at, self.runner), span, is_inner)
+
+    def lower_tables(self, *pieces: TokenSpan | str) -> int:
         """Lower a FROM clause and any WHERE after it. The tables keep their names, for expressions that follow."""
         tree, env = self.parse("SELECT *", *pieces)
-        op = self.lower_rows(env, tree, None)
+        op = self.runner.lower_rows(env, tree, None)
         env.keep_other_reads(tree)
         return op
 
-    def take_name(self, span: Span) -> tuple[str, ...]:
+    def take_name(self, span: TokenSpan) -> tuple[str, ...]:
         if span.starts("IDENTIFIER", "("):
-            tokens = rewritten(span.take_first(span.after(1)), self.context)
-            span = Span(Tokens(span.text.source, tokens, span.text.at))
+            tokens = rewrite_tokens(span.take_first(span.after(1)), self.context)
+            span = TokenSpan(Tokens(span.text.source, tokens, span.text.at))
         elif found := substituted_name(span, self.context):
             span.take_first(found[0])
             return found[1]
@@ -113,7 +134,7 @@ class Statement:
     def files(self, paths: Sequence[str], at: SourceSpan | None = None) -> int:
         """The rows of one or more files."""
         if not paths:
-            raise Unreadable("it names no file")
+            raise UnreadableSql("it names no file")
         scans = tuple(self.add(Scan(self.context.file(path, at or self.at))) for path in paths)
         return scans[0] if len(scans) == 1 else self.add(Union(scans, by_name=True))
 
@@ -134,7 +155,7 @@ class Statement:
         temp = self.context.locals.temps.get(target.key)
         return temp.op if temp else None
 
-    def fit(
+    def align(
         self, op: int, target: Target, columns: tuple[str, ...], skip: tuple[str, ...] = (), last: tuple[str, ...] = ()
     ) -> int:
         """The operator's columns by position, under the listed names or else the target's."""
@@ -146,15 +167,15 @@ class Statement:
         """The same rows, noting among the step's clauses how they are written."""
         return self.add(Filter(op, (Condition(Expr(text), "clause"),)))
 
-    def hold(self, target: Target, op: int) -> None:
+    def set_temp(self, target: Target, op: int) -> None:
         """From here on, the temporary table holds these rows."""
         temps = self.context.locals.temps
         temps[target.key] = replace(temps[target.key], op=op) if target.key in temps else Temp(target.label, op)
 
-    def empty(self, target: Target) -> None:
+    def empty_temp(self, target: Target) -> None:
         """Take all rows out of a temporary table, so that what it held before no longer flows on."""
         if temp := self.context.locals.temps.get(target.key):
-            self.hold(target, self.add(Empty(temp.op, is_read=False)))
+            self.set_temp(target, self.add(Empty(temp.op, is_read=False)))
 
     def write(self, kind: str, target: Target | None, op: int, columns: Columns = "some") -> None:
         """Record a step. A temporary target then holds the new rows, and unless it is made anew the old ones too."""
@@ -167,14 +188,14 @@ class Statement:
             if columns == "all":
                 context.locals.temps.pop(target.key, None)
             old = self.shape(target)
-            self.hold(target, op if old is None else self.add(Union((old, op), by_name=True)))
+            self.set_temp(target, op if old is None else self.add(Union((old, op), by_name=True)))
 
 
 class Env(Struct, frozen=True):
     """What is visible at one place in a query."""
 
     statement: Statement
-    wording: Wording
+    query_text: QueryText
     ctes: Mapping[str, Cte]
     #: The inputs of the enclosing queries, nearest first.
     outer: tuple[int, ...] = ()
@@ -194,7 +215,7 @@ class Env(Struct, frozen=True):
         return self.statement.add(operator)
 
     def query(self, node: exp.Expr) -> int:
-        return self.statement.lower(replace(self, input=None) if self.input is not None else self, node)
+        return self.statement.runner.lower_query(replace(self, input=None) if self.input is not None else self, node)
 
     def inside(self, op: int | None) -> "Env":
         """For a subquery that can see this operator's columns."""
@@ -204,12 +225,12 @@ class Env(Struct, frozen=True):
         return replace(self, check_qualifiers=False)
 
     def at(self, node: exp.Expr) -> SourceSpan:
-        return self.wording.at(node) or self.statement.at
+        return self.query_text.at(node) or self.statement.at
 
     def keep_other_reads(self, tree: exp.Expr) -> None:
         """A subquery in a clause that shapes no column, such as LIMIT, still reads its tables."""
         statement = self.statement
-        if self.wording.query.words.count("SELECT") != len(statement.lowered) - self.lowered_before:
+        if self.query_text.query.words.count("SELECT") != len(statement.lowered) - self.lowered_before:
             for select in tree.find_all(exp.Select):
                 if id(select) not in statement.lowered and select.args.get("from_"):
                     statement.idle.append(self.query(select))

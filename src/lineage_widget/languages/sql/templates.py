@@ -1,14 +1,17 @@
-"""SQL that Python code fills in: the `{fields}` of `str.format`."""
+"""SQL files that are templates with `{fields}`, which some program fills in before it sends them."""
 
 import re
 from collections.abc import Container
 from hashlib import blake2b
 
-from lineage_widget.languages.sql.syntax.clauses import is_clause
+from lineage_widget.languages.sql.positions import COMMENT, is_clause
+from lineage_widget.languages.sql.syntax.placeholders import warn_untraced
+from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import UnitBuilder
 
-COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
+__all__ = ["COMMENT", "text_key", "with_placeholders"]
+
 _FIELD = re.compile(r"(?<![$&{])(?<!\\\w)\{([^\W\d][\w.]*)\}(?!\})")
 _PIECE = re.compile(
     rf"""(?P<comment>{COMMENT})|'[^']*'|(?P<name>`[^`\n]*`|"[^"\n]*"|(?:[\w.$&\\]|\{{[\w.:*-]*\}})+)|\S""", re.DOTALL
@@ -24,30 +27,24 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
     """
     if "{" not in text or not _FIELD.search(text):
         return text
-    own = set(_REPLACED.findall(text)) if "replace" in text.lower() else set()
-    line, counted, last = 1, 0, ";"
+    replaced = set(_REPLACED.findall(text)) if "replace" in text.lower() else set()
+    line, counted, words = 1, 0, ("", "")
 
-    def changed(piece: re.Match[str]) -> str:
-        nonlocal line, counted, last
+    def convert(piece: re.Match[str]) -> str:
+        nonlocal line, counted, words
         if piece["comment"]:
             return piece[0]
-        before, last = last, piece[0].upper()
-        field = _FIELD.fullmatch(piece[0]) if is_clause(before, text, piece.start()) else None
-        if field and field[1].lower() not in given and field[1] not in own:
+        before, words = words, (piece[0].upper(), words[0])
+        field = _FIELD.fullmatch(piece[0]) if is_clause(*before, text, piece.start()) else None
+        if field and field[1].lower() not in given and field[1] not in replaced:
             line, counted = line + text.count("\n", counted, piece.start()), piece.start()
             warn_untraced(unit, field[1], SourceSpan(line))
             return ""
         if not piece["name"]:
             return piece[0]
-        return _FIELD.sub(lambda one: one[0] if one[1] in own else f"${one[0]}", piece[0])
+        return _FIELD.sub(lambda match: match[0] if match[1] in replaced else placeholder(match[1]), piece[0])
 
-    return _PIECE.sub(changed, text)
-
-
-def warn_untraced(unit: UnitBuilder, name: str, at: SourceSpan) -> None:
-    """Of a placeholder that stands for a clause or for columns."""
-    message = f"The SQL that {name!r} stands for is not traced. Settle it with params={{{name!r}: ...}}."
-    unit.warn("unresolved-parameter", message, at, subject=name)
+    return _PIECE.sub(convert, text)
 
 
 def text_key(text: str) -> str:

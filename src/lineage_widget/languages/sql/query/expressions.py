@@ -9,13 +9,13 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel
 
 from lineage_widget.languages.sql.context import function_id
-from lineage_widget.languages.sql.query.functions import function_name, treatment
-from lineage_widget.languages.sql.query.names import dotted, is_built_in, part_names, plain_names
+from lineage_widget.languages.sql.query.functions import effect_of, function_name
+from lineage_widget.languages.sql.query.names import dotted_parts, is_built_in, part_names, plain_names
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, revealed
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape
+from lineage_widget.languages.sql.syntax.query_text import one_line_text
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
-from lineage_widget.languages.sql.syntax.wording import spelt
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
@@ -38,7 +38,7 @@ _Pending = tuple[exp.Expr, Effect, Exposure, bool]
 
 
 def lower_expression(
-    env: Env, node: exp.Expr, span: Span | None = None, effect: Effect = "copy", is_read: bool = True
+    env: Env, node: exp.Expr, span: TokenSpan | None = None, effect: Effect = "copy", is_read: bool = True
 ) -> Expr:
     """`env.outer` starts with the input whose columns the expression uses.
 
@@ -50,9 +50,9 @@ def lower_expression(
     walk.run(node, effect)
     if span and walk.fits(span):
         at = span.at
-        text, refs = worded(span, walk.refs)
+        text, refs = text_and_refs(span, walk.refs)
     else:
-        at, text, refs = env.at(node), reworded(env, [node]) if is_read else "", unplaced(walk.refs)
+        at, text, refs = env.at(node), generate_sql(env, [node]) if is_read else "", without_offsets(walk.refs)
     if not isinstance(node, _MAY_HAVE_FIELDS):
         return Expr(
             text, refs, at, walk.aggregates, (), effect != "copy" and isinstance(node, exp.Column | exp.Subquery)
@@ -66,32 +66,32 @@ def lower_expression(
         # What picks the element, such as ARRAY_AGG's ORDER BY, feeds each field.
         around = _Walk(env, leave=inner)
         around.run(node, effect)
-        fields = tuple(_also_fed(item, unplaced(around.refs)) for item in fields)
+        fields = tuple(_also_fed(item, without_offsets(around.refs)) for item in fields)
     keeps_fields = (inner is not node or effect != "copy") and isinstance(inner, exp.Column | exp.Subquery | exp.Array)
     return Expr(text, refs, at, walk.aggregates, fields, keeps_fields or isinstance(node, exp.Array))
 
 
-def worded(span: Span, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
+def text_and_refs(span: TokenSpan, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
     """An expression's text, and its references with their offsets in the source turned into offsets in that text."""
-    text, shift = spelt(span)
+    text, shift = one_line_text(span)
     return text, tuple([_placed(ref, shift) if ref.end else ref for ref in refs])
 
 
-def reworded(env: Env, nodes: Sequence[exp.Expr]) -> str:
+def generate_sql(env: Env, nodes: Sequence[exp.Expr]) -> str:
     """The nodes in sqlglot's wording, for where their own text cannot be found."""
     dialect = sqlglot_dialect(env.statement.context.dialect.name)
     texts = (node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for node in nodes)
-    return revealed(" ".join(texts))
+    return unescape(" ".join(texts))
 
 
-def _plain_column(env: Env, node: exp.Column, span: Span | None, effect: Effect, is_read: bool) -> Expr | None:
+def _plain_column(env: Env, node: exp.Column, span: TokenSpan | None, effect: Effect, is_read: bool) -> Expr | None:
     """Most items are `a` or `t.a` and can mean nothing else, which needs no walk."""
     names = plain_names(env, node)
     if names is None or (is_read and (span is None or span.hi - span.lo != 2 * len(names) - 1)):
         return None
     if span is None:
         return Expr("", (Ref(names, effect),))
-    text = spelt(span)[0]
+    text = one_line_text(span)[0]
     return Expr(text, (Ref(names, effect, "raw", None, 0, len(text)),), span.at, False, (), effect != "copy")
 
 
@@ -108,7 +108,7 @@ def _placed(ref: Ref, shift: int | dict[int, int]) -> Ref:
     return replace(ref, start=0, end=0)
 
 
-def unplaced(refs: Iterable[Ref]) -> tuple[Ref, ...]:
+def without_offsets(refs: Iterable[Ref]) -> tuple[Ref, ...]:
     """The references, for use in another text."""
     return tuple(replace(ref, start=0, end=0) if ref.end else ref for ref in refs)
 
@@ -131,13 +131,13 @@ def _fields(env: Env, node: exp.Expr, effect: Effect) -> tuple[Item, ...]:
         name = typed[position - 1] or name if position <= len(typed) else name
         values = [one.expression if isinstance(one, exp.PropertyEQ) else one.unalias() for one in members]
         exprs = [lower_expression(env, value, effect=effect) for value in values]
-        items.append(Item(revealed(name), exprs[0] if len(exprs) == 1 else combined(exprs)))
+        items.append(Item(unescape(name), exprs[0] if len(exprs) == 1 else combine_exprs(exprs)))
     return tuple(items)
 
 
-def combined(exprs: Sequence[Expr], text: str | None = None) -> Expr:
+def combine_exprs(exprs: Sequence[Expr], text: str | None = None) -> Expr:
     """One expression that all of these feed."""
-    refs = unplaced(ref for expr in exprs for ref in expr.refs)
+    refs = without_offsets(ref for expr in exprs for ref in expr.refs)
     text = text or ", ".join(dict.fromkeys(expr.text for expr in exprs))
     return Expr(text, refs, exprs[0].at, any(expr.aggregate for expr in exprs)) if exprs else Expr(text)
 
@@ -160,7 +160,7 @@ class _Walk:
         self._bound: set[str] = set()
         self._windows: set[int] = set()
 
-    def fits(self, span: Span) -> bool:
+    def fits(self, span: TokenSpan) -> bool:
         start, end = span.text.tokens[span.lo].start, span.text.tokens[span.hi - 1].end + 1
         return all(start <= ref.start and ref.end <= end for ref in self.refs if ref.end)
 
@@ -182,12 +182,12 @@ class _Walk:
 
     def _descend(self, entry: _Pending) -> None:
         node, effect, exposure, own = entry
-        does, hides = treatment(node, self.context.masks)
+        does, hides = effect_of(node, self.context.masks)
         if isinstance(node, _AROUND_FUNCTION):
             function = node.this
             while isinstance(function, exp.Filter | exp.WithinGroup | exp.IgnoreNulls | exp.RespectNulls):
                 function = function.this
-            does = treatment(function, self.context.masks)[0]
+            does = effect_of(function, self.context.masks)[0]
         self.aggregates |= does == "aggregate"
         effect = "aggregate" if effect == "aggregate" else does
         exposure = hides if CONCEALMENT[hides] > CONCEALMENT[exposure] else exposure
@@ -248,7 +248,7 @@ class _Walk:
 
     def _dot(self, node: exp.Dot, entry: _Pending) -> bool:
         _, effect, exposure, own = entry
-        if parts := dotted(node):
+        if parts := dotted_parts(node):
             self._column(parts, entry)
             return True
         holder, member = node.this, node.expression
@@ -260,7 +260,7 @@ class _Walk:
                 return bool(chosen)
             if isinstance(holder, exp.Anonymous | exp.Placeholder):
                 return self._variable((holder.name, member.name), effect, exposure)
-            if isinstance(holder, exp.Bracket) and (parts := dotted(holder.this)):
+            if isinstance(holder, exp.Bracket) and (parts := dotted_parts(holder.this)):
                 effect = "derived" if effect == "copy" else effect
                 self._column([*parts, member], (node, effect, exposure, False))
                 self._pending += [(index, effect, "derived", own) for index in holder.expressions]
@@ -356,7 +356,7 @@ class _Walk:
         if key in self.env.named and not isinstance(self.env.named[key], exp.Window):
             named = dict(self.env.named)
             expr = lower_expression(replace(self.env, named=named), named.pop(key), effect=effect)
-            self.refs += unplaced(expr.refs)
+            self.refs += without_offsets(expr.refs)
             return True
         if PLACEHOLDER.fullmatch(key):
             return True

@@ -12,13 +12,13 @@ from sqlglot import exp
 
 from lineage_widget.languages.sql.context import Context
 from lineage_widget.languages.sql.dialects import traits
-from lineage_widget.languages.sql.query.expressions import lower_expression, worded
+from lineage_widget.languages.sql.query.expressions import lower_expression, text_and_refs
 from lineage_widget.languages.sql.query.names import MAYBE_NO_COLUMN
 from lineage_widget.languages.sql.statement import Env, Statement
 from lineage_widget.languages.sql.syntax.abridge import WORDS
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.query_text import SimpleItem
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
-from lineage_widget.languages.sql.syntax.wording import Simple
 from lineage_widget.model.records import Exposure
 from lineage_widget.model.spans import NOWHERE
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
@@ -34,9 +34,9 @@ class _Form(NamedTuple):
     keeps_fields: bool
 
 
-def lower_simple(env: Env, run: list[Simple]) -> list[Item | Span]:
+def lower_simple(env: Env, run: list[SimpleItem]) -> list[Item | TokenSpan]:
     """Each item, or its tokens where only the parser can tell what they mean."""
-    context, text = env.statement.context, env.wording.whole
+    context, text = env.statement.context, env.query_text.whole
     dialect, masks, tables = context.dialect.name, context.masks, env.tables
     source, tokens = text.source, text.tokens
     keywords, variables, named = _keywords(dialect), context.locals.variables, env.named
@@ -62,10 +62,10 @@ def lower_simple(env: Env, run: list[Simple]) -> list[Item | Span]:
         name = tokens[lo + len(symbols) - 1].text
         if not name.isidentifier():
             return None
-        written, placed = (written, tuple(refs)) if is_bare else worded(Span(text, lo, lo + size), refs)
+        written, placed = (written, tuple(refs)) if is_bare else text_and_refs(TokenSpan(text, lo, lo + size), refs)
         return Item(name, Expr(written, placed, text.at(start), aggregate, (), keeps_fields))
 
-    return [lowered(symbols, lo) or Span(text, lo, lo + len(symbols)) for symbols, lo in run]
+    return [lowered(symbols, lo) or TokenSpan(text, lo, lo + len(symbols)) for symbols, lo in run]
 
 
 @lru_cache
@@ -74,25 +74,30 @@ def _keywords(dialect: str) -> frozenset[str]:
     return MAYBE_NO_COLUMN.union(map(str.lower, sqlglot_dialect(dialect).parser().NO_PAREN_FUNCTION_PARSERS))
 
 
-def _no_query(*arguments: object) -> NoReturn:
-    raise Unreadable("a simple item holds no query")
+class _NoRunner:
+    """The Runner of a made-up item, which has no script around it."""
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise UnreadableSql("a simple item holds no query")
+
+    lower_query = lower_rows = execute = run_text = _refuse
 
 
 @lru_cache(maxsize=10_000)
 def _form(symbols: str, dialect: str, masks: frozenset[str]) -> _Form | None:
     """None where the item is anything but a named formula over columns."""
     words = ["t" if symbols.startswith("n.", at) else WORDS[symbol] for at, symbol in enumerate(symbols)]
-    context = Context(UnitBuilder(""), traits(dialect), {}, masks, _no_query)
+    context = Context(UnitBuilder(""), traits(dialect), {}, masks)
     span = context.tokens_of(" ".join(words), NOWHERE)
     try:
-        tree, env = Statement(context, NOWHERE, _no_query, _no_query).parse("SELECT", span)
+        tree, env = Statement(context, NOWHERE, _NoRunner()).parse("SELECT", span)
         (node,) = tree.expressions
         has_alias = isinstance(node, exp.Alias) and symbols[-2:-1] == "A"
         if not (has_alias or isinstance(node, exp.Column)) or len(span) != len(symbols) or node.find(exp.Anonymous):
             return None
         span = span[:-2] if has_alias else span
         expr = lower_expression(replace(env, tables=frozenset("t")), node.unalias(), span)
-    except (Unreadable, ValueError):
+    except (UnreadableSql, ValueError):
         return None
     positions = {token.start: position for position, token in enumerate(span.tokens)}
     uses = []

@@ -49,7 +49,7 @@ def function_name(node: exp.Expr) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
 
 
-def treatment(node: exp.Expr, masks: frozenset[str]) -> tuple[Effect, Exposure]:
+def effect_of(node: exp.Expr, masks: frozenset[str]) -> tuple[Effect, Exposure]:
     name = function_name(node)
     if masks and (name in masks or (isinstance(node, exp.Func) and node.sql_name().lower() in masks)):
         return "derived", "masked"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_widget.languages.sql.query.expressions import combined, lower_expression, unplaced
+from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression, without_offsets
 from lineage_widget.languages.sql.query.functions import function_name
-from lineage_widget.languages.sql.query.names import dotted, part_names
+from lineage_widget.languages.sql.query.names import dotted_parts, part_names
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Expr, Item, Ref
@@ -62,7 +62,9 @@ def generated(env: Env, function: exp.Expr, names: Sequence[str], alias: str = "
     if isinstance(function, exp.Unnest) or (isinstance(function, exp.Explode) and _is_flatten(env, function)):
         kind = "unnest" if isinstance(function, exp.Unnest) else "flatten"
         arrays = [lower_expression(env, _unnamed(argument), effect="derived") for argument in arguments]
-        arrays = [replace(array, text=whole.text.partition(" AS ")[0], refs=unplaced(array.refs)) for array in arrays]
+        arrays = [
+            replace(array, text=whole.text.partition(" AS ")[0], refs=without_offsets(array.refs)) for array in arrays
+        ]
         if kind == "unnest":
             return _unnested(env, function, arrays, list(names), alias)
         whole = arrays[0] if arrays else whole
@@ -96,10 +98,10 @@ def _unnested(
 ) -> tuple[list[Item], Expr | None]:
     offset = function.args.get("offset")
     arrays = arrays[: len(function.expressions)]
-    whole = arrays[0] if len(arrays) == 1 else combined(arrays)
+    whole = arrays[0] if len(arrays) == 1 else combine_exprs(arrays)
     counter = []
     if offset:
-        counter = [Item(offset.name if isinstance(offset, exp.Expr) else "ordinality", combined([whole]))]
+        counter = [Item(offset.name if isinstance(offset, exp.Expr) else "ordinality", combine_exprs([whole]))]
     if len(names) > 1:
         sources = arrays if len(arrays) == len(names) else [item.expr for item in whole.fields]
         sources = sources if len(sources) == len(names) else [whole] * len(names)
@@ -117,7 +119,10 @@ def _stacked(env: Env, arguments: list[exp.Expr], names: Sequence[str], whole: E
     width = -(-len(cells) // rows)
     names = names or [f"col{position}" for position in range(width)]
     return [
-        Item(name, combined([lower_expression(env, cell) for cell in cells[position::width]] or [Expr("")], whole.text))
+        Item(
+            name,
+            combine_exprs([lower_expression(env, cell) for cell in cells[position::width]] or [Expr("")], whole.text),
+        )
         for position, name in enumerate(names[:width])
     ]
 
@@ -126,7 +131,7 @@ def _inlined(array: exp.Expr, names: Sequence[str], whole: Expr) -> tuple[list[I
     if whole.fields:
         renamed = [Item(name, item.expr) for name, item in zip(names, whole.fields, strict=False)]
         return renamed or list(whole.fields), None
-    parts = dotted(array)
+    parts = dotted_parts(array)
     if names and parts:
         path = part_names(parts)
         return [Item(name, replace(whole, refs=(Ref((*path, name), "derived", "derived"),))) for name in names], None

@@ -10,10 +10,10 @@ from lineage_widget.plan.selectors import Star
 
 
 def lower_with_imports(env: Env, node: exp.Expr) -> int:
-    if not env.wording.imports or node is not env.statement.trees[-1]:
+    if not env.query_text.imports or node is not env.statement.trees[-1]:
         return lower_query(env, node)
-    statement, at, ctes = env.statement, env.wording.whole.at, dict(env.ctes)
-    for name, table in env.wording.imports:
+    statement, at, ctes = env.statement, env.query_text.whole.at, dict(env.ctes)
+    for name, table in env.query_text.imports:
         parts = [token.text for token in table]
         earlier = ctes.get(parts[0].lower()) if len(parts) == 1 else None
         source = earlier.op if earlier else statement.scan(parts, at(table[-1].start))

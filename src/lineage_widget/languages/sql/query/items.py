@@ -7,15 +7,14 @@ from sqlglot import exp
 
 from lineage_widget.languages.sql.context import Variable
 from lineage_widget.languages.sql.dialects import ANSI
-from lineage_widget.languages.sql.query.expressions import combined, lower_expression
+from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.query.forms import lower_simple
-from lineage_widget.languages.sql.query.functions import treatment
+from lineage_widget.languages.sql.query.functions import effect_of
 from lineage_widget.languages.sql.query.generators import generated, gives_several
-from lineage_widget.languages.sql.query.names import dotted, part_names
+from lineage_widget.languages.sql.query.names import dotted_parts, part_names
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, revealed
-from lineage_widget.languages.sql.syntax.span import Span
-from lineage_widget.languages.sql.templates import warn_untraced
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape, warn_untraced
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.plan.expressions import Effect, Expr, Item
 from lineage_widget.plan.operators import Alias, Project
 from lineage_widget.plan.selectors import Star
@@ -31,23 +30,23 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
     rests: list[Expr] = []
     bare: list[exp.Column] = []
     position = 0
-    if env.statement.context.dialect.family in ("mysql", ANSI) and ":=" in env.wording.query.words:
+    if env.statement.context.dialect.family in ("mysql", ANSI) and ":=" in env.query_text.query.words:
         _assign_variables(env, select)
-    for node, span in zip(select.expressions, env.wording.items(select), strict=True):
-        run = env.wording.run(node)
+    for node, span in zip(select.expressions, env.query_text.items(select), strict=True):
+        run = env.query_text.run(node)
         for entry in lower_simple(env, run) if run else (node,):
             position += 1
             if isinstance(entry, Item):
                 items.append(entry)
                 continue
-            item, own = _parsed_alone(env, select, entry) if isinstance(entry, Span) else (node, span)
+            item, own = _parsed_alone(env, select, entry) if isinstance(entry, TokenSpan) else (node, span)
             found, rest = _lower_item(env, item, own, position)
             items += found
             rests += [rest] if rest else []
             bare += [item] if isinstance(item, exp.Column) else []
     for column in bare if select.args.get("from_") else ():
         _note_placeholder(env, column, is_alone=position == 1)
-    return tuple(items), combined(rests) if rests else None
+    return tuple(items), combine_exprs(rests) if rests else None
 
 
 def _assign_variables(env: Env, select: exp.Select) -> None:
@@ -59,7 +58,7 @@ def _assign_variables(env: Env, select: exp.Select) -> None:
     variables = env.statement.context.locals.variables
     for _ in range(min(len(values), _LONGEST_CHAIN)):
         for name, nodes in values.items():
-            expr = combined([lower_expression(env, node) for node in nodes])
+            expr = combine_exprs([lower_expression(env, node) for node in nodes])
             if expr.refs:
                 op = env.add(Project(None, (Item(name, expr),), outer=env.outer))
                 variables[name] = Variable(env.add(Alias(op, via=name)))
@@ -67,23 +66,23 @@ def _assign_variables(env: Env, select: exp.Select) -> None:
                 variables[name] = Variable()
 
 
-def _parsed_alone(env: Env, select: exp.Select, item: Span) -> tuple[exp.Expr, Span | None]:
+def _parsed_alone(env: Env, select: exp.Select, item: TokenSpan) -> tuple[exp.Expr, TokenSpan | None]:
     tree, own = env.statement.parse("SELECT", item)
     assert isinstance(tree, exp.Select)
-    node, span = tree.expressions[0], own.wording.items(tree)[0]
+    node, span = tree.expressions[0], own.query_text.items(tree)[0]
     node.parent = select
     return node, span
 
 
 def _lower_item(
-    env: Env, node: exp.Expr, span: Span | None, position: int
+    env: Env, node: exp.Expr, span: TokenSpan | None, position: int
 ) -> tuple[Sequence[Item | Star], Expr | None]:
-    has_columns = env.statement.context.dialect.family in ("duckdb", "clickhouse") and env.wording.has_columns
+    has_columns = env.statement.context.dialect.family in ("duckdb", "clickhouse") and env.query_text.has_columns
     if isinstance(node, exp.Alias):
         star = _columns(env, node.this) if has_columns else None
-        return [star or Item(revealed(node.alias), lower_expression(env, node.this, span))], None
+        return [star or Item(unescape(node.alias), lower_expression(env, node.this, span))], None
     if isinstance(node, exp.EQ) and node.this.is_string and env.statement.context.dialect.family == "tsql":
-        return [Item(revealed(node.this.name), lower_expression(env, node.expression))], None  # 'Net price' = a - b
+        return [Item(unescape(node.this.name), lower_expression(env, node.expression))], None  # 'Net price' = a - b
     if not isinstance(node, exp.Column) or node.is_star:
         if star := _star(env, node) or (_columns(env, node) if has_columns else None):
             return [star], None
@@ -99,7 +98,7 @@ def _lower_item(
 def _note_placeholder(env: Env, node: exp.Column, *, is_alone: bool) -> None:
     """A placeholder that is a whole item is taken for a value, unless it is alone or named like a list of columns."""
     found = PLACEHOLDER.fullmatch(output_name(node))
-    is_collected = found and "--" in found[1]
+    is_collected = found and "--" in found[1]  # A value that the calling program read from rows, so never SQL.
     if found and not is_collected and (is_alone or _COLUMN_LIST.search(found[1])):
         warn_untraced(env.statement.context.builder, found[1], env.at(node))
 
@@ -115,14 +114,14 @@ def output_name(node: exp.Expr) -> str:
         return f"${node.name}"
     if isinstance(node, exp.JSONExtract) and node.args.get("variant_extract"):
         return node.output_name
-    return revealed(node.output_name) if isinstance(node, exp.Column | exp.Dot) and not node.is_star else ""
+    return unescape(node.output_name) if isinstance(node, exp.Column | exp.Dot) and not node.is_star else ""
 
 
 def _star(env: Env, node: exp.Expr) -> Star | None:
-    if isinstance(node, exp.ILike) and node.this.is_star:  # How older versions of sqlglot parse `* ILIKE 'x'`.
+    if isinstance(node, exp.ILike) and node.this.is_star:  # How sqlglot 30.8 parses `* ILIKE 'x'`.
         node.this.find(exp.Star).set("ilike", node.expression)
         node = node.this
-    parts = [node] if isinstance(node, exp.Star) else dotted(node)
+    parts = [node] if isinstance(node, exp.Star) else dotted_parts(node)
     if not parts or not isinstance(parts[-1], exp.Star):
         return None
     qualifier = part_names(parts[:-1])
@@ -139,7 +138,7 @@ def _modified(env: Env, star: exp.Expr, qualifier: tuple[str, ...], effect: Effe
     like = args["ilike"].name if args.get("ilike") else None
     return (
         Star(qualifier)
-        .without(*(part_names(dotted(column) or [column]) for column in args.get("except_") or ()))
+        .without(*(part_names(dotted_parts(column) or [column]) for column in args.get("except_") or ()))
         .matching("" if like is None else "^" + re.escape(like).replace("%", ".*").replace("_", ".") + "$")
         .mapped(effect)
         .replacing(Item(item.alias, lower_expression(env, item.this)) for item in args.get("replace") or ())
@@ -153,7 +152,7 @@ def _columns(env: Env, node: exp.Expr) -> Star | None:
     columns = node.find(exp.Columns)
     if columns is None or columns.args.get("unpack") or columns.parent_select is not node.parent_select:
         return None
-    effect: Effect = "copy" if columns is node else treatment(node, context.masks)[0]
+    effect: Effect = "copy" if columns is node else effect_of(node, context.masks)[0]
     chosen = columns.this
     if isinstance(chosen, exp.Array):
         return Star().matching("|".join(f"^{re.escape(name.name)}$" for name in chosen.expressions)).mapped(effect)

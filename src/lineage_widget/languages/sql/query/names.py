@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from lineage_widget.languages.marks import QUOTED
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.placeholders import QUOTED, revealed
+from lineage_widget.languages.sql.syntax.placeholders import unescape
 
 #: Words that read like columns and are none, unless they are quoted or qualified.
 _NOT_COLUMNS = frozenset(
@@ -28,7 +29,7 @@ def is_built_in(key: str, family: str) -> bool:
     return is_parameter or key in _NOT_COLUMNS or key in _NOT_COLUMNS_IN.get(family, ())
 
 
-def dotted(node: exp.Expr) -> list[exp.Expr] | None:
+def dotted_parts(node: exp.Expr) -> list[exp.Expr] | None:
     """The parts of `a.b.c`, `(a).b` or `a.*`."""
     fields: list[exp.Expr] = []
     while isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier | exp.Star):
@@ -42,7 +43,7 @@ def part_names(parts: Sequence[exp.Expr]) -> tuple[str, ...]:
 
 
 def _part(name: str) -> str:
-    return name if name.isascii() else revealed(name) + QUOTED * name.endswith(QUOTED)
+    return name if name.isascii() else unescape(name) + QUOTED * name.endswith(QUOTED)
 
 
 def plain_names(env: Env, node: exp.Column) -> tuple[str, ...] | None:

@@ -6,9 +6,9 @@ from itertools import product
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_widget.languages.sql.query.expressions import combined, lower_expression
+from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.span import Unreadable
+from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Alias, Project
@@ -72,7 +72,7 @@ def _pivot(env: Env, op: int, pivot: exp.Pivot, aggregates: Sequence[exp.Expr], 
     deciding = [*keys, kept, *(lower_expression(env, query) for query in queries)]
     conditions = tuple(Condition(expr, "key") for expr in deciding)
     if queries or not all(choices) or any(isinstance(value, exp.PivotAny) for values in choices for value in values):
-        return env.add(Project(op, tuple(items), conditions, env.outer[1:], rest=combined(exprs)))
+        return env.add(Project(op, tuple(items), conditions, env.outer[1:], rest=combine_exprs(exprs)))
     names = [column.name for column in pivot.args.get("columns") or ()]
     if len(names) != len(exprs) * len(list(product(*choices))):
         suffixes = [[aggregate.alias] if aggregate.alias else [] for aggregate in aggregates]
@@ -89,7 +89,7 @@ def _unpivot(
     env: Env, op: int, groups: Sequence[exp.Expr], label: str, values: Sequence[exp.Expr], label_first: bool
 ) -> int:
     if not groups or not values:
-        raise Unreadable("UNPIVOT lists no columns")
+        raise UnreadableSql("UNPIVOT lists no columns")
     if (columns := groups[0].find(exp.Columns)) and isinstance(columns.this, exp.Star):
         kept = [Item(column.name, _column(env, column)) for column in columns.this.args.get("except_") or ()]
         rest = env.add(Project(op, (_others([item.expr for item in kept]),)))
@@ -97,7 +97,7 @@ def _unpivot(
         value = replace(every, refs=tuple(replace(ref, op=rest) for ref in every.refs))
         return env.add(Project(op, (*kept, Item(label, Expr(f"'{label}'")), Item(values[0].name, value))))
     rows = [[_column(env, member) for member in _members(group)] for group in groups]
-    stacked = [Item(name.name, combined(cells)) for name, *cells in zip(values, *rows, strict=False)]
+    stacked = [Item(name.name, combine_exprs(cells)) for name, *cells in zip(values, *rows, strict=False)]
     labels = [Item(label, Expr(", ".join(f"'{_label(group)}'" for group in groups)))]
     items: tuple[Item | Star, ...] = (
         _others([cell for row in rows for cell in row]),

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_widget.languages.sql.query.expressions import combined, lower_expression
+from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.query.items import lower_items
 from lineage_widget.languages.sql.query.pivots import lower_pivot_statement
 from lineage_widget.languages.sql.query.sources import (
@@ -18,8 +18,8 @@ from lineage_widget.languages.sql.query.sources import (
     set_args,
 )
 from lineage_widget.languages.sql.statement import Cte, Env
-from lineage_widget.languages.sql.syntax.placeholders import revealed
-from lineage_widget.languages.sql.syntax.span import Unreadable
+from lineage_widget.languages.sql.syntax.placeholders import unescape
+from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item
 from lineage_widget.plan.operators import Alias, Filter, Fixpoint, Project, RecursiveRef, Union
 from lineage_widget.plan.selectors import Star
@@ -40,7 +40,7 @@ def lower_query(env: Env, node: exp.Expr) -> int:
         return lower_pivot_statement(env, node, lower_source(env, node.this, None))
     if isinstance(node.this if isinstance(node, exp.Subquery) else node, exp.Table):
         return env.add(Project(lower_source(env, node, None), (Star(),)))
-    raise Unreadable("a query was expected", env.at(node))
+    raise UnreadableSql("a query was expected", env.at(node))
 
 
 def with_ctes(env: Env, clause: exp.With) -> Env:
@@ -62,7 +62,7 @@ def with_ctes(env: Env, clause: exp.With) -> Env:
 
 
 def _under_cte_name(env: Env, cte: exp.CTE, op: int) -> int:
-    name = revealed(cte.alias)
+    name = unescape(cte.alias)
     return env.add(Alias(op, (name,), tuple(cte.alias_column_names), via=name))
 
 
@@ -118,7 +118,9 @@ def _values(env: Env, node: exp.Values) -> int:
         telling = [cell for cell in cells if not isinstance(cell, exp.Literal | exp.Null | exp.Boolean)] or cells[:1]
         exprs = [lower_expression(env, cell.unalias()) for cell in telling]
         exprs = [expr for expr in exprs if expr.refs] or exprs[:1]
-        items.append(Item(cells[0].alias or f"{prefix}{position}", exprs[0] if len(exprs) == 1 else combined(exprs)))
+        items.append(
+            Item(cells[0].alias or f"{prefix}{position}", exprs[0] if len(exprs) == 1 else combine_exprs(exprs))
+        )
     return env.add(Project(env.input, tuple(items), outer=env.outer))
 
 
@@ -126,7 +128,7 @@ def _select(env: Env, node: exp.Select) -> int:
     env.statement.lowered.add(id(node))
     dialect = env.statement.context.dialect
     if not node.expressions and dialect.family != "postgres":
-        raise Unreadable("a SELECT has no columns", env.at(node))
+        raise UnreadableSql("a SELECT has no columns", env.at(node))
     if _takes_a_table_whole(node):
         source: int | None = lower_source(env, node.args["from_"].this, None)
         return env.add(Project(source, (Star(),), outer=env.outer))
@@ -163,7 +165,7 @@ def lower_rows(env: Env, select: exp.Expr, left: int | None) -> int:
     env.statement.lowered.add(id(select))
     op, env = lower_from(env, select, left)
     if op is None:
-        raise Unreadable("a table was expected")
+        raise UnreadableSql("a table was expected")
     inner = env.inside(op)
     conditions = (*_predicates(inner, select, ("where",)), *_ordering(inner, select))
     return env.add(Filter(op, conditions)) if conditions else op
@@ -175,7 +177,7 @@ def _predicates(env: Env, node: exp.Expr, clauses: tuple[str, ...]) -> Iterator[
         if isinstance(clause, exp.Connect):
             yield from (Condition(lower_expression(env, part)) for part in clause.iter_expressions())
         elif clause:
-            yield Condition(lower_expression(env, clause.this, env.wording.predicate(clause.this, name.upper())))
+            yield Condition(lower_expression(env, clause.this, env.query_text.predicate(clause.this, name.upper())))
 
 
 def _key(env: Env, node: exp.Expr, role: Literal["key", "sort"]) -> Condition:

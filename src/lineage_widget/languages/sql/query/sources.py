@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_widget.languages.sql.dialects import NO_TABLES
-from lineage_widget.languages.sql.query.expressions import lower_expression, reworded, unplaced
+from lineage_widget.languages.sql.query.expressions import generate_sql, lower_expression, without_offsets
 from lineage_widget.languages.sql.query.names import table_parts
 from lineage_widget.languages.sql.query.pivots import lower_match, lower_pivots
 from lineage_widget.languages.sql.query.table_functions import function_of, lower_function
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.span import Unreadable
-from lineage_widget.languages.sql.templates import warn_untraced
+from lineage_widget.languages.sql.syntax.placeholders import warn_untraced
+from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
 from lineage_widget.plan.operators import Alias, Filter, Join, Project
 from lineage_widget.plan.selectors import Star
@@ -50,13 +50,13 @@ def aliases_in_joins(env: Env, source: int | None, items: Sequence[Item | Star])
             moved = [ref for ref in op.on.refs if ref.op is None and ".".join(ref.parts).lower() in computed]
             if moved:
                 plan[source] = replace(op, on=replace(op.on, refs=tuple(ref for ref in op.on.refs if ref not in moved)))
-                yield Condition(Expr("", unplaced(moved), op.on.at), "key")
+                yield Condition(Expr("", without_offsets(moved), op.on.at), "key")
         source = op.left if isinstance(op, Join) else op.input
 
 
 def row_clause(env: Env, parts: Sequence[exp.Expr]) -> Condition:
     """Such as `ORDER BY at DESC LIMIT 10`. Its columns are counted elsewhere."""
-    return Condition(Expr(reworded(env, parts)), "clause")
+    return Condition(Expr(generate_sql(env, parts)), "clause")
 
 
 def _joined(node: exp.Expr) -> list[exp.Expr]:
@@ -101,7 +101,7 @@ def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int
     if op is not None:
         op = _with_joins(env, op, select)
         op = lower_pivots(env, op, select.args.get("pivots") or ())
-        if match := select.args.get("match"):
+        if match := select.args.get("match"):  # sqlglot 30.8 to 30.35 has it as a clause of the SELECT.
             op = lower_match(env, op, match)
     return op, env
 
@@ -110,7 +110,7 @@ def _with_joins(env: Env, op: int, node: exp.Expr) -> int:
     # sqlglot lists LATERAL VIEWs apart from joins, so where they stood among them shows only by position.
     steps = [*(node.args.get("joins") or ()), *(node.args.get("laterals") or ())]
     if node.args.get("laterals") and node.args.get("joins"):
-        steps.sort(key=env.wording.offset)
+        steps.sort(key=env.query_text.offset)
     for step in steps:
         op = _join(env, op, step) if isinstance(step, exp.Join) else env.add(Join(op, lower_source(env, step, op)))
     return op
@@ -132,7 +132,7 @@ def _join(env: Env, left: int, join: exp.Join) -> int:
     inner = replace(env, outer=(left, right, *env.outer))
     node, on = join.args.get("on"), None
     if node and not isinstance(node, exp.Boolean):
-        on = lower_expression(inner, node, env.wording.predicate(node, "ON"))
+        on = lower_expression(inner, node, env.query_text.predicate(node, "ON"))
     using = tuple(column.name for column in join.args.get("using") or ())
     op = env.add(Join(left, right, kind, on, using, join.method == "NATURAL", env.outer))
     if closest := join.args.get("match_condition"):
@@ -157,13 +157,13 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
         alias, columns = "", ()
     elif isinstance(inner, exp.Lateral | exp.TableFromRows):
         op = lower_source(env, inner, left)
-    elif isinstance(inner, exp.MatchRecognize):  # Older versions of sqlglot have it as a clause of the SELECT.
+    elif isinstance(inner, exp.MatchRecognize):  # As sqlglot 30.41 parses it.
         op = lower_match(env, lower_source(env, inner.this, left), inner)
     elif len(inner.args.get("rows_from") or ()) > 1:
-        raise Unreadable("ROWS FROM with several functions is not understood", env.at(inner))
+        raise UnreadableSql("ROWS FROM with several functions is not understood", env.at(inner))
     elif isinstance(inner.this, exp.Table) and not isinstance(inner, exp.Func):
         # A form that a later sqlglot knows must not pass for a function that reads nothing.
-        raise Unreadable(f"{inner.key.upper()} around a table is not understood", env.at(inner))
+        raise UnreadableSql(f"{inner.key.upper()} around a table is not understood", env.at(inner))
     else:
         alias, columns = alias or inner.alias, columns or tuple(inner.alias_column_names)
         is_counted = bool(node.args.get("ordinality"))
@@ -180,7 +180,7 @@ def _table(env: Env, table: exp.Table, left: int | None) -> int:
     statement = env.statement
     parts = table_parts(table)
     if not parts or not all(parts):
-        raise Unreadable("a table has no name", env.at(table))
+        raise UnreadableSql("a table has no name", env.at(table))
     first = parts[0].lower()
     if len(parts) == 1 and first in env.ctes:
         return env.ctes[first].op

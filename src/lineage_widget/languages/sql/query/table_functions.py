@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from lineage_widget.languages.sql.query.expressions import combined, lower_expression
+from lineage_widget.languages.sql.parsing.table_arguments import OVER_TABLES
+from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.query.functions import function_name
 from lineage_widget.languages.sql.query.generators import generated
 from lineage_widget.languages.sql.query.names import part_names, table_parts
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.span import Unreadable
-from lineage_widget.languages.sql.syntax.table_arguments import OVER_TABLES
+from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Filter, Opaque, Project, Scan
 from lineage_widget.plan.selectors import Star
@@ -49,11 +49,11 @@ def lower_function(
     if not qualifier and (op := _reader(env, function, name)) is not None:
         return op, columns
     if any(table.parent_select is function.parent_select for table in function.find_all(exp.Table)):
-        raise Unreadable(f"a table as an argument of {name.upper()} is not understood here", env.at(function))
+        raise UnreadableSql(f"a table as an argument of {name.upper()} is not understood here", env.at(function))
     items, rest = generated(env, function, columns, alias)
     if is_counted and items and all(item.name.lower() != "ordinality" for item in items):
         # The list of names may have covered it, so it is no part of `*`.
-        items.append(Item("ordinality", combined([items[0].expr]), hidden=True))
+        items.append(Item("ordinality", combine_exprs([items[0].expr]), hidden=True))
     op = env.add(Project(None, tuple(items), outer=env.outer, rest=rest))
     if (
         not isinstance(function, exp.Anonymous)
@@ -62,7 +62,7 @@ def lower_function(
     ):
         return op, ()
     parts, at = (*qualifier, function.name), env.at(function)
-    arguments = combined([lower_expression(env, argument) for argument in function.expressions])
+    arguments = combine_exprs([lower_expression(env, argument) for argument in function.expressions])
     if any(ref.op is None and ref.parts for ref in arguments.refs):
         # It may only take its arguments apart. Whether it reads tables shows if an input defines it.
         return env.add(Scan(env.statement.context.name(parts, at), otherwise=op)), columns

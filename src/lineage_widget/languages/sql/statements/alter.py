@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.create import computed_columns, create
 from lineage_widget.languages.sql.syntax.definitions import Definitions, key_columns, read_definitions, string_after
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.model.records import Column
 from lineage_widget.plan.expressions import Expr, Item, Ref
 from lineage_widget.plan.operators import Empty, Opaque, Project
@@ -20,7 +20,7 @@ _CONSTRAINT_PREFIXES = ("pk_", "fk_", "PK_", "FK_", "DF_", "CK_", "UQ_", "UX_", 
 _KEEPS_NAME = ("COMMENT", "TYPE", "SET", "DROP", "AFTER", "FIRST", "SYNC")
 
 
-def alter(statement: Statement, span: Span) -> None:
+def alter(statement: Statement, span: TokenSpan) -> None:
     whole = span[:]
     if span.take("SESSION", "SET", "CURRENT_SCHEMA", "="):
         statement.context.schema = span.value().lower()
@@ -69,7 +69,7 @@ def _move(statement: Statement, kind: str, rows: int, parts: Sequence[str]) -> N
     statement.write(kind, target, statement.add(Project(rows, (Star(),))), "all" if kind == "rename" else "some")
 
 
-def _rename(statement: Statement, parts: Sequence[str], span: Span) -> None:
+def _rename(statement: Statement, parts: Sequence[str], span: TokenSpan) -> None:
     if span.take_any("TO", "AS") or len(span) == 1:
         new = statement.take_name(span)
         # In these dialects a table cannot leave its schema by being renamed.
@@ -89,7 +89,7 @@ def _rename_column(statement: Statement, table: Sequence[str], old: str, new: st
         item = Item(new, Expr(old, (Ref((old,)),), statement.at))
         statement.write("rename", target, statement.add(Project(rows, (item,))))
     else:
-        statement.hold(target, statement.add(Project(rows, (Star().renamed(((old, new),)),))))
+        statement.set_temp(target, statement.add(Project(rows, (Star().renamed(((old, new),)),))))
 
 
 def _rename_table(statement: Statement, old: Sequence[str], new: Sequence[str]) -> None:
@@ -101,7 +101,7 @@ def _rename_table(statement: Statement, old: Sequence[str], new: Sequence[str]) 
         _move(statement, "rename", statement.scan(old), new)
 
 
-def rename(statement: Statement, span: Span) -> None:
+def rename(statement: Statement, span: TokenSpan) -> None:
     span.skip("TABLE", "OBJECT", "::")
     for pair in span.split():
         old = statement.take_name(pair)
@@ -125,7 +125,7 @@ def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
         _rename_table(statement, old, [*old[:-1], new[-1]])
 
 
-def _exchange(statement: Statement, parts: Sequence[str], span: Span) -> None:
+def _exchange(statement: Statement, parts: Sequence[str], span: TokenSpan) -> None:
     """Statements that move a partition or all rows from one table to another."""
     verb = span.word()
     span.take_until(*{"EXCHANGE": ("TABLE",), "APPEND": ("FROM",), "SWITCH": ("TO",), "ATTACH": ("PARTITION",)}[verb])
@@ -134,7 +134,7 @@ def _exchange(statement: Statement, parts: Sequence[str], span: Span) -> None:
     _move(statement, "move", statement.scan(source), target)
 
 
-def _add(statement: Statement, target: Target, span: Span) -> None:
+def _add(statement: Statement, target: Target, span: TokenSpan) -> None:
     added = Definitions()
     for clause in span.split("ADD"):
         clause.skip("COLUMN", "COLUMNS")
@@ -153,7 +153,7 @@ def _add(statement: Statement, target: Target, span: Span) -> None:
         statement.write("alter", target, computed_columns(statement, statement.shape(target), added))
 
 
-def _before_other_changes(clause: Span) -> Span:
+def _before_other_changes(clause: TokenSpan) -> TokenSpan:
     """In `ADD a INT, b INT, DROP c`, the list of new columns ends at the next verb."""
     verbs = ("DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")
     ends = (position for position, word in clause.top() if word == "," and clause.word(position + 1) in verbs)
@@ -166,7 +166,7 @@ def _describe(statement: Statement, target: Target, columns: tuple[Column, ...],
         statement.context.builder.declarations.append(declaration)
 
 
-def comment(statement: Statement, span: Span) -> None:
+def comment(statement: Statement, span: TokenSpan) -> None:
     span.skip("ON", "MATERIALIZED")
     kind = span.take_any("TABLE", "VIEW", "COLUMN")
     if kind and (text := string_after(span, "IS")):
@@ -177,7 +177,7 @@ def comment(statement: Statement, span: Span) -> None:
             _describe(statement, statement.target(parts[:-1]), (Column(parts[-1], description=text),))
 
 
-def drop(statement: Statement, span: Span) -> None:
+def drop(statement: Statement, span: TokenSpan) -> None:
     context = statement.context
     span.skip("TEMPORARY", "TEMP")
     if context.locals.temps and span.take_any("TABLE", "VIEW"):
@@ -186,16 +186,16 @@ def drop(statement: Statement, span: Span) -> None:
             context.locals.temps.pop(context.temp_key(statement.take_name(entry)), None)
 
 
-def truncate(statement: Statement, span: Span) -> None:
+def truncate(statement: Statement, span: TokenSpan) -> None:
     span.skip("TABLE", "ONLY")
     span.take("IF", "EXISTS")
     for entry in span.split():
         target = statement.target(statement.take_name(entry))
         statement.write("truncate", target, statement.add(Opaque()), "none")
-        statement.empty(target)
+        statement.empty_temp(target)
 
 
-def use(statement: Statement, span: Span) -> None:
+def use(statement: Statement, span: TokenSpan) -> None:
     context = statement.context
     if span.word() in ("WAREHOUSE", "ROLE", "SECONDARY") and len(span) > 1:
         return

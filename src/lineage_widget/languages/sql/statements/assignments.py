@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lineage_widget.languages.sql.statement import Statement
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.plan.operators import Alias, Union
 
 
@@ -13,15 +13,15 @@ class Assignment:
     #: The name parts of each column that it sets: several for `(a, b) = (SELECT ...)`.
     columns: list[tuple[str, ...]]
     #: What to put after SELECT to get the value, or the whole query for several columns.
-    value: tuple[Span | str, ...]
+    value: tuple[TokenSpan | str, ...]
 
 
-def read_assignments(span: Span) -> list[Assignment]:
+def read_assignments(span: TokenSpan) -> list[Assignment]:
     found = []
     for entry in span.split():
         left = entry.take_until("=", ":=")
         if not left or not entry[1:]:
-            raise Unreadable("SET needs `column = value`", left.at)
+            raise UnreadableSql("SET needs `column = value`", left.at)
         value = entry[1:]
         if left.word() != "(":
             is_compound = left.word(len(left) - 1) in ("+", "-", "*", "/", "%", "&", "|", "^")  # a += b
@@ -30,14 +30,14 @@ def read_assignments(span: Span) -> list[Assignment]:
             continue
         columns = [piece.take_name() for piece in left.unwrapped().split()]
         if not columns:
-            raise Unreadable("SET has no columns in its brackets", left.at)
+            raise UnreadableSql("SET has no columns in its brackets", left.at)
         value.take("ROW")
         if value.is_query():
             found.append(Assignment(columns, (value,)))
         else:
             found += [Assignment([c], (v,)) for c, v in zip(columns, value.unwrapped().split(), strict=False)]
     if not found:
-        raise Unreadable("SET has no columns", span.at)
+        raise UnreadableSql("SET has no columns", span.at)
     return found
 
 
@@ -66,7 +66,9 @@ def column_of(parts: tuple[str, ...], tables: Sequence[str]) -> str:
     return parts[last_table + 1]
 
 
-def lower_set(statement: Statement, span: Span, tables: Sequence[str], rows: int, outer: tuple[int, ...] = ()) -> int:
+def lower_set(
+    statement: Statement, span: TokenSpan, tables: Sequence[str], rows: int, outer: tuple[int, ...] = ()
+) -> int:
     assignments = read_assignments(span)
     names = [[column_of(parts, tables) for parts in assignment.columns] for assignment in assignments]
     return lower_assignments(statement, assignments, names, rows, outer)

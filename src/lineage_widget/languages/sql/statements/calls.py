@@ -1,17 +1,16 @@
 """EXEC, EXECUTE, CALL and PREPARE: calls of procedures, and dynamic SQL where its text follows from literals."""
 
 import re
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from lineage_widget.languages.sql.context import Variable, either
+from lineage_widget.languages.sql.parsing.strings import texts_of
 from lineage_widget.languages.sql.statement import Statement
 from lineage_widget.languages.sql.statements.alter import sp_rename
 from lineage_widget.languages.sql.statements.variables import assign, assign_columns, value_of
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, names_in
-from lineage_widget.languages.sql.syntax.span import Span
-from lineage_widget.languages.sql.syntax.strings import texts_of
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
@@ -32,102 +31,97 @@ def _has_stem(name: Name) -> bool:
     return "?" not in last or sum(map(str.isalpha, last)) > 2
 
 
-class Calls:
-    def __init__(
-        self, statement_at: Callable[[SourceSpan], Statement], run_text: Callable[[str, SourceSpan, bool], None]
-    ) -> None:
-        self._statement_at = statement_at
-        self._run_text = run_text
-
-    def execute(self, at: SourceSpan, span: Span, is_inner: bool) -> int | None:
-        """Read the call, and give the rows that it returns where known. `is_inner`: another statement takes them."""
-        statement = self._statement_at(at)
-        context = statement.context
-        verb = span.take_any("EXEC", "EXECUTE", "CALL", "DO", "PREPARE")
-        if verb == "DO":
-            return self._dynamic(statement, span[span.find((STRING,)) :][:1], is_inner)
-        if verb == "PREPARE":
-            name, text = span.value(), span[span.find(("FROM", "AS")) + 1 :]
-            texts = (
-                [text.written]
-                if (span.has("AS") and not span.has("FROM")) or text.is_query() or text.word() == "INSERT"
-                else texts_of(text, context)
-            )
-            context.locals.variables[name.lower()] = Variable(texts=tuple(texts))
-            return None
-        if span.word() == "AS":  # EXECUTE AS USER
-            return None
-        if context.dialect.family == "tsql" and span.word(1) == "=":  # EXEC @status = p
-            span.take_first(2)
-        is_text = (
-            span.take("IMMEDIATE")
-            or span.word() in ("(", STRING)
-            or (verb == "EXECUTE" and context.dialect.family not in ("tsql", "oracle", "snowflake", "teradata"))
+def execute(statement: Statement, span: TokenSpan, is_inner: bool) -> int | None:
+    """Read the call, and give the rows that it returns where known. With `is_inner`, another statement takes them."""
+    context = statement.context
+    verb = span.take_any("EXEC", "EXECUTE", "CALL", "DO", "PREPARE")
+    if verb == "DO":
+        return _run_dynamic(statement, span[span.find((STRING,)) :][:1], is_inner)
+    if verb == "PREPARE":
+        name, text = span.value(), span[span.find(("FROM", "AS")) + 1 :]
+        texts = (
+            [text.written]
+            if (span.has("AS") and not span.has("FROM")) or text.is_query() or text.word() == "INSERT"
+            else texts_of(text, context)
         )
-        if is_text or (not verb and span.value().lower() in context.locals.variables):
-            text = span.take_until("INTO", "USING", "AT", "BULK COLLECT INTO")
-            into = span[span.find(("INTO", "BULK COLLECT INTO")) + 1 :].take_until("USING")
-            op = self._dynamic(statement, text, is_inner or bool(into))
-            if into:
-                assign_columns(statement, into, statement.add(Opaque()) if op is None else op)
-            return op
-        return self._procedure(statement, span, is_inner)
+        context.locals.variables[name.lower()] = Variable(texts=tuple(texts))
+        return None
+    if span.word() == "AS":  # EXECUTE AS USER
+        return None
+    if context.dialect.family == "tsql" and span.word(1) == "=":  # EXEC @status = p
+        span.take_first(2)
+    is_text = (
+        span.take("IMMEDIATE")
+        or span.word() in ("(", STRING)
+        or (verb == "EXECUTE" and context.dialect.family not in ("tsql", "oracle", "snowflake", "teradata"))
+    )
+    if is_text or (not verb and span.value().lower() in context.locals.variables):
+        text = span.take_until("INTO", "USING", "AT", "BULK COLLECT INTO")
+        into = span[span.find(("INTO", "BULK COLLECT INTO")) + 1 :].take_until("USING")
+        op = _run_dynamic(statement, text, is_inner or bool(into))
+        if into:
+            assign_columns(statement, into, statement.add(Opaque()) if op is None else op)
+        return op
+    return _call_procedure(statement, span, is_inner)
 
-    def _procedure(self, statement: Statement, span: Span, is_inner: bool) -> int | None:
-        context = statement.context
-        name = statement.take_name(span)[-1].lower()
-        arguments = [entry[2:] if entry.word(1) in ("=", "=>") else entry for entry in span.unwrapped().split()]
-        if name == "sp_executesql" and arguments:
-            named = [entry for entry in span.split()[2:] if entry.word(1) == "="]
-            for entry in named:
-                assign(statement, entry.value(), value_of(statement, entry[2:].take_until("OUTPUT", "OUT")))
-            op = self._dynamic(statement, arguments[0], is_inner)
-            for entry in named:
-                if entry.has("OUTPUT", "OUT"):
-                    assign(statement, entry.value(2), context.locals.variables[entry.value().lower()].op)
-            return op
-        if name == "sp_rename":
-            sp_rename(statement, [texts_of(argument, context)[0] for argument in arguments])
-        elif name.startswith("@"):
-            statement.warn("dynamic-sql", f"The procedure that {name} names is only known when the script runs.")
-        elif name not in _IDLE_CALLS and not is_inner:
-            statement.write("call", None, statement.add(Opaque()), "none")
-        return context.results.get(name)
 
-    def _dynamic(self, statement: Statement, text: Span, is_captured: bool) -> int | None:
-        context = statement.context
-        texts = texts_of(text, context)
-        unknown = list(dict.fromkeys(name for one in texts for name in names_in(one)))
-        before, outcomes, was_captured = context.locals, [], context.is_captured
-        context.last_result, context.is_captured = None, is_captured or was_captured
-        is_read = True
-        try:
-            for one in texts:
-                context.locals = before.copy()
-                is_read &= self._read(statement, one, text.at if text.word() == STRING and len(text) == 1 else None)
-                outcomes.append(context.locals)
-        finally:
-            context.locals, context.is_captured = either(outcomes or [before], context.builder), was_captured
-        if unknown and not all(map(_MOVES_NOTHING.fullmatch, texts)):
-            outcome = "The rest of it is read." if is_read else "It is not read, so its tables and columns are missing."
-            message = f"The text of this dynamic SQL depends on {', '.join(unknown)}, known only at run time. {outcome}"
-            statement.warn("dynamic-sql", message + " Give such a value in params to settle it.")
-        return context.last_result if is_read else None
+def _call_procedure(statement: Statement, span: TokenSpan, is_inner: bool) -> int | None:
+    context = statement.context
+    name = statement.take_name(span)[-1].lower()
+    arguments = [entry[2:] if entry.word(1) in ("=", "=>") else entry for entry in span.unwrapped().split()]
+    if name == "sp_executesql" and arguments:
+        named = [entry for entry in span.split()[2:] if entry.word(1) == "="]
+        for entry in named:
+            assign(statement, entry.value(), value_of(statement, entry[2:].take_until("OUTPUT", "OUT")))
+        op = _run_dynamic(statement, arguments[0], is_inner)
+        for entry in named:
+            if entry.has("OUTPUT", "OUT"):
+                assign(statement, entry.value(2), context.locals.variables[entry.value().lower()].op)
+        return op
+    if name == "sp_rename":
+        sp_rename(statement, [texts_of(argument, context)[0] for argument in arguments])
+    elif name.startswith("@"):
+        statement.warn("dynamic-sql", f"The procedure that {name} names is only known when the script runs.")
+    elif name not in _IDLE_CALLS and not is_inner:
+        statement.write("call", None, statement.add(Opaque()), "none")
+    return context.results.get(name)
 
-    def _read(self, statement: Statement, text: str, literal: SourceSpan | None) -> bool:
-        """A text with unknown pieces is kept only if it parses and each of its tables is named at least in part."""
-        builder = statement.context.builder
-        mark, first, first_op = builder.mark(), len(builder.writes), len(builder.plan)
-        # Only the lines of a lone literal are lines of the file.
-        self._run_text(text, literal or statement.at, bool(literal))
-        if not names_in(text):
-            return True
-        names = [op.table for op in builder.plan[first_op:] if isinstance(op, Scan)]
-        names += [write.target for write in builder.writes[first:] if write.target]
-        is_named = all(map(_has_stem, names))
-        is_parsed = all(warning.code == "unresolved-parameter" for warning in builder.warnings[mark.warnings :])
-        if not (is_named and is_parsed and builder.writes[first:]):
-            builder.rewind(mark)
-            return False
-        builder.writes[first:] = [replace(write, partial=True) for write in builder.writes[first:]]
+
+def _run_dynamic(statement: Statement, text: TokenSpan, is_captured: bool) -> int | None:
+    context = statement.context
+    texts = texts_of(text, context)
+    unknown = list(dict.fromkeys(name for sql in texts for name in names_in(sql)))
+    before, outcomes, was_captured = context.locals, [], context.is_captured
+    context.last_result, context.is_captured = None, is_captured or was_captured
+    is_read = True
+    try:
+        for sql in texts:
+            context.locals = before.copy()
+            is_read &= _try_text(statement, sql, text.at if text.word() == STRING and len(text) == 1 else None)
+            outcomes.append(context.locals)
+    finally:
+        context.locals, context.is_captured = either(outcomes or [before], context.builder), was_captured
+    if unknown and not all(map(_MOVES_NOTHING.fullmatch, texts)):
+        outcome = "The rest of it is read." if is_read else "It is not read, so its tables and columns are missing."
+        message = f"The text of this dynamic SQL depends on {', '.join(unknown)}, known only at run time. {outcome}"
+        statement.warn("dynamic-sql", message + " Give such a value in params to settle it.")
+    return context.last_result if is_read else None
+
+
+def _try_text(statement: Statement, text: str, literal: SourceSpan | None) -> bool:
+    """A text with unknown pieces is kept only if it parses and each of its tables is named at least in part."""
+    builder = statement.context.builder
+    mark, first, first_op = builder.mark(), len(builder.writes), len(builder.plan)
+    # Only the lines of a lone literal are lines of the file.
+    statement.runner.run_text(text, literal or statement.at, bool(literal))
+    if not names_in(text):
         return True
+    names = [op.table for op in builder.plan[first_op:] if isinstance(op, Scan)]
+    names += [write.target for write in builder.writes[first:] if write.target]
+    is_named = all(map(_has_stem, names))
+    is_parsed = all(warning.code == "unresolved-parameter" for warning in builder.warnings[mark.warnings :])
+    if not (is_named and is_parsed and builder.writes[first:]):
+        builder.rewind(mark)
+        return False
+    builder.writes[first:] = [replace(write, partial=True) for write in builder.writes[first:]]
+    return True

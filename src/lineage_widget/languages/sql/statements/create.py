@@ -9,7 +9,7 @@ from lineage_widget.languages.sql.statements.files import copy
 from lineage_widget.languages.sql.statements.pipelines import change_capture, flow
 from lineage_widget.languages.sql.syntax.definitions import Definitions, read_definitions, string_after, strings_after
 from lineage_widget.languages.sql.syntax.placeholders import names_in
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.records import NodeKind
 from lineage_widget.plan.expressions import Expr, Item, copies
@@ -34,7 +34,7 @@ _STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
 _OPTION_WORDS = frozenset().union(*_AFTER_QUERY.values())
 
 
-def create(statement: Statement, span: Span) -> None:
+def create(statement: Statement, span: TokenSpan) -> None:
     whole = span[:]
     position = span.find({*_OBJECTS, *_NO_ROWS})
     modifiers, kind = set(span.take_first(position).words), span.take_first(1).word()
@@ -62,10 +62,10 @@ def create(statement: Statement, span: Span) -> None:
         if url := string_after(span, "URL"):
             statement.write("copy", Target(stage), statement.files([url]))
     elif {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "TABLE", "TABLES"} & {*whole.words}:
-        raise Unreadable("this kind of CREATE is not understood")
+        raise UnreadableSql("this kind of CREATE is not understood")
 
 
-def _query_start(span: Span) -> int:
+def _query_start(span: TokenSpan) -> int:
     for position, word in span.top():
         if word == "AS" and (span[position + 1 :].is_query() or span.word(position + 1) in ("TABLE", "WITH")):
             return position + 1
@@ -76,7 +76,7 @@ def _query_start(span: Span) -> int:
     return len(span)
 
 
-def trimmed(query: Span) -> Span:
+def _without_options(query: TokenSpan) -> TokenSpan:
     """A query without the options that some dialects put after it."""
     for position, word in () if _OPTION_WORDS.isdisjoint(query.words) else query.top():
         if word in _AFTER_QUERY and query.word(position + 1) in _AFTER_QUERY[word] and not query[position:].is_cte():
@@ -84,7 +84,7 @@ def trimmed(query: Span) -> Span:
     return query
 
 
-def _table(statement: Statement, span: Span, kind: NodeKind, modifiers: set[str]) -> None:
+def _table(statement: Statement, span: TokenSpan, kind: NodeKind, modifiers: set[str]) -> None:
     context = statement.context
     parts = statement.take_name(span)
     options = span.take_first(_query_start(span))
@@ -99,14 +99,14 @@ def _table(statement: Statement, span: Span, kind: NodeKind, modifiers: set[str]
     target = statement.target(parts, is_temporary)
     if (start := options.find(("FLOW",))) < len(options):
         _declare(statement, target, kind, definitions, options)
-        change_capture(statement, Span(span.text, options.lo + start + 1, span.hi), target)
+        change_capture(statement, TokenSpan(span.text, options.lo + start + 1, span.hi), target)
         return
     if target.name and options.take("INHERITS") and (parents := options.take_brackets()):
         _inheriting(statement, target, parents, definitions, options)
         return
     step, op = _rows(statement, kind, span, options, definitions)
     if kind == "view" and op is None and not options.has("USING"):
-        raise Unreadable("the view has no query")
+        raise UnreadableSql("the view has no query")
     if not target.name:
         _temporary(statement, target, step or f"create_{kind}", op, definitions, options)
         if op is not None and modifiers & {"LIVE", "STREAMING"}:
@@ -122,7 +122,7 @@ def _table(statement: Statement, span: Span, kind: NodeKind, modifiers: set[str]
         statement.write("create_table", target, computed_columns(statement, statement.shape(target), definitions))
 
 
-def _inheriting(statement: Statement, target: Target, parents: Span, own: Definitions, options: Span) -> None:
+def _inheriting(statement: Statement, target: Target, parents: TokenSpan, own: Definitions, options: TokenSpan) -> None:
     """A Postgres child table has its parents' columns first, and then its own."""
     _declare(statement, target, "table", Definitions(), options)
     shapes = [statement.scan(statement.take_name(parent)) for parent in parents.split()]
@@ -133,13 +133,13 @@ def _inheriting(statement: Statement, target: Target, parents: Span, own: Defini
         statement.write("create_table", target, computed_columns(statement, statement.shape(target), own))
 
 
-def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: Span) -> None:
+def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: TokenSpan) -> None:
     target = statement.target(parts, temporary=False)
     _declare(statement, target, "view", definitions, options)
     statement.write("create_view", target, op, "all")
 
 
-def _add_partitions(definitions: Definitions, options: Span, has_query: bool) -> None:
+def _add_partitions(definitions: Definitions, options: TokenSpan, has_query: bool) -> None:
     """Hive's `PARTITIONED BY (day STRING)` adds columns at the end."""
     brackets = options[options.find(("PARTITIONED BY",)) + 1 :].take_brackets()
     if brackets and not has_query:
@@ -149,11 +149,11 @@ def _add_partitions(definitions: Definitions, options: Span, has_query: bool) ->
 
 
 def _rows(
-    statement: Statement, kind: NodeKind, query: Span, options: Span, definitions: Definitions
+    statement: Statement, kind: NodeKind, query: TokenSpan, options: TokenSpan, definitions: Definitions
 ) -> tuple[str, int | None]:
     """The step's kind where it is not a plain CREATE, and the rows that the table starts with."""
     if query:
-        body = trimmed(query)
+        body = _without_options(query)
         op = statement.query("SELECT * FROM", body[1:]) if body.word() == "TABLE" else statement.query(body)
         names = tuple(column.name for column in definitions.columns)
         # MySQL matches a typed column list by name.
@@ -178,13 +178,13 @@ def _rows(
             return "", None
         # Teradata and ClickHouse copy a table by its name.
         if statement.context.dialect.family not in ("teradata", "clickhouse") or rest.has("FROM"):
-            raise Unreadable("a query was expected after AS", rest.at)
+            raise UnreadableSql("a query was expected after AS", rest.at)
         op = statement.scan(statement.take_name(rest))
         return ("clone", op) if rest.starts("WITH", "DATA") else ("create_like", statement.add(Empty(op)))
     return "", None
 
 
-def _locations(options: Span) -> list[str]:
+def _locations(options: TokenSpan) -> list[str]:
     position = options.find(("LOCATION",)) + 1
     position += options.word(position) == "="
     if options.word(position).startswith("@"):
@@ -192,7 +192,7 @@ def _locations(options: Span) -> list[str]:
     return strings_after(options, "LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION")
 
 
-def _is_external(modifiers: set[str], options: Span) -> bool:
+def _is_external(modifiers: set[str], options: TokenSpan) -> bool:
     """Whether the location holds files that come from elsewhere, and is not just where the table is kept."""
     using = options.word(options.find(("USING",)) + 1)
     return using not in ("DELTA", "ICEBERG", "HUDI") and bool(using or "EXTERNAL" in modifiers or options.has("WITH"))
@@ -203,7 +203,7 @@ def _declare(
     target: Target,
     kind: NodeKind,
     definitions: Definitions,
-    options: Span,
+    options: TokenSpan,
     complete: bool = False,
 ) -> None:
     if target.name is None or target.name.id.startswith("file:"):
@@ -236,7 +236,7 @@ def _from_file(statement: Statement, file: int, definitions: Definitions) -> int
 
 
 def _temporary(
-    statement: Statement, target: Target, step: str, op: int | None, definitions: Definitions, options: Span
+    statement: Statement, target: Target, step: str, op: int | None, definitions: Definitions, options: TokenSpan
 ) -> None:
     context = statement.context
     if op is not None:

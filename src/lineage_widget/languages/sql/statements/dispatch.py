@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from lineage_widget.languages.sql.parsing.rewrite import CHANGED_ROWS
 from lineage_widget.languages.sql.query.queries import with_ctes
 from lineage_widget.languages.sql.statement import Cte, Statement
 from lineage_widget.languages.sql.statements import alter, files, variables
@@ -13,8 +14,7 @@ from lineage_widget.languages.sql.statements.pipelines import flow
 from lineage_widget.languages.sql.statements.select import result, select
 from lineage_widget.languages.sql.statements.update import delete, update
 from lineage_widget.languages.sql.syntax.definitions import read_definitions
-from lineage_widget.languages.sql.syntax.rewrite import CHANGED_ROWS
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Alias
 
@@ -27,7 +27,7 @@ _IDLE = frozenset(
     REVERT RECONFIGURE BACKUP QUIT GO FSCK REORG DEFINE UNDEFINE ABORT BT ET HELP KILL ADD RESTORE PUT
     REASSIGN SEND""".split()  # noqa: SIM905
 )
-_CHANGES: dict[str, Callable[[Statement, Span], int | None]] = {
+_CHANGES: dict[str, Callable[[Statement, TokenSpan], int | None]] = {
     "INSERT": insert,
     "INS": insert,
     "UPSERT": insert,
@@ -38,7 +38,7 @@ _CHANGES: dict[str, Callable[[Statement, Span], int | None]] = {
 }
 
 
-def _declare(statement: Statement, span: Span) -> None:
+def _declare(statement: Statement, span: TokenSpan) -> None:
     span.skip("OR", "REPLACE", "VARIABLE", "VAR")
     if span.starts("GLOBAL", "TEMPORARY"):
         create(statement, span)
@@ -52,7 +52,7 @@ def _declare(statement: Statement, span: Span) -> None:
             variables.declare_variable(statement, entry)
 
 
-def _return(statement: Statement, span: Span) -> None:
+def _return(statement: Statement, span: TokenSpan) -> None:
     context = statement.context
     if span.take("QUERY") or span.take("TABLE") or (span.is_query() and span.word() != "("):
         op = variables.rows_of(statement, span.unwrapped())
@@ -65,7 +65,7 @@ def _return(statement: Statement, span: Span) -> None:
         context.returned.append(op)
 
 
-def _cache(statement: Statement, span: Span) -> None:
+def _cache(statement: Statement, span: TokenSpan) -> None:
     span.skip("LAZY", "TABLE")
     start = next((position for position, _ in span.top() if span[position:].is_query()), 0)
     if start:
@@ -74,21 +74,21 @@ def _cache(statement: Statement, span: Span) -> None:
         statement.write("create_view", target, statement.query(query), "all")
 
 
-def _replace(statement: Statement, span: Span) -> None:
+def _replace(statement: Statement, span: TokenSpan) -> None:
     """MySQL's REPLACE INTO, or Teradata's REPLACE VIEW and Spark's REPLACE TABLE."""
     (create if span.word() in ("VIEW", "TABLE") else insert)(statement, span)
 
 
-def _perform(statement: Statement, span: Span) -> None:
+def _perform(statement: Statement, span: TokenSpan) -> None:
     if span.has("FROM") or "SELECT" in span.words:
         statement.write("condition", None, statement.query("SELECT", span), "none")
 
 
-def _locking(statement: Statement, span: Span) -> None:
+def _locking(statement: Statement, span: TokenSpan) -> None:
     dispatch(statement, span[span.find(("SELECT", "SEL", *_CHANGES)) :])
 
 
-_HANDLERS: dict[str, Callable[[Statement, Span], object]] = {
+_HANDLERS: dict[str, Callable[[Statement, TokenSpan], object]] = {
     **_CHANGES,
     "CREATE": create,
     "REPLACE": _replace,
@@ -122,7 +122,7 @@ _HANDLERS: dict[str, Callable[[Statement, Span], object]] = {
 }
 
 
-def dispatch(statement: Statement, span: Span, model: Name | None = None) -> None:
+def dispatch(statement: Statement, span: TokenSpan, model: Name | None = None) -> None:
     """With `model`, the rows of a bare SELECT go to that table."""
     context = statement.context
     context.previous_result, context.last_result = context.last_result, None
@@ -140,16 +140,16 @@ def dispatch(statement: Statement, span: Span, model: Name | None = None) -> Non
     elif word in _HANDLERS:
         _HANDLERS[word](statement, span[1:])
     elif word in ("EXEC", "EXECUTE", "CALL", "DO", "PREPARE") or _is_call(statement, span):
-        context.execute(statement.at, span, False)
+        statement.execute(span, False)
     elif word.partition(" ")[0] in _IDLE or word == "UPDATE STATISTICS":
         return
     elif context.routine == "FUNCTION":  # The body is one expression.
         _return(statement, span)
     else:
-        raise Unreadable(f"no statement that is understood starts with {span.value()[:30]!r}")
+        raise UnreadableSql(f"no statement that is understood starts with {span.value()[:30]!r}")
 
 
-def _take_nested_change(statement: Statement, span: Span) -> None:
+def _take_nested_change(statement: Statement, span: TokenSpan) -> None:
     """T-SQL's `INSERT ... FROM (MERGE ... OUTPUT ...) AS changes`: the inner statement comes first."""
     start = span.find(("FROM",)) + 1 if span.word() == "INSERT" else 0
     if start and span.word(start) == "(" and span.word(start + 1) in _CHANGES:
@@ -158,7 +158,7 @@ def _take_nested_change(statement: Statement, span: Span) -> None:
             statement.ctes[CHANGED_ROWS] = Cte(op)
 
 
-def _is_call(statement: Statement, span: Span) -> bool:
+def _is_call(statement: Statement, span: TokenSpan) -> bool:
     """PL/SQL calls a procedure by its name alone, and so can the start of a T-SQL batch."""
     if statement.context.dialect.family == "tsql":
         return span.word().startswith(("SP_", "USP_"))
@@ -170,7 +170,7 @@ def _is_call(statement: Statement, span: Span) -> bool:
     return not rest
 
 
-def _needs_own_ctes(span: Span) -> bool:
+def _needs_own_ctes(span: TokenSpan) -> bool:
     """Whether WITH leads to something other than a plain query, which sqlglot could take whole."""
     for position, word in span.top():
         if word in _CHANGES or (word == "(" and span.word(position + 1) in _CHANGES):
@@ -180,11 +180,11 @@ def _needs_own_ctes(span: Span) -> bool:
     return False
 
 
-def _assigns(select: Span) -> bool:
+def _assigns(select: TokenSpan) -> bool:
     return select.word(1).startswith("@") or (select.word(1) == "TOP" and "=" in select[:8].words)
 
 
-def _take_ctes(statement: Statement, span: Span) -> None:
+def _take_ctes(statement: Statement, span: TokenSpan) -> None:
     opening = span.take_first(1 + (span.word(1) == "RECURSIVE"))
     for entry in span.take_until("SELECT", "FROM", *_CHANGES).split():
         body = entry[entry.find(("(",), entry.find(("AS",))) :].unwrapped()

@@ -1,15 +1,15 @@
 """Loads and unloads: COPY, BULK INSERT, LOAD DATA, UNLOAD and EXPORT DATA."""
 
+from lineage_widget.languages.sql.parsing.strings import texts_of
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.syntax.definitions import string_after, strings_after
-from lineage_widget.languages.sql.syntax.span import Span
-from lineage_widget.languages.sql.syntax.strings import texts_of
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.plan.expressions import copies
 from lineage_widget.plan.operators import Align, Project
 
 
-def _is_place(span: Span) -> bool:
+def _is_place(span: TokenSpan) -> bool:
     return span.word() == STRING or span.word().startswith("@")
 
 
@@ -25,7 +25,7 @@ def unload(statement: Statement, path: str | None, op: int) -> None:
     statement.write("unload", target, op, "all")
 
 
-def _table_or_query(statement: Statement, span: Span) -> int:
+def _table_or_query(statement: Statement, span: TokenSpan) -> int:
     if span.word() == "(" and span.is_query():
         return statement.query(span.take_first(span.after()))
     op = statement.scan(statement.take_name(span))
@@ -33,7 +33,7 @@ def _table_or_query(statement: Statement, span: Span) -> int:
     return statement.add(Project(op, copies(brackets.names()))) if brackets else op
 
 
-def copy(statement: Statement, span: Span) -> None:
+def copy(statement: Statement, span: TokenSpan) -> None:
     span.take("INTO")
     if _is_place(span):
         path = span.take_first(1).value()
@@ -63,14 +63,14 @@ def copy(statement: Statement, span: Span) -> None:
         _load(statement, target, paths, columns)
 
 
-def bulk_insert(statement: Statement, span: Span) -> None:
+def bulk_insert(statement: Statement, span: TokenSpan) -> None:
     span.take("INSERT")
     target = statement.target(statement.take_name(span))
     span.take("FROM")
     _load(statement, target, texts_of(span.take_until("WITH"), statement.context))
 
 
-def load_data(statement: Statement, span: Span) -> None:
+def load_data(statement: Statement, span: TokenSpan) -> None:
     if not span.take("DATA"):  # DuckDB's LOAD of an extension
         return
     paths = strings_after(span, "INPATH", "INFILE", "URIS")
@@ -82,7 +82,7 @@ def load_data(statement: Statement, span: Span) -> None:
     _load(statement, target, paths, columns)
 
 
-def unload_statement(statement: Statement, span: Span) -> None:
+def unload_statement(statement: Statement, span: TokenSpan) -> None:
     """Redshift quotes the query, and Athena does not."""
     query = span.take_brackets() or span
     is_quoted = query.word() == STRING
@@ -90,6 +90,6 @@ def unload_statement(statement: Statement, span: Span) -> None:
     unload(statement, string_after(span, "TO"), op)
 
 
-def export_data(statement: Statement, span: Span) -> None:
+def export_data(statement: Statement, span: TokenSpan) -> None:
     options = span.take_until("AS")
     unload(statement, string_after(options, "URI"), statement.query(span[1:]))

@@ -2,9 +2,9 @@
 
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.assignments import lower_set, read_assignments
-from lineage_widget.languages.sql.statements.returning import returned
+from lineage_widget.languages.sql.statements.returning import lower_returning
 from lineage_widget.languages.sql.syntax.definitions import string_after
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
 from lineage_widget.plan.operators import Alias, Align, Filter, Join, Opaque, Project, Union
@@ -15,7 +15,7 @@ _LITERAL = frozenset({STRING, "(", ")", ",", "-", ".", "NULL", "TRUE", "FALSE", 
 _SOURCES = ("SELECT", "SEL", "VALUES", "VALUE", "FROM", "TABLE", "EXEC", "EXECUTE", "SET", "DEFAULT")
 
 
-def skip_hints(span: Span) -> None:
+def skip_hints(span: TokenSpan) -> None:
     """An optimizer hint, and T-SQL's `TOP (10) PERCENT`."""
     if span.word().startswith("/*+"):
         span.take_first(1)
@@ -24,14 +24,14 @@ def skip_hints(span: Span) -> None:
         span.take("PERCENT")
 
 
-def _source_start(span: Span) -> int:
+def _source_start(span: TokenSpan) -> int:
     for position, word in span.top():
         if word in _SOURCES or (word in ("(", "WITH") and span[position:].is_query()):
             return position
-    raise Unreadable("INSERT has no query or VALUES", span.at)
+    raise UnreadableSql("INSERT has no query or VALUES", span.at)
 
 
-def insert(statement: Statement, span: Span, source: int | None = None) -> int | None:
+def insert(statement: Statement, span: TokenSpan, source: int | None = None) -> int | None:
     """From after INSERT. `source` is the FROM that Hive puts in front. Gives the rows of RETURNING."""
     skip_hints(span)
     span.skip(*_MODIFIERS)
@@ -62,12 +62,12 @@ def insert(statement: Statement, span: Span, source: int | None = None) -> int |
     if overwrite:
         op = statement.with_clause(op, "OVERWRITE")
     if overwrite and not head.has("PARTITION"):
-        statement.empty(target)
+        statement.empty_temp(target)
     statement.write("insert", target, op)
-    return returned(statement, output[1:] or (span[1:] if span.word() != "LOG" else output), target, alias, None)
+    return lower_returning(statement, output[1:] or (span[1:] if span.word() != "LOG" else output), target, alias, None)
 
 
-def _rows_length(span: Span) -> int:
+def _rows_length(span: TokenSpan) -> int:
     for position, word in span.top():
         following = span.word(position + 1)
         if word == "RETURNING" or (word, following) in (("ON", "CONFLICT"), ("ON", "DUPLICATE"), ("LOG", "ERRORS")):
@@ -75,7 +75,7 @@ def _rows_length(span: Span) -> int:
     return len(span)
 
 
-def _rows(statement: Statement, span: Span, source: int | None) -> int:
+def _rows(statement: Statement, span: TokenSpan, source: int | None) -> int:
     context = statement.context
     if span.word() == "DEFAULT":
         return statement.add(Project(None, ()))
@@ -84,7 +84,7 @@ def _rows(statement: Statement, span: Span, source: int | None) -> int:
     if span.word() == "TABLE":
         return statement.query("SELECT * FROM", span[1:])
     if span.word() in ("EXEC", "EXECUTE"):
-        if (op := context.execute(statement.at, span[:], True)) is not None:
+        if (op := statement.execute(span[:], True)) is not None:
             return op
         statement.partial = True
         statement.warn(
@@ -105,7 +105,7 @@ def _rows(statement: Statement, span: Span, source: int | None) -> int:
     return statement.query(span, input=source)
 
 
-def _fitted(statement: Statement, head: Span, op: int, target: Target, by_name: bool = False) -> int:
+def _fitted(statement: Statement, head: TokenSpan, op: int, target: Target, by_name: bool = False) -> int:
     """Apply what stands between the target and the rows: a column list, PARTITION (...), BY NAME."""
     columns: tuple[str, ...] = ()
     static: list[Item] = []
@@ -124,11 +124,11 @@ def _fitted(statement: Statement, head: Span, op: int, target: Target, by_name: 
         op = statement.add(Align(op, statement.shape(target), by_name=True))
     else:
         last = tuple(name for name in dynamic if name.lower() not in map(str.lower, columns))
-        op = statement.fit(op, target, columns, tuple(item.name for item in static), last)
+        op = statement.align(op, target, columns, tuple(item.name for item in static), last)
     return statement.add(Project(op, (Star(), *static))) if static else op
 
 
-def _on_conflict(statement: Statement, clause: Span, new: int, target: Target, alias: str, rows: Span) -> int:
+def _on_conflict(statement: Statement, clause: TokenSpan, new: int, target: Target, alias: str, rows: TokenSpan) -> int:
     """Postgres calls the new row `excluded`. MySQL uses VALUES(), an alias, or the names of the query's own tables."""
     clause.take_until("UPDATE")
     clause.skip("UPDATE", "SET")
@@ -149,21 +149,21 @@ def _on_conflict(statement: Statement, clause: Span, new: int, target: Target, a
     if sees_tables:
         tables = rows[rows.find(("FROM",)) :].take_until("WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION")
         if rows.has("GROUP BY", "UNION"):
-            outer.append(statement.joined(tables))
+            outer.append(statement.lower_tables(tables))
         else:
-            joined = statement.add(Join(joined, statement.joined(tables)))
+            joined = statement.add(Join(joined, statement.lower_tables(tables)))
     extra = [statement.query("SELECT NULL", clause, input=joined, outer=tuple(outer))] if clause else []
     changed = lower_set(statement, sets, [alias.lower()], joined, tuple(outer))
     return statement.add(Union((new, changed, *(statement.add(Project(op, ())) for op in extra)), by_name=True))
 
 
-def _several(statement: Statement, span: Span) -> None:
+def _several(statement: Statement, span: TokenSpan) -> None:
     """INSERT ALL and INSERT FIRST."""
     first_only = span.take_any("ALL", "FIRST") == "FIRST"
     start = next((p for p, word in span.top() if word in ("SELECT", "WITH", "(") and span[p:].is_query()), len(span))
     source = rows = statement.query(span[start:])
     span = span[:start]
-    conditions: list[Span] = []
+    conditions: list[TokenSpan] = []
     while span:
         word = span.take_first(1).word()
         if word in ("WHEN", "ELSE"):
@@ -182,8 +182,8 @@ def _several(statement: Statement, span: Span) -> None:
         )
 
 
-def from_first(statement: Statement, span: Span) -> None:
+def from_first(statement: Statement, span: TokenSpan) -> None:
     """Hive's `FROM source INSERT ... SELECT ... INSERT ... SELECT ...`."""
-    source = statement.joined(span.take_until("INSERT"))
+    source = statement.lower_tables(span.take_until("INSERT"))
     while span.take("INSERT"):
         insert(statement, span.take_until("INSERT"), source)

@@ -4,13 +4,13 @@ from lineage_widget.languages.sql.query.sources import members
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.assignments import lower_set
 from lineage_widget.languages.sql.statements.insert import skip_hints
-from lineage_widget.languages.sql.statements.returning import returned
-from lineage_widget.languages.sql.statements.update import Changed, stored_behind
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.statements.returning import lower_returning
+from lineage_widget.languages.sql.statements.update import ChangedTable, resolve_target
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.plan.operators import Align, Join, Project, Union
 
 
-def merge(statement: Statement, span: Span) -> int | None:
+def merge(statement: Statement, span: TokenSpan) -> int | None:
     skip_hints(span)
     evolves = span.take("WITH", "SCHEMA", "EVOLUTION")
     span.take("INTO")
@@ -18,22 +18,22 @@ def merge(statement: Statement, span: Span) -> int | None:
     matching = span.take_until("WHEN")[1:]
     clauses = span.take_until("OUTPUT", "RETURNING", "OPTION", "LOG").split("WHEN")
     if not matching or not clauses:
-        raise Unreadable("MERGE needs USING and a WHEN clause")
+        raise UnreadableSql("MERGE needs USING and a WHEN clause")
     if head.word(hint := head.find(("WITH",))):  # MERGE t WITH (HOLDLOCK) AS x
         tree, env = statement.parse("SELECT * FROM", head[:hint], head[head.after(hint + 1) :])
     else:
         tree, env = statement.parse("SELECT * FROM", head)
-    changed = Changed(next(members(tree)))
+    changed = ChangedTable(next(members(tree)))
     statement.updated[id(changed.source)] = ()
-    old = statement.lower_rows(env, tree, None)
+    old = statement.runner.lower_rows(env, tree, None)
     statement.updated.clear()
     on = max((position for position, word in matching.top() if word in ("ON", "USING")), default=len(matching))
-    new = statement.joined("FROM", matching[:on])
+    new = statement.lower_tables("FROM", matching[:on])
     if matching.word(on) == "USING":  # DuckDB
         both = statement.add(Join(old, new, "right", using=matching[on + 1 :].unwrapped().names()))
     else:
         both = _where(statement, statement.add(Join(old, new)), matching[on + 1 :], required=True)
-    target = stored_behind(statement, changed.source)[0]
+    target = resolve_target(statement, changed.source)[0]
     lowering = _Clauses(statement, target, changed.names, new, evolves)
     ops = [statement.add(Project(both, ()))]
     for clause in clauses:
@@ -45,14 +45,14 @@ def merge(statement: Statement, span: Span) -> int | None:
         ops += lowering.action(clause[1:], rows)
     statement.write("merge", target, statement.add(Union(tuple(ops), by_name=True)))
     output = span[1:].take_until("OPTION") if span.word() in ("OUTPUT", "RETURNING") else span[:0]
-    return returned(statement, output, target, changed.source.alias_or_name, new)
+    return lower_returning(statement, output, target, changed.source.alias_or_name, new)
 
 
-def _where(statement: Statement, rows: int, condition: Span, required: bool = False) -> int:
+def _where(statement: Statement, rows: int, condition: TokenSpan, required: bool = False) -> int:
     if not condition and not required:
         return rows
     tree, env = statement.parse("SELECT * WHERE", condition)
-    op = statement.lower_rows(env, tree, rows)
+    op = statement.runner.lower_rows(env, tree, rows)
     env.keep_other_reads(tree)
     return op
 
@@ -65,7 +65,7 @@ class _Clauses:
         self.source = source
         self.evolves = evolves
 
-    def action(self, span: Span, rows: int) -> list[int]:
+    def action(self, span: TokenSpan, rows: int) -> list[int]:
         """The columns that one clause writes, and the rows that it does so for."""
         statement = self.statement
         verb = span.take_first(1).word()
@@ -76,7 +76,7 @@ class _Clauses:
         if verb in ("DELETE", "DO", "ERROR"):
             return [chosen]
         if verb not in ("UPDATE", "INSERT"):
-            raise Unreadable("a WHEN clause needs UPDATE, INSERT or DELETE", body.at)
+            raise UnreadableSql("a WHEN clause needs UPDATE, INSERT or DELETE", body.at)
         body.take("SET")
         if body.word() == "*" or (body.has("NAME") and body.word() in ("ALL", "BY")):
             op = statement.query("SELECT", body, input=self.source) if body.word() == "*" else self.source
@@ -92,4 +92,4 @@ class _Clauses:
             return [chosen]
         values = body[1:].take_brackets()
         op = statement.query("SELECT", values, input=rows, as_values=True) if values else self.source
-        return [chosen, statement.fit(op, self.target, brackets.names() if brackets else ())]
+        return [chosen, statement.align(op, self.target, brackets.names() if brackets else ())]

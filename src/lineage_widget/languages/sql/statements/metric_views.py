@@ -5,7 +5,7 @@ from typing import Any
 
 from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 from lineage_widget.languages.sql.statement import Statement
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.plan.operators import Alias, Project, Union
 
 
@@ -14,16 +14,16 @@ def _entries(holder: dict[Any, Any], *keys: str) -> list[dict[Any, Any]]:
     return [entry for found in lists if isinstance(found, list) for entry in found if isinstance(entry, dict)]
 
 
-def metric_view(statement: Statement, body: Span) -> int:
+def metric_view(statement: Statement, body: TokenSpan) -> int:
     """The view's dimensions and measures as columns."""
     try:
         view = yaml_document(body.value())
     except InvalidYaml as error:
-        raise Unreadable(f"its YAML is not valid ({error})", body.at) from None
+        raise UnreadableSql(f"its YAML is not valid ({error})", body.at) from None
 
-    def sql(text: object) -> Span:
+    def sql(text: object) -> TokenSpan:
         if not isinstance(text, str) or not text.strip():
-            raise Unreadable("its YAML lacks a source or an expr", body.at)
+            raise UnreadableSql("its YAML lacks a source or an expr", body.at)
         return statement.context.tokens_of(text, body.at)
 
     def rows(entry: dict[Any, Any], name: str) -> int:

@@ -2,7 +2,7 @@
 
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.insert import insert
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Align, Project
 from lineage_widget.plan.selectors import Star
@@ -10,7 +10,7 @@ from lineage_widget.plan.selectors import Star
 _CLAUSES = ("KEYS", "WHERE", "IGNORE", "APPLY", "SEQUENCE", "COLUMNS", "STORED", "TRACK")
 
 
-def flow(statement: Statement, span: Span) -> None:
+def flow(statement: Statement, span: TokenSpan) -> None:
     """What follows `CREATE FLOW f AS`, or APPLY CHANGES."""
     if span.take("INSERT"):
         span.take("ONCE")
@@ -21,15 +21,15 @@ def flow(statement: Statement, span: Span) -> None:
     change_capture(statement, span, statement.target(statement.take_name(span)))
 
 
-def change_capture(statement: Statement, span: Span, target: Target) -> None:
+def change_capture(statement: Statement, span: TokenSpan, target: Target) -> None:
     """`FROM source KEYS (...) SEQUENCE BY ...`, or the `INSERT BY NAME query` of a table's own flow."""
     if span.take("INSERT"):
         statement.write("insert", target, statement.query(span[span.find(("SELECT", "WITH", "(")) :]))
         return
     span.take_until("FROM")
     source = statement.query("SELECT *", span.take_until("KEYS"))
-    keys: list[Span] = []
-    chosen: list[Span | str] = ["*"]
+    keys: list[TokenSpan] = []
+    chosen: list[TokenSpan | str] = ["*"]
     sequence, keeps_history = span[:0], False
     while span:
         word = span.take_first(1).word()

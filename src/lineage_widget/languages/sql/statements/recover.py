@@ -1,8 +1,8 @@
 """The tables of a statement that cannot be parsed, where they are plain to see."""
 
+from lineage_widget.languages.sql.parsing.rewrite import FROM_FUNCTIONS
 from lineage_widget.languages.sql.statement import Statement, Target
-from lineage_widget.languages.sql.syntax.rewrite import FROM_FUNCTIONS
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable, is_name
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql, is_name
 from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Opaque
 from lineage_widget.plan.unit import Declaration
@@ -17,21 +17,21 @@ _VERBS = frozenset(
 )
 
 
-def _name_at(statement: Statement, span: Span) -> tuple[str, ...]:
+def _name_at(statement: Statement, span: TokenSpan) -> tuple[str, ...]:
     is_variable = span.word().startswith("@") and span.word(1) != "."
     if not is_name(span.word()) or span.word() in _NOT_TABLES or is_variable:
         return ()
     try:
         return statement.take_name(span)
-    except Unreadable:
+    except UnreadableSql:
         return ()
 
 
-def _opens_cte(span: Span) -> bool:
+def _opens_cte(span: TokenSpan) -> bool:
     return span.take("AS") and span.word() in ("(", "MATERIALIZED", "NOT", "SELECT")
 
 
-def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
+def _reads(statement: Statement, span: TokenSpan) -> dict[tuple[str, ...], str]:
     """The name after each FROM, JOIN and USING, and after the commas that follow, with its alias."""
     words = span.words
     ctes = {
@@ -63,7 +63,7 @@ def _reads(statement: Statement, span: Span) -> dict[tuple[str, ...], str]:
     return found
 
 
-def recover(statement: Statement, span: Span, model: Name | None = None) -> bool:
+def recover(statement: Statement, span: TokenSpan, model: Name | None = None) -> bool:
     """Record a step with the tables alone. Says whether there were any."""
     is_sql = not span[2:20].has("IMPORT") if span.word() == "FROM" else not _VERBS.isdisjoint(span.words)
     if not is_sql:  # Prose and Python have a FROM too.

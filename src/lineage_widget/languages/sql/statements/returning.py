@@ -2,11 +2,13 @@
 
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.variables import assign_columns
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.plan.operators import Alias, Join, Scan
 
 
-def returned(statement: Statement, clause: Span, target: Target, alias: str, rows: int | None) -> int | None:
+def lower_returning(
+    statement: Statement, clause: TokenSpan, target: Target, alias: str, rows: int | None
+) -> int | None:
     """Lower the clause after its keyword. `rows` are the statement's joined tables, which it may also name."""
     if not clause:
         return None
@@ -27,5 +29,5 @@ def returned(statement: Statement, clause: Span, target: Target, alias: str, row
         return op
     log = statement.target(statement.take_name(clause))
     brackets = clause.take_brackets()
-    statement.write("output", log, statement.fit(op, log, brackets.names() if brackets else ()))
+    statement.write("output", log, statement.align(op, log, brackets.names() if brackets else ()))
     return op

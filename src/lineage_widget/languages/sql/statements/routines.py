@@ -11,8 +11,8 @@ from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.create import declare_temp
 from lineage_widget.languages.sql.statements.variables import return_outputs
 from lineage_widget.languages.sql.syntax.definitions import read_definitions
-from lineage_widget.languages.sql.syntax.placeholders import revealed
-from lineage_widget.languages.sql.syntax.span import Span, is_name
+from lineage_widget.languages.sql.syntax.placeholders import unescape
+from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.structure import Routine
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import NodeKind
@@ -27,7 +27,7 @@ _RETURN_NEXT = re.compile(r"\breturn\s+next\s*;", re.IGNORECASE)
 def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
     """Set up for reading a routine's body, and give whether that is SQL."""
     context, header = statement.context, routine.header
-    label = revealed(".".join(routine.name))
+    label = unescape(".".join(routine.name))
     outside = context.locals, context.container, context.routine, context.returned, context.outputs
     returns = header[header.find(("RETURNS", "RETURN")) :]
     gives_table = returns[:3].has("TABLE", "SETOF") or (routine.kind == "FUNCTION" and _is_table_function(routine))
@@ -81,7 +81,7 @@ def _is_table_function(routine: Routine) -> bool:
     )
 
 
-def _parameters(statement: Statement, routine: Routine, returns: Span) -> None:
+def _parameters(statement: Statement, routine: Routine, returns: TokenSpan) -> None:
     context, header = statement.context, routine.header
     outputs = []
     for parameter in (header[:].take_brackets() or header[:0]).split():
@@ -102,11 +102,11 @@ def _parameters(statement: Statement, routine: Routine, returns: Span) -> None:
         context.locals.variables.update(dict.fromkeys(("new", "old"), Variable(rows)))
 
 
-def _triggered_by(routine: Routine, returns: Span) -> list[tuple[str, ...]]:
+def _triggered_by(routine: Routine, returns: TokenSpan) -> list[tuple[str, ...]]:
     """The table of a trigger, or of each trigger in this text that runs a Postgres trigger function."""
     headers = [routine.header] if routine.kind == "TRIGGER" else []
     if returns.word(1) == "TRIGGER":
-        for other in Span(routine.header.text).split(";"):
+        for other in TokenSpan(routine.header.text).split(";"):
             called = other[other.find(("EXECUTE",)) :].take_until("(")
             if other[:5].has("TRIGGER") and called.value(len(called) - 1).lower() == routine.name[-1].lower():
                 headers.append(other)
@@ -116,7 +116,7 @@ def _triggered_by(routine: Routine, returns: Span) -> list[tuple[str, ...]]:
     ]
 
 
-def _result(statement: Statement, returns: Span) -> int | None:
+def _result(statement: Statement, returns: TokenSpan) -> int | None:
     context = statement.context
     if temp := context.locals.temps.get(returns.value(1).lower()):
         return temp.op
@@ -124,7 +124,7 @@ def _result(statement: Statement, returns: Span) -> int | None:
     return statement.add(Union(ops)) if len(ops) > 1 else next(iter(ops), None)
 
 
-def _as_view(statement: Statement, routine: Routine, returns: Span, result: int, first_write: int) -> None:
+def _as_view(statement: Statement, routine: Routine, returns: TokenSpan, result: int, first_write: int) -> None:
     """Queries read a table function as they would a view, so it is one. Its inner steps are part of that."""
     context = statement.context
     context.builder.writes[first_write:] = [write for write in context.builder.writes[first_write:] if write.target]

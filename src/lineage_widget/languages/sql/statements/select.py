@@ -3,14 +3,14 @@
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.files import unload
 from lineage_widget.languages.sql.statements.variables import assign_columns, assign_each, set_statement
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.model.names import Name
 from lineage_widget.plan.unit import Declaration
 
 _AFTER_INTO = ("FROM", "WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION", "FOR")
 
 
-def select(statement: Statement, span: Span, model: Name | None = None) -> None:
+def select(statement: Statement, span: TokenSpan, model: Name | None = None) -> None:
     context = statement.context
     start = span.find(("INTO", "BULK COLLECT INTO"))
     if start < len(span):
@@ -41,7 +41,7 @@ def result(statement: Statement, op: int, model: Name | None = None) -> None:
         statement.write("select", Target(name), op, "all")
 
 
-def _into(statement: Statement, into: Span, op: int) -> None:
+def _into(statement: Statement, into: TokenSpan, op: int) -> None:
     context = statement.context
     if into.take_any("OUTFILE", "DUMPFILE"):
         unload(statement, into.value(), op)
@@ -60,7 +60,7 @@ def _into(statement: Statement, into: Span, op: int) -> None:
     statement.write("select_into", target, op, "all")
 
 
-def _assigned_items(span: Span) -> Span | None:
+def _assigned_items(span: TokenSpan) -> TokenSpan | None:
     """The list of `SELECT @a = x, @b += y`."""
     items = span[1 : span.find(_AFTER_INTO)]
     items.skip("DISTINCT")
@@ -76,13 +76,13 @@ def _assigned_items(span: Span) -> Span | None:
     )
 
 
-def _assign(statement: Statement, span: Span, items: Span) -> None:
-    rest = Span(span.text, items.hi, span.hi)
+def _assign(statement: Statement, span: TokenSpan, items: TokenSpan) -> None:
+    rest = TokenSpan(span.text, items.hi, span.hi)
     if not rest:
         set_statement(statement, items)
         return
     entries = items.split()
-    values: list[Span | str] = []
+    values: list[TokenSpan | str] = []
     for entry in entries:
         values += [",", "(", entry[2:], ")"] if entry.word(1) == "=" else [",", entry[:2], "(", entry[3:], ")"]
     op = statement.query("SELECT", *values[1:], rest)

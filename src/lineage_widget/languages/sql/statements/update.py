@@ -15,9 +15,9 @@ from lineage_widget.languages.sql.statements.assignments import (
     read_assignments,
 )
 from lineage_widget.languages.sql.statements.insert import skip_hints
-from lineage_widget.languages.sql.statements.returning import returned
+from lineage_widget.languages.sql.statements.returning import lower_returning
 from lineage_widget.languages.sql.statements.variables import assign
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Filter, Project
 from lineage_widget.plan.selectors import Star
@@ -26,7 +26,7 @@ _TAIL = ("OUTPUT", "FROM", "WHERE", "RETURNING", "ORDER BY", "LIMIT", "OPTION")
 
 
 @dataclass
-class Changed:
+class ChangedTable:
     """A member of the FROM clause that the statement changes."""
 
     source: exp.Expr
@@ -39,7 +39,7 @@ class Changed:
         return [name.lower() for name in (self.source.alias, *parts) if name]
 
 
-def stored_behind(statement: Statement, source: exp.Expr, column: str = "") -> tuple[Target, str]:
+def resolve_target(statement: Statement, source: exp.Expr, column: str = "") -> tuple[Target, str]:
     """The table, and its column, that a write to a table, CTE or subquery lands in."""
     seen: set[int] = set()
     while id(source) not in seen:
@@ -59,7 +59,7 @@ def stored_behind(statement: Statement, source: exp.Expr, column: str = "") -> t
         qualifier = item.table.lower() if isinstance(item, exp.Column) else ""
         column = item.name if isinstance(item, exp.Column) and column else column
         source = next((one for one in sources if one.alias_or_name.lower() == qualifier), sources[0])
-    raise Unreadable("it does not say which table it changes")
+    raise UnreadableSql("it does not say which table it changes")
 
 
 def _named(statement: Statement, table: exp.Expr, others: Sequence[exp.Expr]) -> exp.Expr | None:
@@ -79,7 +79,7 @@ def _named(statement: Statement, table: exp.Expr, others: Sequence[exp.Expr]) ->
 class _Rows:
     """The tables of an UPDATE or DELETE: those named first, and those of its FROM or USING."""
 
-    def __init__(self, statement: Statement, head: Span, tables: Span, tail: Span) -> None:
+    def __init__(self, statement: Statement, head: TokenSpan, tables: TokenSpan, tail: TokenSpan) -> None:
         self.statement = statement
         if tail.starts("WHERE", "CURRENT", "OF"):
             tail = tail[:0]
@@ -92,22 +92,22 @@ class _Rows:
         self.is_pointed = all(stand_ins)
         self.candidates = [one for one in stand_ins if one] if self.is_pointed else firsts
 
-    def lower(self, changed: Sequence[Changed]) -> int:
+    def lower(self, changed: Sequence[ChangedTable]) -> int:
         statement = self.statement
         for one in changed:
             columns = (column_of(parts, one.names) for assignment in one.assignments for parts in assignment.columns)
             statement.updated[id(one.source)] = tuple(columns)
         op = None
         for tree, env in filter(None, (None if self.is_pointed else self.head, self.body)):
-            op = statement.lower_rows(env, tree, op)
+            op = statement.runner.lower_rows(env, tree, op)
             env.keep_other_reads(tree)
         statement.updated.clear()
         if op is None:
-            raise Unreadable("a table was expected")
+            raise UnreadableSql("a table was expected")
         return op
 
 
-def _clauses(span: Span) -> tuple[Span, Span, Span]:
+def _clauses(span: TokenSpan) -> tuple[TokenSpan, TokenSpan, TokenSpan]:
     """After the target and SET: OUTPUT or RETURNING, the tables of FROM or USING, and WHERE with what follows."""
     output = span.take_until(*_TAIL[1:]) if span.take("OUTPUT") else span[:0]
     tables = span.take_until("WHERE", "RETURNING", "ORDER BY", "OPTION") if span.take_any("FROM", "USING") else span[:0]
@@ -115,17 +115,17 @@ def _clauses(span: Span) -> tuple[Span, Span, Span]:
     return output or (span[1:] if span.word() == "RETURNING" else output), tables, tail
 
 
-def update(statement: Statement, span: Span) -> int | None:
+def update(statement: Statement, span: TokenSpan) -> int | None:
     skip_hints(span)
     span.skip("ONLY", "LOW_PRIORITY", "IGNORE", "OR", "REPLACE")
     head = span.take_until("SET", "FROM")
     early_tables = span.take_until("SET")[1:]  # Teradata puts FROM before SET.
     if not span.take("SET"):
-        raise Unreadable("UPDATE has no SET")
+        raise UnreadableSql("UPDATE has no SET")
     assignments = read_assignments(span.take_first(span.find(_TAIL, 1)))
     output, tables, tail = _clauses(span)
     rows = _Rows(statement, head, tables or early_tables, tail)
-    candidates = [Changed(source) for source in rows.candidates]
+    candidates = [ChangedTable(source) for source in rows.candidates]
     variables = [one for one in assignments if one.columns[0][0].startswith("@")]
     for assignment in assignments:
         qualifier = [part.lower() for part in assignment.columns[0][-2:-1]]
@@ -138,13 +138,13 @@ def update(statement: Statement, span: Span) -> int | None:
         assign(statement, assignment.columns[0][0], statement.query("SELECT", *assignment.value, input=op))
     every_row = not tables and not tail and len(candidates) == 1
     targets = [target for one in changed for target in _set(statement, one, op, every_row)]
-    return returned(statement, output, targets[0], changed[0].source.alias_or_name, op) if targets else None
+    return lower_returning(statement, output, targets[0], changed[0].source.alias_or_name, op) if targets else None
 
 
-def _set(statement: Statement, changed: Changed, rows: int, every_row: bool) -> list[Target]:
+def _set(statement: Statement, changed: ChangedTable, rows: int, every_row: bool) -> list[Target]:
     groups: dict[Target, list[tuple[Assignment, list[str]]]] = {}
     for assignment in changed.assignments:
-        landed = [stored_behind(statement, changed.source, column_of(c, changed.names)) for c in assignment.columns]
+        landed = [resolve_target(statement, changed.source, column_of(c, changed.names)) for c in assignment.columns]
         groups.setdefault(landed[0][0], []).append((assignment, [column for _, column in landed]))
     for target, group in groups.items():
         op = lower_assignments(statement, [one for one, _ in group], [names for _, names in group], rows)
@@ -153,25 +153,25 @@ def _set(statement: Statement, changed: Changed, rows: int, every_row: bool) -> 
         if old is not None and every_row and isinstance(changed.source, exp.Table) and not statement.ctes:
             # Nothing is left of what these columns of a temporary table held.
             items = tuple(Item(name, Expr(name, (Ref((name,), op=op),))) for _, names in group for name in names)
-            statement.hold(target, statement.add(Project(old, (Star().replacing(items),))))
+            statement.set_temp(target, statement.add(Project(old, (Star().replacing(items),))))
     return list(groups)
 
 
-def delete(statement: Statement, span: Span) -> int | None:
+def delete(statement: Statement, span: TokenSpan) -> int | None:
     skip_hints(span)
     span.skip("LOW_PRIORITY", "QUICK", "IGNORE", "FROM", "ONLY")
     head = span.take_until(*_TAIL, "USING", "ALL")
     output, tables, tail = _clauses(span)
     rows = _Rows(statement, head, tables, tail)
-    changed = [Changed(source) for source in (rows.candidates if rows.is_pointed else rows.candidates[:1])]
+    changed = [ChangedTable(source) for source in (rows.candidates if rows.is_pointed else rows.candidates[:1])]
     op = rows.lower(changed)
-    targets = [stored_behind(statement, one.source)[0] for one in changed]
-    result = returned(statement, output, targets[0], changed[0].source.alias_or_name, op)
+    targets = [resolve_target(statement, one.source)[0] for one in changed]
+    result = lower_returning(statement, output, targets[0], changed[0].source.alias_or_name, op)
     for target in targets:
         statement.write("delete", target, op, "none")
         old = None if target.name else statement.shape(target)
         if old is not None and (tables or tail):
-            statement.hold(target, statement.add(Filter(old, (Condition(Expr("", (Ref((), op=op),)), "key"),))))
+            statement.set_temp(target, statement.add(Filter(old, (Condition(Expr("", (Ref((), op=op),)), "key"),))))
         elif old is not None and not statement.ctes:
-            statement.empty(target)
+            statement.empty_temp(target)
     return result

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from lineage_widget.languages.sql.context import Variable
+from lineage_widget.languages.sql.parsing.strings import texts_of
 from lineage_widget.languages.sql.statement import Statement
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER
-from lineage_widget.languages.sql.syntax.span import Span, is_name
-from lineage_widget.languages.sql.syntax.strings import texts_of
+from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Expr, Item, Ref, copies
@@ -39,15 +39,15 @@ def return_outputs(statement: Statement) -> None:
         context.returned.append(statement.add(Project(None, tuple(items))))
 
 
-def assign_columns(statement: Statement, names: Span, op: int) -> None:
+def assign_columns(statement: Statement, names: TokenSpan, op: int) -> None:
     """The list after INTO."""
     names.take("STRICT")
     assign_each(statement, [entry.value(entry.word() == ":") for entry in names.split()], op)
 
 
-def value_of(statement: Statement, *pieces: Span | str) -> int | None:
+def value_of(statement: Statement, *pieces: TokenSpan | str) -> int | None:
     """Lower an expression that stands outside any query. Its bare names are variables, and never columns."""
-    spans = [piece for piece in pieces if isinstance(piece, Span)]
+    spans = [piece for piece in pieces if isinstance(piece, TokenSpan)]
     variables = statement.context.locals.variables
     has_query = any("SELECT" in span.words for span in spans)
     tokens = (token for span in spans for token in span.tokens)
@@ -63,14 +63,14 @@ def value_of(statement: Statement, *pieces: Span | str) -> int | None:
     return op
 
 
-def set_variable(statement: Statement, name: str, value: Span, before: Span | None = None) -> None:
+def set_variable(statement: Statement, name: str, value: TokenSpan, before: TokenSpan | None = None) -> None:
     """`before` is the `@x +` of `@x += 1`."""
     context = statement.context
     if value.take("CURSOR"):
         _cursor(statement, name, value)
         return
     if value.unwrapped().word() == "EXECUTE":
-        assign(statement, name, context.execute(statement.at, value.unwrapped(), True))
+        assign(statement, name, statement.execute(value.unwrapped(), True))
         return
     texts = texts_of(value, context)
     if before:
@@ -78,7 +78,7 @@ def set_variable(statement: Statement, name: str, value: Span, before: Span | No
     assign(statement, name, value_of(statement, *((before, "(", value, ")") if before else (value,))), texts)
 
 
-def set_statement(statement: Statement, span: Span) -> None:
+def set_statement(statement: Statement, span: TokenSpan) -> None:
     """SET, LET, and `x := 1`."""
     context = statement.context
     span.take_any("VAR", "VARIABLE")
@@ -112,7 +112,7 @@ def set_statement(statement: Statement, span: Span) -> None:
             set_variable(statement, name, value)
 
 
-def _set_member(statement: Statement, name: str, left: Span, value: Span) -> None:
+def _set_member(statement: Statement, name: str, left: TokenSpan, value: TokenSpan) -> None:
     """`rec.total := ...` adds to what the record holds."""
     variable = statement.context.locals.variables.get(name.lower())
     if variable and (op := value_of(statement, value)) is not None:
@@ -121,7 +121,7 @@ def _set_member(statement: Statement, name: str, left: Span, value: Span) -> Non
         assign(statement, name, both)
 
 
-def declare_variable(statement: Statement, span: Span) -> None:
+def declare_variable(statement: Statement, span: TokenSpan) -> None:
     """One declaration: `a, b INT DEFAULT 0`, `c CURSOR FOR ...` or `CURSOR c IS ...`."""
     if span.word() in ("TYPE", "SUBTYPE", "PRAGMA") or not is_name(span.word()):
         return
@@ -140,33 +140,33 @@ def declare_variable(statement: Statement, span: Span) -> None:
             assign(statement, entry.value(), None)
 
 
-def _cursor(statement: Statement, name: str, span: Span) -> None:
+def _cursor(statement: Statement, name: str, span: TokenSpan) -> None:
     query = span[span.find(("FOR", "IS")) + 1 :]
     op = rows_of(statement, query[: query.find(("FOR",))])
     statement.context.locals.variables[name.lower()] = Variable(op, is_cursor=True)
 
 
-def rows_of(statement: Statement, span: Span) -> int | None:
+def rows_of(statement: Statement, span: TokenSpan) -> int | None:
     """The rows that a cursor or a FOR loop runs over: a query, another cursor, or dynamic SQL."""
     if span.is_query():
         op = statement.query(span)
         statement.write("assign", None, op, "none")
         return op
     if span.word() in ("EXECUTE", STRING):
-        return statement.context.execute(statement.at, span, True)
+        return statement.execute(span, True)
     span.skip("ARRAY", "REVERSE")
     variable = statement.context.locals.variables.get(span.value().lower())
     if variable and variable.op is None and variable.texts and not span.has("."):
-        return statement.context.execute(statement.at, span, True)
+        return statement.execute(span, True)
     return variable.op if variable else None
 
 
-def open_cursor(statement: Statement, span: Span) -> None:
+def open_cursor(statement: Statement, span: TokenSpan) -> None:
     if span.word(1) == "FOR":
         _cursor(statement, span.value(), span)
 
 
-def fetch(statement: Statement, span: Span) -> None:
+def fetch(statement: Statement, span: TokenSpan) -> None:
     cursor = span.take_until("INTO", "BULK COLLECT INTO")
     variable = statement.context.locals.variables.get(cursor.value(len(cursor) - 1).lower())
     names = span[1:].take_until("LIMIT")
@@ -176,7 +176,7 @@ def fetch(statement: Statement, span: Span) -> None:
         )
 
 
-def loop_header(statement: Statement, span: Span) -> None:
+def loop_header(statement: Statement, span: TokenSpan) -> None:
     if span.take_any("WHILE", "UNTIL"):
         condition(statement, span)
         return
@@ -192,7 +192,7 @@ def loop_header(statement: Statement, span: Span) -> None:
         assign_columns(statement, names, op)
 
 
-def condition(statement: Statement, span: Span) -> None:
+def condition(statement: Statement, span: TokenSpan) -> None:
     """The test of an IF or WHILE. It is a step where it reads a table."""
     if "SELECT" in span.words:
         statement.write("condition", None, statement.query("SELECT * WHERE", span), "none")

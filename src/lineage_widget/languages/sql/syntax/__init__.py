@@ -1,1 +1,1 @@
-"""From text to tokens, statements and trees."""
+"""From text to tokens, and from tokens to statements, branches, loops and routines."""

@@ -15,9 +15,9 @@ from operator import attrgetter
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.languages.sql.dialects import NO_TABLES
-from lineage_widget.languages.sql.syntax.span import Span
-from lineage_widget.languages.sql.syntax.tokens import NAME, Tokens, made
-from lineage_widget.languages.sql.syntax.wording import AFTER_ITEMS, Import, Simple, Wording
+from lineage_widget.languages.sql.syntax.query_text import AFTER_ITEMS, ImportCte, QueryText, SimpleItem
+from lineage_widget.languages.sql.syntax.span import TokenSpan
+from lineage_widget.languages.sql.syntax.tokens import NAME, Tokens, new_token
 
 #: No function here gives a name among its arguments a meaning of its own, as DATEDIFF does to `day`.
 _FUNCTIONS = """ABS AVG CAST CEIL COALESCE CONCAT COUNT DENSE_RANK FLOOR GREATEST IFNULL LAG LEAD LEAST LENGTH LOWER
@@ -54,7 +54,7 @@ def _is_simple(form: str) -> bool:
     return len(form) <= _LONGEST_FORM and bool(_NAMED.fullmatch(form)) and not _UNKNOWN.search(form)
 
 
-def _imports(form: str, tokens: list[Token]) -> tuple[list[Import], int]:
+def _imports(form: str, tokens: list[Token]) -> tuple[list[ImportCte], int]:
     """Those after the WITH, and the position of the CTE or SELECT that follows them."""
     imports, position = [], 1
     while match := _IMPORT.match(form, position):
@@ -62,19 +62,19 @@ def _imports(form: str, tokens: list[Token]) -> tuple[list[Import], int]:
         names = [name, *(token.text for token in table)]
         if not all(map(str.isidentifier, names)) or ".".join(names[1:]).lower() in NO_TABLES:
             break
-        imports.append(Import(name, table))
+        imports.append(ImportCte(name, table))
         position = match.end() + (form[match.end()] == ",")
     return imports, position
 
 
-def abridged(query: Span) -> Wording | None:
+def abridge_query(query: TokenSpan) -> QueryText | None:
     """The query for the parser, with what was taken out of it. Subqueries in expressions stay whole."""
     text, offset = query.text, query.lo
     tokens, words = query.tokens, query.words
     form = "".join(map(_OF_WORDS.get, words, map(_OF_TYPES.get, map(_TYPE, tokens), repeat("?"))))
     kept: list[Token] = []
     kept_words: list[str] = []
-    runs: dict[str, list[Simple]] = {}
+    runs: dict[str, list[SimpleItem]] = {}
     position = done = 0
     imports, end = _imports(form, tokens) if query.word() == "WITH" else ([], 0)
     if imports:
@@ -86,12 +86,12 @@ def abridged(query: Span) -> Wording | None:
         if landmark[0] == "(":
             position = position if landmark[1] else query.after(position - 1)
             continue
-        run: list[Simple] = []
+        run: list[SimpleItem] = []
         while True:
             if (item := _ITEM.match(form, position)) and _is_simple(item[0]):
                 if not run:
                     runs[name := f"\0{len(runs)}"] = run
-                    kept += (*tokens[done:position], made(TokenType.IDENTIFIER, name, tokens[position]))
+                    kept += (*tokens[done:position], new_token(TokenType.IDENTIFIER, name, tokens[position]))
                     kept_words += (*words[done:position], NAME)
                 run.append((item[0], offset + position))
                 position = done = item.end()
@@ -103,4 +103,4 @@ def abridged(query: Span) -> Wording | None:
     if not done:
         return None
     short = Tokens(text.source, kept + tokens[done:], text.at, kept_words + words[done:])
-    return Wording(Span(short), text, runs, imports)
+    return QueryText(TokenSpan(short), text, runs, imports)

@@ -1,6 +1,6 @@
 """Where a statement ends, with or without a semicolon."""
 
-from lineage_widget.languages.sql.syntax.span import Span, is_name
+from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 
 _CHANGES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _TSQL_STARTS = _CHANGES | {
@@ -32,7 +32,7 @@ _OBJECTS = frozenset(
 _TELLING = _TSQL_STARTS | {*_PLAIN_STARTS, ";", "GO", "/", ":", "FROM", "VALUES", "TO"}
 
 
-def is_batch_end(span: Span, position: int = 0) -> bool:
+def is_batch_end(span: TokenSpan, position: int = 0) -> bool:
     """A `GO` or `/` on a line of its own."""
     word = span.word(position)
     if word not in ("GO", "/") or not span.text.starts_line(span.lo + position):
@@ -45,7 +45,7 @@ def is_batch_end(span: Span, position: int = 0) -> bool:
     return is_clear and span.text.starts_line(span.lo + following)
 
 
-def statement_length(span: Span, tsql: bool) -> int:
+def statement_length(span: TokenSpan, tsql: bool) -> int:
     """The number of tokens in the statement at the front of the span. It is at least one."""
     verb = span.word()
     #: The statement cannot end yet: WITH needs its verb, INSERT its rows, UPDATE its SET, GRANT its TO.
@@ -77,7 +77,7 @@ def _completes(verb: str, word: str) -> bool:
     return word == "SET" if verb == "UPDATE" else word in ("TO", "FROM")
 
 
-def _starts_plain(span: Span, position: int, verb: str) -> bool:
+def _starts_plain(span: TokenSpan, position: int, verb: str) -> bool:
     word = span.word(position)
     return (
         (_is_update(span[position:]) if word == "UPDATE" else span.word(position + 1) in _PLAIN_STARTS[word])
@@ -87,14 +87,14 @@ def _starts_plain(span: Span, position: int, verb: str) -> bool:
     )
 
 
-def _is_update(span: Span) -> bool:
+def _is_update(span: TokenSpan) -> bool:
     """`UPDATE t SET`, as against the UPDATE of a conflict clause, a MERGE or a foreign key, which names no table."""
     head = span[1:10]
     name = head.take_until("SET")
     return bool(name and head) and all(word == "." or is_name(word) for word in name.words) and not name.has("ON")
 
 
-def _starts_tsql(span: Span, position: int, verb: str, waiting: bool) -> bool:
+def _starts_tsql(span: TokenSpan, position: int, verb: str, waiting: bool) -> bool:
     word, before, following = span.word(position), span.word(position - 1), span.word(position + 1)
     if waiting and verb in ("GRANT", "DENY", "REVOKE"):
         return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.sql.syntax.span import Span, is_name
+from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.model.records import Column
 
@@ -35,13 +35,13 @@ _NO_NAMES = frozenset({"LIKE", *_CONSTRAINTS, *_MAYBE_CONSTRAINTS})
 class Definitions:
     columns: list[Column] = field(default_factory=list)
     #: The expression of each computed column.
-    computed: dict[str, Span] = field(default_factory=dict)
+    computed: dict[str, TokenSpan] = field(default_factory=dict)
     #: The conditions of `EXPECT (...) ON VIOLATION DROP ROW` and `CHECK (...) ON MISMATCH DROP`.
-    drops: list[Span] = field(default_factory=list)
-    like: Span | None = None
+    drops: list[TokenSpan] = field(default_factory=list)
+    like: TokenSpan | None = None
 
 
-def _entries(span: Span) -> list[Span]:
+def _entries(span: TokenSpan) -> list[TokenSpan]:
     """Split at commas, but not at those of `STRUCT<a INT, b INT>`."""
     entries, start, depth = [], 0, 0
     for position, word in span.top():
@@ -50,12 +50,12 @@ def _entries(span: Span) -> list[Span]:
         elif word in (">", ">>") and depth:
             depth -= len(word)
         elif word == "," and depth <= 0:
-            entries.append(Span(span.text, span.lo + start, span.lo + position))
+            entries.append(TokenSpan(span.text, span.lo + start, span.lo + position))
             start = position + 1
     return [entry for entry in (*entries, span[start:]) if entry]
 
 
-def _is_constraint(entry: Span) -> bool:
+def _is_constraint(entry: TokenSpan) -> bool:
     if entry.word() in _CONSTRAINTS:
         return True
     if entry.word() not in _MAYBE_CONSTRAINTS:
@@ -64,14 +64,14 @@ def _is_constraint(entry: Span) -> bool:
     return is_index or entry.word(1) in ("(", "KEY", "INDEX", "FOR", "USING", "CLUSTERED", "NONCLUSTERED")
 
 
-def key_columns(constraint: Span) -> list[str]:
+def key_columns(constraint: TokenSpan) -> list[str]:
     """The columns of a PRIMARY KEY in this text, if it has one."""
     rest = constraint[constraint.find(("PRIMARY KEY",)) :]
     rest.take_until("(")
     return [piece.value().lower() for piece in (rest.take_brackets() or rest).split()]
 
 
-def strings_after(span: Span, *words: str) -> list[str]:
+def strings_after(span: TokenSpan, *words: str) -> list[str]:
     """The string or list of strings after one of the words, as in `COMMENT 'x'` or `uris = ['x']`, at any depth."""
     for position, word in enumerate(span.words):
         if word in words or (word in (STRING, '"') and span.value(position).upper() in words):
@@ -82,11 +82,11 @@ def strings_after(span: Span, *words: str) -> list[str]:
     return []
 
 
-def string_after(span: Span, *words: str) -> str | None:
+def string_after(span: TokenSpan, *words: str) -> str | None:
     return next(iter(strings_after(span, *words)), None)
 
 
-def read_definitions(span: Span) -> Definitions:
+def read_definitions(span: TokenSpan) -> Definitions:
     found = Definitions()
     keys: list[str] = []
     for entry in _entries(span):
@@ -105,7 +105,7 @@ def read_definitions(span: Span) -> Definitions:
     return found
 
 
-def _plain_column(entry: Span) -> Column | None:
+def _plain_column(entry: TokenSpan) -> Column | None:
     """A name and a type of one word, as most are."""
     if entry.hi - entry.lo != 2:
         return None
@@ -114,7 +114,7 @@ def _plain_column(entry: Span) -> Column | None:
     return Column(entry.value(), entry.value(1)) if is_plain else None
 
 
-def _column(entry: Span, found: Definitions) -> Column:
+def _column(entry: TokenSpan, found: Definitions) -> Column:
     name, rest = entry.value(), entry[1:]
     kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""
     formula = rest[rest.find(("AS",)) + 1 :].take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")

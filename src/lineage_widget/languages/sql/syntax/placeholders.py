@@ -1,16 +1,17 @@
-"""`${x}`, `$(x)`, `&{x}` and `<% x %>`: filled in, or else disguised as letters so that they can stand in a name."""
+"""`${x}`, `$(x)`, `&{x}` and `<% x %>`: filled in, or else escaped so that they can stand in a name."""
 
 import re
 from collections.abc import Mapping
 
-PLACEHOLDER = re.compile(r"(?:[$&]\{|\$\(|<% *)([\w.:-]+)(?:[})]| *%>)")
-_PLAIN = "${}().:-&<%> "
-_DISGUISED = "".join(chr(0xE000 + offset) for offset in range(len(_PLAIN)))
-_HIDE = str.maketrans(_PLAIN, _DISGUISED)
-#: Ends a quoted table's name that only its letter case tells from another in the statement.
-QUOTED = "\ue0ff"
-_SHOW = str.maketrans(_DISGUISED, _PLAIN, QUOTED)
+from lineage_widget.languages.marks import ESCAPES, QUOTED
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import UnitBuilder
 
+#: The spellings of Hive and Spark, sqlcmd, SnowSQL and the Snowflake CLI. The first is also that of partial text.
+PLACEHOLDER = re.compile(r"(?:[$&]\{|\$\(|<% *)([\w.:-]+)(?:[})]| *%>)")
+_PUNCTUATION = "${}().:-&<%> "
+_ESCAPE = str.maketrans(_PUNCTUATION, ESCAPES[: len(_PUNCTUATION)])
+_UNESCAPE = str.maketrans(ESCAPES[: len(_PUNCTUATION)], _PUNCTUATION, QUOTED)
 
 #: A script can give values itself: Spark's and Hive's SET, sqlcmd's :setvar, and a Databricks widget's default.
 _SETTING = (
@@ -25,11 +26,6 @@ def _may_have(text: str) -> bool:
     return "$" in text or "&{" in text or "<%" in text
 
 
-def value_of(name: str, params: Mapping[str, str], settings: Mapping[str, str]) -> str | None:
-    keys = name.lower(), name.lower().rpartition(":")[2]  # Hive writes ${hivevar:x}.
-    return next((values[key] for values in (params, settings) for key in keys if key in values), None)
-
-
 def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> str:
     """The text with values put in. `params` win over the script's own `settings`, which this adds to.
 
@@ -37,10 +33,11 @@ def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> st
     """
 
     def value(match: re.Match[str]) -> str:
-        found = value_of(match[1], params, settings)
+        keys = match[1].lower(), match[1].lower().rpartition(":")[2]  # Hive writes ${hivevar:x}.
+        found = next((values[key] for values in (params, settings) for key in keys if key in values), None)
         return match[0] if found is None else found.replace("\n", " ")
 
-    def either(match: re.Match[str]) -> str:
+    def fill_or_record(match: re.Match[str]) -> str:
         if match[1]:
             return value(match)
         given = match["value"]
@@ -53,17 +50,24 @@ def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> st
         return PLACEHOLDER.sub(value, match[0])
 
     has_work = _may_have(text) or "set " in (lower := text.lower()) or "widget " in lower
-    return _SETTING_OR_PLACEHOLDER.sub(either, text) if has_work else text
+    return _SETTING_OR_PLACEHOLDER.sub(fill_or_record, text) if has_work else text
 
 
-def disguised(text: str) -> str:
+def escape_placeholders(text: str) -> str:
     """The text, at the same length, with each placeholder reading as part of a word."""
-    return PLACEHOLDER.sub(lambda match: match[0].translate(_HIDE), text) if _may_have(text) else text
+    return PLACEHOLDER.sub(lambda match: match[0].translate(_ESCAPE), text) if _may_have(text) else text
 
 
-def revealed(name: str) -> str:
-    return name if name.isascii() else name.translate(_SHOW)
+def unescape(name: str) -> str:
+    """A token's text as it was written, without any mark of ours."""
+    return name if name.isascii() else name.translate(_UNESCAPE)
 
 
 def names_in(text: str) -> list[str]:
     return [match[1] for match in PLACEHOLDER.finditer(text)]
+
+
+def warn_untraced(unit: UnitBuilder, name: str, at: SourceSpan) -> None:
+    """Warn of a placeholder that stands for a clause or for columns."""
+    message = f"The SQL that {name!r} stands for is not traced. Settle it with params={{{name!r}: ...}}."
+    unit.warn("unresolved-parameter", message, at, subject=name)

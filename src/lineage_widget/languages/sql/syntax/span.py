@@ -1,21 +1,19 @@
 """A run of tokens, read from the front. Searches stay outside brackets and CASE expressions."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
 from sqlglot.tokenizer_core import Token
 
-from lineage_widget.languages.sql.syntax.placeholders import QUOTED, revealed
+from lineage_widget.languages.sql.syntax.placeholders import unescape
 from lineage_widget.languages.sql.syntax.tokens import NAME, STRING, Tokens
 from lineage_widget.model.spans import SourceSpan
 
 _BEFORE_VALUE = ("SET", "WHERE", "ON", "AND", "OR", "INTO", "USING", ",", "=", "+", "-", "*", "/", "<", ">", "||")
-_BEFORE_TABLE = frozenset({"FROM", "JOIN", "INTO", "TABLE", "VIEW", "UPDATE", "USING", "EXISTS"})
 #: IS DISTINCT FROM starts no clause, and where a value is due, `output` is a column and `log` a function.
 _NO_KEYWORD_AFTER = {"FROM": ("DISTINCT",), **dict.fromkeys(("OUTPUT", "OPTION", "LOG", "LIMIT"), _BEFORE_VALUE)}
 
 
-class Unreadable(Exception):
+class UnreadableSql(Exception):
     """A statement cannot be understood. The message is the cause."""
 
     def __init__(self, cause: str, at: SourceSpan | None = None) -> None:
@@ -27,7 +25,7 @@ def is_name(word: str) -> bool:
     return word == NAME or word[:1].isalpha() or (word[:1] in "_@#$" and word not in "@#$") or not word[:1].isascii()
 
 
-class Span:
+class TokenSpan:
     """Positions count from the front, which the `take` methods move."""
 
     __slots__ = ("hi", "lo", "text")
@@ -40,9 +38,9 @@ class Span:
     def __len__(self) -> int:
         return self.hi - self.lo
 
-    def __getitem__(self, part: slice) -> "Span":
+    def __getitem__(self, part: slice) -> "TokenSpan":
         start, stop, _ = part.indices(self.hi - self.lo)
-        return Span(self.text, self.lo + start, self.lo + (stop if stop > start else start))
+        return TokenSpan(self.text, self.lo + start, self.lo + (stop if stop > start else start))
 
     @property
     def tokens(self) -> list[Token]:
@@ -56,6 +54,14 @@ class Span:
     def at(self) -> SourceSpan:
         tokens = self.text.tokens
         return self.text.at(tokens[min(self.lo, len(tokens) - 1)].start if tokens else 0)
+
+    @property
+    def extent(self) -> SourceSpan:
+        """The position with its last line. Generated text can end above its start, and then has no last line."""
+        start = self.at
+        end = self.text.at(self.token(len(self) - 1).end) if self else start
+        last = end.end_line or end.line
+        return SourceSpan(start.line, start.cell, start.file, last if last >= start.line else 0)
 
     @property
     def written(self) -> str:
@@ -72,7 +78,7 @@ class Span:
 
     def value(self, position: int = 0) -> str:
         """A name or string as spelt, without its quotes."""
-        return revealed(self.token(position).text) if 0 <= position < self.hi - self.lo else ""
+        return unescape(self.token(position).text) if 0 <= position < self.hi - self.lo else ""
 
     def after(self, position: int = 0) -> int:
         """The position after this token, or after the brackets or CASE that it opens."""
@@ -119,31 +125,31 @@ class Span:
         while self.take_any(*words):
             pass
 
-    def take_first(self, count: int) -> "Span":
+    def take_first(self, count: int) -> "TokenSpan":
         front = self[:count]
         self.lo = front.hi
         return front
 
-    def take_until(self, *words: str) -> "Span":
+    def take_until(self, *words: str) -> "TokenSpan":
         return self.take_first(self.find(words))
 
-    def take_brackets(self) -> "Span | None":
+    def take_brackets(self) -> "TokenSpan | None":
         """What stands in the round brackets that come next."""
         if self.word() != "(" or self.lo not in self.text.partner:
             return None
         return self.take_first(self.after())[1:-1]
 
-    def unwrapped(self) -> "Span":
+    def unwrapped(self) -> "TokenSpan":
         """Without the brackets around the whole."""
         span = self[:]
         while span.word() == "(" and span.text.partner.get(span.lo) == span.hi - 1:
             span = span[1:-1]
         return span
 
-    def split(self, separator: str = ",") -> "list[Span]":
+    def split(self, separator: str = ",") -> "list[TokenSpan]":
         pieces, start, end = [], self.lo, self.hi
         while start < end:
-            rest = Span(self.text, start, end)
+            rest = TokenSpan(self.text, start, end)
             rest.hi = start + rest.find((separator,))
             pieces += [rest] if rest.hi > start else []
             start = rest.hi + 1
@@ -153,7 +159,7 @@ class Span:
         """The parts of a dotted name. Pieces that touch are one part, as in BigQuery's `my-project.sales.day_*`."""
         if not is_name(self.word()) and self.word() != STRING and not self.value()[:1].isdigit():
             found = repr(self.value()[:20]) if self else "the end of the statement"
-            raise Unreadable(f"a name was expected, not {found}", self.at)
+            raise UnreadableSql(f"a name was expected, not {found}", self.at)
         parts, size = [self.value()], 1
         while word := self.word(size):
             touches = self.token(size).start == self.token(size - 1).end + 1
@@ -169,7 +175,7 @@ class Span:
                 break
             size += 1
         if not any(parts):
-            raise Unreadable("a name is empty", self.at)
+            raise UnreadableSql("a name is empty", self.at)
         self.lo += size
         return tuple(part for part in parts if part)
 
@@ -179,33 +185,6 @@ class Span:
 
     def strings(self) -> list[str]:
         return [self.value(position) for position, word in enumerate(self.words) if word == STRING]
-
-    def has_quoted(self, name: str) -> bool:
-        """Whether a table of this very spelling stands in double quotes here, and nowhere without them."""
-        source, tokens, words = self.text.source, self.text.tokens, self.text.words
-        end = tokens[self.hi - 1].end + 1
-        if source.find(f'"{name}"', tokens[self.lo].start, end) < 0:
-            return False
-        after_keyword = (tokens[at] for at in range(self.lo + 1, self.hi) if words[at - 1] in _BEFORE_TABLE)
-        return not any(token.text == name and source[token.start] != '"' for token in after_keyword)
-
-    def mark_quoted(self, fold: Callable[[str], str]) -> None:
-        """In `FROM "Orders" JOIN orders`, give each `"Orders"` a name that differs in more than its letter case."""
-        source, tokens, words = self.text.source, self.text.tokens, self.text.words
-        tables, ctes, qualifiers = list[Token](), list[Token](), list[Token]()
-        spellings = defaultdict(set)
-        for at in range(self.lo + 1, self.hi):
-            token, is_qualifier = tokens[at], words[at + 1 : at + 2] == ["."]
-            start = at - 2 if words[at - 1] == "." and at > self.lo + 2 else at
-            if is_qualifier:
-                qualifiers.append(token)
-            elif (is_table := words[start - 1] in _BEFORE_TABLE) or words[at + 1 : at + 3] == ["AS", "("]:
-                (tables if is_table else ctes).append(token)
-                spellings[token.text.lower()].add(token.text if source[token.start] == '"' else fold(token.text))
-        for token in (*tables, *qualifiers):
-            has_rival = len(spellings[token.text.lower()]) > 1 and all(cte.text != token.text for cte in ctes)
-            if has_rival and source[token.start] == '"' and fold(token.text) != token.text:
-                token.text += QUOTED
 
     def is_query(self) -> bool:
         start = 0

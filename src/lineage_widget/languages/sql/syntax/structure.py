@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lineage_widget.languages.sql.dialects import ANSI, Traits
 from lineage_widget.languages.sql.syntax.boundaries import is_batch_end, statement_length
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable, is_name
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql, is_name
 from lineage_widget.languages.sql.syntax.tokens import STRING
 
 
@@ -13,22 +13,22 @@ from lineage_widget.languages.sql.syntax.tokens import STRING
 class Declare:
     """One entry of a declaration section: `total NUMBER := 0`."""
 
-    span: Span
+    span: TokenSpan
 
 
 @dataclass
 class Branch:
     """Alternatives, of which one runs. Without an ELSE, the last is empty."""
 
-    conditions: list[Span]
-    arms: "list[list[Piece]]"
+    conditions: list[TokenSpan]
+    arms: "list[list[Construct]]"
 
 
 @dataclass
 class Loop:
     #: `WHILE ...`, `UNTIL ...` or `FOR x IN ...`, if there is one.
-    header: Span | None
-    body: "list[Piece]"
+    header: TokenSpan | None
+    body: "list[Construct]"
 
 
 @dataclass
@@ -37,13 +37,15 @@ class Routine:
     kind: str
     name: tuple[str, ...]
     #: From after the name up to the body: parameters, RETURNS, LANGUAGE, a trigger's table.
-    header: Span
-    body: "list[Piece]" = field(default_factory=list)
+    header: TokenSpan
+    body: "list[Construct]" = field(default_factory=list)
     #: The string that holds the body, where it is quoted.
-    quoted: Span | None = None
+    quoted: TokenSpan | None = None
+    #: The index of the token after its last.
+    end: int = 0
 
 
-Piece = Span | Declare | Branch | Loop | Routine
+Construct = TokenSpan | Declare | Branch | Loop | Routine
 
 _ROUTINES = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "PACKAGE", "TASK", "EVENT", "MACRO")
 _NOT_ROUTINES = ("VIEW", "INDEX", "SCHEMA", "SEQUENCE", "AS", "ON", "TYPE", "DATABASE", "ROLE", "USER", "STAGE", ";")
@@ -53,20 +55,20 @@ _SQLPLUS = ("SET", "CONNECT", "CONN", "ACCEPT", "COLUMN", "COL", "HOST", "DEFINE
 _BODY_STARTS = ("BEGIN", "RETURN", "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "SET", "IF", "CALL")
 
 
-def split(span: Span, dialect: Traits) -> list[Piece]:
-    return _Splitter(span, dialect).pieces(())
+def split(span: TokenSpan, dialect: Traits) -> list[Construct]:
+    return _Splitter(span, dialect).constructs(())
 
 
 class _Splitter:
-    def __init__(self, span: Span, dialect: Traits) -> None:
+    def __init__(self, span: TokenSpan, dialect: Traits) -> None:
         self.rest = span[:]
         self.dialect = dialect
         self.tsql = dialect.family == "tsql"
         self.package: tuple[str, ...] = ()
 
-    def pieces(self, until: Collection[str]) -> list[Piece]:
+    def constructs(self, until: Collection[str]) -> list[Construct]:
         """Up to one of the words. The end of a batch closes every open block, so a lost END costs nothing."""
-        found: list[Piece] = []
+        found: list[Construct] = []
         while True:
             self.rest.skip(";")
             if is_batch_end(self.rest):
@@ -76,9 +78,9 @@ class _Splitter:
             elif not self.rest or (self.rest.word() in until and not self.rest.starts("END", "CONVERSATION")):
                 return found
             else:
-                found += self._piece()
+                found += self._construct()
 
-    def _piece(self) -> list[Piece]:
+    def _construct(self) -> list[Construct]:
         rest = self.rest
         word = rest.word()
         if word in ("\\", ".", "!") or (self.dialect.family == "oracle" and self._is_sqlplus()):
@@ -110,12 +112,12 @@ class _Splitter:
         word = self.rest.word()
         return word.startswith("@") or (word in _SQLPLUS and self.rest.word(1) not in (":=", ".", "("))
 
-    def _statement(self) -> Span:
+    def _statement(self) -> TokenSpan:
         return self.rest.take_first(statement_length(self.rest, self.tsql))
 
-    def _one(self) -> list[Piece]:
+    def _single(self) -> list[Construct]:
         """The single statement or block that a T-SQL IF or WHILE governs."""
-        found = self._piece() if self.rest.word() not in ("", ";") and not is_batch_end(self.rest) else []
+        found = self._construct() if self.rest.word() not in ("", ";") and not is_batch_end(self.rest) else []
         self.rest.skip(";")
         return found
 
@@ -129,13 +131,13 @@ class _Splitter:
             if not self.tsql and self.rest.word(1) in (";", "") and is_name(self.rest.word()):
                 self.rest.take_first(1)
 
-    def _block(self) -> list[Piece]:
+    def _block(self) -> list[Construct]:
         self.rest.take("BEGIN")
         kind = self.rest.take_any("TRY", "CATCH")
         self.rest.skip("NOT", "ATOMIC")
         if self.rest.starts("WITH", "("):
             self.rest.take_first(self.rest.after(1))
-        body = self.pieces(("END", "EXCEPTION"))
+        body = self.constructs(("END", "EXCEPTION"))
         if self.rest.take("EXCEPTION"):
             body.append(self._arms(("WHEN",)))
         else:
@@ -146,11 +148,11 @@ class _Splitter:
         branch = Branch([], [])
         while self.rest.word() == "IF":
             branch.conditions.append(self.rest.take_first(statement_length(self.rest, True))[1:])
-            branch.arms.append(self._one())
+            branch.arms.append(self._single())
             if not self.rest.take("ELSE"):
                 branch.arms.append([])
                 return branch
-        branch.arms.append(self._one())
+        branch.arms.append(self._single())
         return branch
 
     def _arms(self, openers: tuple[str, ...]) -> Branch:
@@ -158,8 +160,8 @@ class _Splitter:
         while self.rest.take_any(*openers):
             branch.conditions.append(self.rest.take_until("THEN", ";"))
             self.rest.take("THEN")
-            branch.arms.append(self.pieces(("ELSIF", "ELSEIF", "WHEN", "ELSE", "END")))
-        branch.arms.append(self.pieces(("END",)) if self.rest.take("ELSE") else [])
+            branch.arms.append(self.constructs(("ELSIF", "ELSEIF", "WHEN", "ELSE", "END")))
+        branch.arms.append(self.constructs(("END",)) if self.rest.take("ELSE") else [])
         self._close("IF", "CASE")
         return branch
 
@@ -174,23 +176,23 @@ class _Splitter:
         rest = self.rest
         if rest.word() == "FORALL":
             rest.take_until("INSERT", "UPDATE", "DELETE", "MERGE", "EXECUTE", ";")
-            return Loop(None, self._one())
+            return Loop(None, self._single())
         if rest.word() == "WHILE" and self._is_tsql_style(("DO", "LOOP")):
-            return Loop(rest.take_first(statement_length(rest, True)), self._one())
+            return Loop(rest.take_first(statement_length(rest, True)), self._single())
         header = None if rest.take_any("LOOP", "REPEAT") else rest.take_until("DO", "LOOP", ";")
         if header:
             rest.take_any("DO", "LOOP")
-        body = self.pieces(("END", "UNTIL"))
+        body = self.constructs(("END", "UNTIL"))
         if rest.word() == "UNTIL":
             header = rest.take_until("END", ";")
         self._close("LOOP", "WHILE", "FOR", "REPEAT")
         return Loop(header, body)
 
-    def _declare(self) -> list[Piece]:
+    def _declare(self) -> list[Construct]:
         rest = self.rest
         if rest.word(2) == "HANDLER":
             rest.take_until(*_BODY_STARTS, "RESIGNAL", "ROLLBACK", "LEAVE", ";")
-            return [Branch([], [self._one(), []])]
+            return [Branch([], [self._single(), []])]
         if self.dialect.declare_section or (self.dialect.name == ANSI and self._reaches_begin()):
             return self._section()
         return [self._statement()]
@@ -199,10 +201,10 @@ class _Splitter:
         rest = self.rest
         return rest.word(rest.find(("BEGIN", "DECLARE", "INSERT", "CREATE", "SET", "IF", "MERGE"), 1)) == "BEGIN"
 
-    def _section(self) -> list[Piece]:
+    def _section(self) -> list[Construct]:
         """Declarations, and the block that they belong to."""
         rest = self.rest
-        found: list[Piece] = []
+        found: list[Construct] = []
         while True:
             rest.skip(";", "DECLARE")
             if rest.word() == "BEGIN":
@@ -214,7 +216,7 @@ class _Splitter:
             else:
                 found.append(Declare(rest.take_until(";")))
 
-    def _routine(self) -> list[Piece] | None:
+    def _routine(self) -> list[Construct] | None:
         rest = self.rest
         position = rest[:16].find((*_ROUTINES, *_NOT_ROUTINES, "TABLE"))
         position += rest.word(position) == "TABLE" and rest.word(position + 1) == "FUNCTION"
@@ -228,11 +230,11 @@ class _Splitter:
         rest.take("IF", "NOT", "EXISTS")
         try:
             return self._package() if kind == "PACKAGE" else self._named_routine(kind)
-        except Unreadable:
+        except UnreadableSql:
             rest.lo = start
             return None
 
-    def _package(self) -> list[Piece]:
+    def _package(self) -> list[Construct]:
         self.rest.take("BODY")
         self.package = self.rest.take_name()
         self.rest.take_until("IS", "AS")
@@ -242,7 +244,7 @@ class _Splitter:
         self.package = ()
         return found
 
-    def _named_routine(self, kind: str) -> list[Piece]:
+    def _named_routine(self, kind: str) -> list[Construct]:
         rest = self.rest
         name = self.package + rest.take_name()
         # Teradata's macros are procedures, and DuckDB's are functions.
@@ -263,7 +265,8 @@ class _Splitter:
         elif routine.kind == "PROCEDURE" and rest.word() == "(":
             routine.body = split(rest.take_first(rest.find((")",), 1) + 1)[1:-1], self.dialect)
         else:
-            routine.body = self._one()
+            routine.body = self._single()
+        routine.end = rest.lo
         return [routine]
 
     def _header_length(self, kind: str) -> int:
@@ -290,10 +293,10 @@ class _Splitter:
                 return position
         return len(rest)
 
-    def _rest_of_batch(self) -> list[Piece]:
-        body: list[Piece] = []
+    def _rest_of_batch(self) -> list[Construct]:
+        body: list[Construct] = []
         while True:
-            body += self.pieces(("CREATE",))
+            body += self.constructs(("CREATE",))
             if self.rest.word() != "CREATE" or self.rest[1:4].has("PROCEDURE", "PROC", "VIEW", "FUNCTION", "TRIGGER"):
                 return body
-            body += self._piece()
+            body += self._construct()

@@ -13,7 +13,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from sqlglot.tokens import Tokenizer
 
 from lineage_widget.languages.sql.dialects import ANSI, Traits, traits
-from lineage_widget.languages.sql.syntax.placeholders import disguised
+from lineage_widget.languages.sql.syntax.placeholders import escape_placeholders
 from lineage_widget.model.spans import SourceSpan
 
 #: The words that stand for any string, and for any quoted or dotted name, so that neither passes for a keyword.
@@ -64,7 +64,7 @@ def _tokenizer(name: str, thread: int) -> Tokenizer:
     return tokenizer
 
 
-def made(kind: TokenType, text: str, first: Token, last: Token | None = None) -> Token:
+def new_token(kind: TokenType, text: str, first: Token, last: Token | None = None) -> Token:
     """A token of our own, in the place of others."""
     return Token(kind, text, first.line, first.col, first.start, (last or first).end)
 
@@ -175,7 +175,7 @@ def tokenize(source: str, dialect: Traits, place: Callable[[int], SourceSpan]) -
             places[line] = place(line)
         return places[line]
 
-    tokens, unclosed = _scan(disguised(source), dialect)
+    tokens, unclosed = _scan(escape_placeholders(source), dialect)
     if "@" in source or "#" in source:
         tokens = _with_sigils_joined(tokens, source, dialect)
     return Tokens(source, tokens, at), [at(offset) for offset in unclosed]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import islice, product
 
 from lineage_widget.languages.sql.context import MOST_TEXTS, Context
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import STRING
+from lineage_widget.model.partial_text import placeholder
 
 _UNCHANGED = frozenset({"QUOTENAME", "QUOTE_IDENT", "TRIM", "LTRIM", "RTRIM", "COALESCE", "ISNULL", "NVL", "TO_CHAR"})
 _FORMAT_FIELD = re.compile(r"%(?:(\d+)\$)?([sILdtT%])")
@@ -14,16 +15,16 @@ _FORMAT_FIELD = re.compile(r"%(?:(\d+)\$)?([sILdtT%])")
 _LONGEST = 1_000_000
 
 
-def _unknown(span: Span) -> list[str]:
-    return ["${" + (re.sub(r"\W+", "_", span.written).strip("_")[:40] or "value") + "}"]
+def _unknown(span: TokenSpan) -> list[str]:
+    return [placeholder(re.sub(r"\W+", "_", span.written).strip("_")[:40] or "value")]
 
 
 def _combinations(choices: Sequence[Sequence[str]]) -> list[tuple[str, ...]] | None:
     found = list(islice(product(*choices), MOST_TEXTS + 1))
-    return found if len(found) <= MOST_TEXTS and all(sum(map(len, one)) < _LONGEST for one in found) else None
+    return found if len(found) <= MOST_TEXTS and all(sum(map(len, texts)) < _LONGEST for texts in found) else None
 
 
-def texts_of(span: Span, context: Context) -> list[str]:
+def texts_of(span: TokenSpan, context: Context) -> list[str]:
     """Each text that the expression may give."""
     span = span.unwrapped()
     terms = span.split("||" if span.has("||") else "+")
@@ -31,7 +32,7 @@ def texts_of(span: Span, context: Context) -> list[str]:
     return ["".join(pieces) for pieces in combinations] if terms and combinations else _unknown(span)
 
 
-def _term(span: Span, context: Context) -> list[str]:
+def _term(span: TokenSpan, context: Context) -> list[str]:
     span = span[: span.find(("::",))]
     words = span.words
     if words and all(word == STRING for word in words):
@@ -56,18 +57,18 @@ def _term(span: Span, context: Context) -> list[str]:
     return _unknown(span)
 
 
-def _call(span: Span, context: Context) -> list[str]:
+def _call(span: TokenSpan, context: Context) -> list[str]:
     function, arguments = span.word(), span[2:-1].split()
     if function == "CAST" and arguments:
         return texts_of(arguments[0].take_until("AS"), context)
     if function == "CONVERT" and len(arguments) > 1:
         return texts_of(arguments[1], context)
     combinations = _combinations([texts_of(argument, context) for argument in arguments]) if arguments else None
-    results = [_applied(function, values, context) for values in combinations or ()]
+    results = [_evaluate_function(function, values, context) for values in combinations or ()]
     return [result for result in results if result is not None] or _unknown(span)
 
 
-def _applied(function: str, values: Sequence[str], context: Context) -> str | None:
+def _evaluate_function(function: str, values: Sequence[str], context: Context) -> str | None:
     first, *others = values
     match function:
         case "CONCAT":
@@ -87,11 +88,11 @@ def _applied(function: str, values: Sequence[str], context: Context) -> str | No
         case "CHAR" | "CHR" | "NCHAR" if first.isascii() and first.isdigit() and len(first) < 4:
             return chr(int(first))
         case "FORMAT" | "FORMATMESSAGE" | "FORMAT_STRING" if function != "FORMAT" or context.dialect.family != "tsql":
-            return _formatted(first, others)
+            return _apply_format(first, others)
     return first if function in _UNCHANGED else None
 
 
-def _formatted(template: str, values: Sequence[str]) -> str:
+def _apply_format(template: str, values: Sequence[str]) -> str:
     in_order = iter(values)
 
     def field(match: re.Match[str]) -> str:

@@ -10,12 +10,12 @@ from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.languages.sql.context import Context
-from lineage_widget.languages.sql.syntax.abridge import abridged
-from lineage_widget.languages.sql.syntax.placeholders import revealed
-from lineage_widget.languages.sql.syntax.rewrite import rewritten
-from lineage_widget.languages.sql.syntax.span import Span, Unreadable
-from lineage_widget.languages.sql.syntax.tokens import Tokens, made, sqlglot_dialect
-from lineage_widget.languages.sql.syntax.wording import Wording
+from lineage_widget.languages.sql.parsing.rewrite import rewrite_tokens
+from lineage_widget.languages.sql.syntax.abridge import abridge_query
+from lineage_widget.languages.sql.syntax.placeholders import unescape
+from lineage_widget.languages.sql.syntax.query_text import QueryText
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
+from lineage_widget.languages.sql.syntax.tokens import Tokens, new_token, sqlglot_dialect
 
 #: Real queries nest a few dozen brackets deep. The compiled parser can overflow the stack on some thousands.
 MOST_NESTING = 200
@@ -27,38 +27,38 @@ _TOO_DEEP = "it nests too deeply"
 _GLUE = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")": TokenType.R_PAREN}
 
 
-def parse(context: Context, *pieces: Span | str, abridge: bool = False) -> tuple[exp.Expr, Wording]:
+def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> tuple[exp.Expr, QueryText]:
     """The tree of the query that spans and keywords make together. With `abridge`, it may lack its simple parts."""
-    first = next((piece for piece in pieces if isinstance(piece, Span) and piece), None)
+    first = next((piece for piece in pieces if isinstance(piece, TokenSpan) and piece), None)
     if first is None:
-        raise Unreadable("it ends too early")
+        raise UnreadableSql("it ends too early")
     tokens: list[Token] = []
     for piece in pieces:
-        if isinstance(piece, Span):
-            tokens += rewritten(piece, context)
+        if isinstance(piece, TokenSpan):
+            tokens += rewrite_tokens(piece, context)
         else:
             anchor = tokens[-1] if tokens else first.token()
-            tokens += [made(_GLUE.get(word) or TokenType[word], word, anchor) for word in piece.split()]
+            tokens += [new_token(_GLUE.get(word) or TokenType[word], word, anchor) for word in piece.split()]
     is_unchanged = first.text.deepest <= MOST_NESTING and tokens == first.tokens
-    text = first[:] if is_unchanged else Span(Tokens(first.text.source, tokens, first.text.at))
+    text = first[:] if is_unchanged else TokenSpan(Tokens(first.text.source, tokens, first.text.at))
     if text.text.deepest > MOST_NESTING:
-        raise Unreadable(f"it nests more than {MOST_NESTING} levels deep")
+        raise UnreadableSql(f"it nests more than {MOST_NESTING} levels deep")
     if text.text.deepest > _MOST_TYPES and _type_depth(text) > _MOST_TYPES:
-        raise Unreadable(_TOO_DEEP)
+        raise UnreadableSql(_TOO_DEEP)
     if abridge and (short := _abridged(context.dialect.name, text)):
         return short
-    failure: Unreadable | None = None
+    failure: UnreadableSql | None = None
     for name in dict.fromkeys((context.dialect.name, *_OTHER_PARSERS)):
         try:
-            return _parsed(name, text), Wording(text, text.text, {})
-        except Unreadable as error:
+            return _parsed(name, text), QueryText(text, text.text, {})
+        except UnreadableSql as error:
             failure = failure or error
             if str(error) == _TOO_DEEP:
                 break
-    raise cast(Unreadable, failure)
+    raise cast(UnreadableSql, failure)
 
 
-def _type_depth(span: Span) -> int:
+def _type_depth(span: TokenSpan) -> int:
     text, deepest = span.text, 0
     ends: list[int] = []
     for index in range(span.lo, span.hi - 1):
@@ -68,20 +68,20 @@ def _type_depth(span: Span) -> int:
     return deepest
 
 
-def _abridged(dialect: str, text: Span) -> tuple[exp.Expr, Wording] | None:
-    if (wording := abridged(text)) is None:
+def _abridged(dialect: str, text: TokenSpan) -> tuple[exp.Expr, QueryText] | None:
+    if (query_text := abridge_query(text)) is None:
         return None
     try:
-        tree = _parsed(dialect, wording.query)
-    except Unreadable:
+        tree = _parsed(dialect, query_text.query)
+    except UnreadableSql:
         return None
-    runs = wording.runs
+    runs = query_text.runs
     # What looked like items may be none, as in `ARRAY<STRUCT<a, b, c>>[]`.
     items = (item for select in tree.find_all(exp.Select) for item in select.expressions)
-    return (tree, wording) if len([*islice(filter(wording.run, items), len(runs))]) == len(runs) else None
+    return (tree, query_text) if len([*islice(filter(query_text.run, items), len(runs))]) == len(runs) else None
 
 
-def _parsed(dialect: str, span: Span) -> exp.Expr:
+def _parsed(dialect: str, span: TokenSpan) -> exp.Expr:
     # The parser backtracks, which takes exponential time on such as `date(date(date(...)))`.
     grammar, most = sqlglot_dialect(dialect), 2000 + 50 * len(span)
     try:
@@ -90,21 +90,21 @@ def _parsed(dialect: str, span: Span) -> exp.Expr:
         raise _explained(error, span) from None
     except (TypeError, ValueError, IndexError, AttributeError, AssertionError, KeyError) as error:
         # sqlglot builds each function from its arguments, and trips where they are not what it expects.
-        raise Unreadable(f"the parser failed with {type(error).__name__}") from None
+        raise UnreadableSql(f"the parser failed with {type(error).__name__}") from None
     if not isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Table):
-        raise Unreadable("a query was expected")
+        raise UnreadableSql("a query was expected")
     return tree
 
 
-def _explained(error: ParseError, span: Span) -> Unreadable:
+def _explained(error: ParseError, span: TokenSpan) -> UnreadableSql:
     detail = error.errors[0] if error.errors else {}
     token = next((t for t in span.tokens if (t.line, t.col) == (detail.get("line"), detail.get("col"))), None)
     cause = str(detail.get("description") or "syntax error")
     if cause.startswith("Maximum number"):
-        return Unreadable(_TOO_DEEP)
+        return UnreadableSql(_TOO_DEEP)
     cause = "something is missing" if cause.startswith("Required keyword") else re.split(r" but got| /|\. ", cause)[0]
     cause = "syntax error" if cause == "Invalid expression" else cause[0].lower() + cause[1:]
     if token is None:
-        return Unreadable(cause)
-    near = "a string" if "STRING" in token.token_type.name else repr(revealed(token.text)[:40])
-    return Unreadable(f"{cause} near {near}", span.text.at(token.start))
+        return UnreadableSql(cause)
+    near = "a string" if "STRING" in token.token_type.name else repr(unescape(token.text)[:40])
+    return UnreadableSql(f"{cause} near {near}", span.text.at(token.start))

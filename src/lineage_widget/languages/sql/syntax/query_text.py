@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token
 
-from lineage_widget.languages.sql.syntax.span import Span
+from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import Tokens
 from lineage_widget.model.spans import SourceSpan
 
@@ -23,10 +23,10 @@ _AFTER_PREDICATE = _CLAUSES | {
     "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "OUTER", "ASOF", "SEMI", "ANTI", "ON", "PIVOT", ",",
 }  # fmt: skip
 #: A simple item's form, and the position of its first token.
-Simple = tuple[str, int]
+SimpleItem = tuple[str, int]
 
 
-class Import(NamedTuple):
+class ImportCte(NamedTuple):
     """`name AS (SELECT * FROM table)`."""
 
     name: str
@@ -51,11 +51,11 @@ def _first_start(nodes: Sequence[exp.Expr]) -> int | None:
     return None
 
 
-class Wording:
+class QueryText:
     """Finds the tokens of select items and predicates in one parsed query."""
 
     def __init__(
-        self, query: Span, whole: Tokens, runs: Mapping[str, list[Simple]], imports: Sequence[Import] = ()
+        self, query: TokenSpan, whole: Tokens, runs: Mapping[str, list[SimpleItem]], imports: Sequence[ImportCte] = ()
     ) -> None:
         """`query` lacks the `imports`, and each name of `runs` stands for simple items, whose tokens are in `whole`."""
         self.query = query
@@ -75,11 +75,11 @@ class Wording:
     def offset(self, node: exp.Expr) -> int:
         return next((start for inner in node.dfs() if (start := start_of(inner)) is not None), 0)
 
-    def run(self, item: exp.Expr) -> list[Simple] | None:
+    def run(self, item: exp.Expr) -> list[SimpleItem] | None:
         """The simple items that a select item stands for."""
         return self.runs.get(item.name) if self.runs and type(item) is exp.Column else None
 
-    def items(self, select: exp.Select) -> Sequence[Span | None]:
+    def items(self, select: exp.Select) -> Sequence[TokenSpan | None]:
         """Each item without its alias, or None for each where they cannot be told apart."""
         items = select.expressions
         if len(items) == 1 and (isinstance(items[0], exp.Star) or self.run(items[0])):
@@ -92,10 +92,10 @@ class Wording:
             return [None] * len(items)
         return [self._unaliased(piece, item) for piece, item in zip(pieces, items, strict=True)]
 
-    def predicate(self, node: exp.Expr, keyword: str) -> Span | None:
+    def predicate(self, node: exp.Expr, keyword: str) -> TokenSpan | None:
         return self._clause(_first_start((node,)), (keyword,), _AFTER_PREDICATE)
 
-    def _clause(self, anchor: int | None, keywords: tuple[str, ...], ends: frozenset[str]) -> Span | None:
+    def _clause(self, anchor: int | None, keywords: tuple[str, ...], ends: frozenset[str]) -> TokenSpan | None:
         """From after the keyword that stands before the anchor, up to the next clause."""
         query, text = self.query, self.query.text
         index = query.hi if anchor is None else bisect_left(text.tokens, anchor, query.lo, query.hi, key=_START)
@@ -105,13 +105,13 @@ class Wording:
             index = min(text.partner.get(index, index), index) - 1
         if index < query.lo:
             return None
-        rest = Span(text, index + 1, query.hi)
+        rest = TokenSpan(text, index + 1, query.hi)
         end = rest.find(ends)
         while end < len(rest) and _is_inside_expression(rest, end):
             end = rest.find(ends, end + 1)
         return rest[:end]
 
-    def _unaliased(self, piece: Span, item: exp.Expr) -> Span:
+    def _unaliased(self, piece: TokenSpan, item: exp.Expr) -> TokenSpan:
         if isinstance(item, exp.Alias):
             words = piece.text.words
             if words[piece.hi - 2] == "AS":
@@ -123,7 +123,7 @@ class Wording:
         return piece.take_until("AS") if isinstance(item, exp.Aliases) else piece
 
 
-def _is_inside_expression(span: Span, position: int) -> bool:
+def _is_inside_expression(span: TokenSpan, position: int) -> bool:
     word, before = span.word(position), span.word(position - 1)
     if word in ("LEFT", "RIGHT"):
         return span.word(position + 1) == "("
@@ -134,7 +134,7 @@ def _is_inside_expression(span: Span, position: int) -> bool:
     )
 
 
-def _skip_modifiers(items: Span) -> None:
+def _skip_modifiers(items: TokenSpan) -> None:
     if items.word().startswith("/*+"):
         items.take_first(1)
     if items.take("DISTINCT", "ON"):
@@ -147,7 +147,7 @@ def _skip_modifiers(items: Span) -> None:
         items.take_first(1)
 
 
-def spelt(span: Span) -> tuple[str, int | dict[int, int]]:
+def one_line_text(span: TokenSpan) -> tuple[str, int | dict[int, int]]:
     """The text on one line and without comments, and what to take from a source offset to get one in that text."""
     source, start = span.text.source, span.text.tokens[span.lo].start
     text = source[start : span.text.tokens[span.hi - 1].end + 1]

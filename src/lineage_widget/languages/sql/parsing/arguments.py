@@ -1,15 +1,17 @@
 """Calls of which sqlglot would drop an argument or take a unit for a column, rewritten so that each column stays."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from sqlglot.tokenizer_core import Token, TokenType
 
-from lineage_widget.languages.sql.dialects import Traits
-from lineage_widget.languages.sql.syntax.span import Span, is_name
-from lineage_widget.languages.sql.syntax.tokens import STRING, made
+from lineage_widget.languages.sql.context import Context
+from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
+from lineage_widget.languages.sql.syntax.tokens import STRING, new_token
 
+#: New tokens, and spans of old ones to which the rules are yet to be applied.
+Replacement = list[Token | TokenSpan]
 #: How many tokens to replace from here on, and with what.
-Change = tuple[int, list[Token]] | None
+Change = tuple[int, Replacement] | None
 
 _DATE_PARTS = frozenset(
     """YEAR YEARS YY YYYY YR QUARTER QQ Q QTR MONTH MONTHS MM M MON DAYOFYEAR DOY DY Y DAY DAYS DD D WEEK WEEKS WK WW W
@@ -36,24 +38,27 @@ KEPT_ARGUMENTS = {
 DATE_FUNCTIONS = _UNIT_OF_TWO | _UNIT_OF_THREE
 
 
-def listed(arguments: list[list[Token]], first: Token) -> list[Token]:
-    return [token for argument in arguments for token in (made(TokenType.COMMA, ",", first), *argument)][1:]
+def with_commas(arguments: Sequence[Replacement], first: Token) -> Replacement:
+    return [part for argument in arguments for part in (new_token(TokenType.COMMA, ",", first), *argument)][1:]
 
 
-def call_of(name: str, arguments: list[list[Token]], first: Token) -> list[Token]:
-    opening = [made(TokenType.VAR, name, first), made(TokenType.L_PAREN, "(", first)]
-    return [*opening, *listed(arguments, first), made(TokenType.R_PAREN, ")", first)]
+def in_brackets(inner: Replacement, first: Token, last: Token | None = None) -> Replacement:
+    return [new_token(TokenType.L_PAREN, "(", first), *inner, new_token(TokenType.R_PAREN, ")", last or first)]
 
 
-def _is_quoted_unit(argument: Span) -> bool:
+def call_tokens(name: str, arguments: Sequence[Replacement], first: Token) -> Replacement:
+    return [new_token(TokenType.VAR, name, first), *in_brackets(with_commas(arguments, first), first)]
+
+
+def _is_quoted_unit(argument: TokenSpan) -> bool:
     return argument.words == [STRING] and argument.value().upper() in _DATE_PARTS
 
 
-def date_call(span: Span, dialect: Traits, rewritten: Callable[[Span], list[Token]]) -> Change:
+def date_call(span: TokenSpan, before: str, context: Context) -> Change:
     """Dialects put the unit in different places, and in the wrong one sqlglot takes a column for it."""
     if span.word(1) != "(":
         return None
-    size = span.after(1)
+    size, dialect = span.after(1), context.dialect
     arguments = span[2 : size - 1].split()
     if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
         return None
@@ -67,16 +72,14 @@ def date_call(span: Span, dialect: Traits, rewritten: Callable[[Span], list[Toke
     is_value = has_strings and arguments[0].word() != STRING and arguments[-1].word() != "WEEK"
     if unit is None and not is_value:
         return None
-    others = [rewritten(argument) for argument in arguments if argument is not unit]
-    call = call_of("date_function", others, span.token())
-    call[-1] = span.token(size - 1)
-    return size, call
+    others: list[Replacement] = [[argument] for argument in arguments if argument is not unit]
+    return size, [*call_tokens("date_function", others, span.token())[:-1], span.token(size - 1)]
 
 
-def lossy_call(span: Span) -> Change:
+def lossy_call(span: TokenSpan, before: str, context: Context) -> Change:
     """A call with a column where sqlglot would drop it, as a call of a function that sqlglot does not know."""
     arguments = span[2 : span.after(1) - 1].split() if span.word(1) == "(" else []
     late = arguments[KEPT_ARGUMENTS[span.word()] :]
     units = _DATE_PARTS if span.word() == "TRUNC" else ()
     is_lost = any(is_name(word) and word not in units for argument in late for word in argument.words)
-    return (1, [made(TokenType.VAR, "plain_function", span.token())]) if is_lost else None
+    return (1, [new_token(TokenType.VAR, "plain_function", span.token())]) if is_lost else None

@@ -3,14 +3,13 @@
 `FROM ML.PREDICT(MODEL m, TABLE s)` becomes `FROM over_tables((SELECT * FROM s))`.
 """
 
-from collections.abc import Callable
+from sqlglot.tokenizer_core import TokenType
 
-from sqlglot.tokenizer_core import Token, TokenType
+from lineage_widget.languages.sql.parsing.arguments import Change, Replacement, in_brackets, with_commas
+from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
+from lineage_widget.languages.sql.syntax.tokens import STRING, new_token
 
-from lineage_widget.languages.sql.syntax.span import Span, is_name
-from lineage_widget.languages.sql.syntax.tokens import STRING, made
-
-#: What a built-in one is called afterwards.
+#: The name that every built-in function of this kind is given.
 OVER_TABLES = "over_tables"
 #: Their first argument is a table's bare name.
 _NAMES_FIRST = ("CHANGETABLE", "CONTAINSTABLE", "FREETEXTTABLE", "SEMANTICSIMILARITYTABLE", "VALIDATE")
@@ -27,13 +26,11 @@ _BUILT_IN = {
 _ANYWHERE = ("ML.", "APPENDS", "GAP_FILL", "AI_FORECAST", "EXCLUDE_COLUMNS", "TUMBLE", "CUMULATE", *_BUILT_IN["tsql"])
 
 
-def with_tables_as_queries(
-    span: Span, family: str, rewritten: Callable[[Span], list[Token]]
-) -> tuple[int, list[Token]] | None:
-    """The length of such a call at the start of the span, and its new tokens. `rewritten` serves for what is inside."""
+def with_tables_as_queries(span: TokenSpan, family: str) -> Change:
+    """The change for such a call at the start of the span, if there is one."""
     if span.starts("TABLE", "("):
         inner = span[2 : span.after(1) - 1]
-        change = None if inner.word() == "TABLE" else with_tables_as_queries(inner, family, rewritten)
+        change = None if inner.word() == "TABLE" else with_tables_as_queries(inner, family)
         return (span.after(1), change[1]) if change and change[0] == len(inner) else None
     opening = 1
     while span.word(opening) == ".":
@@ -47,20 +44,19 @@ def with_tables_as_queries(
     tables = [_table(argument[:], built_in, is_first=at == 0) for at, argument in enumerate(arguments)]
     if not any(tables):
         return None
-    left, right = made(TokenType.L_PAREN, "(", first), made(TokenType.R_PAREN, ")", span.token(size - 1))
-    select = [made(TokenType[kind], word, first) for kind, word in (("SELECT",) * 2, ("STAR", "*"), ("FROM",) * 2)]
-    listed: list[Token] = []
-    for argument, table in zip(arguments, tables, strict=True):
-        if table or not built_in:  # The other arguments of a built-in one are its settings.
-            listed.append(made(TokenType.COMMA, ",", first))
-            start = [left, *([] if table.is_query() else select)] if table else []
-            listed += [*start, *rewritten(table or argument), *([right] if table else [])]
-    called = [made(TokenType.VAR, OVER_TABLES, first)] if built_in else span[:opening].tokens
-    # T-SQL's PREDICT lists the columns that it adds.
-    return span.after(size + 1) if span[size:].starts("WITH", "(") else size, [*called, left, *listed[1:], right]
+    last = span.token(size - 1)
+    select = [new_token(TokenType[kind], word, first) for kind, word in (("SELECT",) * 2, ("STAR", "*"), ("FROM",) * 2)]
+    kept: list[Replacement] = [
+        in_brackets([table] if table.is_query() else [*select, table], first, last) if table else [argument]
+        for argument, table in zip(arguments, tables, strict=True)
+        if table or not built_in  # The other arguments of a built-in function are its settings.
+    ]
+    called = [new_token(TokenType.VAR, OVER_TABLES, first)] if built_in else span[:opening].tokens
+    end = span.after(size + 1) if span[size:].starts("WITH", "(") else size  # T-SQL's PREDICT lists its new columns.
+    return end, [*called, *in_brackets(with_commas(kept, first), first, last)]
 
 
-def _table(argument: Span, built_in: str, *, is_first: bool) -> Span | None:
+def _table(argument: TokenSpan, built_in: str, *, is_first: bool) -> TokenSpan | None:
     """The name or query of the table that an argument gives."""
     if is_first and built_in in _NAMES_FIRST:
         argument.take_any("CHANGES", "VERSION")

@@ -1,0 +1,169 @@
+"""Read the statements of a text in order, through branches, loops, routines and dynamic SQL."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.context import Context, either
+from lineage_widget.languages.sql.query.imports import lower_with_imports
+from lineage_widget.languages.sql.query.queries import lower_rows
+from lineage_widget.languages.sql.statement import Statement
+from lineage_widget.languages.sql.statements import variables
+from lineage_widget.languages.sql.statements.calls import execute
+from lineage_widget.languages.sql.statements.dispatch import dispatch
+from lineage_widget.languages.sql.statements.recover import recover
+from lineage_widget.languages.sql.statements.routines import routine_scope
+from lineage_widget.languages.sql.syntax.clause_placeholders import without_clauses
+from lineage_widget.languages.sql.syntax.placeholders import filled, warn_untraced
+from lineage_widget.languages.sql.syntax.quoted_names import mark_quoted_names
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
+from lineage_widget.languages.sql.syntax.structure import Branch, Construct, Declare, Loop, Routine, split
+from lineage_widget.languages.sql.syntax.tokens import tokenize
+from lineage_widget.model.faults import fault
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+
+#: How deep dynamic SQL may run further dynamic SQL.
+_MOST_NESTED_TEXTS = 8
+
+
+class ScriptRunner:
+    """The `Runner` that each statement of one script is given."""
+
+    lower_query = staticmethod(lower_with_imports)
+    lower_rows = staticmethod(lower_rows)
+    execute = staticmethod(execute)
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self._depth = 0
+        self._is_first_pass = False
+
+    def read(self, text: str, place: Callable[[int], SourceSpan], model: Name | None = None) -> None:
+        """`place` gives the position of a line of the text, counted from 0. The last query defines `model`."""
+        context = self.context
+        tokens, unclosed = tokenize(filled(text, context.params, context.settings), context.dialect, place)
+        for name, value in context.settings.items():
+            context.builder.note_variable(name, value.strip("'\""))
+        tokens, clauses = without_clauses(tokens)
+        for name, at in clauses:
+            warn_untraced(context.builder, name, at)
+        for at in unclosed:
+            context.builder.warn("unclosed-quote", "A quote or comment that opens on this line is never closed.", at)
+        try:
+            constructs = split(TokenSpan(tokens), context.dialect)
+            statements = (construct for construct in constructs if isinstance(construct, TokenSpan))
+            queries = [span for span in statements if span.is_query() or span.word() == "WITH"]
+            for construct in constructs:
+                self._run(construct, model if queries and construct is queries[-1] else None)
+        except RecursionError:
+            context.builder.warn("unreadable-statement", "Its blocks nest too deeply; the rest is skipped.", place(0))
+
+    def run_text(self, text: str, at: SourceSpan, has_own_lines: bool) -> None:
+        if self._depth == _MOST_NESTED_TEXTS:
+            raise UnreadableSql(f"dynamic SQL nests more than {_MOST_NESTED_TEXTS} levels deep")
+        self._depth += 1
+        try:
+            self.read(text, lambda line: replace(at, line=at.line + line) if has_own_lines else at)
+        finally:
+            self._depth -= 1
+
+    def statement_at(self, at: SourceSpan) -> Statement:
+        return Statement(self.context, at, self)
+
+    def _run_all(self, constructs: Iterable[Construct]) -> None:
+        for construct in constructs:
+            self._run(construct)
+
+    def _run(self, construct: Construct, model: Name | None = None) -> None:
+        match construct:
+            case TokenSpan():
+                self._run_statement(construct, lambda statement, span: dispatch(statement, span, model), model)
+            case Declare():
+                self._run_statement(construct.span, variables.declare_variable)
+            case Branch():
+                self._run_branch(construct)
+            case Loop():
+                self._run_loop(construct)
+            case Routine():
+                self._run_routine(construct)
+
+    def _run_statement(
+        self, span: TokenSpan, read: Callable[[Statement, TokenSpan], None], model: Name | None = None
+    ) -> None:
+        """Read one statement. If that fails, it costs the statement's columns alone."""
+        if not span:
+            return
+        context = self.context
+        mark, outer_names, at = context.builder.mark(), context.quoted_names, span.extent
+        try:
+            context.quoted_names = mark_quoted_names(span, context.dialect.name) if context.keeps_case else ()
+            _check_brackets(span)
+            read(self.statement_at(at), span[:])
+        except Exception as error:
+            context.builder.rewind(mark)
+            self._report(error, span.at, has_tables=recover(self.statement_at(at), span, model))
+        context.quoted_names = outer_names
+
+    def _report(self, error: Exception, at: SourceSpan, *, has_tables: bool) -> None:
+        builder, dialect = self.context.builder, self.context.dialect.name
+        if isinstance(error, RecursionError):
+            error = UnreadableSql("it nests too deeply")
+        if not isinstance(error, UnreadableSql):
+            lost = "The columns of this statement are not traced" if has_tables else "This statement is skipped"
+            builder.warnings.append(fault(error, lost, at))
+            return
+        where = error.at or at
+        starts = f" that starts on line {at.line}" if where.line != at.line else ""
+        outcome = "Its tables are kept, without their columns." if has_tables else "It is skipped."
+        message = f"Cannot read the statement{starts} as {dialect} SQL: {error}. {outcome}"
+        builder.warn("unreadable-statement", message, where)
+
+    def _run_branch(self, branch: Branch) -> None:
+        context = self.context
+        for condition in branch.conditions:
+            self._run_statement(condition, variables.condition)
+        before, outcomes = context.locals, []
+        for arm in branch.arms:
+            context.locals = before.copy()
+            self._run_all(arm)
+            outcomes.append(context.locals)
+        context.locals = either(outcomes, context.builder)
+
+    def _run_loop(self, loop: Loop) -> None:
+        """A later statement of the body can feed an earlier one, so the body is read twice. The second pass counts."""
+        context = self.context
+        if loop.header:
+            self._run_statement(loop.header, variables.loop_header)
+        before = context.locals.copy()
+        if not self._is_first_pass:
+            mark, queries = context.builder.mark(), context.queries
+            self._is_first_pass = True
+            try:
+                self._run_all(loop.body)
+            finally:
+                self._is_first_pass = False
+            context.builder.rewind(mark)
+            context.queries = queries
+            context.locals = either([before, context.locals], context.builder)
+            for key, variable in before.variables.items():
+                if variable.texts and context.locals.variables[key].texts != variable.texts:
+                    context.locals.variables[key] = replace(context.locals.variables[key], texts=())
+        self._run_all(loop.body)
+        context.locals = either([before, context.locals], context.builder)
+
+    def _run_routine(self, routine: Routine) -> None:
+        with routine_scope(
+            self.statement_at(TokenSpan(routine.header.text, routine.header.lo, routine.end).extent), routine
+        ) as is_sql:
+            if is_sql and routine.quoted:
+                self.run_text(routine.quoted.value(), routine.quoted.at, True)
+            elif is_sql:
+                self._run_all(routine.body)
+
+
+def _check_brackets(span: TokenSpan) -> None:
+    for position, word in span.top() if span.text.has_lone_bracket else ():
+        if word in ("(", ")") and span.lo + position not in span.text.partner:
+            cause = "a bracket is never closed" if word == "(" else "a closing bracket has no opening one"
+            raise UnreadableSql(cause, span[position:].at)
