@@ -4,7 +4,6 @@ import pickle
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.api.operations import OPERATIONS
 
 SHOP = """
 CREATE TABLE people (id INT, email TEXT, active BOOLEAN);
@@ -12,10 +11,6 @@ CREATE TABLE kept AS SELECT id, email AS mail, md5(email) AS hashed FROM people 
 CREATE TABLE stats AS SELECT max(mail) AS latest, count(mail) AS mails, min(hashed) AS sample FROM kept;
 CREATE TABLE apart AS SELECT id FROM people;
 """
-
-
-def test_each_operation_is_a_method():
-    assert {name.replace("-", "_") for name in OPERATIONS} <= set(dir(lw.Lineage))
 
 
 def test_a_lineage_is_immutable_and_can_be_copied():

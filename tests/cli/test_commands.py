@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.api.operations import OPERATIONS
+from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.cli import main
 from lineage_widget.queries.impact import Hit
 
@@ -29,7 +29,9 @@ def run(capsys):
 def test_every_command_prints_what_its_method_returns(name, run, tmp_path):
     values = {"x": "sales.buyer", "text": "s", "name": "id", "tag": "pii", "other": WIKI, "folder": tmp_path}
     needed = [parameter for parameter in OPERATIONS[name].parameters if parameter.required]
-    words = [word for parameter in needed for word in (parameter.flag, values[parameter.name]) if word]
+    words = [
+        word for parameter in needed for word in (parameter.type == "folder" and "--dp", values[parameter.name]) if word
+    ]
     answer = getattr(lw.load(SAVED), name.replace("-", "_"))(
         *(lw.load(WIKI) if p.type == "graph" else values[p.name] for p in needed)
     )
@@ -69,7 +71,7 @@ def test_a_column_trace_says_where_it_could_not_go_on(run):
 
 
 def test_a_fault_of_ours_is_never_taken_for_a_verdict(run, monkeypatch):
-    monkeypatch.setitem(OPERATIONS, "summary", OPERATIONS["summary"]._replace(function=lambda graph: 1 / 0))
+    monkeypatch.setitem(OPERATIONS, "summary", OPERATIONS["summary"]._replace(method=lambda lineage: 1 / 0))
     code, out, err = run("summary", "-i", WIKI)
     assert (code, out, "ZeroDivisionError" in err) == (2, "", True)
 
@@ -131,7 +133,7 @@ def test_version(run):
 
 
 def test_the_notes_of_any_list_are_printed(run, monkeypatch):
-    noted = OPERATIONS["impact"]._replace(function=lambda graph, x: lw.Rows(Hit, (), ["Look at load.sql."]))
+    noted = OPERATIONS["impact"]._replace(method=lambda lineage, x: lw.Rows(Hit, (), ["Look at load.sql."]))
     monkeypatch.setitem(OPERATIONS, "impact", noted)
     assert run("impact", "orders", "-i", SAVED)[1].splitlines() == ["Nothing found.", "Look at load.sql."]
 

@@ -14,7 +14,7 @@ import msgspec
 
 import lineage_widget as lw
 from lineage_widget.api import magic
-from lineage_widget.api.operations import OPERATIONS
+from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.cli.commands import build_app
 from lineage_widget.export.save import WRITERS
 from lineage_widget.inputs import config, edits

@@ -121,8 +121,9 @@ def test_trust_chain_names_status_and_weak_links():
         Edge("old", "ghost", "lineage"),
         good={"properties": {"status": "certified"}},
         ghost={"declared": False},
+        old={"properties": {"status": "stale"}},
     )
     for x in ("top", "top.x"):
-        assert [(row.node, row.depth, row.status, row.weak) for row in trust_chain(found, x, lambda node: node.id == "old")] == [
-            ("good", 1, "certified", ()), ("guess", 1, None, ("ambiguous",)), ("ghost", 2, None, ("unresolved",)), ("old", 3, None, ("stale",)),
+        assert [(row.node, row.depth, row.status, row.weak) for row in trust_chain(found, x)] == [
+            ("good", 1, "certified", ()), ("guess", 1, None, ("ambiguous",)), ("ghost", 2, None, ("unresolved",)), ("old", 3, "stale", ("stale",)),
         ]  # fmt: skip

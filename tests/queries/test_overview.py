@@ -1,7 +1,3 @@
-import pytest
-
-from lineage_widget import LineageError
-from lineage_widget.api.operations import run
 from lineage_widget.model.records import Column, Edge
 from lineage_widget.queries.diff import diff
 from lineage_widget.queries.overview import cross_domain, summary
@@ -84,15 +80,3 @@ def test_markdown_keeps_sql_as_text():
         "| changed | `b` | `x` | `x + 1` | `` `x` \\|\\| '<b> @all' `` |"
         in diff(version(), version("`x` || '<b>\n@all'")).to_markdown()
     )
-
-
-def test_operations_check_arguments_from_outside():
-    assert [hop.node for hop in run(version(), "trace", {"x": "b"})] == ["a", "c"]
-    for name, arguments, said in [
-        ("trce", {}, "trace"),
-        ("trace", {}, "needs 'x'"),
-        ("trace", {"x": "b", "deep": 1}, "depth"),
-        ("search", {"text": 1}, "does not fit"),
-    ]:
-        with pytest.raises(LineageError, match=said):
-            run(version(), name, arguments)

@@ -2,7 +2,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from lineage_widget.api.operations import OPERATIONS
+from lineage_widget.api.query_methods import OPERATIONS
 from tests.server.running import COMMAND, SQL
 
 

@@ -10,7 +10,7 @@ import anyio
 import pytest
 from mcp import Client
 
-from lineage_widget.api import operations
+from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.server.guards import Access
 from lineage_widget.server.running import listening
 from lineage_widget.server.stoppable import in_thread
@@ -20,7 +20,7 @@ from tests.server.running import SQL, serving
 def test_a_runaway_query_s_thread_ends(project, monkeypatch):
     ended, giving_up = threading.Event(), threading.Event()
 
-    def endless(graph):
+    def endless(lineage):
         try:
             while not giving_up.is_set():
                 try:  # noqa: SIM105
@@ -30,7 +30,7 @@ def test_a_runaway_query_s_thread_ends(project, monkeypatch):
         finally:
             ended.set()
 
-    monkeypatch.setitem(operations.OPERATIONS, "summary", operations.OPERATIONS["summary"]._replace(function=endless))
+    monkeypatch.setitem(OPERATIONS, "summary", OPERATIONS["summary"]._replace(method=endless))
     try:
         with serving(project, seconds=1) as http:
             answer = http.get("/api/v1/summary")

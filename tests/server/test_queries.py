@@ -3,7 +3,7 @@ import time
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.api.operations import OPERATIONS
+from lineage_widget.api.query_methods import OPERATIONS
 from tests.server.running import SQL, serving
 
 VALUES = {"x": "paid.amount", "text": SQL, "name": "id", "tag": "pii"}

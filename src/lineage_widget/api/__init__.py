@@ -1,1 +1,1 @@
-"""The public calls: `Lineage`, the ways to load one, and the table of queries that every face is made from."""
+"""The public calls: `Lineage`, the ways to load one, and the queries that the CLI and the servers are made from."""

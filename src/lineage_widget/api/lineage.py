@@ -40,8 +40,8 @@ class Lineage(QueryMethods):
         from lineage_widget.reading.linking import linked
 
         object.__setattr__(self, "_inputs", inputs)
-        object.__setattr__(self, "_graph", linked(inputs))
-        object.__setattr__(self, "_paths", inputs.paths(self._graph))
+        graph = linked(inputs)
+        super().__init__(graph, inputs.paths(graph))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Lineage cannot be changed.")
@@ -86,8 +86,7 @@ class Lineage(QueryMethods):
         graph, edits = edit_now(self._graph, given)
         edited = object.__new__(Lineage)
         object.__setattr__(edited, "_inputs", replace(self._inputs, edits=(*self._inputs.edits, edits)))
-        object.__setattr__(edited, "_graph", graph)
-        object.__setattr__(edited, "_paths", self._paths)
+        QueryMethods.__init__(edited, graph, self._paths)
         return edited
 
     def __repr__(self) -> str:

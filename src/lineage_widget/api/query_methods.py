@@ -1,13 +1,19 @@
-"""The queries as methods of a `Lineage`. Their examples go on from the one on that class."""
+"""The queries as methods of a `Lineage`. Their examples go on from the one on that class.
+
+A method here is its query's one declaration: `@query` makes the command, the HTTP route and the MCP tool from it.
+"""
 
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
-from lineage_widget.api.operations import checked_trust_chain
+from lineage_widget.api.operations import Answer, Operation
 from lineage_widget.model.errors import LineageError
-from lineage_widget.queries import listing
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import ColumnEdge, Diagnostic, Direction, Edge, Node, Source, Step
 from lineage_widget.queries.business import Business, Business360, business, business_360
 from lineage_widget.queries.diff import Diff, diff
 from lineage_widget.queries.freshness import Status, status
@@ -16,18 +22,35 @@ from lineage_widget.queries.info import ColumnInfo, NodeInfo, info
 from lineage_widget.queries.overview import Crossing, Summary, cross_domain, summary
 from lineage_widget.queries.rollup import Level, rollup
 from lineage_widget.queries.rows import Rows, with_inputs
-from lineage_widget.queries.search import Carrier, Match, find_column, search
+from lineage_widget.queries.search import Carrier, Match, find_column, search, search_warnings
 from lineage_widget.queries.tagged import Exposed, tagged
 from lineage_widget.queries.trace import Hop
 from lineage_widget.queries.trace_notes import noted_trace
-from lineage_widget.queries.trust import Support
+from lineage_widget.queries.trust import Support, trust_chain
+from lineage_widget.runtime.saving import InputPaths
 
-if TYPE_CHECKING:
-    from lineage_widget.model.graph import Graph
-    from lineage_widget.model.records import ColumnEdge, Diagnostic, Direction, Edge, Node, Source, Step
-    from lineage_widget.runtime.saving import InputPaths
+Method = TypeVar("Method", bound=Callable[..., Answer])
+#: By the name of its command, in the order of the methods.
+OPERATIONS: dict[str, Operation] = {}
 
-T = TypeVar("T")
+
+def query(help: str, /, **parameter_help: str) -> Callable[[Method], Method]:
+    """Declare a method as a query, with a line of help for it and for each parameter that others do not share."""
+
+    def declare(method: Method) -> Method:
+        @wraps(method)
+        def answer(self: QueryMethods, *arguments: Any, **keywords: Any) -> Answer:
+            paths = self._paths
+            for other in (*arguments, *keywords.values()):
+                if isinstance(other, QueryMethods):
+                    paths |= other._paths
+            return with_inputs(method(self, *arguments, **keywords), paths)
+
+        operation = Operation.of(answer, help, parameter_help)
+        OPERATIONS[operation.name] = operation
+        return cast("Method", answer)
+
+    return declare
 
 
 class QueryMethods:
@@ -35,82 +58,56 @@ class QueryMethods:
     _graph: Graph
     _paths: InputPaths
 
-    def _answer(self, answer: T) -> T:
-        return with_inputs(answer, self._paths)
+    def __init__(self, graph: Graph, paths: InputPaths | None = None) -> None:
+        object.__setattr__(self, "_graph", graph)
+        object.__setattr__(self, "_paths", paths or InputPaths())
 
-    def nodes(self) -> Rows[Node]:
-        """Every table, view, file, piece of code and consumer, with its columns.
+    @query("Counts, roots, dead ends and cycles.")
+    def summary(self) -> Summary:
+        """Counts by kind and layer, roots, dead ends, cycles, and the share of columns with a known origin.
 
-        >>> [node.id for node in lineage.nodes()]
-        ['orders', 'sales']
+        >>> lineage.summary().roots
+        ('orders',)
         """
-        return self._answer(listing.nodes(self._graph))
+        return summary(self._graph)
 
-    def edges(self) -> Rows[Edge]:
-        """Every edge between nodes. Edges point the way data flows.
-
-        >>> [(edge.source, edge.target) for edge in lineage.edges()]
-        [('orders', 'sales')]
-        """
-        return self._answer(listing.edges(self._graph))
-
-    def column_edges(self) -> Rows[ColumnEdge]:
-        """Every edge that carries a value from one column to another.
-
-        >>> [(edge.source_column, edge.target_column, edge.transform) for edge in lineage.column_edges()]
-        [('id', 'id', 'direct'), ('amount', 'gross', 'derived')]
-        """
-        return self._answer(listing.column_edges(self._graph))
-
-    def steps(self) -> Rows[Step]:
-        """Every statement or write, with what it reads, writes and filters by.
-
-        >>> lineage.steps()[-1].filter_columns
-        ('orders.status',)
-        """
-        return self._answer(listing.steps(self._graph))
-
+    @query("The input files, and what each was read as.")
     def sources(self) -> Rows[Source]:
         """The input files, and what each was read as.
 
         >>> [source.format for source in lineage.sources()]
         ['sql']
         """
-        return self._answer(listing.sources(self._graph))
+        return Rows(Source, self._graph.sources)
 
-    def warnings(self, query: str | None = None) -> Rows[Diagnostic]:
-        """What could not be read or linked; with `query`, only where the code, message or file holds that text.
-
-        >>> typo = lineage | lw.from_sql("CREATE VIEW v AS SELECT amont FROM orders")
-        >>> [warning.code for warning in typo.warnings("amont")]
-        ['unknown-column']
-        """
-        return self._answer(listing.warnings(self._graph, query))
-
+    @query("Find nodes and columns, best match first.", text="Part of a name.")
     def search(self, text: str) -> Rows[Match]:
         """The nodes and columns whose name holds the text, best match first.
 
         >>> [(match.node, match.column) for match in lineage.search("gro")]
         [('sales', 'gross')]
         """
-        return self._answer(search(self._graph, text))
+        return search(self._graph, text)
 
-    def find_column(self, name: str) -> Rows[Carrier]:
-        """The nodes that have a column of this name, in any letter case.
-
-        >>> [row.node for row in lineage.find_column("ID")]
-        ['orders', 'sales']
-        """
-        return self._answer(find_column(self._graph, name))
-
+    @query("The details and neighbours of a node or column.")
     def info(self, x: str) -> NodeInfo | ColumnInfo:
         """The details of a node or column, and its direct neighbours with their evidence.
 
         >>> lineage.info("sales.gross").expressions
         ('amount * 2',)
         """
-        return self._answer(info(self._graph, x))
+        return info(self._graph, x)
 
+    @query("The nodes that have a column of this name.", name="The column's name, in any letter case.")
+    def find_column(self, name: str) -> Rows[Carrier]:
+        """The nodes that have a column of this name, in any letter case.
+
+        >>> [row.node for row in lineage.find_column("ID")]
+        ['orders', 'sales']
+        """
+        return find_column(self._graph, name)
+
+    @query("What feeds a node or column, and what it feeds.")
     def trace(self, x: str, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:
         """All that feeds `x` and all that `x` feeds, nearest first, up to `depth` hops away.
 
@@ -119,32 +116,36 @@ class QueryMethods:
         >>> [(hop.direction, hop.node) for hop in lineage.trace("sales")]
         [('upstream', 'orders')]
         """
-        return self._answer(noted_trace(self._graph, x, direction, depth))
+        return noted_trace(self._graph, x, direction, depth)
 
+    @query("Where a node or column comes from.")
     def upstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
         """Where `x` comes from.
 
         >>> [(hop.node, hop.column, hop.expression) for hop in lineage.upstream("sales.gross")]
         [('orders', 'amount', 'amount * 2')]
         """
-        return self._answer(noted_trace(self._graph, x, "upstream", depth))
+        return noted_trace(self._graph, x, "upstream", depth)
 
+    @query("Where a node or column goes.")
     def downstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
         """Where `x` goes. For a column this follows its value; `impact` also follows its use as a filter.
 
         >>> [(hop.node, hop.column) for hop in lineage.downstream("orders.amount")]
         [('sales', 'gross')]
         """
-        return self._answer(noted_trace(self._graph, x, "downstream", depth))
+        return noted_trace(self._graph, x, "downstream", depth)
 
+    @query("What a change reaches, by value or by filter.")
     def impact(self, x: str) -> Rows[Hit]:
         """What a change to `x` reaches: in `value` along column edges, and in `rows` where it filters or joins.
 
         >>> [(hit.node, hit.column, hit.effect) for hit in lineage.impact("orders.status")]
         [('sales', None, 'rows')]
         """
-        return self._answer(impact(self._graph, x))
+        return impact(self._graph, x)
 
+    @query("What a node or column rests on, and the weak links.")
     def trust_chain(self, x: str, *, folder: str | os.PathLike[str] | None = None) -> Rows[Support]:
         """All that gives `x` its value or its rows, with certification and weak links.
 
@@ -153,8 +154,9 @@ class QueryMethods:
         >>> [(row.node, row.column, row.effect, row.weak) for row in lineage.trust_chain("sales.gross")]
         [('orders', 'amount', 'value', ()), ('orders', 'status', 'rows', ())]
         """
-        return self._answer(checked_trust_chain(self._graph, x, folder))
+        return trust_chain(self._graph, x, folder)
 
+    @query("Where tagged data goes, and how much of it shows.", tag="A tag, such as pii.")
     def tagged(self, tag: str) -> Rows[Exposed]:
         """What carries the tag and all that its values reach, as `raw`, `derived`, `aggregated` or `masked`.
 
@@ -162,41 +164,32 @@ class QueryMethods:
         >>> [(row.node, row.column, row.exposure) for row in marked.tagged("secret")]
         [('orders', 'amount', 'raw'), ('sales', 'gross', 'derived')]
         """
-        return self._answer(tagged(self._graph, tag))
+        return tagged(self._graph, tag)
 
-    def summary(self) -> Summary:
-        """Counts by kind and layer, roots, dead ends, cycles, and the share of columns with a known origin.
-
-        >>> lineage.summary().roots
-        ('orders',)
-        """
-        return self._answer(summary(self._graph))
-
-    def cross_domain(self) -> Rows[Crossing]:
-        """The edges from one domain to another.
-
-        >>> split = lineage.edit(nodes={"orders": {"domain": "shop"}, "sales": {"domain": "finance"}})
-        >>> [(row.source, row.target) for row in split.cross_domain()]
-        [('orders', 'sales')]
-        """
-        return self._answer(cross_domain(self._graph))
-
+    @query("What a term, block or view is made of, and its technical backing.")
     def business(self, x: str) -> Business:
         """What a term, block, view, dashboard, app or notebook is composed of, and the tables behind it.
 
         >>> "shop.orders" in [row.node for row in lw.demo().business("Net Revenue").backing]
         True
         """
-        return self._answer(business(self._graph, x))
+        return business(self._graph, x)
 
+    @query("Definition, composition, sources, consumers, gaps, contracts.")
     def business_360(self, x: str) -> Business360:
         """The definition, composition, sources, consumers, gaps and block contracts of `x`.
 
         >>> lw.demo().business_360("Churn").gaps[0].code
         'missing_definition'
         """
-        return self._answer(business_360(self._graph, x))
+        return business_360(self._graph, x)
 
+    @query(
+        "The hierarchy under each gold target.",
+        job="Only what this job loads.",
+        target="Only this node's hierarchy.",
+        source="Only the rows that lead down to this node.",
+    )
     def rollup(self, *, job: str | None = None, target: str | None = None, source: str | None = None) -> Rows[Level]:
         """The hierarchy under each gold target, by top level and then level. A `child` feeds its `parent`.
 
@@ -205,8 +198,19 @@ class QueryMethods:
         >>> [(row.parent, row.child, row.level) for row in lineage.rollup()]
         [(None, 'sales', 1), ('sales', 'orders', 2)]
         """
-        return self._answer(rollup(self._graph, job, target, source))
+        return rollup(self._graph, job, target, source)
 
+    @query("The edges between domains.")
+    def cross_domain(self) -> Rows[Crossing]:
+        """The edges from one domain to another.
+
+        >>> split = lineage.edit(nodes={"orders": {"domain": "shop"}, "sales": {"domain": "finance"}})
+        >>> [(row.source, row.target) for row in split.cross_domain()]
+        [('orders', 'sales')]
+        """
+        return cross_domain(self._graph)
+
+    @query("What changed from the input to another version.", other="The newer version: a file or folder.")
     def diff(self, other: QueryMethods) -> Diff:
         """What changed from this graph to the newer `other`, and what that reaches. It has `to_markdown()`.
 
@@ -216,12 +220,59 @@ class QueryMethods:
         """
         if not isinstance(other, QueryMethods):
             raise LineageError(f"diff compares with another Lineage, such as lw.load(path), not {other!r}.")
-        return with_inputs(diff(self._graph, other._graph), self._paths | other._paths)
+        return diff(self._graph, other._graph)
 
+    @query("What could not be read or linked.", query="Only warnings that hold this text.")
+    def warnings(self, query: str | None = None) -> Rows[Diagnostic]:
+        """What could not be read or linked; with `query`, only where the code, message or file holds that text.
+
+        >>> typo = lineage | lw.from_sql("CREATE VIEW v AS SELECT amont FROM orders")
+        >>> [warning.code for warning in typo.warnings("amont")]
+        ['unknown-column']
+        """
+        return search_warnings(self._graph, query or "")
+
+    @query("Are the fragments up to date? Exits 1 if stale.")
     def status(self, folder: str | os.PathLike[str]) -> Status:
         """Whether the loaded fragments still describe the folder that they were made from: FRESH, STALE or UNKNOWN.
 
         >>> lineage.status(".").verdict
         'UNKNOWN'
         """
-        return self._answer(status(self._graph, folder))
+        return status(self._graph, folder)
+
+    @query("Every node.")
+    def nodes(self) -> Rows[Node]:
+        """Every table, view, file, piece of code and consumer, with its columns.
+
+        >>> [node.id for node in lineage.nodes()]
+        ['orders', 'sales']
+        """
+        return Rows(Node, self._graph.nodes.values())
+
+    @query("Every edge between nodes.")
+    def edges(self) -> Rows[Edge]:
+        """Every edge between nodes. Edges point the way data flows.
+
+        >>> [(edge.source, edge.target) for edge in lineage.edges()]
+        [('orders', 'sales')]
+        """
+        return Rows(Edge, self._graph.edges)
+
+    @query("Every edge between columns.")
+    def column_edges(self) -> Rows[ColumnEdge]:
+        """Every edge that carries a value from one column to another.
+
+        >>> [(edge.source_column, edge.target_column, edge.transform) for edge in lineage.column_edges()]
+        [('id', 'id', 'direct'), ('amount', 'gross', 'derived')]
+        """
+        return Rows(ColumnEdge, (edge for block in self._graph.blocks for edge in block.edges))
+
+    @query("Every statement or write.")
+    def steps(self) -> Rows[Step]:
+        """Every statement or write, with what it reads, writes and filters by.
+
+        >>> lineage.steps()[-1].filter_columns
+        ('orders.status',)
+        """
+        return Rows(Step, (block.step for block in self._graph.blocks))

@@ -8,13 +8,14 @@ from typing import Any
 import click
 
 from lineage_widget import __version__
-from lineage_widget.api.operations import OPERATIONS, Operation, Parameter
+from lineage_widget.api.operations import Operation, Parameter
+from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.cli import business, cache, reports, servers
 from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
 from lineage_widget.cli.settings import OPTIONS, PRINTING_OPTIONS, Settings, mention_warnings, with_settings
 from lineage_widget.cli.usage import Argument, Command, Group, flag, option
 from lineage_widget.model.errors import LineageError
-from lineage_widget.queries.diff import Diff, diff
+from lineage_widget.queries.diff import Diff
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.rows import Rows, as_data
 
@@ -25,7 +26,7 @@ _HELP = (
 
 
 def build_app() -> click.Group:
-    queries = list(map(_query, OPERATIONS.values()))
+    queries = list(map(_query_command, OPERATIONS.values()))
     others = [
         Command(action.__name__, action.__doc__, with_settings(action), parameters)
         for action, parameters in (
@@ -39,7 +40,7 @@ def build_app() -> click.Group:
         "lineage",
         business.HELP,
         queries,
-        callback=with_settings(business.asking(_answering)),
+        callback=with_settings(business.group_action(_action_for)),
         params=[*business.OPTIONS, *PRINTING_OPTIONS],
         invoke_without_command=True,
     )
@@ -54,24 +55,24 @@ def build_app() -> click.Group:
     )
 
 
-def _query(operation: Operation) -> Command:
-    parameters = list(map(_declared, operation.parameters))
-    if operation.function is diff:
+def _query_command(operation: Operation) -> Command:
+    parameters = list(map(_click_parameter, operation.parameters))
+    if operation.name == "diff":
         parameters.append(flag("--markdown", "Print Markdown for a pull request."))
     return Command(
-        operation.name, operation.help, with_settings(_answering(operation)), [*parameters, *PRINTING_OPTIONS]
+        operation.name, operation.help, with_settings(_action_for(operation)), [*parameters, *PRINTING_OPTIONS]
     )
 
 
-def _answering(operation: Operation) -> Callable[..., None]:
+def _action_for(operation: Operation) -> Callable[..., None]:
     def answer(settings: Settings, markdown: bool = False, **arguments: Any) -> None:
         if markdown and settings.as_json:
             raise LineageError("Choose one of --json and --markdown.")
-        graph = settings.load()._graph
+        lineage = settings.load()
         for parameter in operation.parameters:
             if parameter.type == "graph":
-                arguments[parameter.name] = settings._replace(inputs=[arguments[parameter.name]]).load()._graph
-        result = operation.run(graph, arguments)
+                arguments[parameter.name] = settings._replace(inputs=[arguments[parameter.name]]).load()
+        result = operation.method(lineage, **arguments)
         if settings.as_json:
             write(json.dumps(as_data(result), indent=2, default=str) + "\n")
             for note in result.notes if isinstance(result, Rows) else ():
@@ -83,22 +84,24 @@ def _answering(operation: Operation) -> Callable[..., None]:
         else:
             from lineage_widget.cli.render import render
 
-            write(render(graph, operation.name, arguments, result))
+            write(render(lineage._graph, operation.name, arguments, result))
             if operation.name != "warnings":
-                mention_warnings(graph)
+                mention_warnings(lineage._graph)
         if isinstance(result, Status) and result.verdict == "STALE":
             sys.exit(1)
 
     return answer
 
 
-def _declared(parameter: Parameter) -> click.Parameter:
-    if not parameter.flag:
-        return Argument(parameter.name, parameter.name.upper(), parameter.help, required=parameter.required)
+def _click_parameter(parameter: Parameter) -> click.Parameter:
+    """What is required stands by position, and the rest are options. A folder is `--dp`."""
+    if parameter.required and parameter.type != "folder":
+        return Argument(parameter.name, parameter.name.upper(), parameter.help, required=True)
     metavar = "|".join(parameter.choices) or {"count": "N", "folder": "PATH"}.get(parameter.type, "TEXT")
     absent: dict[str, Any] = {"required": True} if parameter.required else {"default": parameter.default}
     kind = int if parameter.type == "count" else str
-    return option(f"{parameter.flag} {parameter.name}", metavar, parameter.help, type=kind, **absent)
+    name = "dp" if parameter.type == "folder" else parameter.name.replace("_", "-")
+    return option(f"--{name} {parameter.name}", metavar, parameter.help, type=kind, **absent)
 
 
 def _print_version(context: click.Context, _: click.Parameter, asked: bool) -> None:

@@ -16,7 +16,7 @@ from lineage_widget.model.records import STAR, Diagnostic, place
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, shortened
-from lineage_widget.queries.trace import Hop, value_edges
+from lineage_widget.queries.trace import Hop, far_column, value_edges
 
 _VERDICTS = {"FRESH": "bold green", "STALE": "bold red", "UNKNOWN": "bold yellow"}
 #: The fields that a command's table shows, where all of them would not fit. `--json` has every one.
@@ -118,7 +118,7 @@ def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: 
 def _own_transform(graph: Graph, parent: Target, hop: Hop) -> str | None:
     """A row has the strongest of its path, which beside one edge's formula would call a plain copy an aggregate."""
     for edge in value_edges(graph, parent.node, parent.column or STAR, hop.direction):
-        end = (edge.source, edge.source_column) if hop.direction == "upstream" else (edge.target, edge.target_column)
+        end = far_column(edge, hop.direction)
         if (*end, edge.expression, edge.line) == (hop.node, hop.column, hop.expression, hop.line):
             return edge.transform
     return hop.transform

@@ -1,6 +1,6 @@
 """The outline of a graph: all of its nodes and edges where they fit, else those nearest to what is wanted."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Final
@@ -18,6 +18,7 @@ from lineage_widget.diagram.wire import (
 )
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, Edge
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.blind import blind_edges, carries_values
 from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.lookup import per_graph
@@ -75,15 +76,11 @@ def bounded_outline(graph: Graph, first: Sequence[str], groups: Sequence[tuple[s
 
 def nearest(graph: Graph, starts: Iterable[str]) -> Iterator[str]:
     """The starts, then all that lies upstream or downstream of them, nearest first."""
-    queue = deque((node, way) for node in starts for way in WAYS)
-    seen = set(queue)
-    while queue:
-        node, way = queue.popleft()
-        yield node
-        for other, _ in neighbours(graph, node, way):
-            if (other, way) not in seen:
-                seen.add((other, way))
-                queue.append((other, way))
+
+    def onward(hop: tuple[str, Way]) -> Iterator[tuple[str, Way]]:
+        return ((other, hop[1]) for other, _ in neighbours(graph, *hop))
+
+    return (node for node, _ in breadth_first(((node, way) for node in starts for way in WAYS), onward))
 
 
 def _components(graph: Graph) -> Iterator[str]:

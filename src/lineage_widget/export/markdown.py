@@ -14,7 +14,7 @@ from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.rows import code_span, counted, shortened
-from lineage_widget.queries.trace import WAYS, trace
+from lineage_widget.queries.trace import WAYS, trace, ways_of
 from lineage_widget.queries.trust import is_accounted_for
 
 _LISTED = 50
@@ -53,7 +53,7 @@ def _focus(export: Export, focus: Target) -> Iterator[str]:
     hops = trace(export.graph, focus, options.direction, options.depth)
     limit = "" if options.depth is None else f", up to {counted(options.depth, 'hop')} away"
     yield ""
-    for way in WAYS if options.direction == "both" else (options.direction,):
+    for way in ways_of(options.direction):
         places = [Target(hop.node, hop.column) for hop in hops if hop.direction == way]
         cut = [str(it) for it in (focus, *places) if is_cut(export.graph, it, way)]
         yield f"- {way.capitalize()}{limit}: {_codes(map(str, places)) or 'nothing' + ' in this export' * bool(cut)}"

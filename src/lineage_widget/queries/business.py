@@ -4,7 +4,6 @@ A term is answered through what it defines, and a view through what it includes:
 view's blocks counts as a consumer of the view.
 """
 
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Final
 
@@ -12,6 +11,7 @@ from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, NodeKind
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.business_gaps import Contract, Gap, contract, listed, own_gaps
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.impact import spread
@@ -174,14 +174,12 @@ class _Around:
         return Related(node, found.kind, relation, depth, parent, tuple(columns), self.status(node), found.owner)
 
     def walk(self, start: dict[str, int], relation: str, step: Callable[[str], Iterable[str]]) -> Iterator[Related]:
-        depths, waiting = dict(start), deque(start)
-        while waiting:
-            node = waiting.popleft()
-            for other in step(node):
-                if other not in depths and other not in self.members:
-                    depths[other] = depths[node] + 1
-                    waiting.append(other)
-                    yield self.row(other, relation, depths[other], node)
+        def onward(hop: tuple[str, int, str]) -> list[tuple[str, int, str]]:
+            node, depth, _ = hop
+            return [(other, depth + 1, node) for other in step(node) if other not in self.members]
+
+        hops = breadth_first([(node, depth, "") for node, depth in start.items()], onward, key=lambda hop: hop[0])
+        return (self.row(node, relation, depth, parent) for node, depth, parent in hops if node not in start)
 
     def held_by(self, node: str) -> list[str]:
         return [edge.source for edge in self.graph.edges_into(node) if edge.kind in _HOLDING]

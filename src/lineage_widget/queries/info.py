@@ -9,7 +9,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Column, Layer, LayerOrigin, Node, NodeKind, Transform, place
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Card, Rows
-from lineage_widget.queries.trace import Way, value_edges
+from lineage_widget.queries.trace import Way, far_column, value_edges
 
 
 class Neighbour(Struct, frozen=True):
@@ -150,7 +150,7 @@ def _column_info(graph: Graph, node: Node, name: str) -> ColumnInfo:
 def _column_neighbours(graph: Graph, node: str, name: str, way: Way) -> Rows[ColumnNeighbour]:
     found = []
     for edge in value_edges(graph, node, name, way):
-        other = (edge.source, edge.source_column) if way == "upstream" else (edge.target, edge.target_column)
+        other = far_column(edge, way)
         evidence = place(edge.file, edge.line, edge.cell)
         found.append(ColumnNeighbour(*other, edge.transform, edge.expression, edge.ambiguous, edge.via, evidence))
     return Rows(ColumnNeighbour, dict.fromkeys(found))

@@ -7,12 +7,12 @@ from typing import Literal
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Layer, Node, NodeKind
+from lineage_widget.model.records import Diagnostic, Layer, Node, NodeKind
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.rows import Rows
 
-Align = Literal["exact", "prefix", "word", "part", "words", "description"]
-_ORDER: tuple[Align, ...] = ("exact", "prefix", "word", "part", "words", "description")
+MatchKind = Literal["exact", "prefix", "word", "part", "words", "description"]
+_ORDER: tuple[MatchKind, ...] = ("exact", "prefix", "word", "part", "words", "description")
 
 
 class Match(Struct, frozen=True, gc=False):
@@ -23,7 +23,7 @@ class Match(Struct, frozen=True, gc=False):
     name: str
     kind: NodeKind
     layer: Layer
-    match: Align
+    match: MatchKind
 
 
 class Carrier(Struct, frozen=True, gc=False):
@@ -47,14 +47,14 @@ def search(graph: Graph, text: str) -> Rows[Match]:
     words = wanted.split()
     word_start = re.compile(r"(?<![^\W_])" + re.escape(wanted))
 
-    def fit(name: str) -> Align | None:
+    def fit(name: str) -> MatchKind | None:
         if wanted in name:
             if name.startswith(wanted):
                 return "exact" if name == wanted else "prefix"
             return "word" if word_start.search(name) else "part"
         return "words" if len(words) > 1 and all(word in name for word in words) else None
 
-    nodes: dict[Align, list[Match]] = {how: [] for how in _ORDER}
+    nodes: dict[MatchKind, list[Match]] = {how: [] for how in _ORDER}
     for node_id, name, description, node in _node_texts(graph):
         if words[0] in node_id or words[0] in name or wanted in description:
             how = "exact" if f".{node_id}".endswith(f".{wanted}") else fit(name)
@@ -63,7 +63,7 @@ def search(graph: Graph, text: str) -> Rows[Match]:
             if how := how or ("description" if wanted in description else None):
                 nodes[how].append(Match(node.id, None, node.name, node.kind, node.layer, how))
 
-    columns: dict[Align, list[Match]] = {how: [] for how in _ORDER}
+    columns: dict[MatchKind, list[Match]] = {how: [] for how in _ORDER}
     table, dot, tail = wanted.rpartition(".")
     for spelt, holders in _holders(graph).items():
         name = spelt.lower()
@@ -75,7 +75,10 @@ def search(graph: Graph, text: str) -> Rows[Match]:
         else:
             continue
         columns[how] += [Match(node.id, spelt, spelt, node.kind, node.layer, how) for node in found]
-    return Rows(Match, (match for how in _ORDER for part in (nodes, columns) for match in sorted(part[how], key=_by)))
+    return Rows(
+        Match,
+        (match for how in _ORDER for part in (nodes, columns) for match in sorted(part[how], key=_shortest_first)),
+    )
 
 
 def find_column(graph: Graph, name: str) -> Rows[Carrier]:
@@ -93,7 +96,13 @@ def find_column(graph: Graph, name: str) -> Rows[Carrier]:
     return Rows(Carrier, sorted(found, key=lambda carrier: carrier.node))
 
 
-def _by(match: Match) -> tuple[int, str]:
+def search_warnings(graph: Graph, text: str) -> Rows[Diagnostic]:
+    """The warnings whose code, message or file holds the text, in any letter case."""
+    found = (w for w in graph.warnings if any(text.lower() in own.lower() for own in (w.code, w.message, w.file or "")))
+    return Rows(Diagnostic, found)
+
+
+def _shortest_first(match: Match) -> tuple[int, str]:
     return len(match.name), match.node
 
 

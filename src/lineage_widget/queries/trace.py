@@ -45,8 +45,16 @@ def trace(graph: Graph, target: str | Target, direction: Direction = "both", dep
         raise LineageError(f"No direction {direction!r}. Choose from: {', '.join(get_args(Direction))}.")
     checked_depth(depth)
     start = find(graph, target)
-    ways = WAYS if direction == "both" else (direction,)
-    return Rows(Hop, (hop for way in ways for hop in _walk(graph, start, way, depth)))
+    return Rows(Hop, (hop for way in ways_of(direction) for hop in _walk(graph, start, way, depth)))
+
+
+def ways_of(direction: Direction) -> tuple[Way, ...]:
+    return WAYS if direction == "both" else (direction,)
+
+
+def far_column(edge: ColumnEdge, way: Way) -> tuple[str, str]:
+    """The node and column that a walk arrives at along the edge."""
+    return (edge.source, edge.source_column) if way == "upstream" else (edge.target, edge.target_column)
 
 
 def checked_depth(depth: int | None) -> int | None:
@@ -109,7 +117,7 @@ def _column_hops(graph: Graph, before: Hop) -> Iterable[Hop]:
     parent = f"{before.node}.{column}"
     guessed = before.ambiguous or (column == STAR and before.depth > 0)
     for edge in value_edges(graph, before.node, column, way):
-        node, name = (edge.source, edge.source_column) if way == "upstream" else (edge.target, edge.target_column)
+        node, name = far_column(edge, way)
         transform = edge.transform if STRENGTH[edge.transform] > STRENGTH[so_far] else so_far
         yield Hop(
             node, name, way, before.depth + 1, transform, edge.expression, parent, guessed or edge.ambiguous,

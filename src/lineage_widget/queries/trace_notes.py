@@ -8,7 +8,7 @@ from lineage_widget.queries.blind import blind_edges, blind_inputs
 from lineage_widget.queries.cuts import cut_notes, is_cut
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows, shortened
-from lineage_widget.queries.trace import WAYS, Hop, trace
+from lineage_widget.queries.trace import Hop, trace, ways_of
 
 
 def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:
@@ -17,7 +17,7 @@ def noted_trace(graph: Graph, x: str | Target, direction: Direction = "both", de
     if depth == 0:
         return hops
     notes = [*_unsourced(graph, start.node, hops, depth)] if direction != "downstream" else []
-    for way in WAYS if direction == "both" else (direction,):
+    for way in ways_of(direction):
         passed = (Target(hop.node, hop.column) for hop in hops if hop.direction == way and hop.depth != depth)
         notes += cut_notes(graph, (start, *passed), way)
     if start.column is None:
@@ -63,7 +63,7 @@ def _unfed(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:
 
 
 def _unfollowed(graph: Graph, start: str, hops: Rows[Hop], direction: Direction, depth: int | None) -> Iterator[str]:
-    for way in WAYS if direction == "both" else (direction,):
+    for way in ways_of(direction):
         passed = (hop.node for hop in hops if hop.direction == way and hop.depth != depth)
         for node in dict.fromkeys((start, *passed)):
             for edge in blind_inputs(graph, node) if way == "upstream" else blind_edges(graph, graph.edges_from(node)):

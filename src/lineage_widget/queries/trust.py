@@ -4,8 +4,8 @@
 its value, and on `orders.buyer`, `allowed.id` and all behind those for its rows. This is `impact` the other way round.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -13,7 +13,9 @@ from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import MANUAL, STAR, Node, Transform
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.blind import blind_edges, blind_inputs, blocks_behind, carries_values
+from lineage_widget.queries.freshness import status
 from lineage_widget.queries.impact import Effect
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows
@@ -55,8 +57,10 @@ def is_accounted_for(graph: Graph, node: Node) -> bool:
     return node.declared or any(block.step.kind not in _NOT_FILLING for block in graph.blocks_writing(node.id))
 
 
-def trust_chain(graph: Graph, x: str | Target, is_stale: Callable[[Node], bool] = lambda _: False) -> Rows[Support]:
-    """Each place once, nearest first."""
+def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | None = None) -> Rows[Support]:
+    """Each place once, nearest first. With `folder`, a node is stale if its fragment is, or its file changed since."""
+    stale = [file for file in status(graph, folder).files if file.verdict == "STALE"] if folder is not None else []
+    changed = {f"/{name}" for file in stale for name in (file.file, *file.changed)}
     start = find(graph, x)
     hops = feeding(graph, start)
     valued = _valued(graph, start, hops)
@@ -74,12 +78,13 @@ def trust_chain(graph: Graph, x: str | Target, is_stale: Callable[[Node], bool] 
             weak["No input declares or fills it."] = "unresolved"
         if hop.column == STAR:
             weak["Its columns are unknown."] = "unresolved"
-        status = certification(node)
-        if is_stale(node) or str(status).lower() == "stale":
+        certified, own = certification(node), f"/{node.file}"
+        is_stale = node.file is not None and any(name.endswith(own) or own.endswith(name) for name in changed)
+        if is_stale or str(certified).lower() == "stale":
             weak["It was read from a stale input."] = "stale"
         return Support(
             hop.node, hop.column, hop.direction, hop.depth, hop.transform, hop.expression, hop.parent,
-            status, node.owner,
+            certified, node.owner,
             tuple(dict.fromkeys(weak.values())), " ".join(weak) or None,
             "value" if _key(hop.node, hop.column) in valued else "rows",
         )  # fmt: skip
@@ -99,20 +104,17 @@ def _key(node: str, column: str | None) -> tuple[str, str]:
 
 def _beyond_columns(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     origin = Hop(start.node, start.column, "upstream", 0, None, None, "")
-    found: dict[str, Hop] = {}
-    waiting = deque([origin, *hops])
-    while waiting:
-        hop = waiting.popleft()
+
+    def onward(hop: Hop) -> list[Hop]:
         if hop.column is None:
             sources = [node for node, _ in neighbours(graph, hop.node, "upstream")]
         else:
             sources = [edge.source for edge in blind_inputs(graph, hop.node)]
-        for node in sources:
-            if node not in found and node != start.node:
-                parent = str(Target(hop.node, hop.column))
-                found[node] = replace(origin, node=node, column=None, depth=hop.depth + 1, parent=parent)
-                waiting.append(found[node])
-    return list(found.values())
+        above = replace(origin, column=None, depth=hop.depth + 1, parent=str(Target(hop.node, hop.column)))
+        return [replace(above, node=node) for node in sources if node != start.node]
+
+    reached = breadth_first([origin, *hops], onward, key=lambda hop: (hop.node, hop.column))
+    return [hop for hop in reached if hop.column is None]
 
 
 def _valued(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]]:
@@ -124,14 +126,12 @@ def _valued(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]
         code = graph.blocks_in(start.node)
         nodes = [start.node, *(node for block in code for node in block.feeding)]
         nodes += [node for block in code if block.step.partial or not block.step.writes for node in block.step.reads]
-    seen = set(nodes)
-    for node in nodes:
+
+    def sources(node: str) -> list[str]:
         edges = graph.edges_into(node)
-        for edge in (*blind_edges(graph, edges), *(edge for edge in edges if carries_values(graph, edge))):
-            if edge.source not in seen:
-                seen.add(edge.source)
-                nodes.append(edge.source)
-    return {_key(place.node, place.column) for place in columns} | {_key(node, None) for node in seen}
+        return [edge.source for edge in (*blind_edges(graph, edges), *(e for e in edges if carries_values(graph, e)))]
+
+    return {_key(*place) for place in columns} | {_key(node, None) for node in breadth_first(nodes, sources)}
 
 
 def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:

@@ -13,7 +13,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from lineage_widget.api.operations import OPERATIONS, Operation
+from lineage_widget.api.operations import Operation
+from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.queries.rows import shortened
 from lineage_widget.server.bodies import MAX_BODY, base_of, client_of, json_body, json_response, problem_response
 from lineage_widget.server.documents import NOTES_HEADER, openapi, tool_definition

@@ -59,4 +59,4 @@ def checked(operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:
         errors[name] = f"`{name}` {cause}. {operation.name} takes: {', '.join(names) or 'nothing'}."
     if errors:
         raise invalid(errors)
-    return dict(given)
+    return {name: value for name, value in given.items() if value is not None}

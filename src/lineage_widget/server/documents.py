@@ -5,7 +5,8 @@ from typing import Any
 import msgspec
 
 from lineage_widget import __version__
-from lineage_widget.api.operations import OPERATIONS, Operation
+from lineage_widget.api.operations import Operation
+from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.server import contract
 from lineage_widget.server.arguments import offered, schema_of
 from lineage_widget.server.calculate import METHOD

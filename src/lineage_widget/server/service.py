@@ -12,8 +12,8 @@ from typing import Any, Final, TypeVar
 import anyio
 import anyio.to_thread
 
-from lineage_widget.api import operations
 from lineage_widget.api.operations import Operation
+from lineage_widget.api.query_methods import QueryMethods
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.rows import Rows, as_data, first_notes
@@ -68,15 +68,17 @@ class Service:
         for parameter in operation.parameters:
             if parameter.type == "graph":
                 self.admit(client)
-                arguments[parameter.name] = await self.read([Text("<text>", arguments.pop(TEXT.name))])
-            elif parameter.type == "folder" and parameter.required and snapshot.roots:
-                arguments[parameter.name] = str(snapshot.roots[0])
+                arguments[parameter.name] = QueryMethods(await self.read([Text("<text>", arguments.pop(TEXT.name))]))
+            elif parameter.type == "folder" and parameter.required:
+                arguments[parameter.name] = next(iter(snapshot.roots), None)
         field = next((parameter.name for parameter in offered(operation)), "query")
         if snapshot.problem and not snapshot.graph.nodes:
             raise Refusal(409, "no-graph", snapshot.problem)
+        if None in arguments.values():
+            raise invalid({field: f"{operation.name} needs a folder, and the served input has none."})
 
         def answer() -> tuple[Any, list[str]]:
-            found = operations.run(snapshot.graph, operation.name, arguments)
+            found = operation.method(QueryMethods(snapshot.graph), **arguments)
             return as_data(found), first_notes(found) if isinstance(found, Rows) else []
 
         return await self.in_thread(field, answer)

@@ -6,7 +6,8 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from lineage_widget import __version__
-from lineage_widget.api.operations import OPERATIONS, Operation, Parameter
+from lineage_widget.api.operations import Operation, Parameter
+from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.server import contract
 from lineage_widget.server.arguments import faults, offered, schema_of, whole_numbers
 from lineage_widget.server.bodies import base_of, client_of
@@ -20,11 +21,14 @@ _INSTRUCTIONS: Final = (
     "table or column comes from, and `impact` what a change to it reaches. `warnings` lists what could not be read. "
     f"`{contract.TOOL}` reads SQL that you pass to it, and not the project."
 )
-_QUERIES: Final = {name.replace("-", "_"): operation for name, operation in OPERATIONS.items()}
 _PAGING: Final = [
     Parameter("limit", f"The most rows in a list: {ROWS} unless given, {MAX_ROWS} at most.", "count", required=False),
     Parameter("offset", "How many rows to skip, where the answer is one list.", "count", required=False),
 ]
+
+
+def _queries() -> dict[str, Operation]:
+    return {name.replace("-", "_"): operation for name, operation in OPERATIONS.items()}
 
 
 def listed_tools() -> list[types.Tool]:
@@ -38,13 +42,13 @@ def listed_tools() -> list[types.Tool]:
     )
     queries = [
         types.Tool(name=name, description=it.help, input_schema=schema_of(offered(it) + _PAGING), annotations=harmless)
-        for name, it in _QUERIES.items()
+        for name, it in _queries().items()
     ]
     return [explorer, *queries]
 
 
 def mcp_server(service: Service) -> Server[Any]:
-    tools = listed_tools()
+    tools, queries = listed_tools(), _queries()
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
@@ -58,10 +62,10 @@ def mcp_server(service: Service) -> Server[Any]:
                     await service.calculate(arguments, base_of(request) if request else None), MAX_ROWS
                 )
                 answer["warnings"] += cuts
-            elif call.name in _QUERIES:
-                answer = await _page(service, _QUERIES[call.name], arguments, client_of(request))
+            elif call.name in queries:
+                answer = await _page(service, queries[call.name], arguments, client_of(request))
             else:
-                raise invalid({"name": f"No tool '{call.name}'. Choose from: {', '.join((contract.TOOL, *_QUERIES))}."})
+                raise invalid({"name": f"No tool '{call.name}'. Choose from: {', '.join((contract.TOOL, *queries))}."})
         except Refusal as refusal:
             return types.CallToolResult(content=[types.TextContent(text=str(refusal)[:2000])], is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=compact(answer))], structured_content=answer)

@@ -19,6 +19,7 @@ from lineage_widget.exchange.sqlflow.shapes import from_json, from_xml, is_model
 from lineage_widget.inputs.file import InputFile, parsed_json
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import CODE_KINDS, STAR, STRENGTH, ColumnEdge, Output, Step, Transform
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.stated import exposure_of, stated_block
 from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 
@@ -205,15 +206,15 @@ class _Reader:
         """The nodes that a step reads, and the columns that decide its rows."""
         reads: dict[str, None] = {}
         rows: list[tuple[str, str]] = []
-        pending = [(arc.source, arc.is_direct) for arc in arcs]
-        seen: set[tuple[Place, bool]] = set()
-        for place, is_direct in pending:
-            if (place, is_direct) in seen:
-                continue
-            seen.add((place, is_direct))
+
+        def earlier(state: tuple[Place, bool]) -> Iterator[tuple[Place, bool]]:
+            place, is_direct = state
             if place.item not in self.stored:
-                pending += [(arc.source, is_direct and arc.is_direct) for arc in self.into.get(place, ())]
-                pending.append((Place(place.item, None), False))  # Who takes a column takes its relation's rows.
+                yield from ((arc.source, is_direct and arc.is_direct) for arc in self.into.get(place, ()))
+                yield Place(place.item, None), False  # A step that takes a column takes its relation's rows.
+
+        for place, is_direct in breadth_first([(arc.source, arc.is_direct) for arc in arcs], earlier):
+            if place.item not in self.stored:
                 continue
             # An UPDATE uses its target's columns without reading it.
             if place.item is not target or place.field is None or (is_direct and not is_ours):

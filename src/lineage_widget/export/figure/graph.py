@@ -51,6 +51,9 @@ class Link(NamedTuple):
     ambiguous: bool
     formula: Formula
 
+    def far_end(self, way: Way) -> tuple[str, str]:
+        return (self.source, self.source_column) if way == "upstream" else (self.target, self.target_column)
+
 
 class SliceGraph:
     def __init__(self, part: Slice) -> None:

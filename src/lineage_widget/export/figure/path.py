@@ -8,8 +8,9 @@ from typing import NamedTuple
 from lineage_widget.export.figure.graph import Edge, Link, SliceGraph
 from lineage_widget.export.figure.trace import trace_column, trace_nodes
 from lineage_widget.model.records import Direction
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.trace import WAYS, Way
+from lineage_widget.queries.trace import Way, ways_of
 
 _JOIN_KEYS = re.compile(r"""[\w"`\]]\.["`[]?\w+["`\]]?\s*=\s*["`[]?\w+["`\]]?\.["`[]?\w+""", re.ASCII)
 
@@ -36,10 +37,6 @@ class Path:
 
     def reach(self, node: str, way: Way, depth: int) -> None:
         self.nodes.setdefault(node, -depth if way == "upstream" else depth)
-
-
-def ways_of(direction: Direction) -> tuple[Way, ...]:
-    return WAYS if direction == "both" else (direction,)
 
 
 def path_of(graph: SliceGraph, start: Target, direction: Direction, limit: int | None) -> Path:
@@ -90,17 +87,15 @@ def _add_columns(graph: SliceGraph, path: Path, start: tuple[str, str], way: Way
 
 
 def _add_all_below(graph: SliceGraph, path: Path, depths: dict[str, int], limit: int | None) -> None:
-    queue = list(depths)
-    for node in queue:
-        path.reach(node, "downstream", depths[node])
-        if depths[node] == limit or node not in graph.nodes:
-            continue
-        for edge in graph.nodes[node].edges["downstream"]:
-            if not edge.relationship:
-                path.edges.add(edge)
-                if edge.target.id not in depths:
-                    depths[edge.target.id] = depths[node] + 1
-                    queue.append(edge.target.id)
+    def onward(hop: tuple[str, int]) -> list[tuple[str, int]]:
+        node, depth = hop
+        leaving = graph.nodes[node].edges["downstream"] if depth != limit and node in graph.nodes else []
+        edges = [edge for edge in leaving if not edge.relationship]
+        path.edges.update(edges)
+        return [(edge.target.id, depth + 1) for edge in edges]
+
+    for node, depth in breadth_first(depths.items(), onward, key=lambda hop: hop[0]):
+        path.reach(node, "downstream", depth)
 
 
 def is_tested(column: str, predicates: Iterable[str]) -> bool:

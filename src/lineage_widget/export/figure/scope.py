@@ -6,10 +6,10 @@ from typing import Final
 
 from lineage_widget.diagram.wire import View
 from lineage_widget.export.figure.graph import Node, SliceGraph
-from lineage_widget.export.figure.path import Path, ways_of
+from lineage_widget.export.figure.path import Path
 from lineage_widget.export.figure.trace import neighbours
 from lineage_widget.model.records import Layer
-from lineage_widget.queries.trace import WAYS
+from lineage_widget.queries.trace import WAYS, ways_of
 
 GROUP_ABOVE: Final = 60
 _NEAREST: Final = 30

@@ -1,7 +1,10 @@
-"""Breadth-first walks over a slice, which end on cycles and list each place once."""
+"""Walks over a slice. Unlike a query's trace they need only depths, and every link passed, not the best path."""
 
 from lineage_widget.export.figure.graph import Link, Node, SliceGraph
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.trace import Way
+
+_Hop = tuple[str, str, int]
 
 
 def neighbours(node: Node, way: Way) -> list[Node]:
@@ -11,29 +14,23 @@ def neighbours(node: Node, way: Way) -> list[Node]:
 
 def trace_nodes(start: Node, way: Way, limit: int | None) -> dict[Node, int]:
     """The depth of each node in reach, nearest first, the start included."""
-    depths, queue = {start: 0}, [start]
-    for node in queue:
-        if depths[node] == limit:
-            break
-        for other in neighbours(node, way):
-            if other not in depths:
-                depths[other] = depths[node] + 1
-                queue.append(other)
-    return depths
+
+    def onward(hop: tuple[Node, int]) -> list[tuple[Node, int]]:
+        return [] if hop[1] == limit else [(other, hop[1] + 1) for other in neighbours(hop[0], way)]
+
+    return dict(breadth_first([(start, 0)], onward, key=lambda hop: hop[0]))
 
 
 def trace_column(
     graph: SliceGraph, start: tuple[str, str], way: Way, limit: int | None
-) -> tuple[list[tuple[str, str, int]], list[Link]]:
+) -> tuple[list[_Hop], list[Link]]:
     """Each (node, column, depth) in reach, nearest first, the start included, and every link between them."""
-    hops, seen, links = [(*start, 0)], {(start[0], start[1].lower())}, []
-    for node, column, depth in hops:
-        if depth == limit:
-            break
-        for link in graph.links_of(node, column, way):
-            links.append(link)
-            other, name = (link.source, link.source_column) if way == "upstream" else (link.target, link.target_column)
-            if (other, name.lower()) not in seen:
-                seen.add((other, name.lower()))
-                hops.append((other, name, depth + 1))
-    return hops, links
+    passed: list[Link] = []
+
+    def onward(hop: _Hop) -> list[_Hop]:
+        node, column, depth = hop
+        links = [] if depth == limit else graph.links_of(node, column, way)
+        passed.extend(links)
+        return [(*link.far_end(way), depth + 1) for link in links]
+
+    return list(breadth_first([(*start, 0)], onward, key=lambda hop: (hop[0], hop[1].lower()))), passed

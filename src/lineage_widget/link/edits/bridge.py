@@ -9,6 +9,7 @@ from lineage_widget.link.edits.rebuild import rebuilt
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.stated import copy_transform, stated_block
 from lineage_widget.queries.blind import blind_edges
 from lineage_widget.queries.trace import value_edges
@@ -132,19 +133,15 @@ class Bridge:
 
     def _edges(self, last: ColumnEdge) -> Iterator[ColumnEdge]:
         """The edge, begun again at each shown column behind it."""
-        pending, seen = [last], set()
-        for edge in pending:
-            for earlier in value_edges(self.graph, edge.source, edge.source_column, "upstream"):
-                if edge.source_column == STAR and earlier.target_column.lower() in edge.excluded:
-                    continue
-                joined = _joined(earlier, edge)
-                state = replace(joined, via=(), expression=None)
-                if state not in seen:
-                    seen.add(state)
-                    if joined.source in self.hidden:
-                        pending.append(joined)
-                    else:
-                        yield joined
+
+        def earlier(edge: ColumnEdge) -> Iterator[ColumnEdge]:
+            if edge.source in self.hidden:
+                for first in value_edges(self.graph, edge.source, edge.source_column, "upstream"):
+                    if edge.source_column != STAR or first.target_column.lower() not in edge.excluded:
+                        yield _joined(first, edge)
+
+        reached = breadth_first(earlier(last), earlier, key=lambda edge: replace(edge, via=(), expression=None))
+        return (edge for edge in reached if edge.source not in self.hidden)
 
 
 def _idle(columns: list[tuple[str, str]], block: BoundStep) -> tuple[tuple[str, str], ...]:
