@@ -24,7 +24,7 @@ def sources(lineage):
 @pytest.mark.parametrize("encoding", [*UTF, "cp1252"])
 def test_short_and_odd_texts_are_read_as_they_were_saved(encoding):
     for word in WESTERN if encoding == "cp1252" else WESTERN + ODD:
-        for text in (f"a{word}\n", f"id,{word}\n", f"id,{word}\n1,2\n", f"select {word} from t"):
+        for text in (f"{word};\n", f"id,{word}\n", f"id,{word}\n1,2\n", f"select {word} from t"):
             assert decode_checked(text.encode(encoding)) == (text, False)
 
 

@@ -169,7 +169,7 @@ class _Checker:
         raise LineageError(f"{place(self.file, self.lines.get(keys))}: {message}")
 
     def encoding(self, name: object) -> str | None:
-        known = None if name is None else encoding_named(str(name))
+        known = encoding_named(str(name)) if isinstance(name, str | int) else None
         if name is not None and not known:
             self.fail(("encoding",), f"unknown encoding {name!r}. Give one such as windows-1251, gbk or shift_jis.")
         return known

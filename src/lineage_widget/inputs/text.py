@@ -16,8 +16,8 @@ DEFAULT_ENCODING = "cp1252"
 _WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 #: It decodes any bytes, so that a file in an unknown encoding still gives its names in ASCII.
 _LAST_RESORT = "latin_1"
-#: Most binary data decodes as UTF-16 too, but not to text with a Latin first letter and some separator.
-_PLAIN_TEXT = re.compile(r"(?=[\x01-\xff])[^ \t\r\n{,;]*[ \t\r\n{,;]")
+#: Most binary data decodes as UTF-16 too, but not to an ASCII character followed by a separator.
+_PLAIN_TEXT = re.compile(r"[\t-~][\t\n\r ,:;]")
 _HIGH_SURROGATE = 0xD8
 _NO_BREAK = "\xa0\u2007\u202f"
 _QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"""
@@ -52,7 +52,7 @@ def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> Decoded:
         )
     for match in sorted(matches, key=lambda match: min(map(encodings.index, match.could_be_from_charset))):
         text, fitting = str(match), match.could_be_from_charset
-        if encodings is not _WIDE_ENCODINGS or ("\0" not in text and (match.bom or _PLAIN_TEXT.match(text))):
+        if encodings is not _WIDE_ENCODINGS or ("\0" not in text and (match.bom or _PLAIN_TEXT.search(text))):
             is_broken_utf8 = len(body) < len(data) and "utf_8" not in fitting
             return Decoded(tidy(text), is_broken_utf8 or (fitting == [_LAST_RESORT] != [encoding]))
     raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")

@@ -1,21 +1,20 @@
 """Calls to Fabric's REST API: paging, long-running operations and bounded retries.
 
-Every request is built in `_send`, which refuses any address outside the endpoint. So whatever a reply says, the
-token reaches no other host.
+Every request is built in `_send`, which refuses any address outside the endpoint, and goes through a connection pool
+for that one host, which follows no redirect. So whatever a reply says, the token reaches no other host.
 """
 
 import json
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime, timezone
-from email.message import Message
-from email.utils import parsedate_to_datetime
-from http.client import HTTPException
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlencode, urljoin, urlsplit
-from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
+from urllib.request import getproxies, proxy_bypass
+
+from urllib3 import HTTPConnectionPool, PoolManager, ProxyManager, Retry, make_headers
+from urllib3.exceptions import HTTPError, InvalidHeader, MaxRetryError
 
 from lineage_widget.live.fabric.identity import Token
 from lineage_widget.model.errors import LineageError
@@ -25,7 +24,7 @@ REQUEST_SECONDS = 60.0
 OPERATION_SECONDS = 600.0
 #: The longest `Retry-After` that is waited for.
 MOST_WAIT_SECONDS = 120.0
-#: The first pause after a failure that names no time. It doubles each time.
+#: Between two polls, and the factor of urllib3's growing pauses, where the reply names no time.
 PAUSE_SECONDS = 0.5
 ATTEMPTS = 5
 MOST_PAGES = 1000
@@ -33,7 +32,9 @@ MOST_BYTES = 512 << 20
 #: After this many calls in a row have used up their attempts, the rest fail at once.
 MOST_OUTAGES = 8
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_PASSING = (408, 429, 500, 502, 503, 504)
+_CONNECTIONS = 8
+_CHUNK_BYTES = 1 << 12
+_TRANSIENT = (408, 429, 500, 502, 503, 504)
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -52,7 +53,7 @@ class Failure(Exception):
 
 class _Reply(NamedTuple):
     status: int
-    headers: Message
+    headers: Mapping[str, str]
     #: Empty unless the body is a JSON object.
     body: dict[str, Any]
 
@@ -60,16 +61,14 @@ class _Reply(NamedTuple):
 class Api:
     def __init__(self, endpoint: str, token: Token) -> None:
         self._endpoint, self._token = endpoint, token
-        # With no handler for them, redirects and errors come back as replies. Plain HTTP never passes a proxy.
-        self._opener = OpenerDirector()
-        for handler in (ProxyHandler(None if endpoint.startswith("https:") else {}), HTTPSHandler(), HTTPHandler()):
-            self._opener.add_handler(handler)
+        self._pool = _connection_pool(endpoint)
         self._stopped = threading.Event()
         self._outages = 0
 
     def stop(self) -> None:
-        """Ends the waits of all threads."""
+        """Ends the waits of all threads, and closes the connections."""
         self._stopped.set()
+        self._pool.close()
 
     def get(self, path: str) -> dict[str, Any]:
         return self._call("GET", self._endpoint + path).body
@@ -104,7 +103,7 @@ class Api:
             url = f"{self._endpoint}/operations/{quote(named, safe='')}"
         deadline = time.monotonic() + OPERATION_SECONDS
         while time.monotonic() < deadline:
-            wait = _retry_after(reply.headers)
+            wait = _retry_after(reply)
             self._stopped.wait(min(PAUSE_SECONDS if wait is None else max(wait, 0.05), deadline - time.monotonic()))
             reply = self._call("GET", url)
             if reply.body.get("status") == "Succeeded":
@@ -116,36 +115,37 @@ class Api:
         raise Failure(f"the operation did not end in {OPERATION_SECONDS:g} seconds")
 
     def _call(self, method: str, url: str) -> _Reply:
+        """`Retry` is stepped here: `urlopen` would neither heed `isRetriable` nor retry a body that is cut short."""
+        retry = Retry(ATTEMPTS - 1, backoff_factor=PAUSE_SECONDS, status_forcelist=_TRANSIENT, allowed_methods=None)
         failure, is_renewed = Failure("the API had stopped answering"), False
-        for attempt in range(ATTEMPTS):
-            if self._stopped.is_set() or self._outages >= MOST_OUTAGES:
-                raise failure
+        while not self._stopped.is_set() and self._outages < MOST_OUTAGES:
             token, wait = self._token.current(), None
             try:
                 reply = self._send(method, url, token)
-            except (OSError, HTTPException, ValueError) as error:
-                failure = Failure(self._token.hidden(f"no answer: {getattr(error, 'reason', error)}")[:300])
+            except (HTTPError, OSError, ValueError) as error:
+                failure = Failure(self._token.redact(f"no answer: {error.__context__ or error}")[:300])
             else:
                 if reply.status in (200, 202):
                     self._outages = 0
                     return reply
                 failure = self._failure(f"HTTP {reply.status}", reply.status, reply.body)
                 if reply.status in _REDIRECTS:
-                    url = _joined(url, reply.headers.get("Location", ""))
-                    continue
-                if reply.status == 401 and not is_renewed and (is_renewed := self._renewed(token)):
-                    continue
-                if reply.status not in _PASSING or reply.body.get("isRetriable") is False:
+                    url, wait = _join_url(url, reply.headers.get("Location", "")), 0.0
+                elif reply.status == 401 and not is_renewed and (is_renewed := self._renew_token(token)):
+                    wait = 0.0
+                elif not retry.is_retry(method, reply.status) or reply.body.get("isRetriable") is False:
                     raise failure
-                wait = _retry_after(reply.headers)
-                if wait is not None and wait > MOST_WAIT_SECONDS:
+                elif (wait := _retry_after(reply)) and wait > MOST_WAIT_SECONDS:
                     raise Failure(f"{failure}; Fabric asks to wait {wait:g} seconds", reply.status)
-            if attempt + 1 < ATTEMPTS:
-                self._stopped.wait(PAUSE_SECONDS * 2**attempt if wait is None else wait)
-        self._outages += not failure.status
-        raise Failure(f"{failure}; tried {ATTEMPTS} times", failure.status, failure.code)
+            try:
+                retry = retry.increment(method)
+            except MaxRetryError:
+                self._outages += not failure.status
+                raise Failure(f"{failure}; tried {ATTEMPTS} times", failure.status, failure.code) from None
+            self._stopped.wait(retry.get_backoff_time() if wait is None else wait)
+        raise failure
 
-    def _renewed(self, token: str) -> bool:
+    def _renew_token(self, token: str) -> bool:
         with suppress(LineageError):
             return self._token.renew(token)
         return False
@@ -155,14 +155,17 @@ class Api:
             raise Failure("the reply leads outside the endpoint, where the token is never sent")
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/json", "User-Agent": "lineage-widget"}
         deadline, data = time.monotonic() + REQUEST_SECONDS, bytearray()
-        with self._opener.open(Request(url, None, headers, method=method), timeout=REQUEST_SECONDS) as response:
-            while chunk := response.read1(1 << 20):
+        target = urlsplit(url)._replace(scheme="", netloc="", fragment="").geturl()
+        with self._pool.urlopen(method, target, headers=headers, redirect=False, preload_content=False) as response:
+            # Before urllib3 2.2 there is only `read`, which looks at no deadline until it has the whole chunk.
+            read = getattr(response, "read1", response.read)
+            while chunk := read(_CHUNK_BYTES, decode_content=False):
                 data += chunk
                 if len(data) > MOST_BYTES:
                     raise Failure(f"the reply is over {MOST_BYTES >> 20} MB")
                 if time.monotonic() > deadline:
                     raise TimeoutError("timed out")
-            if response.length:
+            if response.length_remaining:
                 raise ConnectionError("the reply was cut short")
         body = None
         with suppress(ValueError, RecursionError):
@@ -187,8 +190,8 @@ class Api:
         code, message = (
             str(error.get(key) or "") if isinstance(error, dict) else "" for key in ("errorCode", "message")
         )
-        text = self._token.hidden(": ".join(part for part in (what, code, message) if part))
-        return Failure(" ".join(text.split())[:300].rstrip("."), status, self._token.hidden(code))
+        text = self._token.redact(": ".join(part for part in (what, code, message) if part))
+        return Failure(" ".join(text.split())[:300].rstrip("."), status, self._token.redact(code))
 
 
 def checked_endpoint(endpoint: object) -> str:
@@ -207,16 +210,30 @@ def checked_endpoint(endpoint: object) -> str:
     raise LineageError(f"endpoint must be an https address with the API's version and no more, such as {ENDPOINT}.")
 
 
-def _joined(url: str, location: str) -> str:
+def _connection_pool(endpoint: str) -> HTTPConnectionPool:
+    """Through the proxy that the environment names, unless it is plain HTTP, which would show the proxy the token."""
+    parts = urlsplit(endpoint)
+    proxy = getproxies().get("https") if parts.scheme == "https" and not proxy_bypass(parts.netloc) else None
+    settings: dict[str, Any] = {"maxsize": _CONNECTIONS, "timeout": REQUEST_SECONDS, "retries": False}
+    with suppress(HTTPError, ValueError):  # The error would quote the proxy's password.
+        if not proxy:
+            return PoolManager(**settings).connection_from_url(endpoint)
+        scheme, _, address = proxy.rpartition("://")
+        login, _, host = address.rpartition("@")
+        headers = make_headers(proxy_basic_auth=unquote(login)) if login else {}
+        return ProxyManager(f"{scheme or 'http'}://{host}", proxy_headers=headers, **settings).connection_from_url(
+            endpoint
+        )
+    raise LineageError(f"{'https_proxy' if proxy else 'endpoint'} is no valid http or https address.")
+
+
+def _join_url(url: str, location: str) -> str:
     with suppress(ValueError):
         return urljoin(url, location)
     return ""
 
 
-def _retry_after(headers: Message) -> float | None:
-    text = headers.get("Retry-After", "").strip()
-    if text.replace(".", "", 1).isdecimal():
-        return float(text)
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(text) - datetime.now(timezone.utc)).total_seconds())
+def _retry_after(reply: _Reply) -> float | None:
+    with suppress(InvalidHeader, ValueError, OverflowError):
+        return Retry().parse_retry_after(reply.headers.get("Retry-After", ""))
     return None

@@ -1,4 +1,4 @@
-"""Who asks: a token, an Azure credential, or the notebook that the code runs in."""
+"""The caller's identity for Fabric: a token, an Azure credential, or the notebook that the code runs in."""
 
 import re
 import threading
@@ -13,7 +13,7 @@ _TOKEN = re.compile(r"(?:Bearer +)?([!-~]+)", re.IGNORECASE)
 
 
 class Token:
-    """Asks its source again once a token is refused. No text that it makes holds a token."""
+    """An access token, which is fetched again once it is refused. No text that it makes holds a token."""
 
     def __init__(self, given: Any) -> None:
         self._source = _source(given)
@@ -25,13 +25,13 @@ class Token:
         return self._used[-1]
 
     def renew(self, refused: str) -> bool:
-        """Whether there is another token to try."""
+        """Replace a refused token, and say whether there is another to try."""
         with self._lock:
             if self.current() == refused:
                 self._fetch()
             return self.current() != refused
 
-    def hidden(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         for token in self._used:
             # A token of a few letters would match inside ordinary words.
             text = text.replace(token, "***") if len(token) > 7 else re.sub(rf"\b{re.escape(token)}\b", "***", text)
@@ -41,7 +41,7 @@ class Token:
         try:
             text, cause = self._source(), ""
         except Exception as error:
-            text, cause = None, self.hidden(f"{type(error).__name__}: {error}")[:500]
+            text, cause = None, self.redact(f"{type(error).__name__}: {error}")[:500]
         if cause:
             raise LineageError(f"Could not get a token for Fabric ({cause}).")
         if not isinstance(text, str) or not (match := _TOKEN.fullmatch(text.strip())):
