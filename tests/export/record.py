@@ -19,7 +19,7 @@ from lineage_widget.diagram.wire import Slice, View
 from lineage_widget.export.csv import write_csv
 from lineage_widget.export.export import Export
 from lineage_widget.export.figure.graph import SliceGraph
-from lineage_widget.export.figure.layout import drawn, lay_out
+from lineage_widget.export.figure.layout import lay_out, route_paths
 from lineage_widget.export.figure.sankey import flow_of
 from lineage_widget.export.figure.scene import scene_of
 from lineage_widget.export.mermaid import flowchart
@@ -78,7 +78,7 @@ def laid_out(part, view):
                     ]
                     for card, *box in layout.cards
                 ],
-                "wires": [f"{route.wire.kind} {route.wire.state} {drawn(route)[0]}" for route in layout.routes],
+                "wires": [f"{route.wire.kind} {route.wire.state} {route_paths(route)[0]}" for route in layout.routes],
                 "lanes": layout.lanes,
                 "size": [layout.width, layout.height],
                 "bars": [

@@ -48,12 +48,16 @@ def load(
     declared = replace(schema_inputs(schema), files=InputPaths(frozenset(config_files)))
     given = inputs or (".",)
     with Cache(cache) as stored, rare_collections():
-        found = joined([discover(one, replace(settings, cache=stored, progress=progress)) for one in given])
-    names = [f"'{one}'" if isinstance(one, str | os.PathLike) else f"the {type(one).__name__}" for one in given]
-    lineage = _linked(found, declared, ", ".join(names[:_SHOWN]) if inputs else "the current folder")
+        found = joined([discover(source, replace(settings, cache=stored, progress=progress)) for source in given])
+    names = [
+        f"'{source}'" if isinstance(source, str | os.PathLike) else f"the {type(source).__name__}" for source in given
+    ]
+    lineage = _lineage_of(found, declared, ", ".join(names[:_SHOWN]) if inputs else "the current folder")
     if strict and lineage._graph.warnings:
         count = len(lineage._graph.warnings)
-        raise LineageError(f"{count} warning{'s' * (count > 1)} with strict=True:{_listed(lineage._graph.warnings)}")
+        raise LineageError(
+            f"{count} warning{'s' * (count > 1)} with strict=True:{_list_warnings(lineage._graph.warnings)}"
+        )
     return lineage
 
 
@@ -72,7 +76,7 @@ def from_sql(
     ['a', 'b']
     """
     found = from_pasted(text, "<sql>", formats.read_sql, options(dialect, params))
-    return _linked(found, schema_inputs(schema), "the text")
+    return _lineage_of(found, schema_inputs(schema), "the text")
 
 
 def from_text(text: str, *, dialect: str | None = None) -> Lineage:
@@ -82,7 +86,7 @@ def from_text(text: str, *, dialect: str | None = None) -> Lineage:
     >>> [node.id for node in lw.from_text("INSERT INTO b SELECT x FROM a").nodes()]
     ['a', 'b']
     """
-    return _linked(from_pasted(text, "<text>", formats.read_text, options(dialect, None)), Inputs(), "the text")
+    return _lineage_of(from_pasted(text, "<text>", formats.read_text, options(dialect, None)), Inputs(), "the text")
 
 
 def from_tables(tables: Any, *, schema: str | Mapping[str, Any] | None = None) -> Lineage:
@@ -101,7 +105,7 @@ def from_tables(tables: Any, *, schema: str | Mapping[str, Any] | None = None) -
 
     name, columns = (schema, None) if isinstance(schema, str) else (None, schema)
     hint = " Give Entities and TargetEntitySources, or a table with the columns source and target."
-    return _linked(table_inputs(tables, name), schema_inputs(columns), "the tables", hint)
+    return _lineage_of(table_inputs(tables, name), schema_inputs(columns), "the tables", hint)
 
 
 def from_spark(
@@ -127,7 +131,7 @@ def from_spark(
     from lineage_widget.live.spark.read import spark_inputs
 
     found = spark_inputs(spark, focus, direction, depth, catalogs, since, lineage_schema)
-    return _linked(found, Inputs(), "this Spark session", " It has no tables, and no lineage in that time.")
+    return _lineage_of(found, Inputs(), "this Spark session", " It has no tables, and no lineage in that time.")
 
 
 def from_fabric(workspace: str | None = None, *, token: Any = None, endpoint: str | None = None) -> Lineage:
@@ -143,7 +147,7 @@ def from_fabric(workspace: str | None = None, *, token: Any = None, endpoint: st
     from lineage_widget.live.fabric.read import fabric_inputs
 
     found = fabric_inputs(workspace, token, endpoint)
-    return _linked(found, Inputs(), "the workspace", " It has no tables, and no items that read or write any.")
+    return _lineage_of(found, Inputs(), "the workspace", " It has no tables, and no items that read or write any.")
 
 
 def demo() -> Lineage:
@@ -156,14 +160,14 @@ def demo() -> Lineage:
     return load(Path(__file__).parents[1] / "demo_project", cache=False)
 
 
-def _linked(found: Inputs, declared: Inputs, what: str, hint: str = "") -> Lineage:
+def _lineage_of(found: Inputs, declared: Inputs, what: str, hint: str = "") -> Lineage:
     lineage = Lineage(found | declared)
     graph = lineage._graph
     read = {source.format for source in graph.sources} - {formats.UNREADABLE}
     # A fragment may truly say that there is nothing, or hold only its producer's warnings.
     if not read or not (graph.nodes or "fragment" in read):
         hint = hint or " It holds no SQL, notebook, dbt model, graph fragment or other input that names a table."
-        causes = _listed(graph.warnings)
+        causes = _list_warnings(graph.warnings)
         if found.skipped:
             causes += "\nThese were skipped. To read one, name it with a path or glob:"
             causes += "".join(f"\n  {cause}" for cause in found.skipped[:_SHOWN])
@@ -171,6 +175,8 @@ def _linked(found: Inputs, declared: Inputs, what: str, hint: str = "") -> Linea
     return lineage
 
 
-def _listed(warnings: Sequence[Diagnostic]) -> str:
-    lines = [f"\n  {place(one.file, one.line)}: {one.message} [{one.code}]" for one in warnings[:_SHOWN]]
+def _list_warnings(warnings: Sequence[Diagnostic]) -> str:
+    lines = [
+        f"\n  {place(warning.file, warning.line)}: {warning.message} [{warning.code}]" for warning in warnings[:_SHOWN]
+    ]
     return "".join(lines) + (f"\n  and {len(warnings) - _SHOWN} more" if len(warnings) > _SHOWN else "")

@@ -43,7 +43,7 @@ def _without(inputs: Inputs, locations: Collection[str]) -> Inputs:
 
 def _is_made_from(export: Graph, others: Graph) -> bool:
     """Whether it cites one of the other files, or repeats one of their edges. If not, it may be the only copy."""
-    cited = {block.step.file for block in export.blocks} | {node.file for node in export.nodes.values()}
+    cited = {bound.step.file for bound in export.blocks} | {node.file for node in export.nodes.values()}
     return any(source.file in cited for source in others.sources) or not _pairs(export).isdisjoint(_pairs(others))
 
 

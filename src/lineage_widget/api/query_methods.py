@@ -25,7 +25,7 @@ from lineage_widget.queries.rows import Rows, with_inputs
 from lineage_widget.queries.search import Carrier, Match, find_column, search, search_warnings
 from lineage_widget.queries.tagged import Exposed, tagged
 from lineage_widget.queries.trace import Hop
-from lineage_widget.queries.trace_notes import noted_trace
+from lineage_widget.queries.trace_notes import trace_with_notes
 from lineage_widget.queries.trust import Support, trust_chain
 from lineage_widget.runtime.saving import InputPaths
 
@@ -116,7 +116,7 @@ class QueryMethods:
         >>> [(hop.direction, hop.node) for hop in lineage.trace("sales")]
         [('upstream', 'orders')]
         """
-        return noted_trace(self._graph, x, direction, depth)
+        return trace_with_notes(self._graph, x, direction, depth)
 
     @query("Where a node or column comes from.")
     def upstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
@@ -125,7 +125,7 @@ class QueryMethods:
         >>> [(hop.node, hop.column, hop.expression) for hop in lineage.upstream("sales.gross")]
         [('orders', 'amount', 'amount * 2')]
         """
-        return noted_trace(self._graph, x, "upstream", depth)
+        return trace_with_notes(self._graph, x, "upstream", depth)
 
     @query("Where a node or column goes.")
     def downstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
@@ -134,7 +134,7 @@ class QueryMethods:
         >>> [(hop.node, hop.column) for hop in lineage.downstream("orders.amount")]
         [('sales', 'gross')]
         """
-        return noted_trace(self._graph, x, "downstream", depth)
+        return trace_with_notes(self._graph, x, "downstream", depth)
 
     @query("What a change reaches, by value or by filter.")
     def impact(self, x: str) -> Rows[Hit]:
@@ -266,7 +266,7 @@ class QueryMethods:
         >>> [(edge.source_column, edge.target_column, edge.transform) for edge in lineage.column_edges()]
         [('id', 'id', 'direct'), ('amount', 'gross', 'derived')]
         """
-        return Rows(ColumnEdge, (edge for block in self._graph.blocks for edge in block.edges))
+        return Rows(ColumnEdge, (edge for bound in self._graph.blocks for edge in bound.edges))
 
     @query("Every statement or write.")
     def steps(self) -> Rows[Step]:
@@ -275,4 +275,4 @@ class QueryMethods:
         >>> lineage.steps()[-1].filter_columns
         ('orders.status',)
         """
-        return Rows(Step, (block.step for block in self._graph.blocks))
+        return Rows(Step, (bound.step for bound in self._graph.blocks))

@@ -25,7 +25,7 @@ _QUESTIONS = {
     "business": OPERATIONS["business"],
     "business_360": OPERATIONS["business-360"],
 }
-OPTIONS = [option(f"--{name.replace('_', '-')}", "NAME", one.help) for name, one in _QUESTIONS.items()]
+OPTIONS = [option(f"--{name.replace('_', '-')}", "NAME", operation.help) for name, operation in _QUESTIONS.items()]
 
 
 def group_action(action_for: Callable[[Operation], Callable[..., None]]) -> Callable[..., None]:

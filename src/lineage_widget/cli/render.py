@@ -10,7 +10,7 @@ from typing import Any
 
 from lineage_widget.api.operations import Answer
 from lineage_widget.cli.output import printable
-from lineage_widget.cli.terminal import for_stdout, is_ascii_only, styled, table_lines
+from lineage_widget.cli.terminal import apply_style, for_stdout, is_ascii_only, table_lines
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, Diagnostic, place
 from lineage_widget.queries.freshness import Status
@@ -56,7 +56,7 @@ def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Ans
 
 
 def _text(value: object, style: str = "", limit: int = 10_000) -> str:
-    return styled(printable(shortened(as_text(value), limit)), style)
+    return apply_style(printable(shortened(as_text(value), limit)), style)
 
 
 def _table(rows: Rows[Any], name: str) -> Iterator[str]:
@@ -70,10 +70,10 @@ def _card(card: Card) -> Iterator[str]:
     facts, lists = card_parts(card)
     width = max(len(label) for label, _ in facts) + 2
     for label, text in facts:
-        yield styled(label.ljust(width), "bold") + _text(text, limit=1000)
+        yield apply_style(label.ljust(width), "bold") + _text(text, limit=1000)
     for label, rows in lists:
         yield ""
-        yield styled(f"{label} ({len(rows):,})", "bold underline")
+        yield apply_style(f"{label} ({len(rows):,})", "bold underline")
         yield from _table(rows, label.lower()) if rows else ()
         yield from (_text(note, "yellow") for note in rows.notes)
 
@@ -87,13 +87,15 @@ def _status(status: Status) -> Iterator[str]:
     for file in status.files:
         facts = (("producer", file.producer), ("age", file.age), ("commit", file.commit))
         stamp = ", ".join(f"{label}: {value}" for label, value in facts if value)
-        yield styled(file.verdict.ljust(9), _VERDICTS[file.verdict]) + _text(file.file, "bold") + "  " + _text(stamp)
+        yield (
+            apply_style(file.verdict.ljust(9), _VERDICTS[file.verdict]) + _text(file.file, "bold") + "  " + _text(stamp)
+        )
         yield _text(" " * 9 + file.reason)
         for name in file.changed[:_LISTED_FILES]:
             yield _text(" " * 11 + name)
         if len(file.changed) > _LISTED_FILES:
             yield f"{' ' * 11}and {len(file.changed) - _LISTED_FILES:,} more, which --json lists"
-    yield f"Overall: {styled(status.verdict, _VERDICTS[status.verdict])} ({status.reason.rstrip('.')})"
+    yield f"Overall: {apply_style(status.verdict, _VERDICTS[status.verdict])} ({status.reason.rstrip('.')})"
 
 
 def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: bool) -> Iterator[str]:
@@ -104,11 +106,11 @@ def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: 
         for hop in hops:
             if hop.direction == way:
                 children[hop.parent].append(hop)
-        yield styled(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
+        yield apply_style(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
         stack = [(start, hop, "", index == 0) for index, hop in enumerate(reversed(children.pop(str(start), [])))]
         while stack:
             parent, hop, indent, is_last = stack.pop()
-            yield styled(indent + (last if is_last else branch), "dim") + "".join(_hop(graph, parent, hop))
+            yield apply_style(indent + (last if is_last else branch), "dim") + "".join(_hop(graph, parent, hop))
             indent += ("    " if is_last else stem) * (hop.depth < _DEEPEST_INDENT)
             here = Target(hop.node, hop.column)
             below = children.pop(str(here), [])

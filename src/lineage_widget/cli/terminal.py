@@ -14,7 +14,7 @@ _EFFECTS = ("bold", "dim", "underline")
 _GAP = "  "
 
 
-def styled(text: str, style: str = "") -> str:
+def apply_style(text: str, style: str = "") -> str:
     """`style` is words such as `bold red`."""
     words = style.split()
     colour = next((word for word in words if word not in _EFFECTS), None)
@@ -36,13 +36,13 @@ def table_lines(cells: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     room = shutil.get_terminal_size().columns - len(_GAP) * len(widths) if _is_terminal() else sum(widths)
     limit = next(
-        (most for most in range(max(widths, default=0), 0, -1) if sum(min(most, it) for it in widths) <= room), 1
+        (most for most in range(max(widths, default=0), 0, -1) if sum(min(most, width) for width in widths) <= room), 1
     )
     for position, row in enumerate(cells):
         folded = (textwrap.wrap(cell, limit) if len(cell) > limit else [cell] for cell in row)
         for line in zip_longest(*folded, fillvalue=""):
             padded = (cell + " " * (min(limit, width) - _width(cell)) for cell, width in zip(line, widths, strict=True))
-            yield styled(_GAP.join(padded).rstrip(), "" if position else "bold")
+            yield apply_style(_GAP.join(padded).rstrip(), "" if position else "bold")
 
 
 def _is_terminal() -> bool:

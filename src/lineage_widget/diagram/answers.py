@@ -19,10 +19,12 @@ _GENERATED: Final = ("-graph.json", "viewer.html", "explain_graph.py")
 
 def search_hits(graph: Graph, text: str) -> Hits:
     found = search(graph, text)
-    return Hits(tuple(Hit(it.node, it.column, it.name, it.kind, it.layer) for it in found[:_BEST]), len(found))
+    return Hits(
+        tuple(Hit(match.node, match.column, match.name, match.kind, match.layer) for match in found[:_BEST]), len(found)
+    )
 
 
-def carried(graph: Graph, tag: str) -> list[Carried]:
+def tag_reach(graph: Graph, tag: str) -> list[Carried]:
     """Where a tag's data goes. A very common tag is answered by node, each with its most exposed column."""
     rows = tagged(graph, tag)
     if len(rows) <= _CARRIED:
@@ -39,7 +41,7 @@ def freshness(graph: Graph, roots: Sequence[Path]) -> list[Freshness]:
     verdicts: dict[str, Freshness] = {}
     for root in roots:
         if root.is_dir() and any(
-            not it.name.startswith(".") and not it.name.endswith(_GENERATED) for it in root.iterdir()
+            not entry.name.startswith(".") and not entry.name.endswith(_GENERATED) for entry in root.iterdir()
         ):
             for file in status(graph, root).files:
                 if (root / file.file).is_file():
@@ -55,6 +57,6 @@ def _folder_name(root: Path) -> str:
 #: What the live widget and the served page both answer, from the graph, the folders that were read, and a text.
 ANSWERS: Final[dict[str, Callable[[Graph, Sequence[Path], str], object]]] = {
     "search": lambda graph, _, text: search_hits(graph, text),
-    "tagged": lambda graph, _, tag: carried(graph, tag),
+    "tagged": lambda graph, _, tag: tag_reach(graph, tag),
     "freshness": lambda graph, roots, _: freshness(graph, roots),
 }

@@ -4,7 +4,17 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
-from lineage_widget.diagram.wire import Evidence, Formula, Idle, Input, NodeDetail, Steering, WireColumn, Write, listed
+from lineage_widget.diagram.wire import (
+    Evidence,
+    Formula,
+    Idle,
+    Input,
+    NodeDetail,
+    Steering,
+    WireColumn,
+    Write,
+    as_tuple,
+)
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import (
     CONCEALMENT,
@@ -20,7 +30,7 @@ from lineage_widget.model.records import (
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
 from lineage_widget.queries.cuts import column_cut
-from lineage_widget.queries.idle import failing, idle_uses
+from lineage_widget.queries.idle import failing_nodes, idle_uses
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
 
@@ -30,11 +40,11 @@ _PROPERTY_LENGTH: Final = 2000
 def node_detail(graph: Graph, node_id: str) -> NodeDetail:
     node = graph.nodes[node_id]
     # A notebook that loads tables is code, not a report that needs an owner and a description.
-    gaps = own_gaps(graph, node_id) if node.kind in BUSINESS_KINDS and not graph.blocks_in(node_id) else []
+    gaps = own_gaps(graph, node_id) if node.kind in BUSINESS_KINDS and not graph.steps_in(node_id) else []
     return NodeDetail(
         node.id,
-        listed(_column(graph, node, it) for it in node.columns),
-        listed(dict.fromkeys(Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))),
+        as_tuple(_column(graph, node, column) for column in node.columns),
+        as_tuple(dict.fromkeys(Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))),
         node.description,
         node.layer_origin,
         node.declared,
@@ -42,28 +52,28 @@ def node_detail(graph: Graph, node_id: str) -> NodeDetail:
         node.file,
         node.line,
         _texts(node.properties),
-        listed((gap.severity, gap.message) for gap in gaps),
+        as_tuple((gap.severity, gap.message) for gap in gaps),
     )
 
 
-def writes(graph: Graph, node: str, columns: set[str] | None = None) -> list[Write]:
+def write_records(graph: Graph, node: str, columns: set[str] | None = None) -> list[Write]:
     """The steps that write a node, with the formulas of all its columns or only of some, named in lower case."""
-    return [_write(block, node, columns) for block in graph.blocks_writing(node)]
+    return [_write(bound, node, columns) for bound in graph.steps_writing(node)]
 
 
-def idle(graph: Graph, node: str, columns: set[str] | None = None) -> list[Idle]:
+def idle_records(graph: Graph, node: str, columns: set[str] | None = None) -> list[Idle]:
     """The steps that name any of a node's columns to no effect, or one of some, named in lower case."""
     uses = ((name, step) for name, step in idle_uses(graph, node) if _is_among(name, columns))
-    return list(dict.fromkeys(Idle(node, name, failing(step), cited(step)) for name, step in uses))
+    return list(dict.fromkeys(Idle(node, name, failing_nodes(step), cited(step)) for name, step in uses))
 
 
-def steering(graph: Graph, node: str, columns: set[str] | None = None) -> list[Steering]:
+def steering_records(graph: Graph, node: str, columns: set[str] | None = None) -> list[Steering]:
     """Where a node's columns, or some that are named in lower case, decide the rows of a step with no target."""
     found = (
         Steering(node, name, code)
-        for block in graph.blocks_using(node)
-        if not block.step.writes and (code := block.step.container)
-        for owner, name in block.row_columns
+        for bound in graph.steps_using(node)
+        if not bound.step.writes and (code := bound.step.container)
+        for owner, name in bound.row_columns
         if owner == node and _is_among(name, columns)
     )
     return list(dict.fromkeys(found))
@@ -83,10 +93,10 @@ def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:
         if hop.direction == "downstream":
             below.setdefault(hop.node, set()).add((hop.column or STAR).lower())
     for node, columns in below.items():
-        for block in graph.blocks_using(node):
-            names = {name.lower() for owner, name in block.row_columns if owner == node}
+        for bound in graph.steps_using(node):
+            names = {name.lower() for owner, name in bound.row_columns if owner == node}
             if names and (names & columns or STAR in names | columns):
-                for written in block.step.writes:
+                for written in bound.step.writes:
                     path.setdefault(written, set())
     return path
 
@@ -102,39 +112,39 @@ def _is_among(column: str, columns: set[str] | None) -> bool:
     return columns is None or column == STAR or STAR in columns or column.lower() in columns
 
 
-def _write(block: BoundStep, node: str, columns: set[str] | None) -> Write:
-    step = block.step
-    edges = [edge for edge in block.edges if edge.target == node and _is_among(edge.target_column, columns)]
+def _write(bound: BoundStep, node: str, columns: set[str] | None) -> Write:
+    step = bound.step
+    edges = [edge for edge in bound.edges if edge.target == node and _is_among(edge.target_column, columns)]
     fed = {edge.target_column.lower() for edge in edges}
     unfed = [
         Formula(output.column, output.transform, (), output.expression, output.line)
-        for output in block.outputs
+        for output in bound.outputs
         if output.node == node and _is_among(output.column, columns) and output.column.lower() not in fed
     ]
     return Write(
         node,
         step.kind,
-        (*_formulas(block, edges), *unfed),
+        (*_formulas(bound, edges), *unfed),
         step.reads,
-        block.row_columns,
+        bound.row_columns,
         step.filters,
         step.container,
         step.file,
         step.line,
         step.cell,
         step.partial,
-        listed(step.clauses),
+        as_tuple(step.clauses),
     )
 
 
-def _formulas(block: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:
+def _formulas(bound: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:
     alike: dict[tuple[object, ...], list[ColumnEdge]] = {}
     for edge in edges:
         key = edge.target_column, edge.transform, edge.expression, edge.file, edge.cell, edge.line, edge.excluded
         alike.setdefault(key, []).append(edge)
     for group in alike.values():
         first = group[0]
-        elsewhere = (first.file, first.cell) != (block.step.file, block.step.cell)
+        elsewhere = (first.file, first.cell) != (bound.step.file, bound.step.cell)
         yield Formula(
             first.target_column,
             first.transform,

@@ -38,9 +38,13 @@ class LocalPaths:
 
     def __init__(self, ids: Iterable[str], roots: Sequence[Path] = ()) -> None:
         self._known = re.compile(f"{_BEGINS}(?:{_any_of(local_folders(ids, roots))})")
-        self._roots = re.compile(f"{_APART}(?:{_any_of(f'{it.as_posix()}/' for it in roots if it.parent != it)})")
+        self._roots = re.compile(
+            f"{_APART}(?:{_any_of(f'{root.as_posix()}/' for root in roots if root.parent != root)})"
+        )
         # Namesake files from several inputs are told apart by the names of the folders that were loaded.
-        self._loaded = re.compile(f"{_BEGINS}(?:{_any_of(f'{it.name}/' for it in roots if is_persons_folder(it))})")
+        self._loaded = re.compile(
+            f"{_BEGINS}(?:{_any_of(f'{root.name}/' for root in roots if is_persons_folder(root))})"
+        )
         self._is_personal = any(map(is_persons_folder, roots))
         self._others = re.compile(_IN_TEXT)
         #: Each folder that was hidden so far, as it was spelt, with its stand-in.
@@ -53,7 +57,7 @@ class LocalPaths:
     def record(self, record: T) -> T:
         data = msgspec.json.encode(record, enc_hook=_plain)
         # Nearly all records hold no path, and a search of their bytes is quicker than a walk.
-        return self._hidden(record) if self._is_personal or _HINT.search(data) else record
+        return self._hide_paths(record) if self._is_personal or _HINT.search(data) else record
 
     def text(self, text: str) -> str:
         if "/" not in text and "\\" not in text:
@@ -64,7 +68,7 @@ class LocalPaths:
         spans += (found.span() for found in self._others.finditer(text) if found.start() not in roots)
         # After an id that is a person's folder, a dot starts the name of a column.
         whole = [range(start, end) for start, end in known.items() if text[end - 1] not in "/\\"]
-        spans += (span for span in persons_folders(text) if not any(span[0] in it for it in whole))
+        spans += (span for span in persons_folders(text) if not any(span[0] in id_span for id_span in whole))
         pieces, done = [], 0
         # Of those that start together the longest counts, or `C:/` would leave `Users/ann/` standing.
         for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
@@ -81,15 +85,15 @@ class LocalPaths:
         is_folder = node.id.endswith(node.name) and not hidden.id.endswith(hidden.name)
         return replace(hidden, name=re.split("[:/]", hidden.id)[-1]) if is_folder else hidden
 
-    def _hidden(self, value: Any) -> Any:
+    def _hide_paths(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, msgspec.Struct):
-            return replace(value, **self._hidden(msgspec.structs.asdict(value)))
+            return replace(value, **self._hide_paths(msgspec.structs.asdict(value)))
         if isinstance(value, dict):
-            return {self._hidden(key): self._hidden(item) for key, item in value.items()}
+            return {self._hide_paths(key): self._hide_paths(item) for key, item in value.items()}
         if isinstance(value, Sequence) and not isinstance(value, bytes):
-            items = map(self._hidden, value)
+            items = map(self._hide_paths, value)
             return list(items) if isinstance(value, list) else tuple(items)
         return value
 
@@ -109,7 +113,7 @@ def _plain(value: object) -> object:
 def _any_of(folders: Iterable[str]) -> str:
     """Longest first, and with either kind of slash."""
     spelt = (
-        re.escape(it).replace("/", r"[/\\]+") + ("" if it.endswith("/") else r"(?![\w@-]|[\w.@-]*[/\\])")
-        for it in sorted(folders, key=len, reverse=True)
+        re.escape(folder).replace("/", r"[/\\]+") + ("" if folder.endswith("/") else r"(?![\w@-]|[\w.@-]*[/\\])")
+        for folder in sorted(folders, key=len, reverse=True)
     )
     return "|".join(spelt) or "(?!)"

@@ -8,7 +8,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import LAYERS, Direction, Node, NodeKind
 from lineage_widget.queries.lookup import closest, find_job
-from lineage_widget.queries.trace import checked_depth
+from lineage_widget.queries.trace import check_depth
 
 ViewKind = Literal["graph", "sankey"]
 Theme = Literal["auto", "light", "dark"]
@@ -48,7 +48,7 @@ class ViewOptions:
     ) -> None:
         self.__dict__.update(
             direction=choose("direction", direction, get_args(Direction)),
-            depth=checked_depth(depth),
+            depth=check_depth(depth),
             view=choose("view", view, get_args(ViewKind)),
             theme=choose("theme", theme, get_args(Theme)),
             layers=tuple(choose("layer", name, LAYERS) for name in _names("layers", layers)),
@@ -87,7 +87,7 @@ def choose(what: str, value: object, choices: Sequence[str]) -> str:
     raise LineageError(f"No {what} {value!r}. Choose from: {', '.join(choices)}.")
 
 
-def checked_height(height: object) -> int | None:
+def check_height(height: object) -> int | None:
     if height is None or (isinstance(height, int) and height >= MIN_HEIGHT):
         return height
     raise LineageError(f"height must be a number of pixels from {MIN_HEIGHT} up, or None, not {height!r}.")

@@ -13,7 +13,7 @@ from lineage_widget.diagram.wire import (
     OutlineEdge,
     OutlineNode,
     WireWarning,
-    listed,
+    as_tuple,
     sent_size,
 )
 from lineage_widget.model.graph import Graph
@@ -45,10 +45,10 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
     return Outline(
         nodes=tuple(_node(graph, node, position, folders.get(node)) for node in position),
         edges=tuple(edges),
-        left_out=listed(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
-        sources=listed(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
+        left_out=as_tuple(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
+        sources=as_tuple(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
         source_count=len(graph.sources),
-        warnings=listed(WireWarning(w.code, w.message, w.file, w.line) for w in graph.warnings[:_LISTED]),
+        warnings=as_tuple(WireWarning(w.code, w.message, w.file, w.line) for w in graph.warnings[:_LISTED]),
         warning_count=len(graph.warnings),
         local_folders=stand_ins(position, position),
     )
@@ -57,7 +57,7 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
 def bounded_outline(graph: Graph, first: Sequence[str], groups: Sequence[tuple[str, str]], budget: int) -> Outline:
     """An outline of about `budget` bytes at most: `first`, their neighbours, the open groups, then what is nearest."""
     if len(graph.nodes) * _NODE_BYTES <= budget:
-        whole, size = _whole(graph)
+        whole, size = _whole_outline(graph)
         if size <= budget:
             return whole
     adjacent = (other for node in first for way in WAYS for other, _ in neighbours(graph, node, way))
@@ -111,23 +111,23 @@ def carries(graph: Graph, edge: Edge) -> Carries:
 
 
 @per_graph
-def _whole(graph: Graph) -> tuple[Outline, int]:
+def _whole_outline(graph: Graph) -> tuple[Outline, int]:
     whole = outline(graph)
     return whole, sent_size(whole)
 
 
 def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | None = None) -> OutlineNode:
     node = graph.nodes[node_id]
-    steps = [block.step for block in graph.blocks_in(node_id)] if node.kind in CODE_KINDS else []
+    steps = [bound.step for bound in graph.steps_in(node_id)] if node.kind in CODE_KINDS else []
 
     def positions(nodes: Iterable[str]) -> tuple[int, ...]:
-        return listed(position[other] for other in dict.fromkeys(nodes) if other in position)
+        return as_tuple(position[other] for other in dict.fromkeys(nodes) if other in position)
 
     def beyond(way: Way) -> int:
         return len({other for other, _ in neighbours(graph, node_id, way) if other not in position})
 
     fields = {
-        "column_tags": listed(sorted({tag for column in node.columns for tag in column.tags})),
+        "column_tags": as_tuple(sorted({tag for column in node.columns for tag in column.tags})),
         "reads": positions(other for step in steps for other in step.reads),
         "writes": positions(other for step in steps for other in step.writes),
     }

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Final
 
-from lineage_widget.diagram.detail import idle, node_detail, path_columns, steering, writes
+from lineage_widget.diagram.detail import idle_records, node_detail, path_columns, steering_records, write_records
 from lineage_widget.diagram.local_paths import stand_ins
 from lineage_widget.diagram.outline import bounded_outline, nearest
-from lineage_widget.diagram.wire import Detail, Idle, NodeDetail, Slice, Steering, Wanted, Write, listed, sent_size
+from lineage_widget.diagram.wire import Detail, Idle, NodeDetail, Slice, Steering, Wanted, Write, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import Target
 
@@ -23,11 +23,15 @@ def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None
     """A slice of about `budget` bytes at most. Earlier targets are served first."""
     wanted = wanted or Wanted()
     paths = {target: path_columns(graph, target) for target in targets if target.column is not None}
-    first = list(dict.fromkeys(chain((it.node for it in targets), (it for it in wanted.nodes if it in graph.nodes))))
+    first = list(
+        dict.fromkeys(
+            chain((target.node for target in targets), (node for node in wanted.nodes if node in graph.nodes))
+        )
+    )
     on_paths = [node for path in paths.values() for node in path]
     outline = bounded_outline(graph, first + on_paths, wanted.groups, int(budget * _OUTLINE_SHARE))
     left = budget - sent_size(outline)
-    if not outline.left_out and (whole := _whole(graph, left)):
+    if not outline.left_out and (whole := _whole_detail(graph, left)):
         return Slice(outline, whole)
 
     outlined = {node.id for node in outline.nodes}
@@ -36,7 +40,7 @@ def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None
     traced = [str(target) for target, path in paths.items() if detail.add_path(path) and outlined.issuperset(path)]
     nearby = dict.fromkeys(chain(on_paths[:_NEARBY], islice(nearest(graph, first), 2 * _NEARBY)))
     detail.add_nodes(node for node in chain(first, islice(nearby, _NEARBY)) if node in outlined)
-    return Slice(outline, detail.finished(traced))
+    return Slice(outline, detail.build(traced))
 
 
 def is_whole(graph: Graph, part: Slice) -> bool:
@@ -57,10 +61,10 @@ def covers(graph: Graph, part: Slice, targets: Sequence[Target], wanted: Wanted)
     )
 
 
-def _whole(graph: Graph, budget: int) -> Detail | None:
-    at_least = sum(len(node.columns) for node in graph.nodes.values()) + sum(len(it.edges) for it in graph.blocks)
+def _whole_detail(graph: Graph, budget: int) -> Detail | None:
+    at_least = sum(len(node.columns) for node in graph.nodes.values()) + sum(len(bound.edges) for bound in graph.blocks)
     detail = _Details(graph, budget)
-    return detail.finished(()) if at_least * _COLUMN_BYTES <= budget and detail.add_nodes(graph.nodes) else None
+    return detail.build(()) if at_least * _COLUMN_BYTES <= budget and detail.add_nodes(graph.nodes) else None
 
 
 class _Details:
@@ -90,21 +94,25 @@ class _Details:
                     return False
         return True
 
-    def finished(self, traced: Iterable[str]) -> Detail:
+    def build(self, traced: Iterable[str]) -> Detail:
         parts = self.steps.values()
-        written = tuple(it for found, _, _ in parts for it in found)
+        written = tuple(record for found, _, _ in parts for record in found)
         return Detail(
             tuple(self.nodes.values()),
             written,
-            listed(traced),
-            listed(it for _, found, _ in parts for it in found),
-            listed(it for _, _, found in parts for it in found),
+            as_tuple(traced),
+            as_tuple(record for _, found, _ in parts for record in found),
+            as_tuple(record for _, _, found in parts for record in found),
             stand_ins(self.graph.nodes, (*self.nodes.values(), *written)),
         )
 
     def _put(self, node: str, columns: set[str] | None, extra: int) -> bool:
         graph = self.graph
-        found = writes(graph, node, columns), idle(graph, node, columns), steering(graph, node, columns)
+        found = (
+            write_records(graph, node, columns),
+            idle_records(graph, node, columns),
+            steering_records(graph, node, columns),
+        )
         cost = sent_size(found) + extra - sent_size(self.steps.get(node, ([], [], [])))
         if cost > self.left:
             return False

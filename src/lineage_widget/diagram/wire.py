@@ -27,7 +27,7 @@ T = TypeVar("T")
 Carries = Literal["values", "rows", "any"]
 
 
-def listed(items: Iterable[T]) -> tuple[T, ...]:
+def as_tuple(items: Iterable[T]) -> tuple[T, ...]:
     """A field's value. Python 3.10 can make an empty tuple that is not `()`, which would not count as the default."""
     return tuple(items) or ()
 

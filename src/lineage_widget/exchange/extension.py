@@ -116,9 +116,9 @@ class StepFacts(Record, frozen=True):
     clauses: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, block: BoundStep) -> "StepFacts":
-        step, fed = block.step, {(edge.target, edge.target_column) for edge in block.edges}
-        unfed = tuple(output for output in block.outputs if (output.node, output.column) not in fed)
+    def of(cls, bound: BoundStep) -> "StepFacts":
+        step, fed = bound.step, {(edge.target, edge.target_column) for edge in bound.edges}
+        unfed = tuple(output for output in bound.outputs if (output.node, output.column) not in fed)
         where = step.container, step.file, step.line, step.cell
         return cls(step.kind, *where, step.partial, step.filters, unfed, step.last_seen, step.clauses)
 

@@ -33,6 +33,6 @@ def write_csv(export: Export) -> bytes:
 def _lines(graph: Graph) -> Iterator[_Line]:
     yield from (_Line(edge.source, None, edge.target, None, edge.kind) for edge in graph.edges)
     for node in graph.nodes:
-        for it in (edge for block in graph.blocks_writing(node) for edge in block.edges if edge.target == node):
-            ends = it.source, it.source_column, it.target, it.target_column
-            yield _Line(*ends, it.transform, it.expression, it.ambiguous, it.file, it.line, it.cell)
+        for used in (edge for bound in graph.steps_writing(node) for edge in bound.edges if edge.target == node):
+            ends = used.source, used.source_column, used.target, used.target_column
+            yield _Line(*ends, used.transform, used.expression, used.ambiguous, used.file, used.line, used.cell)

@@ -35,15 +35,15 @@ def without_evidence(graph: Graph) -> Graph:
         dict.fromkeys(replace(edge, evidence=location(edge)) for edge in graph.edges),
         (
             with_omissions(
-                block.step,
+                bound.step,
                 replace(
-                    block,
-                    step=replace(block.step, filters=(), clauses=()),
-                    edges=tuple(replace(edge, expression=None, via=()) for edge in block.edges),
-                    outputs=tuple(replace(output, expression=None) for output in block.outputs),
+                    bound,
+                    step=replace(bound.step, filters=(), clauses=()),
+                    edges=tuple(replace(edge, expression=None, via=()) for edge in bound.edges),
+                    outputs=tuple(replace(output, expression=None) for output in bound.outputs),
                 ),
             )
-            for block in graph.blocks
+            for bound in graph.blocks
         ),
         (
             Diagnostic(

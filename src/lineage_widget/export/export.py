@@ -12,7 +12,7 @@ from lineage_widget.diagram.options import FILTERS, ViewOptions
 from lineage_widget.diagram.outline import carries
 from lineage_widget.diagram.wire import Carries
 from lineage_widget.export.evidence import without_evidence
-from lineage_widget.export.slicing import sliced
+from lineage_widget.export.slicing import slice_graph
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import Hop, trace
@@ -41,19 +41,19 @@ def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: boo
     options = options.within(graph)
     hops: Sequence[Hop] = trace(graph, target, options.direction, options.depth) if target else ()
     if target or any(getattr(options, name) for name in FILTERS):
-        graph = sliced(graph, target, hops, options)
+        graph = slice_graph(graph, target, hops, options)
         hops = list(_hops_within(graph, hops))
     if not evidence:
         graph = without_evidence(graph)
         hops = [replace(hop, expression=None) for hop in hops]
     paths = LocalPaths(whole.nodes, roots)
-    carried = _carried(whole, graph, paths) if target and target.column is not None else {}
+    carried = _carried_by_edge(whole, graph, paths) if target and target.column is not None else {}
     target = target and Target(paths.text(target.node), target.column and paths.text(target.column))
     options = dataclasses.replace(options, jobs=tuple(map(paths.text, options.jobs)))
     return Export(paths.graph(graph), target, options, roots, hops=list(map(paths.record, hops)), carried=carried)
 
 
-def _carried(whole: Graph, part: Graph, paths: LocalPaths) -> _Carried:
+def _carried_by_edge(whole: Graph, part: Graph, paths: LocalPaths) -> _Carried:
     found: dict[tuple[str, str, str], dict[Carries, None]] = {}
     for edge in (edge for node in part.nodes for edge in whole.edges_into(node) if edge.source in part.nodes):
         found.setdefault((paths.text(edge.source), paths.text(edge.target), edge.kind), {})[carries(whole, edge)] = None

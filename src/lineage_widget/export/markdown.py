@@ -55,7 +55,7 @@ def _focus(export: Export, focus: Target) -> Iterator[str]:
     yield ""
     for way in ways_of(options.direction):
         places = [Target(hop.node, hop.column) for hop in hops if hop.direction == way]
-        cut = [str(it) for it in (focus, *places) if is_cut(export.graph, it, way)]
+        cut = [str(target) for target in (focus, *places) if is_cut(export.graph, target, way)]
         yield f"- {way.capitalize()}{limit}: {_codes(map(str, places)) or 'nothing' + ' in this export' * bool(cut)}"
         yield from [f"- Continues {way} outside this export from: {_codes(cut)}"] if cut else []
     if focus.column is not None and options.direction != "upstream":
@@ -86,8 +86,8 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
         yield f"- {LEFT_OUT} {', '.join(lost)}."
     feeding: dict[str, list[ColumnEdge]] = defaultdict(list)
     constants: dict[str, str] = {}
-    for block in graph.blocks_writing(node.id):
-        step = block.step
+    for bound in graph.steps_writing(node.id):
+        step = bound.step
         parts = [_text(f"{step.kind} at {cited(step)}") + (f" in {_code(step.container)}" if step.container else "")]
         parts += [f"filters {_codes(step.filters, None)}"] if step.filters else []
         parts += [f"rows depend on {_codes(step.filter_columns)}"] if step.filter_columns else []
@@ -95,17 +95,26 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
         parts += [f"clauses {_codes(clauses)}"] if clauses else []
         yield f"- Step: {'; '.join(parts + ['understood only in part'] * step.partial)}"
         yield from (f"  - {_text(text)}" for text in step.clauses if is_omission(text))
-        for used in block.edges:
+        for used in bound.edges:
             feeding[used.target_column.lower()] += [used] if used.target == node.id else []
-        constants |= {it.column.lower(): it.expression for it in block.outputs if it.expression and it.node == node.id}
+        constants |= {
+            output.column.lower(): output.expression
+            for output in bound.outputs
+            if output.expression and output.node == node.id
+        }
     plain = [
-        it for it in node.columns if not (feeding.get(key := it.name.lower()) or key in constants or it.description)
+        column
+        for column in node.columns
+        if not (feeding.get(key := column.name.lower()) or key in constants or column.description)
     ]
-    outside = {it.name for it in node.columns if column_cut(graph, node.id, it.name)[0]}
+    outside = {column.name for column in node.columns if column_cut(graph, node.id, column.name)[0]}
     for label, is_outside in (("Columns", False), ("Columns whose inputs are left out", True)):
-        if listed := [it for it in plain if (it.name in outside) == is_outside]:
+        if listed := [column for column in plain if (column.name in outside) == is_outside]:
             yield f"- {label}: {', '.join(map(_column, listed))}"
-    for column in (*(it for it in node.columns if it not in plain), *([Column("*")] if feeding.get("*") else [])):
+    for column in (
+        *(column for column in node.columns if column not in plain),
+        *([Column("*")] if feeding.get("*") else []),
+    ):
         edges, key = feeding.get(column.name.lower(), []), column.name.lower()
         line = _origin(edges) if edges else f" = {_code(constants[key])}" if key in constants else ""
         line += " (inputs left out)" * (column.name in outside)
@@ -120,7 +129,9 @@ def _column(column: Column) -> str:
 def _origin(edges: list[ColumnEdge]) -> str:
     names = dict.fromkeys(_code(f"{edge.source}.{edge.source_column}") + "?" * edge.ambiguous for edge in edges)
     made = [edge for edge in edges if edge.transform not in ("direct", "renamed", "star")]
-    formulas = dict.fromkeys(f"{it.transform} {_code(it.expression)}" if it.expression else it.transform for it in made)
+    formulas = dict.fromkeys(
+        f"{edge.transform} {_code(edge.expression)}" if edge.expression else edge.transform for edge in made
+    )
     return f" ← {', '.join(names)}" + "".join(f"; {formula}" for formula in formulas)
 
 

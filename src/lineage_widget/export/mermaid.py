@@ -30,9 +30,9 @@ def flowchart(graph: SliceGraph, scene: Scene) -> str:
     for layer, title in LAYER_NAMES.items():
         boxes = []
         for node in (node for node in nodes if node.layer == layer):
-            listed = [f"<i>{_inert(name)}</i>" for name in columns.get(node.id, {}).values()]
+            listed = [f"<i>{_escape(name)}</i>" for name in columns.get(node.id, {}).values()]
             more = [f"+{count} {way}" for way, count in zip(WAYS, hidden.get(node.id, ()), strict=False) if count]
-            label = "<br>".join([f"<b>{_inert(node.name)}</b>", _inert(qualifier(node)), *listed, *more])
+            label = "<br>".join([f"<b>{_escape(node.name)}</b>", _escape(qualifier(node)), *listed, *more])
             boxes.append(f'    {names[node.id]}("{label}"):::{layer}')
         if boxes:
             lines += [f'  subgraph lane_{layer}["{title}"]', *boxes, "  end"]
@@ -49,5 +49,5 @@ def flowchart(graph: SliceGraph, scene: Scene) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _inert(text: str) -> str:
+def _escape(text: str) -> str:
     return _SYNTAX.sub(lambda found: f"#{max(32, ord(found[0]))};", text)

@@ -30,6 +30,6 @@ def with_omissions(whole: Step, part: BoundStep) -> BoundStep:
         clauses and counted(clauses, "other clause"),
         tables and f"{counted(tables, 'table')} that this step reads",
     ]
-    told = [f"{LEFT_OUT} {', '.join(it for it in counts if it)}."] if any(counts) else []
+    told = [f"{LEFT_OUT} {', '.join(count for count in counts if count)}."] if any(counts) else []
     told += filter(is_omission, lost)
     return replace(part, step=replace(step, clauses=(*step.clauses, *told))) if told else part

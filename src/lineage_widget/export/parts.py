@@ -28,16 +28,16 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
     def kind_of(*files: str | None) -> str:
         return next((kinds[file] for file in files if file in kinds), first)
 
-    blocks: dict[str, list[BoundStep]] = defaultdict(list)
+    steps: dict[str, list[BoundStep]] = defaultdict(list)
     edges: dict[str, list[Edge]] = defaultdict(list)
     warnings: dict[str, list[Diagnostic]] = defaultdict(list)
     nodes: dict[str, set[str]] = defaultdict(set)
     places = []
-    for block in graph.blocks:
-        kind = kind_of(block.step.file)
-        places.append((kind, len(blocks[kind])))
-        blocks[kind].append(block)
-        nodes[kind].update(_touched(block))
+    for bound in graph.blocks:
+        kind = kind_of(bound.step.file)
+        places.append((kind, len(steps[kind])))
+        steps[kind].append(bound)
+        nodes[kind].update(_touched_nodes(bound))
     for edge in graph.edges:
         ends = graph.nodes[edge.target].file, graph.nodes[edge.source].file
         kind, step = (kind_of(*ends), None) if edge.step is None else places[edge.step]
@@ -51,18 +51,18 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
         warnings[kind_of(warning.file)].append(warning)
     return {
         kind: Graph(
-            (it for it in graph.nodes.values() if it.id in nodes[kind]), edges[kind], blocks[kind], warnings[kind]
+            (node for node in graph.nodes.values() if node.id in nodes[kind]), edges[kind], steps[kind], warnings[kind]
         )
         for kind in sorted({*nodes, *warnings} or {first})
     }
 
 
 def _kind(format: str) -> str:
-    kinds = (kind for kind, formats in _KINDS.items() if any(fnmatch(format, it) for it in formats))
+    kinds = (kind for kind, formats in _KINDS.items() if any(fnmatch(format, pattern) for pattern in formats))
     return next(kinds, re.split(r"\W", format)[0])
 
 
-def _touched(block: BoundStep) -> Iterable[str]:
-    yield from (*block.step.reads, *block.step.writes, *filter(None, [block.step.container]))
-    yield from (edge.source for edge in block.edges)
-    yield from (node for node, _ in block.row_columns)
+def _touched_nodes(bound: BoundStep) -> Iterable[str]:
+    yield from (*bound.step.reads, *bound.step.writes, *filter(None, [bound.step.container]))
+    yield from (edge.source for edge in bound.edges)
+    yield from (node for node, _ in bound.row_columns)

@@ -35,9 +35,9 @@ def whole_slice(export: Export) -> Slice:
         return part
     ids = [node.id for node in part.outline.nodes]
     edges = (
-        replace(it, carries=carries)
-        for it in part.outline.edges
-        for carries in export.carried.get((ids[it.source], ids[it.target], it.kind), [it.carries])
+        replace(edge, carries=carries)
+        for edge in part.outline.edges
+        for carries in export.carried.get((ids[edge.source], ids[edge.target], edge.kind), [edge.carries])
     )
     return replace(part, outline=replace(part.outline, edges=tuple(dict.fromkeys(edges))))
 

@@ -26,12 +26,12 @@ def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str]) ->
     files = {node.file for node in nodes}
     shared_files = {node.file for node in graph.nodes.values() if node.id.lower() in outside}
     steps: dict[str | None, list[Step]] = defaultdict(list)
-    for block in graph.blocks:
-        step = block.step
+    for bound in graph.blocks:
+        step = bound.step
         steps[step.file].append(step)
         if step.id in own:
             files.add(step.file)
-            shown.update(column.lower() for node, column in block.row_columns if node.lower() in inside)
+            shown.update(column.lower() for node, column in bound.row_columns if node.lower() in inside)
         if any(step.id not in own or node.lower() in outside for node in step.writes):
             shared_files.add(step.file)
     for warning in graph.warnings:

@@ -26,7 +26,7 @@ from lineage_widget.model.step_ids import with_step_ids
 T = TypeVar("T")
 
 
-def _grouped(items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> dict[str, list[T]]:
+def _group_by(items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> dict[str, list[T]]:
     groups: dict[str, list[T]] = defaultdict(list)
     for item in items:
         for key in keys(item):
@@ -69,14 +69,14 @@ class Graph:
     def edges_from(self, node: str) -> Sequence[Edge]:
         return self._edges_from.get(node, ())
 
-    def blocks_writing(self, node: str) -> Sequence[BoundStep]:
+    def steps_writing(self, node: str) -> Sequence[BoundStep]:
         return self._writers.get(node, ())
 
-    def blocks_using(self, node: str) -> Sequence[BoundStep]:
+    def steps_using(self, node: str) -> Sequence[BoundStep]:
         """The steps that read or write the node: an UPDATE uses its target's columns without reading it."""
         return self._users.get(node, ())
 
-    def blocks_in(self, container: str) -> Sequence[BoundStep]:
+    def steps_in(self, container: str) -> Sequence[BoundStep]:
         return self._contents.get(container, ())
 
     def step_of(self, edge: Edge) -> Step | None:
@@ -131,11 +131,11 @@ class Graph:
 
     @cached_property
     def _edges_into(self) -> dict[str, list[Edge]]:
-        return _grouped(self.edges, lambda edge: (edge.target,))
+        return _group_by(self.edges, lambda edge: (edge.target,))
 
     @cached_property
     def _edges_from(self) -> dict[str, list[Edge]]:
-        return _grouped(self.edges, lambda edge: (edge.source,))
+        return _group_by(self.edges, lambda edge: (edge.source,))
 
     @cached_property
     def _column_edges_into(self) -> ColumnEdgeIndex:
@@ -147,12 +147,12 @@ class Graph:
 
     @cached_property
     def _writers(self) -> dict[str, list[BoundStep]]:
-        return _grouped(self.blocks, lambda block: block.step.writes)
+        return _group_by(self.blocks, lambda bound: bound.step.writes)
 
     @cached_property
     def _users(self) -> dict[str, list[BoundStep]]:
-        return _grouped(self.blocks, lambda block: {*block.step.reads, *block.step.writes})
+        return _group_by(self.blocks, lambda bound: {*bound.step.reads, *bound.step.writes})
 
     @cached_property
     def _contents(self) -> dict[str, list[BoundStep]]:
-        return _grouped(self.blocks, lambda block: (block.step.container,) if block.step.container else ())
+        return _group_by(self.blocks, lambda bound: (bound.step.container,) if bound.step.container else ())

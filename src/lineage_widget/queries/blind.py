@@ -19,36 +19,36 @@ def blind_inputs(graph: Graph, node: str) -> list[Edge]:
     return [edge for edge in blind_edges(graph, graph.edges_into(node)) if edge.kind != "defines"]
 
 
-def blocks_behind(graph: Graph, edge: Edge) -> list[BoundStep]:
+def steps_behind(graph: Graph, edge: Edge) -> list[BoundStep]:
     """The steps that an edge stands for. It cites one at most, but steps on one line share their edge."""
-    blocks = graph.blocks_writing(edge.target)
-    if edge.step is not None and len(blocks) == 1:
+    steps = graph.steps_writing(edge.target)
+    if edge.step is not None and len(steps) == 1:
         return [graph.blocks[edge.step]]
-    return [block for block in blocks if edge.source in block.step.reads]
+    return [bound for bound in steps if edge.source in bound.step.reads]
 
 
 def carries_values(graph: Graph, edge: Edge) -> bool:
     """Whether some column is known to travel along the edge. Its source may otherwise only decide rows."""
-    return any(edge.source in block.feeding for block in blocks_behind(graph, edge))
+    return any(edge.source in bound.feeding for bound in steps_behind(graph, edge))
 
 
 def _is_blind(graph: Graph, edge: Edge) -> bool:
-    blocks = blocks_behind(graph, edge)
+    steps = steps_behind(graph, edge)
     is_fed = False
-    for block in blocks:
-        if block.step.partial:
+    for bound in steps:
+        if bound.step.partial:
             return True
-        is_fed = is_fed or edge.source in block.feeding
+        is_fed = is_fed or edge.source in bound.feeding
     if is_fed:
         return False
-    if blocks and all(map(_only_counts, blocks)):
+    if steps and all(map(_only_counts, steps)):
         return False
     # Each `ref` of a dbt model is a stated dependency, also one that only a comment, a macro or another branch has.
-    if graph.nodes[edge.target].kind in WHOLE_READERS or any(block.step.kind == "model" for block in blocks):
-        return not any(node == edge.source for block in blocks for node, _ in block.row_columns)
+    if graph.nodes[edge.target].kind in WHOLE_READERS or any(bound.step.kind == "model" for bound in steps):
+        return not any(node == edge.source for bound in steps for node, _ in bound.row_columns)
     # A statement such as `SELECT count(*)` reads a table and none of its columns.
-    return not any(block.feeding or block.row_columns or block.outputs for block in blocks)
+    return not any(bound.feeding or bound.row_columns or bound.outputs for bound in steps)
 
 
-def _only_counts(block: BoundStep) -> bool:
-    return not (block.feeding or block.row_columns) and any(it.transform == "aggregate" for it in block.outputs)
+def _only_counts(bound: BoundStep) -> bool:
+    return not (bound.feeding or bound.row_columns) and any(output.transform == "aggregate" for output in bound.outputs)

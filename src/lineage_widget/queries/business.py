@@ -12,12 +12,12 @@ from msgspec import Struct
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, NodeKind
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.queries.business_gaps import Contract, Gap, contract, listed, own_gaps
+from lineage_widget.queries.business_gaps import Contract, Gap, contract, own_gaps, property_texts
 from lineage_widget.queries.business_terms import defined_columns
-from lineage_widget.queries.impact import spread
-from lineage_widget.queries.lookup import Target, find, the_one
+from lineage_widget.queries.impact import follow_changes
+from lineage_widget.queries.lookup import Target, find, only_match
 from lineage_widget.queries.rows import Card, Rows
-from lineage_widget.queries.trust import certification, feeding
+from lineage_widget.queries.trust import certification, upstream_hops
 
 BUSINESS_KINDS: Final = ("term", "block", "business_view", "dashboard", "app", "notebook")
 _STORES = ("table", "view", "file")
@@ -78,7 +78,7 @@ class Business360(_Subject, frozen=True):
 
 def business(graph: Graph, x: str | Target) -> Business:
     """What `x` is composed of, and the technical nodes behind that."""
-    around = _Around(graph, find_business(graph, x))
+    around = _Neighbourhood(graph, find_business(graph, x))
     defined = around.defined if around.node.kind == "term" else []
     return Business(
         *around.facts(),
@@ -90,29 +90,29 @@ def business(graph: Graph, x: str | Target) -> Business:
 
 def business_360(graph: Graph, x: str | Target) -> Business360:
     """The definition, composition, sources, consumers, gaps and block contracts of `x`."""
-    around = _Around(graph, find_business(graph, x))
+    around = _Neighbourhood(graph, find_business(graph, x))
     node, sources, consumers = around.node, around.sources(), around.consumers()
-    members = [graph.nodes[one] for one in around.members]
+    members = [graph.nodes[id] for id in around.members]
     gaps = [
         gap
-        for one in members
-        if one.kind in (BUSINESS_KINDS if one is node else ("block", "business_view"))
-        for gap in own_gaps(graph, one.id)
+        for member in members
+        if member.kind in (BUSINESS_KINDS if member is node else ("block", "business_view"))
+        for gap in own_gaps(graph, member.id)
     ]
     if not any(row.kind in _STORES for row in sources) and node.kind not in _STORES:
         gaps.append(Gap("missing_sources", "info", node.id, "No table or file lies upstream of it."))
-    if not consumers and not any(one.kind in _ENDS for one in members):
+    if not consumers and not any(member.kind in _ENDS for member in members):
         gaps.append(Gap("missing_consumers", "info", node.id, "No dashboard, app, notebook, view or block uses it."))
-    blocks = [one for one in members if one.kind == "block" and one.declared]
+    blocks = [member for member in members if member.kind == "block" and member.declared]
     names = (node.name.lower(), node.id.lower()) if node.kind == "block" else ()
     return Business360(
         *around.facts(),
-        meaning={key: "; ".join(values) for key in _MEANING if (values := listed(node, key))},
-        replaces=listed(node, "replacementFor"),
+        meaning={key: "; ".join(values) for key in _MEANING if (values := property_texts(node, key))},
+        replaces=property_texts(node, "replacementFor"),
         replaced_by=tuple(
-            one.id
-            for one in graph.nodes.values()
-            if one.kind == "block" and any(name.lower() in names for name in listed(one, "replacementFor"))
+            other.id
+            for other in graph.nodes.values()
+            if other.kind == "block" and any(name.lower() in names for name in property_texts(other, "replacementFor"))
         ),
         definition=Rows(Related, around.defined or around.terms()),
         composition=Rows(Related, [*around.parts, *around.wholes]),
@@ -126,25 +126,25 @@ def business_360(graph: Graph, x: str | Target) -> Business360:
 def find_business(graph: Graph, x: str | Target) -> Target:
     """As `find`, but the term `Customer` beats a table of that name."""
     is_name = isinstance(x, str) and x not in graph.nodes
-    found = _named(graph, str(x), BUSINESS_KINDS) if is_name else []
+    found = _ids_named(graph, str(x), BUSINESS_KINDS) if is_name else []
     return Target(found[0]) if len(found) == 1 else find(graph, x)
 
 
 def find_term(graph: Graph, name: str) -> str:
     """The id of a term, by its name or a synonym."""
     terms = [node for node in graph.nodes.values() if node.kind == "term"]
-    by_synonym = [node.id for node in terms if name.lower() in map(str.lower, listed(node, "synonyms"))]
-    return the_one("term", name, _named(graph, name, ("term",)) or by_synonym, terms)
+    by_synonym = [node.id for node in terms if name.lower() in map(str.lower, property_texts(node, "synonyms"))]
+    return only_match("term", name, _ids_named(graph, name, ("term",)) or by_synonym, terms)
 
 
-def _named(graph: Graph, name: str, kinds: Collection[str]) -> list[str]:
+def _ids_named(graph: Graph, name: str, kinds: Collection[str]) -> list[str]:
     wanted = name.strip().lower()
     nodes = [node for node in graph.nodes.values() if node.kind in kinds]
     found = [node.id for node in nodes if wanted in (node.id.lower(), node.name.lower())]
     return found or [node.id for node in nodes if node.properties.get("id") == name]
 
 
-class _Around:
+class _Neighbourhood:
     """The business neighbourhood of one node."""
 
     def __init__(self, graph: Graph, focus: Target) -> None:
@@ -153,7 +153,7 @@ class _Around:
         self.node = graph.nodes[focus.node]
         targets = dict.fromkeys(edge.target for edge in graph.edges_from(focus.node) if edge.kind == "defines")
         self.defined = [
-            self.row(one, "defines", 1, focus.node, defined_columns(graph, focus.node, one)) for one in targets
+            self.row(target, "defines", 1, focus.node, defined_columns(graph, focus.node, target)) for target in targets
         ]
         core = {focus.node: 0, **dict.fromkeys(targets, 1)}
         #: The depth of the focus, of what it defines, and of all that those include.
@@ -209,7 +209,8 @@ class _Around:
         ]
         for start, depth in self.starts():
             places += [
-                (Target(hop.node, hop.column), hop.depth + depth, hop.parent) for hop in feeding(self.graph, start)
+                (Target(hop.node, hop.column), hop.depth + depth, hop.parent)
+                for hop in upstream_hops(self.graph, start)
             ]
         nodes = self.graph.nodes
         return self.rows(
@@ -230,8 +231,8 @@ class _Around:
             starts += [Target(row.node) for row in self.parts if not self.is_shown(row)]
         shift = int(self.node.kind == "term")
         places = [(Target(row.node), 1, row.parent) for row in self.defined if row.kind in _ENDS]
-        for hit in spread(self.graph, [(start, "value") for start in starts]):
-            is_writer = hit.kind in CODE_KINDS and any(block.step.writes for block in self.graph.blocks_in(hit.node))
+        for hit in follow_changes(self.graph, [(start, "value") for start in starts]):
+            is_writer = hit.kind in CODE_KINDS and any(bound.step.writes for bound in self.graph.steps_in(hit.node))
             if hit.kind in _CONSUMERS and hit.node not in self.members and not is_writer:
                 places.append((Target(hit.node, hit.column), hit.depth + shift, hit.parent))
         return self.rows("consumer", places)

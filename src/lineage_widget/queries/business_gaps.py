@@ -52,20 +52,20 @@ def contract(block: Node) -> Contract:
         _pairs(block, "parameterPolicy", "name", "policy"),
         _pairs(block, "filterBindings", "filter", "binding"),
     )
-    filters = listed(block, "allowedFilters")
+    filters = property_texts(block, "allowedFilters")
     return Contract(
         block.id,
         "dynamic" if policies and bindings else "partial_dynamic" if policies or bindings or filters else "static",
-        ", ".join(listed(block, "pattern")) or None,
-        ", ".join(listed(block, "grain")) or None,
-        listed(block, "entities"),
-        listed(block, "outputs"),
-        listed(block, "dimensions"),
+        ", ".join(property_texts(block, "pattern")) or None,
+        ", ".join(property_texts(block, "grain")) or None,
+        property_texts(block, "entities"),
+        property_texts(block, "outputs"),
+        property_texts(block, "dimensions"),
         filters,
         policies,
         bindings,
-        listed(block, "sourceSystems"),
-        listed(block, "replacementFor"),
+        property_texts(block, "sourceSystems"),
+        property_texts(block, "replacementFor"),
     )
 
 
@@ -81,7 +81,7 @@ def own_gaps(graph: Graph, node_id: str) -> list[Gap]:
     return gaps
 
 
-def listed(node: Node, key: str) -> tuple[str, ...]:
+def property_texts(node: Node, key: str) -> tuple[str, ...]:
     """A property that holds one text or several."""
     value = node.properties.get(key)
     items = value if isinstance(value, list | tuple) else [value]
@@ -92,7 +92,7 @@ def _pairs(node: Node, key: str, name: str, value: str) -> dict[str, str]:
     """Sources write a mapping, and the manifest a list of objects."""
     found = node.properties.get(key)
     if isinstance(found, dict):
-        return {str(one): str(other) for one, other in found.items()}
+        return {str(entry_key): str(other) for entry_key, other in found.items()}
     entries = found if isinstance(found, list | tuple) else ()
     return {str(entry.get(name)): str(entry.get(value)) for entry in entries if isinstance(entry, dict)}
 

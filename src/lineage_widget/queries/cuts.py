@@ -23,14 +23,14 @@ _NONE: Sides = (0, 0)
 
 def with_cuts(whole: Graph, part: Graph, *, by_column: bool) -> Graph:
     """Unless the part was chosen `by_column`, a node that keeps its neighbours keeps those of its columns too."""
-    nodes = (_marked(whole, part, node, by_column) for node in part.nodes.values())
+    nodes = (_mark_node(whole, part, node, by_column) for node in part.nodes.values())
     return Graph(nodes, part.edges, part.blocks, part.warnings, part.sources)
 
 
 def node_cut(graph: Graph, node: str) -> Sides:
     """How many of the node's neighbours a slice left out."""
-    stated = _stated(graph.nodes[node].properties, NEIGHBOURS)
-    return _less(stated, _node_neighbours(graph, node)) if any(stated) else _NONE
+    stated = _stated_counts(graph.nodes[node].properties, NEIGHBOURS)
+    return _subtract(stated, _node_neighbours(graph, node)) if any(stated) else _NONE
 
 
 def column_cut(graph: Graph, node: str, name: str) -> Sides:
@@ -38,10 +38,10 @@ def column_cut(graph: Graph, node: str, name: str) -> Sides:
     column = graph.column(node, name)
     if column is None:
         return node_cut(graph, node)
-    own = _stated(column.properties, NEIGHBOURS)
+    own = _stated_counts(column.properties, NEIGHBOURS)
     if any(own):
-        own = _less(own, _column_neighbours(graph, node, name))
-    blind = _stated(graph.nodes[node].properties, UNKNOWN_COLUMNS)
+        own = _subtract(own, _column_neighbours(graph, node, name))
+    blind = _stated_counts(graph.nodes[node].properties, UNKNOWN_COLUMNS)
     if not any(blind):
         return own
     lost = node_cut(graph, node)
@@ -58,26 +58,26 @@ def cut_notes(graph: Graph, places: Iterable[Target], way: Way) -> list[str]:
     return [f"{place} continues {way}, outside the slice that was saved." for place in cut]
 
 
-def _stated(properties: Mapping[str, Any], key: str) -> Sides:
+def _stated_counts(properties: Mapping[str, Any], key: str) -> Sides:
     match properties.get(key):
         case [int(above), int(below)]:
             return above, below
     return _NONE
 
 
-def _marked(whole: Graph, part: Graph, node: Node, by_column: bool) -> Node:
+def _mark_node(whole: Graph, part: Graph, node: Node, by_column: bool) -> Node:
     before, after = _node_neighbours(whole, node.id), _node_neighbours(part, node.id)
     if before == after and not by_column:
         return node
     blind = _blind_neighbours(whole, part, node.id)
-    columns = tuple(_marked_column(whole, part, node.id, column) for column in node.columns)
+    columns = tuple(_mark_column(whole, part, node.id, column) for column in node.columns)
     properties = node.properties
     if before != after:
         properties = _at_least(_at_least(properties, NEIGHBOURS, before), UNKNOWN_COLUMNS, blind)
     return replace(node, columns=columns, properties=properties)
 
 
-def _marked_column(whole: Graph, part: Graph, node: str, column: Column) -> Column:
+def _mark_column(whole: Graph, part: Graph, node: str, column: Column) -> Column:
     before = _column_neighbours(whole, node, column.name)
     if before == _column_neighbours(part, node, column.name):
         return column
@@ -86,10 +86,10 @@ def _marked_column(whole: Graph, part: Graph, node: str, column: Column) -> Colu
 
 def _at_least(properties: dict[str, Any], key: str, sides: Sides) -> dict[str, Any]:
     """The whole graph may itself be a slice."""
-    return properties | {key: list(map(max, sides, _stated(properties, key)))} if any(sides) else properties
+    return properties | {key: list(map(max, sides, _stated_counts(properties, key)))} if any(sides) else properties
 
 
-def _less(sides: Sides, present: Sides) -> Sides:
+def _subtract(sides: Sides, present: Sides) -> Sides:
     return max(0, sides[0] - present[0]), max(0, sides[1] - present[1])
 
 
@@ -108,14 +108,14 @@ def _column_neighbours(graph: Graph, node: str, name: str) -> Sides:
     """The columns that feed it; and those that it feeds, with the nodes whose rows it decides."""
     above = {(edge.source, edge.source_column.lower()) for edge in graph.column_edges_into(node, name)}
     below = {(edge.target, edge.target_column.lower()) for edge in graph.column_edges_from(node, name)}
-    decided = _decided(graph)
+    decided = _decided_nodes(graph)
     return len(above), len(below) + len({*decided.get((node, name.lower()), ()), *decided.get((node, STAR), ())})
 
 
 @per_graph
-def _decided(graph: Graph) -> Mapping[tuple[str, str], set[str]]:
+def _decided_nodes(graph: Graph) -> Mapping[tuple[str, str], set[str]]:
     found: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for block in graph.blocks:
-        for node, column in block.row_columns:
-            found[node, column.lower()].update(block.step.writes)
+    for bound in graph.blocks:
+        for node, column in bound.row_columns:
+            found[node, column.lower()].update(bound.step.writes)
     return found

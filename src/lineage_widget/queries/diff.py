@@ -13,7 +13,7 @@ from msgspec import Struct
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Column, Node
 from lineage_widget.queries.idle import idle_notes
-from lineage_widget.queries.impact import Effect, Hit, spread
+from lineage_widget.queries.impact import Effect, Hit, follow_changes
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.rows import (
     Card,
@@ -116,7 +116,7 @@ def diff(graph: Graph, other: Graph) -> Diff:
         if node in graph.nodes and node in other.nodes
     ]
     hits: dict[tuple[str, str | None, str], Hit] = {}
-    for hit in spread(other, dict.fromkeys(changed)) + spread(graph, gone):
+    for hit in follow_changes(other, dict.fromkeys(changed)) + follow_changes(graph, gone):
         if hit.node in other.nodes:
             hits.setdefault((hit.node, hit.column, hit.effect), hit)
     counts = ((nodes, "node or column change"), (edges, "edge change"), (formulas, "formula change"))
@@ -173,8 +173,8 @@ def _edge_changes(old: Graph, new: Graph, shared: Iterable[str]) -> Iterator[Edg
         was, now = (
             {
                 (edge.source, edge.source_column.lower(), edge.target_column.lower()): edge
-                for block in graph.blocks_writing(node)
-                for edge in block.edges
+                for bound in graph.steps_writing(node)
+                for edge in bound.edges
                 if edge.target == node
             }
             for graph in (old, new)
@@ -187,13 +187,13 @@ def _edge_changes(old: Graph, new: Graph, shared: Iterable[str]) -> Iterator[Edg
 
 def _formula_changes(old: Graph, new: Graph, node: str) -> Iterator[FormulaChange]:
     before, after = _formulas(old, node), _formulas(new, node)
-    kinds = [sorted({block.step.kind for block in graph.blocks_writing(node)}) for graph in (old, new)]
+    kinds = [sorted({bound.step.kind for bound in graph.steps_writing(node)}) for graph in (old, new)]
     if all(kinds) and kinds[0] != kinds[1]:
         for side, own in zip((before, after), kinds, strict=True):
             side.setdefault("", (None, []))[1].append(f"written by {', '.join(own)}")
     for key, (column, _) in (before | after).items():
         was, now = (side[key][1] if key in side else [] for side in (before, after))
-        if was != now and set(map(_normal, was)) != set(map(_normal, now)):
+        if was != now and set(map(_normal_tokens, was)) != set(map(_normal_tokens, now)):
             change: Change = "changed" if was and now else "added" if now else "removed"
             yield FormulaChange(change, node, column, "; ".join(was) or None, "; ".join(now) or None)
 
@@ -201,25 +201,25 @@ def _formula_changes(old: Graph, new: Graph, node: str) -> Iterator[FormulaChang
 def _formulas(graph: Graph, node: str) -> dict[str, tuple[str | None, list[str]]]:
     """For each lower-cased column its spelling and formulas, and under the empty name what decides rows."""
     found: dict[str, tuple[str | None, list[str]]] = {}
-    for block in graph.blocks_writing(node):
-        texts: list[tuple[str | None, str | None]] = [(o.column, o.expression) for o in block.outputs if o.node == node]
+    for bound in graph.steps_writing(node):
+        texts: list[tuple[str | None, str | None]] = [(o.column, o.expression) for o in bound.outputs if o.node == node]
         stated = {column for column, text in texts if text}
         texts += [
-            (e.target_column, e.expression) for e in block.edges if e.target == node and e.target_column not in stated
+            (e.target_column, e.expression) for e in bound.edges if e.target == node and e.target_column not in stated
         ]
-        texts += [(None, text) for text in block.step.filters]
-        for clause, count in Counter(block.step.clauses).items():
+        texts += [(None, text) for text in bound.step.filters]
+        for clause, count in Counter(bound.step.clauses).items():
             texts.append((None, clause if count == 1 else f"{clause} ({count})"))
         # A GROUP BY key is in no predicate, but changes the rows all the same.
-        words = {word for text in block.step.filters for word in re.findall(r"\w+", text.lower())}
-        texts += [(None, f"by {owner}.{name}") for owner, name in block.row_columns if name.lower() not in words]
+        words = {word for text in bound.step.filters for word in re.findall(r"\w+", text.lower())}
+        texts += [(None, f"by {owner}.{name}") for owner, name in bound.row_columns if name.lower() not in words]
         for column, text in texts:
             if text and text not in (known := found.setdefault((column or "").lower(), (column, []))[1]):
                 known.append(text)
     return found
 
 
-def _normal(text: str) -> tuple[str, ...]:
+def _normal_tokens(text: str) -> tuple[str, ...]:
     return tuple(token if token[0] in "'\"" else token.lower() for token in _TOKEN.findall(text))
 
 

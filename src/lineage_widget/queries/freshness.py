@@ -56,7 +56,7 @@ def status(graph: Graph, folder: str | os.PathLike[str]) -> Status:
         raise LineageError(f"No folder '{folder}'. Name the folder that the fragments were made from.")
     fragments = [source for source in graph.sources if source.format == "fragment"]
     watched = _Folder(path, [source.file for source in fragments])
-    files = Rows(FileStatus, (_judge(source, watched) for source in fragments))
+    files = Rows(FileStatus, (_file_status(source, watched) for source in fragments))
     if not files:
         return Status("UNKNOWN", "No graph fragment was loaded, and only fragments carry a stamp.", files)
     verdicts = [file.verdict for file in files]
@@ -65,7 +65,7 @@ def status(graph: Graph, folder: str | os.PathLike[str]) -> Status:
     return Status(present[0], ", ".join(f"{verdicts.count(v)} {v.lower()}" for v in present), files)
 
 
-def _judge(source: Source, folder: "_Folder") -> FileStatus:
+def _file_status(source: Source, folder: "_Folder") -> FileStatus:
     written = iso_moment(source.generated_at)
 
     def result(method: Method | None, changed: Iterable[str], reason: Callable[[str], str]) -> FileStatus:

@@ -8,20 +8,20 @@ from lineage_widget.model.records import STAR, Step, cited
 
 def idle_uses(graph: Graph, node: str, column: str = STAR) -> Iterator[tuple[str, Step]]:
     """Each step that names the column so, or for `*` any of the node's, with the column that it names."""
-    for block in graph.blocks_using(node):
-        for owner, name in block.unused_columns:
+    for bound in graph.steps_using(node):
+        for owner, name in bound.unused_columns:
             if owner == node and column.lower() in (STAR, name.lower()):
-                yield name, block.step
+                yield name, bound.step
 
 
-def failing(step: Step) -> tuple[str, ...]:
+def failing_nodes(step: Step) -> tuple[str, ...]:
     """The nodes that stand for a step: what it writes, or else the code around it."""
     return step.writes or ((step.container,) if step.container else ())
 
 
 def idle_notes(graph: Graph, places: Iterable[tuple[str, str | None]]) -> list[str]:
     notes = (
-        f"{', '.join(failing(step)) or 'A step'} ({cited(step)}) names {node}.{name} to no effect, "
+        f"{', '.join(failing_nodes(step)) or 'A step'} ({cited(step)}) names {node}.{name} to no effect, "
         "and would fail if that were dropped or renamed."
         for node, column in places
         if column is not None

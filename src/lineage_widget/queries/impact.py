@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Edge, NodeKind
-from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, blocks_behind, carries_values
+from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, carries_values, steps_behind
 from lineage_widget.queries.business_terms import defined_columns
 from lineage_widget.queries.cuts import cut_notes
 from lineage_widget.queries.idle import idle_notes
@@ -50,13 +50,13 @@ class _Reached(NamedTuple):
 def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
     """Every column, table, report and piece of code that a change to `x` reaches, nearest first."""
     start = find(graph, x)
-    hits = spread(graph, [(start, "value")])
+    hits = follow_changes(graph, [(start, "value")])
     hits = [hit for hit in hits if (hit.node, hit.column) != start]
     places = [start, *(Target(hit.node, hit.column) for hit in hits)]
     return Rows(Hit, hits, [*idle_notes(graph, places), *cut_notes(graph, places, "downstream")])
 
 
-def spread(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:
+def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:
     """One breadth-first walk from all the changes at once."""
     walk = _Walk(graph)
     level: list[tuple[_Reached, tuple[str, ...]]] = [
@@ -111,8 +111,8 @@ class _Walk:
             return
         yield from self._after_node(place)
         if is_start:
-            for block in self.graph.blocks_in(place.node):
-                yield from (_Reached(node, None, place.effect) for node in block.step.writes)
+            for bound in self.graph.steps_in(place.node):
+                yield from (_Reached(node, None, place.effect) for node in bound.step.writes)
 
     def _after_node(self, place: _Reached) -> Iterator[_Reached]:
         graph = self.graph
@@ -134,18 +134,18 @@ class _Walk:
             for container in self._containers(uses, edge) if uses.containers else ():
                 yield _Reached(container, None, "value", guessed or edge.ambiguous, leads_on=False)
         for name in uses.deciding if column == STAR else (column.lower(), STAR):
-            for block in uses.deciding.get(name, ()):
-                yield from (_Reached(node, None, "rows", guessed) for node in block.step.writes)
-                if block.step.container:
-                    yield _Reached(block.step.container, None, "rows", guessed, leads_on=False)
+            for bound in uses.deciding.get(name, ()):
+                yield from (_Reached(node, None, "rows", guessed) for node in bound.step.writes)
+                if bound.step.container:
+                    yield _Reached(bound.step.container, None, "rows", guessed, leads_on=False)
         for link in uses.blind:
             yield from self._whole(link, "value", guessed or self.graph.nodes[link.target].kind not in WHOLE_READERS)
 
     def _whole(self, edge: Edge, effect: Effect, ambiguous: bool) -> Iterator[_Reached]:
         yield _Reached(edge.target, None, effect, ambiguous)
-        for block in blocks_behind(self.graph, edge):
-            if block.step.container:
-                yield _Reached(block.step.container, None, effect, ambiguous, leads_on=False)
+        for bound in steps_behind(self.graph, edge):
+            if bound.step.container:
+                yield _Reached(bound.step.container, None, effect, ambiguous, leads_on=False)
 
     def _blind(self, node: str) -> list[Edge]:
         return blind_edges(self.graph, self.graph.edges_from(node))
@@ -158,11 +158,11 @@ class _Walk:
     def _uses_of(self, node: str) -> _Uses:
         if node not in self._uses:
             uses = self._uses[node] = _Uses({}, {}, self._blind(node))
-            for block in self.graph.blocks_using(node):
-                for owner, column in block.row_columns:
+            for bound in self.graph.steps_using(node):
+                for owner, column in bound.row_columns:
                     if owner == node:
-                        uses.deciding.setdefault(column.lower(), []).append(block)
-                if container := block.step.container:
-                    for key in {(e.source_column.lower(), e.target) for e in block.edges if e.source == node}:
+                        uses.deciding.setdefault(column.lower(), []).append(bound)
+                if container := bound.step.container:
+                    for key in {(e.source_column.lower(), e.target) for e in bound.edges if e.source == node}:
                         uses.containers.setdefault(key, []).append(container)
         return self._uses[node]

@@ -85,7 +85,7 @@ def info(graph: Graph, x: str | Target) -> NodeInfo | ColumnInfo:
 
 
 def _node_info(graph: Graph, node: Node) -> NodeInfo:
-    containers = (block.step.container for block in graph.blocks_writing(node.id))
+    containers = (bound.step.container for bound in graph.steps_writing(node.id))
     related = [
         Neighbour(edge.target if edge.source == node.id else edge.source, edge.kind, edge.evidence)
         for edge in dict.fromkeys((*graph.edges_into(node.id), *graph.edges_from(node.id)))
@@ -109,8 +109,8 @@ def _neighbours(graph: Graph, node: str, way: Way) -> Iterator[Neighbour]:
     for edge in graph.edges_into(node) if way == "upstream" else graph.edges_from(node):
         if not graph.is_relationship(edge):
             yield Neighbour(edge.source if way == "upstream" else edge.target, edge.kind, edge.evidence)
-    for block in graph.blocks_in(node):
-        step = block.step
+    for bound in graph.steps_in(node):
+        step = bound.step
         for other in step.reads if way == "upstream" else step.writes:
             if other != node:
                 yield Neighbour(other, step.kind, place(step.file, step.line, step.cell))
@@ -120,13 +120,13 @@ def _column_info(graph: Graph, node: Node, name: str) -> ColumnInfo:
     column = graph.column(node.id, name) or Column(name)
     key = (node.id, name.lower())
     upstream = _column_neighbours(graph, node.id, name, "upstream")
-    writers = graph.blocks_writing(node.id)
-    formulas = [o.expression for block in writers for o in block.outputs if (o.node, o.column.lower()) == key]
+    writers = graph.steps_writing(node.id)
+    formulas = [o.expression for bound in writers for o in bound.outputs if (o.node, o.column.lower()) == key]
     decided = (
-        Neighbour(written, block.step.kind, place(block.step.file, block.step.line, block.step.cell))
-        for block in graph.blocks_using(node.id)
-        if any((owner, used.lower()) == key for owner, used in block.row_columns)
-        for written in block.step.writes
+        Neighbour(written, bound.step.kind, place(bound.step.file, bound.step.line, bound.step.cell))
+        for bound in graph.steps_using(node.id)
+        if any((owner, used.lower()) == key for owner, used in bound.row_columns)
+        for written in bound.step.writes
     )
     return ColumnInfo(
         node=node.id,
@@ -137,7 +137,7 @@ def _column_info(graph: Graph, node: Node, name: str) -> ColumnInfo:
         description=column.description,
         transform=column.transform,
         expressions=tuple(dict.fromkeys(filter(None, formulas + [edge.expression for edge in upstream]))),
-        filters=tuple(dict.fromkeys(text for block in writers for text in block.step.filters)),
+        filters=tuple(dict.fromkeys(text for bound in writers for text in bound.step.filters)),
         layer=node.layer,
         layer_origin=node.layer_origin,
         properties=column.properties,

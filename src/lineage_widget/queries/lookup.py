@@ -56,8 +56,10 @@ def find(graph: Graph, x: str | Target) -> Target:
         if len(found) == 1:
             return found[0]
         if found:
-            raise LineageError(f"'{x}' fits more than one: {_listed(sorted(map(str, found)))}. Give more of its id.")
-    raise LineageError(_unknown(graph, bare))
+            raise LineageError(
+                f"'{x}' fits more than one: {_list_names(sorted(map(str, found)))}. Give more of its id."
+            )
+    raise LineageError(_not_found_message(graph, bare))
 
 
 def find_job(graph: Graph, name: str) -> str:
@@ -66,17 +68,17 @@ def find_job(graph: Graph, name: str) -> str:
     wanted = str(name).strip().lower()
     found = [node.id for node in jobs if wanted in (node.id.lower(), node.name.lower())]
     found = [name] if name in found else found or [node.id for node in jobs if wanted in _short_names(node)]
-    return the_one("job", name, found, jobs)
+    return only_match("job", name, found, jobs)
 
 
-def the_one(what: str, name: str, found: Sequence[str], among: Sequence[Node]) -> str:
+def only_match(what: str, name: str, found: Sequence[str], among: Sequence[Node]) -> str:
     """The only id that a name fits. Otherwise the error says what it could have meant."""
     if len(found) == 1:
         return found[0]
     if found:
-        raise LineageError(f"'{name}' fits more than one {what}: {_listed(found)}. Give its id.")
+        raise LineageError(f"'{name}' fits more than one {what}: {_list_names(found)}. Give its id.")
     names = [node.name for node in among]
-    choices = f"Closest: {_listed(closest(str(name), names) or names)}." if among else "The input declares none."
+    choices = f"Closest: {_list_names(closest(str(name), names) or names)}." if among else "The input declares none."
     raise LineageError(f"No {what} '{name}'. {choices}")
 
 
@@ -100,7 +102,7 @@ def _matches(graph: Graph, text: str) -> list[Target]:
         for head, tail in splits
         for target in _columns(graph, [head] if head in graph.nodes else _with_id(graph, head), tail)
     ]
-    if listed := _only_listed(graph, by_id):
+    if listed := _listed_columns(graph, by_id):
         return listed
     endings = _endings(graph)
     nodes = [Target(node) for node in endings.get(text.lower(), ())]
@@ -108,10 +110,10 @@ def _matches(graph: Graph, text: str) -> list[Target]:
         target for head, tail in splits for target in _columns(graph, endings.get(head.lower(), ()), tail)
     ]
     # A column that only a `*` vouches for gives way to a node that does exist.
-    return nodes + _only_listed(graph, columns) if nodes else columns
+    return nodes + _listed_columns(graph, columns) if nodes else columns
 
 
-def _only_listed(graph: Graph, targets: Iterable[Target]) -> list[Target]:
+def _listed_columns(graph: Graph, targets: Iterable[Target]) -> list[Target]:
     return [target for target in targets if graph.column(target.node, target.column or "")]
 
 
@@ -164,7 +166,7 @@ def _short_names(node: Node) -> set[str]:
     return names
 
 
-def _unknown(graph: Graph, text: str) -> str:
+def _not_found_message(graph: Graph, text: str) -> str:
     if not graph.nodes:
         return f"No node '{text}': the graph is empty."
     names = _endings(graph) | {node.lower(): _with_id(graph, node) for node in graph.nodes}
@@ -175,12 +177,12 @@ def _unknown(graph: Graph, text: str) -> str:
             alike = closest(tail, (name for _, name in columns))
             choices = [f"{node}.{name}" for wanted in alike for node, name in columns if name.lower() == wanted.lower()]
             if choices:
-                hint = f"Closest: {_listed(choices)}"
+                hint = f"Closest: {_list_names(choices)}"
             elif columns:
-                hint = f"Its columns: {_listed([name for _, name in columns])}"
+                hint = f"Its columns: {_list_names([name for _, name in columns])}"
             else:
                 hint = "None of its columns are known"
-            return f"No column '{tail}' in {_listed(nodes)}. {hint}."
+            return f"No column '{tail}' in {_list_names(nodes)}. {hint}."
     wanted = text.rpartition(".")[2]
     if "." in text:
         owners = [node for name in closest(text.rpartition(".")[0], names) for node in names[name]]
@@ -190,10 +192,10 @@ def _unknown(graph: Graph, text: str) -> str:
     holders = [f"{node}.{column.name}" for node in owners if (column := graph.column(node, wanted))]
     choices = list(dict.fromkeys(holders[:5] + near))
     if choices:
-        return f"No node or column '{text}'. Closest: {_listed(choices)}."
-    return f"No node or column '{text}', and nothing like it. The graph has {_listed(list(graph.nodes))}."
+        return f"No node or column '{text}'. Closest: {_list_names(choices)}."
+    return f"No node or column '{text}', and nothing like it. The graph has {_list_names(list(graph.nodes))}."
 
 
-def _listed(names: Sequence[str]) -> str:
+def _list_names(names: Sequence[str]) -> str:
     more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
     return ", ".join(names[:_LISTED]) + more

@@ -54,18 +54,18 @@ def summary(graph: Graph) -> Summary:
     known = [
         column.transform is not None or bool(graph.column_edges_into(node.id, column.name))
         for node in nodes
-        if above[node.id] or any(block.outputs for block in graph.blocks_writing(node.id))
+        if above[node.id] or any(bound.outputs for bound in graph.steps_writing(node.id))
         for column in node.columns
     ]
     holders = [node for node in nodes if node.kind != "term"]
     layers = Counter(node.layer for node in nodes)
-    roots = (n.id for n in holders if above[n.id] <= {n.id} and not graph.blocks_in(n.id))
+    roots = (n.id for n in holders if above[n.id] <= {n.id} and not graph.steps_in(n.id))
     ends = (n.id for n in nodes if below[n.id] <= {n.id} and n.kind not in _ENDS)
     return Summary(
         nodes=len(nodes),
         edges=len(graph.edges),
         columns=sum(len(node.columns) for node in nodes),
-        column_edges=sum(len(block.edges) for block in graph.blocks),
+        column_edges=sum(len(bound.edges) for bound in graph.blocks),
         warnings=len(graph.warnings),
         by_kind=dict(Counter(node.kind for node in nodes).most_common()),
         by_layer={layer: layers[layer] for layer in LAYERS if layers[layer]},

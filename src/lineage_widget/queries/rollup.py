@@ -40,7 +40,7 @@ def rollup(graph: Graph, job: str | None = None, target: str | None = None, sour
         reached = {start, *(hop.node for hop in trace(graph, Target(start), "downstream"))}
         rows = (row for top in tops if top in reached for row in _hierarchy(top, below) if row.child in reached)
     if job is not None:
-        steps = [block.step for block in graph.blocks_in(find_job(graph, job))]
+        steps = [bound.step for bound in graph.steps_in(find_job(graph, job))]
         loaded = {(written, read) for step in steps for written in step.writes for read in (None, *step.reads)}
         rows = (row for row in rows if ((row.parent, row.child) if row.parent else (row.child, None)) in loaded)
     return Rows(Level, rows)
@@ -60,7 +60,7 @@ def _tops(graph: Graph, below: _Below) -> list[str]:
 
 def _is_mapped(graph: Graph, node: Node) -> bool:
     """A target counts even where its only source is itself, or its mapping names none."""
-    return any(block.step.kind == "load" or block.step.reads for block in graph.blocks_writing(node.id))
+    return any(bound.step.kind == "load" or bound.step.reads for bound in graph.steps_writing(node.id))
 
 
 def _hierarchy(top: str, below: _Below) -> Iterator[Level]:

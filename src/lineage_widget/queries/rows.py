@@ -159,7 +159,7 @@ class Rows(Sequence[R]):
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(self._fields)
-        writer.writerows([_inert(getattr(record, field)) for field in self._fields] for record in self._records)
+        writer.writerows([_csv_cell(getattr(record, field)) for field in self._fields] for record in self._records)
         if path is None:
             return text.getvalue()
         file, content = Path(path).expanduser(), text.getvalue().encode()
@@ -289,7 +289,7 @@ def _cell(text: str) -> str:
     return f"<td {_LEFT}>{escape(shortened(text))}</td>"
 
 
-def _inert(value: Any) -> str:
+def _csv_cell(value: Any) -> str:
     if isinstance(value, int | float):
         return str(value)
     text = as_text(value)

@@ -10,8 +10,8 @@ from lineage_widget.model.records import BoundStep
 Cut = Collection[tuple[str, str]]
 
 
-def restricted(
-    blocks: Sequence[tuple[BoundStep, Cut]],
+def restrict_steps(
+    steps: Sequence[tuple[BoundStep, Cut]],
     keep: Callable[[str], bool],
     finish: Callable[[BoundStep, BoundStep], BoundStep] = lambda _, part: part,
 ) -> list[BoundStep]:
@@ -19,75 +19,75 @@ def restricted(
 
     `finish` gets each step with what is left of it, and has the last word.
     """
-    kept = [finish(block, part) for block, cut in blocks for part in _restricted(block, keep, cut)]
+    kept = [finish(bound, part) for bound, cut in steps for part in _restrict_step(bound, keep, cut)]
     # Code that has lost its writes must not turn into a consumer of what its temporary tables read.
-    emptied = {block.step.container for block, _ in blocks if block.step.writes and block.step.container}
-    emptied -= {block.step.container for block in kept if block.step.writes}
-    return [block for block in kept if block.step.container not in emptied]
+    emptied = {bound.step.container for bound, _ in steps if bound.step.writes and bound.step.container}
+    emptied -= {bound.step.container for bound in kept if bound.step.writes}
+    return [bound for bound in kept if bound.step.container not in emptied]
 
 
-def with_columns(block: BoundStep, keep: Callable[[str, str], bool]) -> BoundStep:
+def with_columns(bound: BoundStep, keep: Callable[[str, str], bool]) -> BoundStep:
     """The step without the (node, column) pairs that are not kept."""
-    gone = {f"{node}.{column}" for node, column in block.row_columns if not keep(node, column)}
-    filtering = tuple(name for name in block.step.filter_columns if name not in gone)
+    gone = {f"{node}.{column}" for node, column in bound.row_columns if not keep(node, column)}
+    filtering = tuple(name for name in bound.step.filter_columns if name not in gone)
     return BoundStep(
-        replace(block.step, filter_columns=filtering, clauses=() if gone else block.step.clauses),
-        tuple(e for e in block.edges if keep(e.source, e.source_column) and keep(e.target, e.target_column)),
-        tuple(output for output in block.outputs if keep(output.node, output.column)),
-        tuple(pair for pair in block.row_columns if keep(*pair)),
-        tuple(pair for pair in block.unused_columns if keep(*pair)),
+        replace(bound.step, filter_columns=filtering, clauses=() if gone else bound.step.clauses),
+        tuple(e for e in bound.edges if keep(e.source, e.source_column) and keep(e.target, e.target_column)),
+        tuple(output for output in bound.outputs if keep(output.node, output.column)),
+        tuple(pair for pair in bound.row_columns if keep(*pair)),
+        tuple(pair for pair in bound.unused_columns if keep(*pair)),
     )
 
 
-def _restricted(block: BoundStep, keep: Callable[[str], bool], cut: Cut) -> list[BoundStep]:
+def _restrict_step(bound: BoundStep, keep: Callable[[str], bool], cut: Cut) -> list[BoundStep]:
     """No step where nothing of it is left, and several where its targets now differ in their reads."""
-    step = block.step
+    step = bound.step
     container = step.container if step.container and keep(step.container) else None
-    used = {*step.reads, *step.writes, *(node for node, _ in block.row_columns), *(e.source for e in block.edges)}
+    used = {*step.reads, *step.writes, *(node for node, _ in bound.row_columns), *(e.source for e in bound.edges)}
     if not cut and all(map(keep, used)):
-        return [block if container == step.container else replace(block, step=replace(step, container=container))]
+        return [bound if container == step.container else replace(bound, step=replace(step, container=container))]
     targets: dict[frozenset[str], list[str]] = {}
     for target in filter(keep, step.writes):
         targets.setdefault(frozenset(n for n in used if keep(n) and (n, target) not in cut), []).append(target)
     if not step.writes and any(map(keep, step.reads)):
         targets[frozenset(n for n in used if keep(n) and (n, step.container) not in cut)] = []
-    return [_part(block, sources, writes, container) for sources, writes in targets.items()]
+    return [_step_part(bound, sources, writes, container) for sources, writes in targets.items()]
 
 
 def words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.lower()))
 
 
-def foreign_words(block: BoundStep, sources: Collection[str]) -> set[str]:
+def foreign_words(bound: BoundStep, sources: Collection[str]) -> set[str]:
     """The words in the names of a step's other tables, and of their columns that decide its rows."""
-    columns = (column for node, column in block.row_columns if node not in sources)
-    tables = (node.rpartition(".")[2] for node in block.step.reads if node not in sources)
+    columns = (column for node, column in bound.row_columns if node not in sources)
+    tables = (node.rpartition(".")[2] for node in bound.step.reads if node not in sources)
     return words(" ".join((*columns, *tables)))
 
 
-def _filters(block: BoundStep, sources: frozenset[str]) -> tuple[str, ...]:
+def _kept_filters(bound: BoundStep, sources: frozenset[str]) -> tuple[str, ...]:
     """The predicates that name a column of these sources, and no column or table of any other."""
-    own = words(" ".join(column for node, column in block.row_columns if node in sources))
-    others = foreign_words(block, sources)
-    return tuple(text for text in block.step.filters if words(text) & own and not words(text) & others)
+    own = words(" ".join(column for node, column in bound.row_columns if node in sources))
+    others = foreign_words(bound, sources)
+    return tuple(text for text in bound.step.filters if words(text) & own and not words(text) & others)
 
 
-def _part(block: BoundStep, sources: frozenset[str], writes: list[str], container: str | None) -> BoundStep:
-    rows = tuple(pair for pair in block.row_columns if pair[0] in sources)
-    gone = {f"{node}.{column}".lower() for node, column in block.row_columns if node not in sources}
+def _step_part(bound: BoundStep, sources: frozenset[str], writes: list[str], container: str | None) -> BoundStep:
+    rows = tuple(pair for pair in bound.row_columns if pair[0] in sources)
+    gone = {f"{node}.{column}".lower() for node, column in bound.row_columns if node not in sources}
     step = replace(
-        block.step,
-        reads=tuple(node for node in block.step.reads if node in sources),
+        bound.step,
+        reads=tuple(node for node in bound.step.reads if node in sources),
         writes=tuple(writes),
         filter_columns=tuple(
             name
-            for name in block.step.filter_columns
+            for name in bound.step.filter_columns
             if name.lower() not in gone and any(name.startswith(f"{node}.") for node in sources)
         ),
-        filters=_filters(block, sources) if gone else block.step.filters,
-        clauses=block.step.clauses if sources.issuperset(block.step.reads) else (),
+        filters=_kept_filters(bound, sources) if gone else bound.step.filters,
+        clauses=bound.step.clauses if sources.issuperset(bound.step.reads) else (),
         container=container,
     )
-    unused = tuple(pair for pair in block.unused_columns if pair[0] in sources)
-    edges = tuple(edge for edge in block.edges if edge.source in sources and edge.target in writes)
-    return BoundStep(step, edges, tuple(output for output in block.outputs if output.node in writes), rows, unused)
+    unused = tuple(pair for pair in bound.unused_columns if pair[0] in sources)
+    edges = tuple(edge for edge in bound.edges if edge.source in sources and edge.target in writes)
+    return BoundStep(step, edges, tuple(output for output in bound.outputs if output.node in writes), rows, unused)

@@ -43,7 +43,7 @@ def trace(graph: Graph, target: str | Target, direction: Direction = "both", dep
     """All that lies upstream, then all that lies downstream, nearest first. The target itself is left out."""
     if direction not in get_args(Direction):
         raise LineageError(f"No direction {direction!r}. Choose from: {', '.join(get_args(Direction))}.")
-    checked_depth(depth)
+    check_depth(depth)
     start = find(graph, target)
     return Rows(Hop, (hop for way in ways_of(direction) for hop in _walk(graph, start, way, depth)))
 
@@ -57,7 +57,7 @@ def far_column(edge: ColumnEdge, way: Way) -> tuple[str, str]:
     return (edge.source, edge.source_column) if way == "upstream" else (edge.target, edge.target_column)
 
 
-def checked_depth(depth: int | None) -> int | None:
+def check_depth(depth: int | None) -> int | None:
     if depth is not None and (isinstance(depth, bool) or not isinstance(depth, int) or depth < 0):
         raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
     return depth
@@ -68,8 +68,8 @@ def value_edges(graph: Graph, node: str, column: str, way: Way) -> list[ColumnEd
     if column != STAR:
         return graph.column_edges_into(node, column) if way == "upstream" else graph.column_edges_from(node, column)
     if way == "upstream":
-        return [edge for block in graph.blocks_writing(node) for edge in block.edges if edge.target == node]
-    return [edge for block in graph.blocks_using(node) for edge in block.edges if edge.source == node]
+        return [edge for bound in graph.steps_writing(node) for edge in bound.edges if edge.target == node]
+    return [edge for bound in graph.steps_using(node) for edge in bound.edges if edge.source == node]
 
 
 def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | None]]:
@@ -77,9 +77,9 @@ def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | 
     for edge in graph.edges_into(node) if way == "upstream" else graph.edges_from(node):
         if not graph.is_relationship(edge):
             yield edge.source if way == "upstream" else edge.target, graph.step_of(edge)
-    for block in graph.blocks_in(node):
-        for other in block.step.reads if way == "upstream" else block.step.writes:
-            yield other, block.step
+    for bound in graph.steps_in(node):
+        for other in bound.step.reads if way == "upstream" else bound.step.writes:
+            yield other, bound.step
 
 
 def _walk(graph: Graph, start: Target, way: Way, limit: int | None) -> Iterator[Hop]:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import MANUAL, STAR, Node, Transform
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.queries.blind import blind_edges, blind_inputs, blocks_behind, carries_values
+from lineage_widget.queries.blind import blind_edges, blind_inputs, carries_values, steps_behind
 from lineage_widget.queries.freshness import status
 from lineage_widget.queries.impact import Effect
 from lineage_widget.queries.lookup import Target, find
@@ -54,7 +54,7 @@ def certification(node: Node) -> str | None:
 
 def is_accounted_for(graph: Graph, node: Node) -> bool:
     """Whether an input declares the node or puts rows into it. An UPDATE or a DELETE says nothing of their origin."""
-    return node.declared or any(block.step.kind not in _NOT_FILLING for block in graph.blocks_writing(node.id))
+    return node.declared or any(bound.step.kind not in _NOT_FILLING for bound in graph.steps_writing(node.id))
 
 
 def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | None = None) -> Rows[Support]:
@@ -62,10 +62,10 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
     stale = [file for file in status(graph, folder).files if file.verdict == "STALE"] if folder is not None else []
     changed = {f"/{name}" for file in stale for name in (file.file, *file.changed)}
     start = find(graph, x)
-    hops = feeding(graph, start)
-    valued = _valued(graph, start, hops)
+    hops = upstream_hops(graph, start)
+    valued = _value_sources(graph, start, hops)
     if start.column is not None:
-        hops += _deciding(graph, start, hops)
+        hops += _row_sources(graph, start, hops)
     doubts: dict[tuple[str, str], dict[str, Weakness]] = {}
     for place in (start, *(Target(hop.node, hop.column) for hop in hops)):
         for source, weakness, reason in _weak_inputs(graph, place):
@@ -92,7 +92,7 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
     return Rows(Support, map(support, sorted(hops, key=lambda hop: hop.depth)))
 
 
-def feeding(graph: Graph, start: Target) -> list[Hop]:
+def upstream_hops(graph: Graph, start: Target) -> list[Hop]:
     """The upstream trace, carried on by whole nodes where column lineage ends before the graph does."""
     hops = list(trace(graph, start, "upstream"))
     return hops if start.column is None else hops + _beyond_columns(graph, start, hops)
@@ -117,15 +117,15 @@ def _beyond_columns(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     return [hop for hop in reached if hop.column is None]
 
 
-def _valued(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]]:
+def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]]:
     """Of the places that feed the start, those whose values may reach it: not a node that is only joined to."""
     places = (start, *(Target(hop.node, hop.column) for hop in hops))
     columns = [place for place in places if place.column is not None]
     nodes = [edge.source for place in columns for edge in blind_inputs(graph, place.node)]
     if start.column is None:
-        code = graph.blocks_in(start.node)
-        nodes = [start.node, *(node for block in code for node in block.feeding)]
-        nodes += [node for block in code if block.step.partial or not block.step.writes for node in block.step.reads]
+        code = graph.steps_in(start.node)
+        nodes = [start.node, *(node for bound in code for node in bound.feeding)]
+        nodes += [node for bound in code if bound.step.partial or not bound.step.writes for node in bound.step.reads]
 
     def sources(node: str) -> list[str]:
         edges = graph.edges_into(node)
@@ -134,7 +134,7 @@ def _valued(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]
     return {_key(*place) for place in columns} | {_key(node, None) for node in breadth_first(nodes, sources)}
 
 
-def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
+def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     """What decides the rows of each node on a column's chain, and all that those rest on in turn."""
     origin = Hop(start.node, start.column, "upstream", 0, None, None, "")
     levels: dict[int, list[Hop]] = {}
@@ -167,13 +167,13 @@ def _deciding(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
                 visited.add(hop.node)
                 for link in blind_inputs(graph, hop.node):
                     add(link.source, None, hop)
-            for block in steps_shaping(graph, hop.node, hop.column):
-                if block.step.id not in followed:
-                    followed.add(block.step.id)
-                    for node, column in block.row_columns:
+            for bound in steps_shaping(graph, hop.node, hop.column):
+                if bound.step.id not in followed:
+                    followed.add(bound.step.id)
+                    for node, column in bound.row_columns:
                         add(node, column, hop)
                     # A cross join or a `count(*)` uses a table's rows and none of its columns.
-                    for node in block.step.reads:
+                    for node in bound.step.reads:
                         if node not in named:
                             add(node, None, hop)
         depth += 1
@@ -187,7 +187,7 @@ def _weak_inputs(graph: Graph, place: Target) -> Iterator[tuple[Target, Weakness
             source = Target(edge.source, None if place.column is None else edge.source_column)
             yield source, "ambiguous", f"That it feeds {edge.target}.{edge.target_column} is a guess."
     for link in blind_inputs(graph, place.node):
-        if any(block.step.partial for block in blocks_behind(graph, link)):
+        if any(bound.step.partial for bound in steps_behind(graph, link)):
             yield Target(link.source), "unresolved", f"The step that writes {link.target} was read only in part."
         elif place.column is not None:
             yield Target(link.source), "unresolved", f"Which of its columns feed {link.target} is unknown."

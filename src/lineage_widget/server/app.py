@@ -39,10 +39,13 @@ def application(service: Service, access: Access) -> ASGIApp:
     routes = [
         Route("/", viewer.page),
         Route("/view/{kind}", viewer.answer, methods=["POST"]),
-        Route("/openapi.json", _fixed(openapi())),
+        Route("/openapi.json", _document_handler(openapi())),
         Route("/api/v1/calculate", calculate, methods=["POST"]),
-        Route("/api/v1/tool", _fixed(tool_definition())),
-        *(Route(f"/api/v1/{name}", _query(service, it), methods=["GET", "POST"]) for name, it in OPERATIONS.items()),
+        Route("/api/v1/tool", _document_handler(tool_definition())),
+        *(
+            Route(f"/api/v1/{name}", _query_handler(service, operation), methods=["GET", "POST"])
+            for name, operation in OPERATIONS.items()
+        ),
         # No answer comes unasked, so there is no stream to GET.
         Route("/mcp", StreamableHTTPASGIApp(mcp), methods=["POST"]),
     ]
@@ -50,14 +53,14 @@ def application(service: Service, access: Access) -> ASGIApp:
     return Guard(Starlette(routes=routes, exception_handlers=handlers, lifespan=lambda _: mcp.run()), access)
 
 
-def _fixed(document: object) -> _Handler:
+def _document_handler(document: object) -> _Handler:
     async def answer(_: Request) -> Response:
         return json_response(document)
 
     return answer
 
 
-def _query(service: Service, operation: Operation) -> _Handler:
+def _query_handler(service: Service, operation: Operation) -> _Handler:
     counts = [parameter.name for parameter in operation.parameters if parameter.type == "count"]
 
     async def answer(request: Request) -> Response:

@@ -10,51 +10,59 @@ from lineage_widget.server.problems import invalid
 TEXT: Final = Parameter("text", "The newer version, as SQL, dbt models or a saved graph.")
 
 
-def offered(operation: Operation) -> list[Parameter]:
+def remote_parameters(operation: Operation) -> list[Parameter]:
     """The parameters that a caller may give."""
-    return [TEXT if it.type == "graph" else it for it in operation.parameters if it.type != "folder"]
+    return [
+        TEXT if parameter.type == "graph" else parameter
+        for parameter in operation.parameters
+        if parameter.type != "folder"
+    ]
 
 
 def schema_of(parameters: list[Parameter]) -> dict[str, Any]:
     """The JSON Schema of an operation's arguments."""
     properties = {
-        it.name: ({"type": "integer", "minimum": 0} if it.type == "count" else {"type": "string"})
-        | {"description": it.help}
-        | ({"enum": list(it.choices)} if it.choices else {})
-        for it in parameters
+        parameter.name: ({"type": "integer", "minimum": 0} if parameter.type == "count" else {"type": "string"})
+        | {"description": parameter.help}
+        | ({"enum": list(parameter.choices)} if parameter.choices else {})
+        for parameter in parameters
     }
-    required = [it.name for it in parameters if it.required]
+    required = [parameter.name for parameter in parameters if parameter.required]
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
 def whole_numbers(given: Mapping[str, Any]) -> dict[str, Any]:
     """To JSON Schema `2.0` is an integer, and some clients send every number so."""
-    return {name: int(it) if isinstance(it, float) and it.is_integer() else it for name, it in given.items()}
+    return {
+        name: int(value) if isinstance(value, float) and value.is_integer() else value for name, value in given.items()
+    }
 
 
-def faults(parameters: list[Parameter], given: Mapping[str, Any]) -> dict[str, str]:
+def argument_errors(parameters: list[Parameter], given: Mapping[str, Any]) -> dict[str, str]:
     errors = {}
-    for it in parameters:
-        value = given.get(it.name)
+    for parameter in parameters:
+        value = given.get(parameter.name)
         if value is None:
-            errors.update({it.name: f"`{it.name}` is missing. {it.help}"} if it.required else {})
-        elif it.type == "count" and (type(value) is not int or value < 0):
-            errors[it.name] = f"`{it.name}` must be a whole number from 0 up."
-        elif it.type != "count" and not isinstance(value, str):
-            errors[it.name] = f"`{it.name}` must be a string."
-        elif it.choices and value not in it.choices:
-            errors[it.name] = f"`{it.name}` must be one of: {', '.join(it.choices)}."
-        elif it is not TEXT and len(str(value)) > 1000:
-            errors[it.name] = f"`{it.name}` may have 1,000 characters."
+            errors.update(
+                {parameter.name: f"`{parameter.name}` is missing. {parameter.help}"} if parameter.required else {}
+            )
+        elif parameter.type == "count" and (type(value) is not int or value < 0):
+            errors[parameter.name] = f"`{parameter.name}` must be a whole number from 0 up."
+        elif parameter.type != "count" and not isinstance(value, str):
+            errors[parameter.name] = f"`{parameter.name}` must be a string."
+        elif parameter.choices and value not in parameter.choices:
+            errors[parameter.name] = f"`{parameter.name}` must be one of: {', '.join(parameter.choices)}."
+        elif parameter is not TEXT and len(str(value)) > 1000:
+            errors[parameter.name] = f"`{parameter.name}` may have 1,000 characters."
     return errors
 
 
-def checked(operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:
-    parameters = offered(operation)
-    names = [it.name for it in parameters]
-    errors = faults(parameters, given)
+def check_arguments(operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:
+    parameters = remote_parameters(operation)
+    names = [parameter.name for parameter in parameters]
+    errors = argument_errors(parameters, given)
     for name in given.keys() - names:
-        is_local = any(it.name == name for it in operation.parameters)
+        is_local = any(parameter.name == name for parameter in operation.parameters)
         cause = "names a path on the server, which a request may not do" if is_local else "is no parameter"
         errors[name] = f"`{name}` {cause}. {operation.name} takes: {', '.join(names) or 'nothing'}."
     if errors:

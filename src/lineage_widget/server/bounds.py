@@ -10,7 +10,7 @@ _TEXT: Final = 600
 _DEEPEST: Final = 12
 
 
-def bounded(data: Any, rows: int) -> tuple[Any, list[str]]:
+def limit_size(data: Any, rows: int) -> tuple[Any, list[str]]:
     """The data with at most `rows` items in any list, or fewer if that is too long, and a line for each cut."""
     while True:
         cuts: dict[str, str] = {}
@@ -32,7 +32,9 @@ def _cut(value: Any, rows: int, path: str, cuts: dict[str, str], depth: int = 0)
         items = list(value.items())
         if len(items) > max(rows, 30):
             cuts.setdefault(path, f"{path} is cut to {max(rows, 30):,} of {len(items):,} keys.")
-        return {key: _cut(it, rows, f"{path}.{key}".lstrip("."), cuts, depth + 1) for key, it in items[: max(rows, 30)]}
+        return {
+            key: _cut(item, rows, f"{path}.{key}".lstrip("."), cuts, depth + 1) for key, item in items[: max(rows, 30)]
+        }
     if isinstance(value, list):
         if len(value) > rows:
             cuts.setdefault(path, f"{path} is cut to the first {rows:,} of {len(value):,}.")

@@ -15,10 +15,10 @@ from lineage_widget.model.records import STRENGTH, BoundStep, ColumnEdge, Transf
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows, counted, first_notes
 from lineage_widget.queries.trace import Hop
-from lineage_widget.queries.trace_notes import noted_trace
+from lineage_widget.queries.trace_notes import trace_with_notes
 from lineage_widget.server import contract
 from lineage_widget.server.contract import Question
-from lineage_widget.server.posted import Text, from_sql, worded
+from lineage_widget.server.posted import Text, from_sql, warning_text
 
 METHOD = (
     "Statements are parsed and never run. The dialect is detected, and dbt's Jinja is rendered in a sandbox.",
@@ -38,29 +38,29 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
         name = posixpath.basename(question.filename.replace("\\", "/")).encode(errors="replace").decode()
         texts.append(Text(name or "upload.sql", question.file_text))
     graph = from_sql(texts)
-    blocks = sorted(
-        (block for block in graph.blocks if block.step.writes),
-        key=lambda block: (block.step.file != "<sql>", block.step.line or 0),
+    steps = sorted(
+        (bound for bound in graph.blocks if bound.step.writes),
+        key=lambda bound: (bound.step.file != "<sql>", bound.step.line or 0),
     )
-    errors = [worded(it) for it in graph.warnings if any(word in it.code for word in _LOSSES)]
-    notes = [worded(it) for it in graph.warnings if not any(word in it.code for word in _LOSSES)]
+    errors = [warning_text(warning) for warning in graph.warnings if any(word in warning.code for word in _LOSSES)]
+    notes = [warning_text(warning) for warning in graph.warnings if not any(word in warning.code for word in _LOSSES)]
     if not graph.nodes:
         errors.append("Found no lineage. Send statements that read or write tables, as `sql` or as `file`.")
-    asked = question.focus or (blocks[-1].step.writes[-1] if blocks else "")
+    asked = question.focus or (steps[-1].step.writes[-1] if steps else "")
     focus = None
     try:
         if asked:
             target = find(graph, asked)
-            hops = noted_trace(graph, target, question.direction)
+            hops = trace_with_notes(graph, target, question.direction)
             focus = _focus(graph, asked, target, hops)
             notes += first_notes(hops)
     except LineageError as error:
         errors.append(str(error))
     result = contract.Result(
-        [_statement(number, block) for number, block in enumerate(blocks, 1)],
+        [_statement(number, bound) for number, bound in enumerate(steps, 1)],
         list(_tables(graph)),
         _table_edges(graph),
-        list(_columns(blocks)),
+        list(_columns(steps)),
         focus,
         notes,
         errors,
@@ -89,9 +89,9 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
     return data
 
 
-def _statement(number: int, block: BoundStep) -> contract.Statement:
-    step = block.step
-    written = {it.column.lower() for it in block.outputs} | {it.target_column.lower() for it in block.edges}
+def _statement(number: int, bound: BoundStep) -> contract.Statement:
+    step = bound.step
+    written = {output.column.lower() for output in bound.outputs} | {edge.target_column.lower() for edge in bound.edges}
     return contract.Statement(number, step.kind, step.writes[0], [*step.reads], len(written), [*step.filter_columns])
 
 
@@ -111,35 +111,35 @@ def _table_edges(graph: Graph) -> list[contract.TableEdge]:
         contract.TableEdge(
             source,
             target,
-            list(dict.fromkeys(it.step.kind for it in graph.blocks_writing(target) if source in it.step.reads))
+            list(dict.fromkeys(bound.step.kind for bound in graph.steps_writing(target) if source in bound.step.reads))
             or [kind],
         )
         for (source, target), kind in {(edge.source, edge.target): edge.kind for edge in graph.edges}.items()
     ]
 
 
-def _columns(blocks: Sequence[BoundStep]) -> Iterator[contract.ColumnLineage]:
+def _columns(steps: Sequence[BoundStep]) -> Iterator[contract.ColumnLineage]:
     """One record for each column, however many statements or branches write it."""
     names: dict[tuple[str, str], str] = {}
     made: dict[tuple[str, str], list[tuple[Transform, str | None]]] = defaultdict(list)
     feeding: dict[tuple[str, str], list[ColumnEdge]] = defaultdict(list)
-    for block in blocks:
-        written = [(it.node, it.column, it.transform, it.expression) for it in block.outputs]
-        written += [(it.target, it.target_column, it.transform, it.expression) for it in block.edges]
+    for bound in steps:
+        written = [(output.node, output.column, output.transform, output.expression) for output in bound.outputs]
+        written += [(edge.target, edge.target_column, edge.transform, edge.expression) for edge in bound.edges]
         for node, column, transform, expression in written:
             names.setdefault((node, column.lower()), column)
             made[node, column.lower()].append((transform, expression))
-        for edge in block.edges:
+        for edge in bound.edges:
             feeding[edge.target, edge.target_column.lower()].append(edge)
     for key, column in names.items():
         transform, expression = max(made[key], key=lambda pair: (STRENGTH[pair[0]], bool(pair[1])))
         sources = list(dict.fromkeys(f"{edge.source}.{edge.source_column}" for edge in feeding[key]))
         via = list(dict.fromkeys(name for edge in feeding[key] for name in edge.via))
         expression = expression or (feeding[key][0].source_column if feeding[key] else "")
-        yield contract.ColumnLineage(key[0], column, _known(transform), sources, expression, via)
+        yield contract.ColumnLineage(key[0], column, _contract_transform(transform), sources, expression, via)
 
 
-def _known(transform: Transform) -> Any:
+def _contract_transform(transform: Transform) -> Any:
     """The contract has no word for a formula that we could not see."""
     return "derived" if transform == "unknown" else transform
 
@@ -150,14 +150,16 @@ def _focus(graph: Graph, asked: str, target: Target, hops: Rows[Hop]) -> contrac
     for hop in hops:
         transform = hop.transform or _between_tables(graph, hop, strongest.get((hop.direction, hop.parent), "direct"))
         strongest[hop.direction, hop.node] = transform
-        reached[hop.direction].append(contract.Reached(str(Target(hop.node, hop.column)), hop.depth, _known(transform)))
+        reached[hop.direction].append(
+            contract.Reached(str(Target(hop.node, hop.column)), hop.depth, _contract_transform(transform))
+        )
     kind: Any = "table" if target.column is None else "column"
     return contract.Focus(asked, kind, str(target), reached["upstream"], reached["downstream"])
 
 
 def _between_tables(graph: Graph, hop: Hop, so_far: Transform) -> Transform:
     source, target = (hop.node, hop.parent) if hop.direction == "upstream" else (hop.parent, hop.node)
-    used = (edge.transform for block in graph.blocks_writing(target) for edge in block.edges if edge.source == source)
+    used = (edge.transform for bound in graph.steps_writing(target) for edge in bound.edges if edge.source == source)
     return max((so_far, *used), key=STRENGTH.__getitem__)
 
 

@@ -144,20 +144,20 @@ class Question(NamedTuple):
     direction: Direction
 
 
-def checked(body: object) -> Question:
+def check_question(body: object) -> Question:
     """Raises a 422 that names every field which is wrong."""
     given = an_object(body)
-    errors = _faults(given, "", {"sql": MAX_SQL, "focus": MAX_FOCUS}, ("file", "direction"))
+    errors = _field_errors(given, "", {"sql": MAX_SQL, "focus": MAX_FOCUS}, ("file", "direction"))
     if (direction := given.get("direction", "both")) not in get_args(Direction):
         errors["direction"] = f"`direction` must be one of: {', '.join(get_args(Direction))}."
-    text = _uploaded(given["file"], errors) if "file" in given else ""
+    text = _uploaded_text(given["file"], errors) if "file" in given else ""
     if errors:
         raise invalid(errors)
     filename = given["file"]["filename"] if "file" in given else None
     return Question(given.get("sql", ""), filename, text, given.get("focus", "").strip(), direction)
 
 
-def _faults(
+def _field_errors(
     given: dict[str, Any], prefix: str, texts: dict[str, int | None], others: tuple[str, ...]
 ) -> dict[str, str]:
     errors = {}
@@ -172,11 +172,11 @@ def _faults(
     return errors
 
 
-def _uploaded(file: object, errors: dict[str, str]) -> str:
+def _uploaded_text(file: object, errors: dict[str, str]) -> str:
     if not isinstance(file, dict):
         errors["file"] = "`file` must be an object with `filename` and `contentBase64`."
         return ""
-    faults = _faults(file, "file.", dict.fromkeys(("filename", "contentType", "contentBase64")), ())
+    faults = _field_errors(file, "file.", dict.fromkeys(("filename", "contentType", "contentBase64")), ())
     faults |= {f"file.{key}": f"`file.{key}` is missing." for key in ("filename", "contentBase64") if key not in file}
     errors |= faults
     if faults:

@@ -8,7 +8,7 @@ from lineage_widget import __version__
 from lineage_widget.api.operations import Operation
 from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.server import contract
-from lineage_widget.server.arguments import offered, schema_of
+from lineage_widget.server.arguments import remote_parameters, schema_of
 from lineage_widget.server.calculate import METHOD
 from lineage_widget.server.problems import Problem
 
@@ -25,7 +25,7 @@ _PROBLEMS = {
 }
 
 
-def inlined(kind: type) -> _Json:
+def inline_schema(kind: type) -> _Json:
     """A type's JSON Schema, with an object and no reference at its top, as MCP wants it."""
     schema = msgspec.json.schema(kind)
     return {**schema["$defs"].pop(kind.__name__), "$defs": schema["$defs"]}
@@ -38,8 +38,8 @@ def tool_definition() -> _Json:
         "version": __version__,
         "description": contract.SUMMARY,
         "methodology": METHOD,
-        "inputSchema": inlined(contract.DataLineageExplorerInput),
-        "outputSchema": inlined(contract.DataLineageExplorerResult),
+        "inputSchema": inline_schema(contract.DataLineageExplorerInput),
+        "outputSchema": inline_schema(contract.DataLineageExplorerResult),
         "examples": [{"title": "Where does revenue come from?", "input": contract.EXAMPLE}],
     }
 
@@ -64,7 +64,7 @@ def openapi() -> _Json:
         return {"required": True, "content": {"application/json": {"schema": schema, **more}}}
 
     def routes(operation: Operation) -> _Json:
-        schema = schema_of(offered(operation))
+        schema = schema_of(remote_parameters(operation))
         shared: _Json = {"summary": operation.help, "responses": answers({"type": ["array", "object"]}, *_PROBLEMS)}
         shared["responses"]["200"]["headers"] = {NOTES_HEADER: _NOTES}
         parameters = [

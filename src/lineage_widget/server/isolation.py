@@ -81,7 +81,7 @@ class Isolation:
             await (worker := _Worker()).call(from_sql, [Text("<sql>", "SELECT a FROM b")])
         result: T
         with anyio.fail_after(self.seconds):
-            result, error = await worker.call(_limited, self.seconds, function, arguments)
+            result, error = await worker.call(_call_with_limits, self.seconds, function, arguments)
         self._idle.append(worker)
         if error:
             raise error
@@ -98,7 +98,7 @@ def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
         send(answers, answer)
 
 
-def _limited(seconds: float, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _call_with_limits(seconds: float, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
     if sys.platform != "win32":
         import resource
 

@@ -49,13 +49,13 @@ class Live:
                 stamps = [_stamp(file) for path in self._paths for file in _files(path)]
                 pause = max(_SECONDS, (time.monotonic() - start) / _SHARE)
                 if stamps != self._stamps:
-                    self._stamps, self._snapshot = stamps, self._loaded()
+                    self._stamps, self._snapshot = stamps, self._reload()
                 self._due = time.monotonic() + pause
             finally:
                 self._lock.release()
         return self._snapshot
 
-    def _loaded(self) -> Snapshot:
+    def _reload(self) -> Snapshot:
         version = self._snapshot.version + 1
         try:
             lineage = self._load()
@@ -65,7 +65,7 @@ class Live:
         return Snapshot(lineage._graph, lineage._inputs.roots, version)
 
 
-def _watched(path: str) -> Path:
+def _watched_path(path: str) -> Path:
     """The path, or for a glob the folder that it starts from."""
     whole = Path(path).expanduser()
     if not os.path.lexists(whole) and "\\" in path:
@@ -74,7 +74,7 @@ def _watched(path: str) -> Path:
 
 
 def _files(path: str) -> Iterator[Path]:
-    top = _watched(path)
+    top = _watched_path(path)
     if top.is_dir():
         folder = Folder(top)
         yield from (Path(folder.real(name)) for name in folder.paths)

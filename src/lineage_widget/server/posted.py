@@ -25,12 +25,12 @@ def from_any(texts: Sequence[Text]) -> Graph:
     """Raises where there is nothing to draw."""
     graph = linked(joined([from_pasted(text, name, formats.read_text, Options()) for name, text in texts]))
     if not graph.nodes:
-        causes = " ".join(map(worded, graph.warnings[:3])) or "Give SQL, dbt models or a SQLFlow model."
+        causes = " ".join(map(warning_text, graph.warnings[:3])) or "Give SQL, dbt models or a SQLFlow model."
         raise LineageError(f"Found no lineage in the text. {causes}")
     return graph
 
 
-def worded(warning: Diagnostic) -> str:
+def warning_text(warning: Diagnostic) -> str:
     is_pasted = (warning.file or "").startswith("<")
     where = place(None, warning.line).capitalize() if is_pasted else place(warning.file, warning.line)
     return f"{where}: {warning.message}" if where else warning.message

@@ -18,7 +18,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.rows import Rows, as_data, first_notes
 from lineage_widget.server import contract, stoppable
-from lineage_widget.server.arguments import TEXT, checked, offered, whole_numbers
+from lineage_widget.server.arguments import TEXT, check_arguments, remote_parameters, whole_numbers
 from lineage_widget.server.calculate import calculate
 from lineage_widget.server.isolation import SECONDS, Isolation
 from lineage_widget.server.live import Live, Snapshot
@@ -52,18 +52,18 @@ class Service:
         times.append(now)
 
     async def calculate(self, body: object, base: str | None) -> dict[str, Any]:
-        question = contract.checked(body)
+        question = contract.check_question(body)
         field = "file" if question.filename is not None and not question.sql else "sql"
         return await self._isolation.run(field, calculate, question, base)
 
     async def read(self, texts: list[Text]) -> Graph:
-        if (size := sum(len(one.text) for one in texts)) > 2 * contract.MAX_FILE:
+        if (size := sum(len(posted.text) for posted in texts)) > 2 * contract.MAX_FILE:
             raise invalid({"text": f"The text has {size:,} characters, and may have {2 * contract.MAX_FILE:,}."})
         return await self._isolation.run("text", from_any, texts)
 
     async def query(self, operation: Operation, given: Mapping[str, Any], client: str) -> tuple[Any, list[str]]:
         """The answer as plain data, the same as the command's `--json`, and its first notes."""
-        arguments = checked(operation, whole_numbers(given))
+        arguments = check_arguments(operation, whole_numbers(given))
         snapshot = await self.snapshot()
         for parameter in operation.parameters:
             if parameter.type == "graph":
@@ -71,7 +71,7 @@ class Service:
                 arguments[parameter.name] = QueryMethods(await self.read([Text("<text>", arguments.pop(TEXT.name))]))
             elif parameter.type == "folder" and parameter.required:
                 arguments[parameter.name] = next(iter(snapshot.roots), None)
-        field = next((parameter.name for parameter in offered(operation)), "query")
+        field = next((parameter.name for parameter in remote_parameters(operation)), "query")
         if snapshot.problem and not snapshot.graph.nodes:
             raise Refusal(409, "no-graph", snapshot.problem)
         if None in arguments.values():

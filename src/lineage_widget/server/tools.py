@@ -9,10 +9,10 @@ from lineage_widget import __version__
 from lineage_widget.api.operations import Operation, Parameter
 from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.server import contract
-from lineage_widget.server.arguments import faults, offered, schema_of, whole_numbers
+from lineage_widget.server.arguments import argument_errors, remote_parameters, schema_of, whole_numbers
 from lineage_widget.server.bodies import base_of, client_of
-from lineage_widget.server.bounds import MAX_ROWS, ROWS, bounded, compact
-from lineage_widget.server.documents import inlined
+from lineage_widget.server.bounds import MAX_ROWS, ROWS, compact, limit_size
+from lineage_widget.server.documents import inline_schema
 from lineage_widget.server.problems import Refusal, invalid
 from lineage_widget.server.service import Service
 
@@ -36,13 +36,18 @@ def listed_tools() -> list[types.Tool]:
     explorer = types.Tool(
         name=contract.TOOL,
         description=contract.SUMMARY,
-        input_schema=inlined(contract.DataLineageExplorerInput),
-        output_schema=inlined(contract.DataLineageExplorerResult),
+        input_schema=inline_schema(contract.DataLineageExplorerInput),
+        output_schema=inline_schema(contract.DataLineageExplorerResult),
         annotations=harmless,
     )
     queries = [
-        types.Tool(name=name, description=it.help, input_schema=schema_of(offered(it) + _PAGING), annotations=harmless)
-        for name, it in _queries().items()
+        types.Tool(
+            name=name,
+            description=operation.help,
+            input_schema=schema_of(remote_parameters(operation) + _PAGING),
+            annotations=harmless,
+        )
+        for name, operation in _queries().items()
     ]
     return [explorer, *queries]
 
@@ -58,7 +63,7 @@ def mcp_server(service: Service) -> Server[Any]:
         try:
             if call.name == contract.TOOL:
                 service.admit(client_of(request))
-                answer, cuts = bounded(
+                answer, cuts = limit_size(
                     await service.calculate(arguments, base_of(request) if request else None), MAX_ROWS
                 )
                 answer["warnings"] += cuts
@@ -80,7 +85,7 @@ def mcp_server(service: Service) -> Server[Any]:
 
 
 async def _page(service: Service, operation: Operation, arguments: dict[str, Any], client: str) -> dict[str, Any]:
-    if errors := faults(_PAGING, arguments):
+    if errors := argument_errors(_PAGING, arguments):
         raise invalid(errors)
     limit, offset = min(arguments.pop("limit", None) or ROWS, MAX_ROWS), arguments.pop("offset", None) or 0
     data, notes = await service.query(operation, arguments, client)
@@ -89,9 +94,9 @@ async def _page(service: Service, operation: Operation, arguments: dict[str, Any
     more |= {"notes": notes} if notes else {}
     if isinstance(data, list):
         # The lists inside a row are not cut down to a small page's length.
-        answer, cuts = bounded({"rows": data[offset : offset + limit]}, max(limit, ROWS))
+        answer, cuts = limit_size({"rows": data[offset : offset + limit]}, max(limit, ROWS))
         end = offset + len(answer["rows"])
         more |= {"total": len(data)} | ({"next_offset": end} if end < len(data) else {})
     else:
-        answer, cuts = bounded(data, limit)
+        answer, cuts = limit_size(data, limit)
     return {**answer, **more, **({"cut": cuts[:20]} if cuts else {})}

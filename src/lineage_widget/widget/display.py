@@ -26,7 +26,7 @@ from lineage_widget.export.svg import picture, with_fixed_theme
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import find
 from lineage_widget.runtime.garbage_collection import rare_collections
-from lineage_widget.widget.outputs import keep, loosen
+from lineage_widget.widget.outputs import hold_weakly, hold_while_shown
 from lineage_widget.widget.widget import LineageWidget
 
 MODES: Final = ("auto", "widget", "html", "static")
@@ -59,7 +59,7 @@ def show(
         mode = "html" if any(name in os.environ for name in _NO_LIVE_WIDGETS) else "widget"
     kind = {"widget": _Live, "html": _Framed, "static": _Static}[mode]
     widget = kind(graph, focus, height=height, options=options, roots=roots)
-    loosen(widget)
+    hold_weakly(widget)
     return widget
 
 
@@ -92,7 +92,7 @@ class _Live(_Shown):
         return f"lineage-picture-{uuid.uuid4().hex}"
 
     def _repr_mimebundle_(self, **keywords: Any) -> Any:
-        keep(self)
+        hold_while_shown(self)
         return super()._repr_mimebundle_(**keywords)
 
     def _bundles(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
@@ -108,7 +108,7 @@ class _Live(_Shown):
         yield {"text/html": html, "text/plain": drawn.caption}, {}
 
 
-class _Unheard(traitlets.Any):
+class _UnsyncedSelection(traitlets.Any):
     """`selected`, where no browser reports to Python."""
 
     def __get__(self, widget: Any, cls: Any = None) -> Any:
@@ -126,7 +126,7 @@ class _Detached(_Shown):
 
     _mode: ClassVar[str]
     _made = False
-    selected = _Unheard(None, allow_none=True)
+    selected = _UnsyncedSelection(None, allow_none=True)
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -136,7 +136,7 @@ class _Detached(_Shown):
         pass
 
     def _ipython_display_(self, **_: object) -> None:
-        keep(self)
+        hold_while_shown(self)
         super()._ipython_display_()
 
     def _cover(self, wanted: Wanted) -> None:

@@ -28,7 +28,7 @@ class _Output(NamedTuple):
 _outputs: weakref.WeakKeyDictionary[Any, list[_Output]] = weakref.WeakKeyDictionary()
 
 
-def loosen(widget: LineageWidget) -> None:
+def hold_weakly(widget: LineageWidget) -> None:
     """Under IPython, let neither ipywidgets nor the widget's own channel keep it alive."""
     if get_ipython() is not None and widget.comm is not None:
         weak = weakref.proxy(widget)
@@ -36,29 +36,29 @@ def loosen(widget: LineageWidget) -> None:
         widget.comm.on_msg(lambda message: weak._handle_msg(message))
 
 
-def keep(widget: LineageWidget) -> None:
+def hold_while_shown(widget: LineageWidget) -> None:
     """Note that the widget is being displayed."""
     shell = get_ipython()
     if shell is None:
         return
     if shell not in _outputs:
-        shell.events.register("post_run_cell", lambda run: _after(shell, run))
+        shell.events.register("post_run_cell", lambda run: _free_stale_outputs(shell, run))
     run = shell.displayhook.exec_result
     _outputs.setdefault(shell, []).append(_Output(widget, run, run and _cell(widget, run)))
     if run is None:  # No cell's end follows a callback.
-        _free(shell, [it for it in _outputs[shell] if it.widget is not widget and _is_removed(it)])
+        _free(shell, [output for output in _outputs[shell] if output.widget is not widget and _is_removed(output)])
 
 
 def _cell(widget: LineageWidget, run: Any) -> str | None:
     # Two cells may have the same code, but an output with no channel loses nothing by that.
     if widget.comm is None:
-        return _name(run)
+        return _cell_key(run)
     # An Output widget may stand in any cell.
-    is_captured = any(isinstance(it, ipywidgets.Output) and it.msg_id for it in list(_open_widgets().values()))
+    is_captured = any(isinstance(other, ipywidgets.Output) and other.msg_id for other in list(_open_widgets().values()))
     return None if is_captured else getattr(run.info, "cell_id", None)
 
 
-def _name(run: Any) -> str:
+def _cell_key(run: Any) -> str:
     return str(getattr(run.info, "cell_id", None) or run.info.raw_cell)
 
 
@@ -66,10 +66,10 @@ def _is_removed(output: _Output) -> bool:
     return output.cell is None and (output.widget._views == 0 or output.widget.comm is None)
 
 
-def _after(shell: Any, run: Any) -> None:
+def _free_stale_outputs(shell: Any, run: Any) -> None:
     if run:
-        earlier = (it for it in _outputs[shell] if it.run is not run)
-        _free(shell, [it for it in earlier if it.cell == _name(run) or _is_removed(it)])
+        earlier = (output for output in _outputs[shell] if output.run is not run)
+        _free(shell, [output for output in earlier if output.cell == _cell_key(run) or _is_removed(output)])
 
 
 def _free(shell: Any, gone: list[_Output]) -> None:
@@ -81,7 +81,7 @@ def _free(shell: Any, gone: list[_Output]) -> None:
 
 def _release(shell: Any, gone: list[_Output]) -> None:
     released = set(map(id, gone))
-    _outputs[shell] = [it for it in _outputs[shell] if id(it) not in released]
+    _outputs[shell] = [output for output in _outputs[shell] if id(output) not in released]
     for output in gone:
         # The result is the widget, or a Lineage that showed itself.
         if output.run and getattr(output.run.result, "_graph", None) is output.widget._graph:
@@ -97,7 +97,7 @@ def _forget(shell: Any, run: Any) -> None:
     for space in spaces:
         if space.get(f"_{run.execution_count}") is result:
             del space[f"_{run.execution_count}"]
-    if not any(it is result for it in history.values()):
+    if not any(shown is result for shown in history.values()):
         for space in (*spaces, vars(shell.displayhook)):
             space.update({name: "" for name in _UNDERSCORES if space.get(name) is result})
 

@@ -12,7 +12,7 @@ import msgspec
 import traitlets
 
 from lineage_widget.diagram.answers import ANSWERS
-from lineage_widget.diagram.options import ViewOptions, checked_height
+from lineage_widget.diagram.options import ViewOptions, check_height
 from lineage_widget.diagram.slice import covers, slice_of
 from lineage_widget.diagram.wire import Reply, Request, Wanted, as_json
 from lineage_widget.export.export import prepare
@@ -95,7 +95,7 @@ class LineageWidget(anywidget.AnyWidget):
         self._from_browser = False
         # Checked before the base class opens a channel that an error would leave open.
         start = None if focus is None else find(graph, focus)
-        state = asdict((options or ViewOptions()).within(graph)) | {"height": checked_height(height)}
+        state = asdict((options or ViewOptions()).within(graph)) | {"height": check_height(height)}
         self._slice = slice_of(graph, [start] if start else [])
         # The first picture is in the initial state: an update sent right after display can be lost.
         super().__init__(
@@ -110,7 +110,9 @@ class LineageWidget(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         usual = ViewOptions()
-        unusual = [f"{it}={getattr(self, it)!r}" for it in _OPTIONS if getattr(self, it) != getattr(usual, it)]
+        unusual = [
+            f"{name}={getattr(self, name)!r}" for name in _OPTIONS if getattr(self, name) != getattr(usual, name)
+        ]
         return f"<LineageWidget: {', '.join([self.focus or counted(len(self._graph.nodes), 'node'), *unusual])}>"
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
@@ -136,7 +138,7 @@ class LineageWidget(anywidget.AnyWidget):
 
     @traitlets.validate("height")
     def _usable_height(self, proposal: Any) -> int | None:
-        return checked_height(proposal.value)
+        return check_height(proposal.value)
 
     def _follow(self, change: Any) -> None:
         # The browser says itself what it selects, and asks when it needs more of the graph.

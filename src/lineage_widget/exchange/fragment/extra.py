@@ -23,7 +23,7 @@ from lineage_widget.exchange.fragment.records import (
 from lineage_widget.model.records import BoundStep, ColumnEdge, Diagnostic, Output, Step
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
-from lineage_widget.queries.subgraph import restricted, with_columns
+from lineage_widget.queries.subgraph import restrict_steps, with_columns
 
 R = TypeVar("R", bound=Record)
 _Pair = tuple[str, str]
@@ -50,14 +50,18 @@ def restore(unit: UnitBuilder, extra: object) -> None:
                 unit.warn("fragment-bad-extra", f"{EXTRA_KEY}.{key}[{index}] was skipped: {error}.")
 
     nodes = {node.id: node for _, node in records("nodes", SavedNode)}
-    listed = {(one.name.id, column.name.lower()) for one in unit.declarations for column in one.columns}
+    listed = {
+        (declaration.name.id, column.name.lower())
+        for declaration in unit.declarations
+        for column in declaration.columns
+    }
     dropped = {(node.id, column.name.lower()) for node in nodes.values() for column in node.columns} - listed
     unit.declarations = [_node(plain, nodes.get(plain.name.id)) for plain in unit.declarations]
     removed = nodes.keys() - {declaration.name.id for declaration in unit.declarations}
     steps = dict(records("steps", SavedStep))
     cut = _restore_edges(unit, [edge for _, edge in records("edges", SavedEdge)], steps, removed)
-    cuts = [(_block(step), cut(index, step)) for index, step in steps.items()]
-    unit.blocks = restricted(cuts, lambda node: node not in removed)
+    cuts = [(_bound_step(step), cut(index, step)) for index, step in steps.items()]
+    unit.blocks = restrict_steps(cuts, lambda node: node not in removed)
     if dropped:
         unit.blocks = [with_columns(b, lambda node, name: (node, name.lower()) not in dropped) for b in unit.blocks]
     _restore_warnings(unit, [warning for _, warning in records("warnings", SavedWarning)])
@@ -131,7 +135,7 @@ def _restore_warnings(unit: UnitBuilder, saved: list[SavedWarning]) -> None:
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 
 
-def _block(saved: SavedStep) -> BoundStep:
+def _bound_step(saved: SavedStep) -> BoundStep:
     step = Step(**{field: getattr(saved, field) for field in Step.__struct_fields__})
     edges = (
         ColumnEdge(

@@ -69,7 +69,7 @@ def read_fragment(document: object, file: str, text: str | None = None) -> Unit:
             unit.warn(WARNING_CODE, _as_text(warning))
     if EXTRA_KEY in document:
         restore(unit, document[EXTRA_KEY])
-    unit.declarations = [_with_shallow_properties(unit, one) for one in unit.declarations]
+    unit.declarations = [_with_shallow_properties(unit, declaration) for declaration in unit.declarations]
     source = _source(unit, document.get("metadata"))
     return replace(unit.build("fragment"), source=source)
 
@@ -152,10 +152,10 @@ def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaratio
         return {key: value for key, value in properties.items() if key not in deep}
 
     columns = tuple(
-        replace(one, properties=kept(one.properties, "fragment-bad-column", f"{node.name.id}.{one.name}"))
-        if one.properties
-        else one
-        for one in node.columns
+        replace(column, properties=kept(column.properties, "fragment-bad-column", f"{node.name.id}.{column.name}"))
+        if column.properties
+        else column
+        for column in node.columns
     )
     return replace(node, columns=columns, properties=kept(node.properties, "fragment-bad-node", node.name.id))
 
@@ -163,10 +163,12 @@ def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaratio
 def _is_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(_MAX_DEPTH + 1):
-        holders = {id(one): one for one in level if isinstance(one, dict | list | tuple)}
+        holders = {id(nested): nested for nested in level if isinstance(nested, dict | list | tuple)}
         if not holders:
             return False
-        level = [item for one in holders.values() for item in (one.values() if isinstance(one, dict) else one)]
+        level = [
+            item for holder in holders.values() for item in (holder.values() if isinstance(holder, dict) else holder)
+        ]
     return True
 
 

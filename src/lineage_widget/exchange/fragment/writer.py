@@ -60,7 +60,7 @@ def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
             for edge in graph.edges
             if (edge.source, edge.target, edge.evidence) in special
         ],
-        "steps": [_saved_step(block) for block in graph.blocks],
+        "steps": [_saved_step(bound) for bound in graph.blocks],
         "warnings": [_record(SavedWarning, warning) for warning in graph.warnings],
     }
     document = {
@@ -98,8 +98,8 @@ def _saved_node(node: Node) -> SavedNode:
     return _record(SavedNode, node, properties=_split(node.properties, NODE_KEYS)[1], columns=tuple(columns))
 
 
-def _saved_step(block: BoundStep) -> SavedStep:
-    step = block.step
+def _saved_step(bound: BoundStep) -> SavedStep:
+    step = bound.step
     edges = (
         SavedColumnEdge(
             source=(edge.source, edge.source_column),
@@ -115,14 +115,14 @@ def _saved_step(block: BoundStep) -> SavedStep:
             cell=edge.cell,
             last_seen=edge.last_seen,
         )
-        for edge in block.edges
+        for edge in bound.edges
     )
-    outputs = (SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in block.outputs)
+    outputs = (SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in bound.outputs)
     return _record(
         SavedStep,
         step,
-        row_columns=block.row_columns,
-        unused_columns=block.unused_columns,
+        row_columns=bound.row_columns,
+        unused_columns=bound.unused_columns,
         outputs=tuple(outputs),
         column_edges=tuple(edges),
     )

@@ -21,7 +21,7 @@ from lineage_widget.exchange.extension import (
 )
 from lineage_widget.exchange.fragment.records import without_none
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
-from lineage_widget.exchange.stated import fed_columns, loads
+from lineage_widget.exchange.stated import fed_columns, steps_by_target
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node
 
@@ -58,11 +58,11 @@ class _Events:
         self.job_names: Counter[str] = Counter()
 
     def events(self) -> Iterator[_Part]:
-        for target, block in loads(self.graph):
-            step = block.step
-            outputs = [self._dataset(target, self._column_lineage(block))] if step.writes else []
+        for target, bound in steps_by_target(self.graph):
+            step = bound.step
+            outputs = [self._dataset(target, self._column_lineage(bound))] if step.writes else []
             name = f"{self.graph.nodes[step.container].name}.{target}" if step.container else f"{step.kind}.{target}"
-            yield self._run(name, Ours(step=StepFacts.of(block)), step.reads, outputs)
+            yield self._run(name, Ours(step=StepFacts.of(bound)), step.reads, outputs)
         for edge in self.graph.stepless_edges():
             ours = Ours(link=LinkFacts.of(edge), ends=(edge.source, edge.target))
             name = f"{edge.kind}.{edge.source}.{edge.target}"
@@ -103,11 +103,15 @@ class _Events:
 
     def _description(self, node: Node) -> dict[str, _Part | None]:
         fields = [
-            without_none({"name": it.name, "type": it.type, "description": it.description}) for it in node.columns
+            without_none({"name": column.name, "type": column.type, "description": column.description})
+            for column in node.columns
         ]
         tags = [{"key": tag, "value": "true"} for tag in node.tags]
-        tags += [{"key": tag, "value": "true", "field": it.name} for it in node.columns for tag in it.tags]
-        columns = {it.name: ColumnFacts.of(it, is_fed=(node.id, it.name.lower()) in self.fed) for it in node.columns}
+        tags += [{"key": tag, "value": "true", "field": column.name} for column in node.columns for tag in column.tags]
+        columns = {
+            column.name: ColumnFacts.of(column, is_fed=(node.id, column.name.lower()) in self.fed)
+            for column in node.columns
+        }
         ours = Ours(NodeFacts.of(node), {name: facts for name, facts in columns.items() if facts != ColumnFacts()})
         return {
             "schema": {"fields": fields} if fields else None,
@@ -118,14 +122,14 @@ class _Events:
             KEY: as_json(ours),
         }
 
-    def _column_lineage(self, block: BoundStep) -> _Part | None:
+    def _column_lineage(self, bound: BoundStep) -> _Part | None:
         fields: dict[str, list[_Part]] = defaultdict(list)
-        for edge in block.edges:
+        for edge in bound.edges:
             more = {"transformations": [_transformation(edge)], KEY: as_json(EdgeFacts.of(edge))}
             fields[edge.target_column].append(self._field(edge.source, edge.source_column) | more)
         deciding = [
             self._field(*pair) | {"transformations": [{"type": "INDIRECT", "subtype": "FILTER"}]}
-            for pair in block.row_columns
+            for pair in bound.row_columns
         ]
         if not fields and not deciding:
             return None

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from lineage_widget.exchange.extension import KEY
-from lineage_widget.exchange.sqlflow.model import End, Field, Item, Model, is_rows, unquoted
+from lineage_widget.exchange.sqlflow.model import End, Field, Item, Model, is_rows, unquote
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import UnitBuilder
 
@@ -56,7 +56,7 @@ class Index:
         """What an end means. Where ids are shared, its parent and its column's name must leave no doubt."""
         parents = self._items.get(end.parent, [])
         if not end.id or (is_rows(end.column) and parents):
-            found = [place for item in parents for place in _named(item, end.column)]
+            found = [place for item in parents for place in _places_named(item, end.column)]
         else:
             found = self._fields.get(end.id, [])
         if found and end.parent and not parents:
@@ -64,7 +64,7 @@ class Index:
             return None
         inside = [place for place in found if not parents or place.item in parents]
         if len(inside) > 1:
-            inside = [place for place in inside if place in _named(place.item, end.column)]
+            inside = [place for place in inside if place in _places_named(place.item, end.column)]
         if len(set(inside)) == 1:
             return inside[0]
         id = end.id or end.parent
@@ -109,8 +109,8 @@ class Index:
         return lines
 
 
-def _named(item: Item, column: str) -> list[Place]:
+def _places_named(item: Item, column: str) -> list[Place]:
     if not column or is_rows(column):
         return [Place(item, None)]
-    wanted = unquoted(column).lower()
-    return [Place(item, at) for at, field in enumerate(item.fields) if unquoted(field.name).lower() == wanted]
+    wanted = unquote(column).lower()
+    return [Place(item, at) for at, field in enumerate(item.fields) if unquote(field.name).lower() == wanted]

@@ -82,10 +82,10 @@ class Model(Struct):
 
 
 def is_rows(name: str) -> bool:
-    return unquoted(name).lower() in _ROW_NAMES
+    return unquote(name).lower() in _ROW_NAMES
 
 
-def unquoted(name: str) -> str:
+def unquote(name: str) -> str:
     if not _WHOLLY_QUOTED.fullmatch(name):
         return name
     return name[1:-1].replace('""', '"') if name[0] == '"' else name[1:-1]
@@ -106,18 +106,18 @@ def name_parts(database: str, schema: str, name: str) -> list[str]:
     return [part for part in (*above, *own[:-1]) if part != DEFAULT] + list(own[-1:])
 
 
-def spelt(name: str) -> str:
+def escape_name(name: str) -> str:
     """A name as we write it: what XML cannot hold is replaced, and what would be misread is marked."""
     name = re.sub("[\x00-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", name)
     if is_rows(name):
         return name + "_"
-    return name if name and name == unquoted(name) else '"' + name.replace('"', '""') + '"'
+    return name if name and name == unquote(name) else '"' + name.replace('"', '""') + '"'
 
 
-def placed(node: str, kind: str) -> tuple[str, str, str]:
+def qualified_name(node: str, kind: str) -> tuple[str, str, str]:
     """The database, schema and name under which we write a node."""
     if kind in ("table", "view"):
         parts = node.split(".", 2)
-        database, schema, name = *[DEFAULT] * (3 - len(parts)), *map(spelt, parts)
+        database, schema, name = *[DEFAULT] * (3 - len(parts)), *map(escape_name, parts)
         return database, schema, name
-    return DEFAULT, DEFAULT, spelt(node.removeprefix(f"{kind}:"))
+    return DEFAULT, DEFAULT, escape_name(node.removeprefix(f"{kind}:"))

@@ -14,11 +14,11 @@ from lineage_widget.exchange.sqlflow.model import (
     KINDS,
     Field,
     Item,
+    escape_name,
     is_rows,
     name_parts,
-    placed,
-    spelt,
-    unquoted,
+    qualified_name,
+    unquote,
 )
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
@@ -44,7 +44,7 @@ class Nodes:
             if item.type in KINDS and (facts or not _is_intermediate(item, is_passed)):
                 self.declarations[item] = self._stored(item, facts, item in written)
             elif item.type not in HELPERS and item.sub_type != "function" and item not in feeding:
-                name = unquoted(item.name)
+                name = unquote(item.name)
                 queries[name.lower()] += 1
                 name += f" ({queries[name.lower()]})" if queries[name.lower()] > 1 else ""
                 columns = self._columns(item)
@@ -61,21 +61,25 @@ class Nodes:
     def column_name(self, field: Field) -> str:
         if field.facts is not None:
             facts = self._index.facts(field.facts, ColumnFacts, field.id)
-            if facts and facts.name is not None and spelt(facts.name) == field.name:
+            if facts and facts.name is not None and escape_name(facts.name) == field.name:
                 return facts.name
         # SQLFlow gives a file one column that stands for all of it.
-        return STAR if field.name.startswith("uri=") else unquoted(field.name)
+        return STAR if field.name.startswith("uri=") else unquote(field.name)
 
     def _stored(self, item: Item, facts: NodeFacts | None, is_written: bool) -> Declaration:
         kind, columns = KINDS[item.type], self._columns(item)
         parts = name_parts(item.database, item.schema, item.name) or [item.name]
         shown = item.display_name
-        is_label = bool(shown) and unquoted(shown) != unquoted(item.name)
+        is_label = bool(shown) and unquote(shown) != unquote(item.name)
         # Our own facts hold for as long as nobody has renamed the object.
-        if facts and placed(facts.id, facts.kind) == (item.database or DEFAULT, item.schema or DEFAULT, item.name):
+        if facts and qualified_name(facts.id, facts.kind) == (
+            item.database or DEFAULT,
+            item.schema or DEFAULT,
+            item.name,
+        ):
             if facts.kind in ("table", "view") and kind in ("table", "view"):
                 facts = replace(facts, kind=kind)
-            keeps_name = not shown or shown == spelt(facts.name or "")
+            keeps_name = not shown or shown == escape_name(facts.name or "")
             return replace(facts, name=facts.name if keeps_name else shown).declaration(columns)
         if kind == "file":
             node = file_id(
@@ -84,9 +88,9 @@ class Nodes:
         else:
             node = ".".join(parts).lower() if kind != "procedure" else procedure_id(parts)
         if facts:
-            label = shown if is_label and shown != spelt(facts.name or "") else None
+            label = shown if is_label and shown != escape_name(facts.name or "") else None
             if facts.kind not in ("table", "view", "file"):
-                node, kind = f"{facts.kind}:{unquoted(item.name)}", facts.kind
+                node, kind = f"{facts.kind}:{unquote(item.name)}", facts.kind
             return replace(facts, id=node, kind=kind, name=label).declaration(columns)
         # SQLFlow's own display name is the qualified name, which says nothing new.
         is_label = is_label and [part.lower() for part in name_parts("", "", shown)[-1:]] != [parts[-1].lower()]
@@ -104,13 +108,13 @@ class Nodes:
 
     def _tell_servers_apart(self) -> None:
         servers: dict[str, set[str]] = defaultdict(set)
-        tables = [item for item, one in self.declarations.items() if one.kind in ("table", "view")]
+        tables = [item for item, declaration in self.declarations.items() if declaration.kind in ("table", "view")]
         named = [item for item in tables if item.server not in ("", "DEFAULT_SERVER")]
         for item in named:
             servers[self.id(item)].add(item.server.lower())
         for item in named:
             if len(servers[self.id(item)]) > 1:
-                name = Name(f"{unquoted(item.server).lower()}.{self.id(item)}")
+                name = Name(f"{unquote(item.server).lower()}.{self.id(item)}")
                 self.declarations[item] = replace(self.declarations[item], name=name, declares=True)
 
 
@@ -119,7 +123,7 @@ def procedure_id(parts: Sequence[str]) -> str:
 
 
 def _is_intermediate(item: Item, is_passed: bool) -> bool:
-    name = unquoted(item.name)
+    name = unquote(item.name)
     if item.sub_type == "function" or _RESULT_SET.fullmatch(name):
         return True
     return is_passed and (name.startswith(("#", "@")) or item.sub_type.startswith("temp"))

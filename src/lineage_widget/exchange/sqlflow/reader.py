@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import PRODUCER, EdgeFacts, LinkFacts, StepFacts
 from lineage_widget.exchange.sqlflow.index import Index, Place
-from lineage_widget.exchange.sqlflow.model import Item, Model, Relationship, name_parts, unquoted
+from lineage_widget.exchange.sqlflow.model import Item, Model, Relationship, name_parts, unquote
 from lineage_widget.exchange.sqlflow.nodes import Nodes, procedure_id
 from lineage_widget.exchange.sqlflow.shapes import from_json, from_xml, is_model
 from lineage_widget.inputs.file import InputFile, parsed_json
@@ -75,7 +75,7 @@ class _Reader:
 
     def read(self) -> Unit:
         self.unit.declarations += self.stored.values()
-        self.ids = {one.name.id for one in self.stored.values()}
+        self.ids = {declaration.name.id for declaration in self.stored.values()}
         steps: dict[tuple[Item, str], list[_Arc]] = defaultdict(list)
         for arc in self.arcs:
             if arc.target.item not in self.stored:
@@ -129,7 +129,7 @@ class _Reader:
         ]
         listed = {column.name for column in self.stored[item].columns}
         outputs += (
-            [replace(one, node=node) for one in facts.unfed if one.node == node and one.column in listed]
+            [replace(output, node=node) for output in facts.unfed if output.node == node and output.column in listed]
             if facts
             else []
         )
@@ -186,7 +186,7 @@ class _Reader:
         names = []
         while place.item not in self.stored:
             if place.item.type != "function":
-                names.append(unquoted(place.item.name))
+                names.append(unquote(place.item.name))
             place = after[place]
         return tuple(dict.fromkeys(names))
 
@@ -194,7 +194,7 @@ class _Reader:
     def _transform(arc: _Arc, so_far: Transform) -> Transform:
         functions = [arc.relationship.function] if arc.relationship.function else []
         functions += [end.column.name for end in (arc.source, arc.target) if end.item.type == "function" and end.column]
-        if so_far == "aggregate" or any(_AGGREGATE.fullmatch(unquoted(name)) for name in functions):
+        if so_far == "aggregate" or any(_AGGREGATE.fullmatch(unquote(name)) for name in functions):
             return "aggregate"
         return "derived" if functions else so_far
 

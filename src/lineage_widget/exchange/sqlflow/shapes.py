@@ -37,21 +37,21 @@ def from_json(document: _Part) -> Model:
     if isinstance(objects, dict):
         pending.append((objects, {}))
     else:
-        for part in _listed(model, root, "dbobjs"):
+        for part in _object_list(model, root, "dbobjs"):
             _add_item(model, part, "", {})
     pending.append(({"processes": root.get("processes")}, {}))
     for level, above in pending:
         for key, name in _LEVELS.items():
-            pending += [(part, {**above, name: _text(part, "name")}) for part in _listed(model, level, key)]
+            pending += [(part, {**above, name: _text(part, "name")}) for part in _object_list(model, level, key)]
         for key in level:
-            for part in _listed(model, level, key) if key in _LISTS else ():
+            for part in _object_list(model, level, key) if key in _LISTS else ():
                 if key == "packages":
                     pending.append((part, above))
                 else:
                     _add_item(model, part, _LISTS[key], above, is_process=key == "processes")
-    for part in (*_listed(model, root, "relationships"), *_listed(model, root, "relations")):
+    for part in (*_object_list(model, root, "relationships"), *_object_list(model, root, "relations")):
         _add_relationship(model, part)
-    reported = [_text(part, "errorMessage") for part in _listed(model, root, "errors")]
+    reported = [_text(part, "errorMessage") for part in _object_list(model, root, "errors")]
     model.errors = [error for error in reported or _text(document, "error").splitlines() if error]
     return model
 
@@ -105,7 +105,7 @@ def _add_item(model: Model, part: _Part, default: str, above: Mapping[str, str],
     if default in ("table", "view") and stated not in (*KINDS, *HELPERS, "select_list"):
         stated = default  # Any other type would make it a result set, which is walked through.
     fields = []
-    for column in _listed(model, part, "columns"):
+    for column in _object_list(model, part, "columns"):
         if _text(column, "name"):
             is_key = _text(column, "primaryKey").lower() == "true"
             data_type = _text(column, "dataType") or None
@@ -129,7 +129,7 @@ def _add_relationship(model: Model, part: _Part) -> None:
     relationship = Relationship(
         _text(part, "id"), _text(part, "type").lower() or "fdd", _text(part, "effectType").lower(),
         _text(part, "processId"), _text(part, "function"),
-        _end(target), [_end(source) for source in _listed(model, part, "sources")], _facts(part),
+        _end(target), [_end(source) for source in _object_list(model, part, "sources")], _facts(part),
     )  # fmt: skip
     model.relationships.append(relationship)
 
@@ -143,7 +143,7 @@ def _end(part: _Part) -> End:
     )
 
 
-def _listed(model: Model, part: _Part, key: str) -> list[_Part]:
+def _object_list(model: Model, part: _Part, key: str) -> list[_Part]:
     value = part.get(key)
     values = value if isinstance(value, list) else [] if value is None else [value]
     found: list[_Part] = [item for item in values if isinstance(item, dict)]

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts, as_json
-from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, placed, spelt, unquoted
-from lineage_widget.exchange.stated import fed_columns, loads
+from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
+from lineage_widget.exchange.stated import fed_columns, steps_by_target
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, ColumnEdge, Node
 
@@ -34,7 +34,7 @@ class _Model:
         self._ids = map(str, count(1))
         self._columns: dict[tuple[str, str | None], _Part] = {}
         self.objects: dict[str, _Part] = {}
-        self.places = {node.id: placed(node.id, node.kind) for node in graph.nodes.values()}
+        self.places = {node.id: qualified_name(node.id, node.kind) for node in graph.nodes.values()}
         self.processes: list[_Part] = []
         self.relationships: list[_Part] = []
         fed = fed_columns(graph)
@@ -42,9 +42,9 @@ class _Model:
             self._add_object(node)
             for column in node.columns:
                 self._add_column(node.id, column, (node.id, column.name.lower()) in fed)
-        for target, block in loads(graph):
-            if block.step.reads or block.edges or block.row_columns:
-                self._add_step(target, block)
+        for target, bound in steps_by_target(graph):
+            if bound.step.reads or bound.edges or bound.row_columns:
+                self._add_step(target, bound)
         for edge in graph.stepless_edges():
             facts = {KEY: as_json(LinkFacts.of(edge))}
             self._relate("fdd", self._end(edge.target), [self._end(edge.source)], facts)
@@ -54,15 +54,15 @@ class _Model:
         self.objects[node.id] = {
             "id": next(self._ids),
             "name": self.places[node.id][2],
-            "displayName": spelt(node.name),
+            "displayName": escape_name(node.name),
             "type": kind,
             KEY: as_json(NodeFacts.of(node)),
             "columns": [],
         }
 
     def _add_column(self, node: str, column: Column, is_fed: bool) -> None:
-        name = spelt(column.name)
-        is_plain = unquoted(name) == column.name == column.name.strip() and not name.startswith("uri=")
+        name = escape_name(column.name)
+        is_plain = unquote(name) == column.name == column.name.strip() and not name.startswith("uri=")
         facts = replace(
             ColumnFacts.of(column, is_fed=is_fed), name=None if is_plain else column.name, primary_key=False
         )
@@ -89,26 +89,26 @@ class _Model:
             "parentName": parent,
         }
 
-    def _add_step(self, target: str, block: BoundStep) -> None:
-        step, id = block.step, next(self._ids)
+    def _add_step(self, target: str, bound: BoundStep) -> None:
+        step, id = bound.step, next(self._ids)
         self.processes.append(
             {
                 "id": id,
-                "name": spelt(f"Query {step.kind.replace('_', ' ').title()}-{len(self.processes) + 1}"),
+                "name": escape_name(f"Query {step.kind.replace('_', ' ').title()}-{len(self.processes) + 1}"),
                 "procedureName": self.objects[step.container]["name"] if step.container else "batchQueries",
-                "type": spelt("sst" + step.kind.replace("_", "")),
-                KEY: as_json(StepFacts.of(block)),
+                "type": escape_name("sst" + step.kind.replace("_", "")),
+                KEY: as_json(StepFacts.of(bound)),
             }
         )
         cited = {"effectType": step.kind, "processId": id}
         by_column: dict[str, list[ColumnEdge]] = defaultdict(list)
-        for edge in block.edges:
+        for edge in bound.edges:
             by_column[edge.target_column].append(edge)
         for column, edges in by_column.items():
             sources = [self._end(e.source, e.source_column) | {KEY: as_json(EdgeFacts.of(e))} for e in edges]
             self._relate("fdd", self._end(target, column), sources, cited)
-        named = {*(edge.source for edge in block.edges), *(node for node, _ in block.row_columns)} - {target}
-        deciding = [self._end(*pair) for pair in block.row_columns]
+        named = {*(edge.source for edge in bound.edges), *(node for node, _ in bound.row_columns)} - {target}
+        deciding = [self._end(*pair) for pair in bound.row_columns]
         deciding += [self._end(node) for node in step.reads if node not in named]
         if deciding:
             self._relate("fdr", self._end(target), deciding, cited)

@@ -94,7 +94,7 @@ def short_qualifier(node: OutlineNode) -> str:
         text = re.sub(r"\.(dbo|public|default|main)\Z", "", text, flags=re.IGNORECASE)
     parts = re.split(r"(?<=[./])(?=[^./])", text)
     tails = ["".join(parts), *("…" + "".join(parts[at:]) for at in range(1, len(parts)))]
-    return next((it for it in tails if text_width(it, SIZES["subtitle"]) <= 130), tails[-1])
+    return next((tail for tail in tails if text_width(tail, SIZES["subtitle"]) <= 130), tails[-1])
 
 
 def node_card(graph: SliceGraph, node: Node, lit: Path | None, preview: int, listed: int, roomy: bool) -> Card:
@@ -179,7 +179,7 @@ def _rows_of(graph: SliceGraph, node: Node, lit: Path | None) -> list[Row]:
     for lower, column in columns.items():
         row = Row(column.name, column.primary_key, column.tags, column.transform, "plain")
         if lower == selected or lower in values:
-            written = row.mark or next((it.transform for _, it in graph.formulas(node.id, row.name)), None)
+            written = row.mark or next((formula.transform for _, formula in graph.formulas(node.id, row.name)), None)
             row = row._replace(state="selected" if lower == selected else "lit", mark=written)
         elif any(name.lower() == lower for name in deciding):
             row = row._replace(state="rows", mark="rows")

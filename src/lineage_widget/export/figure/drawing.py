@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from lineage_widget.diagram.options import Theme
 from lineage_widget.diagram.theme import COLOURS, FONT, KIND_ICONS, LAYER_NAMES, MARK_ICONS, TRANSFORM_ICONS
 from lineage_widget.export.figure.card import ROW, ROW_X, SIZES, TITLE_X, Mark, Row, row_top
-from lineage_widget.export.figure.layout import Layout, Placed, Route, drawn, lay_out
+from lineage_widget.export.figure.layout import Layout, Placed, Route, lay_out, route_paths
 from lineage_widget.export.figure.sankey import BAR, Flow, bar_labels, flow_of
 from lineage_widget.export.figure.scene import Scene
 from lineage_widget.export.figure.text import shortened, text_width
@@ -52,7 +52,7 @@ def draw(scene: Scene, *, sankey: bool, theme: Theme) -> Picture:
     if flow:
         _flow(pen, flow, scene)
     else:
-        for route in sorted(layout.routes, key=lambda it: ("dim", "plain", "lit").index(it.wire.state)):
+        for route in sorted(layout.routes, key=lambda route: ("dim", "plain", "lit").index(route.wire.state)):
             _wire(pen, route, len(layout.routes) > _CROWDED)
         for placed in layout.cards:
             _card(pen, placed)
@@ -83,7 +83,7 @@ class _Pen:
 
     def colour(self, name: str, share: float = 1) -> str:
         """A colour of the theme, or a share of it on the page's."""
-        light, dark = (_mixed(own, page, share) for own, page in zip(COLOURS[name], COLOURS["page"], strict=True))
+        light, dark = (_mix_colours(own, page, share) for own, page in zip(COLOURS[name], COLOURS["page"], strict=True))
         if self.theme != "auto":
             return dark if self.theme == "dark" else light
         variable = f"--{name}{round(share * 100)}"
@@ -100,7 +100,7 @@ class _Pen:
         self.parts.append("</g>")
 
     def text(self, text: str, x: float, y: float, size: float, colour: str, **more: object) -> None:
-        self.add("text", _inert(text), x=x, y=y, font_size=size, fill=self.colour(colour), **more)
+        self.add("text", _escape(text), x=x, y=y, font_size=size, fill=self.colour(colour), **more)
 
     def glyph(self, icon: str, x: float, y: float, colour: str, scale: float = 1) -> None:
         place = f"translate({x:g} {y:g})" + (f" scale({scale})" if scale != 1 else "")
@@ -108,7 +108,7 @@ class _Pen:
         self.add("path", "", d=icon, transform=place, fill="none", stroke=self.colour(colour), **stroke)
 
 
-def _mixed(colour: str, ground: str, share: float) -> str:
+def _mix_colours(colour: str, ground: str, share: float) -> str:
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(ground[1:]), strict=True)
     return "#" + bytes(round(a * share + b * (1 - share)) for a, b in pairs).hex()
 
@@ -117,12 +117,12 @@ def _attributes(values: dict[str, object]) -> str:
     return "".join(f' {name.replace("_", "-")}="{value}"' for name, value in values.items() if value is not None)
 
 
-def _inert(text: str) -> str:
+def _escape(text: str) -> str:
     return escape(_UNWRITABLE.sub(" ", text), quote=False)
 
 
 def _title(text: str) -> str:
-    return f"<title>{_inert(text)}</title>"
+    return f"<title>{_escape(text)}</title>"
 
 
 def _icon(mark: Mark) -> str:
@@ -133,7 +133,7 @@ def _caption(scene: Scene) -> str:
     if not scene.cards:
         return "Nothing to show"
     groups = [card.group for card in scene.cards if card.group]
-    nodes = [*(card.node for card in scene.cards if card.node), *(node for it in groups for node in it.members)]
+    nodes = [*(card.node for card in scene.cards if card.node), *(node for group in groups for node in group.members)]
     noun = "table" if all(node.outline.kind in ("table", "view") for node in nodes) else "node"
     size = counted(len(nodes) + sum(group.left_out for group in groups), noun)
     return f"Lineage of {shortened(str(scene.lit.start), 420, 12)}: {size}" if scene.lit else f"Lineage of {size}"
@@ -144,7 +144,7 @@ def _legend(scene: Scene, flow: Flow | None) -> list[tuple[str | None, str]]:
         return [(None, f"{counted(flow.undrawn, 'edge')} within a column not drawn")] if flow.undrawn else []
     rows = [row for card in scene.cards for row in card.rows]
     order: list[Mark] = [*TRANSFORM_ICONS, "rows"]
-    entries = [(_icon(it), _MARK_NAMES.get(it, it), any(row.mark == it for row in rows)) for it in order]
+    entries = [(_icon(mark), _MARK_NAMES.get(mark, mark), any(row.mark == mark for row in rows)) for mark in order]
     entries += [
         (MARK_ICONS["key"], "key", any(row.key for row in rows)),
         (MARK_ICONS["tag"], "tagged", any(row.tags for row in rows)),
@@ -164,7 +164,7 @@ def _lanes(pen: _Pen, layout: Layout, width: int, height: int) -> None:
 
 
 def _wire(pen: _Pen, route: Route, crowded: bool) -> None:
-    wire, (line, head) = route.wire, drawn(route)
+    wire, (line, head) = route.wire, route_paths(route)
     share = (0.3 if crowded else 0.5) if wire.state == "dim" else 0.75 if crowded else 1
     colour = pen.colour("accent") if wire.state == "lit" else pen.colour("edge", share)
     width, opacity = {"rows": 1.4, "guess": 2.4}.get(wire.kind, 1.9 if wire.state == "lit" else 1.25), None

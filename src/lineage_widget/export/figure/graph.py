@@ -65,8 +65,14 @@ class SliceGraph:
             node.uses["upstream"] = [nodes[at] for at in node.outline.reads]
             node.uses["downstream"] = [nodes[at] for at in node.outline.writes]
         self.edges = [
-            Edge(nodes[it.source], nodes[it.target], it.kind, it.carries, None if it.job is None else nodes[it.job])
-            for it in part.outline.edges
+            Edge(
+                nodes[edge.source],
+                nodes[edge.target],
+                edge.kind,
+                edge.carries,
+                None if edge.job is None else nodes[edge.job],
+            )
+            for edge in part.outline.edges
         ]
         for edge in self.edges:
             edge.source.edges["downstream"].append(edge)
@@ -84,8 +90,10 @@ class SliceGraph:
         if name in self.nodes:
             return Target(name)
         splits = [Target(name[:at], name[at + 1 :]) for at in range(len(name) - 1, 0, -1) if name[at] == "."]
-        known = [it for it in splits if it.node in self.nodes]
-        return next((it for it in known if self.column(it.node, it.column or "")), known[0] if known else None)
+        known = [split for split in splits if split.node in self.nodes]
+        return next(
+            (split for split in known if self.column(split.node, split.column or "")), known[0] if known else None
+        )
 
     def column(self, node: str, name: str) -> WireColumn | None:
         columns = self.nodes[node].columns if node in self.nodes else ()
@@ -93,7 +101,12 @@ class SliceGraph:
 
     def formulas(self, node: str, column: str) -> list[tuple[Write, Formula]]:
         """The formulas that write a column, also those with no input and those of a `*` that carries it."""
-        return [(write, it) for write in self._writers[node] for it in write.formulas if _fits(it.column, it, column)]
+        return [
+            (write, formula)
+            for write in self._writers[node]
+            for formula in write.formulas
+            if _fits(formula.column, formula, column)
+        ]
 
     def links_of(self, node: str, column: str, way: Way) -> list[Link]:
         """The links that lead on from a column. A `*` that carries it comes back under the column's name."""

@@ -104,9 +104,12 @@ def lay_out(scene: Scene) -> Layout:
             points += [(side(column, not forward), y), (side(column, forward), y)]
         return Route(wire, [*points, (side(last, not forward), end)])
 
-    cards = [Placed(it, lefts[column_of[it]], slots[it].y, widths[column_of[it]], it.height) for it in scene.cards]
+    cards = [
+        Placed(card, lefts[column_of[card]], slots[card].y, widths[column_of[card]], card.height)
+        for card in scene.cards
+    ]
     routes = [route(wire) for wire in scene.wires]
-    loops = any(it.loop and column_of[it.wire.source] == count - 1 for it in routes)
+    loops = any(line.loop and column_of[line.wire.source] == count - 1 for line in routes)
     width = side(count - 1, True) + (gap if loops else MARGIN) if count else 0
     return Layout(cards, routes, lanes_of(cards, gap, width), width, height)
 
@@ -114,7 +117,10 @@ def lay_out(scene: Scene) -> Layout:
 def domain_ranks(cards: list[Card]) -> dict[Card, int]:
     """The place of each card's domain among those that have a group, or -1."""
     domains = {name: at for at, name in enumerate(sorted({card.group.domain for card in cards if card.group}))}
-    return {it: domains.get(it.group.domain if it.group else it.node.section if it.node else "", -1) for it in cards}
+    return {
+        card: domains.get(card.group.domain if card.group else card.node.section if card.node else "", -1)
+        for card in cards
+    }
 
 
 def lanes_of(cards: list[Placed], gap: int, width: int) -> list[Lane]:
@@ -131,7 +137,7 @@ def lanes_of(cards: list[Placed], gap: int, width: int) -> list[Lane]:
     ]
 
 
-def drawn(route: Route) -> tuple[str, str]:
+def route_paths(route: Route) -> tuple[str, str]:
     """A route as SVG path data: its line, which stops short of the card, and its arrowhead."""
     (x0, y0), (x, y), loop = route.points[0], route.points[-1], route.loop
     back = _ARROW if loop or x < x0 else -_ARROW

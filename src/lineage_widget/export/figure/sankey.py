@@ -63,8 +63,8 @@ def flow_of(scene: Scene) -> Flow:
 
     def station(card: Card, port: int) -> Slot:
         # What decides a table's rows flows into its selected column, where it has one.
-        rows = [it for it in card.rows if card.port(it.name) == port] or [
-            it for it in card.rows if it.state == "selected"
+        rows = [row for row in card.rows if card.port(row.name) == port] or [
+            row for row in card.rows if row.state == "selected"
         ]
         key = card, rows[0].name if by_column and rows else None
         if key not in stations:
@@ -94,12 +94,14 @@ def flow_of(scene: Scene) -> Flow:
         wanted[at] = max(wanted[at], text_width(title, 13, True), min(130, text_width(subtitle, 11.5)))
     widths, gap = _widths(wanted)
     starts = list(accumulate((width + gap for width in widths), initial=MARGIN))
-    lefts = {it: starts[at] for at, column in enumerate(columns) for it in column}
-    top = min((it.y for it in lefts), default=0)
-    tops = {it: it.y - top + (it.height - sizes[it]) // 2 for it in lefts}
-    bars = [Placed(card, lefts[it], tops[it], widths[column_of[card]], sizes[it]) for (card, _), it in stations.items()]
+    lefts = {bar: starts[at] for at, column in enumerate(columns) for bar in column}
+    top = min((bar.y for bar in lefts), default=0)
+    tops = {bar: bar.y - top + (bar.height - sizes[bar]) // 2 for bar in lefts}
+    bars = [
+        Placed(card, lefts[bar], tops[bar], widths[column_of[card]], sizes[bar]) for (card, _), bar in stations.items()
+    ]
     width = starts[-1] - gap + MARGIN
-    height = max((it.y + it.height - top for it in lefts), default=0)
+    height = max((bar.y + bar.height - top for bar in lefts), default=0)
     outlines = _outlines(spans, lefts, tops, unit)
     return Flow(
         Layout(bars, [], lanes_of(bars, 24, width), width, height),
@@ -113,7 +115,7 @@ def _widths(wanted: list[float]) -> tuple[list[int], int]:
     """Each column's width, and the gap between them. Long labels give way if that brings all into view."""
     tried = [[ceil(min(most, label)) + BAR + 7 for label in wanted] for most in range(200, 80, -10)]
     room = (_SHEET[0] - 2 * 16) / _READABLE - _GAP * (len(wanted) - 1)
-    widths = next((it for it in tried if sum(it) <= room), tried[0])
+    widths = next((option for option in tried if sum(option) <= room), tried[0])
     return widths, max(_GAP, min(200, (_SHEET[0] - 2 * MARGIN - sum(widths)) // max(len(widths) - 1, 1)))
 
 
@@ -125,15 +127,15 @@ def _stack(columns: list[list[Slot]], spans: list[_Span]) -> tuple[dict[Slot, in
         span.left.tie(span.right, span.value)
         out[span.left] += span.value
         into[span.right] += span.value
-    values = {it: max(out[it], into[it], 1) for column in columns for it in column}
+    values = {bar: max(out[bar], into[bar], 1) for column in columns for bar in column}
     unit: float = _THICKEST
     for column in filter(None, columns):
         room = max(_SHEET[1] - 110 - 18 * len(column), 10 * len(column))
-        unit = min(unit, room / sum(values[it] for it in column))
-    sizes = {it: max(2, floor(value * unit + 0.5)) for it, value in values.items()}
-    for it, size in sizes.items():
-        it.height = max(size, _LABEL * it.is_card)
-        it.anchor = it.height // 2
+        unit = min(unit, room / sum(values[bar] for bar in column))
+    sizes = {bar: max(2, floor(value * unit + 0.5)) for bar, value in values.items()}
+    for bar, size in sizes.items():
+        bar.height = max(size, _LABEL * bar.is_card)
+        bar.anchor = bar.height // 2
     arrange(columns)
     return sizes, unit
 
@@ -143,7 +145,7 @@ def _outlines(spans: list[_Span], lefts: dict[Slot, int], tops: dict[Slot, int],
         """The bands at one side of a bar lie in the order of their other ends, so that they do not cross there."""
         free: dict[Slot, float] = dict(tops)
         found = {}
-        for span in sorted(spans, key=lambda it: (it.right if leaving else it.left).y):
+        for span in sorted(spans, key=lambda span: (span.right if leaving else span.left).y):
             own = span.left if leaving else span.right
             found[span] = free[own] + span.value * unit / 2
             free[own] += span.value * unit
@@ -159,4 +161,4 @@ def _outlines(spans: list[_Span], lefts: dict[Slot, int], tops: dict[Slot, int],
     for span in spans:
         points[span.wire] += [(lefts[span.left] + BAR, starts[span]), (lefts[span.right], ends[span])]
     halves = {span.wire: max(0.5, span.value * unit / 2 - 0.5) for span in spans}
-    return {wire: f"M{edge(it, -halves[wire])}L{edge(it[::-1], halves[wire])}z" for wire, it in points.items()}
+    return {wire: f"M{edge(line, -halves[wire])}L{edge(line[::-1], halves[wire])}z" for wire, line in points.items()}

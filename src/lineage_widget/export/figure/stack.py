@@ -40,15 +40,15 @@ def arrange(columns: list[list[Slot]]) -> None:
     for column in columns:
         _pack(column, [(0, 1)] * len(column))
     for side, column in sweeps:
-        _pack(column, [_wish(slot, side) for slot in column])
+        _pack(column, [_preferred_top(slot, side) for slot in column])
 
 
 def gather(columns: list[list[Slot]], centre: int) -> None:
     """Draw each column level with the one nearer to a centre, so that what is near it in the graph is near it here."""
     for column in reversed(columns[:centre]):
-        _pack(column, [_wish(slot, "right") for slot in column])
+        _pack(column, [_preferred_top(slot, "right") for slot in column])
     for column in columns[centre + 1 :]:
-        _pack(column, [_wish(slot, "left") for slot in column])
+        _pack(column, [_preferred_top(slot, "left") for slot in column])
 
 
 def _sort(column: list[Slot], keys: dict[Slot, float]) -> None:
@@ -64,10 +64,10 @@ def _barycentre(slot: Slot, side: Side) -> float:
     return math.floor(total / len(slot.ties[side]) * 1e9 + 0.5) / 1e9 if slot.ties[side] else slot.position
 
 
-def _wish(slot: Slot, side: Side) -> tuple[float, float]:
+def _preferred_top(slot: Slot, side: Side) -> tuple[float, float]:
     """Where a slot would like its top, and how much: level with the middle one of its strongest neighbours."""
     sides = slot.ties[side], slot.ties["right" if side == "left" else "left"]
-    ties = max(sides, key=lambda it: max(it.values(), default=0))
+    ties = max(sides, key=lambda pulls: max(pulls.values(), default=0))
     if not ties:
         return slot.y, 0.001
     pull = max(ties.values())

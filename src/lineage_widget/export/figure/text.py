@@ -6,7 +6,11 @@ from lineage_widget.diagram.metrics import BOLD, OTHER, REGULAR, WIDE, WIDE_FROM
 def text_width(text: str, size: float, bold: bool = False) -> float:
     widths = BOLD if bold else REGULAR
     codes = map(ord, text)
-    return sum(widths[it - 32] if 32 <= it < 127 else OTHER if it < WIDE_FROM else WIDE for it in codes) * size / 100
+    return (
+        sum(widths[code - 32] if 32 <= code < 127 else OTHER if code < WIDE_FROM else WIDE for code in codes)
+        * size
+        / 100
+    )
 
 
 def shortened(text: str, room: float, size: float, bold: bool = False) -> str:

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.config import Rule
 from lineage_widget.inputs.edits import Change, Edits, Pair, Pick, checked_edits
-from lineage_widget.link.edits.bridge import without
-from lineage_widget.link.edits.groups import group_id, grouped
+from lineage_widget.link.edits.bridge import hide_nodes
+from lineage_widget.link.edits.edges import EdgeEdit, add_edges, edge_exists, remove_edges
+from lineage_widget.link.edits.groups import group_id, group_nodes
 from lineage_widget.link.edits.rounds import WARNING_CODE, Round
-from lineage_widget.link.edits.wires import Wire, added, exists, removed
 from lineage_widget.link.nodes import finished_nodes, undeclared
 from lineage_widget.link.rules import Patterns, Rules
 from lineage_widget.link.scrub import scrubbed_record
@@ -22,7 +22,7 @@ from lineage_widget.model.names import table_id
 from lineage_widget.model.records import CODE_KINDS, Column, Diagnostic, Node, NodeKind
 from lineage_widget.queries.lookup import Target, find
 
-_Misfit = Callable[[str, int | None], None]
+_OnMismatch = Callable[[str, int | None], None]
 
 
 def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
@@ -34,7 +34,7 @@ def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
             if warns:
                 warnings.append(Diagnostic(WARNING_CODE, f"An edit was skipped. {message}", file, line))
 
-        graph = _Editor(graph, warn, set() if nodes is None else graph.nodes.keys() - nodes).after(edits)
+        graph = _Editor(graph, warn, set() if nodes is None else graph.nodes.keys() - nodes).apply(edits)
     if not warnings:
         return graph
     return Graph(graph.nodes.values(), graph.edges, graph.blocks, (*graph.warnings, *warnings), graph.sources)
@@ -47,11 +47,11 @@ def edit_now(graph: Graph, arguments: Mapping[str, Any]) -> tuple[Graph, Edits]:
         raise LineageError(message[0].upper() + message[1:]) from None
 
     editor, edits = _Editor(graph, lambda message, _: fail(None, message)), checked_edits(arguments, fail, {}, "<edit>")
-    edited = editor.after(edits)
+    edited = editor.apply(edits)
 
     # A short name may fit a second node once another graph is joined on.
     def whole(name: str) -> str:
-        return editor.meant.get(name, name)
+        return editor.resolved_ids.get(name, name)
 
     def pairs(given: Sequence[Pair]) -> tuple[Pair, ...]:
         return tuple(Pair(whole(pair.source), whole(pair.target)) for pair in given)
@@ -60,7 +60,7 @@ def edit_now(graph: Graph, arguments: Mapping[str, Any]) -> tuple[Graph, Edits]:
         return tuple(Pick(whole(pick.name)) for pick in given)
 
     groups = {name: picks(members) for name, members in edits.groups.items()}
-    changes = tuple(replace(it, name=editor.changed.get(it.name, it.name)) for it in edits.nodes)
+    changes = tuple(replace(change, name=editor.changed_ids.get(change.name, change.name)) for change in edits.nodes)
     return edited, Edits(pairs(edits.remove), pairs(edits.add), picks(edits.hide), groups, changes)
 
 
@@ -71,52 +71,52 @@ class _Outside(LineageError):
 
 
 class _Editor:
-    def __init__(self, graph: Graph, misfit: _Misfit, outside: Iterable[str] = ()) -> None:
+    def __init__(self, graph: Graph, on_mismatch: _OnMismatch, outside: Iterable[str] = ()) -> None:
         """`outside` has the nodes that a subfolder's edits leave alone, though a new edge may have one end there."""
         self.graph = graph
         self.outside = set(outside)
         self._inside: tuple[Graph, Graph] | None = None
-        self.misfit = misfit
+        self.on_mismatch = on_mismatch
         #: The id that each name turned out to mean, before and after grouping.
-        self.meant: dict[str, str] = {}
-        self.changed: dict[str, str] = {}
+        self.resolved_ids: dict[str, str] = {}
+        self.changed_ids: dict[str, str] = {}
 
-    def after(self, edits: Edits) -> Graph:
+    def apply(self, edits: Edits) -> Graph:
         edits = replace(edits, nodes=tuple(map(scrubbed_record, edits.nodes)))
-        if wires := list(self._to_remove(edits.remove)):
-            self.graph = removed(self.graph, wires)
-        if wires := list(self._to_add(edits.add)):
-            self.graph = added(self.graph, wires, edits.file)
-        if hidden := self._picked(edits.hide):
-            self.graph = without(self.graph, hidden)
+        if edges := list(self._to_remove(edits.remove)):
+            self.graph = remove_edges(self.graph, edges)
+        if edges := list(self._to_add(edits.add)):
+            self.graph = add_edges(self.graph, edges, edits.file)
+        if hidden := self._pick_nodes(edits.hide):
+            self.graph = hide_nodes(self.graph, hidden)
         for name, picks in edits.groups.items():
-            if members := self._picked(picks):
-                with self._trying(picks[0].line):
+            if members := self._pick_nodes(picks):
+                with self._reporting_mismatch(picks[0].line):
                     if group_id(self.graph, name, members) in self.graph.nodes.keys() - members:
                         raise LineageError(f"The group '{name}' has the name of a node outside it. Choose another.")
-                    self.graph = grouped(self.graph, name, members)
+                    self.graph = group_nodes(self.graph, name, members)
         nodes = dict(self.graph.nodes)
         for change in edits.nodes:
-            with self._trying(change.line):
-                target = self._own(change.name)
-                self.changed[change.name] = str(target)
-                nodes[target.node] = _changed(nodes[target.node], target.column, change)
-        return self._with(nodes.values()) if edits.nodes else self.graph
+            with self._reporting_mismatch(change.line):
+                target = self._find_inside(change.name)
+                self.changed_ids[change.name] = str(target)
+                nodes[target.node] = _apply_change(nodes[target.node], target.column, change)
+        return self._with_nodes(nodes.values()) if edits.nodes else self.graph
 
     @contextmanager
-    def _trying(self, line: int | None) -> Iterator[None]:
+    def _reporting_mismatch(self, line: int | None) -> Iterator[None]:
         try:
             yield
             return
         except LineageError as error:
             message = str(error)
-        self.misfit(message, line)
+        self.on_mismatch(message, line)
 
-    def _with(self, nodes: Iterable[Node]) -> Graph:
+    def _with_nodes(self, nodes: Iterable[Node]) -> Graph:
         graph = self.graph
         return Graph(sorted(nodes, key=lambda node: node.id), graph.edges, graph.blocks, graph.warnings, graph.sources)
 
-    def _own(self, name: str) -> Target:
+    def _find_inside(self, name: str) -> Target:
         """What the name means among the nodes that are not outside."""
         if not self.outside:
             return find(self.graph, name)
@@ -131,20 +131,20 @@ class _Editor:
         return other
 
     def _find(self, name: str) -> Target:
-        target = self._own(name)
-        self.meant.setdefault(name, str(target))
+        target = self._find_inside(name)
+        self.resolved_ids.setdefault(name, str(target))
         return target
 
-    def _anywhere(self, name: str) -> Target:
+    def _find_anywhere(self, name: str) -> Target:
         try:
             return self._find(name)
         except _Outside as error:
             return error.target
 
-    def _picked(self, picks: Sequence[Pick]) -> set[str]:
+    def _pick_nodes(self, picks: Sequence[Pick]) -> set[str]:
         picked: set[str] = set()
         for pick in picks:
-            with self._trying(pick.line):
+            with self._reporting_mismatch(pick.line):
                 if pick.name not in self.graph.nodes and ("*" in pick.name or "?" in pick.name):
                     pattern = Patterns([Rule(pick.name)])
                     if not (
@@ -159,43 +159,43 @@ class _Editor:
                     raise LineageError(f"'{pick.name}' is a column, and only nodes can be hidden or grouped.")
         return picked
 
-    def _to_remove(self, pairs: Sequence[Pair]) -> Iterator[Wire]:
+    def _to_remove(self, pairs: Sequence[Pair]) -> Iterator[EdgeEdit]:
         for pair in pairs:
-            with self._trying(pair.line):
-                wire = _wire(self._find(pair.source), self._find(pair.target), pair)
-                if not exists(self.graph, wire):
-                    is_reversed = exists(self.graph, Wire(wire.target, wire.source, None))
+            with self._reporting_mismatch(pair.line):
+                edge = _edge_edit(self._find(pair.source), self._find(pair.target), pair)
+                if not edge_exists(self.graph, edge):
+                    is_reversed = edge_exists(self.graph, EdgeEdit(edge.target, edge.source, None))
                     hint = " There is one the other way round." if is_reversed else ""
-                    raise LineageError(f"There is no edge from '{wire.source}' to '{wire.target}' to remove.{hint}")
-                yield wire
+                    raise LineageError(f"There is no edge from '{edge.source}' to '{edge.target}' to remove.{hint}")
+                yield edge
 
-    def _to_add(self, pairs: Sequence[Pair]) -> Iterator[Wire]:
+    def _to_add(self, pairs: Sequence[Pair]) -> Iterator[EdgeEdit]:
         for pair in pairs:
             before = self.graph
-            with self._trying(pair.line):
+            with self._reporting_mismatch(pair.line):
                 try:
-                    wire = _wire(self._end(pair.source), self._end(pair.target), pair)
-                    if self.outside >= {wire.source.node, wire.target.node}:
-                        raise _Outside(wire.target)
+                    edge = _edge_edit(self._find_or_add_end(pair.source), self._find_or_add_end(pair.target), pair)
+                    if self.outside >= {edge.source.node, edge.target.node}:
+                        raise _Outside(edge.target)
                 except LineageError:
                     self.graph = before
                     raise
-                if wire.target.column and self.graph.nodes[wire.target.node].kind in CODE_KINDS:
-                    raise LineageError(f"'{wire.target.node}' is code, which has no columns.")
-                if not exists(self.graph, wire):
-                    yield wire
+                if edge.target.column and self.graph.nodes[edge.target.node].kind in CODE_KINDS:
+                    raise LineageError(f"'{edge.target.node}' is code, which has no columns.")
+                if not edge_exists(self.graph, edge):
+                    yield edge
 
-    def _end(self, name: str) -> Target:
+    def _find_or_add_end(self, name: str) -> Target:
         """An end of a new edge may be a column that nothing lists yet, or a new node that is given its kind."""
         try:
-            return self._anywhere(name)
+            return self._find_anywhere(name)
         except LineageError as error:
             unknown = error
         owner, _, column = name.rpartition(".")
         with suppress(LineageError):
-            node = self._anywhere(owner)
+            node = self._find_anywhere(owner)
             if column and node.column is None and not self.graph.nodes[node.node].complete:
-                self.meant[name] = f"{node.node}.{column}"
+                self.resolved_ids[name] = f"{node.node}.{column}"
                 return Target(node.node, column)
         kind, _, rest = name.partition(":")
         if kind not in get_args(NodeKind) or not rest.strip() or owner in self.graph.nodes:
@@ -203,24 +203,24 @@ class _Editor:
         id = table_id(rest) if kind in ("table", "view") else name
         if id not in self.graph.nodes:
             declaration = replace(undeclared(id), kind=kind, declares=True)
-            self.graph = self._with(
+            self.graph = self._with_nodes(
                 [*self.graph.nodes.values(), *finished_nodes({id: declaration}, {}, [], [], Rules([])).values()]
             )
         return Target(id)
 
 
-def _wire(source: Target, target: Target, pair: Pair) -> Wire:
+def _edge_edit(source: Target, target: Target, pair: Pair) -> EdgeEdit:
     if (source.column is None) != (target.column is None):
         raise LineageError(f"An edge joins two nodes or two columns, not '{source}' and '{target}'.")
-    return Wire(source, target, pair.line)
+    return EdgeEdit(source, target, pair.line)
 
 
-def _changed(node: Node, column: str | None, change: Change) -> Node:
+def _apply_change(node: Node, column: str | None, change: Change) -> Node:
     values = dict(change.values)
     if column is None:
         values |= {"name": values.pop("label")} if "label" in values else {}
         return replace(node, **values, **({"layer_origin": "rule"} if "layer" in values else {}))
     if others := values.keys() - {"description", "tags"}:
         raise LineageError(f"'{change.name}' is a column, which takes a description and tags, but no {min(others)}.")
-    listed = node.columns if any(it.name == column for it in node.columns) else (*node.columns, Column(column))
-    return replace(node, columns=tuple(replace(it, **values) if it.name == column else it for it in listed))
+    listed = node.columns if any(known.name == column for known in node.columns) else (*node.columns, Column(column))
+    return replace(node, columns=tuple(replace(known, **values) if known.name == column else known for known in listed))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import rebuilt
+from lineage_widget.link.edits.rebuild import rebuild_graph
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output
@@ -17,7 +17,7 @@ from lineage_widget.queries.trace import value_edges
 _COPIES = ("star", "direct", "renamed")
 
 
-class _Above(NamedTuple):
+class _HiddenSources(NamedTuple):
     """What lies behind one hidden node. A source is `blind` where some path from it says nothing about columns."""
 
     seen: dict[str, None]
@@ -26,26 +26,26 @@ class _Above(NamedTuple):
     rows: dict[tuple[str, str], None]
 
 
-def without(graph: Graph, hidden: Set[str]) -> Graph:
+def hide_nodes(graph: Graph, hidden: Set[str]) -> Graph:
     shown = graph.nodes.keys() - hidden
-    blocks, links, touched = Bridge(graph, hidden).into(shown)
-    return rebuilt(graph, (graph.nodes[node] for node in shown), blocks, links, touched)
+    steps, links, touched = Bridge(graph, hidden).into(shown)
+    return rebuild_graph(graph, (graph.nodes[node] for node in shown), steps, links, touched)
 
 
 class Bridge:
     def __init__(self, graph: Graph, hidden: Set[str]) -> None:
         self.graph = graph
         self.hidden = hidden
-        self._above: dict[str, _Above] = {}
+        self._above: dict[str, _HiddenSources] = {}
 
     def into(self, targets: Collection[str]) -> tuple[list[BoundStep], list[Edge], set[str]]:
         """The steps and stepless edges that lead to the targets, from shown nodes, and the targets that changed."""
         graph, hidden = self.graph, self.hidden
-        blocks, links = [], []
+        steps, links = [], []
         touched: set[str] = set()
-        writing = {block.step.container for block in graph.blocks if block.step.writes}
-        for block in graph.blocks:
-            step = block.step
+        writing = {bound.step.container for bound in graph.blocks if bound.step.writes}
+        for bound in graph.blocks:
+            step = bound.step
             writes = tuple(node for node in step.writes if node in targets)
             if not writes and (step.writes or (step.container and step.container not in targets)):
                 continue
@@ -53,43 +53,47 @@ class Bridge:
                 continue  # It fills a temporary table, and the step that uses that has the same reads.
             if writes != step.writes or step.container in hidden:
                 step = replace(step, writes=writes, container=None if step.container in hidden else step.container)
-                edges = tuple(edge for edge in block.edges if edge.target in writes)
-                outputs = tuple(it for it in block.outputs if it.node in writes)
-                block = replace(block, step=step, edges=edges, outputs=outputs)
+                edges = tuple(edge for edge in bound.edges if edge.target in writes)
+                outputs = tuple(output for output in bound.outputs if output.node in writes)
+                bound = replace(bound, step=step, edges=edges, outputs=outputs)
             through = [node for node in step.reads if node in hidden]
             if through:
                 touched.update(writes)
-                block = self._block(block, through)
+                bound = self._bound_step(bound, through)
                 for target in writes or filter(None, [step.container]):
-                    links += [it for node in through for it in self._links(node, target, block.step.reads)]
-            blocks.append(block)
+                    links += [link for node in through for link in self._links(node, target, bound.step.reads)]
+            steps.append(bound)
         for edge in graph.stepless_edges():
             if edge.target in targets and edge.source not in hidden:
                 links.append(edge)
-            elif edge.target in targets and self._carries(edge):
+            elif edge.target in targets and self._carries_data(edge):
                 links += self._links(edge.source, edge.target, (), edge)
         # Code that has lost its writes must not turn into a consumer of what its temporary tables read.
-        emptied = writing - {block.step.container for block in blocks if block.step.writes} - {None}
-        return [block for block in blocks if block.step.container not in emptied], links, touched
+        emptied = writing - {bound.step.container for bound in steps if bound.step.writes} - {None}
+        return [bound for bound in steps if bound.step.container not in emptied], links, touched
 
-    def _block(self, block: BoundStep, through: list[str]) -> BoundStep:
-        step, above = block.step, [self.above(node) for node in through]
+    def _bound_step(self, bound: BoundStep, through: list[str]) -> BoundStep:
+        step, above = bound.step, [self.above(node) for node in through]
         reads = dict.fromkeys(node for node in step.reads if node not in self.hidden)
-        reads.update(dict.fromkeys(node for one in above for node in one.seen if node not in step.writes))
-        rows = [end for pair in block.row_columns for end in self._stored(pair)]
-        rows += [pair for one in above for pair in one.rows]
-        edges = [edge for edge in block.edges if edge.source not in self.hidden]
-        edges = _merged(
-            [*edges, *(it for edge in block.edges if edge.source in self.hidden for it in self._edges(edge))]
+        reads.update(dict.fromkeys(node for behind in above for node in behind.seen if node not in step.writes))
+        rows = [end for pair in bound.row_columns for end in self._visible_origins(pair)]
+        rows += [pair for behind in above for pair in behind.rows]
+        edges = [edge for edge in bound.edges if edge.source not in self.hidden]
+        edges = _merge_edges(
+            [*edges, *(joined for edge in bound.edges if edge.source in self.hidden for joined in self._edges(edge))]
         )
         fed = {(edge.target, edge.target_column) for edge in edges}
-        was_fed = {(edge.target, edge.target_column) for edge in block.edges}
-        outputs = [it for it in block.outputs if (it.node, it.column) in fed or (it.node, it.column) not in was_fed]
+        was_fed = {(edge.target, edge.target_column) for edge in bound.edges}
+        outputs = [
+            output
+            for output in bound.outputs
+            if (output.node, output.column) in fed or (output.node, output.column) not in was_fed
+        ]
         outputs += [Output(*column, "unknown") for column in sorted(was_fed - fed) if column[1] != STAR]
-        is_partial = step.partial or any(node in reads for one in above for node in one.blind)
+        is_partial = step.partial or any(node in reads for behind in above for node in behind.blind)
         bridged = stated_block(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
-        unused = [end for pair in block.unused_columns for end in self._stored(pair)]
-        return replace(bridged, unused_columns=_idle(unused, bridged))
+        unused = [end for pair in bound.unused_columns for end in self._visible_origins(pair)]
+        return replace(bridged, unused_columns=_unused_columns(unused, bridged))
 
     def _links(self, node: str, target: str, known: Collection[str], last: Edge | None = None) -> Iterator[Edge]:
         """An edge for each source behind a hidden node that no step of the target reads."""
@@ -102,16 +106,16 @@ class Bridge:
                     source, target, edge_kind(nodes[source], nodes[target]), evidence
                 )
 
-    def above(self, start: str) -> _Above:
+    def above(self, start: str) -> _HiddenSources:
         if start not in self._above:
-            found = self._above[start] = _Above({}, {}, set(), {})
+            found = self._above[start] = _HiddenSources({}, {}, set(), {})
             pending = [(start, False, False)]
             reached = set(pending)
             for node, is_blind, by_hand in pending:
-                edges = [edge for edge in self.graph.edges_into(node) if self._carries(edge)]
+                edges = [edge for edge in self.graph.edges_into(node) if self._carries_data(edge)]
                 blind = set(blind_edges(self.graph, edges))
-                for block in () if is_blind else self.graph.blocks_writing(node):
-                    found.rows.update((end, None) for pair in block.row_columns for end in self._stored(pair))
+                for bound in () if is_blind else self.graph.steps_writing(node):
+                    found.rows.update((end, None) for pair in bound.row_columns for end in self._visible_origins(pair))
                 for edge in edges:
                     state = (edge.source, is_blind or edge in blind, by_hand or self.graph.is_manual(edge))
                     if edge.source not in self.hidden:
@@ -123,10 +127,10 @@ class Bridge:
                         pending.append(state)
         return self._above[start]
 
-    def _carries(self, edge: Edge) -> bool:
+    def _carries_data(self, edge: Edge) -> bool:
         return edge.kind != "defines" and not self.graph.is_relationship(edge)
 
-    def _stored(self, column: tuple[str, str]) -> list[tuple[str, str]]:
+    def _visible_origins(self, column: tuple[str, str]) -> list[tuple[str, str]]:
         if column[0] not in self.hidden:
             return [column]
         return [(edge.source, edge.source_column) for edge in self._edges(ColumnEdge(*column, "", "_", "direct"))]
@@ -138,18 +142,18 @@ class Bridge:
             if edge.source in self.hidden:
                 for first in value_edges(self.graph, edge.source, edge.source_column, "upstream"):
                     if edge.source_column != STAR or first.target_column.lower() not in edge.excluded:
-                        yield _joined(first, edge)
+                        yield _join_edges(first, edge)
 
         reached = breadth_first(earlier(last), earlier, key=lambda edge: replace(edge, via=(), expression=None))
         return (edge for edge in reached if edge.source not in self.hidden)
 
 
-def _idle(columns: list[tuple[str, str]], block: BoundStep) -> tuple[tuple[str, str], ...]:
-    used = {*block.row_columns, *((edge.source, edge.source_column) for edge in block.edges)}
+def _unused_columns(columns: list[tuple[str, str]], bound: BoundStep) -> tuple[tuple[str, str], ...]:
+    used = {*bound.row_columns, *((edge.source, edge.source_column) for edge in bound.edges)}
     return tuple(dict.fromkeys(column for column in columns if column not in used))
 
 
-def _joined(first: ColumnEdge, second: ColumnEdge) -> ColumnEdge:
+def _join_edges(first: ColumnEdge, second: ColumnEdge) -> ColumnEdge:
     is_carried = second.source_column == second.target_column == STAR
     column = first.target_column if is_carried else second.target_column
     transform = max(first.transform, second.transform, key=STRENGTH.__getitem__)
@@ -168,14 +172,14 @@ def _joined(first: ColumnEdge, second: ColumnEdge) -> ColumnEdge:
     )
 
 
-def _merged(edges: list[ColumnEdge]) -> list[ColumnEdge]:
+def _merge_edges(edges: list[ColumnEdge]) -> list[ColumnEdge]:
     """One edge for each pair of columns: the strongest, and as exposed and as certain as any."""
     merged: dict[tuple[object, ...], ColumnEdge] = {}
     for edge in edges:
         key = (edge.source, edge.source_column, edge.target, edge.target_column, edge.excluded)
         other = merged.get(key, edge)
         merged[key] = replace(
-            max(other, edge, key=lambda it: STRENGTH[it.transform]),
+            max(other, edge, key=lambda candidate: STRENGTH[candidate.transform]),
             exposure=min(other.exposure, edge.exposure, key=CONCEALMENT.__getitem__),
             ambiguous=other.ambiguous and edge.ambiguous,
         )

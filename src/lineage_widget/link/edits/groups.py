@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 from msgspec.structs import replace
 
 from lineage_widget.link.edits.bridge import Bridge
-from lineage_widget.link.edits.rebuild import rebuilt
+from lineage_widget.link.edits.rebuild import rebuild_graph
 from lineage_widget.link.merge import united
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, BoundStep, ColumnEdge, Node, NodeKind
@@ -19,7 +19,7 @@ def group_id(graph: Graph, name: str, members: Set[str]) -> str:
     return name.strip().lower() if kind in ("table", "view") else f"{kind}:{name.strip()}"
 
 
-def grouped(graph: Graph, name: str, members: Set[str]) -> Graph:
+def group_nodes(graph: Graph, name: str, members: Set[str]) -> Graph:
     return _Group(graph, name, members).folded()
 
 
@@ -36,20 +36,20 @@ class _Group:
     def folded(self) -> Graph:
         graph, members = self.graph, self.members
         inner, links, _ = Bridge(graph, members).into(set(self.exits))
-        blocks = [it for it in graph.blocks if members.isdisjoint(it.step.writes)]
-        for it in graph.blocks:
-            outside = tuple(node for node in it.step.writes if node not in members)
-            if outside and outside != it.step.writes:
-                edges = tuple(edge for edge in it.edges if edge.target in outside)
-                blocks.append(replace(it, step=replace(it.step, writes=outside), edges=edges, outputs=()))
-        blocks += [it for it in inner if it.step.writes]
+        steps = [bound for bound in graph.blocks if members.isdisjoint(bound.step.writes)]
+        for bound in graph.blocks:
+            outside = tuple(node for node in bound.step.writes if node not in members)
+            if outside and outside != bound.step.writes:
+                edges = tuple(edge for edge in bound.edges if edge.target in outside)
+                steps.append(replace(bound, step=replace(bound.step, writes=outside), edges=edges, outputs=()))
+        steps += [bound for bound in inner if bound.step.writes]
         links += [edge for edge in graph.stepless_edges() if edge.target not in members or edge.kind == "defines"]
         links = [replace(edge, source=self._node(edge.source), target=self._node(edge.target)) for edge in links]
-        nodes = [*(node for node in graph.nodes.values() if node.id not in members), self._made()]
+        nodes = [*(node for node in graph.nodes.values() if node.id not in members), self._group_node()]
         kept = [edge for edge in links if not edge.source == edge.target == self.id]
-        return rebuilt(graph, nodes, map(self._block, blocks), kept, {self.id})
+        return rebuild_graph(graph, nodes, map(self._bound_step, steps), kept, {self.id})
 
-    def _made(self) -> Node:
+    def _group_node(self) -> Node:
         nodes = [self.graph.nodes[node] for node in sorted(self.members)]
         columns = (
             replace(column, name=self._column(node, column.name)[1], primary_key=False)
@@ -75,35 +75,42 @@ class _Group:
 
     def _column(self, node: str, column: str) -> tuple[str, str]:
         if node in self.members and column.lower() in self.shared:
-            namesakes = [it for it in self.exits if self.graph.nodes[it].name == self.graph.nodes[node].name]
+            namesakes = [other for other in self.exits if self.graph.nodes[other].name == self.graph.nodes[node].name]
             column = f"{self.graph.nodes[node].name if len(namesakes) == 1 else node}.{column}"
         return self._node(node), column
 
-    def _block(self, block: BoundStep) -> BoundStep:
-        step = block.step
+    def _bound_step(self, bound: BoundStep) -> BoundStep:
+        step = bound.step
         if self.members.isdisjoint((*step.reads, *step.writes, step.container)):
-            return block
+            return bound
         # Only a group of code can hold steps.
         is_code = _kind(self.graph, self.members) in CODE_KINDS or not step.writes
         container = step.container if step.container not in self.members else self.id if is_code else None
         writes = tuple(dict.fromkeys(map(self._node, step.writes)))
         reads = tuple(dict.fromkeys(self._node(node) for node in step.reads))
-        edges = [it for edge in block.edges for it in self._edges(edge)]
+        edges = [part for edge in bound.edges for part in self._edges(edge)]
         folded = stated_block(
             replace(step, reads=reads, writes=writes, container=container),
             (edge for edge in edges if not edge.source == edge.target == self.id),
-            (self._column(*pair) for pair in block.row_columns),
-            (replace(it, node=self._node(it.node), column=self._column(it.node, it.column)[1]) for it in block.outputs),
+            (self._column(*pair) for pair in bound.row_columns),
+            (
+                replace(output, node=self._node(output.node), column=self._column(output.node, output.column)[1])
+                for output in bound.outputs
+            ),
         )
-        return replace(folded, unused_columns=tuple(self._column(*pair) for pair in block.unused_columns))
+        return replace(folded, unused_columns=tuple(self._column(*pair) for pair in bound.unused_columns))
 
     def _edges(self, edge: ColumnEdge) -> Iterator[ColumnEdge]:
         """The columns that a `*`'s own member lists are spelt out. The rest may be another member's, so is a guess."""
         member = next((node for node in (edge.source, edge.target) if node in self.members), None)
         parts = [edge]
         if member and edge.source_column == edge.target_column == STAR:
-            names = [it.name for it in self.graph.nodes[member].columns if it.name.lower() not in edge.excluded]
-            parts = [replace(edge, source_column=it, target_column=it, transform="direct", excluded=()) for it in names]
+            names = [
+                listed.name for listed in self.graph.nodes[member].columns if listed.name.lower() not in edge.excluded
+            ]
+            parts = [
+                replace(edge, source_column=name, target_column=name, transform="direct", excluded=()) for name in names
+            ]
             qualified = {self._column(node, name)[1].lower() for node in self.exits for name in self.shared}
             excluded = tuple(sorted({*edge.excluded, *map(str.lower, names), *qualified}))
             parts.append(replace(edge, excluded=excluded, ambiguous=edge.ambiguous or len(self.exits) > 1))

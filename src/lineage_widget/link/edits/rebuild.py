@@ -10,13 +10,13 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import BoundStep, Edge, Node, cited
 
 
-def rebuilt(
-    graph: Graph, nodes: Iterable[Node], blocks: Iterable[BoundStep], links: Iterable[Edge], touched: Collection[str]
+def rebuild_graph(
+    graph: Graph, nodes: Iterable[Node], steps: Iterable[BoundStep], links: Iterable[Edge], touched: Collection[str]
 ) -> Graph:
     """`links` are the edges without a step. The columns of the `touched` nodes get their transforms anew."""
-    steps = list(blocks)
-    before = strongest_transforms([block for node in touched for block in graph.blocks_writing(node)])
-    after = strongest_transforms([block for block in steps if any(node in touched for node in block.step.writes)])
+    steps = list(steps)
+    before = strongest_transforms([bound for node in touched for bound in graph.steps_writing(node)])
+    after = strongest_transforms([bound for bound in steps if any(node in touched for node in bound.step.writes)])
     by_id = {node.id: node for node in sorted(nodes, key=lambda node: node.id)}
     for node in (by_id[id] for id in touched if id in by_id):
         old, new = before.get(node.id, {}), after.get(node.id, {})

@@ -6,32 +6,32 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import rebuilt
+from lineage_widget.link.edits.rebuild import rebuild_graph
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import MANUAL, STAR, BoundStep, Column, ColumnEdge, ManualEdge, Output, Step, cited
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.subgraph import restricted
+from lineage_widget.queries.subgraph import restrict_steps
 
 
-class Wire(NamedTuple):
+class EdgeEdit(NamedTuple):
     source: Target
     target: Target
     line: int | None
 
 
-def exists(graph: Graph, wire: Wire) -> bool:
-    source, target, _ = wire
+def edge_exists(graph: Graph, edit: EdgeEdit) -> bool:
+    source, target, _ = edit
     if source.column is None or target.column is None:
         return any(edge.source == source.node for edge in graph.edges_into(target.node))
     edges = graph.column_edges_into(target.node, target.column)
     return any((edge.source, edge.source_column.lower()) == (source.node, source.column.lower()) for edge in edges)
 
 
-def added(graph: Graph, wires: Sequence[Wire], file: str) -> Graph:
-    nodes, blocks, links = dict(graph.nodes), list(graph.blocks), graph.stepless_edges()
+def add_edges(graph: Graph, edits: Sequence[EdgeEdit], file: str) -> Graph:
+    nodes, steps, links = dict(graph.nodes), list(graph.blocks), graph.stepless_edges()
     columns: dict[tuple[str, str, int | None], list[ColumnEdge]] = defaultdict(list)
-    for source, target, line in dict.fromkeys(wires):
+    for source, target, line in dict.fromkeys(edits):
         if source.column is None or target.column is None:
             evidence = cited(Step(MANUAL, (), (), file=file, line=line))
             links.append(
@@ -46,35 +46,39 @@ def added(graph: Graph, wires: Sequence[Wire], file: str) -> Graph:
         is_star = source.column == target.column == STAR
         columns[source.node, target.node, line].append(replace(edge, transform="star") if is_star else edge)
     for (read, written, line), edges in columns.items():
-        blocks.append(BoundStep(Step(MANUAL, (read,), (written,), file=file, line=line), tuple(edges)))
-    return rebuilt(graph, nodes.values(), blocks, links, {wire.target.node for wire in wires})
+        steps.append(BoundStep(Step(MANUAL, (read,), (written,), file=file, line=line), tuple(edges)))
+    return rebuild_graph(graph, nodes.values(), steps, links, {edit.target.node for edit in edits})
 
 
-def removed(graph: Graph, wires: Sequence[Wire]) -> Graph:
+def remove_edges(graph: Graph, edits: Sequence[EdgeEdit]) -> Graph:
     """An edge between nodes takes its column edges along. One between columns leaves the nodes' edge."""
-    cut = {(wire.source.node, wire.target.node) for wire in wires if wire.source.column is None}
+    cut = {(edit.source.node, edit.target.node) for edit in edits if edit.source.column is None}
     columns: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
-    for source, target, _ in wires:
+    for source, target, _ in edits:
         if source.column and target.column:
             columns[source.node, target.node].add((source.column.lower(), target.column.lower()))
-    targets = {wire.target.node for wire in wires}
-    blocks = []
-    for block in graph.blocks:
-        if targets.isdisjoint(block.step.writes or [block.step.container]):
-            blocks.append(block)
+    targets = {edit.target.node for edit in edits}
+    steps = []
+    for bound in graph.blocks:
+        if targets.isdisjoint(bound.step.writes or [bound.step.container]):
+            steps.append(bound)
             continue
-        edges = (left for it in block.edges if (left := _without(it, columns.get((it.source, it.target), set()))))
-        fed = _fed(block)
-        for part in restricted([(replace(block, edges=tuple(edges)), cut)], lambda _: True):
-            unfed = fed - _fed(part)
+        edges = (
+            left
+            for edge in bound.edges
+            if (left := _cut_column_edge(edge, columns.get((edge.source, edge.target), set())))
+        )
+        fed = _fed_columns(bound)
+        for part in restrict_steps([(replace(bound, edges=tuple(edges)), cut)], lambda _: True):
+            unfed = fed - _fed_columns(part)
             # A manual step is nothing but its edges.
             if part.edges or part.step.kind != MANUAL:
-                blocks.append(_still_known(part, unfed))
+                steps.append(_with_unknown_outputs(part, unfed))
     links = [edge for edge in graph.stepless_edges() if (edge.source, edge.target) not in cut]
-    return rebuilt(graph, graph.nodes.values(), blocks, links, targets)
+    return rebuild_graph(graph, graph.nodes.values(), steps, links, targets)
 
 
-def _without(edge: ColumnEdge, cut: set[tuple[str, str]]) -> ColumnEdge | None:
+def _cut_column_edge(edge: ColumnEdge, cut: set[tuple[str, str]]) -> ColumnEdge | None:
     ends = (edge.source_column.lower(), edge.target_column.lower())
     if ends in cut:
         return None
@@ -86,12 +90,12 @@ def _without(edge: ColumnEdge, cut: set[tuple[str, str]]) -> ColumnEdge | None:
     return replace(edge, excluded=(*edge.excluded, *carried)) if carried else edge
 
 
-def _fed(block: BoundStep) -> set[tuple[str, str]]:
-    return {(edge.target, edge.target_column) for edge in block.edges}
+def _fed_columns(bound: BoundStep) -> set[tuple[str, str]]:
+    return {(edge.target, edge.target_column) for edge in bound.edges}
 
 
-def _still_known(block: BoundStep, unfed: set[tuple[str, str]]) -> BoundStep:
+def _with_unknown_outputs(bound: BoundStep, unfed: set[tuple[str, str]]) -> BoundStep:
     """The step still writes a column that lost its inputs, but we no longer know how."""
-    outputs = [output for output in block.outputs if (output.node, output.column) not in unfed]
-    outputs += [Output(node, column, "unknown") for node, column in sorted(unfed) if node in block.step.writes]
-    return replace(block, outputs=tuple(outputs))
+    outputs = [output for output in bound.outputs if (output.node, output.column) not in unfed]
+    outputs += [Output(node, column, "unknown") for node, column in sorted(unfed) if node in bound.step.writes]
+    return replace(bound, outputs=tuple(outputs))
