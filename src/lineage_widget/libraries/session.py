@@ -11,6 +11,7 @@ from lineage_widget.languages.python.texts import Texts, unnumbered
 from lineage_widget.languages.python.values import PLACEHOLDER, ROWS, UNLISTED, Call, Model, Unknown, Value, leaves
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.script import Script
+from lineage_widget.languages.sql.sent_files import record_sent
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.libraries.pasted import with_sources, with_stars
 from lineage_widget.libraries.sql_files import OpenedFiles
@@ -199,7 +200,7 @@ class Session:
         self.step(20 + len(text) // 50)
         self.prepare(text)
         if self._is_own:
-            self.builder.sent_files.update(self.sql_files.send(text, self._is_view_of_data))
+            record_sent(self.builder, self.sql_files.send(text, self._is_view_of_data))
         at, writes = self.step_at(), self.builder.writes
         before, lines = len(writes), [at.line]
         if (start := self.written_at(text)) and start.file == at.file:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from lineage_widget.link.scrub import without_secret_value
 from lineage_widget.model.deferred import Deferred
+from lineage_widget.model.faults import fault
 from lineage_widget.model.packed_edges import Packed, PackedEdges
 from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
@@ -130,8 +131,9 @@ class UnitBinder:
             message = f"Cannot trace this step's columns: {error}. Its tables are kept."
             failures.append(Diagnostic("unreadable-statement", message, write.at.file or file, write.at.line or None))
         except Exception as error:
-            message = f"Tracing this step's columns failed with {type(error).__name__}, which is worth reporting."
-            failures.append(Diagnostic("reader-failed", message, write.at.file or file, write.at.line or None))
+            failures.append(
+                fault(error, "This step's columns are not traced", replace(write.at, file=write.at.file or file))
+            )
         edges, outputs = written(ends.target, slots, via, file, write.at) if ends.target else ([], [])
         if any(isinstance(self._plan[at], Align) for at in self._needed[position]):  # Only now are its names known.
             edges, outputs = list(map(without_secret_value, edges)), list(map(without_secret_value, outputs))

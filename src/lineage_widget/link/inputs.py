@@ -2,22 +2,16 @@
 
 import operator
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from lineage_widget.inputs.config import Config
 from lineage_widget.inputs.edits import Edits
 from lineage_widget.model.graph import Graph
 from lineage_widget.plan.unit import Unit
 from lineage_widget.runtime.saving import InputPaths
-
-#: The format of the Unit made from `schema=`. It is no file, so it is not listed among the sources.
-SCHEMA = "schema"
 
 
 @dataclass(frozen=True)
@@ -79,16 +73,18 @@ class Inputs:
     skipped: tuple[str, ...] = ()
     #: The files on disk that the user named, and those that were read besides the entries' own.
     files: InputPaths = field(default_factory=InputPaths)
+    #: Some of it was read with the cache on. Bound steps are then taken from there, but none is added: the columns
+    #: of a table that must not be stored would be in those of its readers.
+    partly_cached: bool = False
 
     def paths(self, graph: Graph) -> InputPaths:
-        """Every file that has a part in the graph. Of the CSV files that are plain data, those are its seeds and the
-        files that its code reads.
-        """
-        files = [source.file for source in graph.sources if source.format == "csv"]
+        """Every file that has a part in the graph. A data file has one if it is a source, or if code reads it."""
+        data_formats = {entry.unit.source.format for entry in self.entries if entry.unit.role == "data"}
+        files = [source.file for source in graph.sources if source.format in data_formats]
         read = {edge.source for edge in graph.edges if edge.source.startswith("file:")}
         files += (node.rpartition("/")[2].removeprefix("file:") for node in read)
         endings = {file.split("/", start)[-1] for file in files for start in range(file.count("/") + 1)}
-        used = (it.location for it in self.entries if it.unit.source.format != "csv" or it.unit.source.file in endings)
+        used = (own.location for own in self.entries if own.unit.role != "data" or own.unit.source.file in endings)
         return self.files | InputPaths(found=frozenset(filter(os.path.isabs, used)))
 
     def __or__(self, other: "Inputs") -> "Inputs":
@@ -107,33 +103,25 @@ def joined(parts: Sequence[Inputs]) -> Inputs:
     roots = dict.fromkeys(root for part in parts for root in part.roots)
     edits: list[Edits] = []
     for part in reversed(parts):  # The first part wins a conflict, so its edits come last.
-        edits += [one for one in part.edits if one not in edits]
-    cached = all(part.cached for part in parts if any(one.unit.source.format != SCHEMA for one in part.entries))
+        edits += [call for call in part.edits if call not in edits]
+    cached = all(part.cached for part in parts if any(entry.unit.role != "schema" for entry in part.entries))
     progress = next((part.progress for part in parts if part.progress is not False), False)
     config_files = frozenset(file for part in parts for file in part.config_files)
     scopes = dict.fromkeys(scope for part in parts for scope in part.scopes if scope.location not in config_files)
     return Inputs(
-        tuple(entries.values()), tuple(configs), tuple(roots), tuple(checked), tuple(edits), cached, progress,
-        tuple(scopes), config_files, tuple(cause for part in parts for cause in part.skipped),
-        reduce(operator.or_, (part.files for part in parts), InputPaths()),
-    )  # fmt: skip
-
-
-def distinct_units(entries: Sequence[Entry]) -> list[Unit]:
-    """The Units, with namesake files told apart: by the folders above them, or for text by a number."""
-    names = [entry.unit.source.file for entry in entries]
-    above = [entry.location.split("/")[1 : -name.count("/") - 1] for entry, name in zip(entries, names, strict=True)]
-    while True:
-        counts = Counter(names)
-        clashing = [index for index, name in enumerate(names) if counts[name] > 1 and above[index]]
-        if not clashing:
-            break
-        for index in clashing:
-            names[index] = f"{above[index].pop()}/{names[index]}"
-    seen: Counter[str] = Counter()
-    units = []
-    for entry, name in zip(entries, names, strict=True):
-        seen[name] += 1
-        file, unit = name if seen[name] == 1 else f"{name} ({seen[name]})", entry.unit
-        units.append(unit if file == unit.source.file else replace(unit, source=replace(unit.source, file=file)))
-    return units
+        tuple(entries.values()),
+        tuple(configs),
+        tuple(roots),
+        tuple(checked),
+        tuple(edits),
+        cached,
+        progress,
+        tuple(scopes),
+        config_files,
+        skipped=tuple(cause for part in parts for cause in part.skipped),
+        files=reduce(operator.or_, (part.files for part in parts), InputPaths()),
+        partly_cached=any(
+            part.partly_cached or (part.cached and any(entry.unit.is_packed for entry in part.entries))
+            for part in parts
+        ),
+    )

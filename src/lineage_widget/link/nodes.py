@@ -11,38 +11,17 @@ from lineage_widget.link.binding import PackedOutputs
 from lineage_widget.link.layers import KIND_LAYERS, conventional_layer, positional_layers
 from lineage_widget.link.merge import united
 from lineage_widget.link.rules import Rules
-from lineage_widget.model.names import Name
-from lineage_widget.model.records import (
-    LAYERS,
-    STRENGTH,
-    BoundStep,
-    Column,
-    Layer,
-    LayerOrigin,
-    Node,
-    NodeKind,
-    Transform,
-)
+from lineage_widget.model.names import Name, is_table
+from lineage_widget.model.records import STRENGTH, BoundStep, Column, Layer, LayerOrigin, Node, NodeKind, Transform
 from lineage_widget.plan.unit import Declaration
 
 _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"model": "model-object"}
 
 
-def undeclared(node: str, *, from_fragment: bool = False) -> Declaration:
-    """What an id alone says: `file:a.csv`, or in a fragment `silver.dbo.x`, `model.X` and `nb.gold.X`."""
-    declaration = Declaration(Name(node), declares=False)
-    if ":" in node and (kind := _KINDS.get(node.partition(":")[0])):
-        return replace(declaration, kind=kind)
-    if not from_fragment:
-        return declaration
-    layers: dict[str, Layer] = {layer: layer for layer in LAYERS}
-    first, _, rest = node.partition(".")
-    second, _, name = rest.partition(".")
-    if first == "model" and rest:
-        return replace(declaration, kind="model-object", label=rest, layer="model")
-    if first == "nb" and name:
-        return replace(declaration, kind="notebook", label=name, layer=layers.get(second))
-    return replace(declaration, layer=layers.get(first) if rest else None)
+def undeclared(node: str) -> Declaration:
+    """What an id alone says: `file:a.csv` is a file."""
+    kind = "table" if is_table(node) else _KINDS.get(node.partition(":")[0], "table")
+    return Declaration(Name(node), kind, declares=False)
 
 
 def finished_nodes(
@@ -53,37 +32,39 @@ def finished_nodes(
     rules: Rules,
 ) -> dict[str, Node]:
     """Sorted by id. `paths` has the file that makes each node, as path rules and folder conventions see it."""
-    placed = {node: found for node, one in declarations.items() if (found := _layer(node, one, paths, rules))}
+    placed = {
+        node: found for node, declaration in declarations.items() if (found := _layer(node, declaration, paths, rules))
+    }
     written_by: dict[str, list[str]] = defaultdict(list)
     for block in blocks:
         if block.step.container:
             written_by[block.step.container] += block.step.writes
-    kinds = {node: one.kind for node, one in declarations.items()}
+    kinds = {node: declaration.kind for node, declaration in declarations.items()}
     by_position = positional_layers(kinds, {node: layer for node, (layer, _) in placed.items()}, flows, written_by)
     transforms = strongest_transforms(blocks)
     # Most columns are a name and a transform, and many tables share those.
     bare = lru_cache(None)(lambda name, transform=None: Column(name, transform=transform))
     nodes = {}
     for node in sorted(declarations):
-        one, path, written = declarations[node], paths.get(node, ""), transforms.get(node, {})
+        declaration, path, written = declarations[node], paths.get(node, ""), transforms.get(node, {})
         layer, origin = placed.get(node) or (by_position[node], "position")
-        columns = _with_transforms(one.columns, written, bare) if written else one.columns
+        columns = _with_transforms(declaration.columns, written, bare) if written else declaration.columns
         nodes[node] = Node(
             id=node,
-            name=one.label or _name(node, one.kind),
-            kind=one.kind,
+            name=declaration.label or _display_name(node, declaration.kind),
+            kind=declaration.kind,
             layer=layer,
-            domain=next(iter(rules.domains.of_node(node, path)), one.domain),
-            tags=united((*one.tags, *rules.tags.of_node(node, path))),
+            domain=next(iter(rules.domains.of_node(node, path)), declaration.domain),
+            tags=united((*declaration.tags, *rules.tags.of_node(node, path))),
             columns=rules.tags.tagged(node, columns),
-            owner=next(iter(rules.owners.of_node(node, path)), one.owner),
-            description=one.description,
+            owner=next(iter(rules.owners.of_node(node, path)), declaration.owner),
+            description=declaration.description,
             layer_origin=origin,
-            declared=one.declares,
-            complete=one.complete,
-            file=(one.at.file or None) if one.declares else None,
-            line=(one.at.line or None) if one.declares else None,
-            properties=one.properties,
+            declared=declaration.declares,
+            complete=declaration.complete,
+            file=(declaration.at.file or None) if declaration.declares else None,
+            line=(declaration.at.line or None) if declaration.declares else None,
+            properties=declaration.properties,
         )
     return nodes
 
@@ -99,19 +80,21 @@ def _with_transforms(
     return [replace(column, transform=transform) if transform else column for column, transform in pairs]
 
 
-def _layer(node: str, one: Declaration, paths: Mapping[str, str], rules: Rules) -> tuple[Layer, LayerOrigin] | None:
+def _layer(
+    node: str, declaration: Declaration, paths: Mapping[str, str], rules: Rules
+) -> tuple[Layer, LayerOrigin] | None:
     path = paths.get(node, "")
     if ruled := rules.layers.of_node(node, path):
         return cast(Layer, ruled[0]), "rule"
-    if one.layer:
-        return one.layer, one.layer_origin
-    if one.kind in KIND_LAYERS:
-        return KIND_LAYERS[one.kind], "input"
-    layer = conventional_layer(node, path) if one.kind in ("table", "view") else None
+    if declaration.layer:
+        return declaration.layer, declaration.layer_origin
+    if declaration.kind in KIND_LAYERS:
+        return KIND_LAYERS[declaration.kind], "input"
+    layer = conventional_layer(node, path) if declaration.kind in ("table", "view") else None
     return (layer, "convention") if layer else None
 
 
-def _name(node: str, kind: NodeKind) -> str:
+def _display_name(node: str, kind: NodeKind) -> str:
     if kind == "file":
         return node.removeprefix("file:").rstrip("/").rpartition("/")[2] or node
     if kind in ("table", "view", "model-object"):

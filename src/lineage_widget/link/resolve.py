@@ -1,4 +1,4 @@
-"""Name resolution: which node each name in each Unit means.
+"""The second stage: which node each name in each Unit means.
 
 Identities come first. A name that nothing declares is then completed to the one table that fits it, written names
 before read ones. A completion that would feed a step with its own result is refused: in
@@ -10,19 +10,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_widget.link.catalogs import Catalogs
-from lineage_widget.link.completion import DEFAULT_SCHEMAS, Fits, Tables
-from lineage_widget.link.identity import Identities
-from lineage_widget.link.inputs import SCHEMA
-from lineage_widget.link.packing import outline
 from lineage_widget.model.cycles import components
-from lineage_widget.model.names import Name
-from lineage_widget.model.records import BoundStep, Diagnostic
+from lineage_widget.model.names import Name, is_table
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import NOWHERE, SourceSpan
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.combine import Units
+from lineage_widget.plan.completion import DEFAULT_SCHEMAS, Fits, TableIndex
+from lineage_widget.plan.identity import Identities
+from lineage_widget.plan.unit import NameRole, Unit
 
 #: A name with more fits than this is ambiguous whatever the flow says.
 _MAX_FITS = 8
+#: Where a name may stand for a table that is made elsewhere.
+_REFERENCES: tuple[NameRole, ...] = ("read", "linked", "described", "stated")
 _Flow = list[tuple[Hashable, Hashable]]
 
 
@@ -46,13 +46,14 @@ class _Mention:
 class Resolver:
     """`resolver(unit_index, name)` is the id of the node."""
 
-    def __init__(self, units: Sequence[Unit], aliases: Sequence[Mapping[str, str]]) -> None:
+    def __init__(self, units: Units) -> None:
         self._units = units
-        self._identities = Identities(units, aliases)
-        self._tables = Tables()
+        self._identities = Identities(units)
+        self._tables = TableIndex()
         self._known: set[str] = set()
         #: The platforms of the Units that declare or write each table.
         self._platforms: dict[str, set[str]] = {}
+        self._candidates = {(index, found.name): found for index, unit in enumerate(units) for found in unit.candidates}
         self._keys: dict[tuple[int, Name], str] = {}
         self._mentions: dict[tuple[int, Name], _Mention] = {}
         self._uses: dict[_Mention, SourceSpan] = {}
@@ -78,7 +79,7 @@ class Resolver:
 
     def __call__(self, index: int, name: Name) -> str:
         mention = self._mentions.get((index, name))
-        key = mention.key if mention else self._keys.get((index, name)) or self._identities.note(index, name)
+        key = mention.key if mention else self._keys.get((index, name)) or self._identities.register(index, name)
         return self._identities.id(key)
 
     def warnings(self) -> list[tuple[int, Diagnostic]]:
@@ -88,22 +89,20 @@ class Resolver:
     def _collect_writes(self) -> list[_Mention]:
         mentions: dict[Name, _Mention] = {}
         for index, unit in enumerate(self._units):
-            names = [write.target for write in unit.writes if write.target]
-            names += [stated_name(unit, table) for block in unit.blocks for table in block.step.writes]
-            for name in names:
-                key = self._keys[index, name] = self._identities.note(index, name)
+            for name in unit.names("written", "stated_target"):
+                key = self._keys[index, name] = self._identities.register(index, name)
                 if key not in self._known:
-                    stated = self._identities.stated(index, name)
+                    stated = self._identities.apply_aliases(index, name)
                     self._mentions[index, name] = mentions.setdefault(stated, _Mention(stated, key, index, True))
         return list(mentions.values())
 
     def _collect_reads(self, writes: Mapping[Name, _Mention]) -> list[_Mention]:
         mentions = []
         for index, unit in enumerate(self._units):
-            for name in _other_names(unit):
+            for name in unit.names(*_REFERENCES):
                 if (index, name) not in self._keys:
-                    key = self._keys[index, name] = self._identities.note(index, name)
-                    stated = self._identities.stated(index, name)
+                    key = self._keys[index, name] = self._identities.register(index, name)
+                    stated = self._identities.apply_aliases(index, name)
                     if stated in writes:
                         self._mentions[index, name] = writes[stated]
                     elif key not in self._known:
@@ -113,12 +112,10 @@ class Resolver:
 
     def _complete(self, mentions: Sequence[_Mention]) -> None:
         rounds: tuple[list[_Mention], ...] = ([], [], [])
-        unplaced = [(one.unit, one.name) for one in mentions if one.name.catalog and not one.written]
-        placed = Catalogs(self._units, self._identities.key).place(unplaced)
         for mention in mentions:
-            if mention.name.exact or ":" in mention.key or (mention.name.catalog and mention.written):
+            if mention.name.exact or not is_table(mention.key) or (mention.name.catalog and mention.written):
                 continue
-            found = placed.get((mention.unit, mention.name))
+            found = self._candidates.get((mention.unit, mention.name))
             mention.fits = Fits(found.tables, (), ()) if found else self._fits(mention)
             best = next((tables for tables in mention.fits if tables), ())
             if not best or len(best) > _MAX_FITS:
@@ -127,7 +124,11 @@ class Resolver:
                 rounds[2 if len(best) > 1 else 1 if best is mention.fits.guesses else 0].append(mention)
         # The surest go first, so that a loop through a doubtful completion does not count against them.
         for group in filter(None, rounds):
-            trials = [(mention, table, self._trial(mention, table)) for mention in group for table in _tried(mention)]
+            trials = [
+                (mention, table, self._trial_edge(mention, table))
+                for mention in group
+                for table in _tables_to_try(mention)
+            ]
             labels = components([*self._flow({*group}), *(edge for _, _, edge in trials)])
             loops: dict[_Mention, set[str]] = {mention: set() for mention in group}
             for mention, table, (source, target) in trials:
@@ -135,25 +136,25 @@ class Resolver:
                     loops[mention].add(table)
             for mention in group:
                 self._decide(mention, loops[mention])
-                found = placed.get((mention.unit, mention.name))
+                found = self._candidates.get((mention.unit, mention.name))
                 if found and found.doubt and mention.key in found.tables:
                     meant = self._identities.id(mention.key)
                     message = f"'{mention.name.id}' was taken to mean '{meant}', {found.doubt}. To confirm it,"
                     self._warn(mention, "guessed-name", message, meant)
 
     def _fits(self, mention: _Mention) -> Fits:
-        """No default of Fabric's leads to a table that Databricks code makes, nor the other way round."""
-        fits = self._tables.fits(mention.name)
-        other = {"fabric": "databricks", "databricks": "fabric"}.get(self._units[mention.unit].platform)
-        if other is None or sum(map(len, fits)) > 8 * _MAX_FITS:
+        """No default of one platform leads to a table that only the code of other platforms makes."""
+        fits, platform = self._tables.fits(mention.name), self._units[mention.unit].platform
+        if not platform or sum(map(len, fits)) > 8 * _MAX_FITS:
             return fits
 
         def is_near(table: str) -> bool:
-            return self._platforms.get(self._identities.root(table), set()) - {""} != {other}
+            makers = self._platforms.get(self._identities.root(table), set()) - {""}
+            return not makers or platform in makers
 
         return Fits(*(list(filter(is_near, tables)) for tables in fits))
 
-    def _trial(self, mention: _Mention, table: str) -> tuple[Hashable, Hashable]:
+    def _trial_edge(self, mention: _Mention, table: str) -> tuple[Hashable, Hashable]:
         """The edge that a completion would add. A guess that fails in one Unit fails in all."""
         key = self._identities.root(table)
         if mention.written:
@@ -184,22 +185,22 @@ class Resolver:
             self._warn_unlinked(mention, ids)
 
     def _warn_of_namesakes(self) -> None:
-        """Two declared tables never merge on a guess, but `sales` beside `shop.dbo.sales` may well be one."""
+        """Two declared tables never merge on a guess, but `sales` beside `shop.dbo.sales` may well be declaration."""
         for index, unit in enumerate(self._units):
-            for one in () if unit.source.format == SCHEMA else unit.declarations:
-                if not one.declares or one.kind not in ("table", "view") or one.name.exact or one.name.written:
+            for declaration in () if unit.role == "schema" else unit.declarations:
+                if not declaration.makes_table or declaration.name.exact or declaration.name.written:
                     continue
-                key = self._identities.key(index, one.name)
-                if key != one.name.id or not self._tables.has_longer(key):
+                key = self._identities.key(index, declaration.name)
+                if key != declaration.name.id or not self._tables.has_longer(key):
                     continue
-                if any(warning.message.startswith(f"'{key}' could mean") for warning in unit.warnings):
+                if any((warning.code, warning.subject) == ("ambiguous-name", key) for warning in unit.warnings):
                     continue
-                mention = _Mention(one.name, key, index, True)
+                mention = _Mention(declaration.name, key, index, True)
                 # A file that names both takes them for two.
-                own = {self._identities.key(index, name) for name in _other_names(unit)} | {key}
+                own = {self._identities.key(index, name) for name in unit.names(*_REFERENCES)} | {key}
                 others = {self._identities.root(table) for table in self._fits(mention).by_default[:_MAX_FITS]}
                 if ids := sorted(self._identities.id(other) for other in others - own):
-                    self._uses[mention] = one.at
+                    self._uses[mention] = declaration.at
                     self._warn_unlinked(mention, ids)
 
     def _warn_unlinked(self, mention: _Mention, ids: list[str]) -> None:
@@ -212,7 +213,10 @@ class Resolver:
         if name not in self._warnings:
             at = self._first_use(mention)
             message += f" add `{name}: {meant}` under `aliases` in lineage.yml."
-            self._warnings[name] = mention.unit, Diagnostic(code, message, at.file or None, at.line or None)
+            self._warnings[name] = (
+                mention.unit,
+                Diagnostic(code, message, at.file or None, at.line or None, at.cell or None, name),
+            )
 
     @cached_property
     def _steps(self) -> list[list[_Step]]:
@@ -222,7 +226,7 @@ class Resolver:
         if mention not in self._uses:
             unit = self._units[mention.unit]
             uses = [(name, step.at) for step in self._steps[mention.unit] for name in (*step.reads, *step.writes)]
-            for name, at in (*uses, *((one.name, one.at) for one in unit.declarations)):
+            for name, at in (*uses, *((declaration.name, declaration.at) for declaration in unit.declarations)):
                 if (used := self._mentions.get((mention.unit, name))) and used.unit == mention.unit:
                     self._uses.setdefault(used, at)
         return self._uses.setdefault(mention, NOWHERE)
@@ -245,43 +249,22 @@ class Resolver:
 
 
 def _steps(unit: Unit) -> Iterator[_Step]:
-    scans = outline(unit).scans
-    for write, uses in zip(unit.writes, outline(unit).uses, strict=True):
+    scans = unit.outline.scans
+    for write, uses in zip(unit.writes, unit.outline.by_write, strict=True):
         reads = [scans[position].table for position in uses.held if scans[position].is_read]
         yield _Step(reads, [write.target] if write.target else [], write.at)
     for link in unit.links:
         yield _Step([link.source], [link.target], link.at)
     for step in (block.step for block in unit.blocks):
-        reads, writes = ([stated_name(unit, node) for node in nodes] for nodes in (step.reads, step.writes))
+        reads, writes = ([unit.stated_name(node) for node in nodes] for nodes in (step.reads, step.writes))
         yield _Step(reads, writes, SourceSpan(step.line or 0, step.cell or 0, step.file or ""))
 
 
-def stated_name(unit: Unit, node: str) -> Name:
-    """An id in a stated block, as a Name. The ids of a fragment, and of a file that we wrote, are final."""
-    return Name(node, exact=unit.source.format == "fragment" or unit.source.producer == "lineage-widget")
-
-
-def block_nodes(block: BoundStep) -> Iterator[str]:
-    """Every id that a block holds."""
-    yield from (*block.step.reads, *block.step.writes)
-    yield from (block.step.container,) if block.step.container else ()
-    yield from (node for edge in block.edges for node in (edge.source, edge.target))
-    yield from (output.node for output in block.outputs)
-    yield from (node for node, _ in block.row_columns)
-
-
-def _other_names(unit: Unit) -> Iterator[Name]:
-    yield from (scan.table for scan in outline(unit).scans.values())
-    yield from (name for link in unit.links for name in (link.source, link.target))
-    yield from (declaration.name for declaration in unit.declarations if not declaration.declares)
-    yield from (stated_name(unit, node) for block in unit.blocks for node in dict.fromkeys(block_nodes(block)))
-
-
-def _tried(mention: _Mention) -> list[str]:
+def _tables_to_try(mention: _Mention) -> list[str]:
     return [table for tables in mention.fits if len(tables) <= _MAX_FITS for table in tables]
 
 
-def _same_but_schema(one: str, other: str) -> bool:
+def _same_but_schema(first: str, second: str) -> bool:
     """Whether two ids differ only in a default schema, as `t` and `dbo.t` do."""
-    short, long = sorted((one.split("."), other.split(".")), key=len)
+    short, long = sorted((first.split("."), second.split(".")), key=len)
     return len(long) > 1 and long[-2] in DEFAULT_SCHEMAS and [*long[:-2], long[-1]] == short

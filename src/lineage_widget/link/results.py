@@ -6,6 +6,7 @@ from contextlib import suppress
 from msgspec import MsgspecError, msgpack
 
 from lineage_widget.link.binding import Result
+from lineage_widget.model.faults import FAULT_CODE
 from lineage_widget.runtime.cache import Cache, key_of
 
 #: For each scan of a write: its position, and a digest of its table's columns.
@@ -16,9 +17,9 @@ _ENTRIES = msgpack.Decoder(tuple[Seen, Result])
 class StoredResults:
     """A write in a cycle is bound several times. Each binding has an entry of its own."""
 
-    def __init__(self, cache: Cache, identities: Mapping[Hashable, bytes]) -> None:
+    def __init__(self, cache: Cache, identities: Mapping[Hashable, bytes], may_store: bool) -> None:
         """`identities` has all that decides each write's result, other than the columns that it sees."""
-        self._cache = cache
+        self._cache, self._may_store = cache, may_store
         self._keys = {write: key_of(identity) for write, identity in identities.items()}
         self._first = dict(cache.get_many(self._keys.values()))
         self._asked: set[Hashable] = set()
@@ -37,7 +38,7 @@ class StoredResults:
 
     def put(self, write: Hashable, saw: Seen, result: Result) -> None:
         """Keep what the latest `get` for this write did not find."""
-        if write in self._keys and all(warning.code != "reader-failed" for warning in result.warnings):
+        if self._may_store and write in self._keys and all(warning.code != FAULT_CODE for warning in result.warnings):
             with suppress(MsgspecError, UnicodeError):
                 self._cache.put(self._keys[write], msgpack.encode((saw, result)))
 

@@ -9,11 +9,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.config import Config, Rule, path_fits
+from lineage_widget.inputs.config import Config, Rule
+from lineage_widget.inputs.patterns import path_fits
 from lineage_widget.link.inputs import Scope
 from lineage_widget.link.merge import united
 from lineage_widget.link.scopes import Members
-from lineage_widget.model.names import table_id
+from lineage_widget.model.names import is_table, table_id
 from lineage_widget.model.records import Column, Diagnostic, Node
 
 _UNUSED_CODE = "unused-rule"
@@ -97,13 +98,14 @@ class Rules:
     def __init__(self, configs: Sequence[Config], scopes: Sequence[Scope] = ()) -> None:
         self.configs, self.scopes = configs, scopes
         self.members = Members()
-        self.aliases = {name: meant for config in reversed(configs) for name, meant in config.aliases.items()}
-        self.layers = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.layers), self)
-        self.domains = ScopedPatterns(partial(_with_own, "domain", lambda one: one.domains), self)
-        self.tags = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.tags), self)
-        self.owners = ScopedPatterns(partial(_with_own, "owner", lambda one: one.owners), self)
-        self.terms = ScopedPatterns(lambda configs: (rule for one in configs for rule in _defined(one)), self)
-        self.ignored = ScopedPatterns(lambda configs: (rule for one in configs for rule in one.ignored_nodes), self)
+        self.layers = ScopedPatterns(lambda configs: (rule for config in configs for rule in config.layers), self)
+        self.domains = ScopedPatterns(partial(_with_own, "domain", lambda config: config.domains), self)
+        self.tags = ScopedPatterns(lambda configs: (rule for config in configs for rule in config.tags), self)
+        self.owners = ScopedPatterns(partial(_with_own, "owner", lambda config: config.owners), self)
+        self.terms = ScopedPatterns(lambda configs: (rule for config in configs for rule in _defined(config)), self)
+        self.ignored = ScopedPatterns(
+            lambda configs: (rule for config in configs for rule in config.ignored_nodes), self
+        )
 
     def silenced(self, scopes: Iterable[Scope]) -> set[str]:
         """The warning codes that are ignored in a file beneath these scopes."""
@@ -166,7 +168,7 @@ def _is_wild(pattern: str) -> bool:
 
 def _endings(node: str) -> list[str]:
     key = table_id(node)
-    if ":" in key:
+    if not is_table(key):
         return [key, key.partition(":")[2]]
     parts = key.split(".")
     return [".".join(parts[start:]) for start in range(len(parts))]

@@ -7,9 +7,8 @@ from functools import cache, partial
 from lineage_widget.link import binding
 from lineage_widget.link.binding import Job, Result, UnitBinder, respelt, shapes
 from lineage_widget.link.order import Order
-from lineage_widget.link.packing import outline, outlined
 from lineage_widget.link.results import Seen, StoredResults, as_bytes
-from lineage_widget.link.table_columns import Declared, TableColumns
+from lineage_widget.link.table_columns import KnownColumns, TableColumns
 from lineage_widget.link.tasks import Task, Tasks
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Diagnostic
@@ -29,38 +28,47 @@ _Binders = dict[int, tuple[UnitBinder, dict[int, bytes]]]
 
 @dataclass
 class Bound:
-    #: For each unit, one block per write.
-    blocks: list[list[BoundStep]]
+    #: For each unit, one step per write.
+    steps: list[list[BoundStep]]
     warnings: list[list[Diagnostic]]
     #: Each table's columns: declared, written, or merely used.
-    tables: dict[str, Declared]
+    tables: dict[str, KnownColumns]
 
 
 def bind_units(
     units: Sequence[Unit],
     resolve: Callable[[int, Name], str],
-    declared: Mapping[str, Declared],
+    declared: Mapping[str, KnownColumns],
     cache: Cache | None = None,
     progress: bool | None = False,
+    *,
+    may_store: bool = True,
 ) -> Bound:
     """`resolve` gives the node id of a name in the unit at a position."""
-    schedule = _Schedule([outlined(unit) for unit in units], resolve, declared, cache or Cache(enabled=False))
+    schedule = _Schedule([unit.pack() for unit in units], resolve, declared, cache or Cache(enabled=False), may_store)
     return schedule.run(progress)
 
 
 class _Schedule:
     def __init__(
-        self, units: Sequence[Unit], resolve: Callable[[int, Name], str], declared: Mapping[str, Declared], cache: Cache
+        self,
+        units: Sequence[Unit],
+        resolve: Callable[[int, Name], str],
+        declared: Mapping[str, KnownColumns],
+        cache: Cache,
+        may_store: bool,
     ) -> None:
         self.units, self._writes = units, Tasks(units, resolve)
         self.tasks, self.scans = self._writes.all, self._writes.scans
         self.columns = TableColumns(self._writes, declared)
-        self._stored = StoredResults(cache, {task: self._identity(task) for task in self.tasks if cache.enabled})
+        self._stored = StoredResults(
+            cache, {task: self._identity(task) for task in self.tasks if cache.enabled}, may_store
+        )
         self._shape = shapes()
 
     def _identity(self, task: Task) -> bytes:
         unit = self.units[task.unit]
-        return as_bytes((outline(unit).digest, unit.source.file, task.position, task.ends))
+        return as_bytes((unit.outline.digest, unit.source.file, task.position, task.ends))
 
     def run(self, progress: bool | None) -> Bound:
         order = Order(self.tasks, self._writes.inputs)
@@ -70,19 +78,19 @@ class _Schedule:
         if any(task.position or not task.result for task in self.tasks):
             tasks = order.depth_first()
             for _ in range(MOST_ROUNDS):
-                if not self._round(tasks):
+                if not self._bind_again(tasks):
                     break
         tables = self.columns.final()
         spellings = cache(lambda table: {column.name.lower(): column.name for column in tables[table].columns})
-        blocks: list[list[BoundStep]] = [[] for _ in self.units]
+        steps: list[list[BoundStep]] = [[] for _ in self.units]
         warnings: list[list[Diagnostic]] = [[] for _ in self.units]
         for task in self.tasks:
             assert task.result
             block = task.result.block()
             block = block if self._is_spelt(task, task.result) else respelt(block, spellings)
-            blocks[task.unit].append(block)
+            steps[task.unit].append(block)
             warnings[task.unit] += (*task.warnings, *task.result.warnings)
-        return Bound(blocks, [list(dict.fromkeys(found)) for found in warnings], tables)
+        return Bound(steps, [list(dict.fromkeys(found)) for found in warnings], tables)
 
     def _is_spelt(self, task: Task, result: Result) -> bool:
         """Whether it is certain that the block has its tables' own spelling of each column."""
@@ -98,45 +106,45 @@ class _Schedule:
         binders: _Binders = {}
         jobs: dict[Task, Job] = {}
         done = 0
-        with WorkQueue(binding.__name__, "", jobs.__getitem__, list[Result]) as pile:
-            while order.ready or pile:
+        with WorkQueue(binding.__name__, "", jobs.__getitem__, list[Result]) as queue:
+            while order.ready or queue:
                 if order.ready:
                     task = order.ready.popleft()
                     unit = self.units[task.unit]
-                    result = self._stored.get(task, self._look(task))
+                    result = self._stored.get(task, self._note_inputs(task))
                     if not result and len(unit.writes) == 1:
                         tables = {at: self.columns.scanned(task.unit, at).table for at in task.scans}
-                        jobs[task] = Job(outline(unit).encoded(), task.write, unit.source.file, task.ends, tables)
-                        pile.add([task])
+                        jobs[task] = Job(unit.outline.encode(), task.write, unit.source.file, task.ends, tables)
+                        queue.add([task])
                         continue
                 else:
-                    if len(pile.pending) >= _MANY_READY and len(self.tasks) - done >= MANY_WRITES:
-                        pile.start()
-                    task, result = pile.take()
+                    if len(queue.pending) >= _MANY_READY and len(self.tasks) - done >= MANY_WRITES:
+                        queue.start()
+                    task, result = queue.take()
                     del jobs[task]
                     if result:
                         self._stored.put(task, task.saw, result)
-                self._settle(task, result or self._bind(task, binders))
+                self._set_result(task, result or self._bind(task, binders))
                 order.finish(task)
                 bar.show(done := done + 1)
 
-    def _round(self, tasks: Sequence[Task]) -> bool:
+    def _bind_again(self, tasks: Sequence[Task]) -> bool:
         """Bind the writes whose inputs have other columns than they last saw. Says whether there were any."""
         binders: _Binders = {}
         changed = False
         for task in tasks:
-            if task.saw != self._look(task) or not task.result:
-                self._settle(task, self._stored.get(task, task.saw) or self._bind(task, binders))
+            if task.saw != self._note_inputs(task) or not task.result:
+                self._set_result(task, self._stored.get(task, task.saw) or self._bind(task, binders))
                 changed = True
         return changed
 
-    def _look(self, task: Task) -> Seen:
+    def _note_inputs(self, task: Task) -> Seen:
         task.saw = [(at, self.columns.scanned(task.unit, at).digest) for at in task.scans]
         return task.saw
 
-    def _settle(self, task: Task, result: Result) -> None:
+    def _set_result(self, task: Task, result: Result) -> None:
         before, task.result = task.result, result
-        if task.ends.target and (not before or _gives(before) != _gives(result)):
+        if task.ends.target and (not before or _columns_given(before) != _columns_given(result)):
             self.columns.forget(task.ends.target)
 
     def _bind(self, task: Task, binders: _Binders) -> Result:
@@ -144,7 +152,7 @@ class _Schedule:
         binder, seen = binders.get(task.unit, (None, {}))
         if binder is None or any(seen.get(at, digest) != digest for at, digest in task.saw):
             shape_of = partial(self._shape_at, task.unit)
-            binder, seen = UnitBinder(outline(unit).plan(), unit.writes, unit.source.file, shape_of), {}
+            binder, seen = UnitBinder(unit.operators(), unit.writes, unit.source.file, shape_of), {}
         if len(unit.writes) > 1:
             seen.update(task.saw)
             binders[task.unit] = binder, seen
@@ -156,5 +164,5 @@ class _Schedule:
         return self._shape(self.columns.scanned(unit, at).table) if at in self.scans[unit] else None
 
 
-def _gives(result: Result) -> tuple[tuple[str, ...], bool]:
+def _columns_given(result: Result) -> tuple[tuple[str, ...], bool]:
     return result.names, result.complete

@@ -1,8 +1,9 @@
 """What each subfolder's `lineage.yml` speaks of: the Units beneath it, and the nodes that they make or read."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from lineage_widget.inputs.config import Config
 from lineage_widget.link.inputs import Entry, Scope, nearest_first
 from lineage_widget.plan.unit import Unit
 
@@ -21,21 +22,21 @@ def unit_scopes(units: Sequence[Unit], entries: Sequence[Entry], known: Sequence
     for unit, entry in zip(units, entries, strict=True):
         files = {write.at.file for write in unit.writes} if by_file and entry.unit.parts else set()
         scope = (by_file.get(key(entry, files.pop())) if len(files) == 1 else None) or entry.scope
-        found.append(tuple(one for one in scope.chain() if one in kept) if scope else ())
+        found.append(tuple(own for own in scope.chain() if own in kept) if scope else ())
     return found
 
 
 def unit_aliases(
-    units: Sequence[Unit], scopes: Sequence[tuple[Scope, ...]], everywhere: dict[str, str]
+    units: Sequence[Unit], scopes: Sequence[tuple[Scope, ...]], configs: Sequence[Config]
 ) -> list[Mapping[str, str]]:
-    """The aliases that hold in each Unit.
+    """The aliases that hold in each Unit. Of the `configs`, which speak of the whole graph, the first wins.
 
     A folder's alias for a table that only that folder makes holds for all, or its readers would lose the table.
     """
     aliased = {name for chain in set(scopes) for scope in chain for name in scope.config.aliases}
     makers: dict[str, list[tuple[Scope, ...]]] = defaultdict(list)
     for unit, chain in zip(units, scopes, strict=True) if aliased else ():
-        for name in aliased.intersection(_made(unit)):
+        for name in aliased & {made.id.lower() for made in unit.names("declared", "written", "stated_target")}:
             makers[name].append(chain)
     shared = {
         name: scope.config.aliases[name]
@@ -43,16 +44,11 @@ def unit_aliases(
         for scope in reversed(chains[0])
         if name in scope.config.aliases and all(scope in chain for chain in chains)
     }
+    everywhere = [config.aliases for config in configs]
     merged = {
-        chain: dict(ChainMap(*(one.config.aliases for one in chain), shared, everywhere)) for chain in set(scopes)
+        chain: dict(ChainMap(*(own.config.aliases for own in chain), shared, *everywhere)) for chain in set(scopes)
     }
     return [merged[chain] for chain in scopes]
-
-
-def _made(unit: Unit) -> Iterator[str]:
-    yield from (one.name.id.lower() for one in unit.declarations if one.declares)
-    yield from (write.target.id.lower() for write in unit.writes if write.target)
-    yield from (table.lower() for block in unit.blocks for table in block.step.writes)
 
 
 class Members:
@@ -92,4 +88,4 @@ class Members:
         users = nearest_first(self._used[node])
         if (makers := self._made.get(node)) is None:
             return [*users, None]
-        return [*(one for one in users if one in makers), None, *(one for one in users if one not in makers)]
+        return [*(own for own in users if own in makers), None, *(own for own in users if own not in makers)]

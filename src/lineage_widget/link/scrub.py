@@ -3,7 +3,6 @@
 The walk goes over every field of every record, so a new field is scrubbed without being listed here.
 """
 
-import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,9 +14,10 @@ from lineage_widget.model.records import ColumnEdge, Diagnostic, Output, Source
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr, Item, Ref
 from lineage_widget.plan.operators import Align, Operator, Project, Scan
+from lineage_widget.plan.payload import Payload
 from lineage_widget.plan.secret_flow import SecretFlow
 from lineage_widget.plan.selectors import Replacing, Star
-from lineage_widget.plan.unit import Sheet, Unit
+from lineage_widget.plan.unit import Unit
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.literals import Formula, gives_secret, is_random
 from lineage_widget.secrets.names import is_secret_name, is_secret_property, may_be_secret, may_be_surrogate_key
@@ -44,10 +44,11 @@ class Scrubbed(NamedTuple):
 
 def scrubbed(unit: Unit) -> Scrubbed:
     """A literal that is a secret in one place is then hidden wherever else the Unit repeats it."""
-    fills_by_position = any(isinstance(op, Align) and not (op.by_name or op.columns) for op in unit.plan)
-    if not (
-        unit.secrets or unit.parts or unit.pieces or fills_by_position or may_hold_secret(replace(unit, text_key=""))
-    ):
+    if unit.is_packed:  # It was scrubbed on its way to the cache. Its parts were read after that.
+        parts = tuple(scrubbed(part).unit for part in unit.parts)
+        return Scrubbed(replace(unit, parts=parts) if parts else unit, True)
+    fills_by_position = any(isinstance(op, Align) and not (op.by_name or op.columns) for op in unit.operators())
+    if not (unit.secrets or unit.parts or unit.pieces or fills_by_position or may_hold_secret(unit)):
         return Scrubbed(unit, True)
     walk = _Walk(unit.secrets)
     clean = walk.unit(unit)
@@ -75,10 +76,14 @@ def without_secret_value(written: _Written) -> _Written:
 
 def _renamed_warning(table: str) -> Diagnostic:
     message = f"The name '{table}' holds a secret, which is hidden. So it is not linked by its real name."
-    return Diagnostic("hidden-name", f"{message} If it is no secret, rename the variable or param that gives it.")
+    return Diagnostic(
+        "hidden-name", f"{message} If it is no secret, rename the variable or param that gives it.", subject=table
+    )
 
 
 class _Walk:
+    """It is also the `Scrub` that a payload is given."""
+
     def __init__(self, known: Sequence[str]) -> None:
         self.scrubber = Scrubber(known)
         self.is_settled = True
@@ -90,26 +95,33 @@ class _Walk:
 
     def unit(self, unit: Unit) -> Unit:
         """Without its parts."""
-        events = unit.events and json.dumps(self._document(json.loads(unit.events), False, is_free=False))
-        clean: Unit = self._record(replace(unit, plan=(), events="", pieces=(), parts=(), secrets=()))
-        return replace(clean, plan=self._plan(unit), events=events, pieces=unit.pieces)
+        payload = unit.payload.scrub(self) if isinstance(unit.payload, Payload) else unit.payload
+        clean: Unit = self._record(replace(unit, plan=(), payload=None, pieces=(), parts=(), secrets=()))
+        return replace(clean, plan=self._plan(unit), payload=payload, pieces=unit.pieces)
+
+    def text(self, text: str, is_secret: bool = False) -> str:
+        """A cell or a property, which may be anything from a table's name to a whole statement."""
+        return self._text(text, "prose" if " " in text else "name", is_secret)
+
+    def document(self, value: Any) -> Any:
+        return self._document(value, False, is_free=False)
 
     def _plan(self, unit: Unit) -> tuple[Operator, ...]:
         declared = {
-            one.name.id: [column.name for column in one.columns]
-            for one in unit.declarations
-            if one.complete and not any(column.generated for column in one.columns)
+            node.name.id: [column.name for column in node.columns]
+            for node in unit.declarations
+            if node.complete and not any(column.generated for column in node.columns)
         }
 
         def columns_of(scan: Scan) -> list[str] | None:
             return declared.get(scan.table.id)
 
-        plan, aliases = list(unit.plan), self.scrubber.aliases
+        plan, aliases = list(unit.operators()), self.scrubber.aliases
         for item in (item for op in plan if isinstance(op, Project) for item in op.items if isinstance(item, Item)):
             source = item.expr.text.rpartition(".")[2].lower() if len(item.expr.refs) == 1 else ""
             if source.isidentifier() and (source in aliases or is_secret_name(source)):
                 aliases.update([] if may_be_surrogate_key(source) else [item.name.lower()])
-        self._flow = SecretFlow(unit.plan, columns_of)
+        self._flow = SecretFlow(unit.operators(), columns_of)
         for self._position in reversed(range(len(plan))):
             self._flow.enter(self._position)
             op = plan[self._position]
@@ -130,7 +142,7 @@ class _Walk:
                 items.append(clean(item, None if is_after_star else place))
             else:
                 is_after_star = True
-                items.append(self._record(item).map_replacements(lambda one: clean(one, None)))
+                items.append(self._record(item).map_replacements(lambda new: clean(new, None)))
         return replace(op, items=tuple(items), conditions=self._value(op.conditions), rest=self._value(op.rest))
 
     def _item(self, item: Item, is_secret: bool = False, is_unplaced: bool = False) -> Item:
@@ -182,8 +194,6 @@ class _Walk:
             return self._expr(record)
         if isinstance(record, Item):
             return self._item(record)
-        if isinstance(record, Sheet):
-            return self._sheet(record)
         changes = {}
         for field in record.__struct_fields__:
             value = getattr(record, field)
@@ -200,26 +210,6 @@ class _Walk:
         if (text, kind) not in self._done:
             self._done[text, kind] = self.scrubber.hide(text, kind)
         return self._done[text, kind]
-
-    def _free_text(self, text: str, is_secret: bool = False) -> str:
-        """A cell or a property, which may be anything from a table's name to a whole statement."""
-        return self._text(text, "prose" if " " in text else "name", is_secret)
-
-    def _sheet(self, sheet: Sheet) -> Sheet:
-        """A row that names a secret column may hold that column's formula."""
-        blank = {at for at, name in enumerate(sheet.header) if is_secret_property(name)}
-        values = {at for at, name in enumerate(sheet.header) if name.lower().endswith("value")}
-        rows = []
-        for number, cells in sheet.rows:
-            is_secret = any(cell and is_secret_name(cell) for cell in cells)
-            cells = tuple(
-                HIDDEN if is_secret and at in values and it and may_be_secret(it) else it for at, it in enumerate(cells)
-            )
-            clean = (
-                None if at in blank or not one else self._free_text(one, is_secret) for at, one in enumerate(cells)
-            )
-            rows.append((number, tuple(clean)))
-        return replace(sheet, header=self._value(sheet.header), rows=tuple(rows))
 
     def _document(self, value: Any, is_secret: bool, *, is_free: bool) -> Any:
         """Under a secret's name, a document that `is_free` of any schema loses each value, and another each literal."""
@@ -238,4 +228,4 @@ class _Walk:
             return type(value)([self._document(item, is_secret, is_free=is_free) for item in value])
         if is_secret and is_free and isinstance(value, str | int | float) and may_be_secret(str(value)):
             return HIDDEN
-        return self._free_text(value, is_secret) if isinstance(value, str) else value
+        return self.text(value, is_secret) if isinstance(value, str) else value

@@ -5,14 +5,22 @@ from collections.abc import Callable, Container, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from lineage_widget.link.resolve import block_nodes
+from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, EdgeKind, Node, Step
+from lineage_widget.plan.stated import step_nodes
+from lineage_widget.plan.unit import Unit
 
 
-def resolved_block(block: BoundStep, file: str, resolve: Callable[[str], str]) -> BoundStep:
-    """A stated block with node ids for its names, and the Unit's file where it gives none."""
+def resolve_stated(unit: Unit, resolve: Callable[[Name], str]) -> list[BoundStep]:
+    """The steps that a Unit states, with node ids for their names, and the Unit's file where they give none."""
+    ids = {name.id: resolve(name) for name in dict.fromkeys(unit.names("stated"))}
+    return [
+        _with_ids(block, {node: ids[node] for node in step_nodes(block)}, unit.source.file) for block in unit.blocks
+    ]
+
+
+def _with_ids(block: BoundStep, ids: dict[str, str], file: str) -> BoundStep:
     step = block.step
-    ids = {node: resolve(node) for node in dict.fromkeys(block_nodes(block))}
     if step.file and all(old == new for old, new in ids.items()):
         return block
     file = step.file or file
@@ -30,7 +38,8 @@ def resolved_block(block: BoundStep, file: str, resolve: Callable[[str], str]) -
             file=file,
         ),
         tuple(
-            replace(one, source=ids[one.source], target=ids[one.target], file=one.file or file) for one in block.edges
+            replace(edge, source=ids[edge.source], target=ids[edge.target], file=edge.file or file)
+            for edge in block.edges
         ),
         tuple(replace(output, node=ids[output.node]) for output in block.outputs),
         tuple((ids[node], column) for node, column in block.row_columns),
@@ -38,10 +47,10 @@ def resolved_block(block: BoundStep, file: str, resolve: Callable[[str], str]) -
     )
 
 
-def distinct_blocks(
+def distinct_steps(
     bound: Sequence[Sequence[BoundStep]], stated: Sequence[Sequence[BoundStep]]
 ) -> list[list[BoundStep]]:
-    """Each Unit's blocks. A stated step is dropped where it was read from its source, or an earlier Unit states it."""
+    """Each Unit's steps. A stated step is dropped where it was read from its source, or an earlier Unit states it."""
     held = Counter(_identity(block.step) for blocks in bound for block in blocks) if any(stated) else Counter()
     result = []
     for own, blocks in zip(bound, stated, strict=True):
@@ -58,9 +67,9 @@ def distinct_blocks(
 
 
 def without_nodes(block: BoundStep, ignored: Container[str]) -> BoundStep | None:
-    """The block with no trace of the ignored nodes, or None where it wrote only those or stands in one."""
+    """The block with no trace of the ignored nodes, or None where it wrote only those or stands in edge."""
     step = block.step
-    nodes = set(block_nodes(block))
+    nodes = set(step_nodes(block))
     if not any(node in ignored for node in nodes):
         return block
     writes = tuple(node for node in step.writes if node not in ignored)

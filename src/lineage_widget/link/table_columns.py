@@ -15,7 +15,7 @@ from lineage_widget.runtime.cache import key_of
 _NAME, _IS_GENERATED = attrgetter("name"), attrgetter("generated")
 
 
-class Declared(Struct, frozen=True, gc=False):
+class KnownColumns(Struct, frozen=True, gc=False):
     """A table's columns, and whether they are all of them."""
 
     columns: tuple[Column, ...] = ()
@@ -27,7 +27,7 @@ class View:
 
     __slots__ = ("digest", "found", "table")
 
-    def __init__(self, table: str, found: Declared) -> None:
+    def __init__(self, table: str, found: KnownColumns) -> None:
         self.found = found
         names, generated = tuple(map(_NAME, found.columns)), tuple(map(_IS_GENERATED, found.columns))
         self.table = Table(table, names, generated, found.complete)
@@ -35,7 +35,7 @@ class View:
 
 
 class TableColumns:
-    def __init__(self, tasks: Tasks, declared: Mapping[str, Declared]) -> None:
+    def __init__(self, tasks: Tasks, declared: Mapping[str, KnownColumns]) -> None:
         self.tasks, self.declared = tasks, declared
         self._views: dict[str, View] = {}
         #: For each table, the latest view through only some of its writes, and those writes while they stand.
@@ -55,24 +55,24 @@ class TableColumns:
             return self.view(table)
         view, seen = self._narrow.get(table, (None, None))
         if view is None or seen is not writers:
-            found = self._united(table, writers)
+            found = self._unite(table, writers)
             view = view if view and view.found == found else View(table, found)
             self._narrow[table] = view, writers
         return view
 
     def view(self, table: str) -> View:
         if table not in self._views:
-            self._views[table] = View(table, self._united(table, self.tasks.writers.get(table, ())))
+            self._views[table] = View(table, self._unite(table, self.tasks.writers.get(table, ())))
         return self._views[table]
 
-    def _united(self, table: str, writers: Sequence[Task]) -> Declared:
-        declared = self.declared.get(table, Declared())
+    def _unite(self, table: str, writers: Sequence[Task]) -> KnownColumns:
+        declared = self.declared.get(table, KnownColumns())
         given = dict.fromkeys([(task.result.names, task.result.complete) for task in writers if task.result])
         if not given:
             return declared
         if len(writers) == 1 and not declared.columns:
             ((names, complete),) = given
-            return Declared(tuple(map(self._column, names)), declared.complete or complete)
+            return KnownColumns(tuple(map(self._column, names)), declared.complete or complete)
         own = tuple(map(_NAME, declared.columns))
         whole = [own] * declared.complete + [names for names, complete in given if complete]
         # Documentation can outlive a column, so it adds none to a table whose whole shape is known.
@@ -83,9 +83,9 @@ class TableColumns:
             for name in names:
                 if (key := name.lower()) not in columns:
                     columns[key] = details.get(key) or self._column(name)
-        return Declared(tuple(columns.values()), bool(whole))
+        return KnownColumns(tuple(columns.values()), bool(whole))
 
-    def final(self) -> dict[str, Declared]:
+    def final(self) -> dict[str, KnownColumns]:
         more: dict[str, list[Column]] = {table: list(found.columns) for table, found in self.declared.items()}
         for task in self.tasks.all:
             for table, name in task.result.unlisted if task.result else ():
@@ -99,5 +99,5 @@ class TableColumns:
                 columns: dict[str, Column] = {}
                 for column in (*found.columns, *more[table]):
                     columns.setdefault(column.name.lower(), column)
-                tables[table] = Declared(tuple(columns.values()), found.complete)
+                tables[table] = KnownColumns(tuple(columns.values()), found.complete)
         return tables

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lineage_widget.link.binding import Ends, Result
-from lineage_widget.link.packing import outline
 from lineage_widget.link.results import Seen
-from lineage_widget.model.names import Name
+from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import Unit, Write
 
@@ -43,7 +42,7 @@ class Tasks:
 
     def _tasks_of(self, index: int, resolve: Callable[[int, Name], str]) -> Iterator[Task]:
         unit = self.units[index]
-        scans, uses = outline(unit).scans, outline(unit).uses
+        scans, uses = unit.outline.scans, unit.outline.by_write
         tables = {at: resolve(index, scan.table) for at, scan in scans.items()}
         # A function that no input defines is no table.
         tables = {at: table for at, table in tables.items() if scans[at].otherwise is None or table in self.written}
@@ -57,10 +56,12 @@ class Tasks:
             for at in needed:
                 self.scans[index].setdefault(at, (tables[at], task))
             for name in (scans[at].table.id for at in used.needed if at not in tables):
-                if ":" not in name:
+                if is_table(name):
                     message = f"No input defines the table function {name}; its columns are linked to its arguments."
                     file = write.at.file or unit.source.file
-                    task.warnings.append(Diagnostic("table-function", message, file, write.at.line or None))
+                    task.warnings.append(
+                        Diagnostic("table-function", message, file, write.at.line or None, write.at.cell or None, name)
+                    )
             yield task
 
     def _narrow_views(self) -> None:

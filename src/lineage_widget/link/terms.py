@@ -13,8 +13,6 @@ from lineage_widget.model.records import Edge, Node, Source, place
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit
 
-FORMAT = "terms"
-
 
 def term_configs(inputs: Inputs) -> list[tuple[Config, Scope | None]]:
     """The configs that have terms. The first to describe a term wins, so the nearest come first."""
@@ -25,7 +23,7 @@ def term_configs(inputs: Inputs) -> list[tuple[Config, Scope | None]]:
 
 def term_entries(inputs: Inputs) -> Iterator[Entry]:
     for config, scope in term_configs(inputs):
-        unit = Unit(Source(config.file, FORMAT), tuple(map(_declaration, config.terms)))
+        unit = Unit(Source(config.file, "terms"), tuple(map(_declaration, config.terms)), role="config")
         yield Entry(unit, scope.location if scope else config.file, scope=scope)
 
 

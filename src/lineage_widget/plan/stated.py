@@ -1,11 +1,14 @@
 """Make a step from column lineage that a file states outright."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Final
 
 from msgspec.structs import replace
 
 from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Exposure, Output, Step, Transform
 
+#: The kind of an observed step whose source was reached behind a view. Linking makes it `OBSERVED`, or drops it.
+OBSERVED_INDIRECTLY: Final = "observed_indirectly"
 _EXPOSURES: dict[Transform, Exposure] = {"derived": "derived", "aggregate": "aggregated"}
 
 
@@ -22,6 +25,15 @@ def stated_block(
         filter_columns=tuple(f"{node}.{name}" for node, name in rows if (node, name.lower()) not in feeding),
     )
     return BoundStep(step, edges, tuple(dict.fromkeys(outputs)), rows)
+
+
+def step_nodes(block: BoundStep) -> Iterator[str]:
+    """Every id that a step holds."""
+    yield from (*block.step.reads, *block.step.writes)
+    yield from (block.step.container,) if block.step.container else ()
+    yield from (node for edge in block.edges for node in (edge.source, edge.target))
+    yield from (output.node for output in block.outputs)
+    yield from (node for node, _ in block.row_columns)
 
 
 def exposure_of(transform: Transform) -> Exposure:

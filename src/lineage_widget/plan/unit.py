@@ -1,17 +1,32 @@
 """A Unit is what one file says, with its names unresolved: plain data that can be cached or sent to a process."""
 
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Column, Diagnostic, EdgeKind, Layer, LayerOrigin, NodeKind, Source
 from lineage_widget.model.spans import NOWHERE, SourceSpan
-from lineage_widget.plan.operators import Operator
+from lineage_widget.plan.operators import Operator, Plan, Scan
+from lineage_widget.plan.outline import Outline
+from lineage_widget.plan.outline import Write as Write
+from lineage_widget.plan.payload import PackedPayload, Payload
+from lineage_widget.plan.stated import step_nodes
 from lineage_widget.secrets.names import secret_values
 
-Platform = Literal["fabric", "databricks", ""]
+Platform = str
+_Payload = TypeVar("_Payload", bound=Payload)
+#: What a Unit's content is to the graph.
+#: `lineage`: code, or a statement of lineage.
+#: `catalog`: what a live system lists. Its views give way to code that defines them alike.
+#: `data`: the header of a data file, which is no input unless something refers to it.
+#: `schema`: the columns that the user gives as `schema=`. It makes no table, and is no file.
+#: `config`: the terms of a `lineage.yml`.
+UnitRole = Literal["lineage", "catalog", "data", "schema", "config"]
+#: Where a Name stands. `described`: in a Declaration that only adds to its node. `stated`: anywhere in `blocks`.
+NameRole = Literal["read", "declared", "described", "written", "linked", "stated_target", "stated"]
 
 
 class Declaration(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -38,6 +53,12 @@ class Declaration(Struct, frozen=True, omit_defaults=True, gc=False):
     same_as: tuple[str, ...] = ()
     #: The id means this node in this Unit alone (a query, a notebook). Namesakes get their folder in front.
     local: bool = False
+    #: The file that makes the node, as path rules see it, where that is not the Unit's own (a manifest's model).
+    path: str = ""
+
+    @property
+    def makes_table(self) -> bool:
+        return self.declares and self.kind in ("table", "view")
 
 
 class Link(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -48,38 +69,8 @@ class Link(Struct, frozen=True, omit_defaults=True, gc=False):
     kind: EdgeKind | None = None
     evidence: str = ""
     at: SourceSpan = NOWHERE
-
-
-class Write(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A step before binding: the output of the operator `op` goes to `target`, column by name."""
-
-    #: `create_table`, `create_view`, `insert`, `merge`, `update`, `delete`, `select`, `copy`, ...
-    kind: str
-    op: int
-    #: None for a temporary table or a variable, which later operators look through.
-    target: Name | None
-    #: `all`: the output is the table's whole shape. `some`: it names some columns. `none`: only rows change.
-    columns: Literal["all", "some", "none"] = "some"
-    #: Operators that the statement holds without using them, such as an idle CTE. Their tables count as read.
-    idle: tuple[int, ...] = ()
-    container: Name | None = None
-    at: SourceSpan = NOWHERE
-    partial: bool = False
-
-
-class Sheet(Struct, frozen=True):
-    """One metadata table. Its ids point into other tables, so it is read once all files are."""
-
-    role: str
-    name: str
-    header: tuple[str, ...]
-    #: Each row's number in the file, and its cells.
-    rows: tuple[tuple[int, tuple[str | None, ...]], ...]
-    #: Why it may be data, where only the other inputs can tell, and the header's row.
-    doubt: str = ""
-    line: int | None = None
-    #: In spite of that, it is read where nothing else has lineage.
-    is_likely: bool = False
+    #: A user added it by hand.
+    manual: bool = False
 
 
 class Piece(Struct, frozen=True, array_like=True, tag=True, gc=False):
@@ -94,31 +85,130 @@ class Piece(Struct, frozen=True, array_like=True, tag=True, gc=False):
     secrets: tuple[str, ...] = ()
 
 
+class Candidates(Struct, frozen=True, gc=False):
+    """The tables that a name with a `catalog` key may mean, as its platform has worked them out."""
+
+    name: Name
+    #: Their keys, as `Identities` gives them.
+    tables: tuple[str, ...]
+    #: Why the one table was chosen, where that is a guess.
+    doubt: str = ""
+
+
 class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
-    """`source.file` names the file; a `file` left empty anywhere inside means the same."""
+    """`source.file` names the file; a `file` left empty anywhere inside means the same.
+
+    A reader gives a Unit with its plan and payload as objects. Once its secrets are scrubbed it is packed, and that
+    is how the cache and the `combine` hooks get it. The methods work alike in both states.
+    """
 
     source: Source
     declarations: tuple[Declaration, ...] = ()
     links: tuple[Link, ...] = ()
-    plan: Sequence[Operator] = ()
+    plan: Plan | Outline = ()
+    #: The outline depends on them, so change those of a packed Unit through `rewrite`.
     writes: tuple[Write, ...] = ()
     #: Steps whose column lineage the file states outright (a saved fragment, an event log). Ids are unresolved.
     blocks: tuple[BoundStep, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
-    sheets: tuple[Sheet, ...] = ()
-    #: Checked OpenLineage events, as JSON. A run can span files, so they are read once all files are.
-    events: str = ""
-    #: Where its code runs, if the file shows that. A name is never completed to a table of the other platform.
-    platform: Platform = ""
+    #: What the file has to tell its format's `combine` hook.
+    payload: Payload | PackedPayload | None = None
+    role: UnitRole = "lineage"
+    #: Where its code runs, if the file shows that. A name is never completed to a table of another platform.
+    platform: str = ""
     #: What is still to be read. Each piece becomes one of the `parts`, which count as this same file.
     pieces: tuple[Piece, ...] = ()
     parts: "tuple[Unit, ...]" = ()
-    #: The key of a SQL file's text.
-    text_key: str = ""
-    #: The keys of the SQL files that this file's code opens and sends, each with whether it names a temporary view.
-    sent_files: tuple[tuple[str, bool], ...] = ()
     #: The values of variables and params with a secret's name. Scrubbing hides them everywhere, and empties this.
     secrets: tuple[str, ...] = ()
+    #: Its ids are those of a finished graph. They are never completed, and their spelling is kept.
+    has_final_ids: bool = False
+    #: What to assume of the ends of its links, should no input declare them.
+    placeholders: tuple[Declaration, ...] = ()
+    #: The codes of the warnings that it only hands on. Each subject is reported once, whichever files repeat it.
+    relayed_codes: tuple[str, ...] = ()
+    candidates: tuple[Candidates, ...] = ()
+
+    @property
+    def is_packed(self) -> bool:
+        return isinstance(self.plan, Outline)
+
+    @property
+    def outline(self) -> Outline:
+        return self.plan if isinstance(self.plan, Outline) else Outline.of(self.plan, self.writes)
+
+    def operators(self) -> Plan:
+        """The whole plan. This decodes it, so prefer `outline` and `names`."""
+        return self.plan.decode() if isinstance(self.plan, Outline) else self.plan
+
+    def payload_of(self, kind: type[_Payload]) -> _Payload | None:
+        """The payload, if it is of this type."""
+        if isinstance(self.payload, PackedPayload):
+            return self.payload.unpack(kind)
+        return self.payload if isinstance(self.payload, kind) else None
+
+    def pack(self) -> "Unit":
+        if self.is_packed:
+            return self
+        payload = self.payload.pack() if isinstance(self.payload, Payload) else self.payload
+        return replace(self, plan=self.outline, payload=payload)
+
+    def names(self, *roles: NameRole) -> Iterator[Name]:
+        """The names in each of these roles in turn, or in all roles. A name may come several times."""
+        for role in roles or _NAME_ROLES:
+            if role == "read":
+                yield from [scan.table for scan in self.outline.scans.values()]
+            elif role in ("declared", "described"):
+                yield from [node.name for node in self.declarations if node.declares == (role == "declared")]
+            elif role == "written":
+                yield from [write.target for write in self.writes if write.target]
+            elif role == "linked":
+                for link in self.links:
+                    yield from (link.source, link.target)
+            else:
+                for block in self.blocks:
+                    nodes = block.step.writes if role == "stated_target" else dict.fromkeys(step_nodes(block))
+                    yield from map(self.stated_name, nodes)
+
+    def stated_name(self, node: str) -> Name:
+        """An id in `blocks`, as a Name. The ids of a file that we wrote are final too."""
+        return Name(node, exact=self.has_final_ids or self.source.producer == "lineage-widget")
+
+    def rewrite(self, operators: Mapping[int, Operator], writes: Mapping[int, Write]) -> "Unit":
+        """With other operators at some positions, and with only these writes, by their old positions.
+
+        Where only the names of tables change, the plan is not decoded.
+        """
+        kept = tuple(writes.values())
+        if not operators and kept == self.writes:
+            return self
+        scans = {position: op for position, op in operators.items() if isinstance(op, Scan)}
+        if len(scans) == len(operators) and all(write.idle == self.writes[old].idle for old, write in writes.items()):
+            return replace(self, plan=self.outline.rename(scans, writes), writes=kept)
+        plan = tuple(operators.get(position, op) for position, op in enumerate(self.operators()))
+        return replace(self, plan=Outline.of(plan, kept), writes=kept)
+
+    def rename(self, new_name: Callable[[Name], Name]) -> "Unit":
+        """With other names in its scans, writes, links and declarations."""
+        scans = {
+            position: replace(scan, table=name)
+            for position, scan in self.outline.scans.items()
+            if (name := new_name(scan.table)) != scan.table
+        }
+        writes = (replace(write, target=write.target and new_name(write.target)) for write in self.writes)
+        links = (replace(link, source=new_name(link.source), target=new_name(link.target)) for link in self.links)
+        declarations = (replace(node, name=new_name(node.name)) for node in self.declarations)
+        return replace(
+            self.rewrite(scans, dict(enumerate(writes))), declarations=tuple(declarations), links=tuple(links)
+        )
+
+    def add_warnings(self, *warnings: Diagnostic) -> "Unit":
+        return replace(self, warnings=(*self.warnings, *warnings))
+
+
+_NAME_ROLES = get_args(NameRole)
+#: A reader returns this for a file of its format that has no lineage, so that no other reader takes the file.
+NOTHING = Unit(Source("", ""))
 
 
 class Mark(NamedTuple):
@@ -140,7 +230,7 @@ class UnitBuilder:
         self.writes: list[Write] = []
         self.blocks: list[BoundStep] = []
         self.warnings: list[Diagnostic] = []
-        self.sent_files: set[tuple[str, bool]] = set()
+        self.payload: Payload | None = None
         self.secrets: set[str] = set()
 
     def add(self, operator: Operator) -> int:
@@ -165,7 +255,7 @@ class UnitBuilder:
         """Forget what was said since the mark. Operators stay; one that no write needs has no effect."""
         del self.declarations[mark.declarations :], self.writes[mark.writes :], self.warnings[mark.warnings :]
 
-    def build(self, format: str, dialect: str | None = None, platform: Platform = "") -> Unit:
+    def build(self, format: str, dialect: str | None = None, platform: str = "") -> Unit:
         return Unit(
             Source(self.file, format, dialect),
             tuple(self.declarations),
@@ -174,7 +264,7 @@ class UnitBuilder:
             tuple(self.writes),
             tuple(self.blocks),
             tuple(dict.fromkeys(self.warnings)),
+            self.payload,
             platform=platform,
-            sent_files=tuple(sorted(self.sent_files)),
             secrets=tuple(sorted(self.secrets)),
         )

@@ -1,7 +1,11 @@
-"""The detection table. A new format is one row here and one module, which is imported when a file needs it."""
+"""The registry of formats. General code knows a format only by its rows here.
+
+A format has a row in `READERS`. One that spans files also has a `Payload`, and a row in `COMBINERS`. Rows name their
+functions as `module:function` under `lineage_widget`, and the module is imported when an input needs it.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 from functools import cache
 from importlib import import_module
@@ -9,9 +13,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.inputs.file import Files, InputFile, Unreadable, parsed_json
+from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic, Source
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.combine import Units
+from lineage_widget.plan.payload import PackedPayload
+from lineage_widget.plan.unit import NOTHING, Unit
 
 #: The format of a Source that gave nothing but a warning.
 UNREADABLE = "unreadable"
@@ -21,20 +28,57 @@ NO_LINEAGE = (*HEADERS, UNREADABLE)
 _DATA = (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xls", ".jsonl", ".ndjson", ".avro", ".orc", ".feather")
 
 
-class Format(NamedTuple):
-    """Functions are named as `module:function` under `lineage_widget`."""
+class Reader(NamedTuple):
+    """`read(file: InputFile)` gives a Unit, `NOTHING`, or None to leave the file to the rows below."""
 
     #: Lower-case patterns for the file's name.
     names: tuple[str, ...]
-    #: `(file: InputFile) -> Unit | None`, where None leaves the file to the rows below.
-    #: For JSON, `(document, path, text) -> Unit`.
     read: str
-    #: Makes it a JSON format: `(document) -> bool`, for parsed JSON and for files of any other name.
-    accepts: str | None = None
-    #: One of these stands near the start of such a JSON file. It saves parsing large unrelated ones.
-    marks: tuple[str, ...] = ()
     #: A pattern that the start of the file must hold. It also tells pasted text, and a file of any other name.
     content: str | None = None
+
+
+class JsonReader(NamedTuple):
+    """A format that a user may also pass as parsed JSON: `read(document, path, text: str | None)` gives a Unit."""
+
+    names: tuple[str, ...]
+    read: str
+    #: `accepts(document)` tells parsed JSON, and a file of any other name.
+    accepts: str
+    #: One of these stands near the start of such a file. It saves parsing large unrelated ones.
+    marks: tuple[str, ...] = ()
+    #: Broken JSON with this pattern was plainly meant for us, and is reported.
+    signature: str | None = None
+
+
+class Combiner(NamedTuple):
+    """A `Combine` hook, which is imported and run only if it is needed for some Unit."""
+
+    combine: str
+    is_needed: Callable[[Unit], bool]
+
+    def run(self, units: Units) -> Sequence[Unit | None]:
+        if (first := next(filter(self.is_needed, units), None)) is None:
+            return units
+        try:
+            results: Sequence[Unit | None] = function_named(self.combine)(units)
+        except Exception as error:
+            warning = fault(error, "The files of this format are not joined with each other")
+            return [unit.add_warnings(warning) if unit is first else unit for unit in units]
+        return results
+
+
+class Layout(NamedTuple):
+    """How a tool lays out its projects, as far as finding their files has to know."""
+
+    #: The file at the top of a project.
+    project_file: str = ""
+    #: `(files, folder)` gives the folders that the tool fills there. They are read although git ignores them.
+    generated: str = ""
+    #: Lower-case patterns for the files that stand for the whole folder around them.
+    openers: tuple[str, ...] = ()
+    #: Folders that are read although their names start with a dot.
+    dot_folders: tuple[str, ...] = ()
 
 
 _EVENTS = r'"(eventType|eventTime|schemaURL|runId|namespace)"\s*:'
@@ -42,85 +86,135 @@ _DLINEAGE = r"(?s)\A(?=\s*<).*<(!DOCTYPE\s+)?(\w+:)?dlineage\b"
 _TMDL = r"(?m)^\t?table .+\n\s+(///|measure |column |partition |lineageTag:)"
 _DQL = r"""(?m)^[ \t]*(domain|term|block|business_view|dashboard|workbook)\s+(["']).+?\2\s*\{"""
 _TABLE_HEADER = r'(?i)\A\s*([\w"#./ ]*[,;\t|])*[ "]*(source|src|from|upstream|entity)[\w"/ ]*([,;\t|][^\n]*)?\n'
+_SQL_FILES = ("*.sql", "*.ddl", "*.hql", "*.tsql", "*.pgsql", "*.sql.j2", "*.sql.jinja", "*.sql.jinja2")
 
-FORMATS = (
-    Format(("*manifest*.json",), "readers.dbt.detect:read_manifest_file"),
-    Format(
+#: These also read SQL that has no name.
+_SQL_READERS = (
+    Reader(_SQL_FILES, "readers.dbt.detect:read_sql"),
+    Reader(_SQL_FILES, "languages.sql.script_file:read_script"),
+)
+#: The first row that takes a file reads it, so a special case stands above the general one.
+READERS: tuple[Reader | JsonReader, ...] = (
+    Reader(("*manifest*.json",), "readers.dbt.detect:read_manifest_file"),
+    JsonReader(
         ("catalog.json",),
         "readers.dbt.detect:read_artifact",
         "readers.dbt.detect:is_artifact",
         ('"dbt_schema_version"',),
+        '"dbt_schema_version"',
     ),
-    Format(("*.py",), "readers.sql_file:read_python_model"),
-    Format(("*.py",), "readers.notebooks.detect:read_python"),
-    Format(("*.ipynb", "*.scala", "*.r"), "readers.notebooks.detect:read_notebook"),
-    Format(("*.sql",), "readers.notebooks.detect:read_sql"),
-    Format(("*.dbc",), "readers.notebooks.archive:read_archive"),
-    Format(("*.yml", "*.yaml"), "readers.databricks.jobs:read_bundle_file"),
-    Format(
+    Reader(("*.py",), "readers.dbt.detect:read_python_model"),
+    Reader(("*.py",), "readers.notebooks.detect:read_python"),
+    Reader(("*.ipynb", "*.scala", "*.r"), "readers.notebooks.detect:read_notebook"),
+    Reader(("*.sql",), "readers.notebooks.detect:read_sql"),
+    Reader(("*.dbc",), "readers.notebooks.archive:read_archive"),
+    Reader(("*.yml", "*.yaml"), "readers.databricks.jobs:read_bundle_file"),
+    JsonReader(
         ("*-graph.json",),
         "exchange.fragment.reader:read_fragment",
         "exchange.fragment.reader:is_fragment",
         ('"nodes"', '"edges"'),
+        r'"(lineageWidget|generatedAt)"|"nodes"\s*:\s*\[\s*\{\s*"id"',
     ),
-    Format(("*.sql",), "readers.fabric.warehouse:read_warehouse_file"),
-    Format(("shortcuts.metadata.json",), "readers.fabric.shortcuts:read_shortcuts"),
-    Format(("*pipeline-content.json",), "readers.fabric.pipeline:read_pipeline"),
-    Format(("*copyjob-content.json",), "readers.fabric.pipeline:read_copy_job"),
-    Format(("mashup.pq",), "readers.fabric.dataflow:read_dataflow"),
-    Format(("*.tmdl",), "readers.powerbi.semantic_model:read_tmdl_file"),
-    Format(("*.bim",), "readers.powerbi.semantic_model:read_bim_file"),
-    Format(("report.json", "visual.json"), "readers.powerbi.report:read_report"),
-    Format((), "readers.fabric.pipeline:read_copy_job", content=r'(?s)\A\s*\{.*"jobMode"\s*:'),
-    Format(
+    Reader(("*.sql",), "readers.fabric.warehouse:read_warehouse_file"),
+    Reader(("shortcuts.metadata.json",), "readers.fabric.shortcuts:read_shortcuts"),
+    Reader(("*pipeline-content.json",), "readers.fabric.pipeline:read_pipeline"),
+    Reader(("*copyjob-content.json",), "readers.fabric.pipeline:read_copy_job"),
+    Reader(("mashup.pq",), "readers.fabric.dataflow:read_dataflow"),
+    Reader(("*.tmdl",), "readers.powerbi.semantic_model:read_tmdl_file"),
+    Reader(("*.bim",), "readers.powerbi.semantic_model:read_bim_file"),
+    Reader(("report.json", "visual.json"), "readers.powerbi.report:read_report"),
+    Reader((), "readers.fabric.pipeline:read_copy_job", content=r'(?s)\A\s*\{.*"jobMode"\s*:'),
+    Reader(
         ("*.json",),
         "readers.fabric.pipeline:read_pipeline",
         content=r'(?s)\A\s*\{(?=.*"typeProperties").*"activities"\s*:',
     ),
-    Format((), "readers.fabric.dataflow:read_dataflow", content=r"(?m)^section \w+;"),
-    Format((), "readers.powerbi.semantic_model:read_tmdl_file", content=_TMDL),
-    Format((), "readers.powerbi.semantic_model:read_bim_file", content=r'(?s)\A\s*\{.*"compatibilityLevel"\s*:'),
-    Format((), "readers.powerbi.report:read_report", content=r'(?s)\A\s*\{.*"(visualContainers|visualType)"\s*:'),
-    Format(("*.sql", "*.ddl", "*.hql", "*.tsql", "*.pgsql"), "readers.sql_file:read_sql_file"),
-    Format(("*.sql.j2", "*.sql.jinja", "*.sql.jinja2"), "readers.sql_file:read_sql_file"),
-    Format(("*.dql",), "readers.dql.files:read_dql"),
-    Format((), "readers.dql.files:read_dql", content=_DQL),
-    Format(("*.dqlnb",), "readers.dql.files:read_notebook"),
-    Format(("*.dqld",), "readers.dql.files:read_dashboard"),
-    Format(("dql.app.json",), "readers.dql.files:read_app"),
-    Format(("dql.config.json",), "readers.dql.files:read_config"),
-    Format(("*.dql.yaml", "*.dql.yml"), "readers.dql.modeling:read_modeling"),
-    Format(("*.yml", "*.yaml"), "readers.dql.semantic:read_yaml"),
-    Format(
+    Reader((), "readers.fabric.dataflow:read_dataflow", content=r"(?m)^section \w+;"),
+    Reader((), "readers.powerbi.semantic_model:read_tmdl_file", content=_TMDL),
+    Reader((), "readers.powerbi.semantic_model:read_bim_file", content=r'(?s)\A\s*\{.*"compatibilityLevel"\s*:'),
+    Reader((), "readers.powerbi.report:read_report", content=r'(?s)\A\s*\{.*"(visualContainers|visualType)"\s*:'),
+    *_SQL_READERS,
+    Reader(("*.dql",), "readers.dql.files:read_dql"),
+    Reader((), "readers.dql.files:read_dql", content=_DQL),
+    Reader(("*.dqlnb",), "readers.dql.files:read_notebook"),
+    Reader(("*.dqld",), "readers.dql.files:read_dashboard"),
+    Reader(("dql.app.json",), "readers.dql.files:read_app"),
+    Reader(("dql.config.json",), "readers.dql.files:read_config"),
+    Reader(("*.dql.yaml", "*.dql.yml"), "readers.dql.modeling:read_modeling"),
+    Reader(("*.yml", "*.yaml"), "readers.dql.semantic:read_yaml"),
+    JsonReader(
         ("dql-manifest.json",),
         "readers.dql.manifest:read_manifest",
         "readers.dql.manifest:is_manifest",
         ('"dqlVersion"',),
+        '"dqlVersion"',
     ),
-    Format(("*.xml",), "exchange.sqlflow.reader:read_xml", content=_DLINEAGE),
-    Format(("*.json",), "exchange.sqlflow.reader:read_json", content=r'(?s)\A\s*\{.*"dbobjs"\s*:'),
-    Format(
+    Reader(("*.xml",), "exchange.sqlflow.reader:read_xml", content=_DLINEAGE),
+    Reader(("*.json",), "exchange.sqlflow.reader:read_json", content=r'(?s)\A\s*\{.*"dbobjs"\s*:'),
+    JsonReader(
         (),
         "exchange.sqlflow.reader:read_model",
         "exchange.sqlflow.shapes:is_model",
         ('"sqlflow"', '"summary"', '"graph"'),
+        '"sqlflow"',
     ),
-    Format(("*.json", "*.jsonl", "*.ndjson"), "exchange.openlineage.events:read_log", content=_EVENTS),
-    Format((), "exchange.openlineage.events:read_events", "exchange.openlineage.events:is_events"),
-    Format(("*.csv", "*.tsv"), "readers.unity.export:read_export"),
-    Format((), "readers.unity.export:read_export", content=r"(?i)\A\s*[^\n]*source_table_full_name"),
-    Format(("*.csv", "*.tsv"), "readers.tables.files:read_csv"),
-    Format((), "readers.tables.files:read_csv", content=_TABLE_HEADER),
-    Format(("*.xlsx", "*.xlsm", "*.xls"), "readers.tables.files:read_workbook"),
-    Format(("*.csv",), "readers.dbt.seeds:read_seed"),
-    Format(("dbt_project.yml",), "readers.dbt.hooks:read_project_hooks"),
-    Format(("*.yml", "*.yaml"), "readers.dbt.detect:read_yaml"),
-    Format(("*.dtsx", "*.pbix", "*.rdl", "databaseschema.kql"), "readers.unsupported:refuse"),
-    Format(("eventstream.json", "mirroring.json", "sparkjobdefinitionv1.json"), "readers.unsupported:refuse"),
-    Format(("*.json",), "readers.unsupported:refuse", content=r'(?s)\A\s*\{(?=.*"tasks"\s*:).*"task_key"\s*:'),
+    Reader(("*.json", "*.jsonl", "*.ndjson"), "exchange.openlineage.events:read_log", content=_EVENTS),
+    JsonReader((), "exchange.openlineage.events:read_events", "exchange.openlineage.events:is_events"),
+    Reader(("*.csv", "*.tsv"), "readers.unity.export:read_export"),
+    Reader((), "readers.unity.export:read_export", content=r"(?i)\A\s*[^\n]*source_table_full_name"),
+    Reader(("*.csv", "*.tsv"), "readers.dbt.seeds:read_seed"),
+    Reader(("*.csv", "*.tsv"), "readers.tables.files:read_csv"),
+    Reader((), "readers.tables.files:read_csv", content=_TABLE_HEADER),
+    Reader(("*.xlsx", "*.xlsm", "*.xls"), "readers.tables.files:read_workbook"),
+    Reader(("*.csv",), "readers.dbt.seeds:read_loose_csv"),
+    Reader(("dbt_project.yml",), "readers.dbt.hooks:read_project_hooks"),
+    Reader(("*.yml", "*.yaml"), "readers.dbt.detect:read_yaml"),
+    Reader(("*.dtsx", "*.pbix", "*.rdl", "databaseschema.kql"), "readers.unsupported:refuse"),
+    Reader(("eventstream.json", "mirroring.json", "sparkjobdefinitionv1.json"), "readers.unsupported:refuse"),
+    Reader(("*.json",), "readers.unsupported:refuse", content=r'(?s)\A\s*\{(?=.*"tasks"\s*:).*"task_key"\s*:'),
 )
-#: Broken JSON with one of these was plainly meant for us.
-_OURS = re.compile(r'"(dbt_schema_version|dqlVersion|sqlflow|lineageWidget|generatedAt)"|"nodes"\s*:\s*\[\s*\{\s*"id"')
+
+
+def _is_format(*prefixes: str) -> Callable[[Unit], bool]:
+    return lambda unit: unit.source.format.startswith(prefixes)
+
+
+def _has_payload(type_name: str) -> Callable[[Unit], bool]:
+    return lambda unit: isinstance(unit.payload, PackedPayload) and unit.payload.type_name == type_name
+
+
+def _has_home(unit: Unit) -> bool:
+    return any(name.home for name in unit.names("read", "declared", "described", "written", "linked"))
+
+
+#: They run in this order, and each sees what those above it have done.
+COMBINERS = (
+    # 1. Drop what counts twice, so that no later hook takes a copy for a namesake.
+    Combiner("languages.sql.sent_files:combine", _has_payload("languages.sql.sent_files:SentFiles")),
+    Combiner("platforms.fabric.downloads:combine", _is_format("fabric-workspace")),
+    # 2. Settle which CSV files count, while `ref`s are as written. One that a metadata table makes is no seed.
+    Combiner("readers.tables.combine:combine", _is_format("metadata-table")),
+    Combiner("readers.dbt.seeds:combine", _is_format("csv")),
+    # 3. Join the files of one format. DQL refers to dbt's models by their final ids.
+    Combiner("readers.dbt.reconcile:combine", _is_format("dbt")),
+    Combiner("readers.dql.references:combine", _is_format("dql")),
+    Combiner("exchange.openlineage.combine:combine", _is_format("openlineage")),
+    Combiner("exchange.fragment.combine:combine", _is_format("fragment")),
+    # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
+    Combiner("languages.sql.namesakes:combine", lambda unit: unit.source.format == "sql" and _has_home(unit)),
+    Combiner("platforms.fabric.namesakes:combine", lambda unit: unit.source.format != "sql" and _has_home(unit)),
+    # 5. Complete short names by a platform's rules. The last gives keys, which nothing may change after it.
+    Combiner("readers.unity.names:combine", _is_format("unity-catalog", "spark-catalog")),
+    Combiner(
+        "platforms.fabric.catalogs:combine", lambda unit: any(name.catalog for name in unit.names("read", "linked"))
+    ),
+)
+LAYOUTS = (
+    Layout("dbt_project.yml", "readers.dbt.generated:generated_folders"),
+    Layout(openers=("*.pbip", "*.pbir", "*.pbism", "model.tmdl")),  # Power BI
+    Layout(dot_folders=(".children",)),  # Fabric exports the databases of an eventhouse there.
+)
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _SQL_START = re.compile(
     r"^\s*(select|with|create|insert|merge|update|alter)\b|^\s*(--\s*(model|file):|\{\{)", re.I | re.M
@@ -128,13 +222,22 @@ _SQL_START = re.compile(
 
 
 def opens_folder(name: str) -> bool:
-    """Whether naming a file of this name means the project around it, as Power BI's own files do."""
-    return name.lower().endswith((".pbip", ".pbir", ".pbism")) or name.lower() == "model.tmdl"
+    """Whether naming a file of this name means the project around it."""
+    return any(_pattern(layout.openers).match(name.lower()) for layout in LAYOUTS)
 
 
 def is_hidden_folder(name: str) -> bool:
-    """Fabric exports the databases of an eventhouse into `.children`."""
-    return name.startswith(".") and name != ".children"
+    return name.startswith(".") and not any(name in layout.dot_folders for layout in LAYOUTS)
+
+
+def is_project(files: Files, folder: str) -> bool:
+    return any(layout.project_file and files.exists(folder + layout.project_file) for layout in LAYOUTS)
+
+
+def generated_folders(files: Files, folder: str) -> list[str]:
+    """The folders that tools fill in a folder, as prefixes within it. They may not exist."""
+    finders = (function_named(layout.generated) for layout in LAYOUTS if layout.generated)
+    return [prefix for find in finders for prefix in find(files, folder)]
 
 
 def is_data(name: str) -> bool:
@@ -191,37 +294,43 @@ def _guarded(path: str, read: Callable[[], Unit | None]) -> Unit | None:
     except MemoryError:
         return failure(path, "file-too-large", "There is not enough memory to read the file, so it was skipped.")
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}"[:300]
-        return failure(
-            path, "reader-failed", f"The file was skipped, as reading it failed ({cause}). Please report this."
-        )
+        return Unit(Source(path, UNREADABLE), warnings=(fault(error, "This file is skipped"),))
 
 
 def _by_name(file: InputFile) -> Unit | None:
     name = file.name.lower()
     for pattern, row in _rows(name.rpartition(".")[2]):
-        if pattern.match(name) and (not row.content or re.search(row.content, file.head)):
-            arguments = (parsed_json(file.text), file.path, file.text) if row.accepts else (file,)
-            unit: Unit | None = reader_named(row.read)(*arguments)
-            if unit is not None:
-                return unit
-    if file.suffix != ".json":
+        if pattern.match(name) and (unit := _read_with(row, file)):
+            return None if unit is NOTHING else unit
+    rows = [row for row in READERS if isinstance(row, JsonReader)] if file.suffix == ".json" else []
+    if not any(mark in file.head for row in rows for mark in row.marks):
         return None
-    marked = any(mark in file.head for row in FORMATS for mark in row.marks)
     try:
-        return _document(parsed_json(file.text), file.path, file.text) if marked else None
+        return _document(parsed_json(file.text), file.path, file.text)
     except Unreadable:
-        if _OURS.search(file.head):
+        if any(row.signature and re.search(row.signature, file.head) for row in rows):
             raise
         return None
 
 
+def _read_with(row: Reader | JsonReader, file: InputFile) -> Unit | None:
+    if isinstance(row, Reader) and row.content and not re.search(row.content, file.head):
+        return None
+    arguments = (file,) if isinstance(row, Reader) else (parsed_json(file.text), file.path, file.text)
+    unit: Unit | None = function_named(row.read)(*arguments)
+    return unit
+
+
+def _first(rows: Iterable[Reader], file: InputFile) -> Unit | None:
+    unit = next(filter(None, (_read_with(row, file) for row in rows)), None)
+    return None if unit is NOTHING else unit
+
+
 def _by_start(file: InputFile) -> Unit | None:
-    units = (reader_named(row.read)(file) for row in FORMATS if row.content and re.search(row.content, file.head))
-    return next(filter(None, units), None)
+    return _first((row for row in READERS if isinstance(row, Reader) and row.content), file)
 
 
-def _by_content(file: InputFile) -> Unit:
+def _by_content(file: InputFile) -> Unit | None:
     if unit := _by_start(file):
         return unit
     if file.suffix == ".json" or _JSON_START.match(file.head):
@@ -229,9 +338,8 @@ def _by_content(file: InputFile) -> Unit:
     return _sql(file) if _SQL_START.search(file.head) else _unknown()
 
 
-def _sql(file: InputFile) -> Unit:
-    unit: Unit = reader_named("readers.sql_file:read_sql_file")(file)
-    return unit
+def _sql(file: InputFile) -> Unit | None:
+    return _first(_SQL_READERS, file)
 
 
 def _json(file: InputFile) -> Unit:
@@ -239,9 +347,9 @@ def _json(file: InputFile) -> Unit:
 
 
 def _document(document: object, path: str, text: str | None) -> Unit | None:
-    for row in FORMATS:
-        if row.accepts and reader_named(row.accepts)(document):
-            unit: Unit = reader_named(row.read)(document, path, text)
+    for row in READERS:
+        if isinstance(row, JsonReader) and function_named(row.accepts)(document):
+            unit: Unit = function_named(row.read)(document, path, text)
             return unit
     return None
 
@@ -258,12 +366,12 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
 
 
 @cache
-def _rows(suffix: str) -> list[tuple[re.Pattern[str], Format]]:
+def _rows(suffix: str) -> list[tuple[re.Pattern[str], Reader | JsonReader]]:
     """The rows that may take a file with this suffix."""
-    return [(_pattern(row.names), row) for row in FORMATS if any(name.endswith(f".{suffix}") for name in row.names)]
+    return [(_pattern(row.names), row) for row in READERS if any(name.endswith(f".{suffix}") for name in row.names)]
 
 
 @cache
-def reader_named(name: str) -> Any:
+def function_named(name: str) -> Any:
     module, function = name.split(":")
     return getattr(import_module(f"lineage_widget.{module}"), function)

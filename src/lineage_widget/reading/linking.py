@@ -1,9 +1,10 @@
-"""Link Inputs, with the hooks of the formats that they were read from."""
+"""Link Inputs, with the `combine` hooks of the registered formats."""
 
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.link.linker import link
 from lineage_widget.model.graph import Graph
+from lineage_widget.readers import registry
 
 
 def linked(inputs: Inputs) -> Graph:
-    return link(inputs)
+    return link(inputs, [row.run for row in registry.COMBINERS])

@@ -2,18 +2,18 @@
 
 from msgspec.structs import replace
 
-from lineage_widget.model.records import Diagnostic, Source
+from lineage_widget.model.faults import fault
+from lineage_widget.model.records import Source
 from lineage_widget.plan.unit import Piece, Unit
-from lineage_widget.readers.registry import reader_named
+from lineage_widget.readers.registry import function_named
 
 
 def read_piece(piece: Piece) -> Unit:
     """This never raises, so a failure costs that piece alone."""
     try:
-        unit: Unit = reader_named(piece.read)(piece.data)
+        unit: Unit = function_named(piece.read)(piece.data)
     except Exception as error:
-        message = f"Reading {piece.label} failed with {type(error).__name__}, which is worth reporting."
-        return Unit(Source("", ""), warnings=(Diagnostic("reader-failed", message),))
+        return Unit(Source("", ""), warnings=(fault(error, f"The lineage of {piece.label} is missing"),))
     return replace(unit, secrets=(*unit.secrets, *piece.secrets))
 
 

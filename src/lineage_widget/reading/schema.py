@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lineage_widget.inputs.file import digest
-from lineage_widget.link.inputs import SCHEMA, Entry, Inputs
+from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.names import Name, table_id
 from lineage_widget.model.records import Column, Source
@@ -38,7 +38,7 @@ def schema_inputs(schema: object) -> Inputs:
             raise LineageError(f"schema must name the columns of '{name}' with text. Write {_FORMS}.")
         columns = tuple(Column(column, None if types.get(column) is None else str(types[column])) for column in names)
         declarations.append(Declaration(Name(name), columns=columns, complete=bool(columns)))
-    unit = Unit(Source("<schema>", SCHEMA), tuple(declarations))
+    unit = Unit(Source("<schema>", "schema"), tuple(declarations), role="schema")
     return Inputs((Entry(unit, digest(repr(unit).encode())),))
 
 

@@ -4,16 +4,16 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, digest
 from lineage_widget.inputs.stores import Folder
 from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.model.errors import LineageError
 from lineage_widget.plan.unit import Unit
-from lineage_widget.readers.tables.files import FORMAT, sheets_of
+from lineage_widget.readers.registry import UNREADABLE
+from lineage_widget.readers.tables.files import read_sheets
 from lineage_widget.readers.tables.frames import database_grids, frame_grid, is_connection
 from lineage_widget.readers.tables.given import grid_unit, unknown_table
+from lineage_widget.readers.tables.payload import FORMAT, sheets_in, sheets_unit
 from lineage_widget.readers.tables.sheets import roles_named
 from lineage_widget.reading.discover import Options, discover
 from lineage_widget.runtime.saving import InputPaths
@@ -26,7 +26,7 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
     if schema is not None:
         raise LineageError("schema names a database's schema, so it needs a connection.")
     if isinstance(tables, Mapping):
-        paths = (Path(it).expanduser().resolve() for it in tables.values() if isinstance(it, str | os.PathLike))
+        paths = (Path(own).expanduser().resolve() for own in tables.values() if isinstance(own, str | os.PathLike))
         found = _one_set([_table(str(name), table) for name, table in tables.items()])
         return found | Inputs(files=InputPaths(frozenset(map(str, paths))))
     items = tables if isinstance(tables, list | tuple) else [tables]
@@ -41,7 +41,7 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
             else entry
             for entry in found.entries
         )
-        entries = tuple(entry for entry in meant if entry.unit.source.format in (FORMAT, "unreadable"))
+        entries = tuple(entry for entry in meant if entry.unit.source.format in (FORMAT, UNREADABLE))
         return Inputs(
             entries, found.configs, found.roots, scopes=found.scopes, skipped=found.skipped, files=found.files
         )
@@ -49,7 +49,7 @@ def table_inputs(tables: object, schema: str | None) -> Inputs:
 
 
 def _is_in_doubt(unit: Unit) -> bool:
-    return any(sheet.doubt for sheet in unit.sheets) or any(one.code == "ambiguous-table" for one in unit.warnings)
+    return any(sheet.doubt for sheet in sheets_in(unit)) or any(own.code == "ambiguous-table" for own in unit.warnings)
 
 
 def _table(name: str, table: object) -> Unit:
@@ -59,12 +59,12 @@ def _table(name: str, table: object) -> Unit:
     if not path.is_file():
         raise LineageError(f"No file '{path}' for {name}.")
     try:
-        unit = sheets_of(InputFile(path.name, Folder(path.parent), Settings()), name, is_meant=True)
+        unit = read_sheets(InputFile(path.name, Folder(path.parent), Settings()), name, is_meant=True)
     except Unreadable as error:
         raise LineageError(f"{path}: {error}") from None
     # Of a workbook that holds several tables, only the one that was asked for.
-    sheets = tuple(sheet for sheet in unit.sheets if sheet.role in roles_named(name)) or unit.sheets
-    return replace(unit, sheets=sheets, warnings=unit.warnings or (() if sheets else (unknown_table(name),)))
+    sheets = tuple(sheet for sheet in sheets_in(unit) if sheet.role in roles_named(name)) or sheets_in(unit)
+    return sheets_unit(path.name, sheets, unit.warnings or ([] if sheets else [unknown_table(name)]))
 
 
 def _one_set(units: list[Unit]) -> Inputs:

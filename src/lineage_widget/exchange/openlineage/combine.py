@@ -4,13 +4,11 @@ The events of a run are joined by its id, and all runs of a job give one step fo
 lineage ties to some outputs is not tied to the others.
 """
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import StepFacts
@@ -20,11 +18,11 @@ from lineage_widget.exchange.openlineage.records import (
     Dataset,
     DatasetFacets,
     Event,
+    Events,
     Facets,
     Input,
     JobFacets,
     Lineage,
-    Logged,
     Ours,
     Pair,
     Tag,
@@ -32,6 +30,7 @@ from lineage_widget.exchange.openlineage.records import (
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR, BoundStep, Column, Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.combine import Units
 from lineage_widget.plan.stated import stated_block
 from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 from lineage_widget.queries.freshness import iso_moment
@@ -43,12 +42,13 @@ class _Found(NamedTuple):
     line: int | None
 
 
-def combined(units: Sequence[Unit]) -> list[Unit]:
+def combine(units: Units) -> list[Unit]:
     """The same Units, where those with events now say what the events mean."""
     found = [
         _Found(logged.event, index, logged.line)
         for index, unit in enumerate(units)
-        for logged in msgspec.convert(json.loads(unit.events or "[]"), list[Logged])
+        if (payload := unit.payload_of(Events))
+        for logged in payload.events
     ]
     found.sort(key=lambda one: _moment(one.event.event_time))
     said = _Log(found).said
@@ -184,7 +184,7 @@ class _Log:
                 f"'{name}' stands in several namespaces, so it is several nodes: {', '.join(nodes)}. "
                 "If they are one table, join them under `aliases` in lineage.yml."
             )
-            self.said[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message))
+            self.said[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message, subject=name))
 
     def _dataset(self, dataset: Dataset, written: set[str]) -> Declaration:
         node, facets = self.names(dataset.pair), dataset.facets or DatasetFacets()

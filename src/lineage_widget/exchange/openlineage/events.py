@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import PRODUCER
-from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Logged
+from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Events, Logged
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.text import json_cause, tidy_json
 from lineage_widget.model.spans import SourceSpan
@@ -61,7 +61,7 @@ def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit
             unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
     built = unit.build("openlineage")
     source = replace(built.source, producer=PRODUCER if are_ours and events else None)
-    return replace(built, source=source, events=json.dumps(msgspec.to_builtins(events)))
+    return replace(built, source=source, payload=Events(events))
 
 
 def _converted(item: Any) -> tuple[Event, list[str]]:

@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from lineage_widget.exchange.extension import KEY, PRODUCER, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
 from lineage_widget.exchange.fragment.records import Record
+from lineage_widget.plan.payload import Payload
 
 #: The `producer` of the events that we write.
 PRODUCER_URI = f"pkg:generic/{PRODUCER}"
@@ -194,3 +195,9 @@ class Logged(Struct, frozen=True, array_like=True):
 
     event: Event
     line: int | None
+
+
+class Events(Payload, frozen=True):
+    """The checked events of one file. A run can span files, so they are read once all files are."""
+
+    events: list[Logged]

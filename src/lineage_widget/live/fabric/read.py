@@ -8,7 +8,6 @@ from typing import Any
 from uuid import UUID
 
 from lineage_widget.inputs.stores import Store
-from lineage_widget.link.downloads import DOWNLOADED
 from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.live.fabric.api import Api, Failure, checked_endpoint
 from lineage_widget.live.fabric.download import Download, fetch
@@ -17,6 +16,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.platforms.fabric.downloads import DOWNLOADED
 from lineage_widget.platforms.fabric.items import Item, is_guid
 from lineage_widget.platforms.fabric.onelake import location_in, table_in
 from lineage_widget.queries.lookup import closest

@@ -6,15 +6,14 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from lineage_widget.languages.sql.script import Script
-from lineage_widget.link.observed import CATALOG
 from lineage_widget.live.spark.catalog import Table
 from lineage_widget.live.spark.session import quoted
-from lineage_widget.model.names import Name
+from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
-from lineage_widget.readers.unity.events import SESSION_CATALOG, path_id, table_key
+from lineage_widget.readers.unity.events import CATALOG_FORMAT, SESSION_CATALOG, path_id, table_key
 
 _DIALECT = "databricks"
 
@@ -48,7 +47,7 @@ def catalog_unit(tables: Sequence[Table], defined: Collection[str], warnings: Se
         if table.id in defined:
             _define(unit, table)
     unit.warnings += warnings
-    return unit.build(CATALOG, _DIALECT)
+    return replace(unit.build(CATALOG_FORMAT, _DIALECT), role="catalog")
 
 
 def _file(view: Table) -> str:
@@ -72,8 +71,8 @@ def _define(unit: UnitBuilder, view: Table) -> None:
     made = Name(view.id, exact=True)
     unit.writes[mark.writes :] = [replace(write, target=made) for write in unit.writes[mark.writes :]]
     unit.declarations[mark.declarations :] = [
-        one for one in unit.declarations[mark.declarations :] if one.kind == "file"
+        node for node in unit.declarations[mark.declarations :] if node.kind == "file"
     ]
     for position in range(first_op, len(unit.plan)):
-        if isinstance(op := unit.plan[position], Scan) and ":" not in op.table.id:
+        if isinstance(op := unit.plan[position], Scan) and is_table(op.table.id):
             unit.plan[position] = replace(op, table=Name(table_key(op.table.id), exact=True))

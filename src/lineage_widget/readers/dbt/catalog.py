@@ -7,7 +7,7 @@ from lineage_widget.model.names import Name, table_id
 from lineage_widget.model.records import Column
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.documents import mapping, records, text_of, texts
-from lineage_widget.readers.dbt.notes import Note, noted
+from lineage_widget.readers.dbt.notes import Note, declare
 
 
 def read_catalog(document: Mapping[str, Any], path: str) -> Unit:
@@ -32,5 +32,5 @@ def read_catalog(document: Mapping[str, Any], path: str) -> Unit:
             description=text_of(about.get("comment")) or None,
         )
         name_in_dbt = ("." if key.startswith("source.") else "_").join(key.lower().split(".")[2:])
-        unit.declarations.append(noted(declaration, Note(names=(name_in_dbt,), unique_id=key)))
+        declare(unit, declaration, Note(names=(name_in_dbt,), unique_id=key))
     return unit.build("dbt-catalog")

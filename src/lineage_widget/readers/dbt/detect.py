@@ -4,9 +4,10 @@ import glob
 from typing import Any
 
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, parsed_json
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.unit import NOTHING, Unit
 from lineage_widget.readers.dbt.documents import mapping, records, text_of
 from lineage_widget.readers.dbt.project import packages_of, project_of
+from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.reading.pieces import with_parts
 
 _KINDS = ("model", "seed", "snapshot", "source")
@@ -44,13 +45,42 @@ def read_manifest_file(file: InputFile) -> Unit | None:
     project, present = project_of(file), None
     if project and project.role()[0] == "support" and not project.package.folder.startswith("../"):
         folder = project.package.folder
-        paths = (*file.matching(f"{glob.escape(folder)}*"), *file.ignored(folder))
+        paths = (*file.matching(f"{glob.escape(folder)}**"), *file.ignored(folder))
         present = {path.removeprefix(folder).lower() for path in paths}
     packages = packages_of(file, project.package.folder) if project else []
-    folders = {one.name: one.folder for one in packages if not one.folder.startswith("../")}
+    folders = {own.name: own.folder for own in packages if not own.folder.startswith("../")}
     if project:
         folders[project.package.name] = project.package.folder.replace("../", "")
     return read_manifest(document, file.path, file.settings, present, folders)
+
+
+def read_sql(file: InputFile) -> Unit | None:
+    """A model, a script of a project, or sections that `-- model:` and `-- file:` lines mark. None for other SQL."""
+    project = project_of(file)
+    role = project.role()[0] if project else "other"
+    # Macros and tests make no table, but are read if the user pointed inside their folder.
+    if (project and role == "support" and not project.package.folder.startswith("../")) or _is_build_output(file):
+        return NOTHING
+    name = None if file.pasted or role == "analysis" else file.stem.lower()
+    if templates := sections(file.text, name, is_model=role in ("model", "snapshot"), pasted=file.pasted):
+        from lineage_widget.readers.dbt.model_file import read_models
+
+        return read_models(file, project, templates)
+    if project is None:
+        return None
+    from lineage_widget.languages.sql.script_file import read_script
+    from lineage_widget.readers.dbt.setting import stated_dialect
+
+    return read_script(file, stated_dialect(file, project))
+
+
+def read_python_model(file: InputFile) -> Unit | None:
+    project = project_of(file)
+    if project is None or project.role()[0] != "model" or "def model" not in file.text:
+        return None
+    from lineage_widget.readers.dbt.model_file import read_python
+
+    return read_python(file, project)
 
 
 def read_yaml(file: InputFile) -> Unit | None:
@@ -61,6 +91,14 @@ def read_yaml(file: InputFile) -> Unit | None:
     from lineage_widget.readers.dbt.properties import read_properties
 
     return read_properties(file, project)
+
+
+def _is_build_output(file: InputFile) -> bool:
+    """Whether dbt wrote the file beside a manifest of the same input, which says all that the file does."""
+    if "compiled/" not in file.path and "run/" not in file.path:
+        return False
+    folder, path = file.nearest("manifest.json") or ("", "")
+    return not folder.startswith("../") and path.startswith(("compiled/", "run/"))
 
 
 def _kind(document: object) -> str | None:

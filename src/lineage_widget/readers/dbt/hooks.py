@@ -14,7 +14,7 @@ from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.documents import listing, mapping
 from lineage_widget.readers.dbt.models import Models
-from lineage_widget.readers.dbt.notes import Note, noted
+from lineage_widget.readers.dbt.notes import declare
 from lineage_widget.readers.dbt.project import HOOKS, project_of
 from lineage_widget.readers.dbt.render import render
 from lineage_widget.readers.dbt.setting import surroundings
@@ -45,10 +45,10 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
         if any(_MOVES_DATA.search(sql.text) for sql in rendered.texts):
             models.read_hook(rendered, around.table_id(model) if model else None, at)
             code = _NO_NAME.sub("", " ".join(sql.text for sql in rendered.texts))
-        for kind, message, _ in rendered.problems:
+        for warning in rendered.warnings:
             # A variable in a string changes no lineage, and the target is left out of names.
-            if kind != "unresolved-parameter" or placeholder(message.split("'")[1]) in code:
-                models.unit.warn(kind, f"In a hook: {message}", at)
+            if warning.code != "unresolved-parameter" or placeholder(warning.subject or "") in code:
+                models.unit.warn(warning.code, f"In a hook: {warning.message}", at, warning.subject)
 
 
 def read_project_hooks(file: InputFile) -> Unit | None:
@@ -63,8 +63,7 @@ def read_project_hooks(file: InputFile) -> Unit | None:
         at = SourceSpan(file.text.count("\n", 0, max(file.text.find(f"{key}:"), 0)) + 1)
         read_hooks(models, listing(project.package.settings.get(key)), None, around, at)
     # It declares nothing. Its note has the names in its hooks matched with the project's manifest.
-    note = Note(project.package.name, project.root.name, project.root.folder)
-    unit.declarations.append(noted(Declaration(Name("hook:on-run"), declares=False), note))
+    declare(unit, Declaration(Name("hook:on-run"), declares=False), project.note())
     return unit.build("dbt-yaml") if unit.writes or unit.warnings else None
 
 

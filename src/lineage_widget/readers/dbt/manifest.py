@@ -27,7 +27,7 @@ from lineage_widget.readers.dbt.manifest_models import model_piece
 from lineage_widget.readers.dbt.manifest_secrets import PastedSecrets
 from lineage_widget.readers.dbt.model_file import PYTHON_MODEL
 from lineage_widget.readers.dbt.models import Models
-from lineage_widget.readers.dbt.notes import Note, checksum, noted
+from lineage_widget.readers.dbt.notes import Note, checksum, declare
 from lineage_widget.readers.dbt.project import HOOKS
 from lineage_widget.readers.dbt.render import Rendered, render
 from lineage_widget.readers.dbt.sections import sections
@@ -93,13 +93,13 @@ class _Manifest:
         ):
             if entry.get("resource_type") in _TABLES and (name := _names(entry)[0]) not in self.around.places:
                 note = replace(self._note(entry), names=(name,), is_disabled=True)
-                self.unit.declarations.append(noted(Declaration(Name(name, exact=True)), note))
+                declare(self.unit, Declaration(Name(name, exact=True)), note)
         for entry in self.entries.values():
             if entry["resource_type"] == "operation" and entry.get("package_name") == self.project:
                 read_hooks(self.models, [_raw(entry)], None, self.around, replace(self._at(entry), line=1))
         for group in records(self.document.get("groups")):
             declaration = Declaration(Name(f"group:{group.get('name')}"), owner=owner_of(group.get("owner")))
-            self.unit.declarations.append(noted(replace(declaration, declares=False), self._note(group)))
+            declare(self.unit, replace(declaration, declares=False), self._note(group))
         self._semantics()
         return replace(self.unit.build("dbt-manifest", self.around.dialect), pieces=tuple(self.pieces))
 
@@ -136,13 +136,13 @@ class _Manifest:
             read_model_hooks(self.models, config, note.names[0], changed(self.around, package=note.package), at)
         label = note.names[0] if kind != "source" and note.names[0] != node.rpartition(".")[2] else None
         properties = {**declaration.properties, "unique_id": key, "path": at.file}
-        self.unit.declarations.append(noted(replace(declaration, label=label, properties=properties), note))
+        declare(self.unit, replace(declaration, label=label, properties=properties), note)
 
     def _rendered(self, entry: Entry, note: Note) -> tuple[Rendered, bool]:
         """The model's SQL, and whether dbt compiled it."""
         raw, parents = _raw(entry), dict.fromkeys(note.tables)
         if entry.get("language") == "python":
-            return Rendered(tables=parents, problems=[PYTHON_MODEL]), False
+            return Rendered(tables=parents, warnings=[PYTHON_MODEL]), False
         if isinstance(code := entry.get("compiled_code") or entry.get("compiled_sql"), str) and code.strip():
             self.unit.secrets.update(self.pasted.in_model(entry, raw, code))
             injected = [tidy(text_of(one.get("sql"))) for one in records(entry.get("extra_ctes"))]

@@ -7,6 +7,7 @@ from msgspec import Struct, json
 from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import source_lines
@@ -26,7 +27,7 @@ class _Model(Struct, array_like=True):
     texts: list[Sql]
     tables: list[str]
     looked_up: list[str]
-    problems: list[tuple[str, str, int]]
+    warnings: list[Diagnostic]
     listings: tuple[list[str], list[dict[str, str]]]
 
 
@@ -43,7 +44,7 @@ def model_piece(
 ) -> Piece:
     plain = Settings(settings.dialect, {key: str(value) for key, value in settings.params.items()}, settings.masks)
     listings = rendered.listings.tables, rendered.listings.singled
-    found = rendered.texts, list(rendered.tables), rendered.looked_up, rendered.problems, listings
+    found = rendered.texts, list(rendered.tables), rendered.looked_up, rendered.warnings, listings
     data = json.encode(_Model(node, at, plain, config, template, *found))
     return Piece("readers.dbt.manifest_models:read_model", data, f"the model {node}")
 
@@ -53,7 +54,7 @@ def read_model(data: bytes) -> Unit:
     texts = model.texts
     if model.template is not None:
         texts = [sql._replace(lines=source_lines(sql.text, model.template)) for sql in texts]
-    rendered = Rendered(texts, dict.fromkeys(model.tables), problems=model.problems, looked_up=model.looked_up)
+    rendered = Rendered(texts, dict.fromkeys(model.tables), warnings=model.warnings, looked_up=model.looked_up)
     rendered.listings.tables, rendered.listings.singled = model.listings
     unit, dialect = UnitBuilder(""), model.settings.dialect
     models = Models(unit, model.settings, dialect or "ansi", is_guess=not dialect)

@@ -12,16 +12,16 @@ from lineage_widget.languages.jinja.sandbox import as_bool
 from lineage_widget.languages.sql.dialects import ANSI
 from lineage_widget.languages.sql.templates import COMMENT
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.describe import described, group_of
 from lineage_widget.readers.dbt.documents import listing, mapping
-from lineage_widget.readers.dbt.generated import PROJECT_FILE
 from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
-from lineage_widget.readers.dbt.notes import Note, checksum, noted
-from lineage_widget.readers.dbt.project import HOOKS, Project
+from lineage_widget.readers.dbt.notes import Note, checksum, declare
+from lineage_widget.readers.dbt.project import HOOKS, PROJECT_FILE, Project
 from lineage_widget.readers.dbt.render import Rendered, render
 from lineage_widget.readers.dbt.sections import Template
 from lineage_widget.readers.dbt.setting import detected_dialect, settings_of, stated_dialect, surroundings
@@ -33,7 +33,9 @@ _STATEMENT = re.compile(
 )
 _HOOK = re.compile(r"(?:pre|post)[_-]hook")
 _PYTHON_CALL = re.compile(r"#[^\n]*|\bdbt\s*\.\s*((?:ref|source|config)\s*\((?:[^()]|\([^()]*\))*\))")
-PYTHON_MODEL = ("unsupported-language", "This is a Python model. Its tables are linked, but not its columns.", 1)
+PYTHON_MODEL = Diagnostic(
+    "unsupported-language", "This is a Python model. Its tables are linked, but not its columns.", line=1
+)
 
 
 def read_models(file: InputFile, project: Project | None, templates: Sequence[Template]) -> Unit:
@@ -49,7 +51,7 @@ def read_python(file: InputFile, project: Project) -> Unit:
     reader = _Reader(file, project, ANSI, is_guess=False)
     calls = "\n".join(f"{{{{ {call} }}}}" for call in _PYTHON_CALL.findall(file.text) if call)
     rendered = render(calls, None, reader.around)
-    rendered = changed(rendered, texts=[], problems=[PYTHON_MODEL], is_exact=False)
+    rendered = changed(rendered, texts=[], problems=[], warnings=[PYTHON_MODEL], is_exact=False)
     reader.add(
         Template(file.text, 1, file.stem.lower(), True), rendered, reader.inherited(None) | {"materialized": "table"}
     )
@@ -105,11 +107,9 @@ class _Reader:
             kind=declaration.kind if "materialized" in declaration.properties else "view",
             properties=declaration.properties | ({"path": template.path} if template.path else {}),
         )
-        note = Note(
-            self.project.package.name if self.project else "",
-            self.project.root.name if self.project else "",
-            self.project.root.folder if self.project else "",
-            rendered.packages,
+        note = replace(
+            self.project.note() if self.project else Note(),
+            packages=rendered.packages,
             group=group_of({"config": config}),
             is_disabled=is_disabled,
             is_configured="materialized" in own,
@@ -119,7 +119,7 @@ class _Reader:
             tables=tuple(rendered.tables),
             untaken=tuple(rendered.untaken),
         )
-        self.unit.declarations.append(noted(declaration, note))
+        declare(self.unit, declaration, note)
 
     def read_hooks(self, template: Template, inherited: dict[str, Any], own: dict[str, Any]) -> None:
         for config, text, file in (

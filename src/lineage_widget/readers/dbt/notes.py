@@ -1,13 +1,11 @@
-"""What one dbt file must tell the others. A note rides on a declaration, and `reconcile` takes it off again."""
+"""What one dbt file must tell the others. `reconcile` reads the notes of all files together."""
 
 from hashlib import blake2b
 
-from msgspec import Struct, convert, to_builtins
-from msgspec.structs import replace
+from msgspec import Struct
 
-from lineage_widget.plan.unit import Declaration
-
-_KEY = "dbt note"
+from lineage_widget.plan.payload import Payload
+from lineage_widget.plan.unit import Declaration, UnitBuilder
 
 
 class Note(Struct, frozen=True, omit_defaults=True):
@@ -42,20 +40,16 @@ class Note(Struct, frozen=True, omit_defaults=True):
     untaken: tuple[str, ...] = ()
 
 
-def noted(declaration: Declaration, note: Note) -> Declaration:
-    return replace(declaration, properties={**declaration.properties, _KEY: to_builtins(note)})
+class Notes(Payload, frozen=True):
+    #: By the position of the declaration that each is about. What a model's own SQL declares has none.
+    by_position: dict[int, Note]
 
 
-def has_note(declaration: Declaration) -> bool:
-    return _KEY in declaration.properties
-
-
-def without_note(declaration: Declaration) -> tuple[Declaration, Note | None]:
-    if not has_note(declaration):
-        return declaration, None
-    properties = dict(declaration.properties)
-    note = convert(properties.pop(_KEY), Note)
-    return replace(declaration, properties=properties), note
+def declare(unit: UnitBuilder, declaration: Declaration, note: Note) -> None:
+    if not isinstance(unit.payload, Notes):
+        unit.payload = Notes({})
+    unit.payload.by_position[len(unit.declarations)] = note
+    unit.declarations.append(declaration)
 
 
 def checksum(code: str) -> str:

@@ -7,11 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from lineage_widget.inputs.config import path_fits
 from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.patterns import is_ignored
 from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml, records, text_of, texts
-from lineage_widget.readers.dbt.generated import INSTALL_KEYS, PACKAGE_FOLDERS, PROJECT_FILE
+from lineage_widget.readers.dbt.notes import Note
 
+PROJECT_FILE = "dbt_project.yml"
+PACKAGE_FOLDERS = ("dbt_packages", "dbt_modules")
+INSTALL_KEYS = ("packages-install-path", "modules-path")
 #: `support` files make no table: macros, tests and build output.
 Role = Literal["model", "snapshot", "seed", "analysis", "support", "other"]
 _FOLDERS: tuple[tuple[Role, tuple[str, ...], tuple[str, ...]], ...] = (
@@ -44,20 +47,12 @@ class Package:
     settings: Mapping[str, Any] = field(repr=False)
     #: Why it could not be read, in which case dbt's defaults apply.
     fault: str | None = None
-    #: The patterns of its `.dbtignore`.
-    ignored: tuple[str, ...] = ()
+    #: The text of its `.dbtignore`.
+    dbtignore: str = ""
 
     @property
     def name(self) -> str:
         return text_of(self.settings.get("name"))
-
-    def ignores(self, path: str) -> bool:
-        """As in `.gitignore`: the last pattern that fits decides, and one with a slash inside starts at the top."""
-        for rule in reversed(self.ignored):
-            pattern = rule.removeprefix("!")
-            if path_fits(f"/{pattern}" if "/" in pattern.rstrip("/") else pattern, path):
-                return rule == pattern
-        return False
 
     def folders(self, keys: tuple[str, ...], defaults: tuple[str, ...]) -> list[str]:
         """The folders that a setting names, as prefixes within the package."""
@@ -83,13 +78,16 @@ class Project:
             found |= {**everywhere, **mapping(everywhere.get(self.package.name))}
         return found
 
+    def note(self) -> Note:
+        return Note(self.package.name, self.root.name, self.root.folder)
+
     def role(self) -> tuple[Role, str]:
         """What the file is, and its path within the folder that says so."""
         is_own = self.package is self.root
         parts = (self.package.folder + self.path).split("/")
         if "dbt_internal_packages" in parts or (is_own and any(part in PACKAGE_FOLDERS for part in parts)):
             return "support", self.path
-        if self.package.ignored and self.package.ignores(self.path):
+        if self.package.dbtignore and is_ignored(self.package.dbtignore, self.path):
             return "support", self.path
         path = self.path.lower()
         # Where folders overlap: one that takes such files, then the deepest, then one that the project states.
@@ -156,8 +154,7 @@ def package_at(file: InputFile, folder: str) -> Package:
             variables, cause = parsed_yaml(more)
             settings["vars"], text = variables.get("vars"), text + more
             fault = fault or (cause and f"in vars.yml: {cause}")
-        rules = (line.strip() for line in (file.other(f"{folder}.dbtignore") or "").split("\n"))
-        return Package(folder, text, settings, fault, tuple(one for one in rules if one and not one.startswith("#")))
+        return Package(folder, text, settings, fault, file.other(f"{folder}.dbtignore") or "")
     except Unreadable as error:
         return Package(folder, "", {}, str(error))
 

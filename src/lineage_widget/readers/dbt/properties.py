@@ -17,7 +17,7 @@ from lineage_widget.readers.dbt.describe import described, described_source, gro
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
 from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
-from lineage_widget.readers.dbt.notes import Note, noted
+from lineage_widget.readers.dbt.notes import declare
 from lineage_widget.readers.dbt.project import Project, package_at
 from lineage_widget.readers.dbt.render import possible_values, render, render_value
 from lineage_widget.readers.dbt.semantic import Semantics
@@ -65,7 +65,7 @@ class _Properties:
         self.project = project
         self.unit = UnitBuilder(file.path)
         self.around = surroundings(file, project, self.unit)
-        self.note = Note(project.package.name, project.root.name, project.root.folder)
+        self.note = project.note()
         self.models = Models(self.unit, file.settings, self.around.dialect, is_guess=False)
         self.semantics = Semantics(self.unit, self.models.script, self.note)
         self.lines = _lines(file.text)
@@ -99,7 +99,7 @@ class _Properties:
             self.semantics.semantic_model(entry, table, table, at)
 
     def _declare(self, declaration: Declaration, **facts: Any) -> None:
-        self.unit.declarations.append(noted(declaration, replace(self.note, **facts)))
+        declare(self.unit, declaration, replace(self.note, **facts))
 
     def _documented(self, entry: Entry, at: SourceSpan) -> None:
         name, versions = entry["name"].lower(), records(listing(entry.get("versions")))

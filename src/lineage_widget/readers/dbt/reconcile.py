@@ -1,33 +1,33 @@
 """Make one account of what a project's files, its manifest and its catalog each say, before names are resolved.
 
-Each model is kept once, under its manifest's relation. Its file gives the lineage, unless the file is unchanged and
-dbt's compiled code knows something that we could not work out. Code that was compiled with other variables does not.
+Each model is kept once, under its manifest's relation. `precedence.py` says whether file or manifest gives its lineage.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from msgspec.structs import replace
 
-from lineage_widget.model.names import Name
+from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.combine import Units
 from lineage_widget.plan.operators import Opaque, Operator, Scan
 from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.readers.dbt.namesakes import Namesakes
-from lineage_widget.readers.dbt.notes import Note, has_note, without_note
+from lineage_widget.readers.dbt.notes import Note, Notes
+from lineage_widget.readers.dbt.precedence import Fact, Outcome, outcome_for
 
 _MANIFEST, _CATALOG, _YAML = "dbt-manifest", "dbt-catalog", "dbt-yaml"
 #: What a metric calls the parts of a semantic model.
 _PARTS = ("measure:", "entity:", "dimension:")
-_ScansOf = Callable[[Unit], Mapping[int, Scan]]
-_Renamed = Callable[[Unit, Mapping[int, Scan], Mapping[int, Write]], Unit]
 
 
 @dataclass(eq=False)
 class _Claim:
-    """One noted declaration, and what becomes of it."""
+    """A declaration with its note, and what becomes of it."""
 
     unit: int
     format: str
@@ -39,30 +39,23 @@ class _Claim:
     fate: Literal["kept", "described", "dropped"] = "kept"
 
 
-def _renamed(unit: Unit, scans: Mapping[int, Operator], writes: Mapping[int, Write]) -> Unit:
-    plan = tuple(scans.get(position, op) for position, op in enumerate(unit.plan)) if scans else unit.plan
-    return replace(unit, plan=plan, writes=tuple(writes.values()))
-
-
-def reconciled(units: Sequence[Unit], scans_of: _ScansOf, renamed: _Renamed = _renamed) -> list[Unit]:
-    """The same Units in the same order, without their notes. The two functions spare decoding a cached plan."""
-    if not any(has_note(one) for unit in units for one in unit.declarations):
-        return list(units)
-    return _Projects(units, scans_of, renamed).units()
+def combine(units: Units) -> list[Unit | None]:
+    return _Projects(units).reconcile()
 
 
 class _Projects:
-    def __init__(self, units: Sequence[Unit], scans_of: _ScansOf, renamed: _Renamed) -> None:
-        self._renamed = renamed
+    def __init__(self, units: Units) -> None:
         self._units = units
-        self._scans_of = scans_of
-        self.by_unit: dict[int, list[_Claim]] = defaultdict(list)
-        for index, unit in enumerate(units):
-            for declaration, note in map(without_note, unit.declarations):
-                if note:
-                    claim = _Claim(index, unit.source.format, declaration, note, declaration.name.id)
-                    self.by_unit[index].append(claim)
-        claims = [claim for own in self.by_unit.values() for claim in own]
+        #: The claims of each Unit that has notes, by the position of their declarations.
+        self.by_unit = {
+            index: {
+                position: _Claim(index, unit.source.format, (node := unit.declarations[position]), note, node.name.id)
+                for position, note in notes.by_position.items()
+            }
+            for index, unit in enumerate(units)
+            if (notes := unit.payload_of(Notes))
+        }
+        claims = [claim for own in self.by_unit.values() for claim in own.values()]
         self.listed = [claim for claim in claims if claim.format == _MANIFEST]
         self.written = [claim for claim in claims if claim.format not in (_MANIFEST, _CATALOG)]
         self.catalogued = [claim for claim in claims if claim.format == _CATALOG]
@@ -83,20 +76,25 @@ class _Projects:
         self.namesakes = Namesakes(())
         self.yaml_files = {unit.source.file for unit in units if unit.source.format == _YAML}
 
-    def units(self) -> list[Unit]:
+    def reconcile(self) -> list[Unit | None]:
         self._index_manifests()
-        self._identify()
-        self._part_namesakes()
+        self._assign_ids()
+        self._separate_namesakes()
         self._choose_files()
         self._choose_manifests()
         self._index_meanings()
-        self._describe()
+        self._merge_documentation()
         self._place_catalogs()
         self._drop_outlived_columns()
         self._identify_sources()
         self.disabled = {claim.id for claim in (*self.written, *self.listed) if claim.note.is_disabled}
         self.disabled -= self.made.keys() | self.standing.keys()
-        return [self._unit(index) if index in self.by_unit else unit for index, unit in enumerate(self._units)]
+        result: list[Unit | None] = []
+        for _, group in groupby(enumerate(self._units), lambda pair: self._units.origins[pair[0]].location):
+            (index, whole), *parts = group
+            file = [whole, *(part for _, part in parts)]
+            result += self._rewrite(index, *file) if index in self.by_unit else file
+        return result
 
     def _index_manifests(self) -> None:
         for claim in self.listed:  # A project's own manifest beats one that has it as a package.
@@ -107,20 +105,20 @@ class _Projects:
             for name in claim.note.names:
                 self.in_manifest.setdefault((claim.unit, name), claim)
 
-    def _listing(self, note: Note, name: str) -> _Claim | None:
+    def _manifest_entry(self, note: Note, name: str) -> _Claim | None:
         """What the manifest of a file's project has under a name."""
         return self.in_manifest.get((self.manifest_of.get(note.project, -1), name))
 
-    def _identify(self) -> None:
+    def _assign_ids(self) -> None:
         versions = {(claim.note.package, file): claim.id for claim in self.written for file in claim.note.files}
         for claim in self.written:
             if claim.format == "dbt":
                 claim.id = versions.get((claim.note.package, claim.id), claim.id)
-            if listed := self._listing(claim.note, claim.id):
+            if listed := self._manifest_entry(claim.note, claim.id):
                 claim.id = listed.id
 
-    def _part_namesakes(self) -> None:
-        unlisted = [claim for claim in self.written if not self._listing(claim.note, claim.declaration.name.id)]
+    def _separate_namesakes(self) -> None:
+        unlisted = [claim for claim in self.written if not self._manifest_entry(claim.note, claim.declaration.name.id)]
         self.namesakes = Namesakes((claim.id, claim.note) for claim in unlisted if claim.declaration.declares)
         for claim in unlisted:
             name, claim.id = claim.id, self.namesakes.meant(claim.id, replace(claim.note, packages={}))
@@ -131,16 +129,19 @@ class _Projects:
                     "dbt may mean either. To say where each is stored, add their manifests."
                 )
                 self.warnings[claim.unit].append(
-                    Diagnostic("duplicate-model", message, None, claim.declaration.at.line)
+                    Diagnostic("duplicate-model", message, None, claim.declaration.at.line, subject=name)
                 )
 
     def _choose_files(self) -> None:
         switched_off = {
-            (one.note.project, one.id) for one in self.written if one.note.is_disabled and not one.declaration.declares
+            (claim.note.project, claim.id)
+            for claim in self.written
+            if claim.note.is_disabled and not claim.declaration.declares
         }
-        steered = {(one.note.project, one.id) for one in self.written if one.note.uses_params}
+        steered = {(claim.note.project, claim.id) for claim in self.written if claim.note.uses_params}
         makers = [claim for claim in self.written if claim.declaration.declares]
-        for claim in sorted(makers, key=lambda one: one.note.package != one.note.project):  # A project beats a package.
+        makers.sort(key=lambda claim: claim.note.package != claim.note.project)  # A project beats a package.
+        for claim in makers:
             if (claim.note.project, claim.id) in switched_off:
                 claim.note = replace(claim.note, is_disabled=True)
             if (claim.note.project, claim.id) in steered:
@@ -152,41 +153,63 @@ class _Projects:
     def _choose_manifests(self) -> None:
         disabled = {claim.id: claim for claim in self.written if claim.note.is_disabled and claim.note.checksum}
         written = {claim.id for claim in self.written}
-        needed = self._needed() if disabled else set()
+        needed = self._needed_tables() if disabled else set()
         for listed in self.listed:
             own = self.made.get(listed.id) or disabled.get(listed.id)
-            is_foreign = own is not None and _has_other_variables(listed.note, own.note)
-            if own and own.note.is_disabled and listed.id in needed and not own.note.uses_params:
-                is_foreign = False
-            is_same = own is not None and own.note.checksum == listed.note.checksum and not is_foreign
-            if listed.note.is_disabled:
-                listed.fate = "dropped"
-                if own and is_same and listed.unit == self.manifest_of.get(own.note.project):
-                    own.fate = "dropped"
-                    self.made.pop(own.id, None)
-            elif listed.declaration.at.file in self.yaml_files and listed.id not in written:  # It was taken out since.
-                listed.fate = "dropped"
-            elif not listed.declaration.declares:
-                continue
-            elif listed.id in self.standing and self.standing[listed.id].unit != listed.unit:
-                listed.fate = "described"
-            elif own is None or (is_same and self._knows_more(listed, own)):
+            outcome = outcome_for(set(self._facts(listed, own, written, needed)))
+            if outcome.manifest == "lineage":
                 self.standing.setdefault(listed.id, listed)
-                if own and own.fate == "kept":
-                    own.fate = "described"
-            else:
-                listed.fate = "described" if own.fate == "kept" else "dropped"
-                if is_foreign and listed.unit != self.manifest_of.get(own.note.project, listed.unit):
-                    continue  # The project's own manifest decides.
-                if is_foreign or (own.note.checksum and not is_same):
-                    self.newer.add(own.id)
-                elif is_same:  # dbt has said which branches count.
-                    self.confirmed.add(own)
+            elif outcome.manifest == "description" or (
+                outcome.manifest == "beside_file" and own and own.fate == "kept"
+            ):
+                listed.fate = "described"
+            elif outcome.manifest != "untouched":
+                listed.fate = "dropped"
+            if own:
+                self._apply_to_file(own, outcome)
 
-    def _needed(self) -> set[str]:
+    def _facts(self, listed: _Claim, own: _Claim | None, written: set[str], needed: set[str]) -> Iterator[Fact]:
+        """`own` is the file that makes the model, and `written` has the id of all that the projects' files name."""
+        facts: dict[Fact, object] = {
+            "disabled": listed.note.is_disabled,
+            "removed": listed.declaration.at.file in self.yaml_files and listed.id not in written,
+            "no_node": not listed.declaration.declares,
+            "listed_before": self.standing.get(listed.id, listed).unit != listed.unit,
+            "no_file": own is None,
+        }
+        if own:
+            # A manifest keeps no variables. A model that is off by default, but that it needs, was switched on.
+            is_switched_on = own.note.is_disabled and listed.id in needed
+            is_foreign = own.note.project not in ("", listed.note.project) and not is_switched_on
+            has_other_variables = own.note.uses_params or is_foreign
+            is_same_code = own.note.checksum == listed.note.checksum
+            facts |= {
+                "unchanged": is_same_code and not has_other_variables,
+                "edited": own.note.checksum and not is_same_code,
+                "other_variables": has_other_variables,
+                "knows_more": self._knows_more(listed, own),
+                "own_manifest": self.manifest_of.get(own.note.project) == listed.unit,
+                "other_manifest": self.manifest_of.get(own.note.project, listed.unit) != listed.unit,
+            }
+        return (fact for fact, holds in facts.items() if holds)
+
+    def _apply_to_file(self, own: _Claim, outcome: Outcome) -> None:
+        if outcome.file == "dropped":
+            own.fate = "dropped"
+            self.made.pop(own.id, None)
+        elif outcome.file == "description" and own.fate == "kept":
+            own.fate = "described"
+        elif outcome.file == "newer":
+            self.newer.add(own.id)
+        elif outcome.file == "confirmed":
+            self.confirmed.add(own)
+
+    def _needed_tables(self) -> set[str]:
         """What the models of the projects that built the manifests depend on, near or far."""
-        parents = {one.id: one.note.tables for one in self.listed}
-        waiting = [table for one in self.listed if one.note.package == one.note.project for table in one.note.tables]
+        parents = {claim.id: claim.note.tables for claim in self.listed}
+        waiting = [
+            table for claim in self.listed if claim.note.package == claim.note.project for table in claim.note.tables
+        ]
         needed = set()
         while waiting:
             if (table := waiting.pop()) not in needed:
@@ -195,7 +218,7 @@ class _Projects:
         return needed
 
     def _knows_more(self, listed: _Claim, own: _Claim) -> bool:
-        tables = {found.id if (found := self._listing(own.note, name)) else name for name in own.note.tables}
+        tables = {found.id if (found := self._manifest_entry(own.note, name)) else name for name in own.note.tables}
         differs = own.note.is_disabled or not tables >= set(listed.note.tables)
         return differs or (listed.note.is_exact and (not own.note.is_exact or tables != set(listed.note.tables)))
 
@@ -205,9 +228,13 @@ class _Projects:
                 if name not in self.made:
                     self.meanings.setdefault(name, claim.id)
 
-    def _describe(self) -> None:
+    def _merge_documentation(self) -> None:
         """Documentation only adds to a node that something makes, and the project's own is newer than a manifest's."""
-        owners = {one.id: one.declaration.owner for one in (*self.listed, *self.written) if one.id.startswith("group:")}
+        owners = {
+            claim.id: claim.declaration.owner
+            for claim in (*self.listed, *self.written)
+            if claim.id.startswith("group:")
+        }
         documented = set()
         for claim in self.written:
             if not claim.declaration.declares:
@@ -215,22 +242,24 @@ class _Projects:
                 is_other = maker is not None and maker.note.project not in ("", claim.note.project)
                 claim.fate = "kept" if (maker or claim.id in self.standing) and not is_other else "dropped"
                 if maker and claim.fate == "kept":
-                    _configure(maker, claim.declaration)
+                    _apply_yaml_config(maker, claim.declaration)
             if claim.format == _YAML and claim.fate != "dropped":
                 documented.add(claim.id)
-        makers = (one for one in (*self.written, *self.listed) if one.declaration.declares and one.fate != "dropped")
+        makers = (
+            claim for claim in (*self.written, *self.listed) if claim.declaration.declares and claim.fate != "dropped"
+        )
         models = {claim.id for claim in makers if claim.declaration.layer is None}
         for claim in (*self.written, *self.listed):
-            one = claim.declaration
+            node = claim.declaration
             if claim.id.startswith("group:"):
                 claim.fate = "dropped"
             if claim.format == _MANIFEST and claim.id in documented:
-                one = replace(one, columns=(), description=None, owner=None, tags=())
+                node = replace(node, columns=(), description=None, owner=None, tags=())
             if claim.format == _MANIFEST and claim.id in self.made and self.made[claim.id].fate != "dropped":
-                one = replace(one, declares=False, tags=() if claim.id in self.newer else one.tags)
-            if one.layer == "source" and claim.id in models:  # A source that points at a model.
-                one = replace(one, layer=None, declares=False)
-            claim.declaration = replace(one, owner=one.owner or owners.get(f"group:{claim.note.group}"))
+                node = replace(node, declares=False, tags=() if claim.id in self.newer else node.tags)
+            if node.layer == "source" and claim.id in models:  # A source that points at a model.
+                node = replace(node, layer=None, declares=False)
+            claim.declaration = replace(node, owner=node.owner or owners.get(f"group:{claim.note.group}"))
 
     def _place_catalogs(self) -> None:
         by_key = {claim.note.unique_id: claim.id for claim in reversed(self.listed) if claim.fate != "dropped"}
@@ -275,17 +304,20 @@ class _Projects:
                     f"The source '{claim.id}' may be {' or '.join(map(repr, fits or near))}, but its database is not "
                     "known, so it stays a node of its own. State its `database`, or give what that needs in params=."
                 )
-                self.warnings[claim.unit].append(Diagnostic("unlinked-name", message, None, claim.declaration.at.line))
+                self.warnings[claim.unit].append(
+                    Diagnostic("unlinked-name", message, None, claim.declaration.at.line, subject=claim.id)
+                )
 
-    def _unit(self, index: int) -> Unit:
-        unit, claims = self._units[index], self.by_unit[index]
+    def _rewrite(self, index: int, unit: Unit, *parts: Unit) -> list[Unit | None]:
+        """A file's Unit and its parts with final names, and without what came with the claims that are not kept."""
+        claims = list(self.by_unit[index].values())
         is_manifest = unit.source.format == _MANIFEST
         own = {claim.declaration.name.id: claim for claim in claims if claim.declaration.declares or is_manifest}
 
         def meant(name: Name) -> Name:
             if not name.exact or (is_manifest and name.id in own):
                 return name
-            listed = None if is_manifest else self._listing(claims[0].note, name.id)
+            listed = None if is_manifest else self._manifest_entry(claims[0].note, name.id)
             stated = name.id if name.id in self.namesakes.ids else self.meanings.get(name.id, name.id)
             node = listed.id if listed else self.namesakes.meant(stated, claims[0].note)
             return name if node == name.id else Name(node, exact=True)
@@ -300,40 +332,33 @@ class _Projects:
                 return True
             if not is_manifest:
                 return unit.source.format == "dbt" and len(gone) == len(own) > 0
-            is_hook = part is unit and not (write.target and ":" in write.target.id)
+            is_hook = part is unit and (not write.target or is_table(write.target.id))
             return is_hook and (write.at.file in files or write.at.file in self.yaml_files)
 
-        def settled(part: Unit) -> Unit:
-            scans = self._scans_of(part) if part.writes else {}
+        def rewrite(part: Unit) -> Unit:
+            scans = part.outline.scans
             writes = {
-                position: self._write(write, scans, own.get(write.target.id) if write.target else None, meant)
+                position: self._renamed_write(write, scans, own.get(write.target.id) if write.target else None, meant)
                 for position, write in enumerate(part.writes)
                 if not is_gone(write, part)
             }
-            changes = dict(self._changes(index, scans, meant)) if writes else {}
-            warnings = tuple(one for one in part.warnings if one.file not in files or (writes and not is_manifest))
-            return replace(self._changed(part, changes, writes), warnings=warnings)
+            kept = tuple(
+                warning for warning in part.warnings if warning.file not in files or (writes and not is_manifest)
+            )
+            if not writes:
+                return replace(part, plan=(), writes=(), warnings=kept)
+            return replace(part.rewrite(dict(self._renamed_scans(index, scans, meant)), writes), warnings=kept)
 
-        parts, whole = tuple(map(settled, unit.parts)), settled(unit)
-        return replace(
-            whole,
-            declarations=(*(one for one in unit.declarations if not has_note(one)), *_declarations(claims)),
-            links=tuple(replace(one, source=meant(one.source)) for one in unit.links if one.target.id not in gone),
-            warnings=(*whole.warnings, *self.warnings[index]),
-            parts=tuple(part for part in parts if part.writes or part.warnings or part.declarations),
+        rest, whole = list(map(rewrite, parts)), rewrite(unit)
+        plain = (node for position, node in enumerate(unit.declarations) if position not in self.by_unit[index])
+        whole = replace(
+            whole.add_warnings(*self.warnings[index]),
+            declarations=(*plain, *_declarations(claims)),
+            links=tuple(replace(link, source=meant(link.source)) for link in unit.links if link.target.id not in gone),
         )
+        return [whole, *(part if part.writes or part.warnings or part.declarations else None for part in rest)]
 
-    def _changed(self, unit: Unit, changes: Mapping[int, Operator], writes: Mapping[int, Write]) -> Unit:
-        if not writes:
-            return replace(unit, plan=(), writes=())
-        if not changes and tuple(writes.values()) == unit.writes:
-            return unit
-        scans = {position: op for position, op in changes.items() if isinstance(op, Scan)}
-        if len(scans) == len(changes) and all(write.idle == unit.writes[at].idle for at, write in writes.items()):
-            return self._renamed(unit, scans, writes)
-        return _renamed(unit, changes, writes)  # More than names has changed, so the plan is looked at anew.
-
-    def _write(
+    def _renamed_write(
         self, write: Write, scans: Mapping[int, Scan], claim: _Claim | None, meant: Callable[[Name], Name]
     ) -> Write:
         if claim is None:  # A hook may write to any `ref`.
@@ -348,7 +373,7 @@ class _Projects:
         idle = tuple(position for position in write.idle if counts(scans.get(position)))
         return replace(write, target=Name(claim.id, exact=True), idle=idle)
 
-    def _changes(
+    def _renamed_scans(
         self, index: int, scans: Mapping[int, Scan], meant: Callable[[Name], Name]
     ) -> Iterator[tuple[int, Operator]]:
         for position, op in scans.items():
@@ -356,13 +381,8 @@ class _Projects:
                 yield position, replace(op, table=name)
             elif op.table.id.startswith(_PARTS):
                 message = f"A metric uses the {op.table.id.replace(':', ' ')}, which no semantic model has."
-                self.warnings[index].append(Diagnostic("undeclared-node", message))
+                self.warnings[index].append(Diagnostic("undeclared-node", message, subject=op.table.id))
                 yield position, Opaque()
-
-
-def _has_other_variables(listed: Note, own: Note) -> bool:
-    """A manifest keeps no variables. They may differ if another project built it, or the user has given some."""
-    return own.uses_params or own.project not in ("", listed.project)
 
 
 def _tables_by_ending(units: Sequence[Unit]) -> dict[str, set[str]]:
@@ -370,14 +390,13 @@ def _tables_by_ending(units: Sequence[Unit]) -> dict[str, set[str]]:
     tables = defaultdict(set)
     for unit in units:
         if not unit.source.format.startswith("dbt"):
-            declared = (one.name for one in unit.declarations if one.declares)
-            for name in (*declared, *(write.target for write in unit.writes if write.target)):
-                if ":" not in name.id and len(parts := name.id.lower().split(".")) in (2, 3):
+            for name in unit.names("declared", "written"):
+                if is_table(name.id) and len(parts := name.id.lower().split(".")) in (2, 3):
                     tables[".".join(parts[-2:])].add(".".join(parts))
     return tables
 
 
-def _configure(model: _Claim, documented: Declaration) -> None:
+def _apply_yaml_config(model: _Claim, documented: Declaration) -> None:
     """How a model is stored: its own file beats its YAML, which beats `dbt_project.yml`."""
     if (materialized := documented.properties.get("materialized")) and not model.note.is_configured:
         properties = {**model.declaration.properties, "materialized": materialized}
@@ -387,4 +406,5 @@ def _configure(model: _Claim, documented: Declaration) -> None:
 def _declarations(claims: Sequence[_Claim]) -> Iterator[Declaration]:
     for claim in claims:
         if claim.fate != "dropped":
-            yield replace(claim.declaration, name=Name(claim.id, exact=True))
+            path = claim.declaration.properties.get("path")  # A manifest's model, or a section of a file, has one.
+            yield replace(claim.declaration, name=Name(claim.id, exact=True), path=path or "")

@@ -1,4 +1,4 @@
-"""A seed: a CSV file whose header gives a table its columns."""
+"""A seed: a CSV file whose header gives a table its columns. One outside any project counts if a `ref` names it."""
 
 from itertools import islice
 from typing import Any
@@ -9,49 +9,64 @@ from lineage_widget.inputs.csv_rows import DELIMITERS, likely_delimiters, read_r
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.records import Column
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import Unit, UnitBuilder
+from lineage_widget.plan.combine import Units
+from lineage_widget.plan.unit import NOTHING, Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.describe import described
 from lineage_widget.readers.dbt.documents import mapping, text_of
-from lineage_widget.readers.dbt.notes import Note, noted
+from lineage_widget.readers.dbt.notes import declare
 from lineage_widget.readers.dbt.project import project_of
 
 _SAMPLE_ROWS = 8
 
 
 def read_seed(file: InputFile) -> Unit | None:
-    """A CSV that is no project's seed has the format `csv`, and is left out unless a `ref` names it."""
+    """None for a file that is in none of a project's folders."""
     project = project_of(file)
-    role = project.role()[0] if project else "other"
-    if role == "support":
+    if project is None or (role := project.role()[0]) not in ("seed", "support"):
         return None
+    if role == "support" or file.suffix != ".csv":
+        return NOTHING
+    from lineage_widget.readers.dbt.hooks import read_model_hooks  # A loose CSV never needs Jinja.
+    from lineage_widget.readers.dbt.models import Models
+    from lineage_widget.readers.dbt.setting import settings_of, surroundings
+
     unit = UnitBuilder(file.path)
+    around = surroundings(file, project, unit)
+    config = settings_of(project.config("seeds"), around)
+    declaration, is_disabled = _declaration(file, unit, config), config.get("enabled") is False
+    if not is_disabled:
+        models = Models(unit, file.settings, around.dialect, is_guess=False)
+        read_model_hooks(models, config, file.stem.lower(), around, SourceSpan(1))
+    declare(unit, declaration, replace(project.note(), is_disabled=is_disabled))
+    return unit.build("dbt-seed")
+
+
+def read_loose_csv(file: InputFile) -> Unit:
+    unit = UnitBuilder(file.path)
+    unit.declarations.append(_declaration(file, unit, {}))
+    return replace(unit.build("csv"), role="data")
+
+
+def combine(units: Units) -> list[Unit | None]:
+    """Keep a loose CSV only if a `ref` names it and nothing else makes that table."""
+    others = [unit for unit in units if unit.source.format != "csv"]
+    refs = {name.id for unit in others for name in unit.names("read") if name.exact}
+    refs -= {name.id for unit in others for name in unit.names("declared")}
+    return [
+        unit if unit.source.format != "csv" or any(name.id in refs for name in unit.names()) else None for unit in units
+    ]
+
+
+def _declaration(file: InputFile, unit: UnitBuilder, config: dict[str, Any]) -> Declaration:
     try:
         names = _header(file.head)
     except Unreadable as error:
         names = []
         unit.warn("unreadable-file", f"The seed's columns are unknown. {error}")
-    config: dict[str, Any] = {}
-    note = Note()
-    if project and role == "seed":
-        from lineage_widget.readers.dbt.hooks import read_model_hooks  # A loose CSV never needs Jinja.
-        from lineage_widget.readers.dbt.models import Models
-        from lineage_widget.readers.dbt.setting import settings_of, surroundings
-
-        around = surroundings(file, project, unit)
-        config = settings_of(project.config("seeds"), around)
-        if config.get("enabled") is not False:
-            models = Models(unit, file.settings, around.dialect, is_guess=False)
-            read_model_hooks(models, config, file.stem.lower(), around, SourceSpan(1))
-        note = Note(
-            project.package.name, project.root.name, project.root.folder, is_disabled=config.get("enabled") is False
-        )
     types = mapping(config.get("column_types"))
     columns = tuple(Column(name, text_of(types.get(name)) or None) for name in names)
-    declaration = replace(
-        described(file.stem.lower(), {"config": config}, SourceSpan(1)), columns=columns, complete=bool(names)
-    )
-    unit.declarations.append(noted(declaration, note) if role == "seed" else declaration)
-    return unit.build("dbt-seed" if role == "seed" else "csv")
+    declaration = described(file.stem.lower(), {"config": config}, SourceSpan(1))
+    return replace(declaration, columns=columns, complete=bool(names))
 
 
 def _header(text: str) -> list[str]:

@@ -19,7 +19,7 @@ from lineage_widget.plan.operators import Opaque, Project, Scan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder, Write
 from lineage_widget.readers.dbt.describe import described, described_exposure
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
-from lineage_widget.readers.dbt.notes import Note, noted
+from lineage_widget.readers.dbt.notes import Note, declare
 
 Entry = Mapping[str, Any]
 _FILTER_CALL = re.compile(r"""\{\{\s*(Dimension|TimeDimension|Entity|Metric)\s*\(\s*['"](\w+)['"].*?\}\}""", re.DOTALL)
@@ -40,7 +40,7 @@ class Semantics:
 
     def exposure(self, entry: Entry, tables: Iterable[str], at: SourceSpan) -> None:
         declaration = described_exposure(entry, at)
-        self.unit.declarations.append(noted(declaration, self.note))
+        declare(self.unit, declaration, self.note)
         evidence = place(at.file or self.unit.file, at.line)
         self.unit.links += [Link(Name(table, exact=True), declaration.name, "reads", evidence, at) for table in tables]
 
@@ -141,7 +141,7 @@ class Semantics:
         names: Iterable[str] = (),
         conditions: Iterable[Condition] = (),
     ) -> None:
-        self.unit.declarations.append(noted(declaration, replace(self.note, names=tuple(names))))
+        declare(self.unit, declaration, replace(self.note, names=tuple(names)))
         op = self.unit.add(Project(source, tuple(items), tuple(conditions)))
         self.unit.writes.append(Write(declaration.kind, op, declaration.name, "all", at=declaration.at))
 

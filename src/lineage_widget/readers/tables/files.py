@@ -11,13 +11,12 @@ from itertools import islice
 from lineage_widget.inputs.csv_rows import likely_delimiters, read_rows
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.zips import Zip
-from lineage_widget.model.records import Diagnostic, Source
-from lineage_widget.plan.unit import Sheet, Unit
-from lineage_widget.readers.dbt.project import project_of
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.unit import Unit
+from lineage_widget.readers.tables.payload import Sheet, sheets_in, sheets_unit
 from lineage_widget.readers.tables.recognise import Found, recognised
 from lineage_widget.readers.tables.sheets import MOST_COLUMNS, ROLES, Grid, roles_named
 
-FORMAT = "metadata-table"
 #: Excel's own limit.
 _MOST_ROWS = 1 << 20
 _CONTROL = re.compile(r"_x00[01][0-9A-Fa-f]_")
@@ -25,7 +24,7 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_csv(file: InputFile) -> Unit | None:
-    """None for any other CSV file, and for a dbt seed."""
+    """None for any other CSV file."""
     try:
         if not any(any(recognised(file.stem, grid(), is_named=file.named)) for grid in _readings(file.head)):
             return None
@@ -33,8 +32,7 @@ def read_csv(file: InputFile) -> Unit | None:
         if roles_named(file.stem):
             raise
         return None
-    project = project_of(file)
-    return None if project and project.role()[0] in ("seed", "support") else sheets_of(file, file.stem)
+    return read_sheets(file, file.stem)
 
 
 def read_workbook(file: InputFile) -> Unit | None:
@@ -42,7 +40,7 @@ def read_workbook(file: InputFile) -> Unit | None:
     if file.name.startswith("~$") or file.suffix == ".xls":
         cause = "an old .xls file. Save it as .xlsx" if file.suffix == ".xls" else "Excel's lock on an open workbook"
         message = f"This is {cause}."
-    elif (unit := sheets_of(file, file.stem)).sheets or unit.warnings:
+    elif sheets_in(unit := read_sheets(file, file.stem)) or unit.warnings:
         return unit
     else:
         wanted = f"{ROLES['list'].wants}, or {ROLES['entities'].wants}"
@@ -52,7 +50,7 @@ def read_workbook(file: InputFile) -> Unit | None:
     return None
 
 
-def sheets_of(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
+def read_sheets(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
     """`name` is the table's, where the file has only one."""
     sheets: list[Sheet] = []
     problems: list[Diagnostic] = []
@@ -70,7 +68,7 @@ def sheets_of(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
                 sheets.append(found.sheet)
                 break
         problems += [found.warning] if found.warning else []
-    return Unit(Source(file.path, FORMAT), warnings=tuple(dict.fromkeys(problems)), sheets=tuple(sheets))
+    return sheets_unit(file.path, sheets, problems)
 
 
 def _readings(text: str, problems: list[Diagnostic] | None = None) -> Iterator[Callable[[], Grid]]:

@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import cast, get_args
 
-from msgspec.structs import replace
-
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import DottedName, table_id
 from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Layer, NodeKind, Step
 from lineage_widget.plan.stated import stated_block
-from lineage_widget.plan.unit import Unit, UnitBuilder
+from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.tables import pairs
+from lineage_widget.readers.tables.payload import Sheet
 from lineage_widget.readers.tables.records import Draft, Record, listed, records, without_credentials
 from lineage_widget.readers.tables.sheets import COLUMNS, key, plain
 
@@ -26,14 +25,9 @@ _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"mo
 _Flow = tuple[str | None, str, str | None]
 
 
-def joined(units: Sequence[Unit]) -> list[Unit]:
-    """The Units without their Sheets, each with what its own rows give."""
-    builders = [UnitBuilder(unit.source.file) for unit in units]
-    _Tables(units, builders).join()
-    return [
-        replace(built := builder.build(unit.source.format), warnings=(*unit.warnings, *built.warnings))
-        for unit, builder in zip(units, builders, strict=True)
-    ]
+def join_set(sheets: Sequence[tuple[Sheet, UnitBuilder]]) -> None:
+    """What a Sheet's rows give goes to the builder beside it."""
+    _Tables(sheets).join()
 
 
 class _Index:
@@ -74,8 +68,8 @@ class _Index:
 
 
 class _Tables:
-    def __init__(self, units: Sequence[Unit], builders: Sequence[UnitBuilder]) -> None:
-        self.sheets = [(sheet, builder) for unit, builder in zip(units, builders, strict=True) for sheet in unit.sheets]
+    def __init__(self, sheets: Sequence[tuple[Sheet, UnitBuilder]]) -> None:
+        self.sheets = sheets
         self.roles = {sheet.role for sheet, _ in self.sheets}
         self.drafts: dict[str, Draft] = {}
         self.entities, self.jobs = _Index("Entities"), _Index("Jobs")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_widget.model.records import Diagnostic
-from lineage_widget.plan.unit import Sheet
 from lineage_widget.readers.tables.layouts import filled_down, standalone_rows, whole_header, with_titled_tables
 from lineage_widget.readers.tables.lookalikes import Verdict, names_tables, verdict
+from lineage_widget.readers.tables.payload import Sheet
 from lineage_widget.readers.tables.sheets import (
     MOST_COLUMNS,
     ROLES,
@@ -61,7 +61,7 @@ def recognised(name: str, grid: Grid, *, is_meant: bool = False, is_named: bool 
         found = verdict(name, header.names, top[header.at + 1 :], is_named=is_named)
     if found.kind in ("refused", "data"):
         is_told = is_named or found.kind == "refused"
-        return Found(None, skipped(name, found.cause, number) if is_told else None)
+        return Found(None, skipped_warning(name, found.cause, number) if is_told else None)
     sheet = Sheet(role, name, header.names, (), found.cause, number, is_likely=found.kind == "likely")
     if role != "list" or not positions(header.names).keys() >= _COLUMNS:
         return Found(replace(sheet, rows=tuple(below)))
@@ -74,7 +74,7 @@ def recognised(name: str, grid: Grid, *, is_meant: bool = False, is_named: bool 
     )
 
 
-def skipped(name: str, cause: str, line: int | None) -> Diagnostic:
+def skipped_warning(name: str, cause: str, line: int | None) -> Diagnostic:
     return Diagnostic("ambiguous-table", f"{name} was skipped: {cause}", None, line)
 
 

@@ -9,7 +9,8 @@ from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column, Layer, NodeKind
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import Declaration, Sheet, UnitBuilder
+from lineage_widget.plan.unit import Declaration, UnitBuilder
+from lineage_widget.readers.tables.payload import Sheet
 from lineage_widget.readers.tables.sheets import COLUMNS, SIDES, plain, position
 
 _NODE_FIELDS = {"owner": "owner", "dataowner": "owner", "domain": "domain", "description": "description"}

@@ -10,12 +10,13 @@ from typing import Final, NamedTuple
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import OBSERVED, BoundStep, ColumnEdge, NodeKind, Source, Step
+from lineage_widget.plan.stated import OBSERVED_INDIRECTLY
 from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.platforms.databricks.paths import without_dbfs
 
 FORMAT: Final = "unity-catalog"
-#: The kind of a step whose source was reached behind a view.
-INDIRECT: Final = "observed_indirectly"
+#: The format of the Unit that holds what a live catalog lists.
+CATALOG_FORMAT: Final = "spark-catalog"
 #: Spark's name for the catalog that has no name.
 SESSION_CATALOG: Final = "spark_catalog"
 #: For each `entity_type`: the node's kind, what to call it, and where `entity_metadata` holds its id.
@@ -109,7 +110,7 @@ def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
             after = f"{source}[{after}]" if namesakes[target, after.lower()] > 1 else after
             edges.append(ColumnEdge(source, before, target, after, "unknown", last_seen=seen or None))
         step = Step(
-            OBSERVED if is_direct else INDIRECT,
+            OBSERVED if is_direct else OBSERVED_INDIRECTLY,
             (source,) if source else (),
             (target,) if target else (),
             container=container or None,
@@ -119,10 +120,12 @@ def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
     # A path that two tables have used, one after the other, makes neither the other.
     users = Counter(path for own in paths.values() for path in own)
     declarations = (
-        Declaration(one.name, one.kind, same_as=tuple(sorted(path for path in paths[node] if users[path] == 1)))
+        Declaration(
+            declaration.name, declaration.kind, same_as=tuple(sorted(path for path in paths[node] if users[path] == 1))
+        )
         if node in paths
-        else one
-        for node, one in nodes.items()
+        else declaration
+        for node, declaration in nodes.items()
     )
     return Unit(Source(file, FORMAT), tuple(declarations), blocks=tuple(blocks), platform="databricks")
 

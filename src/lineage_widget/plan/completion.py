@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lineage_widget.model.names import Name
+from lineage_widget.model.names import Name, is_table
 
 DEFAULT_SCHEMAS = ("dbo", "public", "main", "default")
 #: No longer ending of a name is tried.
@@ -22,7 +22,7 @@ class Fits(NamedTuple):
     guesses: Sequence[str]
 
 
-class Tables:
+class TableIndex:
     """Lower-cased table ids, indexed by every name that completes to them."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class Tables:
         self._guesses: dict[str, list[str]] = defaultdict(list)
 
     def add(self, table: str) -> None:
-        if table in self._ids or ":" in table:
+        if table in self._ids or not is_table(table):
             return
         self._ids.add(table)
         parts = table.split(".")

@@ -9,48 +9,59 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
-from lineage_widget.model.names import Name
+from msgspec.structs import replace
+
+from lineage_widget.model.names import Name, is_table
+from lineage_widget.plan.combine import Units
 from lineage_widget.plan.expressions import Expr, Item, Ref
-from lineage_widget.plan.operators import Operator, Project, Scan
+from lineage_widget.plan.identity import Identities
+from lineage_widget.plan.operators import Operator, Plan, Project, Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.unit import Unit, Write
+from lineage_widget.plan.unit import Candidates, Unit, Write
 
 #: In these formats, the first of two parts is a schema and no lakehouse.
 _SCHEMA_FIRST = ("sql", "dbt")
+#: A name, with the position of its Unit.
+_Use = tuple[int, Name]
 
 
-class Placed(NamedTuple):
-    #: The tables that a name may mean.
-    tables: list[str]
-    #: Why the one table was chosen, where that is not certain.
-    doubt: str = ""
+def combine(units: Units) -> list[Unit]:
+    """Give `candidates` for each name with a `catalog` key that no input makes."""
+    identities = Identities(units)
+    made = {
+        identities.key(index, name)
+        for index, unit in enumerate(units)
+        for name in unit.names("declared", "written", "stated_target")
+    }
+    groups: dict[str, list[_Use]] = defaultdict(list)
+    for index, unit in enumerate(units):
+        for name in dict.fromkeys(name for name in unit.names() if name.catalog):
+            if identities.apply_aliases(index, name) == name and identities.key(index, name) not in made:
+                groups[name.catalog].append((index, name))
+    catalogs, found = _Catalogs(units, identities.key), defaultdict(list)
+    for uses in groups.values():
+        for index, candidates in catalogs.place(uses):
+            found[index].append(candidates)
+    return [replace(unit, candidates=tuple(found[at])) if at in found else unit for at, unit in enumerate(units)]
 
 
-class Catalogs:
+class _Catalogs:
     """`key` gives the lower-cased id of a name in the Unit at a position."""
 
     def __init__(self, units: Sequence[Unit], key: Callable[[int, Name], str]) -> None:
         self._units, self._key = units, key
-        self._reaches: dict[int, Reach] = {}
+        self._plans: dict[int, tuple[Plan, Reach]] = {}
 
-    def place(self, uses: Sequence[tuple[int, Name]]) -> dict[tuple[int, Name], Placed]:
-        """For names with a `catalog` key, each with the position of its Unit."""
-        groups: dict[str, list[tuple[int, Name]]] = defaultdict(list)
-        for use in uses:
-            groups[use[1].catalog].append(use)
-        return {use: placed for group in groups.values() for use, placed in self._group(group)}
-
-    def _group(self, uses: list[tuple[int, Name]]) -> Iterator[tuple[tuple[int, Name], Placed]]:
-        writes = ((index, write) for index in {use[0] for use in uses} for write in self._units[index].writes)
-        own = {self._key(index, write.target) for index, write in writes if write.target}
-        fits = {_inner(name): self._tables.get(_inner(name), {}) for _, name in uses}
+    def place(self, uses: list[_Use]) -> Iterator[tuple[int, Candidates]]:
+        """For the names that share one `catalog` key."""
+        own = {self._key(at, name) for at in {index for index, _ in uses} for name in self._units[at].names("written")}
+        fits = {_schema_and_table(name): self._tables.get(_schema_and_table(name), {}) for _, name in uses}
         key = uses[0][1].catalog
         if key in self._catalogs:  # It is a catalog's name after all.
-            for use in uses:
-                table = fits[_inner(use[1])].get(key)
-                yield use, Placed([table] if table else [])
+            for index, name in uses:
+                table = fits[_schema_and_table(name)].get(key)
+                yield index, Candidates(name, (table,) if table else ())
             return
         held: dict[str, dict[str, str]] = defaultdict(dict)
         for inner, tables in fits.items():
@@ -72,37 +83,36 @@ class Catalogs:
         elif len(hinted) == 1:
             best, doubt = hinted, "whose catalog's name is part of that one"
         elif len(best) > 1:
-            wanted = [(_inner(name), self._wanted(index, name)) for index, name in uses]
+            wanted = [(_schema_and_table(name), self._columns_read(index, name)) for index, name in uses]
             scores = {
                 catalog: sum(len(columns & self._columns(held[catalog].get(inner, ""))) for inner, columns in wanted)
                 for catalog in best
             }
             best = [catalog for catalog in best if scores[catalog] == max(scores.values())]
             doubt = "which alone is seen to have the columns that are read"
-        for use in uses:
-            inner = _inner(use[1])
+        for index, name in uses:
+            inner = _schema_and_table(name)
             if len(best) != 1 or (2 * most < len(fits) and (len(held) > 1 or is_named) and best != hinted):
                 candidates = sorted(tables[inner] for tables in held.values() if inner in tables)
-                yield use, Placed(candidates if len(candidates) > 1 else [])
+                yield index, Candidates(name, tuple(candidates) if len(candidates) > 1 else ())
             elif inner in held[best[0]]:
-                yield use, Placed([held[best[0]][inner]], "" if is_sure and not is_named else doubt)
+                yield index, Candidates(name, (held[best[0]][inner],), "" if is_sure and not is_named else doubt)
             else:
-                yield use, Placed([])
+                yield index, Candidates(name, ())
 
     @cached_property
     def _tables(self) -> dict[str, dict[str, str]]:
         """By `schema.table`, the id of the table that each catalog has under that name."""
         tables: dict[str, dict[str, str]] = defaultdict(dict)
         for index, unit in enumerate(self._units):
-            names = [one.name for one in unit.declarations if one.declares and one.kind in ("table", "view")]
-            for name in (*names, *(write.target for write in unit.writes if write.target)):
+            for name in (*(node.name for node in unit.declarations if node.makes_table), *unit.names("written")):
                 key = self._key(index, name)
                 *before, table = key.split(".")
                 if name.home and tuple(before[:2]) == name.home:  # Its catalog has a workspace in front.
                     before[:2] = [".".join(name.home)]
                 if len(before) == 1 and (before == ["dbo"] or unit.source.format in _SCHEMA_FIRST):
                     before.insert(0, "")
-                if ":" not in key and len(before) <= 2:
+                if is_table(key) and len(before) <= 2:
                     catalog, schema, *_ = (*(before or [""]), "dbo")
                     tables[f"{schema}.{table}"].setdefault(catalog, key)
         return tables
@@ -123,23 +133,24 @@ class Catalogs:
     @cached_property
     def _declared(self) -> dict[str, tuple[set[str], bool]]:
         return {
-            self._key(index, one.name): ({column.name.lower() for column in one.columns}, one.complete)
+            self._key(index, node.name): ({column.name.lower() for column in node.columns}, node.complete)
             for index, unit in enumerate(self._units)
-            for one in unit.declarations
-            if one.columns
+            for node in unit.declarations
+            if node.columns
         }
 
-    def _behind(self, index: int, write: Write) -> list[Operator]:
-        plan = self._units[index].plan
-        if index not in self._reaches:
-            self._reaches[index] = Reach(plan)
-        return [plan[position] for position in self._reaches[index].used([write.op])]
+    def _operators_behind(self, index: int, write: Write) -> list[Operator]:
+        if index not in self._plans:
+            plan = self._units[index].operators()
+            self._plans[index] = plan, Reach(plan)
+        plan, reach = self._plans[index]
+        return [plan[position] for position in reach.used([write.op])]
 
-    def _wanted(self, index: int, name: Name) -> set[str]:
+    def _columns_read(self, index: int, name: Name) -> set[str]:
         """The columns that the steps which read the table use, less those that they make."""
         used: set[str] = set()
         for write in self._units[index].writes:
-            operators = self._behind(index, write)
+            operators = self._operators_behind(index, write)
             if any(isinstance(op, Scan) and op.table == name for op in operators):
                 items = list(_items(operators))
                 names = {ref.parts[-1].lower() for item in items for ref in item.expr.refs if ref.parts}
@@ -155,7 +166,7 @@ class Catalogs:
             declared, is_complete = self._declared.get(current, (set(), False))
             columns |= declared
             for index, write in () if is_complete else self._writes.get(current, ()):
-                operators = self._behind(index, write)
+                operators = self._operators_behind(index, write)
                 columns |= {item.name.lower() for item in _items(operators) if _is_new(item)}
                 sources = {self._key(index, op.table) for op in operators if isinstance(op, Scan)}
                 pending += sources - seen
@@ -163,8 +174,7 @@ class Catalogs:
         return columns
 
 
-def _inner(name: Name) -> str:
-    """`schema.table`."""
+def _schema_and_table(name: Name) -> str:
     inner = name.id.removeprefix(name.catalog + ".")
     return inner if "." in inner else f"dbo.{inner}"
 

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 
-from lineage_widget.link.inputs import Entry
+from lineage_widget.plan.combine import Units
+from lineage_widget.plan.unit import Unit
 
 #: The start of a downloaded file's location.
 DOWNLOADED = "fabric:/"
@@ -14,14 +14,12 @@ _ITEM = re.compile(
 )
 
 
-def with_items_once(entries: Sequence[Entry]) -> Sequence[Entry]:
+def combine(units: Units) -> list[Unit | None]:
     """Where either side has several items of one name, none is taken for another."""
-    if not any(entry.location.startswith(DOWNLOADED) for entry in entries):
-        return entries
-    matches = [_ITEM.match(entry.location) for entry in entries]
+    matches = list(map(_ITEM.match, units.locations))
     folders: dict[str, dict[str, None]] = defaultdict(dict)
     for match in filter(None, matches):
         folders[match[2].lower()][match[0]] = None
     pairs = (list(own) for own in folders.values() if len(own) == 2)
     later = {second for first, second in pairs if first.startswith(DOWNLOADED) != second.startswith(DOWNLOADED)}
-    return [entry for entry, match in zip(entries, matches, strict=True) if not (match and match[0] in later)]
+    return [None if match and match[0] in later else unit for unit, match in zip(units, matches, strict=True)]

@@ -2,18 +2,18 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from lineage_widget.model.names import Name
+from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import Unit
 
 
 class Identities:
     """Gives each name a key, which is equal for names of one node, and each key its id."""
 
-    def __init__(self, units: Sequence[Unit], aliases: Sequence[Mapping[str, str]]) -> None:
-        """`aliases` has those that hold in each Unit."""
-        self._aliases = aliases
+    def __init__(self, units: Units) -> None:
+        self._aliases = [origin.aliases for origin in units.origins]
         self._local = _local_ids(units)
         self._same: dict[str, str] = {}
         self._ids: dict[str, str] = {}
@@ -25,18 +25,16 @@ class Identities:
                         key, other_key = other_key, key
                     if key != other_key:
                         self._same[other_key] = key
-        # The first spelling of a key is its id, so fragments go first.
+        # The first spelling of a key is its id, so final ids go first.
         for index, unit in enumerate(units):
-            if unit.source.format == "fragment":
-                ends = (name for link in unit.links for name in (link.source, link.target))
-                for name in (*(declaration.name for declaration in unit.declarations), *ends):
-                    if name.id.lower() not in aliases[index]:
-                        self._ids.setdefault(self.key(index, name), name.id)
-        declared = [(index, one.name) for index, unit in enumerate(units) for one in unit.declarations]
-        for index, name in declared:
-            self.note(index, name)
+            for name in unit.names("declared", "described", "linked") if unit.has_final_ids else ():
+                if name.id.lower() not in self._aliases[index]:
+                    self._ids.setdefault(self.key(index, name), name.id)
+        for index, unit in enumerate(units):
+            for declaration in unit.declarations:
+                self.register(index, declaration.name)
 
-    def stated(self, index: int, name: Name) -> Name:
+    def apply_aliases(self, index: int, name: Name) -> Name:
         """The name once its file's own names and the user's aliases are applied."""
         aliases = self._aliases[index]
         if not (self._local or aliases):
@@ -53,7 +51,7 @@ class Identities:
         return Name(meant)
 
     def key(self, index: int, name: Name) -> str:
-        return self.root(self.stated(index, name).id.lower())
+        return self.root(self.apply_aliases(index, name).id.lower())
 
     def root(self, key: str) -> str:
         if key not in self._same:
@@ -65,9 +63,9 @@ class Identities:
         self._same.update(dict.fromkeys(path, key))
         return key
 
-    def note(self, index: int, name: Name) -> str:
+    def register(self, index: int, name: Name) -> str:
         """Return the name's key, and keep its spelling as the id unless there is one."""
-        spelt = self.stated(index, name).id
+        spelt = self.apply_aliases(index, name).id
         key = self.root(spelt.lower())
         if key == spelt.lower():
             self._ids.setdefault(key, spelt)

@@ -1,0 +1,81 @@
+"""The first stage: clean and pack every Unit, then let each format's `combine` hook finish its files."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lineage_widget.link.inputs import Entry, Inputs, Scope
+from lineage_widget.link.packing import with_valid_text
+from lineage_widget.link.scopes import unit_aliases, unit_scopes
+from lineage_widget.link.scrub import scrubbed
+from lineage_widget.link.terms import term_entries
+from lineage_widget.plan.combine import Combine, Origin, Units
+from lineage_widget.plan.unit import Unit
+
+
+class Combined(NamedTuple):
+    """Three lists with one item for each Unit. The parts of a file share its Entry."""
+
+    units: Units
+    entries: list[Entry]
+    scopes: list[tuple[Scope, ...]]
+
+
+def combine(inputs: Inputs, hooks: Iterable[Combine]) -> Combined:
+    entries = sorted((*inputs.entries, *term_entries(inputs)), key=lambda entry: entry.unit.role == "schema")
+    current = _arrange(inputs, ((entry, unit) for entry in map(_clean, entries) for unit in _with_parts(entry.unit)))
+    for hook in hooks:
+        if (results := hook(current.units)) is not current.units:
+            current = _arrange(inputs, zip(current.entries, results, strict=True))
+    return current
+
+
+def _clean(entry: Entry) -> Entry:
+    unit = scrubbed(with_valid_text(entry.unit)).unit
+    return entry if unit is entry.unit else dataclasses.replace(entry, unit=unit)
+
+
+def _with_parts(whole: Unit) -> Sequence[Unit]:
+    if not whole.parts:
+        return (whole,)
+    return replace(whole, parts=()), *(replace(part, source=whole.source) for part in whole.parts)
+
+
+def _arrange(inputs: Inputs, results: Iterable[tuple[Entry, Unit | None]]) -> Combined:
+    """A hook may drop files and rename tables, which changes both the files' names and the aliases that hold."""
+    pairs = [(entry, unit) for entry, unit in results if unit]
+    entries = [entry for entry, _ in pairs]
+    files = _distinct_files(list({id(entry): entry for entry in entries}.values()))
+    units = [_with_file(unit.pack(), files[id(entry)]) for entry, unit in pairs]
+    scopes = unit_scopes(units, entries, inputs.scopes)
+    aliases = unit_aliases(units, scopes, inputs.configs)
+    origins = (Origin(entry.location, entry.unit.source.file, own) for entry, own in zip(entries, aliases, strict=True))
+    return Combined(Units(units, origins), entries, scopes)
+
+
+def _with_file(unit: Unit, file: str) -> Unit:
+    return unit if unit.source.file == file else replace(unit, source=replace(unit.source, file=file))
+
+
+def _distinct_files(entries: Sequence[Entry]) -> dict[int, str]:
+    """A name for each Entry, by its `id`. Namesakes are told apart by the folders above them, or else by a number."""
+    names = [entry.unit.source.file for entry in entries]
+    if len(set(names)) == len(names):
+        return dict(zip(map(id, entries), names, strict=True))
+    above = [entry.location.split("/")[1 : -name.count("/") - 1] for entry, name in zip(entries, names, strict=True)]
+    while True:
+        counts = Counter(names)
+        clashing = [index for index, name in enumerate(names) if counts[name] > 1 and above[index]]
+        if not clashing:
+            break
+        for index in clashing:
+            names[index] = f"{above[index].pop()}/{names[index]}"
+    seen: Counter[str] = Counter()
+    files = {}
+    for entry, name in zip(entries, names, strict=True):
+        seen[name] += 1
+        files[id(entry)] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return files

@@ -1,0 +1,83 @@
+"""The writes of a Plan, and the tables that each rests on. The rest of a Plan stays bytes until a write is bound."""
+
+from collections.abc import Mapping, Sequence
+from hashlib import blake2b
+from typing import Literal
+
+from msgspec import Struct, msgpack
+
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.plan.operators import Plan, Scan
+from lineage_widget.plan.reach import Reach
+
+_PLANS = msgpack.Decoder(Plan)
+
+
+class Write(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A step before binding: the output of the operator `op` goes to `target`, column by name."""
+
+    #: `create_table`, `create_view`, `insert`, `merge`, `update`, `delete`, `select`, `copy`, ...
+    kind: str
+    op: int
+    #: None for a temporary table or a variable, which later operators look through.
+    target: Name | None
+    #: `all`: the output is the table's whole shape. `some`: it names some columns. `none`: only rows change.
+    columns: Literal["all", "some", "none"] = "some"
+    #: Operators that the statement holds without using them, such as an idle CTE. Their tables count as read.
+    idle: tuple[int, ...] = ()
+    container: Name | None = None
+    at: SourceSpan = NOWHERE
+    partial: bool = False
+
+
+class WriteScans(Struct, frozen=True, array_like=True, gc=False):
+    """The positions of the scans that one write rests on."""
+
+    #: Those whose rows it uses or that it holds idle.
+    held: tuple[int, ...]
+    #: Those whose columns it takes to bind it.
+    needed: tuple[int, ...]
+
+
+class Outline(Struct, frozen=True, gc=False):
+    """The scans of a Plan by position, and the whole Plan as bytes."""
+
+    scans: dict[int, Scan]
+    by_write: tuple[WriteScans, ...]
+    data: bytes
+    #: Of the plan and the writes. It is part of the key under which a bound write is cached.
+    digest: bytes
+    #: `scans` have other names than those in `data`.
+    is_renamed: bool = False
+
+    @classmethod
+    def of(cls, plan: Plan, writes: Sequence[Write]) -> "Outline":
+        reach = Reach(plan)
+        scans = {position: op for position, op in enumerate(plan) if isinstance(op, Scan)}
+        by_write = tuple(
+            WriteScans(
+                tuple(position for position in reach.used([write.op, *write.idle]) if position in scans),
+                tuple(position for position in reach.needed([write.op]) if position in scans),
+            )
+            for write in writes
+        )
+        data = msgpack.encode(plan)
+        return cls(scans, by_write, data, _digest(data + msgpack.encode(writes)))
+
+    def rename(self, scans: Mapping[int, Scan], writes: Mapping[int, Write]) -> "Outline":
+        """With these scans in place of its own, and with only these writes, by their old positions."""
+        by_write = tuple(self.by_write[position] for position in writes)
+        digest = _digest(msgpack.encode((self.digest, scans, writes)))
+        return Outline({**self.scans, **scans}, by_write, self.data, digest, is_renamed=True)
+
+    def decode(self) -> Plan:
+        plan = _PLANS.decode(self.data)
+        return tuple(self.scans.get(position, op) for position, op in enumerate(plan)) if self.is_renamed else plan
+
+    def encode(self) -> bytes:
+        return msgpack.encode(self.decode()) if self.is_renamed else self.data
+
+
+def _digest(data: bytes) -> bytes:
+    return blake2b(data, digest_size=16).digest()

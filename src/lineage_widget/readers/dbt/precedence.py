@@ -1,0 +1,48 @@
+"""Which gives a model's lineage where a manifest lists it: the project's file, or the manifest."""
+
+from collections.abc import Set
+from typing import Literal, NamedTuple
+
+#: What may hold of one entry in a manifest, and of the file that makes the same model.
+Fact = Literal[
+    "disabled",  # The manifest has it switched off.
+    "removed",  # It came from a YAML file that no longer has it.
+    "no_node",  # It makes no node, as a group does.
+    "listed_before",  # An earlier manifest gives its lineage.
+    "no_file",
+    "unchanged",  # The file has the code that dbt saw, and the same variables as far as we can tell.
+    "edited",  # The file has other code.
+    "other_variables",  # Another project built the manifest, or the user's params steer the model.
+    "knows_more",  # dbt's compiled code or its list of parents shows what we could not work out from the file.
+    "own_manifest",  # It is the manifest of the file's own project.
+    "other_manifest",  # The file's project has another manifest of its own.
+]
+
+
+class Outcome(NamedTuple):
+    #: `lineage` gives the steps. `description` keeps only the declaration, and `beside_file` that only if the file
+    #: gives the steps. `untouched` leaves the entry as it is.
+    manifest: Literal["lineage", "description", "beside_file", "dropped", "untouched"]
+    #: `newer` also outdates the manifest's tags and the catalog. For a `confirmed` one, dbt says which branches count.
+    file: Literal["untouched", "description", "dropped", "newer", "confirmed"] = "untouched"
+
+
+#: The first row whose facts all hold decides.
+_PRECEDENCE: tuple[tuple[set[Fact], Outcome], ...] = (
+    ({"disabled", "unchanged", "own_manifest"}, Outcome("dropped", "dropped")),
+    ({"disabled"}, Outcome("dropped")),
+    ({"removed"}, Outcome("dropped")),
+    ({"no_node"}, Outcome("untouched")),
+    ({"listed_before"}, Outcome("description")),
+    ({"no_file"}, Outcome("lineage")),
+    ({"unchanged", "knows_more"}, Outcome("lineage", "description")),
+    ({"unchanged"}, Outcome("beside_file", "confirmed")),
+    ({"other_variables", "other_manifest"}, Outcome("beside_file")),
+    ({"other_variables"}, Outcome("beside_file", "newer")),
+    ({"edited"}, Outcome("beside_file", "newer")),
+    (set(), Outcome("beside_file")),
+)
+
+
+def outcome_for(facts: Set[Fact]) -> Outcome:
+    return next(outcome for needed, outcome in _PRECEDENCE if needed <= facts)
