@@ -11,8 +11,6 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from lineage_widget.inputs.file import Files, InputFile, Unreadable, parsed_json
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic, Source
@@ -262,10 +260,9 @@ def read_file(file: InputFile) -> Unit | None:
     A file that the user named is told by its content where its name says nothing, and never skipped quietly.
     """
     unit = _guarded(file.path, lambda: _by_name(file) or (_by_content(file) if file.named else None))
-    if unit is None or file.foreign_line is None or unit.source.format == UNREADABLE:
+    if unit is None or file.encoding_warning is None or unit.source.format == UNREADABLE:
         return unit
-    message = "The file is neither UTF nor Windows-1252, so letters outside ASCII may be wrong. Save it as UTF-8."
-    return replace(unit, warnings=(*unit.warnings, Diagnostic("unknown-encoding", message, None, file.foreign_line)))
+    return unit.add_warnings(file.encoding_warning)
 
 
 def read_text(file: InputFile) -> Unit | None:

@@ -8,7 +8,6 @@ from lineage_widget.plan.unit import NOTHING, Unit
 from lineage_widget.readers.dbt.documents import mapping, records, text_of
 from lineage_widget.readers.dbt.project import packages_of, project_of
 from lineage_widget.readers.dbt.sections import sections
-from lineage_widget.reading.pieces import with_parts
 
 _KINDS = ("model", "seed", "snapshot", "source")
 
@@ -27,7 +26,7 @@ def read_artifact(document: Any, path: str, text: str | None) -> Unit | None:
         return read_catalog(document, path)
     from lineage_widget.readers.dbt.manifest import read_manifest
 
-    return with_parts(read_manifest(document, path, Settings(), None, {}))
+    return read_manifest(document, path, Settings(), None, {})
 
 
 def read_manifest_file(file: InputFile) -> Unit | None:
