@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage_widget.inputs.file import Unreadable, parsed_json
+from lineage_widget.model.spans import SourceSpan
 
 _MARKS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[{}\[\]\n]')
 MOST_NESTING = 200
@@ -14,6 +15,9 @@ class Object(dict[str, Any]):
     """A JSON object, with the lines of its two braces."""
 
     line = end_line = 0
+
+    def span(self, file: str = "") -> SourceSpan:
+        return SourceSpan(self.line, 0, file, self.end_line)
 
     def part(self, *keys: str) -> "Object":
         """The object under these keys, or an empty one."""

@@ -1,13 +1,12 @@
 """The columns, measures and tables that a DAX formula refers to, and what it does to each."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineage_widget.model.records import Exposure
 from lineage_widget.plan.expressions import Effect
-from lineage_widget.readers.powerbi.model import Model
 
 _TOKEN = re.compile(
     r"""(?P<skip>\s+|(?://|--)[^\n]*|/\*.*?(?:\*/|\Z))
@@ -22,13 +21,27 @@ _SUMMING = re.compile(
     r"(?:SUM|AVERAGE|COUNT|PRODUCT|MEDIAN|GEOMEAN)A?X?|COUNT(?:ROWS|BLANK)|(?:APPROXIMATE)?DISTINCTCOUNT(?:NOBLANK)?"
     r"|(?:STDEV|VAR|PERCENTILE)X?\.\w+|XIRR|XNPV|LINESTX?"
 )
-#: They pick or join values, and show them unchanged. MIN and MAX do so only with one argument.
+#: These functions pick or join values, and show them unchanged. MIN and MAX do so only with one argument.
 _PICKING = re.compile(r"(?:MIN|MAX)[AX]?|CONCATENATEX|(?:FIRST|LAST)(?:DATE|NONBLANK|NONBLANKVALUE)|SELECTEDVALUE")
-#: A text among their arguments names the column that the next argument gives.
+#: A text among these functions' arguments names the column that the next argument gives.
 _NAMING = ("ADDCOLUMNS", "SELECTCOLUMNS", "SUMMARIZE", "SUMMARIZECOLUMNS", "GROUPBY", "ROW")
 #: The columns of CALENDAR, GENERATESERIES and `{...}`.
 _GENERATED = re.compile(r"date|value\d*")
 _MOST_ROW_CONTEXTS = 100
+
+
+class Schema(NamedTuple):
+    """What formulas can refer to. All keys are in lower case, except those of `functions`, which are in upper case."""
+
+    #: Each table's own spelling.
+    tables: Mapping[str, str]
+    #: The lower-cased names of each table's columns and measures.
+    fields: Mapping[str, Container[str]]
+    #: For each such name, the tables that have it, and for each measure its table.
+    owners: Mapping[str, list[str]]
+    measures: Mapping[str, str]
+    #: The DAX of each function that the model defines.
+    functions: Mapping[str, str]
 
 
 class _Token(NamedTuple):
@@ -49,7 +62,7 @@ class _Call:
     tables: list[str] = field(default_factory=list)
     #: The variable or named column that the current argument defines.
     defines: str = ""
-    treatment: tuple[Effect, Exposure] = ("derived", "derived")
+    effect: tuple[Effect, Exposure] = ("derived", "derived")
 
 
 class Use(NamedTuple):
@@ -62,7 +75,9 @@ class Use(NamedTuple):
 
 
 @dataclass
-class Reading:
+class Analysis:
+    """What one formula refers to."""
+
     #: The formula on one line, without comments.
     text: str = ""
     #: What each part refers to: the whole (""), each variable, and each named column (`[name]`).
@@ -77,7 +92,7 @@ class Reading:
     aggregates: bool = False
     is_balanced: bool = True
 
-    def behind(self, parts: Iterable[str], *, skip_named: bool = False) -> list[Use]:
+    def uses_of(self, parts: Iterable[str], *, skip_named: bool = False) -> list[Use]:
         """What these parts refer to, by themselves or through other parts."""
         seen, pending = dict.fromkeys(parts), list(parts)
         while pending:
@@ -88,21 +103,20 @@ class Reading:
         return list(dict.fromkeys(use for part in seen for use in self.uses.get(part, ())))
 
 
-def read_dax(text: str, model: Model, home: str, *, has_row: bool = False) -> Reading:
+def analyze_dax(text: str, schema: Schema, home: str, *, has_row: bool = False) -> Analysis:
     """`home` is the formula's table. `has_row` says that it is a calculated column, whose own row comes first."""
     own = list(_tokens(text))
-    reading = _Reader(own, model, home, has_row).read()
-    shown = (" " * one.is_spaced + one.written for one in own)
-    reading.text = "".join(shown).strip()
-    bodies = {name.upper(): formula for name, formula in model.functions.items()}
-    pending = sorted(reading.functions & bodies.keys())
+    analysis = _Reader(own, schema, home, has_row).read()
+    analysis.text = "".join(" " * token.is_spaced + token.written for token in own).strip()
+    bodies = dict(schema.functions)
+    pending = sorted(analysis.functions & bodies.keys())
     while pending:
         if formula := bodies.pop(pending.pop(), None):
-            inner = _Reader(list(_tokens(formula.text)), model, home, has_row=False).read()
-            reading.uses.setdefault("", []).extend(inner.behind([""]))
-            reading.aggregates |= inner.aggregates
+            inner = _Reader(list(_tokens(formula)), schema, home, has_row=False).read()
+            analysis.uses.setdefault("", []).extend(inner.uses_of([""]))
+            analysis.aggregates |= inner.aggregates
             pending += sorted(inner.functions & bodies.keys())
-    return reading
+    return analysis
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -118,13 +132,13 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 
 class _Reader:
-    def __init__(self, own: list[_Token], model: Model, home: str, has_row: bool) -> None:
+    def __init__(self, own: list[_Token], schema: Schema, home: str, has_row: bool) -> None:
         blank = _Token("", "", "", False)
         self.is_lone = len(own) == 1 or (len(own) == 2 and own[1].kind == "field" and own[0].kind != "sign")
         self.tokens = [blank, *own, blank]
-        self.model, self.home, self.has_row = model, home, has_row
+        self.schema, self.home, self.has_row = schema, home, has_row
         self.texts = {token.value.lower() for token in own if token.kind == "text"}
-        self.reading = Reading()
+        self.analysis = Analysis()
         self.call = _Call("", None)
         self.calls: list[_Call] = []
         self.variables: set[str] = set()
@@ -132,23 +146,23 @@ class _Reader:
         self.parts = [""]
         self.found: list[tuple[str, _Call, str, str, bool]] = []
 
-    def read(self) -> Reading:
+    def read(self) -> Analysis:
         for index in range(1, len(self.tokens) - 1):
             self._token(index)
         last = self.tokens[-2]
-        self.reading.is_balanced &= self.call.outer is None and (last.kind != "field" or last.written.endswith("]"))
+        self.analysis.is_balanced &= self.call.outer is None and (last.kind != "field" or last.written.endswith("]"))
         for call in self.calls:  # Outer calls come first.
-            outer = call.outer.treatment if call.outer else call.treatment
+            outer = call.outer.effect if call.outer else call.effect
             is_picking = _PICKING.fullmatch(call.function) and not (call.function in ("MIN", "MAX") and call.commas)
             if _SUMMING.fullmatch(call.function):
-                call.treatment = "aggregate", "aggregated"
+                call.effect = "aggregate", "aggregated"
             else:
-                call.treatment = ("aggregate", "raw") if is_picking and outer[0] != "aggregate" else outer
-            self.reading.aggregates |= call.treatment[0] == "aggregate"
+                call.effect = ("aggregate", "raw") if is_picking and outer[0] != "aggregate" else outer
+            self.analysis.aggregates |= call.effect[0] == "aggregate"
         for part, call, table, column, is_copy in self.found:
-            use = Use(table, column, "copy", "raw") if is_copy else Use(table, column, *call.treatment)
-            self.reading.uses.setdefault(part, []).append(use)
-        return self.reading
+            use = Use(table, column, "copy", "raw") if is_copy else Use(table, column, *call.effect)
+            self.analysis.uses.setdefault(part, []).append(use)
+        return self.analysis
 
     def _token(self, index: int) -> None:
         before, token, after = self.tokens[index - 1 : index + 2]
@@ -161,7 +175,7 @@ class _Reader:
         elif word in ("VAR", "RETURN"):
             self._define(after.value.lower() if word == "VAR" else "")
         elif word and after.written == "(":
-            self.reading.functions.add(word)
+            self.analysis.functions.add(word)
         elif word and before.written.upper() == "VAR":
             self.variables.add(word.lower())
         elif word.lower() in self.variables and after.kind != "field":
@@ -170,7 +184,7 @@ class _Reader:
             self._use(token.value, "", False)
 
     def _is_table(self, token: _Token) -> bool:
-        return token.kind == "table" or (token.kind == "word" and token.value.lower() in self.model.spellings)
+        return token.kind == "table" or (token.kind == "word" and token.value.lower() in self.schema.tables)
 
     def _sign(self, before: _Token, sign: str) -> None:
         call = self.call
@@ -183,12 +197,12 @@ class _Reader:
             self.call = call.outer
             self.parts.pop()
         elif sign in (")", "}"):
-            self.reading.is_balanced = False
+            self.analysis.is_balanced = False
         elif sign in (",", ";"):
             call.commas += 1
             is_name = before.kind == "text" and call.function in _NAMING and not call.defines
             if is_name:
-                self.reading.named.setdefault(f"[{before.value.lower()}]", before.value)
+                self.analysis.named.setdefault(f"[{before.value.lower()}]", before.value)
             self._define(f"[{before.value.lower()}]" if is_name else "")
 
     def _define(self, part: str) -> None:
@@ -201,7 +215,7 @@ class _Reader:
         return self.call.defines or self.parts[-1]
 
     def _need(self, part: str) -> None:
-        self.reading.needs.setdefault(self._part(), []).append(part)
+        self.analysis.needs.setdefault(self._part(), []).append(part)
 
     def _field(self, index: int) -> None:
         before, name = self.tokens[index - 1], self.tokens[index].value
@@ -211,28 +225,25 @@ class _Reader:
         is_whole = start.written in (",", ";") and self.tokens[index + 1].written in (",", ";", ")")
         is_copy = self.is_lone or (is_whole and self.call.defines.startswith("["))
         if is_qualified:
-            homes = [table for table, one in self.model.homes.get(name.lower(), ()) if one.kind == "measure"]
-            is_own = name.lower() in self.model.fields.get(before.value.lower(), ())
-            self._use(before.value if is_own or not homes else homes[0], name, is_copy)
+            is_own = name.lower() in self.schema.fields.get(before.value.lower(), ())
+            self._use(before.value if is_own else self.schema.measures.get(name.lower(), before.value), name, is_copy)
         elif table := self._home_of(name):
             self._use(table, name, is_copy)
 
     def _home_of(self, name: str) -> str | None:
         """The table of a bare `[name]`: a measure's, or that of the nearest row with such a column."""
         key = name.lower()
-        homes = self.model.homes.get(key, ())
-        fields = self.model.fields
-        own = fields.get(self.home.lower(), {})
-        measure = next((table for table, one in homes if one.kind == "measure"), None)
+        fields, owners, measure = self.schema.fields, self.schema.owners.get(key, []), self.schema.measures.get(key)
+        own = fields.get(self.home.lower(), ())
         if self.has_row and key in own and measure:
             return self.home
         if measure:
             return measure
-        if f"[{key}]" in self.reading.named and self._part() != f"[{key}]":
+        if f"[{key}]" in self.analysis.named and self._part() != f"[{key}]":
             self._need(f"[{key}]")
             return None
         call: _Call | None = self.call
-        for _ in range(_MOST_ROW_CONTEXTS if homes else 0):
+        for _ in range(_MOST_ROW_CONTEXTS if owners else 0):
             if call is None:
                 break
             if table := next((table for table in call.tables if key in fields.get(table.lower(), ())), None):
@@ -242,13 +253,13 @@ class _Reader:
             return self.home
         if key in self.texts or _GENERATED.fullmatch(key):
             return None
-        if len(homes) == 1:
-            return homes[0][0]
-        self.reading.unknown.append(name)
+        if len(owners) == 1:
+            return owners[0]
+        self.analysis.unknown.append(name)
         return None
 
     def _use(self, table: str, column: str, is_copy: bool) -> None:
-        table = self.model.spellings.get(table.lower(), table)
+        table = self.schema.tables.get(table.lower(), table)
         if table not in self.call.tables:
             self.call.tables.append(table)
         self.found.append((self._part(), self.call, table, column, is_copy))

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from lineage_widget.languages.m import evaluate, library, tables
-from lineage_widget.languages.pipelines import expressions
-from lineage_widget.libraries.power_query import connectors
+from lineage_widget.languages.m import evaluate
+from lineage_widget.languages.pipelines.functions import FUNCTIONS
+from lineage_widget.libraries.power_query import library
 from tests.readers.fabric.test_cases import cases
 from tests.readers.fuzz.mutate import SCALE, SEED, documents, surviving
 from tests.readers.fuzz.platforms import damaged_folders, loaded
@@ -66,14 +66,7 @@ def test_generated_m():
     atoms = """A A A Q0 null true 1 -1 1e999 "" "a" "a" "b" "#{0}" {} {"a"} {"a","b"} {{"a","b"}} {{"a",List.Sum,"n"}} {A,A} []
     [a=1] [Query="select"] [Name="a"] [a] _ (x)=>x (x,y)=>y each[a] each(A) Gone JoinKind.LeftAnti File.Contents("a.csv")
     Folder.Files("f") Sql.Databases("s") Lakehouse.Contents()""".split()  # noqa: SIM905
-    functions = [
-        *tables.FUNCTIONS,
-        *library.FUNCTIONS,
-        *connectors._FUNCTIONS,
-        "Odbc.Query",
-        "Table.Transpose",
-        "#table",
-    ]
+    functions = [*library.FUNCTIONS, "Odbc.Query", "Table.Transpose", "#table"]
     forms = ("({0} & {1})", "({0}){{{1}}}", "({0})[a]", "({0})[[a]]", "({0})({1})", "(try {0} otherwise {1})", "{{{0}, {1}}}",
              "[a = {0}]", "(if {0} = {1} then {0} else {1})", "(each {0})", "({0} ?? {1})")  # fmt: skip
     rng = random.Random(SEED)
@@ -122,7 +115,7 @@ def pipeline(*formulas, copied=slice(-1, None)):
 def test_generated_pipeline_expressions():
     atoms = """'' 'a' 'a,b' '[1]' 0 -1 2 1.5 true null item() variables('v') pipeline() createArray(1,'a') json('{"a":[]}')
     activity('x').output utcnow()""".split()  # noqa: SIM905
-    functions = [*expressions._FUNCTIONS, "variables", "activity"]
+    functions = [*FUNCTIONS, "variables", "activity"]
     rng = random.Random(SEED)
     for _ in range(round(2 * SCALE)):
         formulas = [generated(rng, atoms, functions, ("{0}[{1}]", "{0}?.a", "{0}.value")) for _ in range(60)]

@@ -65,6 +65,7 @@ class Member(NamedTuple):
 
     name: str
     start: int
+    end: int
     body: Node | Malformed
     attributes: Node | None = None
 
@@ -84,7 +85,7 @@ def parse_expression(text: str) -> Node | Malformed:
 def parse_section(text: str) -> tuple[Node | None, list[Member]]:
     """The section's own attributes, and its queries. A fault costs the query that holds it alone."""
     attributes, members = None, []
-    for piece in _pieces(tokens(text)):
+    for piece in _split_members(tokens(text)):
         parser, name, own = _Parser(text, piece), "", None
         body: Node | Malformed
         try:
@@ -98,18 +99,19 @@ def parse_section(text: str) -> tuple[Node | None, list[Member]]:
             body = finish(parser.whole())
         except Malformed as error:
             body = error
-        members.append(Member(name, next((t for t in piece if t.text == "shared"), piece[0]).start, body, own))
+        first = next((token for token in piece if token.text == "shared"), piece[0])
+        members.append(Member(name, first.start, piece[-1].end, body, own))
     return attributes, members
 
 
-def _pieces(all_tokens: list[Token]) -> Iterator[list[Token]]:
+def _split_members(all_tokens: list[Token]) -> Iterator[list[Token]]:
     ends = [index for index, token in enumerate(all_tokens) if token.text == ";"]
     for start, end in zip([-1, *ends], [*ends, len(all_tokens)], strict=True):
         if end > start + 1:
             yield all_tokens[start + 1 : end]
 
 
-def _unquoted(text: str) -> str:
+def _unquote(text: str) -> str:
     def characters(match: re.Match[str]) -> str:
         return "".join(_ESCAPES.get(code) or chr(int(code, 16)) for code in match[1].split(","))
 
@@ -142,7 +144,7 @@ class _Parser:
         if token.kind not in ("word", "quoted") or token.text in _KEYWORDS:
             raise self._fault("a name")
         self._at += 1
-        return _unquoted(token.text) if token.kind == "quoted" else token.text
+        return _unquote(token.text) if token.kind == "quoted" else token.text
 
     def whole(self) -> Task[Node]:
         node: Node = yield self._expression()
@@ -229,7 +231,7 @@ class _Parser:
             if opener == "[":
                 node = self._fields(start, node)
             else:
-                parts = yield self._listed(_CLOSERS[opener])
+                parts = yield self._list_items(_CLOSERS[opener])
                 self.take("?")
                 node = self._node("call" if opener == "(" else "item", start, None, node, *parts)
         return node
@@ -241,13 +243,13 @@ class _Parser:
             self.expect(")")
             return inner
         if self.take("{"):
-            return self._node("list", token.start, None, *(yield self._listed("}")))
+            return self._node("list", token.start, None, *(yield self._list_items("}")))
         if self.take("["):
             record: Node = yield self._record(token.start)
             return record
         value: object
         if token.kind == "text":
-            value = _unquoted(token.text)
+            value = _unquote(token.text)
         elif token.kind == "number":
             value = _number(token.text)
         elif token.text in _CONSTANTS or token.text == "...":
@@ -259,7 +261,7 @@ class _Parser:
         self._at += 1
         return self._node("literal", token.start, value)
 
-    def _listed(self, closer: str) -> Task[list[Node]]:
+    def _list_items(self, closer: str) -> Task[list[Node]]:
         parts: list[Node] = []
         while not self.take(closer):
             if parts and not self.take(","):

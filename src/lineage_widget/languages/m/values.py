@@ -10,37 +10,51 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_widget.languages.m.syntax import Node
+from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import STAR, Exposure
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Effect, Ref
-from lineage_widget.platforms.fabric.items import Item
+from lineage_widget.plan.frame import Frame
 
 Value = Any
 
 
 @dataclass(frozen=True, eq=False)
 class Unknown:
-    """Known only at run time. `refs` are the columns, and the rows of other tables, that it is made from."""
+    """A value that only a run gives. `refs` are the columns, and the rows of other tables, that it is made from."""
 
     refs: tuple[Ref, ...] = ()
-    #: As a piece of text, with `${name}` for each part that is not known.
+    #: The value as partial text, with a placeholder for each part that is not known.
     text: str = ""
     aggregate: bool = False
-    #: It comes from a source that cannot be named, so it is no constant.
+    #: The value comes from a source that cannot be named, so it is no constant.
     outside: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    """A place in a data source, as far as navigation has come. The library's subclass says where that is."""
+
+    #: `file`, `folder`, or any other word of the library's.
+    kind: str
+    table: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    op: int
+    frame: Frame
     #: The columns that hold tables, as a merge leaves them, by name.
     nested: "Mapping[str, Table]" = field(default_factory=dict)
     #: For a list of files: their folder, which each row's `Content` stands for.
-    folder: "Source | None" = None
-    #: The names that this `Content` has had.
+    folder: Source | None = None
+    #: The names that this `Content` column has had.
     contents: tuple[str, ...] = ("Content", "Data")
-    #: Its columns are those of the operator being built, as for the rows of one group.
-    is_current: bool = False
+    #: These are the rows of one group in `Table.Group`, so their columns are those of the operator being built.
+    is_group: bool = False
+
+    @property
+    def op(self) -> int:
+        return self.frame.op
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,28 +62,6 @@ class Row:
     """What `_` is in `each [a] + [b]`."""
 
     table: Table
-
-
-@dataclass(frozen=True)
-class Source:
-    """A place in a data source, as far as navigation has come."""
-
-    #: `database`, `lakehouse`, `folder`, `file`, `feed`, `dataflow` or `model`.
-    kind: str
-    dialect: str | None = None
-    #: The Fabric item that holds the tables or files.
-    store: Item | None = None
-    #: The database, and whether that is only a GUID or a parameter, which says nothing about its name.
-    catalog: str = ""
-    is_unnamed: bool = False
-    is_fabric: bool = False
-    #: The short name of a server outside Fabric, where its address is spelt out.
-    server: str = ""
-    schema: str = ""
-    table: str = ""
-    path: str = ""
-    #: For a listing that a filter has cut down to the one entry at `path`: that entry's name.
-    picked: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +73,7 @@ class Builtin:
 
 @dataclass(frozen=True, eq=False)
 class Code:
-    """A text of M, and where its first line stands."""
+    """A text of M, and where it stands."""
 
     text: str
     at: SourceSpan
@@ -94,9 +86,9 @@ class Scope:
     code: Code
     outer: "Scope | None" = None
     values: dict[str, Value] = field(default_factory=dict)
-    #: What is worked out on first use, and the names being worked out now.
-    waiting: dict[str, tuple[Node, Code]] = field(default_factory=dict)
-    busy: set[str] = field(default_factory=set)
+    #: The definitions that are evaluated on first use, and the names of those being evaluated now.
+    lazy: dict[str, tuple[Node, Code]] = field(default_factory=dict)
+    active: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,15 +98,33 @@ class Function:
 
 
 def leaves(value: Value) -> Iterator[Value]:
-    """All that a list or record holds, at any depth. A part that stands in several places comes once."""
+    """All that a list or record holds, at any depth. A list or record that stands in several places comes once."""
     pending, seen = [value], set()
     while pending:
-        one = pending.pop()
-        if not isinstance(one, list | dict):
-            yield one
-        elif id(one) not in seen:
-            seen.add(id(one))
-            pending += reversed(list(one.values() if isinstance(one, dict) else one))
+        part = pending.pop()
+        if not isinstance(part, list | dict):
+            yield part
+        elif id(part) not in seen:
+            seen.add(id(part))
+            pending += reversed(part.values() if isinstance(part, dict) else part)
+
+
+def size_of(value: Value) -> int:
+    """What it costs to go through the value once, in the size that a `Budget` charges by."""
+    size, pending, seen = 0, [value], set()
+    while pending:
+        part = pending.pop()
+        if isinstance(part, str):
+            size += len(part)
+        elif isinstance(part, Unknown):
+            size += len(part.text) + 50 * len(part.refs)
+        elif isinstance(part, Table):
+            size += 5 * len(part.nested)
+        elif isinstance(part, list | dict) and id(part) not in seen:
+            seen.add(id(part))
+            size += 20 * len(part)
+            pending += part.values() if isinstance(part, dict) else part
+    return size
 
 
 def refs_in(value: Value) -> tuple[Ref, ...]:
@@ -124,13 +134,13 @@ def refs_in(value: Value) -> tuple[Ref, ...]:
             refs += leaf.refs
         elif isinstance(leaf, Row):
             refs.append(Ref((STAR,)))
-        elif isinstance(leaf, Table) and not leaf.is_current:
+        elif isinstance(leaf, Table) and not leaf.is_group:
             refs.append(Ref((), op=leaf.op))
     return tuple(dict.fromkeys(refs))
 
 
-def raised(refs: Iterable[Ref], effect: Effect = "derived", exposure: Exposure = "derived") -> tuple[Ref, ...]:
-    """The references, once a function has been put around them."""
+def with_effect(refs: Iterable[Ref], effect: Effect, exposure: Exposure) -> tuple[Ref, ...]:
+    """The references, once a function has been put around them. What is aggregated stays so."""
     return tuple(
         ref
         if ref.exposure == "aggregated"
@@ -139,14 +149,14 @@ def raised(refs: Iterable[Ref], effect: Effect = "derived", exposure: Exposure =
     )
 
 
-def computed(value: Value, effect: Effect = "derived", exposure: Exposure = "derived") -> Unknown:
-    """What some function makes of the value."""
+def derived_from(value: Value, effect: Effect = "derived", exposure: Exposure = "derived") -> Unknown:
+    """The result of a function of the value, of which no more is known than its effect."""
     parts = list(leaves(value))
     unknowns = [part for part in parts if isinstance(part, Unknown)]
     return Unknown(
-        raised(refs_in(value), effect, exposure),
-        aggregate=effect == "aggregate" or any(one.aggregate for one in unknowns),
-        outside=any(one.outside for one in unknowns) or any(isinstance(part, Source) for part in parts),
+        with_effect(refs_in(value), effect, exposure),
+        aggregate=effect == "aggregate" or any(part.aggregate for part in unknowns),
+        outside=any(part.outside for part in unknowns) or any(isinstance(part, Source) for part in parts),
     )
 
 
@@ -158,10 +168,4 @@ def as_text(value: Value) -> str:
         return str(value)
     if value is None:
         return ""
-    return value.text if isinstance(value, Unknown) and value.text else "${value}"
-
-
-def column_names(value: Value) -> list[str] | None:
-    """One name or a list of them. None where any is not known."""
-    names = value if isinstance(value, list) else [value]
-    return names if all(isinstance(name, str) for name in names) else None
+    return value.text if isinstance(value, Unknown) and value.text else placeholder("value")

@@ -3,46 +3,48 @@
 A pipeline that another one invokes is followed with that one's arguments, and otherwise with its defaults.
 """
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
-from time import thread_time
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from lineage_widget.inputs.clock import note_timeout
-from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.inputs.json_documents import Object, parse, parse_object
+from lineage_widget.inputs.file import Unreadable
+from lineage_widget.inputs.json_documents import Object, parse
 from lineage_widget.inputs.params import with_booleans
-from lineage_widget.languages.pipelines.expressions import (
-    Environment,
-    Unknown,
-    as_text,
-    evaluate,
-    is_known,
-    without_secrets,
-)
-from lineage_widget.languages.python.budget import MOST_SECONDS
-from lineage_widget.languages.python.values import is_small
+from lineage_widget.languages.budget import Budget
+from lineage_widget.languages.pipelines.expressions import Environment, evaluate
+from lineage_widget.languages.pipelines.values import Unknown, as_text, hide_secrets, is_known
 from lineage_widget.languages.trampoline import Task, finish
-from lineage_widget.platforms.fabric.items import library_variables
-from lineage_widget.platforms.fabric.onelake import workspace_of
+from lineage_widget.model.spans import SourceSpan
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.names import holds_secrets
 
-CONTENT = "pipeline-content.json"
-#: For each pipeline that nothing invokes, with all that it invokes. Beyond it, loops are no longer unrolled.
+#: For each pipeline that nothing invokes, with all that it invokes. Beyond either, loops are no longer unrolled.
 MOST_ACTIVITIES = 20_000
-_INVOKING = ("ExecutePipeline", "InvokePipeline")
+MOST_STEPS = 4_000_000
+INVOKING = ("ExecutePipeline", "InvokePipeline")
 _ARMS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
 _RETURNED = "pipelineReturnValue"
+
+
+class Service(Protocol):
+    """What a run needs to look up in the service that the pipelines belong to."""
+
+    #: The keys of an activity, beside `typeProperties`, that say what it is connected to.
+    connection_keys: tuple[str, ...]
+
+    def find_pipeline(self, settings: Object) -> str | None:
+        """The path of the pipeline that an activity with these settings invokes."""
+
+    def shared_values(self, path: str, pipeline: Object) -> Mapping[str, Mapping[str, Any]]:
+        """The groups of values that `pipeline()` has beside `parameters`, such as `globalParameters`."""
 
 
 class Activity(NamedTuple):
     type: str
     name: str
-    line: int
+    at: SourceSpan
     #: Its `typeProperties` and its connection, with each expression worked out.
     settings: Object
 
@@ -51,24 +53,23 @@ class Activity(NamedTuple):
 class Runs:
     #: For each pipeline's file, each distinct way in which an activity ran.
     activities: dict[str, list[Activity]] = field(default_factory=dict)
-    #: For each notebook's folder, the distinct arguments that it was given. What is not known of one is `${name}`.
-    arguments: dict[str, list[dict[str, object]]] = field(default_factory=dict)
     #: The files in which a loop was not unrolled to its end.
     cut_short: list[str] = field(default_factory=list)
 
 
-def runs_of(file: InputFile, *paths: str) -> Runs:
-    """Of the pipelines in these files, or else of all in the input."""
-    return file.shared(_survey, *paths, with_params=True)
-
-
-def invoked_key(settings: Object) -> str:
-    return settings.text("pipelineId") or settings.part("pipeline").text("referenceName")
-
-
-def _survey(file: InputFile, *paths: str) -> Runs:
-    params = {key.lower(): _as_json(value) for key, value in with_booleans(file.settings.params).items()}
-    return _Follower(file, params, paths or file.matching(f"*{CONTENT}")).follow()
+def run_pipelines(pipelines: Mapping[str, Object], params: dict[str, Any], service: Service) -> Runs:
+    """`pipelines` has the `properties` of each, by its path. `params` are the user's."""
+    runner = _Runner(pipelines, {key.lower(): _as_json(value) for key, value in with_booleans(params).items()}, service)
+    invoked = {
+        service.find_pipeline(activity.part("typeProperties"))
+        for pipeline in pipelines.values()
+        for activity in _all_activities(pipeline)
+        if activity.text("type") in INVOKING
+    }
+    for path in sorted(pipelines, key=lambda path: path in invoked):
+        if path not in runner.runs.activities:
+            runner.start(path)
+    return runner.runs
 
 
 def _as_json(value: Any) -> Any:
@@ -80,197 +81,171 @@ def _as_json(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-class _Follower:
-    def __init__(self, file: InputFile, params: dict[str, Any], paths: Sequence[str]) -> None:
-        self.file, self.params, self.workspace = file, params, workspace_of(file)
+class _Runner:
+    def __init__(self, pipelines: Mapping[str, Object], params: dict[str, Any], service: Service) -> None:
+        self.pipelines, self.params, self.service = pipelines, params, service
         self.runs = Runs()
-        self.pipelines: dict[str, Object] = {}
-        for path in paths:
-            with suppress(Unreadable):  # The file's own reader reports it.
-                self.pipelines[path] = parse_object(file.other(path) or "").part("properties")
-        self.paths = {path.lower(): path for path in self.pipelines}
+        #: What each pipeline returns, by its path and arguments.
         self.results: dict[tuple[str, str], Any] = {}
         self.active: set[str] = set()
         self.seen: set[str] = set()
-        self.budget = 0
-        self.deadline = thread_time() + MOST_SECONDS
 
-    def follow(self) -> Runs:
-        invoked = {
-            self._invoked(activity.part("typeProperties"))
-            for pipeline in self.pipelines.values()
-            for activity in _all_activities(pipeline)
-            if activity.text("type") in _INVOKING
-        }
-        for path in sorted(self.pipelines, key=lambda path: path in invoked):
-            if path not in self.runs.activities:
-                self.budget = MOST_ACTIVITIES
-                finish(self._pipeline(path, {}))
-        return self.runs
+    def start(self, path: str) -> None:
+        self.activities_left, self.budget = MOST_ACTIVITIES, Budget(MOST_STEPS)
+        finish(self._run_pipeline(path, {}))
 
-    def _invoked(self, settings: Object) -> str | None:
-        item = self.workspace.find(invoked_key(settings), "DataPipeline")
-        return self.paths.get(f"{item.folder}{CONTENT}".lower()) if item else None
+    @property
+    def _is_spent(self) -> bool:
+        return self.activities_left < 0 or self.budget.is_spent
 
-    def _pipeline(self, path: str, arguments: dict[str, Any]) -> Task[Any]:
+    def _run_pipeline(self, path: str, arguments: dict[str, Any]) -> Task[Any]:
         """Gives what the pipeline returns."""
         key = path, as_text(arguments)
-        if path in self.active or (self.budget < 0 and path in self.runs.activities):
+        if path in self.active or (self._is_spent and path in self.runs.activities):
             return Unknown(_RETURNED)
         if key not in self.results:
-            pipeline = self.pipelines[path]
             self.runs.activities.setdefault(path, [])
-            environment = Environment(self.params, {})
-            given = {name.lower(): value for name, value in arguments.items()}
-            environment.pipeline["parameters"] = {
-                name: self._parameter(name, pipeline.part("parameters", name), given)
-                for name in pipeline.part("parameters")
-            }
-            environment.pipeline["libraryVariables"] = self._library(path, pipeline.part("libraryVariables"))
-            for name in pipeline.part("variables"):
-                variable = pipeline.part("variables", name)
-                empty = [] if variable.text("type") == "Array" else Unknown(name)
-                environment.variables[name] = self._guarded(name, variable.get("defaultValue", empty))
+            environment = self._environment(path, {name.lower(): value for name, value in arguments.items()})
             self.active.add(path)
-            yield self._activities(path, pipeline.parts("activities"), environment)
+            yield self._run_activities(path, self.pipelines[path].parts("activities"), environment)
             self.active.discard(path)
             self.results[key] = environment.variables.get(_RETURNED, Unknown(_RETURNED))
         return self.results[key]
 
+    def _environment(self, path: str, given: dict[str, Any]) -> Environment:
+        pipeline, environment = self.pipelines[path], Environment(self.params, self.budget)
+        parameters, variables = pipeline.part("parameters"), pipeline.part("variables")
+        environment.pipeline["parameters"] = {
+            name: self._parameter(name, parameters.part(name), given) for name in parameters
+        }
+        for group, values in self.service.shared_values(path, pipeline).items():
+            environment.pipeline[group] = {
+                name: _unless_secret(name, self.params.get(name.lower(), value)) for name, value in values.items()
+            }
+        for name in variables:
+            empty = [] if variables.part(name).text("type") == "Array" else Unknown(name)
+            environment.variables[name] = _unless_secret(name, variables.part(name).get("defaultValue", empty))
+        environment.charge([environment.pipeline, environment.variables])
+        return environment
+
     def _parameter(self, name: str, declared: Object, given: dict[str, Any]) -> Any:
         kind = declared.text("type").lower()
         default = self.params.get(name.lower(), declared.get("defaultValue"))
-        value = given.get(name.lower(), Environment({}, {}).unknown(name) if default in (None, "") else default)
+        value = given.get(name.lower(), Unknown.named(name) if default in (None, "") else default)
         if kind in ("array", "object") and isinstance(value, str) and is_known(value):
             with suppress(Unreadable):
                 value = parse(value)
-        return Unknown(HIDDEN) if kind == "securestring" else self._guarded(name, value)
+        return Unknown(HIDDEN) if kind == "securestring" else _unless_secret(name, value)
 
-    @staticmethod
-    def _guarded(name: str, value: Any) -> Any:
-        return Unknown(HIDDEN) if holds_secrets(name) else finish(without_secrets(value))
-
-    def _library(self, path: str, used: Object) -> dict[str, Any]:
-        values = {}
-        for name in used:
-            item = self.workspace.seen_from(path).find(used.part(name).text("libraryName"), "VariableLibrary")
-            value = library_variables(self.file, item).get(used.part(name).text("variableName"), "")
-            if value != "":
-                values[name] = self._guarded(name, self.params.get(name.lower(), value))
-        return values
-
-    def _activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
+    def _run_activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
+        environment.spend(3 * sum(1 + len(activity.parts("dependsOn")) for activity in activities) + 1)
         for activity in _in_order(activities):
-            self.budget -= 1
-            if thread_time() > self.deadline:
-                self.budget = -1
-                note_timeout(self.file)
+            self.activities_left -= 1
             kind, settings = activity.text("type"), activity.part("typeProperties")
             if kind == "ForEach":
-                yield self._loop(path, activity, environment)
+                yield self._run_loop(path, settings, environment)
             elif kind in ("IfCondition", "Switch", "Until"):
-                yield self._arms(path, (yield self._taken(kind, settings, environment)), environment)
+                yield self._run_arms(path, (yield _possible_arms(kind, settings, environment)), environment)
             else:
-                connection = {key: activity[key] for key in ("linkedService", "connectionSettings") if key in activity}
-                settled = yield _settled(Object(settings | connection), environment)
-                yield self._activity(path, Activity(kind, activity.text("name"), activity.line, settled), environment)
+                connection = {key: activity[key] for key in self.service.connection_keys if key in activity}
+                settings = yield _evaluate_settings(Object(settings | connection), environment)
+                yield self._run(path, Activity(kind, activity.text("name"), activity.span(), settings), environment)
 
-    def _loop(self, path: str, activity: Object, environment: Environment) -> Task[None]:
-        settings = activity.part("typeProperties")
-        items = yield _settled(settings.get("items"), environment)
+    def _run_loop(self, path: str, settings: Object, environment: Environment) -> Task[None]:
+        items = yield _evaluate_settings(settings.get("items"), environment)
         anything = items if isinstance(items, Unknown) else Unknown("item")
         for item in items if isinstance(items, list) and items else [anything]:
-            is_cut = self.budget < 0
+            is_cut = self._is_spent
             if is_cut and path not in self.runs.cut_short:
                 self.runs.cut_short.append(path)
             inner = replace(environment, item=anything if is_cut else item)
-            yield self._activities(path, settings.parts("activities"), inner)
+            yield self._run_activities(path, settings.parts("activities"), inner)
             if is_cut:
                 break
 
-    def _taken(self, kind: str, settings: Object, environment: Environment) -> Task[list[list[Object]]]:
-        """The arms that may run. A parameter's default decides nothing, since any run may set it otherwise."""
-        own = replace(environment, pipeline={}, variables={})
-        value = yield _settled(settings.get("on" if kind == "Switch" else "expression"), own)
-        if kind == "Until":
-            return [settings.parts("activities"), []]
-        if kind == "IfCondition":
-            arms = [settings.parts("ifTrueActivities"), settings.parts("ifFalseActivities")]
-            return [arms[not value]] if isinstance(value, bool) else arms
-        cases = {case.text("value"): case.parts("activities") for case in settings.parts("cases")}
-        default = settings.parts("defaultActivities")
-        return [cases.get(as_text(value), default)] if is_known(value) else [*cases.values(), default]
-
-    def _arms(self, path: str, arms: list[list[Object]], environment: Environment) -> Task[None]:
+    def _run_arms(self, path: str, arms: list[list[Object]], environment: Environment) -> Task[None]:
+        """A variable that the arms leave with different values is unknown afterwards."""
         outcomes = []
         for arm in arms:
+            environment.spend(len(environment.variables))
             outcomes.append(dict(environment.variables))
-            yield self._activities(path, arm, replace(environment, variables=outcomes[-1]))
+            yield self._run_activities(path, arm, replace(environment, variables=outcomes[-1]))
         for name in {name: None for outcome in outcomes for name in outcome}:
             values = [outcome[name] for outcome in outcomes if name in outcome]
-            is_certain = all(value == values[0] for value in values)
+            is_certain = values.count(values[0]) == len(values)
             environment.variables[name] = values[0] if is_certain else environment.unknown(name)
 
-    def _activity(self, path: str, activity: Activity, environment: Environment) -> Task[None]:
+    def _run(self, path: str, activity: Activity, environment: Environment) -> Task[None]:
         settings, variables = activity.settings, environment.variables
         name, value = settings.text("variableName"), settings.get("value")
         if activity.type == "SetVariable" and name == _RETURNED:
-            variables[name] = {one.text("key"): one.part("value").get("content") for one in settings.parts("value")}
+            variables[name] = {pair.text("key"): pair.part("value").get("content") for pair in settings.parts("value")}
         elif activity.type == "SetVariable":
-            variables[name] = self._guarded(name, value)
+            variables[name] = _unless_secret(name, value)
         elif activity.type == "AppendVariable":
             grown = [*before, value] if isinstance(before := variables.get(name), list) else before
-            variables[name] = grown if is_small(grown) else Unknown(name)
-        elif activity.type in _INVOKING and (child := self._invoked(settings)):
-            returned = yield self._pipeline(child, settings.part("parameters"))
+            variables[name] = grown if environment.charge(grown) else Unknown(name)
+        elif activity.type in INVOKING and (child := self.service.find_pipeline(settings)):
+            returned = yield self._run_pipeline(child, settings.part("parameters"))
             environment.outputs[activity.name] = {"output": {_RETURNED: returned}}
-        elif activity.type == "TridentNotebook":
-            self._notebook(settings)
         if (key := repr((path, activity))) not in self.seen:
             self.seen.add(key)
             self.runs.activities[path].append(activity)
 
-    def _notebook(self, settings: Object) -> None:
-        item = self.workspace.find(settings.text("notebookId"), "Notebook")
-        parameters = settings.part("parameters") or settings.part("notebookParameters")
-        given = {name: parameters.part(name).get("value") for name in parameters}
-        known = {name: value for name, value in given.items() if value is not None and not holds_secrets(name)}
-        arguments = json.loads(as_text(known))
-        if item and item.folder is not None and (key := repr((item.folder, arguments))) not in self.seen:
-            self.seen.add(key)
-            self.runs.arguments.setdefault(item.folder, []).append(arguments)
+
+def _unless_secret(name: str, value: Any) -> Any:
+    return Unknown(HIDDEN) if holds_secrets(name) else finish(hide_secrets(value))
 
 
-def _settled(value: Any, environment: Environment) -> Task[Any]:
+def _possible_arms(kind: str, settings: Object, environment: Environment) -> Task[list[list[Object]]]:
+    """The arms that may run. A parameter's default decides nothing, since any run may set it otherwise."""
+    own = replace(environment, pipeline={}, variables={})
+    value = yield _evaluate_settings(settings.get("on" if kind == "Switch" else "expression"), own)
+    if kind == "Until":
+        return [settings.parts("activities"), []]
+    if kind == "IfCondition":
+        arms = [settings.parts("ifTrueActivities"), settings.parts("ifFalseActivities")]
+        return [arms[not value]] if isinstance(value, bool) else arms
+    cases = {case.text("value"): case.parts("activities") for case in settings.parts("cases")}
+    default = settings.parts("defaultActivities")
+    environment.spend(len(cases))
+    return [cases.get(as_text(value), default)] if is_known(value) else [*cases.values(), default]
+
+
+def _evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
     """A copy of the settings with each expression's value in its place."""
+    environment.spend(size=len(value) if isinstance(value, str) else 0)
     if isinstance(value, dict) and value.get("type") == "Expression":
         text = value.get("value", value.get("content"))
         result = evaluate(text.strip(), environment) if isinstance(text, str) else text
+        environment.charge(result)
         return result if "value" in value else Object(content=result)
     if isinstance(value, list):
         items = []
         for item in value:
-            items.append((yield _settled(item, environment)))
+            items.append((yield _evaluate_settings(item, environment)))
         return items
     if isinstance(value, dict):
         fields = Object()
         for key, item in value.items():
-            fields[key] = yield _settled(item, environment)
+            fields[key] = yield _evaluate_settings(item, environment)
         return fields
-    return evaluate(value, environment) if isinstance(value, str) and "@" in value else value
+    if isinstance(value, str) and "@" in value:
+        environment.charge(value := evaluate(value, environment))
+    return value
 
 
 def _in_order(activities: list[Object]) -> list[Object]:
-    """Those that are switched on, each after the ones that it waits for."""
+    """The activities that are switched on, each after the ones that it waits for."""
     positions = {activity.text("name"): position for position, activity in enumerate(activities)}
-    waits = {
+    dependencies = {
         position: [
-            positions[name] for one in activity.parts("dependsOn") if (name := one.text("activity")) in positions
+            positions[name] for wait in activity.parts("dependsOn") if (name := wait.text("activity")) in positions
         ]
         for position, activity in enumerate(activities)
     }
     with suppress(CycleError):
-        activities = [activities[position] for position in TopologicalSorter(waits).static_order()]
+        activities = [activities[position] for position in TopologicalSorter(dependencies).static_order()]
     return [activity for activity in activities if activity.text("state").lower() != "inactive"]
 
 

@@ -1,1 +1,1 @@
-"""Databricks: the paths of its files."""
+"""Databricks: the paths of its files, and the bundles that run its notebooks."""

@@ -42,7 +42,7 @@ class Item(NamedTuple):
 
     @property
     def guids(self) -> list[str]:
-        """Those by which other items may name it."""
+        """The GUIDs by which other items may name this one."""
         logical = [self.logical_id, physical_id(self.logical_id)] if self.logical_id.strip("0-") else []
         return list(dict.fromkeys(filter(None, (*logical, self.object_id))))
 
@@ -55,7 +55,7 @@ def is_guid(text: str) -> bool:
 
 
 def guid_of(text: str) -> str:
-    """Empty for anything else, and for the zeros that stand for "this workspace" or "none"."""
+    """The GUID in lower case. Empty for other text, and for the zeros that stand for "this workspace" or "none"."""
     return text.lower() if is_guid(text) and text.strip("0-") else ""
 
 
@@ -96,7 +96,7 @@ def item_of(file: InputFile) -> Item | None:
 def library_variables(file: InputFile, library: Item | None) -> dict[str, Any]:
     """The default value of each variable of a variable library."""
     variables = object_at(file, f"{library.folder}variables.json").parts("variables") if library else []
-    return {one.text("name"): one.get("value") for one in variables}
+    return {variable.text("name"): variable.get("value") for variable in variables}
 
 
 def exported_items(file: InputFile) -> list[Item]:
@@ -119,10 +119,16 @@ def whole_shortcuts(file: InputFile, lakehouse: Item) -> Iterator[tuple[str, str
     """Shortcuts in OneLake to a schema or folder: the path here, the other item's GUID, and the path there."""
     with suppress(Unreadable):
         shortcuts = parse(text_at(file, f"{lakehouse.folder}shortcuts.metadata.json"))
-        for one in shortcuts if isinstance(shortcuts, list) else ():
-            target = one.part("target", "oneLake") if isinstance(one, Object) else None
-            if target and (is_schema_shortcut(lakehouse, one) or one.text("path").strip("/").startswith("Files")):
-                yield f"{one.text('path').strip('/')}/{one.text('name')}", target.text("itemId"), target.text("path")
+        for shortcut in shortcuts if isinstance(shortcuts, list) else ():
+            target = shortcut.part("target", "oneLake") if isinstance(shortcut, Object) else None
+            if target and (
+                is_schema_shortcut(lakehouse, shortcut) or shortcut.text("path").strip("/").startswith("Files")
+            ):
+                yield (
+                    f"{shortcut.text('path').strip('/')}/{shortcut.text('name')}",
+                    target.text("itemId"),
+                    target.text("path"),
+                )
 
 
 def is_schema_shortcut(lakehouse: Item, shortcut: Object) -> bool:
@@ -138,7 +144,7 @@ CONNECTED = {
 
 
 def text_at(file: InputFile, path: str) -> str:
-    """A file that cannot be read is reported by its own reader."""
+    """Empty for a file that is missing or cannot be read, which its own reader reports."""
     with suppress(Unreadable):
         return file.other(path) or ""
     return ""

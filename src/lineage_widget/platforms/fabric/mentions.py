@@ -27,15 +27,15 @@ def mentioned_items(file: InputFile) -> dict[str, list[Mention]]:
     for path in dict.fromkeys((*file.matching("*notebook-content.*"), *file.matching("*.ipynb"))):
         text = text_at(file, path)
         if name := _DEFAULT_NAME.search(text):
-            guid, workspace = (one[1].lower() if (one := key.search(text)) else "" for key in _DEFAULT_IDS)
-            found[guid].append(Mention(_mentioned("Lakehouse", name[1], guid, workspace), path))
+            guid, workspace = (match[1].lower() if (match := key.search(text)) else "" for key in _DEFAULT_IDS)
+            found[guid].append(Mention(_make_item("Lakehouse", name[1], guid, workspace), path))
     for path in file.matching("*pipeline-content.json"):
         for artifact, item in _connections(object_at(file, path)):
             found[artifact].append(Mention(item, path))
     return found
 
 
-def _mentioned(kind: str, name: str, guid: str, workspace: str) -> Item:
+def _make_item(kind: str, name: str, guid: str, workspace: str) -> Item:
     """Git writes an item of the same workspace by its logical id, with zeros for the workspace."""
     if workspace and not workspace.strip("0-"):
         return Item(kind, name, logical_id=guid_of(guid))
@@ -54,7 +54,7 @@ def _connections(document: object) -> Iterator[tuple[str, Item]]:
                 settings, name = value.part("properties", "typeProperties"), value.text("name")
                 guid = settings.text("artifactId")
                 if is_guid(guid) and name and not is_guid(name.replace("_", "-")):
-                    yield guid.lower(), _mentioned(kind, name, guid, settings.text("workspaceId"))
+                    yield guid.lower(), _make_item(kind, name, guid, settings.text("workspaceId"))
 
 
 def agreed_item(mentions: Sequence[Mention]) -> Item | None:

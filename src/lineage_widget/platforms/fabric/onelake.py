@@ -5,7 +5,7 @@ since code often learns it only at run time: see `namesakes.py`. An item known b
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -13,17 +13,9 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.locations import OWN_WORKSPACE, file_id
-from lineage_widget.model.names import Name
-from lineage_widget.plan.operators import Scan
-from lineage_widget.plan.unit import Mark, UnitBuilder
-from lineage_widget.platforms.fabric.items import (
-    STORES,
-    Item,
-    exported_items,
-    guid_of,
-    is_guid,
-    whole_shortcuts,
-)
+from lineage_widget.model.names import Name, is_table
+from lineage_widget.model.partial_text import is_partial
+from lineage_widget.platforms.fabric.items import STORES, Item, exported_items, guid_of, is_guid, whole_shortcuts
 from lineage_widget.platforms.fabric.mentions import Mention, agreed_item, mentioned_items, nearest, with_object_ids
 
 _HOST = r"[^/@]*(?:onelake\.[^/]+|\.(?:dfs|blob)\.fabric\.microsoft\.com)"
@@ -34,7 +26,6 @@ _SUFFIX = re.compile(rf"(.+)\.({'|'.join(STORES)}|Datawarehouse)", re.IGNORECASE
 _INSIDE_TABLE = re.compile(r"_delta_log|.*=.*|.*\.parquet|\*+")
 #: A schema may share the name of a lakehouse, as `silver` often does, but hardly one that calls itself a lakehouse.
 _LAKEHOUSE_WORD = re.compile(r"(?<![a-z])lh(?![a-z])|lakehouse", re.IGNORECASE)
-_START = Mark(0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -57,22 +48,22 @@ class Workspace:
         if not fits:
             return None
         first, *rivals = nearest(fits, self._path)
-        return first if all(one.logical_id == first.logical_id for one in rivals) else first.without_ids()
+        return first if all(rival.logical_id == first.logical_id for rival in rivals) else first.without_ids()
 
     def within(self, store: Item, workspace: str) -> Item:
         """The store of this name in the workspace that an address or a four-part name states."""
         workspace, guid = workspace.lower(), guid_of(workspace)
-        if not workspace.strip("0-") or "${" in workspace or workspace == OWN_WORKSPACE:
+        if not workspace.strip("0-") or is_partial(workspace) or workspace == OWN_WORKSPACE:
             return store
-        namesakes = [one for one in self._by_name.get(store.name.lower(), ()) if one.type == store.type]
-        for one in namesakes:
-            if guid and one.workspace_id == guid:
-                return one
-            if workspace in (one.folder or "").lower().split("/")[:-2]:  # A workspace's folder has its name.
-                return one._replace(workspace=workspace)
+        namesakes = [item for item in self._by_name.get(store.name.lower(), ()) if item.type == store.type]
+        for item in namesakes:
+            if guid and item.workspace_id == guid:
+                return item
+            if workspace in (item.folder or "").lower().split("/")[:-2]:  # A workspace's folder has its name.
+                return item._replace(workspace=workspace)
         return store.without_ids()._replace(workspace_id=guid, workspace="" if guid else workspace)
 
-    def addressed(self, workspace: str, item: str) -> Item:
+    def store_at(self, workspace: str, item: str) -> Item:
         """The store in a OneLake address. Its GUID says all, while its name holds only within the workspace."""
         store = self.store(item)
         return store if is_guid(item) else self.within(store, workspace)
@@ -114,50 +105,48 @@ class Workspace:
                 return table_in(self.within(second, before[0]), "", table)
         if len(before) >= 2:
             named = self.find(before[-2], *STORES) or Item("Lakehouse", before[-2])
-            named = self.within(named, before[-3]) if before[:-2] else _beside(named, default)
+            named = self.within(named, before[-3]) if before[:-2] else _in_workspace_of(named, default)
             return table_in(named, before[-1], table)
         first = before[0] if before else ""
         store = self.find(first, *STORES)
         if default and (not first or _is_schema(first, store, default)):
             name = table_in(default, first, table)
             return name if name.written or name.id == written else replace(name, written=written)
-        return table_in(_beside(store, default), "", table) if store else Name(written)
+        return table_in(_in_workspace_of(store, default), "", table) if store else Name(written)
 
     def path(self, path: str, default: Item | None = None) -> Name:
         """The table or file at a path. Any path outside OneLake is a file; a file's id starts with `file:`."""
         text = path.strip().replace("\\", "/")
         if match := _ADDRESS.fullmatch(file_id(text).removeprefix("file:")):
-            return location_in(
-                self.addressed(unquote(match[1] or match[2] or ""), unquote(match[3])), unquote(match[4])
-            )
+            return location_in(self.store_at(unquote(match[1] or match[2] or ""), unquote(match[3])), unquote(match[4]))
         if match := _RELATIVE.fullmatch(text):
             return location_in(default, match[1])
         return Name(file_id(text), exact=True)
 
-    def settled(self, name: Name, default: Item | None = None) -> Name:
+    def qualify_spark(self, name: Name, default: Item | None = None) -> Name:
         """A name as the SQL engine gives it for Spark SQL, be it a table's or a file's, as OneLake knows it."""
         if name.id.startswith("file:"):
             return self.path(name.id.removeprefix("file:"), default)
-        return name if ":" in name.id else self.table(name.id.split("."), default)
+        return self.table(name.id.split("."), default) if is_table(name.id) else name
 
-    def settled_tsql(self, name: Name, default: Item | None = None) -> Name:
+    def qualify_tsql(self, name: Name, default: Item | None = None) -> Name:
         """A name as the SQL engine gives it for T-SQL, which runs in `default` unless it names another store."""
-        if ":" in name.id:
-            return self.settled(name) if name.id.startswith("file:") else name
+        if not is_table(name.id):
+            return self.qualify_spark(name) if name.id.startswith("file:") else name
         *before, table = name.id.split(".")
         if len(before) > 2:  # On a linked server.
             return name
         store = self.find(before[0], *STORES) if len(before) == 2 else default
         if store is None:
             return replace(name, written=f"{before[0]}.{table}") if before[1:] == ["dbo"] and not name.written else name
-        settled = table_in(_beside(store, default), before[-1] if before else "", table)
+        full = table_in(_in_workspace_of(store, default), before[-1] if before else "", table)
         written = name.written if len(before) == 2 else name.id
-        return settled if settled.written else replace(settled, written=written)
+        return full if full.written else replace(full, written=written)
 
 
 def workspace_of(file: InputFile) -> Workspace:
-    """The workspace around a file. It is surveyed once for all files of the input."""
-    return file.shared(_survey).seen_from(file.path)
+    """The workspace around a file. It is indexed once for all files of the input."""
+    return file.shared(_find_items).seen_from(file.path)
 
 
 def table_in(store: Item | None, schema: str, table: str) -> Name:
@@ -165,8 +154,8 @@ def table_in(store: Item | None, schema: str, table: str) -> Name:
     schema, table = schema.lower(), table.lower()
     if store is None:
         return Name(f"{schema}.{table}" if schema else table)
-    if schema and store.mounts and (mounted := _mounted(store, ["Tables", schema, table])):
-        return mounted
+    if schema and store.mounts and (target := _behind_shortcut(store, ["Tables", schema, table])):
+        return target
     prefix = store.name.lower()
     if store.type == "KQLDatabase" or (store.has_schemas is False and schema == "dbo"):
         schema = ""
@@ -185,30 +174,24 @@ def location_in(store: Item | None, path: str) -> Name:
             rest.pop()
         if 1 <= len(rest) <= 2:
             return table_in(store, rest[0] if rest[1:] else "", rest[-1])
-    if store and store.mounts and (mounted := _mounted(store, [root, *rest])):
-        return mounted
+    if store and store.mounts and (target := _behind_shortcut(store, [root, *rest])):
+        return target
     root = root.capitalize() if root.lower() in ("files", "tables") else root
     node = file_id("/".join([*([store.name] if store else []), root, *rest]))
     return Name(node, exact=True, home=store.home if store else ())
 
 
-def rename(unit: UnitBuilder, settle: Callable[[Name], Name], first_op: int = 0, since: Mark = _START) -> None:
-    """Put the names in a Unit, or in its latest part, through a function. A path may turn out to be a table."""
-    plan, writes = unit.plan[first_op:], unit.writes[since.writes :]
-    unit.plan[first_op:] = [replace(op, table=settle(op.table)) if isinstance(op, Scan) else op for op in plan]
-    unit.writes[since.writes :] = [replace(one, target=settle(one.target)) if one.target else one for one in writes]
-    if since is _START:
-        unit.links[:] = [replace(one, source=settle(one.source), target=settle(one.target)) for one in unit.links]
-    declarations = []
-    for one in unit.declarations[since.declarations :]:
-        name = settle(one.name)
-        if one.kind != "file" or name.id.startswith("file:"):
-            same_as = (settle(Name(other)).id for other in one.same_as)
-            declarations.append(replace(one, name=name, same_as=tuple(other for other in same_as if other != name.id)))
-    unit.declarations[since.declarations :] = declarations
+def model_table(model: Item, table: str) -> Name:
+    return Name(f"model:{model.name}.{table}", exact=True, home=model.home)
 
 
-def _mounted(store: Item, parts: list[str]) -> Name | None:
+def procedure_in(store: Item, parts: Sequence[str]) -> Name:
+    """The full name of a store's procedure, which means it even where another store has a namesake."""
+    schema = parts[-2] if len(parts) > 1 else "dbo"
+    return Name(f"procedure:{store.name}.{schema}.{parts[-1]}", exact=True, home=store.home)
+
+
+def _behind_shortcut(store: Item, parts: list[str]) -> Name | None:
     """What lies under a shortcut to a schema or folder is the other item's own table or file."""
     path = "/".join(parts)
     for here, other, there in store.mounts:
@@ -217,7 +200,7 @@ def _mounted(store: Item, parts: list[str]) -> Name | None:
     return None
 
 
-def _beside(store: Item, default: Item | None) -> Item:
+def _in_workspace_of(store: Item, default: Item | None) -> Item:
     """A store that code calls by name alone lies in the workspace of the code's default store."""
     if default and store.name.lower() == default.name.lower():
         return default
@@ -233,23 +216,25 @@ def _is_schema(first: str, store: Item | None, default: Item) -> bool:
     return default.has_schemas is None and store is None
 
 
-def _survey(file: InputFile) -> Workspace:
+def _find_items(file: InputFile) -> Workspace:
     mentions = mentioned_items(file)
     items = with_object_ids(exported_items(file), mentions)
     # Copies of one lakehouse are one node, so their tables need one spelling.
     kinds = {(item.name.lower(), item.logical_id, item.has_schemas) for item in items}
     disputed = {(name, key) for name, key, has_schemas in kinds if has_schemas and (name, key, False) in kinds}
-    items = [it._replace(has_schemas=None) if (it.name.lower(), it.logical_id) in disputed else it for it in items]
-    plain = _indexed(items, mentions)
+    items = [
+        item._replace(has_schemas=None) if (item.name.lower(), item.logical_id) in disputed else item for item in items
+    ]
+    plain = _index_items(items, mentions)
     for position, item in enumerate(items):
         if item.type == "Lakehouse":
             near = plain.seen_from(item.folder or "")
             mounts = ((here.lower(), near.store(other), there) for here, other, there in whole_shortcuts(file, item))
             items[position] = item._replace(mounts=tuple(mounts))
-    return _indexed(items, mentions)
+    return _index_items(items, mentions)
 
 
-def _indexed(items: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> Workspace:
+def _index_items(items: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> Workspace:
     by_name: dict[str, list[Item]] = {}
     by_guid: dict[str, list[Item]] = {}
     workspace = Workspace(tuple(items), by_guid, by_name)
@@ -260,7 +245,7 @@ def _indexed(items: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -
     for guid, mentioned in sorted(mentions.items()):
         for item, _ in mentioned:
             namesakes = by_name.setdefault(item.name.lower(), [])
-            if not any(one.type == item.type for one in namesakes):
+            if not any(other.type == item.type for other in namesakes):
                 namesakes.append(Item(item.type, item.name))
         if guid not in by_guid and (store := agreed_item(mentioned)):
             exports = workspace.namesakes(store.name, store.type)

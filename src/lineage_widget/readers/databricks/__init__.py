@@ -1,1 +1,1 @@
-"""Databricks bundles and notebook archives."""
+"""The jobs and pipelines of Databricks bundles."""

@@ -1,1 +1,1 @@
-"""A Microsoft Fabric workspace as Git exports it: its items, warehouses, shortcuts, pipelines and dataflows."""
+"""A Microsoft Fabric workspace as Git exports it: its warehouses, shortcuts, pipelines and dataflows."""

@@ -1,103 +1,127 @@
 """Pipelines and copy jobs. Each is a `job`, which holds its copies and scripts and links to the code that it runs."""
 
+from typing import Literal, NamedTuple
+
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse_object
-from lineage_widget.languages.pipelines.runs import CONTENT, MOST_ACTIVITIES, Activity, invoked_key, runs_of
+from lineage_widget.languages.pipelines.runs import INVOKING, Activity
+from lineage_widget.libraries.data_factory.activities import ActivityReader
+from lineage_widget.libraries.data_factory.copying import Endpoint
+from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.names import Name
+from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import NodeKind
-from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import Unit, Write
-from lineage_widget.platforms.fabric.embedded import Places, declare_job
-from lineage_widget.readers.fabric.copying import Copier, Side, pipeline_side
+from lineage_widget.plan.unit import Unit
+from lineage_widget.platforms.fabric.items import CONNECTED, STORES, Item, is_guid
+from lineage_widget.platforms.fabric.onelake import Workspace, location_in, procedure_in, table_in, workspace_of
+from lineage_widget.platforms.fabric.pipelines import CONTENT, invoked_key, runs_of
+from lineage_widget.readers.fabric.jobs import declare_job
 
 #: The activities that run another item: the key of its id, and its type.
 _STARTERS = {
     "TridentNotebook": ("notebookId", "Notebook"),
     "RefreshDataflow": ("dataflowId", "Dataflow"),
     "InvokeCopyJob": ("copyJobId", "CopyJob"),
-    "ExecutePipeline": ("", "DataPipeline"),
-    "InvokePipeline": ("", "DataPipeline"),
+    **dict.fromkeys(INVOKING, ("", "DataPipeline")),
 }
-#: They move no data from one table or file to another.
-_IDLE = frozenset(
-    """SetVariable AppendVariable Filter Wait Fail Delete GetMetadata Validation WebActivity WebHook Teams
-    MicrosoftTeams Office365Outlook Office365Email PBISemanticModelRefresh RefreshSQLEndpoint
-    LakehouseMaintenance""".split()  # noqa: SIM905
-)
 
 
 def read_pipeline(file: InputFile) -> Unit:
     properties = parse_object(file.text).get("properties")
     if not isinstance(properties, Object) or not isinstance(properties.get("activities", []), list):
         raise Unreadable("unknown-format", "The file has no list under properties.activities, so it was skipped.", 1)
-    places = Places(file)
-    runs = runs_of(file) if file.name.lower().endswith(CONTENT) else runs_of(file, file.path)
-    copier = Copier(places, declare_job(places, "pipeline"))
-    for activity in runs.activities.get(file.path, ()):
-        _activity(copier, activity)
-    if file.path in runs.cut_short:
-        message = f"Its loops run over {MOST_ACTIVITIES:,} activities, so the rest of their items are not followed."
-        places.unit.warn("step-limit", message)
-    return places.unit.build("pipeline", platform="fabric")
+    reader = _Reader(file, "pipeline")
+    reader.read_runs(runs_of(file) if file.name.lower().endswith(CONTENT) else runs_of(file, file.path))
+    return reader.unit.build("pipeline", platform="fabric")
 
 
 def read_copy_job(file: InputFile) -> Unit:
-    document, places = parse_object(file.text), Places(file)
-    copier = Copier(places, declare_job(places, "copy job"))
+    document, reader = parse_object(file.text), _Reader(file, "copy job")
     for activity in document.parts("activities"):
-        sides = []
+        ends = []
         for end in ("source", "destination"):
             common, own = document.part("properties", end), activity.part("properties", end)
             connection = common.part("connectionSettings")
-            outside = connection.part("externalReferences").text("connection")
-            types = f"{common.text('type')} {connection.text('type')}".lower()
-            sides.append(Side(own, own.part("datasetSettings"), connection, outside, types))
-        copier.copy(sides[0], sides[1], activity.part("properties", "translator"), SourceSpan(activity.line))
-    return places.unit.build("copy job", platform="fabric")
+            types = f"{common.text('type')} {connection.text('type')}"
+            ends.append(reader.endpoint(own, own.part("datasetSettings"), connection, types, _guid_of(connection)))
+        reader.copy(ends[0], ends[1], activity.part("properties", "translator"), activity.span())
+    return reader.unit.build("copy job", platform="fabric")
 
 
-def _activity(copier: Copier, activity: Activity) -> None:
-    settings, at, unit = activity.settings, SourceSpan(activity.line), copier.unit
-    connection = settings.part("linkedService") or settings.part("connectionSettings")
-    database = Side(settings, settings, connection, types="sql" if connection or "Sql" in activity.type else "")
-    read = []
-    holder = settings.part("sink") if activity.type == "Copy" else settings
-    if activity.type in ("Copy", "Lookup") and "datasetSettings" not in holder:
-        message = f"The activity {activity.name!r} has no datasetSettings, as in Azure Data Factory, so it is not read."
-        unit.warn("unsupported-activity", message, at)
-    elif activity.type == "Copy":
-        source, sink = (
-            pipeline_side(settings.part(end), settings.part(end, "datasetSettings")) for end in ("source", "sink")
-        )
-        copier.copy(source, sink, settings.part("translator"), at)
-    elif activity.type == "Lookup":
-        read = [copier.rows(pipeline_side(settings.part("source"), settings.part("datasetSettings")), at)]
-    elif activity.type == "Script":
-        read = [copier.run(script.text("text"), database, at) for script in settings.parts("scripts")]
-    elif activity.type == "SqlServerStoredProcedure":
-        copier.call(settings.text("storedProcedureName"), database, at)
-    elif activity.type in _STARTERS:
-        _start(copier, activity, settings)
-    elif activity.type not in _IDLE:
-        message = f"The activity {activity.name!r} ({activity.type}) is not understood, so what it moves is missing."
-        unit.warn("unsupported-activity", message, at)
-    kind = activity.type.lower()
-    unit.writes += [Write(kind, op, None, "none", container=copier.job, at=at) for op in read if op is not None]
+class _Store(NamedTuple):
+    """A lakehouse, warehouse or database that an activity is connected to."""
+
+    item: Item
+    workspace: Workspace
+
+    def table(self, schema: str, table: str) -> Name:
+        return table_in(self.item, schema, table)
+
+    def file(self, path: str) -> Name:
+        return location_in(self.item, f"Files/{path}")
+
+    def procedure(self, parts: list[str]) -> Name | None:
+        return None if self.item.folder is None else procedure_in(self.item, parts)
+
+    def qualify(self, name: Name) -> Name:
+        return self.workspace.qualify_tsql(name, self.item)
 
 
-def _start(copier: Copier, activity: Activity, settings: Object) -> None:
-    field, item_type = _STARTERS[activity.type]
-    key, workspace, at = (
-        settings.text(field) if field else invoked_key(settings),
-        copier.places.workspace,
-        SourceSpan(activity.line),
-    )
-    # An id from another workspace fits nothing, but an activity is often named after what it runs.
-    item = workspace.find(key, item_type) or (None if "${" in key else workspace.find(activity.name, item_type))
-    if item is None:
-        cause = "is chosen at run time" if "${" in key else "is not among the inputs"
-        copier.unit.warn("missing-item", f"The {item_type} that the activity {activity.name!r} runs {cause}.", at)
-        return
-    kind: NodeKind = "notebook" if item_type == "Notebook" else "job"
-    folder = item.folder if len(workspace.namesakes(item.name, item_type)) > 1 else ""
-    copier.starts(Name(f"{kind}:{folder}{item.name}", exact=True), kind, at)
+class _Reader(ActivityReader):
+    def __init__(self, file: InputFile, kind: str) -> None:
+        unit = DefinitionBuilder(file)
+        super().__init__(unit, declare_job(file, unit, kind))
+        self.workspace = workspace_of(file)
+
+    def dataset(self, activity: Activity, end: Literal["source", "sink"]) -> Endpoint:
+        own = activity.settings.part(end)
+        dataset = (own if activity.type == "Copy" else activity.settings).part("datasetSettings")
+        types = f"{own.text('type')} {dataset.text('type')}"
+        return self.endpoint(own, dataset.part("typeProperties"), _connection_of(dataset), types, _guid_of(dataset))
+
+    def database(self, activity: Activity) -> Endpoint:
+        connection = _connection_of(settings := activity.settings)
+        return self.endpoint(settings, settings, connection, "sql" if connection or "Sql" in activity.type else "")
+
+    def endpoint(self, own: Object, dataset: Object, connection: Object, types: str, guid: str = "") -> Endpoint:
+        properties, store = connection.part("properties") or connection, None
+        if kind := CONNECTED.get(properties.text("type")):
+            key, label = properties.part("typeProperties").text("artifactId"), connection.text("name")
+            label = "" if is_guid(label.replace("_", "-")) else label
+            found = filter(None, (self.workspace.find(name, *STORES) for name in (key, key[-36:], label)))
+            is_named = label and (is_guid(key) or is_partial(key) or not key)
+            store = _Store(next(found, Item(kind, label if is_named else key or kind)), self.workspace)
+        return Endpoint(own, dataset, connection.part("typeProperties"), types, guid, store)
+
+    def read(self, activity: Activity) -> None:
+        kind, name, at, settings = activity
+        if kind in ("Copy", "Lookup") and "datasetSettings" not in (
+            settings.part("sink") if kind == "Copy" else settings
+        ):
+            message = f"The activity {name!r} has no datasetSettings, as in Azure Data Factory, so it is not read."
+            self.unit.warn("unsupported-activity", message, at, subject=name)
+        elif kind in _STARTERS:
+            self._start_item(activity, *_STARTERS[kind])
+        else:
+            super().read(activity)
+
+    def _start_item(self, activity: Activity, field: str, item_type: str) -> None:
+        _, name, at, settings = activity
+        key, workspace = settings.text(field) if field else invoked_key(settings), self.workspace
+        # An id from another workspace fits nothing, but an activity is often named after what it runs.
+        item = workspace.find(key, item_type) or (None if is_partial(key) else workspace.find(name, item_type))
+        if item is None:
+            cause = "is chosen at run time" if is_partial(key) else "is not among the inputs"
+            self.unit.warn("missing-item", f"The {item_type} that the activity {name!r} runs {cause}.", at, key or name)
+            return
+        kind: NodeKind = "notebook" if item_type == "Notebook" else "job"
+        folder = item.folder if len(workspace.namesakes(item.name, item_type)) > 1 else ""
+        self.link_code(Name(f"{kind}:{folder}{item.name}", exact=True), kind, at)
+
+
+def _connection_of(holder: Object) -> Object:
+    return holder.part("linkedService") or holder.part("connectionSettings")
+
+
+def _guid_of(holder: Object) -> str:
+    return holder.part("externalReferences").text("connection")

@@ -2,13 +2,13 @@
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse
+from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import Declaration, Unit, Write
-from lineage_widget.platforms.fabric.embedded import Places
 from lineage_widget.platforms.fabric.items import is_schema_shortcut, item_of
-from lineage_widget.platforms.fabric.onelake import location_in
+from lineage_widget.platforms.fabric.onelake import Workspace, location_in, workspace_of
 
 
 def read_shortcuts(file: InputFile) -> Unit | None:
@@ -17,29 +17,29 @@ def read_shortcuts(file: InputFile) -> Unit | None:
         raise Unreadable("invalid-json", "The JSON is no list of shortcuts, so it was skipped.", 1)
     if not document:
         return None
-    places, lakehouse = Places(file), item_of(file)
+    unit, workspace, lakehouse = DefinitionBuilder(file), workspace_of(file), item_of(file)
     for shortcut in document:
-        at = SourceSpan(shortcut.line if isinstance(shortcut, Object) else 0)
-        target = _target(places, shortcut.part("target")) if isinstance(shortcut, Object) else None
+        at = shortcut.span() if isinstance(shortcut, Object) else SourceSpan()
+        target = _target(workspace, shortcut.part("target")) if isinstance(shortcut, Object) else None
         if target is None or not shortcut.text("name"):
-            places.unit.warn("invalid-shortcut", "The shortcut lacks a name or a target, so it is skipped.", at)
+            unit.warn("invalid-shortcut", "The shortcut lacks a name or a target, so it is skipped.", at)
         elif not (lakehouse and is_schema_shortcut(lakehouse, shortcut)):
-            name = places.noted(location_in(lakehouse, f"{shortcut.text('path')}/{shortcut.text('name')}"), at)
+            name = unit.use_name(location_in(lakehouse, f"{shortcut.text('path')}/{shortcut.text('name')}"), at)
             if not name.id.startswith("file:"):
-                places.unit.declarations.append(Declaration(name, properties={"shortcut": True}, at=at))
-            scan = places.unit.add(Scan(places.noted(target, at)))
-            places.unit.writes.append(Write("shortcut", scan, name, "all", at=at))
-    return places.unit.build("shortcuts", platform="fabric")
+                unit.declarations.append(Declaration(name, properties={"shortcut": True}, at=at))
+            scan = unit.add(Scan(unit.use_name(target, at)))
+            unit.writes.append(Write("shortcut", scan, name, "all", at=at))
+    return unit.build("shortcuts", platform="fabric")
 
 
-def _target(places: Places, target: Object) -> Name | None:
+def _target(workspace: Workspace, target: Object) -> Name | None:
     inside = target.part("oneLake")
     if inside.text("itemId") and inside.text("path"):
-        return location_in(places.workspace.store(inside.text("itemId")), inside.text("path"))
+        return location_in(workspace.store(inside.text("itemId")), inside.text("path"))
     outside = next((part for key in target if (part := target.part(key))), Object())
     address = outside.text("location") or outside.text("environmentDomain")
     parts = [address, *(outside.text(key) for key in ("bucket", "subpath", "deltaLakeFolder", "tableName"))]
     path = "/".join(part.partition("?")[0].strip("/") for part in parts if part.strip("/"))
     if not address and (connection := outside.text("connectionId")):  # All that a share from another tenant says.
-        return places.workspace.path(f"connection/{connection}")
-    return places.workspace.path(path) if address else None
+        return workspace.path(f"connection/{connection}")
+    return workspace.path(path) if address else None

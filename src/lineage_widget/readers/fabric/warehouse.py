@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.script import Script
-from lineage_widget.model.names import Name
+from lineage_widget.plan.renaming import map_names
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.platforms.fabric.items import Item, item_at
-from lineage_widget.platforms.fabric.onelake import rename, workspace_of
+from lineage_widget.platforms.fabric.onelake import procedure_in, workspace_of
 
 _FOLDER = re.compile(r"(?:.*/)?[^/]+\.(?:Warehouse|SQLDatabase)/", re.IGNORECASE)
 
@@ -28,17 +28,14 @@ def read_warehouse_file(file: InputFile) -> Unit | None:
     script.context.schema = "dbo"
     script.run(file.text)
     script.finish()
-    rename(unit, lambda name: workspace.settled_tsql(name, item))
-    unit.declarations[:] = [_stored_in(item, one) if one.kind == "procedure" else one for one in unit.declarations]
+    map_names(unit, lambda name: workspace.qualify_tsql(name, item))
+    unit.declarations[:] = [
+        _place_procedure(item, one) if one.kind == "procedure" else one for one in unit.declarations
+    ]
     return unit.build("warehouse", "tsql", "fabric")
 
 
-def _stored_in(store: Item, procedure: Declaration) -> Declaration:
+def _place_procedure(store: Item, procedure: Declaration) -> Declaration:
+    """A pipeline that is connected to the store calls the procedure by its full name."""
     full = procedure_in(store, procedure.name.id.partition(":")[2].split("."))
     return replace(procedure, name=replace(procedure.name, home=full.home), local=True, same_as=(full.id,))
-
-
-def procedure_in(store: Item, parts: list[str]) -> Name:
-    """The full name of a store's procedure, which means it even where another store has a namesake."""
-    schema = parts[-2] if len(parts) > 1 else "dbo"
-    return Name(f"procedure:{store.name}.{schema}.{parts[-1]}", exact=True, home=store.home)

@@ -1,4 +1,4 @@
-"""A `.dbc` archive: a zip of notebooks, each of them JSON."""
+"""Databricks' `.dbc` archive: a zip of notebooks, each of them JSON."""
 
 import io
 
@@ -7,36 +7,39 @@ from lineage_widget.inputs.json_documents import part
 from lineage_widget.inputs.zips import Zip
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
+from lineage_widget.platforms.databricks.platform import DATABRICKS
 from lineage_widget.readers.notebooks.callers import callers_of
 from lineage_widget.readers.notebooks.formats import Notebook, cells_of
 from lineage_widget.readers.notebooks.project import Project
-from lineage_widget.readers.notebooks.reader import Reading
+from lineage_widget.readers.notebooks.reader import NotebookReader
 
 _SUFFIXES = {"python": "py", "sql": "sql", "scala": "scala", "r": "r"}
 
 
 def read_archive(file: InputFile) -> Unit:
-    unit, held = UnitBuilder(file.path), {}
+    unit, archived = UnitBuilder(file.path), {}
     archive = Zip(io.BytesIO(file.data), "archive")
     for member in sorted(archive.members):
         stem, _, suffix = member.rpartition(".")
         if (language := suffix.lower()) in _SUFFIXES and not stem.startswith("__MACOSX/"):
             path = f"{file.path}/{stem}.{_SUFFIXES[language]}"
             try:
-                held[path] = _notebook(parsed_json(decode(archive.read(member))), language)
+                archived[path] = _notebook(parsed_json(decode(archive.read(member))), language)
             except Unreadable as error:
                 unit.warn(error.code, str(error), SourceSpan(error.line or 0, 0, path))
-    project = Project(file, held)
+    project = Project(file, archived)
     callers = callers_of(project)
-    for path, notebook in held.items():
-        Reading(unit, project, callers, path, notebook).read()
-    return unit.build("databricks-archive", "databricks", "databricks")
+    for path, notebook in archived.items():
+        unit = NotebookReader(project, callers, path, notebook).read(unit)
+    return unit.build("databricks-archive", DATABRICKS.dialect({}), DATABRICKS.name)
 
 
 def _notebook(document: object, language: str) -> Notebook:
     if not isinstance(commands := part(document, "commands"), list):
         raise Unreadable("invalid-notebook", "The notebook has no list of commands, so it was skipped.")
-    commands = sorted(commands, key=lambda one: at if isinstance(at := part(one, "position"), int | float) else 0)
-    texts = (tidy(str(part(one, "command") or "")) for one in commands)
-    cells = (cell for number, text in enumerate(texts, 1) for cell in cells_of(text, language, "databricks", number))
-    return Notebook("databricks-archive", "databricks", tuple(cells), {})
+    commands = sorted(
+        commands, key=lambda command: at if isinstance(at := part(command, "position"), int | float) else 0
+    )
+    texts = (tidy(str(part(command, "command") or "")) for command in commands)
+    cells = (cell for number, text in enumerate(texts, 1) for cell in cells_of(text, language, DATABRICKS, number))
+    return Notebook("databricks-archive", DATABRICKS, tuple(cells), {})

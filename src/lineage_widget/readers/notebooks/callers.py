@@ -8,17 +8,18 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.languages.pipelines.runs import runs_of
 from lineage_widget.libraries.core.setup import Run, Setup
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
+from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.platforms.databricks.paths import without_dbfs
-from lineage_widget.readers.databricks.bundle import deployments_of
+from lineage_widget.platforms.notebook_names import SUFFIXES, display_name
+from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
+from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.program import Program, run_target
-from lineage_widget.readers.notebooks.project import SUFFIXES, Project, closest, name_of
+from lineage_widget.readers.notebooks.project import Project, closest
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
 from lineage_widget.secrets.text import Scrubber
 
@@ -63,53 +64,53 @@ class Callers(NamedTuple):
 
     def family(self, roots: list[str]) -> list[str]:
         """The notebooks that share a session with these."""
-        found = list(roots)
-        for one in found:
-            found += [other for other in self.included.get(one, ()) if other not in found]
-        return found
+        return _reachable(roots, self.included)
 
     def roots(self, path: str) -> list[str]:
         """The notebooks that lead to this one by `%run`, and that nothing pulls in themselves."""
-        found = [path]
-        for one in found:
-            found += [caller for caller in self.includers.get(one, ()) if caller not in found]
-        return [one for one in found[1:] if one not in self.includers]
+        return [caller for caller in _reachable([path], self.includers)[1:] if caller not in self.includers]
+
+    def behind_mount(self, node: str) -> str:
+        """A file's id in the storage that its mount point leads to: `file:s3://in/a.csv` for `file:/mnt/raw/a.csv`."""
+        point = max((point for point in self.mounts if f"{node}/".startswith(f"{point}/")), key=len, default="")
+        return self.mounts[point] + node[len(point) :] if point else node
+
+
+def _reachable(start: list[str], edges: dict[str, list[str]]) -> list[str]:
+    found = list(start)
+    for path in found:
+        found += [other for other in edges.get(path, ()) if other not in found]
+    return found
 
 
 def callers_of(project: Project) -> Callers:
-    if project.held:
-        return _survey(project)
-    return project.file.shared(_survey_input, with_params=True)
+    return _find_callers(project) if project.archived else project.file.shared(_find_input_callers, with_params=True)
 
 
-def setups(project: Project, path: str, params: dict[str, Any], callers: Callers) -> list[Setup]:
+def setups(project: Project, path: str, callers: Callers) -> list[Setup]:
     """One for each distinct way in which jobs, pipelines and notebooks start it, or else one with its defaults."""
-    found = [
-        Setup(params, one.arguments, one.catalog, one.schema) for one in deployments_of(project.file).get(path, ())
-    ]
-    given = list(callers.arguments.get(path, ()))
-    if "notebook-content." in path:
-        given += runs_of(project.file).arguments.get(path.rpartition("notebook-content.")[0], ())
-    found += [Setup(params, arguments) for arguments in given]
-    return list({repr(one): one for one in found}.values()) or [Setup(params)]
+    params = project.file.settings.params
+    found = [Setup(params, *launch) for platform in PLATFORMS for launch in platform.launches(project.file, path)]
+    found += [Setup(params, arguments) for arguments in callers.arguments.get(path, ())]
+    return list({repr(setup): setup for setup in found}.values()) or [Setup(params)]
 
 
-def _survey_input(file: InputFile) -> Callers:
-    return _survey(Project(file))
+def _find_input_callers(file: InputFile) -> Callers:
+    return _find_callers(Project(file))
 
 
-def _texts(project: Project) -> Iterator[tuple[str, str]]:
-    """The code of each notebook and Python file."""
-    for path in (one for one in project.held or project.file.matching("*") if one.lower().endswith(SUFFIXES)):
+def _code_texts(project: Project) -> Iterator[tuple[str, str]]:
+    """The path and code of each notebook and Python file that may affect another."""
+    for path in (path for path in project.archived or project.file.matching("*") if path.lower().endswith(SUFFIXES)):
         with suppress(Unreadable):
-            raw = "%run" if project.held else project.file.other(path) or ""
+            raw = "%run" if project.archived else project.file.other(path) or ""
             if _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
                 yield path, "\n".join(cell.text for cell in notebook.cells)
 
 
-def _survey(project: Project) -> Callers:
+def _find_callers(project: Project) -> Callers:
     callers = Callers({}, {}, [], {}, {}, [], [], {}, {})
-    texts = dict(_texts(project))
+    texts = dict(_code_texts(project))
     importers: dict[str, list[str]] = defaultdict(list)
     for path, text in texts.items():
         targets = (project.locate(run_target(line)[0], path) for line in _INCLUDE.findall(text))
@@ -123,52 +124,47 @@ def _survey(project: Project) -> Callers:
     stems = {posixpath.splitext(posixpath.basename(path))[0] for path in texts}
     callers.imported.extend(sorted(stems & importers.keys()))
 
-    def using(call: re.Pattern[str]) -> list[str]:
+    def files_calling(call: re.Pattern[str]) -> list[str]:
         """The files that make a call, themselves or through what they pull in or import."""
         found = [path for path, text in texts.items() if holds(call, text)]
         for path in found:
-            users = (*callers.includers.get(path, ()), *importers.get(name_of(project.file, path), ()))
+            users = (*callers.includers.get(path, ()), *importers.get(display_name(project.file, path), ()))
             found += [user for user in users if user not in found]
         return [path for path in found if not (path.lower().endswith(".py") and is_inert(texts[path]))]
 
-    _follow_runs(project, callers, using(_STARTS_NOTEBOOK))
-    _find_mounts(project, callers, using(_MOUNTS))
+    _follow_runs(project, callers, files_calling(_STARTS_NOTEBOOK))
+    _find_mounts(project, callers, files_calling(_MOUNTS))
     _find_views(project, callers, {path: text for path, text in texts.items() if _may_be_pipeline(project, path, text)})
     return callers
 
 
-def _setups(project: Project, path: str, callers: Callers) -> list[Setup]:
-    return setups(project, path, project.file.settings.params, callers)[:MOST_RUNS]
-
-
-def _rehearsed(project: Project, path: str, root: str, setup: Setup) -> Program | None:
+def _dry_run(project: Project, path: str, root: str, setup: Setup) -> Program | None:
     """The notebook at `root`, run for what the code at `path` does in it. None once it has proved endless."""
-    code = project.code(root)
-    if code is None or root in project.endless:
+    notebook = project.read(root)
+    if notebook is None or root in project.endless:
         return None
     program = Program(UnitBuilder(path), Name("notebook:"), path, project, setup)
-    program.run(code, injects="notebook-content." in root)
+    program.run(Code(root, notebook.cells), injects=(notebook.platform or DEFAULT).injects_arguments)
     if program.report.is_spent:
         project.endless.add(root)
     return program
 
 
-def _rehearsals(project: Project, path: str, callers: Callers) -> Iterator[Program]:
-    return filter(None, (_rehearsed(project, path, path, setup) for setup in _setups(project, path, callers)))
+def _dry_runs(project: Project, path: str, callers: Callers) -> Iterator[Program]:
+    return filter(None, (_dry_run(project, path, path, setup) for setup in setups(project, path, callers)[:MOST_RUNS]))
 
 
 def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
-    """A mount holds for the whole workspace. One that leads to several places, or to an unknown one, says nothing."""
+    """A mount that leads to several places, or to an unknown one, says nothing."""
     found: dict[str, set[str]] = defaultdict(set)
     for path in paths:
-        if (notebook := project.read(path)) and notebook.platform != "fabric":
-            for program in _rehearsals(project, path, callers):
+        if (notebook := project.read(path)) and (platform := notebook.platform or DEFAULT).shares_mounts:
+            for program in _dry_runs(project, path, callers):
                 for point, source in program.report.mounts:
-                    found[without_dbfs(file_id(point))].add(
-                        file_id(Scrubber(program.builder.secrets).hide(source, "prose"))
-                    )
+                    name = platform.qualify(project.file, Name(file_id(point)), None, notebook.dialect)
+                    found[name.id].add(file_id(Scrubber(program.builder.secrets).hide(source, "prose")))
     for point, sources in sorted(found.items()):
-        if len(sources) == 1 and "${" not in point + min(sources):
+        if len(sources) == 1 and not is_partial(point + min(sources)):
             callers.mounts[point] = min(sources)
 
 
@@ -182,18 +178,22 @@ def _may_be_pipeline(project: Project, path: str, text: str) -> bool:
 
 def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> None:
     """A pipeline's temporary views belong to all of its files."""
-    deployed = deployments_of(project.file)
-    paths = [path for path in texts if (one := project.read(path)) and (one.format != "sql" or path in deployed)]
+    paths = [
+        path
+        for path in texts
+        if (notebook := project.read(path))
+        if notebook.format != "sql" or any(platform.launches(project.file, path) for platform in PLATFORMS)
+    ]
     if len(paths) < 2 or not any(_PIPELINE_VIEW.search(texts[path]) for path in paths):
         return
     reads, made = defaultdict[str, list[str]](list), set()
     for path in paths:
-        for program in _rehearsals(project, path, callers):
+        for program in _dry_runs(project, path, callers):
             unit = program.builder
             for view in program.report.views:
                 callers.views.setdefault(view, []).append(path)
             reads[path] += [op.table.written or op.table.id for op in unit.plan if isinstance(op, Scan)]
-            made |= {(path, one.name.written or one.name.id) for one in unit.declarations if one.kind == "table"}
+            made |= {(path, node.name.written or node.name.id) for node in unit.declarations if node.kind == "table"}
     for path, names in reads.items():
         for name in dict.fromkeys(names):
             makers = [*callers.views.get(name, ()), *(other for other in paths if (other, name) in made)]
@@ -209,9 +209,9 @@ def _follow_runs(project: Project, callers: Callers, starters: list[str]) -> Non
         found: dict[str, list[dict[str, Any]]] = {}
         for path in starters:
             for root in callers.roots(path) or [path]:
-                for setup in _setups(project, root, callers):
+                for setup in setups(project, root, callers)[:MOST_RUNS]:
                     if (key := (path, root, repr(setup))) not in runs:
-                        program = _rehearsed(project, path, root, setup)
+                        program = _dry_run(project, path, root, setup)
                         runs[key] = program.report.runs if program else []
                     for target, arguments, _at in runs[key]:
                         if len(found.setdefault(target, [])) <= MOST_RUNS and arguments not in found[target]:

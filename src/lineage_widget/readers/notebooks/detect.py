@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
 from lineage_widget.plan.unit import Unit
-from lineage_widget.readers.databricks.bundle import ROOTS, deployments_of
-from lineage_widget.readers.notebooks.signs import DATA_ACCESS, HEADER, accesses_data, imported_words, is_test
+from lineage_widget.platforms.registry import is_scheduled, platform_at, source_header
+from lineage_widget.readers.notebooks.signs import DATA_ACCESS, accesses_data, imported_words, is_test
 
 _IN_TESTS = re.compile(r"(?:^|/)tests/")
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
@@ -14,7 +14,7 @@ _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 
 def read_notebook(file: InputFile) -> Unit | None:
     """A Jupyter notebook, or a source file with a notebook's header."""
-    if file.suffix != ".ipynb" and not HEADER.match(file.head):
+    if file.suffix != ".ipynb" and not source_header(file.head):
         return None
     return _read(file)
 
@@ -24,26 +24,22 @@ def read_python(file: InputFile) -> Unit | None:
         text = file.text
     except Unreadable:
         start = file.content(HEAD_BYTES).decode(errors="ignore").replace("\0", "")
-        if HEADER.match(start) or DATA_ACCESS.search(start) or file.stem == "notebook-content":
+        if source_header(start) or DATA_ACCESS.search(start) or platform_at(file.path):
             raise
         return None  # Nothing says that this file was meant for us.
-    if HEADER.match(text) or file.stem == "notebook-content":
+    if source_header(text) or platform_at(file.path):
         return _read(file)
     if is_test(file.path, text) or _DBT_MODEL.search(text):
         return None
     # A script may leave all data access to the modules that it imports.
     may_delegate = "import" in text and not _IN_TESTS.search(file.path)
     is_worthwhile = accesses_data(text) or (may_delegate and file.path in file.shared(_data_modules))
-    return _read(file) if is_worthwhile or _is_deployed(file) else None
+    return _read(file) if is_worthwhile or is_scheduled(file) else None
 
 
 def read_sql(file: InputFile) -> Unit | None:
-    """A SQL notebook, or a SQL file that a Databricks bundle runs with settings of its own."""
-    return _read(file) if HEADER.match(file.head) or _is_deployed(file) else None
-
-
-def _is_deployed(file: InputFile) -> bool:
-    return any(file.nearest(name) for name in ROOTS) and file.path in deployments_of(file)
+    """A SQL notebook, or a SQL file that a job runs with settings of its own."""
+    return _read(file) if source_header(file.head) or is_scheduled(file) else None
 
 
 def _data_modules(file: InputFile) -> list[str]:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import Unreadable, parsed_json, tidy
 from lineage_widget.inputs.json_documents import part
-from lineage_widget.plan.unit import Platform
+from lineage_widget.platforms.platform import CONFIGURE, Metadata, Platform
+from lineage_widget.platforms.registry import DEFAULT, jupyter_platform, platform_at, source_header
 from lineage_widget.readers.notebooks.code import Cell
-from lineage_widget.readers.notebooks.signs import HEADER
 
-_FABRIC_MARKER = re.compile(r"^(?:#|--|//) (METADATA|CELL|PARAMETERS CELL|MARKDOWN) \*{4,}[ \t]*$", re.MULTILINE)
-_DATABRICKS_MARKER = re.compile(r"^(?:#|--|//) (COMMAND) -{4,}[ \t]*$", re.MULTILINE)
+_CELL_MARKER = re.compile(r"^(?:#|--|//) (METADATA|CELL|PARAMETERS CELL|MARKDOWN) \*{4,}[ \t]*$", re.MULTILINE)
+_COMMAND_MARKER = re.compile(r"^(?:#|--|//) (COMMAND) -{4,}[ \t]*$", re.MULTILINE)
 _PREFIX = re.compile(r"^(?:#|--|//) (?:MAGIC ?|DBTITLE .*)", re.MULTILINE)
 _MARKDOWN = re.compile(r"^(?:#|--|//) MAGIC %md", re.MULTILINE)
 _PLAIN_LINE = re.compile(r"^[^\W\d]", re.MULTILINE)
@@ -30,41 +30,51 @@ _WHOLE_CELL = frozenset({"md", "md-sandbox", "fs", "environment", "skip"})
 
 class Notebook(NamedTuple):
     format: str
-    platform: Platform
+    platform: Platform | None
     cells: tuple[Cell, ...]
-    metadata: dict[str, Any]
-    #: The kernel speaks T-SQL to a warehouse.
-    is_warehouse: bool = False
+    metadata: Metadata
     #: The lower-cased name of each widget, and the value that it was saved with.
     widgets: tuple[tuple[str, Any], ...] = ()
 
+    @property
+    def dialect(self) -> str:
+        return (self.platform or DEFAULT).dialect(self.metadata)
 
-def notebook_in(path: str, text: str) -> Notebook:
-    """Raises `Unreadable`."""
+
+def parse_notebook(path: str, text: str) -> Notebook:
+    """A plain Python or SQL file is a notebook of one cell. Raises `Unreadable`."""
     if path.lower().endswith(".ipynb"):
-        return _jupyter(text)
-    header = HEADER.match(text)
-    if not header:
+        notebook = _parse_jupyter(text)
+    elif header := source_header(text):
+        platform, comment = header
+        language = "r" if path.lower().endswith(".r") else _BY_COMMENT[comment]
+        parse = _parse_commands if platform.source_layout == "commands" else _parse_cells
+        notebook = Notebook(f"{platform.name}-notebook", platform, *parse(text, language, platform))
+    else:
         language = "sql" if path.lower().endswith(".sql") else "python"
-        return Notebook(language, "", (Cell(language, text),), {})
-    language = "r" if path.lower().endswith(".r") else _BY_COMMENT[header[1]]
-    return _databricks(text, language) if header[2].lower() == "databricks" else _fabric(text, language)
+        notebook = Notebook(language, None, (Cell(language, text),), {})
+    settings = [_object(cell.text) for cell in notebook.cells if cell.language == "configure"]
+    return notebook._replace(
+        platform=platform_at(path) or notebook.platform,
+        cells=tuple(cell for cell in notebook.cells if cell.language != "configure"),
+        metadata={**notebook.metadata, CONFIGURE: settings},
+    )
 
 
 def cells_of(
-    text: str, language: str, platform: Platform, number: int, offset: int = 0, is_parameters: bool = False
+    text: str, language: str, platform: Platform | None, number: int, offset: int = 0, is_parameters: bool = False
 ) -> list[Cell]:
     """A cell in the language that its magic names. Text that is no code gives none."""
-    magic = _CELL_MAGIC.match(text)
-    if magic:
+    if magic := _CELL_MAGIC.match(text):
+        takes_cell = platform and platform.has_whole_cell_magics
         name, is_cell_magic = magic[2].lower(), magic[1] == "%%"
         if name == "run":  # Its target may stand on the next line.
             lines = text[magic.end(2) :].strip().split("\n")
-            if platform == "databricks" or not magic[3].strip() or magic[3].count("{") > magic[3].count("}"):
+            if takes_cell or not magic[3].strip() or magic[3].count("{") > magic[3].count("}"):
                 kept = (line for line in lines if not line.lstrip().startswith(("#", "--")))
                 text = text[: magic.start(1)].count("\n") * "\n" + "%run " + " ".join(kept)
             language = "python"
-        elif name in _LANGUAGES and (is_cell_magic or platform == "databricks" or not magic[3].strip()):
+        elif name in _LANGUAGES and (is_cell_magic or takes_cell or not magic[3].strip()):
             language = _LANGUAGES[name]
             language = "any-sql" if language == "sql" and is_cell_magic and not platform else language
             keeps_line = not is_cell_magic or re.match(r"(?i)\s*(select|with|create|insert)\s", magic[3])
@@ -87,17 +97,18 @@ def _sections(text: str, marker: re.Pattern[str]) -> Iterator[tuple[str, str, in
         line += body.count("\n")
 
 
-def _databricks(text: str, language: str) -> Notebook:
+def _parse_commands(text: str, language: str, platform: Platform) -> tuple[tuple[Cell, ...], Metadata]:
     cells = []
-    for number, (_, body, line) in enumerate(_sections(text, _DATABRICKS_MARKER), 1):
+    for number, (_, body, line) in enumerate(_sections(text, _COMMAND_MARKER), 1):
         # In a file written by hand, code may follow Markdown with no cell marker between them.
         has_both = _MARKDOWN.search(body) and _PLAIN_LINE.search(body)
-        cells += cells_of(body if has_both else _PREFIX.sub("", body), language, "databricks", number, line)
-    return Notebook("databricks-notebook", "databricks", tuple(cells), {})
+        cells += cells_of(body if has_both else _PREFIX.sub("", body), language, platform, number, line)
+    return tuple(cells), {}
 
 
-def _fabric(text: str, language: str) -> Notebook:
-    sections = list(_sections(text, _FABRIC_MARKER))[1:]
+def _parse_cells(text: str, language: str, platform: Platform) -> tuple[tuple[Cell, ...], Metadata]:
+    """The first METADATA section is the notebook's, and each other one is about the cell above it."""
+    sections = list(_sections(text, _CELL_MARKER))[1:]
     documents = [_object("".join(_META.findall(body))) if word == "METADATA" else {} for word, body, _ in sections]
     metadata = documents[0] if documents else {}
     cells: list[Cell] = []
@@ -106,28 +117,22 @@ def _fabric(text: str, language: str) -> Notebook:
         number += word != "METADATA"
         if word.endswith("CELL") and not below.get("frozen"):
             own = _LANGUAGES.get(str(below.get("language")), language) if "MAGIC" in body else language
-            cells += cells_of(_PREFIX.sub("", body), own, "fabric", number, line, word != "CELL")
-    return _configured(Notebook("fabric-notebook", "fabric", tuple(cells), metadata))
+            cells += cells_of(_PREFIX.sub("", body), own, platform, number, line, word != "CELL")
+    return tuple(cells), metadata
 
 
-def _jupyter(text: str) -> Notebook:
+def _parse_jupyter(text: str) -> Notebook:
     document = parsed_json(text)
     sheets = part(document, "worksheets")  # Up to version 3.
     lists = [part(sheet, "cells") for sheet in (sheets if isinstance(sheets, list) and sheets else [document])]
-    if not all(isinstance(one, list) for one in lists):
+    if not all(isinstance(listed, list) for listed in lists):
         raise Unreadable("invalid-notebook", "The notebook has no list of cells, so it was skipped.")
-    entries = [entry for one in lists for entry in one]
+    entries = [entry for listed in lists for entry in listed]
     metadata = document["metadata"] if isinstance(document.get("metadata"), dict) else {}
-    databricks = metadata.get("application/vnd.databricks.v1+notebook")
-    kernels = f"{metadata.get('kernelspec')} {metadata.get('kernel_info')}"
-    is_fabric = "synapse" in kernels or any(key in metadata for key in ("dependencies", "trident", "microsoft"))
-    platform: Platform = "databricks" if databricks is not None else "fabric" if is_fabric else ""
-    if not platform and re.search(r"\bdbutils\.|\"%sql\\n", text):
-        platform = "databricks"
-    elif not platform and re.search(r"\b(?:msspark|notebook)utils\b", text):
-        platform = "fabric"
+    platform = jupyter_platform(metadata, text)
+    own = part(metadata, platform.metadata_section) if platform else None
     stated = (
-        part(databricks, "language")
+        part(own, "language")
         or part(metadata, "language_info", "name")
         or part(metadata, "kernelspec", "language")
         or part(metadata, "kernel_info", "language")
@@ -142,24 +147,11 @@ def _jupyter(text: str) -> Notebook:
             lacks_ends = "input" in entry and not lines[0].endswith(("\n", "\r"))  # As early writers saved them.
             body = tidy(("\n" if lacks_ends else "").join(lines))
             cells += cells_of(body, language, platform, number, 0, isinstance(tags, list) and "parameters" in tags)
-    widgets = part(databricks, "widgets")
+    widgets = part(own, "widgets")
     saved = (
         [(name.lower(), part(widgets, name, "currentValue")) for name in widgets] if isinstance(widgets, dict) else []
     )
-    return _configured(Notebook("jupyter-notebook", platform, tuple(cells), metadata, widgets=tuple(saved)))
-
-
-def _configured(notebook: Notebook) -> Notebook:
-    """With its kernel, and with the default lakehouse that a `%%configure` cell sets."""
-    metadata = notebook.metadata
-    for cell in notebook.cells:
-        name = part(_object(cell.text), "defaultLakehouse", "name") if cell.language == "configure" else None
-        name = name.get("defaultValue") if isinstance(name, dict) else name
-        if name and isinstance(name, str):
-            metadata = metadata | {"dependencies": {"lakehouse": {"default_lakehouse_name": name}}}
-    cells = tuple(cell for cell in notebook.cells if cell.language != "configure")
-    is_warehouse = "sqldatawarehouse" in f"{metadata.get('kernel_info')} {metadata.get('kernelspec')}"
-    return notebook._replace(cells=cells, metadata=metadata, is_warehouse=is_warehouse)
+    return Notebook("jupyter-notebook", platform, tuple(cells), metadata, tuple(saved))
 
 
 def _object(text: str) -> dict[str, Any]:

@@ -3,20 +3,19 @@
 import posixpath
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.platforms.fabric.items import item_at, library_variables
-from lineage_widget.platforms.fabric.onelake import workspace_of
+from lineage_widget.inputs.patterns import glob_fits
+from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
+from lineage_widget.platforms.notebook_names import display_name, is_notebook, notebooks_called, reachable_paths
+from lineage_widget.platforms.registry import PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
-from lineage_widget.readers.notebooks.formats import Notebook, notebook_in
-from lineage_widget.readers.notebooks.signs import HEADER
+from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
 
-SUFFIXES = (".py", ".ipynb", ".sql", ".scala")
+_SETTINGS = (".sql", ".yml", ".yaml", ".json")
 #: A file of the project never stands in for these, whatever it is called.
 _LIBRARIES = frozenset({"pyspark", "pandas", "polars", "duckdb", "dlt", "delta", "databricks", "notebookutils", "yaml"})
 _LARGEST_SETTINGS = 1 << 20
@@ -25,42 +24,22 @@ _LARGEST_SETTINGS = 1 << 20
 class Index(NamedTuple):
     """Paths by lower-cased name."""
 
-    notebooks: dict[str, list[str]]
     files: dict[str, list[str]]
     #: The folders that hold Python files, by their own name.
     packages: dict[str, list[str]]
 
 
-def name_of(file: InputFile, path: str) -> str:
-    """A notebook's display name."""
-    folder, name = posixpath.split(path)
-    stem = posixpath.splitext(name)[0]
-    item = item_at(file, folder and folder + "/") if stem.lower() == "notebook-content" else None
-    return item.name if item else posixpath.basename(folder) if stem == "notebook-content" and folder else stem
-
-
-def _index(file: InputFile) -> Index:
-    index = Index(defaultdict(list), defaultdict(list), defaultdict(list))
-    folders: set[str] = set()
-    for path in file.matching("*"):
-        folder, name = posixpath.split(path)
-        index.files[name.lower()].append(path)
-        if name.lower().endswith(SUFFIXES):
-            index.notebooks[name_of(file, path).lower()].append(path)
-        while name.lower().endswith(".py") and folder and folder not in folders:
+def _index_files(file: InputFile) -> Index:
+    index, folders = Index({}, {}), set()
+    for path in reachable_paths(file):
+        index.files.setdefault(posixpath.basename(path).lower(), []).append(path)
+    for path in file.matching("*.py"):
+        folder = posixpath.dirname(path)
+        while folder and folder not in folders:
             folders.add(folder)
-            index.packages[posixpath.basename(folder).lower()].append(folder)
+            index.packages.setdefault(posixpath.basename(folder).lower(), []).append(folder)
             folder = posixpath.dirname(folder)
-    # Code may open, import or run what git ignores, such as its settings. A stale copy has a namesake, and stays out.
-    for path in [one for one in file.ignored("") if posixpath.basename(one).lower() not in index.files]:
-        index.files[posixpath.basename(path).lower()].append(path)
-        if path.lower().endswith(SUFFIXES):
-            index.notebooks[name_of(file, path).lower()].append(path)
-    return Index(*map(dict, index))
-
-
-def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
-    return len(posixpath.commonprefix([list(one), list(other)]))
+    return index
 
 
 def closest(candidates: Iterable[str], wanted: str, beside: str) -> list[str]:
@@ -69,24 +48,25 @@ def closest(candidates: Iterable[str], wanted: str, beside: str) -> list[str]:
 
     def rank(path: str) -> tuple[int, int, int]:
         own = path.split("/")[:-1]
-        return -_shared_start([one.lower() for one in own[::-1]], folders), -_shared_start(own, here), len(own)
+        shared_end = posixpath.commonprefix([[name.lower() for name in own[::-1]], folders])
+        return -len(shared_end), -len(posixpath.commonprefix([own, here])), len(own)
 
     return sorted(candidates, key=rank)
 
 
 class Project:
-    def __init__(self, file: InputFile, held: Mapping[str, Notebook] | None = None) -> None:
-        """`held` are notebooks that have no file of their own: those of an archive."""
+    def __init__(self, file: InputFile, archived: Mapping[str, Notebook] | None = None) -> None:
+        """`archived` are the notebooks of an archive, which have no file of their own."""
         self.file = file
-        self.held = held or {}
-        self._notebooks: dict[str, Notebook | None] = dict(self.held)
+        self.archived = archived or {}
+        self._notebooks: dict[str, Notebook | None] = dict(self.archived)
         self._modules: dict[tuple[str, int, str], Code | None] = {}
         #: The notebooks of which one run has used up all its steps. They are not run again in other ways.
         self.endless: set[str] = set()
 
     @property
     def index(self) -> Index:
-        return self.file.shared(_index)
+        return self.file.shared(_index_files)
 
     def read(self, path: str) -> Notebook | None:
         """A file that cannot be read is reported by its own reader."""
@@ -94,7 +74,7 @@ class Project:
             self._notebooks[path] = None
             with suppress(Unreadable):
                 if (text := self.file.other(path)) is not None:
-                    self._notebooks[path] = notebook_in(path, text)
+                    self._notebooks[path] = parse_notebook(path, text)
         return self._notebooks[path]
 
     def code(self, path: str | None) -> Code | None:
@@ -102,16 +82,13 @@ class Project:
         return Code(path, notebook.cells) if notebook and path else None
 
     def locate(self, name: str, beside: str) -> str | None:
-        """The notebook that a path or a Fabric display name means."""
+        """The notebook that a path or a display name means."""
         name = name.strip().replace("\\", "/")
         stem = re.sub(r"\.(?:py|ipynb|sql|scala|Notebook)$", "", posixpath.basename(name), flags=re.IGNORECASE)
         wanted = posixpath.normpath(posixpath.join(posixpath.dirname(beside), name))
-        held = [path for path in self.held if posixpath.splitext(posixpath.basename(path))[0].lower() == stem.lower()]
-        found = [path for path in held or self.index.notebooks.get(stem.lower(), []) if path != beside]
-        # A plain SQL file is no notebook.
-        found = [
-            path for path in found if not path.lower().endswith(".sql") or held or HEADER.match(self.text(path) or "")
-        ]
+        found = [path for path in self.archived if display_name(self.file, path).lower() == stem.lower()]
+        found = found or [path for path in notebooks_called(self.file, stem) if is_notebook(self.file, path)]
+        found = [path for path in found if path != beside]
         exact = [path for path in found if wanted in (path, posixpath.splitext(path)[0])]
         return next(iter(exact or closest(found, wanted, beside)), None)
 
@@ -127,7 +104,7 @@ class Project:
         return self._modules[key]
 
     def _module(self, name: str, level: int, beside: str) -> Code | None:
-        parts = [one for one in name.split(".") if one]
+        parts = [part for part in name.split(".") if part]
         if level:
             parts = [*beside.split("/")[:-level], *parts]
         elif not parts or parts[0] in _LIBRARIES or parts[0] in sys.stdlib_module_names:
@@ -136,29 +113,25 @@ class Project:
             return Code("__init__.py", ())
         wanted = "/".join(parts)
 
-        def fitting(names: Mapping[str, list[str]], suffix: str) -> list[str]:
+        def find(names: Mapping[str, list[str]], suffix: str) -> list[str]:
             paths = names.get(parts[-1].lower() + suffix, ())
             ending = wanted + suffix
             spelt = ((path, path[: len(path) - len(suffix)] + suffix) for path in paths if path != beside)
             return [path for path, own in spelt if own == ending or (not level and own.endswith(f"/{ending}"))]
 
-        packages = [f"{folder}/__init__.py" for folder in fitting(self.index.packages, "")]
-        found = closest([*fitting(self.index.files, ".py"), *packages], "", beside)
+        packages = [f"{folder}/__init__.py" for folder in find(self.index.packages, "")]
+        found = closest([*find(self.index.files, ".py"), *packages], "", beside)
         return (self.code(found[0]) or Code(found[0], ())) if found else None
 
     def files(self, pattern: str, beside: str) -> Sequence[str]:
-        pattern = re.sub(r"\$\{[^{}]*\}(?=/)", "_", pattern.replace("\\", "/"))
+        pattern = re.sub(f"{PLACEHOLDER_PATTERN}(?=/)", "_", pattern.replace("\\", "/"))
         wanted = posixpath.normpath(posixpath.join(posixpath.dirname(beside), pattern))
         folder, name = posixpath.split(wanted)
         if "*" not in name:
             return closest(self.index.files.get(name.lower(), ()), wanted, beside)[:1]
         # Only settings are listed: data files may be samples, and a pattern names them well enough.
-        names = [
-            one
-            for one in self.index.files
-            if fnmatchcase(one, name.lower()) and one.endswith((".sql", ".yml", ".yaml", ".json"))
-        ]
-        found = [path for one in names for path in self.index.files[one]]
+        names = [own for own in self.index.files if own.endswith(_SETTINGS) and glob_fits(name, own)]
+        found = [path for own in names for path in self.index.files[own]]
         found = [path for path in found if posixpath.basename(posixpath.dirname(path)) == posixpath.basename(folder)]
         best = posixpath.dirname(closest(found, wanted, beside)[0]) if found else None
         return sorted(path for path in found if posixpath.dirname(path) == best)
@@ -170,5 +143,4 @@ class Project:
         return None
 
     def variables(self, library: str) -> Mapping[str, object]:
-        item = workspace_of(self.file).find(library, "VariableLibrary")
-        return library_variables(self.file, item)
+        return next(filter(None, (platform.variables(self.file, library) for platform in PLATFORMS)), {})

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lineage_widget.languages.dax import Reading, Use, read_dax
+from lineage_widget.languages.dax import Analysis, Use, analyze_dax
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder, Write
 from lineage_widget.platforms.fabric.items import Item as FabricItem
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, is_automatic, model_table
+from lineage_widget.platforms.fabric.onelake import model_table
+from lineage_widget.readers.powerbi.model import Field, Formula, Model, is_automatic
 
 _SOURCE = re.compile(r"(?:'((?:[^']|'')*)'|([^\[]*))\[(.*)\]", re.DOTALL)
 
@@ -22,7 +23,7 @@ class Calculations:
 
     def scan(self, table: str, home: str = "") -> int:
         """A formula uses its own table's columns without reading the table, as an UPDATE does."""
-        table = self.model.spellings.get(table.lower(), table)
+        table = self.model.spelling(table)
         key = table.lower(), table.lower() != home.lower()
         if key not in self._scans:
             self._scans[key] = self.unit.add(Scan(model_table(self.item, table), key[1]))
@@ -33,17 +34,17 @@ class Calculations:
         """The lower-cased names of the tables that were used so far."""
         return list(dict.fromkeys(table for table, _ in self._scans))
 
-    def read(self, label: str, formula: Formula, home: str, *, has_row: bool = False) -> Reading:
-        reading = read_dax(formula.text, self.model, home, has_row=has_row)
-        if not reading.is_balanced:
+    def _analyze(self, label: str, formula: Formula, home: str, *, has_row: bool = False) -> Analysis:
+        analysis = analyze_dax(formula.text, self.model.schema, home, has_row=has_row)
+        if not analysis.is_balanced:
             message = f"The brackets in the DAX of {label} do not match. Its references are kept."
-            self.unit.warn("invalid-dax", message, formula.at)
-        if names := ", ".join(f"[{name}]" for name in dict.fromkeys(reading.unknown)):
+            self.unit.warn("invalid-dax", message, formula.at, subject=label)
+        if names := ", ".join(f"[{name}]" for name in dict.fromkeys(analysis.unknown)):
             message = (
                 f"{label} refers to {names}, which is no one measure or column of the model, so it lacks that input."
             )
-            self.unit.warn("unknown-column", message, formula.at)
-        return reading
+            self.unit.warn("unknown-column", message, formula.at, subject=analysis.unknown[0])
+        return analysis
 
     def refs(self, uses: Iterable[Use], home: str = "") -> tuple[Ref, ...]:
         return tuple(
@@ -52,54 +53,53 @@ class Calculations:
             if not is_automatic(use.table)
         )
 
-    def field(self, table: str, field: Field, formula: Formula) -> None:
-        reading = self.read(f"{table}[{field.name}]", formula, table, has_row=field.kind == "column")
-        uses = [use for use in reading.behind([""]) if (use.table, use.column.lower()) != (table, field.name.lower())]
+    def add_field(self, table: str, field: Field, formula: Formula) -> None:
+        analysis = self._analyze(f"{table}[{field.name}]", formula, table, has_row=field.kind == "column")
+        uses = [use for use in analysis.uses_of([""]) if (use.table, use.column.lower()) != (table, field.name.lower())]
         refs = self.refs(uses, table)
-        item = Item(field.name, Expr(reading.text, refs, formula.at, reading.aggregates))
+        item = Item(field.name, Expr(analysis.text, refs, formula.at, analysis.aggregates))
         kind = "calculated_column" if field.kind == "column" else field.kind.replace(" ", "_")
-        self._write(kind, table, Project(None, (item,)), field.at, reading)
+        self._write(kind, table, Project(None, (item,)), field.at, analysis)
 
-    def table(self, table: str, formula: Formula) -> None:
+    def add_table(self, table: str, formula: Formula) -> None:
         """Each column takes what its `sourceColumn` names. All else that the formula refers to decides rows."""
-        reading = self.read(f"the table {table}", formula, "")
-        fields = [one for one in self.model.fields[table.lower()].values() if one.kind == "column" and not one.formula]
-        sources = {one.name: one.source or f"[{one.name}]" for one in fields}
-        rows = reading.behind([""], skip_named=True)
+        analysis = self._analyze(f"the table {table}", formula, "")
+        sources = {column.name: column.source or f"[{column.name}]" for column in self.model.stored_columns(table)}
+        rows = analysis.uses_of([""], skip_named=True)
         items: list[Item | Star] = []
         if not sources:  # Only the engine lists the columns, so a model written by hand has none.
             sources = {use.column: f"'{use.table}'[{use.column}]" for use in rows if use.column}
-            if not reading.functions & {"SUMMARIZE", "SUMMARIZECOLUMNS", "VALUES", "DISTINCT"}:
+            if not analysis.functions & {"SUMMARIZE", "SUMMARIZECOLUMNS", "VALUES", "DISTINCT"}:
                 sources = {}
-                if "SELECTCOLUMNS" not in reading.functions:
+                if "SELECTCOLUMNS" not in analysis.functions:
                     items += [Star(op=self.scan(use.table)) for use in rows if not use.column][:1]
-            sources |= {name: f"[{name}]" for name in reading.named.values()}
+            sources |= {name: f"[{name}]" for name in analysis.named.values()}
         for name, source in sources.items():
-            uses = list(dict.fromkeys(self._behind(source, reading, rows)))
+            uses = list(dict.fromkeys(self._uses_of_column(source, analysis, rows)))
             is_copy = len(uses) == 1 and uses[0].effect == "copy"
-            text = f"{uses[0].table}[{uses[0].column}]" if is_copy else reading.text
+            text = f"{uses[0].table}[{uses[0].column}]" if is_copy else analysis.text
             items.append(Item(name, Expr(text, self.refs(uses, table), formula.at)))
-        deciders = [use for use in reading.behind([""]) if not use.column] + rows
-        conditions = (Condition(Expr(reading.text, self.refs(deciders, table), formula.at), "key"),)
-        self._write("calculated_table", table, Project(None, tuple(items), conditions), formula.at, reading)
+        deciders = [use for use in analysis.uses_of([""]) if not use.column] + rows
+        conditions = (Condition(Expr(analysis.text, self.refs(deciders, table), formula.at), "key"),)
+        self._write("calculated_table", table, Project(None, tuple(items), conditions), formula.at, analysis)
 
-    def _behind(self, source: str, reading: Reading, rows: list[Use]) -> Iterator[Use]:
+    def _uses_of_column(self, source: str, analysis: Analysis, rows: list[Use]) -> Iterator[Use]:
         match = _SOURCE.fullmatch(source)
         table, column = ((match[1] or "").replace("''", "'") or match[2], match[3]) if match else ("", source)
         key = column.lower()
-        if f"[{key}]" in reading.named:
-            yield from reading.behind([f"[{key}]"])
+        if f"[{key}]" in analysis.named:
+            yield from analysis.uses_of([f"[{key}]"])
             return
         tables = dict.fromkeys(use.table for use in rows if use.column.lower() in ("", key))
-        owners = [one for one in tables if key in self.model.fields.get(one.lower(), ())]
+        owners = [owner for owner in tables if key in self.model.fields.get(owner.lower(), ())]
         if table:
-            owners = [self.model.spellings.get(table.lower(), table), *(owners if "UNION" in reading.functions else ())]
-        if (owners and not reading.functions & {"CALENDAR", "GENERATESERIES"}) or table:
+            owners = [self.model.spelling(table), *(owners if "UNION" in analysis.functions else ())]
+        if (owners and not analysis.functions & {"CALENDAR", "GENERATESERIES"}) or table:
             yield from (Use(owner, column, "copy", "raw") for owner in owners)
         else:
             yield from (use for use in rows if use.column)
 
-    def _write(self, kind: str, table: str, project: Project, at: SourceSpan, reading: Reading) -> None:
-        partial = bool(reading.unknown) or not reading.is_balanced
+    def _write(self, kind: str, table: str, project: Project, at: SourceSpan, analysis: Analysis) -> None:
+        partial = bool(analysis.unknown) or not analysis.is_balanced
         target = model_table(self.item, table)
         self.unit.writes.append(Write(kind, self.unit.add(project), target, at=at, partial=partial))

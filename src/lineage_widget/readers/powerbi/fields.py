@@ -30,12 +30,12 @@ class FieldUse(NamedTuple):
 
 
 def field_uses(part: object, skip: tuple[str, ...] = ()) -> Iterator[FieldUse]:
-    """In the order of the file. Raises `Unreadable` for a JSON text inside that is not valid."""
+    """The fields in the order of the file. Raises `Unreadable` for a JSON text inside that is not valid."""
     pending: list[tuple[object, Mapping[str, str], str, bool]] = [(part, {}, "", False)]
     while pending:
         value, aliases, aggregation, decides = pending.pop()
         if isinstance(value, list):
-            pending += [(one, aliases, aggregation, decides) for one in reversed(value)]
+            pending += [(item, aliases, aggregation, decides) for item in reversed(value)]
         if not isinstance(value, Object):
             continue
         if "From" in value:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_widget.model.names import Name
+from lineage_widget.languages.dax import Schema
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 from lineage_widget.plan.expressions import Expr, Item, Ref
-from lineage_widget.platforms.fabric.items import Item as FabricItem
 
 _CONNECTORS = {"tds": "Sql", "postgresql": "PostgreSQL", "mysql": "MySQL", "oracle": "Oracle", "teradata": "Teradata"}
 _CATALOG = re.compile(r"(?:^|;) *(?:initial catalog|database) *=([^;]+)", re.IGNORECASE)
@@ -17,7 +16,7 @@ _AUTOMATIC = ("localdatetable_", "datetabletemplate_")
 
 
 class Formula(NamedTuple):
-    """A text in M, DAX or SQL, and where its first line stands."""
+    """A text in M, DAX or SQL, and where it stands."""
 
     text: str
     at: SourceSpan
@@ -80,27 +79,34 @@ class Model:
     #: Lines that could not be read, with the cause.
     faults: list[tuple[SourceSpan, str]] = field(default_factory=list)
 
-    @cached_property
-    def spellings(self) -> dict[str, str]:
-        """Each table's name, by its lower-cased one."""
-        return {table.name.lower(): table.name for table in self.tables}
+    def spelling(self, table: str) -> str:
+        return self.schema.tables.get(table.lower(), table)
+
+    def stored_columns(self, table: str) -> list[Field]:
+        """The columns that the table's partitions fill."""
+        fields = self.fields[table.lower()].values()
+        return [column for column in fields if column.kind == "column" and not column.formula]
 
     @cached_property
     def fields(self) -> dict[str, dict[str, Field]]:
-        """By lower-cased table and name."""
+        """The columns and measures, by lower-cased table and name."""
         found: dict[str, dict[str, Field]] = {}
         for table in self.tables:
-            found.setdefault(table.name.lower(), {}).update({one.name.lower(): one for one in table.fields})
+            found.setdefault(table.name.lower(), {}).update({member.name.lower(): member for member in table.fields})
         return found
 
     @cached_property
-    def homes(self) -> dict[str, list[tuple[str, Field]]]:
-        """For each lower-cased name, the tables that have such a field."""
-        found: dict[str, list[tuple[str, Field]]] = {}
+    def schema(self) -> Schema:
+        owners, measures = dict[str, list[str]](), dict[str, str]()
         for table in self.tables:
-            for one in table.fields:
-                found.setdefault(one.name.lower(), []).append((table.name, one))
-        return found
+            for member in table.fields:
+                owners.setdefault(member.name.lower(), []).append(table.name)
+                if member.kind == "measure":
+                    measures.setdefault(member.name.lower(), table.name)
+        functions = {name.upper(): formula.text for name, formula in self.functions.items()}
+        return Schema(
+            {table.name.lower(): table.name for table in self.tables}, self.fields, owners, measures, functions
+        )
 
     @cached_property
     def queries(self) -> dict[str, Formula]:
@@ -109,27 +115,23 @@ class Model:
         return {name: part.formula for name, part in own if part.formula} | self.expressions
 
 
-def model_table(model: FabricItem, table: str) -> Name:
-    return Name(f"model:{model.name}.{table}", exact=True, home=model.home)
-
-
-def copied_fields(fields: Iterable[Field], rows: int) -> tuple[Item, ...]:
+def copy_fields(fields: Iterable[Field], rows: int) -> tuple[Item, ...]:
     """Each column as a copy of its source column in these rows."""
-    sources = ((one, one.source or one.name) for one in fields)
-    return tuple(Item(one.name, Expr(source, (Ref((source,), op=rows),), one.at)) for one, source in sources)
+    sources = ((column, column.source or column.name) for column in fields)
+    return tuple(Item(column.name, Expr(old, (Ref((old,), op=rows),), column.at)) for column, old in sources)
 
 
-def connection(protocol: str, server: str, database: str, at: SourceSpan) -> Formula | None:
+def connection_query(protocol: str, server: str, database: str, at: SourceSpan) -> Formula | None:
     """A structured data source of Analysis Services, which M refers to by name, as the M that means the same."""
     quoted = ", ".join('"' + text.replace('"', '""') + '"' for text in (server, database))
     function = _CONNECTORS.get(protocol.lower())
     return Formula(f"{function}.Database({quoted})", at, has_lines=False) if function else None
 
 
-def provider(connection_string: str, at: SourceSpan) -> Formula | None:
-    """The same for a data source of the older kind, of which only the database is kept."""
+def provider_query(connection_string: str, at: SourceSpan) -> Formula | None:
+    """The M for a data source that is given by a connection string, of which only the database is kept."""
     found = _CATALOG.search(connection_string)
-    return connection("tds", "sql.server", found[1].strip(" \"'"), at) if found else None
+    return connection_query("tds", "sql.server", found[1].strip(" \"'"), at) if found else None
 
 
 def is_automatic(table: str) -> bool:

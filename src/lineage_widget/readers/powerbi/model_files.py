@@ -55,4 +55,5 @@ def item_model(file: InputFile, folder: str) -> Model:
 
 
 def parent(folder: str) -> str:
+    """The prefix above a prefix: `a/` for `a/b/`, and `../` for the input's top folder."""
     return folder[: folder.rstrip("/").rfind("/") + 1] if folder.strip("./") else folder + "../"

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse_object
-from lineage_widget.languages.dax import read_dax
+from lineage_widget.languages.dax import analyze_dax
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Exposure
 from lineage_widget.model.spans import SourceSpan
@@ -18,10 +18,10 @@ from lineage_widget.plan.operators import Project, Scan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder, Write
 from lineage_widget.platforms.fabric.items import Item as FabricItem
 from lineage_widget.platforms.fabric.items import item_at
-from lineage_widget.platforms.fabric.onelake import table_in, workspace_of
+from lineage_widget.platforms.fabric.onelake import model_table, table_in, workspace_of
 from lineage_widget.readers.powerbi.calculations import Calculations
 from lineage_widget.readers.powerbi.fields import FieldUse, field_uses
-from lineage_widget.readers.powerbi.model import Formula, Model, copied_fields, is_automatic, model_table
+from lineage_widget.readers.powerbi.model import Formula, Model, copy_fields, is_automatic
 from lineage_widget.readers.powerbi.model_files import item_model, parent
 
 _POINTER = "definition.pbir"
@@ -64,7 +64,7 @@ class _Report:
         self.missing: set[str] = set()
         #: The lakehouse or warehouse whose default model it reads.
         self.store: FabricItem | None = None
-        item, self.model = self._model()
+        item, self.model = self._find_model()
         self.calculations = Calculations(self.unit, self.model, item)
         self.levels = {
             (table.name.lower(), *key): column for table in self.model.tables for key, column in table.levels.items()
@@ -78,33 +78,33 @@ class _Report:
             )
         )
         found = list(self._parts())  # Any part may define a measure that another one uses.
-        parts = [part._replace(uses=list(self._settled(part.uses, part.at.file))) for part in found]
+        parts = [part._replace(uses=list(self._resolve_uses(part.uses, part.at.file))) for part in found]
         shown = {(use.table.lower(), use.name.lower()) for part in parts for use in part.uses if not use.decides_rows}
         counts = Counter(name for _, name in shown)
         for part in parts:
             if part.uses:
-                self._step(part, counts)
+                self._add_step(part, counts)
         if self.store:
-            self._default_model(self.store, [use.table for part in parts for use in part.uses])
+            self._add_default_model(self.store, [use.table for part in parts for use in part.uses])
         return self.unit.build("report")
 
-    def _default_model(self, store: FabricItem, used: list[str]) -> None:
+    def _add_default_model(self, store: FabricItem, used: list[str]) -> None:
         """A store's default model is no item of its own. Each of its tables shows the store's table of that name."""
         defined = {table.name.lower(): table for table in self.model.tables}
-        names = {name.lower(): self.model.spellings.get(name.lower(), name) for name in used}
+        names = {name.lower(): self.model.spelling(name) for name in used}
         for table in self.model.tables:
             for field in table.fields:
                 if field.formula:
-                    self.calculations.field(table.name, field, field.formula)
+                    self.calculations.add_field(table.name, field, field.formula)
         names |= {key: defined[key].name for key in self.calculations.scanned if key in defined}
         for key, name in names.items():
             own = next(iter(defined[key].partitions), None) if key in defined else None
             rows = self.unit.add(Scan(table_in(store, own.schema if own else "", (own and own.entity) or name)))
-            stored = [one for one in self.model.fields.get(key, {}).values() if not one.formula]
-            rows = self.unit.add(Project(rows, copied_fields(stored, rows))) if stored else rows
+            stored = [field for field in self.model.fields.get(key, {}).values() if not field.formula]
+            rows = self.unit.add(Project(rows, copy_fields(stored, rows))) if stored else rows
             self.unit.writes.append(Write("partition", rows, model_table(store, name), at=SourceSpan(1)))
 
-    def _model(self) -> tuple[FabricItem, Model]:
+    def _find_model(self) -> tuple[FabricItem, Model]:
         reference = self._document(self.folder + _POINTER).part("datasetReference")
         connection = reference.part("byConnection")
         stated = {
@@ -120,7 +120,9 @@ class _Report:
             workspace = workspace_of(self.file)
             found = (workspace.find(key, "SemanticModel") for key in keys if key)
             by_guid = workspace.find(keys[0] or keys[1], "SemanticModel")
-            by_folder = (one for one in workspace.items if f"/{one.folder}".endswith(f"/{name}.SemanticModel/"))
+            by_folder = (
+                export for export in workspace.items if f"/{export.folder}".endswith(f"/{name}.SemanticModel/")
+            )
             item = next(filter(None, found), None) or next(by_folder, None)
             if not item and (store := workspace.find(name, "Warehouse", "Lakehouse")) and store.folder is not None:
                 item = self.store = store
@@ -130,7 +132,7 @@ class _Report:
             return item, self.file.shared(item_model, item.folder)
         if not name:
             message = f"Nothing names the report's semantic model, so it is taken to be {self.label!r} too."
-            self.unit.warn("missing-item", message)
+            self.unit.warn("missing-item", message, subject=self.label)
         return item or FabricItem("SemanticModel", name or self.label), Model()
 
     def _document(self, path: str) -> Object:
@@ -152,10 +154,12 @@ class _Report:
             yield self._part(document, path, "sections", is_visual="visual" in document)
             for section in document.parts("sections"):
                 yield self._part(section, path, "visualContainers")
-                yield from (self._part(one, path, "query", is_visual=True) for one in section.parts("visualContainers"))
+                yield from (
+                    self._part(visual, path, "query", is_visual=True) for visual in section.parts("visualContainers")
+                )
 
     def _part(self, holder: Object, path: str, skip: str, *, is_visual: bool = False) -> _Part:
-        at = SourceSpan(holder.line, 0, path)
+        at = holder.span(path)
         try:
             config = parse_object(holder.text("config") or "{}", holder.line)
             uses = list(field_uses(holder, (skip,)))
@@ -175,7 +179,7 @@ class _Report:
                 key = entity.text("name").lower(), measure.text("name").lower()
                 self.measures[key] = Formula(measure.text("expression"), SourceSpan(measure.line, 0, path))
 
-    def _settled(self, uses: list[FieldUse], path: str) -> Iterator[FieldUse]:
+    def _resolve_uses(self, uses: list[FieldUse], path: str) -> Iterator[FieldUse]:
         """The uses with levels as their columns, and with measures in the tables that hold them now."""
         for use in uses:
             table, name = use.table.lower(), use.name.lower()
@@ -184,8 +188,7 @@ class _Report:
             elif use.hierarchy:
                 use = use._replace(name=self.levels.get((table, use.hierarchy.lower(), name), use.name))
             elif name not in self.model.fields.get(table, ()):
-                homes = [home for home, field in self.model.homes.get(name, ()) if field.kind == "measure"]
-                use = use._replace(table=homes[0]) if homes else use
+                use = use._replace(table=self.model.schema.measures.get(name, use.table))
             is_there = (
                 use.name.lower() in self.model.fields.get(use.table.lower(), ()) or (table, name) in self.measures
             )
@@ -198,14 +201,14 @@ class _Report:
                 message = (
                     f"The report uses {field}, which its semantic model does not have, so nothing is linked to it."
                 )
-                self.unit.warn("unknown-column", message, SourceSpan(use.line, 0, path))
+                self.unit.warn("unknown-column", message, SourceSpan(use.line, 0, path), subject=field)
 
     def _lists_fields(self, table: str) -> bool:
         """A table that is written by hand may leave its columns to the engine."""
         fields = self.model.fields.get(table.lower())
-        return bool(self.model.tables) if fields is None else any(one.kind == "column" for one in fields.values())
+        return bool(self.model.tables) if fields is None else any(field.kind == "column" for field in fields.values())
 
-    def _step(self, part: _Part, counts: Counter[str]) -> None:
+    def _add_step(self, part: _Part, counts: Counter[str]) -> None:
         items: dict[str, Item] = {}
         conditions: dict[str, Condition] = {}
         for use in part.uses:
@@ -231,11 +234,13 @@ class _Report:
     def _own_measure(self, key: tuple[str, str], at: SourceSpan) -> Expr:
         """A measure that the report defines is looked through, to the model's fields."""
         by_name = {name: (table, name) for table, name in self.measures}
-        readings, pending = {}, [key]
+        analyses, pending = {}, [key]
         while pending:
-            if (current := pending.pop()) not in readings:
-                reading = readings[current] = read_dax(self.measures[current].text, self.model, current[0])
-                names = (*reading.unknown, *(use.column for use in reading.behind([""])))
+            if (current := pending.pop()) not in analyses:
+                analysis = analyses[current] = analyze_dax(self.measures[current].text, self.model.schema, current[0])
+                names = (*analysis.unknown, *(use.column for use in analysis.uses_of([""])))
                 pending += [by_name[name.lower()] for name in names if name.lower() in by_name]
-        uses = [use for one in readings.values() for use in one.behind([""]) if use.column.lower() not in by_name]
-        return Expr(readings[key].text, self.calculations.refs(uses), at, readings[key].aggregates)
+        uses = [
+            use for analysis in analyses.values() for use in analysis.uses_of([""]) if use.column.lower() not in by_name
+        ]
+        return Expr(analyses[key].text, self.calculations.refs(uses), at, analyses[key].aggregates)

@@ -4,31 +4,23 @@ from dataclasses import replace
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import parse_object
-from lineage_widget.languages.m.values import Code, Source, Value
+from lineage_widget.languages.m.values import Code, Value
 from lineage_widget.languages.trampoline import finish
-from lineage_widget.libraries.power_query.connectors import in_database, in_onelake, native_query
+from lineage_widget.libraries.embedded import DefinitionBuilder
+from lineage_widget.libraries.power_query.library import PowerQuery
+from lineage_widget.libraries.power_query.sources import Location
 from lineage_widget.model.records import Column, place
-from lineage_widget.plan.operators import Project
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import Declaration, Link, Unit, Write
-from lineage_widget.platforms.fabric.embedded import Places
 from lineage_widget.platforms.fabric.items import Item
-from lineage_widget.readers.fabric.dataflow import dataflow_evaluator
+from lineage_widget.platforms.fabric.onelake import model_table
 from lineage_widget.readers.powerbi.bim import read_bim
 from lineage_widget.readers.powerbi.calculations import Calculations
-from lineage_widget.readers.powerbi.model import (
-    Field,
-    Model,
-    ModelTable,
-    Partition,
-    copied_fields,
-    is_automatic,
-    model_table,
-)
+from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, copy_fields, is_automatic
 from lineage_widget.readers.powerbi.model_files import definition_folder, is_idle, model_item, tmdl_model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
 
-#: Their rows come from nowhere else: from the table's refresh policy, or from its calculation items.
+#: Partitions of these kinds have no source. Their rows come from a refresh policy or from calculation items.
 _WITHOUT_SOURCE = ("policyrange", "calculationgroup", "none")
 
 
@@ -57,11 +49,11 @@ def read_bim_file(file: InputFile) -> Unit:
 class _Reader:
     def __init__(self, file: InputFile, model: Model, item: Item) -> None:
         self.path, self.model, self.item = file.path, model, item
-        self.places = Places(file)
-        self.unit = self.places.unit
+        self.unit = DefinitionBuilder(file)
         self.calculations = Calculations(self.unit, model, item)
-        self.evaluator = dataflow_evaluator(self.places)
-        self.queries = self.evaluator.document({key: (None, Code(*one)) for key, one in model.queries.items()})
+        library = PowerQuery(file, self.unit)
+        self.evaluator, self.sources = library.evaluator, library.sources
+        self.queries = self.evaluator.document({key: (None, Code(*query)) for key, query in model.queries.items()})
 
     def read(self, format: str) -> Unit:
         for at, cause in self.model.faults:
@@ -69,7 +61,7 @@ class _Reader:
                 self.unit.warn("invalid-tmdl", f"The line is skipped: {cause}.", at)
         for table in self.model.tables:
             if table.at.file == self.path and not is_automatic(table.name):
-                self._table(table)
+                self._read_table(table)
         for many, one, at, is_active in self.model.relationships:
             if at.file == self.path and not (is_automatic(many[0]) or is_automatic(one[0])):
                 ends = f"{many[0]}[{many[1]}] to {one[0]}[{one[1]}]{'' if is_active else ', inactive'}"
@@ -77,7 +69,7 @@ class _Reader:
                 self.unit.links.append(Link(source, target, "model", f"{ends} ({place(self.path, at.line)})", at))
         return self.unit.build(format)
 
-    def _table(self, table: ModelTable) -> None:
+    def _read_table(self, table: ModelTable) -> None:
         columns = tuple(_column(field) for field in table.fields)
         self.unit.declarations.append(
             Declaration(
@@ -93,46 +85,43 @@ class _Reader:
         )
         for partition in table.partitions:
             if partition.kind == "calculated" and partition.formula:
-                self.calculations.table(table.name, partition.formula)
+                self.calculations.add_table(table.name, partition.formula)
             elif partition.kind not in _WITHOUT_SOURCE:
-                self._load(table, partition)
+                self._read_partition(table, partition)
         for field in table.fields:
             if field.formula:
-                self.calculations.field(table.name, field, field.formula)
+                self.calculations.add_field(table.name, field, field.formula)
 
-    def _load(self, table: ModelTable, partition: Partition) -> None:
+    def _read_partition(self, table: ModelTable, partition: Partition) -> None:
         at = partition.at
         if (source := self._source(table, partition)) is None:
             message = f"The partition of {table.name} ({partition.kind}) is not understood, so its source is missing."
-            self.unit.warn("unsupported-partition", message, at)
+            self.unit.warn("unsupported-partition", message, at, subject=table.name)
             return
-        rows = self.evaluator.table(source, at).op
-        fields = [one for one in self.model.fields[table.name.lower()].values() if one.kind == "column"]
-        items = copied_fields((one for one in fields if not one.formula), rows)
-        op = self.unit.add(Project(None, items) if items else Project(rows, (Star(),)))
+        rows = self.evaluator.as_table(source, at).frame
+        op = rows.select(*copy_fields(self.model.stored_columns(table.name), rows.op) or [Star()]).op
         target = model_table(self.item, table.name)
-        self.unit.writes.append(Write("partition", op, target, at=at, partial=self.evaluator.is_doubtful(op)))
+        self.unit.writes.append(Write("partition", op, target, at=at, partial=self.evaluator.has_opaque_input(op)))
 
     def _source(self, table: ModelTable, partition: Partition) -> Value:
-        formula, unnamed = (
-            partition.formula,
-            Source("database", "tsql", catalog=f"model:{self.item.name}", is_unnamed=True),
-        )
-        origin = finish(self.evaluator.named(partition.origin, self.queries))
+        formula, origin = partition.formula, finish(self.evaluator.look_up(partition.origin, self.queries))
         if partition.kind == "entity":
-            return self._entity(origin if isinstance(origin, Source) else unnamed, partition, table.name)
+            unnamed = Location("database", "tsql", catalog=f"model:{self.item.name}", is_unnamed=True)
+            return self._entity(origin if isinstance(origin, Location) else unnamed, partition, table.name)
         if partition.kind == "m" and formula:
-            return [] if (value := finish(self.evaluator.text(Code(*formula), self.queries))) is None else value
+            return (
+                [] if (value := finish(self.evaluator.evaluate_text(Code(*formula), self.queries))) is None else value
+            )
         if partition.kind == "query" and formula:
-            database = origin if isinstance(origin, Source) else Source("database")
-            return native_query(self.evaluator, database, formula.text, formula.at)
+            database = origin if isinstance(origin, Location) else Location("database")
+            return self.sources.native_query(database, formula.text, formula.at)
         return None
 
-    def _entity(self, origin: Source, partition: Partition, table: str) -> Source:
+    def _entity(self, origin: Location, partition: Partition, table: str) -> Location:
         if origin.kind == "folder":  # Direct Lake on OneLake: the address of a lakehouse or warehouse.
-            origin = in_onelake(self.evaluator, origin.path)
+            origin = self.sources.in_onelake(origin.path)
         elif origin.kind == "database" and origin.catalog and not origin.is_unnamed:  # Only Fabric has Direct Lake.
-            origin = in_database(self.evaluator, replace(origin, is_fabric=True), origin.catalog)
+            origin = self.sources.in_database(replace(origin, is_fabric=True), origin.catalog)
         return replace(origin, schema=partition.schema, table=partition.entity or table)
 
 

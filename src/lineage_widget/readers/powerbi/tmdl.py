@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.readers.powerbi.model import (
     Field,
@@ -12,8 +14,8 @@ from lineage_widget.readers.powerbi.model import (
     ModelTable,
     Partition,
     Relationship,
-    connection,
-    provider,
+    connection_query,
+    provider_query,
 )
 
 _NAME = r"'(?:[^']|'')*'"
@@ -26,7 +28,7 @@ _PROPERTY = re.compile(
     r"|(?:annotation|changedProperty|extendedProperty|variation|\w+Definition)\s)"
 )
 _FENCE = "```"
-#: What follows their `=` is one word, and never goes on below.
+#: What follows the `=` of these objects is one word, and never goes on below.
 _ONE_LINE = ("partition", "datasource", "connectiondetails")
 
 
@@ -35,18 +37,26 @@ class _Entry:
     """`word name = formula`, or `word: value`."""
 
     word: str
-    at: SourceSpan
+    #: The lines of the entry itself, without its children.
+    own: SourceSpan
     name: str = ""
     value: str = ""
     formula: Formula | None = None
     description: str = ""
     children: "list[_Entry]" = field(default_factory=list)
 
+    @property
+    def at(self) -> SourceSpan:
+        last = self
+        while last.children:
+            last = last.children[-1]
+        return replace(self.own, end_line=last.own.end_line)
+
     def all(self, word: str) -> "list[_Entry]":
         return [child for child in self.children if child.word == word]
 
     def get(self, word: str) -> "_Entry":
-        return next(iter(self.all(word)), None) or _Entry("", self.at)
+        return next(iter(self.all(word)), None) or _Entry("", self.own)
 
     def flag(self, word: str, default: bool = False) -> bool:
         found = self.get(word)
@@ -67,13 +77,13 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
         elif entry.word == "datasource":
             details = entry.get("connectiondetails")
             server, database = (_text(details.get("address").get(key).value) for key in ("server", "database"))
-            formula = connection(details.get("protocol").value, server, database, entry.at)
-            if formula := formula or provider(_text(entry.get("connectionstring").value), entry.at):
+            formula = connection_query(details.get("protocol").value, server, database, entry.at)
+            if formula := formula or provider_query(_text(entry.get("connectionstring").value), entry.at):
                 model.expressions[entry.name] = formula
         elif entry.word == "relationship":
             many, one = (_PATH.fullmatch(entry.get(side).value) for side in ("fromcolumn", "tocolumn"))
             if many and one:
-                ends = [(_unquoted(end[1]), _unquoted(end[2])) for end in (many, one)]
+                ends = [(_unquote(end[1]), _unquote(end[2])) for end in (many, one)]
                 model.relationships.append(Relationship(ends[0], ends[1], entry.at, entry.flag("isactive", True)))
             else:
                 model.faults.append((entry.at, "the relationship lacks a fromColumn or a toColumn"))
@@ -81,16 +91,16 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
 
 def _table(entry: _Entry) -> ModelTable:
     table = ModelTable(entry.name, entry.at, entry.description)
-    for one in (*entry.children, *entry.get("calculationgroup").children):
-        if one.word in ("column", "measure", "calculationitem"):
-            source, kind = _text(one.get("sourcecolumn").value), one.word.replace("item", " item")
-            details = one.get("datatype").value, one.flag("iskey"), one.description
-            table.fields.append(Field(one.name, kind, one.at, source, one.formula, *details))
-        elif one.word == "partition":
-            table.partitions.append(_partition(one))
-        elif one.word == "hierarchy":
-            for level in one.all("level"):
-                table.levels[one.name.lower(), level.name.lower()] = _unquoted(level.get("column").value)
+    for child in (*entry.children, *entry.get("calculationgroup").children):
+        if child.word in ("column", "measure", "calculationitem"):
+            source, kind = _text(child.get("sourcecolumn").value), child.word.replace("item", " item")
+            details = child.get("datatype").value, child.flag("iskey"), child.description
+            table.fields.append(Field(child.name, kind, child.at, source, child.formula, *details))
+        elif child.word == "partition":
+            table.partitions.append(_partition(child))
+        elif child.word == "hierarchy":
+            for level in child.all("level"):
+                table.levels[child.name.lower(), level.name.lower()] = _unquote(level.get("column").value)
     if formula := entry.get("refreshpolicy").get("sourceexpression").formula:
         table.partitions.append(Partition("m", formula.at, formula))
     return table
@@ -105,7 +115,7 @@ def _partition(entry: _Entry) -> Partition:
         formula,
         _text(source.get("schemaname").value),
         _text(source.get("entityname").value),
-        _unquoted(source.get("expressionsource").value or source.get("datasource").value),
+        _unquote(source.get("expressionsource").value or source.get("datasource").value),
     )
 
 
@@ -129,7 +139,7 @@ def _entries(text: str, path: str, faults: list[tuple[SourceSpan, str]]) -> list
             continue
         while open_entries[-1][0] >= depth:
             open_entries.pop()
-        name, value = _unquoted(match["name"] or ""), (match["value"] or "").strip()
+        name, value = _unquote(match["name"] or ""), (match["value"] or "").strip()
         entry = _Entry(match["word"].lower(), at, name, value, description="\n".join(description))
         description = []
         if match["rest"]:
@@ -143,6 +153,7 @@ def _entries(text: str, path: str, faults: list[tuple[SourceSpan, str]]) -> list
             else:
                 last = index if entry.word in _ONE_LINE else _formula_end(lines, index, depth, bool(name))
                 entry.formula, index = _formula([first, *lines[index:last]], at), last
+        entry.own = replace(at, end_line=index)
         if not match["ref"] or _has_children(lines, index, depth):
             open_entries[-1][1].children.append(entry)
             open_entries.append((depth, entry))
@@ -177,15 +188,15 @@ def _is_entry(line: str) -> bool:
 
 def _formula(lines: list[str], at: SourceSpan) -> Formula:
     text = "\n".join(lines)
-    blank = text[: len(text) - len(text.lstrip())].count("\n")
-    return Formula(text.strip(), SourceSpan(at.line + blank, 0, at.file))
+    first, last = (at.line + text.count("\n", 0, end) for end in (len(text) - len(text.lstrip()), len(text.rstrip())))
+    return Formula(text.strip(), SourceSpan(first, 0, at.file, max(first, last)))
 
 
 def _depth(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
-def _unquoted(name: str) -> str:
+def _unquote(name: str) -> str:
     name = name.strip()
     return name[1:-1].replace("''", "'") if re.fullmatch(_NAME, name) else name
 

@@ -4,11 +4,13 @@ import json
 import posixpath
 import re
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
+from glob import escape
 from typing import Any
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import part
+from lineage_widget.inputs.patterns import glob_fits
+from lineage_widget.model.partial_text import placeholder
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.names import holds_secrets
 
@@ -23,25 +25,30 @@ _ROUNDS = 11
 _LONGEST = 100_000
 
 
-def mapping(value: object, *keys: str) -> dict[str, Any]:
+def as_mapping(value: object, *keys: str) -> dict[str, Any]:
     value = part(value, *keys)
-    return {str(key): one for key, one in value.items()} if isinstance(value, dict) else {}
+    return {str(key): entry for key, entry in value.items()} if isinstance(value, dict) else {}
 
 
-def listed(value: object) -> list[Any]:
+def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _merged(base: Any, over: Any, key: str = "") -> Any:
+def fits_glob(folder: str, glob: str, path: str) -> bool:
+    """Whether a path of the input fits a glob that starts at `folder`."""
+    return glob_fits(posixpath.normpath(posixpath.join(escape(folder), glob)).lstrip("/"), path)
+
+
+def _merge(base: Any, over: Any, key: str = "") -> Any:
     if isinstance(base, dict) and isinstance(over, dict):
-        return base | {name: _merged(base.get(name), value, name) for name, value in over.items()}
+        return base | {name: _merge(base.get(name), value, name) for name, value in over.items()}
     if not (isinstance(base, list) and isinstance(over, list)):
         return base if over is None else over
     entries: dict[object, Any] = {}
     for position, entry in enumerate(base + over):
-        name = mapping(entry).get(_KEYS.get(key, ""))
+        name = as_mapping(entry).get(_KEYS.get(key, ""))
         own = name if isinstance(name, str) else position
-        entries[own] = _merged(entries.get(own), entry)
+        entries[own] = _merge(entries.get(own), entry)
     return list(entries.values())
 
 
@@ -49,36 +56,35 @@ class Bundle:
     def __init__(self, file: InputFile, root: str, paths: list[str], params: dict[str, Any], faults: Faults) -> None:
         self.folder, self._params = posixpath.dirname(root), params
         documents = {root: _load(file, root, faults)}
-        included = (one.replace("\\", "/") for one in listed(documents[root].get("include")) if isinstance(one, str))
-        patterns = [
-            posixpath.normpath(posixpath.join(self.folder, one)).replace("**/", "*").lower() for one in included
+        globs = [
+            entry.replace("\\", "/") for entry in as_list(documents[root].get("include")) if isinstance(entry, str)
         ]
         for path in paths:
             if path.lower().endswith((".yml", ".yaml", ".json")) and any(
-                fnmatchcase(path.lower(), one) for one in patterns
+                fits_glob(self.folder, glob, path) for glob in globs
             ):
                 documents[path] = _load(file, path, faults)
         whole: dict[str, Any] = {}
         for document in documents.values():
-            whole = _merged(whole, document)
+            whole = _merge(whole, document)
         section = "targets" if "targets" in whole else "environments"  # The older name.
-        targets = mapping(whole, section)
-        defaults = (name for name in targets if mapping(targets, name).get("default"))
+        targets = as_mapping(whole, section)
+        defaults = (name for name in targets if as_mapping(targets, name).get("default"))
         name = str(params.get("bundle.target") or next(defaults, next(iter(targets), "")))
-        target = mapping(targets, name)
+        target = as_mapping(targets, name)
         #: The file that first defines each job and pipeline.
         self.homes: dict[tuple[str, str], str] = {}
         for path, document in documents.items():
-            for holder in (document, mapping(document, section, name)):
+            for holder in (document, as_mapping(document, section, name)):
                 for kind in ("jobs", "pipelines"):
-                    for key in mapping(holder, "resources", kind):
+                    for key in as_mapping(holder, "resources", kind):
                         self.homes.setdefault((kind, key), path)
-        variables = {key: mapping(one).get("default") for key, one in mapping(whole, "variables").items()}
-        for key, one in mapping(target, "variables").items():
-            is_full = isinstance(one, dict) and one.keys() <= {"default", "lookup", "type", "description"}
-            variables[key] = one.get("default") if is_full else one
-        self.resources = _merged(mapping(whole, "resources"), mapping(target, "resources"))
-        bundle = _merged(mapping(whole, "bundle"), mapping(target, "bundle"))
+        variables = {key: as_mapping(entry).get("default") for key, entry in as_mapping(whole, "variables").items()}
+        for key, entry in as_mapping(target, "variables").items():
+            is_full = isinstance(entry, dict) and entry.keys() <= {"default", "lookup", "type", "description"}
+            variables[key] = entry.get("default") if is_full else entry
+        self.resources = _merge(as_mapping(whole, "resources"), as_mapping(target, "resources"))
+        bundle = _merge(as_mapping(whole, "bundle"), as_mapping(target, "bundle"))
         bundle |= {"target": name, "environment": name} if name else {}
         workspace = {"file_path": f"/{self.folder}", "root_path": "/"}
         self._values = {"var": variables, "bundle": bundle, "resources": self.resources, "workspace": workspace}
@@ -87,7 +93,7 @@ class Bundle:
         """The list or mapping that a complex variable stands for. Anything else stays as it is."""
         for _ in range(_ROUNDS):
             found = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
-            if not found or (known := self._known(found[1])) is None:
+            if not found or (known := self._look_up(found[1])) is None:
                 break
             value = known
         return value
@@ -96,11 +102,11 @@ class Bundle:
         """With `${var.x}` and `{{job.parameters.x}}` put in. What stays unknown becomes `${x}`."""
 
         def variable(found: re.Match[str]) -> str:
-            known = self._known(found[1])
-            return f"${{{found[1].removeprefix('var.')}}}" if known is None else _as_text(known)
+            known = self._look_up(found[1])
+            return placeholder(found[1].removeprefix("var.")) if known is None else _as_text(known)
 
         def reference(found: re.Match[str]) -> str:
-            return _as_text((given or {}).get(found[1], f"${{{found[1].rpartition('.')[2]}}}"))
+            return _as_text((given or {}).get(found[1], placeholder(found[1].rpartition(".")[2])))
 
         text = _as_text(value)
         for _ in range(_ROUNDS):
@@ -109,7 +115,7 @@ class Bundle:
                 break
         return _JOB_REFERENCE.sub(reference, text, count=100)[:_LONGEST]
 
-    def _known(self, reference: str) -> Any:
+    def _look_up(self, reference: str) -> Any:
         reference = re.sub(r"^variables\.([\w-]+)\.value", r"var.\1", reference)
         if holds_secrets(reference):  # It would reach other files' runs under any name.
             return HIDDEN
@@ -133,7 +139,7 @@ def _load(file: InputFile, path: str, faults: Faults) -> dict[str, Any]:
     from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 
     try:
-        return mapping(yaml_document(file.other(path) or ""))
+        return as_mapping(yaml_document(file.other(path) or ""))
     except (InvalidYaml, Unreadable) as error:
         faults[path] = str(error).rstrip("."), error.line
     return {}

@@ -4,26 +4,19 @@ import json
 import posixpath
 import re
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.readers.databricks.settings import Bundle, Faults, listed, mapping
+from lineage_widget.model.partial_text import is_partial, placeholder
+from lineage_widget.platforms.databricks.settings import Bundle, Faults, as_list, as_mapping, fits_glob
+from lineage_widget.platforms.platform import Launch
 
-ROOTS = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
+_ROOTS = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
 _RESOURCE = re.compile(r"\$\{resources\.(\w+)\.([\w-]+)\.id\}")
 _CODE = (".py", ".ipynb", ".sql", ".scala")
-#: More turns than a notebook is ever read for.
+#: The most inputs of a `for_each_task` that are followed. It is more than a notebook is ever read for.
 _MOST_INPUTS = 1000
-
-
-class Deployment(NamedTuple):
-    """One way in which a file is run."""
-
-    arguments: dict[str, Any]
-    catalog: str = ""
-    schema: str = ""
 
 
 class Job(NamedTuple):
@@ -34,7 +27,7 @@ class Job(NamedTuple):
     file: str
     key: str
     description: str
-    code: list[tuple[str, Deployment]]
+    code: list[tuple[str, Launch]]
     #: The names of the jobs and pipelines that it starts.
     starts: list[str]
     #: Paths that lead to no file.
@@ -46,27 +39,27 @@ class Job(NamedTuple):
 class Bundles(NamedTuple):
     jobs: list[Job]
     faults: Faults
-    deployments: dict[str, list[Deployment]]
+    launches: dict[str, list[Launch]]
 
 
 def bundles_of(file: InputFile) -> Bundles:
-    return file.shared(_survey, with_params=True)
+    return file.shared(_read_bundles, with_params=True)
 
 
-def deployments_of(file: InputFile) -> dict[str, list[Deployment]]:
-    return bundles_of(file).deployments
+def is_in_bundle(file: InputFile) -> bool:
+    return any(file.nearest(name) for name in _ROOTS)
 
 
 def is_root(file: InputFile, path: str) -> bool:
     """Other tools have a `bundle.yml` too."""
     name = posixpath.basename(path).lower()
     with suppress(Unreadable):
-        if name in ROOTS and name.startswith("bundle"):
+        if name in _ROOTS and name.startswith("bundle"):
             return bool(re.search(r"^bundle:", file.other(path) or "", re.MULTILINE))
-    return name in ROOTS
+    return name in _ROOTS
 
 
-def _survey(file: InputFile) -> Bundles:
+def _read_bundles(file: InputFile) -> Bundles:
     params = {key.lower(): value for key, value in file.settings.params.items()}
     found, paths = Bundles([], {}, {}), file.matching("*")
     for path in paths:
@@ -74,13 +67,14 @@ def _survey(file: InputFile) -> Bundles:
             bundle = Bundle(file, path, paths, params, found.faults)
             found.jobs.extend(_Jobs(file, bundle, paths).jobs())
     for job in found.jobs:
-        for path, deployment in job.code:
-            found.deployments.setdefault(path, []).append(deployment)
+        for path, launch in job.code:
+            found.launches.setdefault(path, []).append(launch)
     return found
 
 
-def _copy(given: dict[str, str], pipeline: Deployment) -> tuple[str, str]:
-    table = given.get("source_table") or "${table}"
+def _ingested_tables(given: dict[str, str], pipeline: Launch) -> tuple[str, str]:
+    """The source and target of one entry of an `ingestion_definition`."""
+    table = given.get("source_table") or placeholder("table")
     source = [given.get("source_catalog"), given.get("source_schema"), table]
     target = [
         given.get("destination_catalog") or pipeline.catalog,
@@ -101,15 +95,15 @@ class _Jobs:
     def _mapping(self, value: object, *keys: str) -> dict[str, Any]:
         """Any level may be a complex variable."""
         for key in keys:
-            value = mapping(self.bundle.value(value)).get(key)
-        return mapping(self.bundle.value(value))
+            value = as_mapping(self.bundle.value(value)).get(key)
+        return as_mapping(self.bundle.value(value))
 
     def _list(self, value: object) -> list[Any]:
-        return listed(self.bundle.value(value))
+        return as_list(self.bundle.value(value))
 
     def _name(self, kind: str, key: str) -> str:
         name = self.text(self._mapping(self.bundle.resources, kind, key).get("name"))
-        return name if name and "${" not in name else key
+        return name if name and not is_partial(name) else key
 
     def jobs(self) -> list[Job]:
         jobs = {}
@@ -118,51 +112,52 @@ class _Jobs:
             job = Job(self._name(kind, key), home, key, self.text(settings.get("description")), [], [], [], [])
             jobs[kind, key] = job
             if kind == "pipelines":
-                self._pipeline(job, settings)
-        for _, key in (one for one in jobs if one[0] == "jobs"):
-            self._job(jobs["jobs", key], {})
+                self._read_pipeline(job, settings)
+        for (kind, _), job in jobs.items():
+            if kind == "jobs":
+                self._read_job(job, {})
         # A job that others start with parameters runs in those ways, and with its defaults if it also starts itself.
         started, self._started = self._started, []
         for key in dict.fromkeys(key for key, _ in started):
             if not self._mapping(self.bundle.resources, "jobs", key).keys() & {"schedule", "trigger", "continuous"}:
                 jobs["jobs", key].code.clear()
         for key, parameters in started[:_MOST_INPUTS]:
-            self._job(jobs["jobs", key], parameters)
+            self._read_job(jobs["jobs", key], parameters)
         return list(jobs.values())
 
-    def _job(self, job: Job, given: dict[str, str]) -> None:
+    def _read_job(self, job: Job, given: dict[str, str]) -> None:
         settings = self._mapping(self.bundle.resources, "jobs", job.key)
         entries = map(self._mapping, self._list(settings.get("parameters")))
-        parameters = {self.text(one.get("name")): self.text(one.get("default")) for one in entries} | given
+        parameters = {self.text(entry.get("name")): self.text(entry.get("default")) for entry in entries} | given
         for task in map(self._mapping, self._list(settings.get("tasks"))):
             if task.get("disabled") is not True:
-                self._task(job, task, parameters)
+                self._read_task(job, task, parameters)
 
-    def _pipeline(self, job: Job, settings: dict[str, Any]) -> None:
+    def _read_pipeline(self, job: Job, settings: dict[str, Any]) -> None:
         given = self._mapping(settings, "configuration") | self._mapping(settings, "parameters")
         arguments = {key: self.text(value) for key, value in given.items()}
         schema = settings.get("schema") or settings.get("target")
-        deployment = Deployment(arguments, self.text(settings.get("catalog")), self.text(schema))
+        launch = Launch(arguments, self.text(settings.get("catalog")), self.text(schema))
         for library in self._list(settings.get("libraries")):
             for kind, key in (("notebook", "path"), ("file", "path"), ("glob", "include")):
-                self._add(job, self._mapping(library, kind).get(key), deployment)
+                self._add_code(job, self._mapping(library, kind).get(key), launch)
 
         for entry in self._list(self._mapping(settings, "ingestion_definition").get("objects")):
             for kind in ("table", "schema", "report"):
                 if ends := {key: self.text(value) for key, value in self._mapping(entry, kind).items()}:
-                    job.copies.append(_copy(ends, deployment))
+                    job.copies.append(_ingested_tables(ends, launch))
 
-    def _task(self, job: Job, task: dict[str, Any], parameters: dict[str, str]) -> None:
+    def _read_task(self, job: Job, task: dict[str, Any], parameters: dict[str, str]) -> None:
         given: dict[str, Any] = {f"job.parameters.{key}": value for key, value in parameters.items()}
         inputs: list[Any] = [None]
         if each := self._mapping(task, "for_each_task"):
             task = self._mapping(each, "task")
             with suppress(ValueError, RecursionError):
                 inputs = self._list(json.loads(self.text(each.get("inputs"), given))) or inputs
-        for one in inputs[:_MOST_INPUTS]:
-            fields = {f"input.{key}": value for key, value in self._mapping(one).items()}
-            whole = {} if one is None else {"input": one if isinstance(one, str) else json.dumps(one)}
-            self._code(job, task, parameters, given | fields | whole)
+        for entry in inputs[:_MOST_INPUTS]:
+            fields = {f"input.{key}": value for key, value in self._mapping(entry).items()}
+            whole = {} if entry is None else {"input": entry if isinstance(entry, str) else json.dumps(entry)}
+            self._read_code(job, task, parameters, given | fields | whole)
             for kind, key in (("pipeline_task", "pipeline_id"), ("run_job_task", "job_id")):
                 found = _RESOURCE.fullmatch(str(self._mapping(task, kind).get(key)))
                 if found and found.groups() in self.bundle.homes:
@@ -172,7 +167,7 @@ class _Jobs:
                         values = {name: self.text(value, given | fields | whole) for name, value in passed}
                         self._started.append((found[2], values))
 
-    def _code(self, job: Job, task: dict[str, Any], parameters: dict[str, str], given: dict[str, Any]) -> None:
+    def _read_code(self, job: Job, task: dict[str, Any], parameters: dict[str, str], given: dict[str, Any]) -> None:
         kinds = ("notebook", "spark_python", "python_wheel", "sql")
         notebook, script, wheel, sql = (self._mapping(task, f"{kind}_task") for kind in kinds)
         own = self._mapping(notebook, "base_parameters") | self._mapping(sql, "parameters")
@@ -186,42 +181,45 @@ class _Jobs:
         arguments: dict[str, Any] = {key: self.text(value, given) for key, value in own.items()} | flags | parameters
         arguments = {key: value for key, value in arguments.items() if value != ""}
         path = notebook.get("notebook_path") or script.get("python_file") or self._mapping(sql, "file").get("path")
-        deployment = Deployment(arguments | ({"sys.argv": words} if words else {}))
+        launch = Launch(arguments | ({"sys.argv": words} if words else {}))
         if wheel:
-            self._wheel(job, self.text(wheel.get("entry_point")), deployment)
-        self._add(job, path, deployment)
+            self._add_entry_point(job, self.text(wheel.get("entry_point")), launch)
+        self._add_code(job, path, launch)
 
-    def _wheel(self, job: Job, entry_point: str, deployment: Deployment) -> None:
+    def _add_entry_point(self, job: Job, entry_point: str, launch: Launch) -> None:
         """The project's packaging says which module the entry point is in: `load = "shop.load:main"`."""
         stated = re.compile(rf"(?<![\w-]){re.escape(entry_point)}[\"']?\s*=\s*[\"']?([\w.]+) ?: ?\w")
         for name in ("pyproject.toml", "setup.py", "setup.cfg"):
             with suppress(Unreadable):
                 if found := stated.search(self.file.other(posixpath.join(self.bundle.folder, name)) or ""):
                     ending = f"/{found[1].replace('.', '/')}.py".lower()
-                    own = (one for one in self.code if one.startswith(self.bundle.folder))
-                    if path := min((one for one in own if f"/{one}".lower().endswith(ending)), key=len, default=""):
-                        job.code.append((path, deployment))
+                    own = (code for code in self.code if code.startswith(self.bundle.folder))
+                    if path := min((code for code in own if f"/{code}".lower().endswith(ending)), key=len, default=""):
+                        job.code.append((path, launch))
                         return
         job.missing.append(entry_point)
 
-    def _add(self, job: Job, written: object, deployment: Deployment) -> None:
+    def _add_code(self, job: Job, written: object, launch: Launch) -> None:
         if written:
             key = posixpath.dirname(job.file), self.text(written).replace("\\", "/")
             if key not in self._found:
-                self._found[key] = self._files(*key)
-            job.code.extend((one, deployment) for one in self._found[key])
+                self._found[key] = self._find_files(*key)
+            job.code.extend((code, launch) for code in self._found[key])
             job.missing.extend([] if self._found[key] else key[1:])
 
-    def _files(self, beside: str, path: str) -> list[str]:
+    def _find_files(self, beside: str, path: str) -> list[str]:
         for folder in (beside, self.bundle.folder, ""):
-            wanted = posixpath.normpath(posixpath.join(folder, path)).lstrip("/").lower()
-            if found := [one for one in self.code if _fits(one.lower(), wanted)]:
+            if "*" in path:
+                found = [code for code in self.code if fits_glob(folder, path, code)]
+            else:
+                wanted = posixpath.normpath(posixpath.join(folder, path)).lstrip("/").lower()
+                found = [code for code in self.code if _is_at(code.lower(), wanted)]
+            if found:
                 return found
         # A path in the workspace ends as the repository's does.
-        return [one for one in self.code if path.endswith(("/" + one, "/" + posixpath.splitext(one)[0]))][:1]
+        return [code for code in self.code if path.endswith(("/" + code, "/" + posixpath.splitext(code)[0]))][:1]
 
 
-def _fits(path: str, wanted: str) -> bool:
-    if "*" in wanted:
-        return fnmatchcase(path, wanted.replace("**/", "*"))
+def _is_at(path: str, wanted: str) -> bool:
+    """A task may leave out a notebook's suffix, and a pipeline may name a whole folder."""
     return wanted in (path, posixpath.splitext(path)[0]) or path.startswith(wanted + "/")

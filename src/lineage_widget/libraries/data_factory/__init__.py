@@ -1,0 +1,1 @@
+"""The activities of pipelines, which Fabric, Azure Data Factory and Synapse share."""

@@ -1,0 +1,179 @@
+"""The data sources of M: navigation from a server down to a table or file, its name, and native queries."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from urllib.parse import unquote
+
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.languages.kql import kql_tables
+from lineage_widget.languages.m.values import Source, Table, Value, as_text
+from lineage_widget.libraries.embedded import DefinitionBuilder, database_table
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Expr
+from lineage_widget.plan.operators import Opaque, Scan
+from lineage_widget.platforms.fabric.homes import Home
+from lineage_widget.platforms.fabric.items import STORES, Item, is_guid
+from lineage_widget.platforms.fabric.onelake import Workspace, location_in, model_table, table_in, workspace_of
+
+#: A parameter, or a name such as `<lakehouse>` that a deployment fills in.
+_STAND_IN = re.compile(r"[<{#%\[]|^__.+__$")
+_FILE_NAME = re.compile(r".*\.\w{2,7}")
+_TABLE_KINDS = ("table", "view", "function")
+
+
+@dataclass(frozen=True)
+class Location(Source):
+    """A Source of the `kind` `database`, `lakehouse`, `folder`, `file`, `feed`, `dataflow` or `model`."""
+
+    dialect: str | None = None
+    #: The Fabric item that holds the tables or files.
+    store: Item | None = None
+    #: The database, and whether that is only a GUID or a parameter, which says nothing about its name.
+    catalog: str = ""
+    is_unnamed: bool = False
+    is_fabric: bool = False
+    #: The short name of a server outside Fabric, where its address is spelt out.
+    server: str = ""
+    schema: str = ""
+    path: str = ""
+    #: For a listing that a filter has cut down to the one entry at `path`: that entry's name.
+    picked: str = ""
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether its rows are the tables or files of a source, and not data."""
+        return self.kind not in ("file", "feed") and not self.table
+
+
+class Sources:
+    """Finds and reads the Locations that the M of one file names."""
+
+    def __init__(self, file: InputFile, unit: DefinitionBuilder) -> None:
+        self._file, self.unit = file, unit
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return workspace_of(self._file)
+
+    def navigate(self, source: Location, key: Mapping[str, Value]) -> Location:
+        """One step such as `{[Schema = "dbo", Item = "orders"]}`."""
+        keys = {name.lower(): as_text(value) for name, value in key.items() if value is not None}
+        name = next((keys[field] for field in ("item", "id", "entity", "name") if field in keys), "")
+        kind = (keys.get("kind") or keys.get("itemkind") or "").lower()
+        if source.table and not source.schema and (kind in _TABLE_KINDS or (name and len(keys) == 1)):
+            source = replace(source, schema=source.table, table="")  # The step before was a schema after all.
+        if source.kind == "file" or source.table:
+            return source
+        if source.kind in ("folder", "feed"):
+            is_there = not name or name == source.picked
+            path = source.path if is_there else f"{(keys.get('folder path') or source.path).rstrip('/')}/{name}"
+            return replace(source, kind="file" if _FILE_NAME.fullmatch(name) else source.kind, path=path, picked="")
+        for field in ("lakehouse", "warehouse", "dataflow"):
+            if item := keys.get(f"{field}id") or keys.get(f"{field}name"):
+                return replace(source, catalog=item) if field == "dataflow" else self.in_database(source, item)
+        if source.kind == "lakehouse" and not source.catalog:
+            return self.in_database(source, keys["displayname"]) if "displayname" in keys else source
+        if source.kind == "lakehouse" and kind == "folder":
+            return replace(source, kind="folder", path=name)
+        if "catalog" in keys:
+            source = self.in_database(source, keys["catalog"])
+        if not name:
+            return replace(source, schema=keys.get("schema", source.schema))
+        if kind in _TABLE_KINDS or keys.keys() & {"item", "entity"}:
+            schema = keys.get("schema", source.schema)
+            if source.kind == "lakehouse" and "." in name:
+                schema, _, name = name.rpartition(".")
+            return replace(source, schema=schema, table=name)
+        if kind == "schema":
+            return replace(source, schema=name)
+        if kind == "database" or not (source.catalog or source.schema or source.dialect == "oracle"):
+            return self.in_database(source, name)
+        return replace(source, table=name)
+
+    def in_database(self, source: Location, database: str) -> Location:
+        store = self.workspace.find(database, *STORES) if source.is_fabric else None
+        if source.is_fabric and not store:  # A SQL database goes by its name and its GUID together.
+            store = self.workspace.find(database[-36:], *STORES)
+        is_unnamed = not store and (is_guid(database) or (source.is_fabric and bool(_STAND_IN.search(database))))
+        return replace(source, store=store, catalog=database, is_unnamed=is_unnamed)
+
+    def in_onelake(self, address: str) -> Location:
+        """The lakehouse or warehouse at `https://onelake.../<workspace>/<item>`."""
+        *before, item = map(unquote, re.sub(r"/Tables$", "", address.rstrip("/"), flags=re.IGNORECASE).split("/"))
+        store = self.workspace.store_at("".join(before[-1:]), item)
+        source = self.in_database(Location("database", "tsql", is_fabric=True), item if is_guid(item) else store.name)
+        return replace(source, store=store) if source.store else source
+
+    def name_of(self, source: Location, at: SourceSpan) -> Name | None:
+        """The node that navigation has reached, if any."""
+        if source.kind in ("file", "folder", "feed"):
+            if not source.catalog:
+                return self.unit.use_name(self.workspace.path(source.path), at)
+            return self.unit.use_name(location_in(self.workspace.store(source.catalog), source.path), at)
+        if not source.table:
+            return None
+        if source.kind == "dataflow":
+            message = f"The dataflow that gives {source.table!r} is not among the inputs, so what it reads is missing."
+            self.unit.warn("missing-item", message, at, subject=source.table)
+        if source.kind == "model":
+            return model_table(source.store or Item("SemanticModel", source.catalog), source.table)
+        return self.unit.use_name(self._table_name(source, source.schema, source.table), at)
+
+    def _table_name(self, source: Location, schema: str, table: str, *, is_own: bool = True) -> Name:
+        """`is_own` says that the database is the connection's, whose name a deployment may replace."""
+        schema = schema or source.schema
+        if source.is_unnamed and source.kind != "dataflow":  # Only a key tells it, such as its SQL endpoint's GUID.
+            return Name(
+                database_table(source.catalog if source.kind == "lakehouse" else "", schema, table).id,
+                catalog=source.catalog.lower(),
+            )
+        store = source.store or (self.workspace.store(source.catalog) if source.is_fabric else None)
+        name = (
+            table_in(store, schema, table)
+            if store and source.catalog
+            else database_table(source.catalog, schema, table)
+        )
+        if (
+            source.server and source.catalog and not source.is_fabric
+        ):  # Two servers may each have a database of this name.
+            return Name(name.id, name.written, home=tuple(Home(source.catalog.lower(), workspace=source.server)))
+        is_doubtful = is_own and source.is_fabric and source.kind == "database" and source.catalog and not source.store
+        return Name(name.id, name.written, catalog=source.catalog.lower()) if is_doubtful else name
+
+    def read(self, source: Location, at: SourceSpan) -> Table:
+        name = self.name_of(source, at)
+        if name is None:
+            message = "The query reads a data source without naming one table in it, so what it reads is missing."
+            self.unit.warn("unsupported-m", message, at)
+            return self._opaque()
+        scan = self.unit.frame(Scan(name))
+        if source.kind != "folder":
+            return Table(scan)
+        # A listing's own columns, such as each file's name, are no columns of the data.
+        return Table(scan.select(rest=Expr("", at=at)), folder=replace(source, kind="file"))
+
+    def native_query(self, source: Location, text: str, at: SourceSpan) -> Table:
+        def qualify(name: Name) -> Name:
+            *before, table = name.id.split(".")
+            place = self.in_database(source, before[-2]) if len(before) > 1 else source
+            if place.dialect == "mysql" and before:
+                return name
+            return self._table_name(place, before[-1] if before else "", table, is_own=place is source)
+
+        if source.dialect == "kql":
+            scans = [Scan(self.unit.use_name(qualify(Name(table)), at)) for table in kql_tables(text)]
+            if scans and re.fullmatch(r"\w+|\[(['\"])[^\]]*\1\]", text.strip()):
+                return Table(self.unit.frame(scans[0]))
+            self.unit.warn("unsupported-language", "A query in KQL keeps its tables, without their columns.", at)
+            return self._opaque(*map(self.unit.add, scans))
+        if source.kind == "model":
+            self.unit.warn("unsupported-language", "A query that is sent to Analysis Services is not read.", at)
+            return self._opaque()
+        rows = self.unit.read_sql(text, source.dialect, qualify, at)
+        return Table(rows) if rows else self._opaque()
+
+    def _opaque(self, *inputs: int) -> Table:
+        return Table(self.unit.frame(Opaque(inputs)))

@@ -1,0 +1,39 @@
+"""Databricks as a platform that runs notebooks."""
+
+import re
+
+from msgspec.structs import replace
+
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.model.names import Name
+from lineage_widget.platforms.databricks.bundle import bundles_of, is_in_bundle
+from lineage_widget.platforms.databricks.paths import without_dbfs
+from lineage_widget.platforms.platform import Launch, Metadata, Platform, Store
+
+#: `in/*` and `in/*/*.parquet` are the folder `in`.
+_WHOLE_FOLDER = re.compile(r"^(file:.+?)(?:/\*{1,2}){1,9}(?:\.parquet)?$")
+
+
+class Databricks(Platform):
+    name = "databricks"
+    source_titles = ("Databricks",)
+    source_layout = "commands"
+    metadata_section = "application/vnd.databricks.v1+notebook"
+    code_sign = r"\bdbutils\.|\"%sql\\n"
+    has_whole_cell_magics = True
+    shares_mounts = True
+
+    def dialect(self, metadata: Metadata) -> str:
+        return "databricks"
+
+    def qualify(self, file: InputFile, name: Name, store: Store | None, dialect: str) -> Name:
+        return replace(name, id=_WHOLE_FOLDER.sub(r"\1", without_dbfs(name.id)))
+
+    def launches(self, file: InputFile, path: str) -> list[Launch]:
+        return bundles_of(file).launches.get(path, [])
+
+    def schedules(self, file: InputFile) -> bool:
+        return is_in_bundle(file) and bool(self.launches(file, file.path))
+
+
+DATABRICKS = Databricks()

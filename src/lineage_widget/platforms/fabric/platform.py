@@ -1,0 +1,70 @@
+"""Fabric as a platform that runs notebooks."""
+
+import posixpath
+from typing import Any
+
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.json_documents import part
+from lineage_widget.model.names import Name
+from lineage_widget.platforms.fabric.items import Item, item_at, library_variables
+from lineage_widget.platforms.fabric.onelake import workspace_of
+from lineage_widget.platforms.fabric.pipelines import notebook_arguments
+from lineage_widget.platforms.platform import CONFIGURE, Launch, Metadata, Platform, Store
+
+
+class Fabric(Platform):
+    name = "fabric"
+    source_titles = ("Fabric", "Synapse Analytics")  # Early exports have the second.
+    notebook_stem = "notebook-content"
+    code_sign = r"\b(?:msspark|notebook)utils\b"
+    injects_arguments = True
+
+    def has_saved(self, metadata: Metadata) -> bool:
+        has_kernel = any(word in _kernels(metadata) for word in ("synapse", "sqldatawarehouse"))
+        return has_kernel or any(key in metadata for key in ("dependencies", "trident", "microsoft"))
+
+    def describe_notebook(self, file: InputFile, path: str) -> tuple[str, str] | None:
+        folder = posixpath.dirname(path)
+        if item := item_at(file, folder and folder + "/"):
+            return item.name, item.description
+        return (posixpath.basename(folder), "") if folder else None
+
+    def dialect(self, metadata: Metadata) -> str:
+        return "tsql" if "sqldatawarehouse" in _kernels(metadata) else "spark"
+
+    def default_store(self, file: InputFile, metadata: Metadata) -> Item | None:
+        """The lakehouse that a `%%configure` cell sets, or else the warehouse or lakehouse that it was saved with."""
+        workspace = workspace_of(file)
+        for settings in reversed(metadata.get(CONFIGURE, ())):
+            name = part(settings, "defaultLakehouse", "name")
+            name = name.get("defaultValue") if isinstance(name, dict) else name
+            if name and isinstance(name, str):
+                return workspace.store(name)
+        key = str(part(metadata, "dependencies", "warehouse", "default_warehouse"))
+        warehouse = workspace.find(key, "Warehouse", "Lakehouse") if self.dialect(metadata) == "tsql" else None
+        return warehouse or workspace.default_lakehouse(metadata)
+
+    def owns_address(self, node: str) -> bool:
+        return "onelake" in node
+
+    def qualify(self, file: InputFile, name: Name, store: Store | None, dialect: str) -> Name:
+        workspace, default = workspace_of(file), store if isinstance(store, Item) else None
+        return (workspace.qualify_tsql if dialect == "tsql" else workspace.qualify_spark)(name, default)
+
+    def qualify_remote(self, file: InputFile, name: Name) -> Name:
+        return workspace_of(file).qualify_tsql(name)
+
+    def launches(self, file: InputFile, path: str) -> list[Launch]:
+        folder, stem, _ = path.rpartition(f"{self.notebook_stem}.")
+        given = file.shared(notebook_arguments, with_params=True).get(folder, ()) if stem else ()
+        return [Launch(arguments) for arguments in given]
+
+    def variables(self, file: InputFile, library: str) -> dict[str, Any]:
+        return library_variables(file, workspace_of(file).find(library, "VariableLibrary"))
+
+
+def _kernels(metadata: Metadata) -> str:
+    return f"{metadata.get('kernelspec')} {metadata.get('kernel_info')}"
+
+
+FABRIC = Fabric()

@@ -1,0 +1,61 @@
+"""What each notebook is called. The file of a job needs that as much as the notebook's own."""
+
+import posixpath
+from collections.abc import Collection
+from contextlib import suppress
+
+from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.model.names import Name
+from lineage_widget.platforms.registry import platform_at, source_header
+
+SUFFIXES = (".py", ".ipynb", ".sql", ".scala")
+
+
+def describe_notebook(file: InputFile, path: str) -> tuple[str, str]:
+    """The display name and the description."""
+    platform = platform_at(path)
+    described = platform.describe_notebook(file, path) if platform else None
+    return described or (posixpath.splitext(posixpath.basename(path))[0], "")
+
+
+def display_name(file: InputFile, path: str) -> str:
+    return describe_notebook(file, path)[0]
+
+
+def notebook_name(file: InputFile, path: str, archived: Collection[str] = ()) -> Name:
+    """Namesakes get their folder in front, here and not at link time, so that other files can name them."""
+    name, folder = display_name(file, path), posixpath.dirname(path)
+    rivals = [other for other in archived if other != path and display_name(file, other).lower() == name.lower()]
+    rivals += [other for other in notebooks_called(file, name) if other != path and is_notebook(file, other)]
+    if any(posixpath.dirname(rival) == folder for rival in rivals):
+        name = path
+    elif rivals:
+        name = posixpath.join(folder, name)
+    return Name(f"notebook:{name}", exact=True)
+
+
+def notebooks_called(file: InputFile, name: str) -> list[str]:
+    """The paths of the code files with this display name, in any letter case."""
+    return file.shared(_index_notebooks).get(name.lower(), [])
+
+
+def is_notebook(file: InputFile, path: str) -> bool:
+    """Whether a code file may be a notebook, which a plain SQL file is not."""
+    with suppress(Unreadable):
+        return not path.lower().endswith(".sql") or bool(source_header(file.other(path) or ""))
+    return False
+
+
+def reachable_paths(file: InputFile) -> list[str]:
+    """The paths that code may name, with those that git ignores. A stale copy has a namesake, and stays out."""
+    paths = file.matching("*")
+    names = {posixpath.basename(path).lower() for path in paths}
+    return paths + [path for path in file.ignored("") if posixpath.basename(path).lower() not in names]
+
+
+def _index_notebooks(file: InputFile) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {}
+    for path in reachable_paths(file):
+        if path.lower().endswith(SUFFIXES):
+            paths.setdefault(display_name(file, path).lower(), []).append(path)
+    return paths

@@ -1,0 +1,88 @@
+"""What general code may ask of a platform that runs notebooks. Each default is that of plain Spark."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.model.names import Name
+
+#: A notebook's own settings. Under `CONFIGURE` is a list with the JSON of each of its `%%configure` cells.
+Metadata = Mapping[str, Any]
+CONFIGURE = "%%configure"
+
+
+class Launch(NamedTuple):
+    """One way in which a job or pipeline starts a file."""
+
+    arguments: dict[str, Any]
+    catalog: str = ""
+    schema: str = ""
+
+
+class Store(Protocol):
+    """Where a notebook's tables and files lie unless their names say otherwise, such as a default lakehouse."""
+
+    @property
+    def name(self) -> str: ...
+
+
+class Platform:
+    """To add a platform, override what differs, and give it a row in `registry.py`."""
+
+    #: The `platform` of its Units.
+    name = ""
+    #: What stands for `X` in the first line of a notebook that it saves as source: `# X notebook source`.
+    source_titles: tuple[str, ...] = ()
+    #: Whether such a file's cells are parted by `# COMMAND -----` or by `# CELL *****`.
+    source_layout: Literal["commands", "cells"] = "cells"
+    #: The name, without suffix, of every notebook's file, where the folder has the notebook's own name.
+    notebook_stem: str | None = None
+    #: The section of a Jupyter notebook's metadata in which it keeps the `language` and the `widgets`.
+    metadata_section = ""
+    #: A pattern for the text of a Jupyter notebook whose metadata shows no platform.
+    code_sign: str | None = None
+    #: Whether a cell that starts with `%sql` or `%run` is all of that magic, as others need `%%sql` for.
+    has_whole_cell_magics = False
+    #: Whether arguments become variables even in a notebook that has no parameter cell.
+    injects_arguments = False
+    #: Whether a mount that one notebook makes holds for all others.
+    shares_mounts = False
+
+    def has_saved(self, metadata: Metadata) -> bool:
+        """Whether a Jupyter notebook's metadata is this platform's."""
+        return metadata.get(self.metadata_section) is not None
+
+    def describe_notebook(self, file: InputFile, path: str) -> tuple[str, str] | None:
+        """The display name and description of a notebook whose file has the `notebook_stem`."""
+        return None
+
+    def dialect(self, metadata: Metadata) -> str:
+        """The dialect of a notebook's SQL. The user's `dialect` is meant for SQL files."""
+        return "spark"
+
+    def default_store(self, file: InputFile, metadata: Metadata) -> Store | None:
+        return None
+
+    def owns_address(self, node: str) -> bool:
+        """Whether a file lies in this platform's storage, so that it names the file whichever platform reads it."""
+        return False
+
+    def qualify(self, file: InputFile, name: Name, store: Store | None, dialect: str) -> Name:
+        """The one Name of a table or file, however a notebook with this default store spells it."""
+        return name
+
+    def qualify_remote(self, file: InputFile, name: Name) -> Name:
+        """The Name of a table that a notebook reaches through a connection, such as JDBC."""
+        return name
+
+    def launches(self, file: InputFile, path: str) -> Sequence[Launch]:
+        """The ways in which the input's jobs and pipelines start the code at `path`."""
+        return ()
+
+    def schedules(self, file: InputFile) -> bool:
+        """Whether a job starts this plain Python or SQL file. Every such file is asked, so it must be cheap."""
+        return False
+
+    def variables(self, file: InputFile, library: str) -> Mapping[str, Any]:
+        """The values in a set of variables that notebooks share."""
+        return {}
