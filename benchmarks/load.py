@@ -1,8 +1,10 @@
 """Time loading, as whole processes, beside parsing alone (the floor) and sqlglot.lineage (the peer).
 
     python -m benchmarks.load [warehouse] [scale] [shapes] [formats] [--models 4000] [--runs 3]
+    python -m benchmarks.load --against OTHER_CHECKOUT
 
-With no part named, all four run. The runs take turns so that all meet the same noise. A figure is their median, and a
+With no part named, all four run. `--against` runs none unless named, and times the warehouse here and in the other
+checkout. The runs take turns so that all meet the same noise. A figure is their median, and a
 ratio the median of the ratios within each round, with their range.
 Memory is the peak of the summed resident sizes of a process and its children.
 """
@@ -19,6 +21,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -40,9 +43,11 @@ class Cost(NamedTuple):
         return f"{self.wall:6.2f} s wall {self.cpu:6.2f} s CPU {self.megabytes:5.0f} MB"
 
 
-def measured(*arguments: str | Path) -> Cost:
+def measured(*arguments: str | Path, source: Path | None = None) -> Cost:
+    """`source` is the folder to import the package from, in place of the installed one."""
+    variables = os.environ | {"PYTHONPATH": str(source)} if source else None
     before, start, peak = os.times(), time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    process = psutil.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, env=variables)
     is_over = threading.Event()
 
     def watch() -> None:
@@ -54,7 +59,7 @@ def measured(*arguments: str | Path) -> Cost:
             with suppress(psutil.Error):
                 if tick % 10 == 0:  # Looking for children takes enough CPU to slow them down.
                     family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(one.memory_info().rss for one in family if one.is_running()))
+                peak = max(peak, sum(member.memory_info().rss for member in family if member.is_running()))
 
     threading.Thread(target=watch, daemon=True).start()
     failed = process.wait()
@@ -69,7 +74,7 @@ def measured(*arguments: str | Path) -> Cost:
 def rounds(runs: int, **actions: Callable[[], Cost]) -> list[dict[str, Cost]]:
     done = [{name: action() for name, action in actions.items()} for _ in range(runs)]
     for name in actions:
-        print(f"  {name:12}{Cost(*map(median, zip(*(one[name] for one in done), strict=True)))}", flush=True)
+        print(f"  {name:13}{Cost(*map(median, zip(*(one[name] for one in done), strict=True)))}", flush=True)
     return done
 
 
@@ -125,6 +130,27 @@ def warehouse(scratch: Path, models: int, runs: int) -> None:
     print(f"  exactly the truth, warm and for two more seeds: {exact}")
 
 
+def compare(scratch: Path, models: int, runs: int, other: Path) -> None:
+    folder = made_warehouse(scratch, models) / "sql"
+
+    def in_checkout(checkout: Path, *arguments: str | Path, is_cold: bool = False) -> Cost:
+        if is_cold:
+            shutil.rmtree(os.environ["LINEAGE_WIDGET_CACHE"], ignore_errors=True)
+        return measured(*arguments, source=checkout / "src")
+
+    actions = {}
+    for name, checkout in {"this": HERE.parent, "other": other}.items():
+        load = partial(in_checkout, checkout, "-c", LOAD, folder, "gold.sales_0.id")
+        actions[f"{name} cold"], actions[f"{name} warm"] = partial(load, is_cold=True), load
+        actions[f"{name} import"] = partial(in_checkout, checkout, "-c", "import lineage_widget")
+        in_checkout(checkout, "-m", "compileall", "-q", checkout / "src")
+    print(f"{models:,} models, here and in {other}")
+    done = rounds(runs, **actions)
+    for part in ("cold", "warm", "import"):
+        ratios = [ratio(done, f"this {part}", f"other {part}", measure) for measure in Cost._fields]
+        print("  {} takes {} times the time, {} times the CPU and {} times the memory".format(part, *ratios))
+
+
 def growth(runs: int, small: Path, large: Path, focus: str) -> None:
     done = rounds(runs, small=lambda: cold(small, focus), large=lambda: cold(large, focus))
     ratios = [ratio(done, "large", "small", measure) for measure in Cost._fields]
@@ -177,11 +203,16 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--models", type=int, default=4000)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--against", type=lambda path: Path(path).resolve())
     arguments = parser.parse_args()
+    if arguments.against and not (arguments.against / "src/lineage_widget").is_dir():
+        parser.error(f"{arguments.against} is no checkout: it has no src/lineage_widget.")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LINEAGE_WIDGET_CACHE"] = str(Path(scratch, "cache"))
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is not compiled anew on each start.
-        for name in arguments.parts or parts:
+        if arguments.against:
+            compare(Path(scratch), arguments.models, arguments.runs, arguments.against)
+        for name in arguments.parts or (() if arguments.against else parts):
             parts[name](Path(scratch), arguments.models, arguments.runs)
 
 

@@ -17,10 +17,10 @@ from lineage_widget.runtime import workers
 reading._PLAINLY_MANY, workers.spare_cores = 1, lambda: 1
 start, answers = workers.WorkQueue.start, []
 
-def started(pile):
-    start(pile)
-    answers.append(pile._finished.get(timeout=60))
-    pile._finished.put(answers[-1])
+def started(queue):
+    start(queue)
+    answers.append(queue._finished.get(timeout=60))
+    queue._finished.put(answers[-1])
 
 workers.WorkQueue.start = started
 lineage = lw.load(".", cache=False)
