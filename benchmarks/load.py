@@ -74,12 +74,12 @@ def measured(*arguments: str | Path, source: Path | None = None) -> Cost:
 def rounds(runs: int, **actions: Callable[[], Cost]) -> list[dict[str, Cost]]:
     done = [{name: action() for name, action in actions.items()} for _ in range(runs)]
     for name in actions:
-        print(f"  {name:13}{Cost(*map(median, zip(*(one[name] for one in done), strict=True)))}", flush=True)
+        print(f"  {name:13}{Cost(*map(median, zip(*(costs[name] for costs in done), strict=True)))}", flush=True)
     return done
 
 
 def ratio(done: list[dict[str, Cost]], first: str, second: str, measure: str) -> str:
-    each = [getattr(one[first], measure) / getattr(one[second], measure) for one in done]
+    each = [getattr(costs[first], measure) / getattr(costs[second], measure) for costs in done]
     return f"{median(each):.2f} ({min(each):.2f} to {max(each):.2f})"
 
 
@@ -142,11 +142,10 @@ def compare(scratch: Path, models: int, runs: int, other: Path) -> None:
     for name, checkout in {"this": HERE.parent, "other": other}.items():
         load = partial(in_checkout, checkout, "-c", LOAD, folder, "gold.sales_0.id")
         actions[f"{name} cold"], actions[f"{name} warm"] = partial(load, is_cold=True), load
-        actions[f"{name} import"] = partial(in_checkout, checkout, "-c", "import lineage_widget")
         in_checkout(checkout, "-m", "compileall", "-q", checkout / "src")
     print(f"{models:,} models, here and in {other}")
     done = rounds(runs, **actions)
-    for part in ("cold", "warm", "import"):
+    for part in ("cold", "warm"):
         ratios = [ratio(done, f"this {part}", f"other {part}", measure) for measure in Cost._fields]
         print("  {} takes {} times the time, {} times the CPU and {} times the memory".format(part, *ratios))
 

@@ -31,7 +31,7 @@ class _Loader(_Base):  # type: ignore[misc]
     def text(self, node: yaml.Node) -> Any:
         return self.construct_scalar(node)
 
-    def moment(self, node: yaml.Node) -> Any:
+    def timestamp(self, node: yaml.Node) -> Any:
         try:
             return self.construct_yaml_timestamp(node)
         except ValueError:  # It only looks like a date: 0000-00-00.
@@ -39,7 +39,7 @@ class _Loader(_Base):  # type: ignore[misc]
 
 
 class _LocatingLoader(_Loader):
-    def located(self, node: yaml.Node) -> Iterator[Located]:
+    def located_mapping(self, node: yaml.Node) -> Iterator[Located]:
         fields = Located()
         fields.line = node.start_mark.line + 1
         yield fields
@@ -47,10 +47,10 @@ class _LocatingLoader(_Loader):
 
 
 class _TypedLoader(_Loader):
-    def typed(self, node: yaml.Node) -> object:
+    def typed_scalar(self, node: yaml.Node) -> object:
         return as_typed(self.text(node), _Loader.yaml_constructors[node.tag](self, node))
 
-    def keyed(self, node: yaml.MappingNode) -> dict[object, Any]:
+    def typed_mapping(self, node: yaml.MappingNode) -> dict[object, Any]:
         """A key is text, unless it is a plain number."""
         self.flatten_mapping(node)
         pairs = (
@@ -60,12 +60,12 @@ class _TypedLoader(_Loader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:value", _Loader.text)  # A bare `=`.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.moment)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.timestamp)
 _LocatingLoader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.text)
-_LocatingLoader.add_constructor("tag:yaml.org,2002:map", _LocatingLoader.located)
-_TypedLoader.add_constructor("tag:yaml.org,2002:map", _TypedLoader.keyed)
+_LocatingLoader.add_constructor("tag:yaml.org,2002:map", _LocatingLoader.located_mapping)
+_TypedLoader.add_constructor("tag:yaml.org,2002:map", _TypedLoader.typed_mapping)
 for _kind in ("null", "bool", "int", "float", "timestamp"):
-    _TypedLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _TypedLoader.typed)
+    _TypedLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _TypedLoader.typed_scalar)
 
 
 def yaml_documents(text: str, *, located: bool = False) -> list[Any]:
@@ -83,7 +83,7 @@ def yaml_documents(text: str, *, located: bool = False) -> list[Any]:
 
 def yaml_document(text: str, *, located: bool = False) -> Any:
     """The text's one document, or None. Raises `InvalidYaml`."""
-    documents = [one for one in yaml_documents(text, located=located) if one is not None]
+    documents = [found for found in yaml_documents(text, located=located) if found is not None]
     if len(documents) > 1:
         raise InvalidYaml("a line of `---` starts a second document")
     return documents[0] if documents else None
@@ -109,7 +109,7 @@ def _cause(error: yaml.MarkedYAMLError, text: str) -> str:
 
 
 def _check_size(text: str) -> None:
-    """The parser's events come from a loop, and building values from them is what recurses."""
+    """Refuse deep nesting and alias bombs from the parser's events, which come from a loop: building values recurses."""
     #: The number of values and of levels in what each anchor names, or None while it is still open.
     anchors: dict[str, tuple[int, int] | None] = {}
     #: For each open collection: its anchor, the count of values before it, and the levels inside it.

@@ -28,13 +28,15 @@ class Pick(Struct, frozen=True):
 
 
 class Change(Struct, frozen=True):
+    """New values for a node, such as its label."""
+
     name: str
     values: dict[str, Any]
     line: int | None = None
 
 
 class Edits(Struct, frozen=True):
-    """They take effect in the order of these fields."""
+    """The changes of one file or call. They take effect in the order of these fields."""
 
     remove: tuple[Pair, ...] = ()
     add: tuple[Pair, ...] = ()
@@ -47,22 +49,22 @@ class Edits(Struct, frozen=True):
 def checked_edits(
     given: Mapping[str, Any], fail: Callable[[_Keys, str], NoReturn], lines: Mapping[_Keys, int], file: str
 ) -> Edits:
-    """`fail` is told where a value has the wrong shape, by the same keys as `lines` has."""
+    """Build Edits from plain values. `fail` is told where one has the wrong shape, by the same keys as `lines` has."""
 
-    def listed(value: object, keys: _Keys, example: str) -> list[Any]:
+    def as_list(value: object, keys: _Keys, example: str) -> list[Any]:
         if isinstance(value, Mapping) or not isinstance(value, Iterable | None):
             fail(keys, f"'{keys[-1]}' takes a list, such as {example}.")
         items = [value] if isinstance(value, str) else [] if value is None else list(value)
         return sorted(items, key=str) if isinstance(value, set | frozenset) else items
 
-    def mapped(value: object, keys: _Keys, example: str) -> dict[str, Any]:
+    def as_mapping(value: object, keys: _Keys, example: str) -> dict[str, Any]:
         if not isinstance(value, Mapping | None):
             fail(keys, f"'{keys[-1]}' takes a mapping, such as {example}.")
         return {str(key): item for key, item in (value or {}).items()}
 
     def pairs(key: str) -> tuple[Pair, ...]:
         found = []
-        for index, item in enumerate(listed(given.get(key), ("edits", key), "[[orders, sales]]")):
+        for index, item in enumerate(as_list(given.get(key), ("edits", key), "[[orders, sales]]")):
             keys = ("edits", key, index)
             if isinstance(item, Mapping) and len(item) == 2:
                 item = [item.get("from", item.get("source")), item.get("to", item.get("target"))]
@@ -72,14 +74,14 @@ def checked_edits(
         return tuple(found)
 
     def picks(value: object, keys: _Keys) -> tuple[Pick, ...]:
-        names = listed(value, keys, "[stg_orders, stg_customers]")
+        names = as_list(value, keys, "[stg_orders, stg_customers]")
         if not all(map(_is_name, names)):
             fail(keys, f"'{keys[-1]}' takes a list of names, not {value!r}.")
         return tuple(Pick(name, lines.get((*keys, at), lines.get(keys))) for at, name in enumerate(names))
 
     def change(name: str, value: object) -> Change:
         keys = ("edits", "nodes", name)
-        values = mapped(value, keys, "{label: Orders}")
+        values = as_mapping(value, keys, "{label: Orders}")
         for key, item in values.items():
             if key == "tags":
                 values[key] = tuple(pick.name for pick in picks(item, (*keys, key)))
@@ -91,10 +93,10 @@ def checked_edits(
                 fail(keys, f"the {key} of '{name}' must be text, not {item!r}.")
         return Change(name, values, lines.get(keys))
 
-    groups = mapped(given.get("groups"), ("edits", "groups"), "{Staging: [stg_orders, stg_customers]}")
+    groups = as_mapping(given.get("groups"), ("edits", "groups"), "{Staging: [stg_orders, stg_customers]}")
     if not all(map(_is_name, groups)):
         fail(("edits", "groups"), "a group needs a name.")
-    nodes = mapped(given.get("nodes"), ("edits", "nodes"), "{orders: {label: Orders}}")
+    nodes = as_mapping(given.get("nodes"), ("edits", "nodes"), "{orders: {label: Orders}}")
     return Edits(
         pairs("remove"),
         pairs("add"),

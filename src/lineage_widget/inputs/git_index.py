@@ -18,15 +18,14 @@ def is_index_file(name: str) -> bool:
 
 
 def tracked_on_disk(repository: Path) -> set[str] | None:
-    """None where the index cannot be read."""
+    """The lower-cased paths that a repository on disk tracks. None where its index cannot be read."""
     folder = repository / ".git"
     try:
         if folder.is_file():  # A worktree or submodule says where its index is.
             folder = repository / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
         common = folder / os.fsdecode(_content(folder / "commondir")).strip()
-        return tracked(
-            [_content(one) for one in folder.iterdir() if is_index_file(one.name)], _content(common / "config")
-        )
+        indexes = [_content(file) for file in folder.iterdir() if is_index_file(file.name)]
+        return tracked(indexes, _content(common / "config"))
     except (OSError, ValueError):
         return None
 

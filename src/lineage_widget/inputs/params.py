@@ -13,7 +13,7 @@ _TRUE, _FALSE = ("true", "yes", "on"), ("false", "no", "off")
 
 
 class Word(str):
-    """`true`, `NO`, `null` or nothing at all.
+    """A param that YAML reads as a boolean or as null: `true`, `NO`, `null` or nothing at all.
 
     >>> country = Word("NO")
     >>> f"sales_{country}", bool(country), country == "NO", country == False
@@ -28,7 +28,7 @@ class Word(str):
 
     @property
     def is_boolean(self) -> bool:
-        """Whether it can mean nothing else, as `NO` and `on` can."""
+        """Whether it is `true` or `false`. `NO` and `on` may well be meant as text."""
         return self.lower() in ("true", "false")
 
     def __bool__(self) -> bool:
@@ -99,12 +99,12 @@ def as_typed(text: str, value: object) -> object:
 
 def revived(value: Any) -> Any:
     """Params, or one of them, with each result of `as_typed` as a Word or a number."""
-    return _mapped(value, _revived)
+    return _map_scalars(value, _revive_scalar)
 
 
 def with_booleans(value: Any) -> Any:
-    """For a language that tells `true` from text by its type."""
-    return _mapped(value, lambda one: one.value if isinstance(one, Word) and one.is_boolean else one)
+    """Params with `true` and `false` as real booleans, for a language that tells them from text by type."""
+    return _map_scalars(value, lambda item: item.value if isinstance(item, Word) and item.is_boolean else item)
 
 
 def typed_text(value: Any) -> Any:
@@ -112,7 +112,7 @@ def typed_text(value: Any) -> Any:
     return value.text if isinstance(value, _Number) else value
 
 
-def _revived(value: object) -> object:
+def _revive_scalar(value: object) -> object:
     if not isinstance(value, msgpack.Ext):
         return value
     text, number = msgpack.decode(value.data)
@@ -123,12 +123,12 @@ def _revived(value: object) -> object:
     return typed
 
 
-def _mapped(value: Any, change: Callable[[Any], Any], depth: int = 0) -> Any:
-    """A caller's own params may hold themselves, while YAML nests 100 deep at most."""
+def _map_scalars(value: Any, change: Callable[[Any], Any], depth: int = 0) -> Any:
+    """Apply `change` to each scalar. The depth is bounded, since a caller's own params may hold themselves."""
     if type(value) is dict and depth < 100:
-        changed = {key: _mapped(item, change, depth + 1) for key, item in value.items()}
+        changed = {key: _map_scalars(item, change, depth + 1) for key, item in value.items()}
         return value if all(changed[key] is item for key, item in value.items()) else changed
     if type(value) is list and depth < 100:
-        items = [_mapped(item, change, depth + 1) for item in value]
+        items = [_map_scalars(item, change, depth + 1) for item in value]
         return value if all(new is old for new, old in zip(items, value, strict=True)) else items
     return change(value)

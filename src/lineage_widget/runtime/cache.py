@@ -17,7 +17,7 @@ from types import TracebackType
 MOST_BYTES = 1 << 30
 _FILE = "cache.sqlite"
 #: How long to wait for another process's write before doing without the cache.
-_PATIENCE_SECONDS = 1.0
+_LOCK_WAIT_SECONDS = 1.0
 _BATCH = 500
 #: Writing as it goes leaves little for the end, when the workers have nothing to do.
 _UNWRITTEN_BYTES = 1 << 22
@@ -45,7 +45,7 @@ def clear() -> int:
 
 @cache
 def code_version() -> bytes:
-    """Changes with our code, also between two commits of one version number, and with sqlglot and Python."""
+    """A digest that changes with our code, also between two commits of one version, and with sqlglot and Python."""
     stamps: list[object] = [sys.version]
     for path in sorted(Path(__file__).parents[1].glob("**/*.[pj]*")):
         if path.suffix in (".py", ".jinja"):
@@ -77,7 +77,7 @@ class Cache:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._write()
+        self._flush()
         self._close()
 
     def get(self, key: bytes) -> bytes | None:
@@ -93,7 +93,7 @@ class Cache:
                     yield key, data
 
     def release(self) -> None:
-        """Call before slow work, so that other processes can write meanwhile."""
+        """Give up the file's lock. Call it before slow work, so that other processes can write meanwhile."""
         if self._database and self._database.in_transaction:
             with suppress(sqlite3.Error):
                 self._database.commit()
@@ -103,7 +103,7 @@ class Cache:
             self._new.append((key, self._today, zlib.crc32(data, zlib.crc32(key)), data))
             self._new_bytes += len(data)
             if self._new_bytes > _UNWRITTEN_BYTES:
-                self._write()
+                self._flush()
 
     def _rows(self, keys: list[bytes]) -> list[tuple[object, object, object, object]]:
         query = f"SELECT key, used, checksum, data FROM entries WHERE key IN ({','.join('?' * len(keys))})"
@@ -116,13 +116,13 @@ class Cache:
                 database.commit()
             if not database.in_transaction:
                 database.execute("BEGIN")
-                self._held_until = time.monotonic() + _PATIENCE_SECONDS / 20
+                self._held_until = time.monotonic() + _LOCK_WAIT_SECONDS / 20
             return database.execute(query, keys).fetchall()
         except (sqlite3.Error, OSError, UnicodeError) as error:
-            self._give_up(error)
+            self._disable(error)
             return []
 
-    def _write(self) -> None:
+    def _flush(self) -> None:
         self.release()
         new, used = self._new, self._used
         self._new, self._used, self._new_bytes = [], [], 0
@@ -132,11 +132,11 @@ class Cache:
             with self._open() as database:
                 database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", new)
                 database.executemany("UPDATE entries SET used = ? WHERE key = ?", used)
-                self._trim(database)
+                self._evict(database)
         except (sqlite3.Error, OSError, UnicodeError) as error:
-            self._give_up(error)
+            self._disable(error)
 
-    def _trim(self, database: sqlite3.Connection) -> None:
+    def _evict(self, database: sqlite3.Connection) -> None:
         def size() -> int:
             pages, free, length = (
                 database.execute(f"PRAGMA {name}").fetchone()[0]
@@ -159,7 +159,7 @@ class Cache:
                 path.touch(mode=0o600)
             if hasattr(os, "geteuid") and path.stat().st_uid != os.geteuid():
                 raise PermissionError("Another user could have put anything in it.")
-            self._database = sqlite3.connect(path, timeout=_PATIENCE_SECONDS)
+            self._database = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)
             # Checksums catch what a power cut tears, so nothing has to wait for the disk.
             self._database.execute("PRAGMA synchronous = OFF")
             if self._database.execute("PRAGMA user_version").fetchone() != (_GENERATION,):
@@ -171,12 +171,12 @@ class Cache:
                 )
         return self._database
 
-    def _give_up(self, error: Exception) -> None:
-        """Do without it for this load. A damaged file is deleted, so that the next load starts a new one."""
+    def _disable(self, error: Exception) -> None:
+        """Do without the cache for this load. A damaged file is deleted, so that the next load starts a new one."""
         self.enabled = False
         self._close()
-        is_passing = isinstance(error, OSError) or any(word in str(error) for word in ("locked", "full", "readonly"))
-        if not is_passing:
+        is_transient = isinstance(error, OSError) or any(word in str(error) for word in ("locked", "full", "readonly"))
+        if not is_transient:
             with suppress(OSError):
                 clear()
 

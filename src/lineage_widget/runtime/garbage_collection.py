@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """It cannot be switched off, since syntax trees are cycles that only it frees."""
+    """Raise the collector's thresholds. It cannot be switched off, since syntax trees are cycles that only it frees."""
     before = gc.get_threshold()
     if before[0]:
         gc.set_threshold(5000, 100, 1000)

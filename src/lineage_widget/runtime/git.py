@@ -17,7 +17,7 @@ _SHA256 = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha
 
 def head_commit(folder: Path) -> str | None:
     """The short id of the commit that is checked out around a folder, if any."""
-    return (_run(folder, "rev-parse", "--short", "--verify", "HEAD") or "").strip() or None
+    return (_run_git(folder, "rev-parse", "--short", "--verify", "HEAD") or "").strip() or None
 
 
 def changed_files(folder: Path, *commits: str) -> list[str] | None:
@@ -26,15 +26,15 @@ def changed_files(folder: Path, *commits: str) -> list[str] | None:
     Git would look inside a submodule under that one's own settings, so it is only asked for the submodule's commit.
     """
     options = ("--name-only", "--relative", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty")
-    return _listed(folder, "diff", *options, *commits)
+    return _list_files(folder, "diff", *options, *commits)
 
 
 def uncommitted_files(folder: Path) -> list[str] | None:
     """The changed and new files, and the submodules that have any. None for a folder that git does not track."""
-    tracked = _listed(folder, "ls-files", "--stage")
+    tracked = _list_files(folder, "ls-files", "--stage")
     if not tracked:
         return None
-    changed, new = changed_files(folder, "HEAD"), _listed(folder, "ls-files", "--others", "--exclude-standard")
+    changed, new = changed_files(folder, "HEAD"), _list_files(folder, "ls-files", "--others", "--exclude-standard")
     if changed is None or new is None:
         return None
     submodules = [line.partition("\t")[2] for line in tracked if line.startswith("160000 ")]
@@ -42,13 +42,13 @@ def uncommitted_files(folder: Path) -> list[str] | None:
     return [*changed, *new, *(name for name in present if name != "./" and uncommitted_files(folder / name))]
 
 
-def _listed(folder: Path, command: str, *arguments: str) -> list[str] | None:
+def _list_files(folder: Path, command: str, *arguments: str) -> list[str] | None:
     asked = ("--absolute-git-dir", "--show-toplevel", "--git-common-dir", "--verify", "HEAD")
-    places = (_run(folder, "rev-parse", *asked) or "").splitlines()
+    places = (_run_git(folder, "rev-parse", *asked) or "").splitlines()
     if len(places) != 4:
         return None
     own, top, common, head = places
-    settings = (_run(folder, "config", "-z", "--get-regexp", _PASSED_ON) or "").split("\0")
+    settings = (_run_git(folder, "config", "-z", "--get-regexp", _PASSED_ON) or "").split("\0")
     with tempfile.TemporaryDirectory() as empty:
         Path(empty, "refs").mkdir()
         Path(empty, "config").write_text(_SHA256 if len(head) == 64 else "")
@@ -57,7 +57,7 @@ def _listed(folder: Path, command: str, *arguments: str) -> list[str] | None:
             shutil.copyfile(excluded, Path(empty, "info", "exclude"))
         # The user's own settings may turn these two on, and both would then run the repository's files.
         settings += ["core.fsmonitor\n", f"core.hooksPath\n{empty}"]
-        output = _run(
+        output = _run_git(
             folder,
             *(word for setting in filter(None, settings) for word in ("-c", setting.replace("\n", "=", 1))),
             *(command, "-z", *(head if word == "HEAD" else word for word in arguments), "--", "."),
@@ -69,7 +69,7 @@ def _listed(folder: Path, command: str, *arguments: str) -> list[str] | None:
     return None if output is None else list(filter(None, output.split("\0")))
 
 
-def _run(folder: Path, *arguments: str, **variables: str) -> str | None:
+def _run_git(folder: Path, *arguments: str, **variables: str) -> str | None:
     """What git prints, or None where it fails or is not installed."""
     # Windows looks for a bare name in the current folder, and any system does if the PATH has a relative entry.
     places = [Path(place) for place in os.get_exec_path() if Path(place).is_absolute()]

@@ -34,14 +34,14 @@ class _Guard:
 
         def allowed(folder: str) -> bool:
             root = _above(folder, name.count("."))
-            return _is_installed(name, root) or any(_is_users(caller, root) for caller in callers)
+            return _is_installed(name, root) or any(_is_user_code(caller, root) for caller in callers)
 
         is_refused = False
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec and not all(map(allowed, _folders(spec))):
                 is_refused = True
-                entries = [entry for entry in _texts(sys.path if path is None else path) if allowed(entry)]
+                entries = [entry for entry in _normal_paths(sys.path if path is None else path) if allowed(entry)]
                 spec = PathFinder.find_spec(name, entries, target) if finder is PathFinder else None
             if spec:
                 return spec
@@ -78,7 +78,7 @@ def _callers() -> "list[FrameType] | None":
     return None
 
 
-def _is_users(frame: "FrameType", root: str) -> bool:
+def _is_user_code(frame: "FrameType", root: str) -> bool:
     """Whether we have called back into a cell, a script, or a module from `root` or the current folder.
 
     Code from elsewhere does not count, since a host's hook on `__import__` stands on the stack of every import.
@@ -95,16 +95,16 @@ def _is_users(frame: "FrameType", root: str) -> bool:
 
 
 def _is_installed(name: str, root: str) -> bool:
-    return is_installed(name.partition(".")[0], root, _texts(sys.path))
+    return is_installed(name.partition(".")[0], root, _normal_paths(sys.path))
 
 
 def _folders(spec: "ModuleSpec") -> list[str]:
     """The folders in which a finder found the module."""
     found = [spec.origin] if spec.origin and spec.has_location else []
-    return [os.path.dirname(one) for one in _texts(spec.submodule_search_locations or found)]
+    return [os.path.dirname(path) for path in _normal_paths(spec.submodule_search_locations or found)]
 
 
-def _texts(entries: "Iterable[object]") -> list[str]:
+def _normal_paths(entries: "Iterable[object]") -> list[str]:
     """Entries of a search path in one spelling. Python passes over any that is no text."""
     return [os.path.normpath(entry) for entry in entries if isinstance(entry, str)]
 

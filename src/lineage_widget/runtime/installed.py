@@ -39,18 +39,18 @@ def lies_in(path: str, folder: str) -> bool:
 
 
 def _is_recorded(name: str, folder: str) -> bool:
-    """As `pip install --target` leaves it."""
+    """Whether a distribution's RECORD in the folder lists the module, as after `pip install --target`."""
     starts = (f"\n{name}/", f"\n{name}.")
-    records = (f"\n{_text(about, 'RECORD')}" for about in _distributions(folder))
+    records = (f"\n{_read_text(dist_info, 'RECORD')}" for dist_info in _distributions(folder))
     return any(start in record for record in records for start in starts)
 
 
 def _is_editable(name: str, folder: str, path: list[str]) -> bool:
-    """Only the module that has the distribution's name: the others in a project's folder are the user's code."""
+    """Whether an editable install of this very name points here. A project's other modules are the user's code."""
     for entry in path:
-        for about in _distributions(entry) if os.path.basename(entry) in _PACKAGE_FOLDERS else ():
-            if os.path.basename(about).lower().startswith(f"{name.lower()}-") and (
-                text := _text(about, "direct_url.json")
+        for dist_info in _distributions(entry) if os.path.basename(entry) in _PACKAGE_FOLDERS else ():
+            if os.path.basename(dist_info).lower().startswith(f"{name.lower()}-") and (
+                text := _read_text(dist_info, "direct_url.json")
             ):
                 import json
                 from urllib.parse import urlsplit
@@ -69,7 +69,7 @@ def _distributions(folder: str) -> list[str]:
         return []
 
 
-def _text(folder: str, name: str) -> str:
+def _read_text(folder: str, name: str) -> str:
     try:
         with open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
             return file.read()

@@ -41,7 +41,7 @@ def is_input(path: Path) -> LineageError:
 
 
 def _same_files(path: Path, candidates: Iterable[str]) -> set[str]:
-    """By identity, which sees through links and letter case, or by a spelling that only differs in its accents."""
+    """The candidates that are this file: by identity, which sees through links and case, or by name but for accents."""
     try:
         status = path.stat()
     except OSError:
@@ -57,7 +57,7 @@ def _same_files(path: Path, candidates: Iterable[str]) -> set[str]:
 
 
 def old_content(path: Path) -> bytes:
-    """Nothing for a file that cannot be read, which so passes for no export."""
+    """A file's bytes. Empty if it cannot be read, so that it is not taken for an earlier export."""
     with suppress(OSError):
         return path.read_bytes() if path.is_file() else b""
     return b""
@@ -82,7 +82,7 @@ def keeps_edges(old: bytes, new: bytes) -> bool:
 
 
 def check_writable(path: Path) -> None:
-    """The mode is asked too, since root may write anything."""
+    """Raise for a read-only file. Its mode is checked too, since root may write anything."""
     if os.path.isfile(path) and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):  # noqa: PTH113
         raise LineageError(f"Cannot save '{path}': the file is read-only. Make it writable, or choose another name.")
 
