@@ -33,7 +33,7 @@ RUNAWAYS = [
 
 def rendered(template):
     result = render(template, "me", Surroundings("ansi", {"p": 1}, {"p": 0, "v": 2}))
-    return " | ".join(" ".join(sql.text.split()) for sql in result.texts), [code for code, _, _ in result.problems]
+    return " | ".join(" ".join(sql.text.split()) for sql in result.texts), [warning.code for warning in result.warnings]
 
 
 @pytest.mark.parametrize(("template", "sql", "codes"), CASES)

@@ -4,25 +4,21 @@
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from lineage_widget.languages.jinja.sandbox import GAP, LINE_MARK
-from lineage_widget.languages.sql.templates import COMMENT
+from lineage_widget.languages.jinja.sandbox import GAP
+from lineage_widget.languages.marks import GAP_END, GAP_START, LINE_END, LINE_START
+from lineage_widget.languages.sql.positions import COMMENT, expected_after
 
-#: The time of a run changes no lineage.
-CLOCKS = ("run_started_at", "modules.datetime", "modules.pytz")
+#: What stands for the result of a call that could not be rendered: as a value, and as a name.
+STAND_IN = re.compile(r"\bjinja_\w+\(\)|__jinja_\w+__", re.IGNORECASE)
 _GAP = re.compile(GAP)
+_LINE_MARK = re.compile(rf"{LINE_START}(\d+){LINE_END}")
 _TOKEN = re.compile(rf"""{COMMENT}|'[^']*'|"[^"]*"|`[^`]*`|{GAP}|\w+|\S""", re.DOTALL)
-_BEFORE_TABLE = frozenset({"from", "join"})
-_BEFORE_NAME = frozenset({"as", ":", "into", "table", "view", "update", "using", "exists"})
-_BEFORE_QUERY = frozenset({"union", "all", "intersect", "except"})
-_BEFORE_VALUE = frozenset({
-    "select", "distinct", "where", "and", "or", "not", "on", "case", "when", "then", "else", "by", "having", "qualify",
-    "in", "between", "like", "ilike", "limit", *",(+-*/%=<>|[",
-})  # fmt: skip
 _AFTER_VALUE = frozenset({
-    "as", "from", "over", "where", "group", "order", "having", "qualify", "limit", "union", "is", "in", "and", "or",
-    "asc", "desc",
+    "AS", "FROM", "OVER", "WHERE", "GROUP", "ORDER", "HAVING", "QUALIFY", "LIMIT", "UNION", "IS", "IN", "AND", "OR",
+    "ASC", "DESC",
 })  # fmt: skip
 
 
@@ -32,14 +28,17 @@ class Sql(NamedTuple):
     lines: list[int]
     #: The name of each Unknown that was printed outside a comment, and its first line in the template.
     gaps: dict[str, int]
-    #: The calls that stand for values which we could not render.
-    stand_ins: frozenset[str]
+    #: Whether it holds a STAND_IN.
+    has_stand_ins: bool = False
+    #: The template's last line that is not blank, where that is known.
+    end_line: int = 0
 
 
-def to_sql(output: str) -> Sql:
+def to_sql(output: str, constants: Mapping[str, str]) -> Sql:
+    """`constants` has the SQL for each unknown value that no column feeds, such as a clock, by its name's start."""
     texts, lines, current = [], [], 1
     for marked in output.split("\n"):
-        pieces = LINE_MARK.split(marked)
+        pieces = _LINE_MARK.split(marked)
         first = None
         for position, piece in enumerate(pieces):
             if position % 2:
@@ -49,64 +48,65 @@ def to_sql(output: str) -> Sql:
         texts.append("".join(pieces[::2]))
         lines.append(first or current)
     text = "\n".join(texts)
-    return _filled(text, lines) if _GAP.search(text) else Sql(text, lines, {}, frozenset())
+    return _fill_gaps(text, lines, constants) if _GAP.search(text) else Sql(text, lines, {})
 
 
-def _filled(text: str, lines: list[int]) -> Sql:
+def _fill_gaps(text: str, lines: list[int], constants: Mapping[str, str]) -> Sql:
     tokens = [token for token in _TOKEN.finditer(text) if not token[0].startswith(("--", "/*"))]
     pieces: list[str] = []
     gaps: dict[str, int] = {}
-    stand_ins = set()
-    before = ["", ""]
+    last = earlier = ""
+    has_stand_ins = False
     position = line = 0
     for index, token in enumerate(tokens):
-        word = token[0].lower()
+        word = token[0]
         if names := _GAP.findall(token[0]):
             line += text.count("\n", position, token.start())
             for name in names:
                 gaps.setdefault(name, lines[line])
             line += token[0].count("\n")
-            after = tokens[index + 1][0].lower() if index + 1 < len(tokens) else ""
+            after = tokens[index + 1][0].upper() if index + 1 < len(tokens) else ""
             around = text[token.start() - 1 : token.start()] + text[token.end() : token.end() + 1]
-            names_cte = after == "as" and index + 2 < len(tokens) and tokens[index + 2][0] == "("
-            if token["gap"] is None or names_cte or re.search(r"[\w.\ue002\ue003]", around):
-                word = _GAP.sub(lambda gap: placeholder(gap["gap"]), token[0])
+            names_cte = after == "AS" and index + 2 < len(tokens) and tokens[index + 2][0] == "("
+            if token["gap"] is None or names_cte or re.search(rf"[\w.{GAP_START}{GAP_END}]", around):
+                word = _GAP.sub(lambda gap: stand_in_name(gap["gap"]), token[0])
             else:
                 ends_line = index + 1 < len(tokens) and "\n" in text[token.end() : tokens[index + 1].start()]
-                word = _filling(token["gap"], before, after, ends_line=ends_line)
-            stand_ins.update(re.findall(r"jinja_\w+\(\)|__jinja_\w+__", word))
+                word = _gap_sql(token["gap"], last, earlier, after, constants, ends_line=ends_line)
+            has_stand_ins |= bool(STAND_IN.search(word))
             pieces += [text[position : token.start()], word]
             position = token.end()
         if word:
-            before = [before[1], "," if word.endswith(",") else word]
-    return Sql("".join(pieces) + text[position:], lines, gaps, frozenset(stand_ins))
+            earlier, last = last, "," if word.endswith(",") else word.upper()
+    return Sql("".join(pieces) + text[position:], lines, gaps, has_stand_ins)
 
 
-def _filling(name: str, before: list[str], after: str, *, ends_line: bool) -> str:
-    call = f"jinja_{_word(name)}()"
-    earlier, last = before
-    if name.startswith(CLOCKS) and last in _BEFORE_VALUE and last != "in":
-        return "dbt_run_time()"
-    if last in _BEFORE_NAME or (last in _BEFORE_TABLE and "(" not in name):
-        return placeholder(name)
-    if (last == "" and after == ",") or (last == "with" and after != "as"):  # It makes CTEs.
-        comma = "" if after in (",", "select", "(") else ","
-        return f"{'' if last else 'with '}{placeholder(name)} as (select 1){comma}"
-    starts_query = last in _BEFORE_QUERY or (last == "(" and earlier in {"as", *_BEFORE_TABLE})
-    if (starts_query or last in ("", ";")) and after in ("", ")", ";", "union"):
+def _gap_sql(name: str, last: str, earlier: str, after: str, constants: Mapping[str, str], *, ends_line: bool) -> str:
+    """The SQL for a gap that stands alone between these upper-cased words. A clause is left out."""
+    call, expected = f"jinja_{_word(name)}()", expected_after(last, earlier)
+    may_be_value = expected_after(last) == "value"
+    if may_be_value and (constant := next((sql for start, sql in constants.items() if name.startswith(start)), None)):
+        return constant
+    if expected == "name" or (expected == "table" and "(" not in name):
+        return stand_in_name(name)
+    if (not last and after == ",") or (expected == "cte" and after != "AS"):  # It makes CTEs.
+        comma = "" if after in (",", "SELECT", "(") else ","
+        return f"{'' if last else 'with '}{stand_in_name(name)} as (select 1){comma}"
+    if expected in ("query", "statement") and after in ("", ")", ";", "UNION"):
         return f"select * from {call}"
-    if starts_query or (last == "*" and earlier in ("select", ".", ",")) or (last == "," and after == "select"):
+    if (may_be_value and expected != "value") or expected == "query" or (last, after) == (",", "SELECT"):
         return ""
-    if last in ("select", ",") and ends_line and after not in _AFTER_VALUE and re.match(r"[\w\ue002]", after):
+    if last in ("SELECT", ",") and ends_line and after not in _AFTER_VALUE and re.match(rf"[\w{GAP_START}]", after):
         return f"{call},"  # It brings its own comma after the columns that it makes.
-    if after == "from" and last not in _BEFORE_VALUE:
-        return f", {call}"  # Or before them.
-    if last == "in":
+    if expected == "list":
         return f"({call})"
-    return call if last in _BEFORE_VALUE or last in _BEFORE_TABLE else ""
+    if after == "FROM" and not may_be_value:
+        return f", {call}"  # It brings its own comma before them.
+    return call if expected in ("value", "table") else ""
 
 
-def placeholder(name: str) -> str:
+def stand_in_name(name: str) -> str:
+    """The identifier for an Unknown: `__target_schema__` for a variable, and `__jinja_money__` for a call."""
     return f"__jinja_{_word(name)}__" if "(" in name else f"__{_word(name)}__"
 
 

@@ -24,7 +24,7 @@ def compiled_sql(code: str, injected: Sequence[str], ephemerals: Mapping[str, st
     if _PREFIX in code.lower():
         code = _without_injected(code, injected)
         code = _NAME.sub(lambda name: ephemerals.get(name[2].lower(), name[2]), code)
-    return Sql(code, [], {}, frozenset())
+    return Sql(code, [], {})
 
 
 def _without_injected(code: str, injected: Sequence[str]) -> str:
@@ -34,14 +34,14 @@ def _without_injected(code: str, injected: Sequence[str]) -> str:
     position, has_more = start.end(), True
     while has_more and (head := _INJECTED.match(code, position)):
         begin = position + len(head[0]) - len(head[0].lstrip())
-        known = next((one.strip() for one in injected if one.strip() and code.startswith(one.strip(), begin)), None)
-        position = begin + len(known) if known else _closed(code, head.end())
+        known = next((cte for cte in map(str.strip, injected) if cte and code.startswith(cte, begin)), None)
+        position = begin + len(known) if known else _bracket_end(code, head.end())
         comma = _COMMA.match(code, position)
         position, has_more = comma.end() if comma else position, bool(comma)
     return code[: start.end() if has_more else start.start()] + code[position:]
 
 
-def _closed(code: str, position: int) -> int:
+def _bracket_end(code: str, position: int) -> int:
     depth = 0
     for token in _BRACKET.finditer(code, position):
         depth += {"(": 1, ")": -1}.get(token[0], 0)
@@ -57,12 +57,14 @@ def source_lines(code: str, raw: str) -> list[int]:
         return [min(number, len(written) if raw else number) for number in range(1, len(made) + 1)]
     filled = [number for number, line in enumerate(written) if line] or [0]
     wanted = [number for number, line in enumerate(made) if line]
-    matcher = SequenceMatcher(None, [written[one] for one in filled], [made[one] for one in wanted], autojunk=False)
+    matcher = SequenceMatcher(
+        None, [written[index] for index in filled], [made[index] for index in wanted], autojunk=False
+    )
     lines = [1] * len(made)
     for kind, start, end, first, last in matcher.get_opcodes():
         places = filled[start:end] or [filled[max(start - 1, 0)]]
         if kind != "equal":  # A line that only steers Jinja makes none.
-            places = [one for one in places if not written[one].startswith(("{%", "{#", "{{ config"))] or places
+            places = [index for index in places if not written[index].startswith(("{%", "{#", "{{ config"))] or places
         for offset, number in enumerate(wanted[first:last]):
             lines[number] = places[min(offset, len(places) - 1)] + 1
     return lines

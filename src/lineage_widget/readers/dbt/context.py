@@ -8,17 +8,23 @@ from typing import Any, NamedTuple
 
 from jinja2 import ChainableUndefined
 
-from lineage_widget.languages.jinja.repair import UNRENDERED, stated_calls
-from lineage_widget.languages.jinja.sandbox import DATABASE, GAP, Members, Returned, Runaway, Sandbox, Unknown
-from lineage_widget.readers.dbt.database import Adapter, Listings, Relation, quoted
+from lineage_widget.languages.jinja.errors import LIMIT_ERRORS, cause_of, is_template_error
+from lineage_widget.languages.jinja.repair import code_tags
+from lineage_widget.languages.jinja.sandbox import GAP, Members, Returned, Sandbox, Unknown
+from lineage_widget.model.faults import fault
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.readers.dbt.database import DATABASE, Adapter, Listings, Relation, quoted
 from lineage_widget.readers.dbt.documents import listing, mapping
-from lineage_widget.readers.dbt.functions import FUNCTIONS, MODULES, give_up, nothing
-from lineage_widget.readers.dbt.macros import Library, Macro
+from lineage_widget.readers.dbt.functions import FILTERS, FUNCTIONS, MODULES, nothing, raise_error
+from lineage_widget.readers.dbt.macros import Macro, MacroLibrary
 from lineage_widget.readers.dbt.project import ADDED_UP
 from lineage_widget.secrets.names import secret_values
 
 #: Put before a `ref` whose name a CTE also has, so that the CTE cannot hide it.
 REF_SCHEMA = "dbt_ref"
+_STRING = r"""\s*['"]([^'"\\\n]+)['"]\s*"""
+#: A call of `ref` or `source` on literals, which cannot fail. `source` needs both of its arguments for that.
+LITERAL_CALL = rf"""\b(ref|source(?=[^,)]*,\s*['"]))\s*\({_STRING}(?:,{_STRING})?,?\s*\)"""
 _MISSING = object()
 
 
@@ -40,7 +46,7 @@ class Surroundings:
     params: Mapping[str, Any] = field(default_factory=dict)
     variables: Mapping[str, Any] = field(default_factory=dict)
     #: Called only if the template needs a macro.
-    library: Callable[[], Library] = Library
+    library: Callable[[], MacroLibrary] = MacroLibrary
     package: str = ""
     adapter: str | None = None
     #: By model name or `source.table`. Without a manifest there are none, and those names are the ids.
@@ -53,6 +59,8 @@ class Surroundings:
     asked: set[str] = field(default_factory=set, compare=False)
     #: Filled while rendering, with the values of the variables that have a secret's name. It is the Unit's own set.
     secrets: set[str] = field(default_factory=set, compare=False)
+    #: Takes the warnings for faults of our own in rendering a setting. It is the Unit's own list.
+    faults: list[Diagnostic] = field(default_factory=list, compare=False)
 
     def table_id(self, name: str) -> str:
         place = self.places.get(name.lower())
@@ -66,16 +74,17 @@ class Context(Mapping[str, Any]):
         self.model = model
         self.around = around
         self.listings = Listings()
-        self.sandbox = Sandbox(self.listings.compared, self._unknown_called, self._assigned)
+        self.sandbox = Sandbox(FILTERS, self.listings.compared, self._read_source_models, self._note_secrets)
         #: The ids of the tables that `ref` and `source` name.
         self.tables: dict[str, None] = {}
         #: The package or project that a `ref` names, by the model's name.
         self.packages: dict[str, str] = {}
         self.config: dict[str, Any] = {}
         #: The tables whose names a CTE also has.
-        self.guarded: set[str] = set()
-        #: Why each macro that failed did so.
+        self.shadowed: set[str] = set()
+        #: By the name of a macro that failed: the cause where that lies in the macro, and the warning where it is ours.
         self.failures: dict[str, str] = {}
+        self.faults: dict[str, Diagnostic] = {}
         self.is_incremental_asked = False
         self._packages = [around.package]
         self._loaded: dict[Macro, Any] = {}
@@ -105,10 +114,12 @@ class Context(Mapping[str, Any]):
 
     def stated_tables(self, source: str) -> list[str]:
         """The tables of each plain `ref` and `source` call in a text, in whatever branch it stands."""
-        return [self.around.table_id(name) for name in stated_calls(source)]
+        calls = (call for tag in code_tags(source) for call in re.findall(LITERAL_CALL, tag))
+        names = ((second or first) if function == "ref" else f"{first}.{second}" for function, first, second in calls)
+        return [self.around.table_id(name) for name in names]
 
     def _standard_names(self) -> dict[str, Any]:
-        params, unknown = _nested(self.around.params), self.sandbox.unknown
+        params, unknown = _nest_params(self.around.params), self.sandbox.unknown
         target = {"type": self._adapter.type(), **mapping(params.get("target"))}
         model = {"name": self.model or unknown("model.name"), "package_name": self.around.package}
         names = {
@@ -132,14 +143,14 @@ class Context(Mapping[str, Any]):
             "execute": True,
             "adapter": self._adapter,
             "api": {"Relation": self._adapter, "Column": {"translate_type": str}},
-            "exceptions": Members(lambda name: nothing if name == "warn" else give_up),
+            "exceptions": Members(lambda name: nothing if name == "warn" else raise_error),
             "modules": self._members(
                 {key: self._members(own, f"modules.{key}.") for key, own in MODULES.items()}, "modules."
             ),
             **dict.fromkeys(("load_relation", "load_cached_relation"), lambda relation: relation),
             **dict.fromkeys(("run_query", "load_result"), unknown(DATABASE)),
             **FUNCTIONS,
-            "render": lambda string: self.sandbox.output(self.sandbox.compiled(str(string), marked=False), self),
+            "render": lambda string: self.sandbox.output(str(string), self),
             "function": self._function,
         }
         if self.model:
@@ -167,9 +178,9 @@ class Context(Mapping[str, Any]):
         self._run_query(caller())
         return ""
 
-    def _function(self, *names: Any) -> str:
+    def _function(self, first: Any, *others: Any) -> str:
         """One of the project's SQL functions. Whoever calls it reads its tables."""
-        name = str(names[-1])
+        name = str((first, *others)[-1])
         self.tables.update(dict.fromkeys(self.stated_tables(self.around.library().functions.get(name.lower(), ""))))
         return name
 
@@ -177,8 +188,8 @@ class Context(Mapping[str, Any]):
         self.is_incremental_asked = True
         return self.sandbox.arm
 
-    def _ref(self, *names: Any, version: Any = None, v: Any = None) -> Relation:
-        version = v if version is None else version
+    def _ref(self, first: Any, /, *others: Any, version: Any = None, v: Any = None) -> Relation:
+        names, version = (first, *others), v if version is None else version
         model = str(names[-1]) if version is None else f"{names[-1]}_v{version}"
         self.packages.update((model.lower(), str(package)) for package in names[-2:-1])
         return self._table(model)
@@ -195,12 +206,12 @@ class Context(Mapping[str, Any]):
         self._adapter._remember(relation)
         return relation
 
-    def _unknown_called(self, arguments: Mapping[str, Any]) -> None:
+    def _read_source_models(self, arguments: Mapping[str, Any]) -> None:
         """The Data Vault packages take their inputs by name, and call `ref` or `source` themselves."""
         for key in ("source_model", "source_models"):
             stated = arguments.get(key)
-            for one in stated.items() if isinstance(stated, dict) else listing(stated):
-                parts = one if isinstance(one, tuple) else (mapping(one).get("name", one),)
+            for entry in stated.items() if isinstance(stated, dict) else listing(stated):
+                parts = entry if isinstance(entry, tuple) else (mapping(entry).get("name", entry),)
                 if names := [part for part in parts if isinstance(part, str)]:
                     self._table(*names)
 
@@ -209,22 +220,18 @@ class Context(Mapping[str, Any]):
         return [*self._adapter._beside_sources]
 
     def _relation(self, *parts: str) -> Relation:
-        name, target = ".".join(parts), self._names_of_target()
+        name, params, unknown = ".".join(parts), self.around.params, self.sandbox.unknown
+        database, schema = (params.get(key, unknown(key)) for key in ("target.database", "target.schema"))
         place = self.around.places.get(name.lower())
-        place = place or Place(name, target["database"], parts[0] if parts[1:] else target["schema"], parts[-1])
+        place = place or Place(name, database, parts[0] if parts[1:] else schema, parts[-1])
         if re.search(GAP, name):
             return Relation("", name, *place[1:])
-        pieces = [REF_SCHEMA] * (place.id.lower() in self.guarded) + place.id.split(".")
+        pieces = [REF_SCHEMA] * (place.id.lower() in self.shadowed) + place.id.split(".")
         return Relation(place.id.lower(), ".".join(quoted(piece, self.around.dialect) for piece in pieces), *place[1:])
 
-    def _names_of_target(self) -> dict[str, Any]:
-        params = self.around.params
-        return {
-            key: params.get(f"target.{key}", self.sandbox.unknown(f"target.{key}")) for key in ("database", "schema")
-        }
-
-    def guard(self, tables: set[str]) -> None:
-        self.guarded |= tables
+    def qualify_refs(self, tables: set[str]) -> None:
+        """From now on, print REF_SCHEMA before these tables."""
+        self.shadowed |= tables
         if self.model:
             self._names["this"] = self._this(self.model)
 
@@ -239,19 +246,19 @@ class Context(Mapping[str, Any]):
         if name in params or name not in variables or not isinstance(value, str) or not re.search("{[{%]", value):
             return self._value(name, value)
         # Packages keep a `ref` in a variable.
-        text = self.sandbox.output(self.sandbox.compiled(value, marked=False), self)
-        self._assigned(name, text)
+        text = self.sandbox.output(value, self)
+        self._note_secrets(name, text)
         return self._adapter._printed_as(text.strip()) or {"True": True, "False": False}.get(text, text)
 
     def _value(self, name: str, value: Any) -> Any:
-        return self.sandbox.unknown(str(name)) if value is _MISSING else self._assigned(name, _copy(value))
+        return self.sandbox.unknown(str(name)) if value is _MISSING else self._note_secrets(name, _copy(value))
 
-    def _assigned(self, name: str, value: Any) -> Any:
+    def _note_secrets(self, name: str, value: Any) -> Any:
         self.around.secrets.update(text.strip() for text in secret_values(name, value) if not re.search(GAP, text))
         return value
 
     def _dispatch(self, macro_name: str, macro_namespace: Any = None, packages: Any = None) -> Any:
-        namespaces = [one for one in listing(macro_namespace or packages) if isinstance(one, str)] or [""]
+        namespaces = [name for name in listing(macro_namespace or packages) if isinstance(name, str)] or [""]
         library, kind = self.around.library(), self._adapter.type()
         found = (library.dispatch(macro_name, namespace, kind, self._packages[-1]) for namespace in namespaces)
         return self._callable(next(filter(None, found), None), macro_name)
@@ -264,7 +271,7 @@ class Context(Mapping[str, Any]):
             result = self._call(macro, args, kwargs)
             # `get_salt()` is a variable in all but name. With arguments or brackets, its result is SQL.
             is_value = not (args or kwargs) and isinstance(result, str) and re.fullmatch(r"\s*[^\s()']+\s*", result)
-            return self._assigned(macro.name, result) if is_value else result
+            return self._note_secrets(macro.name, result) if is_value else result
 
         return call
 
@@ -273,15 +280,18 @@ class Context(Mapping[str, Any]):
         self._packages.append(macro.package)
         try:
             if macro not in self._loaded:
-                self._loaded[macro] = self.sandbox.defined(macro.text, self)[macro.name]
+                self._loaded[macro] = self.sandbox.load_macros(macro.text, self)[macro.name]
             return self._loaded[macro](*args, **kwargs)
         except Returned as returned:
             return returned.args[0]
-        except (Runaway, RecursionError, MemoryError):
+        except LIMIT_ERRORS:
             raise
         except Exception as error:
             name = macro.name.rpartition("__")[2] or macro.name
-            self.failures.setdefault(name, cause_of(error))
+            if is_template_error(error):
+                self.failures.setdefault(name, cause_of(error))
+            else:
+                self.faults.setdefault(name, fault(error, f"What the macro '{name}' makes is not traced"))
             self.tables.update(dict.fromkeys(self.stated_tables(macro.text)))
             return self.sandbox.unknown(f"{name}()")
         finally:
@@ -307,14 +317,14 @@ class _Config:
         self._inherited = inherited
 
     def __call__(self, *mappings: dict[str, Any], **values: Any) -> str:
-        for one in (*mappings, values):
-            for name, value in one.items():
+        if not all(isinstance(settings, dict) for settings in mappings):
+            raise_error("config takes a dictionary or named arguments")
+        for settings in (*mappings, values):
+            for name, value in settings.items():
                 before = self._values.get(name)
                 if name in ADDED_UP:  # A template may be rendered several times.
-                    value = [
-                        *listing(before),
-                        *(it for it in listing(value) if str(it) not in map(str, listing(before))),
-                    ]
+                    seen = [*map(str, listing(before))]
+                    value = [*listing(before), *(item for item in listing(value) if str(item) not in seen)]
                 self._values[name] = mapping(before) | mapping(value) if name == "meta" else value
         return ""
 
@@ -332,24 +342,15 @@ class _Config:
     meta_require = meta_get
 
 
-def cause_of(error: BaseException) -> str:
-    if isinstance(error, RecursionError):
-        return "it calls itself without end"
-    text = getattr(error, "message", None) or str(error) or type(error).__name__
-    return " ".join(re.sub(GAP, UNRENDERED, text).split()).rstrip(".")[:200]
-
-
 def _copy(value: Any) -> Any:
     """A copy, since a template can change a list."""
-    return deepcopy(value) if isinstance(value, list | dict | set) and _is_plain(value) else value
-
-
-def _is_plain(value: Any) -> bool:
+    if not isinstance(value, list | dict | set):
+        return value
     items = value.values() if isinstance(value, dict) else value
-    return not any(isinstance(item, Unknown | Relation) for item in items)
+    return value if any(isinstance(item, Unknown | Relation) for item in items) else deepcopy(value)
 
 
-def _nested(params: Mapping[str, Any]) -> dict[str, Any]:
+def _nest_params(params: Mapping[str, Any]) -> dict[str, Any]:
     """The params as names in a template, where `target.schema` is the `schema` of `target`."""
     names = {name: _copy(value) for name, value in params.items() if "." not in name}
     for name, value in params.items():

@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from lineage_widget.languages.jinja.sandbox import DATABASE, GAP, Sandbox, Unknown
+from lineage_widget.languages.jinja.sandbox import GAP, Sandbox, Unknown
 
+#: The name of the Unknown for whatever only a query could tell.
+DATABASE = "database()"
 #: The column that stands for the rest of the columns of the table with this number.
-EVERY = re.compile(r"dbtcolumns(\d+)x", re.IGNORECASE)
+OTHER_COLUMNS = re.compile(r"dbtcolumns(\d+)x", re.IGNORECASE)
 BACKTICK_DIALECTS = ("bigquery", "databricks", "spark", "spark2", "hive", "mysql", "doris", "starrocks")
 _RESERVED = frozenset({
     "all", "and", "as", "by", "case", "from", "group", "in", "index", "join", "like", "limit", "not", "on", "or",
@@ -52,7 +54,7 @@ class Relation:
 
     @property
     def project(self) -> Any:
-        """BigQuery's word for it, as is `dataset`."""
+        """BigQuery's word for the database, as `dataset` is for the schema."""
         return self.database
 
     @property
@@ -123,10 +125,10 @@ class Listings:
         """Note the names that a test sets against a stand-in column."""
         if not self.tables:
             return
-        for one, other in ((left, right), (right, left)):
-            for match in filter(None, map(EVERY.fullmatch, _strings(one))):
+        for column, other in ((left, right), (right, left)):
+            for match in filter(None, map(OTHER_COLUMNS.fullmatch, _strings(column))):
                 for name in _strings(other):
-                    if name and not EVERY.search(name) and int(match[1]) < len(self.tables):
+                    if name and not OTHER_COLUMNS.search(name) and int(match[1]) < len(self.tables):
                         self.singled[int(match[1])].setdefault(name.lower(), name)
 
     def __len__(self) -> int:
@@ -139,10 +141,14 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 class Adapter:
-    """dbt's `adapter`. Every relation that a template looks for is taken to exist."""
+    """dbt's `adapter`. Every relation that a template looks for is taken to exist.
+
+    The members that start with an underscore are the Context's. The sandbox hides them from templates.
+    """
 
     def __init__(self, sandbox: Sandbox, dialect: str, kind: str, listings: Listings, dispatch: Any) -> None:
         self._sandbox = sandbox
+        sandbox.printed_as["data_type"] = "varchar"  # Which type a column has changes no lineage.
         self._dialect = dialect
         self._kind = kind
         self._listings = listings

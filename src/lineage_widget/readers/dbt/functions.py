@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterable
 from hashlib import md5
 from typing import Any, NoReturn
 
-from lineage_widget.languages.jinja.sandbox import Returned, Runaway, Unknown
+from jinja2 import TemplateRuntimeError
+
+from lineage_widget.inputs.params import Word
+from lineage_widget.languages.budget import BudgetExceeded
+from lineage_widget.languages.jinja.sandbox import Returned, Unknown
 
 _MOST_ITEMS = 100_000
 
 
-class CompilerError(Exception):
-    """A template gives up of its own accord."""
+class CompilerError(TemplateRuntimeError):
+    """dbt would refuse the template, as when it calls `exceptions.raise_compiler_error`."""
 
 
 class _Set(list[Any]):
@@ -41,8 +45,13 @@ def _return(value: Any = None) -> NoReturn:
     raise Returned(value)
 
 
-def give_up(message: Any = "", *args: Any, **kwargs: Any) -> NoReturn:
+def raise_error(message: Any = "", *args: Any, **kwargs: Any) -> NoReturn:
     raise CompilerError(str(message))
+
+
+def as_bool(value: Any) -> Any:
+    meant = Word(value.strip()).value if isinstance(value, str) else None
+    return value if meant is None else meant
 
 
 def nothing(*args: Any, **kwargs: Any) -> str:
@@ -53,9 +62,9 @@ def _regex(function: Callable[..., Any]) -> Callable[..., Any]:
     """Refuse the patterns that could take for ever: a repeated group, or many repeats."""
 
     def bounded(pattern: Any, *args: Any, **kwargs: Any) -> Any:
-        if unknown := [one for one in (pattern, *args) if isinstance(one, Unknown)]:
+        if unknown := [value for value in (pattern, *args) if isinstance(value, Unknown)]:
             return unknown[0]
-        longest = max((len(one) for one in (*args, *kwargs.values()) if isinstance(one, str)), default=0)
+        longest = max((len(value) for value in (*args, *kwargs.values()) if isinstance(value, str)), default=0)
         if re.search(r"\)[*+{]", pattern) or (longest + 1) ** len(re.findall(r"[*+]|,\d*\}", pattern)) > 10**9:
             raise CompilerError("its regular expression could take too long")
         return function(pattern, *args, **kwargs)
@@ -63,13 +72,13 @@ def _regex(function: Callable[..., Any]) -> Callable[..., Any]:
     return bounded
 
 
-def _listed(function: Callable[..., Iterable[Any]]) -> Callable[..., list[Any]]:
+def _as_list(function: Callable[..., Iterable[Any]]) -> Callable[..., list[Any]]:
     def bounded(*args: Any, **kwargs: Any) -> list[Any]:
-        if any(isinstance(one, int) and one > 100 for one in (*args, *kwargs.values())):
-            raise Runaway("it loops or grows without end")
+        if any(isinstance(value, int) and value > 100 for value in (*args, *kwargs.values())):
+            raise BudgetExceeded
         items = list(itertools.islice(function(*args, **kwargs), _MOST_ITEMS + 1))
         if len(items) > _MOST_ITEMS:
-            raise Runaway("it loops or grows without end")
+            raise BudgetExceeded
         return items
 
     return bounded
@@ -95,6 +104,7 @@ def _to_json(value: Any, default: Any = None, sort_keys: bool = False) -> str:
     return json.dumps(value, default=str, sort_keys=sort_keys, ensure_ascii=False)
 
 
+FILTERS = {"as_bool": as_bool, **dict.fromkeys(("as_text", "as_number", "as_native"), lambda value: value)}
 _FLAGS = ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL")
 _COMBINERS = ("chain", "product", "permutations", "combinations", "zip_longest", "compress")
 MODULES: dict[str, dict[str, Any]] = {
@@ -103,11 +113,11 @@ MODULES: dict[str, dict[str, Any]] = {
         **{name: int(getattr(re, name)) for name in _FLAGS},
         "escape": re.escape,
     },
-    "itertools": {name: _listed(getattr(itertools, name)) for name in _COMBINERS},
+    "itertools": {name: _as_list(getattr(itertools, name)) for name in _COMBINERS},
 }
 FUNCTIONS: dict[str, Any] = {
     "return": _return,
-    **dict.fromkeys(("zip", "zip_strict"), lambda *lists, default=None: _listed(zip)(*lists)),
+    **dict.fromkeys(("zip", "zip_strict"), lambda *lists, default=None: _as_list(zip)(*lists)),
     **dict.fromkeys(("set", "set_strict"), lambda value, default=None: _Set(value)),
     "fromjson": _from_json,
     "fromyaml": _from_yaml,

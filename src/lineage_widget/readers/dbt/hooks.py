@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.languages.jinja.sandbox import Unknown
-from lineage_widget.languages.jinja.to_sql import placeholder
+from lineage_widget.languages.jinja.to_sql import stand_in_name
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
@@ -47,7 +47,7 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
             code = _NO_NAME.sub("", " ".join(sql.text for sql in rendered.texts))
         for warning in rendered.warnings:
             # A variable in a string changes no lineage, and the target is left out of names.
-            if warning.code != "unresolved-parameter" or placeholder(warning.subject or "") in code:
+            if warning.code != "unresolved-parameter" or stand_in_name(warning.subject or "") in code:
                 models.unit.warn(warning.code, f"In a hook: {warning.message}", at, warning.subject)
 
 

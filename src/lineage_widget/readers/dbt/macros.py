@@ -19,7 +19,7 @@ _EDGE = re.compile(
 )
 _TEMPLATES = (".sql", ".j2", ".jinja", ".jinja2")
 _BUILT_IN = ("dbt", "dbt_utils", "fivetran_utils")
-#: An installed package's own would do no more than ask the database.
+#: Our version of these macros beats an installed package's, which would do no more than ask the database.
 _ALWAYS_OURS = frozenset({
     "star", "union_relations", "unpivot", "get_column_values", "get_single_value", "get_query_results_as_dict",
     "get_relations_by_pattern", "get_relations_by_prefix", "date_spine", "fill_staging_columns", "slugify",
@@ -34,7 +34,7 @@ class Macro(NamedTuple):
 
 
 @dataclass
-class Library:
+class MacroLibrary:
     """The macros of a project and its packages, by package and name, with ours behind them."""
 
     root: str = ""
@@ -52,7 +52,7 @@ class Library:
 
     def member(self, package: str, name: str) -> Macro | None:
         """What `package.name` means."""
-        theirs, ours = self.packages.get(package, {}).get(name), _ours().packages.get(package, {}).get(name)
+        theirs, ours = self.packages.get(package, {}).get(name), _built_in().packages.get(package, {}).get(name)
         if ours and (package == "dbt" or name in _ALWAYS_OURS):
             return ours
         # The cross-database macros were in dbt_utils before they moved to dbt.
@@ -70,33 +70,36 @@ class Library:
             for prefix in (adapter, _PARENTS.get(adapter), "default"):
                 if macro := self.packages.get(place, {}).get(f"{prefix}__{name}"):
                     return macro
-        others = (one for place in order for one in self.packages.get(place, {}).values())
-        ours = _ours().member(namespace or "dbt", name)
-        return ours or next((one for one in others if one.name.endswith(f"__{name}")), None)
+        others = (macro for place in order for macro in self.packages.get(place, {}).values())
+        ours = _built_in().member(namespace or "dbt", name)
+        return ours or next((macro for macro in others if macro.name.endswith(f"__{name}")), None)
 
 
-def project_library(file: InputFile, folder: str) -> Library:
+def project_library(file: InputFile, folder: str) -> MacroLibrary:
     """The macros of the project in a folder."""
     packages = packages_of(file, folder)
     rules = records(packages[0].settings.get("dispatch"))
     orders = {text_of(rule.get("macro_namespace")): texts(rule.get("search_order")) for rule in rules}
-    library = Library(packages[0].name, {}, orders)
+    library = MacroLibrary(packages[0].name, {}, orders)
     for package in packages:
         library.add(package.name, "")
-        for prefix in package.folders(("macro-paths",), ("macros",)):
-            for path in () if prefix.startswith("/") else file.under(package.folder + prefix):
-                with suppress(Unreadable):  # Whoever calls one of its macros is warned.
-                    library.add(package.name, (path.lower().endswith(_TEMPLATES) and file.other(path)) or "")
-    for prefix in packages[0].folders(("function-paths",), ("functions",)):
-        for path in () if prefix.startswith("/") else file.under(folder + prefix):
-            with suppress(Unreadable):
-                if path.lower().endswith(_TEMPLATES):
-                    library.functions[path.rpartition("/")[2].partition(".")[0].lower()] = file.other(path) or ""
+        for _, text in _templates(file, package.folder, package.folders(("macro-paths",), ("macros",))):
+            library.add(package.name, text)
+    for path, text in _templates(file, folder, packages[0].folders(("function-paths",), ("functions",))):
+        library.functions[path.rpartition("/")[2].partition(".")[0].lower()] = text
     return library
 
 
-def manifest_library(root: str, macros: Iterable[Mapping[str, Any]]) -> Library:
-    library = Library(root)
+def _templates(file: InputFile, folder: str, prefixes: Iterable[str]) -> Iterator[tuple[str, str]]:
+    paths = (path for prefix in prefixes if not prefix.startswith("/") for path in file.under(folder + prefix))
+    for path in paths:
+        with suppress(Unreadable):  # Whoever calls one of its macros is warned.
+            if path.lower().endswith(_TEMPLATES):
+                yield path, file.other(path) or ""
+
+
+def manifest_library(root: str, macros: Iterable[Mapping[str, Any]]) -> MacroLibrary:
+    library = MacroLibrary(root)
     for macro in macros:
         package, name = text_of(macro.get("package_name")), text_of(macro.get("name"))
         library.packages.setdefault(package, {})[name] = Macro(package, name, text_of(macro.get("macro_sql")))
@@ -104,8 +107,8 @@ def manifest_library(root: str, macros: Iterable[Mapping[str, Any]]) -> Library:
 
 
 @cache
-def _ours() -> Library:
-    library = Library()
+def _built_in() -> MacroLibrary:
+    library = MacroLibrary()
     for package in _BUILT_IN:
         library.add(package, (files(__package__) / "builtin" / f"{package}.jinja").read_text("utf-8"))
     return library

@@ -8,9 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
-from lineage_widget.languages.jinja.sandbox import as_bool
 from lineage_widget.languages.sql.dialects import ANSI
-from lineage_widget.languages.sql.templates import COMMENT
+from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
@@ -18,6 +17,7 @@ from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.describe import described, group_of
 from lineage_widget.readers.dbt.documents import listing, mapping
+from lineage_widget.readers.dbt.functions import as_bool
 from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, checksum, declare
@@ -51,7 +51,7 @@ def read_python(file: InputFile, project: Project) -> Unit:
     reader = _Reader(file, project, ANSI, is_guess=False)
     calls = "\n".join(f"{{{{ {call} }}}}" for call in _PYTHON_CALL.findall(file.text) if call)
     rendered = render(calls, None, reader.around)
-    rendered = changed(rendered, texts=[], problems=[], warnings=[PYTHON_MODEL], is_exact=False)
+    rendered = changed(rendered, texts=[], warnings=[PYTHON_MODEL], is_exact=False)
     reader.add(
         Template(file.text, 1, file.stem.lower(), True), rendered, reader.inherited(None) | {"materialized": "table"}
     )

@@ -10,14 +10,14 @@ from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import STAR, Diagnostic
+from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.operators import Filter, Opaque, Project, Scan, Union
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder, Write
 from lineage_widget.readers.dbt.documents import mapping, text_of, texts
-from lineage_widget.readers.dbt.plan_rewrite import NEEDS_MENDING, Mender, without_our_schemas
+from lineage_widget.readers.dbt.plan_rewrite import HAS_OUR_NAMES, PlanRewriter, without_our_schemas
 from lineage_widget.readers.dbt.render import Rendered
 
 #: Tried in turn on a model that cannot be read in the dialect that was detected.
@@ -39,44 +39,43 @@ class Models:
     ) -> None:
         """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
         unit, first_write = self.unit, len(self.unit.writes)
-        warnings = rendered.warnings or [Diagnostic(code, text, line=line) for code, text, line in rendered.problems]
-        if not rendered.texts and rendered.problems:  # A Python model.
-            warnings = [Diagnostic(code, text, line=line) for code, text, line in rendered.problems]
-        for warning in warnings:
-            unit.warn(
-                warning.code, warning.message, replace(at, line=(warning.line or 1) + at.line - 1), warning.subject
-            )
+        warnings = rendered.warnings
+        unit.warnings += [
+            replace(warning, file=at.file or None, line=(warning.line or 1) + at.line - 1) for warning in warnings
+        ]
         tables = [*rendered.tables, *rendered.untaken]
-        mender = Mender(unit, [*tables, *rendered.looked_up, *([model.id] if model else [])], rendered.listings)
+        rewriter = PlanRewriter(unit, [*tables, *rendered.looked_up, *([model.id] if model else [])], rendered.listings)
         for sql in rendered.texts:
             first = len(unit.plan)
             is_read = self._run(sql, model, at)
             has_holes = not is_read or any(warning.code != "unresolved-parameter" for warning in warnings)
             hides_ctes = has_holes and model is not None and bool(tables)
-            mender.mend(
-                first, thoroughly=bool(rendered.listings or NEEDS_MENDING.search(sql.text)), hides_ctes=hides_ctes
-            )
-        if any(sql.stand_ins for sql in rendered.texts):
+            has_our_names = bool(rendered.listings or HAS_OUR_NAMES.search(sql.text))
+            rewriter.rewrite(first, has_our_names=has_our_names, hides_ctes=hides_ctes)
+        if any(sql.has_stand_ins for sql in rendered.texts):
             unit.writes[first_write:] = [replace(write, partial=True) for write in unit.writes[first_write:]]
         if model is None:
             return
         own = [write for write in unit.writes[first_write:] if write.target == model]
         unit.writes[first_write:] = [write for write in unit.writes[first_write:] if write.target != model]
-        idle = tuple(mender.scans[table] for table in tables)
+        idle = tuple(rewriter.scans[table] for table in tables)
+        ends = [sql.end_line + at.line - 1 for sql in rendered.texts if sql.end_line]
         if own:
             write = self._one_step(own)
-            write = replace(write, idle=(*write.idle, *idle))
+            whole = replace(write.at, end_line=max(ends or [arm.at.end_line for arm in own]))
+            write = replace(write, idle=(*write.idle, *idle), at=whole)
             unit.writes.append(write if config is None else self._with_keys(write, config))
         elif idle:
-            unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=at, partial=True))
+            whole = replace(at, end_line=max(ends, default=0))
+            unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=whole, partial=True))
 
     def read_hook(self, rendered: Rendered, model: str | None, at: SourceSpan) -> None:
-        """All of it is cited by the one line of its setting. Its `problems` are left to the caller."""
+        """Read a hook, all of it cited by the one line of its setting. Its warnings are left to the caller."""
         unit, first_write, first_op = self.unit, len(self.unit.writes), len(self.unit.plan)
         first_declaration = len(unit.declarations)
         flat = [sql._replace(lines=[1]) for sql in rendered.texts]
         tables = {**rendered.tables, **dict.fromkeys([model] if model else [])}
-        self.read(changed(rendered, texts=flat, problems=[], warnings=[], tables=tables), None, at)
+        self.read(changed(rendered, texts=flat, warnings=[], tables=tables), None, at)
 
         def own(name: Name) -> Name:
             table = without_our_schemas(name.written or name.id)
@@ -88,15 +87,15 @@ class Models:
             replace(write, target=write.target and own(write.target)) for write in unit.writes[first_write:]
         ]
         unit.declarations[first_declaration:] = [
-            one if own(one.name) is one.name else replace(one, name=own(one.name), declares=False)
-            for one in unit.declarations[first_declaration:]
+            node if own(node.name) is node.name else replace(node, name=own(node.name), declares=False)
+            for node in unit.declarations[first_declaration:]
         ]
         unit.plan[first_op:] = [
             replace(op, table=own(op.table)) if isinstance(op, Scan) else op for op in unit.plan[first_op:]
         ]
 
     def _run(self, sql: Sql, model: Name | None, at: SourceSpan) -> bool:
-        """Says whether all of it could be read."""
+        """Lower one text, and say whether all of it could be read."""
         unit = self.unit
         mark, size = unit.mark(), len(unit.plan)
         lines = [line + at.line - 1 for line in sql.lines]
@@ -110,7 +109,7 @@ class Models:
         if model is None:
             return is_read_by(self.script)
         # Each model has a script of its own, so that nothing which one sets can reach the next.
-        others = [one for one in _WAREHOUSES if one != self.dialect]
+        others = [dialect for dialect in _WAREHOUSES if dialect != self.dialect]
         for dialect in (self.dialect, *others, self.dialect) if self._is_guess else (self.dialect,):
             if is_read_by(Script(unit, dialect, self._settings.params, masks=self._settings.masks)):
                 self.dialect = dialect
@@ -129,9 +128,8 @@ class Models:
     def _with_keys(self, write: Write, config: Mapping[str, Any]) -> Write:
         """Keys, and what a snapshot watches, decide which stored rows are replaced or added."""
         is_snapshot = config.get("materialized") != "incremental"
-        watched = (
-            config.get("check_cols" if config.get("strategy") == "check" else "updated_at") if is_snapshot else None
-        )
+        watched_key = "check_cols" if config.get("strategy") == "check" else "updated_at"
+        watched = config.get(watched_key) if is_snapshot else None
         refs = [Ref((STAR,))] if watched == "all" else []
         for formula in (*texts(config.get("unique_key")), *(() if watched == "all" else texts(watched))):
             for part in formula.split(",") if "(" not in formula else [formula]:

@@ -1,10 +1,14 @@
-"""Mend a model's plan where its SQL held something of ours: a guarded `ref`, a stand-in, or listed columns."""
+"""Take the names that rendering made up out of a model's plan, and put in what they stand for.
+
+`dbt_ref.orders` becomes the model `orders`, `jinja_money()` an unknown input, and `dbtcolumns0x` a table's `*`.
+"""
 
 import re
 from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
+from lineage_widget.languages.jinja.to_sql import STAND_IN
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Expr, Item, Ref
@@ -12,22 +16,21 @@ from lineage_widget.plan.operators import Alias, Filter, Join, Opaque, Operator,
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.dbt.context import REF_SCHEMA
-from lineage_widget.readers.dbt.database import EVERY, Listings
+from lineage_widget.readers.dbt.database import OTHER_COLUMNS, Listings
 
-_STAND_IN = re.compile(r"\bjinja_\w+\(\)|__jinja_\w+__", re.IGNORECASE)
-_OURS = re.compile(rf"\b{REF_SCHEMA}\.|{EVERY.pattern}", re.IGNORECASE)
+_OURS = re.compile(rf"\b{REF_SCHEMA}\.|{OTHER_COLUMNS.pattern}", re.IGNORECASE)
 _OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_schema__)\.)+")
 #: A variable that dbt declares before an incremental model on BigQuery.
 _VARIABLE = "_dbt_max_partition"
 #: SQL without any of these needs only its names made final.
-NEEDS_MENDING = re.compile(rf"{_OURS.pattern}|jinja_|{_VARIABLE}", re.IGNORECASE)
+HAS_OUR_NAMES = re.compile(rf"{_OURS.pattern}|jinja_|{_VARIABLE}", re.IGNORECASE)
 
 
 def without_our_schemas(table: str) -> str:
     return _OUR_SCHEMAS.sub("", table)
 
 
-class Mender:
+class PlanRewriter:
     """Make one before the SQL is read, since operators can only refer to earlier ones.
 
     Each of dbt's tables gets one Scan, so that a manifest can later give it another name.
@@ -41,21 +44,24 @@ class Mender:
         self._unknown = Ref(("jinja",), "unknown", op=unit.add(Opaque()))
         #: For each listed table, the columns that its stand-in column means.
         self._rests = [
-            unit.add(Project(self.scans[table], (Star().without(*self._singled(number)),))) if table else None
+            unit.add(Project(self.scans[table], (Star().without(*self._named_columns(number)),))) if table else None
             for number, table in enumerate(listings.tables)
         ]
         self._looked_for = {name for names in listings.singled for name in names}
         #: The listed tables that give each operator its columns.
         self._listed: dict[int, frozenset[int]] = {}
 
-    def mend(self, first: int, *, thoroughly: bool, hides_ctes: bool) -> None:
-        """Where some of the SQL is missing, a bare name that dbt did not give is a CTE of the missing part."""
+    def rewrite(self, first: int, *, has_our_names: bool, hides_ctes: bool) -> None:
+        """Rewrite the operators from `first` on.
+
+        With `hides_ctes` some SQL is missing, so a bare name that dbt did not give is a CTE of the missing part.
+        """
         for position in range(first, len(self.plan)):
             op = self.plan[position]
             if isinstance(op, Scan):
                 self.plan[position] = self._scan(op, hides_ctes=hides_ctes)
-            elif thoroughly:
-                self.plan[position] = _with_exprs(self._shaped(position, op), self._expr)
+            elif has_our_names:
+                self.plan[position] = _with_exprs(self._track_listed(position, op), self._expr)
 
     def _scan(self, scan: Scan, *, hides_ctes: bool) -> Operator:
         written = scan.table.written or scan.table.id
@@ -65,14 +71,14 @@ class Mender:
         is_cte = hides_ctes and written.isidentifier() and not written.startswith("__")
         return Opaque() if is_cte or table.startswith("jinja_") or "__jinja_" in table else scan
 
-    def _shaped(self, position: int, op: Operator) -> Operator:
+    def _track_listed(self, position: int, op: Operator) -> Operator:
         if isinstance(op, Project):
             return self._project(position, op)
         if isinstance(op, Alias | Filter) and op.input in self._listed:
             self._listed[position] = self._listed[op.input]
-        elif isinstance(op, Union) and all(one in self._listed for one in op.inputs):
+        elif isinstance(op, Union) and all(branch in self._listed for branch in op.inputs):
             # A macro that stacks different tables lines their columns up by name.
-            listed = {self._listed[one] for one in op.inputs}
+            listed = {self._listed[branch] for branch in op.inputs}
             self._listed[position] = frozenset().union(*listed)
             return replace(op, by_name=True) if len(listed) > 1 else op
         return op
@@ -83,42 +89,42 @@ class Mender:
         listed: set[int] = set()
         for item in op.items:
             if isinstance(item, Star):
-                items.append(replace(item, qualifier=()) if _STAND_IN.search(".".join(item.qualifier)) else item)
+                items.append(replace(item, qualifier=()) if STAND_IN.search(".".join(item.qualifier)) else item)
                 listed.update(self._listed.get(-1 if op.input is None else op.input, ()))
-            elif name := EVERY.search(item.name):
+            elif name := OTHER_COLUMNS.search(item.name):
                 stars = self._stars(item, (item.name[: name.start()], item.name[name.end() :]))
                 items += stars.values()
                 listed.update(number for number, _ in stars)
-            elif _STAND_IN.search(item.name) or (item.name.startswith("_col") and _STAND_IN.search(item.expr.text)):
+            elif STAND_IN.search(item.name) or (item.name.startswith("_col") and STAND_IN.search(item.expr.text)):
                 rests.append(item.expr)  # We cannot tell how many columns it makes, or their names.
             else:
                 items.append(item)
         if listed:
             self._listed[position] = frozenset(listed)
         refs = tuple(replace(ref, start=0, end=0) for rest in rests for ref in rest.refs)
-        rest = Expr(", ".join(one.text for one in rests), refs, rests[0].at) if rests[1:] else next(iter(rests), None)
+        rest = Expr(", ".join(expr.text for expr in rests), refs, rests[0].at) if rests[1:] else next(iter(rests), None)
         return replace(op, items=tuple(items), rest=rest)
 
     def _stars(self, item: Item, affixes: tuple[str, str]) -> dict[tuple[int, tuple[str, ...]], Star]:
         stars = {}
-        others = tuple(replace(ref, start=0, end=0) for ref in item.expr.refs if self._number(ref) is None)
+        others = tuple(replace(ref, start=0, end=0) for ref in item.expr.refs if self._listed_table(ref) is None)
         beside = self._expr(replace(item.expr, refs=others)) if others else None
         for ref in item.expr.refs:
-            if (number := self._number(ref)) is not None:
+            if (number := self._listed_table(ref)) is not None:
                 like = self.scans.get(self.listings.tables[number])
-                star = Star(ref.parts[:-1]).without(*self._singled(number)).named_in(like)
+                star = Star(ref.parts[:-1]).without(*self._named_columns(number)).named_in(like)
                 stars[number, star.qualifier] = star.mapped(ref.effect, beside).affixed(*affixes)
         return stars
 
-    def _singled(self, number: int) -> tuple[tuple[str, ...], ...]:
+    def _named_columns(self, number: int) -> tuple[tuple[str, ...], ...]:
         return tuple((name,) for name in self.listings.singled[number].values())
 
-    def _number(self, ref: Ref) -> int | None:
-        match = EVERY.fullmatch(ref.parts[-1]) if ref.parts else None
+    def _listed_table(self, ref: Ref) -> int | None:
+        match = OTHER_COLUMNS.fullmatch(ref.parts[-1]) if ref.parts else None
         return int(match[1]) if match and int(match[1]) < len(self._rests) else None
 
     def _expr(self, expr: Expr) -> Expr:
-        if not (self._looked_for or NEEDS_MENDING.search(expr.text)):
+        if not (self._looked_for or HAS_OUR_NAMES.search(expr.text)):
             return expr
 
         def plain(text: str) -> str:
@@ -135,10 +141,12 @@ class Mender:
         return replace(expr, text=plain(expr.text), refs=tuple(refs), fields=fields)
 
     def _ref(self, ref: Ref) -> Ref:
-        if ref.parts and _STAND_IN.search(ref.parts[-1]):
+        if ref.parts and STAND_IN.search(ref.parts[-1]):
             return self._unknown
-        if (number := self._number(ref)) is None:
-            if any(map(EVERY.search, ref.parts)):  # A name made from each listed column's, such as `{{ c }}_rank`.
+        if (number := self._listed_table(ref)) is None:
+            if any(
+                map(OTHER_COLUMNS.search, ref.parts)
+            ):  # A name made from each listed column's, such as `{{ c }}_rank`.
                 return self._unknown
             return replace(ref, optional=True) if ref.parts and ref.parts[-1].lower() in self._looked_for else ref
         rest = self._rests[number]
@@ -149,8 +157,8 @@ def _with_exprs(op: Operator, change: Callable[[Expr], Expr]) -> Operator:
     if isinstance(op, Join) and op.on:
         return replace(op, on=change(op.on))
     if isinstance(op, Filter | Project):
-        op = replace(op, conditions=tuple(replace(one, expr=change(one.expr)) for one in op.conditions))
+        op = replace(op, conditions=tuple(replace(test, expr=change(test.expr)) for test in op.conditions))
     if isinstance(op, Project):
-        items = tuple(replace(one, expr=change(one.expr)) if isinstance(one, Item) else one for one in op.items)
+        items = tuple(replace(item, expr=change(item.expr)) if isinstance(item, Item) else item for item in op.items)
         return replace(op, items=items, rest=op.rest and change(op.rest))
     return op

@@ -2,21 +2,26 @@
 
 import ast
 import re
-import traceback
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from jinja2 import Template, TemplateSyntaxError
+from jinja2 import Template
+from msgspec.structs import replace
 
-from lineage_widget.languages.jinja.repair import UNRENDERED, without_line, without_logic
-from lineage_widget.languages.jinja.sandbox import DATABASE, GAP, Returned, Runaway
-from lineage_widget.languages.jinja.to_sql import CLOCKS, Sql, to_sql
+from lineage_widget.languages.jinja.errors import LIMIT_ERRORS, cause_of, is_template_error, line_of
+from lineage_widget.languages.jinja.repair import UNRENDERED, Repairer
+from lineage_widget.languages.jinja.sandbox import GAP, Returned
+from lineage_widget.languages.jinja.to_sql import Sql, to_sql
+from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic
-from lineage_widget.readers.dbt.context import Context, Surroundings, cause_of
-from lineage_widget.readers.dbt.database import Listings
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.readers.dbt.context import LITERAL_CALL, Context, Surroundings
+from lineage_widget.readers.dbt.database import DATABASE, Listings
 from lineage_widget.readers.dbt.functions import CompilerError
 
+_REPAIRER = Repairer(f"{LITERAL_CALL}|this", r"config\b", ("test", "docs", "materialization"))
+#: The time of a run changes no lineage.
+_CLOCKS = dict.fromkeys(("run_started_at", "modules.datetime", "modules.pytz"), "dbt_run_time()")
 _MAX_REPAIRS = 8
 _MAX_PASSES = 4
 _CTE = re.compile(r"""\b(\w+)["`\]]?\s*(?:\([\w\s,"`]*\)\s*)?\bas\s*(?:(?:not\s+)?materialized\s*)?\(""", re.I)
@@ -37,8 +42,8 @@ class Rendered:
     #: Those that they name only in branches that were not taken.
     untaken: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
-    #: (code, message, line in the template)
-    problems: list[tuple[str, str, int]] = field(default_factory=list)
+    #: Their lines are the template's.
+    warnings: list[Diagnostic] = field(default_factory=list)
     listings: Listings = field(default_factory=Listings)
     #: Nothing in it was left to a guess, so dbt would compile the same.
     is_exact: bool = True
@@ -46,53 +51,53 @@ class Rendered:
     looked_up: list[str] = field(default_factory=list)
     #: The package or project that a `ref` names, by the model's name.
     packages: dict[str, str] = field(default_factory=dict)
-    #: The `problems`, each with its subject. Their lines are the template's.
-    warnings: list[Diagnostic] = field(default_factory=list)
 
 
 def render(source: str, model: str | None, around: Surroundings, *, is_hook: bool = False) -> Rendered:
     """The output of a hook includes the queries that it runs itself."""
-    problems: list[tuple[str, str, int]] = []
+    warnings: list[Diagnostic] = []
     source = _GLUED.sub(r"\1 ", source)
     text, stripped = source, False
     while True:
         context, template = Context(model, around, is_hook=is_hook), None
         try:
             if (calls := None if is_hook else _simple_calls(text)) is None:
-                template = context.sandbox.compiled(text)
-            texts = _arms(context, template or (text, calls or []))
+                template = context.sandbox.template(text, marked=True)
+            texts = _render_arms(context, template or (text, calls or []))
             break
         except Exception as error:
             if stripped:
                 raise
-            line = _line(error, template)
-            endless = isinstance(error, Runaway | RecursionError | MemoryError)
-            repaired = text if endless or len(problems) == _MAX_REPAIRS else without_line(text, line)
+            line = line_of(error, template)
+            is_hopeless = isinstance(error, LIMIT_ERRORS) or len(warnings) == _MAX_REPAIRS
+            repaired = text if is_hopeless else _REPAIRER.without_line(text, line)
             stripped = repaired == text
-            text = without_logic(source) if stripped else repaired
-            lost = "All Jinja but ref, source and this was" if stripped else "The Jinja on this line was"
-            problem = ("invalid-jinja", f"{lost} left out, as it cannot be rendered: {cause_of(error)}.", line)
-            problems = [*(old for old in problems if old[2] != line), problem] if stripped else [*problems, problem]
-    warnings = [Diagnostic(code, message, line=line) for code, message, line in problems]
+            text = _REPAIRER.without_logic(source) if stripped else repaired
+            warnings = [warning for warning in warnings if not stripped or warning.line != line]
+            warnings.append(_repair_warning(error, line, stripped=stripped))
     gaps = {name: line for sql in reversed(texts) for name, line in sql.gaps.items()}
+    warnings += [replace(warning, line=gaps.get(f"{macro}()", 1)) for macro, warning in context.faults.items()]
     for name, line in sorted(gaps.items(), key=lambda gap: gap[1]):
-        if not name.startswith((UNRENDERED, *CLOCKS)):
-            problems.append((*_gap_problem(name, context), line))
-            warnings.append(Diagnostic(*problems[-1][:2], line=line, subject=name.partition("(")[0]))
-    untaken = [table for table in dict.fromkeys(context.stated_tables(source)) if table not in context.tables]
-    is_exact = not (problems or gaps or context.sandbox.branched or context.listings.tables or context.failures)
+        if not name.startswith((UNRENDERED, *_CLOCKS)) and name.removesuffix("()") not in context.faults:
+            warnings.append(Diagnostic(*_explain_gap(name, context), line=line, subject=name.partition("(")[0]))
     return Rendered(
-        texts,
+        [sql._replace(end_line=source.rstrip().count("\n") + 1) for sql in texts],
         context.tables,
-        untaken,
+        [table for table in dict.fromkeys(context.stated_tables(source)) if table not in context.tables],
         context.config,
-        problems,
+        warnings,
         context.listings,
-        is_exact,
+        not (warnings or gaps or context.sandbox.branched or context.listings.tables or context.failures),
         context.looked_up,
         context.packages,
-        warnings,
     )
+
+
+def _repair_warning(error: Exception, line: int, *, stripped: bool) -> Diagnostic:
+    lost = "All Jinja but ref, source and this was left out" if stripped else "The Jinja on this line was left out"
+    if not is_template_error(error):
+        return fault(error, lost, SourceSpan(line))
+    return Diagnostic("invalid-jinja", f"{lost}, as it cannot be rendered: {cause_of(error)}.", line=line)
 
 
 def render_value(value: Any, around: Surroundings) -> Any:
@@ -112,13 +117,18 @@ def _value_in_arm(value: str, around: Surroundings, *, arm: bool) -> tuple[str |
     bare = Surroundings(around.dialect, around.params, around.variables, asked=around.asked, secrets=around.secrets)
     context = Context(None, bare)
     context.sandbox.arm = arm
-    with suppress(Exception):
-        text = context.sandbox.output(context.sandbox.compiled(value, marked=False), context)
-        return None if re.search(GAP, text) else text.strip(), not context.sandbox.branched
-    return None, False
+    try:
+        text = context.sandbox.output(value, context)
+    except Exception as error:
+        if not isinstance(error, Returned) and not is_template_error(error):
+            around.faults.append(fault(error, "A setting's Jinja is not rendered"))
+        return None, False
+    around.faults.extend(context.faults.values())
+    return None if re.search(GAP, text) else text.strip(), not context.sandbox.branched
 
 
-def _gap_problem(name: str, context: Context) -> tuple[str, str]:
+def _explain_gap(name: str, context: Context) -> tuple[str, str]:
+    """The code and message of the warning for an Unknown that was printed."""
     macro, is_call, _ = name.partition("(")
     if name.lower() == DATABASE:
         return "needs-database", f"This depends on the result of a query, so it is not traced. {_COMPILE}"
@@ -149,8 +159,8 @@ def _simple_calls(source: str) -> list[_Call] | None:
             call = ast.parse(piece, mode="eval").body
             if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
                 return None
-            keywords = {one.arg or "": _literal(one.value) for one in call.keywords}
-            calls.append((call.func.id, [_literal(one) for one in call.args], keywords))
+            keywords = {keyword.arg or "": _literal(keyword.value) for keyword in call.keywords}
+            calls.append((call.func.id, [*map(_literal, call.args)], keywords))
     except (SyntaxError, ValueError, KeyError, TypeError, RecursionError, MemoryError):
         return None
     return calls
@@ -167,24 +177,29 @@ def _output(context: Context, template: Template | tuple[str, list[_Call]]) -> S
             output = context.sandbox.output(template, context)
         except Returned as returned:
             output = str(returned.args[0])
-        return to_sql("\n;\n".join([*context.queries, output]))
+        return to_sql("\n;\n".join([*context.queries, output]), _CLOCKS)
     source, calls = template
-    values = (str(context[name](*args, **keywords)) for name, args, keywords in calls)
+    try:
+        values = iter([str(context[name](*args, **keywords)) for name, args, keywords in calls])
+    except TypeError as error:  # Such as `source('raw')`, which lacks an argument.
+        raise CompilerError(str(error)) from None
     text = _SIMPLE_CALL.sub(lambda call: next(values) + "\n" * call[0].count("\n"), source)
-    return Sql(text, list(range(1, text.count("\n") + 2)), {}, frozenset())
+    return Sql(text, list(range(1, text.count("\n") + 2)), {})
 
 
-def _arms(context: Context, template: Template | tuple[str, list[_Call]]) -> list[Sql]:
+def _render_arms(context: Context, template: Template | tuple[str, list[_Call]]) -> list[Sql]:
+    """Render with every undecided test passing, and if there was one, again with every such test failing."""
+
     def arm(value: bool) -> Sql:
         context.sandbox.arm = value
         for _ in range(_MAX_PASSES):
             singled = len(context.listings)
             sql = _output(context, template)
             ctes = {name.lower() for name in _CTE.findall(sql.text)} if _OPENS_CTE.search(sql.text) else set()
-            hidden = ctes & ({*context.tables, context.model or ""} - context.guarded)
+            hidden = ctes & ({*context.tables, context.model or ""} - context.shadowed)
             if not hidden and singled == len(context.listings):
                 break
-            context.guard(hidden)
+            context.qualify_refs(hidden)
         return sql
 
     try:
@@ -208,11 +223,3 @@ def _includes(longer: Sql, shorter: Sql) -> bool:
     placed = ((line, word) for line, text in words for word in text.split())
     wanted = zip(shorter.lines, shorter.text.split("\n"), strict=True)
     return all((line, word) in placed for line, text in wanted for word in text.split())
-
-
-def _line(error: Exception, template: Template | None) -> int:
-    if template is None:
-        return error.lineno if isinstance(error, TemplateSyntaxError) else 1
-    frames = traceback.walk_tb(error.__traceback__)
-    lines = [line for frame, line in frames if frame.f_globals.get("__jinja_template__") is template]
-    return template.get_corresponding_lineno(lines[-1]) if lines else 1

@@ -23,7 +23,7 @@ _SNAPSHOT = re.compile(r"\{%[-+]?\s*snapshot\s+(\w+)\s*[-+]?%\}(.*?)\{%[-+]?\s*e
 
 @dataclass(frozen=True)
 class Template:
-    """A file or a section of one."""
+    """A file or a section of match."""
 
     text: str
     #: The file's line on which the text starts.
@@ -38,22 +38,22 @@ class Template:
 
 
 def sections(text: str, name: str | None, *, is_model: bool, pasted: bool) -> list[Template]:
-    """Nothing for plain SQL. `name` is the model that the file's own name suggests."""
+    """The templates in a file, of which plain SQL has none. `name` is the model that the file's own name suggests."""
     if "endsnapshot" in text and (snapshots := list(_SNAPSHOT.finditer(text))):
         return [
-            Template(one[2], text.count("\n", 0, one.start(2)) + 1, one[1].lower(), True, is_snapshot=True)
-            for one in snapshots
+            Template(match[2], text.count("\n", 0, match.start(2)) + 1, match[1].lower(), True, is_snapshot=True)
+            for match in snapshots
         ]
     if is_model:
         return [Template(text, 1, name, True)]
-    markers = [one for one in _MARKER.finditer(text) if one.lastgroup] if _HINT.search(text) else []
+    markers = [match for match in _MARKER.finditer(text) if match.lastgroup] if _HINT.search(text) else []
     if len(markers) == 1 and markers[0]["file"] and not pasted:  # A header comment, as many scripts have.
         markers = []
     if not markers:
         return [Template(text, 1, name)] if _JINJA.search(text) else []
     templates = [Template(text[: markers[0].start()])]
     line = templates[0].text.count("\n") + 1
-    for marker, end in zip(markers, [*(one.start() for one in markers[1:]), len(text)], strict=True):
+    for marker, end in zip(markers, [*(match.start() for match in markers[1:]), len(text)], strict=True):
         body = text[marker.start() : end]
         path = marker["file"] and marker["file"].replace("\\", "/")
         model = table_id(marker["model"] or posixpath.basename(path)).removesuffix(".sql")

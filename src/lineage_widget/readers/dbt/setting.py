@@ -8,13 +8,13 @@ from functools import cache
 from typing import Any
 
 from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.languages.jinja.sandbox import as_bool
 from lineage_widget.languages.sql.dialects import ANSI, detect_dialect, dialect_named
 from lineage_widget.model.errors import LineageError
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.database import BACKTICK_DIALECTS
-from lineage_widget.readers.dbt.macros import Library, project_library
+from lineage_widget.readers.dbt.functions import as_bool
+from lineage_widget.readers.dbt.macros import MacroLibrary, project_library
 from lineage_widget.readers.dbt.project import Project, adapter_at, documented_configs, package_at
 from lineage_widget.readers.dbt.render import render_value
 
@@ -43,7 +43,7 @@ def adapter_dialect(adapter: str | None) -> str | None:
 
 
 def stated_dialect(file: InputFile, project: Project | None) -> str | None:
-    """The user's, or that of the project's warehouse."""
+    """The dialect that the user gave, or else that of the project's warehouse."""
     return file.settings.dialect or adapter_dialect(file.shared(adapter_at, project.root.folder) if project else None)
 
 
@@ -58,7 +58,7 @@ def detected_dialect(file: InputFile, project: Project | None) -> str:
 
 
 def _dialect_shown(template: str) -> str:
-    """Only its SQL counts. Every warehouse has `dbt.safe_cast`, so of a Jinja tag just the strings do."""
+    """The dialect of a template's SQL. Every warehouse has `dbt.safe_cast`, so of a Jinja tag just the strings do."""
     sql = _TAG.sub(lambda tag: " ".join(["jinja", *_STRING.findall(tag[1] or "")]), template)
     dialect = detect_dialect(sql)
     is_weak = dialect == "databricks" and "`" in sql and detect_dialect(sql.replace("`", '"')) != dialect
@@ -68,10 +68,9 @@ def _dialect_shown(template: str) -> str:
 def commonest_dialect(file: InputFile, folder: str) -> str:
     """The dialect that most of a sample of the project's models and macros show."""
     package = file.shared(package_at, folder)
-    folders = package.folders(("model-paths", "source-paths"), ("models",)) + package.folders(
-        ("macro-paths",), ("macros",)
-    )
-    files = (path for one in folders if not one.startswith("/") for path in file.under(folder + one))
+    folders = package.folders(("model-paths", "source-paths"), ("models",))
+    folders += package.folders(("macro-paths",), ("macros",))
+    files = (path for prefix in folders if not prefix.startswith("/") for path in file.under(folder + prefix))
     paths = [path for path in files if path.lower().endswith(".sql")]
     votes = Counter(name for name, setting in _OWN_SETTINGS.items() if setting.search(package.text))
     for path in paths[:: len(paths) // _SAMPLE + 1]:
@@ -89,17 +88,17 @@ def commonest_dialect(file: InputFile, folder: str) -> str:
 def surroundings(file: InputFile, project: Project | None, unit: UnitBuilder, detected: str = ANSI) -> Surroundings:
     dialect = stated_dialect(file, project) or detected
     if project is None:
-        return Surroundings(dialect, file.settings.params, secrets=unit.secrets)
+        return Surroundings(dialect, file.settings.params, secrets=unit.secrets, faults=unit.warnings)
 
     @cache
-    def library() -> Library:
+    def library() -> MacroLibrary:
         return file.shared(project_library, project.root.folder)
 
     adapter = None if file.settings.dialect else file.shared(adapter_at, project.root.folder)
     return Surroundings(
         dialect, file.settings.params, project.variables, library, project.package.name, adapter,
         documented=lambda model: file.shared(documented_configs, project.package.folder).get(model, {}),
-        secrets=unit.secrets,
+        secrets=unit.secrets, faults=unit.warnings,
     )  # fmt: skip
 
 
