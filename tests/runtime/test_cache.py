@@ -173,7 +173,7 @@ def test_a_damaged_cache_gives_the_right_answer_and_heals(folder, store, work, d
 
 
 def test_a_locked_cache_is_done_without_and_kept(folder, store, work, monkeypatch):
-    monkeypatch.setattr(cache, "_PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(cache, "_LOCK_WAIT_SECONDS", 0.01)
     right = everything(lw.load(folder))
     holder = sqlite3.connect(store)
     holder.execute("BEGIN EXCLUSIVE")

@@ -109,7 +109,7 @@ def _cause(error: yaml.MarkedYAMLError, text: str) -> str:
 
 
 def _check_size(text: str) -> None:
-    """Refuse deep nesting and alias bombs from the parser's events, which come from a loop: building values recurses."""
+    """Refuse deep nesting and alias bombs from the parser's flat events, since building values recurses."""
     #: The number of values and of levels in what each anchor names, or None while it is still open.
     anchors: dict[str, tuple[int, int] | None] = {}
     #: For each open collection: its anchor, the count of values before it, and the levels inside it.

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from lineage_widget.inputs.edits import KEYS as EDIT_KEYS
 from lineage_widget.inputs.edits import Edits, checked_edits
-from lineage_widget.inputs.patterns import path_fits as path_fits
+from lineage_widget.inputs.patterns import path_fits
 from lineage_widget.inputs.text import encoding_named
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.names import table_id

@@ -117,7 +117,6 @@ class InputFile:
         self.dependencies: dict[tuple[str, str], str] = {}
         #: Set once `text` is read, if no expected encoding fits.
         self.encoding_warning: Diagnostic | None = None
-        self.foreign_line: int | None = None
         self._files = files
         self._whole: bytes | None = None
 
@@ -133,7 +132,6 @@ class InputFile:
                 "Save it as UTF-8, or name its `encoding` in lineage.yml."
             )
             self.encoding_warning = Diagnostic("unknown-encoding", message)
-            self.foreign_line = 1
         return text
 
     @property

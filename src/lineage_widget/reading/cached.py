@@ -23,7 +23,7 @@ from lineage_widget.inputs.stores import open_store
 from lineage_widget.link.packing import pack
 from lineage_widget.link.scrub import scrubbed
 from lineage_widget.plan.unit import Piece, Unit
-from lineage_widget.readers import registry as formats
+from lineage_widget.readers import registry
 from lineage_widget.reading.pieces import read_piece
 from lineage_widget.reading.selection import SelectedFiles
 from lineage_widget.secrets.names import secret_values
@@ -74,7 +74,7 @@ def read_unit(files: Files, job: Work) -> Unit | None:
 
 
 def _read_file(file: InputFile) -> Unit | None:
-    if (unit := formats.read_file(file)) is None:
+    if (unit := registry.read_file(file)) is None:
         return None
     secrets = tuple(sorted({*unit.secrets, *secret_values("", file.settings.params)}))
     return replace(unit, secrets=secrets, pieces=tuple(replace(piece, secrets=secrets) for piece in unit.pieces))
@@ -91,7 +91,7 @@ def read(files: Files, job: Work) -> Reading | None:
 def _pack_reading(unit: Unit | None, dependencies: list[Dependency]) -> Reading | None:
     if unit is None:
         return Reading(None, dependencies)
-    is_cacheable = unit.source.format != formats.UNREADABLE and all(
+    is_cacheable = unit.source.format != registry.UNREADABLE and all(
         warning.code != "reader-failed" for warning in unit.warnings
     )
     is_cacheable &= not any(

@@ -13,8 +13,7 @@ from lineage_widget.link.inputs import Scope
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import place
 from lineage_widget.plan.unit import Unit
-from lineage_widget.readers import registry as formats
-from lineage_widget.readers.dbt.generated import generated_folders
+from lineage_widget.readers import registry
 from lineage_widget.reading.selection import Selection
 
 
@@ -39,7 +38,9 @@ class ConfigFiles:
         #: Files of that name which hold another tool's keys, each with the warning that says so.
         self.foreign: dict[str, Unit] = {}
         self._nearest: dict[str, Scope | None] = {self._top: None}
-        self._generated = cache(lambda folder: tuple(folder + name for name in generated_folders(store, folder)))
+        self._generated = cache(
+            lambda folder: tuple(folder + name for name in registry.generated_folders(store, folder))
+        )
 
     def seen_as(self, path: str) -> str:
         """The path as the top config sees it."""
@@ -109,7 +110,7 @@ class ConfigFiles:
             return None
         if key := foreign_key(_read_text(self._store, path)):
             message = f"'{key[0]}' is no key of lineage.yml, so the file was taken for another tool's and not applied."
-            self.foreign[path] = formats.failure(path, "unknown-format", message, key[1])
+            self.foreign[path] = registry.failure(path, "unknown-format", message, key[1])
             return None
         seen = self.seen_as(path)
         self.scopes.append(Scope(location, seen[: seen.rfind("/") + 1], read_config(self._store, path), outer))

@@ -18,7 +18,7 @@ from lineage_widget.inputs.stores import Archive, Folder, Store, open_store
 from lineage_widget.link.inputs import Entry, Inputs, Scope, joined
 from lineage_widget.model.errors import LineageError
 from lineage_widget.plan.unit import Unit
-from lineage_widget.readers import registry as formats
+from lineage_widget.readers import registry
 from lineage_widget.reading.cached import Job, read_unit
 from lineage_widget.reading.config_files import ConfigFiles, known_dialect, read_config, with_known_dialects
 from lineage_widget.reading.parallel import read_all
@@ -73,7 +73,7 @@ def discover(given: object, options: Options) -> Inputs:
         except (TypeError, ValueError, RecursionError) as error:
             raise LineageError(f"This {type(given).__name__} is not parsed JSON: {error}.") from None
         # Parsed afresh, so that later changes to the caller's object cannot reach the graph.
-        return _pasted_inputs(formats.read_document(parsed_json(text), "<json>"), text, options)
+        return _pasted_inputs(registry.read_document(parsed_json(text), "<json>"), text, options)
     raise LineageError(f"Cannot load a {type(given).__name__}. Give a file, a folder, a glob, a zip or parsed JSON.")
 
 
@@ -108,7 +108,7 @@ def _read_path(given: str, options: Options) -> Inputs:
     if not given:
         raise LineageError("The path is empty. For the current folder, use '.'.")
     path = _as_path(given)
-    if formats.opens_folder(path.name) and os.path.isfile(path):  # noqa: PTH113
+    if registry.opens_folder(path.name) and os.path.isfile(path):  # noqa: PTH113
         path = path.parent
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
         return _read_whole(Folder(path), options)
@@ -174,21 +174,21 @@ def _read(
         if is_zip and (named or unzip) and isinstance(store, Folder):
             archives.append(_in_scope(_read_zip(store, path, options), config_files.scope(path)))
         elif is_zip and isinstance(store, Archive):
-            unit = formats.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
+            unit = registry.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
             archives.append(Inputs((Entry(unit, store.location(path), scope=config_files.scope(path)),), cached=True))
-        elif named or (formats.may_give_header if path in ignored else formats.may_read)(path.rpartition("/")[2]):
+        elif named or (registry.may_give_header if path in ignored else registry.may_read)(path.rpartition("/")[2]):
             jobs.append(job_for(path))
     read = zip(jobs, read_all(files, jobs, options.cache, options.progress), strict=True)
     units = [
         (job.path, unit or config_files.foreign.get(job.path))
         for job, unit in read
-        if job.path not in ignored or (unit and unit.source.format in formats.HEADERS)
+        if job.path not in ignored or (unit and unit.source.format in registry.HEADERS)
     ]
     warned = [] if named else ignore_warnings(selection, ignored, lambda path: read_unit(files, job_for(path)))
     units += [(unit.source.file, unit) for unit in warned]
     for path, cause in list(store.unlistable.items()) if isinstance(store, Folder) and not named else ():
         if not (config_files.ignores(path) or selection.ignores(path)):
-            units.append((path, formats.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")))
+            units.append((path, registry.failure(path, "unreadable-file", f"The folder cannot be opened: {cause}.")))
     entries = [
         Entry(unit, store.location(path), config_files.seen_as(path), config_files.scope(path))
         for path, unit in units
@@ -229,7 +229,7 @@ def _read_zip(folder: Folder, path: str, options: Options) -> Inputs:
         with open_store(Path(folder.real(path))) as store:
             return _read_whole(store, options)
     except Unreadable as error:
-        return Inputs((Entry(formats.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
+        return Inputs((Entry(registry.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
 
 
 def _missing_path_error(path: Path) -> LineageError:

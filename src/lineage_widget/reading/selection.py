@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lineage_widget.inputs.config import FILE_NAMES
 from lineage_widget.inputs.file import Unreadable, decode
 from lineage_widget.inputs.patterns import GITIGNORE, IgnoreRule, ignoring_rule, parse_rules
-from lineage_widget.readers import registry as formats
-from lineage_widget.readers.dbt.generated import generated_folders, is_project
+from lineage_widget.readers import registry
 
 if TYPE_CHECKING:
     from lineage_widget.inputs.stores import Store
@@ -65,7 +64,7 @@ class Selection:
         self.hidden: dict[str, None] = {}
         self.unreadable: dict[str, Unreadable] = {}
         self._tracked = cache(files.tracked)
-        self._generated = cache(lambda folder: tuple(generated_folders(files, folder)))
+        self._generated = cache(lambda folder: tuple(registry.generated_folders(files, folder)))
         above = [folder for folder in files.above("") if folder.startswith("../")]
         repository = None if files.is_repository("") else next(filter(files.is_repository, above), None)
         self._above = above[: above.index(repository) + 1] if repository else []
@@ -98,11 +97,11 @@ class Selection:
                 continue
             rule = folder.ignored_by
             # Beside wanted files, a config and what only describes them (Fabric's `.platform`) stay at hand.
-            if not rule and folder.rules and name.lower() not in FILE_NAMES and formats.may_read(name):
+            if not rule and folder.rules and name.lower() not in FILE_NAMES and registry.may_read(name):
                 rule = ignoring_rule(folder.rules, self._input_prefix + path)
             if rule and not self._is_tracked(path, folder):
                 found.ignored[path] = rule
-                if folder.is_copy or not formats.is_data(name):
+                if folder.is_copy or not registry.is_data(name):
                     continue
             found.paths.append(path)
         return found
@@ -132,7 +131,7 @@ class Selection:
     def _classify(self, prefix: str, outer: _Folder) -> _Folder:
         name = prefix[:-1].rpartition("/")[2]
         is_named = self._is_named(name)
-        is_hidden = outer.is_hidden or (formats.is_hidden_folder(name) and not is_named)
+        is_hidden = outer.is_hidden or (registry.is_hidden_folder(name) and not is_named)
         rule = outer.ignored_by or ignoring_rule(outer.rules, self._input_prefix + prefix)
         if (is_hidden or rule) and self._input_prefix + prefix in self._generated_around(prefix):
             return _Folder()
@@ -142,7 +141,9 @@ class Selection:
             rules = () if rule else _without_covering(outer.rules, self._input_prefix + prefix)
             return self._enter(prefix, _Folder(rules, outer.repository))
         if rule:
-            return _Folder((), outer.repository, rule, is_copy=outer.is_copy or is_project(self._files, prefix))
+            return _Folder(
+                (), outer.repository, rule, is_copy=outer.is_copy or registry.is_project(self._files, prefix)
+            )
         return self._enter(prefix, outer)
 
     def _enter(self, prefix: str, outer: _Folder) -> _Folder:

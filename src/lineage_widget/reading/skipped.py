@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from lineage_widget.inputs.patterns import IgnoreRule
 from lineage_widget.model.records import Diagnostic, Source, place
 from lineage_widget.plan.unit import Unit
-from lineage_widget.readers import registry as formats
+from lineage_widget.readers import registry
 from lineage_widget.reading.selection import Selection
 
 _SHOWN = 3
@@ -22,13 +22,13 @@ def ignore_warnings(
     }
     for rule, paths in _group_by_rule(ignored).items():
         units = (read(path) for path in paths if selection.may_be_tracked(path, rule))
-        if unit := next((unit for unit in units if unit and unit.source.format not in formats.NO_LINEAGE), None):
+        if unit := next((unit for unit in units if unit and unit.source.format not in registry.NO_LINEAGE), None):
             message = (
                 f"`{rule.text}` leaves out lineage, such as {unit.source.file}, and no git index is here to say "
                 "whether that is committed. To read it, load a clone, or name it with a path or glob."
             )
             found.setdefault(rule.file, []).append(Diagnostic("ignored-file", message, None, rule.line))
-    return [Unit(Source(file, formats.UNREADABLE), warnings=tuple(own)) for file, own in found.items()]
+    return [Unit(Source(file, registry.UNREADABLE), warnings=tuple(own)) for file, own in found.items()]
 
 
 def skip_reasons(selection: Selection, ignored: Mapping[str, IgnoreRule]) -> Iterator[str]:
@@ -42,7 +42,7 @@ def skip_reasons(selection: Selection, ignored: Mapping[str, IgnoreRule]) -> Ite
 def _group_by_rule(ignored: Mapping[str, IgnoreRule]) -> dict[IgnoreRule, list[str]]:
     found = defaultdict(list)
     for path, rule in ignored.items():
-        if formats.may_read(path.rpartition("/")[2]):
+        if registry.may_read(path.rpartition("/")[2]):
             found[rule].append(path)
     return found
 
