@@ -83,7 +83,7 @@ def test_bytes_that_fit_no_encoding_are_read_with_a_warning(folder, comment):
     assert "neither UTF nor Windows-1252" in warning.message
 
 
-@pytest.mark.parametrize("name", ["Russian", "base64", "[gbk]", "''", "true"])
+@pytest.mark.parametrize("name", ["Russian", "base64", "iso-2022-jp", "[gbk]", "''", "true"])
 def test_an_unknown_encoding_is_a_mistake(folder, name):
     with pytest.raises(lw.LineageError, match=r"lineage\.yml, line 2: unknown encoding .* such as windows-1251"):
         lw.load(folder({"lineage.yml": f"version: 1\nencoding: {name}", "a.sql": "select 1"}))

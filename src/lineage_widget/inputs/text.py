@@ -19,6 +19,8 @@ _LAST_RESORT = "latin_1"
 #: Most binary data decodes as UTF-16 too, but not to an ASCII character followed by a separator.
 _PLAIN_TEXT = re.compile(r"[\t-~][\t\n\r ,:;]")
 _HIGH_SURROGATE = 0xD8
+#: These cannot be named, since their bytes are valid UTF-8, which comes first.
+_SEVEN_BIT = ("iso2022", "hz", "utf_7")
 _NO_BREAK = "\xa0\u2007\u202f"
 _QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"""
 _ACCENTED = re.compile(r"(\\(?:u\w{4}|.))|\w[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
@@ -51,10 +53,10 @@ def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> Decoded:
             body, steps=1, chunk_size=16, threshold=math.inf, cp_isolation=encodings, preemptive_behaviour=False
         )
     for match in sorted(matches, key=lambda match: min(map(encodings.index, match.could_be_from_charset))):
-        text, fitting = str(match), match.could_be_from_charset
+        text = str(match)
         if encodings is not _WIDE_ENCODINGS or ("\0" not in text and (match.bom or _PLAIN_TEXT.search(text))):
-            is_broken_utf8 = len(body) < len(data) and "utf_8" not in fitting
-            return Decoded(tidy(text), is_broken_utf8 or (fitting == [_LAST_RESORT] != [encoding]))
+            expected = {"utf_8"} if data.startswith(codecs.BOM_UTF8) else {"utf_8", encoding, *_WIDE_ENCODINGS}
+            return Decoded(tidy(text), expected.isdisjoint(match.could_be_from_charset))
     raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")
 
 
@@ -70,7 +72,7 @@ def encoding_named(name: str) -> str | None:
         wanted = codecs.lookup(name).name
         for supported in IANA_SUPPORTED:
             with suppress(LookupError):  # Some are for other systems.
-                if codecs.lookup(supported).name == wanted:
+                if codecs.lookup(supported).name == wanted and not supported.startswith(_SEVEN_BIT):
                     return supported
     return None
 

@@ -42,7 +42,7 @@ class SelectedFiles:
 
     @cached_property
     def selected(self) -> Selected:
-        """Lazy, so that loading above named file does not list its whole folder."""
+        """Lazy, so that loading one named file does not list its whole folder."""
         return self.selection.select(self.store.all_paths(self.selection))
 
     @property
@@ -55,7 +55,7 @@ class SelectedFiles:
 
 
 class Selection:
-    """The top of the input is named by the user, so nothing above it can ignore all of it."""
+    """Applies the hidden-folder and ignore rules. The user named the input's top, so no outer rule ignores it all."""
 
     def __init__(self, files: "Store", is_named: Callable[[str], bool] = lambda name: False) -> None:
         """`is_named` tells the folders that a glob spells out, by their own name."""
@@ -96,7 +96,7 @@ class Selection:
                 self.hidden[_hidden_part(prefix, self._files.top)] = None
                 continue
             rule = folder.ignored_by
-            # Beside wanted files, a config and what only describes them (Fabric's `.platform`) stay at hand.
+            # Beside wanted files, a config and the files that only describe them, such as `.platform`, stay.
             if not rule and folder.rules and name.lower() not in FILE_NAMES and registry.may_read(name):
                 rule = ignoring_rule(folder.rules, self._input_prefix + path)
             if rule and not self._is_tracked(path, folder):
