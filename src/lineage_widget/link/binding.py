@@ -12,7 +12,7 @@ from lineage_widget.link.scrub import without_secret_value
 from lineage_widget.model.deferred import Deferred
 from lineage_widget.model.faults import fault
 from lineage_widget.model.packed_edges import Packed, PackedEdges
-from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Diagnostic, Output, Step, Transform
+from lineage_widget.model.records import STAR, BoundStep, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.bound_steps import clauses, diagnostics, output_slots, predicates, written
 from lineage_widget.plan.operators import Align, Plan, Scan
@@ -36,11 +36,11 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     """What binding one write gives. It follows from the Unit, the write's ends, and the columns that it saw."""
 
     step: Step
-    edges: Packed | None
+    packed_edges: Packed | None
+    #: Only where a name holds a character that cannot be packed.
+    edges: tuple[ColumnEdge, ...]
     outputs: bytes
     output_count: int
-    #: Both, where they hold a name that cannot be packed.
-    unpacked: tuple[tuple[ColumnEdge, ...], tuple[Output, ...]] | None
     row_columns: tuple[tuple[str, str], ...]
     unused_columns: tuple[tuple[str, str], ...]
     warnings: tuple[Diagnostic, ...]
@@ -52,10 +52,8 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     unlisted: tuple[tuple[str, str], ...]
 
     def block(self) -> BoundStep:
-        if self.edges is None:
-            return BoundStep(self.step, *(self.unpacked or ((), ())), self.row_columns, self.unused_columns)
-        outputs = PackedOutputs(self)
-        return BoundStep(self.step, PackedEdges(self.edges), outputs, self.row_columns, self.unused_columns)
+        edges = PackedEdges(self.packed_edges) if self.packed_edges else self.edges
+        return BoundStep(self.step, edges, PackedOutputs(self), self.row_columns, self.unused_columns)
 
 
 class PackedOutputs(Deferred[Output]):
@@ -67,7 +65,9 @@ class PackedOutputs(Deferred[Output]):
 
     def transforms(self) -> dict[str, Transform]:
         """By lower-cased name, without decoding anything."""
-        return {name.lower(): one for name, one in zip(self._names, self._transforms, strict=True) if one}
+        return {
+            name.lower(): transform for name, transform in zip(self._names, self._transforms, strict=True) if transform
+        }
 
 
 class Table(Struct, frozen=True, array_like=True, gc=False):
@@ -141,7 +141,9 @@ class UnitBinder:
         rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
         origins = dict.fromkeys(chain.from_iterable([slot.value.inputs for slot in slots]))
         named = set().union(*[binder.named.get(at, ()) for at in used]) if ends.target and slots else set()
-        unused = sorted(one for one in _without(named, {*origins, *rows}) if one[1] != STAR and one[0] in ends.reads)
+        unused = sorted(
+            origin for origin in _without(named, {*origins, *rows}) if origin[1] != STAR and origin[0] in ends.reads
+        )
         step = Step(
             write.kind,
             ends.reads,
@@ -158,16 +160,13 @@ class UnitBinder:
         )
         own = (doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position)
         names = tuple([slot.name for slot in slots if slot.name != STAR])
-        try:
-            packed, data = Packed.of(edges), msgpack.encode(outputs)
-        except UnicodeError:  # A file's name need not be valid text.
-            packed, data = None, b""
+        packed = Packed.of(edges)
         return Result(
             step,
             packed,
-            data,
+            () if packed else tuple(edges),
+            msgpack.encode(outputs),
             len(outputs),
-            None if packed else (tuple(edges), tuple(outputs)),
             tuple(rows),
             tuple(unused),
             (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
@@ -181,7 +180,11 @@ class UnitBinder:
         scans = (at for at in self._needed[position] if isinstance(self._plan[at], Scan))
         shapes = [shape for at in scans if (shape := self._binder.shape_of(at))]
         unlisted = set(origins).difference(*(shape.origins for shape in shapes))
-        return tuple(dict.fromkeys(one for one in origins if one in unlisted and one[1] != STAR)) if unlisted else ()
+        return (
+            tuple(dict.fromkeys(origin for origin in origins if origin in unlisted and origin[1] != STAR))
+            if unlisted
+            else ()
+        )
 
 
 def _without(origins: Iterable[Origin], others: Collection[Origin]) -> list[Origin]:
@@ -192,7 +195,7 @@ def _without(origins: Iterable[Origin], others: Collection[Origin]) -> list[Orig
     return [(table, column) for table, column in left if (table, column.lower()) not in taken]
 
 
-def respelt(block: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> BoundStep:
+def respell(block: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> BoundStep:
     """The block with each column spelt as its table lists it, and each edge once."""
 
     def spelt(table: str, column: str) -> str:

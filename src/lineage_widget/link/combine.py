@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_widget.link.inputs import Entry, Inputs, Scope
-from lineage_widget.link.packing import with_valid_text
+from lineage_widget.link.packing import valid_text, with_valid_text
 from lineage_widget.link.scopes import unit_aliases, unit_scopes
 from lineage_widget.link.scrub import scrubbed
 from lineage_widget.link.terms import term_entries
@@ -72,7 +72,7 @@ def _distinct_files(entries: Sequence[Entry]) -> dict[int, str]:
         if not clashing:
             break
         for index in clashing:
-            names[index] = f"{above[index].pop()}/{names[index]}"
+            names[index] = f"{valid_text(above[index].pop())}/{names[index]}"
     seen: Counter[str] = Counter()
     files = {}
     for entry, name in zip(entries, names, strict=True):

@@ -14,26 +14,28 @@ _ORIGINS = get_args(LayerOrigin)
 
 def merge_declarations(declarations: Sequence[Declaration]) -> Declaration:
     """Those that make the node come before those that only add to it."""
-    ordered = sorted(declarations, key=lambda one: not one.declares)
+    ordered = sorted(declarations, key=lambda node: not node.declares)
     if len(ordered) == 1:
         return replace(ordered[0], columns=merge_columns(ordered[0].columns))
-    layered = min((one for one in ordered if one.layer), key=lambda one: _ORIGINS.index(one.layer_origin), default=None)
-    columns = merge_columns(column for one in ordered for column in one.columns)
-    if whole := next((one for one in ordered if one.complete), None):  # An INSERT by position relies on its order.
+    layered = min(
+        (node for node in ordered if node.layer), key=lambda node: _ORIGINS.index(node.layer_origin), default=None
+    )
+    columns = merge_columns(column for node in ordered for column in node.columns)
+    if whole := next((node for node in ordered if node.complete), None):  # An INSERT by position relies on its order.
         positions = {column.name.lower(): position for position, column in enumerate(whole.columns)}
         columns = tuple(sorted(columns, key=lambda column: positions.get(column.name.lower(), len(whole.columns))))
     return replace(
         ordered[0],
-        label=_first(one.label for one in ordered),
+        label=_first(node.label for node in ordered),
         columns=columns,
         complete=whole is not None,
         layer=layered.layer if layered else None,
         layer_origin=layered.layer_origin if layered else "input",
-        domain=_first(one.domain for one in ordered),
-        tags=united(tag for one in ordered for tag in one.tags),
-        owner=_first(one.owner for one in ordered),
-        description=_first(one.description for one in ordered),
-        properties=_properties(one.properties for one in ordered),
+        domain=_first(node.domain for node in ordered),
+        tags=united(tag for node in ordered for tag in node.tags),
+        owner=_first(node.owner for node in ordered),
+        description=_first(node.description for node in ordered),
+        properties=_properties(node.properties for node in ordered),
     )
 
 

@@ -1,6 +1,7 @@
 """A Unit as bytes, for the cache and for other processes."""
 
 import json
+import re
 from typing import TypeVar
 
 from msgspec import MsgspecError, Struct, convert, msgpack, to_builtins
@@ -11,6 +12,7 @@ from lineage_widget.plan.payload import Payload
 from lineage_widget.plan.unit import Unit
 
 _Record = TypeVar("_Record", bound=Struct)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _UNITS = msgpack.Decoder(Unit)
 
 
@@ -22,8 +24,13 @@ def unpack(data: bytes) -> Unit:
     return _UNITS.decode(data)
 
 
+def valid_text(text: str) -> str:
+    """An escape, an argument or a file's name can hold half of a surrogate pair, which can be stored nowhere."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
 def with_valid_text(unit: Unit) -> Unit:
-    """An escape or an argument can hold half of a surrogate pair, which can be stored nowhere. It becomes U+FFFD."""
+    """The Unit with all of its texts valid."""
     if unit.is_packed and not unit.parts:
         return unit
     whole = unit if unit.is_packed else _valid(replace(unit, payload=None, parts=()))

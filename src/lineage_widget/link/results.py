@@ -1,9 +1,8 @@
 """Bound writes in the cache. All are fetched at once, before it is known which columns each write will see."""
 
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
 
-from msgspec import MsgspecError, msgpack
+from msgspec import msgpack
 
 from lineage_widget.link.binding import Result
 from lineage_widget.model.faults import FAULT_CODE
@@ -39,12 +38,4 @@ class StoredResults:
     def put(self, write: Hashable, saw: Seen, result: Result) -> None:
         """Keep what the latest `get` for this write did not find."""
         if self._may_store and write in self._keys and all(warning.code != FAULT_CODE for warning in result.warnings):
-            with suppress(MsgspecError, UnicodeError):
-                self._cache.put(self._keys[write], msgpack.encode((saw, result)))
-
-
-def as_bytes(value: object) -> bytes:
-    try:
-        return msgpack.encode(value)
-    except UnicodeError:  # A file's name need not be valid text.
-        return repr(value).encode()
+            self._cache.put(self._keys[write], msgpack.encode((saw, result)))

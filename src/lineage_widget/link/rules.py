@@ -99,10 +99,10 @@ class Rules:
         self.configs, self.scopes = configs, scopes
         self.members = Members()
         self.layers = ScopedPatterns(lambda configs: (rule for config in configs for rule in config.layers), self)
-        self.domains = ScopedPatterns(partial(_with_own, "domain", lambda config: config.domains), self)
+        self.domains = ScopedPatterns(partial(_with_term_values, "domain", lambda config: config.domains), self)
         self.tags = ScopedPatterns(lambda configs: (rule for config in configs for rule in config.tags), self)
-        self.owners = ScopedPatterns(partial(_with_own, "owner", lambda config: config.owners), self)
-        self.terms = ScopedPatterns(lambda configs: (rule for config in configs for rule in _defined(config)), self)
+        self.owners = ScopedPatterns(partial(_with_term_values, "owner", lambda config: config.owners), self)
+        self.terms = ScopedPatterns(lambda configs: (rule for config in configs for rule in _term_rules(config)), self)
         self.ignored = ScopedPatterns(
             lambda configs: (rule for config in configs for rule in config.ignored_nodes), self
         )
@@ -129,7 +129,7 @@ class Rules:
         missed = [
             (config.file, rule)
             for config in configs
-            for rule in (*config.layers, *config.domains, *config.tags, *config.owners, *_defined(config))
+            for rule in (*config.layers, *config.domains, *config.tags, *config.owners, *_term_rules(config))
             if rule not in used and (is_idle or not (_is_path(rule.pattern) or _is_wild(rule.pattern)))
         ]
         by_initial: dict[str, list[str]] = defaultdict(list)
@@ -147,14 +147,14 @@ class Rules:
             )
 
 
-def _with_own(field: str, rules: Callable[[Config], Iterable[Rule]], configs: Sequence[Config]) -> list[Rule]:
+def _with_term_values(field: str, rules: Callable[[Config], Iterable[Rule]], configs: Sequence[Config]) -> list[Rule]:
     """What a term says of itself beats a pattern that happens to fit its name."""
     terms = (term for config in configs for term in config.terms)
     own = [Rule(f"term:{term.name}", value) for term in terms if (value := getattr(term, field))]
     return [*own, *(rule for config in configs for rule in rules(config))]
 
 
-def _defined(config: Config) -> list[Rule]:
+def _term_rules(config: Config) -> list[Rule]:
     return [rule for term in config.terms for rule in term.defines]
 
 

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
+from msgspec import msgpack
+
 from lineage_widget.link import binding
-from lineage_widget.link.binding import Job, Result, UnitBinder, respelt, shapes
+from lineage_widget.link.binding import Job, Result, UnitBinder, respell, shapes
 from lineage_widget.link.order import Order
-from lineage_widget.link.results import Seen, StoredResults, as_bytes
+from lineage_widget.link.results import Seen, StoredResults
 from lineage_widget.link.table_columns import KnownColumns, TableColumns
 from lineage_widget.link.tasks import Task, Tasks
 from lineage_widget.model.names import Name
@@ -68,7 +70,7 @@ class _Schedule:
 
     def _identity(self, task: Task) -> bytes:
         unit = self.units[task.unit]
-        return as_bytes((unit.outline.digest, unit.source.file, task.position, task.ends))
+        return msgpack.encode((unit.outline.digest, unit.source.file, task.position, task.ends))
 
     def run(self, progress: bool | None) -> Bound:
         order = Order(self.tasks, self._writes.inputs)
@@ -87,7 +89,7 @@ class _Schedule:
         for task in self.tasks:
             assert task.result
             block = task.result.block()
-            block = block if self._is_spelt(task, task.result) else respelt(block, spellings)
+            block = block if self._is_spelt(task, task.result) else respell(block, spellings)
             steps[task.unit].append(block)
             warnings[task.unit] += (*task.warnings, *task.result.warnings)
         return Bound(steps, [list(dict.fromkeys(found)) for found in warnings], tables)

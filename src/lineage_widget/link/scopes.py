@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from lineage_widget.inputs.config import Config
 from lineage_widget.link.inputs import Entry, Scope, nearest_first
+from lineage_widget.link.packing import valid_text
 from lineage_widget.plan.unit import Unit
 
 
@@ -45,9 +46,10 @@ def unit_aliases(
         if name in scope.config.aliases and all(scope in chain for chain in chains)
     }
     everywhere = [config.aliases for config in configs]
-    merged = {
-        chain: dict(ChainMap(*(own.config.aliases for own in chain), shared, *everywhere)) for chain in set(scopes)
-    }
+    merged = {}
+    for chain in set(scopes):
+        aliases = ChainMap(*(scope.config.aliases for scope in chain), shared, *everywhere)
+        merged[chain] = {name: valid_text(meant) for name, meant in aliases.items()}
     return [merged[chain] for chain in scopes]
 
 

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from lineage_widget.link.binding import Table
-from lineage_widget.link.results import as_bytes
 from lineage_widget.link.tasks import Task, Tasks
 from lineage_widget.model.records import Column
 from lineage_widget.runtime.cache import key_of
@@ -31,7 +30,7 @@ class View:
         self.found = found
         names, generated = tuple(map(_NAME, found.columns)), tuple(map(_IS_GENERATED, found.columns))
         self.table = Table(table, names, generated, found.complete)
-        self.digest = key_of(as_bytes(self.table))
+        self.digest = key_of(msgpack.encode(self.table))
 
 
 class TableColumns:

@@ -16,7 +16,6 @@ from lineage_widget.plan.payload import PackedPayload, Payload
 from lineage_widget.plan.stated import step_nodes
 from lineage_widget.secrets.names import secret_values
 
-Platform = str
 _Payload = TypeVar("_Payload", bound=Payload)
 #: What a Unit's content is to the graph.
 #: `lineage`: code, or a statement of lineage.

@@ -32,57 +32,57 @@ class Load:
 
     def add(self, lineage: Lineage, node: Callable[[Pair], str], column: Callable[[str, str], str]) -> None:
         """`node` gives a dataset's id, and `column` the name of a node's column."""
-        for one in (*(lineage.dataset or ()), *(lineage.inputs or ())):
-            if one.type != "JOB" and one.column:
-                self._decides(one, (node(one.pair), column(node(one.pair), one.column)))
-            elif one.type != "JOB":
-                self.reads[node(one.pair)] = None
+        for origin in (*(lineage.dataset or ()), *(lineage.inputs or ())):
+            if origin.type != "JOB" and origin.column:
+                self._add_row_input(origin, (node(origin.pair), column(node(origin.pair), origin.column)))
+            elif origin.type != "JOB":
+                self.reads[node(origin.pair)] = None
         for name, stated in (lineage.fields or {}).items():
             target = (self.target, column(self.target, name))
-            for one in stated.input_fields or stated.inputs or ():
-                if one.type == "JOB":
-                    made = [_SUBTYPES.get((it.subtype or "").upper()) for it in one.transformations or ()]
+            for origin in stated.input_fields or stated.inputs or ():
+                if origin.type == "JOB":
+                    made = [_SUBTYPES.get((change.subtype or "").upper()) for change in origin.transformations or ()]
                     self.outputs[target[1]] = Output(*target, "aggregate" if "aggregate" in made else "constant")
-                elif not one.column:
-                    self.reads[node(one.pair)] = None
+                elif not origin.column:
+                    self.reads[node(origin.pair)] = None
                 else:
-                    source = (node(one.pair), column(node(one.pair), one.column))
-                    is_part = (source[1].lower(), target[1].lower()) != (one.column.lower(), name.lower())
-                    self._feeds(one, stated, source, target, is_part)
+                    source = (node(origin.pair), column(node(origin.pair), origin.column))
+                    is_part = (source[1].lower(), target[1].lower()) != (origin.column.lower(), name.lower())
+                    self._add_value_input(origin, stated, source, target, is_part)
 
-    def _feeds(self, one: Input, stated: FieldLineage, source: Pair, target: Pair, is_part: bool) -> None:
-        if one.facts:
-            self.edges[source, target, one.facts] = one.facts.edge(source, target)
+    def _add_value_input(self, origin: Input, stated: FieldLineage, source: Pair, target: Pair, is_part: bool) -> None:
+        if origin.facts:
+            self.edges[source, target, origin.facts] = origin.facts.edge(source, target)
             return
-        listed = one.transformations or [_old_style(stated)]
-        feeding = list(_feeding(listed))
+        listed = origin.transformations or [_old_style(stated)]
+        feeding = list(_value_transformations(listed))
         if len(feeding) < len(listed):
-            self._decides(one, source)
+            self._add_row_input(origin, source)
         if not feeding:
             return
         transform = max((transform for transform, _ in feeding), key=STRENGTH.__getitem__)
         if transform == "direct":
             transform = "derived" if is_part else copy_transform(source[1], target[1])
-        said = [it for _, it in feeding]
-        direct = [it for it in said if it.type.upper() == "DIRECT"] or said
-        exposure = "masked" if all(it.masking for it in direct) else exposure_of(transform)
-        expression = next((it.description for it in (*direct, *said) if it.description), None)
+        changes = [change for _, change in feeding]
+        direct = [change for change in changes if change.type.upper() == "DIRECT"] or changes
+        exposure = "masked" if all(change.masking for change in direct) else exposure_of(transform)
+        expression = next((change.description for change in (*direct, *changes) if change.description), None)
         self.edges[source, target] = ColumnEdge(*source, *target, transform, expression, exposure=exposure)
 
-    def _decides(self, one: Input, source: Pair) -> None:
+    def _add_row_input(self, origin: Input, source: Pair) -> None:
         self.rows[source] = None
-        for it in one.transformations or ():
-            if it.description and (it.subtype or "").upper() in ("FILTER", "JOIN"):
-                self.filters[it.description] = None
+        for change in origin.transformations or ():
+            if change.description and (change.subtype or "").upper() in ("FILTER", "JOIN"):
+                self.filters[change.description] = None
 
 
-def _feeding(transformations: list[Transformation]) -> Iterator[tuple[Transform, Transformation]]:
-    for one in transformations:
-        subtype = (one.subtype or "").upper()
-        if one.type.upper() != "INDIRECT":
-            yield _SUBTYPES.get(subtype, "unknown"), one
+def _value_transformations(transformations: list[Transformation]) -> Iterator[tuple[Transform, Transformation]]:
+    for change in transformations:
+        subtype = (change.subtype or "").upper()
+        if change.type.upper() != "INDIRECT":
+            yield _SUBTYPES.get(subtype, "unknown"), change
         elif subtype in _IN_EXPRESSION:
-            yield "derived", one
+            yield "derived", change
 
 
 def _old_style(stated: FieldLineage) -> Transformation:

@@ -36,7 +36,7 @@ from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 from lineage_widget.queries.freshness import iso_moment
 
 
-class _Found(NamedTuple):
+class _LoggedEvent(NamedTuple):
     event: Event
     unit: int
     line: int | None
@@ -45,50 +45,60 @@ class _Found(NamedTuple):
 def combine(units: Units) -> list[Unit]:
     """The same Units, where those with events now say what the events mean."""
     found = [
-        _Found(logged.event, index, logged.line)
+        _LoggedEvent(logged.event, index, logged.line)
         for index, unit in enumerate(units)
         if (payload := unit.payload_of(Events))
         for logged in payload.events
     ]
-    found.sort(key=lambda one: _moment(one.event.event_time))
-    said = _Log(found).said
+    found.sort(key=lambda logged: _moment(logged.event.event_time))
+    builders = _Log(found).builders
     return [
-        replace(said[index].build("openlineage"), source=unit.source, warnings=(*unit.warnings, *said[index].warnings))
-        if index in said
+        replace(
+            builders[index].build("openlineage"),
+            source=unit.source,
+            warnings=(*unit.warnings, *builders[index].warnings),
+        )
+        if index in builders
         else unit
         for index, unit in enumerate(units)
     ]
 
 
 class _Log:
-    def __init__(self, found: Sequence[_Found]) -> None:
-        self.said: dict[int, UnitBuilder] = defaultdict(lambda: UnitBuilder(""))
-        mentioned = [(pair, one) for one in found for pair in _mentioned(one.event)]
-        self.names = Names((it for one in found for it in one.event.datasets()), (pair for pair, _ in mentioned))
+    def __init__(self, found: Sequence[_LoggedEvent]) -> None:
+        self.builders: dict[int, UnitBuilder] = defaultdict(lambda: UnitBuilder(""))
+        mentioned = [(pair, logged) for logged in found for pair in _facet_datasets(logged.event)]
+        self.names = Names(
+            (dataset for logged in found for dataset in logged.event.datasets()), (pair for pair, _ in mentioned)
+        )
         self.schemas: dict[str, dict[str, str]] = defaultdict(dict)
         self.unlisted: set[str] = set()
         self.loads: dict[tuple[object, str], Load] = {}
         self.steps: dict[object, StepFacts] = {}
         self.our_steps: set[object] = set()
-        self.jobs = _job_ids([one.event.job.pair for one in found if one.event.job and not _ours(one.event)])
-        runs: dict[object, list[_Found]] = defaultdict(list)
-        for one in found:
-            for dataset in one.event.datasets():
+        self.jobs = _job_ids(
+            [logged.event.job.pair for logged in found if logged.event.job and not _our_facet(logged.event)]
+        )
+        runs: dict[object, list[_LoggedEvent]] = defaultdict(list)
+        for logged in found:
+            for dataset in logged.event.datasets():
                 fields = dataset.facets and dataset.facets.schema and dataset.facets.schema.fields
-                self.schemas[self.names(dataset.pair)].update({it.name.lower(): it.name for it in fields or ()})
-            job, run = one.event.job, one.event.run
-            runs[(run.run_id, job and job.pair) if run and run.run_id else len(runs)].append(one)
+                self.schemas[self.names(dataset.pair)].update(
+                    {field.name.lower(): field.name for field in fields or ()}
+                )
+            job, run = logged.event.job, logged.event.run
+            runs[(run.run_id, job and job.pair) if run and run.run_id else len(runs)].append(logged)
         for events in runs.values():
             self._add_run(events)
         self._add_steps()
         self._declare(found, mentioned)
 
-    def _add_run(self, events: Sequence[_Found]) -> None:
+    def _add_run(self, events: Sequence[_LoggedEvent]) -> None:
         last = events[-1]
-        job, ours = last.event.job, _ours(last.event)
+        job, ours = last.event.job, _our_facet(last.event)
         if ours and ours.link and ours.ends:
             start, end = (Name(node, exact=True) for node in ours.ends)
-            self.said[last.unit].links.append(Link(start, end, ours.link.kind, ours.link.evidence))
+            self.builders[last.unit].links.append(Link(start, end, ours.link.kind, ours.link.evidence))
             return
         key: object = job.pair if job else None
         if ours and ours.step:
@@ -97,17 +107,19 @@ class _Log:
             self.our_steps.add(key)
         else:
             self.steps.setdefault(key, StepFacts("run", self.jobs.get(job.pair) if job else None))
-        inputs = dict.fromkeys(self.names(it.pair) for one in events for it in one.event.inputs or ())
+        inputs = dict.fromkeys(self.names(dataset.pair) for logged in events for dataset in logged.event.inputs or ())
         own: dict[str, Load] = {}
         tied: dict[str, set[str]] = defaultdict(set)
-        for one in events:
-            stated = [(self.names(it.pair), None) for it in one.event.outputs or ()]
-            for target, lineage in (*stated, *self._lineages(one)):
+        for logged in events:
+            stated = [(self.names(dataset.pair), None) for dataset in logged.event.outputs or ()]
+            for target, lineage in (*stated, *self._lineages(logged)):
                 load = own[target] = self.loads.setdefault((key, target), Load(target))
-                load.place = (one.unit, one.line)
+                load.place = (logged.unit, logged.line)
                 if lineage:
                     load.add(lineage, self.names, self._column)
-                    tied[target].update(self.names(it.pair) for it in lineage.all_inputs() if it.type != "JOB")
+                    tied[target].update(
+                        self.names(origin.pair) for origin in lineage.all_inputs() if origin.type != "JOB"
+                    )
         if not own and inputs and self.steps[key].container:
             own[""] = self.loads.setdefault((key, ""), Load("", place=(last.unit, last.line)))
         elsewhere = {node for nodes in tied.values() for node in nodes}
@@ -117,23 +129,29 @@ class _Log:
             if mine and target in mine and not ours:
                 load.reads[target] = None
 
-    def _lineages(self, one: _Found) -> Iterator[tuple[str, Lineage]]:
+    def _lineages(self, logged: _LoggedEvent) -> Iterator[tuple[str, Lineage]]:
         """Each statement of lineage about a dataset. One that names another job becomes an edge to or from it."""
-        own = one.event.job.pair if one.event.job else None
-        for pair, lineage in _stated(one.event):
+        own = logged.event.job.pair if logged.event.job else None
+        for pair, lineage in _lineage_facets(logged.event):
             is_job = lineage.type == "JOB"
-            target = self._job(pair if pair[1] else own, one) if is_job else self.names(pair)
-            for it in lineage.all_inputs():
-                source = self.names(it.pair) if it.type != "JOB" else self._job(it.pair, one) if it.name else None
-                if source and target and source != target and (is_job or it.type == "JOB"):
-                    self.said[one.unit].links.append(Link(Name(source), Name(target), evidence="OpenLineage"))
+            target = self._job(pair if pair[1] else own, logged) if is_job else self.names(pair)
+            for origin in lineage.all_inputs():
+                source = (
+                    self.names(origin.pair)
+                    if origin.type != "JOB"
+                    else self._job(origin.pair, logged)
+                    if origin.name
+                    else None
+                )
+                if source and target and source != target and (is_job or origin.type == "JOB"):
+                    self.builders[logged.unit].links.append(Link(Name(source), Name(target), evidence="OpenLineage"))
             if target and not is_job:
                 yield target, lineage
 
-    def _job(self, pair: Pair | None, one: _Found) -> str | None:
+    def _job(self, pair: Pair | None, logged: _LoggedEvent) -> str | None:
         if pair and pair not in self.jobs:
             self.jobs[pair] = f"job:{pair[1]}"
-            self.said[one.unit].declarations.append(Declaration(Name(self.jobs[pair]), "job", declares=False))
+            self.builders[logged.unit].declarations.append(Declaration(Name(self.jobs[pair]), "job", declares=False))
         return self.jobs[pair] if pair else None
 
     def _column(self, node: str, name: str) -> str:
@@ -148,54 +166,57 @@ class _Log:
         writing = {key for key, target in self.loads if target}
         for (key, target), load in self.loads.items():
             if target or key not in writing:
-                self.said[load.place[0]].blocks.append(_block(load, self.steps[key], key in self.our_steps))
+                self.builders[load.place[0]].blocks.append(_block(load, self.steps[key], key in self.our_steps))
 
-    def _declare(self, found: Sequence[_Found], mentioned: Sequence[tuple[Pair, _Found]]) -> None:
+    def _declare(self, found: Sequence[_LoggedEvent], mentioned: Sequence[tuple[Pair, _LoggedEvent]]) -> None:
         written = {target for _, target in self.loads}
         busy = {self.steps[key].container for key, _ in self.loads}
-        busy |= {end.id for unit in self.said.values() for link in unit.links for end in (link.source, link.target)}
+        busy |= {end.id for unit in self.builders.values() for link in unit.links for end in (link.source, link.target)}
         distinct: set[tuple[int, str]] = set()
 
-        def add(one: _Found, declaration: Declaration) -> None:
-            key = (one.unit, repr(declaration))
+        def add(logged: _LoggedEvent, declaration: Declaration) -> None:
+            key = (logged.unit, repr(declaration))
             if key not in distinct:
                 distinct.add(key)
                 is_placed = declaration.at.file or declaration.name.exact
-                self.said[one.unit].declarations.append(
-                    declaration if is_placed else replace(declaration, at=SourceSpan(one.line or 0))
+                self.builders[logged.unit].declarations.append(
+                    declaration if is_placed else replace(declaration, at=SourceSpan(logged.line or 0))
                 )
 
-        for one in reversed(found):  # The first declaration wins, and the latest event should.
-            for dataset in one.event.datasets():
-                add(one, self._dataset(dataset, written))
-            job, ours = one.event.job, _ours(one.event)
+        for logged in reversed(found):  # The first declaration wins, and the latest event should.
+            for dataset in logged.event.datasets():
+                add(logged, self._dataset(dataset, written))
+            job, ours = logged.event.job, _our_facet(logged.event)
             if ours and ours.node:
-                add(one, ours.node.declaration(tuple(it.onto(Column(name)) for name, it in ours.columns.items())))
+                add(
+                    logged,
+                    ours.node.declaration(tuple(facts.onto(Column(name)) for name, facts in ours.columns.items())),
+                )
             elif job and not ours and self.jobs[job.pair] in busy:
                 facets = job.facets or JobFacets()
                 sql = {"sql": facets.sql.query} if facets.sql and facets.sql.query else {}
                 properties = {"namespace": without_secrets(job.namespace), **sql}
-                add(one, _described(Declaration(Name(self.jobs[job.pair]), "job", properties=properties), facets))
-        for pair, one in mentioned:
+                add(logged, _with_facets(Declaration(Name(self.jobs[job.pair]), "job", properties=properties), facets))
+        for pair, logged in mentioned:
             if self.names.same_as.get(self.names(pair)):
-                add(one, self._dataset(Dataset(*pair), written))
+                add(logged, self._dataset(Dataset(*pair), written))
         for name, nodes in self.names.namesakes.items():
             message = (
                 f"'{name}' stands in several namespaces, so it is several nodes: {', '.join(nodes)}. "
                 "If they are one table, join them under `aliases` in lineage.yml."
             )
-            self.said[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message, subject=name))
+            self.builders[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message, subject=name))
 
     def _dataset(self, dataset: Dataset, written: set[str]) -> Declaration:
         node, facets = self.names(dataset.pair), dataset.facets or DatasetFacets()
         columns = tuple(
-            Column(it.name, it.type, description=it.description)
-            for it in (facets.schema and facets.schema.fields) or ()
+            Column(field.name, field.type, description=field.description)
+            for field in (facets.schema and facets.schema.fields) or ()
         )
         if facets.ours and facets.ours.node:
             more = facets.ours.columns
             return facets.ours.node.declaration(
-                tuple(more[it.name].onto(it) if it.name in more else it for it in columns)
+                tuple(more[column.name].onto(column) if column.name in more else column for column in columns)
             )
         if node in self.names.ours:
             return Declaration(Name(node, exact=True), declares=False, kind=self.names.ours[node].kind)
@@ -210,7 +231,7 @@ class _Log:
             declares=bool(columns or is_view) or (node in written and not self.schemas[node]),
             same_as=self.names.same_as[node],
         )
-        return _described(declaration, facets)
+        return _with_facets(declaration, facets)
 
 
 def _moment(text: str | None) -> float:
@@ -228,15 +249,17 @@ def _block(load: Load, facts: StepFacts, is_ours: bool) -> BoundStep:
     step = replace(
         step, line=line, filters=tuple(load.filters), partial=bool(known) and not known.issuperset(load.reads)
     )
-    return stated_block(step, (replace(it, line=line) for it in load.edges.values()), load.rows, load.outputs.values())
+    return stated_block(
+        step, (replace(edge, line=line) for edge in load.edges.values()), load.rows, load.outputs.values()
+    )
 
 
-def _described(declaration: Declaration, facets: Facets) -> Declaration:
+def _with_facets(declaration: Declaration, facets: Facets) -> Declaration:
     tags: dict[str, list[str]] = defaultdict(list)
     for tag in (facets.tags and facets.tags.tags) or ():
         tags[(tag.column or "").lower()] += _tag(tag)
     owners = (facets.ownership and facets.ownership.owners) or ()
-    columns = [replace(it, tags=tuple(tags.pop(it.name.lower(), ()))) for it in declaration.columns]
+    columns = [replace(column, tags=tuple(tags.pop(column.name.lower(), ()))) for column in declaration.columns]
     columns += [Column(name, tags=tuple(own)) for name, own in tags.items() if name]
     return replace(
         declaration,
@@ -252,27 +275,31 @@ def _tag(tag: Tag) -> list[str]:
     return [] if value.lower() == "false" else [tag.key if value.lower() in ("", "true") else f"{tag.key}:{value}"]
 
 
-def _ours(event: Event) -> Ours | None:
+def _our_facet(event: Event) -> Ours | None:
     return event.job.facets.ours if event.job and event.job.facets else None
 
 
-def _stated(event: Event) -> Iterator[tuple[Pair, Lineage]]:
+def _lineage_facets(event: Event) -> Iterator[tuple[Pair, Lineage]]:
     for dataset in (*(event.outputs or ()), *([event.dataset] if event.dataset else ())):
         if dataset.facets:
-            yield from ((dataset.pair, it) for it in (dataset.facets.column_lineage, dataset.facets.lineage) if it)
+            yield from (
+                (dataset.pair, lineage)
+                for lineage in (dataset.facets.column_lineage, dataset.facets.lineage)
+                if lineage
+            )
             change = dataset.facets.lifecycle_state_change
             if change and (before := change.previous_identifier) and before.name.strip():
                 yield dataset.pair, Lineage(inputs=[Input(*before.pair)])
     if event.job and event.job.facets and event.job.facets.lineage:
         entries = event.job.facets.lineage.entries or ()
-        yield from (((it.namespace, it.name), it) for it in entries if it.name or it.type == "JOB")
+        yield from (((entry.namespace, entry.name), entry) for entry in entries if entry.name or entry.type == "JOB")
 
 
-def _mentioned(event: Event) -> list[Pair]:
+def _facet_datasets(event: Event) -> list[Pair]:
     """The datasets that only a facet may name."""
-    stated = list(_stated(event))
+    stated = list(_lineage_facets(event))
     pairs = [pair for pair, lineage in stated if lineage.type != "JOB"]
-    pairs += [it.pair for _, lineage in stated for it in lineage.all_inputs() if it.type != "JOB"]
+    pairs += [origin.pair for _, lineage in stated for origin in lineage.all_inputs() if origin.type != "JOB"]
     return list(dict.fromkeys(pairs))
 
 

@@ -26,30 +26,30 @@ _MOST_FAULTS = 200
 
 
 def is_events(document: object) -> bool:
-    return any(_is_event(item) for item in _unwrapped(document))
+    return any(_is_event(item) for item in _event_items(document))
 
 
 def read_events(document: object, file: str, text: str | None = None) -> Unit:
     """The Unit of parsed JSON. With the text, events get their line numbers."""
     unit = UnitBuilder(file)
-    return _checked(unit, _scanned(unit, text) if text else ((item, None) for item in _unwrapped(document)))
+    return _check_events(unit, _scan_values(unit, text) if text else ((item, None) for item in _event_items(document)))
 
 
 def read_log(file: InputFile) -> Unit | None:
     """The Unit of text that need not be one JSON value, or None where it does not start with events."""
     probe = UnitBuilder(file.path)
-    has_events = any(_is_event(item) for item, _ in islice(_scanned(probe, file.text), _PROBED))
+    has_events = any(_is_event(item) for item, _ in islice(_scan_values(probe, file.text), _PROBED))
     if not has_events and not (probe.warnings and _EVENT_KEYS.match(file.head)):
         return None
     unit = UnitBuilder(file.path)
-    return _checked(unit, _scanned(unit, file.text))
+    return _check_events(unit, _scan_values(unit, file.text))
 
 
-def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit:
+def _check_events(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit:
     events, are_ours = [], True
     for number, (item, line) in enumerate(items, 1):
         try:
-            event, faults = _converted(item)
+            event, faults = _convert_event(item)
         except (msgspec.ValidationError, UnicodeError) as error:
             message = f"{'The event' if line else f'Event {number}'} was skipped: {error}."
             unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
@@ -64,7 +64,7 @@ def _checked(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit
     return replace(built, source=source, payload=Events(events))
 
 
-def _converted(item: Any) -> tuple[Event, list[str]]:
+def _convert_event(item: Any) -> tuple[Event, list[str]]:
     """The event without its malformed facets, and what is wrong with those."""
     faults: list[str] = []
     while True:
@@ -82,7 +82,7 @@ def _converted(item: Any) -> tuple[Event, list[str]]:
             item = {**item, key: parts if index else parts[0]}
 
 
-def _scanned(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
+def _scan_values(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
     """Each JSON value with its line. After a broken one, reading goes on at the next line that starts as it did."""
     decode, text = json.JSONDecoder().raw_decode, tidy_json(text)
     position, counted, line = 0, 0, 1
@@ -99,10 +99,10 @@ def _scanned(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
             following = (found for found in _LINE.finditer(text, start + 1) if len(found[0]) <= indent)
             position = next((found.end() for found in following), len(text))
         else:
-            yield from ((item, line) for item in _unwrapped(value))
+            yield from ((item, line) for item in _event_items(value))
 
 
-def _unwrapped(document: object) -> list[Any]:
+def _event_items(document: object) -> list[Any]:
     """Marquez lists events under a key."""
     document = document.get("events", document) if isinstance(document, dict) else document
     return document if isinstance(document, list) else [document]

@@ -25,27 +25,27 @@ class Names:
         self.ours: dict[str, NodeFacts] = {}
         own: set[Pair] = set()
         for dataset in datasets:
-            pair, facets = _tidied(dataset.pair), dataset.facets
+            pair, facets = _normal_pair(dataset.pair), dataset.facets
             own.add(pair)
             self._is_table.setdefault(pair, not _is_path(pair))
             if facets and facets.ours and facets.ours.node:
                 self._ours[pair] = facets.ours.node.id
                 self.ours[facets.ours.node.id] = facets.ours.node
             for link in (facets and facets.symlinks and facets.symlinks.identifiers) or ():
-                other = _tidied(link.pair)
+                other = _normal_pair(link.pair)
                 # Spark gives a table the warehouse folder for its namespace.
                 is_named = (link.type or "").upper() == "TABLE" and not other[1].startswith("/")
                 self._is_table[other] = is_named or self._is_table.get(other, not _is_path(other))
                 if (root := self._root(pair)) != (other_root := self._root(other)):
                     self._same[other_root] = root
-        for pair in map(_tidied, mentioned):
+        for pair in map(_normal_pair, mentioned):
             self._is_table.setdefault(pair, not _is_path(pair))
         groups: dict[Pair, list[Pair]] = defaultdict(list)
         for pair in sorted(self._is_table, key=lambda pair: (not self._is_table[pair], pair not in own, pair)):
             groups[self._root(pair)].append(pair)
         namesakes: dict[str, list[list[Pair]]] = defaultdict(list)
         for group in groups.values():
-            namesakes[self._plain(group[0])].append(group)
+            namesakes[self._bare_id(group[0])].append(group)
         self._ids: dict[Pair, str] = {}
         #: The other ids of each node, and the ids that namesakes got.
         self.same_as: dict[str, tuple[str, ...]] = {}
@@ -58,24 +58,24 @@ class Names:
                 node = f"{_word(group[0][0])}.{name}" if clash and group[0] not in self._ours else name
                 self._ids.update(dict.fromkeys(group, node))
                 self._namespaces[node] = group[0][0]
-                others = {self._plain(pair) for pair in group} - {name}
+                others = {self._bare_id(pair) for pair in group} - {name}
                 self.same_as[node] = tuple(sorted(other for other in others if other not in namesakes))
             if clash:
                 self.namesakes[name] = sorted(self._ids[group[0]] for group in rivals)
 
     def __call__(self, pair: Pair) -> str:
-        return self._ids[_tidied(pair)]
+        return self._ids[_normal_pair(pair)]
 
     def namespace(self, pair: Pair) -> str:
         """That of the table, for a path that a symlink joins to one."""
         return self._namespaces[self(pair)] if _is_path(pair) else without_secrets(pair[0])
 
-    def _plain(self, pair: Pair) -> str:
+    def _bare_id(self, pair: Pair) -> str:
         namespace, name = pair
         if pair in self._ours:
             return self._ours[pair]
         if self._is_table[pair]:
-            return table_id(_dotted(namespace, name))
+            return table_id(_dotted_name(namespace, name))
         if "://" in name or namespace in ("file", "file:", ""):
             return file_id(name.removeprefix("file:"))
         base = namespace if ":" in namespace else namespace + ":"
@@ -92,14 +92,14 @@ def without_secrets(namespace: str) -> str:
     return file_id(namespace).removeprefix("file:") if "://" in namespace else namespace
 
 
-def _dotted(namespace: str, name: str) -> str:
+def _dotted_name(namespace: str, name: str) -> str:
     """The few stores whose names are not written with dots."""
     if namespace.startswith(("arn:aws:glue", "azurekusto:", "azurecosmos:")):
         return re.sub(r"^(?:table|colls)/(?=.)", "", name).replace("/", ".")
     return name.replace(":", ".") if namespace == "pubsub" else name
 
 
-def _tidied(pair: Pair) -> Pair:
+def _normal_pair(pair: Pair) -> Pair:
     namespace = without_secrets(pair[0])
     if _is_path(pair) or namespace == PRODUCER:
         return namespace, pair[1]

@@ -65,7 +65,7 @@ class Lineage(Record, frozen=True):
     type: str = "DATASET"
 
     def all_inputs(self) -> list[Input]:
-        own = (one for field in (self.fields or {}).values() for one in field.input_fields or field.inputs or ())
+        own = (source for field in (self.fields or {}).values() for source in field.input_fields or field.inputs or ())
         return [*own, *(self.dataset or ()), *(self.inputs or ())]
 
 

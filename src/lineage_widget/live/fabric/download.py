@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
+from lineage_widget.inputs.json_documents import part
 from lineage_widget.live.fabric.api import Api, Failure
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.platforms.fabric.items import physical_id
@@ -53,30 +54,27 @@ def _lakehouse(api: Api, own: str, item: Download) -> None:
     """Its definition would need write permission, and these calls do not."""
     lakehouse, schema = own.replace("/items/", "/lakehouses/"), None
     with _warning(item, "properties", "read permission on the item, and the scope Lakehouse.Read.All"):
-        properties = _part(api.get(lakehouse), "properties")
-        schema = properties.get("defaultSchema")
+        properties = part(api.get(lakehouse), "properties")
+        schema = part(properties, "defaultSchema")
         item.files["lakehouse.metadata.json"] = json.dumps({"defaultSchema": schema} if schema else {}).encode()
-        item.sql_endpoint = str(_part(properties, "sqlEndpointProperties").get("id") or "")
+        item.sql_endpoint = str(part(properties, "sqlEndpointProperties", "id") or "")
     needs = "read permission on the item, and the scope"
     with _warning(item, "tables", f"{needs} Lakehouse.Read.All", _SCHEMAS if schema else ""):
-        for table in api.pages(f"{lakehouse}/tables", "data"):
-            item.tables.append(table)
-    shortcuts = []
+        item.tables.extend(api.pages(f"{lakehouse}/tables", "data"))
+    shortcuts: list[dict[str, Any]] = []
     with _warning(item, "shortcuts", f"{needs} OneLake.Read.All"):
-        for shortcut in api.pages(f"{own}/shortcuts"):
-            shortcuts.append(shortcut)
+        shortcuts.extend(api.pages(f"{own}/shortcuts"))
     item.files["shortcuts.metadata.json"] = json.dumps(shortcuts, indent=2).encode()
 
 
 def _unpack(reply: dict[str, Any], item: Download) -> None:
-    parts = _part(reply, "definition").get("parts")
+    parts = part(reply, "definition", "parts")
     if not isinstance(parts, list):
         raise Failure("the reply holds no definition")
-    for part in parts:
-        fields = part if isinstance(part, dict) else {}
-        steps = str(fields.get("path") or "").replace("\\", "/").split("/")
-        path, payload, data = "/".join(step for step in steps if step.strip(".")), fields.get("payload"), None
-        if isinstance(payload, str) and fields.get("payloadType") == "InlineBase64":
+    for fields in parts:
+        steps = str(part(fields, "path") or "").replace("\\", "/").split("/")
+        path, payload, data = "/".join(step for step in steps if step.strip(".")), part(fields, "payload"), None
+        if isinstance(payload, str) and part(fields, "payloadType") == "InlineBase64":
             with suppress(ValueError):
                 text = "".join(payload.split()).rstrip("=")  # The API's own examples leave the padding out.
                 data = b64decode(text + "=" * (-len(text) % 4), validate=True)
@@ -91,7 +89,7 @@ def _platform(item: Download, workspace: str) -> bytes:
     """The API's definitions name items by their real ids, and its `.platform` often has a `logicalId` of zeros."""
     stated = ""
     with suppress(ValueError, RecursionError):
-        stated = str(_part(json.loads(item.files.get(".platform", b"{}")), "config").get("logicalId"))
+        stated = str(part(json.loads(item.files.get(".platform", b"{}")), "config", "logicalId"))
     metadata = {"type": item.type, "displayName": item.name, "description": item.description}
     logical_id = stated if physical_id(stated).lower() == item.id.lower() else ""
     config = {"logicalId": logical_id, "objectId": item.id, "workspaceId": workspace}
@@ -110,8 +108,3 @@ def _warning(item: Download, what: str, needs: str, remedy: str = "") -> Iterato
             code, remedy = "missing-permission", f"It needs {needs}."
         message = f"Cannot read the {what} of the {item.type} '{item.name}' ({failure}). {remedy}".strip()
         item.warnings.append(Diagnostic(code, message, item.folder))
-
-
-def _part(document: object, key: str) -> dict[str, Any]:
-    value = document.get(key) if isinstance(document, dict) else None
-    return value if isinstance(value, dict) else {}

@@ -55,7 +55,7 @@ def fabric_inputs(workspace: object, token: object, endpoint: object) -> Inputs:
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
         with Progress("Downloading items", len(items), None) as bar:
-            for done, task in enumerate(as_completed(pool.submit(fetch, api, workspace_id, it) for it in items), 1):
+            for done, task in enumerate(as_completed(pool.submit(fetch, api, workspace_id, item) for item in items), 1):
                 task.result()
                 bar.show(done)
     finally:
@@ -69,9 +69,9 @@ def _id_of(api: Api, workspace: str) -> str:
     if is_guid(workspace):
         return workspace.lower()
     try:
-        named = [(str(one.get("displayName")), str(one.get("id"))) for one in api.pages("/workspaces")]
+        named = [(str(entry.get("displayName")), str(entry.get("id"))) for entry in api.pages("/workspaces")]
     except Failure as failure:
-        raise _refused("the workspaces", failure, "the scope Workspace.Read.All") from None
+        raise _listing_error("the workspaces", failure, "the scope Workspace.Read.All") from None
     fits = [id for name, id in named if name == workspace]
     fits = fits or [id for name, id in named if name.lower() == workspace.lower()]
     if len(fits) == 1:
@@ -87,18 +87,18 @@ def _items(api: Api, workspace: str) -> tuple[list[Download], list[Diagnostic]]:
     listed: dict[str, dict[str, Any]] = {}
     warnings = []
     try:
-        for one in api.pages(f"/workspaces/{workspace}/items"):
-            if one.get("id") and one.get("type"):
-                listed[str(one["id"])] = one
+        for entry in api.pages(f"/workspaces/{workspace}/items"):
+            if entry.get("id") and entry.get("type"):
+                listed[str(entry["id"])] = entry
     except Failure as failure:
         if not listed:
-            raise _refused(f"the items of the workspace {workspace}", failure, _VIEWER) from None
+            raise _listing_error(f"the items of the workspace {workspace}", failure, _VIEWER) from None
         warnings.append(Diagnostic("unreadable-item", f"Only the first {len(listed)} items were listed ({failure})."))
     items = []
-    for id, one in sorted(listed.items()):
-        kind, name = str(one["type"]), str(one.get("displayName") or id)
+    for id, entry in sorted(listed.items()):
+        kind, name = str(entry["type"]), str(entry.get("displayName") or id)
         folder = re.sub(r"[/\\]", "_", f"{name}.{kind}")
-        items.append(Download(id, kind, name, str(one.get("description") or ""), folder))
+        items.append(Download(id, kind, name, str(entry.get("description") or ""), folder))
     folders = Counter(item.folder.lower() for item in items)
     unread: dict[str, list[str]] = defaultdict(list)
     for item in items:
@@ -112,7 +112,7 @@ def _items(api: Api, workspace: str) -> tuple[list[Download], list[Diagnostic]]:
     return items, warnings
 
 
-def _refused(what: str, failure: Failure, needs: str) -> LineageError:
+def _listing_error(what: str, failure: Failure, needs: str) -> LineageError:
     if failure.status == 401:
         return LineageError(f"Cannot list {what} ({failure}). It needs a current token for {SCOPE}, with {needs}.")
     if failure.status == 404 and not failure.code:

@@ -55,11 +55,11 @@ class Catalog:
         self._session = session
         self.warnings: list[Diagnostic] = []
         self.names = list(wanted) or self._catalogs()
-        schemas = [one for own in _each(self._schemas, self.names) for one in own]
+        schemas = [schema for own in _map_in_threads(self._schemas, self.names) for schema in own]
         indexed = [schema[0] for schema in schemas if schema[-1].lower() == _INDEX]
-        lists = dict(zip(indexed, _each(self._indexed, indexed), strict=True))
+        lists = dict(zip(indexed, _map_in_threads(self._list_from_index, indexed), strict=True))
         rest = [schema for schema in schemas if lists.get(schema[0]) is None and schema[-1].lower() != _INDEX]
-        found = [table for own in (*lists.values(), *_each(self._shown, rest)) for table in own or ()]
+        found = [table for own in (*lists.values(), *_map_in_threads(self._list_by_show, rest)) for table in own or ()]
         self.tables = {table.id: table for table in sorted(found, key=lambda table: table.id)}
 
     def read(self, ids: Iterable[str]) -> None:
@@ -70,8 +70,8 @@ class Catalog:
             table.is_read = True
             if table.is_indexed and not table.is_view:  # There, only a view's owner sees its query.
                 by_catalog[table.parts[0]].append(table)
-        _each(self._indexed_columns, by_catalog.values())
-        _each(self._describe, [table for table in tables if not table.columns])
+        _map_in_threads(self._read_indexed_columns, by_catalog.values())
+        _map_in_threads(self._describe, [table for table in tables if not table.columns])
 
     def _catalogs(self) -> list[str]:
         """Spark lists a plugged-in catalog only once it was used, so the settings are searched too."""
@@ -107,11 +107,11 @@ class Catalog:
                 if (one := (catalog, *DottedName.parse(row[0]))) not in found and len(one) > len(parent)
             ]
             found += new
-            if catalog != SESSION_CATALOG and not any(one[-1].lower() == _INDEX for one in found):
+            if catalog != SESSION_CATALOG and not any(schema[-1].lower() == _INDEX for schema in found):
                 pending += new
         return found
 
-    def _indexed(self, catalog: str) -> list[Table] | None:
+    def _list_from_index(self, catalog: str) -> list[Table] | None:
         """All of a catalog's tables in one query. None where its index is not Unity Catalog's."""
         try:
             rows = self._session.rows(
@@ -132,7 +132,7 @@ class Catalog:
             for schema, name, type, comment, owner, path in rows
         ]
 
-    def _indexed_columns(self, tables: Sequence[Table]) -> None:
+    def _read_indexed_columns(self, tables: Sequence[Table]) -> None:
         by_name = {table.parts[1:]: table for table in tables}
 
         def ask() -> list[Any]:
@@ -151,7 +151,7 @@ class Catalog:
             if table := by_name.get((schema, name)):
                 table.columns.append(Column(column, type, description=comment or None))
 
-    def _shown(self, schema: tuple[str, ...]) -> list[Table]:
+    def _list_by_show(self, schema: tuple[str, ...]) -> list[Table]:
         try:
             names = {row[1] for row in self._session.rows(f"SHOW TABLES IN {quoted(schema)}") if not row[2]}
         except Refused as refusal:
@@ -195,7 +195,7 @@ class Catalog:
         self.warnings.append(Diagnostic(code, f"{what} ({refusal}).", name))
 
 
-def _each(work: Callable[[Any], T], items: Collection[Any]) -> list[T]:
+def _map_in_threads(work: Callable[[Any], T], items: Collection[Any]) -> list[T]:
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
         return list(pool.map(work, items))

@@ -25,7 +25,7 @@ class Log:
         self.name = ".".join(parts)
         self.events: Events = {}
         self._session, self._cap = session, cap
-        self._frame = session.ask(lambda: _tidied(session.spark.table(quoted(parts)), since, catalogs))
+        self._frame = session.ask(lambda: _event_rows(session.spark.table(quoted(parts)), since, catalogs))
 
     def everything(self) -> Events:
         return self._distinct(self._frame)
@@ -71,7 +71,7 @@ def _is_in(frame: Any, side: str, keys: Collection[str]) -> Any:
     return frame[f"{side}_key"].isin(sorted(keys))
 
 
-def _tidied(frame: Any, since: date, catalogs: Sequence[str]) -> Any:
+def _event_rows(frame: Any, since: date, catalogs: Sequence[str]) -> Any:
     """The rows that can give an edge, with the fields of an Event. No text of the user's is part of an expression."""
     types = {name.lower(): type for name, type in frame.dtypes}
     if missing := [name for name in _NEEDED if name not in types]:

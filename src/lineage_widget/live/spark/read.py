@@ -41,7 +41,7 @@ def spark_inputs(
     schema = DottedName.parse(lineage_schema)
     warnings: list[Diagnostic] = []
 
-    def lacking(table: str, refusal: Refused, outcome: str) -> None:
+    def warn_unread(table: str, refusal: Refused, outcome: str) -> None:
         if refusal.is_denied:
             code, remedy = "missing-permission", f"It needs USE CATALOG, USE SCHEMA and SELECT on {lineage_schema}."
         elif refusal.is_missing:
@@ -65,7 +65,7 @@ def spark_inputs(
     except TooMany:
         raise LineageError(f"More than {MOST_TABLE_EDGES:,} distinct table edges since {first}. {_NARROW}") from None
     except Refused as refusal:
-        lacking("table_lineage", refusal, "only the catalog's tables and views are shown")
+        warn_unread("table_lineage", refusal, "only the catalog's tables and views are shown")
         try:
             reached = reach(None)
         except LineageError as error:
@@ -78,11 +78,11 @@ def spark_inputs(
             message = f"More than {MOST_COLUMN_EDGES:,} distinct column edges, so all were left out. {_NARROW}"
             warnings.append(Diagnostic("too-many-edges", message, lineage_schema))
         except Refused as refusal:
-            lacking("column_lineage", refusal, "only views have column lineage")
+            warn_unread("column_lineage", refusal, "only views have column lineage")
 
     catalog.read(reached.nodes)
-    warnings += _unlisted(reached.events, catalog, lineage_schema)
-    warnings += sorted(catalog.warnings, key=lambda one: (one.file or "", one.message))
+    warnings += _unlisted_warnings(reached.events, catalog, lineage_schema)
+    warnings += sorted(catalog.warnings, key=lambda warning: (warning.file or "", warning.message))
     tables = [table for id, table in catalog.tables.items() if id in reached.nodes]
     units = [catalog_unit(tables, reached.views, warnings)]
     for name, events in (("table_lineage", reached.events), ("column_lineage", columns)):
@@ -97,7 +97,7 @@ def _columns_along(log: Log, events: Events) -> Events:
     return {event: day for event, day in found.items() if ends(event) in pairs}
 
 
-def _unlisted(events: Events, catalog: Catalog, file: str) -> list[Diagnostic]:
+def _unlisted_warnings(events: Events, catalog: Catalog, file: str) -> list[Diagnostic]:
     """Unity Catalog hides a table that the user may not see, where other catalogs refuse to describe it."""
     prefixes = tuple(f"{name.lower()}." for name in catalog.names)
     named = {table for event in events for table in (event.source, event.target) if table.startswith(prefixes)}

@@ -29,14 +29,14 @@ class _Locations:
         self._catalog = catalog
         self._tables: dict[str, set[str]] = defaultdict(set)
 
-    def note(self, table: str, path: str | None) -> None:
+    def add(self, table: str, path: str | None) -> None:
         if table and path:
             self._tables[path.rstrip("/")].add(table)
 
-    def widened(self, nodes: set[str]) -> set[str]:
+    def with_other_names(self, nodes: set[str]) -> set[str]:
         """The nodes under each of their names. A path that several tables have is none of them."""
         for id, table in self._catalog.tables.items():
-            self.note(id, table.location)
+            self.add(id, table.location)
         groups = ({path, f"{path}/", *tables} for path, tables in self._tables.items() if len(tables) == 1)
         return nodes.union(*(names for names in groups if not names.isdisjoint(nodes)))
 
@@ -70,7 +70,7 @@ def walk(start: str, direction: Direction, depth: int | None, catalog: Catalog, 
     while (up or down) and hops != depth:
         if log:
             catalog.read(id for id in up | down if id in catalog.tables and not catalog.tables[id].is_indexed)
-            up, down = locations.widened(up), locations.widened(down)
+            up, down = locations.with_other_names(up), locations.with_other_names(down)
             above |= up
             below |= down
         views = {node for node in up if node in catalog.tables and catalog.tables[node].is_view}
@@ -82,8 +82,8 @@ def walk(start: str, direction: Direction, depth: int | None, catalog: Catalog, 
             if event.is_direct or depth is None:  # A table behind a view is further away than its row says.
                 source, target = ends(event)
                 reached.events[event] = day
-                locations.note(event.source, event.source_path)
-                locations.note(event.target, event.target_path)
+                locations.add(event.source, event.source_path)
+                locations.add(event.target, event.target_path)
                 sources.add(source if target in up else "")
                 targets.add(target if source in down else "")
         up, down, hops = sources - above - {""}, targets - below - {""}, hops + 1

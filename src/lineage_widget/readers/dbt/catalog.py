@@ -17,11 +17,11 @@ def read_catalog(document: Mapping[str, Any], path: str) -> Unit:
         if not (table := table_id(".".join(texts([about.get(part) for part in ("database", "schema", "name")])))):
             continue
         stated = records(entry.get("columns"))
-        stated.sort(key=lambda one: one["index"] if isinstance(one.get("index"), int | float) else 0)
-        named = {str(one["name"]): one for one in stated if text_of(one.get("name"))}
+        stated.sort(key=lambda column: column["index"] if isinstance(column.get("index"), int | float) else 0)
+        named = {str(column["name"]): column for column in stated if text_of(column.get("name"))}
         columns = tuple(
-            Column(name, text_of(one.get("type")) or None, description=text_of(one.get("comment")) or None)
-            for name, one in named.items()
+            Column(name, text_of(column.get("type")) or None, description=text_of(column.get("comment")) or None)
+            for name, column in named.items()
             if "." not in name or name.partition(".")[0] not in named  # BigQuery lists the fields of structs too.
         )
         declaration = Declaration(

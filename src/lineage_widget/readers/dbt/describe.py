@@ -20,15 +20,15 @@ _MEDALS = ("bronze", "silver", "gold")
 Test = tuple[str, str, Mapping[str, Any]]
 
 
-def described(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
+def describe_resource(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
     config, meta = mapping(entry.get("config")), _meta(entry)
     keys = _primary_key(entry, [*tests, *_tests(entry)])
-    columns = {name.lower(): _column(name, one) for name, one in _columns(entry)}
+    columns = {name.lower(): _column(name, column) for name, column in _columns(entry)}
     for key in keys:
         columns[key.lower()] = replace(columns.get(key.lower(), Column(key)), primary_key=True)
     materialized = text_of(config.get("materialized"))
     materialized = materialized if materialized.isidentifier() else ""
-    properties = {"materialized": materialized, "version": text_of(entry.get("version")), "meta": _plain(meta)}
+    properties = {"materialized": materialized, "version": text_of(entry.get("version")), "meta": _simple_values(meta)}
     return Declaration(
         Name(node, exact=True),
         "view" if materialized in _VIEWS else "table",
@@ -42,15 +42,15 @@ def described(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterab
     )
 
 
-def described_source(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
+def describe_source(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
     """A source stands in the source lane, unless its name says which lane it is in."""
-    declaration = described(node, entry, at, tests)
+    declaration = describe_resource(node, entry, at, tests)
     return declaration if any(medal in node for medal in _MEDALS) else replace(declaration, layer="source")
 
 
-def described_exposure(entry: Mapping[str, Any], at: SourceSpan) -> Declaration:
+def describe_exposure(entry: Mapping[str, Any], at: SourceSpan) -> Declaration:
     kind = _EXPOSURE_KINDS.get(text_of(entry.get("type")), "app")
-    declaration = described(f"{kind}:{text_of(entry.get('name'))}", entry, at)
+    declaration = describe_resource(f"{kind}:{text_of(entry.get('name'))}", entry, at)
     more = {key: text for key in ("type", "maturity") if (text := text_of(entry.get(key)))}
     # An address may carry a token, as its user or among its parameters.
     if (url := text_of(entry.get("url")).partition("?")[0]) and "@" not in url:
@@ -60,7 +60,7 @@ def described_exposure(entry: Mapping[str, Any], at: SourceSpan) -> Declaration:
 
 
 def owner_of(value: object) -> str | None:
-    people = (mapping(one).get("name") or mapping(one).get("email") or one for one in listing(value))
+    people = (mapping(owner).get("name") or mapping(owner).get("email") or owner for owner in listing(value))
     return ", ".join(name for person in people for name in texts(person)) or None
 
 
@@ -72,7 +72,7 @@ def _meta(entry: Mapping[str, Any]) -> dict[Any, Any]:
     return {**mapping(entry.get("meta")), **mapping(mapping(entry.get("config")).get("meta"))}
 
 
-def _plain(meta: Mapping[Any, Any]) -> dict[str, Any]:
+def _simple_values(meta: Mapping[Any, Any]) -> dict[str, Any]:
     """The simple values."""
     return {str(key): value for key, value in meta.items() if isinstance(value, str | int)}
 
@@ -88,14 +88,14 @@ def _tags(entry: Mapping[str, Any]) -> tuple[str, ...]:
 def _columns(entry: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """The documented columns. A name such as `address.city` is a field of a struct."""
     stated = entry.get("columns")
-    pairs = stated.items() if isinstance(stated, dict) else ((None, one) for one in listing(stated))
-    for key, one in pairs:
-        if (name := text_of(mapping(one).get("name") or key).strip('"`[]')) and not _FIELD.fullmatch(name):
-            yield name, mapping(one)
+    pairs = stated.items() if isinstance(stated, dict) else ((None, item) for item in listing(stated))
+    for key, column in pairs:
+        if (name := text_of(mapping(column).get("name") or key).strip('"`[]')) and not _FIELD.fullmatch(name):
+            yield name, mapping(column)
 
 
 def _column(name: str, entry: Mapping[str, Any]) -> Column:
-    meta = _plain(_meta(entry))
+    meta = _simple_values(_meta(entry))
     return Column(
         name,
         text_of(entry.get("data_type")) or None,
@@ -120,7 +120,9 @@ def _primary_key(entry: Mapping[str, Any], tests: list[Test]) -> list[str]:
         if constraint.get("type") == "primary_key":
             return texts(constraint.get("columns"))
     rules = {
-        (text_of(rule.get("type")), name) for name, one in _columns(entry) for rule in records(one.get("constraints"))
+        (text_of(rule.get("type")), name)
+        for name, column in _columns(entry)
+        for rule in records(column.get("constraints"))
     }
     names = [name for name, _ in _columns(entry)]
     if stated := [name for name in names if ("primary_key", name) in rules]:

@@ -1,10 +1,10 @@
 """`manifest.json`, from v4 on. Compiled code is read as it is; other code is rendered with the manifest's macros."""
 
+import dataclasses
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Container, Mapping
-from dataclasses import replace as changed
 from functools import cache
 from hashlib import md5
 from typing import Any
@@ -19,7 +19,7 @@ from lineage_widget.plan.unit import Declaration, Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import compiled_sql
 from lineage_widget.readers.dbt.context import Place, Surroundings
 from lineage_widget.readers.dbt.database import quoted
-from lineage_widget.readers.dbt.describe import Test, described, described_source, group_of, owner_of
+from lineage_widget.readers.dbt.describe import Test, describe_resource, describe_source, group_of, owner_of
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
 from lineage_widget.readers.dbt.hooks import read_hooks, read_model_hooks
 from lineage_widget.readers.dbt.macros import manifest_library
@@ -56,9 +56,11 @@ class _Manifest:
         self.unit = UnitBuilder(path)
         metadata = mapping(document.get("metadata"))
         entries = {**mapping(document.get("nodes")), **mapping(document.get("sources"))}
-        self.entries = {key: {"resource_type": key.partition(".")[0], **mapping(one)} for key, one in entries.items()}
-        self.tables = {key: one for key, one in self.entries.items() if one["resource_type"] in _TABLES}
-        self.places = {key: _place(key, one) for key, one in self.tables.items()}
+        self.entries = {
+            key: {"resource_type": key.partition(".")[0], **mapping(entry)} for key, entry in entries.items()
+        }
+        self.tables = {key: entry for key, entry in self.entries.items() if entry["resource_type"] in _TABLES}
+        self.places = {key: _place(key, entry) for key, entry in self.tables.items()}
         self.project = text_of(metadata.get("project_name")) or _project_name(
             document, text_of(metadata.get("project_id"))
         )
@@ -71,25 +73,25 @@ class _Manifest:
         self.models = Models(self.unit, settings, stated or ANSI, is_guess=False)
         self.pieces: list[Piece] = []
         library = cache(lambda: manifest_library(self.project, records(document.get("macros"))))
-        by_name = {name: self.places[key] for key, one in self.tables.items() for name in _names(one)}
+        by_name = {name: self.places[key] for key, entry in self.tables.items() for name in _names(entry)}
         self.around = Surroundings(
             stated or ANSI, settings.params, {}, library, self.project, adapter, by_name, secrets=self.unit.secrets
         )
         self.pasted = PastedSecrets(mapping(document.get("macros")))
         self.ephemerals = {
             name: self._sql_name(self.places[key].id)
-            for key, one in self.tables.items()
-            if mapping(one.get("config")).get("materialized") == "ephemeral"
-            for name in (self.places[key].identifier.lower(), *_names(one))
+            for key, entry in self.tables.items()
+            if mapping(entry.get("config")).get("materialized") == "ephemeral"
+            for name in (self.places[key].identifier.lower(), *_names(entry))
         }
 
     def read(self, present: Container[str] | None) -> Unit:
-        tests, deleted = self._tests(), set() if present is None else self._deleted(present)
+        tests, deleted = self._tests(), set() if present is None else self._deleted_models(present)
         for key, entry in self.tables.items():
             if key not in deleted:
                 self._table(key, entry, tests[key])
         for entry in (
-            one for group in mapping(self.document.get("disabled")).values() for one in records(listing(group))
+            item for group in mapping(self.document.get("disabled")).values() for item in records(listing(group))
         ):
             if entry.get("resource_type") in _TABLES and (name := _names(entry)[0]) not in self.around.places:
                 note = replace(self._note(entry), names=(name,), is_disabled=True)
@@ -103,29 +105,29 @@ class _Manifest:
         self._semantics()
         return replace(self.unit.build("dbt-manifest", self.around.dialect), pieces=tuple(self.pieces))
 
-    def _deleted(self, present: Container[str]) -> set[str]:
+    def _deleted_models(self, present: Container[str]) -> set[str]:
         """The project's models whose files are gone. If all are, this is no copy of the project."""
         paths = {
-            key: _path(one).lower()
-            for key, one in self.tables.items()
-            if one.get("package_name") == self.project and one["resource_type"] != "source"
+            key: _path(entry).lower()
+            for key, entry in self.tables.items()
+            if entry.get("package_name") == self.project and entry["resource_type"] != "source"
         }
         gone = {key for key, path in paths.items() if path and path not in present}
         return gone if len(gone) < len(paths) else set()
 
     def _table(self, key: str, entry: Entry, tests: list[Test]) -> None:
         kind, node, at = entry["resource_type"], self.places[key].id, self._at(entry)
-        keyed = self._only_keyed(entry)
-        parents = tuple(one for one in self._parents(key, entry) if one not in keyed)
+        keyed = self._foreign_key_parents(entry)
+        parents = tuple(parent for parent in self._parents(key, entry) if parent not in keyed)
         note = replace(self._note(entry), names=_names(entry), unique_id=key, tables=parents)
         if kind == "source":
             meta = {**mapping(entry.get("source_meta")), **mapping(entry.get("meta"))}
-            declaration = described_source(node, {**entry, "meta": meta}, at, tests)
+            declaration = describe_source(node, {**entry, "meta": meta}, at, tests)
         else:
             at = replace(at, line=1)
-            declaration = described(node, entry, at, tests)
+            declaration = describe_resource(node, entry, at, tests)
         if kind in ("model", "snapshot"):
-            rendered, is_compiled = self._rendered(entry, note)
+            rendered, is_compiled = self._render_model(entry, note)
             own = dict(mapping(entry.get("config")))
             keys = own if kind == "snapshot" or own.get("materialized") == "incremental" else None
             template = _raw(entry) if is_compiled else None
@@ -133,19 +135,21 @@ class _Manifest:
             note = replace(note, is_exact=is_compiled)
         config = mapping(entry.get("config"))
         if kind != "source" and any(map(config.get, HOOKS)):
-            read_model_hooks(self.models, config, note.names[0], changed(self.around, package=note.package), at)
+            read_model_hooks(
+                self.models, config, note.names[0], dataclasses.replace(self.around, package=note.package), at
+            )
         label = note.names[0] if kind != "source" and note.names[0] != node.rpartition(".")[2] else None
         properties = {**declaration.properties, "unique_id": key, "path": at.file}
         declare(self.unit, replace(declaration, label=label, properties=properties), note)
 
-    def _rendered(self, entry: Entry, note: Note) -> tuple[Rendered, bool]:
+    def _render_model(self, entry: Entry, note: Note) -> tuple[Rendered, bool]:
         """The model's SQL, and whether dbt compiled it."""
         raw, parents = _raw(entry), dict.fromkeys(note.tables)
         if entry.get("language") == "python":
             return Rendered(tables=parents, warnings=[PYTHON_MODEL]), False
         if isinstance(code := entry.get("compiled_code") or entry.get("compiled_sql"), str) and code.strip():
             self.unit.secrets.update(self.pasted.in_model(entry, raw, code))
-            injected = [tidy(text_of(one.get("sql"))) for one in records(entry.get("extra_ctes"))]
+            injected = [tidy(text_of(cte.get("sql"))) for cte in records(entry.get("extra_ctes"))]
             return Rendered([compiled_sql(tidy(code), injected, self.ephemerals)], parents), True
         # A manifest keeps no variables. A package's variable for a table has that table's name.
         variables = {}
@@ -155,29 +159,33 @@ class _Manifest:
                     "source({!r}, {!r})".format(*name.split(".", 1)) if key.startswith("source.") else f"ref({name!r})"
                 )
                 variables[re.split(r"\.|__", name)[-1]] = f"{{{{ {call} }}}}"
-        around = changed(self.around, package=note.package, variables=variables, config=mapping(entry.get("config")))
+        around = dataclasses.replace(
+            self.around, package=note.package, variables=variables, config=mapping(entry.get("config"))
+        )
         rendered = render(raw, note.names[0], around)
-        return changed(rendered, tables=parents | rendered.tables, untaken=[]), False
+        return dataclasses.replace(rendered, tables=parents | rendered.tables, untaken=[]), False
 
     def _semantics(self) -> None:
         semantic_models = {}
         for key, entry in self._section("semantic_models"):
             stated = [self.around.places.get(name.lower()) for name in _REF.findall(text_of(entry.get("model")))]
-            parents = [one for one in texts(mapping(entry.get("depends_on")).get("nodes")) if one in self.tables]
+            parents = [
+                parent for parent in texts(mapping(entry.get("depends_on")).get("nodes")) if parent in self.tables
+            ]
             if place := self.places[parents[0]] if parents else next(filter(None, stated), None):
                 name = _names(self.tables[parents[0]])[-1] if parents else _REF.findall(entry["model"])[0].lower()
                 self._semantic(entry).semantic_model({**entry, "unique_id": key}, place.id, name, self._at(entry))
                 semantic_models[text_of(entry.get("name"))] = place.id
         for key, entry in self._section("metrics"):
             own = mapping(mapping(entry.get("type_params")).get("metric_aggregation_params")).get("semantic_model")
-            tables = [one for one in self._parents(key, entry) if ":" not in one]
+            tables = [parent for parent in self._parents(key, entry) if ":" not in parent]
             table = semantic_models.get(text_of(own)) or next(iter(tables), None)
             self._semantic(entry).metric(entry, table, self._at(entry))
         for key, entry in self._section("exposures"):
             self._semantic(entry).exposure(entry, self._parents(key, entry), self._at(entry))
 
     def _section(self, name: str) -> list[tuple[str, Entry]]:
-        return [(key, one) for key, one in mapping(self.document.get(name)).items() if mapping(one).get("name")]
+        return [(key, entry) for key, entry in mapping(self.document.get(name)).items() if mapping(entry).get("name")]
 
     def _semantic(self, entry: Entry) -> Semantics:
         return Semantics(self.unit, self.models.script, self._note(entry))
@@ -209,7 +217,7 @@ class _Manifest:
                 parents.append((name if kind == "source" else name.replace(".", "_")).lower())
         return list(dict.fromkeys(parents))
 
-    def _only_keyed(self, entry: Entry) -> set[str]:
+    def _foreign_key_parents(self, entry: Entry) -> set[str]:
         """The tables that a foreign key points at and the code never names. dbt counts them as parents."""
         rules = [
             rule for owner in (entry, *records(entry.get("columns"))) for rule in records(owner.get("constraints"))
@@ -272,7 +280,7 @@ def _raw(entry: Entry) -> str:
 
 def _project_name(document: Entry, project_id: str) -> str:
     """Before v10 a manifest has only the MD5 of its project's name."""
-    names = dict.fromkeys(text_of(one.get("package_name")) for one in records(document.get("nodes")))
+    names = dict.fromkeys(text_of(node.get("package_name")) for node in records(document.get("nodes")))
     fits = (
         name for name in names if md5(name.encode(errors="replace"), usedforsecurity=False).hexdigest() == project_id
     )

@@ -26,9 +26,11 @@ class PastedSecrets:
             written = _QUOTED_DEFAULT.sub("", "\n".join([template, *map(self._text, used)]))
             # A double quote is left to names, which `ref` and `source` bring.
             strings = (
-                one for one in Formula(compiled).tokens if one.kind == "string" and compiled[one.span[0] - 1] != '"'
+                token
+                for token in Formula(compiled).tokens
+                if token.kind == "string" and compiled[token.span[0] - 1] != '"'
             )
-            yield from (one.text for one in strings if one.text not in written and may_be_secret(one.text))
+            yield from (token.text for token in strings if token.text not in written and may_be_secret(token.text))
 
     def _macros_of(self, model: Mapping[str, Any]) -> list[str]:
         found, entries = dict[str, None](), [model]

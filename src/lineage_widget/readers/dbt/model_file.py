@@ -1,8 +1,8 @@
 """A file of dbt models: SQL templates, or a Python model."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
-from dataclasses import replace as changed
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dbt.context import Surroundings
-from lineage_widget.readers.dbt.describe import described, group_of
+from lineage_widget.readers.dbt.describe import describe_resource, group_of
 from lineage_widget.readers.dbt.documents import listing, mapping
 from lineage_widget.readers.dbt.functions import as_bool
 from lineage_widget.readers.dbt.hooks import read_model_hooks
@@ -51,7 +51,7 @@ def read_python(file: InputFile, project: Project) -> Unit:
     reader = _Reader(file, project, ANSI, is_guess=False)
     calls = "\n".join(f"{{{{ {call} }}}}" for call in _PYTHON_CALL.findall(file.text) if call)
     rendered = render(calls, None, reader.around)
-    rendered = changed(rendered, texts=[], warnings=[PYTHON_MODEL], is_exact=False)
+    rendered = dataclasses.replace(rendered, texts=[], warnings=[PYTHON_MODEL], is_exact=False)
     reader.add(
         Template(file.text, 1, file.stem.lower(), True), rendered, reader.inherited(None) | {"materialized": "table"}
     )
@@ -80,7 +80,7 @@ class _Reader:
     def read(self, template: Template) -> None:
         self.around.asked.clear()
         inherited = self.inherited(template.model if template.is_snapshot else None)
-        rendered = render(template.text, template.model, changed(self.around, config=inherited))
+        rendered = render(template.text, template.model, dataclasses.replace(self.around, config=inherited))
         if template.model and (template.certain or _is_query(rendered)):
             self.add(template, rendered, inherited)
         else:
@@ -101,7 +101,7 @@ class _Reader:
         uses_params = not self.around.asked.isdisjoint(self.around.params)
         if not is_disabled:
             self.read_hooks(template, inherited, own)
-        declaration = described(model.id, {"config": config}, at)
+        declaration = describe_resource(model.id, {"config": config}, at)
         declaration = replace(
             declaration,
             kind=declaration.kind if "materialized" in declaration.properties else "view",
@@ -129,7 +129,7 @@ class _Reader:
             if any(key in config for key in HOOKS):
                 start = match.start() if (match := _HOOK.search(text)) else 0
                 at = SourceSpan(text.count("\n", 0, start) + (1 if file else template.line), 0, file)
-                around = changed(self.around, config=inherited | own)
+                around = dataclasses.replace(self.around, config=inherited | own)
                 read_model_hooks(self.models, config, template.model or "", around, at)
 
     def finish(self) -> Unit:

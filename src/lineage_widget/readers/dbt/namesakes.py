@@ -56,5 +56,7 @@ def _models(name: str, notes: Sequence[Note]) -> list[tuple[Note, str]]:
     is_named = len({project for project, _ in own}) == len(own)
     labels = {key: key[0] if is_named else key[1].strip("./").replace(".", "_") or key[0] for key in own}
     found = [(note, f"{labels[key].lower()}.{name}") for key, note in own.items()]
-    installed = [(note, node) for note in notes for one, node in found if one.package == note.package != note.project]
+    installed = [
+        (note, node) for note in notes for maker, node in found if maker.package == note.package != note.project
+    ]
     return found + installed

@@ -9,6 +9,8 @@ from lineage_widget.plan.unit import Declaration, UnitBuilder
 
 
 class Note(Struct, frozen=True, omit_defaults=True):
+    """What dbt knows of one resource (a model, seed, source, metric or group) beyond its Declaration."""
+
     #: The package that holds it, and the project that it is built in.
     package: str = ""
     project: str = ""

@@ -172,10 +172,10 @@ def packages_of(file: InputFile, folder: str) -> list[Package]:
     for name in ("packages.yml", "dependencies.yml"):
         with suppress(Unreadable):
             stated = records(parsed_yaml(file.other(folder + name) or "")[0].get("packages"))
-            paths = (path for one in stated if (path := text_of(one.get("local"))) and not path.startswith("/"))
+            paths = (path for package in stated if (path := text_of(package.get("local"))) and not path.startswith("/"))
             folders += [_prefix(folder + path) for path in paths]
     packages = {root.name: root}
-    for package in (file.shared(package_at, one) for one in folders):
+    for package in (file.shared(package_at, path) for path in folders):
         if package.name:
             packages.setdefault(package.name, package)
     return list(packages.values())

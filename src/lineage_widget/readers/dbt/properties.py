@@ -13,7 +13,7 @@ from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.names import Name, table_id
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
-from lineage_widget.readers.dbt.describe import described, described_source, group_of, owner_of
+from lineage_widget.readers.dbt.describe import describe_resource, describe_source, group_of, owner_of
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
 from lineage_widget.readers.dbt.hooks import read_model_hooks
 from lineage_widget.readers.dbt.models import Models
@@ -52,7 +52,7 @@ def doc_blocks(file: InputFile, folder: str) -> dict[str, str]:
     """The `{% docs %}` blocks of the package in a folder."""
     package, blocks = file.shared(package_at, folder), dict[str, str]()
     pairs = zip(_DOC_FOLDERS, _DEFAULT_FOLDERS, strict=True)
-    for prefix in dict.fromkeys(one for keys, default in pairs for one in package.folders(keys, (default,))):
+    for prefix in dict.fromkeys(path for keys, default in pairs for path in package.folders(keys, (default,))):
         for path in () if prefix.startswith("/") else file.under(folder + prefix):
             with suppress(Unreadable):
                 blocks.update(_DOCS.findall((".md" in path.lower()[-10:] and file.other(path)) or ""))
@@ -75,7 +75,7 @@ class _Properties:
             for stated in records(listing(document.get(section))):
                 self.around.asked.clear()
                 if name := text_of(render_value(stated.get("name"), self.around)):
-                    entry = self._rendered({**stated, "name": name})
+                    entry = self._render_entry({**stated, "name": name})
                     self._entry(section, entry, SourceSpan(self.lines.get((section, name), 0)))
         return self.unit.build("dbt-yaml")
 
@@ -85,7 +85,7 @@ class _Properties:
         elif section == "snapshots" and entry.get("relation"):
             self._snapshot(entry, at)
         elif section in ("models", "seeds", "snapshots"):
-            self._documented(entry, at)
+            self._add_documentation(entry, at)
         elif section == "groups":
             group = Declaration(Name(f"group:{entry['name']}"), owner=owner_of(entry.get("owner")), declares=False)
             self._declare(group)
@@ -101,20 +101,24 @@ class _Properties:
     def _declare(self, declaration: Declaration, **facts: Any) -> None:
         declare(self.unit, declaration, replace(self.note, **facts))
 
-    def _documented(self, entry: Entry, at: SourceSpan) -> None:
+    def _add_documentation(self, entry: Entry, at: SourceSpan) -> None:
         name, versions = entry["name"].lower(), records(listing(entry.get("versions")))
         numbers = [text_of(version.get("v")) for version in versions]
-        latest = text_of(entry.get("latest_version")) or max(numbers, key=lambda one: (len(one), one), default="")
-        one: Entry
+        latest = text_of(entry.get("latest_version")) or max(
+            numbers, key=lambda digits: (len(digits), digits), default=""
+        )
+        properties: Entry
         for version, number in zip(versions or [{}], numbers or [""], strict=True):
-            one = _version(entry, self._rendered(version)) | {"version": number} if versions else entry
+            properties = _version(entry, self._render_entry(version)) | {"version": number} if versions else entry
             names = (name,) if versions and number == latest else ()
             self._declare(
-                replace(described(f"{name}_v{number}".lower() if versions else name, one, at), declares=False),
+                replace(
+                    describe_resource(f"{name}_v{number}".lower() if versions else name, properties, at), declares=False
+                ),
                 names=names,
                 files=tuple(map(str.lower, texts(version.get("defined_in")))) or names,
-                group=group_of(one),
-                is_disabled=one["config"].get("enabled") is False,
+                group=group_of(properties),
+                is_disabled=properties["config"].get("enabled") is False,
                 uses_params=not self.around.asked.isdisjoint(self.around.params),
             )
         if entry["config"].get("enabled") is not False:
@@ -122,14 +126,14 @@ class _Properties:
         if entry.get("semantic_model"):
             self.semantics.semantic_model(_inline_semantic_model(entry), name, name, at)
         for metric in records(listing(entry.get("metrics"))):
-            self.semantics.metric(self._rendered(metric), name, at)
+            self.semantics.metric(self._render_entry(metric), name, at)
 
     def _source(self, source: Entry) -> None:
         name = source["name"]
         for stated in records(listing(source.get("tables"))):
             if not (own := text_of(render_value(stated.get("name"), self.around))):
                 continue
-            table = self._rendered(stated)
+            table = self._render_entry(stated)
             inherited = settings_of(self.project.config("sources", name, own), self.around)
             levels = (inherited, source, source["config"], table, table["config"])
             entry = {
@@ -145,7 +149,7 @@ class _Properties:
                 table_id(text_of(render_value(part, self.around))) for part in (*parts, table.get("identifier", own))
             )
             self._declare(
-                described_source(f"{name}.{own}".lower(), entry, SourceSpan(self.lines.get((name, own), 0))),
+                describe_source(f"{name}.{own}".lower(), entry, SourceSpan(self.lines.get((name, own), 0))),
                 names=(f"{name.lower()}.{identifier}",) if identifier else (),
                 relation=".".join(filter(None, (database, schema, identifier))) if schema and identifier else "",
                 databases=() if database else tuple(map(table_id, possible_values(text_of(parts[0]), self.around))),
@@ -162,7 +166,7 @@ class _Properties:
             self.models.read(rendered, model, SourceSpan(at.line or 1), config)
             for level in (inherited, entry["config"]):
                 read_model_hooks(self.models, level, model.id, self.around, at)
-        self._declare(described(model.id, {**entry, "config": config}, at), is_disabled=is_disabled)
+        self._declare(describe_resource(model.id, {**entry, "config": config}, at), is_disabled=is_disabled)
 
     def _tables(self, calls: object) -> Iterator[str]:
         """The nodes that texts such as `ref('orders')` name."""
@@ -172,12 +176,12 @@ class _Properties:
             else:
                 yield from render(call if "{{" in call else f"{{{{ {call} }}}}", None, self.around).tables
 
-    def _rendered(self, entry: Entry) -> Entry:
-        columns = [self._with_text(column) for column in records(listing(entry.get("columns")))]
+    def _render_entry(self, entry: Entry) -> Entry:
+        columns = [self._render_description(column) for column in records(listing(entry.get("columns")))]
         config = settings_of(mapping(entry.get("config")), self.around)
-        return {**self._with_text(entry), "columns": columns, "config": config}
+        return {**self._render_description(entry), "columns": columns, "config": config}
 
-    def _with_text(self, entry: Entry) -> Entry:
+    def _render_description(self, entry: Entry) -> Entry:
         if "{{" not in (text := text_of(entry.get("description"))):
             return entry
         if _DOC_CALL.search(text):
@@ -191,12 +195,12 @@ class _Properties:
 
 def _version(model: Entry, version: Entry) -> Entry:
     """A version has the model's properties, and those of its columns that it does not leave out."""
-    rule: Entry = next((one for one in version["columns"] if "include" in one or "exclude" in one), {})
+    rule: Entry = next((column for column in version["columns"] if "include" in column or "exclude" in column), {})
     included, excluded = texts(rule.get("include", "*")), texts(rule.get("exclude"))
     kept = [
-        one
-        for one in model["columns"]
-        if one.get("name") not in excluded and (included in (["*"], ["all"]) or one.get("name") in included)
+        column
+        for column in model["columns"]
+        if column.get("name") not in excluded and (included in (["*"], ["all"]) or column.get("name") in included)
     ]
     return {**model, **version, "columns": kept + version["columns"], "config": model["config"] | version["config"]}
 
@@ -206,9 +210,9 @@ def _inline_semantic_model(model: Entry) -> Entry:
     entry = {"name": mapping(model["semantic_model"]).get("name") or model["name"]}
     for key, plural in (("entity", "entities"), ("dimension", "dimensions")):
         entry[plural] = [
-            {"name": one.get("name"), "expr": one.get("name"), **(mapping(one[key]) or {"type": one[key]})}
-            for one in model["columns"]
-            if one.get(key)
+            {"name": column.get("name"), "expr": column.get("name"), **(mapping(column[key]) or {"type": column[key]})}
+            for column in model["columns"]
+            if column.get(key)
         ] + records(mapping(model.get("derived_semantics")).get(plural))
     return entry
 
@@ -221,7 +225,7 @@ def _lines(text: str) -> dict[tuple[str, str], int]:
         if match and match["section"]:
             around = [(-1, match["section"])]
         elif match:
-            around = [one for one in around if one[0] < len(match["indent"])]
+            around = [outer for outer in around if outer[0] < len(match["indent"])]
             lines.setdefault((around[-1][1], match["name"]), number)
             around.append((len(match["indent"]), match["name"]))
     return lines

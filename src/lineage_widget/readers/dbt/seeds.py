@@ -11,7 +11,7 @@ from lineage_widget.model.records import Column
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import NOTHING, Declaration, Unit, UnitBuilder
-from lineage_widget.readers.dbt.describe import described
+from lineage_widget.readers.dbt.describe import describe_resource
 from lineage_widget.readers.dbt.documents import mapping, text_of
 from lineage_widget.readers.dbt.notes import declare
 from lineage_widget.readers.dbt.project import project_of
@@ -65,7 +65,7 @@ def _declaration(file: InputFile, unit: UnitBuilder, config: dict[str, Any]) -> 
         unit.warn("unreadable-file", f"The seed's columns are unknown. {error}")
     types = mapping(config.get("column_types"))
     columns = tuple(Column(name, text_of(types.get(name)) or None) for name in names)
-    declaration = described(file.stem.lower(), {"config": config}, SourceSpan(1))
+    declaration = describe_resource(file.stem.lower(), {"config": config}, SourceSpan(1))
     return replace(declaration, columns=columns, complete=bool(names))
 
 

@@ -17,7 +17,7 @@ from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Opaque, Project, Scan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder, Write
-from lineage_widget.readers.dbt.describe import described, described_exposure
+from lineage_widget.readers.dbt.describe import describe_exposure, describe_resource
 from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
 from lineage_widget.readers.dbt.notes import Note, declare
 
@@ -39,7 +39,7 @@ class Semantics:
         self.note = note
 
     def exposure(self, entry: Entry, tables: Iterable[str], at: SourceSpan) -> None:
-        declaration = described_exposure(entry, at)
+        declaration = describe_exposure(entry, at)
         declare(self.unit, declaration, self.note)
         evidence = place(at.file or self.unit.file, at.line)
         self.unit.links += [Link(Name(table, exact=True), declaration.name, "reads", evidence, at) for table in tables]
@@ -48,47 +48,54 @@ class Semantics:
         """One node with a column for each entity, dimension and measure, and a node for each dimension."""
         name = text_of(entry.get("name"))
         node, source = f"model:{name}.{model}", self._scan(table)
-        entities, dimensions, measures = (_named(entry.get(key)) for key in ("entities", "dimensions", "measures"))
+        entities, dimensions, measures = (_by_name(entry.get(key)) for key in ("entities", "dimensions", "measures"))
         fields = {**entities, **dimensions, **measures}
-        items = [self._item(key, text_of(one.get("expr")) or key, at, source) for key, one in fields.items()]
-        keys = [key for key, one in entities.items() if one.get("type") in ("primary", "unique", "natural")]
+        items = [self._item(key, text_of(field.get("expr")) or key, at, source) for key, field in fields.items()]
+        keys = [key for key, entity in entities.items() if entity.get("type") in ("primary", "unique", "natural")]
         columns = tuple(
-            Column(key, primary_key=one.get("type") == "primary", description=text_of(one.get("description")) or None)
-            for key, one in fields.items()
+            Column(
+                key, primary_key=field.get("type") == "primary", description=text_of(field.get("description")) or None
+            )
+            for key, field in fields.items()
         )
         names = [f"measure:{key}" for key in measures] + [f"entity:{key}" for key in keys]
         owners = (*keys, *texts(entry.get("primary_entity")))
         names += [f"dimension:{owner}__{key}" for owner in owners for key in dimensions]
         self._write(
-            replace(self._declared(node, "model-object", entry, at), label=name, columns=columns), source, items, names
+            replace(self._declaration(node, "model-object", entry, at), label=name, columns=columns),
+            source,
+            items,
+            names,
         )
-        for key, one in dimensions.items():
-            declaration = replace(self._declared(f"dimension:{name}.{key}", "dimension", one, at), label=key)
+        for key, field in dimensions.items():
+            declaration = replace(self._declaration(f"dimension:{name}.{key}", "dimension", field, at), label=key)
             self._write(declaration, self._scan(node), [Item(key, Expr(key, (Ref((key,)),), at))])
-        for key, one in measures.items():
-            if one.get("create_metric") is True and not entry.get("unique_id"):  # A manifest lists that metric too.
-                self.metric({**one, "type": "simple", "type_params": {"measure": key}, "config": {}}, None, at)
+        for key, field in measures.items():
+            if field.get("create_metric") is True and not entry.get("unique_id"):  # A manifest lists that metric too.
+                self.metric({**field, "type": "simple", "type_params": {"measure": key}, "config": {}}, None, at)
 
     def metric(self, entry: Entry, table: str | None, at: SourceSpan) -> None:
         """`table` is what a metric aggregates where it has no measure, as before dbt 1.6 and from 1.12."""
         name, params = text_of(entry.get("name")), {**entry, **mapping(entry.get("type_params"))}
         params |= mapping(params.get("conversion_type_params")) | mapping(params.get("cumulative_type_params"))
         params |= {key: value for key, value in mapping(params.get("metric_aggregation_params")).items() if value}
-        declaration = self._declared(f"metric:{name}", "metric", entry, at)
+        declaration = self._declaration(f"metric:{name}", "metric", entry, at)
         method = text_of(params.get("agg") or entry.get("calculation_method") or entry.get("type"))
         formula = text_of(params.get("expr") or entry.get("expression") or entry.get("sql"))
         inputs = [*(params.get(key) for key in ("measure", "base_measure", "conversion_measure"))]
-        filters = [entry.get("filter"), *(mapping(one).get("filter") for one in inputs)]
+        filters = [entry.get("filter"), *(mapping(stated).get("filter") for stated in inputs)]
         source = None
         if measures := _names(inputs):
-            refs = tuple(Ref((one,), "aggregate", "aggregated", self._scan(f"measure:{one}")) for one in measures)
+            refs = tuple(
+                Ref((measure,), "aggregate", "aggregated", self._scan(f"measure:{measure}")) for measure in measures
+            )
             item = Item(name, Expr(" / ".join(reversed(measures)), refs, at, aggregate=True))
         elif table and method not in _FORMULAS:
             source = self._scan(table)
             item = self._item(name, _AGGREGATES.get(method, f"{method}({{}})").format(formula or name), at, source)
             filters += [
-                " ".join(texts([*map(one.get, ("field", "operator", "value"))]))
-                for one in records(entry.get("filters"))
+                " ".join(texts([*map(rule.get, ("field", "operator", "value"))]))
+                for rule in records(entry.get("filters"))
             ]
         else:
             keys = (
@@ -100,18 +107,19 @@ class Semantics:
                 "base_metric",
                 "conversion_metric",
             )
-            inputs = [one for key in keys for one in listing(params.get(key))]
-            filters += [mapping(one).get("filter") for one in inputs]
+            inputs = [stated for key in keys for stated in listing(params.get(key))]
+            filters += [mapping(stated).get("filter") for stated in inputs]
             metrics = _names(inputs) + re.findall(r"""metric\(\s*['"](\w+)""", formula)
             refs = tuple(
-                Ref((one,), "derived", "derived", self._scan(f"metric:{one}")) for one in dict.fromkeys(metrics)
+                Ref((metric,), "derived", "derived", self._scan(f"metric:{metric}"))
+                for metric in dict.fromkeys(metrics)
             )
             item = Item(name, Expr(formula or " / ".join(metrics), refs, at))
-        conditions = [self._condition(text, at, source) for one in filters for text in _filter_texts(one)]
+        conditions = [self._condition(text, at, source) for stated in filters for text in _filter_texts(stated)]
         self._write(declaration, source, [item], conditions=conditions)
 
-    def _declared(self, node: str, kind: NodeKind, entry: Entry, at: SourceSpan) -> Declaration:
-        declaration = described(node, entry, at)
+    def _declaration(self, node: str, kind: NodeKind, entry: Entry, at: SourceSpan) -> Declaration:
+        declaration = describe_resource(node, entry, at)
         more = {key: text for key in ("label", "type") if (text := text_of(entry.get(key)))}
         return replace(declaration, kind=kind, columns=(), properties=declaration.properties | more)
 
@@ -146,15 +154,15 @@ class Semantics:
         self.unit.writes.append(Write(declaration.kind, op, declaration.name, "all", at=declaration.at))
 
 
-def _named(value: object) -> dict[str, Entry]:
-    return {name: one for one in records(value) if (name := text_of(one.get("name")))}
+def _by_name(value: object) -> dict[str, Entry]:
+    return {name: entry for entry in records(value) if (name := text_of(entry.get("name")))}
 
 
 def _names(inputs: Iterable[object]) -> list[str]:
     """Each input is a name, a mapping with one, or in old manifests a list with one."""
-    return [name for one in inputs for name in texts(one.get("name") if isinstance(one, dict) else one)]
+    return [name for stated in inputs for name in texts(stated.get("name") if isinstance(stated, dict) else stated)]
 
 
 def _filter_texts(value: object) -> list[str]:
     filters = listing(mapping(value).get("where_filters", value))
-    return [text for one in filters if (text := text_of(mapping(one).get("where_sql_template", one)))]
+    return [text for stated in filters if (text := text_of(mapping(stated).get("where_sql_template", stated)))]

@@ -14,7 +14,7 @@ from lineage_widget.inputs.zips import Zip
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.tables.payload import Sheet, sheets_in, sheets_unit
-from lineage_widget.readers.tables.recognise import Found, recognised
+from lineage_widget.readers.tables.recognise import Recognition, recognise_table
 from lineage_widget.readers.tables.sheets import MOST_COLUMNS, ROLES, Grid, roles_named
 
 #: Excel's own limit.
@@ -26,7 +26,9 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 def read_csv(file: InputFile) -> Unit | None:
     """None for any other CSV file."""
     try:
-        if not any(any(recognised(file.stem, grid(), is_named=file.named)) for grid in _readings(file.head)):
+        if not any(
+            any(recognise_table(file.stem, grid(), is_named=file.named)) for grid in _grids_by_delimiter(file.head)
+        ):
             return None
     except Unreadable:
         if roles_named(file.stem):
@@ -57,13 +59,17 @@ def read_sheets(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
     if file.suffix in (".xlsx", ".xlsm"):
         tables = _worksheets(file, name)
     else:
-        tables = iter([(name, list(_readings(file.text, problems)), True)])
+        tables = iter([(name, list(_grids_by_delimiter(file.text, problems)), True)])
     for title, readings, is_whole in tables:
-        found = Found()
+        found = Recognition()
         for grid in readings:
             # Whoever picks a workbook may well mean only some of its sheets.
-            other = recognised(title, grid(), is_meant=is_meant, is_named=file.named and is_whole)
-            found = max(found, other, key=lambda one: (bool(one.sheet), len(one.warning.message) if one.warning else 0))
+            other = recognise_table(title, grid(), is_meant=is_meant, is_named=file.named and is_whole)
+            found = max(
+                found,
+                other,
+                key=lambda reading: (bool(reading.sheet), len(reading.warning.message) if reading.warning else 0),
+            )
             if found.sheet:
                 sheets.append(found.sheet)
                 break
@@ -71,7 +77,7 @@ def read_sheets(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
     return sheets_unit(file.path, sheets, problems)
 
 
-def _readings(text: str, problems: list[Diagnostic] | None = None) -> Iterator[Callable[[], Grid]]:
+def _grids_by_delimiter(text: str, problems: list[Diagnostic] | None = None) -> Iterator[Callable[[], Grid]]:
     """The text's rows under each likely delimiter."""
     for delimiter in likely_delimiters(text):
         yield partial(_csv_rows, text, delimiter, [] if problems is None else problems)
@@ -94,7 +100,9 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
     def rows(title: str) -> Grid:
         with _as_workbook():
             cells = islice(book[title].iter_rows(values_only=True), _MOST_ROWS)
-            yield from ((number, [*map(_unescaped, row[:MOST_COLUMNS])]) for number, row in enumerate(cells, 1) if row)
+            yield from (
+                (number, [*map(_unescape_controls, row[:MOST_COLUMNS])]) for number, row in enumerate(cells, 1) if row
+            )
 
     data = file.data
     if data.startswith(_COMPOUND_FILE):
@@ -110,16 +118,16 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs state a wrong size.
-            own = recognised(sheet.title, rows(sheet.title)).sheet
+            own = recognise_table(sheet.title, rows(sheet.title)).sheet
             if len(book.worksheets) == 1:
                 is_unnamed = not own or bool(own.doubt) or sheet.title.rstrip("1 ").lower() == "sheet"
             else:
                 is_open = not roles_named(sheet.title) and (not own or bool(own.doubt))
-                is_unnamed = is_open and bool(roles_named(name) and recognised(name, rows(sheet.title)).sheet)
+                is_unnamed = is_open and bool(roles_named(name) and recognise_table(name, rows(sheet.title)).sheet)
             yield name if is_unnamed else sheet.title, [partial(rows, sheet.title)], len(book.worksheets) == 1
 
 
-def _unescaped(value: object) -> object:
+def _unescape_controls(value: object) -> object:
     """Excel keeps a control character as `_x000D_`, and openpyxl leaves it so."""
     return _CONTROL.sub(" ", value) if isinstance(value, str) else value
 

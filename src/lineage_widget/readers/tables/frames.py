@@ -10,7 +10,7 @@ from lineage_widget.readers.tables.sheets import ROLES, Grid, plain
 
 #: Drivers whose databases quote names with backticks.
 _BACKTICKS = ("mysql", "mariadb", "databricks", "hive", "bigquery")
-_TITLES = {one.title.lower(): one.title for one in ROLES.values()}
+_TITLES = {role.title.lower(): role.title for role in ROLES.values()}
 _CATALOG = "SELECT table_schema, table_name FROM INFORMATION_SCHEMA.TABLES"
 
 
@@ -67,11 +67,11 @@ def _grid(header: Sequence[object], rows: Iterable[Any]) -> Grid:
     return list(enumerate([list(header), *cells], 1))
 
 
-def _ours(tables: Iterable[Sequence[Any]], schema: str | None) -> list[tuple[str, str]]:
+def _metadata_tables(tables: Iterable[Sequence[Any]], schema: str | None) -> list[tuple[str, str]]:
     """Of all (schema, table) pairs, our tables in the one schema that is meant."""
     found = sorted({(str(owner), str(table)) for owner, table in tables if plain(str(table)) in _TITLES})
     schemas = sorted({owner for owner, table in found if plain(table) in ("entities", "lineage")})
-    chosen = [one for one in schemas if schema is None or one.lower() == schema.lower()]
+    chosen = [name for name in schemas if schema is None or name.lower() == schema.lower()]
     if len(chosen) > 1:
         raise LineageError(f"Several schemas hold metadata tables: {', '.join(chosen)}. Choose one with schema=.")
     if not chosen:
@@ -93,20 +93,20 @@ def _cursor_grids(connection: Any, schema: str | None) -> Iterator[tuple[str, Gr
         # DuckDB's cursor is another connection, which sees no temporary tables.
         cursor = connection if library == "duckdb" else stack.enter_context(closing(connection.cursor()))
 
-        def fetched(sql: str) -> list[Sequence[Any]]:
+        def fetch(sql: str) -> list[Sequence[Any]]:
             cursor.execute(sql)
             return [list(row.values()) if isinstance(row, Mapping) else row for row in cursor.fetchall()]
 
         if library == "sqlite3":
             tables: list[Sequence[Any]] = [
                 (owner, row[0])
-                for _, owner, _ in fetched("SELECT * FROM pragma_database_list")
-                for row in fetched(f"SELECT name FROM {quoted(owner, 'sqlite_master')} WHERE type IN ('table', 'view')")
+                for _, owner, _ in fetch("SELECT * FROM pragma_database_list")
+                for row in fetch(f"SELECT name FROM {quoted(owner, 'sqlite_master')} WHERE type IN ('table', 'view')")
             ]
         else:
-            tables = fetched("SELECT owner, table_name FROM all_tables" if "oracle" in library.lower() else _CATALOG)
-        for owner, table in _ours(tables, schema):
-            rows = fetched(f"SELECT * FROM {quoted(owner, table)}")
+            tables = fetch("SELECT owner, table_name FROM all_tables" if "oracle" in library.lower() else _CATALOG)
+        for owner, table in _metadata_tables(tables, schema):
+            rows = fetch(f"SELECT * FROM {quoted(owner, table)}")
             yield table, _grid([column[0] for column in cursor.description], rows)
 
 
@@ -123,7 +123,7 @@ def _alchemy_grids(given: Any, schema: str | None) -> Iterator[tuple[str, Grid]]
             for owner in ([schema] if schema else catalog.get_schema_names())
             for table in (*catalog.get_table_names(owner), *catalog.get_view_names(owner))
         ]
-        for owner, table in _ours(tables, schema):
+        for owner, table in _metadata_tables(tables, schema):
             result = connection.execute(
                 alchemy.select(alchemy.text("*")).select_from(alchemy.table(table, schema=owner))
             )

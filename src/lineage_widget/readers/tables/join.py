@@ -16,7 +16,7 @@ from lineage_widget.plan.stated import stated_block
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.tables import pairs
 from lineage_widget.readers.tables.payload import Sheet
-from lineage_widget.readers.tables.records import Draft, Record, listed, records, without_credentials
+from lineage_widget.readers.tables.records import Draft, Record, records, split_names, without_credentials
 from lineage_widget.readers.tables.sheets import COLUMNS, key, plain
 
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
@@ -60,7 +60,7 @@ class _Index:
             return f"{row.title(meaning)} {value} could mean {' or '.join(named)}"
         return f"{row.title(meaning)} {value} is not in {self.table}" if value else f"{row.title(meaning)} is empty"
 
-    def needed(self, row: Record, meaning: str) -> Draft | None:
+    def require(self, row: Record, meaning: str) -> Draft | None:
         found = self.get(row.get(meaning))
         if found is None:
             row.warn("dangling-id", f"{self.cause(row, meaning)}, so the row was skipped.")
@@ -87,26 +87,31 @@ class _Tables:
             if not sheet.rows and sheet.role in ("entities", "mappings", "list"):
                 builder.warn("empty-table", f"{sheet.name} has a header, but no rows.")
         if "entities" in self.roles:
-            self.by_ids()
+            self.read_by_ids()
         else:
-            self.without_entities()
+            self.read_named_mappings()
         for sheet, builder in self.sheets:
             if sheet.role == "list":
-                self.by_names(list(records(sheet, builder)), "source", "target")
+                self.read_by_names(list(records(sheet, builder)), "source", "target")
         self.finish()
 
-    def by_ids(self) -> None:
-        for role, read in (
-            ("entities", self.entity), ("jobs", self.job), ("job_targets", self.job_target),
-            ("mappings", self.mapping), ("classifications", self.classification), ("tags", self.tag),
-        ):  # fmt: skip
+    def read_by_ids(self) -> None:
+        readers = {
+            "entities": self.read_entity,
+            "jobs": self.read_job,
+            "job_targets": self.read_job_target,
+            "mappings": self.read_mapping,
+            "classifications": self.read_classification,
+            "tags": self.read_tag,
+        }
+        for role, read in readers.items():
             for row in self.rows(role):
                 read(row)
-        self.watermarks()
+        self.read_watermarks()
         if "mappings" not in self.roles:
-            self.without_mappings()
+            self.read_own_sources()
 
-    def without_mappings(self) -> None:
+    def read_own_sources(self) -> None:
         rows = [(draft, row, self.own_source(row)) for draft, row in self.entities.ids.values()]
         self.flows = {(source.id, draft.id, None): row for draft, row, source in rows if source}
         if "list" not in self.roles and (alone := next((row for _, row, source in rows if not source), None)):
@@ -114,12 +119,12 @@ class _Tables:
                 "missing-table", "the entity names no source, and no TargetEntitySources table says what feeds it."
             )
 
-    def without_entities(self) -> None:
+    def read_named_mappings(self) -> None:
         """Mappings that hold names need nothing else."""
         for sheet, builder in self.sheets:
             rows = list(records(sheet, builder)) if sheet.role == "mappings" else []
             if rows and not plain(rows[0].title("target_id")).endswith(("id", "key")):
-                self.by_names(rows, "source_id", "target_id")
+                self.read_by_names(rows, "source_id", "target_id")
             elif sheet.role != "list":
                 builder.warn(
                     "missing-table", f"{sheet.name} was skipped, as its ids need the Entities table. Load that too."
@@ -128,31 +133,31 @@ class _Tables:
     def draft(self, node: str, label: str | None, kind: NodeKind, row: Record, layer: Layer | None = None) -> Draft:
         return self.drafts.setdefault(node.lower(), Draft(node, label, kind, row, layer))
 
-    def zoned(self, zone: str | None, name: str, row: Record, default: Layer | None = None) -> Draft:
+    def entity_draft(self, zone: str | None, name: str, row: Record, default: Layer | None = None) -> Draft:
         name = without_credentials(name)
         layer = cast(Layer, zone.lower()) if zone and zone.lower() in LAYERS else default
         return self.draft(table_id(f"{zone}.{name}" if zone else name), name, "table", row, layer)
 
-    def entity(self, row: Record) -> None:
+    def read_entity(self, row: Record) -> None:
         name = row.get("target_name")
         if not name:
             row.warn("invalid-row", f"{row.title('target_name')} is empty, so the row was skipped.")
         elif not self.entities.is_taken(row, "id"):
             if not row.get("id"):
                 row.warn("invalid-row", f"{row.title('id')} is empty, so no other row can refer to {name} by its id.")
-            draft = self.zoned(row.get("target_zone"), name, row)
-            draft.note("EntityId", key(row.get("id")))
+            draft = self.entity_draft(row.get("target_zone"), name, row)
+            draft.add_property("EntityId", key(row.get("id")))
             if zone := row.get("target_zone"):
-                draft.note("TargetZone", zone)
+                draft.add_property("TargetZone", zone)
             draft.add(row.others("id", "target_name", "target_zone").items())
             self.entities.add(draft, row, "id", draft.id, name)
 
     def own_source(self, entity: Record) -> Draft | None:
         name = entity.get("source_name")
-        return self.zoned(entity.get("source_zone"), name, entity, "source") if name else None
+        return self.entity_draft(entity.get("source_zone"), name, entity, "source") if name else None
 
-    def mapping(self, row: Record) -> None:
-        target = self.entities.needed(row, "target_id")
+    def read_mapping(self, row: Record) -> None:
+        target = self.entities.require(row, "target_id")
         if target is None:
             return
         source = self.entities.get(row.get("source_id"))
@@ -163,9 +168,9 @@ class _Tables:
                     f"the edge starts at the target's own source, {source.id}" if source else "the row has no edge"
                 )
                 row.warn("dangling-id", f"{self.entities.cause(row, 'source_id')}, so {outcome}.")
-        self.flow(row, source, target, "source_id", "target_id")
+        self.add_flow(row, source, target, "source_id", "target_id")
 
-    def by_names(self, rows: Sequence[Record], start: str, end: str) -> None:
+    def read_by_names(self, rows: Sequence[Record], start: str, end: str) -> None:
         if rows and pairs.may_name_columns(rows[0], start):
             message = (
                 f"{rows[0].sheet.name} was skipped: {rows[0].title(start)} may name tables or columns. "
@@ -174,9 +179,9 @@ class _Tables:
             rows[0].unit.warn("missing-column", message)
             return
         for row in rows:
-            self.pair(row, start, end)
+            self.read_pair(row, start, end)
 
-    def pair(self, row: Record, start: str, end: str) -> None:
+    def read_pair(self, row: Record, start: str, end: str) -> None:
         """A row of names. One with a single name still makes that node."""
         ends = pairs.tables(row, start), pairs.tables(row, end)
         sources, targets = ({name: self.by_name(name, row) for name in names} for names in ends)
@@ -190,15 +195,15 @@ class _Tables:
             columns = pairs.column_pairs(row, source_name, target_name, ends)
             if columns is None:
                 row.warn("invalid-row", "it is not plain which column feeds which, so only the tables are linked.")
-            used = [one for one in pairs.MEANINGS if columns or one.endswith(("database", "schema"))]
-            flow = self.flow(row, source, target, start, end, *used)
+            used = [meaning for meaning in pairs.MEANINGS if columns or meaning.endswith(("database", "schema"))]
+            flow = self.add_flow(row, source, target, start, end, *used)
             if columns is None:
                 self.partial.add(flow)
             self.column_edges[flow] += [
                 ColumnEdge(
-                    source.id, one, target.id, other, "unknown", rule and without_credentials(rule), line=row.line
+                    source.id, column, target.id, other, "unknown", rule and without_credentials(rule), line=row.line
                 )
-                for one, other in columns or ()
+                for column, other in columns or ()
             ]
 
     def by_name(self, name: str, row: Record) -> Draft:
@@ -211,15 +216,15 @@ class _Tables:
             return self.draft(file_id(name.removeprefix("file:")), None, "file", row)
         return self.draft(table_id(name), ".".join(DottedName.parse(name)).rpartition(".")[2], "table", row)
 
-    def flow(self, row: Record, source: Draft | None, target: Draft, *ends: str) -> _Flow:
+    def add_flow(self, row: Record, source: Draft | None, target: Draft, *ends: str) -> _Flow:
         job = self.job_of(row) if row.get("job") else None
         flow = (source.id if source else None, target.id, job.id if job else None)
         self.flows.setdefault(flow, row)
         for name, value in row.others(*ends, "job").items():
-            target.note(name, f"{value} (from {source.id})" if source else value)
+            target.add_property(name, f"{value} (from {source.id})" if source else value)
         return flow
 
-    def job(self, row: Record) -> None:
+    def read_job(self, row: Record) -> None:
         name = row.get("job_name") or key(row.get("job_id"))
         if not name:
             row.warn("invalid-row", f"{row.title('job_name')} is empty, so the row was skipped.")
@@ -232,47 +237,49 @@ class _Tables:
         """Without a Jobs table, a job goes by whatever the row calls it."""
         name = row.get("job_name") or key(row.get("job"))
         if "jobs" in self.roles or not name:
-            return self.jobs.needed(row, "job")
+            return self.jobs.require(row, "job")
         return self.draft(f"job:{name}", name, "job", row)
 
-    def job_target(self, row: Record) -> None:
-        target = self.entities.needed(row, "entity")
+    def read_job_target(self, row: Record) -> None:
+        target = self.entities.require(row, "entity")
         if target and (job := self.job_of(row)):
             self.loaders[target.id].setdefault(job.id, row)
             for name, value in row.others("job", "job_name", "entity").items():
-                target.note(name, value)
+                target.add_property(name, value)
                 if "notebook" in plain(name):
-                    job.note(name, value)
+                    job.add_property(name, value)
 
-    def watermarks(self) -> None:
+    def read_watermarks(self) -> None:
         """The table may be a history, of which an entity's latest row counts: by its own id, else by position."""
 
         def own_id(row: Record) -> int:
             value = next((key(text) for name, text in row.others().items() if plain(name) == "watermarkid"), "")
             return int(value) if value.isdecimal() else 0
 
-        found = [(row, self.entities.needed(row, "entity")) for row in self.rows("watermarks")]
+        found = [(row, self.entities.require(row, "entity")) for row in self.rows("watermarks")]
         latest = {draft.id: (draft, row) for row, draft in sorted(found, key=lambda pair: own_id(pair[0])) if draft}
         for draft, row in latest.values():
             for name, value in _details(row).items():
-                draft.note(name, value)
+                draft.add_property(name, value)
 
-    def classification(self, row: Record) -> None:
+    def read_classification(self, row: Record) -> None:
         """A column for each classification, or a row for each with its name and value."""
-        if draft := self.entities.needed(row, "entity"):
+        if draft := self.entities.require(row, "entity"):
             name, value = row.get("classification"), row.get("classification_value")
             if name and value and (len(_details(row)) == 2 or plain(row.title("classification")) != "classification"):
                 draft.add([(name, value), *_details(row, "classification", "classification_value").items()])
             else:
                 draft.add(_details(row).items())
 
-    def tag(self, row: Record) -> None:
-        draft = self.entities.needed(row, "entity")
+    def read_tag(self, row: Record) -> None:
+        draft = self.entities.require(row, "entity")
         if draft is None:
             return
         more = _details(row, "tag", "tag_value", "column")
-        tags = listed(row.get("tag"))
-        tags += [tag for name in list(more) if re.fullmatch(r"tag\d+", plain(name)) for tag in listed(more.pop(name))]
+        tags = split_names(row.get("tag"))
+        tags += [
+            tag for name in list(more) if re.fullmatch(r"tag\d+", plain(name)) for tag in split_names(more.pop(name))
+        ]
         value = row.get("tag_value") if row.positions["tag_value"] != row.positions["tag"] else None
         if value and value.lower() not in _YES:
             tags = [] if value.lower() in _NO else [f"{tag}:{value}" for tag in tags]
@@ -281,7 +288,7 @@ class _Tables:
         else:
             draft.tags += tags
         for name, text in more.items():
-            draft.note(name, text)
+            draft.add_property(name, text)
 
     def finish(self) -> None:
         mapped = {target for _, target, _ in self.flows}
@@ -301,7 +308,7 @@ class _Tables:
                 )
                 row.unit.blocks.append(stated_block(step, self.column_edges.get(flow, ()), ()))
                 if job:
-                    self.drafts[target.lower()].note("Jobs", job.partition(":")[2])
+                    self.drafts[target.lower()].add_property("Jobs", job.partition(":")[2])
         for draft in self.drafts.values():
             draft.first.unit.declarations.append(draft.declaration())
 

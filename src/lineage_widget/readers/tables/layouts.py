@@ -17,8 +17,8 @@ def whole_header(cells: Cells, above: Cells) -> tuple[str, ...]:
     >>> whole_header(("Source Table", "Field", "Target Table", "Field"), ())
     ('Source Table', 'Source Field', 'Target Table', 'Target Field')
     """
-    header = [one or "" for one in cells]
-    band = [_side(one) for one in above]
+    header = [cell or "" for cell in cells]
+    band = [_side(cell) for cell in above]
     has_band = set(band) >= set(SIDES)
     counts = Counter(map(plain, header))
     side = None
@@ -39,26 +39,26 @@ def whole_header(cells: Cells, above: Cells) -> tuple[str, ...]:
     return tuple(header)
 
 
-def with_titled_tables(header: tuple[str, ...], titles: Sequence[Row]) -> tuple[str, ...]:
+def add_titled_tables(header: tuple[str, ...], titles: Sequence[Row]) -> tuple[str, ...]:
     """The header, and a column for each table that only a title such as `Target Table: sales` names."""
     if None in (position(header, "source_column"), position(header, "target_column")):
         return header
-    named = {meaning: name for _, cells in titles for meaning, (name, _) in _titled(cells).items()}
+    named = {meaning: name for _, cells in titles for meaning, (name, _) in _title_values(cells).items()}
     return (*header, *(name for meaning, name in named.items() if position(header, meaning) is None))
 
 
 def standalone_rows(header: Sequence[str], width: int, titles: Sequence[Row], rows: Iterable[Row]) -> Iterator[Row]:
     """The rows of a sheet of columns, without headings. From `width` on, each has what the latest titles say."""
-    said = {meaning: value for _, cells in titles for meaning, (_, value) in _titled(cells).items()}
+    said = {meaning: value for _, cells in titles for meaning, (_, value) in _title_values(cells).items()}
     added = [meaning_of(name) or "" for name in header[width:]]
     for number, cells in rows:
-        if added and (title := _titled(cells)):
+        if added and (title := _title_values(cells)):
             said |= {meaning: value for meaning, (_, value) in title.items()}
         elif sum(map(bool, cells)) > 1:
             yield number, (*(*cells, *[None] * width)[:width], *map(said.get, added))
 
 
-def filled_down(header: Sequence[str], rows: Sequence[Row]) -> tuple[list[Row], int | None]:
+def fill_down(header: Sequence[str], rows: Sequence[Row]) -> tuple[list[Row], int | None]:
     """The rows where a table is written once for all of its columns, as merged cells are, and the first such row.
 
     A sheet that repeats a table's name from one row to the next means a blank where it has one.
@@ -90,9 +90,9 @@ def _side(text: str | None) -> str | None:
     return next((side for side, names in SIDES.items() if words and plain(words[0]) in names), None)
 
 
-def _titled(cells: Cells) -> dict[str, tuple[str, str]]:
+def _title_values(cells: Cells) -> dict[str, tuple[str, str]]:
     """What a row of labels and values says of the tables: by meaning, a column's name and the value."""
-    parts = [part.strip() for one in cells if one for part in one.split(":", 1) if part.strip()]
+    parts = [part.strip() for cell in cells if cell for part in cell.split(":", 1) if part.strip()]
     found = {}
     for label, value in zip(parts[::2], parts[1::2], strict=True) if len(parts) % 2 == 0 else ():
         name = f"Target {label}" if plain(label) in ("table", "tablename") else label

@@ -54,35 +54,37 @@ def names_tables(header: Sequence[str]) -> bool:
     sided = [name for name in details if name not in ("column", "columnname")]
     # Firewall rules have zones too, but call their ends by no name.
     has_names = all(end.endswith("name") for end in ends)
-    return any(re.search("table|tbl|view", end) for end in ends) or any(has_names or "zone" not in one for one in sided)
+    return any(re.search("table|tbl|view", end) for end in ends) or any(
+        has_names or "zone" not in detail for detail in sided
+    )
 
 
-def verdict(name: str, header: Sequence[str], sample: Sequence[Row], *, is_named: bool) -> Verdict:
+def judge_list(name: str, header: Sequence[str], sample: Sequence[Row], *, is_named: bool) -> Verdict:
     """`is_named`: the user picked the file."""
     ends = [position(header, side) or 0 for side in SIDES]
-    others = [one for at, one in enumerate(header) if at not in ends and not _DESCRIPTIVE.fullmatch(plain(one))]
-    title = plain(re.sub(r"\(\d+\)", "", name))
-    if title.endswith(("lineage", "entitysources")):
+    others = [title for at, title in enumerate(header) if at not in ends and not _DESCRIPTIVE.fullmatch(plain(title))]
+    table = plain(re.sub(r"\(\d+\)", "", name))
+    if table.endswith(("lineage", "entitysources")):
         return Verdict("tables")
     both = " and ".join(header[at] for at in ends)
     columns = [[one for _, cells in sample if at < len(cells) and (one := cells[at])] for at in ends]
     if names_tables(header):
         if all(column and all(map(str.isdigit, column)) for column in columns):
             return Verdict("data", f"{both} hold only numbers. If those are tables, call it Lineage.")
-        if key := next((one for one in others if _RELATIONSHIP.fullmatch(plain(one))), None):
+        if key := next((other for other in others if _RELATIONSHIP.fullmatch(plain(other))), None):
             return Verdict("refused", f"with {key}, it seems to list foreign keys. If data flows, call it Lineage.")
         return Verdict("tables")
 
-    is_called = title in ("mappings", "edges", "dependencies")
+    is_called = table in ("mappings", "edges", "dependencies")
 
     def most(pattern: re.Pattern[str], column: Sequence[str], *, whole: bool = False) -> bool:
-        return 2 * sum(bool((pattern.fullmatch if whole else pattern.search)(one)) for one in column) > len(column)
+        return 2 * sum(bool((pattern.fullmatch if whole else pattern.search)(cell)) for cell in column) > len(column)
 
     is_technical = any(most(_TECHNICAL, column) for column in columns)
-    if title != "mappings" and any(most(_VALUE, column, whole=True) for column in columns):
+    if table != "mappings" and any(most(_VALUE, column, whole=True) for column in columns):
         return Verdict("data", f"{both} hold numbers, addresses or sentences. {_REMEDY}")
     is_warehouse = any(most(_WAREHOUSE, column) for column in columns)
-    if measure := next((one for one in others if _MEASURE.search(plain(one))), None):
+    if measure := next((other for other in others if _MEASURE.search(plain(other))), None):
         return Verdict("refused" if is_warehouse else "data", f"beside {measure}, {both} seem to hold data. {_REMEDY}")
     if not others:
         cause = f"{both} may hold tables or data. {_REMEDY}"
@@ -100,4 +102,4 @@ def verdict(name: str, header: Sequence[str], sample: Sequence[Row], *, is_named
         return Verdict("tables")
     if plain(header[ends[0]]) == "from" and not is_called:
         return Verdict("data", cause)
-    return Verdict("likely" if is_technical or title == "mappings" else "open", cause)
+    return Verdict("likely" if is_technical or table == "mappings" else "open", cause)

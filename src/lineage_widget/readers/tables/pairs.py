@@ -35,10 +35,10 @@ _NO_TABLE = re.compile(
 
 def tables(row: Record, meaning: str) -> list[str]:
     """The names in the cell, each with as much of the row's database and schema in front as it lacks."""
-    side, text = meaning.partition("_")[0], _filled(row, meaning)
+    side, text = meaning.partition("_")[0], _cell_text(row, meaning)
     if text and row.positions[f"{side}_column"] is not None and _NO_TABLE.fullmatch(text):
         return []
-    above = [part.strip(".") for level in ("database", "schema") if (part := _filled(row, f"{side}_{level}"))]
+    above = [part.strip(".") for level in ("database", "schema") if (part := _cell_text(row, f"{side}_{level}"))]
     return [
         name if PATH.search(name) or ":" in name else ".".join([*above[: max(len(above) - name.count("."), 0)], name])
         for name in (_names(text, _TABLE) or [text] if text else [])
@@ -47,13 +47,13 @@ def tables(row: Record, meaning: str) -> list[str]:
 
 def column_pairs(row: Record, source: str, target: str, ends: Ends) -> list[tuple[str, str]] | None:
     """Each column of one of the row's sources with the target's column that it feeds, or None where that is open."""
-    start, end = _filled(row, "source_column"), _filled(row, "target_column")
+    start, end = _cell_text(row, "source_column"), _cell_text(row, "target_column")
     if not start or not end:
         return []
     sources, targets = _columns(start, source, ends[0]), _columns(end, target, ends[1], True)
     if sources is None or targets is None or min(len(sources), len(targets)) > 1:
         return None
-    return [(one, other) for one in sources for other in targets]
+    return [(column, other) for column in sources for other in targets]
 
 
 def _columns(text: str, table: str, among: list[str], is_shared: bool = False) -> list[str] | None:
@@ -61,7 +61,9 @@ def _columns(text: str, table: str, among: list[str], is_shared: bool = False) -
     if names := _names(text, _COLUMN):
         return [name.strip('"`[]') for name in names] if is_shared or len(among) < 2 else None
     parts = [table_id(name).rpartition(".") for name in _names(text, _QUALIFIED)]
-    owners = [[one for one in among if f".{table_id(one)}".endswith(f".{owner}")] for owner, _, _ in parts]
+    owners = [
+        [candidate for candidate in among if f".{table_id(candidate)}".endswith(f".{owner}")] for owner, _, _ in parts
+    ]
     if not parts or any(len(own) != 1 for own in owners):
         return None
     written = (name.rpartition(".")[2].strip('"`[]') for name in _names(text, _QUALIFIED))
@@ -74,7 +76,7 @@ def may_name_columns(row: Record, start: str) -> bool:
     return is_one_sided and plain(row.title(start)) in ("source", "src", "from")
 
 
-def _filled(row: Record, meaning: str) -> str | None:
+def _cell_text(row: Record, meaning: str) -> str | None:
     text = row.get(meaning)
     return None if text is None or _NOTHING.match(text) else text
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_widget.model.records import Diagnostic
-from lineage_widget.readers.tables.layouts import filled_down, standalone_rows, whole_header, with_titled_tables
-from lineage_widget.readers.tables.lookalikes import Verdict, names_tables, verdict
+from lineage_widget.readers.tables.layouts import add_titled_tables, fill_down, standalone_rows, whole_header
+from lineage_widget.readers.tables.lookalikes import Verdict, judge_list, names_tables
 from lineage_widget.readers.tables.payload import Sheet
 from lineage_widget.readers.tables.sheets import (
     MOST_COLUMNS,
@@ -29,7 +29,7 @@ _SAMPLE_ROWS = 30
 _COLUMNS = {f"{side}_column" for side in SIDES}
 
 
-class Found(NamedTuple):
+class Recognition(NamedTuple):
     """Neither is there for a grid that is none of our business."""
 
     sheet: Sheet | None = None
@@ -43,7 +43,7 @@ class _Header(NamedTuple):
     names: tuple[str, ...]
 
 
-def recognised(name: str, grid: Grid, *, is_meant: bool = False, is_named: bool = False) -> Found:
+def recognise_table(name: str, grid: Grid, *, is_meant: bool = False, is_named: bool = False) -> Recognition:
     """`is_meant`: the user gave it as one of our tables. `is_named`: the user picked its file, whatever that holds."""
     rows, named = rows_of(grid), roles_named(name)
     top = list(islice(rows, _TITLE_ROWS + _SAMPLE_ROWS))
@@ -52,24 +52,24 @@ def recognised(name: str, grid: Grid, *, is_meant: bool = False, is_named: bool 
     # A bare `Source` and `Target` may only be the band or title above the real header.
     roles.sort(key=lambda pair: pair[1] == "list" and not names_tables(pair[0].names))
     if not roles:
-        return Found(None, _fault(name, headers, top, is_meant))
+        return Recognition(None, _why_skipped(name, headers, top, is_meant))
     header, role = roles[0]
     number, cells = top[header.at]
     below = (row for row in chain(top[header.at + 1 :], rows) if row[1] != cells)
     found = Verdict("tables")
     if role == "list" and not is_meant:
-        found = verdict(name, header.names, top[header.at + 1 :], is_named=is_named)
+        found = judge_list(name, header.names, top[header.at + 1 :], is_named=is_named)
     if found.kind in ("refused", "data"):
         is_told = is_named or found.kind == "refused"
-        return Found(None, skipped_warning(name, found.cause, number) if is_told else None)
+        return Recognition(None, skipped_warning(name, found.cause, number) if is_told else None)
     sheet = Sheet(role, name, header.names, (), found.cause, number, is_likely=found.kind == "likely")
     if role != "list" or not positions(header.names).keys() >= _COLUMNS:
-        return Found(replace(sheet, rows=tuple(below)))
+        return Recognition(replace(sheet, rows=tuple(below)))
     band = top[header.at - 1][1] if header.at else None
     own = standalone_rows(header.names, len(cells), top[: header.at], (row for row in below if row[1] != band))
-    filled, first = filled_down(header.names, list(own))
+    filled, first = fill_down(header.names, list(own))
     message = f"{name}: a row that has a column but no table was taken to continue the table above. Fill them in."
-    return Found(
+    return Recognition(
         replace(sheet, rows=tuple(filled)), Diagnostic("guessed-columns", message, None, first) if first else None
     )
 
@@ -81,9 +81,9 @@ def skipped_warning(name: str, cause: str, line: int | None) -> Diagnostic:
 def _headers(top: Sequence[Row]) -> Iterator[_Header]:
     for at, (_, cells) in enumerate(top[:_TITLE_ROWS]):
         if len(cells) > MOST_COLUMNS:
-            yield _Header(at, tuple(one or "" for one in cells[:MOST_COLUMNS]))
+            yield _Header(at, tuple(cell or "" for cell in cells[:MOST_COLUMNS]))
         else:
-            yield _Header(at, with_titled_tables(whole_header(cells, top[at - 1][1] if at else ()), top[:at]))
+            yield _Header(at, add_titled_tables(whole_header(cells, top[at - 1][1] if at else ()), top[:at]))
 
 
 def _role(header: tuple[str, ...], named: Sequence[str], is_meant: bool) -> str | None:
@@ -107,14 +107,14 @@ def _role(header: tuple[str, ...], named: Sequence[str], is_meant: bool) -> str 
     return "list" if fits("list") else None
 
 
-def _fault(name: str, headers: Sequence[_Header], top: Sequence[Row], is_meant: bool) -> Diagnostic | None:
+def _why_skipped(name: str, headers: Sequence[_Header], top: Sequence[Row], is_meant: bool) -> Diagnostic | None:
     """Why the grid is not the table that its name or header says, if it looks like ours at all."""
     named = roles_named(name)
-    half = next((one for one in headers if _is_half_a_list(one.names, "list" in named)), None)
-    header = half or max(headers, key=lambda one: sum(map(bool, one.names)), default=None)
-    names = [one for one in top[header.at][1] if one] if header else []
+    half = next((candidate for candidate in headers if _is_half_a_list(candidate.names, "list" in named)), None)
+    header = half or max(headers, key=lambda candidate: sum(map(bool, candidate.names)), default=None)
+    names = [cell for cell in top[header.at][1] if cell] if header else []
     is_ours = "entit" in plain(name) and (
-        plain(name) != "entities" or any(re.search("zone|^target", plain(one)) for one in names)
+        plain(name) != "entities" or any(re.search("zone|^target", plain(title)) for title in names)
     )
     if not half and not (named and (is_meant or is_ours)):
         return None

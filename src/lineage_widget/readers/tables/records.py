@@ -63,7 +63,7 @@ def without_credentials(text: str) -> str:
     return file_id(text).removeprefix("file:") if "://" in text and " " not in text else text
 
 
-def listed(text: str | None) -> list[str]:
+def split_names(text: str | None) -> list[str]:
     """The names in one cell: `pii, finance` or `["pii", "finance"]`."""
     return [name for part in re.split("[,;|]", text or "") if (name := part.strip(" []'\""))]
 
@@ -89,13 +89,13 @@ class Draft:
             if meaning in _NODE_FIELDS:
                 self.fields.setdefault(_NODE_FIELDS[meaning], value)
             elif meaning == "tags":
-                self.tags += listed(value)
+                self.tags += split_names(value)
             elif meaning in ("primarykey", "primarykeys"):
-                self.columns += [Column(one, primary_key=True) for one in listed(value)]
+                self.columns += [Column(column, primary_key=True) for column in split_names(value)]
             else:
-                self.note("status" if meaning in ("status", "certification") else name, value)
+                self.add_property("status" if meaning in ("status", "certification") else name, value)
 
-    def note(self, name: str, value: str) -> None:
+    def add_property(self, name: str, value: str) -> None:
         self.values.setdefault(name, {})[value] = None
 
     def declaration(self) -> Declaration:

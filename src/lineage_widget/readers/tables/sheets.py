@@ -28,10 +28,10 @@ _PARTS = {
 _SIDED = frozenset(side + part for side in SIDES for part in _PARTS)
 
 
-def _sided(side: str, words: Sequence[str]) -> tuple[str, ...]:
+def _sided_names(side: str, words: Sequence[str]) -> tuple[str, ...]:
     """`Source Table`, `src_table_name` and `Table (Source)`."""
-    pairs = ((one, word + end) for word in words for one in SIDES[side] for end in ("", "name", "nm"))
-    return tuple(name for one, word in pairs for name in (one + word, word + one))
+    pairs = ((prefix, word + end) for word in words for prefix in SIDES[side] for end in ("", "name", "nm"))
+    return tuple(name for prefix, word in pairs for name in (prefix + word, word + prefix))
 
 
 #: What a column means, and the names that it goes by once reduced by `plain`.
@@ -44,8 +44,8 @@ COLUMNS = {
     "source_name": ("sourcename", "fromentityname", "sourceentityname"),
     "source_id": ("sourceentityid", "sourceid", "sourceentitykey", "sourceentityname", "sourceentity"),
     "target_id": ("targetentityid", "targetid", "targetentitykey", "targetentityname", "targetentity"),
-    **{f"{side}{part}": _sided(side, words) for side in SIDES for part, words in _PARTS.items()},
-    **{f"{side}_layer": _sided(side, ("layer", "owner", "system")) for side in SIDES},
+    **{f"{side}{part}": _sided_names(side, words) for side in SIDES for part, words in _PARTS.items()},
+    **{f"{side}_layer": _sided_names(side, ("layer", "owner", "system")) for side in SIDES},
     "formula": (
         *(
             start + end
@@ -163,7 +163,11 @@ def position(header: Sequence[str], meaning: str) -> int | None:
 @lru_cache(maxsize=256)
 def positions(header: tuple[str, ...]) -> Mapping[str, int]:
     """The column of each meaning that the header has: the one with the best of its names."""
-    found = [(rank, at, one) for at, name in enumerate(header) for one, rank in _MEANINGS.get(plain(name), {}).items()]
+    found = [
+        (rank, at, meaning)
+        for at, name in enumerate(header)
+        for meaning, rank in _MEANINGS.get(plain(name), {}).items()
+    ]
     best = {meaning: at for _, at, meaning in sorted(found, reverse=True)}
     for side in SIDES:  # A dataset is a table, unless it stands beside one.
         if side in best and best.get(f"{side}_schema") == best[side]:
@@ -173,7 +177,7 @@ def positions(header: tuple[str, ...]) -> Mapping[str, int]:
 
 def meaning_of(name: str) -> str | None:
     """What a column says of one end of an edge: `source`, `target_schema` and the like."""
-    return next((one for one in _MEANINGS.get(plain(name), ()) if one in _SIDED), None)
+    return next((meaning for meaning in _MEANINGS.get(plain(name), ()) if meaning in _SIDED), None)
 
 
 def roles_named(name: str) -> list[str]:
@@ -181,7 +185,7 @@ def roles_named(name: str) -> list[str]:
     words = [word.lower() for word in re.findall(r"[^\W\d_]+", name)]
     for start in range(len(words)):
         ending = "".join(words[start:])
-        if found := [role for role, one in ROLES.items() if ending in (one.title.lower(), *one.names)]:
+        if found := [role for role, table in ROLES.items() if ending in (table.title.lower(), *table.names)]:
             return found
     return []
 
