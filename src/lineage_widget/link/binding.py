@@ -12,7 +12,7 @@ from lineage_widget.link.scrub import without_secret_value
 from lineage_widget.model.deferred import Deferred
 from lineage_widget.model.faults import fault
 from lineage_widget.model.packed_edges import Packed, PackedEdges
-from lineage_widget.model.records import STAR, BoundStep, Diagnostic, Output, Step, Transform
+from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.bound_steps import clauses, diagnostics, output_slots, predicates, written
 from lineage_widget.plan.operators import Align, Plan, Scan

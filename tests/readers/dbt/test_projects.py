@@ -172,6 +172,13 @@ models: {shop: {+post-hook: "insert into log select n from {{ this }}"}}""",
     assert [(one.code, one.file) for one in loaded.lineage.warnings()] == [("unknown-macro", "models/b.sql")]
 
 
+def test_dbtignore_has_the_patterns_of_git(project):
+    loaded = project(
+        {".dbtignore": "m_[0-9].sql", "models/m_1.sql": "select 1 as a", "models/m_x.sql": "select 1 as a"}
+    )
+    assert set(loaded.nodes) == {"m_x"}
+
+
 def test_ignored_files_variables_files_functions_and_jinja_suffixes(project):
     loaded = project({
         ".dbtignore": "# drafts\nold_*.sql\n!old_kept.sql\nmodels/wip/\n",

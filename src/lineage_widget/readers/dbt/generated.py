@@ -4,14 +4,10 @@ from lineage_widget.inputs.file import Files, InputFile, Settings
 from lineage_widget.readers.dbt.project import INSTALL_KEYS, PACKAGE_FOLDERS, PROJECT_FILE, package_at
 
 
-def is_project(files: Files, folder: str) -> bool:
-    return files.exists(folder + PROJECT_FILE)
-
-
 def generated_folders(files: Files, folder: str) -> list[str]:
     """Those that start in a folder, as prefixes within it. They may not exist."""
     found = [f"{name}/" for name in PACKAGE_FOLDERS]
-    if is_project(files, folder):
+    if files.exists(folder + PROJECT_FILE):
         package = package_at(InputFile("", files, Settings()), folder)
         found += ["target/", *package.folders(("target-path",), ()), *package.folders(INSTALL_KEYS, ())]
     elif any(files.exists(f"{folder}target/{name}") for name in ("manifest.json", "catalog.json")):

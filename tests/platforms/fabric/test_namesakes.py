@@ -1,11 +1,11 @@
-"""Things that the input shows to be different are never one node, and all others keep their short ids."""
+"""Fabric items that share a name, and that the input shows to be different, get different ids."""
 
 import json
 
 import pytest
 
 import lineage_widget as lw
-from tests.projects import column_edges, laid_out, table_edges
+from tests.projects import laid_out, table_edges
 
 ZEROS = "00000000-0000-0000-0000-000000000000"
 
@@ -175,90 +175,3 @@ def test_a_model_reads_the_lakehouse_beside_it_or_says_that_it_cannot_tell(tmp_p
     lineage = lw.load(laid_out(tmp_path, EXPORTS | HR | sales | model(f"{folder}/M", "c", "facts", FABRIC, database)))
     assert (source, "model:M.Facts") in table_edges(lineage)
     assert [warning.code for warning in lineage.warnings()] == codes
-
-
-def project(name, database, **models):
-    source = f"version: 2\nsources:\n- name: raw\n  database: {database}\n  tables:\n  - name: people\n"
-    files = {"dbt_project.yml": f"name: {name}\n", "models/s.yml": source}
-    files |= {f"models/{model}.sql": f"select id from {{{{ {call} }}}}" for model, call in models.items()}
-    return {f"{name}/{path}": text for path, text in files.items()}
-
-
-PEOPLE = "source('raw', 'people')"
-
-
-def test_dbt_sources_go_by_their_relations(tmp_path):
-    files = project("a", "hr", orders=PEOPLE) | project("b", "crm", leads=PEOPLE)
-    assert edges(tmp_path, files) == {("hr.raw.people", "orders"), ("crm.raw.people", "leads")}
-
-
-def test_dbt_sources_of_one_relation_are_one_node(tmp_path):
-    found = edges(tmp_path, project("a", "hr", orders=PEOPLE) | project("b", "hr", leads=PEOPLE))
-    assert len(found) == 2 and len({source for source, _ in found}) == 1
-
-
-def test_dbt_models_take_their_projects_in_front(tmp_path):
-    files = project("a", "hr", staff=PEOPLE, pay="ref('staff')")
-    files |= project("b", "crm", staff=PEOPLE, leads="ref('staff')", visit="ref('a', 'staff')")
-    assert edges(tmp_path, files) == {
-        ("hr.raw.people", "a.staff"),
-        ("a.staff", "pay"),
-        ("a.staff", "visit"),
-        ("crm.raw.people", "b.staff"),
-        ("b.staff", "leads"),
-    }
-
-
-QUOTED = {
-    "a.sql": 'CREATE TABLE "Orders" AS SELECT id FROM salaries; CREATE TABLE orders AS SELECT id FROM shop;',
-    "b.sql": 'CREATE VIEW report AS SELECT id FROM Orders; CREATE VIEW pay AS SELECT id FROM "Orders";',
-}
-
-
-@pytest.mark.parametrize("dialect", ["postgres", "snowflake", "oracle", None])
-def test_a_quoted_name_is_another_table_where_the_dialect_says_so(tmp_path, dialect):
-    lineage = lw.load(laid_out(tmp_path, QUOTED), cache=False, dialect=dialect)
-    assert table_edges(lineage) == {
-        ("salaries", '"Orders"'),
-        ('"Orders"', "pay"),
-        ("shop", "orders"),
-        ("orders", "report"),
-    }
-    assert [row.node for row in lineage.upstream('"Orders".id')] == ["salaries"]
-    assert [row.node for row in lineage.upstream("orders.id")] == ["shop"]
-
-
-@pytest.mark.parametrize("dialect", ["tsql", "duckdb"])
-def test_quotes_make_no_difference_in_other_dialects(tmp_path, dialect):
-    assert {("orders", "pay"), ("orders", "report")} <= edges(tmp_path, QUOTED, dialect=dialect)
-
-
-def test_a_quoted_name_without_a_rival_keeps_its_id(tmp_path):
-    files = {"a.sql": 'CREATE TABLE "Orders" AS SELECT id FROM s; CREATE VIEW v AS SELECT id FROM "Orders"'}
-    assert edges(tmp_path, files, dialect="postgres") == {("s", "orders"), ("orders", "v")}
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        'SELECT "Orders".a, orders.b FROM "Orders" JOIN orders ON "Orders".id = orders.id',
-        'SELECT x.a, Orders.b FROM "Orders" x JOIN Orders ON true',
-        'WITH orders AS (SELECT b FROM orders) SELECT x.a, o.b FROM "Orders" x JOIN orders o ON true',
-    ],
-)
-def test_both_spellings_in_one_query(tmp_path, query):
-    lineage = lw.load(laid_out(tmp_path, {"a.sql": f"CREATE VIEW v AS {query}"}), dialect="postgres")
-    assert column_edges(lineage) == {('"Orders".a', "v.a"), ("orders.b", "v.b")}
-    assert not lineage.warnings()
-
-
-def test_code_that_loses_the_spelling_is_warned_of(tmp_path):
-    code = "import pandas as pd\npd.read_sql('SELECT id FROM \"Orders\"', con).to_sql('out', con)"
-    lineage = lw.load(laid_out(tmp_path, QUOTED | {"n.py": code}), dialect="postgres")
-    assert ("guessed-name", "n.py") in [(warning.code, warning.file) for warning in lineage.warnings()]
-
-
-def test_a_dbt_source_may_call_its_database_a_catalog(tmp_path):
-    files = project("a", "hr", orders=PEOPLE) | project("b", "crm", leads=PEOPLE)
-    files = {name: text.replace("database:", "catalog:") for name, text in files.items()}
-    assert edges(tmp_path, files) == {("hr.raw.people", "orders"), ("crm.raw.people", "leads")}

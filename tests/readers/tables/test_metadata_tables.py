@@ -1,6 +1,3 @@
-import csv
-import io
-import random
 import sqlite3
 from contextlib import closing
 
@@ -13,67 +10,7 @@ import pytest
 import sqlalchemy
 
 import lineage_widget as lw
-
-TABLES = {
-    "Entities": [
-        ["EntityId", "SourceZone", "SourceName", "TargetZone", "TargetName", "SourceServer", "Password"],
-        [1, "erp", "dbo.Vendors", "bronze", "Vendors", "sql01", "hunter2"],
-        [2, None, None, "silver", "Vendors", None, None],
-        [3, None, None, "gold", "dimSupplier", None, None],
-        [4, "api", "Rates", "bronze", "Rates", None, None],
-        [5, None, None, "gold", "factSpend", None, None],
-    ],
-    "TargetEntitySources": [["TargetEntityId", "SourceEntityId"], [1, None], [2, 1], [3, 2], [4, None], [5, 3], [5, 4]],
-    "Jobs": [["JobId", "JobName", "Cluster"], [1, "Ingest", "small"], [2, "Model", None]],
-    "JobTargetEntities": [["JobId", "TargetEntityId", "NotebookPath"], [1, 1, "/in"], [1, 4, "/in"], [2, 2, "/clean"], [2, 3, "/dim"]],
-    "Watermarks": [["WatermarkId", "EntityId", "DateWatermark"], [10, 1, "newer"], [9, 1, "older"]],
-    "EntityClassifications": [["EntityId", "Origin", "Sensitivity"], [1, "internal", "high"]],
-    "EntityTags": [["EntityId", "Tag"], [1, "pii"], [1, "erp"]],
-}  # fmt: skip
-EDGES = [
-    ("api.rates", "bronze.rates", "ingest"),
-    ("bronze.rates", "gold.factspend", "lineage"),
-    ("bronze.vendors", "silver.vendors", "lineage"),
-    ("erp.dbo.vendors", "bronze.vendors", "ingest"),
-    ("gold.dimsupplier", "gold.factspend", "lineage"),
-    ("silver.vendors", "gold.dimsupplier", "lineage"),
-]
-
-
-def edges(lineage):
-    return sorted((edge.source, edge.target, edge.kind) for edge in lineage.edges())
-
-
-def assert_clean(lineage):
-    assert (edges(lineage), list(lineage.warnings())) == (EDGES, [])
-    node = lineage.info("bronze.vendors")
-    assert (node.name, node.layer, node.tags, node.written_by) == ("Vendors", "bronze", ("pii", "erp"), ("job:Ingest",))
-    shown = {name.lower().replace("_", ""): value for name, value in node.properties.items()}
-    assert shown == {
-        "entityid": "1", "targetzone": "bronze", "sourcezone": "erp", "sourcename": "dbo.Vendors", "sourceserver": "sql01",
-        "notebookpath": "/in", "jobs": "Ingest", "datewatermark": "newer", "origin": "internal", "sensitivity": "high",
-    }  # fmt: skip
-
-
-def as_csv(rows, delimiter=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
-    return text.getvalue()
-
-
-def write(folder, tables=TABLES, text=as_csv, name="{}.csv".format, encoding="utf-8"):
-    folder.mkdir(exist_ok=True)
-    for title, rows in tables.items():
-        (folder / name(title)).write_bytes(text(rows).encode(encoding))
-    return folder
-
-
-def fill(connection, tables=TABLES, schema=""):
-    for name, (header, *rows) in tables.items():
-        columns = ", ".join(f"{column} {'INT' if column.endswith('Id') else 'TEXT'}" for column in header)
-        connection.execute(f"CREATE TABLE {schema}{name} ({columns})")
-        connection.executemany(f"INSERT INTO {schema}{name} VALUES ({', '.join('?' * len(header))})", rows)
-    return connection
+from tests.readers.tables.vendors import EDGES, TABLES, as_csv, assert_clean, edges, fill, write
 
 
 class SparkFrame:
@@ -279,103 +216,6 @@ def test_tags_travel_from_the_tables_through_sql():
     entities = [dict(zip(TABLES["Entities"][0], row, strict=True)) for row in TABLES["Entities"][1:]]
     lineage = lw.from_tables({"Entities": entities, "EntityTags": tags}) | lw.from_sql("CREATE VIEW v AS SELECT md5(mail) AS h FROM gold.dimSupplier")  # fmt: skip
     assert [(row.node, row.column, row.exposure) for row in lineage.tagged("pii")] == [("gold.dimsupplier", "mail", "raw"), ("v", "h", "masked")]  # fmt: skip
-
-
-def rollup(lineage, **filters):
-    return [(row.top_level, row.parent, row.child, row.level) for row in lineage.rollup(**filters)]
-
-
-def test_rollup_and_its_filters(tmp_path):
-    lineage = lw.load(write(tmp_path))
-    dim, fact = "gold.dimsupplier", "gold.factspend"  # No job loads the fact table.
-    whole = [
-        (dim, None, dim, 1), (dim, dim, "silver.vendors", 2), (dim, "silver.vendors", "bronze.vendors", 3),
-        (dim, "bronze.vendors", "erp.dbo.vendors", 4),
-        (fact, None, fact, 1), (fact, fact, "bronze.rates", 2), (fact, fact, dim, 2), (fact, "bronze.rates", "api.rates", 3),
-        (fact, dim, "silver.vendors", 3), (fact, "silver.vendors", "bronze.vendors", 4), (fact, "bronze.vendors", "erp.dbo.vendors", 5),
-    ]  # fmt: skip
-    assert rollup(lineage) == whole
-    assert rollup(lineage, target="dimSupplier") == whole[:4]
-    assert rollup(lineage, target="bronze.rates") == [("bronze.rates", None, "bronze.rates", 1), ("bronze.rates", "bronze.rates", "api.rates", 2)]  # fmt: skip
-    assert rollup(lineage, source="api.rates") == [whole[4], whole[5], whole[7]]
-    assert rollup(lineage, job="ingest") == [whole[3], whole[7], whole[10]]
-    assert rollup(lineage, job="Model", target=dim) == whole[:3]
-    with pytest.raises(lw.LineageError, match=r"No job 'Ingets'. Closest: Ingest"):
-        lineage.rollup(job="Ingets")
-
-
-def test_the_same_filters_slice_the_graph(tmp_path):
-    lineage = lw.load(write(tmp_path / "in"))
-
-    def sliced(**view):
-        lineage.save(tmp_path / "slice.json", **view)
-        return {(edge.target, edge.source) for edge in lw.load(tmp_path / "slice.json").edges()}
-
-    def pairs(**filters):
-        return {(row.parent, row.child) for row in lineage.rollup(**filters) if row.parent}
-
-    assert sliced(jobs="Ingest") == pairs(job="Ingest")
-    assert sliced(focus="dimSupplier", direction="upstream") == pairs(target="dimSupplier")
-    assert sliced(focus="api.rates", direction="downstream") == pairs(source="api.rates")
-
-
-def test_rollup_ends_on_cycles_and_never_lists_paths():
-    def listed(pairs):
-        return lw.from_tables([{"source": source, "target": target} for source, target in pairs])
-
-    lineage = listed([("a", "gold.t"), ("b", "a"), ("a", "b"), ("a", "a")])
-    assert [row[1:] for row in rollup(lineage)] == [
-        (None, "gold.t", 1),
-        ("gold.t", "a", 2),
-        ("a", "b", 3),
-        ("b", "a", 4),
-    ]
-    ladder = [(f"n{step + 1}{a}", f"n{step}{b}") for step in range(1200) for a in "xy" for b in "xy"]
-    assert len(listed([*ladder, ("n0x", "gold.t"), ("n0y", "gold.t")]).rollup()) == len(ladder) + 3
-
-
-#: The hierarchy as a database computes it from the tables, for targets that have a job.
-REFEREE = """
-WITH RECURSIVE loaded AS (
-    SELECT t.TargetZone AS zone, t.TargetZone || '.' || t.TargetName AS made,
-        CASE WHEN s.EntityId IS NULL THEN t.SourceZone || '.' || t.SourceName ELSE s.TargetZone || '.' || s.TargetName END AS used
-    FROM TargetEntitySources AS m
-    JOIN Entities AS t ON t.EntityId = m.TargetEntityId
-    LEFT JOIN Entities AS s ON s.EntityId = m.SourceEntityId
-    WHERE m.TargetEntityId IN (SELECT TargetEntityId FROM JobTargetEntities JOIN Jobs USING (JobId))
-), tree (top, parent, child, depth) AS (
-    SELECT made, CAST(NULL AS TEXT), made, 1 FROM loaded WHERE zone = 'gold'
-    UNION
-    SELECT top, made, used, depth + 1 FROM tree JOIN loaded ON made = child WHERE used <> made
-)
-SELECT DISTINCT * FROM tree ORDER BY top, depth, parent, child
-"""
-
-
-def random_tables(seed):
-    choose = random.Random(seed)
-    zones = ["bronze"] * 6 + ["silver"] * 7 + ["gold"] * 5 + ["reporting"] * 2
-    mappings = [[n, choose.choice([None, 99, *range(n + 1)])] for n in range(20) for _ in range(choose.randrange(4))]
-    return {
-        "Entities": [
-            TABLES["Entities"][0][:5],
-            *([n, "src", f"s{n % 9}", zone, f"t{n}"] for n, zone in enumerate(zones)),
-        ],
-        "TargetEntitySources": [["TargetEntityId", "SourceEntityId"], [15, 2], *mappings],
-        "Jobs": [["JobId", "JobName"], [0, "a"], [1, "b"]],
-        "JobTargetEntities": [
-            ["JobId", "TargetEntityId", "NotebookPath"],
-            [0, 15, "x"],
-            *([n % 2, n, "x"] for n in range(20)),
-        ],
-    }
-
-
-@pytest.mark.parametrize(("connect", "seeds"), [(sqlite3.connect, range(25)), (duckdb.connect, range(25, 28))])
-def test_rollup_equals_the_recursive_query(connect, seeds):
-    for seed in seeds:
-        with closing(fill(connect(":memory:"), random_tables(seed))) as connection:
-            assert rollup(lw.from_tables(connection)) == connection.execute(REFEREE).fetchall(), seed
 
 
 @pytest.mark.slow
