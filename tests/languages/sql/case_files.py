@@ -11,6 +11,8 @@ INSERT INTO t SELECT a + b AS c FROM s WHERE d > 0
 import re
 from pathlib import Path
 
+import lineage_widget as lw
+
 FOLDER = Path(__file__).parent
 _EXPECTATION = re.compile(r"^-- (columns|tables|filters|warnings):(.*)$", re.MULTILINE)
 
@@ -64,3 +66,7 @@ def found_in(lineage):
         "filters": {column.lower() for step in lineage.steps() for column in step.filter_columns},
         "warnings": {warning.code for warning in lineage.warnings()},
     }
+
+
+def edges_by_column(sql, **options):
+    return {(edge.source_column, edge.target_column): edge for edge in lw.from_sql(sql, **options).column_edges()}

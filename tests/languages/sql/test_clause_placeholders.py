@@ -50,3 +50,14 @@ def test_a_placeholder_that_qualifies_a_column_is_an_alias():
 def test_a_given_clause_is_read():
     lineage = lw.from_sql("CREATE TABLE t AS SELECT orders.a FROM orders ${more}", params={"more": "WHERE b > 1"})
     assert (lineage.steps()[0].filters, len(lineage.warnings())) == (("b > 1",), 0)
+
+
+def test_each_clause_that_is_left_out_is_cited_on_its_line():
+    lineage = lw.from_sql("CREATE TABLE t AS\nSELECT a FROM s {joins}\nWHERE a > 0\n{more}")
+    assert [(warning.line, warning.subject) for warning in lineage.warnings()] == [(2, "joins"), (4, "more")]
+
+
+@pytest.mark.parametrize("placeholder", ["${more}", "{more}"])
+def test_a_placeholder_after_a_star_costs_no_columns(placeholder):
+    lineage = lw.from_sql(f"CREATE TABLE t AS SELECT * {placeholder} FROM (SELECT a FROM orders) q")
+    assert (column_edges(lineage), [warning.subject for warning in lineage.warnings()]) == (COPIED, ["more"])

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lineage_widget.languages.marks import QUOTED
 from lineage_widget.languages.sql.dialects import ANSI, Traits
-from lineage_widget.languages.sql.syntax.placeholders import filled, names_in, unescape
+from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in, unescape
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import tokenize
 from lineage_widget.model.locations import file_id
@@ -51,7 +51,7 @@ class Variable(Struct, frozen=True):
 
 @dataclass
 class Locals:
-    """Both by lower-cased name."""
+    """The temporary tables and variables in scope, by lower-cased name."""
 
     temps: dict[str, Temp] = field(default_factory=dict)
     variables: dict[str, Variable] = field(default_factory=dict)
@@ -61,22 +61,22 @@ class Locals:
 
 
 def either(outcomes: Sequence[Locals], builder: UnitBuilder) -> Locals:
-    """What holds after one of several branches has run."""
+    """Merge the Locals of several branches, of which one has run. Each name may then hold any of its values."""
 
-    def united(ops: Sequence[int]) -> int:
+    def unite(ops: Sequence[int]) -> int:
         distinct = tuple(dict.fromkeys(ops))
         return distinct[0] if len(distinct) == 1 else builder.add(Union(distinct, by_name=True))
 
     merged = Locals()
     for key in {key: None for outcome in outcomes for key in outcome.temps}:
         temps = [outcome.temps[key] for outcome in outcomes if key in outcome.temps]
-        merged.temps[key] = replace(temps[0], op=united([temp.op for temp in temps]))
+        merged.temps[key] = replace(temps[0], op=unite([temp.op for temp in temps]))
     for key in {key: None for outcome in outcomes for key in outcome.variables}:
         variables = [outcome.variables[key] for outcome in outcomes if key in outcome.variables]
         ops = [variable.op for variable in variables if variable.op is not None]
         texts = tuple(dict.fromkeys(text for variable in variables for text in variable.texts))
         merged.variables[key] = replace(
-            variables[-1], op=united(ops) if ops else None, texts=texts if len(texts) <= MOST_TEXTS else ()
+            variables[-1], op=unite(ops) if ops else None, texts=texts if len(texts) <= MOST_TEXTS else ()
         )
     return merged
 
@@ -123,18 +123,20 @@ class Context:
     #: Whether a table's Name is to say which of its parts need their quotes, and those of the statement being read.
     keeps_case: bool = False
     quoted_names: Collection[str] = ()
-    #: How to store each temporary pipeline view and function that nothing here has used yet. Another file may.
+    #: The pipeline views and functions that no statement here has used, each with how to store it for other files.
     unread: dict[str, Callable[[], None]] = field(default_factory=dict)
 
     def tokens_of(self, text: str, at: SourceSpan) -> TokenSpan:
-        """SQL that a string holds, all of it counted as standing at one position."""
-        return TokenSpan(tokenize(filled(text, self.params, self.settings), self.dialect, lambda _: at)[0]).take_until(
-            ";"
-        )
+        """The tokens of the SQL in a string, all of them counted as standing at one position."""
+        return TokenSpan(
+            tokenize(fill_placeholders(text, self.params, self.settings), self.dialect, lambda _: at)[0]
+        ).take_until(";")
 
-    def substituted(self, name: str) -> str:
+    def fill_client_variables(self, name: str) -> str:
         """The name with each `&x`, `&&x` or `:x` as its value, or else as the placeholder `${x}`."""
-        return filled(_CLIENT_VARIABLE.sub(lambda match: placeholder(match[1]), name), self.params, self.settings)
+        return fill_placeholders(
+            _CLIENT_VARIABLE.sub(lambda match: placeholder(match[1]), name), self.params, self.settings
+        )
 
     def temp_key(self, parts: Sequence[str]) -> str:
         keys = [unescape(part).lower() for part in parts]
@@ -153,7 +155,7 @@ class Context:
         """The stored table, or the file, that these parts name here."""
         marked, parts = parts, [unescape(part) for part in parts]
         if self.dialect.family in ("oracle", ANSI):
-            parts = [self.substituted(part) if part[:1] == "&" else part for part in parts]
+            parts = [self.fill_client_variables(part) if part[:1] == "&" else part for part in parts]
         if len(parts) > 1 and self.params:  # `@schema.orders`, as OHDSI's SqlRender has it
             parts = [self.params.get(part[1:].lower(), part) if part[:1] == "@" else part for part in parts]
         if path := self._path(parts):

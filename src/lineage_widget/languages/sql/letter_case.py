@@ -30,14 +30,14 @@ class Use(NamedTuple):
 
 
 def needs_quotes(part: str, dialect: str) -> bool:
-    """Where the dialect is not known, only mixed case is sure to."""
+    """Whether the name would mean another without its quotes. In an unknown dialect, only mixed case is sure to."""
     if dialect in FOLDS:
         return FOLDS[dialect](part) != part
     return dialect == ANSI and part not in (part.lower(), part.upper())
 
 
 def spelt_apart(uses: Iterable[Use]) -> dict[Name, Name]:
-    """The new Name of each quoted one that has a namesake.
+    """The new Name of each quoted table that has a namesake.
 
     Many databases ignore case even in quotes, so where the dialect is not known, both tables must be made.
     """
@@ -49,9 +49,9 @@ def spelt_apart(uses: Iterable[Use]) -> dict[Name, Name]:
     found = {}
     for own in groups.values():
         certain = {_parts(name) for name, counts in own.items() if counts}
-        rivals = [one for one in certain if any(_clash(one, other) for other in certain)]
+        rivals = [spelling for spelling in certain if any(_clash(spelling, other) for other in certain)]
         # Ids compare without case, so a second quoted spelling needs a mark of its own.
-        spellings = sorted({one[-1] for one in rivals if one[-1].startswith('"')})
+        spellings = sorted({spelling[-1] for spelling in rivals if spelling[-1].startswith('"')})
         for name in (name for name in own if name.home and rivals):
             *before, table = parts = _parts(name)
             if any(_clash(parts, other) for other in rivals):
@@ -62,15 +62,15 @@ def spelt_apart(uses: Iterable[Use]) -> dict[Name, Name]:
 
 
 def _parts(name: Name) -> tuple[str, ...]:
-    """With what USE has put in front."""
+    """The parts of a name as they are spelt, after any that USE has put in front."""
     parts = name.id.split(".")
     return (*parts[: len(parts) - len(name.home)], *name.home)
 
 
-def _clash(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Whether they would be one table if case were ignored, and are not."""
-    pairs = list(zip(reversed(one), reversed(other), strict=False))
-    longer = max(one, other, key=len)
+def _clash(first: Sequence[str], other: Sequence[str]) -> bool:
+    """Whether two names would be one table if case were ignored, and are not."""
+    pairs = list(zip(reversed(first), reversed(other), strict=False))
+    longer = max(first, other, key=len)
     is_comparable = len(pairs) > 1 or len(longer) == 1 or longer[-2] == _DEFAULT_SCHEMA
     is_alike = all(left.strip('"').lower() == right.strip('"').lower() for left, right in pairs)
     return is_comparable and is_alike and any(left != right for left, right in pairs)

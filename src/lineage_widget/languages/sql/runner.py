@@ -14,7 +14,7 @@ from lineage_widget.languages.sql.statements.dispatch import dispatch
 from lineage_widget.languages.sql.statements.recover import recover
 from lineage_widget.languages.sql.statements.routines import routine_scope
 from lineage_widget.languages.sql.syntax.clause_placeholders import without_clauses
-from lineage_widget.languages.sql.syntax.placeholders import filled, warn_untraced
+from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, warn_untraced
 from lineage_widget.languages.sql.syntax.quoted_names import mark_quoted_names
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.structure import Branch, Construct, Declare, Loop, Routine, split
@@ -42,7 +42,7 @@ class ScriptRunner:
     def read(self, text: str, place: Callable[[int], SourceSpan], model: Name | None = None) -> None:
         """`place` gives the position of a line of the text, counted from 0. The last query defines `model`."""
         context = self.context
-        tokens, unclosed = tokenize(filled(text, context.params, context.settings), context.dialect, place)
+        tokens, unclosed = tokenize(fill_placeholders(text, context.params, context.settings), context.dialect, place)
         for name, value in context.settings.items():
             context.builder.note_variable(name, value.strip("'\""))
         tokens, clauses = without_clauses(tokens)

@@ -16,10 +16,11 @@ from lineage_widget.languages.sql.syntax.query_text import QueryText
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.tokens import Tokens
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import NodeKind
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr
 from lineage_widget.plan.operators import Alias, Align, Empty, Filter, Operator, Scan, Union
-from lineage_widget.plan.unit import Write
+from lineage_widget.plan.unit import Declaration, Write
 
 Columns = Literal["all", "some", "none"]
 
@@ -33,7 +34,7 @@ class Cte:
 
 @dataclass(frozen=True)
 class Target:
-    """What a statement writes: a stored table, or else the temporary one under `key`."""
+    """The table that a statement writes: a stored one, or else the temporary one under `key`."""
 
     name: Name | None
     key: str = ""
@@ -75,11 +76,20 @@ class Statement:
     #: Held so that the ids of their nodes stay their own.
     trees: list[exp.Expr] = field(default_factory=list)
 
+    @property
+    def family(self) -> str:
+        return self.context.dialect.family
+
     def add(self, operator: Operator) -> int:
         return self.context.builder.add(operator)
 
-    def warn(self, code: str, message: str, at: SourceSpan | None = None) -> None:
-        self.context.builder.warn(code, message, at or self.at)
+    def declare(self, target: Target, kind: NodeKind = "table") -> None:
+        """Say that the statement makes this table, unless it is a temporary one."""
+        if target.name:
+            self.context.builder.declarations.append(Declaration(target.name, kind, at=self.at))
+
+    def warn(self, code: str, message: str, at: SourceSpan | None = None, subject: str | None = None) -> None:
+        self.context.builder.warn(code, message, at or self.at, subject)
 
     def parse(self, *pieces: TokenSpan | str, abridge: bool = False) -> "tuple[exp.Expr, Env]":
         tree, query_text = parse(self.context, *pieces, abridge=abridge)
@@ -102,10 +112,10 @@ class Statement:
         """Read an EXEC, EXECUTE or CALL, and give its rows where known. With `is_inner`, this statement uses them."""
         return self.runner.execute(Statement(self.context, self.at, self.runner), span, is_inner)
 
-    def lower_tables(self, *pieces: TokenSpan | str) -> int:
+    def lower_tables(self, *pieces: TokenSpan | str, left: int | None = None) -> int:
         """Lower a FROM clause and any WHERE after it. The tables keep their names, for expressions that follow."""
         tree, env = self.parse("SELECT *", *pieces)
-        op = self.runner.lower_rows(env, tree, None)
+        op = self.runner.lower_rows(env, tree, left)
         env.keep_other_reads(tree)
         return op
 
@@ -127,7 +137,7 @@ class Statement:
         name = context.name(parts, at or self.at)
         if is_read and context.is_temp_name(parts):
             message = f"{parts[-1]} is not made in this script or procedure, so where its rows come from is unknown."
-            self.warn("unknown-temp-table", message, at)
+            self.warn("unknown-temp-table", message, at, parts[-1])
         op = self.add(Scan(name, is_read))
         return self.add(Alias(op, tuple(parts))) if parts[-1].endswith(QUOTED) else op
 
@@ -139,7 +149,7 @@ class Statement:
         return scans[0] if len(scans) == 1 else self.add(Union(scans, by_name=True))
 
     def target(self, parts: Sequence[str], temporary: bool | None = None) -> Target:
-        """`temporary` is what a CREATE says; any other write goes to the temporary table if there is one."""
+        """The table to write. A CREATE says whether it is `temporary`; any other write prefers a temporary one."""
         context = self.context
         temp = context.temp(parts) if temporary is None else None
         if temp and temp.stands_for:
@@ -192,7 +202,7 @@ class Statement:
 
 
 class Env(Struct, frozen=True):
-    """What is visible at one place in a query."""
+    """The scope at one place in a query: the CTEs, tables and outer queries that a name there can mean."""
 
     statement: Statement
     query_text: QueryText
@@ -218,7 +228,7 @@ class Env(Struct, frozen=True):
         return self.statement.runner.lower_query(replace(self, input=None) if self.input is not None else self, node)
 
     def inside(self, op: int | None) -> "Env":
-        """For a subquery that can see this operator's columns."""
+        """The scope of a subquery that can see this operator's columns."""
         return self if op is None else replace(self, outer=(op, *self.outer))
 
     def unchecked(self) -> "Env":

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -12,7 +12,8 @@ from lineage_widget.languages.jinja.to_sql import STAND_IN
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Expr, Item, Ref
-from lineage_widget.plan.operators import Alias, Filter, Join, Opaque, Operator, Project, Scan, Union
+from lineage_widget.plan.operators import Alias, Filter, Opaque, Operator, Project, Scan, Union
+from lineage_widget.plan.rewrite import map_exprs
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.dbt.context import REF_SCHEMA
@@ -61,7 +62,7 @@ class PlanRewriter:
             if isinstance(op, Scan):
                 self.plan[position] = self._scan(op, hides_ctes=hides_ctes)
             elif has_our_names:
-                self.plan[position] = _with_exprs(self._track_listed(position, op), self._expr)
+                self.plan[position] = map_exprs(self._track_listed(position, op), self._expr)
 
     def _scan(self, scan: Scan, *, hides_ctes: bool) -> Operator:
         written = scan.table.written or scan.table.id
@@ -151,14 +152,3 @@ class PlanRewriter:
             return replace(ref, optional=True) if ref.parts and ref.parts[-1].lower() in self._looked_for else ref
         rest = self._rests[number]
         return replace(ref, parts=(*ref.parts[:-1], STAR)) if rest is None else replace(ref, parts=(STAR,), op=rest)
-
-
-def _with_exprs(op: Operator, change: Callable[[Expr], Expr]) -> Operator:
-    if isinstance(op, Join) and op.on:
-        return replace(op, on=change(op.on))
-    if isinstance(op, Filter | Project):
-        op = replace(op, conditions=tuple(replace(test, expr=change(test.expr)) for test in op.conditions))
-    if isinstance(op, Project):
-        items = tuple(replace(item, expr=change(item.expr)) if isinstance(item, Item) else item for item in op.items)
-        return replace(op, items=items, rest=op.rest and change(op.rest))
-    return op

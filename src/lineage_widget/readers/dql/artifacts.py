@@ -8,7 +8,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.records import EdgeKind, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
-from lineage_widget.readers.dql.names import DOMAIN, named, plain, text, texts
+from lineage_widget.readers.dql.names import DOMAIN, json_fields, node_name, text, texts
 from lineage_widget.readers.dql.parser import Artifact, parse
 from lineage_widget.readers.dql.query import Queries, is_only_references, references
 
@@ -25,38 +25,36 @@ class Artifacts:
         self._declared: dict[tuple[str, str], SourceSpan] = {}
 
     def declare(self, kind: str, name: str, fields: Mapping[str, Any], at: SourceSpan) -> Name | None:
-        """None where the file has declared it before."""
-        node = named(kind, name)
+        """Declare a node and give its name, or else None where the file has declared it before."""
+        node = node_name(kind, name)
         if first := self._declared.get((node.id.lower(), at.file)):
             where = place(None, first.line, first.cell) or "this file"
-            self.unit.warn(
-                "duplicate-declaration", f"The {kind} '{name}' is already in {where}; this one is skipped.", at
-            )
+            message = f"The {kind} '{name}' is already in {where}; this one is skipped."
+            self.unit.warn("duplicate-declaration", message, at, node.id)
             return None
         self._declared[node.id.lower(), at.file] = at
-        properties = plain({key: value for key, value in fields.items() if key not in _OWN_FIELDS})
+        properties = json_fields({key: value for key, value in fields.items() if key not in _OWN_FIELDS})
         if status := text(fields.get("status"), fields.get("lifecycle")):
             properties["status"] = status
-        self.unit.declarations.append(
-            Declaration(
-                node,
-                cast(NodeKind, "term" if kind == DOMAIN else kind),
-                label=name.strip(),
-                domain=text(fields.get("domain"), fields.get("ownerDomain")),
-                tags=tuple(texts(fields.get("tags"))),
-                owner=text(fields.get("owner"), *texts(fields.get("owners"))),
-                description=text(fields.get("description")),
-                properties=properties,
-                at=at,
-            )
+        declaration = Declaration(
+            node,
+            cast(NodeKind, "term" if kind == DOMAIN else kind),
+            label=name.strip(),
+            domain=text(fields.get("domain"), fields.get("ownerDomain")),
+            tags=tuple(texts(fields.get("tags"))),
+            owner=text(fields.get("owner"), *texts(fields.get("owners"))),
+            description=text(fields.get("description")),
+            properties=properties,
+            at=at,
         )
+        self.unit.declarations.append(declaration)
         return node
 
     def link(self, source: Name, target: Name, kind: EdgeKind | None, at: SourceSpan) -> None:
         self.unit.links.append(Link(source, target, kind, place(at.file or self.unit.file, at.line, at.cell), at))
 
-    def show(self, sql: str, target: Name, at: SourceSpan, *, embeds: EdgeKind, result: str = "") -> None:
-        """A cell's or chart's query."""
+    def read_query(self, sql: str, target: Name, at: SourceSpan, *, embeds: EdgeKind, result: str = "") -> None:
+        """Read a cell's or chart's query. `embeds` is the kind of edge from a block that it shows as it is."""
         if is_only_references(sql):
             for name in references(sql):
                 self.link(name, target, embeds if name.id.startswith("block:") else "reads", at)
@@ -64,7 +62,7 @@ class Artifacts:
             self.queries.read(sql, target, at, is_whole=False, result=result)
 
     def read(self, source: str, *, stem: str, notebook: Name | None = None, cell: int = 0) -> None:
-        """DQL text. In a notebook's cell, what it declares is part of the notebook, and so are its charts."""
+        """Read DQL text. In a notebook's cell, what it declares is part of the notebook, and so are its charts."""
         program = parse(source)
         for message, line in program.errors:
             self.unit.warn("invalid-dql", message, SourceSpan(line, cell))
@@ -77,13 +75,13 @@ class Artifacts:
                 self.link(node, notebook, "contains", at)
             if artifact.keyword in _DASHBOARDS:
                 for sql, line in artifact.queries:
-                    self.show(sql, node, SourceSpan(line, cell), embeds="materializes_to")
+                    self.read_query(sql, node, SourceSpan(line, cell), embeds="materializes_to")
                 for _, (name, line) in artifact.parts:
                     path = program.imports.get(name, "").replace("\\", "/").lstrip("./")
-                    self.link(named("block", name, path), node, "materializes_to", SourceSpan(line, cell))
+                    self.link(node_name("block", name, path), node, "materializes_to", SourceSpan(line, cell))
 
     def add(self, artifact: Artifact, stem: str, at: SourceSpan, *, flat: bool = False) -> Name | None:
-        """Declare it, with the edges that its fields give."""
+        """Declare an artifact, with the edges that its fields give."""
         fields = artifact.fields
         kind = "dashboard" if artifact.keyword in _DASHBOARDS else artifact.keyword
         node = self.declare(kind, artifact.name or stem, fields, at)
@@ -91,21 +89,20 @@ class Artifacts:
             return node
 
         def where(*keys: str) -> SourceSpan:
-            return SourceSpan(
-                next((artifact.lines[key] for key in keys if key in artifact.lines), at.line), at.cell, at.file
-            )
+            line = next((artifact.lines[key] for key in keys if key in artifact.lines), at.line)
+            return SourceSpan(line, at.cell, at.file)
 
         for term in texts(fields.get("terms")):
-            self.link(named("term", term), node, "defines", where("terms"))
+            self.link(node_name("term", term), node, "defines", where("terms"))
         for part, (name, line) in artifact.parts:
-            self.link(named(part, name), node, "composes", SourceSpan(line, at.cell, at.file))
+            self.link(node_name(part, name), node, "composes", SourceSpan(line, at.cell, at.file))
         if kind == "term":
             for metric in texts(fields.get("metricRefs")):
-                self.link(node, named("metric", metric), "defines", where("metricRefs"))
+                self.link(node, node_name("metric", metric), "defines", where("metricRefs"))
         elif kind == "block":
-            metrics = [named("metric", name) for key in ("metric", "metrics") for name in texts(fields.get(key))]
+            metrics = [node_name("metric", name) for key in ("metric", "metrics") for name in texts(fields.get(key))]
             is_semantic = fields.get("type") == "semantic" or (metrics and not artifact.queries)
-            dimensions = [named("dimension", name) for name in texts(fields.get("dimensions")) if is_semantic]
+            dimensions = [node_name("dimension", name) for name in texts(fields.get("dimensions")) if is_semantic]
             self.queries.combine(node, list(dict.fromkeys(metrics)), dimensions, where("metric", "metrics"))
             for sql, line in artifact.queries:
                 self.queries.read(sql, node, SourceSpan(line, at.cell, at.file), is_whole=True, flat=flat)

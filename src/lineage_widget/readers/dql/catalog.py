@@ -7,23 +7,14 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from lineage_widget.plan.unit import Declaration, Unit
-from lineage_widget.readers.dql.names import (
-    DOMAIN,
-    MANIFEST_FORMAT,
-    MODEL,
-    OWN_KINDS,
-    REF,
-    SOURCE_FORMAT,
-    kind_of,
-    text,
-)
+from lineage_widget.readers.dql.names import DOMAIN, FORMATS, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, kind_of, text
 
 _MEMBERS = ("metric", "dimension")
 #: Looking for a close name takes a pass over all names, so only the first warnings get one.
 _SUGGESTIONS = 20
 
 
-class _Known(NamedTuple):
+class _Node(NamedTuple):
     id: str
     #: The real path of the file that declares it.
     location: str
@@ -36,9 +27,9 @@ class Catalog:
         self._units = units
         self._locations = locations
         #: By kind, and by lower-cased name, other name or file name.
-        self._names: dict[tuple[str, str], list[_Known]] = defaultdict(list)
-        self._other_names: dict[tuple[str, str], list[_Known]] = defaultdict(list)
-        self._files: dict[tuple[str, str], list[_Known]] = defaultdict(list)
+        self._names: dict[tuple[str, str], list[_Node]] = defaultdict(list)
+        self._other_names: dict[tuple[str, str], list[_Node]] = defaultdict(list)
+        self._files: dict[tuple[str, str], list[_Node]] = defaultdict(list)
         self._suggested = 0
         #: The final id of each Unit's own declarations, by their lower-cased id.
         self.ids: dict[tuple[int, str], str] = {}
@@ -46,20 +37,24 @@ class Catalog:
         self.repeated: dict[int, set[str]] = defaultdict(set)
         own: dict[str, list[tuple[int, Declaration]]] = defaultdict(list)
         for index, unit in enumerate(units):
-            for one in unit.declarations:
-                if not one.declares or kind_of(one.name) == DOMAIN:
+            for declaration in unit.declarations:
+                if not declaration.declares or kind_of(declaration.name) == DOMAIN:
                     continue
-                if unit.source.format in (SOURCE_FORMAT, MANIFEST_FORMAT) and one.kind in OWN_KINDS:
-                    own[one.name.id.lower()].append((index, one))
+                if unit.source.format in FORMATS and declaration.kind in OWN_KINDS:
+                    own[declaration.name.id.lower()].append((index, declaration))
                 else:
-                    self._add_foreign(index, one)
+                    self._add_foreign(index, declaration)
         for key, namesakes in own.items():
             self._add_namesakes([pair for pair in namesakes if not self._is_repeated(pair[0], key, namesakes)])
 
     def nearest(self, index: int, kind: str, name: str, path: str, but: str = "") -> list[str]:
-        """The ids that a reference may mean: of the best kind of fit, those in the folder nearest to its own."""
-        for fits in self._fits(kind, name.lower(), path.lower()):
-            scores = [(_shared(self._locations[index], one.location), one.id) for one in fits if one.id != but]
+        """The ids that a reference may mean: of the best matches, those in the folder nearest to its own."""
+        for candidates in self._candidates(kind, name.lower(), path.lower()):
+            scores = [
+                (_common_depth(self._locations[index], candidate.location), candidate.id)
+                for candidate in candidates
+                if candidate.id != but
+            ]
             if scores:
                 best = max(scores)[0]
                 return sorted({node for score, node in scores if score == best})
@@ -67,20 +62,22 @@ class Catalog:
 
     def suggestion(self, kind: str, name: str) -> str:
         self._suggested += 1
-        names = [label for one, label in self._names if one == kind] if self._suggested <= _SUGGESTIONS else []
+        names = (
+            [label for own_kind, label in self._names if own_kind == kind] if self._suggested <= _SUGGESTIONS else []
+        )
         close = get_close_matches(name.lower(), names, 1, 0.75)
         return f" Did you mean '{self._names[kind, close[0]][0].id}'?" if close else ""
 
-    def _fits(self, kind: str, name: str, path: str) -> Iterator[list[_Known]]:
+    def _candidates(self, kind: str, name: str, path: str) -> Iterator[list[_Node]]:
         if path and kind:
             files = self._files.get((kind, posixpath.basename(path)), [])
-            inside = [one for one in files if one.location.lower().endswith(f"/{path}")]
-            yield [one for one in inside if one in self._names.get((kind, name), ())] or inside
+            inside = [entry for entry in files if entry.location.lower().endswith(f"/{path}")]
+            yield [entry for entry in inside if entry in self._names.get((kind, name), ())] or inside
         if not kind and ("table", name) in self._names:
             return
-        for one in {REF: (MODEL, "block"), "": (MODEL, "source")}.get(kind, (kind,)):
-            yield self._names.get((one, name), [])
-            yield self._other_names.get((one, name), [])
+        for entry in {REF: (MODEL, "block"), "": (MODEL, "source")}.get(kind, (kind,)):
+            yield self._names.get((entry, name), [])
+            yield self._other_names.get((entry, name), [])
         if kind in _MEMBERS:
             # `orders.status` may be a plain `status`, but never `customers.status`. `order__status` names an entity.
             yield self._names.get((kind, name.rpartition(".")[2]), [])
@@ -88,32 +85,35 @@ class Catalog:
         if kind == "dashboard":  # A manifest puts the app's id in front.
             yield self._other_names.get((kind, name.rpartition("/")[2]), [])
 
-    def _add(self, known: _Known, one: Declaration) -> None:
-        name = one.name.id.partition(":")[2]
-        others = [text(one.properties.get(key)) for key in ("id", "qualifiedId")]
-        if one.kind in _MEMBERS:
+    def _add(self, known: _Node, declaration: Declaration) -> None:
+        name = declaration.name.id.partition(":")[2]
+        others = [text(declaration.properties.get(key)) for key in ("id", "qualifiedId")]
+        if declaration.kind in _MEMBERS:
             short = name.rpartition(".")[2]
-            others += [short, *(f"{at}.{short}" for key in ("table", "cube") if (at := text(one.properties.get(key))))]
-        self._names[one.kind, name.lower()].append(known)
+            others += [
+                short,
+                *(f"{at}.{short}" for key in ("table", "cube") if (at := text(declaration.properties.get(key)))),
+            ]
+        self._names[declaration.kind, name.lower()].append(known)
         for other in {other.lower() for other in others if other}:
-            self._other_names[one.kind, other].append(known)
+            self._other_names[declaration.kind, other].append(known)
 
-    def _add_foreign(self, index: int, one: Declaration) -> None:
-        known = _Known(one.name.id, self._locations[index])
-        if one.kind in OWN_KINDS:
-            self._add(known, one)
-        elif one.kind in ("table", "view") and self._units[index].source.format.startswith("dbt"):
-            kind = "source" if one.layer == "source" else MODEL
-            for name in {name.lower() for name in (one.label, *one.same_as) if name}:
+    def _add_foreign(self, index: int, declaration: Declaration) -> None:
+        known = _Node(declaration.name.id, self._locations[index])
+        if declaration.kind in OWN_KINDS:
+            self._add(known, declaration)
+        elif declaration.kind in ("table", "view") and self._units[index].source.format.startswith("dbt"):
+            kind = "source" if declaration.layer == "source" else MODEL
+            for name in {name.lower() for name in (declaration.label, *declaration.same_as) if name}:
                 self._names[kind, name].append(known)
-            self._other_names[kind, one.name.id.rpartition(".")[2]].append(known)
-        elif one.kind in ("table", "view"):
-            self._names["table", one.name.id].append(known)
+            self._other_names[kind, declaration.name.id.rpartition(".")[2]].append(known)
+        elif declaration.kind in ("table", "view"):
+            self._names["table", declaration.name.id].append(known)
 
     def _is_repeated(self, index: int, key: str, namesakes: Sequence[tuple[int, Declaration]]) -> bool:
         if self._units[index].source.format == MANIFEST_FORMAT:
             root = posixpath.dirname(self._locations[index])
-            sources = (at for at, _ in namesakes if self._units[at].source.format == SOURCE_FORMAT)
+            sources = (at for at, _ in namesakes if self._units[at].source.format != MANIFEST_FORMAT)
             if any(self._locations[at].startswith(f"{root}/") for at in sources):
                 self.repeated[index].add(key)
         return key in self.repeated[index]
@@ -121,17 +121,21 @@ class Catalog:
     def _add_namesakes(self, namesakes: Sequence[tuple[int, Declaration]]) -> None:
         files = [self._units[index].source.file for index, _ in namesakes]
         folders = Counter(map(posixpath.dirname, files))
-        for (index, one), file in zip(namesakes, files, strict=True):
-            name, folder, location = one.name.id.partition(":")[2], posixpath.dirname(file), self._locations[index]
+        for (index, declaration), file in zip(namesakes, files, strict=True):
+            name, folder, location = (
+                declaration.name.id.partition(":")[2],
+                posixpath.dirname(file),
+                self._locations[index],
+            )
             if len(namesakes) > 1:
                 name = posixpath.join(file if folders[folder] > 1 else folder, name)
-            if one.at.file:
-                location = posixpath.join(posixpath.dirname(location), one.at.file)
-            known = _Known(f"{one.kind}:{name}", location)
-            self.ids[index, one.name.id.lower()] = known.id
-            self._add(known, one)
-            self._files[one.kind, posixpath.basename(location).lower()].append(known)
+            if declaration.at.file:
+                location = posixpath.join(posixpath.dirname(location), declaration.at.file)
+            known = _Node(f"{declaration.kind}:{name}", location)
+            self.ids[index, declaration.name.id.lower()] = known.id
+            self._add(known, declaration)
+            self._files[declaration.kind, posixpath.basename(location).lower()].append(known)
 
 
-def _shared(one: str, other: str) -> int:
-    return posixpath.commonprefix([one, other]).count("/")
+def _common_depth(path: str, other: str) -> int:
+    return posixpath.commonprefix([path, other]).count("/")

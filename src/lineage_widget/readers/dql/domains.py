@@ -15,7 +15,7 @@ class Domains:
         self._by_term: dict[str, Declaration] = {}
 
     def add(self, domain: Declaration, location: str) -> None:
-        """It goes by its `id` if it has one, and holds its primary terms and the files below its `domain.dql`."""
+        """A domain goes by its `id` if it has one, and holds its primary terms and the files below its `domain.dql`."""
         domain = replace(domain, domain=text(domain.properties.get("id"), domain.label))
         for name in texts([domain.domain, domain.label]):
             self._by_name.setdefault(name.lower(), domain)
@@ -25,20 +25,16 @@ class Domains:
         for term in texts(domain.properties.get("primaryTerms")):
             self._by_term.setdefault(f"term:{term}".lower(), domain)
 
-    def placed(self, member: Declaration, location: str) -> Declaration:
-        domain = self._by_name.get(member.domain.lower()) if member.domain else self._around(member, location)
+    def apply_to(self, member: Declaration, location: str) -> Declaration:
+        domain = self._by_name.get(member.domain.lower()) if member.domain else self._enclosing(member, location)
         if domain is None:
             return member
-        facts = {
-            "owner": domain.owner,
-            "description": domain.description,
-            **domain.properties,
-        }
+        facts = {"owner": domain.owner, "description": domain.description, **domain.properties}
         facts |= dict.fromkeys(("id", "primaryTerms"))
         properties = {f"domain{key[0].upper()}{key[1:]}": value for key, value in facts.items() if value}
         return replace(member, domain=domain.domain, properties={**member.properties, **properties})
 
-    def _around(self, member: Declaration, location: str) -> Declaration | None:
+    def _enclosing(self, member: Declaration, location: str) -> Declaration | None:
         while location := location.rpartition("/")[0]:
             if location in self._by_folder:
                 return self._by_folder[location]

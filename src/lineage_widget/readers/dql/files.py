@@ -12,7 +12,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import SOURCE_FORMAT, by_path, named, text, texts
+from lineage_widget.readers.dql.names import SOURCE_FORMAT, by_path, node_name, text, texts
 from lineage_widget.readers.dql.project import dialect_of, is_private
 
 _IS_SQL = re.compile(r"(?:\s|\(|(?:--|//)[^\n]*\n)*(?:(?:select|with|from)\b|@(?:block|metric|dim)\b)", re.IGNORECASE)
@@ -24,17 +24,17 @@ def read_dql(file: InputFile) -> Unit | None:
         return None
     artifacts = _artifacts(file)
     artifacts.read(file.text, stem=file.stem.strip("<>"))
-    return _built(artifacts)
+    return _build_unit(artifacts)
 
 
 def read_notebook(file: InputFile) -> Unit | None:
     if is_private(file):
         return None
-    document, artifacts = _object(file), _artifacts(file)
+    document, artifacts = _json_object(file), _artifacts(file)
     metadata = _mapping(document.get("metadata"))
     title = text(document.get("title"), metadata.get("title"), metadata.get("name")) or file.stem
-    notebook = _declared(artifacts, "notebook", title, {**metadata, "title": None})
-    for number, cell in _objects(artifacts, document.get("cells"), "cells"):
+    notebook = _declare_root(artifacts, "notebook", title, {**metadata, "title": None})
+    for number, cell in _list_entries(artifacts, document.get("cells"), "cells"):
         source = cell.get("source") or cell.get("content") or ""
         source = "".join(map(str, source)) if isinstance(source, list) else str(source)
         at = SourceSpan(1, number)
@@ -43,65 +43,69 @@ def read_notebook(file: InputFile) -> Unit | None:
         if cell.get("type") not in ("sql", "dql") or not source.strip():
             continue
         if cell["type"] == "sql" or _IS_SQL.match(source):
-            artifacts.show(source, notebook, at, embeds="contains", result=text(cell.get("name"), cell.get("id")) or "")
+            artifacts.read_query(
+                source, notebook, at, embeds="contains", result=text(cell.get("name"), cell.get("id")) or ""
+            )
         else:
             artifacts.read(source, stem=title, notebook=notebook, cell=number)
-    return _built(artifacts)
+    return _build_unit(artifacts)
 
 
 def read_dashboard(file: InputFile) -> Unit | None:
     if is_private(file):
         return None
-    document, artifacts = _object(file), _artifacts(file)
+    document, artifacts = _json_object(file), _artifacts(file)
     metadata = _mapping(document.get("metadata"))
     title = text(metadata.get("title"), document.get("title"), document.get("id")) or file.stem
-    dashboard = _declared(artifacts, "dashboard", title, {**metadata, "id": document.get("id"), "title": None})
-    for _, tile in _objects(artifacts, _mapping(document.get("layout")).get("items"), "layout.items"):
+    dashboard = _declare_root(artifacts, "dashboard", title, {**metadata, "id": document.get("id"), "title": None})
+    for _, tile in _list_entries(artifacts, _mapping(document.get("layout")).get("items"), "layout.items"):
         if block := _block(tile.get("block")):
             artifacts.link(block, dashboard, "contains", _line_of(file, block.written or block.id.partition(":")[2]))
         elif tile.get("block"):
             message = f"The tile '{tile.get('i')}' names its block by neither `blockId` nor `ref`, so it has no edge."
             artifacts.unit.warn("invalid-dql", message, _line_of(file, str(tile.get("i"))))
-    return _built(artifacts)
+    return _build_unit(artifacts)
 
 
 def read_app(file: InputFile) -> Unit | None:
     if is_private(file):
         return None
-    document, artifacts = _object(file), _artifacts(file)
+    document, artifacts = _json_object(file), _artifacts(file)
     folder = posixpath.dirname(file.path)
     title = text(document.get("name"), document.get("title"), document.get("id"), posixpath.basename(folder)) or "App"
-    app = _declared(artifacts, "app", title, {k: v for k, v in document.items() if k not in _APP_FIELDS_LEFT_OUT})
+    app = _declare_root(
+        artifacts, "app", title, {key: value for key, value in document.items() if key not in _APP_FIELDS_LEFT_OUT}
+    )
     parts: dict[Name, SourceSpan] = {}
     for kind, suffix in (("dashboard", "dqld"), ("notebook", "dqlnb")):
-        beside = file.matching(posixpath.join(glob.escape(folder), f"{kind}s/*.{suffix}"))
-        for _, entry in _objects(artifacts, document.get(f"{kind}s"), f"{kind}s", paths=True):
+        beside = file.matching(posixpath.join(glob.escape(folder), f"{kind}s/**/*.{suffix}"))
+        for _, entry in _list_entries(artifacts, document.get(f"{kind}s"), f"{kind}s", paths=True):
             if path := text(entry.get("path")):
                 own = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
                 parts.setdefault(by_path(kind, own if own in beside else path), _line_of(file, path))
             elif name := text(entry.get("id"), entry.get("title")):
-                parts.setdefault(named(kind, name), _line_of(file, name))
+                parts.setdefault(node_name(kind, name), _line_of(file, name))
         for path in beside:
             parts.setdefault(by_path(kind, path), SourceSpan())
     for part, at in parts.items():
         artifacts.link(part, app, "contains", at)
-    return _built(artifacts)
+    return _build_unit(artifacts)
 
 
 def read_config(file: InputFile) -> None:
-    """It declares nothing, but a broken one must not pass in silence."""
-    _object(file)
+    """`dql.config.json` declares nothing, but a broken one must not pass in silence."""
+    _json_object(file)
 
 
 def _artifacts(file: InputFile) -> Artifacts:
     return Artifacts(file.path, dialect_of(file), file.settings)
 
 
-def _declared(artifacts: Artifacts, kind: str, name: str, fields: dict[str, Any]) -> Name:
-    return artifacts.declare(kind, name, fields, SourceSpan(1)) or named(kind, name)
+def _declare_root(artifacts: Artifacts, kind: str, name: str, fields: dict[str, Any]) -> Name:
+    return artifacts.declare(kind, name, fields, SourceSpan(1)) or node_name(kind, name)
 
 
-def _built(artifacts: Artifacts) -> Unit:
+def _build_unit(artifacts: Artifacts) -> Unit:
     dialect = artifacts.queries.script.context.dialect.name if artifacts.unit.writes else None
     return artifacts.unit.build(SOURCE_FORMAT, dialect)
 
@@ -109,12 +113,12 @@ def _built(artifacts: Artifacts) -> Unit:
 def _block(value: object) -> Name | None:
     fields = {"blockId": value} if isinstance(value, str) else _mapping(value)
     if name := text(fields.get("blockId")):
-        return named("block", name)
+        return node_name("block", name)
     path = text(fields.get("ref"), fields.get("path"))
     return by_path("block", path) if path else None
 
 
-def _object(file: InputFile) -> dict[str, Any]:
+def _json_object(file: InputFile) -> dict[str, Any]:
     document = parsed_json(file.text)
     if not isinstance(document, dict):
         raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
@@ -125,7 +129,7 @@ def _mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _objects(
+def _list_entries(
     artifacts: Artifacts, value: object, key: str, *, paths: bool = False
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """The entries of a list, numbered from 1. With `paths`, an entry may be a path alone."""

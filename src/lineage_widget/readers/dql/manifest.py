@@ -11,7 +11,17 @@ from lineage_widget.model.records import Column, EdgeKind
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import DOMAIN, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, by_path, named, text, texts
+from lineage_widget.readers.dql.names import (
+    DOMAIN,
+    MANIFEST_FORMAT,
+    MODEL,
+    OWN_KINDS,
+    REF,
+    by_path,
+    node_name,
+    text,
+    texts,
+)
 from lineage_widget.readers.dql.parser import Artifact, Located
 from lineage_widget.readers.dql.semantic import Member, add_member
 
@@ -20,10 +30,11 @@ _EDGE_KINDS: dict[str, EdgeKind | None] = {
     "defines": "defines", "composes": "composes", "contains": "contains",
     "visualizes": "materializes_to", "materializes_to": "materializes_to",
 }  # fmt: skip
-#: They repeat what the nodes' domain and status say.
+#: These edge types repeat what the nodes' domain and status say.
 _REMARKS = ("crosses_domain", "certified_by")
 _TABLES = ("source_table", "dbt_source", "dbt_model")
 _OWN_KINDS = (*OWN_KINDS, DOMAIN)
+_ARTIFACT_MAPS = {"domains": DOMAIN, "terms": "term", "blocks": "block", "businessViews": "business_view"}
 _RENAMED = {"termRefs": "terms", "declaredOutputs": "outputs", "blockType": "type", "termType": "type"}
 _COMPILED = ("sql", "rawSql", "filePath", "cells", "layout", "blockRefs", "businessViewRefs", "allDependencies")
 _FILE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx")
@@ -47,13 +58,13 @@ def read_manifest(document: object, path: str, _: str | None) -> Unit:
     if not isinstance(document, dict):
         raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
     reader = _Manifest(path)
-    reader.maps(document)
+    reader.read_maps(document)
     graph = document.get("lineage", document)
     if isinstance(graph, dict):
         reader.graph(_entries(graph.get("nodes")), _entries(graph.get("edges")))
-    for one in _entries(document.get("diagnostics")):
-        if message := text(one.get("message")):
-            reader.unit.warn("dql-warning", message, SourceSpan(file=text(one.get("filePath")) or ""))
+    for diagnostic in _entries(document.get("diagnostics")):
+        if message := text(diagnostic.get("message")):
+            reader.unit.warn("dql-warning", message, SourceSpan(file=text(diagnostic.get("filePath")) or ""))
     return reader.unit.build(MANIFEST_FORMAT)
 
 
@@ -77,13 +88,8 @@ class _Manifest:
         #: What the maps declare, by DQL's kind and each lower-cased name that the graph may use.
         self.known: dict[tuple[str, str], Name] = {}
 
-    def maps(self, document: dict[str, Any]) -> None:
-        for key, kind in (
-            ("domains", DOMAIN),
-            ("terms", "term"),
-            ("blocks", "block"),
-            ("businessViews", "business_view"),
-        ):
+    def read_maps(self, document: dict[str, Any]) -> None:
+        for key, kind in _ARTIFACT_MAPS.items():
             for name, entry, at in self.entries(document, key, kind):
                 self.artifact(kind, name, entry, at)
         for key in ("metrics", "dimensions"):
@@ -91,7 +97,7 @@ class _Manifest:
                 add_member(self.artifacts, Member(key, name, {**entry, "key": None, "filePath": None}, at))
         for key in ("notebooks", "dashboards", "apps"):
             for name, entry, at in self.entries(document, key, key[:-1]):
-                self.consumer(key[:-1], name, entry, at)
+                self.add_consumer(key[:-1], name, entry, at)
 
     def entries(
         self, document: dict[str, Any], key: str, kind: str
@@ -100,13 +106,12 @@ class _Manifest:
             names = texts([entry.get(field) for field in ("name", "title", "id", "qualifiedId", "key")])
             if names:
                 for name in names:
-                    self.known.setdefault((kind, name.lower()), named(kind, names[0]))
+                    self.known.setdefault((kind, name.lower()), node_name(kind, names[0]))
                 yield names[0], entry, SourceSpan(file=text(entry.get("filePath")) or "")
 
-    def fields(self, entry: dict[str, Any]) -> dict[str, Any]:
-        return {
-            _RENAMED.get(key, key): value for key, value in entry.items() if key not in (*_COMPILED, "key", "title")
-        }
+    def fields(self, entry: dict[str, Any], *left_out: str) -> dict[str, Any]:
+        left_out += (*_COMPILED, "key", "title")
+        return {_RENAMED.get(key, key): value for key, value in entry.items() if key not in left_out}
 
     def artifact(self, kind: str, name: str, entry: dict[str, Any], at: SourceSpan) -> None:
         artifact = Artifact(kind, name, 0, self.fields(entry))
@@ -117,36 +122,32 @@ class _Manifest:
             artifact.fields.setdefault("metrics", [*texts(entry.get("metricRef")), *texts(entry.get("metricRefs"))])
             artifact.fields.setdefault("dimensions", entry.get("dimensionRefs"))
         for key, part in (("blockRefs", "block"), ("businessViewRefs", "business_view")):
-            artifact.parts += [(part, Located(one, 0)) for one in texts(entry.get(key))]
+            artifact.parts += [(part, Located(used, 0)) for used in texts(entry.get(key))]
         if (node := self.artifacts.add(artifact, name, at, flat=True)) and kind == "block":
-            self.dependencies(entry, node, at)
+            self.link_dependencies(entry, node, at)
 
-    def dependencies(self, entry: dict[str, Any], node: Name, at: SourceSpan) -> None:
-        """`references` drops those that the SQL gives as well."""
+    def link_dependencies(self, entry: dict[str, Any], node: Name, at: SourceSpan) -> None:
+        """Link what a block or cell depends on. `references` drops the links that its SQL gives as well."""
         names = [_table(name) for name in texts(entry.get("tableDependencies"))]
-        names += [named(REF, name) for name in texts(entry.get("refDependencies"))]
-        names += [named("metric", name) for name in texts(entry.get("metricRefs"))]
+        names += [node_name(REF, name) for name in texts(entry.get("refDependencies"))]
+        names += [node_name("metric", name) for name in texts(entry.get("metricRefs"))]
         for name in names:
             self.artifacts.link(name, node, "reads", at)
 
-    def consumer(self, kind: str, name: str, entry: dict[str, Any], at: SourceSpan) -> None:
-        fields = {
-            key: value for key, value in self.fields(entry).items() if key not in ("members", "roles", "policies")
-        }
-        node = self.artifacts.declare(kind, name, fields, at)
+    def add_consumer(self, kind: str, name: str, entry: dict[str, Any], at: SourceSpan) -> None:
+        node = self.artifacts.declare(kind, name, self.fields(entry, "members", "roles", "policies"), at)
         if node is None:
             return
         for number, cell in enumerate(_entries(entry.get("cells")), 1):
             place = SourceSpan(0, number, at.file)
-            self.dependencies(cell, node, place)
+            self.link_dependencies(cell, node, place)
             if block := text(cell.get("blockName")):
-                self.artifacts.link(named("block", block), node, "contains", place)
-        parts = [named("block", one) for one in texts(entry.get("blockIds"))]
-        parts += [by_path("block", one) for one in texts(entry.get("blockPathRefs"))]
-        parts += [named("dashboard", one) for one in texts(entry.get("dashboards"))]
-        parts += [
-            by_path("notebook", path) for one in _entries(entry.get("notebooks")) for path in texts(one.get("path"))
-        ]
+                self.artifacts.link(node_name("block", block), node, "contains", place)
+        parts = [node_name("block", part_name) for part_name in texts(entry.get("blockIds"))]
+        parts += [by_path("block", part_name) for part_name in texts(entry.get("blockPathRefs"))]
+        parts += [node_name("dashboard", part_name) for part_name in texts(entry.get("dashboards"))]
+        paths = (path for notebook in _entries(entry.get("notebooks")) for path in texts(notebook.get("path")))
+        parts += [by_path("notebook", path) for path in paths]
         for part in parts:
             self.artifacts.link(part, node, "contains", at)
 
@@ -166,27 +167,24 @@ class _Manifest:
             if kind not in _EDGE_KINDS:
                 self.unit.warn("invalid-dql", f"The edge from '{source}' to '{target}' has the unknown type '{kind}'.")
             for end in holders.get(target, [target]):
-                ends = (names.get(one) or self.name(*one.partition(":")[::2]) for one in (source, end))
+                ends = (names.get(node_id) or self.name(*node_id.partition(":")[::2]) for node_id in (source, end))
                 self.artifacts.link(next(ends), next(ends), _EDGE_KINDS.get(kind), SourceSpan())
 
     def name(self, kind: str, name: str) -> Name:
         if kind == "dbt_model":
-            return named(MODEL, name)
-        return self.known.get((kind, name.lower())) or (
-            named(kind, name) if kind in _OWN_KINDS else _table(name or kind)
-        )
+            return node_name(MODEL, name)
+        known = self.known.get((kind, name.lower()))
+        return known or (node_name(kind, name) if kind in _OWN_KINDS else _table(name or kind))
 
     def node(self, entry: dict[str, Any]) -> Name:
         kind, key = str(entry.get("type")), str(entry.get("id")).partition(":")[2]
         name = text(entry.get("name"), key) or kind
         metadata = entry.get("metadata")
         fields = {**(metadata if isinstance(metadata, dict) else {}), **entry}
-        fields = self.fields(
-            {k: v for k, v in fields.items() if k not in ("id", "type", "layer", "columns", "metadata")}
-        )
+        fields = self.fields(fields, "id", "type", "layer", "columns", "metadata")
         if kind in _TABLES:
             node = self.name(kind, key or name)
-            listed = [*texts(entry.get("columns")), *(c.get("name") for c in _entries(entry.get("columns")))]
+            listed = [*texts(entry.get("columns")), *(column.get("name") for column in _entries(entry.get("columns")))]
             declaration = Declaration(
                 node,
                 "file" if node.id.startswith("file:") else "table",
@@ -203,6 +201,5 @@ class _Manifest:
             kind, fields = "dashboard", {**fields, "type": kind}
         elif known := self.known.get((kind, key.lower())) or self.known.get((kind, name.lower())):
             return known
-        return self.artifacts.declare(kind, name, fields, SourceSpan(file=str(entry.get("filePath") or ""))) or named(
-            kind, name
-        )
+        at = SourceSpan(file=str(entry.get("filePath") or ""))
+        return self.artifacts.declare(kind, name, fields, at) or node_name(kind, name)

@@ -12,8 +12,8 @@ from lineage_widget.inputs.bounded_yaml import Located
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
-from lineage_widget.readers.dql.names import MODEL, SOURCE_FORMAT, named, plain, text, texts
-from lineage_widget.readers.dql.project import is_private, yaml_in
+from lineage_widget.readers.dql.names import MODEL, SOURCE_FORMAT, json_fields, node_name, text, texts
+from lineage_widget.readers.dql.project import is_private, parse_yaml
 
 _ENTITY_FIELDS = ("business_name", "business_context", "analytical_role", "grain", "keys", "status")
 #: By (domain, `entity` or `block`, its id): each property's remarks.
@@ -24,17 +24,17 @@ def read_modeling(file: InputFile) -> Unit | None:
     if is_private(file):
         return None
     unit = UnitBuilder(file.path)
-    documents, remarks = yaml_in(file.text), file.shared(remarks_in)
+    documents, remarks = parse_yaml(file.text), file.shared(collect_remarks)
     for domain, stated, entity in _entries(file.path, documents, "entities"):
         if not (model := text(entity.get("dbt_model"), entity.get("dbtModel"))):
             unit.warn("invalid-dql", "An entity has no `dbt_model`, and was skipped.", SourceSpan(entity.line))
             continue
         properties = {"entity": entity.get("id"), **{key: entity.get(key) for key in _ENTITY_FIELDS}}
         declaration = Declaration(
-            named(MODEL, model.split(".", 2)[-1] if model.startswith("model.") else model),
+            node_name(MODEL, model.split(".", 2)[-1] if model.startswith("model.") else model),
             domain=stated,
             owner=text(entity.get("owner")),
-            properties=plain(properties | remarks.get((domain, "entity", text(entity.get("id")) or ""), {})),
+            properties=json_fields(properties | remarks.get((domain, "entity", text(entity.get("id")) or ""), {})),
             at=SourceSpan(entity.line),
             declares=False,
         )
@@ -42,45 +42,42 @@ def read_modeling(file: InputFile) -> Unit | None:
     for section in ("contracts", "exports"):
         for domain, _, entry in _entries(file.path, documents, section):
             for block in texts(entry.get("blocks")):
-                properties = plain(remarks.get((domain, "block", block), {}))
-                unit.declarations.append(
-                    Declaration(
-                        named("block", block), "block", properties=properties, at=SourceSpan(entry.line), declares=False
-                    )
-                )
+                name, at = node_name("block", block), SourceSpan(entry.line)
+                properties = json_fields(remarks.get((domain, "block", block), {}))
+                unit.declarations.append(Declaration(name, "block", properties=properties, at=at, declares=False))
     return unit.build(SOURCE_FORMAT) if unit.declarations or unit.warnings else None
 
 
-def remarks_in(file: InputFile) -> Remarks:
+def collect_remarks(file: InputFile) -> Remarks:
     files = {}
     for path in (*file.matching("*.dql.yaml"), *file.matching("*.dql.yml")):
         with suppress(Unreadable):  # Reading that file reports it.
-            files[path] = [] if ".dql" in path.split("/") else yaml_in(file.other(path) or "")
+            files[path] = [] if ".dql" in path.split("/") else parse_yaml(file.other(path) or "")
 
     def entries(section: str) -> Iterator[tuple[str, Located]]:
-        return ((domain, one) for path, own in files.items() for domain, _, one in _entries(path, own, section))
+        return ((domain, item) for path, own in files.items() for domain, _, item in _entries(path, own, section))
 
     found: Remarks = {}
 
-    def remark(domain: str, entry: Located, key: str, said: list[str]) -> None:
+    def remark(domain: str, entry: Located, key: str, notes: list[str]) -> None:
         entities = (*texts(entry.get("from")), *texts(entry.get("entity")), *texts(entry.get("entities")))
-        about = [*(("entity", one) for one in entities), *(("block", one) for one in texts(entry.get("blocks")))]
+        about = [*(("entity", item) for item in entities), *(("block", item) for item in texts(entry.get("blocks")))]
         for kind, name in about:
             owner, *_, own = name.split("::") if "::" in name else (domain, name)
-            found.setdefault((owner.lower(), kind, own), {}).setdefault(key, []).extend(said)
+            found.setdefault((owner.lower(), kind, own), {}).setdefault(key, []).extend(notes)
 
     importers = defaultdict(list)
-    for domain, one in entries("imports"):
-        export = text(one.get("export"), one.get("export_ref"), one.get("exportRef")) or ""
-        importers[export.partition("@")[0].lower()].append(_with(domain or one.get("id"), one.get("purpose")))
-    for domain, one in entries("relationships"):
-        remark(domain, one, "relationships", [_with(one.get("to"), one.get("cardinality"), one.get("id"))])
-    for domain, one in entries("contracts"):
-        remark(domain, one, "contracts", [_with(one.get("id"), one.get("status"))])
-    for domain, one in entries("exports"):
-        if name := text(one.get("id")):
-            remark(domain, one, "exports", [name])
-            remark(domain, one, "imported_by", importers[(name if "." in name else f"{domain}.{name}").lower()])
+    for domain, item in entries("imports"):
+        export = text(item.get("export"), item.get("export_ref"), item.get("exportRef")) or ""
+        importers[export.partition("@")[0].lower()].append(_with_detail(domain or item.get("id"), item.get("purpose")))
+    for domain, item in entries("relationships"):
+        remark(domain, item, "relationships", [_with_detail(item.get("to"), item.get("cardinality"), item.get("id"))])
+    for domain, item in entries("contracts"):
+        remark(domain, item, "contracts", [_with_detail(item.get("id"), item.get("status"))])
+    for domain, item in entries("exports"):
+        if name := text(item.get("id")):
+            remark(domain, item, "exports", [name])
+            remark(domain, item, "imported_by", importers[(name if "." in name else f"{domain}.{name}").lower()])
     return found
 
 
@@ -96,5 +93,5 @@ def _entries(path: str, documents: list[Any], section: str) -> Iterator[tuple[st
                 yield (stated or around).lower(), stated, entry
 
 
-def _with(name: object, *details: object) -> str:
+def _with_detail(name: object, *details: object) -> str:
     return f"{name} ({detail})" if (detail := text(*details)) else str(name)

@@ -1,4 +1,4 @@
-"""How a DQL file names things that other files declare. `references` settles these names once all are read."""
+"""How a DQL file names things that other files declare. `references` resolves these names once all are read."""
 
 import json
 import re
@@ -6,25 +6,25 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from lineage_widget.model.names import Name
+from lineage_widget.model.names import Name, is_table
 
 #: Not kinds of node: `ref:x` is a dbt model or else a block, `dbt:x` a dbt model, and `domain:x` a domain.
 REF, MODEL, DOMAIN = "ref", "dbt", "domain"
 OWN_KINDS = ("term", "block", "business_view", "metric", "dimension", "dashboard", "notebook", "app")
-SOURCE_FORMAT, MANIFEST_FORMAT = "dql", "dql-manifest"
+FORMATS = SOURCE_FORMAT, MANIFEST_FORMAT = "dql", "dql-manifest"
 _ENCODER = json.JSONEncoder(default=str, skipkeys=True)
 _MOST_PIECES = 20_000
 
 
 def kind_of(name: Name) -> str:
-    """What stands before the colon, which for a table is nothing."""
-    return name.id.partition(":")[0] if ":" in name.id else ""
+    """The kind in a node's id, such as `block`. A table has none."""
+    return "" if is_table(name.id) else name.id.partition(":")[0]
 
 
-def named(kind: str, name: str, path: str = "") -> Name:
-    """With a `path`, it is whatever that file declares.
+def node_name(kind: str, name: str, path: str = "") -> Name:
+    """The Name for a reference to a node. With a `path`, it means whatever that file declares.
 
-    >>> named("dimension", "orders.day@via(customer)").id
+    >>> node_name("dimension", "orders.day@via(customer)").id
     'dimension:orders.day'
     """
     if kind == "dimension":
@@ -33,9 +33,9 @@ def named(kind: str, name: str, path: str = "") -> Name:
 
 
 def by_path(kind: str, path: str) -> Name:
-    """What a file declares. Should it be missing, its placeholder has the file's name."""
+    """The Name for the node that a file declares. Should the file be missing, the placeholder has the file's name."""
     parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")] or [path]
-    return named(kind, parts[-1].rpartition(".")[0] or parts[-1], "/".join(parts))
+    return node_name(kind, parts[-1].rpartition(".")[0] or parts[-1], "/".join(parts))
 
 
 def identifier(name: str) -> str:
@@ -43,7 +43,7 @@ def identifier(name: str) -> str:
     return re.sub(r"\W+|^(?=\d)", "_", name)
 
 
-def plain(fields: Mapping[str, Any]) -> dict[str, Any]:
+def json_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that hold anything, as plain JSON data. YAML can also hold sets, bytes and endless aliases."""
     kept = {}
     for key, value in fields.items():

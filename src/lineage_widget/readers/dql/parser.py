@@ -42,7 +42,7 @@ class Program(NamedTuple):
     errors: list[Located]
 
 
-class _Mistake(Exception):
+class _SyntaxError(Exception):
     def __init__(self, expected: str, found: Token) -> None:
         what = {"end": "the end of the file", "unclosed": "a quote that is never closed"}.get(found.kind)
         super().__init__(f"expected {expected}, found {what or repr(found.source[:30])}")
@@ -52,7 +52,7 @@ class _Mistake(Exception):
 def parse(text: str) -> Program:
     """Charts outside any dashboard come back as one dashboard with no name.
 
-    >>> [(one.keyword, one.name, one.fields) for one in parse('term "Buyer" { tags = ["a"] }').artifacts]
+    >>> [(term.keyword, term.name, term.fields) for term in parse('term "Buyer" { tags = ["a"] }').artifacts]
     [('term', 'Buyer', {'tags': ['a']})]
     """
     return _Parser(text).program()
@@ -62,36 +62,36 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.tokens = Scanner(text)
         self.result = Program([], {}, [])
-        self.loose = Artifact("dashboard", "", 1)
+        self.top_level_charts = Artifact("dashboard", "", 1)
         self.decorators: dict[str, Any] = {}
 
     def program(self) -> Program:
         while self.tokens.peek().kind != "end":
             start = self.tokens.position
             try:
-                self.top()
-            except _Mistake as mistake:
-                self.report(mistake, "Reading goes on at the next declaration.")
+                self.top_level()
+            except _SyntaxError as error:
+                self.report(error, "Reading goes on at the next declaration.")
                 self.tokens.position = start
                 self.tokens.next()
                 while not (self.at_boundary() or self.at_chart()):
                     self.tokens.next()
-        if self.loose.queries:
-            self.result.artifacts.append(self.loose)
+        if self.top_level_charts.queries:
+            self.result.artifacts.append(self.top_level_charts)
         return self.result
 
-    def top(self) -> None:
+    def top_level(self) -> None:
         word = self.tokens.peek().source
         if word == "@":
             self.decorator()
         elif word == "import":
             self.imports()
         elif self.at_chart():
-            self.call(self.loose)
+            self.call(self.top_level_charts)
         elif word in _WITH_FIELDS or word in _WITH_ITEMS:
             self.declaration()
         else:
-            raise _Mistake("a declaration such as term, block or business_view", self.tokens.peek())
+            raise _SyntaxError("a declaration such as term, block or business_view", self.tokens.peek())
 
     def declaration(self) -> None:
         opening = self.tokens.next()
@@ -104,7 +104,7 @@ class _Parser:
             self.items(artifact, 0)
 
     def body(self, entry: Callable[[], None], at_entry: Callable[[], bool], brackets: str = "{}") -> None:
-        """Entries between brackets. After a mistake, go on at the next one."""
+        """Entries between brackets. After an error, go on at the next one."""
         tokens = self.tokens
         opening = self.expect(brackets[0])
         while not tokens.take(brackets[1]):
@@ -116,8 +116,8 @@ class _Parser:
             try:
                 if not (tokens.take(",") or tokens.take(";")):
                     entry()
-            except _Mistake as mistake:
-                self.report(mistake, "This entry is skipped.")
+            except _SyntaxError as error:
+                self.report(error, "This entry is skipped.")
                 tokens.position = start
                 self.skip(at_entry, brackets[1])
 
@@ -154,7 +154,7 @@ class _Parser:
     def include(self, artifact: Artifact) -> None:
         keyword = self.tokens.next()
         if keyword.source not in ("block", "business_view"):
-            raise _Mistake("block or business_view", keyword)
+            raise _SyntaxError("block or business_view", keyword)
         artifact.parts.append((keyword.source, self.name()))
 
     def assertion(self) -> str:
@@ -188,10 +188,10 @@ class _Parser:
     def value(self, depth: int) -> Any:
         tokens = self.tokens
         if self.at_field() or self.at_boundary():
-            raise _Mistake("a value", tokens.peek())
+            raise _SyntaxError("a value", tokens.peek())
         token = tokens.next()
         if depth > _DEEPEST:
-            raise _Mistake(f"at most {_DEEPEST} levels of brackets", token)
+            raise _SyntaxError(f"at most {_DEEPEST} levels of brackets", token)
         if token.kind in ("string", "text"):
             return token.value
         if token.kind == "number":
@@ -205,12 +205,12 @@ class _Parser:
             values = []
             while not tokens.take("]"):
                 if self.at_field() or tokens.peek().source == "}":
-                    raise _Mistake("']' to close the list", token._replace(source=tokens.peek().source))
+                    raise _SyntaxError("']' to close the list", token._replace(source=tokens.peek().source))
                 values.append(self.value(depth + 1))
                 tokens.take(",")
             return values
         if token.source != "{":
-            raise _Mistake("a value", token)
+            raise _SyntaxError("a value", token)
         fields: dict[str, Any] = {}
         while not tokens.take("}"):
             self.setting(fields, depth)
@@ -219,7 +219,7 @@ class _Parser:
 
     def items(self, artifact: Artifact, depth: int, brackets: str = "{}") -> None:
         if depth > _DEEPEST:
-            raise _Mistake(f"at most {_DEEPEST} levels of brackets", self.tokens.peek())
+            raise _SyntaxError(f"at most {_DEEPEST} levels of brackets", self.tokens.peek())
         self.body(lambda: self.item(artifact, depth + 1), self.at_item, brackets)
 
     def item(self, artifact: Artifact, depth: int) -> None:
@@ -257,7 +257,7 @@ class _Parser:
         elif self.at_field():
             self.member(artifact)
         else:
-            raise _Mistake("a chart, filter, layout or use", tokens.peek())
+            raise _SyntaxError("a chart, filter, layout or use", tokens.peek())
 
     def call(self, artifact: Artifact) -> None:
         """`chart.bar(SELECT ..., x = month)`, or a filter, which may have no SQL."""
@@ -276,7 +276,7 @@ class _Parser:
         start, depth = self.tokens.position, 1
         while depth:
             if self.at_boundary() or self.at_chart() or self.tokens.peek().kind == "unclosed":
-                raise _Mistake("')'", self.tokens.peek())
+                raise _SyntaxError("')'", self.tokens.peek())
             source = self.tokens.next().source
             depth += (source == "(") - (source == ")")
         return self.tokens.text[start : self.tokens.position - 1].strip()
@@ -284,7 +284,7 @@ class _Parser:
     def bare_sql(self, *, has_options: bool) -> Located:
         token = self.tokens.sql(has_options=has_options)
         if token is None:
-            raise _Mistake("a bracket that ends this SQL", self.tokens.peek())
+            raise _SyntaxError("a bracket that ends this SQL", self.tokens.peek())
         return Located(token.source, self.tokens.line(token.start))
 
     def decorator(self) -> None:
@@ -306,9 +306,8 @@ class _Parser:
         """At the end of the file or the start of a declaration, where whatever is open must end."""
         token = self.tokens.peek()
         opens = token.source in _WITH_FIELDS or token.source in _WITH_ITEMS
-        return token.kind == "end" or (
-            opens and self.tokens.peek(1).kind == "string" and self.tokens.peek(2).source == "{"
-        )
+        is_declaration = opens and self.tokens.peek(1).kind == "string" and self.tokens.peek(2).source == "{"
+        return token.kind == "end" or is_declaration
 
     def at_field(self) -> bool:
         return self.tokens.peek().kind == "word" and self.tokens.peek(1).source in ("=", "{")
@@ -324,19 +323,19 @@ class _Parser:
 
     def expect(self, source: str) -> Token:
         if self.tokens.peek().source != source:
-            raise _Mistake(repr(source), self.tokens.peek())
+            raise _SyntaxError(repr(source), self.tokens.peek())
         return self.tokens.next()
 
     def word(self, what: str) -> Token:
         if self.tokens.peek().kind != "word" or self.at_boundary():
-            raise _Mistake(what, self.tokens.peek())
+            raise _SyntaxError(what, self.tokens.peek())
         return self.tokens.next()
 
     def name(self, what: str = "a name in quotes") -> Located:
         token = self.tokens.peek()
         if token.kind not in ("string", "text") or not token.value.strip():
-            raise _Mistake(what, token)
+            raise _SyntaxError(what, token)
         return Located(self.tokens.next().value, self.tokens.line(token.start))
 
-    def report(self, mistake: _Mistake, outcome: str) -> None:
-        self.result.errors.append(Located(f"Syntax error: {mistake}. {outcome}", self.tokens.line(mistake.found.start)))
+    def report(self, error: _SyntaxError, outcome: str) -> None:
+        self.result.errors.append(Located(f"Syntax error: {error}. {outcome}", self.tokens.line(error.found.start)))

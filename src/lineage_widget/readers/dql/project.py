@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.languages.sql.dialects import dialect_named
 from lineage_widget.model.errors import LineageError
 from lineage_widget.readers.dql.names import text
 
@@ -41,8 +42,6 @@ def project_of(file: InputFile) -> Project | None:
 
 def dialect_of(file: InputFile) -> str | None:
     """The user's dialect, else that of the project's default connection."""
-    from lineage_widget.languages.sql.dialects import dialect_named
-
     project = None if file.settings.dialect else project_of(file)
     if project and (driver := project.setting("connections", "default", "driver")):
         with suppress(LineageError):
@@ -50,9 +49,9 @@ def dialect_of(file: InputFile) -> str | None:
     return file.settings.dialect
 
 
-def yaml_in(content: str) -> list[Any]:
-    """Its documents, whose mappings know their lines."""
-    from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_documents
+def parse_yaml(content: str) -> list[Any]:
+    """The documents of a YAML text, whose mappings know their lines."""
+    from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_documents  # `.dql` files need no YAML library.
 
     try:
         return yaml_documents(content, located=True)

@@ -12,14 +12,16 @@ from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.model.names import Name
+from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Expr, Item, Ref
-from lineage_widget.plan.operators import Alias, Filter, Join, Opaque, Operator, Project, Scan
+from lineage_widget.plan.expressions import Expr, Ref
+from lineage_widget.plan.operators import Alias, Opaque, Operator, Project, Scan
 from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.rewrite import map_exprs
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder, Write
-from lineage_widget.readers.dql.names import REF, identifier, named
+from lineage_widget.readers.dql.names import REF, identifier, node_name
 
 _NAME = r"""\(\s*(?P<name>"[^"\n]+"|'[^'\n]+'|[^()"'\n]+(?:\([^()\n]*\))?)\s*\)"""
 _REFERENCE = re.compile(
@@ -34,7 +36,7 @@ _MEMBERS = ("metric", "dimension")
 
 def references(sql: str) -> list[Name]:
     """The blocks, models, metrics and dimensions that the text names."""
-    return [name for match in _REFERENCE.finditer(sql) if (name := _referred(match))]
+    return [name for match in _REFERENCE.finditer(sql) if (name := _referenced_node(match))]
 
 
 def is_only_references(sql: str) -> bool:
@@ -64,7 +66,7 @@ class Queries:
         if result and op is not None:
             context.locals.temps[identifier(result).lower()] = Temp(result, op)
         if stand_ins:
-            unit.plan[first_op:] = [_restored(operator, scans) for operator in unit.plan[first_op:]]
+            unit.plan[first_op:] = [_restore_references(operator, scans) for operator in unit.plan[first_op:]]
             self._keep_edges(target, first_write, list(stand_ins.values()), at)
 
     def combine(self, target: Name, metrics: Sequence[Name], dimensions: Sequence[Name], at: SourceSpan) -> None:
@@ -73,7 +75,7 @@ class Queries:
         grouped = [unit.add(Project(unit.add(Scan(name)), (Star(),), distinct=True)) for name in dimensions]
         inputs = [*grouped, *(unit.add(Scan(name)) for name in metrics)]
         if inputs:
-            op = unit.add(Project(None, tuple(Star(op=one) for one in inputs)))
+            op = unit.add(Project(None, tuple(Star(op=source) for source in inputs)))
             unit.writes.append(Write("model", op, target, "all", at=at))
 
     def _keep_edges(self, target: Name, first_write: int, names: Sequence[Name], at: SourceSpan) -> None:
@@ -90,35 +92,35 @@ def _argument(match: re.Match[str]) -> str:
     return match["name"].strip().strip("\"'")
 
 
-def _referred(match: re.Match[str]) -> Name | None:
+def _referenced_node(match: re.Match[str]) -> Name | None:
     kind = _KINDS.get((match["call"] or "").lower())
-    return named(kind, _argument(match)) if kind else None
+    return node_name(kind, _argument(match)) if kind else None
 
 
 def _stand_in(match: re.Match[str], stand_ins: dict[str, Name], results: Container[str]) -> str:
     """Plain SQL for a reference, on as many lines."""
-    if name := _referred(match):
+    if name := _referenced_node(match):
         kind, _, label = name.id.partition(":")
         text = f"{kind}.{identifier(label.rpartition('.')[2])}"
         while stand_ins.setdefault(text.lower(), name).id.lower() != name.id.lower():
             text += "_"
     elif match["call"]:
-        text = _argument(match) if match["call"].lower() == "@table" else f"${{{identifier(_argument(match))}}}"
+        text = _argument(match) if match["call"].lower() == "@table" else placeholder(identifier(_argument(match)))
     elif word := match["cell"] or match["variable"]:
         word = identifier(word)
-        text = word if match["cell"] and word.lower() in results else f"${{{word}}}"
+        text = word if match["cell"] and word.lower() in results else placeholder(word)
     else:
         return match[0]
     return text + "\n" * match[0].count("\n")
 
 
-def _restored(operator: Operator, scans: dict[str, int]) -> Operator:
-    """`scans` has the operator that reads each stand-in's node."""
+def _restore_references(operator: Operator, scans: dict[str, int]) -> Operator:
+    """Point an operator at the nodes that its stand-in names mean. `scans` has the Scan of each."""
 
-    def restored(expr: Expr) -> Expr:
-        return replace(expr, refs=tuple(map(pointed, expr.refs)))
+    def restore_expr(expr: Expr) -> Expr:
+        return replace(expr, refs=tuple(map(restore_ref, expr.refs)))
 
-    def pointed(ref: Ref) -> Ref:
+    def restore_ref(ref: Ref) -> Ref:
         key = ".".join(ref.parts).lower()
         op = scans.get(key) if ref.op is None and key.startswith(_MEMBERS) else None
         return ref if op is None else replace(ref, parts=(STAR,), op=op)
@@ -127,11 +129,4 @@ def _restored(operator: Operator, scans: dict[str, int]) -> Operator:
         key = operator.table.written or operator.table.id
         # The query still calls it by the name in the reference, whatever its node's id turns out to be.
         return Alias(scans[key], (key.partition(".")[2].rstrip("_"),)) if key in scans else operator
-    if isinstance(operator, Join) and operator.on:
-        return replace(operator, on=restored(operator.on))
-    if isinstance(operator, Project):
-        items = (replace(one, expr=restored(one.expr)) if isinstance(one, Item) else one for one in operator.items)
-        operator = replace(operator, items=tuple(items))
-    if isinstance(operator, Project | Filter):
-        return replace(operator, conditions=tuple(replace(c, expr=restored(c.expr)) for c in operator.conditions))
-    return operator
+    return map_exprs(operator, restore_expr)

@@ -56,7 +56,9 @@ class _File:
         self.read: set[tuple[str, str]] = set()
 
     def resolve(self, domains: Domains, location: str) -> Unit:
-        declarations = [node if node.kind == "file" else domains.placed(node, location) for node in self.declarations()]
+        declarations = [
+            node if node.kind == "file" else domains.apply_to(node, location) for node in self.declarations()
+        ]
         writes = dict(self.writes())
         links = tuple(self.links())
         return replace(

@@ -12,8 +12,8 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import SOURCE_FORMAT, identifier, named, text, texts
-from lineage_widget.readers.dql.project import dialect_of, is_private, project_of, yaml_in
+from lineage_widget.readers.dql.names import SOURCE_FORMAT, identifier, node_name, text, texts
+from lineage_widget.readers.dql.project import dialect_of, is_private, parse_yaml, project_of
 
 _SECTIONS = ("metrics", "measures", "dimensions", "time_dimensions", "segments", "hierarchies", "cubes")
 _AGGREGATES = {
@@ -47,20 +47,22 @@ def read_yaml(file: InputFile) -> Unit | None:
         return None
     artifacts = Artifacts(file.path, dialect_of(file), file.settings)
     section = next((folder for folder in reversed(folders) if folder in _SECTIONS), "")
-    members = [one for document in yaml_in(file.text) for one in _members(artifacts.unit, document, section)]
-    counts = Counter((_kind(one), one.name.lower()) for one in members)
+    members = [member for document in parse_yaml(file.text) for member in _members(artifacts.unit, document, section)]
+    counts = Counter((_kind(member), member.name.lower()) for member in members)
     cubes: dict[str | None, dict[str, str]] = defaultdict(dict)
-    for position, one in enumerate(members):
-        table = text(one.fields.get("table"))
-        if one.fields.get("sql") and not (table or one.fields.get("cube")):
-            artifacts.unit.warn("invalid-dql", f"'{one.name}' has `sql` but no `table`, so nothing feeds it.", one.at)
-        is_namesake = table and counts[_kind(one), one.name.lower()] > 1
-        name, cube = f"{table}.{one.name}" if is_namesake else one.name, text(one.fields.get("cube"))
+    for position, member in enumerate(members):
+        table = text(member.fields.get("table"))
+        if member.fields.get("sql") and not (table or member.fields.get("cube")):
+            artifacts.unit.warn(
+                "invalid-dql", f"'{member.name}' has `sql` but no `table`, so nothing feeds it.", member.at
+            )
+        is_namesake = table and counts[_kind(member), member.name.lower()] > 1
+        name, cube = f"{table}.{member.name}" if is_namesake else member.name, text(member.fields.get("cube"))
         if cube:
-            cubes[cube][name.rpartition(".")[2].lower()] = f"@{_kind(one)}({name})"
-        members[position] = one._replace(name=name, siblings=cubes[cube])
-    for one in members:
-        add_member(artifacts, one)
+            cubes[cube][name.rpartition(".")[2].lower()] = f"@{_kind(member)}({name})"
+        members[position] = member._replace(name=name, siblings=cubes[cube])
+    for member in members:
+        add_member(artifacts, member)
     return artifacts.unit.build(SOURCE_FORMAT) if members or artifacts.unit.warnings else None
 
 
@@ -75,7 +77,7 @@ def add_member(artifacts: Artifacts, member: Member) -> None:
     levels = fields.get("levels")
     for level in levels if isinstance(levels, list) else ():
         if isinstance(level, dict) and (dimension := text(level.get("dimension"))):
-            artifacts.link(named("dimension", dimension), node, "reads", at)
+            artifacts.link(node_name("dimension", dimension), node, "reads", at)
     table, column = text(fields.get("table"), fields.get("cube")), name.rpartition(".")[2]
     if not table or section == "hierarchies":
         return
@@ -84,10 +86,10 @@ def add_member(artifacts: Artifacts, member: Member) -> None:
     if not formula:
         artifacts.link(Name(table.lower()), node, "reads", at)
         return
-    formula = _plain(formula, member)
+    formula = _expand_members(formula, member)
     if kind == "metric" and not _AGGREGATED.search(formula):
         formula = _AGGREGATES.get(str(fields.get("type")).lower(), "{}").format(formula)
-    filters = " AND ".join(f"({_plain(one, member)})" for one in _filters(fields))
+    filters = " AND ".join(f"({_expand_members(condition, member)})" for condition in _filters(fields))
     sql = f"SELECT {formula}\nAS {identifier(column)} FROM {table}" + (f"\nWHERE {filters}" if filters else "")
     artifacts.queries.read(sql, node, at, is_whole=True, flat=True)
 
@@ -96,21 +98,18 @@ def _filters(fields: dict[str, Any]) -> list[str]:
     """Each is text, or in a cube `{sql: text}`."""
     listed = fields.get("filters")
     items = [fields.get("filter"), *(listed if isinstance(listed, list) else [listed])]
-    return [one for item in items for one in texts(item.get("sql") if isinstance(item, dict) else item)]
+    return [condition for item in items for condition in texts(item.get("sql") if isinstance(item, dict) else item)]
 
 
-def _plain(sql: str, member: Member) -> str:
+def _expand_members(sql: str, member: Member) -> str:
     """A cube's `{CUBE}.status` is a column, and its `{revenue}` or `{users.city}` another member."""
 
     def reference(match: re.Match[str]) -> str:
         cube, name = match["cube"], match["name"]
         if cube in (None, "CUBE", "TABLE", member.fields.get("cube")):
             return member.siblings.get(name.lower(), match[0])
-        return (
-            f"@metric({name})"
-            if member.fields.get("type") == "number" and _kind(member) == "metric"
-            else f"@dim({cube}.{name})"
-        )
+        is_metric = member.fields.get("type") == "number" and _kind(member) == "metric"
+        return f"@metric({name})" if is_metric else f"@dim({cube}.{name})"
 
     sql = re.sub(r"\$?\{(?:CUBE|TABLE)\}\.", "", sql)
     return _MEMBER.sub(reference, sql) if member.siblings else sql
@@ -123,28 +122,32 @@ def _kind(member: Member) -> str:
 def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Member]:
     """A document is one definition, a list of them, or lists under plural keys."""
     if isinstance(document, Located) and "name" not in document:
-        entries = _listed(document)
+        entries = _section_entries(document)
     else:
-        entries = [(folder, one) for one in (document if isinstance(document, list) else [document]) if one]
+        entries = [
+            (folder, definition)
+            for definition in (document if isinstance(document, list) else [document])
+            if definition
+        ]
     for section, entry in entries:
         if not (name := _name(unit, entry)):
             continue
-        section = section or _guessed_section(entry)
+        section = section or _guess_section(entry)
         if section != "cubes":
             yield Member(section, name, entry, SourceSpan(entry.line))
             continue
         query = text(entry.get("sql"))
         table = text(entry.get("table"), entry.get("sql_table")) or (f"({query}) AS {name}" if query else name)
         shared = {"table": table, "cube": name, "domain": entry.get("domain"), "owner": entry.get("owner")}
-        for inner, one in _listed(entry):
-            if own := _name(unit, one):
-                member = Member(inner, own, {**shared, **one}, SourceSpan(one.line))
+        for inner, definition in _section_entries(entry):
+            if own := _name(unit, definition):
+                member = Member(inner, own, {**shared, **definition}, SourceSpan(definition.line))
                 yield member if _kind(member) == "metric" else member._replace(name=f"{name}.{own}")
 
 
-def _listed(fields: Located) -> list[tuple[str, Any]]:
+def _section_entries(fields: Located) -> list[tuple[str, Any]]:
     lists = ((key, fields[key]) for key in _SECTIONS if fields.get(key))
-    return [(key, one) for key, value in lists for one in (value if isinstance(value, list) else [value])]
+    return [(key, entry) for key, value in lists for entry in (value if isinstance(value, list) else [value])]
 
 
 def _name(unit: UnitBuilder, entry: object) -> str | None:
@@ -154,8 +157,8 @@ def _name(unit: UnitBuilder, entry: object) -> str | None:
     return name
 
 
-def _guessed_section(fields: Located) -> str:
-    if _listed(fields):
+def _guess_section(fields: Located) -> str:
+    if _section_entries(fields):
         return "cubes"
     is_metric = fields.get("type") == "custom" or str(fields.get("type")) in _AGGREGATES
     return "hierarchies" if "levels" in fields else "metrics" if is_metric else "dimensions"

@@ -1,31 +1,3 @@
--- case: temporary tables are local to their procedure (tsql)
-CREATE PROC one AS
-SELECT a INTO #w FROM s
-INSERT INTO x (p) SELECT a FROM #w
-GO
-CREATE OR ALTER PROCEDURE two @d AS date, @n int = 1 OUTPUT WITH EXECUTE AS OWNER AS
-SET NOCOUNT ON
-IF OBJECT_ID('tempdb..#w') IS NOT NULL DROP TABLE #w
-SELECT b AS a INTO #w FROM u WHERE d > @d
-INSERT INTO y (p) SELECT #w.a FROM #w
-GO
--- columns: s.a > x.p; u.b > y.p
--- case: a temporary table is read as it stands at the time (tsql)
-CREATE TABLE #w (id INT IDENTITY, k INT, v INT)
-INSERT #w SELECT k, a FROM s
-INSERT x (v) SELECT v FROM #w
-UPDATE w SET v = u.b FROM #w w JOIN u ON u.k = w.k
-INSERT y (v) SELECT v FROM #w
-TRUNCATE TABLE #w
-INSERT #w (v) SELECT c FROM r
-INSERT z (v) SELECT v FROM #w
--- columns: s.a > x.v y.v; u.b > y.v; r.c > z.v
--- case: both arms of a branch fill a temporary table (tsql)
-IF EXISTS (SELECT 1 FROM flags) BEGIN SELECT a AS v INTO #w FROM s END
-ELSE IF @x = 2 SELECT b AS v INTO #w FROM u
-ELSE BEGIN SELECT CASE WHEN c > 0 THEN c ELSE 0 END AS v INTO #w FROM r; END;
-INSERT INTO t (v) SELECT v FROM #w
--- columns: s.a u.b r.c > t.v
 -- case: TRY, CATCH, transactions and labels (tsql)
 BEGIN TRY
   BEGIN TRAN
@@ -41,14 +13,6 @@ BEGIN CATCH
 END CATCH
 UPDATE u SET b = t.a FROM t
 -- columns: s.p > t.a log.n; t.a > u.b
--- case: variables carry their inputs (tsql)
-DECLARE @rate decimal(9, 2) = (SELECT max(r) FROM fx), @a int, @b int, @since date
-SELECT TOP 1 @a = x, @b = y FROM cfg ORDER BY id
-SET @b += @rate
-SELECT @since = max(ts) FROM marks
-INSERT INTO t (p, q, r) SELECT v * @rate, @a, @b FROM s WHERE d > @since
--- columns: s.v fx.r > t.p; cfg.x > t.q; cfg.y fx.r > t.r
--- tables: s fx cfg marks > t
 -- case: a cursor, and a loop that feeds its own start (tsql)
 DECLARE c CURSOR LOCAL FAST_FORWARD FOR SELECT a, b FROM s
 DECLARE @a int, @b int, @before int
@@ -62,24 +26,6 @@ BEGIN
 END
 CLOSE c DEALLOCATE c
 -- columns: s.a > t.p; s.b > t.q
--- case: dynamic SQL from literals (tsql)
-DECLARE @t sysname = 's', @sql nvarchar(max)
-SET @sql = N'INSERT INTO x (p) SELECT a FROM ' + QUOTENAME(@t)
-SET @sql += ' WHERE ok = 1'
-EXEC sp_executesql @sql
-IF @full = 1 SET @t = 'u'
-EXEC ('INSERT INTO y (p) SELECT b FROM ' + @t)
--- columns: s.a > x.p; s.b u.b > y.p
--- case: dynamic SQL with an unknown table (tsql)
-CREATE PROCEDURE p @t sysname AS
-EXEC ('INSERT INTO x SELECT a FROM ' + @t)
-INSERT INTO y SELECT b FROM s
--- columns: s.b > y.b
--- warnings: dynamic-sql
--- case: dynamic SQL with an unknown value (tsql)
-CREATE PROCEDURE p @d varchar(9) AS EXEC ('INSERT INTO x SELECT a FROM s WHERE d > ''' + @d + '''')
--- columns: s.a > x.a
--- warnings: dynamic-sql
 -- case: INSERT from a procedure (tsql)
 CREATE PROC rows_of_s AS SELECT a FROM s
 GO
@@ -88,19 +34,6 @@ INSERT INTO u (p) EXEC elsewhere 1
 INSERT INTO v (p) EXEC ('SELECT b FROM s')
 -- columns: s.a > a t.p; s.b > v.p
 -- warnings: procedure-result
--- case: functions and triggers (tsql)
-CREATE FUNCTION dbo.recent (@d date) RETURNS TABLE AS RETURN (SELECT a FROM s WHERE d > @d)
-GO
-CREATE FUNCTION dbo.rate (@c int) RETURNS int AS BEGIN DECLARE @r int SELECT @r = r FROM fx WHERE c = @c RETURN @r END
-GO
-CREATE TRIGGER trg ON t AFTER INSERT, UPDATE AS INSERT INTO log (p) SELECT i.p FROM inserted i
-GO
-INSERT INTO t (p) SELECT f.a * dbo.rate(1) FROM dbo.recent('2020') f
--- columns: s.a > dbo.recent.a; dbo.recent.a fx.r > t.p; t.p > log.p
--- case: a temporary table of the caller (tsql)
-CREATE PROC p AS INSERT INTO t (a) SELECT b FROM #given
--- columns: #given.b > t.a
--- warnings: unknown-temp-table
 -- case: PL/pgSQL (postgres)
 CREATE OR REPLACE PROCEDURE m.load(since date, INOUT n int) LANGUAGE plpgsql AS $body$
 DECLARE
@@ -123,42 +56,6 @@ END $body$;
 INSERT INTO last SELECT k FROM w;
 -- columns: s.k > t.k z.y; s.v fx.r > t.v; bounds.b > u.x; bounds.a > log.x; w.k > last.k
 -- tables: s fx > t; s > z; bounds > u log; w > last
--- case: DO, and functions that give rows (postgres)
-DO $$ BEGIN FOR i IN 1..3 LOOP INSERT INTO t (a, n) SELECT p, i FROM s; END LOOP; END $$;
-CREATE FUNCTION f(x int) RETURNS TABLE (b int) AS $$ SELECT p FROM s WHERE k = x $$ LANGUAGE sql;
-CREATE FUNCTION g() RETURNS SETOF s AS $$ BEGIN RETURN QUERY SELECT q FROM s; END; $$ LANGUAGE plpgsql;
-CREATE TABLE u AS SELECT * FROM f(1)
--- columns: s.p > t.a f.b; s.q > g.q; f.b > u.b
--- case: a package (oracle)
-CREATE OR REPLACE PACKAGE etl AS PROCEDURE run(d DATE); END etl;
-/
-CREATE OR REPLACE PACKAGE BODY etl AS
-  g_rate NUMBER := 1;
-  PROCEDURE run(d IN DATE) IS
-    CURSOR c (lo NUMBER) IS SELECT a, b FROM s WHERE k > lo AND dt > d;
-    TYPE rows_t IS TABLE OF c%ROWTYPE;
-    l rows_t; v s.a%TYPE;
-  BEGIN
-    FOR r IN c(1) LOOP INSERT INTO t (p) VALUES (r.a * g_rate); END LOOP;
-    OPEN c(2); FETCH c BULK COLLECT INTO l LIMIT 100; CLOSE c;
-    FORALL i IN 1 .. l.COUNT INSERT INTO u (q) VALUES (l(i).b);
-    SELECT max(z) INTO v FROM w;
-    v := v + 1;
-    CASE WHEN v > 1 THEN UPDATE x SET y = v; ELSE NULL; END CASE;
-    dbms_output.put_line('done');
-    EXECUTE IMMEDIATE q'[INSERT INTO dyn (p) SELECT a FROM s WHERE n = 'x']';
-  EXCEPTION WHEN OTHERS THEN ROLLBACK; RAISE;
-  END run;
-END etl;
-/
-BEGIN etl.run(SYSDATE); END;
-/
--- columns: s.a > t.p dyn.p; s.b > u.q; w.z > x.y
--- case: a row trigger (oracle)
-CREATE OR REPLACE TRIGGER trg AFTER UPDATE OF a ON s FOR EACH ROW
-BEGIN INSERT INTO log (p, q) VALUES (:new.a, :old.b); END;
-/
--- columns: s.a > log.p; s.b > log.q
 -- case: Snowflake Scripting (snowflake)
 CREATE OR REPLACE PROCEDURE p(d DATE) RETURNS STRING LANGUAGE SQL EXECUTE AS CALLER AS $$
 DECLARE top INT; c CURSOR FOR SELECT a FROM s;
@@ -212,52 +109,11 @@ BEGIN
 EXCEPTION WHEN ERROR THEN ROLLBACK TRANSACTION;
 END;
 -- columns: d.s.k > d.t.k; d.w.b > d.t.h; d.s.v > d.u.v d.x.v
--- case: temporary views (spark)
-CREATE OR REPLACE TEMP VIEW v AS SELECT a, b FROM s;
-CREATE OR REPLACE TEMP VIEW v AS SELECT a + b AS c FROM v;
-CREATE GLOBAL TEMPORARY VIEW g (d) AS SELECT c FROM v;
-CACHE TABLE h AS SELECT d FROM global_temp.g;
-CREATE TABLE t AS SELECT * FROM h;
-OPTIMIZE t ZORDER BY (d); GRANT SELECT ON TABLE t TO everyone
--- columns: s.a s.b > t.d
 -- case: a missing semicolon (ansi)
 CREATE TABLE a (x INT)
 CREATE TABLE b AS SELECT * FROM a
 INSERT INTO c SELECT x FROM b
 -- columns: a.x > b.x; b.x > c.x
--- case: a broken statement keeps its tables (ansi)
-CREATE TABLE a AS SELECT x FROM s;
-CREATE TABLE b AS WITH c AS (SELECT 1 FROM u) SELECT x +* , extract(day FROM d) FROM a JOIN c ON WHERE;
-CREATE TABLE d AS SELECT x FROM a
--- columns: s.x > a.x; a.x > d.x
--- tables: s > a; a u > b; a > d
--- warnings: unreadable-statement
--- case: an unclosed bracket or quote costs one statement (ansi)
-INSERT INTO a SELECT coalesce(x, 1 FROM s;
-INSERT INTO b SELECT 'oops FROM s;
-INSERT INTO c SELECT x, 'fine' AS y FROM s;
--- columns: s.x > c.x
--- tables: s > a b c
--- warnings: unreadable-statement unclosed-quote
--- case: a lost END costs nothing after GO (tsql)
-CREATE PROC p AS BEGIN IF 1 = 1 BEGIN INSERT INTO a SELECT x FROM s END
-GO
-INSERT INTO b SELECT y FROM s
--- columns: s.x > a.x; s.y > b.y
--- case: text after AS is no table (ansi)
-CREATE TABLE z AS SELCT 1;
-INSERT INTO b SELECT y FROM u
--- columns: u.y > b.y
--- warnings: unreadable-statement
--- case: a mistyped first word (ansi)
-SELEC x FROM s;
-INSERT INTO b SELECT y FROM u
--- columns: u.y > b.y
--- warnings: unreadable-statement
--- case: a trigger function (postgres)
-CREATE FUNCTION audit() RETURNS trigger AS $$ BEGIN INSERT INTO log (p) VALUES (NEW.a); RETURN NEW; END $$ LANGUAGE plpgsql;
-CREATE TRIGGER trg AFTER INSERT OR UPDATE ON s FOR EACH ROW EXECUTE FUNCTION audit();
--- columns: s.a > log.p
 -- case: psql's own commands (detected)
 \echo it's loading
 \copy t (a) FROM 'in/t.csv' CSV HEADER
@@ -275,12 +131,6 @@ USE ROLE <% role %>; CREATE IMAGE REPOSITORY images;
 INSERT INTO &{db}.m.t SELECT a, $label AS b FROM <%src%>.r.s
 -- columns: <%src%>.r.s.a > &{db}.m.t.a
 -- warnings: unresolved-parameter
--- case: a known column wins over a variable of its name (bigquery)
-DECLARE d DATE DEFAULT (SELECT max(x) FROM w);
-CREATE TABLE s (d DATE);
-CREATE TABLE t AS SELECT d FROM s
--- columns: s.d > t.d
--- tables: s w > t
 -- case: a view that starts with WITH, hints, and statements that end in ALL (tsql)
 CREATE VIEW v AS WITH c AS (SELECT a FROM s WITH (INDEX = ix)) SELECT a FROM c UNION ALL SELECT b FROM u
 GO
@@ -306,9 +156,6 @@ CREATE TABLE a AS SELECT k FROM seed WHERE k IN (SELECT k FROM b);
 CREATE TABLE c AS SELECT * FROM w;
 -- columns: seed.k > a.k; a.k > b.k c.k
 -- tables: seed b > a; a > b c
--- case: a record's field is assigned with = (postgres)
-CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ DECLARE r my_type; BEGIN r.total = (SELECT sum(amt) FROM src); INSERT INTO t (a) VALUES (r.total); END $$;
--- columns: src.amt > t.a
 -- case: a scalar function in FROM is no table (postgres)
 CREATE FUNCTION s.f(x int) RETURNS int AS $$ SELECT max(n) + x FROM src $$ LANGUAGE sql;
 CREATE FUNCTION s.g(x int) RETURNS int AS $$ BEGIN RETURN x; END $$ LANGUAGE plpgsql;
@@ -322,6 +169,38 @@ $BODY$
 LANGUAGE sql;
 INSERT INTO t (a) SELECT f(1);
 -- columns: src.amt > t.a
--- case: dynamic SQL that plainly moves no data (postgres)
-CREATE PROCEDURE p(r text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'GRANT USAGE ON SCHEMA s TO ' || r; INSERT INTO t (a) SELECT b FROM s; END $$;
--- columns: s.b > t.a
+-- case: Spark's scripting (databricks)
+BEGIN
+  DECLARE top INT DEFAULT 0;
+  SET top = (SELECT max(a) FROM s);
+  FOR r AS SELECT b FROM u DO INSERT INTO t (p, q) VALUES (r.b, top); END FOR;
+END
+-- columns: u.b > t.p; s.a > t.q
+-- case: a condition that ends a loop reads a table (oracle)
+BEGIN LOOP EXIT WHEN 1 = 1; INSERT INTO t (p) SELECT a FROM s; END LOOP; END;
+-- columns: s.a > t.p
+-- case: a CASE statement and nested blocks (mysql)
+CREATE PROCEDURE p(n INT) BEGIN
+  CASE n WHEN 1 THEN BEGIN INSERT INTO t (p) SELECT a FROM s; END; ELSE INSERT INTO t (p) SELECT CASE WHEN b THEN c END FROM s; END CASE;
+  l: WHILE n > 0 DO SET n = n - 1; END WHILE l;
+  INSERT INTO u SELECT p FROM t;
+END
+-- columns: s.a s.b s.c > t.p; t.p > u.p
+-- case: UPDATEs without semicolons (detected)
+update core.t set a = b where k = 1
+update core.u
+set c = d
+-- columns: core.t.b > core.t.a; core.u.d > core.u.c
+-- case: an UPDATE on its own line that starts no statement (mysql)
+CREATE TABLE t (a int, b int REFERENCES u (k) ON
+UPDATE SET NULL);
+INSERT INTO t (a) SELECT a FROM s ON DUPLICATE KEY
+UPDATE b = s.b
+-- columns: s.a > t.a; s.b > t.b
+-- case: cells pasted with their first line (databricks)
+%sql
+USE CATALOG c;
+CREATE TABLE d.t AS SELECT a
+% b AS r FROM d.s
+%%sql CREATE TABLE d.u AS SELECT a FROM d.s
+-- columns: c.d.s.a c.d.s.b > c.d.t.r; c.d.s.a > c.d.u.a

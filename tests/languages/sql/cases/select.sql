@@ -153,3 +153,14 @@ REPLACE VIEW v AS LOCKING ROW FOR ACCESS SEL a (TITLE 'A'), b (FORMAT 'YYYY') AS
 -- case: a bare SELECT (ansi)
 SELECT a, b + c AS d FROM s
 -- columns: s.a > a; s.b s.c > d
+-- case: Oracle's outer joins, links and KEEP (oracle)
+CREATE MATERIALIZED VIEW m BUILD IMMEDIATE REFRESH FAST ON COMMIT AS
+SELECT max(a.x) KEEP (DENSE_RANK FIRST ORDER BY b.d) AS v, listagg(b.n, ',') WITHIN GROUP (ORDER BY b.o) AS l FROM a, b@far b WHERE a.k = b.k(+)
+-- columns: a.x b@far.d > m.v; b@far.n b@far.o > m.l
+-- case: ASOF, time travel, samples and VALUES (snowflake)
+CREATE TABLE t AS SELECT a.x, b.y, v.column1 AS z, w.$2 AS w FROM a AT (OFFSET => -60) ASOF JOIN b MATCH_CONDITION (a.ts >= b.ts) ON a.k = b.k, (VALUES (1)) v, (SELECT p, q FROM c SAMPLE (10)) w
+-- columns: a.x > t.x; b.y > t.y; c.q > t.w
+-- case: comparisons with a space inside (tsql)
+INSERT INTO t (a) SELECT a FROM s WHERE b < = 1 AND c ! = 2 AND d > =3 AND e < > 4
+-- columns: s.a > t.a
+-- filters: s.b s.c s.d s.e

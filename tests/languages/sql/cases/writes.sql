@@ -223,3 +223,10 @@ measures:
 $$
 -- columns: g.sales.amount > m.revenue m.each; g.buyers.id > m.each; g.lands.name > m.land
 -- filters: g.sales.paid g.sales.buyer_id g.buyers.code g.lands.code
+-- case: WITH in front of Hive's FROM (hive)
+WITH c AS (SELECT a, b FROM s) FROM c INSERT OVERWRITE TABLE x SELECT a INSERT OVERWRITE TABLE y SELECT e LATERAL VIEW explode(b) v AS e
+-- columns: s.a > x.a; s.b > y.e
+-- case: a bare column after ON DUPLICATE KEY may be the query's (mysql)
+INSERT INTO t (a, b) SELECT x, y FROM s ON DUPLICATE KEY UPDATE b = b + z
+-- columns: s.x > t.a; s.y t.b s.z? t.z? > t.b
+-- warnings: ambiguous-column

@@ -24,7 +24,7 @@ _OTHER_PARSERS = ("databricks", "snowflake", "duckdb", "postgres", "tsql", "orac
 #: The parser reads each `STRUCT(...)` as a type first, and then again as a call, so each level doubles its work.
 _MOST_TYPES = 14
 _TOO_DEEP = "it nests too deeply"
-_GLUE = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")": TokenType.R_PAREN}
+_PUNCTUATION = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")": TokenType.R_PAREN}
 
 
 def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> tuple[exp.Expr, QueryText]:
@@ -38,19 +38,19 @@ def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> 
             tokens += rewrite_tokens(piece, context)
         else:
             anchor = tokens[-1] if tokens else first.token()
-            tokens += [new_token(_GLUE.get(word) or TokenType[word], word, anchor) for word in piece.split()]
+            tokens += [new_token(_PUNCTUATION.get(word) or TokenType[word], word, anchor) for word in piece.split()]
     is_unchanged = first.text.deepest <= MOST_NESTING and tokens == first.tokens
     text = first[:] if is_unchanged else TokenSpan(Tokens(first.text.source, tokens, first.text.at))
     if text.text.deepest > MOST_NESTING:
         raise UnreadableSql(f"it nests more than {MOST_NESTING} levels deep")
     if text.text.deepest > _MOST_TYPES and _type_depth(text) > _MOST_TYPES:
         raise UnreadableSql(_TOO_DEEP)
-    if abridge and (short := _abridged(context.dialect.name, text)):
+    if abridge and (short := _parse_abridged(context.dialect.name, text)):
         return short
     failure: UnreadableSql | None = None
     for name in dict.fromkeys((context.dialect.name, *_OTHER_PARSERS)):
         try:
-            return _parsed(name, text), QueryText(text, text.text, {})
+            return _run_parser(name, text), QueryText(text, text.text, {})
         except UnreadableSql as error:
             failure = failure or error
             if str(error) == _TOO_DEEP:
@@ -68,11 +68,11 @@ def _type_depth(span: TokenSpan) -> int:
     return deepest
 
 
-def _abridged(dialect: str, text: TokenSpan) -> tuple[exp.Expr, QueryText] | None:
+def _parse_abridged(dialect: str, text: TokenSpan) -> tuple[exp.Expr, QueryText] | None:
     if (query_text := abridge_query(text)) is None:
         return None
     try:
-        tree = _parsed(dialect, query_text.query)
+        tree = _run_parser(dialect, query_text.query)
     except UnreadableSql:
         return None
     runs = query_text.runs
@@ -81,13 +81,13 @@ def _abridged(dialect: str, text: TokenSpan) -> tuple[exp.Expr, QueryText] | Non
     return (tree, query_text) if len([*islice(filter(query_text.run, items), len(runs))]) == len(runs) else None
 
 
-def _parsed(dialect: str, span: TokenSpan) -> exp.Expr:
+def _run_parser(dialect: str, span: TokenSpan) -> exp.Expr:
     # The parser backtracks, which takes exponential time on such as `date(date(date(...)))`.
     grammar, most = sqlglot_dialect(dialect), 2000 + 50 * len(span)
     try:
         tree = grammar.parser_class(max_nodes=most, dialect=grammar).parse(span.tokens, span.text.source)[0]
     except ParseError as error:
-        raise _explained(error, span) from None
+        raise _explain_error(error, span) from None
     except (TypeError, ValueError, IndexError, AttributeError, AssertionError, KeyError) as error:
         # sqlglot builds each function from its arguments, and trips where they are not what it expects.
         raise UnreadableSql(f"the parser failed with {type(error).__name__}") from None
@@ -96,7 +96,7 @@ def _parsed(dialect: str, span: TokenSpan) -> exp.Expr:
     return tree
 
 
-def _explained(error: ParseError, span: TokenSpan) -> UnreadableSql:
+def _explain_error(error: ParseError, span: TokenSpan) -> UnreadableSql:
     detail = error.errors[0] if error.errors else {}
     token = next((t for t in span.tokens if (t.line, t.col) == (detail.get("line"), detail.get("col"))), None)
     cause = str(detail.get("description") or "syntax error")

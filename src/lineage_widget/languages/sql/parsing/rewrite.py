@@ -63,7 +63,7 @@ def substituted_name(span: TokenSpan, context: Context) -> tuple[int, tuple[str,
     size = 1
     while size < len(span) and span.token(size).start < match.end():
         size += 1
-    return size, tuple(context.substituted(match[0].replace('"', "")).split("."))
+    return size, tuple(context.fill_client_variables(match[0].replace('"', "")).split("."))
 
 
 def _substitution(span: TokenSpan, before: str, context: Context) -> Change:

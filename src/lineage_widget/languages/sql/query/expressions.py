@@ -40,45 +40,46 @@ _Pending = tuple[exp.Expr, Effect, Exposure, bool]
 def lower_expression(
     env: Env, node: exp.Expr, span: TokenSpan | None = None, effect: Effect = "copy", is_read: bool = True
 ) -> Expr:
-    """`env.outer` starts with the input whose columns the expression uses.
+    """Lower an expression over the columns of `env.outer[0]`.
 
-    `span` is where it is written; without one, sqlglot words it, unless nobody will read it.
+    Its text comes from `span`. Without one sqlglot generates it, unless `is_read` says that nobody will read it.
     """
     if isinstance(node, exp.Column) and (plain := _plain_column(env, node, span, effect, is_read)):
         return plain
-    walk = _Walk(env)
-    walk.run(node, effect)
-    if span and walk.fits(span):
+    collector = _RefCollector(env)
+    collector.run(node, effect)
+    if span and collector.fits(span):
         at = span.at
-        text, refs = text_and_refs(span, walk.refs)
+        text, refs = text_and_refs(span, collector.refs)
     else:
-        at, text, refs = env.at(node), generate_sql(env, [node]) if is_read else "", without_offsets(walk.refs)
+        at, text, refs = env.at(node), generate_sql(env, [node]) if is_read else "", without_offsets(collector.refs)
     if not isinstance(node, _MAY_HAVE_FIELDS):
-        return Expr(
-            text, refs, at, walk.aggregates, (), effect != "copy" and isinstance(node, exp.Column | exp.Subquery)
-        )
+        is_passed_on = effect != "copy" and isinstance(node, exp.Column | exp.Subquery)
+        return Expr(text, refs, at, collector.aggregates, (), is_passed_on)
     inner: exp.Expr = node
     while isinstance(inner, _KEEPS_FIELDS) and isinstance(inner.this, exp.Expr):
         inner = inner.this
     is_built = isinstance(inner, _BUILDS) and not isinstance(inner.this, exp.Column)
-    fields = _fields(env, inner, "aggregate" if walk.aggregates and inner is not node else effect) if is_built else ()
+    fields = (
+        _fields(env, inner, "aggregate" if collector.aggregates and inner is not node else effect) if is_built else ()
+    )
     if fields and inner is not node:
         # What picks the element, such as ARRAY_AGG's ORDER BY, feeds each field.
-        around = _Walk(env, leave=inner)
+        around = _RefCollector(env, skip=inner)
         around.run(node, effect)
-        fields = tuple(_also_fed(item, without_offsets(around.refs)) for item in fields)
+        fields = tuple(_with_refs(item, without_offsets(around.refs)) for item in fields)
     keeps_fields = (inner is not node or effect != "copy") and isinstance(inner, exp.Column | exp.Subquery | exp.Array)
-    return Expr(text, refs, at, walk.aggregates, fields, keeps_fields or isinstance(node, exp.Array))
+    return Expr(text, refs, at, collector.aggregates, fields, keeps_fields or isinstance(node, exp.Array))
 
 
 def text_and_refs(span: TokenSpan, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
     """An expression's text, and its references with their offsets in the source turned into offsets in that text."""
     text, shift = one_line_text(span)
-    return text, tuple([_placed(ref, shift) if ref.end else ref for ref in refs])
+    return text, tuple([_shift_ref(ref, shift) if ref.end else ref for ref in refs])
 
 
 def generate_sql(env: Env, nodes: Sequence[exp.Expr]) -> str:
-    """The nodes in sqlglot's wording, for where their own text cannot be found."""
+    """The nodes as sqlglot prints them, for where their own text cannot be found."""
     dialect = sqlglot_dialect(env.statement.context.dialect.name)
     texts = (node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for node in nodes)
     return unescape(" ".join(texts))
@@ -95,12 +96,12 @@ def _plain_column(env: Env, node: exp.Column, span: TokenSpan | None, effect: Ef
     return Expr(text, (Ref(names, effect, "raw", None, 0, len(text)),), span.at, False, (), effect != "copy")
 
 
-def _also_fed(item: Item, refs: tuple[Ref, ...]) -> Item:
+def _with_refs(item: Item, refs: tuple[Ref, ...]) -> Item:
     return Item(item.name, replace(item.expr, refs=item.expr.refs + refs))
 
 
-def _placed(ref: Ref, shift: int | dict[int, int]) -> Ref:
-    """From offsets in the source to offsets in the expression's text."""
+def _shift_ref(ref: Ref, shift: int | dict[int, int]) -> Ref:
+    """Turn a reference's offsets in the source into offsets in the expression's text."""
     if isinstance(shift, int):
         return Ref(ref.parts, ref.effect, ref.exposure, None, ref.start - shift, ref.end - shift)
     if ref.start in shift and ref.end - 1 in shift:
@@ -120,7 +121,7 @@ def _fields(env: Env, node: exp.Expr, effect: Effect) -> tuple[Item, ...]:
         struct = next((kind for kind in node.to.find_all(exp.DataType) if kind.is_type("struct")), None)
         typed, node = [field.name for field in struct.expressions] if struct else [], node.this
     structs = node.expressions if isinstance(node, exp.Array) else [node]
-    if not structs or not all(function_name(one) in ("struct", "tuple", "row") for one in structs):
+    if not structs or not all(function_name(element) in ("struct", "tuple", "row") for element in structs):
         return ()
     if any(member.is_star for struct in structs for member in struct.expressions):
         return ()
@@ -129,7 +130,9 @@ def _fields(env: Env, node: exp.Expr, effect: Effect) -> tuple[Item, ...]:
         first = members[0]
         name = first.name if isinstance(first, exp.PropertyEQ) else first.output_name or f"col{position}"
         name = typed[position - 1] or name if position <= len(typed) else name
-        values = [one.expression if isinstance(one, exp.PropertyEQ) else one.unalias() for one in members]
+        values = [
+            element.expression if isinstance(element, exp.PropertyEQ) else element.unalias() for element in members
+        ]
         exprs = [lower_expression(env, value, effect=effect) for value in values]
         items.append(Item(unescape(name), exprs[0] if len(exprs) == 1 else combine_exprs(exprs)))
     return tuple(items)
@@ -147,12 +150,12 @@ def _role(kind: type) -> Literal["leaf", "special", "plain"]:
     return "leaf" if issubclass(kind, _LEAVES) else "special" if issubclass(kind, _SPECIAL) else "plain"
 
 
-class _Walk:
+class _RefCollector:
     """Gathers the references in one expression, with a loop, since a sum may have thousands of terms."""
 
-    def __init__(self, env: Env, leave: exp.Expr | None = None) -> None:
+    def __init__(self, env: Env, skip: exp.Expr | None = None) -> None:
         self.env = env
-        self.leave = leave
+        self.skip = skip
         self.context = env.statement.context
         self.refs: list[Ref] = []
         self.aggregates = False
@@ -175,7 +178,7 @@ class _Walk:
                     self._column(node.parts, entry)
                 else:
                     self._use(names, node.args.get("table") or node.this, node.this, entry)
-            elif (role := _role(cast(type, type(node)))) == "leaf" or node is self.leave:
+            elif (role := _role(cast(type, type(node)))) == "leaf" or node is self.skip:
                 continue
             elif role == "plain" or not self._special(entry):
                 self._descend(entry)
@@ -209,7 +212,8 @@ class _Walk:
         elif isinstance(node, exp.Dot):
             return self._dot(node, entry)
         elif isinstance(node, exp.Star):
-            self._star(node, effect, exposure)
+            if not _counts_rows(node):
+                self._add((STAR,), effect, exposure)
         elif isinstance(node, exp.Placeholder | exp.Parameter):
             if node.name.isdigit() and isinstance(node, exp.Parameter) and self.context.dialect.family == "snowflake":
                 self._add((f"${node.name}",), effect, exposure)
@@ -225,9 +229,7 @@ class _Walk:
             if isinstance(node, exp.Comprehension):
                 self._bound.add(node.expression.name.lower())
             elif isinstance(node, exp.Lambda):
-                self._bound.update(
-                    parameter.name.lower() for parameter in node.expressions if _is_column(node, parameter)
-                )
+                self._bound.update(name.name.lower() for name in node.expressions if _is_column(node, name))
             return False
         return True
 
@@ -242,10 +244,6 @@ class _Walk:
         op = known[id(node)]
         self._add(() if isinstance(node.parent, exp.Exists) else (STAR,), effect, exposure, op)
 
-    def _star(self, node: exp.Star, effect: Effect, exposure: Exposure) -> None:
-        if not _counts_rows(node):
-            self._add((STAR,), effect, exposure)
-
     def _dot(self, node: exp.Dot, entry: _Pending) -> bool:
         _, effect, exposure, own = entry
         if parts := dotted_parts(node):
@@ -255,8 +253,10 @@ class _Walk:
         if isinstance(member, exp.Identifier):
             # A field of one element, of an array column or of a PL/SQL collection.
             if isinstance(holder, exp.Struct):
-                chosen = [one for one in holder.expressions if one.name.lower() == member.name.lower()]
-                self._pending += [(one, effect, exposure, own) for one in chosen]
+                chosen = [
+                    entry_node for entry_node in holder.expressions if entry_node.name.lower() == member.name.lower()
+                ]
+                self._pending += [(entry_node, effect, exposure, own) for entry_node in chosen]
                 return bool(chosen)
             if isinstance(holder, exp.Anonymous | exp.Placeholder):
                 return self._variable((holder.name, member.name), effect, exposure)
@@ -265,11 +265,8 @@ class _Walk:
                 self._column([*parts, member], (node, effect, exposure, False))
                 self._pending += [(index, effect, "derived", own) for index in holder.expressions]
                 return True
-        elif (
-            isinstance(member, exp.Func)
-            and isinstance(holder, exp.Identifier)
-            and self.context.dialect.name == "duckdb"
-        ):
+        is_method = isinstance(member, exp.Func) and isinstance(holder, exp.Identifier)
+        if is_method and self.context.dialect.name == "duckdb":
             self._add((holder.name,), "derived", "derived")  # name.upper()
         return False
 
@@ -285,15 +282,13 @@ class _Walk:
         return False
 
     def _function_result(self, node: exp.Anonymous) -> int | None:
-        """What a function of the user's gives from the tables that it reads, be it defined here or in another file."""
+        """The result of a user's function that reads tables, be it defined here or in another file."""
         context, name = self.context, node.name.lower()
         if name in context.results:
             context.unread.pop(f"{name}()", None)
             return context.results[name]
-        is_member = isinstance(node.parent, exp.Dot) and node.parent.expression is node
-        qualifier = (
-            [part.name for part in node.parent.this.find_all(exp.Identifier)] if node.parent and is_member else []
-        )
+        dot = node.parent if isinstance(node.parent, exp.Dot) and node.parent.expression is node else None
+        qualifier = [part.name for part in dot.this.find_all(exp.Identifier)] if dot else []
         if not qualifier and (context.dialect.family == "tsql" or not node.expressions):
             return None
         nothing = self.env.add(Project(None, ()))
@@ -351,7 +346,7 @@ class _Walk:
             is_stray = self.env.check_qualifiers and not dialect.structs and names[-2].lower() not in self.env.tables
             if is_stray and self.env.tables and dialect.family in ("tsql", "mysql", "sqlite") and key[0] != "@":
                 message = f"No table in this statement is called {names[-2]!r}, so what {'.'.join(names)} feeds"
-                self.env.statement.warn("unknown-column", f"{message} lacks that input.", self.env.at(node))
+                self.env.statement.warn("unknown-column", f"{message} lacks that input.", self.env.at(node), names[-2])
             return is_stray or names[-1].lower() in ("nextval", "currval")
         if key in self.env.named and not isinstance(self.env.named[key], exp.Window):
             named = dict(self.env.named)

@@ -41,7 +41,7 @@ def lower_simple(env: Env, run: list[SimpleItem]) -> list[Item | TokenSpan]:
     source, tokens = text.source, text.tokens
     keywords, variables, named = _keywords(dialect), context.locals.variables, env.named
 
-    def lowered(symbols: str, lo: int) -> Item | None:
+    def lower_item(symbols: str, lo: int) -> Item | None:
         if (form := _form(symbols, dialect, masks)) is None:
             return None
         size, uses, aggregate, keeps_fields = form
@@ -65,7 +65,7 @@ def lower_simple(env: Env, run: list[SimpleItem]) -> list[Item | TokenSpan]:
         written, placed = (written, tuple(refs)) if is_bare else text_and_refs(TokenSpan(text, lo, lo + size), refs)
         return Item(name, Expr(written, placed, text.at(start), aggregate, (), keeps_fields))
 
-    return [lowered(symbols, lo) or TokenSpan(text, lo, lo + len(symbols)) for symbols, lo in run]
+    return [lower_item(symbols, lo) or TokenSpan(text, lo, lo + len(symbols)) for symbols, lo in run]
 
 
 @lru_cache

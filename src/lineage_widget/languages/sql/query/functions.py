@@ -7,8 +7,8 @@ from sqlglot import exp
 from lineage_widget.model.records import Exposure
 from lineage_widget.plan.expressions import Effect
 
-#: They pick or pack values, and show them unchanged.
-_SHOWING_AGGREGATES = frozenset(
+#: These aggregates pick or pack values, and show them unchanged.
+_RAW_AGGREGATES = frozenset(
     """min max first last any_value anyvalue array_agg arrayagg arrayuniqueagg arrayconcatagg collect_list collect_set
     list groupconcat listagg string_agg mode argmax argmin max_by min_by json_agg jsonb_agg jsonarrayagg xmlagg
     objectagg arbitrary grouparray""".split()  # noqa: SIM905
@@ -19,7 +19,7 @@ _OTHER_AGGREGATES = frozenset(
     ratio_to_report""".split()  # noqa: SIM905
 )
 #: sqlglot counts these as aggregates, but each gives one row's value or place.
-_SHOWING = frozenset(
+_RAW_FUNCTIONS = frozenset(
     """lag lead firstvalue lastvalue nthvalue paren alias distinct ignorenulls respectnulls window filter withingroup
     ordered order limit""".split()  # noqa: SIM905
 )
@@ -33,9 +33,9 @@ _HASHES = frozenset(
 
 @cache
 def _by_name(name: str, is_aggregate: bool) -> tuple[Effect, Exposure]:
-    if name in _SHOWING:
+    if name in _RAW_FUNCTIONS:
         return "derived", "raw"
-    if name in _SHOWING_AGGREGATES:
+    if name in _RAW_AGGREGATES:
         return "aggregate", "raw"
     if name in _HASHES:
         return "derived", "masked"

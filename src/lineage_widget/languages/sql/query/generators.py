@@ -30,13 +30,10 @@ _COLUMNS = {
 }
 
 
-def gives_several(node: exp.Expr) -> bool:
+def is_generator(node: exp.Expr) -> bool:
     """Whether a select item without an alias is a generator that names its own columns."""
-    return isinstance(node, exp.Explode | exp.Inline | exp.QueryTransform) or function_name(node) in (
-        "stack",
-        "json_tuple",
-        "inline_outer",
-    )
+    is_known = isinstance(node, exp.Explode | exp.Inline | exp.QueryTransform)
+    return is_known or function_name(node) in ("stack", "json_tuple", "inline_outer")
 
 
 def _arguments(function: exp.Expr) -> list[exp.Expr]:
@@ -54,29 +51,31 @@ def _declared_columns(function: exp.Expr) -> list[str]:
     return [column.name for column in function.find_all(*kinds, bfs=False) if column.name]
 
 
-def generated(env: Env, function: exp.Expr, names: Sequence[str], alias: str = "") -> tuple[list[Item], Expr | None]:
+def lower_generator(
+    env: Env, function: exp.Expr, names: Sequence[str], alias: str = ""
+) -> tuple[list[Item], Expr | None]:
     """The columns that a generator gives, and what feeds any others. `names` are those that the query gives them."""
     kind = function_name(function)
     arguments = _arguments(function)
     whole = lower_expression(env, function, effect="derived")
     if isinstance(function, exp.Unnest) or (isinstance(function, exp.Explode) and _is_flatten(env, function)):
         kind = "unnest" if isinstance(function, exp.Unnest) else "flatten"
-        arrays = [lower_expression(env, _unnamed(argument), effect="derived") for argument in arguments]
+        arrays = [lower_expression(env, _argument_value(argument), effect="derived") for argument in arguments]
         arrays = [
             replace(array, text=whole.text.partition(" AS ")[0], refs=without_offsets(array.refs)) for array in arrays
         ]
         if kind == "unnest":
-            return _unnested(env, function, arrays, list(names), alias)
+            return _lower_unnest(env, function, arrays, list(names), alias)
         whole = arrays[0] if arrays else whole
     if kind == "stack" and arguments and arguments[0].is_int:
-        return _stacked(env, arguments, names, whole), None
+        return _lower_stack(env, arguments, names, whole), None
     if kind in ("inline", "inline_outer"):
-        return _inlined(arguments[0] if arguments else function, names, whole)
+        return _lower_inline(arguments[0] if arguments else function, names, whole)
     if kind == "json_tuple":
         names = names or [f"c{position}" for position in range(len(arguments) - 1)]
     own = _declared_columns(function) or _COLUMNS.get(kind, ())
     # In Postgres, the query may rename only the first columns.
-    names = [*names, *own[len(names) :]] if env.statement.context.dialect.family == "postgres" else names or own
+    names = [*names, *own[len(names) :]] if env.statement.family == "postgres" else names or own
     if isinstance(function, exp.Explode) and not names:
         # An array gives `col`, and a map `key` and `value`.
         return [Item("col", whole), *(Item(name, whole, hidden=True) for name in _KEY_VALUE)], None
@@ -86,14 +85,14 @@ def generated(env: Env, function: exp.Expr, names: Sequence[str], alias: str = "
 
 
 def _is_flatten(env: Env, function: exp.Explode) -> bool:
-    return env.statement.context.dialect.family == "snowflake" or isinstance(function.this, exp.Kwarg)
+    return env.statement.family == "snowflake" or isinstance(function.this, exp.Kwarg)
 
 
-def _unnamed(argument: exp.Expr) -> exp.Expr:
+def _argument_value(argument: exp.Expr) -> exp.Expr:
     return argument.expression if isinstance(argument, exp.Kwarg) else argument
 
 
-def _unnested(
+def _lower_unnest(
     env: Env, function: exp.Expr, arrays: list[Expr], names: list[str], alias: str
 ) -> tuple[list[Item], Expr | None]:
     offset = function.args.get("offset")
@@ -114,7 +113,7 @@ def _unnested(
     return [Item(name, whole), *counter, *fields, Item(STAR, whole, hidden=True)], None
 
 
-def _stacked(env: Env, arguments: list[exp.Expr], names: Sequence[str], whole: Expr) -> list[Item]:
+def _lower_stack(env: Env, arguments: list[exp.Expr], names: Sequence[str], whole: Expr) -> list[Item]:
     rows, cells = max(int(arguments[0].name), 1), arguments[1:]
     width = -(-len(cells) // rows)
     names = names or [f"col{position}" for position in range(width)]
@@ -127,7 +126,7 @@ def _stacked(env: Env, arguments: list[exp.Expr], names: Sequence[str], whole: E
     ]
 
 
-def _inlined(array: exp.Expr, names: Sequence[str], whole: Expr) -> tuple[list[Item], Expr | None]:
+def _lower_inline(array: exp.Expr, names: Sequence[str], whole: Expr) -> tuple[list[Item], Expr | None]:
     if whole.fields:
         renamed = [Item(name, item.expr) for name, item in zip(names, whole.fields, strict=False)]
         return renamed or list(whole.fields), None

@@ -10,7 +10,7 @@ from lineage_widget.languages.sql.dialects import ANSI
 from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.query.forms import lower_simple
 from lineage_widget.languages.sql.query.functions import effect_of
-from lineage_widget.languages.sql.query.generators import generated, gives_several
+from lineage_widget.languages.sql.query.generators import is_generator, lower_generator
 from lineage_widget.languages.sql.query.names import dotted_parts, part_names
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape, warn_untraced
@@ -30,7 +30,7 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
     rests: list[Expr] = []
     bare: list[exp.Column] = []
     position = 0
-    if env.statement.context.dialect.family in ("mysql", ANSI) and ":=" in env.query_text.query.words:
+    if env.statement.family in ("mysql", ANSI) and ":=" in env.query_text.query.words:
         _assign_variables(env, select)
     for node, span in zip(select.expressions, env.query_text.items(select), strict=True):
         run = env.query_text.run(node)
@@ -39,13 +39,13 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
             if isinstance(entry, Item):
                 items.append(entry)
                 continue
-            item, own = _parsed_alone(env, select, entry) if isinstance(entry, TokenSpan) else (node, span)
+            item, own = _parse_item(env, select, entry) if isinstance(entry, TokenSpan) else (node, span)
             found, rest = _lower_item(env, item, own, position)
             items += found
             rests += [rest] if rest else []
             bare += [item] if isinstance(item, exp.Column) else []
     for column in bare if select.args.get("from_") else ():
-        _note_placeholder(env, column, is_alone=position == 1)
+        _warn_of_column_list(env, column, is_alone=position == 1)
     return tuple(items), combine_exprs(rests) if rests else None
 
 
@@ -66,7 +66,7 @@ def _assign_variables(env: Env, select: exp.Select) -> None:
                 variables[name] = Variable()
 
 
-def _parsed_alone(env: Env, select: exp.Select, item: TokenSpan) -> tuple[exp.Expr, TokenSpan | None]:
+def _parse_item(env: Env, select: exp.Select, item: TokenSpan) -> tuple[exp.Expr, TokenSpan | None]:
     tree, own = env.statement.parse("SELECT", item)
     assert isinstance(tree, exp.Select)
     node, span = tree.expressions[0], own.query_text.items(tree)[0]
@@ -77,25 +77,25 @@ def _parsed_alone(env: Env, select: exp.Select, item: TokenSpan) -> tuple[exp.Ex
 def _lower_item(
     env: Env, node: exp.Expr, span: TokenSpan | None, position: int
 ) -> tuple[Sequence[Item | Star], Expr | None]:
-    has_columns = env.statement.context.dialect.family in ("duckdb", "clickhouse") and env.query_text.has_columns
+    has_columns = env.statement.family in ("duckdb", "clickhouse") and env.query_text.has_columns
     if isinstance(node, exp.Alias):
         star = _columns(env, node.this) if has_columns else None
         return [star or Item(unescape(node.alias), lower_expression(env, node.this, span))], None
-    if isinstance(node, exp.EQ) and node.this.is_string and env.statement.context.dialect.family == "tsql":
+    if isinstance(node, exp.EQ) and node.this.is_string and env.statement.family == "tsql":
         return [Item(unescape(node.this.name), lower_expression(env, node.expression))], None  # 'Net price' = a - b
     if not isinstance(node, exp.Column) or node.is_star:
         if star := _star(env, node) or (_columns(env, node) if has_columns else None):
             return [star], None
-        if isinstance(node, exp.Aliases) or gives_several(node):
+        if isinstance(node, exp.Aliases) or is_generator(node):
             function, names = (node.this, node.aliases) if isinstance(node, exp.Aliases) else (node, [])
-            return generated(env, function, [name.name for name in names])
+            return lower_generator(env, function, [name.name for name in names])
         if node.is_star and isinstance(node, exp.Dot):  # (f(x)).*
             expr = lower_expression(env, node.this, effect="derived")
             return expr.fields, None if expr.fields else expr
     return [Item(output_name(node) or f"_col{position}", lower_expression(env, node, span))], None
 
 
-def _note_placeholder(env: Env, node: exp.Column, *, is_alone: bool) -> None:
+def _warn_of_column_list(env: Env, node: exp.Column, *, is_alone: bool) -> None:
     """A placeholder that is a whole item is taken for a value, unless it is alone or named like a list of columns."""
     found = PLACEHOLDER.fullmatch(output_name(node))
     is_collected = found and "--" in found[1]  # A value that the calling program read from rows, so never SQL.
@@ -130,10 +130,10 @@ def _star(env: Env, node: exp.Expr) -> Star | None:
         return Star(op=variable.op)
     if qualifier and qualifier[-1].lower() not in env.tables and qualifier[-1].lower() in env.aliases:
         qualifier = (env.aliases[qualifier[-1].lower()],)
-    return _modified(env, parts[-1], qualifier, "copy")
+    return _star_with_modifiers(env, parts[-1], qualifier, "copy")
 
 
-def _modified(env: Env, star: exp.Expr, qualifier: tuple[str, ...], effect: Effect) -> Star:
+def _star_with_modifiers(env: Env, star: exp.Expr, qualifier: tuple[str, ...], effect: Effect) -> Star:
     args = star.args
     like = args["ilike"].name if args.get("ilike") else None
     return (
@@ -161,4 +161,4 @@ def _columns(env: Env, node: exp.Expr) -> Star | None:
             return Star().matching(re.compile(chosen.name).pattern).mapped(effect)
         except re.error:
             return Star().mapped(effect)
-    return _modified(env, chosen, (), effect)
+    return _star_with_modifiers(env, chosen, (), effect)

@@ -24,7 +24,7 @@ def _column(env: Env, node: exp.Expr) -> Expr:
     return lower_expression(env, exp.column(node.name) if isinstance(node, exp.Identifier | exp.Literal) else node)
 
 
-def _others(used: Sequence[Expr]) -> Star:
+def _star_without(used: Sequence[Expr]) -> Star:
     return Star().without(*(ref.parts for expr in used for ref in expr.refs if ref.op is None))
 
 
@@ -66,7 +66,7 @@ def _pivot(env: Env, op: int, pivot: exp.Pivot, aggregates: Sequence[exp.Expr], 
     exprs = [lower_expression(env, aggregate.unalias()) for aggregate in aggregates]
     group = pivot.args.get("group")
     groups = [Item(key.output_name, lower_expression(env, key)) for key in group.expressions] if group else []
-    items: list[Item | Star] = [*groups] or [_others([*keys, *exprs])]
+    items: list[Item | Star] = [*groups] or [_star_without([*keys, *exprs])]
     # It groups by every column that it keeps.
     kept = Expr("", (Ref((STAR,), op=env.add(Project(op, tuple(items)))),))
     deciding = [*keys, kept, *(lower_expression(env, query) for query in queries)]
@@ -92,7 +92,7 @@ def _unpivot(
         raise UnreadableSql("UNPIVOT lists no columns")
     if (columns := groups[0].find(exp.Columns)) and isinstance(columns.this, exp.Star):
         kept = [Item(column.name, _column(env, column)) for column in columns.this.args.get("except_") or ()]
-        rest = env.add(Project(op, (_others([item.expr for item in kept]),)))
+        rest = env.add(Project(op, (_star_without([item.expr for item in kept]),)))
         every = lower_expression(env, exp.Star())
         value = replace(every, refs=tuple(replace(ref, op=rest) for ref in every.refs))
         return env.add(Project(op, (*kept, Item(label, Expr(f"'{label}'")), Item(values[0].name, value))))
@@ -100,7 +100,7 @@ def _unpivot(
     stacked = [Item(name.name, combine_exprs(cells)) for name, *cells in zip(values, *rows, strict=False)]
     labels = [Item(label, Expr(", ".join(f"'{_label(group)}'" for group in groups)))]
     items: tuple[Item | Star, ...] = (
-        _others([cell for row in rows for cell in row]),
+        _star_without([cell for row in rows for cell in row]),
         *(labels + stacked if label_first else stacked + labels),
     )
     # A row whose value is null is dropped.
@@ -110,9 +110,11 @@ def _unpivot(
 def lower_match(env: Env, op: int, match: exp.MatchRecognize) -> int:
     inner = env.inside(op)
     symbols = {definition.alias.lower() for definition in match.args.get("define") or ()}
-    symbols |= set("".join(c if c.isalnum() or c == "_" else " " for c in match.text("pattern").lower()).split())
+    symbols |= set(
+        "".join(char if char.isalnum() or char == "_" else " " for char in match.text("pattern").lower()).split()
+    )
 
-    def lowered(node: exp.Expr) -> Expr:
+    def lower_without_symbols(node: exp.Expr) -> Expr:
         """`up.price` is the input's `price` in the rows that matched `up`."""
         expr = lower_expression(inner.unchecked(), node)
         refs = (
@@ -123,9 +125,12 @@ def lower_match(env: Env, op: int, match: exp.MatchRecognize) -> int:
 
     keys = match.args.get("partition_by") or []
     order = match.args["order"].expressions if match.args.get("order") else []
-    kept: list[Item | Star] = [Item(key.output_name, lowered(key)) for key in keys]
-    measures = [Item(m.this.alias, lowered(m.this.unalias())) for m in match.args.get("measures") or ()]
-    conditions = [Condition(lowered(key), "key") for key in (*keys, *order)]
-    conditions += [Condition(lowered(definition.this)) for definition in match.args.get("define") or ()]
+    kept: list[Item | Star] = [Item(key.output_name, lower_without_symbols(key)) for key in keys]
+    measures = [
+        Item(measure.this.alias, lower_without_symbols(measure.this.unalias()))
+        for measure in match.args.get("measures") or ()
+    ]
+    conditions = [Condition(lower_without_symbols(key), "key") for key in (*keys, *order)]
+    conditions += [Condition(lower_without_symbols(definition.this)) for definition in match.args.get("define") or ()]
     items = (*([Star()] if match.text("rows").startswith("ALL") else kept), *measures)
     return env.add(Alias(env.add(Project(op, items, tuple(conditions))), (match.alias,) if match.alias else ()))

@@ -6,17 +6,11 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlglot import exp
 
+from lineage_widget.languages.sql.query import sources
 from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.query.items import lower_items
 from lineage_widget.languages.sql.query.pivots import lower_pivot_statement
-from lineage_widget.languages.sql.query.sources import (
-    aliases_in_joins,
-    is_bare_table,
-    lower_from,
-    lower_source,
-    row_clause,
-    set_args,
-)
+from lineage_widget.languages.sql.query.sources import lower_from, lower_source, row_clause
 from lineage_widget.languages.sql.statement import Cte, Env
 from lineage_widget.languages.sql.syntax.placeholders import unescape
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
@@ -29,13 +23,15 @@ def lower_query(env: Env, node: exp.Expr) -> int:
     if clause := node.args.get("with_"):
         env = with_ctes(env, clause)
     if isinstance(node, exp.Select):
-        return _select(env, node)
+        return _lower_select(env, node)
     if isinstance(node, exp.SetOperation):
-        return _sorted(env, node, _stacked(env, node, [lower_query(env, branch) for branch in _branches(node)]))
+        return _with_ordering(
+            env, node, _combine_branches(env, node, [lower_query(env, branch) for branch in _branches(node)])
+        )
     if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Query | exp.Values | exp.Pivot):
-        return _sorted(env, node, lower_query(env, node.this))
+        return _with_ordering(env, node, lower_query(env, node.this))
     if isinstance(node, exp.Values):
-        return _values(env, node)
+        return _lower_values(env, node)
     if isinstance(node, exp.Pivot):
         return lower_pivot_statement(env, node, lower_source(env, node.this, None))
     if isinstance(node.this if isinstance(node, exp.Subquery) else node, exp.Table):
@@ -51,9 +47,9 @@ def with_ctes(env: Env, clause: exp.With) -> Env:
         if cte.args.get("scalar"):
             named[key] = cte.this
             continue
-        may_recur = clause.args.get("recursive") or env.statement.context.dialect.implicit_recursion
+        may_recurse = clause.args.get("recursive") or env.statement.context.dialect.implicit_recursion
         body = cte.this.unnest()
-        op = _recursive(env, ctes, cte, body) if may_recur and isinstance(body, exp.Union) else None
+        op = _lower_recursive(env, ctes, cte, body) if may_recurse and isinstance(body, exp.Union) else None
         if op is None:
             op = _under_cte_name(env, cte, lower_query(env, cte.this))
         ctes[key] = Cte(op, cte.this)
@@ -66,7 +62,7 @@ def _under_cte_name(env: Env, cte: exp.CTE, op: int) -> int:
     return env.add(Alias(op, (name,), tuple(cte.alias_column_names), via=name))
 
 
-def _recursive(env: Env, ctes: dict[str, Cte], cte: exp.CTE, body: exp.Union) -> int | None:
+def _lower_recursive(env: Env, ctes: dict[str, Cte], cte: exp.CTE, body: exp.Union) -> int | None:
     key = cte.alias.lower()
     seed, *others = _branches(body)
     if not any(table.name.lower() == key and not table.db for other in others for table in other.find_all(exp.Table)):
@@ -74,10 +70,10 @@ def _recursive(env: Env, ctes: dict[str, Cte], cte: exp.CTE, body: exp.Union) ->
     if clause := body.args.get("with_"):
         env = with_ctes(env, clause)
     first = _under_cte_name(env, cte, lower_query(env, seed))
-    recur = env.add(RecursiveRef(first))
-    env = replace(env, ctes={**env.ctes, key: Cte(env.add(Alias(recur, (cte.alias,))))})
-    union = _stacked(env, body, [first, *(lower_query(env, other) for other in others)])
-    return env.add(Alias(env.add(Fixpoint(union, recur)), (cte.alias,), via=cte.alias))
+    reference = env.add(RecursiveRef(first))
+    env = replace(env, ctes={**env.ctes, key: Cte(env.add(Alias(reference, (cte.alias,))))})
+    union = _combine_branches(env, body, [first, *(lower_query(env, other) for other in others)])
+    return env.add(Alias(env.add(Fixpoint(union, reference)), (cte.alias,), via=cte.alias))
 
 
 def _kind(node: exp.Expr) -> tuple[type[exp.Expr], bool, bool]:
@@ -93,7 +89,7 @@ def _branches(node: exp.SetOperation) -> list[exp.Expr]:
     return [left, *reversed(branches)]
 
 
-def _stacked(env: Env, node: exp.SetOperation, inputs: list[int]) -> int:
+def _combine_branches(env: Env, node: exp.SetOperation, inputs: list[int]) -> int:
     kind: Literal["all", "distinct", "intersect", "except"] = "distinct"
     if isinstance(node, exp.Except):
         kind = "except"
@@ -104,19 +100,19 @@ def _stacked(env: Env, node: exp.SetOperation, inputs: list[int]) -> int:
     return env.add(Union(tuple(inputs), kind, bool(node.args.get("by_name"))))
 
 
-def _sorted(env: Env, node: exp.Expr, op: int) -> int:
+def _with_ordering(env: Env, node: exp.Expr, op: int) -> int:
     conditions = tuple(_ordering(env.inside(op), node))
     return env.add(Project(op, (Star(),), conditions, env.outer)) if conditions else op
 
 
-def _values(env: Env, node: exp.Values) -> int:
+def _lower_values(env: Env, node: exp.Values) -> int:
     rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
-    prefix = "col" if env.statement.context.dialect.family == "spark" else "column"
+    prefix = "col" if env.statement.family == "spark" else "column"
     items = []
     for position, cells in enumerate(zip(*rows, strict=False), 1):
         # Of thousands of rows of literals, the first says all there is to say.
-        telling = [cell for cell in cells if not isinstance(cell, exp.Literal | exp.Null | exp.Boolean)] or cells[:1]
-        exprs = [lower_expression(env, cell.unalias()) for cell in telling]
+        relevant = [cell for cell in cells if not isinstance(cell, exp.Literal | exp.Null | exp.Boolean)] or cells[:1]
+        exprs = [lower_expression(env, cell.unalias()) for cell in relevant]
         exprs = [expr for expr in exprs if expr.refs] or exprs[:1]
         items.append(
             Item(cells[0].alias or f"{prefix}{position}", exprs[0] if len(exprs) == 1 else combine_exprs(exprs))
@@ -124,7 +120,7 @@ def _values(env: Env, node: exp.Values) -> int:
     return env.add(Project(env.input, tuple(items), outer=env.outer))
 
 
-def _select(env: Env, node: exp.Select) -> int:
+def _lower_select(env: Env, node: exp.Select) -> int:
     env.statement.lowered.add(id(node))
     dialect = env.statement.context.dialect
     if not node.expressions and dialect.family != "postgres":
@@ -142,7 +138,11 @@ def _select(env: Env, node: exp.Select) -> int:
     items, rest = lower_items(inner, node)
     conditions = (
         *early,
-        *(aliases_in_joins(env, source, items) if dialect.family == "snowflake" and node.args.get("joins") else ()),
+        *(
+            sources.aliases_in_joins(env, source, items)
+            if dialect.family == "snowflake" and node.args.get("joins")
+            else ()
+        ),
         *_grouping(inner, node, items),
         *_predicates(inner, node, ("having", "qualify")),
         *_ordering(inner, node),
@@ -157,7 +157,9 @@ def _takes_a_table_whole(select: exp.Select) -> bool:
     items = select.expressions
     if len(items) != 1 or type(items[0]) is not exp.Star or any(items[0].args.values()):
         return False
-    return set_args(select) - {"with_"} == {"expressions", "from_"} and is_bare_table(select.args["from_"].this)
+    return sources.set_args(select) - {"with_"} == {"expressions", "from_"} and sources.is_bare_table(
+        select.args["from_"].this
+    )
 
 
 def lower_rows(env: Env, select: exp.Expr, left: int | None) -> int:
@@ -192,7 +194,7 @@ def _grouping(env: Env, node: exp.Select, items: tuple[Item | Star, ...]) -> Ite
     if not group:
         return
     # There, as in ORDER BY, an output's name comes before the tables' columns.
-    outputs_first = env.statement.context.dialect.family in ("bigquery", "clickhouse")
+    outputs_first = env.statement.family in ("bigquery", "clickhouse")
     yield from (_key(env, key, "sort" if outputs_first else "key") for key in group.iter_expressions())
     if group.args.get("all"):
         yield from (Condition(item.expr, "key") for item in items if isinstance(item, Item) and not item.expr.aggregate)

@@ -26,11 +26,11 @@ _MEMBERS = (exp.Table, exp.Subquery, exp.MatchRecognize)
 def members(node: exp.Expr) -> Iterator[exp.Expr]:
     """Each table, subquery and function in a FROM clause, also inside brackets."""
     clause = node.args.get("from_")
-    pending = [*reversed(_joined(node)), *([clause.this] if clause else [])]
+    pending = [*reversed(_joined_sources(node)), *([clause.this] if clause else [])]
     while pending:
         source = pending.pop()
         yield source
-        pending += reversed(_joined(source))
+        pending += reversed(_joined_sources(source))
         if isinstance(source, exp.Subquery | exp.MatchRecognize) and isinstance(source.this, _MEMBERS):
             pending.append(source.this)
 
@@ -55,16 +55,16 @@ def aliases_in_joins(env: Env, source: int | None, items: Sequence[Item | Star])
 
 
 def row_clause(env: Env, parts: Sequence[exp.Expr]) -> Condition:
-    """Such as `ORDER BY at DESC LIMIT 10`. Its columns are counted elsewhere."""
+    """A clause that picks rows, such as `ORDER BY at DESC LIMIT 10`. Its columns are counted elsewhere."""
     return Condition(Expr(generate_sql(env, parts)), "clause")
 
 
-def _joined(node: exp.Expr) -> list[exp.Expr]:
+def _joined_sources(node: exp.Expr) -> list[exp.Expr]:
     return [*(join.this for join in node.args.get("joins") or ()), *(node.args.get("laterals") or ())]
 
 
 def is_bare_table(node: exp.Expr) -> TypeGuard[exp.Table]:
-    """Whether it is a name and no more, as most are."""
+    """Whether a member of FROM is a table's name and no more, as most are."""
     return type(node) is exp.Table and type(node.this) is exp.Identifier and set_args(node) <= _NAME_PARTS
 
 
@@ -77,7 +77,7 @@ def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int
     names, aliases = set(env.tables), env.aliases
     # Where `t.a` can be no struct's field, it means the table `t` even though that has an alias.
     is_checked = env.check_qualifiers and not select.args.get("match")
-    sees_through = is_checked and not env.statement.context.dialect.structs
+    ignores_aliases = is_checked and not env.statement.context.dialect.structs
     for source in members(select):
         names.add("")  # A member need have no name, but is in sight all the same.
         if source.alias[:1] in ("$", "@") and not source.args["alias"].this.args.get("quoted"):
@@ -87,7 +87,7 @@ def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int
         if source.args.get("alias") or source.args.get("pivots"):
             names.update(map(str.lower, (source.alias, *source.alias_column_names)))
             names.update(pivot.alias.lower() for pivot in source.args.get("pivots") or ())
-        if sees_through and isinstance(source, exp.Table) and source.alias:
+        if ignores_aliases and isinstance(source, exp.Table) and source.alias:
             aliases = {**aliases, source.name.lower(): source.alias}
         elif isinstance(source, exp.Table):
             names.update(map(str.lower, table_parts(source)))
@@ -112,15 +112,19 @@ def _with_joins(env: Env, op: int, node: exp.Expr) -> int:
     if node.args.get("laterals") and node.args.get("joins"):
         steps.sort(key=env.query_text.offset)
     for step in steps:
-        op = _join(env, op, step) if isinstance(step, exp.Join) else env.add(Join(op, lower_source(env, step, op)))
+        op = (
+            _lower_join(env, op, step) if isinstance(step, exp.Join) else env.add(Join(op, lower_source(env, step, op)))
+        )
     return op
 
 
-def _join(env: Env, left: int, join: exp.Join) -> int:
+def _lower_join(env: Env, left: int, join: exp.Join) -> int:
     if join.kind == "ARRAY":  # ClickHouse
         arrays = [join.this, *join.expressions]
         inner = env.inside(left)
-        items = tuple(Item(a.alias_or_name, lower_expression(inner, a.unalias(), effect="derived")) for a in arrays)
+        items = tuple(
+            Item(array.alias_or_name, lower_expression(inner, array.unalias(), effect="derived")) for array in arrays
+        )
         return env.add(Project(left, (Star().replacing(items),), outer=env.outer))
     right = lower_source(env, join.this, left)
     kind: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner"
@@ -143,11 +147,11 @@ def _join(env: Env, left: int, join: exp.Join) -> int:
 def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     """One member of a FROM clause under its alias. It may use the columns of `left`, the members before it."""
     if is_bare_table(node):
-        return _table(env, node, left)
+        return _lower_table(env, node, left)
     alias, columns = node.alias, tuple(node.alias_column_names)
     inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows) else node
     if isinstance(inner, exp.Table) and not function_of(inner):
-        op = _table(env, inner, left)
+        op = _lower_table(env, inner, left)
         alias = alias or inner.alias
     elif isinstance(inner, exp.Subquery) and isinstance(inner.this, (*_MEMBERS, exp.Lateral, exp.Unnest)):
         op = lower_source(env, inner.this, left)
@@ -176,7 +180,7 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     return _with_joins(env, lower_pivots(env, op, node.args.get("pivots") or (), name), node)
 
 
-def _table(env: Env, table: exp.Table, left: int | None) -> int:
+def _lower_table(env: Env, table: exp.Table, left: int | None) -> int:
     statement = env.statement
     parts = table_parts(table)
     if not parts or not all(parts):
@@ -204,9 +208,8 @@ def _is_nested_array(env: Env, table: exp.Table, first: str) -> bool:
         return False
     select = table.parent_select
     while select:
-        if any(
-            first in map(str.lower, (one.alias, *one.alias_column_names)) for one in members(select) if one is not table
-        ):
+        others = (member for member in members(select) if member is not table)
+        if any(first in map(str.lower, (member.alias, *member.alias_column_names)) for member in others):
             return True
         select = select.parent_select
     return False

@@ -8,7 +8,7 @@ from sqlglot import exp
 from lineage_widget.languages.sql.parsing.table_arguments import OVER_TABLES
 from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.query.functions import function_name
-from lineage_widget.languages.sql.query.generators import generated
+from lineage_widget.languages.sql.query.generators import lower_generator
 from lineage_widget.languages.sql.query.names import part_names, table_parts
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
@@ -23,6 +23,8 @@ _BUILT_IN = re.compile(
     r"|range|stack|flatten|sequence|numbers|each|table|parse_url_tuple|generator|values"
     r"|infer_schema|list_secrets|sql_keywords|collations|glob|(?:duckdb|pragma)_\w+"
 )
+#: Their rows come from a query in a string, an earlier statement or another server.
+_REMOTE = re.compile("(?:to_|open|external_)?query|crosstab|openrowset|dblink|opendatasource|result_scan|read_.*")
 _QUERY = re.compile(r"\s*(select|with)\b", re.IGNORECASE)
 
 
@@ -46,20 +48,17 @@ def lower_function(
         return env.query(function), columns
     if name == OVER_TABLES:
         return _over_tables(env, function), columns
-    if not qualifier and (op := _reader(env, function, name)) is not None:
+    if not qualifier and (op := _lower_reader(env, function, name)) is not None:
         return op, columns
     if any(table.parent_select is function.parent_select for table in function.find_all(exp.Table)):
         raise UnreadableSql(f"a table as an argument of {name.upper()} is not understood here", env.at(function))
-    items, rest = generated(env, function, columns, alias)
+    items, rest = lower_generator(env, function, columns, alias)
     if is_counted and items and all(item.name.lower() != "ordinality" for item in items):
         # The list of names may have covered it, so it is no part of `*`.
         items.append(Item("ordinality", combine_exprs([items[0].expr]), hidden=True))
     op = env.add(Project(None, tuple(items), outer=env.outer, rest=rest))
-    if (
-        not isinstance(function, exp.Anonymous)
-        or _is_built_in(qualifier, name)
-        or name in env.statement.context.scalars
-    ):
+    is_scalar = name in env.statement.context.scalars
+    if not isinstance(function, exp.Anonymous) or _is_built_in(qualifier, name) or is_scalar:
         return op, ()
     parts, at = (*qualifier, function.name), env.at(function)
     arguments = combine_exprs([lower_expression(env, argument) for argument in function.expressions])
@@ -70,7 +69,7 @@ def lower_function(
 
 
 def _over_tables(env: Env, function: exp.Expr) -> int:
-    """Such a function passes its tables' columns on, and adds others that any of them may feed."""
+    """A built-in function over tables passes its tables' columns on, and adds others that any of them may feed."""
     ops, at = [env.query(table) for table in function.expressions], env.at(function)
     added = Expr("a table function", tuple(Ref(("*",), "derived", "derived", op) for op in ops), at)
     # With a pattern, a column that no table lists is only a guess: it may be one of those added.
@@ -90,14 +89,18 @@ def _qualifier(function: exp.Expr) -> tuple[str, ...]:
     return table_parts(table)[:-1] if isinstance(table, exp.Table) and function_of(table) is function else ()
 
 
-def _reader(env: Env, function: exp.Expr, name: str) -> int | None:
+def _lower_reader(env: Env, function: exp.Expr, name: str) -> int | None:
     """A function that reads files, a table's changes, or another server."""
     statement, at = env.statement, env.at(function)
     arguments: Sequence[exp.Expr] = list(function.iter_expressions())
     if not arguments:
         return None
     first = arguments[0].expression if isinstance(arguments[0], exp.Kwarg) else arguments[0]
-    texts = [one.name for one in (first.expressions if isinstance(first, exp.Array) else [first]) if one.is_string]
+    texts = [
+        operand.name
+        for operand in (first.expressions if isinstance(first, exp.Array) else [first])
+        if operand.is_string
+    ]
     if name == "read_files" and isinstance(function, exp.Anonymous):
         texts = [argument.name for argument in arguments if argument.is_string] or texts
     if _READS_FILES.fullmatch(name) and not name.startswith(("result", "postgres", "sqlite", "mysql")) and texts:
@@ -109,28 +112,18 @@ def _reader(env: Env, function: exp.Expr, name: str) -> int | None:
         if name != "crosstab":
             return op
         # A second query lists the categories.
-        others = [one.name for one in arguments[1:] if one.is_string and _QUERY.match(one.name)]
+        others = [operand.name for operand in arguments[1:] if operand.is_string and _QUERY.match(operand.name)]
         ops = [op, *(statement.query(statement.context.tokens_of(text, at)) for text in others)]
-        refs = tuple(Ref(("*",), "derived", "derived", one) for one in ops)
+        refs = tuple(Ref(("*",), "derived", "derived", operand) for operand in ops)
         return env.add(Project(None, (), rest=Expr("crosstab(...)", refs, at)))
-    if name in (
-        "to_query",
-        "query",
-        "crosstab",
-        "openquery",
-        "openrowset",
-        "external_query",
-        "dblink",
-        "opendatasource",
-        "result_scan",
-    ) or (_READS_FILES.fullmatch(name) or name.startswith("read_")):
-        return _remote(env, function, name, arguments)
+    if _REMOTE.fullmatch(name) or _READS_FILES.fullmatch(name):
+        return _lower_remote(env, function, name, arguments)
     return None
 
 
-def _remote(env: Env, function: exp.Expr, name: str, arguments: Sequence[exp.Expr]) -> int:
+def _lower_remote(env: Env, function: exp.Expr, name: str, arguments: Sequence[exp.Expr]) -> int:
     statement, at = env.statement, env.at(function)
-    query = next((one.name for one in arguments if one.is_string and _QUERY.match(one.name)), None)
+    query = next((argument.name for argument in arguments if argument.is_string and _QUERY.match(argument.name)), None)
     means_latest = name == "result_scan" and re.fullmatch(r"(?i)-1|last_query_id\((-1)?\)", arguments[0].sql())
     if means_latest and statement.context.previous_result is not None:
         return statement.context.previous_result
@@ -142,7 +135,6 @@ def _remote(env: Env, function: exp.Expr, name: str, arguments: Sequence[exp.Exp
         finally:
             context.server = before
     statement.partial = True
-    statement.warn(
-        "outside-source", f"The rows of {name.upper()}(...) come from a place that the SQL does not name.", at
-    )
+    message = f"The rows of {name.upper()}(...) come from a place that the SQL does not name."
+    statement.warn("outside-source", message, at)
     return env.add(Opaque())

@@ -39,7 +39,7 @@ def alter(statement: Statement, span: TokenSpan) -> None:
     span.take("IF", "EXISTS")
     span.take("ONLY")
     parts = statement.take_name(span)
-    if kind == "VIEW" and span[span.find(("AS",)) + 1 :].is_query():
+    if kind == "VIEW" and span.after_word("AS").is_query():
         create(statement, whole)
     elif span.take("SWAP", "WITH"):
         other = statement.take_name(span)
@@ -56,7 +56,7 @@ def alter(statement: Statement, span: TokenSpan) -> None:
         for change in span.split():
             if change.take("CHANGE"):  # MySQL's and Hive's `CHANGE old new type`
                 change.take("COLUMN")
-                if statement.context.dialect.family == "mysql" or change.word(1) not in _KEEPS_NAME:
+                if statement.family == "mysql" or change.word(1) not in _KEEPS_NAME:
                     _rename_column(statement, parts, change.value(), change.value(1))
         if (position := span.find(("ADD",))) < len(span):
             _add(statement, statement.target(parts), span[position:])
@@ -64,8 +64,8 @@ def alter(statement: Statement, span: TokenSpan) -> None:
 
 def _move(statement: Statement, kind: str, rows: int, parts: Sequence[str]) -> None:
     target = statement.target(parts)
-    if target.name and kind == "rename":
-        statement.context.builder.declarations.append(Declaration(target.name, at=statement.at))
+    if kind == "rename":
+        statement.declare(target)
     statement.write(kind, target, statement.add(Project(rows, (Star(),))), "all" if kind == "rename" else "some")
 
 
@@ -73,7 +73,7 @@ def _rename(statement: Statement, parts: Sequence[str], span: TokenSpan) -> None
     if span.take_any("TO", "AS") or len(span) == 1:
         new = statement.take_name(span)
         # In these dialects a table cannot leave its schema by being renamed.
-        stays = statement.context.dialect.family in ("postgres", "oracle", "duckdb", "bigquery", "tsql", "sqlite")
+        stays = statement.family in ("postgres", "oracle", "duckdb", "bigquery", "tsql", "sqlite")
         _rename_table(statement, parts, (*parts[:-1], *new) if len(new) == 1 and stays else new)
     elif span.word() not in ("CONSTRAINT", "INDEX", "PARTITION", "KEY"):
         span.take("COLUMN")
@@ -118,7 +118,8 @@ def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
     kind = arguments[2].upper() if arguments[2:] else "COLUMN" if is_column else "OBJECT"
     if is_column and len(old) == 3 and not arguments[2:]:
         message = f"sp_rename does not say what '{arguments[0]}' is, so it was taken for a column and not a table."
-        statement.warn("guessed-name", f"{message} Give it 'COLUMN' or 'OBJECT' as its third argument.")
+        message += " Give it 'COLUMN' or 'OBJECT' as its third argument."
+        statement.warn("guessed-name", message, subject=arguments[0])
     if kind == "COLUMN" and len(old) > 1:
         _rename_column(statement, old[:-1], old[-1], new[-1])
     elif kind == "OBJECT" and not old[-1].startswith(_CONSTRAINT_PREFIXES):

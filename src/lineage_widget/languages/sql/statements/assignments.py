@@ -35,7 +35,9 @@ def read_assignments(span: TokenSpan) -> list[Assignment]:
         if value.is_query():
             found.append(Assignment(columns, (value,)))
         else:
-            found += [Assignment([c], (v,)) for c, v in zip(columns, value.unwrapped().split(), strict=False)]
+            found += [
+                Assignment([column], (part,)) for column, part in zip(columns, value.unwrapped().split(), strict=False)
+            ]
     if not found:
         raise UnreadableSql("SET has no columns", span.at)
     return found

@@ -17,7 +17,7 @@ from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Opaque, Scan
 
 #: Built-in procedures that move no data.
-_IDLE_CALLS = ("sp_addextendedproperty", "sp_updateextendedproperty", "sp_updatestats", "sp_configure", "put_line")
+_NO_DATA_CALLS = ("sp_addextendedproperty", "sp_updateextendedproperty", "sp_updatestats", "sp_configure", "put_line")
 _MOVES_NOTHING = re.compile(
     r"\s*(?:grant|revoke|deny|analyze|vacuum|reindex|comment\s+on|update\s+statistics|drop"
     r"|(?:create|alter)\s+(?:unique\s+)?(?:role|user|login|index|schema|sequence))\s[^;]*;?\s*",
@@ -36,14 +36,11 @@ def execute(statement: Statement, span: TokenSpan, is_inner: bool) -> int | None
     context = statement.context
     verb = span.take_any("EXEC", "EXECUTE", "CALL", "DO", "PREPARE")
     if verb == "DO":
-        return _run_dynamic(statement, span[span.find((STRING,)) :][:1], is_inner)
+        return _run_dynamic(statement, span.from_word(STRING)[:1], is_inner)
     if verb == "PREPARE":
-        name, text = span.value(), span[span.find(("FROM", "AS")) + 1 :]
-        texts = (
-            [text.written]
-            if (span.has("AS") and not span.has("FROM")) or text.is_query() or text.word() == "INSERT"
-            else texts_of(text, context)
-        )
+        name, text = span.value(), span.after_word("FROM", "AS")
+        is_bare = (span.has("AS") and not span.has("FROM")) or text.is_query() or text.word() == "INSERT"
+        texts = [text.written] if is_bare else texts_of(text, context)
         context.locals.variables[name.lower()] = Variable(texts=tuple(texts))
         return None
     if span.word() == "AS":  # EXECUTE AS USER
@@ -57,7 +54,7 @@ def execute(statement: Statement, span: TokenSpan, is_inner: bool) -> int | None
     )
     if is_text or (not verb and span.value().lower() in context.locals.variables):
         text = span.take_until("INTO", "USING", "AT", "BULK COLLECT INTO")
-        into = span[span.find(("INTO", "BULK COLLECT INTO")) + 1 :].take_until("USING")
+        into = span.after_word("INTO", "BULK COLLECT INTO").take_until("USING")
         op = _run_dynamic(statement, text, is_inner or bool(into))
         if into:
             assign_columns(statement, into, statement.add(Opaque()) if op is None else op)
@@ -81,8 +78,9 @@ def _call_procedure(statement: Statement, span: TokenSpan, is_inner: bool) -> in
     if name == "sp_rename":
         sp_rename(statement, [texts_of(argument, context)[0] for argument in arguments])
     elif name.startswith("@"):
-        statement.warn("dynamic-sql", f"The procedure that {name} names is only known when the script runs.")
-    elif name not in _IDLE_CALLS and not is_inner:
+        message = f"The procedure that {name} names is only known when the script runs."
+        statement.warn("dynamic-sql", message, subject=name)
+    elif name not in _NO_DATA_CALLS and not is_inner:
         statement.write("call", None, statement.add(Opaque()), "none")
     return context.results.get(name)
 
@@ -104,7 +102,7 @@ def _run_dynamic(statement: Statement, text: TokenSpan, is_captured: bool) -> in
     if unknown and not all(map(_MOVES_NOTHING.fullmatch, texts)):
         outcome = "The rest of it is read." if is_read else "It is not read, so its tables and columns are missing."
         message = f"The text of this dynamic SQL depends on {', '.join(unknown)}, known only at run time. {outcome}"
-        statement.warn("dynamic-sql", message + " Give such a value in params to settle it.")
+        statement.warn("dynamic-sql", message + " Give such a value in params to settle it.", subject=unknown[0])
     return context.last_result if is_read else None
 
 

@@ -43,20 +43,20 @@ def create(statement: Statement, span: TokenSpan) -> None:
         return
     span.take("IF", "NOT", "EXISTS")
     if kind in ("TABLE", "VIEW"):
-        _table(statement, span, "view" if kind == "VIEW" else "table", modifiers)
+        _create_table(statement, span, "view" if kind == "VIEW" else "table", modifiers)
     elif kind in ("STREAM", "SYNONYM"):
         target = statement.target(statement.take_name(span), temporary=False)
         span.take_until("ON", "FOR")
         span.skip("ON", "FOR", "EXTERNAL", "DYNAMIC", "TABLE", "VIEW")
         _declare(statement, target, "view", Definitions(), span)
         op = statement.scan(statement.take_name(span))
-        if kind == "STREAM" and statement.context.dialect.family in ("snowflake", ANSI):
+        if kind == "STREAM" and statement.family in ("snowflake", ANSI):
             op = statement.add(Project(op, (Star(), *(Item(name, Expr("")) for name in _STREAM_COLUMNS))))
         statement.write("create_view", target, op, "all")
     elif kind == "FLOW":
-        flow(statement, span[span.find(("AS",)) + 1 :])
+        flow(statement, span.after_word("AS"))
     elif kind == "PIPE":
-        copy(statement, span[span.find(("COPY",)) + 1 :])
+        copy(statement, span.after_word("COPY"))
     elif kind == "STAGE":
         stage = statement.context.file("@" + ".".join(statement.take_name(span)), statement.at)
         if url := string_after(span, "URL"):
@@ -84,7 +84,7 @@ def _without_options(query: TokenSpan) -> TokenSpan:
     return query
 
 
-def _table(statement: Statement, span: TokenSpan, kind: NodeKind, modifiers: set[str]) -> None:
+def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifiers: set[str]) -> None:
     context = statement.context
     parts = statement.take_name(span)
     options = span.take_first(_query_start(span))
@@ -102,13 +102,13 @@ def _table(statement: Statement, span: TokenSpan, kind: NodeKind, modifiers: set
         change_capture(statement, TokenSpan(span.text, options.lo + start + 1, span.hi), target)
         return
     if target.name and options.take("INHERITS") and (parents := options.take_brackets()):
-        _inheriting(statement, target, parents, definitions, options)
+        _create_child_table(statement, target, parents, definitions, options)
         return
-    step, op = _rows(statement, kind, span, options, definitions)
+    step, op = _initial_rows(statement, kind, span, options, definitions)
     if kind == "view" and op is None and not options.has("USING"):
         raise UnreadableSql("the view has no query")
     if not target.name:
-        _temporary(statement, target, step or f"create_{kind}", op, definitions, options)
+        _create_temporary(statement, target, step or f"create_{kind}", op, definitions, options)
         if op is not None and modifiers & {"LIVE", "STREAMING"}:
             # Such a view belongs to the whole pipeline. If this file never reads it, another may.
             context.unread[target.key] = lambda: _store(statement, parts, op, definitions, options)
@@ -122,7 +122,9 @@ def _table(statement: Statement, span: TokenSpan, kind: NodeKind, modifiers: set
         statement.write("create_table", target, computed_columns(statement, statement.shape(target), definitions))
 
 
-def _inheriting(statement: Statement, target: Target, parents: TokenSpan, own: Definitions, options: TokenSpan) -> None:
+def _create_child_table(
+    statement: Statement, target: Target, parents: TokenSpan, own: Definitions, options: TokenSpan
+) -> None:
     """A Postgres child table has its parents' columns first, and then its own."""
     _declare(statement, target, "table", Definitions(), options)
     shapes = [statement.scan(statement.take_name(parent)) for parent in parents.split()]
@@ -141,14 +143,14 @@ def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: D
 
 def _add_partitions(definitions: Definitions, options: TokenSpan, has_query: bool) -> None:
     """Hive's `PARTITIONED BY (day STRING)` adds columns at the end."""
-    brackets = options[options.find(("PARTITIONED BY",)) + 1 :].take_brackets()
+    brackets = options.after_word("PARTITIONED BY").take_brackets()
     if brackets and not has_query:
         known = {column.name.lower() for column in definitions.columns}
         typed = (column for column in read_definitions(brackets).columns if column.type and column.type[0] != "(")
         definitions.columns += [column for column in typed if column.name.lower() not in known]
 
 
-def _rows(
+def _initial_rows(
     statement: Statement, kind: NodeKind, query: TokenSpan, options: TokenSpan, definitions: Definitions
 ) -> tuple[str, int | None]:
     """The step's kind where it is not a plain CREATE, and the rows that the table starts with."""
@@ -157,7 +159,7 @@ def _rows(
         op = statement.query("SELECT * FROM", body[1:]) if body.word() == "TABLE" else statement.query(body)
         names = tuple(column.name for column in definitions.columns)
         # MySQL matches a typed column list by name.
-        if names and not (statement.context.dialect.family == "mysql" and definitions.columns[0].type):
+        if names and not (statement.family == "mysql" and definitions.columns[0].type):
             op = statement.add(Alias(op, (), names))
         for condition in definitions.drops:
             op = statement.query("SELECT * WHERE", condition, input=op)
@@ -167,8 +169,8 @@ def _rows(
     if options.has("METRICS") and options.has("YAML"):
         from lineage_widget.languages.sql.statements.metric_views import metric_view  # Other SQL needs no YAML library.
 
-        return "", metric_view(statement, options[options.find(("AS",)) + 1 :])
-    rest = definitions.like or options[options.find(("CLONE", "LIKE", "COPY", "AS", "PARTITION")) :]
+        return "", metric_view(statement, options.after_word("AS"))
+    rest = definitions.like or options.from_word("CLONE", "LIKE", "COPY", "AS", "PARTITION")
     if rest.take("AS", "CLONE", "OF") or rest.take("CLONE") or (rest.word(1) != "GRANTS" and rest.take("COPY")):
         return "clone", statement.scan(statement.take_name(rest))
     if rest.take("PARTITION", "OF") or rest is definitions.like or rest.take("LIKE"):
@@ -177,7 +179,7 @@ def _rows(
         if rest.take_any("NODE", "EDGE"):
             return "", None
         # Teradata and ClickHouse copy a table by its name.
-        if statement.context.dialect.family not in ("teradata", "clickhouse") or rest.has("FROM"):
+        if statement.family not in ("teradata", "clickhouse") or rest.has("FROM"):
             raise UnreadableSql("a query was expected after AS", rest.at)
         op = statement.scan(statement.take_name(rest))
         return ("clone", op) if rest.starts("WITH", "DATA") else ("create_like", statement.add(Empty(op)))
@@ -235,7 +237,7 @@ def _from_file(statement: Statement, file: int, definitions: Definitions) -> int
     return statement.add(Project(file, copies([column.name for column in definitions.columns]) or (Star(),)))
 
 
-def _temporary(
+def _create_temporary(
     statement: Statement, target: Target, step: str, op: int | None, definitions: Definitions, options: TokenSpan
 ) -> None:
     context = statement.context

@@ -19,7 +19,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Alias
 
 #: Statements that move no data.
-_IDLE = frozenset(
+_NO_DATA = frozenset(
     """GRANT REVOKE DENY PRINT RAISERROR THROW RAISE SIGNAL RESIGNAL COMMIT ROLLBACK SAVE SAVEPOINT RELEASE BEGIN START
     END CLOSE DEALLOCATE BREAK CONTINUE EXIT LEAVE ITERATE GOTO NULL WAITFOR DBCC ANALYZE VACUUM OPTIMIZE REFRESH MSCK
     REPAIR SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK RESET UNSET UNCACHE CLEAR CHECKPOINT REINDEX CLUSTER GET PRAGMA
@@ -43,7 +43,7 @@ def _declare(statement: Statement, span: TokenSpan) -> None:
     if span.starts("GLOBAL", "TEMPORARY"):
         create(statement, span)
         return
-    is_list = statement.context.dialect.family == "tsql" and not span.has("CURSOR")
+    is_list = statement.family == "tsql" and not span.has("CURSOR")
     for entry in span.split() if is_list else [span]:
         position = 1 + (entry.word(1) == "AS")
         if entry.word(position) == "TABLE" and (columns := entry[position + 1 :].take_brackets()):
@@ -56,11 +56,12 @@ def _return(statement: Statement, span: TokenSpan) -> None:
     context = statement.context
     if span.take("QUERY") or span.take("TABLE") or (span.is_query() and span.word() != "("):
         op = variables.rows_of(statement, span.unwrapped())
+    elif span.words in ([], ["NEXT"]):
+        variables.return_outputs(statement)
+        return
     else:
         span.take("NEXT")
-        op = variables.value_of(statement, span) if span else None
-        if not span:
-            variables.return_outputs(statement)
+        op = variables.value_of(statement, span)
     if op is not None:
         context.returned.append(op)
 
@@ -84,8 +85,12 @@ def _perform(statement: Statement, span: TokenSpan) -> None:
         statement.write("condition", None, statement.query("SELECT", span), "none")
 
 
+def _table(statement: Statement, span: TokenSpan) -> None:
+    result(statement, statement.query(span) if span.is_query() else statement.query("SELECT * FROM", span))
+
+
 def _locking(statement: Statement, span: TokenSpan) -> None:
-    dispatch(statement, span[span.find(("SELECT", "SEL", *_CHANGES)) :])
+    dispatch(statement, span.from_word("SELECT", "SEL", *_CHANGES))
 
 
 _HANDLERS: dict[str, Callable[[Statement, TokenSpan], object]] = {
@@ -116,9 +121,7 @@ _HANDLERS: dict[str, Callable[[Statement, TokenSpan], object]] = {
     "RETURN": _return,
     "PERFORM": _perform,
     "LOCKING": _locking,
-    "TABLE": lambda statement, span: result(
-        statement, statement.query(span) if span.is_query() else statement.query("SELECT * FROM", span)
-    ),
+    "TABLE": _table,
 }
 
 
@@ -141,7 +144,7 @@ def dispatch(statement: Statement, span: TokenSpan, model: Name | None = None) -
         _HANDLERS[word](statement, span[1:])
     elif word in ("EXEC", "EXECUTE", "CALL", "DO", "PREPARE") or _is_call(statement, span):
         statement.execute(span, False)
-    elif word.partition(" ")[0] in _IDLE or word == "UPDATE STATISTICS":
+    elif word.partition(" ")[0] in _NO_DATA or word == "UPDATE STATISTICS":
         return
     elif context.routine == "FUNCTION":  # The body is one expression.
         _return(statement, span)
@@ -160,9 +163,9 @@ def _take_nested_change(statement: Statement, span: TokenSpan) -> None:
 
 def _is_call(statement: Statement, span: TokenSpan) -> bool:
     """PL/SQL calls a procedure by its name alone, and so can the start of a T-SQL batch."""
-    if statement.context.dialect.family == "tsql":
+    if statement.family == "tsql":
         return span.word().startswith(("SP_", "USP_"))
-    if statement.context.dialect.family != "oracle" or span.word() in _IDLE:
+    if statement.family != "oracle" or span.word() in _NO_DATA:
         return False
     rest = span[:]
     rest.take_name()

@@ -29,8 +29,7 @@ def _table_or_query(statement: Statement, span: TokenSpan) -> int:
     if span.word() == "(" and span.is_query():
         return statement.query(span.take_first(span.after()))
     op = statement.scan(statement.take_name(span))
-    brackets = span.take_brackets()
-    return statement.add(Project(op, copies(brackets.names()))) if brackets else op
+    return statement.add(Project(op, copies(columns))) if (columns := span.take_columns()) else op
 
 
 def copy(statement: Statement, span: TokenSpan) -> None:
@@ -46,13 +45,12 @@ def copy(statement: Statement, span: TokenSpan) -> None:
         return
     target = statement.target(statement.take_name(span))
     span.take("BY", "POSITION")
-    brackets = span.take_brackets()
-    columns = brackets.names() if brackets else ()
+    columns = span.take_columns()
     span.take_until("FROM")
     span.skip("FROM", "LOCAL")
     if span.is_query():
         op = statement.query(span.take_first(span.after()))
-        by_name = statement.context.dialect.family == "spark" and not columns
+        by_name = statement.family == "spark" and not columns
         statement.write("copy", target, statement.add(Align(op, statement.shape(target), columns, by_name=by_name)))
     elif span.word() in ("STDIN", "PROGRAM", ""):
         statement.write("copy", target, statement.add(Project(None, ())), "none")
@@ -77,9 +75,8 @@ def load_data(statement: Statement, span: TokenSpan) -> None:
     span.take_until("INTO", "OVERWRITE")
     span.skip("INTO", "OVERWRITE", "TEMP", "TABLE")
     target = statement.target(statement.take_name(span))
-    brackets = span[span.find(("(",)) :].take_brackets() if statement.context.dialect.family == "mysql" else None
-    columns = tuple(name for name in brackets.names() if not name.startswith("@")) if brackets else ()
-    _load(statement, target, paths, columns)
+    columns = span.from_word("(").take_columns() if statement.family == "mysql" else ()
+    _load(statement, target, paths, tuple(name for name in columns if not name.startswith("@")))
 
 
 def unload_statement(statement: Statement, span: TokenSpan) -> None:

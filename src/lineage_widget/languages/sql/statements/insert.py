@@ -16,7 +16,7 @@ _SOURCES = ("SELECT", "SEL", "VALUES", "VALUE", "FROM", "TABLE", "EXEC", "EXECUT
 
 
 def skip_hints(span: TokenSpan) -> None:
-    """An optimizer hint, and T-SQL's `TOP (10) PERCENT`."""
+    """Step over an optimizer hint, and T-SQL's `TOP (10) PERCENT`."""
     if span.word().startswith("/*+"):
         span.take_first(1)
     if span.starts("TOP", "("):
@@ -32,28 +32,28 @@ def _source_start(span: TokenSpan) -> int:
 
 
 def insert(statement: Statement, span: TokenSpan, source: int | None = None) -> int | None:
-    """From after INSERT. `source` is the FROM that Hive puts in front. Gives the rows of RETURNING."""
+    """Read what follows INSERT, and give the rows of RETURNING. `source` is the FROM that Hive puts in front."""
     skip_hints(span)
     span.skip(*_MODIFIERS)
     overwrite = span.take("OVERWRITE")
     if span.word() in ("ALL", "FIRST", "WHEN"):
-        _several(statement, span)
+        _insert_all(statement, span)
         return None
     span.skip("INTO", "TABLE")
     if span.word(span.word() == "LOCAL") == "DIRECTORY":
         path = string_after(span, "DIRECTORY", "PATH") or ""
-        op = statement.query(span[span.find(("SELECT", "WITH")) :], input=source)
+        op = statement.query(span.from_word("SELECT", "WITH"), input=source)
         statement.write("unload", Target(statement.context.file(path, statement.at)), op, "all")
         return None
     is_path = span.word() == STRING
     parts = statement.take_name(span)
     target = Target(statement.context.file(parts[0], statement.at)) if is_path else statement.target(parts)
     head = span.take_first(_source_start(span))
-    output = head[head.find(("OUTPUT",)) :]
+    output = head.from_word("OUTPUT")
     head = head[: len(head) - len(output)]
     alias = head.value(1) if head.word() == "AS" else parts[-1]
     rows = span.take_first(_rows_length(span))
-    op = _fitted(statement, head, _rows(statement, rows, source), target, by_name=rows.word() == "SET")
+    op = _align_to_target(statement, head, _rows(statement, rows, source), target, by_name=rows.word() == "SET")
     conflict = span.take_until("RETURNING", "RETURN", "LOG")
     if conflict.has("UPDATE"):
         op = statement.with_clause(_on_conflict(statement, conflict, op, target, alias, rows), "ON CONFLICT DO UPDATE")
@@ -87,9 +87,8 @@ def _rows(statement: Statement, span: TokenSpan, source: int | None) -> int:
         if (op := statement.execute(span[:], True)) is not None:
             return op
         statement.partial = True
-        statement.warn(
-            "procedure-result", "The rows come from a procedure or dynamic SQL that this file does not show."
-        )
+        message = "The rows come from a procedure or dynamic SQL that this file does not show."
+        statement.warn("procedure-result", message)
         return statement.add(Opaque())
     if span.word() in ("VALUES", "VALUE"):
         record = context.locals.variables.get(span.value(1).lower())
@@ -105,7 +104,7 @@ def _rows(statement: Statement, span: TokenSpan, source: int | None) -> int:
     return statement.query(span, input=source)
 
 
-def _fitted(statement: Statement, head: TokenSpan, op: int, target: Target, by_name: bool = False) -> int:
+def _align_to_target(statement: Statement, head: TokenSpan, op: int, target: Target, by_name: bool = False) -> int:
     """Apply what stands between the target and the rows: a column list, PARTITION (...), BY NAME."""
     columns: tuple[str, ...] = ()
     static: list[Item] = []
@@ -117,8 +116,12 @@ def _fitted(statement: Statement, head: TokenSpan, op: int, target: Target, by_n
         entries = head[position + 1 : head.after(position) - 1]
         if before != "PARTITION":
             columns = entries.names()
-        elif statement.context.dialect.family not in ("oracle", "mysql"):
-            static = [Item(e.value(), Expr(e[2:].written, (), e.at)) for e in entries.split() if e.word(1) == "="]
+        elif statement.family not in ("oracle", "mysql"):
+            static = [
+                Item(part.value(), Expr(part[2:].written, (), part.at))
+                for part in entries.split()
+                if part.word(1) == "="
+            ]
             dynamic = [entry.value() for entry in entries.split() if len(entry) == 1]
     if by_name or any(head[position:].starts("BY", "NAME") for position, _ in head.top()):
         op = statement.add(Align(op, statement.shape(target), by_name=True))
@@ -135,7 +138,7 @@ def _on_conflict(statement: Statement, clause: TokenSpan, new: int, target: Targ
     sets = clause.take_until("WHERE")
     joined = statement.add(Alias(new, ("excluded",)))
     outer = [joined]
-    sees_tables = rows.word() == "SELECT" and statement.context.dialect.family == "mysql" and rows.has("FROM")
+    sees_tables = rows.word() == "SELECT" and statement.family == "mysql" and rows.has("FROM")
     if (old := statement.shape(target)) is not None:
         if sees_tables:
             # The columns that it sets are known to be the target's, even without DDL.
@@ -143,11 +146,10 @@ def _on_conflict(statement: Statement, clause: TokenSpan, new: int, target: Targ
             old = statement.add(Project(old, (Star().replacing(copies(assigned)),)))
         clashing = Condition(Expr("", (Ref((), op=new),)), "key")
         joined = statement.add(Filter(statement.add(Alias(old, (alias,))), (clashing,)))
-    if rows.word() != "SELECT" and (named := rows[rows.find(("AS",)) + 1 :]):
-        columns = named[1:].take_brackets()
-        outer.append(statement.add(Alias(new, (named.value(),), columns.names() if columns else ())))
+    if rows.word() != "SELECT" and (named := rows.after_word("AS")):
+        outer.append(statement.add(Alias(new, (named.value(),), named[1:].take_columns())))
     if sees_tables:
-        tables = rows[rows.find(("FROM",)) :].take_until("WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION")
+        tables = rows.from_word("FROM").take_until("WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION")
         if rows.has("GROUP BY", "UNION"):
             outer.append(statement.lower_tables(tables))
         else:
@@ -157,10 +159,13 @@ def _on_conflict(statement: Statement, clause: TokenSpan, new: int, target: Targ
     return statement.add(Union((new, changed, *(statement.add(Project(op, ())) for op in extra)), by_name=True))
 
 
-def _several(statement: Statement, span: TokenSpan) -> None:
+def _insert_all(statement: Statement, span: TokenSpan) -> None:
     """INSERT ALL and INSERT FIRST."""
     first_only = span.take_any("ALL", "FIRST") == "FIRST"
-    start = next((p for p, word in span.top() if word in ("SELECT", "WITH", "(") and span[p:].is_query()), len(span))
+    start = next(
+        (position for position, word in span.top() if word in ("SELECT", "WITH", "(") and span[position:].is_query()),
+        len(span),
+    )
     source = rows = statement.query(span[start:])
     span = span[:start]
     conditions: list[TokenSpan] = []
@@ -177,9 +182,8 @@ def _several(statement: Statement, span: TokenSpan) -> None:
         clause = span.take_until("INTO", "WHEN", "ELSE")
         target = statement.target(statement.take_name(clause))
         head = clause.take_until("VALUES")
-        statement.write(
-            "insert", target, _fitted(statement, head, _rows(statement, clause, rows) if clause else rows, target)
-        )
+        values = _rows(statement, clause, rows) if clause else rows
+        statement.write("insert", target, _align_to_target(statement, head, values, target))
 
 
 def from_first(statement: Statement, span: TokenSpan) -> None:

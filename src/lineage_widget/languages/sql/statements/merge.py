@@ -1,5 +1,7 @@
 """MERGE: every clause adds its columns to one write."""
 
+from dataclasses import dataclass
+
 from lineage_widget.languages.sql.query.sources import members
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.assignments import lower_set
@@ -49,21 +51,18 @@ def merge(statement: Statement, span: TokenSpan) -> int | None:
 
 
 def _where(statement: Statement, rows: int, condition: TokenSpan, required: bool = False) -> int:
-    if not condition and not required:
-        return rows
-    tree, env = statement.parse("SELECT * WHERE", condition)
-    op = statement.runner.lower_rows(env, tree, rows)
-    env.keep_other_reads(tree)
-    return op
+    return statement.lower_tables("WHERE", condition, left=rows) if condition or required else rows
 
 
+@dataclass
 class _Clauses:
-    def __init__(self, statement: Statement, target: Target, names: list[str], source: int, evolves: bool) -> None:
-        self.statement = statement
-        self.target = target
-        self.names = names
-        self.source = source
-        self.evolves = evolves
+    statement: Statement
+    target: Target
+    #: The words that may qualify the target's columns.
+    names: list[str]
+    source: int
+    #: WITH SCHEMA EVOLUTION lets `*` add columns to the target.
+    evolves: bool
 
     def action(self, span: TokenSpan, rows: int) -> list[int]:
         """The columns that one clause writes, and the rows that it does so for."""
@@ -80,10 +79,8 @@ class _Clauses:
         body.take("SET")
         if body.word() == "*" or (body.has("NAME") and body.word() in ("ALL", "BY")):
             op = statement.query("SELECT", body, input=self.source) if body.word() == "*" else self.source
-            return [
-                chosen,
-                op if self.evolves else statement.add(Align(op, statement.shape(self.target), by_name=True)),
-            ]
+            op = op if self.evolves else statement.add(Align(op, statement.shape(self.target), by_name=True))
+            return [chosen, op]
         if verb == "UPDATE" and body and not body.starts("BY", "POSITION"):
             return [lower_set(statement, body, self.names, rows)]
         brackets = body.take_brackets()

@@ -36,7 +36,7 @@ def metric_view(statement: Statement, body: TokenSpan) -> int:
     joins = _entries(view, "joins")
     parents = ["source"] * len(joins)
     for join in joins:
-        nested = [one for one in _entries(join, "joins") if not any(one is known for known in joins)]
+        nested = [child for child in _entries(join, "joins") if not any(child is known for known in joins)]
         joins += nested
         parents += [str(join.get("name"))] * len(nested)
     # A bare name is the source's; a joined table's columns need its name in front.
@@ -56,7 +56,7 @@ def metric_view(statement: Statement, body: TokenSpan) -> int:
         kept = statement.query("SELECT * WHERE", sql(flat(str(condition))), input=source, outer=joined)
         ops.append(statement.add(Project(kept, ())))
     # An expression may use the dimensions and measures before it.
-    fields = [piece for one in _entries(view, "dimensions", "fields", "measures") for piece in _field(one)]
+    fields = [piece for child in _entries(view, "dimensions", "fields", "measures") for piece in _field(child)]
     ops.append(statement.query("SELECT", sql(flat(" ".join(fields[1:]))), input=source, outer=joined))
     return statement.add(Union(tuple(ops), by_name=True))
 

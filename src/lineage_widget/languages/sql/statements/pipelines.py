@@ -11,7 +11,7 @@ _CLAUSES = ("KEYS", "WHERE", "IGNORE", "APPLY", "SEQUENCE", "COLUMNS", "STORED",
 
 
 def flow(statement: Statement, span: TokenSpan) -> None:
-    """What follows `CREATE FLOW f AS`, or APPLY CHANGES."""
+    """Read what follows `CREATE FLOW f AS`, or an APPLY CHANGES."""
     if span.take("INSERT"):
         span.take("ONCE")
         insert(statement, span)
@@ -37,7 +37,7 @@ def change_capture(statement: Statement, span: TokenSpan, target: Target) -> Non
         if word == "KEYS":
             keys += clause.unwrapped().split()
         elif word in ("WHERE", "APPLY"):
-            source = statement.query("SELECT * WHERE", clause[clause.find(("WHEN",)) + 1 :] or clause, input=source)
+            source = statement.query("SELECT * WHERE", clause.after_word("WHEN") or clause, input=source)
         elif word == "SEQUENCE":
             sequence = clause[1:]
             keys.append(sequence)

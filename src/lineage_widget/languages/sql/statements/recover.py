@@ -5,7 +5,6 @@ from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql, is_name
 from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Opaque
-from lineage_widget.plan.unit import Declaration
 
 _NOT_TABLES = frozenset(
     """SELECT WHERE FROM JOIN ON SET VALUES LATERAL UNNEST TABLE AS WITH AND OR NOT NULL CASE LEFT RIGHT INNER CROSS
@@ -69,7 +68,7 @@ def recover(statement: Statement, span: TokenSpan, model: Name | None = None) ->
     if not is_sql:  # Prose and Python have a FROM too.
         return False
     reads = _reads(statement, span)
-    rest = span[span.find((*_KINDS, "CREATE", "ALTER", "INTO")) :]
+    rest = span.from_word(*_KINDS, "CREATE", "ALTER", "INTO")
     verb = rest.take_first(1).word()
     verb = "INSERT" if span.word() == "REPLACE" and verb == "INTO" else verb
     kind = _KINDS.get(verb, "select_into" if verb == "INTO" else "select")
@@ -89,9 +88,8 @@ def recover(statement: Statement, span: TokenSpan, model: Name | None = None) ->
     target = statement.target(parts, temporary) if parts else None
     if model and not parts:
         target, kind = Target(model), "model"
-    if target and target.name and verb == "CREATE":
-        declaration = Declaration(target.name, "view" if kind == "create_view" else "table", at=statement.at)
-        statement.context.builder.declarations.append(declaration)
+    if target and verb == "CREATE":
+        statement.declare(target, "view" if kind == "create_view" else "table")
     statement.partial = True
     op = statement.add(Opaque(tuple(statement.scan(name) for name in reads)))
     statement.write(kind, target, op, "all" if kind.startswith("create") else "some")

@@ -16,7 +16,7 @@ def lower_returning(
     if changed is None:
         return None
     items = clause.take_until("INTO", "BULK COLLECT INTO")
-    if statement.context.dialect.family == "tsql":
+    if statement.family == "tsql":
         new, old = (statement.add(Alias(changed, (name,), via=target.label)) for name in ("inserted", "deleted"))
         source = statement.add(Join(new, old))
     else:
@@ -24,10 +24,9 @@ def lower_returning(
     op = statement.query("SELECT", items, input=source, outer=() if rows is None else (rows,))
     if not clause.take_any("INTO", "BULK COLLECT INTO"):
         return op
-    if statement.context.dialect.family != "tsql":
+    if statement.family != "tsql":
         assign_columns(statement, clause, op)
         return op
     log = statement.target(statement.take_name(clause))
-    brackets = clause.take_brackets()
-    statement.write("output", log, statement.align(op, log, brackets.names() if brackets else ()))
+    statement.write("output", log, statement.align(op, log, clause.take_columns()))
     return op

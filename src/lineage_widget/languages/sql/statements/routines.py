@@ -29,7 +29,7 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
     context, header = statement.context, routine.header
     label = unescape(".".join(routine.name))
     outside = context.locals, context.container, context.routine, context.returned, context.outputs
-    returns = header[header.find(("RETURNS", "RETURN")) :]
+    returns = header.from_word("RETURNS", "RETURN")
     gives_table = returns[:3].has("TABLE", "SETOF") or (routine.kind == "FUNCTION" and _is_table_function(routine))
     # The routine sees what the script around it has set up, as when it is called there; nothing leaks back.
     context.locals = context.locals.copy() if context.dialect.family != "tsql" else Locals()
@@ -37,14 +37,13 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
     node_kind: NodeKind = "job" if routine.kind in ("TASK", "EVENT") else "procedure"
     context.container = Name(f"{node_kind}:{label}", exact=True)
     first_write = len(context.builder.writes)
-    _parameters(statement, routine, returns)
+    _declare_parameters(statement, routine, returns)
     language = header.value(header.find(("LANGUAGE",)) + 1).lower()
     # Hive and Spark quote the name of a Java class.
     is_sql = language in ("", "sql", "plpgsql") and not (routine.quoted and context.dialect.family == "spark")
     if not is_sql and routine.kind == "PROCEDURE":
-        statement.warn(
-            "unsupported-language", f"The procedure {label} is written in {language}, so its body is not read."
-        )
+        message = f"The procedure {label} is written in {language}, so its body is not read."
+        statement.warn("unsupported-language", message, subject=context.container.id)
     try:
         yield is_sql
         if routine.kind == "FUNCTION" and not gives_table:
@@ -53,7 +52,7 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
         node = Declaration(context.container, node_kind, label=routine.name[-1], at=statement.at)
         result = None if returns.word(1) == "TRIGGER" else result
         if routine.kind == "FUNCTION" and gives_table and result is not None:
-            _as_view(statement, routine, returns, result, first_write)
+            _export_as_view(statement, routine, returns, result, first_write)
         elif result is not None:
             context.results[routine.name[-1].lower()] = result
         if routine.kind == "FUNCTION" and not gives_table:
@@ -61,12 +60,14 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
         if routine.kind != "FUNCTION" or any(write.container for write in context.builder.writes[first_write:]):
             context.builder.declarations.append(node)
             if routine.kind == "FUNCTION" and result is not None and not gives_table:
-                context.unread[f"{routine.name[-1].lower()}()"] = lambda: _offer(statement, routine, node, result)
+                context.unread[f"{routine.name[-1].lower()}()"] = lambda: _export_function(
+                    statement, routine, node, result
+                )
     finally:
         context.locals, context.container, context.routine, context.returned, context.outputs = outside
 
 
-def _offer(statement: Statement, routine: Routine, node: Declaration, result: int) -> None:
+def _export_function(statement: Statement, routine: Routine, node: Declaration, result: int) -> None:
     """Give a scalar function's node the column `value`, which calls in other files read."""
     statement.context.builder.declarations.append(replace(node, same_as=(function_id(routine.name).id,)))
     statement.write("create_function", Target(node.name), statement.add(Alias(result, (), ("value",))), "all")
@@ -74,23 +75,20 @@ def _offer(statement: Statement, routine: Routine, node: Declaration, result: in
 
 def _is_table_function(routine: Routine) -> bool:
     """BigQuery's CREATE TABLE FUNCTION, and DuckDB's AS TABLE."""
-    words = routine.header.text.words
-    return (
-        words[routine.header.hi : routine.header.hi + 2] == ["AS", "TABLE"]
-        or "TABLE" in words[max(routine.header.lo - 2 * len(routine.name) - 1, 0) : routine.header.lo]
-    )
+    words, lo, hi = routine.header.text.words, routine.header.lo, routine.header.hi
+    return words[hi : hi + 2] == ["AS", "TABLE"] or "TABLE" in words[max(lo - 2 * len(routine.name) - 1, 0) : lo]
 
 
-def _parameters(statement: Statement, routine: Routine, returns: TokenSpan) -> None:
+def _declare_parameters(statement: Statement, routine: Routine, returns: TokenSpan) -> None:
     context, header = statement.context, routine.header
     outputs = []
-    for parameter in (header[:].take_brackets() or header[:0]).split():
+    for parameter in header[:].take_list():
         is_output = parameter.has("OUT", "INOUT")
         parameter.skip(*_MODES)
         context.locals.variables[parameter.value().lower()] = Variable()
         outputs += [parameter.value()] if is_output and context.dialect.family == "postgres" else []
     if returns.word(1) == "TABLE" and routine.quoted and _RETURN_NEXT.search(routine.quoted.value()):
-        outputs = [column.value() for column in (returns[2:].take_brackets() or header[:0]).split()]
+        outputs = [column.value() for column in returns[2:].take_list()]
         context.locals.variables.update(dict.fromkeys(map(str.lower, outputs), Variable()))
     context.outputs = tuple(outputs)
     if returns.word(2) == "TABLE" and (columns := returns[3:].take_brackets()):  # RETURNS @result TABLE (...)
@@ -107,13 +105,12 @@ def _triggered_by(routine: Routine, returns: TokenSpan) -> list[tuple[str, ...]]
     headers = [routine.header] if routine.kind == "TRIGGER" else []
     if returns.word(1) == "TRIGGER":
         for other in TokenSpan(routine.header.text).split(";"):
-            called = other[other.find(("EXECUTE",)) :].take_until("(")
+            called = other.from_word("EXECUTE").take_until("(")
             if other[:5].has("TRIGGER") and called.value(len(called) - 1).lower() == routine.name[-1].lower():
                 headers.append(other)
-    tables = (header[header.find(("ON",)) + 1 :] for header in headers)
-    return [
-        one.take_name() for one in tables if is_name(one.word()) and one.word() not in ("DATABASE", "ALL", "SCHEMA")
-    ]
+    tables = (header.after_word("ON") for header in headers)
+    named = (table for table in tables if is_name(table.word()) and table.word() not in ("DATABASE", "ALL", "SCHEMA"))
+    return [table.take_name() for table in named]
 
 
 def _result(statement: Statement, returns: TokenSpan) -> int | None:
@@ -124,7 +121,7 @@ def _result(statement: Statement, returns: TokenSpan) -> int | None:
     return statement.add(Union(ops)) if len(ops) > 1 else next(iter(ops), None)
 
 
-def _as_view(statement: Statement, routine: Routine, returns: TokenSpan, result: int, first_write: int) -> None:
+def _export_as_view(statement: Statement, routine: Routine, returns: TokenSpan, result: int, first_write: int) -> None:
     """Queries read a table function as they would a view, so it is one. Its inner steps are part of that."""
     context = statement.context
     context.builder.writes[first_write:] = [write for write in context.builder.writes[first_write:] if write.target]
@@ -132,6 +129,5 @@ def _as_view(statement: Statement, routine: Routine, returns: TokenSpan, result:
     if columns := returns[2:].take_brackets():
         result = statement.add(Alias(result, (), tuple(column.name for column in read_definitions(columns).columns)))
     target = statement.target(routine.name, temporary=False)
-    if target.name:
-        context.builder.declarations.append(Declaration(target.name, "view", at=statement.at))
+    statement.declare(target, "view")
     statement.write("create_function", target, result, "all")

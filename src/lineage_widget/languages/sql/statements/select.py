@@ -55,8 +55,7 @@ def _into(statement: Statement, into: TokenSpan, op: int) -> None:
     is_temporary = bool(into.take_any("TEMP", "TEMPORARY"))
     into.skip("UNLOGGED", "TABLE")
     target = statement.target(statement.take_name(into), is_temporary)
-    if target.name:
-        context.builder.declarations.append(Declaration(target.name, at=statement.at))
+    statement.declare(target)
     statement.write("select_into", target, op, "all")
 
 
@@ -66,14 +65,8 @@ def _assigned_items(span: TokenSpan) -> TokenSpan | None:
     items.skip("DISTINCT")
     if items.take("TOP"):
         items.take_first(items.after())
-    return (
-        items
-        if items.word().startswith("@")
-        and "=" in (items.word(1), items.word(2))
-        and not items.word(1).isalpha()
-        and items.word(1) != ","
-        else None
-    )
+    is_assignment = "=" in (items.word(1), items.word(2)) and not items.word(1).isalpha() and items.word(1) != ","
+    return items if items.word().startswith("@") and is_assignment else None
 
 
 def _assign(statement: Statement, span: TokenSpan, items: TokenSpan) -> None:

@@ -55,28 +55,34 @@ def resolve_target(statement: Statement, source: exp.Expr, column: str = "") -> 
         sources = list(members(select)) if isinstance(select, exp.Select) else []
         if select is None or not sources:
             break
-        item = next((e.unalias() for e in select.expressions if e.output_name.lower() == column.lower()), None)
+        item = next(
+            (
+                expression.unalias()
+                for expression in select.expressions
+                if expression.output_name.lower() == column.lower()
+            ),
+            None,
+        )
         qualifier = item.table.lower() if isinstance(item, exp.Column) else ""
         column = item.name if isinstance(item, exp.Column) and column else column
-        source = next((one for one in sources if one.alias_or_name.lower() == qualifier), sources[0])
+        source = next((member for member in sources if member.alias_or_name.lower() == qualifier), sources[0])
     raise UnreadableSql("it does not say which table it changes")
 
 
-def _named(statement: Statement, table: exp.Expr, others: Sequence[exp.Expr]) -> exp.Expr | None:
+def _find_member(statement: Statement, table: exp.Expr, others: Sequence[exp.Expr]) -> exp.Expr | None:
     """The member of FROM that the bare name after UPDATE or DELETE stands for."""
     if not isinstance(table, exp.Table) or table.alias:
         return None
     parts = [part.lower() for part in table_parts(table)]
     aliased = [other for other in others if [other.alias.lower()] == parts]
-    same = [
-        o for o in others if isinstance(o, exp.Table) and [p.lower() for p in table_parts(o)][-len(parts) :] == parts
-    ]
+    tables = (other for other in others if isinstance(other, exp.Table))
+    same = [other for other in tables if [*map(str.lower, table_parts(other))][-len(parts) :] == parts]
     plain = [other for other in same if not other.alias]
-    only = same if len(same) == 1 and statement.context.dialect.family == "tsql" else []
+    only = same if len(same) == 1 and statement.family == "tsql" else []
     return next(iter(aliased or plain or only), None)
 
 
-class _Rows:
+class _Tables:
     """The tables of an UPDATE or DELETE: those named first, and those of its FROM or USING."""
 
     def __init__(self, statement: Statement, head: TokenSpan, tables: TokenSpan, tail: TokenSpan) -> None:
@@ -87,18 +93,20 @@ class _Rows:
         self.body = statement.parse("SELECT * FROM" if tables else "SELECT *", tables, tail) if tables or tail else None
         firsts = list(members(self.head[0]))
         self.others = list(members(self.body[0])) if self.body else []
-        stand_ins = [_named(statement, first, self.others) for first in firsts]
-        #: Whether the first names only point at members of the FROM clause.
-        self.is_pointed = all(stand_ins)
-        self.candidates = [one for one in stand_ins if one] if self.is_pointed else firsts
+        stand_ins = [_find_member(statement, first, self.others) for first in firsts]
+        #: Whether the names after the verb only refer to members of FROM, as in `UPDATE o SET ... FROM orders o`.
+        self.names_members = all(stand_ins)
+        self.candidates = [member for member in stand_ins if member] if self.names_members else firsts
 
     def lower(self, changed: Sequence[ChangedTable]) -> int:
         statement = self.statement
-        for one in changed:
-            columns = (column_of(parts, one.names) for assignment in one.assignments for parts in assignment.columns)
-            statement.updated[id(one.source)] = tuple(columns)
+        for table in changed:
+            columns = (
+                column_of(parts, table.names) for assignment in table.assignments for parts in assignment.columns
+            )
+            statement.updated[id(table.source)] = tuple(columns)
         op = None
-        for tree, env in filter(None, (None if self.is_pointed else self.head, self.body)):
+        for tree, env in filter(None, (None if self.names_members else self.head, self.body)):
             op = statement.runner.lower_rows(env, tree, op)
             env.keep_other_reads(tree)
         statement.updated.clear()
@@ -108,7 +116,7 @@ class _Rows:
 
 
 def _clauses(span: TokenSpan) -> tuple[TokenSpan, TokenSpan, TokenSpan]:
-    """After the target and SET: OUTPUT or RETURNING, the tables of FROM or USING, and WHERE with what follows."""
+    """Split what follows SET into OUTPUT or RETURNING, the tables of FROM or USING, and WHERE with the rest."""
     output = span.take_until(*_TAIL[1:]) if span.take("OUTPUT") else span[:0]
     tables = span.take_until("WHERE", "RETURNING", "ORDER BY", "OPTION") if span.take_any("FROM", "USING") else span[:0]
     tail = span.take_until("RETURNING", "OPTION", "LIMIT")
@@ -124,30 +132,34 @@ def update(statement: Statement, span: TokenSpan) -> int | None:
         raise UnreadableSql("UPDATE has no SET")
     assignments = read_assignments(span.take_first(span.find(_TAIL, 1)))
     output, tables, tail = _clauses(span)
-    rows = _Rows(statement, head, tables or early_tables, tail)
+    rows = _Tables(statement, head, tables or early_tables, tail)
     candidates = [ChangedTable(source) for source in rows.candidates]
-    variables = [one for one in assignments if one.columns[0][0].startswith("@")]
+    variables = [entry for entry in assignments if entry.columns[0][0].startswith("@")]
     for assignment in assignments:
         qualifier = [part.lower() for part in assignment.columns[0][-2:-1]]
-        owner = next((one for one in candidates if [one.source.alias_or_name.lower()] == qualifier), candidates[0])
+        owner = next(
+            (entry for entry in candidates if [entry.source.alias_or_name.lower()] == qualifier), candidates[0]
+        )
         if assignment not in variables:
             owner.assignments.append(assignment)
-    changed = [one for one in candidates if one.assignments]
+    changed = [entry for entry in candidates if entry.assignments]
     op = rows.lower(changed)
     for assignment in variables:
         assign(statement, assignment.columns[0][0], statement.query("SELECT", *assignment.value, input=op))
     every_row = not tables and not tail and len(candidates) == 1
-    targets = [target for one in changed for target in _set(statement, one, op, every_row)]
+    targets = [target for entry in changed for target in _write_assignments(statement, entry, op, every_row)]
     return lower_returning(statement, output, targets[0], changed[0].source.alias_or_name, op) if targets else None
 
 
-def _set(statement: Statement, changed: ChangedTable, rows: int, every_row: bool) -> list[Target]:
+def _write_assignments(statement: Statement, changed: ChangedTable, rows: int, every_row: bool) -> list[Target]:
     groups: dict[Target, list[tuple[Assignment, list[str]]]] = {}
     for assignment in changed.assignments:
-        landed = [resolve_target(statement, changed.source, column_of(c, changed.names)) for c in assignment.columns]
+        landed = [
+            resolve_target(statement, changed.source, column_of(parts, changed.names)) for parts in assignment.columns
+        ]
         groups.setdefault(landed[0][0], []).append((assignment, [column for _, column in landed]))
     for target, group in groups.items():
-        op = lower_assignments(statement, [one for one, _ in group], [names for _, names in group], rows)
+        op = lower_assignments(statement, [entry for entry, _ in group], [names for _, names in group], rows)
         old = None if target.name else statement.shape(target)
         statement.write("update", target, op)
         if old is not None and every_row and isinstance(changed.source, exp.Table) and not statement.ctes:
@@ -162,10 +174,10 @@ def delete(statement: Statement, span: TokenSpan) -> int | None:
     span.skip("LOW_PRIORITY", "QUICK", "IGNORE", "FROM", "ONLY")
     head = span.take_until(*_TAIL, "USING", "ALL")
     output, tables, tail = _clauses(span)
-    rows = _Rows(statement, head, tables, tail)
-    changed = [ChangedTable(source) for source in (rows.candidates if rows.is_pointed else rows.candidates[:1])]
+    rows = _Tables(statement, head, tables, tail)
+    changed = [ChangedTable(source) for source in (rows.candidates if rows.names_members else rows.candidates[:1])]
     op = rows.lower(changed)
-    targets = [resolve_target(statement, one.source)[0] for one in changed]
+    targets = [resolve_target(statement, table.source)[0] for table in changed]
     result = lower_returning(statement, output, targets[0], changed[0].source.alias_or_name, op)
     for target in targets:
         statement.write("delete", target, op, "none")

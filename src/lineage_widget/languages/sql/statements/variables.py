@@ -21,7 +21,7 @@ def assign(statement: Statement, name: str, op: int | None, texts: Sequence[str]
 
 
 def assign_each(statement: Statement, names: Sequence[str], op: int) -> None:
-    """One column for each name, by position. A lone name may be a record, and takes them all."""
+    """Assign one column to each name, by position. A lone name may be a record, and takes them all."""
     if len(names) == 1:
         assign(statement, names[0], op)
         return
@@ -40,7 +40,7 @@ def return_outputs(statement: Statement) -> None:
 
 
 def assign_columns(statement: Statement, names: TokenSpan, op: int) -> None:
-    """The list after INTO."""
+    """Assign the operator's columns to the variables that are listed after INTO."""
     names.take("STRICT")
     assign_each(statement, [entry.value(entry.word() == ":") for entry in names.split()], op)
 
@@ -53,10 +53,8 @@ def value_of(statement: Statement, *pieces: TokenSpan | str) -> int | None:
     tokens = (token for span in spans for token in span.tokens)
     if not has_query and not any((found := variables.get(t.text.lower())) and found.op is not None for t in tokens):
         return None
-    is_query = (len(pieces) == 1 and spans[0].is_query() and spans[0].after() >= len(spans[0])) or spans[0].word() in (
-        "SELECT",
-        "WITH",
-    )
+    is_one_query = len(pieces) == 1 and spans[0].is_query() and spans[0].after() >= len(spans[0])
+    is_query = is_one_query or spans[0].word() in ("SELECT", "WITH")
     op = statement.query(*pieces) if is_query else statement.query("SELECT (", *pieces, ")")
     if has_query:
         statement.write("assign", None, op, "none")
@@ -128,7 +126,7 @@ def declare_variable(statement: Statement, span: TokenSpan) -> None:
     head = span[: span.find(("FOR", "IS", "=", ":=", "DEFAULT"))]
     if head.has("CURSOR") and len(head) < len(span):
         name = span.value(span.word() == "CURSOR")
-        for parameter in (head[head.find(("(",)) :].take_brackets() or head[:0]).split():
+        for parameter in head.from_word("(").take_list():
             assign(statement, parameter.value(), None)
         _cursor(statement, name, span[len(head) :])
         return
@@ -141,7 +139,7 @@ def declare_variable(statement: Statement, span: TokenSpan) -> None:
 
 
 def _cursor(statement: Statement, name: str, span: TokenSpan) -> None:
-    query = span[span.find(("FOR", "IS")) + 1 :]
+    query = span.after_word("FOR", "IS")
     op = rows_of(statement, query[: query.find(("FOR",))])
     statement.context.locals.variables[name.lower()] = Variable(op, is_cursor=True)
 
@@ -169,11 +167,9 @@ def open_cursor(statement: Statement, span: TokenSpan) -> None:
 def fetch(statement: Statement, span: TokenSpan) -> None:
     cursor = span.take_until("INTO", "BULK COLLECT INTO")
     variable = statement.context.locals.variables.get(cursor.value(len(cursor) - 1).lower())
-    names = span[1:].take_until("LIMIT")
-    if names:
-        assign_columns(
-            statement, names, statement.add(Opaque()) if not variable or variable.op is None else variable.op
-        )
+    if names := span[1:].take_until("LIMIT"):
+        op = statement.add(Opaque()) if not variable or variable.op is None else variable.op
+        assign_columns(statement, names, op)
 
 
 def loop_header(statement: Statement, span: TokenSpan) -> None:
@@ -184,7 +180,7 @@ def loop_header(statement: Statement, span: TokenSpan) -> None:
     names = span.take_until("IN", "AS")
     rows = span[1:]
     if rows.has("CURSOR"):
-        rows = rows[rows.find(("FOR",)) + 1 :]
+        rows = rows.after_word("FOR")
     op = rows_of(statement, rows)
     if op is None:
         assign(statement, names.value(), None)

@@ -55,7 +55,7 @@ def _is_simple(form: str) -> bool:
 
 
 def _imports(form: str, tokens: list[Token]) -> tuple[list[ImportCte], int]:
-    """Those after the WITH, and the position of the CTE or SELECT that follows them."""
+    """The imports after the WITH, and the position of the CTE or SELECT that follows them."""
     imports, position = [], 1
     while match := _IMPORT.match(form, position):
         name, table = tokens[position].text, tokens[position + 6 : match.end() - 1 : 2]

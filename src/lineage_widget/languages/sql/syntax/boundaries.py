@@ -20,7 +20,7 @@ _PLAIN_STARTS = {
     "ALTER": ("TABLE",),
     "UPDATE": (),
 }
-_LEADS_ON = frozenset(
+_CONTINUING = frozenset(
     {"UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "OR", "BULK", ",", "INSTEAD", "ALSO", "AFTER",
      "BEFORE"}
 )  # fmt: skip
@@ -29,7 +29,7 @@ _OBJECTS = frozenset(
      "SEQUENCE", "SYNONYM", "TYPE", "USER", "ROLE"}
 )  # fmt: skip
 #: No other word can end a statement or complete it.
-_TELLING = _TSQL_STARTS | {*_PLAIN_STARTS, ";", "GO", "/", ":", "FROM", "VALUES", "TO"}
+_BOUNDARY_WORDS = _TSQL_STARTS | {*_PLAIN_STARTS, ";", "GO", "/", ":", "FROM", "VALUES", "TO"}
 
 
 def is_batch_end(span: TokenSpan, position: int = 0) -> bool:
@@ -52,7 +52,7 @@ def statement_length(span: TokenSpan, tsql: bool) -> int:
     waiting = verb in ("WITH", "INSERT", "UPDATE", "GRANT", "DENY", "REVOKE")
     starts = _TSQL_STARTS if tsql else _PLAIN_STARTS.keys()
     for position, word in span.top(span.after()):
-        if word not in _TELLING:
+        if word not in _BOUNDARY_WORDS:
             continue
         if word == ";" or (word in ("GO", "/") and (tsql or word == "/") and is_batch_end(span, position)):
             return position
@@ -82,7 +82,7 @@ def _starts_plain(span: TokenSpan, position: int, verb: str) -> bool:
     return (
         (_is_update(span[position:]) if word == "UPDATE" else span.word(position + 1) in _PLAIN_STARTS[word])
         and span.text.starts_line(span.lo + position)
-        and span.word(position - 1) not in _LEADS_ON
+        and span.word(position - 1) not in _CONTINUING
         and verb not in ("FROM", "EXPLAIN", "GRANT", "REVOKE", "SHOW")
     )
 
@@ -98,7 +98,7 @@ def _starts_tsql(span: TokenSpan, position: int, verb: str, waiting: bool) -> bo
     word, before, following = span.word(position), span.word(position - 1), span.word(position + 1)
     if waiting and verb in ("GRANT", "DENY", "REVOKE"):
         return False
-    if before in _LEADS_ON:
+    if before in _CONTINUING:
         # `CONSTRAINT ALL` ends an ALTER TABLE; after UNION only a query can follow.
         return before == "ALL" and word != "WITH" and span.word(position - 2) != "UNION"
     match word:

@@ -10,18 +10,7 @@ from lineage_widget.model.records import Column
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "CLUSTERED INDEX", "NONCLUSTERED INDEX")
 #: These may also be the name of a column.
-_MAYBE_CONSTRAINTS = (
-    "UNIQUE",
-    "CHECK",
-    "KEY",
-    "INDEX",
-    "EXCLUDE",
-    "FULLTEXT",
-    "SPATIAL",
-    "PERIOD",
-    "EXPECT",
-    "WATERMARK",
-)
+_MAYBE_CONSTRAINTS = "UNIQUE CHECK KEY INDEX EXCLUDE FULLTEXT SPATIAL PERIOD EXPECT WATERMARK".split()  # noqa: SIM905
 _SIZED_TYPES = ("VARCHAR", "NVARCHAR", "VARCHAR2", "CHAR", "NCHAR", "DECIMAL", "NUMERIC", "NUMBER", "INT", "VARBINARY")
 _GENERATED = ("IDENTITY", "AUTO_INCREMENT", "AUTOINCREMENT", "GENERATED")
 _AFTER_TYPE = (
@@ -66,7 +55,7 @@ def _is_constraint(entry: TokenSpan) -> bool:
 
 def key_columns(constraint: TokenSpan) -> list[str]:
     """The columns of a PRIMARY KEY in this text, if it has one."""
-    rest = constraint[constraint.find(("PRIMARY KEY",)) :]
+    rest = constraint.from_word("PRIMARY KEY")
     rest.take_until("(")
     return [piece.value().lower() for piece in (rest.take_brackets() or rest).split()]
 
@@ -97,16 +86,18 @@ def read_definitions(span: TokenSpan) -> Definitions:
         elif _is_constraint(entry):
             keys += key_columns(entry)
             if entry.has("DROP"):
-                found.drops.append(entry[entry.find(("(",)) :].take_brackets() or entry)
+                found.drops.append(entry.from_word("(").take_brackets() or entry)
         elif is_name(entry.word()) or entry.word() == STRING:
             found.columns.append(_column(entry, found))
     if keys:
-        found.columns = [replace(c, primary_key=True) if c.name.lower() in keys else c for c in found.columns]
+        found.columns = [
+            replace(known, primary_key=True) if known.name.lower() in keys else known for known in found.columns
+        ]
     return found
 
 
 def _plain_column(entry: TokenSpan) -> Column | None:
-    """A name and a type of one word, as most are."""
+    """The fast path for a column that is a name and a type of one word, as most are."""
     if entry.hi - entry.lo != 2:
         return None
     name, kind = entry.words
@@ -117,7 +108,7 @@ def _plain_column(entry: TokenSpan) -> Column | None:
 def _column(entry: TokenSpan, found: Definitions) -> Column:
     name, rest = entry.value(), entry[1:]
     kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""
-    formula = rest[rest.find(("AS",)) + 1 :].take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")
+    formula = rest.after_word("AS").take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")
     if formula and formula.word() not in ("IDENTITY", "ROW"):
         found.computed[name] = formula
     return Column(

@@ -26,7 +26,7 @@ def _may_have(text: str) -> bool:
     return "$" in text or "&{" in text or "<%" in text
 
 
-def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> str:
+def fill_placeholders(text: str, params: Mapping[str, str], settings: dict[str, str]) -> str:
     """The text with values put in. `params` win over the script's own `settings`, which this adds to.
 
     Keys are lower-cased. A value stays on its line, so that later lines keep their numbers.
@@ -51,6 +51,9 @@ def filled(text: str, params: Mapping[str, str], settings: dict[str, str]) -> st
 
     has_work = _may_have(text) or "set " in (lower := text.lower()) or "widget " in lower
     return _SETTING_OR_PLACEHOLDER.sub(fill_or_record, text) if has_work else text
+
+
+filled = fill_placeholders
 
 
 def escape_placeholders(text: str) -> str:

@@ -90,7 +90,7 @@ class QueryText:
         pieces = clause.split() if clause else []
         if len(pieces) != len(items):
             return [None] * len(items)
-        return [self._unaliased(piece, item) for piece, item in zip(pieces, items, strict=True)]
+        return [self._without_alias(piece, item) for piece, item in zip(pieces, items, strict=True)]
 
     def predicate(self, node: exp.Expr, keyword: str) -> TokenSpan | None:
         return self._clause(_first_start((node,)), (keyword,), _AFTER_PREDICATE)
@@ -111,7 +111,7 @@ class QueryText:
             end = rest.find(ends, end + 1)
         return rest[:end]
 
-    def _unaliased(self, piece: TokenSpan, item: exp.Expr) -> TokenSpan:
+    def _without_alias(self, piece: TokenSpan, item: exp.Expr) -> TokenSpan:
         if isinstance(item, exp.Alias):
             words = piece.text.words
             if words[piece.hi - 2] == "AS":

@@ -26,7 +26,7 @@ def is_name(word: str) -> bool:
 
 
 class TokenSpan:
-    """Positions count from the front, which the `take` methods move."""
+    """The tokens from `lo` up to `hi`. Positions count from the front, which the `take` methods move."""
 
     __slots__ = ("hi", "lo", "text")
 
@@ -104,6 +104,13 @@ class TokenSpan:
             index = partner[index] + 1 if index in partner and partner[index] > index else index + 1
         return end - self.lo
 
+    def from_word(self, *words: str) -> "TokenSpan":
+        """The tokens from the first of these keywords on. Empty where there is none."""
+        return self[self.find(words) :]
+
+    def after_word(self, *words: str) -> "TokenSpan":
+        return self[self.find(words) + 1 :]
+
     def has(self, *words: str) -> bool:
         return self.find(words) < len(self)
 
@@ -134,13 +141,20 @@ class TokenSpan:
         return self.take_first(self.find(words))
 
     def take_brackets(self) -> "TokenSpan | None":
-        """What stands in the round brackets that come next."""
+        """The tokens inside the round brackets that come next, if any do."""
         if self.word() != "(" or self.lo not in self.text.partner:
             return None
         return self.take_first(self.after())[1:-1]
 
+    def take_list(self) -> "list[TokenSpan]":
+        """The entries of a list in round brackets, if one comes next."""
+        return brackets.split() if (brackets := self.take_brackets()) else []
+
+    def take_columns(self) -> tuple[str, ...]:
+        return brackets.names() if (brackets := self.take_brackets()) else ()
+
     def unwrapped(self) -> "TokenSpan":
-        """Without the brackets around the whole."""
+        """The tokens without any brackets around them all."""
         span = self[:]
         while span.word() == "(" and span.text.partner.get(span.lo) == span.hi - 1:
             span = span[1:-1]

@@ -67,7 +67,7 @@ class _Splitter:
         self.package: tuple[str, ...] = ()
 
     def constructs(self, until: Collection[str]) -> list[Construct]:
-        """Up to one of the words. The end of a batch closes every open block, so a lost END costs nothing."""
+        """Split up to one of the words. The end of a batch closes every open block, so a lost END costs nothing."""
         found: list[Construct] = []
         while True:
             self.rest.skip(";")
@@ -125,7 +125,7 @@ class _Splitter:
         return self.tsql or self.rest.word(self.rest.find((*openers, ";"))) not in openers
 
     def _close(self, *kinds: str) -> None:
-        """END, what it closes, and a label."""
+        """Step over END, the word for what it closes, and a label."""
         if self.rest.take("END"):
             self.rest.take_any(*kinds)
             if not self.tsql and self.rest.word(1) in (";", "") and is_name(self.rest.word()):
@@ -249,9 +249,8 @@ class _Splitter:
         name = self.package + rest.take_name()
         # Teradata's macros are procedures, and DuckDB's are functions.
         macro = "PROCEDURE" if self.dialect.family == "teradata" else "FUNCTION"
-        routine = Routine(
-            {"PROC": "PROCEDURE", "MACRO": macro}.get(kind, kind), name, rest.take_first(self._header_length(kind))
-        )
+        header = rest.take_first(self._header_length(kind))
+        routine = Routine({"PROC": "PROCEDURE", "MACRO": macro}.get(kind, kind), name, header)
         introduced = rest.take_any("AS", "IS", "DO")
         if rest.word() == STRING:
             routine.quoted = rest.take_first(1)
@@ -287,9 +286,8 @@ class _Splitter:
                 continue
             if word == "AS" and rest.word(position - 1) in ("EXECUTE", "NEW", "OLD"):
                 continue
-            if word in (";", "AS", "DO", "DECLARE", *starts) or (
-                word == "IS" and (oracle or self.dialect.name == ANSI)
-            ):
+            may_be_oracle = oracle or self.dialect.name == ANSI
+            if word in (";", "AS", "DO", "DECLARE", *starts) or (word == "IS" and may_be_oracle):
                 return position
         return len(rest)
 

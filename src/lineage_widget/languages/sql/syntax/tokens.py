@@ -37,6 +37,7 @@ _STAGE = re.compile(r"@[^\s,;()]+")
 _MOST_REPAIRS = 20
 #: So few tokens cannot nest deeply enough to overflow a stack.
 _SHORT = 1000
+_NESTING_WORDS = ("<", "JOIN", "STRAIGHT_JOIN", "FROM", "SUMMARIZE")
 _NESTED_TYPES = frozenset({
     "ARRAY", "STRUCT", "MAP", "LIST", "OBJECT", "RANGE", "NESTED", "UNION", "FILE", "NULLABLE", "LOWCARDINALITY",
 })  # fmt: skip
@@ -85,35 +86,32 @@ class Tokens:
         #: Whether some round bracket has no partner.
         self.has_lone_bracket = False
         self.deepest = self._pair()
-        if (
-            len(words) > _SHORT
-            and sum(map(words.count, ("<", "JOIN", "STRAIGHT_JOIN", "FROM", "SUMMARIZE"))) > _SHORT // 5
-        ):
+        if len(words) > _SHORT and sum(map(words.count, _NESTING_WORDS)) > _SHORT // 5:
             self.deepest = max(self.deepest, _unbracketed_depth(words))
 
     def _pair(self) -> int:
         """Find the partners, and say how deep they nest."""
         words, partner = self.words, self.partner
-        open_ones: list[int] = []
+        openers: list[int] = []
         deepest = lone = 0
         for index in compress(count(), map(_STRUCTURE.__contains__, words)):
             word = words[index]
             if word == ";":
-                open_ones.clear()
+                openers.clear()
             elif word in _CLOSERS:
-                while word != "END" and open_ones and words[open_ones[-1]] == "CASE":
-                    open_ones.pop()
-                if open_ones and words[open_ones[-1]] == _CLOSERS[word]:
-                    partner[index] = opener = open_ones.pop()
+                while word != "END" and openers and words[openers[-1]] == "CASE":
+                    openers.pop()
+                if openers and words[openers[-1]] == _CLOSERS[word]:
+                    partner[index] = opener = openers.pop()
                     partner[opener] = index
                     lone -= word == ")"
                 else:
                     lone += word == ")"
             elif word != "CASE" or words[index - 1] != "END":
-                open_ones.append(index)
+                openers.append(index)
                 lone += word == "("
-                if len(open_ones) > deepest:
-                    deepest = len(open_ones)
+                if len(openers) > deepest:
+                    deepest = len(openers)
         self.has_lone_bracket = lone > 0
         return deepest
 
