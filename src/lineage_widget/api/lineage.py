@@ -100,7 +100,7 @@ class Lineage(QueryMethods):
         display(self.show())  # type: ignore[no-untyped-call]
 
     def _display_(self) -> object:
-        """What marimo shows."""
+        """The hook by which marimo displays an object."""
         shown = self.show()
         return shown._display_() if hasattr(shown, "_display_") else shown
 

@@ -16,7 +16,7 @@ from lineage_widget.runtime.saving import InputPaths, is_input, keeps_edges, old
 
 
 def content_for(path: Path, inputs: Inputs, paths: InputPaths, graph: Graph, write: Callable[[Graph], bytes]) -> bytes:
-    """What to save at the path. Raises if that would destroy an input."""
+    """The bytes to save at the path. Raises if that would destroy an input."""
     locations = paths.found_as(path)
     if not locations:
         return write(graph)
@@ -42,7 +42,7 @@ def _without(inputs: Inputs, locations: Collection[str]) -> Inputs:
 
 
 def _is_made_from(export: Graph, others: Graph) -> bool:
-    """Whether it cites one of the other files, or repeats one of their edges. If not, it may be the only copy."""
+    """Whether the export cites one of the other files, or repeats one of their edges. If not, it may be unique."""
     cited = {bound.step.file for bound in export.blocks} | {node.file for node in export.nodes.values()}
     return any(source.file in cited for source in others.sources) or not _pairs(export).isdisjoint(_pairs(others))
 

@@ -11,7 +11,7 @@ from lineage_widget.runtime.import_guard import guard_whole_process
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Without `arguments`, this is the program itself and takes those of the process."""
+    """Run one command. Without `arguments`, this is the program itself and takes the process's own."""
     if arguments is None:
         guard_whole_process()
     for stream in (sys.stdout, sys.stderr):

@@ -94,7 +94,7 @@ def _action_for(operation: Operation) -> Callable[..., None]:
 
 
 def _click_parameter(parameter: Parameter) -> click.Parameter:
-    """What is required stands by position, and the rest are options. A folder is `--dp`."""
+    """A required parameter is given by position, and any other as an option. A folder is always `--dp`."""
     if parameter.required and parameter.type != "folder":
         return Argument(parameter.name, parameter.name.upper(), parameter.help, required=True)
     metavar = "|".join(parameter.choices) or {"count": "N", "folder": "PATH"}.get(parameter.type, "TEXT")

@@ -85,7 +85,7 @@ def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
 
 
 def _without_earlier_build(lineage: "Lineage", folder: Path) -> "Lineage":
-    """Where the folder lies inside the input, reading it again would keep every table that was ever deleted."""
+    """The lineage without the folder's own fragments, which would keep every table that was ever deleted."""
     from lineage_widget.api.lineage import Lineage
 
     inputs, target = lineage._inputs, folder.resolve()

@@ -53,7 +53,7 @@ _ID: Final = re.compile(r"[a-z_]+:(?:file:(?://(?:localhost)?)?|dbfs:)?(.*)", re
 
 
 def persons_folders(text: str) -> Iterator[tuple[int, int]]:
-    """Where a text spells the way to a person's folder.
+    """The start and end of each path to a person's folder in a text.
 
     >>> text = "FROM '/Workspace/Users/ann@corp.com/in/a.csv' WHERE url = '/home/faq'"
     >>> [text[start:end] for start, end in persons_folders(text)]
@@ -87,7 +87,7 @@ def local_folders(ids: Iterable[str], roots: Sequence[Path] = ()) -> set[str]:
 
 
 def stand_in(folder: str) -> str:
-    """The same for one folder in every export, so that fragments still unite and two folders stay apart.
+    """A hidden folder's alias. It is the same in every export, so that fragments unite and two folders stay apart.
 
     >>> stand_in("/home/ann") + "/" == stand_in("/home/ann/") != stand_in("/home/bob/")
     True

@@ -59,7 +59,7 @@ class ViewOptions:
         )
 
     def within(self, graph: Graph) -> "ViewOptions":
-        """The same, with domains, tags and jobs spelt as the graph spells them. An unknown one raises."""
+        """The options with domains, tags and jobs spelt as the graph spells them. An unknown one raises."""
         nodes = graph.nodes.values()
         domains = sorted({node.domain for node in nodes if node.domain}) if self.domains else []
         tags = sorted({tag for node in nodes for tag in _tags(node)}) if self.tags else []

@@ -37,7 +37,7 @@ def as_json(record: object) -> str:
 
 
 def sent_size(record: object) -> int:
-    """Its bytes as text inside a notebook's own JSON, where quotes and backslashes are escaped."""
+    """A record's size in bytes as text inside a notebook's own JSON, where quotes and backslashes are escaped."""
     data = encode(record)
     return len(data) + data.count(b'"') + data.count(b"\\")
 

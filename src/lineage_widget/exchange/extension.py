@@ -1,4 +1,4 @@
-"""What SQLFlow and OpenLineage have no place for. We write it under one key that other tools pass over.
+"""The facts that SQLFlow and OpenLineage have no place for. We write them under one key that other tools pass over.
 
 Users keep saved files for good, so a field here may be added but never changed.
 """
@@ -36,7 +36,7 @@ PRODUCER: Final = "lineage-widget"
 
 
 class ColumnFacts(Record, frozen=True):
-    #: Only where the format cannot spell it.
+    #: The true name, only where the format cannot spell it.
     name: str | None = None
     primary_key: bool = False
     tags: tuple[str, ...] = ()

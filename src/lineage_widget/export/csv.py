@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from lineage_widget.export.export import Export
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Transform
+from lineage_widget.model.records import STAR, Transform
 from lineage_widget.queries.rows import Rows
-from lineage_widget.queries.trace import Hop
+from lineage_widget.queries.trace import Hop, value_edges
 
 
 class _Line(Struct, frozen=True):
@@ -33,6 +33,6 @@ def write_csv(export: Export) -> bytes:
 def _lines(graph: Graph) -> Iterator[_Line]:
     yield from (_Line(edge.source, None, edge.target, None, edge.kind) for edge in graph.edges)
     for node in graph.nodes:
-        for used in (edge for bound in graph.steps_writing(node) for edge in bound.edges if edge.target == node):
+        for used in value_edges(graph, node, STAR, "upstream"):
             ends = used.source, used.source_column, used.target, used.target_column
             yield _Line(*ends, used.transform, used.expression, used.ambiguous, used.file, used.line, used.cell)

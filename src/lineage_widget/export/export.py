@@ -1,4 +1,4 @@
-"""What a writer gets: the selected slice of a graph, with nothing in it that the file must not give away."""
+"""The input of every writer: the selected slice of a graph, with nothing in it that the file must not give away."""
 
 import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -61,7 +61,7 @@ def _carried_by_edge(whole: Graph, part: Graph, paths: LocalPaths) -> _Carried:
 
 
 def _hops_within(graph: Graph, hops: Sequence[Hop]) -> Iterable[Hop]:
-    """Those that reach a node of the slice. One that comes from outside it does not say from where."""
+    """The hops that reach a node of the slice. A hop that comes from outside the slice does not say from where."""
     outside = {str(Target(hop.node, hop.column)) for hop in hops if hop.node not in graph.nodes}
     for hop in hops:
         if hop.node in graph.nodes:

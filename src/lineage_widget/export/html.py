@@ -24,7 +24,7 @@ class PageData(msgspec.Struct, frozen=True, omit_defaults=True):
     view: View
     #: The page is a cell's output, so a kernel is near that can show more.
     in_notebook: bool = False
-    #: What a saved slice is a slice of.
+    #: For a saved slice, the sentence that names its focus and filters.
     note: str | None = None
 
 
@@ -39,7 +39,7 @@ def write_html(export: Export) -> bytes:
 
 
 def _slice_note(export: Export) -> str | None:
-    """A reader must not take what a slice shows for all that a change would reach."""
+    """The sentence that keeps a reader from taking a slice for all that a change would reach."""
     options = export.options
     limits = [f"{name} {', '.join(getattr(options, name))}" for name in FILTERS if getattr(options, name)]
     if export.focus:

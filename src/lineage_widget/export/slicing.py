@@ -147,7 +147,7 @@ def _redact_step(whole: BoundStep, part: BoundStep) -> BoundStep:
 def _narrow_to_path(
     nodes: list[Node], steps: list[BoundStep], places: Iterable[Target]
 ) -> tuple[list[Node], list[BoundStep]]:
-    """Only the columns on the path, and those that decide their rows."""
+    """The nodes and steps with only the columns on the path, and the columns that decide their rows."""
     path: dict[str, set[str]] = defaultdict(set)
     for node, column in places:
         path[node].add((column or STAR).lower())

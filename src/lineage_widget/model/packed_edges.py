@@ -23,7 +23,7 @@ class Packed(Struct, frozen=True, array_like=True, gc=False):
 
     @classmethod
     def of(cls, edges: Sequence[ColumnEdge]) -> "Packed | None":
-        """None where a name holds one of the index's own marks."""
+        """The edges packed, or None where a name holds one of the index's separators."""
         index = "".join([f"\0{edge.source}\1{edge.source_column}\1{edge.target_column}" for edge in edges]) + "\0"
         data = msgpack.encode(edges)
         is_clear = index.count("\0") == len(edges) + 1 and index.count("\1") == 2 * len(edges)

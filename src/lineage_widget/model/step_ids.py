@@ -47,7 +47,7 @@ def _seed(step: Step) -> str:
 
 
 def _rank(step: Step, nodes: Mapping[str, Node]) -> tuple[object, ...]:
-    """Who comes first among steps that want one id. Nothing here depends on the order of the inputs."""
+    """The sort key among steps that would get the same id. It does not depend on the order of the inputs."""
     # A step read from its source comes before a saved copy of it, but a new edit after an earlier one.
     gives_way = bool(step.id) != (step.kind == MANUAL)
     # A notebook's own step comes before the copies of it in the notebooks that run it.

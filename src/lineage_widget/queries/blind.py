@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, Edge
 
-#: These read whole nodes unless their fields are known, so any column reaches them for certain.
+#: These kinds read whole nodes unless their fields are known, so any column reaches them for certain.
 WHOLE_READERS = CODE_KINDS | {"dashboard", "app", "business_view", "term"}
 
 
 def blind_edges(graph: Graph, edges: Iterable[Edge]) -> list[Edge]:
-    """Those of the edges that any column of their source may travel along."""
+    """The edges without column lineage, along which any column of the source may travel."""
     return [edge for edge in edges if _is_blind(graph, edge) and not graph.is_relationship(edge)]
 
 

@@ -198,7 +198,7 @@ class _Neighbourhood:
         return list(found.values())
 
     def starts(self) -> list[tuple[Target, int]]:
-        """Where data is followed from, with its depth."""
+        """The places to trace from, with their depths: the focus, or for a term all that it defines."""
         if self.node.kind != "term":
             return [(self.focus, 0)]
         return [(Target(row.node, column), 1) for row in self.defined for column in row.columns or (None,)]
@@ -225,7 +225,7 @@ class _Neighbourhood:
         )
 
     def consumers(self) -> list[Related]:
-        """What a dashboard shows is used elsewhere too, but that is no use of the dashboard."""
+        """The reports, views and blocks that use the focus. Sharing a block with a dashboard is no use of it."""
         starts = [start for start, _ in self.starts()]
         if self.node.kind not in _ENDS:
             starts += [Target(row.node) for row in self.parts if not self.is_shown(row)]

@@ -22,7 +22,7 @@ _NONE: Sides = (0, 0)
 
 
 def with_cuts(whole: Graph, part: Graph, *, by_column: bool) -> Graph:
-    """Unless the part was chosen `by_column`, a node that keeps its neighbours keeps those of its columns too."""
+    """The part, with its cuts marked. Only a slice `by_column` can cut a column of a node that is not cut itself."""
     nodes = (_mark_node(whole, part, node, by_column) for node in part.nodes.values())
     return Graph(nodes, part.edges, part.blocks, part.warnings, part.sources)
 
@@ -34,7 +34,7 @@ def node_cut(graph: Graph, node: str) -> Sides:
 
 
 def column_cut(graph: Graph, node: str, name: str) -> Sides:
-    """The same for a column. Any may have lost what its node did by an edge without column lineage."""
+    """How many of a column's neighbours a slice left out. A lost edge without column lineage counts for each column."""
     column = graph.column(node, name)
     if column is None:
         return node_cut(graph, node)
@@ -85,7 +85,7 @@ def _mark_column(whole: Graph, part: Graph, node: str, column: Column) -> Column
 
 
 def _at_least(properties: dict[str, Any], key: str, sides: Sides) -> dict[str, Any]:
-    """The whole graph may itself be a slice."""
+    """The properties with these counts, or with the higher ones of an earlier slice that the graph came from."""
     return properties | {key: list(map(max, sides, _stated_counts(properties, key)))} if any(sides) else properties
 
 

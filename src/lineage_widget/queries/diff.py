@@ -11,7 +11,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Column, Node
+from lineage_widget.model.records import STAR, Column, Node
 from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import Effect, Hit, follow_changes
 from lineage_widget.queries.lookup import Target
@@ -26,6 +26,7 @@ from lineage_widget.queries.rows import (
     first_notes,
     shortened,
 )
+from lineage_widget.queries.trace import value_edges
 
 Change = Literal["added", "removed", "changed"]
 
@@ -64,7 +65,7 @@ class FormulaChange(Struct, frozen=True):
 
 
 class Diff(Card, frozen=True):
-    """False where nothing changed."""
+    """The changes between two graphs. It is false where there are none."""
 
     summary: str
     nodes: Rows[NodeChange]
@@ -153,7 +154,7 @@ def _is_retyped(old: Graph, new: Graph, node: str, name: str) -> bool:
 
 
 def _is_only_named(column: Column) -> bool:
-    """Nothing declares or writes it. It is listed because some step, or its documentation, still names it."""
+    """Whether the column is listed only because a step or its documentation names it, and nothing gives it."""
     return column.type is None and column.transform is None
 
 
@@ -173,9 +174,7 @@ def _edge_changes(old: Graph, new: Graph, shared: Iterable[str]) -> Iterator[Edg
         was, now = (
             {
                 (edge.source, edge.source_column.lower(), edge.target_column.lower()): edge
-                for bound in graph.steps_writing(node)
-                for edge in bound.edges
-                if edge.target == node
+                for edge in value_edges(graph, node, STAR, "upstream")
             }
             for graph in (old, new)
         )

@@ -96,7 +96,7 @@ class _Folder:
     def is_fragment(self, name: str) -> bool:
         return name.lower().endswith("-graph.json") or f"/{name}".endswith(self.fragments)
 
-    def counts(self, name: str) -> bool:
+    def is_watched(self, name: str) -> bool:
         file = self.path / name
         if file.name in _COMPANIONS:
             beside = (other.relative_to(self.path).as_posix() for other in file.parent.glob("*.json"))
@@ -113,23 +113,23 @@ class _Folder:
             folders[:] = [folder for folder in folders if folder != ".git"]
             for file in (Path(parent, name) for name in files):
                 name = file.relative_to(self.path).as_posix()
-                if self.counts(name) and file.is_file():
+                if self.is_watched(name) and file.is_file():
                     times[name] = file.stat().st_mtime
         return times
 
     @cached_property
     def is_clean(self) -> bool:
         """Git tracks the folder, and nothing in it differs from the commit that is checked out."""
-        return self.counted(git.uncommitted_files(self.path)) == []
+        return self.only_watched(git.uncommitted_files(self.path)) == []
 
     def changed_since_commit(self, commit: str) -> list[str] | None:
-        """None where git cannot tell. The commit is text from a file, so only hexadecimal digits reach git."""
+        """The changed files, or None where git cannot tell. The commit comes from a file, so only hex reaches git."""
         if not _COMMIT.fullmatch(commit) or not self.is_clean:
             return None
-        return self.counted(git.changed_files(self.path, f"{commit}^{{commit}}", "HEAD"))
+        return self.only_watched(git.changed_files(self.path, f"{commit}^{{commit}}", "HEAD"))
 
-    def counted(self, names: list[str] | None) -> list[str] | None:
-        return None if names is None else list(filter(self.counts, names))
+    def only_watched(self, names: list[str] | None) -> list[str] | None:
+        return None if names is None else list(filter(self.is_watched, names))
 
 
 def iso_moment(text: str | None) -> datetime | None:

@@ -7,7 +7,7 @@ from lineage_widget.model.records import STAR, Step, cited
 
 
 def idle_uses(graph: Graph, node: str, column: str = STAR) -> Iterator[tuple[str, Step]]:
-    """Each step that names the column so, or for `*` any of the node's, with the column that it names."""
+    """(column, step) for each step that names the column to no effect. `*` asks for all of the node's columns."""
     for bound in graph.steps_using(node):
         for owner, name in bound.unused_columns:
             if owner == node and column.lower() in (STAR, name.lower()):

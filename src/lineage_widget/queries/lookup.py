@@ -13,11 +13,13 @@ from weakref import WeakKeyDictionary
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import CODE_KINDS, STAR, Node
 
 T = TypeVar("T")
 
-_QUOTED = re.compile(r'\[([^\]]*)\]|"([^"]*)"|`([^`]*)`')
+#: A name with quotes in it, after any kind such as `dashboard:`.
+_QUOTED = re.compile(r'(?:(?<=:)|^(?!\w+:)).*["`\[].*')
 _LISTED = 8
 
 
@@ -50,7 +52,7 @@ def find(graph: Graph, x: str | Target) -> Target:
         return x
     if not isinstance(x, str):
         raise LineageError(f"Name a node or a column as text, such as 'orders' or 'orders.amount', not {x!r}.")
-    bare = _QUOTED.sub(lambda match: match[match.lastindex or 0], normalize("NFC", x.strip()))
+    bare = _QUOTED.sub(lambda match: ".".join(DottedName.parse(match[0])), normalize("NFC", x.strip()))
     for text in dict.fromkeys((x, x.strip(), bare)):
         found = _matches(graph, text)
         if len(found) == 1:

@@ -25,9 +25,9 @@ class Summary(Card, frozen=True):
     by_layer: dict[str, int]
     #: Of the columns of nodes that something feeds or writes, the share whose formula or input is known, from 0 to 1.
     known_origin: float | None
-    #: Nothing feeds them. A term holds no data, so it is none.
+    #: The nodes that nothing feeds. A term holds no data, so it is no root.
     roots: tuple[str, ...]
-    #: They feed nothing, and are no report, query or code.
+    #: The nodes that feed nothing, and are no report, query or code.
     dead_ends: tuple[str, ...]
     #: Each group of nodes that feed one another, and each node that feeds itself.
     cycles: tuple[tuple[str, ...], ...]

@@ -26,7 +26,7 @@ class Level(Struct, frozen=True, gc=False):
 
 
 def rollup(graph: Graph, job: str | None = None, target: str | None = None, source: str | None = None) -> Rows[Level]:
-    """With `target`, its hierarchy alone. With `job`, the rows that it loads. With `source`, those that lead to it."""
+    """The hierarchies of all gold targets or of `target`, cut to the rows that `job` loads or that lead to `source`."""
     below = {
         node: sorted(
             {e.source for e in graph.edges_into(node) if e.kind != "defines" and not graph.is_relationship(e)} - {node}

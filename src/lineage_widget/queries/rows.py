@@ -97,7 +97,7 @@ class Rows(Sequence[R]):
         return self._text(10, 120)
 
     def __str__(self) -> str:
-        """Whoever prints an answer wants to read it, so its lines are whole."""
+        """The printed form. It is meant to be read, so it has more rows and longer lines than the repr."""
         return self._text(200, 2000)
 
     def _text(self, most: int, width: int) -> str:

@@ -14,7 +14,7 @@ def writes_column(bound: BoundStep, node: str, column: str) -> bool:
 
 
 def steps_shaping(graph: Graph, node: str, column: str) -> list[BoundStep]:
-    """Those that write the column, and those that decide the rows of its whole node, as a DELETE or a slicer does."""
+    """The steps that write the column, or that decide the rows of its whole node, as a DELETE or a slicer does."""
     return [
         bound
         for bound in graph.steps_writing(node)

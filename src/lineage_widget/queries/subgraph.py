@@ -17,7 +17,7 @@ def restrict_steps(
 ) -> list[BoundStep]:
     """The steps without the nodes that are not kept, and each without its own cut (source, target) edges.
 
-    `finish` gets each step with what is left of it, and has the last word.
+    `finish` gets each step and what is left of it, and returns the step to keep.
     """
     kept = [finish(bound, part) for bound, cut in steps for part in _restrict_step(bound, keep, cut)]
     # Code that has lost its writes must not turn into a consumer of what its temporary tables read.
@@ -40,7 +40,7 @@ def with_columns(bound: BoundStep, keep: Callable[[str, str], bool]) -> BoundSte
 
 
 def _restrict_step(bound: BoundStep, keep: Callable[[str], bool], cut: Cut) -> list[BoundStep]:
-    """No step where nothing of it is left, and several where its targets now differ in their reads."""
+    """The remains of one step: none if nothing is left, and several where its targets now differ in their reads."""
     step = bound.step
     container = step.container if step.container and keep(step.container) else None
     used = {*step.reads, *step.writes, *(node for node, _ in bound.row_columns), *(e.source for e in bound.edges)}

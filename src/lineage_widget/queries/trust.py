@@ -58,7 +58,7 @@ def is_accounted_for(graph: Graph, node: Node) -> bool:
 
 
 def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | None = None) -> Rows[Support]:
-    """Each place once, nearest first. With `folder`, a node is stale if its fragment is, or its file changed since."""
+    """All that `x` rests on, nearest first. A node is stale if its fragment or its file is, against `folder`."""
     stale = [file for file in status(graph, folder).files if file.verdict == "STALE"] if folder is not None else []
     changed = {f"/{name}" for file in stale for name in (file.file, *file.changed)}
     start = find(graph, x)
@@ -135,7 +135,7 @@ def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[st
 
 
 def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
-    """What decides the rows of each node on a column's chain, and all that those rest on in turn."""
+    """The columns and tables that decide the rows of each node on a column's chain, and all that they rest on."""
     origin = Hop(start.node, start.column, "upstream", 0, None, None, "")
     levels: dict[int, list[Hop]] = {}
     for hop in (origin, *hops):

@@ -145,7 +145,7 @@ class Question(NamedTuple):
 
 
 def check_question(body: object) -> Question:
-    """Raises a 422 that names every field which is wrong."""
+    """The request as a Question. Raises a 422 that names every field which is wrong."""
     given = an_object(body)
     errors = _field_errors(given, "", {"sql": MAX_SQL, "focus": MAX_FOCUS}, ("file", "direction"))
     if (direction := given.get("direction", "both")) not in get_args(Direction):

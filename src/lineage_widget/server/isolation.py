@@ -25,7 +25,7 @@ _BYTES = 4 << 30
 
 
 class _Worker:
-    """Its process ends with `stop`, or when nothing refers to it any more."""
+    """A child process, which ends with `stop` or when nothing refers to this object any more."""
 
     def __init__(self) -> None:
         self.process = start(_serve)

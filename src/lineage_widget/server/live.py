@@ -14,6 +14,7 @@ from lineage_widget.inputs.config import FILE_NAMES
 from lineage_widget.inputs.stores import Folder
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
+from lineage_widget.reading.selection import SelectedFiles
 
 _SECONDS = 0.5
 #: Looking for changes takes at most this share of the time, however many files there are.
@@ -77,7 +78,7 @@ def _files(path: str) -> Iterator[Path]:
     top = _watched_path(path)
     if top.is_dir():
         folder = Folder(top)
-        yield from (Path(folder.real(name)) for name in folder.paths)
+        yield from (Path(folder.real(name)) for name in SelectedFiles(folder).paths)
     else:
         yield from (top, *(top.parent / name for name in FILE_NAMES))
 

@@ -22,7 +22,7 @@ def from_sql(texts: Sequence[Text]) -> Graph:
 
 
 def from_any(texts: Sequence[Text]) -> Graph:
-    """Raises where there is nothing to draw."""
+    """The graph of texts in any format. Raises where there is nothing to draw."""
     graph = linked(joined([from_pasted(text, name, formats.read_text, Options()) for name, text in texts]))
     if not graph.nodes:
         causes = " ".join(map(warning_text, graph.warnings[:3])) or "Give SQL, dbt models or a SQLFlow model."

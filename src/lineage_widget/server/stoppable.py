@@ -50,5 +50,5 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 def _raise_in(thread: int, exception: object) -> None:
-    """None takes back one that has not been raised yet."""
+    """Raise the exception in another thread. None withdraws one that has not been raised yet."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception)

@@ -149,7 +149,7 @@ class _Detached(_Shown):
         return slice_of(self._graph, targets, budget=budget)
 
     def _display_(self) -> object:
-        """What marimo shows. It would take anything else that is a widget for a live one."""
+        """The HTML for marimo, which would otherwise take this for a live widget."""
         bundle: Any = self._repr_mimebundle_()
         return sys.modules["marimo"].Html(bundle["text/html"])
 

@@ -21,7 +21,7 @@ class _Output(NamedTuple):
     widget: LineageWidget
     #: IPython's record of the run that displayed it, or None in a callback.
     run: Any
-    #: What running again clears this output. None where only the browser can tell that it is gone.
+    #: The cell whose next run clears this output. None where only the browser can tell that it is gone.
     cell: str | None
 
 

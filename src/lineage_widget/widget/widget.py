@@ -151,7 +151,7 @@ class LineageWidget(anywidget.AnyWidget):
         targets = [find(self._graph, name) for name in dict.fromkeys((self.selected, self.focus)) if name]
         before = self._slice
         if not covers(self._graph, before, targets, wanted):
-            # What was wanted lately stays, or two views of one widget would keep evicting each other's cards.
+            # Recently wanted nodes stay, or two views of one widget would keep evicting each other's cards.
             nodes = tuple(dict.fromkeys((*wanted.nodes, *self._wanted.nodes)))[: len(wanted.nodes) + _REMEMBERED]
             self._wanted = Wanted(nodes, tuple(dict.fromkeys((*wanted.groups, *self._wanted.groups))))
             self._slice = slice_of(self._graph, targets, self._wanted)

@@ -43,7 +43,7 @@ def is_fragment(document: object) -> bool:
 
 
 def read_fragment(document: object, file: str, text: str | None = None) -> Unit:
-    """What one fragment says. With the `text` that it was parsed from, nodes and warnings get line numbers."""
+    """The Unit of one fragment. With the `text` that it was parsed from, nodes and warnings get line numbers."""
     unit = UnitBuilder(file)
     if not isinstance(document, dict):
         unit.warn("fragment-invalid", "A graph fragment is a JSON object with `nodes` and `edges`; nothing was read.")
@@ -90,7 +90,7 @@ def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> N
         message = (
             f"Node '{node_id}' has the type {node['type']!r}, so its id decides. Use one of: {', '.join(NODE_TYPES)}."
         )
-        unit.warn("fragment-unknown-type", message, at)
+        unit.warn("fragment-unknown-type", message, at, node_id)
     if kind != "notebook" and "." not in (label or ""):
         label = None  # The id's last part is the default anyway, and must not beat a name in a later file.
     description = node.get("description")
@@ -112,13 +112,17 @@ def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> N
 def _read_columns(unit: UnitBuilder, node_id: str, columns: object, at: SourceSpan) -> Iterator[Column]:
     if not isinstance(columns, list):
         if columns is not None:
-            unit.warn("fragment-bad-column", f"The `columns` of '{node_id}' must be a list, and were skipped.", at)
+            unit.warn(
+                "fragment-bad-column", f"The `columns` of '{node_id}' must be a list, and were skipped.", at, node_id
+            )
         return
     for index, column in enumerate(columns):
         rest = dict(column) if isinstance(column, dict) else {"name": column}
         name = _name(rest.pop("name", None)) or _name(rest.get("columnName")) or _name(rest.get("sourceColumn"))
         if not name:
-            unit.warn("fragment-bad-column", f"columns[{index}] of '{node_id}' was skipped: it has no `name`.", at)
+            unit.warn(
+                "fragment-bad-column", f"columns[{index}] of '{node_id}' was skipped: it has no `name`.", at, node_id
+            )
             continue
         data_type = _name(rest.pop("dataType", None)) or _name(rest.get("sourceDataType"))
         if rest.get("sourceDataType") == data_type:
@@ -139,25 +143,25 @@ def _read_edge(unit: UnitBuilder, edge: object, where: str, at: SourceSpan) -> N
             f"The edge from '{source}' to '{target}' has the kind {stated!r}, so its ends decide. "
             f"Use one of: {', '.join(EDGE_KINDS)}."
         )
-        unit.warn("fragment-unknown-kind", message, at)
+        unit.warn("fragment-unknown-kind", message, at, target)
     evidence = "" if edge.get("evidence") is None else _as_text(edge["evidence"])
     unit.links.append(Link(Name(source, exact=True), Name(target, exact=True), kind, evidence, at))
 
 
 def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaration:
-    def kept(properties: dict[str, Any], code: str, owner: str) -> dict[str, Any]:
+    def shallow(properties: dict[str, Any], code: str, owner: str) -> dict[str, Any]:
         deep = [key for key, value in properties.items() if _is_too_deep(value)]
         for key in deep:
-            unit.warn(code, f"`{key}` of '{owner}' was left out: it is nested over {_MAX_DEPTH} deep.", node.at)
+            unit.warn(code, f"`{key}` of '{owner}' was left out: it is nested over {_MAX_DEPTH} deep.", node.at, owner)
         return {key: value for key, value in properties.items() if key not in deep}
 
     columns = tuple(
-        replace(column, properties=kept(column.properties, "fragment-bad-column", f"{node.name.id}.{column.name}"))
+        replace(column, properties=shallow(column.properties, "fragment-bad-column", f"{node.name.id}.{column.name}"))
         if column.properties
         else column
         for column in node.columns
     )
-    return replace(node, columns=columns, properties=kept(node.properties, "fragment-bad-node", node.name.id))
+    return replace(node, columns=columns, properties=shallow(node.properties, "fragment-bad-node", node.name.id))
 
 
 def _is_too_deep(value: object) -> bool:

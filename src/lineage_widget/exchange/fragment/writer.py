@@ -38,7 +38,7 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
 def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
-    """It is stamped with the commit of the first of the folders that were read."""
+    """The fragment, stamped with the commit of the first of the folders that were read."""
     stamp = {
         "generatedAt": datetime.now(timezone.utc),
         "sourceCommit": head_commit(roots[0]) if roots else None,

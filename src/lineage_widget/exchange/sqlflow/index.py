@@ -53,7 +53,7 @@ class Index:
             seen.add(relationship.id)
 
     def place(self, end: End, relationship: str) -> Place | None:
-        """What an end means. Where ids are shared, its parent and its column's name must leave no doubt."""
+        """The column or rows that a relationship's end means. For a shared id, its parent and name must decide."""
         parents = self._items.get(end.parent, [])
         if not end.id or (is_rows(end.column) and parents):
             found = [place for item in parents for place in _places_named(item, end.column)]
@@ -82,7 +82,7 @@ class Index:
         return None
 
     def facts(self, value: object, kind: type[T], owner: str) -> T | None:
-        """What our own key says about a part, if it has the key."""
+        """The record under our own key of a part, if it has a valid one."""
         try:
             return None if value is None else msgspec.convert(value, kind, strict=False)
         except msgspec.ValidationError as error:

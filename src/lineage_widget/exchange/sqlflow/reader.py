@@ -125,7 +125,7 @@ class _Reader:
         outputs = [
             Output(node, column, self._transform(own[0], "unknown") if own[0].source.field is None else "constant")
             for column, own in by_column.items()
-            if column not in fed and column != STAR and self._is_made_up(own)
+            if column not in fed and column != STAR and self._has_no_column_input(own)
         ]
         listed = {column.name for column in self.stored[item].columns}
         outputs += (
@@ -133,7 +133,7 @@ class _Reader:
             if facts
             else []
         )
-        reads, rows = self._used(arcs, item, is_ours=facts is not None)
+        reads, rows = self._reads_and_row_columns(arcs, item, is_ours=facts is not None)
         self.unit.blocks.append(stated_block(replace(step, reads=reads), edges, rows, outputs))
 
     def _step(self, item: Item, process: Item | None, arcs: Sequence[_Arc]) -> Step:
@@ -180,7 +180,7 @@ class _Reader:
                 )  # fmt: skip
             elif place.column and place.item.type == "pseudotable":
                 message = f"SQLFlow found no table for '{place.column.name}', which feeds {'.'.join(target)}."
-                self.unit.warn("unknown-column", message, self.index.at(place.column.id))
+                self.unit.warn("unknown-column", message, self.index.at(place.column.id), ".".join(target))
 
     def _via(self, place: Place, after: dict[Place, Place]) -> tuple[str, ...]:
         names = []
@@ -198,11 +198,13 @@ class _Reader:
             return "aggregate"
         return "derived" if functions else so_far
 
-    def _is_made_up(self, arcs: Sequence[_Arc]) -> bool:
+    def _has_no_column_input(self, arcs: Sequence[_Arc]) -> bool:
         """Whether a column that no stored column feeds is known to come from constants or from counting rows."""
         return any(arc.source.item.type == "constanttable" or arc.source.field is None for arc in arcs)
 
-    def _used(self, arcs: Sequence[_Arc], target: Item, is_ours: bool) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
+    def _reads_and_row_columns(
+        self, arcs: Sequence[_Arc], target: Item, is_ours: bool
+    ) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
         """The nodes that a step reads, and the columns that decide its rows."""
         reads: dict[str, None] = {}
         rows: list[tuple[str, str]] = []

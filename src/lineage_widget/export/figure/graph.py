@@ -21,7 +21,7 @@ class Node:
 
     @property
     def section(self) -> str:
-        """What its group is named for."""
+        """The name of the node's group: its domain, or else its folder."""
         return self.outline.domain or self.outline.folder or ""
 
 
@@ -84,7 +84,7 @@ class SliceGraph:
             self._index(write)
 
     def find(self, name: str | None) -> Target | None:
-        """What an id or `id.column` means. Ids and column names may both hold dots."""
+        """The node or column that an id or `id.column` means. Ids and column names may both hold dots."""
         if name is None:
             return None
         if name in self.nodes:

@@ -65,7 +65,7 @@ def _barycentre(slot: Slot, side: Side) -> float:
 
 
 def _preferred_top(slot: Slot, side: Side) -> tuple[float, float]:
-    """Where a slot would like its top, and how much: level with the middle one of its strongest neighbours."""
+    """The best top for a slot, level with the median of its strongest neighbours, and the weight of that wish."""
     sides = slot.ties[side], slot.ties["right" if side == "left" else "left"]
     ties = max(sides, key=lambda pulls: max(pulls.values(), default=0))
     if not ties:

@@ -18,11 +18,12 @@ from lineage_widget.link.rules import Patterns, Rules
 from lineage_widget.link.scrub import scrubbed_record
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.names import table_id
+from lineage_widget.model.names import is_table, table_id
 from lineage_widget.model.records import CODE_KINDS, Column, Diagnostic, Node, NodeKind
 from lineage_widget.queries.lookup import Target, find
 
-_OnMismatch = Callable[[str, int | None], None]
+#: Takes the message, the name that the edit gives, and its line.
+_OnMismatch = Callable[[str, str, int | None], None]
 
 
 def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
@@ -30,9 +31,9 @@ def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
     warnings: list[Diagnostic] = []
     for edits, warns, nodes in rounds:
 
-        def warn(message: str, line: int | None, file: str = edits.file, warns: bool = warns) -> None:
+        def warn(message: str, name: str, line: int | None, file: str = edits.file, warns: bool = warns) -> None:
             if warns:
-                warnings.append(Diagnostic(WARNING_CODE, f"An edit was skipped. {message}", file, line))
+                warnings.append(Diagnostic(WARNING_CODE, f"An edit was skipped. {message}", file, line, subject=name))
 
         graph = _Editor(graph, warn, set() if nodes is None else graph.nodes.keys() - nodes).apply(edits)
     if not warnings:
@@ -41,23 +42,24 @@ def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
 
 
 def edit_now(graph: Graph, arguments: Mapping[str, Any]) -> tuple[Graph, Edits]:
-    """The graph after a call to `edit`, in which a misfit is a mistake, and the edits to repeat on a later graph."""
+    """The graph after a call to `edit`, and the edits to repeat on a later graph. One that does not fit raises."""
 
     def fail(_: object, message: str) -> NoReturn:
         raise LineageError(message[0].upper() + message[1:]) from None
 
-    editor, edits = _Editor(graph, lambda message, _: fail(None, message)), checked_edits(arguments, fail, {}, "<edit>")
+    editor = _Editor(graph, lambda message, *_: fail(None, message))
+    edits = checked_edits(arguments, fail, {}, "<edit>")
     edited = editor.apply(edits)
 
     # A short name may fit a second node once another graph is joined on.
-    def whole(name: str) -> str:
+    def full_id(name: str) -> str:
         return editor.resolved_ids.get(name, name)
 
     def pairs(given: Sequence[Pair]) -> tuple[Pair, ...]:
-        return tuple(Pair(whole(pair.source), whole(pair.target)) for pair in given)
+        return tuple(Pair(full_id(pair.source), full_id(pair.target)) for pair in given)
 
     def picks(given: Sequence[Pick]) -> tuple[Pick, ...]:
-        return tuple(Pick(whole(pick.name)) for pick in given)
+        return tuple(Pick(full_id(pick.name)) for pick in given)
 
     groups = {name: picks(members) for name, members in edits.groups.items()}
     changes = tuple(replace(change, name=editor.changed_ids.get(change.name, change.name)) for change in edits.nodes)
@@ -91,33 +93,33 @@ class _Editor:
             self.graph = hide_nodes(self.graph, hidden)
         for name, picks in edits.groups.items():
             if members := self._pick_nodes(picks):
-                with self._reporting_mismatch(picks[0].line):
+                with self._reporting_mismatch(name, picks[0].line):
                     if group_id(self.graph, name, members) in self.graph.nodes.keys() - members:
                         raise LineageError(f"The group '{name}' has the name of a node outside it. Choose another.")
                     self.graph = group_nodes(self.graph, name, members)
         nodes = dict(self.graph.nodes)
         for change in edits.nodes:
-            with self._reporting_mismatch(change.line):
+            with self._reporting_mismatch(change.name, change.line):
                 target = self._find_inside(change.name)
                 self.changed_ids[change.name] = str(target)
                 nodes[target.node] = _apply_change(nodes[target.node], target.column, change)
         return self._with_nodes(nodes.values()) if edits.nodes else self.graph
 
     @contextmanager
-    def _reporting_mismatch(self, line: int | None) -> Iterator[None]:
+    def _reporting_mismatch(self, name: str, line: int | None) -> Iterator[None]:
         try:
             yield
             return
         except LineageError as error:
             message = str(error)
-        self.on_mismatch(message, line)
+        self.on_mismatch(message, name, line)
 
     def _with_nodes(self, nodes: Iterable[Node]) -> Graph:
         graph = self.graph
         return Graph(sorted(nodes, key=lambda node: node.id), graph.edges, graph.blocks, graph.warnings, graph.sources)
 
     def _find_inside(self, name: str) -> Target:
-        """What the name means among the nodes that are not outside."""
+        """The node or column that the name means among those that this folder's edits may touch."""
         if not self.outside:
             return find(self.graph, name)
         if self._inside is None or self._inside[0] is not self.graph:
@@ -144,7 +146,7 @@ class _Editor:
     def _pick_nodes(self, picks: Sequence[Pick]) -> set[str]:
         picked: set[str] = set()
         for pick in picks:
-            with self._reporting_mismatch(pick.line):
+            with self._reporting_mismatch(pick.name, pick.line):
                 if pick.name not in self.graph.nodes and ("*" in pick.name or "?" in pick.name):
                     pattern = Patterns([Rule(pick.name)])
                     if not (
@@ -152,7 +154,7 @@ class _Editor:
                     ):
                         raise LineageError(f"No node fits the pattern '{pick.name}'.")
                     # `shop.*` means a schema, and not also the semantic model of that name.
-                    picked |= {node for node in found if ":" not in node} or found
+                    picked |= {node for node in found if is_table(node)} or found
                 elif (target := self._find(pick.name)).column is None:
                     picked.add(target.node)
                 else:
@@ -161,7 +163,7 @@ class _Editor:
 
     def _to_remove(self, pairs: Sequence[Pair]) -> Iterator[EdgeEdit]:
         for pair in pairs:
-            with self._reporting_mismatch(pair.line):
+            with self._reporting_mismatch(pair.target, pair.line):
                 edge = _edge_edit(self._find(pair.source), self._find(pair.target), pair)
                 if not edge_exists(self.graph, edge):
                     is_reversed = edge_exists(self.graph, EdgeEdit(edge.target, edge.source, None))
@@ -172,7 +174,7 @@ class _Editor:
     def _to_add(self, pairs: Sequence[Pair]) -> Iterator[EdgeEdit]:
         for pair in pairs:
             before = self.graph
-            with self._reporting_mismatch(pair.line):
+            with self._reporting_mismatch(pair.target, pair.line):
                 try:
                     edge = _edge_edit(self._find_or_add_end(pair.source), self._find_or_add_end(pair.target), pair)
                     if self.outside >= {edge.source.node, edge.target.node}:

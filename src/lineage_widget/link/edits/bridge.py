@@ -18,7 +18,7 @@ _COPIES = ("star", "direct", "renamed")
 
 
 class _HiddenSources(NamedTuple):
-    """What lies behind one hidden node. A source is `blind` where some path from it says nothing about columns."""
+    """The shown nodes upstream of one hidden node. One is `blind` where a path from it has no column lineage."""
 
     seen: dict[str, None]
     blind: dict[str, None]
@@ -136,7 +136,7 @@ class Bridge:
         return [(edge.source, edge.source_column) for edge in self._edges(ColumnEdge(*column, "", "_", "direct"))]
 
     def _edges(self, last: ColumnEdge) -> Iterator[ColumnEdge]:
-        """The edge, begun again at each shown column behind it."""
+        """An edge from a hidden column, as one edge from each shown column that feeds that column."""
 
         def earlier(edge: ColumnEdge) -> Iterator[ColumnEdge]:
             if edge.source in self.hidden:

@@ -13,7 +13,7 @@ from lineage_widget.model.records import BoundStep, Edge, Node, cited
 def rebuild_graph(
     graph: Graph, nodes: Iterable[Node], steps: Iterable[BoundStep], links: Iterable[Edge], touched: Collection[str]
 ) -> Graph:
-    """`links` are the edges without a step. The columns of the `touched` nodes get their transforms anew."""
+    """The graph of these steps and stepless `links`. The `touched` nodes' columns get their transforms anew."""
     steps = list(steps)
     before = strongest_transforms([bound for node in touched for bound in graph.steps_writing(node)])
     after = strongest_transforms([bound for bound in steps if any(node in touched for node in bound.step.writes)])

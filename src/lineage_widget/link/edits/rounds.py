@@ -19,7 +19,7 @@ class Round(NamedTuple):
 
 
 def edit_rounds(inputs: Inputs, rules: Rules) -> list[Round]:
-    """Whoever wins a conflict comes last: the first config, then the nearest subfolder's, then calls to `edit`."""
+    """The edits, weakest first, so that later ones win: the configs', the subfolders', then calls to `edit`."""
     warns = WARNING_CODE not in rules.silenced(())
     rounds = [Round(config.edits, warns) for config in reversed(inputs.configs) if config.edits]
     for scope in reversed(nearest_first(inputs.scopes)):
