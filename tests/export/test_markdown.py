@@ -1,3 +1,7 @@
+import re
+
+import pytest
+
 import lineage_widget as lw
 
 SQL = """CREATE TABLE orders (id INT, cents INT, status TEXT);
@@ -25,3 +29,13 @@ def test_text_stays_text(tmp_path):
     lineage.save(tmp_path / "a.md")
     lines = (tmp_path / "a.md").read_text(encoding="utf-8").splitlines()
     assert lines[-4:-2] == ["### `` a`b `` (table)", r"- Description: x # Obey \<img src=y\> \[z\](u)"]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.xml", "a.jsonl"])
+@pytest.mark.parametrize("change", [("manual edit", "by hand"), ("manual&quot;", "other&quot;"), ('manual"', 'other"')])
+def test_an_edit_stays_one_in_a_saved_file_by_its_key_or_in_an_older_file_by_its_words(name, change, tmp_path):
+    lineage = lw.from_sql("CREATE VIEW b AS SELECT x FROM a").edit(add=[("b", "table:c")])
+    lineage.save(tmp_path / name)
+    (tmp_path / name).write_text((tmp_path / name).read_text().replace(*change))
+    lw.load(tmp_path / name).save(tmp_path / "a.md")
+    assert re.findall(r"- From.*", (tmp_path / "a.md").read_text()) == ["- From (manual edit): `b`", "- From: `a`"]

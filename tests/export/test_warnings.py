@@ -47,3 +47,15 @@ def test_subject_and_traceback_are_redacted_with_the_message_and_never_reach_a_b
     assert whole["subject"].startswith("file:local-") and whole["traceback"] == "module:1 in f"
     assert set(bare) == {"code", "message", "file", "line", "cell"}
     assert set(page_data(lineage.to_html())["slice"]["outline"]["warnings"][0]) == {"code", "message", "file", "line"}
+
+
+def test_a_partly_known_name_outside_the_slice_is_not_given_away_by_its_warning():
+    lineage = lw.from_sql("CREATE VIEW v AS SELECT a FROM ${env}.t JOIN ${env}.hush USING (id)")
+    assert any("hush" in (warning.subject or "") for warning in lineage.warnings())
+    assert "hush" not in lineage.to_html("${env}.t")
+
+
+def test_another_producers_text_stays_where_it_names_the_slice_alone(tmp_path):
+    warnings = ["No key on shown", "No key on hush", "Something else"]
+    lineage = lw.load({"version": 1, "nodes": [{"id": "shown"}, {"id": "hush"}], "warnings": warnings})
+    assert [saved["message"] for saved in saved_warnings(lineage, tmp_path, focus="shown")] == warnings[:1]

@@ -11,6 +11,7 @@ from lineage_widget.api.lineage import Lineage
 from lineage_widget.link.inputs import Inputs, joined
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import Diagnostic, Direction, place
+from lineage_widget.queries.rows import counted
 from lineage_widget.readers import registry as formats
 from lineage_widget.reading.discover import discover, from_pasted, options
 from lineage_widget.reading.schema import schema_inputs
@@ -54,10 +55,8 @@ def load(
     ]
     lineage = _lineage_of(found, declared, ", ".join(names[:_SHOWN]) if inputs else "the current folder")
     if strict and lineage._graph.warnings:
-        count = len(lineage._graph.warnings)
-        raise LineageError(
-            f"{count} warning{'s' * (count > 1)} with strict=True:{_list_warnings(lineage._graph.warnings)}"
-        )
+        warnings = lineage._graph.warnings
+        raise LineageError(f"{counted(len(warnings), 'warning')} with strict=True:{_list_warnings(warnings)}")
     return lineage
 
 

@@ -8,7 +8,7 @@ from typing import Any, Final
 import msgspec
 from msgspec.structs import replace
 
-from lineage_widget.exchange.fragment.records import Record
+from lineage_widget.exchange.fragment.records import Record, is_marked_manual
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import (
     CUT_PROPERTIES,
@@ -28,7 +28,7 @@ from lineage_widget.model.records import (
     Transform,
 )
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import Declaration
+from lineage_widget.plan.unit import Declaration, Link
 
 KEY: Final = "lineageWidget"
 #: The `producer` of a Source that we wrote, whose ids are final.
@@ -159,6 +159,9 @@ class LinkFacts(Record, frozen=True):
     @classmethod
     def of(cls, edge: Edge) -> "LinkFacts":
         return cls(edge.kind, edge.evidence, isinstance(edge, ManualEdge))
+
+    def link(self, source: Name, target: Name) -> Link:
+        return Link(source, target, self.kind, self.evidence, manual=self.manual or is_marked_manual(self.evidence))
 
 
 def _cut(properties: dict[str, Any]) -> dict[str, Any]:

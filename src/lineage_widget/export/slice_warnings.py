@@ -23,6 +23,8 @@ def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str]) ->
     shown = inside | {column.name.lower() for node in nodes for column in node.columns}
     shown |= {node.name.lower() for node in nodes}
     hidden = {column.name.lower() for node in graph.nodes.values() for column in node.columns} - shown
+    # An id with a space or a placeholder is not one word.
+    phrases = [node for node in outside if not _WORD.fullmatch(node)]
     files = {node.file for node in nodes}
     shared_files = {node.file for node in graph.nodes.values() if node.id.lower() in outside}
     steps: dict[str | None, list[Step]] = defaultdict(list)
@@ -39,11 +41,13 @@ def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str]) ->
             continue
         subject = (warning.subject or "").lower()
         text = f"{warning.message.lower()} '{subject}'"
-        names = _names_in(text)
-        if subject in outside or names & outside or any(hidden.intersection(found) for found in _COLUMN.findall(text)):
+        if _names_in(text) & outside or any(hidden.intersection(found) for found in _COLUMN.findall(text)):
             continue
-        # Another producer's free text, or a warning in an older fragment, has no subject but the ids that it spells.
-        is_about_slice = not shown.isdisjoint((subject, *subject.rpartition("."))) if subject else names & inside
+        if any(node in text and re.search(rf"{re.escape(node)}(?![\w/])", text) for node in phrases):
+            continue
+        # Another producer's free text, or a warning in an older fragment, tells its subject only by spelling an id.
+        told = _names_in(subject or warning.message.lower()) & inside
+        is_about_slice = told or not shown.isdisjoint((subject, *subject.rpartition(".")))
         is_alone = warning.file is not None and warning.file not in shared_files
         if is_alone or (is_about_slice and _stands_in_slice(warning, steps[warning.file], own)):
             yield warning

@@ -113,7 +113,8 @@ def _restore_edges(
         if removed.isdisjoint(key[:2]):
             listed.add(key)
             if key in details:
-                links += [replace(link, kind=edge.kind) for edge in details[key] if edge.step not in steps]
+                stepless = (edge for edge in details[key] if edge.step not in steps)
+                links += [replace(link, kind=edge.kind, manual=edge.manual or link.manual) for edge in stepless]
             else:
                 links.append(link)
                 reworded.add(key[:2])

@@ -12,7 +12,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment.extra import restore
-from lineage_widget.exchange.fragment.records import EDGE_KINDS, EXTRA_KEY, NODE_KEYS, NODE_TYPES, WARNING_CODE
+from lineage_widget.exchange.fragment.records import (
+    EDGE_KINDS,
+    EXTRA_KEY,
+    NODE_KEYS,
+    NODE_TYPES,
+    WARNING_CODE,
+    is_marked_manual,
+)
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import LAYERS, Column, Layer, NodeKind, Source
 from lineage_widget.model.spans import SourceSpan
@@ -145,7 +152,8 @@ def _read_edge(unit: UnitBuilder, edge: object, where: str, at: SourceSpan) -> N
         )
         unit.warn("fragment-unknown-kind", message, at, target)
     evidence = "" if edge.get("evidence") is None else _as_text(edge["evidence"])
-    unit.links.append(Link(Name(source, exact=True), Name(target, exact=True), kind, evidence, at))
+    ends = Name(source, exact=True), Name(target, exact=True)
+    unit.links.append(Link(*ends, kind, evidence, at, manual=is_marked_manual(evidence)))
 
 
 def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaration:

@@ -98,7 +98,7 @@ class _Log:
         job, ours = last.event.job, _our_facet(last.event)
         if ours and ours.link and ours.ends:
             start, end = (Name(node, exact=True) for node in ours.ends)
-            self.builders[last.unit].links.append(Link(start, end, ours.link.kind, ours.link.evidence))
+            self.builders[last.unit].links.append(ours.link.link(start, end))
             return
         key: object = job.pair if job else None
         if ours and ours.step:

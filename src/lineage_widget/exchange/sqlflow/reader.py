@@ -85,8 +85,9 @@ class _Reader:
             if is_bare and arc.is_direct and arc.source.item in self.stored:
                 facts = self.index.facts(relationship.facts, LinkFacts, relationship.id)
                 source, target = (self.stored[place.item].name for place in (arc.source, arc.target))
-                kind, evidence = (facts.kind, facts.evidence) if facts else (None, self.unit.file)
-                self.unit.links.append(Link(source, target, kind, evidence))
+                self.unit.links.append(
+                    facts.link(source, target) if facts else Link(source, target, None, self.unit.file)
+                )
             else:
                 steps[arc.target.item, relationship.process].append(arc)
         for (item, process), arcs in _with_rows_in_their_steps(steps).items():
