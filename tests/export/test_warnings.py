@@ -11,11 +11,19 @@ from tests.export.test_writers import page_data
 def with_warning(**fields):
     """A notebook that writes `shown` in its first cell and `hush` in its second, each on line 1."""
     steps = [
-        {"kind": "insert", "reads": [f"{name}_source"], "writes": [name], "file": "n.ipynb", "cell": cell, "line": 1}
+        {
+            "kind": "insert",
+            "reads": [f"{name}_source"],
+            "writes": [name],
+            "file": "n.ipynb",
+            "cell": cell,
+            "line": 1,
+            "endLine": 2,
+        }
         for cell, name in enumerate(("shown", "hush"), 1)
     ]
     warning = {"code": "odd", "message": "Look here.", "file": "n.ipynb", "line": 1} | fields
-    nodes = [{"id": node} for step in steps for node in (*step["reads"], *step["writes"])]
+    nodes = [{"id": node, "columns": ["amount"]} for step in steps for node in (*step["reads"], *step["writes"])]
     extra = {"version": 1, "steps": steps, "warnings": [warning]}
     return lw.load({"nodes": nodes, "edges": [], "warnings": [warning["message"]], "lineageWidget": extra})
 
@@ -35,6 +43,8 @@ def saved_warnings(lineage, folder, **options):
         ({"cell": 1, "subject": "shown", "message": "It is like hush_source."}, False),
         ({"cell": 1, "message": "No key on shown"}, True),
         ({"cell": 1}, False),
+        ({"cell": 1, "subject": "amount"}, True),
+        ({"cell": 1, "subject": "amount", "line": 3}, False),
     ],
 )
 def test_a_slice_has_a_warning_by_its_cell_and_subject(fields, is_kept, tmp_path):

@@ -45,11 +45,18 @@ def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str]) ->
             continue
         if any(node in text and re.search(rf"{re.escape(node)}(?![\w/])", text) for node in phrases):
             continue
+        if warning.file is not None and warning.file not in shared_files:
+            yield warning
+            continue
+        near = _steps_near(warning, steps[warning.file])
         # Another producer's free text, or a warning in an older fragment, tells its subject only by spelling an id.
-        told = _names_in(subject or warning.message.lower()) & inside
-        is_about_slice = told or not shown.isdisjoint((subject, *subject.rpartition(".")))
-        is_alone = warning.file is not None and warning.file not in shared_files
-        if is_alone or (is_about_slice and _stands_in_slice(warning, steps[warning.file], own)):
+        if subject in inside or _names_in(subject or warning.message.lower()) & inside:
+            is_own = near is None or any(step.id in own for step in near)
+        else:
+            # A column's name may occur anywhere, so it counts only where the step has not ended before the warning.
+            around = (step for step in near or () if not step.end_line or step.end_line >= (warning.line or 0))
+            is_own = subject.rpartition(".")[2] in shown and any(step.id in own for step in around)
+        if is_own:
             yield warning
 
 
@@ -59,13 +66,13 @@ def _names_in(text: str) -> set[str]:
     return words | {word.rpartition(".")[0] for word in words}
 
 
-def _stands_in_slice(warning: Diagnostic, steps: list[Step], own: Collection[str]) -> bool:
-    """A statement's line is its first. A DataFrame is written after the lines that build it."""
+def _steps_near(warning: Diagnostic, steps: list[Step]) -> list[Step] | None:
+    """The steps that a warning stands at: the last to start above it, or for a DataFrame the next write."""
     if warning.line is None or not steps:
-        return True
+        return None
     here = warning.cell or 0, warning.line
     placed = [((step.cell or 0 if warning.cell else 0, step.line or 0), step) for step in steps]
     before = max((at for at, _ in placed if at <= here), default=None)
     after = min((at for at, _ in placed if at >= here), default=None)
     is_built = any(at == after and step.kind in ("save", "stream") for at, step in placed)
-    return any(step.id in own for at, step in placed if at == (after if is_built or before is None else before))
+    return [step for at, step in placed if at == (after if is_built or before is None else before)]
