@@ -2,9 +2,11 @@
 
 import re
 
+from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
+
 _TOKEN = re.compile(
-    r"""//[^\n]*|\[(['"])(?P<quoted>[^\[\]]*)\1\]|@"[^"]*"|@'[^']*'|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?
-    |(?P<word>\$\{[^{}]*\}|[^\W\d]\w*)|\d[\w.]*|\S""",
+    rf"""//[^\n]*|\[(['"])(?P<quoted>[^\[\]]*)\1\]|@"[^"]*"|@'[^']*'|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?
+    |(?P<word>{PLACEHOLDER_PATTERN}|[^\W\d]\w*)|\d[\w.]*|\S""",
     re.VERBOSE,
 )
 _OPERATORS = ("join", "lookup", "union")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
-from lineage_widget.languages.budget import Budget, BudgetExceeded
+from lineage_widget.languages.budget import ITEMS_PER_STEP, Budget, BudgetExceeded
 from lineage_widget.languages.m.operators import apply_operator
 from lineage_widget.languages.m.syntax import Malformed, Node, parse_expression, tokens
 from lineage_widget.languages.m.values import (
@@ -88,27 +88,30 @@ class Evaluator:
         first, ends = code.at.line, self._line_ends[code]
         return SourceSpan(first + bisect_left(ends, start), 0, code.at.file, end and first + bisect_left(ends, end))
 
-    def charge(self, value: Value, steps: int = 0) -> Value:
-        """Spend what it costs to go through the value, and hand it back. `evaluate` sees that the budget is spent."""
+    def spend(self, steps: int = 1, size: int = 0) -> None:
+        """An exception would end every waiting task and lose its tables, so the work stops at `take_step`."""
         with suppress(BudgetExceeded):
-            self._budget.spend(steps, size_of(value))
+            self._budget.spend(steps, size)
+
+    def charge(self, value: Value) -> Value:
+        """Spend what it costs to go through the value, and hand it back."""
+        if (size := size_of(value)) >= ITEMS_PER_STEP:
+            self.spend(0, size)
         return value
 
-    def has_steps(self, node: Node, code: Code) -> bool:
-        """Take one step. The first that the budget lacks gives a warning, and the steps so far are kept."""
-        try:
-            self._budget.spend()
-        except BudgetExceeded:
-            if not self._is_cut_short:
-                message = "The M code takes too many steps to follow, so the rest of it is not read."
-                self.unit.warn("step-limit", message, self.span(code, node.start))
+    def take_step(self, node: Node, code: Code) -> bool:
+        """False once the budget is spent, of which the first time gives a warning."""
+        self.spend()
+        if self._budget.is_spent and not self._is_cut_short:
             self._is_cut_short = True
+            message = "The M code takes too many steps to follow, so the rest of it is not read."
+            self.unit.warn("step-limit", message, self.span(code, node.start))
         return not self._is_cut_short
 
     def formula(self, node: Node, code: Code) -> str:
         """The text on one line, without comments. Beside a connection, any text in quotes may be a credential."""
         text = code.text[node.start : node.end]
-        self.charge(None, len(text) // 20)
+        self.spend(len(text) // 20)
         pieces, end, hides = [], 0, bool(_CONNECTS.search(text))
         for token in tokens(text):
             shown = f'"{HIDDEN}"' if hides and token.kind == "text" else token.text
@@ -158,7 +161,7 @@ class Evaluator:
 
     def evaluate(self, node: Node, scope: Scope) -> Task[Value]:
         """A large value can only come from a name or a call, so those are where its size is charged."""
-        if not self.has_steps(node, scope.code):
+        if not self.take_step(node, scope.code):
             return Unknown(outside=True)
         match node.kind:
             case "literal":
@@ -203,7 +206,7 @@ class Evaluator:
         while owner and name not in owner.values and (name not in owner.lazy or name in owner.active):
             owner, depth = owner.outer, depth + 1
         if depth >= _SCOPES_PER_STEP:
-            self.charge(None, depth // _SCOPES_PER_STEP)
+            self.spend(depth // _SCOPES_PER_STEP)
         if owner is None:
             return Builtin(name)
         if name not in owner.values:
@@ -237,7 +240,7 @@ class Evaluator:
     def _evaluate_block(self, node: Node, outer: Scope) -> Task[Value]:
         lazy = {name: (part, outer.code) for name, part in zip(node.value, node.parts, strict=False)}
         scope = Scope(outer.code, outer, lazy=lazy)
-        self.charge(None, len(lazy) // _SCOPES_PER_STEP)
+        self.spend(len(lazy) // _SCOPES_PER_STEP)
         if node.kind == "let":
             return (yield self.evaluate(node.parts[-1], scope))
         record = {}
@@ -305,7 +308,7 @@ class Evaluator:
         if isinstance(function, Source):  # A function in a database is read as a view is.
             return function
         if not isinstance(function, Function):
-            return self.charge((yield self._library.call(function, arguments, node, code)), steps=1)
+            return self.charge((yield self._library.call(function, arguments, node, code)))
         if id(function.node) in self._calling:
             return derived_from(self.read_sources(arguments, self.span(code, node.start)))
         names = function.node.value

@@ -138,7 +138,7 @@ class _Runner:
         return Unknown(HIDDEN) if kind == "securestring" else _unless_secret(name, value)
 
     def _run_activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
-        environment.spend(3 * sum(1 + len(activity.parts("dependsOn")) for activity in activities) + 1)
+        environment.spend(15 + 5 * sum(1 + len(activity.parts("dependsOn")) for activity in activities))
         for activity in _in_order(activities):
             self.activities_left -= 1
             kind, settings = activity.text("type"), activity.part("typeProperties")

@@ -59,7 +59,7 @@ class Call:
         return entries
 
     def apply(self, function: Value, *arguments: Value) -> Task[Value]:
-        if not self.evaluator.has_steps(self.node, self.code):
+        if not self.evaluator.take_step(self.node, self.code):
             return Unknown(outside=True)
         given = list(arguments) if isinstance(function, Function) else self.evaluator.charge(list(arguments))
         return (yield self.evaluator.call(function, given, self.node, self.code))
@@ -67,7 +67,7 @@ class Call:
     def expr(self, value: Value, shown: Value = None) -> Expr:
         """The value as a column's formula. Its text is `shown`, a text or function, or this call without its table."""
         evaluator, at = self.evaluator, self.at
-        if not evaluator.has_steps(self.node, self.code):
+        if not evaluator.take_step(self.node, self.code):
             return Expr(self.name, (Ref((STAR,), op=self.sources.unit.add(Opaque())),), at)
         if isinstance(shown, Function):
             body, code = shown.node.parts[0], shown.scope.code

@@ -47,8 +47,8 @@ def _with_query(call: Call, source: Location, query: Value) -> Value:
 
 
 def _send_query(call: Call, source: Location, text: str) -> Value:
-    """Parsing SQL costs far more than evaluating as many characters of M."""
-    call.evaluator.charge(None, steps=100 + len(text) // 4)
+    """Parsing one token of SQL costs about as much as a step of M."""
+    call.evaluator.spend(100 + len(re.findall(r"\w+|\S", text)))
     return call.sources.native_query(source, text, call.at)
 
 

@@ -30,7 +30,7 @@ def read_warehouse_file(file: InputFile) -> Unit | None:
     script.finish()
     map_names(unit, lambda name: workspace.qualify_tsql(name, item))
     unit.declarations[:] = [
-        _place_procedure(item, one) if one.kind == "procedure" else one for one in unit.declarations
+        _place_procedure(item, node) if node.kind == "procedure" else node for node in unit.declarations
     ]
     return unit.build("warehouse", "tsql", "fabric")
 

@@ -74,8 +74,7 @@ class NotebookReader:
         start, alone = unit.mark(), _copy_of(unit) if self.roots else unit
         programs = self._run_all(alone, [self.path])
         if self.roots and self._needs_roots(programs, unit, alone):
-            params = self.file.settings.params
-            has_arguments = setups(self.project, self.path, self.callers) != [Setup(params)]
+            has_arguments = setups(self.project, self.path, self.callers) != [Setup(self.file.settings.params)]
             unit.secrets |= alone.secrets
             self._run_all(unit, [*self.roots, self.path] if has_arguments else self.roots)
         else:
@@ -125,9 +124,8 @@ class NotebookReader:
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
         is_script = notebook.format == "python" and _is_script(root, self.callers)
-        program.run(
-            Code(root, notebook.cells), injects=platform.injects_arguments, has_entry_points=is_script, lent=lent
-        )
+        code = Code(root, notebook.cells)
+        program.run(code, injects=platform.injects_arguments, has_entry_points=is_script, lent=lent)
         _qualify_run(unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark)
         for run in (*program.report.included, *program.report.runs):
             evidence = place(run.at.file or self.path, run.at.line, run.at.cell)
@@ -148,10 +146,8 @@ class NotebookReader:
     @cached_property
     def _default_store(self) -> tuple[Platform, Store | None]:
         """Notebooks that `%run` joins share one default store, which any of them may state."""
-        groups = (
-            map(self.project.read, paths) for paths in (self.roots, self.callers.family(self.roots or [self.path]))
-        )
-        for group in ([self.notebook], *groups):
+        family = self.callers.family(self.roots or [self.path])
+        for group in ([self.notebook], map(self.project.read, self.roots), map(self.project.read, family)):
             stores = {
                 (notebook.platform, store)
                 for notebook in group
@@ -179,9 +175,8 @@ class NotebookReader:
         """The other files of a pipeline whose temporary views this one reads, with those that they read first."""
         paths = [self.path]
         for path in paths:
-            paths += [
-                maker for maker in dict.fromkeys(self.callers.borrowed.get(path, {}).values()) if maker not in paths
-            ]
+            makers = dict.fromkeys(self.callers.borrowed.get(path, {}).values())
+            paths += [maker for maker in makers if maker not in paths]
         return [code for path in paths[:0:-1] if (code := self.project.code(path))]
 
 

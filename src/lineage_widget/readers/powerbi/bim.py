@@ -1,16 +1,7 @@
 """`model.bim`: a whole semantic model as one JSON document."""
 
 from lineage_widget.inputs.json_documents import Object
-from lineage_widget.readers.powerbi.model import (
-    Field,
-    Formula,
-    Model,
-    ModelTable,
-    Partition,
-    Relationship,
-    connection_query,
-    provider_query,
-)
+from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship
 
 
 def read_bim(document: Object, path: str) -> Model:
@@ -22,11 +13,8 @@ def read_bim(document: Object, path: str) -> Model:
         )
     for entry in body.parts("dataSources"):
         details = entry.part("connectionDetails")
-        server, database = map(details.part("address").text, ("server", "database"))
-        at = entry.span(path)
-        formula = connection_query(details.text("protocol"), server, database, at)
-        if formula := formula or provider_query(entry.text("connectionString"), at):
-            model.expressions[entry.text("name")] = formula
+        address = details.text("protocol"), *map(details.part("address").text, ("server", "database"))
+        model.add_data_source(entry.text("name"), address, entry.text("connectionString"), entry.span(path))
     for entry in body.parts("relationships"):
         many, other = ((entry.text(f"{side}Table"), entry.text(f"{side}Column")) for side in ("from", "to"))
         if many[0] and other[0]:

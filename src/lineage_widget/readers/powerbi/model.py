@@ -1,7 +1,7 @@
 """A semantic model as plain data, whichever of the two formats it was saved in."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -79,6 +79,17 @@ class Model:
     #: Lines that could not be read, with the cause.
     faults: list[tuple[SourceSpan, str]] = field(default_factory=list)
 
+    def add_data_source(self, name: str, address: Sequence[str], connection_string: str, at: SourceSpan) -> None:
+        """A data source of Analysis Services, which M refers to by name, becomes the M that means the same.
+
+        `address` is its protocol, server and database. Of a connection string, only the database is kept.
+        """
+        if address[0].lower() not in _CONNECTORS and (found := _CATALOG.search(connection_string)):
+            address = "tds", "sql.server", found[1].strip(" \"'")
+        if function := _CONNECTORS.get(address[0].lower()):
+            quoted = ", ".join('"' + text.replace('"', '""') + '"' for text in address[1:])
+            self.expressions[name] = Formula(f"{function}.Database({quoted})", at, has_lines=False)
+
     def spelling(self, table: str) -> str:
         return self.schema.tables.get(table.lower(), table)
 
@@ -119,19 +130,6 @@ def copy_fields(fields: Iterable[Field], rows: int) -> tuple[Item, ...]:
     """Each column as a copy of its source column in these rows."""
     sources = ((column, column.source or column.name) for column in fields)
     return tuple(Item(column.name, Expr(old, (Ref((old,), op=rows),), column.at)) for column, old in sources)
-
-
-def connection_query(protocol: str, server: str, database: str, at: SourceSpan) -> Formula | None:
-    """A structured data source of Analysis Services, which M refers to by name, as the M that means the same."""
-    quoted = ", ".join('"' + text.replace('"', '""') + '"' for text in (server, database))
-    function = _CONNECTORS.get(protocol.lower())
-    return Formula(f"{function}.Database({quoted})", at, has_lines=False) if function else None
-
-
-def provider_query(connection_string: str, at: SourceSpan) -> Formula | None:
-    """The M for a data source that is given by a connection string, of which only the database is kept."""
-    found = _CATALOG.search(connection_string)
-    return connection_query("tds", "sql.server", found[1].strip(" \"'"), at) if found else None
 
 
 def is_automatic(table: str) -> bool:

@@ -7,16 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.readers.powerbi.model import (
-    Field,
-    Formula,
-    Model,
-    ModelTable,
-    Partition,
-    Relationship,
-    connection_query,
-    provider_query,
-)
+from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship
 
 _NAME = r"'(?:[^']|'')*'"
 _LINE = re.compile(
@@ -77,9 +68,8 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
         elif entry.word == "datasource":
             details = entry.get("connectiondetails")
             server, database = (_text(details.get("address").get(key).value) for key in ("server", "database"))
-            formula = connection_query(details.get("protocol").value, server, database, entry.at)
-            if formula := formula or provider_query(_text(entry.get("connectionstring").value), entry.at):
-                model.expressions[entry.name] = formula
+            address = details.get("protocol").value, server, database
+            model.add_data_source(entry.name, address, _text(entry.get("connectionstring").value), entry.at)
         elif entry.word == "relationship":
             many, one = (_PATH.fullmatch(entry.get(side).value) for side in ("fromcolumn", "tocolumn"))
             if many and one:
