@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.script import Script
-from lineage_widget.languages.sql.syntax.placeholders import filled, names_in
+from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import PartialText, placeholder
 from lineage_widget.model.spans import SourceSpan
@@ -39,7 +39,7 @@ class DefinitionBuilder(UnitBuilder):
     def use_name(self, name: Name, at: SourceSpan) -> Name:
         """The name with the user's params put in. Call this on each name that goes into the Unit."""
         name = Name(placeholder("name")) if len(name.id) > _LONGEST_NAME else name
-        node = filled(name.id, self._params, {})
+        node = fill_placeholders(name.id, self._params, {})
         is_file = node.startswith("file:")
         name = replace(name, id=node if is_file else node.lower())
         if name.id not in self._used:
@@ -61,7 +61,7 @@ class DefinitionBuilder(UnitBuilder):
 
         `qualify` gives each table its full name. `job` holds the steps, each of which spans all of `at`.
         """
-        if PartialText(text := filled(text, self._params, {})).only_name is not None:
+        if PartialText(text := fill_placeholders(text, self._params, {})).only_name is not None:
             key = next(iter(names_in(text)), None)
             entry = f"params={{{key!r}: ...}}" if key else "params"
             message = f"The text of this query is known only at run time. Settle it with {entry}."

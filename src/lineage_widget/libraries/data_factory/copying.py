@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple, Protocol
 
 from lineage_widget.inputs.json_documents import Object
-from lineage_widget.languages.sql.templates import COMMENT
+from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.libraries.embedded import DefinitionBuilder, database_table, map_columns
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import DottedName, Name

@@ -43,10 +43,10 @@ def read_bundle_file(file: InputFile) -> Unit | None:
 def _add_copy(unit: UnitBuilder, source: str, target: str, job: Name, at: SourceSpan, params: dict[str, Any]) -> None:
     # Imported here, since every YAML file comes to this reader and few need the SQL engine.
     from lineage_widget.languages.sql.script import Script
-    from lineage_widget.languages.sql.syntax.placeholders import filled
+    from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders
 
     context = Script(unit, "databricks", params).context
-    source, target = (filled(text, context.params, {}) for text in (source, target))
+    source, target = (fill_placeholders(text, context.params, {}) for text in (source, target))
     read = context.file(source, at) if "://" in source else context.name(source.split("."), at)
     written = context.name(target.split("."), at)
     unit.declarations.append(Declaration(written, at=at))
