@@ -5,7 +5,6 @@ A reader is a pure function of an `InputFile`. Whatever else it looks at goes th
 """
 
 import posixpath
-import re
 from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from hashlib import blake2b
@@ -181,7 +180,7 @@ class InputFile:
 
     def matching(self, pattern: str) -> list[str]:
         """The input's paths that fit a glob in any letter case. One with no `/`, such as `*.py`, fits at any depth."""
-        glob = re.sub(r"(?<!\*)/\*(?!\*)", "/**/*", pattern) if "/" in pattern else f"**/{pattern}"
+        glob = pattern if "/" in pattern else f"**/{pattern}"
         found = [path for path in self._files.paths if pattern == "*" or glob_fits(glob, path)]
         self.dependencies["matching", pattern] = _digest_of(found)
         return found

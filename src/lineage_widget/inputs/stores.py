@@ -14,7 +14,6 @@ from lineage_widget.inputs.file import HEAD_BYTES, Unreadable, normal_name
 from lineage_widget.inputs.git_index import is_index_file, tracked, tracked_on_disk
 from lineage_widget.inputs.unreadable import check_size
 from lineage_widget.inputs.zips import Zip
-from lineage_widget.reading.selection import Selection
 
 _SKIPPED = frozenset({
     ".git", ".hg", ".svn", "node_modules", ".venv", "site-packages", "__pycache__", ".ipynb_checkpoints",
@@ -58,7 +57,7 @@ class Store:
 
     @cached_property
     def paths(self) -> Sequence[str]:
-        return Selection(self).select(self.all_paths(Selection(self))).paths
+        return self.all_paths()
 
     @property
     def ignored(self) -> Sequence[str]:

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lineage_widget.inputs.config import FILE_NAMES
 from lineage_widget.inputs.file import Unreadable, decode
 from lineage_widget.inputs.patterns import GITIGNORE, IgnoreRule, ignoring_rule, parse_rules
+from lineage_widget.inputs.stores import Store
 from lineage_widget.readers import registry
-
-if TYPE_CHECKING:
-    from lineage_widget.inputs.stores import Store
 
 
 class Selected(NamedTuple):
@@ -35,7 +33,7 @@ class _Folder(NamedTuple):
 class SelectedFiles:
     """A store as readers see it: `paths` and `ignored` follow the selection, and any other file can be asked for."""
 
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: Store) -> None:
         self.store, self.selection, self.dependencies = store, Selection(store), store.dependencies
         self.exists, self.read, self.under = store.exists, store.read, store.under
         self.above, self.holder, self.within = store.above, store.holder, store.within
@@ -57,7 +55,7 @@ class SelectedFiles:
 class Selection:
     """Applies the hidden-folder and ignore rules. The user named the input's top, so no outer rule ignores it all."""
 
-    def __init__(self, files: "Store", is_named: Callable[[str], bool] = lambda name: False) -> None:
+    def __init__(self, files: Store, is_named: Callable[[str], bool] = lambda name: False) -> None:
         """`is_named` tells the folders that a glob spells out, by their own name."""
         self._files, self._is_named = files, is_named
         #: The hidden folders that were passed over.
