@@ -36,7 +36,7 @@ def needs_quotes(part: str, dialect: str) -> bool:
     return dialect == ANSI and part not in (part.lower(), part.upper())
 
 
-def spelt_apart(uses: Iterable[Use]) -> dict[Name, Name]:
+def rename_quoted(uses: Iterable[Use]) -> dict[Name, Name]:
     """The new Name of each quoted table that has a namesake.
 
     Many databases ignore case even in quotes, so where the dialect is not known, both tables must be made.

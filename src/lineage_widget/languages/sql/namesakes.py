@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.sql.letter_case import Use, spelt_apart
+from lineage_widget.languages.sql.letter_case import Use, rename_quoted
 from lineage_widget.languages.sql.sent_files import ScriptText
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Diagnostic
@@ -15,7 +15,7 @@ from lineage_widget.plan.unit import Unit
 def combine(units: Units) -> list[Unit]:
     """In a script, a Name's `home` is its spelling. No script's name has a home afterwards."""
     scripts = {index for index, unit in enumerate(units) if unit.payload_of(ScriptText)}
-    apart = spelt_apart(use for index in sorted(scripts) for use in _uses(units[index]))
+    apart = rename_quoted(use for index in sorted(scripts) for use in _uses(units[index]))
     quoted = {name.id.rpartition(".")[2]: new.id for name, new in apart.items()}
 
     def new_name(name: Name) -> Name:

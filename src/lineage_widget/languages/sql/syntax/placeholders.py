@@ -53,9 +53,6 @@ def fill_placeholders(text: str, params: Mapping[str, str], settings: dict[str, 
     return _SETTING_OR_PLACEHOLDER.sub(fill_or_record, text) if has_work else text
 
 
-filled = fill_placeholders
-
-
 def escape_placeholders(text: str) -> str:
     """The text, at the same length, with each placeholder reading as part of a word."""
     return PLACEHOLDER.sub(lambda match: match[0].translate(_ESCAPE), text) if _may_have(text) else text
