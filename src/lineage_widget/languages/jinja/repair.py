@@ -34,9 +34,7 @@ class Repairer:
         lines = source.split("\n")
         start = sum(len(text) + 1 for text in lines[: line - 1])
         end = start + len("".join(lines[line - 1 : line]))
-        return _TAG.sub(
-            lambda tag: self._defuse(tag[0]) if tag.start() <= end and tag.end() > start else tag[0], source
-        )
+        return _TAG.sub(lambda tag: tag[0] if tag.end() <= start or tag.start() > end else self._defuse(tag[0]), source)
 
     def without_logic(self, source: str) -> str:
         """The source with only the kept expressions left, each loop's body once, and each `if`'s first arm."""

@@ -71,7 +71,9 @@ def traits(name: str) -> Traits:
     )
 
 
-#: What gives a dialect away, with its weight. Each pattern follows a cheap test for a piece of text.
+_TSQL_TYPES = r"n?(?:var)?char|date(?:time2?)?|\w*int|decimal|n?text|float|bit"
+_SNOWFLAKE_BLOCK = r"\breturns\s+\w+\s+language\s+sql\s+as\s+(?:\$\$\s*)?[db]e"
+#: The signs of each dialect: (dialect, weight, a text that must occur, a pattern that is tried only if it does).
 _SIGNS: list[tuple[str, int, str, str]] = [
     ("tsql", 4, "go", r"\n[ \t]*go[ \t]*;?[ \t]*(?:\r?\n|$)"),
     ("tsql", 4, "[", r"\]\.\[|\b(?:from|join|into|table|view|update|as|select|procedure)\s+\[[a-z_#][^\],\n]*\]"),
@@ -96,12 +98,7 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("tsql", 2, "top", r"\bselect\s+(?:distinct\s+)?top\b"),
     ("tsql", 2, "getdate(", ""),
     ("tsql", 2, "datetime2", ""),
-    (
-        "tsql",
-        2,
-        "convert",
-        r"\bconvert\s*\(\s*(?:n?(?:var)?char|date(?:time2?)?|\w*int|decimal|n?text|float|bit)\s*[,(]",
-    ),
+    ("tsql", 2, "convert", rf"\bconvert\s*\(\s*(?:{_TSQL_TYPES})\s*[,(]"),
     ("tsql", 2, "isnull", r"\bisnull\s*\([^()]*,"),
     ("tsql", 1, "nvarchar", r"\bnvarchar\b"),
     ("databricks", 6, "databricks notebook", ""),
@@ -137,12 +134,7 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("snowflake", 5, "transient table", ""),
     ("snowflake", 5, "dynamic table", ""),
     ("snowflake", 5, "create", r"create\s+(?:or\s+replace\s+)?(?:stage|task|pipe)\s"),
-    (
-        "snowflake",
-        5,
-        "language",
-        r"\blanguage\s+javascript\b|\breturns\s+\w+\s+language\s+sql\s+as\s+(?:\$\$\s*)?[db]e",
-    ),
+    ("snowflake", 5, "language", rf"\blanguage\s+javascript\b|{_SNOWFLAKE_BLOCK}"),
     ("snowflake", 4, "warehouse", r"\buse\s+warehouse\b|\bwarehouse\s*="),
     ("snowflake", 4, ":", r"\w:[a-z_][\w.]*::"),
     ("snowflake", 4, "snowflake.", ""),

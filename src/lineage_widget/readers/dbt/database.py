@@ -8,6 +8,7 @@ with that column is listed by itself when the template is rendered again, and is
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from lineage_widget.languages.jinja.sandbox import GAP, Sandbox, Unknown
@@ -45,21 +46,10 @@ class Relation:
     type = "table"
     is_table = True
     is_view = is_cte = False
-
-    @property
-    def name(self) -> Any:
-        return self.identifier
-
-    table = name
-
-    @property
-    def project(self) -> Any:
-        """BigQuery's word for the database, as `dataset` is for the schema."""
-        return self.database
-
-    @property
-    def dataset(self) -> Any:
-        return self.schema
+    name = table = property(attrgetter("identifier"))
+    # BigQuery's words for them.
+    project = property(attrgetter("database"))
+    dataset = property(attrgetter("schema"))
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -69,13 +59,10 @@ class Relation:
         """Packages ask this to tell a relation from a string."""
         return self.metadata if key == "metadata" else default
 
-    def __str__(self) -> str:
-        return self.sql
-
-    __repr__ = __str__
-
     def render(self) -> str:
         return self.sql
+
+    __str__ = __repr__ = render
 
     def include(self, *args: Any, **parts: Any) -> "Relation":
         return self
@@ -89,14 +76,8 @@ class Column:
     quoted: str
     data_type: Any = field(compare=False)
     _branch: Callable[[], bool] = field(compare=False)
-
-    @property
-    def column(self) -> str:
-        return self.name
-
-    @property
-    def dtype(self) -> Any:
-        return self.data_type
+    column = property(attrgetter("name"))
+    dtype = property(attrgetter("data_type"))
 
     def is_string(self) -> bool:
         return self._branch()
