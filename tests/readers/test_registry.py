@@ -18,7 +18,7 @@ FILES = {"names.toy": "name 1 raw\nname 2 sales From Server=db;Pwd=hushone;", "l
 @pytest.fixture(autouse=True)
 def _toy_format(monkeypatch):
     reader = registry.Reader(("*.toy",), "readers.toy:read")
-    combiner = registry.Combiner("readers.toy:combine", lambda unit: unit.source.format == "toy")
+    combiner = registry.Combiner("readers.toy:combine", "toy")
     monkeypatch.setattr(readers, "__path__", [*readers.__path__, str(Path(__file__).with_name("toy_formats"))])
     monkeypatch.setattr(registry, "READERS", (*registry.READERS, reader))
     monkeypatch.setattr(registry, "COMBINERS", (combiner, *registry.COMBINERS))

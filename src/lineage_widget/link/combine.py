@@ -34,8 +34,9 @@ def combine(inputs: Inputs, hooks: Iterable[Combine]) -> Combined:
 
 
 def _clean(entry: Entry) -> Entry:
-    unit = scrubbed(with_valid_text(entry.unit)).unit
-    return entry if unit is entry.unit else dataclasses.replace(entry, unit=unit)
+    if entry.unit.is_packed and not entry.unit.parts:  # It was cleaned on its way to the cache.
+        return entry
+    return dataclasses.replace(entry, unit=scrubbed(with_valid_text(entry.unit)).unit)
 
 
 def _with_parts(whole: Unit) -> Sequence[Unit]:

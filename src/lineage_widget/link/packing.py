@@ -31,8 +31,6 @@ def valid_text(text: str) -> str:
 
 def with_valid_text(unit: Unit) -> Unit:
     """The Unit with all of its texts valid."""
-    if unit.is_packed and not unit.parts:
-        return unit
     whole = unit if unit.is_packed else _valid(replace(unit, payload=None, parts=()))
     payload = _valid(unit.payload) if isinstance(unit.payload, Payload) else unit.payload
     return replace(whole, payload=payload, parts=tuple(map(with_valid_text, unit.parts)))

@@ -78,16 +78,19 @@ class ScopedPatterns:
         self._members = owner.members
         self.by_scope: dict[Scope | None, Patterns] = {None: Patterns(rules(owner.configs))}
         self.by_scope.update({scope: Patterns(rules([scope.config])) for scope in owner.scopes})
+        self._has_rules = any(patterns.rules for patterns in self.by_scope.values())
 
     def of_node(self, node: str, path: str = "") -> list[str]:
         """The values that fit, strongest first. `path` is that of the file which makes the node."""
+        if not self._has_rules:
+            return []
         return [value for scope in self._members.ranked(node) for value in self.of_scope(scope, node, path)]
 
     def of_scope(self, scope: Scope | None, node: str, path: str) -> list[str]:
         return self.by_scope[scope].of_node(node, self._members.path(node, scope) if scope else path)
 
     def tagged(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
-        for scope in self._members.ranked(node):
+        for scope in self._members.ranked(node) if self._has_rules else ():
             columns = self.by_scope[scope].tagged(node, columns)
         return tuple(columns)
 
@@ -159,7 +162,7 @@ def _term_rules(config: Config) -> list[Rule]:
 
 
 def _is_path(pattern: str) -> bool:
-    return bool(re.search(r"[/\\]", pattern)) and ":" not in pattern
+    return bool(re.search(r"[/\\]", pattern)) and is_table(pattern)
 
 
 def _is_wild(pattern: str) -> bool:

@@ -23,6 +23,7 @@ class Units(list[Unit]):
     def __init__(self, units: Iterable[Unit], origins: Iterable[Origin]) -> None:
         super().__init__(units)
         self.origins = list(origins)
+        self.formats = {unit.source.format for unit in self}
 
     @property
     def locations(self) -> list[str]:

@@ -1,6 +1,6 @@
 """A Unit is what one file says, with its names unresolved: plain data that can be cached or sent to a process."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from msgspec import Struct
@@ -152,22 +152,24 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
         payload = self.payload.pack() if isinstance(self.payload, Payload) else self.payload
         return replace(self, plan=self.outline, payload=payload)
 
-    def names(self, *roles: NameRole) -> Iterator[Name]:
+    def names(self, *roles: NameRole) -> list[Name]:
         """The names in each of these roles in turn, or in all roles. A name may come several times."""
+        names: list[Name] = []
         for role in roles or _NAME_ROLES:
             if role == "read":
-                yield from [scan.table for scan in self.outline.scans.values()]
-            elif role in ("declared", "described"):
-                yield from [node.name for node in self.declarations if node.declares == (role == "declared")]
+                names += [scan.table for scan in self.outline.scans.values()]
             elif role == "written":
-                yield from [write.target for write in self.writes if write.target]
+                names += [write.target for write in self.writes if write.target]
+            elif role in ("declared", "described"):
+                names += [node.name for node in self.declarations if node.declares == (role == "declared")]
             elif role == "linked":
                 for link in self.links:
-                    yield from (link.source, link.target)
+                    names += link.source, link.target
             else:
                 for block in self.blocks:
                     nodes = block.step.writes if role == "stated_target" else dict.fromkeys(step_nodes(block))
-                    yield from map(self.stated_name, nodes)
+                    names += map(self.stated_name, nodes)
+        return names
 
     def stated_name(self, node: str) -> Name:
         """An id in `blocks`, as a Name. The ids of a file that we wrote are final too."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 from functools import cache
 from importlib import import_module
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import Files, InputFile, Unreadable, parsed_json
@@ -50,13 +51,18 @@ class JsonReader(NamedTuple):
 
 
 class Combiner(NamedTuple):
-    """A `Combine` hook, which is imported and run only if it is needed for some Unit."""
+    """A `Combine` hook, which is imported and run only if some Unit calls for it."""
 
     combine: str
-    is_needed: Callable[[Unit], bool]
+    #: A pattern for the start of that Unit's format.
+    formats: str
+    #: What else must hold of it.
+    is_needed: Callable[[Unit], bool] = lambda unit: True
 
     def run(self, units: Units) -> Sequence[Unit | None]:
-        if (first := next(filter(self.is_needed, units), None)) is None:
+        formats = {format for format in units.formats if re.match(self.formats, format)}
+        callers = (unit for unit in units if unit.source.format in formats and self.is_needed(unit))
+        if not formats or (first := next(callers, None)) is None:
             return units
         try:
             results: Sequence[Unit | None] = function_named(self.combine)(units)
@@ -174,42 +180,37 @@ READERS: tuple[Reader | JsonReader, ...] = (
 )
 
 
-def _is_format(*prefixes: str) -> Callable[[Unit], bool]:
-    return lambda unit: unit.source.format.startswith(prefixes)
+def _sends_files(unit: Unit) -> bool:
+    return isinstance(unit.payload, PackedPayload) and unit.payload.type_name.endswith(":SentFiles")
 
 
-def _has_payload(type_name: str) -> Callable[[Unit], bool]:
-    return lambda unit: isinstance(unit.payload, PackedPayload) and unit.payload.type_name == type_name
+def _has_name_with(field: str) -> Callable[[Unit], bool]:
+    return lambda unit: any(map(attrgetter(field), unit.names("read", "written", "declared", "described", "linked")))
 
 
-def _has_home(unit: Unit) -> bool:
-    return any(name.home for name in unit.names("read", "declared", "described", "written", "linked"))
-
-
+_NOT_SQL = "(?!sql$)"
 #: They run in this order, and each sees what those above it have done.
 COMBINERS = (
     # 1. Drop what counts twice, so that no later hook takes a copy for a namesake.
-    Combiner("languages.sql.sent_files:combine", _has_payload("languages.sql.sent_files:SentFiles")),
-    Combiner("platforms.fabric.downloads:combine", _is_format("fabric-workspace")),
+    Combiner("languages.sql.sent_files:combine", _NOT_SQL, _sends_files),
+    Combiner("platforms.fabric.downloads:combine", "fabric-workspace"),
     # 2. Settle which CSV files count, while `ref`s are as written. One that a metadata table makes is no seed.
-    Combiner("readers.tables.combine:combine", _is_format("metadata-table")),
-    Combiner("readers.dbt.seeds:combine", _is_format("csv")),
+    Combiner("readers.tables.combine:combine", "metadata-table"),
+    Combiner("readers.dbt.seeds:combine", "csv"),
     # 3. Join the files of one format. DQL refers to dbt's models by their final ids.
-    Combiner("readers.dbt.reconcile:combine", _is_format("dbt")),
-    Combiner("readers.dql.references:combine", _is_format("dql")),
-    Combiner("exchange.openlineage.combine:combine", _is_format("openlineage")),
-    Combiner("exchange.fragment.combine:combine", _is_format("fragment")),
+    Combiner("readers.dbt.reconcile:combine", "dbt"),
+    Combiner("readers.dql.references:combine", "dql"),
+    Combiner("exchange.openlineage.combine:combine", "openlineage"),
+    Combiner("exchange.fragment.combine:combine", "fragment"),
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
-    Combiner("languages.sql.namesakes:combine", lambda unit: unit.source.format == "sql" and _has_home(unit)),
-    Combiner("platforms.fabric.namesakes:combine", lambda unit: unit.source.format != "sql" and _has_home(unit)),
+    Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
+    Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
     # 5. Complete short names by a platform's rules. The last gives keys, which nothing may change after it.
-    Combiner("readers.unity.names:combine", _is_format("unity-catalog", "spark-catalog")),
-    Combiner(
-        "platforms.fabric.catalogs:combine", lambda unit: any(name.catalog for name in unit.names("read", "linked"))
-    ),
+    Combiner("readers.unity.names:combine", "unity-catalog|spark-catalog"),
+    Combiner("platforms.fabric.catalogs:combine", _NOT_SQL, _has_name_with("catalog")),
 )
 LAYOUTS = (
-    Layout("dbt_project.yml", "readers.dbt.generated:generated_folders"),
+    Layout("dbt_project.yml", "readers.dbt.project:generated_folders"),
     Layout(openers=("*.pbip", "*.pbir", "*.pbism", "model.tmdl")),  # Power BI
     Layout(dot_folders=(".children",)),  # Fabric exports the databases of an eventhouse there.
 )

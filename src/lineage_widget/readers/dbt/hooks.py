@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.languages.jinja.sandbox import Unknown
 from lineage_widget.languages.jinja.to_sql import stand_in_name
+from lineage_widget.languages.marks import GAP_START
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
@@ -26,7 +29,7 @@ _MOVES_DATA = re.compile(
     re.IGNORECASE,
 )
 _NO_NAME = re.compile(r"'[^']*'|__target_(?:database|schema)__")
-_CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|\ue002")
+_CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|" + GAP_START)
 
 
 def read_model_hooks(
@@ -48,7 +51,8 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
         for warning in rendered.warnings:
             # A variable in a string changes no lineage, and the target is left out of names.
             if warning.code != "unresolved-parameter" or stand_in_name(warning.subject or "") in code:
-                models.unit.warn(warning.code, f"In a hook: {warning.message}", at, warning.subject)
+                place = {"file": at.file or None, "line": at.line or None}
+                models.unit.warnings.append(replace(warning, message=f"In a hook: {warning.message}", **place))
 
 
 def read_project_hooks(file: InputFile) -> Unit | None:

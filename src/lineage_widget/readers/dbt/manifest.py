@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import Settings, normal_name, tidy
 from lineage_widget.languages.sql.dialects import ANSI
-from lineage_widget.model.names import Name, table_id
+from lineage_widget.model.names import Name, is_table, table_id
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import compiled_sql
@@ -178,7 +178,7 @@ class _Manifest:
                 semantic_models[text_of(entry.get("name"))] = place.id
         for key, entry in self._section("metrics"):
             own = mapping(mapping(entry.get("type_params")).get("metric_aggregation_params")).get("semantic_model")
-            tables = [parent for parent in self._parents(key, entry) if ":" not in parent]
+            tables = [parent for parent in self._parents(key, entry) if is_table(parent)]
             table = semantic_models.get(text_of(own)) or next(iter(tables), None)
             self._semantic(entry).metric(entry, table, self._at(entry))
         for key, entry in self._section("exposures"):

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
+from lineage_widget.model.names import is_table
 from lineage_widget.readers.dbt.notes import Note
 
 
@@ -17,7 +18,7 @@ class Namesakes:
     def __init__(self, makers: Iterable[tuple[str, Note]]) -> None:
         by_name: dict[str, list[Note]] = defaultdict(list)
         for name, note in makers:
-            if note.project and not note.is_disabled and ":" not in name:
+            if note.project and not note.is_disabled and is_table(name):
                 by_name[name].append(note)
         #: For each name that is split, the ids that it has, each with a note from a project that means that one.
         self.ids: dict[str, list[tuple[Note, str]]] = {}

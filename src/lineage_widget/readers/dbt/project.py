@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.file import Files, InputFile, Settings, Unreadable
 from lineage_widget.inputs.patterns import is_ignored
 from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml, records, text_of, texts
 from lineage_widget.readers.dbt.notes import Note
@@ -179,6 +179,17 @@ def packages_of(file: InputFile, folder: str) -> list[Package]:
         if package.name:
             packages.setdefault(package.name, package)
     return list(packages.values())
+
+
+def generated_folders(files: Files, folder: str) -> list[str]:
+    """The folders that dbt fills in a folder, as prefixes within it: its build output and installed packages."""
+    found = [f"{name}/" for name in PACKAGE_FOLDERS]
+    if files.exists(folder + PROJECT_FILE):
+        package = package_at(InputFile("", files, Settings()), folder)
+        found += ["target/", *package.folders(("target-path",), ()), *package.folders(INSTALL_KEYS, ())]
+    elif any(files.exists(f"{folder}target/{name}") for name in ("manifest.json", "catalog.json")):
+        found.append("target/")
+    return [prefix for prefix in dict.fromkeys(found) if prefix and not prefix.startswith(("/", "../"))]
 
 
 def documented_configs(file: InputFile, folder: str) -> dict[str, dict[Any, Any]]:

@@ -5,7 +5,7 @@ People write prose in these cells, so only what is plainly a name, or a list of 
 
 import re
 
-from lineage_widget.model.names import table_id
+from lineage_widget.model.names import is_table, table_id
 from lineage_widget.readers.tables.records import Record
 from lineage_widget.readers.tables.sheets import plain
 
@@ -40,7 +40,7 @@ def tables(row: Record, meaning: str) -> list[str]:
         return []
     above = [part.strip(".") for level in ("database", "schema") if (part := _cell_text(row, f"{side}_{level}"))]
     return [
-        name if PATH.search(name) or ":" in name else ".".join([*above[: max(len(above) - name.count("."), 0)], name])
+        name if PATH.search(name) or not is_table(name) else ".".join([*above[: -name.count(".") or None], name])
         for name in (_names(text, _TABLE) or [text] if text else [])
     ]
 
