@@ -1,1 +1,1 @@
-"""What each data library does with the calls that code makes to it."""
+"""What each library does with the calls made to it: one module or package each, and a row in `registry.py`."""

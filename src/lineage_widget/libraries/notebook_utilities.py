@@ -1,13 +1,13 @@
-"""What a notebook's host provides: `dbutils` and `notebookutils`, parameters, and files."""
+"""`dbutils`, `notebookutils` and `display`, which Databricks and Fabric give every notebook."""
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from lineage_widget.inputs.params import Word
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.values import (
+    NOT_MODELLED,
     Call,
     Instance,
     Model,
@@ -15,201 +15,112 @@ from lineage_widget.languages.python.values import (
     Value,
     is_known,
     leaves,
+    ops_in,
 )
+from lineage_widget.libraries.core.host import Parameters
+from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.setup import Run
-from lineage_widget.libraries.session import Session
+from lineage_widget.libraries.databases import Connection
 from lineage_widget.model.locations import OWN_WORKSPACE
-from lineage_widget.readers.notebooks.code import Surroundings
+from lineage_widget.model.partial_text import placeholder
 
-#: An empty default says that a value is expected from outside, except for these.
-_MAY_BE_EMPTY = re.compile(r"(?:suf|pre|post)fix|filter|where", re.IGNORECASE)
-_ROWS_FILE = re.compile(r"\.(?:jsonl?|ndjson|[ct]sv|parquet|avro|xml|xlsx?)$", re.IGNORECASE)
-_SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|sql|ini|cfg|conf|txt)$", re.IGNORECASE)
+_PREFIX = re.compile(r"^(?:\w+utils\.)+")
 
 
-@dataclass(eq=False)
-class Host:
-    session: Session
-    project: Surroundings
-    #: The path of the code that is running.
-    beside: Callable[[], str]
-    #: Told whenever a parameter's default is used.
-    on_default: Callable[[], None]
-    runs: list[Run] = field(default_factory=list)
-    #: Whether the code has asked for any parameter.
-    is_asked: bool = False
-    #: Each mount point, and where it leads.
-    mounts: list[tuple[str, str]] = field(default_factory=list)
-    #: What the code has last written to each file, for a program that is then given its path.
-    written: dict[str, Value] = field(default_factory=dict)
-
-    def parameter(self, name: str, default: Value = None) -> Value:
-        """A widget, a setting or an environment variable."""
-        session, key = self.session, name.lower()
-        self.is_asked = True
-        given = {key.lower(): value for key, value in {**session.setup.arguments, **session.setup.params}.items()}
-        if key in given:
-            return session.texts.filled(given[key]) if isinstance(given[key], str) else given[key]
-        value = session.context.settings.get(key, session.setup.widgets.get(key) or default)
-        session.builder.note_variable(name, value)
-        if value is None or (value == "" and not _MAY_BE_EMPTY.search(name)) or isinstance(value, Unknown):
-            return Unknown(name, is_named=True, is_parameter=True)
-        self.on_default()
-        return value
-
-    def set(self, name: Value, value: Value) -> None:
-        session = self.session
-        session.builder.note_variable(name, value)
-        key, text = session.texts.of(name), session.texts.of(value)
-        if text or _MAY_BE_EMPTY.search(key):
-            session.context.settings[key.lower()] = text
-
-    def runtime(self) -> Value:
-        """`notebookutils.runtime.context`."""
+class NotebookUtilities(LibraryModel):
+    def value(self, path: str) -> Value:
+        if not path.endswith("utils.runtime.context"):
+            return NOT_MODELLED
         lakehouse = self.session.setup.lakehouse
-        known = {"defaultLakehouseId": lakehouse, "defaultLakehouseName": lakehouse} if lakehouse else {}
-        return Environment(self, known)
+        known = dict.fromkeys(("defaultLakehouseId", "defaultLakehouseName") if lakehouse else (), lakehouse)
+        return Parameters(self.session.host, known)
 
-    def open(self, path: str) -> "File":
-        return File(self, path)
+    def guess_member(self, owner: Unknown, name: str) -> Value:
+        return Unknown(name, "dbutils")
 
-    def utility(self, name: str, call: Call) -> Value:
-        """A function of `dbutils` or `notebookutils`, such as `widgets.get`."""
-        session, first = self.session, next(iter(call.values()), None)
-        text = session.texts.of(first)
-        if name in ("widgets.text", "widgets.dropdown", "widgets.combobox", "widgets.multiselect"):
-            if text.lower() not in session.context.settings:
-                self.set(call.get(0, "name"), call.get(1, "defaultValue", default=""))
-        elif name in ("widgets.get", "widgets.getArgument"):
-            value = self.parameter(text, call.get(1))
-            return str(value) if isinstance(value, int | float | Word) else value
-        elif name == "widgets.getAll":
-            return {**session.context.settings, **session.setup.arguments, **session.setup.params}
-        elif name == "jobs.taskValues.get":
-            return self.parameter(session.texts.of(call.get(1, "key")), call.get(2, "default", "debugValue"))
-        elif name == "notebook.run":
-            self._run(call.get(0, "path", "name"), call.get(2, "arguments") or call.get(1))
-        elif name == "notebook.runMultiple":
-            listed = first.get("activities") if isinstance(first, dict) else first
-            for one in listed if isinstance(listed, list | tuple) else [listed]:
-                entry = one if isinstance(one, dict) else {"path": one}
-                self._run(entry.get("path") or entry.get("name"), entry.get("args"))
-        elif name.startswith("lakehouse.") and name[10:] in ("get", "getWithProperties", "create"):
-            path = f"abfss://{OWN_WORKSPACE}@onelake.dfs.fabric.microsoft.com/{text}"
-            found = {"id": text, "displayName": text, "workspaceId": OWN_WORKSPACE, "properties": {"abfsPath": path}}
-            return Instance(found) if first is not None else NotImplemented
-        elif name == "variableLibrary.getLibrary":
-            return Environment(self, self.project.variables(text))
-        elif name == "variableLibrary.get":
-            library, _, key = text.strip("$()").rpartition("/")
-            return self.parameter(key, self.project.variables(library.rpartition("/")[2]).get(key))
-        elif name.startswith("fs."):
-            return self._file_system(name[3:], text, call)
-        return NotImplemented
+    def call(self, path: str, name: str, call: Call) -> Value:
+        session, host, first = self.session, self.session.host, call.first
+        settings, text = session.catalog.context.settings, session.texts.of(first)
+        if name == "DBUtils":
+            return Unknown(name, "dbutils")
+        if name == "display":
+            for op in ops_in(call.get(0)):
+                session.steps.show(op)
+            return None
+        if name == "connect_to_artifact":
+            return Connection(session, f"sqlserver;database={text}")
+        match _PREFIX.sub("", path).split("."):
+            case ["widgets", "text" | "dropdown" | "combobox" | "multiselect"] if text.lower() not in settings:
+                host.set_parameter(call.get(0, "name"), call.get(1, "defaultValue", default=""))
+            case ["widgets", "get" | "getArgument"]:
+                value = host.parameter(text, call.get(1))
+                return str(value) if isinstance(value, int | float | Word) else value
+            case ["widgets", "getAll"]:
+                return {**settings, **session.setup.arguments, **session.setup.params}
+            case ["jobs", "taskValues", "get"]:
+                return host.parameter(session.texts.of(call.get(1, "key")), call.get(2, "default", "debugValue"))
+            case ["notebook", "run"]:
+                self._run(call.get(0, "path", "name"), call.get(2, "arguments") or call.get(1))
+            case ["notebook", "runMultiple"]:
+                listed = first.get("activities") if isinstance(first, dict) else first
+                for activity in listed if isinstance(listed, list | tuple) else [listed]:
+                    entry = activity if isinstance(activity, dict) else {"path": activity}
+                    self._run(entry.get("path") or entry.get("name"), entry.get("args"))
+            case ["lakehouse", "get" | "getWithProperties" | "create"] if first is not None:
+                address = f"abfss://{OWN_WORKSPACE}@onelake.dfs.fabric.microsoft.com/{text}"
+                return Instance(
+                    {"id": text, "displayName": text, "workspaceId": OWN_WORKSPACE, "properties": {"abfsPath": address}}
+                )
+            case ["variableLibrary", "getLibrary"]:
+                return Parameters(host, host.project.variables(text))
+            case ["variableLibrary", "get"]:
+                library, _, key = text.strip("$()").rpartition("/")
+                return host.parameter(key, host.project.variables(library.rpartition("/")[2]).get(key))
+            case ["fs", _]:
+                return self._file_system(name, text, call)
+        return NOT_MODELLED
 
     def _file_system(self, name: str, path: str, call: Call) -> Value:
-        session = self.session
+        host, texts = self.session.host, self.session.texts
         if name in ("cp", "mv", "fastcp"):
-            source, target = (
-                session.file(call.get(0, "src", "source", "from_")),
-                session.file(call.get(1, "dst", "dest", "to")),
-            )
-            session.write("copy", session.read(source), target)
+            host.copy(call)
         elif name == "ls":
-            given = session.texts.params.get("file", "${file}")
-            names = [str(one) for one in leaves(given)]
-            if posixpath.basename(path) in names and "." in posixpath.basename(path):  # It is one of the given files.
+            files = [str(file) for file in leaves(texts.params.get("file", placeholder("file")))]
+            if posixpath.basename(path) in files and "." in posixpath.basename(path):  # It is one of the given files.
                 return []
-            return Listing([Instance({"path": posixpath.join(path, one), "name": one}) for one in names])
+            return Listing([Instance({"path": posixpath.join(path, file), "name": file}) for file in files])
         elif name == "head":
-            return self.open(path).method("read", Call([]))
+            return host.read(path)
         elif name in ("put", "append"):
-            self.open(path).method("write", Call([call.get(1, "content", "contents")]))
+            host.write(path, call.get(1, "content", "contents"))
         elif name in ("mount", "updateMount", "mountToDriverNode"):
-            point, source = call.get(1, "mount_point", "mountPoint"), call.get(0, "source")
-            self.mounts.append((session.texts.of(point), session.texts.of(source)))
+            host.mounts.append((texts.of(call.get(1, "mount_point", "mountPoint")), texts.of(call.get(0, "source"))))
         elif name == "getMountPath":
-            return dict(self.mounts).get(path, path)
-        return NotImplemented
+            return dict(host.mounts).get(path, path)
+        return NOT_MODELLED
 
     def _run(self, name: Value, arguments: Value) -> None:
-        session = self.session
-        text = session.texts.of(name)
-        code = self.project.notebook(text, self.beside())
+        host, steps, texts = self.session.host, self.session.steps, self.session.texts
+        code = host.project.notebook(text := texts.of(name), host.running_file)
         if code is None:
             cause = "is not among the files" if is_known(text) else "is named only when the code runs"
-            session.warn("missing-notebook", f"The notebook {text!r} {cause}, so its run is not followed.")
-        elif session.is_own:
+            steps.warn(
+                "missing-notebook", f"The notebook {text!r} {cause}, so its run is not followed.", unnumbered(text)
+            )
+        elif steps.is_own:
             given = arguments.items() if isinstance(arguments, dict) else ()
-            plain = {
-                str(key): value if is_known(value) else unnumbered(session.texts.of(value)) for key, value in given
-            }
-            self.runs.append(Run(code.path, plain, session.step_at()))
-
-
-@dataclass(frozen=True, eq=False)
-class Environment(Model):
-    """A mapping that the host fills, so that each key is a parameter."""
-
-    host: Host = field(repr=False)
-    known: Mapping[str, Value] = field(default_factory=dict)
-
-    def item(self, key: Value) -> Value:
-        return self.method("get", Call([key]))
-
-    def assign(self, key: Value, value: Value, is_attribute: bool) -> None:
-        self.host.set(key, value)
-
-    def method(self, name: str, call: Call) -> Value:
-        if name not in ("get", "getVariable"):
-            return NotImplemented
-        key = self.host.session.texts.of(call.get(0))
-        return self.host.parameter(key, self.known.get(key, call.get(1, "default")))
-
-    def attribute(self, name: str) -> Value:
-        return self.item(name)
+            plain = {str(key): value if is_known(value) else unnumbered(texts.of(value)) for key, value in given}
+            host.runs.append(Run(code.path, plain, steps.at()))
 
 
 @dataclass(frozen=True, eq=False)
 class Listing(Model):
-    """The entries of a folder: one that stands for all."""
+    """The entries of a folder: those that `params` names, or else one that stands for all."""
 
     entries: list[Value]
 
-    def method(self, name: str, call: Call) -> Value:
-        return self.entries if name == "__iter__" else NotImplemented
+    def items(self) -> list[Value]:
+        return self.entries
 
     def item(self, key: Value) -> Value:
-        return self if isinstance(key, slice) else self.entries[0]
-
-
-@dataclass(frozen=True, eq=False)
-class File(Model):
-    """An open file. Settings and SQL that lie in the project are really read."""
-
-    host: Host = field(repr=False)
-    path: str
-
-    def text(self) -> str:
-        return self.path
-
-    def method(self, name: str, call: Call) -> Value:
-        host, session = self.host, self.host.session
-        if name == "__iter__":
-            lines = self.method("readlines", call)
-            return lines if isinstance(lines, list) else [lines]
-        if name.startswith("write"):
-            host.written[self.path] = call.values()
-            is_data = session.texts.ops_behind(call.values()) or _ROWS_FILE.search(self.path)
-            if is_data and (op := session.gathered(call.values())) is not None:
-                session.write("save", op, session.file(self.path))
-            return None
-        if not name.startswith("read"):
-            return NotImplemented
-        found = host.project.files(self.path, host.beside()) if _SETTINGS_FILE.search(self.path) else ()
-        text = host.project.text(found[0]) if len(found) == 1 else None
-        if text is None:
-            return Unknown(name, ops=(session.read(session.file(self.path), counts=False),))
-        if self.path.lower().endswith(".sql"):
-            session.sql_files.open(text)
-        return text.splitlines(keepends=True) if name == "readlines" else text
+        return self if isinstance(key, slice) else self.entries[0] if self.entries else NOT_MODELLED

@@ -1,43 +1,28 @@
-"""Load damaged files of the platforms, with every internal error let through."""
+"""Load damaged files of the platforms, and fail with the traceback of any fault of ours."""
 
 import json
 from contextlib import contextmanager
 from unittest import mock
 
-import msgspec
-
 import lineage_widget as lw
 from lineage_widget.api.lineage import Lineage
 from lineage_widget.inputs.stores import Store
-from lineage_widget.plan.unit import Unit, UnitBuilder
-from lineage_widget.readers import registry as formats
+from lineage_widget.link.packing import pack, unpack
+from lineage_widget.model.faults import FAULT_CODE
+from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.reading.discover import from_store
 from tests.readers.fuzz.mutate import texts
 
 
 @contextmanager
-def _uncaught():
-    """Each catch-all reports `reader-failed` while it handles the error, so a bare `raise` gives that error back."""
-
-    def reraising(report):
-        def checked(*arguments, **keywords):
-            if "reader-failed" in arguments:
-                raise
-            return report(*arguments, **keywords)
-
-        return checked
-
+def _encoded_units():
     def encoded(builder, *arguments, **keywords):
         unit = build(builder, *arguments, **keywords)
-        msgspec.msgpack.decode(msgspec.msgpack.encode(unit), type=Unit)  # As the cache does.
+        unpack(pack(unit))  # As the cache does.
         return unit
 
     build = UnitBuilder.build
-    with (
-        mock.patch.object(formats, "failure", reraising(formats.failure)),
-        mock.patch.object(UnitBuilder, "warn", reraising(UnitBuilder.warn)),
-        mock.patch.object(UnitBuilder, "build", encoded),
-    ):
+    with mock.patch.object(UnitBuilder, "build", encoded):
         yield
 
 
@@ -46,11 +31,12 @@ def loaded(files):
     contents = {path: one if isinstance(one, str | bytes) else json.dumps(one) for path, one in files.items()}
     contents["sound.sql"] = "CREATE VIEW sound_view AS SELECT a FROM sound_table"
     store = Store({path: one if isinstance(one, bytes) else one.encode() for path, one in contents.items()})
-    with _uncaught():
+    with _encoded_units():
         lineage: lw.Lineage = Lineage(from_store(store))
-        assert ("sound_table", "sound_view") in {(edge.source, edge.target) for edge in lineage.edges()}
         lineage.column_edges()
-    assert "reader-failed" not in {warning.code for warning in lineage.warnings()}
+    faults = [f"{warning.message}\n{warning.traceback}" for warning in lineage.warnings() if warning.code == FAULT_CODE]
+    assert not faults, faults[0]
+    assert ("sound_table", "sound_view") in {(edge.source, edge.target) for edge in lineage.edges()}
     return lineage
 
 

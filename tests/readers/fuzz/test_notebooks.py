@@ -12,13 +12,14 @@ import pytest
 import yaml
 
 import lineage_widget as lw
-from lineage_widget.languages.python import budget
+from lineage_widget.languages.python import limits
+from tests.notebook_cases import read_cases
 from tests.readers.fuzz.mutate import SCALE, SEED, documents, surviving
 from tests.readers.fuzz.platforms import damaged_folders, loaded
-from tests.readers.notebooks.notebook_cases import read_cases
 from tests.readers.notebooks.test_reading import COPY, jupyter
 
-CASES = [case["files"] for case in read_cases() if "endless" not in case["id"]]
+FOLDERS = ("languages/python", "libraries", "readers/notebooks")
+CASES = [case["files"] for folder in FOLDERS for case in read_cases(folder) if "endless" not in case["id"]]
 
 
 def words_in(modules):
@@ -29,7 +30,7 @@ def words_in(modules):
 
 
 PRELUDE = """import dlt, duckdb, json, os, re, pathlib, functools, itertools, argparse, configparser, collections, string
-import builtins, sqlite3, requests, shutil, pandas as pd
+import builtins, sqlite3, requests, shutil, pyarrow, pandas as pd
 from pyspark.sql import functions as F, types as T
 df, unknown = spark.table("s"), ask()
 known = spark.createDataFrame([(1, "a")], "k int, v string")
@@ -40,22 +41,23 @@ def echo(x=None, *rest):
     return x
 """
 OWNERS = {
-    "libraries/pyspark/methods libraries/pyspark/frames": "df. known. df.na. either. unknown.",
+    "libraries/pyspark/transformations libraries/pyspark/dataframe": "df. known. df.na. either. unknown.",
     "libraries/pyspark/groups": "df.groupBy('k'). df.groupBy('k').pivot('v').",
-    "libraries/pyspark/storage": "spark.read. df.write. df.writeStream. df.writeTo('t').",
-    "libraries/pyspark/functions": "F.",
+    "libraries/pyspark/options libraries/pyspark/reader libraries/pyspark/writer": "spark.read. df.write. df.writeStream. df.writeTo('t').",
+    "libraries/pyspark/functions libraries/pyspark/function_kinds": "F.",
     "libraries/pyspark/columns": "df.k. F.struct('k'). Window.",
     "libraries/pyspark/schemas": "T. df.schema.",
-    "libraries/pyspark/entry": "spark. spark.conf. spark.catalog. spark.udf.",
-    "libraries/pyspark/pipelines": "dlt.",
-    "libraries/pandas": "pd. df.toPandas(). duckdb. sqlite3.connect('a').",
-    "libraries/notebook_utilities": "dbutils.fs. dbutils.widgets. dbutils.notebook. notebookutils.lakehouse. notebookutils.variableLibrary. os.environ.",
-    "libraries/pyspark/delta": "DeltaTable. DeltaTable.forName(spark,'t'). DeltaTable.create(spark). DeltaTable.forName(spark,'t').merge(df,'true').",
+    "libraries/pyspark/spark": "spark. spark.conf. spark.catalog. spark.udf.",
+    "libraries/dlt": "dlt.",
+    "libraries/core/tables libraries/pandas libraries/polars libraries/pyarrow": "pd. pl. pyarrow. df.toPandas(). df.toArrow(). pl.read_csv('a').",
+    "libraries/duckdb libraries/databases": "duckdb. sqlite3.connect('a').",
+    "libraries/notebook_utilities libraries/core/host": "dbutils.fs. dbutils.widgets. dbutils.notebook. notebookutils.lakehouse. notebookutils.variableLibrary. os.environ.",
+    "libraries/delta libraries/pyspark/merge": "DeltaTable. DeltaTable.forName(spark,'t'). DeltaTable.create(spark). DeltaTable.forName(spark,'t').merge(df,'true').",
     "languages/python/texts": "'a{}b'. f'a{unknown}'.",
     "languages/python/operations": "[1,'a']. {'a':df}. {1,2}. df.columns. Thing().",
-    "languages/python/builtin": "builtins.",
-    "languages/python/objects": "pathlib.Path('a/b.c'). argparse.ArgumentParser(). configparser.ConfigParser(). ThreadPoolExecutor().",
-    "languages/python/standard libraries/registry": "json. os. os.path. re. functools. itertools. collections. string. requests. shutil.",
+    "libraries/stdlib/builtin": "builtins.",
+    "libraries/stdlib/files libraries/stdlib/settings libraries/runners": "pathlib.Path('a/b.c'). argparse.ArgumentParser(). configparser.ConfigParser(). os.ThreadPoolExecutor(). json. os. os.path. shutil.",
+    "libraries/stdlib/objects libraries/stdlib/text libraries/web libraries/unmodelled": "re. functools. itertools. collections. string. requests.",
 }
 MODELS = [(owners.split(), words_in(modules)) for modules, owners in OWNERS.items()]
 ATOMS = """None True 0 -1 2 1.5 "" "a" "a.b" "*" "`" "a/b" "%s{0}" "k>1" [] () {} [[]] ["k","v"] {"k":"v"} {1:[]} {(1,):df} {1,"a"}
@@ -147,6 +149,8 @@ ENDLESS = {
     "hoarding": BIG + "kept = []\nfor a in big:\n    kept.append(big + a)",
     "nested loops": "for a in 'a' * 999:\n for b in 'a' * 999:\n  for c in 'a' * 999: pass",
     "costly steps": "many = ['a'] * 100_000\nfor a in many:\n    'b' in many",
+    "costly calls": "many = ['a'] * 100_000\nfor a in many:\n    print([many])",
+    "wide selections": "many = ['a'] * 100_000\nfor a in many:\n    pd.read_csv('a')[many]",
     "many choices": "".join(f"v{n} = 'a' if ask() else 'b'\n" for n in range(40)) + "f'" + "".join(f"{{v{n}}}" for n in range(40)) + "'",
     "recursion": "def f(n):\n    return [f(n + 1) for _ in range(99)]\nf(0)\ns = 'exec(s); exec(s)'\nexec(s)",
     "patterns": "re.sub('(a+)+b', '', 'a' * 60)\nre.sub('a?' * 40 + 'a' * 40, '', 'a' * 40)\nre.split('.*.*.*.*x', 'a' * 290)\n"
@@ -158,8 +162,8 @@ ENDLESS = {
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    monkeypatch.setattr(budget, "MOST_STEPS", 12_000)
-    monkeypatch.setattr(budget, "MOST_STEPS_IN_ALL", 15_000)
+    monkeypatch.setattr(limits, "MOST_STEPS", 12_000)
+    monkeypatch.setattr(limits, "MOST_STEPS_IN_ALL", 15_000)
 
 
 @pytest.mark.parametrize("name", ENDLESS)

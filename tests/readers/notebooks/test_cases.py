@@ -1,10 +1,8 @@
 import pytest
 
-from tests.readers.notebooks.notebook_cases import found_in, read_cases
+from tests.notebook_cases import check_case, read_cases
 
 
-@pytest.mark.parametrize("case", list(read_cases()), ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", list(read_cases("readers/notebooks")), ids=lambda case: case["id"])
 def test_case(case, load):
-    lineage = load(case["files"], params=case["params"])
-    found = found_in(lineage)
-    assert {key: found[key] for key in case["expected"]} == case["expected"], [w.message for w in lineage.warnings()]
+    check_case(case, load)

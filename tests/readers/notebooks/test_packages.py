@@ -3,7 +3,7 @@
 import pytest
 
 from lineage_widget.readers.notebooks.program import Program
-from tests.readers.notebooks.notebook_cases import found_in
+from tests.notebook_cases import found_in
 from tests.readers.notebooks.test_reading import archive
 
 MAZE = "".join(f"def f{n}(x):\n    return [f{n + 1}(x) for _ in range(3)]\n" for n in range(30)) + "".join(

@@ -8,7 +8,7 @@ import pytest
 
 import lineage_widget as lw
 from lineage_widget.readers.notebooks.program import Program
-from tests.readers.notebooks.notebook_cases import found_in
+from tests.notebook_cases import found_in
 
 COPY = 'spark.table("s").write.saveAsTable("t")\n'
 

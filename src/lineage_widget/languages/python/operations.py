@@ -1,15 +1,18 @@
 """Operators, subscripts and the methods of containers, on values that may be unknown."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from typing import Any
 
 from lineage_widget.inputs.params import Word, typed_text
-from lineage_widget.languages.python.paths import Paths
-from lineage_widget.languages.python.texts import Texts, whole
-from lineage_widget.languages.python.unlisted import Test, has_unlisted
+from lineage_widget.languages.python.branches import Branches
+from lineage_widget.languages.python.texts import Texts, keeping_placeholders
+from lineage_widget.languages.python.unlisted import NameTest, has_unlisted
 from lineage_widget.languages.python.values import (
+    CONTAINERS,
     MOST_ITEMS,
+    NOT_MODELLED,
     PLACEHOLDER,
     SCALARS,
     SEQUENCES,
@@ -22,63 +25,85 @@ from lineage_widget.languages.python.values import (
     Value,
     column_of,
     computed_from,
+    in_order,
     is_known,
-    is_partial,
-    ops_in,
-    ordered,
-    origin_in,
+    item_of,
     spread_fields,
     unknown_from,
 )
+from lineage_widget.model.partial_text import is_partial
 
-_OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
+_OPERATORS: dict[str, Callable[[Any, Any], Value]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "//": operator.floordiv,
     "%": operator.mod, "&": operator.and_, "|": operator.or_, "^": operator.xor, "<": operator.lt, "<=": operator.le,
     ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 _OPPOSITES = {"!=": "==", "not in": "in", "is not": "is"}
-_FAULTS = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
+#: What Python's own operations raise for operands that do not fit. The result is then unknown.
+_MISFITS = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 _CHANGING = frozenset({"append", "extend", "insert", "add", "update", "remove", "discard", "pop", "clear", "reverse"})
 _COMBINING = frozenset({"union", "intersection", "difference"})
+_SEARCHING = frozenset({"index", "count", "issubset", "issuperset"})
 _LARGEST_NUMBER = 1 << 64
+
+as_text_if_typed: Callable[[Value], Value] = typed_text
 
 
 class Operations:
-    def __init__(self, paths: Paths, texts: Texts) -> None:
-        self.paths = paths
+    def __init__(self, branches: Branches, texts: Texts) -> None:
+        self.branches = branches
         self.texts = texts
+        self.limits = branches.limits
+
+    def unknown_from(self, *values: Value) -> Unknown:
+        """As the function of this name, with a charge for going through large values."""
+        self.limits.spend_on(*values)
+        return unknown_from(*values)
 
     def truth(self, value: Value) -> bool | None:
         """None where it could be either."""
         if isinstance(value, Either):
-            answers = {self.truth(one) for _, one in self.paths.options(value)}
+            answers = {self.truth(option) for _, option in self.branches.options(value)}
             return answers.pop() if len(answers) == 1 else None
-        if isinstance(value, Unknown) or self.paths.is_uncertain(value):
+        if isinstance(value, Unknown) or self.branches.is_uncertain(value):
             return None
-        if isinstance(value, SEQUENCES) and value and all(self.texts.unlisted.facts(one) for one in value):
+        if isinstance(value, SEQUENCES) and value and all(map(self.texts.unlisted.facts, value)):
             return None
-        if is_partial(value):
+        if isinstance(value, str) and is_partial(value):
             return bool(PLACEHOLDER.sub("", value)) or None
         return None if isinstance(value, Model) and value.ops else bool(value)
 
     def items(self, value: Value) -> list[Value] | None:
         """What a loop goes through, or None where that is unknown."""
-        if isinstance(value, SEQUENCES):
-            return ordered(value)
-        if isinstance(value, dict) or (isinstance(value, str) and is_known(value)):
-            return list(value)
+        if isinstance(value, CONTAINERS) or (isinstance(value, str) and is_known(value)):
+            self.limits.spend(0, size=len(value) * (10 if isinstance(value, set) else 1))
+            return in_order(value)
         if isinstance(value, Class) and value.is_enum:
-            return [one for one in value.attributes.values() if isinstance(one, Instance)]
+            return [member for member in value.attributes.values() if isinstance(member, Instance)]
         if isinstance(value, Instance) and value.of and value.of.fields:
             return [value.attributes.get(name, Unknown(name)) for name in value.of.fields]
-        if isinstance(value, Model) and isinstance(found := value.method("__iter__", Call([])), list):
-            return found
-        return None
+        return value.items() if isinstance(value, Model) else None
+
+    def iterate(self, value: Value) -> list[Value]:
+        """What a library's loop goes through. Where that is unknown, one item stands for all."""
+        items = self.items(value)
+        self.limits.spend(len(items or ()) // 25)
+        return [item_of(value)] if items is None else items
+
+    def unary(self, symbol: str, value: Value) -> Value:
+        if symbol == "not":
+            return Unknown() if (truth := self.truth(value)) is None else not truth
+        if isinstance(value, Model) and (result := value.unary(symbol)) is not NOT_MODELLED:
+            return result
+        self.limits.spend_on(value)
+        return -value if symbol == "-" and isinstance(value, int | float) else computed_from(value)
 
     def binary(self, symbol: str, left: Value, right: Value) -> Value:
-        for one, other, reflected in ((left, right, False), (right, left, True)):
-            if isinstance(one, Model) and (result := one.operate(symbol, other, reflected)) is not NotImplemented:
-                return result
+        for operand, other, reflected in ((left, right, False), (right, left, True)):
+            if isinstance(operand, Model):
+                self.limits.spend_on(other)
+                if (result := operand.binary(symbol, other, reflected)) is not NOT_MODELLED:
+                    return result
         if symbol in _OPPOSITES:
             answer = self.binary(_OPPOSITES[symbol], left, right)
             return not answer if isinstance(answer, bool) else answer
@@ -86,158 +111,194 @@ class Operations:
             return self._equal(left, right)
         if symbol == "in":
             return self._contains(right, left)
-        if symbol == "%" and isinstance(left, str):
-            return self.texts.percent(left, right)
-        if symbol in ("-", "&") and isinstance(left, set) and isinstance(right, set) and has_unlisted([left, right]):
-            return self._sifted(left, ordered(right), set, keeps_members=symbol == "&")
         if symbol == "+" and (isinstance(left, str) or isinstance(right, str)):
             left, right = self.texts.of(left), self.texts.of(right)
         elif symbol == "+" and isinstance(left, list) != isinstance(right, list):
-            left, right = ([one] if isinstance(one, Unknown) else one for one in (left, right))
-        elif symbol[0] in "<>" and not is_known((left, right)):
+            left, right = (
+                [left] if isinstance(left, Unknown) else left,
+                [right] if isinstance(right, Unknown) else right,
+            )
+        elif symbol != "+":  # A sum is charged by the size of its result.
+            self.limits.spend_on(left, right)
+        if symbol == "%" and isinstance(left, str):
+            return self.texts.percent(left, right)
+        if symbol in ("-", "&") and isinstance(left, set) and isinstance(right, set) and has_unlisted([left, right]):
+            return self._sift(left, in_order(right), set, keeps_members=symbol == "&")
+        if symbol[0] in "<>" and not is_known((left, right)):
             return Unknown()
-        if symbol in _OPERATORS and _fits(symbol, left, right):
-            with suppress(*_FAULTS):
+        if symbol in _OPERATORS and _is_computable(symbol, left, right):
+            with suppress(*_MISFITS):
                 return _OPERATORS[symbol](left, right)
+        self.limits.spend_on(left, right)
         return computed_from(left, right)
 
-    def _equal(self, left: Value, right: Value) -> Value:
+    def _equal(self, left: Value, right: Value) -> bool | Unknown:
         if isinstance(left, Unknown) or isinstance(right, Unknown):
             return Unknown()
-        unlisted = self.texts.unlisted
-        if any(unlisted.is_among(*pair) is False for pair in ((left, right), (right, left))):
+        unlisted, sides = self.texts.unlisted, (left, right)
+        if unlisted.is_among(left, right) is False or unlisted.is_among(right, left) is False:
             return False
         if left is None or right is None or left is right:
-            return left is right or any(isinstance(one, Word) and one.value is None for one in (left, right))
-        if any(isinstance(one, Instance) and "_value_" in one.attributes for one in (left, right)):
+            return left is right or any(isinstance(side, Word) and side.value is None for side in sides)
+        if any(isinstance(side, Instance) and "_value_" in side.attributes for side in sides):
             return self.texts.of(left) == self.texts.of(right)
-        is_sure = not (self.paths.is_uncertain(left) or self.paths.is_uncertain(right))
+        if isinstance(left, CONTAINERS) or isinstance(right, CONTAINERS):
+            self.limits.spend_on(left, right)
+        is_sure = not any(map(self.branches.is_uncertain, sides))
         return left == right if is_sure and is_known(left) and is_known(right) else Unknown()
 
-    def _contains(self, container: Value, item: Value) -> Value:
+    def _contains(self, container: Value, item: Value) -> bool | Unknown:
         unlisted = self.texts.unlisted
         if isinstance(container, str) and isinstance(item, str) and is_known(item):
-            if (answer := unlisted.answer(container, Test("contains", item.lower()))) is not None:
+            self.limits.spend_on(container)
+            if (answer := unlisted.answer(container, NameTest("contains", item.lower()))) is not None:
                 return answer
             if any(item in piece for piece in PLACEHOLDER.split(container)[::2]):
                 return True
             return Unknown() if is_partial(container) else False
-        items = self.items(container)
-        if items is None or self.paths.is_uncertain(container):
+        members = self.items(container)
+        if members is None or self.branches.is_uncertain(container):
             return Unknown()
-        self.paths.step(len(items) // 10)
-        answers = [unlisted.is_among(item, one) or self._equal(item, one) for one in items]
+        self.limits.spend(len(members) // 10)
+        answers = [unlisted.is_among(item, member) or self._equal(item, member) for member in members]
         return True in answers or (False if all(answer is False for answer in answers) else Unknown())
 
-    def _sifted(self, names: Value, others: list[Value], kind: type, *, keeps_members: bool) -> Value:
-        """The names, some of which cannot be listed, that are among the others or that are not."""
+    def _sift(
+        self,
+        names: Collection[Value],
+        others: list[Value],
+        kind: Callable[[list[Value]], Value],
+        *,
+        keeps_members: bool,
+    ) -> Value:
+        """Of names that cannot all be listed, those that are among the others, or those that are not."""
         unlisted = self.texts.unlisted
         tests = list(unlisted.tests_for(others))
-        cases = (case for name in ordered(names) for case in unlisted.cases(name, tests))
+        cases = (case for name in in_order(names) for case in unlisted.cases(name, tests))
         answers = [(case, self._contains(others, case)) for case in cases]
-        kept = kind(case for case, answer in answers if answer is not (not keeps_members))
+        kept = [case for case, answer in answers if answer is not (not keeps_members)]
         # A name that may be among unlisted ones stays in, and so it is open whether anything is left.
         # So it is where nothing is left but names that unlisted ones may hold.
         is_open = any(is_known(case) and not isinstance(answer, bool) for case, answer in answers)
         if is_open or (kept and all(is_known(case) and case not in names for case in kept)):
-            self.paths.changed(kept, always=True)
-        return kept
+            return self.branches.mark_uncertain(kind(kept))
+        return kind(kept)
 
-    def _at(self, items: list[Value] | tuple[Value, ...], key: Value) -> Value:
+    def subscript(self, value: Value, key: Value) -> Value:
+        if isinstance(value, Model):
+            self.limits.spend_on(key)
+            if (found := value.item(key)) is not NOT_MODELLED:
+                return found
+        container, given = value, key
+        if isinstance(value, Instance | Class):
+            container = value.attributes if isinstance(key, str) or isinstance(value, Class) else self.items(value)
+        with suppress(*_MISFITS):
+            if isinstance(container, dict):
+                key = key if key in container else as_text_if_typed(key)
+                return container[key] if is_known(key) or key in container else self._any_entry(container, key)
+            if isinstance(container, list | tuple) and isinstance(key, int | slice):
+                return self._at(container, key)
+            if isinstance(text := as_text_if_typed(container), str) and isinstance(index := key, int | slice):
+                self.limits.spend_on(text)
+                return keeping_placeholders(lambda masked: masked[index], text)
+        label = given if isinstance(given, str) and is_known(given) else self.unknown_from(value, given).label
+        whole = self.unknown_from(container)
+        return Unknown(label, ops=whole.ops, column=column_of(container, key), origin=whole.origin)
+
+    def _at(self, items: list[Value] | tuple[Value, ...], key: int | slice) -> Value:
         """Positions say nothing beyond a placeholder for any number of names."""
         unlisted = self.texts.unlisted
-        rests = [index for index, one in enumerate(items) if unlisted.facts(one) is not None]
-        if not rests or key == slice(None):
+        if not unlisted.is_used or key == slice(None):
+            return items[key]
+        self.limits.spend(0, size=2 * len(items))
+        if not (rests := [index for index, item in enumerate(items) if unlisted.facts(item) is not None]):
             return items[key]
         if isinstance(key, slice):
-            placed = {Test("placed", None): True}
+            sliced = {NameTest("sliced", None): True}
             return [
-                one if (facts := unlisted.facts(one)) is None else unlisted.placeholder({**facts, **placed})
-                for one in items
+                item if (facts := unlisted.facts(item)) is None else unlisted.placeholder({**facts, **sliced})
+                for item in items
             ]
         return items[key] if 0 <= key < rests[0] or rests[-1] - len(items) < key < 0 else Unknown("column")
 
-    def subscript(self, value: Value, key: Value) -> Value:
-        label = key if isinstance(key, str) and is_known(key) else unknown_from(value, key).label
-        if isinstance(value, Model) and (found := value.item(key)) is not NotImplemented:
-            return found
-        if isinstance(value, Instance):
-            value = value.attributes if isinstance(key, str) else self.items(value)
-        elif isinstance(value, Class):
-            value = value.attributes
-        with suppress(*_FAULTS):
-            if isinstance(value, dict):
-                key = key if key in value else typed_text(key)
-                return value[key] if is_known(key) or key in value else self._any_of(value, key)
-            if isinstance(value, list | tuple):
-                return self._at(value, key)
-            if isinstance(value := typed_text(value), str):
-                return whole(lambda text: text[key], value)
-        return Unknown(label, ops=ops_in(value), column=column_of(value, key), origin=origin_in(value))
-
-    def _any_of(self, mapping: dict[Value, Value], key: Value) -> Value:
+    def _any_entry(self, mapping: dict[Any, Value], key: Value) -> Value:
         """A look-up by an unknown key may give any entry, and the same key gives the same entry again."""
-        guards = self.paths.guards(len(mapping), (self.texts.of(key), *mapping))
-        return self.paths.either(list(zip(guards, mapping.values(), strict=True)))
+        self.limits.spend(len(mapping) // 2)
+        return self.branches.any_of(list(mapping.values()), (self.texts.of(key), *mapping))
 
     def method(self, receiver: Value, name: str, call: Call) -> Value:
-        """Of a list, tuple, set or dictionary."""
-        with suppress(*_FAULTS):
+        """Call a method of a list, tuple, set or dictionary."""
+        result: Value = NOT_MODELLED
+        with suppress(*_MISFITS):
             if isinstance(receiver, dict):
-                return self._of_dictionary(receiver, name, call)
-            args = call.args
-            if name in ("extend", "update") or name in _COMBINING:
-                args = [[one] if (items := self.items(one)) is None else items for one in args]
-            if name in ("remove", "discard", "difference", "intersection") and has_unlisted([receiver, args]):
-                others = args if name in _CHANGING else [one for group in args for one in group]
-                kind = set if name in _COMBINING else list
-                kept = self._sifted(receiver, others, kind, keeps_members=name == "intersection")
-                if name in _COMBINING:
-                    return kept
-                self.paths.changed(receiver, always=self.paths.is_uncertain(kept))
-                receiver.clear()
-                name, args = "extend" if isinstance(receiver, list) else "update", [kept]
-            if name in _CHANGING and len(receiver) < MOST_ITEMS:
-                self.paths.changed(receiver)
-                if name == "pop" and isinstance(receiver, set):
-                    receiver.remove(first := ordered(receiver)[0])
-                    return first
-                return getattr(receiver, name)(*args)
-            if name == "copy" or name in _COMBINING:
-                return getattr(receiver, name)(*args)
-            if name in ("index", "count", "issubset", "issuperset") and is_known((receiver, args)):
-                return getattr(receiver, name)(*args)
-        return unknown_from(receiver)
+                result = self._dictionary_method(receiver, name, call)
+            elif isinstance(receiver, SEQUENCES):
+                result = self._sequence_method(receiver, name, call.args)
+        return self.unknown_from(receiver) if result is NOT_MODELLED else result
 
-    def _of_dictionary(self, mapping: dict[Value, Value], name: str, call: Call) -> Value:
+    def _sequence_method(
+        self, receiver: list[Value] | tuple[Value, ...] | set[Value], name: str, args: list[Value]
+    ) -> Value:
+        if name in ("extend", "update") or name in _COMBINING:
+            args = [[arg] if (items := self.items(arg)) is None else items for arg in args]
+        if name not in ("append", "add", "extend", "update") and (name != "pop" or isinstance(receiver, set)):
+            self.limits.spend_on(receiver, args)
+        if name in ("remove", "discard", "difference", "intersection") and has_unlisted([receiver, args]):
+            if name in _COMBINING:
+                others = [item for group in args for item in self.iterate(group)]
+                return self._sift(receiver, others, set, keeps_members=name == "intersection")
+            if isinstance(receiver, tuple):
+                return NOT_MODELLED
+            kept = self._sift(receiver, args, list, keeps_members=False)
+            if self.branches.is_uncertain(kept):
+                self.branches.mark_uncertain(receiver)
+            receiver.clear()
+            name, args = "extend" if isinstance(receiver, list) else "update", [kept]
+        if name in _CHANGING and len(receiver) < MOST_ITEMS:
+            self.branches.note_change(receiver)
+            if name == "pop" and isinstance(receiver, set):
+                receiver.remove(first := in_order(receiver)[0])
+                return first
+        elif not (name == "copy" or name in _COMBINING or (name in _SEARCHING and is_known((receiver, args)))):
+            return NOT_MODELLED
+        result: Value = getattr(receiver, name)(*args)
+        return result
+
+    def _dictionary_method(self, mapping: dict[Any, Value], name: str, call: Call) -> Value:
         key, default = call.get(0), call.get(1, "default")
         if name in ("keys", "values", "items"):
             return list(getattr(mapping, name)())
-        if name in ("copy", "asDict"):
+        if name == "copy":
             return dict(mapping)
         if name == "update":
-            given = dict(key) if isinstance(key, list) else spread_fields(key, mapping)
+            given = as_dictionary(key) if isinstance(key, list) else spread_fields(key, mapping)
+            self.limits.spend(len(given) // 10)
             for new_key, value in {**given, **call.kwargs}.items():
-                self.paths.store(mapping, new_key, value)
-            self.paths.changed(mapping, always=isinstance(key, Unknown))
+                self.branches.store(mapping, new_key, value)
+            (self.branches.mark_uncertain if isinstance(key, Unknown) else self.branches.note_change)(mapping)
             return None
-        if name in ("get", "pop", "setdefault"):
-            if key in mapping or (key := typed_text(key)) in mapping:
-                return mapping.pop(key) if name == "pop" else mapping[key]
-            if name == "setdefault":
-                self.paths.store(mapping, key, default)
-            elif not is_known(key) and self._contains(mapping, key) is not False:
-                return unknown_from(key) if default is key or not mapping else self._any_of(mapping, key)
-            return default
-        return unknown_from(mapping)
+        if name not in ("get", "pop", "setdefault"):
+            return NOT_MODELLED
+        if key in mapping or (key := as_text_if_typed(key)) in mapping:
+            return mapping.pop(key) if name == "pop" else mapping[key]
+        if name == "setdefault":
+            self.branches.store(mapping, key, default)
+        elif not is_known(key) and self._contains(mapping, key) is not False:
+            return unknown_from(key) if default is key or not mapping else self._any_entry(mapping, key)
+        return default
 
 
-def _fits(symbol: str, left: Value, right: Value) -> bool:
-    """Whether both are plain, and the result stays small."""
-    if not all(isinstance(one, (*SCALARS, *SEQUENCES, dict)) for one in (left, right)):
+def as_dictionary(pairs: list[Any]) -> dict[Any, Value]:
+    """Like `dict`, it raises unless the items are pairs."""
+    return dict(pairs)
+
+
+def _is_computable(symbol: str, left: Value, right: Value) -> bool:
+    """Whether both operands are Python's own values, and the result stays small."""
+    if not all(isinstance(side, (*SCALARS, *CONTAINERS)) for side in (left, right)):
         return False
-    sizes = [len(one) for one in (left, right) if isinstance(one, (str, *SEQUENCES))]
-    numbers = [abs(one) for one in (left, right) if isinstance(one, int)]
+    sizes = [len(side) for side in (left, right) if isinstance(side, (str, *SEQUENCES))]
+    numbers = [abs(side) for side in (left, right) if isinstance(side, int)]
     if symbol == "*" and sizes and numbers:
         return sizes[0] * numbers[0] < MOST_ITEMS
     return sum(sizes) < MOST_ITEMS and all(number < _LARGEST_NUMBER for number in numbers)

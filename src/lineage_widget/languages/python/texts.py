@@ -4,49 +4,53 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from string import Formatter
+from typing import Any, TypeVar, cast
 
-from lineage_widget.languages.python.budget import OutOfSteps
-from lineage_widget.languages.python.unlisted import Unlisted, text_tests
+from lineage_widget.languages.budget import BudgetExceeded
+from lineage_widget.languages.python.limits import Limits
+from lineage_widget.languages.python.unlisted import UnlistedNames, text_tests
 from lineage_widget.languages.python.values import (
+    CONTAINERS,
     MOST_ITEMS,
     PLACEHOLDER,
     SCALARS,
-    SEQUENCES,
     Call,
     Either,
     Instance,
     Model,
     Unknown,
     Value,
+    in_order,
     is_known,
-    is_partial,
     is_small,
     leaves,
     ops_in,
-    ordered,
     origin_in,
     unknown_from,
 )
+from lineage_widget.model.partial_text import is_partial, placeholder
 
-#: They give a sound answer whatever a placeholder stands for.
+#: Methods that give a sound answer whatever a placeholder stands for.
 _RESHAPING = frozenset(
     """lower upper casefold title capitalize strip lstrip rstrip replace removeprefix removesuffix split rsplit
     splitlines partition rpartition""".split()  # noqa: SIM905
 )
-_ASKING = frozenset(
+_INSPECTING = frozenset(
     "startswith endswith find rfind index count isdigit isalpha isalnum isnumeric islower isupper isspace".split()  # noqa: SIM905
 )
 _PADDING = frozenset({"zfill", "ljust", "rjust", "center"})
 _PERCENT = re.compile(r"%(?:\((\w+)\))?([-0 +#]*\d{0,2}(?:\.\d{1,2})?[sdrfi%])")
 _NUMBER = re.compile(r"--\d+(?=\}|': \.\.\.)")
 _FIRST_STAND_IN = 0xF0000
+_Texts = TypeVar("_Texts", bound=str | list[Any] | tuple[Any, ...])
 
 
 class Texts:
-    def __init__(self, params: Mapping[str, Value]) -> None:
+    def __init__(self, params: Mapping[str, Value], limits: Limits) -> None:
+        self.limits = limits
         #: The user's, by lower-cased name.
         self.params = {key.lower(): value for key, value in params.items()}
-        self.unlisted = Unlisted()
+        self.unlisted = UnlistedNames()
         #: By the name of its placeholder, each value from rows that has become part of a text.
         self.pasted: dict[str, list[Value]] = {}
         #: By the same name, the latest value from an outside library that has become part of a text.
@@ -55,8 +59,11 @@ class Texts:
 
     def of(self, value: Value, spec: str = "") -> str:
         """What `str` or `format` gives."""
+        if type(value) is str and not spec:
+            return value
+        self.limits.spend_on(value)
         if isinstance(value, Either):
-            value = unknown_from(*(one for _, one in value.options))
+            value = unknown_from(*(option for _, option in value.options))
         if isinstance(value, Instance) and "_value_" in value.attributes:
             value = value.attributes["_value_"]
         if isinstance(value, Unknown):
@@ -71,45 +78,47 @@ class Texts:
             return str(value)
         if isinstance(value, Model):
             return value.text() or self._placeholder("value", value)
-        if isinstance(value, list | tuple) and all(isinstance(one, SCALARS) for one in value) and is_small(value):
+        if isinstance(value, list | tuple) and all(isinstance(item, SCALARS) for item in value) and is_small(value):
             return str(value)
         return self._placeholder("value", value)
 
     def _placeholder(self, label: str, value: Value) -> str:
         """A value from rows gets a number, which tells its source for as long as it is part of a text."""
-        held = [one for one in leaves(value) if isinstance(one, Unknown | Model) and one.ops]
+        held: list[Value] = [leaf for leaf in leaves(value) if isinstance(leaf, Unknown | Model) and leaf.ops]
         if held:
-            key = ops_in(held), *(one.column for one in held if isinstance(one, Unknown))
+            key = ops_in(held), *(leaf.column for leaf in held if isinstance(leaf, Unknown))
             label = f"{label}--{self._numbers.setdefault(key, len(self._numbers))}"
             self.pasted[label] = held
         self._foreign[label] = [value] if origin_in(value) else []
-        return f"${{{label}}}"
+        return placeholder(label)
 
     def ops_behind(self, value: Value) -> tuple[int, ...]:
         """The operators whose rows a value holds, be it in a record's fields or as part of a text."""
         return ops_in(self._behind(value, self.pasted))
 
     def origin_behind(self, value: Value) -> str:
-        """The same for the outside library that some of it came out of."""
+        """The outside library that some part of a value came out of, in the same sense."""
         return origin_in(self._behind(value, self._foreign))
 
     def _behind(self, value: Value, placeholders: Mapping[str, list[Value]]) -> list[Value]:
-        found, pending, seen = [], [value], set()
+        found, pending, seen = list[Value](), [value], set()
         while pending:
-            for one in leaves(pending.pop()):
-                if isinstance(one, Instance) and id(one) not in seen:
-                    seen.add(id(one))
-                    pending.append(one.attributes)
-                elif is_partial(one):
-                    found += [held for label in PLACEHOLDER.findall(one) for held in placeholders.get(label, ())]
+            self.limits.spend_on(pending[-1])
+            for leaf in leaves(pending.pop()):
+                if isinstance(leaf, Instance) and id(leaf) not in seen:
+                    seen.add(id(leaf))
+                    pending.append(leaf.attributes)
+                elif isinstance(leaf, str) and is_partial(leaf):
+                    found += [held for label in PLACEHOLDER.findall(leaf) for held in placeholders.get(label, ())]
                 else:
-                    found.append(one)
+                    found.append(leaf)
         return found
 
-    def filled(self, text: str) -> str:
-        if "${" not in text:
-            return text  # A param's Word stays one.
-        return PLACEHOLDER.sub(lambda found: str(self.params.get(found[1].lower(), found[0])), text)
+    def fill_params(self, value: Value) -> Value:
+        """A text with the user's params in its placeholders. Any other value stays as it is."""
+        if not (isinstance(value, str) and is_partial(value)):
+            return value
+        return PLACEHOLDER.sub(lambda found: str(self.params.get(found[1].lower(), found[0])), value)
 
     def percent(self, template: str, given: Value) -> str:
         values = iter(given if isinstance(given, tuple) else (given,))
@@ -117,15 +126,18 @@ class Texts:
         def field(found: re.Match[str]) -> str:
             if found[2] == "%":
                 return "%"
-            named = found[1] and isinstance(given, dict)
-            value = given.get(found[1], Unknown(found[1])) if named else next(values, Unknown())
+            if found[1] and isinstance(given, dict):
+                value = given.get(found[1], Unknown(found[1]))
+            else:
+                value = next(values, Unknown())
             if isinstance(value, SCALARS):
                 with suppress(TypeError, ValueError):
                     return str(f"%{found[2]}" % value)
             return self.of(value)
 
-        filled = iter(_bounded(map(field, _PERCENT.finditer(template))))
-        return _PERCENT.sub(lambda _: next(filled), template)
+        self.limits.spend(template.count("%") // 4)
+        fields = iter(_within_size(map(field, _PERCENT.finditer(template))))
+        return _PERCENT.sub(lambda _: next(fields), template)
 
     def format(self, template: str, call: Call, member: Callable[[Value, str], Value]) -> Value:
         def fill(text: str) -> Iterator[str]:
@@ -141,18 +153,19 @@ class Texts:
                         value = member(value, key)
                     yield f"'{self.of(value)}'" if conversion == "r" else self.of(value, spec or "")
 
+        self.limits.spend(template.count("{") // 4)
         try:
-            return whole(lambda text: "".join(_bounded(fill(text))), template)
+            return keeping_placeholders(lambda text: "".join(_within_size(fill(text))), template)
         except ValueError:
             return unknown_from(template)
 
     def method(self, text: str, name: str, call: Call) -> Value:
-        args = call.args
+        args: list[Any] = call.args  # Python's own methods check their types.
         if name == "join" and args:
             items = args[0]
-            if not isinstance(items, (*SEQUENCES, dict, str)):
+            if not isinstance(items, (str, *CONTAINERS)):
                 return self.of(items)
-            pieces = _bounded(map(self.of, ordered(items) if isinstance(items, set) else items))
+            pieces = _within_size(map(self.of, in_order(items)))
             return text.join(pieces) if len(pieces) * len(text) + sum(map(len, pieces)) < MOST_ITEMS else Unknown()
         if name in ("startswith", "endswith") and args and self.unlisted.facts(text) is not None:
             answers = {self.unlisted.answer(text, test) for test in text_tests(name, args[0])} or {None}
@@ -160,18 +173,19 @@ class Texts:
         if name in ("encode", "decode"):
             return text
         if name in ("replace", "removeprefix", "removesuffix"):
-            args = [self.of(one) if isinstance(one, Unknown) else one for one in args]
-        if name == "replace" and len(args) > 1 and all(isinstance(one, str) for one in args[:2]):
+            args = [self.of(arg) if isinstance(arg, Unknown) else arg for arg in args]
+        if name == "replace" and len(args) > 1 and all(isinstance(arg, str) for arg in args[:2]):
             if text.count(args[0]) * len(args[1]) > MOST_ITEMS:
                 return Unknown()
-            if "{" in args[0] and args[0][1:]:  # A template of the project's own, such as `${env}`.
+            if "{" in args[0] and args[0][1:]:  # A template of the project's own, which may look like a placeholder.
                 return text.replace(args[0], args[1])
         with suppress(TypeError, ValueError):
-            if name in _RESHAPING and all(isinstance(one, SCALARS) for one in call.values()):
-                return whole(lambda masked: getattr(masked, name)(*args, **call.kwargs), text)
-            if is_known(args) and (name in _ASKING or (name in _PADDING and args and args[0] < 1000)):
+            if name in _RESHAPING and all(isinstance(arg, SCALARS) for arg in call.values()):
+                answer: Value = keeping_placeholders(lambda masked: getattr(masked, name)(*args, **call.kwargs), text)
+                return answer
+            if is_known(args) and (name in _INSPECTING or (name in _PADDING and args and args[0] < 1000)):
                 if not is_partial(text):
-                    return getattr(text, name)(*args)
+                    return cast("Value", getattr(text, name)(*args))
                 if name in _PADDING:
                     return text
                 if name in ("startswith", "endswith") and args:
@@ -185,33 +199,36 @@ def unnumbered(text: str) -> str:
     >>> unnumbered("${rate--3}, params={'rate--3': ...}")
     "${rate}, params={'rate': ...}"
     """
-    return _NUMBER.sub("", text) if "${" in text else text
+    return _NUMBER.sub("", text) if is_partial(text) else text
 
 
-def _bounded(pieces: Iterable[str]) -> list[str]:
+def _within_size(pieces: Iterable[str]) -> list[str]:
     kept, size = [], 0
     for piece in pieces:
         kept.append(piece)
         if (size := size + len(piece)) > 5 * MOST_ITEMS:
-            raise OutOfSteps
+            raise BudgetExceeded
     return kept
 
 
 def _has_end(text: str, name: str, ends: str | tuple[str, ...]) -> Value:
     known = PLACEHOLDER.split(text)[0 if name == "startswith" else -1]
-    found = getattr(known, name)(ends)
+    found: bool = getattr(known, name)(ends)
     longest = max(map(len, [ends] if isinstance(ends, str) else ends))
     return found if found or len(known) >= longest else Unknown()
 
 
-def whole(change: Callable[[str], Value], text: str) -> Value:
-    """Change a text, with each placeholder standing as one character meanwhile."""
+def keeping_placeholders(change: Callable[[str], _Texts], text: str) -> _Texts:
+    """Change or split a text. Each placeholder is one character meanwhile, so that `[:3]` cannot break it."""
     distinct = dict.fromkeys(found[0] for found in PLACEHOLDER.finditer(text))
-    held = {placeholder: _FIRST_STAND_IN + index for index, placeholder in enumerate(distinct)}
+    held = {spelling: _FIRST_STAND_IN + index for index, spelling in enumerate(distinct)}
     if not held:
         return change(text)
     result = change(PLACEHOLDER.sub(lambda found: chr(held[found[0]]), text))
-    back = {code: placeholder for placeholder, code in held.items()}
+    back = {code: spelling for spelling, code in held.items()}
     if sum(map(len, [result] if isinstance(result, str) else result)) * max(map(len, held)) > 500 * MOST_ITEMS:
-        raise OutOfSteps
-    return result.translate(back) if isinstance(result, str) else type(result)(one.translate(back) for one in result)
+        raise BudgetExceeded
+    restored = (
+        result.translate(back) if isinstance(result, str) else type(result)(part.translate(back) for part in result)
+    )
+    return cast("_Texts", restored)

@@ -1,7 +1,7 @@
 """Names that cannot be listed, such as the columns of a table that the notebook only reads.
 
 One placeholder stands for them all. A loop that tests its variable goes through cases, for each of which the tests
-have an answer: `[c for c in df.columns if c != "id"]` is tried on `id`, and on a placeholder for all other names.
+have an answer: `[c for c in table.columns if c != "id"]` is tried on `id`, and on a placeholder for all other names.
 """
 
 import ast
@@ -9,37 +9,42 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from lineage_widget.languages.python.values import UNLISTED, Function, Value, is_known, leaves
+from lineage_widget.model.partial_text import placeholder
 
 #: Each test that is no mere name doubles the cases.
 _MOST_DOUBLINGS = 4
 _MOST_NAMES = 1000
 
 
-class Test(NamedTuple):
-    """`among` asks whether an operator has the name, and `placed` whether it lies in a slice. Texts are lower-cased."""
+class NameTest(NamedTuple):
+    """`among` asks whether an operator has the name, and `sliced` whether it lies in a slice. Texts are lower-cased."""
 
-    kind: Literal["is", "startswith", "endswith", "contains", "among", "placed"]
+    kind: Literal["is", "startswith", "endswith", "contains", "among", "sliced"]
     argument: Any
 
-    def on(self, name: str) -> bool | None:
+    def apply(self, name: str) -> bool | None:
         name, text = name.lower(), self.argument
         if self.kind in ("startswith", "endswith"):
             return bool(getattr(name, self.kind)(text))
         return name == text.lower() if self.kind == "is" else text in name if self.kind == "contains" else None
 
 
-Facts = Mapping[Test, bool]
+Facts = Mapping[NameTest, bool]
 
 
-class Unlisted:
+class UnlistedNames:
     def __init__(self) -> None:
         self._facts: dict[str, Facts] = {}
-        self._placeholders: dict[frozenset[tuple[Test, bool]], str] = {}
+        self._placeholders: dict[frozenset[tuple[NameTest, bool]], str] = {}
         #: Lower-cased names that the code has looked for among unlisted ones, and that may therefore be missing.
         self.sought: set[str] = set()
 
+    @property
+    def is_used(self) -> bool:
+        return bool(self._facts)
+
     def placeholder(self, facts: Facts) -> str:
-        made = self._placeholders.setdefault(frozenset(facts.items()), f"${{*{len(self._placeholders)}}}")
+        made = self._placeholders.setdefault(frozenset(facts.items()), placeholder(f"*{len(self._placeholders)}"))
         self._facts.setdefault(made, facts)
         return made
 
@@ -47,15 +52,15 @@ class Unlisted:
         """What holds for each name that the value stands for. None unless it is such a placeholder."""
         return self._facts.get(value) if isinstance(value, str) else None
 
-    def answer(self, value: Value, test: Test) -> bool | None:
+    def answer(self, value: Value, test: NameTest) -> bool | None:
         return (self.facts(value) or {}).get(test)
 
-    def is_among(self, name: Value, placeholder: Value) -> bool | None:
-        """Whether a name, or all that another placeholder stands for, is among these. None where it cannot be told."""
-        wanted, own = self.facts(placeholder), self.facts(name)
+    def is_among(self, name: Value, names: Value) -> bool | None:
+        """Whether a name, or each that a placeholder stands for, is among the unlisted `names`. None if unknown."""
+        wanted, own = self.facts(names), self.facts(name)
         if wanted is None or not isinstance(name, str) or (own is None and not is_known(name)):
             return None
-        answers = [(test.on(name) if own is None else own.get(test), holds) for test, holds in wanted.items()]
+        answers = [(test.apply(name) if own is None else own.get(test), holds) for test, holds in wanted.items()]
         if any(answer is (not holds) for answer, holds in answers):
             return False
         if own is None:
@@ -63,22 +68,22 @@ class Unlisted:
         return all(answer is holds for answer, holds in answers) or None
 
     def owners(self, names: Value) -> Iterator[int]:
-        """The operators of which these are all the names."""
+        """The operators for which these are exactly the names of the columns."""
         listed = names if isinstance(names, list | set) else ()
         for facts in filter(None, map(self.facts, listed)):
             others = [test for test in facts if test.kind != "is" or test.argument not in listed]
             if len(others) == 1 and others[0].kind == "among":
                 yield others[0].argument
 
-    def tests_for(self, values: Value) -> Iterator[Test]:
-        """Those that tell whether a name is one of the values."""
-        for one in leaves(list(values) if isinstance(values, dict) else values):
-            if (facts := self.facts(one)) is not None:
+    def tests_for(self, values: Value) -> Iterator[NameTest]:
+        """The tests that tell whether a name is one of the values."""
+        for leaf in leaves(list(values) if isinstance(values, dict) else values):
+            if (facts := self.facts(leaf)) is not None:
                 yield from facts
-            elif isinstance(one, str) and one and is_known(one):
-                yield Test("is", one)
+            elif isinstance(leaf, str) and leaf and is_known(leaf):
+                yield NameTest("is", leaf)
 
-    def cases(self, value: Value, tests: Iterable[Test]) -> list[Value]:
+    def cases(self, value: Value, tests: Iterable[NameTest]) -> list[Value]:
         """Names and narrower placeholders that together stand for the same."""
         if (facts := self.facts(value)) is None:
             return [value]
@@ -96,13 +101,13 @@ class Unlisted:
         variables: Collection[str],
         value_of: Callable[[ast.expr], Value],
         follows: bool = True,
-    ) -> Iterator[Test]:
-        """What some code, or a function that it calls, asks of these variables."""
+    ) -> Iterator[NameTest]:
+        """The tests that some code, or a function that it calls, applies to these variables."""
 
         def is_asked(node: ast.expr) -> bool:
             return _subject(node) in variables
 
-        for node in (one for top in nodes for one in ast.walk(top)):
+        for node in (part for top in nodes for part in ast.walk(top)):
             match node:
                 case ast.Compare(left, [ast.In() | ast.NotIn() | ast.Eq() | ast.NotEq()], [right]) if is_asked(left):
                     yield from self.tests_for(value_of(right))
@@ -116,16 +121,16 @@ class Unlisted:
                     yield from self.tests_for(value_of(left))
                 case ast.Call(ast.Name() as name, given) if follows and isinstance(found := value_of(name), Function):
                     pairs = zip(found.node.args.args, given, strict=False)
-                    passed = {parameter.arg for parameter, one in pairs if is_asked(one)}
+                    passed = {parameter.arg for parameter, argument in pairs if is_asked(argument)}
                     yield from self.tests_in([found.node] if passed else [], passed, value_of, follows=False)
 
 
-def text_tests(kind: Any, texts: Value) -> list[Test]:
-    return [Test(kind, one.lower()) for one in leaves(texts) if isinstance(one, str) and is_known(one)]
+def text_tests(kind: Any, texts: Value) -> list[NameTest]:
+    return [NameTest(kind, leaf.lower()) for leaf in leaves(texts) if isinstance(leaf, str) and is_known(leaf)]
 
 
 def has_unlisted(value: Value) -> bool:
-    return any(isinstance(one, str) and UNLISTED.search(one) for one in leaves(value))
+    return any(isinstance(leaf, str) and UNLISTED.search(leaf) for leaf in leaves(value))
 
 
 def _subject(node: ast.expr) -> str:

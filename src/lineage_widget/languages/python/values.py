@@ -1,27 +1,36 @@
 """What the interpreter computes with.
 
-Known numbers, texts and containers are Python's own. A text that is known in part holds `${name}` for the rest.
+Known numbers, texts and containers are Python's own. A text that is known in part has placeholders for the rest.
 """
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
-Value: TypeAlias = Any
+from lineage_widget.model.partial_text import is_partial, placeholder
+
+Value: TypeAlias = (
+    "str | int | float | slice | list[Value] | tuple[Value, ...] | set[Value] | dict[Any, Value] "
+    "| Unknown | Either | Function | Class | Instance | Partial | Method | Model | None"
+)
 #: Which arm was taken at each of some undecided branches.
 Guard: TypeAlias = Mapping[int, int]
+Option: TypeAlias = tuple[Guard, Value]
 
-#: In a list of column names, this stands for those that cannot be listed.
-UNLISTED = re.compile(r"\$\{\*\d+\}")
-PLACEHOLDER = re.compile(r"\$\{([\w.:-]+|\*\d+)\}")
+_ANY_PLACEHOLDER = re.escape(placeholder("NAME"))
+#: In a list of names, this placeholder stands for those that cannot be listed.
+UNLISTED = re.compile(_ANY_PLACEHOLDER.replace("NAME", r"\*\d+"))
+#: Only the placeholders that the interpreter makes. A dollar sign before `{:,.2f}` is a price's format.
+PLACEHOLDER = re.compile(_ANY_PLACEHOLDER.replace("NAME", r"([\w.:-]+|\*\d+)"))
 ROWS = "*"
 #: In a record, the key of a row whose fields were spread into it and cannot be listed.
-FIELDS = "${fields}"
+FIELDS = placeholder("fields")
 _COMPUTED = "computed_from_"
-SCALARS = (str, int, float, bool, type(None))
-SEQUENCES = (list, tuple, set)
+SCALARS: Final = (str, int, float, type(None))
+SEQUENCES: Final = (list, tuple, set)
+CONTAINERS: Final = (list, tuple, set, dict)
 #: No text or container grows beyond this.
 MOST_ITEMS = 200_000
 MOST_NESTING = 100
@@ -33,7 +42,7 @@ class Unknown:
 
     #: The `params` entry that would settle it.
     label: str = "value"
-    #: How it was reached from an import: `pandas.read_csv`, `pyodbc.connect().cursor()`.
+    #: Its qualified name, which is how it was reached from an import: `os.getenv`, `db.connect().cursor()`.
     path: str = ""
     #: The operators whose rows it was computed from.
     ops: tuple[int, ...] = ()
@@ -46,11 +55,15 @@ class Unknown:
     origin: str = ""
 
 
+#: How a model declines to answer, as `NotImplemented` does for an operator. Test for it with `is`.
+NOT_MODELLED: Final = Unknown()
+
+
 @dataclass(frozen=True, eq=False)
 class Either:
     """One of several values, each with the branches that lead to it."""
 
-    options: tuple[tuple[Guard, Value], ...]
+    options: tuple[Option, ...]
 
 
 @dataclass(eq=False)
@@ -70,6 +83,9 @@ class Scope:
             yield scope
             scope = scope.parent
 
+    def get(self, name: str) -> Value:
+        return next((scope.variables[name] for scope in self.chain() if name in scope.variables), None)
+
 
 @dataclass(frozen=True)
 class Place:
@@ -83,6 +99,8 @@ class Place:
 @dataclass(eq=False)
 class Function:
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    #: Runs the code in the current activation, and gives the result.
+    body: Callable[[], Value]
     scope: Scope
     place: Place
     defaults: dict[str, Value]
@@ -90,40 +108,34 @@ class Function:
     kind: str = ""
     owner: "Class | None" = None
     was_called: bool = False
-    #: A call of it went on and on without coming to any data.
-    is_given_up: bool = False
+    #: A call of it took many steps without coming to any data.
+    is_abandoned: bool = False
 
     @property
     def name(self) -> str:
-        return getattr(self.node, "name", "lambda")
+        return "lambda" if isinstance(self.node, ast.Lambda) else self.node.name
 
 
 @dataclass(eq=False)
 class Class:
     name: str
-    bases: "list[Class]"
-    attributes: dict[str, Value]
+    bases: "list[Class]" = field(default_factory=list)
+    attributes: dict[str, Value] = field(default_factory=dict)
     #: Annotated names, in order: the arguments of a dataclass or named tuple.
     fields: list[str] = field(default_factory=list)
     is_enum: bool = False
     #: The outside library of a base class, whose members it has too.
     origin: str = ""
-    #: Those of a pydantic model, with the ones that it inherits.
-    model_fields: "dict[str, ModelField] | None" = None
+    model: "ClassModel | None" = None
 
     def ancestry(self) -> "list[Class]":
         found = [self]
-        for one in found:
-            found += [base for base in one.bases if base not in found]
+        for ancestor in found:
+            found += [base for base in ancestor.bases if base not in found]
         return found
 
-
-@dataclass(frozen=True)
-class ModelField:
-    #: The model that it holds, alone, in a list, or as the values of a mapping.
-    model: Class | None
-    is_mapping: bool
-    aliases: tuple[str, ...]
+    def defines(self, name: str) -> bool:
+        return any(name in ancestor.attributes for ancestor in self.ancestry())
 
 
 @dataclass(eq=False)
@@ -134,6 +146,8 @@ class Instance:
     of: Class | None = None
     #: For `super()`: look for methods after this class.
     after: Class | None = None
+    #: For a module: its scope's `starred`, which `from module import *` hands on.
+    starred: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,10 +169,12 @@ class Method:
 
 @dataclass
 class Call:
-    args: list[Value]
+    args: list[Value] = field(default_factory=list)
     kwargs: dict[str, Value] = field(default_factory=dict)
     #: Some arguments come from a list that may not hold them all.
     is_unsure: bool = False
+    #: Each `**value` whose keys are unknown.
+    unlisted: Sequence[Value] = ()
 
     def get(self, position: int, *names: str, default: Value = None) -> Value:
         """An argument by position or keyword. A position of -1 is for a keyword alone."""
@@ -166,12 +182,27 @@ class Call:
             return self.args[position]
         return next((self.kwargs[name] for name in names if name in self.kwargs), default)
 
+    @property
+    def first(self) -> Value:
+        """The first argument, whatever its keyword."""
+        return next(iter(self.values()), None)
+
     def values(self) -> list[Value]:
         return [*self.args, *self.kwargs.values()]
 
+    def without_first(self) -> "Call":
+        return Call(self.args[1:], self.kwargs)
+
+    def record(self) -> dict[str, Value]:
+        """The keywords as a record's fields, as in `dict(**row, total=1)`."""
+        fields = dict(self.kwargs)
+        for value in self.unlisted:
+            fields.update(spread_fields(value, fields))
+        return fields
+
 
 class Model:
-    """An object of a library whose behaviour we spell out. `NotImplemented` leaves the answer unknown."""
+    """An object of a library whose behaviour we spell out. `NOT_MODELLED` leaves an answer unknown."""
 
     @property
     def ops(self) -> tuple[int, ...]:
@@ -182,28 +213,60 @@ class Model:
         return Method(self, name)
 
     def method(self, name: str, call: Call) -> Value:
-        return NotImplemented
+        return NOT_MODELLED
 
     def item(self, key: Value) -> Value:
-        return NotImplemented
+        return NOT_MODELLED
 
-    def assign(self, key: Value, value: Value, is_attribute: bool) -> None:
+    def items(self) -> list[Value] | None:
+        """What a loop over the object goes through, or None where that is unknown."""
+        return None
+
+    def assign(self, key: Value, value: Value) -> None:
         """`x[key] = value`, or `x.key = value`."""
 
-    def operate(self, symbol: str, other: Value, reflected: bool) -> Value:
-        """A binary operator, or a unary one where `other` is `NotImplemented`."""
-        return NotImplemented
+    def unary(self, symbol: str) -> Value:
+        return NOT_MODELLED
+
+    def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
+        return NOT_MODELLED
 
     def text(self) -> str | None:
         return None
 
-    def lacking(self, name: str) -> "Model":
-        """Itself, on a path where it is known to have no column of this name."""
+    def passed_to(self, function: str, call: Call) -> Value:
+        """The result of a function that has no model, where this object is among the arguments."""
+        return NOT_MODELLED
+
+    def merge(self, values: Sequence[Value], forced: bool) -> Value:
+        """One value for all that branches leave in a variable, if that loses nothing or is `forced` by their number."""
+        return NOT_MODELLED
+
+    def without_column(self, name: str) -> "Model":
+        """The object on a path where it is known to have no column of this name."""
         return self
 
     def cases(self, split: Callable[[Value], list[Value]]) -> list[Value]:
-        """For a column's description: one for each case of its name."""
+        """For an object that describes a column: a copy for each of the cases into which its name splits."""
         return [self]
+
+
+class ClassModel:
+    """What a library's base class does for a class that derives from it."""
+
+    def member(self, owner: Instance | Class, name: str) -> Value:
+        return NOT_MODELLED
+
+    def field_values(self, of: Class, keywords: dict[str, Value]) -> dict[str, Value]:
+        """The attributes that the inherited constructor sets."""
+        return keywords
+
+    def after_init(self, instance: Instance) -> None:
+        """Runs once the fields are set."""
+
+    def derive(self, node: ast.ClassDef, bases: Sequence[Value], scope: Scope) -> "ClassModel | None":
+        """The model of a further subclass."""
+        return self
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,21 +283,21 @@ def leaves(value: Value) -> Iterator[Value]:
     """Everything inside a value that is no container, in order."""
     pending, seen = [value], set()
     while pending:
-        one = pending.pop()
-        if not isinstance(one, (*SEQUENCES, dict, Either)):
-            yield one
-        elif id(one) not in seen:
-            seen.add(id(one))
-            if isinstance(one, Either):
-                pending += [option for _, option in reversed(one.options)]
+        part = pending.pop()
+        if not isinstance(part, (*CONTAINERS, Either)):
+            yield part
+        elif id(part) not in seen:
+            seen.add(id(part))
+            if isinstance(part, Either):
+                pending += [option for _, option in reversed(part.options)]
             else:
-                pending += reversed(list(one.values()) if isinstance(one, dict) else ordered(one))
+                pending += reversed(in_order(part.values() if isinstance(part, dict) else part))
 
 
-def ordered(values: list[Value] | tuple[Value, ...] | set[Value]) -> list[Value]:
+def in_order(values: Iterable[Value]) -> list[Value]:
     """The items, where those of a set come in the same order on every run."""
     if isinstance(values, set):
-        return sorted(values, key=lambda one: str(one) if isinstance(one, (*SCALARS, tuple)) else "")
+        return sorted(values, key=lambda item: str(item) if isinstance(item, (*SCALARS, tuple)) else "")
     return list(values)
 
 
@@ -244,20 +307,16 @@ def column_of(value: Value, key: Value = None) -> str:
     return (key if is_known(key) else "") if own == ROWS and isinstance(key, str) else own
 
 
-def is_partial(value: Value) -> bool:
-    return isinstance(value, str) and "${" in value
-
-
 def is_small(value: Value) -> bool:
-    """Whether it stays within bounds when it is written out, with each repeated part in full."""
+    """Whether the value stays within bounds when it is written out, with each repeated part in full."""
     level, size = [value], 0
     for _ in range(MOST_NESTING):
         inner: list[Value] = []
-        for one in level:
-            size += len(one) if isinstance(one, str) else 5
-            if isinstance(one, (*SEQUENCES, dict)):
-                size += len(one)
-                inner += [*one, *one.values()] if isinstance(one, dict) else one
+        for part in level:
+            size += len(part) if isinstance(part, str) else 5
+            if isinstance(part, CONTAINERS):
+                size += len(part)
+                inner += [*part, *part.values()] if isinstance(part, dict) else part
             if size > 5 * MOST_ITEMS:
                 return False
         if not (level := inner):
@@ -266,25 +325,31 @@ def is_small(value: Value) -> bool:
 
 
 def is_known(value: Value) -> bool:
-    """Whether it is plain data through and through."""
+    """Whether the value is plain data through and through."""
     if isinstance(value, SCALARS):
         return not is_partial(value)
-    if isinstance(value, Either) or not is_small(value):
+    if not (isinstance(value, CONTAINERS) and is_small(value)):
         return False
-    return all(isinstance(one, SCALARS) and not is_partial(one) for one in leaves(value)) and not (
-        isinstance(value, (*SEQUENCES, dict)) and any(isinstance(one, Either) or is_partial(one) for one in value)
-    )
+    are_leaves_known = all(isinstance(leaf, SCALARS) and not is_partial(leaf) for leaf in leaves(value))
+    return are_leaves_known and not any(isinstance(item, Either) or is_partial(item) for item in value)
+
+
+def known_texts(value: Value) -> list[str]:
+    """The texts inside a value, such as a list of column names. Empty unless it holds known texts alone."""
+    found = list(leaves(value))
+    texts = [leaf for leaf in found if isinstance(leaf, str) and not is_partial(leaf)]
+    return texts if len(texts) == len(found) else []
 
 
 def ops_in(value: Value) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(op for one in leaves(value) if isinstance(one, Unknown | Model) for op in one.ops))
+    return tuple(dict.fromkeys(op for leaf in leaves(value) if isinstance(leaf, Unknown | Model) for op in leaf.ops))
 
 
 def origin_in(value: Value) -> str:
-    return next((one.origin for one in leaves(value) if isinstance(one, Unknown) and one.origin), "")
+    return next((leaf.origin for leaf in leaves(value) if isinstance(leaf, Unknown) and leaf.origin), "")
 
 
-def spread_fields(value: Value, record: Mapping[Value, Value]) -> dict[str, Value]:
+def spread_fields(value: Value, record: Mapping[Any, Value]) -> dict[Any, Value]:
     """What `**value` adds to a record."""
     if isinstance(value, dict):
         return value
@@ -295,20 +360,20 @@ def spread_fields(value: Value, record: Mapping[Value, Value]) -> dict[str, Valu
 
 def unknown_from(*values: Value) -> Unknown:
     """The result of an operation on these values that cannot be carried out."""
-    label = next((one.label for one in values if isinstance(one, Unknown)), None)
-    inner = next((found[1] for one in values if isinstance(one, str) and (found := PLACEHOLDER.search(one))), "*")
+    label = next((value.label for value in values if isinstance(value, Unknown)), None)
+    inner = next((found[1] for text in values if isinstance(text, str) and (found := PLACEHOLDER.search(text))), "*")
     label = label or ("value" if inner.startswith("*") else inner.partition("--")[0])
     return Unknown(label, ops=ops_in(values), column=shared_column(values), origin=origin_in(values))
 
 
 def item_of(value: Value) -> Unknown:
-    """One that stands for all the items of a value that cannot be gone through."""
+    """One item that stands for all those of a value that cannot be iterated."""
     return replace(unknown_from(value), column=column_of(value))
 
 
-def are_rows(values: Sequence[Value]) -> bool:
-    """Whether all that is collected among these values is whole rows of one DataFrame."""
-    return len(ops_in(values)) == 1 and all(column_of(one) == ROWS for one in values if ops_in(one))
+def are_rows(values: list[Value]) -> bool:
+    """Whether all that is collected among these values is whole rows of one operator."""
+    return len(ops_in(values)) == 1 and all(column_of(value) == ROWS for value in values if ops_in(value))
 
 
 def computed_from(*values: Value) -> Unknown:
@@ -319,5 +384,5 @@ def computed_from(*values: Value) -> Unknown:
 
 def shared_column(values: Sequence[Value]) -> str:
     """The one column from which all that is collected among these values was taken, if there is one."""
-    columns = {one.column if isinstance(one, Unknown) else "" for one in values if ops_in(one)}
+    columns = {column_of(value) for value in values if ops_in(value)}
     return columns.pop() if len(columns) == 1 and ROWS not in columns else ""

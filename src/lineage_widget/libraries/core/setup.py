@@ -1,8 +1,8 @@
 """What one run of a notebook is given from outside, and what it hands on to the notebooks that it starts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from lineage_widget.model.spans import SourceSpan
 
@@ -32,3 +32,22 @@ class Run(NamedTuple):
     path: str
     arguments: dict[str, Any]
     at: SourceSpan
+
+
+class _Notebook(Protocol):
+    @property
+    def path(self) -> str: ...
+
+
+class Project(Protocol):
+    """The files around a notebook. `beside` is the path of the code that asks."""
+
+    def notebook(self, name: str, beside: str) -> _Notebook | None: ...
+
+    def files(self, pattern: str, beside: str) -> Sequence[str]:
+        """The paths that a path or pattern in the code most likely means."""
+
+    def text(self, path: str) -> str | None: ...
+
+    def variables(self, library: str) -> Mapping[str, Any]:
+        """The values in a variable library."""

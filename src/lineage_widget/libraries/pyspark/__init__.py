@@ -1,1 +1,1 @@
-"""PySpark, with Delta Lake and declarative pipelines."""
+"""PySpark. `model.py` is the way in; `DataFrame` turns calls into the transformations of a `Relation`."""

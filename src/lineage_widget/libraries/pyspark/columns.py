@@ -9,6 +9,7 @@ from msgspec.structs import replace as changed
 from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.values import (
+    NOT_MODELLED,
     SCALARS,
     UNLISTED,
     Call,
@@ -18,8 +19,12 @@ from lineage_widget.languages.python.values import (
     Value,
     leaves,
 )
-from lineage_widget.libraries.pasted import fed
-from lineage_widget.libraries.session import Session, name_parts
+from lineage_widget.libraries.core.catalog import name_parts
+from lineage_widget.libraries.core.pasted import with_pasted_refs
+from lineage_widget.libraries.core.patterns import can_select_columns
+from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.pyspark.function_kinds import treatment
+from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.values import EFFECTS
@@ -63,30 +68,45 @@ class Column(Model):
             expr = Expr(text, (changed(ref, parts=(*ref.parts, key), end=len(text)),), self.expr.at)
             return Column(self.session, expr, (key,))
         if found := next((item for item in self.expr.fields if item.name == key), None):
-            return Column(self.session, found.expr, (key,))
+            return Column(self.session, found.expr, (found.name,))
         if isinstance(key, slice):
             return self.method("substr", Call([key.start, key.stop]))
         result = compose(self.session, [self, "[", literal(self.session, key), "]"])
         return replace(result, expr=changed(result.expr, keeps_fields=not isinstance(key, str)))
 
-    def operate(self, symbol: str, other: Value, reflected: bool) -> Value:
+    def unary(self, symbol: str) -> Value:
+        return replace(compose(self.session, ["NOT " if symbol == "~" else symbol, *_enclosed(self)]), is_compound=True)
+
+    def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
         if symbol in ("is", "is not", "in", "not in"):
-            return NotImplemented if "in" in symbol else (self is other) == (symbol == "is")
-        if other is NotImplemented:
-            pieces: list[str | Column] = ["NOT " if symbol == "~" else symbol, *_enclosed(self)]
-        else:
-            if symbol in _COMPARISONS and isinstance(other, Unknown):
-                self.session.watermarks.update(other.ops)
-            sides = [_enclosed(self), _enclosed(literal(self.session, other))]
-            pieces = [*sides[reflected], f" {_SQL_SYMBOLS.get(symbol, symbol)} ", *sides[not reflected]]
+            return NOT_MODELLED if "in" in symbol else (self is other) == (symbol == "is")
+        if symbol in _COMPARISONS and isinstance(other, Unknown):
+            self.session.collected.watermarks.update(other.ops)
+        sides = [_enclosed(self), _enclosed(literal(self.session, other))]
+        pieces = [*sides[reflected], f" {_SQL_SYMBOLS.get(symbol, symbol)} ", *sides[not reflected]]
         return replace(compose(self.session, pieces), is_compound=True)
+
+    def merge(self, values: Sequence[Value], forced: bool) -> Value:
+        columns = [value for value in values if isinstance(value, Column)]
+        return replace(compose(self.session, separated(columns, " | ")), names=self.names) if forced else NOT_MODELLED
+
+    def passed_to(self, function: str, call: Call) -> Value:
+        """A function that is given columns, and no DataFrame, gives a column."""
+        if any(isinstance(leaf, Model) and leaf.ops for leaf in leaves(call.values())):
+            return NOT_MODELLED
+        if function == "round":  # Python's own, whose digits are no column's name.
+            call = Call([literal(self.session, value) for value in call.values()])
+        return apply_unknown(self.session, function, call)
+
+    def ordered(self, direction: str) -> "Column":
+        return replace(self, expr=changed(self.expr, text=f"{self.expr.text} {direction.upper().replace('_', ' ')}"))
 
     def method(self, name: str, call: Call) -> Value:
         session, first = self.session, call.get(0)
         if name in ("alias", "name"):
-            return replace(self, names=tuple(session.texts.of(one) for one in leaves(call.args)))
+            return replace(self, names=tuple(session.texts.of(arg) for arg in leaves(call.args)))
         if name.startswith(("asc", "desc")):
-            return replace(self, expr=changed(self.expr, text=f"{self.expr.text} {name.upper().replace('_', ' ')}"))
+            return self.ordered(name)
         if name in ("cast", "astype", "try_cast"):
             kind = call.get(0, "dataType")
             text = kind.path.rpartition(".")[2].partition("Type")[0] if isinstance(kind, Unknown) else ""
@@ -95,31 +115,29 @@ class Column(Model):
         if name in ("getItem", "getField"):
             return self.item(first)
         if name in ("when", "otherwise"):
-            return self._case(name, call)
+            return self._continue_case(name, call)
         if name == "over":
             clauses = first.pieces() if isinstance(first, Window) else []
             return compose(session, [self, " OVER (", *clauses, ")"], exposure="raw")
         if name == "outer":
-            return unfollowed(session, self.expr.text, "A subquery uses a column of the query around it")
+            return unfollowed_column(session, self.expr.text, "A subquery uses a column of the query around it")
         if name == "transform":
-            return session.invoke(first, Call([self]))
-        if name == "__iter__":
-            return NotImplemented
-        values = [literal(session, one) for one in (leaves(call.args) if name == "isin" else call.values())]
+            return session.invoke(first, self)
+        values = [literal(session, arg) for arg in (leaves(call.args) if name == "isin" else call.values())]
         if name in _SUFFIXES:
             pieces: list[str | Column] = [_SUFFIXES[name]]
         elif name == "isin":
-            pieces = [" IN (", *listed(values), ")"]
+            pieces = [" IN (", *separated(values), ")"]
         elif name in _INFIXES or name == "between":
-            pieces = [f" {_INFIXES.get(name, 'BETWEEN')} ", *listed(values, " AND ")]
+            pieces = [f" {_INFIXES.get(name, 'BETWEEN')} ", *separated(values, " AND ")]
         else:
-            return compose(session, [f"{name}(", *listed([self, *values]), ")"])
+            return compose(session, [f"{name}(", *separated([self, *values]), ")"])
         return replace(compose(session, [*_enclosed(self), *pieces]), is_compound=True)
 
-    def _case(self, name: str, call: Call) -> "Column":
+    def _continue_case(self, name: str, call: Call) -> "Column":
         opened = replace(self, expr=changed(self.expr, text=self.expr.text.removesuffix(" END")))
         if name == "when":
-            return case(self.session, opened, call)
+            return add_case(self.session, opened, call)
         return compose(self.session, [opened, " ELSE ", literal(self.session, call.get(0, "value")), " END"])
 
 
@@ -137,22 +155,19 @@ class Window(Model):
         return replace(self, order=given) if name == "orderBy" else replace(self, keys=given or self.keys)
 
     def pieces(self) -> list[str | Column]:
-        keys: list[str | Column] = ["PARTITION BY ", *listed(self.keys)] if self.keys else []
-        return [*keys, " ORDER BY " if keys else "ORDER BY ", *listed(self.order)] if self.order else keys
+        keys: list[str | Column] = ["PARTITION BY ", *separated(self.keys)] if self.keys else []
+        return [*keys, " ORDER BY " if keys else "ORDER BY ", *separated(self.order)] if self.order else keys
 
 
 def _enclosed(column: Column) -> list[str | Column]:
     return ["(", column, ")"] if column.is_compound else [column]
 
 
-def listed(columns: Sequence[Column], separator: str = ", ") -> list[str | Column]:
-    pieces: list[str | Column] = []
-    for one in columns:
-        pieces += [separator, one]
-    return pieces[1:]
+def separated(columns: Sequence[Column], separator: str = ", ") -> list[str | Column]:
+    return [piece for column in columns for piece in (separator, column)][1:]
 
 
-def case(session: Session, start: str | Column, call: Call) -> Column:
+def add_case(session: Session, start: str | Column, call: Call) -> Column:
     condition, value = call.get(0, "condition"), call.get(1, "value")
     return compose(session, [start, " WHEN ", literal(session, condition), " THEN ", literal(session, value), " END"])
 
@@ -171,15 +186,16 @@ def compose(
                 hiding = max(ref.exposure, exposure, key=CONCEALMENT.__getitem__)
                 refs.append(Ref(ref.parts, stronger, hiding, ref.op, ref.start + shift, ref.end + shift))
         text += piece if isinstance(piece, str) else piece.expr.text
+    session.limits.spend(0, size=20 * (len(pieces) + len(refs)))
     if len(text) > _LONGEST_TEXT:
         text, refs = text[:_LONGEST_TEXT] + "...", list(dict.fromkeys(changed(ref, start=0, end=0) for ref in refs))
-    return Column(session, Expr(text, tuple(refs), session.here(), aggregate))
+    return Column(session, Expr(text, tuple(refs), session.steps.here(), aggregate))
 
 
-def named(session: Session, name: str, op: int | None = None) -> Column:
+def column_named(session: Session, name: str, op: int | None = None) -> Column:
     """The column of this name: in the operator's output, or else in whatever DataFrame it is used on."""
     parts = tuple(name_parts(name)) if "`" in name or "." in name else (name,)
-    return Column(session, Expr(name, (Ref(parts, op=op, end=len(name)),), session.here()), parts[-1:])
+    return Column(session, Expr(name, (Ref(parts, op=op, end=len(name)),), session.steps.here()), parts[-1:])
 
 
 def literal(session: Session, value: Value) -> Column:
@@ -187,66 +203,77 @@ def literal(session: Session, value: Value) -> Column:
     if isinstance(value, Column):
         return value
     if isinstance(value, Either):
-        return compose(session, listed([literal(session, one) for _, one in value.options], " | "))
+        return compose(session, separated([literal(session, option) for _, option in value.options], " | "))
     if isinstance(value, list | tuple | set):
-        return compose(session, ["array(", *listed([literal(session, one) for one in leaves(value)]), ")"])
+        return compose(session, ["array(", *separated([literal(session, leaf) for leaf in leaves(value)]), ")"])
     text = session.texts.of(value := with_booleans(value))
     if isinstance(value, str):
         quoted = "'" + text.replace("'", "''") + "'"
-        return Column(session, fed(Expr(quoted, at=session.here()), session.pasted))
+        return Column(session, with_pasted_refs(Expr(quoted, at=session.steps.here()), session.collected.pasted))
     if isinstance(value, SCALARS):
         text = "NULL" if value is None else text.lower()
-    return Column(session, Expr(unnumbered(text), session.sources(value), session.here()))
+    return Column(session, Expr(unnumbered(text), session.collected.sources(value), session.steps.here()))
 
 
 def column(session: Session, value: Value) -> Column:
     """A value where PySpark takes a text as a column's name."""
     if isinstance(value, Unknown) and not value.ops:
-        text = session.texts.of(value)
-        if "${" not in text:
-            return named(session, text)
-        value = text
-    if isinstance(value, str) and "${" in UNLISTED.sub("", value):
-        return replace(
-            unfollowed(session, value, f"The column {value!r} is known only when the code runs"), names=(STAR,)
-        )
-    return named(session, value) if isinstance(value, str) else literal(session, value)
+        value = session.texts.of(value)
+    if isinstance(value, str) and is_partial(UNLISTED.sub("", value)):
+        cause = f"The column {value!r} is known only when the code runs"
+        return replace(unfollowed_column(session, value, cause), names=(STAR,))
+    return column_named(session, value) if isinstance(value, str) else literal(session, value)
 
 
 def columns_in(session: Session, values: Value) -> list[Column]:
-    return [column(session, one) for one in leaves(values) if one is not None]
+    columns = [column(session, leaf) for leaf in leaves(values) if leaf is not None]
+    session.limits.spend(len(columns) // 2)
+    return columns
 
 
-def parsed(session: Session, value: Value, *, is_condition: bool = False) -> Column:
+def columns_matching(session: Session, pattern: str) -> Column:
+    if not can_select_columns(pattern):
+        return column(session, Unknown("pattern"))
+    return replace(column_named(session, STAR), pattern=f"^(?:{pattern})$")
+
+
+def apply_unknown(session: Session, function: str, call: Call) -> Column:
+    """Apply a function of which nothing is known but its name."""
+    arguments = separated([column(session, leaf) for leaf in leaves(call.values())])
+    return compose(session, [f"{function}(", *arguments, ")"], *treatment(function, session.catalog.context.masks))
+
+
+def parse_column(session: Session, value: Value, *, is_condition: bool = False) -> Column:
     """A value where PySpark takes a text as SQL."""
-    if isinstance(value, Column) or not isinstance(value, str | Unknown):
+    if not isinstance(value, str | Unknown):
         return literal(session, value)
     text = session.texts.of(value)
-    item = None if isinstance(value, Unknown) and "${" in text else sql_item(session, text)
+    item = None if isinstance(value, Unknown) and is_partial(text) else sql_item(session, text)
     if item:
-        expr = fed(item.expr, session.pasted, is_condition=is_condition)
+        expr = with_pasted_refs(item.expr, session.collected.pasted, is_condition=is_condition)
         return Column(session, expr, (item.name,), is_compound=" " in expr.text)
-    return unfollowed(session, text if len(text) < 80 else "...", "An expression cannot be read as SQL")
+    return unfollowed_column(session, text if len(text) < 80 else "...", "An expression cannot be read as SQL")
 
 
-def unfollowed(session: Session, text: str, cause: str) -> Column:
-    return Column(
-        session, Expr(unnumbered(text), (Ref((STAR,), "unknown", op=session.gap((), cause)),), session.here())
-    )
+def unfollowed_column(session: Session, text: str, cause: str) -> Column:
+    unknown = Ref((STAR,), "unknown", op=session.steps.gap((), cause))
+    return Column(session, Expr(unnumbered(text), (unknown,), session.steps.here()))
 
 
 def sql_item(session: Session, text: str) -> Item | None:
     """One select item. A placeholder in it stands for a value, or for each of the columns that cannot be listed."""
 
-    def restored(name: str) -> str:
-        return _STAND_IN.sub(r"${*\1}", name)
+    def restore_unlisted(name: str) -> str:
+        return _STAND_IN.sub(placeholder(r"*\1"), name)
 
-    session.step(10 + len(text) // 50)
+    session.limits.spend(10 + len(text) // 50)
     plain = UNLISTED.sub(lambda found: f"_each_column_{found[0][3:-1]}_", text)
-    item = session.script.expression(plain, session.here(), session.anything)
+    item = session.catalog.script.expression(plain, session.steps.here(), session.columns.anything)
     if item is None:
         return None
-    refs = [ref for ref in item.expr.refs if not any("${" in part for part in ref.parts)]
+    refs = [ref for ref in item.expr.refs if not any(map(is_partial, ref.parts))]
     if plain != text:
-        refs = [Ref(tuple(map(restored, ref.parts)), ref.effect, ref.exposure) for ref in refs]
-    return Item(restored(item.name), changed(item.expr, text=restored(item.expr.text), refs=tuple(refs)))
+        refs = [Ref(tuple(map(restore_unlisted, ref.parts)), ref.effect, ref.exposure) for ref in refs]
+    return Item(
+        restore_unlisted(item.name), changed(item.expr, text=restore_unlisted(item.expr.text), refs=tuple(refs))
+    )

@@ -3,53 +3,51 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lineage_widget.languages.python.values import Call, Model, Value, is_known, leaves
-from lineage_widget.libraries.pyspark.columns import Column, column, columns_in, compose, listed
-from lineage_widget.libraries.pyspark.frames import Frame
-from lineage_widget.libraries.pyspark.functions import function
+from lineage_widget.languages.python.values import Call, Value, is_known, leaves
+from lineage_widget.libraries.pyspark.columns import Column, columns_in, compose, separated
+from lineage_widget.libraries.pyspark.functions import apply_function
+from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Item
-from lineage_widget.plan.operators import Filter, Project
 
 
 @dataclass(frozen=True, eq=False)
-class Groups(Model):
-    """What `groupBy` gives, with any pivot."""
-
-    frame: Frame
+class Grouping:
+    relation: Relation
     keys: Sequence[Column]
     pivot: Column | None = None
+    #: The pivot's values, each of which names a column.
     labels: Value = None
 
-    def _short(self, how: str, name: Value) -> Column:
-        """`sum("o.amount")` is called `sum(amount)`, without its DataFrame's alias."""
-        session = self.frame.session
-        result: Column = function(session, how, Call([name]))
-        alias, _, own = session.texts.of(name).partition(".")
-        is_aliased = own and alias.lower() in self.frame.aliases
-        return replace(result, names=(function(session, how, Call([own])).name,)) if is_aliased else result
-
-    def method(self, name: str, call: Call) -> Value:
-        frame, session = self.frame, self.frame.session
-        if name == "pivot":
-            return replace(self, pivot=column(session, call.get(0, "pivot_col")), labels=call.get(1, "values"))
-        if name == "count":
-            values = [replace(function(session, "count", Call([STAR])), names=("count",))]
-        elif name in ("sum", "avg", "mean", "min", "max") and call.args:
-            values = [self._short(name, one) for one in leaves(call.args)]
-        elif name == "agg" and isinstance(call.get(0), dict):
-            values = [function(session, session.texts.of(how), Call([key])) for key, how in call.get(0).items()]
-        elif name == "agg":
+    def aggregate(self, method: str, call: Call) -> Relation:
+        rows, session = self.relation, self.relation.session
+        if method == "count":
+            values = [replace(apply_function(session, "count", Call([STAR])), names=("count",))]
+        elif method in ("sum", "avg", "mean", "min", "max") and call.args:
+            values = [self._shorthand(method, name) for name in leaves(call.args)]
+        elif method == "agg" and isinstance(given := call.get(0), dict):
+            values = [apply_function(session, session.texts.of(how), Call([name])) for name, how in given.items()]
+        elif method == "agg":
             values = columns_in(session, call.args)
         else:
-            return frame.unknown(f"The method {name!r} of a group is not understood", call.values())
-        items, rest = frame.items(self.keys), None
+            return rows.unknown(f"The method {method!r} of a group is not understood", call.values())
+        items, rest = rows.items(self.keys), None
         if not self.pivot:
-            items += frame.items(values)
+            items += rows.items(values)
         elif isinstance(self.labels, list | tuple) and is_known(self.labels):
             for label in self.labels:
-                items += [Item(f"{label}_{one.name}" if values[1:] else str(label), frame.bound(one)) for one in values]
+                items += [
+                    Item(f"{label}_{value.name}" if values[1:] else str(label), rows.bind(value)) for value in values
+                ]
         else:
-            rest = frame.bound(compose(session, listed(values), "copy", "raw"))
-        keys = frame.conditions([*self.keys, *([self.pivot] if self.pivot else [])], "key")
-        return frame.then(Project(frame.then(Filter(frame.op, keys)).op, tuple(items), rest=rest))
+            rest = rows.bind(compose(session, separated(values), "copy", "raw"))
+        keys = [*self.keys, self.pivot] if self.pivot else self.keys
+        return rows.then(rows.frame.group(map(rows.condition, keys), *items, rest=rest))
+
+    def _shorthand(self, function: str, name: Value) -> Column:
+        """`sum("o.amount")` is called `sum(amount)`, without its DataFrame's alias."""
+        session = self.relation.session
+        result = apply_function(session, function, Call([name]))
+        alias, _, own = session.texts.of(name).partition(".")
+        is_aliased = own and alias.lower() in self.relation.aliases
+        return replace(result, names=(apply_function(session, function, Call([own])).name,)) if is_aliased else result

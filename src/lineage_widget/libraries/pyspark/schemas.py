@@ -1,10 +1,22 @@
-"""Schemas, as `StructType` objects or as DDL text."""
+"""Schemas, as `StructType` objects or as DDL text, and the `Row` class."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from lineage_widget.languages.python.values import Call, Model, Unknown, Value, is_known, leaves
+from lineage_widget.languages.python.values import (
+    NOT_MODELLED,
+    Call,
+    Class,
+    ClassModel,
+    Instance,
+    Method,
+    Model,
+    Unknown,
+    Value,
+    is_known,
+    leaves,
+)
 
 _TOKEN = re.compile(r"`[^`]*`|'[^']*'|[(<]|[)>]|,|[^\s,:()<>`']+")
 
@@ -27,7 +39,7 @@ class Schema(Model):
 
     def attribute(self, name: str) -> Value:
         if name == "names":
-            return [one.name if isinstance(one, Field) else one for one in self.fields]
+            return [field.name if isinstance(field, Field) else field for field in self.fields]
         return self.fields if name == "fields" else Unknown(name)
 
     def method(self, name: str, call: Call) -> Value:
@@ -35,17 +47,29 @@ class Schema(Model):
             first = call.get(0, "field")
             self.fields.append(first if isinstance(first, Field) else Field(first, call.get(1, "data_type")))
             return self
-        return {"__iter__": list(self.fields), "fieldNames": self.attribute("names")}.get(name, NotImplemented)
+        return self.attribute("names") if name == "fieldNames" else NOT_MODELLED
+
+    def items(self) -> list[Value]:
+        return list(self.fields)
 
 
-def type_named(name: str, call: Call) -> Value:
+class _Row(ClassModel):
+    def member(self, owner: Instance | Class, name: str) -> Value:
+        return Method(owner.attributes, "copy") if name == "asDict" else NOT_MODELLED
+
+
+def row_class(fields: Sequence[str] = ()) -> Class:
+    return Class("Row", fields=[*fields], model=_Row())
+
+
+def construct_type(name: str, call: Call) -> Value:
     """What a constructor of `pyspark.sql.types` gives. An array counts as its elements."""
     if name == "StructType":
-        return Schema([one for one in leaves(call.get(0, "fields")) if one is not None])
+        return Schema([field for field in leaves(call.get(0, "fields")) if field is not None])
     if name == "StructField":
         return Field(call.get(0, "name"), call.get(1, "dataType"))
     inner = call.get(0, "elementType")
-    return inner if name == "ArrayType" and isinstance(inner, Schema) else NotImplemented
+    return inner if name == "ArrayType" and isinstance(inner, Schema) else NOT_MODELLED
 
 
 def fields_of(schema: Value) -> list[Field]:
@@ -53,8 +77,12 @@ def fields_of(schema: Value) -> list[Field]:
     if isinstance(schema, str):
         return _from_ddl(schema) if is_known(schema) else []
     given = schema.fields if isinstance(schema, Schema) else schema if isinstance(schema, list | tuple) else []
-    fields = [one if isinstance(one, Field) else Field(one) for one in given]
-    return fields if all(isinstance(one.name, str) and is_known(one.name) for one in fields) else []
+    fields = [field if isinstance(field, Field) else Field(field) for field in given]
+    return fields if all(isinstance(field.name, str) and is_known(field.name) for field in fields) else []
+
+
+def field_names(schema: Value) -> list[str]:
+    return [str(field.name) for field in fields_of(schema)]
 
 
 def _from_ddl(text: str) -> list[Field]:

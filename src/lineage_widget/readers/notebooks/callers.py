@@ -18,9 +18,10 @@ from lineage_widget.platforms.notebook_names import SUFFIXES, display_name
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.inert import is_inert
-from lineage_widget.readers.notebooks.program import Program, run_target
+from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import Project, closest
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
+from lineage_widget.readers.notebooks.syntax import run_target
 from lineage_widget.secrets.text import Scrubber
 
 #: A notebook is read at most this many times.

@@ -1,11 +1,8 @@
 """The code that a run is given: its cells, and the files around it."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from lineage_widget.languages.python.values import (
-    Value,
-)
+from lineage_widget.libraries.core.setup import Project
 
 
 class Cell(NamedTuple):
@@ -24,17 +21,7 @@ class Code(NamedTuple):
     cells: tuple[Cell, ...]
 
 
-class Surroundings(Protocol):
-    """The files around a notebook. `beside` is the path of the code that asks."""
-
+class Surroundings(Project, Protocol):
     def notebook(self, name: str, beside: str) -> Code | None: ...
 
     def module(self, name: str, level: int, beside: str) -> Code | None: ...
-
-    def files(self, pattern: str, beside: str) -> Sequence[str]:
-        """The paths that a path or pattern in the code most likely means."""
-
-    def text(self, path: str) -> str | None: ...
-
-    def variables(self, library: str) -> Mapping[str, Value]:
-        """Those of a Fabric variable library."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
 from lineage_widget.plan.unit import Unit
 from lineage_widget.platforms.registry import is_scheduled, platform_at, source_header
-from lineage_widget.readers.notebooks.signs import DATA_ACCESS, accesses_data, imported_words, is_test
+from lineage_widget.readers.notebooks.signs import accesses_data, imported_words, is_test
 
 _IN_TESTS = re.compile(r"(?:^|/)tests/")
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
@@ -24,7 +24,7 @@ def read_python(file: InputFile) -> Unit | None:
         text = file.text
     except Unreadable:
         start = file.content(HEAD_BYTES).decode(errors="ignore").replace("\0", "")
-        if source_header(start) or DATA_ACCESS.search(start) or platform_at(file.path):
+        if source_header(start) or accesses_data(start) or platform_at(file.path):
             raise
         return None  # Nothing says that this file was meant for us.
     if source_header(text) or platform_at(file.path):

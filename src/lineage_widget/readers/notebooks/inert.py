@@ -3,12 +3,9 @@
 import ast
 import builtins
 
-from lineage_widget.readers.notebooks.program import parsed_python
+from lineage_widget.libraries import registry
+from lineage_widget.readers.notebooks.syntax import parse_cell, variables_in
 
-_PLAIN_MODULES = frozenset(
-    """abc collections contextlib dataclasses datetime enum functools itertools logging operator os re string
-    typing""".split()  # noqa: SIM905
-)
 _PLAIN_BUILTINS = frozenset(vars(builtins)) - {"open", "exec", "eval", "getattr", "globals", "vars", "__import__"}
 
 
@@ -18,7 +15,7 @@ def is_inert(text: str) -> bool:
     >>> is_inert("import re\\nWORD = re.compile('a')\\ndef load(): spark.table('a')"), is_inert("load()")
     (True, False)
     """
-    tree = parsed_python(text)
+    tree = parse_cell(text)
     if isinstance(tree, SyntaxError):
         return False
     others: set[str] = set()
@@ -28,17 +25,15 @@ def is_inert(text: str) -> bool:
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 module = (getattr(node, "module", None) or alias.name).partition(".")[0]
-                (plain if module in _PLAIN_MODULES else others).add(alias.asname or alias.name.partition(".")[0])
+                (plain if registry.REGISTRY.is_plain(module) else others).add(
+                    alias.asname or alias.name.partition(".")[0]
+                )
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             others.add(node.name)
-            used.update(name for one in node.decorator_list for name in _names(one))
+            used.update(name for decorator in node.decorator_list for name in variables_in(decorator))
             pending += node.body if isinstance(node, ast.ClassDef) else []
         elif isinstance(node, ast.Call):
-            used.update(_names(node))
+            used.update(variables_in(node))
         elif not isinstance(node, ast.Lambda):
             pending += ast.iter_child_nodes(node)
     return "*" not in others and used <= plain - others
-
-
-def _names(node: ast.AST) -> list[str]:
-    return [one.id for one in ast.walk(node) if isinstance(one, ast.Name)]

@@ -1,0 +1,81 @@
+"""How much work code may cost. Code that never ends, or that doubles its data, runs into these limits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from lineage_widget.languages.budget import Budget
+from lineage_widget.languages.python.values import CONTAINERS, Value
+
+#: For one statement at the top of a cell, and for one run in all.
+MOST_STEPS = 200_000
+MOST_STEPS_IN_ALL = 1_500_000
+#: An imported or recursive call is abandoned once it has passed both of these without coming to any data. A long loop
+#: over settings passes only the first. The outermost call has twice as much, so that it outlives a costly part.
+MOST_IDLE_STEPS = 4_000
+MOST_IDLE_FUNCTIONS = 20
+#: We go through a container's items in Python, which costs this many times as much as copying them.
+_ITEM_SIZE = 10
+
+
+@dataclass(eq=False)
+class CallCost:
+    """What a running imported or recursive call has cost since it last came to data."""
+
+    progress: int
+    steps_left: int
+    functions: set[object] = field(default_factory=set)
+
+
+class IdleCall(Exception):
+    """A call has cost too much without coming to data, as the set-up of a large logging package does."""
+
+    def __init__(self, cost: CallCost) -> None:
+        self.cost = cost
+
+
+class Limits:
+    def __init__(self) -> None:
+        self.run = Budget(MOST_STEPS_IN_ALL)
+        self.statement = Budget(0, self.run)
+        #: Outermost first.
+        self.calls: list[CallCost] = []
+
+    def spend(self, steps: int = 1, size: int = 0) -> None:
+        self.statement.spend(steps, size)
+
+    def spend_on(self, *values: Value) -> None:
+        """Charge for an operation that goes through these values, such as a comparison."""
+        pending, seen, size = list(values), set(), 0
+        for value in pending:
+            if isinstance(value, str):
+                size += len(value) // 4
+            elif isinstance(value, CONTAINERS) and id(value) not in seen:
+                seen.add(id(value))
+                size += len(value) * _ITEM_SIZE
+                items = value.values() if isinstance(value, dict) else value
+                pending += [item for item in items if isinstance(item, CONTAINERS)]
+        self.statement.spend(0, size)
+
+    @contextmanager
+    def new_statement(self) -> Iterator[None]:
+        """Once the run has spent all, there is still enough for a plain statement."""
+        outer = self.statement, self.calls
+        self.statement, self.calls = Budget(min(MOST_STEPS, max(self.run.left, MOST_STEPS // 100)), self.run), []
+        try:
+            yield
+        finally:
+            self.statement, self.calls = outer
+
+    def enter_call(self, function: object, progress: int) -> CallCost:
+        """Start an imported or recursive call. `progress` changes whenever the code does something to data."""
+        for depth, cost in enumerate(self.calls):
+            if cost.progress != progress:
+                cost.progress, cost.steps_left, cost.functions = progress, self.run.left, set()
+            cost.functions.add(function)
+            share = 1 if depth else 2
+            is_long = cost.steps_left - self.run.left > share * MOST_IDLE_STEPS
+            if is_long and len(cost.functions) > share * MOST_IDLE_FUNCTIONS:
+                raise IdleCall(cost)
+        self.calls.append(CallCost(progress, self.run.left))
+        return self.calls[-1]

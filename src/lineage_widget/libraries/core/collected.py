@@ -1,0 +1,50 @@
+"""Values that the code has taken out of rows, as `df.first()["rate"]`, on their way back into a frame or into SQL."""
+
+from lineage_widget.languages.python.values import ROWS, Model, Unknown, Value, column_of, leaves
+from lineage_widget.libraries.core.known_columns import KnownColumns
+from lineage_widget.libraries.core.steps import Steps, untraced
+from lineage_widget.model.records import STAR
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Ref
+
+
+class CollectedValues:
+    def __init__(self, steps: Steps, columns: KnownColumns) -> None:
+        self.steps = steps
+        self.columns = columns
+        self.texts = steps.state.texts
+        #: Collected rows whose values the code has compared a column with.
+        self.watermarks: set[int] = set()
+        #: The gap in front of each value whose column is not known, by its rows and where it is used.
+        self._columnless: dict[tuple[int, SourceSpan], int] = {}
+
+    def rows(self, value: Value) -> int | None:
+        """The rows that have passed through a plain value. None where it holds nothing but constants."""
+        ops, origin = self.texts.ops_behind(value), self.texts.origin_behind(value)
+        return self.steps.gap(ops, untraced(origin) if origin else "") if ops or origin else None
+
+    def sources(self, value: Value) -> tuple[Ref, ...]:
+        """What a value was taken from: its column if that is known, or else just the rows, through a gap."""
+        refs = []
+        for leaf in (leaf for leaf in leaves(value) if isinstance(leaf, Unknown | Model)):
+            for op in leaf.ops:
+                names, column = self.columns.names(op), column_of(leaf)
+                is_there = "" in names or column.lower() in map(str.lower, names)
+                is_named = column not in ("", ROWS) and len(leaf.ops) == 1 and is_there
+                parts = (column,) if is_named else (STAR,) if len(names) == 1 and names[0] else ()
+                refs.append(Ref(parts, "derived", "derived", op if parts else self._without_column(op)))
+        return tuple(dict.fromkeys(refs))
+
+    def pasted(self, label: str) -> tuple[Ref, ...]:
+        """The sources of the value that a placeholder in a text stands for."""
+        return self.sources(self.texts.pasted.get(label))
+
+    def _without_column(self, op: int) -> int:
+        if (key := (op, self.steps.at())) not in self._columnless:
+            self._columnless[key] = self.steps.gap([op], "A collected value cannot be followed to one column")
+        return self._columnless[key]
+
+    def is_watermark(self, op: int | None) -> bool:
+        """Whether an operator gives the rows behind `latest` in `where(col("day") > latest)`, directly or by a gap."""
+        gaps = (gap for (rows, _), gap in self._columnless.items() if rows in self.watermarks)
+        return op in self.watermarks or (op in self.steps.gaps and op in gaps)

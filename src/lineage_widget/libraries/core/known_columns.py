@@ -1,0 +1,54 @@
+"""The columns of a frame, as far as the notebook itself tells them while it runs."""
+
+from lineage_widget.languages.python.limits import Limits
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.binder import Binder, TooWide
+from lineage_widget.plan.operators import Opaque, Scan
+from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
+from lineage_widget.plan.unit import UnitBuilder
+
+
+class KnownColumns:
+    def __init__(self, builder: UnitBuilder, limits: Limits) -> None:
+        self.builder = builder
+        self.limits = limits
+        #: Rows with any columns: the input of an expression that is read before its frame is known.
+        self.anything = builder.add(Opaque())
+        self._binder = Binder(builder.plan, self._shape)  # type: ignore[arg-type]  # It grows, at its end only.
+        self._bound = self.anything
+
+    def names(self, op: int) -> list[str]:
+        """The operator's column names, with an empty one for those that cannot be listed."""
+        return list(dict.fromkeys("" if slot.name == STAR else slot.name for slot in self._slots(op)))
+
+    def listed(self, op: int) -> list[str]:
+        return list(filter(None, self.names(op)))
+
+    def keeps_unlisted(self, op: int, other: int) -> bool:
+        """Whether an operator has all the unlisted columns of another, or else nothing from their tables."""
+        rest = {table for slot in self._slots(other) if slot.name == STAR for table, _ in slot.value.inputs}
+        fed = [slot.name for slot in self._slots(op) if any(table in rest for table, _ in slot.value.inputs)]
+        return STAR in fed or not fed
+
+    def _slots(self, op: int) -> list[Slot]:
+        relations, unbound = self._binder.relations, range(self._bound, op + 1)
+        try:
+            self._binder.bind(unbound)
+        except TooWide:  # It is reported where a write is bound.
+            for index in unbound:
+                relations.setdefault(index, relations[self.anything])
+        self._bound = max(self._bound, op + 1)
+        slots = visible(relations[op])
+        self.limits.spend(0, size=5 * len(slots))
+        return slots
+
+    def _shape(self, op: int) -> Shape:
+        scan, builder = self.builder.plan[op], self.builder
+        table = scan.table.id if isinstance(scan, Scan) else ""
+        made = [declared for declared in builder.declarations if declared.name.id == table and declared.columns]
+        # ALTER TABLE and a write with a new schema both change what DDL has declared.
+        is_kept = len(made) == 1 and made[0].complete
+        is_kept = is_kept and not any(
+            write.target == made[0].name and write.columns == "all" for write in builder.writes
+        )
+        return table_shape(table, made[0].columns if is_kept else (), is_kept)

@@ -1,0 +1,88 @@
+"""What the code pastes into SQL text: values that it has collected from rows, and names that cannot be listed."""
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.unlisted import UnlistedNames
+from lineage_widget.languages.python.values import PLACEHOLDER, UNLISTED
+from lineage_widget.model.partial_text import is_partial
+from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
+from lineage_widget.plan.operators import Filter, Join, Operator, Project
+from lineage_widget.plan.selectors import Star
+
+#: Gives the references behind the placeholder of this name.
+Sources = Callable[[str], tuple[Ref, ...]]
+_IN_LIST = re.compile(r"\bIN\s*\(?[^()]{0,200}$", re.IGNORECASE)
+_NAMES = rf"(?:\w+\.)?`?{UNLISTED.pattern}`?"
+_SELECTED = re.compile(rf"((?:\bSELECT|\bDISTINCT|,)\s*(?:\w+\.)?)`?({UNLISTED.pattern})`?(?=\s*,|\s+FROM\b)", re.I)
+_INTO = re.compile(rf"\(\s*{_NAMES}\s*\)(?=\s*SELECT\b)", re.I)
+_MERGED = re.compile(
+    rf"(SET)\s+{_NAMES}\s*=\s*{_NAMES}(?=\s*(?:WHEN\b|;|$))|(INSERT)\s*\(\s*{_NAMES}\s*\)\s*VALUES\s*\(\s*{_NAMES}\s*\)",
+    re.I,
+)
+
+
+def with_stars(text: str, unlisted: UnlistedNames) -> str:
+    """SQL in which `", ".join(df.columns)` has become a `*`, where SQL has one that means the same."""
+
+    def in_select(found: re.Match[str]) -> str:
+        facts = unlisted.facts(found[2]) or {}
+        names = ", ".join(f"`{test.argument}`" for test in facts if test.kind == "is")
+        is_plain = sum(test.kind != "is" for test in facts) == 1
+        return found[0] if not is_plain else f"{found[1]}* EXCEPT ({names})" if names else f"{found[1]}*"
+
+    def in_merge(found: re.Match[str]) -> str:
+        is_all = all(len(unlisted.facts(names) or ()) == 1 for names in UNLISTED.findall(found[0]))
+        return f"{found[1] or found[2]} *" + "\n" * found[0].count("\n") if is_all else found[0]
+
+    if not UNLISTED.search(text):
+        return text
+    return _SELECTED.sub(in_select, _INTO.sub(" BY NAME", _MERGED.sub(in_merge, text)))
+
+
+def with_sources(operator: Operator, sources: Sources) -> Operator:
+    """The operator, with each of its expressions fed by what was pasted into it."""
+
+    def feed_conditions(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        return tuple(
+            replace(condition, expr=with_pasted_refs(condition.expr, sources, is_condition=True))
+            for condition in conditions
+        )
+
+    def feed_item(item: Item) -> Item:
+        return replace(item, name=unnumbered(item.name), expr=with_pasted_refs(item.expr, sources))
+
+    match operator:
+        case Project():
+            items = (
+                item.map_replacements(feed_item) if isinstance(item, Star) else feed_item(item)
+                for item in operator.items
+            )
+            return replace(operator, items=tuple(items), conditions=feed_conditions(operator.conditions))
+        case Filter():
+            return replace(operator, conditions=feed_conditions(operator.conditions))
+        case Join() if operator.on:
+            return replace(operator, on=with_pasted_refs(operator.on, sources, is_condition=True))
+    return operator
+
+
+def with_pasted_refs(expr: Expr, sources: Sources, *, is_condition: bool = False) -> Expr:
+    """The expression, with the sources of the collected values in its text.
+
+    In a condition only a list of keys counts. A value that is compared with is a watermark, and no source.
+    """
+    if not is_partial(expr.text):
+        return expr
+    more = [
+        ref
+        for found in PLACEHOLDER.finditer(expr.text)
+        if not is_condition or _IN_LIST.search(expr.text, max(found.start() - 210, 0), found.start())
+        for ref in sources(found[1])
+    ]
+    own = [ref for ref in expr.refs if not (ref.parts and sources(ref.parts[-1][2:-1]) and is_partial(ref.parts[-1]))]
+    if (text := unnumbered(expr.text)) != expr.text:
+        own = [replace(ref, start=0, end=0) for ref in own]
+    return replace(expr, text=text, refs=(*own, *dict.fromkeys(more)))

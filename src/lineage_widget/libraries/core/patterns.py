@@ -1,0 +1,38 @@
+"""Regular expressions from the user's code, which may be invalid or take for ever."""
+
+import re
+import warnings
+from math import comb
+
+_REPEATED_GROUP = re.compile(r"\)\s*[*+{]")
+_LONG_COLUMN_NAME = 40
+
+
+def may_backtrack(pattern: str, length: int) -> bool:
+    """Whether a search for the pattern in a text of this length could take long.
+
+    >>> may_backtrack(r"[^a-z]+|_+", 60), may_backtrack("(a+)+b", 30), may_backtrack("a?" * 30 + "a" * 30, 30)
+    (False, True, True)
+    """
+    return search_cost(pattern, length) > 10_000_000
+
+
+def search_cost(pattern: str, length: int) -> float:
+    """At most how many ways of matching a search tries."""
+    if len(pattern) > 500 or _REPEATED_GROUP.search(pattern):
+        return float("inf")
+    plain = re.sub(r"\\.", "", pattern, flags=re.DOTALL).replace("(?", "(")
+    repeats, choices = sum(map(plain.count, "*+{")), plain.count("?") + plain.count("|") * ("(" in plain)
+    return comb(length + repeats + 1, repeats + 1) << choices
+
+
+def can_select_columns(pattern: str) -> bool:
+    """Whether the binder can safely try a pattern on column names. Java's patterns differ a little from Python's."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            re.compile(f"(?:{pattern})")
+            re.compile(pattern)
+    except (re.error, OverflowError, Warning):
+        return False
+    return not may_backtrack(pattern, _LONG_COLUMN_NAME)

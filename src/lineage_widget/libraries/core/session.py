@@ -1,0 +1,75 @@
+"""One run of a notebook as a library's model sees it, and the base class of those models."""
+
+from lineage_widget.languages.python.interpreter import Interpreter
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, ClassModel, Unknown, Value
+from lineage_widget.libraries.core.catalog import Catalog
+from lineage_widget.libraries.core.collected import CollectedValues
+from lineage_widget.libraries.core.host import Host
+from lineage_widget.libraries.core.known_columns import KnownColumns
+from lineage_widget.libraries.core.setup import Project, Setup
+from lineage_widget.libraries.core.sql import SqlRunner
+from lineage_widget.libraries.core.steps import Steps
+from lineage_widget.model.names import Name
+from lineage_widget.plan.frame import Frame
+from lineage_widget.plan.unit import UnitBuilder
+
+
+class Session:
+    """Each part uses only those that are made before it."""
+
+    def __init__(
+        self, python: Interpreter, builder: UnitBuilder, notebook: Name, own: str, project: Project, setup: Setup
+    ) -> None:
+        self.python = python
+        self.builder = builder
+        self.setup = setup
+        self.texts = python.state.texts
+        self.limits = python.state.limits
+        self.operations = python.state.operations
+        self.steps = Steps(python.state, builder, notebook, own)
+        self.columns = KnownColumns(builder, self.limits)
+        self.collected = CollectedValues(self.steps, self.columns)
+        self.catalog = Catalog(self.steps, setup)
+        self.sql = SqlRunner(self.catalog, self.collected)
+        self.host = Host(self.sql, project)
+
+    def invoke(self, function: Value, *args: Value) -> Value:
+        return self.python.calls.call(function, Call([*args]))
+
+    def call_library(self, path: str, *args: Value) -> Value:
+        """Call another library's function as the user's code would, so that neither model imports the other."""
+        return self.invoke(Unknown(path=path), *args)
+
+    def frame(self, op: int | None, case_sensitive: bool = False) -> Frame:
+        """The frame builder for an operator's rows. None stands for rows of which nothing is known."""
+        return Frame(self.builder.plan, self.steps.gap(()) if op is None else op, case_sensitive)
+
+    def read_file(self, path: Value) -> int:
+        """Read a file of which the notebook counts as a reader only if the content goes on to a table or file."""
+        return self.steps.read(self.catalog.file(path), counts=False)
+
+
+class LibraryModel:
+    """What a library does. One is made for each run that uses it. `NOT_MODELLED` leaves a question to the next."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def call(self, path: str, name: str, call: Call) -> Value:
+        """The result of the function with this qualified name, whose last part is `name`."""
+        return NOT_MODELLED
+
+    def value(self, path: str) -> Value:
+        """The object with this qualified name, such as `os.environ`."""
+        return NOT_MODELLED
+
+    def guess_member(self, owner: Unknown, name: str) -> Value:
+        """An attribute of a value of unknown type, where the name shows that the value is this library's."""
+        return NOT_MODELLED
+
+    def exports(self, module: str, name: str) -> bool | None:
+        """Whether `from module import *` defines the name. None where only a call of it will show."""
+        return False
+
+    def base_class(self, path: str) -> ClassModel | None:
+        return None

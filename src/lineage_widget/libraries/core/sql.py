@@ -1,0 +1,61 @@
+"""Read the SQL that code sends, to the notebook's own session or to another system."""
+
+import re
+
+from lineage_widget.languages.python.values import PLACEHOLDER
+from lineage_widget.languages.sql.script import Script
+from lineage_widget.languages.sql.sent_files import record_sent
+from lineage_widget.libraries.core.catalog import Catalog
+from lineage_widget.libraries.core.collected import CollectedValues
+from lineage_widget.libraries.core.pasted import with_sources, with_stars
+from lineage_widget.libraries.core.sql_files import OpenedFiles
+from lineage_widget.libraries.core.steps import untraced
+from lineage_widget.model.partial_text import is_partial
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.reach import Reach
+
+_VALUES = re.compile(r"\bVALUES\b", re.IGNORECASE)
+
+
+class SqlRunner:
+    def __init__(self, catalog: Catalog, collected: CollectedValues) -> None:
+        self.catalog = catalog
+        self.collected = collected
+        self.steps = catalog.steps
+        self.opened_files = OpenedFiles()
+
+    def run(self, text: str, script: Script | None = None) -> int | None:
+        """Read the statements, and give the rows that the last one returns."""
+        steps, state, builder = self.steps, self.steps.state, self.steps.builder
+        state.limits.spend(20 + len(text) // 50)
+        self.catalog.prepare_views(text)
+        if steps.is_own:
+            record_sent(builder, self.opened_files.send(text, self._is_view_of_data))
+        at, plan, writes = steps.at(), builder.plan, builder.writes
+        first_write, lines = len(writes), [at.line]
+        if (literal := state.literals.get(text)) and steps.span(*literal).file == at.file:
+            at = steps.span(*literal, literal[1] + text.count("\n"))
+            lines = list(range(at.line, at.end_line + 1))
+        # Ahead of the statement, whose operators may refer only to earlier ones.
+        pasted = {label: self.collected.pasted(label) for label in PLACEHOLDER.findall(text)}
+        first_op, text = len(plan), with_stars(text, state.texts.unlisted)
+        op = (script or self.catalog.script).run(text, lines=lines, cell=at.cell, file=at.file)
+        if is_partial(text):
+            plan[first_op:] = [with_sources(new, lambda label: pasted.get(label, ())) for new in plan[first_op:]]
+            # Values from an outside library would otherwise pass for constants.
+            if (found := _VALUES.search(text)) and (origin := state.texts.origin_behind(text[found.end() :])):
+                steps.gaps.update({write.op: (untraced(origin), steps.at()) for write in writes[first_write:]})
+        if op is not None and len(writes) > first_write and writes[-1].op == op and not writes[-1].idle:
+            # The code takes the query's rows, so it is a step only if they go nowhere.
+            if writes.pop().partial:
+                steps.gaps[op] = "", at
+            if steps.is_own:
+                steps.reads[op] = at
+        return op
+
+    def _is_view_of_data(self, name: str) -> bool:
+        """A view of made-up rows only stands in for a table, as in a trial run."""
+        if (view := self.catalog.views.get(name)) is None:
+            return False
+        plan = tuple(self.steps.builder.plan)
+        return any(isinstance(plan[op], Scan) for op in Reach(plan).used([view.op]))

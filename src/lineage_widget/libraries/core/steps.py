@@ -1,0 +1,175 @@
+"""The reads and writes of one run, with where the code makes each, and which of them the Unit keeps."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.python.state import State
+from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.values import Place
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Opaque, Scan
+from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.unit import UnitBuilder, Write
+
+
+def untraced(origin: str = "") -> str:
+    """The cause of a gap in front of rows that come from elsewhere."""
+    if origin:
+        return f"Rows come from {origin!r}, which is not understood"
+    return "A DataFrame is made from rows whose source cannot be followed"
+
+
+class Steps:
+    def __init__(self, state: State, builder: UnitBuilder, notebook: Name, own_file: str) -> None:
+        self.state = state
+        self.builder = builder
+        self.notebook = notebook
+        #: Whether the running code is the notebook's own. What other code does is left to its own file.
+        self.is_own = True
+        #: How much other files' code has declared or written.
+        self.dropped = 0
+        #: Operators whose rows other files write somewhere, so that this notebook is no mere reader of them.
+        self.elsewhere: list[int] = []
+        #: Files that only carry a request to a program, as `curl -d @file` takes one. They are no data.
+        self.request_bodies: set[Name] = set()
+        #: The reads and queries that make the notebook a consumer, unless their tables are used otherwise.
+        self.reads: dict[int, SourceSpan] = {}
+        #: The operators that make a step partial, each with the cause to report, if any.
+        self.gaps: dict[int, tuple[str, SourceSpan]] = {}
+        #: For each name, the declaration and warnings that count only once a step uses it.
+        self.on_use: dict[Name, UnitBuilder] = {}
+        self._own_file = own_file
+        self._definition: SourceSpan | None = None
+        self._first_write = len(builder.writes)
+        self._mark = builder.mark()
+        self._scanned: set[str] = set()
+        self._repeats = 0
+        self._cuts: list[tuple[str, SourceSpan, str | None]] = []
+
+    def span(self, place: Place, line: int, end_line: int = 0) -> SourceSpan:
+        file = "" if place.file == self.builder.file else place.file
+        return SourceSpan(place.offset + line, place.cell, file, end_line and place.offset + end_line)
+
+    def here(self) -> SourceSpan:
+        """The line that is running, in whatever file."""
+        return self.span(self.state.stack[-1].place, self.state.stack[-1].line)
+
+    def at(self) -> SourceSpan:
+        """Where to cite a step. One in an imported function is cited where the notebook calls it."""
+        stack = self.state.stack
+        own = (running for running in reversed(stack) if running.place.file == self._own_file)
+        running = stack[-1] if self._definition else next(own, stack[-1])
+        at = self.span(running.place, running.line, max(running.line, running.end_line))
+        return self._definition if self._definition and not (at.line and at.file == self._definition.file) else at
+
+    @contextmanager
+    def running_code(self, *, is_own: bool, defined_at: SourceSpan | None = None) -> Iterator[None]:
+        """`defined_at` is for a function that the platform calls, so that no line of the notebook can be cited."""
+        before = self._hand_over(is_own), self._definition
+        self._definition = defined_at or self._definition
+        try:
+            yield
+        finally:
+            self._hand_over(before[0])
+            self._definition = before[1]
+
+    def _hand_over(self, is_own: bool) -> bool:
+        builder = self.builder
+        if not self.is_own:
+            stored = list(filter(self._is_stored, builder.writes[self._mark.writes :]))
+            self.elsewhere += [write.op for write in stored]
+            self.dropped += len(stored) + len(builder.declarations) - self._mark.declarations
+            builder.rewind(self._mark)
+        before, self.is_own, self._mark = self.is_own, is_own, builder.mark()
+        return before
+
+    def _is_stored(self, write: Write) -> bool:
+        return write.target not in (None, self.notebook)
+
+    def warn(self, code: str, message: str, subject: str | None = None) -> None:
+        self.builder.warn(code, message, self.at(), subject)
+
+    def cut_off(self, message: str, subject: str | None = None) -> None:
+        """Say that code was not followed. An imported module may never be read on its own, so this is always kept."""
+        self._cuts.append((message, self.at(), subject))
+
+    def progress(self) -> int:
+        """A number that changes whenever the code does something to data, short of reading the same again."""
+        return len(self.builder.plan) + len(self.builder.writes) - self._repeats
+
+    def gap(self, ops: Sequence[int], cause: str = "") -> int:
+        """Rows whose columns cannot be followed. A `cause` becomes a warning if they reach a table."""
+        op = self.builder.add(Opaque(tuple(ops)))
+        self.gaps[op] = cause, self.at()
+        return op
+
+    def read(self, name: Name, counts: bool = True) -> int:
+        """`counts` says that the notebook is a reader of the table or file, even if it writes the rows nowhere."""
+        op = self.builder.add(Scan(name))
+        self._repeats += unnumbered(name.id) in self._scanned
+        self._scanned.add(unnumbered(name.id))
+        if counts and self.is_own:
+            self.reads[op] = self.at()
+        return op
+
+    def write(
+        self,
+        kind: str,
+        op: int,
+        target: Name,
+        columns: Literal["all", "some", "none"] = "some",
+        at: SourceSpan | None = None,
+    ) -> None:
+        self.builder.writes.append(Write(kind, op, target, columns, container=self.notebook, at=at or self.at()))
+
+    def show(self, op: int) -> None:
+        self.write("select", op, self.notebook)
+
+    def finish(self) -> None:
+        builder = self.builder
+        for message, at, subject in dict.fromkeys(self._cuts):
+            builder.warn("step-limit", message, at, subject)
+        reach = Reach(tuple(builder.plan))
+
+        def tables(write: Write) -> set[Name]:
+            ops = (builder.plan[index] for index in reach.used([write.op, *write.idle]))
+            return {op.table for op in ops if isinstance(op, Scan)}
+
+        writes = [write for write in builder.writes[self._first_write :] if write.target not in self.request_bodies]
+        used = {name for write in filter(self._is_stored, writes) for name in (*tables(write), write.target)}
+        kept = []
+        for write in writes:
+            is_passed_on = write.target is None and write.op in self.elsewhere
+            # A look at a table that the notebook loads or fills anyway would only clutter the picture.
+            if not is_passed_on and (write.target != self.notebook or tables(write) - used):
+                kept.append(self._report_gaps(write, reach))
+        used |= {name for write in kept if write.target for name in tables(write)}
+        passed_on = set(reach.used(self.elsewhere))
+        for op, at in self.reads.items():
+            is_query = not isinstance(builder.plan[op], Scan)
+            write = Write("select", op, self.notebook, "some" if is_query else "none", container=self.notebook, at=at)
+            if op not in passed_on and (new := tables(write) - used):
+                used |= new
+                kept.append(write)
+        builder.writes[self._first_write :] = kept
+        used |= {scan.table for op in passed_on if isinstance(scan := builder.plan[op], Scan) and scan.is_read}
+        for name, held in self.on_use.items():
+            if name in used:
+                builder.declarations += held.declarations
+                builder.warnings += held.warnings
+
+    def _report_gaps(self, write: Write, reach: Reach) -> Write:
+        ops = reach.used([write.op]) if self.gaps else []
+        gaps = [self.gaps[op] for op in ops if op in self.gaps]
+        if any(isinstance(self.builder.plan[op], Scan) for op in ops):
+            effect = "the tables are linked without the columns that pass through it."
+        else:
+            effect = "no input is known for what is written. Add its edges under `edits` in lineage.yml."
+        for cause, at in gaps:
+            if cause and self._is_stored(write):
+                self.builder.warn("unsupported-dataframe-step", f"{cause}, so {effect}", at)
+        return replace(write, partial=True) if gaps else write

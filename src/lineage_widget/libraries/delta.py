@@ -1,0 +1,95 @@
+"""Delta Lake's `DeltaTable`: merge, update, delete, clone, and the builder that makes a table."""
+
+from dataclasses import dataclass, field, replace
+
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value, is_known
+from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
+from lineage_widget.libraries.pyspark.merge import Merge, assign_columns, target_rows
+from lineage_widget.libraries.pyspark.relation import Relation
+from lineage_widget.libraries.pyspark.schemas import field_names
+from lineage_widget.model.names import Name
+from lineage_widget.model.records import Column
+from lineage_widget.plan.unit import Declaration
+
+
+class Delta(LibraryModel):
+    def call(self, path: str, name: str, call: Call) -> Value:
+        session = self.session
+        if not path.endswith(f"DeltaTable.{name}"):
+            return NOT_MODELLED
+        if name in ("forName", "convertToDelta"):
+            return DeltaTable(session, session.catalog.table(call.get(1, "tableOrViewName", "identifier")))
+        if name == "forPath":
+            return DeltaTable(session, session.catalog.file(call.get(1, "path")))
+        return TableBuilder(session) if name.startswith(("create", "replace")) else Unknown(name)
+
+
+@dataclass(frozen=True, eq=False)
+class DeltaTable(Model):
+    session: Session = field(repr=False)
+    table: Name
+    alias: str = ""
+
+    def method(self, name: str, call: Call) -> Value:
+        session, steps = self.session, self.session.steps
+        match name:
+            case "alias":
+                return replace(self, alias=session.texts.of(call.get(0, "aliasName")))
+            case "toDF":
+                return DataFrame(self._read())
+            case "merge":
+                return Merge(
+                    self.table, self.alias, as_relation(session, call.get(0, "source")), call.get(1, "condition")
+                )
+            case "history" | "detail":  # About the table, and none of its rows.
+                return DataFrame.of(session, None)
+            case "update":
+                rows = target_rows(session, self.table, self.alias).where(call.get(0, "condition"))
+                steps.write("update", assign_columns(rows, call.get(1, "set")).op, self.table)
+            case "delete":
+                rows = target_rows(session, self.table, self.alias).where(call.get(0, "condition"))
+                steps.write("delete", rows.op, self.table, "none")
+            case "clone" | "cloneAtVersion" | "cloneAtTimestamp":
+                target = session.texts.of(call.get(int(name != "clone"), "target"))
+                steps.write(
+                    "clone",
+                    self._read().op,
+                    (session.catalog.file if "/" in target else session.catalog.table)(target),
+                    "all",
+                )
+        return Unknown(name)
+
+    def _read(self) -> Relation:
+        rows = Relation.of(self.session, self.session.steps.read(self.table))
+        return rows.alias(self.alias) if self.alias else rows
+
+
+@dataclass(eq=False)
+class TableBuilder(Model):
+    """`DeltaTable.create(spark).tableName("t").addColumn("a", "INT").execute()`."""
+
+    session: Session = field(repr=False)
+    table: Name | None = None
+    location: Name | None = None
+    columns: list[Value] = field(default_factory=list)
+
+    def method(self, name: str, call: Call) -> Value:
+        session = self.session
+        if name == "tableName":
+            self.table = session.catalog.table(call.first)
+        elif name == "location":
+            self.location = session.catalog.file(call.first)
+        elif name == "addColumn":
+            self.columns.append(call.first)
+        elif name == "addColumns":
+            self.columns += field_names(call.first) or [Unknown("columns")]
+        elif name == "execute" and (made := self.table or self.location):
+            if self.table:
+                columns = tuple(map(Column, field_names(self.columns)))
+                same_as = (self.location.id,) if self.location and is_known(self.location.id) else ()
+                session.builder.declarations.append(
+                    Declaration(made, columns=columns, complete=bool(columns), at=session.steps.at(), same_as=same_as)
+                )
+            return DeltaTable(session, made)
+        return self

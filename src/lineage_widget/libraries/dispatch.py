@@ -1,0 +1,128 @@
+"""Hand each name, attribute and call that the code does not define to the model that the registry names for it."""
+
+import ast
+import builtins
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pkgutil import resolve_name
+
+from lineage_widget.languages.python.interpreter import Interpreter
+from lineage_widget.languages.python.state import Importer
+from lineage_widget.languages.python.values import (
+    NOT_MODELLED,
+    Call,
+    ClassModel,
+    Function,
+    Scope,
+    Unknown,
+    Value,
+    column_of,
+)
+from lineage_widget.languages.sql.context import Locals, either
+from lineage_widget.libraries import registry
+from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.setup import Project, Setup
+from lineage_widget.libraries.unmodelled import LONGEST_PATH, unmodelled_call, unmodelled_member
+from lineage_widget.model.names import Name
+from lineage_widget.plan.unit import UnitBuilder
+from lineage_widget.secrets.names import holds_secrets
+
+
+class Dispatcher:
+    """The interpreter's `Libraries`, for one run of the code at the path `own`."""
+
+    def __init__(
+        self, builder: UnitBuilder, notebook: Name, own: str, project: Project, setup: Setup, importer: Importer
+    ) -> None:
+        self.session = Session(Interpreter(self, importer, setup.params), builder, notebook, own, project, setup)
+        self.registry = registry.REGISTRY
+        #: Whether the notebook's own code has used a name without defining it.
+        self.has_undefined_names = False
+        self._models: dict[str, LibraryModel] = {}
+
+    def _models_of(self, rows: Iterable[registry.Library]) -> Iterator[LibraryModel]:
+        for row in rows:
+            if row.model and row.model not in self._models:
+                self._models[row.model] = resolve_name(
+                    f"{__package__}{row.model}" if row.model[0] == "." else row.model
+                )(self.session)
+            if row.model:
+                yield self._models[row.model]
+
+    def _ask(self, rows: Iterable[registry.Library], question: Callable[[LibraryModel], Value]) -> Value:
+        for model in self._models_of(rows):
+            if (answer := question(model)) is not NOT_MODELLED:
+                return answer
+        return NOT_MODELLED
+
+    def undefined(self, name: str, starred: Sequence[str]) -> Value:
+        if name == "__file__":
+            return self.session.host.running_file
+        may_be_starred = False
+        for module in starred:
+            for model in self._models_of(self.registry.owning(module)):
+                if is_exported := model.exports(module, name):
+                    return Unknown(name, f"{module}.{name}", is_named=True)
+                may_be_starred |= is_exported is None
+        if path := f"builtins.{name}" if hasattr(builtins, name) else self.registry.qualify(name):
+            return self._resolve(Unknown(name, path, is_named=True))
+        if name.lower() in self.session.texts.params:
+            return self.session.texts.params[name.lower()]
+        self.has_undefined_names |= self.session.steps.is_own
+        return Unknown(name, f"*.{name}" if may_be_starred else "", is_named=True, origin=name)
+
+    def _resolve(self, value: Unknown) -> Value:
+        found = self._ask(self.registry.owning(value.path), lambda model: model.value(value.path))
+        return value if found is NOT_MODELLED else found
+
+    def member(self, owner: Unknown, name: str) -> Value:
+        is_modelled = any(row.model for row in self.registry.owning(owner.path))
+        # What an unknown value is can often be told from what is asked of it. A modelled module is no such value.
+        if owner.origin or "()" in owner.path or not is_modelled:
+            found = self._ask(self.registry.claiming("members", name), lambda model: model.guess_member(owner, name))
+            if found is not NOT_MODELLED or (found := unmodelled_member(self.session, owner, name)) is not NOT_MODELLED:
+                return found
+        path = f"{owner.path}.{name}"[-LONGEST_PATH:]
+        # An import tells the library, and anything that is made from there on hands it down.
+        origin = owner.origin or ("" if "()" in path else self.registry.origin(path))
+        return self._resolve(Unknown(name, path, owner.ops, column=column_of(owner, name), origin=origin))
+
+    def call(self, function: Unknown, call: Call) -> Value:
+        path, claiming = function.path, self.registry.claiming
+        self.session.limits.spend_on(*call.values())
+        rows = [*self.registry.owning(path), *claiming("functions", name := path.rpartition(".")[2])]
+        rows += (row for keyword in call.kwargs for row in claiming("keywords", keyword))
+        result = self._ask(dict.fromkeys(rows), lambda model: model.call(path, name, call))
+        return unmodelled_call(self.session, function, call) if result is NOT_MODELLED else result
+
+    def subclass(self, base: Unknown, node: ast.ClassDef, bases: Sequence[Value], scope: Scope) -> ClassModel | None:
+        found = (model.base_class(base.path) for model in self._models_of(self.registry.owning(base.path)))
+        return inherited.derive(node, bases, scope) if (inherited := next(filter(None, found), None)) else None
+
+    def is_getter(self, method: str) -> bool:
+        return bool(self.registry.claiming("getters", method))
+
+    def progress(self) -> int:
+        return self.session.steps.progress()
+
+    def note_abandoned(self, function: Function) -> None:
+        self.session.steps.cut_off(
+            f"{function.name}() in {function.place.file} goes through much code without coming to any data, so it is "
+            "not followed to its end. Its result is unknown, and what it does later is missing.",
+            function.name,
+        )
+
+    def note_name(self, name: Value, value: Value) -> None:
+        if isinstance(name, str) and holds_secrets(name):
+            self.session.limits.spend_on(value)
+            self.session.builder.note_variable(name, value)
+
+    def save(self) -> Locals:
+        self.session.limits.spend(0, size=len(self.session.catalog.views))
+        return self.session.catalog.context.locals.copy()
+
+    def restore(self, saved: Locals) -> None:
+        self.session.catalog.context.locals = saved.copy()
+
+    def join(self, outcomes: Sequence[Locals]) -> None:
+        is_alike = all(outcome == outcomes[0] for outcome in outcomes)
+        self.session.catalog.context.locals = outcomes[0] if is_alike else either(outcomes, self.session.builder)

@@ -1,0 +1,74 @@
+"""DuckDB, whose SQL may name any variable that holds a frame."""
+
+import re
+from typing import ClassVar
+
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value, ops_in
+from lineage_widget.languages.sql.context import Temp
+from lineage_widget.libraries.core.connections import Database
+from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.tables import READS, Table, TableLibrary
+
+
+class Relation(Table):
+    keeping = ("filter", "limit", "sort", "query")
+    conversions: ClassVar = {
+        **dict.fromkeys(("df", "to_df", "fetchdf", "fetch_df"), "pandas.DataFrame"),
+        **dict.fromkeys(("arrow", "fetch_arrow_table"), "pyarrow.table"),
+        "pl": "polars.DataFrame",
+    }
+
+
+class _Readers(TableLibrary):
+    table = Relation
+
+
+class Connection(Database):
+    """All connections of a run count as one, which the module's own functions use too."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.script = session.catalog.new_script("duckdb")
+        #: The rows of the last query.
+        self.result: int | None = None
+
+    def method(self, name: str, call: Call) -> Value:
+        session = self.session
+        if name in ("sql", "query", "execute", "from_query"):
+            self.result = self.run(session.texts.of(call.get(0, "query")))
+            return self if self.result is None else Relation.of(session, self.result)
+        if name in ("table", "view"):
+            return self.method("sql", Call([f"SELECT * FROM {session.texts.of(call.get(0))}"]))
+        if READS.fullmatch(name):
+            return _Readers(session).call(name, name, call)
+        if name.startswith("fetch") or name in Relation.conversions:
+            if self.result is None:
+                return Unknown(name)
+            rows = Relation.of(session, self.result)
+            return rows.method(name, call) if name in Relation.conversions else rows
+        if name == "register":
+            self._register(session.texts.of(call.get(0, "view_name")), ops_in(call.get(1, "python_object")))
+        return self
+
+    def _register(self, name: str, ops: tuple[int, ...]) -> None:
+        if ops:
+            op = ops[0] if len(ops) == 1 else self.session.steps.gap(ops)
+            self.script.context.locals.temps[name.lower()] = Temp(name, op)
+
+    def run(self, text: str) -> int | None:
+        for word in re.findall(r"(?:\bfrom|\bjoin|,)\s+(\w+)", text, re.IGNORECASE):
+            if isinstance(value := self.session.python.state.scope.get(word), Model | Unknown):
+                self._register(word, value.ops)
+        return self.session.sql.run(text, self.script)
+
+    def read(self, text: str, schema: Value = None) -> int | None:
+        return self.run(text)
+
+
+class DuckDB(LibraryModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.connection = Connection(session)
+
+    def call(self, path: str, name: str, call: Call) -> Value:
+        return self.connection.method(name, call) if path == f"duckdb.{name}" else NOT_MODELLED

@@ -1,0 +1,192 @@
+"""A DataFrame as the code holds it: which transformation, action or helper object each of its methods is."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from lineage_widget.languages.python.values import (
+    NOT_MODELLED,
+    ROWS,
+    UNLISTED,
+    Call,
+    Model,
+    Unknown,
+    Value,
+    is_known,
+    leaves,
+    ops_in,
+)
+from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.tables import Table
+from lineage_widget.libraries.pyspark.columns import Column, column, column_named, columns_matching
+from lineage_widget.libraries.pyspark.groups import Grouping
+from lineage_widget.libraries.pyspark.merge import merge_into
+from lineage_widget.libraries.pyspark.relation import Relation
+from lineage_widget.libraries.pyspark.schemas import Field, Schema
+from lineage_widget.libraries.pyspark.stars import column_names
+from lineage_widget.libraries.pyspark.transformations import COMBINATIONS, TRANSFORMATIONS, key_columns
+from lineage_widget.libraries.pyspark.writer import Writer
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.expressions import Expr, Ref
+from lineage_widget.plan.selectors import Star
+
+VIEW_METHODS = (
+    "createOrReplaceTempView", "createTempView", "createGlobalTempView", "createOrReplaceGlobalTempView",
+    "registerTempTable",
+)  # fmt: skip
+_UNCHANGED = frozenset(
+    """cache persist unpersist checkpoint localCheckpoint coalesce repartition repartitionByRange repartitionById hint
+    withWatermark observe withMetadata sortWithinPartitions stat""".split()  # noqa: SIM905
+)
+_SHOWN = frozenset(
+    "show display collect first head take tail toLocalIterator toJSON approxQuantile corr cov".split()  # noqa: SIM905
+)
+_DESCRIBING = ("count", "isEmpty", "printSchema", "explain", "inputFiles", "foreach", "foreachPartition")
+_STORING = re.compile(r"(?i)write|save|upsert|merge|insert|export|persist|publish|sink|scd|(?:^|_)(?:up)?load")
+
+
+@dataclass(frozen=True, eq=False)
+class DataFrame(Model):
+    relation: Relation
+    #: Its rows, where the code lists them.
+    rows: Sequence[Value] = ()
+
+    @staticmethod
+    def of(session: Session, op: int | None) -> "DataFrame":
+        return DataFrame(Relation.of(session, op))
+
+    @property
+    def ops(self) -> tuple[int, ...]:
+        return (self.relation.op,)
+
+    def attribute(self, name: str) -> Value:
+        session, op = self.relation.session, self.relation.op
+        if name in ("write", "writeStream", "na", "stat"):
+            return self.method(name, Call())
+        if name == "columns":
+            return [*column_names(session, op)]
+        if name == "dtypes":
+            return [(column, Unknown("type")) for column in column_names(session, op)]
+        if name == "schema":
+            return Schema([*map(Field, column_names(session, op))])
+        if name == "sparkSession":
+            return Unknown("spark", "spark", is_named=True)
+        if name in ("rdd", "isStreaming") or name.startswith("_"):
+            return Unknown(name, "spark" if name == "_jdf" else "", self.ops if name == "rdd" else ())
+        return column_named(session, name, op)
+
+    def item(self, key: Value) -> Value:
+        session, op = self.relation.session, self.relation.op
+        if isinstance(key, Column | list | tuple):
+            return self.method("filter" if isinstance(key, Column) else "select", Call([key]))
+        if isinstance(key, int) and "" not in (names := session.columns.names(op)) and 0 <= key < len(names):
+            key = names[key]
+        if isinstance(key, str) and is_known(UNLISTED.sub("", key)):
+            return column_named(session, key, op)
+        return column(session, key if isinstance(key, str | Unknown) else Unknown("column"))
+
+    def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
+        return (self is other) == (symbol in ("is", "==")) if symbol in ("is", "is not", "==", "!=") else NOT_MODELLED
+
+    def without_column(self, name: str) -> Model:
+        return DataFrame(self.relation.select(Star().without(name))) if is_known(name) else self
+
+    def merge(self, values: Sequence[Value], forced: bool) -> Value:
+        """DataFrames from the same reads, or one from those and more, become their union."""
+        first, *others = relations = [value.relation for value in values if isinstance(value, DataFrame)]
+        roots = sorted((relation.roots for relation in relations), key=len)
+        if not (forced or (len(relations) == len(values) and all(roots[0] <= other for other in roots))):
+            return NOT_MODELLED
+        union = first.frame.union(*(other.frame for other in others), by_name=True)
+        return DataFrame(replace(first.then(union, *others), parents=(first,)))
+
+    def passed_to(self, function: str, call: Call) -> Value:
+        if _STORING.search(function):
+            message = (
+                f"A DataFrame goes to {function}(), whose code is not among the files, so what that writes is missing."
+            )
+            self.relation.session.steps.warn("unsupported-dataframe-step", message, function)
+        return NOT_MODELLED
+
+    def method(self, name: str, call: Call) -> Value:
+        relation, session = self.relation, self.relation.session
+        if name in _UNCHANGED:
+            return self
+        if name in TRANSFORMATIONS:
+            result = TRANSFORMATIONS[name](relation, call)
+            return self if result is relation else DataFrame(result)
+        if name in COMBINATIONS:
+            return DataFrame(COMBINATIONS[name](relation, as_relation(session, call.get(0, "other")), call))
+        match name:
+            case "transform":
+                keywords = {key: value for key, value in call.kwargs.items() if key != "func"}
+                return session.python.calls.call(call.get(0, "func"), Call([self, *call.args[1:]], keywords))
+            case "randomSplit":
+                return [self for _ in leaves(call.get(0, "weights"))]
+            case "groupBy" | "groupby" | "rollup" | "cube" | "groupingSets":
+                return GroupedData(Grouping(relation, key_columns(relation, call.args[name == "groupingSets" :])))
+            case "agg":
+                return GroupedData(Grouping(relation, [])).method(name, call)
+            case "na":
+                return MissingValues(self)
+            case "scalar" | "exists":
+                ref = Ref((STAR,) if name == "scalar" else (), "derived", "derived", relation.op)
+                return Column(session, Expr("(subquery)", (ref,), session.steps.here()))
+            case "metadataColumn":
+                return column(session, call.get(0, "colName"))
+            case "colRegex":
+                return columns_matching(session, session.texts.of(call.get(0, "colName")).strip("`"))
+            case "toPandas" | "pandas_api" | "toArrow":
+                kind = "pyarrow.table" if name == "toArrow" else "pandas.DataFrame"
+                return session.call_library(kind, Table(session, relation.frame))
+            case "write" | "writeTo" | "writeStream":
+                batch = DataFrame.of(session, relation.op) if name == "writeStream" else None
+                return Writer(session, {"name": call.get(0, "table")} if name == "writeTo" else {}, relation.op, batch)
+            case "mergeInto":
+                return merge_into(relation, call)
+        return self._action(name, call)
+
+    def _action(self, name: str, call: Call) -> Value:
+        relation, session = self.relation, self.relation.session
+        if name in VIEW_METHODS:
+            session.catalog.create_view(call.get(0, "name"), relation.op)
+        elif self.rows and name in ("collect", "toLocalIterator", "first"):
+            return self.rows[0] if name == "first" else list(self.rows)
+        elif name in _SHOWN:
+            session.steps.show(relation.op)
+            return Unknown(name, ops=self.ops, column=ROWS if name != "toJSON" else "")
+        elif name not in _DESCRIBING:
+            return DataFrame(relation.unknown(f"The DataFrame method {name!r} is not understood", call.values()))
+        return Unknown(name)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupedData(Model):
+    grouping: Grouping
+
+    def method(self, name: str, call: Call) -> Value:
+        if name != "pivot":
+            return DataFrame(self.grouping.aggregate(name, call))
+        pivot = column(self.grouping.relation.session, call.get(0, "pivot_col"))
+        return GroupedData(replace(self.grouping, pivot=pivot, labels=call.get(1, "values")))
+
+
+@dataclass(frozen=True, eq=False)
+class MissingValues(Model):
+    """`df.na`."""
+
+    owner: DataFrame
+
+    def method(self, name: str, call: Call) -> Value:
+        return self.owner.method({"drop": "dropna", "fill": "fillna"}.get(name, name), call)
+
+
+def as_relation(session: Session, value: Value) -> Relation:
+    """Whatever the code uses as a DataFrame."""
+    if isinstance(value, DataFrame):
+        return value.relation
+    if isinstance(value, Model) and len(value.ops) == 1:
+        return Relation.of(session, value.ops[0])
+    made_by = value.path.removesuffix("()").lstrip(".") if isinstance(value, Unknown) else ""
+    source = f"{made_by!r}, which is not understood" if made_by else "code that cannot be followed"
+    return Relation.of(session, session.steps.gap(ops_in(value), f"A DataFrame comes from {source}"))

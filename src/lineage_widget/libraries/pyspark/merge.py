@@ -1,0 +1,77 @@
+"""A merge into a table, which Spark's `mergeInto` and Delta's `merge` build clause by clause."""
+
+from dataclasses import replace
+
+from lineage_widget.languages.python.values import Call, Model, Unknown, Value, is_known
+from lineage_widget.libraries.core.catalog import name_parts
+from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.pyspark.columns import parse_column
+from lineage_widget.libraries.pyspark.relation import Relation
+from lineage_widget.model.names import Name
+from lineage_widget.plan.expressions import Item
+from lineage_widget.plan.operators import Align, Scan
+
+_AUTO_MERGE = "spark.databricks.delta.schema.automerge.enabled"
+
+
+def target_rows(session: Session, table: Name, alias: str) -> Relation:
+    """The rows of a table that a statement changes. Using their columns does not count as a read."""
+    rows = Relation.of(session, session.builder.add(Scan(table, is_read=False)))
+    return rows.alias(alias) if alias else rows
+
+
+def assign_columns(rows: Relation, values: Value) -> Relation:
+    """The columns of `set={"t.a": "s.a + 1"}`."""
+    session = rows.session
+    if not isinstance(values, dict):
+        return rows.unknown("The columns to set are known only when the code runs")
+    pairs = ((name_parts(session.texts.of(key))[-1], parse_column(session, value)) for key, value in values.items())
+    items = rows.items(replace(column, names=(name,)) for name, column in pairs)
+    return rows.select(*(item for item in items if not isinstance(item, Item) or is_known(item.name)))
+
+
+def merge_into(source: Relation, call: Call) -> "Merge":
+    table = source.session.texts.of(call.get(0, "table"))
+    return Merge(source.session.catalog.table(table), name_parts(table)[-1], source, call.get(1, "condition"))
+
+
+class Merge(Model):
+    def __init__(self, table: Name, alias: str, source: Relation, condition: Value) -> None:
+        self.table = table
+        self.source = source
+        self.target = target_rows(source.session, table, alias)
+        self.matched = self.target.then(self.target.frame.join(source.frame), source).where(condition)
+        #: What each clause writes. One without columns carries a condition.
+        self.clauses = [self.matched.select().frame]
+        self.evolves = False
+        #: The clause that `whenMatched(...)` has opened, with its condition.
+        self.opened: tuple[str, Value] = ("", None)
+
+    def method(self, name: str, call: Call) -> Value:
+        if name in ("execute", "merge"):
+            self.source.session.steps.write(
+                "merge", self.clauses[0].union(*self.clauses[1:], by_name=True).op, self.table
+            )
+            return Unknown(name)
+        name = name.removesuffix("Expr")  # Scala's `updateExpr`.
+        if name == "withSchemaEvolution":
+            self.evolves = True
+        elif name in ("whenMatched", "whenNotMatched", "whenNotMatchedBySource"):
+            self.opened = name, call.get(0, "condition")
+        elif name.startswith("when"):
+            self._add_clause(name, call.get(0, "condition"), call.get(1, "set", "values"))
+        elif self.opened[0]:
+            self._add_clause(self.opened[0] + name[:1].upper() + name[1:], self.opened[1], call.get(0, "assignments"))
+        return self
+
+    def _add_clause(self, name: str, condition: Value, values: Value) -> None:
+        source, settings = self.source.frame, self.source.session.catalog.context.settings
+        rows = (self.target if "BySource" in name else self.source if "Insert" in name else self.matched).where(
+            condition
+        )
+        self.clauses.append(rows.select().frame)
+        if name.endswith("All"):
+            evolves = self.evolves or settings.get(_AUTO_MERGE, "").lower() == "true"
+            self.clauses.append(source if evolves else source.then(Align(source.op, self.target.op, by_name=True)))
+        elif not name.endswith("Delete"):
+            self.clauses.append(assign_columns(rows, values).frame)

@@ -1,0 +1,178 @@
+"""The rows of a DataFrame, with what Spark remembers of how they were made, and how expressions bind to them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec.structs import replace as changed
+
+from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.values import UNLISTED, Value, ops_in
+from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.pyspark.columns import Column, parse_column, unfollowed_column
+from lineage_widget.libraries.pyspark.stars import star_for, without_missing
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
+from lineage_widget.plan.frame import Frame
+from lineage_widget.plan.operators import Alias
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.values import EFFECTS
+
+FILE_METADATA = "_metadata"
+_Role = Literal["predicate", "key", "sort"]
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    session: Session = field(repr=False)
+    frame: Frame
+    #: The operators that it starts from.
+    roots: frozenset[int]
+    #: The rows that each lower-cased alias stands for. Spark lets one outlive later steps, which SQL does not.
+    aliases: Mapping[str, int] = field(default_factory=dict)
+    #: The relations that it was made from, and the condition if that was by a join.
+    parents: "tuple[Relation, ...]" = field(default=(), repr=False)
+    on: Expr | None = None
+
+    @staticmethod
+    def of(session: Session, op: int | None) -> "Relation":
+        frame = session.frame(op)
+        return Relation(session, frame, frozenset([frame.op]))
+
+    @property
+    def op(self) -> int:
+        return self.frame.op
+
+    def then(self, frame: Frame, *others: "Relation") -> "Relation":
+        """The relation of a frame that was built from this one and the others."""
+        parents = (self, *others)
+        roots = frozenset[int]().union(*(parent.roots for parent in parents))
+        aliases = {alias: op for parent in parents for alias, op in parent.aliases.items()}
+        self.session.limits.spend(0, size=len(roots) + len(aliases))
+        return Relation(self.session, frame, roots, aliases, parents)
+
+    def unknown(self, cause: str, *values: Value) -> "Relation":
+        return Relation.of(self.session, self.session.steps.gap([self.op, *ops_in(values)], cause))
+
+    def alias(self, name: str) -> "Relation":
+        frame = self.frame.then(Alias(self.op, (name,)))
+        return Relation(self.session, frame, self.roots, {name.lower(): frame.op}, (self,))
+
+    def bind(self, column: Column) -> Expr:
+        """The column's expression, with each alias resolved."""
+        expr = self._resolve_aliases(column.expr) if self.aliases else column.expr
+        return self._resolve_file_metadata(expr) if FILE_METADATA in expr.text else expr
+
+    def _resolve_file_metadata(self, expr: Expr) -> Expr:
+        """What a file source tells of its files stays within reach, whatever has been selected since."""
+        if len(self.roots) != 1 or FILE_METADATA in self.session.columns.names(self.op):
+            return expr
+        refs = (
+            changed(ref, op=min(self.roots)) if ref.op in (None, self.op) and ref.parts[:1] == (FILE_METADATA,) else ref
+            for ref in expr.refs
+        )
+        fields = (changed(item, expr=self._resolve_file_metadata(item.expr)) for item in expr.fields)
+        return changed(expr, refs=tuple(refs), fields=tuple(fields))
+
+    def _resolve_aliases(self, expr: Expr) -> Expr:
+        refs = (
+            changed(ref, parts=ref.parts[1:], op=self.aliases[ref.parts[0].lower()])
+            if ref.op is None and ref.parts[1:] and ref.parts[0].lower() in self.aliases
+            else ref
+            for ref in expr.refs
+        )
+        fields = (changed(item, expr=self._resolve_aliases(item.expr)) for item in expr.fields)
+        return changed(expr, refs=tuple(refs), fields=tuple(fields))
+
+    def items(self, columns: Iterable[Column]) -> list[Item | Star]:
+        """The columns as a select list."""
+        items: list[Item | Star] = []
+        for column in columns:
+            expr = self.bind(column)
+            ref = expr.refs[0] if column.plain else None
+            if column.pattern:
+                items.append(Star().matching(column.pattern))
+            elif ref and ref.parts[-1] == STAR:
+                items.append(Star(ref.parts[:-1]) if ref.parts[:-1] else Star(op=ref.op))
+            elif UNLISTED.search(column.name) or any(map(_unlisted_in, expr.refs)):
+                items.append(self._for_each_unlisted(column.name, expr))
+            else:
+                items += [Item(unnumbered(name), expr) for name in column.names or (column.name,)]
+        return items
+
+    def _for_each_unlisted(self, name: str, expr: Expr) -> Item | Star:
+        """What `[trim(c).alias(c) for c in df.columns]` does to each of the columns that cannot be listed."""
+        uses = [ref for ref in expr.refs if _unlisted_in(ref)]
+        if UNLISTED.fullmatch(name) and uses:
+            effect = max((ref.effect for ref in uses), key=EFFECTS.__getitem__)
+            others = changed(expr, refs=tuple(ref for ref in expr.refs if ref not in uses))
+            beside = self._over_all_unlisted(others) if others.refs else None
+            return changed(self._star(uses[0]), op=uses[0].op).mapped(effect, beside)
+        if not UNLISTED.search(name):
+            return Item(name, self._over_all_unlisted(expr))
+        text = UNLISTED.sub(STAR, expr.text)
+        if not expr.refs:  # As where missing columns are filled with nulls.
+            return Item(STAR, changed(expr, text=text))
+        return Item(STAR, unfollowed_column(self.session, text, "Columns that cannot be listed get new names").expr)
+
+    def _star(self, ref: Ref) -> Star:
+        return star_for(self.session, _unlisted_in(ref), self.op if ref.op is None else ref.op)
+
+    def _over_all_unlisted(self, expr: Expr) -> Expr:
+        """An expression that takes all the columns which a placeholder stands for, as a hash of them does."""
+
+        def to_all(ref: Ref) -> Ref:
+            rows = self.frame if ref.op is None else self.session.frame(ref.op)
+            return Ref((STAR,), ref.effect, ref.exposure, rows.select(self._star(ref)).op)
+
+        if not UNLISTED.search(expr.text):
+            return expr
+        refs = (to_all(ref) if _unlisted_in(ref) else changed(ref, start=0, end=0) for ref in expr.refs)
+        return changed(expr, text=UNLISTED.sub(STAR, expr.text), refs=tuple(refs))
+
+    def condition(self, column: Column) -> Expr:
+        """The column's expression where it decides rows. A watermark picks rows, and is no source of them."""
+        expr, is_watermark = self._over_all_unlisted(self.bind(column)), self.session.collected.is_watermark
+        return changed(expr, refs=tuple(ref for ref in expr.refs if ref.end or not is_watermark(ref.op)))
+
+    def select(self, *items: Item | Star) -> "Relation":
+        """A column that the code has looked for stays out where another file shows that it is not there."""
+        sought, optional = self.session.texts.unlisted.sought, list[Item]()
+
+        def mark_optional(item: Item) -> Item:
+            key = item.name.lower()
+            uses = [ref for ref in item.expr.refs if ref.op in (None, self.op) and ".".join(ref.parts).lower() == key]
+            if not uses or key not in sought:
+                return item
+            optional.append(Item(item.name, Expr("")))
+            refs = (changed(ref, optional=True) if ref in uses else ref for ref in item.expr.refs)
+            return changed(item, expr=changed(item.expr, refs=tuple(refs)))
+
+        if sought:
+            items = tuple(
+                mark_optional(item) if isinstance(item, Item) else item.map_replacements(mark_optional)
+                for item in items
+            )
+        frame = self.frame.select(*items)
+        return self.then(without_missing(frame, optional, self.frame) if optional else frame)
+
+    def filter(self, columns: Iterable[Column], role: _Role) -> "Relation":
+        return self.then(self.frame.filter(*(Condition(self.condition(column), role) for column in columns)))
+
+    def where(self, *tests: Value) -> "Relation":
+        """Filter by each test that is not None, be it a column or SQL."""
+        for test in (test for test in tests if test is not None):
+            self = self.filter([parse_column(self.session, test, is_condition=True)], "predicate")
+        return self
+
+    def descends_from(self, op: int) -> bool:
+        pending, seen = [self], {self.op}
+        while pending and op not in seen:
+            parents = [parent for parent in pending.pop().parents if parent.op not in seen]
+            seen.update(parent.op for parent in parents)
+            pending += parents
+        return op in seen
+
+
+def _unlisted_in(ref: Ref) -> str:
+    return next(filter(UNLISTED.fullmatch, ref.parts), "")

@@ -1,0 +1,59 @@
+"""Libraries that run the function which they are given: Airflow, pools, threads and retries. It is run on the spot."""
+
+from dataclasses import dataclass
+
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Model, Partial, Value
+from lineage_widget.libraries.core.session import LibraryModel, Session
+
+#: Those of tenacity, retry, Fire, asyncio and their like, which pass their other arguments on.
+_CALLERS = ("run", "call", "retry_call", "do", "Fire", "to_thread", "Retrying()")
+
+
+class Airflow(LibraryModel):
+    def call(self, path: str, name: str, call: Call) -> Value:
+        if "python_callable" in call.kwargs:
+            args, kwargs = call.kwargs.get("op_args"), call.kwargs.get("op_kwargs")
+            given = Call(args if isinstance(args, list) else [], _keywords(kwargs))
+            self.session.python.calls.call(call.kwargs["python_callable"], given)
+        return NOT_MODELLED
+
+
+class Runners(LibraryModel):
+    def call(self, path: str, name: str, call: Call) -> Value:
+        session, first = self.session, call.get(0)
+        if name in _CALLERS and isinstance(first, Function | Partial):
+            return session.python.calls.call(first, call.without_first())
+        if path.endswith(("PoolExecutor", "ThreadPool", "multiprocessing.Pool", "dummy.Pool")):
+            return Pool(session)
+        if path in ("threading.Thread", "multiprocessing.Process"):
+            given = Call(session.operations.iterate(call.kwargs.get("args", ())), _keywords(call.kwargs.get("kwargs")))
+            return Future(session.python.calls.call(call.get(1, "target"), given))
+        return first if name.endswith(("as_completed", "tqdm")) else NOT_MODELLED
+
+
+def _keywords(value: Value) -> dict[str, Value]:
+    return {key: item for key, item in value.items() if isinstance(key, str)} if isinstance(value, dict) else {}
+
+
+@dataclass(frozen=True, eq=False)
+class Pool(Model):
+    session: Session
+
+    def method(self, name: str, call: Call) -> Value:
+        session, work, iterate = self.session, call.get(0, "func", "fn"), self.session.operations.iterate
+        if name == "submit":
+            return Future(session.python.calls.call(work, call.without_first()))
+        if name.startswith("apply"):
+            return Future(session.invoke(work, *iterate(call.get(1, "args", default=()))))
+        if "map" in name:
+            rows = zip(*map(iterate, call.args[1:]), strict=False)
+            return [session.invoke(work, *(iterate(row[0]) if "star" in name else row)) for row in rows]
+        return NOT_MODELLED
+
+
+@dataclass(frozen=True, eq=False)
+class Future(Model):
+    result: Value
+
+    def method(self, name: str, call: Call) -> Value:
+        return self.result if name in ("result", "get") else NOT_MODELLED

@@ -1,0 +1,1 @@
+"""The parts of the standard library that names, settings and files pass through."""

@@ -1,0 +1,161 @@
+"""Python's built-in functions."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from lineage_widget.inputs.params import with_booleans
+from lineage_widget.languages.python.loops import Loop
+from lineage_widget.languages.python.operations import as_dictionary
+from lineage_widget.languages.python.unlisted import has_unlisted
+from lineage_widget.languages.python.values import (
+    CONTAINERS,
+    NOT_MODELLED,
+    SCALARS,
+    SEQUENCES,
+    Call,
+    Class,
+    Function,
+    Instance,
+    Method,
+    Unknown,
+    Value,
+    is_known,
+    item_of,
+    leaves,
+    ops_in,
+)
+from lineage_widget.libraries.core.host import File
+from lineage_widget.libraries.stdlib.base import Computed
+from lineage_widget.model.partial_text import is_partial
+
+#: A longer range counts rows or retries, and makes no names.
+MOST_RANGE = 100
+_TYPES: dict[str, type] = {kind.__name__: kind for kind in (str, int, float, bool, list, tuple, set, dict)}
+_PURE: dict[str, Callable[..., Value]] = {pure.__name__: pure for pure in (int, float, abs, min, max, chr, ord)}
+_COLLECTIONS: dict[str, Callable[[list[Value]], Value]] = {
+    "list": list, "tuple": tuple, "set": set, "frozenset": set, "sorted": list, "iter": list,
+    "reversed": lambda items: items[::-1],
+}  # fmt: skip
+
+
+class Builtins(Computed):
+    def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
+        session, first, key = self.session, call.get(0), call.get(1)
+        python, state = session.python, session.python.state
+        match path.removeprefix("builtins."):
+            case "str" | "format" if isinstance(first, Unknown) and first.ops:
+                return first
+            case "str" | "format":
+                spec = key if name == "format" and isinstance(key, str) else ""
+                return session.texts.of(call.get(0, default=""), spec)
+            case "min" | "max" if not args[1:] and isinstance(first, list) and len(first) == 1 and ops_in(first):
+                return first[0]
+            case pure if pure in _PURE and is_known(args) and not call.kwargs:
+                return _PURE[name](*args)
+            case "round" if isinstance(first, int | float) and call.get(1, default=0) in range(20):
+                return round(first, args[1]) if args[1:] else round(first)
+            case "sum" if isinstance(first, SEQUENCES) and len(first) < 1000 and is_known(args):
+                total: Value = sum(*args)
+                return total
+            case "range":
+                return [*numbers] if len(numbers := range(*args)) <= MOST_RANGE else Unknown()
+            case "len":
+                is_sure = not (state.branches.is_uncertain(first) or is_partial(first) or has_unlisted(first))
+                return len(first) if is_sure and isinstance(first, (str, *CONTAINERS)) else Unknown()
+            case "bool":
+                return Unknown() if (truth := state.operations.truth(first)) is None else truth
+            case "dict":
+                given = first if isinstance(first, dict) else as_dictionary(state.operations.iterate(first or []))
+                return {**given, **call.record()}
+            case "dict.fromkeys":
+                return dict.fromkeys(state.operations.iterate(first), key)
+            case method if method.startswith("str.") and isinstance(first, str):
+                return session.invoke(Method(first, name), *args[1:])
+            case "open":
+                return File(session.host, session.texts.of(call.get(0, "file")))
+            case "isinstance":
+                return _is_instance(first, key)
+            case "getattr" | "hasattr" if isinstance(key, str) and is_known(key):
+                found, is_own = python.calls.method(first, key), isinstance(first, Instance | Class)
+                is_missing = is_own and isinstance(found, Unknown) and not found.is_named
+                if name == "hasattr":
+                    return not is_missing if is_own else Unknown()
+                return call.get(2, default=found) if is_missing else found
+            case "setattr":
+                state.set_member(first, key, call.get(2))
+                return None
+            case "globals" | "locals" | "vars":
+                scope = list(state.scope.chain())[-1 if name == "globals" else 0]
+                return first.attributes if isinstance(first, Instance) else scope.variables
+            case "super" if (function := state.stack[-1].function) and function.node.args.args:
+                own = state.look_up(function.node.args.args[0].arg)
+                return Instance(own.attributes, own.of, function.owner) if isinstance(own, Instance) else Unknown()
+            case "eval" | "exec" if isinstance(first, str):
+                return python.interpret(first, name == "eval")
+            case "zip":
+                return self._zip(args)
+            case "map" | "filter":
+                return self._map(first, args[1:], is_filter=name == "filter")
+            case other if other in ("enumerate", "any", "all", "next", *_COLLECTIONS):
+                return self._consume(name, call)
+        return NOT_MODELLED
+
+    def _zip(self, sources: list[Value]) -> Value:
+        columns = list(map(self.session.operations.iterate, sources))
+        longest = max(map(len, columns), default=0)
+        # Collected rows are taken to be as many as the other items.
+        given = zip(columns, sources, strict=True)
+        columns = [items * longest if isinstance(source, Unknown) and source.ops else items for items, source in given]
+        return list(zip(*columns, strict=False))
+
+    def _map(self, function: Value, sources: list[Value], *, is_filter: bool) -> Value:
+        session, python = self.session, self.session.python
+        columns = list(map(session.operations.iterate, sources))
+        if len(columns) == 1 and isinstance(function, Function):
+            variable = ast.Name(next((arg.arg for arg in function.node.args.args), ""))
+            loop = Loop(python.state, variable, [function.node], python.expressions.peek)
+            columns = [[case for cases in loop.cases(columns[0]) for case in cases]]
+        pairs = [
+            (row[0], session.invoke(function, *row) if function else row[0]) for row in zip(*columns, strict=False)
+        ]
+        if is_filter:
+            return [item for item, result in pairs if session.operations.truth(result) is not False]
+        return [result for _, result in pairs]
+
+    def _consume(self, name: str, call: Call) -> Value:
+        """A function that goes through the items of its first argument."""
+        branches, source = self.session.python.state.branches, call.get(0, default=[])
+        items: list[Any] | None = self.session.operations.items(source)
+        if items is None:
+            return [(Unknown(), item_of(source))] if name == "enumerate" else NOT_MODELLED
+        if name == "enumerate":
+            return (
+                [*enumerate(items, start)]
+                if isinstance(start := call.get(1, "start", default=0), int)
+                else NOT_MODELLED
+            )
+        if name in ("any", "all"):
+            answers = set(map(self.session.operations.truth, items))
+            if branches.is_uncertain(source):
+                return Unknown()
+            return name == "any" if (name == "any") in answers else Unknown() if None in answers else name == "all"
+        if name == "next":
+            return items[0] if items else call.get(1, default=Unknown())
+        if name == "sorted" and is_known(items) and "key" not in call.kwargs:
+            items = sorted(items, reverse=call.kwargs.get("reverse") is True)
+        result = _COLLECTIONS[name](items)
+        return branches.mark_uncertain(result) if branches.is_uncertain(source) else result
+
+
+def _is_instance(value: Value, kinds: Value) -> Value:
+    answers: list[bool | None] = []
+    for kind in leaves(kinds):
+        plain = _TYPES.get(kind.path.removeprefix("builtins.")) if isinstance(kind, Unknown) else None
+        if isinstance(kind, Class) and not isinstance(value, Unknown):
+            answers.append(isinstance(value, Instance) and value.of is not None and kind in value.of.ancestry())
+        elif plain and not isinstance(value, Unknown):
+            answers.append(isinstance(with_booleans(value), plain))
+        else:
+            answers.append(False if isinstance(value, (*SCALARS, *CONTAINERS, Function)) else None)
+    return True in answers or (Unknown() if None in answers else False)

@@ -1,0 +1,125 @@
+"""Paths, listings, copies, open files and archives."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from lineage_widget.languages.python.texts import keeping_placeholders
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Native, Unknown, Value
+from lineage_widget.libraries.core.host import Buffer, File, path_in
+from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.external_sql import scan_for_sql
+from lineage_widget.libraries.stdlib.base import Computed
+from lineage_widget.model.partial_text import placeholder
+
+_LONGEST_PATH = 1024
+_COPIES = re.compile(r"shutil\.(?:copy(?:file|2|tree)?|move)|os\.(?:rename|replace)")
+_OPENS = re.compile(r"(?:gzip|bz2|lzma|io|codecs|fsspec|smart_open)\.open")
+
+
+class Files(Computed):
+    def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
+        session, first = self.session, call.get(0, "filename", "file", "path", "source")
+        if path in (f"os.path.{name}", f"posixpath.{name}"):
+            return _path_function(name, list(map(session.texts.of, args)))
+        if path.startswith("pathlib.") and name.endswith("Path"):
+            return Path(session).join(*args)
+        if path in ("os.getcwd", "pathlib.Path.cwd"):
+            return "." if name == "getcwd" else Path(session, ".")
+        if path in ("glob.glob", "glob.iglob"):
+            return [found.path for found in Path(session).join(call.get(0)).glob()]
+        if path == "os.listdir" and session.host.project.files(
+            Path(session).join(first, "*").path, session.host.running_file
+        ):
+            return [found.attribute("name") for found in Path(session).join(first, "*").glob()]
+        if path in ("io.BytesIO", "io.StringIO"):
+            return Buffer(session.texts.ops_behind(call.values()))
+        if _OPENS.fullmatch(path) and path_in(first):
+            return File(session.host, path_in(first))
+        if path in ("csv.writer", "csv.DictWriter") and isinstance(first, File | Buffer):
+            return first
+        if path in ("csv.reader", "csv.DictReader") and isinstance(first, File):
+            return session.host.read(first.path)
+        if path == "pickle.dump" and isinstance(file := call.get(1), File):
+            return file.method("write", Call([first]))
+        if _COPIES.fullmatch(path):
+            session.host.copy(call)
+        elif path.startswith("tempfile.") and name == "write":
+            scan_for_sql(session, "a temporary file", args, {})
+        return NOT_MODELLED
+
+    def guess_member(self, owner: Unknown, name: str) -> Value:
+        """`extractall` of an archive that has been read."""
+        steps, catalog = self.session.steps, self.session.catalog
+        if not (owner.ops and "ZipFile" in owner.path):
+            return NOT_MODELLED
+        return Native(
+            lambda call: steps.write("save", steps.gap(owner.ops), catalog.file(call.get(0, "path", default=".")))
+        )
+
+
+def _path_function(name: str, texts: list[str]) -> Value:
+    if name == "join":
+        return posixpath.join(*texts)
+    if name in ("basename", "dirname", "splitext", "split"):
+        result: Value = keeping_placeholders(getattr(posixpath, name), texts[0])
+        return result
+    return texts[0] if name in ("abspath", "realpath", "normpath", "expanduser") else NOT_MODELLED
+
+
+@dataclass(frozen=True, eq=False)
+class Path(Model):
+    """`pathlib.Path`."""
+
+    session: Session = field(repr=False)
+    path: str = ""
+
+    def text(self) -> str:
+        return self.path
+
+    def join(self, *parts: Value) -> "Path":
+        path = posixpath.join(self.path, *map(self.session.texts.of, parts[:_LONGEST_PATH]))
+        return Path(self.session, path if len(path) < _LONGEST_PATH else placeholder("path"))
+
+    def glob(self) -> list["Path"]:
+        """The project's files that fit this pattern, or else the pattern, which stands for them."""
+        host = self.session.host
+        return [Path(self.session, path) for path in host.project.files(self.path, host.running_file)] or [self]
+
+    def attribute(self, name: str) -> Value:
+        folder, last = posixpath.split(self.path.rstrip("/"))
+        stem, suffix = keeping_placeholders(posixpath.splitext, last)
+        if name == "parents":
+            parts = self.path.split("/")
+            return [Path(self.session, "/".join(parts[:end])) for end in range(len(parts) - 1, -1, -1)]
+        known: dict[str, Value] = {"name": last, "stem": stem, "suffix": suffix, "parent": Path(self.session, folder)}
+        return known.get(name, Unknown(name))
+
+    def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
+        if symbol != "/":
+            return NOT_MODELLED
+        return Path(self.session).join(other, self) if reflected else self.join(other)
+
+    def method(self, name: str, call: Call) -> Value:
+        session, first = self.session, call.get(0)
+        match name:
+            case "resolve" | "absolute" | "expanduser":
+                return self
+            case "as_posix" | "__str__":
+                return self.path
+            case "joinpath":
+                return self.join(*call.args)
+            case "with_name" | "with_suffix":
+                stem = session.texts.of(self.attribute("stem")) if name == "with_suffix" else ""
+                return Path(session, posixpath.dirname(self.path.rstrip("/"))).join(stem + session.texts.of(first))
+            case "rename" | "replace" if len(call.args) == 1:
+                session.host.copy(Call([self, first]))
+                return Path(session).join(first)
+            case "glob" | "rglob" | "iterdir":
+                return session.python.state.branches.mark_uncertain([*self.join(call.get(0, default="*")).glob()])
+            case "open":
+                return File(session.host, self.path)
+            case "read_text" | "write_text" | "read_bytes" | "write_bytes":
+                return File(session.host, self.path).method(name.partition("_")[0], call)
+        return NOT_MODELLED

@@ -1,0 +1,66 @@
+"""The modules that make, copy and combine the code's own containers, records and functions."""
+
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import Any
+
+from lineage_widget.languages.python.values import (
+    MOST_ITEMS,
+    NOT_MODELLED,
+    Call,
+    Class,
+    Instance,
+    Partial,
+    Unknown,
+    Value,
+    is_known,
+)
+from lineage_widget.libraries.stdlib.base import Computed
+
+_OPERATORS = {"operator.and_": "&", "operator.or_": "|", "operator.add": "+"}
+
+
+class Objects(Computed):
+    def value(self, path: str) -> Value:
+        return False if path == "typing.TYPE_CHECKING" else NOT_MODELLED
+
+    def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
+        session, first, iterate = self.session, call.get(0), self.session.operations.iterate
+        match path:
+            case "copy.copy" | "copy.deepcopy":
+                return first.copy() if isinstance(first, dict | list) else first
+            case "collections.OrderedDict":
+                return session.python.calls.call(Unknown(name, "builtins.dict"), call)
+            case "collections.defaultdict":
+                return {}
+            case "collections.namedtuple":
+                names = (
+                    args[1].replace(",", " ").split() if isinstance(args[1], str) else map(session.texts.of, args[1])
+                )
+                return Class(session.texts.of(first), fields=[*names])
+            case "types.SimpleNamespace":
+                return Instance(dict(call.kwargs))
+            case "dataclasses.field":
+                factory = call.kwargs.get("default_factory")
+                return session.invoke(factory) if factory else call.get(0, "default", default=Unknown())
+            case "dataclasses.asdict" if isinstance(first, Instance):
+                return dict(first.attributes)
+            case "dataclasses.replace" | "copy.replace" if isinstance(first, Instance):
+                return Instance(first.attributes | call.kwargs, first.of)
+            case "importlib.import_module" if isinstance(first, str) and is_known(first):
+                module = first.lstrip(".")
+                return session.python.state.importer(module, len(first) - len(module)) or NOT_MODELLED
+            case "functools.reduce":
+                items = [*call.args[2:], *iterate(call.get(1))]
+                return reduce(lambda result, item: session.invoke(first, result, item), items)
+            case "functools.partial":
+                return Partial(first, tuple(args[1:]), call.kwargs)
+            case "operator.and_" | "operator.or_" | "operator.add":
+                return session.operations.binary(_OPERATORS[path], *args)
+            case "itertools.chain" | "itertools.chain.from_iterable":
+                return [item for group in (args if name == "chain" else iterate(first)) for item in iterate(group)]
+            case "itertools.product":
+                groups = list(map(iterate, args))
+                return [*product(*groups)] if prod(map(len, groups)) * len(groups) < MOST_ITEMS else NOT_MODELLED
+        return NOT_MODELLED

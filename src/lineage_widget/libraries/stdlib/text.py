@@ -1,0 +1,60 @@
+"""Regular expressions, templates and indentation."""
+
+import re
+import textwrap
+import warnings
+from typing import Any
+
+from lineage_widget.languages.python.texts import keeping_placeholders
+from lineage_widget.languages.python.values import (
+    NOT_MODELLED,
+    Call,
+    Instance,
+    Method,
+    Partial,
+    Unknown,
+    Value,
+    is_known,
+)
+from lineage_widget.libraries.core.patterns import may_backtrack, search_cost
+from lineage_widget.libraries.stdlib.base import Computed
+from lineage_widget.model.partial_text import PartialText
+
+_RE_FUNCTIONS = ("sub", "split", "findall")
+_RE_FLAGS = {"I": re.I, "IGNORECASE": re.I, "M": re.M, "MULTILINE": re.M, "S": re.S, "DOTALL": re.S}
+
+
+class Text(Computed):
+    def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
+        match path:
+            case "textwrap.dedent" | "inspect.cleandoc":
+                return textwrap.dedent(args[0])
+            case "string.Template":
+                return _template(args[0])
+            case "re.compile":
+                return Instance({key: Partial(Unknown(path=f"re.{key}"), (call.get(0),)) for key in _RE_FUNCTIONS})
+            case "re.sub" | "re.split" | "re.findall" if is_known(args[:-1]) and len(args[-2]) <= 500:
+                return self._search(name, args[:-1], self.session.texts.of(args[-1]), call.kwargs.get("flags"))
+        return NOT_MODELLED
+
+    def _search(self, name: str, before: list[Any], text: str, flag: Value) -> Value:
+        flags = _RE_FLAGS[flag.path.rpartition(".")[2]] if isinstance(flag, Unknown) else 0
+        if len(text) > 300 or may_backtrack(before[0], len(text)) or (name == "findall" and not is_known(text)):
+            return NOT_MODELLED
+        # The worst case is rare, so it is charged at a low rate.
+        self.session.limits.spend(0, size=int(search_cost(before[0], len(text))) // 100)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if name == "sub" and not is_known(text):  # What a placeholder stands for is left as it is.
+                return "".join(
+                    re.sub(before[0], before[1], piece, flags=flags) if piece and is_known(piece) else piece
+                    for piece in PartialText(text).pieces
+                )
+            result: Value = keeping_placeholders(lambda masked: getattr(re, name)(*before, masked, flags=flags), text)
+            return result
+
+
+def _template(text: str) -> Instance:
+    """`string.Template`, as a text to format."""
+    escaped = re.sub(r"\$\{?(\w+)\}?|[{}]", lambda found: f"{{{found[1]}}}" if found[1] else found[0] * 2, text)
+    return Instance(dict.fromkeys(("substitute", "safe_substitute"), Method(escaped, "format_map")))

@@ -1,0 +1,64 @@
+"""Python as notebooks write it, with line magics, and what its syntax alone tells."""
+
+import ast
+import json
+import re
+import shlex
+import textwrap
+import warnings
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from lineage_widget.languages.python.interpreter import parse
+from lineage_widget.libraries import registry
+
+MAGIC = "__magic__"
+_MAGIC_LINE = re.compile(
+    r"^([ \t]*)((?:\w+[ \t]*=[ \t]*)?)(?:%{1,2}([a-zA-Z]\w*)|!(?!=)|(?=pip3? install))(.*(?:\\\n.*)*)$", re.M
+)
+
+
+@lru_cache(maxsize=512)
+def parse_cell(text: str) -> ast.Module | SyntaxError:
+    """A line magic becomes a call of `MAGIC`, with its name and the rest of its line."""
+
+    def as_call(line: re.Match[str]) -> str:
+        return f"{line[1]}{line[2]}{MAGIC}({line[3] or ''!r}, {line[4].strip()!r})" + "\n" * line[0].count("\n")
+
+    error = SyntaxError("it nests too deeply")
+    for attempt in (text, textwrap.dedent(text), _MAGIC_LINE.sub(as_call, textwrap.dedent(text))):
+        try:
+            return parse(attempt)
+        except SyntaxError as found:
+            error = found
+        except ValueError as found:
+            error = SyntaxError(str(found))
+        except (RecursionError, MemoryError):
+            break
+    return error
+
+
+def run_target(line: str) -> tuple[str, dict[str, Any]]:
+    """The notebook and the arguments in what follows `%run`: `Other {"k": 1}`, or `"./other one" $k="v"`."""
+    line, brace, rest = line.partition("{")
+    arguments: dict[str, Any] = {}
+    for load in (ast.literal_eval, json.loads) if brace else ():  # Fabric also takes single quotes.
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            arguments = {str(key): value for key, value in dict(load(brace + rest)).items()}
+    line, dollar, rest = line.partition(" $")
+    with suppress(ValueError):
+        pairs = (word.partition("=") for word in shlex.split(dollar + rest))
+        arguments |= {key.lstrip("$"): value for key, _, value in pairs}
+    return re.sub(r"^(?:-\S+\s+)+", "", line.partition(" #")[0].strip()).strip("'\""), arguments
+
+
+def is_entry_point(args: ast.arguments) -> bool:
+    """Whether a scheduler could call a function with these parameters."""
+    needed = args.args[: max(len(args.args) - len(args.defaults), 0)]
+    return all(registry.REGISTRY.claiming("injected", arg.arg) for arg in needed)
+
+
+def variables_in(node: ast.AST) -> list[str]:
+    return [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]

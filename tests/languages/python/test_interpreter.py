@@ -1,0 +1,37 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from lineage_widget.languages import python
+from lineage_widget.libraries.pyspark.dataframe import DataFrame
+from tests.notebook_cases import found_in
+
+COPY = 'spark.table("s").write.saveAsTable("t")\n'
+
+
+def test_the_language_names_no_data_library():
+    names = re.compile(r"(?i)spark|pandas|polars|pydantic|dataframe|asDict|fieldNames")
+    assert [
+        path.name for path in Path(python.__file__).parent.glob("*.py") if names.search(path.read_text("utf-8"))
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        ('spark.table("s").write.saveAsTable(\n    "t",\n)\nx = 1', (1, 3)),
+        ('for _ in [1]:\n    spark.table("s").write.saveAsTable(\n        "t")\n    x = 1', (2, 3)),
+        ('@dlt.table\ndef t():\n    return spark.table("s")\nx = 1', (1, 3)),
+    ],
+)
+def test_a_step_ends_where_its_statement_does(load, code, lines):
+    assert [(step.line, step.end_line) for step in load(code).steps()] == [lines]
+
+
+def test_a_fault_of_ours_costs_one_statement_and_keeps_its_traceback(load, monkeypatch):
+    monkeypatch.setattr(DataFrame, "item", lambda self, key: {}[key])
+    lineage = load('spark.table("r")["a"]\n' + COPY)
+    [warning] = lineage.warnings()
+    assert (warning.code, warning.line, "in subscript" in warning.traceback) == ("reader-failed", 1, True)
+    assert found_in(lineage)["tables"] == {("s", "t")}

@@ -1,0 +1,3 @@
+from tests.notebook_cases import load
+
+__all__ = ["load"]

@@ -1,0 +1,73 @@
+"""A library takes one module and one row."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+import pytest
+
+from lineage_widget.languages.python.values import NOT_MODELLED, Model, known_texts
+from lineage_widget.libraries import registry
+from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.plan.expressions import copies
+from lineage_widget.plan.frame import Frame
+from tests.notebook_cases import found_in
+
+
+@dataclass(eq=False)
+class Sheet(Model):
+    session: Session
+    frame: Frame
+
+    @property
+    def ops(self):
+        return (self.frame.op,)
+
+    def method(self, name, call):
+        if name == "keep":
+            return Sheet(self.session, self.frame.select(*copies(known_texts(call.args))))
+        if name == "relabel":
+            return Sheet(self.session, self.frame.rename(call.kwargs.items()))
+        if name == "stash":
+            return self.session.steps.write("save", self.frame.op, self.session.catalog.table(call.first), "all")
+        return NOT_MODELLED
+
+
+class Toy(LibraryModel):
+    def call(self, path, name, call):
+        if name != "grab":
+            return NOT_MODELLED
+        return Sheet(self.session, self.session.frame(self.session.catalog.read_table(call.first)))
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    row = registry.Library("toy", f"{__name__}:Toy", signs=r"\btoy\b")
+    monkeypatch.setattr(registry, "REGISTRY", registry.Registry(*registry.REGISTRY.libraries, row))
+
+
+def test_a_file_that_only_uses_a_new_library_is_found_and_gives_column_edges(toy, load):
+    lineage = load('import toy\ntoy.grab("s").keep("a", "b").relabel(b="c").stash("t")')
+    assert found_in(lineage)["columns"] == {("s.a", "t.a"), ("s.b", "t.c")}
+
+
+def test_what_a_new_library_does_not_model_takes_the_general_route(toy, load):
+    lineage = load('import toy\ntoy.shuffle(toy.grab("s")).to_csv("o.csv")')
+    assert found_in(lineage)["tables"] == {("s", "file:o.csv")}
+    assert [step.partial for step in lineage.steps()] == [True]
+
+
+@pytest.mark.parametrize("model", sorted({row.model for row in registry.REGISTRY.libraries} - {""}))
+def test_each_row_names_a_model(model):
+    assert issubclass(resolve_name(f"lineage_widget.libraries{model}"), LibraryModel)
+
+
+def test_only_the_models_that_code_uses_are_imported(tmp_path):
+    (tmp_path / "job.py").write_text('import polars as pl\npl.read_csv("i.csv").write_csv("o.csv")')
+    script = "import sys, lineage_widget as lw; lw.load(sys.argv[1], cache=False).edges(); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
+    imported = {
+        name for name in ("polars", "pandas", "pyspark", "dlt") if f"lineage_widget.libraries.{name}" in modules
+    }
+    assert imported == {"polars"}
