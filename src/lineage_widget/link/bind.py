@@ -19,8 +19,10 @@ from lineage_widget.link.steps import distinct_steps, resolve_stated
 from lineage_widget.link.table_columns import KnownColumns
 from lineage_widget.model.records import STAR, BoundStep, Column, Diagnostic
 from lineage_widget.plan.stated import step_nodes
-from lineage_widget.plan.unit import Declaration, Link, Unit
+from lineage_widget.plan.unit import Declaration, Link, Unit, warning_at
 from lineage_widget.runtime.cache import Cache
+
+_UNDECLARED = "An edge names '{}', which no input declares. It is a placeholder until you load one that does."
 
 
 @dataclass(eq=False, slots=True)
@@ -112,7 +114,7 @@ class _Binder:
                         described.add(node)
                         placeholder = assumed.get(node.lower()) or undeclared(node)
                         self.declarations[node] = replace(placeholder, columns=self._declaration(node).columns)
-                        own.warnings.append(_placeholder_warning(node, link))
+                        own.warnings.append(warning_at(link.at, "undeclared-node", _UNDECLARED.format(node), node))
 
     def _declaration(self, node: str) -> Declaration:
         return self.declarations.get(node) or undeclared(node)
@@ -144,10 +146,3 @@ class _Binder:
             declaration = self._declaration(node)
             more = (Column(name) for name in columns if name != STAR and not declaration.complete)
             self.declarations[node] = replace(declaration, columns=merge_columns((*declaration.columns, *more)))
-
-
-def _placeholder_warning(node: str, link: Link) -> Diagnostic:
-    message = f"An edge names '{node}', which no input declares. It is a placeholder until you load one that does."
-    return Diagnostic(
-        "undeclared-node", message, link.at.file or None, link.at.line or None, link.at.cell or None, node
-    )

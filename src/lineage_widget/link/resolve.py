@@ -17,7 +17,7 @@ from lineage_widget.model.spans import NOWHERE, SourceSpan
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.completion import DEFAULT_SCHEMAS, Fits, TableIndex
 from lineage_widget.plan.identity import Identities
-from lineage_widget.plan.unit import NameRole, Unit
+from lineage_widget.plan.unit import NameRole, Unit, warning_at
 
 #: A name with more fits than this is ambiguous whatever the flow says.
 _MAX_FITS = 8
@@ -124,11 +124,7 @@ class Resolver:
                 rounds[2 if len(best) > 1 else 1 if best is mention.fits.guesses else 0].append(mention)
         # The surest go first, so that a loop through a doubtful completion does not count against them.
         for group in filter(None, rounds):
-            trials = [
-                (mention, table, self._trial_edge(mention, table))
-                for mention in group
-                for table in _tables_to_try(mention)
-            ]
+            trials = [(mention, *trial) for mention in group for trial in self._trials(mention)]
             labels = components([*self._flow({*group}), *(edge for _, _, edge in trials)])
             loops: dict[_Mention, set[str]] = {mention: set() for mention in group}
             for mention, table, (source, target) in trials:
@@ -138,9 +134,7 @@ class Resolver:
                 self._decide(mention, loops[mention])
                 found = self._candidates.get((mention.unit, mention.name))
                 if found and found.doubt and mention.key in found.tables:
-                    meant = self._identities.id(mention.key)
-                    message = f"'{mention.name.id}' was taken to mean '{meant}', {found.doubt}. To confirm it,"
-                    self._warn(mention, "guessed-name", message, meant)
+                    self._warn_guessed(mention, found.doubt)
 
     def _fits(self, mention: _Mention) -> Fits:
         """No default of one platform leads to a table that only the code of other platforms makes."""
@@ -154,12 +148,12 @@ class Resolver:
 
         return Fits(*(list(filter(is_near, tables)) for tables in fits))
 
-    def _trial_edge(self, mention: _Mention, table: str) -> tuple[Hashable, Hashable]:
-        """The edge that a completion would add. A guess that fails in one Unit fails in all."""
-        key = self._identities.root(table)
-        if mention.written:
-            return mention, key
-        return key, mention.name if table in mention.fits.guesses[:_MAX_FITS] else mention
+    def _trials(self, mention: _Mention) -> Iterator[tuple[str, tuple[Hashable, Hashable]]]:
+        """Each table that fits, with the edge that it would add. A guess that fails in one Unit fails in all."""
+        for table in (table for tables in mention.fits if len(tables) <= _MAX_FITS for table in tables):
+            key = self._identities.root(table)
+            reader = mention.name if table in mention.fits.guesses[:_MAX_FITS] else mention
+            yield table, (mention, key) if mention.written else (key, reader)
 
     def _decide(self, mention: _Mention, loops: set[str]) -> None:
         name = mention.name.id
@@ -168,9 +162,7 @@ class Resolver:
             if len(left) == 1 and len(tables) <= _MAX_FITS:
                 mention.key = left[0]
                 if tables is mention.fits.guesses:
-                    meant = self._identities.id(left[0])
-                    message = f"'{name}' was taken to mean '{meant}', the only table of that name. To confirm it,"
-                    self._warn(mention, "guessed-name", message, meant)
+                    self._warn_guessed(mention, "the only table of that name")
                 return
             if left:
                 ids = [self._identities.id(key) for key in left]
@@ -178,14 +170,11 @@ class Resolver:
                 message = f"'{name}' could mean {' or '.join(map(repr, ids))}{more}, so it stays a node of its own."
                 self._warn(mention, "ambiguous-name", f"{message} To choose,", ids[0])
                 return
-        near = self._tables.shorter(mention.name)
-        if ids := [
-            self._identities.id(self._identities.root(table)) for table in near if table not in mention.fits.as_written
-        ]:
-            self._warn_unlinked(mention, ids)
+        shorter = (table for table in self._tables.shorter(mention.name) if table not in mention.fits.as_written)
+        self._warn_unlinked(mention, [self._identities.id(self._identities.root(table)) for table in shorter])
 
     def _warn_of_namesakes(self) -> None:
-        """Two declared tables never merge on a guess, but `sales` beside `shop.dbo.sales` may well be declaration."""
+        """Two declared tables never merge on a guess, but `sales` beside `shop.dbo.sales` may well be one."""
         for index, unit in enumerate(self._units):
             for declaration in () if unit.role == "schema" else unit.declarations:
                 if not declaration.makes_table or declaration.name.exact or declaration.name.written:
@@ -199,24 +188,24 @@ class Resolver:
                 # A file that names both takes them for two.
                 own = {self._identities.key(index, name) for name in unit.names(*_REFERENCES)} | {key}
                 others = {self._identities.root(table) for table in self._fits(mention).by_default[:_MAX_FITS]}
-                if ids := sorted(self._identities.id(other) for other in others - own):
-                    self._uses[mention] = declaration.at
-                    self._warn_unlinked(mention, ids)
+                self._uses[mention] = declaration.at
+                self._warn_unlinked(mention, sorted(map(self._identities.id, others - own)))
+
+    def _warn_guessed(self, mention: _Mention, reason: str) -> None:
+        meant = self._identities.id(mention.key)
+        message = f"'{mention.name.id}' was taken to mean '{meant}', {reason}. To confirm it,"
+        self._warn(mention, "guessed-name", message, meant)
 
     def _warn_unlinked(self, mention: _Mention, ids: list[str]) -> None:
-        others = " or ".join(map(repr, ids))
-        message = f"'{mention.name.id}' may be the same table as {others}, but stays a node of its own. If it is,"
-        self._warn(mention, "unlinked-name", message, ids[0])
+        if others := " or ".join(map(repr, ids)):
+            message = f"'{mention.name.id}' may be the same table as {others}, but stays a node of its own. If it is,"
+            self._warn(mention, "unlinked-name", message, ids[0])
 
     def _warn(self, mention: _Mention, code: str, message: str, meant: str) -> None:
         name = mention.name.id
         if name not in self._warnings:
-            at = self._first_use(mention)
             message += f" add `{name}: {meant}` under `aliases` in lineage.yml."
-            self._warnings[name] = (
-                mention.unit,
-                Diagnostic(code, message, at.file or None, at.line or None, at.cell or None, name),
-            )
+            self._warnings[name] = mention.unit, warning_at(self._first_use(mention), code, message, name)
 
     @cached_property
     def _steps(self) -> list[list[_Step]]:
@@ -258,10 +247,6 @@ def _steps(unit: Unit) -> Iterator[_Step]:
     for step in (block.step for block in unit.blocks):
         reads, writes = ([unit.stated_name(node) for node in nodes] for nodes in (step.reads, step.writes))
         yield _Step(reads, writes, SourceSpan(step.line or 0, step.cell or 0, step.file or ""))
-
-
-def _tables_to_try(mention: _Mention) -> list[str]:
-    return [table for tables in mention.fits if len(tables) <= _MAX_FITS for table in tables]
 
 
 def _same_but_schema(first: str, second: str) -> bool:

@@ -9,14 +9,14 @@ from msgspec import msgpack
 from lineage_widget.link import binding
 from lineage_widget.link.binding import Job, Result, UnitBinder, respell, shapes
 from lineage_widget.link.order import Order
-from lineage_widget.link.results import Seen, StoredResults
 from lineage_widget.link.table_columns import KnownColumns, TableColumns
-from lineage_widget.link.tasks import Task, Tasks
+from lineage_widget.link.tasks import Seen, Task, Tasks
+from lineage_widget.model.faults import FAULT_CODE
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Diagnostic
 from lineage_widget.plan.relations import Shape
 from lineage_widget.plan.unit import Unit
-from lineage_widget.runtime.cache import Cache
+from lineage_widget.runtime.cache import Cache, key_of
 from lineage_widget.runtime.progress import Progress
 from lineage_widget.runtime.workers import WorkQueue
 
@@ -24,6 +24,7 @@ from lineage_widget.runtime.workers import WorkQueue
 MOST_ROUNDS = 8
 #: Workers pay for their start where this many writes are left, and some of them can be bound side by side.
 MANY_WRITES, _MANY_READY = 1000, 100
+_STORED = msgpack.Decoder(tuple[Seen, Result])
 #: For each Unit with several writes: the binder that they share, and what it has seen at each scan.
 _Binders = dict[int, tuple[UnitBinder, dict[int, bytes]]]
 
@@ -47,30 +48,42 @@ def bind_units(
     may_store: bool = True,
 ) -> Bound:
     """`resolve` gives the node id of a name in the unit at a position."""
-    schedule = _Schedule([unit.pack() for unit in units], resolve, declared, cache or Cache(enabled=False), may_store)
-    return schedule.run(progress)
+    tasks = Tasks([unit.pack() for unit in units], resolve)
+    return _Schedule(tasks, declared, _StoredResults(tasks, cache or Cache(enabled=False), may_store)).run(progress)
+
+
+class _StoredResults:
+    """Bound writes in the cache. All are fetched at once, before it is known which columns each write will see."""
+
+    def __init__(self, tasks: Tasks, cache: Cache, may_store: bool) -> None:
+        self._cache, self._may_store = cache, may_store
+        self._keys: dict[Task, bytes] = {}
+        for task in tasks.all if cache.enabled else ():
+            unit = tasks.units[task.unit]
+            self._keys[task] = key_of(msgpack.encode((unit.outline.digest, unit.source.file, task.position, task.ends)))
+        self._first = dict(cache.get_many(self._keys.values()))
+
+    def get(self, task: Task) -> Result | None:
+        if task not in self._keys:
+            return None
+        if task.result:  # A write in a cycle is bound several times. Each binding has an entry of its own.
+            self._keys[task] = key_of(self._keys[task])
+        data = self._cache.get(self._keys[task]) if task.result else self._first.pop(self._keys[task], None)
+        seen, result = _STORED.decode(data) if data else (None, None)
+        return result if seen == task.saw else None
+
+    def put(self, task: Task, result: Result) -> None:
+        """Keep what the latest `get` for this write did not find."""
+        if self._may_store and task in self._keys and all(warning.code != FAULT_CODE for warning in result.warnings):
+            self._cache.put(self._keys[task], msgpack.encode((task.saw, result)))
 
 
 class _Schedule:
-    def __init__(
-        self,
-        units: Sequence[Unit],
-        resolve: Callable[[int, Name], str],
-        declared: Mapping[str, KnownColumns],
-        cache: Cache,
-        may_store: bool,
-    ) -> None:
-        self.units, self._writes = units, Tasks(units, resolve)
-        self.tasks, self.scans = self._writes.all, self._writes.scans
-        self.columns = TableColumns(self._writes, declared)
-        self._stored = StoredResults(
-            cache, {task: self._identity(task) for task in self.tasks if cache.enabled}, may_store
-        )
+    def __init__(self, writes: Tasks, declared: Mapping[str, KnownColumns], stored: _StoredResults) -> None:
+        self._writes, self._stored = writes, stored
+        self.units, self.tasks, self.scans = writes.units, writes.all, writes.scans
+        self.columns = TableColumns(writes, declared)
         self._shape = shapes()
-
-    def _identity(self, task: Task) -> bytes:
-        unit = self.units[task.unit]
-        return msgpack.encode((unit.outline.digest, unit.source.file, task.position, task.ends))
 
     def run(self, progress: bool | None) -> Bound:
         order = Order(self.tasks, self._writes.inputs)
@@ -113,7 +126,8 @@ class _Schedule:
                 if order.ready:
                     task = order.ready.popleft()
                     unit = self.units[task.unit]
-                    result = self._stored.get(task, self._note_inputs(task))
+                    self._note_inputs(task)
+                    result = self._stored.get(task)
                     if not result and len(unit.writes) == 1:
                         tables = {at: self.columns.scanned(task.unit, at).table for at in task.scans}
                         jobs[task] = Job(unit.outline.encode(), task.write, unit.source.file, task.ends, tables)
@@ -125,7 +139,7 @@ class _Schedule:
                     task, result = queue.take()
                     del jobs[task]
                     if result:
-                        self._stored.put(task, task.saw, result)
+                        self._stored.put(task, result)
                 self._set_result(task, result or self._bind(task, binders))
                 order.finish(task)
                 bar.show(done := done + 1)
@@ -136,7 +150,7 @@ class _Schedule:
         changed = False
         for task in tasks:
             if task.saw != self._note_inputs(task) or not task.result:
-                self._set_result(task, self._stored.get(task, task.saw) or self._bind(task, binders))
+                self._set_result(task, self._stored.get(task) or self._bind(task, binders))
                 changed = True
         return changed
 
@@ -146,7 +160,7 @@ class _Schedule:
 
     def _set_result(self, task: Task, result: Result) -> None:
         before, task.result = task.result, result
-        if task.ends.target and (not before or _columns_given(before) != _columns_given(result)):
+        if task.ends.target and (not before or (before.names, before.complete) != (result.names, result.complete)):
             self.columns.forget(task.ends.target)
 
     def _bind(self, task: Task, binders: _Binders) -> Result:
@@ -159,12 +173,8 @@ class _Schedule:
             seen.update(task.saw)
             binders[task.unit] = binder, seen
         result = binder.bind(task.position, task.ends)
-        self._stored.put(task, task.saw, result)
+        self._stored.put(task, result)
         return result
 
     def _shape_at(self, unit: int, at: int) -> Shape | None:
         return self._shape(self.columns.scanned(unit, at).table) if at in self.scans[unit] else None
-
-
-def _columns_given(result: Result) -> tuple[tuple[str, ...], bool]:
-    return result.names, result.complete

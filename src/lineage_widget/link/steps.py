@@ -67,7 +67,7 @@ def distinct_steps(
 
 
 def without_nodes(block: BoundStep, ignored: Container[str]) -> BoundStep | None:
-    """The block with no trace of the ignored nodes, or None where it wrote only those or stands in edge."""
+    """The block with no trace of the ignored nodes, or None where it wrote only those or stands in one."""
     step = block.step
     nodes = set(step_nodes(block))
     if not any(node in ignored for node in nodes):

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lineage_widget.link.binding import Ends, Result
-from lineage_widget.link.results import Seen
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
-from lineage_widget.plan.unit import Unit, Write
+from lineage_widget.plan.unit import Unit, Write, warning_at
+
+#: For each scan of a write: its position, and a digest of its table's columns.
+Seen = list[tuple[int, bytes]]
 
 
 @dataclass(eq=False, slots=True)
@@ -58,10 +60,7 @@ class Tasks:
             for name in (scans[at].table.id for at in used.needed if at not in tables):
                 if is_table(name):
                     message = f"No input defines the table function {name}; its columns are linked to its arguments."
-                    file = write.at.file or unit.source.file
-                    task.warnings.append(
-                        Diagnostic("table-function", message, file, write.at.line or None, write.at.cell or None, name)
-                    )
+                    task.warnings.append(warning_at(write.at, "table-function", message, name))
             yield task
 
     def _narrow_views(self) -> None:

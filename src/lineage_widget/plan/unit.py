@@ -212,6 +212,10 @@ _NAME_ROLES = get_args(NameRole)
 NOTHING = Unit(Source("", ""))
 
 
+def warning_at(at: SourceSpan, code: str, message: str, subject: str | None = None) -> Diagnostic:
+    return Diagnostic(code, message, at.file or None, at.line or None, at.cell or None, subject)
+
+
 class Mark(NamedTuple):
     """How much a builder holds."""
 
@@ -241,9 +245,7 @@ class UnitBuilder:
 
     def warn(self, code: str, message: str, at: SourceSpan = NOWHERE, subject: str | None = None) -> None:
         prefix = f"Cell {at.cell}: " if at.cell else ""
-        self.warnings.append(
-            Diagnostic(code, prefix + message, at.file or None, at.line or None, at.cell or None, subject)
-        )
+        self.warnings.append(warning_at(at, code, prefix + message, subject))
 
     def note_variable(self, name: object, value: object) -> None:
         """Call wherever a language gives a name a value, so that a secret is hidden wherever it is then pasted."""

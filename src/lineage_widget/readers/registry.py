@@ -10,12 +10,12 @@ from fnmatch import translate
 from functools import cache
 from importlib import import_module
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lineage_widget.inputs.file import Files, InputFile, Unreadable, parsed_json
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic, Source
-from lineage_widget.plan.combine import Units
+from lineage_widget.plan.combine import Combine, Units
 from lineage_widget.plan.payload import PackedPayload
 from lineage_widget.plan.unit import NOTHING, Unit
 
@@ -65,11 +65,10 @@ class Combiner(NamedTuple):
         if not formats or (first := next(callers, None)) is None:
             return units
         try:
-            results: Sequence[Unit | None] = function_named(self.combine)(units)
+            return cast(Combine, function_named(self.combine))(units)
         except Exception as error:
             warning = fault(error, "The files of this format are not joined with each other")
             return [unit.add_warnings(warning) if unit is first else unit for unit in units]
-        return results
 
 
 class Layout(NamedTuple):
@@ -260,7 +259,9 @@ def read_file(file: InputFile) -> Unit | None:
 
     A file that the user named is told by its content where its name says nothing, and never skipped quietly.
     """
-    unit = _guarded(file.path, lambda: _by_name(file) or (_by_content(file) if file.named else None))
+    unit = _guarded(file.path, lambda: _by_name(file))
+    if unit is None and file.named:
+        unit = _guarded(file.path, lambda: _by_content(file))
     if unit is None or file.encoding_warning is None or unit.source.format == UNREADABLE:
         return unit
     return unit.add_warnings(file.encoding_warning)
@@ -286,7 +287,7 @@ def failure(path: str, code: str, message: str, line: int | None = None) -> Unit
 
 def _guarded(path: str, read: Callable[[], Unit | None]) -> Unit | None:
     try:
-        return read()
+        return None if (unit := read()) is NOTHING else unit
     except Unreadable as error:
         return failure(path, error.code, str(error), error.line)
     except MemoryError:
@@ -297,9 +298,8 @@ def _guarded(path: str, read: Callable[[], Unit | None]) -> Unit | None:
 
 def _by_name(file: InputFile) -> Unit | None:
     name = file.name.lower()
-    for pattern, row in _rows(name.rpartition(".")[2]):
-        if pattern.match(name) and (unit := _read_with(row, file)):
-            return None if unit is NOTHING else unit
+    if unit := _first((row for pattern, row in _rows(name.rpartition(".")[2]) if pattern.match(name)), file):
+        return unit
     rows = [row for row in READERS if isinstance(row, JsonReader)] if file.suffix == ".json" else []
     if not any(mark in file.head for row in rows for mark in row.marks):
         return None
@@ -311,17 +311,14 @@ def _by_name(file: InputFile) -> Unit | None:
         return None
 
 
-def _read_with(row: Reader | JsonReader, file: InputFile) -> Unit | None:
-    if isinstance(row, Reader) and row.content and not re.search(row.content, file.head):
-        return None
-    arguments = (file,) if isinstance(row, Reader) else (parsed_json(file.text), file.path, file.text)
-    unit: Unit | None = function_named(row.read)(*arguments)
-    return unit
-
-
-def _first(rows: Iterable[Reader], file: InputFile) -> Unit | None:
-    unit = next(filter(None, (_read_with(row, file) for row in rows)), None)
-    return None if unit is NOTHING else unit
+def _first(rows: Iterable[Reader | JsonReader], file: InputFile) -> Unit | None:
+    """What the first row that takes the file gives, which may be `NOTHING`."""
+    for row in rows:
+        if isinstance(row, JsonReader) or not row.content or re.search(row.content, file.head):
+            arguments = (file,) if isinstance(row, Reader) else (parsed_json(file.text), file.path, file.text)
+            if unit := function_named(row.read)(*arguments):
+                return cast(Unit, unit)
+    return None
 
 
 def _by_start(file: InputFile) -> Unit | None:
@@ -347,15 +344,13 @@ def _json(file: InputFile) -> Unit:
 def _document(document: object, path: str, text: str | None) -> Unit | None:
     for row in READERS:
         if isinstance(row, JsonReader) and function_named(row.accepts)(document):
-            unit: Unit = function_named(row.read)(document, path, text)
-            return unit
+            return cast(Unit, function_named(row.read)(document, path, text))
     return None
 
 
 def _unknown() -> Unit:
-    raise Unreadable(
-        "unknown-format", "This is in no format that can be read. The formats are listed in docs/inputs.md."
-    )
+    message = "This is in no format that can be read. The formats are listed in docs/inputs.md."
+    raise Unreadable("unknown-format", message)
 
 
 @cache

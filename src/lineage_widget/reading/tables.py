@@ -11,8 +11,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.registry import UNREADABLE
 from lineage_widget.readers.tables.files import read_sheets
-from lineage_widget.readers.tables.frames import database_grids, frame_grid, is_connection
-from lineage_widget.readers.tables.given import grid_unit, unknown_table
+from lineage_widget.readers.tables.frames import database_grids, frame_grid, grid_unit, is_connection, unknown_table
 from lineage_widget.readers.tables.payload import FORMAT, sheets_in, sheets_unit
 from lineage_widget.readers.tables.sheets import roles_named
 from lineage_widget.reading.discover import Options, discover

@@ -5,28 +5,17 @@ lineage ties to some outputs is not tied to the others.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import StepFacts
+from lineage_widget.exchange.openlineage import records
 from lineage_widget.exchange.openlineage.columns import Load
 from lineage_widget.exchange.openlineage.names import Names, without_secrets
-from lineage_widget.exchange.openlineage.records import (
-    Dataset,
-    DatasetFacets,
-    Event,
-    Events,
-    Facets,
-    Input,
-    JobFacets,
-    Lineage,
-    Ours,
-    Pair,
-    Tag,
-)
+from lineage_widget.exchange.openlineage.records import Dataset, Event, Facets, Input, Lineage, Pair
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR, BoundStep, Column, Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
@@ -45,47 +34,35 @@ class _LoggedEvent(NamedTuple):
 def combine(units: Units) -> list[Unit]:
     """The same Units, where those with events now say what the events mean."""
     found = [
-        _LoggedEvent(logged.event, index, logged.line)
+        _LoggedEvent(event, index, line)
         for index, unit in enumerate(units)
-        if (payload := unit.payload_of(Events))
-        for logged in payload.events
+        if (payload := unit.payload_of(records.Events))
+        for event, line in payload.events
     ]
     found.sort(key=lambda logged: _moment(logged.event.event_time))
-    builders = _Log(found).builders
-    return [
-        replace(
-            builders[index].build("openlineage"),
-            source=unit.source,
-            warnings=(*unit.warnings, *builders[index].warnings),
-        )
-        if index in builders
-        else unit
-        for index, unit in enumerate(units)
-    ]
+    result = list(units)
+    for index, builder in _Log(found).builders.items():
+        builder.warnings[:0] = units[index].warnings
+        result[index] = replace(builder.build("openlineage"), source=units[index].source)
+    return result
 
 
 class _Log:
     def __init__(self, found: Sequence[_LoggedEvent]) -> None:
         self.builders: dict[int, UnitBuilder] = defaultdict(lambda: UnitBuilder(""))
         mentioned = [(pair, logged) for logged in found for pair in _facet_datasets(logged.event)]
-        self.names = Names(
-            (dataset for logged in found for dataset in logged.event.datasets()), (pair for pair, _ in mentioned)
-        )
+        datasets = [dataset for logged in found for dataset in logged.event.datasets()]
+        self.names = Names(datasets, (pair for pair, _ in mentioned))
         self.schemas: dict[str, dict[str, str]] = defaultdict(dict)
         self.unlisted: set[str] = set()
         self.loads: dict[tuple[object, str], Load] = {}
         self.steps: dict[object, StepFacts] = {}
         self.our_steps: set[object] = set()
-        self.jobs = _job_ids(
-            [logged.event.job.pair for logged in found if logged.event.job and not _our_facet(logged.event)]
-        )
+        self.jobs = _job_ids([event.job.pair for event, _, _ in found if event.job and not event.ours])
+        for dataset in datasets:
+            self.schemas[self.names(dataset.pair)] |= {own.name.lower(): own.name for own in dataset.schema_fields()}
         runs: dict[object, list[_LoggedEvent]] = defaultdict(list)
         for logged in found:
-            for dataset in logged.event.datasets():
-                fields = dataset.facets and dataset.facets.schema and dataset.facets.schema.fields
-                self.schemas[self.names(dataset.pair)].update(
-                    {field.name.lower(): field.name for field in fields or ()}
-                )
             job, run = logged.event.job, logged.event.run
             runs[(run.run_id, job and job.pair) if run and run.run_id else len(runs)].append(logged)
         for events in runs.values():
@@ -95,7 +72,7 @@ class _Log:
 
     def _add_run(self, events: Sequence[_LoggedEvent]) -> None:
         last = events[-1]
-        job, ours = last.event.job, _our_facet(last.event)
+        job, ours = last.event.job, last.event.ours
         if ours and ours.link and ours.ends:
             start, end = (Name(node, exact=True) for node in ours.ends)
             self.builders[last.unit].links.append(ours.link.link(start, end))
@@ -117,9 +94,7 @@ class _Log:
                 load.place = (logged.unit, logged.line)
                 if lineage:
                     load.add(lineage, self.names, self._column)
-                    tied[target].update(
-                        self.names(origin.pair) for origin in lineage.all_inputs() if origin.type != "JOB"
-                    )
+                    tied[target].update(map(self.names, lineage.input_datasets()))
         if not own and inputs and self.steps[key].container:
             own[""] = self.loads.setdefault((key, ""), Load("", place=(last.unit, last.line)))
         elsewhere = {node for nodes in tied.values() for node in nodes}
@@ -136,13 +111,9 @@ class _Log:
             is_job = lineage.type == "JOB"
             target = self._job(pair if pair[1] else own, logged) if is_job else self.names(pair)
             for origin in lineage.all_inputs():
-                source = (
-                    self.names(origin.pair)
-                    if origin.type != "JOB"
-                    else self._job(origin.pair, logged)
-                    if origin.name
-                    else None
-                )
+                if origin.type == "JOB" and not origin.name:
+                    continue
+                source = self._job(origin.pair, logged) if origin.type == "JOB" else self.names(origin.pair)
                 if source and target and source != target and (is_job or origin.type == "JOB"):
                     self.builders[logged.unit].links.append(Link(Name(source), Name(target), evidence="OpenLineage"))
             if target and not is_job:
@@ -186,14 +157,12 @@ class _Log:
         for logged in reversed(found):  # The first declaration wins, and the latest event should.
             for dataset in logged.event.datasets():
                 add(logged, self._dataset(dataset, written))
-            job, ours = logged.event.job, _our_facet(logged.event)
+            job, ours = logged.event.job, logged.event.ours
             if ours and ours.node:
-                add(
-                    logged,
-                    ours.node.declaration(tuple(facts.onto(Column(name)) for name, facts in ours.columns.items())),
-                )
+                columns = tuple(facts.onto(Column(name)) for name, facts in ours.columns.items())
+                add(logged, ours.node.declaration(columns))
             elif job and not ours and self.jobs[job.pair] in busy:
-                facets = job.facets or JobFacets()
+                facets = job.facets or records.JobFacets()
                 sql = {"sql": facets.sql.query} if facets.sql and facets.sql.query else {}
                 properties = {"namespace": without_secrets(job.namespace), **sql}
                 add(logged, _with_facets(Declaration(Name(self.jobs[job.pair]), "job", properties=properties), facets))
@@ -208,11 +177,8 @@ class _Log:
             self.builders[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message, subject=name))
 
     def _dataset(self, dataset: Dataset, written: set[str]) -> Declaration:
-        node, facets = self.names(dataset.pair), dataset.facets or DatasetFacets()
-        columns = tuple(
-            Column(field.name, field.type, description=field.description)
-            for field in (facets.schema and facets.schema.fields) or ()
-        )
+        node, facets = self.names(dataset.pair), dataset.facets or records.DatasetFacets()
+        columns = tuple(Column(own.name, own.type, description=own.description) for own in dataset.schema_fields())
         if facets.ours and facets.ours.node:
             more = facets.ours.columns
             return facets.ours.node.declaration(
@@ -246,12 +212,10 @@ def _block(load: Load, facts: StepFacts, is_ours: bool) -> BoundStep:
         return stated_block(step, load.edges.values(), load.rows, facts.unfed)
     known = {*(edge.source for edge in load.edges.values()), *(node for node, _ in load.rows)}
     line = load.place[1]
-    step = replace(
-        step, line=line, filters=tuple(load.filters), partial=bool(known) and not known.issuperset(load.reads)
-    )
-    return stated_block(
-        step, (replace(edge, line=line) for edge in load.edges.values()), load.rows, load.outputs.values()
-    )
+    is_partial = bool(known) and not known.issuperset(load.reads)
+    step = replace(step, line=line, filters=tuple(load.filters), partial=is_partial)
+    edges = (replace(edge, line=line) for edge in load.edges.values())
+    return stated_block(step, edges, load.rows, load.outputs.values())
 
 
 def _with_facets(declaration: Declaration, facets: Facets) -> Declaration:
@@ -270,23 +234,16 @@ def _with_facets(declaration: Declaration, facets: Facets) -> Declaration:
     )
 
 
-def _tag(tag: Tag) -> list[str]:
+def _tag(tag: records.Tag) -> list[str]:
     value = "" if tag.value is None else str(tag.value)
     return [] if value.lower() == "false" else [tag.key if value.lower() in ("", "true") else f"{tag.key}:{value}"]
-
-
-def _our_facet(event: Event) -> Ours | None:
-    return event.job.facets.ours if event.job and event.job.facets else None
 
 
 def _lineage_facets(event: Event) -> Iterator[tuple[Pair, Lineage]]:
     for dataset in (*(event.outputs or ()), *([event.dataset] if event.dataset else ())):
         if dataset.facets:
-            yield from (
-                (dataset.pair, lineage)
-                for lineage in (dataset.facets.column_lineage, dataset.facets.lineage)
-                if lineage
-            )
+            for lineage in filter(None, (dataset.facets.column_lineage, dataset.facets.lineage)):
+                yield dataset.pair, lineage
             change = dataset.facets.lifecycle_state_change
             if change and (before := change.previous_identifier) and before.name.strip():
                 yield dataset.pair, Lineage(inputs=[Input(*before.pair)])
@@ -299,18 +256,14 @@ def _facet_datasets(event: Event) -> list[Pair]:
     """The datasets that only a facet may name."""
     stated = list(_lineage_facets(event))
     pairs = [pair for pair, lineage in stated if lineage.type != "JOB"]
-    pairs += [origin.pair for _, lineage in stated for origin in lineage.all_inputs() if origin.type != "JOB"]
+    pairs += [pair for _, lineage in stated for pair in lineage.input_datasets()]
     return list(dict.fromkeys(pairs))
 
 
 def _job_ids(pairs: Sequence[Pair]) -> dict[Pair, str]:
     """Namesakes get their namespace in front."""
-    namespaces: dict[str, set[str]] = defaultdict(set)
-    for namespace, name in pairs:
-        namespaces[name.lower()].add(namespace)
+    counts = Counter(name for _, name in {(namespace, name.lower()) for namespace, name in pairs})
     return {
-        (namespace, name): f"job:{without_secrets(namespace)}/{name}"
-        if len(namespaces[name.lower()]) > 1
-        else f"job:{name}"
-        for namespace, name in pairs
+        (space, name): f"job:{without_secrets(space)}/{name}" if counts[name.lower()] > 1 else f"job:{name}"
+        for space, name in pairs
     }

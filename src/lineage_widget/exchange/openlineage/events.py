@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import PRODUCER
-from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Events, Logged
+from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Events
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.text import json_cause, tidy_json
 from lineage_widget.model.spans import SourceSpan
@@ -54,7 +54,7 @@ def _check_events(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) ->
             message = f"{'The event' if line else f'Event {number}'} was skipped: {error}."
             unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
             continue
-        events.append(Logged(event, line))
+        events.append((event, line))
         are_ours = are_ours and item.get("producer") == PRODUCER_URI
         for fault in faults:
             message = f"A facet of {'the event' if line else f'event {number}'} was skipped: {fault}."

@@ -1,6 +1,6 @@
 """The parts of an OpenLineage event that we use. Producers leave out or null nearly anything, so most is optional."""
 
-from msgspec import Struct, field
+from msgspec import field
 
 from lineage_widget.exchange.extension import KEY, PRODUCER, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
 from lineage_widget.exchange.fragment.records import Record
@@ -67,6 +67,9 @@ class Lineage(Record, frozen=True):
     def all_inputs(self) -> list[Input]:
         own = (source for field in (self.fields or {}).values() for source in field.input_fields or field.inputs or ())
         return [*own, *(self.dataset or ()), *(self.inputs or ())]
+
+    def input_datasets(self) -> list[Pair]:
+        return [source.pair for source in self.all_inputs() if source.type != "JOB"]
 
 
 class SchemaField(Record, frozen=True):
@@ -165,6 +168,9 @@ class Dataset(Named, frozen=True):
         if not self.name.strip():
             raise ValueError("A dataset needs a `name`")
 
+    def schema_fields(self) -> list[SchemaField]:
+        return (self.facets and self.facets.schema and self.facets.schema.fields) or []
+
 
 class Job(Named, frozen=True):
     facets: JobFacets | None = None
@@ -186,18 +192,16 @@ class Event(Record, frozen=True):
         if not (self.job or self.dataset or self.inputs or self.outputs):
             raise ValueError("An event needs a `job` or a `dataset`")
 
+    @property
+    def ours(self) -> Ours | None:
+        return self.job.facets.ours if self.job and self.job.facets else None
+
     def datasets(self) -> list[Dataset]:
         return [*(self.inputs or ()), *(self.outputs or ()), *([self.dataset] if self.dataset else ())]
-
-
-class Logged(Struct, frozen=True, array_like=True):
-    """An event and the line that it starts on."""
-
-    event: Event
-    line: int | None
 
 
 class Events(Payload, frozen=True):
     """The checked events of one file. A run can span files, so they are read once all files are."""
 
-    events: list[Logged]
+    #: Each with the line that it starts on.
+    events: list[tuple[Event, int | None]]

@@ -46,12 +46,12 @@ def _sources(notes: Sequence[Note]) -> list[tuple[Note, str]]:
     has_projects = len({(note.project, note.root) for note in notes}) > 1  # In one, a source overrides its package's.
     if not (is_split and has_projects):
         return []
-    own = {(note.project, note.root): note.relation for note in notes if note.package == note.project}
+    own = {(note.project, note.root): note.relation for note in notes if not note.is_installed}
     return [(note, own.get((note.project, note.root), note.relation)) for note in notes]
 
 
 def _models(name: str, notes: Sequence[Note]) -> list[tuple[Note, str]]:
-    own = {(note.project, note.root): note for note in notes if note.package == note.project}
+    own = {(note.project, note.root): note for note in notes if not note.is_installed}
     if len(own) < 2:
         return []
     is_named = len({project for project, _ in own}) == len(own)

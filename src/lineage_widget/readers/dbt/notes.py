@@ -41,6 +41,11 @@ class Note(Struct, frozen=True, omit_defaults=True):
     tables: tuple[str, ...] = ()
     untaken: tuple[str, ...] = ()
 
+    @property
+    def is_installed(self) -> bool:
+        """Whether it comes from a package, and not from the project itself."""
+        return self.package != self.project
+
 
 class Notes(Payload, frozen=True):
     #: By the position of the declaration that each is about. What a model's own SQL declares has none.

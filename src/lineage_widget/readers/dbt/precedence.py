@@ -19,12 +19,15 @@ Fact = Literal[
 ]
 
 
+#: `described` keeps a declaration, but not the steps and edges that came with it.
+Fate = Literal["kept", "described", "dropped"]
+
+
 class Outcome(NamedTuple):
-    #: `lineage` gives the steps. `description` keeps only the declaration, and `beside_file` that only if the file
-    #: gives the steps. `untouched` leaves the entry as it is.
-    manifest: Literal["lineage", "description", "beside_file", "dropped", "untouched"]
+    #: `beside_file` is `described` while the file is kept, and else `dropped`.
+    manifest: Fate | Literal["beside_file"]
     #: `newer` also outdates the manifest's tags and the catalog. For a `confirmed` one, dbt says which branches count.
-    file: Literal["untouched", "description", "dropped", "newer", "confirmed"] = "untouched"
+    file: Fate | Literal["newer", "confirmed"] = "kept"
 
 
 #: The first row whose facts all hold decides.
@@ -32,10 +35,10 @@ _PRECEDENCE: tuple[tuple[set[Fact], Outcome], ...] = (
     ({"disabled", "unchanged", "own_manifest"}, Outcome("dropped", "dropped")),
     ({"disabled"}, Outcome("dropped")),
     ({"removed"}, Outcome("dropped")),
-    ({"no_node"}, Outcome("untouched")),
-    ({"listed_before"}, Outcome("description")),
-    ({"no_file"}, Outcome("lineage")),
-    ({"unchanged", "knows_more"}, Outcome("lineage", "description")),
+    ({"no_node"}, Outcome("kept")),
+    ({"listed_before"}, Outcome("described")),
+    ({"no_file"}, Outcome("kept")),
+    ({"unchanged", "knows_more"}, Outcome("kept", "described")),
     ({"unchanged"}, Outcome("beside_file", "confirmed")),
     ({"other_variables", "other_manifest"}, Outcome("beside_file")),
     ({"other_variables"}, Outcome("beside_file", "newer")),

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -18,7 +17,7 @@ from lineage_widget.plan.operators import Opaque, Operator, Scan
 from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.readers.dbt.namesakes import Namesakes
 from lineage_widget.readers.dbt.notes import Note, Notes
-from lineage_widget.readers.dbt.precedence import Fact, Outcome, outcome_for
+from lineage_widget.readers.dbt.precedence import Fact, Fate, outcome_for
 
 _MANIFEST, _CATALOG, _YAML = "dbt-manifest", "dbt-catalog", "dbt-yaml"
 #: What a metric calls the parts of a semantic model.
@@ -35,8 +34,11 @@ class _Claim:
     note: Note
     #: The node's id.
     id: str
-    #: `described` keeps the declaration, but not the steps and edges that came with it.
-    fate: Literal["kept", "described", "dropped"] = "kept"
+    fate: Fate = "kept"
+
+    @property
+    def declares(self) -> bool:
+        return self.declaration.declares
 
 
 def combine(units: Units) -> list[Unit | None]:
@@ -105,6 +107,9 @@ class _Projects:
             for name in claim.note.names:
                 self.in_manifest.setdefault((claim.unit, name), claim)
 
+    def _warn(self, claim: _Claim, code: str, message: str, subject: str) -> None:
+        self.warnings[claim.unit].append(Diagnostic(code, message, None, claim.declaration.at.line, subject=subject))
+
     def _manifest_entry(self, note: Note, name: str) -> _Claim | None:
         """What the manifest of a file's project has under a name."""
         return self.in_manifest.get((self.manifest_of.get(note.project, -1), name))
@@ -119,7 +124,7 @@ class _Projects:
 
     def _separate_namesakes(self) -> None:
         unlisted = [claim for claim in self.written if not self._manifest_entry(claim.note, claim.declaration.name.id)]
-        self.namesakes = Namesakes((claim.id, claim.note) for claim in unlisted if claim.declaration.declares)
+        self.namesakes = Namesakes((claim.id, claim.note) for claim in unlisted if claim.declares)
         for claim in unlisted:
             name, claim.id = claim.id, self.namesakes.meant(claim.id, replace(claim.note, packages={}))
             ids = [node for _, node in self.namesakes.ids.get(name, ())]
@@ -128,26 +133,21 @@ class _Projects:
                     f"Another project has a model '{name}' too, so they are '{ids[0]}' and '{claim.id}'. Code outside "
                     "dbt may mean either. To say where each is stored, add their manifests."
                 )
-                self.warnings[claim.unit].append(
-                    Diagnostic("duplicate-model", message, None, claim.declaration.at.line, subject=name)
-                )
+                self._warn(claim, "duplicate-model", message, name)
 
     def _choose_files(self) -> None:
-        switched_off = {
-            (claim.note.project, claim.id)
-            for claim in self.written
-            if claim.note.is_disabled and not claim.declaration.declares
-        }
+        documentation = (claim for claim in self.written if not claim.declares)
+        switched_off = {(claim.note.project, claim.id) for claim in documentation if claim.note.is_disabled}
         steered = {(claim.note.project, claim.id) for claim in self.written if claim.note.uses_params}
-        makers = [claim for claim in self.written if claim.declaration.declares]
-        makers.sort(key=lambda claim: claim.note.package != claim.note.project)  # A project beats a package.
+        makers = [claim for claim in self.written if claim.declares]
+        makers.sort(key=lambda claim: claim.note.is_installed)  # A project beats a package.
         for claim in makers:
             if (claim.note.project, claim.id) in switched_off:
                 claim.note = replace(claim.note, is_disabled=True)
             if (claim.note.project, claim.id) in steered:
                 claim.note = replace(claim.note, uses_params=True)
             first = claim if claim.note.is_disabled else self.made.setdefault(claim.id, claim)
-            if claim.note.is_disabled or (first is not claim and claim.note.package != claim.note.project):
+            if claim.note.is_disabled or (first is not claim and claim.note.is_installed):
                 claim.fate = "dropped"
 
     def _choose_manifests(self) -> None:
@@ -157,23 +157,28 @@ class _Projects:
         for listed in self.listed:
             own = self.made.get(listed.id) or disabled.get(listed.id)
             outcome = outcome_for(set(self._facts(listed, own, written, needed)))
-            if outcome.manifest == "lineage":
+            if outcome.manifest == "beside_file":
+                listed.fate = "described" if own and own.fate == "kept" else "dropped"
+            else:
+                listed.fate = outcome.manifest
+            if listed.fate == "kept" and listed.declares:
                 self.standing.setdefault(listed.id, listed)
-            elif outcome.manifest == "description" or (
-                outcome.manifest == "beside_file" and own and own.fate == "kept"
-            ):
-                listed.fate = "described"
-            elif outcome.manifest != "untouched":
-                listed.fate = "dropped"
-            if own:
-                self._apply_to_file(own, outcome)
+            if own and outcome.file == "dropped":
+                own.fate = "dropped"
+                self.made.pop(own.id, None)
+            elif own and outcome.file == "described" and own.fate == "kept":
+                own.fate = "described"
+            elif own and outcome.file == "newer":
+                self.newer.add(own.id)
+            elif own and outcome.file == "confirmed":
+                self.confirmed.add(own)
 
     def _facts(self, listed: _Claim, own: _Claim | None, written: set[str], needed: set[str]) -> Iterator[Fact]:
         """`own` is the file that makes the model, and `written` has the id of all that the projects' files name."""
         facts: dict[Fact, object] = {
             "disabled": listed.note.is_disabled,
             "removed": listed.declaration.at.file in self.yaml_files and listed.id not in written,
-            "no_node": not listed.declaration.declares,
+            "no_node": not listed.declares,
             "listed_before": self.standing.get(listed.id, listed).unit != listed.unit,
             "no_file": own is None,
         }
@@ -193,23 +198,10 @@ class _Projects:
             }
         return (fact for fact, holds in facts.items() if holds)
 
-    def _apply_to_file(self, own: _Claim, outcome: Outcome) -> None:
-        if outcome.file == "dropped":
-            own.fate = "dropped"
-            self.made.pop(own.id, None)
-        elif outcome.file == "description" and own.fate == "kept":
-            own.fate = "described"
-        elif outcome.file == "newer":
-            self.newer.add(own.id)
-        elif outcome.file == "confirmed":
-            self.confirmed.add(own)
-
     def _needed_tables(self) -> set[str]:
         """What the models of the projects that built the manifests depend on, near or far."""
         parents = {claim.id: claim.note.tables for claim in self.listed}
-        waiting = [
-            table for claim in self.listed if claim.note.package == claim.note.project for table in claim.note.tables
-        ]
+        waiting = [table for claim in self.listed if not claim.note.is_installed for table in claim.note.tables]
         needed = set()
         while waiting:
             if (table := waiting.pop()) not in needed:
@@ -230,14 +222,11 @@ class _Projects:
 
     def _merge_documentation(self) -> None:
         """Documentation only adds to a node that something makes, and the project's own is newer than a manifest's."""
-        owners = {
-            claim.id: claim.declaration.owner
-            for claim in (*self.listed, *self.written)
-            if claim.id.startswith("group:")
-        }
+        claims = (*self.listed, *self.written)
+        owners = {claim.id: claim.declaration.owner for claim in claims if claim.id.startswith("group:")}
         documented = set()
         for claim in self.written:
-            if not claim.declaration.declares:
+            if not claim.declares:
                 maker = self.made.get(claim.id)
                 is_other = maker is not None and maker.note.project not in ("", claim.note.project)
                 claim.fate = "kept" if (maker or claim.id in self.standing) and not is_other else "dropped"
@@ -245,9 +234,7 @@ class _Projects:
                     _apply_yaml_config(maker, claim.declaration)
             if claim.format == _YAML and claim.fate != "dropped":
                 documented.add(claim.id)
-        makers = (
-            claim for claim in (*self.written, *self.listed) if claim.declaration.declares and claim.fate != "dropped"
-        )
+        makers = (claim for claim in claims if claim.declares and claim.fate != "dropped")
         models = {claim.id for claim in makers if claim.declaration.layer is None}
         for claim in (*self.written, *self.listed):
             node = claim.declaration
@@ -287,9 +274,7 @@ class _Projects:
 
     def _identify_sources(self) -> None:
         """A source is the table that it points at, where only it does so."""
-        sources = [
-            claim for claim in self.made.values() if claim.note.relation and claim.id == claim.declaration.name.id
-        ]
+        sources = [own for own in self.made.values() if own.note.relation and own.id == own.declaration.name.id]
         counts = Counter(claim.note.relation for claim in sources)
         others = _tables_by_ending(self._units) if sources else {}
         for claim in sources:
@@ -304,15 +289,13 @@ class _Projects:
                     f"The source '{claim.id}' may be {' or '.join(map(repr, fits or near))}, but its database is not "
                     "known, so it stays a node of its own. State its `database`, or give what that needs in params=."
                 )
-                self.warnings[claim.unit].append(
-                    Diagnostic("unlinked-name", message, None, claim.declaration.at.line, subject=claim.id)
-                )
+                self._warn(claim, "unlinked-name", message, claim.id)
 
     def _rewrite(self, index: int, unit: Unit, *parts: Unit) -> list[Unit | None]:
         """A file's Unit and its parts with final names, and without what came with the claims that are not kept."""
         claims = list(self.by_unit[index].values())
         is_manifest = unit.source.format == _MANIFEST
-        own = {claim.declaration.name.id: claim for claim in claims if claim.declaration.declares or is_manifest}
+        own = {claim.declaration.name.id: claim for claim in claims if claim.declares or is_manifest}
 
         def meant(name: Name) -> Name:
             if not name.exact or (is_manifest and name.id in own):
@@ -323,7 +306,7 @@ class _Projects:
             return name if node == name.id else Name(node, exact=True)
 
         gone = {name for name, claim in own.items() if claim.fate != "kept"}
-        gone -= {claim.declaration.name.id for claim in claims if claim.fate == "kept" and claim.declaration.declares}
+        gone -= {claim.declaration.name.id for claim in claims if claim.fate == "kept" and claim.declares}
         files = {own[name].declaration.at.file or None for name in gone}
 
         def is_gone(write: Write, part: Unit) -> bool:
@@ -342,9 +325,8 @@ class _Projects:
                 for position, write in enumerate(part.writes)
                 if not is_gone(write, part)
             }
-            kept = tuple(
-                warning for warning in part.warnings if warning.file not in files or (writes and not is_manifest)
-            )
+            keeps_all = writes and not is_manifest
+            kept = tuple(warning for warning in part.warnings if keeps_all or warning.file not in files)
             if not writes:
                 return replace(part, plan=(), writes=(), warnings=kept)
             return replace(part.rewrite(dict(self._renamed_scans(index, scans, meant)), writes), warnings=kept)

@@ -13,7 +13,7 @@ from lineage_widget.model.records import Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.operators import Scan
-from lineage_widget.plan.unit import Declaration, Link, Unit, Write
+from lineage_widget.plan.unit import Declaration, Link, Unit, Write, warning_at
 from lineage_widget.readers.dql.catalog import Catalog
 from lineage_widget.readers.dql.domains import Domains
 from lineage_widget.readers.dql.names import (
@@ -146,6 +146,4 @@ class _File:
 
     def warn(self, code: str, message: str, subject: str, at: SourceSpan, hint: str = "") -> None:
         text = f"Cell {at.cell}: {message}" if at.cell else message
-        self.warnings.setdefault(
-            message, Diagnostic(code, text + hint, at.file or None, at.line or None, at.cell or None, subject)
-        )
+        self.warnings.setdefault(message, warning_at(at, code, text + hint, subject))

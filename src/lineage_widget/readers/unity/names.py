@@ -5,10 +5,9 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.completion import TableIndex
-from lineage_widget.plan.unit import Declaration, Unit
+from lineage_widget.plan.unit import Declaration, Unit, warning_at
 from lineage_widget.readers.unity.events import CATALOG_FORMAT, FORMAT
 
 
@@ -40,8 +39,7 @@ def combine(units: Units) -> list[Unit]:
                 f"'{table}' could mean {' or '.join(map(repr, fits[:8]))}, so it stays a node of its own. "
                 f"To choose, add `{table}: {fits[0]}` under `aliases` in lineage.yml."
             )
-            warning = Diagnostic("ambiguous-name", message, node.at.file or None, node.at.line or None, subject=table)
-            result[index] = result[index].add_warnings(warning)
+            result[index] = result[index].add_warnings(warning_at(node.at, "ambiguous-name", message, table))
     for index in of_platform:
         declarations = (
             replace(node, same_as=(*node.same_as, *short_names.get(node.name.id, ())))
