@@ -13,12 +13,12 @@ from lineage_widget.languages.sql.statements.calls import execute
 from lineage_widget.languages.sql.statements.dispatch import dispatch
 from lineage_widget.languages.sql.statements.recover import recover
 from lineage_widget.languages.sql.statements.routines import routine_scope
-from lineage_widget.languages.sql.syntax.clause_placeholders import without_clauses
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, warn_untraced
 from lineage_widget.languages.sql.syntax.quoted_names import mark_quoted_names
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.structure import Branch, Construct, Declare, Loop, Routine, split
 from lineage_widget.languages.sql.syntax.tokens import tokenize
+from lineage_widget.languages.sql.templates import without_clauses
 from lineage_widget.model.faults import fault
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan

@@ -231,9 +231,6 @@ class Env(Struct, frozen=True):
         """The scope of a subquery that can see this operator's columns."""
         return self if op is None else replace(self, outer=(op, *self.outer))
 
-    def unchecked(self) -> "Env":
-        return replace(self, check_qualifiers=False)
-
     def at(self, node: exp.Expr) -> SourceSpan:
         return self.query_text.at(node) or self.statement.at
 

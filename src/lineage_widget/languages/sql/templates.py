@@ -1,16 +1,17 @@
-"""SQL files that are templates with `{fields}`, which some program fills in before it sends them."""
+"""SQL that some program fills in before it sends it: `{fields}`, and placeholders that stand for whole clauses.
+
+In `FROM orders ${where}` the placeholder is left out, with a warning, or it would pass for an alias.
+"""
 
 import re
 from collections.abc import Container
-from hashlib import blake2b
 
 from lineage_widget.languages.sql.positions import COMMENT, is_clause
-from lineage_widget.languages.sql.syntax.placeholders import warn_untraced
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape, warn_untraced
+from lineage_widget.languages.sql.syntax.tokens import NAME, STRING, Tokens
 from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import UnitBuilder
-
-__all__ = ["COMMENT", "text_key", "with_placeholders"]
 
 _FIELD = re.compile(r"(?<![$&{])(?<!\\\w)\{([^\W\d][\w.]*)\}(?!\})")
 _PIECE = re.compile(
@@ -18,6 +19,9 @@ _PIECE = re.compile(
 )
 #: A field that the script fills in itself, as in `REPLACE(query, '{table}', name)`.
 _REPLACED = re.compile(r""",\s*['"]\{([\w.]+)\}['"]\s*,""")
+_OPENS = frozenset({"SELECT", "UPDATE", "DELETE", "MERGE"})
+#: In T-SQL these start the next statement, with no semicolon before them.
+_CLOSES = frozenset({";", "GO", "INSERT", "CREATE", "ALTER", "DROP", "DECLARE", "GRANT", "BACKUP", "RESTORE"})
 
 
 def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> str:
@@ -47,5 +51,20 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
     return _PIECE.sub(convert, text)
 
 
-def text_key(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+def without_clauses(text: Tokens) -> tuple[Tokens, list[tuple[str, SourceSpan]]]:
+    """The tokens less each placeholder for a clause of a query, and the names and places of those."""
+    if not PLACEHOLDER.search(text.source):
+        return text, []
+    kept, clauses = [], []
+    before, earlier, is_query = "", "", False
+    for token, word in zip(text.tokens, text.words, strict=True):
+        is_query = word in _OPENS or (is_query and word not in _CLOSES)
+        found = None if word in (NAME, STRING) else PLACEHOLDER.fullmatch(unescape(token.text))
+        is_candidate = is_query and found and is_clause(before, earlier, text.source, token.start)
+        # One that qualifies a name anywhere is a table's alias or schema.
+        if found and is_candidate and f"{found[0]}." not in text.source:
+            clauses.append((found[1], text.at(token.start)))
+        else:
+            kept.append(token)
+            earlier, before = before, NAME if found else unescape(word).rpartition(" ")[2] or NAME
+    return Tokens(text.source, kept, text.at) if clauses else text, clauses

@@ -90,6 +90,8 @@ class Context(Mapping[str, Any]):
         self._loaded: dict[Macro, Any] = {}
         kind = around.adapter or {"ansi": "postgres", "tsql": "sqlserver"}.get(around.dialect, around.dialect)
         self._adapter = Adapter(self.sandbox, around.dialect, kind, self.listings, self._dispatch)
+        #: The tables that the template looked for in a source's schema.
+        self.looked_up = self._adapter._beside_sources
         self._names = self._standard_names()
         #: The SQL that a hook runs by itself.
         self.queries: list[str] = []
@@ -215,10 +217,6 @@ class Context(Mapping[str, Any]):
                 if names := [part for part in parts if isinstance(part, str)]:
                     self._table(*names)
 
-    @property
-    def looked_up(self) -> list[str]:
-        return [*self._adapter._beside_sources]
-
     def _relation(self, *parts: str) -> Relation:
         name, params, unknown = ".".join(parts), self.around.params, self.sandbox.unknown
         database, schema = (params.get(key, unknown(key)) for key in ("target.database", "target.schema"))
@@ -298,10 +296,10 @@ class Context(Mapping[str, Any]):
             self._packages.pop()
 
 
+@dataclass(eq=False, repr=False)
 class _Var:
-    def __init__(self, value: Callable[..., Any], around: Surroundings) -> None:
-        self._value = value
-        self._around = around
+    _value: Callable[..., Any]
+    _around: Surroundings
 
     def __call__(self, var_name: str, default: Any = _MISSING) -> Any:
         return self._value(var_name, default)

@@ -88,7 +88,7 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
         warnings,
         context.listings,
         not (warnings or gaps or context.sandbox.branched or context.listings.tables or context.failures),
-        context.looked_up,
+        list(context.looked_up),
         context.packages,
     )
 

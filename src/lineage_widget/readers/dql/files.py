@@ -4,7 +4,7 @@ import glob
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
@@ -19,18 +19,28 @@ _IS_SQL = re.compile(r"(?:\s|\(|(?:--|//)[^\n]*\n)*(?:(?:select|with|from)\b|@(?
 _APP_FIELDS_LEFT_OUT = ("version", "title", "dashboards", "notebooks", "members", "roles", "policies", "homepage")
 
 
-def read_dql(file: InputFile) -> Unit | None:
-    if is_private(file):
-        return None
-    artifacts = _artifacts(file)
+def _reader(fill: Callable[[InputFile, Artifacts], None]) -> Callable[[InputFile], Unit | None]:
+    """Make a file's reader from a function that fills its Artifacts."""
+
+    def read(file: InputFile) -> Unit | None:
+        if is_private(file):
+            return None
+        artifacts = Artifacts(file.path, dialect_of(file), file.settings)
+        fill(file, artifacts)
+        dialect = artifacts.queries.script.context.dialect.name if artifacts.unit.writes else None
+        return artifacts.unit.build(SOURCE_FORMAT, dialect)
+
+    return read
+
+
+@_reader
+def read_dql(file: InputFile, artifacts: Artifacts) -> None:
     artifacts.read(file.text, stem=file.stem.strip("<>"))
-    return _build_unit(artifacts)
 
 
-def read_notebook(file: InputFile) -> Unit | None:
-    if is_private(file):
-        return None
-    document, artifacts = _json_object(file), _artifacts(file)
+@_reader
+def read_notebook(file: InputFile, artifacts: Artifacts) -> None:
+    document = _json_object(file)
     metadata = _mapping(document.get("metadata"))
     title = text(document.get("title"), metadata.get("title"), metadata.get("name")) or file.stem
     notebook = _declare_root(artifacts, "notebook", title, {**metadata, "title": None})
@@ -48,13 +58,11 @@ def read_notebook(file: InputFile) -> Unit | None:
             )
         else:
             artifacts.read(source, stem=title, notebook=notebook, cell=number)
-    return _build_unit(artifacts)
 
 
-def read_dashboard(file: InputFile) -> Unit | None:
-    if is_private(file):
-        return None
-    document, artifacts = _json_object(file), _artifacts(file)
+@_reader
+def read_dashboard(file: InputFile, artifacts: Artifacts) -> None:
+    document = _json_object(file)
     metadata = _mapping(document.get("metadata"))
     title = text(metadata.get("title"), document.get("title"), document.get("id")) or file.stem
     dashboard = _declare_root(artifacts, "dashboard", title, {**metadata, "id": document.get("id"), "title": None})
@@ -64,13 +72,11 @@ def read_dashboard(file: InputFile) -> Unit | None:
         elif tile.get("block"):
             message = f"The tile '{tile.get('i')}' names its block by neither `blockId` nor `ref`, so it has no edge."
             artifacts.unit.warn("invalid-dql", message, _line_of(file, str(tile.get("i"))))
-    return _build_unit(artifacts)
 
 
-def read_app(file: InputFile) -> Unit | None:
-    if is_private(file):
-        return None
-    document, artifacts = _json_object(file), _artifacts(file)
+@_reader
+def read_app(file: InputFile, artifacts: Artifacts) -> None:
+    document = _json_object(file)
     folder = posixpath.dirname(file.path)
     title = text(document.get("name"), document.get("title"), document.get("id"), posixpath.basename(folder)) or "App"
     app = _declare_root(
@@ -89,7 +95,6 @@ def read_app(file: InputFile) -> Unit | None:
             parts.setdefault(by_path(kind, path), SourceSpan())
     for part, at in parts.items():
         artifacts.link(part, app, "contains", at)
-    return _build_unit(artifacts)
 
 
 def read_config(file: InputFile) -> None:
@@ -97,17 +102,8 @@ def read_config(file: InputFile) -> None:
     _json_object(file)
 
 
-def _artifacts(file: InputFile) -> Artifacts:
-    return Artifacts(file.path, dialect_of(file), file.settings)
-
-
 def _declare_root(artifacts: Artifacts, kind: str, name: str, fields: dict[str, Any]) -> Name:
     return artifacts.declare(kind, name, fields, SourceSpan(1)) or node_name(kind, name)
-
-
-def _build_unit(artifacts: Artifacts) -> Unit:
-    dialect = artifacts.queries.script.context.dialect.name if artifacts.unit.writes else None
-    return artifacts.unit.build(SOURCE_FORMAT, dialect)
 
 
 def _block(value: object) -> Name | None:

@@ -44,8 +44,6 @@ def lower_expression(
 
     Its text comes from `span`. Without one sqlglot generates it, unless `is_read` says that nobody will read it.
     """
-    if isinstance(node, exp.Column) and (plain := _plain_column(env, node, span, effect, is_read)):
-        return plain
     collector = _RefCollector(env)
     collector.run(node, effect)
     if span and collector.fits(span):
@@ -67,7 +65,8 @@ def lower_expression(
         # What picks the element, such as ARRAY_AGG's ORDER BY, feeds each field.
         around = _RefCollector(env, skip=inner)
         around.run(node, effect)
-        fields = tuple(_with_refs(item, without_offsets(around.refs)) for item in fields)
+        picking = without_offsets(around.refs)
+        fields = tuple(Item(item.name, replace(item.expr, refs=item.expr.refs + picking)) for item in fields)
     keeps_fields = (inner is not node or effect != "copy") and isinstance(inner, exp.Column | exp.Subquery | exp.Array)
     return Expr(text, refs, at, collector.aggregates, fields, keeps_fields or isinstance(node, exp.Array))
 
@@ -83,21 +82,6 @@ def generate_sql(env: Env, nodes: Sequence[exp.Expr]) -> str:
     dialect = sqlglot_dialect(env.statement.context.dialect.name)
     texts = (node.sql(dialect, comments=False, unsupported_level=ErrorLevel.IGNORE).strip() for node in nodes)
     return unescape(" ".join(texts))
-
-
-def _plain_column(env: Env, node: exp.Column, span: TokenSpan | None, effect: Effect, is_read: bool) -> Expr | None:
-    """Most items are `a` or `t.a` and can mean nothing else, which needs no walk."""
-    names = plain_names(env, node)
-    if names is None or (is_read and (span is None or span.hi - span.lo != 2 * len(names) - 1)):
-        return None
-    if span is None:
-        return Expr("", (Ref(names, effect),))
-    text = one_line_text(span)[0]
-    return Expr(text, (Ref(names, effect, "raw", None, 0, len(text)),), span.at, False, (), effect != "copy")
-
-
-def _with_refs(item: Item, refs: tuple[Ref, ...]) -> Item:
-    return Item(item.name, replace(item.expr, refs=item.expr.refs + refs))
 
 
 def _shift_ref(ref: Ref, shift: int | dict[int, int]) -> Ref:
@@ -330,9 +314,13 @@ class _RefCollector:
             self._add(names, effect, exposure)
 
     def _is_whole_row(self, node: exp.Expr) -> bool:
+        """Whether a bare name is a table's whole row, as in `to_json(o)`, and not the one column that UNNEST gives."""
         parent = node.parent.parent if isinstance(node.parent, exp.Order) else node.parent
         is_possible = self.context.dialect.family in ("postgres", "bigquery", "duckdb")
-        return is_possible and parent is not None and function_name(parent) in _ROW_FUNCTIONS and _is_table_alias(node)
+        if not (is_possible and parent is not None and function_name(parent) in _ROW_FUNCTIONS):
+            return False
+        sources = select.find_all(exp.Table, exp.Subquery) if (select := node.parent_select) else ()
+        return any(source.alias_or_name.lower() == node.name.lower() for source in sources)
 
     def _is_no_column(self, parts: Sequence[exp.Expr], names: tuple[str, ...], entry: _Pending) -> bool:
         node, effect, exposure, _ = entry
@@ -363,13 +351,6 @@ class _RefCollector:
 def _is_column(function: exp.Lambda, parameter: exp.Expr) -> bool:
     """sqlglot unmarks a lambda's parameters only where their letter case agrees."""
     return any(column.parts[0].name.lower() == parameter.name.lower() for column in function.find_all(exp.Column))
-
-
-def _is_table_alias(column: exp.Expr) -> bool:
-    """Whether a name is that of a table, and not that of the one column which UNNEST gives."""
-    select = column.parent_select
-    sources = select.find_all(exp.Table, exp.Subquery) if select else ()
-    return any(source.alias_or_name.lower() == column.name.lower() for source in sources)
 
 
 def _counts_rows(star: exp.Expr) -> bool:

@@ -36,10 +36,6 @@ def is_generator(node: exp.Expr) -> bool:
     return is_known or function_name(node) in ("stack", "json_tuple", "inline_outer")
 
 
-def _arguments(function: exp.Expr) -> list[exp.Expr]:
-    return [argument for argument in function.iter_expressions() if not isinstance(argument, exp.TableAlias)]
-
-
 def _declared_columns(function: exp.Expr) -> list[str]:
     """The columns of `OPENJSON(x) WITH (a int)`, JSON_TABLE, XMLTABLE and TRANSFORM."""
     if isinstance(function, exp.QueryTransform):
@@ -56,11 +52,13 @@ def lower_generator(
 ) -> tuple[list[Item], Expr | None]:
     """The columns that a generator gives, and what feeds any others. `names` are those that the query gives them."""
     kind = function_name(function)
-    arguments = _arguments(function)
+    arguments = [argument for argument in function.iter_expressions() if not isinstance(argument, exp.TableAlias)]
     whole = lower_expression(env, function, effect="derived")
-    if isinstance(function, exp.Unnest) or (isinstance(function, exp.Explode) and _is_flatten(env, function)):
+    is_flatten = env.statement.family == "snowflake" or isinstance(function.this, exp.Kwarg)
+    if isinstance(function, exp.Unnest) or (isinstance(function, exp.Explode) and is_flatten):
         kind = "unnest" if isinstance(function, exp.Unnest) else "flatten"
-        arrays = [lower_expression(env, _argument_value(argument), effect="derived") for argument in arguments]
+        values = (argument.expression if isinstance(argument, exp.Kwarg) else argument for argument in arguments)
+        arrays = [lower_expression(env, value, effect="derived") for value in values]
         arrays = [
             replace(array, text=whole.text.partition(" AS ")[0], refs=without_offsets(array.refs)) for array in arrays
         ]
@@ -82,14 +80,6 @@ def lower_generator(
     if names:
         return [Item(name, whole) for name in names], None
     return [Item(alias, whole, hidden=True)] if alias else [], whole
-
-
-def _is_flatten(env: Env, function: exp.Explode) -> bool:
-    return env.statement.family == "snowflake" or isinstance(function.this, exp.Kwarg)
-
-
-def _argument_value(argument: exp.Expr) -> exp.Expr:
-    return argument.expression if isinstance(argument, exp.Kwarg) else argument
 
 
 def _lower_unnest(

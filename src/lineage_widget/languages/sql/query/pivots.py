@@ -108,7 +108,7 @@ def _unpivot(
 
 
 def lower_match(env: Env, op: int, match: exp.MatchRecognize) -> int:
-    inner = env.inside(op)
+    inner = replace(env.inside(op), check_qualifiers=False)
     symbols = {definition.alias.lower() for definition in match.args.get("define") or ()}
     symbols |= set(
         "".join(char if char.isalnum() or char == "_" else " " for char in match.text("pattern").lower()).split()
@@ -116,7 +116,7 @@ def lower_match(env: Env, op: int, match: exp.MatchRecognize) -> int:
 
     def lower_without_symbols(node: exp.Expr) -> Expr:
         """`up.price` is the input's `price` in the rows that matched `up`."""
-        expr = lower_expression(inner.unchecked(), node)
+        expr = lower_expression(inner, node)
         refs = (
             replace(ref, parts=ref.parts[1:]) if ref.parts[1:] and ref.parts[0].lower() in symbols else ref
             for ref in expr.refs

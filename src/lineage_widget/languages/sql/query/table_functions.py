@@ -25,6 +25,7 @@ _BUILT_IN = re.compile(
 )
 #: Their rows come from a query in a string, an earlier statement or another server.
 _REMOTE = re.compile("(?:to_|open|external_)?query|crosstab|openrowset|dblink|opendatasource|result_scan|read_.*")
+_SYSTEM_SCHEMAS = ("sys", "pg_catalog", "information_schema")
 _QUERY = re.compile(r"\s*(select|with)\b", re.IGNORECASE)
 
 
@@ -57,8 +58,8 @@ def lower_function(
         # The list of names may have covered it, so it is no part of `*`.
         items.append(Item("ordinality", combine_exprs([items[0].expr]), hidden=True))
     op = env.add(Project(None, tuple(items), outer=env.outer, rest=rest))
-    is_scalar = name in env.statement.context.scalars
-    if not isinstance(function, exp.Anonymous) or _is_built_in(qualifier, name) or is_scalar:
+    is_built_in = qualifier[-1].lower() in _SYSTEM_SCHEMAS if qualifier else _BUILT_IN.fullmatch(name)
+    if not isinstance(function, exp.Anonymous) or is_built_in or name in env.statement.context.scalars:
         return op, ()
     parts, at = (*qualifier, function.name), env.at(function)
     arguments = combine_exprs([lower_expression(env, argument) for argument in function.expressions])
@@ -74,12 +75,6 @@ def _over_tables(env: Env, function: exp.Expr) -> int:
     added = Expr("a table function", tuple(Ref(("*",), "derived", "derived", op) for op in ops), at)
     # With a pattern, a column that no table lists is only a guess: it may be one of those added.
     return env.add(Project(None, tuple(Star(op=op).some() for op in ops), rest=added))
-
-
-def _is_built_in(qualifier: tuple[str, ...], name: str) -> bool:
-    if qualifier:
-        return qualifier[-1].lower() in ("sys", "pg_catalog", "information_schema")
-    return bool(_BUILT_IN.fullmatch(name))
 
 
 def _qualifier(function: exp.Expr) -> tuple[str, ...]:

@@ -179,12 +179,9 @@ def _needs_own_ctes(span: TokenSpan) -> bool:
         if word in _CHANGES or (word == "(" and span.word(position + 1) in _CHANGES):
             return True
         if word == "SELECT":
-            return _assigns(span[position:])
+            select = span[position:]  # It may assign variables.
+            return select.word(1).startswith("@") or (select.word(1) == "TOP" and "=" in select[:8].words)
     return False
-
-
-def _assigns(select: TokenSpan) -> bool:
-    return select.word(1).startswith("@") or (select.word(1) == "TOP" and "=" in select[:8].words)
 
 
 def _take_ctes(statement: Statement, span: TokenSpan) -> None:

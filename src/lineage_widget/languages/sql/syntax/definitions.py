@@ -9,15 +9,15 @@ from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.model.records import Column
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "CLUSTERED INDEX", "NONCLUSTERED INDEX")
-#: These may also be the name of a column.
-_MAYBE_CONSTRAINTS = "UNIQUE CHECK KEY INDEX EXCLUDE FULLTEXT SPATIAL PERIOD EXPECT WATERMARK".split()  # noqa: SIM905
+#: These open a constraint or an index, or else are the name of a column.
+_MAYBE_RULES = ("UNIQUE", "CHECK", "KEY", "INDEX", "EXCLUDE", "FULLTEXT", "SPATIAL", "PERIOD", "EXPECT", "WATERMARK")
 _SIZED_TYPES = ("VARCHAR", "NVARCHAR", "VARCHAR2", "CHAR", "NCHAR", "DECIMAL", "NUMERIC", "NUMBER", "INT", "VARBINARY")
 _GENERATED = ("IDENTITY", "AUTO_INCREMENT", "AUTOINCREMENT", "GENERATED")
 _AFTER_TYPE = (
     "NOT", "NULL", "DEFAULT", "COMMENT", "COLLATE", "REFERENCES", "UNIQUE", "CHECK", "AS", "OPTIONS", "ENCODE", "MASK",
     "MASKED", "MASKING", "TAG", "DISTKEY", "SORTKEY", "SPARSE", *_CONSTRAINTS, *_GENERATED,
 )  # fmt: skip
-_NO_NAMES = frozenset({"LIKE", *_CONSTRAINTS, *_MAYBE_CONSTRAINTS})
+_NO_NAMES = frozenset({"LIKE", *_CONSTRAINTS, *_MAYBE_RULES})
 
 
 @dataclass
@@ -47,7 +47,7 @@ def _entries(span: TokenSpan) -> list[TokenSpan]:
 def _is_constraint(entry: TokenSpan) -> bool:
     if entry.word() in _CONSTRAINTS:
         return True
-    if entry.word() not in _MAYBE_CONSTRAINTS:
+    if entry.word() not in _MAYBE_RULES:
         return False
     is_index = entry.word(2) in ("(", "CLUSTERED", "NONCLUSTERED", "USING") and entry.word(1) not in _SIZED_TYPES
     return is_index or entry.word(1) in ("(", "KEY", "INDEX", "FOR", "USING", "CLUSTERED", "NONCLUSTERED")
