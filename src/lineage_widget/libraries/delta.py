@@ -39,9 +39,8 @@ class DeltaTable(Model):
             case "toDF":
                 return DataFrame(self._read())
             case "merge":
-                return Merge(
-                    self.table, self.alias, as_relation(session, call.get(0, "source")), call.get(1, "condition")
-                )
+                source = as_relation(session, call.get(0, "source"))
+                return Merge(self.table, self.alias, source, call.get(1, "condition"))
             case "history" | "detail":  # About the table, and none of its rows.
                 return DataFrame.of(session, None)
             case "update":
@@ -52,12 +51,8 @@ class DeltaTable(Model):
                 steps.write("delete", rows.op, self.table, "none")
             case "clone" | "cloneAtVersion" | "cloneAtTimestamp":
                 target = session.texts.of(call.get(int(name != "clone"), "target"))
-                steps.write(
-                    "clone",
-                    self._read().op,
-                    (session.catalog.file if "/" in target else session.catalog.table)(target),
-                    "all",
-                )
+                copy = session.catalog.file(target) if "/" in target else session.catalog.table(target)
+                steps.write("clone", self._read().op, copy, "all")
         return Unknown(name)
 
     def _read(self) -> Relation:

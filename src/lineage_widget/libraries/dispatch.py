@@ -40,13 +40,10 @@ class Dispatcher:
         self._models: dict[str, LibraryModel] = {}
 
     def _models_of(self, rows: Iterable[registry.Library]) -> Iterator[LibraryModel]:
-        for row in rows:
-            if row.model and row.model not in self._models:
-                self._models[row.model] = resolve_name(
-                    f"{__package__}{row.model}" if row.model[0] == "." else row.model
-                )(self.session)
-            if row.model:
-                yield self._models[row.model]
+        for name in (row.model for row in rows if row.model):
+            if name not in self._models:
+                self._models[name] = resolve_name(f"{__package__}{name}" if name[0] == "." else name)(self.session)
+            yield self._models[name]
 
     def _ask(self, rows: Iterable[registry.Library], question: Callable[[LibraryModel], Value]) -> Value:
         for model in self._models_of(rows):

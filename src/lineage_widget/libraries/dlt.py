@@ -135,9 +135,8 @@ class Pipelines(LibraryModel):
         columns = tuple(map(Column, field_names(call.kwargs.get("schema"))))
         description = comment if isinstance(comment, str) else None
         same_as = (self.session.catalog.file(path).id,) if isinstance(path, str) and is_known(path) else ()
-        self.session.builder.declarations.append(
-            Declaration(target, kind, columns=columns, description=description, at=at, same_as=same_as)
-        )
+        declaration = Declaration(target, kind, columns=columns, description=description, at=at, same_as=same_as)
+        self.session.builder.declarations.append(declaration)
 
     def _capture_changes(self, call: Call, at: SourceSpan) -> None:
         session, target, source = self.session, call.get(0, "target"), call.get(1, "source", "snapshot_and_version")

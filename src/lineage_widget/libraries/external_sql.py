@@ -38,9 +38,10 @@ def scan_for_sql(session: Session, receiver: str, given: Value, files: Mapping[s
 
     `files` has what the code has written to each path, which an argument may name.
     """
+    steps = session.steps
     texts = [session.texts.of(part) for part in leaves(given) if isinstance(part, str | Model)]
     named = [content for path, content in files.items() if any(path in text for text in texts)]
-    session.steps.request_bodies.update(session.catalog.file(path) for path in files if f"@{path}" in texts)
+    steps.request_bodies.update(session.catalog.file(path) for path in files if f"@{path}" in texts)
     targets: list[str] = []
     for part in _texts_and_requests([given, named]):
         if isinstance(part, str):
@@ -49,13 +50,11 @@ def scan_for_sql(session: Session, receiver: str, given: Value, files: Mapping[s
         elif _CHANGE.search(text := session.texts.of(part["statement"])):
             _run_statement(session, part)
         elif PLACEHOLDER.match(text.strip()):
-            session.steps.warn(
-                "dynamic-sql", f"The SQL that goes to {receiver} is known only when the code runs.", receiver
-            )
+            steps.warn("dynamic-sql", f"The SQL that goes to {receiver} is known only when the code runs.", receiver)
     if targets := list(dict.fromkeys(targets)):
         shown = ", ".join(targets[:_MOST_NAMED]) + " and more" * (len(targets) > _MOST_NAMED)
         message = f"SQL that changes {shown} goes to {receiver}, which is not followed, so its edges are missing."
-        session.steps.warn(
+        steps.warn(
             "dynamic-sql", f"{message} Put the SQL in a file, or add them under `edits` in lineage.yml.", targets[0]
         )
 

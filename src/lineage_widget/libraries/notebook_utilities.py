@@ -104,9 +104,8 @@ class NotebookUtilities(LibraryModel):
         code = host.project.notebook(text := texts.of(name), host.running_file)
         if code is None:
             cause = "is not among the files" if is_known(text) else "is named only when the code runs"
-            steps.warn(
-                "missing-notebook", f"The notebook {text!r} {cause}, so its run is not followed.", unnumbered(text)
-            )
+            message = f"The notebook {text!r} {cause}, so its run is not followed."
+            steps.warn("missing-notebook", message, text)
         elif steps.is_own:
             given = arguments.items() if isinstance(arguments, dict) else ()
             plain = {str(key): value if is_known(value) else unnumbered(texts.of(value)) for key, value in given}

@@ -16,6 +16,7 @@ from lineage_widget.plan.selectors import Star
 
 #: What `query` takes and Python does not: a quoted column, and a variable. Texts are matched only to be passed over.
 _QUERY_NAME = re.compile(rf"""'[^']*'|"[^"]*"|`(?P<column>[^`]+)`|(?P<value>@\w+|{PLACEHOLDER.pattern})""")
+_VALUE = "_value_"
 _NO_COLUMNS = ("index", "columns", "inf", "Inf")
 
 
@@ -77,7 +78,7 @@ def query_columns(text: str) -> list[str]:
 
     def as_python(found: re.Match[str]) -> str:
         if not found["column"]:
-            return "_value_" if found["value"] else found[0]
+            return _VALUE if found["value"] else found[0]
         quoted[name := f"_column_{len(quoted)}_"] = found["column"]
         return name
 
@@ -86,12 +87,10 @@ def query_columns(text: str) -> list[str]:
     except (SyntaxError, ValueError, MemoryError):
         return []
     functions = {node.func for node in nodes if isinstance(node, ast.Call)}
-    names = [node for node in nodes if isinstance(node, ast.Name) and node not in functions]
-    names.sort(key=lambda node: (node.lineno, node.col_offset))
-    columns = (
-        quoted.get(node.id, node.id) for node in names if node.id not in _NO_COLUMNS and "_value_" not in node.id
-    )
-    return [column for column in dict.fromkeys(columns) if is_known(column)]
+    uses = [node for node in nodes if isinstance(node, ast.Name) and node not in functions]
+    names = sorted((node.lineno, node.col_offset, node.id) for node in uses)
+    columns = (quoted.get(name, name) for *_, name in names if name not in _NO_COLUMNS and _VALUE not in name)
+    return list(filter(is_known, dict.fromkeys(columns)))
 
 
 class Pandas(TableLibrary):

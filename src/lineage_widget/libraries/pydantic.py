@@ -28,6 +28,7 @@ _REARRANGING = re.compile(
     r"alias_generator|AliasPath|root_validator|model_validator\(mode='before'|mode='wrap'|\wValidator\(|each_item"
     r"|model_config\b[^=\n]*= (?!ConfigDict\([^*]|\{[^*])|class Config\("
 )
+_ALIAS_KEYWORDS = ("alias", "validation_alias")
 _MAPPINGS = {"dict", "Dict", "Mapping"}
 
 
@@ -117,18 +118,15 @@ class BaseModel(ClassModel):
             return self._deep_copy(
                 owner, lambda fields, _: {k: v for k, v in fields.items() if keeps_none or v is not None}
             )
-        return self.session.python.calls.call(
-            Unknown(name, f"pydantic.BaseModel.{name}"), Call([owner, *call.args], call.kwargs)
-        )
+        return self.session.call_library(f"pydantic.BaseModel.{name}", owner, *call.args)
 
     def _deep_copy(self, value: Value, make: Callable[[dict[str, Any], Class], Value]) -> Value:
         """`make` gives what takes the place of each model, from its fields."""
         self.session.limits.spend()
         if isinstance(value, Instance) and value.of and isinstance(model := value.of.model, BaseModel):
             known = _members(value.of) | value.attributes
-            return make(
-                {name: self._deep_copy(known.get(name, Unknown(name)), make) for name in model.fields}, value.of
-            )
+            fields = {name: self._deep_copy(known.get(name, Unknown(name)), make) for name in model.fields}
+            return make(fields, value.of)
         if isinstance(value, dict):
             return {key: self._deep_copy(item, make) for key, item in value.items()}
         return [self._deep_copy(item, make) for item in value] if isinstance(value, list) else value
@@ -141,9 +139,7 @@ def _read_field(node: ast.AnnAssign, scope: Scope) -> _Field:
     mappings = sum(word in _MAPPINGS for word in words)
     is_nested = len(classes) == 1 and isinstance(classes[0].model, BaseModel) and mappings < 2
     keywords = (part for part in ast.walk(node) if isinstance(part, ast.keyword))
-    stated = (
-        part for keyword in keywords if keyword.arg in ("alias", "validation_alias") for part in ast.walk(keyword)
-    )
+    stated = (part for keyword in keywords if keyword.arg in _ALIAS_KEYWORDS for part in ast.walk(keyword))
     aliases = tuple(str(part.value) for part in stated if isinstance(part, ast.Constant))
     return _Field(classes[0] if is_nested else None, mappings > 0, aliases)
 

@@ -3,9 +3,9 @@
 import re
 from math import prod
 
+from lineage_widget.inputs.params import typed_text
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.limits import IdleCall
-from lineage_widget.languages.python.operations import as_text_if_typed
 from lineage_widget.languages.python.state import Activation, State
 from lineage_widget.languages.python.values import (
     CONTAINERS,
@@ -49,7 +49,7 @@ class Calls:
             return self._member(owner, name)
         if isinstance(owner, Function) and name == "__name__":
             return owner.name
-        owner = as_text_if_typed(owner)
+        owner = typed_text(owner)
         return Method(owner, name) if isinstance(owner, (str, *CONTAINERS)) else Unknown(name)
 
     def method(self, receiver: Value, name: str) -> Value:
@@ -79,15 +79,8 @@ class Calls:
                 bound = Partial(found, (Instance(owner.attributes, of) if after else owner,))
                 return self.call(bound, Call()) if found.kind == "property" else bound
         if name in ("__dict__", "__class__", "__name__"):
-            return (
-                owner.attributes
-                if name == "__dict__"
-                else of
-                if name == "__class__"
-                else of.name
-                if of
-                else Unknown(name)
-            )
+            special: dict[str, Value] = {"__dict__": owner.attributes, "__class__": of}
+            return special.get(name, of.name if of else Unknown(name))
         if of and of.model and (inherited := of.model.member(owner, name)) is not NOT_MODELLED:
             return inherited
         origin = next((ancestor.origin for ancestor in classes if ancestor.origin), "")

@@ -91,9 +91,8 @@ class Expressions:
                     return reduce(partial(self.binary, ast.BitAnd()), answers)
                 return next((answer for answer in answers if answer is not True), True)
             case ast.UnaryOp():
-                return distribute(
-                    partial(state.operations.unary, _SYMBOLS[type(node.op)]), [self.evaluate(node.operand)]
-                )
+                operand = self.evaluate(node.operand)
+                return distribute(state.operations.unary, [_SYMBOLS[type(node.op)], operand])
             case ast.BoolOp():
                 return self._boolean(node)
             case ast.IfExp():
@@ -195,10 +194,8 @@ class Expressions:
 
     def peek(self, node: ast.expr) -> Value:
         """The value of an expression before the code reaches it. It is unknown if evaluating it might do anything."""
-        functions = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
-        is_harmless = all(
-            name in _GETTERS or self.state.libraries.is_getter(name) for name in map(last_name, functions)
-        )
+        called = (last_name(part.func) for part in ast.walk(node) if isinstance(part, ast.Call))
+        is_harmless = all(name in _GETTERS or self.state.libraries.is_getter(name) for name in called)
         return self.evaluate(node) if is_harmless else Unknown()
 
     def _conditional(self, node: ast.IfExp) -> Value:

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from lineage_widget.inputs.params import Word, typed_text
 from lineage_widget.languages.python.branches import Branches
@@ -45,8 +45,6 @@ _CHANGING = frozenset({"append", "extend", "insert", "add", "update", "remove", 
 _COMBINING = frozenset({"union", "intersection", "difference"})
 _SEARCHING = frozenset({"index", "count", "issubset", "issuperset"})
 _LARGEST_NUMBER = 1 << 64
-
-as_text_if_typed: Callable[[Value], Value] = typed_text
 
 
 class Operations:
@@ -114,10 +112,8 @@ class Operations:
         if symbol == "+" and (isinstance(left, str) or isinstance(right, str)):
             left, right = self.texts.of(left), self.texts.of(right)
         elif symbol == "+" and isinstance(left, list) != isinstance(right, list):
-            left, right = (
-                [left] if isinstance(left, Unknown) else left,
-                [right] if isinstance(right, Unknown) else right,
-            )
+            left = [left] if isinstance(left, Unknown) else left
+            right = [right] if isinstance(right, Unknown) else right
         elif symbol != "+":  # A sum is charged by the size of its result.
             self.limits.spend_on(left, right)
         if symbol == "%" and isinstance(left, str):
@@ -194,11 +190,11 @@ class Operations:
             container = value.attributes if isinstance(key, str) or isinstance(value, Class) else self.items(value)
         with suppress(*_MISFITS):
             if isinstance(container, dict):
-                key = key if key in container else as_text_if_typed(key)
+                key = key if key in container else typed_text(key)
                 return container[key] if is_known(key) or key in container else self._any_entry(container, key)
             if isinstance(container, list | tuple) and isinstance(key, int | slice):
                 return self._at(container, key)
-            if isinstance(text := as_text_if_typed(container), str) and isinstance(index := key, int | slice):
+            if isinstance(text := typed_text(container), str) and isinstance(index := key, int | slice):
                 self.limits.spend_on(text)
                 return keeping_placeholders(lambda masked: masked[index], text)
         label = given if isinstance(given, str) and is_known(given) else self.unknown_from(value, given).label
@@ -271,7 +267,7 @@ class Operations:
         if name == "copy":
             return dict(mapping)
         if name == "update":
-            given = as_dictionary(key) if isinstance(key, list) else spread_fields(key, mapping)
+            given = dict(cast("list[Any]", key)) if isinstance(key, list) else spread_fields(key, mapping)
             self.limits.spend(len(given) // 10)
             for new_key, value in {**given, **call.kwargs}.items():
                 self.branches.store(mapping, new_key, value)
@@ -279,18 +275,13 @@ class Operations:
             return None
         if name not in ("get", "pop", "setdefault"):
             return NOT_MODELLED
-        if key in mapping or (key := as_text_if_typed(key)) in mapping:
+        if key in mapping or (key := typed_text(key)) in mapping:
             return mapping.pop(key) if name == "pop" else mapping[key]
         if name == "setdefault":
             self.branches.store(mapping, key, default)
         elif not is_known(key) and self._contains(mapping, key) is not False:
             return unknown_from(key) if default is key or not mapping else self._any_entry(mapping, key)
         return default
-
-
-def as_dictionary(pairs: list[Any]) -> dict[Any, Value]:
-    """Like `dict`, it raises unless the items are pairs."""
-    return dict(pairs)
 
 
 def _is_computable(symbol: str, left: Value, right: Value) -> bool:

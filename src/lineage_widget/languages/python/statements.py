@@ -117,9 +117,8 @@ class Statements:
                 state.scope.defaults.add(target.id)
 
     def _fork(self, blocks: Sequence[Sequence[ast.stmt]]) -> Jump:
-        return self.state.branches.fork(
-            [partial(self.run_block, block) for block in blocks], self.state.scope.variables
-        )
+        arms = [partial(self.run_block, block) for block in blocks]
+        return self.state.branches.fork(arms, self.state.scope.variables)
 
     def _if(self, node: ast.If) -> Jump:
         state, before = self.state, self.state.defaults_used

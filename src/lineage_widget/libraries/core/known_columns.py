@@ -47,8 +47,6 @@ class KnownColumns:
         table = scan.table.id if isinstance(scan, Scan) else ""
         made = [declared for declared in builder.declarations if declared.name.id == table and declared.columns]
         # ALTER TABLE and a write with a new schema both change what DDL has declared.
-        is_kept = len(made) == 1 and made[0].complete
-        is_kept = is_kept and not any(
-            write.target == made[0].name and write.columns == "all" for write in builder.writes
-        )
+        reshaped = (write.target for write in builder.writes if write.columns == "all")
+        is_kept = len(made) == 1 and made[0].complete and made[0].name not in reshaped
         return table_shape(table, made[0].columns if is_kept else (), is_kept)

@@ -46,27 +46,23 @@ def with_stars(text: str, unlisted: UnlistedNames) -> str:
 def with_sources(operator: Operator, sources: Sources) -> Operator:
     """The operator, with each of its expressions fed by what was pasted into it."""
 
-    def feed_conditions(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        return tuple(
-            replace(condition, expr=with_pasted_refs(condition.expr, sources, is_condition=True))
-            for condition in conditions
-        )
+    def feed_condition(condition: Condition) -> Condition:
+        return replace(condition, expr=with_pasted_refs(condition.expr, sources, is_condition=True))
 
     def feed_item(item: Item) -> Item:
         return replace(item, name=unnumbered(item.name), expr=with_pasted_refs(item.expr, sources))
 
-    match operator:
-        case Project():
-            items = (
-                item.map_replacements(feed_item) if isinstance(item, Star) else feed_item(item)
-                for item in operator.items
-            )
-            return replace(operator, items=tuple(items), conditions=feed_conditions(operator.conditions))
-        case Filter():
-            return replace(operator, conditions=feed_conditions(operator.conditions))
-        case Join() if operator.on:
-            return replace(operator, on=with_pasted_refs(operator.on, sources, is_condition=True))
+    if isinstance(operator, Project):
+        operator = replace(operator, items=map_items(operator.items, feed_item))
+    if isinstance(operator, Project | Filter):
+        return replace(operator, conditions=tuple(map(feed_condition, operator.conditions)))
+    if isinstance(operator, Join) and operator.on:
+        return replace(operator, on=with_pasted_refs(operator.on, sources, is_condition=True))
     return operator
+
+
+def map_items(items: tuple[Item | Star, ...], change: Callable[[Item], Item]) -> tuple[Item | Star, ...]:
+    return tuple(item.map_replacements(change) if isinstance(item, Star) else change(item) for item in items)
 
 
 def with_pasted_refs(expr: Expr, sources: Sources, *, is_condition: bool = False) -> Expr:

@@ -1,7 +1,7 @@
 """One run of a notebook as a library's model sees it, and the base class of those models."""
 
 from lineage_widget.languages.python.interpreter import Interpreter
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, ClassModel, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, ClassModel, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.host import Host
@@ -47,6 +47,11 @@ class Session:
     def read_file(self, path: Value) -> int:
         """Read a file of which the notebook counts as a reader only if the content goes on to a table or file."""
         return self.steps.read(self.catalog.file(path), counts=False)
+
+    def file_writer(self, ops: tuple[int, ...]) -> Native:
+        """A method that saves rows without columns under the path that it is given, as an archive's `extractall`."""
+        steps, file = self.steps, self.catalog.file
+        return Native(lambda call: steps.write("save", steps.gap(ops), file(call.get(0, "path", default="."))))
 
 
 class LibraryModel:

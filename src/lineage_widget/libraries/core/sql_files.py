@@ -39,9 +39,7 @@ class OpenedFiles:
         """The keys of the files that this completes and that may need the code, with whether they read its views."""
         sent, statements = [], _statements(text) if self._files else []
         for key, file in list(self._files.items()):
-            file.unsent = [
-                parts for parts in file.unsent if not any(_fits(parts, statement) for statement in statements)
-            ]
+            file.unsent = [parts for parts in file.unsent if not any(_fits(parts, sql) for sql in statements)]
             if not file.unsent:
                 reads_view = any(map(is_view, file.names))
                 sent += [(key, reads_view)] if reads_view or file.has_placeholders else []

@@ -112,9 +112,8 @@ class Table(Model):
         if destination is None:  # `df.to_csv()` gives text.
             return Unknown(name, ops=(op,))
         if name.endswith(("_sql", "_database", "_gbq")):
-            target = as_database(session, call.get(1, "con", "connection")).table(
-                destination, call.kwargs.get("schema")
-            )
+            database = as_database(session, call.get(1, "con", "connection"))
+            target = database.table(destination, call.kwargs.get("schema"))
         elif isinstance(destination, Model) and destination.text() is None:
             destination.method("write", Call([Unknown(name, ops=(op,))]))
             return None
@@ -134,9 +133,8 @@ class TableLibrary(LibraryModel):
         session, first = self.session, call.get(0, *PATH_KEYWORDS, "sql", "query", "table_name")
         if name.startswith(("read_sql", "read_database", "read_gbq")):
             database = as_database(session, call.get(1, "con", "connection", "uri"))
-            return self.table.of(
-                session, database.read(session.texts.of(first or Unknown("sql")), call.kwargs.get("schema"))
-            )
+            op = database.read(session.texts.of(first or Unknown("sql")), call.kwargs.get("schema"))
+            return self.table.of(session, op)
         if READS.fullmatch(name) and (table := self.read_files(first)):
             return table
         if name in ("DataFrame", "table", "from_pandas", "from_arrow") and isinstance(given := call.get(0), Table):

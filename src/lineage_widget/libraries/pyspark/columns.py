@@ -274,6 +274,5 @@ def sql_item(session: Session, text: str) -> Item | None:
     refs = [ref for ref in item.expr.refs if not any(map(is_partial, ref.parts))]
     if plain != text:
         refs = [Ref(tuple(map(restore_unlisted, ref.parts)), ref.effect, ref.exposure) for ref in refs]
-    return Item(
-        restore_unlisted(item.name), changed(item.expr, text=restore_unlisted(item.expr.text), refs=tuple(refs))
-    )
+    expr = changed(item.expr, text=restore_unlisted(item.expr.text), refs=tuple(refs))
+    return Item(restore_unlisted(item.name), expr)

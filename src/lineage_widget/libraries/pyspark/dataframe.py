@@ -102,9 +102,8 @@ class DataFrame(Model):
 
     def passed_to(self, function: str, call: Call) -> Value:
         if _STORING.search(function):
-            message = (
-                f"A DataFrame goes to {function}(), whose code is not among the files, so what that writes is missing."
-            )
+            cause = f"A DataFrame goes to {function}(), whose code is not among the files"
+            message = f"{cause}, so what that writes is missing."
             self.relation.session.steps.warn("unsupported-dataframe-step", message, function)
         return NOT_MODELLED
 

@@ -36,9 +36,8 @@ class Grouping:
             items += rows.items(values)
         elif isinstance(self.labels, list | tuple) and is_known(self.labels):
             for label in self.labels:
-                items += [
-                    Item(f"{label}_{value.name}" if values[1:] else str(label), rows.bind(value)) for value in values
-                ]
+                names = [f"{label}_{value.name}" for value in values] if values[1:] else [str(label)]
+                items += map(Item, names, map(rows.bind, values))
         else:
             rest = rows.bind(compose(session, separated(values), "copy", "raw"))
         keys = [*self.keys, self.pivot] if self.pivot else self.keys

@@ -49,9 +49,8 @@ class Merge(Model):
 
     def method(self, name: str, call: Call) -> Value:
         if name in ("execute", "merge"):
-            self.source.session.steps.write(
-                "merge", self.clauses[0].union(*self.clauses[1:], by_name=True).op, self.table
-            )
+            rows = self.clauses[0].union(*self.clauses[1:], by_name=True)
+            self.source.session.steps.write("merge", rows.op, self.table)
             return Unknown(name)
         name = name.removesuffix("Expr")  # Scala's `updateExpr`.
         if name == "withSchemaEvolution":
@@ -66,9 +65,8 @@ class Merge(Model):
 
     def _add_clause(self, name: str, condition: Value, values: Value) -> None:
         source, settings = self.source.frame, self.source.session.catalog.context.settings
-        rows = (self.target if "BySource" in name else self.source if "Insert" in name else self.matched).where(
-            condition
-        )
+        side = self.target if "BySource" in name else self.source if "Insert" in name else self.matched
+        rows = side.where(condition)
         self.clauses.append(rows.select().frame)
         if name.endswith("All"):
             evolves = self.evolves or settings.get(_AUTO_MERGE, "").lower() == "true"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Native, Unknown, Value, leaves
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Unknown, Value, leaves
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.tables import Table
 from lineage_widget.libraries.pyspark.columns import Window
@@ -41,12 +41,7 @@ class PySpark(LibraryModel):
     def guess_member(self, owner: Unknown, name: str) -> Value:
         session, (made_by, _, last) = self.session, owner.path.rpartition(".")
         if name in ("saveAsTextFile", "saveAsPickleFile") and owner.ops:  # An RDD.
-            steps = session.steps
-            return Native(
-                lambda call: steps.write(
-                    "save", steps.gap(owner.ops), session.catalog.file(call.get(0, "path", default="."))
-                )
-            )
+            return session.file_writer(owner.ops)
         if name in _SESSION_MEMBERS and _SESSION_VARIABLE.fullmatch(owner.label):
             return Spark(session).attribute(name)
         if last in ("write", "writeStream") and name in _WRITER_METHODS:

@@ -30,13 +30,10 @@ class Reader(Options):
             op: int | None = session.catalog.read_table(call.get(0, "tableName"))
         elif name == "synapsesql":
             op = reader._read_warehouse(session.texts.of(call.get(0)))
-        elif name in ("jdbc", "mssql"):
-            given = (
-                {"url": call.get(0, "url"), "dbtable": call.get(1, "table")}
-                if name == "jdbc"
-                else {"dbtable": call.get(0)}
-            )
-            op = replace(reader, options={**reader.options, **given, "table": None})._load([])
+        elif name == "jdbc":
+            op = reader._load_table(url=call.get(0, "url"), dbtable=call.get(1, "table"))
+        elif name == "mssql":
+            op = reader._load_table(dbtable=call.get(0))
         elif name == "load" or name in FILE_FORMATS:
             paths = call.args if name == "parquet" and call.args else call.get(0, "path", "paths")
             op = reader._load([path for path in leaves(paths or reader.options.get("path")) if path is not None])
@@ -49,6 +46,9 @@ class Reader(Options):
             return self.session.catalog.read_table(text)
         name = next((self.option(key) for key in self.options if "databasename" in key), "")
         return Database(self.session, "sqlserver", name).run(text)
+
+    def _load_table(self, **options: Value) -> int | None:
+        return replace(self, options={**self.options, **options, "table": None})._load([])
 
     def _load(self, paths: list[Value]) -> int | None:
         session = self.session

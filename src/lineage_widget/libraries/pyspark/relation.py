@@ -1,6 +1,6 @@
 """The rows of a DataFrame, with what Spark remembers of how they were made, and how expressions bind to them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,6 +8,7 @@ from msgspec.structs import replace as changed
 
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.values import UNLISTED, Value, ops_in
+from lineage_widget.libraries.core.pasted import map_items
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.pyspark.columns import Column, parse_column, unfollowed_column
 from lineage_widget.libraries.pyspark.stars import star_for, without_missing
@@ -60,29 +61,20 @@ class Relation:
 
     def bind(self, column: Column) -> Expr:
         """The column's expression, with each alias resolved."""
-        expr = self._resolve_aliases(column.expr) if self.aliases else column.expr
-        return self._resolve_file_metadata(expr) if FILE_METADATA in expr.text else expr
+        expr = _map_refs(column.expr, self._resolve_alias) if self.aliases else column.expr
+        is_of_one_source = FILE_METADATA in expr.text and len(self.roots) == 1
+        if is_of_one_source and FILE_METADATA not in self.session.columns.names(self.op):
+            return _map_refs(expr, self._resolve_file_metadata)
+        return expr
 
-    def _resolve_file_metadata(self, expr: Expr) -> Expr:
+    def _resolve_alias(self, ref: Ref) -> Ref:
+        op = self.aliases.get(ref.parts[0].lower()) if ref.op is None and ref.parts[1:] else None
+        return ref if op is None else changed(ref, parts=ref.parts[1:], op=op)
+
+    def _resolve_file_metadata(self, ref: Ref) -> Ref:
         """What a file source tells of its files stays within reach, whatever has been selected since."""
-        if len(self.roots) != 1 or FILE_METADATA in self.session.columns.names(self.op):
-            return expr
-        refs = (
-            changed(ref, op=min(self.roots)) if ref.op in (None, self.op) and ref.parts[:1] == (FILE_METADATA,) else ref
-            for ref in expr.refs
-        )
-        fields = (changed(item, expr=self._resolve_file_metadata(item.expr)) for item in expr.fields)
-        return changed(expr, refs=tuple(refs), fields=tuple(fields))
-
-    def _resolve_aliases(self, expr: Expr) -> Expr:
-        refs = (
-            changed(ref, parts=ref.parts[1:], op=self.aliases[ref.parts[0].lower()])
-            if ref.op is None and ref.parts[1:] and ref.parts[0].lower() in self.aliases
-            else ref
-            for ref in expr.refs
-        )
-        fields = (changed(item, expr=self._resolve_aliases(item.expr)) for item in expr.fields)
-        return changed(expr, refs=tuple(refs), fields=tuple(fields))
+        is_metadata = ref.op in (None, self.op) and ref.parts[:1] == (FILE_METADATA,)
+        return changed(ref, op=min(self.roots)) if is_metadata else ref
 
     def items(self, columns: Iterable[Column]) -> list[Item | Star]:
         """The columns as a select list."""
@@ -149,10 +141,7 @@ class Relation:
             return changed(item, expr=changed(item.expr, refs=tuple(refs)))
 
         if sought:
-            items = tuple(
-                mark_optional(item) if isinstance(item, Item) else item.map_replacements(mark_optional)
-                for item in items
-            )
+            items = map_items(items, mark_optional)
         frame = self.frame.select(*items)
         return self.then(without_missing(frame, optional, self.frame) if optional else frame)
 
@@ -172,6 +161,11 @@ class Relation:
             seen.update(parent.op for parent in parents)
             pending += parents
         return op in seen
+
+
+def _map_refs(expr: Expr, change: Callable[[Ref], Ref]) -> Expr:
+    fields = (changed(item, expr=_map_refs(item.expr, change)) for item in expr.fields)
+    return changed(expr, refs=tuple(map(change, expr.refs)), fields=tuple(fields))
 
 
 def _unlisted_in(ref: Ref) -> str:

@@ -114,9 +114,7 @@ class Spark(Model):
     def _fill_arguments(self, call: Call) -> str:
         """The text of `spark.sql`, with the values for its `{field}`, `:name` and `?`."""
         session, given, positions = self.session, call.get(1, "args"), count()
-        values: dict[Any, Value] = (
-            dict(enumerate(given)) if isinstance(given, list) else given if isinstance(given, dict) else {}
-        )
+        values = dict(enumerate(given)) if isinstance(given, list) else given if isinstance(given, dict) else {}
 
         def as_sql(value: Value, is_quoted: bool) -> str:
             session.limits.spend(len(text := session.texts.of(value)) // 200)
@@ -130,7 +128,7 @@ class Spark(Model):
             return key if isinstance(value, DataFrame) else as_sql(value, isinstance(value, str))
 
         def fill_marker(found: re.Match[str]) -> str:
-            key = found["name"] or (next(positions) if found[0] == "?" else None)
+            key: Any = found["name"] or (next(positions) if found[0] == "?" else None)
             return as_sql(values[key], True) if key in values else found[0]
 
         text = session.texts.of(call.get(0, "sqlQuery"))

@@ -26,13 +26,8 @@ def star_for(session: Session, placeholder: str, op: int) -> Star:
     like = [other for other in like if session.columns.keeps_unlisted(op, other)]
     # Any pattern marks unknown columns as a guess, so one that all names fit stands for a slice.
     pattern = _pattern(facts) or ("." if any(test.kind == "sliced" for test in facts) else "")
-    return (
-        Star()
-        .without(*_excluded_names(facts))
-        .named_in(like[-1] if like else None)
-        .not_named_in(unlike[-1] if unlike else None)
-        .matching(pattern)
-    )
+    star = Star().without(*_excluded_names(facts))
+    return star.named_in(like[-1] if like else None).not_named_in(unlike[-1] if unlike else None).matching(pattern)
 
 
 def star_without(session: Session, placeholder: str, op: int) -> Star:

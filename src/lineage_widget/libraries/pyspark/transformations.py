@@ -172,9 +172,8 @@ def _fill(function: str, subset_at: int, rows: Relation, call: Call) -> Relation
     """`fillna` and `replace` change the columns that they name, or else any column."""
     session, value = rows.session, call.get(0, "value", "to_replace")
     if function != "coalesce" or not isinstance(value, dict):
-        value = {
-            name: value for name in leaves(call.get(subset_at, "subset")) if isinstance(name, str | Model | Unknown)
-        }
+        subset = leaves(call.get(subset_at, "subset"))
+        value = {name: value for name in subset if isinstance(name, str | Model | Unknown)}
     if not value or not all(isinstance(name, str) and is_known(name) for name in value):
         return rows.select(Star().mapped("derived"))
 

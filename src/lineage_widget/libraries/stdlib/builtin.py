@@ -2,11 +2,10 @@
 
 import ast
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.python.loops import Loop
-from lineage_widget.languages.python.operations import as_dictionary
 from lineage_widget.languages.python.unlisted import has_unlisted
 from lineage_widget.languages.python.values import (
     CONTAINERS,
@@ -66,8 +65,8 @@ class Builtins(Computed):
             case "bool":
                 return Unknown() if (truth := state.operations.truth(first)) is None else truth
             case "dict":
-                given = first if isinstance(first, dict) else as_dictionary(state.operations.iterate(first or []))
-                return {**given, **call.record()}
+                given: Any = first if isinstance(first, dict) else state.operations.iterate(first or [])
+                return dict(given) | call.record()
             case "dict.fromkeys":
                 return dict.fromkeys(state.operations.iterate(first), key)
             case method if method.startswith("str.") and isinstance(first, str):
@@ -116,12 +115,10 @@ class Builtins(Computed):
             variable = ast.Name(next((arg.arg for arg in function.node.args.args), ""))
             loop = Loop(python.state, variable, [function.node], python.expressions.peek)
             columns = [[case for cases in loop.cases(columns[0]) for case in cases]]
-        pairs = [
-            (row[0], session.invoke(function, *row) if function else row[0]) for row in zip(*columns, strict=False)
-        ]
-        if is_filter:
-            return [item for item, result in pairs if session.operations.truth(result) is not False]
-        return [result for _, result in pairs]
+        rows = list(zip(*columns, strict=False))
+        results = [session.invoke(function, *row) if function else row[0] for row in rows]
+        passed = map(session.operations.truth, results)
+        return [row[0] for row, truth in zip(rows, passed, strict=True) if truth is not False] if is_filter else results
 
     def _consume(self, name: str, call: Call) -> Value:
         """A function that goes through the items of its first argument."""
@@ -130,11 +127,7 @@ class Builtins(Computed):
         if items is None:
             return [(Unknown(), item_of(source))] if name == "enumerate" else NOT_MODELLED
         if name == "enumerate":
-            return (
-                [*enumerate(items, start)]
-                if isinstance(start := call.get(1, "start", default=0), int)
-                else NOT_MODELLED
-            )
+            return [*enumerate(items, cast("int", call.get(1, "start", default=0)))]
         if name in ("any", "all"):
             answers = set(map(self.session.operations.truth, items))
             if branches.is_uncertain(source):

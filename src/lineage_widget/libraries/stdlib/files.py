@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lineage_widget.languages.python.texts import keeping_placeholders
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Native, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.host import Buffer, File, path_in
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.external_sql import scan_for_sql
@@ -51,12 +51,7 @@ class Files(Computed):
 
     def guess_member(self, owner: Unknown, name: str) -> Value:
         """`extractall` of an archive that has been read."""
-        steps, catalog = self.session.steps, self.session.catalog
-        if not (owner.ops and "ZipFile" in owner.path):
-            return NOT_MODELLED
-        return Native(
-            lambda call: steps.write("save", steps.gap(owner.ops), catalog.file(call.get(0, "path", default=".")))
-        )
+        return self.session.file_writer(owner.ops) if owner.ops and "ZipFile" in owner.path else NOT_MODELLED
 
 
 def _path_function(name: str, texts: list[str]) -> Value:

@@ -35,10 +35,8 @@ class Objects(Computed):
             case "collections.defaultdict":
                 return {}
             case "collections.namedtuple":
-                names = (
-                    args[1].replace(",", " ").split() if isinstance(args[1], str) else map(session.texts.of, args[1])
-                )
-                return Class(session.texts.of(first), fields=[*names])
+                names = args[1].replace(",", " ").split() if isinstance(args[1], str) else args[1]
+                return Class(session.texts.of(first), fields=list(map(session.texts.of, names)))
             case "types.SimpleNamespace":
                 return Instance(dict(call.kwargs))
             case "dataclasses.field":

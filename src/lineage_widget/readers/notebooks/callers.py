@@ -17,7 +17,7 @@ from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.platforms.notebook_names import SUFFIXES, display_name
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
-from lineage_widget.readers.notebooks.inert import is_inert
+from lineage_widget.readers.notebooks.effects import is_inert
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import Project, closest
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test

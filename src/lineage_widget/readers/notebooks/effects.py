@@ -1,19 +1,21 @@
 """Tell, from names alone, a Python file whose run cannot lead to data. It needs no run, and nor do its imports."""
 
 import ast
+import builtins
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from lineage_widget.libraries import registry
 from lineage_widget.readers.notebooks.project import Project
 from lineage_widget.readers.notebooks.signs import accesses_data
-from lineage_widget.readers.notebooks.syntax import MAGIC, is_entry_point, parse_cell, variables_in
+from lineage_widget.readers.notebooks.syntax import MAGIC, is_entry_point, parse_cell
 
 _PASSIVE_DECORATORS = frozenset(
     "property cached_property staticmethod classmethod abstractmethod overload contextmanager cache lru_cache".split()  # noqa: SIM905
 )
+_PLAIN_BUILTINS = frozenset(vars(builtins)) - {"open", "exec", "eval", "getattr", "globals", "vars", "__import__"}
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 #: In place of a name: all that a module has.
 _ALL = "*"
@@ -32,6 +34,22 @@ class _Outline(NamedTuple):
     entries: list[str]
     #: Whether a run calls something for its effect alone.
     is_program: bool
+    #: The names of its functions and classes.
+    defined: set[str]
+
+
+def is_inert(text: str) -> bool:
+    """Whether a module only defines things: each call that an import makes stays within the plain standard library.
+
+    >>> is_inert("import re\\nWORD = re.compile('a')\\ndef load(): spark.table('a')"), is_inert("load()")
+    (True, False)
+    """
+    if (outline := _outline(text)) is None:
+        return False
+    imports, is_plain = outline.imports, registry.REGISTRY.is_plain
+    others = outline.defined | {name for name in imports if not all(is_plain(module) for module, *_ in imports[name])}
+    used = {name for node in outline.run_on_import if not isinstance(node, _Function) for name in _uses(node)[0]}
+    return _ALL not in others and used <= (_PLAIN_BUILTINS | imports.keys()) - others
 
 
 def may_touch_data(project: Project, path: str, *, has_entry_points: bool) -> bool:
@@ -101,7 +119,7 @@ def _uses(node: ast.AST) -> tuple[tuple[str, ...], bool]:
 def _outline(text: str | None) -> _Outline | None:
     if text is None or isinstance(tree := parse_cell(text), SyntaxError):
         return None
-    outline = _Outline([], defaultdict(list), defaultdict(list), [], any(map(_has_side_effect, tree.body)))
+    outline = _Outline([], defaultdict(list), defaultdict(list), [], any(map(_has_side_effect, tree.body)), set())
     for node in _statements(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
@@ -111,20 +129,15 @@ def _outline(text: str | None) -> _Outline | None:
                 member = _STARRED if alias.name == _ALL else alias.name
                 outline.imports[alias.asname or alias.name].append((node.module or "", node.level, member))
     for node in tree.body:
-        if isinstance(node, _Function | ast.ClassDef):
-            names = [node.name, *(name for part in node.decorator_list for name in variables_in(part))]
-        else:
-            inner = (part.name for part in _statements(node) if isinstance(part, _Function | ast.ClassDef))
-            names = [
-                *inner,
-                *(_assigned_names(node) if isinstance(node, ast.Assign | ast.AnnAssign) else variables_in(node)),
-            ]
-        for name in names:
-            outline.definitions[name].append(node)
+        is_definition = isinstance(node, _Function | ast.ClassDef)
+        parts = [node] if is_definition else _statements(node)
+        definitions = [part for part in parts if isinstance(part, _Function | ast.ClassDef)]
+        outline.defined.update(part.name for part in definitions)
+        functions = (part for part in definitions if isinstance(part, _Function))
+        outline.entries.extend(function.name for function in functions if is_entry_point(function.args))
         outline.run_on_import.extend(_run_on_import(node))
-        for part in [node] if isinstance(node, _Function | ast.ClassDef) else _statements(node):
-            if isinstance(part, _Function):
-                outline.entries.extend([part.name] if is_entry_point(part.args) else [])
+        for name in (*(part.name for part in definitions), *_changed_names(node)):
+            outline.definitions[name].append(node)
     return outline
 
 
@@ -132,14 +145,18 @@ def _has_side_effect(top: ast.stmt) -> bool:
     if isinstance(top, _Function | ast.ClassDef):
         return False
     inner = _statements(top)
-    return any(
-        isinstance(statement, ast.Expr | ast.Raise) and any(_run_on_import(statement)) for statement in inner
-    ) or (len(inner) > 1 and any(_run_on_import(top)))
+    calls = (part for part in inner if isinstance(part, ast.Expr | ast.Raise) and any(_run_on_import(part)))
+    return any(calls) or (len(inner) > 1 and any(_run_on_import(top)))
 
 
-def _assigned_names(node: ast.Assign | ast.AnnAssign) -> list[str]:
-    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-    return [name for target in targets for name in variables_in(target)]
+def _changed_names(node: ast.stmt) -> list[str]:
+    """The variables whose values a statement may change. A decorator may register what it is given."""
+    parts: Sequence[ast.AST] = [node]
+    if isinstance(node, _Function | ast.ClassDef):
+        parts = node.decorator_list
+    elif isinstance(node, ast.Assign | ast.AnnAssign):
+        parts = node.targets if isinstance(node, ast.Assign) else [node.target]
+    return [name for part in parts for name in _uses(part)[0]]
 
 
 def _statements(top: ast.AST) -> list[ast.AST]:
@@ -163,9 +180,7 @@ def _run_on_import(top: ast.stmt) -> Iterator[ast.AST]:
                 pending += node.body
             else:
                 pending.append(node.args)
-                if any(
-                    _PASSIVE_DECORATORS.isdisjoint(variables_in(decorator)) for decorator in node.decorator_list
-                ):  # A decorator may call it.
-                    yield node
+                if any(_PASSIVE_DECORATORS.isdisjoint(_uses(part)[0]) for part in node.decorator_list):
+                    yield node  # A decorator may call it.
         elif not isinstance(node, ast.Lambda):
             pending += ast.iter_child_nodes(node)

@@ -242,9 +242,8 @@ class Program:
             return None
         if code.path not in self._modules:
             if len(self._running) >= MOST_NESTED_FILES:
-                self._steps.cut_off(
-                    f"Imports nest over {MOST_NESTED_FILES} files deep, so the innermost are not followed."
-                )
+                message = f"Imports nest over {MOST_NESTED_FILES} files deep, so the innermost are not followed."
+                self._steps.cut_off(message)
                 return None
             scope = Scope({"__name__": name}, self._main.parent)
             self._modules[code.path] = Instance(scope.variables, starred=scope.starred)

@@ -25,9 +25,8 @@ from lineage_widget.platforms.platform import Platform, Store
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
 from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, callers_of, setups
 from lineage_widget.readers.notebooks.code import Code
-from lineage_widget.readers.notebooks.effects import may_touch_data
+from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
-from lineage_widget.readers.notebooks.inert import is_inert
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import Project
 

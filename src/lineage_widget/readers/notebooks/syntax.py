@@ -58,7 +58,3 @@ def is_entry_point(args: ast.arguments) -> bool:
     """Whether a scheduler could call a function with these parameters."""
     needed = args.args[: max(len(args.args) - len(args.defaults), 0)]
     return all(registry.REGISTRY.claiming("injected", arg.arg) for arg in needed)
-
-
-def variables_in(node: ast.AST) -> list[str]:
-    return [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]
