@@ -7,7 +7,7 @@ from typing import Final
 from lineage_widget.diagram.local import is_persons_folder
 from lineage_widget.diagram.wire import Carried, Freshness, Hit, Hits
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CONCEALMENT
+from lineage_widget.model.records import CONCEALMENT, copy_as
 from lineage_widget.queries.freshness import status
 from lineage_widget.queries.search import search
 from lineage_widget.queries.tagged import tagged
@@ -19,9 +19,7 @@ _GENERATED: Final = ("-graph.json", "viewer.html", "explain_graph.py")
 
 def search_hits(graph: Graph, text: str) -> Hits:
     found = search(graph, text)
-    return Hits(
-        tuple(Hit(match.node, match.column, match.name, match.kind, match.layer) for match in found[:_BEST]), len(found)
-    )
+    return Hits(tuple(copy_as(Hit, match) for match in found[:_BEST]), len(found))
 
 
 def tag_reach(graph: Graph, tag: str) -> list[Carried]:

@@ -4,17 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
-from lineage_widget.diagram.wire import (
-    Evidence,
-    Formula,
-    Idle,
-    Input,
-    NodeDetail,
-    Steering,
-    WireColumn,
-    Write,
-    as_tuple,
-)
+from lineage_widget.diagram.wire import Evidence, Formula, Idle, Input, NodeDetail, Steering, WireColumn, Write
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import (
     CONCEALMENT,
@@ -26,6 +16,7 @@ from lineage_widget.model.records import (
     ColumnEdge,
     Node,
     cited,
+    copy_as,
 )
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
@@ -41,18 +32,14 @@ def node_detail(graph: Graph, node_id: str) -> NodeDetail:
     node = graph.nodes[node_id]
     # A notebook that loads tables is code, not a report that needs an owner and a description.
     gaps = own_gaps(graph, node_id) if node.kind in BUSINESS_KINDS and not graph.steps_in(node_id) else []
-    return NodeDetail(
-        node.id,
-        as_tuple(_column(graph, node, column) for column in node.columns),
-        as_tuple(dict.fromkeys(Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))),
-        node.description,
-        node.layer_origin,
-        node.declared,
-        node.complete,
-        node.file,
-        node.line,
-        _texts(node.properties),
-        as_tuple((gap.severity, gap.message) for gap in gaps),
+    evidence = (Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))
+    return copy_as(
+        NodeDetail,
+        node,
+        columns=tuple(_column(graph, node, column) for column in node.columns),
+        evidence=tuple(dict.fromkeys(evidence)),
+        properties=_texts(node.properties),
+        gaps=tuple((gap.severity, gap.message) for gap in gaps),
     )
 
 
@@ -121,20 +108,8 @@ def _write(bound: BoundStep, node: str, columns: set[str] | None) -> Write:
         for output in bound.outputs
         if output.node == node and _is_among(output.column, columns) and output.column.lower() not in fed
     ]
-    return Write(
-        node,
-        step.kind,
-        (*_formulas(bound, edges), *unfed),
-        step.reads,
-        bound.row_columns,
-        step.filters,
-        step.container,
-        step.file,
-        step.line,
-        step.cell,
-        step.partial,
-        as_tuple(step.clauses),
-    )
+    formulas = (*_formulas(bound, edges), *unfed)
+    return copy_as(Write, step, node=node, formulas=formulas, row_columns=bound.row_columns, job=step.container)
 
 
 def _formulas(bound: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:

@@ -7,6 +7,7 @@ from typing import Final
 
 from lineage_widget.diagram.local_paths import stand_ins
 from lineage_widget.diagram.wire import (
+    NO_NEIGHBOURS,
     Carries,
     LeftOut,
     Outline,
@@ -17,7 +18,7 @@ from lineage_widget.diagram.wire import (
     sent_size,
 )
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, Edge
+from lineage_widget.model.records import CODE_KINDS, Edge, copy_as
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.blind import blind_edges, carries_values
 from lineage_widget.queries.cuts import node_cut
@@ -48,7 +49,7 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
         left_out=as_tuple(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
         sources=as_tuple(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
         source_count=len(graph.sources),
-        warnings=as_tuple(WireWarning(w.code, w.message, w.file, w.line) for w in graph.warnings[:_LISTED]),
+        warnings=as_tuple(copy_as(WireWarning, warning) for warning in graph.warnings[:_LISTED]),
         warning_count=len(graph.warnings),
         local_folders=stand_ins(position, position),
     )
@@ -126,15 +127,8 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
     def beyond(way: Way) -> int:
         return len({other for other, _ in neighbours(graph, node_id, way) if other not in position})
 
-    fields = {
-        "column_tags": as_tuple(sorted({tag for column in node.columns for tag in column.tags})),
-        "reads": positions(other for step in steps for other in step.reads),
-        "writes": positions(other for step in steps for other in step.writes),
-    }
-    if len(position) < len(graph.nodes) and any(missing := (beyond("upstream"), beyond("downstream"))):
-        fields["beyond"] = missing
-    if any(cut := node_cut(graph, node_id)):
-        fields["cut"] = cut
+    outside = (beyond("upstream"), beyond("downstream")) if len(position) < len(graph.nodes) else NO_NEIGHBOURS
+    cut = node_cut(graph, node_id)
     return OutlineNode(
         node.id,
         node.name,
@@ -144,6 +138,10 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
         folder,
         node.owner,
         node.tags,
+        column_tags=as_tuple(sorted({tag for column in node.columns for tag in column.tags})),
         column_count=len(node.columns),
-        **fields,  # type: ignore[arg-type]
+        reads=positions(other for step in steps for other in step.reads),
+        writes=positions(other for step in steps for other in step.writes),
+        beyond=outside if any(outside) else NO_NEIGHBOURS,
+        cut=cut if any(cut) else NO_NEIGHBOURS,
     )

@@ -24,6 +24,8 @@ from lineage_widget.model.records import (
 )
 
 T = TypeVar("T")
+#: msgspec leaves out a default tuple only where it is this very object.
+NO_NEIGHBOURS = (0, 0)
 Carries = Literal["values", "rows", "any"]
 
 
@@ -58,9 +60,9 @@ class OutlineNode(Struct, frozen=True, omit_defaults=True):
     reads: tuple[int, ...] = ()
     writes: tuple[int, ...] = ()
     #: How many upstream and downstream neighbours the outline leaves out.
-    beyond: tuple[int, int] = (0, 0)
+    beyond: tuple[int, int] = NO_NEIGHBOURS
     #: How many an export left out, which nobody can be asked for.
-    cut: tuple[int, int] = (0, 0)
+    cut: tuple[int, int] = NO_NEIGHBOURS
 
 
 class OutlineEdge(Struct, frozen=True, array_like=True):

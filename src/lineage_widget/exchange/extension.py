@@ -26,6 +26,7 @@ from lineage_widget.model.records import (
     Output,
     Step,
     Transform,
+    copy_as,
 )
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link
@@ -80,8 +81,7 @@ class NodeFacts(Record, frozen=True):
 
     @classmethod
     def of(cls, node: Node) -> "NodeFacts":
-        same = {field: getattr(node, field) for field in cls.__struct_fields__ if field != "cut"}
-        return cls(**same, cut=_cut(node.properties))
+        return copy_as(cls, node, cut=_cut(node.properties))
 
     def declaration(self, columns: tuple[Column, ...] = ()) -> Declaration:
         return Declaration(
@@ -117,14 +117,12 @@ class StepFacts(Record, frozen=True):
 
     @classmethod
     def of(cls, bound: BoundStep) -> "StepFacts":
-        step, fed = bound.step, {(edge.target, edge.target_column) for edge in bound.edges}
+        fed = {(edge.target, edge.target_column) for edge in bound.edges}
         unfed = tuple(output for output in bound.outputs if (output.node, output.column) not in fed)
-        where = step.container, step.file, step.line, step.cell
-        return cls(step.kind, *where, step.partial, step.filters, unfed, step.last_seen, step.clauses)
+        return copy_as(cls, bound.step, unfed=unfed)
 
     def step(self, writes: tuple[str, ...]) -> Step:
-        where = self.container, self.file, self.line, self.cell
-        return Step(self.kind, (), writes, (), self.filters, *where, self.partial, self.last_seen, self.clauses)
+        return copy_as(Step, self, reads=(), writes=writes, filter_columns=(), end_line=None, id="")
 
 
 class EdgeFacts(Record, frozen=True):
@@ -143,7 +141,7 @@ class EdgeFacts(Record, frozen=True):
 
     @classmethod
     def of(cls, edge: ColumnEdge) -> "EdgeFacts":
-        return cls(*(getattr(edge, field) for field in cls.__struct_fields__))
+        return copy_as(cls, edge)
 
     def edge(self, source: tuple[str, str], target: tuple[str, str]) -> ColumnEdge:
         return ColumnEdge(*source, *target, **msgspec.structs.asdict(self))

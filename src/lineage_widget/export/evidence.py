@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from lineage_widget.export.omissions import with_omissions
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CUT_PROPERTIES, Diagnostic, Edge, cited
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Edge, Node, cited
 
 #: Any other property may hold SQL or a formula.
 _PLAIN_PROPERTIES = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES
+_NO_TEXT = "Warning {} ({}) was saved without its text, which may quote SQL."
 
 
 def without_evidence(graph: Graph) -> Graph:
@@ -21,38 +22,22 @@ def without_evidence(graph: Graph) -> Graph:
         step = graph.step_of(edge)
         return cited(step) if step else edge.evidence if graph.is_manual(edge) else ""
 
+    def bare_node(node: Node) -> Node:
+        columns = tuple(replace(column, properties=plain_properties(column.properties)) for column in node.columns)
+        return replace(node, properties=plain_properties(node.properties), columns=columns)
+
+    def bare_step(bound: BoundStep) -> BoundStep:
+        step = replace(bound.step, filters=(), clauses=())
+        edges = tuple(replace(edge, expression=None, via=()) for edge in bound.edges)
+        outputs = tuple(replace(output, expression=None) for output in bound.outputs)
+        return with_omissions(bound.step, replace(bound, step=step, edges=edges, outputs=outputs))
+
     return Graph(
-        (
-            replace(
-                node,
-                properties=plain_properties(node.properties),
-                columns=tuple(
-                    replace(column, properties=plain_properties(column.properties)) for column in node.columns
-                ),
-            )
-            for node in graph.nodes.values()
-        ),
+        map(bare_node, graph.nodes.values()),
         dict.fromkeys(replace(edge, evidence=location(edge)) for edge in graph.edges),
+        map(bare_step, graph.blocks),
         (
-            with_omissions(
-                bound.step,
-                replace(
-                    bound,
-                    step=replace(bound.step, filters=(), clauses=()),
-                    edges=tuple(replace(edge, expression=None, via=()) for edge in bound.edges),
-                    outputs=tuple(replace(output, expression=None) for output in bound.outputs),
-                ),
-            )
-            for bound in graph.blocks
-        ),
-        (
-            Diagnostic(
-                warning.code,
-                f"Warning {number} ({warning.code}) was saved without its text, which may quote SQL.",
-                warning.file,
-                warning.line,
-                warning.cell,
-            )
+            replace(warning, message=_NO_TEXT.format(number, warning.code), subject=None, traceback=None)
             for number, warning in enumerate(graph.warnings, 1)
         ),
         graph.sources,

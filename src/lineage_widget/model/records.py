@@ -1,9 +1,11 @@
 """The records of a graph. All are frozen plain data, and edges point the way data flows."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any, Final, Literal, get_args
+from typing import TYPE_CHECKING, Any, Final, Literal, TypeVar, get_args
 
 from msgspec import Struct
+
+_R = TypeVar("_R", bound=Struct)
 
 NodeKind = Literal[
     "table", "view", "file", "query", "notebook", "procedure", "job", "model-object",
@@ -218,6 +220,13 @@ class Source(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, g
     producer: str | None = None
     generated_at: str | None = None
     commit: str | None = None
+
+
+def copy_as(kind: type[_R], record: Struct, /, **given: Any) -> _R:
+    """A record of another type, as for a file or a browser. A field that is not given is copied from its namesake."""
+    values = (given[field] if field in given else getattr(record, field) for field in kind.__struct_fields__)
+    # msgspec leaves out only the one shared empty tuple as a default, and Python 3.10 makes others.
+    return kind(*[value or () if type(value) is tuple else value for value in values])
 
 
 def place(file: str | None, line: int | None = None, cell: int | None = None) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Column, Layer, LayerOrigin, Node, NodeKind, Transform, place
+from lineage_widget.model.records import Column, Layer, LayerOrigin, Node, NodeKind, Transform, copy_as, place
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Card, Rows
 from lineage_widget.queries.trace import Way, far_column, value_edges
@@ -91,8 +91,9 @@ def _node_info(graph: Graph, node: Node) -> NodeInfo:
         for edge in dict.fromkeys((*graph.edges_into(node.id), *graph.edges_from(node.id)))
         if graph.is_relationship(edge)
     ]
-    return NodeInfo(
-        **{field: getattr(node, field) for field in NodeInfo.__struct_fields__ if field in _COPIED},
+    return copy_as(
+        NodeInfo,
+        node,
         primary_key=tuple(column.name for column in node.columns if column.primary_key),
         written_by=tuple(dict.fromkeys(container for container in containers if container)),
         columns=Rows(Column, node.columns),
@@ -100,9 +101,6 @@ def _node_info(graph: Graph, node: Node) -> NodeInfo:
         downstream=Rows(Neighbour, dict.fromkeys(_neighbours(graph, node.id, "downstream"))),
         relationships=Rows(Neighbour, related),
     )
-
-
-_COPIED = frozenset(Node.__struct_fields__) - {"columns"}
 
 
 def _neighbours(graph: Graph, node: str, way: Way) -> Iterator[Neighbour]:
@@ -128,19 +126,15 @@ def _column_info(graph: Graph, node: Node, name: str) -> ColumnInfo:
         if any((owner, used.lower()) == key for owner, used in bound.row_columns)
         for written in bound.step.writes
     )
-    return ColumnInfo(
+    return copy_as(
+        ColumnInfo,
+        column,
         node=node.id,
         column=column.name,
-        type=column.type,
-        primary_key=column.primary_key,
-        tags=column.tags,
-        description=column.description,
-        transform=column.transform,
         expressions=tuple(dict.fromkeys(filter(None, formulas + [edge.expression for edge in upstream]))),
         filters=tuple(dict.fromkeys(text for bound in writers for text in bound.step.filters)),
         layer=node.layer,
         layer_origin=node.layer_origin,
-        properties=column.properties,
         upstream=upstream,
         downstream=_column_neighbours(graph, node.id, name, "downstream"),
         decides_rows_of=Rows(Neighbour, dict.fromkeys(decided)),

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import MANUAL, STAR, Node, Transform
+from lineage_widget.model.records import MANUAL, STAR, Node, Transform, copy_as
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.blind import blind_edges, blind_inputs, carries_values, steps_behind
 from lineage_widget.queries.freshness import status
@@ -82,12 +82,9 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
         is_stale = node.file is not None and any(name.endswith(own) or own.endswith(name) for name in changed)
         if is_stale or str(certified).lower() == "stale":
             weak["It was read from a stale input."] = "stale"
-        return Support(
-            hop.node, hop.column, hop.direction, hop.depth, hop.transform, hop.expression, hop.parent,
-            certified, node.owner,
-            tuple(dict.fromkeys(weak.values())), " ".join(weak) or None,
-            "value" if _key(hop.node, hop.column) in valued else "rows",
-        )  # fmt: skip
+        effect = "value" if _key(hop.node, hop.column) in valued else "rows"
+        kinds, reason = tuple(dict.fromkeys(weak.values())), " ".join(weak) or None
+        return copy_as(Support, hop, status=certified, owner=node.owner, weak=kinds, reason=reason, effect=effect)
 
     return Rows(Support, map(support, sorted(hops, key=lambda hop: hop.depth)))
 

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment.records import (
     EXTRA_KEY,
@@ -20,7 +20,7 @@ from lineage_widget.exchange.fragment.records import (
     nearest_kind,
     nearest_type,
 )
-from lineage_widget.model.records import BoundStep, ColumnEdge, Diagnostic, Output, Step
+from lineage_widget.model.records import BoundStep, ColumnEdge, Diagnostic, Output, Step, copy_as
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
 from lineage_widget.queries.subgraph import restrict_steps, with_columns
@@ -132,12 +132,11 @@ def _restore_warnings(unit: UnitBuilder, saved: list[SavedWarning]) -> None:
     """A warning of the plain part is a bare text, so that text is its key. One that was changed there is a new one."""
     listed = {warning.message for warning in unit.warnings if warning.code == WARNING_CODE}
     known = {warning.message for warning in saved}
-    restored = [Diagnostic(**asdict(warning)) for warning in saved if warning.message in listed]
+    restored = [copy_as(Diagnostic, warning) for warning in saved if warning.message in listed]
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 
 
 def _bound_step(saved: SavedStep) -> BoundStep:
-    step = Step(**{field: getattr(saved, field) for field in Step.__struct_fields__})
     edges = (
         ColumnEdge(
             *edge.source, *edge.target, edge.transform, edge.expression, edge.ambiguous, edge.via,
@@ -147,4 +146,4 @@ def _bound_step(saved: SavedStep) -> BoundStep:
         for edge in saved.column_edges
     )  # fmt: skip
     outputs = (Output(*output.target, output.transform, output.expression, output.line) for output in saved.outputs)
-    return BoundStep(step, tuple(edges), tuple(outputs), saved.row_columns, saved.unused_columns)
+    return BoundStep(copy_as(Step, saved), tuple(edges), tuple(outputs), saved.row_columns, saved.unused_columns)

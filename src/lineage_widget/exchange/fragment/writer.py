@@ -6,7 +6,7 @@ The plain part has the shape that other tools read. All that it has no place for
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -17,7 +17,6 @@ from lineage_widget.exchange.fragment.records import (
     EXTRA_KEY,
     EXTRA_VERSION,
     NODE_KEYS,
-    Record,
     SavedColumn,
     SavedColumnEdge,
     SavedEdge,
@@ -30,10 +29,9 @@ from lineage_widget.exchange.fragment.records import (
     without_none,
 )
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, ManualEdge, Node
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, ManualEdge, Node, copy_as
 from lineage_widget.runtime.git import head_commit
 
-R = TypeVar("R", bound=Record)
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
@@ -61,7 +59,7 @@ def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
             if (edge.source, edge.target, edge.evidence) in special
         ],
         "steps": [_saved_step(bound) for bound in graph.blocks],
-        "warnings": [_record(SavedWarning, warning) for warning in graph.warnings],
+        "warnings": [copy_as(SavedWarning, warning) for warning in graph.warnings],
     }
     document = {
         "version": 1,
@@ -94,12 +92,13 @@ def _plain_column(column: Column) -> dict[str, Any]:
 
 
 def _saved_node(node: Node) -> SavedNode:
-    columns = (_record(SavedColumn, column, properties=_column_properties(column)[1]) for column in node.columns)
-    return _record(SavedNode, node, properties=_split(node.properties, NODE_KEYS)[1], columns=tuple(columns))
+    columns = (copy_as(SavedColumn, column, properties=_column_properties(column)[1]) for column in node.columns)
+    return copy_as(SavedNode, node, properties=_split(node.properties, NODE_KEYS)[1], columns=tuple(columns))
 
 
 def _saved_step(bound: BoundStep) -> SavedStep:
     step = bound.step
+    # Column edges come by the hundred thousand, and `copy_as` would slow a save down.
     edges = (
         SavedColumnEdge(
             source=(edge.source, edge.source_column),
@@ -118,7 +117,7 @@ def _saved_step(bound: BoundStep) -> SavedStep:
         for edge in bound.edges
     )
     outputs = (SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in bound.outputs)
-    return _record(
+    return copy_as(
         SavedStep,
         step,
         row_columns=bound.row_columns,
@@ -126,13 +125,6 @@ def _saved_step(bound: BoundStep) -> SavedStep:
         outputs=tuple(outputs),
         column_edges=tuple(edges),
     )
-
-
-def _record(kind: type[R], source: msgspec.Struct, **own: Any) -> R:
-    """The saved record of a graph's record. Each field that is not given is copied from its namesake there."""
-    values = (own[field] if field in own else getattr(source, field) for field in kind.__struct_fields__)
-    # msgspec leaves out only the one shared empty tuple, and Python 3.10 makes others.
-    return kind(*[() if value == () else value for value in values])
 
 
 def _column_properties(column: Column) -> tuple[dict[str, Any], dict[str, Any]]:
