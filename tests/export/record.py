@@ -98,7 +98,7 @@ def pictures(lineage, *calls):
     part = slice_of(graph)
     cases = []
     for focus, arguments in calls:
-        target, options = focus and find(graph, focus), ViewOptions(**arguments).within(graph)
+        target, options = focus and find(graph, focus), ViewOptions.of(arguments).within(graph)
         view = view_of(target, options)
         case = {"view": view, "layout": laid_out(part, view)}
         if len(graph.nodes) <= 60:

@@ -65,7 +65,7 @@ export function kernelBackend(model: Model): Backend {
       const request = waiting.get(kind);
       if (request?.id !== reply.id) continue;
       waiting.delete(kind);
-      if (reply.traceback) console.error(`lineage-widget: ${reply.error}\n${reply.traceback}`);
+      if (reply.traceback) console.warn(`lineage-widget: ${reply.error}\n${reply.traceback}`);
       request.settle(reply);
     }
   }

@@ -131,10 +131,7 @@ class Lineage(QueryMethods):
         from lineage_widget.diagram.options import ViewOptions
         from lineage_widget.widget.display import show
 
-        options = ViewOptions(
-            direction=direction, depth=depth, view=view, theme=theme,
-            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
-        )  # fmt: skip
+        options = ViewOptions.of(locals())
         return show(self._graph, focus, mode=mode, height=height, options=options, roots=self._inputs.roots)
 
     def save(
@@ -171,10 +168,7 @@ class Lineage(QueryMethods):
         from lineage_widget.diagram.options import ViewOptions
         from lineage_widget.export.save import writer_for
 
-        options = ViewOptions(
-            direction=direction, depth=depth, view=view, theme=theme,
-            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
-        )  # fmt: skip
+        options = ViewOptions.of(locals())
         file = Path(path).expanduser()
         write = writer_for(file, format, focus, evidence, options, self._inputs.roots)
         write_atomically(file, content_for(file, self._inputs, self._paths, self._graph, write))
@@ -199,10 +193,7 @@ class Lineage(QueryMethods):
         >>> lineage.to_html("sales.gross").startswith("<!doctype html>")
         True
         """
-        return self._text(
-            "html", focus, evidence, direction=direction, depth=depth, view=view, theme=theme,
-            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
-        )  # fmt: skip
+        return self._text("html", focus, evidence, locals())
 
     def to_svg(
         self,
@@ -224,15 +215,12 @@ class Lineage(QueryMethods):
         >>> "gross" in lineage.to_svg("sales.gross")
         True
         """
-        return self._text(
-            "svg", focus, evidence, direction=direction, depth=depth, view=view, theme=theme,
-            layers=layers, domains=domains, kinds=kinds, tags=tags, jobs=jobs,
-        )  # fmt: skip
+        return self._text("svg", focus, evidence, locals())
 
-    def _text(self, format: str, focus: str | None, evidence: bool, **view: Any) -> str:
+    def _text(self, format: str, focus: str | None, evidence: bool, arguments: Mapping[str, Any]) -> str:
         from lineage_widget.diagram.options import ViewOptions
         from lineage_widget.export.export import prepare
         from lineage_widget.export.save import WRITERS
 
-        export = prepare(self._graph, focus, ViewOptions(**view), evidence, self._inputs.roots)
+        export = prepare(self._graph, focus, ViewOptions.of(arguments), evidence, self._inputs.roots)
         return WRITERS[format].write(export).decode()

@@ -10,7 +10,7 @@ import click
 from lineage_widget import __version__
 from lineage_widget.api.operations import Operation, Parameter
 from lineage_widget.api.query_methods import OPERATIONS
-from lineage_widget.cli import business, cache, reports, servers
+from lineage_widget.cli import business, reports, servers
 from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
 from lineage_widget.cli.settings import OPTIONS, PRINTING_OPTIONS, Settings, mention_warnings, with_settings
 from lineage_widget.cli.usage import Argument, Command, Group, flag, option
@@ -44,11 +44,13 @@ def build_app() -> click.Group:
         params=[*business.OPTIONS, *PRINTING_OPTIONS],
         invoke_without_command=True,
     )
+    clear = Command("clear", "Delete all that is cached.", _clear_cache)
+    cache = Group("cache", "Manage the cache that makes a second load fast.", [clear])
     version = flag("--version", "Print the version.", callback=_print_version, is_eager=True, expose_value=False)
     return Group(
         "lineage-widget",
         _HELP,
-        [*queries, *others, lineage, cache.GROUP],
+        [*queries, *others, lineage, cache],
         callback=with_settings(lambda _: None),
         params=[version, *PRINTING_OPTIONS],
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -102,6 +104,12 @@ def _click_parameter(parameter: Parameter) -> click.Parameter:
     kind = int if parameter.type == "count" else str
     name = "dp" if parameter.type == "folder" else parameter.name.replace("_", "-")
     return option(f"--{name} {parameter.name}", metavar, parameter.help, type=kind, **absent)
+
+
+def _clear_cache() -> None:
+    from lineage_widget.runtime import cache
+
+    write(f"Cleared {cache.clear() / 1e6:.1f} MB from {cache.cache_file().parent}\n")
 
 
 def _print_version(context: click.Context, _: click.Parameter, asked: bool) -> None:

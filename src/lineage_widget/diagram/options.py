@@ -1,8 +1,8 @@
 """The keyword arguments that `show` and `save` share, checked once."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Final, Literal, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Final, Literal, get_args
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
@@ -19,44 +19,31 @@ MIN_HEIGHT: Final = 240
 _LISTED: Final = 20
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True)
 class ViewOptions:
-    """How to look at a graph. A filter is one name or several, and an empty one lets everything through."""
+    """How to look at a graph. An empty filter lets everything through."""
 
-    direction: Direction
-    depth: int | None
-    view: ViewKind
-    theme: Theme
-    layers: tuple[str, ...]
-    domains: tuple[str, ...]
-    kinds: tuple[str, ...]
-    tags: tuple[str, ...]
-    jobs: tuple[str, ...]
+    direction: Direction = "both"
+    depth: int | None = None
+    view: ViewKind = "graph"
+    theme: Theme = "auto"
+    layers: tuple[str, ...] = ()
+    domains: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    jobs: tuple[str, ...] = ()
 
-    def __init__(
-        self,
-        *,
-        direction: str = "both",
-        depth: int | None = None,
-        view: str = "graph",
-        theme: str = "auto",
-        layers: Filter = None,
-        domains: Filter = None,
-        kinds: Filter = None,
-        tags: Filter = None,
-        jobs: Filter = None,
-    ) -> None:
-        self.__dict__.update(
-            direction=choose("direction", direction, get_args(Direction)),
-            depth=check_depth(depth),
-            view=choose("view", view, get_args(ViewKind)),
-            theme=choose("theme", theme, get_args(Theme)),
-            layers=tuple(choose("layer", name, LAYERS) for name in _names("layers", layers)),
-            domains=_names("domains", domains),
-            kinds=tuple(choose("kind", name, get_args(NodeKind)) for name in _names("kinds", kinds)),
-            tags=_names("tags", tags),
-            jobs=_names("jobs", jobs),
-        )
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "ViewOptions":
+        """The options among a user's arguments, checked. A filter may be one name or several."""
+        given = {name: arguments.get(name, default) for name, default in asdict(cls()).items()}
+        for name, choices in (("direction", Direction), ("view", ViewKind), ("theme", Theme)):
+            given[name] = choose(name, given[name], get_args(choices))
+        given |= {name: _names(name, given[name]) for name in FILTERS}
+        given["layers"] = tuple(choose("layer", name, LAYERS) for name in given["layers"])
+        given["kinds"] = tuple(choose("kind", name, get_args(NodeKind)) for name in given["kinds"])
+        check_depth(given["depth"])
+        return cls(**given)
 
     def within(self, graph: Graph) -> "ViewOptions":
         """The options with domains, tags and jobs spelt as the graph spells them. An unknown one raises."""

@@ -3,12 +3,14 @@
 Users keep saved files for good, so a field here may be added but never changed.
 """
 
+from collections.abc import Iterator
 from typing import Any, Final
 
 import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment.records import Record, is_marked_manual
+from lineage_widget.model.graph import Graph
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import (
     CUT_PROPERTIES,
@@ -169,3 +171,23 @@ def _cut(properties: dict[str, Any]) -> dict[str, Any]:
 def as_json(facts: Record) -> dict[str, Any]:
     data: dict[str, Any] = msgspec.to_builtins(facts)
     return data
+
+
+def steps_by_target(graph: Graph) -> Iterator[tuple[str, BoundStep]]:
+    """Each step that gives an edge, with its target. Code that only reads is its own steps' target."""
+    writing = {bound.step.container for bound in graph.blocks if bound.step.writes}
+    for bound in graph.blocks:
+        step = bound.step
+        if len(step.writes) == 1:
+            yield step.writes[0], bound
+        elif not step.writes and step.container and step.container not in writing:
+            yield step.container, bound
+        else:
+            for node in step.writes:
+                edges = tuple(edge for edge in bound.edges if edge.target == node)
+                outputs = tuple(output for output in bound.outputs if output.node == node)
+                yield node, BoundStep(replace(step, writes=(node,)), edges, outputs, bound.row_columns)
+
+
+def fed_columns(graph: Graph) -> set[tuple[str, str]]:
+    return {(edge.target, edge.target_column.lower()) for bound in graph.blocks for edge in bound.edges}

@@ -14,8 +14,7 @@ from lineage_widget.export.export import Export, prepare
 from lineage_widget.export.html import write_html
 from lineage_widget.export.markdown import write_markdown
 from lineage_widget.export.mermaid import write_mermaid
-from lineage_widget.export.png import write_png
-from lineage_widget.export.svg import write_svg
+from lineage_widget.export.svg import write_png, write_svg
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 

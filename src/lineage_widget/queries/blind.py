@@ -19,6 +19,10 @@ def blind_inputs(graph: Graph, node: str) -> list[Edge]:
     return [edge for edge in blind_edges(graph, graph.edges_into(node)) if edge.kind != "defines"]
 
 
+def blind_outputs(graph: Graph, node: str) -> list[Edge]:
+    return blind_edges(graph, graph.edges_from(node))
+
+
 def steps_behind(graph: Graph, edge: Edge) -> list[BoundStep]:
     """The steps that an edge stands for. It cites one at most, but steps on one line share their edge."""
     steps = graph.steps_writing(edge.target)

@@ -12,8 +12,7 @@ from msgspec import Struct
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, NodeKind
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.queries.business_gaps import Contract, Gap, contract, own_gaps, property_texts
-from lineage_widget.queries.business_terms import defined_columns
+from lineage_widget.queries.business_gaps import Contract, Gap, contract, defined_columns, own_gaps, property_texts
 from lineage_widget.queries.impact import follow_changes
 from lineage_widget.queries.lookup import Target, find, only_match
 from lineage_widget.queries.rows import Card, Rows
@@ -164,14 +163,11 @@ class _Neighbourhood:
 
     def facts(self) -> tuple[str, NodeKind, str | None, str | None, str | None, str | None]:
         node = self.node
-        return str(self.focus), node.kind, node.description, node.domain, node.owner, self.status(node.id)
-
-    def status(self, node: str) -> str | None:
-        return certification(self.graph.nodes[node])
+        return str(self.focus), node.kind, node.description, node.domain, node.owner, certification(node)
 
     def row(self, node: str, relation: str, depth: int, parent: str, columns: Iterable[str] = ()) -> Related:
         found = self.graph.nodes[node]
-        return Related(node, found.kind, relation, depth, parent, tuple(columns), self.status(node), found.owner)
+        return Related(node, found.kind, relation, depth, parent, tuple(columns), certification(found), found.owner)
 
     def walk(self, start: dict[str, int], relation: str, step: Callable[[str], Iterable[str]]) -> Iterator[Related]:
         def onward(hop: tuple[str, int, str]) -> list[tuple[str, int, str]]:
@@ -228,7 +224,7 @@ class _Neighbourhood:
         """The reports, views and blocks that use the focus. Sharing a block with a dashboard is no use of it."""
         starts = [start for start, _ in self.starts()]
         if self.node.kind not in _ENDS:
-            starts += [Target(row.node) for row in self.parts if not self.is_shown(row)]
+            starts += [Target(row.node) for row in self.parts if self.graph.nodes[row.parent].kind not in _ENDS]
         shift = int(self.node.kind == "term")
         places = [(Target(row.node), 1, row.parent) for row in self.defined if row.kind in _ENDS]
         for hit in follow_changes(self.graph, [(start, "value") for start in starts]):
@@ -236,9 +232,6 @@ class _Neighbourhood:
             if hit.kind in _CONSUMERS and hit.node not in self.members and not is_writer:
                 places.append((Target(hit.node, hit.column), hit.depth + shift, hit.parent))
         return self.rows("consumer", places)
-
-    def is_shown(self, part: Related) -> bool:
-        return self.graph.nodes[part.parent].kind in _ENDS
 
     def rows(self, relation: str, places: Iterable[tuple[Target, int, str]]) -> list[Related]:
         """One row for each node, nearest first."""

@@ -1,4 +1,4 @@
-"""What a block promises those who reuse it, and what a term, block or view still lacks."""
+"""The columns that a term defines, what a block promises its users, and what a term, block or view still lacks."""
 
 import re
 from collections.abc import Iterator
@@ -124,3 +124,8 @@ def _days(cadence: str) -> int | None:
     found = re.fullmatch(r"(?:every)?(\d{0,6})([a-z]+?)s?", text)
     unit = next((days for name, days in _DAYS.items() if found and found[2] in (name, name[0])), None)
     return _CADENCES.get(text) or (int(found[1] or 1) * unit if found and unit else None)
+
+
+def defined_columns(graph: Graph, term: str, node: str) -> list[str]:
+    """The node's columns that the term defines. None are listed where it defines the whole node."""
+    return [column.name for column in graph.nodes[node].columns if term in column.properties.get("terms", ())]

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import NEIGHBOURS, STAR, UNKNOWN_COLUMNS, Column, Node
-from lineage_widget.queries.blind import blind_edges, blind_inputs
+from lineage_widget.queries.blind import blind_inputs, blind_outputs
 from lineage_widget.queries.lookup import Target, per_graph
 from lineage_widget.queries.trace import WAYS, Way, neighbours
 
@@ -100,7 +100,7 @@ def _node_neighbours(graph: Graph, node: str) -> Sides:
 
 def _blind_neighbours(whole: Graph, part: Graph, node: str) -> Sides:
     above = {edge.source for edge in blind_inputs(whole, node)} - {edge.source for edge in part.edges_into(node)}
-    below = {edge.target for edge in blind_edges(whole, whole.edges_from(node))}
+    below = {edge.target for edge in blind_outputs(whole, node)}
     return len(above), len(below - {edge.target for edge in part.edges_from(node)})
 
 

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Edge, NodeKind
-from lineage_widget.queries.blind import WHOLE_READERS, blind_edges, carries_values, steps_behind
-from lineage_widget.queries.business_terms import defined_columns
+from lineage_widget.model.records import STAR, BoundStep, Edge, NodeKind
+from lineage_widget.queries.blind import WHOLE_READERS, blind_outputs, carries_values, steps_behind
+from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
 from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.lookup import Target, find
@@ -116,7 +116,7 @@ class _Walk:
 
     def _after_node(self, place: _Reached) -> Iterator[_Reached]:
         graph = self.graph
-        blind = set(self._blind(place.node)) if place.effect == "value" else set()
+        blind = set(blind_outputs(graph, place.node)) if place.effect == "value" else set()
         for edge in graph.edges_from(place.node):
             if graph.is_relationship(edge):
                 continue
@@ -131,8 +131,9 @@ class _Walk:
         uses = self._uses_of(place.node)
         for edge in value_edges(self.graph, place.node, column, "downstream"):
             yield _Reached(edge.target, edge.target_column, "value", guessed or edge.ambiguous)
-            for container in self._containers(uses, edge) if uses.containers else ():
-                yield _Reached(container, None, "value", guessed or edge.ambiguous, leads_on=False)
+            for key in (edge.source_column.lower(), STAR) if uses.containers else ():
+                for container in uses.containers.get((key, edge.target), ()):
+                    yield _Reached(container, None, "value", guessed or edge.ambiguous, leads_on=False)
         for name in uses.deciding if column == STAR else (column.lower(), STAR):
             for bound in uses.deciding.get(name, ()):
                 yield from (_Reached(node, None, "rows", guessed) for node in bound.step.writes)
@@ -147,17 +148,9 @@ class _Walk:
             if bound.step.container:
                 yield _Reached(bound.step.container, None, effect, ambiguous, leads_on=False)
 
-    def _blind(self, node: str) -> list[Edge]:
-        return blind_edges(self.graph, self.graph.edges_from(node))
-
-    @staticmethod
-    def _containers(uses: _Uses, edge: ColumnEdge) -> list[str]:
-        keys = (edge.source_column.lower(), STAR)
-        return [container for key in keys for container in uses.containers.get((key, edge.target), ())]
-
     def _uses_of(self, node: str) -> _Uses:
         if node not in self._uses:
-            uses = self._uses[node] = _Uses({}, {}, self._blind(node))
+            uses = self._uses[node] = _Uses({}, {}, blind_outputs(self.graph, node))
             for bound in self.graph.steps_using(node):
                 for owner, column in bound.row_columns:
                     if owner == node:

@@ -6,13 +6,15 @@ address stays `masked` however often it is copied, but a column that can also ho
 
 import heapq
 from collections.abc import Iterator
+from functools import cache, partial
+from itertools import count
 
 from msgspec import Struct
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CONCEALMENT, STAR, Edge, Exposure, NodeKind
-from lineage_widget.queries.blind import WHOLE_READERS, blind_edges
+from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, NodeKind
+from lineage_widget.queries.blind import WHOLE_READERS, blind_outputs
 from lineage_widget.queries.lookup import Target, closest
 from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
@@ -35,17 +37,15 @@ class Exposed(Struct, frozen=True, gc=False):
 def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
     """The tagged places, at depth 0, and all that their values reach. A tag on a node covers all its columns."""
     waiting: list[tuple[int, bool, int, int, Exposed]] = []
-    count = 0
+    order = count()
 
     def offer(row: Exposed) -> None:
-        nonlocal count
-        count += 1
-        heapq.heappush(waiting, (CONCEALMENT[row.exposure], row.ambiguous, row.depth, count, row))
+        heapq.heappush(waiting, (CONCEALMENT[row.exposure], row.ambiguous, row.depth, next(order), row))
 
     for origin in _origins(graph, tag):
         offer(Exposed(*origin, graph.nodes[origin.node].kind, str(origin), "raw", 0, None, False))
     found: dict[tuple[str, str], Exposed] = {}
-    blind: dict[str, list[Edge]] = {}
+    blind = cache(partial(blind_outputs, graph))
     while waiting:
         row = heapq.heappop(waiting)[-1]
         if found.setdefault((row.node, (row.column or "").lower()), row) is not row:
@@ -56,9 +56,7 @@ def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
             exposure = max(row.exposure, edge.exposure, key=CONCEALMENT.__getitem__)
             kind, ambiguous = graph.nodes[edge.target].kind, guessed or edge.ambiguous
             offer(Exposed(edge.target, edge.target_column, kind, row.origin, exposure, row.depth + 1, here, ambiguous))
-        if row.node not in blind:
-            blind[row.node] = blind_edges(graph, graph.edges_from(row.node))
-        for link in blind[row.node]:
+        for link in blind(row.node):
             kind = graph.nodes[link.target].kind
             ambiguous = row.ambiguous or kind not in WHOLE_READERS
             offer(Exposed(link.target, None, kind, row.origin, row.exposure, row.depth + 1, here, ambiguous))

@@ -57,10 +57,9 @@ def far_column(edge: ColumnEdge, way: Way) -> tuple[str, str]:
     return (edge.source, edge.source_column) if way == "upstream" else (edge.target, edge.target_column)
 
 
-def check_depth(depth: int | None) -> int | None:
+def check_depth(depth: int | None) -> None:
     if depth is not None and (isinstance(depth, bool) or not isinstance(depth, int) or depth < 0):
         raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
-    return depth
 
 
 def value_edges(graph: Graph, node: str, column: str, way: Way) -> list[ColumnEdge]:

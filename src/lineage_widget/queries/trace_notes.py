@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Direction
-from lineage_widget.queries.blind import blind_edges, blind_inputs
+from lineage_widget.queries.blind import blind_inputs, blind_outputs
 from lineage_widget.queries.cuts import cut_notes, is_cut
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows, shortened
@@ -70,5 +70,5 @@ def _unknown_columns_notes(
     for way in ways_of(direction):
         passed = (hop.node for hop in hops if hop.direction == way and hop.depth != depth)
         for node in dict.fromkeys((start, *passed)):
-            for edge in blind_inputs(graph, node) if way == "upstream" else blind_edges(graph, graph.edges_from(node)):
+            for edge in blind_inputs(graph, node) if way == "upstream" else blind_outputs(graph, node):
                 yield f"Not followed, as its columns are unknown: {edge.source} -> {edge.target}"

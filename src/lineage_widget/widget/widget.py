@@ -134,7 +134,7 @@ class LineageWidget(anywidget.AnyWidget):
     @traitlets.validate(*_OPTIONS)
     def _known_option(self, proposal: Any) -> object:
         name = proposal.trait.name
-        return getattr(ViewOptions(**{name: proposal.value}).within(self._graph), name)
+        return getattr(ViewOptions.of({name: proposal.value}).within(self._graph), name)
 
     @traitlets.validate("height")
     def _usable_height(self, proposal: Any) -> int | None:

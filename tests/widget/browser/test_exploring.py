@@ -204,7 +204,7 @@ def test_a_large_graph_opens_as_groups_and_asks_the_kernel_for_the_rest(show):
 
 
 def test_a_failure_in_the_kernel_shows_in_the_widget(show, monkeypatch):
-    monkeypatch.setattr("lineage_widget.widget.widget.carried", lambda graph, tag: 1 / 0)
+    monkeypatch.setattr("lineage_widget.diagram.answers.tag_reach", lambda graph, tag: 1 / 0)
     page = show(LineageWidget(every_kind())).page
     press(page, "Filter")
     page.get_by_role("group", name="Colour by tag").get_by_label("pii").check()

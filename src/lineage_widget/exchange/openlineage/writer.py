@@ -18,10 +18,11 @@ from lineage_widget.exchange.extension import (
     NodeFacts,
     StepFacts,
     as_json,
+    fed_columns,
+    steps_by_target,
 )
 from lineage_widget.exchange.fragment.records import without_none
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
-from lineage_widget.exchange.stated import fed_columns, steps_by_target
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node
 

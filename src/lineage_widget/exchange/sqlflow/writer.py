@@ -10,9 +10,18 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from msgspec.structs import replace
 
 from lineage_widget.exchange.checksum import BLANK, with_checksum
-from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts, as_json
+from lineage_widget.exchange.extension import (
+    KEY,
+    ColumnFacts,
+    EdgeFacts,
+    LinkFacts,
+    NodeFacts,
+    StepFacts,
+    as_json,
+    fed_columns,
+    steps_by_target,
+)
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
-from lineage_widget.exchange.stated import fed_columns, steps_by_target
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, ColumnEdge, Node
 
