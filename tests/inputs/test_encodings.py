@@ -87,3 +87,9 @@ def test_bytes_that_fit_no_encoding_are_read_with_a_warning(folder, comment):
 def test_an_unknown_encoding_is_a_mistake(folder, name):
     with pytest.raises(lw.LineageError, match=r"lineage\.yml, line 2: unknown encoding .* such as windows-1251"):
         lw.load(folder({"lineage.yml": f"version: 1\nencoding: {name}", "a.sql": "select 1"}))
+
+
+def test_the_mark_that_dos_leaves_at_a_files_end_is_dropped(folder):
+    assert decode(b"id,name\r\n\x1a") == "id,name\n"
+    lineage = lw.load(folder({"a.sql": b"create view v as select * from t\x1a"}))
+    assert (sources(lineage), list(lineage.warnings())) == ({"v": "t"}, [])

@@ -8,9 +8,7 @@ from typing import Any, NoReturn
 
 from msgspec import Struct
 
-from lineage_widget.inputs.edits import KEYS as EDIT_KEYS
-from lineage_widget.inputs.edits import Edits, checked_edits
-from lineage_widget.inputs.patterns import path_fits
+from lineage_widget.inputs.edits import EDIT_KEYS, Edits, Keys, checked_edits, is_name
 from lineage_widget.inputs.text import encoding_named
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.names import table_id
@@ -24,8 +22,8 @@ _KEYS = (
 )  # fmt: skip
 _TERM = "Revenue: {defines: fct_sales.amount}"
 _IGNORE_KEYS = ("files", "nodes", "warnings")
-_TERM_KEYS = ("description", "domain", "owner", "status", "synonyms", "defines")
-_Keys = tuple[str | int, ...]
+_TERM_TEXTS = ("description", "domain", "owner", "status")
+_TERM_KEYS = (*_TERM_TEXTS, "synonyms", "defines")
 
 
 class Rule(Struct, frozen=True):
@@ -71,12 +69,6 @@ class Config(Struct, frozen=True):
     #: That of the files which are not UTF.
     encoding: str | None = None
 
-    def dialect_for(self, path: str) -> str | None:
-        return next((rule.value for rule in self.dialects if path_fits(rule.pattern, path)), None)
-
-    def ignores(self, path: str) -> bool:
-        return any(path_fits(rule.pattern, path) for rule in self.ignored_files)
-
 
 def config_from_text(text: str, file: str) -> Config:
     """Read and check the text of a `lineage.yml`."""
@@ -92,8 +84,8 @@ def config_from_text(text: str, file: str) -> Config:
         hint = ' Put a pattern that starts with * in quotes: "*.email".' if "alias" in cause.split() else ""
         hint = " Write a path with / or in single quotes." if "escape" in cause or "hex" in cause else hint
         raise LineageError(f"{place(file, getattr(error, 'line', None))}: not valid YAML: {cause}.{hint}") from None
-    lines: dict[_Keys, int] = {}
-    pending: list[tuple[_Keys, Any]] = [((), root) for root in roots]
+    lines: dict[Keys, int] = {}
+    pending: list[tuple[Keys, Any]] = [((), root) for root in roots]
     while pending:
         keys, node = pending.pop()
         if isinstance(node, yaml.SequenceNode):
@@ -107,7 +99,7 @@ def config_from_text(text: str, file: str) -> Config:
                 pending.append((inner, value))
     if isinstance(document, dict) and isinstance(document.get("params"), dict):
         document["params"] = typed_values(roots[0])["params"]
-    return _Checker(file, lines).config(document)
+    return ConfigChecker(file, lines).config(document)
 
 
 def foreign_key(text: str) -> tuple[str, int] | None:
@@ -122,30 +114,23 @@ def foreign_key(text: str) -> tuple[str, int] | None:
     return others[0] if 2 * len(others) > len(keys) else None
 
 
-def config_from_mapping(document: Mapping[str, Any]) -> Config:
-    """Check a mapping with the keys of a `lineage.yml`."""
-    return _Checker("config", {}).config(document)
+class ConfigChecker(Struct):
+    """Builds a Config from the plain values of a `lineage.yml`, or of a mapping with its keys."""
 
-
-class _Checker:
-    """Builds a Config. `lines` has the line of each value, under the keys that lead to it."""
-
-    def __init__(self, file: str, lines: Mapping[_Keys, int]) -> None:
-        self.file = file
-        self.lines = lines
+    file: str = "config"
+    #: The line of each value, under the keys that lead to it.
+    lines: dict[Keys, int] = {}
 
     def config(self, document: object) -> Config:
-        top = self.mapping(document, (), "version: 1")
-        if top.get("version") not in (VERSION, str(VERSION), None):
-            remedy = " Upgrade lineage-widget." if type(top["version"]) is int and top["version"] > VERSION else ""
-            self.fail(("version",), f"this release reads version {VERSION}, not {top['version']!r}.{remedy}")
-        self.check_keys(top, _KEYS, (), "key")
-        ignore = self.mapping(top.get("ignore"), ("ignore",), "files: [scratch/]")
-        self.check_keys(ignore, _IGNORE_KEYS, ("ignore",), "key")
-        self.check_keys(self.mapping(top.get("layers"), ("layers",), "gold: [marts/]"), LAYERS, ("layers",), "layer")
+        version = self.mapping(document, (), "version: 1").get("version")
+        if version not in (VERSION, str(VERSION), None):
+            remedy = " Upgrade lineage-widget." if type(version) is int and version > VERSION else ""
+            self.fail(("version",), f"this release reads version {VERSION}, not {version!r}.{remedy}")
+        top = self.mapping(document, (), "version: 1", _KEYS)
+        ignore = self.mapping(top.get("ignore"), ("ignore",), "files: [scratch/]", _IGNORE_KEYS)
+        self.mapping(top.get("layers"), ("layers",), "gold: [marts/]", LAYERS)
         files, nodes, warnings = (self.patterns(ignore.get(key), ("ignore", key)) for key in _IGNORE_KEYS)
-        edits = self.mapping(top.get("edits"), ("edits",), "hide: [stg_orders]")
-        self.check_keys(edits, EDIT_KEYS, ("edits",), "key")
+        edits = self.mapping(top.get("edits"), ("edits",), "hide: [stg_orders]", EDIT_KEYS)
         params = self.mapping(top.get("params"), ("params",), "env: prod")
         return Config(
             file=self.file,
@@ -165,7 +150,7 @@ class _Checker:
             encoding=self.encoding(top.get("encoding")),
         )
 
-    def fail(self, keys: _Keys, message: str) -> NoReturn:
+    def fail(self, keys: Keys, message: str) -> NoReturn:
         raise LineageError(f"{place(self.file, self.lines.get(keys))}: {message}")
 
     def encoding(self, name: object) -> str | None:
@@ -174,24 +159,22 @@ class _Checker:
             self.fail(("encoding",), f"unknown encoding {name!r}. Give one such as windows-1251, gbk or shift_jis.")
         return known
 
-    def mapping(self, value: object, keys: _Keys, example: str) -> dict[str, Any]:
-        if value is None:
-            return {}
-        if not isinstance(value, Mapping):
+    def mapping(self, value: object, keys: Keys, example: str, choices: Sequence[str] = ()) -> dict[str, Any]:
+        """With `choices`, no other key is allowed."""
+        if not isinstance(value, Mapping | None):
             self.fail(keys, f"{repr(keys[-1]) if keys else 'the file'} must hold lines such as `{example}`.")
-        return {str(key): item for key, item in value.items()}
-
-    def check_keys(self, found: Iterable[str], choices: Sequence[str], keys: _Keys, noun: str) -> None:
+        found = {str(key): item for key, item in (value or {}).items()}
         for key in found:
-            if key not in choices:
+            if choices and key not in choices:
                 close = get_close_matches(key.lower(), choices, 1)
                 remedy = f"Did you mean '{close[0]}'?" if close else f"Choose from {', '.join(choices)}."
-                self.fail((*keys, key), f"unknown {noun} '{key}'. {remedy}")
+                self.fail((*keys, key), f"unknown {'layer' if choices is LAYERS else 'key'} '{key}'. {remedy}")
+        return found
 
     def pairs(self, top: Mapping[str, Any], key: str, example: str) -> tuple[Rule, ...]:
         rules = []
         for pattern, value in self.mapping(top.get(key), (key,), example).items():
-            if not isinstance(value, str) or not value.strip():
+            if not is_name(value):
                 self.fail((key, pattern), f"'{pattern}' needs one name after it, as in `{example}`.")
             rules.append(Rule(pattern, value, self.lines.get((key, pattern))))
         return tuple(rules)
@@ -202,7 +185,7 @@ class _Checker:
 
     def patterns(self, value: object, keys: tuple[str, ...]) -> tuple[Rule, ...]:
         items: Sequence[Any] = value if isinstance(value, list | tuple) else [] if value is None else [value]
-        if not all(isinstance(item, str) and item.strip() for item in items):
+        if not all(map(is_name, items)):
             self.fail(keys, f"'{keys[-1]}' must hold a pattern or a list of patterns.")
         line = self.lines.get(keys)
         return tuple(Rule(item, keys[-1], self.lines.get((*keys, index), line)) for index, item in enumerate(items))
@@ -210,19 +193,16 @@ class _Checker:
     def term(self, name: str, value: object) -> Term:
         """`Revenue: [patterns]` is short for `Revenue: {defines: [patterns]}`."""
         keys = ("terms", name)
-        fields = self.mapping(value, keys, _TERM) if isinstance(value, Mapping) else {}
-        self.check_keys(fields, _TERM_KEYS, keys, "key")
-        texts = [fields.get(key) for key in _TERM_KEYS[:4]]
-        for key, text in zip(_TERM_KEYS, texts, strict=False):
-            if text is not None and not isinstance(text, str):
+        fields = self.mapping(value, keys, _TERM, _TERM_KEYS) if isinstance(value, Mapping) else {}
+        texts = {key: fields[key] for key in _TERM_TEXTS if fields.get(key) not in (None, "")}
+        for key, text in texts.items():
+            if not isinstance(text, str):
                 self.fail((*keys, key), f"'{key}' must hold text. Put it in quotes.")
-        description, domain, owner, status = (text.strip() if text else None for text in texts)
+            texts[key] = text.strip()
         synonyms = tuple(rule.pattern for rule in self.patterns(fields.get("synonyms"), (*keys, "synonyms")))
-        rules = (
-            self.patterns(fields.get("defines"), (*keys, "defines")) if fields else self.patterns(value or None, keys)
-        )
-        defines = tuple(Rule(rule.pattern, name, rule.line) for rule in rules)
-        return Term(name, description, domain, owner, status, synonyms, defines, self.lines.get(keys))
+        patterns, at = (fields.get("defines"), (*keys, "defines")) if fields else (value or None, keys)
+        defines = tuple(Rule(rule.pattern, name, rule.line) for rule in self.patterns(patterns, at))
+        return Term(name, synonyms=synonyms, defines=defines, line=self.lines.get(keys), **texts)
 
     def aliases(self, rules: Iterable[Rule]) -> dict[str, str]:
         aliases: dict[str, str] = {}

@@ -14,9 +14,10 @@ DELIMITERS = ",;\t|"
 #: Excel's own first line, such as `sep=;`.
 _STATED_DELIMITER = re.compile(r'"?sep=([^\n" ])"?[ \t,;|]*(?:\n|$)', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 4096
-
-#: A row's first line, and its cells. They are None where its quotes do not pair up.
-Row = tuple[int, list[str] | None]
+#: None where the quotes of a row do not pair up.
+Cells = list[str] | None
+#: A row with its first line.
+Row = tuple[int, Cells]
 
 
 def likely_delimiters(text: str) -> list[str]:
@@ -41,34 +42,26 @@ def read_rows(text: str, delimiter: str, *, multiline: bool = True, comments: tu
     """
     lines = io.StringIO(text).readlines()
     start = 1 if _STATED_DELIMITER.match(text) else 0
-    for index, cells in (_multiline_rows if multiline else _single_line_rows)(lines, start, delimiter):
-        if not lines[index].startswith(comments):
-            yield index + 1, cells
+    while start < len(lines):
+        cells, size = _parse_row(lines, start, delimiter) if multiline else (_parse_line(lines[start], delimiter), 1)
+        if not lines[start].startswith(comments):
+            yield start + 1, cells
+        start += size
 
 
-def _multiline_rows(lines: list[str], done: int, delimiter: str) -> Iterator[Row]:
-    while done < len(lines):
-        first = done
-        reader = csv.reader((lines[at] for at in range(first, len(lines))), delimiter=delimiter, skipinitialspace=True)
-        with suppress(csv.Error):
-            for cells in reader:
-                end = first + reader.line_num
-                if end > done + 1 and "".join(lines[done:end]).count('"') % 2:
-                    break
-                yield done, cells
-                done = end
-        if done < len(lines):
-            yield done, None
-            done += 1
+def _parse_row(lines: list[str], start: int, delimiter: str) -> tuple[Cells, int]:
+    """The row that starts at a line, and how many lines it takes."""
+    reader = csv.reader((lines[at] for at in range(start, len(lines))), delimiter=delimiter, skipinitialspace=True)
+    with suppress(csv.Error):
+        cells, size = next(reader), reader.line_num
+        if size == 1 or "".join(lines[start : start + size]).count('"') % 2 == 0:
+            return cells, size
+    return None, 1
 
 
-def _single_line_rows(lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
-    for index, line in enumerate(lines[start:], start):
-        cells = None
-        for escape in (None, "\\"):  # Spark's own writer puts a backslash before a quote.
-            with suppress(csv.Error, ValueError):  # ValueError: the delimiter is that backslash.
-                cells = next(
-                    csv.reader([line], delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True)
-                )
-                break
-        yield index, cells if line.strip() else []
+def _parse_line(line: str, delimiter: str) -> Cells:
+    for escape in (None, "\\"):  # Spark's own writer puts a backslash before a quote.
+        with suppress(csv.Error, ValueError):  # ValueError: the delimiter is that backslash.
+            rows = csv.reader([line], delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True)
+            return next(rows) if line.strip() else []
+    return None

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from lineage_widget.model.records import LAYERS
 
-KEYS: Final = ("add", "remove", "hide", "groups", "nodes")
+EDIT_KEYS: Final = ("add", "remove", "hide", "groups", "nodes")
 _TEXTS: Final = ("label", "description", "layer", "domain", "owner")
-_Keys = tuple[str | int, ...]
+#: The way to a value in `lineage.yml`, such as `("edits", "hide", 0)`.
+Keys = tuple[str | int, ...]
 
 
 class Pair(Struct, frozen=True):
@@ -47,17 +48,17 @@ class Edits(Struct, frozen=True):
 
 
 def checked_edits(
-    given: Mapping[str, Any], fail: Callable[[_Keys, str], NoReturn], lines: Mapping[_Keys, int], file: str
+    given: Mapping[str, Any], fail: Callable[[Keys, str], NoReturn], lines: Mapping[Keys, int], file: str
 ) -> Edits:
     """Build Edits from plain values. `fail` is told where one has the wrong shape, by the same keys as `lines` has."""
 
-    def as_list(value: object, keys: _Keys, example: str) -> list[Any]:
+    def as_list(value: object, keys: Keys, example: str) -> list[Any]:
         if isinstance(value, Mapping) or not isinstance(value, Iterable | None):
             fail(keys, f"'{keys[-1]}' takes a list, such as {example}.")
         items = [value] if isinstance(value, str) else [] if value is None else list(value)
         return sorted(items, key=str) if isinstance(value, set | frozenset) else items
 
-    def as_mapping(value: object, keys: _Keys, example: str) -> dict[str, Any]:
+    def as_mapping(value: object, keys: Keys, example: str) -> dict[str, Any]:
         if not isinstance(value, Mapping | None):
             fail(keys, f"'{keys[-1]}' takes a mapping, such as {example}.")
         return {str(key): item for key, item in (value or {}).items()}
@@ -68,14 +69,14 @@ def checked_edits(
             keys = ("edits", key, index)
             if isinstance(item, Mapping) and len(item) == 2:
                 item = [item.get("from", item.get("source")), item.get("to", item.get("target"))]
-            if not isinstance(item, list | tuple) or len(item) != 2 or not all(map(_is_name, item)):
+            if not isinstance(item, list | tuple) or len(item) != 2 or not all(map(is_name, item)):
                 fail(keys, f"'{key}' takes a list of (source, target) pairs, and {item!r} is no such pair.")
             found.append(Pair(item[0], item[1], lines.get(keys)))
         return tuple(found)
 
-    def picks(value: object, keys: _Keys) -> tuple[Pick, ...]:
+    def picks(value: object, keys: Keys) -> tuple[Pick, ...]:
         names = as_list(value, keys, "[stg_orders, stg_customers]")
-        if not all(map(_is_name, names)):
+        if not all(map(is_name, names)):
             fail(keys, f"'{keys[-1]}' takes a list of names, not {value!r}.")
         return tuple(Pick(name, lines.get((*keys, at), lines.get(keys))) for at, name in enumerate(names))
 
@@ -89,12 +90,12 @@ def checked_edits(
                 fail(keys, f"'{name}' has no '{key}' to set. Choose from {', '.join(_TEXTS)}, tags.")
             elif key == "layer" and item not in LAYERS:
                 fail(keys, f"{item!r} is no layer. Choose from {', '.join(LAYERS)}.")
-            elif not _is_name(item) and (item is not None or key == "label"):
+            elif not is_name(item) and (item is not None or key == "label"):
                 fail(keys, f"the {key} of '{name}' must be text, not {item!r}.")
         return Change(name, values, lines.get(keys))
 
     groups = as_mapping(given.get("groups"), ("edits", "groups"), "{Staging: [stg_orders, stg_customers]}")
-    if not all(map(_is_name, groups)):
+    if not all(map(is_name, groups)):
         fail(("edits", "groups"), "a group needs a name.")
     nodes = as_mapping(given.get("nodes"), ("edits", "nodes"), "{orders: {label: Orders}}")
     return Edits(
@@ -107,5 +108,5 @@ def checked_edits(
     )
 
 
-def _is_name(value: object) -> bool:
+def is_name(value: object) -> bool:
     return isinstance(value, str) and bool(value.strip())

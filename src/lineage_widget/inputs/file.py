@@ -42,6 +42,9 @@ Dependency = tuple[str, str, str]
 class Files(Protocol):
     """The files of one input, by relative paths with forward slashes."""
 
+    #: The paths that were asked for on behalf of another file.
+    dependencies: set[str]
+
     @property
     def paths(self) -> Sequence[str]:
         """Every file that may be read, sorted."""
@@ -49,10 +52,6 @@ class Files(Protocol):
     @property
     def ignored(self) -> Sequence[str]:
         """The files that git ignores, sorted. Of these, only data files are among the `paths`."""
-
-    @property
-    def dependencies(self) -> set[str]:
-        """The paths that were asked for on behalf of another file."""
 
     def exists(self, path: str) -> bool: ...
 
@@ -169,39 +168,30 @@ class InputFile:
         """The closest folder above that holds a file of this name, as a prefix, and this file's path from there."""
         folder = self._files.holder(self.path, name)
         found = None if folder is None else (folder, self._files.within(self.path, folder))
-        self.dependencies["nearest", name] = _digest_of(found) if found else ""
-        return found
+        return self._record("nearest", name, found)
 
     def under(self, folder: str) -> Sequence[str]:
         """The files under a prefix such as `macros/` or `../macros/`."""
-        found = self._files.under(folder)
-        self.dependencies["under", folder] = _digest_of(found)
-        return found
+        return self._record("under", folder, self._files.under(folder))
 
     def matching(self, pattern: str) -> list[str]:
         """The input's paths that fit a glob in any letter case. One with no `/`, such as `*.py`, fits at any depth."""
         glob = pattern if "/" in pattern else f"**/{pattern}"
         found = [path for path in self._files.paths if pattern == "*" or glob_fits(glob, path)]
-        self.dependencies["matching", pattern] = _digest_of(found)
-        return found
+        return self._record("matching", pattern, found)
 
     def ignored(self, folder: str) -> list[str]:
         """The files under a prefix that git ignores. They are no input, but other files may name them."""
-        found = [path for path in self._files.ignored if path.startswith(folder)]
-        self.dependencies["ignored", folder] = _digest_of(found)
-        return found
+        return self._record("ignored", folder, [path for path in self._files.ignored if path.startswith(folder)])
 
     def folder_name(self, folder: str) -> str:
         """The own name of a folder above, given as a prefix. On disk, the input's top folder has one too."""
-        steps = folder.count("../") + 1
+        name, up = "", "../" * (folder.count("../") + 1)
         if folder.strip("./"):
             name = posixpath.basename(folder.rstrip("/"))
-        elif "../" * steps in self._files.above(self.path):
-            name = self._files.within(self.path, "../" * steps).partition("/")[0]
-        else:
-            name = ""
-        self.dependencies["folder_name", folder] = _digest_of(name)
-        return name
+        elif up in self._files.above(self.path):
+            name = self._files.within(self.path, up).partition("/")[0]
+        return self._record("folder_name", folder, name)
 
     def shared(self, build: Callable[..., T], *arguments: str, with_params: bool = False) -> T:
         """A project index: what `build(file, *arguments)` finds in the whole input, worked out once for all its files.
@@ -225,6 +215,10 @@ class InputFile:
 
     def dependency_list(self) -> list[Dependency]:
         return [(method, argument, answer) for (method, argument), answer in self.dependencies.items()]
+
+    def _record(self, method: str, argument: str, answer: T) -> T:
+        self.dependencies[method, argument] = _digest_of(answer) if answer else ""
+        return answer
 
 
 _INDEXES: WeakKeyDictionary[Files, dict[str, tuple[ProjectIndex, object]]] = WeakKeyDictionary()

@@ -21,7 +21,7 @@ def glob_fits(pattern: str, path: str) -> bool:
     >>> [glob_fits(glob, "jobs/daily/Load.yml") for glob in ("jobs/*.yml", "jobs/**/*.yml", "*/*/[k-m]*")]
     [False, True, True]
     """
-    return _glob_matcher(pattern)(f"{path.lower()}/{_END}")
+    return _entry_matcher(pattern.lower().replace("\\", "\\\\"))(path.lower())
 
 
 def path_fits(pattern: str, path: str) -> bool:
@@ -32,7 +32,7 @@ def path_fits(pattern: str, path: str) -> bool:
     >>> path_fits("marts/", "models/marts/orders.sql"), path_fits("/marts/", "models/marts/orders.sql")
     (True, False)
     """
-    return _path_matcher(pattern)(f"{path.lower().rstrip('/')}/{_END}")
+    return _path_matcher(pattern)(path.lower())
 
 
 def is_ignored(ignore_file: str, path: str) -> bool:
@@ -63,7 +63,7 @@ class IgnoreRule:
     def fits(self, path: str) -> bool:
         if self._literal not in path or (self.text.endswith("/") and not path.endswith("/")):
             return False
-        return self._matcher(f"{path[len(self.folder) :].rstrip('/')}/{_END}")
+        return self._matcher(path[len(self.folder) :])
 
     def covers(self, folder: str) -> bool:
         """Whether the rule ignores whatever stands in the folder, as `build/*` does."""
@@ -94,11 +94,6 @@ def _rules_of(text: str) -> list[IgnoreRule]:
 
 
 @lru_cache(maxsize=1024)
-def _glob_matcher(pattern: str) -> Callable[[str], bool]:
-    return _entry_matcher(pattern.lower().replace("\\", "\\\\"))
-
-
-@lru_cache(maxsize=1024)
 def _path_matcher(pattern: str) -> Callable[[str], bool]:
     pattern = pattern.lower().replace("\\", "/").replace("[", "\\[")
     start = "/" if pattern.startswith(("/", "./")) else "**/"
@@ -108,6 +103,7 @@ def _path_matcher(pattern: str) -> Callable[[str], bool]:
     return _compile([f"{start}{first}{''.join(spelling)}/**" for spelling in spellings])
 
 
+@lru_cache(maxsize=1024)
 def _entry_matcher(pattern: str) -> Callable[[str], bool]:
     contents = "/*" if pattern.endswith("/**") else ""
     return _compile([f"/{pattern.removeprefix('/')}{contents}/{_END}"])
@@ -119,6 +115,7 @@ def _compile(lines: list[str]) -> Callable[[str], bool]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FutureWarning)  # `re` warns of `[[]`, which is how a glob escapes `[`.
-            return GitIgnoreSpec.from_lines(lines).match_file
+            spec = GitIgnoreSpec.from_lines(lines)
     except (ValueError, re.error):  # To git, a broken pattern fits nothing.
         return lambda path: False
+    return lambda path: spec.match_file(f"{path.rstrip('/')}/{_END}")

@@ -6,9 +6,10 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from stat import S_ISREG
-from typing import BinaryIO, Protocol
+from typing import Protocol
 
 from lineage_widget.inputs.file import HEAD_BYTES, Unreadable, normal_name
 from lineage_widget.inputs.git_index import is_index_file, tracked, tracked_on_disk
@@ -20,18 +21,27 @@ _SKIPPED = frozenset({
     ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".terraform", "__MACOSX", ".history", ".vs",
 })  # fmt: skip
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+#: Without O_NONBLOCK, opening a pipe would wait for ever. Windows needs O_BINARY.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _IN_GIT = re.compile(r"((?:.*?/)??)\.git(?:/|$)")
 #: `git archive`, and so GitHub's "Download ZIP", leaves the commit's id as the zip's comment.
 _COMMIT = re.compile(rb"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-def is_clutter(parts: Iterable[str]) -> bool:
-    """Whether a path runs through a tool's folder, or is a macOS resource fork or an editor's lock."""
-    return any(part in _SKIPPED or part.startswith(("._", ".#")) for part in parts)
+def _is_clutter(name: str) -> bool:
+    """Whether an entry is a tool's folder, a macOS resource fork or an editor's lock."""
+    return name in _SKIPPED or name.startswith(("._", ".#"))
 
 
-def _folder_below(path: str, folder: str) -> str:
-    return f"/{path[len(folder) :]}".rpartition("/")[0]
+def folder_of(path: str) -> str:
+    """The file's folder as a prefix: `a/b/`, or nothing at the top."""
+    return path[: path.rfind("/") + 1]
+
+
+def folders_of(path: str, top: str = "") -> list[str]:
+    """The prefixes that hold the file, from the nearest up to `top`."""
+    prefixes = accumulate((f"{name}/" for name in path.split("/")[:-1]), initial="")
+    return [prefix for prefix in prefixes if prefix.startswith(top)][::-1]
 
 
 class FolderFilter(Protocol):
@@ -51,17 +61,16 @@ class Store:
     top = ""
     #: Whether git wrote these very files from a commit, so that it tracks them all.
     is_export = False
+    ignored: Sequence[str] = ()
 
     def __init__(self, contents: Mapping[str, bytes] | None = None) -> None:
         self._contents = contents or {}
+        self.dependencies: set[str] = set()
+        self._holders: dict[tuple[str, str], str | None] = {}
 
     @cached_property
     def paths(self) -> Sequence[str]:
         return self.all_paths()
-
-    @property
-    def ignored(self) -> Sequence[str]:
-        return ()
 
     def all_paths(self, folders: FolderFilter | None = None) -> Sequence[str]:
         """Sorted. A store for which listing is costly passes over the folders that are not wanted."""
@@ -74,10 +83,6 @@ class Store:
         """The lower-cased paths that git tracks, from the repository's top. None where that is unknown."""
         return None
 
-    @cached_property
-    def dependencies(self) -> set[str]:
-        return set()
-
     def exists(self, path: str) -> bool:
         return path in self._contents
 
@@ -85,17 +90,11 @@ class Store:
         return self._contents[path] if limit < 0 else self._contents[path][:limit]
 
     def under(self, folder: str) -> Sequence[str]:
-        return [
-            path for path in self.all_paths() if path.startswith(folder) and "/." not in _folder_below(path, folder)
-        ]
+        inside = (path[len(folder) :] for path in self.paths if path.startswith(folder))
+        return [folder + path for path in inside if "/." not in f"/{folder_of(path)}"]
 
     def above(self, path: str) -> Sequence[str]:
-        parts = path.split("/")[:-1]
-        return ["".join(f"{part}/" for part in parts[:end]) for end in range(len(parts), -1, -1)]
-
-    @cached_property
-    def _holders(self) -> dict[tuple[str, str], str | None]:
-        return {}
+        return folders_of(path)
 
     def holder(self, path: str, name: str) -> str | None:
         key = path.rpartition("/")[0], name
@@ -111,14 +110,11 @@ class Store:
         return path
 
 
-#: Unix has the first, and Windows needs the second.
-_NO_WAITING = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-
-
 class Folder(Store):
     """Paths have `normal_name`s. One that a reader asks for is found in any letter case, as on Windows and macOS."""
 
     def __init__(self, root: Path) -> None:
+        super().__init__()
         self.root = self.on_disk = Path(os.path.realpath(root))
         self._real_folders: dict[str, str] = {}
         #: Folders that could not be listed, with the cause.
@@ -153,7 +149,7 @@ class Folder(Store):
             if prefix != start and any(mark in entries for mark in _ENVIRONMENT_MARKS):
                 continue
             for name in entries if names is None or prefix != start else names:
-                if is_clutter((name,)):
+                if _is_clutter(name):
                     continue
                 entry = entries[name]
                 if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
@@ -211,31 +207,25 @@ class Folder(Store):
         return self._exists[path]
 
     def read(self, path: str, limit: int = -1) -> bytes:
-        try:
-            # Opening a pipe would otherwise wait for ever.
-            handle = os.open(self._path_on_disk(path), os.O_RDONLY | _NO_WAITING)
-        except OSError as error:
-            raise _open_error(error) from None
-        try:
-            status = os.fstat(handle)
-            _check_regular(status)
-            check_size(path, status.st_size if limit < 0 else limit)
-            size = limit if 0 <= limit <= status.st_size else -1
-            if status.st_size < HEAD_BYTES and len(data := os.read(handle, HEAD_BYTES)) == status.st_size:
-                return data if size < 0 else data[:size]
-            with open(handle, "rb", closefd=False) as stream:
-                stream.seek(0)
-                return stream.read(size)
-        except OSError as error:
-            raise _open_error(error) from None
-        finally:
-            os.close(handle)
+        with _reporting_os_errors():
+            handle = os.open(self._path_on_disk(path), _READ_FLAGS)
+            try:
+                size = _regular_size(os.fstat(handle))
+                check_size(path, size if limit < 0 else limit)
+                # A file object takes half as long again for the small files that most inputs are made of.
+                if size < HEAD_BYTES and len(data := os.read(handle, HEAD_BYTES)) == size:
+                    return data if limit < 0 else data[:limit]
+                with open(handle, "rb", closefd=False) as stream:
+                    stream.seek(0)
+                    return stream.read(limit if limit <= size else -1)
+            finally:
+                os.close(handle)
 
     def under(self, folder: str) -> Sequence[str]:
         return self.walk(folder) if "\0" not in folder and os.path.isdir(self._real_folder(folder)) else []  # noqa: PTH112
 
     def above(self, path: str) -> Sequence[str]:
-        return [*super().above(path), *("../" * steps for steps in range(1, len(self.root.parts)))]
+        return [*folders_of(path), *("../" * steps for steps in range(1, len(self.root.parts)))]
 
     def within(self, path: str, folder: str) -> str:
         steps = folder.count("../")
@@ -249,10 +239,10 @@ class Archive(Store):
     """A zip, read in place."""
 
     def __init__(self, archive: Zip, location: Path) -> None:
-        self._archive = archive
-        self.on_disk = location
+        super().__init__()
+        self._archive, self.on_disk = archive, location
         self._location = normal_name(location.as_posix())
-        kept = [path for path in archive.members if not is_clutter(path.split("/"))]
+        kept = [path for path in archive.members if not any(map(_is_clutter, path.split("/")))]
         tops = {path.partition("/")[0] + "/" for path in kept}
         self.top = tops.pop() if len(tops) == 1 and all("/" in path for path in kept) else ""
         marked = (f"{path}/".partition(f"/{mark}/") for path in kept for mark in _ENVIRONMENT_MARKS)
@@ -279,7 +269,7 @@ class Archive(Store):
             return None
 
     def exists(self, path: str) -> bool:
-        return path in self._kept or path.lower() in self._lowered
+        return path.lower() in self._lowered
 
     def read(self, path: str, limit: int = -1) -> bytes:
         return self._archive.read(path if path in self._kept else self._lowered[path.lower()], limit)
@@ -299,23 +289,24 @@ def open_store(location: Path) -> Iterator[Store]:
     """The store that has this `on_disk`. Raises `Unreadable`."""
     if os.path.isdir(location):  # noqa: PTH112
         yield Folder(location)
-    else:
-        with _open_file(location) as stream:
-            yield Archive(Zip(stream), location)
+        return
+    with _reporting_os_errors():
+        _regular_size(location.stat())
+        stream = location.open("rb")
+    with stream:
+        yield Archive(Zip(stream), location)
 
 
-def _open_file(file: Path) -> BinaryIO:
-    try:
-        _check_regular(file.stat())
-        return file.open("rb")
-    except OSError as error:
-        raise _open_error(error) from None
-
-
-def _check_regular(status: os.stat_result) -> None:
+def _regular_size(status: os.stat_result) -> int:
+    """The size of a regular file. Anything else, such as a pipe or a device, is refused."""
     if not S_ISREG(status.st_mode):
         raise Unreadable("unreadable-file", "This is not a regular file, and was skipped.")
+    return status.st_size
 
 
-def _open_error(error: OSError) -> Unreadable:
-    return Unreadable("unreadable-file", f"The file cannot be opened: {error.strerror or error}.")
+@contextmanager
+def _reporting_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unreadable("unreadable-file", f"The file cannot be opened: {error.strerror or error}.") from None

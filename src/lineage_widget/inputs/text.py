@@ -7,8 +7,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from lineage_widget.inputs.unreadable import Unreadable
 
@@ -26,19 +25,13 @@ _QUOTED = rf"""\"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|\[\w[\w {_NO_BREAK}]*\]"
 _ACCENTED = re.compile(r"(\\(?:u\w{4}|.))|\w[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
 
 
-class Decoded(NamedTuple):
-    text: str
-    #: No expected encoding fits the bytes, so letters outside ASCII may be wrong.
-    is_garbled: bool
-
-
 def decode(data: bytes, encoding: str = DEFAULT_ENCODING) -> str:
     """The text of `decode_checked`."""
-    return decode_checked(data, encoding).text
+    return decode_checked(data, encoding)[0]
 
 
-def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> Decoded:
-    """Tidy text from UTF-8, UTF-16, UTF-32 or else `encoding`. Raises `Unreadable` for a binary file.
+def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> tuple[str, bool]:
+    """Tidy text from UTF or else `encoding`, and whether it fits neither. Raises `Unreadable` for a binary file.
 
     The first encoding that fits is taken. The library's own ranking is by how much the text looks like prose, which
     takes UTF-8 code with an emoji for Windows-1252, and `id,café` for UTF-16. So its sample can be tiny, too.
@@ -56,7 +49,7 @@ def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> Decoded:
         text = str(match)
         if encodings is not _WIDE_ENCODINGS or ("\0" not in text and (match.bom or _PLAIN_TEXT.search(text))):
             expected = {"utf_8"} if data.startswith(codecs.BOM_UTF8) else {"utf_8", encoding, *_WIDE_ENCODINGS}
-            return Decoded(tidy(text), expected.isdisjoint(match.could_be_from_charset))
+            return tidy(text), expected.isdisjoint(match.could_be_from_charset)
     raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")
 
 
@@ -67,14 +60,10 @@ def encoding_named(name: str) -> str | None:
     ('cp1251', 'latin_1', None)
     """
     from charset_normalizer.constant import IANA_SUPPORTED
+    from charset_normalizer.utils import iana_name
 
-    with suppress(LookupError, ValueError):
-        wanted = codecs.lookup(name).name
-        for supported in IANA_SUPPORTED:
-            with suppress(LookupError):  # Some are for other systems.
-                if codecs.lookup(supported).name == wanted and not supported.startswith(_SEVEN_BIT):
-                    return supported
-    return None
+    known = iana_name(name, strict=False)
+    return known if known in IANA_SUPPORTED and not known.startswith(_SEVEN_BIT) else None
 
 
 def whole_characters(start: bytes) -> bytes:
@@ -102,7 +91,7 @@ def tidy(text: str) -> str:
                 text = re.sub(f"({_QUOTED})|[{_NO_BREAK}]", lambda match: match[1] or " ", text)
             else:
                 text = re.sub(f"[{_NO_BREAK}]", " ", text)
-    return text
+    return text.removesuffix("\x1a")  # DOS ends a file with Ctrl-Z, as `copy` still does.
 
 
 def _compose_accents(text: str) -> str:

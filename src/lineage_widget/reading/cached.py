@@ -9,19 +9,12 @@ from pathlib import Path
 from msgspec import MsgspecError, Struct, msgpack
 from msgspec.structs import replace
 
-from lineage_widget.inputs.file import (
-    Dependency,
-    Files,
-    InputFile,
-    ProjectIndex,
-    Settings,
-    Unreadable,
-    digest,
-    project_indexes,
-)
+from lineage_widget.inputs.file import Dependency, Files, InputFile, ProjectIndex, Settings, digest, project_indexes
 from lineage_widget.inputs.stores import open_store
+from lineage_widget.inputs.unreadable import Unreadable
 from lineage_widget.link.packing import pack
 from lineage_widget.link.scrub import scrubbed
+from lineage_widget.model.faults import FAULT_CODE
 from lineage_widget.plan.unit import Piece, Unit
 from lineage_widget.readers import registry
 from lineage_widget.reading.pieces import read_piece
@@ -29,20 +22,8 @@ from lineage_widget.reading.selection import SelectedFiles
 from lineage_widget.secrets.names import secret_values
 from lineage_widget.secrets.text import is_opaque
 
-#: The look-ups of `InputFile` that take one text, by the name under which they are recorded.
-_LOOKUPS: dict[str, Callable[[InputFile, str], object]] = {
-    lookup.__name__: lookup
-    for lookup in (
-        InputFile.other,
-        InputFile.nearest,
-        InputFile.under,
-        InputFile.matching,
-        InputFile.ignored,
-        InputFile.folder_name,
-    )
-}
-#: These give the same answer whichever file asks.
-_SAME_FOR_ALL = frozenset({"other", "under", "matching", "ignored", "shared"})
+#: The look-ups of `InputFile` that give the same answer whichever file asks, and those that do not.
+_SAME_FOR_ALL, _PER_FILE = ("other", "under", "matching", "ignored"), ("nearest", "folder_name")
 
 
 class Job(Struct, frozen=True, array_like=True, tag=True, gc=False):
@@ -68,38 +49,30 @@ class Reading(Struct, array_like=True):
 
 def read_unit(files: Files, job: Work) -> Unit | None:
     """A Unit that is neither stored nor sent. Linking scrubs it."""
+    return _read_with_dependencies(files, job)[0]
+
+
+def _read_with_dependencies(files: Files, job: Work) -> tuple[Unit | None, list[Dependency]]:
     if isinstance(job, Piece):
-        return read_piece(job)
-    return _read_file(InputFile(job.path, files, job.settings, named=job.named))
-
-
-def _read_file(file: InputFile) -> Unit | None:
-    if (unit := registry.read_file(file)) is None:
-        return None
-    secrets = tuple(sorted({*unit.secrets, *secret_values("", file.settings.params)}))
-    return replace(unit, secrets=secrets, pieces=tuple(replace(piece, secrets=secrets) for piece in unit.pieces))
+        return read_piece(job), []
+    file = InputFile(job.path, files, job.settings, named=job.named)
+    if unit := registry.read_file(file):
+        secrets = tuple(sorted({*unit.secrets, *secret_values("", file.settings.params)}))
+        unit = replace(unit, secrets=secrets, pieces=tuple(replace(piece, secrets=secrets) for piece in unit.pieces))
+    return unit, file.dependency_list()
 
 
 def read(files: Files, job: Work) -> Reading | None:
     """A Unit packed to be stored or sent. None where it holds something that is no plain data."""
-    if isinstance(job, Piece):
-        return _pack_reading(read_piece(job), [])
-    file = InputFile(job.path, files, job.settings, named=job.named)
-    return _pack_reading(_read_file(file), file.dependency_list())
-
-
-def _pack_reading(unit: Unit | None, dependencies: list[Dependency]) -> Reading | None:
+    unit, dependencies = _read_with_dependencies(files, job)
     if unit is None:
         return Reading(None, dependencies)
-    is_cacheable = unit.source.format != registry.UNREADABLE and all(
-        warning.code != "reader-failed" for warning in unit.warnings
-    )
-    is_cacheable &= not any(
-        secret in argument for secret in filter(is_opaque, unit.secrets) for _, argument, _ in dependencies
-    )
+    failed = unit.source.format == registry.UNREADABLE or any(warning.code == FAULT_CODE for warning in unit.warnings)
+    leaks = any(secret in argument for secret in filter(is_opaque, unit.secrets) for _, argument, _ in dependencies)
     try:
         clean, may_be_stored = scrubbed(unit)
-        return Reading(pack(replace(clean, pieces=())), dependencies, is_cacheable and may_be_stored, clean.pieces)
+        is_cacheable = may_be_stored and not (failed or leaks)
+        return Reading(pack(replace(clean, pieces=())), dependencies, is_cacheable, clean.pieces)
     except (MsgspecError, TypeError, ValueError, OverflowError, RecursionError):
         return None
 
@@ -140,25 +113,19 @@ class DependencyChecker:
             if any(self._answer(file, method, argument) != answer for method, argument, answer in around[1]):
                 return False
             self._checked.add(around)
-        try:
-            for method, limit, answer in dependencies:
-                if method == "content" and digest(self._files.read(path, int(limit))) != answer:
-                    return False
-        except Unreadable:
-            return False
-        return True
+        contents = ((int(limit), answer) for method, limit, answer in dependencies if method == "content")
+        with suppress(Unreadable):
+            return all(digest(self._files.read(path, limit)) == answer for limit, answer in contents)
+        return False
 
     def _answer(self, file: InputFile, method: str, argument: str) -> str | None:
-        if method not in _SAME_FOR_ALL or (method, argument) not in self._answers:
-            if method == "shared":
-                self._answers[method, argument] = self._index_digest(file, argument)
-            elif method not in _LOOKUPS:
-                return None
-            else:
-                with suppress(Unreadable):  # The look-up records that, too.
-                    _LOOKUPS[method](file, argument)
-                self._answers[method, argument] = file.dependencies[method, argument]
-        return self._answers[method, argument]
+        if method == "shared" and (method, argument) not in self._answers:
+            self._answers[method, argument] = self._index_digest(file, argument)
+        elif method in _PER_FILE or (method in _SAME_FOR_ALL and (method, argument) not in self._answers):
+            with suppress(Unreadable):  # The look-up records that, too.
+                getattr(file, method)(argument)
+            self._answers[method, argument] = file.dependencies[method, argument]
+        return self._answers.get((method, argument))
 
     def _index_digest(self, file: InputFile, key: str) -> str | None:
         index = self._cached_index(key)

@@ -1,14 +1,14 @@
 """The `lineage.yml` files of one input: the one at its top, and those that apply to a subfolder each."""
 
-import posixpath
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from lineage_widget.inputs.config import FILE_NAMES, Config, config_from_text, foreign_key
 from lineage_widget.inputs.file import Settings, Unreadable, decode
-from lineage_widget.inputs.stores import Folder, Store
+from lineage_widget.inputs.patterns import path_fits
+from lineage_widget.inputs.stores import Folder, Store, folder_of, folders_of
 from lineage_widget.link.inputs import Scope
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import place
@@ -23,41 +23,33 @@ class ConfigFiles:
     def __init__(self, store: Store, selection: Selection, given: Config | None, given_file: Path | None) -> None:
         """`given` is the call's `config=`, which takes the place of the file at the top."""
         self._store, self._selection = store, selection
-        self._top = store.top
         self._base = given_file and given_file.parent
-        name = self._file_in(self._top)
-        self.top = given or (read_config(store, name) if name else None)
-        #: Where the file of `top` is, in the form of `Scope.location`.
-        self.location = (
-            _location(Folder(given_file.parent), given_file.name)
-            if given_file
-            else (_location(store, name) if name and not given else "")
-        )
+        #: The config of the whole input, and where its file is, in the form of `Scope.location`.
+        self.top, self.location = given, ""
+        if given_file:
+            self.location = _location(Folder(given_file.parent), given_file.name)
+        elif not given and (name := self._file_in(store.top)):
+            self.top, self.location = read_config(store, name), _location(store, name)
         #: Outer ones come before those inside them.
         self.scopes: list[Scope] = []
         #: Files of that name which hold another tool's keys, each with the warning that says so.
         self.foreign: dict[str, Unit] = {}
-        self._nearest: dict[str, Scope | None] = {self._top: None}
-        self._generated = cache(
-            lambda folder: tuple(folder + name for name in registry.generated_folders(store, folder))
-        )
+        self._nearest: dict[str, Scope | None] = {store.top: None}
 
     def seen_as(self, path: str) -> str:
         """The path as the top config sees it."""
         if self._base and isinstance(self._store, Folder) and self._store.root != self._base:
             whole = self._store.root / path
             return whole.relative_to(self._base).as_posix() if whole.is_relative_to(self._base) else path
-        return path.removeprefix(self._top)
+        return path.removeprefix(self._store.top)
 
     def scope(self, path: str) -> Scope | None:
         """The nearest subfolder above the path that has a config."""
-        folder = path[: path.rfind("/") + 1]
+        folder = folder_of(path)
         if folder not in self._nearest:
-            outer = None
-            for above in reversed(self._folders(path)):
-                if above not in self._nearest:
-                    self._nearest[above] = self._own_scope(above, outer) or outer
-                outer = self._nearest[above]
+            for outer, inner in pairwise(reversed(folders_of(path, self._store.top))):
+                if inner not in self._nearest:
+                    self._nearest[inner] = self._own_scope(inner, self._nearest[outer]) or self._nearest[outer]
         return self._nearest.get(folder)
 
     def ignores(self, path: str) -> bool:
@@ -70,7 +62,7 @@ class ConfigFiles:
 
     def encodings(self) -> tuple[tuple[str, str], ...]:
         """The `Settings.encodings` of the subfolders met so far, and of the top."""
-        configs = [(posixpath.join(posixpath.dirname(scope.config.file), ""), scope.config) for scope in self.scopes]
+        configs = [(folder_of(scope.config.file), scope.config) for scope in self.scopes]
         configs += [("", self.top)] if self.top else []
         return tuple(sorted(((folder, config.encoding) for folder, config in configs if config.encoding), reverse=True))
 
@@ -79,8 +71,12 @@ class ConfigFiles:
     ) -> Settings:
         """`dialect` and `params` are the call's, which beat every file."""
         configs = self._above(path, self.scope(path))
-        dialect = dialect or next(filter(None, (config.dialect_for(within) for config, within in configs)), None)
-        values = _merge_params([*(config.params for config, _ in reversed(configs)), params])
+        stated = (rule.value for config, seen in configs for rule in config.dialects if path_fits(rule.pattern, seen))
+        dialect = dialect or next(stated, None)
+        values: dict[str, Any] = {}
+        for level in (*(config.params for config, _ in reversed(configs)), params):
+            # The winning names also come last, for the readers to which letter case does not matter.
+            values = {**{name: value for name, value in values.items() if name not in level}, **level}
         masks = tuple(dict.fromkeys(mask for config, _ in configs for mask in config.masks))
         return Settings(known_dialect(dialect) if dialect else None, values, masks, encodings)
 
@@ -91,29 +87,26 @@ class ConfigFiles:
         return [*inner, (self.top, seen)] if self.top else inner
 
     def _ignores(self, path: str, scope: Scope | None) -> bool:
-        return any(config.ignores(within) for config, within in self._above(path, scope))
-
-    def _folders(self, path: str) -> list[str]:
-        """The input's folders that hold the path, nearest first."""
-        return [at for at in self._store.above(path) if at.startswith(self._top) and not at.startswith("../")]
+        configs = self._above(path, scope)
+        return any(path_fits(rule.pattern, seen) for config, seen in configs for rule in config.ignored_files)
 
     def _file_in(self, folder: str) -> str | None:
         return next((folder + name for name in FILE_NAMES if self._store.exists(folder + name)), None)
 
     def _own_scope(self, folder: str, outer: Scope | None) -> Scope | None:
         path = self._file_in(folder)
-        if path is None or not self._selection.takes(path) or self._ignores(path, outer):
+        if path is None or not self._selection.select([path]).paths or self._ignores(path, outer):
             return None
         if (location := _location(self._store, path)) == self.location:
             return None
-        if any(path.startswith(self._generated(above)) for above in self._folders(path)):
-            return None
+        for above in folders_of(path, self._store.top):
+            if path.startswith(tuple(above + name for name in self._selection.generated(above))):
+                return None
         if key := foreign_key(_read_text(self._store, path)):
             message = f"'{key[0]}' is no key of lineage.yml, so the file was taken for another tool's and not applied."
             self.foreign[path] = registry.failure(path, "unknown-format", message, key[1])
             return None
-        seen = self.seen_as(path)
-        self.scopes.append(Scope(location, seen[: seen.rfind("/") + 1], read_config(self._store, path), outer))
+        self.scopes.append(Scope(location, folder_of(self.seen_as(path)), read_config(self._store, path), outer))
         return self.scopes[-1]
 
 
@@ -148,11 +141,3 @@ def _location(store: Store, path: str) -> str:
     """A file that is linked into two folders applies to each of them, so its own link is not followed."""
     folder, _, name = path.rpartition("/")
     return f"{store.location(folder).rstrip('/')}/{name}"
-
-
-def _merge_params(levels: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    """A later level wins. Its names also come last, for the readers to which letter case does not matter."""
-    values: dict[str, Any] = {}
-    for level in levels:
-        values = {**{name: value for name, value in values.items() if name not in level}, **level}
-    return values

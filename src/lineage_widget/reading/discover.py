@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from lineage_widget.inputs.config import FILE_NAMES, Config, config_from_mapping
+from lineage_widget.inputs.config import FILE_NAMES, Config, ConfigChecker
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, digest, normal_name, parsed_json
 from lineage_widget.inputs.patterns import path_fits
 from lineage_widget.inputs.stores import Archive, Folder, Store, open_store
@@ -51,7 +51,7 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
     if config is None:
         return Options(dialect, params)
     if isinstance(config, Mapping):
-        return Options(dialect, params, with_known_dialects(config_from_mapping(config)))
+        return Options(dialect, params, with_known_dialects(ConfigChecker().config(config)))
     if not isinstance(config, str | os.PathLike):
         raise LineageError("config must be the path of a lineage.yml, or a mapping with its keys.")
     path = _as_path(os.fspath(config))
@@ -75,11 +75,6 @@ def discover(given: object, options: Options) -> Inputs:
         # Parsed afresh, so that later changes to the caller's object cannot reach the graph.
         return _pasted_inputs(registry.read_document(parsed_json(text), "<json>"), text, options)
     raise LineageError(f"Cannot load a {type(given).__name__}. Give a file, a folder, a glob, a zip or parsed JSON.")
-
-
-def from_store(store: Store) -> Inputs:
-    """Read all the files of a store, with the cache off."""
-    return _read_whole(store, Options())
 
 
 def from_pasted(text: str, name: str, read: Callable[[InputFile], Unit | None], options: Options) -> Inputs:
@@ -111,7 +106,7 @@ def _read_path(given: str, options: Options) -> Inputs:
     if registry.opens_folder(path.name) and os.path.isfile(path):  # noqa: PTH113
         path = path.parent
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
-        return _read_whole(Folder(path), options)
+        return from_store(Folder(path), options)
     if os.path.lexists(path):
         files = SelectedFiles(Folder(path.parent))
         return _read(files, options, Selected([normal_name(path.name)], {}), files.selection, named=True)
@@ -141,9 +136,10 @@ def _read_glob(pattern: Path, options: Options) -> Inputs:
     return _read(SelectedFiles(folder), options, found, selection, unzip=pattern.suffix.lower() == ".zip")
 
 
-def _read_whole(store: Store, options: Options) -> Inputs:
+def from_store(store: Store, options: Options | None = None) -> Inputs:
+    """Read all the files of a store. Without `options`, the cache is off."""
     files = SelectedFiles(store)
-    return _read(files, options, files.selected, files.selection, whole=True)
+    return _read(files, options or Options(), files.selected, files.selection, whole=True)
 
 
 def _read(
@@ -167,15 +163,10 @@ def _read(
         settings = config_files.settings(path, options.dialect, options.params, encodings)
         return Job(path, settings, named and path.lower() not in FILE_NAMES)
 
-    jobs = []
-    archives = []
+    jobs, archives = [], []
     for path in wanted:
-        is_zip = path.lower().endswith(".zip")
-        if is_zip and (named or unzip) and isinstance(store, Folder):
-            archives.append(_in_scope(_read_zip(store, path, options), config_files.scope(path)))
-        elif is_zip and isinstance(store, Archive):
-            unit = registry.failure(path, "unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
-            archives.append(Inputs((Entry(unit, store.location(path), scope=config_files.scope(path)),), cached=True))
+        if path.lower().endswith(".zip") and (named or unzip or isinstance(store, Archive)):
+            archives.append(_read_zip(store, path, options, config_files.scope(path)))
         elif named or (registry.may_give_header if path in ignored else registry.may_read)(path.rpartition("/")[2]):
             jobs.append(job_for(path))
     read = zip(jobs, read_all(files, jobs, options.cache, options.progress), strict=True)
@@ -219,27 +210,23 @@ def _input_paths(store: Store, named: Sequence[str]) -> InputPaths:
     return InputPaths(frozenset(map(store.real, named)), dependencies)
 
 
-def _in_scope(archive: Inputs, scope: Scope | None) -> Inputs:
-    """What a zip in a subfolder holds is among that folder's nodes."""
-    return replace(archive, entries=tuple(replace(entry, scope=entry.scope or scope) for entry in archive.entries))
-
-
-def _read_zip(folder: Folder, path: str, options: Options) -> Inputs:
+def _read_zip(store: Store, path: str, options: Options, scope: Scope | None) -> Inputs:
+    """What a zip in a subfolder holds is among that folder's nodes, so it gets that folder's `scope`."""
     try:
-        with open_store(Path(folder.real(path))) as store:
-            return _read_whole(store, options)
+        if not isinstance(store, Folder):
+            raise Unreadable("unreadable-file", "A zip inside a zip is not opened. Unzip the outer one.")
+        with open_store(Path(store.real(path))) as archive:
+            inputs = from_store(archive, options)
     except Unreadable as error:
-        return Inputs((Entry(registry.failure(path, error.code, str(error)), folder.location(path)),), cached=True)
+        inputs = Inputs((Entry(registry.failure(path, error.code, str(error)), store.location(path)),), cached=True)
+    return replace(inputs, entries=tuple(replace(entry, scope=entry.scope or scope) for entry in inputs.entries))
 
 
 def _missing_path_error(path: Path) -> LineageError:
     """Say that a path does not exist, and which ones come close at the first part that is wrong."""
     folder = next((parent for parent in path.parents if os.path.isdir(parent)), path.parent)  # noqa: PTH112
     wrong, *rest = path.relative_to(folder).parts
-    try:
-        names = {entry.name.lower(): entry.name for entry in sorted(folder.iterdir())}
-    except OSError:
-        names = {}
+    names = {name.lower(): name for name in Folder(folder).listing("")}
     close = [folder / names[name] for name in get_close_matches(wrong.lower(), names, 3)]
     close = [whole if os.path.lexists(whole := near.joinpath(*rest)) else near for near in close]
     hint = f" Closest: {', '.join(map(str, close))}." if close else ""

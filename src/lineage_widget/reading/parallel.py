@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -69,8 +70,9 @@ class _Batch:
         self._cache_indexes(project_indexes(self.files))
         return [self.found[position] for position in range(len(self.jobs))]
 
-    def _key(self, job: Work) -> bytes:
-        return key_of(self.prefix + msgpack.encode(job))
+    def _key(self, subject: Work | str) -> bytes:
+        """The cache key of a job, or of the project index with this name."""
+        return key_of(self.prefix + msgpack.encode(subject))
 
     def _take_cached(self) -> None:
         checker = DependencyChecker(self.files, self._cached_index)
@@ -85,22 +87,24 @@ class _Batch:
                     self.found[positions[key]] = _unpack_reading(reading, tuple(filter(None, found)))
 
     def _cached_index(self, name: str) -> ProjectIndex | None:
-        data = self.cache.get(key_of(self.prefix + name.encode(errors="replace")))
+        data = self.cache.get(self._key(name))
         return None if data is None else msgpack.decode(data, type=ProjectIndex)
+
+    def _store(self, key: bytes, entry: Reading | ProjectIndex) -> None:
+        with suppress(UnicodeError):  # It looked at a file whose name is not valid text.
+            self.cache.put(key, msgpack.encode(entry))
 
     def _cache_indexes(self, indexes: dict[str, ProjectIndex]) -> None:
         for name, index in indexes.items():
-            if data := _encode_entry(index):
-                self.cache.put(key_of(self.prefix + name.encode(errors="replace")), data)
+            self._store(self._key(name), index)
 
     def _read(self, queue: WorkQueue[int], bar: Progress) -> None:
         """Workers join in once the queue looks long."""
         total, start = len(queue.pending), 0.0
         while queue:
-            left = len(queue.pending)
-            if total >= _PLAINLY_MANY or (
-                start and _is_worth_workers(time.monotonic() - start, total - 1 - left, left)
-            ):
+            left, seconds = len(queue.pending), time.monotonic() - start if start else 0
+            seconds_left = seconds / max(total - 1 - left, 1) * left
+            if total >= _PLAINLY_MANY or (seconds > WORK_SECONDS / 10 and left > 1 and seconds_left > WORK_SECONDS):
                 queue.start()
             position, answer = queue.take()
             reading, indexes = answer or (read(self.files, self.jobs[position]), {})
@@ -120,9 +124,8 @@ class _Batch:
         if reading is None:
             self.found[position] = read_unit(self.files, self.jobs[position])
         elif reading.is_cacheable and self.cache.enabled:
-            stored = replace(reading, pieces=(), piece_keys=tuple(map(self._key, reading.pieces)))
-            if data := _encode_entry(stored):
-                self.cache.put(self.keys[position], data)
+            piece_keys = tuple(map(self._key, reading.pieces))
+            self._store(self.keys[position], replace(reading, pieces=(), piece_keys=piece_keys))
 
 
 def _unpack_reading(reading: Reading, parts: tuple[Unit, ...] = ()) -> Unit | None:
@@ -130,14 +133,3 @@ def _unpack_reading(reading: Reading, parts: tuple[Unit, ...] = ()) -> Unit | No
         return None
     unit = unpack(reading.unit)
     return replace(unit, pieces=reading.pieces, parts=parts) if parts or reading.pieces else unit
-
-
-def _encode_entry(value: Reading | ProjectIndex) -> bytes | None:
-    try:
-        return msgpack.encode(value)
-    except UnicodeError:  # It looked at a file whose name is not valid text.
-        return None
-
-
-def _is_worth_workers(seconds: float, done: int, left: int) -> bool:
-    return seconds > WORK_SECONDS / 10 and left > 1 and seconds / max(done, 1) * left > WORK_SECONDS

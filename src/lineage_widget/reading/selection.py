@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lineage_widget.inputs.config import FILE_NAMES
 from lineage_widget.inputs.file import Unreadable, decode
 from lineage_widget.inputs.patterns import GITIGNORE, IgnoreRule, ignoring_rule, parse_rules
-from lineage_widget.inputs.stores import Store
+from lineage_widget.inputs.stores import Store, folder_of, folders_of
 from lineage_widget.readers import registry
 
 
@@ -43,11 +43,11 @@ class SelectedFiles:
         """Lazy, so that loading one named file does not list its whole folder."""
         return self.selection.select(self.store.all_paths(self.selection))
 
-    @property
+    @cached_property
     def paths(self) -> Sequence[str]:
         return self.selected.paths
 
-    @property
+    @cached_property
     def ignored(self) -> Sequence[str]:
         return list(self.selected.ignored)
 
@@ -59,10 +59,11 @@ class Selection:
         """`is_named` tells the folders that a glob spells out, by their own name."""
         self._files, self._is_named = files, is_named
         #: The hidden folders that were passed over.
-        self.hidden: dict[str, None] = {}
+        self.hidden: set[str] = set()
         self.unreadable: dict[str, Unreadable] = {}
         self._tracked = cache(files.tracked)
-        self._generated = cache(lambda folder: tuple(registry.generated_folders(files, folder)))
+        #: The folders that tools generate for the project in a folder, if there is one.
+        self.generated = cache(lambda folder: tuple(registry.generated_folders(files, folder)))
         above = [folder for folder in files.above("") if folder.startswith("../")]
         repository = None if files.is_repository("") else next(filter(files.is_repository, above), None)
         self._above = above[: above.index(repository) + 1] if repository else []
@@ -75,23 +76,20 @@ class Selection:
         """Whether anything under the folder may be wanted."""
         if not self._folder(folder).is_hidden:
             return True
-        self.hidden[_hidden_part(folder, self._files.top)] = None
+        self.hidden.add(_hidden_part(folder, self._files.top))
         return any(generated.startswith(self._input_prefix + folder) for generated in self._generated_around(folder))
 
     def ignores(self, folder: str) -> bool:
         """Whether git ignores a folder that was entered."""
         return self._folders.get(folder, _Folder()).ignored_by is not None
 
-    def takes(self, path: str) -> bool:
-        return bool(self.select([path]).paths)
-
     def select(self, paths: Iterable[str]) -> Selected:
         found = Selected([], {})
         for path in paths:
-            prefix = path[: path.rfind("/") + 1]
+            prefix = folder_of(path)
             folder, name = self._folder(prefix), path[len(prefix) :]
             if folder.is_hidden:
-                self.hidden[_hidden_part(prefix, self._files.top)] = None
+                self.hidden.add(_hidden_part(prefix, self._files.top))
                 continue
             rule = folder.ignored_by
             # Beside wanted files, a config and the files that only describe them, such as `.platform`, stay.
@@ -106,10 +104,9 @@ class Selection:
 
     def may_be_tracked(self, path: str, rule: IgnoreRule) -> bool:
         """Whether a pattern such as `*.sql` picked the file out, and no index says if it is committed all the same."""
-        prefix = path[: path.rfind("/") + 1]
-        folder = self._folder(prefix)
+        folder = self._folder(folder_of(path))
         is_unknown = folder.repository is None or self._tracked(folder.repository) is None
-        return is_unknown and not folder.ignored_by and not rule.covers(self._input_prefix + prefix)
+        return is_unknown and not folder.ignored_by and not rule.covers(self._input_prefix + folder_of(path))
 
     def _is_tracked(self, path: str, folder: _Folder) -> bool:
         if folder.repository is None:
@@ -118,12 +115,9 @@ class Selection:
 
     def _folder(self, prefix: str) -> _Folder:
         if prefix not in self._folders:
-            outer = self._folders[self._files.top]
-            for above in reversed(self._files.above(prefix)):
-                if above.startswith(self._files.top) and not above.startswith("../"):
-                    if above not in self._folders:
-                        self._folders[above] = self._classify(above, outer)
-                    outer = self._folders[above]
+            for outer, inner in pairwise(reversed(folders_of(prefix, self._files.top))):
+                if inner not in self._folders:
+                    self._folders[inner] = self._classify(inner, self._folders[outer])
         return self._folders[prefix]
 
     def _classify(self, prefix: str, outer: _Folder) -> _Folder:
@@ -139,27 +133,24 @@ class Selection:
             rules = () if rule else _without_covering(outer.rules, self._input_prefix + prefix)
             return self._enter(prefix, _Folder(rules, outer.repository))
         if rule:
-            return _Folder(
-                (), outer.repository, rule, is_copy=outer.is_copy or registry.is_project(self._files, prefix)
-            )
+            is_copy = outer.is_copy or registry.is_project(self._files, prefix)
+            return _Folder((), outer.repository, rule, is_copy=is_copy)
         return self._enter(prefix, outer)
 
     def _enter(self, prefix: str, outer: _Folder) -> _Folder:
         """A folder that is read: its own rules follow the outer ones, unless it is a repository of its own."""
         if self._files.is_repository(prefix):
             outer = _Folder((), prefix)
-        rules = (*outer.rules, *self._rules_in(prefix, self._input_prefix + prefix))
+        rules = (*outer.rules, *self._rules_in(prefix))
         if rules and (self._input_prefix + prefix).startswith(tuple(self._generated_around(prefix))):
             rules = ()
         return outer._replace(rules=rules)
 
     def _generated_around(self, prefix: str) -> list[str]:
         """What tools generate for the projects around a folder (dbt's `target/`), from the repository's top."""
-        inside = [above for above in self._files.above(prefix[:-1]) if not above.startswith("../")] if prefix else []
-        read = [
-            above for above in inside if (own := self._folders.get(above)) and not (own.is_hidden or own.ignored_by)
-        ]
-        return [self._from_top(above) + name for above in (*read, *self._above) for name in self._generated(above)]
+        known = ((above, self._folders.get(above)) for above in folders_of(prefix) if above != prefix)
+        read = [above for above, folder in known if folder and not (folder.is_hidden or folder.ignored_by)]
+        return [self._from_top(above) + name for above in (*read, *self._above) for name in self.generated(above)]
 
     def _from_top(self, folder: str) -> str:
         if folder.startswith("../"):
@@ -169,19 +160,18 @@ class Selection:
     def _outer_rules(self) -> tuple[IgnoreRule, ...]:
         """The rules of the folders above the input. Where they ignore the input's own folder, none counts."""
         rules: list[IgnoreRule] = []
-        folders = [*reversed(self._above), ""]
-        for folder, inner in pairwise(folders):
-            rules += self._rules_in(folder, self._from_top(folder))
+        for folder, inner in pairwise([*reversed(self._above), ""]):
+            rules += self._rules_in(folder)
             if ignoring_rule(rules, self._from_top(inner)):
                 return ()
         return _without_covering(rules, self._input_prefix)
 
-    def _rules_in(self, prefix: str, folder: str) -> list[IgnoreRule]:
+    def _rules_in(self, prefix: str) -> list[IgnoreRule]:
         file = prefix + GITIGNORE
         if self._files.is_export or not self._files.exists(file):
             return []
         try:
-            return list(parse_rules(decode(self._files.read(file)), file, folder))
+            return list(parse_rules(decode(self._files.read(file)), file, self._from_top(prefix)))
         except Unreadable as error:
             self.unreadable[file] = error
             return []

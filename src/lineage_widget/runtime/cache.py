@@ -6,12 +6,11 @@ import sys
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import blake2b
 from importlib.util import find_spec
 from pathlib import Path
-from types import TracebackType
 
 #: Past this size, the entries that have gone unused longest are dropped.
 MOST_BYTES = 1 << 30
@@ -24,6 +23,7 @@ _UNWRITTEN_BYTES = 1 << 22
 #: Raising this erases every older cache at once, where its entries may hold secrets that we now hide.
 _GENERATION = 1
 _DAY = 86_400
+_SIZE_PRAGMAS = "page_count", "freelist_count", "page_size"
 
 
 def cache_file() -> Path:
@@ -76,7 +76,7 @@ class Cache:
     def __enter__(self) -> "Cache":
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         self._flush()
         self._close()
 
@@ -86,7 +86,7 @@ class Cache:
     def get_many(self, keys: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
         wanted = list(keys)
         for start in range(0, len(wanted), _BATCH):
-            for key, used, check, data in self._rows(wanted[start : start + _BATCH]):
+            for key, used, check, data in self._rows(wanted[start : start + _BATCH]) if self.enabled else ():
                 if isinstance(data, bytes) and isinstance(key, bytes) and check == zlib.crc32(data, zlib.crc32(key)):
                     if used != self._today:
                         self._used.append((self._today, key))
@@ -107,9 +107,7 @@ class Cache:
 
     def _rows(self, keys: list[bytes]) -> list[tuple[object, object, object, object]]:
         query = f"SELECT key, used, checksum, data FROM entries WHERE key IN ({','.join('?' * len(keys))})"
-        try:
-            if not self.enabled:
-                return []
+        with self._disabling_on_error():
             # Taking the file's lock costs more than a look-up, so it is held, but never long enough to stall a writer.
             database = self._open()
             if database.in_transaction and time.monotonic() > self._held_until:
@@ -118,37 +116,16 @@ class Cache:
                 database.execute("BEGIN")
                 self._held_until = time.monotonic() + _LOCK_WAIT_SECONDS / 20
             return database.execute(query, keys).fetchall()
-        except (sqlite3.Error, OSError, UnicodeError) as error:
-            self._disable(error)
-            return []
+        return []
 
     def _flush(self) -> None:
         self.release()
-        new, used = self._new, self._used
+        if self.enabled and (self._new or self._used):
+            with self._disabling_on_error(), self._open() as database:
+                database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", self._new)
+                database.executemany("UPDATE entries SET used = ? WHERE key = ?", self._used)
+                _evict(database)
         self._new, self._used, self._new_bytes = [], [], 0
-        if not self.enabled or not (new or used):
-            return
-        try:
-            with self._open() as database:
-                database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", new)
-                database.executemany("UPDATE entries SET used = ? WHERE key = ?", used)
-                self._evict(database)
-        except (sqlite3.Error, OSError, UnicodeError) as error:
-            self._disable(error)
-
-    def _evict(self, database: sqlite3.Connection) -> None:
-        def size() -> int:
-            pages, free, length = (
-                database.execute(f"PRAGMA {name}").fetchone()[0]
-                for name in ("page_count", "freelist_count", "page_size")
-            )
-            return int((pages - free) * length)
-
-        while size() > MOST_BYTES:
-            count = database.execute("SELECT count(*) FROM entries").fetchone()[0]
-            oldest = "SELECT rowid FROM entries ORDER BY used, rowid LIMIT ?"
-            if not database.execute(f"DELETE FROM entries WHERE rowid IN ({oldest})", (count // 4 + 1,)).rowcount:
-                return
 
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
@@ -171,16 +148,30 @@ class Cache:
                 )
         return self._database
 
-    def _disable(self, error: Exception) -> None:
+    @contextmanager
+    def _disabling_on_error(self) -> Iterator[None]:
         """Do without the cache for this load. A damaged file is deleted, so that the next load starts a new one."""
-        self.enabled = False
-        self._close()
-        is_transient = isinstance(error, OSError) or any(word in str(error) for word in ("locked", "full", "readonly"))
-        if not is_transient:
-            with suppress(OSError):
-                clear()
+        try:
+            yield
+        except (sqlite3.Error, OSError, UnicodeError) as error:
+            self.enabled = False
+            self._close()
+            if not (isinstance(error, OSError) or any(word in str(error) for word in ("locked", "full", "readonly"))):
+                with suppress(OSError):
+                    clear()
 
     def _close(self) -> None:
         if self._database:
             self._database.close()
             self._database = None
+
+
+def _evict(database: sqlite3.Connection) -> None:
+    """Drop the quarter of the entries that has gone unused longest, until the rest fit."""
+    oldest = "SELECT rowid FROM entries ORDER BY used, rowid LIMIT (SELECT count(*) / 4 + 1 FROM entries)"
+    while True:
+        pages, free, size = (database.execute(f"PRAGMA {name}").fetchone()[0] for name in _SIZE_PRAGMAS)
+        if (pages - free) * size <= MOST_BYTES:
+            return
+        if not database.execute(f"DELETE FROM entries WHERE rowid IN ({oldest})").rowcount:
+            return

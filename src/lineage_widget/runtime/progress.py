@@ -3,7 +3,6 @@
 import sys
 import time
 from html import escape
-from types import TracebackType
 from typing import Any
 
 #: A load that is over sooner shows no bar unless asked to.
@@ -12,17 +11,12 @@ _REDRAW_SECONDS = 0.2
 _WIDTH = 24
 
 
-def _in_notebook() -> bool:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return hasattr(shell, "kernel")
-
-
 class Progress:
     """`wanted` is True, False, or None for "where someone is watching, and only if it takes long"."""
 
     def __init__(self, label: str, total: int, wanted: bool | None) -> None:
         self._label, self._total = label, total
-        self._notebook = _in_notebook()
+        self._notebook = "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
         is_watched = self._notebook or bool(sys.stderr and sys.stderr.isatty())
         self._wanted = is_watched if wanted is None else wanted
         self._next = time.monotonic() + (0 if wanted else _QUIET_SECONDS)
@@ -32,7 +26,7 @@ class Progress:
     def __enter__(self) -> "Progress":
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         if self._shown and self._notebook:
             self._shown.update({"text/plain": ""}, raw=True)
         elif self._shown:
