@@ -1,6 +1,6 @@
 """Nested work without Python's stack: a task yields the task whose result it needs."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -19,3 +19,11 @@ def finish(task: Task[T]) -> T:
             stack.pop()
             result = stop.value
     return cast("T", result)
+
+
+def gather(tasks: Iterable[Task[T]]) -> Task[list[T]]:
+    """Run the tasks in turn. A comprehension cannot yield, so this stands in for one."""
+    results = []
+    for task in tasks:
+        results.append((yield task))
+    return results

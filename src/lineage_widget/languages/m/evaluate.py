@@ -4,31 +4,17 @@ The evaluator knows the language alone. Functions such as `Table.Group` and `Sql
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Protocol
 
+from msgspec.structs import replace
+
 from lineage_widget.languages.budget import ITEMS_PER_STEP, Budget, BudgetExceeded
-from lineage_widget.languages.m.operators import apply_operator
-from lineage_widget.languages.m.syntax import Malformed, Node, parse_expression, tokens
-from lineage_widget.languages.m.values import (
-    Builtin,
-    Code,
-    Function,
-    Row,
-    Scope,
-    Source,
-    Table,
-    Unknown,
-    Value,
-    derived_from,
-    leaves,
-    refs_in,
-    size_of,
-)
-from lineage_widget.languages.trampoline import Task
+from lineage_widget.languages.m import values
+from lineage_widget.languages.m.syntax import Code, Node, parse_expression, tokens
+from lineage_widget.languages.m.values import Builtin, Function, Row, Scope, Source, Table, Unknown, Value
+from lineage_widget.languages.trampoline import Task, gather
 from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
@@ -65,28 +51,6 @@ class Evaluator:
         self._budget, self._is_cut_short = Budget(MOST_STEPS), False
         #: The ids of the nodes of the functions that are running. Recursion is not followed.
         self._calling: set[int] = set()
-        self._documents: set[Scope] = set()
-        self._line_ends: dict[Code, list[int]] = {}
-
-    def document(self, queries: Mapping[str, tuple[Node | Malformed | None, Code]]) -> Scope:
-        """The scope of queries that see each other by name. One with no tree is parsed when it is first used."""
-        scope = Scope(Code("", SourceSpan()))
-        self._documents.add(scope)
-        for name, (body, code) in queries.items():
-            scope.lazy[name] = body if isinstance(body, Node) else Node("unparsed", 0, 0, body), code
-        return scope
-
-    def evaluate_text(self, code: Code, outer: Scope) -> Task[Value]:
-        return self.evaluate(Node("unparsed", 0, 0), Scope(code, outer))
-
-    def span(self, code: Code, start: int, end: int = 0) -> SourceSpan:
-        """The lines of the characters from `start` to `end`."""
-        if not code.has_lines:
-            return code.at
-        if code not in self._line_ends:
-            self._line_ends[code] = [match.start() for match in re.finditer("\n", code.text)]
-        first, ends = code.at.line, self._line_ends[code]
-        return SourceSpan(first + bisect_left(ends, start), 0, code.at.file, end and first + bisect_left(ends, end))
 
     def spend(self, steps: int = 1, size: int = 0) -> None:
         """An exception would end every waiting task and lose its tables, so the work stops at `take_step`."""
@@ -95,7 +59,7 @@ class Evaluator:
 
     def charge(self, value: Value) -> Value:
         """Spend what it costs to go through the value, and hand it back."""
-        if (size := size_of(value)) >= ITEMS_PER_STEP:
+        if (size := values.size_of(value)) >= ITEMS_PER_STEP:
             self.spend(0, size)
         return value
 
@@ -105,7 +69,7 @@ class Evaluator:
         if self._budget.is_spent and not self._is_cut_short:
             self._is_cut_short = True
             message = "The M code takes too many steps to follow, so the rest of it is not read."
-            self.unit.warn("step-limit", message, self.span(code, node.start))
+            self.unit.warn("step-limit", message, code.span(node.start))
         return not self._is_cut_short
 
     def formula(self, node: Node, code: Code) -> str:
@@ -126,17 +90,17 @@ class Evaluator:
         if isinstance(value, Source):
             return self._library.read(value, at)
         value = self.read_sources(self.check_defined(value, at), at)
-        inputs = tuple(dict.fromkeys(ref.op for ref in refs_in(value) if ref.op is not None))
-        is_outside = derived_from(value).outside
+        inputs = tuple(dict.fromkeys(ref.op for ref in values.refs_in(value) if ref.op is not None))
+        is_outside = values.derived_from(value).outside
         if not inputs and not is_outside:
-            return self.new_table(Project(None, (), rest=Expr("", at=at)))
+            return self.table_of(Project(None, (), rest=Expr("", at=at)))
         if inputs and (function or not is_outside):  # What comes from outside has had its warning.
             how = f"This use of {function}" if function else "How this step makes its table"
             message = f"{how} is not understood. Its tables are kept, without their columns."
             self.unit.warn("unsupported-m", message, at, subject=function or None)
-        return self.new_table(Opaque(inputs))
+        return self.table_of(Opaque(inputs))
 
-    def new_table(self, operator: Operator) -> Table:
+    def table_of(self, operator: Operator) -> Table:
         return Table(Frame(self.unit.plan, self.unit.add(operator)))
 
     def check_defined(self, value: Value, at: SourceSpan) -> Value:
@@ -154,7 +118,7 @@ class Evaluator:
 
     def read_sources(self, value: Value, at: SourceSpan) -> Value:
         """The value, or where it holds places in a data source, its parts with each of those read as a table."""
-        parts = list(leaves(value))
+        parts = list(values.leaves(value))
         if not any(isinstance(part, Source) for part in parts):
             return value
         return [self._library.read(part, at) if isinstance(part, Source) else part for part in parts]
@@ -171,15 +135,21 @@ class Evaluator:
             case "name":
                 return self.charge((yield self.look_up(node.value, scope)))
             case "unparsed":
-                return (yield self._evaluate_tree(node.value or parse_expression(scope.code.text), scope))
+                return (yield self.evaluate(parse_expression(scope.code.text), scope))
+            case "malformed":
+                message = f"Cannot read the M code: {node.value}. What this query reads is missing."
+                self.unit.warn("invalid-m", message, scope.code.span(node.start))
+                return Unknown(outside=True)
             case "let" | "record":
                 return (yield self._evaluate_block(node, scope))
             case "if":
-                return (yield self._evaluate_if(node, scope))
-        parts = []
-        for part in node.parts:
-            parts.append((yield self.evaluate(part, scope)))
-        at = self.span(scope.code, node.start)
+                condition = yield self.evaluate(node.parts[0], scope)
+                if isinstance(condition, bool):
+                    return (yield self.evaluate(node.parts[1 if condition else 2], scope))
+                arms = yield gather(self.evaluate(arm, scope) for arm in node.parts[1:])
+                return self._either(arms, [condition], scope.code.span(node.start))
+        parts = yield gather(self.evaluate(part, scope) for part in node.parts)
+        at = scope.code.span(node.start)
         match node.kind:
             case "list":
                 return parts
@@ -194,10 +164,12 @@ class Evaluator:
             case "item":
                 return (yield self._item(parts[0], parts[-1], at))
             case "try":
-                return self._either(parts, [], at) if isinstance(parts[-1], Table) or refs_in(parts) else parts[0]
+                return (
+                    self._either(parts, [], at) if isinstance(parts[-1], Table) or values.refs_in(parts) else parts[0]
+                )
         if node.value == "&" and any(isinstance(part, Table | Source) for part in parts):
             return self._either(parts, [], at)
-        return apply_operator(node.value, self.charge(parts))
+        return values.apply_operator(node.value, self.charge(parts))
 
     def look_up(self, name: str, scope: Scope) -> Task[Value]:
         owner: Scope | None = scope
@@ -214,13 +186,13 @@ class Evaluator:
             owner.active.add(name)
             value = yield self.evaluate(node, owner if code is owner.code else Scope(code, owner))
             owner.active.discard(name)
-            owner.values[name] = self._name_value(name, value, is_query=owner in self._documents)
+            owner.values[name] = self._name_value(name, value, is_query=owner.outer is None)
         return owner.values[name]
 
     def _name_value(self, name: str, value: Value, is_query: bool) -> Value:
         """A name hides a secret, shows in `via`, lets `params` override a parameter, and labels a placeholder."""
         key = re.sub(r"[^\w.]", "_", name)
-        if holds_secrets(name) and isinstance(value, str | list | Unknown) and not refs_in(value):
+        if holds_secrets(name) and isinstance(value, str | list | Unknown) and not values.refs_in(value):
             return Unknown(text=HIDDEN)
         if is_query and isinstance(value, Table):
             return replace(value, frame=value.frame.then(Alias(value.op, via=name)))
@@ -230,40 +202,25 @@ class Evaluator:
             return replace(value, text=placeholder(key))
         return value
 
-    def _evaluate_tree(self, tree: Node | Malformed, scope: Scope) -> Task[Value]:
-        if isinstance(tree, Node):
-            return (yield self.evaluate(tree, scope))
-        message = f"Cannot read the M code: {tree}. What this query reads is missing."
-        self.unit.warn("invalid-m", message, self.span(scope.code, tree.position))
-        return Unknown(outside=True)
-
     def _evaluate_block(self, node: Node, outer: Scope) -> Task[Value]:
         lazy = {name: (part, outer.code) for name, part in zip(node.value, node.parts, strict=False)}
         scope = Scope(outer.code, outer, lazy=lazy)
         self.spend(len(lazy) // _SCOPES_PER_STEP)
         if node.kind == "let":
             return (yield self.evaluate(node.parts[-1], scope))
-        record = {}
-        for name in lazy:
-            record[name] = yield self.look_up(name, scope)
-        return record
-
-    def _evaluate_if(self, node: Node, scope: Scope) -> Task[Value]:
-        condition = yield self.evaluate(node.parts[0], scope)
-        if isinstance(condition, bool):
-            return (yield self.evaluate(node.parts[1 if condition else 2], scope))
-        arms = [(yield self.evaluate(node.parts[1], scope)), (yield self.evaluate(node.parts[2], scope))]
-        return self._either(arms, [condition], self.span(scope.code, node.start))
+        return dict(zip(lazy, (yield gather(self.look_up(name, scope) for name in lazy)), strict=True))
 
     def _either(self, arms: list[Value], conditions: list[Value], at: SourceSpan) -> Value:
         """The value of an `if` or `try` whose arm only a run picks. Of tables, that is their union."""
         places = [arm for arm in arms if isinstance(arm, Table | Source)]
         if not places:
-            is_same = all(isinstance(arm, str) and arm == arms[0] for arm in arms) and not refs_in(conditions)
-            return arms[0] if is_same else derived_from([conditions, arms])
-        if all(place == places[0] for place in places) and not any(refs_in(arm) for arm in arms if arm not in places):
+            is_same = all(isinstance(arm, str) and arm == arms[0] for arm in arms) and not values.refs_in(conditions)
+            return arms[0] if is_same else values.derived_from([conditions, arms])
+        if all(place == places[0] for place in places) and not any(
+            values.refs_in(arm) for arm in arms if arm not in places
+        ):
             return places[0]
-        tables = [self.as_table(arm, at) for arm in arms if arm in places or refs_in(arm)]
+        tables = [self.as_table(arm, at) for arm in arms if arm in places or values.refs_in(arm)]
         first, *others = {table.op: table.frame for table in tables}.values()
         nested = {name: inner for table in tables for name, inner in table.nested.items()}
         return Table(first.union(*others, by_name=True), nested)
@@ -285,24 +242,24 @@ class Evaluator:
             if name in table.nested and not table.is_group:
                 return [table.nested[name]]
             return Unknown((Ref((name,), op=None if table.is_group else table.op),))
-        return derived_from(value)
+        return values.derived_from(value)
 
     def _item(self, value: Value, key: Value, at: SourceSpan) -> Task[Value]:
         """`value{key}`."""
         if isinstance(value, Table) and value.folder:
             value = replace(value.folder, kind="folder") if isinstance(key, dict) else value.folder
-        if isinstance(value, Source) and value.table and isinstance(key, dict) and refs_in(key):
+        if isinstance(value, Source) and value.table and isinstance(key, dict) and values.refs_in(key):
             value = self.as_table(value, at)  # A look-up for each row.
         if isinstance(value, Source):
             return (yield self._library.navigate(value, key))
         if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
             return value[key]
         if isinstance(value, Table) and isinstance(key, dict):
-            refs = (*(Ref((name,)) for name in key), *refs_in(key))
+            refs = (*(Ref((name,)) for name in key), *values.refs_in(key))
             matching = Condition(Expr(", ".join(key), refs, at), "key")
             return replace(value, frame=value.frame.filter(matching), is_group=False)
         # One row of a table gives its fields as the table gives its columns.
-        return value if isinstance(value, Table) else derived_from([self.check_defined(value, at), key])
+        return value if isinstance(value, Table) else values.derived_from([self.check_defined(value, at), key])
 
     def call(self, function: Value, arguments: list[Value], node: Node, code: Code) -> Task[Value]:
         if isinstance(function, Source):  # A function in a database is read as a view is.
@@ -310,10 +267,10 @@ class Evaluator:
         if not isinstance(function, Function):
             return self.charge((yield self._library.call(function, arguments, node, code)))
         if id(function.node) in self._calling:
-            return derived_from(self.read_sources(arguments, self.span(code, node.start)))
+            return values.derived_from(self.read_sources(arguments, code.span(node.start)))
         names = function.node.value
-        values = dict(zip(names, [*arguments, *[None] * len(names)], strict=False))
+        given = dict(zip(names, [*arguments, *[None] * len(names)], strict=False))
         self._calling.add(id(function.node))
-        result = yield self.evaluate(function.node.parts[0], Scope(function.scope.code, function.scope, values))
+        result = yield self.evaluate(function.node.parts[0], Scope(function.scope.code, function.scope, given))
         self._calling.discard(id(function.node))
         return result

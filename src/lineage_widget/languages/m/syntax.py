@@ -1,10 +1,14 @@
 """M text to a tree. Types are skipped: they never decide where a value comes from."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from lineage_widget.languages.trampoline import Task, finish
+from lineage_widget.model.spans import SourceSpan
 
 _TOKEN = re.compile(
     r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/)
@@ -19,8 +23,9 @@ _TOKEN = re.compile(
 _CODE = "(?:cr|lf|tab|#|(?:000[0-9a-fA-F]|0010)?[0-9a-fA-F]{4})"
 _ESCAPE = re.compile(rf"#\(({_CODE}(?:,{_CODE})*)\)")
 _ESCAPES = {"cr": "\r", "lf": "\n", "tab": "\t", "#": "#"}
-_CONSTANTS = {"null": None, "true": True, "false": False}
+_CONSTANTS = {"null": None, "true": True, "false": False, "...": None}
 _KEYWORDS = frozenset({"and", "as", "else", "in", "is", "meta", "or", "otherwise", "shared", "then"})
+_OPENERS = frozenset({"each", "type", "let", "if", "try", "error", "not", "-", "+"})
 _BINDING = {
     "..": 1, "??": 2, "or": 3, "and": 4, "is": 5, "as": 6, "=": 7, "<>": 7, "<": 8, ">": 8, "<=": 8, ">=": 8,
     "+": 9, "-": 9, "&": 9, "*": 10, "/": 10, "meta": 11,
@@ -29,12 +34,28 @@ _UNARY = 12
 #: Each `else if` counts as a level.
 MOST_NESTING = 5000
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_DESCRIPTIONS = {"end": "the end", "unclosed": "a comment that is never closed", "word": "a name"}
 
 
-class Malformed(Exception):
-    def __init__(self, cause: str, position: int) -> None:
-        super().__init__(cause)
-        self.position = position
+@dataclass(eq=False)
+class Code:
+    """A query or formula, and where it stands."""
+
+    text: str
+    at: SourceSpan
+    #: False where the text's lines are not the file's, as inside JSON.
+    has_lines: bool = True
+
+    def span(self, start: int, end: int = 0) -> SourceSpan:
+        """The lines of the characters from `start` to `end`."""
+        if not self.has_lines:
+            return self.at
+        first, ends = self.at.line, self._line_ends
+        return SourceSpan(first + bisect_left(ends, start), 0, self.at.file, end and first + bisect_left(ends, end))
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [match.start() for match in re.finditer("\n", self.text)]
 
 
 class Token(NamedTuple):
@@ -51,6 +72,7 @@ class Node(NamedTuple):
     `record`: the names; their values. `let`: the names; their values, then the result.
     `function`: the parameters; the body. `call`: the function, then its arguments. `field`: the name; the record.
     `fields`: the names; the record. `item`: the list and the key. `if` and `try`: their expressions in order.
+    `malformed`: the cause. `unparsed`: nothing, since it stands for all of a text that is parsed on first use.
     """
 
     kind: str
@@ -66,28 +88,33 @@ class Member(NamedTuple):
     name: str
     start: int
     end: int
-    body: Node | Malformed
-    attributes: Node | None = None
+    body: Node
+    attributes: Node | None
+
+
+class Malformed(Exception):
+    def __init__(self, cause: str, position: int) -> None:
+        self.node = Node("malformed", position, position, cause)
 
 
 def tokens(text: str) -> list[Token]:
-    found = (Token(match.lastgroup or "", match[0], *match.span()) for match in _TOKEN.finditer(text))
-    return [token for token in found if token.kind != "skip"]
+    matches = (match for match in _TOKEN.finditer(text) if match.lastgroup != "skip")
+    return [Token(match.lastgroup or "", match[0], *match.span()) for match in matches]
 
 
-def parse_expression(text: str) -> Node | Malformed:
+def parse_expression(text: str) -> Node:
     try:
         return finish(_Parser(text, tokens(text)).whole())
     except Malformed as error:
-        return error
+        return error.node
 
 
 def parse_section(text: str) -> tuple[Node | None, list[Member]]:
     """The section's own attributes, and its queries. A fault costs the query that holds it alone."""
     attributes, members = None, []
-    for piece in _split_members(tokens(text)):
+    groups = groupby(tokens(text), lambda token: token.text == ";")
+    for piece in (list(group) for is_separator, group in groups if not is_separator):
         parser, name, own = _Parser(text, piece), "", None
-        body: Node | Malformed
         try:
             own = finish(parser.primary()) if parser.peek() == "[" else None
             if parser.take("section"):
@@ -98,17 +125,19 @@ def parse_section(text: str) -> tuple[Node | None, list[Member]]:
             parser.expect("=")
             body = finish(parser.whole())
         except Malformed as error:
-            body = error
+            body = error.node
         first = next((token for token in piece if token.text == "shared"), piece[0])
         members.append(Member(name, first.start, piece[-1].end, body, own))
     return attributes, members
 
 
-def _split_members(all_tokens: list[Token]) -> Iterator[list[Token]]:
-    ends = [index for index, token in enumerate(all_tokens) if token.text == ";"]
-    for start, end in zip([-1, *ends], [*ends, len(all_tokens)], strict=True):
-        if end > start + 1:
-            yield all_tokens[start + 1 : end]
+def _literal(token: Token) -> object:
+    kind, text, _, _ = token
+    if kind != "number":
+        return _unquote(text) if kind == "text" else _CONSTANTS[text]
+    if text[:2].lower() == "0x":
+        return int(text[:18], 16)
+    return int(text) if text.isdigit() and len(text) < 20 else float(text)
 
 
 def _unquote(text: str) -> str:
@@ -122,16 +151,14 @@ def _unquote(text: str) -> str:
 class _Parser:
     def __init__(self, text: str, own: list[Token]) -> None:
         end = own[-1].end if own else 0
-        self._text = text
-        self._tokens = [*own, Token("end", "", end, end)]
-        self._at = 0
-        self._depth = 0
+        self._text, self._tokens = text, [*own, Token("end", "", end, end)]
+        self._at = self._depth = 0
 
-    def peek(self, ahead: int = 0) -> str:
-        return self._tokens[min(self._at + ahead, len(self._tokens) - 1)].text
+    def peek(self) -> str:
+        return self._tokens[self._at].text
 
     def take(self, text: str) -> bool:
-        found = self.peek() == text
+        found = self._tokens[self._at].text == text
         self._at += found
         return found
 
@@ -154,12 +181,7 @@ class _Parser:
 
     def _fault(self, wanted: str) -> Malformed:
         token = self._tokens[self._at]
-        found = {
-            "end": "the end",
-            "unclosed": "a comment that is never closed",
-            "sign": repr(token.text),
-            "word": "a name",
-        }.get(token.kind, "a value")
+        found = repr(token.text) if token.kind == "sign" else _DESCRIPTIONS.get(token.kind, "a value")
         return Malformed(f"expected {wanted}, but found {found}", token.start)
 
     def _node(self, kind: str, start: int, value: object = None, *parts: Node) -> Node:
@@ -170,7 +192,7 @@ class _Parser:
         self._depth += 1
         if self._depth > MOST_NESTING:
             raise Malformed(f"it nests over {MOST_NESTING:,} deep", start)
-        left: Node = yield self._operand()
+        left: Node = yield self._keyword_form(start) if self.peek() in _OPENERS else self._operand(start)
         while _BINDING.get(sign := self.peek(), 0) > weakest:
             self._at += 1
             if sign in ("as", "is"):
@@ -182,49 +204,42 @@ class _Parser:
         self._depth -= 1
         return left
 
-    def _operand(self) -> Task[Node]:
-        start, word = self._tokens[self._at].start, self.peek()
-        if word in ("not", "-", "+", "error"):
-            self._at += 1
-            return self._node("operator", start, word, (yield self._expression(0 if word == "error" else _UNARY)))
-        if self.take("each"):
-            return self._node("function", start, ("_",), (yield self._expression()))
-        if self.take("type"):
-            self._skip_type()
-            return self._node("literal", start)
-        if word == "(" and (parameters := self._parameters()) is not None:
+    def _keyword_form(self, start: int) -> Task[Node]:
+        """An expression that starts with one of the `_OPENERS`."""
+        word, parts = self.peek(), []
+        self._at += 1
+        match word:
+            case "each":
+                return self._node("function", start, ("_",), (yield self._expression()))
+            case "type":
+                self._skip_type()
+                return self._node("literal", start)
+            case "let":
+                names: list[str] = []
+                while not names or self.take(","):
+                    names.append(self.identifier())
+                    self.expect("=")
+                    parts.append((yield self._expression()))
+                self.expect("in")
+                return self._node("let", start, tuple(names), *parts, (yield self._expression()))
+            case "if":
+                for following in ("then", "else"):
+                    parts.append((yield self._expression()))
+                    self.expect(following)
+                return self._node("if", start, None, *parts, (yield self._expression()))
+            case "try":
+                parts.append((yield self._expression()))
+                if self.take("otherwise"):
+                    parts.append((yield self._expression()))
+                elif self.take("catch"):
+                    parts.append(self._node("call", start, None, (yield self._expression())))
+                return self._node("try", start, None, *parts)
+        return self._node("operator", start, word, (yield self._expression(0 if word == "error" else _UNARY)))
+
+    def _operand(self, start: int) -> Task[Node]:
+        """A function, or a primary with the calls and accesses that follow it."""
+        if self.peek() == "(" and (parameters := self._parameters()) is not None:
             return self._node("function", start, parameters, (yield self._expression()))
-        compound = {"let": self._let, "if": self._if, "try": self._try}.get(word)
-        self._at += compound is not None
-        node: Node = yield compound(start) if compound else self._accesses(start)
-        return node
-
-    def _let(self, start: int) -> Task[Node]:
-        names, parts = list[str](), []
-        while not names or self.take(","):
-            names.append(self.identifier())
-            self.expect("=")
-            parts.append((yield self._expression()))
-        self.expect("in")
-        return self._node("let", start, tuple(names), *parts, (yield self._expression()))
-
-    def _if(self, start: int) -> Task[Node]:
-        parts = [(yield self._expression())]
-        for word in ("then", "else"):
-            self.expect(word)
-            parts.append((yield self._expression()))
-        return self._node("if", start, None, *parts)
-
-    def _try(self, start: int) -> Task[Node]:
-        parts = [(yield self._expression())]
-        if self.take("otherwise"):
-            parts.append((yield self._expression()))
-        elif self.take("catch"):
-            handler = yield self._expression()
-            parts.append(self._node("call", start, None, handler))
-        return self._node("try", start, None, *parts)
-
-    def _accesses(self, start: int) -> Task[Node]:
         node: Node = yield self.primary()
         while (opener := self.peek()) in _CLOSERS:
             self._at += 1
@@ -245,21 +260,13 @@ class _Parser:
         if self.take("{"):
             return self._node("list", token.start, None, *(yield self._list_items("}")))
         if self.take("["):
-            record: Node = yield self._record(token.start)
-            return record
-        value: object
-        if token.kind == "text":
-            value = _unquote(token.text)
-        elif token.kind == "number":
-            value = _number(token.text)
-        elif token.text in _CONSTANTS or token.text == "...":
-            value = _CONSTANTS.get(token.text)
-        else:
-            self.take("@")
-            name = self.identifier()
-            return self._node("name", token.start, self.identifier() if self.take("!") else name)  # Section1!Query
-        self._at += 1
-        return self._node("literal", token.start, value)
+            return (yield from self._record(token.start))
+        if token.kind in ("text", "number") or token.text in _CONSTANTS:
+            self._at += 1
+            return self._node("literal", token.start, _literal(token))
+        self.take("@")
+        name = self.identifier()
+        return self._node("name", token.start, self.identifier() if self.take("!") else name)  # Section1!Query
 
     def _list_items(self, closer: str) -> Task[list[Node]]:
         parts: list[Node] = []
@@ -315,9 +322,9 @@ class _Parser:
             while not self.take(")"):
                 if names:
                     self.expect(",")
-                if self.peek(1) not in (",", ")", "as"):
-                    self.take("optional")
-                names.append(self.identifier())
+                name = self.identifier()
+                is_modifier = name == "optional" and self.peek() not in (",", ")", "as")
+                names.append(self.identifier() if is_modifier else name)
                 if self.take("as"):
                     self._skip_type()
             if self.take("as"):
@@ -342,9 +349,3 @@ class _Parser:
                 self._at += 1
                 if not depth:
                     break
-
-
-def _number(text: str) -> float:
-    if text[:2].lower() == "0x":
-        return int(text[:18], 16)
-    return int(text) if text.isdigit() and len(text) < 20 else float(text)

@@ -3,24 +3,24 @@
 Text, numbers, `None`, lists and records (as dicts) are themselves.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from lineage_widget.languages.m.syntax import Node
+from lineage_widget.languages.m.syntax import Code, Node
 from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import STAR, Exposure
-from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Effect, Ref
 from lineage_widget.plan.frame import Frame
 
 Value = Any
+#: The longest text or list that is kept. Doubling one in each step would fill any memory.
+LONGEST = 1 << 18
 
 
-@dataclass(frozen=True, eq=False)
-class Unknown:
+class Unknown(Struct, frozen=True, eq=False):
     """A value that only a run gives. `refs` are the columns, and the rows of other tables, that it is made from."""
 
     refs: tuple[Ref, ...] = ()
@@ -31,20 +31,18 @@ class Unknown:
     outside: bool = False
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """A place in a data source, as far as navigation has come. The library's subclass says where that is."""
 
     #: `file`, `folder`, or any other word of the library's.
     kind: str
-    table: str = field(default="", kw_only=True)
+    table: str = ""
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
+class Table(Struct, frozen=True, eq=False):
     frame: Frame
     #: The columns that hold tables, as a merge leaves them, by name.
-    nested: "Mapping[str, Table]" = field(default_factory=dict)
+    nested: "Mapping[str, Table]" = {}
     #: For a list of files: their folder, which each row's `Content` stands for.
     folder: Source | None = None
     #: The names that this `Content` column has had.
@@ -57,42 +55,30 @@ class Table:
         return self.frame.op
 
 
-@dataclass(frozen=True, eq=False)
-class Row:
+class Row(Struct, frozen=True, eq=False):
     """What `_` is in `each [a] + [b]`."""
 
     table: Table
 
 
-@dataclass(frozen=True, eq=False)
-class Builtin:
+class Builtin(Struct, frozen=True, eq=False):
     """A name that the document does not define: a library function, or a constant such as `JoinKind.Inner`."""
 
     name: str
 
 
-@dataclass(frozen=True, eq=False)
-class Code:
-    """A text of M, and where it stands."""
+class Scope(Struct, eq=False):
+    """The names that a piece of code sees. The outermost one holds a document's queries."""
 
-    text: str
-    at: SourceSpan
-    #: False where the text's lines are not the file's, as inside JSON.
-    has_lines: bool = True
-
-
-@dataclass(eq=False)
-class Scope:
     code: Code
     outer: "Scope | None" = None
-    values: dict[str, Value] = field(default_factory=dict)
+    values: dict[str, Value] = {}
     #: The definitions that are evaluated on first use, and the names of those being evaluated now.
-    lazy: dict[str, tuple[Node, Code]] = field(default_factory=dict)
-    active: set[str] = field(default_factory=set)
+    lazy: dict[str, tuple[Node, Code]] = {}
+    active: set[str] = set()
 
 
-@dataclass(frozen=True, eq=False)
-class Function:
+class Function(Struct, frozen=True, eq=False):
     node: Node
     scope: Scope
 
@@ -139,33 +125,56 @@ def refs_in(value: Value) -> tuple[Ref, ...]:
     return tuple(dict.fromkeys(refs))
 
 
-def with_effect(refs: Iterable[Ref], effect: Effect, exposure: Exposure) -> tuple[Ref, ...]:
-    """The references, once a function has been put around them. What is aggregated stays so."""
-    return tuple(
+def derived_from(value: Value, effect: Effect = "derived", exposure: Exposure = "derived") -> Unknown:
+    """The result of a function of the value, of which no more is known than its effect. What is aggregated stays so."""
+    refs = tuple(
         ref
         if ref.exposure == "aggregated"
         else replace(ref, effect="aggregate" if ref.effect == "aggregate" else effect, exposure=exposure)
-        for ref in refs
+        for ref in refs_in(value)
     )
-
-
-def derived_from(value: Value, effect: Effect = "derived", exposure: Exposure = "derived") -> Unknown:
-    """The result of a function of the value, of which no more is known than its effect."""
-    parts = list(leaves(value))
-    unknowns = [part for part in parts if isinstance(part, Unknown)]
-    return Unknown(
-        with_effect(refs_in(value), effect, exposure),
-        aggregate=effect == "aggregate" or any(part.aggregate for part in unknowns),
-        outside=any(part.outside for part in unknowns) or any(isinstance(part, Source) for part in parts),
-    )
+    aggregate, outside = effect == "aggregate", False
+    for leaf in leaves(value):
+        aggregate |= isinstance(leaf, Unknown) and leaf.aggregate
+        outside |= isinstance(leaf, Source) or (isinstance(leaf, Unknown) and leaf.outside)
+    return Unknown(refs, "", aggregate, outside)
 
 
 def as_text(value: Value) -> str:
     """The value as part of a name or a query. What is not known shows as a placeholder."""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str | int | float):
-        return str(value)
-    if value is None:
-        return ""
+    if _are_scalars([value]):
+        return "" if value is None else str(value)
     return value.text if isinstance(value, Unknown) and value.text else placeholder("value")
+
+
+def apply_operator(sign: str, operands: list[Value]) -> Value:
+    """Any operator on values other than tables."""
+    left, right = operands[0], operands[-1]
+    if sign == "&":
+        if isinstance(left, dict) and isinstance(right, dict):
+            return left | right
+        if isinstance(left, list) and isinstance(right, list) and len(left) + len(right) < LONGEST:
+            return left + right
+        return concatenate(operands)
+    if sign in ("=", "<>") and _are_scalars(operands):
+        return (left == right) == (sign == "=")
+    if sign in ("and", "or", "not") and all(isinstance(operand, bool) for operand in operands):
+        return not left if sign == "not" else (left and right) if sign == "and" else (left or right)
+    if sign == "??" and not isinstance(left, Unknown):
+        return right if left is None else left
+    return derived_from(operands)
+
+
+def concatenate(pieces: list[Value], separator: str = "") -> Value:
+    """A text, or where a piece is not known, an Unknown that holds the partial text."""
+    texts = [as_text(piece) for piece in pieces]
+    if sum(map(len, texts)) + len(separator) * len(texts) > LONGEST:
+        return derived_from(pieces)
+    text = separator.join(texts)
+    return text if _are_scalars(pieces) else replace(derived_from(pieces), text=text)
+
+
+def _are_scalars(values: list[Value]) -> bool:
+    return all(isinstance(value, str | int | float | None) for value in values)

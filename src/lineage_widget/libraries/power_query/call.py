@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lineage_widget.languages.m.evaluate import Evaluator
-from lineage_widget.languages.m.syntax import Node
-from lineage_widget.languages.m.values import Code, Function, Table, Unknown, Value, derived_from, refs_in
+from lineage_widget.languages.m.syntax import Code, Node
+from lineage_widget.languages.m.values import Function, Table, Unknown, Value, derived_from, refs_in
 from lineage_widget.languages.trampoline import Task
 from lineage_widget.libraries.power_query.sources import Sources
 from lineage_widget.model.records import STAR
@@ -33,7 +33,7 @@ class Call:
 
     @cached_property
     def at(self) -> SourceSpan:
-        return self.evaluator.span(self.code, self.node.start, self.node.end)
+        return self.code.span(self.node.start, self.node.end)
 
     def table(self, position: int = 0) -> Table:
         return self.evaluator.as_table(self[position], self.at)
@@ -71,7 +71,7 @@ class Call:
             return Expr(self.name, (Ref((STAR,), op=self.sources.unit.add(Opaque())),), at)
         if isinstance(shown, Function):
             body, code = shown.node.parts[0], shown.scope.code
-            shown, at = evaluator.formula(body, code), evaluator.span(code, body.start)
+            shown, at = evaluator.formula(body, code), code.span(body.start)
         elif not (shown and isinstance(shown, str)):
             rest = self.node.parts[2:]
             arguments = evaluator.formula(Node("", rest[0].start, rest[-1].end), self.code) if rest else ""

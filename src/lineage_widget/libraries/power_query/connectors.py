@@ -1,7 +1,9 @@
 """Power Query's connectors: the functions, such as `Sql.Database` and `Web.Contents`, that give a data source."""
 
 import re
-from dataclasses import replace
+from functools import partial
+
+from msgspec.structs import replace
 
 from lineage_widget.languages.m.values import Source, Table, Unknown, Value, as_text, leaves, refs_in
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, handlers
@@ -27,6 +29,7 @@ _LIBRARY = frozenset(
 )
 _FABRIC_HOST = re.compile(r"fabric\.microsoft\.com|pbidedicated\.windows\.net", re.IGNORECASE)
 _HOST = re.compile(r"(?:tcp:)?([a-z][\w-]*)\.[\w.-]+(?:[,:]\d+)?", re.IGNORECASE)
+_DATA_FILE = re.compile(r"\.(csv|parquet|json|xlsx?|txt)$", re.IGNORECASE)
 #: Services whose first level holds tables.
 _ONE_DATABASE = ("Salesforce.Data", "CommonDataService.Database", "Cds.Entities", "Excel.CurrentWorkbook")
 
@@ -57,14 +60,15 @@ def _database(call: Call) -> Value:
     server, options = as_text(call[0]), _options(call)
     # A server that is only a stand-in, to be filled in on deployment, may be Fabric's too.
     is_fabric = space == "Sql" and bool(_FABRIC_HOST.search(server) or "." not in server)
-    source = Location("database", _DATABASES[space], is_fabric=is_fabric)
-    if not is_fabric and space in _WITH_DATABASE and (host := _HOST.fullmatch(server)):
-        source = replace(source, server=host[1].lower())
+    host = _HOST.fullmatch(server) if space in _WITH_DATABASE and not is_fabric else None
+    source = Location(
+        "database", dialect=_DATABASES[space], is_fabric=is_fabric, server=host[1].lower() if host else ""
+    )
     database = call[1] if space in _WITH_DATABASE and function == "Database" else options.get("Catalog")
     if database:
         source = call.sources.in_database(source, as_text(database))
-    if not source.store and not source.is_unnamed and not _FABRIC_HOST.search(server):
-        source = replace(source, is_fabric=is_fabric and not database)
+        if not (source.store or source.is_unnamed or _FABRIC_HOST.search(server)):
+            source = replace(source, is_fabric=False)
     if space.startswith("Databricks") and options.get("Database"):
         source = replace(source, schema=as_text(options["Database"]))
     is_query = function == "Query" and not space.startswith("Databricks")
@@ -72,7 +76,7 @@ def _database(call: Call) -> Value:
 
 
 def _kusto(call: Call) -> Value:
-    return _with_query(call, Location("database", "kql", catalog=as_text(call[1] or None)), call[2])
+    return _with_query(call, Location("database", dialect="kql", catalog=as_text(call[1] or None)), call[2])
 
 
 def _analysis_services(call: Call) -> Value:
@@ -87,21 +91,15 @@ def _native_query(call: Call) -> Value:
     return _send_query(call, call[0], as_text(call[1]))
 
 
-def _address(kind: str) -> Handler:
-    def connect(call: Call) -> Value:
-        path = as_text(call[0])
-        if relative := _options(call).get("RelativePath"):
-            path = f"{path.rstrip('/')}/{as_text(relative).lstrip('/')}"
-        source = Location(kind, path=path.partition("?")[0].replace("\\", "/"))
-        if isinstance(call[0], Unknown) and call[0].refs:  # One request for each row.
-            return [call[0], source]
-        return replace(source, kind="file") if kind == "folder" and _is_file(source.path) else source
-
-    return connect
-
-
-def _is_file(path: str) -> bool:
-    return path.count("/") > 3 and bool(re.search(r"\.(csv|parquet|json|xlsx?|txt)$", path, re.IGNORECASE))
+def _address(kind: str, call: Call) -> Value:
+    path = as_text(call[0])
+    if relative := _options(call).get("RelativePath"):
+        path = f"{path.rstrip('/')}/{as_text(relative).lstrip('/')}"
+    path = path.partition("?")[0].replace("\\", "/")
+    if isinstance(call[0], Unknown) and call[0].refs:  # One request for each row.
+        return [call[0], Location(kind, path=path)]
+    is_file = kind == "folder" and path.count("/") > 3 and _DATA_FILE.search(path)
+    return Location("file" if is_file else kind, path=path)
 
 
 def _document(call: Call) -> Value:
@@ -120,19 +118,18 @@ def _unknown_connector(call: Call) -> Value:
 
 
 FUNCTIONS: dict[str, Handler] = {
-    **handlers(_address("file"), "File.Contents Web.Contents Web.BrowserContents GoogleSheets.Contents"),
-    **handlers(_address("file"), "AzureStorage.BlobContents AzureStorage.DataLakeContents"),
-    **handlers(_address("folder"), "Folder.Files Folder.Contents SharePoint.Files SharePoint.Contents"),
-    **handlers(_address("folder"), "AzureStorage.DataLake AzureStorage.Blobs Hdfs.Files Hdfs.Contents"),
-    **handlers(_address("feed"), "OData.Feed SharePoint.Tables"),
-    **handlers(
-        _document, "Csv.Document Json.Document Parquet.Document Excel.Workbook Xml.Tables Xml.Document Pdf.Tables"
-    ),
-    **handlers(_document, "DeltaLake.Table Web.Page Html.Table Access.Database Binary.Buffer Binary.Decompress"),
+    **handlers(partial(_address, "file"), "File.Contents Web.Contents Web.BrowserContents GoogleSheets.Contents"),
+    **handlers(partial(_address, "file"), "AzureStorage.BlobContents AzureStorage.DataLakeContents"),
+    **handlers(partial(_address, "folder"), "Folder.Files Folder.Contents SharePoint.Files SharePoint.Contents"),
+    **handlers(partial(_address, "folder"), "AzureStorage.DataLake AzureStorage.Blobs Hdfs.Files Hdfs.Contents"),
+    **handlers(partial(_address, "feed"), "OData.Feed SharePoint.Tables"),
+    **handlers(_document, "Csv.Document Json.Document Parquet.Document Excel.Workbook Xml.Tables Xml.Document"),
+    **handlers(_document, "DeltaLake.Table Web.Page Html.Table Pdf.Tables Access.Database"),
+    **handlers(_document, "Binary.Buffer Binary.Decompress"),
     **handlers(_kusto, "AzureDataExplorer.Contents Kusto.Contents"),
     **handlers(_analysis_services, "AnalysisServices.Database AnalysisServices.Databases"),
-    **handlers(lambda _: Location("lakehouse", "tsql", is_fabric=True), "Lakehouse.Contents"),
-    **handlers(lambda _: Location("database", "tsql", is_fabric=True), "Fabric.Warehouse FabricSql.Contents"),
+    **handlers(lambda _: Location("lakehouse", dialect="tsql", is_fabric=True), "Lakehouse.Contents"),
+    **handlers(lambda _: Location("database", dialect="tsql", is_fabric=True), "Fabric.Warehouse FabricSql.Contents"),
     **handlers(lambda _: Location("dataflow"), "PowerPlatform.Dataflows PowerBI.Dataflows Dataflows.Contents"),
     "Value.NativeQuery": _native_query,
 }

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import unquote
+
+from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.kql import kql_tables
@@ -14,8 +15,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr
 from lineage_widget.plan.operators import Opaque, Scan
-from lineage_widget.platforms.fabric.homes import Home
-from lineage_widget.platforms.fabric.items import STORES, Item, is_guid
+from lineage_widget.platforms.fabric.items import STORES, Home, Item, is_guid
 from lineage_widget.platforms.fabric.onelake import Workspace, location_in, model_table, table_in, workspace_of
 
 #: A parameter, or a name such as `<lakehouse>` that a deployment fills in.
@@ -24,8 +24,7 @@ _FILE_NAME = re.compile(r".*\.\w{2,7}")
 _TABLE_KINDS = ("table", "view", "function")
 
 
-@dataclass(frozen=True)
-class Location(Source):
+class Location(Source, frozen=True, kw_only=True):
     """A Source of the `kind` `database`, `lakehouse`, `folder`, `file`, `feed`, `dataflow` or `model`."""
 
     dialect: str | None = None
@@ -52,14 +51,14 @@ class Sources:
     """Finds and reads the Locations that the M of one file names."""
 
     def __init__(self, file: InputFile, unit: DefinitionBuilder) -> None:
-        self._file, self.unit = file, unit
+        self.file, self.unit = file, unit
 
     @cached_property
     def workspace(self) -> Workspace:
-        return workspace_of(self._file)
+        return workspace_of(self.file)
 
-    def navigate(self, source: Location, key: Mapping[str, Value]) -> Location:
-        """One step such as `{[Schema = "dbo", Item = "orders"]}`."""
+    def descend(self, source: Location, key: Mapping[str, Value]) -> Location:
+        """One step of navigation, such as `{[Schema = "dbo", Item = "orders"]}`."""
         keys = {name.lower(): as_text(value) for name, value in key.items() if value is not None}
         name = next((keys[field] for field in ("item", "id", "entity", "name") if field in keys), "")
         kind = (keys.get("kind") or keys.get("itemkind") or "").lower()
@@ -93,6 +92,12 @@ class Sources:
             return self.in_database(source, name)
         return replace(source, table=name)
 
+    def filter_listing(self, source: Location, key: Mapping[str, Value]) -> Location:
+        """A filter on a listing navigates as a key does, except that a folder's stays a listing."""
+        place = self.descend(source, key)
+        picked = as_text(key.get("Name")) or source.picked
+        return replace(place, kind="folder", picked=picked) if source.kind == "folder" else place
+
     def in_database(self, source: Location, database: str) -> Location:
         store = self.workspace.find(database, *STORES) if source.is_fabric else None
         if source.is_fabric and not store:  # A SQL database goes by its name and its GUID together.
@@ -104,15 +109,18 @@ class Sources:
         """The lakehouse or warehouse at `https://onelake.../<workspace>/<item>`."""
         *before, item = map(unquote, re.sub(r"/Tables$", "", address.rstrip("/"), flags=re.IGNORECASE).split("/"))
         store = self.workspace.store_at("".join(before[-1:]), item)
-        source = self.in_database(Location("database", "tsql", is_fabric=True), item if is_guid(item) else store.name)
+        source = self.in_database(
+            Location("database", dialect="tsql", is_fabric=True), item if is_guid(item) else store.name
+        )
         return replace(source, store=store) if source.store else source
 
     def name_of(self, source: Location, at: SourceSpan) -> Name | None:
         """The node that navigation has reached, if any."""
         if source.kind in ("file", "folder", "feed"):
-            if not source.catalog:
-                return self.unit.use_name(self.workspace.path(source.path), at)
-            return self.unit.use_name(location_in(self.workspace.store(source.catalog), source.path), at)
+            store = self.workspace.store(source.catalog) if source.catalog else None
+            return self.unit.use_name(
+                location_in(store, source.path) if store else self.workspace.path(source.path), at
+            )
         if not source.table:
             return None
         if source.kind == "dataflow":
@@ -124,24 +132,17 @@ class Sources:
 
     def _table_name(self, source: Location, schema: str, table: str, *, is_own: bool = True) -> Name:
         """`is_own` says that the database is the connection's, whose name a deployment may replace."""
-        schema = schema or source.schema
+        schema, catalog = schema or source.schema, source.catalog.lower()
         if source.is_unnamed and source.kind != "dataflow":  # Only a key tells it, such as its SQL endpoint's GUID.
             return Name(
-                database_table(source.catalog if source.kind == "lakehouse" else "", schema, table).id,
-                catalog=source.catalog.lower(),
+                database_table(catalog if source.kind == "lakehouse" else "", schema, table).id, catalog=catalog
             )
         store = source.store or (self.workspace.store(source.catalog) if source.is_fabric else None)
-        name = (
-            table_in(store, schema, table)
-            if store and source.catalog
-            else database_table(source.catalog, schema, table)
-        )
-        if (
-            source.server and source.catalog and not source.is_fabric
-        ):  # Two servers may each have a database of this name.
-            return Name(name.id, name.written, home=tuple(Home(source.catalog.lower(), workspace=source.server)))
-        is_doubtful = is_own and source.is_fabric and source.kind == "database" and source.catalog and not source.store
-        return Name(name.id, name.written, catalog=source.catalog.lower()) if is_doubtful else name
+        name = table_in(store, schema, table) if store and catalog else database_table(catalog, schema, table)
+        if source.server and catalog and not source.is_fabric:  # Two servers may each have a database of this name.
+            return Name(name.id, name.written, home=tuple(Home(catalog, workspace=source.server)))
+        is_doubtful = is_own and source.is_fabric and source.kind == "database" and catalog and not source.store
+        return Name(name.id, name.written, catalog=catalog) if is_doubtful else name
 
     def read(self, source: Location, at: SourceSpan) -> Table:
         name = self.name_of(source, at)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
-from lineage_widget.languages.m.operators import LONGEST, concatenate
-from lineage_widget.languages.m.values import Builtin, Function, Table, Unknown, Value, as_text
-from lineage_widget.languages.trampoline import Task
+from lineage_widget.languages.m import values
+from lineage_widget.languages.m.values import Builtin, Function, Table, Unknown, Value, as_text, concatenate
+from lineage_widget.languages.trampoline import Task, gather
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, handlers
 from lineage_widget.model.records import Exposure
 from lineage_widget.plan.expressions import Effect
@@ -41,16 +42,12 @@ def _combine(call: Call) -> Value:
     return concatenate(call[0], as_text(call[1]))
 
 
-def _on_text(change: Callable[..., Value], wanted: int = 1) -> Handler:
-    """The handler of a function of `wanted` texts, which is followed only where all are known."""
-
-    def handler(call: Call) -> Value:
-        texts = [call.text(position) for position in range(wanted)]
-        if len(call.arguments) > wanted or not all(texts[1:2]) or len(texts[0]) * len(texts[-1]) > LONGEST << 4:
-            raise NotUnderstood
-        return change(*texts)
-
-    return handler
+def _on_texts(change: Callable[..., Value], wanted: int, call: Call) -> Value:
+    """A function of `wanted` texts, which is followed only where all are known."""
+    texts = [call.text(position) for position in range(wanted)]
+    if len(call.arguments) > wanted or not all(texts[1:2]) or len(texts[0]) * len(texts[-1]) > values.LONGEST << 4:
+        raise NotUnderstood
+    return change(*texts)
 
 
 def _format(call: Call) -> Value:
@@ -70,10 +67,7 @@ def _field(call: Call) -> Value:
 def _transform(call: Call) -> Task[Value]:
     if not isinstance(call[0], list) or not isinstance(call[1], Function | Builtin):
         raise NotUnderstood
-    results = []
-    for item in call[0]:
-        results.append((yield call.apply(call[1], item)))
-    return results
+    return gather(call.apply(call[1], item) for item in call[0])
 
 
 def _accumulate(call: Call) -> Task[Value]:
@@ -96,11 +90,11 @@ FUNCTIONS: dict[str, Handler] = {
     "Text.Combine": _combine,
     "Text.Format": _format,
     **handlers(lambda call: concatenate([call[0]]), "Text.From Number.ToText"),
-    "Text.Lower": _on_text(str.lower),
-    "Text.Upper": _on_text(str.upper),
-    "Text.Trim": _on_text(str.strip),
-    "Text.Replace": _on_text(str.replace, 3),
-    "Text.Split": _on_text(str.split, 2),
+    "Text.Lower": partial(_on_texts, str.lower, 1),
+    "Text.Upper": partial(_on_texts, str.upper, 1),
+    "Text.Trim": partial(_on_texts, str.strip, 1),
+    "Text.Replace": partial(_on_texts, str.replace, 3),
+    "Text.Split": partial(_on_texts, str.split, 2),
     **handlers(_field, "Record.Field Record.FieldOrDefault Table.Column"),
     "Table.ColumnNames": _column_names,
     "List.Transform": _transform,

@@ -1,21 +1,10 @@
 """Power Query's table functions, as verbs of the frame builder."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
-from lineage_widget.languages.m.values import (
-    Builtin,
-    Function,
-    Row,
-    Source,
-    Table,
-    Unknown,
-    Value,
-    as_text,
-    derived_from,
-    leaves,
-    with_effect,
-)
+from msgspec.structs import replace
+
+from lineage_widget.languages.m.values import Builtin, Function, Row, Table, Unknown, Value, derived_from, leaves
 from lineage_widget.languages.trampoline import Task
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, column_names, handlers
 from lineage_widget.libraries.power_query.sources import Location
@@ -34,16 +23,17 @@ def _column(name: str, op: int | None = None) -> Unknown:
     return Unknown((Ref((name,), op=op),))
 
 
-def _columns(names: Iterable[str]) -> list[Unknown]:
-    return [_column(name) for name in names]
-
-
 def _copy(call: Call, name: str, source: str, op: int | None = None) -> Item:
     return Item(name, call.expr(_column(source, op), source))
 
 
 def _copies(call: Call, names: Iterable[str]) -> list[Item]:
     return [_copy(call, name, name) for name in names]
+
+
+def _formula(call: Call, *sources: str) -> Expr:
+    """The call as a function of these columns."""
+    return call.expr(list(map(_column, sources)))
 
 
 def _select(table: Table, *items: Item | Star, rest: Expr | None = None) -> Table:
@@ -69,13 +59,7 @@ def _filter(table: Table, condition: Condition) -> Table:
 
 def _unchanged(call: Call) -> Value:
     """A function that changes no value's origin. A file stays a source, since it may still be navigated."""
-    return call[0] if isinstance(call[0], Source) and call[0].kind == "file" else call.table()
-
-
-def _select_any(call: Call) -> Table:
-    """Only a run tells which columns stay, so each of them may."""
-    picked = Condition(call.expr(call[1]), "key")
-    return _select(_filter(call.table(), picked), Star().some())
+    return call[0] if isinstance(call[0], Location) and call[0].kind == "file" else call.table()
 
 
 def _change_any(call: Call) -> Table:
@@ -86,21 +70,13 @@ def _change_any(call: Call) -> Table:
     return _select(_filter(call.table(), deciding), Star().mapped("derived"))
 
 
-def _schema(call: Call) -> Table:
-    """A row for each column, with none of its values."""
-    return Table(call.table().frame.select(rest=Expr("", at=call.at)))
-
-
-def _select_columns(call: Call) -> Table:
-    if column_names(call[1]) is None:
-        return _select_any(call)
-    return _select(call.table(), *_copies(call, call.names(1)))
-
-
-def _remove_columns(call: Call) -> Table:
-    if column_names(call[1]) is None:
-        return _select_any(call)
-    return _with_columns(call.table(), (), call.names(1))
+def _pick_columns(call: Call) -> Table:
+    if (names := column_names(call[1])) is None:  # Only a run tells which columns stay, so each of them may.
+        picked = Condition(call.expr(call[1]), "key")
+        return _select(_filter(call.table(), picked), Star().some())
+    if call.name == "Table.RemoveColumns":
+        return _with_columns(call.table(), (), names)
+    return _select(call.table(), *_copies(call, names))
 
 
 def _rename_columns(call: Call) -> Table:
@@ -116,7 +92,7 @@ def _rename_columns(call: Call) -> Table:
 def _add_column(call: Call) -> Task[Table]:
     table, name = call.table(), call.text(1)
     value = yield call.apply(call[2], Row(table))
-    if isinstance(value, Table | Source):
+    if isinstance(value, Table | Location):
         table = _with_nested(table, name, call.evaluator.as_table(value, call.at))
     elif isinstance(value, dict) and not derived_from(value).outside:
         fields = (Item(field, call.expr(part, call[2])) for field, part in value.items())
@@ -124,14 +100,6 @@ def _add_column(call: Call) -> Task[Table]:
     elif derived_from(value).outside:
         value = [value, _column(STAR, call.sources.unit.add(Opaque()))]
     return _with_columns(table, [Item(name, call.expr(value, call[2]))])
-
-
-def _add_index(call: Call) -> Table:
-    return _with_columns(call.table(), [Item(call.text(1), call.expr(None))])
-
-
-def _duplicate_column(call: Call) -> Table:
-    return _with_columns(call.table(), [_copy(call, call.text(2), call.text(1))])
 
 
 def _transform_columns(call: Call) -> Task[Table]:
@@ -163,24 +131,24 @@ def _refill(call: Call) -> Table:
     if isinstance(call[1], Unknown):
         return _change_any(call)
     names = [entry[0] for entry in call.entries(1)] if call.name == "Table.ReplaceErrorValues" else call.names(1)
-    return _with_columns(call.table(), (Item(name, call.expr([_column(name)])) for name in names))
+    return _with_columns(call.table(), (Item(name, _formula(call, name)) for name in names))
 
 
 def _split_column(call: Call) -> Table:
     source = call.text(1)
     count = min(call[3], 1000) if isinstance(call[3], int) else 2
     names = column_names(call[3]) or [f"{source}.{number + 1}" for number in range(count)]
-    return _with_columns(call.table(), (Item(name, call.expr([_column(source)])) for name in names), [source])
-
-
-def _combine_columns(call: Call) -> Table:
-    sources = call.names(1)
-    return _with_columns(call.table(), [Item(call.text(3), call.expr(_columns(sources)))], sources)
+    return _with_columns(call.table(), (Item(name, _formula(call, source)) for name in names), [source])
 
 
 def _combine_to_record(call: Call) -> Table:
     table, name, sources = call.table(), call.text(1), call.names(2)
-    return _with_columns(_with_nested(table, name, table), [Item(name, call.expr(_columns(sources)))], sources)
+    return _with_columns(_with_nested(table, name, table), [Item(name, _formula(call, *sources))], sources)
+
+
+def _combine_columns(call: Call) -> Table:
+    sources = call.names(1)
+    return _with_columns(call.table(), [Item(call.text(3), _formula(call, *sources))], sources)
 
 
 def _add_from_columns(call: Call) -> Table:
@@ -189,16 +157,12 @@ def _add_from_columns(call: Call) -> Table:
     if any(isinstance(leaf, Function) for leaf in leaves(criteria)):
         raise NotUnderstood
     sources = (leaf for leaf in leaves(criteria) if isinstance(leaf, str))
-    return _with_columns(call.table(), [Item(name, call.expr(_columns(sources)))])
+    return _with_columns(call.table(), [Item(name, _formula(call, *sources))])
 
 
 def _select_rows(call: Call) -> Task[Value]:
     if isinstance(call[0], Location) and isinstance(call[1], Function) and call[0].is_listing:
-        keys = yield _equalities(call, call[1])
-        place = call.sources.navigate(call[0], keys)
-        if call[0].kind != "folder":
-            return place
-        return replace(place, kind="folder", picked=as_text(keys.get("Name")) or call[0].picked)  # Still a listing.
+        return call.sources.filter_listing(call[0], (yield _equalities(call, call[1])))
     table = call.table()
     value = yield call.apply(call[1], Row(table))
     return _filter(table, Condition(call.expr(derived_from(value), call[1])))
@@ -221,7 +185,7 @@ def _some_rows(call: Call) -> Task[Value]:
     if isinstance(call[1], Function):
         return (yield from _select_rows(call))
     rows = _unchanged(call)
-    return _filter(rows, Condition(call.expr(None), "clause")) if isinstance(rows, Table) else rows
+    return _filter(rows, Condition(_formula(call), "clause")) if isinstance(rows, Table) else rows
 
 
 def _by_columns(call: Call) -> Task[Table]:
@@ -270,7 +234,7 @@ def _expand(call: Call) -> Table:
     if fields is None:  # All of them, whatever they are.
         if inner:
             return _select(_with_columns(table, (), [column]), Star(), Star(op=inner.op))
-        return _select(table, Star().without(column), rest=call.expr([_column(column)]))
+        return _select(table, Star().without(column), rest=_formula(call, column))
     pairs = list(zip(fields if call[3] is None else call.names(3), fields, strict=False))
     if inner is None:
         if column in table.contents:  # The listing of a folder inside the folder.
@@ -311,31 +275,31 @@ def _group(call: Call) -> Task[Table]:
         if isinstance(value, Table):
             nested[name], value = replace(value, is_group=False), None
         elif isinstance(value, Unknown):
-            value = replace(value, refs=with_effect(value.refs, "aggregate", "raw"), aggregate=True)
+            value = derived_from(value, "aggregate", "raw")
         items.append(Item(name, call.expr(value, function)))
-    return Table(table.frame.group([call.expr(_columns(keys))], *items), nested)
+    return Table(table.frame.group([_formula(call, *keys)], *items), nested)
 
 
 def _pivot(call: Call) -> Table:
     table, key, source = call.table(), call.text(2), call.text(3)
     value = derived_from(_column(source), "aggregate", "aggregated") if call[4] else derived_from(_column(source))
     formula, names = call.expr(value, f"Table.Pivot([{key}], [{source}])"), column_names(call[1])
-    return Table(table.frame.pivot([call.expr([_column(key)])], [Star().without(key, source)], names, formula))
+    return Table(table.frame.pivot([_formula(call, key)], [Star().without(key, source)], names, formula))
 
 
 def _unpivot(call: Call) -> Table:
     table, names, label, name = call.table(), call.names(1), call.text(2), call.text(3)
     if call.name == "Table.Unpivot":
-        return _with_columns(table, [Item(label, call.expr(None)), Item(name, call.expr(_columns(names)))], names)
+        return _with_columns(table, [Item(label, _formula(call)), Item(name, _formula(call, *names))], names)
     values = call.expr([_column(STAR, _with_columns(table, (), names).op)])
-    frame = table.frame.unpivot(_copies(call, names), Item(label, call.expr(None)), name, values)
+    frame = table.frame.unpivot(_copies(call, names), Item(label, _formula(call)), name, values)
     return replace(table, frame=frame, is_group=False)
 
 
 def _from_values(call: Call) -> Value:
     """Records or lists from a file, as rows: the file's fields keep their names."""
     source = call[0][0] if isinstance(call[0], list) and len(call[0]) == 1 else call[0]
-    if not isinstance(source, Source):
+    if not isinstance(source, Location):
         raise NotUnderstood
     file = call.evaluator.as_table(source, call.at)
     if call.name != "Table.FromList":
@@ -357,12 +321,11 @@ FUNCTIONS: dict[str, Handler] = {
     **handlers(_nested_join, "NestedJoin FuzzyNestedJoin AddJoinColumn", "Table."),
     **handlers(_join, "Join FuzzyJoin", "Table."),
     **handlers(_from_values, "FromList FromRecords", "Table."),
-    "Table.SelectColumns": _select_columns,
-    "Table.RemoveColumns": _remove_columns,
+    **handlers(_pick_columns, "SelectColumns RemoveColumns", "Table."),
     "Table.RenameColumns": _rename_columns,
     "Table.AddColumn": _add_column,
-    "Table.AddIndexColumn": _add_index,
-    "Table.DuplicateColumn": _duplicate_column,
+    "Table.AddIndexColumn": lambda call: _with_columns(call.table(), [Item(call.text(1), _formula(call))]),
+    "Table.DuplicateColumn": lambda call: _with_columns(call.table(), [_copy(call, call.text(2), call.text(1))]),
     "Table.TransformColumns": _transform_columns,
     "Table.ReplaceValue": _replace_value,
     "Table.SplitColumn": _split_column,
@@ -374,6 +337,7 @@ FUNCTIONS: dict[str, Handler] = {
     **handlers(_add_from_columns, "AddRankColumn AddFuzzyClusterColumn", "Table."),
     "Table.CombineColumnsToRecord": _combine_to_record,
     "Table.Pivot": _pivot,
-    "Table.Schema": _schema,
+    # A row for each column, with none of its values.
+    "Table.Schema": lambda call: Table(call.table().frame.select(rest=Expr("", at=call.at))),
     "Value.ReplaceType": lambda call: call[0],
 }

@@ -8,13 +8,30 @@ from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse, parse_object
-from lineage_widget.platforms.fabric.homes import Home
+from lineage_widget.model.names import Name
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import Declaration, UnitBuilder
 
 #: The types of item that hold tables.
 STORES = ("Lakehouse", "Warehouse", "SQLDatabase", "MirroredDatabase", "KQLDatabase")
 _TYPES = (*STORES, "Notebook", "DataPipeline", "CopyJob", "Dataflow", "SemanticModel", "Report", "VariableLibrary")
 _BY_SUFFIX = {name.lower(): name for name in _TYPES} | {"dataset": "SemanticModel"}
 _GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+class Home(NamedTuple):
+    """The `home` of a Name in a lakehouse, warehouse or semantic model. Linking tells namesakes apart by it."""
+
+    #: All fields are in lower case, and all but this one may be empty.
+    item: str
+    #: Git's id, which stays the same in each workspace that the item is deployed to.
+    logical_id: str = ""
+    #: The service's id of one such copy.
+    object_id: str = ""
+    workspace_id: str = ""
+    workspace: str = ""
+    #: The item's exported folder, as a prefix within the input.
+    folder: str = ""
 
 
 class Item(NamedTuple):
@@ -91,6 +108,18 @@ def item_at(file: InputFile, folder: str) -> Item | None:
 def item_of(file: InputFile) -> Item | None:
     """The item whose folder holds this very file, as `Load.Notebook/` holds `notebook-content.py`."""
     return item_at(file, file.path.removesuffix(file.name))
+
+
+def declare_job(file: InputFile, unit: UnitBuilder, kind: str) -> Name:
+    """The `job` of a pipeline, copy job or dataflow. It is called after its item, or else its folder or file."""
+    item = item_of(file)
+    is_generic = file.stem.lower() in ("pipeline-content", "copyjob-content", "mashup")
+    folder = file.folder_name(file.path.removesuffix(file.name)) if is_generic else ""
+    label = item.name if item else folder or (kind if file.pasted else file.stem)
+    name, about = Name(f"job:{label}", exact=True), (item and item.description) or None
+    job = Declaration(name, "job", label, description=about, properties={"type": kind}, at=SourceSpan(1), local=True)
+    unit.declarations.append(job)
+    return name
 
 
 def library_variables(file: InputFile, library: Item | None) -> dict[str, Any]:

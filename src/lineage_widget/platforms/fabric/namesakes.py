@@ -17,8 +17,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import Unit
-from lineage_widget.platforms.fabric.homes import Home
-from lineage_widget.platforms.fabric.items import physical_id
+from lineage_widget.platforms.fabric.items import Home, physical_id
 
 _KEYS = ("logical_id", "object_id", "workspace_id", "workspace")
 

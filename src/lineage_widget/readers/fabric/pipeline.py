@@ -12,10 +12,9 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import NodeKind
 from lineage_widget.plan.unit import Unit
-from lineage_widget.platforms.fabric.items import CONNECTED, STORES, Item, is_guid
+from lineage_widget.platforms.fabric.items import CONNECTED, STORES, Item, declare_job, is_guid
 from lineage_widget.platforms.fabric.onelake import Workspace, location_in, procedure_in, table_in, workspace_of
 from lineage_widget.platforms.fabric.pipelines import CONTENT, invoked_key, runs_of
-from lineage_widget.readers.fabric.jobs import declare_job
 
 #: The activities that run another item: the key of its id, and its type.
 _STARTERS = {

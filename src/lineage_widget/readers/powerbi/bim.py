@@ -1,7 +1,8 @@
 """`model.bim`: a whole semantic model as one JSON document."""
 
 from lineage_widget.inputs.json_documents import Object
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship
+from lineage_widget.languages.m.syntax import Code
+from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, Relationship
 
 
 def read_bim(document: Object, path: str) -> Model:
@@ -51,6 +52,6 @@ def _table(source: Object, path: str) -> ModelTable:
     return table
 
 
-def _formula(source: Object, path: str, key: str = "expression") -> Formula | None:
+def _formula(source: Object, path: str, key: str = "expression") -> Code | None:
     text = source.text(key).strip()
-    return Formula(text, source.span(path), has_lines=False) if text else None
+    return Code(text, source.span(path), has_lines=False) if text else None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lineage_widget.languages.dax import Analysis, Use, analyze_dax
+from lineage_widget.languages.m.syntax import Code
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
@@ -11,7 +12,7 @@ from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder, Write
 from lineage_widget.platforms.fabric.items import Item as FabricItem
 from lineage_widget.platforms.fabric.onelake import model_table
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, is_automatic
+from lineage_widget.readers.powerbi.model import Field, Model, is_automatic
 
 _SOURCE = re.compile(r"(?:'((?:[^']|'')*)'|([^\[]*))\[(.*)\]", re.DOTALL)
 
@@ -34,7 +35,7 @@ class Calculations:
         """The lower-cased names of the tables that were used so far."""
         return list(dict.fromkeys(table for table, _ in self._scans))
 
-    def _analyze(self, label: str, formula: Formula, home: str, *, has_row: bool = False) -> Analysis:
+    def _analyze(self, label: str, formula: Code, home: str, *, has_row: bool = False) -> Analysis:
         analysis = analyze_dax(formula.text, self.model.schema, home, has_row=has_row)
         if not analysis.is_balanced:
             message = f"The brackets in the DAX of {label} do not match. Its references are kept."
@@ -53,7 +54,7 @@ class Calculations:
             if not is_automatic(use.table)
         )
 
-    def add_field(self, table: str, field: Field, formula: Formula) -> None:
+    def add_field(self, table: str, field: Field, formula: Code) -> None:
         analysis = self._analyze(f"{table}[{field.name}]", formula, table, has_row=field.kind == "column")
         uses = [use for use in analysis.uses_of([""]) if (use.table, use.column.lower()) != (table, field.name.lower())]
         refs = self.refs(uses, table)
@@ -61,7 +62,7 @@ class Calculations:
         kind = "calculated_column" if field.kind == "column" else field.kind.replace(" ", "_")
         self._write(kind, table, Project(None, (item,)), field.at, analysis)
 
-    def add_table(self, table: str, formula: Formula) -> None:
+    def add_table(self, table: str, formula: Code) -> None:
         """Each column takes what its `sourceColumn` names. All else that the formula refers to decides rows."""
         analysis = self._analyze(f"the table {table}", formula, "")
         sources = {column.name: column.source or f"[{column.name}]" for column in self.model.stored_columns(table)}

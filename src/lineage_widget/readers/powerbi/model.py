@@ -7,20 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lineage_widget.languages.dax import Schema
+from lineage_widget.languages.m.syntax import Code
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 from lineage_widget.plan.expressions import Expr, Item, Ref
 
 _CONNECTORS = {"tds": "Sql", "postgresql": "PostgreSQL", "mysql": "MySQL", "oracle": "Oracle", "teradata": "Teradata"}
 _CATALOG = re.compile(r"(?:^|;) *(?:initial catalog|database) *=([^;]+)", re.IGNORECASE)
 _AUTOMATIC = ("localdatetable_", "datetabletemplate_")
-
-
-class Formula(NamedTuple):
-    """A text in M, DAX or SQL, and where it stands."""
-
-    text: str
-    at: SourceSpan
-    has_lines: bool = True
 
 
 class Field(NamedTuple):
@@ -30,7 +23,7 @@ class Field(NamedTuple):
     kind: str
     at: SourceSpan
     source: str = ""
-    formula: Formula | None = None
+    formula: Code | None = None
     type: str = ""
     is_key: bool = False
     description: str = ""
@@ -40,7 +33,7 @@ class Partition(NamedTuple):
     #: `entity`, `m`, `calculated`, `query`, ...
     kind: str
     at: SourceSpan
-    formula: Formula | None = None
+    formula: Code | None = None
     schema: str = ""
     entity: str = ""
     #: The shared expression or data source that gives the database of an entity or a query.
@@ -74,8 +67,8 @@ class Model:
     tables: list[ModelTable] = field(default_factory=list)
     relationships: list[Relationship] = field(default_factory=list)
     #: Shared M queries and parameters, and DAX functions, by name.
-    expressions: dict[str, Formula] = field(default_factory=dict)
-    functions: dict[str, Formula] = field(default_factory=dict)
+    expressions: dict[str, Code] = field(default_factory=dict)
+    functions: dict[str, Code] = field(default_factory=dict)
     #: Lines that could not be read, with the cause.
     faults: list[tuple[SourceSpan, str]] = field(default_factory=list)
 
@@ -88,7 +81,7 @@ class Model:
             address = "tds", "sql.server", found[1].strip(" \"'")
         if function := _CONNECTORS.get(address[0].lower()):
             quoted = ", ".join('"' + text.replace('"', '""') + '"' for text in address[1:])
-            self.expressions[name] = Formula(f"{function}.Database({quoted})", at, has_lines=False)
+            self.expressions[name] = Code(f"{function}.Database({quoted})", at, has_lines=False)
 
     def spelling(self, table: str) -> str:
         return self.schema.tables.get(table.lower(), table)
@@ -120,7 +113,7 @@ class Model:
         )
 
     @cached_property
-    def queries(self) -> dict[str, Formula]:
+    def queries(self) -> dict[str, Code]:
         """All the M that other M can refer to by name: a table's query goes by the table's."""
         own = ((table.name, part) for table in self.tables for part in table.partitions if part.kind == "m")
         return {name: part.formula for name, part in own if part.formula} | self.expressions

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse_object
 from lineage_widget.languages.dax import analyze_dax
+from lineage_widget.languages.m.syntax import Code
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Exposure
 from lineage_widget.model.spans import SourceSpan
@@ -21,7 +22,7 @@ from lineage_widget.platforms.fabric.items import item_at
 from lineage_widget.platforms.fabric.onelake import model_table, table_in, workspace_of
 from lineage_widget.readers.powerbi.calculations import Calculations
 from lineage_widget.readers.powerbi.fields import FieldUse, field_uses
-from lineage_widget.readers.powerbi.model import Formula, Model, copy_fields, is_automatic
+from lineage_widget.readers.powerbi.model import Model, copy_fields, is_automatic
 from lineage_widget.readers.powerbi.model_files import item_model, parent
 
 _POINTER = "definition.pbir"
@@ -60,7 +61,7 @@ class _Report:
         self.label = self.item.name if self.item else file.folder_name(folder) or "report"
         self.name = Name(f"dashboard:{self.label}", exact=True)
         #: The report's own measures, by lower-cased table and name.
-        self.measures: dict[tuple[str, str], Formula] = {}
+        self.measures: dict[tuple[str, str], Code] = {}
         self.missing: set[str] = set()
         #: The lakehouse or warehouse whose default model it reads.
         self.store: FabricItem | None = None
@@ -177,14 +178,14 @@ class _Report:
         for entity in (entity for extension in extensions for entity in extension.parts("entities")):
             for measure in entity.parts("measures"):
                 key = entity.text("name").lower(), measure.text("name").lower()
-                self.measures[key] = Formula(measure.text("expression"), SourceSpan(measure.line, 0, path))
+                self.measures[key] = Code(measure.text("expression"), SourceSpan(measure.line, 0, path))
 
     def _resolve_uses(self, uses: list[FieldUse], path: str) -> Iterator[FieldUse]:
         """The uses with levels as their columns, and with measures in the tables that hold them now."""
         for use in uses:
             table, name = use.table.lower(), use.name.lower()
             if use.formula:
-                self.measures[table, name] = Formula(use.formula, SourceSpan(use.line, 0, path))
+                self.measures[table, name] = Code(use.formula, SourceSpan(use.line, 0, path))
             elif use.hierarchy:
                 use = use._replace(name=self.levels.get((table, use.hierarchy.lower(), name), use.name))
             elif name not in self.model.fields.get(table, ()):

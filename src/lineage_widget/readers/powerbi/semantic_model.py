@@ -1,11 +1,11 @@
 """A semantic model: a `model-object` for each table, fed by its partitions and tied to others by relationships."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import parse_object
-from lineage_widget.languages.m.values import Code, Value
-from lineage_widget.languages.trampoline import finish
+from lineage_widget.languages.m.syntax import Node
+from lineage_widget.languages.m.values import Value
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.libraries.power_query.library import PowerQuery
 from lineage_widget.libraries.power_query.sources import Location
@@ -22,6 +22,7 @@ from lineage_widget.readers.powerbi.tmdl import read_tmdl
 
 #: Partitions of these kinds have no source. Their rows come from a refresh policy or from calculation items.
 _WITHOUT_SOURCE = ("policyrange", "calculationgroup", "none")
+_UNPARSED = Node("unparsed", 0, 0)
 
 
 def read_tmdl_file(file: InputFile) -> Unit | None:
@@ -51,9 +52,7 @@ class _Reader:
         self.path, self.model, self.item = file.path, model, item
         self.unit = DefinitionBuilder(file)
         self.calculations = Calculations(self.unit, model, item)
-        library = PowerQuery(file, self.unit)
-        self.evaluator, self.sources = library.evaluator, library.sources
-        self.queries = self.evaluator.document({key: (None, Code(*query)) for key, query in model.queries.items()})
+        self.library = PowerQuery(file, self.unit, {name: (_UNPARSED, query) for name, query in model.queries.items()})
 
     def read(self, format: str) -> Unit:
         for at, cause in self.model.faults:
@@ -93,35 +92,33 @@ class _Reader:
                 self.calculations.add_field(table.name, field, field.formula)
 
     def _read_partition(self, table: ModelTable, partition: Partition) -> None:
-        at = partition.at
+        at, evaluator = partition.at, self.library.evaluator
         if (source := self._source(table, partition)) is None:
             message = f"The partition of {table.name} ({partition.kind}) is not understood, so its source is missing."
             self.unit.warn("unsupported-partition", message, at, subject=table.name)
             return
-        rows = self.evaluator.as_table(source, at).frame
+        rows = evaluator.as_table(source, at).frame
         op = rows.select(*copy_fields(self.model.stored_columns(table.name), rows.op) or [Star()]).op
         target = model_table(self.item, table.name)
-        self.unit.writes.append(Write("partition", op, target, at=at, partial=self.evaluator.has_opaque_input(op)))
+        self.unit.writes.append(Write("partition", op, target, at=at, partial=evaluator.has_opaque_input(op)))
 
     def _source(self, table: ModelTable, partition: Partition) -> Value:
-        formula, origin = partition.formula, finish(self.evaluator.look_up(partition.origin, self.queries))
+        formula, origin = partition.formula, self.library.query(partition.origin)
         if partition.kind == "entity":
-            unnamed = Location("database", "tsql", catalog=f"model:{self.item.name}", is_unnamed=True)
+            unnamed = Location("database", dialect="tsql", catalog=f"model:{self.item.name}", is_unnamed=True)
             return self._entity(origin if isinstance(origin, Location) else unnamed, partition, table.name)
         if partition.kind == "m" and formula:
-            return (
-                [] if (value := finish(self.evaluator.evaluate_text(Code(*formula), self.queries))) is None else value
-            )
+            return [] if (value := self.library.evaluate(_UNPARSED, formula)) is None else value
         if partition.kind == "query" and formula:
             database = origin if isinstance(origin, Location) else Location("database")
-            return self.sources.native_query(database, formula.text, formula.at)
+            return self.library.native_query(database, formula.text, formula.at)
         return None
 
     def _entity(self, origin: Location, partition: Partition, table: str) -> Location:
         if origin.kind == "folder":  # Direct Lake on OneLake: the address of a lakehouse or warehouse.
-            origin = self.sources.in_onelake(origin.path)
+            origin = self.library.in_onelake(origin.path)
         elif origin.kind == "database" and origin.catalog and not origin.is_unnamed:  # Only Fabric has Direct Lake.
-            origin = self.sources.in_database(replace(origin, is_fabric=True), origin.catalog)
+            origin = self.library.in_database(replace(origin, is_fabric=True), origin.catalog)
         return replace(origin, schema=partition.schema, table=partition.entity or table)
 
 

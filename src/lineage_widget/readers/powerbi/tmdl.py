@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from lineage_widget.languages.m.syntax import Code
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.readers.powerbi.model import Field, Formula, Model, ModelTable, Partition, Relationship
+from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, Relationship
 
 _NAME = r"'(?:[^']|'')*'"
 _LINE = re.compile(
@@ -32,7 +33,7 @@ class _Entry:
     own: SourceSpan
     name: str = ""
     value: str = ""
-    formula: Formula | None = None
+    formula: Code | None = None
     description: str = ""
     children: "list[_Entry]" = field(default_factory=list)
 
@@ -176,10 +177,10 @@ def _is_entry(line: str) -> bool:
     return line.strip()[0].islower() and bool(_LINE.fullmatch(line.strip()))
 
 
-def _formula(lines: list[str], at: SourceSpan) -> Formula:
+def _formula(lines: list[str], at: SourceSpan) -> Code:
     text = "\n".join(lines)
     first, last = (at.line + text.count("\n", 0, end) for end in (len(text) - len(text.lstrip()), len(text.rstrip())))
-    return Formula(text.strip(), SourceSpan(first, 0, at.file, max(first, last)))
+    return Code(text.strip(), SourceSpan(first, 0, at.file, max(first, last)))
 
 
 def _depth(line: str) -> int:
