@@ -2,10 +2,12 @@
 
 import posixpath
 from collections.abc import Collection
-from contextlib import suppress
+from typing import Any
 
-from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.inputs.json_documents import part
 from lineage_widget.model.names import Name
+from lineage_widget.platforms.platform import text_at
 from lineage_widget.platforms.registry import platform_at, source_header
 
 SUFFIXES = (".py", ".ipynb", ".sql", ".scala")
@@ -26,7 +28,7 @@ def notebook_name(file: InputFile, path: str, archived: Collection[str] = ()) ->
     """Namesakes get their folder in front, here and not at link time, so that other files can name them."""
     name, folder = display_name(file, path), posixpath.dirname(path)
     rivals = [other for other in archived if other != path and display_name(file, other).lower() == name.lower()]
-    rivals += [other for other in notebooks_called(file, name) if other != path and is_notebook(file, other)]
+    rivals += [other for other in notebooks_called(file, name, path) if _is_readable(file, other)]
     if any(posixpath.dirname(rival) == folder for rival in rivals):
         name = path
     elif rivals:
@@ -34,16 +36,29 @@ def notebook_name(file: InputFile, path: str, archived: Collection[str] = ()) ->
     return Name(f"notebook:{name}", exact=True)
 
 
-def notebooks_called(file: InputFile, name: str) -> list[str]:
-    """The paths of the code files with this display name, in any letter case."""
-    return file.shared(_index_notebooks).get(name.lower(), [])
+def notebooks_called(file: InputFile, name: str, own: str) -> list[str]:
+    """The code files but `own` with this display name, in any letter case. A plain SQL file is no notebook."""
+    paths = (path for path in file.shared(_index_notebooks).get(name.lower(), []) if path != own)
+    return [path for path in paths if not path.lower().endswith(".sql") or source_header(text_at(file, path))]
 
 
-def is_notebook(file: InputFile, path: str) -> bool:
-    """Whether a code file may be a notebook, which a plain SQL file is not."""
-    with suppress(Unreadable):
-        return not path.lower().endswith(".sql") or bool(source_header(file.other(path) or ""))
-    return False
+def jupyter_cells(document: object) -> list[Any]:
+    """Raises `Unreadable` for JSON that is no Jupyter notebook."""
+    sheets = part(document, "worksheets")  # Up to version 3.
+    lists = [part(sheet, "cells") for sheet in (sheets if isinstance(sheets, list) and sheets else [document])]
+    if not all(isinstance(cells, list) for cells in lists):
+        raise Unreadable("invalid-notebook", "The notebook has no list of cells, so it was skipped.")
+    return [cell for cells in lists for cell in cells]
+
+
+def _is_readable(file: InputFile, path: str) -> bool:
+    try:
+        text = file.other(path) or ""
+        if path.lower().endswith(".ipynb"):
+            jupyter_cells(parsed_json(text))
+    except Unreadable:
+        return False
+    return True
 
 
 def reachable_paths(file: InputFile) -> list[str]:

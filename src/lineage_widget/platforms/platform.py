@@ -1,9 +1,10 @@
 """What general code may ask of a platform that runs notebooks. Each default is that of plain Spark."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple, Protocol
 
-from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.names import Name
 
 #: A notebook's own settings. Under `CONFIGURE` is a list with the JSON of each of its `%%configure` cells.
@@ -24,6 +25,13 @@ class Store(Protocol):
 
     @property
     def name(self) -> str: ...
+
+
+def text_at(file: InputFile, path: str) -> str:
+    """Empty for a file that is missing or cannot be read, which its own reader reports."""
+    with suppress(Unreadable):
+        return file.other(path) or ""
+    return ""
 
 
 class Platform:

@@ -4,7 +4,7 @@ from lineage_widget.inputs.file import InputFile, Settings
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.inputs.stores import Store
 from lineage_widget.libraries.data_factory.activities import ActivityReader
-from lineage_widget.libraries.data_factory.copying import Endpoint
+from lineage_widget.libraries.data_factory.endpoints import Endpoint
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.names import Name
 from tests.languages.pipelines.test_runs import run

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from lineage_widget.languages.m import evaluate
-from lineage_widget.languages.pipelines.functions import FUNCTIONS
+from lineage_widget.languages.pipelines.values import FUNCTIONS
 from lineage_widget.libraries.power_query import library
 from tests.readers.fabric.test_cases import cases
 from tests.readers.fuzz.mutate import SCALE, SEED, documents, surviving

@@ -3,24 +3,24 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from lineage_widget.inputs.file import Unreadable
 from lineage_widget.inputs.json_documents import MOST_NESTING
 from lineage_widget.languages.budget import Budget, BudgetExceeded
-from lineage_widget.languages.pipelines.functions import FUNCTIONS, ON_PARTIAL_TEXT, WITH_UNKNOWNS
-from lineage_widget.languages.pipelines.values import LARGEST, Unknown, as_text, is_known, measure
+from lineage_widget.languages.pipelines.values import FUNCTIONS, LARGEST, Unknown, as_text, is_known, measure
 from lineage_widget.languages.trampoline import Task, finish
 
 _TOKEN = re.compile(r"\s*(?:(?P<text>'[^']*(?:''[^']*)*')|(?P<number>-?\d+(?:\.\d+)?)|(?P<word>[^\W\d][\w-]*)|(\S))")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 #: These members only lead from an activity to its rows, so `params` can give those under the activity's name.
 _WRAPPERS = ("output", "firstrow", "value", "resultsets", "rows", "childitems")
-
-
-class _Malformed(Exception):
-    pass
+#: These functions take any unknown arguments.
+_WITH_UNKNOWNS = ("concat", "if", "coalesce", "createarray")
+#: These still work on a text with placeholders in it.
+_ON_PARTIAL_TEXT = ("string", "json", "tolower", "toupper", "trim", "replace")
+_BAD_ARGUMENTS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, Unreadable)
 
 
 @dataclass
@@ -29,10 +29,10 @@ class Environment:
 
     params: Mapping[str, Any]
     budget: Budget
-    pipeline: dict[str, Any] = field(default_factory=dict)
-    variables: dict[str, Any] = field(default_factory=dict)
-    outputs: dict[str, Any] = field(default_factory=dict)
-    item: Any = field(default_factory=lambda: Unknown("item"))
+    pipeline: dict[str, Any]
+    variables: dict[str, Any]
+    outputs: dict[str, Any]
+    item: Any
 
     def unknown(self, name: str) -> Any:
         """The user's param of this name, or else a placeholder for it."""
@@ -75,12 +75,12 @@ def evaluate(text: str, environment: Environment) -> Any:
             if size > LARGEST:
                 return Unknown("value")
         return "".join([*pieces, text[position:]])
-    except _Malformed:
+    except SyntaxError:
         return text
 
 
 class _Parser:
-    """Works an expression's value out while it reads it."""
+    """Works an expression's value out while it reads it. Raises `SyntaxError`."""
 
     def __init__(self, text: str, position: int, environment: Environment) -> None:
         self.text, self.position, self.environment = text, position, environment
@@ -88,7 +88,7 @@ class _Parser:
     def _next(self) -> re.Match[str]:
         match = _TOKEN.match(self.text, self.position)
         if not match:
-            raise _Malformed
+            raise SyntaxError
         self.position = match.end()
         return match
 
@@ -100,13 +100,13 @@ class _Parser:
 
     def expect(self, sign: str) -> None:
         if not self.take(sign):
-            raise _Malformed
+            raise SyntaxError
 
     def expression(self, depth: int = 0) -> Task[Any]:
         token = self._next()
         self.environment.spend(5)
         if depth > MOST_NESTING:
-            raise _Malformed
+            raise SyntaxError
         value: Any
         if token["text"]:
             value = token["text"][1:-1].replace("''", "'")
@@ -159,14 +159,9 @@ class _Parser:
         unknown = next((argument for argument in arguments if not is_known(argument)), None)
         if not environment.charge(arguments):
             return Unknown(function)
-        if (
-            function in WITH_UNKNOWNS
-            or unknown is None
-            or (function in ON_PARTIAL_TEXT and not isinstance(first, Unknown))
-        ):
-            with suppress(
-                LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, Unreadable
-            ):
+        takes_unknown = function in _WITH_UNKNOWNS or (function in _ON_PARTIAL_TEXT and not isinstance(first, Unknown))
+        if unknown is None or takes_unknown:
+            with suppress(*_BAD_ARGUMENTS):
                 value = FUNCTIONS[function](*arguments)
                 is_small = environment.charge(value) and not (isinstance(value, int) and abs(value) >> 64)
                 return value if is_small else Unknown(function)

@@ -5,7 +5,7 @@ A pipeline that another one invokes is followed with that one's arguments, and o
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, Protocol
 
@@ -15,7 +15,7 @@ from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.budget import Budget
 from lineage_widget.languages.pipelines.expressions import Environment, evaluate
 from lineage_widget.languages.pipelines.values import Unknown, as_text, hide_secrets, is_known
-from lineage_widget.languages.trampoline import Task, finish
+from lineage_widget.languages.trampoline import Task, finish, gather
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.names import holds_secrets
@@ -49,23 +49,17 @@ class Activity(NamedTuple):
     settings: Object
 
 
-@dataclass
-class Runs:
+class Runs(NamedTuple):
     #: For each pipeline's file, each distinct way in which an activity ran.
-    activities: dict[str, list[Activity]] = field(default_factory=dict)
+    activities: dict[str, list[Activity]]
     #: The files in which a loop was not unrolled to its end.
-    cut_short: list[str] = field(default_factory=list)
+    cut_short: list[str]
 
 
 def run_pipelines(pipelines: Mapping[str, Object], params: dict[str, Any], service: Service) -> Runs:
     """`pipelines` has the `properties` of each, by its path. `params` are the user's."""
     runner = _Runner(pipelines, {key.lower(): _as_json(value) for key, value in with_booleans(params).items()}, service)
-    invoked = {
-        service.find_pipeline(activity.part("typeProperties"))
-        for pipeline in pipelines.values()
-        for activity in _all_activities(pipeline)
-        if activity.text("type") in INVOKING
-    }
+    invoked = {service.find_pipeline(call) for pipeline in pipelines.values() for call in _invocations(pipeline)}
     for path in sorted(pipelines, key=lambda path: path in invoked):
         if path not in runner.runs.activities:
             runner.start(path)
@@ -84,7 +78,7 @@ def _as_json(value: Any) -> Any:
 class _Runner:
     def __init__(self, pipelines: Mapping[str, Object], params: dict[str, Any], service: Service) -> None:
         self.pipelines, self.params, self.service = pipelines, params, service
-        self.runs = Runs()
+        self.runs = Runs({}, [])
         #: What each pipeline returns, by its path and arguments.
         self.results: dict[tuple[str, str], Any] = {}
         self.active: set[str] = set()
@@ -113,18 +107,15 @@ class _Runner:
         return self.results[key]
 
     def _environment(self, path: str, given: dict[str, Any]) -> Environment:
-        pipeline, environment = self.pipelines[path], Environment(self.params, self.budget)
-        parameters, variables = pipeline.part("parameters"), pipeline.part("variables")
-        environment.pipeline["parameters"] = {
-            name: self._parameter(name, parameters.part(name), given) for name in parameters
-        }
+        pipeline = self.pipelines[path]
+        parameters, declared = pipeline.part("parameters"), pipeline.part("variables")
+        groups = {"parameters": {name: self._parameter(name, parameters.part(name), given) for name in parameters}}
         for group, values in self.service.shared_values(path, pipeline).items():
-            environment.pipeline[group] = {
-                name: _unless_secret(name, self.params.get(name.lower(), value)) for name, value in values.items()
-            }
-        for name in variables:
-            empty = [] if variables.part(name).text("type") == "Array" else Unknown(name)
-            environment.variables[name] = _unless_secret(name, variables.part(name).get("defaultValue", empty))
+            groups[group] = {name: _unless_secret(name, self.params.get(name.lower(), values[name])) for name in values}
+        environment = Environment(self.params, self.budget, groups, {}, {}, Unknown("item"))
+        for name in declared:
+            empty = [] if declared.part(name).text("type") == "Array" else Unknown(name)
+            environment.variables[name] = _unless_secret(name, declared.part(name).get("defaultValue", empty))
         environment.charge([environment.pipeline, environment.variables])
         return environment
 
@@ -155,12 +146,12 @@ class _Runner:
         items = yield _evaluate_settings(settings.get("items"), environment)
         anything = items if isinstance(items, Unknown) else Unknown("item")
         for item in items if isinstance(items, list) and items else [anything]:
-            is_cut = self._is_spent
-            if is_cut and path not in self.runs.cut_short:
-                self.runs.cut_short.append(path)
+            is_cut = self._is_spent  # Then one last round stands for all the other items.
             inner = replace(environment, item=anything if is_cut else item)
             yield self._run_activities(path, settings.parts("activities"), inner)
             if is_cut:
+                if path not in self.runs.cut_short:
+                    self.runs.cut_short.append(path)
                 break
 
     def _run_arms(self, path: str, arms: list[list[Object]], environment: Environment) -> Task[None]:
@@ -221,15 +212,10 @@ def _evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
         environment.charge(result)
         return result if "value" in value else Object(content=result)
     if isinstance(value, list):
-        items = []
-        for item in value:
-            items.append((yield _evaluate_settings(item, environment)))
-        return items
+        return (yield gather(_evaluate_settings(item, environment) for item in value))
     if isinstance(value, dict):
-        fields = Object()
-        for key, item in value.items():
-            fields[key] = yield _evaluate_settings(item, environment)
-        return fields
+        items = yield gather(_evaluate_settings(item, environment) for item in value.values())
+        return Object(zip(value, items, strict=True))
     if isinstance(value, str) and "@" in value:
         environment.charge(value := evaluate(value, environment))
     return value
@@ -238,22 +224,22 @@ def _evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
 def _in_order(activities: list[Object]) -> list[Object]:
     """The activities that are switched on, each after the ones that it waits for."""
     positions = {activity.text("name"): position for position, activity in enumerate(activities)}
-    dependencies = {
-        position: [
-            positions[name] for wait in activity.parts("dependsOn") if (name := wait.text("activity")) in positions
-        ]
-        for position, activity in enumerate(activities)
-    }
+    order: TopologicalSorter[int] = TopologicalSorter()
+    for position, activity in enumerate(activities):
+        awaited = (wait.text("activity") for wait in activity.parts("dependsOn"))
+        order.add(position, *(positions[name] for name in awaited if name in positions))
     with suppress(CycleError):
-        activities = [activities[position] for position in TopologicalSorter(dependencies).static_order()]
+        activities = [activities[position] for position in order.static_order()]
     return [activity for activity in activities if activity.text("state").lower() != "inactive"]
 
 
-def _all_activities(pipeline: Object) -> Iterator[Object]:
+def _invocations(pipeline: Object) -> Iterator[Object]:
+    """The settings of each activity, at any depth, that invokes another pipeline."""
     pending = [pipeline]
     while pending:
         holder = pending.pop()
         pending += holder.parts("cases")
         for activity in (activity for arm in _ARMS for activity in holder.parts(arm)):
-            yield activity
             pending.append(activity.part("typeProperties"))
+            if activity.text("type") in INVOKING:
+                yield pending[-1]

@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.partial_text import is_partial, placeholder
-from lineage_widget.platforms.databricks.settings import Bundle, Faults, as_list, as_mapping, fits_glob
-from lineage_widget.platforms.platform import Launch
+from lineage_widget.platforms.databricks.settings import Bundle, Faults, fits_glob
+from lineage_widget.platforms.platform import Launch, text_at
 
 _ROOTS = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
 _RESOURCE = re.compile(r"\$\{resources\.(\w+)\.([\w-]+)\.id\}")
@@ -53,9 +53,8 @@ def is_in_bundle(file: InputFile) -> bool:
 def is_root(file: InputFile, path: str) -> bool:
     """Other tools have a `bundle.yml` too."""
     name = posixpath.basename(path).lower()
-    with suppress(Unreadable):
-        if name in _ROOTS and name.startswith("bundle"):
-            return bool(re.search(r"^bundle:", file.other(path) or "", re.MULTILINE))
+    if name in _ROOTS and name.startswith("bundle"):
+        return bool(re.search(r"^bundle:", text_at(file, path), re.MULTILINE))
     return name in _ROOTS
 
 
@@ -76,111 +75,96 @@ def _ingested_tables(given: dict[str, str], pipeline: Launch) -> tuple[str, str]
     """The source and target of one entry of an `ingestion_definition`."""
     table = given.get("source_table") or placeholder("table")
     source = [given.get("source_catalog"), given.get("source_schema"), table]
-    target = [
-        given.get("destination_catalog") or pipeline.catalog,
-        given.get("destination_schema") or pipeline.schema,
-        given.get("destination_table") or table,
-    ]
+    defaults = {"catalog": pipeline.catalog, "schema": pipeline.schema, "table": table}
+    target = [given.get(f"destination_{level}") or default for level, default in defaults.items()]
     return given.get("source_url") or ".".join(filter(None, source)), ".".join(filter(None, target))
 
 
 class _Jobs:
     def __init__(self, file: InputFile, bundle: Bundle, paths: list[str]) -> None:
-        self.file, self.bundle, self.text = file, bundle, bundle.text
+        self.file, self.bundle = file, bundle
+        self.text, self.mapping, self.entries = bundle.text, bundle.mapping, bundle.entries
         self.code = [path for path in paths if path.lower().endswith(_CODE)]
         #: Each start of one job by another: the other's key, and the parameters that it is given.
         self._started: list[tuple[str, dict[str, str]]] = []
         self._found: dict[tuple[str, str], list[str]] = {}
 
-    def _mapping(self, value: object, *keys: str) -> dict[str, Any]:
-        """Any level may be a complex variable."""
-        for key in keys:
-            value = as_mapping(self.bundle.value(value)).get(key)
-        return as_mapping(self.bundle.value(value))
-
-    def _list(self, value: object) -> list[Any]:
-        return as_list(self.bundle.value(value))
-
     def _name(self, kind: str, key: str) -> str:
-        name = self.text(self._mapping(self.bundle.resources, kind, key).get("name"))
+        name = self.text(self.mapping(self.bundle.resources, kind, key).get("name"))
         return name if name and not is_partial(name) else key
 
     def jobs(self) -> list[Job]:
         jobs = {}
         for (kind, key), home in self.bundle.homes.items():
-            settings = self._mapping(self.bundle.resources, kind, key)
-            job = Job(self._name(kind, key), home, key, self.text(settings.get("description")), [], [], [], [])
-            jobs[kind, key] = job
+            settings = self.mapping(self.bundle.resources, kind, key)
+            description = self.text(settings.get("description"))
+            job = jobs[kind, key] = Job(self._name(kind, key), home, key, description, [], [], [], [])
             if kind == "pipelines":
                 self._read_pipeline(job, settings)
-        for (kind, _), job in jobs.items():
-            if kind == "jobs":
+            else:
                 self._read_job(job, {})
         # A job that others start with parameters runs in those ways, and with its defaults if it also starts itself.
         started, self._started = self._started, []
         for key in dict.fromkeys(key for key, _ in started):
-            if not self._mapping(self.bundle.resources, "jobs", key).keys() & {"schedule", "trigger", "continuous"}:
+            if not self.mapping(self.bundle.resources, "jobs", key).keys() & {"schedule", "trigger", "continuous"}:
                 jobs["jobs", key].code.clear()
         for key, parameters in started[:_MOST_INPUTS]:
             self._read_job(jobs["jobs", key], parameters)
         return list(jobs.values())
 
     def _read_job(self, job: Job, given: dict[str, str]) -> None:
-        settings = self._mapping(self.bundle.resources, "jobs", job.key)
-        entries = map(self._mapping, self._list(settings.get("parameters")))
+        settings = self.mapping(self.bundle.resources, "jobs", job.key)
+        entries = map(self.mapping, self.entries(settings.get("parameters")))
         parameters = {self.text(entry.get("name")): self.text(entry.get("default")) for entry in entries} | given
-        for task in map(self._mapping, self._list(settings.get("tasks"))):
+        for task in map(self.mapping, self.entries(settings.get("tasks"))):
             if task.get("disabled") is not True:
                 self._read_task(job, task, parameters)
 
     def _read_pipeline(self, job: Job, settings: dict[str, Any]) -> None:
-        given = self._mapping(settings, "configuration") | self._mapping(settings, "parameters")
+        given = self.mapping(settings, "configuration") | self.mapping(settings, "parameters")
         arguments = {key: self.text(value) for key, value in given.items()}
         schema = settings.get("schema") or settings.get("target")
         launch = Launch(arguments, self.text(settings.get("catalog")), self.text(schema))
-        for library in self._list(settings.get("libraries")):
+        for library in self.entries(settings.get("libraries")):
             for kind, key in (("notebook", "path"), ("file", "path"), ("glob", "include")):
-                self._add_code(job, self._mapping(library, kind).get(key), launch)
-
-        for entry in self._list(self._mapping(settings, "ingestion_definition").get("objects")):
+                self._add_code(job, self.mapping(library, kind).get(key), launch)
+        for entry in self.entries(self.mapping(settings, "ingestion_definition").get("objects")):
             for kind in ("table", "schema", "report"):
-                if ends := {key: self.text(value) for key, value in self._mapping(entry, kind).items()}:
+                if ends := {key: self.text(value) for key, value in self.mapping(entry, kind).items()}:
                     job.copies.append(_ingested_tables(ends, launch))
 
     def _read_task(self, job: Job, task: dict[str, Any], parameters: dict[str, str]) -> None:
         given: dict[str, Any] = {f"job.parameters.{key}": value for key, value in parameters.items()}
         inputs: list[Any] = [None]
-        if each := self._mapping(task, "for_each_task"):
-            task = self._mapping(each, "task")
+        if each := self.mapping(task, "for_each_task"):
+            task = self.mapping(each, "task")
             with suppress(ValueError, RecursionError):
-                inputs = self._list(json.loads(self.text(each.get("inputs"), given))) or inputs
+                inputs = self.entries(json.loads(self.text(each.get("inputs"), given))) or inputs
         for entry in inputs[:_MOST_INPUTS]:
-            fields = {f"input.{key}": value for key, value in self._mapping(entry).items()}
+            fields = {f"input.{key}": value for key, value in self.mapping(entry).items()}
             whole = {} if entry is None else {"input": entry if isinstance(entry, str) else json.dumps(entry)}
             self._read_code(job, task, parameters, given | fields | whole)
             for kind, key in (("pipeline_task", "pipeline_id"), ("run_job_task", "job_id")):
-                found = _RESOURCE.fullmatch(str(self._mapping(task, kind).get(key)))
+                found = _RESOURCE.fullmatch(str(self.mapping(task, kind).get(key)))
                 if found and found.groups() in self.bundle.homes:
                     job.starts.append(self._name(found[1], found[2]))
-                    passed = self._mapping(task, kind, "job_parameters").items()
+                    passed = self.mapping(task, kind, "job_parameters").items()
                     if found[1] == "jobs":
                         values = {name: self.text(value, given | fields | whole) for name, value in passed}
                         self._started.append((found[2], values))
 
     def _read_code(self, job: Job, task: dict[str, Any], parameters: dict[str, str], given: dict[str, Any]) -> None:
         kinds = ("notebook", "spark_python", "python_wheel", "sql")
-        notebook, script, wheel, sql = (self._mapping(task, f"{kind}_task") for kind in kinds)
-        own = self._mapping(notebook, "base_parameters") | self._mapping(sql, "parameters")
-        named = [f"--{key}={self.text(value)}" for key, value in self._mapping(wheel, "named_parameters").items()]
-        words = [
-            part
-            for word in (*self._list((script or wheel).get("parameters")), *named)
-            for part in re.sub(r"^(--[\w-]+)=", "\\1\0", self.text(word, given)).split("\0")
-        ]
+        notebook, script, wheel, sql = (self.mapping(task, f"{kind}_task") for kind in kinds)
+        own = self.mapping(notebook, "base_parameters") | self.mapping(sql, "parameters")
+        named = [f"--{key}={self.text(value)}" for key, value in self.mapping(wheel, "named_parameters").items()]
+        words: list[str] = []
+        for word in (*self.entries((script or wheel).get("parameters")), *named):
+            words += re.sub(r"^(--[\w-]+)=", "\\1\0", self.text(word, given)).split("\0")
         flags = {flag[2:].replace("-", "_"): value for flag, value in pairwise(words) if flag.startswith("--")}
         arguments: dict[str, Any] = {key: self.text(value, given) for key, value in own.items()} | flags | parameters
         arguments = {key: value for key, value in arguments.items() if value != ""}
-        path = notebook.get("notebook_path") or script.get("python_file") or self._mapping(sql, "file").get("path")
+        path = notebook.get("notebook_path") or script.get("python_file") or self.mapping(sql, "file").get("path")
         launch = Launch(arguments | ({"sys.argv": words} if words else {}))
         if wheel:
             self._add_entry_point(job, self.text(wheel.get("entry_point")), launch)
@@ -189,14 +173,13 @@ class _Jobs:
     def _add_entry_point(self, job: Job, entry_point: str, launch: Launch) -> None:
         """The project's packaging says which module the entry point is in: `load = "shop.load:main"`."""
         stated = re.compile(rf"(?<![\w-]){re.escape(entry_point)}[\"']?\s*=\s*[\"']?([\w.]+) ?: ?\w")
+        own = [code for code in self.code if code.startswith(self.bundle.folder)]
         for name in ("pyproject.toml", "setup.py", "setup.cfg"):
-            with suppress(Unreadable):
-                if found := stated.search(self.file.other(posixpath.join(self.bundle.folder, name)) or ""):
-                    ending = f"/{found[1].replace('.', '/')}.py".lower()
-                    own = (code for code in self.code if code.startswith(self.bundle.folder))
-                    if path := min((code for code in own if f"/{code}".lower().endswith(ending)), key=len, default=""):
-                        job.code.append((path, launch))
-                        return
+            if found := stated.search(text_at(self.file, posixpath.join(self.bundle.folder, name))):
+                ending = f"/{found[1].replace('.', '/')}.py".lower()
+                if paths := [code for code in own if f"/{code}".lower().endswith(ending)]:
+                    job.code.append((min(paths, key=len), launch))
+                    return
         job.missing.append(entry_point)
 
     def _add_code(self, job: Job, written: object, launch: Launch) -> None:

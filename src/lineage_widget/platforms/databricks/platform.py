@@ -7,11 +7,20 @@ from msgspec.structs import replace
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.names import Name
 from lineage_widget.platforms.databricks.bundle import bundles_of, is_in_bundle
-from lineage_widget.platforms.databricks.paths import without_dbfs
 from lineage_widget.platforms.platform import Launch, Metadata, Platform, Store
 
 #: `in/*` and `in/*/*.parquet` are the folder `in`.
 _WHOLE_FOLDER = re.compile(r"^(file:.+?)(?:/\*{1,2}){1,9}(?:\.parquet)?$")
+_DBFS = re.compile(r"^file:(?:dbfs:/+|(?:file:)?/+dbfs/|(?=mnt/))", re.IGNORECASE)
+
+
+def without_dbfs(node: str) -> str:
+    """The id without the prefixes by which Spark and local code reach the same file in DBFS.
+
+    >>> without_dbfs("file:dbfs:/mnt/a"), without_dbfs("file:/dbfs/mnt/a")
+    ('file:/mnt/a', 'file:/mnt/a')
+    """
+    return _DBFS.sub("file:/", node)
 
 
 class Databricks(Platform):

@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Mapping
+from functools import reduce
 from glob import escape
 from typing import Any
 
@@ -23,14 +24,15 @@ _KEYS = {"tasks": "task_key", "parameters": "name"}
 #: A variable may refer to another, so many times over.
 _ROUNDS = 11
 _LONGEST = 100_000
+_SUFFIXES = (".yml", ".yaml", ".json")
 
 
-def as_mapping(value: object, *keys: str) -> dict[str, Any]:
+def _as_mapping(value: object, *keys: str) -> dict[str, Any]:
     value = part(value, *keys)
     return {str(key): entry for key, entry in value.items()} if isinstance(value, dict) else {}
 
 
-def as_list(value: object) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
@@ -46,7 +48,7 @@ def _merge(base: Any, over: Any, key: str = "") -> Any:
         return base if over is None else over
     entries: dict[object, Any] = {}
     for position, entry in enumerate(base + over):
-        name = as_mapping(entry).get(_KEYS.get(key, ""))
+        name = _as_mapping(entry).get(_KEYS.get(key, ""))
         own = name if isinstance(name, str) else position
         entries[own] = _merge(entries.get(own), entry)
     return list(entries.values())
@@ -56,40 +58,43 @@ class Bundle:
     def __init__(self, file: InputFile, root: str, paths: list[str], params: dict[str, Any], faults: Faults) -> None:
         self.folder, self._params = posixpath.dirname(root), params
         documents = {root: _load(file, root, faults)}
-        globs = [
-            entry.replace("\\", "/") for entry in as_list(documents[root].get("include")) if isinstance(entry, str)
-        ]
+        globs = [glob.replace("\\", "/") for glob in _as_list(documents[root].get("include")) if isinstance(glob, str)]
         for path in paths:
-            if path.lower().endswith((".yml", ".yaml", ".json")) and any(
-                fits_glob(self.folder, glob, path) for glob in globs
-            ):
+            if path.lower().endswith(_SUFFIXES) and any(fits_glob(self.folder, glob, path) for glob in globs):
                 documents[path] = _load(file, path, faults)
-        whole: dict[str, Any] = {}
-        for document in documents.values():
-            whole = _merge(whole, document)
+        whole = reduce(_merge, documents.values())
         section = "targets" if "targets" in whole else "environments"  # The older name.
-        targets = as_mapping(whole, section)
-        defaults = (name for name in targets if as_mapping(targets, name).get("default"))
+        targets = _as_mapping(whole, section)
+        defaults = (name for name in targets if _as_mapping(targets, name).get("default"))
         name = str(params.get("bundle.target") or next(defaults, next(iter(targets), "")))
-        target = as_mapping(targets, name)
+        target = _as_mapping(targets, name)
         #: The file that first defines each job and pipeline.
         self.homes: dict[tuple[str, str], str] = {}
         for path, document in documents.items():
-            for holder in (document, as_mapping(document, section, name)):
+            for holder in (document, _as_mapping(document, section, name)):
                 for kind in ("jobs", "pipelines"):
-                    for key in as_mapping(holder, "resources", kind):
+                    for key in _as_mapping(holder, "resources", kind):
                         self.homes.setdefault((kind, key), path)
-        variables = {key: as_mapping(entry).get("default") for key, entry in as_mapping(whole, "variables").items()}
-        for key, entry in as_mapping(target, "variables").items():
+        variables = {key: _as_mapping(entry).get("default") for key, entry in _as_mapping(whole, "variables").items()}
+        for key, entry in _as_mapping(target, "variables").items():
             is_full = isinstance(entry, dict) and entry.keys() <= {"default", "lookup", "type", "description"}
             variables[key] = entry.get("default") if is_full else entry
-        self.resources = _merge(as_mapping(whole, "resources"), as_mapping(target, "resources"))
-        bundle = _merge(as_mapping(whole, "bundle"), as_mapping(target, "bundle"))
+        self.resources = _merge(_as_mapping(whole, "resources"), _as_mapping(target, "resources"))
+        bundle = _merge(_as_mapping(whole, "bundle"), _as_mapping(target, "bundle"))
         bundle |= {"target": name, "environment": name} if name else {}
         workspace = {"file_path": f"/{self.folder}", "root_path": "/"}
         self._values = {"var": variables, "bundle": bundle, "resources": self.resources, "workspace": workspace}
 
-    def value(self, value: Any) -> Any:
+    def mapping(self, value: object, *keys: str) -> dict[str, Any]:
+        """The mapping under these keys, where any level may be a complex variable."""
+        for key in keys:
+            value = _as_mapping(self._resolve(value)).get(key)
+        return _as_mapping(self._resolve(value))
+
+    def entries(self, value: object) -> list[Any]:
+        return _as_list(self._resolve(value))
+
+    def _resolve(self, value: Any) -> Any:
         """The list or mapping that a complex variable stands for. Anything else stays as it is."""
         for _ in range(_ROUNDS):
             found = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
@@ -139,7 +144,7 @@ def _load(file: InputFile, path: str, faults: Faults) -> dict[str, Any]:
     from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 
     try:
-        return as_mapping(yaml_document(file.other(path) or ""))
+        return _as_mapping(yaml_document(file.other(path) or ""))
     except (InvalidYaml, Unreadable) as error:
         faults[path] = str(error).rstrip("."), error.line
     return {}

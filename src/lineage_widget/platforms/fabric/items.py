@@ -11,9 +11,15 @@ from lineage_widget.inputs.json_documents import Object, parse, parse_object
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, UnitBuilder
+from lineage_widget.platforms.platform import text_at
 
 #: The types of item that hold tables.
 STORES = ("Lakehouse", "Warehouse", "SQLDatabase", "MirroredDatabase", "KQLDatabase")
+#: The kind of item behind each type of connection.
+CONNECTED = {
+    "Lakehouse": "Lakehouse", "DataWarehouse": "Warehouse", "FabricSqlDatabase": "SQLDatabase",
+    "KustoDatabase": "KQLDatabase",
+}  # fmt: skip
 _TYPES = (*STORES, "Notebook", "DataPipeline", "CopyJob", "Dataflow", "SemanticModel", "Report", "VariableLibrary")
 _BY_SUFFIX = {name.lower(): name for name in _TYPES} | {"dataset": "SemanticModel"}
 _GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -82,8 +88,8 @@ def physical_id(logical_id: str) -> str:
     >>> physical_id("aaaaaaaa-bbbb-cccc-dddd-eeeeffffffff")
     'ffffffff-eeee-dddd-cccc-bbbbaaaaaaaa'
     """
-    h = logical_id.replace("-", "")
-    return f"{h[24:32]}-{h[20:24]}-{h[16:20]}-{h[12:16]}-{h[8:12]}{h[:8]}"
+    digits = logical_id.replace("-", "")
+    return f"{digits[24:32]}-{digits[20:24]}-{digits[16:20]}-{digits[12:16]}-{digits[8:12]}{digits[:8]}"
 
 
 def item_at(file: InputFile, folder: str) -> Item | None:
@@ -96,9 +102,8 @@ def item_at(file: InputFile, folder: str) -> Item | None:
     kind = _BY_SUFFIX.get(stated.lower(), stated) or _BY_SUFFIX.get(suffix.lower() if stem else "")
     if not kind:
         return None
-    has_schemas = None
-    if kind == "Lakehouse" and (settings := text_at(file, folder + "lakehouse.metadata.json")):
-        has_schemas = "defaultSchema" in settings
+    settings = text_at(file, folder + "lakehouse.metadata.json") if kind == "Lakehouse" else ""
+    has_schemas = "defaultSchema" in settings if settings else None
     name = metadata.text("displayName") or stem or suffix
     item = Item(kind, name, folder, config.text("logicalId").lower(), metadata.text("description"), has_schemas)
     # Only a download from the service states these two.
@@ -147,36 +152,16 @@ def exported_items(file: InputFile) -> list[Item]:
 def whole_shortcuts(file: InputFile, lakehouse: Item) -> Iterator[tuple[str, str, str]]:
     """Shortcuts in OneLake to a schema or folder: the path here, the other item's GUID, and the path there."""
     with suppress(Unreadable):
-        shortcuts = parse(text_at(file, f"{lakehouse.folder}shortcuts.metadata.json"))
-        for shortcut in shortcuts if isinstance(shortcuts, list) else ():
-            target = shortcut.part("target", "oneLake") if isinstance(shortcut, Object) else None
-            if target and (
-                is_schema_shortcut(lakehouse, shortcut) or shortcut.text("path").strip("/").startswith("Files")
-            ):
-                yield (
-                    f"{shortcut.text('path').strip('/')}/{shortcut.text('name')}",
-                    target.text("itemId"),
-                    target.text("path"),
-                )
+        document = Object(shortcuts=parse(text_at(file, f"{lakehouse.folder}shortcuts.metadata.json")))
+        for shortcut in document.parts("shortcuts"):
+            target, folder = shortcut.part("target", "oneLake"), shortcut.text("path").strip("/")
+            if target and (is_schema_shortcut(lakehouse, shortcut) or folder.startswith("Files")):
+                yield f"{folder}/{shortcut.text('name')}", target.text("itemId"), target.text("path")
 
 
 def is_schema_shortcut(lakehouse: Item, shortcut: Object) -> bool:
     in_onelake = bool(shortcut.part("target", "oneLake"))
     return in_onelake and bool(lakehouse.has_schemas) and shortcut.text("path").strip("/").lower() == "tables"
-
-
-#: The kind of item behind each type of connection.
-CONNECTED = {
-    "Lakehouse": "Lakehouse", "DataWarehouse": "Warehouse", "FabricSqlDatabase": "SQLDatabase",
-    "KustoDatabase": "KQLDatabase",
-}  # fmt: skip
-
-
-def text_at(file: InputFile, path: str) -> str:
-    """Empty for a file that is missing or cannot be read, which its own reader reports."""
-    with suppress(Unreadable):
-        return file.other(path) or ""
-    return ""
 
 
 def object_at(file: InputFile, path: str) -> Object:

@@ -3,35 +3,30 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.json_documents import Object
-from lineage_widget.platforms.fabric.items import CONNECTED, Item, guid_of, is_guid, object_at, text_at
+from lineage_widget.platforms.fabric.items import CONNECTED, Item, guid_of, is_guid, object_at
+from lineage_widget.platforms.platform import text_at
 
 _DEFAULT_IDS = [re.compile(rf'"default_lakehouse{key}"\s*:\s*"([^"]+)"') for key in ("", "_workspace_id")]
 _DEFAULT_NAME = re.compile(r'"default_lakehouse_name"\s*:\s*"([^"]+)"')
+#: For each GUID, each store that it is paired with, and the path of the notebook or pipeline that does so.
+Mentions = dict[str, list[tuple[Item, str]]]
 
 
-class Mention(NamedTuple):
-    """A store as a notebook or a pipeline names it."""
-
-    item: Item
-    path: str
-
-
-def mentioned_items(file: InputFile) -> dict[str, list[Mention]]:
-    """For each GUID, the stores that notebooks and pipelines pair it with. A copied notebook often pairs wrongly."""
-    found: dict[str, list[Mention]] = defaultdict(list)
+def mentioned_items(file: InputFile) -> Mentions:
+    """A notebook that was copied from elsewhere often pairs a GUID with the wrong name."""
+    found: Mentions = defaultdict(list)
     for path in dict.fromkeys((*file.matching("*notebook-content.*"), *file.matching("*.ipynb"))):
         text = text_at(file, path)
         if name := _DEFAULT_NAME.search(text):
             guid, workspace = (match[1].lower() if (match := key.search(text)) else "" for key in _DEFAULT_IDS)
-            found[guid].append(Mention(_make_item("Lakehouse", name[1], guid, workspace), path))
+            found[guid].append((_make_item("Lakehouse", name[1], guid, workspace), path))
     for path in file.matching("*pipeline-content.json"):
         for artifact, item in _connections(object_at(file, path)):
-            found[artifact].append(Mention(item, path))
+            found[artifact].append((item, path))
     return found
 
 
@@ -57,9 +52,9 @@ def _connections(document: object) -> Iterator[tuple[str, Item]]:
                     yield guid.lower(), _make_item(kind, name, guid, settings.text("workspaceId"))
 
 
-def agreed_item(mentions: Sequence[Mention]) -> Item | None:
+def agreed_item(mentions: Sequence[tuple[Item, str]]) -> Item | None:
     """The store that all mentions of one GUID mean. None where they pair it with different names."""
-    items = sorted({mention.item for mention in mentions}, key=lambda item: item.home, reverse=True)
+    items = sorted({item for item, _ in mentions}, key=lambda item: item.home, reverse=True)
     is_agreed = len({(item.type, item.name.lower()) for item in items}) == 1
     return items[0] if is_agreed and items[0].guids else None
 
@@ -72,7 +67,7 @@ def nearest(items: Sequence[Item], path: str) -> list[Item]:
     return [item for item, count in zip(items, shared, strict=True) if count == most]
 
 
-def with_object_ids(exports: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> list[Item]:
+def with_object_ids(exports: Sequence[Item], mentions: Mentions) -> list[Item]:
     """An export lacks the GUID that the service knows it by. It takes the one that the files near it use most."""
     by_name, owners = defaultdict(list), dict[str, Item]()
     for export in exports:
@@ -88,9 +83,8 @@ def with_object_ids(exports: Sequence[Item], mentions: Mapping[str, Sequence[Men
     for (guid, export), _ in votes.most_common():
         if not export.object_id and export not in chosen and guid not in chosen.values():
             chosen[export] = guid
-    return [
-        export._replace(object_id=guid, workspace_id=agreed[guid].workspace_id or export.workspace_id)
-        if (guid := chosen.get(export, ""))
-        else export
-        for export in exports
-    ]
+    completed = {export: export for export in exports}
+    for export, guid in chosen.items():
+        workspace = agreed[guid].workspace_id or export.workspace_id
+        completed[export] = export._replace(object_id=guid, workspace_id=workspace)
+    return list(completed.values())

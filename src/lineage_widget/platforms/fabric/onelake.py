@@ -16,7 +16,7 @@ from lineage_widget.model.locations import OWN_WORKSPACE, file_id
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.platforms.fabric.items import STORES, Item, exported_items, guid_of, is_guid, whole_shortcuts
-from lineage_widget.platforms.fabric.mentions import Mention, agreed_item, mentioned_items, nearest, with_object_ids
+from lineage_widget.platforms.fabric.mentions import Mentions, agreed_item, mentioned_items, nearest, with_object_ids
 
 _HOST = r"[^/@]*(?:onelake\.[^/]+|\.(?:dfs|blob)\.fabric\.microsoft\.com)"
 _ADDRESS = re.compile(rf"(?:abfss?://([^/]*)@{_HOST}|https?://{_HOST}/([^/]*))/+([^/]+)/*(.*)", re.I | re.DOTALL)
@@ -222,9 +222,9 @@ def _find_items(file: InputFile) -> Workspace:
     # Copies of one lakehouse are one node, so their tables need one spelling.
     kinds = {(item.name.lower(), item.logical_id, item.has_schemas) for item in items}
     disputed = {(name, key) for name, key, has_schemas in kinds if has_schemas and (name, key, False) in kinds}
-    items = [
-        item._replace(has_schemas=None) if (item.name.lower(), item.logical_id) in disputed else item for item in items
-    ]
+    for position, item in enumerate(items):
+        if (item.name.lower(), item.logical_id) in disputed:
+            items[position] = item._replace(has_schemas=None)
     plain = _index_items(items, mentions)
     for position, item in enumerate(items):
         if item.type == "Lakehouse":
@@ -234,7 +234,7 @@ def _find_items(file: InputFile) -> Workspace:
     return _index_items(items, mentions)
 
 
-def _index_items(items: Sequence[Item], mentions: Mapping[str, Sequence[Mention]]) -> Workspace:
+def _index_items(items: Sequence[Item], mentions: Mentions) -> Workspace:
     by_name: dict[str, list[Item]] = {}
     by_guid: dict[str, list[Item]] = {}
     workspace = Workspace(tuple(items), by_guid, by_name)

@@ -27,15 +27,12 @@ def read_bundle_file(file: InputFile) -> Unit | None:
         unit.declarations.append(Declaration(name, "job", job.name, description=description, at=at))
         members = [Name(f"job:{other}", exact=True) for other in job.starts]
         members += [notebook_name(file, path) for path, _ in job.code]
-        unit.links += [
-            Link(name, member, "contains", place(file.path, at.line), at) for member in dict.fromkeys(members)
-        ]
+        for member in dict.fromkeys(members):
+            unit.links.append(Link(name, member, "contains", place(file.path, at.line), at))
         for source, target in job.copies:
             _add_copy(unit, source, target, name, at, file.settings.params)
         for path in dict.fromkeys(job.missing):
-            unit.warn(
-                "missing-notebook", f"{job.name!r} runs {path!r}, which is not among the files.", at, subject=path
-            )
+            unit.warn("missing-notebook", f"{job.name!r} runs {path!r}, which is not among the files.", at, path)
     is_own = unit.declarations or unit.warnings or is_root(file, file.path)
     return unit.build("databricks-bundle", platform="databricks") if is_own else None
 

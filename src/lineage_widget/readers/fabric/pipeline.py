@@ -1,12 +1,12 @@
 """Pipelines and copy jobs. Each is a `job`, which holds its copies and scripts and links to the code that it runs."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse_object
 from lineage_widget.languages.pipelines.runs import INVOKING, Activity
 from lineage_widget.libraries.data_factory.activities import ActivityReader
-from lineage_widget.libraries.data_factory.copying import Endpoint
+from lineage_widget.libraries.data_factory.endpoints import Endpoint
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import is_partial
@@ -47,20 +47,20 @@ def read_copy_job(file: InputFile) -> Unit:
     return reader.unit.build("copy job", platform="fabric")
 
 
-class _Store(NamedTuple):
-    """A lakehouse, warehouse or database that an activity is connected to."""
+class _Store(Endpoint, frozen=True, kw_only=True):
+    """A lakehouse, warehouse or database of Fabric's."""
 
     item: Item
     workspace: Workspace
 
-    def table(self, schema: str, table: str) -> Name:
-        return table_in(self.item, schema, table)
+    def table(self, parts: list[str]) -> Name:
+        return table_in(self.item, "".join(parts[-2:-1]), parts[-1])
 
     def file(self, path: str) -> Name:
         return location_in(self.item, f"Files/{path}")
 
-    def procedure(self, parts: list[str]) -> Name | None:
-        return None if self.item.folder is None else procedure_in(self.item, parts)
+    def procedure(self, parts: list[str]) -> Name:
+        return super().procedure(parts) if self.item.folder is None else procedure_in(self.item, parts)
 
     def qualify(self, name: Name) -> Name:
         return self.workspace.qualify_tsql(name, self.item)
@@ -83,20 +83,20 @@ class _Reader(ActivityReader):
         return self.endpoint(settings, settings, connection, "sql" if connection or "Sql" in activity.type else "")
 
     def endpoint(self, own: Object, dataset: Object, connection: Object, types: str, guid: str = "") -> Endpoint:
-        properties, store = connection.part("properties") or connection, None
-        if kind := CONNECTED.get(properties.text("type")):
-            key, label = properties.part("typeProperties").text("artifactId"), connection.text("name")
-            label = "" if is_guid(label.replace("_", "-")) else label
-            found = filter(None, (self.workspace.find(name, *STORES) for name in (key, key[-36:], label)))
-            is_named = label and (is_guid(key) or is_partial(key) or not key)
-            store = _Store(next(found, Item(kind, label if is_named else key or kind)), self.workspace)
-        return Endpoint(own, dataset, connection.part("typeProperties"), types, guid, store)
+        properties = connection.part("properties") or connection
+        if not (kind := CONNECTED.get(properties.text("type"))):
+            return Endpoint(own, dataset, connection.part("typeProperties"), types, guid)
+        key, label = properties.part("typeProperties").text("artifactId"), connection.text("name")
+        label = "" if is_guid(label.replace("_", "-")) else label
+        found = filter(None, (self.workspace.find(name, *STORES) for name in (key, key[-36:], label)))
+        is_named = label and (is_guid(key) or is_partial(key) or not key)
+        item = next(found, Item(kind, label if is_named else key or kind))
+        return _Store(own, dataset, connection, types, item=item, workspace=self.workspace)
 
     def read(self, activity: Activity) -> None:
         kind, name, at, settings = activity
-        if kind in ("Copy", "Lookup") and "datasetSettings" not in (
-            settings.part("sink") if kind == "Copy" else settings
-        ):
+        holder = settings.part("sink") if kind == "Copy" else settings
+        if kind in ("Copy", "Lookup") and "datasetSettings" not in holder:
             message = f"The activity {name!r} has no datasetSettings, as in Azure Data Factory, so it is not read."
             self.unit.warn("unsupported-activity", message, at, subject=name)
         elif kind in _STARTERS:

@@ -37,9 +37,7 @@ def read_archive(file: InputFile) -> Unit:
 def _notebook(document: object, language: str) -> Notebook:
     if not isinstance(commands := part(document, "commands"), list):
         raise Unreadable("invalid-notebook", "The notebook has no list of commands, so it was skipped.")
-    commands = sorted(
-        commands, key=lambda command: at if isinstance(at := part(command, "position"), int | float) else 0
-    )
+    commands.sort(key=lambda command: at if isinstance(at := part(command, "position"), int | float) else 0)
     texts = (tidy(str(part(command, "command") or "")) for command in commands)
     cells = (cell for number, text in enumerate(texts, 1) for cell in cells_of(text, language, DATABRICKS, number))
     return Notebook("databricks-archive", DATABRICKS, tuple(cells), {})

@@ -1,12 +1,13 @@
 """Split each kind of notebook into cells, each with its language and place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import Unreadable, parsed_json, tidy
 from lineage_widget.inputs.json_documents import part
+from lineage_widget.platforms.notebook_names import jupyter_cells
 from lineage_widget.platforms.platform import CONFIGURE, Metadata, Platform
 from lineage_widget.platforms.registry import DEFAULT, jupyter_platform, platform_at, source_header
 from lineage_widget.readers.notebooks.code import Cell
@@ -23,6 +24,7 @@ _LANGUAGES = {
     "python": "python", "py": "python", "pyspark": "python", "python3": "python", "sql": "sql", "sparksql": "sql",
     "tsql": "tsql", "scala": "scala", "spark": "scala", "r": "r", "sparkr": "r", "bigquery": "any-sql",
 }  # fmt: skip
+_LANGUAGE_KEYS = (("language_info", "name"), ("kernelspec", "language"), ("kernel_info", "language"))
 #: Cell magics that run their body as Python.
 _WRAPPERS = frozenset({"time", "timeit", "capture", "prun"})
 _WHOLE_CELL = frozenset({"md", "md-sandbox", "fs", "environment", "skip"})
@@ -34,7 +36,7 @@ class Notebook(NamedTuple):
     cells: tuple[Cell, ...]
     metadata: Metadata
     #: The lower-cased name of each widget, and the value that it was saved with.
-    widgets: tuple[tuple[str, Any], ...] = ()
+    widgets: Mapping[str, Any] = {}
 
     @property
     def dialect(self) -> str:
@@ -53,7 +55,7 @@ def parse_notebook(path: str, text: str) -> Notebook:
     else:
         language = "sql" if path.lower().endswith(".sql") else "python"
         notebook = Notebook(language, None, (Cell(language, text),), {})
-    settings = [_object(cell.text) for cell in notebook.cells if cell.language == "configure"]
+    settings = [_parse_object(cell.text) for cell in notebook.cells if cell.language == "configure"]
     return notebook._replace(
         platform=platform_at(path) or notebook.platform,
         cells=tuple(cell for cell in notebook.cells if cell.language != "configure"),
@@ -109,7 +111,9 @@ def _parse_commands(text: str, language: str, platform: Platform) -> tuple[tuple
 def _parse_cells(text: str, language: str, platform: Platform) -> tuple[tuple[Cell, ...], Metadata]:
     """The first METADATA section is the notebook's, and each other one is about the cell above it."""
     sections = list(_sections(text, _CELL_MARKER))[1:]
-    documents = [_object("".join(_META.findall(body))) if word == "METADATA" else {} for word, body, _ in sections]
+    documents = [
+        _parse_object("".join(_META.findall(body))) if word == "METADATA" else {} for word, body, _ in sections
+    ]
     metadata = documents[0] if documents else {}
     cells: list[Cell] = []
     number = 0
@@ -123,39 +127,29 @@ def _parse_cells(text: str, language: str, platform: Platform) -> tuple[tuple[Ce
 
 def _parse_jupyter(text: str) -> Notebook:
     document = parsed_json(text)
-    sheets = part(document, "worksheets")  # Up to version 3.
-    lists = [part(sheet, "cells") for sheet in (sheets if isinstance(sheets, list) and sheets else [document])]
-    if not all(isinstance(listed, list) for listed in lists):
-        raise Unreadable("invalid-notebook", "The notebook has no list of cells, so it was skipped.")
-    entries = [entry for listed in lists for entry in listed]
-    metadata = document["metadata"] if isinstance(document.get("metadata"), dict) else {}
+    metadata = _as_dict(part(document, "metadata"))
     platform = jupyter_platform(metadata, text)
-    own = part(metadata, platform.metadata_section) if platform else None
-    stated = (
-        part(own, "language")
-        or part(metadata, "language_info", "name")
-        or part(metadata, "kernelspec", "language")
-        or part(metadata, "kernel_info", "language")
-    )
+    own = part(metadata, platform.metadata_section) if platform else {}
+    stated = part(own, "language") or next(filter(None, (part(metadata, *keys) for keys in _LANGUAGE_KEYS)), None)
     language = _LANGUAGES.get(str(stated).lower(), str(stated or "python").lower())
     language = "any-sql" if language == "sql" and not platform else language
     cells = []
-    for number, entry in enumerate(entries, 1):
+    for number, entry in enumerate(jupyter_cells(document), 1):
         source, tags = part(entry, "source") or part(entry, "input"), part(entry, "metadata", "tags")
         if part(entry, "cell_type") == "code" and source and isinstance(source, str | list):
             lines = [source] if isinstance(source, str) else list(map(str, source))
             lacks_ends = "input" in entry and not lines[0].endswith(("\n", "\r"))  # As early writers saved them.
             body = tidy(("\n" if lacks_ends else "").join(lines))
             cells += cells_of(body, language, platform, number, 0, isinstance(tags, list) and "parameters" in tags)
-    widgets = part(own, "widgets")
-    saved = (
-        [(name.lower(), part(widgets, name, "currentValue")) for name in widgets] if isinstance(widgets, dict) else []
-    )
-    return Notebook("jupyter-notebook", platform, tuple(cells), metadata, tuple(saved))
+    widgets = {name.lower(): part(saved, "currentValue") for name, saved in _as_dict(part(own, "widgets")).items()}
+    return Notebook("jupyter-notebook", platform, tuple(cells), metadata, widgets)
 
 
-def _object(text: str) -> dict[str, Any]:
+def _parse_object(text: str) -> dict[str, Any]:
     with suppress(Unreadable):
-        if isinstance(value := parsed_json(text), dict):
-            return value
+        return _as_dict(parsed_json(text))
     return {}
+
+
+def _as_dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

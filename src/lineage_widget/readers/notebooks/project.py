@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.patterns import glob_fits
 from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
-from lineage_widget.platforms.notebook_names import display_name, is_notebook, notebooks_called, reachable_paths
+from lineage_widget.platforms.notebook_names import display_name, notebooks_called, reachable_paths
 from lineage_widget.platforms.registry import PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
@@ -87,8 +87,7 @@ class Project:
         stem = re.sub(r"\.(?:py|ipynb|sql|scala|Notebook)$", "", posixpath.basename(name), flags=re.IGNORECASE)
         wanted = posixpath.normpath(posixpath.join(posixpath.dirname(beside), name))
         found = [path for path in self.archived if display_name(self.file, path).lower() == stem.lower()]
-        found = found or [path for path in notebooks_called(self.file, stem) if is_notebook(self.file, path)]
-        found = [path for path in found if path != beside]
+        found = [path for path in found or notebooks_called(self.file, stem, beside) if path != beside]
         exact = [path for path in found if wanted in (path, posixpath.splitext(path)[0])]
         return next(iter(exact or closest(found, wanted, beside)), None)
 

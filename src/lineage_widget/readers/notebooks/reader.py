@@ -115,7 +115,7 @@ class NotebookReader:
         """Run the notebook at `root`, and keep what this notebook's code does in that run."""
         notebook = self.notebook if root == self.path else self.project.read(root) or self.notebook
         platform, store = self._host(notebook)
-        lakehouse, masks, widgets = store.name if store else "", self.file.settings.masks, dict(notebook.widgets)
+        lakehouse, masks, widgets = store.name if store else "", self.file.settings.masks, notebook.widgets
         setup = replace_fields(setup, dialect=notebook.dialect, masks=masks, lakehouse=lakehouse, widgets=widgets)
         mark, first_op = unit.mark(), len(unit.plan)
         program = Program(unit, self.name, self.path, self.project, setup)

@@ -12,7 +12,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.records import OBSERVED, BoundStep, ColumnEdge, NodeKind, Source, Step
 from lineage_widget.plan.stated import OBSERVED_INDIRECTLY
 from lineage_widget.plan.unit import Declaration, Unit
-from lineage_widget.platforms.databricks.paths import without_dbfs
+from lineage_widget.platforms.databricks.platform import without_dbfs
 
 FORMAT: Final = "unity-catalog"
 #: The format of the Unit that holds what a live catalog lists.
