@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.plan.renaming import map_names
-from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
-from lineage_widget.platforms.fabric.items import Item, item_at
+from lineage_widget.plan.unit import Unit, UnitBuilder
+from lineage_widget.platforms.fabric.items import item_at
 from lineage_widget.platforms.fabric.onelake import procedure_in, workspace_of
 
 _FOLDER = re.compile(r"(?:.*/)?[^/]+\.(?:Warehouse|SQLDatabase)/", re.IGNORECASE)
@@ -29,13 +29,9 @@ def read_warehouse_file(file: InputFile) -> Unit | None:
     script.run(file.text)
     script.finish()
     map_names(unit, lambda name: workspace.qualify_tsql(name, item))
-    unit.declarations[:] = [
-        _place_procedure(item, node) if node.kind == "procedure" else node for node in unit.declarations
-    ]
+    for position, node in enumerate(unit.declarations):
+        if node.kind == "procedure":  # A pipeline that is connected to the store calls it by its full name.
+            full = procedure_in(item, node.name.id.partition(":")[2].split("."))
+            name = replace(node.name, home=full.home)
+            unit.declarations[position] = replace(node, name=name, local=True, same_as=(full.id,))
     return unit.build("warehouse", "tsql", "fabric")
-
-
-def _place_procedure(store: Item, procedure: Declaration) -> Declaration:
-    """A pipeline that is connected to the store calls the procedure by its full name."""
-    full = procedure_in(store, procedure.name.id.partition(":")[2].split("."))
-    return replace(procedure, name=replace(procedure.name, home=full.home), local=True, same_as=(full.id,))

@@ -8,7 +8,7 @@ from lineage_widget.inputs.zips import Zip
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.platforms.databricks.platform import DATABRICKS
-from lineage_widget.readers.notebooks.callers import callers_of
+from lineage_widget.readers.notebooks.callers import find_callers
 from lineage_widget.readers.notebooks.formats import Notebook, cells_of
 from lineage_widget.readers.notebooks.project import Project
 from lineage_widget.readers.notebooks.reader import NotebookReader
@@ -28,7 +28,7 @@ def read_archive(file: InputFile) -> Unit:
             except Unreadable as error:
                 unit.warn(error.code, str(error), SourceSpan(error.line or 0, 0, path))
     project = Project(file, archived)
-    callers = callers_of(project)
+    callers = find_callers(file, project)
     for path, notebook in archived.items():
         unit = NotebookReader(project, callers, path, notebook).read(unit)
     return unit.build("databricks-archive", DATABRICKS.dialect({}), DATABRICKS.name)

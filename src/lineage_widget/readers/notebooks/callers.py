@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from lineage_widget.inputs.file import InputFile, Unreadable
+from msgspec import Struct
+
+from lineage_widget.inputs.file import InputFile
 from lineage_widget.libraries.core.setup import Run, Setup
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
@@ -15,6 +16,7 @@ from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.platforms.notebook_names import SUFFIXES, display_name
+from lineage_widget.platforms.platform import text_at
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.effects import is_inert
@@ -44,24 +46,21 @@ _PIPELINE_VIEW = re.compile(
 )
 
 
-class Callers(NamedTuple):
-    #: For each notebook, those that pull it in with `%run`.
-    includers: dict[str, list[str]]
+class Callers(Struct):
+    #: For each notebook, those that pull it in with `%run`, and those that it pulls in.
+    includers: dict[str, list[str]] = {}
+    included: dict[str, list[str]] = {}
     #: For each notebook, the distinct arguments of `notebook.run`.
-    arguments: dict[str, list[dict[str, Any]]]
+    arguments: dict[str, list[dict[str, Any]]] = {}
     #: The names of the modules that anything imports.
-    imported: list[str]
-    #: For each temporary view of a pipeline, the files that make one of that name.
-    views: dict[str, list[str]]
-    #: For each notebook, those that it pulls in.
-    included: dict[str, list[str]]
+    imported: list[str] = []
     #: The notebooks that make temporary views, and those that choose a catalog or schema.
-    with_views: list[str]
-    with_use: list[str]
+    with_views: list[str] = []
+    with_use: list[str] = []
     #: For each file of a pipeline, the views that it reads from other files, each with its file.
-    borrowed: dict[str, dict[str, str]]
+    borrowed: dict[str, dict[str, str]] = {}
     #: For each mount point that any notebook makes, the storage behind it. Both are ids of files.
-    mounts: dict[str, str]
+    mounts: dict[str, str] = {}
 
     def family(self, roots: list[str]) -> list[str]:
         """The notebooks that share a session with these."""
@@ -71,21 +70,21 @@ class Callers(NamedTuple):
         """The notebooks that lead to this one by `%run`, and that nothing pulls in themselves."""
         return [caller for caller in _reachable([path], self.includers)[1:] if caller not in self.includers]
 
+    def view_makers(self, path: str) -> list[str]:
+        """The other files of a pipeline whose temporary views this one reads, with those that they read first."""
+        return _reachable([path], {reader: views.values() for reader, views in self.borrowed.items()})[:0:-1]
+
     def behind_mount(self, node: str) -> str:
         """A file's id in the storage that its mount point leads to: `file:s3://in/a.csv` for `file:/mnt/raw/a.csv`."""
         point = max((point for point in self.mounts if f"{node}/".startswith(f"{point}/")), key=len, default="")
         return self.mounts[point] + node[len(point) :] if point else node
 
 
-def _reachable(start: list[str], edges: dict[str, list[str]]) -> list[str]:
+def _reachable(start: list[str], edges: Mapping[str, Iterable[str]]) -> list[str]:
     found = list(start)
     for path in found:
-        found += [other for other in edges.get(path, ()) if other not in found]
+        found += [other for other in dict.fromkeys(edges.get(path, ())) if other not in found]
     return found
-
-
-def callers_of(project: Project) -> Callers:
-    return _find_callers(project) if project.archived else project.file.shared(_find_input_callers, with_params=True)
 
 
 def setups(project: Project, path: str, callers: Callers) -> list[Setup]:
@@ -96,46 +95,34 @@ def setups(project: Project, path: str, callers: Callers) -> list[Setup]:
     return list({repr(setup): setup for setup in found}.values()) or [Setup(params)]
 
 
-def _find_input_callers(file: InputFile) -> Callers:
-    return _find_callers(Project(file))
-
-
-def _code_texts(project: Project) -> Iterator[tuple[str, str]]:
-    """The path and code of each notebook and Python file that may affect another."""
-    for path in (path for path in project.archived or project.file.matching("*") if path.lower().endswith(SUFFIXES)):
-        with suppress(Unreadable):
-            raw = "%run" if project.archived else project.file.other(path) or ""
-            if _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
-                yield path, "\n".join(cell.text for cell in notebook.cells)
-
-
-def _find_callers(project: Project) -> Callers:
-    callers = Callers({}, {}, [], {}, {}, [], [], {}, {})
-    texts = dict(_code_texts(project))
+def find_callers(file: InputFile, project: Project | None = None) -> Callers:
+    """Those within an archive's `project`. Use it through `InputFile.shared` for those of the whole input."""
+    project, texts, callers = project or Project(file), dict[str, str](), Callers()
+    for path in (path for path in project.archived or file.matching("*") if path.lower().endswith(SUFFIXES)):
+        raw = "%run" if project.archived else text_at(file, path)
+        if _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
+            texts[path] = "\n".join(cell.text for cell in notebook.cells)
     importers: dict[str, list[str]] = defaultdict(list)
     for path, text in texts.items():
         targets = (project.locate(run_target(line)[0], path) for line in _INCLUDE.findall(text))
         for target in dict.fromkeys(filter(None, targets)):
             callers.includers.setdefault(target, []).append(path)
             callers.included.setdefault(path, []).append(target)
-        callers.with_views.extend([path] if _TEMPORARY_VIEW.search(text) else [])
-        callers.with_use.extend([path] if _USE.search(text) else [])
         for name in imported_words(text):
             importers[name].append(path)
-    stems = {posixpath.splitext(posixpath.basename(path))[0] for path in texts}
-    callers.imported.extend(sorted(stems & importers.keys()))
+    callers.with_views = [path for path, text in texts.items() if _TEMPORARY_VIEW.search(text)]
+    callers.with_use = [path for path, text in texts.items() if _USE.search(text)]
+    callers.imported = sorted({posixpath.splitext(posixpath.basename(path))[0] for path in texts} & importers.keys())
+    users = {path: [*callers.includers.get(path, ()), *importers[display_name(file, path)]] for path in texts}
 
     def files_calling(call: re.Pattern[str]) -> list[str]:
         """The files that make a call, themselves or through what they pull in or import."""
-        found = [path for path, text in texts.items() if holds(call, text)]
-        for path in found:
-            users = (*callers.includers.get(path, ()), *importers.get(display_name(project.file, path), ()))
-            found += [user for user in users if user not in found]
+        found = _reachable([path for path, text in texts.items() if holds(call, text)], users)
         return [path for path in found if not (path.lower().endswith(".py") and is_inert(texts[path]))]
 
     _follow_runs(project, callers, files_calling(_STARTS_NOTEBOOK))
     _find_mounts(project, callers, files_calling(_MOUNTS))
-    _find_views(project, callers, {path: text for path, text in texts.items() if _may_be_pipeline(project, path, text)})
+    _find_views(project, callers, texts)
     return callers
 
 
@@ -169,37 +156,34 @@ def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
             callers.mounts[point] = min(sources)
 
 
-def _may_be_pipeline(project: Project, path: str, text: str) -> bool:
-    """In a plain Python file, "live" and the like are ordinary words."""
-    if (notebook := project.read(path)) and notebook.format == "python":
+def _is_in_pipeline(project: Project, path: str, text: str) -> bool:
+    """In a plain Python file, "live" and the like are ordinary words. A plain SQL file needs a job that runs it."""
+    format = notebook.format if (notebook := project.read(path)) else ""
+    if format == "python":
         is_named = any(word in text for word in ("dlt", "dp.", "pipelines"))
         return is_named and bool(_PIPELINE.search(text)) and holds(_PIPELINE_LIBRARY, text)
-    return bool(_PIPELINE.search(text))
+    launches = (platform.launches(project.file, path) for platform in PLATFORMS)
+    return bool(_PIPELINE.search(text)) and (format != "sql" or any(launches))
 
 
 def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> None:
     """A pipeline's temporary views belong to all of its files."""
-    paths = [
-        path
-        for path in texts
-        if (notebook := project.read(path))
-        if notebook.format != "sql" or any(platform.launches(project.file, path) for platform in PLATFORMS)
-    ]
+    paths = [path for path, text in texts.items() if _is_in_pipeline(project, path, text)]
     if len(paths) < 2 or not any(_PIPELINE_VIEW.search(texts[path]) for path in paths):
         return
-    reads, made = defaultdict[str, list[str]](list), set()
+    reads, views, made = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list), set()
     for path in paths:
         for program in _dry_runs(project, path, callers):
             unit = program.builder
             for view in program.report.views:
-                callers.views.setdefault(view, []).append(path)
+                views[view].append(path)
             reads[path] += [op.table.written or op.table.id for op in unit.plan if isinstance(op, Scan)]
             made |= {(path, node.name.written or node.name.id) for node in unit.declarations if node.kind == "table"}
     for path, names in reads.items():
         for name in dict.fromkeys(names):
-            makers = [*callers.views.get(name, ()), *(other for other in paths if (other, name) in made)]
+            makers = [*views[name], *(other for other in paths if (other, name) in made)]
             maker = path if path in makers else next(iter(closest(makers, "", path)), path)
-            if maker != path and maker in callers.views.get(name, ()):
+            if maker != path and maker in views[name]:
                 callers.borrowed.setdefault(path, {})[name] = maker
 
 
@@ -219,5 +203,4 @@ def _follow_runs(project: Project, callers: Callers, starters: list[str]) -> Non
                             found[target].append(arguments)
         if found == callers.arguments:
             break
-        callers.arguments.clear()
-        callers.arguments.update(found)
+        callers.arguments = found

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from pathlib import PurePosixPath
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.patterns import glob_fits
@@ -21,24 +21,14 @@ _LIBRARIES = frozenset({"pyspark", "pandas", "polars", "duckdb", "dlt", "delta",
 _LARGEST_SETTINGS = 1 << 20
 
 
-class Index(NamedTuple):
-    """Paths by lower-cased name."""
-
-    files: dict[str, list[str]]
-    #: The folders that hold Python files, by their own name.
-    packages: dict[str, list[str]]
-
-
-def _index_files(file: InputFile) -> Index:
-    index, folders = Index({}, {}), set()
+def _index_files(file: InputFile) -> dict[str, list[str]]:
+    """The paths of the files, by lower-cased name. A folder that holds Python is there too, as `name/`."""
+    index: dict[str, list[str]] = {}
     for path in reachable_paths(file):
-        index.files.setdefault(posixpath.basename(path).lower(), []).append(path)
-    for path in file.matching("*.py"):
-        folder = posixpath.dirname(path)
-        while folder and folder not in folders:
-            folders.add(folder)
-            index.packages.setdefault(posixpath.basename(folder).lower(), []).append(folder)
-            folder = posixpath.dirname(folder)
+        index.setdefault(posixpath.basename(path).lower(), []).append(path)
+    folders = (folder for path in file.matching("*.py") for folder in PurePosixPath(path).parents[:-1])
+    for folder in dict.fromkeys(folders):
+        index.setdefault(f"{folder.name.lower()}/", []).append(f"{folder}/")
     return index
 
 
@@ -65,7 +55,7 @@ class Project:
         self.endless: set[str] = set()
 
     @property
-    def index(self) -> Index:
+    def index(self) -> dict[str, list[str]]:
         return self.file.shared(_index_files)
 
     def read(self, path: str) -> Notebook | None:
@@ -110,16 +100,13 @@ class Project:
             return None
         if not parts:
             return Code("__init__.py", ())
-        wanted = "/".join(parts)
 
-        def find(names: Mapping[str, list[str]], suffix: str) -> list[str]:
-            paths = names.get(parts[-1].lower() + suffix, ())
-            ending = wanted + suffix
+        def find(suffix: str) -> list[str]:
+            paths, ending = self.index.get(parts[-1].lower() + suffix, ()), "/".join(parts) + suffix
             spelt = ((path, path[: len(path) - len(suffix)] + suffix) for path in paths if path != beside)
             return [path for path, own in spelt if own == ending or (not level and own.endswith(f"/{ending}"))]
 
-        packages = [f"{folder}/__init__.py" for folder in find(self.index.packages, "")]
-        found = closest([*find(self.index.files, ".py"), *packages], "", beside)
+        found = closest([*find(".py"), *(f"{folder}__init__.py" for folder in find("/"))], "", beside)
         return (self.code(found[0]) or Code(found[0], ())) if found else None
 
     def files(self, pattern: str, beside: str) -> Sequence[str]:
@@ -127,10 +114,10 @@ class Project:
         wanted = posixpath.normpath(posixpath.join(posixpath.dirname(beside), pattern))
         folder, name = posixpath.split(wanted)
         if "*" not in name:
-            return closest(self.index.files.get(name.lower(), ()), wanted, beside)[:1]
+            return closest(self.index.get(name.lower(), ()), wanted, beside)[:1]
         # Only settings are listed: data files may be samples, and a pattern names them well enough.
-        names = [own for own in self.index.files if own.endswith(_SETTINGS) and glob_fits(name, own)]
-        found = [path for own in names for path in self.index.files[own]]
+        names = [own for own in self.index if own.endswith(_SETTINGS) and glob_fits(name, own)]
+        found = [path for own in names for path in self.index[own]]
         found = [path for path in found if posixpath.basename(posixpath.dirname(path)) == posixpath.basename(folder)]
         best = posixpath.dirname(closest(found, wanted, beside)[0]) if found else None
         return sorted(path for path in found if posixpath.dirname(path) == best)

@@ -23,7 +23,7 @@ from lineage_widget.plan.unit import Declaration, Link, Mark, Unit, UnitBuilder,
 from lineage_widget.platforms.notebook_names import describe_notebook, notebook_name
 from lineage_widget.platforms.platform import Platform, Store
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
-from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, callers_of, setups
+from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, find_callers, setups
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
@@ -37,7 +37,7 @@ _INCOMPLETE = ("invalid-python", FAULT_CODE, "step-limit", "dynamic-sql")
 def read(file: InputFile) -> Unit | None:
     """None for a plain file or Jupyter notebook that does nothing to data and that nothing runs."""
     notebook, project = parse_notebook(file.path, file.text), Project(file)
-    callers, is_python = callers_of(project), notebook.format == "python"
+    callers, is_python = file.shared(find_callers, with_params=True), notebook.format == "python"
     platform = notebook.platform or next((other for other in PLATFORMS if other.launches(file, file.path)), None)
     is_run = bool(platform) or file.path in callers.arguments
     if is_python and not is_run:
@@ -92,11 +92,12 @@ class NotebookReader:
             return False
         family = {*self.callers.family(self.roots)} - {self.path}
         names = (op.table.written or op.table.id for op in after.plan[len(before.plan) :] if isinstance(op, Scan))
+        may_read_view = any(is_table(name) and ("." not in name or name.startswith("global_temp.")) for name in names)
         return (
             any(program.report.asks_parameters or program.report.runs for program in programs)
             or any(is_partial(warning.subject) for warning in after.warnings[len(before.warnings) :])
             or not family.isdisjoint(self.callers.with_use)
-            or (not family.isdisjoint(self.callers.with_views) and any(map(_may_be_view, names)))
+            or (may_read_view and not family.isdisjoint(self.callers.with_views))
         )
 
     def _run_all(self, unit: UnitBuilder, roots: Sequence[str]) -> list[Program]:
@@ -119,7 +120,7 @@ class NotebookReader:
         setup = replace_fields(setup, dialect=notebook.dialect, masks=masks, lakehouse=lakehouse, widgets=widgets)
         mark, first_op = unit.mark(), len(unit.plan)
         program = Program(unit, self.name, self.path, self.project, setup)
-        for other in self._view_makers():
+        for other in filter(None, map(self.project.code, self.callers.view_makers(self.path))):
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
         is_script = notebook.format == "python" and _is_script(root, self.callers)
@@ -147,13 +148,9 @@ class NotebookReader:
         """Notebooks that `%run` joins share one default store, which any of them may state."""
         family = self.callers.family(self.roots or [self.path])
         for group in ([self.notebook], map(self.project.read, self.roots), map(self.project.read, family)):
-            stores = {
-                (notebook.platform, store)
-                for notebook in group
-                if notebook and notebook.platform
-                if (store := notebook.platform.default_store(self.file, notebook.metadata))
-            }
-            if stores:
+            shown = ((notebook.platform, notebook.metadata) for notebook in group if notebook and notebook.platform)
+            stated = ((platform, platform.default_store(self.file, metadata)) for platform, metadata in shown)
+            if stores := {(platform, store) for platform, store in stated if store}:
                 return stores.pop() if len(stores) == 1 else (DEFAULT, None)
         return DEFAULT, None
 
@@ -169,14 +166,6 @@ class NotebookReader:
             self._mounted[stored] = name.id
             return replace(name, id=stored)
         return name
-
-    def _view_makers(self) -> list[Code]:
-        """The other files of a pipeline whose temporary views this one reads, with those that they read first."""
-        paths = [self.path]
-        for path in paths:
-            makers = dict.fromkeys(self.callers.borrowed.get(path, {}).values())
-            paths += [maker for maker in makers if maker not in paths]
-        return [code for path in paths[:0:-1] if (code := self.project.code(path))]
 
 
 def _copy_of(unit: UnitBuilder) -> UnitBuilder:
@@ -201,7 +190,7 @@ def _qualify_run(unit: UnitBuilder, qualify: Callable[[Name], Name], first_op: i
 
 def _drop_repeated_writes(unit: UnitBuilder, first: int) -> None:
     """Runs that differ in nothing that matters give each step once."""
-    reach, kept = Reach(tuple(unit.plan)), dict[object, Write]()
+    reach, kept = Reach(unit.plan), dict[object, Write]()
     for write in unit.writes[first:]:
         shapes = (_shape_of(unit.plan[op]) for op in reach.used([write.op, *write.idle]))
         kept.setdefault((write.kind, write.target, write.at, *shapes), write)
@@ -216,10 +205,6 @@ def _shape_of(operator: object) -> object:
     return type(operator), *(
         (item.name, item.expr.text) if hasattr(item, "expr") else tuple(item.renames) for item in items
     )
-
-
-def _may_be_view(name: str) -> bool:
-    return is_table(name) and ("." not in name or name.startswith("global_temp."))
 
 
 def _is_script(path: str, callers: Callers) -> bool:

@@ -7,11 +7,10 @@ from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Parti
 
 def read_bim(document: Object, path: str) -> Model:
     body, model = document.part("model"), Model()
-    model.tables = [_table(table, path) for table in body.parts("tables") if table.text("name")]
+    for table in (table for table in body.parts("tables") if table.text("name")):
+        _add_table(model, table, path)
     for key, formulas in (("expressions", model.expressions), ("functions", model.functions)):
-        formulas.update(
-            {entry.text("name"): formula for entry in body.parts(key) if (formula := _formula(entry, path))}
-        )
+        formulas |= {entry.text("name"): formula for entry in body.parts(key) if (formula := _formula(entry, path))}
     for entry in body.parts("dataSources"):
         details = entry.part("connectionDetails")
         address = details.text("protocol"), *map(details.part("address").text, ("server", "database"))
@@ -23,8 +22,8 @@ def read_bim(document: Object, path: str) -> Model:
     return model
 
 
-def _table(source: Object, path: str) -> ModelTable:
-    table = ModelTable(source.text("name"), source.span(path), source.text("description"))
+def _add_table(model: Model, source: Object, path: str) -> None:
+    table = ModelTable(source.text("name"), source.span(path), source.text("description"), [], [])
     items = source.part("calculationGroup").parts("calculationItems")
     groups = {"column": source.parts("columns"), "measure": source.parts("measures"), "calculation item": items}
     for kind, members in groups.items():
@@ -35,21 +34,17 @@ def _table(source: Object, path: str) -> ModelTable:
                 table.fields.append(Field(entry.text("name"), kind, entry.span(path), column, formula, *details))
     for entry in (partition.part("source") for partition in source.parts("partitions")):
         formula = _formula(entry, path) or _formula(entry, path, "query")
-        kind = entry.text("type").lower() or (
-            "entity" if "entityName" in entry else "query" if "query" in entry else "m"
-        )
-        names = (
-            entry.text("schemaName"),
-            entry.text("entityName"),
-            entry.text("expressionSource") or entry.text("dataSource"),
-        )
+        implied = "entity" if "entityName" in entry else "query" if "query" in entry else "m"
+        kind, origin = entry.text("type").lower() or implied, entry.text("expressionSource") or entry.text("dataSource")
+        names = entry.text("schemaName"), entry.text("entityName"), origin
         table.partitions.append(Partition(kind, entry.span(path), formula, *names))
     if formula := _formula(source.part("refreshPolicy"), path, "sourceExpression"):
         table.partitions.append(Partition("m", formula.at, formula))
     for hierarchy in source.parts("hierarchies"):
         for level in hierarchy.parts("levels"):
-            table.levels[hierarchy.text("name").lower(), level.text("name").lower()] = level.text("column")
-    return table
+            key = table.name.lower(), hierarchy.text("name").lower(), level.text("name").lower()
+            model.levels[key] = level.text("column")
+    model.tables.append(table)
 
 
 def _formula(source: Object, path: str, key: str = "expression") -> Code | None:

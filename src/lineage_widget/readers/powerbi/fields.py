@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from lineage_widget.inputs.json_documents import Object, parse
+from lineage_widget.model.spans import SourceSpan
 
-AGGREGATIONS = (
-    "Sum", "Average", "Count (Distinct)", "Min", "Max", "Count", "Median", "Standard deviation", "Variance",
-)  # fmt: skip
-_BY_NUMBER = {str(number): name for number, name in enumerate(AGGREGATIONS)}
+_AGGREGATIONS = {
+    "0": "Sum", "1": "Average", "2": "Count (Distinct)", "3": "Min", "4": "Max", "5": "Count", "6": "Median",
+    "7": "Standard deviation", "8": "Variance",
+}  # fmt: skip
 #: Fields under these keys decide which rows show, or their order.
 _ROW_KEYS = frozenset({"filters", "filter", "filterConfig", "sortDefinition", "OrderBy", "Where", "pageBinding"})
 #: These only repeat fields of the query, and outlive them when the query changes.
@@ -21,15 +22,15 @@ class FieldUse(NamedTuple):
     #: A column or measure, or else a level of `hierarchy`.
     name: str
     hierarchy: str
-    #: One of `AGGREGATIONS`, `Percentile`, or nothing.
+    #: One of `_AGGREGATIONS`, `Percentile`, or nothing.
     aggregation: str
     decides_rows: bool
-    line: int
+    at: SourceSpan
     #: The DAX of a measure or column that the visual itself defines.
     formula: str = ""
 
 
-def field_uses(part: object, skip: tuple[str, ...] = ()) -> Iterator[FieldUse]:
+def field_uses(part: Object, path: str, skip: str) -> Iterator[FieldUse]:
     """The fields in the order of the file. Raises `Unreadable` for a JSON text inside that is not valid."""
     pending: list[tuple[object, Mapping[str, str], str, bool]] = [(part, {}, "", False)]
     while pending:
@@ -41,21 +42,21 @@ def field_uses(part: object, skip: tuple[str, ...] = ()) -> Iterator[FieldUse]:
         if "From" in value:
             aliases = {**aliases, **{source.text("Name"): source.text("Entity") for source in value.parts("From")}}
         if "Expression" in value and (found := _field(value, aliases)):
-            yield FieldUse(*found, aggregation, decides, value.line)
+            yield FieldUse(*found, aggregation, decides, SourceSpan(value.line, 0, path))
             continue
         for key, inner in reversed(value.items()):
-            if key in _ECHOES or key == "Literal" or (value is part and key in skip):
+            if key in _ECHOES or key == "Literal" or (value is part and key == skip):
                 continue
             if key in _JSON_TEXTS and isinstance(inner, str) and inner.strip():
                 inner = parse(inner, value.line)
             if not isinstance(inner, list | dict):
                 continue
             if key in ("NativeMeasure", "NativeColumn") and (formula := value.part(key).text("Expression")):
-                home = value.part(key, "Source", "SourceRef").text("Entity")
-                yield FieldUse(home, value.part(key).text("ProposedName") or key, "", "", decides, value.line, formula)
+                home, at = value.part(key, "Source", "SourceRef").text("Entity"), SourceSpan(value.line, 0, path)
+                yield FieldUse(home, value.part(key).text("ProposedName") or key, "", "", decides, at, formula)
                 continue
-            own = _BY_NUMBER.get(value.part(key).text("Function"), aggregation) if key == "Aggregation" else aggregation
-            own = key if key in ("Min", "Max", "Percentile") else own
+            number = value.part(key).text("Function") if key == "Aggregation" else ""
+            own = key if key in ("Min", "Max", "Percentile") else _AGGREGATIONS.get(number, aggregation)
             pending.append((inner, aliases, own, decides or key in _ROW_KEYS))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lineage_widget.languages.dax import Schema
 from lineage_widget.languages.m.syntax import Code
-from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr, Item, Ref
 
 _CONNECTORS = {"tds": "Sql", "postgresql": "PostgreSQL", "mysql": "MySQL", "oracle": "Oracle", "teradata": "Teradata"}
@@ -49,15 +49,12 @@ class Relationship(NamedTuple):
     is_active: bool = True
 
 
-@dataclass
-class ModelTable:
+class ModelTable(NamedTuple):
     name: str
-    at: SourceSpan = NOWHERE
-    description: str = ""
-    fields: list[Field] = field(default_factory=list)
-    partitions: list[Partition] = field(default_factory=list)
-    #: The column of each level, by the lower-cased names of its hierarchy and itself.
-    levels: dict[tuple[str, str], str] = field(default_factory=dict)
+    at: SourceSpan
+    description: str
+    fields: list[Field]
+    partitions: list[Partition]
 
 
 @dataclass
@@ -66,6 +63,8 @@ class Model:
 
     tables: list[ModelTable] = field(default_factory=list)
     relationships: list[Relationship] = field(default_factory=list)
+    #: The column of each level, by the lower-cased names of its table, its hierarchy and itself.
+    levels: dict[tuple[str, str, str], str] = field(default_factory=dict)
     #: Shared M queries and parameters, and DAX functions, by name.
     expressions: dict[str, Code] = field(default_factory=dict)
     functions: dict[str, Code] = field(default_factory=dict)
@@ -85,6 +84,12 @@ class Model:
 
     def spelling(self, table: str) -> str:
         return self.schema.tables.get(table.lower(), table)
+
+    def may_have(self, table: str, name: str) -> bool:
+        """Whether the field may exist. A table that is written by hand may leave its columns to the engine."""
+        if (fields := self.fields.get(table.lower())) is None:
+            return not self.tables
+        return name.lower() in fields or all(member.kind != "column" for member in fields.values())
 
     def stored_columns(self, table: str) -> list[Field]:
         """The columns that the table's partitions fill."""
@@ -108,9 +113,8 @@ class Model:
                 if member.kind == "measure":
                     measures.setdefault(member.name.lower(), table.name)
         functions = {name.upper(): formula.text for name, formula in self.functions.items()}
-        return Schema(
-            {table.name.lower(): table.name for table in self.tables}, self.fields, owners, measures, functions
-        )
+        tables = {table.name.lower(): table.name for table in self.tables}
+        return Schema(tables, self.fields, owners, measures, functions)
 
     @cached_property
     def queries(self) -> dict[str, Code]:

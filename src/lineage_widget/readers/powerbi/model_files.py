@@ -1,27 +1,14 @@
 """Which files make up a semantic model, and what it is called."""
 
-import re
 from contextlib import suppress
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import parse_object
 from lineage_widget.platforms.fabric.items import Item, item_at
+from lineage_widget.platforms.platform import text_at
 from lineage_widget.readers.powerbi.bim import read_bim
 from lineage_widget.readers.powerbi.model import Model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
-
-#: Translations, roles and saved scripts, which say nothing of where the data comes from today.
-_IDLE_FOLDERS = re.compile(r"(?:^|/)(?:cultures|roles|perspectives|TMDLScripts)/[^/]*$", re.IGNORECASE)
-
-
-def is_idle(path: str) -> bool:
-    return bool(_IDLE_FOLDERS.search(path))
-
-
-def definition_folder(file: InputFile) -> str:
-    """The folder that holds, or would hold, the `model.tmdl` of a TMDL file."""
-    own = file.path.removesuffix(file.name)
-    return parent(own) if file.folder_name(own).lower() == "tables" else own
 
 
 def model_item(file: InputFile, folder: str, fallback: str) -> Item:
@@ -40,8 +27,7 @@ def tmdl_model(file: InputFile, folder: str) -> Model:
         paths = [path for path in found if "/" not in path[len(folder) :].lower().removeprefix("tables/")]
     model = Model()
     for path in paths:
-        with suppress(Unreadable):  # The file's own reader reports it.
-            read_tmdl(file.other(path) or "", path, model)
+        read_tmdl(text_at(file, path), path, model)
     return model
 
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse_object
-from lineage_widget.languages.dax import analyze_dax
+from lineage_widget.languages.dax import Use, analyze_dax
 from lineage_widget.languages.m.syntax import Code
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Exposure
@@ -26,9 +26,7 @@ from lineage_widget.readers.powerbi.model import Model, copy_fields, is_automati
 from lineage_widget.readers.powerbi.model_files import item_model, parent
 
 _POINTER = "definition.pbir"
-_SETTING = re.compile(
-    r'(initial catalog|semanticmodelid|data source)\s*=\s*(?:"((?:[^"]|"")*)"|([^;]*))', re.IGNORECASE
-)
+_SETTING = re.compile(r'(initial catalog|semanticmodelid|data source)\s*=\s*(?:"((?:[^"]|"")*)"|([^;]*))', re.I)
 _IN_DEFINITION = re.compile(r"definition/pages/[^/]+/visuals/[^/]+/$", re.IGNORECASE)
 _MARKS = re.compile(r'"visualContainers"|/item/report/|"visualType"|"layoutOptimization"|"themeCollection"')
 
@@ -57,9 +55,10 @@ def read_report(file: InputFile) -> Unit | None:
 class _Report:
     def __init__(self, file: InputFile, folder: str) -> None:
         self.file, self.folder, self.unit = file, folder, UnitBuilder(file.path)
-        self.item = item_at(file, folder)
-        self.label = self.item.name if self.item else file.folder_name(folder) or "report"
-        self.name = Name(f"dashboard:{self.label}", exact=True)
+        item = item_at(file, folder) or FabricItem("Report", file.folder_name(folder) or "report")
+        self.label, self.name, about = item.name, Name(f"dashboard:{item.name}", exact=True), item.description or None
+        dashboard = Declaration(self.name, "dashboard", item.name, description=about, at=SourceSpan(1), local=True)
+        self.unit.declarations.append(dashboard)
         #: The report's own measures, by lower-cased table and name.
         self.measures: dict[tuple[str, str], Code] = {}
         self.missing: set[str] = set()
@@ -67,24 +66,14 @@ class _Report:
         self.store: FabricItem | None = None
         item, self.model = self._find_model()
         self.calculations = Calculations(self.unit, self.model, item)
-        self.levels = {
-            (table.name.lower(), *key): column for table in self.model.tables for key, column in table.levels.items()
-        }
 
     def read(self) -> Unit:
-        description = self.item.description if self.item else ""
-        self.unit.declarations.append(
-            Declaration(
-                self.name, "dashboard", self.label, description=description or None, at=SourceSpan(1), local=True
-            )
-        )
-        found = list(self._parts())  # Any part may define a measure that another one uses.
-        parts = [part._replace(uses=list(self._resolve_uses(part.uses, part.at.file))) for part in found]
+        found = list(self._read_parts())  # Any part may define a measure that another one uses.
+        parts = [part._replace(uses=list(self._resolve_uses(part.uses))) for part in found]
         shown = {(use.table.lower(), use.name.lower()) for part in parts for use in part.uses if not use.decides_rows}
         counts = Counter(name for _, name in shown)
-        for part in parts:
-            if part.uses:
-                self._add_step(part, counts)
+        for part in (part for part in parts if part.uses):
+            self._add_step(part, counts)
         if self.store:
             self._add_default_model(self.store, [use.table for part in parts for use in part.uses])
         return self.unit.build("report")
@@ -95,9 +84,8 @@ class _Report:
         names = {name.lower(): self.model.spelling(name) for name in used}
         for table in self.model.tables:
             for field in table.fields:
-                if field.formula:
-                    self.calculations.add_field(table.name, field, field.formula)
-        names |= {key: defined[key].name for key in self.calculations.scanned if key in defined}
+                self.calculations.add_field(table.name, field)
+        names |= {key: defined[key].name for key, _ in self.calculations.scans if key in defined}
         for key, name in names.items():
             own = next(iter(defined[key].partitions), None) if key in defined else None
             rows = self.unit.add(Scan(table_in(store, own.schema if own else "", (own and own.entity) or name)))
@@ -106,12 +94,10 @@ class _Report:
             self.unit.writes.append(Write("partition", rows, model_table(store, name), at=SourceSpan(1)))
 
     def _find_model(self) -> tuple[FabricItem, Model]:
-        reference = self._document(self.folder + _POINTER).part("datasetReference")
+        reference = self._read_document(self.folder + _POINTER).part("datasetReference")
         connection = reference.part("byConnection")
-        stated = {
-            key.lower(): quoted.replace('""', '"') or plain.strip()
-            for key, quoted, plain in _SETTING.findall(connection.text("connectionString"))
-        }
+        settings = _SETTING.findall(connection.text("connectionString"))
+        stated = {key.lower(): quoted.replace('""', '"') or plain.strip() for key, quoted, plain in settings}
         name = stated.get("initial catalog", "")
         if path := reference.part("byPath").text("path").replace("\\", "/"):
             folder = posixpath.normpath(self.folder + path) + "/"
@@ -121,9 +107,7 @@ class _Report:
             workspace = workspace_of(self.file)
             found = (workspace.find(key, "SemanticModel") for key in keys if key)
             by_guid = workspace.find(keys[0] or keys[1], "SemanticModel")
-            by_folder = (
-                export for export in workspace.items if f"/{export.folder}".endswith(f"/{name}.SemanticModel/")
-            )
+            by_folder = (other for other in workspace.items if f"/{other.folder}".endswith(f"/{name}.SemanticModel/"))
             item = next(filter(None, found), None) or next(by_folder, None)
             if not item and (store := workspace.find(name, "Warehouse", "Lakehouse")) and store.folder is not None:
                 item = self.store = store
@@ -136,34 +120,33 @@ class _Report:
             self.unit.warn("missing-item", message, subject=self.label)
         return item or FabricItem("SemanticModel", name or self.label), Model()
 
-    def _document(self, path: str) -> Object:
+    def _read_document(self, path: str) -> Object:
         try:
             return parse_object(self.file.other(path) or "{}")
         except Unreadable as error:
             self.unit.warn(error.code, str(error), SourceSpan(error.line or 0, 0, path))
             return Object()
 
-    def _parts(self) -> Iterator[_Part]:
+    def _read_parts(self) -> Iterator[_Part]:
         own, paths = self.file.path.removesuffix(self.file.name), [self.file.path]
         if self.file.name.lower() == "report.json":
             inside = self.file.under(f"{own}pages/")
             paths += [path for path in inside if path.lower().endswith(("/page.json", "/visual.json"))]
         extensions = f"{self.folder}definition/reportExtensions.json"
-        self._note_measures([self._document(extensions)], extensions)
+        self._note_measures([self._read_document(extensions)], extensions)
         for path in paths:
-            document = self._document(path)
-            yield self._part(document, path, "sections", is_visual="visual" in document)
+            document = self._read_document(path)
+            yield self._read_part(document, path, "sections", is_visual="visual" in document)
             for section in document.parts("sections"):
-                yield self._part(section, path, "visualContainers")
-                yield from (
-                    self._part(visual, path, "query", is_visual=True) for visual in section.parts("visualContainers")
-                )
+                yield self._read_part(section, path, "visualContainers")
+                for visual in section.parts("visualContainers"):
+                    yield self._read_part(visual, path, "query", is_visual=True)
 
-    def _part(self, holder: Object, path: str, skip: str, *, is_visual: bool = False) -> _Part:
+    def _read_part(self, holder: Object, path: str, skip: str, *, is_visual: bool = False) -> _Part:
         at = holder.span(path)
         try:
             config = parse_object(holder.text("config") or "{}", holder.line)
-            uses = list(field_uses(holder, (skip,)))
+            uses = list(field_uses(holder, path, skip))
         except Unreadable as error:
             self.unit.warn(error.code, str(error), at)
             return _Part("", at, [])
@@ -180,40 +163,30 @@ class _Report:
                 key = entity.text("name").lower(), measure.text("name").lower()
                 self.measures[key] = Code(measure.text("expression"), SourceSpan(measure.line, 0, path))
 
-    def _resolve_uses(self, uses: list[FieldUse], path: str) -> Iterator[FieldUse]:
+    def _resolve_uses(self, uses: list[FieldUse]) -> Iterator[FieldUse]:
         """The uses with levels as their columns, and with measures in the tables that hold them now."""
         for use in uses:
             table, name = use.table.lower(), use.name.lower()
             if use.formula:
-                self.measures[table, name] = Code(use.formula, SourceSpan(use.line, 0, path))
+                self.measures[table, name] = Code(use.formula, use.at)
             elif use.hierarchy:
-                use = use._replace(name=self.levels.get((table, use.hierarchy.lower(), name), use.name))
+                use = use._replace(name=self.model.levels.get((table, use.hierarchy.lower(), name), use.name))
             elif name not in self.model.fields.get(table, ()):
                 use = use._replace(table=self.model.schema.measures.get(name, use.table))
-            is_there = (
-                use.name.lower() in self.model.fields.get(use.table.lower(), ()) or (table, name) in self.measures
-            )
             if is_automatic(table):
                 continue
-            if is_there or not self._lists_fields(use.table):
+            if (table, name) in self.measures or self.model.may_have(use.table, use.name):
                 yield use
             elif (field := f"{use.table}[{use.name}]") not in self.missing:
                 self.missing.add(field)
-                message = (
-                    f"The report uses {field}, which its semantic model does not have, so nothing is linked to it."
-                )
-                self.unit.warn("unknown-column", message, SourceSpan(use.line, 0, path), subject=field)
-
-    def _lists_fields(self, table: str) -> bool:
-        """A table that is written by hand may leave its columns to the engine."""
-        fields = self.model.fields.get(table.lower())
-        return bool(self.model.tables) if fields is None else any(field.kind == "column" for field in fields.values())
+                cause = f"The report uses {field}, which its semantic model does not have"
+                self.unit.warn("unknown-column", f"{cause}, so nothing is linked to it.", use.at, field)
 
     def _add_step(self, part: _Part, counts: Counter[str]) -> None:
         items: dict[str, Item] = {}
         conditions: dict[str, Condition] = {}
         for use in part.uses:
-            expr = self._expr(use, SourceSpan(use.line, 0, part.at.file))
+            expr = self._expr(use)
             if use.decides_rows:
                 conditions.setdefault(expr.text, Condition(expr, "key"))
             else:
@@ -223,25 +196,23 @@ class _Report:
         op = self.unit.add(Project(None, tuple(items.values()), tuple(conditions.values())))
         self.unit.writes.append(Write(part.kind, op, self.name, "some" if items else "none", at=part.at))
 
-    def _expr(self, use: FieldUse, at: SourceSpan) -> Expr:
+    def _expr(self, use: FieldUse) -> Expr:
         if (key := (use.table.lower(), use.name.lower())) in self.measures:
-            return self._own_measure(key, at)
+            return self._own_measure(key, use.at)
         text, scan = f"{use.table}[{use.name}]", self.calculations.scan(use.table)
         if not use.aggregation:
-            return Expr(text, (Ref((use.name,), op=scan),), at)
+            return Expr(text, (Ref((use.name,), op=scan),), use.at)
         exposure: Exposure = "raw" if use.aggregation in ("Min", "Max") else "aggregated"
-        return Expr(f"{use.aggregation} of {text}", (Ref((use.name,), "aggregate", exposure, scan),), at)
+        return Expr(f"{use.aggregation} of {text}", (Ref((use.name,), "aggregate", exposure, scan),), use.at)
 
     def _own_measure(self, key: tuple[str, str], at: SourceSpan) -> Expr:
         """A measure that the report defines is looked through, to the model's fields."""
         by_name = {name: (table, name) for table, name in self.measures}
-        analyses, pending = {}, [key]
+        analyses, pending, uses = {}, [key], list[Use]()
         while pending:
             if (current := pending.pop()) not in analyses:
                 analysis = analyses[current] = analyze_dax(self.measures[current].text, self.model.schema, current[0])
-                names = (*analysis.unknown, *(use.column for use in analysis.uses_of([""])))
+                names = (*analysis.unknown, *(use.column for use in analysis.uses_of()))
                 pending += [by_name[name.lower()] for name in names if name.lower() in by_name]
-        uses = [
-            use for analysis in analyses.values() for use in analysis.uses_of([""]) if use.column.lower() not in by_name
-        ]
+                uses += [use for use in analysis.uses_of() if use.column.lower() not in by_name]
         return Expr(analyses[key].text, self.calculations.refs(uses), at, analyses[key].aggregates)

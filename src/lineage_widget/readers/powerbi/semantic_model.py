@@ -1,5 +1,7 @@
 """A semantic model: a `model-object` for each table, fed by its partitions and tied to others by relationships."""
 
+import re
+
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile, Unreadable
@@ -17,9 +19,11 @@ from lineage_widget.platforms.fabric.onelake import model_table
 from lineage_widget.readers.powerbi.bim import read_bim
 from lineage_widget.readers.powerbi.calculations import Calculations
 from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, copy_fields, is_automatic
-from lineage_widget.readers.powerbi.model_files import definition_folder, is_idle, model_item, tmdl_model
+from lineage_widget.readers.powerbi.model_files import model_item, parent, tmdl_model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
 
+#: Translations, roles and saved scripts, which say nothing of where the data comes from today.
+_IDLE_FOLDERS = re.compile(r"(?:^|/)(?:cultures|roles|perspectives|TMDLScripts)/[^/]*$", re.IGNORECASE)
 #: Partitions of these kinds have no source. Their rows come from a refresh policy or from calculation items.
 _WITHOUT_SOURCE = ("policyrange", "calculationgroup", "none")
 _UNPARSED = Node("unparsed", 0, 0)
@@ -27,9 +31,10 @@ _UNPARSED = Node("unparsed", 0, 0)
 
 def read_tmdl_file(file: InputFile) -> Unit | None:
     """The tables and relationships of this one file, in the light of the whole model."""
-    if is_idle(file.path):
+    if _IDLE_FOLDERS.search(file.path):
         return None
-    text, folder = file.text, definition_folder(file)
+    text, own = file.text, file.path.removesuffix(file.name)
+    folder = parent(own) if file.folder_name(own).lower() == "tables" else own
     if file.suffix == ".tmdl":
         model = file.shared(tmdl_model, folder)
     else:
@@ -61,35 +66,25 @@ class _Reader:
         for table in self.model.tables:
             if table.at.file == self.path and not is_automatic(table.name):
                 self._read_table(table)
-        for many, one, at, is_active in self.model.relationships:
-            if at.file == self.path and not (is_automatic(many[0]) or is_automatic(one[0])):
-                ends = f"{many[0]}[{many[1]}] to {one[0]}[{one[1]}]{'' if is_active else ', inactive'}"
-                source, target = model_table(self.item, one[0]), model_table(self.item, many[0])
+        for many, unique, at, is_active in self.model.relationships:
+            if at.file == self.path and not (is_automatic(many[0]) or is_automatic(unique[0])):
+                ends = f"{many[0]}[{many[1]}] to {unique[0]}[{unique[1]}]{'' if is_active else ', inactive'}"
+                source, target = model_table(self.item, unique[0]), model_table(self.item, many[0])
                 self.unit.links.append(Link(source, target, "model", f"{ends} ({place(self.path, at.line)})", at))
         return self.unit.build(format)
 
     def _read_table(self, table: ModelTable) -> None:
-        columns = tuple(_column(field) for field in table.fields)
-        self.unit.declarations.append(
-            Declaration(
-                model_table(self.item, table.name),
-                "model-object",
-                table.name,
-                columns,
-                complete=any(field.kind == "column" for field in table.fields),
-                description=table.description or None,
-                properties={"model": self.item.name},
-                at=table.at,
-            )
-        )
+        name, columns = model_table(self.item, table.name), tuple(map(_column, table.fields))
+        node = Declaration(name, "model-object", table.name, columns, properties={"model": self.item.name}, at=table.at)
+        is_complete = any(field.kind == "column" for field in table.fields)
+        self.unit.declarations.append(replace(node, complete=is_complete, description=table.description or None))
         for partition in table.partitions:
             if partition.kind == "calculated" and partition.formula:
                 self.calculations.add_table(table.name, partition.formula)
             elif partition.kind not in _WITHOUT_SOURCE:
                 self._read_partition(table, partition)
         for field in table.fields:
-            if field.formula:
-                self.calculations.add_field(table.name, field, field.formula)
+            self.calculations.add_field(table.name, field)
 
     def _read_partition(self, table: ModelTable, partition: Partition) -> None:
         at, evaluator = partition.at, self.library.evaluator

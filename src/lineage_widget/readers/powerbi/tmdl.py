@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.languages.m.syntax import Code
@@ -24,8 +24,7 @@ _FENCE = "```"
 _ONE_LINE = ("partition", "datasource", "connectiondetails")
 
 
-@dataclass
-class _Entry:
+class _Entry(Struct):
     """`word name = formula`, or `word: value`."""
 
     word: str
@@ -35,7 +34,7 @@ class _Entry:
     value: str = ""
     formula: Code | None = None
     description: str = ""
-    children: "list[_Entry]" = field(default_factory=list)
+    children: "list[_Entry]" = []
 
     @property
     def at(self) -> SourceSpan:
@@ -44,11 +43,12 @@ class _Entry:
             last = last.children[-1]
         return replace(self.own, end_line=last.own.end_line)
 
-    def all(self, word: str) -> "list[_Entry]":
-        return [child for child in self.children if child.word == word]
-
     def get(self, word: str) -> "_Entry":
-        return next(iter(self.all(word)), None) or _Entry("", self.own)
+        return next((child for child in self.children if child.word == word), None) or _Entry("", self.own)
+
+    def text(self, word: str) -> str:
+        value = self.get(word).value
+        return value[1:-1].replace('""', '"') if len(value) > 1 and value[0] == value[-1] == '"' else value
 
     def flag(self, word: str, default: bool = False) -> bool:
         found = self.get(word)
@@ -63,14 +63,13 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
         if entry.word in ("model", "database", "createorreplace"):
             pending += entry.children[::-1]
         elif entry.word == "table":
-            model.tables.append(_table(entry))
+            _add_table(model, entry)
         elif entry.word in ("expression", "function") and entry.formula:
             (model.expressions if entry.word == "expression" else model.functions)[entry.name] = entry.formula
         elif entry.word == "datasource":
             details = entry.get("connectiondetails")
-            server, database = (_text(details.get("address").get(key).value) for key in ("server", "database"))
-            address = details.get("protocol").value, server, database
-            model.add_data_source(entry.name, address, _text(entry.get("connectionstring").value), entry.at)
+            address = details.get("protocol").value, *map(details.get("address").text, ("server", "database"))
+            model.add_data_source(entry.name, address, entry.text("connectionstring"), entry.at)
         elif entry.word == "relationship":
             many, one = (_PATH.fullmatch(entry.get(side).value) for side in ("fromcolumn", "tocolumn"))
             if many and one:
@@ -80,34 +79,30 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
                 model.faults.append((entry.at, "the relationship lacks a fromColumn or a toColumn"))
 
 
-def _table(entry: _Entry) -> ModelTable:
-    table = ModelTable(entry.name, entry.at, entry.description)
+def _add_table(model: Model, entry: _Entry) -> None:
+    table = ModelTable(entry.name, entry.at, entry.description, [], [])
     for child in (*entry.children, *entry.get("calculationgroup").children):
         if child.word in ("column", "measure", "calculationitem"):
-            source, kind = _text(child.get("sourcecolumn").value), child.word.replace("item", " item")
+            source, kind = child.text("sourcecolumn"), child.word.replace("item", " item")
             details = child.get("datatype").value, child.flag("iskey"), child.description
             table.fields.append(Field(child.name, kind, child.at, source, child.formula, *details))
         elif child.word == "partition":
             table.partitions.append(_partition(child))
         elif child.word == "hierarchy":
-            for level in child.all("level"):
-                table.levels[child.name.lower(), level.name.lower()] = _unquote(level.get("column").value)
+            for level in (level for level in child.children if level.word == "level"):
+                key = entry.name.lower(), child.name.lower(), level.name.lower()
+                model.levels[key] = _unquote(level.get("column").value)
     if formula := entry.get("refreshpolicy").get("sourceexpression").formula:
         table.partitions.append(Partition("m", formula.at, formula))
-    return table
+    model.tables.append(table)
 
 
 def _partition(entry: _Entry) -> Partition:
     source = entry.get("source")
     formula = source.formula or source.get("query").formula or source.get("expression").formula
-    return Partition(
-        entry.formula.text.lower() if entry.formula else "m" if formula else "entity",
-        entry.at,
-        formula,
-        _text(source.get("schemaname").value),
-        _text(source.get("entityname").value),
-        _unquote(source.get("expressionsource").value or source.get("datasource").value),
-    )
+    kind = entry.formula.text.lower() if entry.formula else "m" if formula else "entity"
+    origin = _unquote(source.get("expressionsource").value or source.get("datasource").value)
+    return Partition(kind, entry.at, formula, source.text("schemaname"), source.text("entityname"), origin)
 
 
 def _entries(text: str, path: str, faults: list[tuple[SourceSpan, str]]) -> list[_Entry]:
@@ -145,15 +140,11 @@ def _entries(text: str, path: str, faults: list[tuple[SourceSpan, str]]) -> list
                 last = index if entry.word in _ONE_LINE else _formula_end(lines, index, depth, bool(name))
                 entry.formula, index = _formula([first, *lines[index:last]], at), last
         entry.own = replace(at, end_line=index)
-        if not match["ref"] or _has_children(lines, index, depth):
+        following = (_depth(lines[later]) for later in range(index, len(lines)) if lines[later].strip())
+        if not match["ref"] or next(following, 0) > depth:  # A `ref` with no children only states an order.
             open_entries[-1][1].children.append(entry)
             open_entries.append((depth, entry))
     return root.children
-
-
-def _has_children(lines: list[str], start: int, depth: int) -> bool:
-    following = next((lines[index] for index in range(start, len(lines)) if lines[index].strip()), "")
-    return _depth(following) > depth
 
 
 def _formula_end(lines: list[str], start: int, depth: int, has_properties: bool) -> int:
@@ -167,14 +158,11 @@ def _formula_end(lines: list[str], start: int, depth: int, has_properties: bool)
         least = own if least is None else least
         # Properties stand one step in. Where the formula's first line is no further in, only their look tells them.
         is_property = has_properties and own <= min(least, depth + 4) and _PROPERTY.match(line)
-        if own <= depth or is_property or (has_properties and own < least and own <= depth + 4 and _is_entry(line)):
+        is_outdented = has_properties and own < least and own <= depth + 4 and line.strip()[0].islower()
+        if own <= depth or is_property or (is_outdented and _LINE.fullmatch(line.strip())):
             break
         end = index + 1
     return end
-
-
-def _is_entry(line: str) -> bool:
-    return line.strip()[0].islower() and bool(_LINE.fullmatch(line.strip()))
 
 
 def _formula(lines: list[str], at: SourceSpan) -> Code:
@@ -190,7 +178,3 @@ def _depth(line: str) -> int:
 def _unquote(name: str) -> str:
     name = name.strip()
     return name[1:-1].replace("''", "'") if re.fullmatch(_NAME, name) else name
-
-
-def _text(value: str) -> str:
-    return value[1:-1].replace('""', '"') if len(value) > 1 and value[0] == value[-1] == '"' else value
