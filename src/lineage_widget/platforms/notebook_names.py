@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
@@ -52,13 +53,12 @@ def jupyter_cells(document: object) -> list[Any]:
 
 
 def _is_readable(file: InputFile, path: str) -> bool:
-    try:
+    with suppress(Unreadable):
         text = file.other(path) or ""
         if path.lower().endswith(".ipynb"):
             jupyter_cells(parsed_json(text))
-    except Unreadable:
-        return False
-    return True
+        return True
+    return False
 
 
 def reachable_paths(file: InputFile) -> list[str]:

@@ -258,3 +258,29 @@ def test_a_template_counts_by_itself_where_the_code_that_sends_it_is_ignored(loa
         "main.py": 'spark.sql(open("gold.sql").read().format(gold="g"))',
     }
     assert found_in(load(files))["tables"] == {("s", "${gold}.t")}
+
+
+@pytest.mark.parametrize("broken", ["{", "{}"])
+def test_a_notebook_that_cannot_be_read_is_no_namesake(load, broken):
+    lineage = load({"new/load.ipynb": jupyter(COPY), "old/load.ipynb": broken})
+    assert [step.container for step in lineage.steps()] == ["notebook:load"]
+
+
+def test_a_notebook_that_runs_a_partly_known_one_is_read_within_its_callers_runs(load):
+    files = {
+        "main.ipynb": jupyter("%run ./middle"),
+        "middle.ipynb": jupyter('dbutils.notebook.run(open("/tmp/next").read())'),
+    }
+    with mock.patch.object(Program, "run", autospec=True, side_effect=Program.run) as run:
+        lineage = load(files)
+    assert [warning.subject for warning in lineage.warnings()] == ["${read}"]
+    # The runs that go into its own Unit come last.
+    roots = [call.args[1].path for call in run.call_args_list if call.args[0].builder.file == "middle.ipynb"]
+    assert roots[-2:] == ["middle.ipynb", "main.ipynb"]
+
+
+def test_a_warehouse_kernel_alone_shows_a_notebook_of_fabric(load):
+    cell = "INSERT INTO [dbo].[t] SELECT TOP 1 a FROM [dbo].[s]"
+    lineage = load({"n.ipynb": jupyter(cell, kernelspec={"name": "sqldatawarehouse", "language": "sql"})})
+    assert [(edge.source, edge.target) for edge in lineage.edges()] == [("dbo.s", "dbo.t")]
+    assert [source.dialect for source in lineage.sources()] == ["tsql"]

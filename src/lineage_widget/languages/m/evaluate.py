@@ -5,12 +5,11 @@ The evaluator knows the language alone. Functions such as `Table.Group` and `Sql
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.budget import ITEMS_PER_STEP, Budget, BudgetExceeded
+from lineage_widget.languages.budget import ITEMS_PER_STEP, Budget
 from lineage_widget.languages.m import values
 from lineage_widget.languages.m.syntax import Code, Node, parse_expression, tokens
 from lineage_widget.languages.m.values import Builtin, Function, Row, Scope, Source, Table, Unknown, Value
@@ -19,7 +18,7 @@ from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.frame import Frame
-from lineage_widget.plan.operators import Alias, Opaque, Operator, Project
+from lineage_widget.plan.operators import Alias, Opaque, Project
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.secrets import HIDDEN
@@ -54,13 +53,11 @@ class Evaluator:
 
     def spend(self, steps: int = 1, size: int = 0) -> None:
         """An exception would end every waiting task and lose its tables, so the work stops at `take_step`."""
-        with suppress(BudgetExceeded):
-            self._budget.spend(steps, size)
+        self._budget.left -= steps + size // ITEMS_PER_STEP
 
     def charge(self, value: Value) -> Value:
         """Spend what it costs to go through the value, and hand it back."""
-        if (size := values.size_of(value)) >= ITEMS_PER_STEP:
-            self.spend(0, size)
+        self.spend(0, values.size_of(value))
         return value
 
     def take_step(self, node: Node, code: Code) -> bool:
@@ -91,17 +88,14 @@ class Evaluator:
             return self._library.read(value, at)
         value = self.read_sources(self.check_defined(value, at), at)
         inputs = tuple(dict.fromkeys(ref.op for ref in values.refs_in(value) if ref.op is not None))
-        is_outside = values.derived_from(value).outside
+        plan, is_outside = self.unit.plan, values.derived_from(value).outside
         if not inputs and not is_outside:
-            return self.table_of(Project(None, (), rest=Expr("", at=at)))
+            return Table(Frame(plan, self.unit.add(Project(None, (), rest=Expr("", at=at)))))
         if inputs and (function or not is_outside):  # What comes from outside has had its warning.
             how = f"This use of {function}" if function else "How this step makes its table"
             message = f"{how} is not understood. Its tables are kept, without their columns."
             self.unit.warn("unsupported-m", message, at, subject=function or None)
-        return self.table_of(Opaque(inputs))
-
-    def table_of(self, operator: Operator) -> Table:
-        return Table(Frame(self.unit.plan, self.unit.add(operator)))
+        return Table(Frame(plan, self.unit.add(Opaque(inputs))))
 
     def check_defined(self, value: Value, at: SourceSpan) -> Value:
         """A query or function that the input lacks must not pass for a constant."""
@@ -141,7 +135,12 @@ class Evaluator:
                 self.unit.warn("invalid-m", message, scope.code.span(node.start))
                 return Unknown(outside=True)
             case "let" | "record":
-                return (yield self._evaluate_block(node, scope))
+                lazy = {name: (part, scope.code) for name, part in zip(node.value, node.parts, strict=False)}
+                inner = Scope(scope.code, scope, lazy=lazy)
+                self.spend(len(lazy) // _SCOPES_PER_STEP)
+                if node.kind == "let":
+                    return (yield self.evaluate(node.parts[-1], inner))
+                return dict(zip(lazy, (yield gather(self.look_up(name, inner) for name in lazy)), strict=True))
             case "if":
                 condition = yield self.evaluate(node.parts[0], scope)
                 if isinstance(condition, bool):
@@ -177,8 +176,7 @@ class Evaluator:
         # Inside `Source = Source`, the name is the enclosing one.
         while owner and name not in owner.values and (name not in owner.lazy or name in owner.active):
             owner, depth = owner.outer, depth + 1
-        if depth >= _SCOPES_PER_STEP:
-            self.spend(depth // _SCOPES_PER_STEP)
+        self.spend(depth // _SCOPES_PER_STEP)
         if owner is None:
             return Builtin(name)
         if name not in owner.values:
@@ -202,14 +200,6 @@ class Evaluator:
             return replace(value, text=placeholder(key))
         return value
 
-    def _evaluate_block(self, node: Node, outer: Scope) -> Task[Value]:
-        lazy = {name: (part, outer.code) for name, part in zip(node.value, node.parts, strict=False)}
-        scope = Scope(outer.code, outer, lazy=lazy)
-        self.spend(len(lazy) // _SCOPES_PER_STEP)
-        if node.kind == "let":
-            return (yield self.evaluate(node.parts[-1], scope))
-        return dict(zip(lazy, (yield gather(self.look_up(name, scope) for name in lazy)), strict=True))
-
     def _either(self, arms: list[Value], conditions: list[Value], at: SourceSpan) -> Value:
         """The value of an `if` or `try` whose arm only a run picks. Of tables, that is their union."""
         places = [arm for arm in arms if isinstance(arm, Table | Source)]
@@ -231,18 +221,16 @@ class Evaluator:
             return value.get(name)
         if isinstance(value, Source) and (name in ("Data", "Content", "Items") or value.kind == "file"):
             return value
-        if isinstance(value, Row):
-            if value.table.folder and name in value.table.contents:
-                return value.table.folder
-            return value.table.nested.get(name) or Unknown((Ref((name,), op=value.table.op),))
-        if isinstance(value, Table | Source):
-            table = self.as_table(value, at)
-            if table.folder and name in table.contents:
-                return table.folder
-            if name in table.nested and not table.is_group:
-                return [table.nested[name]]
-            return Unknown((Ref((name,), op=None if table.is_group else table.op),))
-        return values.derived_from(value)
+        if not isinstance(value, Row | Table | Source):
+            return values.derived_from(value)
+        table = value.table if isinstance(value, Row) else self.as_table(value, at)
+        if table.folder and name in table.contents:
+            return table.folder
+        if table.is_group and not isinstance(value, Row):
+            return Unknown((Ref((name,)),))
+        if name in table.nested:
+            return table.nested[name] if isinstance(value, Row) else [table.nested[name]]
+        return Unknown((Ref((name,), op=table.op),))
 
     def _item(self, value: Value, key: Value, at: SourceSpan) -> Task[Value]:
         """`value{key}`."""

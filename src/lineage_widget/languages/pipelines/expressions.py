@@ -8,7 +8,7 @@ from typing import Any
 
 from lineage_widget.inputs.file import Unreadable
 from lineage_widget.inputs.json_documents import MOST_NESTING
-from lineage_widget.languages.budget import Budget, BudgetExceeded
+from lineage_widget.languages.budget import ITEMS_PER_STEP, Budget
 from lineage_widget.languages.pipelines.values import FUNCTIONS, LARGEST, Unknown, as_text, is_known, measure
 from lineage_widget.languages.trampoline import Task, finish
 
@@ -41,8 +41,7 @@ class Environment:
 
     def spend(self, steps: int = 1, size: int = 0) -> None:
         """An expression is always finished. It is the loop around it that ends once the budget is spent."""
-        with suppress(BudgetExceeded):
-            self.budget.spend(steps, size)
+        self.budget.left -= steps + size // ITEMS_PER_STEP
 
     def charge(self, value: Any) -> bool:
         """Spend what it costs to go through the value, and say whether it is small enough to keep."""
@@ -86,8 +85,7 @@ class _Parser:
         self.text, self.position, self.environment = text, position, environment
 
     def _next(self) -> re.Match[str]:
-        match = _TOKEN.match(self.text, self.position)
-        if not match:
+        if not (match := _TOKEN.match(self.text, self.position)):
             raise SyntaxError
         self.position = match.end()
         return match

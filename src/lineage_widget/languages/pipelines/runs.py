@@ -130,7 +130,7 @@ class _Runner:
 
     def _run_activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
         environment.spend(15 + 5 * sum(1 + len(activity.parts("dependsOn")) for activity in activities))
-        for activity in _in_order(activities):
+        for activity in _sort_activities(activities):
             self.activities_left -= 1
             kind, settings = activity.text("type"), activity.part("typeProperties")
             if kind == "ForEach":
@@ -221,7 +221,7 @@ def _evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
     return value
 
 
-def _in_order(activities: list[Object]) -> list[Object]:
+def _sort_activities(activities: list[Object]) -> list[Object]:
     """The activities that are switched on, each after the ones that it waits for."""
     positions = {activity.text("name"): position for position, activity in enumerate(activities)}
     order: TopologicalSorter[int] = TopologicalSorter()

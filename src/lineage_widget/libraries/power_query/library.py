@@ -16,6 +16,16 @@ from lineage_widget.libraries.power_query.sources import Location, Sources
 from lineage_widget.model.spans import SourceSpan
 
 FUNCTIONS = tables.FUNCTIONS | connectors.FUNCTIONS | standard.FUNCTIONS
+_COUNTING = frozenset(
+    """List.Sum List.Average List.Count List.NonNullCount List.Product List.StandardDeviation List.Median
+    List.Percentile Table.RowCount Table.ApproximateRowCount""".split()  # noqa: SIM905
+)
+_PICKING = frozenset({"List.Min", "List.Max", "List.Mode"})
+_ABOUT_TABLES = frozenset(
+    """ColumnNames ColumnCount ColumnsOfType HasColumns IsEmpty IsDistinct Contains ContainsAll ContainsAny RowCount
+    ApproximateRowCount ToRows ToRecords ToList ToColumns FirstValue MatchesAllRows MatchesAnyRows PositionOf
+    Keys TransformRows""".split()  # noqa: SIM905
+)
 
 
 class PowerQuery(Sources):
@@ -67,5 +77,8 @@ class PowerQuery(Sources):
         callbacks = (leaf for leaf in leaves(arguments) if isinstance(leaf, Function))
         results = yield gather(call.apply(callback, *[item] * len(callback.node.value)) for callback in callbacks)
         inputs = [evaluator.check_defined(function, at), data, evaluator.read_sources(results, at)]
-        result = derived_from(inputs, *standard.effect_of(call.name))
-        return evaluator.as_table(result, at, call.name) if standard.makes_table(call.name) else result
+        if call.name in _COUNTING or call.name in _PICKING:
+            return derived_from(inputs, "aggregate", "raw" if call.name in _PICKING else "aggregated")
+        is_table_verb = call.name.startswith("Table.") and call.name.removeprefix("Table.") not in _ABOUT_TABLES
+        makes_table = is_table_verb or call.name in ("#table", "Record.ToTable")
+        return evaluator.as_table(derived_from(inputs), at, call.name) if makes_table else derived_from(inputs)

@@ -8,32 +8,6 @@ from lineage_widget.languages.m import values
 from lineage_widget.languages.m.values import Builtin, Function, Table, Unknown, Value, as_text, concatenate
 from lineage_widget.languages.trampoline import Task, gather
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, handlers
-from lineage_widget.model.records import Exposure
-from lineage_widget.plan.expressions import Effect
-
-_COUNTING = frozenset(
-    """List.Sum List.Average List.Count List.NonNullCount List.Product List.StandardDeviation List.Median
-    List.Percentile Table.RowCount Table.ApproximateRowCount""".split()  # noqa: SIM905
-)
-_PICKING = frozenset({"List.Min", "List.Max", "List.Mode"})
-_ABOUT_TABLES = frozenset(
-    """ColumnNames ColumnCount ColumnsOfType HasColumns IsEmpty IsDistinct Contains ContainsAll ContainsAny RowCount
-    ApproximateRowCount ToRows ToRecords ToList ToColumns FirstValue MatchesAllRows MatchesAnyRows PositionOf
-    Keys TransformRows""".split()  # noqa: SIM905
-)
-
-
-def effect_of(name: str) -> tuple[Effect, Exposure]:
-    """What a function with no handler does to the columns among its arguments."""
-    if name in _COUNTING:
-        return "aggregate", "aggregated"
-    return ("aggregate", "raw") if name in _PICKING else ("derived", "derived")
-
-
-def makes_table(name: str) -> bool:
-    return name in ("#table", "Record.ToTable") or (
-        name.startswith("Table.") and name.removeprefix("Table.") not in _ABOUT_TABLES
-    )
 
 
 def _combine(call: Call) -> Value:

@@ -161,6 +161,10 @@ def _add_from_columns(call: Call) -> Table:
 
 
 def _select_rows(call: Call) -> Task[Value]:
+    """Rows by a condition, or by count."""
+    if call.name != "Table.SelectRows" and not isinstance(call[1], Function):
+        rows = _unchanged(call)
+        return _filter(rows, Condition(_formula(call), "clause")) if isinstance(rows, Table) else rows
     if isinstance(call[0], Location) and isinstance(call[1], Function) and call[0].is_listing:
         return call.sources.filter_listing(call[0], (yield _equalities(call, call[1])))
     table = call.table()
@@ -178,14 +182,6 @@ def _equalities(call: Call, function: Function) -> Task[dict[str, Value]]:
         elif node.kind == "operator" and node.value == "=" and node.parts[0].kind == "field":
             keys[node.parts[0].value] = yield call.evaluator.evaluate(node.parts[1], function.scope)
     return keys
-
-
-def _some_rows(call: Call) -> Task[Value]:
-    """Rows by count, or for as long as a condition holds."""
-    if isinstance(call[1], Function):
-        return (yield from _select_rows(call))
-    rows = _unchanged(call)
-    return _filter(rows, Condition(_formula(call), "clause")) if isinstance(rows, Table) else rows
 
 
 def _by_columns(call: Call) -> Task[Table]:
@@ -313,7 +309,7 @@ FUNCTIONS: dict[str, Handler] = {
     **handlers(_unchanged, "AddKey ReplaceKeys ExpandListColumn", "Table."),
     # A file's columns go by the names in its header, whether or not a step has promoted that yet.
     **handlers(_unchanged, "First Last SingleRow InsertRows PromoteHeaders", "Table."),
-    **handlers(_some_rows, "FirstN LastN Skip RemoveFirstN RemoveLastN Range AlternateRows RemoveRows", "Table."),
+    **handlers(_select_rows, "FirstN LastN Skip RemoveFirstN RemoveLastN Range AlternateRows RemoveRows", "Table."),
     **handlers(_by_columns, "Sort Distinct Max Min MaxN MinN RemoveRowsWithErrors SelectRowsWithErrors", "Table."),
     **handlers(_refill, "FillDown FillUp ReplaceErrorValues", "Table."),
     **handlers(_expand, "ExpandTableColumn ExpandRecordColumn", "Table."),

@@ -4,7 +4,6 @@ from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.names import Name
-from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.platforms.fabric.items import is_schema_shortcut, item_of
@@ -18,9 +17,8 @@ def read_shortcuts(file: InputFile) -> Unit | None:
     if not document:
         return None
     unit, workspace, lakehouse = DefinitionBuilder(file), workspace_of(file), item_of(file)
-    for shortcut in document:
-        at = shortcut.span() if isinstance(shortcut, Object) else SourceSpan()
-        target = _target(workspace, shortcut.part("target")) if isinstance(shortcut, Object) else None
+    for shortcut in (entry if isinstance(entry, Object) else Object() for entry in document):
+        at, target = shortcut.span(), _target_of(workspace, shortcut.part("target"))
         if target is None or not shortcut.text("name"):
             unit.warn("invalid-shortcut", "The shortcut lacks a name or a target, so it is skipped.", at)
         elif not (lakehouse and is_schema_shortcut(lakehouse, shortcut)):
@@ -32,7 +30,7 @@ def read_shortcuts(file: InputFile) -> Unit | None:
     return unit.build("shortcuts", platform="fabric")
 
 
-def _target(workspace: Workspace, target: Object) -> Name | None:
+def _target_of(workspace: Workspace, target: Object) -> Name | None:
     inside = target.part("oneLake")
     if inside.text("itemId") and inside.text("path"):
         return location_in(workspace.store(inside.text("itemId")), inside.text("path"))
