@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 import lineage_widget as lw
+from tests.projects import column_edges, loaded
 
 CASES = [
     # declared, mentioned, the node that is read, warnings
@@ -66,3 +69,18 @@ def test_namesake_files_and_their_queries_are_told_apart(folder):
     lineage = lw.load(folder({"r.sql": "SELECT x FROM t"}, "a"), folder({"r.sql": "SELECT x FROM u"}, "b"))
     assert [source.file for source in lineage.sources()] == ["a/r.sql", "b/r.sql"]
     assert pairs(lineage) == {("t", "query:a/r.sql#1"), ("u", "query:b/r.sql#1")}
+
+
+def test_columns_that_differ_only_in_case_stay_apart_where_a_step_writes_both(tmp_path, monkeypatch):
+    code = "import pandas as pd\npd.read_csv('in.csv')[['x', 'X']].to_csv('out.csv')"
+    edges = column_edges(loaded(tmp_path, monkeypatch, {"copy.py": code}))
+    assert edges == {("file:in.csv.x", "file:out.csv.x"), ("file:in.csv.X", "file:out.csv.X")}
+
+
+def test_a_fragments_dangling_end_takes_its_kind_and_layer_from_its_alias(tmp_path, monkeypatch):
+    edges = [{"from": "loaded", "to": "sales"}, {"from": "orders", "to": "loaded"}]
+    aliases = "aliases:\n  loaded: gold.dbo.raw_sales\n  sales: model.Sales\n"
+    files = {"a-graph.json": json.dumps({"nodes": [], "edges": edges}), "lineage.yml": aliases}
+    nodes = {node.id.lower(): node for node in loaded(tmp_path, monkeypatch, files).nodes()}
+    assert (nodes["model.sales"].kind, nodes["model.sales"].layer) == ("model-object", "model")
+    assert (nodes["gold.dbo.raw_sales"].layer, nodes["gold.dbo.raw_sales"].layer_origin) == ("gold", "input")

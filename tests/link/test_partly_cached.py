@@ -1,7 +1,7 @@
 """Joining a cached load with one that must not be stored."""
 
 import lineage_widget as lw
-from lineage_widget.link.binding import UnitBinder
+from lineage_widget.link.unit_binder import UnitBinder
 from tests.projects import column_edges, loaded
 
 FILES = {"m.sql": "CREATE TABLE m AS SELECT a FROM s", "t.sql": "CREATE TABLE t AS SELECT * FROM pasted"}

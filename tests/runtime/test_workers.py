@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.link import binding, schedule
+from lineage_widget.link import schedule, unit_binder
 from lineage_widget.reading import parallel as reading
 from lineage_widget.runtime import process, workers
 from tests.runtime.test_cache import everything
@@ -86,12 +86,14 @@ def test_binding_in_workers_gives_the_same_graph(tmp_path, monkeypatch, sabotage
     monkeypatch.setattr(schedule, "_MANY_READY", 5)
     monkeypatch.setattr(workers, "spare_cores", lambda: 2)
     if dies:
-        sabotage("import lineage_widget.link.binding as b; b.UnitBinder = None")
-    own, start, bind, turn = set(), workers.WorkQueue.start, binding.UnitBinder.bind, sys.getswitchinterval()
+        sabotage("import lineage_widget.link.unit_binder as b; b.UnitBinder = None")
+    own, start, bind, turn = set(), workers.WorkQueue.start, unit_binder.UnitBinder.bind, sys.getswitchinterval()
     monkeypatch.setattr(
         workers.WorkQueue, "start", lambda self: self._running or start(self) or wait_for_a_worker(self)
     )
-    monkeypatch.setattr(binding.UnitBinder, "bind", lambda self, at, ends: own.add(ends.target) or bind(self, at, ends))
+    monkeypatch.setattr(
+        unit_binder.UnitBinder, "bind", lambda self, at, ends: own.add(ends.target) or bind(self, at, ends)
+    )
     assert everything(lw.load(tmp_path, cache=False)) == alone
     assert (len(own) == 2 * COUNT + 2) == dies
     assert (running_workers(), sys.getswitchinterval()) == ([], turn)

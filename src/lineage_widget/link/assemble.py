@@ -3,28 +3,32 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from msgspec.structs import replace
 
-from lineage_widget.link.bind import Contribution, Draft
+from lineage_widget.link.bind import Declarations
+from lineage_widget.link.combine import Contribution
 from lineage_widget.link.inputs import Inputs
-from lineage_widget.link.nodes import finished_nodes
+from lineage_widget.link.merge import first_of_each
+from lineage_widget.link.nodes import finish_nodes
 from lineage_widget.link.rules import Rules
 from lineage_widget.link.steps import edge_kind, step_flows, without_nodes
 from lineage_widget.link.terms import defining_edges, term_configs
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Diagnostic, Edge, ManualEdge, Source, cited
 
+_edge_key = attrgetter("source", "target", "kind", "evidence")
 
-def assemble(draft: Draft, inputs: Inputs, rules: Rules) -> Graph:
-    _drop_ignored(draft, rules)
-    contributions = draft.contributions
+
+def assemble(contributions: list[Contribution], declarations: Declarations, inputs: Inputs, rules: Rules) -> Graph:
+    _drop_ignored(contributions, declarations, rules)
     owned = [(own, step) for own in contributions for step in own.steps]
     owned.sort(key=lambda pair: pair[1].step.file or "")
     steps = [step for _, step in owned]
     flows = list(step_flows(steps))
     pairs = [flow[:2] for flow in flows] + [link[:2] for own in contributions for link in own.links]
-    nodes = finished_nodes(draft.declarations, draft.paths, steps, pairs, rules)
+    nodes = finish_nodes(declarations, steps, pairs, rules)
 
     edges: list[tuple[Contribution, Edge]] = []
     for source, target, position in flows:
@@ -37,33 +41,31 @@ def assemble(draft: Draft, inputs: Inputs, rules: Rules) -> Graph:
             stated.append((own, (ManualEdge if link.manual else Edge)(source, target, kind, link.evidence)))
     configs = [own for own in contributions if own.unit.role == "config"]
     for own, (config, scope) in zip(configs, term_configs(inputs), strict=True):
-        stated += [(own, edge) for edge in defining_edges(nodes, draft.paths, rules, config, scope)]
+        stated += [(own, edge) for edge in defining_edges(nodes, rules, config, scope)]
     edges += sorted(stated, key=lambda pair: _edge_key(pair[1]))
-    distinct: dict[tuple[str, ...], Edge] = {}
-    for _, edge in edges:
-        distinct.setdefault(_edge_key(edge), edge)
+    distinct = first_of_each((edge for _, edge in edges), _edge_key)
 
     for own in contributions:
         own.warnings = [warning for warning in own.warnings if warning.code not in rules.silenced(own.scopes)]
     warnings = dict.fromkeys((*_distinct_warnings(contributions), *rules.unused(inputs.checked, nodes)))
-    return Graph(nodes.values(), distinct.values(), steps, list(warnings), list(_sources(contributions, edges)))
+    return Graph(nodes.values(), distinct, steps, list(warnings), list(_sources(contributions, edges)))
 
 
-def _drop_ignored(draft: Draft, rules: Rules) -> None:
+def _drop_ignored(contributions: list[Contribution], declarations: Declarations, rules: Rules) -> None:
     """Take out the nodes that `ignore` names. A subfolder's rule takes none out of another folder's files."""
     fits = rules.ignored.of_scope
-    everywhere = {node for node in draft.declarations if fits(None, node, draft.paths.get(node, ""))}
+    everywhere = {node for node in declarations if fits(None, node)}
     dropped = set(everywhere)
-    for own in draft.contributions:
-        local = {node for scope in own.scopes for node in own.nodes if fits(scope, node, "")}
+    for own in contributions:
+        local = {node for scope in own.scopes for node in own.nodes if fits(scope, node)}
         if ignored := everywhere | local if local else everywhere:
             own.steps = [rest for step in own.steps if (rest := without_nodes(step, ignored))]
             own.links = [link for link in own.links if ignored.isdisjoint(link[:2])]
             own.nodes = own.nodes - ignored
             dropped |= local
         rules.members.add(own.nodes, own.scopes)
-    for node in dropped.difference(*(own.nodes for own in draft.contributions)):
-        del draft.declarations[node]
+    for node in dropped.difference(*(own.nodes for own in contributions)):
+        del declarations[node]
 
 
 def _distinct_warnings(contributions: Iterable[Contribution]) -> Iterable[Diagnostic]:
@@ -87,7 +89,3 @@ def _sources(contributions: Sequence[Contribution], edges: Iterable[tuple[Contri
             nodes = whole.nodes.union(*[part.nodes for part in parts])
             warnings = set(whole.warnings).union(*[part.warnings for part in parts])
             yield replace(whole.unit.source, nodes=len(nodes), edges=len(own_edges[entry]), warnings=len(warnings))
-
-
-def _edge_key(edge: Edge) -> tuple[str, ...]:
-    return edge.source, edge.target, edge.kind, edge.evidence

@@ -3,7 +3,6 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,25 +11,36 @@ from lineage_widget.link.packing import valid_text, with_valid_text
 from lineage_widget.link.scopes import unit_aliases, unit_scopes
 from lineage_widget.link.scrub import scrubbed
 from lineage_widget.link.terms import term_entries
+from lineage_widget.model.records import BoundStep, Diagnostic
 from lineage_widget.plan.combine import Combine, Origin, Units
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.unit import Link, Unit
 
 
-class Combined(NamedTuple):
-    """Three lists with one item for each Unit. The parts of a file share its Entry."""
+@dataclasses.dataclass(eq=False, slots=True)
+class Contribution:
+    """What one Unit adds to the graph. The parts of a file share its Entry."""
 
-    units: Units
-    entries: list[Entry]
-    scopes: list[tuple[Scope, ...]]
+    unit: Unit
+    entry: Entry
+    scopes: tuple[Scope, ...]
+    #: Binding fills in the rest. These are the ids that the Unit speaks of.
+    nodes: set[str] = dataclasses.field(default_factory=set)
+    steps: Sequence[BoundStep] = ()
+    #: Each with the ids of its source and target.
+    links: list[tuple[str, str, Link]] = dataclasses.field(default_factory=list)
+    warnings: list[Diagnostic] = dataclasses.field(default_factory=list)
 
 
-def combine(inputs: Inputs, hooks: Iterable[Combine]) -> Combined:
+def combine(inputs: Inputs, hooks: Iterable[Combine]) -> tuple[Units, list[Contribution]]:
+    """The finished Units, and an empty contribution for each."""
     entries = sorted((*inputs.entries, *term_entries(inputs)), key=lambda entry: entry.unit.role == "schema")
-    current = _arrange(inputs, ((entry, unit) for entry in map(_clean, entries) for unit in _with_parts(entry.unit)))
+    pairs = [(entry, unit) for entry in map(_clean, entries) for unit in _with_parts(entry.unit)]
+    units, contributions = _arrange(inputs, pairs)
     for hook in hooks:
-        if (results := hook(current.units)) is not current.units:
-            current = _arrange(inputs, zip(current.entries, results, strict=True))
-    return current
+        if (results := hook(units)) is not units:
+            pairs = [(own.entry, unit) for own, unit in zip(contributions, results, strict=True) if unit]
+            units, contributions = _arrange(inputs, pairs)
+    return units, contributions
 
 
 def _clean(entry: Entry) -> Entry:
@@ -45,16 +55,15 @@ def _with_parts(whole: Unit) -> Sequence[Unit]:
     return replace(whole, parts=()), *(replace(part, source=whole.source) for part in whole.parts)
 
 
-def _arrange(inputs: Inputs, results: Iterable[tuple[Entry, Unit | None]]) -> Combined:
+def _arrange(inputs: Inputs, pairs: Sequence[tuple[Entry, Unit]]) -> tuple[Units, list[Contribution]]:
     """A hook may drop files and rename tables, which changes both the files' names and the aliases that hold."""
-    pairs = [(entry, unit) for entry, unit in results if unit]
     entries = [entry for entry, _ in pairs]
     files = _distinct_files(list({id(entry): entry for entry in entries}.values()))
     units = [_with_file(unit.pack(), files[id(entry)]) for entry, unit in pairs]
     scopes = unit_scopes(units, entries, inputs.scopes)
     aliases = unit_aliases(units, scopes, inputs.configs)
     origins = (Origin(entry.location, entry.unit.source.file, own) for entry, own in zip(entries, aliases, strict=True))
-    return Combined(Units(units, origins), entries, scopes)
+    return Units(units, origins), list(map(Contribution, units, entries, scopes))
 
 
 def _with_file(unit: Unit, file: str) -> Unit:

@@ -18,11 +18,11 @@ def link(inputs: Inputs, hooks: Iterable[Combine]) -> Graph:
     """Nodes are sorted by id and steps by file, so that the order of inputs only decides who wins a conflict."""
     with rare_collections():
         rules = Rules(inputs.configs, inputs.scopes)
-        combined = combine(inputs, hooks)
-        draft = bind(combined, Resolver(combined.units), inputs, rules.members)
-        graph = assemble(draft, inputs, rules).indexed()
+        units, contributions = combine(inputs, hooks)
+        declarations = bind(contributions, Resolver(units), inputs, rules.members)
+        graph = assemble(contributions, declarations, inputs, rules).indexed()
         edits = edit_rounds(inputs, rules)
-        del combined, draft  # The collector then has less to go over.
+        del units, contributions, declarations  # The collector then has less to go over.
     if edits:
         from lineage_widget.link.edits.apply import with_edits
 

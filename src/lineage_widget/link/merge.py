@@ -1,6 +1,8 @@
 """Several declarations of one node become one: the first value wins, and columns and tags unite by name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from operator import attrgetter
 from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
@@ -10,6 +12,7 @@ from lineage_widget.plan.unit import Declaration
 
 T = TypeVar("T")
 _ORIGINS = get_args(LayerOrigin)
+_TEXTS = ("label", "domain", "owner", "description")
 
 
 def merge_declarations(declarations: Sequence[Declaration]) -> Declaration:
@@ -17,25 +20,20 @@ def merge_declarations(declarations: Sequence[Declaration]) -> Declaration:
     ordered = sorted(declarations, key=lambda node: not node.declares)
     if len(ordered) == 1:
         return replace(ordered[0], columns=merge_columns(ordered[0].columns))
-    layered = min(
-        (node for node in ordered if node.layer), key=lambda node: _ORIGINS.index(node.layer_origin), default=None
-    )
+    layered = min(ordered, key=lambda node: (not node.layer, _ORIGINS.index(node.layer_origin)))
     columns = merge_columns(column for node in ordered for column in node.columns)
     if whole := next((node for node in ordered if node.complete), None):  # An INSERT by position relies on its order.
         positions = {column.name.lower(): position for position, column in enumerate(whole.columns)}
         columns = tuple(sorted(columns, key=lambda column: positions.get(column.name.lower(), len(whole.columns))))
     return replace(
         ordered[0],
-        label=_first(node.label for node in ordered),
         columns=columns,
         complete=whole is not None,
-        layer=layered.layer if layered else None,
-        layer_origin=layered.layer_origin if layered else "input",
-        domain=_first(node.domain for node in ordered),
+        layer=layered.layer,
+        layer_origin=layered.layer_origin,
         tags=united(tag for node in ordered for tag in node.tags),
-        owner=_first(node.owner for node in ordered),
-        description=_first(node.description for node in ordered),
-        properties=_properties(node.properties for node in ordered),
+        properties=reduce(_add_properties, (node.properties for node in ordered)),
+        **{field: next(filter(None, map(attrgetter(field), ordered)), None) for field in _TEXTS},
     )
 
 
@@ -52,25 +50,23 @@ def merge_columns(columns: Iterable[Column]) -> tuple[Column, ...]:
                 transform=first.transform or column.transform,
                 description=first.description or column.description,
                 generated=first.generated or column.generated,
-                properties=_properties((first.properties, column.properties)),
+                properties=_add_properties(first.properties, column.properties),
             )
     return tuple(merged.values())
 
 
 def united(tags: Iterable[str]) -> tuple[str, ...]:
     """Each tag once, spelt as it first was."""
-    first: dict[str, str] = {}
-    for tag in tags:
-        first.setdefault(tag.lower(), tag)
+    return first_of_each(tags, str.lower)
+
+
+def first_of_each(items: Iterable[T], key: Callable[[T], object]) -> tuple[T, ...]:
+    """The first item with each key, in their order."""
+    first: dict[object, T] = {}
+    for item in items:
+        first.setdefault(key(item), item)
     return tuple(first.values())
 
 
-def _first(values: Iterable[T | None]) -> T | None:
-    return next((value for value in values if value), None)
-
-
-def _properties(mappings: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for mapping in mappings:
-        merged.update({key: value for key, value in mapping.items() if key not in merged})
-    return merged
+def _add_properties(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    return first | {key: value for key, value in second.items() if key not in first}

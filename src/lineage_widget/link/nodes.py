@@ -7,10 +7,10 @@ from typing import cast, get_args
 
 from msgspec.structs import replace
 
-from lineage_widget.link.binding import PackedOutputs
 from lineage_widget.link.layers import KIND_LAYERS, conventional_layer, positional_layers
 from lineage_widget.link.merge import united
 from lineage_widget.link.rules import Rules
+from lineage_widget.link.unit_binder import PackedOutputs
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import STRENGTH, BoundStep, Column, Layer, LayerOrigin, Node, NodeKind, Transform
 from lineage_widget.plan.unit import Declaration
@@ -26,27 +26,31 @@ def undeclared(node: str) -> Declaration:
 
 def finished_nodes(
     declarations: Mapping[str, Declaration],
-    paths: Mapping[str, str],
-    blocks: Sequence[BoundStep],
+    _: object,
+    steps: Sequence[BoundStep],
     flows: Iterable[tuple[str, str]],
     rules: Rules,
 ) -> dict[str, Node]:
-    """Sorted by id. `paths` has the file that makes each node, as path rules and folder conventions see it."""
-    placed = {
-        node: found for node, declaration in declarations.items() if (found := _layer(node, declaration, paths, rules))
-    }
+    return finish_nodes(declarations, steps, flows, rules)
+
+
+def finish_nodes(
+    declarations: Mapping[str, Declaration], steps: Sequence[BoundStep], flows: Iterable[tuple[str, str]], rules: Rules
+) -> dict[str, Node]:
+    """The nodes, sorted by id. `flows` has the source and target of each edge."""
+    placed = {node: found for node, declaration in declarations.items() if (found := _layer(node, declaration, rules))}
     written_by: dict[str, list[str]] = defaultdict(list)
-    for block in blocks:
-        if block.step.container:
-            written_by[block.step.container] += block.step.writes
+    for step in (bound.step for bound in steps):
+        if step.container:
+            written_by[step.container] += step.writes
     kinds = {node: declaration.kind for node, declaration in declarations.items()}
     by_position = positional_layers(kinds, {node: layer for node, (layer, _) in placed.items()}, flows, written_by)
-    transforms = strongest_transforms(blocks)
+    transforms = strongest_transforms(steps)
     # Most columns are a name and a transform, and many tables share those.
     bare = lru_cache(None)(lambda name, transform=None: Column(name, transform=transform))
     nodes = {}
     for node in sorted(declarations):
-        declaration, path, written = declarations[node], paths.get(node, ""), transforms.get(node, {})
+        declaration, written = declarations[node], transforms.get(node, {})
         layer, origin = placed.get(node) or (by_position[node], "position")
         columns = _with_transforms(declaration.columns, written, bare) if written else declaration.columns
         nodes[node] = Node(
@@ -54,10 +58,10 @@ def finished_nodes(
             name=declaration.label or _display_name(node, declaration.kind),
             kind=declaration.kind,
             layer=layer,
-            domain=next(iter(rules.domains.of_node(node, path)), declaration.domain),
-            tags=united((*declaration.tags, *rules.tags.of_node(node, path))),
+            domain=next(iter(rules.domains.of_node(node)), declaration.domain),
+            tags=united((*declaration.tags, *rules.tags.of_node(node))),
             columns=rules.tags.tagged(node, columns),
-            owner=next(iter(rules.owners.of_node(node, path)), declaration.owner),
+            owner=next(iter(rules.owners.of_node(node)), declaration.owner),
             description=declaration.description,
             layer_origin=origin,
             declared=declaration.declares,
@@ -80,17 +84,14 @@ def _with_transforms(
     return [replace(column, transform=transform) if transform else column for column, transform in pairs]
 
 
-def _layer(
-    node: str, declaration: Declaration, paths: Mapping[str, str], rules: Rules
-) -> tuple[Layer, LayerOrigin] | None:
-    path = paths.get(node, "")
-    if ruled := rules.layers.of_node(node, path):
+def _layer(node: str, declaration: Declaration, rules: Rules) -> tuple[Layer, LayerOrigin] | None:
+    if ruled := rules.layers.of_node(node):
         return cast(Layer, ruled[0]), "rule"
     if declaration.layer:
         return declaration.layer, declaration.layer_origin
     if declaration.kind in KIND_LAYERS:
         return KIND_LAYERS[declaration.kind], "input"
-    layer = conventional_layer(node, path) if declaration.kind in ("table", "view") else None
+    layer = conventional_layer(node, rules.members.path(node)) if declaration.kind in ("table", "view") else None
     return (layer, "convention") if layer else None
 
 
@@ -102,15 +103,15 @@ def _display_name(node: str, kind: NodeKind) -> str:
     return node.partition(":")[2] or node
 
 
-def strongest_transforms(blocks: Sequence[BoundStep]) -> dict[str, dict[str, Transform]]:
+def strongest_transforms(steps: Sequence[BoundStep]) -> dict[str, dict[str, Transform]]:
     """The strongest transform that writes each column, by node and lower-cased name."""
     strongest: dict[str, dict[str, Transform]] = defaultdict(dict)
-    for block in blocks:
-        if type(block.outputs) is PackedOutputs and block.step.writes and block.step.writes[0] not in strongest:
-            strongest[block.step.writes[0]] = block.outputs.transforms()
+    for bound in steps:
+        if type(bound.outputs) is PackedOutputs and bound.step.writes and bound.step.writes[0] not in strongest:
+            strongest[bound.step.writes[0]] = dict(bound.outputs.transforms)
             continue
-        writes = [(output.node, output.column, output.transform) for output in block.outputs]
-        writes += [(edge.target, edge.target_column, edge.transform) for edge in block.edges]
+        writes = [(output.node, output.column, output.transform) for output in bound.outputs]
+        writes += [(edge.target, edge.target_column, edge.transform) for edge in bound.edges]
         for node, column, transform in writes:
             columns, key = strongest[node], column.lower()
             if STRENGTH[transform] >= STRENGTH[columns.get(key, transform)]:

@@ -28,20 +28,20 @@ class _Sighting:
     columns: _Columns = field(default_factory=dict)
 
 
-def join_observed(blocks: list[list[BoundStep]], units: Sequence[Unit], views: Container[str]) -> list[list[BoundStep]]:
+def join_observed(steps: list[list[BoundStep]], units: Sequence[Unit], views: Container[str]) -> list[list[BoundStep]]:
     """Each Unit's steps, where the observed ones hold only what no code says."""
-    is_observed = any(block.step.kind in _OBSERVED_KINDS for own in blocks for block in own)
+    is_observed = any(bound.step.kind in _OBSERVED_KINDS for own in steps for bound in own)
     if not is_observed and not any(unit.role == "catalog" for unit in units):
-        return blocks
-    code = [[block for block in own if block.step.kind not in _OBSERVED_KINDS] for own in blocks]
+        return steps
+    code = [[bound for bound in own if bound.step.kind not in _OBSERVED_KINDS] for own in steps]
     _drop_repeated_views(code, units)
     makers: dict[tuple[str, str], list[_Place]] = defaultdict(list)
     for index, own in enumerate(code):
-        for position, block in enumerate(own):
-            for target in block.step.writes:
-                for source in {*block.step.reads, *(edge.source for edge in block.edges)}:
+        for position, bound in enumerate(own):
+            for target in bound.step.writes:
+                for source in {*bound.step.reads, *(edge.source for edge in bound.edges)}:
                     makers[source, target].append((index, position))
-    seen = _sightings(blocks, makers, views)
+    seen = _sightings(steps, makers, views)
 
     days: dict[tuple[str, str], str] = {}
     columns: dict[tuple[str, str], _Columns] = defaultdict(dict)
@@ -62,49 +62,49 @@ def join_observed(blocks: list[list[BoundStep]], units: Sequence[Unit], views: C
         step = replace(step, container=runner, last_seen=max(day, step.last_seen or "") or None)
         code[index][position] = replace(code[index][position], step=step)
 
-    written = {(node, block.step.container or "") for own in code for block in own for node in block.step.writes}
-    for index, block in _unexplained_steps(seen, makers, written):
-        code[index].append(block)
+    written = {(node, bound.step.container or "") for own in code for bound in own for node in bound.step.writes}
+    for index, bound in _unexplained_steps(seen, makers, written):
+        code[index].append(bound)
     return code
 
 
 def _drop_repeated_views(code: list[list[BoundStep]], units: Sequence[Unit]) -> None:
     """A catalog's view gives way to a definition that says the same. One that differs stands beside it."""
 
-    def meaning(block: BoundStep) -> object:
-        edges = ((e.source, e.source_column.lower(), e.target_column.lower(), e.transform) for e in block.edges)
-        return block.step.writes, frozenset(block.step.reads), frozenset(edges), frozenset(block.row_columns)
+    def meaning(bound: BoundStep) -> object:
+        edges = ((e.source, e.source_column.lower(), e.target_column.lower(), e.transform) for e in bound.edges)
+        return bound.step.writes, frozenset(bound.step.reads), frozenset(edges), frozenset(bound.row_columns)
 
     live = [index for index, unit in enumerate(units) if unit.role == "catalog"]
-    defined = {block.step.writes for index in live for block in code[index]}
-    others = (block for index, own in enumerate(code) if index not in live for block in own)
-    said = {meaning(block) for block in others if block.step.writes in defined}
+    defined = {bound.step.writes for index in live for bound in code[index]}
+    others = (bound for index, own in enumerate(code) if index not in live for bound in own)
+    said = {meaning(bound) for bound in others if bound.step.writes in defined}
     for index in live:
-        code[index] = [block for block in code[index] if meaning(block) not in said]
+        code[index] = [bound for bound in code[index] if meaning(bound) not in said]
         said.update(map(meaning, code[index]))
 
 
 def _sightings(
-    blocks: Sequence[Sequence[BoundStep]], coded: Iterable[tuple[str, str]], views: Container[str]
+    steps: Sequence[Sequence[BoundStep]], coded: Iterable[tuple[str, str]], views: Container[str]
 ) -> dict[tuple[str, str, str], _Sighting]:
     """By source, target and container. What was reached behind a view is left to the view's own edges, if known."""
     found = [
-        (index, block, source, target)
-        for index, own in enumerate(blocks)
-        for block in own
-        if block.step.kind in _OBSERVED_KINDS
-        for source in {*block.step.reads, *(edge.source for edge in block.edges)} or ("",)
-        for target in block.step.writes or ("",)
+        (index, bound, source, target)
+        for index, own in enumerate(steps)
+        for bound in own
+        if bound.step.kind in _OBSERVED_KINDS
+        for source in {*bound.step.reads, *(edge.source for edge in bound.edges)} or ("",)
+        for target in bound.step.writes or ("",)
     ]
     parents: dict[str, set[str]] = defaultdict(set)
-    direct = ((s, t or block.step.container or "") for _, block, s, t in found if block.step.kind == OBSERVED)
+    direct = ((s, t or bound.step.container or "") for _, bound, s, t in found if bound.step.kind == OBSERVED)
     for source, target in (*coded, *direct):
         parents[target].add(source)
     behind: dict[str, set[str]] = {}
     seen: dict[tuple[str, str, str], _Sighting] = {}
     # A record of tables alone is cited before one with columns.
-    for index, block, source, target in sorted(found, key=lambda row: (bool(row[1].edges), row[0], *row[2:])):
-        step = block.step
+    for index, bound, source, target in sorted(found, key=lambda row: (bool(row[1].edges), row[0], *row[2:])):
+        step = bound.step
         if step.kind == OBSERVED_INDIRECTLY:
             reader = target or step.container or ""
             if reader not in behind:
@@ -115,7 +115,7 @@ def _sightings(
         sighting.step = replace(
             sighting.step, last_seen=max(step.last_seen or "", sighting.step.last_seen or "") or None
         )
-        _keep_latest(sighting.columns, (edge for edge in block.edges if edge.source == source))
+        _keep_latest(sighting.columns, (edge for edge in bound.edges if edge.source == source))
     return seen
 
 

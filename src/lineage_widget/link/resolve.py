@@ -6,7 +6,7 @@ before read ones. A completion that would feed a step with its own result is ref
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,7 +23,8 @@ from lineage_widget.plan.unit import NameRole, Unit, warning_at
 _MAX_FITS = 8
 #: Where a name may stand for a table that is made elsewhere.
 _REFERENCES: tuple[NameRole, ...] = ("read", "linked", "described", "stated")
-_Flow = list[tuple[Hashable, Hashable]]
+_NO_FITS = Fits((), (), ())
+_Edge = tuple[Hashable, Hashable]
 
 
 class _Step(NamedTuple):
@@ -40,7 +41,11 @@ class _Mention:
     key: str
     unit: int
     written: bool
-    fits: Fits = field(default_factory=lambda: Fits((), (), ()))
+    #: Its first use, which is looked up only for a warning.
+    at: SourceSpan | None = None
+    fits: Fits = _NO_FITS
+    #: Why a table that its platform proposes is only a guess.
+    doubt: str = ""
 
 
 class Resolver:
@@ -50,20 +55,18 @@ class Resolver:
         self._units = units
         self._identities = Identities(units)
         self._tables = TableIndex()
-        self._known: set[str] = set()
-        #: The platforms of the Units that declare or write each table.
-        self._platforms: dict[str, set[str]] = {}
+        #: For each node that is declared or written, the platforms of the Units that do so.
+        self._known: dict[str, set[str]] = {}
         self._candidates = {(index, found.name): found for index, unit in enumerate(units) for found in unit.candidates}
         self._keys: dict[tuple[int, Name], str] = {}
         self._mentions: dict[tuple[int, Name], _Mention] = {}
-        self._uses: dict[_Mention, SourceSpan] = {}
-        self._warnings: dict[str, tuple[int, Diagnostic]] = {}
+        #: One for each doubtful name, with the index of the first Unit that uses it.
+        self.warnings: dict[str, tuple[int, Diagnostic]] = {}
         for index, unit in enumerate(units):
             for declaration in unit.declarations:
                 if declaration.declares:
                     key = self._identities.key(index, declaration.name)
-                    self._known.add(key)
-                    self._platforms.setdefault(key, set()).add(unit.platform)
+                    self._known.setdefault(key, set()).add(unit.platform)
                     if declaration.kind in ("table", "view"):
                         for table in (key, self._identities.id(key), *declaration.same_as):
                             self._tables.add(table.lower())
@@ -71,9 +74,8 @@ class Resolver:
         self._complete(writes)
         for mention in writes:
             if mention.key not in self._known:
-                self._known.add(mention.key)
                 self._tables.add(mention.key)
-                self._platforms[mention.key] = {units[mention.unit].platform}
+                self._known[mention.key] = {units[mention.unit].platform}
         self._complete(self._collect_reads({mention.name: mention for mention in writes}))
         self._warn_of_namesakes()
 
@@ -81,10 +83,6 @@ class Resolver:
         mention = self._mentions.get((index, name))
         key = mention.key if mention else self._keys.get((index, name)) or self._identities.register(index, name)
         return self._identities.id(key)
-
-    def warnings(self) -> list[tuple[int, Diagnostic]]:
-        """One for each doubtful name, with the index of the first Unit that uses it."""
-        return list(self._warnings.values())
 
     def _collect_writes(self) -> list[_Mention]:
         mentions: dict[Name, _Mention] = {}
@@ -115,8 +113,10 @@ class Resolver:
         for mention in mentions:
             if mention.name.exact or not is_table(mention.key) or (mention.name.catalog and mention.written):
                 continue
-            found = self._candidates.get((mention.unit, mention.name))
-            mention.fits = Fits(found.tables, (), ()) if found else self._fits(mention)
+            if found := self._candidates.get((mention.unit, mention.name)):
+                mention.fits, mention.doubt = Fits(found.tables, (), ()), found.doubt
+            else:
+                mention.fits = self._fits(mention)
             best = next((tables for tables in mention.fits if tables), ())
             if not best or len(best) > _MAX_FITS:
                 self._decide(mention, set())
@@ -132,9 +132,6 @@ class Resolver:
                     loops[mention].add(table)
             for mention in group:
                 self._decide(mention, loops[mention])
-                found = self._candidates.get((mention.unit, mention.name))
-                if found and found.doubt and mention.key in found.tables:
-                    self._warn_guessed(mention, found.doubt)
 
     def _fits(self, mention: _Mention) -> Fits:
         """No default of one platform leads to a table that only the code of other platforms makes."""
@@ -143,12 +140,12 @@ class Resolver:
             return fits
 
         def is_near(table: str) -> bool:
-            makers = self._platforms.get(self._identities.root(table), set()) - {""}
+            makers = self._known.get(self._identities.root(table), set()) - {""}
             return not makers or platform in makers
 
         return Fits(*(list(filter(is_near, tables)) for tables in fits))
 
-    def _trials(self, mention: _Mention) -> Iterator[tuple[str, tuple[Hashable, Hashable]]]:
+    def _trials(self, mention: _Mention) -> Iterator[tuple[str, _Edge]]:
         """Each table that fits, with the edge that it would add. A guess that fails in one Unit fails in all."""
         for table in (table for tables in mention.fits if len(tables) <= _MAX_FITS for table in tables):
             key = self._identities.root(table)
@@ -161,8 +158,10 @@ class Resolver:
             left = sorted({self._identities.root(table) for table in tables[: _MAX_FITS + 1] if table not in loops})
             if len(left) == 1 and len(tables) <= _MAX_FITS:
                 mention.key = left[0]
-                if tables is mention.fits.guesses:
-                    self._warn_guessed(mention, "the only table of that name")
+                if reason := "the only table of that name" if tables is mention.fits.guesses else mention.doubt:
+                    meant = self._identities.id(mention.key)
+                    message = f"'{name}' was taken to mean '{meant}', {reason}. To confirm it,"
+                    self._warn(mention, "guessed-name", message, meant)
                 return
             if left:
                 ids = [self._identities.id(key) for key in left]
@@ -184,17 +183,11 @@ class Resolver:
                     continue
                 if any((warning.code, warning.subject) == ("ambiguous-name", key) for warning in unit.warnings):
                     continue
-                mention = _Mention(declaration.name, key, index, True)
+                mention = _Mention(declaration.name, key, index, True, declaration.at)
                 # A file that names both takes them for two.
                 own = {self._identities.key(index, name) for name in unit.names(*_REFERENCES)} | {key}
                 others = {self._identities.root(table) for table in self._fits(mention).by_default[:_MAX_FITS]}
-                self._uses[mention] = declaration.at
                 self._warn_unlinked(mention, sorted(map(self._identities.id, others - own)))
-
-    def _warn_guessed(self, mention: _Mention, reason: str) -> None:
-        meant = self._identities.id(mention.key)
-        message = f"'{mention.name.id}' was taken to mean '{meant}', {reason}. To confirm it,"
-        self._warn(mention, "guessed-name", message, meant)
 
     def _warn_unlinked(self, mention: _Mention, ids: list[str]) -> None:
         if others := " or ".join(map(repr, ids)):
@@ -203,24 +196,24 @@ class Resolver:
 
     def _warn(self, mention: _Mention, code: str, message: str, meant: str) -> None:
         name = mention.name.id
-        if name not in self._warnings:
+        if name not in self.warnings:
             message += f" add `{name}: {meant}` under `aliases` in lineage.yml."
-            self._warnings[name] = mention.unit, warning_at(self._first_use(mention), code, message, name)
+            self.warnings[name] = mention.unit, warning_at(self._first_use(mention), code, message, name)
 
     @cached_property
     def _steps(self) -> list[list[_Step]]:
         return [list(_steps(unit)) for unit in self._units]
 
     def _first_use(self, mention: _Mention) -> SourceSpan:
-        if mention not in self._uses:
+        if mention.at is None:
             unit = self._units[mention.unit]
             uses = [(name, step.at) for step in self._steps[mention.unit] for name in (*step.reads, *step.writes)]
             for name, at in (*uses, *((declaration.name, declaration.at) for declaration in unit.declarations)):
                 if (used := self._mentions.get((mention.unit, name))) and used.unit == mention.unit:
-                    self._uses.setdefault(used, at)
-        return self._uses.setdefault(mention, NOWHERE)
+                    used.at = used.at or at
+        return mention.at or NOWHERE
 
-    def _flow(self, undecided: set[_Mention]) -> _Flow:
+    def _flow(self, undecided: set[_Mention]) -> list[_Edge]:
         """Edges from tables to steps and on to tables. An undecided mention is a vertex of its own."""
 
         def vertex(index: int, name: Name, *, writing: bool) -> Hashable:
@@ -229,7 +222,7 @@ class Resolver:
                 return self._identities.key(index, name)
             return mention if mention in undecided and mention.written == writing else mention.key
 
-        edges: _Flow = [(mention.name, mention) for mention in undecided if not mention.written]
+        edges: list[_Edge] = [(mention.name, mention) for mention in undecided if not mention.written]
         for index, steps in enumerate(self._steps):
             for position, step in enumerate(steps):
                 edges += [(vertex(index, name, writing=False), (index, position)) for name in step.reads]
@@ -244,7 +237,7 @@ def _steps(unit: Unit) -> Iterator[_Step]:
         yield _Step(reads, [write.target] if write.target else [], write.at)
     for link in unit.links:
         yield _Step([link.source], [link.target], link.at)
-    for step in (block.step for block in unit.blocks):
+    for step in (bound.step for bound in unit.blocks):
         reads, writes = ([unit.stated_name(node) for node in nodes] for nodes in (step.reads, step.writes))
         yield _Step(reads, writes, SourceSpan(step.line or 0, step.cell or 0, step.file or ""))
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import partial
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -74,20 +75,23 @@ class Patterns:
 class ScopedPatterns:
     """One key's rules in all configs. Those of a subfolder fit only its own nodes."""
 
-    def __init__(self, rules: Callable[[Sequence[Config]], Iterable[Rule]], owner: "Rules") -> None:
+    def __init__(self, owner: "Rules", *getters: Callable[[Config], Iterable[Rule]]) -> None:
+        """The rules that the first getter finds, in any config, beat those of the second."""
         self._members = owner.members
-        self.by_scope: dict[Scope | None, Patterns] = {None: Patterns(rules(owner.configs))}
-        self.by_scope.update({scope: Patterns(rules([scope.config])) for scope in owner.scopes})
+        configs = {None: owner.configs} | {scope: [scope.config] for scope in owner.scopes}
+        self.by_scope = {
+            scope: Patterns(rule for get in getters for config in own for rule in get(config))
+            for scope, own in configs.items()
+        }
         self._has_rules = any(patterns.rules for patterns in self.by_scope.values())
 
-    def of_node(self, node: str, path: str = "") -> list[str]:
-        """The values that fit, strongest first. `path` is that of the file which makes the node."""
-        if not self._has_rules:
-            return []
-        return [value for scope in self._members.ranked(node) for value in self.of_scope(scope, node, path)]
+    def of_node(self, node: str) -> list[str]:
+        """The values that fit, strongest first."""
+        scopes = self._members.ranked(node) if self._has_rules else ()
+        return [value for scope in scopes for value in self.of_scope(scope, node)]
 
-    def of_scope(self, scope: Scope | None, node: str, path: str) -> list[str]:
-        return self.by_scope[scope].of_node(node, self._members.path(node, scope) if scope else path)
+    def of_scope(self, scope: Scope | None, node: str) -> list[str]:
+        return self.by_scope[scope].of_node(node, self._members.path(node, scope))
 
     def tagged(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
         for scope in self._members.ranked(node) if self._has_rules else ():
@@ -101,14 +105,12 @@ class Rules:
     def __init__(self, configs: Sequence[Config], scopes: Sequence[Scope] = ()) -> None:
         self.configs, self.scopes = configs, scopes
         self.members = Members()
-        self.layers = ScopedPatterns(lambda configs: (rule for config in configs for rule in config.layers), self)
-        self.domains = ScopedPatterns(partial(_with_term_values, "domain", lambda config: config.domains), self)
-        self.tags = ScopedPatterns(lambda configs: (rule for config in configs for rule in config.tags), self)
-        self.owners = ScopedPatterns(partial(_with_term_values, "owner", lambda config: config.owners), self)
-        self.terms = ScopedPatterns(lambda configs: (rule for config in configs for rule in _term_rules(config)), self)
-        self.ignored = ScopedPatterns(
-            lambda configs: (rule for config in configs for rule in config.ignored_nodes), self
-        )
+        self.layers = ScopedPatterns(self, attrgetter("layers"))
+        self.domains = ScopedPatterns(self, partial(_term_values, "domain"), attrgetter("domains"))
+        self.tags = ScopedPatterns(self, attrgetter("tags"))
+        self.owners = ScopedPatterns(self, partial(_term_values, "owner"), attrgetter("owners"))
+        self.terms = ScopedPatterns(self, _term_rules)
+        self.ignored = ScopedPatterns(self, attrgetter("ignored_nodes"))
 
     def silenced(self, scopes: Iterable[Scope]) -> set[str]:
         """The warning codes that are ignored in a file beneath these scopes."""
@@ -145,16 +147,13 @@ class Rules:
             name = table_id(rule.pattern)
             close = get_close_matches(name, by_initial[name[:1]][:5000], 1) if number < 10 else []
             remedy = f"Did you mean '{close[0]}'?" if close else otherwise
-            yield Diagnostic(
-                _UNUSED_CODE, f"'{rule.pattern}' ({rule.value}) fits nothing{where}. {remedy}", file, rule.line
-            )
+            message = f"'{rule.pattern}' ({rule.value}) fits nothing{where}. {remedy}"
+            yield Diagnostic(_UNUSED_CODE, message, file, rule.line)
 
 
-def _with_term_values(field: str, rules: Callable[[Config], Iterable[Rule]], configs: Sequence[Config]) -> list[Rule]:
+def _term_values(field: str, config: Config) -> list[Rule]:
     """What a term says of itself beats a pattern that happens to fit its name."""
-    terms = (term for config in configs for term in config.terms)
-    own = [Rule(f"term:{term.name}", value) for term in terms if (value := getattr(term, field))]
-    return [*own, *(rule for config in configs for rule in rules(config))]
+    return [Rule(f"term:{term.name}", value) for term in config.terms if (value := getattr(term, field))]
 
 
 def _term_rules(config: Config) -> list[Rule]:

@@ -1,21 +1,22 @@
 """Bind every write after the writes that give its inputs their columns, whatever the order of the files."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from msgspec import msgpack
 
-from lineage_widget.link import binding
-from lineage_widget.link.binding import Job, Result, UnitBinder, respell, shapes
+from lineage_widget.link import unit_binder
 from lineage_widget.link.order import Order
-from lineage_widget.link.table_columns import KnownColumns, TableColumns
+from lineage_widget.link.steps import respell
+from lineage_widget.link.table_columns import TableColumns
 from lineage_widget.link.tasks import Seen, Task, Tasks
+from lineage_widget.link.unit_binder import Job, Result, UnitBinder, shape_cache
 from lineage_widget.model.faults import FAULT_CODE
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Diagnostic
 from lineage_widget.plan.relations import Shape
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.runtime.cache import Cache, key_of
 from lineage_widget.runtime.progress import Progress
 from lineage_widget.runtime.workers import WorkQueue
@@ -29,27 +30,33 @@ _STORED = msgpack.Decoder(tuple[Seen, Result])
 _Binders = dict[int, tuple[UnitBinder, dict[int, bytes]]]
 
 
-@dataclass
-class Bound:
-    #: For each unit, one step per write.
+class Bound(NamedTuple):
+    #: For each Unit, one step per write.
     steps: list[list[BoundStep]]
     warnings: list[list[Diagnostic]]
-    #: Each table's columns: declared, written, or merely used.
-    tables: dict[str, KnownColumns]
 
 
 def bind_units(
     units: Sequence[Unit],
     resolve: Callable[[int, Name], str],
-    declared: Mapping[str, KnownColumns],
+    declarations: dict[str, Declaration],
     cache: Cache | None = None,
     progress: bool | None = False,
-    *,
     may_store: bool = True,
 ) -> Bound:
-    """`resolve` gives the node id of a name in the unit at a position."""
+    """`resolve` gives the id of a name in the Unit at a position. `declarations` gain the steps' tables and columns."""
     tasks = Tasks([unit.pack() for unit in units], resolve)
-    return _Schedule(tasks, declared, _StoredResults(tasks, cache or Cache(enabled=False), may_store)).run(progress)
+    columns = TableColumns(tasks, declarations)
+    _Schedule(tasks, columns, _StoredResults(tasks, cache or Cache(enabled=False), may_store)).run(progress)
+    columns.declare()
+    spellings = lru_cache(None)(lambda table: {own.name.lower(): own.name for own in declarations[table].columns})
+    bound = Bound([[] for _ in units], [[] for _ in units])
+    for task in tasks.all:
+        assert task.result
+        step = task.result.bound_step()
+        bound.steps[task.unit].append(step if columns.is_spelt(task, task.result) else respell(step, spellings))
+        bound.warnings[task.unit] += (*task.warnings, *task.result.warnings)
+    return bound
 
 
 class _StoredResults:
@@ -79,62 +86,41 @@ class _StoredResults:
 
 
 class _Schedule:
-    def __init__(self, writes: Tasks, declared: Mapping[str, KnownColumns], stored: _StoredResults) -> None:
-        self._writes, self._stored = writes, stored
-        self.units, self.tasks, self.scans = writes.units, writes.all, writes.scans
-        self.columns = TableColumns(writes, declared)
-        self._shape = shapes()
+    def __init__(self, tasks: Tasks, columns: TableColumns, stored: _StoredResults) -> None:
+        self._tasks, self._columns, self._stored = tasks, columns, stored
+        self._shape = shape_cache()
 
-    def run(self, progress: bool | None) -> Bound:
-        order = Order(self.tasks, self._writes.inputs)
-        with Progress("Tracing columns", len(self.tasks), progress) as bar:
+    def run(self, progress: bool | None) -> None:
+        """Give each task its result."""
+        order = Order(self._tasks.all, self._tasks.inputs)
+        with Progress("Tracing columns", len(self._tasks.all), progress) as bar:
             self._bind_in_order(order, bar)
         # A write in or below a cycle is not bound yet, and one that shares a scan may have seen it too early.
-        if any(task.position or not task.result for task in self.tasks):
+        if any(task.position or not task.result for task in self._tasks.all):
             tasks = order.depth_first()
             for _ in range(MOST_ROUNDS):
                 if not self._bind_again(tasks):
                     break
-        tables = self.columns.final()
-        spellings = cache(lambda table: {column.name.lower(): column.name for column in tables[table].columns})
-        steps: list[list[BoundStep]] = [[] for _ in self.units]
-        warnings: list[list[Diagnostic]] = [[] for _ in self.units]
-        for task in self.tasks:
-            assert task.result
-            block = task.result.block()
-            block = block if self._is_spelt(task, task.result) else respell(block, spellings)
-            steps[task.unit].append(block)
-            warnings[task.unit] += (*task.warnings, *task.result.warnings)
-        return Bound(steps, [list(dict.fromkeys(found)) for found in warnings], tables)
-
-    def _is_spelt(self, task: Task, result: Result) -> bool:
-        """Whether it is certain that the block has its tables' own spelling of each column."""
-        if result.unlisted or any(
-            self.columns.scanned(task.unit, at) is not self.columns.view(self.scans[task.unit][at][0])
-            for at in task.scans
-        ):
-            return False
-        return not task.ends.target or self.columns.view(task.ends.target).table.names == result.names
 
     def _bind_in_order(self, order: Order[Task], bar: Progress) -> None:
         """Bind each write once all that it sees is final. Workers help where many are ready at once."""
         binders: _Binders = {}
         jobs: dict[Task, Job] = {}
         done = 0
-        with WorkQueue(binding.__name__, "", jobs.__getitem__, list[Result]) as queue:
+        with WorkQueue(unit_binder.__name__, "", jobs.__getitem__, list[Result]) as queue:
             while order.ready or queue:
                 if order.ready:
                     task = order.ready.popleft()
-                    unit = self.units[task.unit]
+                    unit = self._tasks.units[task.unit]
                     self._note_inputs(task)
                     result = self._stored.get(task)
                     if not result and len(unit.writes) == 1:
-                        tables = {at: self.columns.scanned(task.unit, at).table for at in task.scans}
+                        tables = {at: self._columns.scanned(task.unit, at).table for at in task.scans}
                         jobs[task] = Job(unit.outline.encode(), task.write, unit.source.file, task.ends, tables)
                         queue.add([task])
                         continue
                 else:
-                    if len(queue.pending) >= _MANY_READY and len(self.tasks) - done >= MANY_WRITES:
+                    if len(queue.pending) >= _MANY_READY and len(self._tasks.all) - done >= MANY_WRITES:
                         queue.start()
                     task, result = queue.take()
                     del jobs[task]
@@ -155,16 +141,16 @@ class _Schedule:
         return changed
 
     def _note_inputs(self, task: Task) -> Seen:
-        task.saw = [(at, self.columns.scanned(task.unit, at).digest) for at in task.scans]
+        task.saw = [(at, self._columns.scanned(task.unit, at).digest) for at in task.scans]
         return task.saw
 
     def _set_result(self, task: Task, result: Result) -> None:
         before, task.result = task.result, result
         if task.ends.target and (not before or (before.names, before.complete) != (result.names, result.complete)):
-            self.columns.forget(task.ends.target)
+            self._columns.forget(task.ends.target)
 
     def _bind(self, task: Task, binders: _Binders) -> Result:
-        unit = self.units[task.unit]
+        unit = self._tasks.units[task.unit]
         binder, seen = binders.get(task.unit, (None, {}))
         if binder is None or any(seen.get(at, digest) != digest for at, digest in task.saw):
             shape_of = partial(self._shape_at, task.unit)
@@ -177,4 +163,4 @@ class _Schedule:
         return result
 
     def _shape_at(self, unit: int, at: int) -> Shape | None:
-        return self._shape(self.columns.scanned(unit, at).table) if at in self.scans[unit] else None
+        return self._shape(self._columns.scanned(unit, at).table) if at in self._tasks.scans[unit] else None

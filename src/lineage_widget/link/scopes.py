@@ -1,7 +1,7 @@
 """What each subfolder's `lineage.yml` speaks of: the Units beneath it, and the nodes that they make or read."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from lineage_widget.inputs.config import Config
 from lineage_widget.link.inputs import Entry, Scope, nearest_first
@@ -54,34 +54,34 @@ def unit_aliases(
 
 
 class Members:
-    """The nodes of each scope."""
+    """The nodes of each scope. None stands for the whole graph and its configs."""
 
     def __init__(self) -> None:
         #: For each node that a file makes, the scopes that have such a file, with the file's path from there.
-        self._made: dict[str, dict[Scope, str]] = {}
+        self._made: dict[str, dict[Scope | None, str]] = {}
         self._used: dict[str, dict[Scope, None]] = defaultdict(dict)
         self._nodes: dict[Scope, set[str]] = defaultdict(set)
 
     def add_maker(self, node: str, scopes: Sequence[Scope], path: str) -> None:
-        makers = self._made.setdefault(node, {})
+        makers = self._made.setdefault(node, {None: path})
         for scope in scopes:
             makers.setdefault(scope, path.removeprefix(scope.folder))
 
-    def add(self, nodes: Iterable[str], scopes: Sequence[Scope]) -> None:
-        for node in nodes if scopes else ():
-            for scope in scopes:
+    def add(self, nodes: set[str], scopes: Sequence[Scope]) -> None:
+        for scope in scopes:
+            self._nodes[scope] |= nodes
+            for node in nodes:
                 self._used[node][scope] = None
-                self._nodes[scope].add(node)
 
     def of(self, scope: Scope) -> set[str]:
         return self._nodes[scope]
 
-    def path(self, node: str, scope: Scope) -> str:
+    def path(self, node: str, scope: Scope | None = None) -> str:
         """The scope's file that makes the node, or nothing."""
         return self._made.get(node, {}).get(scope, "")
 
     def ranked(self, node: str) -> list[Scope | None]:
-        """Whose word on the node counts, strongest first. None stands for the configs of the whole graph.
+        """Whose word on the node counts, strongest first.
 
         A folder that only reads a table which is made elsewhere has the last place.
         """

@@ -1,7 +1,7 @@
 """Steps once their names are known: stated ones beside bound ones, and the table edges that they give."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -14,86 +14,92 @@ from lineage_widget.plan.unit import Unit
 def resolve_stated(unit: Unit, resolve: Callable[[Name], str]) -> list[BoundStep]:
     """The steps that a Unit states, with node ids for their names, and the Unit's file where they give none."""
     ids = {name.id: resolve(name) for name in dict.fromkeys(unit.names("stated"))}
-    return [
-        _with_ids(block, {node: ids[node] for node in step_nodes(block)}, unit.source.file) for block in unit.blocks
-    ]
+    return [_in_file(_map_nodes(bound, ids), unit.source.file) for bound in unit.blocks]
 
 
-def _with_ids(block: BoundStep, ids: dict[str, str], file: str) -> BoundStep:
-    step = block.step
-    if step.file and all(old == new for old, new in ids.items()):
-        return block
-    file = step.file or file
-    filter_columns = []
-    for column in step.filter_columns:
-        node = _owner(column, ids)
-        filter_columns.append(ids.get(node, node) + column[len(node) :])
+def without_nodes(bound: BoundStep, ignored: set[str]) -> BoundStep | None:
+    """The step with no trace of the ignored nodes, or None where it wrote only those or stands in one."""
+    if (bound.step.writes and ignored.issuperset(bound.step.writes)) or bound.step.container in ignored:
+        return None
+    return _map_nodes(bound, {node: "" if node in ignored else node for node in step_nodes(bound)})
+
+
+def _map_nodes(bound: BoundStep, ids: Mapping[str, str]) -> BoundStep:
+    """The step with other ids for its nodes. Those whose new id is empty are taken out."""
+    if all(ids[node] == node for node in step_nodes(bound)):
+        return bound
+    step = bound.step
+
+    def map_columns(columns: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+        return tuple((ids.get(node, node), column) for node, column in columns if ids.get(node) != "")
+
+    filters = (_split_column(column, ids) for column in step.filter_columns)
+    edges = (replace(edge, source=ids[edge.source], target=ids[edge.target]) for edge in bound.edges)
     return BoundStep(
         replace(
             step,
-            reads=tuple(dict.fromkeys(ids[node] for node in step.reads)),
-            writes=tuple(dict.fromkeys(ids[node] for node in step.writes)),
-            filter_columns=tuple(filter_columns),
+            reads=tuple(dict.fromkeys(filter(None, map(ids.get, step.reads)))),
+            writes=tuple(dict.fromkeys(filter(None, map(ids.get, step.writes)))),
+            filter_columns=tuple(map("".join, map_columns(filters))),
             container=step.container and ids[step.container],
-            file=file,
         ),
-        tuple(
-            replace(edge, source=ids[edge.source], target=ids[edge.target], file=edge.file or file)
-            for edge in block.edges
-        ),
-        tuple(replace(output, node=ids[output.node]) for output in block.outputs),
-        tuple((ids[node], column) for node, column in block.row_columns),
-        tuple((ids[node], column) for node, column in block.unused_columns if node in ids),
+        tuple(edge for edge in edges if edge.source and edge.target),
+        tuple(replace(output, node=ids[output.node]) for output in bound.outputs if ids[output.node]),
+        map_columns(bound.row_columns),
+        map_columns(pair for pair in bound.unused_columns if pair[0] in ids),
     )
 
 
-def distinct_steps(
-    bound: Sequence[Sequence[BoundStep]], stated: Sequence[Sequence[BoundStep]]
-) -> list[list[BoundStep]]:
-    """Each Unit's steps. A stated step is dropped where it was read from its source, or an earlier Unit states it."""
-    held = Counter(_identity(block.step) for blocks in bound for block in blocks) if any(stated) else Counter()
-    result = []
-    for own, blocks in zip(bound, stated, strict=True):
-        kept = list(own)
+def _in_file(bound: BoundStep, file: str) -> BoundStep:
+    if bound.step.file:
+        return bound
+    edges = tuple(replace(edge, file=edge.file or file) for edge in bound.edges)
+    return replace(bound, step=replace(bound.step, file=file), edges=edges)
+
+
+def respell(bound: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> BoundStep:
+    """The step with each column spelt as its table lists it, and each edge once.
+
+    A step that writes both `x` and `X`, as pandas can, tells them apart, so those keep their spelling.
+    """
+    counts = Counter(output.column.lower() for output in bound.outputs)
+
+    def spell(table: str, column: str) -> str:
+        return column if counts[column.lower()] > 1 else spellings(table).get(column.lower(), column)
+
+    edges = {}
+    for edge in bound.edges:
+        source, target = spell(edge.source, edge.source_column), spell(edge.target, edge.target_column)
+        edges[edge.source, source, target] = replace(edge, source_column=source, target_column=target)
+    outputs = tuple(replace(output, column=spell(output.node, output.column)) for output in bound.outputs)
+    filters = set(bound.step.filter_columns)
+    rows = {(table, spell(table, column)): f"{table}.{column}" in filters for table, column in bound.row_columns}
+    step = replace(bound.step, filter_columns=tuple(".".join(origin) for origin, only in rows.items() if only))
+    unused = dict.fromkeys((table, spell(table, column)) for table, column in bound.unused_columns)
+    return BoundStep(step, tuple(edges.values()), outputs, tuple(rows), tuple(unused))
+
+
+def distinct_steps(traced: list[list[BoundStep]], stated: list[list[BoundStep]]) -> list[list[BoundStep]]:
+    """Each Unit's steps. A stated step is dropped where it was traced in its source, or an earlier Unit states it."""
+    if not any(stated):
+        return traced
+    held = Counter(_identity(bound.step) for steps in traced for bound in steps)
+    result = list(map(list, traced))
+    for kept, steps in zip(result, stated, strict=True):
         counts: Counter[object] = Counter()
-        for block in blocks:
-            identity = _identity(block.step)
+        for bound in steps:
+            identity = _identity(bound.step)
             counts[identity] += 1  # One line can hold two such steps.
             if counts[identity] > held[identity]:
                 held[identity] += 1
-                kept.append(block)
-        result.append(kept)
+                kept.append(bound)
     return result
 
 
-def without_nodes(block: BoundStep, ignored: Container[str]) -> BoundStep | None:
-    """The block with no trace of the ignored nodes, or None where it wrote only those or stands in one."""
-    step = block.step
-    nodes = set(step_nodes(block))
-    if not any(node in ignored for node in nodes):
-        return block
-    writes = tuple(node for node in step.writes if node not in ignored)
-    if (step.writes and not writes) or step.container in ignored:
-        return None
-    return BoundStep(
-        replace(
-            step,
-            reads=tuple(node for node in step.reads if node not in ignored),
-            writes=writes,
-            filter_columns=tuple(column for column in step.filter_columns if _owner(column, nodes) not in ignored),
-        ),
-        tuple(edge for edge in block.edges if edge.source not in ignored and edge.target not in ignored),
-        tuple(output for output in block.outputs if output.node not in ignored),
-        tuple(pair for pair in block.row_columns if pair[0] not in ignored),
-        tuple(pair for pair in block.unused_columns if pair[0] not in ignored),
-    )
-
-
-def step_flows(blocks: Sequence[BoundStep]) -> Iterator[tuple[str, str, int]]:
+def step_flows(steps: Sequence[BoundStep]) -> Iterator[tuple[str, str, int]]:
     """(source, target, step) for each table edge. Code that writes nothing is itself the target of its reads."""
-    writing = {block.step.container for block in blocks if block.step.writes}
-    for position, block in enumerate(blocks):
-        step = block.step
+    writing = {bound.step.container for bound in steps if bound.step.writes}
+    for position, step in enumerate(bound.step for bound in steps):
         targets = (step.container,) if step.container and step.container not in writing else step.writes
         yield from ((source, target, position) for target in targets for source in step.reads)
 
@@ -112,9 +118,9 @@ def _identity(step: Step) -> object:
     return step.file, step.cell, step.line, step.kind, frozenset(step.reads), frozenset(step.writes)
 
 
-def _owner(column: str, nodes: Container[str]) -> str:
-    """The node of `node.column`. Either part may hold dots."""
+def _split_column(column: str, nodes: Container[str]) -> tuple[str, str]:
+    """`node.column` as `node` and `.column`. Either part may hold dots."""
     node = column.rpartition(".")[0]
     while node and node not in nodes:
         node = node.rpartition(".")[0]
-    return node
+    return node, column[len(node) :]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from lineage_widget.link.binding import Ends, Result
+from lineage_widget.link.unit_binder import Ends, Result
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import Unit, Write, warning_at

@@ -16,9 +16,8 @@ from lineage_widget.plan.unit import Declaration, Unit
 
 def term_configs(inputs: Inputs) -> list[tuple[Config, Scope | None]]:
     """The configs that have terms. The first to describe a term wins, so the nearest come first."""
-    inner = nearest_first(inputs.scopes)
-    configs = [*((scope.config, scope) for scope in inner), *((config, None) for config in inputs.configs)]
-    return [pair for pair in configs if pair[0].terms]
+    inner = [(scope.config, scope) for scope in nearest_first(inputs.scopes) if scope.config.terms]
+    return [*inner, *((config, None) for config in inputs.configs if config.terms)]
 
 
 def term_entries(inputs: Inputs) -> Iterator[Entry]:
@@ -27,17 +26,14 @@ def term_entries(inputs: Inputs) -> Iterator[Entry]:
         yield Entry(unit, scope.location if scope else config.file, scope=scope)
 
 
-def defining_edges(
-    nodes: dict[str, Node], paths: dict[str, str], rules: Rules, config: Config, scope: Scope | None
-) -> list[Edge]:
+def defining_edges(nodes: dict[str, Node], rules: Rules, config: Config, scope: Scope | None) -> Iterator[Edge]:
     """The edges of one config's terms. A column that a term defines gets the term's id in its `terms` property."""
     ids = {node.lower(): node for node in nodes if node.startswith("term:")}
     terms = {term.name: ids[key] for term in config.terms if (key := f"term:{term.name}".lower()) in ids}
     lines = {term.name: term.line for term in config.terms}
-    edges = []
     own_nodes = rules.members.of(scope) if scope else nodes
     for node in [node for node in nodes.values() if node.kind != "term" and node.id in own_nodes] if terms else ():
-        whole = [name for name in rules.terms.of_scope(scope, node.id, paths.get(node.id, "")) if name in terms]
+        whole = [name for name in rules.terms.of_scope(scope, node.id) if name in terms]
         narrow: dict[str, list[str]] = defaultdict(list)
         columns = []
         bare = [replace(column, tags=()) for column in node.columns]
@@ -51,8 +47,7 @@ def defining_edges(
             nodes[node.id] = replace(node, columns=tuple(columns))
         for name in dict.fromkeys([*whole, *narrow]):
             evidence = place(config.file, lines[name]) + (f": {', '.join(narrow[name])}" if name in narrow else "")
-            edges.append(Edge(terms[name], node.id, "defines", evidence))
-    return edges
+            yield Edge(terms[name], node.id, "defines", evidence)
 
 
 def _declaration(term: Term) -> Declaration:

@@ -27,13 +27,13 @@ def stated_block(
     return BoundStep(step, edges, tuple(dict.fromkeys(outputs)), rows)
 
 
-def step_nodes(block: BoundStep) -> Iterator[str]:
+def step_nodes(bound: BoundStep) -> Iterator[str]:
     """Every id that a step holds."""
-    yield from (*block.step.reads, *block.step.writes)
-    yield from (block.step.container,) if block.step.container else ()
-    yield from (node for edge in block.edges for node in (edge.source, edge.target))
-    yield from (output.node for output in block.outputs)
-    yield from (node for node, _ in block.row_columns)
+    yield from (*bound.step.reads, *bound.step.writes)
+    yield from (bound.step.container,) if bound.step.container else ()
+    yield from (node for edge in bound.edges for node in (edge.source, edge.target))
+    yield from (output.node for output in bound.outputs)
+    yield from (node for node, _ in bound.row_columns)
 
 
 def exposure_of(transform: Transform) -> Exposure:

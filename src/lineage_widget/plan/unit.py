@@ -166,8 +166,8 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
                 for link in self.links:
                     names += link.source, link.target
             else:
-                for block in self.blocks:
-                    nodes = block.step.writes if role == "stated_target" else dict.fromkeys(step_nodes(block))
+                for bound in self.blocks:
+                    nodes = bound.step.writes if role == "stated_target" else dict.fromkeys(step_nodes(bound))
                     names += map(self.stated_name, nodes)
         return names
 

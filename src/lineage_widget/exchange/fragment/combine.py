@@ -1,5 +1,7 @@
 """How fragments meet each other. Their producers name each other's nodes, and repeat each other's warnings."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment.records import WARNING_CODE
@@ -12,19 +14,19 @@ _LAYERS: dict[str, Layer] = {layer: layer for layer in LAYERS}
 
 
 def combine(units: Units) -> list[Unit]:
-    declared = {name.id for unit in units for name in unit.names("declared")}
-    return [_prepare(unit, declared) if unit.source.format == "fragment" else unit for unit in units]
+    pairs = zip(units, units.origins, strict=True)
+    return [_prepare(unit, origin.aliases) if unit.source.format == "fragment" else unit for unit, origin in pairs]
 
 
-def _prepare(unit: Unit, declared: set[str]) -> Unit:
-    dangling = dict.fromkeys(name.id for name in unit.names("linked") if name.id not in declared)
+def _prepare(unit: Unit, aliases: Mapping[str, str]) -> Unit:
+    ends = dict.fromkeys([*aliases.values(), *(name.id for name in unit.names("linked"))])  # An alias renames an end.
     # Another tool's warning is only a text, so that text is its subject.
     warnings = (replace(own, subject=own.message) if own.code == WARNING_CODE else own for own in unit.warnings)
     return replace(
         unit,
         warnings=tuple(warnings),
         has_final_ids=True,
-        placeholders=tuple(_placeholder(node) for node in dangling if is_table(node)),
+        placeholders=tuple(_placeholder(node) for node in ends if is_table(node)),
         relayed_codes=(WARNING_CODE,),
     )
 

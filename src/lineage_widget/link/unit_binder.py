@@ -1,6 +1,6 @@
 """Bind the writes of one Unit, given the columns of the tables that they scan."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
@@ -41,33 +41,30 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     edges: tuple[ColumnEdge, ...]
     outputs: bytes
     output_count: int
+    #: The strongest transform into each of the outputs, by its lower-cased name.
+    transforms: dict[str, Transform]
     row_columns: tuple[tuple[str, str], ...]
     unused_columns: tuple[tuple[str, str], ...]
     warnings: tuple[Diagnostic, ...]
-    #: The columns that it gives its target, the strongest transform into each, and whether they are all of the table's.
+    #: The columns that it gives its target, and whether they are all of the table's.
     names: tuple[str, ...]
-    transforms: tuple[Transform | None, ...]
     complete: bool
     #: (table, column) of each column that it uses and that the table did not list in this spelling.
     unlisted: tuple[tuple[str, str], ...]
 
-    def block(self) -> BoundStep:
+    def bound_step(self) -> BoundStep:
         edges = PackedEdges(self.packed_edges) if self.packed_edges else self.edges
         return BoundStep(self.step, edges, PackedOutputs(self), self.row_columns, self.unused_columns)
 
 
 class PackedOutputs(Deferred[Output]):
-    __slots__ = ("_names", "_transforms")
+    """Outputs whose `transforms` can be read without decoding them."""
+
+    __slots__ = ("transforms",)
 
     def __init__(self, result: Result) -> None:
         super().__init__(result.outputs, result.output_count, _decode_outputs)
-        self._names, self._transforms = result.names, result.transforms
-
-    def transforms(self) -> dict[str, Transform]:
-        """By lower-cased name, without decoding anything."""
-        return {
-            name.lower(): transform for name, transform in zip(self._names, self._transforms, strict=True) if transform
-        }
+        self.transforms = result.transforms
 
 
 class Table(Struct, frozen=True, array_like=True, gc=False):
@@ -90,15 +87,15 @@ class Job(Struct, array_like=True):
     tables: dict[int, Table]
 
 
-def shapes() -> Callable[[Table], Shape]:
+def shape_cache() -> Callable[[Table], Shape]:
     """Writes that read one table tend to follow each other, and shapes are too large to keep them all."""
     return lru_cache(2048)(lambda table: named_shape(table.id, table.names, table.generated, table.complete))
 
 
 @contextmanager
 def service(_: str) -> Iterator[Callable[[bytes], list[Result]]]:
-    """What a worker does."""
-    shape_of, jobs, plans = shapes(), msgpack.Decoder(list[Job]), msgpack.Decoder(Plan)
+    """The function with which a worker process binds a batch of Jobs."""
+    shape_of, jobs, plans = shape_cache(), msgpack.Decoder(list[Job]), msgpack.Decoder(Plan)
 
     def answer(job: Job) -> Result:
         scanned = {at: shape_of(table) for at, table in job.tables.items()}
@@ -112,14 +109,13 @@ class UnitBinder:
         self._plan, self._writes, self._file = plan, writes, file
         self._reach = Reach(self._plan)
         self._binder = Binder(self._plan, shape_of)
-        #: For each operator, the first write that needs it. That write reports the operator's doubts.
-        self._owners: dict[int, int] = {}
         self._needed = [self._reach.needed([write.op]) for write in writes]
-        for position, needed in reversed(list(enumerate(self._needed))):
-            self._owners.update(dict.fromkeys(needed, position))
+        #: For each operator, the first write that needs it. That write reports the operator's doubts.
+        self._owners = {at: position for position in reversed(range(len(writes))) for at in self._needed[position]}
 
     def bind(self, position: int, ends: Ends) -> Result:
         write, file, binder = self._writes[position], self._file, self._binder
+        span = write.at if write.at.file else replace(write.at, file=file)
         slots: list[Slot] = []
         via: tuple[str, ...] = ()
         failures = []
@@ -129,11 +125,9 @@ class UnitBinder:
                 slots, via = output_slots(binder.relations[write.op])
         except TooWide as error:
             message = f"Cannot trace this step's columns: {error}. Its tables are kept."
-            failures.append(Diagnostic("unreadable-statement", message, write.at.file or file, write.at.line or None))
+            failures.append(Diagnostic("unreadable-statement", message, span.file, span.line or None))
         except Exception as error:
-            failures.append(
-                fault(error, "This step's columns are not traced", replace(write.at, file=write.at.file or file))
-            )
+            failures.append(fault(error, "This step's columns are not traced", span))
         edges, outputs = written(ends.target, slots, via, file, write.at) if ends.target else ([], [])
         if any(isinstance(self._plan[at], Align) for at in self._needed[position]):  # Only now are its names known.
             edges, outputs = list(map(without_secret_value, edges)), list(map(without_secret_value, outputs))
@@ -151,12 +145,12 @@ class UnitBinder:
             tuple(f"{table}.{column}" for table, column in _without(rows, origins)),
             predicates(self._plan, used),
             ends.container,
-            write.at.file or file,
-            write.at.line or None,
-            write.at.cell or None,
+            span.file,
+            span.line or None,
+            span.cell or None,
             write.partial or bool(failures),
             clauses=clauses(self._plan, used),
-            end_line=write.at.end_line or None,
+            end_line=span.end_line or None,
         )
         own = (doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position)
         names = tuple([slot.name for slot in slots if slot.name != STAR])
@@ -167,11 +161,11 @@ class UnitBinder:
             () if packed else tuple(edges),
             msgpack.encode(outputs),
             len(outputs),
+            {output.column.lower(): output.transform for output in outputs},
             tuple(rows),
             tuple(unused),
             (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
             names,
-            tuple(map({output.column: output.transform for output in outputs}.get, names)),
             write.columns == "all" and len(names) == len(slots) > 0,
             self._unlisted(position, [*origins, *rows, *unused]),
         )
@@ -180,34 +174,12 @@ class UnitBinder:
         scans = (at for at in self._needed[position] if isinstance(self._plan[at], Scan))
         shapes = [shape for at in scans if (shape := self._binder.shape_of(at))]
         unlisted = set(origins).difference(*(shape.origins for shape in shapes))
-        return (
-            tuple(dict.fromkeys(origin for origin in origins if origin in unlisted and origin[1] != STAR))
-            if unlisted
-            else ()
-        )
+        return tuple(dict.fromkeys([origin for origin in origins if origin in unlisted and origin[1] != STAR]))
 
 
 def _without(origins: Iterable[Origin], others: Collection[Origin]) -> list[Origin]:
-    """Those that are not among the others in any letter case."""
+    """The origins that are not among the others in any letter case."""
     left = [origin for origin in origins if origin not in others]
     tables = {table for table, _ in left}
     taken = {(table, column.lower()) for table, column in others if table in tables} if left else ()
     return [(table, column) for table, column in left if (table, column.lower()) not in taken]
-
-
-def respell(block: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> BoundStep:
-    """The block with each column spelt as its table lists it, and each edge once."""
-
-    def spelt(table: str, column: str) -> str:
-        return spellings(table).get(column.lower(), column)
-
-    edges = {}
-    for edge in block.edges:
-        source, target = spelt(edge.source, edge.source_column), spelt(edge.target, edge.target_column)
-        edges[edge.source, source, target] = replace(edge, source_column=source, target_column=target)
-    outputs = tuple(replace(output, column=spelt(output.node, output.column)) for output in block.outputs)
-    filters = set(block.step.filter_columns)
-    rows = {(table, spelt(table, column)): f"{table}.{column}" in filters for table, column in block.row_columns}
-    step = replace(block.step, filter_columns=tuple(f"{t}.{c}" for (t, c), only in rows.items() if only))
-    unused = dict.fromkeys((table, spelt(table, column)) for table, column in block.unused_columns)
-    return BoundStep(step, tuple(edges.values()), outputs, tuple(rows), tuple(unused))
