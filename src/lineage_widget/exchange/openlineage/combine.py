@@ -67,7 +67,10 @@ class _Log:
             runs[(run.run_id, job and job.pair) if run and run.run_id else len(runs)].append(logged)
         for events in runs.values():
             self._add_run(events)
-        self._add_steps()
+        writing = {key for key, target in self.loads if target}
+        for (key, target), load in self.loads.items():
+            if target or key not in writing:
+                self.builders[load.place[0]].blocks.append(_stated_step(load, self.steps[key], key in self.our_steps))
         self._declare(found, mentioned)
 
     def _add_run(self, events: Sequence[_LoggedEvent]) -> None:
@@ -133,12 +136,6 @@ class _Log:
             self.unlisted.add(node)
         return listed or name
 
-    def _add_steps(self) -> None:
-        writing = {key for key, target in self.loads if target}
-        for (key, target), load in self.loads.items():
-            if target or key not in writing:
-                self.builders[load.place[0]].blocks.append(_block(load, self.steps[key], key in self.our_steps))
-
     def _declare(self, found: Sequence[_LoggedEvent], mentioned: Sequence[tuple[Pair, _LoggedEvent]]) -> None:
         written = {target for _, target in self.loads}
         busy = {self.steps[key].container for key, _ in self.loads}
@@ -150,9 +147,8 @@ class _Log:
             if key not in distinct:
                 distinct.add(key)
                 is_placed = declaration.at.file or declaration.name.exact
-                self.builders[logged.unit].declarations.append(
-                    declaration if is_placed else replace(declaration, at=SourceSpan(logged.line or 0))
-                )
+                at = declaration.at if is_placed else SourceSpan(logged.line or 0)
+                self.builders[logged.unit].declarations.append(replace(declaration, at=at))
 
         for logged in reversed(found):  # The first declaration wins, and the latest event should.
             for dataset in logged.event.datasets():
@@ -181,9 +177,8 @@ class _Log:
         columns = tuple(Column(own.name, own.type, description=own.description) for own in dataset.schema_fields())
         if facets.ours and facets.ours.node:
             more = facets.ours.columns
-            return facets.ours.node.declaration(
-                tuple(more[column.name].onto(column) if column.name in more else column for column in columns)
-            )
+            columns = tuple(more[column.name].onto(column) if column.name in more else column for column in columns)
+            return facets.ours.node.declaration(columns)
         if node in self.names.ours:
             return Declaration(Name(node, exact=True), declares=False, kind=self.names.ours[node].kind)
         is_view = facets.dataset_type and "VIEW" in (facets.dataset_type.dataset_type or "").upper()
@@ -206,7 +201,7 @@ def _moment(text: str | None) -> float:
     return moment.timestamp() if moment else -math.inf
 
 
-def _block(load: Load, facts: StepFacts, is_ours: bool) -> BoundStep:
+def _stated_step(load: Load, facts: StepFacts, is_ours: bool) -> BoundStep:
     step = replace(facts.step((load.target,) if load.target else ()), reads=tuple(load.reads))
     if is_ours:
         return stated_block(step, load.edges.values(), load.rows, facts.unfed)
@@ -256,8 +251,7 @@ def _facet_datasets(event: Event) -> list[Pair]:
     """The datasets that only a facet may name."""
     stated = list(_lineage_facets(event))
     pairs = [pair for pair, lineage in stated if lineage.type != "JOB"]
-    pairs += [pair for _, lineage in stated for pair in lineage.input_datasets()]
-    return list(dict.fromkeys(pairs))
+    return list(dict.fromkeys([*pairs, *(pair for _, lineage in stated for pair in lineage.input_datasets())]))
 
 
 def _job_ids(pairs: Sequence[Pair]) -> dict[Pair, str]:

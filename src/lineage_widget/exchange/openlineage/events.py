@@ -13,6 +13,7 @@ from lineage_widget.exchange.extension import PRODUCER
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Events
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.text import json_cause, tidy_json
+from lineage_widget.model.records import Source
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 
@@ -51,17 +52,18 @@ def _check_events(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) ->
         try:
             event, faults = _convert_event(item)
         except (msgspec.ValidationError, UnicodeError) as error:
-            message = f"{'The event' if line else f'Event {number}'} was skipped: {error}."
-            unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
+            _warn(unit, f"{'The event' if line else f'Event {number}'} was skipped: {error}.", line)
             continue
         events.append((event, line))
         are_ours = are_ours and item.get("producer") == PRODUCER_URI
         for fault in faults:
-            message = f"A facet of {'the event' if line else f'event {number}'} was skipped: {fault}."
-            unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
-    built = unit.build("openlineage")
-    source = replace(built.source, producer=PRODUCER if are_ours and events else None)
-    return replace(built, source=source, payload=Events(events))
+            _warn(unit, f"A facet of {'the event' if line else f'event {number}'} was skipped: {fault}.", line)
+    source = Source(unit.file, "openlineage", producer=PRODUCER if are_ours and events else None)
+    return replace(unit.build(source.format), source=source, payload=Events(events))
+
+
+def _warn(unit: UnitBuilder, message: str, line: int | None) -> None:
+    unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
 
 
 def _convert_event(item: Any) -> tuple[Event, list[str]]:
@@ -92,9 +94,7 @@ def _scan_values(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
             value, position = decode(text, start)
         except (ValueError, RecursionError) as error:
             cause = json_cause(error) if isinstance(error, json.JSONDecodeError) else "it is too deep"
-            unit.warn(
-                "invalid-openlineage", f"The event is not valid JSON, and was skipped: {cause}.", SourceSpan(line)
-            )
+            _warn(unit, f"The event is not valid JSON, and was skipped: {cause}.", line)
             indent = start - text.rfind("\n", 0, start) - 1
             following = (found for found in _LINE.finditer(text, start + 1) if len(found[0]) <= indent)
             position = next((found.end() for found in following), len(text))

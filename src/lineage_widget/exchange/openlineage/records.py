@@ -28,7 +28,7 @@ class Transformation(Record, frozen=True):
     masking: bool | None = None
 
 
-class Input(Record, frozen=True):
+class Input(Named, frozen=True):
     """A field, a whole dataset or a job that something comes from. A job without a name is the event's own."""
 
     namespace: str = ""
@@ -41,10 +41,6 @@ class Input(Record, frozen=True):
     def __post_init__(self) -> None:
         if self.type != "JOB" and not self.name:
             raise ValueError("An input needs a `name`")
-
-    @property
-    def pair(self) -> Pair:
-        return self.namespace, self.name
 
 
 class FieldLineage(Record, frozen=True):

@@ -1,7 +1,7 @@
 """From the arguments of `from_fabric` to Inputs. The workspace is held in memory alone, so it is never cached."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
@@ -100,14 +100,12 @@ def _items(api: Api, workspace: str) -> tuple[list[Download], list[Diagnostic]]:
         folder = re.sub(r"[/\\]", "_", f"{name}.{kind}")
         items.append(Download(id, kind, name, str(entry.get("description") or ""), folder))
     folders = Counter(item.folder.lower() for item in items)
-    unread: dict[str, list[str]] = defaultdict(list)
     for item in items:
         if folders[item.folder.lower()] > 1:
             item.folder = f"{item.id}/{item.folder}"
-        if item.type in _UNREAD:
-            unread[item.type].append(item.name)
-    for kind, names in sorted(unread.items()):
-        message = f"Items of the type {kind} are not read, so their lineage is missing: {', '.join(sorted(names))}."
+    for kind in sorted({item.type for item in items}.intersection(_UNREAD)):
+        names = sorted(item.name for item in items if item.type == kind)
+        message = f"Items of the type {kind} are not read, so their lineage is missing: {', '.join(names)}."
         warnings.append(Diagnostic("unsupported-item", message))
     return items, warnings
 
@@ -137,8 +135,8 @@ def _listing(items: Sequence[Download], warnings: Sequence[Diagnostic]) -> Unit:
     for item in sorted(items, key=lambda item: item.folder):
         unit.warnings += item.warnings
         settings = item.files.get("lakehouse.metadata.json")
-        lakehouse = Item(item.type, item.name, has_schemas=None if settings is None else settings != b"{}")
-        lakehouse = lakehouse._replace(object_id=item.id.lower())
+        has_schemas = None if settings is None else settings != b"{}"
+        lakehouse = Item(item.type, item.name, has_schemas=has_schemas, object_id=item.id.lower())
         for table in item.tables:
             name, inside = str(table.get("name") or ""), str(table.get("location")).partition("/Tables/")[2]
             has_schema = lakehouse.has_schemas is not False and inside.strip("/").count("/") == 1

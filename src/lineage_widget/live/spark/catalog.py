@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -79,12 +80,10 @@ class Catalog:
             names = {row[0] for row in self._session.rows("SHOW CATALOGS")}
         except Refused as refusal:
             raise LineageError(f"Spark could not list its catalogs: {refusal}. Name them with catalogs=.") from None
-        try:
+        with suppress(Refused):
             keys = self._session.ask(lambda: self._session.spark.sql("SET").select("key").collect())
-        except Refused:
-            keys = []
-        plugged = (row[0].split(".") for row in keys if row[0].startswith("spark.sql.catalog."))
-        names.update(parts[3] for parts in plugged if len(parts) == 4 and parts[3] != SESSION_CATALOG)
+            plugged = (row[0].split(".") for row in keys if row[0].startswith("spark.sql.catalog."))
+            names.update(parts[3] for parts in plugged if len(parts) == 4 and parts[3] != SESSION_CATALOG)
         if "hive_metastore" in names:  # On Databricks, two names for one catalog.
             names.discard(SESSION_CATALOG)
         return sorted(names.difference(_BUILT_IN))
@@ -97,15 +96,11 @@ class Catalog:
             try:
                 rows = self._session.rows(f"SHOW NAMESPACES IN {quoted(parent)}")
             except Refused as refusal:
-                if len(parent) > 1:  # Most catalogs have one level, and some say so with an error.
-                    break
-                self._warn("unreadable-catalog", parent, "The catalog cannot be listed", refusal, "USE CATALOG")
-                rows = []
-            new = [
-                one
-                for row in rows
-                if (one := (catalog, *DottedName.parse(row[0]))) not in found and len(one) > len(parent)
-            ]
+                if len(parent) == 1:  # Most catalogs have one level, and some say so with an error below it.
+                    self._warn("unreadable-catalog", parent, "The catalog cannot be listed", refusal, "USE CATALOG")
+                break
+            listed = [(catalog, *DottedName.parse(row[0])) for row in rows]
+            new = [schema for schema in listed if schema not in found and len(schema) > len(parent)]
             found += new
             if catalog != SESSION_CATALOG and not any(schema[-1].lower() == _INDEX for schema in found):
                 pending += new
@@ -120,17 +115,11 @@ class Catalog:
             )
         except Refused:
             return None
-        return [
-            Table(
-                (catalog, schema, name),
-                "VIEW" in type,
-                comment,
-                owner,
-                path if type == "EXTERNAL" else None,
-                is_indexed=True,
-            )
-            for schema, name, type, comment, owner, path in rows
-        ]
+        tables = []
+        for schema, name, type, comment, owner, path in rows:
+            location = path if type == "EXTERNAL" else None
+            tables.append(Table((catalog, schema, name), "VIEW" in type, comment, owner, location, is_indexed=True))
+        return tables
 
     def _read_indexed_columns(self, tables: Sequence[Table]) -> None:
         by_name = {table.parts[1:]: table for table in tables}
@@ -143,13 +132,10 @@ class Catalog:
             fields = ("table_schema", "table_name", "ordinal_position", "column_name", "full_data_type", "comment")
             return sorted(frame.select(*fields).collect(), key=lambda row: row[2])
 
-        try:
-            rows = self._session.ask(ask, is_heavy=True)
-        except Refused:
-            return  # Each is then described on its own.
-        for schema, name, _, column, type, comment in rows:
-            if table := by_name.get((schema, name)):
-                table.columns.append(Column(column, type, description=comment or None))
+        with suppress(Refused):  # Each is then described on its own.
+            for schema, name, _, column, type, comment in self._session.ask(ask, is_heavy=True):
+                if table := by_name.get((schema, name)):
+                    table.columns.append(Column(column, type, description=comment or None))
 
     def _list_by_show(self, schema: tuple[str, ...]) -> list[Table]:
         try:
@@ -157,10 +143,9 @@ class Catalog:
         except Refused as refusal:
             self._warn("unreadable-catalog", schema, "The schema cannot be listed", refusal, "USE SCHEMA")
             return []
-        try:
+        views = names  # Any may be one, until it is described.
+        with suppress(Refused):
             views = {row[1] for row in self._session.rows(f"SHOW VIEWS IN {quoted(schema)}") if not row[2]}
-        except Refused:
-            views = names  # Any may be one, until it is described.
         return [Table((*schema, name), name in views) for name in names | views]
 
     def _describe(self, table: Table) -> None:
@@ -177,7 +162,7 @@ class Catalog:
         table.is_view = bool(table.query) or "VIEW" in details.get("Type", "")
         table.home = DottedName.parse(details.get("View Catalog and Namespace") or "") or table.parts[:-1]
         listed = details.get("View Query Output Columns", "")[1:-1]
-        outputs = [a.replace("``", "`") or b for a, b in _LISTED.findall(listed)]
+        outputs = [ticked.replace("``", "`") or bare for ticked, bare in _LISTED.findall(listed)]
         if _STAR.search(table.query) and len({name.lower() for name in outputs}) == len(table.columns) == len(outputs):
             table.outputs = tuple(outputs)
         table.comment, table.owner = details.get("Comment") or table.comment, details.get("Owner") or table.owner

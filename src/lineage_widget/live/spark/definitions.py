@@ -70,9 +70,8 @@ def _define(unit: UnitBuilder, view: Table) -> None:
     script.finish()
     made = Name(view.id, exact=True)
     unit.writes[mark.writes :] = [replace(write, target=made) for write in unit.writes[mark.writes :]]
-    unit.declarations[mark.declarations :] = [
-        node for node in unit.declarations[mark.declarations :] if node.kind == "file"
-    ]
+    declared = unit.declarations[mark.declarations :]
+    unit.declarations[mark.declarations :] = [node for node in declared if node.kind == "file"]
     for position in range(first_op, len(unit.plan)):
         if isinstance(op := unit.plan[position], Scan) and is_table(op.table.id):
             unit.plan[position] = replace(op, table=Name(table_key(op.table.id), exact=True))

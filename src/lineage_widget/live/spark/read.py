@@ -145,6 +145,5 @@ def _first_day(since: object) -> date:
             return date.fromisoformat(since) if len(since) <= 10 else datetime.fromisoformat(since)
     if isinstance(since, date):
         return since
-    raise LineageError(
-        f"since takes a number of days, a timedelta, a date or text such as '2026-01-31', not {since!r}."
-    )
+    forms = "a number of days, a timedelta, a date or text such as '2026-01-31'"
+    raise LineageError(f"since takes {forms}, not {since!r}.")

@@ -1,6 +1,7 @@
 """From a focus outward, one query a hop, along observed edges and the queries of views."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from lineage_widget.live.spark.catalog import Catalog
@@ -22,23 +23,14 @@ class Reached:
     events: Events = field(default_factory=dict)
 
 
-class _Locations:
-    """Where code reaches a table by its path, the log has that path alone."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._tables: dict[str, set[str]] = defaultdict(set)
-
-    def add(self, table: str, path: str | None) -> None:
+def _with_other_names(nodes: set[str], paths: Iterable[tuple[str, str | None]]) -> set[str]:
+    """Where code reaches a table by its path, the log has that path alone. A path of several tables is none of them."""
+    tables: dict[str, set[str]] = defaultdict(set)
+    for table, path in paths:
         if table and path:
-            self._tables[path.rstrip("/")].add(table)
-
-    def with_other_names(self, nodes: set[str]) -> set[str]:
-        """The nodes under each of their names. A path that several tables have is none of them."""
-        for id, table in self._catalog.tables.items():
-            self.add(id, table.location)
-        groups = ({path, f"{path}/", *tables} for path, tables in self._tables.items() if len(tables) == 1)
-        return nodes.union(*(names for names in groups if not names.isdisjoint(nodes)))
+            tables[path.rstrip("/")].add(table)
+    groups = ({path, f"{path}/", *own} for path, own in tables.items() if len(own) == 1)
+    return nodes.union(*(names for names in groups if not names.isdisjoint(nodes)))
 
 
 def table_meant(focus: str, catalog: Catalog, log: Log | None) -> str:
@@ -66,11 +58,12 @@ def walk(start: str, direction: Direction, depth: int | None, catalog: Catalog, 
     up = {start} if direction != "downstream" else set()
     down = {start} if direction != "upstream" else set()
     above, below, hops = set(up), set(down), 0
-    locations = _Locations(catalog)
+    paths: set[tuple[str, str | None]] = set()
     while (up or down) and hops != depth:
         if log:
             catalog.read(id for id in up | down if id in catalog.tables and not catalog.tables[id].is_indexed)
-            up, down = locations.with_other_names(up), locations.with_other_names(down)
+            paths.update((id, table.location) for id, table in catalog.tables.items())
+            up, down = _with_other_names(up, paths), _with_other_names(down, paths)
             above |= up
             below |= down
         views = {node for node in up if node in catalog.tables and catalog.tables[node].is_view}
@@ -82,8 +75,7 @@ def walk(start: str, direction: Direction, depth: int | None, catalog: Catalog, 
             if event.is_direct or depth is None:  # A table behind a view is further away than its row says.
                 source, target = ends(event)
                 reached.events[event] = day
-                locations.add(event.source, event.source_path)
-                locations.add(event.target, event.target_path)
+                paths |= {(event.source, event.source_path), (event.target, event.target_path)}
                 sources.add(source if target in up else "")
                 targets.add(target if source in down else "")
         up, down, hops = sources - above - {""}, targets - below - {""}, hops + 1

@@ -8,7 +8,7 @@ more of the columns that are read. Any other tie is left open.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from lineage_widget.model.names import Name, is_table
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.expressions import Expr, Item, Ref
 from lineage_widget.plan.identity import Identities
-from lineage_widget.plan.operators import Operator, Plan, Project, Scan
+from lineage_widget.plan.operators import Operator, Project, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.unit import Candidates, Unit, Write
 
@@ -51,14 +51,17 @@ class _Catalogs:
 
     def __init__(self, units: Sequence[Unit], key: Callable[[int, Name], str]) -> None:
         self._units, self._key = units, key
-        self._plans: dict[int, tuple[Plan, Reach]] = {}
+        self._tables = self._index_tables()
+        self._names = {catalog for tables in self._tables.values() for catalog in tables}
+        self._plan = cache(lambda index: units[index].operators())
+        self._reach = cache(lambda index: Reach(self._plan(index)))
 
     def place(self, uses: list[_Use]) -> Iterator[tuple[int, Candidates]]:
         """For the names that share one `catalog` key."""
         own = {self._key(at, name) for at in {index for index, _ in uses} for name in self._units[at].names("written")}
         fits = {_schema_and_table(name): self._tables.get(_schema_and_table(name), {}) for _, name in uses}
         key = uses[0][1].catalog
-        if key in self._catalogs:  # It is a catalog's name after all.
+        if key in self._names:  # It is a catalog's name after all.
             for index, name in uses:
                 table = fits[_schema_and_table(name)].get(key)
                 yield index, Candidates(name, (table,) if table else ())
@@ -100,8 +103,7 @@ class _Catalogs:
             else:
                 yield index, Candidates(name, ())
 
-    @cached_property
-    def _tables(self) -> dict[str, dict[str, str]]:
+    def _index_tables(self) -> dict[str, dict[str, str]]:
         """By `schema.table`, the id of the table that each catalog has under that name."""
         tables: dict[str, dict[str, str]] = defaultdict(dict)
         for index, unit in enumerate(self._units):
@@ -116,10 +118,6 @@ class _Catalogs:
                     catalog, schema, *_ = (*(before or [""]), "dbo")
                     tables[f"{schema}.{table}"].setdefault(catalog, key)
         return tables
-
-    @cached_property
-    def _catalogs(self) -> set[str]:
-        return {catalog for tables in self._tables.values() for catalog in tables}
 
     @cached_property
     def _writes(self) -> dict[str, list[tuple[int, Write]]]:
@@ -140,11 +138,7 @@ class _Catalogs:
         }
 
     def _operators_behind(self, index: int, write: Write) -> list[Operator]:
-        if index not in self._plans:
-            plan = self._units[index].operators()
-            self._plans[index] = plan, Reach(plan)
-        plan, reach = self._plans[index]
-        return [plan[position] for position in reach.used([write.op])]
+        return [self._plan(index)[position] for position in self._reach(index).used([write.op])]
 
     def _columns_read(self, index: int, name: Name) -> set[str]:
         """The columns that the steps which read the table use, less those that they make."""

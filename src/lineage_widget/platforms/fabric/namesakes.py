@@ -7,7 +7,7 @@ mean several items, the ids in each take its workspace in front: `hr.gold.facts`
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -32,7 +32,10 @@ def combine(units: Units) -> list[Unit]:
     result = list(units)
     for index, root in roots.items():
         result[index] = _rename(units[index], partial(namesakes.new_name, root))
-    made = [name for unit in result for name in _made(unit)] if namesakes.split else []
+    made: list[Name] = []
+    for unit in result if namesakes.split else ():
+        made += [node.name for node in unit.declarations if node.declares and node.kind != "file"]
+        made += unit.names("written")
     by_rest = {_without_prefix(name): name.id for name in reversed(made) if name.home}
     known = {name.id for name in made}.union(*{id(own.aliases): own.aliases for own in units.origins}.values())
     for index in roots if by_rest else ():
@@ -58,11 +61,6 @@ def _rename(unit: Unit, new_name: Callable[[Name], Name]) -> Unit:
             same_as = tuple(new_name(replace(old.name, id=other)).id for other in old.same_as)
             declarations[position] = replace(old, name=replace(old.name, home=()), same_as=same_as)
     return replace(renamed, declarations=tuple(declarations))
-
-
-def _made(unit: Unit) -> Iterator[Name]:
-    yield from (node.name for node in unit.declarations if node.declares and node.kind != "file")
-    yield from unit.names("written")
 
 
 def _without_prefix(name: Name) -> str:

@@ -8,7 +8,7 @@ from lineage_widget.model.names import table_id
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import Unit, UnitBuilder
-from lineage_widget.readers.tables.join import join_set
+from lineage_widget.readers.tables.join import TableSet
 from lineage_widget.readers.tables.payload import FORMAT, Sheet, sheets_in
 from lineage_widget.readers.tables.recognise import skipped_warning
 from lineage_widget.readers.tables.sheets import SIDES, position
@@ -16,7 +16,6 @@ from lineage_widget.readers.tables.sheets import SIDES, position
 
 def combine(units: Units) -> list[Unit | None]:
     """A file whose tables belong to no set turns out to be unrelated, and is left out."""
-    result: list[Unit | None] = list(units)
     sheets = {index: own for index, unit in enumerate(units) if (own := sheets_in(unit))}
     builders = {index: UnitBuilder(units[index].source.file) for index in sheets}
     has_doubts = any(sheet.doubt for own in sheets.values() for sheet in own)
@@ -25,8 +24,9 @@ def combine(units: Units) -> list[Unit | None]:
         sheets[index] = tuple(sheet for sheet in sheets[index] if _is_lineage(sheet, known, builder))
     unrelated = {index for index, own in sheets.items() if own}
     for members in _sets(sheets, units.locations):
-        join_set([(sheet, builders[index]) for index in members for sheet in sheets[index]])
+        TableSet([(sheet, builders[index]) for index in members for sheet in sheets[index]]).join()
         unrelated.difference_update(members)
+    result: list[Unit | None] = list(units)
     for index, builder in builders.items():
         builder.warnings[:0] = units[index].warnings
         result[index] = None if index in unrelated else builder.build(FORMAT)

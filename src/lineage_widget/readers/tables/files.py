@@ -3,9 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
 
 from lineage_widget.inputs.csv_rows import likely_delimiters, read_rows
@@ -20,15 +19,15 @@ from lineage_widget.readers.tables.sheets import MOST_COLUMNS, ROLES, Grid, role
 #: Excel's own limit.
 _MOST_ROWS = 1 << 20
 _CONTROL = re.compile(r"_x00[01][0-9A-Fa-f]_")
+_OPEN_QUOTE = "The row was skipped: a quote in it is never closed."
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_csv(file: InputFile) -> Unit | None:
     """None for any other CSV file."""
     try:
-        if not any(
-            any(recognise_table(file.stem, grid(), is_named=file.named)) for grid in _grids_by_delimiter(file.head)
-        ):
+        found = (recognise_table(file.stem, grid, is_named=file.named) for grid in _csv_grids(file.head, []))
+        if not any(sheet or warning for sheet, warning in found):
             return None
     except Unreadable:
         if roles_named(file.stem):
@@ -56,53 +55,43 @@ def read_sheets(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
     """`name` is the table's, where the file has only one."""
     sheets: list[Sheet] = []
     problems: list[Diagnostic] = []
-    if file.suffix in (".xlsx", ".xlsm"):
-        tables = _worksheets(file, name)
-    else:
-        tables = iter([(name, list(_grids_by_delimiter(file.text, problems)), True)])
-    for title, readings, is_whole in tables:
-        found = Recognition()
-        for grid in readings:
+    is_workbook = file.suffix in (".xlsx", ".xlsm")
+    tables = _worksheets(file, name) if is_workbook else [(name, _csv_grids(file.text, problems), True)]
+    for title, grids, is_whole in tables:
+        best = Recognition()
+        for grid in grids:
             # Whoever picks a workbook may well mean only some of its sheets.
-            other = recognise_table(title, grid(), is_meant=is_meant, is_named=file.named and is_whole)
-            found = max(
-                found,
-                other,
-                key=lambda reading: (bool(reading.sheet), len(reading.warning.message) if reading.warning else 0),
-            )
-            if found.sheet:
-                sheets.append(found.sheet)
+            found = recognise_table(title, grid, is_meant=is_meant, is_named=file.named and is_whole)
+            best = max(best, found, key=lambda own: (bool(own.sheet), len(own.warning.message) if own.warning else 0))
+            if best.sheet:
+                sheets.append(best.sheet)
                 break
-        problems += [found.warning] if found.warning else []
+        problems += [best.warning] if best.warning else []
     return sheets_unit(file.path, sheets, problems)
 
 
-def _grids_by_delimiter(text: str, problems: list[Diagnostic] | None = None) -> Iterator[Callable[[], Grid]]:
-    """The text's rows under each likely delimiter."""
-    for delimiter in likely_delimiters(text):
-        yield partial(_csv_rows, text, delimiter, [] if problems is None else problems)
+def _csv_grids(text: str, problems: list[Diagnostic]) -> list[Grid]:
+    """The text's rows under each likely delimiter. They are read only when asked for."""
+
+    def rows(delimiter: str) -> Grid:
+        for line, cells in read_rows(text, delimiter, comments=("# ", "```")):
+            if cells is None:
+                problems.append(Diagnostic("invalid-row", _OPEN_QUOTE, None, line))
+            else:
+                yield line, cells
+
+    return list(map(rows, likely_delimiters(text)))
 
 
-def _csv_rows(text: str, delimiter: str, problems: list[Diagnostic]) -> Grid:
-    for line, cells in read_rows(text, delimiter, comments=("# ", "```")):
-        if cells is None:
-            problems.append(
-                Diagnostic("invalid-row", "The row was skipped: a quote in it is never closed.", None, line)
-            )
-        else:
-            yield line, cells
-
-
-def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable[[], Grid]], bool]]:
+def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Grid], bool]]:
     """Each sheet's name and cells, and whether it is the workbook's only one."""
     import openpyxl
 
     def rows(title: str) -> Grid:
         with _as_workbook():
-            cells = islice(book[title].iter_rows(values_only=True), _MOST_ROWS)
-            yield from (
-                (number, [*map(_unescape_controls, row[:MOST_COLUMNS])]) for number, row in enumerate(cells, 1) if row
-            )
+            for number, row in enumerate(islice(book[title].iter_rows(values_only=True), _MOST_ROWS), 1):
+                # Excel keeps a control character as `_x000D_`, and openpyxl leaves it so.
+                yield number, [_CONTROL.sub(" ", own) if isinstance(own, str) else own for own in row[:MOST_COLUMNS]]
 
     data = file.data
     if data.startswith(_COMPOUND_FILE):
@@ -124,12 +113,7 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Callable
             else:
                 is_open = not roles_named(sheet.title) and (not own or bool(own.doubt))
                 is_unnamed = is_open and bool(roles_named(name) and recognise_table(name, rows(sheet.title)).sheet)
-            yield name if is_unnamed else sheet.title, [partial(rows, sheet.title)], len(book.worksheets) == 1
-
-
-def _unescape_controls(value: object) -> object:
-    """Excel keeps a control character as `_x000D_`, and openpyxl leaves it so."""
-    return _CONTROL.sub(" ", value) if isinstance(value, str) else value
+            yield name if is_unnamed else sheet.title, [rows(sheet.title)], len(book.worksheets) == 1
 
 
 @contextmanager

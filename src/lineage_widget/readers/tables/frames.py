@@ -14,7 +14,7 @@ from lineage_widget.readers.tables.sheets import ROLES, Grid, plain, rows_of
 
 #: Drivers whose databases quote names with backticks.
 _BACKTICKS = ("mysql", "mariadb", "databricks", "hive", "bigquery")
-_TITLES = {role.title.lower(): role.title for role in ROLES.values()}
+_TITLES = {role.title.lower() for role in ROLES.values()}
 _CATALOG = "SELECT table_schema, table_name FROM INFORMATION_SCHEMA.TABLES"
 
 
@@ -52,10 +52,8 @@ def frame_grid(frame: Any, name: str) -> Grid:
     if _library(frame) == "duckdb" and hasattr(frame, "columns"):
         return _grid(frame.columns, frame.fetchall())
     if _library(frame) == "pandas" and hasattr(frame, "columns"):
+        frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
         frame = frame.loc[:, ~frame.columns.duplicated()]
-        if any(frame.index.names):
-            frame = frame.reset_index(allow_duplicates=True)
-            frame = frame.loc[:, ~frame.columns.duplicated()]
     import narwhals
 
     try:
@@ -75,9 +73,8 @@ def is_connection(given: object) -> bool:
 def database_grids(connection: Any, schema: str | None) -> dict[str, Grid]:
     """The tables that have one of our names. Only SELECT is sent, and the connection is left open as it was."""
     try:
-        if _library(connection) == "sqlalchemy":
-            return dict(_alchemy_grids(connection, schema))
-        return dict(_cursor_grids(connection, schema))
+        read = _alchemy_grids if _library(connection) == "sqlalchemy" else _cursor_grids
+        return dict(read(connection, schema))
     except LineageError:
         raise
     except Exception as error:  # Each driver has exceptions of its own.
@@ -90,8 +87,7 @@ def _library(value: object) -> str:
 
 
 def _grid(header: Sequence[object], rows: Iterable[Any]) -> Grid:
-    cells = (list(row.values()) if isinstance(row, Mapping) else list(row) for row in rows)
-    return list(enumerate([list(header), *cells], 1))
+    return list(enumerate([list(header), *map(list, rows)], 1))
 
 
 def _metadata_tables(tables: Iterable[Sequence[Any]], schema: str | None) -> list[tuple[str, str]]:
@@ -103,9 +99,8 @@ def _metadata_tables(tables: Iterable[Sequence[Any]], schema: str | None) -> lis
         raise LineageError(f"Several schemas hold metadata tables: {', '.join(chosen)}. Choose one with schema=.")
     if not chosen:
         hint = f"These schemas have one: {', '.join(schemas)}." if schemas else "For other names, pass DataFrames."
-        raise LineageError(
-            f"Found no Entities table in {f'the schema {schema!r}' if schema else 'the database'}. {hint}"
-        )
+        place = f"the schema {schema!r}" if schema else "the database"
+        raise LineageError(f"Found no Entities table in {place}. {hint}")
     return [pair for pair in found if pair[0] == chosen[0]]
 
 

@@ -6,6 +6,7 @@ An entity is the node `TargetZone.TargetName`. Each mapping is a step, once for 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import cast, get_args
 
@@ -20,14 +21,17 @@ from lineage_widget.readers.tables.records import Draft, Record, records, split_
 from lineage_widget.readers.tables.sheets import COLUMNS, key, plain
 
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
+_ID_COLUMN = re.compile("|".join(["(?:entity)?(?:watermark|classification|tag)?id", *COLUMNS["entity"]]))
 _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"model": "model-object"}
-#: The ids of a source, its target and the job.
-_Flow = tuple[str | None, str, str | None]
 
 
-def join_set(sheets: Sequence[tuple[Sheet, UnitBuilder]]) -> None:
-    """What a Sheet's rows give goes to the builder beside it."""
-    _Tables(sheets).join()
+@dataclass
+class _Flow:
+    """From a source to a target, by a job. `row` is the first that says so."""
+
+    row: Record
+    edges: list[ColumnEdge] = field(default_factory=list)
+    is_partial: bool = False
 
 
 class _Index:
@@ -67,17 +71,18 @@ class _Index:
         return found
 
 
-class _Tables:
+class TableSet:
+    """`join` gives what a Sheet's rows say to the builder beside it."""
+
     def __init__(self, sheets: Sequence[tuple[Sheet, UnitBuilder]]) -> None:
         self.sheets = sheets
         self.roles = {sheet.role for sheet, _ in self.sheets}
         self.drafts: dict[str, Draft] = {}
         self.entities, self.jobs = _Index("Entities"), _Index("Jobs")
-        #: For each target: its jobs, and its sources. Each has the row that says so.
+        #: For each target, its jobs, each with the row that says so.
         self.loaders: dict[str, dict[str, Record]] = defaultdict(dict)
-        self.flows: dict[_Flow, Record] = {}
-        self.column_edges: dict[_Flow, list[ColumnEdge]] = defaultdict(list)
-        self.partial: set[_Flow] = set()
+        #: By the ids of source, target and job.
+        self.flows: dict[tuple[str | None, str, str | None], _Flow] = {}
 
     def rows(self, role: str) -> Iterator[Record]:
         return (row for sheet, builder in self.sheets if sheet.role == role for row in records(sheet, builder))
@@ -92,7 +97,7 @@ class _Tables:
             self.read_named_mappings()
         for sheet, builder in self.sheets:
             if sheet.role == "list":
-                self.read_by_names(list(records(sheet, builder)), "source", "target")
+                self.read_by_names(records(sheet, builder), "source", "target")
         self.finish()
 
     def read_by_ids(self) -> None:
@@ -113,22 +118,20 @@ class _Tables:
 
     def read_own_sources(self) -> None:
         rows = [(draft, row, self.own_source(row)) for draft, row in self.entities.ids.values()]
-        self.flows = {(source.id, draft.id, None): row for draft, row, source in rows if source}
+        self.flows = {(source.id, draft.id, None): _Flow(row) for draft, row, source in rows if source}
         if "list" not in self.roles and (alone := next((row for _, row, source in rows if not source), None)):
-            alone.warn(
-                "missing-table", "the entity names no source, and no TargetEntitySources table says what feeds it."
-            )
+            message = "the entity names no source, and no TargetEntitySources table says what feeds it."
+            alone.warn("missing-table", message)
 
     def read_named_mappings(self) -> None:
         """Mappings that hold names need nothing else."""
         for sheet, builder in self.sheets:
-            rows = list(records(sheet, builder)) if sheet.role == "mappings" else []
+            rows = records(sheet, builder) if sheet.role == "mappings" else []
             if rows and not plain(rows[0].title("target_id")).endswith(("id", "key")):
                 self.read_by_names(rows, "source_id", "target_id")
             elif sheet.role != "list":
-                builder.warn(
-                    "missing-table", f"{sheet.name} was skipped, as its ids need the Entities table. Load that too."
-                )
+                message = f"{sheet.name} was skipped, as its ids need the Entities table. Load that too."
+                builder.warn("missing-table", message)
 
     def draft(self, node: str, label: str | None, kind: NodeKind, row: Record, layer: Layer | None = None) -> Draft:
         return self.drafts.setdefault(node.lower(), Draft(node, label, kind, row, layer))
@@ -139,8 +142,7 @@ class _Tables:
         return self.draft(table_id(f"{zone}.{name}" if zone else name), name, "table", row, layer)
 
     def read_entity(self, row: Record) -> None:
-        name = row.get("target_name")
-        if not name:
+        if not (name := row.get("target_name")):
             row.warn("invalid-row", f"{row.title('target_name')} is empty, so the row was skipped.")
         elif not self.entities.is_taken(row, "id"):
             if not row.get("id"):
@@ -157,8 +159,7 @@ class _Tables:
         return self.entity_draft(entity.get("source_zone"), name, entity, "source") if name else None
 
     def read_mapping(self, row: Record) -> None:
-        target = self.entities.require(row, "target_id")
-        if target is None:
+        if not (target := self.entities.require(row, "target_id")):
             return
         source = self.entities.get(row.get("source_id"))
         if source is None:
@@ -190,21 +191,17 @@ class _Tables:
             cause = "names no table" if row.get(lacking) else "is empty"
             row.warn("invalid-row", f"{row.title(lacking)} {cause}, so the row has no edge.")
             return
-        rule = row.get("formula")
+        formula = row.get("formula")
+        formula = formula and without_credentials(formula)
         for (source_name, source), (target_name, target) in product(sources.items(), targets.items()):
             columns = pairs.column_pairs(row, source_name, target_name, ends)
-            if columns is None:
-                row.warn("invalid-row", "it is not plain which column feeds which, so only the tables are linked.")
             used = [meaning for meaning in pairs.MEANINGS if columns or meaning.endswith(("database", "schema"))]
             flow = self.add_flow(row, source, target, start, end, *used)
             if columns is None:
-                self.partial.add(flow)
-            self.column_edges[flow] += [
-                ColumnEdge(
-                    source.id, column, target.id, other, "unknown", rule and without_credentials(rule), line=row.line
-                )
-                for column, other in columns or ()
-            ]
+                row.warn("invalid-row", "it is not plain which column feeds which, so only the tables are linked.")
+                flow.is_partial = True
+            for column, other in columns or ():
+                flow.edges.append(ColumnEdge(source.id, column, target.id, other, "unknown", formula, line=row.line))
 
     def by_name(self, name: str, row: Record) -> Draft:
         prefix, _, rest = name.partition(":")
@@ -218,15 +215,12 @@ class _Tables:
 
     def add_flow(self, row: Record, source: Draft | None, target: Draft, *ends: str) -> _Flow:
         job = self.job_of(row) if row.get("job") else None
-        flow = (source.id if source else None, target.id, job.id if job else None)
-        self.flows.setdefault(flow, row)
         for name, value in row.others(*ends, "job").items():
             target.add_property(name, f"{value} (from {source.id})" if source else value)
-        return flow
+        return self.flows.setdefault((source.id if source else None, target.id, job.id if job else None), _Flow(row))
 
     def read_job(self, row: Record) -> None:
-        name = row.get("job_name") or key(row.get("job_id"))
-        if not name:
+        if not (name := row.get("job_name") or key(row.get("job_id"))):
             row.warn("invalid-row", f"{row.title('job_name')} is empty, so the row was skipped.")
         elif not self.jobs.is_taken(row, "job_id"):
             draft = self.draft(f"job:{name}", name, "job", row)
@@ -272,14 +266,11 @@ class _Tables:
                 draft.add(_details(row).items())
 
     def read_tag(self, row: Record) -> None:
-        draft = self.entities.require(row, "entity")
-        if draft is None:
+        if not (draft := self.entities.require(row, "entity")):
             return
         more = _details(row, "tag", "tag_value", "column")
-        tags = split_names(row.get("tag"))
-        tags += [
-            tag for name in list(more) if re.fullmatch(r"tag\d+", plain(name)) for tag in split_names(more.pop(name))
-        ]
+        numbered = [more.pop(name) for name in list(more) if re.fullmatch(r"tag\d+", plain(name))]
+        tags = [tag for cell in (row.get("tag"), *numbered) for tag in split_names(cell)]
         value = row.get("tag_value") if row.positions["tag_value"] != row.positions["tag"] else None
         if value and value.lower() not in _YES:
             tags = [] if value.lower() in _NO else [f"{tag}:{value}" for tag in tags]
@@ -292,21 +283,14 @@ class _Tables:
 
     def finish(self) -> None:
         mapped = {target for _, target, _ in self.flows}
-        for target in [target for target in self.loaders if target not in mapped]:
-            self.flows[None, target, None] = next(iter(self.loaders[target].values()))
-        for flow, row in self.flows.items():
-            source, target, own_job = flow
-            jobs: list[str | None] = [own_job] if own_job else list(self.loaders.get(target, [None]))
-            for job in jobs:
-                step = Step(
-                    "load" if target in mapped else "write",
-                    (source,) if source else (),
-                    (target,),
-                    container=job,
-                    line=row.line,
-                    partial=flow in self.partial,
-                )
-                row.unit.blocks.append(stated_block(step, self.column_edges.get(flow, ()), ()))
+        for target, loaders in self.loaders.items():
+            if target not in mapped:
+                self.flows[None, target, None] = _Flow(next(iter(loaders.values())))
+        for (source, target, own_job), flow in self.flows.items():
+            kind, reads = "load" if target in mapped else "write", (source,) if source else ()
+            for job in [own_job] if own_job else self.loaders.get(target, [""]):
+                step = Step(kind, reads, (target,), container=job or None, line=flow.row.line, partial=flow.is_partial)
+                flow.row.unit.blocks.append(stated_block(step, flow.edges, ()))
                 if job:
                     self.drafts[target.lower()].add_property("Jobs", job.partition(":")[2])
         for draft in self.drafts.values():
@@ -315,8 +299,5 @@ class _Tables:
 
 def _details(row: Record, *meanings: str) -> dict[str, str]:
     """What a row says about its entity, without the row's own id."""
-    own = re.compile("(?:entity)?(?:watermark|classification|tag)?id")
     cells = row.others("entity", *meanings).items()
-    return {
-        name: value for name, value in cells if not own.fullmatch(plain(name)) and plain(name) not in COLUMNS["entity"]
-    }
+    return {name: value for name, value in cells if not _ID_COLUMN.fullmatch(plain(name))}

@@ -5,7 +5,7 @@ first cells are weighed, and what is still open is settled by the rest of the in
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from lineage_widget.readers.tables.sheets import SIDES, Row, plain, position, positions
@@ -54,9 +54,8 @@ def names_tables(header: Sequence[str]) -> bool:
     sided = [name for name in details if name not in ("column", "columnname")]
     # Firewall rules have zones too, but call their ends by no name.
     has_names = all(end.endswith("name") for end in ends)
-    return any(re.search("table|tbl|view", end) for end in ends) or any(
-        has_names or "zone" not in detail for detail in sided
-    )
+    has_details = any(has_names or "zone" not in detail for detail in sided)
+    return has_details or any(re.search("table|tbl|view", end) for end in ends)
 
 
 def judge_list(name: str, header: Sequence[str], sample: Sequence[Row], *, is_named: bool) -> Verdict:
@@ -67,7 +66,7 @@ def judge_list(name: str, header: Sequence[str], sample: Sequence[Row], *, is_na
     if table.endswith(("lineage", "entitysources")):
         return Verdict("tables")
     both = " and ".join(header[at] for at in ends)
-    columns = [[one for _, cells in sample if at < len(cells) and (one := cells[at])] for at in ends]
+    columns = [[cell for _, cells in sample if at < len(cells) and (cell := cells[at])] for at in ends]
     if names_tables(header):
         if all(column and all(map(str.isdigit, column)) for column in columns):
             return Verdict("data", f"{both} hold only numbers. If those are tables, call it Lineage.")
@@ -75,25 +74,23 @@ def judge_list(name: str, header: Sequence[str], sample: Sequence[Row], *, is_na
             return Verdict("refused", f"with {key}, it seems to list foreign keys. If data flows, call it Lineage.")
         return Verdict("tables")
 
+    def most_cells(fits: Callable[[str], object]) -> bool:
+        """Whether most cells of either end fit."""
+        return any(2 * sum(bool(fits(cell)) for cell in column) > len(column) for column in columns)
+
     is_called = table in ("mappings", "edges", "dependencies")
-
-    def most(pattern: re.Pattern[str], column: Sequence[str], *, whole: bool = False) -> bool:
-        return 2 * sum(bool((pattern.fullmatch if whole else pattern.search)(cell)) for cell in column) > len(column)
-
-    is_technical = any(most(_TECHNICAL, column) for column in columns)
-    if table != "mappings" and any(most(_VALUE, column, whole=True) for column in columns):
+    is_technical, is_warehouse = most_cells(_TECHNICAL.search), most_cells(_WAREHOUSE.search)
+    if table != "mappings" and most_cells(_VALUE.fullmatch):
         return Verdict("data", f"{both} hold numbers, addresses or sentences. {_REMEDY}")
-    is_warehouse = any(most(_WAREHOUSE, column) for column in columns)
     if measure := next((other for other in others if _MEASURE.search(plain(other))), None):
         return Verdict("refused" if is_warehouse else "data", f"beside {measure}, {both} seem to hold data. {_REMEDY}")
     if not others:
-        cause = f"{both} may hold tables or data. {_REMEDY}"
         # Mail, transfers and date ranges have a `from` and a `to` as well.
         is_mail = plain(header[ends[0]]) == "from" and sum(map(bool, header)) > 2
         # An underscore alone says little: `in_progress`, `new_york`.
-        if is_warehouse or is_called or is_named or any(most(_QUALIFIED, column) for column in columns):
+        if is_warehouse or is_called or is_named or most_cells(_QUALIFIED.search):
             return Verdict("tables")
-        return Verdict("open" if is_mail else "likely", cause)
+        return Verdict("open" if is_mail else "likely", f"{both} may hold tables or data. {_REMEDY}")
     if position(header, "formula") is not None:
         cause = f"{both} may hold tables or columns. {_REMEDY}"
         return Verdict("likely" if is_warehouse or is_called else "open", cause)

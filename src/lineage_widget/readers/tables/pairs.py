@@ -60,14 +60,14 @@ def _columns(text: str, table: str, among: list[str], is_shared: bool = False) -
     """A table's columns in a cell. Among several tables a bare column is open, unless it `is_shared` by all."""
     if names := _names(text, _COLUMN):
         return [name.strip('"`[]') for name in names] if is_shared or len(among) < 2 else None
-    parts = [table_id(name).rpartition(".") for name in _names(text, _QUALIFIED)]
-    owners = [
-        [candidate for candidate in among if f".{table_id(candidate)}".endswith(f".{owner}")] for owner, _, _ in parts
-    ]
-    if not parts or any(len(own) != 1 for own in owners):
-        return None
-    written = (name.rpartition(".")[2].strip('"`[]') for name in _names(text, _QUALIFIED))
-    return [column for column, own in zip(written, owners, strict=True) if own == [table]]
+    columns = []
+    for name in (names := _names(text, _QUALIFIED)):
+        owner = table_id(name).rpartition(".")[0]
+        owners = [candidate for candidate in among if f".{table_id(candidate)}".endswith(f".{owner}")]
+        if len(owners) != 1:
+            return None
+        columns += [name.rpartition(".")[2].strip('"`[]')] if owners == [table] else []
+    return columns if names else None
 
 
 def may_name_columns(row: Record, start: str) -> bool:

@@ -69,9 +69,8 @@ def recognise_table(name: str, grid: Grid, *, is_meant: bool = False, is_named: 
     own = standalone_rows(header.names, len(cells), top[: header.at], (row for row in below if row[1] != band))
     filled, first = fill_down(header.names, list(own))
     message = f"{name}: a row that has a column but no table was taken to continue the table above. Fill them in."
-    return Recognition(
-        replace(sheet, rows=tuple(filled)), Diagnostic("guessed-columns", message, None, first) if first else None
-    )
+    warning = Diagnostic("guessed-columns", message, None, first) if first else None
+    return Recognition(replace(sheet, rows=tuple(filled)), warning)
 
 
 def skipped_warning(name: str, cause: str, line: int | None) -> Diagnostic:
@@ -113,9 +112,8 @@ def _why_skipped(name: str, headers: Sequence[_Header], top: Sequence[Row], is_m
     half = next((candidate for candidate in headers if _is_half_a_list(candidate.names, "list" in named)), None)
     header = half or max(headers, key=lambda candidate: sum(map(bool, candidate.names)), default=None)
     names = [cell for cell in top[header.at][1] if cell] if header else []
-    is_ours = "entit" in plain(name) and (
-        plain(name) != "entities" or any(re.search("zone|^target", plain(title)) for title in names)
-    )
+    has_our_titles = any(re.search("zone|^target", plain(title)) for title in names)
+    is_ours = "entit" in plain(name) and (plain(name) != "entities" or has_our_titles)
     if not half and not (named and (is_meant or is_ours)):
         return None
     role = "list" if half and not (is_ours and named and "list" not in named) else named[0]

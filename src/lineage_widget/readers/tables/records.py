@@ -1,7 +1,7 @@
 """A Sheet's rows by what their columns mean, and the nodes that rows add to."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -45,12 +45,12 @@ class Record(NamedTuple):
         self.unit.warn(code, f"{self.sheet.name}, row {self.line}: {message}", SourceSpan(self.line))
 
 
-def records(sheet: Sheet, unit: UnitBuilder) -> Iterator[Record]:
+def records(sheet: Sheet, unit: UnitBuilder) -> list[Record]:
     positions = {meaning: position(sheet.header, meaning) for meaning in COLUMNS}
     rows = [Record(sheet, unit, line, cells, positions) for line, cells in sheet.rows]
     if positions["source_layer"] is not None and any(map(_differs_by_layer_alone, rows)):
         positions |= {f"{side}_schema": positions[f"{side}_layer"] for side in SIDES}
-    return iter(rows)
+    return rows
 
 
 def _differs_by_layer_alone(row: Record) -> bool:
@@ -77,7 +77,8 @@ class Draft:
     kind: NodeKind
     first: Record
     layer: Layer | None = None
-    fields: dict[str, str] = field(default_factory=dict)
+    #: Its owner, domain and description.
+    fields: dict[str, Any] = field(default_factory=dict)
     tags: list[str] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
     values: dict[str, dict[str, None]] = field(default_factory=dict)
@@ -99,19 +100,15 @@ class Draft:
         self.values.setdefault(name, {})[value] = None
 
     def declaration(self) -> Declaration:
-        properties: dict[str, Any] = {
-            name: next(iter(values)) if len(values) == 1 else list(values) for name, values in self.values.items()
-        }
+        properties = {name: [*own] if len(own) > 1 else min(own) for name, own in self.values.items()}
         return Declaration(
             Name(self.id, exact=True),
             self.kind,
             self.label,
             tuple(self.columns),
             layer=self.layer,
-            domain=self.fields.get("domain"),
             tags=tuple(self.tags),
-            owner=self.fields.get("owner"),
-            description=self.fields.get("description"),
             properties=properties,
             at=SourceSpan(self.first.line),
+            **self.fields,
         )

@@ -163,11 +163,8 @@ def position(header: Sequence[str], meaning: str) -> int | None:
 @lru_cache(maxsize=256)
 def positions(header: tuple[str, ...]) -> Mapping[str, int]:
     """The column of each meaning that the header has: the one with the best of its names."""
-    found = [
-        (rank, at, meaning)
-        for at, name in enumerate(header)
-        for meaning, rank in _MEANINGS.get(plain(name), {}).items()
-    ]
+    meanings = [_MEANINGS.get(plain(name), {}) for name in header]
+    found = [(rank, at, meaning) for at, ranks in enumerate(meanings) for meaning, rank in ranks.items()]
     best = {meaning: at for _, at, meaning in sorted(found, reverse=True)}
     for side in SIDES:  # A dataset is a table, unless it stands beside one.
         if side in best and best.get(f"{side}_schema") == best[side]:

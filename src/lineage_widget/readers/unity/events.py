@@ -3,9 +3,11 @@
 The linker joins these steps with those of the other table, and with code that says the same.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Final, NamedTuple
+
+from msgspec.structs import replace
 
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
@@ -67,7 +69,7 @@ def path_id(path: str) -> str:
 def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
     """`events` has the day on which each was last seen, or an empty text."""
     nodes: dict[str, Declaration] = {}
-    paths: dict[str, set[str]] = {}
+    paths: dict[str, set[str]] = defaultdict(set)
 
     def end(table: str, path: str, type: str) -> str:
         node = table or (path and path_id(path))
@@ -75,59 +77,44 @@ def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
             kind: NodeKind = "file" if not table else "view" if "VIEW" in type else "table"
             nodes[node] = Declaration(Name(node, exact=True), kind)
         if table and path:
-            paths.setdefault(node, set()).add(path_id(path))
+            paths[node].add(path_id(path))
         return node
 
-    days: dict[tuple[str, str, str, bool], str] = {}
-    columns: dict[tuple[str, str, str, bool], dict[tuple[str, str], str]] = {}
+    # By source, target, container and directness: the day of each pair of columns.
+    days: dict[tuple[str, str, str, bool], dict[tuple[str, str], str]] = defaultdict(dict)
     for event, day in sorted(events.items()):
         entity = _entity(event)
         if not (entity or event.target or event.target_path):
             continue  # Someone looked at a table.
         source = end(event.source, event.source_path, event.source_type)
         target = end(event.target, event.target_path, event.target_type)
-        container = entity.name.id if entity else ""
-        if entity:
-            nodes.setdefault(container, entity)
+        container = nodes.setdefault(entity.name.id, entity).name.id if entity else ""
         pair = (event.source_column, event.target_column)
         if not target and event.entity_type in SHOWING:
             container, target, pair = "", container, (event.source_column, event.source_column)
         elif target and entity and entity.kind in ("dashboard", "app"):
             container = ""  # It writes nothing: the row tells of a view that it opened.
-        key = (source, target, container, event.is_direct)
-        days[key] = max(day, days.get(key, ""))
-        if source and target and all(pair):
-            own = columns.setdefault(key, {})
-            own[pair] = max(day, own.get(pair, ""))
+        own = days[source, target, container, event.is_direct]
+        own[pair] = max(day, own.get(pair, ""))
 
-    shown = {(key[0], key[1], pair[1].lower()) for key, own in columns.items() for pair in own}
+    columns = {key: [pair for pair in own if all((*key[:2], *pair))] for key, own in days.items()}
+    shown = {(key[0], key[1], after.lower()) for key, pairs in columns.items() for _, after in pairs}
     namesakes = Counter((target, name) for _, target, name in shown if nodes[target].kind == "dashboard")
-    blocks = []
-    for key, day in days.items():
-        source, target, container, is_direct = key
+    steps = []
+    for (source, target, container, is_direct), own in days.items():
         edges = []
-        for (before, after), seen in columns.get(key, {}).items():
-            after = f"{source}[{after}]" if namesakes[target, after.lower()] > 1 else after
-            edges.append(ColumnEdge(source, before, target, after, "unknown", last_seen=seen or None))
-        step = Step(
-            OBSERVED if is_direct else OBSERVED_INDIRECTLY,
-            (source,) if source else (),
-            (target,) if target else (),
-            container=container or None,
-            last_seen=day or None,
-        )
-        blocks.append(BoundStep(step, tuple(edges)))
+        for before, after in columns[source, target, container, is_direct]:
+            name = f"{source}[{after}]" if namesakes[target, after.lower()] > 1 else after
+            edges.append(ColumnEdge(source, before, target, name, "unknown", last_seen=own[before, after] or None))
+        kind = OBSERVED if is_direct else OBSERVED_INDIRECTLY
+        reads, writes = ((node,) if node else () for node in (source, target))
+        step = Step(kind, reads, writes, container=container or None, last_seen=max(own.values()) or None)
+        steps.append(BoundStep(step, tuple(edges)))
     # A path that two tables have used, one after the other, makes neither the other.
     users = Counter(path for own in paths.values() for path in own)
-    declarations = (
-        Declaration(
-            declaration.name, declaration.kind, same_as=tuple(sorted(path for path in paths[node] if users[path] == 1))
-        )
-        if node in paths
-        else declaration
-        for node, declaration in nodes.items()
-    )
-    return Unit(Source(file, FORMAT), tuple(declarations), blocks=tuple(blocks), platform="databricks")
+    for node, used in paths.items():
+        nodes[node] = replace(nodes[node], same_as=tuple(sorted(path for path in used if users[path] == 1)))
+    return Unit(Source(file, FORMAT), tuple(nodes.values()), blocks=tuple(steps), platform="databricks")
 
 
 def _entity(event: Event) -> Declaration | None:

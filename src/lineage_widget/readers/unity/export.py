@@ -22,11 +22,7 @@ _MOST_TITLES = 10
 
 def read_export(file: InputFile) -> Unit | None:
     """None for any other CSV file."""
-    try:
-        found = _header(file.head)
-    except Unreadable:
-        return None
-    if found is None:
+    if (found := _header(file)) is None:
         return None
     start, delimiter, header = found
     events: dict[Event, str] = {}
@@ -56,13 +52,14 @@ def read_export(file: InputFile) -> Unit | None:
     return replace(observed_unit(file.path, events), warnings=(*undated, *warnings))
 
 
-def _header(text: str) -> tuple[int, str, list[str]] | None:
-    """Its line, delimiter and names. A few lines of title may stand above it."""
-    top = "\n".join(text.split("\n", _MOST_TITLES)[:_MOST_TITLES])
-    for delimiter in likely_delimiters(top):
-        for line, cells in read_rows(top, delimiter, multiline=False):
-            if _NEEDED.issubset(names := [_name(cell) for cell in cells or ()]):
-                return line, delimiter, names
+def _header(file: InputFile) -> tuple[int, str, list[str]] | None:
+    """The header's line, delimiter and names. A few lines of title may stand above it."""
+    with suppress(Unreadable):
+        top = "\n".join(file.head.split("\n", _MOST_TITLES)[:_MOST_TITLES])
+        for delimiter in likely_delimiters(top):
+            for line, cells in read_rows(top, delimiter, multiline=False):
+                if _NEEDED.issubset(names := [_name(cell) for cell in cells or ()]):
+                    return line, delimiter, names
     return None
 
 

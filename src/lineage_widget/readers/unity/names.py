@@ -41,9 +41,6 @@ def combine(units: Units) -> list[Unit]:
             )
             result[index] = result[index].add_warnings(warning_at(node.at, "ambiguous-name", message, table))
     for index in of_platform:
-        declarations = (
-            replace(node, same_as=(*node.same_as, *short_names.get(node.name.id, ())))
-            for node in units[index].declarations
-        )
-        result[index] = replace(units[index], declarations=tuple(declarations))
+        nodes = [replace(own, same_as=(*own.same_as, *short_names[own.name.id])) for own in units[index].declarations]
+        result[index] = replace(units[index], declarations=tuple(nodes))
     return result
