@@ -7,7 +7,8 @@ from pkgutil import resolve_name
 
 import pytest
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Model, known_texts
+from lineage_widget.languages.python.contents import known_texts
+from lineage_widget.languages.python.values import NOT_MODELLED, Model
 from lineage_widget.libraries import registry
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.plan.expressions import copies

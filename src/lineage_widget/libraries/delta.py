@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value, is_known
+from lineage_widget.languages.python.contents import is_known
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
 from lineage_widget.libraries.pyspark.merge import Merge, assign_columns, target_rows
@@ -37,7 +38,7 @@ class DeltaTable(Model):
             case "alias":
                 return replace(self, alias=session.texts.of(call.get(0, "aliasName")))
             case "toDF":
-                return DataFrame(self._read())
+                return DataFrame(Relation.of(session, steps.read(self.table)).alias(self.alias))
             case "merge":
                 source = as_relation(session, call.get(0, "source"))
                 return Merge(self.table, self.alias, source, call.get(1, "condition"))
@@ -52,12 +53,8 @@ class DeltaTable(Model):
             case "clone" | "cloneAtVersion" | "cloneAtTimestamp":
                 target = session.texts.of(call.get(int(name != "clone"), "target"))
                 copy = session.catalog.file(target) if "/" in target else session.catalog.table(target)
-                steps.write("clone", self._read().op, copy, "all")
+                steps.write("clone", steps.read(self.table), copy, "all")
         return Unknown(name)
-
-    def _read(self) -> Relation:
-        rows = Relation.of(self.session, self.session.steps.read(self.table))
-        return rows.alias(self.alias) if self.alias else rows
 
 
 @dataclass(eq=False)
@@ -70,7 +67,7 @@ class TableBuilder(Model):
     columns: list[Value] = field(default_factory=list)
 
     def method(self, name: str, call: Call) -> Value:
-        session = self.session
+        session, steps = self.session, self.session.steps
         if name == "tableName":
             self.table = session.catalog.table(call.first)
         elif name == "location":
@@ -83,8 +80,7 @@ class TableBuilder(Model):
             if self.table:
                 columns = tuple(map(Column, field_names(self.columns)))
                 same_as = (self.location.id,) if self.location and is_known(self.location.id) else ()
-                session.builder.declarations.append(
-                    Declaration(made, columns=columns, complete=bool(columns), at=session.steps.at(), same_as=same_as)
-                )
+                declared = Declaration(made, columns=columns, complete=bool(columns), at=steps.at(), same_as=same_as)
+                session.builder.declarations.append(declared)
             return DeltaTable(session, made)
         return self

@@ -1,22 +1,13 @@
 """Hand each name, attribute and call that the code does not define to the model that the registry names for it."""
 
-import ast
 import builtins
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pkgutil import resolve_name
 
+from lineage_widget.languages.python.contents import column_of
 from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.state import Importer
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    Call,
-    ClassModel,
-    Function,
-    Scope,
-    Unknown,
-    Value,
-    column_of,
-)
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Unknown, Value
 from lineage_widget.languages.sql.context import Locals, either
 from lineage_widget.libraries import registry
 from lineage_widget.libraries.core.session import LibraryModel, Session
@@ -35,8 +26,6 @@ class Dispatcher:
     ) -> None:
         self.session = Session(Interpreter(self, importer, setup.params), builder, notebook, own, project, setup)
         self.registry = registry.REGISTRY
-        #: Whether the notebook's own code has used a name without defining it.
-        self.has_undefined_names = False
         self._models: dict[str, LibraryModel] = {}
 
     def _models_of(self, rows: Iterable[registry.Library]) -> Iterator[LibraryModel]:
@@ -64,7 +53,7 @@ class Dispatcher:
             return self._resolve(Unknown(name, path, is_named=True))
         if name.lower() in self.session.texts.params:
             return self.session.texts.params[name.lower()]
-        self.has_undefined_names |= self.session.steps.is_own
+        self.session.host.report.has_undefined_names |= self.session.steps.is_own
         return Unknown(name, f"*.{name}" if may_be_starred else "", is_named=True, origin=name)
 
     def _resolve(self, value: Unknown) -> Value:
@@ -91,10 +80,6 @@ class Dispatcher:
         result = self._ask(dict.fromkeys(rows), lambda model: model.call(path, name, call))
         return unmodelled_call(self.session, function, call) if result is NOT_MODELLED else result
 
-    def subclass(self, base: Unknown, node: ast.ClassDef, bases: Sequence[Value], scope: Scope) -> ClassModel | None:
-        found = (model.base_class(base.path) for model in self._models_of(self.registry.owning(base.path)))
-        return inherited.derive(node, bases, scope) if (inherited := next(filter(None, found), None)) else None
-
     def is_getter(self, method: str) -> bool:
         return bool(self.registry.claiming("getters", method))
 
@@ -117,9 +102,6 @@ class Dispatcher:
         self.session.limits.spend(0, size=len(self.session.catalog.views))
         return self.session.catalog.context.locals.copy()
 
-    def restore(self, saved: Locals) -> None:
-        self.session.catalog.context.locals = saved.copy()
-
-    def join(self, outcomes: Sequence[Locals]) -> None:
-        is_alike = all(outcome == outcomes[0] for outcome in outcomes)
-        self.session.catalog.context.locals = outcomes[0] if is_alike else either(outcomes, self.session.builder)
+    def restore(self, *saved: Locals) -> None:
+        is_alike = all(other == saved[0] for other in saved[1:])
+        self.session.catalog.context.locals = saved[0].copy() if is_alike else either(saved, self.session.builder)

@@ -6,17 +6,8 @@ As on the platform, a function gives its rows only once the whole file has run, 
 from dataclasses import replace
 from typing import Literal
 
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    Call,
-    Function,
-    Native,
-    Scope,
-    Unknown,
-    Value,
-    is_known,
-    leaves,
-)
+from lineage_widget.languages.python.contents import is_known, leaves
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Native, Scope, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.pyspark.columns import columns_in, compose, separated
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation

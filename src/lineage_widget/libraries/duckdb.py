@@ -3,7 +3,8 @@
 import re
 from typing import ClassVar
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value, ops_in
+from lineage_widget.languages.python.contents import ops_in
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.libraries.core.connections import Database
 from lineage_widget.libraries.core.session import LibraryModel, Session

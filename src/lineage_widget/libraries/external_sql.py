@@ -2,21 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import TypeGuard
 
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    PLACEHOLDER,
-    Call,
-    Either,
-    Model,
-    Unknown,
-    Value,
-    leaves,
-)
+from lineage_widget.languages.python.contents import PLACEHOLDER, leaves, parts_of
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.connections import is_statement
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.model.traversal import breadth_first
 
 _NAME = r"[^\s(;]{1,200}"
 #: Enough of each statement to tell it from prose. The one group that matches is its target.
@@ -43,20 +37,19 @@ def scan_for_sql(session: Session, receiver: str, given: Value, files: Mapping[s
     named = [content for path, content in files.items() if any(path in text for text in texts)]
     steps.request_bodies.update(session.catalog.file(path) for path in files if f"@{path}" in texts)
     targets: list[str] = []
-    for part in _texts_and_requests([given, named]):
-        if isinstance(part, str):
+    for part in list(breadth_first([given, named], _contents, id)):
+        if isinstance(part, str) and not _contents(part):
             session.limits.spend(len(part) // 500)
             targets += [next(filter(None, found)) for found in _CHANGE.findall(part)]
-        elif _CHANGE.search(text := session.texts.of(part["statement"])):
+        elif _is_request(part) and _CHANGE.search(text := session.texts.of(part["statement"])):
             _run_statement(session, part)
-        elif PLACEHOLDER.match(text.strip()):
+        elif _is_request(part) and PLACEHOLDER.match(text.strip()):
             steps.warn("dynamic-sql", f"The SQL that goes to {receiver} is known only when the code runs.", receiver)
     if targets := list(dict.fromkeys(targets)):
         shown = ", ".join(targets[:_MOST_NAMED]) + " and more" * (len(targets) > _MOST_NAMED)
         message = f"SQL that changes {shown} goes to {receiver}, which is not followed, so its edges are missing."
-        steps.warn(
-            "dynamic-sql", f"{message} Put the SQL in a file, or add them under `edits` in lineage.yml.", targets[0]
-        )
+        advice = "Put the SQL in a file, or add them under `edits` in lineage.yml."
+        steps.warn("dynamic-sql", f"{message} {advice}", targets[0])
 
 
 class StatementApi(LibraryModel):
@@ -77,23 +70,13 @@ def _run_statement(session: Session, request: Mapping[str, Value]) -> int | None
     return session.sql.run(session.texts.of(request["statement"]), script)
 
 
-def _texts_and_requests(value: Value) -> Iterator[str | dict[str, Value]]:
-    """The texts and the requests for a statement in a value, and in any JSON that it holds."""
-    pending, seen = [value], set()
-    for part in pending:
-        if isinstance(part, str):
-            document = None
-            with suppress(ValueError, RecursionError):
-                document = json.loads(part) if part.startswith("{") else None
-            if document:
-                pending.append(document)
-            else:
-                yield part
-        elif isinstance(part, dict) and "statement" in part and "warehouse_id" in part:
-            yield part
-        elif id(part) not in seen:
-            seen.add(id(part))
-            if isinstance(part, Either):
-                pending += [option for _, option in part.options]
-            elif isinstance(part, dict | list | tuple):
-                pending += part.values() if isinstance(part, dict) else part
+def _is_request(value: Value) -> TypeGuard[dict[str, Value]]:
+    return isinstance(value, dict) and "statement" in value and "warehouse_id" in value
+
+
+def _contents(value: Value) -> list[Value]:
+    """The parts of a container, or the document in a text of JSON. A request is taken as a whole."""
+    if isinstance(value, str) and value.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return [json.loads(value)]
+    return [] if _is_request(value) else parts_of(value)

@@ -5,18 +5,9 @@ import re
 from dataclasses import dataclass
 
 from lineage_widget.inputs.params import Word
+from lineage_widget.languages.python.contents import is_known, leaves, ops_in
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    Call,
-    Instance,
-    Model,
-    Unknown,
-    Value,
-    is_known,
-    leaves,
-    ops_in,
-)
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Unknown, Value
 from lineage_widget.libraries.core.host import Parameters
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.setup import Run
@@ -68,9 +59,8 @@ class NotebookUtilities(LibraryModel):
                     self._run(entry.get("path") or entry.get("name"), entry.get("args"))
             case ["lakehouse", "get" | "getWithProperties" | "create"] if first is not None:
                 address = f"abfss://{OWN_WORKSPACE}@onelake.dfs.fabric.microsoft.com/{text}"
-                return Instance(
-                    {"id": text, "displayName": text, "workspaceId": OWN_WORKSPACE, "properties": {"abfsPath": address}}
-                )
+                stored: Value = {"abfsPath": address}
+                return Instance({"id": text, "displayName": text, "workspaceId": OWN_WORKSPACE, "properties": stored})
             case ["variableLibrary", "getLibrary"]:
                 return Parameters(host, host.project.variables(text))
             case ["variableLibrary", "get"]:
@@ -94,9 +84,10 @@ class NotebookUtilities(LibraryModel):
         elif name in ("put", "append"):
             host.write(path, call.get(1, "content", "contents"))
         elif name in ("mount", "updateMount", "mountToDriverNode"):
-            host.mounts.append((texts.of(call.get(1, "mount_point", "mountPoint")), texts.of(call.get(0, "source"))))
+            point, source = call.get(1, "mount_point", "mountPoint"), call.get(0, "source")
+            host.report.mounts.append((texts.of(point), texts.of(source)))
         elif name == "getMountPath":
-            return dict(host.mounts).get(path, path)
+            return dict(host.report.mounts).get(path, path)
         return NOT_MODELLED
 
     def _run(self, name: Value, arguments: Value) -> None:
@@ -104,12 +95,11 @@ class NotebookUtilities(LibraryModel):
         code = host.project.notebook(text := texts.of(name), host.running_file)
         if code is None:
             cause = "is not among the files" if is_known(text) else "is named only when the code runs"
-            message = f"The notebook {text!r} {cause}, so its run is not followed."
-            steps.warn("missing-notebook", message, text)
+            steps.warn("missing-notebook", f"The notebook {text!r} {cause}, so its run is not followed.", text)
         elif steps.is_own:
             given = arguments.items() if isinstance(arguments, dict) else ()
             plain = {str(key): value if is_known(value) else unnumbered(texts.of(value)) for key, value in given}
-            host.runs.append(Run(code.path, plain, steps.at()))
+            host.report.runs.append(Run(code.path, plain, steps.at()))
 
 
 @dataclass(frozen=True, eq=False)

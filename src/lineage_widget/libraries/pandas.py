@@ -4,9 +4,10 @@ import ast
 import re
 from typing import ClassVar
 
+from lineage_widget.languages.python.contents import PLACEHOLDER, is_known, known_texts
 from lineage_widget.languages.python.interpreter import parse
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.languages.python.values import PLACEHOLDER, Call, Value, is_known, known_texts
+from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, Table, TableLibrary
 from lineage_widget.model.records import STAR

@@ -4,12 +4,12 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from lineage_widget.languages.python.contents import FIELDS
 from lineage_widget.languages.python.expressions import last_name
 from lineage_widget.languages.python.values import (
-    FIELDS,
     NOT_MODELLED,
     Call,
     Class,
@@ -33,12 +33,16 @@ _MAPPINGS = {"dict", "Dict", "Mapping"}
 
 
 class Pydantic(LibraryModel):
+    @cached_property
+    def base_class(self) -> Class:
+        return Class("BaseModel", model=BaseModel(self.session))
+
     def call(self, path: str, name: str, call: Call) -> Value:
         is_field = path == "pydantic.Field"
         return self.session.python.calls.call(Unknown(name, "dataclasses.field"), call) if is_field else NOT_MODELLED
 
-    def base_class(self, path: str) -> ClassModel | None:
-        return BaseModel(self.session) if path.endswith("BaseModel") else None
+    def value(self, path: str) -> Value:
+        return self.base_class if path.endswith("BaseModel") else NOT_MODELLED
 
 
 class _Field(NamedTuple):
@@ -54,10 +58,9 @@ class BaseModel(ClassModel):
     #: With those that the class inherits.
     fields: dict[str, _Field] = field(default_factory=dict)
 
-    def derive(self, node: ast.ClassDef, bases: Sequence[Value], scope: Scope) -> ClassModel | None:
-        models = [base.model for base in bases if isinstance(base, Class)]
-        inherited = [model for model in models if isinstance(model, BaseModel)]
-        if len(inherited) < len(models) or _REARRANGING.search(ast.unparse(node)):
+    def derive(self, node: ast.ClassDef, bases: Sequence[Class], scope: Scope) -> ClassModel | None:
+        inherited = [base.model for base in bases if isinstance(base.model, BaseModel)]
+        if len(inherited) < len(bases) or _REARRANGING.search(ast.unparse(node)):
             return None
         fields = {name: found for model in reversed(inherited) for name, found in model.fields.items()}
         for statement in node.body:
@@ -114,10 +117,8 @@ class BaseModel(ClassModel):
             if isinstance(copy, Instance) and isinstance(update, dict):
                 return Instance(copy.attributes | update, owner.of)
         elif call.kwargs.keys() <= {"mode", "exclude_none"}:
-            keeps_none = not call.kwargs.get("exclude_none")
-            return self._deep_copy(
-                owner, lambda fields, _: {k: v for k, v in fields.items() if keeps_none or v is not None}
-            )
+            dropped = [None] if call.kwargs.get("exclude_none") else []
+            return self._deep_copy(owner, lambda fields, _: {k: v for k, v in fields.items() if v not in dropped})
         return self.session.call_library(f"pydantic.BaseModel.{name}", owner, *call.args)
 
     def _deep_copy(self, value: Value, make: Callable[[dict[str, Any], Class], Value]) -> Value:

@@ -8,7 +8,9 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Literal, NamedTuple
+from typing import Literal
+
+_Role = Literal["functions", "keywords", "members", "getters", "injected", "words"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +43,11 @@ class Library:
     words: str = ""
 
 
-class Sign(NamedTuple):
-    word: str
-    pattern: re.Pattern[str]
-
-
 class Registry:
     def __init__(self, *libraries: Library) -> None:
         self.libraries = libraries
-        self._by_name = sorted(
-            ((name, row) for row in libraries for name in row.names.split()), key=lambda pair: -len(pair[0])
-        )
+        named = ((name, row) for row in libraries for name in row.names.split())
+        self._by_name = sorted(named, key=lambda pair: -len(pair[0]))
         # These are asked about each attribute and call, and code repeats few names.
         self.owning = lru_cache(4096)(self._owning)
         self.claiming = lru_cache(4096)(self._claiming)
@@ -62,9 +58,7 @@ class Registry:
         """The rows under whose names a qualified name lies, the most specific first."""
         return [row for name, row in self._by_name if path == name or path.startswith(name + ".")]
 
-    def _claiming(
-        self, role: Literal["functions", "keywords", "members", "getters", "injected", "words"], word: str
-    ) -> list[Library]:
+    def _claiming(self, role: _Role, word: str) -> list[Library]:
         """The rows that list a word in this role."""
         return [row for row in self.libraries if _lists(getattr(row, role), word)]
 
@@ -73,14 +67,14 @@ class Registry:
         found = (path for row in self.libraries for names, path in row.implicit.items() if _lists(names, name))
         return next(found, "").format(name)
 
-    def _signs(self, role: Literal["signs", "sql_signs"]) -> list[Sign]:
+    def _signs(self, role: Literal["signs", "sql_signs"]) -> list[tuple[str, re.Pattern[str]]]:
+        """Each pattern, with the plain word that it starts with."""
         signs = (sign for row in self.libraries for sign in getattr(row, role).split())
-        return [Sign(_FIRST_WORD.findall(sign)[0].replace("\\", ""), re.compile(sign)) for sign in signs]
+        return [(_FIRST_WORD.findall(sign)[0].replace("\\", ""), re.compile(sign)) for sign in signs]
 
     def leads_to_data(self, word: str) -> bool:
-        return bool(self.claiming("words", word)) or (
-            word.isidentifier() and any(row.signs for row in self.owning(word))
-        )
+        is_module = word.isidentifier() and any(row.signs for row in self.owning(word))
+        return is_module or bool(self.claiming("words", word))
 
     def is_plain(self, module: str) -> bool:
         return any(row.kind == "plain" for row in self.owning(module))
@@ -112,7 +106,7 @@ REGISTRY = Registry(
         functions="Row",
         members=r"""\w*Session \w+Context spark sql table read\w* conf create\w+ registerTempTable with\w+ select\w*
             union\w* where toDF groupBy dropDuplicates alias writeTo saveAs\w+ mode format options? parquet csv json
-            save insertInto partitionBy outputMode foreachBatch trigger toTable""",
+            save insertInto partitionBy outputMode foreachBatch trigger toTable asDict""",
         implicit={
             "spark sqlContext SparkSession": "pyspark.sql.SparkSession",
             "table sql": "spark.{}",
@@ -130,7 +124,7 @@ REGISTRY = Registry(
         words="""(?i:.*spark.*) sc sqlContext sql table createDataFrame read readStream write writeStream writeTo
             saveAsTable insertInto""",
     ),
-    _Computing("pyspark.pandas databricks.koalas", ".pyspark.pandas_api:PandasOnSpark"),
+    _Computing("pyspark.pandas databricks.koalas", ".pyspark.model:PandasOnSpark"),
     _Computing(
         "delta",
         ".delta:Delta",

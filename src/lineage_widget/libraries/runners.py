@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Model, Partial, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Instance, Model, Native, Partial, Value
 from lineage_widget.libraries.core.session import LibraryModel, Session
 
 #: Those of tenacity, retry, Fire, asyncio and their like, which pass their other arguments on.
@@ -27,7 +27,7 @@ class Runners(LibraryModel):
             return Pool(session)
         if path in ("threading.Thread", "multiprocessing.Process"):
             given = Call(session.operations.iterate(call.kwargs.get("args", ())), _keywords(call.kwargs.get("kwargs")))
-            return Future(session.python.calls.call(call.get(1, "target"), given))
+            return _future(session.python.calls.call(call.get(1, "target"), given))
         return first if name.endswith(("as_completed", "tqdm")) else NOT_MODELLED
 
 
@@ -42,18 +42,14 @@ class Pool(Model):
     def method(self, name: str, call: Call) -> Value:
         session, work, iterate = self.session, call.get(0, "func", "fn"), self.session.operations.iterate
         if name == "submit":
-            return Future(session.python.calls.call(work, call.without_first()))
+            return _future(session.python.calls.call(work, call.without_first()))
         if name.startswith("apply"):
-            return Future(session.invoke(work, *iterate(call.get(1, "args", default=()))))
+            return _future(session.invoke(work, *iterate(call.get(1, "args", default=()))))
         if "map" in name:
             rows = zip(*map(iterate, call.args[1:]), strict=False)
             return [session.invoke(work, *(iterate(row[0]) if "star" in name else row)) for row in rows]
         return NOT_MODELLED
 
 
-@dataclass(frozen=True, eq=False)
-class Future(Model):
-    result: Value
-
-    def method(self, name: str, call: Call) -> Value:
-        return self.result if name in ("result", "get") else NOT_MODELLED
+def _future(result: Value) -> Instance:
+    return Instance(dict.fromkeys(("result", "get"), Native(lambda _: result)))

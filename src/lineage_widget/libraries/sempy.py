@@ -1,6 +1,7 @@
 """Fabric's semantic link."""
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Value, is_known
+from lineage_widget.languages.python.contents import is_known
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Value
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.tables import Table
 from lineage_widget.model.names import Name

@@ -6,21 +6,16 @@ The result is unknown, and holds the rows of all the arguments. The call is repo
 import re
 from dataclasses import replace
 
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
+from lineage_widget.languages.python.contents import (
     ROWS,
-    Call,
-    Method,
-    Model,
-    Unknown,
-    Value,
     are_rows,
     leaves,
     ops_in,
+    path_in,
     shared_column,
     unknown_from,
 )
-from lineage_widget.libraries.core.host import path_in
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.external_sql import scan_for_sql
 
@@ -33,7 +28,6 @@ _PICKING = re.compile(
     r"|itertools\.(?:islice|takewhile|dropwhile|filterfalse|compress|cycle|batched)|heapq\.n(?:larg|small)est"
     r"|collections\.deque"
 )
-_ROW_COPIES = ("asDict", "copy", "pop")
 #: Their results tell of their arguments, and hold none of their data.
 _DESCRIBING = ("len", "print", "isinstance", "type")
 _LOADS = re.compile(r"(?i)load|open|read|(?<!url)parse|ZipFile")
@@ -64,7 +58,7 @@ def unmodelled_call(session: Session, function: Unknown, call: Call) -> Value:
         row = replace(function, path="", column=ROWS)
         if name == "get" or (name == "pop" and isinstance(key, str)):
             return session.python.calls.subscript(row, key)
-        if name in _ROW_COPIES:
+        if name in ("copy", "pop"):
             return row
     if name == "get" and isinstance(key, str):
         if default and isinstance(default, str) and not function.ops:

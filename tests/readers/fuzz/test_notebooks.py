@@ -42,7 +42,7 @@ def echo(x=None, *rest):
 """
 OWNERS = {
     "libraries/pyspark/transformations libraries/pyspark/dataframe": "df. known. df.na. either. unknown.",
-    "libraries/pyspark/groups": "df.groupBy('k'). df.groupBy('k').pivot('v').",
+    "libraries/pyspark/dataframe": "df.groupBy('k'). df.groupBy('k').pivot('v').",
     "libraries/pyspark/options libraries/pyspark/reader libraries/pyspark/writer": "spark.read. df.write. df.writeStream. df.writeTo('t').",
     "libraries/pyspark/functions libraries/pyspark/function_kinds": "F.",
     "libraries/pyspark/columns": "df.k. F.struct('k'). Window.",

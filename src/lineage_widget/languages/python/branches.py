@@ -9,20 +9,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Protocol
 
+from lineage_widget.languages.python.contents import ROWS, SCALARS, are_rows, unknown_from
 from lineage_widget.languages.python.limits import Limits
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    ROWS,
-    SCALARS,
-    Either,
-    Guard,
-    Model,
-    Option,
-    Unknown,
-    Value,
-    are_rows,
-    unknown_from,
-)
+from lineage_widget.languages.python.values import NOT_MODELLED, Either, Guard, Model, Option, Unknown, Value
 
 #: How a block ends, where it does not run to its last line.
 Jump = Literal["continue", "break", "return", "raise"] | None
@@ -39,9 +28,8 @@ class World(Protocol):
 
     def save(self) -> object: ...
 
-    def restore(self, saved: Any) -> None: ...
-
-    def join(self, outcomes: Sequence[Any]) -> None: ...
+    def restore(self, *saved: Any) -> None:
+        """Go back to a saved state, or to one that stands for any of several."""
 
 
 class _Outcome(NamedTuple):
@@ -121,14 +109,8 @@ class Branches:
 
     def either(self, options: Sequence[Option], merges: bool = True) -> Value:
         """The simplest value that stands for all the options. `merges` lets a model make one object of several."""
-        flat = _without_duplicates(
-            [
-                ({**inner, **guard}, plain)
-                for guard, value in options
-                for inner, plain in (value.options if isinstance(value, Either) else (({}, value),))
-                if _agree(guard, inner)
-            ]
-        )
+        paths = ((guard, inner, plain) for guard, value in options for inner, plain in _all_options(value))
+        flat = _deduplicate([({**inner, **outer}, value) for outer, inner, value in paths if _agree(outer, inner)])
         values = [value for _, value in flat]
         if len(values) == 1:
             return values[0]
@@ -151,7 +133,7 @@ class Branches:
         if position is None:
             return apply(*values)
         options, results = self.options(values[position]), []
-        for guard, value in _set_options(options) if skips_unset else options:
+        for guard, value in _without_unset(options) if skips_unset else options:
             self.limits.spend(1 + len(values) // 2)
             with self.assuming(guard):
                 chosen = [*values[:position], value, *values[position + 1 :]]
@@ -174,7 +156,7 @@ class Branches:
                 changes = {key: change for key, change in changes.items() if change[0] is not local}
             outcomes.append(_Outcome(guard, jump, changes, self.world.save()))
         alive = [outcome for outcome in outcomes if outcome.jump != "raise"] or outcomes
-        self.world.join([outcome.world for outcome in alive])
+        self.world.restore(*(outcome.world for outcome in alive))
         self._join_variables(alive, local, prefer_first)
         if len(going_on := [outcome for outcome in outcomes if outcome.jump is None]) == 1:
             self.assumed = {**self.assumed, **going_on[0].guard}
@@ -196,7 +178,7 @@ class Branches:
         merges = prefer_first or not any(_are_rival_names(options) for _, _, options in changed)
         values = [self.either(options, merges) for _, _, options in changed]
         # Arms that load different data keep their own names, so that each load goes to its own target.
-        prefer_first = prefer_first and not any(map(_holds_rival_rows, values))
+        prefer_first &= not any(_holds_rows(rival) for value in values for _, rival in _all_options(value)[1:])
         for (mapping, name, options), value in zip(changed, values, strict=True):
             is_open = prefer_first and isinstance(value, Either)
             self.store(mapping, name, self.either(likely_options(options)) if is_open else value)
@@ -226,14 +208,15 @@ def likely_options(options: list[Option]) -> list[Option]:
     return [({}, first)] if isinstance(first, str | dict) and first else options
 
 
-def _set_options(options: list[Option]) -> list[Option]:
+def _all_options(value: Value) -> Sequence[Option]:
+    return value.options if isinstance(value, Either) else [({}, value)]
+
+
+def _without_unset(options: list[Option]) -> list[Option]:
     has_model = any(isinstance(value, Model) for _, value in options)
     options = [option for option in options if option[1] is not None] or options
-    return [
-        (guard, value)
-        for guard, value in options
-        if not (isinstance(value, Unknown) and (value.is_parameter or has_model))
-    ] or options
+    unset = {id(value) for _, value in options if isinstance(value, Unknown) and (value.is_parameter or has_model)}
+    return [option for option in options if id(option[1]) not in unset] or options
 
 
 def _same(left: Value, right: Value) -> bool:
@@ -244,7 +227,7 @@ def _agree(left: Guard, right: Guard) -> bool:
     return all(left.get(branch, arm) == arm for branch, arm in right.items())
 
 
-def _without_duplicates(options: list[Option]) -> list[Option]:
+def _deduplicate(options: list[Option]) -> list[Option]:
     """Equal values become one, unless it could then be paired with what belongs to another value's arms."""
     kept: list[Option] = []
     for guard, value in options:
@@ -264,9 +247,5 @@ def _holds_rows(value: Value) -> bool:
 
 
 def _are_rival_names(options: Sequence[Option]) -> bool:
-    firsts = [value.options[0][1] if isinstance(value, Either) else value for _, value in options]
+    firsts = [_all_options(value)[0][1] for _, value in options]
     return all(isinstance(first, str) and " " not in first for first in firsts) and len({*firsts}) > 1
-
-
-def _holds_rival_rows(value: Value) -> bool:
-    return isinstance(value, Either) and any(_holds_rows(option) for _, option in value.options[1:])

@@ -5,11 +5,10 @@ from math import prod
 
 from lineage_widget.inputs.params import typed_text
 from lineage_widget.languages.budget import BudgetExceeded
+from lineage_widget.languages.python.contents import CONTAINERS, FIELDS, keyword_fields, ops_in, path_in, unknown_from
 from lineage_widget.languages.python.limits import IdleCall
 from lineage_widget.languages.python.state import Activation, State
 from lineage_widget.languages.python.values import (
-    CONTAINERS,
-    FIELDS,
     NOT_MODELLED,
     Call,
     Class,
@@ -22,8 +21,6 @@ from lineage_widget.languages.python.values import (
     Scope,
     Unknown,
     Value,
-    ops_in,
-    unknown_from,
 )
 from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN, placeholder
 
@@ -98,7 +95,7 @@ class Calls:
         if isinstance(function, Partial):
             return self.call(function.function, Call([*function.args, *call.args], function.kwargs | call.kwargs))
         if isinstance(function, Class):
-            return self._construct(function, Call(call.args, call.record()))
+            return self._construct(function, Call(call.args, keyword_fields(call)))
         if isinstance(function, Instance):
             return self.call(self.attribute(function, "__call__"), call)
         count, given = len(call.args), call.values()
@@ -111,10 +108,9 @@ class Calls:
             items = call.get(0)
             if isinstance(items, list | tuple) and sum(isinstance(item, Either) for item in items) in (1, 2, 3):
                 return branches.distribute(lambda *values: apply(values, *given[1:]), items, True)
-        if isinstance(function, Method) and isinstance(function.receiver, list) and function.name == "append":
-            return apply(*given)
+        is_append = isinstance(function, Method) and isinstance(function.receiver, list) and function.name == "append"
         # Among so many combinations, as in a select list of choices, each argument stands for all that it may be.
-        if prod(len(branches.options(value)) for value in given) > _MOST_COMBINATIONS:
+        if is_append or prod(len(branches.options(value)) for value in given) > _MOST_COMBINATIONS:
             return apply(*given)
         return branches.distribute(apply, given, True)
 
@@ -181,7 +177,7 @@ class Calls:
         try:
             return self._run(function, call)
         except IdleCall as idle:
-            if idle.cost is not cost:
+            if cost not in idle.args:
                 raise
             function.is_abandoned = True
             state.libraries.note_abandoned(function)
@@ -231,12 +227,10 @@ class Calls:
 
 def _descends(call: Call, outer: Activation) -> bool:
     """Whether a function calls itself for an unknown entry of its folder, whose placeholder stands for any depth."""
-    entries = {found[1].rstrip("/") for value in call.values() if (found := _ENTRY.fullmatch(_path_of(value)))}
-    folders = map(_path_of, outer.scope.variables.values())
+
+    def path_of(value: Value) -> str:
+        return placeholder(value.label) if isinstance(value, Unknown) else path_in(value)
+
+    entries = {found[1].rstrip("/") for value in call.values() if (found := _ENTRY.fullmatch(path_of(value)))}
+    folders = map(path_of, outer.scope.variables.values())
     return any(folder and folder.rstrip("/") in entries for folder in folders) and not ops_in(call.values())
-
-
-def _path_of(value: Value) -> str:
-    if isinstance(value, Unknown):
-        return placeholder(value.label)
-    return value if isinstance(value, str) else (value.text() or "") if isinstance(value, Model) else ""

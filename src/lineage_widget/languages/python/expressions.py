@@ -9,24 +9,18 @@ from typing import Any
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.branches import Jump
 from lineage_widget.languages.python.calls import Calls
-from lineage_widget.languages.python.loops import Loop
-from lineage_widget.languages.python.state import State
-from lineage_widget.languages.python.unlisted import has_unlisted
-from lineage_widget.languages.python.values import (
+from lineage_widget.languages.python.contents import (
     CONTAINERS,
     MOST_ITEMS,
     SCALARS,
-    Call,
-    Either,
-    Function,
-    Guard,
-    Model,
-    Unknown,
-    Value,
     is_small,
     spread_fields,
     unknown_from,
 )
+from lineage_widget.languages.python.loops import Loop
+from lineage_widget.languages.python.state import State
+from lineage_widget.languages.python.unlisted import has_unlisted
+from lineage_widget.languages.python.values import Call, Either, Function, Guard, Model, Unknown, Value
 from lineage_widget.model.partial_text import placeholder
 
 _SYMBOLS: dict[type[ast.AST], str] = {
@@ -50,7 +44,7 @@ class Expressions:
         budget.spend()
         value = self._evaluate(node)
         if isinstance(value, (str, *CONTAINERS)) and not isinstance(node, ast.Name | ast.Attribute):
-            if isinstance(value, tuple) and not is_small(value):  # Its hash would take for ever.
+            if _is_huge_tuple(value):
                 raise BudgetExceeded
             if len(value) > 100:
                 budget.spend(len(value) // (200 if isinstance(value, str) else 20))
@@ -91,8 +85,7 @@ class Expressions:
                     return reduce(partial(self.binary, ast.BitAnd()), answers)
                 return next((answer for answer in answers if answer is not True), True)
             case ast.UnaryOp():
-                operand = self.evaluate(node.operand)
-                return distribute(state.operations.unary, [_SYMBOLS[type(node.op)], operand])
+                return distribute(state.operations.unary, [_SYMBOLS[type(node.op)], self.evaluate(node.operand)])
             case ast.BoolOp():
                 return self._boolean(node)
             case ast.IfExp():
@@ -272,10 +265,8 @@ class Expressions:
 
     def define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, body: Callable[[], Value]) -> Function:
         args = node.args
-        pairs = [
-            *zip(reversed([*args.posonlyargs, *args.args]), reversed(args.defaults), strict=False),
-            *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-        ]
+        positional = zip(reversed([*args.posonlyargs, *args.args]), reversed(args.defaults), strict=False)
+        pairs = [*positional, *zip(args.kwonlyargs, args.kw_defaults, strict=True)]
         defaults = {arg.arg: self.evaluate(default) for arg, default in pairs if default}
         return Function(node, body, self.state.scope, self.state.stack[-1].place, defaults)
 
@@ -310,6 +301,13 @@ class Expressions:
 def last_name(node: ast.expr) -> str:
     """`b` for both `b` and `a.b`."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _is_huge_tuple(value: Value) -> bool:
+    """Whether a hash of the value would take for ever, or one of its rows after many `rows = zip(rows, rows)`."""
+    if isinstance(value, list) and value and isinstance(value[-1], tuple):
+        value = tuple(part for part in value[-1] if isinstance(part, tuple))
+    return isinstance(value, tuple) and not is_small(value)
 
 
 def _concatenate(*parts: Value) -> Value:

@@ -1,17 +1,28 @@
-"""The interpreter, put together. Each part uses only those before it: state, calls, expressions, statements.
+"""Run statements, on every path that the code may take.
 
-A call needs no statements, since a function is a closure that carries the running of its body.
+Each part uses only those before it: state, calls, expressions, statements. A function carries the running of its body.
 """
 
 import ast
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import cast
 
+from lineage_widget.languages.python.branches import Block, Jump, likely_options
 from lineage_widget.languages.python.calls import Calls
-from lineage_widget.languages.python.expressions import Expressions
+from lineage_widget.languages.python.contents import SCALARS, origin_in
+from lineage_widget.languages.python.expressions import Expressions, last_name
+from lineage_widget.languages.python.loops import Loop
 from lineage_widget.languages.python.state import Importer, Libraries, State
-from lineage_widget.languages.python.statements import Statements
-from lineage_widget.languages.python.values import Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Unknown, Value
+from lineage_widget.model.partial_text import is_partial
+
+MOST_WHILE_ROUNDS = 100
+_METHOD_KINDS = ("staticmethod", "classmethod", "property", "cached_property")
+_JUMPS: dict[type[ast.stmt], Jump] = {ast.Raise: "raise", ast.Break: "break", ast.Continue: "continue"}
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def parse(text: str) -> ast.Module:
@@ -26,7 +37,8 @@ class Interpreter:
         self.state = State(libraries, importer, params)
         self.calls = Calls(self.state)
         self.expressions = Expressions(self.state, self.calls)
-        self.statements = Statements(self.state, self.expressions)
+        #: Counts the undecided branches met, so that a `while` can tell whether its course is certain.
+        self._forks = 0
 
     def interpret(self, text: str, is_expression: bool) -> Value:
         """What `eval` or `exec` would do with a text, at the line of the call."""
@@ -40,5 +52,260 @@ class Interpreter:
                 node.lineno = node.end_lineno = self.state.stack[-1].line
         if is_expression and len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr):
             return self.expressions.evaluate(tree.body[0].value)
-        self.statements.run_block(tree.body)
+        self.run_block(tree.body)
         return None
+
+    def run_block(self, statements: Sequence[ast.stmt]) -> Jump:
+        for statement in statements:
+            if jump := self.execute(statement):
+                return jump
+        return None
+
+    def execute(self, node: ast.stmt) -> Jump:
+        state, evaluate = self.state, self.expressions.evaluate
+        state.limits.statement.spend()
+        running = state.stack[-1]
+        has_blocks = isinstance(node, ast.Match) or (hasattr(node, "body") and not isinstance(node, _Definition))
+        running.line, running.end_line = node.lineno, 0 if has_blocks else node.end_lineno or 0
+        match node:
+            case ast.Expr():
+                value = evaluate(node.value)
+                if isinstance(value, Unknown) and value.path.endswith("exit()"):
+                    return "raise"
+            case ast.Assign():
+                self._assignment(node.targets, node.value)
+            case ast.AnnAssign() if node.value:
+                self._assignment([node.target], node.value)
+            case ast.AugAssign():
+                old, more = evaluate(node.target), evaluate(node.value)
+                if isinstance(old, list) and isinstance(node.op, ast.Add):
+                    state.operations.method(old, "extend", Call([more]))
+                else:
+                    self.expressions.assign(node.target, self.expressions.binary(node.op, old, more))
+            case ast.Return():
+                value = evaluate(node.value)
+                running.returns.append((state.branches.assumed, value))
+                return "return"
+            case ast.If():
+                return self._if(node)
+            case ast.For() | ast.AsyncFor() | ast.While():
+                jump = self._while(node) if isinstance(node, ast.While) else self._for(node)
+                if jump or not node.orelse:
+                    return jump if jump in ("return", "raise") else None
+                return self._fork([node.orelse, []])
+            case ast.With() | ast.AsyncWith():
+                for item in node.items:
+                    value = evaluate(item.context_expr)
+                    if item.optional_vars:
+                        self.expressions.assign(item.optional_vars, value)
+                return self.run_block(node.body)
+            case ast.Assert():
+                evaluate(node.test)
+            case ast.Match():
+                return self._match(node)
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                state.set_variable(node.name, self._define_function(node))
+            case ast.ClassDef():
+                state.set_variable(node.name, self._define_class(node))
+            case ast.Import():
+                for alias in node.names:
+                    package, module = alias.name.partition(".")[0], self._import(alias.name)
+                    state.set_variable(alias.asname or package, module if alias.asname else self._import(package))
+            case ast.ImportFrom():
+                self._import_from(node)
+            case ast.Global() | ast.Nonlocal():
+                scopes = list(state.scope.chain())
+                holders = scopes[1:] if isinstance(node, ast.Nonlocal) else []
+                for name in node.names:
+                    state.scope.outer[name] = next((scope for scope in holders if name in scope.variables), scopes[-1])
+            case _ if hasattr(node, "handlers"):  # Also `except*`, which Python 3.10 has no class for.
+                return self._try(cast("ast.Try", node))
+        return _JUMPS.get(type(node))
+
+    def _assignment(self, targets: Sequence[ast.expr], source: ast.expr) -> None:
+        state, before = self.state, self.state.defaults_used
+        value = self.expressions.evaluate(source)
+        for target in targets:
+            self.expressions.assign(target, value)
+            if isinstance(target, ast.Name) and state.defaults_used > before and isinstance(value, SCALARS):
+                state.scope.defaults.add(target.id)
+
+    def _fork(self, blocks: Sequence[Sequence[ast.stmt]]) -> Jump:
+        arms = [partial(self.run_block, block) for block in blocks]
+        return self.state.branches.fork(arms, self.state.scope.variables)
+
+    def _if(self, node: ast.If) -> Jump:
+        state, before = self.state, self.state.defaults_used
+        truth, guards = self.expressions.condition(node.test)
+        if truth is not None and state.defaults_used == before:
+            return self.run_block(node.body if truth else node.orelse)
+
+        def run_arm(holds: bool) -> Jump:
+            if holds:
+                self._narrow(node.test)
+            for name, frame in self.expressions.frames_lacking_column(node.test, holds=holds).items():
+                state.set_variable(name, frame)
+            return self.run_block(node.body if holds else node.orelse)
+
+        self._forks += truth is None
+        # Another run may override a default, so the other arm's writes count. Names stay as the default has them.
+        arms = [partial(run_arm, truth is not False), partial(run_arm, truth is False)]
+        return state.branches.fork(arms, state.scope.variables, guards, prefer_first=truth is not None)
+
+    def _narrow(self, test: ast.expr) -> None:
+        """Under `if table == "orders":` the parameter is known, and so is each name that was made from it."""
+        state = self.state
+        match test:
+            case ast.Compare(left, [ast.Eq()], [ast.Constant(str(new))]) if new:
+                if isinstance(left, ast.Call) and isinstance(left.func, ast.Attribute) and left.func.attr == "lower":
+                    left = left.func.value
+            case _:
+                return
+        old = state.look_up(left.id) if isinstance(left, ast.Name) else None
+        if not isinstance(old, str | Unknown) or not (text := state.texts.of(old)):
+            return
+        word, scope = re.compile(rf"(?<![a-zA-Z0-9]){re.escape(text)}(?![a-zA-Z0-9])"), state.scope
+        state.limits.spend(0, size=len(text) * 20 + len(scope.variables))
+        for name, value in list(scope.variables.items()):
+            may_hold_it = name in scope.defaults or is_partial(text)
+            if value is old or (may_hold_it and isinstance(value, str) and word.search(value)):
+                state.branches.store(scope.variables, name, word.sub(new.replace("\\", "/"), state.texts.of(value)))
+
+    def _for(self, node: ast.For | ast.AsyncFor) -> Jump:
+        def run_iteration(item: Value) -> Jump:
+            self.expressions.assign(node.target, item)
+            return self.run_block(node.body)
+
+        loop = Loop(self.state, node.target, node.body, self.expressions.peek)
+        return loop.run(self.expressions.evaluate(node.iter), run_iteration)
+
+    def _while(self, node: ast.While) -> Jump:
+        for _ in range(MOST_WHILE_ROUNDS):
+            forks = self._forks
+            truth = self.state.operations.truth(self.expressions.evaluate(node.test))
+            if truth is None:
+                self._fork([node.body, []])
+            if not truth:
+                break
+            with self.state.branches.assuming({}):
+                jump = self.run_block(node.body)
+            if jump in ("return", "raise"):
+                return jump
+            if jump == "break" or isinstance(node.test, ast.Constant) or self._forks > forks:
+                break
+        return None
+
+    def _try(self, node: ast.Try) -> Jump:
+        state, returns = self.state, self.state.stack[-1].returns
+        returned = len(returns)
+        jump = tried = self.run_block(node.body) or self.run_block(node.orelse)
+
+        def handle(handler: ast.ExceptHandler) -> Jump:
+            if handler.name:
+                state.set_variable(handler.name, Unknown(handler.name))
+            return self.run_block(handler.body)
+
+        if node.handlers:
+            arms: list[Block] = [lambda: tried, *(partial(handle, handler) for handler in node.handlers)]
+            jump = state.branches.fork(arms, state.scope.variables, prefer_first=True)
+            if tried == "return" and len(returns) > returned + 1 and len(node.body) == 1:
+                returns[returned:] = likely_options(returns[returned:])
+        return self.run_block(node.finalbody) or jump
+
+    def _match(self, node: ast.Match) -> Jump:
+        subject = self.expressions.evaluate(node.subject)
+        possible: list[Sequence[ast.stmt]] = []
+        for case in node.cases:
+            patterns = case.pattern.patterns if isinstance(case.pattern, ast.MatchOr) else [case.pattern]
+            answers = [self._fits(pattern, subject) for pattern in patterns]
+            if any(answer is not False for answer in answers):
+                self._capture(case.pattern, subject)
+                possible.append(case.body)
+            if True in answers and not case.guard:
+                break
+        else:
+            possible.append([])
+        return self._fork(possible) if len(possible) > 1 else self.run_block(possible[0])
+
+    def _fits(self, pattern: ast.pattern, subject: Value) -> bool | None:
+        if isinstance(pattern, ast.MatchValue):
+            value = self.expressions.evaluate(pattern.value)
+            return self.state.operations.truth(self.expressions.binary(ast.Eq(), subject, value))
+        return True if isinstance(pattern, ast.MatchAs) and not pattern.pattern else None
+
+    def _capture(self, pattern: ast.pattern, value: Value) -> None:
+        """Bind the names in `case (source, target)` or `case {"table": name}`."""
+        parts: Sequence[tuple[Value, ast.pattern]] = ()
+        if isinstance(pattern, ast.MatchAs) and pattern.name:
+            self.state.set_variable(pattern.name, self.state.name_value(pattern.name, value))
+        elif isinstance(pattern, ast.MatchSequence):
+            parts = list(enumerate(pattern.patterns))
+        elif isinstance(pattern, ast.MatchMapping):
+            parts = list(zip(map(self.expressions.evaluate, pattern.keys), pattern.patterns, strict=True))
+        for key, part in parts:
+            self._capture(part, self.state.operations.subscript(value, key))
+
+    def _define_function(self, node: _Definition) -> Value:
+        function = self.expressions.define(node, partial(self._run_body, node))
+        result: Value = function
+        for decorator in reversed(node.decorator_list):
+            if (name := last_name(decorator)) in _METHOD_KINDS:
+                function.kind = name.removeprefix("cached_")
+            elif name == "setter":
+                return self.state.look_up(node.name)
+            else:
+                wrapped = self.calls.call(self.expressions.evaluate(decorator), Call([result]))
+                result = result if isinstance(wrapped, Unknown) else wrapped
+        return result
+
+    def _run_body(self, node: _Definition) -> Value:
+        """What a function returns or yields. `NOT_MODELLED` if every path raises."""
+        branches, running = self.state.branches, self.state.stack[-1]
+        outside = branches.assumed
+        if not self.run_block(node.body):
+            running.returns.append((branches.assumed, None))
+        if running.yields is not None:
+            # A context manager hands over the one value that it yields.
+            is_manager = any("contextmanager" in ast.dump(decorator) for decorator in node.decorator_list)
+            return running.yields[0] if is_manager and running.yields else running.yields
+        options = [({k: v for k, v in guard.items() if k not in outside}, value) for guard, value in running.returns]
+        return branches.either(options) if options else NOT_MODELLED
+
+    def _define_class(self, node: ast.ClassDef) -> Class:
+        state, bases = self.state, [self.expressions.evaluate(base) for base in node.bases]
+        with state.inner_scope() as scope:
+            self.run_block(node.body)
+        annotated = (statement.target for statement in node.body if isinstance(statement, ast.AnnAssign))
+        made = Class(node.name, [base for base in bases if isinstance(base, Class)], scope.variables)
+        made.fields = [target.id for target in annotated if isinstance(target, ast.Name)]
+        made.origin = origin_in(bases)
+        made.is_enum = any(isinstance(base, Unknown) and base.path.endswith("Enum") for base in bases)
+        models = (base.model.derive(node, made.bases, scope) for base in made.bases if base.model)
+        made.model = next(filter(None, models), None)
+        for name, value in made.attributes.items():
+            if isinstance(value, Function):
+                value.owner, value.scope = made, state.scope if value.scope is scope else value.scope
+            elif made.is_enum:
+                made.attributes[name] = Instance({"name": name, "value": value, "_value_": value}, made)
+        return made
+
+    def _import(self, name: str, level: int = 0) -> Instance | Unknown:
+        return self.state.importer(name, level) or Unknown(name.rpartition(".")[2], name, is_named=True)
+
+    def _import_from(self, node: ast.ImportFrom) -> None:
+        state, name = self.state, node.module or ""
+        module = self._import(name, node.level)
+        for alias in node.names:
+            if alias.name != "*":
+                inner = None
+                if isinstance(module, Instance) and alias.name not in module.attributes:
+                    inner = state.importer(f"{name}.{alias.name}".lstrip("."), node.level)
+                value = inner or self.calls.attribute(module, alias.name)
+                state.set_variable(alias.asname or alias.name, value)
+            elif isinstance(module, Instance):
+                state.scope.starred += [starred for starred in module.starred if starred not in state.scope.starred]
+                for key, value in list(module.attributes.items()):
+                    if not key.startswith("_"):
+                        state.set_variable(key, value)
+            elif name not in state.scope.starred:
+                state.scope.starred.append(name)

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from lineage_widget.languages.budget import Budget
-from lineage_widget.languages.python.values import CONTAINERS, Value
+from lineage_widget.languages.python.contents import CONTAINERS
+from lineage_widget.languages.python.values import Value
 
 #: For one statement at the top of a cell, and for one run in all.
 MOST_STEPS = 200_000
@@ -29,9 +30,6 @@ class CallCost:
 
 class IdleCall(Exception):
     """A call has cost too much without coming to data, as the set-up of a large logging package does."""
-
-    def __init__(self, cost: CallCost) -> None:
-        self.cost = cost
 
 
 class Limits:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from lineage_widget.languages.python.branches import Block, Jump
+from lineage_widget.languages.python.contents import item_of
 from lineage_widget.languages.python.state import State
-from lineage_widget.languages.python.values import Either, Model, Value, item_of
+from lineage_widget.languages.python.unlisted import Peek
+from lineage_widget.languages.python.values import Either, Model, Value
 
 
 @dataclass(frozen=True)
@@ -16,8 +18,7 @@ class Loop:
     target: ast.expr
     #: What each iteration runs. Its tests of the target tell apart the names that cannot be listed.
     code: Sequence[ast.AST]
-    #: Gives the value of the other side of such a test, before the code has run.
-    peek: Callable[[ast.expr], Value]
+    peek: Peek
 
     def run(self, values: Value, iteration: Callable[[Value], Jump]) -> Jump:
         state = self.state
@@ -61,14 +62,12 @@ class Loop:
 
         targets = target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
         for item in items:
-            if not isinstance(item, tuple):
-                yield item.cases(split) if isinstance(item, Model) else split(item)
-            elif (
-                at := next((at for at, part in enumerate(item[: len(targets)]) if unlisted.facts(part)), None)
-            ) is None:
-                yield [item]
-            else:
+            parts = item[: len(targets)] if isinstance(item, tuple) else ()
+            at = next((at for at, part in enumerate(parts) if unlisted.facts(part)), None)
+            if isinstance(item, tuple) and at is not None:
                 yield [(*item[:at], name, *item[at + 1 :]) for name in split(item[at], targets[at])]
+            else:
+                yield item.cases(split) if isinstance(item, Model) else split(item)
 
     def _run_if_present(self, iteration: Block) -> None:
         """An iteration for a column that may not be there. Changing a missing column leaves a frame as it was."""

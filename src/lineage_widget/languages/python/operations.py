@@ -7,22 +7,12 @@ from typing import Any, cast
 
 from lineage_widget.inputs.params import Word, typed_text
 from lineage_widget.languages.python.branches import Branches
-from lineage_widget.languages.python.texts import Texts, keeping_placeholders
-from lineage_widget.languages.python.unlisted import NameTest, has_unlisted
-from lineage_widget.languages.python.values import (
+from lineage_widget.languages.python.contents import (
     CONTAINERS,
     MOST_ITEMS,
-    NOT_MODELLED,
     PLACEHOLDER,
     SCALARS,
     SEQUENCES,
-    Call,
-    Class,
-    Either,
-    Instance,
-    Model,
-    Unknown,
-    Value,
     column_of,
     computed_from,
     in_order,
@@ -31,6 +21,9 @@ from lineage_widget.languages.python.values import (
     spread_fields,
     unknown_from,
 )
+from lineage_widget.languages.python.texts import Texts, keeping_placeholders
+from lineage_widget.languages.python.unlisted import NameTest, has_unlisted
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Either, Instance, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial
 
 _OPERATORS: dict[str, Callable[[Any, Any], Value]] = {
@@ -45,6 +38,7 @@ _CHANGING = frozenset({"append", "extend", "insert", "add", "update", "remove", 
 _COMBINING = frozenset({"union", "intersection", "difference"})
 _SEARCHING = frozenset({"index", "count", "issubset", "issuperset"})
 _LARGEST_NUMBER = 1 << 64
+_Sequence = list[Value] | tuple[Value, ...] | set[Value]
 
 
 class Operations:
@@ -159,14 +153,7 @@ class Operations:
         answers = [unlisted.is_among(item, member) or self._equal(item, member) for member in members]
         return True in answers or (False if all(answer is False for answer in answers) else Unknown())
 
-    def _sift(
-        self,
-        names: Collection[Value],
-        others: list[Value],
-        kind: Callable[[list[Value]], Value],
-        *,
-        keeps_members: bool,
-    ) -> Value:
+    def _sift(self, names: Collection[Value], others: list[Value], kind: type[Any], *, keeps_members: bool) -> Value:
         """Of names that cannot all be listed, those that are among the others, or those that are not."""
         unlisted = self.texts.unlisted
         tests = list(unlisted.tests_for(others))
@@ -176,9 +163,8 @@ class Operations:
         # A name that may be among unlisted ones stays in, and so it is open whether anything is left.
         # So it is where nothing is left but names that unlisted ones may hold.
         is_open = any(is_known(case) and not isinstance(answer, bool) for case, answer in answers)
-        if is_open or (kept and all(is_known(case) and case not in names for case in kept)):
-            return self.branches.mark_uncertain(kind(kept))
-        return kind(kept)
+        is_open |= bool(kept) and all(is_known(case) and case not in names for case in kept)
+        return self.branches.mark_uncertain(kind(kept)) if is_open else cast("Value", kind(kept))
 
     def subscript(self, value: Value, key: Value) -> Value:
         if isinstance(value, Model):
@@ -210,11 +196,7 @@ class Operations:
         if not (rests := [index for index, item in enumerate(items) if unlisted.facts(item) is not None]):
             return items[key]
         if isinstance(key, slice):
-            sliced = {NameTest("sliced", None): True}
-            return [
-                item if (facts := unlisted.facts(item)) is None else unlisted.placeholder({**facts, **sliced})
-                for item in items
-            ]
+            return [unlisted.narrow(item, NameTest("sliced", None)) for item in items]
         return items[key] if 0 <= key < rests[0] or rests[-1] - len(items) < key < 0 else Unknown("column")
 
     def _any_entry(self, mapping: dict[Any, Value], key: Value) -> Value:
@@ -232,9 +214,7 @@ class Operations:
                 result = self._sequence_method(receiver, name, call.args)
         return self.unknown_from(receiver) if result is NOT_MODELLED else result
 
-    def _sequence_method(
-        self, receiver: list[Value] | tuple[Value, ...] | set[Value], name: str, args: list[Value]
-    ) -> Value:
+    def _sequence_method(self, receiver: _Sequence, name: str, args: list[Value]) -> Value:
         if name in ("extend", "update") or name in _COMBINING:
             args = [[arg] if (items := self.items(arg)) is None else items for arg in args]
         if name not in ("append", "add", "extend", "update") and (name != "pop" or isinstance(receiver, set)):
@@ -257,8 +237,7 @@ class Operations:
                 return first
         elif not (name == "copy" or name in _COMBINING or (name in _SEARCHING and is_known((receiver, args)))):
             return NOT_MODELLED
-        result: Value = getattr(receiver, name)(*args)
-        return result
+        return cast("Value", getattr(receiver, name)(*args))
 
     def _dictionary_method(self, mapping: dict[Any, Value], name: str, call: Call) -> Value:
         key, default = call.get(0), call.get(1, "default")

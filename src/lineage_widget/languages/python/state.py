@@ -1,6 +1,5 @@
 """The state of a running interpreter, and what it asks of the libraries around it."""
 
-import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,6 @@ from lineage_widget.languages.python.texts import Texts
 from lineage_widget.languages.python.values import (
     Call,
     Class,
-    ClassModel,
     Either,
     Function,
     Instance,
@@ -37,10 +35,6 @@ class Libraries(World, Protocol):
     def member(self, owner: Unknown, name: str) -> Value: ...
 
     def call(self, function: Unknown, call: Call) -> Value: ...
-
-    def subclass(
-        self, base: Unknown, node: ast.ClassDef, bases: Sequence[Value], scope: Scope
-    ) -> ClassModel | None: ...
 
     def is_getter(self, method: str) -> bool:
         """Whether a method of this name only gives a value, so that calling it twice does no harm."""

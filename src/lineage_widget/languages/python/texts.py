@@ -3,23 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from operator import methodcaller
 from string import Formatter
 from typing import Any, TypeVar, cast
 
 from lineage_widget.languages.budget import BudgetExceeded
-from lineage_widget.languages.python.limits import Limits
-from lineage_widget.languages.python.unlisted import UnlistedNames, text_tests
-from lineage_widget.languages.python.values import (
+from lineage_widget.languages.python.contents import (
     CONTAINERS,
     MOST_ITEMS,
     PLACEHOLDER,
     SCALARS,
-    Call,
-    Either,
-    Instance,
-    Model,
-    Unknown,
-    Value,
     in_order,
     is_known,
     is_small,
@@ -28,6 +21,9 @@ from lineage_widget.languages.python.values import (
     origin_in,
     unknown_from,
 )
+from lineage_widget.languages.python.limits import Limits
+from lineage_widget.languages.python.unlisted import UnlistedNames, text_tests
+from lineage_widget.languages.python.values import Call, Either, Instance, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial, placeholder
 
 #: Methods that give a sound answer whatever a placeholder stands for.
@@ -126,10 +122,8 @@ class Texts:
         def field(found: re.Match[str]) -> str:
             if found[2] == "%":
                 return "%"
-            if found[1] and isinstance(given, dict):
-                value = given.get(found[1], Unknown(found[1]))
-            else:
-                value = next(values, Unknown())
+            key = found[1]
+            value = given.get(key, Unknown(key)) if key and isinstance(given, dict) else next(values, Unknown())
             if isinstance(value, SCALARS):
                 with suppress(TypeError, ValueError):
                     return str(f"%{found[2]}" % value)
@@ -181,8 +175,7 @@ class Texts:
                 return text.replace(args[0], args[1])
         with suppress(TypeError, ValueError):
             if name in _RESHAPING and all(isinstance(arg, SCALARS) for arg in call.values()):
-                answer: Value = keeping_placeholders(lambda masked: getattr(masked, name)(*args, **call.kwargs), text)
-                return answer
+                return cast("Value", keeping_placeholders(methodcaller(name, *args, **call.kwargs), text))
             if is_known(args) and (name in _INSPECTING or (name in _PADDING and args and args[0] < 1000)):
                 if not is_partial(text):
                     return cast("Value", getattr(text, name)(*args))
@@ -228,7 +221,6 @@ def keeping_placeholders(change: Callable[[str], _Texts], text: str) -> _Texts:
     back = {code: spelling for spelling, code in held.items()}
     if sum(map(len, [result] if isinstance(result, str) else result)) * max(map(len, held)) > 500 * MOST_ITEMS:
         raise BudgetExceeded
-    restored = (
-        result.translate(back) if isinstance(result, str) else type(result)(part.translate(back) for part in result)
-    )
-    return cast("_Texts", restored)
+    if isinstance(result, str):
+        return cast("_Texts", result.translate(back))
+    return cast("_Texts", type(result)(part.translate(back) for part in result))

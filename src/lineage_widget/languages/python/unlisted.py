@@ -5,12 +5,16 @@ have an answer: `[c for c in table.columns if c != "id"]` is tried on `id`, and 
 """
 
 import ast
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from lineage_widget.languages.python.values import UNLISTED, Function, Value, is_known, leaves
+from lineage_widget.languages.python.contents import is_known, leaves
+from lineage_widget.languages.python.values import Function, Value
 from lineage_widget.model.partial_text import placeholder
 
+#: In a list of names, this placeholder stands for those that cannot be listed.
+UNLISTED = re.compile(re.escape(placeholder("NAME")).replace("NAME", r"\*\d+"))
 #: Each test that is no mere name doubles the cases.
 _MOST_DOUBLINGS = 4
 _MOST_NAMES = 1000
@@ -30,6 +34,8 @@ class NameTest(NamedTuple):
 
 
 Facts = Mapping[NameTest, bool]
+#: Gives the value of an expression before the code has reached it.
+Peek = Callable[[ast.expr], Value]
 
 
 class UnlistedNames:
@@ -51,6 +57,10 @@ class UnlistedNames:
     def facts(self, value: Value) -> Facts | None:
         """What holds for each name that the value stands for. None unless it is such a placeholder."""
         return self._facts.get(value) if isinstance(value, str) else None
+
+    def narrow(self, value: Value, test: NameTest) -> Value:
+        """The placeholder for those of the names that pass a test. Any other value stays as it is."""
+        return value if (facts := self.facts(value)) is None else self.placeholder({**facts, test: True})
 
     def answer(self, value: Value, test: NameTest) -> bool | None:
         return (self.facts(value) or {}).get(test)
@@ -95,34 +105,28 @@ class UnlistedNames:
         possible = (name for name in names.values() if self.is_among(name, value) is not False)
         return [*map(self.placeholder, rests), *possible]
 
-    def tests_in(
-        self,
-        nodes: Iterable[ast.AST],
-        variables: Collection[str],
-        value_of: Callable[[ast.expr], Value],
-        follows: bool = True,
-    ) -> Iterator[NameTest]:
-        """The tests that some code, or a function that it calls, applies to these variables."""
+    def tests_in(self, code: Iterable[ast.AST], names: set[str], peek: Peek, depth: int = 1) -> Iterator[NameTest]:
+        """The tests that some code applies to these variables, itself or in calls down to this depth."""
 
         def is_asked(node: ast.expr) -> bool:
-            return _subject(node) in variables
+            return _subject(node) in names
 
-        for node in (part for top in nodes for part in ast.walk(top)):
+        for node in (part for top in code for part in ast.walk(top)):
             match node:
                 case ast.Compare(left, [ast.In() | ast.NotIn() | ast.Eq() | ast.NotEq()], [right]) if is_asked(left):
-                    yield from self.tests_for(value_of(right))
+                    yield from self.tests_for(peek(right))
                 case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]) if is_asked(right):
-                    yield from self.tests_for(value_of(left))
+                    yield from self.tests_for(peek(left))
                 case ast.Compare(left, [ast.In() | ast.NotIn()], [right]) if is_asked(right):
-                    yield from text_tests("contains", value_of(left))
+                    yield from text_tests("contains", peek(left))
                 case ast.Call(ast.Attribute(left, "startswith" | "endswith" as kind), [right]) if is_asked(left):
-                    yield from text_tests(kind, value_of(right))
+                    yield from text_tests(kind, peek(right))
                 case ast.Call(ast.Attribute(left, "get"), [right, *_]) if is_asked(right):
-                    yield from self.tests_for(value_of(left))
-                case ast.Call(ast.Name() as name, given) if follows and isinstance(found := value_of(name), Function):
+                    yield from self.tests_for(peek(left))
+                case ast.Call(ast.Name() as name, given) if depth and isinstance(found := peek(name), Function):
                     pairs = zip(found.node.args.args, given, strict=False)
                     passed = {parameter.arg for parameter, argument in pairs if is_asked(argument)}
-                    yield from self.tests_in([found.node] if passed else [], passed, value_of, follows=False)
+                    yield from self.tests_in([found.node] if passed else [], passed, peek, depth - 1)
 
 
 def text_tests(kind: Any, texts: Value) -> list[NameTest]:
@@ -135,13 +139,9 @@ def has_unlisted(value: Value) -> bool:
 
 def _subject(node: ast.expr) -> str:
     """The variable in `c`, `c.lower()`, `field.name` or `pair[0]`."""
-    while True:
-        match node:
-            case ast.Name(name):
-                return name
-            case ast.Call(ast.Attribute(inner, "lower" | "upper" | "strip" | "casefold"), []):
-                node = inner
-            case ast.Attribute(inner, "name") | ast.Subscript(inner, ast.Constant(0)):
-                node = inner
-            case _:
-                return ""
+    match node:
+        case ast.Call(ast.Attribute(inner, "lower" | "upper" | "strip" | "casefold"), []):
+            return _subject(inner)
+        case ast.Attribute(inner, "name") | ast.Subscript(inner, ast.Constant(0)):
+            return _subject(inner)
+    return node.id if isinstance(node, ast.Name) else ""

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from lineage_widget.languages.python.values import UNLISTED, Unknown, Value
+from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.values import Unknown, Value
 from lineage_widget.languages.sql.context import Context, Temp
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup

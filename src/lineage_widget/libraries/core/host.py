@@ -1,11 +1,12 @@
 """What a notebook's host provides, through whichever library: parameters, and files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value, ops_in
-from lineage_widget.libraries.core.setup import Project, Run
+from lineage_widget.languages.python.contents import ops_in
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
+from lineage_widget.libraries.core.setup import Project, Report
 from lineage_widget.libraries.core.sql import SqlRunner
 
 #: An empty default says that a value is expected from outside, except for these.
@@ -19,12 +20,7 @@ class Host:
         self.sql = sql
         self.project = project
         self.catalog, self.steps, self.texts = sql.catalog, sql.steps, sql.catalog.texts
-        #: The notebooks that the code starts.
-        self.runs: list[Run] = []
-        #: Whether the code has asked for any parameter.
-        self.is_asked = False
-        #: Each mount point, and where it leads.
-        self.mounts: list[tuple[str, str]] = []
+        self.report = Report()
         #: What the code has last written to each file, for a program that is then given its path.
         self.written: dict[str, Value] = {}
         setup = self.catalog.setup
@@ -36,7 +32,7 @@ class Host:
 
     def parameter(self, name: str, default: Value = None) -> Value:
         """A widget, a setting or an environment variable."""
-        self.is_asked, key = True, name.lower()
+        self.report.asks_parameters, key = True, name.lower()
         if key in self._given:
             return self.texts.fill_params(self._given[key])
         value: Value = self.catalog.context.settings.get(key, self.catalog.setup.widgets.get(key) or default)
@@ -52,9 +48,12 @@ class Host:
         if text or _MAY_BE_EMPTY.search(key):
             self.catalog.context.settings[key.lower()] = text
 
+    def find_files(self, pattern: str) -> Sequence[str]:
+        return self.project.files(pattern, self.running_file)
+
     def read(self, path: str) -> str | Unknown:
         """The content of a file. Settings and SQL that lie in the project are really read."""
-        found = self.project.files(path, self.running_file) if _SETTINGS_FILE.search(path) else ()
+        found = self.find_files(path) if _SETTINGS_FILE.search(path) else ()
         text = self.project.text(found[0]) if len(found) == 1 else None
         if text is None:
             return Unknown("read", ops=(self.steps.read(self.catalog.file(path), counts=False),))
@@ -137,8 +136,3 @@ class Buffer(Model):
         if name.startswith("write"):
             self.held = ops_in([self, *call.values()])
         return NOT_MODELLED
-
-
-def path_in(value: Value) -> str:
-    """The path of a text, a path object or an open file. Empty for anything else."""
-    return value if isinstance(value, str) else (value.text() or "") if isinstance(value, Model) else ""

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from lineage_widget.languages.python.contents import PLACEHOLDER
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.languages.python.unlisted import UnlistedNames
-from lineage_widget.languages.python.values import PLACEHOLDER, UNLISTED
+from lineage_widget.languages.python.unlisted import UNLISTED, UnlistedNames
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Filter, Join, Operator, Project

@@ -6,19 +6,15 @@ from math import comb
 
 _REPEATED_GROUP = re.compile(r"\)\s*[*+{]")
 _LONG_COLUMN_NAME = 40
-
-
-def may_backtrack(pattern: str, length: int) -> bool:
-    """Whether a search for the pattern in a text of this length could take long.
-
-    >>> may_backtrack(r"[^a-z]+|_+", 60), may_backtrack("(a+)+b", 30), may_backtrack("a?" * 30 + "a" * 30, 30)
-    (False, True, True)
-    """
-    return search_cost(pattern, length) > 10_000_000
+MOST_SEARCH_COST = 10_000_000
 
 
 def search_cost(pattern: str, length: int) -> float:
-    """At most how many ways of matching a search tries."""
+    """At most how many ways of matching a search tries in a text of this length.
+
+    >>> [search_cost(pattern, 30) > MOST_SEARCH_COST for pattern in ("[^a-z]+|_+", "(a+)+b", "a?" * 30 + "a" * 30)]
+    [False, True, True]
+    """
     if len(pattern) > 500 or _REPEATED_GROUP.search(pattern):
         return float("inf")
     plain = re.sub(r"\\.", "", pattern, flags=re.DOTALL).replace("(?", "(")
@@ -35,4 +31,4 @@ def can_select_columns(pattern: str) -> bool:
             re.compile(pattern)
     except (re.error, OverflowError, Warning):
         return False
-    return not may_backtrack(pattern, _LONG_COLUMN_NAME)
+    return search_cost(pattern, _LONG_COLUMN_NAME) <= MOST_SEARCH_COST

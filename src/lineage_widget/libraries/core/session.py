@@ -1,7 +1,12 @@
 """One run of a notebook as a library's model sees it, and the base class of those models."""
 
+import re
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import Any
+
 from lineage_widget.languages.python.interpreter import Interpreter
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, ClassModel, Native, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.host import Host
@@ -76,5 +81,15 @@ class LibraryModel:
         """Whether `from module import *` defines the name. None where only a call of it will show."""
         return False
 
-    def base_class(self, path: str) -> ClassModel | None:
-        return None
+
+class ComputingModel(LibraryModel, ABC):
+    """A model that works out its results with the standard library's own functions."""
+
+    def call(self, path: str, name: str, call: Call) -> Value:
+        with suppress(TypeError, ValueError, LookupError, ArithmeticError, RecursionError, re.error):
+            return self.compute(path, name, call, call.args)
+        return NOT_MODELLED
+
+    @abstractmethod
+    def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
+        """`args` may go to the real function unchecked: where that rejects them, the call is not modelled."""

@@ -1,4 +1,4 @@
-"""What one run of a notebook is given from outside, and what it hands on to the notebooks that it starts."""
+"""What one run of a notebook is given from outside, and what it reports back."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,6 +32,25 @@ class Run(NamedTuple):
     path: str
     arguments: dict[str, Any]
     at: SourceSpan
+
+
+@dataclass
+class Report:
+    """What a run has shown, beside what it added to the Unit."""
+
+    #: The notebooks that its own code pulls in with `%run`, and that do something to data there.
+    included: list[Run] = field(default_factory=list)
+    #: Those that it starts with `notebook.run`.
+    runs: list[Run] = field(default_factory=list)
+    #: Each mount point, and where it leads.
+    mounts: list[tuple[str, str]] = field(default_factory=list)
+    #: The lower-cased names of the temporary views that it leaves behind.
+    views: list[str] = field(default_factory=list)
+    #: Whether its own code uses a variable that it does not define.
+    has_undefined_names: bool = False
+    asks_parameters: bool = False
+    #: Whether it has used up all the steps that a run may take.
+    is_spent: bool = False
 
 
 class _Notebook(Protocol):

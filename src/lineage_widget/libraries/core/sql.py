@@ -2,7 +2,7 @@
 
 import re
 
-from lineage_widget.languages.python.values import PLACEHOLDER
+from lineage_widget.languages.python.contents import PLACEHOLDER
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.sent_files import record_sent
 from lineage_widget.libraries.core.catalog import Catalog

@@ -15,6 +15,8 @@ from lineage_widget.plan.operators import Opaque, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.unit import UnitBuilder, Write
 
+_Columns = Literal["all", "some", "none"]
+
 
 def untraced(origin: str = "") -> str:
     """The cause of a gap in front of rows that come from elsewhere."""
@@ -48,7 +50,7 @@ class Steps:
         self._mark = builder.mark()
         self._scanned: set[str] = set()
         self._repeats = 0
-        self._cuts: list[tuple[str, SourceSpan, str | None]] = []
+        self._cut_offs = UnitBuilder(builder.file)
 
     def span(self, place: Place, line: int, end_line: int = 0) -> SourceSpan:
         file = "" if place.file == self.builder.file else place.file
@@ -95,7 +97,7 @@ class Steps:
 
     def cut_off(self, message: str, subject: str | None = None) -> None:
         """Say that code was not followed. An imported module may never be read on its own, so this is always kept."""
-        self._cuts.append((message, self.at(), subject))
+        self._cut_offs.warn("step-limit", message, self.at(), subject)
 
     def progress(self) -> int:
         """A number that changes whenever the code does something to data, short of reading the same again."""
@@ -116,14 +118,7 @@ class Steps:
             self.reads[op] = self.at()
         return op
 
-    def write(
-        self,
-        kind: str,
-        op: int,
-        target: Name,
-        columns: Literal["all", "some", "none"] = "some",
-        at: SourceSpan | None = None,
-    ) -> None:
+    def write(self, kind: str, op: int, target: Name, columns: _Columns = "some", at: SourceSpan | None = None) -> None:
         self.builder.writes.append(Write(kind, op, target, columns, container=self.notebook, at=at or self.at()))
 
     def show(self, op: int) -> None:
@@ -131,8 +126,7 @@ class Steps:
 
     def finish(self) -> None:
         builder = self.builder
-        for message, at, subject in dict.fromkeys(self._cuts):
-            builder.warn("step-limit", message, at, subject)
+        builder.warnings += self._cut_offs.warnings
         reach = Reach(tuple(builder.plan))
 
         def tables(write: Write) -> set[Name]:
@@ -157,10 +151,9 @@ class Steps:
                 kept.append(write)
         builder.writes[self._first_write :] = kept
         used |= {scan.table for op in passed_on if isinstance(scan := builder.plan[op], Scan) and scan.is_read}
-        for name, held in self.on_use.items():
-            if name in used:
-                builder.declarations += held.declarations
-                builder.warnings += held.warnings
+        for held in (held for name, held in self.on_use.items() if name in used):
+            builder.declarations += held.declarations
+            builder.warnings += held.warnings
 
     def _report_gaps(self, write: Write, reach: Reach) -> Write:
         ops = reach.used([write.op]) if self.gaps else []

@@ -8,17 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    Call,
-    Method,
-    Model,
-    Unknown,
-    Value,
-    known_texts,
-    leaves,
-    ops_in,
-)
+from lineage_widget.languages.python.contents import known_texts, leaves, ops_in
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.connections import as_database
 from lineage_widget.libraries.core.host import Buffer
 from lineage_widget.libraries.core.session import LibraryModel, Session

@@ -7,18 +7,10 @@ from dataclasses import dataclass, field, replace
 from msgspec.structs import replace as changed
 
 from lineage_widget.inputs.params import with_booleans
+from lineage_widget.languages.python.contents import SCALARS, leaves
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    SCALARS,
-    UNLISTED,
-    Call,
-    Either,
-    Model,
-    Unknown,
-    Value,
-    leaves,
-)
+from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Model, Unknown, Value
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.pasted import with_pasted_refs
 from lineage_widget.libraries.core.patterns import can_select_columns

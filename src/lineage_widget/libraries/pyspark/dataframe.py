@@ -4,30 +4,30 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    ROWS,
-    UNLISTED,
-    Call,
-    Model,
-    Unknown,
-    Value,
-    is_known,
-    leaves,
-    ops_in,
-)
+from lineage_widget.languages.python.contents import ROWS, is_known, leaves, ops_in
+from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Unknown, Value
+from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.pyspark.columns import Column, column, column_named, columns_matching
-from lineage_widget.libraries.pyspark.groups import Grouping
-from lineage_widget.libraries.pyspark.merge import merge_into
+from lineage_widget.libraries.pyspark.columns import (
+    Column,
+    column,
+    column_named,
+    columns_in,
+    columns_matching,
+    compose,
+    separated,
+)
+from lineage_widget.libraries.pyspark.functions import apply_function
+from lineage_widget.libraries.pyspark.merge import Merge
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import Field, Schema
 from lineage_widget.libraries.pyspark.stars import column_names
 from lineage_widget.libraries.pyspark.transformations import COMBINATIONS, TRANSFORMATIONS, key_columns
 from lineage_widget.libraries.pyspark.writer import Writer
 from lineage_widget.model.records import STAR
-from lineage_widget.plan.expressions import Expr, Ref
+from lineage_widget.plan.expressions import Expr, Item, Ref
 from lineage_widget.plan.selectors import Star
 
 VIEW_METHODS = (
@@ -42,6 +42,7 @@ _SHOWN = frozenset(
     "show display collect first head take tail toLocalIterator toJSON approxQuantile corr cov".split()  # noqa: SIM905
 )
 _DESCRIBING = ("count", "isEmpty", "printSchema", "explain", "inputFiles", "foreach", "foreachPartition")
+_NA_METHODS = {"drop": "dropna", "fill": "fillna", "replace": "replace"}
 _STORING = re.compile(r"(?i)write|save|upsert|merge|insert|export|persist|publish|sink|scd|(?:^|_)(?:up)?load")
 
 
@@ -123,11 +124,11 @@ class DataFrame(Model):
             case "randomSplit":
                 return [self for _ in leaves(call.get(0, "weights"))]
             case "groupBy" | "groupby" | "rollup" | "cube" | "groupingSets":
-                return GroupedData(Grouping(relation, key_columns(relation, call.args[name == "groupingSets" :])))
+                return GroupedData(relation, key_columns(relation, call.args[name == "groupingSets" :]))
             case "agg":
-                return GroupedData(Grouping(relation, [])).method(name, call)
+                return GroupedData(relation, []).method(name, call)
             case "na":
-                return MissingValues(self)
+                return Instance({short: Method(self, long) for short, long in _NA_METHODS.items()})
             case "scalar" | "exists":
                 ref = Ref((STAR,) if name == "scalar" else (), "derived", "derived", relation.op)
                 return Column(session, Expr("(subquery)", (ref,), session.steps.here()))
@@ -142,10 +143,11 @@ class DataFrame(Model):
                 batch = DataFrame.of(session, relation.op) if name == "writeStream" else None
                 return Writer(session, {"name": call.get(0, "table")} if name == "writeTo" else {}, relation.op, batch)
             case "mergeInto":
-                return merge_into(relation, call)
-        return self._action(name, call)
+                table = session.texts.of(call.get(0, "table"))
+                return Merge(session.catalog.table(table), name_parts(table)[-1], relation, call.get(1, "condition"))
+        return self._run_action(name, call)
 
-    def _action(self, name: str, call: Call) -> Value:
+    def _run_action(self, name: str, call: Call) -> Value:
         relation, session = self.relation, self.relation.session
         if name in VIEW_METHODS:
             session.catalog.create_view(call.get(0, "name"), relation.op)
@@ -161,23 +163,49 @@ class DataFrame(Model):
 
 @dataclass(frozen=True, eq=False)
 class GroupedData(Model):
-    grouping: Grouping
+    relation: Relation
+    keys: Sequence[Column]
+    pivot: Column | None = None
+    #: The pivot's values, each of which names a column.
+    labels: Value = None
 
     def method(self, name: str, call: Call) -> Value:
         if name != "pivot":
-            return DataFrame(self.grouping.aggregate(name, call))
-        pivot = column(self.grouping.relation.session, call.get(0, "pivot_col"))
-        return GroupedData(replace(self.grouping, pivot=pivot, labels=call.get(1, "values")))
+            return DataFrame(self._aggregate(name, call))
+        pivot = column(self.relation.session, call.get(0, "pivot_col"))
+        return replace(self, pivot=pivot, labels=call.get(1, "values"))
 
+    def _aggregate(self, method: str, call: Call) -> Relation:
+        rows, session = self.relation, self.relation.session
+        if method == "count":
+            values = [replace(apply_function(session, "count", Call([STAR])), names=("count",))]
+        elif method in ("sum", "avg", "mean", "min", "max") and call.args:
+            values = [self._shorthand(method, name) for name in leaves(call.args)]
+        elif method == "agg" and isinstance(given := call.get(0), dict):
+            values = [apply_function(session, session.texts.of(how), Call([name])) for name, how in given.items()]
+        elif method == "agg":
+            values = columns_in(session, call.args)
+        else:
+            return rows.unknown(f"The method {method!r} of a group is not understood", call.values())
+        items, rest = rows.items(self.keys), None
+        if not self.pivot:
+            items += rows.items(values)
+        elif isinstance(self.labels, list | tuple) and is_known(self.labels):
+            for label in self.labels:
+                names = [f"{label}_{value.name}" for value in values] if values[1:] else [str(label)]
+                items += map(Item, names, map(rows.bind, values))
+        else:
+            rest = rows.bind(compose(session, separated(values), "copy", "raw"))
+        keys = [*self.keys, self.pivot] if self.pivot else self.keys
+        return rows.then(rows.frame.group(map(rows.condition, keys), *items, rest=rest))
 
-@dataclass(frozen=True, eq=False)
-class MissingValues(Model):
-    """`df.na`."""
-
-    owner: DataFrame
-
-    def method(self, name: str, call: Call) -> Value:
-        return self.owner.method({"drop": "dropna", "fill": "fillna"}.get(name, name), call)
+    def _shorthand(self, function: str, name: Value) -> Column:
+        """`sum("o.amount")` is called `sum(amount)`, without its DataFrame's alias."""
+        session = self.relation.session
+        result = apply_function(session, function, Call([name]))
+        alias, _, own = session.texts.of(name).partition(".")
+        is_aliased = own and alias.lower() in self.relation.aliases
+        return replace(result, names=(apply_function(session, function, Call([own])).name,)) if is_aliased else result
 
 
 def as_relation(session: Session, value: Value) -> Relation:

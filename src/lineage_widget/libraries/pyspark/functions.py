@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from msgspec.structs import replace as changed
 
-from lineage_widget.languages.python.values import Call, Function, Native, Partial, Unknown, Value, leaves
+from lineage_widget.languages.python.contents import leaves
+from lineage_widget.languages.python.values import Call, Function, Native, Partial, Unknown, Value
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.pyspark.columns import (
     Column,
@@ -26,20 +27,12 @@ _MOST_FIELDS = 5000
 _OUTPUTS = {"explode": ("col",), "posexplode": ("pos", "col"), "inline": (STAR,), "stack": (STAR,)}
 
 
-def call_function(session: Session, name: str, call: Call) -> Value:
-    if name in ("udf", "pandas_udf", "arrow_udf"):
-        return udf(session, call)
-    return call.first if name == "broadcast" else apply_function(session, name, call)
-
-
 def apply_function(session: Session, name: str, call: Call) -> Column:
     first = call.first
     if name in ("col", "column"):
         return column(session, first)
-    if name == "lit":
-        return literal(session, first)
-    if name == "expr":
-        return parse_column(session, first)
+    if name in ("lit", "expr"):
+        return literal(session, first) if name == "lit" else parse_column(session, first)
     if name == "when":
         return add_case(session, "CASE", call)
     if name.startswith(("asc_", "desc_")) or name in ("asc", "desc"):
@@ -56,10 +49,7 @@ def _arguments(session: Session, name: str, call: Call) -> list[Column]:
     texts = [*(range(1, len(call.args)) if name in ("json_tuple", "variant_delete") else TEXT_POSITIONS.get(name, ()))]
     if texts and call.kwargs:
         keywords = enumerate(call.kwargs, len(call.args))
-        texts = [
-            *(at for at in texts if at < len(call.args)),
-            *(at for at, key in keywords if key not in COLUMN_KEYWORDS),
-        ]
+        texts = [at for at in texts if at < len(call.args)] + [at for at, key in keywords if key not in COLUMN_KEYWORDS]
     arguments = []
     for position, value in enumerate(call.values()):
         if isinstance(value, Function):

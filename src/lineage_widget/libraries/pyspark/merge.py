@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from lineage_widget.languages.python.values import Call, Model, Unknown, Value, is_known
+from lineage_widget.languages.python.contents import is_known
+from lineage_widget.languages.python.values import Call, Model, Unknown, Value
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.pyspark.columns import parse_column
@@ -16,8 +17,7 @@ _AUTO_MERGE = "spark.databricks.delta.schema.automerge.enabled"
 
 def target_rows(session: Session, table: Name, alias: str) -> Relation:
     """The rows of a table that a statement changes. Using their columns does not count as a read."""
-    rows = Relation.of(session, session.builder.add(Scan(table, is_read=False)))
-    return rows.alias(alias) if alias else rows
+    return Relation.of(session, session.builder.add(Scan(table, is_read=False))).alias(alias)
 
 
 def assign_columns(rows: Relation, values: Value) -> Relation:
@@ -28,11 +28,6 @@ def assign_columns(rows: Relation, values: Value) -> Relation:
     pairs = ((name_parts(session.texts.of(key))[-1], parse_column(session, value)) for key, value in values.items())
     items = rows.items(replace(column, names=(name,)) for name, column in pairs)
     return rows.select(*(item for item in items if not isinstance(item, Item) or is_known(item.name)))
-
-
-def merge_into(source: Relation, call: Call) -> "Merge":
-    table = source.session.texts.of(call.get(0, "table"))
-    return Merge(source.session.catalog.table(table), name_parts(table)[-1], source, call.get(1, "condition"))
 
 
 class Merge(Model):

@@ -3,13 +3,15 @@
 import re
 from dataclasses import replace
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Unknown, Value, leaves
+from lineage_widget.languages.python.contents import ROWS, keyword_fields, leaves
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.tables import Table
+from lineage_widget.libraries.pandas import Pandas
 from lineage_widget.libraries.pyspark.columns import Window
 from lineage_widget.libraries.pyspark.dataframe import VIEW_METHODS, DataFrame, as_relation
 from lineage_widget.libraries.pyspark.function_kinds import CAMEL_CASE, SHADOWING
-from lineage_widget.libraries.pyspark.functions import call_function
+from lineage_widget.libraries.pyspark.functions import apply_function, udf
 from lineage_widget.libraries.pyspark.schemas import construct_type, row_class
 from lineage_widget.libraries.pyspark.spark import Spark
 
@@ -44,6 +46,8 @@ class PySpark(LibraryModel):
             return session.file_writer(owner.ops)
         if name in _SESSION_MEMBERS and _SESSION_VARIABLE.fullmatch(owner.label):
             return Spark(session).attribute(name)
+        if name == "asDict" and owner.ops and owner.column == ROWS:  # A collected row stays that row.
+            return Native(lambda _: Unknown(name, ops=owner.ops, column=ROWS, origin=owner.origin))
         if last in ("write", "writeStream") and name in _WRITER_METHODS:
             return Method(DataFrame(as_relation(session, replace(owner, path=made_by))).attribute(last), name)
         if name in _OWN_METHODS or (owner.ops and name in _LIKELY_METHODS):
@@ -52,20 +56,30 @@ class PySpark(LibraryModel):
 
     def call(self, path: str, name: str, call: Call) -> Value:
         session, first, module = self.session, call.get(0), path.rpartition(".")[0]
-        may_be_function = module == "*" and name.islower()
-        if module == _FUNCTIONS or (
-            may_be_function and not any(isinstance(leaf, DataFrame) for leaf in leaves(call.values()))
-        ):
-            return call_function(session, name, call)
+        is_starred = module == "*" and name.islower()
+        if module == _FUNCTIONS or (is_starred and DataFrame not in map(type, leaves(call.values()))):
+            if name in ("udf", "pandas_udf", "arrow_udf"):
+                return udf(session, call)
+            return call.first if name == "broadcast" else apply_function(session, name, call)
         if path == "pyspark.sql.DataFrame" and isinstance(first, Table):
             return DataFrame.of(session, first.frame.op)
         if module.startswith("pyspark.sql") and module.endswith(".DataFrame"):  # As in `reduce(DataFrame.union, ...)`.
             return DataFrame(as_relation(session, first)).method(name, call.without_first())
         if module == "pyspark.sql.types" or name == "Row":
-            fields = call.record()
+            fields = keyword_fields(call)
             return Instance(fields, row_class()) if name == "Row" and fields else construct_type(name, call)
         if path in ("sc.textFile", "sc.wholeTextFiles"):
             return Unknown("rdd", "rdd", (session.steps.read(session.catalog.file(first)),))
         if path == "sc.parallelize":
             return Unknown("rdd", "rdd", session.texts.ops_behind(first), origin=session.texts.origin_behind(first))
         return NOT_MODELLED
+
+
+class PandasOnSpark(Pandas):
+    """It also reads the tables and views of the Spark session."""
+
+    def call(self, path: str, name: str, call: Call) -> Value:
+        if name not in ("read_table", "sql"):
+            return super().call(path, name, call)
+        rows = Spark(self.session).method("sql" if name == "sql" else "table", call)
+        return rows.method("toPandas", Call()) if isinstance(rows, Model) else rows

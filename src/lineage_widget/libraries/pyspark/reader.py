@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from typing import ClassVar
 
-from lineage_widget.languages.python.values import Call, Unknown, Value, leaves, ops_in
+from lineage_widget.languages.python.contents import leaves, ops_in
+from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.connections import Database
 from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from lineage_widget.libraries.pyspark.options import FILE_FORMATS, NO_STORAGE, Options
@@ -57,9 +58,8 @@ class Reader(Options):
             return self.database.run(f"SELECT * FROM {query}" if is_subquery else query)
         if self.format in NO_STORAGE:
             return None
-        if rdds := tuple(
-            path for path in paths if isinstance(path, Unknown) and _RDD.search(f"{path.path} {path.label}")
-        ):
+        unknowns = [path for path in paths if isinstance(path, Unknown)]
+        if rdds := tuple(path for path in unknowns if _RDD.search(f"{path.path} {path.label}")):
             return session.steps.gap(ops_in(rdds), "Rows are parsed from an RDD")
         names = list(map(self.name_at, paths)) or self.outside_names()
         frame, *others = [session.frame(session.steps.read(name)) for name in names]

@@ -6,13 +6,16 @@ from typing import Literal
 
 from msgspec.structs import replace as changed
 
+from lineage_widget.languages.python.contents import ops_in
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.languages.python.values import UNLISTED, Value, ops_in
+from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.values import Value
 from lineage_widget.libraries.core.pasted import map_items
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.pyspark.columns import Column, parse_column, unfollowed_column
 from lineage_widget.libraries.pyspark.stars import star_for, without_missing
 from lineage_widget.model.records import STAR
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Alias
@@ -56,6 +59,8 @@ class Relation:
         return Relation.of(self.session, self.session.steps.gap([self.op, *ops_in(values)], cause))
 
     def alias(self, name: str) -> "Relation":
+        if not name:
+            return self
         frame = self.frame.then(Alias(self.op, (name,)))
         return Relation(self.session, frame, self.roots, {name.lower(): frame.op}, (self,))
 
@@ -155,12 +160,7 @@ class Relation:
         return self
 
     def descends_from(self, op: int) -> bool:
-        pending, seen = [self], {self.op}
-        while pending and op not in seen:
-            parents = [parent for parent in pending.pop().parents if parent.op not in seen]
-            seen.update(parent.op for parent in parents)
-            pending += parents
-        return op in seen
+        return any(ancestor.op == op for ancestor in breadth_first([self], lambda rows: rows.parents))
 
 
 def _map_refs(expr: Expr, change: Callable[[Ref], Ref]) -> Expr:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from lineage_widget.languages.python.contents import is_known, leaves
 from lineage_widget.languages.python.values import (
     NOT_MODELLED,
     Call,
@@ -14,8 +15,6 @@ from lineage_widget.languages.python.values import (
     Model,
     Unknown,
     Value,
-    is_known,
-    leaves,
 )
 
 _TOKEN = re.compile(r"`[^`]*`|'[^']*'|[(<]|[)>]|,|[^\s,:()<>`']+")

@@ -7,20 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace as changed
 
+from lineage_widget.languages.python.contents import FIELDS, is_known, leaves, ops_in
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.languages.python.values import (
-    FIELDS,
-    NOT_MODELLED,
-    Call,
-    Instance,
-    Method,
-    Model,
-    Unknown,
-    Value,
-    is_known,
-    leaves,
-    ops_in,
-)
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.steps import untraced
 from lineage_widget.libraries.core.tables import Table
@@ -77,12 +66,11 @@ class Spark(Model):
                 return _create(session, call.get(0, "data"), call.get(1, "schema"))
             case _, "emptyDataFrame" | "range":
                 return _create(session, [], ["id"] if name == "range" else call.first)
-            case ("builder", "getOrCreate" | "create") | (
-                "",
-                "getOrCreate" | "getActiveSession" | "active" | "newSession" | "__call__",
-            ):
-                return Spark(session)
-        return self if self.part == "builder" else NOT_MODELLED
+            case "", "getOrCreate" | "getActiveSession" | "active" | "newSession" | "__call__":
+                return self
+            case "builder", _:
+                return Spark(session) if name in ("getOrCreate", "create") else self
+        return NOT_MODELLED
 
     def _catalog(self, name: str, text: str, call: Call) -> Value:
         session, context = self.session, self.session.catalog.context

@@ -9,7 +9,7 @@ from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Project
 from lineage_widget.plan.selectors import Star
 
-_PATTERNS = {"startswith": "{}", "endswith": ".*{}$", "contains": ".*{}", "is": "{}$"}
+_PATTERNS = {"startswith": "{}", "endswith": ".*{}$", "contains": ".*{}"}
 
 
 def column_names(session: Session, op: int) -> list[str]:
@@ -38,7 +38,7 @@ def star_without(session: Session, placeholder: str, op: int) -> Star:
     if any(test.kind == "sliced" for test in facts) or len(like) + len(unlike) + bool(pattern) > 1:
         return Star().some()
     if pattern:
-        kept = (_PATTERNS["is"].format(re.escape(name)) for name in (*names, *session.columns.listed(op)))
+        kept = (f"{re.escape(name)}$" for name in (*names, *session.columns.listed(op)))
         return Star().matching(f"^(?:{'|'.join([f'(?!{pattern})', *kept])})")
     if like or unlike:
         return Star().named_in(unlike[0] if unlike else None).not_named_in(like[0] if like else None)
@@ -62,8 +62,6 @@ def _compared_with(facts: Facts, op: int, holds: bool) -> list[int]:
 
 
 def _pattern(facts: Facts) -> str:
-    asked = [(test, holds) for test, holds in facts.items() if test.kind in _PATTERNS and test.kind != "is"]
-    looks = (
-        f"(?{'=' if holds else '!'}{_PATTERNS[test.kind].format(re.escape(test.argument))})" for test, holds in asked
-    )
-    return "^" + "".join(looks) if asked else ""
+    asked = [(test, holds) for test, holds in facts.items() if test.kind in _PATTERNS]
+    patterns = ((_PATTERNS[test.kind].format(re.escape(test.argument)), holds) for test, holds in asked)
+    return "^" + "".join(f"(?={text})" if holds else f"(?!{text})" for text, holds in patterns) if asked else ""

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from lineage_widget.languages.python.values import UNLISTED, Call, Model, Unknown, Value, is_known, known_texts, leaves
+from lineage_widget.languages.python.contents import is_known, known_texts, leaves
+from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.values import Call, Model, Unknown, Value
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.libraries.pyspark.columns import (
     Column,
@@ -28,6 +30,7 @@ _JOIN_KINDS: dict[str, JoinKind] = {
     "left": "left", "right": "right", "full": "full", "": "full", "semi": "semi", "leftsemi": "semi", "anti": "anti",
     "leftanti": "anti",
 }  # fmt: skip
+_DEDUPLICATING = ("distinct", "dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark")
 _Pairs = Iterable[tuple[Value, Value]]
 
 
@@ -228,10 +231,7 @@ TRANSFORMATIONS: dict[str, Callable[[Relation, Call], Relation]] = {
     "sampleBy": lambda rows, call: rows.filter(columns_in(rows.session, call.get(0, "col")), "key"),
     **dict.fromkeys(("filter", "where"), lambda rows, call: rows.where(call.get(0, "condition"))),
     **dict.fromkeys(("orderBy", "sort"), lambda rows, call: rows.filter(key_columns(rows, call.args), "sort")),
-    **dict.fromkeys(
-        ("distinct", "dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"),
-        lambda rows, call: _filter_by_subset(rows, call.values()),
-    ),
+    **dict.fromkeys(_DEDUPLICATING, lambda rows, call: _filter_by_subset(rows, call.values())),
     **dict.fromkeys(("unpivot", "melt"), _unpivot),
     **{name: partial(_limit, name) for name in ("limit", "offset", "sample")},
 }

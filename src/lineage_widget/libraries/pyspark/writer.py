@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from lineage_widget.languages.python.values import Call, Model, Unknown, Value, is_known
+from lineage_widget.languages.python.contents import is_known
+from lineage_widget.languages.python.values import Call, Model, Unknown, Value
 from lineage_widget.libraries.core.connections import as_database
 from lineage_widget.libraries.pyspark.options import FILE_FORMATS, NO_STORAGE, Options
 from lineage_widget.model.names import Name

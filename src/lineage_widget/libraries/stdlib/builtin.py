@@ -5,27 +5,21 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from lineage_widget.inputs.params import with_booleans
-from lineage_widget.languages.python.loops import Loop
-from lineage_widget.languages.python.unlisted import has_unlisted
-from lineage_widget.languages.python.values import (
+from lineage_widget.languages.python.contents import (
     CONTAINERS,
-    NOT_MODELLED,
     SCALARS,
     SEQUENCES,
-    Call,
-    Class,
-    Function,
-    Instance,
-    Method,
-    Unknown,
-    Value,
     is_known,
     item_of,
+    keyword_fields,
     leaves,
     ops_in,
 )
+from lineage_widget.languages.python.loops import Loop
+from lineage_widget.languages.python.unlisted import has_unlisted
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Method, Unknown, Value
 from lineage_widget.libraries.core.host import File
-from lineage_widget.libraries.stdlib.base import Computed
+from lineage_widget.libraries.core.session import ComputingModel
 from lineage_widget.model.partial_text import is_partial
 
 #: A longer range counts rows or retries, and makes no names.
@@ -38,7 +32,7 @@ _COLLECTIONS: dict[str, Callable[[list[Value]], Value]] = {
 }  # fmt: skip
 
 
-class Builtins(Computed):
+class Builtins(ComputingModel):
     def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
         session, first, key = self.session, call.get(0), call.get(1)
         python, state = session.python, session.python.state
@@ -55,8 +49,7 @@ class Builtins(Computed):
             case "round" if isinstance(first, int | float) and call.get(1, default=0) in range(20):
                 return round(first, args[1]) if args[1:] else round(first)
             case "sum" if isinstance(first, SEQUENCES) and len(first) < 1000 and is_known(args):
-                total: Value = sum(*args)
-                return total
+                return cast("Value", sum(*args))
             case "range":
                 return [*numbers] if len(numbers := range(*args)) <= MOST_RANGE else Unknown()
             case "len":
@@ -66,7 +59,7 @@ class Builtins(Computed):
                 return Unknown() if (truth := state.operations.truth(first)) is None else truth
             case "dict":
                 given: Any = first if isinstance(first, dict) else state.operations.iterate(first or [])
-                return dict(given) | call.record()
+                return dict(given) | keyword_fields(call)
             case "dict.fromkeys":
                 return dict.fromkeys(state.operations.iterate(first), key)
             case method if method.startswith("str.") and isinstance(first, str):

@@ -3,14 +3,14 @@
 import posixpath
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
+from lineage_widget.languages.python.contents import path_in
 from lineage_widget.languages.python.texts import keeping_placeholders
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
-from lineage_widget.libraries.core.host import Buffer, File, path_in
-from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.host import Buffer, File
+from lineage_widget.libraries.core.session import ComputingModel, Session
 from lineage_widget.libraries.external_sql import scan_for_sql
-from lineage_widget.libraries.stdlib.base import Computed
 from lineage_widget.model.partial_text import placeholder
 
 _LONGEST_PATH = 1024
@@ -18,7 +18,7 @@ _COPIES = re.compile(r"shutil\.(?:copy(?:file|2|tree)?|move)|os\.(?:rename|repla
 _OPENS = re.compile(r"(?:gzip|bz2|lzma|io|codecs|fsspec|smart_open)\.open")
 
 
-class Files(Computed):
+class Files(ComputingModel):
     def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
         session, first = self.session, call.get(0, "filename", "file", "path", "source")
         if path in (f"os.path.{name}", f"posixpath.{name}"):
@@ -29,10 +29,8 @@ class Files(Computed):
             return "." if name == "getcwd" else Path(session, ".")
         if path in ("glob.glob", "glob.iglob"):
             return [found.path for found in Path(session).join(call.get(0)).glob()]
-        if path == "os.listdir" and session.host.project.files(
-            Path(session).join(first, "*").path, session.host.running_file
-        ):
-            return [found.attribute("name") for found in Path(session).join(first, "*").glob()]
+        if path == "os.listdir" and (entries := session.host.find_files(Path(session).join(first, "*").path)):
+            return list(map(posixpath.basename, entries))
         if path in ("io.BytesIO", "io.StringIO"):
             return Buffer(session.texts.ops_behind(call.values()))
         if _OPENS.fullmatch(path) and path_in(first):
@@ -58,8 +56,7 @@ def _path_function(name: str, texts: list[str]) -> Value:
     if name == "join":
         return posixpath.join(*texts)
     if name in ("basename", "dirname", "splitext", "split"):
-        result: Value = keeping_placeholders(getattr(posixpath, name), texts[0])
-        return result
+        return cast("Value", keeping_placeholders(getattr(posixpath, name), texts[0]))
     return texts[0] if name in ("abspath", "realpath", "normpath", "expanduser") else NOT_MODELLED
 
 
@@ -79,8 +76,7 @@ class Path(Model):
 
     def glob(self) -> list["Path"]:
         """The project's files that fit this pattern, or else the pattern, which stands for them."""
-        host = self.session.host
-        return [Path(self.session, path) for path in host.project.files(self.path, host.running_file)] or [self]
+        return [Path(self.session, path) for path in self.session.host.find_files(self.path)] or [self]
 
     def attribute(self, name: str) -> Value:
         folder, last = posixpath.split(self.path.rstrip("/"))

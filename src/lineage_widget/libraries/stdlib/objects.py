@@ -5,23 +5,14 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from lineage_widget.languages.python.values import (
-    MOST_ITEMS,
-    NOT_MODELLED,
-    Call,
-    Class,
-    Instance,
-    Partial,
-    Unknown,
-    Value,
-    is_known,
-)
-from lineage_widget.libraries.stdlib.base import Computed
+from lineage_widget.languages.python.contents import MOST_ITEMS, is_known
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Instance, Partial, Unknown, Value
+from lineage_widget.libraries.core.session import ComputingModel
 
 _OPERATORS = {"operator.and_": "&", "operator.or_": "|", "operator.add": "+"}
 
 
-class Objects(Computed):
+class Objects(ComputingModel):
     def value(self, path: str) -> Value:
         return False if path == "typing.TYPE_CHECKING" else NOT_MODELLED
 

@@ -7,23 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    Call,
-    Instance,
-    Model,
-    Unknown,
-    Value,
-    is_small,
-    unknown_from,
-)
+from lineage_widget.languages.python.contents import is_small, parts_of, unknown_from
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Unknown, Value
 from lineage_widget.libraries.core.host import File, Parameters
-from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.session import ComputingModel, Session
 from lineage_widget.libraries.external_sql import scan_for_sql
-from lineage_widget.libraries.stdlib.base import Computed
+from lineage_widget.model.traversal import breadth_first
 
 
-class Settings(Computed):
+class Settings(ComputingModel):
     def value(self, path: str) -> Value:
         session = self.session
         if path == "sys.argv" and path in session.setup.arguments:
@@ -65,14 +57,10 @@ class Settings(Computed):
 
 def _note_secrets(session: Session, document: Value) -> Value:
     """Show each key of parsed settings to the scrubber, so that a secret is hidden wherever it is then pasted."""
-    pending, seen = [document], set()
     session.limits.spend_on(document)
-    while pending:
-        if isinstance(value := pending.pop(), dict | list) and id(value) not in seen:
-            seen.add(id(value))
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                session.python.state.libraries.note_name(key, item)
-                pending.append(item)
+    for part in breadth_first([document], parts_of, id):
+        for key, item in part.items() if isinstance(part, dict) else ():
+            session.python.state.libraries.note_name(key, item)
     return document
 
 

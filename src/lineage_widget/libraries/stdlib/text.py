@@ -3,28 +3,21 @@
 import re
 import textwrap
 import warnings
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
+from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.texts import keeping_placeholders
-from lineage_widget.languages.python.values import (
-    NOT_MODELLED,
-    Call,
-    Instance,
-    Method,
-    Partial,
-    Unknown,
-    Value,
-    is_known,
-)
-from lineage_widget.libraries.core.patterns import may_backtrack, search_cost
-from lineage_widget.libraries.stdlib.base import Computed
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Partial, Unknown, Value
+from lineage_widget.libraries.core.patterns import MOST_SEARCH_COST, search_cost
+from lineage_widget.libraries.core.session import ComputingModel
 from lineage_widget.model.partial_text import PartialText
 
 _RE_FUNCTIONS = ("sub", "split", "findall")
 _RE_FLAGS = {"I": re.I, "IGNORECASE": re.I, "M": re.M, "MULTILINE": re.M, "S": re.S, "DOTALL": re.S}
 
 
-class Text(Computed):
+class Text(ComputingModel):
     def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
         match path:
             case "textwrap.dedent" | "inspect.cleandoc":
@@ -39,19 +32,16 @@ class Text(Computed):
 
     def _search(self, name: str, before: list[Any], text: str, flag: Value) -> Value:
         flags = _RE_FLAGS[flag.path.rpartition(".")[2]] if isinstance(flag, Unknown) else 0
-        if len(text) > 300 or may_backtrack(before[0], len(text)) or (name == "findall" and not is_known(text)):
+        cost = search_cost(before[0], len(text))
+        if len(text) > 300 or cost > MOST_SEARCH_COST or (name == "findall" and not is_known(text)):
             return NOT_MODELLED
-        # The worst case is rare, so it is charged at a low rate.
-        self.session.limits.spend(0, size=int(search_cost(before[0], len(text))) // 100)
+        self.session.limits.spend(0, size=int(cost) // 100)  # The worst case is rare, so it is charged at a low rate.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if name == "sub" and not is_known(text):  # What a placeholder stands for is left as it is.
-                return "".join(
-                    re.sub(before[0], before[1], piece, flags=flags) if piece and is_known(piece) else piece
-                    for piece in PartialText(text).pieces
-                )
-            result: Value = keeping_placeholders(lambda masked: getattr(re, name)(*before, masked, flags=flags), text)
-            return result
+                change, pieces = partial(re.sub, before[0], before[1], flags=flags), PartialText(text).pieces
+                return "".join(change(piece) if piece and is_known(piece) else piece for piece in pieces)
+            return cast("Value", keeping_placeholders(partial(getattr(re, name), *before, flags=flags), text))
 
 
 def _template(text: str) -> Instance:

@@ -1,8 +1,6 @@
-"""The code that a run is given: its cells, and the files around it."""
+"""The code that a run is given, cell by cell."""
 
-from typing import NamedTuple, Protocol
-
-from lineage_widget.libraries.core.setup import Project
+from typing import NamedTuple
 
 
 class Cell(NamedTuple):
@@ -19,9 +17,3 @@ class Cell(NamedTuple):
 class Code(NamedTuple):
     path: str
     cells: tuple[Cell, ...]
-
-
-class Surroundings(Project, Protocol):
-    def notebook(self, name: str, beside: str) -> Code | None: ...
-
-    def module(self, name: str, level: int, beside: str) -> Code | None: ...

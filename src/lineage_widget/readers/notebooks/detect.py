@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.unit import Unit
 from lineage_widget.platforms.registry import is_scheduled, platform_at, source_header
 from lineage_widget.readers.notebooks.signs import accesses_data, imported_words, is_test
@@ -14,9 +15,7 @@ _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 
 def read_notebook(file: InputFile) -> Unit | None:
     """A Jupyter notebook, or a source file with a notebook's header."""
-    if file.suffix != ".ipynb" and not source_header(file.head):
-        return None
-    return _read(file)
+    return _read(file) if file.suffix == ".ipynb" or source_header(file.head) else None
 
 
 def read_python(file: InputFile) -> Unit | None:
@@ -53,12 +52,8 @@ def _data_modules(file: InputFile) -> list[str]:
     for path, text in texts.items() if found else ():
         for name in imported_words(text):
             importers.setdefault(name, []).append(path)
-    seen = set(found)
-    for path in found:
-        module = path[: -len(".py")].removesuffix("/__init__").rpartition("/")[2]
-        found += [other for other in importers.pop(module, ()) if other not in seen]
-        seen.update(found[len(seen) :])
-    return found
+    modules = {path: path[: -len(".py")].removesuffix("/__init__").rpartition("/")[2] for path in texts}
+    return list(breadth_first(found, lambda path: importers.pop(modules[path], ())))
 
 
 def _read(file: InputFile) -> Unit | None:

@@ -4,7 +4,7 @@ import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lineage_widget.libraries import registry
@@ -54,8 +54,8 @@ def is_inert(text: str) -> bool:
 
 def may_touch_data(project: Project, path: str, *, has_entry_points: bool) -> bool:
     """Whether the names that a run of the file uses lead to a sign of data, through the definitions of any module."""
-    outlines = {path: (own := _outline(project.text(path)))}
-    if own is None:
+    outline_of = cache(lambda file: _outline(project.text(file)))
+    if (own := outline_of(path)) is None:
         return True
     used = [_uses(node) for node in own.run_on_import]
     # What a program calls in another module may have been registered there by a third, so that no name leads to it.
@@ -71,11 +71,7 @@ def may_touch_data(project: Project, path: str, *, has_entry_points: bool) -> bo
     pending = [(path, name) for name in sorted(first)]
     seen = set(pending)
     for file, name in pending:
-        if is_program and file != path:
-            return True
-        if file not in outlines:
-            outlines[file] = _outline(project.text(file))
-        if (outline := outlines[file]) is None:
+        if (is_program and file != path) or (outline := outline_of(file)) is None:
             return True
         found = [(file, wanted) for wanted in (*outline.definitions, *outline.imports)] if name == _ALL else []
         for node in outline.definitions.get(name, ()):
@@ -85,12 +81,9 @@ def may_touch_data(project: Project, path: str, *, has_entry_points: bool) -> bo
             found += [(file, wanted) for wanted in names]
         for module, level, member in (*outline.imports.get(name, ()), *outline.imports.get(_ALL, ())):
             member = name if member == _STARRED else member
-            places = (
-                (project.module(module, level, file), member),
-                (project.module(f"{module}.{member}", level, file), _ALL),
-            )
-            found += [(code.path, wanted) for code, wanted in places if code and code.cells]
-            if not places[0][0] and any(map(_is_sign, (*module.split("."), member))):
+            source, submodule = project.module(module, level, file), project.module(f"{module}.{member}", level, file)
+            found += [(code.path, part) for code, part in ((source, member), (submodule, _ALL)) if code and code.cells]
+            if not source and any(map(_is_sign, (*module.split("."), member))):
                 return True
         new = [pair for pair in dict.fromkeys(found) if pair not in seen]
         seen.update(new)
@@ -106,12 +99,9 @@ def _is_sign(word: str) -> bool:
 @lru_cache(maxsize=4096)
 def _uses(node: ast.AST) -> tuple[tuple[str, ...], bool]:
     """The variables in some code, and whether any word of it is a sign."""
-    names, attributes = set(), set()
-    for part in ast.walk(node):
-        if isinstance(part, ast.Name):
-            names.add(part.id)
-        elif isinstance(part, ast.Attribute):
-            attributes.add(part.attr)
+    parts = list(ast.walk(node))
+    names = {part.id for part in parts if isinstance(part, ast.Name)}
+    attributes = {part.attr for part in parts if isinstance(part, ast.Attribute)}
     return tuple(sorted(names)), any(map(_is_sign, names | attributes))
 
 

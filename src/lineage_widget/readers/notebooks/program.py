@@ -6,67 +6,38 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
 
 from lineage_widget.languages import scala
 from lineage_widget.languages.budget import BudgetExceeded
+from lineage_widget.languages.python.contents import SCALARS
 from lineage_widget.languages.python.state import Activation
-from lineage_widget.languages.python.values import (
-    SCALARS,
-    Call,
-    Function,
-    Instance,
-    Native,
-    Place,
-    Scope,
-    Unknown,
-    Value,
-)
+from lineage_widget.languages.python.values import Call, Function, Instance, Native, Place, Scope, Unknown, Value
 from lineage_widget.libraries.core.setup import Run, Setup
 from lineage_widget.libraries.core.tables import Table
 from lineage_widget.libraries.dispatch import Dispatcher
 from lineage_widget.libraries.external_sql import scan_for_sql
+from lineage_widget.libraries.spark_kernel import SCALA_API, SQL_RESULT, SQL_RESULT_CLASS, TOUCHES_DATA
 from lineage_widget.model.faults import fault
 from lineage_widget.model.names import Name
 from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.readers.notebooks.code import Cell, Code, Surroundings
+from lineage_widget.readers.notebooks.code import Cell, Code
+from lineage_widget.readers.notebooks.project import Project
 from lineage_widget.readers.notebooks.syntax import MAGIC, is_entry_point, parse_cell, run_target
 
 MOST_NESTED_FILES = 12
 _STACK_FRAMES = 6000
-#: In a cell of R, or of Scala that is not read.
-_TOUCHES_DATA = re.compile(r"\bspark\b|\.write|saveAsTable|read[._]|\bsql\(|\btbl\(")
-
-
-class Report(NamedTuple):
-    """What a run has shown, beside what it added to the Unit."""
-
-    #: The notebooks that its own code pulls in with `%run`, and that do something to data there.
-    included: list[Run]
-    #: Those that it starts with `notebook.run`.
-    runs: list[Run]
-    #: Each mount point, and where it leads.
-    mounts: list[tuple[str, str]]
-    #: The lower-cased names of the temporary views that it leaves behind.
-    views: list[str]
-    #: Whether its own code uses a variable that it does not define.
-    has_undefined_names: bool
-    asks_parameters: bool
-    #: Whether it has used up all the steps that a run may take.
-    is_spent: bool
 
 
 class Program:
     """One run. Of all that happens in it, the Unit keeps what the code at `own` does."""
 
-    def __init__(self, builder: UnitBuilder, notebook: Name, own: str, project: Surroundings, setup: Setup) -> None:
+    def __init__(self, builder: UnitBuilder, notebook: Name, own: str, project: Project, setup: Setup) -> None:
         self.builder = builder
         self._own = own
         self._project = project
-        self._libraries = Dispatcher(builder, notebook, own, project, setup, self._import)
-        self._session = session = self._libraries.session
+        self._session = session = Dispatcher(builder, notebook, own, project, setup, self._import).session
         self._state, self._steps, self._catalog = session.python.state, session.steps, session.catalog
-        self._included: list[Run] = []
+        self.report = session.host.report
         self._is_cut_short = False
         #: Whether a statement took too many steps. Mere guesses at entry points are then not worth more of them.
         self._has_run_out = False
@@ -77,12 +48,6 @@ class Program:
         self._main = self._state.scope
         self._main.parent = Scope({MAGIC: Native(self._run_magic)})
         self._scala_scope = Scope()
-
-    @property
-    def report(self) -> Report:
-        host, is_spent = self._session.host, self._state.limits.run.is_spent
-        views, has_undefined_names = list(self._catalog.views), self._libraries.has_undefined_names
-        return Report(self._included, host.runs, host.mounts, views, has_undefined_names, host.is_asked, is_spent)
 
     def run(
         self, code: Code, *, injects: bool = False, has_entry_points: bool = False, lent: Iterable[str] = ()
@@ -108,6 +73,7 @@ class Program:
             with self._state.limits.new_statement():  # Storing a view that nothing has read takes a few steps.
                 catalog.script.finish()
             self._steps.finish()
+        self.report.views, self.report.is_spent = list(catalog.views), self._state.limits.run.is_spent
 
     def borrow(self, code: Code) -> None:
         """Take the temporary views of another file of the same pipeline, and nothing else."""
@@ -143,7 +109,7 @@ class Program:
     def _inject(self, arguments: Mapping[str, Value], declared: list[str]) -> None:
         """Set the variables of a parameter cell, as the platform does just after it."""
         main, host, texts = self._main, self._session.host, self._session.texts
-        host.is_asked |= bool(declared)
+        self.report.asks_parameters |= bool(declared)
         for name in dict.fromkeys([*declared, *arguments]):
             if name.lower() in texts.params or name in arguments:
                 main.variables[name] = texts.fill_params(texts.params.get(name.lower(), arguments.get(name)))
@@ -153,20 +119,21 @@ class Program:
 
     def _run_cell(self, path: str, cell: Cell, scope: Scope) -> None:
         stack = self._state.stack
+        translated = scala.as_python(cell.text, SCALA_API) if cell.language == "scala" else None
         stack.append(Activation(scope, Place(path, cell.number, cell.offset), 1))
         try:
             if cell.language == "python":
                 self._run_python(cell)
             elif cell.language in ("sql", "tsql", "any-sql"):
                 self._run_statement(partial(self._run_sql, cell.text, cell.language))
-            elif cell.language == "scala" and isinstance(parse_cell(text := scala.as_python(cell.text)), ast.Module):
+            elif translated is not None and isinstance(parse_cell(translated), ast.Module):
                 stack[-1].scope = self._scala_scope  # Each language has its own variables.
                 if not self._scala_scope.variables:
-                    self._run_python(Cell("python", scala.PRELUDE))
-                self._run_python(cell._replace(text=text))
+                    self._run_python(Cell("python", SCALA_API.imports + scala.PRELUDE))
+                self._run_python(cell._replace(text=translated))
             elif cell.language == "shell":
                 self._run_statement(partial(self._run_magic, Call(["sh", cell.text])))
-            elif _TOUCHES_DATA.search(cell.text):
+            elif TOUCHES_DATA.search(cell.text):
                 what = "Scala beyond values and chains of calls" if cell.language == "scala" else cell.language.title()
                 message = f"{what} is not read, so what this cell does to data is missing."
                 self._steps.warn("unsupported-language", message, cell.language)
@@ -182,7 +149,7 @@ class Program:
             self._steps.warn("invalid-python", f"Not valid Python ({cause}), so this {skipped} is skipped.")
             return
         for statement in tree.body:
-            self._run_statement(partial(self._session.python.statements.execute, statement))
+            self._run_statement(partial(self._session.python.execute, statement))
 
     def _run_statement(self, work: Callable[[], object]) -> None:
         """Whatever goes wrong costs one statement."""
@@ -205,8 +172,8 @@ class Program:
         self._catalog.prepare_views(text)
         lines = range(at.line, at.line + text.count("\n") + 1)
         op = self._scripts[language].run(text, lines=lines, cell=at.cell, file=at.file)
-        result = Unknown() if op is None else session.call_library("pyspark.sql.DataFrame", Table.of(session, op))
-        self._main.variables["_sqldf"] = result
+        result = Unknown() if op is None else session.call_library(SQL_RESULT_CLASS, Table.of(session, op))
+        self._main.variables[SQL_RESULT] = result
         return result
 
     def _run_magic(self, call: Call) -> Value:
@@ -234,7 +201,7 @@ class Program:
             at, dropped = steps.at(), steps.dropped
             self._run_notebook(code, arguments, injects=True)
             if steps.is_own and steps.dropped > dropped:
-                self._included.append(Run(code.path, {}, at))
+                self.report.included.append(Run(code.path, {}, at))
 
     def _import(self, name: str, level: int) -> Instance | None:
         code = self._project.module(name, level, self._session.host.running_file)

@@ -30,10 +30,10 @@ def holds(pattern: re.Pattern[str], code: str) -> bool:
 def accesses_data(code: str) -> bool:
     """Whether Python code shows a sign of any library that reads or writes data, or that may be sent its SQL."""
 
-    def shows(signs: list[registry.Sign]) -> bool:
+    def shows(signs: list[tuple[str, re.Pattern[str]]]) -> bool:
         return any(word in code and holds(pattern, code) for word, pattern in signs)
 
-    senders = [sign for sign in registry.REGISTRY.signs("sql_signs") if sign.word in code]
+    senders = [(word, pattern) for word, pattern in registry.REGISTRY.signs("sql_signs") if word in code]
     return shows(registry.REGISTRY.signs("signs")) or bool(senders and _CHANGES.search(code) and shows(senders))
 
 
