@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -58,7 +59,7 @@ def _with_parts(whole: Unit) -> Sequence[Unit]:
 def _arrange(inputs: Inputs, pairs: Sequence[tuple[Entry, Unit]]) -> tuple[Units, list[Contribution]]:
     """A hook may drop files and rename tables, which changes both the files' names and the aliases that hold."""
     entries = [entry for entry, _ in pairs]
-    files = _distinct_files(list({id(entry): entry for entry in entries}.values()))
+    files = _distinct_files({id(entry): entry for entry in entries})
     units = [_with_file(unit.pack(), files[id(entry)]) for entry, unit in pairs]
     scopes = unit_scopes(units, entries, inputs.scopes)
     aliases = unit_aliases(units, scopes, inputs.configs)
@@ -70,22 +71,14 @@ def _with_file(unit: Unit, file: str) -> Unit:
     return unit if unit.source.file == file else replace(unit, source=replace(unit.source, file=file))
 
 
-def _distinct_files(entries: Sequence[Entry]) -> dict[int, str]:
-    """A name for each Entry, by its `id`. Namesakes are told apart by the folders above them, or else by a number."""
-    names = [entry.unit.source.file for entry in entries]
-    if len(set(names)) == len(names):
-        return dict(zip(map(id, entries), names, strict=True))
-    above = [entry.location.split("/")[1 : -name.count("/") - 1] for entry, name in zip(entries, names, strict=True)]
-    while True:
-        counts = Counter(names)
-        clashing = [index for index, name in enumerate(names) if counts[name] > 1 and above[index]]
-        if not clashing:
-            break
-        for index in clashing:
-            names[index] = f"{valid_text(above[index].pop())}/{names[index]}"
-    seen: Counter[str] = Counter()
-    files = {}
-    for entry, name in zip(entries, names, strict=True):
-        seen[name] += 1
-        files[id(entry)] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return files
+def _distinct_files(entries: Mapping[int, Entry]) -> dict[int, str]:
+    """A name for each Entry. Namesakes are told apart by the folders above them, or else by a number."""
+    names = {key: entry.unit.source.file for key, entry in entries.items()}
+    if len(counts := Counter(names.values())) == len(names):
+        return names
+    above = {key: entries[key].location.split("/")[1 : -name.count("/") - 1] for key, name in names.items()}
+    while clashing := [key for key, name in names.items() if counts[name] > 1 and above[key]]:
+        names |= {key: f"{valid_text(above[key].pop())}/{names[key]}" for key in clashing}
+        counts = Counter(names.values())
+    numbers = {name: count(1) for name in counts}
+    return {key: name if (number := next(numbers[name])) == 1 else f"{name} ({number})" for key, name in names.items()}

@@ -6,12 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
+from typing import TypeVar
 
 from lineage_widget.inputs.config import Config
 from lineage_widget.inputs.edits import Edits
+from lineage_widget.link.merge import first_of_each
 from lineage_widget.model.graph import Graph
 from lineage_widget.plan.unit import Unit
 from lineage_widget.runtime.saving import InputPaths
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -92,36 +96,28 @@ class Inputs:
 
 
 def joined(parts: Sequence[Inputs]) -> Inputs:
-    entries: dict[str, Entry] = {}
-    configs: list[Config] = []
-    checked: list[Config] = []
-    for part in parts:
-        for entry in part.entries:
-            entries.setdefault(entry.location, entry)
-        configs += [config for config in part.configs if config not in configs]
-        checked += [config for config in part.checked if config not in checked]
-    roots = dict.fromkeys(root for part in parts for root in part.roots)
-    edits: list[Edits] = []
-    for part in reversed(parts):  # The first part wins a conflict, so its edits come last.
-        edits += [call for call in part.edits if call not in edits]
-    cached = all(part.cached for part in parts if any(entry.unit.role != "schema" for entry in part.entries))
-    progress = next((part.progress for part in parts if part.progress is not False), False)
+    """All that the parts hold. The first part wins a conflict, so its edits come last."""
     config_files = frozenset(file for part in parts for file in part.config_files)
     scopes = dict.fromkeys(scope for part in parts for scope in part.scopes if scope.location not in config_files)
+    with_cache = (part for part in parts if part.cached and any(entry.unit.is_packed for entry in part.entries))
     return Inputs(
-        tuple(entries.values()),
-        tuple(configs),
-        tuple(roots),
-        tuple(checked),
-        tuple(edits),
-        cached,
-        progress,
-        tuple(scopes),
-        config_files,
+        entries=first_of_each((entry for part in parts for entry in part.entries), lambda entry: entry.location),
+        configs=_unite(part.configs for part in parts),
+        roots=tuple(dict.fromkeys(root for part in parts for root in part.roots)),
+        checked=_unite(part.checked for part in parts),
+        edits=_unite(part.edits for part in reversed(parts)),
+        cached=all(part.cached for part in parts if any(entry.unit.role != "schema" for entry in part.entries)),
+        progress=next((part.progress for part in parts if part.progress is not False), False),
+        scopes=tuple(scopes),
+        config_files=config_files,
         skipped=tuple(cause for part in parts for cause in part.skipped),
         files=reduce(operator.or_, (part.files for part in parts), InputPaths()),
-        partly_cached=any(
-            part.partly_cached or (part.cached and any(entry.unit.is_packed for entry in part.entries))
-            for part in parts
-        ),
+        partly_cached=any(part.partly_cached for part in parts) or any(with_cache),
     )
+
+
+def _unite(groups: Iterable[Sequence[T]]) -> tuple[T, ...]:
+    united: list[T] = []
+    for group in groups:
+        united += [item for item in group if item not in united]
+    return tuple(united)

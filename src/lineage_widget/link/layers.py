@@ -25,9 +25,7 @@ _AREAS = _words(
     gold="mart marts datamart datamarts reporting presentation",
 )
 _SCHEMAS = _AREAS | _words(source="source sources src")
-_PREFIXES = _words(
-    source="src", bronze="raw", silver="stg staging int", gold="fct fact dim rpt mart agg"
-)  # fmt: skip
+_PREFIXES = _words(source="src", bronze="raw", silver="stg staging int", gold="fct fact dim rpt mart agg")
 _SOURCE, _BRONZE, _SILVER, _GOLD, _, _CONSUMER = range(len(LAYERS))
 _UNPLACED = -1
 

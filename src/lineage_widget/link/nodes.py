@@ -1,8 +1,7 @@
 """The finished nodes: their kinds, names, columns and layers, with the user's rules applied."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast, get_args
 
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from lineage_widget.link.merge import united
 from lineage_widget.link.rules import Rules
 from lineage_widget.link.unit_binder import PackedOutputs
 from lineage_widget.model.names import Name, is_table
-from lineage_widget.model.records import STRENGTH, BoundStep, Column, Layer, LayerOrigin, Node, NodeKind, Transform
+from lineage_widget.model.records import STRENGTH, BoundStep, Layer, LayerOrigin, Node, NodeKind, Transform
 from lineage_widget.plan.unit import Declaration
 
 _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"model": "model-object"}
@@ -46,13 +45,14 @@ def finish_nodes(
     kinds = {node: declaration.kind for node, declaration in declarations.items()}
     by_position = positional_layers(kinds, {node: layer for node, (layer, _) in placed.items()}, flows, written_by)
     transforms = strongest_transforms(steps)
-    # Most columns are a name and a transform, and many tables share those.
-    bare = lru_cache(None)(lambda name, transform=None: Column(name, transform=transform))
     nodes = {}
     for node in sorted(declarations):
         declaration, written = declarations[node], transforms.get(node, {})
         layer, origin = placed.get(node) or (by_position[node], "position")
-        columns = _with_transforms(declaration.columns, written, bare) if written else declaration.columns
+        columns = [
+            replace(column, transform=transform) if (transform := written.get(column.name.lower())) else column
+            for column in declaration.columns
+        ]
         nodes[node] = Node(
             id=node,
             name=declaration.label or _display_name(node, declaration.kind),
@@ -60,7 +60,7 @@ def finish_nodes(
             layer=layer,
             domain=next(iter(rules.domains.of_node(node)), declaration.domain),
             tags=united((*declaration.tags, *rules.tags.of_node(node))),
-            columns=rules.tags.tagged(node, columns),
+            columns=rules.tag_columns(node, columns),
             owner=next(iter(rules.owners.of_node(node)), declaration.owner),
             description=declaration.description,
             layer_origin=origin,
@@ -71,17 +71,6 @@ def finish_nodes(
             properties=declaration.properties,
         )
     return nodes
-
-
-def _with_transforms(
-    columns: Sequence[Column], written: Mapping[str, Transform], bare: Callable[..., Column]
-) -> Sequence[Column]:
-    names = [column.name for column in columns]
-    transforms = list(map(written.get, map(str.lower, names)))
-    if list(columns) == list(map(bare, names)):
-        return list(map(bare, names, transforms))
-    pairs = zip(columns, transforms, strict=True)
-    return [replace(column, transform=transform) if transform else column for column, transform in pairs]
 
 
 def _layer(node: str, declaration: Declaration, rules: Rules) -> tuple[Layer, LayerOrigin] | None:

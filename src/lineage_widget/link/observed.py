@@ -7,6 +7,8 @@ stays, as steps of the kind `observed`.
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -15,7 +17,9 @@ from lineage_widget.plan.stated import OBSERVED_INDIRECTLY
 from lineage_widget.plan.unit import Unit
 
 _OBSERVED_KINDS = (OBSERVED, OBSERVED_INDIRECTLY)
-_Columns = dict[tuple[str, str], ColumnEdge]
+_Pair = tuple[str, str]
+_Columns = dict[_Pair, ColumnEdge]
+#: The position of a Unit, and of a step in it.
 _Place = tuple[int, int]
 
 
@@ -28,6 +32,10 @@ class _Sighting:
     columns: _Columns = field(default_factory=dict)
 
 
+#: By source, target and container.
+_Sightings = dict[tuple[str, str, str], _Sighting]
+
+
 def join_observed(steps: list[list[BoundStep]], units: Sequence[Unit], views: Container[str]) -> list[list[BoundStep]]:
     """Each Unit's steps, where the observed ones hold only what no code says."""
     is_observed = any(bound.step.kind in _OBSERVED_KINDS for own in steps for bound in own)
@@ -35,16 +43,15 @@ def join_observed(steps: list[list[BoundStep]], units: Sequence[Unit], views: Co
         return steps
     code = [[bound for bound in own if bound.step.kind not in _OBSERVED_KINDS] for own in steps]
     _drop_repeated_views(code, units)
-    makers: dict[tuple[str, str], list[_Place]] = defaultdict(list)
+    makers: dict[_Pair, list[_Place]] = defaultdict(list)
     for index, own in enumerate(code):
         for position, bound in enumerate(own):
-            for target in bound.step.writes:
-                for source in {*bound.step.reads, *(edge.source for edge in bound.edges)}:
-                    makers[source, target].append((index, position))
+            for pair in product({*bound.step.reads, *bound.feeding}, bound.step.writes):
+                makers[pair].append((index, position))
     seen = _sightings(steps, makers, views)
 
-    days: dict[tuple[str, str], str] = {}
-    columns: dict[tuple[str, str], _Columns] = defaultdict(dict)
+    days: dict[_Pair, str] = {}
+    columns: dict[_Pair, _Columns] = defaultdict(dict)
     runners: dict[_Place, set[str]] = defaultdict(set)
     for (source, target, container), sighting in seen.items():
         if (source, target) in makers:
@@ -53,11 +60,10 @@ def join_observed(steps: list[list[BoundStep]], units: Sequence[Unit], views: Co
             if container and len(places := makers[source, target]) == 1:
                 runners[places[0]].add(container)
     for pair, found in columns.items():
-        _confirm(code, makers[pair], pair, found)
+        _confirm_columns(code, makers[pair], pair, found)
     for index, position in {place for pair in days for place in makers[pair]}:
         step, ran = code[index][position].step, runners[index, position]
-        pairs = [(source, target) for source in step.reads for target in step.writes if source != target]
-        day = min((days.get(pair, "") for pair in pairs), default="")
+        day = min((days.get(pair, "") for pair in product(step.reads, step.writes) if pair[0] != pair[1]), default="")
         runner = step.container or (min(ran) if len(ran) == 1 else None)
         step = replace(step, container=runner, last_seen=max(day, step.last_seen or "") or None)
         code[index][position] = replace(code[index][position], step=step)
@@ -84,37 +90,30 @@ def _drop_repeated_views(code: list[list[BoundStep]], units: Sequence[Unit]) -> 
         said.update(map(meaning, code[index]))
 
 
-def _sightings(
-    steps: Sequence[Sequence[BoundStep]], coded: Iterable[tuple[str, str]], views: Container[str]
-) -> dict[tuple[str, str, str], _Sighting]:
-    """By source, target and container. What was reached behind a view is left to the view's own edges, if known."""
+def _sightings(steps: list[list[BoundStep]], coded: Iterable[_Pair], views: Container[str]) -> _Sightings:
+    """What was reached behind a view is left to the view's own edges, if known."""
     found = [
         (index, bound, source, target)
         for index, own in enumerate(steps)
         for bound in own
         if bound.step.kind in _OBSERVED_KINDS
-        for source in {*bound.step.reads, *(edge.source for edge in bound.edges)} or ("",)
+        for source in {*bound.step.reads, *bound.feeding} or ("",)
         for target in bound.step.writes or ("",)
     ]
     parents: dict[str, set[str]] = defaultdict(set)
     direct = ((s, t or bound.step.container or "") for _, bound, s, t in found if bound.step.kind == OBSERVED)
     for source, target in (*coded, *direct):
         parents[target].add(source)
-    behind: dict[str, set[str]] = {}
-    seen: dict[tuple[str, str, str], _Sighting] = {}
+    behind = cache(partial(_behind_views, parents=parents, views=views))
+    seen: _Sightings = {}
     # A record of tables alone is cited before one with columns.
     for index, bound, source, target in sorted(found, key=lambda row: (bool(row[1].edges), row[0], *row[2:])):
         step = bound.step
-        if step.kind == OBSERVED_INDIRECTLY:
-            reader = target or step.container or ""
-            if reader not in behind:
-                behind[reader] = _behind_views(reader, parents, views)
-            if source in behind[reader]:
-                continue
+        if step.kind == OBSERVED_INDIRECTLY and source in behind(target or step.container or ""):
+            continue
         sighting = seen.setdefault((source, target, step.container or ""), _Sighting(index, step))
-        sighting.step = replace(
-            sighting.step, last_seen=max(step.last_seen or "", sighting.step.last_seen or "") or None
-        )
+        day = max(step.last_seen or "", sighting.step.last_seen or "")
+        sighting.step = replace(sighting.step, last_seen=day or None)
         _keep_latest(sighting.columns, (edge for edge in bound.edges if edge.source == source))
     return seen
 
@@ -137,7 +136,7 @@ def _keep_latest(columns: _Columns, edges: Iterable[ColumnEdge]) -> None:
             columns[key] = edge
 
 
-def _confirm(code: list[list[BoundStep]], places: Sequence[_Place], pair: tuple[str, str], seen: _Columns) -> None:
+def _confirm_columns(code: list[list[BoundStep]], places: Sequence[_Place], pair: _Pair, seen: _Columns) -> None:
     """Date the code's column edges between two tables, name the columns in its `*`, and add those that it lacks."""
     left = dict(seen)
     for index, position in places:
@@ -162,11 +161,11 @@ def _confirm(code: list[list[BoundStep]], places: Sequence[_Place], pair: tuple[
 
 
 def _unexplained_steps(
-    seen: dict[tuple[str, str, str], _Sighting], coded: Container[tuple[str, str]], written: set[tuple[str, str]]
+    seen: _Sightings, coded: Container[_Pair], written: set[_Pair]
 ) -> Iterable[tuple[int, BoundStep]]:
     """One step for each target, container and day. Where code has all its edges, it only says who writes."""
     groups: dict[tuple[str, str, str], list[tuple[str, _Sighting]]] = defaultdict(list)
-    idle: dict[tuple[str, str], _Sighting] = {}
+    idle: dict[_Pair, _Sighting] = {}
     for (source, target, container), sighting in sorted(seen.items()):
         if (source, target) not in coded and source and (source != target or sighting.columns):
             groups[target, container, sighting.step.last_seen or ""].append((source, sighting))
@@ -178,8 +177,8 @@ def _unexplained_steps(
         edges = tuple(edge for _, sighting in members for _, edge in sorted(sighting.columns.items()))
         first = members[0][1]
         # A table that gives no column decides rows, by columns that nobody recorded.
-        partial = bool(edges) and not all(sighting.columns for _, sighting in members)
-        yield first.unit, BoundStep(replace(first.step, kind=OBSERVED, reads=reads, partial=partial), edges)
+        is_partial = bool(edges) and not all(sighting.columns for _, sighting in members)
+        yield first.unit, BoundStep(replace(first.step, kind=OBSERVED, reads=reads, partial=is_partial), edges)
     for key, sighting in idle.items():
         if key not in written:
             yield sighting.unit, BoundStep(replace(sighting.step, kind=OBSERVED, reads=(), partial=False))

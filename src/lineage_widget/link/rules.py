@@ -48,23 +48,17 @@ class Patterns:
         found += [position for position in self._paths if path and path_fits(self.rules[position].pattern, path)]
         return self._values(found)
 
-    def tagged(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
-        """The columns with the values of `node.column` rules as tags. A pattern that fits the node is the node's."""
-        if not self.rules:
-            return tuple(columns)
+    def of_columns(self, node: str, columns: Iterable[Column]) -> Iterator[list[str]]:
+        """For each column, the values of the `node.column` rules that fit. A pattern that fits the node is its own."""
         names = _endings(node)
         wild = [
             (position, pattern.rpartition(".")[2])
             for position, pattern in self._wild
             if _fits(names, pattern.rpartition(".")[0]) and not _fits(names, pattern)
         ]
-        result = []
-        for column in columns:
-            own = column.name.lower()
+        for own in (column.name.lower() for column in columns):
             found = [position for name in names for position in self._plain.get(f"{name}.{own}", ())]
-            found += [position for position, pattern in wild if fnmatchcase(own, pattern)]
-            result.append(replace(column, tags=united((*column.tags, *self._values(found)))) if found else column)
-        return tuple(result)
+            yield self._values(found + [position for position, pattern in wild if fnmatchcase(own, pattern)])
 
     def _values(self, positions: list[int]) -> list[str]:
         rules = [self.rules[position] for position in sorted(positions)]
@@ -85,18 +79,16 @@ class ScopedPatterns:
         }
         self._has_rules = any(patterns.rules for patterns in self.by_scope.values())
 
+    def ranked(self, node: str) -> list[Scope | None]:
+        """The scopes that have rules for the node, strongest first."""
+        return [scope for scope in self._members.ranked(node) if self.by_scope[scope].rules] if self._has_rules else []
+
     def of_node(self, node: str) -> list[str]:
         """The values that fit, strongest first."""
-        scopes = self._members.ranked(node) if self._has_rules else ()
-        return [value for scope in scopes for value in self.of_scope(scope, node)]
+        return [value for scope in self.ranked(node) for value in self.of_scope(scope, node)]
 
     def of_scope(self, scope: Scope | None, node: str) -> list[str]:
         return self.by_scope[scope].of_node(node, self._members.path(node, scope))
-
-    def tagged(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
-        for scope in self._members.ranked(node) if self._has_rules else ():
-            columns = self.by_scope[scope].tagged(node, columns)
-        return tuple(columns)
 
 
 class Rules:
@@ -111,6 +103,12 @@ class Rules:
         self.owners = ScopedPatterns(self, partial(_term_values, "owner"), attrgetter("owners"))
         self.terms = ScopedPatterns(self, _term_rules)
         self.ignored = ScopedPatterns(self, attrgetter("ignored_nodes"))
+
+    def tag_columns(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
+        for scope in self.tags.ranked(node):
+            pairs = zip(columns, self.tags.by_scope[scope].of_columns(node, columns), strict=True)
+            columns = [replace(own, tags=united((*own.tags, *tags))) if tags else own for own, tags in pairs]
+        return tuple(columns)
 
     def silenced(self, scopes: Iterable[Scope]) -> set[str]:
         """The warning codes that are ignored in a file beneath these scopes."""

@@ -13,7 +13,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.records import ColumnEdge, Diagnostic, Output, Source
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr, Item, Ref
-from lineage_widget.plan.operators import Align, Operator, Project, Scan
+from lineage_widget.plan.operators import Align, Operator, Project
 from lineage_widget.plan.payload import Payload
 from lineage_widget.plan.secret_flow import SecretFlow
 from lineage_widget.plan.selectors import Replacing, Star
@@ -76,13 +76,12 @@ def without_secret_value(written: _Written) -> _Written:
 
 def _renamed_warning(table: str) -> Diagnostic:
     message = f"The name '{table}' holds a secret, which is hidden. So it is not linked by its real name."
-    return Diagnostic(
-        "hidden-name", f"{message} If it is no secret, rename the variable or param that gives it.", subject=table
-    )
+    remedy = "If it is no secret, rename the variable or param that gives it."
+    return Diagnostic("hidden-name", f"{message} {remedy}", subject=table)
 
 
 class _Walk:
-    """It is also the `Scrub` that a payload is given."""
+    """One pass over a Unit's records that hides their secrets. It is also the `Scrub` that a payload is given."""
 
     def __init__(self, known: Sequence[str]) -> None:
         self.scrubber = Scrubber(known)
@@ -94,7 +93,7 @@ class _Walk:
         self._position = 0
 
     def unit(self, unit: Unit) -> Unit:
-        """Without its parts."""
+        """The clean Unit, without its parts."""
         payload = unit.payload.scrub(self) if isinstance(unit.payload, Payload) else unit.payload
         clean: Unit = self._record(replace(unit, plan=(), payload=None, pieces=(), parts=(), secrets=()))
         return replace(clean, plan=self._plan(unit), payload=payload, pieces=unit.pieces)
@@ -112,16 +111,12 @@ class _Walk:
             for node in unit.declarations
             if node.complete and not any(column.generated for column in node.columns)
         }
-
-        def columns_of(scan: Scan) -> list[str] | None:
-            return declared.get(scan.table.id)
-
         plan, aliases = list(unit.operators()), self.scrubber.aliases
         for item in (item for op in plan if isinstance(op, Project) for item in op.items if isinstance(item, Item)):
             source = item.expr.text.rpartition(".")[2].lower() if len(item.expr.refs) == 1 else ""
             if source.isidentifier() and (source in aliases or is_secret_name(source)):
                 aliases.update([] if may_be_surrogate_key(source) else [item.name.lower()])
-        self._flow = SecretFlow(unit.operators(), columns_of)
+        self._flow = SecretFlow(unit.operators(), lambda scan: declared.get(scan.table.id))
         for self._position in reversed(range(len(plan))):
             self._flow.enter(self._position)
             op = plan[self._position]
@@ -149,7 +144,7 @@ class _Walk:
         scrubber, expr = self.scrubber, item.expr
         is_secret = is_secret or gives_secret(item.name, expr.text)
         if not (is_secret or is_unplaced or expr.fields or scrubber.may_hide(f"{item.name} {expr.text}")):
-            return item  # Nearly all are such.
+            return item  # Nearly all items are this plain.
         clean = self._expr(expr, is_secret)
         # Without an alias, SQL calls an item by its position and Spark by its formula. An alias says what it is,
         # if that is a plain label.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from lineage_widget.link.unit_binder import Ends, Result
 from lineage_widget.model.names import Name, is_table
@@ -34,7 +35,7 @@ class Tasks:
         self.units = units
         #: For each unit's Scan: its table, and the first write that needs it.
         self.scans: list[dict[int, tuple[str, Task]]] = [{} for _ in units]
-        self.written = {resolve(at, w.target) for at, unit in enumerate(units) for w in unit.writes if w.target}
+        self.written = {resolve(index, name) for index, unit in enumerate(units) for name in unit.names("written")}
         self.all = [task for index in range(len(units)) for task in self._tasks_of(index, resolve)]
         self.writers: dict[str, list[Task]] = defaultdict(list)
         for task in self.all:
@@ -57,27 +58,25 @@ class Tasks:
             task = Task(index, position, write, ends, needed, dict.fromkeys(tables[at] for at in needed))
             for at in needed:
                 self.scans[index].setdefault(at, (tables[at], task))
-            for name in (scans[at].table.id for at in used.needed if at not in tables):
-                if is_table(name):
-                    message = f"No input defines the table function {name}; its columns are linked to its arguments."
-                    task.warnings.append(warning_at(write.at, "table-function", message, name))
+            for name in filter(is_table, (scans[at].table.id for at in used.needed if at not in tables)):
+                message = f"No input defines the table function {name}; its columns are linked to its arguments."
+                task.warnings.append(warning_at(write.at, "table-function", message, name))
             yield task
 
     def _narrow_views(self) -> None:
         """A script that makes a table twice sees the latest making, and no write sees its own columns."""
         since_made: dict[tuple[int, str], list[Task]] = {}
-        makers = {table: [w for w in tasks if w.write.columns == "all"] for table, tasks in self.writers.items()}
-        widened = {table: [w for w in tasks if w.write.kind == "alter"] for table, tasks in self.writers.items()}
+        makers = cache(lambda table: [task for task in self.writers.get(table, ()) if task.write.columns == "all"])
+        altering = cache(lambda table: [task for task in self.writers.get(table, ()) if task.write.kind == "alter"])
         for task in self.all:
             target = task.ends.target
             for table in task.sees:
                 earlier = since_made.get((task.unit, table))
-                if earlier and (len(makers[table]) > 1 or table == target):
+                if earlier and (len(makers(table)) > 1 or table == target):
                     task.sees[table] = list(earlier)
                 elif table == target:
-                    is_maker = task.write.columns == "all"
-                    shaping = (*makers.get(table, ()), *widened.get(table, ()))
-                    task.sees[table] = [w for w in shaping if not is_maker or w.unit != task.unit]
+                    shaping = (*makers(table), *altering(table))
+                    task.sees[table] = [own for own in shaping if task.write.columns != "all" or own.unit != task.unit]
             if target and task.write.columns == "all":
                 since_made[task.unit, target] = [task]
             elif target and (task.unit, target) in since_made:

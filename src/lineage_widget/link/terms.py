@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.config import Config, Term
 from lineage_widget.link.inputs import Entry, Inputs, Scope, nearest_first
+from lineage_widget.link.merge import united
 from lineage_widget.link.rules import Rules
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Edge, Node, Source, place
@@ -31,14 +32,13 @@ def defining_edges(nodes: dict[str, Node], rules: Rules, config: Config, scope: 
     ids = {node.lower(): node for node in nodes if node.startswith("term:")}
     terms = {term.name: ids[key] for term in config.terms if (key := f"term:{term.name}".lower()) in ids}
     lines = {term.name: term.line for term in config.terms}
-    own_nodes = rules.members.of(scope) if scope else nodes
+    patterns, own_nodes = rules.terms.by_scope[scope], rules.members.of(scope) if scope else nodes
     for node in [node for node in nodes.values() if node.kind != "term" and node.id in own_nodes] if terms else ():
         whole = [name for name in rules.terms.of_scope(scope, node.id) if name in terms]
         narrow: dict[str, list[str]] = defaultdict(list)
         columns = []
-        bare = [replace(column, tags=()) for column in node.columns]
-        for column, fitted in zip(node.columns, rules.terms.by_scope[scope].tagged(node.id, bare), strict=True):
-            names = [name for name in fitted.tags if name in terms and name not in whole]
+        for column, fits in zip(node.columns, patterns.of_columns(node.id, node.columns), strict=True):
+            names = [name for name in united(fits) if name in terms and name not in whole]
             for name in names:
                 narrow[name].append(column.name)
             own = list(dict.fromkeys([*column.properties.get("terms", ()), *(terms[name] for name in names)]))

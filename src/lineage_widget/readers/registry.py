@@ -21,9 +21,6 @@ from lineage_widget.plan.unit import NOTHING, Unit
 
 #: The format of a Source that gave nothing but a warning.
 UNREADABLE = "unreadable"
-#: The formats of Units that hold only a data file's header, and of all that say nothing of lineage.
-HEADERS = ("csv", "dbt-seed")
-NO_LINEAGE = (*HEADERS, UNREADABLE)
 _DATA = (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xls", ".jsonl", ".ndjson", ".avro", ".orc", ".feather")
 
 
@@ -33,8 +30,12 @@ class Reader(NamedTuple):
     #: Lower-case patterns for the file's name.
     names: tuple[str, ...]
     read: str
-    #: A pattern that the start of the file must hold. It also tells pasted text, and a file of any other name.
-    content: str | None = None
+    #: A pattern for the start of a text. It tells pasted text, and a file of any other name that the user picks.
+    content: str = ""
+    #: The start of a file with one of the `names` must hold that pattern too.
+    needs_content: bool = False
+    #: The format of its Units, if they hold only a data file's header.
+    header_format: str = ""
 
 
 class JsonReader(NamedTuple):
@@ -85,6 +86,10 @@ class Layout(NamedTuple):
 
 
 _EVENTS = r'"(eventType|eventTime|schemaURL|runId|namespace)"\s*:'
+_JSON_KEY = r'(?s)\A\s*\{{.*"{}"\s*:'
+_REPORT = _JSON_KEY.format("(visualContainers|visualType)")
+_PIPELINE = r'(?s)\A\s*\{(?=.*"typeProperties").*"activities"\s*:'
+_JOB = r'(?s)\A\s*\{(?=.*"tasks"\s*:).*"task_key"\s*:'
 _DLINEAGE = r"(?s)\A(?=\s*<).*<(!DOCTYPE\s+)?(\w+:)?dlineage\b"
 _TMDL = r"(?m)^\t?table .+\n\s+(///|measure |column |partition |lineageTag:)"
 _DQL = r"""(?m)^[ \t]*(domain|term|block|business_view|dashboard|workbook)\s+(["']).+?\2\s*\{"""
@@ -122,24 +127,14 @@ READERS: tuple[Reader | JsonReader, ...] = (
     Reader(("*.sql",), "readers.fabric.warehouse:read_warehouse_file"),
     Reader(("shortcuts.metadata.json",), "readers.fabric.shortcuts:read_shortcuts"),
     Reader(("*pipeline-content.json",), "readers.fabric.pipeline:read_pipeline"),
-    Reader(("*copyjob-content.json",), "readers.fabric.pipeline:read_copy_job"),
-    Reader(("mashup.pq",), "readers.fabric.dataflow:read_dataflow"),
-    Reader(("*.tmdl",), "readers.powerbi.semantic_model:read_tmdl_file"),
-    Reader(("*.bim",), "readers.powerbi.semantic_model:read_bim_file"),
-    Reader(("report.json", "visual.json"), "readers.powerbi.report:read_report"),
-    Reader((), "readers.fabric.pipeline:read_copy_job", content=r'(?s)\A\s*\{.*"jobMode"\s*:'),
-    Reader(
-        ("*.json",),
-        "readers.fabric.pipeline:read_pipeline",
-        content=r'(?s)\A\s*\{(?=.*"typeProperties").*"activities"\s*:',
-    ),
-    Reader((), "readers.fabric.dataflow:read_dataflow", content=r"(?m)^section \w+;"),
-    Reader((), "readers.powerbi.semantic_model:read_tmdl_file", content=_TMDL),
-    Reader((), "readers.powerbi.semantic_model:read_bim_file", content=r'(?s)\A\s*\{.*"compatibilityLevel"\s*:'),
-    Reader((), "readers.powerbi.report:read_report", content=r'(?s)\A\s*\{.*"(visualContainers|visualType)"\s*:'),
+    Reader(("*copyjob-content.json",), "readers.fabric.pipeline:read_copy_job", _JSON_KEY.format("jobMode")),
+    Reader(("*.json",), "readers.fabric.pipeline:read_pipeline", _PIPELINE, needs_content=True),
+    Reader(("mashup.pq",), "readers.fabric.dataflow:read_dataflow", r"(?m)^section \w+;"),
+    Reader(("*.tmdl",), "readers.powerbi.semantic_model:read_tmdl_file", _TMDL),
+    Reader(("*.bim",), "readers.powerbi.semantic_model:read_bim_file", _JSON_KEY.format("compatibilityLevel")),
+    Reader(("report.json", "visual.json"), "readers.powerbi.report:read_report", _REPORT),
     *_SQL_READERS,
-    Reader(("*.dql",), "readers.dql.files:read_dql"),
-    Reader((), "readers.dql.files:read_dql", content=_DQL),
+    Reader(("*.dql",), "readers.dql.files:read_dql", _DQL),
     Reader(("*.dqlnb",), "readers.dql.files:read_notebook"),
     Reader(("*.dqld",), "readers.dql.files:read_dashboard"),
     Reader(("dql.app.json",), "readers.dql.files:read_app"),
@@ -153,8 +148,8 @@ READERS: tuple[Reader | JsonReader, ...] = (
         ('"dqlVersion"',),
         '"dqlVersion"',
     ),
-    Reader(("*.xml",), "exchange.sqlflow.reader:read_xml", content=_DLINEAGE),
-    Reader(("*.json",), "exchange.sqlflow.reader:read_json", content=r'(?s)\A\s*\{.*"dbobjs"\s*:'),
+    Reader(("*.xml",), "exchange.sqlflow.reader:read_xml", _DLINEAGE, needs_content=True),
+    Reader(("*.json",), "exchange.sqlflow.reader:read_json", _JSON_KEY.format("dbobjs"), needs_content=True),
     JsonReader(
         (),
         "exchange.sqlflow.reader:read_model",
@@ -162,21 +157,24 @@ READERS: tuple[Reader | JsonReader, ...] = (
         ('"sqlflow"', '"summary"', '"graph"'),
         '"sqlflow"',
     ),
-    Reader(("*.json", "*.jsonl", "*.ndjson"), "exchange.openlineage.events:read_log", content=_EVENTS),
+    Reader(("*.json", "*.jsonl", "*.ndjson"), "exchange.openlineage.events:read_log", _EVENTS, needs_content=True),
     JsonReader((), "exchange.openlineage.events:read_events", "exchange.openlineage.events:is_events"),
-    Reader(("*.csv", "*.tsv"), "readers.unity.export:read_export"),
-    Reader((), "readers.unity.export:read_export", content=r"(?i)\A\s*[^\n]*source_table_full_name"),
-    Reader(("*.csv", "*.tsv"), "readers.dbt.seeds:read_seed"),
-    Reader(("*.csv", "*.tsv"), "readers.tables.files:read_csv"),
-    Reader((), "readers.tables.files:read_csv", content=_TABLE_HEADER),
+    Reader(("*.csv", "*.tsv"), "readers.unity.export:read_export", r"(?i)\A\s*[^\n]*source_table_full_name"),
+    Reader(("*.csv",), "readers.dbt.seeds:read_seed", header_format="dbt-seed"),
+    Reader(("*.tsv",), "readers.dbt.seeds:read_seed"),
+    Reader(("*.csv", "*.tsv"), "readers.tables.files:read_csv", _TABLE_HEADER),
     Reader(("*.xlsx", "*.xlsm", "*.xls"), "readers.tables.files:read_workbook"),
-    Reader(("*.csv",), "readers.dbt.seeds:read_loose_csv"),
+    Reader(("*.csv",), "readers.dbt.seeds:read_loose_csv", header_format="csv"),
     Reader(("dbt_project.yml",), "readers.dbt.hooks:read_project_hooks"),
     Reader(("*.yml", "*.yaml"), "readers.dbt.detect:read_yaml"),
     Reader(("*.dtsx", "*.pbix", "*.rdl", "databaseschema.kql"), "readers.unsupported:refuse"),
     Reader(("eventstream.json", "mirroring.json", "sparkjobdefinitionv1.json"), "readers.unsupported:refuse"),
-    Reader(("*.json",), "readers.unsupported:refuse", content=r'(?s)\A\s*\{(?=.*"tasks"\s*:).*"task_key"\s*:'),
+    Reader(("*.json",), "readers.unsupported:refuse", _JOB, needs_content=True),
 )
+_HEADER_ROWS = [row for row in READERS if isinstance(row, Reader) and row.header_format]
+#: The formats of Units that hold only a data file's header, and of all that say nothing of lineage.
+HEADERS = [row.header_format for row in _HEADER_ROWS]
+NO_LINEAGE = (*HEADERS, UNREADABLE)
 
 
 def _sends_files(unit: Unit) -> bool:
@@ -245,7 +243,7 @@ def is_data(name: str) -> bool:
 
 def may_give_header(name: str) -> bool:
     """Whether a file of this name can be read in one of the `HEADERS` formats."""
-    return name.lower().endswith(".csv")
+    return any(_pattern(row.names).match(name.lower()) for row in _HEADER_ROWS)
 
 
 def may_read(name: str) -> bool:
@@ -314,7 +312,7 @@ def _by_name(file: InputFile) -> Unit | None:
 def _first(rows: Iterable[Reader | JsonReader], file: InputFile) -> Unit | None:
     """What the first row that takes the file gives, which may be `NOTHING`."""
     for row in rows:
-        if isinstance(row, JsonReader) or not row.content or re.search(row.content, file.head):
+        if isinstance(row, JsonReader) or not row.needs_content or re.search(row.content, file.head):
             arguments = (file,) if isinstance(row, Reader) else (parsed_json(file.text), file.path, file.text)
             if unit := function_named(row.read)(*arguments):
                 return cast(Unit, unit)
@@ -322,7 +320,8 @@ def _first(rows: Iterable[Reader | JsonReader], file: InputFile) -> Unit | None:
 
 
 def _by_start(file: InputFile) -> Unit | None:
-    return _first((row for row in READERS if isinstance(row, Reader) and row.content), file)
+    rows = (row for row in READERS if isinstance(row, Reader) and row.content)
+    return _first((row for row in rows if re.search(row.content, file.head)), file)
 
 
 def _by_content(file: InputFile) -> Unit | None:

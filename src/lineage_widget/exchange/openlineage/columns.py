@@ -7,9 +7,12 @@ indirect inputs decide rows.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
+from lineage_widget.exchange.extension import StepFacts
 from lineage_widget.exchange.openlineage.records import FieldLineage, Input, Lineage, Pair, Transformation
-from lineage_widget.model.records import STRENGTH, ColumnEdge, Output, Transform
-from lineage_widget.plan.stated import copy_transform, exposure_of
+from lineage_widget.model.records import STRENGTH, BoundStep, ColumnEdge, Output, Transform
+from lineage_widget.plan.stated import copy_transform, exposure_of, stated_block
 
 _SUBTYPES: dict[str, Transform] = {
     "IDENTITY": "direct", "TRANSFORMATION": "derived", "MASKED": "derived", "AGGREGATION": "aggregate",
@@ -22,6 +25,9 @@ class Load:
     """All that the runs of one job say about one target. A later word on an edge replaces an earlier one."""
 
     target: str
+    facts: StepFacts
+    #: It is a step that we exported, so the facts say all that there is.
+    is_ours: bool
     reads: dict[str, None] = field(default_factory=dict)
     edges: dict[object, ColumnEdge] = field(default_factory=dict)
     rows: dict[tuple[str, str], None] = field(default_factory=dict)
@@ -49,6 +55,16 @@ class Load:
                     source = (node(origin.pair), column(node(origin.pair), origin.column))
                     is_part = (source[1].lower(), target[1].lower()) != (origin.column.lower(), name.lower())
                     self._add_value_input(origin, stated, source, target, is_part)
+
+    def bound_step(self) -> BoundStep:
+        step = replace(self.facts.step((self.target,) if self.target else ()), reads=tuple(self.reads))
+        if self.is_ours:
+            return stated_block(step, self.edges.values(), self.rows, self.facts.unfed)
+        known = {*(edge.source for edge in self.edges.values()), *(node for node, _ in self.rows)}
+        line, is_partial = self.place[1], bool(known) and not known.issuperset(self.reads)
+        step = replace(step, line=line, filters=tuple(self.filters), partial=is_partial)
+        edges = (replace(edge, line=line) for edge in self.edges.values())
+        return stated_block(step, edges, self.rows, self.outputs.values())
 
     def _add_value_input(self, origin: Input, stated: FieldLineage, source: Pair, target: Pair, is_part: bool) -> None:
         if origin.facts:

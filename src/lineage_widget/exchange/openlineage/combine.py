@@ -17,10 +17,9 @@ from lineage_widget.exchange.openlineage.columns import Load
 from lineage_widget.exchange.openlineage.names import Names, without_secrets
 from lineage_widget.exchange.openlineage.records import Dataset, Event, Facets, Input, Lineage, Pair
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import STAR, BoundStep, Column, Diagnostic, NodeKind
+from lineage_widget.model.records import STAR, Column, Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.combine import Units
-from lineage_widget.plan.stated import stated_block
 from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 from lineage_widget.queries.freshness import iso_moment
 
@@ -56,8 +55,6 @@ class _Log:
         self.schemas: dict[str, dict[str, str]] = defaultdict(dict)
         self.unlisted: set[str] = set()
         self.loads: dict[tuple[object, str], Load] = {}
-        self.steps: dict[object, StepFacts] = {}
-        self.our_steps: set[object] = set()
         self.jobs = _job_ids([event.job.pair for event, _, _ in found if event.job and not event.ours])
         for dataset in datasets:
             self.schemas[self.names(dataset.pair)] |= {own.name.lower(): own.name for own in dataset.schema_fields()}
@@ -70,7 +67,7 @@ class _Log:
         writing = {key for key, target in self.loads if target}
         for (key, target), load in self.loads.items():
             if target or key not in writing:
-                self.builders[load.place[0]].blocks.append(_stated_step(load, self.steps[key], key in self.our_steps))
+                self.builders[load.place[0]].blocks.append(load.bound_step())
         self._declare(found, mentioned)
 
     def _add_run(self, events: Sequence[_LoggedEvent]) -> None:
@@ -80,26 +77,21 @@ class _Log:
             start, end = (Name(node, exact=True) for node in ours.ends)
             self.builders[last.unit].links.append(ours.link.link(start, end))
             return
-        key: object = job.pair if job else None
-        if ours and ours.step:
-            key = (key, ours.step)
-            self.steps[key] = ours.step
-            self.our_steps.add(key)
-        else:
-            self.steps.setdefault(key, StepFacts("run", self.jobs.get(job.pair) if job else None))
+        pair, our_step = job and job.pair, ours and ours.step
+        key, facts = (pair, our_step), our_step or StepFacts("run", self.jobs.get(pair) if pair else None)
         inputs = dict.fromkeys(self.names(dataset.pair) for logged in events for dataset in logged.event.inputs or ())
         own: dict[str, Load] = {}
         tied: dict[str, set[str]] = defaultdict(set)
         for logged in events:
             stated = [(self.names(dataset.pair), None) for dataset in logged.event.outputs or ()]
             for target, lineage in (*stated, *self._lineages(logged)):
-                load = own[target] = self.loads.setdefault((key, target), Load(target))
+                load = own[target] = self.loads.setdefault((key, target), Load(target, facts, bool(our_step)))
                 load.place = (logged.unit, logged.line)
                 if lineage:
                     load.add(lineage, self.names, self._column)
                     tied[target].update(map(self.names, lineage.input_datasets()))
-        if not own and inputs and self.steps[key].container:
-            own[""] = self.loads.setdefault((key, ""), Load("", place=(last.unit, last.line)))
+        if not own and inputs and facts.container:
+            own[""] = self.loads.setdefault((key, ""), Load("", facts, bool(our_step), place=(last.unit, last.line)))
         elsewhere = {node for nodes in tied.values() for node in nodes}
         for target, load in own.items():
             mine = tied.get(target)
@@ -138,7 +130,7 @@ class _Log:
 
     def _declare(self, found: Sequence[_LoggedEvent], mentioned: Sequence[tuple[Pair, _LoggedEvent]]) -> None:
         written = {target for _, target in self.loads}
-        busy = {self.steps[key].container for key, _ in self.loads}
+        busy = {load.facts.container for load in self.loads.values()}
         busy |= {end.id for unit in self.builders.values() for link in unit.links for end in (link.source, link.target)}
         distinct: set[tuple[int, str]] = set()
 
@@ -199,18 +191,6 @@ def _moment(text: str | None) -> float:
     """Producers write times in zones of their own. One that cannot be read counts as the earliest."""
     moment = iso_moment(text)
     return moment.timestamp() if moment else -math.inf
-
-
-def _stated_step(load: Load, facts: StepFacts, is_ours: bool) -> BoundStep:
-    step = replace(facts.step((load.target,) if load.target else ()), reads=tuple(load.reads))
-    if is_ours:
-        return stated_block(step, load.edges.values(), load.rows, facts.unfed)
-    known = {*(edge.source for edge in load.edges.values()), *(node for node, _ in load.rows)}
-    line = load.place[1]
-    is_partial = bool(known) and not known.issuperset(load.reads)
-    step = replace(step, line=line, filters=tuple(load.filters), partial=is_partial)
-    edges = (replace(edge, line=line) for edge in load.edges.values())
-    return stated_block(step, edges, load.rows, load.outputs.values())
 
 
 def _with_facets(declaration: Declaration, facets: Facets) -> Declaration:

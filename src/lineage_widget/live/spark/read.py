@@ -13,10 +13,11 @@ from lineage_widget.live.spark.catalog import Catalog
 from lineage_widget.live.spark.definitions import catalog_unit
 from lineage_widget.live.spark.log import Events, Log, TooMany, ends
 from lineage_widget.live.spark.session import Refused, Session
-from lineage_widget.live.spark.walk import Reached, table_meant, walk
+from lineage_widget.live.spark.walk import Reached, find_table, walk
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import Diagnostic, Direction
+from lineage_widget.queries.trace import check_depth
 from lineage_widget.readers.unity.events import observed_unit, table_key
 
 DEFAULT_DAYS = 90
@@ -35,8 +36,8 @@ def spark_inputs(
     since: object,
     lineage_schema: str,
 ) -> Inputs:
-    _check(spark, focus, direction, depth, lineage_schema)
-    session, wanted, first = Session(spark), _names(catalogs), _first_day(since)
+    _check_arguments(spark, focus, direction, depth, lineage_schema)
+    session, wanted, first = Session(spark), _catalog_names(catalogs), _first_day(since)
     catalog = Catalog(session, wanted)
     schema = DottedName.parse(lineage_schema)
     warnings: list[Diagnostic] = []
@@ -53,7 +54,7 @@ def spark_inputs(
 
     def reach(log: Log | None) -> Reached:
         if focus is not None:
-            return walk(table_meant(focus, catalog, log), direction, depth, catalog, log)
+            return walk(find_table(focus, catalog, log), direction, depth, catalog, log)
         events = log.everything() if log else {}
         return Reached({*catalog.tables, *(end for event in events for end in ends(event))}, {*catalog.tables}, events)
 
@@ -110,22 +111,23 @@ def _unlisted_warnings(events: Events, catalog: Catalog, file: str) -> list[Diag
     return [Diagnostic("unlisted-table", message, file)] if hidden else []
 
 
-def _check(spark: object, focus: object, direction: object, depth: object, lineage_schema: object) -> None:
+def _check_arguments(
+    spark: object, focus: object, direction: object, depth: int | None, lineage_schema: object
+) -> None:
     if not all(callable(getattr(spark, method, None)) for method in ("sql", "table")):
         raise LineageError(f"from_spark takes a Spark session, not a {type(spark).__name__}.")
     if focus is not None and not isinstance(focus, str):
         raise LineageError(f"focus names a table as text, such as 'gold.sales', not {focus!r}.")
     if direction not in get_args(Direction):
         raise LineageError(f"No direction {direction!r}. Choose from: {', '.join(get_args(Direction))}.")
-    if depth is not None and (type(depth) is not int or depth < 0):
-        raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
+    check_depth(depth)
     if focus is None and (depth is not None or direction != "both"):
         raise LineageError("direction and depth start from a table. Name it with focus=.")
     if not isinstance(lineage_schema, str) or not DottedName.parse(lineage_schema):
         raise LineageError(f"lineage_schema names a schema, such as 'system.access', not {lineage_schema!r}.")
 
 
-def _names(catalogs: object) -> Sequence[str]:
+def _catalog_names(catalogs: object) -> Sequence[str]:
     if catalogs is None:
         return ()
     names = list(catalogs) if isinstance(catalogs, Iterable) and not isinstance(catalogs, str) else [catalogs]

@@ -33,7 +33,7 @@ def _with_other_names(nodes: set[str], paths: Iterable[tuple[str, str | None]]) 
     return nodes.union(*(names for names in groups if not names.isdisjoint(nodes)))
 
 
-def table_meant(focus: str, catalog: Catalog, log: Log | None) -> str:
+def find_table(focus: str, catalog: Catalog, log: Log | None) -> str:
     """The one table that a name, a dotted ending or a `table.column` means."""
     name = table_key(table_id(focus))
     endings = [ending for ending in (name, name.rpartition(".")[0]) if ending]
