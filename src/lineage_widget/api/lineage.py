@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lineage_widget.api.overwriting import content_for
 from lineage_widget.api.query_methods import QueryMethods
+from lineage_widget.link.inputs import Inputs
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Direction
 from lineage_widget.queries.rows import counted
+from lineage_widget.reading.linking import linked
 from lineage_widget.runtime.saving import write_atomically
 
 if TYPE_CHECKING:
     from lineage_widget.diagram.options import Filter
-    from lineage_widget.link.inputs import Inputs
-    from lineage_widget.model.records import Direction
     from lineage_widget.widget.widget import LineageWidget
 
 
@@ -37,8 +41,6 @@ class Lineage(QueryMethods):
     _inputs: Inputs
 
     def __init__(self, inputs: Inputs) -> None:
-        from lineage_widget.reading.linking import linked
-
         object.__setattr__(self, "_inputs", inputs)
         graph = linked(inputs)
         super().__init__(graph, inputs.paths(graph))
@@ -78,8 +80,6 @@ class Lineage(QueryMethods):
         >>> [(edge.source, edge.target) for edge in plain.edges()]
         [('orders', 'dashboard:Revenue')]
         """
-        from dataclasses import replace
-
         from lineage_widget.link.edits.apply import edit_now
 
         given = {"add": add, "remove": remove, "hide": hide, "groups": groups, "nodes": nodes}
@@ -131,8 +131,7 @@ class Lineage(QueryMethods):
         from lineage_widget.diagram.options import ViewOptions
         from lineage_widget.widget.display import show
 
-        options = ViewOptions.of(locals())
-        return show(self._graph, focus, mode=mode, height=height, options=options, roots=self._inputs.roots)
+        return show(self._graph, focus, mode, height, ViewOptions.of(locals()), self._inputs.roots)
 
     def save(
         self,
@@ -164,13 +163,8 @@ class Lineage(QueryMethods):
         ...     lw.load(folder).column_edges() == lineage.column_edges()
         True
         """
-        from lineage_widget.api.overwriting import content_for
-        from lineage_widget.diagram.options import ViewOptions
-        from lineage_widget.export.save import writer_for
-
-        options = ViewOptions.of(locals())
         file = Path(path).expanduser()
-        write = writer_for(file, format, focus, evidence, options, self._inputs.roots)
+        write = self._writer(file, format, locals())
         write_atomically(file, content_for(file, self._inputs, self._paths, self._graph, write))
 
     def to_html(
@@ -193,7 +187,7 @@ class Lineage(QueryMethods):
         >>> lineage.to_html("sales.gross").startswith("<!doctype html>")
         True
         """
-        return self._text("html", focus, evidence, locals())
+        return self._writer(Path(), "html", locals())(self._graph).decode()
 
     def to_svg(
         self,
@@ -215,12 +209,10 @@ class Lineage(QueryMethods):
         >>> "gross" in lineage.to_svg("sales.gross")
         True
         """
-        return self._text("svg", focus, evidence, locals())
+        return self._writer(Path(), "svg", locals())(self._graph).decode()
 
-    def _text(self, format: str, focus: str | None, evidence: bool, arguments: Mapping[str, Any]) -> str:
+    def _writer(self, file: Path, format: str | None, given: Mapping[str, Any]) -> Callable[[Graph], bytes]:
         from lineage_widget.diagram.options import ViewOptions
-        from lineage_widget.export.export import prepare
-        from lineage_widget.export.save import WRITERS
+        from lineage_widget.export.save import writer_for
 
-        export = prepare(self._graph, focus, ViewOptions.of(arguments), evidence, self._inputs.roots)
-        return WRITERS[format].write(export).decode()
+        return writer_for(file, format, given["focus"], given["evidence"], ViewOptions.of(given), self._inputs.roots)

@@ -50,12 +50,9 @@ def load(
     given = inputs or (".",)
     with Cache(cache) as stored, rare_collections():
         found = joined([discover(source, replace(settings, cache=stored, progress=progress)) for source in given])
-    names = [
-        f"'{source}'" if isinstance(source, str | os.PathLike) else f"the {type(source).__name__}" for source in given
-    ]
+    names = [f"'{x}'" if isinstance(x, str | os.PathLike) else f"the {type(x).__name__}" for x in given]
     lineage = _lineage_of(found, declared, ", ".join(names[:_SHOWN]) if inputs else "the current folder")
-    if strict and lineage._graph.warnings:
-        warnings = lineage._graph.warnings
+    if strict and (warnings := lineage._graph.warnings):
         raise LineageError(f"{counted(len(warnings), 'warning')} with strict=True:{_list_warnings(warnings)}")
     return lineage
 
@@ -175,7 +172,5 @@ def _lineage_of(found: Inputs, declared: Inputs, what: str, hint: str = "") -> L
 
 
 def _list_warnings(warnings: Sequence[Diagnostic]) -> str:
-    lines = [
-        f"\n  {place(warning.file, warning.line)}: {warning.message} [{warning.code}]" for warning in warnings[:_SHOWN]
-    ]
+    lines = [f"\n  {place(w.file, w.line)}: {w.message} [{w.code}]" for w in warnings[:_SHOWN]]
     return "".join(lines) + (f"\n  and {len(warnings) - _SHOWN} more" if len(warnings) > _SHOWN else "")

@@ -46,12 +46,10 @@ class Operation(NamedTuple):
 
     @classmethod
     def of(cls, method: Callable[..., Answer], help: str, parameter_help: Mapping[str, str]) -> "Operation":
-        _, *declared = inspect.signature(method).parameters.values()
-        parameters = tuple(_parameter(given, {**_HELP, **parameter_help}[given.name]) for given in declared)
-        return cls(method.__name__.replace("_", "-"), help, method, parameters)
-
-
-def _parameter(declared: inspect.Parameter, help: str) -> Parameter:
-    annotation, required = declared.annotation.removesuffix(" | None"), declared.default is declared.empty
-    choices = get_args(Direction) if annotation == "Direction" else ()
-    return Parameter(declared.name, help, _TYPES[annotation], required, None if required else declared.default, choices)
+        parameters = []
+        for name, given in list(inspect.signature(method).parameters.items())[1:]:
+            annotation, required = given.annotation.removesuffix(" | None"), given.default is given.empty
+            choices = get_args(Direction) if annotation == "Direction" else ()
+            own_help, default = {**_HELP, **parameter_help}[name], None if required else given.default
+            parameters.append(Parameter(name, own_help, _TYPES[annotation], required, default, choices))
+        return cls(method.__name__.replace("_", "-"), help, method, tuple(parameters))

@@ -4,7 +4,7 @@
 replaced, and is left out of the new one: otherwise a table that was once deleted would stay in it for good.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +22,8 @@ def content_for(path: Path, inputs: Inputs, paths: InputPaths, graph: Graph, wri
         return write(graph)
     old = old_content(path)
     own = tuple(entry for entry in inputs.entries if entry.location in locations)
-    others = linked(_without(inputs, locations)) if own else graph
+    rest = tuple(entry for entry in inputs.entries if entry.location not in locations)
+    others = linked(replace(inputs, entries=rest)) if own else graph
     if is_unedited(old):
         if not own or _is_made_from(linked(Inputs(own)), others):
             return write(others)
@@ -35,10 +36,6 @@ def content_for(path: Path, inputs: Inputs, paths: InputPaths, graph: Graph, wri
         if rows and "source" in rows[0] and keeps_edges(old, new):
             return new
     raise is_input(path)
-
-
-def _without(inputs: Inputs, locations: Collection[str]) -> Inputs:
-    return replace(inputs, entries=tuple(entry for entry in inputs.entries if entry.location not in locations))
 
 
 def _is_made_from(export: Graph, others: Graph) -> bool:

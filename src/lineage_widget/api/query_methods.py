@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
+from operator import or_
 from typing import Any, TypeVar, cast
 
 from lineage_widget.api.operations import Answer, Operation
@@ -22,7 +23,7 @@ from lineage_widget.queries.info import ColumnInfo, NodeInfo, info
 from lineage_widget.queries.overview import Crossing, Summary, cross_domain, summary
 from lineage_widget.queries.rollup import Level, rollup
 from lineage_widget.queries.rows import Rows, with_inputs
-from lineage_widget.queries.search import Carrier, Match, find_column, search, search_warnings
+from lineage_widget.queries.search import Carrier, Match, find_column, search
 from lineage_widget.queries.tagged import Exposed, tagged
 from lineage_widget.queries.trace import Hop
 from lineage_widget.queries.trace_notes import trace_with_notes
@@ -40,11 +41,8 @@ def query(help: str, /, **parameter_help: str) -> Callable[[Method], Method]:
     def declare(method: Method) -> Method:
         @wraps(method)
         def answer(self: QueryMethods, *arguments: Any, **keywords: Any) -> Answer:
-            paths = self._paths
-            for other in (*arguments, *keywords.values()):
-                if isinstance(other, QueryMethods):
-                    paths |= other._paths
-            return with_inputs(method(self, *arguments, **keywords), paths)
+            graphs = (given for given in (self, *arguments, *keywords.values()) if isinstance(given, QueryMethods))
+            return with_inputs(method(self, *arguments, **keywords), reduce(or_, (graph._paths for graph in graphs)))
 
         operation = Operation.of(answer, help, parameter_help)
         OPERATIONS[operation.name] = operation
@@ -230,7 +228,9 @@ class QueryMethods:
         >>> [warning.code for warning in typo.warnings("amont")]
         ['unknown-column']
         """
-        return search_warnings(self._graph, query or "")
+        text = (query or "").lower()
+        found = (w for w in self._graph.warnings if text in f"{w.code}\0{w.message}\0{w.file or ''}".lower())
+        return Rows(Diagnostic, found)
 
     @query("Are the fragments up to date? Exits 1 if stale.")
     def status(self, folder: str | os.PathLike[str]) -> Status:

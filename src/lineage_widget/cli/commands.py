@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -10,11 +10,12 @@ import click
 from lineage_widget import __version__
 from lineage_widget.api.operations import Operation, Parameter
 from lineage_widget.api.query_methods import OPERATIONS
-from lineage_widget.cli import business, reports, servers
+from lineage_widget.cli import reports, servers
 from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
 from lineage_widget.cli.settings import OPTIONS, PRINTING_OPTIONS, Settings, mention_warnings, with_settings
 from lineage_widget.cli.usage import Argument, Command, Group, flag, option
 from lineage_widget.model.errors import LineageError
+from lineage_widget.queries.business import find_term
 from lineage_widget.queries.diff import Diff
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.rows import Rows, as_data
@@ -23,6 +24,15 @@ _HELP = (
     "Table- and column-level lineage of SQL, dbt projects, notebooks, Fabric workspaces and Power BI models."
     " Every command reads --input, by default the current folder."
 )
+#: The questions that `lineage-widget lineage` takes as options.
+_BUSINESS = {
+    "term": OPERATIONS["impact"]._replace(
+        help="What a term defines, and all that uses it.",
+        method=lambda lineage, x: lineage.impact(find_term(lineage._graph, x)),
+    ),
+    "business": OPERATIONS["business"],
+    "business_360": OPERATIONS["business-360"],
+}
 
 
 def build_app() -> click.Group:
@@ -36,12 +46,13 @@ def build_app() -> click.Group:
             (servers.mcp, OPTIONS),
         )
     ]
+    questions = [option(f"--{name.replace('_', '-')}", "NAME", asked.help) for name, asked in _BUSINESS.items()]
     lineage = Group(
         "lineage",
-        business.HELP,
+        "Business lineage: --term, --business, --business-360, or any query.",
         queries,
-        callback=with_settings(business.group_action(_action_for)),
-        params=[*business.OPTIONS, *PRINTING_OPTIONS],
+        callback=with_settings(_answer_business),
+        params=[*questions, *PRINTING_OPTIONS],
         invoke_without_command=True,
     )
     clear = Command("clear", "Delete all that is cached.", _clear_cache)
@@ -61,38 +72,46 @@ def _query_command(operation: Operation) -> Command:
     parameters = list(map(_click_parameter, operation.parameters))
     if operation.name == "diff":
         parameters.append(flag("--markdown", "Print Markdown for a pull request."))
-    return Command(
-        operation.name, operation.help, with_settings(_action_for(operation)), [*parameters, *PRINTING_OPTIONS]
-    )
+    action = with_settings(partial(_answer, operation))
+    return Command(operation.name, operation.help, action, [*parameters, *PRINTING_OPTIONS])
 
 
-def _action_for(operation: Operation) -> Callable[..., None]:
-    def answer(settings: Settings, markdown: bool = False, **arguments: Any) -> None:
-        if markdown and settings.as_json:
-            raise LineageError("Choose one of --json and --markdown.")
-        lineage = settings.load()
-        for parameter in operation.parameters:
-            if parameter.type == "graph":
-                arguments[parameter.name] = settings._replace(inputs=[arguments[parameter.name]]).load()
-        result = operation.method(lineage, **arguments)
-        if settings.as_json:
-            write(json.dumps(as_data(result), indent=2, default=str) + "\n")
-            for note in result.notes if isinstance(result, Rows) else ():
-                remark(printable(note))
-        elif markdown and isinstance(result, Diff):
-            # Windows would write a redirected file in its own code page.
-            configure(sys.stdout, encoding="utf-8", errors="backslashreplace")
-            write(printable_lines(result.to_markdown()))
-        else:
-            from lineage_widget.cli.render import render
+def _answer(operation: Operation, settings: Settings, markdown: bool = False, **arguments: Any) -> None:
+    if markdown and settings.as_json:
+        raise LineageError("Choose one of --json and --markdown.")
+    lineage = settings.load()
+    for parameter in operation.parameters:
+        if parameter.type == "graph":
+            arguments[parameter.name] = settings._replace(inputs=[arguments[parameter.name]]).load()
+    result = operation.method(lineage, **arguments)
+    if settings.as_json:
+        write(json.dumps(as_data(result), indent=2, default=str) + "\n")
+        for note in result.notes if isinstance(result, Rows) else ():
+            remark(printable(note))
+    elif markdown and isinstance(result, Diff):
+        # Windows would write a redirected file in its own code page.
+        configure(sys.stdout, encoding="utf-8", errors="backslashreplace")
+        write(printable_lines(result.to_markdown()))
+    else:
+        from lineage_widget.cli.render import render
 
-            write(render(lineage._graph, operation.name, arguments, result))
-            if operation.name != "warnings":
-                mention_warnings(lineage._graph)
-        if isinstance(result, Status) and result.verdict == "STALE":
-            sys.exit(1)
+        write(render(lineage._graph, operation.name, arguments, result))
+        if operation.name != "warnings":
+            mention_warnings(lineage._graph)
+    if isinstance(result, Status) and result.verdict == "STALE":
+        sys.exit(1)
 
-    return answer
+
+def _answer_business(settings: Settings, **given: str | None) -> None:
+    """What `lineage-widget lineage` itself does. With no option and no command, it gives the summary."""
+    has_command = bool(click.get_current_context().invoked_subcommand)
+    asked = [(name, x) for name, x in given.items() if x is not None]
+    if len(asked) + has_command > 1:
+        raise LineageError("Choose one of --term, --business, --business-360 and a command.")
+    for name, x in asked:
+        _answer(_BUSINESS[name], settings, x=x)
+    if not asked and not has_command:
+        _answer(OPERATIONS["summary"], settings)
 
 
 def _click_parameter(parameter: Parameter) -> click.Parameter:

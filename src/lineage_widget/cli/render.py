@@ -4,19 +4,20 @@ Every piece of users' text goes through `_text`, so that none of it is taken as 
 """
 
 import re
-from collections import defaultdict
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from lineage_widget.api.operations import Answer
 from lineage_widget.cli.output import printable
-from lineage_widget.cli.terminal import apply_style, for_stdout, is_ascii_only, table_lines
+from lineage_widget.cli.terminal import apply_style, for_stdout, table_lines
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, Diagnostic, place
+from lineage_widget.model.groups import Groups
+from lineage_widget.model.records import STAR, Diagnostic, Direction, place
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, shortened
-from lineage_widget.queries.trace import Hop, far_column, value_edges
+from lineage_widget.queries.trace import Hop, far_column, value_edges, ways_of
 
 _VERDICTS = {"FRESH": "bold green", "STALE": "bold red", "UNKNOWN": "bold yellow"}
 #: The fields that a command's table shows, where all of them would not fit. `--json` has every one.
@@ -42,8 +43,7 @@ def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Ans
     elif isinstance(answer, Card):
         parts = _card(answer)
     elif command in ("trace", "upstream", "downstream"):
-        ways = arguments.get("direction", command)
-        parts = _trace(graph, find(graph, arguments["x"]), ways, answer, is_ascii_only())
+        parts = _trace(graph, find(graph, arguments["x"]), arguments.get("direction", command), answer)
     elif not answer:
         parts = ["No warnings." if command == "warnings" else "Nothing found."]
     elif command == "warnings":
@@ -87,9 +87,8 @@ def _status(status: Status) -> Iterator[str]:
     for file in status.files:
         facts = (("producer", file.producer), ("age", file.age), ("commit", file.commit))
         stamp = ", ".join(f"{label}: {value}" for label, value in facts if value)
-        yield (
-            apply_style(file.verdict.ljust(9), _VERDICTS[file.verdict]) + _text(file.file, "bold") + "  " + _text(stamp)
-        )
+        verdict = apply_style(file.verdict.ljust(9), _VERDICTS[file.verdict])
+        yield f"{verdict}{_text(file.file, 'bold')}  {_text(stamp)}"
         yield _text(" " * 9 + file.reason)
         for name in file.changed[:_LISTED_FILES]:
             yield _text(" " * 11 + name)
@@ -98,14 +97,12 @@ def _status(status: Status) -> Iterator[str]:
     yield f"Overall: {apply_style(status.verdict, _VERDICTS[status.verdict])} ({status.reason.rstrip('.')})"
 
 
-def _trace(graph: Graph, start: Target, ways: str, hops: Rows[Hop], ascii_only: bool) -> Iterator[str]:
-    branch, last, stem = ("|-- ", "`-- ", "|   ") if ascii_only else ("├── ", "└── ", "│   ")
+def _trace(graph: Graph, start: Target, direction: Direction, hops: Rows[Hop]) -> Iterator[str]:
+    has_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+    branch, last, stem = ("├── ", "└── ", "│   ") if has_unicode else ("|-- ", "`-- ", "|   ")
     yield _text(str(start), "bold")
-    for way in ("upstream", "downstream") if ways == "both" else (ways,):
-        children: dict[str, list[Hop]] = defaultdict(list)
-        for hop in hops:
-            if hop.direction == way:
-                children[hop.parent].append(hop)
+    for way in ways_of(direction):
+        children = Groups((hop.parent, hop) for hop in hops if hop.direction == way)
         yield apply_style(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
         stack = [(start, hop, "", index == 0) for index, hop in enumerate(reversed(children.pop(str(start), [])))]
         while stack:

@@ -9,11 +9,11 @@ from lineage_widget.cli.output import printable, remark, write
 from lineage_widget.cli.settings import Settings, mention_warnings
 from lineage_widget.cli.usage import Argument, flag, option
 from lineage_widget.model.errors import LineageError
+from lineage_widget.runtime.saving import check_writable, is_input, old_content, write_atomically
 
 if TYPE_CHECKING:
     from lineage_widget.api.lineage import Lineage
 
-_VIEWER = "viewer.html"
 _PRODUCER = "lineage-widget"
 
 EXPORT_PARAMETERS = (
@@ -49,30 +49,19 @@ def export(settings: Settings, file: str | None, output: str | None, no_evidence
 
 def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     """Write a stamped graph fragment for each kind of input, and a viewer.html beside them."""
-    from lineage_widget.diagram.options import ViewOptions
     from lineage_widget.exchange.checksum import is_unedited
-    from lineage_widget.exchange.fragment.writer import write_fragment
-    from lineage_widget.export.export import prepare
-    from lineage_widget.export.html import write_html
     from lineage_widget.export.parts import parts_by_kind
-    from lineage_widget.runtime.saving import check_writable, is_input, old_content, write_atomically
 
     folder = Path(output).expanduser()
-    loaded = Settings(paths).then(settings).load()
+    loaded = settings._replace(inputs=(*paths, *settings.inputs)).load()
     lineage = _without_earlier_build(loaded, folder)
-    graph, inputs = lineage._graph, lineage._inputs
-    files = {
-        folder / f"{kind}-graph.json": write_fragment(
-            prepare(part, None, ViewOptions(), True, inputs.roots).graph, inputs.roots
-        )
-        for kind, part in parts_by_kind(graph).items()
-    }
-    files[folder / _VIEWER] = write_html(prepare(graph, None, ViewOptions(), True, inputs.roots))
-    read = {Path(entry.location) for entry in inputs.entries}
+    parts = {folder / f"{kind}-graph.json": part for kind, part in parts_by_kind(lineage._graph).items()}
+    parts[folder / "viewer.html"] = lineage._graph
+    files = {file: lineage._writer(file, None, {"focus": None, "evidence": True})(part) for file, part in parts.items()}
+    read = {Path(entry.location) for entry in lineage._inputs.entries}
     for file in files:
-        if (found := loaded._paths.found_as(file)) and (
-            read & set(map(Path, found)) or not is_unedited(old_content(file))
-        ):
+        found = set(map(Path, loaded._paths.found_as(file)))
+        if found and (found & read or not is_unedited(old_content(file))):
             raise is_input(file)
         check_writable(file)
     folder.mkdir(parents=True, exist_ok=True)
@@ -89,11 +78,7 @@ def _without_earlier_build(lineage: "Lineage", folder: Path) -> "Lineage":
     from lineage_widget.api.lineage import Lineage
 
     inputs, target = lineage._inputs, folder.resolve()
-    kept = tuple(
-        entry
-        for entry in inputs.entries
-        if entry.unit.source.producer != _PRODUCER or Path(entry.location).parent != target
-    )
+    kept = tuple(e for e in inputs.entries if e.unit.source.producer != _PRODUCER or Path(e.location).parent != target)
     if not kept:
         raise LineageError(f"The input holds nothing but an earlier build in '{folder}'. Name what it was made from.")
     return lineage if len(kept) == len(inputs.entries) else Lineage(replace(inputs, entries=kept))

@@ -1,6 +1,7 @@
 """The commands that keep running: `serve` and `mcp`."""
 
 import threading
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -33,20 +34,19 @@ def serve(settings: Settings, port: int, no_browser: bool, host: str, token: str
     import webbrowser
 
     from lineage_widget.server.guards import Access
-    from lineage_widget.server.running import address, listening, serve_http
+    from lineage_widget.server.running import address, http_server, listening
     from lineage_widget.server.service import Service
 
     access = Access(host, token)
     with listening(access, port) as listener:
         live, url = _live(settings), address(listener)
-
-        def ready() -> None:
+        server = http_server(Service(live, rate_limit), access)
+        with suppress(KeyboardInterrupt):
             write(f"Serving {counted(len(live.current().graph.nodes), 'node')} at {url} (Ctrl-C stops it)\n")
             if not no_browser:  # A browser in the terminal would not return before it has the page.
                 opened = url + (f"?token={quote(token, safe='')}" if token else "")
                 threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
-
-        serve_http(Service(live, rate_limit), access, listener, ready)
+            server.run([listener])
 
 
 def mcp(settings: Settings) -> None:
@@ -63,9 +63,8 @@ def _require_extra(command: str) -> None:
         for name in ("anyio", "mcp.server", "starlette", "uvicorn"):
             import_module(name)
     except ImportError:
-        raise LineageError(
-            f'`{command}` needs the MCP library, which brings the rest: pip install "mcp>=2.3,<3"'
-        ) from None
+        message = f'`{command}` needs the MCP library, which brings the rest: pip install "mcp>=2.3,<3"'
+        raise LineageError(message) from None
 
 
 def _live(settings: Settings) -> "Live":
@@ -74,8 +73,8 @@ def _live(settings: Settings) -> "Live":
 
     live = Live(lambda: settings.load(progress=False), [*settings.paths, *filter(None, [settings.config])])
     snapshot = live.current()
-    if problem := snapshot.problem:
+    if snapshot.problem:
         if not snapshot.is_empty_input:
-            raise LineageError(problem)
-        remark(problem)
+            raise LineageError(snapshot.problem)
+        remark(snapshot.problem)
     return live

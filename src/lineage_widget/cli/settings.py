@@ -40,16 +40,6 @@ class Settings(NamedTuple):
     def paths(self) -> list[str]:
         return list(self.inputs) or ["."]
 
-    def then(self, later: "Settings") -> "Settings":
-        return Settings(
-            (*self.inputs, *later.inputs),
-            later.dialect or self.dialect,
-            (*self.params, *later.params),
-            later.config or self.config,
-            later.strict or self.strict,
-            later.as_json or self.as_json,
-        )
-
     def load(self, progress: bool | None = None) -> "Lineage":
         from lineage_widget.api.loading import load
 
@@ -71,8 +61,11 @@ def with_settings(action: Callable[..., None]) -> Callable[..., None]:
 
     def callback(**given: Any) -> None:
         context = click.get_current_context()
-        own = Settings(**{name: given.pop(name) for name in Settings._fields if name in given})
-        context.obj = (context.obj or Settings()).then(own)
+        merged = (context.obj or Settings())._asdict()
+        for name in merged.keys() & given.keys():
+            later = given.pop(name)
+            merged[name] = merged[name] + later if isinstance(later, tuple) else later or merged[name]
+        context.obj = Settings(**merged)
         action(context.obj, **given)
 
     return callback

@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
+from typing import Any
 
 import click
 from wcwidth import wcswidth
@@ -16,10 +17,8 @@ _GAP = "  "
 
 def apply_style(text: str, style: str = "") -> str:
     """`style` is words such as `bold red`."""
-    words = style.split()
-    colour = next((word for word in words if word not in _EFFECTS), None)
-    bold, dim, underline = (effect in words or None for effect in _EFFECTS)
-    return click.style(text, colour, bold=bold, dim=dim, underline=underline) if words and text else text
+    how: dict[str, Any] = dict((word, True) if word in _EFFECTS else ("fg", word) for word in style.split())
+    return click.style(text, **how) if how and text else text
 
 
 def for_stdout(lines: Iterable[str]) -> str:
@@ -27,17 +26,12 @@ def for_stdout(lines: Iterable[str]) -> str:
     return "".join((line if has_colours else click.unstyle(line)).rstrip() + "\n" for line in lines)
 
 
-def is_ascii_only() -> bool:
-    return not (sys.stdout.encoding or "utf-8").lower().startswith("utf")
-
-
 def table_lines(cells: Sequence[Sequence[str]]) -> Iterator[str]:
     """The first row is the header. Cells are folded only where a terminal is too narrow, the widest first."""
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     room = shutil.get_terminal_size().columns - len(_GAP) * len(widths) if _is_terminal() else sum(widths)
-    limit = next(
-        (most for most in range(max(widths, default=0), 0, -1) if sum(min(most, width) for width in widths) <= room), 1
-    )
+    limits = range(max(widths, default=0), 0, -1)
+    limit = next((most for most in limits if sum(min(most, width) for width in widths) <= room), 1)
     for position, row in enumerate(cells):
         folded = (textwrap.wrap(cell, limit) if len(cell) > limit else [cell] for cell in row)
         for line in zip_longest(*folded, fillvalue=""):

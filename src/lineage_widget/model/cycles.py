@@ -1,23 +1,21 @@
 """Which vertices of a directed graph lie on a common cycle, in linear time and without recursion."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
+
+from lineage_widget.model.groups import Groups
 
 
 def components(edges: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Hashable]:
     """Give each vertex a label that it shares with exactly those that it both reaches and is reached from."""
-    forward: dict[Hashable, list[Hashable]] = defaultdict(list)
-    backward: dict[Hashable, list[Hashable]] = defaultdict(list)
-    for source, target in edges:
-        forward[source].append(target)
-        backward[target].append(source)
+    forward = Groups(edges)
+    backward = Groups((target, source) for source, targets in forward.items() for target in targets)
     finished = []
     seen: set[Hashable] = set()
-    for start in list(forward):
+    for start in forward:
         stack = [] if start in seen else [start]
         seen.add(start)
         while stack:
-            if not forward[stack[-1]]:
+            if not forward(stack[-1]):
                 finished.append(stack.pop())
             elif (vertex := forward[stack[-1]].pop()) not in seen:
                 seen.add(vertex)
@@ -28,5 +26,5 @@ def components(edges: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Has
         while stack:
             if (vertex := stack.pop()) not in labels:
                 labels[vertex] = start
-                stack += backward[vertex]
+                stack += backward(vertex)
     return labels

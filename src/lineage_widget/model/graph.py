@@ -1,12 +1,11 @@
 """The linked graph and its look-ups. Indexes are built on first use, and column edges one node at a time."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TypeVar
 
 from msgspec.structs import replace
 
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.packed_edges import ColumnEdgeIndex
 from lineage_widget.model.records import (
     MANUAL,
@@ -22,16 +21,6 @@ from lineage_widget.model.records import (
     Step,
 )
 from lineage_widget.model.step_ids import with_step_ids
-
-T = TypeVar("T")
-
-
-def _group_by(items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> dict[str, list[T]]:
-    groups: dict[str, list[T]] = defaultdict(list)
-    for item in items:
-        for key in keys(item):
-            groups[key].append(item)
-    return dict(groups)
 
 
 class Graph:
@@ -54,7 +43,7 @@ class Graph:
 
     def indexed(self) -> "Graph":
         """The same graph, whose first query need not build the indexes of nodes."""
-        _ = self._edges_into, self._edges_from, self._writers, self._users, self._contents
+        _ = self.edges_into, self.edges_from, self.steps_writing, self.steps_using, self.steps_in
         return self
 
     def column(self, node: str, name: str) -> Column | None:
@@ -63,21 +52,26 @@ class Graph:
             self._columns[node] = {column.name.lower(): column for column in self.nodes[node].columns}
         return self._columns[node].get(name.lower())
 
-    def edges_into(self, node: str) -> Sequence[Edge]:
-        return self._edges_into.get(node, ())
+    @cached_property
+    def edges_into(self) -> Groups[str, Edge]:
+        return Groups((edge.target, edge) for edge in self.edges)
 
-    def edges_from(self, node: str) -> Sequence[Edge]:
-        return self._edges_from.get(node, ())
+    @cached_property
+    def edges_from(self) -> Groups[str, Edge]:
+        return Groups((edge.source, edge) for edge in self.edges)
 
-    def steps_writing(self, node: str) -> Sequence[BoundStep]:
-        return self._writers.get(node, ())
+    @cached_property
+    def steps_writing(self) -> Groups[str, BoundStep]:
+        return Groups((node, bound) for bound in self.blocks for node in bound.step.writes)
 
-    def steps_using(self, node: str) -> Sequence[BoundStep]:
-        """The steps that read or write the node: an UPDATE uses its target's columns without reading it."""
-        return self._users.get(node, ())
+    @cached_property
+    def steps_using(self) -> Groups[str, BoundStep]:
+        """The steps that read or write each node: an UPDATE uses its target's columns without reading it."""
+        return Groups((node, bound) for bound in self.blocks for node in {*bound.step.reads, *bound.step.writes})
 
-    def steps_in(self, container: str) -> Sequence[BoundStep]:
-        return self._contents.get(container, ())
+    @cached_property
+    def steps_in(self) -> Groups[str, BoundStep]:
+        return Groups((bound.step.container, bound) for bound in self.blocks if bound.step.container)
 
     def step_of(self, edge: Edge) -> Step | None:
         return None if edge.step is None else self.blocks[edge.step].step
@@ -130,29 +124,9 @@ class Graph:
         )
 
     @cached_property
-    def _edges_into(self) -> dict[str, list[Edge]]:
-        return _group_by(self.edges, lambda edge: (edge.target,))
-
-    @cached_property
-    def _edges_from(self) -> dict[str, list[Edge]]:
-        return _group_by(self.edges, lambda edge: (edge.source,))
-
-    @cached_property
     def _column_edges_into(self) -> ColumnEdgeIndex:
-        return ColumnEdgeIndex(self._writers, into=True)
+        return ColumnEdgeIndex(self.steps_writing, into=True)
 
     @cached_property
     def _column_edges_from(self) -> ColumnEdgeIndex:
-        return ColumnEdgeIndex(self._users, into=False)
-
-    @cached_property
-    def _writers(self) -> dict[str, list[BoundStep]]:
-        return _group_by(self.blocks, lambda bound: bound.step.writes)
-
-    @cached_property
-    def _users(self) -> dict[str, list[BoundStep]]:
-        return _group_by(self.blocks, lambda bound: {*bound.step.reads, *bound.step.writes})
-
-    @cached_property
-    def _contents(self) -> dict[str, list[BoundStep]]:
-        return _group_by(self.blocks, lambda bound: (bound.step.container,) if bound.step.container else ())
+        return ColumnEdgeIndex(self.steps_using, into=False)

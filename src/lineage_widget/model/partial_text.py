@@ -51,4 +51,4 @@ class PartialText(NamedTuple):
 
     def filled(self, value_of: Callable[[str], str | None]) -> str:
         """The text with each placeholder's value put in. One whose value is None stays."""
-        return _PLACEHOLDER.sub(lambda one: one[0] if (value := value_of(one[0][2:-1])) is None else value, self.text)
+        return _PLACEHOLDER.sub(lambda hit: hit[0] if (value := value_of(hit[0][2:-1])) is None else value, self.text)

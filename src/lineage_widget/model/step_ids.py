@@ -5,13 +5,13 @@ share those. So it holds no line number, nothing that linking other files can co
 and nothing that an export hides: no SQL, and no name of a table that the step reads or of the code around it.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from itertools import count
 
 from msgspec.structs import replace
 
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import MANUAL, BoundStep, Node, Step
 
 
@@ -24,20 +24,19 @@ def with_step_ids(steps: Sequence[BoundStep], nodes: Mapping[str, Node]) -> tupl
     def ranked(positions: list[int]) -> list[int]:
         return sorted(positions, key=lambda at: _rank(steps[at].step, nodes)) if len(positions) > 1 else positions
 
-    for seed, positions in _grouped((_seed(steps[at].step), at) for at, id in enumerate(ids) if not id).items():
+    for seed, positions in Groups((_seed(steps[at].step), at) for at, id in enumerate(ids) if not id).items():
         for rank, at in enumerate(ranked(positions)):
             ids[at] = _digest(seed, rank)
     if len(taken := set(ids)) < len(ids):
-        for id, positions in _grouped(zip(ids, count())).items():
+        for id, positions in Groups(zip(ids, count())).items():
             for at in ranked(positions)[1:]:
                 ids[at] = next(spare for rank in count() if (spare := _digest(id, rank)) not in taken)
                 taken.add(ids[at])
-    return tuple(
-        [
-            bound if bound.step.id == id else replace(bound, step=replace(bound.step, id=id))
-            for bound, id in zip(steps, ids, strict=True)
-        ]
-    )
+    return tuple(map(_with_id, steps, ids))
+
+
+def _with_id(bound: BoundStep, id: str) -> BoundStep:
+    return bound if bound.step.id == id else replace(bound, step=replace(bound.step, id=id))
 
 
 def _seed(step: Step) -> str:
@@ -55,13 +54,6 @@ def _rank(step: Step, nodes: Mapping[str, Node]) -> tuple[object, ...]:
     is_called = code is not None and code.file != step.file
     place = step.cell or 0, step.line or 0, step.container or ""
     return gives_way, is_called, *place, step.writes, step.reads, step.filters, step.clauses
-
-
-def _grouped(keyed: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
-    groups: dict[str, list[int]] = defaultdict(list)
-    for key, position in keyed:
-        groups[key].append(position)
-    return groups
 
 
 def _digest(seed: str, rank: int) -> str:

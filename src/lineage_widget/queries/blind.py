@@ -38,14 +38,9 @@ def carries_values(graph: Graph, edge: Edge) -> bool:
 
 def _is_blind(graph: Graph, edge: Edge) -> bool:
     steps = steps_behind(graph, edge)
-    is_fed = False
-    for bound in steps:
-        if bound.step.partial:
-            return True
-        is_fed = is_fed or edge.source in bound.feeding
-    if is_fed:
-        return False
-    if steps and all(map(_only_counts, steps)):
+    if any(bound.step.partial for bound in steps):
+        return True
+    if any(edge.source in bound.feeding for bound in steps) or (steps and all(map(_only_counts, steps))):
         return False
     # Each `ref` of a dbt model is a stated dependency, also one that only a comment, a macro or another branch has.
     if graph.nodes[edge.target].kind in WHOLE_READERS or any(bound.step.kind == "model" for bound in steps):

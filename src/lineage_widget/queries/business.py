@@ -4,13 +4,14 @@ A term is answered through what it defines, and a view through what it includes:
 view's blocks counts as a consumer of the view.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from typing import Final
 
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, NodeKind
+from lineage_widget.model.groups import Groups
+from lineage_widget.model.records import CODE_KINDS, Node, NodeKind
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.business_gaps import Contract, Gap, contract, defined_columns, own_gaps, property_texts
 from lineage_widget.queries.impact import follow_changes
@@ -75,9 +76,9 @@ class Business360(_Subject, frozen=True):
     contracts: Rows[Contract]
 
 
-def business(graph: Graph, x: str | Target) -> Business:
+def business(graph: Graph, x: str) -> Business:
     """What `x` is composed of, and the technical nodes behind that."""
-    around = _Neighbourhood(graph, find_business(graph, x))
+    around = _Neighbourhood(graph, x)
     defined = around.defined if around.node.kind == "term" else []
     return Business(
         *around.facts(),
@@ -87,32 +88,23 @@ def business(graph: Graph, x: str | Target) -> Business:
     )
 
 
-def business_360(graph: Graph, x: str | Target) -> Business360:
+def business_360(graph: Graph, x: str) -> Business360:
     """The definition, composition, sources, consumers, gaps and block contracts of `x`."""
-    around = _Neighbourhood(graph, find_business(graph, x))
+    around = _Neighbourhood(graph, x)
     node, sources, consumers = around.node, around.sources(), around.consumers()
     members = [graph.nodes[id] for id in around.members]
-    gaps = [
-        gap
-        for member in members
-        if member.kind in (BUSINESS_KINDS if member is node else ("block", "business_view"))
-        for gap in own_gaps(graph, member.id)
-    ]
+    checked = (m for m in members if m.kind in (BUSINESS_KINDS if m is node else ("block", "business_view")))
+    gaps = [gap for member in checked for gap in own_gaps(graph, member.id)]
     if not any(row.kind in _STORES for row in sources) and node.kind not in _STORES:
         gaps.append(Gap("missing_sources", "info", node.id, "No table or file lies upstream of it."))
     if not consumers and not any(member.kind in _ENDS for member in members):
         gaps.append(Gap("missing_consumers", "info", node.id, "No dashboard, app, notebook, view or block uses it."))
     blocks = [member for member in members if member.kind == "block" and member.declared]
-    names = (node.name.lower(), node.id.lower()) if node.kind == "block" else ()
     return Business360(
         *around.facts(),
         meaning={key: "; ".join(values) for key in _MEANING if (values := property_texts(node, key))},
         replaces=property_texts(node, "replacementFor"),
-        replaced_by=tuple(
-            other.id
-            for other in graph.nodes.values()
-            if other.kind == "block" and any(name.lower() in names for name in property_texts(other, "replacementFor"))
-        ),
+        replaced_by=tuple(block.id for block in graph.nodes.values() if _replaces(block, node)),
         definition=Rows(Related, around.defined or around.terms()),
         composition=Rows(Related, [*around.parts, *around.wholes]),
         sources=Rows(Related, sources),
@@ -122,11 +114,9 @@ def business_360(graph: Graph, x: str | Target) -> Business360:
     )
 
 
-def find_business(graph: Graph, x: str | Target) -> Target:
-    """As `find`, but the term `Customer` beats a table of that name."""
-    is_name = isinstance(x, str) and x not in graph.nodes
-    found = _ids_named(graph, str(x), BUSINESS_KINDS) if is_name else []
-    return Target(found[0]) if len(found) == 1 else find(graph, x)
+def _replaces(new: Node, old: Node) -> bool:
+    names = property_texts(new, "replacementFor") if new.kind == old.kind == "block" else ()
+    return any(name.lower() in (old.name.lower(), old.id.lower()) for name in names)
 
 
 def find_term(graph: Graph, name: str) -> str:
@@ -146,20 +136,26 @@ def _ids_named(graph: Graph, name: str, kinds: Collection[str]) -> list[str]:
 class _Neighbourhood:
     """The business neighbourhood of one node."""
 
-    def __init__(self, graph: Graph, focus: Target) -> None:
+    def __init__(self, graph: Graph, x: str) -> None:
+        # The term `Customer` beats a table of that name.
+        named = _ids_named(graph, x, BUSINESS_KINDS) if isinstance(x, str) and x not in graph.nodes else []
+        focus = Target(named[0]) if len(named) == 1 else find(graph, x)
         self.graph = graph
         self.focus = focus
         self.node = graph.nodes[focus.node]
-        targets = dict.fromkeys(edge.target for edge in graph.edges_from(focus.node) if edge.kind == "defines")
-        self.defined = [
-            self.row(target, "defines", 1, focus.node, defined_columns(graph, focus.node, target)) for target in targets
-        ]
+        targets = [edge.target for edge in graph.edges_from(focus.node) if edge.kind == "defines"]
+        columns = {target: defined_columns(graph, focus.node, target) for target in targets}
+        self.defined = [self.row(target, "defines", 1, focus.node, names) for target, names in columns.items()]
+        self.defined_places = [Target(node, name) for node, names in columns.items() for name in names or (None,)]
+        #: The places to trace from, and their depth: the focus, or for a term all that it defines.
+        self.starts, self.depth = (self.defined_places, 1) if self.node.kind == "term" else ([focus], 0)
+        into, out = graph.edges_into, graph.edges_from
         core = {focus.node: 0, **dict.fromkeys(targets, 1)}
         #: The depth of the focus, of what it defines, and of all that those include.
         self.members = dict(core)
-        self.parts = list(self.walk(core, "includes", self.held_by))
+        self.parts = self.walk(core, "includes", lambda node: (e.source for e in into(node) if e.kind in _HOLDING))
         self.members |= {row.node: row.depth for row in self.parts}
-        self.wholes = list(self.walk(core, "included in", self.views_of))
+        self.wholes = self.walk(core, "included in", lambda node: (e.target for e in out(node) if e.kind == "composes"))
 
     def facts(self) -> tuple[str, NodeKind, str | None, str | None, str | None, str | None]:
         node = self.node
@@ -169,19 +165,13 @@ class _Neighbourhood:
         found = self.graph.nodes[node]
         return Related(node, found.kind, relation, depth, parent, tuple(columns), certification(found), found.owner)
 
-    def walk(self, start: dict[str, int], relation: str, step: Callable[[str], Iterable[str]]) -> Iterator[Related]:
+    def walk(self, start: dict[str, int], relation: str, step: Callable[[str], Iterable[str]]) -> list[Related]:
         def onward(hop: tuple[str, int, str]) -> list[tuple[str, int, str]]:
             node, depth, _ = hop
             return [(other, depth + 1, node) for other in step(node) if other not in self.members]
 
         hops = breadth_first([(node, depth, "") for node, depth in start.items()], onward, key=lambda hop: hop[0])
-        return (self.row(node, relation, depth, parent) for node, depth, parent in hops if node not in start)
-
-    def held_by(self, node: str) -> list[str]:
-        return [edge.source for edge in self.graph.edges_into(node) if edge.kind in _HOLDING]
-
-    def views_of(self, node: str) -> list[str]:
-        return [edge.target for edge in self.graph.edges_from(node) if edge.kind == "composes"]
+        return [self.row(node, relation, depth, parent) for node, depth, parent in hops if node not in start]
 
     def terms(self) -> list[Related]:
         found: dict[str, Related] = {}
@@ -193,54 +183,33 @@ class _Neighbourhood:
                         found.setdefault(edge.source, self.row(edge.source, "defined by", depth + 1, node))
         return list(found.values())
 
-    def starts(self) -> list[tuple[Target, int]]:
-        """The places to trace from, with their depths: the focus, or for a term all that it defines."""
-        if self.node.kind != "term":
-            return [(self.focus, 0)]
-        return [(Target(row.node, column), 1) for row in self.defined for column in row.columns or (None,)]
-
     def sources(self) -> list[Related]:
-        places = [
-            (Target(row.node, column), 1, row.parent) for row in self.defined for column in row.columns or (None,)
-        ]
-        for start, depth in self.starts():
-            places += [
-                (Target(hop.node, hop.column), hop.depth + depth, hop.parent)
-                for hop in upstream_hops(self.graph, start)
-            ]
-        nodes = self.graph.nodes
-        return self.rows(
-            "source",
-            (
-                place
-                for place in places
-                if (kind := nodes[place[0].node].kind) != "term"
-                and place[0].node != self.node.id
-                and (place[0].node not in self.members or kind not in (*BUSINESS_KINDS, "query"))
-            ),
-        )
+        def is_source(node: Node) -> bool:
+            is_own_part = node.id in self.members and node.kind in (*BUSINESS_KINDS, "query")
+            return node.kind != "term" and node is not self.node and not is_own_part
+
+        hops = (hop for start in self.starts for hop in upstream_hops(self.graph, start))
+        places = [(place, 1, self.node.id) for place in self.defined_places]
+        places += [(Target(hop.node, hop.column), hop.depth + self.depth, hop.parent) for hop in hops]
+        return self.rows("source", (place for place in places if is_source(self.graph.nodes[place[0].node])))
 
     def consumers(self) -> list[Related]:
         """The reports, views and blocks that use the focus. Sharing a block with a dashboard is no use of it."""
-        starts = [start for start, _ in self.starts()]
+        starts = list(self.starts)
         if self.node.kind not in _ENDS:
             starts += [Target(row.node) for row in self.parts if self.graph.nodes[row.parent].kind not in _ENDS]
-        shift = int(self.node.kind == "term")
         places = [(Target(row.node), 1, row.parent) for row in self.defined if row.kind in _ENDS]
         for hit in follow_changes(self.graph, [(start, "value") for start in starts]):
             is_writer = hit.kind in CODE_KINDS and any(bound.step.writes for bound in self.graph.steps_in(hit.node))
             if hit.kind in _CONSUMERS and hit.node not in self.members and not is_writer:
-                places.append((Target(hit.node, hit.column), hit.depth + shift, hit.parent))
+                places.append((Target(hit.node, hit.column), hit.depth + self.depth, hit.parent))
         return self.rows("consumer", places)
 
     def rows(self, relation: str, places: Iterable[tuple[Target, int, str]]) -> list[Related]:
         """One row for each node, nearest first."""
-        first: dict[str, tuple[int, str]] = {}
-        columns: dict[str, dict[str | None, None]] = {}
-        for (node, column), depth, parent in sorted(places, key=lambda place: (place[1], place[0].node)):
-            first.setdefault(node, (depth, parent))
-            columns.setdefault(node, {})[column] = None
-        return [
-            self.row(node, relation, *first[node], () if None in columns[node] else filter(None, columns[node]))
-            for node in first
-        ]
+        nearest_first = sorted(places, key=lambda place: (place[1], place[0].node))
+        found = []
+        for node, own in Groups((place[0].node, place) for place in nearest_first).items():
+            columns = dict.fromkeys(target.column for target, _, _ in own)
+            found.append(self.row(node, relation, *own[0][1:], () if None in columns else filter(None, columns)))
+        return found

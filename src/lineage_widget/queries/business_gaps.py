@@ -48,10 +48,8 @@ class Contract(Struct, frozen=True):
 
 
 def contract(block: Node) -> Contract:
-    policies, bindings = (
-        _pairs(block, "parameterPolicy", "name", "policy"),
-        _pairs(block, "filterBindings", "filter", "binding"),
-    )
+    policies = _pairs(block, "parameterPolicy", "name", "policy")
+    bindings = _pairs(block, "filterBindings", "filter", "binding")
     filters = property_texts(block, "allowedFilters")
     return Contract(
         block.id,

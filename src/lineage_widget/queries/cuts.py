@@ -4,13 +4,13 @@ A node or column that loses neighbours keeps, as a property, how many it had on 
 those that are present. So it stays true in a fragment, and closes when the missing part is loaded beside it.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import NEIGHBOURS, STAR, UNKNOWN_COLUMNS, Column, Node
 from lineage_widget.queries.blind import blind_inputs, blind_outputs
 from lineage_widget.queries.lookup import Target, per_graph
@@ -41,11 +41,9 @@ def column_cut(graph: Graph, node: str, name: str) -> Sides:
     own = _stated_counts(column.properties, NEIGHBOURS)
     if any(own):
         own = _subtract(own, _column_neighbours(graph, node, name))
-    blind = _stated_counts(graph.nodes[node].properties, UNKNOWN_COLUMNS)
-    if not any(blind):
-        return own
-    lost = node_cut(graph, node)
-    return own[0] + min(blind[0], lost[0]), own[1] + min(blind[1], lost[1])
+    unknown = _stated_counts(graph.nodes[node].properties, UNKNOWN_COLUMNS)
+    lost = node_cut(graph, node) if any(unknown) else _NONE
+    return own[0] + min(unknown[0], lost[0]), own[1] + min(unknown[1], lost[1])
 
 
 def is_cut(graph: Graph, place: Target, way: Way) -> bool:
@@ -69,11 +67,12 @@ def _mark_node(whole: Graph, part: Graph, node: Node, by_column: bool) -> Node:
     before, after = _node_neighbours(whole, node.id), _node_neighbours(part, node.id)
     if before == after and not by_column:
         return node
-    blind = _blind_neighbours(whole, part, node.id)
     columns = tuple(_mark_column(whole, part, node.id, column) for column in node.columns)
     properties = node.properties
     if before != after:
-        properties = _at_least(_at_least(properties, NEIGHBOURS, before), UNKNOWN_COLUMNS, blind)
+        above = {e.source for e in blind_inputs(whole, node.id)} - {e.source for e in part.edges_into(node.id)}
+        below = {e.target for e in blind_outputs(whole, node.id)} - {e.target for e in part.edges_from(node.id)}
+        properties = _at_least(_at_least(properties, NEIGHBOURS, before), UNKNOWN_COLUMNS, (len(above), len(below)))
     return replace(node, columns=columns, properties=properties)
 
 
@@ -98,24 +97,16 @@ def _node_neighbours(graph: Graph, node: str) -> Sides:
     return above, below
 
 
-def _blind_neighbours(whole: Graph, part: Graph, node: str) -> Sides:
-    above = {edge.source for edge in blind_inputs(whole, node)} - {edge.source for edge in part.edges_into(node)}
-    below = {edge.target for edge in blind_outputs(whole, node)}
-    return len(above), len(below - {edge.target for edge in part.edges_from(node)})
-
-
 def _column_neighbours(graph: Graph, node: str, name: str) -> Sides:
     """The columns that feed it; and those that it feeds, with the nodes whose rows it decides."""
     above = {(edge.source, edge.source_column.lower()) for edge in graph.column_edges_into(node, name)}
     below = {(edge.target, edge.target_column.lower()) for edge in graph.column_edges_from(node, name)}
     decided = _decided_nodes(graph)
-    return len(above), len(below) + len({*decided.get((node, name.lower()), ()), *decided.get((node, STAR), ())})
+    return len(above), len(below) + len(set().union(*decided((node, name.lower())), *decided((node, STAR))))
 
 
 @per_graph
-def _decided_nodes(graph: Graph) -> Mapping[tuple[str, str], set[str]]:
-    found: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for bound in graph.blocks:
-        for node, column in bound.row_columns:
-            found[node, column.lower()].update(bound.step.writes)
-    return found
+def _decided_nodes(graph: Graph) -> Groups[tuple[str, str], tuple[str, ...]]:
+    """For each node and lower-cased column, the targets of each step whose rows it decides."""
+    steps = graph.blocks
+    return Groups(((node, name.lower()), bound.step.writes) for bound in steps for node, name in bound.row_columns)

@@ -5,8 +5,8 @@ Moving a statement, or changing the spacing or letter case of a formula outside 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
@@ -15,23 +15,14 @@ from lineage_widget.model.records import STAR, Column, Node
 from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import Effect, Hit, follow_changes
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.rows import (
-    Card,
-    Rows,
-    as_text,
-    code_span,
-    counted,
-    field_text,
-    filled_fields,
-    first_notes,
-    shortened,
-)
+from lineage_widget.queries.rows import Card, Rows, as_text, code_span, counted, first_notes, markdown_table, shortened
+from lineage_widget.queries.subgraph import words
 from lineage_widget.queries.trace import value_edges
 
+T = TypeVar("T")
 Change = Literal["added", "removed", "changed"]
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|\w+|\S""")
-_MARKDOWN_ROWS = 50
 
 
 class NodeChange(Struct, frozen=True):
@@ -88,7 +79,7 @@ class Diff(Card, frozen=True):
         parts = ["### Lineage changes", self.summary]
         for title in ("nodes", "edges", "formulas", "impact"):
             if rows := getattr(self, title):
-                parts += [f"#### {title.capitalize()}", _markdown_table(rows)]
+                parts += [f"#### {title.capitalize()}", markdown_table(rows)]
         parts += [f"- {code_span(shortened(note))}" for note in first_notes(self.impact)]
         return "\n\n".join(parts) + "\n"
 
@@ -103,21 +94,12 @@ def diff(graph: Graph, other: Graph) -> Diff:
     formulas = [change for node in shared for change in _formula_changes(graph, other, node)]
 
     gone: list[tuple[Target, Effect]] = [(Target(c.node, c.column), "value") for c in nodes if c.change == "removed"]
-    changed: list[tuple[Target, Effect]] = [
-        (Target(node, column), "value" if column else "rows")
-        for node, column in (
-            *(
-                (c.node, c.column)
-                for c in nodes
-                if c.column and c.change == "changed" and _is_retyped(graph, other, c.node, c.column)
-            ),
-            *((c.target, c.target_column) for c in edges),
-            *((c.node, c.column) for c in formulas),
-        )
-        if node in graph.nodes and node in other.nodes
-    ]
+    changed = [Target(c.node, c.column) for c in nodes if c.change == "changed" and _is_retyped(graph, other, c)]
+    changed += [Target(c.target, c.target_column) for c in edges if c.target in graph.nodes and c.target in other.nodes]
+    changed += [Target(c.node, c.column) for c in formulas]
+    causes: dict[Target, Effect] = {place: "value" if place.column else "rows" for place in changed}
     hits: dict[tuple[str, str | None, str], Hit] = {}
-    for hit in follow_changes(other, dict.fromkeys(changed)) + follow_changes(graph, gone):
+    for hit in follow_changes(other, causes.items()) + follow_changes(graph, gone):
         if hit.node in other.nodes:
             hits.setdefault((hit.node, hit.column, hit.effect), hit)
     counts = ((nodes, "node or column change"), (edges, "edge change"), (formulas, "formula change"))
@@ -148,8 +130,8 @@ def _node_changes(old: Node, new: Node) -> Iterator[NodeChange]:
             yield NodeChange("changed", new.id, column.name, detail)
 
 
-def _is_retyped(old: Graph, new: Graph, node: str, name: str) -> bool:
-    before, after = old.column(node, name), new.column(node, name)
+def _is_retyped(old: Graph, new: Graph, change: NodeChange) -> bool:
+    before, after = (change.column and graph.column(change.node, change.column) for graph in (old, new))
     return bool(before and after and _differences(before, after, ["type"]))
 
 
@@ -164,24 +146,18 @@ def _differences(old: Node | Column, new: Node | Column, fields: Iterable[str]) 
 
 
 def _edge_changes(old: Graph, new: Graph, shared: Iterable[str]) -> Iterator[EdgeChange]:
-    before, after = (dict.fromkeys((e.source, e.target, e.kind) for e in graph.edges) for graph in (old, new))
-    for source, target, kind in before | after:
-        if ((source, target, kind) in before) != ((source, target, kind) in after):
-            yield EdgeChange(
-                "added" if (source, target, kind) in after else "removed", source, None, target, None, kind
-            )
+    for change, edge in _added_or_removed(old.edges, new.edges, lambda e: (e.source, e.target, e.kind)):
+        yield EdgeChange(change, edge.source, None, edge.target, None, edge.kind)
     for node in shared:
-        was, now = (
-            {
-                (edge.source, edge.source_column.lower(), edge.target_column.lower()): edge
-                for edge in value_edges(graph, node, STAR, "upstream")
-            }
-            for graph in (old, new)
-        )
-        for key, edge in (was | now).items():
-            if (key in was) != (key in now):
-                change: Change = "added" if key in now else "removed"
-                yield EdgeChange(change, edge.source, edge.source_column, node, edge.target_column, None)
+        was, now = (value_edges(graph, node, STAR, "upstream") for graph in (old, new))
+        changes = _added_or_removed(was, now, lambda e: (e.source, e.source_column.lower(), e.target_column.lower()))
+        yield from (EdgeChange(change, e.source, e.source_column, node, e.target_column, None) for change, e in changes)
+
+
+def _added_or_removed(old: Iterable[T], new: Iterable[T], key_of: Callable[[T], object]) -> Iterator[tuple[Change, T]]:
+    before, after = ({key_of(item): item for item in items} for items in (old, new))
+    yield from (("removed", item) for key, item in before.items() if key not in after)
+    yield from (("added", item) for key, item in after.items() if key not in before)
 
 
 def _formula_changes(old: Graph, new: Graph, node: str) -> Iterator[FormulaChange]:
@@ -203,15 +179,14 @@ def _formulas(graph: Graph, node: str) -> dict[str, tuple[str | None, list[str]]
     for bound in graph.steps_writing(node):
         texts: list[tuple[str | None, str | None]] = [(o.column, o.expression) for o in bound.outputs if o.node == node]
         stated = {column for column, text in texts if text}
-        texts += [
-            (e.target_column, e.expression) for e in bound.edges if e.target == node and e.target_column not in stated
-        ]
+        edges = (edge for edge in bound.edges if edge.target == node and edge.target_column not in stated)
+        texts += [(edge.target_column, edge.expression) for edge in edges]
         texts += [(None, text) for text in bound.step.filters]
         for clause, count in Counter(bound.step.clauses).items():
             texts.append((None, clause if count == 1 else f"{clause} ({count})"))
         # A GROUP BY key is in no predicate, but changes the rows all the same.
-        words = {word for text in bound.step.filters for word in re.findall(r"\w+", text.lower())}
-        texts += [(None, f"by {owner}.{name}") for owner, name in bound.row_columns if name.lower() not in words]
+        named = words(" ".join(bound.step.filters))
+        texts += [(None, f"by {owner}.{name}") for owner, name in bound.row_columns if name.lower() not in named]
         for column, text in texts:
             if text and text not in (known := found.setdefault((column or "").lower(), (column, []))[1]):
                 known.append(text)
@@ -220,19 +195,3 @@ def _formulas(graph: Graph, node: str) -> dict[str, tuple[str | None, list[str]]
 
 def _normal_tokens(text: str) -> tuple[str, ...]:
     return tuple(token if token[0] in "'\"" else token.lower() for token in _TOKEN.findall(text))
-
-
-def _markdown_table(rows: Rows[Any]) -> str:
-    fields = [field for field in filled_fields(rows) if field not in ("parent", "depth")]
-    lines = [[field.replace("_", " ") for field in fields], ["---"] * len(fields)]
-    lines += [[_markdown_cell(row, field) for field in fields] for row in rows[:_MARKDOWN_ROWS]]
-    more = f"\n\nAnd {len(rows) - _MARKDOWN_ROWS:,} more." if len(rows) > _MARKDOWN_ROWS else ""
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + more
-
-
-def _markdown_cell(row: Struct, field: str) -> str:
-    text = shortened(field_text(row, field)).strip()
-    if not text or field in ("change", "kind", "effect", "ambiguous"):
-        return text
-    # An odd number of backslashes keeps a bar from ending the cell.
-    return code_span(re.sub(r"(\\*)\|", lambda bar: bar[1] * 2 + r"\|", text))

@@ -6,9 +6,9 @@ stale. Modification times decide everywhere else.
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime, timezone
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,12 +17,11 @@ from msgspec import Struct
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Source
+from lineage_widget.model.records import Source, copy_as
 from lineage_widget.queries.rows import Card, Rows, counted
 from lineage_widget.runtime import git
 
 Verdict = Literal["FRESH", "STALE", "UNKNOWN"]
-Method = Literal["git", "mtime"]
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
 #: A generator writes these beside its fragments, after it has stamped them.
@@ -32,7 +31,7 @@ _COMPANIONS = ("viewer.html", "explain_graph.py")
 class FileStatus(Struct, frozen=True):
     file: str
     verdict: Verdict
-    method: Method | None
+    method: Literal["git", "mtime"] | None
     producer: str | None
     generated_at: str | None
     age: str | None
@@ -67,23 +66,17 @@ def status(graph: Graph, folder: str | os.PathLike[str]) -> Status:
 
 def _file_status(source: Source, folder: "_Folder") -> FileStatus:
     written = iso_moment(source.generated_at)
-
-    def result(method: Method | None, changed: Iterable[str], reason: Callable[[str], str]) -> FileStatus:
-        names = tuple(sorted(changed))
-        verdict: Verdict = "UNKNOWN" if method is None else "STALE" if names else "FRESH"
-        why = reason(counted(len(names), "file") if names else "No file")
-        age = _age(written) if written else None
-        return FileStatus(
-            source.file, verdict, method, source.producer, source.generated_at, age, source.commit, names, why
-        )
-
-    if source.commit and (changed := folder.changed_since_commit(source.commit)) is not None:
-        return result("git", changed, lambda files: f"{files} changed since that commit, by git.")
-    if written is None:
+    result = partial(copy_as, FileStatus, source, age=_age(written) if written else None)
+    if (changed := folder.changed_since_commit(source.commit or "")) is not None:
+        method, since = "git", "that commit, by git"
+    elif written:
+        method, since = "mtime", "it was written, by modification times"
+        changed = [name for name, modified in folder.times.items() if modified > written.timestamp()]
+    else:
         cause = "Its generatedAt is no ISO 8601 time." if source.generated_at else "It has no generatedAt stamp."
-        return result(None, (), lambda _: cause)
-    newer = [name for name, modified in folder.times.items() if modified > written.timestamp()]
-    return result("mtime", newer, lambda files: f"{files} changed since it was written, by modification times.")
+        return result(verdict="UNKNOWN", method=None, changed=(), reason=cause)
+    reason = f"{counted(len(changed), 'file') if changed else 'No file'} changed since {since}."
+    return result(verdict="STALE" if changed else "FRESH", method=method, changed=tuple(sorted(changed)), reason=reason)
 
 
 class _Folder:

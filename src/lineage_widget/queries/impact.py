@@ -5,12 +5,14 @@
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, BoundStep, Edge, NodeKind
+from lineage_widget.model.groups import Groups
+from lineage_widget.model.records import STAR, Edge, NodeKind, Step
 from lineage_widget.queries.blind import WHOLE_READERS, blind_outputs, carries_values, steps_behind
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
@@ -50,18 +52,15 @@ class _Reached(NamedTuple):
 def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
     """Every column, table, report and piece of code that a change to `x` reaches, nearest first."""
     start = find(graph, x)
-    hits = follow_changes(graph, [(start, "value")])
-    hits = [hit for hit in hits if (hit.node, hit.column) != start]
+    hits = [hit for hit in follow_changes(graph, [(start, "value")]) if (hit.node, hit.column) != start]
     places = [start, *(Target(hit.node, hit.column) for hit in hits)]
     return Rows(Hit, hits, [*idle_notes(graph, places), *cut_notes(graph, places, "downstream")])
 
 
 def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:
     """One breadth-first walk from all the changes at once."""
-    walk = _Walk(graph)
-    level: list[tuple[_Reached, tuple[str, ...]]] = [
-        (_Reached(*target, effect), (str(target),)) for target, effect in changes
-    ]
+    uses_of = cache(partial(_column_uses, graph))
+    level: list[tuple[_Reached, tuple[str, ...]]] = [(_Reached(*at, effect), (str(at),)) for at, effect in changes]
     # A place first reached by a guess is walked again if a certain path to it turns up.
     walked = {_key(place): False for place, _ in level}
     starts = set(walked)
@@ -69,7 +68,12 @@ def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> li
     while level:
         following: list[tuple[_Reached, tuple[str, ...]]] = []
         for before, path in level:
-            for place in walk.after(before, is_start=len(path) == 1):
+            is_start = len(path) == 1
+            if before.column is None:
+                places = _after_node(graph, before, is_start)
+            else:
+                places = _after_column(graph, before, is_start, uses_of(before.node))
+            for place in places:
                 key = _key(place)
                 known = hits.get(key)
                 is_news = key not in starts and (known is None or known.ambiguous > place.ambiguous)
@@ -92,70 +96,59 @@ def _key(place: _Reached) -> tuple[str, str, str]:
     return place.node, (place.column or "").lower(), place.effect
 
 
-class _Uses(NamedTuple):
-    """What the steps and edges that leave one node do with its columns. Keys are lower-cased columns."""
+class _ColumnUses(NamedTuple):
+    """What the steps and edges that leave one node do with its columns, which are in lower case here."""
 
-    deciding: dict[str, list[BoundStep]]
-    containers: dict[tuple[str, str], list[str]]
+    #: The steps whose rows a column decides.
+    deciding: Groups[str, Step]
+    #: The code that takes a column to a target node.
+    containers: Groups[tuple[str, str], str]
     blind: list[Edge]
 
 
-class _Walk:
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self._uses: dict[str, _Uses] = {}
+def _column_uses(graph: Graph, node: str) -> _ColumnUses:
+    steps = graph.steps_using(node)
+    deciding = Groups((name.lower(), b.step) for b in steps for owner, name in b.row_columns if owner == node)
+    containers = Groups(
+        (key, bound.step.container)
+        for bound in steps
+        if bound.step.container
+        for key in {(edge.source_column.lower(), edge.target) for edge in bound.edges if edge.source == node}
+    )
+    return _ColumnUses(deciding, containers, blind_outputs(graph, node))
 
-    def after(self, place: _Reached, is_start: bool) -> Iterator[_Reached]:
-        if place.column is not None:
-            yield from self._after_column(place, place.ambiguous or (place.column == STAR and not is_start))
-            return
-        yield from self._after_node(place)
-        if is_start:
-            for bound in self.graph.steps_in(place.node):
-                yield from (_Reached(node, None, place.effect) for node in bound.step.writes)
 
-    def _after_node(self, place: _Reached) -> Iterator[_Reached]:
-        graph = self.graph
-        blind = set(blind_outputs(graph, place.node)) if place.effect == "value" else set()
-        for edge in graph.edges_from(place.node):
-            if graph.is_relationship(edge):
-                continue
-            if edge.kind == "defines" and (columns := defined_columns(graph, edge.source, edge.target)):
-                yield from (_Reached(edge.target, column, "value", place.ambiguous) for column in columns)
-                continue
+def _after_node(graph: Graph, place: _Reached, is_start: bool) -> Iterator[_Reached]:
+    blind = set(blind_outputs(graph, place.node)) if place.effect == "value" else set()
+    for edge in graph.edges_from(place.node):
+        if edge.kind == "defines" and (columns := defined_columns(graph, edge.source, edge.target)):
+            yield from (_Reached(edge.target, column, "value", place.ambiguous) for column in columns)
+        elif not graph.is_relationship(edge):
             carries = place.effect == "value" and (edge in blind or carries_values(graph, edge))
-            yield from self._whole(edge, "value" if carries else "rows", place.ambiguous)
+            yield from _target_and_code(graph, edge, "value" if carries else "rows", place.ambiguous)
+    for bound in graph.steps_in(place.node) if is_start else ():
+        yield from (_Reached(node, None, place.effect) for node in bound.step.writes)
 
-    def _after_column(self, place: _Reached, guessed: bool) -> Iterator[_Reached]:
-        column = place.column or STAR
-        uses = self._uses_of(place.node)
-        for edge in value_edges(self.graph, place.node, column, "downstream"):
-            yield _Reached(edge.target, edge.target_column, "value", guessed or edge.ambiguous)
-            for key in (edge.source_column.lower(), STAR) if uses.containers else ():
-                for container in uses.containers.get((key, edge.target), ()):
-                    yield _Reached(container, None, "value", guessed or edge.ambiguous, leads_on=False)
-        for name in uses.deciding if column == STAR else (column.lower(), STAR):
-            for bound in uses.deciding.get(name, ()):
-                yield from (_Reached(node, None, "rows", guessed) for node in bound.step.writes)
-                if bound.step.container:
-                    yield _Reached(bound.step.container, None, "rows", guessed, leads_on=False)
-        for link in uses.blind:
-            yield from self._whole(link, "value", guessed or self.graph.nodes[link.target].kind not in WHOLE_READERS)
 
-    def _whole(self, edge: Edge, effect: Effect, ambiguous: bool) -> Iterator[_Reached]:
-        yield _Reached(edge.target, None, effect, ambiguous)
-        for bound in steps_behind(self.graph, edge):
-            if bound.step.container:
-                yield _Reached(bound.step.container, None, effect, ambiguous, leads_on=False)
+def _after_column(graph: Graph, place: _Reached, is_start: bool, uses: _ColumnUses) -> Iterator[_Reached]:
+    column = place.column or STAR
+    guessed = place.ambiguous or (column == STAR and not is_start)
+    for edge in value_edges(graph, place.node, column, "downstream"):
+        yield _Reached(edge.target, edge.target_column, "value", guessed or edge.ambiguous)
+        for key in (edge.source_column.lower(), STAR) if uses.containers else ():
+            for container in uses.containers((key, edge.target)):
+                yield _Reached(container, None, "value", guessed or edge.ambiguous, leads_on=False)
+    for name in uses.deciding if column == STAR else (column.lower(), STAR):
+        for step in uses.deciding(name):
+            yield from (_Reached(node, None, "rows", guessed) for node in step.writes)
+            if step.container:
+                yield _Reached(step.container, None, "rows", guessed, leads_on=False)
+    for link in uses.blind:
+        yield from _target_and_code(graph, link, "value", guessed or graph.nodes[link.target].kind not in WHOLE_READERS)
 
-    def _uses_of(self, node: str) -> _Uses:
-        if node not in self._uses:
-            uses = self._uses[node] = _Uses({}, {}, blind_outputs(self.graph, node))
-            for bound in self.graph.steps_using(node):
-                for owner, column in bound.row_columns:
-                    if owner == node:
-                        uses.deciding.setdefault(column.lower(), []).append(bound)
-                if container := bound.step.container:
-                    for key in {(e.source_column.lower(), e.target) for e in bound.edges if e.source == node}:
-                        uses.containers.setdefault(key, []).append(container)
-        return self._uses[node]
+
+def _target_and_code(graph: Graph, edge: Edge, effect: Effect, ambiguous: bool) -> Iterator[_Reached]:
+    yield _Reached(edge.target, None, effect, ambiguous)
+    for bound in steps_behind(graph, edge):
+        if bound.step.container:
+            yield _Reached(bound.step.container, None, effect, ambiguous, leads_on=False)

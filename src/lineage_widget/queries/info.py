@@ -144,7 +144,6 @@ def _column_info(graph: Graph, node: Node, name: str) -> ColumnInfo:
 def _column_neighbours(graph: Graph, node: str, name: str, way: Way) -> Rows[ColumnNeighbour]:
     found = []
     for edge in value_edges(graph, node, name, way):
-        other = far_column(edge, way)
-        evidence = place(edge.file, edge.line, edge.cell)
-        found.append(ColumnNeighbour(*other, edge.transform, edge.expression, edge.ambiguous, edge.via, evidence))
+        (other, column), evidence = far_column(edge, way), place(edge.file, edge.line, edge.cell)
+        found.append(copy_as(ColumnNeighbour, edge, node=other, column=column, evidence=evidence))
     return Rows(ColumnNeighbour, dict.fromkeys(found))

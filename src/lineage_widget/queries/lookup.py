@@ -6,13 +6,14 @@ An id beats a name or a dotted ending, and an id in its own letter case beats th
 import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import CODE_KINDS, STAR, Node
 
@@ -28,6 +29,11 @@ class Target(NamedTuple):
 
     node: str
     column: str | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same for each spelling of the column."""
+        return self.node, (self.column or "").lower()
 
     def __str__(self) -> str:
         return self.node if self.column is None else f"{self.node}.{self.column}"
@@ -57,10 +63,8 @@ def find(graph: Graph, x: str | Target) -> Target:
         found = _matches(graph, text)
         if len(found) == 1:
             return found[0]
-        if found:
-            raise LineageError(
-                f"'{x}' fits more than one: {_list_names(sorted(map(str, found)))}. Give more of its id."
-            )
+        if names := sorted(map(str, found)):
+            raise LineageError(f"'{x}' fits more than one: {_list_names(names)}. Give more of its id.")
     raise LineageError(_not_found_message(graph, bare))
 
 
@@ -94,23 +98,14 @@ def closest(text: str, candidates: Iterable[str], count: int = 5) -> list[str]:
 
 
 def _matches(graph: Graph, text: str) -> list[Target]:
-    if text in graph.nodes:
-        return [Target(text)]
-    splits = _splits(text)
     if same := _with_id(graph, text):
         return [Target(node) for node in same]
-    by_id = [
-        target
-        for head, tail in splits
-        for target in _columns(graph, [head] if head in graph.nodes else _with_id(graph, head), tail)
-    ]
+    by_id = list(_columns(graph, text, partial(_with_id, graph)))
     if listed := _listed_columns(graph, by_id):
         return listed
     endings = _endings(graph)
-    nodes = [Target(node) for node in endings.get(text.lower(), ())]
-    columns = by_id or [
-        target for head, tail in splits for target in _columns(graph, endings.get(head.lower(), ()), tail)
-    ]
+    nodes = [Target(node) for node in endings(text.lower())]
+    columns = by_id or list(_columns(graph, text, lambda head: endings(head.lower())))
     # A column that only a `*` vouches for gives way to a node that does exist.
     return nodes + _listed_columns(graph, columns) if nodes else columns
 
@@ -124,36 +119,32 @@ def _splits(text: str) -> list[tuple[str, str]]:
     return [(text[: dot.start()], text[dot.end() :]) for dot in re.finditer(r"\.", text)][::-1]
 
 
-def _columns(graph: Graph, nodes: Iterable[str], name: str) -> Iterator[Target]:
-    for node in nodes:
-        if column := graph.column(node, name):
-            yield Target(node, column.name)
-        elif name == STAR or (name and "." not in name and not graph.nodes[node].complete and graph.has_star(node)):
-            yield Target(node, name)
+def _columns(graph: Graph, text: str, nodes_named: Callable[[str], Iterable[str]]) -> Iterator[Target]:
+    for head, name in _splits(text):
+        for node in nodes_named(head):
+            if column := graph.column(node, name):
+                yield Target(node, column.name)
+            elif name == STAR or (name and "." not in name and not graph.nodes[node].complete and graph.has_star(node)):
+                yield Target(node, name)
 
 
 def _with_id(graph: Graph, text: str) -> list[str]:
-    """The ids that equal the text in any letter case."""
-    key = text.lower()
-    return [*[key] * (key in graph.nodes), *_ids_with_capitals(graph).get(key, ())]
+    """The text if it is an id, or else the ids that equal it in any letter case."""
+    return [text] if text in graph.nodes else _ids_in_any_case(graph, text.lower())
+
+
+def _ids_in_any_case(graph: Graph, key: str) -> list[str]:
+    return [*[key] * (key in graph.nodes), *_ids_with_capitals(graph)(key)]
 
 
 @per_graph
-def _ids_with_capitals(graph: Graph) -> dict[str, list[str]]:
-    index: dict[str, list[str]] = {}
-    for node in graph.nodes:
-        if (key := node.lower()) != node:
-            index.setdefault(key, []).append(node)
-    return index
+def _ids_with_capitals(graph: Graph) -> Groups[str, str]:
+    return Groups((node.lower(), node) for node in graph.nodes if node.lower() != node)
 
 
 @per_graph
-def _endings(graph: Graph) -> dict[str, list[str]]:
-    index: dict[str, list[str]] = {}
-    for node in graph.nodes.values():
-        for key in _short_names(node):
-            index.setdefault(key, []).append(node.id)
-    return index
+def _endings(graph: Graph) -> Groups[str, str]:
+    return Groups((name, node.id) for node in graph.nodes.values() for name in _short_names(node))
 
 
 def _short_names(node: Node) -> set[str]:
@@ -171,19 +162,16 @@ def _short_names(node: Node) -> set[str]:
 def _not_found_message(graph: Graph, text: str) -> str:
     if not graph.nodes:
         return f"No node '{text}': the graph is empty."
-    names = _endings(graph) | {node.lower(): _with_id(graph, node) for node in graph.nodes}
+    names = _endings(graph) | {key: _ids_in_any_case(graph, key) for key in map(str.lower, graph.nodes)}
     near = [node for name in closest(text, names) for node in names[name]]
     for head, tail in _splits(text):
         if nodes := names.get(head.lower()):
             columns = [(node, column.name) for node in nodes for column in graph.nodes[node].columns]
             alike = closest(tail, (name for _, name in columns))
             choices = [f"{node}.{name}" for wanted in alike for node, name in columns if name.lower() == wanted.lower()]
-            if choices:
-                hint = f"Closest: {_list_names(choices)}"
-            elif columns:
+            hint = f"Closest: {_list_names(choices)}" if choices else "None of its columns are known"
+            if columns and not choices:
                 hint = f"Its columns: {_list_names([name for _, name in columns])}"
-            else:
-                hint = "None of its columns are known"
             return f"No column '{tail}' in {_list_names(nodes)}. {hint}."
     wanted = text.rpartition(".")[2]
     if "." in text:

@@ -1,12 +1,12 @@
 """The graph as a whole: its counts, ends and cycles, and the edges that cross domains."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
 from lineage_widget.model.cycles import components
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import CODE_KINDS, LAYERS, EdgeKind
 from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.rows import Card, Rows
@@ -43,24 +43,22 @@ class Crossing(Struct, frozen=True):
 
 
 def summary(graph: Graph) -> Summary:
-    below: dict[str, set[str]] = {node: set() for node in graph.nodes}
-    above: dict[str, set[str]] = {node: set() for node in graph.nodes}
-    for edge in graph.edges:
-        if not graph.is_relationship(edge):
-            below[edge.source].add(edge.target)
-            if edge.kind != "defines":  # A table that a term defines may still be a root.
-                above[edge.target].add(edge.source)
+    flows = [edge for edge in graph.edges if not graph.is_relationship(edge)]
+    below = Groups((edge.source, edge.target) for edge in flows)
+    # A table that a term defines may still be a root.
+    above = Groups((edge.target, edge.source) for edge in flows if edge.kind != "defines")
     nodes = graph.nodes.values()
     known = [
         column.transform is not None or bool(graph.column_edges_into(node.id, column.name))
         for node in nodes
-        if above[node.id] or any(bound.outputs for bound in graph.steps_writing(node.id))
+        if node.id in above or any(bound.outputs for bound in graph.steps_writing(node.id))
         for column in node.columns
     ]
-    holders = [node for node in nodes if node.kind != "term"]
     layers = Counter(node.layer for node in nodes)
-    roots = (n.id for n in holders if above[n.id] <= {n.id} and not graph.steps_in(n.id))
-    ends = (n.id for n in nodes if below[n.id] <= {n.id} and n.kind not in _ENDS)
+    roots = (n.id for n in nodes if {*above(n.id)} <= {n.id} and n.kind != "term" and not graph.steps_in(n.id))
+    ends = (n.id for n in nodes if {*below(n.id)} <= {n.id} and n.kind not in _ENDS)
+    labels = components((edge.source, edge.target) for edge in flows)
+    groups = Groups((labels[node], node) for node in sorted(below)).values()
     return Summary(
         nodes=len(nodes),
         edges=len(graph.edges),
@@ -72,7 +70,7 @@ def summary(graph: Graph) -> Summary:
         known_origin=sum(known) / len(known) if known else None,
         roots=tuple(sorted(node for node in roots if not node_cut(graph, node)[0])),
         dead_ends=tuple(sorted(node for node in ends if not node_cut(graph, node)[1])),
-        cycles=tuple(sorted(_cycles(below))),
+        cycles=tuple(sorted(tuple(group) for group in groups if len(group) > 1 or group[0] in below[group[0]])),
     )
 
 
@@ -84,11 +82,3 @@ def cross_domain(graph: Graph) -> Rows[Crossing]:
         if start and end and start.lower() != end.lower():
             found.append(Crossing(edge.source, edge.target, start, end, edge.kind, edge.evidence))
     return Rows(Crossing, found)
-
-
-def _cycles(below: Mapping[str, set[str]]) -> Iterator[tuple[str, ...]]:
-    labels = components((source, target) for source, targets in below.items() for target in targets)
-    groups: dict[object, list[str]] = {}
-    for node in sorted(below.keys() & labels.keys()):
-        groups.setdefault(labels[node], []).append(node)
-    return (tuple(group) for group in groups.values() if len(group) > 1 or group[0] in below[group[0]])

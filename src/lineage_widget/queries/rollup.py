@@ -3,17 +3,16 @@
 The parent is the downstream side. The walk goes level by level, so a row that several paths give is listed once.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import Node
 from lineage_widget.queries.lookup import Target, find, find_job
 from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import trace
-
-_Below = Mapping[str, Sequence[str]]
 
 
 class Level(Struct, frozen=True, gc=False):
@@ -27,12 +26,8 @@ class Level(Struct, frozen=True, gc=False):
 
 def rollup(graph: Graph, job: str | None = None, target: str | None = None, source: str | None = None) -> Rows[Level]:
     """The hierarchies of all gold targets or of `target`, cut to the rows that `job` loads or that lead to `source`."""
-    below = {
-        node: sorted(
-            {e.source for e in graph.edges_into(node) if e.kind != "defines" and not graph.is_relationship(e)} - {node}
-        )
-        for node in graph.nodes
-    }
+    flows = (edge for edge in graph.edges if edge.kind != "defines" and not graph.is_relationship(edge))
+    below = Groups(sorted({(edge.target, edge.source) for edge in flows if edge.source != edge.target}))
     tops = _tops(graph, below) if target is None else [find(graph, target).node]
     rows = (row for top in tops for row in _hierarchy(top, below))
     if source is not None:
@@ -46,15 +41,15 @@ def rollup(graph: Graph, job: str | None = None, target: str | None = None, sour
     return Rows(Level, rows)
 
 
-def _tops(graph: Graph, below: _Below) -> list[str]:
+def _tops(graph: Graph, below: Groups[str, str]) -> list[str]:
     """The gold tables that something loads. A graph with none has its last tables on top."""
     tables = [node for node in graph.nodes.values() if node.kind in ("table", "view")]
-    targets = [node for node in tables if below[node.id] or _is_mapped(graph, node)]
+    targets = [node for node in tables if below(node.id) or _is_mapped(graph, node)]
     gold = [node for node in targets if node.layer == "gold"]
     if any("TargetZone" in node.properties and node.layer_origin == "input" for node in gold):
         # The tables say what is gold, so a zone that only looks it is not.
         gold = [node for node in gold if "TargetZone" not in node.properties or node.layer_origin in ("input", "rule")]
-    feeding = {child for node in tables for child in below[node.id]}
+    feeding = {child for node in tables for child in below(node.id)}
     return sorted(node.id for node in gold or [node for node in targets if node.id not in feeding] or targets)
 
 
@@ -63,21 +58,21 @@ def _is_mapped(graph: Graph, node: Node) -> bool:
     return any(bound.step.kind == "load" or bound.step.reads for bound in graph.steps_writing(node.id))
 
 
-def _hierarchy(top: str, below: _Below) -> Iterator[Level]:
+def _hierarchy(top: str, below: Groups[str, str]) -> Iterator[Level]:
     closing = _closing_edges(top, below)
     yield Level(top, None, top, 1)
     parents, level = [top], 2
     while parents:
-        pairs = [(parent, child) for parent in parents for child in below[parent]]
+        pairs = [(parent, child) for parent in parents for child in below(parent)]
         yield from (Level(top, parent, child, level) for parent, child in pairs)
         parents, level = sorted({child for parent, child in pairs if (parent, child) not in closing}), level + 1
 
 
-def _closing_edges(top: str, below: _Below) -> set[tuple[str, str]]:
+def _closing_edges(top: str, below: Groups[str, str]) -> set[tuple[str, str]]:
     """The edges that lead back to a node above. They are listed, but not followed."""
     closing = set()
     is_open = {top: True}
-    stack = [(top, iter(below[top]))]
+    stack = [(top, iter(below(top)))]
     while stack:
         parent, children = stack[-1]
         child = next(children, None)
@@ -85,7 +80,7 @@ def _closing_edges(top: str, below: _Below) -> set[tuple[str, str]]:
             is_open[stack.pop()[0]] = False
         elif child not in is_open:
             is_open[child] = True
-            stack.append((child, iter(below[child])))
+            stack.append((child, iter(below(child))))
         elif is_open[child]:
             closing.add((parent, child))
     return closing

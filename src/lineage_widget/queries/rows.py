@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, astuple
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import Diagnostic, Step
@@ -44,15 +44,14 @@ class Rows(Sequence[R]):
       source=orders, target=paid, kind=lineage, evidence=<sql>, line 1, step=0
     """
 
-    __slots__ = ("_inputs", "_notes", "_records", "_type")
+    __slots__ = ("_fields", "_inputs", "_notes", "_records", "_type")
 
-    def __init__(
-        self, type: type[R], records: Iterable[R] = (), notes: Iterable[str] = (), inputs: InputPaths | None = None
-    ) -> None:
+    def __init__(self, type: type[R], records: Iterable[R] = (), notes: Iterable[str] = ()) -> None:
         self._type = type
+        self._fields = type.__struct_fields__
         self._records = tuple(records)
         self._notes = tuple(notes)
-        self._inputs = inputs or InputPaths()
+        self._inputs = InputPaths()
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -63,14 +62,6 @@ class Rows(Sequence[R]):
         ('Not followed, as its columns are unknown: paid -> dashboard:Sales',)
         """
         return self._notes
-
-    @property
-    def _fields(self) -> tuple[str, ...]:
-        return self._type.__struct_fields__
-
-    @property
-    def _shown_fields(self) -> list[str]:
-        return [field for field in self._fields if field not in _UNSHOWN.get(self._type, ())]
 
     def __len__(self) -> int:
         return len(self._records)
@@ -84,7 +75,7 @@ class Rows(Sequence[R]):
     def __getitem__(self, index: slice) -> "Rows[R]": ...
     def __getitem__(self, index: int | slice) -> "R | Rows[R]":
         if isinstance(index, slice):
-            return Rows(self._type, self._records[index], self._notes, self._inputs)
+            return with_inputs(Rows(self._type, self._records[index], self._notes), self._inputs)
         return self._records[index]
 
     def __eq__(self, other: object) -> bool:
@@ -101,19 +92,17 @@ class Rows(Sequence[R]):
         return self._text(200, 2000)
 
     def _text(self, most: int, width: int) -> str:
-        lines = [f"Rows: {counted(len(self), 'row')}"]
+        lines, fields = [f"Rows: {counted(len(self), 'row')}"], filled_fields(self[:most])
         for record in self._records[:most]:
-            cells = ((field, as_text(getattr(record, field))) for field in self._shown_fields)
+            cells = ((field, as_text(getattr(record, field))) for field in fields)
             lines.append(shortened("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
         return "\n".join(lines + ["  ..."] * (len(self) > most) + [shortened(note) for note in first_notes(self)])
 
     def _repr_html_(self) -> str:
         fields = filled_fields(self)
         head = "".join(f"<th {_LEFT}>{field}</th>" for field in fields)
-        body = "".join(
-            "<tr>" + "".join(_cell(field_text(record, field)) for field in fields) + "</tr>"
-            for record in self._records[:_SHOWN_ROWS]
-        )
+        cells = ([_cell(field_text(record, field)) for field in fields] for record in self._records[:_SHOWN_ROWS])
+        body = "".join(f"<tr>{''.join(row)}</tr>" for row in cells)
         note = "" if 0 < len(self) <= 10 else f"<p>{counted(len(self), 'row')}</p>"
         if len(self) > _SHOWN_ROWS:
             note = f"<p>The first {_SHOWN_ROWS} of {len(self):,} rows. <code>.to_pandas()</code> has them all.</p>"
@@ -183,8 +172,7 @@ class Card(Struct, frozen=True):
 
     def __repr__(self) -> str:
         lines = [type(self).__name__]
-        for field in self.__struct_fields__:
-            value = getattr(self, field)
+        for field, value in asdict(self).items():
             text = counted(len(value), "row") if isinstance(value, Rows) else _fact(self, field)
             lines += [shortened(f"  {field}: {text}", 120)] if text and value != () else []
         return "\n".join(lines)
@@ -197,25 +185,19 @@ class Card(Struct, frozen=True):
 
 
 def with_inputs(answer: T, inputs: InputPaths) -> T:
-    """The answer, with rows that know which files `to_csv` must not overwrite."""
-    found: Any = answer
-    if isinstance(answer, Rows):
-        found = Rows(answer._type, answer._records, answer._notes, inputs)
-    elif isinstance(answer, Card):
-        found = replace(answer, **{field: with_inputs(value, inputs) for field, value in asdict(answer).items()})
-    return cast("T", found)
+    """Tell the rows of a new answer which files `to_csv` must not overwrite."""
+    for part in astuple(answer) if isinstance(answer, Card) else [answer]:
+        if isinstance(part, Rows):
+            part._inputs = inputs
+    return answer
 
 
 def card_parts(card: Card) -> tuple[list[tuple[str, str]], list[tuple[str, Rows[Any]]]]:
     """A card's labelled facts and lists, without the empty ones."""
-    facts, lists = [], []
-    for field in card.__struct_fields__:
-        label, value = field.replace("_", " ").capitalize(), getattr(card, field)
-        if isinstance(value, Rows):
-            lists.append((label, value))
-        else:
-            facts.append((label, _fact(card, field)))
-    return [fact for fact in facts if fact[1]], [titled for titled in lists if titled[1] or titled[1].notes]
+    labels = {field: field.replace("_", " ").capitalize() for field in card.__struct_fields__}
+    lists = {field: value for field, value in asdict(card).items() if isinstance(value, Rows)}
+    facts = [(label, text) for field, label in labels.items() if field not in lists and (text := _fact(card, field))]
+    return facts, [(labels[field], rows) for field, rows in lists.items() if rows or rows.notes]
 
 
 def _fact(card: Card, field: str) -> str:
@@ -230,9 +212,8 @@ def first_notes(rows: Rows[Any]) -> list[str]:
 
 def filled_fields(rows: Rows[Any]) -> list[str]:
     """The fields worth a column on screen: those that some record fills."""
-    return [
-        field for field in rows._shown_fields if not rows or any(as_text(getattr(record, field)) for record in rows)
-    ]
+    shown = (field for field in rows._fields if field not in _UNSHOWN.get(rows._type, ()))
+    return [field for field in shown if not rows or any(as_text(getattr(record, field)) for record in rows)]
 
 
 def as_data(value: Any) -> Any:
@@ -283,6 +264,23 @@ def code_span(line: str) -> str:
     """The line as Markdown code, which nothing inside it can end."""
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
+
+
+def markdown_table(rows: Rows[Any]) -> str:
+    """The first rows, for a pull request. Names and SQL stand in code spans, so they stay text."""
+
+    def cell(row: Struct, field: str) -> str:
+        text = shortened(field_text(row, field)).strip()
+        if not text or field in ("change", "kind", "effect", "ambiguous"):
+            return text
+        # An odd number of backslashes keeps a bar from ending the cell.
+        return code_span(re.sub(r"(\\*)\|", lambda bar: bar[1] * 2 + r"\|", text))
+
+    fields = [field for field in filled_fields(rows) if field not in ("parent", "depth")]
+    lines = [[field.replace("_", " ") for field in fields], ["---"] * len(fields)]
+    lines += [[cell(row, field) for field in fields] for row in rows[:_SHOWN_ROWS]]
+    more = f"\n\nAnd {len(rows) - _SHOWN_ROWS:,} more." if len(rows) > _SHOWN_ROWS else ""
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + more
 
 
 def _cell(text: str) -> str:

@@ -1,18 +1,18 @@
 """Find nodes and columns by a piece of their name, best match first."""
 
 import re
-from collections import defaultdict
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Diagnostic, Layer, Node, NodeKind
+from lineage_widget.model.groups import Groups
+from lineage_widget.model.records import Layer, Node, NodeKind
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.rows import Rows
 
 MatchKind = Literal["exact", "prefix", "word", "part", "words", "description"]
-_ORDER: tuple[MatchKind, ...] = ("exact", "prefix", "word", "part", "words", "description")
+_RANK = {how: rank for rank, how in enumerate(get_args(MatchKind))}
 
 
 class Match(Struct, frozen=True, gc=False):
@@ -54,16 +54,14 @@ def search(graph: Graph, text: str) -> Rows[Match]:
             return "word" if word_start.search(name) else "part"
         return "words" if len(words) > 1 and all(word in name for word in words) else None
 
-    nodes: dict[MatchKind, list[Match]] = {how: [] for how in _ORDER}
+    matches = []
     for node_id, name, description, node in _node_texts(graph):
         if words[0] in node_id or words[0] in name or wanted in description:
             how = "exact" if f".{node_id}".endswith(f".{wanted}") else fit(name)
             if how is None and (how := fit(node_id)) == "prefix":
                 how = "word"
             if how := how or ("description" if wanted in description else None):
-                nodes[how].append(Match(node.id, None, node.name, node.kind, node.layer, how))
-
-    columns: dict[MatchKind, list[Match]] = {how: [] for how in _ORDER}
+                matches.append(Match(node.id, None, node.name, node.kind, node.layer, how))
     table, dot, tail = wanted.rpartition(".")
     for spelt, holders in _holders(graph).items():
         name = spelt.lower()
@@ -74,11 +72,9 @@ def search(graph: Graph, text: str) -> Rows[Match]:
             found = [node for node in holders if node.id.lower().endswith(table) or node.name.lower() == table]
         else:
             continue
-        columns[how] += [Match(node.id, spelt, spelt, node.kind, node.layer, how) for node in found]
-    return Rows(
-        Match,
-        (match for how in _ORDER for part in (nodes, columns) for match in sorted(part[how], key=_shortest_first)),
-    )
+        matches += [Match(node.id, spelt, spelt, node.kind, node.layer, how) for node in found]
+    matches.sort(key=lambda match: (_RANK[match.match], match.column is not None, len(match.name), match.node))
+    return Rows(Match, matches)
 
 
 def find_column(graph: Graph, name: str) -> Rows[Carrier]:
@@ -90,34 +86,18 @@ def find_column(graph: Graph, name: str) -> Rows[Carrier]:
             original = column.properties.get("sourceColumn")
             original = original if isinstance(original, str) else None
             if column.name.lower() == wanted or (original and original.lower() == wanted):
-                found.append(
-                    Carrier(node.id, column.name, column.type, column.primary_key, node.kind, node.layer, original)
-                )
+                facts = column.name, column.type, column.primary_key, node.kind, node.layer
+                found.append(Carrier(node.id, *facts, original))
     return Rows(Carrier, sorted(found, key=lambda carrier: carrier.node))
-
-
-def search_warnings(graph: Graph, text: str) -> Rows[Diagnostic]:
-    """The warnings whose code, message or file holds the text, in any letter case."""
-    found = (w for w in graph.warnings if any(text.lower() in own.lower() for own in (w.code, w.message, w.file or "")))
-    return Rows(Diagnostic, found)
-
-
-def _shortest_first(match: Match) -> tuple[int, str]:
-    return len(match.name), match.node
 
 
 @per_graph
 def _node_texts(graph: Graph) -> list[tuple[str, str, str, Node]]:
-    return [
-        (node.id.lower(), node.name.lower(), (node.description or "").lower(), node) for node in graph.nodes.values()
-    ]
+    nodes = graph.nodes.values()
+    return [(node.id.lower(), node.name.lower(), (node.description or "").lower(), node) for node in nodes]
 
 
 @per_graph
-def _holders(graph: Graph) -> dict[str, list[Node]]:
+def _holders(graph: Graph) -> Groups[str, Node]:
     """The nodes under each spelling of a column's name. Far fewer names exist than columns."""
-    index: dict[str, list[Node]] = defaultdict(list)
-    for node in graph.nodes.values():
-        for column in node.columns:
-            index[column.name].append(node)
-    return index
+    return Groups((column.name, node) for node in graph.nodes.values() for column in node.columns)

@@ -65,27 +65,20 @@ def foreign_words(bound: BoundStep, sources: Collection[str]) -> set[str]:
     return words(" ".join((*columns, *tables)))
 
 
-def _kept_filters(bound: BoundStep, sources: frozenset[str]) -> tuple[str, ...]:
-    """The predicates that name a column of these sources, and no column or table of any other."""
-    own = words(" ".join(column for node, column in bound.row_columns if node in sources))
-    others = foreign_words(bound, sources)
-    return tuple(text for text in bound.step.filters if words(text) & own and not words(text) & others)
-
-
 def _step_part(bound: BoundStep, sources: frozenset[str], writes: list[str], container: str | None) -> BoundStep:
+    step, prefixes = bound.step, tuple(f"{node}." for node in sources)
     rows = tuple(pair for pair in bound.row_columns if pair[0] in sources)
     gone = {f"{node}.{column}".lower() for node, column in bound.row_columns if node not in sources}
+    if gone:
+        # A predicate stays if it names a column of these sources, and no column or table of any other.
+        own, others = words(" ".join(column for _, column in rows)), foreign_words(bound, sources)
+        step = replace(step, filters=tuple(f for f in step.filters if words(f) & own and not words(f) & others))
     step = replace(
-        bound.step,
-        reads=tuple(node for node in bound.step.reads if node in sources),
+        step,
+        reads=tuple(node for node in step.reads if node in sources),
         writes=tuple(writes),
-        filter_columns=tuple(
-            name
-            for name in bound.step.filter_columns
-            if name.lower() not in gone and any(name.startswith(f"{node}.") for node in sources)
-        ),
-        filters=_kept_filters(bound, sources) if gone else bound.step.filters,
-        clauses=bound.step.clauses if sources.issuperset(bound.step.reads) else (),
+        filter_columns=tuple(c for c in step.filter_columns if c.lower() not in gone and c.startswith(prefixes)),
+        clauses=step.clauses if sources.issuperset(step.reads) else (),
         container=container,
     )
     unused = tuple(pair for pair in bound.unused_columns if pair[0] in sources)

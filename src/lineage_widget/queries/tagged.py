@@ -5,9 +5,8 @@ address stays `masked` however often it is copied, but a column that can also ho
 """
 
 import heapq
-from collections.abc import Iterator
 from functools import cache, partial
-from itertools import count
+from itertools import chain, count
 
 from msgspec import Struct
 
@@ -63,21 +62,16 @@ def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
     return Rows(Exposed, sorted(found.values(), key=lambda row: (row.depth, row.node, row.column or "")))
 
 
-def _origins(graph: Graph, tag: str) -> Iterator[Target]:
+def _origins(graph: Graph, tag: str) -> list[Target]:
     wanted = tag.strip().lower()
-    known: dict[str, str] = {}
-
-    def has(tags: tuple[str, ...]) -> bool:
-        known.update((name.lower(), name) for name in tags)
-        return any(name.lower() == wanted for name in tags)
-
+    found = []
     for node in graph.nodes.values():
-        whole = has(node.tags)
-        for column in node.columns:
-            if (column.tags and has(column.tags)) or whole:
-                yield Target(node.id, column.name)
-        if whole:
-            yield Target(node.id)
+        whole = wanted in map(str.lower, node.tags)
+        columns = (c for c in node.columns if whole or (c.tags and wanted in map(str.lower, c.tags)))
+        found += [Target(node.id, column.name) for column in columns]
+        found += [Target(node.id)] if whole else []
     # An empty answer to a misspelt `pii` would read as "no personal data anywhere".
-    if wanted not in known and (alike := closest(wanted, known.values())):
+    known = (name for node in graph.nodes.values() for name in chain(node.tags, *(c.tags for c in node.columns)))
+    if not found and (alike := closest(wanted, known)):
         raise LineageError(f"Nothing is tagged '{tag}'. Closest: {', '.join(alike)}.")
+    return found

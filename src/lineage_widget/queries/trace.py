@@ -84,21 +84,17 @@ def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | 
 def _walk(graph: Graph, start: Target, way: Way, limit: int | None) -> Iterator[Hop]:
     advance = _node_hops if start.column is None else _column_hops
     level = [Hop(start.node, start.column, way, 0, "direct", None, "")]
-    seen = {_key(level[0])}
+    seen = {start.key}
     while level and (limit is None or level[0].depth < limit):
         best: dict[tuple[str, str], Hop] = {}
         for before in level:
             for hop in advance(graph, before):
-                key = _key(hop)
+                key = hop.node, (hop.column or "").lower()
                 if key not in seen and (key not in best or _rank(hop) > _rank(best[key])):
                     best[key] = hop
         seen.update(best)
         level = [best[key] for key in sorted(best)]
         yield from level
-
-
-def _key(hop: Hop) -> tuple[str, str]:
-    return hop.node, (hop.column or "").lower()
 
 
 def _rank(hop: Hop) -> tuple[bool, int]:

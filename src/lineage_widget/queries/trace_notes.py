@@ -18,27 +18,27 @@ def trace_with_notes(
     start = find(graph, x)
     if depth == 0:
         return hops
-    notes = [*_unknown_source_notes(graph, start.node, hops, depth)] if direction != "downstream" else []
-    for way in ways_of(direction):
-        passed = (Target(hop.node, hop.column) for hop in hops if hop.direction == way and hop.depth != depth)
-        notes += cut_notes(graph, (start, *passed), way)
-    if start.column is None:
-        return Rows(Hop, hops, dict.fromkeys(notes)) if notes else hops
-    notes += _unknown_columns_notes(graph, start.node, hops, direction, depth)
-    if direction != "downstream":
-        above = [hop for hop in hops if hop.direction == "upstream"]
-        fed = {hop.parent for hop in above}
-        written = (hop for hop in above if hop.depth != depth and graph.steps_writing(hop.node))
-        ends = (Target(hop.node, hop.column) for hop in written if f"{hop.node}.{hop.column}" not in fed)
-        notes += [note for place in (start, *ends) for note in _no_input_notes(graph, place, place is start)]
+    # The places that the trace went on from, or would have.
+    passed = {
+        way: [start, *(Target(hop.node, hop.column) for hop in hops if hop.direction == way and hop.depth != depth)]
+        for way in ways_of(direction)
+    }
+    nodes = {way: dict.fromkeys(place.node for place in places) for way, places in passed.items()}
+    notes = [
+        f"A step writes {node} from rows whose source is unknown; see the warnings."
+        for node in nodes.get("upstream", ())
+        if any(bound.step.partial and not bound.step.reads for bound in graph.steps_writing(node))
+    ]
+    notes += [note for way, places in passed.items() for note in cut_notes(graph, places, way)]
+    if start.column is not None:
+        edges = [edge for node in nodes.get("upstream", ()) for edge in blind_inputs(graph, node)]
+        edges += [edge for node in nodes.get("downstream", ()) for edge in blind_outputs(graph, node)]
+        notes += [f"Not followed, as its columns are unknown: {edge.source} -> {edge.target}" for edge in edges]
+        fed = {hop.parent for hop in hops if hop.direction == "upstream"}
+        for place in passed.get("upstream", ()):
+            if place is start or (graph.steps_writing(place.node) and str(place) not in fed):
+                notes += _no_input_notes(graph, place, place is start)
     return Rows(Hop, hops, dict.fromkeys(notes))
-
-
-def _unknown_source_notes(graph: Graph, start: str, hops: Rows[Hop], depth: int | None) -> Iterator[str]:
-    passed = (hop.node for hop in hops if hop.direction == "upstream" and hop.depth != depth)
-    for node in dict.fromkeys((start, *passed)):
-        if any(bound.step.partial and not bound.step.reads for bound in graph.steps_writing(node)):
-            yield f"A step writes {node} from rows whose source is unknown; see the warnings."
 
 
 def _no_input_notes(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:
@@ -62,13 +62,3 @@ def _no_input_notes(graph: Graph, place: Target, is_start: bool) -> Iterator[str
                 yield f"{told} but counts rows. Its step reads {', '.join(bound.step.reads)}; see its trust chain."
             elif is_start:
                 yield f"{told}."
-
-
-def _unknown_columns_notes(
-    graph: Graph, start: str, hops: Rows[Hop], direction: Direction, depth: int | None
-) -> Iterator[str]:
-    for way in ways_of(direction):
-        passed = (hop.node for hop in hops if hop.direction == way and hop.depth != depth)
-        for node in dict.fromkeys((start, *passed)):
-            for edge in blind_inputs(graph, node) if way == "upstream" else blind_outputs(graph, node):
-                yield f"Not followed, as its columns are unknown: {edge.source} -> {edge.target}"

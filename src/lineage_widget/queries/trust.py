@@ -6,12 +6,13 @@ its value, and on `orders.buyer`, `allowed.id` and all behind those for its rows
 
 import os
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import MANUAL, STAR, Node, Transform, copy_as
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.blind import blind_edges, blind_inputs, carries_values, steps_behind
@@ -65,15 +66,13 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
     hops = upstream_hops(graph, start)
     valued = _value_sources(graph, start, hops)
     if start.column is not None:
-        hops += _row_sources(graph, start, hops)
-    doubts: dict[tuple[str, str], dict[str, Weakness]] = {}
-    for place in (start, *(Target(hop.node, hop.column) for hop in hops)):
-        for source, weakness, reason in _weak_inputs(graph, place):
-            doubts.setdefault(_key(*source), {})[reason] = weakness
+        hops += list(_row_sources(graph, start, hops))
+    places = (start, *(Target(hop.node, hop.column) for hop in hops))
+    doubts = Groups((source.key, (why, kind)) for place in places for source, kind, why in _weak_inputs(graph, place))
 
     def support(hop: Hop) -> Support:
-        node = graph.nodes[hop.node]
-        weak = doubts.get(_key(hop.node, hop.column), {})
+        node, key = graph.nodes[hop.node], Target(hop.node, hop.column).key
+        weak = dict(doubts(key))
         if not is_accounted_for(graph, node):
             weak["No input declares or fills it."] = "unresolved"
         if hop.column == STAR:
@@ -82,7 +81,7 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
         is_stale = node.file is not None and any(name.endswith(own) or own.endswith(name) for name in changed)
         if is_stale or str(certified).lower() == "stale":
             weak["It was read from a stale input."] = "stale"
-        effect = "value" if _key(hop.node, hop.column) in valued else "rows"
+        effect = "value" if key in valued else "rows"
         kinds, reason = tuple(dict.fromkeys(weak.values())), " ".join(weak) or None
         return copy_as(Support, hop, status=certified, owner=node.owner, weak=kinds, reason=reason, effect=effect)
 
@@ -92,26 +91,23 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
 def upstream_hops(graph: Graph, start: Target) -> list[Hop]:
     """The upstream trace, carried on by whole nodes where column lineage ends before the graph does."""
     hops = list(trace(graph, start, "upstream"))
-    return hops if start.column is None else hops + _beyond_columns(graph, start, hops)
-
-
-def _key(node: str, column: str | None) -> tuple[str, str]:
-    return node, (column or "").lower()
-
-
-def _beyond_columns(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
-    origin = Hop(start.node, start.column, "upstream", 0, None, None, "")
+    if start.column is None:
+        return hops
 
     def onward(hop: Hop) -> list[Hop]:
         if hop.column is None:
             sources = [node for node, _ in neighbours(graph, hop.node, "upstream")]
         else:
             sources = [edge.source for edge in blind_inputs(graph, hop.node)]
-        above = replace(origin, column=None, depth=hop.depth + 1, parent=str(Target(hop.node, hop.column)))
-        return [replace(above, node=node) for node in sources if node != start.node]
+        return [_hop_above(hop, node) for node in sources if node != start.node]
 
+    origin = Hop(*start, "upstream", 0, None, None, "")
     reached = breadth_first([origin, *hops], onward, key=lambda hop: (hop.node, hop.column))
-    return [hop for hop in reached if hop.column is None]
+    return hops + [hop for hop in reached if hop.column is None]
+
+
+def _hop_above(hop: Hop, node: str, column: str | None = None, expression: str | None = None) -> Hop:
+    return Hop(node, column, "upstream", hop.depth + 1, None, expression, str(Target(hop.node, hop.column)))
 
 
 def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[str, str]]:
@@ -128,53 +124,41 @@ def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[st
         edges = graph.edges_into(node)
         return [edge.source for edge in (*blind_edges(graph, edges), *(e for e in edges if carries_values(graph, e)))]
 
-    return {_key(*place) for place in columns} | {_key(node, None) for node in breadth_first(nodes, sources)}
+    return {place.key for place in columns} | {Target(node).key for node in breadth_first(nodes, sources)}
 
 
-def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
+def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> Iterator[Hop]:
     """The columns and tables that decide the rows of each node on a column's chain, and all that they rest on."""
-    origin = Hop(start.node, start.column, "upstream", 0, None, None, "")
-    levels: dict[int, list[Hop]] = {}
-    for hop in (origin, *hops):
-        levels.setdefault(hop.depth, []).append(hop)
-    seen = {_key(hop.node, hop.column) for hop in (origin, *hops)}
-    named = {node for node, _ in seen}
-    visited: set[str] = set()
+    chain = [Hop(*start, "upstream", 0, None, None, ""), *hops]
+    seen = {Target(hop.node, hop.column).key for hop in chain}
+    named = {hop.node for hop in chain}
     followed: set[str] = set()
-    found = []
+    blind = cache(partial(blind_inputs, graph))
 
-    def add(node: str, column: str | None, before: Hop, expression: str | None = None) -> None:
-        if _key(node, column) not in seen and (column or node != start.node) and graph.nodes[node].kind != "term":
-            seen.add(_key(node, column))
-            named.add(node)
-            parent = str(Target(before.node, before.column))
-            found.append(Hop(node, column, "upstream", before.depth + 1, None, expression, parent))
-            levels.setdefault(before.depth + 1, []).append(found[-1])
+    def inputs(hop: Hop) -> Iterator[tuple[Target, str | None]]:
+        if hop.column is None:
+            yield from ((Target(node), None) for node, _ in neighbours(graph, hop.node, "upstream"))
+            return
+        for edge in value_edges(graph, hop.node, hop.column, "upstream"):
+            yield Target(edge.source, edge.source_column), edge.expression
+        yield from ((Target(link.source), None) for link in blind(hop.node))
+        for bound in steps_shaping(graph, hop.node, hop.column):
+            if bound.step.id not in followed:
+                followed.add(bound.step.id)
+                yield from ((Target(*pair), None) for pair in bound.row_columns)
+                # A cross join or a `count(*)` uses a table's rows and none of its columns.
+                yield from ((Target(node), None) for node in bound.step.reads if node not in named)
 
-    depth = 0
+    levels, depth = Groups((hop.depth, hop) for hop in chain), 0
     while depth in levels:
         for hop in levels[depth]:
-            if hop.column is None:
-                for node, _ in neighbours(graph, hop.node, "upstream"):
-                    add(node, None, hop)
-                continue
-            for edge in value_edges(graph, hop.node, hop.column, "upstream"):
-                add(edge.source, edge.source_column, hop, edge.expression)
-            if hop.node not in visited:
-                visited.add(hop.node)
-                for link in blind_inputs(graph, hop.node):
-                    add(link.source, None, hop)
-            for bound in steps_shaping(graph, hop.node, hop.column):
-                if bound.step.id not in followed:
-                    followed.add(bound.step.id)
-                    for node, column in bound.row_columns:
-                        add(node, column, hop)
-                    # A cross join or a `count(*)` uses a table's rows and none of its columns.
-                    for node in bound.step.reads:
-                        if node not in named:
-                            add(node, None, hop)
+            for place, expression in inputs(hop):
+                if place.key not in seen and place != Target(start.node) and graph.nodes[place.node].kind != "term":
+                    seen.add(place.key)
+                    named.add(place.node)
+                    levels.setdefault(depth + 1, []).append(_hop_above(hop, *place, expression))
+                    yield levels[depth + 1][-1]
         depth += 1
-    return found
 
 
 def _weak_inputs(graph: Graph, place: Target) -> Iterator[tuple[Target, Weakness, str]]:

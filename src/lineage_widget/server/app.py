@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
@@ -24,28 +24,23 @@ from lineage_widget.server.service import Service
 from lineage_widget.server.tools import mcp_server
 from lineage_widget.server.viewer import Viewer
 
-_Handler = Callable[[Request], Awaitable[Response]]
-
 
 def application(service: Service, access: Access) -> ASGIApp:
     async def calculate(request: Request) -> Response:
         service.admit(client_of(request))
         return json_response(await service.calculate(await json_body(request), base_of(request)))
 
-    viewer = Viewer(service)
+    viewer, operations = Viewer(service), OPERATIONS.values()
     mcp = StreamableHTTPSessionManager(
         mcp_server(service), json_response=True, stateless=True, max_request_body_size=MAX_BODY
     )
     routes = [
         Route("/", viewer.page),
         Route("/view/{kind}", viewer.answer, methods=["POST"]),
-        Route("/openapi.json", _document_handler(openapi())),
+        Route("/openapi.json", partial(_document, openapi())),
         Route("/api/v1/calculate", calculate, methods=["POST"]),
-        Route("/api/v1/tool", _document_handler(tool_definition())),
-        *(
-            Route(f"/api/v1/{name}", _query_handler(service, operation), methods=["GET", "POST"])
-            for name, operation in OPERATIONS.items()
-        ),
+        Route("/api/v1/tool", partial(_document, tool_definition())),
+        *(Route(f"/api/v1/{op.name}", partial(_query, service, op), methods=["GET", "POST"]) for op in operations),
         # No answer comes unasked, so there is no stream to GET.
         Route("/mcp", StreamableHTTPASGIApp(mcp), methods=["POST"]),
     ]
@@ -53,28 +48,21 @@ def application(service: Service, access: Access) -> ASGIApp:
     return Guard(Starlette(routes=routes, exception_handlers=handlers, lifespan=lambda _: mcp.run()), access)
 
 
-def _document_handler(document: object) -> _Handler:
-    async def answer(_: Request) -> Response:
-        return json_response(document)
-
-    return answer
+async def _document(document: object, _: Request) -> Response:
+    return json_response(document)
 
 
-def _query_handler(service: Service, operation: Operation) -> _Handler:
+async def _query(service: Service, operation: Operation, request: Request) -> Response:
     counts = [parameter.name for parameter in operation.parameters if parameter.type == "count"]
-
-    async def answer(request: Request) -> Response:
-        given: dict[str, Any] = dict(request.query_params)
-        given |= {name: int(given[name]) for name in counts if re.fullmatch(r"[0-9]{1,100}", given.get(name, ""))}
-        if request.method == "POST":
-            given |= an_object(await json_body(request))
-        data, notes = await service.query(operation, given, client_of(request))
-        # The body is a bare list, as the command prints it. Some proxies allow only 4 KB of headers.
-        texts = (json.dumps([shortened(note, length) for note in notes]) for length in (250, 120, 40, 20))
-        told = next(text for text in texts if len(text) <= 3000)
-        return json_response(data, headers={NOTES_HEADER: told} if notes else None)
-
-    return answer
+    given: dict[str, Any] = dict(request.query_params)
+    given |= {name: int(given[name]) for name in counts if re.fullmatch(r"[0-9]{1,100}", given.get(name, ""))}
+    if request.method == "POST":
+        given |= an_object(await json_body(request))
+    data, notes = await service.query(operation, given, client_of(request))
+    # The body is a bare list, as the command prints it. Some proxies allow only 4 KB of headers.
+    texts = (json.dumps([shortened(note, length) for note in notes]) for length in (250, 120, 40, 20))
+    told = next(text for text in texts if len(text) <= 3000)
+    return json_response(data, headers={NOTES_HEADER: told} if notes else None)
 
 
 async def _problem(_: Request, error: Exception) -> Response:

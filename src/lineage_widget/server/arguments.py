@@ -12,11 +12,7 @@ TEXT: Final = Parameter("text", "The newer version, as SQL, dbt models or a save
 
 def remote_parameters(operation: Operation) -> list[Parameter]:
     """The parameters that a caller may give."""
-    return [
-        TEXT if parameter.type == "graph" else parameter
-        for parameter in operation.parameters
-        if parameter.type != "folder"
-    ]
+    return [TEXT if given.type == "graph" else given for given in operation.parameters if given.type != "folder"]
 
 
 def schema_of(parameters: list[Parameter]) -> dict[str, Any]:
@@ -33,28 +29,24 @@ def schema_of(parameters: list[Parameter]) -> dict[str, Any]:
 
 def whole_numbers(given: Mapping[str, Any]) -> dict[str, Any]:
     """To JSON Schema `2.0` is an integer, and some clients send every number so."""
-    return {
-        name: int(value) if isinstance(value, float) and value.is_integer() else value for name, value in given.items()
-    }
+    return {name: int(x) if isinstance(x, float) and x.is_integer() else x for name, x in given.items()}
 
 
 def argument_errors(parameters: list[Parameter], given: Mapping[str, Any]) -> dict[str, str]:
-    errors = {}
-    for parameter in parameters:
-        value = given.get(parameter.name)
-        if value is None:
-            errors.update(
-                {parameter.name: f"`{parameter.name}` is missing. {parameter.help}"} if parameter.required else {}
-            )
-        elif parameter.type == "count" and (type(value) is not int or value < 0):
-            errors[parameter.name] = f"`{parameter.name}` must be a whole number from 0 up."
-        elif parameter.type != "count" and not isinstance(value, str):
-            errors[parameter.name] = f"`{parameter.name}` must be a string."
-        elif parameter.choices and value not in parameter.choices:
-            errors[parameter.name] = f"`{parameter.name}` must be one of: {', '.join(parameter.choices)}."
-        elif parameter is not TEXT and len(str(value)) > 1000:
-            errors[parameter.name] = f"`{parameter.name}` may have 1,000 characters."
-    return errors
+    flaws = {parameter.name: _flaw(parameter, given.get(parameter.name)) for parameter in parameters}
+    return {name: f"`{name}` {flaw}" for name, flaw in flaws.items() if flaw}
+
+
+def _flaw(parameter: Parameter, value: object) -> str | None:
+    if value is None:
+        return f"is missing. {parameter.help}" if parameter.required else None
+    if parameter.type == "count" and (type(value) is not int or value < 0):
+        return "must be a whole number from 0 up."
+    if parameter.type != "count" and not isinstance(value, str):
+        return "must be a string."
+    if parameter.choices and value not in parameter.choices:
+        return f"must be one of: {', '.join(parameter.choices)}."
+    return "may have 1,000 characters." if parameter is not TEXT and len(str(value)) > 1000 else None
 
 
 def check_arguments(operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The answer to `calculate`: the lineage of posted SQL, in the envelope of the contract."""
 
 import posixpath
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
 from typing import Any
@@ -11,7 +10,8 @@ import msgspec
 from lineage_widget import __version__
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STRENGTH, BoundStep, ColumnEdge, Transform
+from lineage_widget.model.groups import Groups
+from lineage_widget.model.records import STRENGTH, BoundStep, Output, Transform
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows, counted, first_notes
 from lineage_widget.queries.trace import Hop
@@ -38,10 +38,8 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
         name = posixpath.basename(question.filename.replace("\\", "/")).encode(errors="replace").decode()
         texts.append(Text(name or "upload.sql", question.file_text))
     graph = from_sql(texts)
-    steps = sorted(
-        (bound for bound in graph.blocks if bound.step.writes),
-        key=lambda bound: (bound.step.file != "<sql>", bound.step.line or 0),
-    )
+    steps = [bound for bound in graph.blocks if bound.step.writes]
+    steps.sort(key=lambda bound: (bound.step.file != "<sql>", bound.step.line or 0))
     errors = [warning_text(warning) for warning in graph.warnings if any(word in warning.code for word in _LOSSES)]
     notes = [warning_text(warning) for warning in graph.warnings if not any(word in warning.code for word in _LOSSES)]
     if not graph.nodes:
@@ -56,15 +54,9 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
             notes += first_notes(hops)
     except LineageError as error:
         errors.append(str(error))
-    result = contract.Result(
-        [_statement(number, bound) for number, bound in enumerate(steps, 1)],
-        list(_tables(graph)),
-        _table_edges(graph),
-        list(_columns(steps)),
-        focus,
-        notes,
-        errors,
-    )
+    statements = [_statement(number, bound) for number, bound in enumerate(steps, 1)]
+    tables, edges, columns = list(_tables(graph)), list(_table_edges(graph)), list(_columns(steps))
+    result = contract.Result(statements, tables, edges, columns, focus, notes, errors)
     inputs: dict[str, Any] = {"sql": question.sql, "focus": asked, "direction": question.direction}
     if question.filename is not None:
         inputs["file"] = {"filename": question.filename, "characters": len(question.file_text)}
@@ -78,20 +70,17 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
         result=result,
         units={"depth": "hops from the focus"},
         assumptions=list(METHOD),
-        sources=[
-            {"title": source.file, "note": f"Read as {source.dialect or 'generic'} SQL."} for source in graph.sources
-        ],
+        sources=[{"title": read.file, "note": f"Read as {read.dialect or 'generic'} SQL."} for read in graph.sources],
         warnings=errors + notes,
         presentation=[{"type": "text", "text": _summary(result)}],
         links=contract.Links(*((base or "lineage-widget:") + path for path in paths)),
     )
-    data: dict[str, Any] = msgspec.to_builtins(envelope)
-    return data
+    return dict(msgspec.to_builtins(envelope))
 
 
 def _statement(number: int, bound: BoundStep) -> contract.Statement:
     step = bound.step
-    written = {output.column.lower() for output in bound.outputs} | {edge.target_column.lower() for edge in bound.edges}
+    written = {output.column.lower() for output in _outputs(bound)}
     return contract.Statement(number, step.kind, step.writes[0], [*step.reads], len(written), [*step.filter_columns])
 
 
@@ -105,38 +94,29 @@ def _tables(graph: Graph) -> Iterator[contract.Table]:
             yield contract.Table(node.id, role, upstream, downstream, [column.name for column in node.columns])
 
 
-def _table_edges(graph: Graph) -> list[contract.TableEdge]:
+def _table_edges(graph: Graph) -> Iterator[contract.TableEdge]:
     """An edge's kinds are those of the statements behind it."""
-    return [
-        contract.TableEdge(
-            source,
-            target,
-            list(dict.fromkeys(bound.step.kind for bound in graph.steps_writing(target) if source in bound.step.reads))
-            or [kind],
-        )
-        for (source, target), kind in {(edge.source, edge.target): edge.kind for edge in graph.edges}.items()
-    ]
+    for (source, target), kind in {(edge.source, edge.target): edge.kind for edge in graph.edges}.items():
+        kinds = dict.fromkeys(bound.step.kind for bound in graph.steps_writing(target) if source in bound.step.reads)
+        yield contract.TableEdge(source, target, list(kinds) or [kind])
 
 
 def _columns(steps: Sequence[BoundStep]) -> Iterator[contract.ColumnLineage]:
     """One record for each column, however many statements or branches write it."""
-    names: dict[tuple[str, str], str] = {}
-    made: dict[tuple[str, str], list[tuple[Transform, str | None]]] = defaultdict(list)
-    feeding: dict[tuple[str, str], list[ColumnEdge]] = defaultdict(list)
-    for bound in steps:
-        written = [(output.node, output.column, output.transform, output.expression) for output in bound.outputs]
-        written += [(edge.target, edge.target_column, edge.transform, edge.expression) for edge in bound.edges]
-        for node, column, transform, expression in written:
-            names.setdefault((node, column.lower()), column)
-            made[node, column.lower()].append((transform, expression))
-        for edge in bound.edges:
-            feeding[edge.target, edge.target_column.lower()].append(edge)
-    for key, column in names.items():
-        transform, expression = max(made[key], key=lambda pair: (STRENGTH[pair[0]], bool(pair[1])))
-        sources = list(dict.fromkeys(f"{edge.source}.{edge.source_column}" for edge in feeding[key]))
-        via = list(dict.fromkeys(name for edge in feeding[key] for name in edge.via))
-        expression = expression or (feeding[key][0].source_column if feeding[key] else "")
-        yield contract.ColumnLineage(key[0], column, _contract_transform(transform), sources, expression, via)
+    writes = Groups(((output.node, output.column.lower()), output) for bound in steps for output in _outputs(bound))
+    feeding = Groups(((edge.target, edge.target_column.lower()), edge) for bound in steps for edge in bound.edges)
+    for key, outputs in writes.items():
+        edges, name = feeding(key), outputs[0].column
+        top = max(outputs, key=lambda output: (STRENGTH[output.transform], bool(output.expression)))
+        sources = list(dict.fromkeys(f"{edge.source}.{edge.source_column}" for edge in edges))
+        via = list(dict.fromkeys(name for edge in edges for name in edge.via))
+        formula = top.expression or (edges[0].source_column if edges else "")
+        yield contract.ColumnLineage(top.node, name, _contract_transform(top.transform), sources, formula, via)
+
+
+def _outputs(bound: BoundStep) -> list[Output]:
+    """The columns that the step writes: those that it lists, and the targets of its column edges."""
+    return [*bound.outputs, *(Output(e.target, e.target_column, e.transform, e.expression) for e in bound.edges)]
 
 
 def _contract_transform(transform: Transform) -> Any:
@@ -148,19 +128,16 @@ def _focus(graph: Graph, asked: str, target: Target, hops: Rows[Hop]) -> contrac
     reached: dict[str, list[contract.Reached]] = {"upstream": [], "downstream": []}
     strongest: dict[tuple[str, str], Transform] = {}
     for hop in hops:
-        transform = hop.transform or _between_tables(graph, hop, strongest.get((hop.direction, hop.parent), "direct"))
+        transform = hop.transform
+        if transform is None:  # Between tables, it is the strongest of the columns' transforms on the way.
+            source, written = (hop.node, hop.parent) if hop.direction == "upstream" else (hop.parent, hop.node)
+            used = [e.transform for bound in graph.steps_writing(written) for e in bound.edges if e.source == source]
+            transform = max([strongest.get((hop.direction, hop.parent), "direct"), *used], key=STRENGTH.__getitem__)
         strongest[hop.direction, hop.node] = transform
-        reached[hop.direction].append(
-            contract.Reached(str(Target(hop.node, hop.column)), hop.depth, _contract_transform(transform))
-        )
+        name = str(Target(hop.node, hop.column))
+        reached[hop.direction].append(contract.Reached(name, hop.depth, _contract_transform(transform)))
     kind: Any = "table" if target.column is None else "column"
     return contract.Focus(asked, kind, str(target), reached["upstream"], reached["downstream"])
-
-
-def _between_tables(graph: Graph, hop: Hop, so_far: Transform) -> Transform:
-    source, target = (hop.node, hop.parent) if hop.direction == "upstream" else (hop.parent, hop.node)
-    used = (edge.transform for bound in graph.steps_writing(target) for edge in bound.edges if edge.source == source)
-    return max((so_far, *used), key=STRENGTH.__getitem__)
 
 
 def _summary(result: contract.Result) -> str:

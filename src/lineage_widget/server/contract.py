@@ -21,6 +21,8 @@ EXAMPLE: Final = {
     "direction": "upstream",
 }
 _URL_SAFE: Final = str.maketrans("-_", "+/")
+_Sql = Annotated[str, Meta(max_length=MAX_SQL, description="SQL. A line `-- model: name` starts a dbt model.")]
+_Focus = Annotated[str, Meta(max_length=MAX_FOCUS, description="table or table.column. Default: the last target.")]
 
 
 class Record(Struct, rename="camel", forbid_unknown_fields=True):
@@ -38,15 +40,9 @@ class Upload(Record):
 class DataLineageExplorerInput(Record):
     """SQL as text, as a file, or both."""
 
-    sql: (
-        Annotated[str, Meta(max_length=MAX_SQL, description="SQL. A line `-- model: name` starts a dbt model.")]
-        | UnsetType
-    ) = UNSET
+    sql: _Sql | UnsetType = UNSET
     file: Upload | UnsetType = UNSET
-    focus: (
-        Annotated[str, Meta(max_length=MAX_FOCUS, description="table or table.column. Default: the last target.")]
-        | UnsetType
-    ) = UNSET
+    focus: _Focus | UnsetType = UNSET
     direction: Direction = "both"
 
 
@@ -147,7 +143,7 @@ class Question(NamedTuple):
 def check_question(body: object) -> Question:
     """The request as a Question. Raises a 422 that names every field which is wrong."""
     given = an_object(body)
-    errors = _field_errors(given, "", {"sql": MAX_SQL, "focus": MAX_FOCUS}, ("file", "direction"))
+    errors = _field_errors(given, "", {"sql": MAX_SQL, "focus": MAX_FOCUS}, "file", "direction")
     if (direction := given.get("direction", "both")) not in get_args(Direction):
         errors["direction"] = f"`direction` must be one of: {', '.join(get_args(Direction))}."
     text = _uploaded_text(given["file"], errors) if "file" in given else ""
@@ -157,9 +153,7 @@ def check_question(body: object) -> Question:
     return Question(given.get("sql", ""), filename, text, given.get("focus", "").strip(), direction)
 
 
-def _field_errors(
-    given: dict[str, Any], prefix: str, texts: dict[str, int | None], others: tuple[str, ...]
-) -> dict[str, str]:
+def _field_errors(given: dict[str, Any], prefix: str, texts: dict[str, int | None], *others: str) -> dict[str, str]:
     errors = {}
     for key, value in given.items():
         name = prefix + key
@@ -176,7 +170,7 @@ def _uploaded_text(file: object, errors: dict[str, str]) -> str:
     if not isinstance(file, dict):
         errors["file"] = "`file` must be an object with `filename` and `contentBase64`."
         return ""
-    faults = _field_errors(file, "file.", dict.fromkeys(("filename", "contentType", "contentBase64")), ())
+    faults = _field_errors(file, "file.", dict.fromkeys(("filename", "contentType", "contentBase64")))
     faults |= {f"file.{key}": f"`file.{key}` is missing." for key in ("filename", "contentBase64") if key not in file}
     errors |= faults
     if faults:

@@ -46,18 +46,12 @@ def tool_definition() -> _Json:
 
 def openapi() -> _Json:
     kinds = (contract.DataLineageExplorerInput, contract.DataLineageExplorerResult, Problem)
-    (given, result, problem), schemas = msgspec.json.schema_components(
-        kinds, ref_template="#/components/schemas/{name}"
-    )
+    template = "#/components/schemas/{name}"
+    (given, result, problem), schemas = msgspec.json.schema_components(kinds, ref_template=template)
 
     def answers(schema: _Json, *statuses: int) -> _Json:
-        problems = {
-            str(status): {
-                "description": _PROBLEMS[status],
-                "content": {"application/problem+json": {"schema": problem}},
-            }
-            for status in statuses
-        }
+        content = {"application/problem+json": {"schema": problem}}
+        problems = {str(status): {"description": _PROBLEMS[status], "content": content} for status in statuses}
         return {"200": {"description": "The answer.", "content": {"application/json": {"schema": schema}}}, **problems}
 
     def body(schema: _Json, **more: object) -> _Json:

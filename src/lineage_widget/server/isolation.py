@@ -7,7 +7,6 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from typing import IO, Any, TypeVar
 
 import anyio
@@ -53,10 +52,7 @@ class Isolation:
     def __init__(self, seconds: float = SECONDS) -> None:
         self.seconds = seconds
         self._idle: list[_Worker] = []
-
-    @cached_property
-    def _turns(self) -> anyio.Semaphore:
-        return anyio.Semaphore(_WORKERS)
+        self._turns = anyio.Semaphore(_WORKERS)
 
     async def run(self, field: str, function: Callable[..., T], *arguments: Any) -> T:
         """The function's result. A failure is a 422 on the field that held the text."""

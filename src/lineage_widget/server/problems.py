@@ -1,6 +1,6 @@
 """A refused request, and its form as an RFC 9457 problem."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -22,23 +22,17 @@ class Problem(Struct, omit_defaults=True):
 
 
 class Refusal(Exception):
-    def __init__(
-        self,
-        status: int,
-        code: str,
-        detail: str,
-        errors: Sequence[FieldError] = (),
-        headers: Mapping[str, str] | None = None,
-    ) -> None:
+    def __init__(self, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(detail)
-        self.problem = Problem("about:blank", HTTPStatus(status).phrase, status, detail, code, list(errors))
-        self.headers = dict(headers or {})
+        self.problem = Problem("about:blank", HTTPStatus(status).phrase, status, detail, code)
+        self.headers = headers
 
 
 def invalid(errors: Mapping[str, str], code: str = "invalid-input") -> Refusal:
     """A 422, from a message for each field."""
-    detail = " ".join(errors.values())
-    return Refusal(422, code, detail, [FieldError(field, message) for field, message in errors.items()])
+    refusal = Refusal(422, code, " ".join(errors.values()))
+    refusal.problem.errors = [FieldError(field, message) for field, message in errors.items()]
+    return refusal
 
 
 def an_object(body: object) -> dict[str, Any]:

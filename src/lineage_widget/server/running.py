@@ -3,7 +3,6 @@
 import errno
 import os
 import socket
-from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
@@ -24,9 +23,8 @@ def listening(access: Access, port: int) -> socket.socket:
         listener = socket.create_server((access.host, port), family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise LineageError(
-                f"Port {port} is in use. Choose another with --port, or any free one with --port 0."
-            ) from None
+            message = f"Port {port} is in use. Choose another with --port, or any free one with --port 0."
+            raise LineageError(message) from None
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise LineageError(f"Cannot listen on {access.host}, port {port}: {cause}.") from None
     # asyncio sets this only on sockets that name their protocol. Without it, each body waits 40 ms behind its headers.
@@ -46,13 +44,6 @@ def http_server(service: Service, access: Access) -> uvicorn.Server:
         application(service, access), log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=2
     )
     return uvicorn.Server(config)
-
-
-def serve_http(service: Service, access: Access, listener: socket.socket, ready: Callable[[], None]) -> None:
-    server = http_server(service, access)
-    with suppress(KeyboardInterrupt):
-        ready()
-        server.run([listener])
 
 
 def serve_stdio(service: Service) -> None:

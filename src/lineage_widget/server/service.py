@@ -35,6 +35,7 @@ class Service:
     def __init__(self, live: Live, rate: int, seconds: float = SECONDS) -> None:
         self.live = live
         self._rate = rate
+        self._seconds = seconds
         self._isolation = Isolation(seconds)
         self._posts: dict[str, deque[float]] = {}
 
@@ -89,12 +90,10 @@ class Service:
     async def in_thread(self, field: str, work: Callable[[], T]) -> T:
         """Work on a loaded graph, while other requests go on."""
         try:
-            with anyio.fail_after(self._isolation.seconds):
+            with anyio.fail_after(self._seconds):
                 return await stoppable.in_thread(work)
         except LineageError as error:
             raise invalid({field: str(error)}) from None
         except TimeoutError:
-            message = (
-                f"The query took more than {self._isolation.seconds:g} seconds, and was stopped. Ask a narrower one."
-            )
+            message = f"The query took more than {self._seconds:g} seconds, and was stopped. Ask a narrower one."
             raise invalid({field: message}, "runaway") from None

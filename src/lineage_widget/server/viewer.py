@@ -55,18 +55,15 @@ class Viewer:
         if kind == "paste":
             self.service.admit(client_of(request))
             texts = [Text(posixpath.basename(name) or "<text>", text) for name, text in asked.texts]
-            asked = Asked(self._keep(Snapshot(await self.service.read(texts))))
+            key, snapshot = secrets.token_urlsafe(12), Snapshot(await self.service.read(texts))
+            self._pasted = dict([*self._pasted.items(), (key, snapshot)][-_KEPT:])
+            asked = Asked(key)
         if kind not in ("version", "state", "paste", *ANSWERS):
             raise Refusal(404, "not-found", "Nothing is at this address.")
         if asked.pasted is not None and asked.pasted not in self._pasted:
             raise Refusal(410, "forgotten", "The server no longer holds this pasted text. Paste it again.")
         snapshot = await self.service.snapshot() if asked.pasted is None else self._pasted[asked.pasted]
         return await self.service.in_thread("text", lambda: json_response(_result(kind, snapshot, asked)))
-
-    def _keep(self, snapshot: Snapshot) -> str:
-        key = secrets.token_urlsafe(12)
-        self._pasted = dict([*self._pasted.items(), (key, snapshot)][-_KEPT:])
-        return key
 
 
 def _state(snapshot: Snapshot, asked: Asked) -> dict[str, object]:

@@ -10,11 +10,12 @@ import os
 import sys
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, Final
 
+import IPython.display
 import traitlets
 
 from lineage_widget.diagram.options import ViewOptions, choose
@@ -46,13 +47,7 @@ _FRAMED_OUTPUTS: Final = ("MSNOTEBOOKUTILS_RUNTIME_TYPE", "AZURE_SERVICE")
 
 @rare_collections()
 def show(
-    graph: Graph,
-    focus: str | None = None,
-    *,
-    mode: str = "auto",
-    height: int | None = None,
-    options: ViewOptions,
-    roots: Sequence[Path] = (),
+    graph: Graph, focus: str | None, mode: str, height: int | None, options: ViewOptions, roots: Sequence[Path]
 ) -> LineageWidget:
     mode = choose("mode", mode, MODES)
     if mode == "auto":
@@ -69,18 +64,12 @@ class _Shown(LineageWidget):
         values: list[Any] = [getattr(type(self), name).get(self) for name in View.__struct_fields__]
         return View(*values)
 
-    def _bundles(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-        """The data and metadata of each output."""
-        bundle: Any = self._repr_mimebundle_()
-        yield bundle if isinstance(bundle, tuple) else (bundle, {})
-
     @rare_collections()
     def _ipython_display_(self, **_: object) -> None:
         # ipywidgets 7 defines this method and never looks at `_repr_mimebundle_`.
-        from IPython.display import display
-
-        for data, metadata in self._bundles():
-            display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
+        bundle: Any = self._repr_mimebundle_()
+        data, metadata = bundle if isinstance(bundle, tuple) else (bundle, {})
+        IPython.display.display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
 
 
 class _Live(_Shown):
@@ -95,17 +84,18 @@ class _Live(_Shown):
         hold_while_shown(self)
         return super()._repr_mimebundle_(**keywords)
 
-    def _bundles(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    @rare_collections()
+    def _ipython_display_(self, **_: object) -> None:
         # The browser starts on the widget while the picture is drawn here.
-        yield from super()._bundles()
+        super()._ipython_display_()
         if type(sys.modules["IPython"].get_ipython()).__name__ == "TerminalInteractiveShell":
             return
         drawn = picture(self._slice, self._view())
         image = _image(drawn)
         if any(name in os.environ for name in _FRAMED_OUTPUTS):
             image = f"<details><summary>The diagram as a picture</summary>{image}</details>"
-        html = f'<div class="{self._picture}">{image}</div>'
-        yield {"text/html": html, "text/plain": drawn.caption}, {}
+        data = {"text/html": f'<div class="{self._picture}">{image}</div>', "text/plain": drawn.caption}
+        IPython.display.display(data, metadata={}, raw=True)  # type: ignore[no-untyped-call]
 
 
 class _UnsyncedSelection(traitlets.Any):

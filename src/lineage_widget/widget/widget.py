@@ -98,21 +98,14 @@ class LineageWidget(anywidget.AnyWidget):
         state = asdict((options or ViewOptions()).within(graph)) | {"height": check_height(height)}
         self._slice = slice_of(graph, [start] if start else [])
         # The first picture is in the initial state: an update sent right after display can be lost.
-        super().__init__(
-            focus=start and str(start),
-            selected=start and str(start),
-            _outline=as_json(self._slice.outline),
-            _detail=as_json(self._slice.detail),
-            **state,
-        )
+        state |= {"_outline": as_json(self._slice.outline), "_detail": as_json(self._slice.detail)}
+        super().__init__(focus=start and str(start), selected=start and str(start), **state)
         self.observe(self._follow, ["focus", "selected"])
         self.observe(self._answer, "_requests")
 
     def __repr__(self) -> str:
-        usual = ViewOptions()
-        unusual = [
-            f"{name}={getattr(self, name)!r}" for name in _OPTIONS if getattr(self, name) != getattr(usual, name)
-        ]
+        usual = asdict(ViewOptions())
+        unusual = [f"{name}={getattr(self, name)!r}" for name in usual if getattr(self, name) != usual[name]]
         return f"<LineageWidget: {', '.join([self.focus or counted(len(self._graph.nodes), 'node'), *unusual])}>"
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
@@ -127,18 +120,14 @@ class LineageWidget(anywidget.AnyWidget):
         with self.hold_sync() if change["name"] in ("focus", "selected") else nullcontext():
             super().notify_change(change)
 
-    @traitlets.validate("focus", "selected")
-    def _known_name(self, proposal: Any) -> str | None:
-        return None if proposal.value is None else str(find(self._graph, proposal.value))
-
-    @traitlets.validate(*_OPTIONS)
-    def _known_option(self, proposal: Any) -> object:
-        name = proposal.trait.name
-        return getattr(ViewOptions.of({name: proposal.value}).within(self._graph), name)
-
-    @traitlets.validate("height")
-    def _usable_height(self, proposal: Any) -> int | None:
-        return check_height(proposal.value)
+    @traitlets.validate("focus", "selected", "height", *_OPTIONS)
+    def _check_trait(self, proposal: Any) -> object:
+        name, value = proposal.trait.name, proposal.value
+        if name in _OPTIONS:
+            return getattr(ViewOptions.of({name: value}).within(self._graph), name)
+        if name == "height":
+            return check_height(value)
+        return None if value is None else str(find(self._graph, value))
 
     def _follow(self, change: Any) -> None:
         # The browser says itself what it selects, and asks when it needs more of the graph.
