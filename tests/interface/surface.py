@@ -143,7 +143,7 @@ def _words():
 
 
 def config_keys():
-    below = {"ignore": config._IGNORE_KEYS, "terms": config._TERM_KEYS, "edits": edits.KEYS}
+    below = {"ignore": config._IGNORE_KEYS, "terms": config._TERM_KEYS, "edits": edits.EDIT_KEYS}
     return {*config._KEYS, *(f"{top}.{key}" for top, keys in below.items() for key in keys)}
 
 

@@ -228,8 +228,8 @@ class QueryMethods:
         >>> [warning.code for warning in typo.warnings("amont")]
         ['unknown-column']
         """
-        text = (query or "").lower()
-        found = (w for w in self._graph.warnings if text in f"{w.code}\0{w.message}\0{w.file or ''}".lower())
+        text, warnings = (query or "").lower(), self._graph.warnings
+        found = (w for w in warnings if any(text in part.lower() for part in (w.code, w.message, w.file or "")))
         return Rows(Diagnostic, found)
 
     @query("Are the fragments up to date? Exits 1 if stale.")

@@ -10,9 +10,10 @@ import click
 from lineage_widget import __version__
 from lineage_widget.api.operations import Operation, Parameter
 from lineage_widget.api.query_methods import OPERATIONS
-from lineage_widget.cli import reports, servers
 from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
-from lineage_widget.cli.settings import OPTIONS, PRINTING_OPTIONS, Settings, mention_warnings, with_settings
+from lineage_widget.cli.reports import build, export
+from lineage_widget.cli.servers import mcp, serve
+from lineage_widget.cli.settings import PRINTING_OPTIONS, Settings, mention_warnings, with_settings
 from lineage_widget.cli.usage import Argument, Command, Group, flag, option
 from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.business import find_term
@@ -37,15 +38,6 @@ _BUSINESS = {
 
 def build_app() -> click.Group:
     queries = list(map(_query_command, OPERATIONS.values()))
-    others = [
-        Command(action.__name__, action.__doc__, with_settings(action), parameters)
-        for action, parameters in (
-            (reports.export, (*reports.EXPORT_PARAMETERS, *PRINTING_OPTIONS)),
-            (reports.build, (*reports.BUILD_PARAMETERS, *PRINTING_OPTIONS)),
-            (servers.serve, (*servers.SERVE_PARAMETERS, *OPTIONS)),
-            (servers.mcp, OPTIONS),
-        )
-    ]
     questions = [option(f"--{name.replace('_', '-')}", "NAME", asked.help) for name, asked in _BUSINESS.items()]
     lineage = Group(
         "lineage",
@@ -61,7 +53,7 @@ def build_app() -> click.Group:
     return Group(
         "lineage-widget",
         _HELP,
-        [*queries, *others, lineage, cache],
+        [*queries, export, build, serve, mcp, lineage, cache],
         callback=with_settings(lambda _: None),
         params=[version, *PRINTING_OPTIONS],
         context_settings={"help_option_names": ["--help", "-h"]},

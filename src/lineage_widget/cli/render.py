@@ -1,16 +1,23 @@
 """Answers as a person reads them in a terminal: a tree for a trace, tables and cards for the rest.
 
 Every piece of users' text goes through `_text`, so that none of it is taken as an escape sequence.
+Rich could draw these, but installing it upgrades Pygments on Databricks 14.3.
 """
 
+import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
 from typing import Any
+
+import click
+from wcwidth import wcswidth
 
 from lineage_widget.api.operations import Answer
 from lineage_widget.cli.output import printable
-from lineage_widget.cli.terminal import apply_style, for_stdout, table_lines
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import STAR, Diagnostic, Direction, place
@@ -31,6 +38,8 @@ _FIELDS = {
     "trust-chain": ("node", "column", "effect", "depth", "transform", "status", "owner", "weak", "reason"),
     "tagged": ("node", "column", "kind", "exposure", "origin", "ambiguous"),
 }
+_EFFECTS = ("bold", "dim", "underline")
+_GAP = "  "
 _LISTED_FILES = 20
 #: Deeper levels of a tree are not indented further, and give their depth instead.
 _DEEPEST_INDENT = 30
@@ -52,28 +61,51 @@ def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Ans
         parts = _table(answer, command)
     if isinstance(answer, Rows):
         parts = [*parts, *(_text(note, "yellow") for note in answer.notes)]
-    return for_stdout(parts)
+    has_colours = _is_terminal() and not os.environ.get("NO_COLOR")
+    return "".join((line if has_colours else click.unstyle(line)).rstrip() + "\n" for line in parts)
+
+
+def _is_terminal() -> bool:
+    return bool(os.environ.get("FORCE_COLOR")) or sys.stdout.isatty()
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else max(wcswidth(text), 0)
+
+
+def _styled(text: str, style: str = "") -> str:
+    """`style` is words such as `bold red`."""
+    how: dict[str, Any] = dict((word, True) if word in _EFFECTS else ("fg", word) for word in style.split())
+    return click.style(text, **how) if how and text else text
 
 
 def _text(value: object, style: str = "", limit: int = 10_000) -> str:
-    return apply_style(printable(shortened(as_text(value), limit)), style)
+    return _styled(printable(shortened(as_text(value), limit)), style)
 
 
 def _table(rows: Rows[Any], name: str) -> Iterator[str]:
-    """One line for each row, which suits `grep`."""
+    """One line for each row, which suits `grep`. Only in a narrow terminal are cells folded, the widest first."""
     fields = [field for field in filled_fields(rows) if field in _FIELDS.get(name, (field,))]
     cells = [fields, *([printable(shortened(field_text(row, field))) for field in fields] for row in rows)]
-    return table_lines(cells)
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    room = shutil.get_terminal_size().columns - len(_GAP) * len(widths) if _is_terminal() else sum(widths)
+    limits = range(max(widths, default=0), 0, -1)
+    limit = next((most for most in limits if sum(min(most, width) for width in widths) <= room), 1)
+    for position, row in enumerate(cells):
+        folded = (textwrap.wrap(cell, limit) if len(cell) > limit else [cell] for cell in row)
+        for line in zip_longest(*folded, fillvalue=""):
+            padded = (cell + " " * (min(limit, width) - _width(cell)) for cell, width in zip(line, widths, strict=True))
+            yield _styled(_GAP.join(padded).rstrip(), "" if position else "bold")
 
 
 def _card(card: Card) -> Iterator[str]:
     facts, lists = card_parts(card)
     width = max(len(label) for label, _ in facts) + 2
     for label, text in facts:
-        yield apply_style(label.ljust(width), "bold") + _text(text, limit=1000)
+        yield _styled(label.ljust(width), "bold") + _text(text, limit=1000)
     for label, rows in lists:
         yield ""
-        yield apply_style(f"{label} ({len(rows):,})", "bold underline")
+        yield _styled(f"{label} ({len(rows):,})", "bold underline")
         yield from _table(rows, label.lower()) if rows else ()
         yield from (_text(note, "yellow") for note in rows.notes)
 
@@ -87,14 +119,14 @@ def _status(status: Status) -> Iterator[str]:
     for file in status.files:
         facts = (("producer", file.producer), ("age", file.age), ("commit", file.commit))
         stamp = ", ".join(f"{label}: {value}" for label, value in facts if value)
-        verdict = apply_style(file.verdict.ljust(9), _VERDICTS[file.verdict])
+        verdict = _styled(file.verdict.ljust(9), _VERDICTS[file.verdict])
         yield f"{verdict}{_text(file.file, 'bold')}  {_text(stamp)}"
         yield _text(" " * 9 + file.reason)
         for name in file.changed[:_LISTED_FILES]:
             yield _text(" " * 11 + name)
         if len(file.changed) > _LISTED_FILES:
             yield f"{' ' * 11}and {len(file.changed) - _LISTED_FILES:,} more, which --json lists"
-    yield f"Overall: {apply_style(status.verdict, _VERDICTS[status.verdict])} ({status.reason.rstrip('.')})"
+    yield f"Overall: {_styled(status.verdict, _VERDICTS[status.verdict])} ({status.reason.rstrip('.')})"
 
 
 def _trace(graph: Graph, start: Target, direction: Direction, hops: Rows[Hop]) -> Iterator[str]:
@@ -103,11 +135,11 @@ def _trace(graph: Graph, start: Target, direction: Direction, hops: Rows[Hop]) -
     yield _text(str(start), "bold")
     for way in ways_of(direction):
         children = Groups((hop.parent, hop) for hop in hops if hop.direction == way)
-        yield apply_style(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
+        yield _styled(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
         stack = [(start, hop, "", index == 0) for index, hop in enumerate(reversed(children.pop(str(start), [])))]
         while stack:
             parent, hop, indent, is_last = stack.pop()
-            yield apply_style(indent + (last if is_last else branch), "dim") + "".join(_hop(graph, parent, hop))
+            yield _styled(indent + (last if is_last else branch), "dim") + "".join(_hop(graph, parent, hop))
             indent += ("    " if is_last else stem) * (hop.depth < _DEEPEST_INDENT)
             here = Target(hop.node, hop.column)
             below = children.pop(str(here), [])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lineage_widget.cli.output import printable, remark, write
-from lineage_widget.cli.settings import Settings, mention_warnings
+from lineage_widget.cli.settings import PRINTING_OPTIONS, Settings, command, mention_warnings
 from lineage_widget.cli.usage import Argument, flag, option
 from lineage_widget.model.errors import LineageError
 from lineage_widget.runtime.saving import check_writable, is_input, old_content, write_atomically
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 _PRODUCER = "lineage-widget"
 
-EXPORT_PARAMETERS = (
+
+@command(
     Argument("file", "FILE", "The file to write."),
     option("--output -o", "FILE", "The same as FILE."),
     option("--focus", "X", "A node or node.column."),
@@ -30,13 +31,8 @@ EXPORT_PARAMETERS = (
         option(f"--{name} {name}s", "NAME", f"Only this {name}; repeatable.", multiple=True)
         for name in ("layer", "domain", "kind", "tag", "job")
     ),
+    *PRINTING_OPTIONS,
 )
-BUILD_PARAMETERS = (
-    Argument("paths", "INPUT...", "What to read. Default: .", nargs=-1),
-    option("--output -o", "DIR", "The folder to write to.", required=True),
-)
-
-
 def export(settings: Settings, file: str | None, output: str | None, no_evidence: bool, **options: Any) -> None:
     """Save the graph or a slice of it as .html, .svg, .png, .mmd, .csv, .md, .json, .xml or .jsonl."""
     path = file or output
@@ -47,6 +43,11 @@ def export(settings: Settings, file: str | None, output: str | None, no_evidence
     _report(settings, lineage, [Path(path)])
 
 
+@command(
+    Argument("paths", "INPUT...", "What to read. Default: .", nargs=-1),
+    option("--output -o", "DIR", "The folder to write to.", required=True),
+    *PRINTING_OPTIONS,
+)
 def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     """Write a stamped graph fragment for each kind of input, and a viewer.html beside them."""
     from lineage_widget.exchange.checksum import is_unedited

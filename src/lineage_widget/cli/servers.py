@@ -9,7 +9,7 @@ from urllib.parse import quote
 import click
 
 from lineage_widget.cli.output import remark, write
-from lineage_widget.cli.settings import Settings
+from lineage_widget.cli.settings import OPTIONS, Settings, command
 from lineage_widget.cli.usage import flag, option
 from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.rows import counted
@@ -17,7 +17,8 @@ from lineage_widget.queries.rows import counted
 if TYPE_CHECKING:
     from lineage_widget.server.live import Live
 
-SERVE_PARAMETERS = (
+
+@command(
     option("--port", "N", "0 takes any free one.", type=click.IntRange(0, 65535), default=8765),
     flag("--no-browser", "Do not open the page."),
     option("--host", "ADDRESS", "Any but a loopback address needs a token.", default="127.0.0.1"),
@@ -25,9 +26,8 @@ SERVE_PARAMETERS = (
     option(
         "--rate-limit", "N", "Texts that a client may post a minute; 0 for any.", type=click.IntRange(0), default=600
     ),
+    *OPTIONS,
 )
-
-
 def serve(settings: Settings, port: int, no_browser: bool, host: str, token: str | None, rate_limit: int) -> None:
     """Serve the diagram, the HTTP API and MCP, following changes to the input."""
     _require_extra("serve")
@@ -49,6 +49,7 @@ def serve(settings: Settings, port: int, no_browser: bool, host: str, token: str
             server.run([listener])
 
 
+@command(*OPTIONS)
 def mcp(settings: Settings) -> None:
     """Answer a language model's MCP client over standard input and output."""
     _require_extra("mcp")
@@ -58,12 +59,12 @@ def mcp(settings: Settings) -> None:
     serve_stdio(Service(_live(settings), 0))
 
 
-def _require_extra(command: str) -> None:
+def _require_extra(name: str) -> None:
     try:
-        for name in ("anyio", "mcp.server", "starlette", "uvicorn"):
-            import_module(name)
+        for module in ("anyio", "mcp.server", "starlette", "uvicorn"):
+            import_module(module)
     except ImportError:
-        message = f'`{command}` needs the MCP library, which brings the rest: pip install "mcp>=2.3,<3"'
+        message = f'`{name}` needs the MCP library, which brings the rest: pip install "mcp>=2.3,<3"'
         raise LineageError(message) from None
 
 

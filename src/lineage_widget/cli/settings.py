@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from lineage_widget.cli.usage import flag, option
+from lineage_widget.cli.usage import Command, flag, option
 from lineage_widget.inputs.params import as_typed
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
@@ -69,6 +69,11 @@ def with_settings(action: Callable[..., None]) -> Callable[..., None]:
         action(context.obj, **given)
 
     return callback
+
+
+def command(*parameters: click.Parameter) -> Callable[[Callable[..., None]], Command]:
+    """Make a command of an `action(settings, **given)`, with the function's name and docstring."""
+    return lambda action: Command(action.__name__, action.__doc__, with_settings(action), parameters)
 
 
 def mention_warnings(graph: Graph) -> None:

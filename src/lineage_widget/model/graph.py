@@ -110,18 +110,11 @@ class Graph:
 
     def _star_as_column(self, edge: ColumnEdge, name: str) -> ColumnEdge:
         def spell(node: str, column: str) -> str:
-            if column != STAR:
-                return column
-            listed = self.column(node, name)
-            return listed.name if listed else name
+            return (self.column(node, name) or Column(name)).name if column == STAR else column
 
-        return replace(
-            edge,
-            source_column=spell(edge.source, edge.source_column),
-            target_column=spell(edge.target, edge.target_column),
-            transform="direct" if edge.transform == "star" else edge.transform,
-            excluded=(),
-        )
+        source, target = spell(edge.source, edge.source_column), spell(edge.target, edge.target_column)
+        transform = "direct" if edge.transform == "star" else edge.transform
+        return replace(edge, source_column=source, target_column=target, transform=transform, excluded=())
 
     @cached_property
     def _column_edges_into(self) -> ColumnEdgeIndex:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import NEIGHBOURS, STAR, UNKNOWN_COLUMNS, Column, Node
-from lineage_widget.queries.blind import blind_inputs, blind_outputs
+from lineage_widget.queries.indirect import table_level_inputs, table_level_outputs
 from lineage_widget.queries.lookup import Target, per_graph
 from lineage_widget.queries.trace import WAYS, Way, neighbours
 
@@ -70,8 +70,8 @@ def _mark_node(whole: Graph, part: Graph, node: Node, by_column: bool) -> Node:
     columns = tuple(_mark_column(whole, part, node.id, column) for column in node.columns)
     properties = node.properties
     if before != after:
-        above = {e.source for e in blind_inputs(whole, node.id)} - {e.source for e in part.edges_into(node.id)}
-        below = {e.target for e in blind_outputs(whole, node.id)} - {e.target for e in part.edges_from(node.id)}
+        above = {e.source for e in table_level_inputs(whole, node.id)} - {e.source for e in part.edges_into(node.id)}
+        below = {e.target for e in table_level_outputs(whole, node.id)} - {e.target for e in part.edges_from(node.id)}
         properties = _at_least(_at_least(properties, NEIGHBOURS, before), UNKNOWN_COLUMNS, (len(above), len(below)))
     return replace(node, columns=columns, properties=properties)
 

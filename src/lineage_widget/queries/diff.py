@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, Column, Node
-from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import Effect, Hit, follow_changes
+from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.rows import Card, Rows, as_text, code_span, counted, first_notes, markdown_table, shortened
 from lineage_widget.queries.subgraph import words
@@ -110,7 +110,7 @@ def diff(graph: Graph, other: Graph) -> Diff:
         Rows(NodeChange, nodes),
         Rows(EdgeChange, edges),
         Rows(FormulaChange, formulas),
-        Rows(Hit, hits.values(), idle_notes(other, (place for place, _ in gone))),
+        Rows(Hit, hits.values(), unused_column_notes(other, (place for place, _ in gone))),
     )
 
 

@@ -13,10 +13,15 @@ from msgspec import Struct
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import STAR, Edge, NodeKind, Step
-from lineage_widget.queries.blind import WHOLE_READERS, blind_outputs, carries_values, steps_behind
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
-from lineage_widget.queries.idle import idle_notes
+from lineage_widget.queries.indirect import (
+    WHOLE_READERS,
+    carries_values,
+    steps_behind,
+    table_level_outputs,
+    unused_column_notes,
+)
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
@@ -54,7 +59,7 @@ def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
     start = find(graph, x)
     hits = [hit for hit in follow_changes(graph, [(start, "value")]) if (hit.node, hit.column) != start]
     places = [start, *(Target(hit.node, hit.column) for hit in hits)]
-    return Rows(Hit, hits, [*idle_notes(graph, places), *cut_notes(graph, places, "downstream")])
+    return Rows(Hit, hits, [*unused_column_notes(graph, places), *cut_notes(graph, places, "downstream")])
 
 
 def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:
@@ -103,7 +108,7 @@ class _ColumnUses(NamedTuple):
     deciding: Groups[str, Step]
     #: The code that takes a column to a target node.
     containers: Groups[tuple[str, str], str]
-    blind: list[Edge]
+    table_level: list[Edge]
 
 
 def _column_uses(graph: Graph, node: str) -> _ColumnUses:
@@ -115,16 +120,16 @@ def _column_uses(graph: Graph, node: str) -> _ColumnUses:
         if bound.step.container
         for key in {(edge.source_column.lower(), edge.target) for edge in bound.edges if edge.source == node}
     )
-    return _ColumnUses(deciding, containers, blind_outputs(graph, node))
+    return _ColumnUses(deciding, containers, table_level_outputs(graph, node))
 
 
 def _after_node(graph: Graph, place: _Reached, is_start: bool) -> Iterator[_Reached]:
-    blind = set(blind_outputs(graph, place.node)) if place.effect == "value" else set()
+    table_level = set(table_level_outputs(graph, place.node)) if place.effect == "value" else set()
     for edge in graph.edges_from(place.node):
         if edge.kind == "defines" and (columns := defined_columns(graph, edge.source, edge.target)):
             yield from (_Reached(edge.target, column, "value", place.ambiguous) for column in columns)
         elif not graph.is_relationship(edge):
-            carries = place.effect == "value" and (edge in blind or carries_values(graph, edge))
+            carries = place.effect == "value" and (edge in table_level or carries_values(graph, edge))
             yield from _target_and_code(graph, edge, "value" if carries else "rows", place.ambiguous)
     for bound in graph.steps_in(place.node) if is_start else ():
         yield from (_Reached(node, None, place.effect) for node in bound.step.writes)
@@ -143,7 +148,7 @@ def _after_column(graph: Graph, place: _Reached, is_start: bool, uses: _ColumnUs
             yield from (_Reached(node, None, "rows", guessed) for node in step.writes)
             if step.container:
                 yield _Reached(step.container, None, "rows", guessed, leads_on=False)
-    for link in uses.blind:
+    for link in uses.table_level:
         yield from _target_and_code(graph, link, "value", guessed or graph.nodes[link.target].kind not in WHOLE_READERS)
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, NodeKind
-from lineage_widget.queries.blind import WHOLE_READERS, blind_outputs
+from lineage_widget.queries.indirect import WHOLE_READERS, table_level_outputs
 from lineage_widget.queries.lookup import Target, closest
 from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
@@ -44,7 +44,7 @@ def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
     for origin in _origins(graph, tag):
         offer(Exposed(*origin, graph.nodes[origin.node].kind, str(origin), "raw", 0, None, False))
     found: dict[tuple[str, str], Exposed] = {}
-    blind = cache(partial(blind_outputs, graph))
+    table_level = cache(partial(table_level_outputs, graph))
     while waiting:
         row = heapq.heappop(waiting)[-1]
         if found.setdefault((row.node, (row.column or "").lower()), row) is not row:
@@ -55,7 +55,7 @@ def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
             exposure = max(row.exposure, edge.exposure, key=CONCEALMENT.__getitem__)
             kind, ambiguous = graph.nodes[edge.target].kind, guessed or edge.ambiguous
             offer(Exposed(edge.target, edge.target_column, kind, row.origin, exposure, row.depth + 1, here, ambiguous))
-        for link in blind(row.node):
+        for link in table_level(row.node):
             kind = graph.nodes[link.target].kind
             ambiguous = row.ambiguous or kind not in WHOLE_READERS
             offer(Exposed(link.target, None, kind, row.origin, row.exposure, row.depth + 1, here, ambiguous))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Direction
-from lineage_widget.queries.blind import blind_inputs, blind_outputs
 from lineage_widget.queries.cuts import cut_notes, is_cut
+from lineage_widget.queries.indirect import table_level_inputs, table_level_outputs
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows, shortened
 from lineage_widget.queries.trace import Hop, trace, ways_of
@@ -31,8 +31,8 @@ def trace_with_notes(
     ]
     notes += [note for way, places in passed.items() for note in cut_notes(graph, places, way)]
     if start.column is not None:
-        edges = [edge for node in nodes.get("upstream", ()) for edge in blind_inputs(graph, node)]
-        edges += [edge for node in nodes.get("downstream", ()) for edge in blind_outputs(graph, node)]
+        edges = [edge for node in nodes.get("upstream", ()) for edge in table_level_inputs(graph, node)]
+        edges += [edge for node in nodes.get("downstream", ()) for edge in table_level_outputs(graph, node)]
         notes += [f"Not followed, as its columns are unknown: {edge.source} -> {edge.target}" for edge in edges]
         fed = {hop.parent for hop in hops if hop.direction == "upstream"}
         for place in passed.get("upstream", ()):
@@ -50,7 +50,7 @@ def _no_input_notes(graph: Graph, place: Target, is_start: bool) -> Iterator[str
         return
     if not column.transform:
         is_written = any(bound.outputs for bound in graph.steps_writing(place.node))
-        if is_written and not column.generated and not blind_inputs(graph, place.node):
+        if is_written and not column.generated and not table_level_inputs(graph, place.node):
             yield f"{place} is listed, but no step that writes {place.node} gives it. The list may be out of date."
         return
     for bound in graph.steps_writing(place.node):

@@ -7,6 +7,7 @@ its value, and on `orders.buyer`, `allowed.id` and all behind those for its rows
 import os
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import count, takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -15,12 +16,17 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import MANUAL, STAR, Node, Transform, copy_as
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.queries.blind import blind_edges, blind_inputs, carries_values, steps_behind
 from lineage_widget.queries.freshness import status
 from lineage_widget.queries.impact import Effect
+from lineage_widget.queries.indirect import (
+    carries_values,
+    steps_affecting,
+    steps_behind,
+    table_level_edges,
+    table_level_inputs,
+)
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows
-from lineage_widget.queries.shaping import steps_shaping
 from lineage_widget.queries.trace import Hop, Way, neighbours, trace, value_edges
 
 Weakness = Literal["ambiguous", "unresolved", "stale"]
@@ -66,7 +72,7 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
     hops = upstream_hops(graph, start)
     valued = _value_sources(graph, start, hops)
     if start.column is not None:
-        hops += list(_row_sources(graph, start, hops))
+        hops += _row_sources(graph, start, hops)
     places = (start, *(Target(hop.node, hop.column) for hop in hops))
     doubts = Groups((source.key, (why, kind)) for place in places for source, kind, why in _weak_inputs(graph, place))
 
@@ -98,7 +104,7 @@ def upstream_hops(graph: Graph, start: Target) -> list[Hop]:
         if hop.column is None:
             sources = [node for node, _ in neighbours(graph, hop.node, "upstream")]
         else:
-            sources = [edge.source for edge in blind_inputs(graph, hop.node)]
+            sources = [edge.source for edge in table_level_inputs(graph, hop.node)]
         return [_hop_above(hop, node) for node in sources if node != start.node]
 
     origin = Hop(*start, "upstream", 0, None, None, "")
@@ -114,7 +120,7 @@ def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[st
     """Of the places that feed the start, those whose values may reach it: not a node that is only joined to."""
     places = (start, *(Target(hop.node, hop.column) for hop in hops))
     columns = [place for place in places if place.column is not None]
-    nodes = [edge.source for place in columns for edge in blind_inputs(graph, place.node)]
+    nodes = [edge.source for place in columns for edge in table_level_inputs(graph, place.node)]
     if start.column is None:
         code = graph.steps_in(start.node)
         nodes = [start.node, *(node for bound in code for node in bound.feeding)]
@@ -122,43 +128,50 @@ def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[st
 
     def sources(node: str) -> list[str]:
         edges = graph.edges_into(node)
-        return [edge.source for edge in (*blind_edges(graph, edges), *(e for e in edges if carries_values(graph, e)))]
+        carrying = table_level_edges(graph, edges) + [edge for edge in edges if carries_values(graph, edge)]
+        return [edge.source for edge in carrying]
 
     return {place.key for place in columns} | {Target(node).key for node in breadth_first(nodes, sources)}
 
 
-def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> Iterator[Hop]:
+def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     """The columns and tables that decide the rows of each node on a column's chain, and all that they rest on."""
     chain = [Hop(*start, "upstream", 0, None, None, ""), *hops]
     seen = {Target(hop.node, hop.column).key for hop in chain}
     named = {hop.node for hop in chain}
+    levels = Groups((hop.depth, hop) for hop in chain)
+    found: list[Hop] = []
     followed: set[str] = set()
-    blind = cache(partial(blind_inputs, graph))
+    table_level = cache(partial(table_level_inputs, graph))
 
-    def inputs(hop: Hop) -> Iterator[tuple[Target, str | None]]:
+    def add(before: Hop, node: str, column: str | None = None, expression: str | None = None) -> None:
+        key = Target(node, column).key
+        if key not in seen and (column or node != start.node) and graph.nodes[node].kind != "term":
+            seen.add(key)
+            named.add(node)
+            found.append(_hop_above(before, node, column, expression))
+            levels.setdefault(before.depth + 1, []).append(found[-1])
+
+    # Each level is complete by the time that it is reached, and the first empty one ends the walk.
+    for hop in (hop for level in takewhile(bool, map(levels, count())) for hop in level):
         if hop.column is None:
-            yield from ((Target(node), None) for node, _ in neighbours(graph, hop.node, "upstream"))
-            return
+            for node, _ in neighbours(graph, hop.node, "upstream"):
+                add(hop, node)
+            continue
         for edge in value_edges(graph, hop.node, hop.column, "upstream"):
-            yield Target(edge.source, edge.source_column), edge.expression
-        yield from ((Target(link.source), None) for link in blind(hop.node))
-        for bound in steps_shaping(graph, hop.node, hop.column):
+            add(hop, edge.source, edge.source_column, edge.expression)
+        for link in table_level(hop.node):
+            add(hop, link.source)
+        for bound in steps_affecting(graph, hop.node, hop.column):
             if bound.step.id not in followed:
                 followed.add(bound.step.id)
-                yield from ((Target(*pair), None) for pair in bound.row_columns)
+                for node, column in bound.row_columns:
+                    add(hop, node, column)
                 # A cross join or a `count(*)` uses a table's rows and none of its columns.
-                yield from ((Target(node), None) for node in bound.step.reads if node not in named)
-
-    levels, depth = Groups((hop.depth, hop) for hop in chain), 0
-    while depth in levels:
-        for hop in levels[depth]:
-            for place, expression in inputs(hop):
-                if place.key not in seen and place != Target(start.node) and graph.nodes[place.node].kind != "term":
-                    seen.add(place.key)
-                    named.add(place.node)
-                    levels.setdefault(depth + 1, []).append(_hop_above(hop, *place, expression))
-                    yield levels[depth + 1][-1]
-        depth += 1
+                for node in bound.step.reads:
+                    if node not in named:
+                        add(hop, node)
+    return found
 
 
 def _weak_inputs(graph: Graph, place: Target) -> Iterator[tuple[Target, Weakness, str]]:
@@ -167,7 +180,7 @@ def _weak_inputs(graph: Graph, place: Target) -> Iterator[tuple[Target, Weakness
         if edge.ambiguous:
             source = Target(edge.source, None if place.column is None else edge.source_column)
             yield source, "ambiguous", f"That it feeds {edge.target}.{edge.target_column} is a guess."
-    for link in blind_inputs(graph, place.node):
+    for link in table_level_inputs(graph, place.node):
         if any(bound.step.partial for bound in steps_behind(graph, link)):
             yield Target(link.source), "unresolved", f"The step that writes {link.target} was read only in part."
         elif place.column is not None:
