@@ -32,24 +32,21 @@ def tag_reach(graph: Graph, tag: str) -> list[Carried]:
 
 
 def freshness(graph: Graph, roots: Sequence[Path]) -> list[Freshness]:
-    """A verdict on each fragment that was loaded from a folder with the files that it describes.
-
-    A folder of fragments alone would always pass for fresh, so it gets no verdict.
-    """
+    """A verdict on each fragment that was loaded from a folder with the files that it describes."""
     verdicts: dict[str, Freshness] = {}
-    for root in roots:
-        if root.is_dir() and any(
-            not entry.name.startswith(".") and not entry.name.endswith(_GENERATED) for entry in root.iterdir()
-        ):
-            for file in status(graph, root).files:
-                if (root / file.file).is_file():
-                    reason = f"In {_folder_name(root)}: {file.reason}"
-                    verdicts.setdefault(file.file, Freshness(file.file, file.verdict, reason, file.changed[:_BEST]))
+    for root in filter(_holds_sources, roots):
+        folder = "the loaded folder" if is_persons_folder(root) else f"the folder {root.name}"
+        for file in status(graph, root).files:
+            if (root / file.file).is_file():
+                reason = f"In {folder}: {file.reason}"
+                verdicts.setdefault(file.file, Freshness(file.file, file.verdict, reason, file.changed[:_BEST]))
     return list(verdicts.values())
 
 
-def _folder_name(root: Path) -> str:
-    return "the loaded folder" if is_persons_folder(root) else f"the folder {root.name}"
+def _holds_sources(root: Path) -> bool:
+    """A folder of fragments alone would always pass for fresh, so it gets no verdict."""
+    names = (entry.name for entry in root.iterdir()) if root.is_dir() else ()
+    return any(not name.startswith(".") and not name.endswith(_GENERATED) for name in names)
 
 
 #: What the live widget and the served page both answer, from the graph, the folders that were read, and a text.

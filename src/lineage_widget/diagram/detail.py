@@ -1,23 +1,13 @@
 """Columns, formulas and evidence: of whole nodes, and along the path of one column."""
 
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any, Final
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Final, NamedTuple, TypeVar
 
 from lineage_widget.diagram.wire import Evidence, Formula, Idle, Input, NodeDetail, Steering, WireColumn, Write
+from lineage_widget.model import records as model
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import (
-    CONCEALMENT,
-    CUT_PROPERTIES,
-    NEIGHBOURS,
-    STAR,
-    BoundStep,
-    Column,
-    ColumnEdge,
-    Node,
-    cited,
-    copy_as,
-)
+from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, cited, copy_as
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
 from lineage_widget.queries.cuts import column_cut
@@ -25,6 +15,7 @@ from lineage_widget.queries.idle import failing_nodes, idle_uses
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
 
+T = TypeVar("T")
 _PROPERTY_LENGTH: Final = 2000
 
 
@@ -32,38 +23,33 @@ def node_detail(graph: Graph, node_id: str) -> NodeDetail:
     node = graph.nodes[node_id]
     # A notebook that loads tables is code, not a report that needs an owner and a description.
     gaps = own_gaps(graph, node_id) if node.kind in BUSINESS_KINDS and not graph.steps_in(node_id) else []
-    evidence = (Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))
-    return copy_as(
-        NodeDetail,
-        node,
-        columns=tuple(_column(graph, node, column) for column in node.columns),
-        evidence=tuple(dict.fromkeys(evidence)),
-        properties=_texts(node.properties),
-        gaps=tuple((gap.severity, gap.message) for gap in gaps),
-    )
+    evidence = _distinct(Evidence(edge.source, edge.kind, edge.evidence) for edge in graph.edges_into(node_id))
+    columns = tuple(_column(graph, node, column) for column in node.columns)
+    lacks = tuple((gap.severity, gap.message) for gap in gaps)
+    return copy_as(NodeDetail, node, columns=columns, evidence=evidence, properties=_texts(node.properties), gaps=lacks)
 
 
-def write_records(graph: Graph, node: str, columns: set[str] | None = None) -> list[Write]:
-    """The steps that write a node, with the formulas of all its columns or only of some, named in lower case."""
-    return [_write(bound, node, columns) for bound in graph.steps_writing(node)]
+class StepRecords(NamedTuple):
+    """What steps do to one node and with its columns."""
+
+    writes: Sequence[Write] = ()
+    idle: Sequence[Idle] = ()
+    steering: Sequence[Steering] = ()
 
 
-def idle_records(graph: Graph, node: str, columns: set[str] | None = None) -> list[Idle]:
-    """The steps that name any of a node's columns to no effect, or one of some, named in lower case."""
+def step_records(graph: Graph, node: str, columns: set[str] | None) -> StepRecords:
+    """The records for all of a node's columns, or only for some, named in lower case."""
+    writes = [_write(bound, node, columns) for bound in graph.steps_writing(node)]
     uses = ((name, step) for name, step in idle_uses(graph, node) if _is_among(name, columns))
-    return list(dict.fromkeys(Idle(node, name, failing_nodes(step), cited(step)) for name, step in uses))
-
-
-def steering_records(graph: Graph, node: str, columns: set[str] | None = None) -> list[Steering]:
-    """Where a node's columns, or some that are named in lower case, decide the rows of a step with no target."""
-    found = (
+    idle = (Idle(node, name, failing_nodes(step), cited(step)) for name, step in uses)
+    steering = (
         Steering(node, name, code)
         for bound in graph.steps_using(node)
         if not bound.step.writes and (code := bound.step.container)
         for owner, name in bound.row_columns
         if owner == node and _is_among(name, columns)
     )
-    return list(dict.fromkeys(found))
+    return StepRecords(writes, _distinct(idle), _distinct(steering))
 
 
 def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:
@@ -71,11 +57,9 @@ def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:
 
     A node whose rows the path decides is there too, perhaps with no column.
     """
-    hops = sorted(trace(graph, target), key=lambda hop: hop.depth)
     start = (target.column or STAR).lower()
-    path = {target.node: {start}}
-    below = {target.node: {start}}
-    for hop in hops:
+    path, below = {target.node: {start}}, {target.node: {start}}
+    for hop in sorted(trace(graph, target), key=lambda hop: hop.depth):
         path.setdefault(hop.node, set()).add((hop.column or STAR).lower())
         if hop.direction == "downstream":
             below.setdefault(hop.node, set()).add((hop.column or STAR).lower())
@@ -88,11 +72,15 @@ def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:
     return path
 
 
-def _column(graph: Graph, node: Node, it: Column) -> WireColumn:
-    is_marked = NEIGHBOURS in it.properties or NEIGHBOURS in node.properties
-    cut = column_cut(graph, node.id, it.name) if is_marked else (0, 0)
-    facts = it.name, it.type, it.primary_key, it.tags, it.transform, it.description
-    return WireColumn(*facts, _texts(it.properties), cut if any(cut) else None)
+def _column(graph: Graph, node: model.Node, column: model.Column) -> WireColumn:
+    is_marked = model.NEIGHBOURS in column.properties or model.NEIGHBOURS in node.properties
+    cut = column_cut(graph, node.id, column.name) if is_marked else (0, 0)
+    facts = column.name, column.type, column.primary_key, column.tags, column.transform, column.description
+    return WireColumn(*facts, _texts(column.properties), cut if any(cut) else None)
+
+
+def _distinct(items: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 def _is_among(column: str, columns: set[str] | None) -> bool:
@@ -113,39 +101,25 @@ def _write(bound: BoundStep, node: str, columns: set[str] | None) -> Write:
 
 
 def _formulas(bound: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:
-    alike: dict[tuple[object, ...], list[ColumnEdge]] = {}
+    alike: dict[tuple[Any, ...], list[ColumnEdge]] = {}
     for edge in edges:
         key = edge.target_column, edge.transform, edge.expression, edge.file, edge.cell, edge.line, edge.excluded
         alike.setdefault(key, []).append(edge)
-    for group in alike.values():
-        first = group[0]
-        elsewhere = (first.file, first.cell) != (bound.step.file, bound.step.cell)
-        yield Formula(
-            first.target_column,
-            first.transform,
-            tuple(
-                dict.fromkeys(
-                    Input(edge.source, edge.source_column, edge.ambiguous, CONCEALMENT[edge.exposure]) for edge in group
-                )
-            ),
-            first.expression,
-            first.line,
-            tuple(dict.fromkeys(name for edge in group for name in edge.via)),
-            first.file if elsewhere else None,
-            first.cell if elsewhere else None,
-            first.excluded,
-        )
+    for (column, transform, expression, file, cell, line, excluded), group in alike.items():
+        inputs = (Input(e.source, e.source_column, e.ambiguous, model.CONCEALMENT[e.exposure]) for e in group)
+        via = _distinct(name for edge in group for name in edge.via)
+        if (file, cell) == (bound.step.file, bound.step.cell):
+            file = cell = None
+        yield Formula(column, transform, _distinct(inputs), expression, line, via, file, cell, excluded)
 
 
 def _texts(properties: Mapping[str, Any]) -> dict[str, str]:
-    shown = (pair for pair in properties.items() if pair[0] not in CUT_PROPERTIES)
-    texts = {str(key): _text(value) for key, value in shown if value not in (None, "", [], {}, ())}
-    return {
-        key: text if len(text) <= _PROPERTY_LENGTH else f"{text[:_PROPERTY_LENGTH]}…" for key, text in texts.items()
-    }
+    shown = (pair for pair in properties.items() if pair[0] not in model.CUT_PROPERTIES)
+    return {str(key): _text(value) for key, value in shown if value not in (None, "", [], {}, ())}
 
 
 def _text(value: object) -> str:
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        value = ", ".join(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= _PROPERTY_LENGTH else f"{text[:_PROPERTY_LENGTH]}…"

@@ -13,23 +13,22 @@ LOCAL_START: Final = (
 #: The folders that hold one folder for each person.
 HOMES: Final = ("users", "user", "home", "homes", "repos", "settings", "personal")
 
+_PLATFORMS: Final = ("/mnt/", "/Volumes/", "/dbfs/", "/Workspace/", "/lakehouse/")
 _SLASH: Final = r"[/\\]+"
 _FOLDER: Final = r"[\w.$-]+"
 _NAME: Final = r"[^\s/\\'\"`,;:()<>|=*?]+(?:''?\w[^\s/\\'\"`,;:()<>|=*?]*)?"
 _ADDRESS: Final = r"[\w.+-]+(?:''?[\w.+-]+)?(?:@|%40)[\w-]+(?:\.[\w-]+)+"
 #: What may stand before the homes: the root, a way up, a drive, a share, or a place where a disk is mounted.
-_MOUNT: Final = "|".join(
-    (
-        "",
-        r"(?:\.\.?[/\\]+)*\.\.?",
-        r"/?[a-z]:",
-        rf"(?:{_SLASH}{_FOLDER})*{_SLASH}(?:[a-z]\$?|workspace|code)",
-        rf"(?:[/\\]{{2,}}{_FOLDER})?(?:{_SLASH}{_FOLDER})?",
-        r"(?:/system)?/volumes/[\w .-]+(?=/(?-i:Users))",
-    )
+_MOUNTS: Final = (
+    "",
+    r"(?:\.\.?[/\\]+)*\.\.?",
+    r"/?[a-z]:",
+    rf"(?:{_SLASH}{_FOLDER})*{_SLASH}(?:[a-z]\$?|workspace|code)",
+    rf"(?:[/\\]{{2,}}{_FOLDER})?(?:{_SLASH}{_FOLDER})?",
+    r"(?:/system)?/volumes/[\w .-]+(?=/(?-i:Users))",
 )
 _PERSONS: Final = (
-    rf"(?:{_MOUNT}){_SLASH}(?:users|homes?|repos|documents and settings){_SLASH}",
+    rf"(?:{'|'.join(_MOUNTS)}){_SLASH}(?:users|homes?|repos|documents and settings){_SLASH}",
     r"(?:/dbfs|(?<=hdfs:)//[\w.:-]*)?/user/(?!hive\b)",
     r"//[\w.-]+\.sharepoint\.com/personal/",
     r"~(?=\w[\w.-]*/)",
@@ -72,7 +71,8 @@ def is_persons_folder(folder: Path) -> bool:
 
 def local_folders(ids: Iterable[str], roots: Sequence[Path] = ()) -> set[str]:
     """The local or personal folder in each of the ids that has one. It ends in a slash unless the id ends with it."""
-    own = tuple(f"{root.as_posix()}/" for root in roots if root.parent != root and not _is_platform(root))
+    local = (root for root in roots if root.parent != root and not root.as_posix().startswith(_PLATFORMS))
+    own = tuple(f"{root.as_posix()}/" for root in local)
     folders = set()
     for found in filter(None, map(_ID.fullmatch, ids)):
         path = found[1]
@@ -94,7 +94,3 @@ def stand_in(folder: str) -> str:
     """
     spelt = re.sub(r"[/\\]+", "/", f"{folder}/").encode(errors="replace")
     return f"local-{hashlib.sha256(spelt).hexdigest()[:8]}" + "/" * folder.endswith(("/", "\\"))
-
-
-def _is_platform(root: Path) -> bool:
-    return root.as_posix().startswith(("/mnt/", "/Volumes/", "/dbfs/", "/Workspace/", "/lakehouse/"))

@@ -37,16 +37,12 @@ class LocalPaths:
     """A folder that the input was read from is left out, and any other local or personal one gets its stand-in."""
 
     def __init__(self, ids: Iterable[str], roots: Sequence[Path] = ()) -> None:
-        self._known = re.compile(f"{_BEGINS}(?:{_any_of(local_folders(ids, roots))})")
-        self._roots = re.compile(
-            f"{_APART}(?:{_any_of(f'{root.as_posix()}/' for root in roots if root.parent != root)})"
-        )
+        personal = list(filter(is_persons_folder, roots))
+        self._is_personal = bool(personal)
+        self._known = _any_of(_BEGINS, local_folders(ids, roots))
+        self._roots = _any_of(_APART, (f"{root.as_posix()}/" for root in roots if root.parent != root))
         # Namesake files from several inputs are told apart by the names of the folders that were loaded.
-        self._loaded = re.compile(
-            f"{_BEGINS}(?:{_any_of(f'{root.name}/' for root in roots if is_persons_folder(root))})"
-        )
-        self._is_personal = any(map(is_persons_folder, roots))
-        self._others = re.compile(_IN_TEXT)
+        self._loaded = _any_of(_BEGINS, (f"{root.name}/" for root in personal))
         #: Each folder that was hidden so far, as it was spelt, with its stand-in.
         self.hidden: dict[str, str] = {}
 
@@ -65,7 +61,7 @@ class LocalPaths:
         known = {found.start(): found.end() for found in self._known.finditer(text)}
         roots = {found.start(): found.end() for found in self._roots.finditer(text) if found.start() not in known}
         spans = [*known.items(), *roots.items(), *(found.span() for found in self._loaded.finditer(text))]
-        spans += (found.span() for found in self._others.finditer(text) if found.start() not in roots)
+        spans += (found.span() for found in re.finditer(_IN_TEXT, text) if found.start() not in roots)
         # After an id that is a person's folder, a dot starts the name of a column.
         whole = [range(start, end) for start, end in known.items() if text[end - 1] not in "/\\"]
         spans += (span for span in persons_folders(text) if not any(span[0] in id_span for id_span in whole))
@@ -110,10 +106,10 @@ def _plain(value: object) -> object:
     return tuple(value) if isinstance(value, Sequence) else str(value)
 
 
-def _any_of(folders: Iterable[str]) -> str:
-    """Longest first, and with either kind of slash."""
+def _any_of(start: str, folders: Iterable[str]) -> re.Pattern[str]:
+    """A pattern for the folders where they follow `start`: longest first, and with either kind of slash."""
     spelt = (
         re.escape(folder).replace("/", r"[/\\]+") + ("" if folder.endswith("/") else r"(?![\w@-]|[\w.@-]*[/\\])")
         for folder in sorted(folders, key=len, reverse=True)
     )
-    return "|".join(spelt) or "(?!)"
+    return re.compile(f"{start}(?:{'|'.join(spelt) or '(?!)'})")

@@ -45,11 +45,16 @@ class ViewOptions:
         check_depth(given["depth"])
         return cls(**given)
 
+    @property
+    def filters(self) -> dict[str, tuple[str, ...]]:
+        """The filters that are set."""
+        return {name: getattr(self, name) for name in FILTERS if getattr(self, name)}
+
     def within(self, graph: Graph) -> "ViewOptions":
         """The options with domains, tags and jobs spelt as the graph spells them. An unknown one raises."""
         nodes = graph.nodes.values()
         domains = sorted({node.domain for node in nodes if node.domain}) if self.domains else []
-        tags = sorted({tag for node in nodes for tag in _tags(node)}) if self.tags else []
+        tags = sorted({tag for node in nodes for tag in tags_of(node)}) if self.tags else []
         return replace(
             self,
             domains=tuple(choose("domain", name, domains) for name in self.domains),
@@ -60,12 +65,8 @@ class ViewOptions:
 
 def choose(what: str, value: object, choices: Sequence[str]) -> str:
     """The choice that the value names in any letter case."""
-    if isinstance(value, str):
-        if value in choices:
-            return value
-        for choice in choices:
-            if choice.lower() == value.lower():
-                return choice
+    if isinstance(value, str) and (fitting := [choice for choice in choices if choice.lower() == value.lower()]):
+        return value if value in fitting else fitting[0]
     if not choices:
         raise LineageError(f"No {what} {value!r}: this graph has no {what}s.")
     if len(choices) > _LISTED:
@@ -89,5 +90,5 @@ def _names(what: str, value: Filter) -> tuple[str, ...]:
     return tuple(sorted(names) if isinstance(value, set | frozenset) else dict.fromkeys(names))
 
 
-def _tags(node: Node) -> list[str]:
+def tags_of(node: Node) -> list[str]:
     return [*node.tags, *(tag for column in node.columns for tag in column.tags)]

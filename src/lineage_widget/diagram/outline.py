@@ -5,18 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Final
 
+from lineage_widget.diagram import wire
 from lineage_widget.diagram.local_paths import stand_ins
-from lineage_widget.diagram.wire import (
-    NO_NEIGHBOURS,
-    Carries,
-    LeftOut,
-    Outline,
-    OutlineEdge,
-    OutlineNode,
-    WireWarning,
-    as_tuple,
-    sent_size,
-)
+from lineage_widget.diagram.wire import NO_NEIGHBOURS, Outline, OutlineEdge, OutlineNode, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, Edge, copy_as
 from lineage_widget.model.traversal import breadth_first
@@ -46,10 +37,10 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
     return Outline(
         nodes=tuple(_node(graph, node, position, folders.get(node)) for node in position),
         edges=tuple(edges),
-        left_out=as_tuple(LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
+        left_out=as_tuple(wire.LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
         sources=as_tuple(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
         source_count=len(graph.sources),
-        warnings=as_tuple(copy_as(WireWarning, warning) for warning in graph.warnings[:_LISTED]),
+        warnings=as_tuple(copy_as(wire.WireWarning, warning) for warning in graph.warnings[:_LISTED]),
         warning_count=len(graph.warnings),
         local_folders=stand_ins(position, position),
     )
@@ -105,7 +96,7 @@ def _folders(graph: Graph) -> dict[str, str]:
     return {node: folder for folders in dividing for node, folder in folders.items()}
 
 
-def carries(graph: Graph, edge: Edge) -> Carries:
+def carries(graph: Graph, edge: Edge) -> wire.Carries:
     if blind_edges(graph, [edge]):
         return "any"
     return "values" if carries_values(graph, edge) else "rows"
@@ -129,15 +120,10 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
 
     outside = (beyond("upstream"), beyond("downstream")) if len(position) < len(graph.nodes) else NO_NEIGHBOURS
     cut = node_cut(graph, node_id)
-    return OutlineNode(
-        node.id,
-        node.name,
-        node.kind,
-        node.layer,
-        node.domain,
-        folder,
-        node.owner,
-        node.tags,
+    return copy_as(
+        OutlineNode,
+        node,
+        folder=folder,
         column_tags=as_tuple(sorted({tag for column in node.columns for tag in column.tags})),
         column_count=len(node.columns),
         reads=positions(other for step in steps for other in step.reads),

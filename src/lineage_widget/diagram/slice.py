@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Final
 
-from lineage_widget.diagram.detail import idle_records, node_detail, path_columns, steering_records, write_records
+from lineage_widget.diagram.detail import StepRecords, node_detail, path_columns, step_records
 from lineage_widget.diagram.local_paths import stand_ins
 from lineage_widget.diagram.outline import bounded_outline, nearest
-from lineage_widget.diagram.wire import Detail, Idle, NodeDetail, Slice, Steering, Wanted, Write, as_tuple, sent_size
+from lineage_widget.diagram.wire import Detail, NodeDetail, Slice, Wanted, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import Target
 
@@ -23,11 +23,8 @@ def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None
     """A slice of about `budget` bytes at most. Earlier targets are served first."""
     wanted = wanted or Wanted()
     paths = {target: path_columns(graph, target) for target in targets if target.column is not None}
-    first = list(
-        dict.fromkeys(
-            chain((target.node for target in targets), (node for node in wanted.nodes if node in graph.nodes))
-        )
-    )
+    asked = (node for node in wanted.nodes if node in graph.nodes)
+    first = list(dict.fromkeys([*(target.node for target in targets), *asked]))
     on_paths = [node for path in paths.values() for node in path]
     outline = bounded_outline(graph, first + on_paths, wanted.groups, int(budget * _OUTLINE_SHARE))
     left = budget - sent_size(outline)
@@ -56,9 +53,8 @@ def covers(graph: Graph, part: Slice, targets: Sequence[Target], wanted: Wanted)
         return False
     if any((group.layer, group.domain) in wanted.groups for group in part.outline.left_out):
         return False
-    return needed <= {node.id for node in part.detail.nodes} and all(
-        target.column is None or str(target) in part.detail.traced for target in targets
-    )
+    paths = {str(target) for target in targets if target.column is not None}
+    return needed <= {node.id for node in part.detail.nodes} and paths.issubset(part.detail.traced)
 
 
 def _whole_detail(graph: Graph, budget: int) -> Detail | None:
@@ -74,7 +70,7 @@ class _Details:
         self.graph = graph
         self.left = budget
         self.nodes: dict[str, NodeDetail] = {}
-        self.steps: dict[str, tuple[list[Write], list[Idle], list[Steering]]] = {}
+        self.steps: dict[str, StepRecords] = {}
         self.columns: dict[str, set[str]] = {}
 
     def add_nodes(self, nodes: Iterable[str]) -> bool:
@@ -96,24 +92,14 @@ class _Details:
 
     def build(self, traced: Iterable[str]) -> Detail:
         parts = self.steps.values()
-        written = tuple(record for found, _, _ in parts for record in found)
-        return Detail(
-            tuple(self.nodes.values()),
-            written,
-            as_tuple(traced),
-            as_tuple(record for _, found, _ in parts for record in found),
-            as_tuple(record for _, _, found in parts for record in found),
-            stand_ins(self.graph.nodes, (*self.nodes.values(), *written)),
-        )
+        nodes, writes = tuple(self.nodes.values()), tuple(write for part in parts for write in part.writes)
+        idle = as_tuple(record for part in parts for record in part.idle)
+        steering = as_tuple(record for part in parts for record in part.steering)
+        return Detail(nodes, writes, as_tuple(traced), idle, steering, stand_ins(self.graph.nodes, nodes + writes))
 
     def _put(self, node: str, columns: set[str] | None, extra: int) -> bool:
-        graph = self.graph
-        found = (
-            write_records(graph, node, columns),
-            idle_records(graph, node, columns),
-            steering_records(graph, node, columns),
-        )
-        cost = sent_size(found) + extra - sent_size(self.steps.get(node, ([], [], [])))
+        found = step_records(self.graph, node, columns)
+        cost = sent_size(found) + extra - sent_size(self.steps.get(node, StepRecords()))
         if cost > self.left:
             return False
         self.left -= cost

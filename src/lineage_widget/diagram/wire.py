@@ -12,16 +12,7 @@ from msgspec import Struct
 from msgspec.json import encode
 
 from lineage_widget.diagram.options import Theme, ViewKind
-from lineage_widget.model.records import (
-    Direction,
-    EdgeKind,
-    Exposure,
-    Layer,
-    LayerOrigin,
-    NodeKind,
-    Source,
-    Transform,
-)
+from lineage_widget.model.records import Direction, EdgeKind, Exposure, Layer, LayerOrigin, NodeKind, Source, Transform
 
 T = TypeVar("T")
 #: msgspec leaves out a default tuple only where it is this very object.

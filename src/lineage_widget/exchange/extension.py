@@ -6,32 +6,17 @@ Users keep saved files for good, so a field here may be added but never changed.
 from collections.abc import Iterator
 from typing import Any, Final
 
-import msgspec
-from msgspec.structs import replace
+from msgspec import field
+from msgspec.structs import asdict, replace
 
 from lineage_widget.exchange.fragment.records import Record, is_marked_manual
+from lineage_widget.model import records as model
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import (
-    CUT_PROPERTIES,
-    BoundStep,
-    Column,
-    ColumnEdge,
-    Edge,
-    EdgeKind,
-    Exposure,
-    Layer,
-    LayerOrigin,
-    ManualEdge,
-    Node,
-    NodeKind,
-    Output,
-    Step,
-    Transform,
-    copy_as,
-)
+from lineage_widget.model.records import EdgeKind, Exposure, Layer, LayerOrigin, NodeKind, Transform, copy_as
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link
+from lineage_widget.queries.lookup import per_graph
 
 KEY: Final = "lineageWidget"
 #: The `producer` of a Source that we wrote, whose ids are final.
@@ -47,22 +32,17 @@ class ColumnFacts(Record, frozen=True):
     #: Only where no edge feeds the column.
     transform: Transform | None = None
     #: The properties that say where a slice was cut.
-    cut: dict[str, Any] = msgspec.field(default_factory=dict)
+    cut: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, column: Column, *, is_fed: bool) -> "ColumnFacts":
-        transform = None if is_fed else column.transform
+    def of(cls, graph: Graph, node: str, column: model.Column) -> "ColumnFacts":
+        transform = None if (node, column.name.lower()) in _fed_columns(graph) else column.transform
         return cls(None, column.primary_key, column.tags, column.description, transform, _cut(column.properties))
 
-    def onto(self, column: Column) -> Column:
-        return replace(
-            column,
-            primary_key=column.primary_key or self.primary_key,
-            tags=self.tags or column.tags,
-            description=column.description or self.description,
-            transform=self.transform,
-            properties=column.properties | self.cut,
-        )
+    def onto(self, column: model.Column) -> model.Column:
+        is_key, description = column.primary_key or self.primary_key, column.description or self.description
+        column = replace(column, primary_key=is_key, description=description, tags=self.tags or column.tags)
+        return replace(column, transform=self.transform, properties=column.properties | self.cut)
 
 
 class NodeFacts(Record, frozen=True):
@@ -79,29 +59,17 @@ class NodeFacts(Record, frozen=True):
     complete: bool = False
     file: str | None = None
     line: int | None = None
-    cut: dict[str, Any] = msgspec.field(default_factory=dict)
+    cut: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, node: Node) -> "NodeFacts":
+    def of(cls, node: model.Node) -> "NodeFacts":
         return copy_as(cls, node, cut=_cut(node.properties))
 
-    def declaration(self, columns: tuple[Column, ...] = ()) -> Declaration:
-        return Declaration(
-            Name(self.id, exact=True),
-            self.kind,
-            label=self.name,
-            columns=columns,
-            complete=self.complete,
-            layer=self.layer,
-            layer_origin=self.layer_origin,
-            domain=self.domain,
-            tags=self.tags,
-            owner=self.owner,
-            description=self.description,
-            at=SourceSpan(self.line or 0, 0, self.file or ""),
-            declares=self.declared,
-            properties=dict(self.cut),
-        )
+    def declaration(self, columns: tuple[model.Column, ...] = ()) -> Declaration:
+        name, at = Name(self.id, exact=True), SourceSpan(self.line or 0, 0, self.file or "")
+        renamed = {"label": self.name, "declares": self.declared, "properties": dict(self.cut)}
+        unsaved = {"same_as": (), "local": False, "path": ""}
+        return copy_as(Declaration, self, name=name, at=at, columns=columns, **renamed, **unsaved)
 
 
 class StepFacts(Record, frozen=True):
@@ -113,18 +81,18 @@ class StepFacts(Record, frozen=True):
     partial: bool = False
     filters: tuple[str, ...] = ()
     #: The columns that it writes from no input column, such as `count(*)`.
-    unfed: tuple[Output, ...] = ()
+    unfed: tuple[model.Output, ...] = ()
     last_seen: str | None = None
     clauses: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, bound: BoundStep) -> "StepFacts":
+    def of(cls, bound: model.BoundStep) -> "StepFacts":
         fed = {(edge.target, edge.target_column) for edge in bound.edges}
         unfed = tuple(output for output in bound.outputs if (output.node, output.column) not in fed)
         return copy_as(cls, bound.step, unfed=unfed)
 
-    def step(self, writes: tuple[str, ...]) -> Step:
-        return copy_as(Step, self, reads=(), writes=writes, filter_columns=(), end_line=None, id="")
+    def step(self, writes: tuple[str, ...]) -> model.Step:
+        return copy_as(model.Step, self, reads=(), writes=writes, filter_columns=(), end_line=None, id="")
 
 
 class EdgeFacts(Record, frozen=True):
@@ -141,12 +109,8 @@ class EdgeFacts(Record, frozen=True):
     excluded: tuple[str, ...] = ()
     last_seen: str | None = None
 
-    @classmethod
-    def of(cls, edge: ColumnEdge) -> "EdgeFacts":
-        return copy_as(cls, edge)
-
-    def edge(self, source: tuple[str, str], target: tuple[str, str]) -> ColumnEdge:
-        return ColumnEdge(*source, *target, **msgspec.structs.asdict(self))
+    def edge(self, source: tuple[str, str], target: tuple[str, str]) -> model.ColumnEdge:
+        return model.ColumnEdge(*source, *target, **asdict(self))
 
 
 class LinkFacts(Record, frozen=True):
@@ -157,23 +121,18 @@ class LinkFacts(Record, frozen=True):
     manual: bool = False
 
     @classmethod
-    def of(cls, edge: Edge) -> "LinkFacts":
-        return cls(edge.kind, edge.evidence, isinstance(edge, ManualEdge))
+    def of(cls, edge: model.Edge) -> "LinkFacts":
+        return cls(edge.kind, edge.evidence, isinstance(edge, model.ManualEdge))
 
     def link(self, source: Name, target: Name) -> Link:
         return Link(source, target, self.kind, self.evidence, manual=self.manual or is_marked_manual(self.evidence))
 
 
 def _cut(properties: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in properties.items() if key in CUT_PROPERTIES}
+    return {key: value for key, value in properties.items() if key in model.CUT_PROPERTIES}
 
 
-def as_json(facts: Record) -> dict[str, Any]:
-    data: dict[str, Any] = msgspec.to_builtins(facts)
-    return data
-
-
-def steps_by_target(graph: Graph) -> Iterator[tuple[str, BoundStep]]:
+def steps_by_target(graph: Graph) -> Iterator[tuple[str, model.BoundStep]]:
     """Each step that gives an edge, with its target. Code that only reads is its own steps' target."""
     writing = {bound.step.container for bound in graph.blocks if bound.step.writes}
     for bound in graph.blocks:
@@ -186,8 +145,9 @@ def steps_by_target(graph: Graph) -> Iterator[tuple[str, BoundStep]]:
             for node in step.writes:
                 edges = tuple(edge for edge in bound.edges if edge.target == node)
                 outputs = tuple(output for output in bound.outputs if output.node == node)
-                yield node, BoundStep(replace(step, writes=(node,)), edges, outputs, bound.row_columns)
+                yield node, model.BoundStep(replace(step, writes=(node,)), edges, outputs, bound.row_columns)
 
 
-def fed_columns(graph: Graph) -> set[tuple[str, str]]:
+@per_graph
+def _fed_columns(graph: Graph) -> set[tuple[str, str]]:
     return {(edge.target, edge.target_column.lower()) for bound in graph.blocks for edge in bound.edges}

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lineage_widget.export.export import Export
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, Transform
+from lineage_widget.model.records import STAR
 from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import Hop, value_edges
 
@@ -17,7 +17,7 @@ class _Line(Struct, frozen=True):
     target: str
     target_column: str | None
     #: A column edge's transform, or the kind of an edge between nodes.
-    kind: Transform | str
+    kind: str
     expression: str | None = None
     ambiguous: bool = False
     file: str | None = None

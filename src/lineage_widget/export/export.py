@@ -1,17 +1,17 @@
 """The input of every writer: the selected slice of a graph, with nothing in it that the file must not give away."""
 
 import dataclasses
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from lineage_widget.diagram.local_paths import LocalPaths
-from lineage_widget.diagram.options import FILTERS, ViewOptions
+from lineage_widget.diagram.options import ViewOptions
 from lineage_widget.diagram.outline import carries
 from lineage_widget.diagram.wire import Carries
-from lineage_widget.export.evidence import without_evidence
+from lineage_widget.export.omissions import without_evidence
 from lineage_widget.export.slicing import slice_graph
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import Target, find
@@ -40,9 +40,11 @@ def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: boo
     whole, target = graph, None if focus is None else find(graph, focus)
     options = options.within(graph)
     hops: Sequence[Hop] = trace(graph, target, options.direction, options.depth) if target else ()
-    if target or any(getattr(options, name) for name in FILTERS):
+    if target or options.filters:
         graph = slice_graph(graph, target, hops, options)
-        hops = list(_hops_within(graph, hops))
+        # A hop that comes from outside the slice does not say from where.
+        outside = {str(Target(hop.node, hop.column)) for hop in hops if hop.node not in graph.nodes}
+        hops = [_without_parent(hop) if hop.parent in outside else hop for hop in hops if hop.node in graph.nodes]
     if not evidence:
         graph = without_evidence(graph)
         hops = [replace(hop, expression=None) for hop in hops]
@@ -60,9 +62,5 @@ def _carried_by_edge(whole: Graph, part: Graph, paths: LocalPaths) -> _Carried:
     return found
 
 
-def _hops_within(graph: Graph, hops: Sequence[Hop]) -> Iterable[Hop]:
-    """The hops that reach a node of the slice. A hop that comes from outside the slice does not say from where."""
-    outside = {str(Target(hop.node, hop.column)) for hop in hops if hop.node not in graph.nodes}
-    for hop in hops:
-        if hop.node in graph.nodes:
-            yield replace(hop, parent="", expression=None, file=None, line=None) if hop.parent in outside else hop
+def _without_parent(hop: Hop) -> Hop:
+    return replace(hop, parent="", expression=None, file=None, line=None)

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from lineage_widget.diagram.answers import freshness
 from lineage_widget.diagram.local_paths import LocalPaths
-from lineage_widget.diagram.options import FILTERS
 from lineage_widget.diagram.wire import Slice, View
 from lineage_widget.export.export import Export
 from lineage_widget.export.scene import opening_view, whole_slice
@@ -41,7 +40,7 @@ def write_html(export: Export) -> bytes:
 def _slice_note(export: Export) -> str | None:
     """The sentence that keeps a reader from taking a slice for all that a change would reach."""
     options = export.options
-    limits = [f"{name} {', '.join(getattr(options, name))}" for name in FILTERS if getattr(options, name)]
+    limits = [f"{name} {', '.join(chosen)}" for name, chosen in options.filters.items()]
     if export.focus:
         way = "the path of" if options.direction == "both" else f"what is {options.direction} of"
         depth = "" if options.depth is None else f", to depth {options.depth}"
@@ -58,8 +57,7 @@ def page(data: object, *, script: str = "page.js", title: str = "Lineage", conne
     text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
-    if connect:
-        policy += "; connect-src 'self'"
+    policy += "; connect-src 'self'" if connect else ""
     return f"""<!doctype html>
 <html lang="en">
 <head>

@@ -84,10 +84,7 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
     yield from (f"- {label}: {_codes(names, None)}" for label, names in sources.items())
     if lost := [counted(count, f"{way} node") for way, count in zip(WAYS, cut, strict=True) if count]:
         yield f"- {LEFT_OUT} {', '.join(lost)}."
-    feeding: dict[str, list[ColumnEdge]] = defaultdict(list)
-    constants: dict[str, str] = {}
-    for bound in graph.steps_writing(node.id):
-        step = bound.step
+    for step in (bound.step for bound in graph.steps_writing(node.id)):
         parts = [_text(f"{step.kind} at {cited(step)}") + (f" in {_code(step.container)}" if step.container else "")]
         parts += [f"filters {_codes(step.filters, None)}"] if step.filters else []
         parts += [f"rows depend on {_codes(step.filter_columns)}"] if step.filter_columns else []
@@ -95,30 +92,27 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
         parts += [f"clauses {_codes(clauses)}"] if clauses else []
         yield f"- Step: {'; '.join(parts + ['understood only in part'] * step.partial)}"
         yield from (f"  - {_text(text)}" for text in step.clauses if is_omission(text))
-        for used in bound.edges:
-            feeding[used.target_column.lower()] += [used] if used.target == node.id else []
-        constants |= {
-            output.column.lower(): output.expression
-            for output in bound.outputs
-            if output.expression and output.node == node.id
-        }
-    plain = [
-        column
-        for column in node.columns
-        if not (feeding.get(key := column.name.lower()) or key in constants or column.description)
-    ]
+    yield from _columns(graph, node)
+
+
+def _columns(graph: Graph, node: Node) -> Iterator[str]:
+    """One line for all columns of which there is nothing to say, then one for each of the others."""
+    feeding: dict[str, list[ColumnEdge]] = defaultdict(list)
+    steps = graph.steps_writing(node.id)
+    for edge in (edge for bound in steps for edge in bound.edges if edge.target == node.id):
+        feeding[edge.target_column.lower()].append(edge)
+    outputs = (output for bound in steps for output in bound.outputs if output.node == node.id)
+    constants = {output.column.lower(): output.expression for output in outputs if output.expression}
+    origins = {key: f" = {_code(expression)}" for key, expression in constants.items() if key not in feeding}
+    origins |= {key: _origin(edges) for key, edges in feeding.items()}
+    told = dict.fromkeys(column for column in node.columns if column.name.lower() in origins or column.description)
     outside = {column.name for column in node.columns if column_cut(graph, node.id, column.name)[0]}
     for label, is_outside in (("Columns", False), ("Columns whose inputs are left out", True)):
-        if listed := [column for column in plain if (column.name in outside) == is_outside]:
+        if listed := [own for own in node.columns if own not in told and (own.name in outside) == is_outside]:
             yield f"- {label}: {', '.join(map(_column, listed))}"
-    for column in (
-        *(column for column in node.columns if column not in plain),
-        *([Column("*")] if feeding.get("*") else []),
-    ):
-        edges, key = feeding.get(column.name.lower(), []), column.name.lower()
-        line = _origin(edges) if edges else f" = {_code(constants[key])}" if key in constants else ""
-        line += " (inputs left out)" * (column.name in outside)
-        yield f"- {_column(column)}{line}" + (f": {_text(column.description)}" if column.description else "")
+    for column in [*told, Column("*")] if "*" in feeding else told:
+        origin = origins.get(column.name.lower(), "") + " (inputs left out)" * (column.name in outside)
+        yield f"- {_column(column)}{origin}" + (f": {_text(column.description)}" if column.description else "")
 
 
 def _column(column: Column) -> str:
@@ -129,10 +123,8 @@ def _column(column: Column) -> str:
 def _origin(edges: list[ColumnEdge]) -> str:
     names = dict.fromkeys(_code(f"{edge.source}.{edge.source_column}") + "?" * edge.ambiguous for edge in edges)
     made = [edge for edge in edges if edge.transform not in ("direct", "renamed", "star")]
-    formulas = dict.fromkeys(
-        f"{edge.transform} {_code(edge.expression)}" if edge.expression else edge.transform for edge in made
-    )
-    return f" ← {', '.join(names)}" + "".join(f"; {formula}" for formula in formulas)
+    formulas = (f"; {edge.transform}" + (f" {_code(edge.expression)}" if edge.expression else "") for edge in made)
+    return f" ← {', '.join(names)}{''.join(dict.fromkeys(formulas))}"
 
 
 def _codes(names: Iterable[str], limit: int | None = _LISTED) -> str:

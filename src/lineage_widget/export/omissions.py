@@ -1,17 +1,23 @@
-"""Say at a step what an export leaves out of it, so that no reader takes the rest for all that shapes its rows.
+"""Leave evidence out of an export, and say at each step what it lacks.
 
-The statement is one of the step's `clauses`, and so stays with it in a fragment.
+No reader must take the rest for all that shapes its rows. The statement is one of the step's `clauses`, and so stays
+with it in a fragment.
 """
 
-from typing import Final
+from typing import Final, TypeVar
 
 from msgspec.structs import replace
 
-from lineage_widget.model.records import BoundStep, Step
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Edge, Node, Step, cited
 from lineage_widget.queries.rows import counted
 
 #: The pane knows the statement by this.
 LEFT_OUT: Final = "Left out of this export:"
+#: Any other property may hold SQL or a formula.
+_PLAIN_KEYS = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES
+_NO_TEXT = "Warning {} ({}) was saved without its text, which may quote SQL."
+_Holder = TypeVar("_Holder", Node, Column)
 
 
 def is_omission(clause: str) -> bool:
@@ -33,3 +39,30 @@ def with_omissions(whole: Step, part: BoundStep) -> BoundStep:
     told = [f"{LEFT_OUT} {', '.join(count for count in counts if count)}."] if any(counts) else []
     told += filter(is_omission, lost)
     return replace(part, step=replace(step, clauses=(*step.clauses, *told))) if told else part
+
+
+def without_evidence(graph: Graph) -> Graph:
+    """The graph without all that may quote SQL or a formula, or name a CTE."""
+
+    def location(edge: Edge) -> str:
+        step = graph.step_of(edge)
+        return cited(step) if step else edge.evidence if graph.is_manual(edge) else ""
+
+    nodes = (replace(_bare(node), columns=tuple(map(_bare, node.columns))) for node in graph.nodes.values())
+    edges = dict.fromkeys(replace(edge, evidence=location(edge)) for edge in graph.edges)
+    warnings = (
+        replace(warning, message=_NO_TEXT.format(number, warning.code), subject=None, traceback=None)
+        for number, warning in enumerate(graph.warnings, 1)
+    )
+    return Graph(nodes, edges, map(_bare_step, graph.blocks), warnings, graph.sources)
+
+
+def _bare(holder: _Holder) -> _Holder:
+    return replace(holder, properties={key: kept for key, kept in holder.properties.items() if key in _PLAIN_KEYS})
+
+
+def _bare_step(bound: BoundStep) -> BoundStep:
+    step = replace(bound.step, filters=(), clauses=())
+    edges = tuple(replace(edge, expression=None, via=()) for edge in bound.edges)
+    outputs = tuple(replace(output, expression=None) for output in bound.outputs)
+    return with_omissions(bound.step, replace(bound, step=step, edges=edges, outputs=outputs))

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from fnmatch import fnmatch
 
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import BoundStep, Diagnostic, Edge
+from lineage_widget.plan.stated import step_nodes
 
 #: The formats of each kind. Any other format is a kind of its own, named for its first word.
 _KINDS = {
@@ -17,12 +17,11 @@ _KINDS = {
     "fabric": ("warehouse", "dataflow", "shortcuts", "pipeline", "copy job"),
     "dbt": ("csv",),
 }
-_UNREADABLE = "unreadable"
 
 
 def parts_by_kind(graph: Graph) -> dict[str, Graph]:
     """A part also describes the nodes of other parts that it touches, so that it can be read alone."""
-    kinds = {source.file: _kind(source.format) for source in graph.sources if source.format != _UNREADABLE}
+    kinds = {source.file: _kind(source.format) for source in graph.sources if source.format != "unreadable"}
     first = next(iter(kinds.values()), "sql")
 
     def kind_of(*files: str | None) -> str:
@@ -37,7 +36,7 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
         kind = kind_of(bound.step.file)
         places.append((kind, len(steps[kind])))
         steps[kind].append(bound)
-        nodes[kind].update(_touched_nodes(bound))
+        nodes[kind].update(step_nodes(bound))
     for edge in graph.edges:
         ends = graph.nodes[edge.target].file, graph.nodes[edge.source].file
         kind, step = (kind_of(*ends), None) if edge.step is None else places[edge.step]
@@ -50,9 +49,7 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
     for warning in graph.warnings:
         warnings[kind_of(warning.file)].append(warning)
     return {
-        kind: Graph(
-            (node for node in graph.nodes.values() if node.id in nodes[kind]), edges[kind], steps[kind], warnings[kind]
-        )
+        kind: Graph((n for n in graph.nodes.values() if n.id in nodes[kind]), edges[kind], steps[kind], warnings[kind])
         for kind in sorted({*nodes, *warnings} or {first})
     }
 
@@ -60,9 +57,3 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
 def _kind(format: str) -> str:
     kinds = (kind for kind, formats in _KINDS.items() if any(fnmatch(format, pattern) for pattern in formats))
     return next(kinds, re.split(r"\W", format)[0])
-
-
-def _touched_nodes(bound: BoundStep) -> Iterable[str]:
-    yield from (*bound.step.reads, *bound.step.writes, *filter(None, [bound.step.container]))
-    yield from (edge.source for edge in bound.edges)
-    yield from (node for node, _ in bound.row_columns)

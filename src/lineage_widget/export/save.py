@@ -45,16 +45,9 @@ def writer_for(
     file: Path, format: str | None, focus: str | None, evidence: bool, options: ViewOptions, roots: Sequence[Path]
 ) -> Callable[[Graph], bytes]:
     """The function that turns a graph into the content of the file."""
-    writer = _by_suffix(file) if format is None else WRITERS[choose("format", format, list(WRITERS))]
-
-    def write(graph: Graph) -> bytes:
-        return writer.write(replace(prepare(graph, focus, options, evidence, roots), suffix=file.suffix.lower()))
-
-    return write
-
-
-def _by_suffix(file: Path) -> Writer:
-    by_suffix = {suffix: writer for writer in WRITERS.values() for suffix in writer.suffixes}
-    if file.suffix.lower() not in by_suffix:
+    suffix = file.suffix.lower()
+    by_suffix = {known: name for name, writer in WRITERS.items() for known in writer.suffixes}
+    if format is None and suffix not in by_suffix:
         raise LineageError(f"Cannot tell a format from '{file.name}'. End it in one of: {', '.join(by_suffix)}.")
-    return by_suffix[file.suffix.lower()]
+    writer = WRITERS[by_suffix[suffix] if format is None else choose("format", format, list(WRITERS))]
+    return lambda graph: writer.write(replace(prepare(graph, focus, options, evidence, roots), suffix=suffix))

@@ -24,9 +24,7 @@ def view_of(focus: Target | None, options: ViewOptions) -> View:
 def opening_view(export: Export) -> View:
     """The view that shows all of an export. Its filters are applied already, and may have cut paths from the focus."""
     view = view_of(export.focus, export.options)
-    if any(getattr(view, name) for name in FILTERS):
-        return replace(view, focus=None, **dict.fromkeys(FILTERS, ()))
-    return view
+    return replace(view, focus=None, **dict.fromkeys(FILTERS, ())) if export.options.filters else view
 
 
 def whole_slice(export: Export) -> Slice:

@@ -12,9 +12,7 @@ from lineage_widget.export.scene import MOST_CARDS, drawn_slice, opening_view
 from lineage_widget.model.errors import LineageError
 
 _MOST_PIXELS = 50_000_000
-_ONE_LETTER = (
-    '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><text y="9" font-family="{}">{}</text></svg>'
-)
+_LETTER = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><text y="9" font-family="{}">{}</text></svg>'
 #: The renderer's own idea of `sans-serif` is Arial, which Linux seldom has.
 _FAMILIES = ("Arial", "Liberation Sans", "Noto Sans", "Open Sans", "DejaVu Sans", "FreeSans", "Ubuntu", "Cantarell")
 
@@ -34,8 +32,7 @@ def with_fixed_theme(view: View) -> View:
 
 
 def picture(part: Slice, view: View, group_above: int = GROUP_ABOVE) -> Picture:
-    scene = scene_of(SliceGraph(part), view, group_above)
-    return draw(scene, sankey=view.view == "sankey", theme=view.theme)
+    return draw(scene_of(SliceGraph(part), view, group_above), sankey=view.view == "sankey", theme=view.theme)
 
 
 def write_png(export: Export) -> bytes:
@@ -45,7 +42,7 @@ def write_png(export: Export) -> bytes:
         raise LineageError("PNG needs resvg: run `pip install resvg-py`, or save an .svg.") from None
 
     def is_installed(family: str) -> bool:
-        letter, blank = (svg_to_bytes(svg_string=_ONE_LETTER.format(family, text)) for text in ("M", ""))
+        letter, blank = (svg_to_bytes(svg_string=_LETTER.format(family, text)) for text in ("M", ""))
         return letter != blank
 
     family = next(filter(is_installed, _FAMILIES), None)

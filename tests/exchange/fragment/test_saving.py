@@ -185,7 +185,7 @@ def test_version_1_files_keep_loading():
 ADDED_KEYS = {
     fragment_format.SavedEdge: {"manual"},
     fragment_format.SavedStep: {"endLine", "id"},
-    fragment_format.SavedWarning: {"cell", "subject", "traceback"},
+    model.Diagnostic: {"cell", "subject", "traceback"},
 }
 
 
@@ -199,7 +199,7 @@ def test_the_version_1_file_has_every_key_of_its_release():
         fragment_format.SavedStep: [step],
         fragment_format.SavedOutput: step["outputs"],
         fragment_format.SavedColumnEdge: step["columnEdges"],
-        fragment_format.SavedWarning: extra["warnings"],
+        model.Diagnostic: extra["warnings"],
     }
     for kind, found in records.items():
         assert {key for record in found for key in record} == set(kind.__struct_encode_fields__) - ADDED_KEYS.get(

@@ -1,31 +1,21 @@
 """Add what a saved fragment holds under its extra key to what its plain part declared."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from lineage_widget.exchange.fragment.records import (
-    EXTRA_KEY,
-    EXTRA_VERSION,
-    WARNING_CODE,
-    Record,
-    SavedEdge,
-    SavedNode,
-    SavedStep,
-    SavedWarning,
-    nearest_kind,
-    nearest_type,
-)
-from lineage_widget.model.records import BoundStep, ColumnEdge, Diagnostic, Output, Step, copy_as
+from lineage_widget.exchange.fragment import records
+from lineage_widget.exchange.fragment.records import EXTRA_KEY, EXTRA_VERSION, WARNING_CODE, nearest_kind, nearest_type
+from lineage_widget.model.records import BoundStep, Column, ColumnEdge, Diagnostic, Output, Step, copy_as
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
 from lineage_widget.queries.subgraph import restrict_steps, with_columns
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R")
 _Pair = tuple[str, str]
 _Key = tuple[str, str, str | None, str]
 
@@ -41,7 +31,7 @@ def restore(unit: UnitBuilder, extra: object) -> None:
         unit.warn("fragment-newer-version" if newer else "fragment-bad-extra", message)
         return
 
-    def records(key: str, kind: type[R]) -> Iterator[tuple[int, R]]:
+    def entries(key: str, kind: type[R]) -> Iterator[tuple[int, R]]:
         items = extra.get(key, [])
         for index, item in enumerate(items if isinstance(items, list) else [items]):
             try:
@@ -49,60 +39,45 @@ def restore(unit: UnitBuilder, extra: object) -> None:
             except msgspec.ValidationError as error:
                 unit.warn("fragment-bad-extra", f"{EXTRA_KEY}.{key}[{index}] was skipped: {error}.")
 
-    nodes = {node.id: node for _, node in records("nodes", SavedNode)}
-    listed = {
-        (declaration.name.id, column.name.lower())
-        for declaration in unit.declarations
-        for column in declaration.columns
-    }
+    nodes = {node.id: node for _, node in entries("nodes", records.SavedNode)}
+    listed = {(plain.name.id, column.name.lower()) for plain in unit.declarations for column in plain.columns}
     dropped = {(node.id, column.name.lower()) for node in nodes.values() for column in node.columns} - listed
     unit.declarations = [_node(plain, nodes.get(plain.name.id)) for plain in unit.declarations]
     removed = nodes.keys() - {declaration.name.id for declaration in unit.declarations}
-    steps = dict(records("steps", SavedStep))
-    cut = _restore_edges(unit, [edge for _, edge in records("edges", SavedEdge)], steps, removed)
-    cuts = [(_bound_step(step), cut(index, step)) for index, step in steps.items()]
+    steps = dict(entries("steps", records.SavedStep))
+    cuts = _restore_edges(unit, [edge for _, edge in entries("edges", records.SavedEdge)], steps, removed)
     unit.blocks = restrict_steps(cuts, lambda node: node not in removed)
     if dropped:
         unit.blocks = [with_columns(b, lambda node, name: (node, name.lower()) not in dropped) for b in unit.blocks]
-    _restore_warnings(unit, [warning for _, warning in records("warnings", SavedWarning)])
+    _restore_warnings(unit, [warning for _, warning in entries("warnings", Diagnostic)])
 
 
-def _node(plain: Declaration, saved: SavedNode | None) -> Declaration:
+def _node(plain: Declaration, saved: records.SavedNode | None) -> Declaration:
     if saved is None:
         return plain
     details = {column.name.lower(): column for column in saved.columns}
-    columns = []
-    for column in plain.columns:
-        if more := details.get(column.name.lower()):
-            properties = column.properties | more.properties
-            column = replace(
-                column, tags=more.tags, transform=more.transform, generated=more.generated, properties=properties
-            )
-        columns.append(column)
-    changes: dict[str, Any] = {}
+    columns = tuple(_column(column, details.get(column.name.lower())) for column in plain.columns)
+    at = SourceSpan(saved.line or 0, 0, saved.file or "")
+    node = replace(plain, columns=columns, complete=saved.complete, declares=saved.declared, at=at, owner=saved.owner)
+    node = replace(node, domain=saved.domain, tags=saved.tags, properties=plain.properties | saved.properties)
     if nearest_type(plain.kind, plain.layer) == nearest_type(saved.kind, saved.layer):
-        changes = {"kind": saved.kind, "layer": saved.layer, "layer_origin": saved.layer_origin}
-    elif plain.kind == "table" and nearest_type(saved.kind, "gold") == "gold":
-        changes = {"kind": saved.kind}  # Someone moved a view to another layer: it is still a view.
-    return replace(
-        plain,
-        columns=tuple(columns),
-        complete=saved.complete,
-        domain=saved.domain,
-        tags=saved.tags,
-        owner=saved.owner,
-        properties=plain.properties | saved.properties,
-        at=SourceSpan(saved.line or 0, 0, saved.file or ""),
-        declares=saved.declared,
-        **changes,
-    )
+        return replace(node, kind=saved.kind, layer=saved.layer, layer_origin=saved.layer_origin)
+    is_moved = plain.kind == "table" and nearest_type(saved.kind, "gold") == "gold"
+    return replace(node, kind=saved.kind) if is_moved else node  # A view in another layer is still a view.
+
+
+def _column(plain: Column, saved: records.SavedColumn | None) -> Column:
+    if saved is None:
+        return plain
+    properties = plain.properties | saved.properties
+    return replace(plain, tags=saved.tags, transform=saved.transform, generated=saved.generated, properties=properties)
 
 
 def _restore_edges(
-    unit: UnitBuilder, saved: list[SavedEdge], steps: dict[int, SavedStep], removed: set[str]
-) -> Callable[[int, SavedStep], set[_Pair]]:
-    """Give links their true kinds and leave out those that steps stand for. The result says what a step lost."""
-    details: dict[_Key, list[SavedEdge]] = defaultdict(list)
+    unit: UnitBuilder, saved: list[records.SavedEdge], steps: dict[int, records.SavedStep], removed: set[str]
+) -> list[tuple[BoundStep, set[_Pair]]]:
+    """Give links their true kinds and leave out those that steps stand for. Returns each step with its lost edges."""
+    details: dict[_Key, list[records.SavedEdge]] = defaultdict(list)
     for edge in saved:
         details[edge.source, edge.target, nearest_kind(edge.kind), edge.evidence].append(edge)
     links: list[Link] = []
@@ -125,18 +100,18 @@ def _restore_edges(
             lost[edge.step].add(key[:2])
     # Steps on one line share an edge, which cites only the first of them.
     unlinked = {key[:2] for key in details} - {key[:2] for key in listed}
-    return lambda index, step: lost[index] | unlinked.intersection(product(step.reads, step.writes))
+    return [(_bound_step(s), lost[at] | unlinked.intersection(product(s.reads, s.writes))) for at, s in steps.items()]
 
 
-def _restore_warnings(unit: UnitBuilder, saved: list[SavedWarning]) -> None:
+def _restore_warnings(unit: UnitBuilder, saved: list[Diagnostic]) -> None:
     """A warning of the plain part is a bare text, so that text is its key. One that was changed there is a new one."""
     listed = {warning.message for warning in unit.warnings if warning.code == WARNING_CODE}
     known = {warning.message for warning in saved}
-    restored = [copy_as(Diagnostic, warning) for warning in saved if warning.message in listed]
+    restored = [warning for warning in saved if warning.message in listed]
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 
 
-def _bound_step(saved: SavedStep) -> BoundStep:
+def _bound_step(saved: records.SavedStep) -> BoundStep:
     edges = (
         ColumnEdge(
             *edge.source, *edge.target, edge.transform, edge.expression, edge.ambiguous, edge.via,

@@ -7,24 +7,20 @@ it, so an edit by hand to the plain part counts.
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from lineage_widget.exchange.fragment import records
 from lineage_widget.exchange.fragment.extra import restore
-from lineage_widget.exchange.fragment.records import (
-    EDGE_KINDS,
-    EXTRA_KEY,
-    NODE_KEYS,
-    NODE_TYPES,
-    WARNING_CODE,
-    is_marked_manual,
-)
+from lineage_widget.exchange.fragment.records import EDGE_KINDS, EXTRA_KEY, NODE_KEYS, NODE_TYPES
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import LAYERS, Column, Layer, NodeKind, Source
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 
+_Holder = TypeVar("_Holder", Column, Declaration)
 _GAP = re.compile(r"[\s,:\ufeff]*")
 #: Whatever shows or saves a property walks it by recursion.
 _MAX_DEPTH = 100
@@ -39,9 +35,7 @@ def is_fragment(document: object) -> bool:
     if not isinstance(nodes, list) and not isinstance(edges, list):
         stamp = document.get("metadata")
         return isinstance(stamp, dict) and str(stamp.get("generator")).endswith("-graph")
-    nodes, edges = (
-        [x for x in items if isinstance(x, dict)] if isinstance(items, list) else [] for items in (nodes, edges)
-    )
+    nodes, edges = _objects(nodes), _objects(edges)
     if EXTRA_KEY in document or any("from" in edge or "to" in edge for edge in edges):
         return True
     if any("source" in edge and "target" in edge for edge in edges):
@@ -73,11 +67,13 @@ def read_fragment(document: object, file: str, text: str | None = None) -> Unit:
         _read_edge(unit, edge, where, at)
     for warning, _, _ in entries("warnings"):
         if warning is not None:
-            unit.warn(WARNING_CODE, _as_text(warning))
+            unit.warn(records.WARNING_CODE, _as_text(warning))
     if EXTRA_KEY in document:
         restore(unit, document[EXTRA_KEY])
     unit.declarations = [_with_shallow_properties(unit, declaration) for declaration in unit.declarations]
-    source = _source(unit, document.get("metadata"))
+    stamp = document["metadata"] if isinstance(document.get("metadata"), dict) else {}
+    producer, time, commit = (_name(stamp.get(key)) for key in ("generator", "generatedAt", "sourceCommit"))
+    source = Source(file, "fragment", producer=producer, generated_at=time, commit=commit)
     return replace(unit.build("fragment"), source=source)
 
 
@@ -94,42 +90,28 @@ def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> N
     elif stated:
         kind, layer = "table", _layer(stated)
     elif node.get("type") is not None:
-        message = (
-            f"Node '{node_id}' has the type {node['type']!r}, so its id decides. Use one of: {', '.join(NODE_TYPES)}."
-        )
-        unit.warn("fragment-unknown-type", message, at, node_id)
+        cause = f"Node '{node_id}' has the type {node['type']!r}, so its id decides."
+        unit.warn("fragment-unknown-type", f"{cause} Use one of: {', '.join(NODE_TYPES)}.", at, node_id)
     if kind != "notebook" and "." not in (label or ""):
         label = None  # The id's last part is the default anyway, and must not beat a name in a later file.
-    description = node.get("description")
-    known = NODE_KEYS if isinstance(description, str) else NODE_KEYS - {"description"}
-    unit.declarations.append(
-        Declaration(
-            Name(node_id, exact=True),
-            kind,
-            label=_name(node.get("name")) or label,
-            columns=tuple(_read_columns(unit, node_id, node.get("columns"), at)),
-            layer=layer,
-            description=description if isinstance(description, str) else None,
-            properties={key: value for key, value in node.items() if key not in known},
-            at=at,
-        )
-    )
+    description = node["description"] if isinstance(node.get("description"), str) else None
+    known = NODE_KEYS - {"description"} if description is None else NODE_KEYS
+    properties = {key: value for key, value in node.items() if key not in known}
+    columns = tuple(_read_columns(unit, node_id, node.get("columns"), at))
+    declaration = Declaration(Name(node_id, exact=True), kind, _name(node.get("name")) or label, columns, layer=layer)
+    unit.declarations.append(replace(declaration, description=description, properties=properties, at=at))
 
 
 def _read_columns(unit: UnitBuilder, node_id: str, columns: object, at: SourceSpan) -> Iterator[Column]:
-    if not isinstance(columns, list):
-        if columns is not None:
-            unit.warn(
-                "fragment-bad-column", f"The `columns` of '{node_id}' must be a list, and were skipped.", at, node_id
-            )
+    warn = partial(unit.warn, "fragment-bad-column", at=at, subject=node_id)
+    if not isinstance(columns, list | None):
+        warn(f"The `columns` of '{node_id}' must be a list, and were skipped.")
         return
-    for index, column in enumerate(columns):
+    for index, column in enumerate(columns or ()):
         rest = dict(column) if isinstance(column, dict) else {"name": column}
         name = _name(rest.pop("name", None)) or _name(rest.get("columnName")) or _name(rest.get("sourceColumn"))
         if not name:
-            unit.warn(
-                "fragment-bad-column", f"columns[{index}] of '{node_id}' was skipped: it has no `name`.", at, node_id
-            )
+            warn(f"columns[{index}] of '{node_id}' was skipped: it has no `name`.")
             continue
         data_type = _name(rest.pop("dataType", None)) or _name(rest.get("sourceDataType"))
         if rest.get("sourceDataType") == data_type:
@@ -146,53 +128,36 @@ def _read_edge(unit: UnitBuilder, edge: object, where: str, at: SourceSpan) -> N
     stated = edge.get("kind")
     kind = next((kind for kind in EDGE_KINDS if kind == str(stated).strip().lower()), None)
     if kind is None and stated is not None:
-        message = (
-            f"The edge from '{source}' to '{target}' has the kind {stated!r}, so its ends decide. "
-            f"Use one of: {', '.join(EDGE_KINDS)}."
-        )
-        unit.warn("fragment-unknown-kind", message, at, target)
+        cause = f"The edge from '{source}' to '{target}' has the kind {stated!r}, so its ends decide."
+        unit.warn("fragment-unknown-kind", f"{cause} Use one of: {', '.join(EDGE_KINDS)}.", at, target)
     evidence = "" if edge.get("evidence") is None else _as_text(edge["evidence"])
     ends = Name(source, exact=True), Name(target, exact=True)
-    unit.links.append(Link(*ends, kind, evidence, at, manual=is_marked_manual(evidence)))
+    unit.links.append(Link(*ends, kind, evidence, at, manual=records.is_marked_manual(evidence)))
 
 
 def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaration:
-    def shallow(properties: dict[str, Any], code: str, owner: str) -> dict[str, Any]:
-        deep = [key for key, value in properties.items() if _is_too_deep(value)]
-        for key in deep:
+    def shallow(holder: _Holder, code: str, owner: str) -> _Holder:
+        for key in [key for key, value in holder.properties.items() if _is_too_deep(value)]:
             unit.warn(code, f"`{key}` of '{owner}' was left out: it is nested over {_MAX_DEPTH} deep.", node.at, owner)
-        return {key: value for key, value in properties.items() if key not in deep}
+            holder = replace(holder, properties={name: kept for name, kept in holder.properties.items() if name != key})
+        return holder
 
-    columns = tuple(
-        replace(column, properties=shallow(column.properties, "fragment-bad-column", f"{node.name.id}.{column.name}"))
-        if column.properties
-        else column
-        for column in node.columns
-    )
-    return replace(node, columns=columns, properties=shallow(node.properties, "fragment-bad-node", node.name.id))
+    columns = tuple(shallow(column, "fragment-bad-column", f"{node.name.id}.{column.name}") for column in node.columns)
+    return shallow(replace(node, columns=columns), "fragment-bad-node", node.name.id)
 
 
 def _is_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(_MAX_DEPTH + 1):
-        holders = {id(nested): nested for nested in level if isinstance(nested, dict | list | tuple)}
-        if not holders:
+        nested = {id(item): item for item in level if isinstance(item, dict | list | tuple)}.values()
+        if not nested:
             return False
-        level = [
-            item for holder in holders.values() for item in (holder.values() if isinstance(holder, dict) else holder)
-        ]
+        level = [item for holder in nested for item in (holder.values() if isinstance(holder, dict) else holder)]
     return True
 
 
-def _source(unit: UnitBuilder, stamp: object) -> Source:
-    stamp = stamp if isinstance(stamp, dict) else {}
-    return Source(
-        unit.file,
-        "fragment",
-        producer=_name(stamp.get("generator")),
-        generated_at=_name(stamp.get("generatedAt")),
-        commit=_name(stamp.get("sourceCommit")),
-    )
+def _objects(items: object) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def _from_id(node_id: str) -> tuple[NodeKind, Layer | None, str | None]:

@@ -1,22 +1,14 @@
 """The words of a graph fragment, and the records under its extra key. docs/fragments.md describes them.
 
 Users keep saved files for good, so these records do not follow the graph's own. A new optional field keeps the
-version; any other change needs a new one, and the old one must still load.
+version; any other change needs a new one, and the old one must still load. A warning is saved as it is.
 """
 
 from typing import Any, Final
 
 from msgspec import Struct, field
 
-from lineage_widget.model.records import (
-    CODE_KINDS,
-    EdgeKind,
-    Exposure,
-    Layer,
-    LayerOrigin,
-    NodeKind,
-    Transform,
-)
+from lineage_widget.model.records import CODE_KINDS, EdgeKind, Exposure, Layer, LayerOrigin, NodeKind, Transform
 
 EXTRA_KEY: Final = "lineageWidget"
 EXTRA_VERSION: Final = 1
@@ -137,13 +129,3 @@ class SavedStep(Record, frozen=True):
     unused_columns: tuple[tuple[str, str], ...] = ()
     end_line: int | None = None
     id: str = ""
-
-
-class SavedWarning(Record, frozen=True):
-    code: str
-    message: str
-    file: str | None = None
-    line: int | None = None
-    cell: int | None = None
-    subject: str | None = None
-    traceback: str | None = None

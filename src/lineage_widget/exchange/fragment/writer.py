@@ -11,23 +11,8 @@ from typing import Any
 import msgspec
 
 from lineage_widget.exchange.checksum import BLANK, with_checksum
-from lineage_widget.exchange.fragment.records import (
-    COLUMN_KEYS,
-    EDGE_KINDS,
-    EXTRA_KEY,
-    EXTRA_VERSION,
-    NODE_KEYS,
-    SavedColumn,
-    SavedColumnEdge,
-    SavedEdge,
-    SavedNode,
-    SavedOutput,
-    SavedStep,
-    SavedWarning,
-    nearest_kind,
-    nearest_type,
-    without_none,
-)
+from lineage_widget.exchange.fragment import records
+from lineage_widget.exchange.fragment.records import COLUMN_KEYS, NODE_KEYS, nearest_kind, nearest_type, without_none
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, ManualEdge, Node, copy_as
 from lineage_widget.runtime.git import head_commit
@@ -48,18 +33,18 @@ def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
     special = {
         (edge.source, edge.target, edge.evidence)
         for edge in graph.edges
-        if edge.step is not None or edge.kind not in EDGE_KINDS or isinstance(edge, ManualEdge)
+        if edge.step is not None or edge.kind not in records.EDGE_KINDS or isinstance(edge, ManualEdge)
     }
     extra = {
-        "version": EXTRA_VERSION,
+        "version": records.EXTRA_VERSION,
         "nodes": [_saved_node(node) for node in graph.nodes.values()],
         "edges": [
-            SavedEdge(edge.source, edge.target, edge.kind, edge.evidence, edge.step, isinstance(edge, ManualEdge))
+            copy_as(records.SavedEdge, edge, manual=isinstance(edge, ManualEdge))
             for edge in graph.edges
             if (edge.source, edge.target, edge.evidence) in special
         ],
         "steps": [_saved_step(bound) for bound in graph.blocks],
-        "warnings": [copy_as(SavedWarning, warning) for warning in graph.warnings],
+        "warnings": list(graph.warnings),
     }
     document = {
         "version": 1,
@@ -67,7 +52,7 @@ def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
         "nodes": [_plain_node(node) for node in graph.nodes.values()],
         "edges": [dict(zip(("from", "to", "kind", "evidence"), edge, strict=True)) for edge in edges],
         "warnings": list(dict.fromkeys(warning.message for warning in graph.warnings)),
-        EXTRA_KEY: extra,
+        records.EXTRA_KEY: extra,
     }
     return with_checksum(_indented_json(document, b"") + b"\n")
 
@@ -91,16 +76,16 @@ def _plain_column(column: Column) -> dict[str, Any]:
     return without_none(own) | others
 
 
-def _saved_node(node: Node) -> SavedNode:
-    columns = (copy_as(SavedColumn, column, properties=_column_properties(column)[1]) for column in node.columns)
-    return copy_as(SavedNode, node, properties=_split(node.properties, NODE_KEYS)[1], columns=tuple(columns))
+def _saved_node(node: Node) -> records.SavedNode:
+    columns = [copy_as(records.SavedColumn, own, properties=_column_properties(own)[1]) for own in node.columns]
+    return copy_as(records.SavedNode, node, properties=_split(node.properties, NODE_KEYS)[1], columns=tuple(columns))
 
 
-def _saved_step(bound: BoundStep) -> SavedStep:
+def _saved_step(bound: BoundStep) -> records.SavedStep:
     step = bound.step
     # Column edges come by the hundred thousand, and `copy_as` would slow a save down.
     edges = (
-        SavedColumnEdge(
+        records.SavedColumnEdge(
             source=(edge.source, edge.source_column),
             target=(edge.target, edge.target_column),
             transform=edge.transform,
@@ -116,15 +101,9 @@ def _saved_step(bound: BoundStep) -> SavedStep:
         )
         for edge in bound.edges
     )
-    outputs = (SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in bound.outputs)
-    return copy_as(
-        SavedStep,
-        step,
-        row_columns=bound.row_columns,
-        unused_columns=bound.unused_columns,
-        outputs=tuple(outputs),
-        column_edges=tuple(edges),
-    )
+    outputs = (records.SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in bound.outputs)
+    used = {"row_columns": bound.row_columns, "unused_columns": bound.unused_columns}
+    return copy_as(records.SavedStep, step, outputs=tuple(outputs), column_edges=tuple(edges), **used)
 
 
 def _column_properties(column: Column) -> tuple[dict[str, Any], dict[str, Any]]:

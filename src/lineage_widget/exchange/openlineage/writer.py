@@ -8,37 +8,29 @@ from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import Any
 
+from msgspec import to_builtins
+
+from lineage_widget.exchange import extension
 from lineage_widget.exchange.checksum import BLANK, with_checksum
-from lineage_widget.exchange.extension import (
-    KEY,
-    PRODUCER,
-    ColumnFacts,
-    EdgeFacts,
-    LinkFacts,
-    NodeFacts,
-    StepFacts,
-    as_json,
-    fed_columns,
-    steps_by_target,
-)
+from lineage_widget.exchange.extension import KEY, PRODUCER, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
 from lineage_widget.exchange.fragment.records import without_none
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node
+from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node, copy_as
 
 _Part = dict[str, Any]
 _CORE = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
-_FACETS = {
-    "schema": ("1-2-0", "SchemaDatasetFacet"),
-    "columnLineage": ("1-2-0", "ColumnLineageDatasetFacet"),
-    "datasetType": ("1-0-1", "DatasetTypeDatasetFacet"),
-    "documentation": ("1-1-0", "DocumentationDatasetFacet"),
-    "ownership": ("1-0-1", "OwnershipDatasetFacet"),
-    "tags": ("1-0-0", "TagsDatasetFacet"),
+#: The standard facets that we write, each with its version. `schema` is defined as `SchemaDatasetFacet`.
+_VERSIONS = {
+    "schema": "1-2-0",
+    "columnLineage": "1-2-0",
+    "datasetType": "1-0-1",
+    "documentation": "1-1-0",
+    "ownership": "1-0-1",
+    "tags": "1-0-0",
 }
-_SUBTYPES = {"derived": "TRANSFORMATION", "aggregate": "AGGREGATION"} | dict.fromkeys(
-    ("direct", "renamed", "star"), "IDENTITY"
-)
+_SUBTYPES = {"derived": "TRANSFORMATION", "aggregate": "AGGREGATION"}
+_SUBTYPES |= dict.fromkeys(("direct", "renamed", "star"), "IDENTITY")
 
 
 def write_openlineage(graph: Graph, *, as_lines: bool) -> bytes:
@@ -54,12 +46,11 @@ class _Events:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.time = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        self.fed = fed_columns(graph)
         self.described: set[str] = set()
         self.job_names: Counter[str] = Counter()
 
     def events(self) -> Iterator[_Part]:
-        for target, bound in steps_by_target(self.graph):
+        for target, bound in extension.steps_by_target(self.graph):
             step = bound.step
             outputs = [self._dataset(target, self._column_lineage(bound))] if step.writes else []
             name = f"{self.graph.nodes[step.container].name}.{target}" if step.container else f"{step.kind}.{target}"
@@ -75,8 +66,9 @@ class _Events:
             if node.id in self.described:
                 continue
             if node.kind in CODE_KINDS:
-                columns = {column.name: ColumnFacts.of(column, is_fed=False) for column in node.columns}
-                yield self._event("JobEvent", job=self._job(node.id, Ours(NodeFacts.of(node), columns)))
+                yield self._event(
+                    "JobEvent", job=self._job(node.id, Ours(NodeFacts.of(node), self._column_facts(node)))
+                )
             else:
                 yield self._event("DatasetEvent", dataset=self._dataset(node.id))
 
@@ -93,7 +85,7 @@ class _Events:
         """A catalog keeps only the latest run of a job, so no two steps share a name."""
         self.job_names[name] += 1
         name += f" ({self.job_names[name]})" if self.job_names[name] > 1 else ""
-        return {"namespace": PRODUCER, "name": name, "facets": _facets({KEY: as_json(ours)})}
+        return {"namespace": PRODUCER, "name": name, "facets": _facets({KEY: to_builtins(ours)})}
 
     def _dataset(self, id: str, column_lineage: _Part | None = None) -> _Part:
         """A dataset has its own facets where it first appears."""
@@ -103,35 +95,29 @@ class _Events:
         return {**_identity(node), "facets": _facets(facets | {"columnLineage": column_lineage})}
 
     def _description(self, node: Node) -> dict[str, _Part | None]:
-        fields = [
-            without_none({"name": column.name, "type": column.type, "description": column.description})
-            for column in node.columns
-        ]
+        fields = [without_none({"name": c.name, "type": c.type, "description": c.description}) for c in node.columns]
         tags = [{"key": tag, "value": "true"} for tag in node.tags]
         tags += [{"key": tag, "value": "true", "field": column.name} for column in node.columns for tag in column.tags]
-        columns = {
-            column.name: ColumnFacts.of(column, is_fed=(node.id, column.name.lower()) in self.fed)
-            for column in node.columns
-        }
-        ours = Ours(NodeFacts.of(node), {name: facts for name, facts in columns.items() if facts != ColumnFacts()})
+        columns = {name: facts for name, facts in self._column_facts(node).items() if facts != ColumnFacts()}
         return {
             "schema": {"fields": fields} if fields else None,
             "datasetType": {"datasetType": node.kind.upper()} if node.kind in ("table", "view", "file") else None,
             "documentation": {"description": node.description} if node.description else None,
             "ownership": {"owners": [{"name": node.owner}]} if node.owner else None,
             "tags": {"tags": tags} if tags else None,
-            KEY: as_json(ours),
+            KEY: to_builtins(Ours(NodeFacts.of(node), columns)),
         }
+
+    def _column_facts(self, node: Node) -> dict[str, ColumnFacts]:
+        return {column.name: ColumnFacts.of(self.graph, node.id, column) for column in node.columns}
 
     def _column_lineage(self, bound: BoundStep) -> _Part | None:
         fields: dict[str, list[_Part]] = defaultdict(list)
         for edge in bound.edges:
-            more = {"transformations": [_transformation(edge)], KEY: as_json(EdgeFacts.of(edge))}
+            more = {"transformations": [_transformation(edge)], KEY: to_builtins(copy_as(EdgeFacts, edge))}
             fields[edge.target_column].append(self._field(edge.source, edge.source_column) | more)
-        deciding = [
-            self._field(*pair) | {"transformations": [{"type": "INDIRECT", "subtype": "FILTER"}]}
-            for pair in bound.row_columns
-        ]
+        as_filter = {"transformations": [{"type": "INDIRECT", "subtype": "FILTER"}]}
+        deciding = [self._field(*pair) | as_filter for pair in bound.row_columns]
         if not fields and not deciding:
             return None
         return {"fields": {name: {"inputFields": inputs} for name, inputs in fields.items()}, "dataset": deciding}
@@ -156,13 +142,10 @@ def _transformation(edge: ColumnEdge) -> _Part:
 
 
 def _facets(facets: dict[str, Any]) -> _Part:
-    def schema(key: str) -> str:
-        if key not in _FACETS:
-            return _CORE + "BaseFacet"
-        version, name = _FACETS[key]
-        return f"https://openlineage.io/spec/facets/{version}/{name}.json#/$defs/{name}"
+    return {key: _facet_header(key) | facet for key, facet in without_none(facets).items()}
 
-    return {
-        key: {"_producer": PRODUCER_URI, "_schemaURL": schema(key), **facet}
-        for key, facet in without_none(facets).items()
-    }
+
+def _facet_header(key: str) -> _Part:
+    name = f"{key[0].upper()}{key[1:]}DatasetFacet"
+    url = f"https://openlineage.io/spec/facets/{_VERSIONS.get(key)}/{name}.json#/$defs/{name}"
+    return {"_producer": PRODUCER_URI, "_schemaURL": url if key in _VERSIONS else _CORE + "BaseFacet"}

@@ -20,56 +20,52 @@ KINDS: dict[str, NodeKind] = {
 HELPERS = frozenset(
     {"function", "variable", "constanttable", "pseudotable", "process", "package", "sequence", "database", "schema"}
 )
-_ROW_NAMES: Final = frozenset({"relationrows", "pseudorows"})
-_QUOTED: Final = r""""(?:[^"]|"")*"|\[[^\]]*\]|`[^`]*`"""
-_WHOLLY_QUOTED: Final = re.compile(_QUOTED)
+_QUOTED: Final = re.compile(r""""(?:[^"]|"")*"|\[[^\]]*\]|`[^`]*`""")
 
 
-class Field(Struct):
-    id: str
-    name: str
-    type: str | None = None
-    primary_key: bool = False
-    facts: object = None
-
-
-class Item(Struct, eq=False):
-    """A table, a result set, a process, or anything else with an id."""
+class Part(Struct, eq=False, rename="camel"):
+    """Anything with an id. A text is read from the key of the same name, and is empty where that is missing."""
 
     id: str
+    #: What it holds under our own key, unchecked.
+    facts: object
+
+
+class Field(Part):
     name: str
-    #: Lower-cased.
+    data_type: str
+    primary_key: str
+
+
+class Item(Part):
+    """A table, a result set, a process, or any other object. Its types are lower-cased."""
+
+    name: str
     type: str
+    sub_type: str
     fields: list[Field]
-    sub_type: str = ""
-    server: str = ""
-    database: str = ""
-    schema: str = ""
-    display_name: str = ""
-    #: For a process: the procedure that holds it, and its kind of statement.
-    procedure: str = ""
-    statement: str = ""
-    facts: object = None
+    server: str
+    database: str
+    schema: str
+    display_name: str
+    #: For a process: the procedure that holds it.
+    procedure_name: str
 
 
-class End(Struct):
+class End(Part):
     """One end of a relationship, as written. A row-level end has only a `parent`."""
 
-    id: str
     column: str
     parent: str
-    facts: object = None
 
 
-class Relationship(Struct):
-    id: str
+class Relationship(Part):
     type: str
     effect: str
-    process: str
+    process_id: str
     function: str
     target: End
     sources: list[End]
-    facts: object = None
 
 
 class Model(Struct):
@@ -82,11 +78,11 @@ class Model(Struct):
 
 
 def is_rows(name: str) -> bool:
-    return unquote(name).lower() in _ROW_NAMES
+    return unquote(name).lower() in ("relationrows", "pseudorows")
 
 
 def unquote(name: str) -> str:
-    if not _WHOLLY_QUOTED.fullmatch(name):
+    if not _QUOTED.fullmatch(name):
         return name
     return name[1:-1].replace('""', '"') if name[0] == '"' else name[1:-1]
 
@@ -97,9 +93,9 @@ def name_parts(database: str, schema: str, name: str) -> list[str]:
     >>> name_parts("DEFAULT", "[Sales]", "[Sales].[Order Lines]")
     ['Sales', 'Order Lines']
     """
-    own, above = DottedName.parse(name), [*DottedName.parse(database)[-1:], *DottedName.parse(schema)[-1:]]
-    if len(DottedName.parse(schema)) > 1:
-        above = list(DottedName.parse(schema))
+    own, above = DottedName.parse(name), list(DottedName.parse(schema))
+    if len(above) < 2:
+        above = [*DottedName.parse(database)[-1:], *above]
     if len(own) == 2 and above and above[-1].lower() != own[0].lower() and not schema:
         return [part for part in (*above, *own) if part != DEFAULT]
     above = above[: max(0, len(above) - len(own) + 1)]

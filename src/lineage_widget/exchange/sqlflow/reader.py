@@ -6,15 +6,14 @@ formula, so an edge that passes no function is `unknown`.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import PRODUCER, EdgeFacts, LinkFacts, StepFacts
-from lineage_widget.exchange.sqlflow.index import Index, Place
-from lineage_widget.exchange.sqlflow.model import Item, Model, Relationship, name_parts, unquote
-from lineage_widget.exchange.sqlflow.nodes import Nodes, procedure_id
+from lineage_widget.exchange.sqlflow.model import End, Item, Model, Relationship, name_parts, unquote
+from lineage_widget.exchange.sqlflow.nodes import Index, Nodes, Place, procedure_id
 from lineage_widget.exchange.sqlflow.shapes import from_json, from_xml, is_model
 from lineage_widget.inputs.file import InputFile, parsed_json
 from lineage_widget.model.names import Name
@@ -36,7 +35,8 @@ class _Arc(NamedTuple):
     source: Place
     target: Place
     relationship: Relationship
-    facts: object
+    #: The source as written.
+    end: End
 
     @property
     def is_direct(self) -> bool:
@@ -81,15 +81,14 @@ class _Reader:
             if arc.target.item not in self.stored:
                 continue
             relationship = arc.relationship
-            is_bare = arc.source.field is None and arc.target.field is None and not relationship.process
+            is_bare = arc.source.field is None and arc.target.field is None and not relationship.process_id
             if is_bare and arc.is_direct and arc.source.item in self.stored:
-                facts = self.index.facts(relationship.facts, LinkFacts, relationship.id)
+                facts = self.index.facts(LinkFacts, relationship)
                 source, target = (self.stored[place.item].name for place in (arc.source, arc.target))
-                self.unit.links.append(
-                    facts.link(source, target) if facts else Link(source, target, None, self.unit.file)
-                )
+                link = facts.link(source, target) if facts else Link(source, target, None, self.unit.file)
+                self.unit.links.append(link)
             else:
-                steps[arc.target.item, relationship.process].append(arc)
+                steps[arc.target.item, relationship.process_id].append(arc)
         for (item, process), arcs in _with_rows_in_their_steps(steps).items():
             self._add_step(item, self.index.processes.get(process), arcs)
         unit = self.unit.build("sqlflow")
@@ -103,11 +102,11 @@ class _Reader:
             target = self.index.place(relationship.target, relationship.id)
             for end in relationship.sources:
                 if (source := self.index.place(end, relationship.id)) and target:
-                    yield _Arc(source, target, relationship, end.facts)
+                    yield _Arc(source, target, relationship, end)
 
-    def _add_step(self, item: Item, process: Item | None, arcs: Sequence[_Arc]) -> None:
+    def _add_step(self, item: Item, process: Item | None, arcs: list[_Arc]) -> None:
         node = self.nodes.id(item)
-        facts = self.index.facts(process.facts, StepFacts, process.id) if process else None
+        facts = self.index.facts(StepFacts, process) if process else None
         step = facts.step((node,)) if facts else self._step(item, process, arcs)
         if self.stored[item].kind in CODE_KINDS and step.container == node:
             step = replace(step, writes=())
@@ -124,45 +123,39 @@ class _Reader:
             edges = [e for e in edges if e.target_column != STAR or (e.source, e.source_column) not in expanded]
         fed = {edge.target_column for edge in edges}
         outputs = [
-            Output(node, column, self._transform(own[0], "unknown") if own[0].source.field is None else "constant")
+            Output(node, column, _transform(own[0], "unknown") if own[0].source.field is None else "constant")
             for column, own in by_column.items()
-            if column not in fed and column != STAR and self._has_no_column_input(own)
+            if column not in fed and column != STAR and any(map(_is_constant_or_count, own))
         ]
-        listed = {column.name for column in self.stored[item].columns}
-        outputs += (
-            [replace(output, node=node) for output in facts.unfed if output.node == node and output.column in listed]
-            if facts
-            else []
-        )
-        reads, rows = self._reads_and_row_columns(arcs, item, is_ours=facts is not None)
+        if facts:
+            listed = {column.name for column in self.stored[item].columns}
+            outputs += [output for output in facts.unfed if output.node == node and output.column in listed]
+        reads, rows = self._inputs(arcs, item, is_ours=facts is not None)
         self.unit.blocks.append(stated_block(replace(step, reads=reads), edges, rows, outputs))
 
-    def _step(self, item: Item, process: Item | None, arcs: Sequence[_Arc]) -> Step:
+    def _step(self, item: Item, process: Item | None, arcs: list[_Arc]) -> Step:
         effect = next((arc.relationship.effect for arc in arcs if arc.relationship.effect), "")
         kind = "select" if self.stored[item].kind == "query" else "merge" if "merge" in effect else effect or "load"
         container = None
-        if process and process.procedure not in ("", "batchQueries"):
-            container = procedure_id(name_parts("", "", process.procedure))
-            longer = [
-                id
-                for id in self.ids
-                if id.startswith("procedure:") and id.lower().endswith("." + container[10:].lower())
-            ]
+        if process and process.procedure_name not in ("", "batchQueries"):
+            container = procedure_id(name_parts("", "", process.procedure_name))
+            ending = "." + container.removeprefix("procedure:").lower()
+            longer = [id for id in self.ids if id.startswith("procedure:") and id.lower().endswith(ending)]
             container = longer[0] if len(longer) == 1 else container
             self.unit.declarations.append(Declaration(Name(container, exact=True), "procedure"))
         line = self.index.at(process.id if process else item.id).line or None
         return Step(kind, (), (self.nodes.id(item),), container=container, line=line)
 
-    def _edges(self, arcs: Sequence[_Arc], target: tuple[str, str], step: Step) -> Iterator[ColumnEdge]:
+    def _edges(self, arcs: list[_Arc], target: tuple[str, str], step: Step) -> Iterator[ColumnEdge]:
         """The stored columns whose values reach one column, each by its strongest path."""
         best: dict[Place, tuple[Transform, _Arc]] = {}
         after: dict[Place, Place] = {}
         pending: list[tuple[_Arc, Transform]] = [(arc, "unknown") for arc in arcs]
         for position, (arc, so_far) in enumerate(pending):
-            place, transform = arc.source, self._transform(arc, so_far)
+            place, transform = arc.source, _transform(arc, so_far)
             if place.column is None:
                 continue
-            facts = self.index.facts(arc.facts, EdgeFacts, arc.relationship.id) if position < len(arcs) else None
+            facts = self.index.facts(EdgeFacts, arc.end, arc.relationship.id) if position < len(arcs) else None
             if facts and place.item in self.stored:
                 yield facts.edge((self.nodes.id(place.item), self.nodes.column_name(place.column)), target)
             elif place not in best or STRENGTH[transform] > STRENGTH[best[place][0]]:
@@ -172,13 +165,11 @@ class _Reader:
                     pending += [(earlier, transform) for earlier in self.into.get(place, ()) if earlier.is_direct]
         for place, (transform, arc) in best.items():
             if place.column and place.item in self.stored:
-                column = self.nodes.column_name(place.column)
-                if transform == "unknown" and column == target[1] == STAR:
+                source = self.nodes.id(place.item), self.nodes.column_name(place.column)
+                if transform == "unknown" and source[1] == target[1] == STAR:
                     transform = "star"
-                yield ColumnEdge(
-                    self.nodes.id(place.item), column, *target, transform, via=self._via(arc.target, after),
-                    line=step.line, exposure=exposure_of(transform),
-                )  # fmt: skip
+                via = self._via(arc.target, after)
+                yield ColumnEdge(*source, *target, transform, via=via, line=step.line, exposure=exposure_of(transform))
             elif place.column and place.item.type == "pseudotable":
                 message = f"SQLFlow found no table for '{place.column.name}', which feeds {'.'.join(target)}."
                 self.unit.warn("unknown-column", message, self.index.at(place.column.id), ".".join(target))
@@ -191,21 +182,7 @@ class _Reader:
             place = after[place]
         return tuple(dict.fromkeys(names))
 
-    @staticmethod
-    def _transform(arc: _Arc, so_far: Transform) -> Transform:
-        functions = [arc.relationship.function] if arc.relationship.function else []
-        functions += [end.column.name for end in (arc.source, arc.target) if end.item.type == "function" and end.column]
-        if so_far == "aggregate" or any(_AGGREGATE.fullmatch(unquote(name)) for name in functions):
-            return "aggregate"
-        return "derived" if functions else so_far
-
-    def _has_no_column_input(self, arcs: Sequence[_Arc]) -> bool:
-        """Whether a column that no stored column feeds is known to come from constants or from counting rows."""
-        return any(arc.source.item.type == "constanttable" or arc.source.field is None for arc in arcs)
-
-    def _reads_and_row_columns(
-        self, arcs: Sequence[_Arc], target: Item, is_ours: bool
-    ) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
+    def _inputs(self, arcs: list[_Arc], target: Item, is_ours: bool) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
         """The nodes that a step reads, and the columns that decide its rows."""
         reads: dict[str, None] = {}
         rows: list[tuple[str, str]] = []
@@ -225,6 +202,18 @@ class _Reader:
             if place.column and not is_direct:
                 rows.append((self.nodes.id(place.item), self.nodes.column_name(place.column)))
         return tuple(reads), rows
+
+
+def _transform(arc: _Arc, so_far: Transform) -> Transform:
+    functions = [arc.relationship.function] if arc.relationship.function else []
+    functions += [end.column.name for end in (arc.source, arc.target) if end.item.type == "function" and end.column]
+    if so_far == "aggregate" or any(_AGGREGATE.fullmatch(unquote(name)) for name in functions):
+        return "aggregate"
+    return "derived" if functions else so_far
+
+
+def _is_constant_or_count(arc: _Arc) -> bool:
+    return arc.source.item.type == "constanttable" or arc.source.field is None
 
 
 def _with_rows_in_their_steps(steps: dict[tuple[Item, str], list[_Arc]]) -> dict[tuple[Item, str], list[_Arc]]:

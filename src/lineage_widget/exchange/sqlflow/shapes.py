@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from lineage_widget.exchange.extension import KEY
-from lineage_widget.exchange.sqlflow.model import HELPERS, KINDS, End, Field, Item, Model, Relationship
+from lineage_widget.exchange.sqlflow.model import HELPERS, KINDS, End, Field, Item, Model, Part, Relationship
 from lineage_widget.inputs.file import Unreadable
 
 _LEVELS = {"servers": "server", "databases": "database", "schemas": "schema"}
@@ -15,31 +16,30 @@ _LISTS = {
     "functions": "function", "triggers": "trigger", "packages": "package", "paths": "path", "stages": "stage",
     "variables": "variable", "streams": "stream", "sequences": "sequence", "datasources": "datasource",
 }  # fmt: skip
-_Part = Mapping[str, Any]
+_Json = Mapping[str, Any]
+_P = TypeVar("_P", bound=Part)
 
 
-def model_in(document: object) -> _Part | None:
-    """The model inside a REST reply, or the document itself if it is one."""
+def _model_in(document: object) -> _Json:
+    """The model inside a REST reply, or the document itself if it is one. Otherwise it is empty."""
     for key in ("data", "sqlflow"):
         if isinstance(document, dict) and "dbobjs" not in document:
             document = document.get(key, document)
-    return document if isinstance(document, dict) and "dbobjs" in document else None
+    return document if isinstance(document, dict) and "dbobjs" in document else {}
 
 
 def is_model(document: object) -> bool:
-    return model_in(document) is not None
+    return bool(_model_in(document))
 
 
-def from_json(document: _Part) -> Model:
-    root, model = model_in(document) or {}, Model()
-    objects = root.get("dbobjs")
-    pending: list[tuple[_Part, dict[str, str]]] = []
-    if isinstance(objects, dict):
-        pending.append((objects, {}))
+def from_json(document: _Json) -> Model:
+    root, model = _model_in(document), Model()
+    pending: list[tuple[_Json, dict[str, str]]] = [({"processes": root.get("processes")}, {})]
+    if isinstance(root.get("dbobjs"), dict):
+        pending.insert(0, (root["dbobjs"], {}))
     else:
         for part in _object_list(model, root, "dbobjs"):
             _add_item(model, part, "", {})
-    pending.append(({"processes": root.get("processes")}, {}))
     for level, above in pending:
         for key, name in _LEVELS.items():
             pending += [(part, {**above, name: _text(part, "name")}) for part in _object_list(model, level, key)]
@@ -48,7 +48,7 @@ def from_json(document: _Part) -> Model:
                 if key == "packages":
                     pending.append((part, above))
                 else:
-                    _add_item(model, part, _LISTS[key], above, is_process=key == "processes")
+                    _add_item(model, part, _LISTS[key], above)
     for part in (*_object_list(model, root, "relationships"), *_object_list(model, root, "relations")):
         _add_relationship(model, part)
     reported = [_text(part, "errorMessage") for part in _object_list(model, root, "errors")]
@@ -71,14 +71,12 @@ def from_xml(text: str) -> Model:
         line = error.position[0] + text.count("\n", 0, len(text) - len(body))
         cause = str(error).partition(": line")[0]
         raise Unreadable("invalid-xml", f"Not valid XML, so the file was skipped: {cause}.", line) from None
-    if _tag(root.tag) != "dlineage":
-        raise Unreadable(
-            "unknown-format", f"The XML starts with <{_tag(root.tag)}>, and a SQLFlow model with <dlineage>."
-        )
+    if (tag := _tag(root.tag)) != "dlineage":
+        raise Unreadable("unknown-format", f"The XML starts with <{tag}>, and a SQLFlow model with <dlineage>.")
     model = Model()
     for element in root:
         tag = _tag(element.tag)
-        children: dict[str, list[_Part]] = {}
+        children: dict[str, list[_Json]] = {}
         for child in element:
             children.setdefault(_tag(child.tag), []).append(child.attrib)
         if tag in ("relationship", "relation"):
@@ -88,7 +86,7 @@ def from_xml(text: str) -> Model:
             model.errors.append(element.get("errorMessage", ""))
         else:
             part = {**element.attrib, "columns": children.get("column")}
-            _add_item(model, part, "select_list" if tag == "resultset" else tag, {}, is_process=tag == "process")
+            _add_item(model, part, "select_list" if tag == "resultset" else tag, {})
     return model
 
 
@@ -96,73 +94,60 @@ def _tag(tag: str) -> str:
     return tag.rpartition("}")[2]
 
 
-def _add_item(model: Model, part: _Part, default: str, above: Mapping[str, str], is_process: bool = False) -> None:
+def _add_item(model: Model, part: _Json, default: str, above: Mapping[str, str]) -> None:
     stated, name = _text(part, "type").lower(), _text(part, "name") or _text(part, "uri")
     if not name or not _text(part, "id"):
-        known = name or _text(part, "id")
-        model.faults.append(f"The object '{known}' was skipped: it needs an `id` and a `name`.")
+        model.faults.append(f"The object '{name or _text(part, 'id')}' was skipped: it needs an `id` and a `name`.")
         return
-    if default in ("table", "view") and stated not in (*KINDS, *HELPERS, "select_list"):
-        stated = default  # Any other type would make it a result set, which is walked through.
-    fields = []
-    for column in _object_list(model, part, "columns"):
-        if _text(column, "name"):
-            is_key = _text(column, "primaryKey").lower() == "true"
-            data_type = _text(column, "dataType") or None
-            fields.append(Field(_text(column, "id"), _text(column, "name"), data_type, is_key, _facts(column)))
-        else:
-            model.faults.append(f"Column '{_text(column, 'id')}' of '{name}' was skipped: it has no `name`.")
-    server, database, schema = (_text(part, level) or above.get(level, "") for level in _LEVELS.values())
-    item = Item(
-        _text(part, "id"), name, "process" if is_process else stated or default or "table", fields,
-        (_text(part, "subType") or _text(part, "tableType")).lower(), server, database, schema,
-        _text(part, "displayName"), _text(part, "procedureName"), stated if is_process else "", _facts(part),
-    )  # fmt: skip
-    model.items.append(item)
+    # In a list of tables, an unknown type would make it a result set, which is walked through.
+    if default == "process" or (default in ("table", "view") and stated not in (*KINDS, *HELPERS, "select_list")):
+        stated = default
+    fields = [_read(Field, column) for column in _object_list(model, part, "columns")]
+    model.faults += [f"Column '{own.id}' of '{name}' was skipped: it has no `name`." for own in fields if not own.name]
+    fields = [field for field in fields if field.name]
+    levels = {level: _text(part, level) or above.get(level, "") for level in _LEVELS.values()}
+    kind, sub_type = stated or default or "table", _text(part, "subType") or _text(part, "tableType")
+    model.items.append(_read(Item, part, name=name, type=kind, sub_type=sub_type.lower(), fields=fields, **levels))
 
 
-def _add_relationship(model: Model, part: _Part) -> None:
+def _add_relationship(model: Model, part: _Json) -> None:
     target = part.get("target")
     if not isinstance(target, dict) or not target:
         model.faults.append(f"Relationship '{_text(part, 'id')}' was skipped: it has no `target`.")
         return
-    relationship = Relationship(
-        _text(part, "id"), _text(part, "type").lower() or "fdd", _text(part, "effectType").lower(),
-        _text(part, "processId"), _text(part, "function"),
-        _end(target), [_end(source) for source in _object_list(model, part, "sources")], _facts(part),
-    )  # fmt: skip
-    model.relationships.append(relationship)
+    kind, effect = _text(part, "type").lower() or "fdd", _text(part, "effectType").lower()
+    ends = {"target": _end(target), "sources": [_end(source) for source in _object_list(model, part, "sources")]}
+    model.relationships.append(_read(Relationship, part, type=kind, effect=effect, **ends))
 
 
-def _end(part: _Part) -> End:
+def _end(part: _Json) -> End:
     whole = next(filter(None, (_text(part, key) for key in ("source_id", "target_id", "sourceId", "targetId"))), "")
     if whole and not _text(part, "column"):
-        return End("", "", whole)
-    return End(
-        _text(part, "id"), _text(part, "column"), _text(part, "parentId") or _text(part, "parent_id"), _facts(part)
-    )
+        return End("", None, "", whole)
+    return _read(End, part, parent=_text(part, "parentId") or _text(part, "parent_id"))
 
 
-def _object_list(model: Model, part: _Part, key: str) -> list[_Part]:
+def _read(kind: type[_P], part: _Json, **given: Any) -> _P:
+    """The part as a record. A field that is not given is the text under its key."""
+    given["facts"] = part.get(KEY)
+    if isinstance(given["facts"], str):  # XML holds our own key as JSON text.
+        with suppress(ValueError, RecursionError):
+            given["facts"] = json.loads(given["facts"])
+    keys = zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True)
+    return kind(*[given[name] if name in given else _text(part, key) for name, key in keys])
+
+
+def _object_list(model: Model, part: _Json, key: str) -> list[_Json]:
     value = part.get(key)
     values = value if isinstance(value, list) else [] if value is None else [value]
-    found: list[_Part] = [item for item in values if isinstance(item, dict)]
+    found: list[_Json] = [item for item in values if isinstance(item, dict)]
     if len(found) < len(values):
         model.faults.append(f"Part of `{key}` was skipped: it must be a list of objects.")
     return found
 
 
-def _text(part: _Part, key: str) -> str:
+def _text(part: _Json, key: str) -> str:
     value = part.get(key)
     if not isinstance(value, str | int):
         return ""
     return str(value) if key == "name" and KEY in part else str(value).strip()
-
-
-def _facts(part: _Part) -> object:
-    """Our own key, which XML holds as JSON text."""
-    facts = part.get(KEY)
-    try:
-        return json.loads(facts) if isinstance(facts, str) else facts
-    except (ValueError, RecursionError):
-        return facts

@@ -7,23 +7,15 @@ from itertools import count
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
+from lineage_widget.exchange import extension
 from lineage_widget.exchange.checksum import BLANK, with_checksum
-from lineage_widget.exchange.extension import (
-    KEY,
-    ColumnFacts,
-    EdgeFacts,
-    LinkFacts,
-    NodeFacts,
-    StepFacts,
-    as_json,
-    fed_columns,
-    steps_by_target,
-)
+from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, ColumnEdge, Node
+from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, ColumnEdge, Node, copy_as
 
 _Part = dict[str, Any]
 _LISTS = {"table": "tables", "view": "views", "path": "others", "procedure": "procedures"}
@@ -35,27 +27,27 @@ _VENDORS = {"tsql": "mssql", "fabric": "mssql", "postgres": "postgresql", "spark
 
 def write_sqlflow(graph: Graph, *, as_xml: bool) -> bytes:
     model = _Model(graph)
-    return with_checksum(_xml(model) if as_xml else _json(model, graph))
+    return with_checksum(_xml(model) if as_xml else _json(model))
 
 
 class _Model:
     def __init__(self, graph: Graph) -> None:
+        self.graph = graph
         self._ids = map(str, count(1))
         self._columns: dict[tuple[str, str | None], _Part] = {}
         self.objects: dict[str, _Part] = {}
         self.places = {node.id: qualified_name(node.id, node.kind) for node in graph.nodes.values()}
         self.processes: list[_Part] = []
         self.relationships: list[_Part] = []
-        fed = fed_columns(graph)
         for node in graph.nodes.values():
             self._add_object(node)
             for column in node.columns:
-                self._add_column(node.id, column, (node.id, column.name.lower()) in fed)
-        for target, bound in steps_by_target(graph):
+                self._add_column(node.id, column)
+        for target, bound in extension.steps_by_target(graph):
             if bound.step.reads or bound.edges or bound.row_columns:
                 self._add_step(target, bound)
         for edge in graph.stepless_edges():
-            facts = {KEY: as_json(LinkFacts.of(edge))}
+            facts = {KEY: to_builtins(LinkFacts.of(edge))}
             self._relate("fdd", self._end(edge.target), [self._end(edge.source)], facts)
 
     def _add_object(self, node: Node) -> None:
@@ -65,17 +57,16 @@ class _Model:
             "name": self.places[node.id][2],
             "displayName": escape_name(node.name),
             "type": kind,
-            KEY: as_json(NodeFacts.of(node)),
+            KEY: to_builtins(NodeFacts.of(node)),
             "columns": [],
         }
 
-    def _add_column(self, node: str, column: Column, is_fed: bool) -> None:
+    def _add_column(self, node: str, column: Column) -> None:
         name = escape_name(column.name)
         is_plain = unquote(name) == column.name == column.name.strip() and not name.startswith("uri=")
-        facts = replace(
-            ColumnFacts.of(column, is_fed=is_fed), name=None if is_plain else column.name, primary_key=False
-        )
-        more = {"dataType": column.type, "primaryKey": column.primary_key, KEY: as_json(facts)}
+        facts = ColumnFacts.of(self.graph, node, column)
+        facts = replace(facts, name=None if is_plain else column.name, primary_key=False)
+        more = {"dataType": column.type, "primaryKey": column.primary_key, KEY: to_builtins(facts)}
         self._list(node, column.name.lower(), {"name": name} | {key: value for key, value in more.items() if value})
 
     def _list(self, node: str, key: str | None, column: _Part) -> None:
@@ -89,32 +80,27 @@ class _Model:
             if column is None:
                 self._list(node, None, {"name": ROWS, "source": "system"})
             else:
-                self._add_column(node, Column(column), True)
-        listed, parent = self._columns[node, key], ".".join(part for part in self.places[node] if part != DEFAULT)
-        return {
-            "id": listed["id"],
-            "column": listed["name"],
-            "parentId": self.objects[node]["id"],
-            "parentName": parent,
-        }
+                self._add_column(node, Column(column))
+        listed, parent = self._columns[node, key], self.objects[node]
+        name = ".".join(part for part in self.places[node] if part != DEFAULT)
+        return {"id": listed["id"], "column": listed["name"], "parentId": parent["id"], "parentName": name}
 
     def _add_step(self, target: str, bound: BoundStep) -> None:
         step, id = bound.step, next(self._ids)
-        self.processes.append(
-            {
-                "id": id,
-                "name": escape_name(f"Query {step.kind.replace('_', ' ').title()}-{len(self.processes) + 1}"),
-                "procedureName": self.objects[step.container]["name"] if step.container else "batchQueries",
-                "type": escape_name("sst" + step.kind.replace("_", "")),
-                KEY: as_json(StepFacts.of(bound)),
-            }
-        )
+        process = {
+            "id": id,
+            "name": escape_name(f"Query {step.kind.replace('_', ' ').title()}-{len(self.processes) + 1}"),
+            "procedureName": self.objects[step.container]["name"] if step.container else "batchQueries",
+            "type": escape_name("sst" + step.kind.replace("_", "")),
+            KEY: to_builtins(StepFacts.of(bound)),
+        }
+        self.processes.append(process)
         cited = {"effectType": step.kind, "processId": id}
         by_column: dict[str, list[ColumnEdge]] = defaultdict(list)
         for edge in bound.edges:
             by_column[edge.target_column].append(edge)
         for column, edges in by_column.items():
-            sources = [self._end(e.source, e.source_column) | {KEY: as_json(EdgeFacts.of(e))} for e in edges]
+            sources = [self._end(e.source, e.source_column) | {KEY: to_builtins(copy_as(EdgeFacts, e))} for e in edges]
             self._relate("fdd", self._end(target, column), sources, cited)
         named = {*(edge.source for edge in bound.edges), *(node for node, _ in bound.row_columns)} - {target}
         deciding = [self._end(*pair) for pair in bound.row_columns]
@@ -126,12 +112,12 @@ class _Model:
         self.relationships.append({"id": next(self._ids), "type": kind, **more, "target": target, "sources": sources})
 
 
-def _json(model: _Model, graph: Graph) -> bytes:
+def _json(model: _Model) -> bytes:
     tree: dict[str, dict[str, _Part]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for node, part in model.objects.items():
         database, schema, _ = model.places[node]
         tree[database][schema][_LISTS[part["type"]]].append(part)
-    dialect = next((source.dialect for source in graph.sources if source.dialect in _VENDORS), "")
+    dialect = next((source.dialect for source in model.graph.sources if source.dialect in _VENDORS), "")
     server = {
         "name": "DEFAULT_SERVER",
         "dbVendor": "dbv" + _VENDORS.get(dialect or "", "generic"),

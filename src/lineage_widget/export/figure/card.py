@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, Literal, NamedTuple
 
 from lineage_widget.diagram.theme import KIND_ICONS, LAYER_NAMES, MARK_ICONS
@@ -27,6 +27,7 @@ _MIN_WIDTH: Final = 132
 _MAX_WIDTH: Final = 236
 
 Mark = Transform | Literal["rows"]
+_State = Literal["selected", "lit", "plain", "dim"]
 
 
 class Row(NamedTuple):
@@ -53,7 +54,7 @@ class Card:
     icon: str
     title: str
     subtitle: str
-    state: Literal["selected", "lit", "plain", "dim"]
+    state: _State
     width: int
     height: int
     #: Its height before it was selected. A layout places cards by this.
@@ -119,47 +120,32 @@ def node_card(graph: SliceGraph, node: Node, lit: Path | None, preview: int, lis
     title, subtitle = node.outline.name, " · ".join([short_qualifier(node.outline), *node.outline.tags[:2]])
     widths = [*(min(row.width, 200) for row in every if roomy), *(row.width for row in (on_path if roomy else rows))]
     first = next((at for at, row in enumerate(at_rest) if row.state in ("lit", "selected")), 0)
-    return Card(
-        node.id,
-        node.outline.layer,
-        KIND_ICONS[node.outline.kind],
-        title,
-        subtitle,
-        "plain" if not lit else "selected" if lit.start.node == node.id else "lit" if node.id in lit.nodes else "dim",
-        _width(title, subtitle, widths),
-        _height(len(rows), bool(foot(rows))),
-        _height(len(at_rest), bool(foot(at_rest))),
-        _middle(first) if on_path else PORT,
-        node=node,
-        rows=tuple(rows),
-        foot=foot(rows),
-    )
+    state: _State = "selected" if lit and lit.start.node == node.id else _state(lit, [node])
+    size = _width(title, subtitle, widths), _height(len(rows), foot(rows)), _height(len(at_rest), foot(at_rest))
+    card = Card(node.id, node.outline.layer, KIND_ICONS[node.outline.kind], title, subtitle, state, *size)
+    return replace(card, anchor=_middle(first) if on_path else PORT, node=node, rows=tuple(rows), foot=foot(rows))
 
 
 def group_card(group: Group, lit: Path | None) -> Card:
     tables = all(node.outline.kind in ("table", "view") for node in group.members)
     title = group.domain or LAYER_NAMES[group.layer]
     subtitle = counted(len(group.members) + group.left_out, "table" if tables else "item")
-    return Card(
-        group.id,
-        group.layer,
-        MARK_ICONS["group"],
-        title,
-        subtitle,
-        "plain" if not lit else "lit" if any(node.id in lit.nodes for node in group.members) else "dim",
-        _width(f"{title}    ", subtitle, ()),
-        _height(0, False),
-        _height(0, False),
-        group=group,
-    )
+    state, size = _state(lit, group.members), (_width(f"{title}    ", subtitle, ()), _height(0), _height(0))
+    return Card(group.id, group.layer, MARK_ICONS["group"], title, subtitle, state, *size, group=group)
+
+
+def _state(lit: Path | None, nodes: list[Node]) -> _State:
+    if lit is None:
+        return "plain"
+    return "lit" if any(node.id in lit.nodes for node in nodes) else "dim"
 
 
 def _middle(index: int) -> int:
     return row_top(index) + ROW // 2 - 1
 
 
-def _height(rows: int, foot: bool) -> int:
-    return row_top(rows) + foot * FOOTER + (-2 if foot and not rows else 3)
+def _height(rows: int, foot: str | None = None) -> int:
+    return row_top(rows) + (FOOTER if foot else 0) + (-2 if foot and not rows else 3)
 
 
 def _width(title: str, subtitle: str, rows: Iterable[float]) -> int:

@@ -24,6 +24,10 @@ class Node:
         """The name of the node's group: its domain, or else its folder."""
         return self.outline.domain or self.outline.folder or ""
 
+    def neighbours(self, way: Way) -> list["Node"]:
+        """The nodes one hop away. Code leads to what its steps read or write."""
+        return [*(edge.far_end(way) for edge in self.edges[way] if not edge.relationship), *self.uses[way]]
+
 
 @dataclass(eq=False)
 class Edge:
@@ -64,17 +68,11 @@ class SliceGraph:
         for node in nodes:
             node.uses["upstream"] = [nodes[at] for at in node.outline.reads]
             node.uses["downstream"] = [nodes[at] for at in node.outline.writes]
-        self.edges = [
-            Edge(
-                nodes[edge.source],
-                nodes[edge.target],
-                edge.kind,
-                edge.carries,
-                None if edge.job is None else nodes[edge.job],
-            )
-            for edge in part.outline.edges
-        ]
-        for edge in self.edges:
+        self.edges: list[Edge] = []
+        for sent in part.outline.edges:
+            job = None if sent.job is None else nodes[sent.job]
+            edge = Edge(nodes[sent.source], nodes[sent.target], sent.kind, sent.carries, job)
+            self.edges.append(edge)
             edge.source.edges["downstream"].append(edge)
             edge.target.edges["upstream"].append(edge)
         self._writers: dict[str, list[Write]] = defaultdict(list)
@@ -91,9 +89,7 @@ class SliceGraph:
             return Target(name)
         splits = [Target(name[:at], name[at + 1 :]) for at in range(len(name) - 1, 0, -1) if name[at] == "."]
         known = [split for split in splits if split.node in self.nodes]
-        return next(
-            (split for split in known if self.column(split.node, split.column or "")), known[0] if known else None
-        )
+        return min(known, key=lambda split: not self.column(split.node, split.column or ""), default=None)
 
     def column(self, node: str, name: str) -> WireColumn | None:
         columns = self.nodes[node].columns if node in self.nodes else ()
@@ -101,12 +97,8 @@ class SliceGraph:
 
     def formulas(self, node: str, column: str) -> list[tuple[Write, Formula]]:
         """The formulas that write a column, also those with no input and those of a `*` that carries it."""
-        return [
-            (write, formula)
-            for write in self._writers[node]
-            for formula in write.formulas
-            if _fits(formula.column, formula, column)
-        ]
+        written = ((write, formula) for write in self._writers[node] for formula in write.formulas)
+        return [(write, formula) for write, formula in written if _fits(formula.column, formula, column)]
 
     def links_of(self, node: str, column: str, way: Way) -> list[Link]:
         """The links that lead on from a column. A `*` that carries it comes back under the column's name."""
@@ -126,9 +118,8 @@ class SliceGraph:
             listed = self.column(node, name)
             return column if column != STAR else listed.name if listed else name
 
-        return link._replace(
-            source_column=spelt(link.source, link.source_column), target_column=spelt(link.target, link.target_column)
-        )
+        source, target = spelt(link.source, link.source_column), spelt(link.target, link.target_column)
+        return link._replace(source_column=source, target_column=target)
 
     def _index(self, write: Write) -> None:
         self._writers[write.node].append(write)

@@ -104,10 +104,7 @@ def lay_out(scene: Scene) -> Layout:
             points += [(side(column, not forward), y), (side(column, forward), y)]
         return Route(wire, [*points, (side(last, not forward), end)])
 
-    cards = [
-        Placed(card, lefts[column_of[card]], slots[card].y, widths[column_of[card]], card.height)
-        for card in scene.cards
-    ]
+    cards = [Placed(c, lefts[column_of[c]], slot.y, widths[column_of[c]], c.height) for c, slot in slots.items()]
     routes = [route(wire) for wire in scene.wires]
     loops = any(line.loop and column_of[line.wire.source] == count - 1 for line in routes)
     width = side(count - 1, True) + (gap if loops else MARGIN) if count else 0
@@ -117,10 +114,8 @@ def lay_out(scene: Scene) -> Layout:
 def domain_ranks(cards: list[Card]) -> dict[Card, int]:
     """The place of each card's domain among those that have a group, or -1."""
     domains = {name: at for at, name in enumerate(sorted({card.group.domain for card in cards if card.group}))}
-    return {
-        card: domains.get(card.group.domain if card.group else card.node.section if card.node else "", -1)
-        for card in cards
-    }
+    sections = {card: card.node.section for card in cards if card.node}
+    return {card: domains.get(card.group.domain if card.group else sections[card], -1) for card in cards}
 
 
 def lanes_of(cards: list[Placed], gap: int, width: int) -> list[Lane]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineage_widget.export.figure.graph import Edge, Link, SliceGraph
-from lineage_widget.export.figure.trace import trace_column, trace_nodes
 from lineage_widget.model.records import Direction
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.lookup import Target
@@ -42,19 +41,39 @@ class Path:
 def path_of(graph: SliceGraph, start: Target, direction: Direction, limit: int | None) -> Path:
     path = Path(start)
     for way in ways_of(direction):
-        if start.column is not None:
+        if start.column is None:
+            _add_nodes(graph, path, {start.node: 0}, way, limit, through_code=True)
+        else:
             _add_columns(graph, path, (start.node, start.column), way, limit)
-            continue
-        for node, depth in trace_nodes(graph.nodes[start.node], way, limit).items():
-            path.reach(node.id, way, depth)
-            if depth != limit:
-                path.edges.update(edge for edge in node.edges[way] if not edge.relationship)
     return path
 
 
+def _add_nodes(
+    graph: SliceGraph, path: Path, depths: dict[str, int], way: Way, limit: int | None, *, through_code: bool
+) -> None:
+    """Add these nodes, each at its depth, and all in reach of them. Code may lead on to what it reads or writes."""
+
+    def onward(hop: tuple[str, int]) -> list[tuple[str, int]]:
+        node, depth = graph.nodes.get(hop[0]), hop[1]
+        if node is None or depth == limit:
+            return []
+        edges = [edge for edge in node.edges[way] if not edge.relationship]
+        path.edges.update(edges)
+        others = node.neighbours(way) if through_code else [edge.far_end(way) for edge in edges]
+        return [(other.id, depth + 1) for other in others]
+
+    for node, depth in breadth_first(depths.items(), onward, key=lambda hop: hop[0]):
+        path.reach(node, way, depth)
+
+
 def _add_columns(graph: SliceGraph, path: Path, start: tuple[str, str], way: Way, limit: int | None) -> None:
-    hops, links = trace_column(graph, start, way, limit)
-    path.links += links
+    def onward(hop: tuple[str, str, int]) -> list[tuple[str, str, int]]:
+        node, column, depth = hop
+        links = [] if depth == limit else graph.links_of(node, column, way)
+        path.links += links
+        return [(*link.far_end(way), depth + 1) for link in links]
+
+    hops = list(breadth_first([(*start, 0)], onward, key=lambda hop: (hop[0], hop[1].lower())))
     for node, column, depth in hops:
         path.reach(node, way, depth)
         path.columns.setdefault(node, {})[column.lower()] = column
@@ -71,7 +90,7 @@ def _add_columns(graph: SliceGraph, path: Path, start: tuple[str, str], way: Way
             # Only the start's own filters are drawn, and not the columns that it merely joins on.
             for write in {id(write): write for write, _ in graph.formulas(node, column)}.values():
                 for source, name in write.row_columns:
-                    if is_tested(name, write.filters):
+                    if _is_tested(name, write.filters):
                         path.row_links.append(RowLink(source, name, write.node))
                         path.reach(source, way, 1)
         if node not in graph.nodes or (way == "upstream" and graph.formulas(node, column)):
@@ -83,22 +102,10 @@ def _add_columns(graph: SliceGraph, path: Path, start: tuple[str, str], way: Way
             elif edge.carries == "any" and edge.kind != "defines":
                 path.edges.add(edge)
                 path.reach(edge.source.id, way, depth + 1)
-    _add_all_below(graph, path, whole, limit)
+    _add_nodes(graph, path, whole, "downstream", limit, through_code=False)
 
 
-def _add_all_below(graph: SliceGraph, path: Path, depths: dict[str, int], limit: int | None) -> None:
-    def onward(hop: tuple[str, int]) -> list[tuple[str, int]]:
-        node, depth = hop
-        leaving = graph.nodes[node].edges["downstream"] if depth != limit and node in graph.nodes else []
-        edges = [edge for edge in leaving if not edge.relationship]
-        path.edges.update(edges)
-        return [(edge.target.id, depth + 1) for edge in edges]
-
-    for node, depth in breadth_first(depths.items(), onward, key=lambda hop: hop[0]):
-        path.reach(node, "downstream", depth)
-
-
-def is_tested(column: str, predicates: Iterable[str]) -> bool:
+def _is_tested(column: str, predicates: Iterable[str]) -> bool:
     """Whether a predicate tests the column, other than to match keys."""
     return any(_words(column) in _words(_JOIN_KEYS.sub(" ", text)) for text in predicates)
 

@@ -43,9 +43,8 @@ class _Span(NamedTuple):
 
 
 def bar_labels(card: Card, name: str | None) -> tuple[str, str]:
-    return (
-        (name, card.title) if name else (card.title, short_qualifier(card.node.outline) if card.node else card.subtitle)
-    )
+    subtitle = short_qualifier(card.node.outline) if card.node else card.subtitle
+    return (name, card.title) if name else (card.title, subtitle)
 
 
 def flow_of(scene: Scene) -> Flow:
@@ -63,9 +62,8 @@ def flow_of(scene: Scene) -> Flow:
 
     def station(card: Card, port: int) -> Slot:
         # What decides a table's rows flows into its selected column, where it has one.
-        rows = [row for row in card.rows if card.port(row.name) == port] or [
-            row for row in card.rows if row.state == "selected"
-        ]
+        rows = [row for row in card.rows if card.port(row.name) == port]
+        rows += [row for row in card.rows if row.state == "selected"]
         key = card, rows[0].name if by_column and rows else None
         if key not in stations:
             stations[key] = slot(column_of[card], card, True)
@@ -97,18 +95,13 @@ def flow_of(scene: Scene) -> Flow:
     lefts = {bar: starts[at] for at, column in enumerate(columns) for bar in column}
     top = min((bar.y for bar in lefts), default=0)
     tops = {bar: bar.y - top + (bar.height - sizes[bar]) // 2 for bar in lefts}
-    bars = [
-        Placed(card, lefts[bar], tops[bar], widths[column_of[card]], sizes[bar]) for (card, _), bar in stations.items()
-    ]
+    bars = [Placed(card, lefts[at], tops[at], widths[column_of[card]], sizes[at]) for (card, _), at in stations.items()]
     width = starts[-1] - gap + MARGIN
     height = max((bar.y + bar.height - top for bar in lefts), default=0)
     outlines = _outlines(spans, lefts, tops, unit)
-    return Flow(
-        Layout(bars, [], lanes_of(bars, 24, width), width, height),
-        [name for _, name in stations],
-        [(wire, outline, column_of[wire.source] > column_of[wire.target]) for wire, outline in outlines.items()],
-        len(wires) - len(outlines),
-    )
+    bands = [(wire, outline, column_of[wire.source] > column_of[wire.target]) for wire, outline in outlines.items()]
+    layout = Layout(bars, [], lanes_of(bars, 24, width), width, height)
+    return Flow(layout, [name for _, name in stations], bands, len(wires) - len(bands))
 
 
 def _widths(wanted: list[float]) -> tuple[list[int], int]:

@@ -88,22 +88,19 @@ def _wires_of(graph: SliceGraph, card_of: dict[str, Card], lit: Path | None) -> 
             found.links += 1
     for row_link in lit.row_links if lit else ():
         wire("rows", row_link.source, row_link.target, row_link.column, None)
-    for edge in graph.edges:
-        # While code has a card, its edges run through that card.
-        if edge.job and edge.job.id in card_of and card_of[edge.job.id].state == "selected":
-            continue
+
+    def add_edge(edge: Edge, is_lit: bool) -> None:
         if found := wire("relationship" if edge.relationship else edge.kind, edge.source.id, edge.target.id):
             found.edges.append(edge)
-            if lit and edge in lit.edges:
-                found.state = "lit"
-    for card in dict.fromkeys(card_of.values()):
-        job = card.node
-        if not job or (card.state != "selected" and any(job.edges.values())):
-            continue
-        reads = [Edge(other, job, "reads") for other in job.uses["upstream"]]
-        for edge in (*reads, *(Edge(job, other, "lineage") for other in job.uses["downstream"])):
-            if found := wire(edge.kind, edge.source.id, edge.target.id):
-                found.edges.append(edge)
-                if card.state == "selected":
-                    found.state = "lit"
+            found.state = "lit" if is_lit else found.state
+
+    selected = {card.node for card in card_of.values() if card.node and card.state == "selected"}
+    for edge in graph.edges:
+        if edge.job not in selected:  # While code has a card, its edges run through that card.
+            add_edge(edge, lit is not None and edge in lit.edges)
+    for job in (card.node for card in card_of.values() if card.node):
+        if job in selected or not any(job.edges.values()):
+            reads = [Edge(other, job, "reads") for other in job.uses["upstream"]]
+            for edge in (*reads, *(Edge(job, other, "lineage") for other in job.uses["downstream"])):
+                add_edge(edge, job in selected)
     return list(wires.values())

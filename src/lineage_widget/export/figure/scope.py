@@ -7,7 +7,6 @@ from typing import Final
 from lineage_widget.diagram.wire import View
 from lineage_widget.export.figure.graph import Node, SliceGraph
 from lineage_widget.export.figure.path import Path
-from lineage_widget.export.figure.trace import neighbours
 from lineage_widget.model.records import Layer
 from lineage_widget.queries.trace import WAYS, ways_of
 
@@ -45,15 +44,11 @@ def scope_of(
     else:
         followed = [other for node in starts for way in WAYS for other in node.uses[way]]
     shown += filter(passes, followed)
-    shown = [node for node in dict.fromkeys(shown) if node in starts or not is_label(node)]
+    # Code that only writes is drawn as a label on its edges.
+    shown = [n for n in dict.fromkeys(shown) if n in starts or not n.uses["downstream"] or any(n.edges.values())]
     if len(shown) <= group_above:
         return shown, []
     return _in_groups(graph, view, shown, {*starts, *followed, *known(_nearest(focus) if focus else ())}, focus)
-
-
-def is_label(node: Node) -> bool:
-    """Code that only writes is drawn as a label on its edges."""
-    return bool(node.uses["downstream"]) and not any(node.edges.values())
 
 
 def _among(chosen: Sequence[str], *values: str) -> bool:
@@ -62,7 +57,7 @@ def _among(chosen: Sequence[str], *values: str) -> bool:
 
 def _filter_of(graph: SliceGraph, view: View) -> Callable[[Node], bool]:
     jobs = [graph.nodes[job] for job in view.jobs if job in graph.nodes]
-    in_jobs = {*jobs, *(node for job in jobs for way in WAYS for node in neighbours(job, way))}
+    in_jobs = {*jobs, *(node for job in jobs for way in WAYS for node in job.neighbours(way))}
     return lambda node: (
         _among(view.layers, node.outline.layer)
         and _among(view.domains, node.outline.domain or "")
@@ -79,7 +74,7 @@ def _context(graph: SliceGraph, focus: Path, view: View) -> list[Node]:
         return []
     if focus.start.column is None:
         return [edge.far_end(way) for way in WAYS for edge in node.edges[way] if edge.relationship]
-    others = dict.fromkeys(other for way in ways_of(view.direction) for other in neighbours(node, way))
+    others = dict.fromkeys(other for way in ways_of(view.direction) for other in node.neighbours(way))
     unseen = [other for other in others if other.id not in focus.nodes]
     return unseen if len(unseen) <= _CONTEXT else []
 

@@ -5,12 +5,8 @@ from lineage_widget.diagram.metrics import BOLD, OTHER, REGULAR, WIDE, WIDE_FROM
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
     widths = BOLD if bold else REGULAR
-    codes = map(ord, text)
-    return (
-        sum(widths[code - 32] if 32 <= code < 127 else OTHER if code < WIDE_FROM else WIDE for code in codes)
-        * size
-        / 100
-    )
+    total = sum(widths[at - 32] if 32 <= at < 127 else OTHER if at < WIDE_FROM else WIDE for at in map(ord, text))
+    return total * size / 100
 
 
 def shortened(text: str, room: float, size: float, bold: bool = False) -> str:

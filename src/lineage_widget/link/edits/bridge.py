@@ -1,11 +1,11 @@
 """Look through some nodes, as the binder looks through a temporary table: what fed them now feeds what they fed."""
 
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import rebuild_graph
+from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output
@@ -76,24 +76,18 @@ class Bridge:
         step, above = bound.step, [self.above(node) for node in through]
         reads = dict.fromkeys(node for node in step.reads if node not in self.hidden)
         reads.update(dict.fromkeys(node for behind in above for node in behind.seen if node not in step.writes))
-        rows = [end for pair in bound.row_columns for end in self._visible_origins(pair)]
-        rows += [pair for behind in above for pair in behind.rows]
+        rows = [*self._shown_origins(bound.row_columns), *(pair for behind in above for pair in behind.rows)]
         edges = [edge for edge in bound.edges if edge.source not in self.hidden]
-        edges = _merge_edges(
-            [*edges, *(joined for edge in bound.edges if edge.source in self.hidden for joined in self._edges(edge))]
-        )
-        fed = {(edge.target, edge.target_column) for edge in edges}
-        was_fed = {(edge.target, edge.target_column) for edge in bound.edges}
-        outputs = [
-            output
-            for output in bound.outputs
-            if (output.node, output.column) in fed or (output.node, output.column) not in was_fed
-        ]
-        outputs += [Output(*column, "unknown") for column in sorted(was_fed - fed) if column[1] != STAR]
+        edges += (joined for edge in bound.edges if edge.source in self.hidden for joined in self._edges(edge))
+        edges = _merge_edges(edges)
+        unfed = fed_columns(bound.edges) - fed_columns(edges)
+        outputs = [output for output in bound.outputs if (output.node, output.column) not in unfed]
+        outputs += [Output(*column, "unknown") for column in sorted(unfed) if column[1] != STAR]
         is_partial = step.partial or any(node in reads for behind in above for node in behind.blind)
         bridged = stated_block(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
-        unused = [end for pair in bound.unused_columns for end in self._visible_origins(pair)]
-        return replace(bridged, unused_columns=_unused_columns(unused, bridged))
+        used = {*bridged.row_columns, *((edge.source, edge.source_column) for edge in edges)}
+        unused = (column for column in self._shown_origins(bound.unused_columns) if column not in used)
+        return replace(bridged, unused_columns=tuple(dict.fromkeys(unused)))
 
     def _links(self, node: str, target: str, known: Collection[str], last: Edge | None = None) -> Iterator[Edge]:
         """An edge for each source behind a hidden node that no step of the target reads."""
@@ -102,9 +96,8 @@ class Bridge:
             if source != target and source not in known:
                 by_hand = source in above.manual or (last is not None and self.graph.is_manual(last))
                 evidence = f"{'manual edit, ' if by_hand else ''}through {node}"
-                yield (ManualEdge if by_hand else Edge)(
-                    source, target, edge_kind(nodes[source], nodes[target]), evidence
-                )
+                kind = edge_kind(nodes[source], nodes[target])
+                yield (ManualEdge if by_hand else Edge)(source, target, kind, evidence)
 
     def above(self, start: str) -> _HiddenSources:
         if start not in self._above:
@@ -115,7 +108,7 @@ class Bridge:
                 edges = [edge for edge in self.graph.edges_into(node) if self._carries_data(edge)]
                 blind = set(blind_edges(self.graph, edges))
                 for bound in () if is_blind else self.graph.steps_writing(node):
-                    found.rows.update((end, None) for pair in bound.row_columns for end in self._visible_origins(pair))
+                    found.rows.update(dict.fromkeys(self._shown_origins(bound.row_columns)))
                 for edge in edges:
                     state = (edge.source, is_blind or edge in blind, by_hand or self.graph.is_manual(edge))
                     if edge.source not in self.hidden:
@@ -130,10 +123,11 @@ class Bridge:
     def _carries_data(self, edge: Edge) -> bool:
         return edge.kind != "defines" and not self.graph.is_relationship(edge)
 
-    def _visible_origins(self, column: tuple[str, str]) -> list[tuple[str, str]]:
-        if column[0] not in self.hidden:
-            return [column]
-        return [(edge.source, edge.source_column) for edge in self._edges(ColumnEdge(*column, "", "_", "direct"))]
+    def _shown_origins(self, columns: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+        """The columns, each hidden one replaced by the shown ones that feed it."""
+        for node, name in columns:
+            edge = ColumnEdge(node, name, "", "_", "direct")
+            yield from ((e.source, e.source_column) for e in (self._edges(edge) if node in self.hidden else [edge]))
 
     def _edges(self, last: ColumnEdge) -> Iterator[ColumnEdge]:
         """An edge from a hidden column, as one edge from each shown column that feeds that column."""
@@ -146,11 +140,6 @@ class Bridge:
 
         reached = breadth_first(earlier(last), earlier, key=lambda edge: replace(edge, via=(), expression=None))
         return (edge for edge in reached if edge.source not in self.hidden)
-
-
-def _unused_columns(columns: list[tuple[str, str]], bound: BoundStep) -> tuple[tuple[str, str], ...]:
-    used = {*bound.row_columns, *((edge.source, edge.source_column) for edge in bound.edges)}
-    return tuple(dict.fromkeys(column for column in columns if column not in used))
 
 
 def _join_edges(first: ColumnEdge, second: ColumnEdge) -> ColumnEdge:

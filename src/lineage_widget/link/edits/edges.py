@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import rebuild_graph
+from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import MANUAL, STAR, BoundStep, Column, ColumnEdge, ManualEdge, Output, Step, cited
@@ -33,15 +33,12 @@ def add_edges(graph: Graph, edits: Sequence[EdgeEdit], file: str) -> Graph:
     columns: dict[tuple[str, str, int | None], list[ColumnEdge]] = defaultdict(list)
     for source, target, line in dict.fromkeys(edits):
         if source.column is None or target.column is None:
-            evidence = cited(Step(MANUAL, (), (), file=file, line=line))
-            links.append(
-                ManualEdge(source.node, target.node, edge_kind(nodes[source.node], nodes[target.node]), evidence)
-            )
+            kind = edge_kind(nodes[source.node], nodes[target.node])
+            links.append(ManualEdge(source.node, target.node, kind, cited(Step(MANUAL, (), (), file=file, line=line))))
             continue
-        for node, name in ((nodes[source.node], source.column), (nodes[target.node], target.column)):
-            node = nodes[node.id]
-            if name != STAR and all(column.name.lower() != name.lower() for column in node.columns):
-                nodes[node.id] = replace(node, columns=(*node.columns, Column(name)))
+        for id, name in ((source.node, source.column), (target.node, target.column)):
+            if name != STAR and all(column.name.lower() != name.lower() for column in nodes[id].columns):
+                nodes[id] = replace(nodes[id], columns=(*nodes[id].columns, Column(name)))
         edge = ColumnEdge(source.node, source.column, target.node, target.column, "unknown", file=file, line=line)
         is_star = source.column == target.column == STAR
         columns[source.node, target.node, line].append(replace(edge, transform="star") if is_star else edge)
@@ -63,17 +60,11 @@ def remove_edges(graph: Graph, edits: Sequence[EdgeEdit]) -> Graph:
         if targets.isdisjoint(bound.step.writes or [bound.step.container]):
             steps.append(bound)
             continue
-        edges = (
-            left
-            for edge in bound.edges
-            if (left := _cut_column_edge(edge, columns.get((edge.source, edge.target), set())))
-        )
-        fed = _fed_columns(bound)
-        for part in restrict_steps([(replace(bound, edges=tuple(edges)), cut)], lambda _: True):
-            unfed = fed - _fed_columns(part)
+        left = (_cut_column_edge(edge, columns[edge.source, edge.target]) for edge in bound.edges)
+        for part in restrict_steps([(replace(bound, edges=tuple(filter(None, left))), cut)], lambda _: True):
             # A manual step is nothing but its edges.
             if part.edges or part.step.kind != MANUAL:
-                steps.append(_with_unknown_outputs(part, unfed))
+                steps.append(_with_unknown_outputs(part, fed_columns(bound.edges) - fed_columns(part.edges)))
     links = [edge for edge in graph.stepless_edges() if (edge.source, edge.target) not in cut]
     return rebuild_graph(graph, graph.nodes.values(), steps, links, targets)
 
@@ -88,10 +79,6 @@ def _cut_column_edge(edge: ColumnEdge, cut: set[tuple[str, str]]) -> ColumnEdge 
         if ends in ((STAR, target), (source, STAR)) or (ends == (STAR, STAR) and source == target)
     ]
     return replace(edge, excluded=(*edge.excluded, *carried)) if carried else edge
-
-
-def _fed_columns(bound: BoundStep) -> set[tuple[str, str]]:
-    return {(edge.target, edge.target_column) for edge in bound.edges}
 
 
 def _with_unknown_outputs(bound: BoundStep, unfed: set[tuple[str, str]]) -> BoundStep:

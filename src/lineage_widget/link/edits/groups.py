@@ -8,32 +8,31 @@ from msgspec.structs import replace
 from lineage_widget.link.edits.bridge import Bridge
 from lineage_widget.link.edits.rebuild import rebuild_graph
 from lineage_widget.link.merge import united
+from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, BoundStep, ColumnEdge, Node, NodeKind
+from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, BoundStep, ColumnEdge, Node, NodeKind, Output
 from lineage_widget.plan.stated import stated_block
 
 
-def group_id(graph: Graph, name: str, members: Set[str]) -> str:
-    """A table's id, unless all members are of one other kind."""
-    kind = _kind(graph, members)
-    return name.strip().lower() if kind in ("table", "view") else f"{kind}:{name.strip()}"
-
-
 def group_nodes(graph: Graph, name: str, members: Set[str]) -> Graph:
-    return _Group(graph, name, members).folded()
+    return _Group(graph, name, members).fold()
 
 
 class _Group:
     def __init__(self, graph: Graph, name: str, members: Set[str]) -> None:
         self.graph, self.name, self.members = graph, name, members
-        self.id = group_id(graph, name, members)
+        kinds = {graph.nodes[node].kind for node in members}
+        self.kind: NodeKind = min(kinds) if len(kinds) == 1 else "job" if kinds <= CODE_KINDS else "table"
+        self.id = name.strip().lower() if self.kind in ("table", "view") else f"{self.kind}:{name.strip()}"
+        if self.id in graph.nodes and self.id not in members:
+            raise LineageError(f"The group '{name}' has the name of a node outside it. Choose another.")
         onward = {node: {edge.target for edge in graph.edges_from(node)} - {node} for node in sorted(members)}
         #: The members that feed the outside, or nothing.
         self.exits = [node for node, targets in onward.items() if not targets or targets - members] or sorted(members)
         counts = Counter(column.name.lower() for node in self.exits for column in graph.nodes[node].columns)
         self.shared = {column for column, count in counts.items() if count > 1}
 
-    def folded(self) -> Graph:
+    def fold(self) -> Graph:
         graph, members = self.graph, self.members
         inner, links, _ = Bridge(graph, members).into(set(self.exits))
         steps = [bound for bound in graph.blocks if members.isdisjoint(bound.step.writes)]
@@ -60,7 +59,7 @@ class _Group:
         return Node(
             self.id,
             self.name,
-            _kind(self.graph, self.members),
+            self.kind,
             max((node.layer for node in nodes), key=LAYERS.index),
             domain=domains.pop() if len(domains) == 1 else None,
             tags=united(tag for node in nodes for tag in node.tags),
@@ -84,20 +83,14 @@ class _Group:
         if self.members.isdisjoint((*step.reads, *step.writes, step.container)):
             return bound
         # Only a group of code can hold steps.
-        is_code = _kind(self.graph, self.members) in CODE_KINDS or not step.writes
+        is_code = self.kind in CODE_KINDS or not step.writes
         container = step.container if step.container not in self.members else self.id if is_code else None
         writes = tuple(dict.fromkeys(map(self._node, step.writes)))
         reads = tuple(dict.fromkeys(self._node(node) for node in step.reads))
-        edges = [part for edge in bound.edges for part in self._edges(edge)]
-        folded = stated_block(
-            replace(step, reads=reads, writes=writes, container=container),
-            (edge for edge in edges if not edge.source == edge.target == self.id),
-            (self._column(*pair) for pair in bound.row_columns),
-            (
-                replace(output, node=self._node(output.node), column=self._column(output.node, output.column)[1])
-                for output in bound.outputs
-            ),
-        )
+        edges = (new for edge in bound.edges for new in self._edges(edge) if not new.source == new.target == self.id)
+        rows = (self._column(*pair) for pair in bound.row_columns)
+        outputs = (Output(*self._column(o.node, o.column), o.transform, o.expression, o.line) for o in bound.outputs)
+        folded = stated_block(replace(step, reads=reads, writes=writes, container=container), edges, rows, outputs)
         return replace(folded, unused_columns=tuple(self._column(*pair) for pair in bound.unused_columns))
 
     def _edges(self, edge: ColumnEdge) -> Iterator[ColumnEdge]:
@@ -105,12 +98,9 @@ class _Group:
         member = next((node for node in (edge.source, edge.target) if node in self.members), None)
         parts = [edge]
         if member and edge.source_column == edge.target_column == STAR:
-            names = [
-                listed.name for listed in self.graph.nodes[member].columns if listed.name.lower() not in edge.excluded
-            ]
-            parts = [
-                replace(edge, source_column=name, target_column=name, transform="direct", excluded=()) for name in names
-            ]
+            names = [own.name for own in self.graph.nodes[member].columns if own.name.lower() not in edge.excluded]
+            direct = replace(edge, transform="direct", excluded=())
+            parts = [replace(direct, source_column=name, target_column=name) for name in names]
             qualified = {self._column(node, name)[1].lower() for node in self.exits for name in self.shared}
             excluded = tuple(sorted({*edge.excluded, *map(str.lower, names), *qualified}))
             parts.append(replace(edge, excluded=excluded, ambiguous=edge.ambiguous or len(self.exits) > 1))
@@ -118,8 +108,3 @@ class _Group:
             source, source_column = self._column(part.source, part.source_column)
             target, target_column = self._column(part.target, part.target_column)
             yield replace(part, source=source, source_column=source_column, target=target, target_column=target_column)
-
-
-def _kind(graph: Graph, members: Set[str]) -> NodeKind:
-    kinds = {graph.nodes[node].kind for node in members}
-    return kinds.pop() if len(kinds) == 1 else "job" if kinds <= CODE_KINDS else "table"

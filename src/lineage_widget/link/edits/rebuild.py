@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from lineage_widget.link.nodes import strongest_transforms
 from lineage_widget.link.steps import edge_kind, step_flows
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import BoundStep, Edge, Node, cited
+from lineage_widget.model.records import BoundStep, ColumnEdge, Edge, Node, cited
 
 
 def rebuild_graph(
@@ -33,3 +33,7 @@ def rebuild_graph(
     for edge in (*edges, *links):
         distinct.setdefault((edge.source, edge.target, edge.kind, edge.evidence), edge)
     return Graph(by_id.values(), distinct.values(), steps, graph.warnings, graph.sources)
+
+
+def fed_columns(edges: Iterable[ColumnEdge]) -> set[tuple[str, str]]:
+    return {(edge.target, edge.target_column) for edge in edges}
