@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.diagram.local_paths import LocalPaths
+from lineage_widget.diagram.local import LocalPaths
 
 SUFFIXES = ("html", "svg", "mmd", "csv", "json", "md", "xml", "jsonl")
 FOLDERS = [

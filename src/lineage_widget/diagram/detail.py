@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple, TypeVar
 from lineage_widget.diagram.wire import Evidence, Formula, Idle, Input, NodeDetail, Steering, WireColumn, Write
 from lineage_widget.model import records as model
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, cited, copy_as
+from lineage_widget.model.records import CONCEALMENT, STAR, BoundStep, ColumnEdge, cited, copy_as
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
 from lineage_widget.queries.cuts import column_cut
@@ -106,7 +106,7 @@ def _formulas(bound: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula
         key = edge.target_column, edge.transform, edge.expression, edge.file, edge.cell, edge.line, edge.excluded
         alike.setdefault(key, []).append(edge)
     for (column, transform, expression, file, cell, line, excluded), group in alike.items():
-        inputs = (Input(e.source, e.source_column, e.ambiguous, model.CONCEALMENT[e.exposure]) for e in group)
+        inputs = (Input(edge.source, edge.source_column, edge.ambiguous, CONCEALMENT[edge.exposure]) for edge in group)
         via = _distinct(name for edge in group for name in edge.via)
         if (file, cell) == (bound.step.file, bound.step.cell):
             file = cell = None

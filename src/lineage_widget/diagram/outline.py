@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Final
 
 from lineage_widget.diagram import wire
-from lineage_widget.diagram.local_paths import stand_ins
+from lineage_widget.diagram.local import stand_ins
 from lineage_widget.diagram.wire import NO_NEIGHBOURS, Outline, OutlineEdge, OutlineNode, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, Edge, copy_as

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Final
 
 from lineage_widget.diagram.detail import StepRecords, node_detail, path_columns, step_records
-from lineage_widget.diagram.local_paths import stand_ins
+from lineage_widget.diagram.local import stand_ins
 from lineage_widget.diagram.outline import bounded_outline, nearest
 from lineage_widget.diagram.wire import Detail, NodeDetail, Slice, Wanted, as_tuple, sent_size
 from lineage_widget.model.graph import Graph

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lineage_widget.diagram.local_paths import LocalPaths
+from lineage_widget.diagram.local import LocalPaths
 from lineage_widget.diagram.options import ViewOptions
 from lineage_widget.diagram.outline import carries
 from lineage_widget.diagram.wire import Carries

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.diagram.answers import freshness
-from lineage_widget.diagram.local_paths import LocalPaths
+from lineage_widget.diagram.local import LocalPaths
 from lineage_widget.diagram.wire import Slice, View
 from lineage_widget.export.export import Export
 from lineage_widget.export.scene import opening_view, whole_slice

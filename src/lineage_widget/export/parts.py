@@ -48,10 +48,11 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
             nodes[kind_of(node.file)].add(node.id)
     for warning in graph.warnings:
         warnings[kind_of(warning.file)].append(warning)
-    return {
-        kind: Graph((n for n in graph.nodes.values() if n.id in nodes[kind]), edges[kind], steps[kind], warnings[kind])
-        for kind in sorted({*nodes, *warnings} or {first})
-    }
+    parts = {}
+    for kind in sorted({*nodes, *warnings} or {first}):
+        own = (node for node in graph.nodes.values() if node.id in nodes[kind])
+        parts[kind] = Graph(own, edges[kind], steps[kind], warnings[kind])
+    return parts
 
 
 def _kind(format: str) -> str:

@@ -26,9 +26,9 @@ _Steps = list[BoundStep]
 def slice_graph(graph: Graph, focus: Target | None, hops: Sequence[Hop], options: ViewOptions) -> Graph:
     by_column = focus is not None and focus.column is not None
     places = [focus, *(Target(hop.node, hop.column) for hop in hops)] if focus else list(map(Target, graph.nodes))
-    beside: list[str] = []
+    beside: list[str] = []  # Nodes off the value's path that decide its rows, or that a change to it reaches.
     shaping: dict[str, set[str]] = {}
-    below: list[Target] = []
+    below: list[Target] = []  # The focus and what a change to it reaches, short of the depth limit.
     if focus and by_column and options.depth != 0:
         if options.direction != "downstream":
             passed = (hop for hop in hops if hop.direction == "upstream" and hop.depth != options.depth)

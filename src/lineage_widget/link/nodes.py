@@ -23,16 +23,6 @@ def undeclared(node: str) -> Declaration:
     return Declaration(Name(node), kind, declares=False)
 
 
-def finished_nodes(
-    declarations: Mapping[str, Declaration],
-    _: object,
-    steps: Sequence[BoundStep],
-    flows: Iterable[tuple[str, str]],
-    rules: Rules,
-) -> dict[str, Node]:
-    return finish_nodes(declarations, steps, flows, rules)
-
-
 def finish_nodes(
     declarations: Mapping[str, Declaration], steps: Sequence[BoundStep], flows: Iterable[tuple[str, str]], rules: Rules
 ) -> dict[str, Node]:

@@ -100,7 +100,9 @@ def _restore_edges(
             lost[edge.step].add(key[:2])
     # Steps on one line share an edge, which cites only the first of them.
     unlinked = {key[:2] for key in details} - {key[:2] for key in listed}
-    return [(_bound_step(s), lost[at] | unlinked.intersection(product(s.reads, s.writes))) for at, s in steps.items()]
+    for index, step in steps.items():
+        lost[index] |= unlinked.intersection(product(step.reads, step.writes))
+    return [(_bound_step(step), lost[index]) for index, step in steps.items()]
 
 
 def _restore_warnings(unit: UnitBuilder, saved: list[Diagnostic]) -> None:

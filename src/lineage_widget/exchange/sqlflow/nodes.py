@@ -48,16 +48,16 @@ class Index:
         # A process is listed in its schema, and once more at the top.
         for item in (*(item for item in model.items if item.type != "process"), *self.processes.values()):
             self._items[item.id].append(item)
-            holders[item.id].append(item.name)
+            holders[item.id].append(f"'{item.name}'")
             for position, field in enumerate(item.fields):
                 self._fields[field.id].append(Place(item, None if is_rows(field.name) else position))
-                holders[field.id].append(f"{item.name}.{field.name}")
-        shared = [(id, " and ".join(f"'{n}'" for n in names[:4])) for id, names in holders.items() if len(names) > 1]
+                holders[field.id].append(f"'{item.name}.{field.name}'")
+        shared = [(id, names[:4]) for id, names in holders.items() if len(names) > 1]
         uses = Counter(relationship.id for relationship in model.relationships)
-        shared += [(id, "two relationships") for id, count in uses.items() if count > 1]
-        for id, who in shared:
+        shared += [(id, ["two relationships"]) for id, count in uses.items() if count > 1]
+        for id, names in shared:
             if id:
-                message = f"Duplicate id '{id}': {who} share it. Give each an id of its own."
+                message = f"Duplicate id '{id}': {' and '.join(names)} share it. Give each an id of its own."
                 unit.warn("duplicate-id", message, self.at(id, 1))
 
     def place(self, end: End, relationship: str) -> Place | None:

@@ -107,7 +107,7 @@ class _Reader:
     def _add_step(self, item: Item, process: Item | None, arcs: list[_Arc]) -> None:
         node = self.nodes.id(item)
         facts = self.index.facts(StepFacts, process) if process else None
-        step = facts.step((node,)) if facts else self._step(item, process, arcs)
+        step = facts.step((node,)) if facts else self._infer_step(item, process, arcs)
         if self.stored[item].kind in CODE_KINDS and step.container == node:
             step = replace(step, writes=())
         elif facts and facts.container not in self.ids:
@@ -133,7 +133,7 @@ class _Reader:
         reads, rows = self._inputs(arcs, item, is_ours=facts is not None)
         self.unit.blocks.append(stated_block(replace(step, reads=reads), edges, rows, outputs))
 
-    def _step(self, item: Item, process: Item | None, arcs: list[_Arc]) -> Step:
+    def _infer_step(self, item: Item, process: Item | None, arcs: list[_Arc]) -> Step:
         effect = next((arc.relationship.effect for arc in arcs if arc.relationship.effect), "")
         kind = "select" if self.stored[item].kind == "query" else "merge" if "merge" in effect else effect or "load"
         container = None

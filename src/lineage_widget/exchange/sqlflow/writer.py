@@ -52,14 +52,8 @@ class _Model:
 
     def _add_object(self, node: Node) -> None:
         kind = "procedure" if node.kind in CODE_KINDS else {"view": "view", "file": "path"}.get(node.kind, "table")
-        self.objects[node.id] = {
-            "id": next(self._ids),
-            "name": self.places[node.id][2],
-            "displayName": escape_name(node.name),
-            "type": kind,
-            KEY: to_builtins(NodeFacts.of(node)),
-            "columns": [],
-        }
+        names = {"id": next(self._ids), "name": self.places[node.id][2], "displayName": escape_name(node.name)}
+        self.objects[node.id] = {**names, "type": kind, KEY: to_builtins(NodeFacts.of(node)), "columns": []}
 
     def _add_column(self, node: str, column: Column) -> None:
         name = escape_name(column.name)

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from lineage_widget.diagram.options import Theme
 from lineage_widget.diagram.theme import COLOURS, FONT, KIND_ICONS, LAYER_NAMES, MARK_ICONS, TRANSFORM_ICONS
-from lineage_widget.export.figure.card import ROW, ROW_X, SIZES, TITLE_X, Mark, Row, row_top
+from lineage_widget.export.figure.card import ROW, ROW_X, SIZES, TITLE_X, Row, row_top
 from lineage_widget.export.figure.layout import Layout, Placed, Route, lay_out, route_paths
 from lineage_widget.export.figure.sankey import BAR, Flow, bar_labels, flow_of
 from lineage_widget.export.figure.scene import Scene
@@ -19,6 +19,7 @@ _TOP: Final = 52
 _BOTTOM: Final = 24
 _FOOT: Final = 32
 _CROWDED: Final = 150
+_ICONS: Final = TRANSFORM_ICONS | {"rows": MARK_ICONS["rows"]}
 _MARK_NAMES: Final = {"rows": "decides rows", "star": "all columns", "unknown": "no formula known"}
 _DASHES: Final = {"rows": "4 3.5", "guess": "0.1 4.5", "relationship": "7 3 1.5 3"}
 _MEANINGS: Final = ("defines", "composes", "contains")
@@ -45,8 +46,9 @@ def draw(scene: Scene, *, sankey: bool, theme: Theme) -> Picture:
     key_at = round(text_width(caption, 12)) + 38
     width = max(layout.width, key_at + round(sum(widths)))
     floor = _TOP + layout.height + _BOTTOM
+    height = floor + _FOOT
 
-    pen.add("rect", width=width, height=floor + _FOOT, fill=pen.colour("page"))
+    pen.add("rect", width=width, height=height, fill=pen.colour("page"))
     _lanes(pen, layout, width, floor)
     pen.open(transform=f"translate(0 {_TOP})")
     if flow:
@@ -69,7 +71,6 @@ def draw(scene: Scene, *, sankey: bool, theme: Theme) -> Picture:
     if variables := ";".join(f"{name}:{colour}" for name, colour in pen.after_dark.items()):
         pen.add("style", f"@media (prefers-color-scheme:dark){{svg{{{variables}}}}}")
 
-    height = floor + _FOOT
     size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" font-family="{escape(FONT)}">'
     return Picture("\n".join([head, _title(caption), *pen.parts, "</svg>\n"]), width, height, caption)
@@ -90,7 +91,7 @@ class _Pen:
         self.after_dark[variable] = dark
         return f"var({variable},{light})"
 
-    def add(self, tag: str, inside: str = "", **attributes: object) -> None:
+    def add(self, tag: str, inside: str = "", /, **attributes: object) -> None:
         self.parts.append(f"<{tag}{_attributes(attributes)}" + (f">{inside}</{tag}>" if inside else "/>"))
 
     def open(self, title: str = "", **attributes: object) -> None:
@@ -105,7 +106,7 @@ class _Pen:
     def glyph(self, icon: str, x: float, y: float, colour: str, scale: float = 1) -> None:
         place = f"translate({x:g} {y:g})" + (f" scale({scale})" if scale != 1 else "")
         stroke = {"stroke_width": 1.4, "stroke_linecap": "round", "stroke_linejoin": "round"}
-        self.add("path", "", d=icon, transform=place, fill="none", stroke=self.colour(colour), **stroke)
+        self.add("path", d=icon, transform=place, fill="none", stroke=self.colour(colour), **stroke)
 
 
 def _mix_colours(colour: str, ground: str, share: float) -> str:
@@ -125,10 +126,6 @@ def _title(text: str) -> str:
     return f"<title>{_escape(text)}</title>"
 
 
-def _icon(mark: Mark) -> str:
-    return MARK_ICONS["rows"] if mark == "rows" else TRANSFORM_ICONS[mark]
-
-
 def _caption(scene: Scene) -> str:
     if not scene.cards:
         return "Nothing to show"
@@ -143,8 +140,8 @@ def _legend(scene: Scene, flow: Flow | None) -> list[tuple[str | None, str]]:
     if flow:
         return [(None, f"{counted(flow.undrawn, 'edge')} within a column not drawn")] if flow.undrawn else []
     rows = [row for card in scene.cards for row in card.rows]
-    order: list[Mark] = [*TRANSFORM_ICONS, "rows"]
-    entries = [(_icon(mark), _MARK_NAMES.get(mark, mark), any(row.mark == mark for row in rows)) for mark in order]
+    marks = {row.mark for row in rows}
+    entries = [(icon, _MARK_NAMES.get(mark, mark), mark in marks) for mark, icon in _ICONS.items()]
     entries += [
         (MARK_ICONS["key"], "key", any(row.key for row in rows)),
         (MARK_ICONS["tag"], "tagged", any(row.tags for row in rows)),
@@ -191,8 +188,8 @@ def _card(pen: _Pen, placed: Placed) -> None:
     box["stroke"] = pen.colour("accent") if selected else pen.colour("border", 0.7 if dim else 1)
     pen.open(card.id if card.node else "", transform=f"translate({x} {y})")
     if card.group:
-        pen.add("rect", "", x=5, y=4, width=width - 10, **box)
-    pen.add("rect", "", width=width, **box)
+        pen.add("rect", x=5, y=4, width=width - 10, **box)
+    pen.add("rect", width=width, **box)
     pen.open(opacity=0.72 if dim else None)
     pen.glyph(card.icon, 11, 9, card.layer)
     room, ink = width - TITLE_X - 9, "muted" if dim else "text"
@@ -210,7 +207,7 @@ def _card(pen: _Pen, placed: Placed) -> None:
             half = round(text_width(label, 11, True) / 2 + 5)
             middle = width + half - 10 if side else 10 - half
             colours = {"fill": pen.colour("card"), "stroke": pen.colour("border")}
-            pen.add("rect", "", x=middle - half, y=-7, width=half * 2, height=18, rx=9, **colours)
+            pen.add("rect", x=middle - half, y=-7, width=half * 2, height=18, rx=9, **colours)
             pen.text(label, middle, 6, 11, "muted", font_weight=600, text_anchor="middle")
     pen.close()
 
@@ -220,7 +217,7 @@ def _row(pen: _Pen, row: Row, y: int, width: int, ink: str) -> None:
         pen.add("rect", x=4, y=y, width=width - 8, height=ROW - 2, rx=5, fill=pen.colour(ground))
     name = shortened(row.name, width - 2 * ROW_X - row.marks_width + 1, SIZES["row"])
     pen.text(name, ROW_X, y + 16.5, SIZES["row"], "on-accent" if row.state == "selected" else ink)
-    icons = (row.mark and _icon(row.mark), row.key and MARK_ICONS["key"], row.tags and MARK_ICONS["tag"])
+    icons = (row.mark and _ICONS[row.mark], row.key and MARK_ICONS["key"], row.tags and MARK_ICONS["tag"])
     colour = {"selected": "on-accent", "plain": "muted"}.get(row.state, "accent")
     for index, icon in enumerate(filter(None, icons)):
         pen.glyph(str(icon), width - 25 - index * 18, y + 4, colour)
@@ -250,7 +247,7 @@ def _flow(pen: _Pen, flow: Flow, scene: Scene) -> None:
         fill = pen.colour("accent" if wire.state == "lit" else wire.source.layer)
         if backward or wire.kind in ("rows", "guess"):
             dashed = {"stroke": pen.colour("edge"), "stroke_dasharray": _DASHES["rows"]}
-            pen.add("path", "", d=outline, fill=fill, fill_opacity=0.06, **dashed)
+            pen.add("path", d=outline, fill=fill, fill_opacity=0.06, **dashed)
         else:
             pen.add("path", d=outline, fill=fill, fill_opacity={"dim": 0.09, "lit": 0.2, "plain": 0.24}[wire.state])
     for (card, x, y, width, height), name in zip(flow.layout.cards, flow.names, strict=True):
@@ -259,7 +256,6 @@ def _flow(pen: _Pen, flow: Flow, scene: Scene) -> None:
         opacity = 0.6 if card.state == "dim" else None
         pen.open(card.id if card.node else "", transform=f"translate({x} {y})", opacity=opacity)
         pen.add("rect", width=BAR, height=height, rx=2.5, fill=pen.colour("accent" if selected else card.layer))
-        title = shortened(title, width - BAR, 13, True)
-        pen.text(title, BAR + 6, height / 2 - 2, 13, "text", font_weight=600)
+        pen.text(shortened(title, width - BAR, 13, True), BAR + 6, height / 2 - 2, 13, "text", font_weight=600)
         pen.text(shortened(subtitle, width - BAR, 11.5), BAR + 6, height / 2 + 12, 11.5, "muted")
         pen.close()

@@ -79,7 +79,14 @@ class SliceGraph:
         self._deciders: dict[str, list[tuple[str, Write]]] = defaultdict(list)
         self._links: dict[tuple[Way, str], list[Link]] = defaultdict(list)
         for write in part.detail.writes:
-            self._index(write)
+            self._writers[write.node].append(write)
+            for owner, column in write.row_columns:
+                self._deciders[owner].append((column.lower(), write))
+            for formula in write.formulas:
+                for used in formula.inputs:
+                    link = Link(used.node, used.column, write.node, formula.column, used.ambiguous, formula)
+                    self._links["upstream", write.node].append(link)
+                    self._links["downstream", used.node].append(link)
 
     def find(self, name: str | None) -> Target | None:
         """The node or column that an id or `id.column` means. Ids and column names may both hold dots."""
@@ -120,16 +127,6 @@ class SliceGraph:
 
         source, target = spelt(link.source, link.source_column), spelt(link.target, link.target_column)
         return link._replace(source_column=source, target_column=target)
-
-    def _index(self, write: Write) -> None:
-        self._writers[write.node].append(write)
-        for node, column in write.row_columns:
-            self._deciders[node].append((column.lower(), write))
-        for formula in write.formulas:
-            for used in formula.inputs:
-                link = Link(used.node, used.column, write.node, formula.column, used.ambiguous, formula)
-                self._links["upstream", write.node].append(link)
-                self._links["downstream", used.node].append(link)
 
 
 def _fits(end: str, formula: Formula, column: str) -> bool:

@@ -104,7 +104,9 @@ def lay_out(scene: Scene) -> Layout:
             points += [(side(column, not forward), y), (side(column, forward), y)]
         return Route(wire, [*points, (side(last, not forward), end)])
 
-    cards = [Placed(c, lefts[column_of[c]], slot.y, widths[column_of[c]], c.height) for c, slot in slots.items()]
+    cards = [
+        Placed(card, lefts[column_of[card]], slots[card].y, widths[column_of[card]], card.height) for card in slots
+    ]
     routes = [route(wire) for wire in scene.wires]
     loops = any(line.loop and column_of[line.wire.source] == count - 1 for line in routes)
     width = side(count - 1, True) + (gap if loops else MARGIN) if count else 0

@@ -1,6 +1,6 @@
 """A scene as a Sankey diagram: tables, or the columns of a selected column's path. The twin of `layout/sankey.ts`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate, pairwise
 from math import ceil, floor
 from typing import Final, NamedTuple
@@ -114,8 +114,7 @@ def _widths(wanted: list[float]) -> tuple[list[int], int]:
 
 def _stack(columns: list[list[Slot]], spans: list[_Span]) -> tuple[dict[Slot, int], float]:
     """Arrange the slots. Gives the height of each one's bar, and the thickness of one edge."""
-    out: dict[Slot, int] = defaultdict(int)
-    into: dict[Slot, int] = defaultdict(int)
+    out, into = Counter[Slot](), Counter[Slot]()
     for span in spans:
         span.left.tie(span.right, span.value)
         out[span.left] += span.value

@@ -45,7 +45,8 @@ def scope_of(
         followed = [other for node in starts for way in WAYS for other in node.uses[way]]
     shown += filter(passes, followed)
     # Code that only writes is drawn as a label on its edges.
-    shown = [n for n in dict.fromkeys(shown) if n in starts or not n.uses["downstream"] or any(n.edges.values())]
+    labels = {node for node in shown if node.uses["downstream"] and not any(node.edges.values())}
+    shown = [node for node in dict.fromkeys(shown) if node in starts or node not in labels]
     if len(shown) <= group_above:
         return shown, []
     return _in_groups(graph, view, shown, {*starts, *followed, *known(_nearest(focus) if focus else ())}, focus)

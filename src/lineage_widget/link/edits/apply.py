@@ -13,7 +13,7 @@ from lineage_widget.link.edits.bridge import hide_nodes
 from lineage_widget.link.edits.edges import EdgeEdit, add_edges, edge_exists, remove_edges
 from lineage_widget.link.edits.groups import group_nodes
 from lineage_widget.link.edits.rounds import WARNING_CODE, Round
-from lineage_widget.link.nodes import finished_nodes, undeclared
+from lineage_widget.link.nodes import finish_nodes, undeclared
 from lineage_widget.link.rules import Patterns, Rules
 from lineage_widget.link.scrub import scrubbed_record
 from lineage_widget.model.errors import LineageError
@@ -186,7 +186,7 @@ class _Editor:
         id = table_id(rest) if kind in ("table", "view") else name
         if id not in self.graph.nodes:
             declaration = replace(undeclared(id), kind=kind, declares=True)
-            added = finished_nodes({id: declaration}, {}, [], [], Rules([]))
+            added = finish_nodes({id: declaration}, [], [], Rules([]))
             self.graph = self._with_nodes([*self.graph.nodes.values(), *added.values()])
         return Target(id)
 

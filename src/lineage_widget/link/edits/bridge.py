@@ -59,7 +59,7 @@ class Bridge:
             through = [node for node in step.reads if node in hidden]
             if through:
                 touched.update(writes)
-                bound = self._bound_step(bound, through)
+                bound = self._bridge_step(bound, through)
                 for target in writes or filter(None, [step.container]):
                     links += [link for node in through for link in self._links(node, target, bound.step.reads)]
             steps.append(bound)
@@ -72,8 +72,8 @@ class Bridge:
         emptied = writing - {bound.step.container for bound in steps if bound.step.writes} - {None}
         return [bound for bound in steps if bound.step.container not in emptied], links, touched
 
-    def _bound_step(self, bound: BoundStep, through: list[str]) -> BoundStep:
-        step, above = bound.step, [self.above(node) for node in through]
+    def _bridge_step(self, bound: BoundStep, through: list[str]) -> BoundStep:
+        step, above = bound.step, [self._sources_of(node) for node in through]
         reads = dict.fromkeys(node for node in step.reads if node not in self.hidden)
         reads.update(dict.fromkeys(node for behind in above for node in behind.seen if node not in step.writes))
         rows = [*self._shown_origins(bound.row_columns), *(pair for behind in above for pair in behind.rows)]
@@ -91,7 +91,7 @@ class Bridge:
 
     def _links(self, node: str, target: str, known: Collection[str], last: Edge | None = None) -> Iterator[Edge]:
         """An edge for each source behind a hidden node that no step of the target reads."""
-        above, nodes = self.above(node), self.graph.nodes
+        above, nodes = self._sources_of(node), self.graph.nodes
         for source in {**above.seen, **above.blind}:
             if source != target and source not in known:
                 by_hand = source in above.manual or (last is not None and self.graph.is_manual(last))
@@ -99,7 +99,7 @@ class Bridge:
                 kind = edge_kind(nodes[source], nodes[target])
                 yield (ManualEdge if by_hand else Edge)(source, target, kind, evidence)
 
-    def above(self, start: str) -> _HiddenSources:
+    def _sources_of(self, start: str) -> _HiddenSources:
         if start not in self._above:
             found = self._above[start] = _HiddenSources({}, {}, set(), {})
             pending = [(start, False, False)]
@@ -126,8 +126,9 @@ class Bridge:
     def _shown_origins(self, columns: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         """The columns, each hidden one replaced by the shown ones that feed it."""
         for node, name in columns:
-            edge = ColumnEdge(node, name, "", "_", "direct")
-            yield from ((e.source, e.source_column) for e in (self._edges(edge) if node in self.hidden else [edge]))
+            start = ColumnEdge(node, name, "", "_", "direct")
+            edges = self._edges(start) if node in self.hidden else [start]
+            yield from ((edge.source, edge.source_column) for edge in edges)
 
     def _edges(self, last: ColumnEdge) -> Iterator[ColumnEdge]:
         """An edge from a hidden column, as one edge from each shown column that feeds that column."""

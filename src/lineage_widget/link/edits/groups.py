@@ -46,7 +46,7 @@ class _Group:
         links = [replace(edge, source=self._node(edge.source), target=self._node(edge.target)) for edge in links]
         nodes = [*(node for node in graph.nodes.values() if node.id not in members), self._group_node()]
         kept = [edge for edge in links if not edge.source == edge.target == self.id]
-        return rebuild_graph(graph, nodes, map(self._bound_step, steps), kept, {self.id})
+        return rebuild_graph(graph, nodes, map(self._fold_step, steps), kept, {self.id})
 
     def _group_node(self) -> Node:
         nodes = [self.graph.nodes[node] for node in sorted(self.members)]
@@ -78,7 +78,7 @@ class _Group:
             column = f"{self.graph.nodes[node].name if len(namesakes) == 1 else node}.{column}"
         return self._node(node), column
 
-    def _bound_step(self, bound: BoundStep) -> BoundStep:
+    def _fold_step(self, bound: BoundStep) -> BoundStep:
         step = bound.step
         if self.members.isdisjoint((*step.reads, *step.writes, step.container)):
             return bound
@@ -89,7 +89,10 @@ class _Group:
         reads = tuple(dict.fromkeys(self._node(node) for node in step.reads))
         edges = (new for edge in bound.edges for new in self._edges(edge) if not new.source == new.target == self.id)
         rows = (self._column(*pair) for pair in bound.row_columns)
-        outputs = (Output(*self._column(o.node, o.column), o.transform, o.expression, o.line) for o in bound.outputs)
+        outputs = (
+            Output(*self._column(output.node, output.column), output.transform, output.expression, output.line)
+            for output in bound.outputs
+        )
         folded = stated_block(replace(step, reads=reads, writes=writes, container=container), edges, rows, outputs)
         return replace(folded, unused_columns=tuple(self._column(*pair) for pair in bound.unused_columns))
 

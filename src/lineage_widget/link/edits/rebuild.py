@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from lineage_widget.link.merge import first_of_each
 from lineage_widget.link.nodes import strongest_transforms
 from lineage_widget.link.steps import edge_kind, step_flows
 from lineage_widget.model.graph import Graph
@@ -29,10 +30,8 @@ def rebuild_graph(
         Edge(source, target, edge_kind(by_id[source], by_id[target]), cited(steps[position].step), position)
         for source, target, position in step_flows(steps)
     ]
-    distinct: dict[tuple[str, ...], Edge] = {}
-    for edge in (*edges, *links):
-        distinct.setdefault((edge.source, edge.target, edge.kind, edge.evidence), edge)
-    return Graph(by_id.values(), distinct.values(), steps, graph.warnings, graph.sources)
+    distinct = first_of_each((*edges, *links), lambda edge: (edge.source, edge.target, edge.kind, edge.evidence))
+    return Graph(by_id.values(), distinct, steps, graph.warnings, graph.sources)
 
 
 def fed_columns(edges: Iterable[ColumnEdge]) -> set[tuple[str, str]]:
