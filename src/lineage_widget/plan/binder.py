@@ -5,23 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from lineage_widget.model.records import STAR
+from lineage_widget.plan import operators as ops
 from lineage_widget.plan.expansion import expand
 from lineage_widget.plan.expressions import Condition, Item
 from lineage_widget.plan.matching import by_name, by_position, is_fixed
-from lineage_widget.plan.operators import (
-    Alias,
-    Align,
-    Empty,
-    Filter,
-    Fixpoint,
-    Join,
-    Opaque,
-    Plan,
-    Project,
-    RecursiveRef,
-    Scan,
-    Union,
-)
 from lineage_widget.plan.relations import (
     Part,
     Relation,
@@ -32,17 +19,11 @@ from lineage_widget.plan.relations import (
     find_unlisted,
     relation_of,
     visible,
+    without_hidden,
 )
 from lineage_widget.plan.scope import BindingIssues, Scope
 from lineage_widget.plan.selectors import Star
-from lineage_widget.plan.values import (
-    NO_ROWS,
-    NOT_KNOWN,
-    Origin,
-    join_via,
-    mark_ambiguous,
-    merge,
-)
+from lineage_widget.plan.values import NO_ROWS, NOT_KNOWN, Origin, Value, join_via, mark_ambiguous, merge
 
 #: A join of a table with itself doubles both, so a few dozen of them would fill any memory.
 MOST_TABLES, MOST_COLUMNS = 1000, 100_000
@@ -61,7 +42,7 @@ def _empty_slots(names: Iterable[str]) -> list[Slot]:
     return [Slot(name, NO_ROWS) for name in names]
 
 
-def _takes_all(op: Project, part: Part) -> bool:
+def _takes_all(op: ops.Project, part: Part) -> bool:
     """Whether it is `SELECT * FROM t` and no more, which changes nothing."""
     is_bare = op.items[0] == _ALL and not (op.conditions or op.distinct or op.rest)
     return is_bare and not part.masked and not part.shape.hides_names
@@ -70,7 +51,7 @@ def _takes_all(op: Project, part: Part) -> bool:
 class Binder:
     """Binds operators on demand and keeps the results, so that writes which share operators share the work."""
 
-    def __init__(self, plan: Plan, shape_of: Callable[[int], Shape | None]) -> None:
+    def __init__(self, plan: ops.Plan, shape_of: Callable[[int], Shape | None]) -> None:
         """`shape_of` gives the columns of the table that the Scan at a position reads, if there is such a table."""
         self.plan = plan
         self.shape_of = shape_of
@@ -95,7 +76,7 @@ class Binder:
             if (found := self._found).ambiguous or found.unknown or found.miscounts:
                 self.doubts[index], self._found = found, BindingIssues()
             position += 1
-            if isinstance(op, Fixpoint) and op.recur in todo:
+            if isinstance(op, ops.Fixpoint) and op.recur in todo:
                 before, after = self.relations[op.recur], self.relations[index]
                 grown = relation_of(by_name([all_slots(before), all_slots(after)]))
                 if _lineage_of(grown) != _lineage_of(before):
@@ -105,31 +86,31 @@ class Binder:
     def _bind(self, index: int) -> Relation:
         op = self.plan[index]
         match op:
-            case Scan():
+            case ops.Scan():
                 return self._scan(index, op)
-            case Project():
+            case ops.Project():
                 return self._project(index, op)
-            case Alias():
+            case ops.Alias():
                 return self._alias(op)
-            case Join():
+            case ops.Join():
                 return self._join(index, op)
-            case Filter():
+            case ops.Filter():
                 self._decide(index, self._scope(self.relations[op.input], op), op.conditions, ())
                 return self.relations[op.input]
-            case Union():
+            case ops.Union():
                 return self._union(index, op)
-            case Align():
+            case ops.Align():
                 return relation_of(self._align(op))
-            case RecursiveRef():
+            case ops.RecursiveRef():
                 return self.relations[op.seed]
-            case Fixpoint():
+            case ops.Fixpoint():
                 return self.relations[op.input]
-            case Empty():
+            case ops.Empty():
                 return relation_of([replace(slot, value=NO_ROWS) for slot in visible(self.relations[op.input])])
-            case Opaque():
+            case ops.Opaque():
                 return relation_of([Slot(STAR, NOT_KNOWN, loose=True)])
 
-    def _scan(self, index: int, op: Scan) -> Relation:
+    def _scan(self, index: int, op: ops.Scan) -> Relation:
         shape = self.shape_of(index)
         if shape is None:
             return () if op.otherwise is None else self.relations[op.otherwise]
@@ -137,7 +118,7 @@ class Binder:
             self.deciders[index] = _origins(all_slots(self.relations[op.otherwise]))
         return (Part(tuple(op.table.id.lower().split(".")), shape),)
 
-    def _scope(self, relation: Relation, op: Filter | Join | Project) -> Scope:
+    def _scope(self, relation: Relation, op: ops.Filter | ops.Join | ops.Project) -> Scope:
         outer = (self.relations[index] for index in op.outer)
         return Scope([relation, *outer], self.relations, self._found, op.case_sensitive)
 
@@ -146,19 +127,15 @@ class Binder:
         scope.prefer_aliases = True
         for condition in conditions:
             refs = condition.expr.refs
+            key = ".".join(refs[0].parts).lower() if condition.role == "sort" and len(refs) == 1 else None
             if condition.position:
-                shown = [slot for slot in outputs if not slot.hidden]
-                origins += _origins(shown[condition.position - 1 : condition.position])
-            elif (
-                condition.role == "sort"
-                and len(refs) == 1
-                and (alias := scope.aliases.get(".".join(refs[0].parts).lower()))
-            ):
-                origins += alias.inputs
+                origins += _origins(without_hidden(outputs)[condition.position - 1 : condition.position])
+            elif key in scope.aliases:
+                origins += scope.aliases[key].inputs
             else:
                 origins += scope.origins(condition.expr)
 
-    def _project(self, index: int, op: Project) -> Relation:
+    def _project(self, index: int, op: ops.Project) -> Relation:
         source = () if op.input is None else self.relations[op.input]
         if len(op.items) == len(source) == 1 and _takes_all(op, source[0]):
             return (Part((), source[0].shape, source[0].via),)
@@ -168,7 +145,7 @@ class Binder:
         for item in op.items:
             if isinstance(item, Item):
                 value = scope.evaluate(item.expr, item.name)
-                scope.aliases[item.name if op.case_sensitive else item.name.lower()] = value
+                scope.aliases[scope.key(item.name)] = value
                 slots.append(Slot(item.name, value, item.hidden, item.name == STAR, False, op.case_sensitive))
             else:
                 slots += expand(item, source, scope)
@@ -182,7 +159,7 @@ class Binder:
             self.deciders[index] += _origins(slots)
         return relation_of(slots)
 
-    def _alias(self, op: Alias) -> Relation:
+    def _alias(self, op: ops.Alias) -> Relation:
         source = self.relations[op.input]
         qualifier = tuple(part.lower() for part in op.name)
         via = (op.via,) if op.via else ()
@@ -194,7 +171,7 @@ class Binder:
         kept = slots[len(names) :] if is_fixed(slots) else []
         return (Part(qualifier, Shape(by_position(names, slots) + kept), via),)
 
-    def _join(self, index: int, op: Join) -> Relation:
+    def _join(self, index: int, op: ops.Join) -> Relation:
         left, right = self.relations[op.left], self.relations[op.right]
         if len(left) + len(right) > MOST_TABLES:
             raise TooWide(f"it joins more than {MOST_TABLES:,} tables")
@@ -202,16 +179,7 @@ class Binder:
         origins = self.deciders[index] = scope.origins(op.on) if op.on else []
         merged = []
         for name in _shared_names(left, right) if op.natural else op.using:
-            sides = [
-                scope.pick(
-                    name,
-                    scope.find_listed(side, name)
-                    or find_unlisted(side, name)
-                    or find_unlisted(side, name, True)
-                    or [NO_ROWS],
-                )
-                for side in (left, right)
-            ]
+            sides = [scope.pick(name, _candidates(scope, side, name)) for side in (left, right)]
             origins += [origin for side in sides for origin in side.inputs]
             value = merge(sides) if op.kind == "full" else sides[op.kind == "right"]
             merged.append(Slot(name, value))
@@ -226,7 +194,7 @@ class Binder:
         names = frozenset(slot.name.lower() for slot in merged)
         return (*relation_of(merged), *(replace(part, masked=part.masked | names) for part in left + right))
 
-    def _union(self, index: int, op: Union) -> Relation:
+    def _union(self, index: int, op: ops.Union) -> Relation:
         relations = [self.relations[input] for input in op.inputs]
         if op.kind != "all":
             self.deciders[index] = [origin for relation in relations for origin in _origins(visible(relation))]
@@ -241,7 +209,7 @@ class Binder:
         columns = zip(first, *aligned, strict=True)
         return relation_of([slots[0].holding(merge([slot.value for slot in slots])) for slots in columns])
 
-    def _align(self, op: Align) -> list[Slot]:
+    def _align(self, op: ops.Align) -> list[Slot]:
         source = self.relations[op.input]
         slots = visible(source)
         target = [] if op.into is None else visible(self.relations[op.into])
@@ -276,7 +244,10 @@ def _lineage_of(relation: Relation) -> set[tuple[str, Origin, int]]:
     return {(slot.name, origin, hop.effect) for slot in visible(relation) for origin, hop in slot.value.inputs.items()}
 
 
-def _shared_names(left: Relation, right: Relation) -> list[str]:
-    return list(
-        dict.fromkeys(slot.name for slot in visible(left) if slot.name != STAR and find_listed(right, slot.name))
-    )
+def _candidates(scope: Scope, side: Relation, name: str) -> list[Value]:
+    """The columns that a name in USING may mean on one side of a join."""
+    return scope.find_listed(side, name) or find_unlisted(side, name) or find_unlisted(side, name, True) or [NO_ROWS]
+
+
+def _shared_names(left: Relation, right: Relation) -> Iterable[str]:
+    return dict.fromkeys(slot.name for slot in visible(left) if slot.name != STAR and find_listed(right, slot.name))

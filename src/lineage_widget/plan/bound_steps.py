@@ -30,7 +30,6 @@ _TRANSFORMS: dict[int, Transform] = {
     AGGREGATE: "aggregate",
 }
 _EXPOSURES = list(CONCEALMENT)
-_NO_NAMES: frozenset[str] = frozenset()
 _LISTED_NAMES = 8
 
 
@@ -59,13 +58,14 @@ def _one_per_name(slots: Sequence[Slot]) -> list[Slot]:
 def written(
     target: str, slots: Sequence[Slot], via: tuple[str, ...], file: str, at: SourceSpan
 ) -> tuple[list[ColumnEdge], list[Output]]:
+    """The edges into a write's target, and how each of its columns is made."""
     edges, outputs = [], []
     routes: dict[tuple[str, ...], tuple[str, ...]] = {}
     for slot in slots:
         name, value = slot.name, slot.value
         if value.effect == NOTHING or (name == STAR and not value.inputs):
             continue
-        named = frozenset(other.name.lower() for other in slots if other is not slot) if name == STAR else _NO_NAMES
+        named = {other.name.lower() for other in slots if other is not slot} if name == STAR else set()
         strongest = "star" if value.effect == COPY and value.inputs else _TRANSFORMS[value.effect]
         for (table, column), hop in value.inputs.items():
             is_star = STAR in (column, name)
@@ -90,7 +90,7 @@ def written(
                     where.line or None,
                     where.cell or None,
                     _EXPOSURES[hop.concealment],
-                    tuple(sorted({one.lstrip(EXACT).lower() for one in hop.excluded} | named)) if is_star else (),
+                    tuple(sorted({key.lstrip(EXACT).lower() for key in hop.excluded} | named)) if is_star else (),
                 )
             )
         outputs.append(Output(target, name, strongest, value.formula, value.at.line or at.line or None))
@@ -99,13 +99,9 @@ def written(
 
 def predicates(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
     texts: list[str] = []
-    for index in used:
-        op = plan[index]
-        if isinstance(op, Join):
-            if op.on:
-                texts.append(op.on.text)
-            elif op.using:
-                texts.append(f"USING ({', '.join(op.using)})")
+    for op in (plan[index] for index in used):
+        if isinstance(op, Join) and (op.on or op.using):
+            texts.append(op.on.text if op.on else f"USING ({', '.join(op.using)})")
         elif isinstance(op, Filter | Project):
             texts += [condition.expr.text for condition in op.conditions if condition.role == "predicate"]
     return tuple(dict.fromkeys(text for text in texts if text))
@@ -114,17 +110,14 @@ def predicates(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
 def clauses(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
     """What shapes the rows besides predicates. An inner join and UNION ALL keep every match, and go without saying."""
     texts: list[str] = []
-    for index in used:
-        op = plan[index]
-        if isinstance(op, Join):
-            if op.kind != "inner":
-                texts.append(f"{op.kind.upper()} JOIN {_title(plan, op.right)}".rstrip())
-        elif isinstance(op, Union):
-            if op.kind != "all":
-                texts.append("UNION" if op.kind == "distinct" else op.kind.upper())
-        elif isinstance(op, Filter | Project):
-            if isinstance(op, Project) and op.distinct:
-                texts.append("DISTINCT")
+    for op in (plan[index] for index in used):
+        if isinstance(op, Join) and op.kind != "inner":
+            texts.append(f"{op.kind.upper()} JOIN {_title(plan, op.right)}".rstrip())
+        elif isinstance(op, Union) and op.kind != "all":
+            texts.append("UNION" if op.kind == "distinct" else op.kind.upper())
+        elif isinstance(op, Project) and op.distinct:
+            texts.append("DISTINCT")
+        if isinstance(op, Filter | Project):
             texts += [condition.expr.text for condition in op.conditions if condition.role == "clause"]
     return tuple(texts)
 
@@ -145,10 +138,10 @@ def _listing(names: Sequence[str]) -> str:
 def diagnostics(found: Iterable[BindingIssues], file: str, at: SourceSpan) -> Iterator[Diagnostic]:
     """One warning for each kind of doubt and set of tables, so that a wide SELECT does not flood the list."""
     doubts = BindingIssues()
-    for one in found:
-        doubts.ambiguous = {**one.ambiguous, **doubts.ambiguous}
-        doubts.unknown = {**one.unknown, **doubts.unknown}
-        doubts.miscounts += one.miscounts
+    for issues in found:
+        doubts.ambiguous = {**issues.ambiguous, **doubts.ambiguous}
+        doubts.unknown = {**issues.unknown, **doubts.unknown}
+        doubts.miscounts += issues.miscounts
 
     def warning(code: str, message: str, where: SourceSpan, subject: str | None = None) -> Diagnostic:
         where = where if where.line else at
@@ -164,13 +157,11 @@ def diagnostics(found: Iterable[BindingIssues], file: str, at: SourceSpan) -> It
             yield _listing([repr(name) for name in members]), _listing(group), names[members[0]][0], members[0]
 
     for names, tables, where, first in grouped(doubts.ambiguous):
-        yield warning(
-            "ambiguous-column",
+        message = (
             f"{names} could come from any of {tables}, so each is linked and marked as ambiguous. "
-            "Qualify the column, or supply the tables' columns with DDL or schema=.",
-            where,
-            first,
+            "Qualify the column, or supply the tables' columns with DDL or schema=."
         )
+        yield warning("ambiguous-column", message, where, first)
     for names, tables, where, first in grouped(doubts.unknown):
         message = (
             f"{names} is not among the known columns of {tables}. It is linked as written; check the name and the DDL."

@@ -55,7 +55,7 @@ class Frame:
         return self.then(Join(self.op, other.op, kind, on, tuple(using), case_sensitive=self.case_sensitive))
 
     def union(self, *others: "Frame", kind: UnionKind = "all", by_name: bool = False) -> "Frame":
-        return self.then(Union(tuple(one.op for one in (self, *others)), kind, by_name, self.case_sensitive))
+        return self.then(Union(tuple(frame.op for frame in (self, *others)), kind, by_name, self.case_sensitive))
 
     def group(self, keys: Iterable[Expr], *items: Item | Star, rest: Expr | None = None) -> "Frame":
         """One row for each value of the keys. `items` are all of its columns: the keys shown, and the aggregates."""

@@ -1,6 +1,7 @@
 """Pair the columns of two lists, by position or by name, where either may hold columns that cannot be listed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -15,34 +16,20 @@ def is_fixed(slots: Sequence[Slot]) -> bool:
     return not any(map(attrgetter("loose"), slots))
 
 
-def _fixed_run(first: Sequence[Slot], second: Sequence[Slot]) -> int:
-    count = 0
-    for one, other in zip(first, second, strict=False):
-        if one.loose or other.loose:
-            break
-        count += 1
-    return count
-
-
 def by_position(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
     """`values` under the names that stand at the same positions in `names`.
 
     Positions are counted from both ends, up to the first unknown column. Between those, see `_pair_unknown_positions`.
     """
-    if len(names) == len(values) and is_fixed(names) and is_fixed(values):
-        return [name.holding(slot.value) for name, slot in zip(names, values, strict=True)]
-    head = _fixed_run(names, values)
-    tail = 0 if is_fixed(names) and is_fixed(values) else _fixed_run(names[head:][::-1], values[head:][::-1])
-    name_end, value_end = len(names) - tail, len(values) - tail
+    head = _pair_known_positions(names, values)
+    names, values = names[len(head) :], values[len(head) :]
+    tail = [] if is_fixed([*names, *values]) else _pair_known_positions(names[::-1], values[::-1])[::-1]
+    return head + _pair_unknown_positions(names[: len(names) - len(tail)], values[: len(values) - len(tail)]) + tail
 
-    def paired(some_names: Sequence[Slot], some_values: Sequence[Slot]) -> list[Slot]:
-        return [name.holding(slot.value) for name, slot in zip(some_names, some_values, strict=True)]
 
-    return [
-        *paired(names[:head], values[:head]),
-        *_pair_unknown_positions(names[head:name_end], values[head:value_end]),
-        *paired(names[name_end:], values[value_end:]),
-    ]
+def _pair_known_positions(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
+    pairs = takewhile(is_fixed, zip(names, values, strict=False))
+    return [name.holding(slot.value) for name, slot in pairs]
 
 
 def _pair_unknown_positions(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
@@ -68,20 +55,19 @@ def by_name(branches: Sequence[Sequence[Slot]], case_sensitive: bool = False) ->
             values.setdefault(key, []).append(slot.value)
     names = [slot.name for slot in firsts.values() if slot.name != STAR]
     for slots in branches:
-        rests = [slot.value for slot in slots if slot.name == STAR and not slot.hidden]
-        if rests:
+        if rests := [slot for slot in slots if slot.name == STAR and not slot.hidden]:
             relation = relation_of(slots)
-            for name in names:
-                if not find(relation, name):
-                    found = find_unlisted(relation, name)
-                    values.setdefault((fold(name), False), []).extend(
-                        map(mark_ambiguous, found) if rests[1:] else found
-                    )
-    taken = frozenset(map(fold, names))
+            for name in (name for name in names if not find(relation, name)):
+                found = find_unlisted(relation, name)
+                values.setdefault((fold(name), False), []).extend(map(mark_ambiguous, found) if rests[1:] else found)
+    merged = [replace(slot, value=merge(values[key])) for key, slot in firsts.items()]
+    return exclude_unlisted(merged, map(fold, names), case_sensitive)
+
+
+def exclude_unlisted(slots: Sequence[Slot], keys: Iterable[str], case_sensitive: bool) -> list[Slot]:
+    """The slots, with these names no longer among their unknown columns."""
+    names = frozenset(keys)
     return [
-        replace(
-            slot,
-            value=exclude_names(merge(values[key]), taken, case_sensitive) if slot.name == STAR else merge(values[key]),
-        )
-        for key, slot in firsts.items()
+        replace(slot, value=exclude_names(slot.value, names, case_sensitive)) if slot.name == STAR else slot
+        for slot in slots
     ]

@@ -1,10 +1,10 @@
 """The columns that an operator gives, and how to find one by name."""
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, filterfalse
+from collections.abc import Collection, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lineage_widget.model.records import STAR, Column
 from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value, exclude_names, unlisted_column, with_via
@@ -49,11 +49,9 @@ class Shape:
 
     def find_listed(self, key: str) -> Sequence[Slot]:
         if self._by_name is None:
-            self._by_name = {slot.name.lower(): [slot] for slot in self.slots}
-            if len(self._by_name) < len(self.slots):
-                self._by_name = {key: [] for key in self._by_name}
-                for slot in self.slots:
-                    self._by_name[slot.name.lower()].append(slot)
+            self._by_name = {}
+            for slot in self.slots:
+                self._by_name.setdefault(slot.name.lower(), []).append(slot)
         return self._by_name.get(key, ())
 
 
@@ -142,24 +140,22 @@ def find_unlisted(relation: Relation, name: str, hidden: bool = False) -> list[V
     ]
 
 
-def part_slots(part: Part) -> Iterator[Slot]:
-    """What `*` takes from one table, and its last resort."""
-    for slot in part.shape.slots:
-        if slot.name == STAR:
-            yield Slot(STAR, with_via(exclude_names(slot.value, part.masked), part.via), slot.hidden, True)
-        elif not slot.hidden and not (part.masked and slot.name.lower() in part.masked):
-            yield (
-                Slot(slot.name, with_via(slot.value, part.via), False, slot.loose, False, slot.case_sensitive)
-                if part.via
-                else slot
-            )
-
-
 def all_slots(relation: Relation) -> list[Slot]:
-    return [*chain.from_iterable(map(part_slots, relation))]
+    """What `*` takes from each table, and the table's last resort."""
+    slots = []
+    for part in relation:
+        via, masked = part.via, part.masked
+        for slot in part.shape.slots:
+            if slot.name == STAR:
+                slots.append(Slot(STAR, with_via(exclude_names(slot.value, masked), via), slot.hidden, True))
+            elif not (slot.hidden or (masked and slot.name.lower() in masked)):
+                slots.append(replace(slot, value=with_via(slot.value, via), generated=False) if via else slot)
+    return slots
 
 
 def visible(relation: Relation) -> list[Slot]:
-    if len(relation) == 1 and not (relation[0].via or relation[0].masked or relation[0].shape.rests):
-        return [*filterfalse(_HIDDEN, relation[0].shape.slots)]
-    return [*filterfalse(_HIDDEN, all_slots(relation))]
+    return without_hidden(all_slots(relation))
+
+
+def without_hidden(slots: Sequence[Slot]) -> list[Slot]:
+    return [slot for slot in slots if not slot.hidden]

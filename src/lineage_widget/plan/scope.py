@@ -1,9 +1,10 @@
 """Find the columns that an expression names, and work out the value that it gives."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
+
+from msgspec import Struct
 
 from lineage_widget.model.records import CONCEALMENT, STAR
 from lineage_widget.model.spans import NOWHERE, SourceSpan
@@ -44,46 +45,36 @@ _FORMULA = attrgetter("formula")
 _ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[\w.]*")
 
 
-@dataclass
-class BindingIssues:
+class BindingIssues(Struct):
     """Names that could not be placed for certain, each with where it stands and the tables concerned."""
 
-    ambiguous: dict[str, tuple[SourceSpan, list[str]]] = field(default_factory=dict)
-    unknown: dict[str, tuple[SourceSpan, list[str]]] = field(default_factory=dict)
+    ambiguous: dict[str, tuple[SourceSpan, list[str]]] = {}
+    unknown: dict[str, tuple[SourceSpan, list[str]]] = {}
     #: Where a write has more or fewer values than columns, with both counts.
-    miscounts: list[tuple[SourceSpan, int, int]] = field(default_factory=list)
+    miscounts: list[tuple[SourceSpan, int, int]] = []
 
 
 def _tables(values: Sequence[Value]) -> list[str]:
     return sorted({table for value in values for table, _ in value.inputs})
 
 
-def _may_have(relations: Sequence[Relation], name: str) -> bool:
-    return any(find_listed(relation, name) or find_unlisted(relation, name) for relation in relations)
-
-
-class Scope:
+class Scope(Struct):
     """The names that one operator's expressions can see: its input, enclosing queries, and its own outputs."""
 
-    def __init__(
-        self,
-        relations: Sequence[Relation],
-        bound: dict[int, Relation],
-        doubts: BindingIssues,
-        case_sensitive: bool = False,
-    ) -> None:
-        self.relations = relations
-        self.bound = bound
-        self.doubts = doubts
-        self.case_sensitive = case_sensitive
-        #: The form in which two names are equal if they mean one column.
-        self.key: Callable[[str], str] = str if case_sensitive else str.lower
-        #: Outputs so far, by that form of their name.
-        self.aliases: dict[str, Value] = {}
-        #: Whether an alias beats a table whose columns are unknown.
-        self.prefer_aliases = False
-        self._seen_in_input: set[str] = set()
-        self._at = NOWHERE
+    relations: Sequence[Relation]
+    bound: dict[int, Relation]
+    doubts: BindingIssues
+    case_sensitive: bool = False
+    #: Outputs so far, by the `key` of their name.
+    aliases: dict[str, Value] = {}
+    #: Whether an alias beats a table whose columns are unknown.
+    prefer_aliases: bool = False
+    _seen_in_input: set[str] = set()
+    _at: SourceSpan = NOWHERE
+
+    def key(self, name: str) -> str:
+        """The form in which two names are equal if they mean one column."""
+        return name if self.case_sensitive else name.lower()
 
     def evaluate(self, expr: Expr, name: str = "") -> Value:
         refs = expr.refs
@@ -120,9 +111,8 @@ class Scope:
         return [Slot(STAR, with_effect(value, DERIVED), loose=True)]
 
     def find_listed(self, relation: Relation, name: str) -> list[Value]:
-        return (
-            find_exact(relation, self.spelling(relation, name)) if self.case_sensitive else find_listed(relation, name)
-        )
+        find = find_exact if self.case_sensitive else find_listed
+        return find(relation, self.spelling(relation, name))
 
     def spelling(self, relation: Relation, name: str) -> str:
         """Drivers change the letter case of a stored table's columns, so `id` finds `ID` where nothing else can fit."""
@@ -152,8 +142,10 @@ class Scope:
         relations = self.relations if ref.op is None else (self.bound[ref.op],)
         if parts[-1] == STAR:
             return self._whole_row(relations, parts[:-1]), (), False
-        if ref.optional and parts[-1].lower() not in self.aliases and not _may_have(relations, parts[-1]):
-            return Value({}, CONSTANT), (), False
+        if ref.optional and parts[-1].lower() not in self.aliases:
+            may_have = (find(relation, parts[-1]) for relation in relations for find in (find_listed, find_unlisted))
+            if not any(may_have):
+                return Value({}, CONSTANT), (), False
         value, used = self._column(relations, parts, ref.op is None, copying)
         for position, name in enumerate(parts[used:], used):
             if not value.fields or name.lower() not in value.fields:

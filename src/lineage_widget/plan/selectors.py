@@ -102,14 +102,14 @@ class Star(_Record, frozen=True):
 
     @property
     def replacements(self) -> list[Item]:
-        return [item for one in self.selectors if isinstance(one, Replacing) for item in one.items]
+        return [item for step in self.selectors if isinstance(step, Replacing) for item in step.items]
 
     @property
     def renames(self) -> list[tuple[str, str]]:
-        return [pair for one in self.selectors if isinstance(one, Renamed) for pair in one.pairs]
+        return [pair for step in self.selectors if isinstance(step, Renamed) for pair in step.pairs]
 
     def map_replacements(self, change: Callable[[Item], Item]) -> "Star":
         changed = (
-            Replacing(tuple(map(change, one.items))) if type(one) is Replacing else one for one in self.selectors
+            Replacing(tuple(map(change, step.items))) if type(step) is Replacing else step for step in self.selectors
         )
         return Star(self.qualifier, self.op, tuple(changed))

@@ -4,7 +4,6 @@ A value holds one hop per stored column, never one per path, so a diamond of sel
 """
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Final
 
 from msgspec import Struct
@@ -53,7 +52,6 @@ class Value(Struct, gc=False):
 
 #: A value, and the CTEs that it has yet to pass through. Code that makes new hops from it adds them.
 Routed = tuple[Value, tuple[str, ...]]
-_EFFECT, _FORMULA, _FIELDS = map(attrgetter, ("effect", "formula", "fields"))
 PLAIN: Final = Hop()
 NO_ROWS: Final = Value({}, NOTHING)
 NOT_KNOWN: Final = Value({}, UNKNOWN)
@@ -62,8 +60,6 @@ NOT_KNOWN: Final = Value({}, UNKNOWN)
 def join_via(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     if first == second or not second:
         return first
-    if len(second) == 1:
-        return first if second[0] in first else first + second
     return tuple(dict.fromkeys(first + second)) if first else second
 
 
@@ -94,9 +90,9 @@ def merge(values: Sequence[Value]) -> Value:
         for origin, hop in value.inputs.items():
             known = inputs.get(origin)
             inputs[origin] = merge_hops(known, hop) if known else hop
-    formula = first.formula if len(set(map(_FORMULA, values))) == 1 else None
-    fields = _merged_fields(values) if any(map(_FIELDS, values)) else None
-    return Value(inputs, max(map(_EFFECT, values)), formula, first.at, fields)
+    formula = first.formula if len({value.formula for value in values}) == 1 else None
+    fields = _merged_fields(values) if any(value.fields for value in values) else None
+    return Value(inputs, max(value.effect for value in values), formula, first.at, fields)
 
 
 def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:
@@ -110,10 +106,6 @@ def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:
     }
 
 
-def _with_fields(value: Value, inputs: dict[Origin, Hop], fields: dict[str, tuple[str, Value]] | None) -> Value:
-    return Value(inputs, value.effect, value.formula, value.at, fields)
-
-
 def with_via(value: Value, via: tuple[str, ...]) -> Value:
     """The value once it has passed through these CTEs or temporary tables."""
     if not via or not value.inputs:
@@ -122,11 +114,8 @@ def with_via(value: Value, via: tuple[str, ...]) -> Value:
     for origin, hop in value.inputs.items():
         route = join_via(hop.via, via) if hop.via else via
         inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded)
-    return Value(inputs, value.effect, value.formula, value.at, value.fields and _fields_with_via(value.fields, via))
-
-
-def _fields_with_via(fields: dict[str, tuple[str, Value]], via: tuple[str, ...]) -> dict[str, tuple[str, Value]]:
-    return {key: (name, with_via(field, via)) for key, (name, field) in fields.items()}
+    fields = value.fields and {key: (name, with_via(field, via)) for key, (name, field) in value.fields.items()}
+    return Value(inputs, value.effect, value.formula, value.at, fields)
 
 
 def with_effect(value: Value, effect: int, concealment: int = 1) -> Value:
@@ -145,7 +134,8 @@ def with_effect(value: Value, effect: int, concealment: int = 1) -> Value:
 
 def mark_ambiguous(value: Value) -> Value:
     """The value with each input marked as one candidate of several."""
-    return _with_fields(value, {origin: replace(hop, ambiguous=True) for origin, hop in value.inputs.items()}, None)
+    inputs = {origin: replace(hop, ambiguous=True) for origin, hop in value.inputs.items()}
+    return replace(value, inputs=inputs, fields=None)
 
 
 def exclude_names(rest: Value, names: frozenset[str], case_sensitive: bool = False) -> Value:
@@ -155,7 +145,7 @@ def exclude_names(rest: Value, names: frozenset[str], case_sensitive: bool = Fal
     if case_sensitive:
         names = frozenset(EXACT + name for name in names)
     inputs = {origin: replace(hop, excluded=hop.excluded | names) for origin, hop in rest.inputs.items()}
-    return _with_fields(rest, inputs, None)
+    return replace(rest, inputs=inputs, fields=None)
 
 
 def unlisted_column(rest: Value, name: str) -> Value | None:
@@ -166,4 +156,4 @@ def unlisted_column(rest: Value, name: str) -> Value | None:
         for (table, column), hop in rest.inputs.items()
         if key not in hop.excluded and EXACT + name not in hop.excluded
     }
-    return _with_fields(rest, inputs, None) if inputs or not rest.inputs else None
+    return replace(rest, inputs=inputs, fields=None) if inputs or not rest.inputs else None
