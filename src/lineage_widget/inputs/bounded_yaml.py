@@ -28,14 +28,11 @@ _Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # The C one is ten t
 
 
 class _Loader(_Base):  # type: ignore[misc]
-    def text(self, node: yaml.Node) -> Any:
-        return self.construct_scalar(node)
-
     def timestamp(self, node: yaml.Node) -> Any:
         try:
             return self.construct_yaml_timestamp(node)
         except ValueError:  # It only looks like a date: 0000-00-00.
-            return self.text(node)
+            return self.construct_scalar(node)
 
 
 class _LocatingLoader(_Loader):
@@ -48,7 +45,7 @@ class _LocatingLoader(_Loader):
 
 class _TypedLoader(_Loader):
     def typed_scalar(self, node: yaml.Node) -> object:
-        return as_typed(self.text(node), _Loader.yaml_constructors[node.tag](self, node))
+        return as_typed(self.construct_scalar(node), _Loader.yaml_constructors[node.tag](self, node))
 
     def typed_mapping(self, node: yaml.MappingNode) -> dict[object, Any]:
         """A key is text, unless it is a plain number."""
@@ -56,12 +53,12 @@ class _TypedLoader(_Loader):
         pairs = (
             (key, self.construct_object(key), self.construct_object(value, deep=True)) for key, value in node.value
         )
-        return {own if isinstance(own, int) else self.text(key): value for key, own, value in pairs}
+        return {own if isinstance(own, int) else self.construct_scalar(key): value for key, own, value in pairs}
 
 
-_Loader.add_constructor("tag:yaml.org,2002:value", _Loader.text)  # A bare `=`.
+_Loader.add_constructor("tag:yaml.org,2002:value", _Loader.construct_scalar)  # A bare `=`.
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.timestamp)
-_LocatingLoader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.text)
+_LocatingLoader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
 _LocatingLoader.add_constructor("tag:yaml.org,2002:map", _LocatingLoader.located_mapping)
 _TypedLoader.add_constructor("tag:yaml.org,2002:map", _TypedLoader.typed_mapping)
 for _kind in ("null", "bool", "int", "float", "timestamp"):

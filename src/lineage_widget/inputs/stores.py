@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 from stat import S_ISREG
@@ -116,7 +116,7 @@ class Folder(Store):
     def __init__(self, root: Path) -> None:
         super().__init__()
         self.root = self.on_disk = Path(os.path.realpath(root))
-        self._real_folders: dict[str, str] = {}
+        self._real_folder = cache(lambda prefix: self.real(prefix.removesuffix("/")))
         #: Folders that could not be listed, with the cause.
         self.unlistable: dict[str, str] = {}
         self._exists: dict[str, bool] = {}
@@ -174,11 +174,6 @@ class Folder(Store):
                 entries[normal_name(name)] = entries.pop(name)
             self._listings[prefix] = dict(sorted(entries.items()))
         return self._listings[prefix]
-
-    def _real_folder(self, prefix: str) -> str:
-        if prefix not in self._real_folders:
-            self._real_folders[prefix] = self.real(prefix.removesuffix("/"))
-        return self._real_folders[prefix]
 
     def real(self, path: str) -> str:
         """The full path, through any links."""
@@ -247,8 +242,7 @@ class Archive(Store):
         self.top = tops.pop() if len(tops) == 1 and all("/" in path for path in kept) else ""
         marked = (f"{path}/".partition(f"/{mark}/") for path in kept for mark in _ENVIRONMENT_MARKS)
         environments = tuple({f"{folder}/" for folder, mark, _ in marked if mark} - {self.top})
-        self._kept = {path for path in kept if not path.startswith(environments)}
-        self._sorted = sorted(self._kept)
+        self._sorted = sorted(path for path in kept if not path.startswith(environments))
         self._lowered = {path.lower(): path for path in self._sorted}
         self._repositories = {found[1] for path in archive.members if (found := _IN_GIT.match(path))}
         self.is_export = bool(_COMMIT.fullmatch(archive.comment))
@@ -272,7 +266,7 @@ class Archive(Store):
         return path.lower() in self._lowered
 
     def read(self, path: str, limit: int = -1) -> bytes:
-        return self._archive.read(path if path in self._kept else self._lowered[path.lower()], limit)
+        return self._archive.read(path if path in self._archive.members else self._lowered[path.lower()], limit)
 
     def under(self, folder: str) -> Sequence[str]:
         size = len(folder)

@@ -23,7 +23,7 @@ from lineage_widget.plan.relations import (
 )
 from lineage_widget.plan.scope import BindingIssues, Scope
 from lineage_widget.plan.selectors import Star
-from lineage_widget.plan.values import NO_ROWS, NOT_KNOWN, Origin, Value, join_via, mark_ambiguous, merge
+from lineage_widget.plan.values import NO_ROWS, NOT_KNOWN, Origin, Value, join_via, merge
 
 #: A join of a table with itself doubles both, so a few dozen of them would fill any memory.
 MOST_TABLES, MOST_COLUMNS = 1000, 100_000
@@ -145,7 +145,7 @@ class Binder:
         for item in op.items:
             if isinstance(item, Item):
                 value = scope.evaluate(item.expr, item.name)
-                scope.aliases[scope.key(item.name)] = value
+                scope.aliases[item.name if op.case_sensitive else item.name.lower()] = value
                 slots.append(Slot(item.name, value, item.hidden, item.name == STAR, False, op.case_sensitive))
             else:
                 slots += expand(item, source, scope)
@@ -227,7 +227,7 @@ class Binder:
                 return slots + aligned
             if all(slot.loose for slot in slots):
                 # Positions cannot be told, so the star stays, as a guess that names agree.
-                return [replace(slot, value=mark_ambiguous(slot.value)) for slot in slots] + aligned
+                return [replace(slot, value=slot.value.mark_ambiguous()) for slot in slots] + aligned
             if len(names) > len(slots):
                 names = [slot for slot in names if not slot.generated]
         if len(names) != len(slots) and is_fixed(slots) and _origins(slots):

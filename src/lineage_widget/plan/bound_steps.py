@@ -1,6 +1,7 @@
 """Turn bound operators into the graph's records: column edges, filter columns, and warnings about names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -9,26 +10,10 @@ from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Alias, Filter, Join, Plan, Project, Scan, Union
 from lineage_widget.plan.relations import Relation, Slot, visible
 from lineage_widget.plan.scope import BindingIssues
-from lineage_widget.plan.values import (
-    AGGREGATE,
-    CONSTANT,
-    COPY,
-    DERIVED,
-    EXACT,
-    NOTHING,
-    UNKNOWN,
-    join_via,
-    mark_ambiguous,
-    merge,
-)
+from lineage_widget.plan.values import CONSTANT, COPY, EXACT, NOTHING, join_via, merge
 
-_TRANSFORMS: dict[int, Transform] = {
-    CONSTANT: "constant",
-    COPY: "direct",
-    UNKNOWN: "unknown",
-    DERIVED: "derived",
-    AGGREGATE: "aggregate",
-}
+#: For each effect from CONSTANT on, in their order.
+_TRANSFORMS: dict[int, Transform] = dict(enumerate(("constant", "direct", "unknown", "derived", "aggregate"), CONSTANT))
 _EXPOSURES = list(CONCEALMENT)
 _LISTED_NAMES = 8
 
@@ -51,7 +36,7 @@ def _one_per_name(slots: Sequence[Slot]) -> list[Slot]:
     for first, *others in groups.values():
         value = merge([slot.value for slot in (first, *others)])
         several = first.name == STAR and others and len(value.inputs) > 1
-        merged.append(Slot(first.name, mark_ambiguous(value) if several else value))
+        merged.append(Slot(first.name, value.mark_ambiguous() if several else value))
     return merged
 
 
@@ -137,18 +122,14 @@ def _listing(names: Sequence[str]) -> str:
 
 def diagnostics(found: Iterable[BindingIssues], file: str, at: SourceSpan) -> Iterator[Diagnostic]:
     """One warning for each kind of doubt and set of tables, so that a wide SELECT does not flood the list."""
-    doubts = BindingIssues()
-    for issues in found:
-        doubts.ambiguous = {**issues.ambiguous, **doubts.ambiguous}
-        doubts.unknown = {**issues.unknown, **doubts.unknown}
-        doubts.miscounts += issues.miscounts
+    issues = list(found)
 
     def warning(code: str, message: str, where: SourceSpan, subject: str | None = None) -> Diagnostic:
         where = where if where.line else at
         prefix = f"Cell {where.cell}: " if where.cell else ""
         return Diagnostic(code, prefix + message, where.file or file, where.line or None, where.cell or None, subject)
 
-    def grouped(names: dict[str, tuple[SourceSpan, list[str]]]) -> Iterator[tuple[str, str, SourceSpan, str]]:
+    def grouped(names: Mapping[str, tuple[SourceSpan, list[str]]]) -> Iterator[tuple[str, str, SourceSpan, str]]:
         """The first column of each group is its warning's subject."""
         groups: dict[tuple[str, ...], list[str]] = {}
         for name, (_, tables) in names.items():
@@ -156,19 +137,19 @@ def diagnostics(found: Iterable[BindingIssues], file: str, at: SourceSpan) -> It
         for group, members in groups.items():
             yield _listing([repr(name) for name in members]), _listing(group), names[members[0]][0], members[0]
 
-    for names, tables, where, first in grouped(doubts.ambiguous):
+    for names, tables, where, first in grouped(ChainMap(*(own.ambiguous for own in issues))):
         message = (
             f"{names} could come from any of {tables}, so each is linked and marked as ambiguous. "
             "Qualify the column, or supply the tables' columns with DDL or schema=."
         )
         yield warning("ambiguous-column", message, where, first)
-    for names, tables, where, first in grouped(doubts.unknown):
+    for names, tables, where, first in grouped(ChainMap(*(own.unknown for own in issues))):
         message = (
             f"{names} is not among the known columns of {tables}. It is linked as written; check the name and the DDL."
             if tables
             else f"No table in this statement has the column {names}, so what it feeds lacks that input."
         )
         yield warning("unknown-column", message, where, first)
-    for where, values, columns in doubts.miscounts:
+    for where, values, columns in (miscount for own in issues for miscount in own.miscounts):
         message = f"The statement gives {values} values for {columns} columns. They are paired from the first on."
         yield warning("column-count", message, where)

@@ -19,7 +19,7 @@ from lineage_widget.plan.relations import (
     without_hidden,
 )
 from lineage_widget.plan.scope import Scope
-from lineage_widget.plan.values import DERIVED, EFFECTS, NOT_KNOWN, mark_ambiguous, merge, with_effect
+from lineage_widget.plan.values import DERIVED, EFFECTS, NOT_KNOWN, merge
 
 
 def expand(star: selectors.Star, source: Relation, scope: Scope) -> list[Slot]:
@@ -57,15 +57,15 @@ def _apply(slots: list[Slot], selector: selectors.Selector, scope: Scope) -> lis
         case selectors.Matching(pattern):
             search = re.compile(pattern, 0 if scope.case_sensitive else re.IGNORECASE).search
             kept = [slot for slot in slots if slot.name == STAR or search(slot.name)]
-            return [replace(slot, value=mark_ambiguous(slot.value)) if slot.name == STAR else slot for slot in kept]
+            return [replace(slot, value=slot.value.mark_ambiguous()) if slot.name == STAR else slot for slot in kept]
         case selectors.NamedIn(op):
             return _named_in(slots, visible(scope.bound[op]), scope)
         case selectors.NotNamedIn(op):
             names = {scope.key(slot.name) for slot in visible(scope.bound[op])}
             kept = _drop(slots, names - {STAR}, scope)
-            return [replace(slot, value=mark_ambiguous(slot.value)) for slot in kept] if STAR in names else kept
+            return [replace(slot, value=slot.value.mark_ambiguous()) for slot in kept] if STAR in names else kept
         case selectors.Mapped(effect, beside):
-            slots = [replace(slot, value=with_effect(slot.value, EFFECTS[effect])) for slot in slots]
+            slots = [replace(slot, value=slot.value.with_effect(EFFECTS[effect])) for slot in slots]
             if beside is None:
                 return slots
             shared = scope.evaluate(beside)
@@ -88,7 +88,7 @@ def _exclude(source: Relation, exclude: Sequence[tuple[str, ...]], scope: Scope)
         trimmed = {path[0] for path in paths if len(path) > 1 and not find_tables(source, path[:-1])}
         for slot in all_slots((replace(part, masked=part.masked | names),)):
             is_trimmed = slot.name.lower() in trimmed
-            slots.append(replace(slot, value=with_effect(slot.value, DERIVED)) if is_trimmed else slot)
+            slots.append(replace(slot, value=slot.value.with_effect(DERIVED)) if is_trimmed else slot)
     return slots
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.relations import Slot, find_exact, find_listed, find_unlisted, relation_of
-from lineage_widget.plan.values import NO_ROWS, Value, exclude_names, mark_ambiguous, merge
+from lineage_widget.plan.values import NO_ROWS, Value, merge
 
 
 def is_fixed(slots: Sequence[Slot]) -> bool:
@@ -38,8 +38,8 @@ def _pair_unknown_positions(names: Sequence[Slot], values: Sequence[Slot]) -> li
     if not is_fixed(names) and not is_fixed(values):
         # `SELECT * FROM a UNION ALL SELECT * FROM b`: nobody writes this unless the columns are alike.
         return list(values)
-    anything = mark_ambiguous(merge([slot.value for slot in values]))
-    namesakes = {slot.name.lower(): mark_ambiguous(slot.value) for slot in values if slot.name != STAR}
+    anything = merge([slot.value for slot in values]).mark_ambiguous()
+    namesakes = {slot.name.lower(): slot.value.mark_ambiguous() for slot in values if slot.name != STAR}
     return [replace(name, value=namesakes.get(name.name.lower(), anything)) for name in names]
 
 
@@ -59,7 +59,9 @@ def by_name(branches: Sequence[Sequence[Slot]], case_sensitive: bool = False) ->
             relation = relation_of(slots)
             for name in (name for name in names if not find(relation, name)):
                 found = find_unlisted(relation, name)
-                values.setdefault((fold(name), False), []).extend(map(mark_ambiguous, found) if rests[1:] else found)
+                values.setdefault((fold(name), False), []).extend(
+                    map(Value.mark_ambiguous, found) if rests[1:] else found
+                )
     merged = [replace(slot, value=merge(values[key])) for key, slot in firsts.items()]
     return exclude_unlisted(merged, map(fold, names), case_sensitive)
 
@@ -68,6 +70,6 @@ def exclude_unlisted(slots: Sequence[Slot], keys: Iterable[str], case_sensitive:
     """The slots, with these names no longer among their unknown columns."""
     names = frozenset(keys)
     return [
-        replace(slot, value=exclude_names(slot.value, names, case_sensitive)) if slot.name == STAR else slot
+        replace(slot, value=slot.value.exclude_names(names, case_sensitive)) if slot.name == STAR else slot
         for slot in slots
     ]

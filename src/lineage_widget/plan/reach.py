@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from lineage_widget.plan import operators as ops
-from lineage_widget.plan.expressions import Expr
-from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn, Star
+from lineage_widget.plan.expressions import Expr, Item
+from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn
 
 
 def _referenced_operators(exprs: Iterable[Expr | None]) -> list[int]:
@@ -12,15 +12,17 @@ def _referenced_operators(exprs: Iterable[Expr | None]) -> list[int]:
 
 
 def _project_inputs(op: ops.Project) -> tuple[list[int], list[int]]:
-    stars = [item for item in op.items if type(item) is Star]
-    exprs = [op.rest, *[part.expr for part in (*op.items, *op.conditions) if not isinstance(part, Star)]]
-    names = []
-    for star in stars:
-        exprs += [item.expr for item in star.replacements]
-        exprs += [selector.beside for selector in star.selectors if isinstance(selector, Mapped)]
-        names += [selector.op for selector in star.selectors if isinstance(selector, NamedIn | NotNamedIn)]
-    sources = [op.input, *op.outer, *[star.op for star in stars]]
-    return [source for source in sources if source is not None] + _referenced_operators(exprs), names
+    rows, names = [*op.outer] if op.input is None else [op.input, *op.outer], []
+    exprs = [op.rest, *[condition.expr for condition in op.conditions]]
+    for item in op.items:
+        if isinstance(item, Item):
+            exprs.append(item.expr)
+        else:
+            rows += [] if item.op is None else [item.op]
+            exprs += [new.expr for new in item.replacements]
+            exprs += [selector.beside for selector in item.selectors if isinstance(selector, Mapped)]
+            names += [selector.op for selector in item.selectors if isinstance(selector, NamedIn | NotNamedIn)]
+    return rows + _referenced_operators(exprs), names
 
 
 def _inputs(op: ops.Operator) -> tuple[list[int], list[int]]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.model.records import STAR, Column
-from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value, exclude_names, unlisted_column, with_via
+from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value
 
 _HIDDEN = attrgetter("hidden")
 
@@ -101,7 +101,7 @@ def find_listed(relation: Relation, name: str) -> list[Value]:
     """The columns known to have this name."""
     key = name.lower()
     return [
-        with_via(slot.value, part.via)
+        slot.value.with_via(part.via)
         for part in relation
         if key not in part.masked
         for slot in part.shape.find_listed(key)
@@ -111,7 +111,7 @@ def find_listed(relation: Relation, name: str) -> list[Value]:
 def find_exact(relation: Relation, name: str) -> list[Value]:
     """The columns known to have this name in this letter case."""
     slots = ((slot, part) for part in relation for slot in part.shape.find_listed(name.lower()) if slot.name == name)
-    return [with_via(slot.value, part.via) for slot, part in slots if name.lower() not in part.masked]
+    return [slot.value.with_via(part.via) for slot, part in slots if name.lower() not in part.masked]
 
 
 def find_only_listed(relation: Relation, parts: tuple[str, ...]) -> Routed | None:
@@ -124,7 +124,7 @@ def find_only_listed(relation: Relation, parts: tuple[str, ...]) -> Routed | Non
                 return None
             if slots:
                 value = slots[0].value
-                found = (with_via(value, part.via), ()) if value.fields else (value, part.via)
+                found = (value.with_via(part.via), ()) if value.fields else (value, part.via)
     return found
 
 
@@ -132,11 +132,11 @@ def find_unlisted(relation: Relation, name: str, hidden: bool = False) -> list[V
     """The columns of this name that tables with unknown columns could supply."""
     key = name.lower()
     return [
-        with_via(value, part.via)
+        value.with_via(part.via)
         for part in relation
         if key not in part.masked
         for slot in part.shape.rests
-        if slot.hidden == hidden and (value := unlisted_column(slot.value, name))
+        if slot.hidden == hidden and (value := slot.value.unlisted_column(name))
     ]
 
 
@@ -147,9 +147,9 @@ def all_slots(relation: Relation) -> list[Slot]:
         via, masked = part.via, part.masked
         for slot in part.shape.slots:
             if slot.name == STAR:
-                slots.append(Slot(STAR, with_via(exclude_names(slot.value, masked), via), slot.hidden, True))
+                slots.append(Slot(STAR, slot.value.exclude_names(masked).with_via(via), slot.hidden, True))
             elif not (slot.hidden or (masked and slot.name.lower() in masked)):
-                slots.append(replace(slot, value=with_via(slot.value, via), generated=False) if via else slot)
+                slots.append(replace(slot, value=slot.value.with_via(via), generated=False) if via else slot)
     return slots
 
 

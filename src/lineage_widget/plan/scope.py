@@ -1,14 +1,14 @@
 """Find the columns that an expression names, and work out the value that it gives."""
 
-import re
-from collections.abc import Mapping, Sequence
-from operator import attrgetter
+from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lineage_widget.model.records import CONCEALMENT, STAR
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 from lineage_widget.plan.expressions import Expr, Ref
+from lineage_widget.plan.formulas import ONE_TERM, compute_value, copy_value
 from lineage_widget.plan.relations import (
     Relation,
     Slot,
@@ -19,30 +19,7 @@ from lineage_widget.plan.relations import (
     find_unlisted,
     visible,
 )
-from lineage_widget.plan.values import (
-    AGGREGATE,
-    CONSTANT,
-    COPY,
-    DERIVED,
-    EFFECTS,
-    NO_ROWS,
-    NOT_KNOWN,
-    UNKNOWN,
-    Hop,
-    Origin,
-    Value,
-    join_via,
-    mark_ambiguous,
-    merge,
-    merge_hops,
-    with_effect,
-    with_via,
-)
-
-#: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
-READABLE_LENGTH = 400
-_FORMULA = attrgetter("formula")
-_ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[\w.]*")
+from lineage_widget.plan.values import CONSTANT, COPY, DERIVED, EFFECTS, NO_ROWS, NOT_KNOWN, Origin, Value, merge
 
 
 class BindingIssues(Struct):
@@ -82,21 +59,20 @@ class Scope(Struct):
         if len(refs) == 1 and refs[0].effect == "copy" and not expr.fields and not expr.aggregate:
             value, via, is_part = self._find(refs[0], copying=True)
             if not is_part:
-                return _copy_value(value, via, expr, bool(refs[0].parts) and name != refs[0].parts[-1])
+                return copy_value(value, via, expr, bool(refs[0].parts) and name != refs[0].parts[-1])
             found, routes = [value], [via]
         else:
             found, routes = [], []
             for value, via, _ in map(self._find, refs):
                 found.append(value)
                 routes.append(via)
-        text = _with_formulas(expr, found) if any(map(_FORMULA, found)) else expr.text
-        value = _compute_value(expr, found, routes, text)
+        value = compute_value(expr, found, routes)
         if expr.fields:
             fields = {item.name.lower(): (item.name, self.evaluate(item.expr)) for item in expr.fields}
-            return Value(value.inputs, value.effect, text, expr.at, fields)
+            return replace(value, fields=fields)
         if expr.keeps_fields and found and found[0].fields:
-            kept = with_effect(found[0], EFFECTS[refs[0].effect], CONCEALMENT[refs[0].exposure])
-            return Value(value.inputs, value.effect, text, expr.at, kept.fields)
+            kept = found[0].with_effect(EFFECTS[refs[0].effect], CONCEALMENT[refs[0].exposure])
+            return replace(value, fields=kept.fields)
         return value
 
     def origins(self, expr: Expr) -> list[Origin]:
@@ -108,7 +84,7 @@ class Scope(Struct):
         value = self._value(Ref(parts))
         if value.fields:
             return [Slot(name, field) for name, field in value.fields.values()]
-        return [Slot(STAR, with_effect(value, DERIVED), loose=True)]
+        return [Slot(STAR, value.with_effect(DERIVED), loose=True)]
 
     def find_listed(self, relation: Relation, name: str) -> list[Value]:
         find = find_exact if self.case_sensitive else find_listed
@@ -127,7 +103,7 @@ class Scope(Struct):
         if all(value.inputs.keys() == first.inputs.keys() for value in candidates[1:]):
             return first
         self.doubts.ambiguous.setdefault(name, (self._at, _tables(candidates)))
-        return mark_ambiguous(merge(candidates))
+        return merge(candidates).mark_ambiguous()
 
     def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, tuple[str, ...], bool]:
         """The `Routed` value, and whether the reference takes only a part of it."""
@@ -150,14 +126,15 @@ class Scope(Struct):
         for position, name in enumerate(parts[used:], used):
             if not value.fields or name.lower() not in value.fields:
                 # A field of `explode(x) AS s` reads `explode(x).field`.
-                start = [value.formula] if value.formula and _ONE_TERM.fullmatch(value.formula) else parts[:position]
+                start = [value.formula] if value.formula and ONE_TERM.fullmatch(value.formula) else parts[:position]
                 formula = ".".join([*start, *parts[position:]]) if value.effect > COPY else None
-                return with_effect(Value(value.inputs, value.effect, formula), DERIVED), (), True
+                return Value(value.inputs, value.effect, formula).with_effect(DERIVED), (), True
             value = value.fields[name.lower()][1]
         return value, (), False
 
     def _value(self, ref: Ref) -> Value:
-        return with_via(*self._find(ref)[:2])
+        value, via, _ = self._find(ref)
+        return value.with_via(via)
 
     def _whole_row(self, relations: Sequence[Relation], qualifier: tuple[str, ...]) -> Value:
         key = tuple(part.lower() for part in qualifier)
@@ -210,7 +187,7 @@ class Scope(Struct):
         if alias:
             return alias, 1
         if len(parts) == 1 and any(find_tables(relation, keys) for relation in relations):
-            return with_effect(self._whole_row(relations, parts), DERIVED), 1
+            return self._whole_row(relations, parts).with_effect(DERIVED), 1
         nearest = next((relation for relation in relations if relation), ())
         return self._last_resort(nearest if len(parts) == 1 else (), ".".join(parts)), len(parts)
 
@@ -226,58 +203,4 @@ class Scope(Struct):
         self.doubts.unknown.setdefault(name, (self._at, _tables(found)))
         if not found:
             return NOT_KNOWN
-        return mark_ambiguous(merge(found)) if len(_tables(found)) > 1 else found[0]
-
-
-def _copy_value(value: Value, via: tuple[str, ...], expr: Expr, renames: bool) -> Value:
-    """A copy keeps the formula and line that computed the value. A plain column takes those of its first mention."""
-    inputs = {}
-    for origin, hop in value.inputs.items():
-        is_new = hop.text is None or (renames and hop.effect == COPY)
-        text, at = (hop.text or expr.text, expr.at) if is_new else (hop.text, hop.at)
-        route = join_via(hop.via, via) if hop.via else via
-        inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, text, at, route, hop.excluded)
-    return Value(inputs, value.effect, value.formula, value.at, value.fields)
-
-
-def _compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]], text: str) -> Value:
-    inputs: dict[Origin, Hop] = {}
-    strongest = AGGREGATE if expr.aggregate else CONSTANT
-    for ref, value, via in zip(expr.refs, found, routes, strict=True):
-        effect, concealment = EFFECTS[ref.effect], CONCEALMENT[ref.exposure]
-        if value.inputs:
-            strongest = max(strongest, effect, value.effect)
-        elif value.effect in (UNKNOWN, AGGREGATE):
-            strongest = max(strongest, value.effect)
-        for origin, old in value.inputs.items():
-            # The branches of a union each have a formula of their own.
-            is_branch = old.effect > COPY and old.text and not value.formula and len(text) < READABLE_LENGTH
-            hop = Hop(
-                effect if effect > old.effect else old.effect,
-                concealment if concealment > old.concealment else old.concealment,
-                old.ambiguous,
-                _with_formulas(expr, found, {id(value): old.text}) if is_branch else text,
-                expr.at,
-                join_via(old.via, via) if old.via else via,
-                old.excluded,
-            )
-            known = inputs.get(origin)
-            inputs[origin] = merge_hops(known, hop) if known else hop
-    return Value(inputs, strongest, text, expr.at)
-
-
-def _with_formulas(expr: Expr, found: Sequence[Value], own: Mapping[int, str | None] | None = None) -> str:
-    """`sum(net)` over `price - tax AS net` reads `sum(price - tax)`. `own` has more formulas, by a value's `id`."""
-    text = expr.text
-    uses = {
-        (ref.start, ref.end): formula
-        for ref, value in zip(expr.refs, found, strict=True)
-        if (formula := value.formula or (own and own.get(id(value)))) and ref.end
-    }
-    if not uses or len(text) + sum(map(len, uses.values())) > READABLE_LENGTH:
-        return text
-    for (start, end), formula in sorted(uses.items(), reverse=True):
-        before, after = text[:start], text[end:]
-        enclosed = before.rstrip()[-1:] in "(," and after.lstrip()[:1] in "),"
-        text = before + (formula if enclosed or _ONE_TERM.fullmatch(formula) else f"({formula})") + after
-    return text
+        return merge(found).mark_ambiguous() if len(_tables(found)) > 1 else found[0]

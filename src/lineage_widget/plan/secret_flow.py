@@ -56,10 +56,9 @@ class SecretFlow:
         if isinstance(op, ops.Alias):
             yield op.input, keys | _positions(op.columns, keys, is_secret)
         elif isinstance(op, ops.Align):
-            names = op.columns or self._target_columns(op)
             if op.by_name:
                 yield op.input, keys
-            elif names is None:
+            elif (names := op.columns or self._target_columns(op)) is None:
                 yield op.input, set() if is_secret else {STAR}
             else:
                 yield op.input, _positions(names, keys, is_secret)

@@ -4,6 +4,7 @@ A value holds one hop per stored column, never one per path, so a diamond of sel
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Final
 
 from msgspec import Struct
@@ -36,6 +37,21 @@ class Hop(Struct, gc=False):
     #: Where the hop stands for unknown columns, the names that do not pass: lower-cased, or after `EXACT`.
     excluded: frozenset[str] = frozenset()
 
+    def merge(self, other: "Hop") -> "Hop":
+        """Two routes from one stored column: the stronger effect, and the more exposed and more certain route."""
+        if self is other:
+            return self
+        stronger = other if other.effect > self.effect or self.text is None else self
+        return Hop(
+            max(self.effect, other.effect),
+            min(self.concealment, other.concealment),
+            self.ambiguous and other.ambiguous,
+            stronger.text,
+            stronger.at,
+            join_via(self.via, other.via),
+            self.excluded & other.excluded,
+        )
+
 
 class Value(Struct, gc=False):
     """The stored columns that feed one column. Never changed once made."""
@@ -49,9 +65,58 @@ class Value(Struct, gc=False):
     #: For a struct built in the query: each field's name and value, by lower-cased name.
     fields: "dict[str, tuple[str, Value]] | None" = None
 
+    def with_via(self, via: tuple[str, ...]) -> "Value":
+        """The value once it has passed through these CTEs or temporary tables."""
+        if not via or not self.inputs:
+            return self
+        inputs = {}
+        for origin, hop in self.inputs.items():
+            route = join_via(hop.via, via) if hop.via else via
+            inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded)
+        fields = self.fields and {key: (name, field.with_via(via)) for key, (name, field) in self.fields.items()}
+        return Value(inputs, self.effect, self.formula, self.at, fields)
+
+    def with_effect(self, effect: int, concealment: int = 1) -> "Value":
+        """The value with at least this effect on each of its inputs."""
+        if effect == COPY:
+            return self
+        inputs = {
+            origin: replace(hop, effect=max(hop.effect, effect), concealment=max(hop.concealment, concealment))
+            for origin, hop in self.inputs.items()
+        }
+        fields = self.fields and {
+            key: (name, field.with_effect(effect, concealment)) for key, (name, field) in self.fields.items()
+        }
+        return Value(inputs, max(self.effect, effect) if inputs else self.effect, self.formula, self.at, fields)
+
+    def mark_ambiguous(self) -> "Value":
+        """The value with each input marked as one candidate of several."""
+        inputs = {origin: replace(hop, ambiguous=True) for origin, hop in self.inputs.items()}
+        return replace(self, inputs=inputs, fields=None)
+
+    def exclude_names(self, names: frozenset[str], case_sensitive: bool = False) -> "Value":
+        """Unknown columns, less those of these names, which are lower-cased unless they are `case_sensitive`."""
+        if not names:
+            return self
+        if case_sensitive:
+            names = frozenset(EXACT + name for name in names)
+        inputs = {origin: replace(hop, excluded=hop.excluded | names) for origin, hop in self.inputs.items()}
+        return replace(self, inputs=inputs, fields=None)
+
+    def unlisted_column(self, name: str) -> "Value | None":
+        """The column of this name among unknown ones, or None where it is left out."""
+        key = name.lower()
+        inputs = {
+            (table, name if column == STAR else column): replace(hop, excluded=frozenset()) if hop.excluded else hop
+            for (table, column), hop in self.inputs.items()
+            if key not in hop.excluded and EXACT + name not in hop.excluded
+        }
+        return replace(self, inputs=inputs, fields=None) if inputs or not self.inputs else None
+
 
 #: A value, and the CTEs that it has yet to pass through. Code that makes new hops from it adds them.
 Routed = tuple[Value, tuple[str, ...]]
+_EFFECT, _FORMULA, _FIELDS = map(attrgetter, ("effect", "formula", "fields"))
 PLAIN: Final = Hop()
 NO_ROWS: Final = Value({}, NOTHING)
 NOT_KNOWN: Final = Value({}, UNKNOWN)
@@ -61,22 +126,6 @@ def join_via(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]
     if first == second or not second:
         return first
     return tuple(dict.fromkeys(first + second)) if first else second
-
-
-def merge_hops(first: Hop, second: Hop) -> Hop:
-    """Two routes from one stored column: the stronger effect, and the more exposed and more certain route."""
-    if first is second:
-        return first
-    stronger = second if second.effect > first.effect or first.text is None else first
-    return Hop(
-        max(first.effect, second.effect),
-        min(first.concealment, second.concealment),
-        first.ambiguous and second.ambiguous,
-        stronger.text,
-        stronger.at,
-        join_via(first.via, second.via),
-        first.excluded & second.excluded,
-    )
 
 
 def merge(values: Sequence[Value]) -> Value:
@@ -89,71 +138,18 @@ def merge(values: Sequence[Value]) -> Value:
     for value in values:
         for origin, hop in value.inputs.items():
             known = inputs.get(origin)
-            inputs[origin] = merge_hops(known, hop) if known else hop
-    formula = first.formula if len({value.formula for value in values}) == 1 else None
-    fields = _merged_fields(values) if any(value.fields for value in values) else None
-    return Value(inputs, max(value.effect for value in values), formula, first.at, fields)
+            inputs[origin] = known.merge(hop) if known else hop
+    formula = first.formula if len(set(map(_FORMULA, values))) == 1 else None
+    fields = _merged_fields(values) if any(map(_FIELDS, values)) else None
+    return Value(inputs, max(map(_EFFECT, values)), formula, first.at, fields)
 
 
 def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:
     structs = [value.fields for value in values if value.fields]
     # A stored struct among them feeds every field.
-    whole = [with_effect(value, DERIVED) for value in values if not value.fields and value.inputs]
+    whole = [value.with_effect(DERIVED) for value in values if not value.fields and value.inputs]
     names = {key: name for fields in reversed(structs) for key, (name, _) in fields.items()}
     return {
         key: (name, merge([fields[key][1] for fields in structs if key in fields] + whole))
         for key, name in names.items()
     }
-
-
-def with_via(value: Value, via: tuple[str, ...]) -> Value:
-    """The value once it has passed through these CTEs or temporary tables."""
-    if not via or not value.inputs:
-        return value
-    inputs = {}
-    for origin, hop in value.inputs.items():
-        route = join_via(hop.via, via) if hop.via else via
-        inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded)
-    fields = value.fields and {key: (name, with_via(field, via)) for key, (name, field) in value.fields.items()}
-    return Value(inputs, value.effect, value.formula, value.at, fields)
-
-
-def with_effect(value: Value, effect: int, concealment: int = 1) -> Value:
-    """The value with at least this effect on each of its inputs."""
-    if effect == COPY:
-        return value
-    inputs = {
-        origin: replace(hop, effect=max(hop.effect, effect), concealment=max(hop.concealment, concealment))
-        for origin, hop in value.inputs.items()
-    }
-    fields = value.fields and {
-        key: (name, with_effect(field, effect, concealment)) for key, (name, field) in value.fields.items()
-    }
-    return Value(inputs, max(value.effect, effect) if inputs else value.effect, value.formula, value.at, fields)
-
-
-def mark_ambiguous(value: Value) -> Value:
-    """The value with each input marked as one candidate of several."""
-    inputs = {origin: replace(hop, ambiguous=True) for origin, hop in value.inputs.items()}
-    return replace(value, inputs=inputs, fields=None)
-
-
-def exclude_names(rest: Value, names: frozenset[str], case_sensitive: bool = False) -> Value:
-    """Unknown columns, less those of these names, which are lower-cased unless they are `case_sensitive`."""
-    if not names:
-        return rest
-    if case_sensitive:
-        names = frozenset(EXACT + name for name in names)
-    inputs = {origin: replace(hop, excluded=hop.excluded | names) for origin, hop in rest.inputs.items()}
-    return replace(rest, inputs=inputs, fields=None)
-
-
-def unlisted_column(rest: Value, name: str) -> Value | None:
-    """The column of this name among unknown ones, or None where it is left out."""
-    key = name.lower()
-    inputs = {
-        (table, name if column == STAR else column): replace(hop, excluded=frozenset()) if hop.excluded else hop
-        for (table, column), hop in rest.inputs.items()
-        if key not in hop.excluded and EXACT + name not in hop.excluded
-    }
-    return replace(rest, inputs=inputs, fields=None) if inputs or not rest.inputs else None

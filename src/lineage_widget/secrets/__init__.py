@@ -1,3 +1,3 @@
-"""Recognise passwords, keys and tokens in text. `build/scrub.py` applies this to every finished Unit."""
+"""Recognise passwords, keys and tokens in text. `link/scrub.py` applies this to every finished Unit."""
 
 HIDDEN = "***"

@@ -102,16 +102,18 @@ class Formula:
         self, text: str, columns: Container[str] = (), *, is_secret: bool = False, aliases: Container[str] = ()
     ) -> None:
         """`is_secret` says that the formula's own result is one. `aliases` are other names of secret columns."""
-        self.tokens = _tokens(text, columns, aliases)
+        self.tokens = _tokenize(text, columns, aliases)
         names = [token.text for token in self.tokens if token.is_secret]
         self._is_about_keys = not is_secret and bool(names) and all(map(may_be_surrogate_key, names))
         self.secrets: list[Token] = []
         #: The lower-cased names that stand where a literal would be a secret, as `k` does in `encrypt(a, k)`.
         self.suppliers: set[str] = set()
-        self._visit(_grouped([token for token in self.tokens if token.kind != "comment"]), "value" if is_secret else "")
+        self._visit(
+            _group_brackets([token for token in self.tokens if token.kind != "comment"]), "value" if is_secret else ""
+        )
 
     def _visit(self, group: _Group, use: _Use) -> None:
-        terms = list(_terms(group))
+        terms = list(_split_terms(group))
         if group.function in ("call_function", "call_udf") and terms[0][1] and isinstance(terms[0][1][0], Token):
             group.function, terms = terms[0][1][0].text.lower(), terms[1:]
         use = _use_inside(group, use, len(terms))
@@ -121,7 +123,7 @@ class Formula:
             words = {item.word for item in term if isinstance(item, Token)}
             names_secret, compares = any(map(_names_secret, term)), not _COMPARISONS.isdisjoint(words)
             is_inserted &= opener != ";"
-            self.secrets += _appended(term)
+            self.secrets += _appended_secrets(term)
             is_named = names_secret and (compares or not _NAMING.isdisjoint(words) or _is_labelled(term))
             if is_named or (is_switch and opener == "when") or is_inserted or follows_name:
                 self._take(term, "key" if use == "key" else "value")
@@ -168,7 +170,7 @@ def _use_inside(group: _Group, outside: _Use, arguments: int) -> _Use:
     return "hashed" if is_hash or (outside == "hashed" and function in _JOINS) else ""
 
 
-def _tokens(text: str, columns: Container[str], aliases: Container[str]) -> list[Token]:
+def _tokenize(text: str, columns: Container[str], aliases: Container[str]) -> list[Token]:
     tokens: list[Token] = []
     for found in _TOKEN.finditer(text):
         kind = found.lastgroup or "symbol"
@@ -201,7 +203,7 @@ def _is_quoted_name(value: str, kind: str, before: str, after: str, columns: Con
     return bool(is_key) and is_secret_name(value)
 
 
-def _grouped(tokens: list[Token]) -> _Group:
+def _group_brackets(tokens: list[Token]) -> _Group:
     """Brackets that nest deeper than any real formula's count as part of the group around them."""
     opened, ignored = [_Group("")], 0
     for position, token in enumerate(tokens):
@@ -231,7 +233,7 @@ def _is_in_between(items: _Term) -> bool:
     return len(items) > 1 and isinstance(items[-2], Token) and items[-2].word == "between"
 
 
-def _terms(group: _Group) -> Iterator[tuple[str, _Term]]:
+def _split_terms(group: _Group) -> Iterator[tuple[str, _Term]]:
     """Each term with the word in front of it."""
     opener, term = "", _Term()
     for item in group.items:
@@ -259,7 +261,7 @@ def _is_labelled(term: _Term) -> bool:
     return False
 
 
-def _appended(term: _Term) -> Iterator[Token]:
+def _appended_secrets(term: _Term) -> Iterator[Token]:
     """The last literal of `'&api_key=' || 'x'`."""
     parts = (item for item in term if not (isinstance(item, Token) and item.word in ("|", "&", "+")))
     for first, second in pairwise(parts):

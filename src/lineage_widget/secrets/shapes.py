@@ -47,11 +47,11 @@ _TO_SEMICOLON = re.compile(r"[^;=\n]{1,100}(?=;)")
 _MARKS = re.compile(r"[=:]|[^\s]{16}|earer |Basic | is |-----")
 
 
-def shaped(text: str) -> Iterator[Span]:
+def find_shapes(text: str) -> Iterator[Span]:
     """Where prose, an address or the inside of a string literal holds a secret.
 
     >>> text = "Server=db;Pwd=hunter2;Port=1433"
-    >>> [text[start:end] for start, end in shaped(text)]
+    >>> [text[start:end] for start, end in find_shapes(text)]
     ['hunter2']
     """
     if not _MARKS.search(text):
@@ -61,7 +61,7 @@ def shaped(text: str) -> Iterator[Span]:
     for setting in _SETTING.finditer(text):
         name, sign, start = setting[1], setting[2], setting.start()
         is_parameter = name.lower() in _PARAMETERS and sign == "=" and text[start - 1 : start] in ("?", "&", ";")
-        if (is_parameter or is_secret_name(name)) and (span := _value(text, setting)):
+        if (is_parameter or is_secret_name(name)) and (span := _find_value(text, setting)):
             yield span
 
 
@@ -73,7 +73,7 @@ def may_start_shape(chunk: str) -> bool:
     return len(chunk) >= 15 and any(shape.search(chunk) for shape in _SHAPES)
 
 
-def _value(text: str, setting: re.Match[str]) -> Span | None:
+def _find_value(text: str, setting: re.Match[str]) -> Span | None:
     """After `name=` any value counts. In "Token: the asset that is sold", a plain word is the start of a sentence."""
     found = _VALUE.match(text, setting.end())
     if found is None or found.lastindex is None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.literals import Formula, Token
-from lineage_widget.secrets.shapes import Span, shaped
+from lineage_widget.secrets.shapes import Span, find_shapes
 
 #: `name` is a table's or column's name. `prose` is a description, a message or a path.
 Kind = Literal["formula", "prose", "name"]
@@ -55,26 +55,25 @@ class Scrubber:
             return self.hide_in_formula(text, is_secret=is_secret)[0]
         is_path = text.startswith("file:")
         known = self._phrases if kind == "prose" or is_path else self._opaque
-        spans = [*_occurrences(self._anything if _WEB_ADDRESS.match(text) else known, text), *shaped(text)]
+        spans = [*_occurrences(self._anything if _WEB_ADDRESS.match(text) else known, text), *find_shapes(text)]
         if not is_path and ("'" in text or '"' in text):
             # Prose may quote code, and Spark calls a column without an alias by its formula.
             formula = Formula(text, is_secret=is_secret)
-            spans += self._taken(token for token in formula.secrets if token.kind == "string")
+            spans += self._note_found([token for token in formula.secrets if token.kind == "string"])
             spans += self._in_literals(formula) if kind == "name" else ()
-        return _replaced(text, spans)
+        return _hide_spans(text, spans)
 
     def hide_in_formula(
         self, text: str, columns: Container[str] = (), *, is_secret: bool = False
     ) -> tuple[str, set[str]]:
         """The text, and its `suppliers`. Both arguments and those are as for a `Formula`."""
         formula = Formula(text, columns, is_secret=is_secret, aliases=self.aliases)
-        spans = [*self._taken(formula.secrets), *self._in_literals(formula), *_occurrences(self._opaque, text)]
-        return _replaced(text, spans), formula.suppliers
+        spans = [*self._note_found(formula.secrets), *self._in_literals(formula), *_occurrences(self._opaque, text)]
+        return _hide_spans(text, spans), formula.suppliers
 
-    def _taken(self, secrets: Iterable[Token]) -> Iterator[Span]:
-        for token in secrets:
-            self.found.add(token.text)
-            yield token.span
+    def _note_found(self, secrets: list[Token]) -> list[Span]:
+        self.found.update(token.text for token in secrets)
+        return [token.span for token in secrets]
 
     def _in_literals(self, formula: Formula) -> Iterator[Span]:
         for token in formula.tokens:
@@ -84,7 +83,7 @@ class Scrubber:
                 if self.hide(token.text, "prose") != token.text or any(_occurrences(self._anything, token.text)):
                     yield token.span
             elif token.kind == "string":
-                inner = (*_occurrences(self._anything, token.text), *shaped(token.text))
+                inner = (*_occurrences(self._anything, token.text), *find_shapes(token.text))
                 yield from ((token.span[0] + start, token.span[0] + end) for start, end in inner)
 
 
@@ -95,9 +94,8 @@ def is_opaque(value: str) -> bool:
 
 def _any_of(values: list[str]) -> re.Pattern[str] | None:
     """Names are lower-cased, and a value that is pasted into SQL loses its line breaks."""
-    patterns = (
-        r"\s+".join(map(re.escape, value.split())) for value in sorted(values, key=lambda one: (-len(one), one))
-    )
+    longest_first = sorted(values, key=lambda value: (-len(value), value))
+    patterns = (r"\s+".join(map(re.escape, value.split())) for value in longest_first)
     return re.compile("|".join(patterns), re.IGNORECASE) if values else None
 
 
@@ -105,7 +103,7 @@ def _occurrences(pattern: re.Pattern[str] | None, text: str) -> Iterator[Span]:
     return (found.span() for found in (pattern.finditer(text) if pattern else ()))
 
 
-def _replaced(text: str, spans: Iterable[Span]) -> str:
+def _hide_spans(text: str, spans: Iterable[Span]) -> str:
     pieces, position = list[str](), 0
     for start, end in sorted(spans):
         if start > position or not pieces:

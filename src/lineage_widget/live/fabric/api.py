@@ -187,9 +187,8 @@ class Api:
         return False
 
     def _failure(self, what: str, status: int, error: object) -> Failure:
-        code, message = (
-            str(error.get(key) or "") if isinstance(error, dict) else "" for key in ("errorCode", "message")
-        )
+        fields = error if isinstance(error, dict) else {}
+        code, message = str(fields.get("errorCode") or ""), str(fields.get("message") or "")
         text = self._token.redact(": ".join(part for part in (what, code, message) if part))
         return Failure(" ".join(text.split())[:300].rstrip("."), status, self._token.redact(code))
 
@@ -221,9 +220,8 @@ def _connection_pool(endpoint: str) -> HTTPConnectionPool:
         scheme, _, address = proxy.rpartition("://")
         login, _, host = address.rpartition("@")
         headers = make_headers(proxy_basic_auth=unquote(login)) if login else {}
-        return ProxyManager(f"{scheme or 'http'}://{host}", proxy_headers=headers, **settings).connection_from_url(
-            endpoint
-        )
+        manager = ProxyManager(f"{scheme or 'http'}://{host}", proxy_headers=headers, **settings)
+        return manager.connection_from_url(endpoint)
     raise LineageError(f"{'https_proxy' if proxy else 'endpoint'} is no valid http or https address.")
 
 

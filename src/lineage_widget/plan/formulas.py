@@ -1,0 +1,70 @@
+"""The value of an expression, given those of the columns in it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+
+from lineage_widget.model.records import CONCEALMENT
+from lineage_widget.plan.expressions import Expr
+from lineage_widget.plan.values import AGGREGATE, CONSTANT, COPY, EFFECTS, UNKNOWN, Hop, Origin, Value, join_via
+
+#: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
+READABLE_LENGTH = 400
+_FORMULA = attrgetter("formula")
+ONE_TERM = re.compile(r"[\w.']+|[\w.]*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)[\w.]*")
+
+
+def copy_value(value: Value, via: tuple[str, ...], expr: Expr, renames: bool) -> Value:
+    """A copy keeps the formula and line that computed the value. A plain column takes those of its first mention."""
+    inputs = {}
+    for origin, hop in value.inputs.items():
+        is_new = hop.text is None or (renames and hop.effect == COPY)
+        text, at = (hop.text or expr.text, expr.at) if is_new else (hop.text, hop.at)
+        route = join_via(hop.via, via) if hop.via else via
+        inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, text, at, route, hop.excluded)
+    return Value(inputs, value.effect, value.formula, value.at, value.fields)
+
+
+def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]]) -> Value:
+    """For each reference of the expression, `found` has its value, and `routes` the CTEs that this has yet to pass."""
+    text = _with_formulas(expr, found) if any(map(_FORMULA, found)) else expr.text
+    inputs: dict[Origin, Hop] = {}
+    strongest = AGGREGATE if expr.aggregate else CONSTANT
+    for ref, value, via in zip(expr.refs, found, routes, strict=True):
+        effect, concealment = EFFECTS[ref.effect], CONCEALMENT[ref.exposure]
+        if value.inputs:
+            strongest = max(strongest, effect, value.effect)
+        elif value.effect in (UNKNOWN, AGGREGATE):
+            strongest = max(strongest, value.effect)
+        for origin, old in value.inputs.items():
+            # The branches of a union each have a formula of their own.
+            is_branch = old.effect > COPY and old.text and not value.formula and len(text) < READABLE_LENGTH
+            hop = Hop(
+                effect if effect > old.effect else old.effect,
+                concealment if concealment > old.concealment else old.concealment,
+                old.ambiguous,
+                _with_formulas(expr, found, {id(value): old.text}) if is_branch else text,
+                expr.at,
+                join_via(old.via, via) if old.via else via,
+                old.excluded,
+            )
+            known = inputs.get(origin)
+            inputs[origin] = known.merge(hop) if known else hop
+    return Value(inputs, strongest, text, expr.at)
+
+
+def _with_formulas(expr: Expr, found: Sequence[Value], own: Mapping[int, str | None] | None = None) -> str:
+    """`sum(net)` over `price - tax AS net` reads `sum(price - tax)`. `own` has more formulas, by a value's `id`."""
+    text = expr.text
+    uses = {
+        (ref.start, ref.end): formula
+        for ref, value in zip(expr.refs, found, strict=True)
+        if (formula := value.formula or (own and own.get(id(value)))) and ref.end
+    }
+    if not uses or len(text) + sum(map(len, uses.values())) > READABLE_LENGTH:
+        return text
+    for (start, end), formula in sorted(uses.items(), reverse=True):
+        before, after = text[:start], text[end:]
+        enclosed = before.rstrip()[-1:] in "(," and after.lstrip()[:1] in "),"
+        text = before + (formula if enclosed or ONE_TERM.fullmatch(formula) else f"({formula})") + after
+    return text
