@@ -98,14 +98,9 @@ def checked_edits(
     if not all(map(is_name, groups)):
         fail(("edits", "groups"), "a group needs a name.")
     nodes = as_mapping(given.get("nodes"), ("edits", "nodes"), "{orders: {label: Orders}}")
-    return Edits(
-        pairs("remove"),
-        pairs("add"),
-        picks(given.get("hide"), ("edits", "hide")),
-        {name: picks(members, ("edits", "groups", name)) for name, members in groups.items()},
-        tuple(change(name, value) for name, value in nodes.items()),
-        file,
-    )
+    remove, add, hide = pairs("remove"), pairs("add"), picks(given.get("hide"), ("edits", "hide"))
+    members = {name: picks(value, ("edits", "groups", name)) for name, value in groups.items()}
+    return Edits(remove, add, hide, members, tuple(change(name, value) for name, value in nodes.items()), file)
 
 
 def is_name(value: object) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import product
 
@@ -44,7 +44,7 @@ def is_ignored(ignore_file: str, path: str) -> bool:
     [False, True]
     """
     entries = [path, *(path[: slash.end()] for slash in re.finditer("/", path))]
-    return next((rule.ignores for rule in reversed(_rules_of(ignore_file)) if any(map(rule.fits, entries))), False)
+    return next((rule.ignores for rule in reversed(parse_rules(ignore_file)) if any(map(rule.fits, entries))), False)
 
 
 class IgnoreRule:
@@ -74,23 +74,17 @@ class IgnoreRule:
         return _entry_matcher(self._pattern if "/" in self._pattern else f"**/{self._pattern}")
 
 
-def parse_rules(text: str, file: str = "", folder: str = "") -> Iterator[IgnoreRule]:
-    """The rules of the ignore file `file`, which stands in `folder`."""
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.rstrip(" ") + " " * (line.endswith(" ") and line.rstrip(" ").endswith("\\"))
-        if line.strip("!/") and not line.startswith("#"):
-            yield IgnoreRule(file, number, line, folder)
+@lru_cache(maxsize=64)
+def parse_rules(text: str, file: str = "", folder: str = "") -> Sequence[IgnoreRule]:
+    """The rules of the ignore file `file`, which stands in `folder`. A space at a line's end needs a backslash."""
+    lines = enumerate(re.sub(r"(?m)(?:(?<=\\ )|(?<![\\ ])) +$", "", text).split("\n"), 1)
+    return [IgnoreRule(file, at, line, folder) for at, line in lines if line.strip("!/") and not line.startswith("#")]
 
 
 def ignoring_rule(rules: Sequence[IgnoreRule], path: str) -> IgnoreRule | None:
     """The rule that ignores an entry. The last that fits decides, and those of deeper folders come last."""
     rule = next((rule for rule in reversed(rules) if rule.fits(path)), None)
     return rule if rule and rule.ignores else None
-
-
-@lru_cache(maxsize=64)
-def _rules_of(text: str) -> list[IgnoreRule]:
-    return list(parse_rules(text))
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from pathlib import Path
 from stat import S_ISREG
 from typing import Protocol
@@ -121,7 +121,7 @@ class Folder(Store):
         self.unlistable: dict[str, str] = {}
         self._exists: dict[str, bool] = {}
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
-        self._lowered: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self._lowered = cache(lambda prefix: {name.lower(): entry for name, entry in self.listing(prefix).items()})
 
     def all_paths(self, folders: FolderFilter | None = None) -> Sequence[str]:
         return self.walk("", folders)
@@ -148,15 +148,11 @@ class Folder(Store):
             entries = self.listing(prefix)
             if prefix != start and any(mark in entries for mark in _ENVIRONMENT_MARKS):
                 continue
-            for name in entries if names is None or prefix != start else names:
-                if _is_clutter(name):
-                    continue
-                entry = entries[name]
+            for name in filterfalse(_is_clutter, entries if names is None or prefix != start else names):
+                entry, inner = entries[name], f"{prefix}{name}/"
                 if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
                     found.append(prefix + name)
-                    continue
-                inner = f"{prefix}{name}/"
-                if selection.enters(inner) if selection else not name.startswith("."):
+                elif selection.enters(inner) if selection else not name.startswith("."):
                     is_ignored = selection and selection.ignores(inner)
                     (ignored if is_ignored else links if entry.is_symlink() else folders).append(inner)
         return sorted(found)
@@ -191,9 +187,7 @@ class Folder(Store):
         # The folders above the input can be huge or remote, so they are never listed for this.
         if folder.endswith("..") or path.count("/") > 100 or not os.path.isdir(self._real_folder(folder + slash)):  # noqa: PTH112
             return whole
-        if folder not in self._lowered:
-            self._lowered[folder] = {key.lower(): listed for key, listed in self.listing(folder + slash).items()}
-        entry = self.listing(folder + slash).get(name) or self._lowered[folder].get(normal_name(name).lower())
+        entry = self.listing(folder + slash).get(name) or self._lowered(folder + slash).get(normal_name(name).lower())
         return entry.path if entry else whole
 
     def exists(self, path: str) -> bool:

@@ -2,24 +2,8 @@
 
 #: Code takes about a hundred times its size to read, and data about ten times.
 MAX_CODE_BYTES, MAX_DATA_BYTES = 64 << 20, 2 << 30
-_CODE = (
-    ".sql",
-    ".ddl",
-    ".hql",
-    ".tsql",
-    ".pgsql",
-    ".py",
-    ".scala",
-    ".yml",
-    ".yaml",
-    ".dql",
-    ".pq",
-    ".tmdl",
-    ".md",
-    ".j2",
-    ".jinja",
-    ".jinja2",
-)
+_SQL = ".sql", ".ddl", ".hql", ".tsql", ".pgsql"
+_CODE = *_SQL, ".py", ".scala", ".yml", ".yaml", ".dql", ".pq", ".tmdl", ".md", ".j2", ".jinja", ".jinja2"
 
 
 class Unreadable(Exception):

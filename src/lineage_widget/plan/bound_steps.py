@@ -84,7 +84,7 @@ def written(
 
 def predicates(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
     texts: list[str] = []
-    for op in (plan[index] for index in used):
+    for op in [plan[index] for index in used]:
         if isinstance(op, Join) and (op.on or op.using):
             texts.append(op.on.text if op.on else f"USING ({', '.join(op.using)})")
         elif isinstance(op, Filter | Project):
@@ -95,7 +95,7 @@ def predicates(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
 def clauses(plan: Plan, used: Sequence[int]) -> tuple[str, ...]:
     """What shapes the rows besides predicates. An inner join and UNION ALL keep every match, and go without saying."""
     texts: list[str] = []
-    for op in (plan[index] for index in used):
+    for op in [plan[index] for index in used]:
         if isinstance(op, Join) and op.kind != "inner":
             texts.append(f"{op.kind.upper()} JOIN {_title(plan, op.right)}".rstrip())
         elif isinstance(op, Union) and op.kind != "all":

@@ -28,7 +28,7 @@ def by_position(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
 
 
 def _pair_known_positions(names: Sequence[Slot], values: Sequence[Slot]) -> list[Slot]:
-    pairs = takewhile(is_fixed, zip(names, values, strict=False))
+    pairs = takewhile(lambda pair: not (pair[0].loose or pair[1].loose), zip(names, values, strict=False))
     return [name.holding(slot.value) for name, slot in pairs]
 
 

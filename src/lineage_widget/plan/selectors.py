@@ -109,7 +109,7 @@ class Star(_Record, frozen=True):
         return [pair for step in self.selectors if isinstance(step, Renamed) for pair in step.pairs]
 
     def map_replacements(self, change: Callable[[Item], Item]) -> "Star":
-        changed = (
-            Replacing(tuple(map(change, step.items))) if type(step) is Replacing else step for step in self.selectors
-        )
-        return Star(self.qualifier, self.op, tuple(changed))
+        def changed(step: Selector) -> Selector:
+            return Replacing(tuple(map(change, step.items))) if isinstance(step, Replacing) else step
+
+        return Star(self.qualifier, self.op, tuple(map(changed, self.selectors)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from unicodedata import normalize
 
 from lineage_widget.inputs.config import FILE_NAMES, Config, ConfigChecker
@@ -27,6 +27,9 @@ from lineage_widget.reading.selection import Selected, SelectedFiles, Selection
 from lineage_widget.reading.skipped import ignore_warnings, skip_reasons
 from lineage_widget.runtime.cache import Cache
 from lineage_widget.runtime.saving import InputPaths
+
+#: How the user chose files: all of a folder or zip, one by name, by a glob, or by a glob that asks for zips.
+_Picked = Literal["whole", "named", "glob", "zips"]
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ def _read_path(given: str, options: Options) -> Inputs:
         return from_store(Folder(path), options)
     if os.path.lexists(path):
         files = SelectedFiles(Folder(path.parent))
-        return _read(files, options, Selected([normal_name(path.name)], {}), files.selection, named=True)
+        return _read(files, options, Selected([normal_name(path.name)], {}), files.selection, "named")
     if not glob.has_magic(str(path)):
         raise _missing_path_error(path)
     return _read_glob(path, options)
@@ -133,27 +136,20 @@ def _read_glob(pattern: Path, options: Options) -> Inputs:
     if not found.paths:
         hidden = " Hidden folders are skipped unless the pattern names them." if selection.hidden else ""
         raise LineageError(f"No file fits '{pattern}'.{hidden}")
-    return _read(SelectedFiles(folder), options, found, selection, unzip=pattern.suffix.lower() == ".zip")
+    return _read(
+        SelectedFiles(folder), options, found, selection, "zips" if pattern.suffix.lower() == ".zip" else "glob"
+    )
 
 
 def from_store(store: Store, options: Options | None = None) -> Inputs:
     """Read all the files of a store. Without `options`, the cache is off."""
     files = SelectedFiles(store)
-    return _read(files, options or Options(), files.selected, files.selection, whole=True)
+    return _read(files, options or Options(), files.selected, files.selection, "whole")
 
 
-def _read(
-    files: SelectedFiles,
-    options: Options,
-    found: Selected,
-    selection: Selection,
-    *,
-    whole: bool = False,
-    named: bool = False,
-    unzip: bool = False,
-) -> Inputs:
-    """Read some files of a store. `whole` says that they are all of it, and `named` that the user picked them."""
-    store = files.store
+def _read(files: SelectedFiles, options: Options, found: Selected, selection: Selection, picked: _Picked) -> Inputs:
+    """Read the `found` files of a store."""
+    store, whole, named = files.store, picked == "whole", picked == "named"
     config_files = ConfigFiles(store, selection, options.config, options.config_file)
     ignored = {path: rule for path, rule in found.ignored.items() if not config_files.ignores(path)}
     wanted = [path for path in found.paths if named or not (config_files.ignores(path) or config_files.is_config(path))]
@@ -165,7 +161,7 @@ def _read(
 
     jobs, archives = [], []
     for path in wanted:
-        if path.lower().endswith(".zip") and (named or unzip or isinstance(store, Archive)):
+        if path.lower().endswith(".zip") and (picked in ("named", "zips") or isinstance(store, Archive)):
             archives.append(_read_zip(store, path, options, config_files.scope(path)))
         elif named or (registry.may_give_header if path in ignored else registry.may_read)(path.rpartition("/")[2]):
             jobs.append(job_for(path))

@@ -166,12 +166,12 @@ class Selection:
                 return ()
         return _without_covering(rules, self._input_prefix)
 
-    def _rules_in(self, prefix: str) -> list[IgnoreRule]:
+    def _rules_in(self, prefix: str) -> Sequence[IgnoreRule]:
         file = prefix + GITIGNORE
         if self._files.is_export or not self._files.exists(file):
             return []
         try:
-            return list(parse_rules(decode(self._files.read(file)), file, self._from_top(prefix)))
+            return parse_rules(decode(self._files.read(file)), file, self._from_top(prefix))
         except Unreadable as error:
             self.unreadable[file] = error
             return []

@@ -65,12 +65,10 @@ def old_content(path: Path) -> bytes:
 
 def rows_under_header(old: bytes, new: bytes) -> list[dict[str, str]] | None:
     """The rows of the old CSV, if it has the header of the new one."""
-    if old.splitlines()[:1] != new.splitlines()[:1]:
-        return None
-    try:
-        return list(csv.DictReader(io.StringIO(old.decode(), newline="")))
-    except (UnicodeError, csv.Error):
-        return None
+    if old.splitlines()[:1] == new.splitlines()[:1]:
+        with suppress(UnicodeError, csv.Error):
+            return list(csv.DictReader(io.StringIO(old.decode(), newline="")))
+    return None
 
 
 def keeps_edges(old: bytes, new: bytes) -> bool:

@@ -81,8 +81,10 @@ class _Group:
     function: str
     items: "list[Token | _Group]" = field(default_factory=list)
     #: Whether a secret's name stands in it at any depth, and whether any name but a function's does.
-    names_secret: bool = False
+    is_secret: bool = False
     has_column: bool = False
+    #: With these and `is_secret`, it can be looked at as a Token is.
+    kind = text = word = ""
 
 
 _Term = list[Token | _Group]
@@ -120,8 +122,8 @@ class Formula:
         has_pairs = bool(_PAIRS.fullmatch(group.function))
         is_switch = is_inserted = follows_name = False
         for position, (opener, term) in enumerate(terms):
-            words = {item.word for item in term if isinstance(item, Token)}
-            names_secret, compares = any(map(_names_secret, term)), not _COMPARISONS.isdisjoint(words)
+            words = {item.word for item in term}
+            names_secret, compares = any(item.is_secret for item in term), not _COMPARISONS.isdisjoint(words)
             is_inserted &= opener != ";"
             self.secrets += _appended_secrets(term)
             is_named = names_secret and (compares or not _NAMING.isdisjoint(words) or _is_labelled(term))
@@ -132,8 +134,7 @@ class Formula:
             if "case" in words:  # CASE password WHEN 'x'
                 is_switch = names_secret
             is_inserted |= names_secret and "insert" in words
-            label = term[0] if has_pairs and position % 2 == 0 and len(term) == 1 else None
-            follows_name = isinstance(label, Token) and is_secret_name(label.text)
+            follows_name = has_pairs and position % 2 == 0 and len(term) == 1 and is_secret_name(term[0].text)
 
     def _take(self, term: _Term, use: _Use) -> None:
         for item in term:
@@ -165,7 +166,7 @@ def _use_inside(group: _Group, outside: _Use, arguments: int) -> _Use:
         return "key"
     is_hash, compares = bool(_HASHES.fullmatch(function)), bool(_COMPARES.fullmatch(function))
     passes_on = function in _JOINS or function in _CHOOSES or is_hash or not group.has_column
-    if (outside == "value" and passes_on) or (compares and group.names_secret):
+    if (outside == "value" and passes_on) or (compares and group.is_secret):
         return "value"
     return "hashed" if is_hash or (outside == "hashed" and function in _JOINS) else ""
 
@@ -219,26 +220,21 @@ def _group_brackets(tokens: list[Token]) -> _Group:
                 ignored -= 1
             elif len(opened) > 1:
                 opened.pop()
-        elif not (token.word == "and" and _is_in_between(opened[-1].items)):
+        elif not (token.word == "and" and len(opened[-1].items) > 1 and opened[-1].items[-2].word == "between"):
             opened[-1].items.append(token)
             if token.kind == "name":
                 is_called = position + 1 < len(tokens) and tokens[position + 1].word == "("
                 for group in opened:
-                    group.names_secret |= _names_secret(token)
+                    group.is_secret |= token.is_secret
                     group.has_column |= not is_called
     return opened[0]
-
-
-def _is_in_between(items: _Term) -> bool:
-    return len(items) > 1 and isinstance(items[-2], Token) and items[-2].word == "between"
 
 
 def _split_terms(group: _Group) -> Iterator[tuple[str, _Term]]:
     """Each term with the word in front of it."""
     opener, term = "", _Term()
     for item in group.items:
-        is_distinct_from = bool(term) and isinstance(term[-1], Token) and term[-1].word == "distinct"
-        if isinstance(item, Token) and item.word in _TERM_ENDS and not is_distinct_from:
+        if item.word in _TERM_ENDS and not (term and term[-1].word == "distinct"):  # IS DISTINCT FROM goes on.
             yield opener, term
             opener, term = item.word, []
         else:
@@ -246,26 +242,21 @@ def _split_terms(group: _Group) -> Iterator[tuple[str, _Term]]:
     yield opener, term
 
 
-def _names_secret(item: Token | _Group) -> bool:
-    return item.names_secret if isinstance(item, _Group) else item.is_secret
-
-
 def _is_labelled(term: _Term) -> bool:
     """`PASSWORD 'x'`, `password: 'x'`, `IDENTIFIED BY 'x'`, `'x' password` or `f('x') AS password`."""
     tokens = [item for item in term if isinstance(item, Token) and item.word not in (":", "by", "value")]
     for first, second in pairwise(tokens):
-        if _names_secret(second) and (first.kind == "string" or first.word == "as"):
+        if second.is_secret and (first.kind == "string" or first.word == "as"):
             return True
-        if _names_secret(first) and second.kind == "string" and first.word != "token":  # "expected token 'x'"
+        if first.is_secret and second.kind == "string" and first.word != "token":  # "expected token 'x'"
             return True
     return False
 
 
 def _appended_secrets(term: _Term) -> Iterator[Token]:
     """The last literal of `'&api_key=' || 'x'`."""
-    parts = (item for item in term if not (isinstance(item, Token) and item.word in ("|", "&", "+")))
-    for first, second in pairwise(parts):
-        if isinstance(first, Token) and isinstance(second, Token) and first.kind == second.kind == "string":
+    for first, second in pairwise(item for item in term if item.word not in ("|", "&", "+")):
+        if isinstance(second, Token) and first.kind == second.kind == "string":
             setting = re.search(r"(\w+)=$", first.text[-100:])
             if setting and is_secret_name(setting[1]) and _is_value(second):
                 yield second

@@ -131,7 +131,7 @@ class Api:
                 failure = self._failure(f"HTTP {reply.status}", reply.status, reply.body)
                 if reply.status in _REDIRECTS:
                     url, wait = _join_url(url, reply.headers.get("Location", "")), 0.0
-                elif reply.status == 401 and not is_renewed and (is_renewed := self._renew_token(token)):
+                elif reply.status == 401 and not is_renewed and (is_renewed := self._token.renew(token)):
                     wait = 0.0
                 elif not retry.is_retry(method, reply.status) or reply.body.get("isRetriable") is False:
                     raise failure
@@ -144,11 +144,6 @@ class Api:
                 raise Failure(f"{failure}; tried {ATTEMPTS} times", failure.status, failure.code) from None
             self._stopped.wait(retry.get_backoff_time() if wait is None else wait)
         raise failure
-
-    def _renew_token(self, token: str) -> bool:
-        with suppress(LineageError):
-            return self._token.renew(token)
-        return False
 
     def _send(self, method: str, url: str, token: str) -> _Reply:
         if not self._is_ours(url):

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -26,10 +27,10 @@ class Token:
 
     def renew(self, refused: str) -> bool:
         """Replace a refused token, and say whether there is another to try."""
-        with self._lock:
+        with self._lock, suppress(LineageError):
             if self.current() == refused:
                 self._fetch()
-            return self.current() != refused
+        return self.current() != refused
 
     def redact(self, text: str) -> str:
         for token in self._used:
@@ -51,13 +52,10 @@ class Token:
 
 def current_workspace() -> str:
     """The id of the workspace that this notebook runs in."""
-    try:
-        found = _notebook_tools().runtime.context["currentWorkspaceId"]
-    except Exception:
-        found = None
-    if not found:
-        raise LineageError("This is no Fabric notebook, so give the workspace's name or id: from_fabric('Sales', ...).")
-    return str(found)
+    with suppress(Exception):
+        if found := _notebook_tools().runtime.context["currentWorkspaceId"]:
+            return str(found)
+    raise LineageError("This is no Fabric notebook, so give the workspace's name or id: from_fabric('Sales', ...).")
 
 
 def _source(given: Any) -> Callable[[], object]:
