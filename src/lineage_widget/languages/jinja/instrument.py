@@ -23,7 +23,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def _through(node: nodes.Expr, name: str, *args: int | str) -> nodes.Expr:
+def _through(node: Any, name: str, *args: int | str) -> nodes.Expr:
     constants = [nodes.Const(value, lineno=node.lineno) for value in args]
     return nodes.Filter(node, name, constants, [], None, None, lineno=node.lineno)
 
@@ -51,7 +51,7 @@ class Instrumenter(NodeTransformer):
         self.generic_visit(node)
         self.marked = marked
         if isinstance(node, nodes.Assign) and (name := _secret_name(node.target)):
-            node.node = _through(node.node, "_report_secret", name)  # type: ignore[arg-type]
+            node.node = _through(node.node, "_report_secret", name)
         elif isinstance(node, nodes.AssignBlock) and (name := _secret_name(node.target)):
             return [node, _report_secret(name, node.lineno)] if isinstance(node.target, nodes.Name) else node
         elif isinstance(node, nodes.Macro):
@@ -59,7 +59,7 @@ class Instrumenter(NodeTransformer):
         elif isinstance(node, nodes.For):
             width = len(node.target.items) if isinstance(node.target, nodes.Tuple) else 0
             text = sum(len(data.data) for data in node.find_all(nodes.TemplateData))
-            node.iter = _through(node.iter, "_charge_loop", width, text)  # type: ignore[arg-type]
+            node.iter = _through(node.iter, "_charge_loop", width, text)
         elif isinstance(node, nodes.Compare) and len(node.ops) == 1 and node.ops[0].op in COMPARISONS:
             arguments = [node.ops[0].expr, nodes.Const(node.ops[0].op, lineno=node.lineno)]
             return nodes.Filter(node.expr, "_compare", arguments, [], None, None, lineno=node.lineno)
@@ -79,10 +79,8 @@ class Instrumenter(NodeTransformer):
 
     def _output(self, node: nodes.Expr) -> list[nodes.Expr]:
         if not isinstance(node, nodes.TemplateData):
-            mark = (
-                [nodes.TemplateData(f"{LINE_START}{node.lineno}{LINE_END}", lineno=node.lineno)] if self.marked else []
-            )
-            return [*mark, _through(node, "_charge_size")]
+            mark = nodes.TemplateData(f"{LINE_START}{node.lineno}{LINE_END}", lineno=node.lineno)
+            return [mark, _through(node, "_charge_size")] if self.marked else [_through(node, "_charge_size")]
         if self.marked:
             lines = enumerate(node.data.split("\n"), node.lineno)
             node.data = "\n".join(f"{LINE_START}{number}{LINE_END}{line}" for number, line in lines)

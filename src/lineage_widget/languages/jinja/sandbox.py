@@ -115,13 +115,9 @@ class Sandbox(SandboxedEnvironment):
 
         `on_secret` gets the value of each variable and macro argument that has a secret's name, and gives it back.
         """
-        super().__init__(
-            extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
-            optimized=False,
-            keep_trailing_newline=True,
-            cache_size=0,
-        )
-        self._unknown = type("Unknown", (Unknown,), {"sandbox": self, "__slots__": ()})
+        extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols"]
+        super().__init__(extensions=extensions, optimized=False, keep_trailing_newline=True, cache_size=0)
+        self._unknown: type[Unknown] = type("Unknown", (Unknown,), {"sandbox": self, "__slots__": ()})
         self.undefined = self._undefined  # type: ignore[assignment]
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str, "ensure_ascii": False}  # Gaps stay.
         self.arm = True
@@ -149,8 +145,7 @@ class Sandbox(SandboxedEnvironment):
         return self.arm
 
     def unknown(self, name: str) -> Undefined:
-        unknown: Undefined = self._unknown(name=name)
-        return unknown
+        return self._unknown(name=name)
 
     def _undefined(self, hint: str | None = None, obj: Any = missing, name: Any = None, **more: Any) -> Undefined:
         """A key or an argument that is plainly not there is undefined, as in any Jinja. Other names are unknown."""
@@ -212,9 +207,8 @@ class Sandbox(SandboxedEnvironment):
             self.budget.spend(_size(left) * abs(right))
         elif operator == "*":
             for times, what in ((left, right), (right, left)):
-                self.budget.spend(
-                    abs(times) * len(what) // 100 if isinstance(times, int) and isinstance(what, Sized) else 0
-                )
+                if isinstance(times, int) and isinstance(what, Sized):
+                    self.budget.spend(abs(times) * len(what) // 100)
             self.budget.spend(_size(left) * _size(right) // 1000)
         result = super().call_binop(context, operator, left, right)
         return self._charge_items(result) if operator == "*" else self._charge_size(result)

@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import compress
 from typing import NamedTuple
 
 from lineage_widget.languages.jinja.sandbox import GAP
@@ -39,14 +40,10 @@ def to_sql(output: str, constants: Mapping[str, str]) -> Sql:
     texts, lines, current = [], [], 1
     for marked in output.split("\n"):
         pieces = _LINE_MARK.split(marked)
-        first = None
-        for position, piece in enumerate(pieces):
-            if position % 2:
-                current = int(piece)
-            elif first is None and piece.strip():
-                first = current
-        texts.append("".join(pieces[::2]))
-        lines.append(first or current)
+        parts, numbers = pieces[::2], [current, *map(int, pieces[1::2])]
+        current = numbers[-1]
+        texts.append("".join(parts))
+        lines.append(next(compress(numbers, map(str.strip, parts)), current))
     text = "\n".join(texts)
     return _fill_gaps(text, lines, constants) if _GAP.search(text) else Sql(text, lines, {})
 

@@ -62,23 +62,23 @@ class Locals:
 
 def either(outcomes: Sequence[Locals], builder: UnitBuilder) -> Locals:
     """Merge the Locals of several branches, of which one has run. Each name may then hold any of its values."""
-
-    def unite(ops: Sequence[int]) -> int:
-        distinct = tuple(dict.fromkeys(ops))
-        return distinct[0] if len(distinct) == 1 else builder.add(Union(distinct, by_name=True))
-
     merged = Locals()
     for key in {key: None for outcome in outcomes for key in outcome.temps}:
         temps = [outcome.temps[key] for outcome in outcomes if key in outcome.temps]
-        merged.temps[key] = replace(temps[0], op=unite([temp.op for temp in temps]))
+        merged.temps[key] = replace(temps[0], op=unite(builder, [temp.op for temp in temps]))
     for key in {key: None for outcome in outcomes for key in outcome.variables}:
         variables = [outcome.variables[key] for outcome in outcomes if key in outcome.variables]
         ops = [variable.op for variable in variables if variable.op is not None]
         texts = tuple(dict.fromkeys(text for variable in variables for text in variable.texts))
-        merged.variables[key] = replace(
-            variables[-1], op=unite(ops) if ops else None, texts=texts if len(texts) <= MOST_TEXTS else ()
-        )
+        op = unite(builder, ops) if ops else None
+        merged.variables[key] = replace(variables[-1], op=op, texts=texts if len(texts) <= MOST_TEXTS else ())
     return merged
+
+
+def unite(builder: UnitBuilder, ops: Sequence[int]) -> int:
+    """The rows of all the operators, with their columns matched by name."""
+    distinct = tuple(dict.fromkeys(ops))
+    return distinct[0] if len(distinct) == 1 else builder.add(Union(distinct, by_name=True))
 
 
 def function_id(parts: Sequence[str]) -> Name:
@@ -126,17 +126,16 @@ class Context:
     #: The pipeline views and functions that no statement here has used, each with how to store it for other files.
     unread: dict[str, Callable[[], None]] = field(default_factory=dict)
 
+    def fill(self, text: str) -> str:
+        return fill_placeholders(text, self.params, self.settings)
+
     def tokens_of(self, text: str, at: SourceSpan) -> TokenSpan:
         """The tokens of the SQL in a string, all of them counted as standing at one position."""
-        return TokenSpan(
-            tokenize(fill_placeholders(text, self.params, self.settings), self.dialect, lambda _: at)[0]
-        ).take_until(";")
+        return TokenSpan(tokenize(self.fill(text), self.dialect, lambda _: at)[0]).take_until(";")
 
     def fill_client_variables(self, name: str) -> str:
         """The name with each `&x`, `&&x` or `:x` as its value, or else as the placeholder `${x}`."""
-        return fill_placeholders(
-            _CLIENT_VARIABLE.sub(lambda match: placeholder(match[1]), name), self.params, self.settings
-        )
+        return self.fill(_CLIENT_VARIABLE.sub(lambda match: placeholder(match[1]), name))
 
     def temp_key(self, parts: Sequence[str]) -> str:
         keys = [unescape(part).lower() for part in parts]
@@ -166,12 +165,10 @@ class Context:
         self._check_placeholders(".".join(parts), at)
         stated = {1: (self.catalog, self.schema), 2: (self.catalog,)}.get(written.count(".") + 1, ())
         prefix = "".join(f"{part}." for part in ((self.server,) if self.server else stated) if part)
-        return Name(prefix + written, written if prefix and not self.server else "", home=self._spelling(parts, marked))
-
-    def _spelling(self, parts: Sequence[str], marked: Sequence[str]) -> tuple[str, ...]:
-        """The parts, with quotes around those that need them. Empty where none does."""
+        # Where any part needs its quotes, `home` keeps the spelling for `namesakes.py`.
         quoted = [part for part in parts if part in self.quoted_names or part + QUOTED in marked]
-        return tuple(f'"{part}"' if part in quoted else part.lower() for part in parts) if quoted else ()
+        spelling = tuple(f'"{part}"' if part in quoted else part.lower() for part in parts) if quoted else ()
+        return Name(prefix + written, written if prefix and not self.server else "", home=spelling)
 
     def file(self, path: str, at: SourceSpan) -> Name:
         """Declares the node of a file, folder or stage."""

@@ -2,7 +2,6 @@
 
 import re
 import string
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, lru_cache
 
@@ -11,6 +10,11 @@ from lineage_widget.model.errors import LineageError
 ANSI = "ansi"
 #: What some dialects put after FROM where there is no table.
 NO_TABLES = ("dual", "sys.dual", "sysibm.sysdummy1")
+#: What each dialect that tells cases apart does to a name without quotes.
+FOLDS = {
+    **dict.fromkeys(("postgres", "materialize", "risingwave"), str.lower),
+    **dict.fromkeys(("snowflake", "oracle", "exasol"), str.upper),
+}
 #: Each of sqlglot's SQL dialects, with the one whose scripts and scoping it shares.
 _FAMILIES = {
     ANSI: ANSI, "athena": "trino", "bigquery": "bigquery", "clickhouse": "clickhouse", "databricks": "spark",
@@ -40,35 +44,24 @@ def dialect_named(name: str) -> str:
     raise LineageError(f"No SQL dialect {name!r}.{hint} The dialects are {', '.join(_FAMILIES)}.")
 
 
-@dataclass(frozen=True)
 class Traits:
-    name: str
-    family: str
-    #: A select item may use an earlier item's alias.
-    lateral_aliases: bool
-    #: So may WHERE.
-    aliases_in_where: bool
-    #: `a.b` may be a field of the column `a`.
-    structs: bool
-    #: A CTE may refer to itself without the word RECURSIVE.
-    implicit_recursion: bool
-    #: One DECLARE opens a list of declarations that runs up to BEGIN.
-    declare_section: bool
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.family = family = _FAMILIES[name]
+        in_where = name in ("snowflake", "duckdb", "redshift", "clickhouse", "teradata", "exasol")
+        #: A select item may use an earlier item's alias.
+        self.lateral_aliases = in_where or name in (ANSI, "spark", "databricks", "starrocks")
+        #: So may WHERE.
+        self.aliases_in_where = in_where or name == "sqlite"
+        #: `a.b` may be a field of the column `a`.
+        self.structs = name == "redshift" or family not in ("tsql", "oracle", "mysql", "sqlite", "postgres", "teradata")
+        #: A CTE may refer to itself without the word RECURSIVE.
+        self.implicit_recursion = family in (ANSI, "tsql", "oracle", "snowflake", "sqlite")
+        #: One DECLARE opens a list of declarations that runs up to BEGIN.
+        self.declare_section = family in ("oracle", "postgres", "snowflake")
 
 
-@cache
-def traits(name: str) -> Traits:
-    family = _FAMILIES[name]
-    in_where = name in ("snowflake", "duckdb", "redshift", "clickhouse", "teradata", "exasol")
-    return Traits(
-        name,
-        family,
-        lateral_aliases=in_where or name in (ANSI, "spark", "databricks", "starrocks"),
-        aliases_in_where=in_where or name == "sqlite",
-        structs=name == "redshift" or family not in ("tsql", "oracle", "mysql", "sqlite", "postgres", "teradata"),
-        implicit_recursion=family in (ANSI, "tsql", "oracle", "snowflake", "sqlite"),
-        declare_section=family in ("oracle", "postgres", "snowflake"),
-    )
+traits = cache(Traits)
 
 
 _TSQL_TYPES = r"n?(?:var)?char|date(?:time2?)?|\w*int|decimal|n?text|float|bit"

@@ -1,6 +1,7 @@
 """Read the statements of a text in order, through branches, loops, routines and dynamic SQL."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -12,8 +13,7 @@ from lineage_widget.languages.sql.statements import variables
 from lineage_widget.languages.sql.statements.calls import execute
 from lineage_widget.languages.sql.statements.dispatch import dispatch
 from lineage_widget.languages.sql.statements.recover import recover
-from lineage_widget.languages.sql.statements.routines import routine_scope
-from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, warn_untraced
+from lineage_widget.languages.sql.statements.routines import read_routine
 from lineage_widget.languages.sql.syntax.quoted_names import mark_quoted_names
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.structure import Branch, Construct, Declare, Loop, Routine, split
@@ -42,12 +42,10 @@ class ScriptRunner:
     def read(self, text: str, place: Callable[[int], SourceSpan], model: Name | None = None) -> None:
         """`place` gives the position of a line of the text, counted from 0. The last query defines `model`."""
         context = self.context
-        tokens, unclosed = tokenize(fill_placeholders(text, context.params, context.settings), context.dialect, place)
+        tokens, unclosed = tokenize(context.fill(text), context.dialect, place)
         for name, value in context.settings.items():
             context.builder.note_variable(name, value.strip("'\""))
-        tokens, clauses = without_clauses(tokens)
-        for name, at in clauses:
-            warn_untraced(context.builder, name, at)
+        tokens = without_clauses(tokens, context.builder)
         for at in unclosed:
             context.builder.warn("unclosed-quote", "A quote or comment that opens on this line is never closed.", at)
         try:
@@ -55,7 +53,7 @@ class ScriptRunner:
             statements = (construct for construct in constructs if isinstance(construct, TokenSpan))
             queries = [span for span in statements if span.is_query() or span.word() == "WITH"]
             for construct in constructs:
-                self._run(construct, model if queries and construct is queries[-1] else None)
+                self._run(construct, model=model if queries and construct is queries[-1] else None)
         except RecursionError:
             context.builder.warn("unreadable-statement", "Its blocks nest too deeply; the rest is skipped.", place(0))
 
@@ -71,22 +69,19 @@ class ScriptRunner:
     def statement_at(self, at: SourceSpan) -> Statement:
         return Statement(self.context, at, self)
 
-    def _run_all(self, constructs: Iterable[Construct]) -> None:
+    def _run(self, *constructs: Construct, model: Name | None = None) -> None:
         for construct in constructs:
-            self._run(construct)
-
-    def _run(self, construct: Construct, model: Name | None = None) -> None:
-        match construct:
-            case TokenSpan():
-                self._run_statement(construct, lambda statement, span: dispatch(statement, span, model), model)
-            case Declare():
-                self._run_statement(construct.span, variables.declare_variable)
-            case Branch():
-                self._run_branch(construct)
-            case Loop():
-                self._run_loop(construct)
-            case Routine():
-                self._run_routine(construct)
+            match construct:
+                case TokenSpan():
+                    self._run_statement(construct, partial(dispatch, model=model), model)
+                case Declare(span):
+                    self._run_statement(span, variables.declare_variable)
+                case Branch():
+                    self._run_branch(construct)
+                case Loop():
+                    self._run_loop(construct)
+                case Routine(header=header, end=end):
+                    read_routine(self.statement_at(TokenSpan(header.text, header.lo, end).extent), construct, self._run)
 
     def _run_statement(
         self, span: TokenSpan, read: Callable[[Statement, TokenSpan], None], model: Name | None = None
@@ -126,7 +121,7 @@ class ScriptRunner:
         before, outcomes = context.locals, []
         for arm in branch.arms:
             context.locals = before.copy()
-            self._run_all(arm)
+            self._run(*arm)
             outcomes.append(context.locals)
         context.locals = either(outcomes, context.builder)
 
@@ -140,7 +135,7 @@ class ScriptRunner:
             mark, queries = context.builder.mark(), context.queries
             self._is_first_pass = True
             try:
-                self._run_all(loop.body)
+                self._run(*loop.body)
             finally:
                 self._is_first_pass = False
             context.builder.rewind(mark)
@@ -149,17 +144,8 @@ class ScriptRunner:
             for key, variable in before.variables.items():
                 if variable.texts and context.locals.variables[key].texts != variable.texts:
                     context.locals.variables[key] = replace(context.locals.variables[key], texts=())
-        self._run_all(loop.body)
+        self._run(*loop.body)
         context.locals = either([before, context.locals], context.builder)
-
-    def _run_routine(self, routine: Routine) -> None:
-        with routine_scope(
-            self.statement_at(TokenSpan(routine.header.text, routine.header.lo, routine.end).extent), routine
-        ) as is_sql:
-            if is_sql and routine.quoted:
-                self.run_text(routine.quoted.value(), routine.quoted.at, True)
-            elif is_sql:
-                self._run_all(routine.body)
 
 
 def _check_brackets(span: TokenSpan) -> None:

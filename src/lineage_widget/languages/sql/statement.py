@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_widget.languages.marks import QUOTED
-from lineage_widget.languages.sql.context import Context, Temp
+from lineage_widget.languages.sql.context import Context, Temp, unite
 from lineage_widget.languages.sql.parsing.parse import parse
 from lineage_widget.languages.sql.parsing.rewrite import rewrite_tokens, substituted_name
 from lineage_widget.languages.sql.syntax.query_text import QueryText
@@ -22,18 +22,14 @@ from lineage_widget.plan.expressions import Condition, Expr
 from lineage_widget.plan.operators import Alias, Align, Empty, Filter, Operator, Scan, Union
 from lineage_widget.plan.unit import Declaration, Write
 
-Columns = Literal["all", "some", "none"]
 
-
-@dataclass(frozen=True)
-class Cte:
+class Cte(Struct, frozen=True):
     op: int
     #: Its query, through which UPDATE and DELETE can reach a table.
     query: exp.Expr | None = None
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """The table that a statement writes: a stored one, or else the temporary one under `key`."""
 
     name: Name | None
@@ -83,10 +79,10 @@ class Statement:
     def add(self, operator: Operator) -> int:
         return self.context.builder.add(operator)
 
-    def declare(self, target: Target, kind: NodeKind = "table") -> None:
-        """Say that the statement makes this table, unless it is a temporary one."""
+    def declare(self, target: Target, kind: NodeKind = "table", **facts: Any) -> None:
+        """Say that the statement makes this table, unless it is a temporary one. `facts` go to its Declaration."""
         if target.name:
-            self.context.builder.declarations.append(Declaration(target.name, kind, at=self.at))
+            self.context.builder.declarations.append(Declaration(target.name, kind, at=self.at, **facts))
 
     def warn(self, code: str, message: str, at: SourceSpan | None = None, subject: str | None = None) -> None:
         self.context.builder.warn(code, message, at or self.at, subject)
@@ -107,6 +103,12 @@ class Statement:
         op = self.runner.lower_query(inner, tree)
         env.keep_other_reads(tree)
         return op
+
+    def where(self, rows: int, condition: TokenSpan) -> int:
+        return self.query("SELECT * WHERE", condition, input=rows)
+
+    def unite(self, *ops: int) -> int:
+        return unite(self.context.builder, ops)
 
     def execute(self, span: TokenSpan, is_inner: bool) -> int | None:
         """Read an EXEC, EXECUTE or CALL, and give its rows where known. With `is_inner`, this statement uses them."""
@@ -145,8 +147,7 @@ class Statement:
         """The rows of one or more files."""
         if not paths:
             raise UnreadableSql("it names no file")
-        scans = tuple(self.add(Scan(self.context.file(path, at or self.at))) for path in paths)
-        return scans[0] if len(scans) == 1 else self.add(Union(scans, by_name=True))
+        return self.unite(*(self.add(Scan(self.context.file(path, at or self.at))) for path in paths))
 
     def target(self, parts: Sequence[str], temporary: bool | None = None) -> Target:
         """The table to write. A CREATE says whether it is `temporary`; any other write prefers a temporary one."""
@@ -173,6 +174,9 @@ class Statement:
         skip += temp.generated if temp and not columns else ()
         return self.add(Align(op, self.shape(target), columns, skip, last, at=self.at))
 
+    def align_by_name(self, op: int, target: Target) -> int:
+        return self.add(Align(op, self.shape(target), by_name=True))
+
     def with_clause(self, op: int, text: str) -> int:
         """The same rows, noting among the step's clauses how they are written."""
         return self.add(Filter(op, (Condition(Expr(text), "clause"),)))
@@ -187,13 +191,14 @@ class Statement:
         if temp := self.context.locals.temps.get(target.key):
             self.set_temp(target, self.add(Empty(temp.op, is_read=False)))
 
-    def write(self, kind: str, target: Target | None, op: int, columns: Columns = "some") -> None:
+    def write(
+        self, kind: str, target: Target | None, op: int, columns: Literal["all", "some", "none"] = "some"
+    ) -> None:
         """Record a step. A temporary target then holds the new rows, and unless it is made anew the old ones too."""
         context = self.context
         name = target.name if target else None
-        context.builder.writes.append(
-            Write(kind, op, name, columns, tuple(self.idle), context.container, self.at, self.partial)
-        )
+        write = Write(kind, op, name, columns, tuple(self.idle), context.container, self.at, self.partial)
+        context.builder.writes.append(write)
         if target and not name and columns != "none":
             if columns == "all":
                 context.locals.temps.pop(target.key, None)

@@ -51,11 +51,11 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
     return _PIECE.sub(convert, text)
 
 
-def without_clauses(text: Tokens) -> tuple[Tokens, list[tuple[str, SourceSpan]]]:
-    """The tokens less each placeholder for a clause of a query, and the names and places of those."""
+def without_clauses(text: Tokens, unit: UnitBuilder) -> Tokens:
+    """The tokens less each placeholder for a clause of a query, with a warning for each."""
     if not PLACEHOLDER.search(text.source):
-        return text, []
-    kept, clauses = [], []
+        return text
+    kept = []
     before, earlier, is_query = "", "", False
     for token, word in zip(text.tokens, text.words, strict=True):
         is_query = word in _OPENS or (is_query and word not in _CLOSES)
@@ -63,8 +63,8 @@ def without_clauses(text: Tokens) -> tuple[Tokens, list[tuple[str, SourceSpan]]]
         is_candidate = is_query and found and is_clause(before, earlier, text.source, token.start)
         # One that qualifies a name anywhere is a table's alias or schema.
         if found and is_candidate and f"{found[0]}." not in text.source:
-            clauses.append((found[1], text.at(token.start)))
+            warn_untraced(unit, found[1], text.at(token.start))
         else:
             kept.append(token)
             earlier, before = before, NAME if found else unescape(word).rpartition(" ")[2] or NAME
-    return Tokens(text.source, kept, text.at) if clauses else text, clauses
+    return Tokens(text.source, kept, text.at) if len(kept) < len(text.tokens) else text

@@ -1,6 +1,6 @@
-"""Calls of which sqlglot would drop an argument or take a unit for a column, rewritten so that each column stays."""
+"""Calls whose arguments sqlglot would drop or misread, rewritten so that each column and table stays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -8,8 +8,8 @@ from lineage_widget.languages.sql.context import Context
 from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.tokens import STRING, new_token
 
-#: New tokens, and spans of old ones to which the rules are yet to be applied.
-Replacement = list[Token | TokenSpan]
+#: Finished tokens, spans to which the rules are yet to be applied, and text such as `( SELECT * FROM`.
+Replacement = Sequence[Token | TokenSpan | str]
 #: How many tokens to replace from here on, and with what.
 Change = tuple[int, Replacement] | None
 
@@ -22,49 +22,48 @@ _UNIT_OF_THREE = frozenset(
     """DATEADD DATEDIFF DATEDIFF_BIG DATE_ADD DATE_DIFF TIMESTAMPADD TIMESTAMPDIFF TIMEADD TIMEDIFF TIMESTAMP_DIFF
     DATETIME_DIFF DATE_BUCKET DATE_SUB DATESUB TIMESTAMP_ADD TIMESTAMP_SUB TIME_DIFF""".split()  # noqa: SIM905
 )
-_UNIT_OF_TWO = frozenset(
-    {"DATEPART", "DATE_PART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"}
-)
+_UNIT_OF_TWO = {"DATEPART", "DATE_PART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"}
 #: How many arguments of these functions sqlglot keeps in every dialect. Some database has a use for more.
-KEPT_ARGUMENTS = {
-    **dict.fromkeys(("DATE", "TIMESTAMP", "TRUNC", "FORMAT", "RANDOM", "JSON_STRIP_NULLS"), 1),
-    **dict.fromkeys(
-        """DATE_BIN TIME_BUCKET JSON_EXTRACT_PATH_TEXT JSON_EXTRACT_SCALAR TO_CHAR TO_DATE TO_TIMESTAMP DATE_FORMAT
-        FROM_UNIXTIME SPLIT PARSE_URL ARRAY_TO_STRING ARRAY_POSITION ADD_MONTHS""".split(),  # noqa: SIM905
-        2,
-    ),
-    **dict.fromkeys(("REGEXP_REPLACE", "CHARINDEX"), 3),
+_KEPT = {
+    1: "DATE TIMESTAMP TRUNC FORMAT RANDOM JSON_STRIP_NULLS",
+    2: """DATE_BIN TIME_BUCKET JSON_EXTRACT_PATH_TEXT JSON_EXTRACT_SCALAR TO_CHAR TO_DATE TO_TIMESTAMP DATE_FORMAT
+        FROM_UNIXTIME SPLIT PARSE_URL ARRAY_TO_STRING ARRAY_POSITION ADD_MONTHS""",
+    3: "REGEXP_REPLACE CHARINDEX",
 }
+KEPT_ARGUMENTS = {name: count for count, names in _KEPT.items() for name in names.split()}
 DATE_FUNCTIONS = _UNIT_OF_TWO | _UNIT_OF_THREE
 
+#: The name that every built-in function over tables is given.
+OVER_TABLES = "over_tables"
+#: Their first argument is a table's bare name.
+_NAMES_FIRST = ("CHANGETABLE", "CONTAINSTABLE", "FREETEXTTABLE", "SEMANTICSIMILARITYTABLE", "VALIDATE")
+_WINDOWS = ("TUMBLE", "HOP", "CUMULATE", "SESSION")
+#: By family of dialects. A name with a dot stands for all that start so.
+_BUILT_IN = {
+    "bigquery": ("ML.", "AI.", "APPENDS", "CHANGES", "GAP_FILL", "VECTOR_SEARCH", "RANGE_SESSIONIZE"),
+    "snowflake": ("VALIDATE",),
+    "spark": ("AI_FORECAST", "EVENT_LOG", *_WINDOWS),
+    "trino": ("EXCLUDE_COLUMNS",),
+    "tsql": ("PREDICT", *_NAMES_FIRST[:-1]),
+}
+#: Where nothing tells the dialect, only those count that a user would hardly name a function.
+_ANYWHERE = ("ML.", "APPENDS", "GAP_FILL", "AI_FORECAST", "EXCLUDE_COLUMNS", "TUMBLE", "CUMULATE", *_BUILT_IN["tsql"])
 
-def with_commas(arguments: Sequence[Replacement], first: Token) -> Replacement:
-    return [part for argument in arguments for part in (new_token(TokenType.COMMA, ",", first), *argument)][1:]
 
-
-def in_brackets(inner: Replacement, first: Token, last: Token | None = None) -> Replacement:
-    return [new_token(TokenType.L_PAREN, "(", first), *inner, new_token(TokenType.R_PAREN, ")", last or first)]
-
-
-def call_tokens(name: str, arguments: Sequence[Replacement], first: Token) -> Replacement:
-    return [new_token(TokenType.VAR, name, first), *in_brackets(with_commas(arguments, first), first)]
-
-
-def _is_quoted_unit(argument: TokenSpan) -> bool:
-    return argument.words == [STRING] and argument.value().upper() in _DATE_PARTS
+def with_commas(arguments: Iterable[Replacement]) -> Replacement:
+    return [part for argument in arguments for part in (",", *argument)][1:]
 
 
 def date_call(span: TokenSpan, before: str, context: Context) -> Change:
     """Dialects put the unit in different places, and in the wrong one sqlglot takes a column for it."""
     if span.word(1) != "(":
         return None
-    size, dialect = span.after(1), context.dialect
-    arguments = span[2 : size - 1].split()
+    size, dialect, arguments = span.after(1), context.dialect, span.inside(1).split()
     if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
         return None
     ends = [0] if dialect.family == "postgres" else [-1] if dialect.family == "bigquery" else [0, -1]
     bare = [arguments[end] for end in ends if len(arguments[end]) == 1 and arguments[end].word() in _DATE_PARTS]
-    quoted = [*filter(_is_quoted_unit, arguments)]
+    quoted = [part for part in arguments if part.words == [STRING] and part.value().upper() in _DATE_PARTS]
     unit = next(iter(bare + quoted if dialect.family == "tsql" else quoted + bare), None)
     # Where the unit is a string like any other, it may come from a column.
     has_strings = dialect.name in ("postgres", "duckdb", "trino", "presto", "athena")
@@ -72,14 +71,58 @@ def date_call(span: TokenSpan, before: str, context: Context) -> Change:
     is_value = has_strings and arguments[0].word() != STRING and arguments[-1].word() != "WEEK"
     if unit is None and not is_value:
         return None
-    others: list[Replacement] = [[argument] for argument in arguments if argument is not unit]
-    return size, [*call_tokens("date_function", others, span.token())[:-1], span.token(size - 1)]
+    others = with_commas([argument] for argument in arguments if argument is not unit)
+    return size, ["date_function (", *others, span.token(size - 1)]
 
 
 def lossy_call(span: TokenSpan, before: str, context: Context) -> Change:
     """A call with a column where sqlglot would drop it, as a call of a function that sqlglot does not know."""
-    arguments = span[2 : span.after(1) - 1].split() if span.word(1) == "(" else []
+    arguments = span.inside(1).split() if span.word(1) == "(" else []
     late = arguments[KEPT_ARGUMENTS[span.word()] :]
     units = _DATE_PARTS if span.word() == "TRUNC" else ()
     is_lost = any(is_name(word) and word not in units for argument in late for word in argument.words)
     return (1, [new_token(TokenType.VAR, "plain_function", span.token())]) if is_lost else None
+
+
+def with_tables_as_queries(span: TokenSpan, family: str) -> Change:
+    """A call that is handed tables: `ML.PREDICT(MODEL m, TABLE s)` becomes `over_tables((SELECT * FROM s))`."""
+    if span.starts("TABLE", "("):
+        inner = span.inside(1)
+        change = None if inner.word() == "TABLE" else with_tables_as_queries(inner, family)
+        return (span.after(1), change[1]) if change and change[0] == len(inner) else None
+    opening = 1
+    while span.word(opening) == ".":
+        opening += 2
+    if span.word(opening) != "(" or not is_name(span.word()) or span.word() in ("LATERAL", "VALUES", "UNNEST", "ONLY"):
+        return None
+    size = span.after(opening)
+    name = span.word() + "." * (opening // 2)
+    built_in = name if name in _BUILT_IN.get(family, _ANYWHERE if family == "ansi" else ()) else ""
+    arguments = span.inside(opening).split()
+    tables = [_table(argument[:], built_in, is_first=at == 0) for at, argument in enumerate(arguments)]
+    if not any(tables):
+        return None
+    close = new_token(TokenType.R_PAREN, ")", span.token(), span.token(size - 1))
+    kept = with_commas(
+        ["(" if table.is_query() else "( SELECT * FROM", table, close] if table else [argument]
+        for argument, table in zip(arguments, tables, strict=True)
+        if table or not built_in  # The other arguments of a built-in function are its settings.
+    )
+    called: Replacement = [OVER_TABLES] if built_in else span[:opening].tokens
+    end = span.after(size + 1) if span[size:].starts("WITH", "(") else size  # T-SQL's PREDICT lists its new columns.
+    return end, [*called, "(", *kept, close]
+
+
+def _table(argument: TokenSpan, built_in: str, *, is_first: bool) -> TokenSpan | None:
+    """The name or query of the table that an argument gives."""
+    if is_first and built_in in _NAMES_FIRST:
+        argument.take_any("CHANGES", "VERSION")
+        return argument
+    if built_in == "PREDICT" and argument.take("DATA", "="):
+        return argument.take_until("AS").unwrapped()
+    if argument.word(1) == "=>":
+        argument = argument[2:]
+    if not argument.take("TABLE"):
+        return argument.unwrapped() if built_in and argument.word() == "(" and argument.is_query() else None
+    table = argument.take_brackets() or argument.take_until("PARTITION BY", "ORDER BY", "WITH")
+    return table if table and table.word() != STRING else None

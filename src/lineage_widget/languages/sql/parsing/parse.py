@@ -2,20 +2,18 @@
 
 import re
 from itertools import islice
-from typing import cast
 
 from sqlglot import exp
 from sqlglot.errors import ParseError
 from sqlglot.parser import Parser
-from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.languages.sql.context import Context
-from lineage_widget.languages.sql.parsing.rewrite import rewrite_tokens
+from lineage_widget.languages.sql.parsing.rewrite import build_tokens
 from lineage_widget.languages.sql.syntax.abridge import abridge_query
 from lineage_widget.languages.sql.syntax.placeholders import unescape
 from lineage_widget.languages.sql.syntax.query_text import QueryText
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
-from lineage_widget.languages.sql.syntax.tokens import Tokens, new_token, sqlglot_dialect
+from lineage_widget.languages.sql.syntax.tokens import Tokens, sqlglot_dialect
 
 #: Real queries nest a few dozen brackets deep. The compiled parser can overflow the stack on some thousands.
 MOST_NESTING = 200
@@ -24,7 +22,6 @@ _OTHER_PARSERS = ("databricks", "snowflake", "duckdb", "postgres", "tsql", "orac
 #: The parser reads each `STRUCT(...)` as a type first, and then again as a call, so each level doubles its work.
 _MOST_TYPES = 14
 _TOO_DEEP = "it nests too deeply"
-_PUNCTUATION = {"*": TokenType.STAR, ",": TokenType.COMMA, "(": TokenType.L_PAREN, ")": TokenType.R_PAREN}
 
 
 def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> tuple[exp.Expr, QueryText]:
@@ -32,13 +29,7 @@ def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> 
     first = next((piece for piece in pieces if isinstance(piece, TokenSpan) and piece), None)
     if first is None:
         raise UnreadableSql("it ends too early")
-    tokens: list[Token] = []
-    for piece in pieces:
-        if isinstance(piece, TokenSpan):
-            tokens += rewrite_tokens(piece, context)
-        else:
-            anchor = tokens[-1] if tokens else first.token()
-            tokens += [new_token(_PUNCTUATION.get(word) or TokenType[word], word, anchor) for word in piece.split()]
+    tokens = build_tokens(pieces, first.token(), context)
     is_unchanged = first.text.deepest <= MOST_NESTING and tokens == first.tokens
     text = first[:] if is_unchanged else TokenSpan(Tokens(first.text.source, tokens, first.text.at))
     if text.text.deepest > MOST_NESTING:
@@ -47,15 +38,15 @@ def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> 
         raise UnreadableSql(_TOO_DEEP)
     if abridge and (short := _parse_abridged(context.dialect.name, text)):
         return short
-    failure: UnreadableSql | None = None
+    failures: list[UnreadableSql] = []
     for name in dict.fromkeys((context.dialect.name, *_OTHER_PARSERS)):
         try:
             return _run_parser(name, text), QueryText(text, text.text, {})
         except UnreadableSql as error:
-            failure = failure or error
+            failures.append(error)
             if str(error) == _TOO_DEEP:
                 break
-    raise cast(UnreadableSql, failure)
+    raise failures[0]
 
 
 def _type_depth(span: TokenSpan) -> int:

@@ -4,16 +4,15 @@ A rule is keyed by the word that it starts at. It gets the tokens from there on 
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, count
 
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_widget.languages.sql.context import Context
 from lineage_widget.languages.sql.parsing import arguments
-from lineage_widget.languages.sql.parsing.arguments import Change, Replacement, call_tokens, in_brackets, with_commas
+from lineage_widget.languages.sql.parsing.arguments import Change, with_commas, with_tables_as_queries
 from lineage_widget.languages.sql.parsing.strings import texts_of
-from lineage_widget.languages.sql.parsing.table_arguments import with_tables_as_queries
 from lineage_widget.languages.sql.syntax.placeholders import escape_placeholders
 from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.tokens import NAME, STRING, new_token
@@ -32,26 +31,21 @@ _SUBSTITUTED = {
     "ansi": re.compile(f"{_AMPERSAND}|{_COLON}"),
 }
 _XML_METHODS = ("VALUE", "QUERY", "EXIST", "TOSTRING", "GETANCESTOR", "GETLEVEL", "ISDESCENDANTOF")
+_PUNCTUATION = {"*": "STAR", ",": "COMMA", ".": "DOT", "(": "L_PAREN", ")": "R_PAREN"}
 
 
 def _identifier(span: TokenSpan, before: str, context: Context) -> Change:
     """`IDENTIFIER(:catalog || '.sales.orders')`, and Snowflake's `TABLE('sales.orders')`, as the plain name."""
     if span.word(1) != "(" or (span.word() == "TABLE" and span.word(2) not in (STRING, ":", "$")):
         return None
-    size = span.after(1)
-    return size, _name(
-        escape_placeholders(texts_of(span[1:size], context)[0]).split("."), span.token(), span.token(size - 1)
-    )
+    return _name(span[: span.after(1)], escape_placeholders(texts_of(span[1 : span.after(1)], context)[0]).split("."))
 
 
-def _name(parts: Sequence[str], first: Token, last: Token) -> Replacement:
-    tokens: Replacement = []
-    for part in map(escape_placeholders, parts):
-        tokens += [
-            new_token(TokenType.DOT, ".", first),
-            new_token(TokenType.IDENTIFIER, part.strip('`"[]'), first, last),
-        ]
-    return tokens[1:]
+def _name(old: TokenSpan, parts: Sequence[str]) -> Change:
+    """A dotted name in the place of the old tokens."""
+    texts = (escape_placeholders(part).strip('`"[]') for part in parts)
+    names = (new_token(TokenType.IDENTIFIER, text, old.token(), old.token(len(old) - 1)) for text in texts)
+    return len(old), [token for name in names for token in (new_token(TokenType.DOT, ".", name), name)][1:]
 
 
 def substituted_name(span: TokenSpan, context: Context) -> tuple[int, tuple[str, ...]] | None:
@@ -81,23 +75,18 @@ def _substitution(span: TokenSpan, before: str, context: Context) -> Change:
     size, parts = found
     if not is_table and len(parts) == 1:
         return size, [new_token(TokenType.STRING, parts[0], first, span.token(size - 1))]
-    return size, _name(parts, first, span.token(size - 1))
+    return _name(span[:size], parts)
 
 
 def _stream(span: TokenSpan, before: str, context: Context) -> Change:
     if before not in _BEFORE_TABLE or context.dialect.family not in ("spark", "ansi"):
         return None
     if span.word(1) == "(":
-        return span.after(1), [span[2 : span.after(1) - 1]]
+        return span.after(1), [span.inside(1)]
     # `FROM stream s` is a table with an alias, except in Spark.
-    is_keyword = (is_name(span.word(1)) and span.word(2) in (".", "(")) or (
-        context.dialect.family == "spark" and _is_plain(span, 1)
-    )
-    return (1, []) if is_keyword else None
-
-
-def _is_plain(span: TokenSpan, position: int) -> bool:
-    return position < len(span) and span.token(position).token_type in (TokenType.VAR, TokenType.IDENTIFIER)
+    is_plain = len(span) > 1 and span.token(1).token_type in (TokenType.VAR, TokenType.IDENTIFIER)
+    is_keyword = is_name(span.word(1)) and span.word(2) in (".", "(")
+    return (1, []) if is_keyword or (is_plain and context.dialect.family == "spark") else None
 
 
 def _watermark(span: TokenSpan, before: str, context: Context) -> Change:
@@ -112,14 +101,12 @@ def _openrowset(span: TokenSpan, before: str, context: Context) -> Change:
     first, size = span.token(), span.after(1)
     bulk = span[3 : size - 1].take_until(",")
     paths = [path for piece in bulk.unwrapped().split() for path in texts_of(piece, context)]
-    call = call_tokens("read_files", [[new_token(TokenType.STRING, path, first)] for path in paths], first)
+    call = ["read_files (", *with_commas([new_token(TokenType.STRING, path, first)] for path in paths), ")"]
     if not span[size:].starts("WITH", "("):
         return size, call
-    end = span.after(size + 1)
-    names = span[size + 2 : end - 1].split()
-    columns = with_commas([[new_token(TokenType.IDENTIFIER, name.value(), name.token())] for name in names], first)
-    select = [new_token(TokenType.SELECT, "SELECT", first), *columns, new_token(TokenType.FROM, "FROM", first)]
-    return end, in_brackets(select + call, first)
+    names = span.inside(size + 1).split()
+    columns = with_commas([new_token(TokenType.IDENTIFIER, name.value(), name.token())] for name in names)
+    return span.after(size + 1), ["( SELECT", *columns, "FROM", *call, ")"]
 
 
 def _comparison(span: TokenSpan, before: str, context: Context) -> Change:
@@ -145,17 +132,7 @@ def _apply(span: TokenSpan, before: str, context: Context) -> Change:
     opening = span.find(("(",))
     if span.word(opening - 1) != NAME or span.value(opening - 1).lower() != "nodes":
         return _table_function(span, before, context)
-    return span.after(opening), [
-        span.token(),
-        *call_tokens("unnest_nodes", [[*span[1 : opening - 2].tokens]], span.token(1)),
-    ]
-
-
-def _stage(span: TokenSpan, before: str, context: Context) -> Change:
-    """`FROM @stage (FILE_FORMAT => x)` without its options."""
-    if context.dialect.family == "snowflake" and span.word(1).startswith("@") and span.word(2) == "(":
-        return span.after(2), [*span[:2].tokens]
-    return None
+    return span.after(opening), [span.token(), "unnest_nodes (", *span[1 : opening - 2].tokens, ")"]
 
 
 def _table_function(span: TokenSpan, before: str, context: Context) -> Change:
@@ -173,10 +150,16 @@ def _is_in_call(span: TokenSpan) -> bool:
     return index > 0 and words[index] == "(" and words[index - 1] in FROM_FUNCTIONS
 
 
-def _nested_change(span: TokenSpan, before: str, context: Context) -> Change:
-    if span.word(1) != "(" or span.word(2) not in ("MERGE", "UPDATE", "DELETE", "INSERT"):
-        return _stage(span, before, context) or _table_function(span, before, context)
-    return span.after(1), [span.token(), new_token(TokenType.IDENTIFIER, CHANGED_ROWS, span.token(2))]
+def _from(span: TokenSpan, before: str, context: Context) -> Change:
+    """A FROM whose first member is T-SQL's `@doc.nodes('/a')`, a stage with options, a statement, or a call."""
+    family, is_variable = context.dialect.family, span.word(1).startswith("@")
+    if is_variable and family == "tsql" and span.word(2) == ".":
+        return _apply(span, before, context)
+    if is_variable and family == "snowflake" and span.word(2) == "(":
+        return span.after(2), span[:2].tokens
+    if span.word(1) == "(" and span.word(2) in ("MERGE", "UPDATE", "DELETE", "INSERT"):
+        return span.after(1), [span.token(), new_token(TokenType.IDENTIFIER, CHANGED_ROWS, span.token(2))]
+    return _table_function(span, before, context)
 
 
 def _phrase(span: TokenSpan, before: str, context: Context) -> Change:
@@ -190,24 +173,14 @@ def _hint(span: TokenSpan, before: str, context: Context) -> Change:
     return (span.after(1), []) if is_hint else None
 
 
-def _tsql_from(span: TokenSpan, before: str, context: Context) -> Change:
-    is_xml = span.word(1).startswith("@") and span.word(2) == "."  # FROM @doc.nodes('/a')
-    return (_apply if is_xml else _nested_change)(span, before, context)
-
-
 def _no_columns(span: TokenSpan, before: str, context: Context) -> Change:
     """T-SQL's `MATCH(a-(b)->c)` names tables, and a trigger's `UPDATE(a)` asks about the statement."""
-    return (span.after(1), [new_token(TokenType.TRUE, "TRUE", span.token())]) if span.word(1) == "(" else None
+    return (span.after(1), ["TRUE"]) if span.word(1) == "(" else None
 
 
 def _system_function(span: TokenSpan, before: str, context: Context) -> Change:
     """`FROM ::fn_trace_gettable(...)`, the old spelling of `sys.`."""
-    first = span.token()
-    return (
-        (1, [new_token(TokenType.VAR, "sys", first), new_token(TokenType.DOT, ".", first)])
-        if before == "FROM"
-        else None
-    )
+    return (1, ["sys ."]) if before == "FROM" else None
 
 
 def _assigning_arm(span: TokenSpan, before: str, context: Context) -> Change:
@@ -215,11 +188,11 @@ def _assigning_arm(span: TokenSpan, before: str, context: Context) -> Change:
     if span.word(2) != ":=":
         return None
     size = span.find(("WHEN", "ELSE", "END"), 1)
-    return size, [span.token(), *in_brackets([span[1:size]], span.token(1), span.token(size - 1))]
+    return size, [span.token(), "(", span[1:size], ")"]
 
 
 def _sel(span: TokenSpan, before: str, context: Context) -> Change:
-    return (1, [new_token(TokenType.SELECT, "SELECT", span.token())]) if before != "AS" else None
+    return (1, ["SELECT"]) if before != "AS" else None
 
 
 _RULES: dict[str, Callable[[TokenSpan, str, Context], Change]] = {
@@ -229,7 +202,7 @@ _RULES: dict[str, Callable[[TokenSpan, str, Context], Change]] = {
     "WATERMARK": _watermark,
     "OPENROWSET": _openrowset,
     "APPLY": _apply,
-    "FROM": _nested_change,
+    "FROM": _from,
     "JOIN": _table_function,
     **dict.fromkeys(arguments.KEPT_ARGUMENTS.keys() - {"FORMAT"}, arguments.lossy_call),
     "!": _comparison,
@@ -243,7 +216,6 @@ _FAMILY_RULES = {
         **dict.fromkeys(("OPTION", "WITH"), _hint),
         ".": _method,
         **dict.fromkeys(("MATCH", "UPDATE"), _no_columns),
-        "FROM": _tsql_from,
         "::": _system_function,
         "FORMAT": arguments.lossy_call,
     },
@@ -261,8 +233,19 @@ def rewrite_tokens(span: TokenSpan, context: Context) -> list[Token]:
     for position in compress(count(), map(rules.__contains__, words)):
         before = words[position - 1] if position else ""
         if position >= done and (change := rules[words[position]](span[position:], before, context)):
-            result += tokens[done:position]
-            for part in change[1]:
-                result += rewrite_tokens(part, context) if isinstance(part, TokenSpan) else [part]
+            result += tokens[done:position] + build_tokens(change[1], tokens[position], context)
             done = position + change[0]
     return result + tokens[done:] if done else tokens
+
+
+def build_tokens(pieces: Iterable[Token | TokenSpan | str], start: Token, context: Context) -> list[Token]:
+    """Each word of a text stands where the token before it does. In lower case it is a name, and else a keyword."""
+    tokens: list[Token] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            for word in piece.split():
+                kind = TokenType.VAR if word.islower() else TokenType[_PUNCTUATION.get(word, word)]
+                tokens.append(new_token(kind, word, tokens[-1] if tokens else start))
+        else:
+            tokens += rewrite_tokens(piece, context) if isinstance(piece, TokenSpan) else [piece]
+    return tokens

@@ -75,11 +75,9 @@ def _evaluate_function(function: str, values: Sequence[str], context: Context) -
             return "".join(values)
         case "CONCAT_WS":
             return first.join(others)
-        case "QUOTENAME" if others == ["'"]:
-            return f"'{first}'"
-        case "QUOTENAME":
+        case "QUOTENAME" if others != ["'"]:
             return f"[{first}]"
-        case "QUOTE_LITERAL" | "QUOTE":
+        case "QUOTENAME" | "QUOTE_LITERAL" | "QUOTE":
             return f"'{first}'"
         case "UPPER" | "LOWER":
             return first.upper() if function == "UPPER" else first.lower()

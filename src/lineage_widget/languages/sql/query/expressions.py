@@ -1,16 +1,21 @@
 """Reduce an expression tree to an Expr: its text, and each column inside it with what is done to it."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
-from typing import Literal, cast
 
 from msgspec.structs import replace
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel
 
 from lineage_widget.languages.sql.context import function_id
-from lineage_widget.languages.sql.query.functions import effect_of, function_name
-from lineage_widget.languages.sql.query.names import dotted_parts, is_built_in, part_names, plain_names
+from lineage_widget.languages.sql.query.names import (
+    ROW_FUNCTIONS,
+    dotted_parts,
+    effect_of,
+    function_name,
+    is_built_in,
+    part_names,
+    plain_names,
+)
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape
 from lineage_widget.languages.sql.syntax.query_text import one_line_text
@@ -20,9 +25,6 @@ from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
 
-_ROW_FUNCTIONS = frozenset(
-    "to_json to_jsonb row_to_json json_agg jsonb_agg jsonformat jsonarrayagg arrayagg anyvalue hstore".split()  # noqa: SIM905
-)
 #: The result has the same struct fields as the first argument.
 _KEEPS_FIELDS = (exp.ArrayAgg, exp.Explode, exp.Inline, exp.AnyValue, exp.First, exp.Last, exp.Max, exp.Min,
                  exp.ArrayUniqueAgg, exp.ArgMax, exp.ArgMin, exp.Bracket, exp.Order, exp.Limit, exp.IgnoreNulls,
@@ -58,9 +60,8 @@ def lower_expression(
     while isinstance(inner, _KEEPS_FIELDS) and isinstance(inner.this, exp.Expr):
         inner = inner.this
     is_built = isinstance(inner, _BUILDS) and not isinstance(inner.this, exp.Column)
-    fields = (
-        _fields(env, inner, "aggregate" if collector.aggregates and inner is not node else effect) if is_built else ()
-    )
+    field_effect = "aggregate" if collector.aggregates and inner is not node else effect
+    fields = _fields(env, inner, field_effect) if is_built else ()
     if fields and inner is not node:
         # What picks the element, such as ARRAY_AGG's ORDER BY, feeds each field.
         around = _RefCollector(env, skip=inner)
@@ -114,12 +115,14 @@ def _fields(env: Env, node: exp.Expr, effect: Effect) -> tuple[Item, ...]:
         first = members[0]
         name = first.name if isinstance(first, exp.PropertyEQ) else first.output_name or f"col{position}"
         name = typed[position - 1] or name if position <= len(typed) else name
-        values = [
-            element.expression if isinstance(element, exp.PropertyEQ) else element.unalias() for element in members
-        ]
-        exprs = [lower_expression(env, value, effect=effect) for value in values]
-        items.append(Item(unescape(name), exprs[0] if len(exprs) == 1 else combine_exprs(exprs)))
+        values = (member.expression if isinstance(member, exp.PropertyEQ) else member.unalias() for member in members)
+        items.append(Item(unescape(name), any_of([lower_expression(env, value, effect=effect) for value in values])))
     return tuple(items)
+
+
+def any_of(exprs: Sequence[Expr]) -> Expr:
+    """A lone expression as it is, with its fields, and several as one."""
+    return exprs[0] if len(exprs) == 1 else combine_exprs(exprs)
 
 
 def combine_exprs(exprs: Sequence[Expr], text: str | None = None) -> Expr:
@@ -127,11 +130,6 @@ def combine_exprs(exprs: Sequence[Expr], text: str | None = None) -> Expr:
     refs = without_offsets(ref for expr in exprs for ref in expr.refs)
     text = text or ", ".join(dict.fromkeys(expr.text for expr in exprs))
     return Expr(text, refs, exprs[0].at, any(expr.aggregate for expr in exprs)) if exprs else Expr(text)
-
-
-@cache
-def _role(kind: type) -> Literal["leaf", "special", "plain"]:
-    return "leaf" if issubclass(kind, _LEAVES) else "special" if issubclass(kind, _SPECIAL) else "plain"
 
 
 class _RefCollector:
@@ -162,9 +160,9 @@ class _RefCollector:
                     self._column(node.parts, entry)
                 else:
                     self._use(names, node.args.get("table") or node.this, node.this, entry)
-            elif (role := _role(cast(type, type(node)))) == "leaf" or node is self.skip:
+            elif isinstance(node, _LEAVES) or node is self.skip:
                 continue
-            elif role == "plain" or not self._special(entry):
+            elif not isinstance(node, _SPECIAL) or not self._special(entry):
                 self._descend(entry)
 
     def _descend(self, entry: _Pending) -> None:
@@ -191,42 +189,36 @@ class _RefCollector:
     def _special(self, entry: _Pending) -> bool:
         """Handle a node that is no plain function of its children. Says whether that is all there is to do."""
         node, effect, exposure, _ = entry
-        if isinstance(node, exp.Query):
-            self._subquery(node, effect, exposure)
-        elif isinstance(node, exp.Dot):
-            return self._dot(node, entry)
-        elif isinstance(node, exp.Star):
-            if not _counts_rows(node):
+        match node:
+            case exp.Query():
+                # A struct's fields are lowered beside the whole, and must not each lower a subquery again.
+                known = self.env.statement.subqueries
+                if id(node) not in known:
+                    known[id(node)] = self.env.query(node)
+                self._add(() if isinstance(node.parent, exp.Exists) else (STAR,), effect, exposure, known[id(node)])
+            case exp.Dot():
+                return self._dot(node, entry)
+            case exp.Anonymous():
+                return self._call(node, effect, exposure)
+            case exp.Star() if not _counts_rows(node):
                 self._add((STAR,), effect, exposure)
-        elif isinstance(node, exp.Placeholder | exp.Parameter):
-            if node.name.isdigit() and isinstance(node, exp.Parameter) and self.context.dialect.family == "snowflake":
+            case exp.Parameter() if node.name.isdigit() and self.context.dialect.family == "snowflake":
                 self._add((f"${node.name}",), effect, exposure)
-            elif node.name:
+            case exp.Parameter() | exp.Placeholder() if node.name:
                 self._variable((node.name,), effect, exposure)
-        elif isinstance(node, exp.PositionalColumn):
-            self._add((f"${node.this.name}",), effect, exposure)
-        elif isinstance(node, exp.Anonymous):
-            return self._call(node, effect, exposure)
-        elif isinstance(node, exp.PropertyEQ | exp.Kwarg):
-            self._pending.append((node.expression, *entry[1:]))
-        else:
-            if isinstance(node, exp.Comprehension):
+            case exp.PositionalColumn():
+                self._add((f"${node.this.name}",), effect, exposure)
+            case exp.PropertyEQ() | exp.Kwarg():
+                self._pending.append((node.expression, *entry[1:]))
+            case exp.Comprehension():
                 self._bound.add(node.expression.name.lower())
-            elif isinstance(node, exp.Lambda):
-                self._bound.update(name.name.lower() for name in node.expressions if _is_column(node, name))
-            return False
-        return True
+            case exp.Lambda():  # sqlglot unmarks its parameters only where their letter case agrees.
+                columns = {column.parts[0].name.lower() for column in node.find_all(exp.Column)}
+                self._bound |= columns & {parameter.name.lower() for parameter in node.expressions}
+        return not isinstance(node, exp.Comprehension | exp.Lambda)
 
     def _add(self, parts: tuple[str, ...], effect: Effect, exposure: Exposure, op: int | None = None) -> None:
         self.refs.append(Ref(parts, effect, exposure, op))
-
-    def _subquery(self, node: exp.Query, effect: Effect, exposure: Exposure) -> None:
-        # A struct's fields are lowered beside the whole, and must not each lower a subquery again.
-        known = self.env.statement.subqueries
-        if id(node) not in known:
-            known[id(node)] = self.env.query(node)
-        op = known[id(node)]
-        self._add(() if isinstance(node.parent, exp.Exists) else (STAR,), effect, exposure, op)
 
     def _dot(self, node: exp.Dot, entry: _Pending) -> bool:
         _, effect, exposure, own = entry
@@ -237,10 +229,8 @@ class _RefCollector:
         if isinstance(member, exp.Identifier):
             # A field of one element, of an array column or of a PL/SQL collection.
             if isinstance(holder, exp.Struct):
-                chosen = [
-                    entry_node for entry_node in holder.expressions if entry_node.name.lower() == member.name.lower()
-                ]
-                self._pending += [(entry_node, effect, exposure, own) for entry_node in chosen]
+                chosen = [field for field in holder.expressions if field.name.lower() == member.name.lower()]
+                self._pending += [(field, effect, exposure, own) for field in chosen]
                 return bool(chosen)
             if isinstance(holder, exp.Anonymous | exp.Placeholder):
                 return self._variable((holder.name, member.name), effect, exposure)
@@ -317,7 +307,7 @@ class _RefCollector:
         """Whether a bare name is a table's whole row, as in `to_json(o)`, and not the one column that UNNEST gives."""
         parent = node.parent.parent if isinstance(node.parent, exp.Order) else node.parent
         is_possible = self.context.dialect.family in ("postgres", "bigquery", "duckdb")
-        if not (is_possible and parent is not None and function_name(parent) in _ROW_FUNCTIONS):
+        if not (is_possible and parent is not None and function_name(parent) in ROW_FUNCTIONS):
             return False
         sources = select.find_all(exp.Table, exp.Subquery) if (select := node.parent_select) else ()
         return any(source.alias_or_name.lower() == node.name.lower() for source in sources)
@@ -346,11 +336,6 @@ class _RefCollector:
         if is_built_in(key, dialect.family):
             return not parts[0].args.get("quoted")
         return key == "level" and bool((select := node.parent_select) and select.args.get("connect"))
-
-
-def _is_column(function: exp.Lambda, parameter: exp.Expr) -> bool:
-    """sqlglot unmarks a lambda's parameters only where their letter case agrees."""
-    return any(column.parts[0].name.lower() == parameter.name.lower() for column in function.find_all(exp.Column))
 
 
 def _counts_rows(star: exp.Expr) -> bool:

@@ -9,9 +9,8 @@ from lineage_widget.languages.sql.context import Variable
 from lineage_widget.languages.sql.dialects import ANSI
 from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
 from lineage_widget.languages.sql.query.forms import lower_simple
-from lineage_widget.languages.sql.query.functions import effect_of
-from lineage_widget.languages.sql.query.generators import is_generator, lower_generator
-from lineage_widget.languages.sql.query.names import dotted_parts, part_names
+from lineage_widget.languages.sql.query.names import dotted_parts, effect_of, part_names
+from lineage_widget.languages.sql.query.table_functions import is_generator, lower_generator
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape, warn_untraced
 from lineage_widget.languages.sql.syntax.span import TokenSpan
@@ -45,7 +44,11 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
             rests += [rest] if rest else []
             bare += [item] if isinstance(item, exp.Column) else []
     for column in bare if select.args.get("from_") else ():
-        _warn_of_column_list(env, column, is_alone=position == 1)
+        # A placeholder that is a whole item is taken for a value, unless it is alone or named like a list of columns.
+        name = match[1] if (match := PLACEHOLDER.fullmatch(output_name(column))) else ""
+        is_collected = "--" in name  # A value that the calling program read from rows, so never SQL.
+        if name and not is_collected and (position == 1 or _COLUMN_LIST.search(name)):
+            warn_untraced(env.statement.context.builder, name, env.at(column))
     return tuple(items), combine_exprs(rests) if rests else None
 
 
@@ -59,25 +62,23 @@ def _assign_variables(env: Env, select: exp.Select) -> None:
     for _ in range(min(len(values), _LONGEST_CHAIN)):
         for name, nodes in values.items():
             expr = combine_exprs([lower_expression(env, node) for node in nodes])
+            variables[name] = Variable()
             if expr.refs:
                 op = env.add(Project(None, (Item(name, expr),), outer=env.outer))
                 variables[name] = Variable(env.add(Alias(op, via=name)))
-            else:
-                variables[name] = Variable()
 
 
 def _parse_item(env: Env, select: exp.Select, item: TokenSpan) -> tuple[exp.Expr, TokenSpan | None]:
     tree, own = env.statement.parse("SELECT", item)
-    assert isinstance(tree, exp.Select)
-    node, span = tree.expressions[0], own.query_text.items(tree)[0]
-    node.parent = select
-    return node, span
+    span = own.query_text.items(tree)[0]
+    tree.expressions[0].parent = select
+    return tree.expressions[0], span
 
 
 def _lower_item(
     env: Env, node: exp.Expr, span: TokenSpan | None, position: int
 ) -> tuple[Sequence[Item | Star], Expr | None]:
-    has_columns = env.statement.family in ("duckdb", "clickhouse") and env.query_text.has_columns
+    has_columns = env.statement.family in ("duckdb", "clickhouse") and (not span or "COLUMNS" in span.words)
     if isinstance(node, exp.Alias):
         star = _columns(env, node.this) if has_columns else None
         return [star or Item(unescape(node.alias), lower_expression(env, node.this, span))], None
@@ -93,14 +94,6 @@ def _lower_item(
             expr = lower_expression(env, node.this, effect="derived")
             return expr.fields, None if expr.fields else expr
     return [Item(output_name(node) or f"_col{position}", lower_expression(env, node, span))], None
-
-
-def _warn_of_column_list(env: Env, node: exp.Column, *, is_alone: bool) -> None:
-    """A placeholder that is a whole item is taken for a value, unless it is alone or named like a list of columns."""
-    found = PLACEHOLDER.fullmatch(output_name(node))
-    is_collected = found and "--" in found[1]  # A value that the calling program read from rows, so never SQL.
-    if found and not is_collected and (is_alone or _COLUMN_LIST.search(found[1])):
-        warn_untraced(env.statement.context.builder, found[1], env.at(node))
 
 
 def output_name(node: exp.Expr) -> str:
@@ -148,11 +141,10 @@ def _star_with_modifiers(env: Env, star: exp.Expr, qualifier: tuple[str, ...], e
 
 def _columns(env: Env, node: exp.Expr) -> Star | None:
     """DuckDB's and ClickHouse's `COLUMNS(...)`, bare or inside a function."""
-    context = env.statement.context
     columns = node.find(exp.Columns)
     if columns is None or columns.args.get("unpack") or columns.parent_select is not node.parent_select:
         return None
-    effect: Effect = "copy" if columns is node else effect_of(node, context.masks)[0]
+    effect: Effect = "copy" if columns is node else effect_of(node, env.statement.context.masks)[0]
     chosen = columns.this
     if isinstance(chosen, exp.Array):
         return Star().matching("|".join(f"^{re.escape(name.name)}$" for name in chosen.expressions)).mapped(effect)

@@ -1,4 +1,4 @@
-"""The parts of a name in an expression, and the words that read like a column's name and are none."""
+"""What the names in an expression mean: the parts of a column's, words that are no column, and what functions do."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,8 @@ from sqlglot import exp
 from lineage_widget.languages.marks import QUOTED
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import unescape
+from lineage_widget.model.records import Exposure
+from lineage_widget.plan.expressions import Effect
 
 #: Words that read like columns and are none, unless they are quoted or qualified.
 _NOT_COLUMNS = frozenset(
@@ -21,6 +23,27 @@ _NOT_COLUMNS_IN = {
     "tsql": ("user",),
 }
 MAYBE_NO_COLUMN = _NOT_COLUMNS.union(*_NOT_COLUMNS_IN.values(), ["level"])
+_FUNCTIONS: dict[tuple[Effect, Exposure], str] = {
+    # These aggregates pick or pack values, and show them unchanged.
+    ("aggregate", "raw"): """min max first last any_value anyvalue array_agg arrayagg arrayuniqueagg arrayconcatagg
+        collect_list collect_set list groupconcat listagg string_agg mode argmax argmin max_by min_by json_agg jsonb_agg
+        jsonarrayagg xmlagg objectagg arbitrary grouparray""",
+    ("aggregate", "aggregated"): """count_big stdev stdevp var varp var_pop var_samp every some bool_and bool_or bit_and
+        bit_or checksum_agg product percentile percentile_approx approx_percentile histogram mean std try_sum try_avg
+        total countif sumif uniq ratio_to_report""",
+    # sqlglot counts these as aggregates, but each gives one row's value or place.
+    ("derived", "raw"): """lag lead firstvalue lastvalue nthvalue paren alias distinct ignorenulls respectnulls window
+        filter withingroup ordered order limit""",
+    ("derived", "derived"): "rank denserank percentrank cumedist ntile grouping groupingid",
+    ("derived", "masked"): """md5 md5digest md5_binary sha sha1 sha2 sha1digest sha2digest sha256 sha512 hash hashbytes
+        standardhash ora_hash farmfingerprint xxhash64 crc32 digest hmac mask aes_encrypt encrypt checksum
+        binary_checksum cityhash64 generate_surrogate_key""",
+}
+_EFFECTS = {name: effect for effect, names in _FUNCTIONS.items() for name in names.split()}
+#: They can take a table's whole row.
+ROW_FUNCTIONS = frozenset(
+    "to_json to_jsonb row_to_json json_agg jsonb_agg jsonformat jsonarrayagg arrayagg anyvalue hstore".split()  # noqa: SIM905
+)
 
 
 def is_built_in(key: str, family: str) -> bool:
@@ -66,3 +89,15 @@ def table_parts(table: exp.Table) -> tuple[str, ...]:
     marks = table.this.args if isinstance(table.this, exp.Identifier) else {}
     prefix = "##" if marks.get("global_") else "#" if marks.get("temporary") else ""
     return (*parts[:-1], prefix + parts[-1].lstrip("#")) if prefix else parts
+
+
+def function_name(node: exp.Expr) -> str:
+    """Lower-cased: as written for a function that sqlglot does not know, else the key of its class."""
+    return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
+
+
+def effect_of(node: exp.Expr, masks: frozenset[str]) -> tuple[Effect, Exposure]:
+    name = function_name(node)
+    if masks and (name in masks or (isinstance(node, exp.Func) and node.sql_name().lower() in masks)):
+        return "derived", "masked"
+    return _EFFECTS.get(name, ("aggregate", "aggregated") if isinstance(node, exp.AggFunc) else ("derived", "derived"))

@@ -1,5 +1,6 @@
 """Lower PIVOT, UNPIVOT and MATCH_RECOGNIZE, each to one Project."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
@@ -57,9 +58,8 @@ def lower_pivot_statement(env: Env, pivot: exp.Pivot, op: int) -> int:
 
 
 def _pivot(env: Env, op: int, pivot: exp.Pivot, aggregates: Sequence[exp.Expr], fields: Sequence[exp.Expr]) -> int:
-    keys = [
-        _column(env, key) for field in fields for key in _members(field.this if isinstance(field, exp.In) else field)
-    ]
+    keyed = (field.this if isinstance(field, exp.In) else field for field in fields)
+    keys = [_column(env, key) for field in keyed for key in _members(field)]
     choices = [field.expressions if isinstance(field, exp.In) else [] for field in fields]
     queries = [value for values in choices for value in values if isinstance(value, exp.Query)]
     queries += [field.args["query"] for field in fields if field.args.get("query")]
@@ -99,20 +99,16 @@ def _unpivot(
     rows = [[_column(env, member) for member in _members(group)] for group in groups]
     stacked = [Item(name.name, combine_exprs(cells)) for name, *cells in zip(values, *rows, strict=False)]
     labels = [Item(label, Expr(", ".join(f"'{_label(group)}'" for group in groups)))]
-    items: tuple[Item | Star, ...] = (
-        _star_without([cell for row in rows for cell in row]),
-        *(labels + stacked if label_first else stacked + labels),
-    )
+    others = _star_without([cell for row in rows for cell in row])
+    added = labels + stacked if label_first else stacked + labels
     # A row whose value is null is dropped.
-    return env.add(Project(op, items, tuple(Condition(item.expr, "key") for item in stacked), env.outer[1:]))
+    return env.add(Project(op, (others, *added), tuple(Condition(item.expr, "key") for item in stacked), env.outer[1:]))
 
 
 def lower_match(env: Env, op: int, match: exp.MatchRecognize) -> int:
     inner = replace(env.inside(op), check_qualifiers=False)
-    symbols = {definition.alias.lower() for definition in match.args.get("define") or ()}
-    symbols |= set(
-        "".join(char if char.isalnum() or char == "_" else " " for char in match.text("pattern").lower()).split()
-    )
+    definitions = match.args.get("define") or ()
+    symbols = {*re.findall(r"\w+", match.text("pattern").lower()), *(symbol.alias.lower() for symbol in definitions)}
 
     def lower_without_symbols(node: exp.Expr) -> Expr:
         """`up.price` is the input's `price` in the rows that matched `up`."""
@@ -126,11 +122,9 @@ def lower_match(env: Env, op: int, match: exp.MatchRecognize) -> int:
     keys = match.args.get("partition_by") or []
     order = match.args["order"].expressions if match.args.get("order") else []
     kept: list[Item | Star] = [Item(key.output_name, lower_without_symbols(key)) for key in keys]
-    measures = [
-        Item(measure.this.alias, lower_without_symbols(measure.this.unalias()))
-        for measure in match.args.get("measures") or ()
-    ]
+    measured = (measure.this for measure in match.args.get("measures") or ())
+    measures = [Item(measure.alias, lower_without_symbols(measure.unalias())) for measure in measured]
     conditions = [Condition(lower_without_symbols(key), "key") for key in (*keys, *order)]
-    conditions += [Condition(lower_without_symbols(definition.this)) for definition in match.args.get("define") or ()]
+    conditions += [Condition(lower_without_symbols(definition.this)) for definition in definitions]
     items = (*([Star()] if match.text("rows").startswith("ALL") else kept), *measures)
     return env.add(Alias(env.add(Project(op, items, tuple(conditions))), (match.alias,) if match.alias else ()))

@@ -6,17 +6,18 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_widget.languages.sql.query import sources
-from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
+from lineage_widget.languages.sql.query.expressions import any_of, lower_expression
 from lineage_widget.languages.sql.query.items import lower_items
 from lineage_widget.languages.sql.query.pivots import lower_pivot_statement
-from lineage_widget.languages.sql.query.sources import lower_from, lower_source, row_clause
+from lineage_widget.languages.sql.query.sources import aliases_in_joins, lower_from, lower_source, row_clause
 from lineage_widget.languages.sql.statement import Cte, Env
 from lineage_widget.languages.sql.syntax.placeholders import unescape
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item
-from lineage_widget.plan.operators import Alias, Filter, Fixpoint, Project, RecursiveRef, Union
+from lineage_widget.plan.operators import Alias, Filter, Fixpoint, Project, RecursiveRef, Union, UnionKind
 from lineage_widget.plan.selectors import Star
+
+_SET_OPERATIONS: dict[str, UnionKind] = {"except": "except", "intersect": "intersect"}
 
 
 def lower_query(env: Env, node: exp.Expr) -> int:
@@ -25,9 +26,8 @@ def lower_query(env: Env, node: exp.Expr) -> int:
     if isinstance(node, exp.Select):
         return _lower_select(env, node)
     if isinstance(node, exp.SetOperation):
-        return _with_ordering(
-            env, node, _combine_branches(env, node, [lower_query(env, branch) for branch in _branches(node)])
-        )
+        branches = [lower_query(env, branch) for branch in _branches(node)]
+        return _with_ordering(env, node, _combine_branches(env, node, branches))
     if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Query | exp.Values | exp.Pivot):
         return _with_ordering(env, node, lower_query(env, node.this))
     if isinstance(node, exp.Values):
@@ -90,13 +90,7 @@ def _branches(node: exp.SetOperation) -> list[exp.Expr]:
 
 
 def _combine_branches(env: Env, node: exp.SetOperation, inputs: list[int]) -> int:
-    kind: Literal["all", "distinct", "intersect", "except"] = "distinct"
-    if isinstance(node, exp.Except):
-        kind = "except"
-    elif isinstance(node, exp.Intersect):
-        kind = "intersect"
-    elif isinstance(node, exp.Union) and not node.args.get("distinct"):
-        kind = "all"
+    kind = _SET_OPERATIONS.get(node.key, "distinct" if node.args.get("distinct") else "all")
     return env.add(Union(tuple(inputs), kind, bool(node.args.get("by_name"))))
 
 
@@ -113,10 +107,8 @@ def _lower_values(env: Env, node: exp.Values) -> int:
         # Of thousands of rows of literals, the first says all there is to say.
         relevant = [cell for cell in cells if not isinstance(cell, exp.Literal | exp.Null | exp.Boolean)] or cells[:1]
         exprs = [lower_expression(env, cell.unalias()) for cell in relevant]
-        exprs = [expr for expr in exprs if expr.refs] or exprs[:1]
-        items.append(
-            Item(cells[0].alias or f"{prefix}{position}", exprs[0] if len(exprs) == 1 else combine_exprs(exprs))
-        )
+        expr = any_of([expr for expr in exprs if expr.refs] or exprs[:1])
+        items.append(Item(cells[0].alias or f"{prefix}{position}", expr))
     return env.add(Project(env.input, tuple(items), outer=env.outer))
 
 
@@ -125,41 +117,22 @@ def _lower_select(env: Env, node: exp.Select) -> int:
     dialect = env.statement.context.dialect
     if not node.expressions and dialect.family != "postgres":
         raise UnreadableSql("a SELECT has no columns", env.at(node))
-    if _takes_a_table_whole(node):
-        source: int | None = lower_source(env, node.args["from_"].this, None)
-        return env.add(Project(source, (Star(),), outer=env.outer))
     source, env = lower_from(env, node)
     if windows := node.args.get("windows"):
         env = replace(env, named={**env.named, **{window.name.lower(): window for window in windows}})
     inner = env.inside(source)
-    early = list(_predicates(inner, node, ("prewhere", "where", "connect")))
-    if early and source is not None and not dialect.aliases_in_where:
-        source, early = env.add(Filter(source, tuple(early), env.outer)), []
+    conditions = list(_predicates(inner, node, ("prewhere", "where", "connect")))
+    if conditions and source is not None and not dialect.aliases_in_where:
+        source, conditions = env.add(Filter(source, tuple(conditions), env.outer)), []
     items, rest = lower_items(inner, node)
-    conditions = (
-        *early,
-        *(
-            sources.aliases_in_joins(env, source, items)
-            if dialect.family == "snowflake" and node.args.get("joins")
-            else ()
-        ),
-        *_grouping(inner, node, items),
-        *_predicates(inner, node, ("having", "qualify")),
-        *_ordering(inner, node),
-    )
+    if dialect.family == "snowflake" and node.args.get("joins"):
+        conditions += aliases_in_joins(env, source, items)
+    conditions += _grouping(inner, node, items)
+    conditions += _predicates(inner, node, ("having", "qualify"))
+    conditions += _ordering(inner, node)
     distinct = node.args.get("distinct")
     is_distinct = bool(distinct and not distinct.args.get("on"))
-    return env.add(Project(source, items, conditions, env.outer, is_distinct, dialect.lateral_aliases, rest))
-
-
-def _takes_a_table_whole(select: exp.Select) -> bool:
-    """`SELECT * FROM t`, with which most models start and end."""
-    items = select.expressions
-    if len(items) != 1 or type(items[0]) is not exp.Star or any(items[0].args.values()):
-        return False
-    return sources.set_args(select) - {"with_"} == {"expressions", "from_"} and sources.is_bare_table(
-        select.args["from_"].this
-    )
+    return env.add(Project(source, items, tuple(conditions), env.outer, is_distinct, dialect.lateral_aliases, rest))
 
 
 def lower_rows(env: Env, select: exp.Expr, left: int | None) -> int:
@@ -203,11 +176,8 @@ def _grouping(env: Env, node: exp.Select, items: tuple[Item | Star, ...]) -> Ite
 def _ordering(env: Env, node: exp.Expr) -> Iterator[Condition]:
     distinct = node.args.get("distinct")
     distinct_on = [distinct] if isinstance(distinct, exp.Distinct) and distinct.args.get("on") else []
-    keys = distinct_on[0].args["on"].expressions if distinct_on else []
-    for name in ("order", "sort", "cluster", "distribute"):
-        if clause := node.args.get(name):
-            keys = [*keys, *clause.expressions]
-    for key in keys:
+    clauses = [*(on.args["on"] for on in distinct_on), *map(node.args.get, ("order", "sort", "cluster", "distribute"))]
+    for key in (key for clause in clauses if clause for key in clause.expressions):
         if key.name.upper() != "ALL" or not isinstance(key.this, exp.Var | exp.Column):
             yield _key(env, key, "sort")
     # The order matters only where something takes the first rows.

@@ -1,8 +1,6 @@
 """Lower a FROM clause: tables, CTEs, subqueries, files, table functions and the joins between them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
-from typing import Literal, TypeGuard
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -16,10 +14,10 @@ from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import warn_untraced
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
-from lineage_widget.plan.operators import Alias, Filter, Join, Project
+from lineage_widget.plan.operators import Alias, Filter, Join, JoinKind, Project
 from lineage_widget.plan.selectors import Star
 
-_NAME_PARTS = {"this", "db", "catalog"}
+_JOIN_KINDS: dict[str, JoinKind] = {"": "inner", "LEFT": "left", "RIGHT": "right", "SEMI": "semi", "ANTI": "anti"}
 _MEMBERS = (exp.Table, exp.Subquery, exp.MatchRecognize)
 
 
@@ -38,13 +36,8 @@ def members(node: exp.Expr) -> Iterator[exp.Expr]:
 def aliases_in_joins(env: Env, source: int | None, items: Sequence[Item | Star]) -> Iterator[Condition]:
     """Snowflake lets ON use a select item's alias. Such a name moves from its join to where the items are in sight."""
     plan = env.statement.context.builder.plan
-    computed = {
-        item.name.lower()
-        for item in items
-        if isinstance(item, Item)
-        and not item.expr.aggregate
-        and all(ref.parts[-1:] != (item.name,) for ref in item.expr.refs)
-    }
+    scalars = (item for item in items if isinstance(item, Item) and not item.expr.aggregate)
+    computed = {item.name.lower() for item in scalars if all(ref.parts[-1:] != (item.name,) for ref in item.expr.refs)}
     while source is not None and isinstance(op := plan[source], Join | Filter):
         if isinstance(op, Join) and op.on:
             moved = [ref for ref in op.on.refs if ref.op is None and ".".join(ref.parts).lower() in computed]
@@ -61,15 +54,6 @@ def row_clause(env: Env, parts: Sequence[exp.Expr]) -> Condition:
 
 def _joined_sources(node: exp.Expr) -> list[exp.Expr]:
     return [*(join.this for join in node.args.get("joins") or ()), *(node.args.get("laterals") or ())]
-
-
-def is_bare_table(node: exp.Expr) -> TypeGuard[exp.Table]:
-    """Whether a member of FROM is a table's name and no more, as most are."""
-    return type(node) is exp.Table and type(node.this) is exp.Identifier and set_args(node) <= _NAME_PARTS
-
-
-def set_args(node: exp.Expr) -> set[str]:
-    return set(compress(node.args, node.args.values()))
 
 
 def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int | None, Env]:
@@ -112,27 +96,24 @@ def _with_joins(env: Env, op: int, node: exp.Expr) -> int:
     if node.args.get("laterals") and node.args.get("joins"):
         steps.sort(key=env.query_text.offset)
     for step in steps:
-        op = (
-            _lower_join(env, op, step) if isinstance(step, exp.Join) else env.add(Join(op, lower_source(env, step, op)))
-        )
+        if isinstance(step, exp.Join):
+            op = _lower_join(env, op, step)
+        else:
+            op = env.add(Join(op, lower_source(env, step, op)))
     return op
 
 
 def _lower_join(env: Env, left: int, join: exp.Join) -> int:
     if join.kind == "ARRAY":  # ClickHouse
-        arrays = [join.this, *join.expressions]
-        inner = env.inside(left)
-        items = tuple(
-            Item(array.alias_or_name, lower_expression(inner, array.unalias(), effect="derived")) for array in arrays
+        items = (
+            Item(array.alias_or_name, lower_expression(env.inside(left), array.unalias(), effect="derived"))
+            for array in (join.this, *join.expressions)
         )
         return env.add(Project(left, (Star().replacing(items),), outer=env.outer))
     right = lower_source(env, join.this, left)
-    kind: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner"
-    if join.kind in ("SEMI", "ANTI"):
-        kind = "semi" if join.kind == "SEMI" else "anti"
-        left, right = (right, left) if join.side == "RIGHT" else (left, right)
-    elif join.side:
-        kind = "left" if join.side == "LEFT" else "right" if join.side == "RIGHT" else "full"
+    kind = _JOIN_KINDS.get(join.kind if join.kind in ("SEMI", "ANTI") else join.side, "full")
+    if kind in ("semi", "anti") and join.side == "RIGHT":
+        left, right = right, left
     inner = replace(env, outer=(left, right, *env.outer))
     node, on = join.args.get("on"), None
     if node and not isinstance(node, exp.Boolean):
@@ -146,8 +127,6 @@ def _lower_join(env: Env, left: int, join: exp.Join) -> int:
 
 def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     """One member of a FROM clause under its alias. It may use the columns of `left`, the members before it."""
-    if is_bare_table(node):
-        return _lower_table(env, node, left)
     alias, columns = node.alias, tuple(node.alias_column_names)
     inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows) else node
     if isinstance(inner, exp.Table) and not function_of(inner):

@@ -1,17 +1,18 @@
-"""Lower a function that stands in the place of a table."""
+"""Functions that give rows, in the place of a table or in a SELECT list: readers of files, UNNEST, explode, stack."""
 
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_widget.languages.sql.parsing.table_arguments import OVER_TABLES
-from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
-from lineage_widget.languages.sql.query.functions import function_name
-from lineage_widget.languages.sql.query.generators import lower_generator
-from lineage_widget.languages.sql.query.names import part_names, table_parts
+from lineage_widget.languages.sql.parsing.arguments import OVER_TABLES
+from lineage_widget.languages.sql.query.expressions import any_of, combine_exprs, lower_expression, without_offsets
+from lineage_widget.languages.sql.query.names import dotted_parts, function_name, part_names, table_parts
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
+from lineage_widget.model.records import STAR
+from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Filter, Opaque, Project, Scan
 from lineage_widget.plan.selectors import Star
@@ -27,6 +28,19 @@ _BUILT_IN = re.compile(
 _REMOTE = re.compile("(?:to_|open|external_)?query|crosstab|openrowset|dblink|opendatasource|result_scan|read_.*")
 _SYSTEM_SCHEMAS = ("sys", "pg_catalog", "information_schema")
 _QUERY = re.compile(r"\s*(select|with)\b", re.IGNORECASE)
+_KEY_VALUE = ("key", "value")
+#: The columns of a function where the query names none.
+_COLUMNS = {
+    "flatten": ("seq", "key", "path", "index", "value", "this"),
+    **dict.fromkeys(("splittotable", "split_to_table", "strtoksplittotable"), ("seq", "index", "value")),
+    **dict.fromkeys(("string_split", "split"), ("value",)),
+    "openjson": ("key", "value", "type"),
+    **dict.fromkeys(("posexplode", "posexplodeouter"), ("pos", "col")),
+    "range": ("id",),
+    **dict.fromkeys(("json_each", "jsonb_each", "json_each_text", "jsonb_each_text", "each"), _KEY_VALUE),
+}
+#: The columns that a generator names, and what feeds any others.
+Generated = tuple[list[Item], Expr | None]
 
 
 def function_of(table: exp.Expr) -> exp.Expr | None:
@@ -48,7 +62,10 @@ def lower_function(
     if isinstance(function, exp.Query):
         return env.query(function), columns
     if name == OVER_TABLES:
-        return _over_tables(env, function), columns
+        # It passes its tables' columns on, and adds others that any of them may feed. So an unlisted one is a guess.
+        ops = [env.query(table) for table in function.expressions]
+        added = _fed_by("a table function", ops, env.at(function))
+        return env.add(Project(None, tuple(Star(op=op).some() for op in ops), rest=added)), columns
     if not qualifier and (op := _lower_reader(env, function, name)) is not None:
         return op, columns
     if any(table.parent_select is function.parent_select for table in function.find_all(exp.Table)):
@@ -69,12 +86,8 @@ def lower_function(
     return env.add(Filter(env.statement.scan(parts, at), (Condition(arguments, "key"),), env.outer)), columns
 
 
-def _over_tables(env: Env, function: exp.Expr) -> int:
-    """A built-in function over tables passes its tables' columns on, and adds others that any of them may feed."""
-    ops, at = [env.query(table) for table in function.expressions], env.at(function)
-    added = Expr("a table function", tuple(Ref(("*",), "derived", "derived", op) for op in ops), at)
-    # With a pattern, a column that no table lists is only a guess: it may be one of those added.
-    return env.add(Project(None, tuple(Star(op=op).some() for op in ops), rest=added))
+def _fed_by(text: str, ops: Sequence[int], at: SourceSpan) -> Expr:
+    return Expr(text, tuple(Ref((STAR,), "derived", "derived", op) for op in ops), at)
 
 
 def _qualifier(function: exp.Expr) -> tuple[str, ...]:
@@ -86,44 +99,32 @@ def _qualifier(function: exp.Expr) -> tuple[str, ...]:
 
 def _lower_reader(env: Env, function: exp.Expr, name: str) -> int | None:
     """A function that reads files, a table's changes, or another server."""
-    statement, at = env.statement, env.at(function)
+    statement, context, at = env.statement, env.statement.context, env.at(function)
     arguments: Sequence[exp.Expr] = list(function.iter_expressions())
     if not arguments:
         return None
     first = arguments[0].expression if isinstance(arguments[0], exp.Kwarg) else arguments[0]
-    texts = [
-        operand.name
-        for operand in (first.expressions if isinstance(first, exp.Array) else [first])
-        if operand.is_string
-    ]
+    texts = _strings(first.expressions if isinstance(first, exp.Array) else [first])
     if name == "read_files" and isinstance(function, exp.Anonymous):
-        texts = [argument.name for argument in arguments if argument.is_string] or texts
+        texts = _strings(arguments) or texts
     if _READS_FILES.fullmatch(name) and not name.startswith(("result", "postgres", "sqlite", "mysql")) and texts:
         return statement.files(texts, at)
     if name in ("table_changes", "query_table") and texts:
         return statement.scan(texts[0].split("."), at)
     if name in ("to_query", "query", "crosstab") and texts and _QUERY.match(texts[0]):
-        op = statement.query(statement.context.tokens_of(texts[0], at))
+        op = statement.query(context.tokens_of(texts[0], at))
         if name != "crosstab":
             return op
         # A second query lists the categories.
-        others = [operand.name for operand in arguments[1:] if operand.is_string and _QUERY.match(operand.name)]
-        ops = [op, *(statement.query(statement.context.tokens_of(text, at)) for text in others)]
-        refs = tuple(Ref(("*",), "derived", "derived", operand) for operand in ops)
-        return env.add(Project(None, (), rest=Expr("crosstab(...)", refs, at)))
-    if _REMOTE.fullmatch(name) or _READS_FILES.fullmatch(name):
-        return _lower_remote(env, function, name, arguments)
-    return None
-
-
-def _lower_remote(env: Env, function: exp.Expr, name: str, arguments: Sequence[exp.Expr]) -> int:
-    statement, at = env.statement, env.at(function)
-    query = next((argument.name for argument in arguments if argument.is_string and _QUERY.match(argument.name)), None)
+        others = filter(_QUERY.match, _strings(arguments[1:]))
+        ops = [op, *(statement.query(context.tokens_of(text, at)) for text in others)]
+        return env.add(Project(None, (), rest=_fed_by("crosstab(...)", ops, at)))
+    if not _REMOTE.fullmatch(name) and not _READS_FILES.fullmatch(name):
+        return None
     means_latest = name == "result_scan" and re.fullmatch(r"(?i)-1|last_query_id\((-1)?\)", arguments[0].sql())
-    if means_latest and statement.context.previous_result is not None:
-        return statement.context.previous_result
-    if query and name == "openquery":
-        context = statement.context
+    if means_latest and context.previous_result is not None:
+        return context.previous_result
+    if name == "openquery" and (query := next(filter(_QUERY.match, _strings(arguments)), None)):
         before, context.server = context.server, arguments[0].name.lower()
         try:
             return statement.query(context.tokens_of(query, at))
@@ -133,3 +134,86 @@ def _lower_remote(env: Env, function: exp.Expr, name: str, arguments: Sequence[e
     message = f"The rows of {name.upper()}(...) come from a place that the SQL does not name."
     statement.warn("outside-source", message, at)
     return env.add(Opaque())
+
+
+def _strings(nodes: Sequence[exp.Expr]) -> list[str]:
+    return [node.name for node in nodes if node.is_string]
+
+
+def is_generator(node: exp.Expr) -> bool:
+    """Whether a select item without an alias is a generator that names its own columns."""
+    is_known = isinstance(node, exp.Explode | exp.Inline | exp.QueryTransform)
+    return is_known or function_name(node) in ("stack", "json_tuple", "inline_outer")
+
+
+def _declared_columns(function: exp.Expr) -> list[str]:
+    """The columns of `OPENJSON(x) WITH (a int)`, JSON_TABLE, XMLTABLE and TRANSFORM."""
+    if isinstance(function, exp.QueryTransform):
+        schema = function.args.get("schema")
+        return [column.name for column in schema.expressions] if schema else list(_KEY_VALUE)
+    kinds = (exp.OpenJSONColumnDef, exp.JSONColumnDef, exp.ColumnDef)
+    if not isinstance(function, exp.OpenJSON | exp.JSONTable | exp.XMLTable):
+        return []
+    return [column.name for column in function.find_all(*kinds, bfs=False) if column.name]
+
+
+def lower_generator(env: Env, function: exp.Expr, names: Sequence[str], alias: str = "") -> Generated:
+    """`names` are those that the query gives the columns."""
+    kind = function_name(function)
+    arguments = [argument for argument in function.iter_expressions() if not isinstance(argument, exp.TableAlias)]
+    whole = lower_expression(env, function, effect="derived")
+    is_flatten = env.statement.family == "snowflake" or isinstance(function.this, exp.Kwarg)
+    if isinstance(function, exp.Unnest) or (isinstance(function, exp.Explode) and is_flatten):
+        values = (argument.expression if isinstance(argument, exp.Kwarg) else argument for argument in arguments)
+        lowered = (lower_expression(env, value, effect="derived") for value in values)
+        text = whole.text.partition(" AS ")[0]
+        arrays = [replace(array, text=text, refs=without_offsets(array.refs)) for array in lowered]
+        if isinstance(function, exp.Unnest):
+            return _lower_unnest(function, arrays[: len(function.expressions)], names, alias)
+        kind, whole = "flatten", arrays[0] if arrays else whole
+    if kind == "stack" and arguments and arguments[0].is_int:
+        cells = arguments[1:]
+        width = -(-len(cells) // max(int(arguments[0].name), 1))
+        columns = ([lower_expression(env, cell) for cell in cells[position::width]] for position in range(width))
+        named = zip(names or [f"col{position}" for position in range(width)], columns, strict=False)
+        return [Item(name, combine_exprs(column, whole.text)) for name, column in named], None
+    if kind in ("inline", "inline_outer"):
+        return _lower_inline(arguments[0] if arguments else function, names, whole)
+    if kind == "json_tuple":
+        names = names or [f"c{position}" for position in range(len(arguments) - 1)]
+    own = _declared_columns(function) or _COLUMNS.get(kind, ())
+    # In Postgres, the query may rename only the first columns.
+    names = [*names, *own[len(names) :]] if env.statement.family == "postgres" else names or own
+    if isinstance(function, exp.Explode) and not names:
+        # An array gives `col`, and a map `key` and `value`.
+        return [Item("col", whole), *(Item(name, whole, hidden=True) for name in _KEY_VALUE)], None
+    if names:
+        return [Item(name, whole) for name in names], None
+    return [Item(alias, whole, hidden=True)] if alias else [], whole
+
+
+def _lower_unnest(function: exp.Unnest, arrays: list[Expr], names: Sequence[str], alias: str) -> Generated:
+    whole, offset, counter = any_of(arrays), function.args.get("offset"), []
+    if offset:
+        counter = [Item(offset.name if isinstance(offset, exp.Expr) else "ordinality", combine_exprs([whole]))]
+    if len(names) > 1:
+        sources = arrays if len(arrays) == len(names) else [item.expr for item in whole.fields]
+        sources = sources if len(sources) == len(names) else [whole] * len(names)
+        return [*map(Item, names, sources), *counter], None
+    name = names[0] if names else alias
+    if not name:
+        return [*whole.fields, *counter], None if whole.fields else whole
+    # Each element may be a struct, whose fields need no qualifier.
+    fields = [replace(item, hidden=True) for item in whole.fields]
+    return [Item(name, whole), *counter, *fields, Item(STAR, whole, hidden=True)], None
+
+
+def _lower_inline(array: exp.Expr, names: Sequence[str], whole: Expr) -> Generated:
+    if whole.fields:
+        renamed = [Item(name, item.expr) for name, item in zip(names, whole.fields, strict=False)]
+        return renamed or list(whole.fields), None
+    parts = dotted_parts(array)
+    if names and parts:
+        path = part_names(parts)
+        return [Item(name, replace(whole, refs=(Ref((*path, name), "derived", "derived"),))) for name in names], None
+    return [Item(name, whole) for name in names], None if names else whole

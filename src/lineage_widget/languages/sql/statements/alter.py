@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lineage_widget.languages.sql.statement import Statement, Target
-from lineage_widget.languages.sql.statements.create import computed_columns, create
+from lineage_widget.languages.sql.statements.create import blank_columns, create, write_computed
 from lineage_widget.languages.sql.syntax.definitions import Definitions, key_columns, read_definitions, string_after
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.model.records import Column
 from lineage_widget.plan.expressions import Expr, Item, Ref
 from lineage_widget.plan.operators import Empty, Opaque, Project
 from lineage_widget.plan.selectors import Star
-from lineage_widget.plan.unit import Declaration
 
 #: sp_rename does not say whether its object is a table, but constraints are named by custom.
 _CONSTRAINT_PREFIXES = ("pk_", "fk_", "PK_", "FK_", "DF_", "CK_", "UQ_", "UX_", "IX_")
 #: After Databricks' `CHANGE COLUMN a`, these are no new name.
 _KEEPS_NAME = ("COMMENT", "TYPE", "SET", "DROP", "AFTER", "FIRST", "SYNC")
+#: The verbs that move a partition or all rows between tables, each with the word before the other table.
+_MOVES = {"EXCHANGE": "TABLE", "APPEND": "FROM", "SWITCH": "TO", "ATTACH": "PARTITION"}
 
 
 def alter(statement: Statement, span: TokenSpan) -> None:
@@ -50,16 +51,18 @@ def alter(statement: Statement, span: TokenSpan) -> None:
         _rename_table(statement, parts, (*parts[:-2], span.value(), parts[-1]))
     elif span.take("RENAME"):
         _rename(statement, parts, span)
-    elif span.word() in ("EXCHANGE", "APPEND", "SWITCH", "ATTACH"):
-        _exchange(statement, parts, span)
+    elif (verb := span.word()) in _MOVES:
+        other = statement.take_name(span.after_word(_MOVES[verb]))
+        source, target = (parts, other) if verb == "SWITCH" else (other, parts)
+        _move(statement, "move", statement.scan(source), target)
     else:
         for change in span.split():
             if change.take("CHANGE"):  # MySQL's and Hive's `CHANGE old new type`
                 change.take("COLUMN")
                 if statement.family == "mysql" or change.word(1) not in _KEEPS_NAME:
                     _rename_column(statement, parts, change.value(), change.value(1))
-        if (position := span.find(("ADD",))) < len(span):
-            _add(statement, statement.target(parts), span[position:])
+        if span.has("ADD"):
+            _add(statement, statement.target(parts), span.from_word("ADD"))
 
 
 def _move(statement: Statement, kind: str, rows: int, parts: Sequence[str]) -> None:
@@ -104,8 +107,7 @@ def _rename_table(statement: Statement, old: Sequence[str], new: Sequence[str]) 
 def rename(statement: Statement, span: TokenSpan) -> None:
     span.skip("TABLE", "OBJECT", "::")
     for pair in span.split():
-        old = statement.take_name(pair)
-        _rename(statement, old, pair)
+        _rename(statement, statement.take_name(pair), pair)
 
 
 def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
@@ -126,15 +128,6 @@ def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
         _rename_table(statement, old, [*old[:-1], new[-1]])
 
 
-def _exchange(statement: Statement, parts: Sequence[str], span: TokenSpan) -> None:
-    """Statements that move a partition or all rows from one table to another."""
-    verb = span.word()
-    span.take_until(*{"EXCHANGE": ("TABLE",), "APPEND": ("FROM",), "SWITCH": ("TO",), "ATTACH": ("PARTITION",)}[verb])
-    other = statement.take_name(span[1:])
-    source, target = (parts, other) if verb == "SWITCH" else (other, parts)
-    _move(statement, "move", statement.scan(source), target)
-
-
 def _add(statement: Statement, target: Target, span: TokenSpan) -> None:
     added = Definitions()
     for clause in span.split("ADD"):
@@ -142,29 +135,17 @@ def _add(statement: Statement, target: Target, span: TokenSpan) -> None:
         clause.take("IF", "NOT", "EXISTS")
         if clause.word() in ("PARTITION", "DEFAULT", "ROW", "SEARCH"):
             continue
-        clause = _before_other_changes(clause)
+        # In `ADD a INT, b INT, DROP c`, the list of new columns ends at the next verb.
+        clause = clause[: clause.find_pair({",": ("DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")})]
         found = read_definitions(clause.unwrapped())
         added.columns += found.columns or [Column(name, primary_key=True) for name in key_columns(clause)]
         added.computed.update(found.computed)
-    _describe(statement, target, tuple(added.columns))
+    if added.columns:
+        statement.declare(target, columns=tuple(added.columns), declares=False)
     stored = (column for column in added.columns if column.name not in added.computed)
-    if items := tuple(Item(column.name, Expr("")) for column in stored if column.type or not column.primary_key):
-        statement.write("alter", target, statement.add(Empty(statement.add(Project(None, items)))))
-    if added.computed:
-        statement.write("alter", target, computed_columns(statement, statement.shape(target), added))
-
-
-def _before_other_changes(clause: TokenSpan) -> TokenSpan:
-    """In `ADD a INT, b INT, DROP c`, the list of new columns ends at the next verb."""
-    verbs = ("DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")
-    ends = (position for position, word in clause.top() if word == "," and clause.word(position + 1) in verbs)
-    return clause[: next(ends, len(clause))]
-
-
-def _describe(statement: Statement, target: Target, columns: tuple[Column, ...], text: str | None = None) -> None:
-    if target.name and (columns or text):
-        declaration = Declaration(target.name, columns=columns, description=text, at=statement.at, declares=False)
-        statement.context.builder.declarations.append(declaration)
+    if new := [column for column in stored if column.type or not column.primary_key]:
+        statement.write("alter", target, statement.add(Empty(blank_columns(statement, new))))
+    write_computed(statement, "alter", target, added)
 
 
 def comment(statement: Statement, span: TokenSpan) -> None:
@@ -173,9 +154,10 @@ def comment(statement: Statement, span: TokenSpan) -> None:
     if kind and (text := string_after(span, "IS")):
         parts = statement.take_name(span)
         if kind != "COLUMN":
-            _describe(statement, statement.target(parts), (), text)
+            statement.declare(statement.target(parts), description=text, declares=False)
         elif len(parts) > 1:
-            _describe(statement, statement.target(parts[:-1]), (Column(parts[-1], description=text),))
+            column = Column(parts[-1], description=text)
+            statement.declare(statement.target(parts[:-1]), columns=(column,), declares=False)
 
 
 def drop(statement: Statement, span: TokenSpan) -> None:

@@ -12,7 +12,6 @@ from lineage_widget.languages.sql.statements.variables import assign, assign_col
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, names_in
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import STRING
-from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Opaque, Scan
 
@@ -23,12 +22,6 @@ _MOVES_NOTHING = re.compile(
     r"|(?:create|alter)\s+(?:unique\s+)?(?:role|user|login|index|schema|sequence))\s[^;]*;?\s*",
     re.IGNORECASE,
 )
-
-
-def _has_stem(name: Name) -> bool:
-    """Whether enough of a name is known to tell it from others, as in `orders_${day}`."""
-    last = PLACEHOLDER.sub("?", name.id).replace("file:", "", 1).rpartition(".")[2]
-    return "?" not in last or sum(map(str.isalpha, last)) > 2
 
 
 def execute(statement: Statement, span: TokenSpan, is_inner: bool) -> int | None:
@@ -47,12 +40,9 @@ def execute(statement: Statement, span: TokenSpan, is_inner: bool) -> int | None
         return None
     if context.dialect.family == "tsql" and span.word(1) == "=":  # EXEC @status = p
         span.take_first(2)
-    is_text = (
-        span.take("IMMEDIATE")
-        or span.word() in ("(", STRING)
-        or (verb == "EXECUTE" and context.dialect.family not in ("tsql", "oracle", "snowflake", "teradata"))
-    )
-    if is_text or (not verb and span.value().lower() in context.locals.variables):
+    runs_text = verb == "EXECUTE" and statement.family not in ("tsql", "oracle", "snowflake", "teradata")
+    is_variable = not verb and span.value().lower() in context.locals.variables
+    if span.take("IMMEDIATE") or span.word() in ("(", STRING) or runs_text or is_variable:
         text = span.take_until("INTO", "USING", "AT", "BULK COLLECT INTO")
         into = span.after_word("INTO", "BULK COLLECT INTO").take_until("USING")
         op = _run_dynamic(statement, text, is_inner or bool(into))
@@ -116,7 +106,9 @@ def _try_text(statement: Statement, text: str, literal: SourceSpan | None) -> bo
         return True
     names = [op.table for op in builder.plan[first_op:] if isinstance(op, Scan)]
     names += [write.target for write in builder.writes[first:] if write.target]
-    is_named = all(map(_has_stem, names))
+    # Enough of each name must be known to tell it from others, as in `orders_${day}`.
+    stems = (PLACEHOLDER.sub("?", name.id).replace("file:", "", 1).rpartition(".")[2] for name in names)
+    is_named = all("?" not in stem or sum(map(str.isalpha, stem)) > 2 for stem in stems)
     is_parsed = all(warning.code == "unresolved-parameter" for warning in builder.warnings[mark.warnings :])
     if not (is_named and is_parsed and builder.writes[first:]):
         builder.rewind(mark)

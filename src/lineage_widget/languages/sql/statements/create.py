@@ -1,21 +1,20 @@
 """CREATE of tables, views, and the other objects that hold or pass on rows."""
 
-from msgspec.structs import replace
+from collections.abc import Iterable
 
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.dialects import ANSI
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.files import copy
-from lineage_widget.languages.sql.statements.pipelines import change_capture, flow
+from lineage_widget.languages.sql.statements.insert import change_capture, flow
 from lineage_widget.languages.sql.syntax.definitions import Definitions, read_definitions, string_after, strings_after
 from lineage_widget.languages.sql.syntax.placeholders import names_in
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.model.locations import file_id
-from lineage_widget.model.records import NodeKind
+from lineage_widget.model.records import Column, NodeKind
 from lineage_widget.plan.expressions import Expr, Item, copies
-from lineage_widget.plan.operators import Alias, Empty, Project, Union
+from lineage_widget.plan.operators import Alias, Empty, Project
 from lineage_widget.plan.selectors import Star
-from lineage_widget.plan.unit import Declaration
 
 _OBJECTS = ("TABLE", "VIEW", "STREAM", "FLOW", "PIPE", "STAGE", "SYNONYM")
 _NO_ROWS = frozenset(
@@ -31,13 +30,12 @@ _AFTER_QUERY = {
     "SEGMENTED": ("BY",),
 }
 _STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
-_OPTION_WORDS = frozenset().union(*_AFTER_QUERY.values())
 
 
 def create(statement: Statement, span: TokenSpan) -> None:
     whole = span[:]
     position = span.find({*_OBJECTS, *_NO_ROWS})
-    modifiers, kind = set(span.take_first(position).words), span.take_first(1).word()
+    modifiers, kind = set(span.take_first(position).words), span.take_word()
     # In `CREATE ALERT a WAREHOUSE = w`, the word is an option of some other object.
     if (kind in _NO_ROWS and span.word() != "=") or span.starts("LOG", "ON"):
         return
@@ -48,7 +46,7 @@ def create(statement: Statement, span: TokenSpan) -> None:
         target = statement.target(statement.take_name(span), temporary=False)
         span.take_until("ON", "FOR")
         span.skip("ON", "FOR", "EXTERNAL", "DYNAMIC", "TABLE", "VIEW")
-        _declare(statement, target, "view", Definitions(), span)
+        _declare(statement, target, "view", span)
         op = statement.scan(statement.take_name(span))
         if kind == "STREAM" and statement.family in ("snowflake", ANSI):
             op = statement.add(Project(op, (Star(), *(Item(name, Expr("")) for name in _STREAM_COLUMNS))))
@@ -69,85 +67,61 @@ def _query_start(span: TokenSpan) -> int:
     for position, word in span.top():
         if word == "AS" and (span[position + 1 :].is_query() or span.word(position + 1) in ("TABLE", "WITH")):
             return position + 1
-        if word in ("SELECT", "SEL", "WITH", "(") and span[position:].is_query():
-            is_bound = span.word(position - 1) in ("IN", "FROM", "TO", "THAN")  # FOR VALUES IN (...)
-            if not is_bound:
-                return position
+        is_bound = span.word(position - 1) in ("IN", "FROM", "TO", "THAN")  # FOR VALUES IN (...)
+        if word in ("SELECT", "SEL", "WITH", "(") and not is_bound and span[position:].is_query():
+            return position
     return len(span)
 
 
-def _without_options(query: TokenSpan) -> TokenSpan:
-    """A query without the options that some dialects put after it."""
-    for position, word in () if _OPTION_WORDS.isdisjoint(query.words) else query.top():
-        if word in _AFTER_QUERY and query.word(position + 1) in _AFTER_QUERY[word] and not query[position:].is_cte():
-            return query[:position]
-    return query
-
-
 def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifiers: set[str]) -> None:
-    context = statement.context
     parts = statement.take_name(span)
     options = span.take_first(_query_start(span))
     if options.take("ON", "CLUSTER"):
         options.take_first(1)
     brackets = options.take_brackets()
     definitions = read_definitions(brackets) if brackets else Definitions()
-    _add_partitions(definitions, options, has_query=bool(span))
+    if not span and (partitions := options.after_word("PARTITIONED BY").take_brackets()):
+        # Hive's `PARTITIONED BY (day STRING)` adds columns at the end.
+        known = {column.name.lower() for column in definitions.columns}
+        typed = (column for column in read_definitions(partitions).columns if column.type and column.type[0] != "(")
+        definitions.columns += [column for column in typed if column.name.lower() not in known]
     is_temporary = bool(modifiers & {"TEMP", "TEMPORARY", "VOLATILE", "PRIVATE"})
     if kind == "view" and options.take("TO"):  # ClickHouse's materialized view fills another table.
         parts, kind = statement.take_name(options), "table"
     target = statement.target(parts, is_temporary)
-    if (start := options.find(("FLOW",))) < len(options):
-        _declare(statement, target, kind, definitions, options)
-        change_capture(statement, TokenSpan(span.text, options.lo + start + 1, span.hi), target)
+    if options.has("FLOW"):
+        _declare(statement, target, kind, options, *definitions.columns)
+        change_capture(statement, TokenSpan(span.text, options.after_word("FLOW").lo, span.hi), target)
         return
     if target.name and options.take("INHERITS") and (parents := options.take_brackets()):
-        _create_child_table(statement, target, parents, definitions, options)
+        # A Postgres child table has its parents' columns first, and then its own.
+        _declare(statement, target, "table", options)
+        inherited = [statement.scan(statement.take_name(parent)) for parent in parents.split()]
+        rows = statement.unite(*inherited, blank_columns(statement, definitions.columns))
+        statement.write("create_like", target, statement.add(Empty(rows)), "all")
+        write_computed(statement, "create_table", target, definitions)
         return
     step, op = _initial_rows(statement, kind, span, options, definitions)
     if kind == "view" and op is None and not options.has("USING"):
         raise UnreadableSql("the view has no query")
-    if not target.name:
-        _create_temporary(statement, target, step or f"create_{kind}", op, definitions, options)
-        if op is not None and modifiers & {"LIVE", "STREAMING"}:
-            # Such a view belongs to the whole pipeline. If this file never reads it, another may.
-            context.unread[target.key] = lambda: _store(statement, parts, op, definitions, options)
-        return
-    _declare(statement, target, kind, definitions, options, complete=op is None and bool(definitions.columns))
+    _declare(statement, target, kind, options, *definitions.columns, complete=op is None and bool(definitions.columns))
     if op is not None:
         statement.write(step or f"create_{kind}", target, op, "all")
+        if not target.name and modifiers & {"LIVE", "STREAMING"}:
+            # Such a view belongs to the whole pipeline. If this file never reads it, another may.
+            statement.context.unread[target.key] = lambda: _store(statement, parts, op, definitions, options)
+    elif not target.name:
+        _create_temporary(statement, target, definitions, options)
     elif (paths := _locations(options)) and _is_external(modifiers, options):
         statement.write("create_table", target, _from_file(statement, statement.files(paths), definitions), "all")
-    elif definitions.computed:
-        statement.write("create_table", target, computed_columns(statement, statement.shape(target), definitions))
-
-
-def _create_child_table(
-    statement: Statement, target: Target, parents: TokenSpan, own: Definitions, options: TokenSpan
-) -> None:
-    """A Postgres child table has its parents' columns first, and then its own."""
-    _declare(statement, target, "table", Definitions(), options)
-    shapes = [statement.scan(statement.take_name(parent)) for parent in parents.split()]
-    shapes.append(statement.add(Project(None, tuple(Item(column.name, Expr("")) for column in own.columns))))
-    rows = statement.add(Union(tuple(shapes), by_name=True))
-    statement.write("create_like", target, statement.add(Empty(rows)), "all")
-    if own.computed:
-        statement.write("create_table", target, computed_columns(statement, statement.shape(target), own))
+    else:
+        write_computed(statement, "create_table", target, definitions)
 
 
 def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: TokenSpan) -> None:
     target = statement.target(parts, temporary=False)
-    _declare(statement, target, "view", definitions, options)
+    _declare(statement, target, "view", options, *definitions.columns)
     statement.write("create_view", target, op, "all")
-
-
-def _add_partitions(definitions: Definitions, options: TokenSpan, has_query: bool) -> None:
-    """Hive's `PARTITIONED BY (day STRING)` adds columns at the end."""
-    brackets = options.after_word("PARTITIONED BY").take_brackets()
-    if brackets and not has_query:
-        known = {column.name.lower() for column in definitions.columns}
-        typed = (column for column in read_definitions(brackets).columns if column.type and column.type[0] != "(")
-        definitions.columns += [column for column in typed if column.name.lower() not in known]
 
 
 def _initial_rows(
@@ -155,14 +129,14 @@ def _initial_rows(
 ) -> tuple[str, int | None]:
     """The step's kind where it is not a plain CREATE, and the rows that the table starts with."""
     if query:
-        body = _without_options(query)
+        body = query[: query.find_pair(_AFTER_QUERY)]
         op = statement.query("SELECT * FROM", body[1:]) if body.word() == "TABLE" else statement.query(body)
         names = tuple(column.name for column in definitions.columns)
         # MySQL matches a typed column list by name.
         if names and not (statement.family == "mysql" and definitions.columns[0].type):
             op = statement.add(Alias(op, (), names))
         for condition in definitions.drops:
-            op = statement.query("SELECT * WHERE", condition, input=op)
+            op = statement.where(op, condition)
         # A materialized view is filled when it is refreshed; a table WITH NO DATA only borrows the columns.
         is_empty = kind == "table" and query[len(body) :].starts("WITH", "NO", "DATA")
         return "", statement.add(Empty(op)) if is_empty else op
@@ -201,31 +175,30 @@ def _is_external(modifiers: set[str], options: TokenSpan) -> bool:
 
 
 def _declare(
-    statement: Statement,
-    target: Target,
-    kind: NodeKind,
-    definitions: Definitions,
-    options: TokenSpan,
-    complete: bool = False,
+    statement: Statement, target: Target, kind: NodeKind, options: TokenSpan, *columns: Column, complete: bool = False
 ) -> None:
     if target.name is None or target.name.id.startswith("file:"):
         return
-    declaration = Declaration(
-        target.name,
-        kind,
-        columns=tuple(definitions.columns),
-        complete=complete,
-        description=string_after(options, "COMMENT", "DESCRIPTION"),
-        at=statement.at,
-    )
     # Tables kept at `${location}` need not be one table.
     paths = [path for path in _locations(options) if not names_in(path.rstrip("/").rpartition("/")[2])]
-    if paths and options.has("LOCATION") and not options.has("WITH", "STORED") and not _is_external(set(), options):
-        declaration = replace(declaration, same_as=(file_id(paths[0]),))
-    statement.context.builder.declarations.append(declaration)
+    is_kept_there = options.has("LOCATION") and not options.has("WITH", "STORED") and not _is_external(set(), options)
+    same_as = (file_id(paths[0]),) if paths and is_kept_there else ()
+    description = string_after(options, "COMMENT", "DESCRIPTION")
+    statement.declare(target, kind, columns=columns, complete=complete, description=description, same_as=same_as)
 
 
-def computed_columns(statement: Statement, source: int | None, definitions: Definitions) -> int:
+def blank_columns(statement: Statement, columns: Iterable[Column]) -> int:
+    """Columns that nothing feeds."""
+    return statement.add(Project(None, tuple(Item(column.name, Expr("")) for column in columns)))
+
+
+def write_computed(statement: Statement, step: str, target: Target, definitions: Definitions) -> None:
+    """Feed any computed columns from the table's other columns."""
+    if definitions.computed:
+        statement.write(step, target, _computed_columns(statement, statement.shape(target), definitions))
+
+
+def _computed_columns(statement: Statement, source: int | None, definitions: Definitions) -> int:
     pieces = [piece for formula in definitions.computed.values() for piece in (",", formula)]
     op = statement.query("SELECT", *pieces[1:], input=source)
     return statement.add(Alias(op, (), tuple(definitions.computed)))
@@ -233,17 +206,14 @@ def computed_columns(statement: Statement, source: int | None, definitions: Defi
 
 def _from_file(statement: Statement, file: int, definitions: Definitions) -> int:
     if definitions.computed:
-        return computed_columns(statement, file, definitions)
+        return _computed_columns(statement, file, definitions)
     return statement.add(Project(file, copies([column.name for column in definitions.columns]) or (Star(),)))
 
 
-def _create_temporary(
-    statement: Statement, target: Target, step: str, op: int | None, definitions: Definitions, options: TokenSpan
-) -> None:
+def _create_temporary(statement: Statement, target: Target, definitions: Definitions, options: TokenSpan) -> None:
+    """A temporary table with no query: over files, over a JDBC table, or empty."""
     context = statement.context
-    if op is not None:
-        statement.write(step, target, op, "all")
-    elif paths := _locations(options):
+    if paths := _locations(options):
         rows = _from_file(statement, statement.files(paths), definitions)
         context.locals.temps[target.key] = Temp(target.label, rows, context.file(paths[0], statement.at))
     elif table := string_after(options, "DBTABLE"):
@@ -254,7 +224,6 @@ def _create_temporary(
 
 def declare_temp(statement: Statement, target: Target, definitions: Definitions) -> None:
     """An empty temporary table."""
-    names = tuple(Item(column.name, Expr("")) for column in definitions.columns)
-    op = statement.add(Empty(statement.add(Project(None, names))))
+    op = statement.add(Empty(blank_columns(statement, definitions.columns)))
     generated = tuple(column.name for column in definitions.columns if column.generated)
     statement.context.locals.temps[target.key] = Temp(target.label, op, generated=generated)

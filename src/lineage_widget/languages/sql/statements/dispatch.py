@@ -8,11 +8,9 @@ from lineage_widget.languages.sql.query.queries import with_ctes
 from lineage_widget.languages.sql.statement import Cte, Statement
 from lineage_widget.languages.sql.statements import alter, files, variables
 from lineage_widget.languages.sql.statements.create import create, declare_temp
-from lineage_widget.languages.sql.statements.insert import from_first, insert
-from lineage_widget.languages.sql.statements.merge import merge
-from lineage_widget.languages.sql.statements.pipelines import flow
+from lineage_widget.languages.sql.statements.insert import flow, from_first, insert
 from lineage_widget.languages.sql.statements.select import result, select
-from lineage_widget.languages.sql.statements.update import delete, update
+from lineage_widget.languages.sql.statements.update import delete, merge, update
 from lineage_widget.languages.sql.syntax.definitions import read_definitions
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.model.names import Name
@@ -28,12 +26,9 @@ _NO_DATA = frozenset(
     REASSIGN SEND""".split()  # noqa: SIM905
 )
 _CHANGES: dict[str, Callable[[Statement, TokenSpan], int | None]] = {
-    "INSERT": insert,
-    "INS": insert,
-    "UPSERT": insert,
+    **dict.fromkeys(("INSERT", "INS", "UPSERT"), insert),
+    **dict.fromkeys(("DELETE", "DEL"), delete),
     "UPDATE": update,
-    "DELETE": delete,
-    "DEL": delete,
     "MERGE": merge,
 }
 
@@ -53,7 +48,6 @@ def _declare(statement: Statement, span: TokenSpan) -> None:
 
 
 def _return(statement: Statement, span: TokenSpan) -> None:
-    context = statement.context
     if span.take("QUERY") or span.take("TABLE") or (span.is_query() and span.word() != "("):
         op = variables.rows_of(statement, span.unwrapped())
     elif span.words in ([], ["NEXT"]):
@@ -63,21 +57,15 @@ def _return(statement: Statement, span: TokenSpan) -> None:
         span.take("NEXT")
         op = variables.value_of(statement, span)
     if op is not None:
-        context.returned.append(op)
+        statement.context.returned.append(op)
 
 
 def _cache(statement: Statement, span: TokenSpan) -> None:
     span.skip("LAZY", "TABLE")
-    start = next((position for position, _ in span.top() if span[position:].is_query()), 0)
-    if start:
-        query = span[start:]
+    query = span[span.find_query() :]
+    if query and not span.is_query():  # Databricks' CACHE SELECT makes no view.
         target = statement.target(statement.take_name(span), temporary=True)
         statement.write("create_view", target, statement.query(query), "all")
-
-
-def _replace(statement: Statement, span: TokenSpan) -> None:
-    """MySQL's REPLACE INTO, or Teradata's REPLACE VIEW and Spark's REPLACE TABLE."""
-    (create if span.word() in ("VIEW", "TABLE") else insert)(statement, span)
 
 
 def _perform(statement: Statement, span: TokenSpan) -> None:
@@ -89,14 +77,11 @@ def _table(statement: Statement, span: TokenSpan) -> None:
     result(statement, statement.query(span) if span.is_query() else statement.query("SELECT * FROM", span))
 
 
-def _locking(statement: Statement, span: TokenSpan) -> None:
-    dispatch(statement, span.from_word("SELECT", "SEL", *_CHANGES))
-
-
 _HANDLERS: dict[str, Callable[[Statement, TokenSpan], object]] = {
     **_CHANGES,
     "CREATE": create,
-    "REPLACE": _replace,
+    # Teradata's REPLACE VIEW and Spark's REPLACE TABLE, or else MySQL's REPLACE INTO.
+    "REPLACE": lambda statement, span: (create if span.word() in ("VIEW", "TABLE") else insert)(statement, span),
     "ALTER": alter.alter,
     "RENAME": alter.rename,
     "DROP": alter.drop,
@@ -120,7 +105,7 @@ _HANDLERS: dict[str, Callable[[Statement, TokenSpan], object]] = {
     "ASSERT": lambda statement, span: variables.condition(statement, span.take_until("AS")),
     "RETURN": _return,
     "PERFORM": _perform,
-    "LOCKING": _locking,
+    "LOCKING": lambda statement, span: dispatch(statement, span.from_word("SELECT", "SEL", *_CHANGES)),
     "TABLE": _table,
 }
 
@@ -131,7 +116,10 @@ def dispatch(statement: Statement, span: TokenSpan, model: Name | None = None) -
     context.previous_result, context.last_result = context.last_result, None
     if span.word() == "WITH" and _needs_own_ctes(span):
         _take_ctes(statement, span)
-    _take_nested_change(statement, span)
+    # In T-SQL's `INSERT ... FROM (MERGE ... OUTPUT ...) AS changes`, the inner statement comes first.
+    inner = span.after_word("FROM").take_brackets() if span.word() == "INSERT" else None
+    if inner and inner.word() in _CHANGES and (op := _run_inner_change(statement, inner)) is not None:
+        statement.ctes[CHANGED_ROWS] = Cte(op)
     word = span.word()
     is_assigned = span.value().lower() in context.locals.variables and span.word(3 if span.word(1) == "." else 1) == "="
     if span.word(span.find((":=", "SELECT", "SET", "DECLARE", "LET"))) == ":=" or is_assigned:
@@ -152,13 +140,9 @@ def dispatch(statement: Statement, span: TokenSpan, model: Name | None = None) -
         raise UnreadableSql(f"no statement that is understood starts with {span.value()[:30]!r}")
 
 
-def _take_nested_change(statement: Statement, span: TokenSpan) -> None:
-    """T-SQL's `INSERT ... FROM (MERGE ... OUTPUT ...) AS changes`: the inner statement comes first."""
-    start = span.find(("FROM",)) + 1 if span.word() == "INSERT" else 0
-    if start and span.word(start) == "(" and span.word(start + 1) in _CHANGES:
-        op = _CHANGES[span.word(start + 1)](replace(statement, idle=[]), span[start + 2 : span.after(start) - 1])
-        if op is not None:
-            statement.ctes[CHANGED_ROWS] = Cte(op)
+def _run_inner_change(statement: Statement, span: TokenSpan) -> int | None:
+    """Read an INSERT, UPDATE, DELETE or MERGE inside another statement, and give the rows that it returns."""
+    return _CHANGES[span.word()](replace(statement, idle=[]), span[1:])
 
 
 def _is_call(statement: Statement, span: TokenSpan) -> bool:
@@ -189,8 +173,7 @@ def _take_ctes(statement: Statement, span: TokenSpan) -> None:
     for entry in span.take_until("SELECT", "FROM", *_CHANGES).split():
         body = entry[entry.find(("(",), entry.find(("AS",))) :].unwrapped()
         if body.word() in _CHANGES:
-            op = _CHANGES[body.word()](replace(statement, idle=[]), body[1:])
-            if op is not None:
+            if (op := _run_inner_change(statement, body)) is not None:
                 name = entry.value()
                 statement.ctes[name.lower()] = Cte(statement.add(Alias(op, (name,), via=name)))
         elif entry.word() != "XMLNAMESPACES":

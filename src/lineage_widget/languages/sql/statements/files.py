@@ -16,7 +16,7 @@ def _is_place(span: TokenSpan) -> bool:
 def _load(statement: Statement, target: Target, paths: list[str], columns: tuple[str, ...] = ()) -> None:
     """A file's columns are taken to be named as the table's are."""
     op = statement.files(paths)
-    op = statement.add(Project(op, copies(columns)) if columns else Align(op, statement.shape(target), by_name=True))
+    op = statement.add(Project(op, copies(columns))) if columns else statement.align_by_name(op, target)
     statement.write("copy", target, op)
 
 
@@ -36,8 +36,7 @@ def copy(statement: Statement, span: TokenSpan) -> None:
     span.take("INTO")
     if _is_place(span):
         path = span.take_first(1).value()
-        span.take_until("FROM")
-        unload(statement, path, _table_or_query(statement, span[1:]))
+        unload(statement, path, _table_or_query(statement, span.after_word("FROM")))
         return
     if span.word(span.find(("TO", "FROM"))) == "TO":
         op = _table_or_query(statement, span)
@@ -46,8 +45,8 @@ def copy(statement: Statement, span: TokenSpan) -> None:
     target = statement.target(statement.take_name(span))
     span.take("BY", "POSITION")
     columns = span.take_columns()
-    span.take_until("FROM")
-    span.skip("FROM", "LOCAL")
+    span = span.after_word("FROM")
+    span.take("LOCAL")
     if span.is_query():
         op = statement.query(span.take_first(span.after()))
         by_name = statement.family == "spark" and not columns
@@ -88,5 +87,4 @@ def unload_statement(statement: Statement, span: TokenSpan) -> None:
 
 
 def export_data(statement: Statement, span: TokenSpan) -> None:
-    options = span.take_until("AS")
-    unload(statement, string_after(options, "URI"), statement.query(span[1:]))
+    unload(statement, string_after(span.take_until("AS"), "URI"), statement.query(span[1:]))

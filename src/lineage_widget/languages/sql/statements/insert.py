@@ -1,18 +1,19 @@
-"""INSERT in all its forms: by position or name, into partitions, into several tables, and on conflict."""
+"""INSERT in all its forms: by position or name, into partitions or several tables, on conflict, and as a flow."""
 
 from lineage_widget.languages.sql.statement import Statement, Target
-from lineage_widget.languages.sql.statements.assignments import lower_set, read_assignments
-from lineage_widget.languages.sql.statements.returning import lower_returning
+from lineage_widget.languages.sql.statements.clauses import lower_returning, lower_set, read_assignments
 from lineage_widget.languages.sql.syntax.definitions import string_after
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
-from lineage_widget.plan.operators import Alias, Align, Filter, Join, Opaque, Project, Union
+from lineage_widget.plan.operators import Alias, Filter, Join, Opaque, Project
 from lineage_widget.plan.selectors import Star
 
 _MODIFIERS = ("OR", "REPLACE", "IGNORE", "ABORT", "ROLLBACK", "FAIL", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED")
 _LITERAL = frozenset({STRING, "(", ")", ",", "-", ".", "NULL", "TRUE", "FALSE", "DEFAULT"})
 _SOURCES = ("SELECT", "SEL", "VALUES", "VALUE", "FROM", "TABLE", "EXEC", "EXECUTE", "SET", "DEFAULT")
+_AFTER_ROWS = {"ON": ("CONFLICT", "DUPLICATE"), "LOG": ("ERRORS",)}
+_CAPTURE_CLAUSES = ("KEYS", "WHERE", "IGNORE", "APPLY", "SEQUENCE", "COLUMNS", "STORED", "TRACK")
 
 
 def skip_hints(span: TokenSpan) -> None:
@@ -22,13 +23,6 @@ def skip_hints(span: TokenSpan) -> None:
     if span.starts("TOP", "("):
         span.take_first(span.after(1))
         span.take("PERCENT")
-
-
-def _source_start(span: TokenSpan) -> int:
-    for position, word in span.top():
-        if word in _SOURCES or (word in ("(", "WITH") and span[position:].is_query()):
-            return position
-    raise UnreadableSql("INSERT has no query or VALUES", span.at)
 
 
 def insert(statement: Statement, span: TokenSpan, source: int | None = None) -> int | None:
@@ -48,11 +42,12 @@ def insert(statement: Statement, span: TokenSpan, source: int | None = None) -> 
     is_path = span.word() == STRING
     parts = statement.take_name(span)
     target = Target(statement.context.file(parts[0], statement.at)) if is_path else statement.target(parts)
-    head = span.take_first(_source_start(span))
-    output = head.from_word("OUTPUT")
-    head = head[: len(head) - len(output)]
+    before_rows = span.take_first(min(span.find(_SOURCES), span.find_query("(", "WITH")))
+    if not span:
+        raise UnreadableSql("INSERT has no query or VALUES", before_rows.at)
+    head, output = before_rows.take_until("OUTPUT"), before_rows[1:]
     alias = head.value(1) if head.word() == "AS" else parts[-1]
-    rows = span.take_first(_rows_length(span))
+    rows = span.take_first(min(span.find(("RETURNING",)), span.find_pair(_AFTER_ROWS)))
     op = _align_to_target(statement, head, _rows(statement, rows, source), target, by_name=rows.word() == "SET")
     conflict = span.take_until("RETURNING", "RETURN", "LOG")
     if conflict.has("UPDATE"):
@@ -64,19 +59,10 @@ def insert(statement: Statement, span: TokenSpan, source: int | None = None) -> 
     if overwrite and not head.has("PARTITION"):
         statement.empty_temp(target)
     statement.write("insert", target, op)
-    return lower_returning(statement, output[1:] or (span[1:] if span.word() != "LOG" else output), target, alias, None)
-
-
-def _rows_length(span: TokenSpan) -> int:
-    for position, word in span.top():
-        following = span.word(position + 1)
-        if word == "RETURNING" or (word, following) in (("ON", "CONFLICT"), ("ON", "DUPLICATE"), ("LOG", "ERRORS")):
-            return position
-    return len(span)
+    return lower_returning(statement, output or (span[1:] if span.word() != "LOG" else output), target, alias)
 
 
 def _rows(statement: Statement, span: TokenSpan, source: int | None) -> int:
-    context = statement.context
     if span.word() == "DEFAULT":
         return statement.add(Project(None, ()))
     if span.word() == "SET":
@@ -91,7 +77,7 @@ def _rows(statement: Statement, span: TokenSpan, source: int | None) -> int:
         statement.warn("procedure-result", message)
         return statement.add(Opaque())
     if span.word() in ("VALUES", "VALUE"):
-        record = context.locals.variables.get(span.value(1).lower())
+        record = statement.context.locals.variables.get(span.value(1).lower())
         if span.word(1) != "(" and record:  # PL/SQL's VALUES rec
             return statement.add(Opaque()) if record.op is None else record.op
         rows = span[1 : span.find(("AS",))]
@@ -113,18 +99,15 @@ def _align_to_target(statement: Statement, head: TokenSpan, op: int, target: Tar
         before = head.word(position - 1)
         if word != "(" or before in ("WITH", "USING", "OPTIONS"):
             continue
-        entries = head[position + 1 : head.after(position) - 1]
+        entries = head.inside(position)
         if before != "PARTITION":
             columns = entries.names()
         elif statement.family not in ("oracle", "mysql"):
-            static = [
-                Item(part.value(), Expr(part[2:].written, (), part.at))
-                for part in entries.split()
-                if part.word(1) == "="
-            ]
-            dynamic = [entry.value() for entry in entries.split() if len(entry) == 1]
-    if by_name or any(head[position:].starts("BY", "NAME") for position, _ in head.top()):
-        op = statement.add(Align(op, statement.shape(target), by_name=True))
+            parts = entries.split()
+            static = [Item(part.value(), Expr(part[2:].written, (), part.at)) for part in parts if part.word(1) == "="]
+            dynamic = [part.value() for part in parts if len(part) == 1]
+    if by_name or head.find_pair({"BY": ("NAME",)}) < len(head):
+        op = statement.align_by_name(op, target)
     else:
         last = tuple(name for name in dynamic if name.lower() not in map(str.lower, columns))
         op = statement.align(op, target, columns, tuple(item.name for item in static), last)
@@ -142,7 +125,7 @@ def _on_conflict(statement: Statement, clause: TokenSpan, new: int, target: Targ
     if (old := statement.shape(target)) is not None:
         if sees_tables:
             # The columns that it sets are known to be the target's, even without DDL.
-            assigned = [parts[-1] for assignment in read_assignments(sets) for parts in assignment.columns]
+            assigned = [parts[-1] for assignment in read_assignments(sets) for parts in assignment.names]
             old = statement.add(Project(old, (Star().replacing(copies(assigned)),)))
         clashing = Condition(Expr("", (Ref((), op=new),)), "key")
         joined = statement.add(Filter(statement.add(Alias(old, (alias,))), (clashing,)))
@@ -155,29 +138,26 @@ def _on_conflict(statement: Statement, clause: TokenSpan, new: int, target: Targ
         else:
             joined = statement.add(Join(joined, statement.lower_tables(tables)))
     extra = [statement.query("SELECT NULL", clause, input=joined, outer=tuple(outer))] if clause else []
-    changed = lower_set(statement, sets, [alias.lower()], joined, tuple(outer))
-    return statement.add(Union((new, changed, *(statement.add(Project(op, ())) for op in extra)), by_name=True))
+    changed = lower_set(statement, sets, [alias.lower()], joined, *outer)
+    return statement.unite(new, changed, *(statement.add(Project(op, ())) for op in extra))
 
 
 def _insert_all(statement: Statement, span: TokenSpan) -> None:
     """INSERT ALL and INSERT FIRST."""
     first_only = span.take_any("ALL", "FIRST") == "FIRST"
-    start = next(
-        (position for position, word in span.top() if word in ("SELECT", "WITH", "(") and span[position:].is_query()),
-        len(span),
-    )
+    start = span.find_query("SELECT", "WITH", "(")
     source = rows = statement.query(span[start:])
     span = span[:start]
     conditions: list[TokenSpan] = []
     while span:
-        word = span.take_first(1).word()
+        word = span.take_word()
         if word in ("WHEN", "ELSE"):
             own = [span.take_until("THEN")] if word == "WHEN" else []
             span.take("THEN")
             conditions += own
             rows = source
             for condition in conditions if first_only or not own else own:
-                rows = statement.query("SELECT * WHERE", condition, input=rows)
+                rows = statement.where(rows, condition)
             continue
         clause = span.take_until("INTO", "WHEN", "ELSE")
         target = statement.target(statement.take_name(clause))
@@ -191,3 +171,46 @@ def from_first(statement: Statement, span: TokenSpan) -> None:
     source = statement.lower_tables(span.take_until("INSERT"))
     while span.take("INSERT"):
         insert(statement, span.take_until("INSERT"), source)
+
+
+def flow(statement: Statement, span: TokenSpan) -> None:
+    """Read what follows `CREATE FLOW f AS`, or an APPLY CHANGES, in a Databricks pipeline."""
+    if span.take("INSERT"):
+        span.take("ONCE")
+        insert(statement, span)
+        return
+    span = span.after_word("INTO")
+    change_capture(statement, span, statement.target(statement.take_name(span)))
+
+
+def change_capture(statement: Statement, span: TokenSpan, target: Target) -> None:
+    """`FROM source KEYS (...) SEQUENCE BY ...`, or the `INSERT BY NAME query` of a table's own flow."""
+    if span.take("INSERT"):
+        statement.write("insert", target, statement.query(span.from_word("SELECT", "WITH", "(")))
+        return
+    span = span.from_word("FROM")
+    source = statement.query("SELECT *", span.take_until("KEYS"))
+    keys: list[TokenSpan] = []
+    chosen: TokenSpan | str = "*"
+    sequence, keeps_history = span[:0], False
+    while span:
+        word, clause = span.take_word(), span.take_until(*_CAPTURE_CLAUSES)
+        if word == "KEYS":
+            keys += clause.unwrapped().split()
+        elif word in ("WHERE", "APPLY"):
+            source = statement.where(source, clause.after_word("WHEN") or clause)
+        elif word == "SEQUENCE":
+            sequence = clause[1:]
+            keys.append(sequence)
+        elif word == "COLUMNS":
+            chosen = clause.unwrapped()
+        elif word == "STORED":
+            keeps_history = clause.has("2")
+    op = statement.query("SELECT", chosen, input=source)
+    deciding = [Expr("", (Ref(("*",), op=statement.query("SELECT", key, input=source)),)) for key in keys]
+    items: list[Item | Star] = [Star()]
+    if keeps_history and sequence:
+        order = Ref(("*",), "derived", "derived", statement.query("SELECT", sequence, input=source))
+        items += [Item(name, Expr(sequence.written, (order,), sequence.at)) for name in ("__START_AT", "__END_AT")]
+    op = statement.add(Project(op, tuple(items), tuple(Condition(expr, "key") for expr in deciding)))
+    statement.write("apply_changes", target, statement.align_by_name(op, target), "all")

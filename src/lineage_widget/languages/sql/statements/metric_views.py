@@ -6,7 +6,7 @@ from typing import Any
 from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 from lineage_widget.languages.sql.statement import Statement
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
-from lineage_widget.plan.operators import Alias, Project, Union
+from lineage_widget.plan.operators import Alias, Project
 
 
 def _entries(holder: dict[Any, Any], *keys: str) -> list[dict[Any, Any]]:
@@ -33,19 +33,17 @@ def metric_view(statement: Statement, body: TokenSpan) -> int:
 
     view = view if isinstance(view, dict) else {}
     source = rows(view, "source")
-    joins = _entries(view, "joins")
-    parents = ["source"] * len(joins)
-    for join in joins:
-        nested = [child for child in _entries(join, "joins") if not any(child is known for known in joins)]
-        joins += nested
-        parents += [str(join.get("name"))] * len(nested)
+    joins = [("source", join) for join in _entries(view, "joins")]  # Each with the name of its parent.
+    for _, join in joins:
+        nested = [child for child in _entries(join, "joins") if not any(child is known for _, known in joins)]
+        joins += [(str(join.get("name")), child) for child in nested]
     # A bare name is the source's; a joined table's columns need its name in front.
-    joined = tuple(rows(join, str(join.get("name"))) for join in joins)
+    joined = tuple(rows(join, str(join.get("name"))) for _, join in joins)
     # YAML takes a bare `on` for `true`.
-    conditions = [*filter(None, (*(join.get("on", join.get(True)) for join in joins), view.get("filter")))]
-    for parent, join in zip(parents, joins, strict=True):
+    conditions = [*filter(None, (*(join.get("on", join.get(True)) for _, join in joins), view.get("filter")))]
+    for parent, join in joins:
         conditions += [f"`{parent}`.`{key}` = `{join.get('name')}`.`{key}`" for key in join.get("using") or ()]
-    names = "|".join(re.escape(str(join.get("name"))) for join in joins)
+    names = "|".join(re.escape(str(join.get("name"))) for _, join in joins)
 
     def flat(text: str) -> str:
         """`buyer.land.name` is the `name` of the join `land`."""
@@ -56,11 +54,8 @@ def metric_view(statement: Statement, body: TokenSpan) -> int:
         kept = statement.query("SELECT * WHERE", sql(flat(str(condition))), input=source, outer=joined)
         ops.append(statement.add(Project(kept, ())))
     # An expression may use the dimensions and measures before it.
-    fields = [piece for child in _entries(view, "dimensions", "fields", "measures") for piece in _field(child)]
-    ops.append(statement.query("SELECT", sql(flat(" ".join(fields[1:]))), input=source, outer=joined))
-    return statement.add(Union(tuple(ops), by_name=True))
-
-
-def _field(entry: dict[Any, Any]) -> tuple[str, str]:
-    name = str(entry.get("name")).replace("`", "``")
-    return ",", f"{entry.get('expr') or ''}\nAS `{name}`"
+    fields = ", ".join(
+        "{}\nAS `{}`".format(field.get("expr") or "", str(field.get("name")).replace("`", "``"))
+        for field in _entries(view, "dimensions", "fields", "measures")
+    )
+    return statement.unite(*ops, statement.query("SELECT", sql(flat(fields)), input=source, outer=joined))

@@ -11,9 +11,7 @@ _NOT_TABLES = frozenset(
     FULL UNION HAVING LIMIT WHEN THEN USING DUAL DELTA PARQUET INTO ROWS""".split()  # noqa: SIM905
 ) | {"GROUP BY", "ORDER BY"}
 _KINDS = {"INSERT": "insert", "MERGE": "merge", "UPDATE": "update", "DELETE": "delete"}
-_VERBS = frozenset(
-    {*_KINDS, *"SELECT CREATE ALTER COPY REPLACE UPSERT APPLY LOAD UNLOAD PIVOT SEL INS UPD DEL".split()}  # noqa: SIM905
-)
+_VERBS = {*_KINDS, *"SELECT CREATE ALTER COPY REPLACE UPSERT APPLY LOAD UNLOAD PIVOT SEL INS UPD DEL".split()}  # noqa: SIM905
 
 
 def _name_at(statement: Statement, span: TokenSpan) -> tuple[str, ...]:
@@ -69,14 +67,14 @@ def recover(statement: Statement, span: TokenSpan, model: Name | None = None) ->
         return False
     reads = _reads(statement, span)
     rest = span.from_word(*_KINDS, "CREATE", "ALTER", "INTO")
-    verb = rest.take_first(1).word()
+    verb = rest.take_word()
     verb = "INSERT" if span.word() == "REPLACE" and verb == "INTO" else verb
     kind = _KINDS.get(verb, "select_into" if verb == "INTO" else "select")
     temporary = None
     if verb in ("CREATE", "ALTER"):
         temporary = rest[:6].take_until("TABLE", "VIEW").has("TEMP", "TEMPORARY", "VOLATILE")
         rest = rest[rest[:6].find(("TABLE", "VIEW")) :]
-        kind = {"TABLE": "create_table", "VIEW": "create_view"}.get(rest.take_first(1).word(), "select")
+        kind = {"TABLE": "create_table", "VIEW": "create_view"}.get(rest.take_word(), "select")
         rest.take("IF", "NOT", "EXISTS")
     rest.skip("IGNORE", "OVERWRITE", "INTO", "TABLE", "FROM")
     parts = _name_at(statement, rest) if kind != "select" else ()

@@ -1,8 +1,7 @@
 """Procedures, functions, triggers and tasks: a node each, with temporary tables and variables of their own."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -19,23 +18,21 @@ from lineage_widget.model.records import NodeKind
 from lineage_widget.plan.operators import Alias, Union
 from lineage_widget.plan.unit import Declaration
 
-_MODES = ("IN", "OUT", "INOUT", "VARIADIC")
 _RETURN_NEXT = re.compile(r"\breturn\s+next\s*;", re.IGNORECASE)
 
 
-@contextmanager
-def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
-    """Set up for reading a routine's body, and give whether that is SQL."""
+def read_routine(statement: Statement, routine: Routine, run: Callable[..., None]) -> None:
+    """`run` reads the constructs of a body."""
     context, header = statement.context, routine.header
     label = unescape(".".join(routine.name))
     outside = context.locals, context.container, context.routine, context.returned, context.outputs
     returns = header.from_word("RETURNS", "RETURN")
-    gives_table = returns[:3].has("TABLE", "SETOF") or (routine.kind == "FUNCTION" and _is_table_function(routine))
     # The routine sees what the script around it has set up, as when it is called there; nothing leaks back.
     context.locals = context.locals.copy() if context.dialect.family != "tsql" else Locals()
     context.routine, context.returned = routine.kind, []
     node_kind: NodeKind = "job" if routine.kind in ("TASK", "EVENT") else "procedure"
     context.container = Name(f"{node_kind}:{label}", exact=True)
+    node = Declaration(context.container, node_kind, label=routine.name[-1], at=statement.at)
     first_write = len(context.builder.writes)
     _declare_parameters(statement, routine, returns)
     language = header.value(header.find(("LANGUAGE",)) + 1).lower()
@@ -45,26 +42,31 @@ def routine_scope(statement: Statement, routine: Routine) -> Iterator[bool]:
         message = f"The procedure {label} is written in {language}, so its body is not read."
         statement.warn("unsupported-language", message, subject=context.container.id)
     try:
-        yield is_sql
-        if routine.kind == "FUNCTION" and not gives_table:
-            return_outputs(statement)
-        result = _result(statement, returns)
-        node = Declaration(context.container, node_kind, label=routine.name[-1], at=statement.at)
-        result = None if returns.word(1) == "TRIGGER" else result
-        if routine.kind == "FUNCTION" and gives_table and result is not None:
-            _export_as_view(statement, routine, returns, result, first_write)
-        elif result is not None:
-            context.results[routine.name[-1].lower()] = result
-        if routine.kind == "FUNCTION" and not gives_table:
-            context.scalars.add(routine.name[-1].lower())
-        if routine.kind != "FUNCTION" or any(write.container for write in context.builder.writes[first_write:]):
-            context.builder.declarations.append(node)
-            if routine.kind == "FUNCTION" and result is not None and not gives_table:
-                context.unread[f"{routine.name[-1].lower()}()"] = lambda: _export_function(
-                    statement, routine, node, result
-                )
+        if is_sql and routine.quoted:
+            statement.runner.run_text(routine.quoted.value(), routine.quoted.at, True)
+        elif is_sql:
+            run(*routine.body)
+        _publish(statement, routine, returns, node, first_write)
     finally:
         context.locals, context.container, context.routine, context.returned, context.outputs = outside
+
+
+def _publish(statement: Statement, routine: Routine, returns: TokenSpan, node: Declaration, first_write: int) -> None:
+    """Once the body is read, declare the routine's node and let its callers find what it returns."""
+    context, key, is_function = statement.context, routine.name[-1].lower(), routine.kind == "FUNCTION"
+    is_scalar = is_function and not returns[:3].has("TABLE", "SETOF") and not _is_table_function(routine)
+    if is_scalar:
+        return_outputs(statement)
+        context.scalars.add(key)
+    result = None if returns.word(1) == "TRIGGER" else _result(statement, returns)
+    if result is not None and is_function and not is_scalar:
+        _export_as_view(statement, routine, returns, result, first_write)
+    elif result is not None:
+        context.results[key] = result
+    if not is_function or any(write.container for write in context.builder.writes[first_write:]):
+        context.builder.declarations.append(node)
+        if is_scalar and result is not None:
+            context.unread[f"{key}()"] = lambda: _export_function(statement, routine, node, result)
 
 
 def _export_function(statement: Statement, routine: Routine, node: Declaration, result: int) -> None:
@@ -84,7 +86,7 @@ def _declare_parameters(statement: Statement, routine: Routine, returns: TokenSp
     outputs = []
     for parameter in header[:].take_list():
         is_output = parameter.has("OUT", "INOUT")
-        parameter.skip(*_MODES)
+        parameter.skip("IN", "OUT", "INOUT", "VARIADIC")
         context.locals.variables[parameter.value().lower()] = Variable()
         outputs += [parameter.value()] if is_output and context.dialect.family == "postgres" else []
     if returns.word(1) == "TABLE" and routine.quoted and _RETURN_NEXT.search(routine.quoted.value()):
@@ -94,8 +96,7 @@ def _declare_parameters(statement: Statement, routine: Routine, returns: TokenSp
     if returns.word(2) == "TABLE" and (columns := returns[3:].take_brackets()):  # RETURNS @result TABLE (...)
         declare_temp(statement, statement.target([returns.value(1)], temporary=True), read_definitions(columns))
     if tables := _triggered_by(routine, returns):
-        scans = tuple(statement.scan(parts) for parts in tables)
-        rows = scans[0] if len(scans) == 1 else statement.add(Union(scans, by_name=True))
+        rows = statement.unite(*map(statement.scan, tables))
         context.locals.temps.update({name: Temp(name, rows) for name in ("inserted", "deleted")})
         context.locals.variables.update(dict.fromkeys(("new", "old"), Variable(rows)))
 

@@ -5,18 +5,16 @@ from lineage_widget.languages.sql.statements.files import unload
 from lineage_widget.languages.sql.statements.variables import assign_columns, assign_each, set_statement
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.model.names import Name
-from lineage_widget.plan.unit import Declaration
 
 _AFTER_INTO = ("FROM", "WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION", "FOR")
 
 
 def select(statement: Statement, span: TokenSpan, model: Name | None = None) -> None:
-    context = statement.context
     start = span.find(("INTO", "BULK COLLECT INTO"))
     if start < len(span):
         end = span.find(_AFTER_INTO, start)
         _into(statement, span[start + 1 : end], statement.query(span[:start], span[end:]))
-    elif context.dialect.family == "tsql" and (items := _assigned_items(span)):
+    elif statement.family == "tsql" and (items := _assigned_items(span)):
         _assign(statement, span, items)
     else:
         result(statement, statement.query(span), model)
@@ -36,19 +34,18 @@ def result(statement: Statement, op: int, model: Name | None = None) -> None:
         statement.write("select", Target(context.reader), op)
     else:
         context.queries += 1
-        name = Name(f"query:{context.builder.file.rpartition('/')[2]}#{context.queries}", exact=True)
-        context.builder.declarations.append(Declaration(name, "query", at=statement.at, local=True))
-        statement.write("select", Target(name), op, "all")
+        query = Target(Name(f"query:{context.builder.file.rpartition('/')[2]}#{context.queries}", exact=True))
+        statement.declare(query, "query", local=True)
+        statement.write("select", query, op, "all")
 
 
 def _into(statement: Statement, into: TokenSpan, op: int) -> None:
-    context = statement.context
     if into.take_any("OUTFILE", "DUMPFILE"):
         unload(statement, into.value(), op)
         return
     first = into.value(into.word() in ("STRICT", ":")).lower()
-    is_scripted = context.dialect.family in ("oracle", "mysql", "snowflake", "teradata")
-    if is_scripted or first.startswith("@") or first in context.locals.variables:
+    is_scripted = statement.family in ("oracle", "mysql", "snowflake", "teradata")
+    if is_scripted or first.startswith("@") or first in statement.context.locals.variables:
         statement.write("assign", None, op, "none")
         assign_columns(statement, into, op)
         return
@@ -70,11 +67,10 @@ def _assigned_items(span: TokenSpan) -> TokenSpan | None:
 
 
 def _assign(statement: Statement, span: TokenSpan, items: TokenSpan) -> None:
-    rest = TokenSpan(span.text, items.hi, span.hi)
+    rest, entries = TokenSpan(span.text, items.hi, span.hi), items.split()
     if not rest:
         set_statement(statement, items)
         return
-    entries = items.split()
     values: list[TokenSpan | str] = []
     for entry in entries:
         values += [",", "(", entry[2:], ")"] if entry.word(1) == "=" else [",", entry[:2], "(", entry[3:], ")"]

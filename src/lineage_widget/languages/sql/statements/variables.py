@@ -10,7 +10,7 @@ from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Expr, Item, Ref, copies
-from lineage_widget.plan.operators import Alias, Opaque, Project, Union
+from lineage_widget.plan.operators import Alias, Opaque, Project
 
 
 def assign(statement: Statement, name: str, op: int | None, texts: Sequence[str] = ()) -> None:
@@ -63,17 +63,16 @@ def value_of(statement: Statement, *pieces: TokenSpan | str) -> int | None:
 
 def set_variable(statement: Statement, name: str, value: TokenSpan, before: TokenSpan | None = None) -> None:
     """`before` is the `@x +` of `@x += 1`."""
-    context = statement.context
     if value.take("CURSOR"):
         _cursor(statement, name, value)
-        return
-    if value.unwrapped().word() == "EXECUTE":
+    elif value.unwrapped().word() == "EXECUTE":
         assign(statement, name, statement.execute(value.unwrapped(), True))
-        return
-    texts = texts_of(value, context)
-    if before:
-        texts = [start + end for start in texts_of(before[:1], context) for end in texts]
-    assign(statement, name, value_of(statement, *((before, "(", value, ")") if before else (value,))), texts)
+    elif before:
+        context = statement.context
+        texts = [start + end for start in texts_of(before[:1], context) for end in texts_of(value, context)]
+        assign(statement, name, value_of(statement, before, "(", value, ")"), texts)
+    else:
+        assign(statement, name, value_of(statement, value), texts_of(value, statement.context))
 
 
 def set_statement(statement: Statement, span: TokenSpan) -> None:
@@ -88,8 +87,7 @@ def set_statement(statement: Statement, span: TokenSpan) -> None:
         _cursor(statement, span.value(), span[2:])
         return
     for entry in span.split():
-        left = entry.take_until("=", ":=", "DEFAULT")
-        value = entry[1:]
+        left, value = entry.take_until("=", ":=", "DEFAULT"), entry[1:]
         if not left or not value:
             continue
         if left.word() == "(":
@@ -115,8 +113,7 @@ def _set_member(statement: Statement, name: str, left: TokenSpan, value: TokenSp
     variable = statement.context.locals.variables.get(name.lower())
     if variable and (op := value_of(statement, value)) is not None:
         member = statement.add(Alias(op, (), (left.value(len(left) - 1),))) if left.has(".") else op
-        both = member if variable.op is None else statement.add(Union((variable.op, member), by_name=True))
-        assign(statement, name, both)
+        assign(statement, name, member if variable.op is None else statement.unite(variable.op, member))
 
 
 def declare_variable(statement: Statement, span: TokenSpan) -> None:
@@ -176,12 +173,9 @@ def loop_header(statement: Statement, span: TokenSpan) -> None:
     if span.take_any("WHILE", "UNTIL"):
         condition(statement, span)
         return
-    span.take_first(1)
-    names = span.take_until("IN", "AS")
-    rows = span[1:]
-    if rows.has("CURSOR"):
-        rows = rows.after_word("FOR")
-    op = rows_of(statement, rows)
+    span.take_word()
+    names, rows = span.take_until("IN", "AS"), span[1:]
+    op = rows_of(statement, rows.after_word("FOR") if rows.has("CURSOR") else rows)
     if op is None:
         assign(statement, names.value(), None)
     else:

@@ -9,6 +9,13 @@ _TSQL_STARTS = _CHANGES | {
     "ROLLBACK", "SAVE", "GOTO", "BREAK", "CONTINUE", "GRANT", "DENY", "REVOKE", "BULK", "WAITFOR", "DBCC",
     "UPDATE STATISTICS", "COPY",
 }  # fmt: skip
+#: A statement cannot end before one of these words: WITH needs its verb, INSERT its rows, and so on.
+_NEEDS = {
+    "WITH": (*_CHANGES, "SELECT", "FROM"),
+    "INSERT": ("SELECT", "VALUES", "EXEC", "EXECUTE"),
+    "UPDATE": ("SET",),
+    **dict.fromkeys(("GRANT", "DENY", "REVOKE"), ("TO", "FROM")),
+}
 #: Elsewhere a missing semicolon is a slip, so only a line that can mean nothing else starts a statement.
 _PLAIN_STARTS = {
     "CREATE": ("TABLE", "VIEW", "OR", "TEMP", "TEMPORARY", "MATERIALIZED", "EXTERNAL", "PROCEDURE"),
@@ -48,15 +55,14 @@ def is_batch_end(span: TokenSpan, position: int = 0) -> bool:
 def statement_length(span: TokenSpan, tsql: bool) -> int:
     """The number of tokens in the statement at the front of the span. It is at least one."""
     verb = span.word()
-    #: The statement cannot end yet: WITH needs its verb, INSERT its rows, UPDATE its SET, GRANT its TO.
-    waiting = verb in ("WITH", "INSERT", "UPDATE", "GRANT", "DENY", "REVOKE")
+    waiting = verb in _NEEDS
     starts = _TSQL_STARTS if tsql else _PLAIN_STARTS.keys()
     for position, word in span.top(span.after()):
         if word not in _BOUNDARY_WORDS:
             continue
         if word == ";" or (word in ("GO", "/") and (tsql or word == "/") and is_batch_end(span, position)):
             return position
-        if waiting and _completes(verb, word):
+        if waiting and word in _NEEDS[verb]:
             waiting = verb == "WITH" and word in ("INSERT", "UPDATE")
             verb = word if verb == "WITH" else verb
         elif word in starts:
@@ -69,29 +75,16 @@ def statement_length(span: TokenSpan, tsql: bool) -> int:
     return len(span)
 
 
-def _completes(verb: str, word: str) -> bool:
-    if verb == "WITH":
-        return word in _CHANGES or word in ("SELECT", "FROM")
-    if verb == "INSERT":
-        return word in ("SELECT", "VALUES", "EXEC", "EXECUTE")
-    return word == "SET" if verb == "UPDATE" else word in ("TO", "FROM")
-
-
 def _starts_plain(span: TokenSpan, position: int, verb: str) -> bool:
     word = span.word(position)
-    return (
-        (_is_update(span[position:]) if word == "UPDATE" else span.word(position + 1) in _PLAIN_STARTS[word])
-        and span.text.starts_line(span.lo + position)
-        and span.word(position - 1) not in _CONTINUING
-        and verb not in ("FROM", "EXPLAIN", "GRANT", "REVOKE", "SHOW")
-    )
-
-
-def _is_update(span: TokenSpan) -> bool:
-    """`UPDATE t SET`, as against the UPDATE of a conflict clause, a MERGE or a foreign key, which names no table."""
-    head = span[1:10]
-    name = head.take_until("SET")
-    return bool(name and head) and all(word == "." or is_name(word) for word in name.words) and not name.has("ON")
+    if word == "UPDATE":  # That of a conflict clause, a MERGE or a foreign key names no table before its SET.
+        head = span[position + 1 : position + 10]
+        name = head.take_until("SET")
+        fits = bool(name and head) and all(part == "." or is_name(part) for part in name.words) and not name.has("ON")
+    else:
+        fits = span.word(position + 1) in _PLAIN_STARTS[word]
+    is_apart = fits and span.text.starts_line(span.lo + position) and span.word(position - 1) not in _CONTINUING
+    return is_apart and verb not in ("FROM", "EXPLAIN", "GRANT", "REVOKE", "SHOW")
 
 
 def _starts_tsql(span: TokenSpan, position: int, verb: str, waiting: bool) -> bool:

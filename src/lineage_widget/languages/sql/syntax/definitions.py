@@ -45,19 +45,14 @@ def _entries(span: TokenSpan) -> list[TokenSpan]:
 
 
 def _is_constraint(entry: TokenSpan) -> bool:
-    if entry.word() in _CONSTRAINTS:
-        return True
-    if entry.word() not in _MAYBE_RULES:
-        return False
     is_index = entry.word(2) in ("(", "CLUSTERED", "NONCLUSTERED", "USING") and entry.word(1) not in _SIZED_TYPES
-    return is_index or entry.word(1) in ("(", "KEY", "INDEX", "FOR", "USING", "CLUSTERED", "NONCLUSTERED")
+    is_rule = is_index or entry.word(1) in ("(", "KEY", "INDEX", "FOR", "USING", "CLUSTERED", "NONCLUSTERED")
+    return is_rule if entry.word() in _MAYBE_RULES else entry.word() in _CONSTRAINTS
 
 
 def key_columns(constraint: TokenSpan) -> list[str]:
     """The columns of a PRIMARY KEY in this text, if it has one."""
-    rest = constraint.from_word("PRIMARY KEY")
-    rest.take_until("(")
-    return [piece.value().lower() for piece in (rest.take_brackets() or rest).split()]
+    return [piece.value().lower() for piece in constraint.from_word("PRIMARY KEY").from_word("(").take_list()]
 
 
 def strings_after(span: TokenSpan, *words: str) -> list[str]:
@@ -89,10 +84,9 @@ def read_definitions(span: TokenSpan) -> Definitions:
                 found.drops.append(entry.from_word("(").take_brackets() or entry)
         elif is_name(entry.word()) or entry.word() == STRING:
             found.columns.append(_column(entry, found))
-    if keys:
-        found.columns = [
-            replace(known, primary_key=True) if known.name.lower() in keys else known for known in found.columns
-        ]
+    for position, column in enumerate(found.columns):
+        if column.name.lower() in keys:
+            found.columns[position] = replace(column, primary_key=True)
     return found
 
 
@@ -111,10 +105,6 @@ def _column(entry: TokenSpan, found: Definitions) -> Column:
     formula = rest.after_word("AS").take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")
     if formula and formula.word() not in ("IDENTITY", "ROW"):
         found.computed[name] = formula
-    return Column(
-        name,
-        (kind + "[]" * entry.written.count("[]")) or None,
-        rest.has("PRIMARY KEY"),
-        description=string_after(rest, "COMMENT", "DESCRIPTION"),
-        generated=rest.has(*_GENERATED, "AS"),
-    )
+    kind += "[]" * entry.written.count("[]")
+    description, is_generated = string_after(rest, "COMMENT", "DESCRIPTION"), rest.has(*_GENERATED, "AS")
+    return Column(name, kind or None, rest.has("PRIMARY KEY"), description=description, generated=is_generated)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -33,10 +33,9 @@ class ImportCte(NamedTuple):
     table: list[Token]
 
 
-def start_of(node: exp.Expr) -> int | None:
+def _start_of(node: exp.Expr) -> int | None:
     # `meta` would make an empty dictionary for every node that has no position.
-    start: int | None = node._meta.get("start") if node._meta else None
-    return start
+    return node._meta.get("start") if node._meta else None
 
 
 def _first_start(nodes: Sequence[exp.Expr]) -> int | None:
@@ -44,64 +43,55 @@ def _first_start(nodes: Sequence[exp.Expr]) -> int | None:
     pending = list(reversed(nodes))
     while pending:
         node = pending.pop()
-        if node._meta and (start := start_of(node)) is not None:
+        if node._meta and (start := _start_of(node)) is not None:
             return start
         if not isinstance(node, exp.Query):
             pending += node.iter_expressions(reverse=True)
     return None
 
 
+@dataclass
 class QueryText:
     """Finds the tokens of select items and predicates in one parsed query."""
 
-    def __init__(
-        self, query: TokenSpan, whole: Tokens, runs: Mapping[str, list[SimpleItem]], imports: Sequence[ImportCte] = ()
-    ) -> None:
-        """`query` lacks the `imports`, and each name of `runs` stands for simple items, whose tokens are in `whole`."""
-        self.query = query
-        self.whole = whole
-        self.runs = runs
-        self.imports = imports
-
-    @cached_property
-    def has_columns(self) -> bool:
-        """Whether `COLUMNS(...)` may stand anywhere in the query."""
-        return "COLUMNS" in self.query.words
+    #: It lacks the `imports`, and each name of `runs` stands for simple items, whose tokens are in `whole`.
+    query: TokenSpan
+    whole: Tokens
+    runs: Mapping[str, list[SimpleItem]]
+    imports: Sequence[ImportCte] = ()
 
     def at(self, node: exp.Expr) -> SourceSpan | None:
         start = _first_start((node,))
         return None if start is None else self.query.text.at(start)
 
     def offset(self, node: exp.Expr) -> int:
-        return next((start for inner in node.dfs() if (start := start_of(inner)) is not None), 0)
+        return next((start for inner in node.dfs() if (start := _start_of(inner)) is not None), 0)
 
     def run(self, item: exp.Expr) -> list[SimpleItem] | None:
         """The simple items that a select item stands for."""
         return self.runs.get(item.name) if self.runs and type(item) is exp.Column else None
 
-    def items(self, select: exp.Select) -> Sequence[TokenSpan | None]:
+    def items(self, select: exp.Expr) -> Sequence[TokenSpan | None]:
         """Each item without its alias, or None for each where they cannot be told apart."""
         items = select.expressions
         if len(items) == 1 and (isinstance(items[0], exp.Star) or self.run(items[0])):
             return [None]
-        clause = self._clause(_first_start(items), ("SELECT",), AFTER_ITEMS)
-        if clause:
-            _skip_modifiers(clause)
-        pieces = clause.split() if clause else []
+        clause = self._clause(_first_start(items), "SELECT", AFTER_ITEMS)
+        pieces = _without_modifiers(clause).split() if clause else []
         if len(pieces) != len(items):
             return [None] * len(items)
-        return [self._without_alias(piece, item) for piece, item in zip(pieces, items, strict=True)]
+        return [_without_alias(piece, item) for piece, item in zip(pieces, items, strict=True)]
 
     def predicate(self, node: exp.Expr, keyword: str) -> TokenSpan | None:
-        return self._clause(_first_start((node,)), (keyword,), _AFTER_PREDICATE)
+        return self._clause(_first_start((node,)), keyword, _AFTER_PREDICATE)
 
-    def _clause(self, anchor: int | None, keywords: tuple[str, ...], ends: frozenset[str]) -> TokenSpan | None:
+    def _clause(self, anchor: int | None, keyword: str, ends: frozenset[str]) -> TokenSpan | None:
         """From after the keyword that stands before the anchor, up to the next clause."""
         query, text = self.query, self.query.text
         index = query.hi if anchor is None else bisect_left(text.tokens, anchor, query.lo, query.hi, key=_START)
         if index == query.hi or text.tokens[index].start != anchor:
             return None
-        while index >= query.lo and text.words[index] not in keywords:
+        while index >= query.lo and text.words[index] != keyword:
             index = min(text.partner.get(index, index), index) - 1
         if index < query.lo:
             return None
@@ -111,16 +101,14 @@ class QueryText:
             end = rest.find(ends, end + 1)
         return rest[:end]
 
-    def _without_alias(self, piece: TokenSpan, item: exp.Expr) -> TokenSpan:
-        if isinstance(item, exp.Alias):
-            words = piece.text.words
-            if words[piece.hi - 2] == "AS":
-                piece.hi -= 2
-            elif piece.word(1) in ("=", ":") and start_of(item.args["alias"]) == piece.token().start:
-                piece.lo += 2
-            else:
-                piece.hi -= 1
+
+def _without_alias(piece: TokenSpan, item: exp.Expr) -> TokenSpan:
+    if not isinstance(item, exp.Alias):
         return piece.take_until("AS") if isinstance(item, exp.Aliases) else piece
+    if piece.word(len(piece) - 2) == "AS":
+        return piece[:-2]
+    is_first = piece.word(1) in ("=", ":") and _start_of(item.args["alias"]) == piece.token().start
+    return piece[2:] if is_first else piece[:-1]
 
 
 def _is_inside_expression(span: TokenSpan, position: int) -> bool:
@@ -129,12 +117,11 @@ def _is_inside_expression(span: TokenSpan, position: int) -> bool:
         return span.word(position + 1) == "("
     if word == "FROM":
         return before == "DISTINCT"
-    return word not in (")", ",") and (
-        (before in ("AS", "VALUE", "") and word != "WHERE") or (word, before) == ("EXCEPT", "*")
-    )
+    is_operand = before in ("AS", "VALUE", "") and word not in ("WHERE", ")", ",")
+    return is_operand or (word, before) == ("EXCEPT", "*")
 
 
-def _skip_modifiers(items: TokenSpan) -> None:
+def _without_modifiers(items: TokenSpan) -> TokenSpan:
     if items.word().startswith("/*+"):
         items.take_first(1)
     if items.take("DISTINCT", "ON"):
@@ -145,6 +132,7 @@ def _skip_modifiers(items: TokenSpan) -> None:
         items.skip("PERCENT", "WITH", "TIES")
     if items.take("AS"):
         items.take_first(1)
+    return items
 
 
 def one_line_text(span: TokenSpan) -> tuple[str, int | dict[int, int]]:

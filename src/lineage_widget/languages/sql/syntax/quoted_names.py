@@ -2,17 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 
 from sqlglot.tokenizer_core import Token
 
 from lineage_widget.languages.marks import QUOTED
-from lineage_widget.languages.sql.letter_case import FOLDS, needs_quotes
+from lineage_widget.languages.sql.dialects import ANSI, FOLDS
 from lineage_widget.languages.sql.syntax.placeholders import unescape
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 
 _QUOTED_NAME = re.compile(r'"(?=([^"]+)")')
 _BEFORE_TABLE = frozenset({"FROM", "JOIN", "INTO", "TABLE", "VIEW", "UPDATE", "USING", "EXISTS"})
+
+
+def _needs_quotes(part: str, dialect: str) -> bool:
+    """Whether the name would mean another without its quotes. In an unknown dialect, only mixed case is sure to."""
+    if dialect in FOLDS:
+        return FOLDS[dialect](part) != part
+    return dialect == ANSI and part not in (part.lower(), part.upper())
 
 
 def mark_quoted_names(statement: TokenSpan, dialect: str) -> set[str]:
@@ -22,10 +28,10 @@ def mark_quoted_names(statement: TokenSpan, dialect: str) -> set[str]:
     """
     source, tokens, words = statement.text.source, statement.text.tokens, statement.text.words
     written = _QUOTED_NAME.findall(source, tokens[statement.lo].start, tokens[statement.hi - 1].end + 1)
-    quoted = {name for name in set(written) if needs_quotes(name, dialect)}
+    quoted = {name for name in set(written) if _needs_quotes(name, dialect)}
     if not quoted:
         return quoted
-    fold: Callable[[str], str] | None = FOLDS.get(dialect)
+    fold = FOLDS.get(dialect)
     names, ctes = list[Token](), set[str]()
     spellings = defaultdict(set)
     for at in range(statement.lo + 1, statement.hi):
@@ -43,6 +49,6 @@ def mark_quoted_names(statement: TokenSpan, dialect: str) -> set[str]:
                 ctes.add(token.text)
     for token in names:
         has_rival = len(spellings[token.text.lower()]) > 1 and token.text not in ctes
-        if has_rival and source[token.start] == '"' and needs_quotes(token.text, dialect):
+        if has_rival and source[token.start] == '"' and _needs_quotes(token.text, dialect):
             token.text += QUOTED
     return quoted

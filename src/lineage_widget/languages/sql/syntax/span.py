@@ -1,6 +1,6 @@
 """A run of tokens, read from the front. Searches stay outside brackets and CASE expressions."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from sqlglot.tokenizer_core import Token
 
@@ -104,6 +104,22 @@ class TokenSpan:
             index = partner[index] + 1 if index in partner and partner[index] > index else index + 1
         return end - self.lo
 
+    def find_pair(self, pairs: Mapping[str, Collection[str]]) -> int:
+        """The first position of a key that one of its words follows, or the length. A CTE's name is no such word."""
+        at = self.find(pairs)
+        while at < len(self) and (self.word(at + 1) not in pairs[self.word(at)] or self[at:].is_cte()):
+            at = self.find(pairs, at + 1)
+        return at
+
+    def find_query(self, *words: str) -> int:
+        """The position at which a query starts, with one of these words if any are given, or the length."""
+        starts = (position for position, word in self.top() if not words or word in words)
+        return next((position for position in starts if self[position:].is_query()), len(self))
+
+    def inside(self, position: int) -> "TokenSpan":
+        """The tokens inside the brackets that open at this position."""
+        return self[position + 1 : self.after(position) - 1]
+
     def from_word(self, *words: str) -> "TokenSpan":
         """The tokens from the first of these keywords on. Empty where there is none."""
         return self[self.find(words) :]
@@ -123,6 +139,9 @@ class TokenSpan:
         if found:
             self.lo += len(words)
         return found
+
+    def take_word(self) -> str:
+        return self.take_first(1).word()
 
     def take_any(self, *words: str) -> str:
         word = self.word()
@@ -210,9 +229,6 @@ class TokenSpan:
         """`WITH x AS (`, as against a table's hints or options."""
         if self.word() != "WITH":
             return False
-        following = self.after(2) if self.word(2) == "(" else 2
-        return self.word(1) == "RECURSIVE" or (
-            is_name(self.word(1))
-            and self.word(following) == "AS"
-            and self.word(following + 1) in ("(", "MATERIALIZED", "NOT")
-        )
+        name_end = self.after(2) if self.word(2) == "(" else 2
+        has_body = self.word(name_end) == "AS" and self.word(name_end + 1) in ("(", "MATERIALIZED", "NOT")
+        return self.word(1) == "RECURSIVE" or (has_body and is_name(self.word(1)))

@@ -56,15 +56,16 @@ _BODY_STARTS = ("BEGIN", "RETURN", "SELECT", "INSERT", "UPDATE", "DELETE", "MERG
 
 
 def split(span: TokenSpan, dialect: Traits) -> list[Construct]:
-    return _Splitter(span, dialect).constructs(())
+    return _Splitter(span[:], dialect, dialect.family == "tsql").constructs(())
 
 
+@dataclass
 class _Splitter:
-    def __init__(self, span: TokenSpan, dialect: Traits) -> None:
-        self.rest = span[:]
-        self.dialect = dialect
-        self.tsql = dialect.family == "tsql"
-        self.package: tuple[str, ...] = ()
+    rest: TokenSpan
+    dialect: Traits
+    tsql: bool
+    #: The name of the PL/SQL package being read.
+    package: tuple[str, ...] = ()
 
     def constructs(self, until: Collection[str]) -> list[Construct]:
         """Split up to one of the words. The end of a batch closes every open block, so a lost END costs nothing."""
@@ -81,25 +82,23 @@ class _Splitter:
                 found += self._construct()
 
     def _construct(self) -> list[Construct]:
-        rest = self.rest
-        word = rest.word()
-        if word in ("\\", ".", "!") or (self.dialect.family == "oracle" and self._is_sqlplus()):
+        rest, word = self.rest, self.rest.word()
+        is_sqlplus = word.startswith("@") or (word in _SQLPLUS and rest.word(1) not in (":=", ".", "("))
+        if word in ("\\", ".", "!") or (is_sqlplus and self.dialect.family == "oracle"):
             # A client's own command runs to the end of its line. Of these only psql's \copy moves data.
             end = next((at for at in range(1, len(rest)) if rest.text.starts_line(rest.lo + at)), len(rest))
             line = rest.take_first(end)[1:].take_until(";")
             return [line] if line.word() == "COPY" else []
-        if rest.starts("<", "<"):
-            rest.take_first(5)
-            return []
-        if rest.word(1) == ":" and is_name(word):
-            rest.take_first(2)
+        if rest.starts("<", "<") or (rest.word(1) == ":" and is_name(word)):  # The labels `<<name>>` and `name:`
+            rest.take_first(5 if word == "<" else 2)
             return []
         if (word == "BEGIN" and rest.word(1) not in _TRANSACTION) or (self.tsql and rest.starts("BEGIN", ";")):
             return self._block()
         if word == "IF":
             return [self._tsql_if() if self._is_tsql_style(("THEN",)) else self._arms(("ELSIF", "ELSEIF", "IF"))]
-        if word == "CASE":
-            return [self._case()]
+        if rest.take("CASE"):
+            subject, branch = rest.take_until("WHEN", ";"), self._arms(("WHEN",))
+            return [Branch([*branch.conditions, subject], branch.arms)]
         if word in ("WHILE", "FOR", "FOREACH", "LOOP", "REPEAT", "FORALL"):
             return [self._loop()]
         if word == "DECLARE":
@@ -107,10 +106,6 @@ class _Splitter:
         if word in ("CREATE", "ALTER", "REPLACE") and (routine := self._routine()) is not None:
             return routine
         return [self._statement()]
-
-    def _is_sqlplus(self) -> bool:
-        word = self.rest.word()
-        return word.startswith("@") or (word in _SQLPLUS and self.rest.word(1) not in (":=", ".", "("))
 
     def _statement(self) -> TokenSpan:
         return self.rest.take_first(statement_length(self.rest, self.tsql))
@@ -165,13 +160,6 @@ class _Splitter:
         self._close("IF", "CASE")
         return branch
 
-    def _case(self) -> Branch:
-        self.rest.take("CASE")
-        subject = self.rest.take_until("WHEN", ";")
-        branch = self._arms(("WHEN",))
-        branch.conditions.append(subject)
-        return branch
-
     def _loop(self) -> Loop:
         rest = self.rest
         if rest.word() == "FORALL":
@@ -193,13 +181,10 @@ class _Splitter:
         if rest.word(2) == "HANDLER":
             rest.take_until(*_BODY_STARTS, "RESIGNAL", "ROLLBACK", "LEAVE", ";")
             return [Branch([], [self._single(), []])]
-        if self.dialect.declare_section or (self.dialect.name == ANSI and self._reaches_begin()):
+        stops = ("BEGIN", "DECLARE", "INSERT", "CREATE", "SET", "IF", "MERGE")
+        if self.dialect.declare_section or (self.dialect.name == ANSI and rest[1:].from_word(*stops).word() == "BEGIN"):
             return self._section()
         return [self._statement()]
-
-    def _reaches_begin(self) -> bool:
-        rest = self.rest
-        return rest.word(rest.find(("BEGIN", "DECLARE", "INSERT", "CREATE", "SET", "IF", "MERGE"), 1)) == "BEGIN"
 
     def _section(self) -> list[Construct]:
         """Declarations, and the block that they belong to."""
@@ -212,7 +197,7 @@ class _Splitter:
             if not rest or is_batch_end(rest) or rest.word() in ("END", "CREATE", "FETCH", "ALTER", *_BODY_STARTS):
                 return found
             if rest.word() in ("PROCEDURE", "FUNCTION"):
-                found += self._named_routine(rest.take_first(1).word())
+                found += self._named_routine(rest.take_word())
             else:
                 found.append(Declare(rest.take_until(";")))
 
@@ -237,8 +222,7 @@ class _Splitter:
     def _package(self) -> list[Construct]:
         self.rest.take("BODY")
         self.package = self.rest.take_name()
-        self.rest.take_until("IS", "AS")
-        self.rest.take_first(1)
+        self.rest.take_first(self.rest.find(("IS", "AS")) + 1)
         found = self._section()
         self._close()
         self.package = ()
@@ -281,13 +265,11 @@ class _Splitter:
         oracle = self.dialect.family == "oracle"
         starts = ("BEGIN",) if oracle or kind == "TASK" else _BODY_STARTS
         # A trigger names INSERT and UPDATE before its table.
-        for position, word in rest.top(min(rest.find(("ON", ";")), len(rest)) if kind == "TRIGGER" else 0):
-            if word == "SET" and self.dialect.family == "postgres":
-                continue
-            if word == "AS" and rest.word(position - 1) in ("EXECUTE", "NEW", "OLD"):
-                continue
-            may_be_oracle = oracle or self.dialect.name == ANSI
-            if word in (";", "AS", "DO", "DECLARE", *starts) or (word == "IS" and may_be_oracle):
+        for position, word in rest.top(rest.find(("ON", ";")) if kind == "TRIGGER" else 0):
+            is_setting = word == "SET" and self.dialect.family == "postgres"
+            is_option = is_setting or (word == "AS" and rest.word(position - 1) in ("EXECUTE", "NEW", "OLD"))
+            is_oracles = word == "IS" and (oracle or self.dialect.name == ANSI)
+            if not is_option and (word in (";", "AS", "DO", "DECLARE", *starts) or is_oracles):
                 return position
         return len(rest)
 

@@ -83,18 +83,19 @@ class Tokens:
         self.at = at
         self.words = words = words or _words(tokens)
         self.partner: dict[int, int] = {}
+        marks = list(compress(count(), map(_STRUCTURE.__contains__, words)))
+        self.deepest = self._pair(marks)
         #: Whether some round bracket has no partner.
-        self.has_lone_bracket = False
-        self.deepest = self._pair()
+        self.has_lone_bracket = any(words[index] in "()" for index in marks if index not in self.partner)
         if len(words) > _SHORT and sum(map(words.count, _NESTING_WORDS)) > _SHORT // 5:
             self.deepest = max(self.deepest, _unbracketed_depth(words))
 
-    def _pair(self) -> int:
-        """Find the partners, and say how deep they nest."""
+    def _pair(self, marks: list[int]) -> int:
+        """Find the partners among these positions, and say how deep they nest."""
         words, partner = self.words, self.partner
         openers: list[int] = []
-        deepest = lone = 0
-        for index in compress(count(), map(_STRUCTURE.__contains__, words)):
+        deepest = 0
+        for index in marks:
             word = words[index]
             if word == ";":
                 openers.clear()
@@ -104,15 +105,10 @@ class Tokens:
                 if openers and words[openers[-1]] == _CLOSERS[word]:
                     partner[index] = opener = openers.pop()
                     partner[opener] = index
-                    lone -= word == ")"
-                else:
-                    lone += word == ")"
             elif word != "CASE" or words[index - 1] != "END":
                 openers.append(index)
-                lone += word == "("
                 if len(openers) > deepest:
                     deepest = len(openers)
-        self.has_lone_bracket = lone > 0
         return deepest
 
     def starts_line(self, index: int) -> bool:
@@ -165,22 +161,16 @@ def tokenize(source: str, dialect: Traits, place: Callable[[int], SourceSpan]) -
     """The tokens, and where a quote or comment is never closed. `place` gives the position of a line, from 0."""
     source = _without_client_syntax(source, dialect)
     breaks = list(accumulate([len(line) + 1 for line in source.split("\n")]))
-    places: dict[int, SourceSpan] = {}
+
+    place = cache(place)
 
     def at(offset: int) -> SourceSpan:
-        line = bisect_right(breaks, offset)
-        if line not in places:
-            places[line] = place(line)
-        return places[line]
+        return place(bisect_right(breaks, offset))
 
     tokens, unclosed = _scan(escape_placeholders(source), dialect)
     if "@" in source or "#" in source:
         tokens = _with_sigils_joined(tokens, source, dialect)
     return Tokens(source, tokens, at), [at(offset) for offset in unclosed]
-
-
-def _blank(match: re.Match[str]) -> str:
-    return ";" + "\n" * match[0].count("\n")
 
 
 def _without_client_syntax(source: str, dialect: Traits) -> str:
@@ -190,7 +180,7 @@ def _without_client_syntax(source: str, dialect: Traits) -> str:
         source = _CELL_MAGIC.sub(";", source)
     if dialect.family in _CLIENT_LINES:
         if dialect.family == "postgres":
-            source = _INLINE_ROWS.sub(_blank, source)
+            source = _INLINE_ROWS.sub(lambda rows: ";" + "\n" * rows[0].count("\n"), source)
         source = re.sub(rf"(?im)^{_CLIENT_LINES[dialect.family]}[^\n]*", "", source)
     if dialect.family == "oracle":
         source = _ORACLE_QUOTE.sub(lambda match: "'" + match[0][3:-2].replace("'", "''") + "'", source)
