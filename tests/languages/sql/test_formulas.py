@@ -102,3 +102,9 @@ def test_a_field_of_a_computed_column_stays_in_the_formula():
     sql = "CREATE TABLE g AS SELECT s.bikes + 1 AS n FROM (SELECT explode(stations) AS s FROM b) x"
     (edge,) = lw.from_sql(sql, dialect="spark").column_edges()
     assert edge.expression == "explode(stations).bikes + 1"
+
+
+def test_a_formula_keeps_the_arguments_of_a_table_function_on_several_lines():
+    sql = "CREATE TABLE t AS SELECT (SELECT max(a) FROM d.f(\nTABLE s, 3)) + b AS z FROM r"
+    formula = edges_by_column(sql, dialect="bigquery")["b", "z"].expression
+    assert formula.split() == ["(SELECT", "max(a)", "FROM", "d.f(", "TABLE", "s,", "3))", "+", "b"]

@@ -54,13 +54,9 @@ class Script:
         """With no dialect, each text's own is detected. `masks` names the user's functions that hide a value."""
         builder.note_variable("", params)
         self._detects = dialect is None
-        self.context = Context(
-            builder,
-            traits(dialect_named(dialect or "")),
-            {key.lower(): str(value) for key, value in (params or {}).items()},
-            frozenset(name.lower().rpartition(".")[2] for name in masks),
-            container,
-        )
+        values = {key.lower(): str(value) for key, value in (params or {}).items()}
+        mask_names = frozenset(name.lower().rpartition(".")[2] for name in masks)
+        self.context = Context(builder, traits(dialect_named(dialect or "")), values, mask_names, container)
         self._runner = ScriptRunner(self.context)
 
     def run(

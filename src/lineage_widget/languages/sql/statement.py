@@ -230,7 +230,7 @@ class Env(Struct, frozen=True):
         return self.statement.add(operator)
 
     def query(self, node: exp.Expr) -> int:
-        return self.statement.runner.lower_query(replace(self, input=None) if self.input is not None else self, node)
+        return self.statement.runner.lower_query(replace(self, input=None), node)
 
     def inside(self, op: int | None) -> "Env":
         """The scope of a subquery that can see this operator's columns."""

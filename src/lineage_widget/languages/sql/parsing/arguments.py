@@ -18,20 +18,21 @@ _DATE_PARTS = frozenset(
     WEEKDAY DAYOFWEEK DOW DW ISOWEEK ISO_WEEK ISOYEAR HOUR HOURS HH H HR MINUTE MINUTES MI MIN N SECOND SECONDS SS S SEC
     MILLISECOND MILLISECONDS MS MICROSECOND MICROSECONDS MCS NANOSECOND NS EPOCH EPOCH_SECOND""".split()  # noqa: SIM905
 )
-_UNIT_OF_THREE = frozenset(
-    """DATEADD DATEDIFF DATEDIFF_BIG DATE_ADD DATE_DIFF TIMESTAMPADD TIMESTAMPDIFF TIMEADD TIMEDIFF TIMESTAMP_DIFF
-    DATETIME_DIFF DATE_BUCKET DATE_SUB DATESUB TIMESTAMP_ADD TIMESTAMP_SUB TIME_DIFF""".split()  # noqa: SIM905
-)
-_UNIT_OF_TWO = {"DATEPART", "DATE_PART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "TIMESTAMP_TRUNC", "DATETIME_TRUNC"}
-#: How many arguments of these functions sqlglot keeps in every dialect. Some database has a use for more.
+_WITH_UNIT = {
+    2: "DATEPART DATE_PART DATENAME DATETRUNC DATE_TRUNC TIMESTAMP_TRUNC DATETIME_TRUNC",
+    3: """DATEADD DATEDIFF DATEDIFF_BIG DATE_ADD DATE_DIFF TIMESTAMPADD TIMESTAMPDIFF TIMEADD TIMEDIFF TIMESTAMP_DIFF
+        DATETIME_DIFF DATE_BUCKET DATE_SUB DATESUB TIMESTAMP_ADD TIMESTAMP_SUB TIME_DIFF""",
+}
+#: How many arguments each takes, of which one is a unit.
+DATE_FUNCTIONS = {name: count for count, names in _WITH_UNIT.items() for name in names.split()}
 _KEPT = {
     1: "DATE TIMESTAMP TRUNC FORMAT RANDOM JSON_STRIP_NULLS",
     2: """DATE_BIN TIME_BUCKET JSON_EXTRACT_PATH_TEXT JSON_EXTRACT_SCALAR TO_CHAR TO_DATE TO_TIMESTAMP DATE_FORMAT
         FROM_UNIXTIME SPLIT PARSE_URL ARRAY_TO_STRING ARRAY_POSITION ADD_MONTHS""",
     3: "REGEXP_REPLACE CHARINDEX",
 }
+#: How many arguments of these functions sqlglot keeps in every dialect. Some database has a use for more.
 KEPT_ARGUMENTS = {name: count for count, names in _KEPT.items() for name in names.split()}
-DATE_FUNCTIONS = _UNIT_OF_TWO | _UNIT_OF_THREE
 
 #: The name that every built-in function over tables is given.
 OVER_TABLES = "over_tables"
@@ -56,10 +57,8 @@ def with_commas(arguments: Iterable[Replacement]) -> Replacement:
 
 def date_call(span: TokenSpan, before: str, context: Context) -> Change:
     """Dialects put the unit in different places, and in the wrong one sqlglot takes a column for it."""
-    if span.word(1) != "(":
-        return None
-    size, dialect, arguments = span.after(1), context.dialect, span.inside(1).split()
-    if len(arguments) != (3 if span.word() in _UNIT_OF_THREE else 2):
+    dialect, arguments = context.dialect, span.inside(1).split()
+    if len(arguments) != DATE_FUNCTIONS[span.word()]:
         return None
     ends = [0] if dialect.family == "postgres" else [-1] if dialect.family == "bigquery" else [0, -1]
     bare = [arguments[end] for end in ends if len(arguments[end]) == 1 and arguments[end].word() in _DATE_PARTS]
@@ -72,13 +71,12 @@ def date_call(span: TokenSpan, before: str, context: Context) -> Change:
     if unit is None and not is_value:
         return None
     others = with_commas([argument] for argument in arguments if argument is not unit)
-    return size, ["date_function (", *others, span.token(size - 1)]
+    return span.after(1), ["date_function (", *others, span.token(span.after(1) - 1)]
 
 
 def lossy_call(span: TokenSpan, before: str, context: Context) -> Change:
     """A call with a column where sqlglot would drop it, as a call of a function that sqlglot does not know."""
-    arguments = span.inside(1).split() if span.word(1) == "(" else []
-    late = arguments[KEPT_ARGUMENTS[span.word()] :]
+    late = span.inside(1).split()[KEPT_ARGUMENTS[span.word()] :]
     units = _DATE_PARTS if span.word() == "TRUNC" else ()
     is_lost = any(is_name(word) and word not in units for argument in late for word in argument.words)
     return (1, [new_token(TokenType.VAR, "plain_function", span.token())]) if is_lost else None
@@ -95,22 +93,22 @@ def with_tables_as_queries(span: TokenSpan, family: str) -> Change:
         opening += 2
     if span.word(opening) != "(" or not is_name(span.word()) or span.word() in ("LATERAL", "VALUES", "UNNEST", "ONLY"):
         return None
-    size = span.after(opening)
-    name = span.word() + "." * (opening // 2)
+    size, name = span.after(opening), span.word() + "." * (opening // 2)
     built_in = name if name in _BUILT_IN.get(family, _ANYWHERE if family == "ansi" else ()) else ""
     arguments = span.inside(opening).split()
     tables = [_table(argument[:], built_in, is_first=at == 0) for at, argument in enumerate(arguments)]
     if not any(tables):
         return None
-    close = new_token(TokenType.R_PAREN, ")", span.token(), span.token(size - 1))
+    close = span.token(size - 1)
     kept = with_commas(
         ["(" if table.is_query() else "( SELECT * FROM", table, close] if table else [argument]
         for argument, table in zip(arguments, tables, strict=True)
         if table or not built_in  # The other arguments of a built-in function are its settings.
     )
-    called: Replacement = [OVER_TABLES] if built_in else span[:opening].tokens
+    called = [new_token(TokenType.VAR, OVER_TABLES, span.token())] if built_in else span[:opening].tokens
     end = span.after(size + 1) if span[size:].starts("WITH", "(") else size  # T-SQL's PREDICT lists its new columns.
-    return end, [*called, "(", *kept, close]
+    # The opening bracket covers the whole call, so that a formula around it shows the arguments that were left out.
+    return end, [*called, new_token(TokenType.L_PAREN, "(", span.token(), close), *kept, close]
 
 
 def _table(argument: TokenSpan, built_in: str, *, is_first: bool) -> TokenSpan | None:

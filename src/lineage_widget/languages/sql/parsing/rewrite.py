@@ -101,7 +101,8 @@ def _openrowset(span: TokenSpan, before: str, context: Context) -> Change:
     first, size = span.token(), span.after(1)
     bulk = span[3 : size - 1].take_until(",")
     paths = [path for piece in bulk.unwrapped().split() for path in texts_of(piece, context)]
-    call = ["read_files (", *with_commas([new_token(TokenType.STRING, path, first)] for path in paths), ")"]
+    strings = with_commas([new_token(TokenType.STRING, path, first)] for path in paths)
+    call = [new_token(TokenType.VAR, "read_files", first), "(", *strings, ")"]
     if not span[size:].starts("WITH", "("):
         return size, call
     names = span.inside(size + 1).split()
@@ -132,7 +133,8 @@ def _apply(span: TokenSpan, before: str, context: Context) -> Change:
     opening = span.find(("(",))
     if span.word(opening - 1) != NAME or span.value(opening - 1).lower() != "nodes":
         return _table_function(span, before, context)
-    return span.after(opening), [span.token(), "unnest_nodes (", *span[1 : opening - 2].tokens, ")"]
+    name = new_token(TokenType.VAR, "unnest_nodes", span.token(1))
+    return span.after(opening), [span.token(), name, "(", *span[1 : opening - 2].tokens, ")"]
 
 
 def _table_function(span: TokenSpan, before: str, context: Context) -> Change:
@@ -196,8 +198,7 @@ def _sel(span: TokenSpan, before: str, context: Context) -> Change:
 
 
 _RULES: dict[str, Callable[[TokenSpan, str, Context], Change]] = {
-    "IDENTIFIER": _identifier,
-    "TABLE": _identifier,
+    **dict.fromkeys(("IDENTIFIER", "TABLE"), _identifier),
     "STREAM": _stream,
     "WATERMARK": _watermark,
     "OPENROWSET": _openrowset,

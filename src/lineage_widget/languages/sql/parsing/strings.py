@@ -52,9 +52,8 @@ def _term(span: TokenSpan, context: Context) -> list[str]:
         results = [position for position, word in span[1:-1].top() if word in ("THEN", "ELSE")]
         arms = (span[position + 2 : -1].take_until("WHEN", "ELSE") for position in results)
         return [text for arm in arms for text in texts_of(arm, context)] or _unknown(span)
-    if span.word(1) == "(" and span.after(1) == len(span):
-        return _call(span, context)
-    return _unknown(span)
+    is_call = span.word(1) == "(" and span.after(1) == len(span)
+    return _call(span, context) if is_call else _unknown(span)
 
 
 def _call(span: TokenSpan, context: Context) -> list[str]:

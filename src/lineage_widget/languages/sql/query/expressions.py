@@ -48,7 +48,9 @@ def lower_expression(
     """
     collector = _RefCollector(env)
     collector.run(node, effect)
-    if span and collector.fits(span):
+    # A span that was guessed wrongly does not hold all of the references.
+    start, end = (span.token().start, span.token(len(span) - 1).end + 1) if span else (0, 0)
+    if span and all(start <= ref.start and ref.end <= end for ref in collector.refs if ref.end):
         at = span.at
         text, refs = text_and_refs(span, collector.refs)
     else:
@@ -144,10 +146,6 @@ class _RefCollector:
         self._pending: list[_Pending] = []
         self._bound: set[str] = set()
         self._windows: set[int] = set()
-
-    def fits(self, span: TokenSpan) -> bool:
-        start, end = span.text.tokens[span.lo].start, span.text.tokens[span.hi - 1].end + 1
-        return all(start <= ref.start and ref.end <= end for ref in self.refs if ref.end)
 
     def run(self, root: exp.Expr, effect: Effect) -> None:
         pending = self._pending

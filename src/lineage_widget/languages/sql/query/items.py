@@ -38,7 +38,11 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
             if isinstance(entry, Item):
                 items.append(entry)
                 continue
-            item, own = _parse_item(env, select, entry) if isinstance(entry, TokenSpan) else (node, span)
+            item, own = node, span
+            if isinstance(entry, TokenSpan):  # Only the parser can tell what it means.
+                tree, alone = env.statement.parse("SELECT", entry)
+                item, own = tree.expressions[0], alone.query_text.items(tree)[0]
+                item.parent = select
             found, rest = _lower_item(env, item, own, position)
             items += found
             rests += [rest] if rest else []
@@ -66,13 +70,6 @@ def _assign_variables(env: Env, select: exp.Select) -> None:
             if expr.refs:
                 op = env.add(Project(None, (Item(name, expr),), outer=env.outer))
                 variables[name] = Variable(env.add(Alias(op, via=name)))
-
-
-def _parse_item(env: Env, select: exp.Select, item: TokenSpan) -> tuple[exp.Expr, TokenSpan | None]:
-    tree, own = env.statement.parse("SELECT", item)
-    span = own.query_text.items(tree)[0]
-    tree.expressions[0].parent = select
-    return tree.expressions[0], span
 
 
 def _lower_item(

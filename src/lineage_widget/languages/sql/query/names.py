@@ -62,11 +62,8 @@ def dotted_parts(node: exp.Expr) -> list[exp.Expr] | None:
 
 
 def part_names(parts: Sequence[exp.Expr]) -> tuple[str, ...]:
-    return tuple([f"${part.name}" if isinstance(part, exp.Parameter) else _part(part.name) for part in parts])
-
-
-def _part(name: str) -> str:
-    return name if name.isascii() else unescape(name) + QUOTED * name.endswith(QUOTED)
+    names = (f"${part.name}" if isinstance(part, exp.Parameter) else part.name for part in parts)
+    return tuple([name if name.isascii() else unescape(name) + QUOTED * name.endswith(QUOTED) for name in names])
 
 
 def plain_names(env: Env, node: exp.Column) -> tuple[str, ...] | None:

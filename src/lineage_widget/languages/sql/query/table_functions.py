@@ -151,10 +151,9 @@ def _declared_columns(function: exp.Expr) -> list[str]:
     if isinstance(function, exp.QueryTransform):
         schema = function.args.get("schema")
         return [column.name for column in schema.expressions] if schema else list(_KEY_VALUE)
-    kinds = (exp.OpenJSONColumnDef, exp.JSONColumnDef, exp.ColumnDef)
-    if not isinstance(function, exp.OpenJSON | exp.JSONTable | exp.XMLTable):
-        return []
-    return [column.name for column in function.find_all(*kinds, bfs=False) if column.name]
+    columns = function.find_all(exp.OpenJSONColumnDef, exp.JSONColumnDef, exp.ColumnDef, bfs=False)
+    has_columns = isinstance(function, exp.OpenJSON | exp.JSONTable | exp.XMLTable)
+    return [column.name for column in columns if column.name] if has_columns else []
 
 
 def lower_generator(env: Env, function: exp.Expr, names: Sequence[str], alias: str = "") -> Generated:

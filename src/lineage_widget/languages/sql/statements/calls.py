@@ -38,7 +38,7 @@ def execute(statement: Statement, span: TokenSpan, is_inner: bool) -> int | None
         return None
     if span.word() == "AS":  # EXECUTE AS USER
         return None
-    if context.dialect.family == "tsql" and span.word(1) == "=":  # EXEC @status = p
+    if statement.family == "tsql" and span.word(1) == "=":  # EXEC @status = p
         span.take_first(2)
     runs_text = verb == "EXECUTE" and statement.family not in ("tsql", "oracle", "snowflake", "teradata")
     is_variable = not verb and span.value().lower() in context.locals.variables

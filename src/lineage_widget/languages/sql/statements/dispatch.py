@@ -87,15 +87,13 @@ _HANDLERS: dict[str, Callable[[Statement, TokenSpan], object]] = {
     "DROP": alter.drop,
     "TRUNCATE": alter.truncate,
     "COMMENT": alter.comment,
-    "USE": alter.use,
-    "DATABASE": alter.use,
+    **dict.fromkeys(("USE", "DATABASE"), alter.use),
     "COPY": files.copy,
     "BULK": files.bulk_insert,
     "LOAD": files.load_data,
     "UNLOAD": files.unload_statement,
     "EXPORT": files.export_data,
-    "APPLY": flow,
-    "AUTO": flow,
+    **dict.fromkeys(("APPLY", "AUTO"), flow),
     "CACHE": _cache,
     "DECLARE": _declare,
     "SET": variables.set_statement,
@@ -132,12 +130,10 @@ def dispatch(statement: Statement, span: TokenSpan, model: Name | None = None) -
         _HANDLERS[word](statement, span[1:])
     elif word in ("EXEC", "EXECUTE", "CALL", "DO", "PREPARE") or _is_call(statement, span):
         statement.execute(span, False)
-    elif word.partition(" ")[0] in _NO_DATA or word == "UPDATE STATISTICS":
-        return
-    elif context.routine == "FUNCTION":  # The body is one expression.
-        _return(statement, span)
-    else:
-        raise UnreadableSql(f"no statement that is understood starts with {span.value()[:30]!r}")
+    elif word.partition(" ")[0] not in _NO_DATA and word != "UPDATE STATISTICS":
+        if context.routine != "FUNCTION":
+            raise UnreadableSql(f"no statement that is understood starts with {span.value()[:30]!r}")
+        _return(statement, span)  # The body is one expression.
 
 
 def _run_inner_change(statement: Statement, span: TokenSpan) -> int | None:

@@ -8,9 +8,8 @@ from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.plan.expressions import copies
 from lineage_widget.plan.operators import Align, Project
 
-
-def _is_place(span: TokenSpan) -> bool:
-    return span.word() == STRING or span.word().startswith("@")
+#: How the word of a path, and of a stage, starts.
+_PLACES = (STRING, "@")
 
 
 def _load(statement: Statement, target: Target, paths: list[str], columns: tuple[str, ...] = ()) -> None:
@@ -34,7 +33,7 @@ def _table_or_query(statement: Statement, span: TokenSpan) -> int:
 
 def copy(statement: Statement, span: TokenSpan) -> None:
     span.take("INTO")
-    if _is_place(span):
+    if span.word().startswith(_PLACES):
         path = span.take_first(1).value()
         unload(statement, path, _table_or_query(statement, span.after_word("FROM")))
         return
@@ -54,7 +53,7 @@ def copy(statement: Statement, span: TokenSpan) -> None:
     elif span.word() in ("STDIN", "PROGRAM", ""):
         statement.write("copy", target, statement.add(Project(None, ())), "none")
     else:
-        paths = [span.value()] if _is_place(span) else []
+        paths = [span.value()] if span.word().startswith(_PLACES) else []
         while paths and span.word(2 * len(paths) - 1) == "," and span.word(2 * len(paths)) == STRING:
             paths.append(span.value(2 * len(paths)))
         _load(statement, target, paths, columns)

@@ -58,7 +58,12 @@ def _publish(statement: Statement, routine: Routine, returns: TokenSpan, node: D
     if is_scalar:
         return_outputs(statement)
         context.scalars.add(key)
-    result = None if returns.word(1) == "TRIGGER" else _result(statement, returns)
+    # T-SQL's `RETURNS @result TABLE (...)` names the table variable that the body fills.
+    table = context.locals.temps.get(returns.value(1).lower())
+    ops = (table.op,) if table else tuple(dict.fromkeys(context.returned))
+    result = None
+    if ops and returns.word(1) != "TRIGGER":
+        result = statement.add(Union(ops)) if len(ops) > 1 else ops[0]
     if result is not None and is_function and not is_scalar:
         _export_as_view(statement, routine, returns, result, first_write)
     elif result is not None:
@@ -112,14 +117,6 @@ def _triggered_by(routine: Routine, returns: TokenSpan) -> list[tuple[str, ...]]
     tables = (header.after_word("ON") for header in headers)
     named = (table for table in tables if is_name(table.word()) and table.word() not in ("DATABASE", "ALL", "SCHEMA"))
     return [table.take_name() for table in named]
-
-
-def _result(statement: Statement, returns: TokenSpan) -> int | None:
-    context = statement.context
-    if temp := context.locals.temps.get(returns.value(1).lower()):
-        return temp.op
-    ops = tuple(dict.fromkeys(context.returned))
-    return statement.add(Union(ops)) if len(ops) > 1 else next(iter(ops), None)
 
 
 def _export_as_view(statement: Statement, routine: Routine, returns: TokenSpan, result: int, first_write: int) -> None:

@@ -15,7 +15,7 @@ def select(statement: Statement, span: TokenSpan, model: Name | None = None) -> 
         end = span.find(_AFTER_INTO, start)
         _into(statement, span[start + 1 : end], statement.query(span[:start], span[end:]))
     elif statement.family == "tsql" and (items := _assigned_items(span)):
-        _assign(statement, span, items)
+        _assign(statement, items, TokenSpan(span.text, items.hi, span.hi))
     else:
         result(statement, statement.query(span), model)
 
@@ -66,14 +66,13 @@ def _assigned_items(span: TokenSpan) -> TokenSpan | None:
     return items if items.word().startswith("@") and is_assignment else None
 
 
-def _assign(statement: Statement, span: TokenSpan, items: TokenSpan) -> None:
-    rest, entries = TokenSpan(span.text, items.hi, span.hi), items.split()
+def _assign(statement: Statement, items: TokenSpan, rest: TokenSpan) -> None:
     if not rest:
         set_statement(statement, items)
         return
     values: list[TokenSpan | str] = []
-    for entry in entries:
+    for entry in items.split():
         values += [",", "(", entry[2:], ")"] if entry.word(1) == "=" else [",", entry[:2], "(", entry[3:], ")"]
     op = statement.query("SELECT", *values[1:], rest)
     statement.write("assign", None, op, "none")
-    assign_each(statement, [entry.value() for entry in entries], op)
+    assign_each(statement, [entry.value() for entry in items.split()], op)

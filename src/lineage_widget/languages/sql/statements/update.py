@@ -209,16 +209,13 @@ def merge(statement: Statement, span: TokenSpan) -> int | None:
         is_insert = clause.starts("NOT", "MATCHED") and not clause[2:].starts("BY", "SOURCE")
         rows = new if is_insert else old if clause.starts("NOT") else both
         case = " ".join(clause.take_until("AND", "THEN").words).removesuffix(" BY TARGET")
-        rows = _where(statement, rows, clause.take_until("THEN")[1:])
+        if condition := clause.take_until("THEN")[1:]:
+            rows = statement.lower_tables("WHERE", condition, left=rows)
         rows = statement.with_clause(rows, f"WHEN {case} THEN {'DO NOTHING' if clause.has('DO') else clause.word(1)}")
         verb, body = clause.take_first(2).word(1), clause.take_until("WHERE", "DELETE")
         for condition in clause.split("DELETE"):  # Oracle's WHERE and DELETE WHERE
-            rows = _where(statement, rows, condition[1:])
+            rows = statement.lower_tables("WHERE", condition[1:], left=rows) if condition[1:] else rows
         ops += lower_action(verb, body, rows)
     statement.write("merge", target, statement.unite(*ops))
     output = span[1:].take_until("OPTION") if span.word() in ("OUTPUT", "RETURNING") else span[:0]
     return lower_returning(statement, output, target, changed.alias_or_name, new)
-
-
-def _where(statement: Statement, rows: int, condition: TokenSpan) -> int:
-    return statement.lower_tables("WHERE", condition, left=rows) if condition else rows

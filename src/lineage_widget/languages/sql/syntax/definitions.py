@@ -17,7 +17,6 @@ _AFTER_TYPE = (
     "NOT", "NULL", "DEFAULT", "COMMENT", "COLLATE", "REFERENCES", "UNIQUE", "CHECK", "AS", "OPTIONS", "ENCODE", "MASK",
     "MASKED", "MASKING", "TAG", "DISTKEY", "SORTKEY", "SPARSE", *_CONSTRAINTS, *_GENERATED,
 )  # fmt: skip
-_NO_NAMES = frozenset({"LIKE", *_CONSTRAINTS, *_MAYBE_RULES})
 
 
 @dataclass
@@ -44,10 +43,9 @@ def _entries(span: TokenSpan) -> list[TokenSpan]:
     return [entry for entry in (*entries, span[start:]) if entry]
 
 
-def _is_constraint(entry: TokenSpan) -> bool:
+def _is_rule(entry: TokenSpan) -> bool:
     is_index = entry.word(2) in ("(", "CLUSTERED", "NONCLUSTERED", "USING") and entry.word(1) not in _SIZED_TYPES
-    is_rule = is_index or entry.word(1) in ("(", "KEY", "INDEX", "FOR", "USING", "CLUSTERED", "NONCLUSTERED")
-    return is_rule if entry.word() in _MAYBE_RULES else entry.word() in _CONSTRAINTS
+    return is_index or entry.word(1) in ("(", "KEY", "INDEX", "FOR", "USING", "CLUSTERED", "NONCLUSTERED")
 
 
 def key_columns(constraint: TokenSpan) -> list[str]:
@@ -74,15 +72,14 @@ def read_definitions(span: TokenSpan) -> Definitions:
     found = Definitions()
     keys: list[str] = []
     for entry in _entries(span):
-        if column := _plain_column(entry):
-            found.columns.append(column)
-        elif entry.word() == "LIKE":
+        word = entry.word()
+        if word == "LIKE":
             found.like = entry[1:]
-        elif _is_constraint(entry):
+        elif word in _CONSTRAINTS or (word in _MAYBE_RULES and _is_rule(entry)):
             keys += key_columns(entry)
             if entry.has("DROP"):
                 found.drops.append(entry.from_word("(").take_brackets() or entry)
-        elif is_name(entry.word()) or entry.word() == STRING:
+        elif is_name(word) or word == STRING:
             found.columns.append(_column(entry, found))
     for position, column in enumerate(found.columns):
         if column.name.lower() in keys:
@@ -90,16 +87,9 @@ def read_definitions(span: TokenSpan) -> Definitions:
     return found
 
 
-def _plain_column(entry: TokenSpan) -> Column | None:
-    """The fast path for a column that is a name and a type of one word, as most are."""
-    if entry.hi - entry.lo != 2:
-        return None
-    name, kind = entry.words
-    is_plain = name not in _NO_NAMES and kind not in _AFTER_TYPE and (is_name(name) or name == STRING)
-    return Column(entry.value(), entry.value(1)) if is_plain else None
-
-
 def _column(entry: TokenSpan, found: Definitions) -> Column:
+    if len(entry) == 2 and entry.word(1) not in _AFTER_TYPE:  # A name and a type of one word, as most are.
+        return Column(entry.value(), entry.value(1))
     name, rest = entry.value(), entry[1:]
     kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""
     formula = rest.after_word("AS").take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")

@@ -117,8 +117,8 @@ class TokenSpan:
         return next((position for position in starts if self[position:].is_query()), len(self))
 
     def inside(self, position: int) -> "TokenSpan":
-        """The tokens inside the brackets that open at this position."""
-        return self[position + 1 : self.after(position) - 1]
+        """The tokens inside the round brackets that open at this position. Empty where none do."""
+        return self[position + 1 : self.after(position) - 1] if self.word(position) == "(" else self[:0]
 
     def from_word(self, *words: str) -> "TokenSpan":
         """The tokens from the first of these keywords on. Empty where there is none."""
@@ -135,8 +135,7 @@ class TokenSpan:
 
     def take(self, *words: str) -> bool:
         """Take these words, if they come next in this order."""
-        found = self.starts(*words)
-        if found:
+        if found := self.starts(*words):
             self.lo += len(words)
         return found
 
