@@ -11,7 +11,7 @@ from lineage_widget.model.records import CONCEALMENT, STAR, BoundStep, ColumnEdg
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
 from lineage_widget.queries.cuts import column_cut
-from lineage_widget.queries.idle import failing_nodes, idle_uses
+from lineage_widget.queries.indirect import failing_nodes, unused_references
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.trace import trace
 
@@ -40,7 +40,7 @@ class StepRecords(NamedTuple):
 def step_records(graph: Graph, node: str, columns: set[str] | None) -> StepRecords:
     """The records for all of a node's columns, or only for some, named in lower case."""
     writes = [_write(bound, node, columns) for bound in graph.steps_writing(node)]
-    uses = ((name, step) for name, step in idle_uses(graph, node) if _is_among(name, columns))
+    uses = ((name, step) for name, step in unused_references(graph, node) if _is_among(name, columns))
     idle = (Idle(node, name, failing_nodes(step), cited(step)) for name, step in uses)
     steering = (
         Steering(node, name, code)

@@ -11,8 +11,8 @@ from lineage_widget.diagram.wire import NO_NEIGHBOURS, Outline, OutlineEdge, Out
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, Edge, copy_as
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.queries.blind import blind_edges, carries_values
 from lineage_widget.queries.cuts import node_cut
+from lineage_widget.queries.indirect import carries_values, table_level_edges
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.trace import WAYS, Way, neighbours
 
@@ -97,7 +97,7 @@ def _folders(graph: Graph) -> dict[str, str]:
 
 
 def carries(graph: Graph, edge: Edge) -> wire.Carries:
-    if blind_edges(graph, [edge]):
+    if table_level_edges(graph, [edge]):
         return "any"
     return "values" if carries_values(graph, edge) else "rows"
 

@@ -8,10 +8,11 @@ from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.export.export import Export
 from lineage_widget.export.omissions import LEFT_OUT, is_omission
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Node, cited, place
 from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
-from lineage_widget.queries.idle import idle_notes
 from lineage_widget.queries.impact import impact
+from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.rows import code_span, counted, shortened
 from lineage_widget.queries.trace import WAYS, trace, ways_of
@@ -62,7 +63,7 @@ def _focus(export: Export, focus: Target) -> Iterator[str]:
         hits = impact(export.graph, focus)
         if decided := [hit.node for hit in hits if hit.effect == "rows"]:
             yield f"- Decides the rows of: {_codes(decided)}"
-        notes = idle_notes(export.graph, [focus, *((hit.node, hit.column) for hit in hits)])
+        notes = unused_column_notes(export.graph, [focus, *((hit.node, hit.column) for hit in hits)])
         yield from (f"- {_text(note)}" for note in list(notes)[:_LISTED])
 
 
@@ -97,10 +98,9 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
 
 def _columns(graph: Graph, node: Node) -> Iterator[str]:
     """One line for all columns of which there is nothing to say, then one for each of the others."""
-    feeding: dict[str, list[ColumnEdge]] = defaultdict(list)
     steps = graph.steps_writing(node.id)
-    for edge in (edge for bound in steps for edge in bound.edges if edge.target == node.id):
-        feeding[edge.target_column.lower()].append(edge)
+    edges = (edge for bound in steps for edge in bound.edges if edge.target == node.id)
+    feeding = Groups((edge.target_column.lower(), edge) for edge in edges)
     outputs = (output for bound in steps for output in bound.outputs if output.node == node.id)
     constants = {output.column.lower(): output.expression for output in outputs if output.expression}
     origins = {key: f" = {_code(expression)}" for key, expression in constants.items() if key not in feeding}

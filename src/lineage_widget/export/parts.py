@@ -7,7 +7,8 @@ from fnmatch import fnmatch
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import BoundStep, Diagnostic, Edge
+from lineage_widget.model.groups import Groups
+from lineage_widget.model.records import BoundStep, Edge
 from lineage_widget.plan.stated import step_nodes
 
 #: The formats of each kind. Any other format is a kind of its own, named for its first word.
@@ -29,7 +30,6 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
 
     steps: dict[str, list[BoundStep]] = defaultdict(list)
     edges: dict[str, list[Edge]] = defaultdict(list)
-    warnings: dict[str, list[Diagnostic]] = defaultdict(list)
     nodes: dict[str, set[str]] = defaultdict(set)
     places = []
     for bound in graph.blocks:
@@ -46,12 +46,11 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
     for node in graph.nodes.values():
         if node.file in kinds or node.id not in touched:
             nodes[kind_of(node.file)].add(node.id)
-    for warning in graph.warnings:
-        warnings[kind_of(warning.file)].append(warning)
+    warnings = Groups((kind_of(warning.file), warning) for warning in graph.warnings)
     parts = {}
     for kind in sorted({*nodes, *warnings} or {first}):
         own = (node for node in graph.nodes.values() if node.id in nodes[kind])
-        parts[kind] = Graph(own, edges[kind], steps[kind], warnings[kind])
+        parts[kind] = Graph(own, edges[kind], steps[kind], warnings(kind))
     return parts
 
 

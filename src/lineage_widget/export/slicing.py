@@ -11,12 +11,17 @@ from lineage_widget.export.omissions import with_omissions
 from lineage_widget.export.slice_warnings import warnings_about
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, BoundStep, Edge, Node
-from lineage_widget.queries.blind import blind_inputs
 from lineage_widget.queries.cuts import with_cuts
-from lineage_widget.queries.idle import failing_nodes, idle_uses
 from lineage_widget.queries.impact import impact
+from lineage_widget.queries.indirect import (
+    COLUMN_STEP_KINDS,
+    failing_nodes,
+    steps_affecting,
+    table_level_inputs,
+    unused_references,
+    writes_column,
+)
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.shaping import COLUMN_STEP_KINDS, steps_shaping, writes_column
 from lineage_widget.queries.subgraph import foreign_words, restrict_steps, with_columns, words
 from lineage_widget.queries.trace import Hop
 
@@ -35,13 +40,15 @@ def slice_graph(graph: Graph, focus: Target | None, hops: Sequence[Hop], options
             above = [focus, *(Target(hop.node, hop.column) for hop in passed)]
             shaping = _row_tables_by_step(graph, above)
             beside += [node for tables in shaping.values() for node in tables]
-            beside += [edge.source for node in {place.node for place in above} for edge in blind_inputs(graph, node)]
+            beside += [
+                edge.source for node in {place.node for place in above} for edge in table_level_inputs(graph, node)
+            ]
         if options.direction != "upstream":
             hits = [hit for hit in impact(graph, focus) if options.depth is None or hit.depth <= options.depth]
             places += [Target(hit.node) for hit in hits if hit.column is None and hit.effect == "value"]
             beside += [hit.node for hit in hits]
             below = [focus, *(Target(hit.node, hit.column) for hit in hits if hit.depth != options.depth)]
-            idle = (step for node, column in below if column for _, step in idle_uses(graph, node, column))
+            idle = (step for node, column in below if column for _, step in unused_references(graph, node, column))
             beside += [node for step in idle for node in failing_nodes(step)]
     passes = _node_filter(graph, options)
     kept = set(filter(passes, {*beside, *(place.node for place in places)}))
@@ -92,7 +99,7 @@ def _row_tables_by_step(graph: Graph, places: Iterable[Target]) -> dict[str, set
     found: dict[str, set[str]] = {}
     for node, column in places:
         name = column or STAR
-        for bound in steps_shaping(graph, node, name):
+        for bound in steps_affecting(graph, node, name):
             if bound.step.kind == "update" and not (bound.step.partial or writes_column(bound, node, name)):
                 continue
             tables = found.setdefault(bound.step.id, set())

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment import records
 from lineage_widget.exchange.fragment.records import EXTRA_KEY, EXTRA_VERSION, WARNING_CODE, nearest_kind, nearest_type
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import BoundStep, Column, ColumnEdge, Diagnostic, Output, Step, copy_as
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
@@ -77,9 +78,8 @@ def _restore_edges(
     unit: UnitBuilder, saved: list[records.SavedEdge], steps: dict[int, records.SavedStep], removed: set[str]
 ) -> list[tuple[BoundStep, set[_Pair]]]:
     """Give links their true kinds and leave out those that steps stand for. Returns each step with its lost edges."""
-    details: dict[_Key, list[records.SavedEdge]] = defaultdict(list)
-    for edge in saved:
-        details[edge.source, edge.target, nearest_kind(edge.kind), edge.evidence].append(edge)
+    keyed = (((edge.source, edge.target, nearest_kind(edge.kind), edge.evidence), edge) for edge in saved)
+    details: Groups[_Key, records.SavedEdge] = Groups(keyed)
     links: list[Link] = []
     listed: set[_Key] = set()
     reworded: set[_Pair] = set()

@@ -16,6 +16,7 @@ from lineage_widget.exchange.sqlflow.model import End, Item, Model, Relationship
 from lineage_widget.exchange.sqlflow.nodes import Index, Nodes, Place, procedure_id
 from lineage_widget.exchange.sqlflow.shapes import from_json, from_xml, is_model
 from lineage_widget.inputs.file import InputFile, parsed_json
+from lineage_widget.model.groups import Groups
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import CODE_KINDS, STAR, STRENGTH, ColumnEdge, Output, Step, Transform
 from lineage_widget.model.traversal import breadth_first
@@ -69,9 +70,7 @@ class _Reader:
         feeding, written = {arc.source.item for arc in between}, {arc.target.item for arc in between}
         self.nodes = Nodes(model.items, self.index, feeding, written)
         self.stored = self.nodes.declarations
-        self.into: dict[Place, list[_Arc]] = defaultdict(list)
-        for arc in self.arcs:
-            self.into[arc.target].append(arc)
+        self.into = Groups((arc.target, arc) for arc in self.arcs)
 
     def read(self) -> Unit:
         self.unit.declarations += self.stored.values()
@@ -112,10 +111,8 @@ class _Reader:
             step = replace(step, writes=())
         elif facts and facts.container not in self.ids:
             step = replace(step, container=None)
-        by_column: dict[str, list[_Arc]] = defaultdict(list)
-        for arc in arcs:
-            if arc.is_direct and arc.target.column:
-                by_column[self.nodes.column_name(arc.target.column)].append(arc)
+        direct = (arc for arc in arcs if arc.is_direct)
+        by_column = Groups((self.nodes.column_name(arc.target.column), arc) for arc in direct if arc.target.column)
         edges = [edge for column, own in by_column.items() for edge in self._edges(own, (node, column), step)]
         # A `*` is listed beside the columns that it was expanded to.
         expanded = {(edge.source, edge.source_column) for edge in edges if edge.target_column != STAR}
@@ -162,7 +159,7 @@ class _Reader:
                 best[place] = transform, arc
                 after.setdefault(place, arc.target)
                 if place.item not in self.stored:
-                    pending += [(earlier, transform) for earlier in self.into.get(place, ()) if earlier.is_direct]
+                    pending += [(earlier, transform) for earlier in self.into(place) if earlier.is_direct]
         for place, (transform, arc) in best.items():
             if place.column and place.item in self.stored:
                 source = self.nodes.id(place.item), self.nodes.column_name(place.column)
@@ -190,7 +187,7 @@ class _Reader:
         def earlier(state: tuple[Place, bool]) -> Iterator[tuple[Place, bool]]:
             place, is_direct = state
             if place.item not in self.stored:
-                yield from ((arc.source, is_direct and arc.is_direct) for arc in self.into.get(place, ()))
+                yield from ((arc.source, is_direct and arc.is_direct) for arc in self.into(place))
                 yield Place(place.item, None), False  # A step that takes a column takes its relation's rows.
 
         for place, is_direct in breadth_first([(arc.source, arc.is_direct) for arc in arcs], earlier):
@@ -218,9 +215,7 @@ def _is_constant_or_count(arc: _Arc) -> bool:
 
 def _with_rows_in_their_steps(steps: dict[tuple[Item, str], list[_Arc]]) -> dict[tuple[Item, str], list[_Arc]]:
     """SQLFlow leaves the process out on some indirect relationships. They belong to their target's only one."""
-    processes: dict[Item, list[str]] = defaultdict(list)
-    for item, process in steps:
-        processes[item] += [process] if process else []
+    processes = Groups((item, process) for item, process in steps if process)
     for item, own in processes.items():
         if len(own) == 1 and (item, "") in steps and not any(arc.is_direct for arc in steps[item, ""]):
             steps[item, own[0]] += steps.pop((item, ""))

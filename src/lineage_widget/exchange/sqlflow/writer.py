@@ -15,7 +15,8 @@ from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, ColumnEdge, Node, copy_as
+from lineage_widget.model.groups import Groups
+from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, Node, copy_as
 
 _Part = dict[str, Any]
 _LISTS = {"table": "tables", "view": "views", "path": "others", "procedure": "procedures"}
@@ -90,10 +91,7 @@ class _Model:
         }
         self.processes.append(process)
         cited = {"effectType": step.kind, "processId": id}
-        by_column: dict[str, list[ColumnEdge]] = defaultdict(list)
-        for edge in bound.edges:
-            by_column[edge.target_column].append(edge)
-        for column, edges in by_column.items():
+        for column, edges in Groups((edge.target_column, edge) for edge in bound.edges).items():
             sources = [self._end(e.source, e.source_column) | {KEY: to_builtins(copy_as(EdgeFacts, e))} for e in edges]
             self._relate("fdd", self._end(target, column), sources, cited)
         named = {*(edge.source for edge in bound.edges), *(node for node, _ in bound.row_columns)} - {target}

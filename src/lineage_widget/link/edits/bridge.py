@@ -11,7 +11,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.stated import copy_transform, stated_block
-from lineage_widget.queries.blind import blind_edges
+from lineage_widget.queries.indirect import table_level_edges
 from lineage_widget.queries.trace import value_edges
 
 _COPIES = ("star", "direct", "renamed")
@@ -106,7 +106,7 @@ class Bridge:
             reached = set(pending)
             for node, is_blind, by_hand in pending:
                 edges = [edge for edge in self.graph.edges_into(node) if self._carries_data(edge)]
-                blind = set(blind_edges(self.graph, edges))
+                blind = set(table_level_edges(self.graph, edges))
                 for bound in () if is_blind else self.graph.steps_writing(node):
                     found.rows.update(dict.fromkeys(self._shown_origins(bound.row_columns)))
                 for edge in edges:
