@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import reduce, wraps
-from operator import or_
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from lineage_widget.api.operations import Answer, Operation
@@ -41,8 +40,11 @@ def query(help: str, /, **parameter_help: str) -> Callable[[Method], Method]:
     def declare(method: Method) -> Method:
         @wraps(method)
         def answer(self: QueryMethods, *arguments: Any, **keywords: Any) -> Answer:
-            graphs = (given for given in (self, *arguments, *keywords.values()) if isinstance(given, QueryMethods))
-            return with_inputs(method(self, *arguments, **keywords), reduce(or_, (graph._paths for graph in graphs)))
+            paths = self._paths
+            for other in (*arguments, *keywords.values()):
+                if isinstance(other, QueryMethods):
+                    paths |= other._paths
+            return with_inputs(method(self, *arguments, **keywords), paths)
 
         operation = Operation.of(answer, help, parameter_help)
         OPERATIONS[operation.name] = operation

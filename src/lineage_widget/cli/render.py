@@ -19,7 +19,7 @@ from wcwidth import wcswidth
 from lineage_widget.api.operations import Answer
 from lineage_widget.cli.output import printable
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, Diagnostic, Direction, place
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.lookup import Target, find
@@ -134,7 +134,7 @@ def _trace(graph: Graph, start: Target, direction: Direction, hops: Rows[Hop]) -
     branch, last, stem = ("├── ", "└── ", "│   ") if has_unicode else ("|-- ", "`-- ", "|   ")
     yield _text(str(start), "bold")
     for way in ways_of(direction):
-        children = Groups((hop.parent, hop) for hop in hops if hop.direction == way)
+        children = group_by_key((hop.parent, hop) for hop in hops if hop.direction == way)
         yield _styled(f"{way.capitalize()}{'' if children else ': nothing'}", "underline")
         stack = [(start, hop, "", index == 0) for index, hop in enumerate(reversed(children.pop(str(start), [])))]
         while stack:

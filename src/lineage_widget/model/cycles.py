@@ -2,20 +2,20 @@
 
 from collections.abc import Hashable, Iterable
 
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 
 
 def components(edges: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Hashable]:
     """Give each vertex a label that it shares with exactly those that it both reaches and is reached from."""
-    forward = Groups(edges)
-    backward = Groups((target, source) for source, targets in forward.items() for target in targets)
+    forward = group_by_key(edges)
+    backward = group_by_key((target, source) for source, targets in forward.items() for target in targets)
     finished = []
     seen: set[Hashable] = set()
     for start in forward:
         stack = [] if start in seen else [start]
         seen.add(start)
         while stack:
-            if not forward(stack[-1]):
+            if not forward.get(stack[-1]):
                 finished.append(stack.pop())
             elif (vertex := forward[stack[-1]].pop()) not in seen:
                 seen.add(vertex)
@@ -26,5 +26,5 @@ def components(edges: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Has
         while stack:
             if (vertex := stack.pop()) not in labels:
                 labels[vertex] = start
-                stack += backward(vertex)
+                stack += backward.get(vertex, ())
     return labels

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import Index, index_by_key
 from lineage_widget.model.packed_edges import ColumnEdgeIndex
 from lineage_widget.model.records import (
     MANUAL,
@@ -53,25 +53,25 @@ class Graph:
         return self._columns[node].get(name.lower())
 
     @cached_property
-    def edges_into(self) -> Groups[str, Edge]:
-        return Groups((edge.target, edge) for edge in self.edges)
+    def edges_into(self) -> Index[str, Edge]:
+        return index_by_key((edge.target, edge) for edge in self.edges)
 
     @cached_property
-    def edges_from(self) -> Groups[str, Edge]:
-        return Groups((edge.source, edge) for edge in self.edges)
+    def edges_from(self) -> Index[str, Edge]:
+        return index_by_key((edge.source, edge) for edge in self.edges)
 
     @cached_property
-    def steps_writing(self) -> Groups[str, BoundStep]:
-        return Groups((node, bound) for bound in self.blocks for node in bound.step.writes)
+    def steps_writing(self) -> Index[str, BoundStep]:
+        return index_by_key((node, bound) for bound in self.blocks for node in bound.step.writes)
 
     @cached_property
-    def steps_using(self) -> Groups[str, BoundStep]:
+    def steps_using(self) -> Index[str, BoundStep]:
         """The steps that read or write each node: an UPDATE uses its target's columns without reading it."""
-        return Groups((node, bound) for bound in self.blocks for node in {*bound.step.reads, *bound.step.writes})
+        return index_by_key((node, bound) for bound in self.blocks for node in {*bound.step.reads, *bound.step.writes})
 
     @cached_property
-    def steps_in(self) -> Groups[str, BoundStep]:
-        return Groups((bound.step.container, bound) for bound in self.blocks if bound.step.container)
+    def steps_in(self) -> Index[str, BoundStep]:
+        return index_by_key((bound.step.container, bound) for bound in self.blocks if bound.step.container)
 
     def step_of(self, edge: Edge) -> Step | None:
         return None if edge.step is None else self.blocks[edge.step].step

@@ -1,10 +1,11 @@
 """Column edges as bytes, and the look-up by column that decodes only the edges which a trace follows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec import Raw, Struct, msgpack
 
 from lineage_widget.model.deferred import Deferred
+from lineage_widget.model.groups import Index
 from lineage_widget.model.records import STAR, BoundStep, ColumnEdge
 
 _decode_all = msgpack.Decoder(tuple[ColumnEdge, ...]).decode
@@ -15,6 +16,10 @@ _FEW_COLUMNS = 3
 _ByColumn = dict[str, list[ColumnEdge]]
 
 
+def _searchable(name: str) -> str:
+    return name.replace("\0", "?").replace("\1", "?")
+
+
 class Packed(Struct, frozen=True, array_like=True, gc=False):
     data: bytes
     #: Each edge's source, source column and target column in lower case, set apart by \1. Each edge stands between \0s.
@@ -22,12 +27,12 @@ class Packed(Struct, frozen=True, array_like=True, gc=False):
     sources: tuple[str, ...]
 
     @classmethod
-    def of(cls, edges: Sequence[ColumnEdge]) -> "Packed | None":
-        """The edges packed, or None where a name holds one of the index's separators."""
+    def of(cls, edges: Sequence[ColumnEdge]) -> "Packed":
         index = "".join([f"\0{edge.source}\1{edge.source_column}\1{edge.target_column}" for edge in edges]) + "\0"
-        data = msgpack.encode(edges)
-        is_clear = index.count("\0") == len(edges) + 1 and index.count("\1") == 2 * len(edges)
-        return cls(data, index.lower(), tuple({edge.source: None for edge in edges})) if is_clear else None
+        if index.count("\0") + index.count("\1") != 3 * len(edges) + 1:  # A name holds a separator.
+            names = (map(_searchable, (edge.source, edge.source_column, edge.target_column)) for edge in edges)
+            index = "".join("\0" + "\1".join(own) for own in names) + "\0"
+        return cls(msgpack.encode(edges), index.lower(), tuple({edge.source: None for edge in edges}))
 
 
 class PackedEdges(Deferred[ColumnEdge]):
@@ -43,7 +48,8 @@ class PackedEdges(Deferred[ColumnEdge]):
 
     def of_column(self, node: str, key: str, into: bool) -> Sequence[ColumnEdge]:
         """At least the edges into or from a node's lower-cased column."""
-        index, text = self._packed.index, f"\1{key}\0" if into else f"\0{node.lower()}\1{key}\1"
+        index, key = self._packed.index, _searchable(key)
+        text = f"\1{key}\0" if into else f"\0{_searchable(node).lower()}\1{key}\1"
         if (start := index.find(text)) < 0:
             return ()
         encoded, found = _split(self._packed.data), []
@@ -56,7 +62,7 @@ class PackedEdges(Deferred[ColumnEdge]):
 class ColumnEdgeIndex:
     """The column edges that lead `into` each node, or else out of it, whether or not their steps hold them packed."""
 
-    def __init__(self, steps_by_node: Mapping[str, Sequence[BoundStep]], *, into: bool) -> None:
+    def __init__(self, steps_by_node: Index[str, BoundStep], *, into: bool) -> None:
         self._steps = steps_by_node
         self._into = into
         self._complete: dict[str, _ByColumn] = {}
@@ -72,7 +78,7 @@ class ColumnEdgeIndex:
         is_few = len(asked) < _FEW_COLUMNS and key != STAR
         found: _ByColumn = {}
         is_complete = True
-        for bound in self._steps.get(node, ()):
+        for bound in self._steps(node):
             edges = bound.edges
             if type(edges) is PackedEdges:
                 if not into and node not in edges.sources:

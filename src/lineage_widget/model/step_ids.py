@@ -11,7 +11,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import MANUAL, BoundStep, Node, Step
 
 
@@ -24,11 +24,11 @@ def with_step_ids(steps: Sequence[BoundStep], nodes: Mapping[str, Node]) -> tupl
     def ranked(positions: list[int]) -> list[int]:
         return sorted(positions, key=lambda at: _rank(steps[at].step, nodes)) if len(positions) > 1 else positions
 
-    for seed, positions in Groups((_seed(steps[at].step), at) for at, id in enumerate(ids) if not id).items():
+    for seed, positions in group_by_key((_seed(steps[at].step), at) for at, id in enumerate(ids) if not id).items():
         for rank, at in enumerate(ranked(positions)):
             ids[at] = _digest(seed, rank)
     if len(taken := set(ids)) < len(ids):
-        for id, positions in Groups(zip(ids, count())).items():
+        for id, positions in group_by_key(zip(ids, count())).items():
             for at in ranked(positions)[1:]:
                 ids[at] = next(spare for rank in count() if (spare := _digest(id, rank)) not in taken)
                 taken.add(ids[at])

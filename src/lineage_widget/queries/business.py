@@ -10,7 +10,7 @@ from typing import Final
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import CODE_KINDS, Node, NodeKind
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.business_gaps import Contract, Gap, contract, defined_columns, own_gaps, property_texts
@@ -209,7 +209,7 @@ class _Neighbourhood:
         """One row for each node, nearest first."""
         nearest_first = sorted(places, key=lambda place: (place[1], place[0].node))
         found = []
-        for node, own in Groups((place[0].node, place) for place in nearest_first).items():
+        for node, own in group_by_key((place[0].node, place) for place in nearest_first).items():
             columns = dict.fromkeys(target.column for target, _, _ in own)
             found.append(self.row(node, relation, *own[0][1:], () if None in columns else filter(None, columns)))
         return found

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import Index, index_by_key
 from lineage_widget.model.records import NEIGHBOURS, STAR, UNKNOWN_COLUMNS, Column, Node
 from lineage_widget.queries.indirect import table_level_inputs, table_level_outputs
 from lineage_widget.queries.lookup import Target, per_graph
@@ -106,7 +106,9 @@ def _column_neighbours(graph: Graph, node: str, name: str) -> Sides:
 
 
 @per_graph
-def _decided_nodes(graph: Graph) -> Groups[tuple[str, str], tuple[str, ...]]:
+def _decided_nodes(graph: Graph) -> Index[tuple[str, str], tuple[str, ...]]:
     """For each node and lower-cased column, the targets of each step whose rows it decides."""
     steps = graph.blocks
-    return Groups(((node, name.lower()), bound.step.writes) for bound in steps for node, name in bound.row_columns)
+    return index_by_key(
+        ((node, name.lower()), bound.step.writes) for bound in steps for node, name in bound.row_columns
+    )

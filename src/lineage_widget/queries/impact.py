@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
 from lineage_widget.model.records import STAR, Edge, NodeKind, Step
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
@@ -105,22 +104,22 @@ class _ColumnUses(NamedTuple):
     """What the steps and edges that leave one node do with its columns, which are in lower case here."""
 
     #: The steps whose rows a column decides.
-    deciding: Groups[str, Step]
+    deciding: dict[str, list[Step]]
     #: The code that takes a column to a target node.
-    containers: Groups[tuple[str, str], str]
+    containers: dict[tuple[str, str], list[str]]
     table_level: list[Edge]
 
 
 def _column_uses(graph: Graph, node: str) -> _ColumnUses:
-    steps = graph.steps_using(node)
-    deciding = Groups((name.lower(), b.step) for b in steps for owner, name in b.row_columns if owner == node)
-    containers = Groups(
-        (key, bound.step.container)
-        for bound in steps
-        if bound.step.container
-        for key in {(edge.source_column.lower(), edge.target) for edge in bound.edges if edge.source == node}
-    )
-    return _ColumnUses(deciding, containers, table_level_outputs(graph, node))
+    uses = _ColumnUses({}, {}, table_level_outputs(graph, node))
+    for bound in graph.steps_using(node):
+        for owner, column in bound.row_columns:
+            if owner == node:
+                uses.deciding.setdefault(column.lower(), []).append(bound.step)
+        if container := bound.step.container:
+            for key in {(edge.source_column.lower(), edge.target) for edge in bound.edges if edge.source == node}:
+                uses.containers.setdefault(key, []).append(container)
+    return uses
 
 
 def _after_node(graph: Graph, place: _Reached, is_start: bool) -> Iterator[_Reached]:
@@ -141,10 +140,10 @@ def _after_column(graph: Graph, place: _Reached, is_start: bool, uses: _ColumnUs
     for edge in value_edges(graph, place.node, column, "downstream"):
         yield _Reached(edge.target, edge.target_column, "value", guessed or edge.ambiguous)
         for key in (edge.source_column.lower(), STAR) if uses.containers else ():
-            for container in uses.containers((key, edge.target)):
+            for container in uses.containers.get((key, edge.target), ()):
                 yield _Reached(container, None, "value", guessed or edge.ambiguous, leads_on=False)
     for name in uses.deciding if column == STAR else (column.lower(), STAR):
-        for step in uses.deciding(name):
+        for step in uses.deciding.get(name, ()):
             yield from (_Reached(node, None, "rows", guessed) for node in step.writes)
             if step.container:
                 yield _Reached(step.container, None, "rows", guessed, leads_on=False)

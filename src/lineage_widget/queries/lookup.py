@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import CODE_KINDS, STAR, Node
 
@@ -104,8 +104,8 @@ def _matches(graph: Graph, text: str) -> list[Target]:
     if listed := _listed_columns(graph, by_id):
         return listed
     endings = _endings(graph)
-    nodes = [Target(node) for node in endings(text.lower())]
-    columns = by_id or list(_columns(graph, text, lambda head: endings(head.lower())))
+    nodes = [Target(node) for node in endings.get(text.lower(), ())]
+    columns = by_id or list(_columns(graph, text, lambda head: endings.get(head.lower(), ())))
     # A column that only a `*` vouches for gives way to a node that does exist.
     return nodes + _listed_columns(graph, columns) if nodes else columns
 
@@ -134,17 +134,17 @@ def _with_id(graph: Graph, text: str) -> list[str]:
 
 
 def _ids_in_any_case(graph: Graph, key: str) -> list[str]:
-    return [*[key] * (key in graph.nodes), *_ids_with_capitals(graph)(key)]
+    return [*[key] * (key in graph.nodes), *_ids_with_capitals(graph).get(key, ())]
 
 
 @per_graph
-def _ids_with_capitals(graph: Graph) -> Groups[str, str]:
-    return Groups((node.lower(), node) for node in graph.nodes if node.lower() != node)
+def _ids_with_capitals(graph: Graph) -> dict[str, list[str]]:
+    return group_by_key((node.lower(), node) for node in graph.nodes if node.lower() != node)
 
 
 @per_graph
-def _endings(graph: Graph) -> Groups[str, str]:
-    return Groups((name, node.id) for node in graph.nodes.values() for name in _short_names(node))
+def _endings(graph: Graph) -> dict[str, list[str]]:
+    return group_by_key((name, node.id) for node in graph.nodes.values() for name in _short_names(node))
 
 
 def _short_names(node: Node) -> set[str]:

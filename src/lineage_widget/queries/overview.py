@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lineage_widget.model.cycles import components
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key, index_by_key
 from lineage_widget.model.records import CODE_KINDS, LAYERS, EdgeKind
 from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.rows import Card, Rows
@@ -44,21 +44,21 @@ class Crossing(Struct, frozen=True):
 
 def summary(graph: Graph) -> Summary:
     flows = [edge for edge in graph.edges if not graph.is_relationship(edge)]
-    below = Groups((edge.source, edge.target) for edge in flows)
+    below = group_by_key((edge.source, edge.target) for edge in flows)
     # A table that a term defines may still be a root.
-    above = Groups((edge.target, edge.source) for edge in flows if edge.kind != "defines")
+    above = index_by_key((edge.target, edge.source) for edge in flows if edge.kind != "defines")
     nodes = graph.nodes.values()
     known = [
         column.transform is not None or bool(graph.column_edges_into(node.id, column.name))
         for node in nodes
-        if node.id in above or any(bound.outputs for bound in graph.steps_writing(node.id))
+        if above(node.id) or any(bound.outputs for bound in graph.steps_writing(node.id))
         for column in node.columns
     ]
     layers = Counter(node.layer for node in nodes)
     roots = (n.id for n in nodes if {*above(n.id)} <= {n.id} and n.kind != "term" and not graph.steps_in(n.id))
-    ends = (n.id for n in nodes if {*below(n.id)} <= {n.id} and n.kind not in _ENDS)
+    ends = (n.id for n in nodes if {*below.get(n.id, ())} <= {n.id} and n.kind not in _ENDS)
     labels = components((edge.source, edge.target) for edge in flows)
-    groups = Groups((labels[node], node) for node in sorted(below)).values()
+    groups = group_by_key((labels[node], node) for node in sorted(below)).values()
     return Summary(
         nodes=len(nodes),
         edges=len(graph.edges),

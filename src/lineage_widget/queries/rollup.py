@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import Index, index_by_key
 from lineage_widget.model.records import Node
 from lineage_widget.queries.lookup import Target, find, find_job
 from lineage_widget.queries.rows import Rows
@@ -27,7 +27,7 @@ class Level(Struct, frozen=True, gc=False):
 def rollup(graph: Graph, job: str | None = None, target: str | None = None, source: str | None = None) -> Rows[Level]:
     """The hierarchies of all gold targets or of `target`, cut to the rows that `job` loads or that lead to `source`."""
     flows = (edge for edge in graph.edges if edge.kind != "defines" and not graph.is_relationship(edge))
-    below = Groups(sorted({(edge.target, edge.source) for edge in flows if edge.source != edge.target}))
+    below = index_by_key(sorted({(edge.target, edge.source) for edge in flows if edge.source != edge.target}))
     tops = _tops(graph, below) if target is None else [find(graph, target).node]
     rows = (row for top in tops for row in _hierarchy(top, below))
     if source is not None:
@@ -41,7 +41,7 @@ def rollup(graph: Graph, job: str | None = None, target: str | None = None, sour
     return Rows(Level, rows)
 
 
-def _tops(graph: Graph, below: Groups[str, str]) -> list[str]:
+def _tops(graph: Graph, below: Index[str, str]) -> list[str]:
     """The gold tables that something loads. A graph with none has its last tables on top."""
     tables = [node for node in graph.nodes.values() if node.kind in ("table", "view")]
     targets = [node for node in tables if below(node.id) or _is_mapped(graph, node)]
@@ -58,7 +58,7 @@ def _is_mapped(graph: Graph, node: Node) -> bool:
     return any(bound.step.kind == "load" or bound.step.reads for bound in graph.steps_writing(node.id))
 
 
-def _hierarchy(top: str, below: Groups[str, str]) -> Iterator[Level]:
+def _hierarchy(top: str, below: Index[str, str]) -> Iterator[Level]:
     closing = _closing_edges(top, below)
     yield Level(top, None, top, 1)
     parents, level = [top], 2
@@ -68,7 +68,7 @@ def _hierarchy(top: str, below: Groups[str, str]) -> Iterator[Level]:
         parents, level = sorted({child for parent, child in pairs if (parent, child) not in closing}), level + 1
 
 
-def _closing_edges(top: str, below: Groups[str, str]) -> set[tuple[str, str]]:
+def _closing_edges(top: str, below: Index[str, str]) -> set[tuple[str, str]]:
     """The edges that lead back to a node above. They are listed, but not followed."""
     closing = set()
     is_open = {top: True}

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import Layer, Node, NodeKind
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.rows import Rows
@@ -98,6 +98,6 @@ def _node_texts(graph: Graph) -> list[tuple[str, str, str, Node]]:
 
 
 @per_graph
-def _holders(graph: Graph) -> Groups[str, Node]:
+def _holders(graph: Graph) -> dict[str, list[Node]]:
     """The nodes under each spelling of a column's name. Far fewer names exist than columns."""
-    return Groups((column.name, node) for node in graph.nodes.values() for column in node.columns)
+    return group_by_key((column.name, node) for node in graph.nodes.values() for column in node.columns)

@@ -13,7 +13,7 @@ from typing import Literal
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import MANUAL, STAR, Node, Transform, copy_as
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.freshness import status
@@ -74,11 +74,11 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
     if start.column is not None:
         hops += _row_sources(graph, start, hops)
     places = (start, *(Target(hop.node, hop.column) for hop in hops))
-    doubts = Groups((source.key, (why, kind)) for place in places for source, kind, why in _weak_inputs(graph, place))
+    doubts = group_by_key((source.key, (why, kind)) for at in places for source, kind, why in _weak_inputs(graph, at))
 
     def support(hop: Hop) -> Support:
         node, key = graph.nodes[hop.node], Target(hop.node, hop.column).key
-        weak = dict(doubts(key))
+        weak = dict(doubts.get(key, ()))
         if not is_accounted_for(graph, node):
             weak["No input declares or fills it."] = "unresolved"
         if hop.column == STAR:
@@ -139,7 +139,7 @@ def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     chain = [Hop(*start, "upstream", 0, None, None, ""), *hops]
     seen = {Target(hop.node, hop.column).key for hop in chain}
     named = {hop.node for hop in chain}
-    levels = Groups((hop.depth, hop) for hop in chain)
+    levels = group_by_key((hop.depth, hop) for hop in chain)
     found: list[Hop] = []
     followed: set[str] = set()
     table_level = cache(partial(table_level_inputs, graph))
@@ -153,7 +153,7 @@ def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
             levels.setdefault(before.depth + 1, []).append(found[-1])
 
     # Each level is complete by the time that it is reached, and the first empty one ends the walk.
-    for hop in (hop for level in takewhile(bool, map(levels, count())) for hop in level):
+    for hop in (hop for depth in takewhile(levels.__contains__, count()) for hop in levels[depth]):
         if hop.column is None:
             for node, _ in neighbours(graph, hop.node, "upstream"):
                 add(hop, node)

@@ -10,7 +10,7 @@ import msgspec
 from lineage_widget import __version__
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key, index_by_key
 from lineage_widget.model.records import STRENGTH, BoundStep, Output, Transform
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows, counted, first_notes
@@ -103,8 +103,10 @@ def _table_edges(graph: Graph) -> Iterator[contract.TableEdge]:
 
 def _columns(steps: Sequence[BoundStep]) -> Iterator[contract.ColumnLineage]:
     """One record for each column, however many statements or branches write it."""
-    writes = Groups(((output.node, output.column.lower()), output) for bound in steps for output in _outputs(bound))
-    feeding = Groups(((edge.target, edge.target_column.lower()), edge) for bound in steps for edge in bound.edges)
+    writes = group_by_key(
+        ((output.node, output.column.lower()), output) for bound in steps for output in _outputs(bound)
+    )
+    feeding = index_by_key(((e.target, e.target_column.lower()), e) for bound in steps for e in bound.edges)
     for key, outputs in writes.items():
         edges, name = feeding(key), outputs[0].column
         top = max(outputs, key=lambda output: (STRENGTH[output.transform], bool(output.expression)))
