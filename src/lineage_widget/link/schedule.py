@@ -1,13 +1,13 @@
 """Bind every write after the writes that give its inputs their columns, whatever the order of the files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 from msgspec import msgpack
 
 from lineage_widget.link import unit_binder
-from lineage_widget.link.order import Order
+from lineage_widget.link.order import depth_first, waves
 from lineage_widget.link.steps import respell
 from lineage_widget.link.table_columns import TableColumns
 from lineage_widget.link.tasks import Seen, Task, Tasks
@@ -26,8 +26,6 @@ MOST_ROUNDS = 8
 #: Workers pay for their start where this many writes are left, and some of them can be bound side by side.
 MANY_WRITES, _MANY_READY = 1000, 100
 _STORED = msgpack.Decoder(tuple[Seen, Result])
-#: For each Unit with several writes: the binder that they share, and what it has seen at each scan.
-_Binders = dict[int, tuple[UnitBinder, dict[int, bytes]]]
 
 
 class Bound(NamedTuple):
@@ -89,54 +87,54 @@ class _Schedule:
     def __init__(self, tasks: Tasks, columns: TableColumns, stored: _StoredResults) -> None:
         self._tasks, self._columns, self._stored = tasks, columns, stored
         self._shape = shape_cache()
+        self._jobs: dict[Task, Job] = {}
+        #: For each Unit with several writes: the binder that they share, and what it has seen at each scan.
+        self._binders: dict[int, tuple[UnitBinder, dict[int, bytes]]] = {}
 
     def run(self, progress: bool | None) -> None:
         """Give each task its result."""
-        order = Order(self._tasks.all, self._tasks.inputs)
-        with Progress("Tracing columns", len(self._tasks.all), progress) as bar:
-            self._bind_in_order(order, bar)
+        tasks, inputs, done = self._tasks.all, self._tasks.inputs, 0
+        queue = WorkQueue(unit_binder.__name__, "", self._jobs.__getitem__, list[Result])
+        with queue, Progress("Tracing columns", len(tasks), progress) as bar:
+            for wave in waves(tasks, inputs):
+                for _ in self._bind_wave(wave, queue, len(tasks) - done >= MANY_WRITES):
+                    bar.show(done := done + 1)
         # A write in or below a cycle is not bound yet, and one that shares a scan may have seen it too early.
-        if any(task.position or not task.result for task in self._tasks.all):
-            tasks = order.depth_first()
+        if any(task.position or not task.result for task in tasks):
+            order = list(depth_first(tasks, inputs))
             for _ in range(MOST_ROUNDS):
-                if not self._bind_again(tasks):
+                if not self._bind_again(order):
                     break
 
-    def _bind_in_order(self, order: Order[Task], bar: Progress) -> None:
-        """Bind each write once all that it sees is final. Workers help where many are ready at once."""
-        binders: _Binders = {}
-        jobs: dict[Task, Job] = {}
-        done = 0
-        with WorkQueue(unit_binder.__name__, "", jobs.__getitem__, list[Result]) as queue:
-            while order.ready or queue:
-                if order.ready:
-                    task = order.ready.popleft()
-                    unit = self._tasks.units[task.unit]
-                    self._note_inputs(task)
-                    result = self._stored.get(task)
-                    if not result and len(unit.writes) == 1:
-                        tables = {at: self._columns.scanned(task.unit, at).table for at in task.scans}
-                        jobs[task] = Job(unit.outline.encode(), task.write, unit.source.file, task.ends, tables)
-                        queue.add([task])
-                        continue
-                else:
-                    if len(queue.pending) >= _MANY_READY and len(self._tasks.all) - done >= MANY_WRITES:
-                        queue.start()
-                    task, result = queue.take()
-                    del jobs[task]
-                    if result:
-                        self._stored.put(task, result)
-                self._set_result(task, result or self._bind(task, binders))
-                order.finish(task)
-                bar.show(done := done + 1)
+    def _bind_wave(self, wave: list[Task], queue: WorkQueue[Task], are_many_left: bool) -> Iterator[Task]:
+        """Bind writes that do not depend on each other, and give each as it is done. Workers help with many."""
+        for task in wave:
+            unit = self._tasks.units[task.unit]
+            self._note_inputs(task)
+            if (result := self._stored.get(task)) or len(unit.writes) > 1:
+                self._set_result(task, result or self._bind(task))
+                yield task
+            else:
+                tables = {at: self._columns.scanned(task.unit, at).table for at in task.scans}
+                self._jobs[task] = Job(unit.outline.encode(), task.write, unit.source.file, task.ends, tables)
+                queue.add([task])
+        if are_many_left and len(queue.pending) >= _MANY_READY:
+            queue.start()
+        while queue:
+            task, result = queue.take()
+            del self._jobs[task]
+            if result:
+                self._stored.put(task, result)
+            self._set_result(task, result or self._bind(task))
+            yield task
 
     def _bind_again(self, tasks: Sequence[Task]) -> bool:
         """Bind the writes whose inputs have other columns than they last saw. Says whether there were any."""
-        binders: _Binders = {}
+        self._binders.clear()
         changed = False
         for task in tasks:
             if task.saw != self._note_inputs(task) or not task.result:
-                self._set_result(task, self._stored.get(task) or self._bind(task, binders))
+                self._set_result(task, self._stored.get(task) or self._bind(task))
                 changed = True
         return changed
 
@@ -149,15 +147,15 @@ class _Schedule:
         if task.ends.target and (not before or (before.names, before.complete) != (result.names, result.complete)):
             self._columns.forget(task.ends.target)
 
-    def _bind(self, task: Task, binders: _Binders) -> Result:
+    def _bind(self, task: Task) -> Result:
         unit = self._tasks.units[task.unit]
-        binder, seen = binders.get(task.unit, (None, {}))
+        binder, seen = self._binders.get(task.unit, (None, {}))
         if binder is None or any(seen.get(at, digest) != digest for at, digest in task.saw):
             shape_of = partial(self._shape_at, task.unit)
             binder, seen = UnitBinder(unit.operators(), unit.writes, unit.source.file, shape_of), {}
         if len(unit.writes) > 1:
             seen.update(task.saw)
-            binders[task.unit] = binder, seen
+            self._binders[task.unit] = binder, seen
         result = binder.bind(task.position, task.ends)
         self._stored.put(task, result)
         return result
