@@ -12,7 +12,7 @@ from lineage_widget.link.scrub import without_secret_value
 from lineage_widget.model.deferred import Deferred
 from lineage_widget.model.faults import fault
 from lineage_widget.model.packed_edges import Packed, PackedEdges
-from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Diagnostic, Output, Step, Transform
+from lineage_widget.model.records import STAR, BoundStep, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.bound_steps import clauses, diagnostics, output_slots, predicates, written
 from lineage_widget.plan.operators import Align, Plan, Scan
@@ -36,9 +36,7 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     """What binding one write gives. It follows from the Unit, the write's ends, and the columns that it saw."""
 
     step: Step
-    packed_edges: Packed | None
-    #: Only where a name holds a character that cannot be packed.
-    edges: tuple[ColumnEdge, ...]
+    edges: Packed
     outputs: bytes
     output_count: int
     #: The strongest transform into each of the outputs, by its lower-cased name.
@@ -53,8 +51,7 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     unlisted: tuple[tuple[str, str], ...]
 
     def bound_step(self) -> BoundStep:
-        edges = PackedEdges(self.packed_edges) if self.packed_edges else self.edges
-        return BoundStep(self.step, edges, PackedOutputs(self), self.row_columns, self.unused_columns)
+        return BoundStep(self.step, PackedEdges(self.edges), PackedOutputs(self), self.row_columns, self.unused_columns)
 
 
 class PackedOutputs(Deferred[Output]):
@@ -154,11 +151,9 @@ class UnitBinder:
         )
         own = (doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position)
         names = tuple([slot.name for slot in slots if slot.name != STAR])
-        packed = Packed.of(edges)
         return Result(
             step,
-            packed,
-            () if packed else tuple(edges),
+            Packed.of(edges),
             msgpack.encode(outputs),
             len(outputs),
             {output.column.lower(): output.transform for output in outputs},
