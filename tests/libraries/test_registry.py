@@ -2,23 +2,20 @@
 
 import subprocess
 import sys
-from dataclasses import dataclass
 from pkgutil import resolve_name
 
 import pytest
 
 from lineage_widget.languages.python.contents import known_texts
-from lineage_widget.languages.python.values import NOT_MODELLED, Model
+from lineage_widget.languages.python.values import NOT_MODELLED
 from lineage_widget.libraries import registry
-from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
 from lineage_widget.plan.expressions import copies
 from lineage_widget.plan.frame import Frame
 from tests.notebook_cases import found_in
 
 
-@dataclass(eq=False)
-class Sheet(Model):
-    session: Session
+class Sheet(LibraryObject):
     frame: Frame
 
     @property

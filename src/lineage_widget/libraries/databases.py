@@ -1,7 +1,6 @@
 """Database drivers of the DB-API, SQLAlchemy, and clients that look like them."""
 
 import re
-from dataclasses import dataclass
 
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.connections import Database, is_statement
@@ -18,12 +17,8 @@ _FILLED = re.compile(
 _RESULTS = {**dict.fromkeys(("pandas", "dataframe", "df"), "pandas.DataFrame"), "arrow": "pyarrow.table"}
 
 
-@dataclass(eq=False)
 class Connection(Database):
     """A connection, engine or cursor."""
-
-    #: The rows of the last query.
-    result: int | None = None
 
     def attribute(self, name: str) -> Value:
         return Unknown(name) if name in ("description", "rowcount") else self

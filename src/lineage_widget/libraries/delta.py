@@ -1,10 +1,10 @@
 """Delta Lake's `DeltaTable`: merge, update, delete, clone, and the builder that makes a table."""
 
-from dataclasses import dataclass, field, replace
+from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
-from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
+from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
 from lineage_widget.libraries.pyspark.merge import Merge, assign_columns, target_rows
 from lineage_widget.libraries.pyspark.relation import Relation
@@ -26,9 +26,7 @@ class Delta(LibraryModel):
         return TableBuilder(session) if name.startswith(("create", "replace")) else Unknown(name)
 
 
-@dataclass(frozen=True, eq=False)
-class DeltaTable(Model):
-    session: Session = field(repr=False)
+class DeltaTable(LibraryObject):
     table: Name
     alias: str = ""
 
@@ -41,7 +39,7 @@ class DeltaTable(Model):
                 return DataFrame(Relation.of(session, steps.read(self.table)).alias(self.alias))
             case "merge":
                 source = as_relation(session, call.get(0, "source"))
-                return Merge(self.table, self.alias, source, call.get(1, "condition"))
+                return Merge.start(self.table, self.alias, source, call.get(1, "condition"))
             case "history" | "detail":  # About the table, and none of its rows.
                 return DataFrame.of(session, None)
             case "update":
@@ -57,14 +55,12 @@ class DeltaTable(Model):
         return Unknown(name)
 
 
-@dataclass(eq=False)
-class TableBuilder(Model):
+class TableBuilder(LibraryObject):
     """`DeltaTable.create(spark).tableName("t").addColumn("a", "INT").execute()`."""
 
-    session: Session = field(repr=False)
     table: Name | None = None
     location: Name | None = None
-    columns: list[Value] = field(default_factory=list)
+    columns: tuple[Value, ...] = ()
 
     def method(self, name: str, call: Call) -> Value:
         session, steps = self.session, self.session.steps
@@ -73,9 +69,9 @@ class TableBuilder(Model):
         elif name == "location":
             self.location = session.catalog.file(call.first)
         elif name == "addColumn":
-            self.columns.append(call.first)
+            self.columns += (call.first,)
         elif name == "addColumns":
-            self.columns += field_names(call.first) or [Unknown("columns")]
+            self.columns += tuple(field_names(call.first)) or (Unknown("columns"),)
         elif name == "execute" and (made := self.table or self.location):
             if self.table:
                 columns = tuple(map(Column, field_names(self.columns)))

@@ -4,8 +4,8 @@ import builtins
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pkgutil import resolve_name
 
-from lineage_widget.languages.python.contents import column_of
 from lineage_widget.languages.python.interpreter import Interpreter
+from lineage_widget.languages.python.provenance import column_of
 from lineage_widget.languages.python.state import Importer
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Unknown, Value
 from lineage_widget.languages.sql.context import Locals, either

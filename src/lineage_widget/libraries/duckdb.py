@@ -1,13 +1,14 @@
 """DuckDB, whose SQL may name any variable that holds a frame."""
 
 import re
+from functools import cached_property
 from typing import ClassVar
 
-from lineage_widget.languages.python.contents import ops_in
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.languages.sql.context import Temp
+from lineage_widget.languages.sql.script import Script
 from lineage_widget.libraries.core.connections import Database
-from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.core.tables import READS, Table, TableLibrary
 
 
@@ -20,18 +21,10 @@ class Relation(Table):
     }
 
 
-class _Readers(TableLibrary):
-    table = Relation
-
-
-class Connection(Database):
+class Connection(Database, kw_only=True):
     """All connections of a run count as one, which the module's own functions use too."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.script = session.catalog.new_script("duckdb")
-        #: The rows of the last query.
-        self.result: int | None = None
+    script: Script
 
     def method(self, name: str, call: Call) -> Value:
         session = self.session
@@ -41,7 +34,7 @@ class Connection(Database):
         if name in ("table", "view"):
             return self.method("sql", Call([f"SELECT * FROM {session.texts.of(call.get(0))}"]))
         if READS.fullmatch(name):
-            return _Readers(session).call(name, name, call)
+            return DuckDB(session).call(f"duckdb.{name}", name, call)
         if name.startswith("fetch") or name in Relation.conversions:
             if self.result is None:
                 return Unknown(name)
@@ -66,10 +59,14 @@ class Connection(Database):
         return self.run(text)
 
 
-class DuckDB(LibraryModel):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.connection = Connection(session)
+class DuckDB(TableLibrary):
+    table = Relation
+
+    @cached_property
+    def connection(self) -> Connection:
+        return Connection(self.session, script=self.session.catalog.new_script("duckdb"))
 
     def call(self, path: str, name: str, call: Call) -> Value:
-        return self.connection.method(name, call) if path == f"duckdb.{name}" else NOT_MODELLED
+        if path != f"duckdb.{name}":
+            return NOT_MODELLED
+        return super().call(path, name, call) if READS.fullmatch(name) else self.connection.method(name, call)

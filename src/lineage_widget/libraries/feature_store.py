@@ -1,6 +1,6 @@
 """The clients of Databricks' feature store."""
 
-from lineage_widget.languages.python.contents import ops_in
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
 
 from lineage_widget.inputs.params import Word
-from lineage_widget.languages.python.contents import is_known, leaves, ops_in
+from lineage_widget.languages.python.contents import is_known, leaves
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Unknown, Value
 from lineage_widget.libraries.core.host import Parameters
@@ -102,7 +102,6 @@ class NotebookUtilities(LibraryModel):
             host.report.runs.append(Run(code.path, plain, steps.at()))
 
 
-@dataclass(frozen=True, eq=False)
 class Listing(Model):
     """The entries of a folder: those that `params` names, or else one that stands for all."""
 

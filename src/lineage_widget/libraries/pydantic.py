@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from lineage_widget.languages.python.contents import FIELDS
 from lineage_widget.languages.python.expressions import last_name
+from lineage_widget.languages.python.provenance import FIELDS
 from lineage_widget.languages.python.values import (
     NOT_MODELLED,
     Call,

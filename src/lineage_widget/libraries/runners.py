@@ -1,9 +1,7 @@
 """Libraries that run the function which they are given: Airflow, pools, threads and retries. It is run on the spot."""
 
-from dataclasses import dataclass
-
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Instance, Model, Native, Partial, Value
-from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Instance, Native, Partial, Value
+from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
 
 #: Those of tenacity, retry, Fire, asyncio and their like, which pass their other arguments on.
 _CALLERS = ("run", "call", "retry_call", "do", "Fire", "to_thread", "Retrying()")
@@ -35,10 +33,7 @@ def _keywords(value: Value) -> dict[str, Value]:
     return {key: item for key, item in value.items() if isinstance(key, str)} if isinstance(value, dict) else {}
 
 
-@dataclass(frozen=True, eq=False)
-class Pool(Model):
-    session: Session
-
+class Pool(LibraryObject):
     def method(self, name: str, call: Call) -> Value:
         session, work, iterate = self.session, call.get(0, "func", "fn"), self.session.operations.iterate
         if name == "submit":

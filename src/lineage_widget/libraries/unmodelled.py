@@ -6,15 +6,8 @@ The result is unknown, and holds the rows of all the arguments. The call is repo
 import re
 from dataclasses import replace
 
-from lineage_widget.languages.python.contents import (
-    ROWS,
-    are_rows,
-    leaves,
-    ops_in,
-    path_in,
-    shared_column,
-    unknown_from,
-)
+from lineage_widget.languages.python.contents import leaves, path_in
+from lineage_widget.languages.python.provenance import ROWS, are_rows, ops_in, shared_column, unknown_from
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.external_sql import scan_for_sql

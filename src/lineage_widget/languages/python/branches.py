@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Protocol
 
-from lineage_widget.languages.python.contents import ROWS, SCALARS, are_rows, unknown_from
+from lineage_widget.languages.python.contents import SCALARS
 from lineage_widget.languages.python.limits import Limits
+from lineage_widget.languages.python.provenance import ROWS, are_rows, unknown_from
 from lineage_widget.languages.python.values import NOT_MODELLED, Either, Guard, Model, Option, Unknown, Value
 
 #: How a block ends, where it does not run to its last line.

@@ -5,8 +5,9 @@ from math import prod
 
 from lineage_widget.inputs.params import typed_text
 from lineage_widget.languages.budget import BudgetExceeded
-from lineage_widget.languages.python.contents import CONTAINERS, FIELDS, keyword_fields, ops_in, path_in, unknown_from
+from lineage_widget.languages.python.contents import CONTAINERS, path_in
 from lineage_widget.languages.python.limits import IdleCall
+from lineage_widget.languages.python.provenance import FIELDS, keyword_fields, ops_in, unknown_from
 from lineage_widget.languages.python.state import Activation, State
 from lineage_widget.languages.python.values import (
     NOT_MODELLED,

@@ -9,15 +9,9 @@ from typing import Any
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.branches import Jump
 from lineage_widget.languages.python.calls import Calls
-from lineage_widget.languages.python.contents import (
-    CONTAINERS,
-    MOST_ITEMS,
-    SCALARS,
-    is_small,
-    spread_fields,
-    unknown_from,
-)
+from lineage_widget.languages.python.contents import CONTAINERS, MOST_ITEMS, SCALARS, is_small
 from lineage_widget.languages.python.loops import Loop
+from lineage_widget.languages.python.provenance import spread_fields, unknown_from
 from lineage_widget.languages.python.state import State
 from lineage_widget.languages.python.unlisted import has_unlisted
 from lineage_widget.languages.python.values import Call, Either, Function, Guard, Model, Unknown, Value

@@ -12,9 +12,10 @@ from typing import cast
 
 from lineage_widget.languages.python.branches import Block, Jump, likely_options
 from lineage_widget.languages.python.calls import Calls
-from lineage_widget.languages.python.contents import SCALARS, origin_in
+from lineage_widget.languages.python.contents import SCALARS
 from lineage_widget.languages.python.expressions import Expressions, last_name
 from lineage_widget.languages.python.loops import Loop
+from lineage_widget.languages.python.provenance import origin_in
 from lineage_widget.languages.python.state import Importer, Libraries, State
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Unknown, Value
 from lineage_widget.model.partial_text import is_partial

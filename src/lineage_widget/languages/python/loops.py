@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from lineage_widget.languages.python.branches import Block, Jump
-from lineage_widget.languages.python.contents import item_of
+from lineage_widget.languages.python.provenance import item_of
 from lineage_widget.languages.python.state import State
 from lineage_widget.languages.python.unlisted import Peek
 from lineage_widget.languages.python.values import Either, Model, Value

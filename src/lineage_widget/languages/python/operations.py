@@ -13,14 +13,10 @@ from lineage_widget.languages.python.contents import (
     PLACEHOLDER,
     SCALARS,
     SEQUENCES,
-    column_of,
-    computed_from,
     in_order,
     is_known,
-    item_of,
-    spread_fields,
-    unknown_from,
 )
+from lineage_widget.languages.python.provenance import column_of, computed_from, item_of, spread_fields, unknown_from
 from lineage_widget.languages.python.texts import Texts, keeping_placeholders
 from lineage_widget.languages.python.unlisted import NameTest, has_unlisted
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Either, Instance, Model, Unknown, Value

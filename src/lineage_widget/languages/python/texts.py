@@ -17,11 +17,9 @@ from lineage_widget.languages.python.contents import (
     is_known,
     is_small,
     leaves,
-    ops_in,
-    origin_in,
-    unknown_from,
 )
 from lineage_widget.languages.python.limits import Limits
+from lineage_widget.languages.python.provenance import ops_in, origin_in, unknown_from
 from lineage_widget.languages.python.unlisted import UnlistedNames, text_tests
 from lineage_widget.languages.python.values import Call, Either, Instance, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial, placeholder

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple, TypeAlias
 
+from msgspec import Struct
+
 from lineage_widget.model.traversal import breadth_first
 
 Value: TypeAlias = (
@@ -173,8 +175,11 @@ class Call:
         return Call(self.args[1:], self.kwargs)
 
 
-class Model:
+class Model(Struct, eq=False):
     """An object of a library whose behaviour we spell out. `NOT_MODELLED` leaves an answer unknown."""
+
+    def __repr__(self) -> str:
+        return type(self).__name__
 
     @property
     def ops(self) -> tuple[int, ...]:
@@ -241,7 +246,6 @@ class ClassModel:
         return self
 
 
-@dataclass(frozen=True, eq=False)
 class Native(Model):
     """A callable that a model hands out, such as a decorator."""
 

@@ -1,6 +1,7 @@
 """Values that the code has taken out of rows, as `df.first()["rate"]`, on their way back into a frame or into SQL."""
 
-from lineage_widget.languages.python.contents import ROWS, column_of, leaves
+from lineage_widget.languages.python.contents import leaves
+from lineage_widget.languages.python.provenance import ROWS, column_of
 from lineage_widget.languages.python.values import Model, Unknown, Value
 from lineage_widget.libraries.core.known_columns import KnownColumns
 from lineage_widget.libraries.core.steps import Steps, untraced

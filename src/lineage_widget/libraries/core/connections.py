@@ -1,10 +1,9 @@
 """Other systems' databases, as a connection's address shows them."""
 
 import re
-from dataclasses import dataclass, field
 
-from lineage_widget.languages.python.values import Model, Value
-from lineage_widget.libraries.core.session import Session
+from lineage_widget.languages.python.values import Value
+from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.core.setup import OUTSIDE
 from lineage_widget.model.names import Name
 
@@ -23,13 +22,13 @@ def is_statement(value: Value) -> bool:
     return isinstance(value, str) and bool(_STATEMENT.match(value))
 
 
-@dataclass(eq=False)
-class Database(Model):
-    session: Session = field(repr=False)
+class Database(LibraryObject):
     #: Whatever is known of the connection: a URL, a connection string, a driver's name.
     address: str = ""
     #: The database's name, where it is stated apart from the address.
     stated_name: str = ""
+    #: The rows of the last query that the code has sent through it.
+    result: int | None = None
 
     @property
     def name(self) -> str:

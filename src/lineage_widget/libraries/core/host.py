@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
-from lineage_widget.languages.python.contents import ops_in
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.setup import Project, Report
 from lineage_widget.libraries.core.sql import SqlRunner
@@ -74,12 +73,11 @@ class Host:
         self.steps.write("copy", self.steps.read(source), self.catalog.file(call.get(1, "dst", "dest", "to")))
 
 
-@dataclass(frozen=True, eq=False)
 class Parameters(Model):
     """A mapping that the host fills, such as `os.environ`, so that each key is a parameter."""
 
-    host: Host = field(repr=False)
-    known: Mapping[str, Value] = field(default_factory=dict)
+    host: Host
+    known: Mapping[str, Value]
 
     def attribute(self, name: str) -> Value:
         return self.item(name)
@@ -97,11 +95,10 @@ class Parameters(Model):
         return self.host.parameter(key, self.known.get(key, call.get(1, "default")))
 
 
-@dataclass(frozen=True, eq=False)
 class File(Model):
     """An open file."""
 
-    host: Host = field(repr=False)
+    host: Host
     path: str
 
     def text(self) -> str:
@@ -122,17 +119,12 @@ class File(Model):
         return [*content.splitlines(keepends=True)] if name == "readlines" else content
 
 
-@dataclass(eq=False)
 class Buffer(Model):
     """`BytesIO` or `StringIO`: rows on their way, and no file."""
 
-    held: tuple[int, ...]
-
-    @property
-    def ops(self) -> tuple[int, ...]:
-        return self.held
+    ops: tuple[int, ...]
 
     def method(self, name: str, call: Call) -> Value:
         if name.startswith("write"):
-            self.held = ops_in([self, *call.values()])
+            self.ops = ops_in([self, *call.values()])
         return NOT_MODELLED

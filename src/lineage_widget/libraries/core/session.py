@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from lineage_widget.languages.python.interpreter import Interpreter
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Native, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.host import Host
@@ -57,6 +57,12 @@ class Session:
         """A method that saves rows without columns under the path that it is given, as an archive's `extractall`."""
         steps, file = self.steps, self.catalog.file
         return Native(lambda call: steps.write("save", steps.gap(ops), file(call.get(0, "path", default="."))))
+
+
+class LibraryObject(Model):
+    """An object of a library whose methods act on the run."""
+
+    session: Session
 
 
 class LibraryModel:

@@ -51,6 +51,7 @@ class SqlRunner:
                 steps.gaps[op] = "", at
             if steps.is_own:
                 steps.reads[op] = at
+        state.limits.spend(5 * (len(plan) - first_op))
         return op
 
     def _is_view_of_data(self, name: str) -> bool:

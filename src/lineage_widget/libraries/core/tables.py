@@ -5,14 +5,14 @@ A step that is not modelled keeps the edges between tables alone. That is expect
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import ClassVar
 
-from lineage_widget.languages.python.contents import known_texts, leaves, ops_in
+from lineage_widget.languages.python.contents import known_texts, leaves
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.connections import as_database
 from lineage_widget.libraries.core.host import Buffer
-from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.session import LibraryModel, LibraryObject, Session
 from lineage_widget.libraries.core.steps import untraced
 from lineage_widget.plan.expressions import copies
 from lineage_widget.plan.frame import Frame
@@ -28,11 +28,9 @@ _METADATA = frozenset({"shape", "empty", "size", "columns", "dtypes", "height", 
 _COLLECTING = ("iterrows", "itertuples", "iter_rows", "tolist", "to_list", "fetchall", "fetchone", "item")
 
 
-@dataclass(eq=False)
-class Table(Model):
+class Table(LibraryObject):
     """A table in memory, or anything computed from one. An assignment changes it in place."""
 
-    session: Session = field(repr=False)
     frame: Frame
     case_sensitive: ClassVar[bool] = False
     #: The methods that leave every column as it is.

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 
-from msgspec.structs import replace as changed
+from msgspec.structs import replace
 
 from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.python.contents import SCALARS, leaves
@@ -13,8 +12,7 @@ from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Model, Unknown, Value
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.pasted import with_pasted_refs
-from lineage_widget.libraries.core.patterns import can_select_columns
-from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.pyspark.function_kinds import treatment
 from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
@@ -30,9 +28,7 @@ _LONGEST_TEXT = 2000
 _STAND_IN = re.compile(r"_each_column_(\d+)_")
 
 
-@dataclass(frozen=True, eq=False)
-class Column(Model):
-    session: Session = field(repr=False)
+class Column(LibraryObject):
     expr: Expr
     #: Its name in a `select`. A generator may give several columns.
     names: tuple[str, ...] = ()
@@ -57,14 +53,14 @@ class Column(Model):
     def item(self, key: Value) -> Value:
         if isinstance(key, str) and (ref := self.plain):
             text = f"{self.expr.text}.{key}"
-            expr = Expr(text, (changed(ref, parts=(*ref.parts, key), end=len(text)),), self.expr.at)
+            expr = Expr(text, (replace(ref, parts=(*ref.parts, key), end=len(text)),), self.expr.at)
             return Column(self.session, expr, (key,))
         if found := next((item for item in self.expr.fields if item.name == key), None):
             return Column(self.session, found.expr, (found.name,))
         if isinstance(key, slice):
             return self.method("substr", Call([key.start, key.stop]))
         result = compose(self.session, [self, "[", literal(self.session, key), "]"])
-        return replace(result, expr=changed(result.expr, keeps_fields=not isinstance(key, str)))
+        return replace(result, expr=replace(result.expr, keeps_fields=not isinstance(key, str)))
 
     def unary(self, symbol: str) -> Value:
         return replace(compose(self.session, ["NOT " if symbol == "~" else symbol, *_enclosed(self)]), is_compound=True)
@@ -87,11 +83,11 @@ class Column(Model):
         if any(isinstance(leaf, Model) and leaf.ops for leaf in leaves(call.values())):
             return NOT_MODELLED
         if function == "round":  # Python's own, whose digits are no column's name.
-            call = Call([literal(self.session, value) for value in call.values()])
-        return apply_unknown(self.session, function, call)
+            return call_of(self.session, function, [literal(self.session, value) for value in call.values()])
+        return call_of(self.session, function, [column(self.session, leaf) for leaf in leaves(call.values())])
 
     def ordered(self, direction: str) -> "Column":
-        return replace(self, expr=changed(self.expr, text=f"{self.expr.text} {direction.upper().replace('_', ' ')}"))
+        return replace(self, expr=replace(self.expr, text=f"{self.expr.text} {direction.upper().replace('_', ' ')}"))
 
     def method(self, name: str, call: Call) -> Value:
         session, first = self.session, call.get(0)
@@ -107,7 +103,7 @@ class Column(Model):
         if name in ("getItem", "getField"):
             return self.item(first)
         if name in ("when", "otherwise"):
-            return self._continue_case(name, call)
+            return self.continue_case(name, call)
         if name == "over":
             clauses = first.pieces() if isinstance(first, Window) else []
             return compose(session, [self, " OVER (", *clauses, ")"], exposure="raw")
@@ -126,16 +122,15 @@ class Column(Model):
             return compose(session, [f"{name}(", *separated([self, *values]), ")"])
         return replace(compose(session, [*_enclosed(self), *pieces]), is_compound=True)
 
-    def _continue_case(self, name: str, call: Call) -> "Column":
-        opened = replace(self, expr=changed(self.expr, text=self.expr.text.removesuffix(" END")))
-        if name == "when":
-            return add_case(self.session, opened, call)
-        return compose(self.session, [opened, " ELSE ", literal(self.session, call.get(0, "value")), " END"])
+    def continue_case(self, name: str, call: Call) -> "Column":
+        opened = replace(self, expr=replace(self.expr, text=self.expr.text.removesuffix(" END")))
+        if name == "otherwise":
+            return compose(self.session, [opened, " ELSE ", literal(self.session, call.get(0, "value")), " END"])
+        condition, value = (literal(self.session, part) for part in (call.get(0, "condition"), call.get(1, "value")))
+        return compose(self.session, [opened, " WHEN ", condition, " THEN ", value, " END"])
 
 
-@dataclass(frozen=True, eq=False)
-class Window(Model):
-    session: Session = field(repr=False)
+class Window(LibraryObject):
     keys: tuple[Column, ...] = ()
     order: tuple[Column, ...] = ()
 
@@ -159,11 +154,6 @@ def separated(columns: Sequence[Column], separator: str = ", ") -> list[str | Co
     return [piece for column in columns for piece in (separator, column)][1:]
 
 
-def add_case(session: Session, start: str | Column, call: Call) -> Column:
-    condition, value = call.get(0, "condition"), call.get(1, "value")
-    return compose(session, [start, " WHEN ", literal(session, condition), " THEN ", literal(session, value), " END"])
-
-
 def compose(
     session: Session, pieces: Sequence[str | Column], effect: Effect = "derived", exposure: Exposure = "derived"
 ) -> Column:
@@ -180,7 +170,7 @@ def compose(
         text += piece if isinstance(piece, str) else piece.expr.text
     session.limits.spend(0, size=20 * (len(pieces) + len(refs)))
     if len(text) > _LONGEST_TEXT:
-        text, refs = text[:_LONGEST_TEXT] + "...", list(dict.fromkeys(changed(ref, start=0, end=0) for ref in refs))
+        text, refs = text[:_LONGEST_TEXT] + "...", list(dict.fromkeys(replace(ref, start=0, end=0) for ref in refs))
     return Column(session, Expr(text, tuple(refs), session.steps.here(), aggregate))
 
 
@@ -223,16 +213,10 @@ def columns_in(session: Session, values: Value) -> list[Column]:
     return columns
 
 
-def columns_matching(session: Session, pattern: str) -> Column:
-    if not can_select_columns(pattern):
-        return column(session, Unknown("pattern"))
-    return replace(column_named(session, STAR), pattern=f"^(?:{pattern})$")
-
-
-def apply_unknown(session: Session, function: str, call: Call) -> Column:
-    """Apply a function of which nothing is known but its name."""
-    arguments = separated([column(session, leaf) for leaf in leaves(call.values())])
-    return compose(session, [f"{function}(", *arguments, ")"], *treatment(function, session.catalog.context.masks))
+def call_of(session: Session, function: str, arguments: Sequence[Column], opening: str = "") -> Column:
+    """`function(a, b)`. An `opening` such as `count(DISTINCT ` takes the place of its name and bracket."""
+    pieces: list[str | Column] = [opening or f"{function}(", *separated(arguments), ")"]
+    return compose(session, pieces, *treatment(function, session.catalog.context.masks))
 
 
 def parse_column(session: Session, value: Value, *, is_condition: bool = False) -> Column:
@@ -266,5 +250,5 @@ def sql_item(session: Session, text: str) -> Item | None:
     refs = [ref for ref in item.expr.refs if not any(map(is_partial, ref.parts))]
     if plain != text:
         refs = [Ref(tuple(map(restore_unlisted, ref.parts)), ref.effect, ref.exposure) for ref in refs]
-    expr = changed(item.expr, text=restore_unlisted(item.expr.text), refs=tuple(refs))
+    expr = replace(item.expr, text=restore_unlisted(item.expr.text), refs=tuple(refs))
     return Item(restore_unlisted(item.name), expr)

@@ -2,23 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
-from lineage_widget.languages.python.contents import ROWS, is_known, leaves, ops_in
+from msgspec.structs import replace
+
+from lineage_widget.languages.python.contents import is_known, leaves
+from lineage_widget.languages.python.provenance import ROWS, ops_in
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.catalog import name_parts
+from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.pyspark.columns import (
-    Column,
-    column,
-    column_named,
-    columns_in,
-    columns_matching,
-    compose,
-    separated,
-)
+from lineage_widget.libraries.pyspark.columns import Column, column, column_named, columns_in, compose, separated
 from lineage_widget.libraries.pyspark.functions import apply_function
 from lineage_widget.libraries.pyspark.merge import Merge
 from lineage_widget.libraries.pyspark.relation import Relation
@@ -46,7 +41,6 @@ _NA_METHODS = {"drop": "dropna", "fill": "fillna", "replace": "replace"}
 _STORING = re.compile(r"(?i)write|save|upsert|merge|insert|export|persist|publish|sink|scd|(?:^|_)(?:up)?load")
 
 
-@dataclass(frozen=True, eq=False)
 class DataFrame(Model):
     relation: Relation
     #: Its rows, where the code lists them.
@@ -135,7 +129,9 @@ class DataFrame(Model):
             case "metadataColumn":
                 return column(session, call.get(0, "colName"))
             case "colRegex":
-                return columns_matching(session, session.texts.of(call.get(0, "colName")).strip("`"))
+                if can_select_columns(pattern := session.texts.of(call.get(0, "colName")).strip("`")):
+                    return replace(column_named(session, STAR), pattern=f"^(?:{pattern})$")
+                return column(session, Unknown("pattern"))
             case "toPandas" | "pandas_api" | "toArrow":
                 kind = "pyarrow.table" if name == "toArrow" else "pandas.DataFrame"
                 return session.call_library(kind, Table(session, relation.frame))
@@ -143,8 +139,8 @@ class DataFrame(Model):
                 batch = DataFrame.of(session, relation.op) if name == "writeStream" else None
                 return Writer(session, {"name": call.get(0, "table")} if name == "writeTo" else {}, relation.op, batch)
             case "mergeInto":
-                table = session.texts.of(call.get(0, "table"))
-                return Merge(session.catalog.table(table), name_parts(table)[-1], relation, call.get(1, "condition"))
+                table, condition = session.texts.of(call.get(0, "table")), call.get(1, "condition")
+                return Merge.start(session.catalog.table(table), name_parts(table)[-1], relation, condition)
         return self._run_action(name, call)
 
     def _run_action(self, name: str, call: Call) -> Value:
@@ -161,7 +157,6 @@ class DataFrame(Model):
         return Unknown(name)
 
 
-@dataclass(frozen=True, eq=False)
 class GroupedData(Model):
     relation: Relation
     keys: Sequence[Column]

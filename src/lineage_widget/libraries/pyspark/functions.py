@@ -1,23 +1,12 @@
 """`pyspark.sql.functions`, each as the column that it gives."""
 
-from dataclasses import replace
-
-from msgspec.structs import replace as changed
+from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.values import Call, Function, Native, Partial, Unknown, Value
 from lineage_widget.libraries.core.session import Session
-from lineage_widget.libraries.pyspark.columns import (
-    Column,
-    add_case,
-    apply_unknown,
-    column,
-    compose,
-    literal,
-    parse_column,
-    separated,
-)
-from lineage_widget.libraries.pyspark.function_kinds import COLUMN_KEYWORDS, TEXT_POSITIONS, treatment
+from lineage_widget.libraries.pyspark.columns import Column, call_of, column, compose, literal, parse_column
+from lineage_widget.libraries.pyspark.function_kinds import COLUMN_KEYWORDS, TEXT_POSITIONS
 from lineage_widget.libraries.pyspark.schemas import Field, fields_of
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Expr, Item
@@ -34,15 +23,14 @@ def apply_function(session: Session, name: str, call: Call) -> Column:
     if name in ("lit", "expr"):
         return literal(session, first) if name == "lit" else parse_column(session, first)
     if name == "when":
-        return add_case(session, "CASE", call)
+        return compose(session, ["CASE"]).continue_case(name, call)
     if name.startswith(("asc_", "desc_")) or name in ("asc", "desc"):
         return column(session, first).ordered(name)
     if name == "count" and (first in (STAR, 1) or (isinstance(first, Column) and first.expr.text == STAR)):
         return replace(compose(session, ["count(*)"], "aggregate"), names=("count(1)",))
     arguments = _arguments(session, name, call)
-    opening = f"{_DISTINCT[name]}(DISTINCT " if name in _DISTINCT else "avg(" if name == "mean" else f"{name}("
-    result = compose(session, [opening, *separated(arguments), ")"], *treatment(name, session.catalog.context.masks))
-    return _name_outputs(result, name.removesuffix("_outer"), arguments, call)
+    opening = f"{_DISTINCT[name]}(DISTINCT " if name in _DISTINCT else "avg(" if name == "mean" else ""
+    return _name_outputs(call_of(session, name, arguments, opening), name.removesuffix("_outer"), arguments, call)
 
 
 def _arguments(session: Session, name: str, call: Call) -> list[Column]:
@@ -76,10 +64,10 @@ def _name_outputs(result: Column, name: str, arguments: list[Column], call: Call
     """The result, with the names and the fields that the function gives."""
     expr = result.expr
     if name == "struct" and not any(argument.name == STAR for argument in arguments):
-        expr = changed(expr, fields=tuple(Item(argument.name, argument.expr) for argument in arguments))
+        expr = replace(expr, fields=tuple(Item(argument.name, argument.expr) for argument in arguments))
     elif name == "named_struct":
         pairs = zip(arguments[::2], arguments[1::2], strict=False)
-        expr = changed(expr, fields=tuple(Item(key.expr.text.strip("'"), argument.expr) for key, argument in pairs))
+        expr = replace(expr, fields=tuple(Item(key.expr.text.strip("'"), argument.expr) for key, argument in pairs))
     elif name in ("from_json", "from_csv", "from_xml"):
         expr = _with_fields(expr, fields_of(call.get(1, "schema")))
     elif name in ("window", "session_window"):
@@ -87,14 +75,14 @@ def _name_outputs(result: Column, name: str, arguments: list[Column], call: Call
     elif name == "json_tuple":
         return replace(result, names=tuple(f"c{index}" for index in range(len(arguments) - 1)))
     elif name in ("explode", "collect_list", "collect_set", "array_agg", "first", "last", "element_at") and arguments:
-        expr = changed(expr, fields=arguments[0].expr.fields, keeps_fields=True)
+        expr = replace(expr, fields=arguments[0].expr.fields, keeps_fields=True)
     return replace(result, expr=_limit_fields(expr), names=_OUTPUTS.get(name, ()))
 
 
 def _with_fields(expr: Expr, fields: list[Field], depth: int = 4, room: int = _MOST_FIELDS) -> Expr:
     room //= len(fields) or 1
     inner = (_with_fields(expr, fields_of(field.type) if depth and room else [], depth - 1, room) for field in fields)
-    return changed(expr, fields=tuple(map(Item, (str(field.name) for field in fields), inner)))
+    return replace(expr, fields=tuple(map(Item, (str(field.name) for field in fields), inner)))
 
 
 def _limit_fields(expr: Expr) -> Expr:
@@ -103,7 +91,7 @@ def _limit_fields(expr: Expr) -> Expr:
     for part in found:
         found += (item.expr for item in part.fields)
         if len(found) > _MOST_FIELDS:
-            return changed(expr, fields=())
+            return replace(expr, fields=())
     return expr
 
 
@@ -117,7 +105,7 @@ def udf(session: Session, call: Call) -> Value:
     fields = fields_of(call.get(1, "returnType"))
 
     def apply(given: Call) -> Column:
-        result = apply_unknown(session, name, given)
+        result = call_of(session, name, [column(session, leaf) for leaf in leaves(given.values())])
         return replace(result, expr=_limit_fields(_with_fields(result.expr, fields)))
 
     return Native(apply)

@@ -1,6 +1,6 @@
 """A merge into a table, which Spark's `mergeInto` and Delta's `merge` build clause by clause."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
@@ -10,6 +10,7 @@ from lineage_widget.libraries.pyspark.columns import parse_column
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.model.names import Name
 from lineage_widget.plan.expressions import Item
+from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Align, Scan
 
 _AUTO_MERGE = "spark.databricks.delta.schema.automerge.enabled"
@@ -31,16 +32,21 @@ def assign_columns(rows: Relation, values: Value) -> Relation:
 
 
 class Merge(Model):
-    def __init__(self, table: Name, alias: str, source: Relation, condition: Value) -> None:
-        self.table = table
-        self.source = source
-        self.target = target_rows(source.session, table, alias)
-        self.matched = self.target.then(self.target.frame.join(source.frame), source).where(condition)
-        #: What each clause writes. One without columns carries a condition.
-        self.clauses = [self.matched.select().frame]
-        self.evolves = False
-        #: The clause that `whenMatched(...)` has opened, with its condition.
-        self.opened: tuple[str, Value] = ("", None)
+    table: Name
+    target: Relation
+    source: Relation
+    matched: Relation
+    #: What each clause writes. One without columns carries a condition.
+    clauses: list[Frame]
+    evolves: bool = False
+    #: The clause that `whenMatched(...)` has opened, with its condition.
+    opened: tuple[str, Value] = ("", None)
+
+    @staticmethod
+    def start(table: Name, alias: str, source: Relation, condition: Value) -> "Merge":
+        target = target_rows(source.session, table, alias)
+        matched = target.then(target.frame.join(source.frame), source).where(condition)
+        return Merge(table, target, source, matched, [matched.select().frame])
 
     def method(self, name: str, call: Call) -> Value:
         if name in ("execute", "merge"):

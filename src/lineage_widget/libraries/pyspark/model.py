@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from lineage_widget.languages.python.contents import ROWS, keyword_fields, leaves
+from lineage_widget.languages.python.contents import leaves
+from lineage_widget.languages.python.provenance import ROWS, keyword_fields
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.tables import Table

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import ClassVar
 
-from lineage_widget.languages.python.values import Call, Model, Unknown, Value
+from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.connections import Database
-from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.session import LibraryObject
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import placeholder
 
@@ -17,11 +16,9 @@ _TABLE_OPTIONS = ("dbtable", "table", "collection", "kustotable", "spark.cosmos.
 _DATABASE_OPTIONS = ("database", "databasename", "sfdatabase", "keyspace", "kustodatabase", "spark.cosmos.database")
 
 
-@dataclass(frozen=True, eq=False)
-class Options(Model):
-    session: Session = field(repr=False)
+class Options(LibraryObject):
     #: By lower-cased name. The format, mode and schema are among them.
-    options: Mapping[str, Value] = field(default_factory=dict)
+    options: Mapping[str, Value]
     #: For each method, the options that follow its first argument.
     positional: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 

@@ -1,10 +1,12 @@
 """`spark.read` and `spark.readStream`."""
 
 import re
-from dataclasses import replace
 from typing import ClassVar
 
-from lineage_widget.languages.python.contents import leaves, ops_in
+from msgspec.structs import replace
+
+from lineage_widget.languages.python.contents import leaves
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.connections import Database
 from lineage_widget.libraries.pyspark.dataframe import DataFrame

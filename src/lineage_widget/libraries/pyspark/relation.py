@@ -1,12 +1,12 @@
 """The rows of a DataFrame, with what Spark remembers of how they were made, and how expressions bind to them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Literal
 
-from msgspec.structs import replace as changed
+from msgspec import Struct
+from msgspec.structs import replace
 
-from lineage_widget.languages.python.contents import ops_in
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Value
@@ -26,17 +26,18 @@ FILE_METADATA = "_metadata"
 _Role = Literal["predicate", "key", "sort"]
 
 
-@dataclass(frozen=True, eq=False)
-class Relation:
-    session: Session = field(repr=False)
+class Relation(Struct, frozen=True, eq=False):
+    session: Session
     frame: Frame
     #: The operators that it starts from.
     roots: frozenset[int]
     #: The rows that each lower-cased alias stands for. Spark lets one outlive later steps, which SQL does not.
-    aliases: Mapping[str, int] = field(default_factory=dict)
+    aliases: Mapping[str, int] = {}
     #: The relations that it was made from, and the condition if that was by a join.
-    parents: "tuple[Relation, ...]" = field(default=(), repr=False)
+    parents: "tuple[Relation, ...]" = ()
     on: Expr | None = None
+    #: The number of steps behind it. Each may add a column, which every later step has to carry.
+    depth: int = 0
 
     @staticmethod
     def of(session: Session, op: int | None) -> "Relation":
@@ -52,8 +53,9 @@ class Relation:
         parents = (self, *others)
         roots = frozenset[int]().union(*(parent.roots for parent in parents))
         aliases = {alias: op for parent in parents for alias, op in parent.aliases.items()}
-        self.session.limits.spend(0, size=len(roots) + len(aliases))
-        return Relation(self.session, frame, roots, aliases, parents)
+        depth = 1 + max(parent.depth for parent in parents)
+        self.session.limits.spend(0, size=len(roots) + len(aliases) + 5 * depth)
+        return Relation(self.session, frame, roots, aliases, parents, depth=depth)
 
     def unknown(self, cause: str, *values: Value) -> "Relation":
         return Relation.of(self.session, self.session.steps.gap([self.op, *ops_in(values)], cause))
@@ -62,7 +64,7 @@ class Relation:
         if not name:
             return self
         frame = self.frame.then(Alias(self.op, (name,)))
-        return Relation(self.session, frame, self.roots, {name.lower(): frame.op}, (self,))
+        return Relation(self.session, frame, self.roots, {name.lower(): frame.op}, (self,), depth=self.depth)
 
     def bind(self, column: Column) -> Expr:
         """The column's expression, with each alias resolved."""
@@ -74,12 +76,12 @@ class Relation:
 
     def _resolve_alias(self, ref: Ref) -> Ref:
         op = self.aliases.get(ref.parts[0].lower()) if ref.op is None and ref.parts[1:] else None
-        return ref if op is None else changed(ref, parts=ref.parts[1:], op=op)
+        return ref if op is None else replace(ref, parts=ref.parts[1:], op=op)
 
     def _resolve_file_metadata(self, ref: Ref) -> Ref:
         """What a file source tells of its files stays within reach, whatever has been selected since."""
         is_metadata = ref.op in (None, self.op) and ref.parts[:1] == (FILE_METADATA,)
-        return changed(ref, op=min(self.roots)) if is_metadata else ref
+        return replace(ref, op=min(self.roots)) if is_metadata else ref
 
     def items(self, columns: Iterable[Column]) -> list[Item | Star]:
         """The columns as a select list."""
@@ -102,14 +104,14 @@ class Relation:
         uses = [ref for ref in expr.refs if _unlisted_in(ref)]
         if UNLISTED.fullmatch(name) and uses:
             effect = max((ref.effect for ref in uses), key=EFFECTS.__getitem__)
-            others = changed(expr, refs=tuple(ref for ref in expr.refs if ref not in uses))
+            others = replace(expr, refs=tuple(ref for ref in expr.refs if ref not in uses))
             beside = self._over_all_unlisted(others) if others.refs else None
-            return changed(self._star(uses[0]), op=uses[0].op).mapped(effect, beside)
+            return replace(self._star(uses[0]), op=uses[0].op).mapped(effect, beside)
         if not UNLISTED.search(name):
             return Item(name, self._over_all_unlisted(expr))
         text = UNLISTED.sub(STAR, expr.text)
         if not expr.refs:  # As where missing columns are filled with nulls.
-            return Item(STAR, changed(expr, text=text))
+            return Item(STAR, replace(expr, text=text))
         return Item(STAR, unfollowed_column(self.session, text, "Columns that cannot be listed get new names").expr)
 
     def _star(self, ref: Ref) -> Star:
@@ -124,13 +126,13 @@ class Relation:
 
         if not UNLISTED.search(expr.text):
             return expr
-        refs = (to_all(ref) if _unlisted_in(ref) else changed(ref, start=0, end=0) for ref in expr.refs)
-        return changed(expr, text=UNLISTED.sub(STAR, expr.text), refs=tuple(refs))
+        refs = (to_all(ref) if _unlisted_in(ref) else replace(ref, start=0, end=0) for ref in expr.refs)
+        return replace(expr, text=UNLISTED.sub(STAR, expr.text), refs=tuple(refs))
 
     def condition(self, column: Column) -> Expr:
         """The column's expression where it decides rows. A watermark picks rows, and is no source of them."""
         expr, is_watermark = self._over_all_unlisted(self.bind(column)), self.session.collected.is_watermark
-        return changed(expr, refs=tuple(ref for ref in expr.refs if ref.end or not is_watermark(ref.op)))
+        return replace(expr, refs=tuple(ref for ref in expr.refs if ref.end or not is_watermark(ref.op)))
 
     def select(self, *items: Item | Star) -> "Relation":
         """A column that the code has looked for stays out where another file shows that it is not there."""
@@ -142,8 +144,8 @@ class Relation:
             if not uses or key not in sought:
                 return item
             optional.append(Item(item.name, Expr("")))
-            refs = (changed(ref, optional=True) if ref in uses else ref for ref in item.expr.refs)
-            return changed(item, expr=changed(item.expr, refs=tuple(refs)))
+            refs = (replace(ref, optional=True) if ref in uses else ref for ref in item.expr.refs)
+            return replace(item, expr=replace(item.expr, refs=tuple(refs)))
 
         if sought:
             items = map_items(items, mark_optional)
@@ -164,8 +166,8 @@ class Relation:
 
 
 def _map_refs(expr: Expr, change: Callable[[Ref], Ref]) -> Expr:
-    fields = (changed(item, expr=_map_refs(item.expr, change)) for item in expr.fields)
-    return changed(expr, refs=tuple(map(change, expr.refs)), fields=tuple(fields))
+    fields = (replace(item, expr=_map_refs(item.expr, change)) for item in expr.fields)
+    return replace(expr, refs=tuple(map(change, expr.refs)), fields=tuple(fields))
 
 
 def _unlisted_in(ref: Ref) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from lineage_widget.languages.python.contents import is_known, leaves
 from lineage_widget.languages.python.values import (
@@ -20,7 +19,6 @@ from lineage_widget.languages.python.values import (
 _TOKEN = re.compile(r"`[^`]*`|'[^']*'|[(<]|[)>]|,|[^\s,:()<>`']+")
 
 
-@dataclass(eq=False)
 class Field(Model):
     name: Value
     type: Value = None
@@ -32,7 +30,6 @@ class Field(Model):
         return [self if name is self.name else Field(name, self.type) for name in split(self.name)]
 
 
-@dataclass(eq=False)
 class Schema(Model):
     fields: list[Value]
 

@@ -1,16 +1,16 @@
 """The `spark` object, where DataFrames start: its SQL, catalog and settings."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from msgspec.structs import replace as changed
+from msgspec.structs import replace
 
-from lineage_widget.languages.python.contents import FIELDS, is_known, leaves, ops_in
+from lineage_widget.languages.python.contents import is_known, leaves
+from lineage_widget.languages.python.provenance import FIELDS, ops_in
 from lineage_widget.languages.python.texts import unnumbered
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Unknown, Value
-from lineage_widget.libraries.core.session import Session
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Unknown, Value
+from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.core.steps import untraced
 from lineage_widget.libraries.core.tables import Table
 from lineage_widget.libraries.pyspark.columns import Column, compose, literal, separated
@@ -27,15 +27,13 @@ from lineage_widget.plan.operators import Project
 _MARKER = re.compile(r"'[^']*'|(?<![:\w]):(?P<name>\w+)|\?")
 
 
-@dataclass(frozen=True, eq=False)
-class Spark(Model):
-    session: Session = field(repr=False)
+class Spark(LibraryObject):
     #: `builder`, `conf`, `catalog` or `udf`, or empty for the Spark session itself.
     part: str = ""
 
     def attribute(self, name: str) -> Value:
         if name in ("read", "readStream"):
-            return Reader(self.session)
+            return Reader(self.session, {})
         if name in ("sql", "table", "createDataFrame"):
             return Method(self, name)
         if name in ("conf", "catalog", "udf", "builder"):
@@ -167,7 +165,7 @@ def _collected_column(session: Session, values: list[Value]) -> Expr:
     if not lost:
         return expr
     gap = session.steps.gap(lost, "A value is computed in Python from collected rows")
-    return changed(expr, refs=(*expr.refs, Ref((), "derived", "derived", gap)))
+    return replace(expr, refs=(*expr.refs, Ref((), "derived", "derived", gap)))
 
 
 def _listed_rows(data: Value, names: list[str]) -> list[Instance]:

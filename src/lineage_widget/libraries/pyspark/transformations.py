@@ -1,8 +1,9 @@
 """The methods that make one DataFrame from another, or from two."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known, known_texts, leaves
 from lineage_widget.languages.python.unlisted import UNLISTED

@@ -1,7 +1,8 @@
 """`df.write`, `df.writeTo` and `df.writeStream`."""
 
-from dataclasses import dataclass, replace
 from typing import ClassVar
+
+from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
@@ -12,11 +13,10 @@ from lineage_widget.plan.operators import Align, Scan
 from lineage_widget.plan.unit import Declaration
 
 
-@dataclass(frozen=True, eq=False)
 class Writer(Options):
-    op: int = 0
+    op: int
     #: For a stream: the DataFrame that `foreachBatch` hands to its function.
-    batch: Model | None = None
+    batch: Model | None
     positional: ClassVar = {
         **dict.fromkeys(FILE_FORMATS - {"text", "xml"}, ("mode",)),
         **dict.fromkeys(("save", "saveAsTable"), ("format", "mode")),

@@ -5,17 +5,9 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from lineage_widget.inputs.params import with_booleans
-from lineage_widget.languages.python.contents import (
-    CONTAINERS,
-    SCALARS,
-    SEQUENCES,
-    is_known,
-    item_of,
-    keyword_fields,
-    leaves,
-    ops_in,
-)
+from lineage_widget.languages.python.contents import CONTAINERS, SCALARS, SEQUENCES, is_known, leaves
 from lineage_widget.languages.python.loops import Loop
+from lineage_widget.languages.python.provenance import item_of, keyword_fields, ops_in
 from lineage_widget.languages.python.unlisted import has_unlisted
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Method, Unknown, Value
 from lineage_widget.libraries.core.host import File

@@ -2,14 +2,13 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, field
 from typing import Any, cast
 
 from lineage_widget.languages.python.contents import path_in
 from lineage_widget.languages.python.texts import keeping_placeholders
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.host import Buffer, File
-from lineage_widget.libraries.core.session import ComputingModel, Session
+from lineage_widget.libraries.core.session import ComputingModel, LibraryObject
 from lineage_widget.libraries.external_sql import scan_for_sql
 from lineage_widget.model.partial_text import placeholder
 
@@ -60,11 +59,9 @@ def _path_function(name: str, texts: list[str]) -> Value:
     return texts[0] if name in ("abspath", "realpath", "normpath", "expanduser") else NOT_MODELLED
 
 
-@dataclass(frozen=True, eq=False)
-class Path(Model):
+class Path(LibraryObject):
     """`pathlib.Path`."""
 
-    session: Session = field(repr=False)
     path: str = ""
 
     def text(self) -> str:

@@ -4,13 +4,13 @@ import json
 from configparser import ConfigParser
 from configparser import Error as ConfigError
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
-from lineage_widget.languages.python.contents import is_small, parts_of, unknown_from
+from lineage_widget.languages.python.contents import is_small, parts_of
+from lineage_widget.languages.python.provenance import unknown_from
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Unknown, Value
 from lineage_widget.libraries.core.host import File, Parameters
-from lineage_widget.libraries.core.session import ComputingModel, Session
+from lineage_widget.libraries.core.session import ComputingModel, LibraryObject, Session
 from lineage_widget.libraries.external_sql import scan_for_sql
 from lineage_widget.model.traversal import breadth_first
 
@@ -20,7 +20,7 @@ class Settings(ComputingModel):
         session = self.session
         if path == "sys.argv" and path in session.setup.arguments:
             return [session.host.running_file, *session.setup.arguments[path]]
-        return Parameters(session.host) if path == "os.environ" else NOT_MODELLED
+        return Parameters(session.host, {}) if path == "os.environ" else NOT_MODELLED
 
     def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
         session, first = self.session, call.get(0)
@@ -37,9 +37,9 @@ class Settings(ComputingModel):
             case "os.getenv", _:
                 return session.host.parameter(session.texts.of(first), call.get(1, "default"))
             case "argparse.ArgumentParser", _:
-                return ArgumentParser(session)
+                return ArgumentParser(session, {})
             case "configparser.ConfigParser", _:
-                return IniFile(session)
+                return IniFile(session, {})
         return NOT_MODELLED
 
     def _parse(self, path: str, text: str) -> Any:
@@ -64,10 +64,8 @@ def _note_secrets(session: Session, document: Value) -> Value:
     return document
 
 
-@dataclass(frozen=True, eq=False)
-class ArgumentParser(Model):
-    session: Session = field(repr=False)
-    defaults: dict[str, Value] = field(default_factory=dict)
+class ArgumentParser(LibraryObject):
+    defaults: dict[str, Value]
 
     def method(self, name: str, call: Call) -> Value:
         if name == "add_argument" and (flags := [flag for flag in call.args if isinstance(flag, str)]):
@@ -79,12 +77,10 @@ class ArgumentParser(Model):
         return parsed if name == "parse_args" else (parsed, [])
 
 
-@dataclass(frozen=True, eq=False)
-class IniFile(Model):
+class IniFile(LibraryObject):
     """`configparser.ConfigParser`."""
 
-    session: Session = field(repr=False)
-    sections: dict[str, Value] = field(default_factory=dict)
+    sections: dict[str, Value]
 
     def item(self, key: Value) -> Value:
         return self.sections.get(key, NOT_MODELLED) if isinstance(key, str) else NOT_MODELLED
