@@ -80,3 +80,10 @@ def test_arithmetic_does_not_pass_for_the_column_itself(load, value):
     lineage = load({"main.py": START + f'spark.sql(f"INSERT INTO t (amount) VALUES ({{{value}}})")'})
     found = [(edge.source_column, edge.transform, edge.expression) for edge in lineage.column_edges()]
     assert found == [("price", "derived", "${computed_from_price}")]
+
+
+def test_a_collected_value_that_stands_for_the_columns_of_a_table_shows_only_its_name(load):
+    code = 'schema = spark.table("s").first().ddl\nspark.sql(f"CREATE TABLE t ({schema} INT)")\n'
+    lineage = load(code + 'spark.sql("CREATE TABLE u AS SELECT * FROM t")')
+    columns = {node.id: [column.name for column in node.columns] for node in lineage.nodes()}
+    assert columns["t"] == columns["u"] == ["${schema}"]

@@ -9,7 +9,7 @@ from typing import Literal
 from lineage_widget.languages.python.contents import is_known, leaves
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Native, Scope, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel, Session
-from lineage_widget.libraries.pyspark.columns import columns_in, compose, separated
+from lineage_widget.libraries.pyspark.columns import columns_in, compose, interleave
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
@@ -102,7 +102,7 @@ class Pipelines(LibraryModel):
             rows = rows.where(*self.function_checks.get(function, ())) if isinstance(function, Function) else rows
             if role == "view":
                 catalog.create_view(name, rows.op)
-                steps.elsewhere.append(rows.op)
+                steps.written_elsewhere.append(rows.op)
                 if steps.is_own:
                     # If nothing that we see reads it, something that we do not see may.
                     catalog.context.unread[key] = lambda: store(rows, "view")
@@ -143,7 +143,7 @@ class Pipelines(LibraryModel):
         dropped = [column.name for column in columns_in(session, call.kwargs.get("except_column_list"))]
         items = rows.items(columns_in(session, call.kwargs.get("column_list"))) or [Star().without(*dropped)]
         if session.texts.of(call.kwargs.get("stored_as_scd_type")) == "2":
-            items += [Item(name, compose(session, separated(order)).expr) for name in ("__START_AT", "__END_AT")]
+            items += [Item(name, compose(session, interleave(order)).expr) for name in ("__START_AT", "__END_AT")]
         session.steps.write("apply_changes", rows.select(*items).op, session.catalog.table(target), "all", at)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TypeGuard
 
-from lineage_widget.languages.python.contents import PLACEHOLDER, leaves, parts_of
+from lineage_widget.languages.python.contents import leaves, parts_of
+from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.connections import is_statement
 from lineage_widget.libraries.core.session import LibraryModel, Session

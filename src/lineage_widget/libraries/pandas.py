@@ -4,8 +4,9 @@ import ast
 import re
 from typing import ClassVar
 
-from lineage_widget.languages.python.contents import PLACEHOLDER, is_known, known_texts
+from lineage_widget.languages.python.contents import is_known, known_texts
 from lineage_widget.languages.python.interpreter import parse
+from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.patterns import can_select_columns

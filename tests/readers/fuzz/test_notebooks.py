@@ -141,6 +141,8 @@ ENDLESS = {
     "a doubled text": doubled("'a'", "x + x", "spark.sql(x)"),
     "a doubled list": doubled("[1]", "[x, x]", "print(x == y, max(x, y), x in [y], json.dumps(x), sorted([x, y]))"),
     "a doubled tuple": doubled("(1,)", "(x, x)", "print({x: 1}, {x, y})"),
+    "doubled rows": doubled("[1, 2]", "list(zip(x, x))", "print({*x})"),
+    "a doubled query": doubled("'SELECT a FROM r'", "f'SELECT * FROM ({x}) UNION SELECT * FROM ({x})'", "").replace("\n    x, y", "\n    spark.sql(x)\n    x, y"),
     "a doubled struct": doubled("F.col('a')", "F.struct(x, x)", "spark.table('a').alias('a').select(x).show()"),
     "a doubled schema": doubled("T.StructType()", "T.StructType([T.StructField(str(n), x) for n in range(90)])", "F.from_json('a', x)"),
     "a doubled join": doubled("spark.table('a')", "x.crossJoin(x)", "x.select(x.columns).write.save('p')"),
@@ -172,6 +174,12 @@ def test_endless_code_costs_itself_alone(name, small_budget):
     with surviving(name):
         lineage = loaded({"main.py": f"{imports}{ENDLESS[name]}\n{COPY}"})
     assert ("s", "t") in {(edge.source, edge.target) for edge in lineage.edges()}
+
+
+def test_thousands_of_added_columns_are_cut_short():
+    """Each step carries all the columns before it, so binding would take memory by the square of their number."""
+    code = "x = spark.table('s')\nfor a in 'a' * 4000:\n    x = x.withColumn(a, x.a)\n"
+    assert {warning.code for warning in loaded({"main.py": code}).warnings()} == {"step-limit"}
 
 
 def test_notebooks_that_run_one_another_without_end(small_budget):

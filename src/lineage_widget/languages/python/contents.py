@@ -1,14 +1,11 @@
 """What a value holds: its parts, and how much of it is known."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Final
 
 from lineage_widget.languages.python.values import Either, Model, Value
-from lineage_widget.model.partial_text import is_partial, placeholder
+from lineage_widget.model.partial_text import is_partial
 
-#: Only the placeholders that the interpreter makes. A dollar sign before `{:,.2f}` is a price's format.
-PLACEHOLDER = re.compile(re.escape(placeholder("NAME")).replace("NAME", r"([\w.:-]+|\*\d+)"))
 SCALARS: Final = (str, int, float, type(None))
 SEQUENCES: Final = (list, tuple, set)
 CONTAINERS: Final = (list, tuple, set, dict)

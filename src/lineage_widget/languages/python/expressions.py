@@ -55,7 +55,7 @@ class Expressions:
             case ast.Name():
                 return state.look_up(node.id)
             case ast.Call():
-                return self._call(node)
+                return self._evaluate_call(node)
             case ast.Attribute():
                 owner = self.evaluate(node.value)
                 state.stack[-1].line = node.end_lineno or node.lineno
@@ -81,15 +81,15 @@ class Expressions:
             case ast.UnaryOp():
                 return distribute(state.operations.unary, [_SYMBOLS[type(node.op)], self.evaluate(node.operand)])
             case ast.BoolOp():
-                return self._boolean(node)
+                return self._evaluate_boolean(node)
             case ast.IfExp():
-                return self._conditional(node)
+                return self._evaluate_conditional(node)
             case ast.List() | ast.Tuple() | ast.Set():
-                return _container(node, self._unpack(node.elts).args)
+                return _build_container(node, self._unpack(node.elts).args)
             case ast.Dict():
-                return self._dictionary(node)
+                return self._build_dictionary(node)
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
-                return self._comprehension(node)
+                return self._run_comprehension(node)
             case ast.Lambda():
                 return self.define(node, partial(self.evaluate, node.body))
             case ast.NamedExpr():
@@ -111,7 +111,7 @@ class Expressions:
             self.state.literals[value] = self.state.stack[-1].place, node.lineno
         return value
 
-    def _call(self, node: ast.Call) -> Value:
+    def _evaluate_call(self, node: ast.Call) -> Value:
         state, func = self.state, node.func
         if isinstance(func, ast.Attribute):
             function = state.branches.distribute(self.calls.method, [self.evaluate(func.value), func.attr], True)
@@ -135,7 +135,7 @@ class Expressions:
         state, symbol = self.state, _SYMBOLS[type(op)]
         return state.branches.distribute(partial(state.operations.binary, symbol), [left, right], symbol == "+")
 
-    def _boolean(self, node: ast.BoolOp) -> Value:
+    def _evaluate_boolean(self, node: ast.BoolOp) -> Value:
         is_or, undecided = isinstance(node.op, ast.Or), []
         for operand in node.values:
             value = self.evaluate(operand)
@@ -185,7 +185,7 @@ class Expressions:
         is_harmless = all(name in _GETTERS or self.state.libraries.is_getter(name) for name in called)
         return self.evaluate(node) if is_harmless else Unknown()
 
-    def _conditional(self, node: ast.IfExp) -> Value:
+    def _evaluate_conditional(self, node: ast.IfExp) -> Value:
         truth, guards = self.condition(node.test)
         if truth is not None:
             return self.evaluate(node.body if truth else node.orelse)
@@ -213,7 +213,7 @@ class Expressions:
             state.limits.spend(len(call.args) // 10)
         return call
 
-    def _dictionary(self, node: ast.Dict) -> Value:
+    def _build_dictionary(self, node: ast.Dict) -> Value:
         result: dict[Any, Value] = {}
         for key_node, value_node in zip(node.keys, node.values, strict=True):
             key, value = self.evaluate(key_node), self.evaluate(value_node)
@@ -225,7 +225,7 @@ class Expressions:
                     result[key] = value
         return result
 
-    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
+    def _run_comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
         state, results = self.state, list[Value]()
         is_sure, splits = True, state.splits
 
@@ -253,7 +253,7 @@ class Expressions:
 
         with state.inner_scope():
             run_loop(0)
-        result = _container(node, results)
+        result = _build_container(node, results)
         is_sure = is_sure and (state.splits == splits or has_unlisted(result))
         return result if is_sure else state.branches.mark_uncertain(result)
 
@@ -270,7 +270,7 @@ class Expressions:
             state.set_variable(target.id, state.name_value(target.id, value))
         elif isinstance(target, ast.Tuple | ast.List):
             for position, element in enumerate(target.elts):
-                pick = partial(self._element, target.elts, position)
+                pick = partial(self._pick_element, target.elts, position)
                 self.assign(element, state.branches.distribute(pick, [value], True))
         elif isinstance(target, ast.Starred):
             self.assign(target.value, value)
@@ -280,7 +280,7 @@ class Expressions:
             for _, owner in owners:
                 state.set_member(owner, key, value)
 
-    def _element(self, targets: Sequence[ast.expr], position: int, value: Value) -> Value:
+    def _pick_element(self, targets: Sequence[ast.expr], position: int, value: Value) -> Value:
         """What the target at a position gets from `first, *rest = value`."""
         items = self.state.operations.items(value)
         star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
@@ -309,7 +309,7 @@ def _concatenate(*parts: Value) -> Value:
     return "".join(texts) if sum(map(len, texts)) < MOST_ITEMS else Unknown()
 
 
-def _container(node: ast.expr, values: list[Value]) -> Value:
+def _build_container(node: ast.expr, values: list[Value]) -> Value:
     try:
         if isinstance(node, ast.DictComp):
             return {pair[0]: pair[1] for pair in values if isinstance(pair, tuple)}

@@ -74,9 +74,9 @@ class Interpreter:
                 if isinstance(value, Unknown) and value.path.endswith("exit()"):
                     return "raise"
             case ast.Assign():
-                self._assignment(node.targets, node.value)
+                self._run_assignment(node.targets, node.value)
             case ast.AnnAssign() if node.value:
-                self._assignment([node.target], node.value)
+                self._run_assignment([node.target], node.value)
             case ast.AugAssign():
                 old, more = evaluate(node.target), evaluate(node.value)
                 if isinstance(old, list) and isinstance(node.op, ast.Add):
@@ -88,9 +88,9 @@ class Interpreter:
                 running.returns.append((state.branches.assumed, value))
                 return "return"
             case ast.If():
-                return self._if(node)
+                return self._run_if(node)
             case ast.For() | ast.AsyncFor() | ast.While():
-                jump = self._while(node) if isinstance(node, ast.While) else self._for(node)
+                jump = self._run_while(node) if isinstance(node, ast.While) else self._run_for(node)
                 if jump or not node.orelse:
                     return jump if jump in ("return", "raise") else None
                 return self._fork([node.orelse, []])
@@ -103,7 +103,7 @@ class Interpreter:
             case ast.Assert():
                 evaluate(node.test)
             case ast.Match():
-                return self._match(node)
+                return self._run_match(node)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 state.set_variable(node.name, self._define_function(node))
             case ast.ClassDef():
@@ -120,10 +120,10 @@ class Interpreter:
                 for name in node.names:
                     state.scope.outer[name] = next((scope for scope in holders if name in scope.variables), scopes[-1])
             case _ if hasattr(node, "handlers"):  # Also `except*`, which Python 3.10 has no class for.
-                return self._try(cast("ast.Try", node))
+                return self._run_try(cast("ast.Try", node))
         return _JUMPS.get(type(node))
 
-    def _assignment(self, targets: Sequence[ast.expr], source: ast.expr) -> None:
+    def _run_assignment(self, targets: Sequence[ast.expr], source: ast.expr) -> None:
         state, before = self.state, self.state.defaults_used
         value = self.expressions.evaluate(source)
         for target in targets:
@@ -135,7 +135,7 @@ class Interpreter:
         arms = [partial(self.run_block, block) for block in blocks]
         return self.state.branches.fork(arms, self.state.scope.variables)
 
-    def _if(self, node: ast.If) -> Jump:
+    def _run_if(self, node: ast.If) -> Jump:
         state, before = self.state, self.state.defaults_used
         truth, guards = self.expressions.condition(node.test)
         if truth is not None and state.defaults_used == before:
@@ -143,7 +143,7 @@ class Interpreter:
 
         def run_arm(holds: bool) -> Jump:
             if holds:
-                self._narrow(node.test)
+                self._assume_equality(node.test)
             for name, frame in self.expressions.frames_lacking_column(node.test, holds=holds).items():
                 state.set_variable(name, frame)
             return self.run_block(node.body if holds else node.orelse)
@@ -153,7 +153,7 @@ class Interpreter:
         arms = [partial(run_arm, truth is not False), partial(run_arm, truth is False)]
         return state.branches.fork(arms, state.scope.variables, guards, prefer_first=truth is not None)
 
-    def _narrow(self, test: ast.expr) -> None:
+    def _assume_equality(self, test: ast.expr) -> None:
         """Under `if table == "orders":` the parameter is known, and so is each name that was made from it."""
         state = self.state
         match test:
@@ -172,7 +172,7 @@ class Interpreter:
             if value is old or (may_hold_it and isinstance(value, str) and word.search(value)):
                 state.branches.store(scope.variables, name, word.sub(new.replace("\\", "/"), state.texts.of(value)))
 
-    def _for(self, node: ast.For | ast.AsyncFor) -> Jump:
+    def _run_for(self, node: ast.For | ast.AsyncFor) -> Jump:
         def run_iteration(item: Value) -> Jump:
             self.expressions.assign(node.target, item)
             return self.run_block(node.body)
@@ -180,7 +180,7 @@ class Interpreter:
         loop = Loop(self.state, node.target, node.body, self.expressions.peek)
         return loop.run(self.expressions.evaluate(node.iter), run_iteration)
 
-    def _while(self, node: ast.While) -> Jump:
+    def _run_while(self, node: ast.While) -> Jump:
         for _ in range(MOST_WHILE_ROUNDS):
             forks = self._forks
             truth = self.state.operations.truth(self.expressions.evaluate(node.test))
@@ -196,7 +196,7 @@ class Interpreter:
                 break
         return None
 
-    def _try(self, node: ast.Try) -> Jump:
+    def _run_try(self, node: ast.Try) -> Jump:
         state, returns = self.state, self.state.stack[-1].returns
         returned = len(returns)
         jump = tried = self.run_block(node.body) or self.run_block(node.orelse)
@@ -213,14 +213,14 @@ class Interpreter:
                 returns[returned:] = likely_options(returns[returned:])
         return self.run_block(node.finalbody) or jump
 
-    def _match(self, node: ast.Match) -> Jump:
+    def _run_match(self, node: ast.Match) -> Jump:
         subject = self.expressions.evaluate(node.subject)
         possible: list[Sequence[ast.stmt]] = []
         for case in node.cases:
             patterns = case.pattern.patterns if isinstance(case.pattern, ast.MatchOr) else [case.pattern]
-            answers = [self._fits(pattern, subject) for pattern in patterns]
+            answers = [self._fits_pattern(pattern, subject) for pattern in patterns]
             if any(answer is not False for answer in answers):
-                self._capture(case.pattern, subject)
+                self._bind_pattern(case.pattern, subject)
                 possible.append(case.body)
             if True in answers and not case.guard:
                 break
@@ -228,13 +228,13 @@ class Interpreter:
             possible.append([])
         return self._fork(possible) if len(possible) > 1 else self.run_block(possible[0])
 
-    def _fits(self, pattern: ast.pattern, subject: Value) -> bool | None:
+    def _fits_pattern(self, pattern: ast.pattern, subject: Value) -> bool | None:
         if isinstance(pattern, ast.MatchValue):
             value = self.expressions.evaluate(pattern.value)
             return self.state.operations.truth(self.expressions.binary(ast.Eq(), subject, value))
         return True if isinstance(pattern, ast.MatchAs) and not pattern.pattern else None
 
-    def _capture(self, pattern: ast.pattern, value: Value) -> None:
+    def _bind_pattern(self, pattern: ast.pattern, value: Value) -> None:
         """Bind the names in `case (source, target)` or `case {"table": name}`."""
         parts: Sequence[tuple[Value, ast.pattern]] = ()
         if isinstance(pattern, ast.MatchAs) and pattern.name:
@@ -244,7 +244,7 @@ class Interpreter:
         elif isinstance(pattern, ast.MatchMapping):
             parts = list(zip(map(self.expressions.evaluate, pattern.keys), pattern.patterns, strict=True))
         for key, part in parts:
-            self._capture(part, self.state.operations.subscript(value, key))
+            self._bind_pattern(part, self.state.operations.subscript(value, key))
 
     def _define_function(self, node: _Definition) -> Value:
         function = self.expressions.define(node, partial(self._run_body, node))

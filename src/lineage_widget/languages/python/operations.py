@@ -7,16 +7,15 @@ from typing import Any, cast
 
 from lineage_widget.inputs.params import Word, typed_text
 from lineage_widget.languages.python.branches import Branches
-from lineage_widget.languages.python.contents import (
-    CONTAINERS,
-    MOST_ITEMS,
+from lineage_widget.languages.python.contents import CONTAINERS, MOST_ITEMS, SCALARS, SEQUENCES, in_order, is_known
+from lineage_widget.languages.python.provenance import (
     PLACEHOLDER,
-    SCALARS,
-    SEQUENCES,
-    in_order,
-    is_known,
+    column_of,
+    computed_from,
+    item_of,
+    spread_fields,
+    unknown_from,
 )
-from lineage_widget.languages.python.provenance import column_of, computed_from, item_of, spread_fields, unknown_from
 from lineage_widget.languages.python.texts import Texts, keeping_placeholders
 from lineage_widget.languages.python.unlisted import NameTest, has_unlisted
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Either, Instance, Model, Unknown, Value
@@ -175,7 +174,7 @@ class Operations:
                 key = key if key in container else typed_text(key)
                 return container[key] if is_known(key) or key in container else self._any_entry(container, key)
             if isinstance(container, list | tuple) and isinstance(key, int | slice):
-                return self._at(container, key)
+                return self._index_sequence(container, key)
             if isinstance(text := typed_text(container), str) and isinstance(index := key, int | slice):
                 self.limits.spend_on(text)
                 return keeping_placeholders(lambda masked: masked[index], text)
@@ -183,7 +182,7 @@ class Operations:
         whole = self.unknown_from(container)
         return Unknown(label, ops=whole.ops, column=column_of(container, key), origin=whole.origin)
 
-    def _at(self, items: list[Value] | tuple[Value, ...], key: int | slice) -> Value:
+    def _index_sequence(self, items: list[Value] | tuple[Value, ...], key: int | slice) -> Value:
         """Positions say nothing beyond a placeholder for any number of names."""
         unlisted = self.texts.unlisted
         if not unlisted.is_used or key == slice(None):

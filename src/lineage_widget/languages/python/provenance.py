@@ -1,14 +1,17 @@
 """Where an unknown value came from: the rows, the column and the outside library, handed on by each operation."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from lineage_widget.languages.python.contents import PLACEHOLDER, is_known, leaves
+from lineage_widget.languages.python.contents import is_known, leaves
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
 from lineage_widget.model.partial_text import placeholder
 
+#: Only the placeholders that the interpreter makes. A dollar sign before `{:,.2f}` is a price's format.
+PLACEHOLDER = re.compile(re.escape(placeholder("NAME")).replace("NAME", r"([\w.:-]+|\*\d+)"))
 #: In place of a column's name: whole rows.
 ROWS = "*"
 #: In a record, the key of a row whose fields were spread into it and cannot be listed.

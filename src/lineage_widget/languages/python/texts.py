@@ -11,7 +11,6 @@ from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.contents import (
     CONTAINERS,
     MOST_ITEMS,
-    PLACEHOLDER,
     SCALARS,
     in_order,
     is_known,
@@ -19,7 +18,7 @@ from lineage_widget.languages.python.contents import (
     leaves,
 )
 from lineage_widget.languages.python.limits import Limits
-from lineage_widget.languages.python.provenance import ops_in, origin_in, unknown_from
+from lineage_widget.languages.python.provenance import PLACEHOLDER, ops_in, origin_in, unknown_from
 from lineage_widget.languages.python.unlisted import UnlistedNames, text_tests
 from lineage_widget.languages.python.values import Call, Either, Instance, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial, placeholder

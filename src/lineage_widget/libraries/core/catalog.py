@@ -55,21 +55,23 @@ class Catalog:
         return script
 
     def table(self, name: Value) -> Name:
-        parts = name_parts(UNLISTED.sub(placeholder("column"), self._text(name)))
-        return self.file(parts[-1]) if "/" in parts[-1] else self._name(lambda sql, at: sql.name(parts, at))
+        parts = name_parts(UNLISTED.sub(placeholder("column"), self._table_text(name)))
+        return self.file(parts[-1]) if "/" in parts[-1] else self._resolve(lambda sql, at: sql.name(parts, at))
 
     def file(self, path: Value) -> Name:
         text = UNLISTED.sub(placeholder("column"), self.texts.of(path or "")) or placeholder("path")
-        return self._name(lambda sql, at: sql.file(text, at))
+        return self._resolve(lambda sql, at: sql.file(text, at))
 
     def outside_table(self, name: Value, database: str = "") -> Name:
         """A table of another system."""
-        return self._name(lambda sql, at: sql.name(name_parts(self._text(name)), at), OUTSIDE + database.lower())
+        return self._resolve(
+            lambda sql, at: sql.name(name_parts(self._table_text(name)), at), OUTSIDE + database.lower()
+        )
 
-    def _text(self, table: Value) -> str:
+    def _table_text(self, table: Value) -> str:
         return self.texts.of(Unknown("table") if table is None else table)
 
-    def _name(self, make: Callable[[Context, SourceSpan], Name], server: str = "") -> Name:
+    def _resolve(self, make: Callable[[Context, SourceSpan], Name], server: str = "") -> Name:
         """Code names much that no step then uses, so the name's declaration and warnings are held apart."""
         self.steps.state.limits.spend(2)
         held = UnitBuilder(self.steps.builder.file)
@@ -80,7 +82,7 @@ class Catalog:
 
     def read_table(self, name: Value) -> int:
         """The rows of a temporary view, or else of a stored table."""
-        self.prepare_views(text := self._text(name))
+        self.prepare_views(text := self._table_text(name))
         if view := self.context.temp(parts := name_parts(text)):
             self.context.unread.pop(self.context.temp_key(parts), None)
             return self.steps.builder.add(Alias(view.op, tuple(parts), via=view.label))

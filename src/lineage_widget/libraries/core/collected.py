@@ -4,7 +4,7 @@ from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.provenance import ROWS, column_of
 from lineage_widget.languages.python.values import Model, Unknown, Value
 from lineage_widget.libraries.core.known_columns import KnownColumns
-from lineage_widget.libraries.core.steps import Steps, untraced
+from lineage_widget.libraries.core.steps import Steps, gap_cause
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Ref
@@ -23,7 +23,7 @@ class CollectedValues:
     def rows(self, value: Value) -> int | None:
         """The rows that have passed through a plain value. None where it holds nothing but constants."""
         ops, origin = self.texts.ops_behind(value), self.texts.origin_behind(value)
-        return self.steps.gap(ops, untraced(origin) if origin else "") if ops or origin else None
+        return self.steps.gap(ops, gap_cause(origin) if origin else "") if ops or origin else None
 
     def sources(self, value: Value) -> tuple[Ref, ...]:
         """What a value was taken from: its column if that is known, or else just the rows, through a gap."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.python.contents import PLACEHOLDER
+from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.unlisted import UNLISTED, UnlistedNames
 from lineage_widget.model.partial_text import is_partial

@@ -2,17 +2,21 @@
 
 import re
 
-from lineage_widget.languages.python.contents import PLACEHOLDER
+from msgspec.structs import replace
+
+from lineage_widget.languages.python.provenance import PLACEHOLDER
+from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.sent_files import record_sent
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.pasted import with_sources, with_stars
 from lineage_widget.libraries.core.sql_files import OpenedFiles
-from lineage_widget.libraries.core.steps import untraced
+from lineage_widget.libraries.core.steps import gap_cause
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.unit import Declaration
 
 _VALUES = re.compile(r"\bVALUES\b", re.IGNORECASE)
 
@@ -38,13 +42,14 @@ class SqlRunner:
             lines = list(range(at.line, at.end_line + 1))
         # Ahead of the statement, whose operators may refer only to earlier ones.
         pasted = {label: self.collected.pasted(label) for label in PLACEHOLDER.findall(text)}
-        first_op, text = len(plan), with_stars(text, state.texts.unlisted)
+        first_op, first_declared, text = len(plan), len(builder.declarations), with_stars(text, state.texts.unlisted)
         op = (script or self.catalog.script).run(text, lines=lines, cell=at.cell, file=at.file)
         if is_partial(text):
             plan[first_op:] = [with_sources(new, lambda label: pasted.get(label, ())) for new in plan[first_op:]]
+            builder.declarations[first_declared:] = map(_with_plain_names, builder.declarations[first_declared:])
             # Values from an outside library would otherwise pass for constants.
             if (found := _VALUES.search(text)) and (origin := state.texts.origin_behind(text[found.end() :])):
-                steps.gaps.update({write.op: (untraced(origin), steps.at()) for write in writes[first_write:]})
+                steps.gaps.update({write.op: (gap_cause(origin), steps.at()) for write in writes[first_write:]})
         if op is not None and len(writes) > first_write and writes[-1].op == op and not writes[-1].idle:
             # The code takes the query's rows, so it is a step only if they go nowhere.
             if writes.pop().partial:
@@ -60,3 +65,8 @@ class SqlRunner:
             return False
         plan = tuple(self.steps.builder.plan)
         return any(isinstance(plan[op], Scan) for op in Reach(plan).used([view.op]))
+
+
+def _with_plain_names(table: Declaration) -> Declaration:
+    """In `CREATE TABLE t ({schema})`, a collected value stands for the columns."""
+    return replace(table, columns=tuple(replace(column, name=unnumbered(column.name)) for column in table.columns))

@@ -18,7 +18,7 @@ from lineage_widget.plan.unit import UnitBuilder, Write
 _Columns = Literal["all", "some", "none"]
 
 
-def untraced(origin: str = "") -> str:
+def gap_cause(origin: str = "") -> str:
     """The cause of a gap in front of rows that come from elsewhere."""
     if origin:
         return f"Rows come from {origin!r}, which is not understood"
@@ -33,9 +33,9 @@ class Steps:
         #: Whether the running code is the notebook's own. What other code does is left to its own file.
         self.is_own = True
         #: How much other files' code has declared or written.
-        self.dropped = 0
+        self.foreign_changes = 0
         #: Operators whose rows other files write somewhere, so that this notebook is no mere reader of them.
-        self.elsewhere: list[int] = []
+        self.written_elsewhere: list[int] = []
         #: Files that only carry a request to a program, as `curl -d @file` takes one. They are no data.
         self.request_bodies: set[Name] = set()
         #: The reads and queries that make the notebook a consumer, unless their tables are used otherwise.
@@ -83,8 +83,8 @@ class Steps:
         builder = self.builder
         if not self.is_own:
             stored = list(filter(self._is_stored, builder.writes[self._mark.writes :]))
-            self.elsewhere += [write.op for write in stored]
-            self.dropped += len(stored) + len(builder.declarations) - self._mark.declarations
+            self.written_elsewhere += [write.op for write in stored]
+            self.foreign_changes += len(stored) + len(builder.declarations) - self._mark.declarations
             builder.rewind(self._mark)
         before, self.is_own, self._mark = self.is_own, is_own, builder.mark()
         return before
@@ -137,12 +137,12 @@ class Steps:
         used = {name for write in filter(self._is_stored, writes) for name in (*tables(write), write.target)}
         kept = []
         for write in writes:
-            is_passed_on = write.target is None and write.op in self.elsewhere
+            is_passed_on = write.target is None and write.op in self.written_elsewhere
             # A look at a table that the notebook loads or fills anyway would only clutter the picture.
             if not is_passed_on and (write.target != self.notebook or tables(write) - used):
                 kept.append(self._report_gaps(write, reach))
         used |= {name for write in kept if write.target for name in tables(write)}
-        passed_on = set(reach.used(self.elsewhere))
+        passed_on = set(reach.used(self.written_elsewhere))
         for op, at in self.reads.items():
             is_query = not isinstance(builder.plan[op], Scan)
             write = Write("select", op, self.notebook, "some" if is_query else "none", container=self.notebook, at=at)

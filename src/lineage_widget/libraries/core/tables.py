@@ -13,7 +13,7 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, M
 from lineage_widget.libraries.core.connections import as_database
 from lineage_widget.libraries.core.host import Buffer
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject, Session
-from lineage_widget.libraries.core.steps import untraced
+from lineage_widget.libraries.core.steps import gap_cause
 from lineage_widget.plan.expressions import copies
 from lineage_widget.plan.frame import Frame
 
@@ -134,7 +134,7 @@ class TableLibrary(LibraryModel):
         if (op := session.collected.rows(call.values())) is not None:
             return self.table.of(session, op)
         if name in ("DataFrame", "json_normalize") and isinstance(call.get(0, "data"), Unknown):
-            return self.table.of(session, session.steps.gap((), untraced()))
+            return self.table.of(session, session.steps.gap((), gap_cause()))
         return self.table.of(session, None) if name == "DataFrame" else Unknown(name)
 
     def read_files(self, paths: Value) -> Table | None:
@@ -154,4 +154,4 @@ class TableLibrary(LibraryModel):
     def from_value(self, value: Value) -> Table:
         """Whatever the code writes as a table."""
         op = value.ops[0] if isinstance(value, Model) and len(value.ops) == 1 else self.session.collected.rows(value)
-        return self.table.of(self.session, self.session.steps.gap((), untraced()) if op is None else op)
+        return self.table.of(self.session, self.session.steps.gap((), gap_cause()) if op is None else op)

@@ -13,7 +13,7 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, M
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.pasted import with_pasted_refs
 from lineage_widget.libraries.core.session import LibraryObject, Session
-from lineage_widget.libraries.pyspark.function_kinds import treatment
+from lineage_widget.libraries.pyspark.function_kinds import effect_of
 from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
@@ -63,20 +63,20 @@ class Column(LibraryObject):
         return replace(result, expr=replace(result.expr, keeps_fields=not isinstance(key, str)))
 
     def unary(self, symbol: str) -> Value:
-        return replace(compose(self.session, ["NOT " if symbol == "~" else symbol, *_enclosed(self)]), is_compound=True)
+        return replace(compose(self.session, ["NOT " if symbol == "~" else symbol, *_bracket(self)]), is_compound=True)
 
     def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
         if symbol in ("is", "is not", "in", "not in"):
             return NOT_MODELLED if "in" in symbol else (self is other) == (symbol == "is")
         if symbol in _COMPARISONS and isinstance(other, Unknown):
             self.session.collected.watermarks.update(other.ops)
-        sides = [_enclosed(self), _enclosed(literal(self.session, other))]
+        sides = [_bracket(self), _bracket(literal(self.session, other))]
         pieces = [*sides[reflected], f" {_SQL_SYMBOLS.get(symbol, symbol)} ", *sides[not reflected]]
         return replace(compose(self.session, pieces), is_compound=True)
 
     def merge(self, values: Sequence[Value], forced: bool) -> Value:
         columns = [value for value in values if isinstance(value, Column)]
-        return replace(compose(self.session, separated(columns, " | ")), names=self.names) if forced else NOT_MODELLED
+        return replace(compose(self.session, interleave(columns, " | ")), names=self.names) if forced else NOT_MODELLED
 
     def passed_to(self, function: str, call: Call) -> Value:
         """A function that is given columns, and no DataFrame, gives a column."""
@@ -86,7 +86,7 @@ class Column(LibraryObject):
             return call_of(self.session, function, [literal(self.session, value) for value in call.values()])
         return call_of(self.session, function, [column(self.session, leaf) for leaf in leaves(call.values())])
 
-    def ordered(self, direction: str) -> "Column":
+    def with_direction(self, direction: str) -> "Column":
         return replace(self, expr=replace(self.expr, text=f"{self.expr.text} {direction.upper().replace('_', ' ')}"))
 
     def method(self, name: str, call: Call) -> Value:
@@ -94,7 +94,7 @@ class Column(LibraryObject):
         if name in ("alias", "name"):
             return replace(self, names=tuple(session.texts.of(arg) for arg in leaves(call.args)))
         if name.startswith(("asc", "desc")):
-            return self.ordered(name)
+            return self.with_direction(name)
         if name in ("cast", "astype", "try_cast"):
             kind = call.get(0, "dataType")
             text = kind.path.rpartition(".")[2].partition("Type")[0] if isinstance(kind, Unknown) else ""
@@ -115,12 +115,12 @@ class Column(LibraryObject):
         if name in _SUFFIXES:
             pieces: list[str | Column] = [_SUFFIXES[name]]
         elif name == "isin":
-            pieces = [" IN (", *separated(values), ")"]
+            pieces = [" IN (", *interleave(values), ")"]
         elif name in _INFIXES or name == "between":
-            pieces = [f" {_INFIXES.get(name, 'BETWEEN')} ", *separated(values, " AND ")]
+            pieces = [f" {_INFIXES.get(name, 'BETWEEN')} ", *interleave(values, " AND ")]
         else:
-            return compose(session, [f"{name}(", *separated([self, *values]), ")"])
-        return replace(compose(session, [*_enclosed(self), *pieces]), is_compound=True)
+            return compose(session, [f"{name}(", *interleave([self, *values]), ")"])
+        return replace(compose(session, [*_bracket(self), *pieces]), is_compound=True)
 
     def continue_case(self, name: str, call: Call) -> "Column":
         opened = replace(self, expr=replace(self.expr, text=self.expr.text.removesuffix(" END")))
@@ -142,15 +142,15 @@ class Window(LibraryObject):
         return replace(self, order=given) if name == "orderBy" else replace(self, keys=given or self.keys)
 
     def pieces(self) -> list[str | Column]:
-        keys: list[str | Column] = ["PARTITION BY ", *separated(self.keys)] if self.keys else []
-        return [*keys, " ORDER BY " if keys else "ORDER BY ", *separated(self.order)] if self.order else keys
+        keys: list[str | Column] = ["PARTITION BY ", *interleave(self.keys)] if self.keys else []
+        return [*keys, " ORDER BY " if keys else "ORDER BY ", *interleave(self.order)] if self.order else keys
 
 
-def _enclosed(column: Column) -> list[str | Column]:
+def _bracket(column: Column) -> list[str | Column]:
     return ["(", column, ")"] if column.is_compound else [column]
 
 
-def separated(columns: Sequence[Column], separator: str = ", ") -> list[str | Column]:
+def interleave(columns: Sequence[Column], separator: str = ", ") -> list[str | Column]:
     return [piece for column in columns for piece in (separator, column)][1:]
 
 
@@ -185,9 +185,9 @@ def literal(session: Session, value: Value) -> Column:
     if isinstance(value, Column):
         return value
     if isinstance(value, Either):
-        return compose(session, separated([literal(session, option) for _, option in value.options], " | "))
+        return compose(session, interleave([literal(session, option) for _, option in value.options], " | "))
     if isinstance(value, list | tuple | set):
-        return compose(session, ["array(", *separated([literal(session, leaf) for leaf in leaves(value)]), ")"])
+        return compose(session, ["array(", *interleave([literal(session, leaf) for leaf in leaves(value)]), ")"])
     text = session.texts.of(value := with_booleans(value))
     if isinstance(value, str):
         quoted = "'" + text.replace("'", "''") + "'"
@@ -215,8 +215,8 @@ def columns_in(session: Session, values: Value) -> list[Column]:
 
 def call_of(session: Session, function: str, arguments: Sequence[Column], opening: str = "") -> Column:
     """`function(a, b)`. An `opening` such as `count(DISTINCT ` takes the place of its name and bracket."""
-    pieces: list[str | Column] = [opening or f"{function}(", *separated(arguments), ")"]
-    return compose(session, pieces, *treatment(function, session.catalog.context.masks))
+    pieces: list[str | Column] = [opening or f"{function}(", *interleave(arguments), ")"]
+    return compose(session, pieces, *effect_of(function, session.catalog.context.masks))
 
 
 def parse_column(session: Session, value: Value, *, is_condition: bool = False) -> Column:

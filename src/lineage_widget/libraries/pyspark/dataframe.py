@@ -13,7 +13,7 @@ from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.pyspark.columns import Column, column, column_named, columns_in, compose, separated
+from lineage_widget.libraries.pyspark.columns import Column, column, column_named, columns_in, compose, interleave
 from lineage_widget.libraries.pyspark.functions import apply_function
 from lineage_widget.libraries.pyspark.merge import Merge
 from lineage_widget.libraries.pyspark.relation import Relation
@@ -190,7 +190,7 @@ class GroupedData(Model):
                 names = [f"{label}_{value.name}" for value in values] if values[1:] else [str(label)]
                 items += map(Item, names, map(rows.bind, values))
         else:
-            rest = rows.bind(compose(session, separated(values), "copy", "raw"))
+            rest = rows.bind(compose(session, interleave(values), "copy", "raw"))
         keys = [*self.keys, self.pivot] if self.pivot else self.keys
         return rows.then(rows.frame.group(map(rows.condition, keys), *items, rest=rest))
 

@@ -52,7 +52,7 @@ CAMEL_CASE = _words(
 )
 
 
-def treatment(name: str, masks: Collection[str]) -> tuple[Effect, Exposure]:
+def effect_of(name: str, masks: Collection[str]) -> tuple[Effect, Exposure]:
     """What a function does to its inputs. `masks` are the user's own functions that hide a value."""
     if name in _HASHES or name.lower() in masks:
         return "derived", "masked"

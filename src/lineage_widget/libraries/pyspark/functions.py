@@ -25,7 +25,7 @@ def apply_function(session: Session, name: str, call: Call) -> Column:
     if name == "when":
         return compose(session, ["CASE"]).continue_case(name, call)
     if name.startswith(("asc_", "desc_")) or name in ("asc", "desc"):
-        return column(session, first).ordered(name)
+        return column(session, first).with_direction(name)
     if name == "count" and (first in (STAR, 1) or (isinstance(first, Column) and first.expr.text == STAR)):
         return replace(compose(session, ["count(*)"], "aggregate"), names=("count(1)",))
     arguments = _arguments(session, name, call)

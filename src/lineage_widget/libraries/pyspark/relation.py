@@ -54,7 +54,7 @@ class Relation(Struct, frozen=True, eq=False):
         roots = frozenset[int]().union(*(parent.roots for parent in parents))
         aliases = {alias: op for parent in parents for alias, op in parent.aliases.items()}
         depth = 1 + max(parent.depth for parent in parents)
-        self.session.limits.spend(0, size=len(roots) + len(aliases) + 5 * depth)
+        self.session.limits.spend(0, size=len(roots) + len(aliases) + depth**2 // 100)
         return Relation(self.session, frame, roots, aliases, parents, depth=depth)
 
     def unknown(self, cause: str, *values: Value) -> "Relation":

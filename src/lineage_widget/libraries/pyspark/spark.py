@@ -11,9 +11,9 @@ from lineage_widget.languages.python.provenance import FIELDS, ops_in
 from lineage_widget.languages.python.texts import unnumbered
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryObject, Session
-from lineage_widget.libraries.core.steps import untraced
+from lineage_widget.libraries.core.steps import gap_cause
 from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.pyspark.columns import Column, compose, literal, separated
+from lineage_widget.libraries.pyspark.columns import Column, compose, interleave, literal
 from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from lineage_widget.libraries.pyspark.functions import udf
 from lineage_widget.libraries.pyspark.reader import Reader
@@ -55,22 +55,22 @@ class Spark(LibraryObject):
             case "udf", _:
                 return udf(session, call.without_first())
             case "catalog", _:
-                return self._catalog(name, session.texts.of(call.first), call)
+                return self._call_catalog(name, session.texts.of(call.first), call)
             case _, "sql":
-                return DataFrame.of(session, self._sql(call))
+                return DataFrame.of(session, self._run_sql(call))
             case _, "table":
                 return DataFrame.of(session, session.catalog.read_table(call.first))
             case _, "createDataFrame":
-                return _create(session, call.get(0, "data"), call.get(1, "schema"))
+                return _create_frame(session, call.get(0, "data"), call.get(1, "schema"))
             case _, "emptyDataFrame" | "range":
-                return _create(session, [], ["id"] if name == "range" else call.first)
+                return _create_frame(session, [], ["id"] if name == "range" else call.first)
             case "", "getOrCreate" | "getActiveSession" | "active" | "newSession" | "__call__":
                 return self
             case "builder", _:
                 return Spark(session) if name in ("getOrCreate", "create") else self
         return NOT_MODELLED
 
-    def _catalog(self, name: str, text: str, call: Call) -> Value:
+    def _call_catalog(self, name: str, text: str, call: Call) -> Value:
         session, context = self.session, self.session.catalog.context
         if name in ("setCurrentCatalog", "setCurrentDatabase"):
             session.sql.run(f"USE {'CATALOG' if name.endswith('Catalog') else 'SCHEMA'} {text}")
@@ -81,7 +81,7 @@ class Spark(LibraryObject):
             session.sql.run(f"CREATE TABLE {text} USING {source} LOCATION '{session.texts.of(path)}'")
         return NOT_MODELLED
 
-    def _sql(self, call: Call) -> int | None:
+    def _run_sql(self, call: Call) -> int | None:
         session, catalog, text = self.session, self.session.catalog, self._fill_arguments(call)
         if key := PartialText(unnumbered(text)).only_name:
             message = f"The SQL is known only when the code runs. Settle it with params={{{key!r}: ...}}."
@@ -122,7 +122,7 @@ class Spark(LibraryObject):
         return _MARKER.sub(fill_marker, text) if values else text
 
 
-def _create(session: Session, data: Value, schema: Value) -> DataFrame:
+def _create_frame(session: Session, data: Value, schema: Value) -> DataFrame:
     """`createDataFrame`: constants, unless the rows were collected from somewhere."""
     names, steps = field_names(schema), session.steps
     if isinstance(data, Table):
@@ -131,22 +131,22 @@ def _create(session: Session, data: Value, schema: Value) -> DataFrame:
     keys = first.attributes if isinstance(first, Instance) else first if isinstance(first, dict) else {}
     names = names or [key for key in keys if isinstance(key, str) and is_known(key) and FIELDS not in keys]
     ops, origin, rows = session.texts.ops_behind(data), session.texts.origin_behind(data), _listed_rows(data, names)
-    if names and ops and (cells := _cells(rows, names)):
+    if names and ops and (cells := _values_by_column(rows, names)):
         items = tuple(Item(name, _collected_column(session, values)) for name, values in cells.items())
         if any(ref.parts for item in items for ref in item.expr.refs):
-            source = steps.gap((), untraced(origin)) if origin else None
+            source = steps.gap((), gap_cause(origin)) if origin else None
             return DataFrame.of(session, session.builder.add(Project(source, items)))
     is_unseen = any(isinstance(value, Unknown) and value.path != "rdd" for value in (data, first))
     is_foreign = origin or (is_unseen and not ops)
     if ops or is_foreign or not names:
-        frame = session.frame(steps.gap(ops, untraced(origin) if is_foreign else ""))
+        frame = session.frame(steps.gap(ops, gap_cause(origin) if is_foreign else ""))
         op = frame.select(*copies(names)).op if names else frame.op
         return DataFrame(Relation.of(session, op), rows if origin and names and not ops else ())
     op = session.builder.add(Project(None, tuple(Item(name, Expr("", at=steps.here())) for name in names)))
     return DataFrame(Relation.of(session, op), rows)
 
 
-def _cells(rows: list[Instance], names: list[str]) -> dict[str, list[Value]]:
+def _values_by_column(rows: list[Instance], names: list[str]) -> dict[str, list[Value]]:
     """Each column's values, where every row is spelt out."""
     records = [row.attributes for row in rows]
     if not records or any(len(record) < len(names) for record in records):
@@ -161,7 +161,7 @@ def _collected_column(session: Session, values: list[Value]) -> Expr:
     cells = [literal(session, leaf) for leaf in leaves(values) if ops_in(leaf) or is_partial(leaf)]
     distinct = [*{(cell.expr.text, cell.expr.refs): cell for cell in cells if cell.expr.refs}.values()]
     lost = [ref.op for cell in distinct for ref in cell.expr.refs if not ref.parts and ref.op is not None]
-    expr = compose(session, separated(distinct, " | ")).expr
+    expr = compose(session, interleave(distinct, " | ")).expr
     if not lost:
         return expr
     gap = session.steps.gap(lost, "A value is computed in Python from collected rows")

@@ -14,9 +14,9 @@ from lineage_widget.libraries.pyspark.columns import (
     column_named,
     columns_in,
     compose,
+    interleave,
     literal,
     parse_column,
-    separated,
     sql_item,
 )
 from lineage_widget.libraries.pyspark.relation import Relation
@@ -153,7 +153,7 @@ def _join(rows: Relation, other: Relation, call: Call) -> Relation:
     condition = None
     if tests := [test for test in on if isinstance(test, Column)]:
         both = replace(rows, aliases={**rows.aliases, **other.aliases})
-        condition = both.condition(compose(session, separated(tests, " AND ")))
+        condition = both.condition(compose(session, interleave(tests, " AND ")))
     joined = rows.frame.join(other.frame, _JOIN_KINDS.get(how, "inner"), condition, using)
     return replace(rows.then(joined, other), on=condition)
 
@@ -183,7 +183,7 @@ def _fill(function: str, subset_at: int, rows: Relation, call: Call) -> Relation
 
     def fill(name: str, new: Value) -> Column:
         arguments = [column_named(session, name), *(literal(session, arg) for arg in (new, *call.args[1:subset_at]))]
-        return compose(session, [f"{function}(", *separated(arguments), ")"])
+        return compose(session, [f"{function}(", *interleave(arguments), ")"])
 
     return _with_columns(rows, [(name, fill(name, new)) for name, new in value.items()])
 
@@ -196,7 +196,7 @@ def _unpivot(rows: Relation, call: Call) -> Relation:
         rest = rows.items(values) or [Star().without(*(key.name for key in keys))]
         values = [column_named(session, STAR, rows.select(*rest).op)]
     labels = Expr(", ".join(f"'{value.name}'" for value in values), at=session.steps.here())
-    stacked = rows.bind(compose(session, separated(values), "copy", "raw"))
+    stacked = rows.bind(compose(session, interleave(values), "copy", "raw"))
     return rows.select(*rows.items(keys), Item(label, labels), Item(name, stacked))
 
 

@@ -66,7 +66,7 @@ class Program:
             for view in lent:
                 catalog.context.unread.pop(view, None)
                 if view in catalog.views:
-                    self._steps.elsewhere.append(catalog.views[view].op)
+                    self._steps.written_elsewhere.append(catalog.views[view].op)
             if self._is_cut_short:
                 message = "Notebooks run one another too deeply or too often, so some %run is not followed."
                 self._steps.warn("step-limit", message)
@@ -198,9 +198,9 @@ class Program:
             limits.spend(100 + sum(len(cell.text) for cell in code.cells) // 200)
             for name, value in arguments.items():
                 host.set_parameter(name, value)
-            at, dropped = steps.at(), steps.dropped
+            at, changes = steps.at(), steps.foreign_changes
             self._run_notebook(code, arguments, injects=True)
-            if steps.is_own and steps.dropped > dropped:
+            if steps.is_own and steps.foreign_changes > changes:
                 self.report.included.append(Run(code.path, {}, at))
 
     def _import(self, name: str, level: int) -> Instance | None:
