@@ -1,10 +1,16 @@
-"""A manifest's compiled code, brought back to what the model's own file says."""
+"""A manifest's compiled code, brought back to what the model's own file says, and the secrets pasted into it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import Any
 
+from lineage_widget.inputs.documents import text_of, texts
 from lineage_widget.languages.jinja.to_sql import Sql
+from lineage_widget.model.traversal import breadth_first
+from lineage_widget.secrets.literals import Formula
+from lineage_widget.secrets.names import holds_secrets, may_be_secret
 
 _PREFIX = "__dbt__cte__"
 _INJECTED = re.compile(rf"\s*{_PREFIX}\w+\s+as\s*(?=\()", re.IGNORECASE)
@@ -14,6 +20,9 @@ _BRACKET = re.compile(r"""--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|[()]""", re.DOTALL)
 _COMMA = re.compile(r"\s*,")
 #: Matching lines takes quadratic time at worst.
 _MOST_PAIRS = 4_000_000
+#: A name that `var` or `env_var` asks for, or that Jinja gives a value.
+_VARIABLE = re.compile(r"""var\s*\(\s*['"]([\w.-]+)['"]|\{%-?\s*set\s+(\w+)|\b(\w+)=['"]""")
+_QUOTED_DEFAULT = re.compile(r"""var\s*\(\s*['"][\w.-]+['"]\s*,[^)]*|\{%-?\s*set\s.*?%\}|\b\w+=(['"]).*?\1""")
 
 
 def compiled_sql(code: str, injected: Sequence[str], ephemerals: Mapping[str, str]) -> Sql:
@@ -57,9 +66,7 @@ def source_lines(code: str, raw: str) -> list[int]:
         return [min(number, len(written) if raw else number) for number in range(1, len(made) + 1)]
     filled = [number for number, line in enumerate(written) if line] or [0]
     wanted = [number for number, line in enumerate(made) if line]
-    matcher = SequenceMatcher(
-        None, [written[index] for index in filled], [made[index] for index in wanted], autojunk=False
-    )
+    matcher = SequenceMatcher(None, [written[at] for at in filled], [made[at] for at in wanted], autojunk=False)
     lines = [1] * len(made)
     for kind, start, end, first, last in matcher.get_opcodes():
         places = filled[start:end] or [filled[max(start - 1, 0)]]
@@ -68,3 +75,24 @@ def source_lines(code: str, raw: str) -> list[int]:
         for offset, number in enumerate(wanted[first:last]):
             lines[number] = places[min(offset, len(places) - 1)] + 1
     return lines
+
+
+def pasted_secrets(model: Mapping[str, Any], macros: Mapping[str, Any], raw: str, code: str) -> Iterator[str]:
+    """A manifest keeps no variables. So where a model or its macros use a secret, each literal that only the compiled
+    code has counts as one."""
+    used = breadth_first(texts(model, "depends_on", "macros"), lambda key: texts(macros, key, "depends_on", "macros"))
+    templates = [text_of(macros, key, "macro_sql") for key in used]
+    if _uses_secret(raw) or any(map(_macro_uses_secret, templates)):
+        written = _QUOTED_DEFAULT.sub("", "\n".join([raw, *templates]))
+        for token in Formula(code).tokens:
+            # A double quote is left to names, which `ref` and `source` bring.
+            is_string = token.kind == "string" and code[token.span[0] - 1] != '"'
+            if is_string and token.text not in written and may_be_secret(token.text):
+                yield token.text
+
+
+def _uses_secret(template: str) -> bool:
+    return "{" in template and any(holds_secrets("".join(names)) for names in _VARIABLE.findall(template))
+
+
+_macro_uses_secret = lru_cache(maxsize=4096)(_uses_secret)

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from jinja2 import ChainableUndefined
+from msgspec import Struct, field
 
+from lineage_widget.inputs.documents import listing, mapping
 from lineage_widget.languages.jinja.errors import LIMIT_ERRORS, cause_of, is_template_error
 from lineage_widget.languages.jinja.repair import code_tags
 from lineage_widget.languages.jinja.sandbox import GAP, Members, Returned, Sandbox, Unknown
+from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic
+from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.dbt.database import DATABASE, Adapter, Listings, Relation, quoted
-from lineage_widget.readers.dbt.documents import listing, mapping
 from lineage_widget.readers.dbt.functions import FILTERS, FUNCTIONS, MODULES, nothing, raise_error
 from lineage_widget.readers.dbt.macros import Macro, MacroLibrary
 from lineage_widget.readers.dbt.project import ADDED_UP
@@ -37,49 +40,60 @@ class Place(NamedTuple):
     identifier: str
 
 
-@dataclass(frozen=True)
-class Surroundings:
+class Surroundings(Struct, frozen=True):
     """All that a template's output depends on, besides its text."""
 
     dialect: str = "ansi"
     #: The user's values, which beat the project's `variables`.
-    params: Mapping[str, Any] = field(default_factory=dict)
-    variables: Mapping[str, Any] = field(default_factory=dict)
+    params: Mapping[str, Any] = {}
+    variables: Mapping[str, Any] = {}
     #: Called only if the template needs a macro.
     library: Callable[[], MacroLibrary] = MacroLibrary
     package: str = ""
     adapter: str | None = None
     #: By model name or `source.table`. Without a manifest there are none, and those names are the ids.
-    places: Mapping[str, Place] = field(default_factory=dict)
+    places: Mapping[str, Place] = {}
     #: The settings that the model has before its own `config` call.
-    config: Mapping[str, Any] = field(default_factory=dict)
+    config: Mapping[str, Any] = {}
     #: A model's settings in the YAML files, which beat those. Called only if the template asks for a setting.
-    documented: Callable[[str], Mapping[str, Any]] = field(default=lambda model: {})
+    documented: Callable[[str], Mapping[str, Any]] = lambda model: {}
     #: Filled while rendering, with the names that `var`, `env_var` and `target` were asked for.
-    asked: set[str] = field(default_factory=set, compare=False)
-    #: Filled while rendering, with the values of the variables that have a secret's name. It is the Unit's own set.
-    secrets: set[str] = field(default_factory=set, compare=False)
-    #: Takes the warnings for faults of our own in rendering a setting. It is the Unit's own list.
-    faults: list[Diagnostic] = field(default_factory=list, compare=False)
+    asked: set[str] = set()
+    #: Takes the values of the variables that have a secret's name, and our own faults in rendering a setting.
+    unit: UnitBuilder = field(default_factory=lambda: UnitBuilder(""))
 
     def table_id(self, name: str) -> str:
         place = self.places.get(name.lower())
         return place.id if place else name.lower()
 
 
+class Rendered(Struct, array_like=True):
+    #: One text, or two where undecided tests such as `is_incremental()` lead to SQL that neither includes.
+    texts: list[Sql] = []
+    #: The ids of the tables that `ref` and `source` name.
+    tables: dict[str, None] = {}
+    #: Those that they name only in branches that were not taken.
+    untaken: list[str] = []
+    config: dict[str, Any] = {}
+    #: Their lines are the template's.
+    warnings: list[Diagnostic] = []
+    listings: Listings = field(default_factory=Listings)
+    #: Nothing in it was left to a guess, so dbt would compile the same.
+    is_exact: bool = True
+    #: The tables that it looked for in a source's schema, whose YAML may know them under that identifier.
+    looked_up: dict[str, None] = {}
+    #: The package or project that a `ref` names, by the model's name.
+    packages: dict[str, str] = {}
+
+
 class Context(Mapping[str, Any]):
-    """One model's names. It collects what the template says through them."""
+    """One model's names. What the template says through them is collected in `rendered`."""
 
     def __init__(self, model: str | None, around: Surroundings, *, is_hook: bool = False) -> None:
         self.model = model
         self.around = around
-        self.listings = Listings()
-        self.sandbox = Sandbox(FILTERS, self.listings.compared, self._read_source_models, self._note_secrets)
-        #: The ids of the tables that `ref` and `source` name.
-        self.tables: dict[str, None] = {}
-        #: The package or project that a `ref` names, by the model's name.
-        self.packages: dict[str, str] = {}
-        self.config: dict[str, Any] = {}
+        self.rendered = Rendered()
+        self.sandbox = Sandbox(FILTERS, self.rendered.listings.compared, self._read_source_models, self._note_secrets)
         #: The tables whose names a CTE also has.
         self.shadowed: set[str] = set()
         #: By the name of a macro that failed: the cause where that lies in the macro, and the warning where it is ours.
@@ -89,14 +103,14 @@ class Context(Mapping[str, Any]):
         self._packages = [around.package]
         self._loaded: dict[Macro, Any] = {}
         kind = around.adapter or {"ansi": "postgres", "tsql": "sqlserver"}.get(around.dialect, around.dialect)
-        self._adapter = Adapter(self.sandbox, around.dialect, kind, self.listings, self._dispatch)
-        #: The tables that the template looked for in a source's schema.
-        self.looked_up = self._adapter._beside_sources
+        self._adapter = Adapter(self.sandbox, around.dialect, kind, self.rendered.listings, self._dispatch)
+        self.rendered.looked_up = self._adapter._beside_sources
         self._names = self._standard_names()
         #: The SQL that a hook runs by itself.
         self.queries: list[str] = []
         if is_hook:
             self._names |= {"run_query": self._run_query, "statement": self._statement}
+        self.qualify_refs(set())
 
     def __getitem__(self, name: str) -> Any:
         if name in self._names:
@@ -114,17 +128,18 @@ class Context(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._names)
 
-    def stated_tables(self, source: str) -> list[str]:
+    def stated_tables(self, source: str) -> dict[str, None]:
         """The tables of each plain `ref` and `source` call in a text, in whatever branch it stands."""
         calls = (call for tag in code_tags(source) for call in re.findall(LITERAL_CALL, tag))
         names = ((second or first) if function == "ref" else f"{first}.{second}" for function, first, second in calls)
-        return [self.around.table_id(name) for name in names]
+        return dict.fromkeys(map(self.around.table_id, names))
 
     def _standard_names(self) -> dict[str, Any]:
         params, unknown = _nest_params(self.around.params), self.sandbox.unknown
-        target = {"type": self._adapter.type(), **mapping(params.get("target"))}
+        target = {"type": self._adapter.type(), **mapping(params, "target")}
         model = {"name": self.model or unknown("model.name"), "package_name": self.around.package}
-        names = {
+        modules = {key: self._members(members, f"modules.{key}.") for key, members in MODULES.items()}
+        return {
             **self.sandbox.globals,
             **dict.fromkeys(("null", "NULL"), ChainableUndefined()),  # People write it, and dbt finds it undefined.
             **params,
@@ -137,7 +152,7 @@ class Context(Mapping[str, Any]):
             "source": lambda source_name, table_name: self._table(str(source_name), str(table_name)),
             "builtins": Members(lambda name: self._names.get(name, unknown(f"builtins.{name}"))),
             "context": Members(lambda name: self.get(name, unknown(name))),
-            "config": _Config(self.config, self._inherited),
+            "config": _Config(self.rendered.config, self._inherited),
             "var": _Var(self._var, self.around),
             "env_var": self._env_var,
             "is_incremental": self._is_incremental,
@@ -146,18 +161,13 @@ class Context(Mapping[str, Any]):
             "adapter": self._adapter,
             "api": {"Relation": self._adapter, "Column": {"translate_type": str}},
             "exceptions": Members(lambda name: nothing if name == "warn" else raise_error),
-            "modules": self._members(
-                {key: self._members(own, f"modules.{key}.") for key, own in MODULES.items()}, "modules."
-            ),
+            "modules": self._members(modules, "modules."),
             **dict.fromkeys(("load_relation", "load_cached_relation"), lambda relation: relation),
             **dict.fromkeys(("run_query", "load_result"), unknown(DATABASE)),
             **FUNCTIONS,
             "render": lambda string: self.sandbox.output(str(string), self),
             "function": self._function,
         }
-        if self.model:
-            names["this"] = self._this(self.model)
-        return names
 
     def _members(self, values: Mapping[str, Any], prefix: str) -> Members:
         def member(name: str) -> Any:
@@ -168,7 +178,7 @@ class Context(Mapping[str, Any]):
 
     def _inherited(self) -> Mapping[str, Any]:
         project, documented = self.around.config, self.around.documented(self.model) if self.model else {}
-        return {**project, **documented, "meta": mapping(project.get("meta")) | mapping(documented.get("meta"))}
+        return {**project, **documented, "meta": mapping(project, "meta") | mapping(documented, "meta")}
 
     def _run_query(self, sql: Any, *more: Any) -> Any:
         """Our stand-ins for macros that only ask the database pass their arguments, which are no SQL."""
@@ -183,7 +193,7 @@ class Context(Mapping[str, Any]):
     def _function(self, first: Any, *others: Any) -> str:
         """One of the project's SQL functions. Whoever calls it reads its tables."""
         name = str((first, *others)[-1])
-        self.tables.update(dict.fromkeys(self.stated_tables(self.around.library().functions.get(name.lower(), ""))))
+        self.rendered.tables |= self.stated_tables(self.around.library().functions.get(name.lower(), ""))
         return name
 
     def _is_incremental(self) -> bool:
@@ -193,19 +203,14 @@ class Context(Mapping[str, Any]):
     def _ref(self, first: Any, /, *others: Any, version: Any = None, v: Any = None) -> Relation:
         names, version = (first, *others), v if version is None else version
         model = str(names[-1]) if version is None else f"{names[-1]}_v{version}"
-        self.packages.update((model.lower(), str(package)) for package in names[-2:-1])
+        self.rendered.packages.update((model.lower(), str(package)) for package in names[-2:-1])
         return self._table(model)
 
     def _table(self, *parts: str) -> Relation:
         relation = self._relation(*parts)
         if relation.id:
-            self.tables[relation.id] = None
+            self.rendered.tables[relation.id] = None
         self._adapter._remember(relation, parts[-1])
-        return relation
-
-    def _this(self, model: str) -> Relation:
-        relation = self._relation(model)
-        self._adapter._remember(relation)
         return relation
 
     def _read_source_models(self, arguments: Mapping[str, Any]) -> None:
@@ -228,10 +233,11 @@ class Context(Mapping[str, Any]):
         return Relation(place.id.lower(), ".".join(quoted(piece, self.around.dialect) for piece in pieces), *place[1:])
 
     def qualify_refs(self, tables: set[str]) -> None:
-        """From now on, print REF_SCHEMA before these tables."""
+        """From now on, print REF_SCHEMA before these tables, of which `this` may be one."""
         self.shadowed |= tables
         if self.model:
-            self._names["this"] = self._this(self.model)
+            self._names["this"] = this = self._relation(self.model)
+            self._adapter._remember(this)
 
     def _env_var(self, name: str, default: Any = _MISSING) -> Any:
         self.around.asked.add(name)
@@ -252,13 +258,13 @@ class Context(Mapping[str, Any]):
         return self.sandbox.unknown(str(name)) if value is _MISSING else self._note_secrets(name, _copy(value))
 
     def _note_secrets(self, name: str, value: Any) -> Any:
-        self.around.secrets.update(text.strip() for text in secret_values(name, value) if not re.search(GAP, text))
+        self.around.unit.secrets |= {text.strip() for text in secret_values(name, value) if not re.search(GAP, text)}
         return value
 
     def _dispatch(self, macro_name: str, macro_namespace: Any = None, packages: Any = None) -> Any:
         namespaces = [name for name in listing(macro_namespace or packages) if isinstance(name, str)] or [""]
         library, kind = self.around.library(), self._adapter.type()
-        found = (library.dispatch(macro_name, namespace, kind, self._packages[-1]) for namespace in namespaces)
+        found = (library.dispatch(str(macro_name), namespace, kind, self._packages[-1]) for namespace in namespaces)
         return self._callable(next(filter(None, found), None), macro_name)
 
     def _callable(self, macro: Macro | None, name: str = "") -> Any:
@@ -290,7 +296,7 @@ class Context(Mapping[str, Any]):
                 self.failures.setdefault(name, cause_of(error))
             else:
                 self.faults.setdefault(name, fault(error, f"What the macro '{name}' makes is not traced"))
-            self.tables.update(dict.fromkeys(self.stated_tables(macro.text)))
+            self.rendered.tables |= self.stated_tables(macro.text)
             return self.sandbox.unknown(f"{name}()")
         finally:
             self._packages.pop()
@@ -309,10 +315,10 @@ class _Var:
         return var_name in self._around.params or var_name in self._around.variables
 
 
+@dataclass(eq=False, repr=False)
 class _Config:
-    def __init__(self, values: dict[str, Any], inherited: Callable[[], Mapping[str, Any]]) -> None:
-        self._values = values
-        self._inherited = inherited
+    _values: dict[str, Any]
+    _inherited: Callable[[], Mapping[str, Any]]
 
     def __call__(self, *mappings: dict[str, Any], **values: Any) -> str:
         if not all(isinstance(settings, dict) for settings in mappings):

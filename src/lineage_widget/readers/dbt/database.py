@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
+from msgspec import Struct
+
 from lineage_widget.languages.jinja.sandbox import GAP, Sandbox, Unknown
 
 #: The name of the Unknown for whatever only a query could tell.
@@ -88,12 +90,11 @@ class Column:
         return 256
 
 
-class Listings:
+class Listings(Struct, array_like=True):
     """The tables whose columns a template asked for, each with the names that it singled out."""
 
-    def __init__(self) -> None:
-        self.tables: list[str] = []
-        self.singled: list[dict[str, str]] = []
+    tables: list[str] = []
+    singled: list[dict[str, str]] = []
 
     def names(self, table: str) -> list[str]:
         if table not in self.tables:
@@ -135,7 +136,6 @@ class Adapter:
         self._listings = listings
         self._known: list[tuple[Relation, tuple[str, ...]]] = []
         self.dispatch = dispatch
-        #: Tables that were looked up in a source's schema, which its YAML may know under that identifier.
         self._beside_sources: dict[str, None] = {}
 
     def _remember(self, relation: Relation, *names: str) -> None:

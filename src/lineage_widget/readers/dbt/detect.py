@@ -3,9 +3,10 @@
 import glob
 from typing import Any
 
+from lineage_widget.inputs.documents import mapping, records, text_of
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, parsed_json
 from lineage_widget.plan.unit import NOTHING, Unit
-from lineage_widget.readers.dbt.documents import mapping, records, text_of
+from lineage_widget.readers.dbt.catalog import read_catalog
 from lineage_widget.readers.dbt.project import packages_of, project_of
 from lineage_widget.readers.dbt.sections import sections
 
@@ -18,15 +19,11 @@ def is_artifact(document: object) -> bool:
 
 def read_artifact(document: Any, path: str, text: str | None) -> Unit | None:
     """The Unit of a parsed manifest or catalog, or None for any other JSON."""
-    if (kind := _kind(document)) is None:
-        return None
-    if kind == "catalog":
-        from lineage_widget.readers.dbt.catalog import read_catalog
+    if (kind := _kind(document)) != "manifest":
+        return read_catalog(document, path) if kind else None
+    from lineage_widget.readers.dbt.manifest import Manifest
 
-        return read_catalog(document, path)
-    from lineage_widget.readers.dbt.manifest import read_manifest
-
-    return read_manifest(document, path, Settings(), None, {})
+    return Manifest(document, path, Settings(), {}).read(None)
 
 
 def read_manifest_file(file: InputFile) -> Unit | None:
@@ -39,24 +36,23 @@ def read_manifest_file(file: InputFile) -> Unit | None:
         raise Unreadable(error.code, f"{error} Run `dbt parse` to write it again.", error.line) from None
     if _kind(document) != "manifest":
         return None
-    from lineage_widget.readers.dbt.manifest import read_manifest
+    from lineage_widget.readers.dbt.manifest import Manifest
 
-    project, present = project_of(file), None
-    if project and project.role()[0] == "support" and not project.package.folder.startswith("../"):
-        folder = project.package.folder
-        paths = (*file.matching(f"{glob.escape(folder)}**"), *file.ignored(folder))
-        present = {path.removeprefix(folder).lower() for path in paths}
-    packages = packages_of(file, project.package.folder) if project else []
-    folders = {own.name: own.folder for own in packages if not own.folder.startswith("../")}
+    project, present, folders = project_of(file), None, {}
     if project:
-        folders[project.package.name] = project.package.folder.replace("../", "")
-    return read_manifest(document, file.path, file.settings, present, folders)
+        folder = project.package.folder
+        if project.role == "support" and not folder.startswith("../"):
+            paths = (*file.matching(f"{glob.escape(folder)}**"), *file.ignored(folder))
+            present = {path.removeprefix(folder).lower() for path in paths}
+        folders = {own.name: own.folder for own in packages_of(file, folder) if not own.folder.startswith("../")}
+        folders[project.package.name] = folder.replace("../", "")
+    return Manifest(document, file.path, file.settings, folders).read(present)
 
 
 def read_sql(file: InputFile) -> Unit | None:
     """A model, a script of a project, or sections that `-- model:` and `-- file:` lines mark. None for other SQL."""
     project = project_of(file)
-    role = project.role()[0] if project else "other"
+    role = project.role if project else "other"
     # Macros and tests make no table, but are read if the user pointed inside their folder.
     if (project and role == "support" and not project.package.folder.startswith("../")) or _is_build_output(file):
         return NOTHING
@@ -68,14 +64,14 @@ def read_sql(file: InputFile) -> Unit | None:
     if project is None:
         return None
     from lineage_widget.languages.sql.script_file import read_script
-    from lineage_widget.readers.dbt.setting import stated_dialect
+    from lineage_widget.readers.dbt.dialects import stated_dialect
 
     return read_script(file, stated_dialect(file, project))
 
 
 def read_python_model(file: InputFile) -> Unit | None:
     project = project_of(file)
-    if project is None or project.role()[0] != "model" or "def model" not in file.text:
+    if project is None or project.role != "model" or "def model" not in file.text:
         return None
     from lineage_widget.readers.dbt.model_file import read_python
 
@@ -85,7 +81,7 @@ def read_python_model(file: InputFile) -> Unit | None:
 def read_yaml(file: InputFile) -> Unit | None:
     """None for YAML that stands in no dbt project's resource folders."""
     project = project_of(file)
-    if project is None or project.role()[0] not in ("model", "seed", "snapshot", "analysis"):
+    if project is None or project.role not in ("model", "seed", "snapshot", "analysis"):
         return None
     from lineage_widget.readers.dbt.properties import read_properties
 
@@ -101,11 +97,10 @@ def _is_build_output(file: InputFile) -> bool:
 
 
 def _kind(document: object) -> str | None:
-    version = text_of(mapping(mapping(document).get("metadata")).get("dbt_schema_version"))
-    if version:
+    if version := text_of(document, "metadata", "dbt_schema_version"):
         return next((kind for kind in ("manifest", "catalog") if f"/{kind}/" in version), None)
     # Tools that cut a manifest down often drop its version.
-    nodes = mapping(mapping(document).get("nodes"))
+    nodes = mapping(document, "nodes")
     if any(node.get("resource_type") in _KINDS for node in records(nodes)):
         return "manifest"
     return "catalog" if any(key.startswith("model.") and "stats" in mapping(nodes[key]) for key in nodes) else None

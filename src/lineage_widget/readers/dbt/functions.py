@@ -58,6 +58,10 @@ def nothing(*args: Any, **kwargs: Any) -> str:
     return ""
 
 
+def local_md5(value: Any) -> str:
+    return md5(str(value).encode(errors="replace"), usedforsecurity=False).hexdigest()
+
+
 def _regex(function: Callable[..., Any]) -> Callable[..., Any]:
     """Refuse the patterns that could take for ever: a repeated group, or many repeats."""
 
@@ -122,7 +126,7 @@ FUNCTIONS: dict[str, Any] = {
     "fromjson": _from_json,
     "fromyaml": _from_yaml,
     **dict.fromkeys(("tojson", "toyaml"), _to_json),  # JSON is YAML too.
-    "local_md5": lambda value: md5(str(value).encode(errors="replace"), usedforsecurity=False).hexdigest(),
+    "local_md5": local_md5,
     "invocation_id": "00000000-0000-0000-0000-000000000000",
     "thread_id": "MainThread",
     "dbt_version": "1.10.0",

@@ -1,26 +1,27 @@
 """SQL that dbt runs around a model or a run. A hook that moves data is read as steps of its own."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.documents import listing, mapping
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.languages.jinja.sandbox import Unknown
 from lineage_widget.languages.jinja.to_sql import stand_in_name
 from lineage_widget.languages.marks import GAP_START
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
-from lineage_widget.readers.dbt.context import Surroundings
-from lineage_widget.readers.dbt.documents import listing, mapping
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.unit import Declaration, Unit
+from lineage_widget.readers.dbt.context import Rendered, Surroundings
+from lineage_widget.readers.dbt.file_reader import FileReader
 from lineage_widget.readers.dbt.models import Models
-from lineage_widget.readers.dbt.notes import declare
+from lineage_widget.readers.dbt.plan_rewrite import without_our_schemas
 from lineage_widget.readers.dbt.project import HOOKS, project_of
 from lineage_widget.readers.dbt.render import render
-from lineage_widget.readers.dbt.setting import surroundings
 
 #: Most hooks only grant, index, vacuum or log constants.
 _MOVES_DATA = re.compile(
@@ -32,21 +33,23 @@ _NO_NAME = re.compile(r"'[^']*'|__target_(?:database|schema)__")
 _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|" + GAP_START)
 
 
-def read_model_hooks(
-    models: Models, config: Mapping[str, Any], model: str, around: Surroundings, at: SourceSpan
-) -> None:
-    """`model` is the name that `ref` knows it by."""
-    hooks = [hook for key in HOOKS for hook in listing(config.get(key))]
-    read_hooks(models, hooks, model, around, at)
+def hooks_in(config: Mapping[str, Any]) -> list[Any]:
+    return [hook for key in HOOKS for hook in listing(config, key)]
 
 
 def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: Surroundings, at: SourceSpan) -> None:
-    for text in _texts(hooks):
+    """`model` is the name that `ref` knows it by. A hook is SQL, a mapping with `sql`, or such a mapping as JSON."""
+    for hook in hooks:
+        if isinstance(hook, str) and hook.lstrip().startswith('{"'):
+            with suppress(Unreadable):
+                hook = parsed_json(hook)
+        stated = mapping(hook).get("sql", hook)
+        text = str(stated) if isinstance(stated, str | Unknown) else ""
         if not (_MOVES_DATA.search(text) or _CALLS_MACRO.search(text)):
             continue
         rendered, code = render(text, model, around, is_hook=True), ""
         if any(_MOVES_DATA.search(sql.text) for sql in rendered.texts):
-            models.read_hook(rendered, around.table_id(model) if model else None, at)
+            _read_steps(models, rendered, around.table_id(model) if model else None, at)
             code = _NO_NAME.sub("", " ".join(sql.text for sql in rendered.texts))
         for warning in rendered.warnings:
             # A variable in a string changes no lineage, and the target is left out of names.
@@ -58,25 +61,33 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
 def read_project_hooks(file: InputFile) -> Unit | None:
     """The `on-run-start` and `on-run-end` of a `dbt_project.yml`. Those of installed packages only keep logs."""
     project = project_of(file) if "on-run-" in file.text else None
-    if project is None or project.package is not project.root or project.role()[0] == "support":
+    if project is None or project.package is not project.root or project.role == "support":
         return None
-    unit = UnitBuilder(file.path)
-    around = surroundings(file, project, unit)
-    models = Models(unit, file.settings, around.dialect, is_guess=False)
+    reader = FileReader(file, project)
     for key in ("on-run-start", "on-run-end"):
         at = SourceSpan(file.text.count("\n", 0, max(file.text.find(f"{key}:"), 0)) + 1)
-        read_hooks(models, listing(project.package.settings.get(key)), None, around, at)
+        read_hooks(reader.models, listing(project.package.settings, key), None, reader.around, at)
     # It declares nothing. Its note has the names in its hooks matched with the project's manifest.
-    declare(unit, Declaration(Name("hook:on-run"), declares=False), project.note())
-    return unit.build("dbt-yaml") if unit.writes or unit.warnings else None
+    reader.declare(Declaration(Name("hook:on-run"), declares=False))
+    return reader.unit.build("dbt-yaml") if reader.unit.writes or reader.unit.warnings else None
 
 
-def _texts(hooks: Iterable[Any]) -> Iterator[str]:
-    """A hook is SQL, a mapping with `sql`, or such a mapping as JSON."""
-    for hook in hooks:
-        if isinstance(hook, str) and hook.lstrip().startswith('{"'):
-            with suppress(Unreadable):
-                hook = parsed_json(hook)
-        sql = mapping(hook).get("sql", hook)
-        if isinstance(sql, str | Unknown):
-            yield str(sql)
+def _read_steps(models: Models, rendered: Rendered, model: str | None, at: SourceSpan) -> None:
+    """All of a hook is cited by the one line of its setting. Its warnings are left to the caller."""
+    unit, mark, first_op = models.unit, models.unit.mark(), len(models.unit.plan)
+    flat = [sql._replace(lines=[1]) for sql in rendered.texts]
+    tables = rendered.tables | dict.fromkeys([model] if model else [])
+    models.read(replace(rendered, texts=flat, warnings=[], tables=tables), None, at)
+
+    def final(name: Name) -> Name:
+        table = without_our_schemas(name.written or name.id)
+        if table in tables:
+            return Name(table, exact=True)
+        return name if table == (name.written or name.id) else Name(table)  # As for models, the target is left out.
+
+    writes, nodes, ops = unit.writes[mark.writes :], unit.declarations[mark.declarations :], unit.plan[first_op:]
+    unit.writes[mark.writes :] = [replace(write, target=write.target and final(write.target)) for write in writes]
+    unit.plan[first_op:] = [replace(op, table=final(op.table)) if isinstance(op, Scan) else op for op in ops]
+    for position, node in enumerate(nodes, mark.declarations):
+        if (name := final(node.name)) is not node.name:
+            unit.declarations[position] = replace(node, name=name, declares=False)

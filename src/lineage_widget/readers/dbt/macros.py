@@ -1,15 +1,14 @@
 """The macros that a template can call, and which one a name means. None is compiled until it is called."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.readers.dbt.documents import records, text_of, texts
+from lineage_widget.inputs.documents import records, text_of, texts
+from lineage_widget.inputs.file import InputFile
 from lineage_widget.readers.dbt.project import packages_of
 
 _EDGE = re.compile(
@@ -17,7 +16,7 @@ _EDGE = re.compile(
     r"|\{%[-+]?\s*(?:macro\s+(?P<name>\w+)|(?P<end>endmacro)\s*[-+]?%\})",
     re.DOTALL,
 )
-_TEMPLATES = (".sql", ".j2", ".jinja", ".jinja2")
+_TEMPLATES = r"\.(sql|j2|jinja2?)$"
 _BUILT_IN = ("dbt", "dbt_utils", "fivetran_utils")
 #: Our version of these macros beats an installed package's, which would do no more than ask the database.
 _ALWAYS_OURS = frozenset({
@@ -45,7 +44,14 @@ class MacroLibrary:
     functions: dict[str, str] = field(default_factory=dict)
 
     def add(self, package: str, text: str) -> None:
-        self.packages.setdefault(package, {}).update((macro.name, macro) for macro in _split(package, text))
+        """Keep each macro of a file by itself, so that a fault in one costs no other."""
+        macros, start = self.packages.setdefault(package, {}), None
+        for edge in _EDGE.finditer(text):
+            if edge["name"]:
+                start = edge
+            elif edge["end"] and start:
+                macros[start["name"]] = Macro(package, start["name"], text[start.start() : edge.end()])
+                start = None
 
     def has(self, package: str) -> bool:
         return package in self.packages or package in _BUILT_IN
@@ -78,31 +84,23 @@ class MacroLibrary:
 def project_library(file: InputFile, folder: str) -> MacroLibrary:
     """The macros of the project in a folder."""
     packages = packages_of(file, folder)
-    rules = records(packages[0].settings.get("dispatch"))
-    orders = {text_of(rule.get("macro_namespace")): texts(rule.get("search_order")) for rule in rules}
+    rules = records(packages[0].settings, "dispatch")
+    orders = {text_of(rule, "macro_namespace"): texts(rule, "search_order") for rule in rules}
     library = MacroLibrary(packages[0].name, {}, orders)
     for package in packages:
         library.add(package.name, "")
-        for _, text in _templates(file, package.folder, package.folders(("macro-paths",), ("macros",))):
+        for _, text in package.read_files(file, _TEMPLATES, "macros"):
             library.add(package.name, text)
-    for path, text in _templates(file, folder, packages[0].folders(("function-paths",), ("functions",))):
+    for path, text in packages[0].read_files(file, _TEMPLATES, "functions"):
         library.functions[path.rpartition("/")[2].partition(".")[0].lower()] = text
     return library
-
-
-def _templates(file: InputFile, folder: str, prefixes: Iterable[str]) -> Iterator[tuple[str, str]]:
-    paths = (path for prefix in prefixes if not prefix.startswith("/") for path in file.under(folder + prefix))
-    for path in paths:
-        with suppress(Unreadable):  # Whoever calls one of its macros is warned.
-            if path.lower().endswith(_TEMPLATES):
-                yield path, file.other(path) or ""
 
 
 def manifest_library(root: str, macros: Iterable[Mapping[str, Any]]) -> MacroLibrary:
     library = MacroLibrary(root)
     for macro in macros:
-        package, name = text_of(macro.get("package_name")), text_of(macro.get("name"))
-        library.packages.setdefault(package, {})[name] = Macro(package, name, text_of(macro.get("macro_sql")))
+        package, name = text_of(macro, "package_name"), text_of(macro, "name")
+        library.packages.setdefault(package, {})[name] = Macro(package, name, text_of(macro, "macro_sql"))
     return library
 
 
@@ -112,14 +110,3 @@ def _built_in() -> MacroLibrary:
     for package in _BUILT_IN:
         library.add(package, (files(__package__) / "builtin" / f"{package}.jinja").read_text("utf-8"))
     return library
-
-
-def _split(package: str, text: str) -> Iterator[Macro]:
-    """Each macro by itself, so that a fault in one costs no other."""
-    start = None
-    for edge in _EDGE.finditer(text):
-        if edge["name"]:
-            start = edge
-        elif edge["end"] and start:
-            yield Macro(package, start["name"], text[start.start() : edge.end()])
-            start = None

@@ -1,97 +1,80 @@
 """`manifest.json`, from v4 on. Compiled code is read as it is; other code is rendered with the manifest's macros."""
 
-import dataclasses
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache
-from hashlib import md5
 from typing import Any
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.documents import listing, mapping, records, text_of, texts
 from lineage_widget.inputs.file import Settings, normal_name, tidy
 from lineage_widget.languages.sql.dialects import ANSI
 from lineage_widget.model.names import Name, is_table, table_id
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Piece, Unit, UnitBuilder
-from lineage_widget.readers.dbt.compiled import compiled_sql
-from lineage_widget.readers.dbt.context import Place, Surroundings
+from lineage_widget.readers.dbt.compiled import compiled_sql, pasted_secrets
+from lineage_widget.readers.dbt.context import Place, Rendered, Surroundings
 from lineage_widget.readers.dbt.database import quoted
-from lineage_widget.readers.dbt.describe import Test, describe_resource, describe_source, group_of, owner_of
-from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
-from lineage_widget.readers.dbt.hooks import read_hooks, read_model_hooks
+from lineage_widget.readers.dbt.describe import Test, describe_group, describe_resource, describe_source, group_of
+from lineage_widget.readers.dbt.dialects import adapter_dialect
+from lineage_widget.readers.dbt.functions import local_md5
+from lineage_widget.readers.dbt.hooks import hooks_in, read_hooks
 from lineage_widget.readers.dbt.macros import manifest_library
-from lineage_widget.readers.dbt.manifest_models import model_piece
-from lineage_widget.readers.dbt.manifest_secrets import PastedSecrets
+from lineage_widget.readers.dbt.manifest_models import ManifestModel
 from lineage_widget.readers.dbt.model_file import PYTHON_MODEL
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, checksum, declare
-from lineage_widget.readers.dbt.project import HOOKS
-from lineage_widget.readers.dbt.render import Rendered, render
+from lineage_widget.readers.dbt.render import render
 from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.dbt.semantic import Semantics
-from lineage_widget.readers.dbt.setting import adapter_dialect
 
 Entry = Mapping[str, Any]
 _TABLES = ("model", "snapshot", "seed", "source")
 _REF = re.compile(r"""ref\(.*?['"](\w+)['"]\s*(?:\)|,\s*v)""")
 
 
-def read_manifest(
-    document: Entry, path: str, settings: Settings, present: Container[str] | None, folders: Mapping[str, str]
-) -> Unit:
-    """`present` has the lower-cased paths of the files of the project around the manifest, where that is loaded too.
-
-    `folders` says where that project and its packages are, by their names.
-    """
-    return _Manifest(document, path, settings, folders).read(present)
-
-
-class _Manifest:
+class Manifest:
     def __init__(self, document: Entry, path: str, settings: Settings, folders: Mapping[str, str]) -> None:
+        """`folders` says where the project around the manifest and its packages are, by their names."""
         self.document = document
         self.folders = folders
         self.unit = UnitBuilder(path)
-        metadata = mapping(document.get("metadata"))
-        entries = {**mapping(document.get("nodes")), **mapping(document.get("sources"))}
-        self.entries = {
-            key: {"resource_type": key.partition(".")[0], **mapping(entry)} for key, entry in entries.items()
-        }
+        entries = mapping(document, "nodes") | mapping(document, "sources")
+        self.entries = {key: {"resource_type": key.partition(".")[0], **mapping(entries, key)} for key in entries}
         self.tables = {key: entry for key, entry in self.entries.items() if entry["resource_type"] in _TABLES}
         self.places = {key: _place(key, entry) for key, entry in self.tables.items()}
-        self.project = text_of(metadata.get("project_name")) or _project_name(
-            document, text_of(metadata.get("project_id"))
-        )
+        self.project = text_of(document, "metadata", "project_name") or _project_name(document)
         above, folder = posixpath.split(posixpath.dirname(path))
         #: The project's folder, as far as the manifest's own path tells.
         self.folder = f"{above}/" if above and folder.startswith("target") else ""
-        adapter = text_of(metadata.get("adapter_type")).lower() or None
+        adapter = text_of(document, "metadata", "adapter_type").lower() or None
         stated = settings.dialect or adapter_dialect(adapter)
-        self.settings = replace(settings, dialect=stated)
-        self.models = Models(self.unit, settings, stated or ANSI, is_guess=False)
+        self.settings = Settings(stated, {key: str(value) for key, value in settings.params.items()}, settings.masks)
+        self.models = Models(self.unit, settings, stated or ANSI)
         self.pieces: list[Piece] = []
-        library = cache(lambda: manifest_library(self.project, records(document.get("macros"))))
+        library = cache(lambda: manifest_library(self.project, records(document, "macros")))
         by_name = {name: self.places[key] for key, entry in self.tables.items() for name in _names(entry)}
         self.around = Surroundings(
-            stated or ANSI, settings.params, {}, library, self.project, adapter, by_name, secrets=self.unit.secrets
+            stated or ANSI, settings.params, {}, library, self.project, adapter, by_name, unit=self.unit
         )
-        self.pasted = PastedSecrets(mapping(document.get("macros")))
         self.ephemerals = {
-            name: self._sql_name(self.places[key].id)
+            name: ".".join(quoted(part, self.around.dialect) for part in self.places[key].id.split("."))
             for key, entry in self.tables.items()
-            if mapping(entry.get("config")).get("materialized") == "ephemeral"
+            if mapping(entry, "config").get("materialized") == "ephemeral"
             for name in (self.places[key].identifier.lower(), *_names(entry))
         }
 
     def read(self, present: Container[str] | None) -> Unit:
+        """`present` has the lower-cased paths of the project's files, where those are loaded too."""
         tests, deleted = self._tests(), set() if present is None else self._deleted_models(present)
         for key, entry in self.tables.items():
             if key not in deleted:
-                self._table(key, entry, tests[key])
+                self._read_table(key, entry, tests[key])
         for entry in (
-            item for group in mapping(self.document.get("disabled")).values() for item in records(listing(group))
+            entry for group in mapping(self.document, "disabled").values() for entry in records(listing(group))
         ):
             if entry.get("resource_type") in _TABLES and (name := _names(entry)[0]) not in self.around.places:
                 note = replace(self._note(entry), names=(name,), is_disabled=True)
@@ -99,99 +82,87 @@ class _Manifest:
         for entry in self.entries.values():
             if entry["resource_type"] == "operation" and entry.get("package_name") == self.project:
                 read_hooks(self.models, [_raw(entry)], None, self.around, replace(self._at(entry), line=1))
-        for group in records(self.document.get("groups")):
-            declaration = Declaration(Name(f"group:{group.get('name')}"), owner=owner_of(group.get("owner")))
-            declare(self.unit, replace(declaration, declares=False), self._note(group))
-        self._semantics()
+        for group in records(self.document, "groups"):
+            declare(self.unit, describe_group(group), self._note(group))
+        self._read_semantics()
         return replace(self.unit.build("dbt-manifest", self.around.dialect), pieces=tuple(self.pieces))
 
     def _deleted_models(self, present: Container[str]) -> set[str]:
         """The project's models whose files are gone. If all are, this is no copy of the project."""
-        paths = {
-            key: _path(entry).lower()
-            for key, entry in self.tables.items()
-            if entry.get("package_name") == self.project and entry["resource_type"] != "source"
-        }
+        own = {key: entry for key, entry in self.tables.items() if entry.get("package_name") == self.project}
+        paths = {key: _path(entry).lower() for key, entry in own.items() if entry["resource_type"] != "source"}
         gone = {key for key, path in paths.items() if path and path not in present}
         return gone if len(gone) < len(paths) else set()
 
-    def _table(self, key: str, entry: Entry, tests: list[Test]) -> None:
+    def _read_table(self, key: str, entry: Entry, tests: list[Test]) -> None:
         kind, node, at = entry["resource_type"], self.places[key].id, self._at(entry)
-        keyed = self._foreign_key_parents(entry)
+        keyed = set(self._foreign_key_parents(entry))
         parents = tuple(parent for parent in self._parents(key, entry) if parent not in keyed)
         note = replace(self._note(entry), names=_names(entry), unique_id=key, tables=parents)
         if kind == "source":
-            meta = {**mapping(entry.get("source_meta")), **mapping(entry.get("meta"))}
+            meta = {**mapping(entry, "source_meta"), **mapping(entry, "meta")}
             declaration = describe_source(node, {**entry, "meta": meta}, at, tests)
         else:
             at = replace(at, line=1)
             declaration = describe_resource(node, entry, at, tests)
+        config = mapping(entry, "config")
         if kind in ("model", "snapshot"):
-            rendered, is_compiled = self._render_model(entry, note)
-            own = dict(mapping(entry.get("config")))
-            keys = own if kind == "snapshot" or own.get("materialized") == "incremental" else None
-            template = _raw(entry) if is_compiled else None
-            self.pieces.append(model_piece(rendered, template, node, at, self.settings, keys))
-            note = replace(note, is_exact=is_compiled)
-        config = mapping(entry.get("config"))
-        if kind != "source" and any(map(config.get, HOOKS)):
-            read_model_hooks(
-                self.models, config, note.names[0], dataclasses.replace(self.around, package=note.package), at
-            )
+            rendered, template = self._render_model(entry, note)
+            keys = config if kind == "snapshot" or config.get("materialized") == "incremental" else None
+            self.pieces.append(ManifestModel(node, at, self.settings, keys, template, rendered).as_piece())
+            note = replace(note, is_exact=template is not None)
+        if kind != "source":
+            read_hooks(self.models, hooks_in(config), note.names[0], replace(self.around, package=note.package), at)
         label = note.names[0] if kind != "source" and note.names[0] != node.rpartition(".")[2] else None
         properties = {**declaration.properties, "unique_id": key, "path": at.file}
         declare(self.unit, replace(declaration, label=label, properties=properties), note)
 
-    def _render_model(self, entry: Entry, note: Note) -> tuple[Rendered, bool]:
-        """The model's SQL, and whether dbt compiled it."""
+    def _render_model(self, entry: Entry, note: Note) -> tuple[Rendered, str | None]:
+        """The model's SQL, and its template if dbt has compiled it."""
         raw, parents = _raw(entry), dict.fromkeys(note.tables)
         if entry.get("language") == "python":
-            return Rendered(tables=parents, warnings=[PYTHON_MODEL]), False
+            return Rendered(tables=parents, warnings=[PYTHON_MODEL]), None
         if isinstance(code := entry.get("compiled_code") or entry.get("compiled_sql"), str) and code.strip():
-            self.unit.secrets.update(self.pasted.in_model(entry, raw, code))
-            injected = [tidy(text_of(cte.get("sql"))) for cte in records(entry.get("extra_ctes"))]
-            return Rendered([compiled_sql(tidy(code), injected, self.ephemerals)], parents), True
+            self.unit.secrets.update(pasted_secrets(entry, mapping(self.document, "macros"), raw, code))
+            injected = [tidy(text_of(cte, "sql")) for cte in records(entry, "extra_ctes")]
+            return Rendered([compiled_sql(tidy(code), injected, self.ephemerals)], parents), raw
         # A manifest keeps no variables. A package's variable for a table has that table's name.
         variables = {}
-        for key in texts(mapping(entry.get("depends_on")).get("nodes")) if "var(" in raw else ():
-            if key in self.tables and (name := _names(self.tables[key])[0]):
-                call = (
-                    "source({!r}, {!r})".format(*name.split(".", 1)) if key.startswith("source.") else f"ref({name!r})"
-                )
+        for key in self._parent_keys(entry) if "var(" in raw else ():
+            if name := _names(self.tables[key])[0]:
+                call = f"source{tuple(name.split('.', 1))}" if key.startswith("source.") else f"ref({name!r})"
                 variables[re.split(r"\.|__", name)[-1]] = f"{{{{ {call} }}}}"
-        around = dataclasses.replace(
-            self.around, package=note.package, variables=variables, config=mapping(entry.get("config"))
-        )
+        around = replace(self.around, package=note.package, variables=variables, config=mapping(entry, "config"))
         rendered = render(raw, note.names[0], around)
-        return dataclasses.replace(rendered, tables=parents | rendered.tables, untaken=[]), False
+        return replace(rendered, tables=parents | rendered.tables, untaken=[], config={}), None
 
-    def _semantics(self) -> None:
+    def _read_semantics(self) -> None:
         semantic_models = {}
         for key, entry in self._section("semantic_models"):
-            stated = [self.around.places.get(name.lower()) for name in _REF.findall(text_of(entry.get("model")))]
-            parents = [
-                parent for parent in texts(mapping(entry.get("depends_on")).get("nodes")) if parent in self.tables
-            ]
-            if place := self.places[parents[0]] if parents else next(filter(None, stated), None):
-                name = _names(self.tables[parents[0]])[-1] if parents else _REF.findall(entry["model"])[0].lower()
-                self._semantic(entry).semantic_model({**entry, "unique_id": key}, place.id, name, self._at(entry))
-                semantic_models[text_of(entry.get("name"))] = place.id
+            names = [_names(self.tables[parent])[-1] for parent in self._parent_keys(entry)]
+            names += [name.lower() for name in _REF.findall(text_of(entry, "model"))]
+            places = [*map(self.places.get, self._parent_keys(entry)), *map(self.around.places.get, names)]
+            if place := next(filter(None, places), None):
+                self._semantic(entry).add_semantic_model(
+                    {**entry, "unique_id": key}, place.id, names[0], self._at(entry)
+                )
+                semantic_models[text_of(entry, "name")] = place.id
         for key, entry in self._section("metrics"):
-            own = mapping(mapping(entry.get("type_params")).get("metric_aggregation_params")).get("semantic_model")
+            own = text_of(entry, "type_params", "metric_aggregation_params", "semantic_model")
             tables = [parent for parent in self._parents(key, entry) if is_table(parent)]
-            table = semantic_models.get(text_of(own)) or next(iter(tables), None)
-            self._semantic(entry).metric(entry, table, self._at(entry))
+            table = semantic_models.get(own) or next(iter(tables), None)
+            self._semantic(entry).add_metric(entry, table, self._at(entry))
         for key, entry in self._section("exposures"):
-            self._semantic(entry).exposure(entry, self._parents(key, entry), self._at(entry))
+            self._semantic(entry).add_exposure(entry, self._parents(key, entry), self._at(entry))
 
     def _section(self, name: str) -> list[tuple[str, Entry]]:
-        return [(key, entry) for key, entry in mapping(self.document.get(name)).items() if mapping(entry).get("name")]
+        return [(key, entry) for key, entry in mapping(self.document, name).items() if mapping(entry).get("name")]
 
     def _semantic(self, entry: Entry) -> Semantics:
-        return Semantics(self.unit, self.models.script, self._note(entry))
+        return Semantics(self.models, self._note(entry))
 
     def _note(self, entry: Entry) -> Note:
-        package = text_of(entry.get("package_name")) or self.project
+        package = text_of(entry, "package_name") or self.project
         return Note(package, self.project, group=group_of(entry), checksum=checksum(_raw(entry)))
 
     def _at(self, entry: Entry) -> SourceSpan:
@@ -199,13 +170,13 @@ class _Manifest:
         path = _path(entry)
         if not path or path.startswith("/") or ":" in path:
             return SourceSpan()
-        package = text_of(entry.get("package_name")) or self.project
+        package = text_of(entry, "package_name") or self.project
         if package in self.folders:
             return SourceSpan(file=self.folders[package] + path)
         return SourceSpan(file=self.folder + (path if package == self.project else f"dbt_packages/{package}/{path}"))
 
     def _parents(self, key: str, entry: Entry) -> list[str]:
-        stated = mapping(entry.get("depends_on")).get("nodes") or mapping(self.document.get("parent_map")).get(key)
+        stated = mapping(entry, "depends_on").get("nodes") or mapping(self.document, "parent_map").get(key)
         parents = []
         for parent in texts(stated):
             kind, _, name = (*parent.split(".", 2), "", "")[:3]
@@ -217,58 +188,49 @@ class _Manifest:
                 parents.append((name if kind == "source" else name.replace(".", "_")).lower())
         return list(dict.fromkeys(parents))
 
-    def _foreign_key_parents(self, entry: Entry) -> set[str]:
+    def _parent_keys(self, entry: Entry) -> list[str]:
+        return [key for key in texts(entry, "depends_on", "nodes") if key in self.tables]
+
+    def _foreign_key_parents(self, entry: Entry) -> Iterator[str]:
         """The tables that a foreign key points at and the code never names. dbt counts them as parents."""
-        rules = [
-            rule for owner in (entry, *records(entry.get("columns"))) for rule in records(owner.get("constraints"))
-        ]
-        stated = [
-            text_of(rule.get("to") or rule.get("expression")) for rule in rules if rule.get("type") == "foreign_key"
-        ]
-        if not stated:
-            return set()
-        code = f"{_raw(entry)} {entry.get('compiled_code')}"
-        keys, used = (set(re.findall(r"\w+", text.lower())) for text in (" ".join(stated), code))
-        found = set()
-        for parent in filter(self.tables.__contains__, texts(mapping(entry.get("depends_on")).get("nodes"))):
-            place = self.places[parent]
-            words = {place.identifier.lower(), text_of(self.tables[parent].get("name")).lower()}
-            if words & keys and not words & used:
-                found.add(place.id)
-        return found
+        rules = (rule for owner in (entry, *records(entry, "columns")) for rule in records(owner, "constraints"))
+        targets = (rule.get("to") or rule.get("expression") for rule in rules if rule.get("type") == "foreign_key")
+        if keys := set(re.findall(r"\w+", " ".join(map(text_of, targets)).lower())):
+            used = set(re.findall(r"\w+", f"{_raw(entry)} {entry.get('compiled_code')}".lower()))
+            for parent in self._parent_keys(entry):
+                words = {self.places[parent].identifier.lower(), text_of(self.tables, parent, "name").lower()}
+                if words & keys and not words & used:
+                    yield self.places[parent].id
 
     def _tests(self) -> dict[str, list[Test]]:
         tests: dict[str, list[Test]] = defaultdict(list)
         for entry in self.entries.values():
-            about, parents = mapping(entry.get("test_metadata")), texts(mapping(entry.get("depends_on")).get("nodes"))
-            if about and len(parents) == 1 and not mapping(entry.get("config")).get("where"):
-                arguments = mapping(about.get("kwargs"))
+            about, parents = mapping(entry, "test_metadata"), texts(entry, "depends_on", "nodes")
+            if about and len(parents) == 1 and not mapping(entry, "config").get("where"):
+                arguments = mapping(about, "kwargs")
                 column = text_of(entry.get("column_name") or arguments.get("column_name"))
-                tests[parents[0]].append((text_of(about.get("name")), column, arguments))
+                tests[parents[0]].append((text_of(about, "name"), column, arguments))
         return tests
-
-    def _sql_name(self, table: str) -> str:
-        return ".".join(quoted(part, self.around.dialect) for part in table.split("."))
 
 
 def _names(entry: Entry) -> tuple[str, ...]:
     """What `ref` or `source` calls it. The latest version of a model also goes by the bare name."""
-    name, version = normal_name(text_of(entry.get("name"))).lower(), text_of(entry.get("version"))
+    name, version = normal_name(text_of(entry, "name")).lower(), text_of(entry, "version")
     if entry.get("resource_type") == "source":
         return (f"{text_of(entry.get('source_name')).lower()}.{name}",)
     if not version:
         return (name,)
-    return (f"{name}_v{version}".lower(), *([name] if version == text_of(entry.get("latest_version")) else []))
+    return (f"{name}_v{version}".lower(), *([name] if version == text_of(entry, "latest_version") else []))
 
 
 def _path(entry: Entry) -> str:
-    return normal_name(text_of(entry.get("original_file_path"))).replace("\\", "/").removeprefix("./")
+    return normal_name(text_of(entry, "original_file_path")).replace("\\", "/").removeprefix("./")
 
 
 def _place(key: str, entry: Entry) -> Place:
-    database, schema = text_of(entry.get("database")) or None, text_of(entry.get("schema")) or None
+    database, schema = text_of(entry, "database") or None, text_of(entry, "schema") or None
     identifier = text_of(entry.get("identifier") or entry.get("alias") or entry.get("name")) or key.rpartition(".")[2]
-    relation = text_of(entry.get("relation_name")) or ".".join(filter(None, (database, schema, identifier)))
+    relation = text_of(entry, "relation_name") or ".".join(filter(None, (database, schema, identifier)))
     return Place(table_id(normal_name(relation)), database, schema, identifier.strip('"`'))
 
 
@@ -278,10 +240,8 @@ def _raw(entry: Entry) -> str:
     return sections(code, "", is_model=True, pasted=False)[0].text
 
 
-def _project_name(document: Entry, project_id: str) -> str:
+def _project_name(document: Entry) -> str:
     """Before v10 a manifest has only the MD5 of its project's name."""
-    names = dict.fromkeys(text_of(node.get("package_name")) for node in records(document.get("nodes")))
-    fits = (
-        name for name in names if md5(name.encode(errors="replace"), usedforsecurity=False).hexdigest() == project_id
-    )
-    return next(fits, next(iter(names), ""))
+    names = dict.fromkeys(text_of(node, "package_name") for node in records(document, "nodes"))
+    by_digest = {local_md5(name): name for name in names}
+    return by_digest.get(text_of(document, "metadata", "project_id"), next(iter(names), ""))

@@ -1,11 +1,11 @@
 """Lower rendered SQL into a Unit. A model is one step, and always keeps its `ref` and `source` edges."""
 
 from collections.abc import Mapping
-from dataclasses import replace as changed
 from typing import Any
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.documents import mapping, text_of, texts
 from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.languages.sql.script import Script
@@ -13,12 +13,11 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
-from lineage_widget.plan.operators import Filter, Opaque, Project, Scan, Union
+from lineage_widget.plan.operators import Filter, Opaque, Project, Union
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder, Write
-from lineage_widget.readers.dbt.documents import mapping, text_of, texts
-from lineage_widget.readers.dbt.plan_rewrite import HAS_OUR_NAMES, PlanRewriter, without_our_schemas
-from lineage_widget.readers.dbt.render import Rendered
+from lineage_widget.readers.dbt.context import Rendered
+from lineage_widget.readers.dbt.plan_rewrite import HAS_OUR_NAMES, PlanRewriter
 
 #: Tried in turn on a model that cannot be read in the dialect that was detected.
 _WAREHOUSES = ("snowflake", "bigquery", "databricks", "redshift", "duckdb", "tsql")
@@ -27,7 +26,7 @@ _WAREHOUSES = ("snowflake", "bigquery", "databricks", "redshift", "duckdb", "tsq
 class Models:
     """Reads the templates of one file, or the models of one manifest."""
 
-    def __init__(self, unit: UnitBuilder, settings: Settings, dialect: str, *, is_guess: bool) -> None:
+    def __init__(self, unit: UnitBuilder, settings: Settings, dialect: str, *, is_guess: bool = False) -> None:
         self.unit = unit
         self.dialect = dialect
         self.script = Script(unit, dialect, settings.params, masks=settings.masks)
@@ -39,16 +38,14 @@ class Models:
     ) -> None:
         """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
         unit, first_write = self.unit, len(self.unit.writes)
-        warnings = rendered.warnings
-        unit.warnings += [
-            replace(warning, file=at.file or None, line=(warning.line or 1) + at.line - 1) for warning in warnings
-        ]
+        for warning in rendered.warnings:
+            unit.warnings.append(replace(warning, file=at.file or None, line=(warning.line or 1) + at.line - 1))
         tables = [*rendered.tables, *rendered.untaken]
         rewriter = PlanRewriter(unit, [*tables, *rendered.looked_up, *([model.id] if model else [])], rendered.listings)
         for sql in rendered.texts:
             first = len(unit.plan)
             is_read = self._run(sql, model, at)
-            has_holes = not is_read or any(warning.code != "unresolved-parameter" for warning in warnings)
+            has_holes = not is_read or any(warning.code != "unresolved-parameter" for warning in rendered.warnings)
             hides_ctes = has_holes and model is not None and bool(tables)
             has_our_names = bool(rendered.listings or HAS_OUR_NAMES.search(sql.text))
             rewriter.rewrite(first, has_our_names=has_our_names, hides_ctes=hides_ctes)
@@ -68,31 +65,6 @@ class Models:
         elif idle:
             whole = replace(at, end_line=max(ends, default=0))
             unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=whole, partial=True))
-
-    def read_hook(self, rendered: Rendered, model: str | None, at: SourceSpan) -> None:
-        """Read a hook, all of it cited by the one line of its setting. Its warnings are left to the caller."""
-        unit, first_write, first_op = self.unit, len(self.unit.writes), len(self.unit.plan)
-        first_declaration = len(unit.declarations)
-        flat = [sql._replace(lines=[1]) for sql in rendered.texts]
-        tables = {**rendered.tables, **dict.fromkeys([model] if model else [])}
-        self.read(changed(rendered, texts=flat, warnings=[], tables=tables), None, at)
-
-        def own(name: Name) -> Name:
-            table = without_our_schemas(name.written or name.id)
-            if table in tables:
-                return Name(table, exact=True)
-            return name if table == (name.written or name.id) else Name(table)  # As for models, the target is left out.
-
-        unit.writes[first_write:] = [
-            replace(write, target=write.target and own(write.target)) for write in unit.writes[first_write:]
-        ]
-        unit.declarations[first_declaration:] = [
-            node if own(node.name) is node.name else replace(node, name=own(node.name), declares=False)
-            for node in unit.declarations[first_declaration:]
-        ]
-        unit.plan[first_op:] = [
-            replace(op, table=own(op.table)) if isinstance(op, Scan) else op for op in unit.plan[first_op:]
-        ]
 
     def _run(self, sql: Sql, model: Name | None, at: SourceSpan) -> bool:
         """Lower one text, and say whether all of it could be read."""
@@ -131,7 +103,7 @@ class Models:
         watched_key = "check_cols" if config.get("strategy") == "check" else "updated_at"
         watched = config.get(watched_key) if is_snapshot else None
         refs = [Ref((STAR,))] if watched == "all" else []
-        for formula in (*texts(config.get("unique_key")), *(() if watched == "all" else texts(watched))):
+        for formula in (*texts(config, "unique_key"), *(() if watched == "all" else texts(watched))):
             for part in formula.split(",") if "(" not in formula else [formula]:
                 item = self.script.expression(part, write.at, write.op)
                 refs += [replace(ref, optional=True) for ref in item.expr.refs] if item else []
@@ -141,8 +113,8 @@ class Models:
 
     def _with_history(self, write: Write, config: Mapping[str, Any]) -> Write:
         """Add the columns in which a snapshot keeps each row's history."""
-        changed = text_of(config.get("updated_at")) or "current_timestamp"
-        keys = "".join(f"{key}, " for key in texts(config.get("unique_key")))
+        changed = text_of(config, "updated_at") or "current_timestamp"
+        keys = "".join(f"{key}, " for key in texts(config, "unique_key"))
         formulas = {
             "dbt_scd_id": f"md5(concat({keys}{changed}))",
             **dict.fromkeys(("dbt_updated_at", "dbt_valid_from"), changed),
@@ -150,9 +122,9 @@ class Models:
         }
         if config.get("hard_deletes") == "new_record":
             formulas["dbt_is_deleted"] = "'False'"
-        names = mapping(config.get("snapshot_meta_column_names"))
+        names = mapping(config, "snapshot_meta_column_names")
         items = tuple(
-            replace(item, name=text_of(names.get(name)) or name)
+            replace(item, name=text_of(names, name) or name)
             for name, formula in formulas.items()
             if (item := self.script.expression(formula, write.at, write.op))
         )

@@ -145,9 +145,7 @@ class PlanRewriter:
         if ref.parts and STAND_IN.search(ref.parts[-1]):
             return self._unknown
         if (number := self._listed_table(ref)) is None:
-            if any(
-                map(OTHER_COLUMNS.search, ref.parts)
-            ):  # A name made from each listed column's, such as `{{ c }}_rank`.
+            if any(map(OTHER_COLUMNS.search, ref.parts)):  # Made from each listed column's name, as `{{ c }}_rank`.
                 return self._unknown
             return replace(ref, optional=True) if ref.parts and ref.parts[-1].lower() in self._looked_for else ref
         rest = self._rests[number]

@@ -2,32 +2,34 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, Literal
 
+from lineage_widget.inputs.documents import listing, mapping, records, text_of, texts
 from lineage_widget.inputs.file import Files, InputFile, Settings, Unreadable
 from lineage_widget.inputs.patterns import is_ignored
-from lineage_widget.readers.dbt.documents import listing, mapping, parsed_yaml, records, text_of, texts
-from lineage_widget.readers.dbt.notes import Note
 
 PROJECT_FILE = "dbt_project.yml"
 PACKAGE_FOLDERS = ("dbt_packages", "dbt_modules")
-INSTALL_KEYS = ("packages-install-path", "modules-path")
 #: `support` files make no table: macros, tests and build output.
 Role = Literal["model", "snapshot", "seed", "analysis", "support", "other"]
-_FOLDERS: tuple[tuple[Role, tuple[str, ...], tuple[str, ...]], ...] = (
-    ("support", ("target-path",), ("target",)),
-    ("support", INSTALL_KEYS, PACKAGE_FOLDERS),
-    ("support", ("macro-paths",), ("macros",)),
-    ("support", ("function-paths",), ("functions",)),
-    ("support", ("test-paths",), ("tests",)),
-    ("analysis", ("analysis-paths",), ("analyses", "analysis")),
-    ("model", ("model-paths", "source-paths"), ("models",)),
-    ("snapshot", ("snapshot-paths",), ("snapshots",)),
-    ("seed", ("seed-paths", "data-paths"), ("seeds", "data")),
-)
+#: For each kind of folder: the role of its files, the settings that name it, and dbt's defaults.
+_FOLDERS: dict[str, tuple[Role, tuple[str, ...], tuple[str, ...]]] = {
+    "target": ("support", ("target-path",), ("target",)),
+    "packages": ("support", ("packages-install-path", "modules-path"), PACKAGE_FOLDERS),
+    "macros": ("support", ("macro-paths",), ("macros",)),
+    "functions": ("support", ("function-paths",), ("functions",)),
+    "tests": ("support", ("test-paths",), ("tests",)),
+    "analyses": ("analysis", ("analysis-paths",), ("analyses", "analysis")),
+    "models": ("model", ("model-paths", "source-paths"), ("models",)),
+    "snapshots": ("snapshot", ("snapshot-paths",), ("snapshots",)),
+    "seeds": ("seed", ("seed-paths", "data-paths"), ("seeds", "data")),
+    "docs": ("other", ("docs-paths",), ("docs",)),
+}
 _PROFILE_FOLDERS = ("", "profile/", "profiles/", ".dbt/", "config/", "ci/", "integration_tests/ci/")
 #: Settings whose value is a mapping, and which are therefore no folder.
 _MAPPINGS = ("meta", "column_types", "snapshot_meta_column_names")
@@ -52,12 +54,23 @@ class Package:
 
     @property
     def name(self) -> str:
-        return text_of(self.settings.get("name"))
+        return text_of(self.settings, "name")
 
-    def folders(self, keys: tuple[str, ...], defaults: tuple[str, ...]) -> list[str]:
-        """The folders that a setting names, as prefixes within the package."""
-        stated = next((self.settings[key] for key in keys if self.settings.get(key)), defaults)
-        return [_prefix(folder) for folder in texts(stated)]
+    def folders(self, kind: str) -> list[str]:
+        """The folders of a kind such as `models`, as prefixes within the package."""
+        _, keys, defaults = _FOLDERS[kind]
+        return [_prefix(folder) for folder in texts(next(filter(None, map(self.settings.get, keys)), defaults))]
+
+    def read_files(
+        self, file: InputFile, pattern: str, *kinds: str, most: int = sys.maxsize
+    ) -> Iterator[tuple[str, str]]:
+        """The path and text of each file in these folders that fits the pattern, or of an even sample of them."""
+        prefixes = dict.fromkeys(prefix for kind in kinds for prefix in self.folders(kind) if prefix[:1] != "/")
+        paths = [path for prefix in prefixes for path in file.under(self.folder + prefix)]
+        paths = [path for path in paths if re.search(pattern, path.lower())]
+        for path in paths[:: len(paths) // most + 1]:
+            with suppress(Unreadable):  # Reading that file reports it, or calling one of its macros does.
+                yield path, file.other(path) or ""
 
 
 @dataclass(frozen=True)
@@ -67,54 +80,24 @@ class Project:
     #: The file's own package, and the project that has installed it. They are one for the project's own files.
     package: Package
     root: Package
-    #: The file's path within its package.
+    role: Role
+    #: The file's path within the folder that gives it its role.
     path: str
 
     @property
     def variables(self) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for package in (self.package, self.root):
-            everywhere = mapping(package.settings.get("vars"))
+            everywhere = mapping(package.settings, "vars")
             found |= {**everywhere, **mapping(everywhere.get(self.package.name))}
         return found
-
-    def note(self) -> Note:
-        return Note(self.package.name, self.root.name, self.root.folder)
-
-    def role(self) -> tuple[Role, str]:
-        """What the file is, and its path within the folder that says so."""
-        is_own = self.package is self.root
-        parts = (self.package.folder + self.path).split("/")
-        if "dbt_internal_packages" in parts or (is_own and any(part in PACKAGE_FOLDERS for part in parts)):
-            return "support", self.path
-        if self.package.dbtignore and is_ignored(self.package.dbtignore, self.path):
-            return "support", self.path
-        path = self.path.lower()
-        # Where folders overlap: one that takes such files, then the deepest, then one that the project states.
-        fits = [
-            (
-                (
-                    role == "support" or (role == "seed") == path.endswith(".csv"),
-                    len(prefix),
-                    any(map(self.package.settings.get, keys)),
-                ),
-                role,
-            )
-            for role, keys, defaults in _FOLDERS
-            for prefix in self.package.folders(keys, defaults)
-            if path.startswith(prefix.lower())
-        ]
-        if not fits:
-            return "other" if is_own else "support", self.path
-        (_, length, _), role = max(fits, key=lambda fit: fit[0])
-        return role if is_own or role != "analysis" else "support", self.path[length:]
 
     def config(self, section: str, *names: str) -> dict[str, Any]:
         """What a tree such as `models:` says about the file, or about `names` in it. The deeper level wins."""
         config: dict[str, Any] = {"tags": [], "meta": {}}
-        *folders, stem = re.sub(r"(\.sql)?\.\w+$", "", self.role()[1]).split("/")
+        *folders, stem = re.sub(r"(\.sql)?\.\w+$", "", self.path).split("/")
         for package in (self.package,) if self.package is self.root else (self.package, self.root):
-            level = mapping(package.settings.get(section))
+            level = mapping(package.settings, section)
             for part in (self.package.name, *folders, *(names or [stem]), None):
                 for key, value in level.items():
                     name = str(key).removeprefix("+").strip()
@@ -141,17 +124,45 @@ def project_of(file: InputFile) -> Project | None:
     *above, installed_in, _, _ = f"/{folder}".split("/") if folder.count("/") > 1 else ("", "", "")
     if installed_in not in ("", ".."):
         root = file.shared(package_at, "".join(f"{part}/" for part in above if part))
-        if root.settings and f"{installed_in}/" in root.folders(INSTALL_KEYS, PACKAGE_FOLDERS):
-            return Project(package, root, path)
-    return Project(package, package, path)
+        if root.settings and f"{installed_in}/" in root.folders("packages"):
+            return Project(package, root, *_find_role(package, path, is_own=False))
+    return Project(package, package, *_find_role(package, path, is_own=True))
+
+
+def _find_role(package: Package, path: str, *, is_own: bool) -> tuple[Role, str]:
+    parts = (package.folder + path).split("/")
+    is_installed = "dbt_internal_packages" in parts or (is_own and any(part in PACKAGE_FOLDERS for part in parts))
+    if is_installed or (package.dbtignore and is_ignored(package.dbtignore, path)):
+        return "support", path
+    # Where folders overlap: one that takes such files, then the deepest, then one that the project states.
+    fits: list[tuple[tuple[bool, int, bool], Role]] = []
+    for kind, (role, keys, _) in _FOLDERS.items():
+        takes_file = role == "support" or (role == "seed") == path.lower().endswith(".csv")
+        for prefix in package.folders(kind):
+            if role != "other" and path.lower().startswith(prefix.lower()):
+                fits.append(((takes_file, len(prefix), any(map(package.settings.get, keys))), role))
+    if not fits:
+        return "other" if is_own else "support", path
+    (_, length, _), role = max(fits, key=itemgetter(0))
+    return role if is_own or role != "analysis" else "support", path[length:]
+
+
+def _parse_yaml(text: str | None) -> tuple[dict[Any, Any], str | None]:
+    """The top mapping, or else why there is none."""
+    from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document  # Plain SQL never needs YAML.
+
+    try:
+        return mapping(yaml_document(text or "")), None
+    except InvalidYaml as error:
+        return {}, f"{error}{f' on line {error.line}' if error.line else ''}"
 
 
 def package_at(file: InputFile, folder: str) -> Package:
     try:
         text = file.other(folder + PROJECT_FILE) or ""
-        settings, fault = parsed_yaml(text)
+        settings, fault = _parse_yaml(text)
         if "vars" not in settings and (more := file.other(f"{folder}vars.yml")):
-            variables, cause = parsed_yaml(more)
+            variables, cause = _parse_yaml(more)
             settings["vars"], text = variables.get("vars"), text + more
             fault = fault or (cause and f"in vars.yml: {cause}")
         return Package(folder, text, settings, fault, file.other(f"{folder}.dbtignore") or "")
@@ -164,15 +175,15 @@ def packages_of(file: InputFile, folder: str) -> list[Package]:
     root = file.shared(package_at, folder)
     folders = [
         path[: -len(PROJECT_FILE)]
-        for install in root.folders(INSTALL_KEYS, PACKAGE_FOLDERS)
+        for install in root.folders("packages")
         if not install.startswith(("/", ".."))
         for path in file.under(folder + install)
         if path.removeprefix(folder + install).partition("/")[2].lower() == PROJECT_FILE
     ]
     for name in ("packages.yml", "dependencies.yml"):
         with suppress(Unreadable):
-            stated = records(parsed_yaml(file.other(folder + name) or "")[0].get("packages"))
-            paths = (path for package in stated if (path := text_of(package.get("local"))) and not path.startswith("/"))
+            stated = records(_parse_yaml(file.other(folder + name))[0], "packages")
+            paths = (path for package in stated if (path := text_of(package, "local")) and not path.startswith("/"))
             folders += [_prefix(folder + path) for path in paths]
     packages = {root.name: root}
     for package in (file.shared(package_at, path) for path in folders):
@@ -186,7 +197,7 @@ def generated_folders(files: Files, folder: str) -> list[str]:
     found = [f"{name}/" for name in PACKAGE_FOLDERS]
     if files.exists(folder + PROJECT_FILE):
         package = package_at(InputFile("", files, Settings()), folder)
-        found += ["target/", *package.folders(("target-path",), ()), *package.folders(INSTALL_KEYS, ())]
+        found += ["target/", *package.folders("target"), *package.folders("packages")]
     elif any(files.exists(f"{folder}target/{name}") for name in ("manifest.json", "catalog.json")):
         found.append("target/")
     return [prefix for prefix in dict.fromkeys(found) if prefix and not prefix.startswith(("/", "../"))]
@@ -194,14 +205,10 @@ def generated_folders(files: Files, folder: str) -> list[str]:
 
 def documented_configs(file: InputFile, folder: str) -> dict[str, dict[Any, Any]]:
     """The `config` that the YAML files of the package in a folder give each model, by its lower-cased name."""
-    found = {}
-    for prefix in file.shared(package_at, folder).folders(("model-paths", "source-paths"), ("models",)):
-        for path in () if prefix.startswith("/") else file.under(folder + prefix):
-            with suppress(Unreadable):  # Reading that file reports it.
-                text = (path.lower().endswith((".yml", ".yaml")) and file.other(path)) or ""
-                for model in records(listing(parsed_yaml(text)[0].get("models"))) if "config" in text else ():
-                    found[text_of(model.get("name")).lower()] = mapping(model.get("config"))
-    return found
+    files = file.shared(package_at, folder).read_files(file, r"\.ya?ml$", "models")
+    documents = (_parse_yaml(text)[0] for _, text in files if "config" in text)
+    models = (model for document in documents for model in records(listing(document, "models")))
+    return {text_of(model, "name").lower(): mapping(model, "config") for model in models}
 
 
 def adapter_at(file: InputFile, folder: str) -> str | None:
@@ -212,9 +219,9 @@ def adapter_at(file: InputFile, folder: str) -> str | None:
         places += [posixpath.join(posixpath.dirname(folder[:-1]), place) for place in _PROFILE_FOLDERS]
     for place in places:
         with suppress(Unreadable):
-            profile = mapping(parsed_yaml(file.other(f"{place}profiles.yml") or "")[0].get(name))
-            outputs = mapping(profile.get("outputs"))
-            output = outputs.get(text_of(profile.get("target"))) or next(iter(outputs.values()), None)
-            if (kind := text_of(mapping(output).get("type"))).isidentifier():
+            profile = mapping(_parse_yaml(file.other(f"{place}profiles.yml"))[0], name)
+            outputs = mapping(profile, "outputs")
+            output = outputs.get(text_of(profile, "target")) or next(iter(outputs.values()), None)
+            if (kind := text_of(output, "type")).isidentifier():
                 return kind.lower()
     return None

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.operators import Opaque, Operator, Scan
 from lineage_widget.plan.unit import Declaration, Unit, Write
@@ -201,13 +202,8 @@ class _Projects:
     def _needed_tables(self) -> set[str]:
         """What the models of the projects that built the manifests depend on, near or far."""
         parents = {claim.id: claim.note.tables for claim in self.listed}
-        waiting = [table for claim in self.listed if not claim.note.is_installed for table in claim.note.tables]
-        needed = set()
-        while waiting:
-            if (table := waiting.pop()) not in needed:
-                needed.add(table)
-                waiting += parents.get(table, ())
-        return needed
+        direct = (table for claim in self.listed if not claim.note.is_installed for table in claim.note.tables)
+        return set(breadth_first(direct, lambda table: parents.get(table, ())))
 
     def _knows_more(self, listed: _Claim, own: _Claim) -> bool:
         tables = {found.id if (found := self._manifest_entry(own.note, name)) else name for name in own.note.tables}

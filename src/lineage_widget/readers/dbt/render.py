@@ -2,7 +2,6 @@
 
 import ast
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 from jinja2 import Template
@@ -15,8 +14,8 @@ from lineage_widget.languages.jinja.to_sql import Sql, to_sql
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.readers.dbt.context import LITERAL_CALL, Context, Surroundings
-from lineage_widget.readers.dbt.database import DATABASE, Listings
+from lineage_widget.readers.dbt.context import LITERAL_CALL, Context, Rendered, Surroundings
+from lineage_widget.readers.dbt.database import DATABASE
 from lineage_widget.readers.dbt.functions import CompilerError
 
 _REPAIRER = Repairer(f"{LITERAL_CALL}|this", r"config\b", ("test", "docs", "materialization"))
@@ -31,26 +30,6 @@ _SIMPLE_CALL = re.compile(r"\{\{\s*((?:ref|source|config)\s*\([^{}\\]*\))\s*\}\}
 _GLUED = re.compile(r"\b(from|join)(?=\{\{\s*(?:ref|source|this)\b)", re.IGNORECASE)
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _COMPILE = "Add this project's compiled manifest."
-
-
-@dataclass
-class Rendered:
-    #: One text, or two where undecided tests such as `is_incremental()` lead to SQL that neither includes.
-    texts: list[Sql] = field(default_factory=list)
-    #: The ids of the tables that `ref` and `source` name.
-    tables: dict[str, None] = field(default_factory=dict)
-    #: Those that they name only in branches that were not taken.
-    untaken: list[str] = field(default_factory=list)
-    config: dict[str, Any] = field(default_factory=dict)
-    #: Their lines are the template's.
-    warnings: list[Diagnostic] = field(default_factory=list)
-    listings: Listings = field(default_factory=Listings)
-    #: Nothing in it was left to a guess, so dbt would compile the same.
-    is_exact: bool = True
-    #: Tables that it looked for beside a source.
-    looked_up: list[str] = field(default_factory=list)
-    #: The package or project that a `ref` names, by the model's name.
-    packages: dict[str, str] = field(default_factory=dict)
 
 
 def render(source: str, model: str | None, around: Surroundings, *, is_hook: bool = False) -> Rendered:
@@ -80,17 +59,13 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
     for name, line in sorted(gaps.items(), key=lambda gap: gap[1]):
         if not name.startswith((UNRENDERED, *_CLOCKS)) and name.removesuffix("()") not in context.faults:
             warnings.append(Diagnostic(*_explain_gap(name, context), line=line, subject=name.partition("(")[0]))
-    return Rendered(
-        [sql._replace(end_line=source.rstrip().count("\n") + 1) for sql in texts],
-        context.tables,
-        [table for table in dict.fromkeys(context.stated_tables(source)) if table not in context.tables],
-        context.config,
-        warnings,
-        context.listings,
-        not (warnings or gaps or context.sandbox.branched or context.listings.tables or context.failures),
-        list(context.looked_up),
-        context.packages,
+    rendered = context.rendered
+    rendered.texts = [sql._replace(end_line=source.rstrip().count("\n") + 1) for sql in texts]
+    rendered.untaken = [table for table in context.stated_tables(source) if table not in rendered.tables]
+    rendered.is_exact = not (
+        warnings or gaps or context.sandbox.branched or rendered.listings.tables or context.failures
     )
+    return replace(rendered, warnings=warnings)
 
 
 def _repair_warning(error: Exception, line: int, *, stripped: bool) -> Diagnostic:
@@ -114,16 +89,16 @@ def possible_values(value: str, around: Surroundings) -> list[str]:
 
 
 def _value_in_arm(value: str, around: Surroundings, *, arm: bool) -> tuple[str | None, bool]:
-    bare = Surroundings(around.dialect, around.params, around.variables, asked=around.asked, secrets=around.secrets)
+    bare = Surroundings(around.dialect, around.params, around.variables, asked=around.asked, unit=around.unit)
     context = Context(None, bare)
     context.sandbox.arm = arm
     try:
         text = context.sandbox.output(value, context)
     except Exception as error:
         if not isinstance(error, Returned) and not is_template_error(error):
-            around.faults.append(fault(error, "A setting's Jinja is not rendered"))
+            around.unit.warnings.append(fault(error, "A setting's Jinja is not rendered"))
         return None, False
-    around.faults.extend(context.faults.values())
+    around.unit.warnings.extend(context.faults.values())
     return None if re.search(GAP, text) else text.strip(), not context.sandbox.branched
 
 
@@ -193,11 +168,11 @@ def _render_arms(context: Context, template: Template | tuple[str, list[_Call]])
     def arm(value: bool) -> Sql:
         context.sandbox.arm = value
         for _ in range(_MAX_PASSES):
-            singled = len(context.listings)
+            singled = len(context.rendered.listings)
             sql = _output(context, template)
             ctes = {name.lower() for name in _CTE.findall(sql.text)} if _OPENS_CTE.search(sql.text) else set()
-            hidden = ctes & ({*context.tables, context.model or ""} - context.shadowed)
-            if not hidden and singled == len(context.listings):
+            hidden = ctes & ({*context.rendered.tables, context.model or ""} - context.shadowed)
+            if not hidden and singled == len(context.rendered.listings):
                 break
             context.qualify_refs(hidden)
         return sql

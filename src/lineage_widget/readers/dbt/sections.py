@@ -23,7 +23,7 @@ _SNAPSHOT = re.compile(r"\{%[-+]?\s*snapshot\s+(\w+)\s*[-+]?%\}(.*?)\{%[-+]?\s*e
 
 @dataclass(frozen=True)
 class Template:
-    """A file or a section of match."""
+    """A file, or a section of one."""
 
     text: str
     #: The file's line on which the text starts.

@@ -6,14 +6,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_widget.inputs.csv_rows import DELIMITERS, likely_delimiters, read_rows
+from lineage_widget.inputs.documents import mapping, text_of
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.records import Column
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import NOTHING, Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.describe import describe_resource
-from lineage_widget.readers.dbt.documents import mapping, text_of
-from lineage_widget.readers.dbt.notes import declare
 from lineage_widget.readers.dbt.project import project_of
 
 _SAMPLE_ROWS = 8
@@ -22,23 +21,20 @@ _SAMPLE_ROWS = 8
 def read_seed(file: InputFile) -> Unit | None:
     """None for a file that is in none of a project's folders."""
     project = project_of(file)
-    if project is None or (role := project.role()[0]) not in ("seed", "support"):
+    if project is None or project.role not in ("seed", "support"):
         return None
-    if role == "support" or file.suffix != ".csv":
+    if project.role == "support" or file.suffix != ".csv":
         return NOTHING
-    from lineage_widget.readers.dbt.hooks import read_model_hooks  # A loose CSV never needs Jinja.
-    from lineage_widget.readers.dbt.models import Models
-    from lineage_widget.readers.dbt.setting import settings_of, surroundings
+    from lineage_widget.readers.dbt.file_reader import FileReader  # A loose CSV never needs Jinja.
+    from lineage_widget.readers.dbt.hooks import hooks_in, read_hooks
 
-    unit = UnitBuilder(file.path)
-    around = surroundings(file, project, unit)
-    config = settings_of(project.config("seeds"), around)
-    declaration, is_disabled = _declaration(file, unit, config), config.get("enabled") is False
+    reader = FileReader(file, project)
+    config = reader.project_config("seeds")
+    declaration, is_disabled = _declaration(file, reader.unit, config), config.get("enabled") is False
     if not is_disabled:
-        models = Models(unit, file.settings, around.dialect, is_guess=False)
-        read_model_hooks(models, config, file.stem.lower(), around, SourceSpan(1))
-    declare(unit, declaration, replace(project.note(), is_disabled=is_disabled))
-    return unit.build("dbt-seed")
+        read_hooks(reader.models, hooks_in(config), file.stem.lower(), reader.around, SourceSpan(1))
+    reader.declare(declaration, is_disabled=is_disabled)
+    return reader.unit.build("dbt-seed")
 
 
 def read_loose_csv(file: InputFile) -> Unit:
@@ -52,9 +48,7 @@ def combine(units: Units) -> list[Unit | None]:
     others = [unit for unit in units if unit.source.format != "csv"]
     refs = {name.id for unit in others for name in unit.names("read") if name.exact}
     refs -= {name.id for unit in others for name in unit.names("declared")}
-    return [
-        unit if unit.source.format != "csv" or any(name.id in refs for name in unit.names()) else None for unit in units
-    ]
+    return [unit if unit.source.format != "csv" or unit.declarations[0].name.id in refs else None for unit in units]
 
 
 def _declaration(file: InputFile, unit: UnitBuilder, config: dict[str, Any]) -> Declaration:
@@ -63,8 +57,8 @@ def _declaration(file: InputFile, unit: UnitBuilder, config: dict[str, Any]) -> 
     except Unreadable as error:
         names = []
         unit.warn("unreadable-file", f"The seed's columns are unknown. {error}")
-    types = mapping(config.get("column_types"))
-    columns = tuple(Column(name, text_of(types.get(name)) or None) for name in names)
+    types = mapping(config, "column_types")
+    columns = tuple(Column(name, text_of(types, name) or None) for name in names)
     declaration = describe_resource(file.stem.lower(), {"config": config}, SourceSpan(1))
     return replace(declaration, columns=columns, complete=bool(names))
 
@@ -74,9 +68,8 @@ def _header(text: str) -> list[str]:
     samples = []
     for delimiter in sorted(likely_delimiters(text), key=DELIMITERS.find):
         rows = (row for _, row in read_rows(text, delimiter) if row is None or "".join(row).strip(f" {DELIMITERS}"))
-        samples.append(
-            [[cell.strip() for cell in row or () if cell.strip()] for row in islice(rows, _SAMPLE_ROWS)] or [[]]
-        )
+        sample = [[cell.strip() for cell in row or () if cell.strip()] for row in islice(rows, _SAMPLE_ROWS)]
+        samples.append(sample or [[]])
     header, *below = max(samples, key=lambda sample: len(sample[0]))
     if below and max(map(len, below)) > len(header):
         raise Unreadable("unreadable-file", "Its first row is shorter than the rest. Put the header on the first line.")

@@ -10,15 +10,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.sql.script import Script
+from lineage_widget.inputs.documents import listing, mapping, records, text_of, texts
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Opaque, Project, Scan
-from lineage_widget.plan.unit import Declaration, Link, UnitBuilder, Write
-from lineage_widget.readers.dbt.describe import describe_exposure, describe_resource
-from lineage_widget.readers.dbt.documents import listing, mapping, records, text_of, texts
+from lineage_widget.plan.unit import Declaration, Link, Write
+from lineage_widget.readers.dbt.describe import describe_resource
+from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, declare
 
 Entry = Mapping[str, Any]
@@ -30,98 +30,78 @@ _AGGREGATES = {
     "percentile": "percentile({})",
 }
 _FORMULAS = ("derived", "expression")
+_INPUTS = ("numerator", "denominator", "metrics", "input_metrics", "input_metric", "base_metric", "conversion_metric")
+_EXPOSURE_KINDS: dict[str, NodeKind] = {"dashboard": "dashboard", "notebook": "notebook"}
 
 
 class Semantics:
-    def __init__(self, unit: UnitBuilder, script: Script, note: Note) -> None:
-        self.unit = unit
-        self.script = script
+    def __init__(self, models: Models, note: Note) -> None:
+        self.unit = models.unit
+        self.script = models.script
         self.note = note
 
-    def exposure(self, entry: Entry, tables: Iterable[str], at: SourceSpan) -> None:
-        declaration = describe_exposure(entry, at)
-        declare(self.unit, declaration, self.note)
+    def add_exposure(self, entry: Entry, tables: Iterable[str], at: SourceSpan) -> None:
+        kind = _EXPOSURE_KINDS.get(text_of(entry, "type"), "app")
+        url = text_of(entry, "url").partition("?")[0]  # It may carry a token, among its parameters or as its user.
+        entry = {**entry, "url": "" if "@" in url else url}
+        declaration = _describe(f"{kind}:{text_of(entry, 'name')}", kind, entry, at, ("type", "maturity", "url"))
+        declare(self.unit, replace(declaration, label=text_of(entry, "label") or None, layer="consumer"), self.note)
         evidence = place(at.file or self.unit.file, at.line)
         self.unit.links += [Link(Name(table, exact=True), declaration.name, "reads", evidence, at) for table in tables]
 
-    def semantic_model(self, entry: Entry, table: str, model: str, at: SourceSpan) -> None:
+    def add_semantic_model(self, entry: Entry, table: str, model: str, at: SourceSpan) -> None:
         """One node with a column for each entity, dimension and measure, and a node for each dimension."""
-        name = text_of(entry.get("name"))
+        name = text_of(entry, "name")
         node, source = f"model:{name}.{model}", self._scan(table)
         entities, dimensions, measures = (_by_name(entry.get(key)) for key in ("entities", "dimensions", "measures"))
         fields = {**entities, **dimensions, **measures}
-        items = [self._item(key, text_of(field.get("expr")) or key, at, source) for key, field in fields.items()]
+        items = [self._item(key, text_of(field, "expr") or key, at, source) for key, field in fields.items()]
         keys = [key for key, entity in entities.items() if entity.get("type") in ("primary", "unique", "natural")]
         columns = tuple(
-            Column(
-                key, primary_key=field.get("type") == "primary", description=text_of(field.get("description")) or None
-            )
+            Column(key, primary_key=field.get("type") == "primary", description=text_of(field, "description") or None)
             for key, field in fields.items()
         )
         names = [f"measure:{key}" for key in measures] + [f"entity:{key}" for key in keys]
-        owners = (*keys, *texts(entry.get("primary_entity")))
+        owners = (*keys, *texts(entry, "primary_entity"))
         names += [f"dimension:{owner}__{key}" for owner in owners for key in dimensions]
-        self._write(
-            replace(self._declaration(node, "model-object", entry, at), label=name, columns=columns),
-            source,
-            items,
-            names,
-        )
+        declaration = replace(_describe(node, "model-object", entry, at), label=name, columns=columns)
+        self._write(declaration, Project(source, tuple(items)), names)
         for key, field in dimensions.items():
-            declaration = replace(self._declaration(f"dimension:{name}.{key}", "dimension", field, at), label=key)
-            self._write(declaration, self._scan(node), [Item(key, Expr(key, (Ref((key,)),), at))])
+            declaration = replace(_describe(f"dimension:{name}.{key}", "dimension", field, at), label=key)
+            self._write(declaration, Project(self._scan(node), (Item(key, Expr(key, (Ref((key,)),), at)),)))
         for key, field in measures.items():
             if field.get("create_metric") is True and not entry.get("unique_id"):  # A manifest lists that metric too.
-                self.metric({**field, "type": "simple", "type_params": {"measure": key}, "config": {}}, None, at)
+                self.add_metric({**field, "type": "simple", "type_params": {"measure": key}, "config": {}}, None, at)
 
-    def metric(self, entry: Entry, table: str | None, at: SourceSpan) -> None:
+    def add_metric(self, entry: Entry, table: str | None, at: SourceSpan) -> None:
         """`table` is what a metric aggregates where it has no measure, as before dbt 1.6 and from 1.12."""
-        name, params = text_of(entry.get("name")), {**entry, **mapping(entry.get("type_params"))}
-        params |= mapping(params.get("conversion_type_params")) | mapping(params.get("cumulative_type_params"))
-        params |= {key: value for key, value in mapping(params.get("metric_aggregation_params")).items() if value}
-        declaration = self._declaration(f"metric:{name}", "metric", entry, at)
+        name, params = text_of(entry, "name"), {**entry, **mapping(entry, "type_params")}
+        params |= mapping(params, "conversion_type_params") | mapping(params, "cumulative_type_params")
+        params |= {key: value for key, value in mapping(params, "metric_aggregation_params").items() if value}
+        declaration = _describe(f"metric:{name}", "metric", entry, at)
         method = text_of(params.get("agg") or entry.get("calculation_method") or entry.get("type"))
         formula = text_of(params.get("expr") or entry.get("expression") or entry.get("sql"))
-        inputs = [*(params.get(key) for key in ("measure", "base_measure", "conversion_measure"))]
+        inputs = [params.get(key) for key in ("measure", "base_measure", "conversion_measure")]
         filters = [entry.get("filter"), *(mapping(stated).get("filter") for stated in inputs)]
         source = None
         if measures := _names(inputs):
-            refs = tuple(
-                Ref((measure,), "aggregate", "aggregated", self._scan(f"measure:{measure}")) for measure in measures
-            )
+            refs = tuple(Ref((key,), "aggregate", "aggregated", self._scan(f"measure:{key}")) for key in measures)
             item = Item(name, Expr(" / ".join(reversed(measures)), refs, at, aggregate=True))
         elif table and method not in _FORMULAS:
             source = self._scan(table)
             item = self._item(name, _AGGREGATES.get(method, f"{method}({{}})").format(formula or name), at, source)
-            filters += [
-                " ".join(texts([*map(rule.get, ("field", "operator", "value"))]))
-                for rule in records(entry.get("filters"))
-            ]
+            for rule in records(entry, "filters"):
+                filters.append(" ".join(texts([rule.get(key) for key in ("field", "operator", "value")])))
         else:
-            keys = (
-                "numerator",
-                "denominator",
-                "metrics",
-                "input_metrics",
-                "input_metric",
-                "base_metric",
-                "conversion_metric",
-            )
-            inputs = [stated for key in keys for stated in listing(params.get(key))]
+            inputs = [stated for key in _INPUTS for stated in listing(params, key)]
             filters += [mapping(stated).get("filter") for stated in inputs]
             metrics = _names(inputs) + re.findall(r"""metric\(\s*['"](\w+)""", formula)
             refs = tuple(
-                Ref((metric,), "derived", "derived", self._scan(f"metric:{metric}"))
-                for metric in dict.fromkeys(metrics)
+                Ref((key,), "derived", "derived", self._scan(f"metric:{key}")) for key in dict.fromkeys(metrics)
             )
             item = Item(name, Expr(formula or " / ".join(metrics), refs, at))
         conditions = [self._condition(text, at, source) for stated in filters for text in _filter_texts(stated)]
-        self._write(declaration, source, [item], conditions=conditions)
-
-    def _declaration(self, node: str, kind: NodeKind, entry: Entry, at: SourceSpan) -> Declaration:
-        declaration = describe_resource(node, entry, at)
-        more = {key: text for key in ("label", "type") if (text := text_of(entry.get(key)))}
-        return replace(declaration, kind=kind, columns=(), properties=declaration.properties | more)
+        self._write(declaration, Project(source, (item,), tuple(conditions)))
 
     def _scan(self, node: str) -> int:
         return self.unit.add(Scan(Name(node, exact=True)))
@@ -141,21 +121,22 @@ class Semantics:
         item = self.script.expression(text, at, source) if source is not None and "{{" not in text else None
         return Condition(item.expr if item else Expr(_FILTER_CALL.sub(r"\2", text), tuple(refs), at))
 
-    def _write(
-        self,
-        declaration: Declaration,
-        source: int | None,
-        items: Iterable[Item],
-        names: Iterable[str] = (),
-        conditions: Iterable[Condition] = (),
-    ) -> None:
+    def _write(self, declaration: Declaration, op: Project, names: Iterable[str] = ()) -> None:
         declare(self.unit, declaration, replace(self.note, names=tuple(names)))
-        op = self.unit.add(Project(source, tuple(items), tuple(conditions)))
-        self.unit.writes.append(Write(declaration.kind, op, declaration.name, "all", at=declaration.at))
+        self.unit.writes.append(Write(declaration.kind, self.unit.add(op), declaration.name, "all", at=declaration.at))
+
+
+def _describe(
+    node: str, kind: NodeKind, entry: Entry, at: SourceSpan, keys: Iterable[str] = ("label", "type")
+) -> Declaration:
+    """`keys` are the fields that become properties."""
+    declaration = describe_resource(node, entry, at)
+    more = {key: text for key in keys if (text := text_of(entry, key))}
+    return replace(declaration, kind=kind, columns=(), properties=declaration.properties | more)
 
 
 def _by_name(value: object) -> dict[str, Entry]:
-    return {name: entry for entry in records(value) if (name := text_of(entry.get("name")))}
+    return {name: entry for entry in records(value) if (name := text_of(entry, "name"))}
 
 
 def _names(inputs: Iterable[object]) -> list[str]:

@@ -1,5 +1,6 @@
 """From the fields of a term, block, view or dashboard to its node and edges, whichever kind of file holds them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -8,12 +9,14 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.records import EdgeKind, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
-from lineage_widget.readers.dql.names import DOMAIN, json_fields, node_name, text, texts
-from lineage_widget.readers.dql.parser import Artifact, parse
-from lineage_widget.readers.dql.query import Queries, is_only_references, references
+from lineage_widget.readers.dql.fields import first_text, json_fields, texts
+from lineage_widget.readers.dql.names import DOMAIN, node_name
+from lineage_widget.readers.dql.parser import DASHBOARDS, INCLUDED, Artifact, parse
+from lineage_widget.readers.dql.query import Queries, references
 
 _OWN_FIELDS = ("name", "domain", "tags", "owner", "description")
-_DASHBOARDS = ("dashboard", "digest", "workbook")
+#: `@block("x")`, or `@metric("m") by @dim("d")`: a cell or chart that shows them without a query of its own.
+_ONLY_REFERENCES = re.compile(r"(?:\s|(?:--|//)[^\n]*\n)*@(?:block|metric|dim)", re.IGNORECASE)
 
 
 class Artifacts:
@@ -34,16 +37,16 @@ class Artifacts:
             return None
         self._declared[node.id.lower(), at.file] = at
         properties = json_fields({key: value for key, value in fields.items() if key not in _OWN_FIELDS})
-        if status := text(fields.get("status"), fields.get("lifecycle")):
+        if status := first_text(fields, "status", "lifecycle"):
             properties["status"] = status
         declaration = Declaration(
             node,
             cast(NodeKind, "term" if kind == DOMAIN else kind),
             label=name.strip(),
-            domain=text(fields.get("domain"), fields.get("ownerDomain")),
-            tags=tuple(texts(fields.get("tags"))),
-            owner=text(fields.get("owner"), *texts(fields.get("owners"))),
-            description=text(fields.get("description")),
+            domain=first_text(fields, "domain", "ownerDomain"),
+            tags=tuple(texts(fields, "tags")),
+            owner=first_text(fields, "owner") or next(iter(texts(fields, "owners")), None),
+            description=first_text(fields, "description"),
             properties=properties,
             at=at,
         )
@@ -55,7 +58,7 @@ class Artifacts:
 
     def read_query(self, sql: str, target: Name, at: SourceSpan, *, embeds: EdgeKind, result: str = "") -> None:
         """Read a cell's or chart's query. `embeds` is the kind of edge from a block that it shows as it is."""
-        if is_only_references(sql):
+        if _ONLY_REFERENCES.match(sql):
             for name in references(sql):
                 self.link(name, target, embeds if name.id.startswith("block:") else "reads", at)
         else:
@@ -71,9 +74,9 @@ class Artifacts:
             node = notebook if notebook and not artifact.name else self.add(artifact, stem, at)
             if node is None:
                 continue
-            if notebook and artifact.keyword in ("block", "business_view"):
+            if notebook and artifact.keyword in INCLUDED:
                 self.link(node, notebook, "contains", at)
-            if artifact.keyword in _DASHBOARDS:
+            if artifact.keyword in DASHBOARDS:
                 for sql, line in artifact.queries:
                     self.read_query(sql, node, SourceSpan(line, cell), embeds="materializes_to")
                 for _, (name, line) in artifact.parts:
@@ -83,7 +86,7 @@ class Artifacts:
     def add(self, artifact: Artifact, stem: str, at: SourceSpan, *, flat: bool = False) -> Name | None:
         """Declare an artifact, with the edges that its fields give."""
         fields = artifact.fields
-        kind = "dashboard" if artifact.keyword in _DASHBOARDS else artifact.keyword
+        kind = "dashboard" if artifact.keyword in DASHBOARDS else artifact.keyword
         node = self.declare(kind, artifact.name or stem, fields, at)
         if node is None or kind in (DOMAIN, "dashboard"):
             return node
@@ -92,18 +95,18 @@ class Artifacts:
             line = next((artifact.lines[key] for key in keys if key in artifact.lines), at.line)
             return SourceSpan(line, at.cell, at.file)
 
-        for term in texts(fields.get("terms")):
+        for term in texts(fields, "terms"):
             self.link(node_name("term", term), node, "defines", where("terms"))
         for part, (name, line) in artifact.parts:
             self.link(node_name(part, name), node, "composes", SourceSpan(line, at.cell, at.file))
         if kind == "term":
-            for metric in texts(fields.get("metricRefs")):
+            for metric in texts(fields, "metricRefs"):
                 self.link(node, node_name("metric", metric), "defines", where("metricRefs"))
         elif kind == "block":
-            metrics = [node_name("metric", name) for key in ("metric", "metrics") for name in texts(fields.get(key))]
+            metrics = [node_name("metric", name) for name in dict.fromkeys(texts(fields, "metric", "metrics"))]
             is_semantic = fields.get("type") == "semantic" or (metrics and not artifact.queries)
-            dimensions = [node_name("dimension", name) for name in texts(fields.get("dimensions")) if is_semantic]
-            self.queries.combine(node, list(dict.fromkeys(metrics)), dimensions, where("metric", "metrics"))
+            dimensions = [node_name("dimension", name) for name in texts(fields, "dimensions") if is_semantic]
+            self.queries.group_metrics(node, metrics, dimensions, where("metric", "metrics"))
             for sql, line in artifact.queries:
                 self.queries.read(sql, node, SourceSpan(line, at.cell, at.file), is_whole=True, flat=flat)
         return node

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from lineage_widget.plan.unit import Declaration, Unit
-from lineage_widget.readers.dql.names import DOMAIN, FORMATS, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, kind_of, text
+from lineage_widget.readers.dql.fields import texts
+from lineage_widget.readers.dql.names import DOMAIN, FORMATS, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, kind_of
 
 _MEMBERS = ("metric", "dimension")
 #: Looking for a close name takes a pass over all names, so only the first warnings get one.
@@ -50,11 +51,7 @@ class Catalog:
     def nearest(self, index: int, kind: str, name: str, path: str, but: str = "") -> list[str]:
         """The ids that a reference may mean: of the best matches, those in the folder nearest to its own."""
         for candidates in self._candidates(kind, name.lower(), path.lower()):
-            scores = [
-                (_common_depth(self._locations[index], candidate.location), candidate.id)
-                for candidate in candidates
-                if candidate.id != but
-            ]
+            scores = [(_common_depth(self._locations[index], at), node) for node, at in candidates if node != but]
             if scores:
                 best = max(scores)[0]
                 return sorted({node for score, node in scores if score == best})
@@ -62,10 +59,8 @@ class Catalog:
 
     def suggestion(self, kind: str, name: str) -> str:
         self._suggested += 1
-        names = (
-            [label for own_kind, label in self._names if own_kind == kind] if self._suggested <= _SUGGESTIONS else []
-        )
-        close = get_close_matches(name.lower(), names, 1, 0.75)
+        names = (label for own_kind, label in self._names if own_kind == kind)
+        close = self._suggested <= _SUGGESTIONS and get_close_matches(name.lower(), names, 1, 0.75)
         return f" Did you mean '{self._names[kind, close[0]][0].id}'?" if close else ""
 
     def _candidates(self, kind: str, name: str, path: str) -> Iterator[list[_Node]]:
@@ -87,13 +82,10 @@ class Catalog:
 
     def _add(self, known: _Node, declaration: Declaration) -> None:
         name = declaration.name.id.partition(":")[2]
-        others = [text(declaration.properties.get(key)) for key in ("id", "qualifiedId")]
+        others = texts(declaration.properties, "id", "qualifiedId")
         if declaration.kind in _MEMBERS:
             short = name.rpartition(".")[2]
-            others += [
-                short,
-                *(f"{at}.{short}" for key in ("table", "cube") if (at := text(declaration.properties.get(key)))),
-            ]
+            others += [short, *(f"{owner}.{short}" for owner in texts(declaration.properties, "table", "cube"))]
         self._names[declaration.kind, name.lower()].append(known)
         for other in {other.lower() for other in others if other}:
             self._other_names[declaration.kind, other].append(known)
@@ -122,11 +114,8 @@ class Catalog:
         files = [self._units[index].source.file for index, _ in namesakes]
         folders = Counter(map(posixpath.dirname, files))
         for (index, declaration), file in zip(namesakes, files, strict=True):
-            name, folder, location = (
-                declaration.name.id.partition(":")[2],
-                posixpath.dirname(file),
-                self._locations[index],
-            )
+            name, folder = declaration.name.id.partition(":")[2], posixpath.dirname(file)
+            location = self._locations[index]
             if len(namesakes) > 1:
                 name = posixpath.join(file if folders[folder] > 1 else folder, name)
             if declaration.at.file:

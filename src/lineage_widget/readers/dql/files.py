@@ -7,14 +7,17 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from lineage_widget.inputs.documents import mapping
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import SOURCE_FORMAT, by_path, node_name, text, texts
+from lineage_widget.readers.dql.fields import first_text, texts
+from lineage_widget.readers.dql.names import SOURCE_FORMAT, by_path, node_name
 from lineage_widget.readers.dql.project import dialect_of, is_private
 
+Entry = dict[str, Any]
 _IS_SQL = re.compile(r"(?:\s|\(|(?:--|//)[^\n]*\n)*(?:(?:select|with|from)\b|@(?:block|metric|dim)\b)", re.IGNORECASE)
 _APP_FIELDS_LEFT_OUT = ("version", "title", "dashboards", "notebooks", "members", "roles", "policies", "homepage")
 
@@ -41,21 +44,19 @@ def read_dql(file: InputFile, artifacts: Artifacts) -> None:
 @_reader
 def read_notebook(file: InputFile, artifacts: Artifacts) -> None:
     document = _json_object(file)
-    metadata = _mapping(document.get("metadata"))
-    title = text(document.get("title"), metadata.get("title"), metadata.get("name")) or file.stem
+    metadata = mapping(document, "metadata")
+    title = first_text(document, "title") or first_text(metadata, "title", "name") or file.stem
     notebook = _declare_root(artifacts, "notebook", title, {**metadata, "title": None})
-    for number, cell in _list_entries(artifacts, document.get("cells"), "cells"):
+    for number, cell in _list_entries(artifacts.unit, document.get("cells"), "cells"):
         source = cell.get("source") or cell.get("content") or ""
         source = "".join(map(str, source)) if isinstance(source, list) else str(source)
         at = SourceSpan(1, number)
-        if block := _block(_mapping(cell.get("blockBinding")) or cell.get("block")):
+        if block := _block(mapping(cell, "blockBinding") or cell.get("block")):
             artifacts.link(block, notebook, "contains", at)
         if cell.get("type") not in ("sql", "dql") or not source.strip():
             continue
         if cell["type"] == "sql" or _IS_SQL.match(source):
-            artifacts.read_query(
-                source, notebook, at, embeds="contains", result=text(cell.get("name"), cell.get("id")) or ""
-            )
+            artifacts.read_query(source, notebook, at, embeds="contains", result=first_text(cell, "name", "id") or "")
         else:
             artifacts.read(source, stem=title, notebook=notebook, cell=number)
 
@@ -63,10 +64,10 @@ def read_notebook(file: InputFile, artifacts: Artifacts) -> None:
 @_reader
 def read_dashboard(file: InputFile, artifacts: Artifacts) -> None:
     document = _json_object(file)
-    metadata = _mapping(document.get("metadata"))
-    title = text(metadata.get("title"), document.get("title"), document.get("id")) or file.stem
+    metadata = mapping(document, "metadata")
+    title = first_text(metadata, "title") or first_text(document, "title", "id") or file.stem
     dashboard = _declare_root(artifacts, "dashboard", title, {**metadata, "id": document.get("id"), "title": None})
-    for _, tile in _list_entries(artifacts, _mapping(document.get("layout")).get("items"), "layout.items"):
+    for _, tile in _list_entries(artifacts.unit, mapping(document, "layout").get("items"), "layout.items"):
         if block := _block(tile.get("block")):
             artifacts.link(block, dashboard, "contains", _line_of(file, block.written or block.id.partition(":")[2]))
         elif tile.get("block"):
@@ -78,18 +79,17 @@ def read_dashboard(file: InputFile, artifacts: Artifacts) -> None:
 def read_app(file: InputFile, artifacts: Artifacts) -> None:
     document = _json_object(file)
     folder = posixpath.dirname(file.path)
-    title = text(document.get("name"), document.get("title"), document.get("id"), posixpath.basename(folder)) or "App"
-    app = _declare_root(
-        artifacts, "app", title, {key: value for key, value in document.items() if key not in _APP_FIELDS_LEFT_OUT}
-    )
+    title = first_text(document, "name", "title", "id") or posixpath.basename(folder).strip() or "App"
+    fields = {key: value for key, value in document.items() if key not in _APP_FIELDS_LEFT_OUT}
+    app = _declare_root(artifacts, "app", title, fields)
     parts: dict[Name, SourceSpan] = {}
     for kind, suffix in (("dashboard", "dqld"), ("notebook", "dqlnb")):
         beside = file.matching(posixpath.join(glob.escape(folder), f"{kind}s/**/*.{suffix}"))
-        for _, entry in _list_entries(artifacts, document.get(f"{kind}s"), f"{kind}s", paths=True):
-            if path := text(entry.get("path")):
+        for _, entry in _list_entries(artifacts.unit, document.get(f"{kind}s"), f"{kind}s", paths=True):
+            if path := first_text(entry, "path"):
                 own = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
                 parts.setdefault(by_path(kind, own if own in beside else path), _line_of(file, path))
-            elif name := text(entry.get("id"), entry.get("title")):
+            elif name := first_text(entry, "id", "title"):
                 parts.setdefault(node_name(kind, name), _line_of(file, name))
         for path in beside:
             parts.setdefault(by_path(kind, path), SourceSpan())
@@ -102,35 +102,29 @@ def read_config(file: InputFile) -> None:
     _json_object(file)
 
 
-def _declare_root(artifacts: Artifacts, kind: str, name: str, fields: dict[str, Any]) -> Name:
+def _declare_root(artifacts: Artifacts, kind: str, name: str, fields: Entry) -> Name:
     return artifacts.declare(kind, name, fields, SourceSpan(1)) or node_name(kind, name)
 
 
 def _block(value: object) -> Name | None:
-    fields = {"blockId": value} if isinstance(value, str) else _mapping(value)
-    if name := text(fields.get("blockId")):
+    fields = {"blockId": value} if isinstance(value, str) else mapping(value)
+    if name := first_text(fields, "blockId"):
         return node_name("block", name)
-    path = text(fields.get("ref"), fields.get("path"))
+    path = first_text(fields, "ref", "path")
     return by_path("block", path) if path else None
 
 
-def _json_object(file: InputFile) -> dict[str, Any]:
+def _json_object(file: InputFile) -> Entry:
     document = parsed_json(file.text)
     if not isinstance(document, dict):
         raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
     return document
 
 
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _list_entries(
-    artifacts: Artifacts, value: object, key: str, *, paths: bool = False
-) -> Iterator[tuple[int, dict[str, Any]]]:
+def _list_entries(unit: UnitBuilder, value: object, key: str, *, paths: bool = False) -> Iterator[tuple[int, Entry]]:
     """The entries of a list, numbered from 1. With `paths`, an entry may be a path alone."""
     if value is not None and not isinstance(value, list):
-        artifacts.unit.warn("invalid-dql", f"`{key}` must be a list, and was skipped.")
+        unit.warn("invalid-dql", f"`{key}` must be a list, and was skipped.")
         return
     for number, entry in enumerate(value or (), 1):
         if isinstance(entry, dict):
@@ -138,7 +132,7 @@ def _list_entries(
         elif paths and texts(entry):
             yield number, {"path": entry}
         else:
-            artifacts.unit.warn("invalid-dql", f"Entry {number} of `{key}` must be an object, and was skipped.")
+            unit.warn("invalid-dql", f"Entry {number} of `{key}` must be an object, and was skipped.")
 
 
 def _line_of(file: InputFile, value: str) -> SourceSpan:

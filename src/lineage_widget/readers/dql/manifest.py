@@ -1,9 +1,9 @@
 """`dql-manifest.json`, and the graph that `dql lineage --export` prints, with DQL's kinds mapped to ours."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
+from lineage_widget.inputs.documents import mapping, records
 from lineage_widget.inputs.file import Settings, Unreadable
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
@@ -11,20 +11,12 @@ from lineage_widget.model.records import Column, EdgeKind
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import (
-    DOMAIN,
-    MANIFEST_FORMAT,
-    MODEL,
-    OWN_KINDS,
-    REF,
-    by_path,
-    node_name,
-    text,
-    texts,
-)
+from lineage_widget.readers.dql.fields import first_text, texts
+from lineage_widget.readers.dql.names import DOMAIN, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, by_path, node_name
 from lineage_widget.readers.dql.parser import Artifact, Located
 from lineage_widget.readers.dql.semantic import Member, add_member
 
+Entry = dict[str, Any]
 _EDGE_KINDS: dict[str, EdgeKind | None] = {
     "reads_from": "reads", "feeds_into": "reads", "aggregates": "reads", "reads": "reads", "depends_on": None,
     "defines": "defines", "composes": "composes", "contains": "contains",
@@ -58,21 +50,22 @@ def read_manifest(document: object, path: str, _: str | None) -> Unit:
     if not isinstance(document, dict):
         raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
     reader = _Manifest(path)
-    reader.read_maps(document)
-    graph = document.get("lineage", document)
-    if isinstance(graph, dict):
-        reader.graph(_entries(graph.get("nodes")), _entries(graph.get("edges")))
+    for key in (*_ARTIFACT_MAPS, "metrics", "dimensions", "notebooks", "dashboards", "apps"):
+        for entry in _entries(document.get(key)):
+            reader.read_entry(key, entry)
+    graph = mapping(document.get("lineage", document))
+    reader.read_graph(_entries(graph.get("nodes")), _entries(graph.get("edges")))
     for diagnostic in _entries(document.get("diagnostics")):
-        if message := text(diagnostic.get("message")):
-            reader.unit.warn("dql-warning", message, SourceSpan(file=text(diagnostic.get("filePath")) or ""))
+        if message := first_text(diagnostic, "message"):
+            reader.unit.warn("dql-warning", message, SourceSpan(file=first_text(diagnostic, "filePath") or ""))
     return reader.unit.build(MANIFEST_FORMAT)
 
 
-def _entries(value: object) -> list[dict[str, Any]]:
+def _entries(value: object) -> list[Entry]:
     """The objects of a list, or of a map, whose keys stand in for missing names."""
     if isinstance(value, dict):
         return [{"key": key, **entry} for key, entry in value.items() if isinstance(entry, dict)]
-    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+    return records(value)
 
 
 def _table(name: str) -> Name:
@@ -81,77 +74,67 @@ def _table(name: str) -> Name:
     return Name(name.replace('"', "").lower())
 
 
-class _Manifest:
+def _fields(entry: Entry, *left_out: str) -> Entry:
+    left_out += (*_COMPILED, "key", "title")
+    return {_RENAMED.get(key, key): value for key, value in entry.items() if key not in left_out}
+
+
+class _Manifest(Artifacts):
     def __init__(self, path: str) -> None:
-        self.artifacts = Artifacts(path, None, Settings())
-        self.unit = self.artifacts.unit
+        super().__init__(path, None, Settings())
         #: What the maps declare, by DQL's kind and each lower-cased name that the graph may use.
         self.known: dict[tuple[str, str], Name] = {}
 
-    def read_maps(self, document: dict[str, Any]) -> None:
-        for key, kind in _ARTIFACT_MAPS.items():
-            for name, entry, at in self.entries(document, key, kind):
-                self.artifact(kind, name, entry, at)
-        for key in ("metrics", "dimensions"):
-            for name, entry, at in self.entries(document, key, key[:-1]):
-                add_member(self.artifacts, Member(key, name, {**entry, "key": None, "filePath": None}, at))
-        for key in ("notebooks", "dashboards", "apps"):
-            for name, entry, at in self.entries(document, key, key[:-1]):
-                self.add_consumer(key[:-1], name, entry, at)
+    def read_entry(self, key: str, entry: Entry) -> None:
+        """`key` names the map that holds the entry."""
+        kind, at = _ARTIFACT_MAPS.get(key, key[:-1]), SourceSpan(file=first_text(entry, "filePath") or "")
+        if not (names := texts([entry.get(field) for field in ("name", "title", "id", "qualifiedId", "key")])):
+            return
+        for name in names:
+            self.known.setdefault((kind, name.lower()), node_name(kind, names[0]))
+        if key in _ARTIFACT_MAPS:
+            self.add_artifact(kind, names[0], entry, at)
+        elif key in ("metrics", "dimensions"):
+            add_member(self, Member(key, names[0], {**entry, "key": None, "filePath": None}, at))
+        elif node := self.declare(kind, names[0], _fields(entry, "members", "roles", "policies"), at):
+            self.link_contents(entry, node, at)
 
-    def entries(
-        self, document: dict[str, Any], key: str, kind: str
-    ) -> Iterator[tuple[str, dict[str, Any], SourceSpan]]:
-        for entry in _entries(document.get(key)):
-            names = texts([entry.get(field) for field in ("name", "title", "id", "qualifiedId", "key")])
-            if names:
-                for name in names:
-                    self.known.setdefault((kind, name.lower()), node_name(kind, names[0]))
-                yield names[0], entry, SourceSpan(file=text(entry.get("filePath")) or "")
-
-    def fields(self, entry: dict[str, Any], *left_out: str) -> dict[str, Any]:
-        left_out += (*_COMPILED, "key", "title")
-        return {_RENAMED.get(key, key): value for key, value in entry.items() if key not in left_out}
-
-    def artifact(self, kind: str, name: str, entry: dict[str, Any], at: SourceSpan) -> None:
-        artifact = Artifact(kind, name, 0, self.fields(entry))
-        sql = text(entry.get("rawSql"), entry.get("sql"))
-        if sql:
+    def add_artifact(self, kind: str, name: str, entry: Entry, at: SourceSpan) -> None:
+        artifact = Artifact(kind, name, 0, _fields(entry))
+        if sql := first_text(entry, "rawSql", "sql"):
             artifact.queries.append(Located(sql, 0))
         elif kind == "block":
-            artifact.fields.setdefault("metrics", [*texts(entry.get("metricRef")), *texts(entry.get("metricRefs"))])
+            artifact.fields.setdefault("metrics", texts(entry, "metricRef", "metricRefs"))
             artifact.fields.setdefault("dimensions", entry.get("dimensionRefs"))
         for key, part in (("blockRefs", "block"), ("businessViewRefs", "business_view")):
-            artifact.parts += [(part, Located(used, 0)) for used in texts(entry.get(key))]
-        if (node := self.artifacts.add(artifact, name, at, flat=True)) and kind == "block":
+            artifact.parts += [(part, Located(used, 0)) for used in texts(entry, key)]
+        if (node := self.add(artifact, name, at, flat=True)) and kind == "block":
             self.link_dependencies(entry, node, at)
 
-    def link_dependencies(self, entry: dict[str, Any], node: Name, at: SourceSpan) -> None:
+    def link_dependencies(self, entry: Entry, node: Name, at: SourceSpan) -> None:
         """Link what a block or cell depends on. `references` drops the links that its SQL gives as well."""
-        names = [_table(name) for name in texts(entry.get("tableDependencies"))]
-        names += [node_name(REF, name) for name in texts(entry.get("refDependencies"))]
-        names += [node_name("metric", name) for name in texts(entry.get("metricRefs"))]
+        names = [_table(name) for name in texts(entry, "tableDependencies")]
+        names += [node_name(REF, name) for name in texts(entry, "refDependencies")]
+        names += [node_name("metric", name) for name in texts(entry, "metricRefs")]
         for name in names:
-            self.artifacts.link(name, node, "reads", at)
+            self.link(name, node, "reads", at)
 
-    def add_consumer(self, kind: str, name: str, entry: dict[str, Any], at: SourceSpan) -> None:
-        node = self.artifacts.declare(kind, name, self.fields(entry, "members", "roles", "policies"), at)
-        if node is None:
-            return
+    def link_contents(self, entry: Entry, node: Name, at: SourceSpan) -> None:
+        """Link what a notebook, dashboard or app holds."""
         for number, cell in enumerate(_entries(entry.get("cells")), 1):
             place = SourceSpan(0, number, at.file)
             self.link_dependencies(cell, node, place)
-            if block := text(cell.get("blockName")):
-                self.artifacts.link(node_name("block", block), node, "contains", place)
-        parts = [node_name("block", part_name) for part_name in texts(entry.get("blockIds"))]
-        parts += [by_path("block", part_name) for part_name in texts(entry.get("blockPathRefs"))]
-        parts += [node_name("dashboard", part_name) for part_name in texts(entry.get("dashboards"))]
-        paths = (path for notebook in _entries(entry.get("notebooks")) for path in texts(notebook.get("path")))
+            if block := first_text(cell, "blockName"):
+                self.link(node_name("block", block), node, "contains", place)
+        parts = [node_name("block", name) for name in texts(entry, "blockIds")]
+        parts += [by_path("block", name) for name in texts(entry, "blockPathRefs")]
+        parts += [node_name("dashboard", name) for name in texts(entry, "dashboards")]
+        paths = (path for notebook in _entries(entry.get("notebooks")) for path in texts(notebook, "path"))
         parts += [by_path("notebook", path) for path in paths]
         for part in parts:
-            self.artifacts.link(part, node, "contains", at)
+            self.link(part, node, "contains", at)
 
-    def graph(self, nodes: list[dict[str, Any]], edges: list[dict[str, Any]]) -> None:
+    def read_graph(self, nodes: list[Entry], edges: list[Entry]) -> None:
         """A chart is looked through to the dashboards that hold it."""
         types = {str(node.get("id")): node.get("type") for node in nodes}
         holders: dict[str, list[str]] = defaultdict(list)
@@ -159,7 +142,7 @@ class _Manifest:
             source, target = str(edge.get("source")), str(edge.get("target"))
             if types.get(source) == "chart" and edge.get("type") not in _REMARKS:
                 holders[source].append(target)
-        names = {str(node.get("id")): self.node(node) for node in nodes if str(node.get("id")) not in holders}
+        names = {str(node.get("id")): self.add_node(node) for node in nodes if str(node.get("id")) not in holders}
         for edge in edges:
             source, target, kind = (str(edge.get(key)) for key in ("source", "target", "type"))
             if kind in _REMARKS or source in holders or source.startswith(f"{DOMAIN}:"):
@@ -167,32 +150,30 @@ class _Manifest:
             if kind not in _EDGE_KINDS:
                 self.unit.warn("invalid-dql", f"The edge from '{source}' to '{target}' has the unknown type '{kind}'.")
             for end in holders.get(target, [target]):
-                ends = (names.get(node_id) or self.name(*node_id.partition(":")[::2]) for node_id in (source, end))
-                self.artifacts.link(next(ends), next(ends), _EDGE_KINDS.get(kind), SourceSpan())
+                ends = (names.get(node_id) or self.name_of(*node_id.partition(":")[::2]) for node_id in (source, end))
+                self.link(next(ends), next(ends), _EDGE_KINDS.get(kind), SourceSpan())
 
-    def name(self, kind: str, name: str) -> Name:
+    def name_of(self, kind: str, name: str) -> Name:
         if kind == "dbt_model":
             return node_name(MODEL, name)
         known = self.known.get((kind, name.lower()))
         return known or (node_name(kind, name) if kind in _OWN_KINDS else _table(name or kind))
 
-    def node(self, entry: dict[str, Any]) -> Name:
+    def add_node(self, entry: Entry) -> Name:
         kind, key = str(entry.get("type")), str(entry.get("id")).partition(":")[2]
-        name = text(entry.get("name"), key) or kind
-        metadata = entry.get("metadata")
-        fields = {**(metadata if isinstance(metadata, dict) else {}), **entry}
-        fields = self.fields(fields, "id", "type", "layer", "columns", "metadata")
+        name = first_text(entry, "name") or key.strip() or kind
+        fields = _fields(mapping(entry, "metadata") | entry, "id", "type", "layer", "columns", "metadata")
         if kind in _TABLES:
-            node = self.name(kind, key or name)
-            listed = [*texts(entry.get("columns")), *(column.get("name") for column in _entries(entry.get("columns")))]
+            node = self.name_of(kind, key or name)
+            listed = [*texts(entry, "columns"), *(column.get("name") for column in _entries(entry.get("columns")))]
             declaration = Declaration(
                 node,
                 "file" if node.id.startswith("file:") else "table",
                 columns=tuple(map(Column, texts(listed))),
                 layer="source" if kind == "dbt_source" else None,
-                domain=text(fields.get("domain")),
-                owner=text(fields.get("owner")),
-                description=text(fields.get("description")),
+                domain=first_text(fields, "domain"),
+                owner=first_text(fields, "owner"),
+                description=first_text(fields, "description"),
                 declares=False,
             )
             self.unit.declarations.append(declaration)
@@ -202,4 +183,4 @@ class _Manifest:
         elif known := self.known.get((kind, key.lower())) or self.known.get((kind, name.lower())):
             return known
         at = SourceSpan(file=str(entry.get("filePath") or ""))
-        return self.artifacts.declare(kind, name, fields, at) or node_name(kind, name)
+        return self.declare(kind, name, fields, at) or node_name(kind, name)

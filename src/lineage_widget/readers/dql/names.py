@@ -1,10 +1,6 @@
 """How a DQL file names things that other files declare. `references` resolves these names once all are read."""
 
-import json
 import re
-from collections.abc import Mapping
-from itertools import islice
-from typing import Any
 
 from lineage_widget.model.names import Name, is_table
 
@@ -12,8 +8,6 @@ from lineage_widget.model.names import Name, is_table
 REF, MODEL, DOMAIN = "ref", "dbt", "domain"
 OWN_KINDS = ("term", "block", "business_view", "metric", "dimension", "dashboard", "notebook", "app")
 FORMATS = SOURCE_FORMAT, MANIFEST_FORMAT = "dql", "dql-manifest"
-_ENCODER = json.JSONEncoder(default=str, skipkeys=True)
-_MOST_PIECES = 20_000
 
 
 def kind_of(name: Name) -> str:
@@ -41,24 +35,3 @@ def by_path(kind: str, path: str) -> Name:
 def identifier(name: str) -> str:
     """A name as one word of SQL."""
     return re.sub(r"\W+|^(?=\d)", "_", name)
-
-
-def json_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that hold anything, as plain JSON data. YAML can also hold sets, bytes and endless aliases."""
-    kept = {}
-    for key, value in fields.items():
-        pieces = list(islice(_ENCODER.iterencode(value), _MOST_PIECES))
-        if len(pieces) < _MOST_PIECES and value not in (None, "", [], {}):
-            kept[key] = json.loads("".join(pieces))
-    return kept
-
-
-def texts(value: object) -> list[str]:
-    """A field that holds one name or a list of them."""
-    items = value if isinstance(value, list | tuple) else [value]
-    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
-
-
-def text(*values: object) -> str | None:
-    """The first of the values that is text."""
-    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)

@@ -1,49 +1,29 @@
 """What `dql.config.json` says about the files around it."""
 
-import posixpath
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
+from lineage_widget.inputs.documents import mapping
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.languages.sql.dialects import dialect_named
 from lineage_widget.model.errors import LineageError
-from lineage_widget.readers.dql.names import text
+from lineage_widget.readers.dql.fields import first_text
 
 CONFIG_FILE = "dql.config.json"
 
 
-class Project(NamedTuple):
-    settings: dict[str, Any]
-    #: The file's path from the project's folder.
-    path: str
-
-    def setting(self, *keys: str) -> str | None:
-        value: Any = self.settings
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return text(value)
-
-    def holds_semantics(self) -> bool:
-        """Whether the file is in the folder of DQL's own semantic YAML."""
-        is_own = self.setting("semanticLayer", "provider") in (None, "dql")
-        folder = (is_own and self.setting("semanticLayer", "path")) or "semantic"
-        return self.path.lower().startswith(posixpath.normpath(folder.lower().replace("\\", "/")) + "/")
-
-
-def project_of(file: InputFile) -> Project | None:
-    found = file.nearest(CONFIG_FILE)
-    if found is None:
-        return None
+def read_project(file: InputFile) -> tuple[object, str | None]:
+    """The settings of the project around a file, and the file's path from that project's folder."""
+    folder, path = file.nearest(CONFIG_FILE) or ("", None)
     with suppress(Unreadable):  # `read_config` reports a broken one.
-        settings = parsed_json(file.other(found[0] + CONFIG_FILE) or "")
-        return Project(settings if isinstance(settings, dict) else {}, found[1])
-    return Project({}, found[1])
+        return path and parsed_json(file.other(folder + CONFIG_FILE) or ""), path
+    return None, path
 
 
 def dialect_of(file: InputFile) -> str | None:
     """The user's dialect, else that of the project's default connection."""
-    project = None if file.settings.dialect else project_of(file)
-    if project and (driver := project.setting("connections", "default", "driver")):
+    connection = {} if file.settings.dialect else mapping(read_project(file)[0], "connections", "default")
+    if driver := first_text(connection, "driver"):
         with suppress(LineageError):
             return dialect_named("duckdb" if driver == "file" else driver)
     return file.settings.dialect

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Expr, Ref
+from lineage_widget.plan.expressions import Ref
 from lineage_widget.plan.operators import Alias, Opaque, Operator, Project, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.rewrite import map_exprs
@@ -31,17 +31,11 @@ _REFERENCE = re.compile(
     re.DOTALL | re.IGNORECASE | re.MULTILINE,
 )
 _KINDS = {"@metric": "metric", "@dim": "dimension", "@dimension": "dimension", "@block": "block", "ref": REF}
-_MEMBERS = ("metric", "dimension")
 
 
 def references(sql: str) -> list[Name]:
     """The blocks, models, metrics and dimensions that the text names."""
     return [name for match in _REFERENCE.finditer(sql) if (name := _referenced_node(match))]
-
-
-def is_only_references(sql: str) -> bool:
-    """`@block("x")`, or `@metric("m") by @dim("d")`: a cell or chart that shows them without a query of its own."""
-    return bool(re.match(r"(?:\s|(?:--|//)[^\n]*\n)*@(?:block|metric|dim)", sql, re.IGNORECASE))
 
 
 class Queries:
@@ -67,18 +61,17 @@ class Queries:
             context.locals.temps[identifier(result).lower()] = Temp(result, op)
         if stand_ins:
             unit.plan[first_op:] = [_restore_references(operator, scans) for operator in unit.plan[first_op:]]
-            self._keep_edges(target, first_write, list(stand_ins.values()), at)
+            self._keep_edges(target, first_write, stand_ins.values(), at)
 
-    def combine(self, target: Name, metrics: Sequence[Name], dimensions: Sequence[Name], at: SourceSpan) -> None:
+    def group_metrics(self, target: Name, metrics: Iterable[Name], dimensions: Iterable[Name], at: SourceSpan) -> None:
         """A semantic block: the metrics' columns, grouped by the dimensions'."""
         unit = self.unit
         grouped = [unit.add(Project(unit.add(Scan(name)), (Star(),), distinct=True)) for name in dimensions]
-        inputs = [*grouped, *(unit.add(Scan(name)) for name in metrics)]
-        if inputs:
+        if inputs := [*grouped, *(unit.add(Scan(name)) for name in metrics)]:
             op = unit.add(Project(None, tuple(Star(op=source) for source in inputs)))
             unit.writes.append(Write("model", op, target, "all", at=at))
 
-    def _keep_edges(self, target: Name, first_write: int, names: Sequence[Name], at: SourceSpan) -> None:
+    def _keep_edges(self, target: Name, first_write: int, names: Iterable[Name], at: SourceSpan) -> None:
         """A reference is an edge even where the SQL around it cannot be read."""
         unit = self.unit
         roots = [op for write in unit.writes[first_write:] for op in (write.op, *write.idle)]
@@ -117,16 +110,13 @@ def _stand_in(match: re.Match[str], stand_ins: dict[str, Name], results: Contain
 def _restore_references(operator: Operator, scans: dict[str, int]) -> Operator:
     """Point an operator at the nodes that its stand-in names mean. `scans` has the Scan of each."""
 
-    def restore_expr(expr: Expr) -> Expr:
-        return replace(expr, refs=tuple(map(restore_ref, expr.refs)))
-
     def restore_ref(ref: Ref) -> Ref:
         key = ".".join(ref.parts).lower()
-        op = scans.get(key) if ref.op is None and key.startswith(_MEMBERS) else None
+        op = scans.get(key) if ref.op is None and key.startswith(("metric", "dimension")) else None
         return ref if op is None else replace(ref, parts=(STAR,), op=op)
 
     if isinstance(operator, Scan):
         key = operator.table.written or operator.table.id
         # The query still calls it by the name in the reference, whatever its node's id turns out to be.
         return Alias(scans[key], (key.partition(".")[2].rstrip("_"),)) if key in scans else operator
-    return map_exprs(operator, restore_expr)
+    return map_exprs(operator, lambda expr: replace(expr, refs=tuple(map(restore_ref, expr.refs))))

@@ -16,27 +16,16 @@ from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import Declaration, Link, Unit, Write, warning_at
 from lineage_widget.readers.dql.catalog import Catalog
 from lineage_widget.readers.dql.domains import Domains
-from lineage_widget.readers.dql.names import (
-    DOMAIN,
-    MANIFEST_FORMAT,
-    MODEL,
-    OWN_KINDS,
-    REF,
-    SOURCE_FORMAT,
-    kind_of,
-    texts,
-)
+from lineage_widget.readers.dql.fields import texts
+from lineage_widget.readers.dql.names import DOMAIN, FORMATS, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, kind_of
 
 
 def combine(units: Units) -> list[Unit]:
     """The same Units, with final names in those of DQL."""
-    locations = units.locations
-    catalog, domains, result = Catalog(units, locations), Domains(), list(units)
-    own = [index for index, unit in enumerate(units) if unit.source.format in (SOURCE_FORMAT, MANIFEST_FORMAT)]
-    for index in own:
-        for node in units[index].declarations:
-            if kind_of(node.name) == DOMAIN:
-                domains.add(node, locations[index])
+    locations, result = units.locations, list(units)
+    own = [index for index, unit in enumerate(units) if unit.source.format in FORMATS]
+    nodes = ((node, locations[index]) for index in own for node in units[index].declarations)
+    catalog, domains = Catalog(units, locations), Domains(pair for pair in nodes if kind_of(pair[0].name) == DOMAIN)
     for index in own:
         result[index] = _File(units[index], index, catalog).resolve(domains, locations[index])
     return result
@@ -56,29 +45,22 @@ class _File:
         self.read: set[tuple[str, str]] = set()
 
     def resolve(self, domains: Domains, location: str) -> Unit:
-        declarations = [
-            node if node.kind == "file" else domains.apply_to(node, location) for node in self.declarations()
-        ]
-        writes = dict(self.writes())
-        links = tuple(self.links())
-        return replace(
-            self.unit.rewrite(self.scans, writes),
-            declarations=(*declarations, *self.placeholders.values()),
-            links=links,
-            warnings=(*self.unit.warnings, *self.warnings.values()),
-        )
+        nodes = [domains.apply_to(node, location) for node in self.resolve_declarations()]
+        writes, links = dict(self.resolve_writes()), tuple(self.resolve_links())
+        unit = self.unit.rewrite(self.scans, writes).add_warnings(*self.warnings.values())
+        return replace(unit, declarations=(*nodes, *self.placeholders.values()), links=links)
 
-    def declarations(self) -> Iterator[Declaration]:
+    def resolve_declarations(self) -> Iterator[Declaration]:
         for node in self.unit.declarations:
             if kind_of(node.name) == DOMAIN:
-                for term in texts(node.properties.get("primaryTerms")):
+                for term in texts(node.properties, "primaryTerms"):
                     self.final_name(Name(f"term:{term}"), node.at)
             elif self.repeated and node.properties.get("type") == "chart":  # The sources make no node of a chart.
                 self.repeated.add(node.name.id.lower())
             elif node.name.id.lower() not in self.repeated:
                 yield replace(node, name=self.final_name(node.name, node.at))
 
-    def writes(self) -> Iterator[tuple[int, Write]]:
+    def resolve_writes(self) -> Iterator[tuple[int, Write]]:
         """Those that stay, by position."""
         outline = self.unit.outline
         for number, write in enumerate(self.unit.writes):
@@ -92,7 +74,7 @@ class _File:
                 self.read.add((table.id.lower(), target.id.lower() if target else ""))
             yield number, replace(write, target=target)
 
-    def links(self) -> Iterator[Link]:
+    def resolve_links(self) -> Iterator[Link]:
         """Each edge once. One that a query gives is left to the query, which knows its columns."""
         seen = set[tuple[str, str, str | None]]()
         for link in self.unit.links:
@@ -126,11 +108,9 @@ class _File:
             self.warn("ambiguous-name", f"'{label}' could mean {' or '.join(map(repr, fits))}. {remedy}", label, at)
         elif kind != MODEL or self.unit.source.format != MANIFEST_FORMAT:
             self.warn_missing(kind, label, name.written, at)
-        return (
-            self.add_placeholder(Name(label.lower()), "table")
-            if kind in (REF, MODEL)
-            else self.add_placeholder(name, kind)
-        )
+        if kind in (REF, MODEL):
+            return self.add_placeholder(Name(label.lower()), "table")
+        return self.add_placeholder(name, kind)
 
     def add_placeholder(self, name: Name, kind: str) -> Name:
         name = replace(name, written="") if kind_of(name) else name

@@ -1,5 +1,6 @@
 """DQL's YAML: metrics, dimensions, segments, hierarchies and cubes."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -7,13 +8,15 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from lineage_widget.inputs.bounded_yaml import Located
+from lineage_widget.inputs.documents import listing, mapping, records
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.names import SOURCE_FORMAT, identifier, node_name, text, texts
-from lineage_widget.readers.dql.project import dialect_of, is_private, parse_yaml, project_of
+from lineage_widget.readers.dql.fields import first_text, texts
+from lineage_widget.readers.dql.names import SOURCE_FORMAT, identifier, node_name
+from lineage_widget.readers.dql.project import dialect_of, is_private, parse_yaml, read_project
 
 _SECTIONS = ("metrics", "measures", "dimensions", "time_dimensions", "segments", "hierarchies", "cubes")
 _AGGREGATES = {
@@ -34,32 +37,34 @@ class Member(NamedTuple):
     #: In a cube: how to refer to each of its members, by lower-cased name.
     siblings: Mapping[str, str] = MappingProxyType({})
 
+    @property
+    def kind(self) -> str:
+        return "metric" if self.section in ("metrics", "measures") else "dimension"
+
 
 def read_yaml(file: InputFile) -> Unit | None:
     """None for YAML that is not DQL's."""
-    if is_private(file):
-        return None
-    folders = file.path.lower().split("/")[:-1]
-    project = project_of(file)
-    if project:
-        folders = project.path.lower().split("/")[:-1]
-    if "semantic-layer" not in folders and not (project and project.holds_semantics()):
+    settings, path = read_project(file)
+    layer, path = mapping(settings, "semanticLayer"), path and path.lower()
+    own = first_text(layer, "path") if first_text(layer, "provider") in (None, "dql") else None
+    is_in_layer = path and path.startswith(posixpath.normpath((own or "semantic").lower().replace("\\", "/")) + "/")
+    folders = (path or file.path.lower()).split("/")[:-1]
+    if is_private(file) or not (is_in_layer or "semantic-layer" in folders):
         return None
     artifacts = Artifacts(file.path, dialect_of(file), file.settings)
     section = next((folder for folder in reversed(folders) if folder in _SECTIONS), "")
     members = [member for document in parse_yaml(file.text) for member in _members(artifacts.unit, document, section)]
-    counts = Counter((_kind(member), member.name.lower()) for member in members)
+    counts = Counter((member.kind, member.name.lower()) for member in members)
     cubes: dict[str | None, dict[str, str]] = defaultdict(dict)
     for position, member in enumerate(members):
-        table = text(member.fields.get("table"))
+        table = first_text(member.fields, "table")
         if member.fields.get("sql") and not (table or member.fields.get("cube")):
-            artifacts.unit.warn(
-                "invalid-dql", f"'{member.name}' has `sql` but no `table`, so nothing feeds it.", member.at
-            )
-        is_namesake = table and counts[_kind(member), member.name.lower()] > 1
-        name, cube = f"{table}.{member.name}" if is_namesake else member.name, text(member.fields.get("cube"))
+            message = f"'{member.name}' has `sql` but no `table`, so nothing feeds it."
+            artifacts.unit.warn("invalid-dql", message, member.at)
+        is_namesake = table and counts[member.kind, member.name.lower()] > 1
+        name, cube = f"{table}.{member.name}" if is_namesake else member.name, first_text(member.fields, "cube")
         if cube:
-            cubes[cube][name.rpartition(".")[2].lower()] = f"@{_kind(member)}({name})"
+            cubes[cube][name.rpartition(".")[2].lower()] = f"@{member.kind}({name})"
         members[position] = member._replace(name=name, siblings=cubes[cube])
     for member in members:
         add_member(artifacts, member)
@@ -69,36 +74,29 @@ def read_yaml(file: InputFile) -> Unit | None:
 def add_member(artifacts: Artifacts, member: Member) -> None:
     """A metric or dimension has one column, computed from its table."""
     section, name, fields, at, _ = member
-    kind = _kind(member)
     implied = {"segments": {"type": "segment"}, "hierarchies": {"type": "hierarchy"}}.get(section, {})
-    node = artifacts.declare(kind, name, {**implied, **fields}, at)
+    node = artifacts.declare(member.kind, name, {**implied, **fields}, at)
     if node is None:
         return
-    levels = fields.get("levels")
-    for level in levels if isinstance(levels, list) else ():
-        if isinstance(level, dict) and (dimension := text(level.get("dimension"))):
+    for level in records(listing(fields, "levels")):
+        if dimension := first_text(level, "dimension"):
             artifacts.link(node_name("dimension", dimension), node, "reads", at)
-    table, column = text(fields.get("table"), fields.get("cube")), name.rpartition(".")[2]
+    table, column = first_text(fields, "table", "cube"), name.rpartition(".")[2]
     if not table or section == "hierarchies":
         return
-    is_count = str(fields.get("type")).lower() == "count"
-    formula = text(fields.get("sql"), fields.get("expr")) or ("*" if is_count else column if kind != "metric" else "")
+    method, is_metric = str(fields.get("type")).lower(), member.kind == "metric"
+    formula = first_text(fields, "sql", "expr") or ("*" if method == "count" else "" if is_metric else column)
     if not formula:
         artifacts.link(Name(table.lower()), node, "reads", at)
         return
     formula = _expand_members(formula, member)
-    if kind == "metric" and not _AGGREGATED.search(formula):
-        formula = _AGGREGATES.get(str(fields.get("type")).lower(), "{}").format(formula)
-    filters = " AND ".join(f"({_expand_members(condition, member)})" for condition in _filters(fields))
+    if is_metric and not _AGGREGATED.search(formula):
+        formula = _AGGREGATES.get(method, "{}").format(formula)
+    stated = (fields.get("filter"), *listing(fields, "filters"))  # Each is text, or in a cube `{sql: text}`.
+    conditions = (condition for item in stated for condition in texts(mapping(item).get("sql", item)))
+    filters = " AND ".join(f"({_expand_members(condition, member)})" for condition in conditions)
     sql = f"SELECT {formula}\nAS {identifier(column)} FROM {table}" + (f"\nWHERE {filters}" if filters else "")
     artifacts.queries.read(sql, node, at, is_whole=True, flat=True)
-
-
-def _filters(fields: dict[str, Any]) -> list[str]:
-    """Each is text, or in a cube `{sql: text}`."""
-    listed = fields.get("filters")
-    items = [fields.get("filter"), *(listed if isinstance(listed, list) else [listed])]
-    return [condition for item in items for condition in texts(item.get("sql") if isinstance(item, dict) else item)]
 
 
 def _expand_members(sql: str, member: Member) -> str:
@@ -108,15 +106,11 @@ def _expand_members(sql: str, member: Member) -> str:
         cube, name = match["cube"], match["name"]
         if cube in (None, "CUBE", "TABLE", member.fields.get("cube")):
             return member.siblings.get(name.lower(), match[0])
-        is_metric = member.fields.get("type") == "number" and _kind(member) == "metric"
+        is_metric = member.fields.get("type") == "number" and member.kind == "metric"
         return f"@metric({name})" if is_metric else f"@dim({cube}.{name})"
 
     sql = re.sub(r"\$?\{(?:CUBE|TABLE)\}\.", "", sql)
     return _MEMBER.sub(reference, sql) if member.siblings else sql
-
-
-def _kind(member: Member) -> str:
-    return "metric" if member.section in ("metrics", "measures") else "dimension"
 
 
 def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Member]:
@@ -124,11 +118,7 @@ def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Membe
     if isinstance(document, Located) and "name" not in document:
         entries = _section_entries(document)
     else:
-        entries = [
-            (folder, definition)
-            for definition in (document if isinstance(document, list) else [document])
-            if definition
-        ]
+        entries = [(folder, definition) for definition in listing(document) if definition]
     for section, entry in entries:
         if not (name := _name(unit, entry)):
             continue
@@ -136,22 +126,21 @@ def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Membe
         if section != "cubes":
             yield Member(section, name, entry, SourceSpan(entry.line))
             continue
-        query = text(entry.get("sql"))
-        table = text(entry.get("table"), entry.get("sql_table")) or (f"({query}) AS {name}" if query else name)
+        query = first_text(entry, "sql")
+        table = first_text(entry, "table", "sql_table") or (f"({query}) AS {name}" if query else name)
         shared = {"table": table, "cube": name, "domain": entry.get("domain"), "owner": entry.get("owner")}
         for inner, definition in _section_entries(entry):
             if own := _name(unit, definition):
                 member = Member(inner, own, {**shared, **definition}, SourceSpan(definition.line))
-                yield member if _kind(member) == "metric" else member._replace(name=f"{name}.{own}")
+                yield member if member.kind == "metric" else member._replace(name=f"{name}.{own}")
 
 
 def _section_entries(fields: Located) -> list[tuple[str, Any]]:
-    lists = ((key, fields[key]) for key in _SECTIONS if fields.get(key))
-    return [(key, entry) for key, value in lists for entry in (value if isinstance(value, list) else [value])]
+    return [(key, entry) for key in _SECTIONS if fields.get(key) for entry in listing(fields, key)]
 
 
 def _name(unit: UnitBuilder, entry: object) -> str | None:
-    name = text(entry.get("name")) if isinstance(entry, Located) else None
+    name = first_text(entry, "name") if isinstance(entry, Located) else None
     if not name:
         unit.warn("invalid-dql", "A definition has no `name`, and was skipped.", SourceSpan(getattr(entry, "line", 0)))
     return name

@@ -1,24 +1,15 @@
-"""The surroundings that a project gives its templates, and its settings with their Jinja worked out."""
+"""Which SQL dialect a project's models are in: the one that is stated, or else the one that they show."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
-from typing import Any
 
-from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.dialects import ANSI, detect_dialect, dialect_named
 from lineage_widget.model.errors import LineageError
-from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.database import BACKTICK_DIALECTS
-from lineage_widget.readers.dbt.functions import as_bool
-from lineage_widget.readers.dbt.macros import MacroLibrary, project_library
-from lineage_widget.readers.dbt.project import Project, adapter_at, documented_configs, package_at
-from lineage_widget.readers.dbt.render import render_value
+from lineage_widget.readers.dbt.project import Project, adapter_at, package_at
 
-_RENDERED = ("enabled", "materialized", "alias", "group", "unique_key", "updated_at", "strategy")
 _SAMPLE = 60
 #: What a template shows if it has nothing but backticks, which several warehouses use.
 _BACKTICKS = "backticks"
@@ -68,49 +59,13 @@ def _dialect_shown(template: str) -> str:
 def commonest_dialect(file: InputFile, folder: str) -> str:
     """The dialect that most of a sample of the project's models and macros show."""
     package = file.shared(package_at, folder)
-    folders = package.folders(("model-paths", "source-paths"), ("models",))
-    folders += package.folders(("macro-paths",), ("macros",))
-    files = (path for prefix in folders if not prefix.startswith("/") for path in file.under(folder + prefix))
-    paths = [path for path in files if path.lower().endswith(".sql")]
     votes = Counter(name for name, setting in _OWN_SETTINGS.items() if setting.search(package.text))
-    for path in paths[:: len(paths) // _SAMPLE + 1]:
-        with suppress(Unreadable):
-            if not _PORTABLE.search(text := file.other(path) or ""):
-                stated = (name for name, setting in _OWN_SETTINGS.items() if setting.search(text))
-                votes[next(stated, None) or _dialect_shown(text)] += 1
+    for _, text in package.read_files(file, r"\.sql$", "models", "macros", most=_SAMPLE):
+        if not _PORTABLE.search(text):
+            stated = (name for name, setting in _OWN_SETTINGS.items() if setting.search(text))
+            votes[next(stated, None) or _dialect_shown(text)] += 1
     del votes[ANSI]
     if backticks := votes.pop(_BACKTICKS, 0):
         fitting = (name for name in votes if name in BACKTICK_DIALECTS)
         votes[max(fitting, key=votes.__getitem__, default="databricks")] += backticks
     return max(votes, key=votes.__getitem__, default=ANSI)
-
-
-def surroundings(file: InputFile, project: Project | None, unit: UnitBuilder, detected: str = ANSI) -> Surroundings:
-    dialect = stated_dialect(file, project) or detected
-    if project is None:
-        return Surroundings(dialect, file.settings.params, secrets=unit.secrets, faults=unit.warnings)
-
-    @cache
-    def library() -> MacroLibrary:
-        return file.shared(project_library, project.root.folder)
-
-    adapter = None if file.settings.dialect else file.shared(adapter_at, project.root.folder)
-    return Surroundings(
-        dialect, file.settings.params, project.variables, library, project.package.name, adapter,
-        documented=lambda model: file.shared(documented_configs, project.package.folder).get(model, {}),
-        secrets=unit.secrets, faults=unit.warnings,
-    )  # fmt: skip
-
-
-def settings_of(config: Mapping[str, Any], around: Surroundings) -> dict[str, Any]:
-    """The settings that matter to lineage, rendered. One that cannot be is left out."""
-    settings = dict(config)
-    for key in _RENDERED:
-        if (value := as_bool(render_value(settings.pop(key, None), around))) is not None:
-            settings[key] = value
-    for key in ("tags", "column_types"):
-        if isinstance(values := settings.get(key), list):
-            settings[key] = [render_value(value, around) for value in values]
-        elif isinstance(values, dict):
-            settings[key] = {name: render_value(value, around) for name, value in values.items()}
-    return settings

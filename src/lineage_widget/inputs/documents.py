@@ -1,0 +1,30 @@
+"""Take values out of YAML and JSON that may have any shape. Where `keys` are given, the value lies under them."""
+
+from typing import Any
+
+from lineage_widget.inputs.json_documents import part
+
+
+def mapping(value: object, *keys: str) -> dict[Any, Any]:
+    return found if isinstance(found := part(value, *keys), dict) else {}
+
+
+def listing(value: object, *keys: str) -> list[Any]:
+    """A list, where one value may stand for a list of one."""
+    found = part(value, *keys)
+    return list(found) if isinstance(found, list | tuple) else [] if found is None else [found]
+
+
+def records(value: object, *keys: str) -> list[dict[Any, Any]]:
+    """The mappings in a list, or among a mapping's values."""
+    found = part(value, *keys)
+    return [item for item in (found.values() if isinstance(found, dict) else listing(found)) if isinstance(item, dict)]
+
+
+def text_of(value: object, *keys: str) -> str:
+    return str(found).strip() if isinstance(found := part(value, *keys), str | int | float) else ""
+
+
+def texts(value: object, *keys: str) -> list[str]:
+    """The names in a list. A number counts, but no text of several lines."""
+    return [text for item in listing(value, *keys) if (text := text_of(item)) and text.isprintable()]
