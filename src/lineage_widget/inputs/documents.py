@@ -4,6 +4,9 @@ from typing import Any
 
 from lineage_widget.inputs.json_documents import part
 
+#: The fields of one thing that a document describes.
+Entry = dict[str, Any]
+
 
 def mapping(value: object, *keys: str) -> dict[Any, Any]:
     return found if isinstance(found := part(value, *keys), dict) else {}
@@ -28,3 +31,14 @@ def text_of(value: object, *keys: str) -> str:
 def texts(value: object, *keys: str) -> list[str]:
     """The names in a list. A number counts, but no text of several lines."""
     return [text for item in listing(value, *keys) if (text := text_of(item)) and text.isprintable()]
+
+
+def strings(value: object, *fields: str) -> list[str]:
+    """The strings in a list, or in each of these fields. Unlike `texts`, it takes any string and nothing else."""
+    items = [item for field in fields for item in listing(value, field)] if fields else listing(value)
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+def first_string(value: object, *fields: str) -> str | None:
+    """The first of these fields that holds a string."""
+    return next(iter(strings([*map(mapping(value).get, fields)])), None)

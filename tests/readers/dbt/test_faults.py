@@ -3,6 +3,7 @@
 import pytest
 
 from lineage_widget.readers.dbt.database import Adapter
+from lineage_widget.readers.dbt.macros import MacroLibrary
 
 QUOTE = "{{ adapter.quote('b') }}"
 
@@ -33,6 +34,13 @@ def test_our_fault_is_reported_as_ours_and_costs_one_column(project, item):
 def test_our_fault_in_a_setting_is_not_passed_over(project):
     loaded = project({"models/m.sql": "select a from raw.s"}, settings=f'models:\n  +alias: "{QUOTE}"')
     assert (loaded.codes, loaded.into("m")) == (["reader-failed"], ["raw.s.a > a"])
+
+
+def test_a_type_error_beneath_the_function_that_was_called_is_ours(project, monkeypatch):
+    monkeypatch.setattr(MacroLibrary, "dispatch", lambda *arguments: len(5))
+    assert project({"models/m.sql": "select a,\n{{ adapter.dispatch('f')() }} as b\nfrom raw.s"}).codes == [
+        "reader-failed"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import takewhile
 from traceback import walk_tb
 
 from jinja2 import Template, TemplateError, TemplateSyntaxError
@@ -19,13 +20,17 @@ _ON_ITS_BEHALF = {"", "jinja2", "markupsafe", *sys.stdlib_module_names}
 def is_template_error(error: Exception) -> bool:
     """Whether the template is to blame, as for `1 / 0`, `{}.pop('a')` or an argument of the wrong type.
 
-    Any other exception that our own code raises is our fault, even in a function that the template has called.
+    Any other exception that our own code raises is our fault, even in a function that the template has called. A
+    `TypeError` or `ValueError` counts as a wrong argument only if it arose in that function's own module.
     """
     if isinstance(error, (TemplateError, *LIMIT_ERRORS)):
         return True
-    packages = [frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_tb(error.__traceback__)]
-    is_rendering = "" in packages or "jinja2" in packages
-    return is_rendering and (packages[-1] in _ON_ITS_BEHALF or isinstance(error, TypeError | ValueError))
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__)]
+    if not any(module.partition(".")[0] in ("", "jinja2") for module in modules):
+        return False
+    ours = list(takewhile(lambda module: module.partition(".")[0] not in _ON_ITS_BEHALF, reversed(modules)))
+    called = {module for module in ours if not module.startswith(f"{__package__}.")}  # The sandbox only passes it on.
+    return not ours or (isinstance(error, TypeError | ValueError) and len(called) <= 1)
 
 
 def cause_of(error: Exception) -> str:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import Any
 
-from lineage_widget.inputs.documents import text_of, texts
+from lineage_widget.inputs.documents import Entry, text_of, texts
 from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.secrets.literals import Formula
@@ -77,7 +76,7 @@ def source_lines(code: str, raw: str) -> list[int]:
     return lines
 
 
-def pasted_secrets(model: Mapping[str, Any], macros: Mapping[str, Any], raw: str, code: str) -> Iterator[str]:
+def pasted_secrets(model: Entry, macros: Entry, raw: str, code: str) -> Iterator[str]:
     """A manifest keeps no variables. So where a model or its macros use a secret, each literal that only the compiled
     code has counts as one."""
     used = breadth_first(texts(model, "depends_on", "macros"), lambda key: texts(macros, key, "depends_on", "macros"))

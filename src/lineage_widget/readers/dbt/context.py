@@ -19,7 +19,7 @@ from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.dbt.database import DATABASE, Adapter, Listings, Relation, quoted
 from lineage_widget.readers.dbt.functions import FILTERS, FUNCTIONS, MODULES, nothing, raise_error
-from lineage_widget.readers.dbt.macros import Macro, MacroLibrary
+from lineage_widget.readers.dbt.macros import BUILT_IN, Macro, MacroLibrary
 from lineage_widget.readers.dbt.project import ADDED_UP
 from lineage_widget.secrets.names import secret_values
 
@@ -118,7 +118,7 @@ class Context(Mapping[str, Any]):
         library = self.around.library()
         if macro := library.find(name, (self._packages[0], self._packages[-1])):
             return self._callable(macro)
-        if library.has(name):
+        if name in library.packages or name in BUILT_IN:
             return Members(lambda member: self._callable(library.member(name, member), f"{name}.{member}"))
         raise KeyError(name)
 

@@ -52,10 +52,7 @@ class Relation:
     # BigQuery's words for them.
     project = property(attrgetter("database"))
     dataset = property(attrgetter("schema"))
-
-    @property
-    def metadata(self) -> dict[str, str]:
-        return {"type": "Relation"}
+    metadata = property(lambda self: {"type": "Relation"})
 
     def get(self, key: str, default: Any = None) -> Any:
         """Packages ask this to tell a relation from a string."""
@@ -132,7 +129,7 @@ class Adapter:
         self._sandbox = sandbox
         sandbox.printed_as["data_type"] = "varchar"  # Which type a column has changes no lineage.
         self._dialect = dialect
-        self._kind = kind
+        self.type: Callable[[], str] = lambda: kind
         self._listings = listings
         self._known: list[tuple[Relation, tuple[str, ...]]] = []
         self.dispatch = dispatch
@@ -143,9 +140,6 @@ class Adapter:
 
     def _printed_as(self, sql: str) -> Relation | None:
         return next((relation for relation, _ in reversed(self._known) if relation.sql == sql), None)
-
-    def type(self) -> str:
-        return self._kind
 
     def quote(self, name: Any) -> str:
         return quoted(str(name), self._dialect)

@@ -1,31 +1,28 @@
-"""A declaration from a resource's properties, which a manifest and a YAML file give in much the same shape."""
+"""Declarations from a resource's properties, which a manifest and a YAML file give alike, and from a catalog."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.documents import listing, mapping, records, text_of, texts
-from lineage_widget.model.names import Name
+from lineage_widget.inputs.documents import Entry, listing, mapping, records, text_of, texts
+from lineage_widget.model.names import Name, table_id
 from lineage_widget.model.records import Column
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import Declaration
+from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
+from lineage_widget.readers.dbt.notes import Note, declare
 
 _VIEWS = ("view", "ephemeral", "materialized_view")
 _FIELD = re.compile(r"\w+(?:(?:\[\])?\.\w+)+")
 _MEDALS = ("bronze", "silver", "gold")
-#: A test's name, its column if it has one, and its arguments.
-Test = tuple[str, str, Mapping[str, Any]]
 
 
-def describe_resource(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
-    config, meta = mapping(entry, "config"), _meta(entry)
-    keys = _primary_key(entry, [*tests, *_tests(entry)])
+def describe_resource(node: str, entry: Entry, at: SourceSpan) -> Declaration:
+    meta, materialized = _meta(entry), text_of(entry, "config", "materialized")
     columns = {name.lower(): _column(name, column) for name, column in _columns(entry)}
-    for key in keys:
+    for key in _primary_key(entry):
         columns[key.lower()] = replace(columns.get(key.lower(), Column(key)), primary_key=True)
-    materialized = text_of(config, "materialized")
     materialized = materialized if materialized.isidentifier() else ""
     properties = {"materialized": materialized, "version": text_of(entry, "version"), "meta": _simple_values(meta)}
     return Declaration(
@@ -41,13 +38,40 @@ def describe_resource(node: str, entry: Mapping[str, Any], at: SourceSpan, tests
     )
 
 
-def describe_source(node: str, entry: Mapping[str, Any], at: SourceSpan, tests: Iterable[Test] = ()) -> Declaration:
+def describe_source(node: str, entry: Entry, at: SourceSpan) -> Declaration:
     """A source stands in the source lane, unless its name says which lane it is in."""
-    declaration = describe_resource(node, entry, at, tests)
+    declaration = describe_resource(node, entry, at)
     return declaration if any(medal in node for medal in _MEDALS) else replace(declaration, layer="source")
 
 
-def describe_group(entry: Mapping[str, Any]) -> Declaration:
+def read_catalog(document: Entry, path: str) -> Unit:
+    """`catalog.json` has all columns of each relation that exists, with their types."""
+    unit = UnitBuilder(path)
+    for key, entry in {**mapping(document, "nodes"), **mapping(document, "sources")}.items():
+        about = mapping(entry, "metadata")
+        if not (table := table_id(".".join(texts([about.get(part) for part in ("database", "schema", "name")])))):
+            continue
+        stated = records(entry, "columns")
+        stated.sort(key=lambda column: column["index"] if isinstance(column.get("index"), int | float) else 0)
+        named = {str(column["name"]): column for column in stated if text_of(column, "name")}
+        columns = tuple(
+            Column(name, text_of(column, "type") or None, description=text_of(column, "comment") or None)
+            for name, column in named.items()
+            if "." not in name or name.partition(".")[0] not in named  # BigQuery lists the fields of structs too.
+        )
+        declaration = Declaration(
+            Name(table, exact=True),
+            "view" if "view" in text_of(about, "type").lower() else "table",
+            columns=columns,
+            complete=bool(columns),
+            description=text_of(about, "comment") or None,
+        )
+        name_in_dbt = ("." if key.startswith("source.") else "_").join(key.lower().split(".")[2:])
+        declare(unit, declaration, Note(names=(name_in_dbt,), unique_id=key))
+    return unit.build("dbt-catalog")
+
+
+def describe_group(entry: Entry) -> Declaration:
     """A group makes no node. It gives its members an owner."""
     return Declaration(Name(f"group:{entry.get('name')}"), owner=_owner(entry.get("owner")), declares=False)
 
@@ -57,11 +81,11 @@ def _owner(value: object) -> str | None:
     return ", ".join(name for person in people for name in texts(person)) or None
 
 
-def group_of(entry: Mapping[str, Any]) -> str:
+def group_of(entry: Entry) -> str:
     return text_of(mapping(entry, "config").get("group") or entry.get("group"))
 
 
-def _meta(entry: Mapping[str, Any]) -> dict[Any, Any]:
+def _meta(entry: Entry) -> dict[Any, Any]:
     return {**mapping(entry, "meta"), **mapping(entry, "config", "meta")}
 
 
@@ -69,7 +93,7 @@ def _simple_values(meta: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(key): value for key, value in meta.items() if isinstance(value, str | int)}
 
 
-def _tags(entry: Mapping[str, Any]) -> tuple[str, ...]:
+def _tags(entry: Entry) -> tuple[str, ...]:
     """Its tags, those under `meta`, and each key there that is switched on, as in `pii: true`."""
     meta = _meta(entry)
     stated = (entry.get("tags"), mapping(entry, "config").get("tags"), meta.get("tags"))
@@ -77,7 +101,7 @@ def _tags(entry: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tag for tags in (*stated, flags) for tag in texts(tags)))
 
 
-def _columns(entry: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _columns(entry: Entry) -> Iterator[tuple[str, Entry]]:
     """The documented columns. A name such as `address.city` is a field of a struct."""
     stated = entry.get("columns")
     pairs = stated.items() if isinstance(stated, dict) else ((None, item) for item in listing(stated))
@@ -86,18 +110,14 @@ def _columns(entry: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]
             yield name, mapping(column)
 
 
-def _column(name: str, entry: Mapping[str, Any]) -> Column:
+def _column(name: str, entry: Entry) -> Column:
+    column = Column(name, text_of(entry, "data_type") or None, tags=_tags(entry))
     meta = _simple_values(_meta(entry))
-    return Column(
-        name,
-        text_of(entry, "data_type") or None,
-        tags=_tags(entry),
-        description=text_of(entry, "description") or None,
-        properties={"meta": meta} if meta else {},
-    )
+    return replace(column, description=text_of(entry, "description") or None, properties={"meta": meta} if meta else {})
 
 
-def _tests(entry: Mapping[str, Any]) -> Iterator[Test]:
+def _tests(entry: Entry) -> Iterator[tuple[str, str, Entry]]:
+    """The name, column and arguments of each test that holds for all rows."""
     for column, owner in (("", entry), *_columns(entry)):
         for test in (*listing(owner, "tests"), *listing(owner, "data_tests")):
             name, arguments = next(iter(test.items()), ("", {})) if isinstance(test, dict) else (test, {})
@@ -106,12 +126,12 @@ def _tests(entry: Mapping[str, Any]) -> Iterator[Test]:
                 yield text_of(name).rpartition(".")[2], column or text_of(arguments, "column_name"), arguments
 
 
-def _primary_key(entry: Mapping[str, Any], tests: list[Test]) -> list[str]:
+def _primary_key(entry: Entry) -> list[str]:
     """By a constraint, else the first column that is tested as unique and not null, else a unique combination."""
     for constraint in records(entry, "constraints"):
         if constraint.get("type") == "primary_key":
             return texts(constraint, "columns")
-    columns = list(_columns(entry))
+    columns, tests = list(_columns(entry)), list(_tests(entry))
     rules = {(text_of(rule, "type"), name) for name, column in columns for rule in records(column, "constraints")}
     names = [name for name, _ in columns]
     if stated := [name for name in names if ("primary_key", name) in rules]:

@@ -6,7 +6,7 @@ from typing import Any
 from lineage_widget.inputs.documents import mapping, records, text_of
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, parsed_json
 from lineage_widget.plan.unit import NOTHING, Unit
-from lineage_widget.readers.dbt.catalog import read_catalog
+from lineage_widget.readers.dbt.describe import read_catalog
 from lineage_widget.readers.dbt.project import packages_of, project_of
 from lineage_widget.readers.dbt.sections import sections
 

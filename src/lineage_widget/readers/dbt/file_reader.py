@@ -1,11 +1,11 @@
 """What the readers of a project's models, seeds and YAML files all start from."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.documents import Entry
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.dialects import ANSI
 from lineage_widget.plan.unit import Declaration, UnitBuilder
@@ -49,7 +49,7 @@ class FileReader:
         """What a tree of `dbt_project.yml` says about the file, or about `names` in it, rendered."""
         return self.render_config(self.project.config(section, *names)) if self.project else {}
 
-    def render_config(self, config: Mapping[str, Any]) -> dict[str, Any]:
+    def render_config(self, config: Entry) -> dict[str, Any]:
         """Render the settings that matter to lineage. One that cannot be rendered is left out."""
         settings = dict(config)
         for key in _RENDERED:

@@ -1,13 +1,13 @@
 """SQL that dbt runs around a model or a run. A hook that moves data is read as steps of its own."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.documents import listing, mapping
+from lineage_widget.inputs.documents import Entry, listing, mapping
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.languages.jinja.sandbox import Unknown
 from lineage_widget.languages.jinja.to_sql import stand_in_name
@@ -33,7 +33,7 @@ _NO_NAME = re.compile(r"'[^']*'|__target_(?:database|schema)__")
 _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|" + GAP_START)
 
 
-def hooks_in(config: Mapping[str, Any]) -> list[Any]:
+def hooks_in(config: Entry) -> list[Any]:
     return [hook for key in HOOKS for hook in listing(config, key)]
 
 

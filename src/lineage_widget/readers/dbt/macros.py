@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from lineage_widget.inputs.documents import records, text_of, texts
+from lineage_widget.inputs.documents import Entry, records, text_of, texts
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.readers.dbt.project import packages_of
 
@@ -17,7 +17,7 @@ _EDGE = re.compile(
     re.DOTALL,
 )
 _TEMPLATES = r"\.(sql|j2|jinja2?)$"
-_BUILT_IN = ("dbt", "dbt_utils", "fivetran_utils")
+BUILT_IN = ("dbt", "dbt_utils", "fivetran_utils")
 #: Our version of these macros beats an installed package's, which would do no more than ask the database.
 _ALWAYS_OURS = frozenset({
     "star", "union_relations", "unpivot", "get_column_values", "get_single_value", "get_query_results_as_dict",
@@ -52,9 +52,6 @@ class MacroLibrary:
             elif edge["end"] and start:
                 macros[start["name"]] = Macro(package, start["name"], text[start.start() : edge.end()])
                 start = None
-
-    def has(self, package: str) -> bool:
-        return package in self.packages or package in _BUILT_IN
 
     def member(self, package: str, name: str) -> Macro | None:
         """What `package.name` means."""
@@ -96,7 +93,7 @@ def project_library(file: InputFile, folder: str) -> MacroLibrary:
     return library
 
 
-def manifest_library(root: str, macros: Iterable[Mapping[str, Any]]) -> MacroLibrary:
+def manifest_library(root: str, macros: Iterable[Entry]) -> MacroLibrary:
     library = MacroLibrary(root)
     for macro in macros:
         package, name = text_of(macro, "package_name"), text_of(macro, "name")
@@ -107,6 +104,6 @@ def manifest_library(root: str, macros: Iterable[Mapping[str, Any]]) -> MacroLib
 @cache
 def _built_in() -> MacroLibrary:
     library = MacroLibrary()
-    for package in _BUILT_IN:
+    for package in BUILT_IN:
         library.add(package, (files(__package__) / "builtin" / f"{package}.jinja").read_text("utf-8"))
     return library

@@ -2,14 +2,13 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from functools import cache
-from typing import Any
+from itertools import chain
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.documents import listing, mapping, records, text_of, texts
+from lineage_widget.inputs.documents import Entry, listing, mapping, records, text_of, texts
 from lineage_widget.inputs.file import Settings, normal_name, tidy
 from lineage_widget.languages.sql.dialects import ANSI
 from lineage_widget.model.names import Name, is_table, table_id
@@ -18,20 +17,18 @@ from lineage_widget.plan.unit import Declaration, Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import compiled_sql, pasted_secrets
 from lineage_widget.readers.dbt.context import Place, Rendered, Surroundings
 from lineage_widget.readers.dbt.database import quoted
-from lineage_widget.readers.dbt.describe import Test, describe_group, describe_resource, describe_source, group_of
+from lineage_widget.readers.dbt.describe import describe_group, describe_resource, describe_source, group_of
 from lineage_widget.readers.dbt.dialects import adapter_dialect
 from lineage_widget.readers.dbt.functions import local_md5
 from lineage_widget.readers.dbt.hooks import hooks_in, read_hooks
 from lineage_widget.readers.dbt.macros import manifest_library
-from lineage_widget.readers.dbt.manifest_models import ManifestModel
 from lineage_widget.readers.dbt.model_file import PYTHON_MODEL
-from lineage_widget.readers.dbt.models import Models
+from lineage_widget.readers.dbt.models import ManifestModel, Models
 from lineage_widget.readers.dbt.notes import Note, checksum, declare
 from lineage_widget.readers.dbt.render import render
 from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.dbt.semantic import Semantics
 
-Entry = Mapping[str, Any]
 _TABLES = ("model", "snapshot", "seed", "source")
 _REF = re.compile(r"""ref\(.*?['"](\w+)['"]\s*(?:\)|,\s*v)""")
 
@@ -53,15 +50,14 @@ class Manifest:
         adapter = text_of(document, "metadata", "adapter_type").lower() or None
         stated = settings.dialect or adapter_dialect(adapter)
         self.settings = Settings(stated, {key: str(value) for key, value in settings.params.items()}, settings.masks)
-        self.models = Models(self.unit, settings, stated or ANSI)
+        dialect = stated or ANSI
+        self.models = Models(self.unit, settings, dialect)
         self.pieces: list[Piece] = []
         library = cache(lambda: manifest_library(self.project, records(document, "macros")))
-        by_name = {name: self.places[key] for key, entry in self.tables.items() for name in _names(entry)}
-        self.around = Surroundings(
-            stated or ANSI, settings.params, {}, library, self.project, adapter, by_name, unit=self.unit
-        )
+        places = {name: self.places[key] for key, entry in self.tables.items() for name in _names(entry)}
+        self.around = Surroundings(dialect, settings.params, {}, library, self.project, adapter, places, unit=self.unit)
         self.ephemerals = {
-            name: ".".join(quoted(part, self.around.dialect) for part in self.places[key].id.split("."))
+            name: ".".join(quoted(part, dialect) for part in self.places[key].id.split("."))
             for key, entry in self.tables.items()
             if mapping(entry, "config").get("materialized") == "ephemeral"
             for name in (self.places[key].identifier.lower(), *_names(entry))
@@ -69,13 +65,12 @@ class Manifest:
 
     def read(self, present: Container[str] | None) -> Unit:
         """`present` has the lower-cased paths of the project's files, where those are loaded too."""
-        tests, deleted = self._tests(), set() if present is None else self._deleted_models(present)
+        deleted = set() if present is None else self._deleted_models(present)
+        self._attach_tests()
         for key, entry in self.tables.items():
             if key not in deleted:
-                self._read_table(key, entry, tests[key])
-        for entry in (
-            entry for group in mapping(self.document, "disabled").values() for entry in records(listing(group))
-        ):
+                self._read_table(key, entry)
+        for entry in records([*chain.from_iterable(map(listing, mapping(self.document, "disabled").values()))]):
             if entry.get("resource_type") in _TABLES and (name := _names(entry)[0]) not in self.around.places:
                 note = replace(self._note(entry), names=(name,), is_disabled=True)
                 declare(self.unit, Declaration(Name(name, exact=True)), note)
@@ -94,17 +89,17 @@ class Manifest:
         gone = {key for key, path in paths.items() if path and path not in present}
         return gone if len(gone) < len(paths) else set()
 
-    def _read_table(self, key: str, entry: Entry, tests: list[Test]) -> None:
+    def _read_table(self, key: str, entry: Entry) -> None:
         kind, node, at = entry["resource_type"], self.places[key].id, self._at(entry)
         keyed = set(self._foreign_key_parents(entry))
         parents = tuple(parent for parent in self._parents(key, entry) if parent not in keyed)
         note = replace(self._note(entry), names=_names(entry), unique_id=key, tables=parents)
         if kind == "source":
             meta = {**mapping(entry, "source_meta"), **mapping(entry, "meta")}
-            declaration = describe_source(node, {**entry, "meta": meta}, at, tests)
+            declaration = describe_source(node, {**entry, "meta": meta}, at)
         else:
             at = replace(at, line=1)
-            declaration = describe_resource(node, entry, at, tests)
+            declaration = describe_resource(node, entry, at)
         config = mapping(entry, "config")
         if kind in ("model", "snapshot"):
             rendered, template = self._render_model(entry, note)
@@ -138,28 +133,23 @@ class Manifest:
 
     def _read_semantics(self) -> None:
         semantic_models = {}
-        for key, entry in self._section("semantic_models"):
+        for key, entry, semantics in self._section("semantic_models"):
             names = [_names(self.tables[parent])[-1] for parent in self._parent_keys(entry)]
             names += [name.lower() for name in _REF.findall(text_of(entry, "model"))]
             places = [*map(self.places.get, self._parent_keys(entry)), *map(self.around.places.get, names)]
             if place := next(filter(None, places), None):
-                self._semantic(entry).add_semantic_model(
-                    {**entry, "unique_id": key}, place.id, names[0], self._at(entry)
-                )
+                semantics.add_semantic_model({**entry, "unique_id": key}, place.id, names[0], self._at(entry))
                 semantic_models[text_of(entry, "name")] = place.id
-        for key, entry in self._section("metrics"):
-            own = text_of(entry, "type_params", "metric_aggregation_params", "semantic_model")
-            tables = [parent for parent in self._parents(key, entry) if is_table(parent)]
-            table = semantic_models.get(own) or next(iter(tables), None)
-            self._semantic(entry).add_metric(entry, table, self._at(entry))
-        for key, entry in self._section("exposures"):
-            self._semantic(entry).add_exposure(entry, self._parents(key, entry), self._at(entry))
+        for key, entry, semantics in self._section("metrics"):
+            own = semantic_models.get(text_of(entry, "type_params", "metric_aggregation_params", "semantic_model"))
+            semantics.add_metric(entry, own or next(filter(is_table, self._parents(key, entry)), None), self._at(entry))
+        for key, entry, semantics in self._section("exposures"):
+            semantics.add_exposure(entry, self._parents(key, entry), self._at(entry))
 
-    def _section(self, name: str) -> list[tuple[str, Entry]]:
-        return [(key, entry) for key, entry in mapping(self.document, name).items() if mapping(entry).get("name")]
-
-    def _semantic(self, entry: Entry) -> Semantics:
-        return Semantics(self.models, self._note(entry))
+    def _section(self, name: str) -> Iterator[tuple[str, Entry, Semantics]]:
+        for key, entry in mapping(self.document, name).items():
+            if mapping(entry).get("name"):
+                yield key, entry, Semantics(self.models, self._note(entry))
 
     def _note(self, entry: Entry) -> Note:
         package = text_of(entry, "package_name") or self.project
@@ -202,22 +192,21 @@ class Manifest:
                 if words & keys and not words & used:
                     yield self.places[parent].id
 
-    def _tests(self) -> dict[str, list[Test]]:
-        tests: dict[str, list[Test]] = defaultdict(list)
+    def _attach_tests(self) -> None:
+        """A manifest has each test as a node. Give it to its table, in the form that YAML has."""
         for entry in self.entries.values():
             about, parents = mapping(entry, "test_metadata"), texts(entry, "depends_on", "nodes")
-            if about and len(parents) == 1 and not mapping(entry, "config").get("where"):
-                arguments = mapping(about, "kwargs")
-                column = text_of(entry.get("column_name") or arguments.get("column_name"))
-                tests[parents[0]].append((text_of(about, "name"), column, arguments))
-        return tests
+            if about and len(parents) == 1 and (table := self.tables.get(parents[0])):
+                column = entry.get("column_name") or mapping(about, "kwargs").get("column_name")
+                arguments = {**mapping(about, "kwargs"), "column_name": column, "config": entry.get("config")}
+                table["tests"] = [*listing(table, "tests"), {text_of(about, "name"): arguments}]
 
 
 def _names(entry: Entry) -> tuple[str, ...]:
     """What `ref` or `source` calls it. The latest version of a model also goes by the bare name."""
     name, version = normal_name(text_of(entry, "name")).lower(), text_of(entry, "version")
     if entry.get("resource_type") == "source":
-        return (f"{text_of(entry.get('source_name')).lower()}.{name}",)
+        return (f"{text_of(entry, 'source_name').lower()}.{name}",)
     if not version:
         return (name,)
     return (f"{name}_v{version}".lower(), *([name] if version == text_of(entry, "latest_version") else []))
@@ -236,8 +225,7 @@ def _place(key: str, entry: Entry) -> Place:
 
 def _raw(entry: Entry) -> str:
     code = entry.get("raw_code") or entry.get("raw_sql")
-    code = tidy(code) if isinstance(code, str) else ""
-    return sections(code, "", is_model=True, pasted=False)[0].text
+    return sections(tidy(code) if isinstance(code, str) else "", "", is_model=True, pasted=False)[0].text
 
 
 def _project_name(document: Entry) -> str:

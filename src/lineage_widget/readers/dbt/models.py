@@ -1,11 +1,9 @@
 """Lower rendered SQL into a Unit. A model is one step, and always keeps its `ref` and `source` edges."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from msgspec import Struct, json
 from msgspec.structs import replace
 
-from lineage_widget.inputs.documents import mapping, text_of, texts
+from lineage_widget.inputs.documents import Entry, mapping, text_of, texts
 from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.languages.sql.script import Script
@@ -15,9 +13,10 @@ from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.operators import Filter, Opaque, Project, Union
 from lineage_widget.plan.selectors import Star
-from lineage_widget.plan.unit import UnitBuilder, Write
+from lineage_widget.plan.unit import Piece, Unit, UnitBuilder, Write
+from lineage_widget.readers.dbt.compiled import source_lines
 from lineage_widget.readers.dbt.context import Rendered
-from lineage_widget.readers.dbt.plan_rewrite import HAS_OUR_NAMES, PlanRewriter
+from lineage_widget.readers.dbt.plan_rewrite import PlanRewriter
 
 #: Tried in turn on a model that cannot be read in the dialect that was detected.
 _WAREHOUSES = ("snowflake", "bigquery", "databricks", "redshift", "duckdb", "tsql")
@@ -33,9 +32,7 @@ class Models:
         self._settings = settings
         self._is_guess = is_guess
 
-    def read(
-        self, rendered: Rendered, model: Name | None, at: SourceSpan, config: Mapping[str, Any] | None = None
-    ) -> None:
+    def read(self, rendered: Rendered, model: Name | None, at: SourceSpan, config: Entry | None = None) -> None:
         """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
         unit, first_write = self.unit, len(self.unit.writes)
         for warning in rendered.warnings:
@@ -46,23 +43,19 @@ class Models:
             first = len(unit.plan)
             is_read = self._run(sql, model, at)
             has_holes = not is_read or any(warning.code != "unresolved-parameter" for warning in rendered.warnings)
-            hides_ctes = has_holes and model is not None and bool(tables)
-            has_our_names = bool(rendered.listings or HAS_OUR_NAMES.search(sql.text))
-            rewriter.rewrite(first, has_our_names=has_our_names, hides_ctes=hides_ctes)
+            rewriter.rewrite(first, sql.text, hides_ctes=bool(has_holes and model and tables))
+        writes = unit.writes[first_write:]
         if any(sql.has_stand_ins for sql in rendered.texts):
-            unit.writes[first_write:] = [replace(write, partial=True) for write in unit.writes[first_write:]]
-        if model is None:
-            return
-        own = [write for write in unit.writes[first_write:] if write.target == model]
-        unit.writes[first_write:] = [write for write in unit.writes[first_write:] if write.target != model]
+            writes = [replace(write, partial=True) for write in writes]
+        unit.writes[first_write:] = [write for write in writes if not model or write.target != model]
         idle = tuple(rewriter.scans[table] for table in tables)
         ends = [sql.end_line + at.line - 1 for sql in rendered.texts if sql.end_line]
-        if own:
+        if model and (own := [write for write in writes if write.target == model]):
             write = self._one_step(own)
             whole = replace(write.at, end_line=max(ends or [arm.at.end_line for arm in own]))
             write = replace(write, idle=(*write.idle, *idle), at=whole)
             unit.writes.append(write if config is None else self._with_keys(write, config))
-        elif idle:
+        elif model and idle:
             whole = replace(at, end_line=max(ends, default=0))
             unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=whole, partial=True))
 
@@ -97,7 +90,7 @@ class Models:
         idle = tuple(position for arm in arms for position in (arm.op, *arm.idle))
         return replace(read[0], op=op, idle=idle, partial=any(arm.partial for arm in arms))
 
-    def _with_keys(self, write: Write, config: Mapping[str, Any]) -> Write:
+    def _with_keys(self, write: Write, config: Entry) -> Write:
         """Keys, and what a snapshot watches, decide which stored rows are replaced or added."""
         is_snapshot = config.get("materialized") != "incremental"
         watched_key = "check_cols" if config.get("strategy") == "check" else "updated_at"
@@ -111,7 +104,7 @@ class Models:
             write = replace(write, op=self.unit.add(Filter(write.op, (Condition(Expr("", tuple(refs)), "key"),))))
         return self._with_history(write, config) if is_snapshot else write
 
-    def _with_history(self, write: Write, config: Mapping[str, Any]) -> Write:
+    def _with_history(self, write: Write, config: Entry) -> Write:
         """Add the columns in which a snapshot keeps each row's history."""
         changed = text_of(config, "updated_at") or "current_timestamp"
         keys = "".join(f"{key}, " for key in texts(config, "unique_key"))
@@ -129,3 +122,30 @@ class Models:
             if (item := self.script.expression(formula, write.at, write.op))
         )
         return replace(write, op=self.unit.add(Project(write.op, (Star().replacing(items),))))
+
+
+class ManifestModel(Struct, array_like=True):
+    """Read as a Piece, since dbt writes the manifest anew on each run, and few models change."""
+
+    node: str
+    at: SourceSpan
+    #: With no dialect, the first one that can read it is taken.
+    settings: Settings
+    #: The settings of a snapshot or an incremental model.
+    config: Entry | None
+    #: What compiled code was made from, which tells its lines.
+    template: str | None
+    rendered: Rendered
+
+    def as_piece(self) -> Piece:
+        return Piece("readers.dbt.models:read_manifest_model", json.encode(self), f"the model {self.node}")
+
+
+def read_manifest_model(data: bytes) -> Unit:
+    model = json.decode(data, type=ManifestModel)
+    rendered, dialect, unit = model.rendered, model.settings.dialect, UnitBuilder("")
+    if model.template is not None:
+        rendered.texts = [sql._replace(lines=source_lines(sql.text, model.template)) for sql in rendered.texts]
+    models = Models(unit, model.settings, dialect or "ansi", is_guess=not dialect)
+    models.read(rendered, Name(model.node, exact=True), model.at, model.config)
+    return unit.build("dbt-manifest")

@@ -57,7 +57,5 @@ def _models(name: str, notes: Sequence[Note]) -> list[tuple[Note, str]]:
     is_named = len({project for project, _ in own}) == len(own)
     labels = {key: key[0] if is_named else key[1].strip("./").replace(".", "_") or key[0] for key in own}
     found = [(note, f"{labels[key].lower()}.{name}") for key, note in own.items()]
-    installed = [
-        (note, node) for note in notes for maker, node in found if maker.package == note.package != note.project
-    ]
-    return found + installed
+    installed = (note for note in notes if note.is_installed)
+    return found + [(note, node) for note in installed for maker, node in found if maker.package == note.package]

@@ -24,7 +24,7 @@ _OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_sc
 #: A variable that dbt declares before an incremental model on BigQuery.
 _VARIABLE = "_dbt_max_partition"
 #: SQL without any of these needs only its names made final.
-HAS_OUR_NAMES = re.compile(rf"{_OURS.pattern}|jinja_|{_VARIABLE}", re.IGNORECASE)
+_HAS_OUR_NAMES = re.compile(rf"{_OURS.pattern}|jinja_|{_VARIABLE}", re.IGNORECASE)
 
 
 def without_our_schemas(table: str) -> str:
@@ -45,18 +45,19 @@ class PlanRewriter:
         self._unknown = Ref(("jinja",), "unknown", op=unit.add(Opaque()))
         #: For each listed table, the columns that its stand-in column means.
         self._rests = [
-            unit.add(Project(self.scans[table], (Star().without(*self._named_columns(number)),))) if table else None
-            for number, table in enumerate(listings.tables)
+            unit.add(Project(self.scans[table], (Star().without(*names.values()),))) if table else None
+            for table, names in zip(listings.tables, listings.singled, strict=True)
         ]
         self._looked_for = {name for names in listings.singled for name in names}
         #: The listed tables that give each operator its columns.
         self._listed: dict[int, frozenset[int]] = {}
 
-    def rewrite(self, first: int, *, has_our_names: bool, hides_ctes: bool) -> None:
-        """Rewrite the operators from `first` on.
+    def rewrite(self, first: int, sql: str, *, hides_ctes: bool) -> None:
+        """Rewrite the operators from `first` on, which were read from `sql`.
 
         With `hides_ctes` some SQL is missing, so a bare name that dbt did not give is a CTE of the missing part.
         """
+        has_our_names = self.listings or _HAS_OUR_NAMES.search(sql)
         for position in range(first, len(self.plan)):
             op = self.plan[position]
             if isinstance(op, Scan):
@@ -113,19 +114,16 @@ class PlanRewriter:
         for ref in item.expr.refs:
             if (number := self._listed_table(ref)) is not None:
                 like = self.scans.get(self.listings.tables[number])
-                star = Star(ref.parts[:-1]).without(*self._named_columns(number)).named_in(like)
+                star = Star(ref.parts[:-1]).without(*self.listings.singled[number].values()).named_in(like)
                 stars[number, star.qualifier] = star.mapped(ref.effect, beside).affixed(*affixes)
         return stars
-
-    def _named_columns(self, number: int) -> tuple[tuple[str, ...], ...]:
-        return tuple((name,) for name in self.listings.singled[number].values())
 
     def _listed_table(self, ref: Ref) -> int | None:
         match = OTHER_COLUMNS.fullmatch(ref.parts[-1]) if ref.parts else None
         return int(match[1]) if match and int(match[1]) < len(self._rests) else None
 
     def _expr(self, expr: Expr) -> Expr:
-        if not (self._looked_for or HAS_OUR_NAMES.search(expr.text)):
+        if not (self._looked_for or _HAS_OUR_NAMES.search(expr.text)):
             return expr
 
         def plain(text: str) -> str:

@@ -1,6 +1,6 @@
 """Which gives a model's lineage where a manifest lists it: the project's file, or the manifest."""
 
-from collections.abc import Set
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 #: What may hold of one entry in a manifest, and of the file that makes the same model.
@@ -17,8 +17,6 @@ Fact = Literal[
     "own_manifest",  # It is the manifest of the file's own project.
     "other_manifest",  # The file's project has another manifest of its own.
 ]
-
-
 #: `described` keeps a declaration, but not the steps and edges that came with it.
 Fate = Literal["kept", "described", "dropped"]
 
@@ -47,5 +45,5 @@ _PRECEDENCE: tuple[tuple[set[Fact], Outcome], ...] = (
 )
 
 
-def outcome_for(facts: Set[Fact]) -> Outcome:
-    return next(outcome for needed, outcome in _PRECEDENCE if needed <= facts)
+def outcome_for(facts: Mapping[Fact, object]) -> Outcome:
+    return next(outcome for needed, outcome in _PRECEDENCE if all(map(facts.get, needed)))

@@ -86,11 +86,9 @@ class Project:
 
     @property
     def variables(self) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for package in (self.package, self.root):
-            everywhere = mapping(package.settings, "vars")
-            found |= {**everywhere, **mapping(everywhere.get(self.package.name))}
-        return found
+        """The project's beat its package's. Within each, those under the package's name beat the rest."""
+        stated = (mapping(package.settings, "vars") for package in (self.package, self.root))
+        return {name: value for own in stated for name, value in (own | mapping(own, self.package.name)).items()}
 
     def config(self, section: str, *names: str) -> dict[str, Any]:
         """What a tree such as `models:` says about the file, or about `names` in it. The deeper level wins."""

@@ -1,14 +1,13 @@
 """A project's YAML files: sources, exposures, metrics, snapshots, and what they say about models and seeds."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
 from msgspec.structs import replace
 
 from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
-from lineage_widget.inputs.documents import listing, mapping, records, text_of, texts
+from lineage_widget.inputs.documents import Entry, listing, mapping, records, text_of, texts
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.names import Name, table_id
 from lineage_widget.model.spans import SourceSpan
@@ -20,7 +19,6 @@ from lineage_widget.readers.dbt.project import Project, package_at
 from lineage_widget.readers.dbt.render import possible_values, render, render_value
 from lineage_widget.readers.dbt.semantic import Semantics
 
-Entry = dict[str, Any]
 _DOCS = re.compile(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs\s*-?%\}", re.DOTALL)
 _DOC_CALL = re.compile(r"""\{\{-?\s*doc\s*\(\s*(?:['"]\w+['"]\s*,\s*)?['"]([^'"]+)['"]\s*\)\s*-?\}\}""")
 _NAME_LINE = re.compile(r"""^(?P<section>\w+):|^(?P<indent>[ -]*)name:\s*['"]?(?P<name>[^\s'"#]+)""")
@@ -30,11 +28,14 @@ _DOC_FOLDERS = ("docs", "models", "seeds", "snapshots", "macros", "analyses")
 
 def read_properties(file: InputFile, project: Project) -> Unit | None:
     try:
-        document = mapping(yaml_document(file.text))
+        document = yaml_document(file.text)
     except InvalidYaml as error:
         raise Unreadable("invalid-yaml", f"Not valid YAML, so the file was skipped: {error}.", error.line) from None
-    unit = _Properties(file, project).read(document)
-    return unit if unit.declarations else None
+    reader = _Properties(file, project)
+    for section in ("sources", "models", "seeds", "snapshots", "semantic_models", "metrics", "exposures", "groups"):
+        for stated in records(listing(document, section)):
+            reader.read_entry(section, stated)
+    return reader.unit.build("dbt-yaml") if reader.unit.declarations else None
 
 
 def doc_blocks(file: InputFile, folder: str) -> dict[str, str]:
@@ -50,16 +51,11 @@ class _Properties(FileReader):
         self.semantics = Semantics(self.models, self.note)
         self.lines = _lines(file.text)
 
-    def read(self, document: Mapping[str, Any]) -> Unit:
-        for section in ("sources", "models", "seeds", "snapshots", "semantic_models", "metrics", "exposures", "groups"):
-            for stated in records(listing(document, section)):
-                self.around.asked.clear()
-                if name := text_of(render_value(stated.get("name"), self.around)):
-                    entry = self._render_entry({**stated, "name": name})
-                    self._read_entry(section, entry, SourceSpan(self.lines.get((section, name), 0)))
-        return self.unit.build("dbt-yaml")
-
-    def _read_entry(self, section: str, entry: Entry, at: SourceSpan) -> None:
+    def read_entry(self, section: str, stated: Entry) -> None:
+        self.around.asked.clear()
+        if not (name := text_of(render_value(stated.get("name"), self.around))):
+            return
+        entry, at = self._render_entry({**stated, "name": name}), SourceSpan(self.lines.get((section, name), 0))
         if section == "sources":
             self._read_source(entry)
         elif section == "snapshots" and entry.get("relation"):

@@ -4,7 +4,7 @@ Each model is kept once, under its manifest's relation. `precedence.py` says whe
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -18,7 +18,7 @@ from lineage_widget.plan.operators import Opaque, Operator, Scan
 from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.readers.dbt.namesakes import Namesakes
 from lineage_widget.readers.dbt.notes import Note, Notes
-from lineage_widget.readers.dbt.precedence import Fact, Fate, outcome_for
+from lineage_widget.readers.dbt.precedence import Fact, Fate, Outcome, outcome_for
 
 _MANIFEST, _CATALOG, _YAML = "dbt-manifest", "dbt-catalog", "dbt-yaml"
 #: What a metric calls the parts of a semantic model.
@@ -41,23 +41,45 @@ class _Claim:
     def declares(self) -> bool:
         return self.declaration.declares
 
+    def apply_yaml_config(self, documented: Declaration) -> None:
+        """How a model is stored: its own file beats its YAML, which beats `dbt_project.yml`."""
+        if (materialized := documented.properties.get("materialized")) and not self.note.is_configured:
+            properties = {**self.declaration.properties, "materialized": materialized}
+            self.declaration = replace(self.declaration, kind=documented.kind, properties=properties)
+
+    def final_declaration(self) -> Declaration:
+        path = self.declaration.properties.get("path")  # A manifest's model, or a section of a file, has one.
+        return replace(self.declaration, name=Name(self.id, exact=True), path=path or "")
+
 
 def combine(units: Units) -> list[Unit | None]:
-    return _Projects(units).reconcile()
+    projects = _Projects(units)
+    projects.index_manifests()
+    projects.assign_ids()
+    projects.separate_namesakes()
+    projects.choose_files()
+    projects.choose_manifests()
+    projects.index_meanings()
+    projects.merge_documentation()
+    projects.place_catalogs()
+    projects.drop_outlived_columns()
+    projects.identify_sources(units)
+    result: list[Unit | None] = []
+    for _, group in groupby(enumerate(units), lambda pair: units.origins[pair[0]].location):
+        (index, whole), *parts = group
+        file = [whole, *(part for _, part in parts)]
+        result += projects.rewrite(index, *file) if index in projects.by_unit else file
+    return result
 
 
 class _Projects:
     def __init__(self, units: Units) -> None:
-        self._units = units
         #: The claims of each Unit that has notes, by the position of their declarations.
-        self.by_unit = {
-            index: {
-                position: _Claim(index, unit.source.format, (node := unit.declarations[position]), note, node.name.id)
-                for position, note in notes.by_position.items()
-            }
-            for index, unit in enumerate(units)
-            if (notes := unit.payload_of(Notes))
-        }
+        self.by_unit: dict[int, dict[int, _Claim]] = defaultdict(dict)
+        for index, unit in enumerate(units):
+            for position, note in (unit.payload_of(Notes) or Notes({})).by_position.items():
+                node = unit.declarations[position]
+                self.by_unit[index][position] = _Claim(index, unit.source.format, node, note, node.name.id)
         claims = [claim for own in self.by_unit.values() for claim in own.values()]
         self.listed = [claim for claim in claims if claim.format == _MANIFEST]
         self.written = [claim for claim in claims if claim.format not in (_MANIFEST, _CATALOG)]
@@ -79,27 +101,7 @@ class _Projects:
         self.namesakes = Namesakes(())
         self.yaml_files = {unit.source.file for unit in units if unit.source.format == _YAML}
 
-    def reconcile(self) -> list[Unit | None]:
-        self._index_manifests()
-        self._assign_ids()
-        self._separate_namesakes()
-        self._choose_files()
-        self._choose_manifests()
-        self._index_meanings()
-        self._merge_documentation()
-        self._place_catalogs()
-        self._drop_outlived_columns()
-        self._identify_sources()
-        self.disabled = {claim.id for claim in (*self.written, *self.listed) if claim.note.is_disabled}
-        self.disabled -= self.made.keys() | self.standing.keys()
-        result: list[Unit | None] = []
-        for _, group in groupby(enumerate(self._units), lambda pair: self._units.origins[pair[0]].location):
-            (index, whole), *parts = group
-            file = [whole, *(part for _, part in parts)]
-            result += self._rewrite(index, *file) if index in self.by_unit else file
-        return result
-
-    def _index_manifests(self) -> None:
+    def index_manifests(self) -> None:
         for claim in self.listed:  # A project's own manifest beats one that has it as a package.
             self.manifest_of.setdefault(claim.note.project, claim.unit)
         for claim in self.listed:
@@ -115,7 +117,7 @@ class _Projects:
         """What the manifest of a file's project has under a name."""
         return self.in_manifest.get((self.manifest_of.get(note.project, -1), name))
 
-    def _assign_ids(self) -> None:
+    def assign_ids(self) -> None:
         versions = {(claim.note.package, file): claim.id for claim in self.written for file in claim.note.files}
         for claim in self.written:
             if claim.format == "dbt":
@@ -123,7 +125,7 @@ class _Projects:
             if listed := self._manifest_entry(claim.note, claim.id):
                 claim.id = listed.id
 
-    def _separate_namesakes(self) -> None:
+    def separate_namesakes(self) -> None:
         unlisted = [claim for claim in self.written if not self._manifest_entry(claim.note, claim.declaration.name.id)]
         self.namesakes = Namesakes((claim.id, claim.note) for claim in unlisted if claim.declares)
         for claim in unlisted:
@@ -136,32 +138,30 @@ class _Projects:
                 )
                 self._warn(claim, "duplicate-model", message, name)
 
-    def _choose_files(self) -> None:
+    def choose_files(self) -> None:
         documentation = (claim for claim in self.written if not claim.declares)
         switched_off = {(claim.note.project, claim.id) for claim in documentation if claim.note.is_disabled}
         steered = {(claim.note.project, claim.id) for claim in self.written if claim.note.uses_params}
-        makers = [claim for claim in self.written if claim.declares]
-        makers.sort(key=lambda claim: claim.note.is_installed)  # A project beats a package.
-        for claim in makers:
-            if (claim.note.project, claim.id) in switched_off:
-                claim.note = replace(claim.note, is_disabled=True)
-            if (claim.note.project, claim.id) in steered:
-                claim.note = replace(claim.note, uses_params=True)
-            first = claim if claim.note.is_disabled else self.made.setdefault(claim.id, claim)
-            if claim.note.is_disabled or (first is not claim and claim.note.is_installed):
+        makers = (claim for claim in self.written if claim.declares)
+        for claim in sorted(makers, key=lambda claim: claim.note.is_installed):  # A project beats a package.
+            key = claim.note.project, claim.id
+            is_disabled = claim.note.is_disabled or key in switched_off
+            claim.note = replace(claim.note, is_disabled=is_disabled, uses_params=key in steered)
+            if is_disabled or (self.made.setdefault(claim.id, claim) is not claim and claim.note.is_installed):
                 claim.fate = "dropped"
 
-    def _choose_manifests(self) -> None:
+    def choose_manifests(self) -> None:
         disabled = {claim.id: claim for claim in self.written if claim.note.is_disabled and claim.note.checksum}
         written = {claim.id for claim in self.written}
-        needed = self._needed_tables() if disabled else set()
+        # What the models of the projects that built the manifests depend on, near or far.
+        parents = {claim.id: claim.note.tables for claim in self.listed}
+        direct = (table for claim in self.listed if not claim.note.is_installed for table in claim.note.tables)
+        needed = set(breadth_first(direct, lambda table: parents.get(table, ())))
         for listed in self.listed:
             own = self.made.get(listed.id) or disabled.get(listed.id)
-            outcome = outcome_for(set(self._facts(listed, own, written, needed)))
-            if outcome.manifest == "beside_file":
-                listed.fate = "described" if own and own.fate == "kept" else "dropped"
-            else:
-                listed.fate = outcome.manifest
+            outcome = self._outcome(listed, own, written, needed)
+            beside_file: Fate = "described" if own and own.fate == "kept" else "dropped"
+            listed.fate = beside_file if outcome.manifest == "beside_file" else outcome.manifest
             if listed.fate == "kept" and listed.declares:
                 self.standing.setdefault(listed.id, listed)
             if own and outcome.file == "dropped":
@@ -173,8 +173,10 @@ class _Projects:
                 self.newer.add(own.id)
             elif own and outcome.file == "confirmed":
                 self.confirmed.add(own)
+        self.disabled = {claim.id for claim in (*self.written, *self.listed) if claim.note.is_disabled}
+        self.disabled -= self.made.keys() | self.standing.keys()
 
-    def _facts(self, listed: _Claim, own: _Claim | None, written: set[str], needed: set[str]) -> Iterator[Fact]:
+    def _outcome(self, listed: _Claim, own: _Claim | None, written: set[str], needed: set[str]) -> Outcome:
         """`own` is the file that makes the model, and `written` has the id of all that the projects' files name."""
         facts: dict[Fact, object] = {
             "disabled": listed.note.is_disabled,
@@ -197,39 +199,31 @@ class _Projects:
                 "own_manifest": self.manifest_of.get(own.note.project) == listed.unit,
                 "other_manifest": self.manifest_of.get(own.note.project, listed.unit) != listed.unit,
             }
-        return (fact for fact, holds in facts.items() if holds)
-
-    def _needed_tables(self) -> set[str]:
-        """What the models of the projects that built the manifests depend on, near or far."""
-        parents = {claim.id: claim.note.tables for claim in self.listed}
-        direct = (table for claim in self.listed if not claim.note.is_installed for table in claim.note.tables)
-        return set(breadth_first(direct, lambda table: parents.get(table, ())))
+        return outcome_for(facts)
 
     def _knows_more(self, listed: _Claim, own: _Claim) -> bool:
         tables = {found.id if (found := self._manifest_entry(own.note, name)) else name for name in own.note.tables}
         differs = own.note.is_disabled or not tables >= set(listed.note.tables)
         return differs or (listed.note.is_exact and (not own.note.is_exact or tables != set(listed.note.tables)))
 
-    def _index_meanings(self) -> None:
+    def index_meanings(self) -> None:
         for claim in (*self.written, *self.listed):
             for name in () if claim.fate == "dropped" or claim.note.is_disabled else claim.note.names:
                 if name not in self.made:
                     self.meanings.setdefault(name, claim.id)
 
-    def _merge_documentation(self) -> None:
+    def merge_documentation(self) -> None:
         """Documentation only adds to a node that something makes, and the project's own is newer than a manifest's."""
         claims = (*self.listed, *self.written)
         owners = {claim.id: claim.declaration.owner for claim in claims if claim.id.startswith("group:")}
-        documented = set()
         for claim in self.written:
             if not claim.declares:
                 maker = self.made.get(claim.id)
                 is_other = maker is not None and maker.note.project not in ("", claim.note.project)
                 claim.fate = "kept" if (maker or claim.id in self.standing) and not is_other else "dropped"
                 if maker and claim.fate == "kept":
-                    _apply_yaml_config(maker, claim.declaration)
-            if claim.format == _YAML and claim.fate != "dropped":
-                documented.add(claim.id)
+                    maker.apply_yaml_config(claim.declaration)
+        documented = {claim.id for claim in self.written if claim.format == _YAML and claim.fate != "dropped"}
         makers = (claim for claim in claims if claim.declares and claim.fate != "dropped")
         models = {claim.id for claim in makers if claim.declaration.layer is None}
         for claim in (*self.written, *self.listed):
@@ -244,7 +238,7 @@ class _Projects:
                 node = replace(node, layer=None, declares=False)
             claim.declaration = replace(node, owner=node.owner or owners.get(f"group:{claim.note.group}"))
 
-    def _place_catalogs(self) -> None:
+    def place_catalogs(self) -> None:
         by_key = {claim.note.unique_id: claim.id for claim in reversed(self.listed) if claim.fate != "dropped"}
         known = self.made.keys() | self.standing.keys()
         for claim in self.catalogued:
@@ -258,7 +252,7 @@ class _Projects:
                 is_current = claim.note.unique_id in by_key or claim.note.unique_id.startswith("source.")
                 claim.declaration = replace(claim.declaration, declares=False, complete=is_current)
 
-    def _drop_outlived_columns(self) -> None:
+    def drop_outlived_columns(self) -> None:
         """Documentation adds no column to a table whose columns a catalog or a seed lists."""
         claims = [claim for claim in (*self.catalogued, *self.listed, *self.written) if claim.fate != "dropped"]
         whole = {claim.id: claim.declaration.columns for claim in claims if claim.declaration.complete}
@@ -268,11 +262,11 @@ class _Projects:
                 columns = tuple(column for column in claim.declaration.columns if column.name.lower() in names)
                 claim.declaration = replace(claim.declaration, columns=columns)
 
-    def _identify_sources(self) -> None:
+    def identify_sources(self, units: Units) -> None:
         """A source is the table that it points at, where only it does so."""
         sources = [own for own in self.made.values() if own.note.relation and own.id == own.declaration.name.id]
         counts = Counter(claim.note.relation for claim in sources)
-        others = _tables_by_ending(self._units) if sources else {}
+        others = _tables_by_ending(units) if sources else {}
         for claim in sources:
             relation = claim.note.relation
             if counts[relation] > 1 or relation in self.made or relation in self.standing:
@@ -287,7 +281,7 @@ class _Projects:
                 )
                 self._warn(claim, "unlinked-name", message, claim.id)
 
-    def _rewrite(self, index: int, unit: Unit, *parts: Unit) -> list[Unit | None]:
+    def rewrite(self, index: int, unit: Unit, *parts: Unit) -> list[Unit | None]:
         """A file's Unit and its parts with final names, and without what came with the claims that are not kept."""
         claims = list(self.by_unit[index].values())
         is_manifest = unit.source.format == _MANIFEST
@@ -314,53 +308,38 @@ class _Projects:
             is_hook = part is unit and (not write.target or is_table(write.target.id))
             return is_hook and (write.at.file in files or write.at.file in self.yaml_files)
 
+        def rename_write(write: Write, scans: Mapping[int, Scan]) -> Write:
+            if not write.target or not (claim := own.get(write.target.id)):  # A hook may write to any `ref`.
+                return replace(write, target=write.target and meant(write.target))
+            # A branch that was not taken counts, unless its table is disabled or a manifest has ruled it out.
+            untaken = [op for op in write.idle if op in scans and scans[op].table.id in claim.note.untaken]
+            ruled_out = {op for op in untaken if claim in self.confirmed or meant(scans[op].table).id in self.disabled}
+            idle = tuple(op for op in write.idle if op not in ruled_out)
+            return replace(write, target=Name(claim.id, exact=True), idle=idle)
+
+        def rename_scans(scans: Mapping[int, Scan]) -> Iterator[tuple[int, Operator]]:
+            for position, op in scans.items():
+                if (name := meant(op.table)) is not op.table:
+                    yield position, replace(op, table=name)
+                elif name.id.startswith(_PARTS):
+                    message = f"A metric uses the {name.id.replace(':', ' ')}, which no semantic model has."
+                    self.warnings[index].append(Diagnostic("undeclared-node", message, subject=name.id))
+                    yield position, Opaque()
+
         def rewrite(part: Unit) -> Unit:
-            scans = part.outline.scans
-            writes = {
-                position: self._renamed_write(write, scans, own.get(write.target.id) if write.target else None, meant)
-                for position, write in enumerate(part.writes)
-                if not is_gone(write, part)
-            }
+            scans, numbered = part.outline.scans, enumerate(part.writes)
+            writes = {position: rename_write(write, scans) for position, write in numbered if not is_gone(write, part)}
             keeps_all = writes and not is_manifest
             kept = tuple(warning for warning in part.warnings if keeps_all or warning.file not in files)
-            if not writes:
-                return replace(part, plan=(), writes=(), warnings=kept)
-            return replace(part.rewrite(dict(self._renamed_scans(index, scans, meant)), writes), warnings=kept)
+            part = part.rewrite(dict(rename_scans(scans)), writes) if writes else replace(part, plan=(), writes=())
+            return replace(part, warnings=kept)
 
         rest, whole = list(map(rewrite, parts)), rewrite(unit)
-        plain = (node for position, node in enumerate(unit.declarations) if position not in self.by_unit[index])
-        whole = replace(
-            whole.add_warnings(*self.warnings[index]),
-            declarations=(*plain, *_declarations(claims)),
-            links=tuple(replace(link, source=meant(link.source)) for link in unit.links if link.target.id not in gone),
-        )
+        nodes = [node for position, node in enumerate(unit.declarations) if position not in self.by_unit[index]]
+        nodes += [claim.final_declaration() for claim in claims if claim.fate != "dropped"]
+        links = tuple(replace(link, source=meant(link.source)) for link in unit.links if link.target.id not in gone)
+        whole = replace(whole.add_warnings(*self.warnings[index]), declarations=tuple(nodes), links=links)
         return [whole, *(part if part.writes or part.warnings or part.declarations else None for part in rest)]
-
-    def _renamed_write(
-        self, write: Write, scans: Mapping[int, Scan], claim: _Claim | None, meant: Callable[[Name], Name]
-    ) -> Write:
-        if claim is None:  # A hook may write to any `ref`.
-            return replace(write, target=meant(write.target)) if write.target else write
-
-        def counts(op: Scan | None) -> bool:
-            """A branch that was not taken counts, unless its table is disabled or a manifest has ruled it out."""
-            if op is None or op.table.id not in claim.note.untaken:
-                return True
-            return claim not in self.confirmed and meant(op.table).id not in self.disabled
-
-        idle = tuple(position for position in write.idle if counts(scans.get(position)))
-        return replace(write, target=Name(claim.id, exact=True), idle=idle)
-
-    def _renamed_scans(
-        self, index: int, scans: Mapping[int, Scan], meant: Callable[[Name], Name]
-    ) -> Iterator[tuple[int, Operator]]:
-        for position, op in scans.items():
-            if (name := meant(op.table)) is not op.table:
-                yield position, replace(op, table=name)
-            elif op.table.id.startswith(_PARTS):
-                message = f"A metric uses the {op.table.id.replace(':', ' ')}, which no semantic model has."
-                self.warnings[index].append(Diagnostic("undeclared-node", message, subject=op.table.id))
-                yield position, Opaque()
 
 
 def _tables_by_ending(units: Sequence[Unit]) -> dict[str, set[str]]:
@@ -372,17 +351,3 @@ def _tables_by_ending(units: Sequence[Unit]) -> dict[str, set[str]]:
                 if is_table(name.id) and len(parts := name.id.lower().split(".")) in (2, 3):
                     tables[".".join(parts[-2:])].add(".".join(parts))
     return tables
-
-
-def _apply_yaml_config(model: _Claim, documented: Declaration) -> None:
-    """How a model is stored: its own file beats its YAML, which beats `dbt_project.yml`."""
-    if (materialized := documented.properties.get("materialized")) and not model.note.is_configured:
-        properties = {**model.declaration.properties, "materialized": materialized}
-        model.declaration = replace(model.declaration, kind=documented.kind, properties=properties)
-
-
-def _declarations(claims: Sequence[_Claim]) -> Iterator[Declaration]:
-    for claim in claims:
-        if claim.fate != "dropped":
-            path = claim.declaration.properties.get("path")  # A manifest's model, or a section of a file, has one.
-            yield replace(claim.declaration, name=Name(claim.id, exact=True), path=path or "")

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from lineage_widget.model.names import table_id
 
@@ -21,8 +21,7 @@ _HINT = re.compile(r"--\s*(?:model|file)\s*:", re.IGNORECASE)
 _SNAPSHOT = re.compile(r"\{%[-+]?\s*snapshot\s+(\w+)\s*[-+]?%\}(.*?)\{%[-+]?\s*endsnapshot\s*[-+]?%\}", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(NamedTuple):
     """A file, or a section of one."""
 
     text: str

@@ -5,12 +5,11 @@ A metric may stand in another file than its measures. It names them as `measure:
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.documents import listing, mapping, records, text_of, texts
+from lineage_widget.inputs.documents import Entry, listing, mapping, records, text_of, texts
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
@@ -21,7 +20,6 @@ from lineage_widget.readers.dbt.describe import describe_resource
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, declare
 
-Entry = Mapping[str, Any]
 _FILTER_CALL = re.compile(r"""\{\{\s*(Dimension|TimeDimension|Entity|Metric)\s*\(\s*['"](\w+)['"].*?\}\}""", re.DOTALL)
 _AGGREGATES = {
     "count_distinct": "count(distinct {})",
@@ -100,7 +98,9 @@ class Semantics:
                 Ref((key,), "derived", "derived", self._scan(f"metric:{key}")) for key in dict.fromkeys(metrics)
             )
             item = Item(name, Expr(formula or " / ".join(metrics), refs, at))
-        conditions = [self._condition(text, at, source) for stated in filters for text in _filter_texts(stated)]
+        filters = [rule for stated in filters for rule in listing(mapping(stated).get("where_filters", stated))]
+        written = (text_of(mapping(rule).get("where_sql_template", rule)) for rule in filters)
+        conditions = [self._condition(text, at, source) for text in written if text]
         self._write(declaration, Project(source, (item,), tuple(conditions)))
 
     def _scan(self, node: str) -> int:
@@ -142,8 +142,3 @@ def _by_name(value: object) -> dict[str, Entry]:
 def _names(inputs: Iterable[object]) -> list[str]:
     """Each input is a name, a mapping with one, or in old manifests a list with one."""
     return [name for stated in inputs for name in texts(stated.get("name") if isinstance(stated, dict) else stated)]
-
-
-def _filter_texts(value: object) -> list[str]:
-    filters = listing(mapping(value).get("where_filters", value))
-    return [text for stated in filters if (text := text_of(mapping(stated).get("where_sql_template", stated)))]

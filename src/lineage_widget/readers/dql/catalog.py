@@ -1,13 +1,13 @@
 """All that a DQL file may refer to, under every name that it goes by. Namesakes get their folder in front."""
 
-import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from posixpath import basename, commonprefix, dirname, join
 from typing import NamedTuple
 
+from lineage_widget.inputs.documents import strings
 from lineage_widget.plan.unit import Declaration, Unit
-from lineage_widget.readers.dql.fields import texts
 from lineage_widget.readers.dql.names import DOMAIN, FORMATS, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, kind_of
 
 _MEMBERS = ("metric", "dimension")
@@ -50,9 +50,9 @@ class Catalog:
 
     def nearest(self, index: int, kind: str, name: str, path: str, but: str = "") -> list[str]:
         """The ids that a reference may mean: of the best matches, those in the folder nearest to its own."""
+        here = self._locations[index]
         for candidates in self._candidates(kind, name.lower(), path.lower()):
-            scores = [(_common_depth(self._locations[index], at), node) for node, at in candidates if node != but]
-            if scores:
+            if scores := [(commonprefix([here, at]).count("/"), node) for node, at in candidates if node != but]:
                 best = max(scores)[0]
                 return sorted({node for score, node in scores if score == best})
         return []
@@ -65,7 +65,7 @@ class Catalog:
 
     def _candidates(self, kind: str, name: str, path: str) -> Iterator[list[_Node]]:
         if path and kind:
-            files = self._files.get((kind, posixpath.basename(path)), [])
+            files = self._files.get((kind, basename(path)), [])
             inside = [entry for entry in files if entry.location.lower().endswith(f"/{path}")]
             yield [entry for entry in inside if entry in self._names.get((kind, name), ())] or inside
         if not kind and ("table", name) in self._names:
@@ -82,10 +82,10 @@ class Catalog:
 
     def _add(self, known: _Node, declaration: Declaration) -> None:
         name = declaration.name.id.partition(":")[2]
-        others = texts(declaration.properties, "id", "qualifiedId")
+        others = strings(declaration.properties, "id", "qualifiedId")
         if declaration.kind in _MEMBERS:
             short = name.rpartition(".")[2]
-            others += [short, *(f"{owner}.{short}" for owner in texts(declaration.properties, "table", "cube"))]
+            others += [short, *(f"{owner}.{short}" for owner in strings(declaration.properties, "table", "cube"))]
         self._names[declaration.kind, name.lower()].append(known)
         for other in {other.lower() for other in others if other}:
             self._other_names[declaration.kind, other].append(known)
@@ -104,7 +104,7 @@ class Catalog:
 
     def _is_repeated(self, index: int, key: str, namesakes: Sequence[tuple[int, Declaration]]) -> bool:
         if self._units[index].source.format == MANIFEST_FORMAT:
-            root = posixpath.dirname(self._locations[index])
+            root = dirname(self._locations[index])
             sources = (at for at, _ in namesakes if self._units[at].source.format != MANIFEST_FORMAT)
             if any(self._locations[at].startswith(f"{root}/") for at in sources):
                 self.repeated[index].add(key)
@@ -112,19 +112,15 @@ class Catalog:
 
     def _add_namesakes(self, namesakes: Sequence[tuple[int, Declaration]]) -> None:
         files = [self._units[index].source.file for index, _ in namesakes]
-        folders = Counter(map(posixpath.dirname, files))
+        folders = Counter(map(dirname, files))
         for (index, declaration), file in zip(namesakes, files, strict=True):
-            name, folder = declaration.name.id.partition(":")[2], posixpath.dirname(file)
+            name, folder = declaration.name.id.partition(":")[2], dirname(file)
             location = self._locations[index]
             if len(namesakes) > 1:
-                name = posixpath.join(file if folders[folder] > 1 else folder, name)
+                name = join(file if folders[folder] > 1 else folder, name)
             if declaration.at.file:
-                location = posixpath.join(posixpath.dirname(location), declaration.at.file)
+                location = join(dirname(location), declaration.at.file)
             known = _Node(f"{declaration.kind}:{name}", location)
             self.ids[index, declaration.name.id.lower()] = known.id
             self._add(known, declaration)
-            self._files[declaration.kind, posixpath.basename(location).lower()].append(known)
-
-
-def _common_depth(path: str, other: str) -> int:
-    return posixpath.commonprefix([path, other]).count("/")
+            self._files[declaration.kind, basename(location).lower()].append(known)

@@ -1,25 +1,47 @@
-"""The source files of a DQL project: `.dql`, notebooks, dashboard pages and apps."""
+"""The files of a DQL project: its configuration, `.dql` files, notebooks, dashboard pages and apps."""
 
 import glob
 import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import suppress
 
-from lineage_widget.inputs.documents import mapping
+from lineage_widget.inputs.documents import Entry, first_string, mapping, strings
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.languages.sql.dialects import dialect_named
+from lineage_widget.model.errors import LineageError
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.fields import first_text, texts
 from lineage_widget.readers.dql.names import SOURCE_FORMAT, by_path, node_name
-from lineage_widget.readers.dql.project import dialect_of, is_private
 
-Entry = dict[str, Any]
+CONFIG_FILE = "dql.config.json"
 _IS_SQL = re.compile(r"(?:\s|\(|(?:--|//)[^\n]*\n)*(?:(?:select|with|from)\b|@(?:block|metric|dim)\b)", re.IGNORECASE)
 _APP_FIELDS_LEFT_OUT = ("version", "title", "dashboards", "notebooks", "members", "roles", "policies", "homepage")
+
+
+def read_project(file: InputFile) -> tuple[object, str | None]:
+    """The settings of the project around a file, and the file's path from that project's folder."""
+    folder, path = file.nearest(CONFIG_FILE) or ("", None)
+    with suppress(Unreadable):  # `read_config` reports a broken one.
+        return path and parsed_json(file.other(folder + CONFIG_FILE) or ""), path
+    return None, path
+
+
+def dialect_of(file: InputFile) -> str | None:
+    """The user's dialect, else that of the project's default connection."""
+    connection = {} if file.settings.dialect else mapping(read_project(file)[0], "connections", "default")
+    if driver := first_string(connection, "driver"):
+        with suppress(LineageError):
+            return dialect_named("duckdb" if driver == "file" else driver)
+    return file.settings.dialect
+
+
+def is_private(file: InputFile) -> bool:
+    """`.dql/` holds caches and import sessions."""
+    return ".dql" in file.path.split("/")[:-1]
 
 
 def _reader(fill: Callable[[InputFile, Artifacts], None]) -> Callable[[InputFile], Unit | None]:
@@ -30,7 +52,7 @@ def _reader(fill: Callable[[InputFile, Artifacts], None]) -> Callable[[InputFile
             return None
         artifacts = Artifacts(file.path, dialect_of(file), file.settings)
         fill(file, artifacts)
-        dialect = artifacts.queries.script.context.dialect.name if artifacts.unit.writes else None
+        dialect = artifacts.script.context.dialect.name if artifacts.unit.writes else None
         return artifacts.unit.build(SOURCE_FORMAT, dialect)
 
     return read
@@ -43,9 +65,9 @@ def read_dql(file: InputFile, artifacts: Artifacts) -> None:
 
 @_reader
 def read_notebook(file: InputFile, artifacts: Artifacts) -> None:
-    document = _json_object(file)
+    document = as_object(parsed_json(file.text))
     metadata = mapping(document, "metadata")
-    title = first_text(document, "title") or first_text(metadata, "title", "name") or file.stem
+    title = first_string(document, "title") or first_string(metadata, "title", "name") or file.stem
     notebook = _declare_root(artifacts, "notebook", title, {**metadata, "title": None})
     for number, cell in _list_entries(artifacts.unit, document.get("cells"), "cells"):
         source = cell.get("source") or cell.get("content") or ""
@@ -56,16 +78,16 @@ def read_notebook(file: InputFile, artifacts: Artifacts) -> None:
         if cell.get("type") not in ("sql", "dql") or not source.strip():
             continue
         if cell["type"] == "sql" or _IS_SQL.match(source):
-            artifacts.read_query(source, notebook, at, embeds="contains", result=first_text(cell, "name", "id") or "")
+            artifacts.read_query(source, notebook, at, embeds="contains", result=first_string(cell, "name", "id") or "")
         else:
             artifacts.read(source, stem=title, notebook=notebook, cell=number)
 
 
 @_reader
 def read_dashboard(file: InputFile, artifacts: Artifacts) -> None:
-    document = _json_object(file)
+    document = as_object(parsed_json(file.text))
     metadata = mapping(document, "metadata")
-    title = first_text(metadata, "title") or first_text(document, "title", "id") or file.stem
+    title = first_string(metadata, "title") or first_string(document, "title", "id") or file.stem
     dashboard = _declare_root(artifacts, "dashboard", title, {**metadata, "id": document.get("id"), "title": None})
     for _, tile in _list_entries(artifacts.unit, mapping(document, "layout").get("items"), "layout.items"):
         if block := _block(tile.get("block")):
@@ -77,19 +99,19 @@ def read_dashboard(file: InputFile, artifacts: Artifacts) -> None:
 
 @_reader
 def read_app(file: InputFile, artifacts: Artifacts) -> None:
-    document = _json_object(file)
+    document = as_object(parsed_json(file.text))
     folder = posixpath.dirname(file.path)
-    title = first_text(document, "name", "title", "id") or posixpath.basename(folder).strip() or "App"
+    title = first_string(document, "name", "title", "id") or posixpath.basename(folder).strip() or "App"
     fields = {key: value for key, value in document.items() if key not in _APP_FIELDS_LEFT_OUT}
     app = _declare_root(artifacts, "app", title, fields)
     parts: dict[Name, SourceSpan] = {}
     for kind, suffix in (("dashboard", "dqld"), ("notebook", "dqlnb")):
         beside = file.matching(posixpath.join(glob.escape(folder), f"{kind}s/**/*.{suffix}"))
         for _, entry in _list_entries(artifacts.unit, document.get(f"{kind}s"), f"{kind}s", paths=True):
-            if path := first_text(entry, "path"):
+            if path := first_string(entry, "path"):
                 own = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
                 parts.setdefault(by_path(kind, own if own in beside else path), _line_of(file, path))
-            elif name := first_text(entry, "id", "title"):
+            elif name := first_string(entry, "id", "title"):
                 parts.setdefault(node_name(kind, name), _line_of(file, name))
         for path in beside:
             parts.setdefault(by_path(kind, path), SourceSpan())
@@ -99,7 +121,7 @@ def read_app(file: InputFile, artifacts: Artifacts) -> None:
 
 def read_config(file: InputFile) -> None:
     """`dql.config.json` declares nothing, but a broken one must not pass in silence."""
-    _json_object(file)
+    as_object(parsed_json(file.text))
 
 
 def _declare_root(artifacts: Artifacts, kind: str, name: str, fields: Entry) -> Name:
@@ -108,14 +130,13 @@ def _declare_root(artifacts: Artifacts, kind: str, name: str, fields: Entry) -> 
 
 def _block(value: object) -> Name | None:
     fields = {"blockId": value} if isinstance(value, str) else mapping(value)
-    if name := first_text(fields, "blockId"):
+    if name := first_string(fields, "blockId"):
         return node_name("block", name)
-    path = first_text(fields, "ref", "path")
+    path = first_string(fields, "ref", "path")
     return by_path("block", path) if path else None
 
 
-def _json_object(file: InputFile) -> Entry:
-    document = parsed_json(file.text)
+def as_object(document: object) -> Entry:
     if not isinstance(document, dict):
         raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
     return document
@@ -129,7 +150,7 @@ def _list_entries(unit: UnitBuilder, value: object, key: str, *, paths: bool = F
     for number, entry in enumerate(value or (), 1):
         if isinstance(entry, dict):
             yield number, entry
-        elif paths and texts(entry):
+        elif paths and strings(entry):
             yield number, {"path": entry}
         else:
             unit.warn("invalid-dql", f"Entry {number} of `{key}` must be an object, and was skipped.")

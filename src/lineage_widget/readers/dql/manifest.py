@@ -1,22 +1,20 @@
 """`dql-manifest.json`, and the graph that `dql lineage --export` prints, with DQL's kinds mapped to ours."""
 
 from collections import defaultdict
-from typing import Any
 
-from lineage_widget.inputs.documents import mapping, records
-from lineage_widget.inputs.file import Settings, Unreadable
+from lineage_widget.inputs.documents import Entry, first_string, mapping, records, strings
+from lineage_widget.inputs.file import Settings
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column, EdgeKind
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.fields import first_text, texts
+from lineage_widget.readers.dql.files import as_object
 from lineage_widget.readers.dql.names import DOMAIN, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, by_path, node_name
 from lineage_widget.readers.dql.parser import Artifact, Located
 from lineage_widget.readers.dql.semantic import Member, add_member
 
-Entry = dict[str, Any]
 _EDGE_KINDS: dict[str, EdgeKind | None] = {
     "reads_from": "reads", "feeds_into": "reads", "aggregates": "reads", "reads": "reads", "depends_on": None,
     "defines": "defines", "composes": "composes", "contains": "contains",
@@ -46,18 +44,16 @@ def is_manifest(document: object) -> bool:
     )
 
 
-def read_manifest(document: object, path: str, _: str | None) -> Unit:
-    if not isinstance(document, dict):
-        raise Unreadable("invalid-dql", "The file was skipped, as it must hold one JSON object.", 1)
-    reader = _Manifest(path)
+def read_manifest(parsed: object, path: str, _: str | None) -> Unit:
+    document, reader = as_object(parsed), _Manifest(path)
     for key in (*_ARTIFACT_MAPS, "metrics", "dimensions", "notebooks", "dashboards", "apps"):
         for entry in _entries(document.get(key)):
             reader.read_entry(key, entry)
     graph = mapping(document.get("lineage", document))
     reader.read_graph(_entries(graph.get("nodes")), _entries(graph.get("edges")))
     for diagnostic in _entries(document.get("diagnostics")):
-        if message := first_text(diagnostic, "message"):
-            reader.unit.warn("dql-warning", message, SourceSpan(file=first_text(diagnostic, "filePath") or ""))
+        if message := first_string(diagnostic, "message"):
+            reader.unit.warn("dql-warning", message, SourceSpan(file=first_string(diagnostic, "filePath") or ""))
     return reader.unit.build(MANIFEST_FORMAT)
 
 
@@ -87,8 +83,8 @@ class _Manifest(Artifacts):
 
     def read_entry(self, key: str, entry: Entry) -> None:
         """`key` names the map that holds the entry."""
-        kind, at = _ARTIFACT_MAPS.get(key, key[:-1]), SourceSpan(file=first_text(entry, "filePath") or "")
-        if not (names := texts([entry.get(field) for field in ("name", "title", "id", "qualifiedId", "key")])):
+        kind, at = _ARTIFACT_MAPS.get(key, key[:-1]), SourceSpan(file=first_string(entry, "filePath") or "")
+        if not (names := strings([entry.get(field) for field in ("name", "title", "id", "qualifiedId", "key")])):
             return
         for name in names:
             self.known.setdefault((kind, name.lower()), node_name(kind, names[0]))
@@ -101,21 +97,21 @@ class _Manifest(Artifacts):
 
     def add_artifact(self, kind: str, name: str, entry: Entry, at: SourceSpan) -> None:
         artifact = Artifact(kind, name, 0, _fields(entry))
-        if sql := first_text(entry, "rawSql", "sql"):
+        if sql := first_string(entry, "rawSql", "sql"):
             artifact.queries.append(Located(sql, 0))
         elif kind == "block":
-            artifact.fields.setdefault("metrics", texts(entry, "metricRef", "metricRefs"))
+            artifact.fields.setdefault("metrics", strings(entry, "metricRef", "metricRefs"))
             artifact.fields.setdefault("dimensions", entry.get("dimensionRefs"))
         for key, part in (("blockRefs", "block"), ("businessViewRefs", "business_view")):
-            artifact.parts += [(part, Located(used, 0)) for used in texts(entry, key)]
+            artifact.parts += [(part, Located(used, 0)) for used in strings(entry, key)]
         if (node := self.add(artifact, name, at, flat=True)) and kind == "block":
             self.link_dependencies(entry, node, at)
 
     def link_dependencies(self, entry: Entry, node: Name, at: SourceSpan) -> None:
         """Link what a block or cell depends on. `references` drops the links that its SQL gives as well."""
-        names = [_table(name) for name in texts(entry, "tableDependencies")]
-        names += [node_name(REF, name) for name in texts(entry, "refDependencies")]
-        names += [node_name("metric", name) for name in texts(entry, "metricRefs")]
+        names = [_table(name) for name in strings(entry, "tableDependencies")]
+        names += [node_name(REF, name) for name in strings(entry, "refDependencies")]
+        names += [node_name("metric", name) for name in strings(entry, "metricRefs")]
         for name in names:
             self.link(name, node, "reads", at)
 
@@ -124,13 +120,12 @@ class _Manifest(Artifacts):
         for number, cell in enumerate(_entries(entry.get("cells")), 1):
             place = SourceSpan(0, number, at.file)
             self.link_dependencies(cell, node, place)
-            if block := first_text(cell, "blockName"):
+            if block := first_string(cell, "blockName"):
                 self.link(node_name("block", block), node, "contains", place)
-        parts = [node_name("block", name) for name in texts(entry, "blockIds")]
-        parts += [by_path("block", name) for name in texts(entry, "blockPathRefs")]
-        parts += [node_name("dashboard", name) for name in texts(entry, "dashboards")]
-        paths = (path for notebook in _entries(entry.get("notebooks")) for path in texts(notebook, "path"))
-        parts += [by_path("notebook", path) for path in paths]
+        parts = [node_name("block", name) for name in strings(entry, "blockIds")]
+        parts += [by_path("block", path) for path in strings(entry, "blockPathRefs")]
+        parts += [node_name("dashboard", name) for name in strings(entry, "dashboards")]
+        parts += [by_path("notebook", path) for held in records(entry, "notebooks") for path in strings(held, "path")]
         for part in parts:
             self.link(part, node, "contains", at)
 
@@ -161,19 +156,19 @@ class _Manifest(Artifacts):
 
     def add_node(self, entry: Entry) -> Name:
         kind, key = str(entry.get("type")), str(entry.get("id")).partition(":")[2]
-        name = first_text(entry, "name") or key.strip() or kind
+        name = first_string(entry, "name") or key.strip() or kind
         fields = _fields(mapping(entry, "metadata") | entry, "id", "type", "layer", "columns", "metadata")
         if kind in _TABLES:
             node = self.name_of(kind, key or name)
-            listed = [*texts(entry, "columns"), *(column.get("name") for column in _entries(entry.get("columns")))]
+            listed = [*strings(entry, "columns"), *(column.get("name") for column in _entries(entry.get("columns")))]
             declaration = Declaration(
                 node,
                 "file" if node.id.startswith("file:") else "table",
-                columns=tuple(map(Column, texts(listed))),
+                columns=tuple(map(Column, strings(listed))),
                 layer="source" if kind == "dbt_source" else None,
-                domain=first_text(fields, "domain"),
-                owner=first_text(fields, "owner"),
-                description=first_text(fields, "description"),
+                domain=first_string(fields, "domain"),
+                owner=first_string(fields, "owner"),
+                description=first_string(fields, "description"),
                 declares=False,
             )
             self.unit.declarations.append(declaration)

@@ -3,11 +3,13 @@
 `ref("x")` is the dbt model `x`, else the block. Of several namesakes it means the node in the nearest folder.
 """
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 from msgspec.structs import replace
 
+from lineage_widget.inputs.documents import first_string, strings
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
@@ -15,8 +17,6 @@ from lineage_widget.plan.combine import Units
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import Declaration, Link, Unit, Write, warning_at
 from lineage_widget.readers.dql.catalog import Catalog
-from lineage_widget.readers.dql.domains import Domains
-from lineage_widget.readers.dql.fields import texts
 from lineage_widget.readers.dql.names import DOMAIN, FORMATS, MANIFEST_FORMAT, MODEL, OWN_KINDS, REF, kind_of
 
 
@@ -25,10 +25,43 @@ def combine(units: Units) -> list[Unit]:
     locations, result = units.locations, list(units)
     own = [index for index, unit in enumerate(units) if unit.source.format in FORMATS]
     nodes = ((node, locations[index]) for index in own for node in units[index].declarations)
-    catalog, domains = Catalog(units, locations), Domains(pair for pair in nodes if kind_of(pair[0].name) == DOMAIN)
+    catalog, domains = Catalog(units, locations), _Domains(pair for pair in nodes if kind_of(pair[0].name) == DOMAIN)
     for index in own:
         result[index] = _File(units[index], index, catalog).resolve(domains, locations[index])
     return result
+
+
+class _Domains:
+    """A domain is no node. It is the `domain` of its members, which also show its owner and description."""
+
+    def __init__(self, declared: Iterable[tuple[Declaration, str]]) -> None:
+        """A domain goes by its `id` if it has one, and holds its primary terms and the files below its `domain.dql`."""
+        self._by_name: dict[str, Declaration] = {}
+        self._by_folder: dict[str, Declaration] = {}
+        self._by_term: dict[str, Declaration] = {}
+        for stated, location in declared:
+            domain = replace(stated, domain=first_string(stated.properties, "id") or stated.label)
+            for name in strings([domain.domain, domain.label]):
+                self._by_name.setdefault(name.lower(), domain)
+            if posixpath.basename(location).lower() == "domain.dql":
+                self._by_folder.setdefault(posixpath.dirname(location), domain)
+            for term in strings(domain.properties, "primaryTerms"):
+                self._by_term.setdefault(f"term:{term}".lower(), domain)
+
+    def apply_to(self, member: Declaration, location: str) -> Declaration:
+        domain = self._by_name.get(member.domain.lower()) if member.domain else self._enclosing(member, location)
+        if domain is None or member.kind == "file":
+            return member
+        facts = {"owner": domain.owner, "description": domain.description, **domain.properties}
+        facts |= dict.fromkeys(("id", "primaryTerms"))
+        properties = {f"domain{key[0].upper()}{key[1:]}": value for key, value in facts.items() if value}
+        return replace(member, domain=domain.domain, properties={**member.properties, **properties})
+
+    def _enclosing(self, member: Declaration, location: str) -> Declaration | None:
+        while location := location.rpartition("/")[0]:
+            if location in self._by_folder:
+                return self._by_folder[location]
+        return self._by_term.get(f"{member.kind}:{member.label}".lower())
 
 
 class _File:
@@ -44,7 +77,7 @@ class _File:
         #: The lower-cased (source, target) of each edge that a query gives.
         self.read: set[tuple[str, str]] = set()
 
-    def resolve(self, domains: Domains, location: str) -> Unit:
+    def resolve(self, domains: _Domains, location: str) -> Unit:
         nodes = [domains.apply_to(node, location) for node in self.resolve_declarations()]
         writes, links = dict(self.resolve_writes()), tuple(self.resolve_links())
         unit = self.unit.rewrite(self.scans, writes).add_warnings(*self.warnings.values())
@@ -53,7 +86,7 @@ class _File:
     def resolve_declarations(self) -> Iterator[Declaration]:
         for node in self.unit.declarations:
             if kind_of(node.name) == DOMAIN:
-                for term in texts(node.properties, "primaryTerms"):
+                for term in strings(node.properties, "primaryTerms"):
                     self.final_name(Name(f"term:{term}"), node.at)
             elif self.repeated and node.properties.get("type") == "chart":  # The sources make no node of a chart.
                 self.repeated.add(node.name.id.lower())

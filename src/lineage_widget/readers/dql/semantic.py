@@ -7,16 +7,15 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from lineage_widget.inputs.bounded_yaml import Located
-from lineage_widget.inputs.documents import listing, mapping, records
-from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.bounded_yaml import InvalidYaml, Located, yaml_documents
+from lineage_widget.inputs.documents import first_string, listing, mapping, records, strings
+from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.readers.dql.artifacts import Artifacts
-from lineage_widget.readers.dql.fields import first_text, texts
+from lineage_widget.readers.dql.files import dialect_of, is_private, read_project
 from lineage_widget.readers.dql.names import SOURCE_FORMAT, identifier, node_name
-from lineage_widget.readers.dql.project import dialect_of, is_private, parse_yaml, read_project
 
 _SECTIONS = ("metrics", "measures", "dimensions", "time_dimensions", "segments", "hierarchies", "cubes")
 _AGGREGATES = {
@@ -46,7 +45,7 @@ def read_yaml(file: InputFile) -> Unit | None:
     """None for YAML that is not DQL's."""
     settings, path = read_project(file)
     layer, path = mapping(settings, "semanticLayer"), path and path.lower()
-    own = first_text(layer, "path") if first_text(layer, "provider") in (None, "dql") else None
+    own = first_string(layer, "path") if first_string(layer, "provider") in (None, "dql") else None
     is_in_layer = path and path.startswith(posixpath.normpath((own or "semantic").lower().replace("\\", "/")) + "/")
     folders = (path or file.path.lower()).split("/")[:-1]
     if is_private(file) or not (is_in_layer or "semantic-layer" in folders):
@@ -57,18 +56,26 @@ def read_yaml(file: InputFile) -> Unit | None:
     counts = Counter((member.kind, member.name.lower()) for member in members)
     cubes: dict[str | None, dict[str, str]] = defaultdict(dict)
     for position, member in enumerate(members):
-        table = first_text(member.fields, "table")
+        table = first_string(member.fields, "table")
         if member.fields.get("sql") and not (table or member.fields.get("cube")):
             message = f"'{member.name}' has `sql` but no `table`, so nothing feeds it."
             artifacts.unit.warn("invalid-dql", message, member.at)
         is_namesake = table and counts[member.kind, member.name.lower()] > 1
-        name, cube = f"{table}.{member.name}" if is_namesake else member.name, first_text(member.fields, "cube")
+        name, cube = f"{table}.{member.name}" if is_namesake else member.name, first_string(member.fields, "cube")
         if cube:
             cubes[cube][name.rpartition(".")[2].lower()] = f"@{member.kind}({name})"
         members[position] = member._replace(name=name, siblings=cubes[cube])
     for member in members:
         add_member(artifacts, member)
     return artifacts.unit.build(SOURCE_FORMAT) if members or artifacts.unit.warnings else None
+
+
+def parse_yaml(content: str) -> list[Any]:
+    """The documents of a YAML text, whose mappings know their lines."""
+    try:
+        return yaml_documents(content, located=True)
+    except InvalidYaml as error:
+        raise Unreadable("invalid-yaml", f"Not valid YAML, so the file was skipped: {error}.", error.line) from None
 
 
 def add_member(artifacts: Artifacts, member: Member) -> None:
@@ -79,13 +86,13 @@ def add_member(artifacts: Artifacts, member: Member) -> None:
     if node is None:
         return
     for level in records(listing(fields, "levels")):
-        if dimension := first_text(level, "dimension"):
+        if dimension := first_string(level, "dimension"):
             artifacts.link(node_name("dimension", dimension), node, "reads", at)
-    table, column = first_text(fields, "table", "cube"), name.rpartition(".")[2]
+    table, column = first_string(fields, "table", "cube"), name.rpartition(".")[2]
     if not table or section == "hierarchies":
         return
     method, is_metric = str(fields.get("type")).lower(), member.kind == "metric"
-    formula = first_text(fields, "sql", "expr") or ("*" if method == "count" else "" if is_metric else column)
+    formula = first_string(fields, "sql", "expr") or ("*" if method == "count" else "" if is_metric else column)
     if not formula:
         artifacts.link(Name(table.lower()), node, "reads", at)
         return
@@ -93,10 +100,10 @@ def add_member(artifacts: Artifacts, member: Member) -> None:
     if is_metric and not _AGGREGATED.search(formula):
         formula = _AGGREGATES.get(method, "{}").format(formula)
     stated = (fields.get("filter"), *listing(fields, "filters"))  # Each is text, or in a cube `{sql: text}`.
-    conditions = (condition for item in stated for condition in texts(mapping(item).get("sql", item)))
+    conditions = (condition for item in stated for condition in strings(mapping(item).get("sql", item)))
     filters = " AND ".join(f"({_expand_members(condition, member)})" for condition in conditions)
     sql = f"SELECT {formula}\nAS {identifier(column)} FROM {table}" + (f"\nWHERE {filters}" if filters else "")
-    artifacts.queries.read(sql, node, at, is_whole=True, flat=True)
+    artifacts.read_sql(sql, node, at, is_whole=True, flat=True)
 
 
 def _expand_members(sql: str, member: Member) -> str:
@@ -126,8 +133,8 @@ def _members(unit: UnitBuilder, document: object, folder: str) -> Iterator[Membe
         if section != "cubes":
             yield Member(section, name, entry, SourceSpan(entry.line))
             continue
-        query = first_text(entry, "sql")
-        table = first_text(entry, "table", "sql_table") or (f"({query}) AS {name}" if query else name)
+        query = first_string(entry, "sql")
+        table = first_string(entry, "table", "sql_table") or (f"({query}) AS {name}" if query else name)
         shared = {"table": table, "cube": name, "domain": entry.get("domain"), "owner": entry.get("owner")}
         for inner, definition in _section_entries(entry):
             if own := _name(unit, definition):
@@ -140,7 +147,7 @@ def _section_entries(fields: Located) -> list[tuple[str, Any]]:
 
 
 def _name(unit: UnitBuilder, entry: object) -> str | None:
-    name = first_text(entry, "name") if isinstance(entry, Located) else None
+    name = first_string(entry, "name") if isinstance(entry, Located) else None
     if not name:
         unit.warn("invalid-dql", "A definition has no `name`, and was skipped.", SourceSpan(getattr(entry, "line", 0)))
     return name
