@@ -25,14 +25,11 @@ _QUOTED_DEFAULT = re.compile(r"""var\s*\(\s*['"][\w.-]+['"]\s*,[^)]*|\{%-?\s*set
 
 
 def compiled_sql(code: str, injected: Sequence[str], ephemerals: Mapping[str, str]) -> Sql:
-    """`injected` has the CTEs that dbt put in front, and `ephemerals` the SQL name of each ephemeral model.
-
-    Its lines are left to `source_lines`.
-    """
+    """`injected` has the CTEs that dbt put in front, and `ephemerals` the SQL name of each ephemeral model."""
     if _PREFIX in code.lower():
         code = _without_injected(code, injected)
         code = _NAME.sub(lambda name: ephemerals.get(name[2].lower(), name[2]), code)
-    return Sql(code, [], {})
+    return Sql(code, [], {})  # Its lines are left to `source_lines`.
 
 
 def _without_injected(code: str, injected: Sequence[str]) -> str:
@@ -77,11 +74,10 @@ def source_lines(code: str, raw: str) -> list[int]:
 
 
 def pasted_secrets(model: Entry, macros: Entry, raw: str, code: str) -> Iterator[str]:
-    """A manifest keeps no variables. So where a model or its macros use a secret, each literal that only the compiled
-    code has counts as one."""
+    """A manifest keeps no variables. So where a model or its macros use a secret, each new literal counts as one."""
     used = breadth_first(texts(model, "depends_on", "macros"), lambda key: texts(macros, key, "depends_on", "macros"))
     templates = [text_of(macros, key, "macro_sql") for key in used]
-    if _uses_secret(raw) or any(map(_macro_uses_secret, templates)):
+    if any(map(_uses_secret, [raw, *templates])):
         written = _QUOTED_DEFAULT.sub("", "\n".join([raw, *templates]))
         for token in Formula(code).tokens:
             # A double quote is left to names, which `ref` and `source` bring.
@@ -90,8 +86,6 @@ def pasted_secrets(model: Entry, macros: Entry, raw: str, code: str) -> Iterator
                 yield token.text
 
 
+@lru_cache(maxsize=1024)  # Most models use the same macros.
 def _uses_secret(template: str) -> bool:
     return "{" in template and any(holds_secrets("".join(names)) for names in _VARIABLE.findall(template))
-
-
-_macro_uses_secret = lru_cache(maxsize=4096)(_uses_secret)

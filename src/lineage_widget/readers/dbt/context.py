@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from jinja2 import ChainableUndefined
 from msgspec import Struct, field
@@ -17,7 +17,7 @@ from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.readers.dbt.database import DATABASE, Adapter, Listings, Relation, quoted
+from lineage_widget.readers.dbt.database import DATABASE, Adapter, Listings, Relation, quoted_parts
 from lineage_widget.readers.dbt.functions import FILTERS, FUNCTIONS, MODULES, nothing, raise_error
 from lineage_widget.readers.dbt.macros import BUILT_IN, Macro, MacroLibrary
 from lineage_widget.readers.dbt.project import ADDED_UP
@@ -31,15 +31,6 @@ LITERAL_CALL = rf"""\b(ref|source(?=[^,)]*,\s*['"]))\s*\({_STRING}(?:,{_STRING})
 _MISSING = object()
 
 
-class Place(NamedTuple):
-    """Where a manifest says that a table is."""
-
-    id: str
-    database: str | None
-    schema: str | None
-    identifier: str
-
-
 class Surroundings(Struct, frozen=True):
     """All that a template's output depends on, besides its text."""
 
@@ -51,8 +42,8 @@ class Surroundings(Struct, frozen=True):
     library: Callable[[], MacroLibrary] = MacroLibrary
     package: str = ""
     adapter: str | None = None
-    #: By model name or `source.table`. Without a manifest there are none, and those names are the ids.
-    places: Mapping[str, Place] = {}
+    #: A manifest's tables, by model name or `source.table`. Without a manifest, those names are the ids.
+    places: Mapping[str, Relation] = {}
     #: The settings that the model has before its own `config` call.
     config: Mapping[str, Any] = {}
     #: A model's settings in the YAML files, which beat those. Called only if the template asks for a setting.
@@ -63,8 +54,7 @@ class Surroundings(Struct, frozen=True):
     unit: UnitBuilder = field(default_factory=lambda: UnitBuilder(""))
 
     def table_id(self, name: str) -> str:
-        place = self.places.get(name.lower())
-        return place.id if place else name.lower()
+        return relation.id if (relation := self.places.get(name.lower())) else name.lower()
 
 
 class Rendered(Struct, array_like=True):
@@ -225,12 +215,12 @@ class Context(Mapping[str, Any]):
     def _relation(self, *parts: str) -> Relation:
         name, params, unknown = ".".join(parts), self.around.params, self.sandbox.unknown
         database, schema = (params.get(key, unknown(key)) for key in ("target.database", "target.schema"))
-        place = self.around.places.get(name.lower())
-        place = place or Place(name, database, parts[0] if parts[1:] else schema, parts[-1])
+        if not (relation := self.around.places.get(name.lower())):
+            sql = quoted_parts(name, self.around.dialect)
+            relation = Relation(name.lower(), sql, database, parts[0] if parts[1:] else schema, parts[-1])
         if re.search(GAP, name):
-            return Relation("", name, *place[1:])
-        pieces = [REF_SCHEMA] * (place.id.lower() in self.shadowed) + place.id.split(".")
-        return Relation(place.id.lower(), ".".join(quoted(piece, self.around.dialect) for piece in pieces), *place[1:])
+            return replace(relation, id="", sql=name)
+        return replace(relation, sql=f"{REF_SCHEMA}.{relation.sql}" if relation.id in self.shadowed else relation.sql)
 
     def qualify_refs(self, tables: set[str]) -> None:
         """From now on, print REF_SCHEMA before these tables, of which `this` may be one."""

@@ -35,6 +35,10 @@ def quoted(name: str, dialect: str) -> str:
     return quote + name.replace(quote, quote * 2) + quote
 
 
+def quoted_parts(name: str, dialect: str) -> str:
+    return ".".join(quoted(part, dialect) for part in name.split("."))
+
+
 @dataclass(frozen=True, eq=False)
 class Relation:
     """What `ref`, `source` and `this` give."""

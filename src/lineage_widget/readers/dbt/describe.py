@@ -111,9 +111,9 @@ def _columns(entry: Entry) -> Iterator[tuple[str, Entry]]:
 
 
 def _column(name: str, entry: Entry) -> Column:
-    column = Column(name, text_of(entry, "data_type") or None, tags=_tags(entry))
+    kind, description = text_of(entry, "data_type") or None, text_of(entry, "description") or None
     meta = _simple_values(_meta(entry))
-    return replace(column, description=text_of(entry, "description") or None, properties={"meta": meta} if meta else {})
+    return Column(name, kind, tags=_tags(entry), description=description, properties={"meta": meta} if meta else {})
 
 
 def _tests(entry: Entry) -> Iterator[tuple[str, str, Entry]]:

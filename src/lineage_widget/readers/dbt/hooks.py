@@ -19,7 +19,7 @@ from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.readers.dbt.context import Rendered, Surroundings
 from lineage_widget.readers.dbt.file_reader import FileReader
 from lineage_widget.readers.dbt.models import Models
-from lineage_widget.readers.dbt.plan_rewrite import without_our_schemas
+from lineage_widget.readers.dbt.plan_rewrite import OUR_SCHEMAS
 from lineage_widget.readers.dbt.project import HOOKS, project_of
 from lineage_widget.readers.dbt.render import render
 
@@ -80,7 +80,7 @@ def _read_steps(models: Models, rendered: Rendered, model: str | None, at: Sourc
     models.read(replace(rendered, texts=flat, warnings=[], tables=tables), None, at)
 
     def final(name: Name) -> Name:
-        table = without_our_schemas(name.written or name.id)
+        table = OUR_SCHEMAS.sub("", name.written or name.id)
         if table in tables:
             return Name(table, exact=True)
         return name if table == (name.written or name.id) else Name(table)  # As for models, the target is left out.

@@ -15,8 +15,8 @@ from lineage_widget.model.names import Name, is_table, table_id
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import compiled_sql, pasted_secrets
-from lineage_widget.readers.dbt.context import Place, Rendered, Surroundings
-from lineage_widget.readers.dbt.database import quoted
+from lineage_widget.readers.dbt.context import Rendered, Surroundings
+from lineage_widget.readers.dbt.database import Relation, quoted_parts
 from lineage_widget.readers.dbt.describe import describe_group, describe_resource, describe_source, group_of
 from lineage_widget.readers.dbt.dialects import adapter_dialect
 from lineage_widget.readers.dbt.functions import local_md5
@@ -42,7 +42,6 @@ class Manifest:
         entries = mapping(document, "nodes") | mapping(document, "sources")
         self.entries = {key: {"resource_type": key.partition(".")[0], **mapping(entries, key)} for key in entries}
         self.tables = {key: entry for key, entry in self.entries.items() if entry["resource_type"] in _TABLES}
-        self.places = {key: _place(key, entry) for key, entry in self.tables.items()}
         self.project = text_of(document, "metadata", "project_name") or _project_name(document)
         above, folder = posixpath.split(posixpath.dirname(path))
         #: The project's folder, as far as the manifest's own path tells.
@@ -52,12 +51,13 @@ class Manifest:
         self.settings = Settings(stated, {key: str(value) for key, value in settings.params.items()}, settings.masks)
         dialect = stated or ANSI
         self.models = Models(self.unit, settings, dialect)
+        self.places = {key: _relation(key, entry, dialect) for key, entry in self.tables.items()}
         self.pieces: list[Piece] = []
         library = cache(lambda: manifest_library(self.project, records(document, "macros")))
         places = {name: self.places[key] for key, entry in self.tables.items() for name in _names(entry)}
         self.around = Surroundings(dialect, settings.params, {}, library, self.project, adapter, places, unit=self.unit)
         self.ephemerals = {
-            name: ".".join(quoted(part, dialect) for part in self.places[key].id.split("."))
+            name: self.places[key].sql
             for key, entry in self.tables.items()
             if mapping(entry, "config").get("materialized") == "ephemeral"
             for name in (self.places[key].identifier.lower(), *_names(entry))
@@ -76,7 +76,7 @@ class Manifest:
                 declare(self.unit, Declaration(Name(name, exact=True)), note)
         for entry in self.entries.values():
             if entry["resource_type"] == "operation" and entry.get("package_name") == self.project:
-                read_hooks(self.models, [_raw(entry)], None, self.around, replace(self._at(entry), line=1))
+                read_hooks(self.models, [_raw_code(entry)], None, self.around, replace(self._at(entry), line=1))
         for group in records(self.document, "groups"):
             declare(self.unit, describe_group(group), self._note(group))
         self._read_semantics()
@@ -114,7 +114,7 @@ class Manifest:
 
     def _render_model(self, entry: Entry, note: Note) -> tuple[Rendered, str | None]:
         """The model's SQL, and its template if dbt has compiled it."""
-        raw, parents = _raw(entry), dict.fromkeys(note.tables)
+        raw, parents = _raw_code(entry), dict.fromkeys(note.tables)
         if entry.get("language") == "python":
             return Rendered(tables=parents, warnings=[PYTHON_MODEL]), None
         if isinstance(code := entry.get("compiled_code") or entry.get("compiled_sql"), str) and code.strip():
@@ -153,7 +153,7 @@ class Manifest:
 
     def _note(self, entry: Entry) -> Note:
         package = text_of(entry, "package_name") or self.project
-        return Note(package, self.project, group=group_of(entry), checksum=checksum(_raw(entry)))
+        return Note(package, self.project, group=group_of(entry), checksum=checksum(_raw_code(entry)))
 
     def _at(self, entry: Entry) -> SourceSpan:
         """The resource's own file, in place of the manifest."""
@@ -186,7 +186,7 @@ class Manifest:
         rules = (rule for owner in (entry, *records(entry, "columns")) for rule in records(owner, "constraints"))
         targets = (rule.get("to") or rule.get("expression") for rule in rules if rule.get("type") == "foreign_key")
         if keys := set(re.findall(r"\w+", " ".join(map(text_of, targets)).lower())):
-            used = set(re.findall(r"\w+", f"{_raw(entry)} {entry.get('compiled_code')}".lower()))
+            used = set(re.findall(r"\w+", f"{_raw_code(entry)} {entry.get('compiled_code')}".lower()))
             for parent in self._parent_keys(entry):
                 words = {self.places[parent].identifier.lower(), text_of(self.tables, parent, "name").lower()}
                 if words & keys and not words & used:
@@ -216,14 +216,15 @@ def _path(entry: Entry) -> str:
     return normal_name(text_of(entry, "original_file_path")).replace("\\", "/").removeprefix("./")
 
 
-def _place(key: str, entry: Entry) -> Place:
+def _relation(key: str, entry: Entry, dialect: str) -> Relation:
     database, schema = text_of(entry, "database") or None, text_of(entry, "schema") or None
     identifier = text_of(entry.get("identifier") or entry.get("alias") or entry.get("name")) or key.rpartition(".")[2]
-    relation = text_of(entry, "relation_name") or ".".join(filter(None, (database, schema, identifier)))
-    return Place(table_id(normal_name(relation)), database, schema, identifier.strip('"`'))
+    stated = text_of(entry, "relation_name") or ".".join(filter(None, (database, schema, identifier)))
+    table = table_id(normal_name(stated))
+    return Relation(table, quoted_parts(table, dialect), database, schema, identifier.strip('"`'))
 
 
-def _raw(entry: Entry) -> str:
+def _raw_code(entry: Entry) -> str:
     code = entry.get("raw_code") or entry.get("raw_sql")
     return sections(tidy(code) if isinstance(code, str) else "", "", is_model=True, pasted=False)[0].text
 

@@ -20,15 +20,11 @@ from lineage_widget.readers.dbt.context import REF_SCHEMA
 from lineage_widget.readers.dbt.database import OTHER_COLUMNS, Listings
 
 _OURS = re.compile(rf"\b{REF_SCHEMA}\.|{OTHER_COLUMNS.pattern}", re.IGNORECASE)
-_OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_schema__)\.)+")
+OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_schema__)\.)+")
 #: A variable that dbt declares before an incremental model on BigQuery.
 _VARIABLE = "_dbt_max_partition"
 #: SQL without any of these needs only its names made final.
 _HAS_OUR_NAMES = re.compile(rf"{_OURS.pattern}|jinja_|{_VARIABLE}", re.IGNORECASE)
-
-
-def without_our_schemas(table: str) -> str:
-    return _OUR_SCHEMAS.sub("", table)
 
 
 class PlanRewriter:
@@ -67,7 +63,7 @@ class PlanRewriter:
 
     def _scan(self, scan: Scan, *, hides_ctes: bool) -> Operator:
         written = scan.table.written or scan.table.id
-        table = without_our_schemas(written)
+        table = OUR_SCHEMAS.sub("", written)
         if table in self.scans and scan.is_read and scan.otherwise is None:
             return Alias(self.scans[table], tuple(written.split(".")))
         is_cte = hides_ctes and written.isidentifier() and not written.startswith("__")

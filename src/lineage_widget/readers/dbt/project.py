@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -61,14 +60,12 @@ class Package:
         _, keys, defaults = _FOLDERS[kind]
         return [_prefix(folder) for folder in texts(next(filter(None, map(self.settings.get, keys)), defaults))]
 
-    def read_files(
-        self, file: InputFile, pattern: str, *kinds: str, most: int = sys.maxsize
-    ) -> Iterator[tuple[str, str]]:
-        """The path and text of each file in these folders that fits the pattern, or of an even sample of them."""
+    def read_files(self, file: InputFile, pattern: str, *kinds: str, most: int = 0) -> Iterator[tuple[str, str]]:
+        """The path and text of each file in these folders that fits the pattern, or of an even sample of `most`."""
         prefixes = dict.fromkeys(prefix for kind in kinds for prefix in self.folders(kind) if prefix[:1] != "/")
         paths = [path for prefix in prefixes for path in file.under(self.folder + prefix)]
         paths = [path for path in paths if re.search(pattern, path.lower())]
-        for path in paths[:: len(paths) // most + 1]:
+        for path in paths[:: len(paths) // most + 1] if most else paths:
             with suppress(Unreadable):  # Reading that file reports it, or calling one of its macros does.
                 yield path, file.other(path) or ""
 
@@ -114,8 +111,7 @@ def _prefix(folder: str) -> str:
 
 
 def project_of(file: InputFile) -> Project | None:
-    found = file.nearest(PROJECT_FILE)
-    if found is None:
+    if (found := file.nearest(PROJECT_FILE)) is None:
         return None
     folder, path = found
     package = file.shared(package_at, folder)

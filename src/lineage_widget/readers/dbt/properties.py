@@ -49,7 +49,7 @@ class _Properties(FileReader):
         super().__init__(file, project)
         self.docs = cache(lambda: file.shared(doc_blocks, project.package.folder))
         self.semantics = Semantics(self.models, self.note)
-        self.lines = _lines(file.text)
+        self.lines = _name_lines(file.text)
 
     def read_entry(self, section: str, stated: Entry) -> None:
         self.around.asked.clear()
@@ -174,7 +174,7 @@ def _inline_semantic_model(model: Entry) -> Entry:
     return entry
 
 
-def _lines(text: str) -> dict[tuple[str, str], int]:
+def _name_lines(text: str) -> dict[tuple[str, str], int]:
     """The line of each `name:`, by its own name and that of the section or entry around it."""
     lines: dict[tuple[str, str], int] = {}
     around = [(-1, "")]

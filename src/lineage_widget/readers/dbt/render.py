@@ -62,10 +62,8 @@ def render(source: str, model: str | None, around: Surroundings, *, is_hook: boo
     rendered = context.rendered
     rendered.texts = [sql._replace(end_line=source.rstrip().count("\n") + 1) for sql in texts]
     rendered.untaken = [table for table in context.stated_tables(source) if table not in rendered.tables]
-    rendered.is_exact = not (
-        warnings or gaps or context.sandbox.branched or rendered.listings.tables or context.failures
-    )
-    return replace(rendered, warnings=warnings)
+    has_guesses = warnings or gaps or context.sandbox.branched or rendered.listings.tables or context.failures
+    return replace(rendered, warnings=warnings, is_exact=not has_guesses)
 
 
 def _repair_warning(error: Exception, line: int, *, stripped: bool) -> Diagnostic:
@@ -194,7 +192,6 @@ def _render_arms(context: Context, template: Template | tuple[str, list[_Call]])
 
 def _includes(longer: Sql, shorter: Sql) -> bool:
     """Whether one text is the other with something added."""
-    words = iter(zip(longer.lines, longer.text.split("\n"), strict=True))
-    placed = ((line, word) for line, text in words for word in text.split())
-    wanted = zip(shorter.lines, shorter.text.split("\n"), strict=True)
+    given, wanted = (zip(sql.lines, sql.text.split("\n"), strict=True) for sql in (longer, shorter))
+    placed = ((line, word) for line, text in given for word in text.split())  # Each `in` goes on where the last ended.
     return all((line, word) in placed for line, text in wanted for word in text.split())

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_widget.inputs.csv_rows import DELIMITERS, likely_delimiters, read_rows
-from lineage_widget.inputs.documents import mapping, text_of
+from lineage_widget.inputs.documents import text_of
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.records import Column
 from lineage_widget.model.spans import SourceSpan
@@ -57,8 +57,7 @@ def _declaration(file: InputFile, unit: UnitBuilder, config: dict[str, Any]) -> 
     except Unreadable as error:
         names = []
         unit.warn("unreadable-file", f"The seed's columns are unknown. {error}")
-    types = mapping(config, "column_types")
-    columns = tuple(Column(name, text_of(types, name) or None) for name in names)
+    columns = tuple(Column(name, text_of(config, "column_types", name) or None) for name in names)
     declaration = describe_resource(file.stem.lower(), {"config": config}, SourceSpan(1))
     return replace(declaration, columns=columns, complete=bool(names))
 

@@ -29,6 +29,8 @@ _AGGREGATES = {
 }
 _FORMULAS = ("derived", "expression")
 _INPUTS = ("numerator", "denominator", "metrics", "input_metrics", "input_metric", "base_metric", "conversion_metric")
+#: The fields that become properties.
+_SHOWN = ("label", "type")
 _EXPOSURE_KINDS: dict[str, NodeKind] = {"dashboard": "dashboard", "notebook": "notebook"}
 
 
@@ -94,9 +96,8 @@ class Semantics:
             inputs = [stated for key in _INPUTS for stated in listing(params, key)]
             filters += [mapping(stated).get("filter") for stated in inputs]
             metrics = _names(inputs) + re.findall(r"""metric\(\s*['"](\w+)""", formula)
-            refs = tuple(
-                Ref((key,), "derived", "derived", self._scan(f"metric:{key}")) for key in dict.fromkeys(metrics)
-            )
+            scans = {metric: self._scan(f"metric:{metric}") for metric in dict.fromkeys(metrics)}
+            refs = tuple(Ref((metric,), "derived", "derived", scan) for metric, scan in scans.items())
             item = Item(name, Expr(formula or " / ".join(metrics), refs, at))
         filters = [rule for stated in filters for rule in listing(mapping(stated).get("where_filters", stated))]
         written = (text_of(mapping(rule).get("where_sql_template", rule)) for rule in filters)
@@ -126,10 +127,7 @@ class Semantics:
         self.unit.writes.append(Write(declaration.kind, self.unit.add(op), declaration.name, "all", at=declaration.at))
 
 
-def _describe(
-    node: str, kind: NodeKind, entry: Entry, at: SourceSpan, keys: Iterable[str] = ("label", "type")
-) -> Declaration:
-    """`keys` are the fields that become properties."""
+def _describe(node: str, kind: NodeKind, entry: Entry, at: SourceSpan, keys: Iterable[str] = _SHOWN) -> Declaration:
     declaration = describe_resource(node, entry, at)
     more = {key: text for key in keys if (text := text_of(entry, key))}
     return replace(declaration, kind=kind, columns=(), properties=declaration.properties | more)

@@ -19,7 +19,7 @@ from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder, Write
 from lineage_widget.readers.dql.names import DOMAIN, identifier, node_name
 from lineage_widget.readers.dql.parser import DASHBOARDS, INCLUDED, Artifact, parse
-from lineage_widget.readers.dql.query import references, restore_references, with_stand_ins
+from lineage_widget.readers.dql.query import restore_references, with_stand_ins
 
 _OWN_FIELDS = ("name", "domain", "tags", "owner", "description")
 #: `@block("x")`, or `@metric("m") by @dim("d")`: a cell or chart that shows them without a query of its own.
@@ -78,19 +78,19 @@ class Artifacts:
     def read_query(self, sql: str, target: Name, at: SourceSpan, *, embeds: EdgeKind, result: str = "") -> None:
         """Read a cell's or chart's query. `embeds` is the kind of edge from a block that it shows as it is."""
         if _ONLY_REFERENCES.match(sql):
-            for name in references(sql):
+            for name in with_stand_ins(sql, ())[1].values():
                 self.link(name, target, embeds if name.id.startswith("block:") else "reads", at)
         else:
             self.read_sql(sql, target, at, is_whole=False, result=result)
 
-    def read(self, source: str, *, stem: str, notebook: Name | None = None, cell: int = 0) -> None:
+    def read_dql(self, source: str, *, stem: str, notebook: Name | None = None, cell: int = 0) -> None:
         """Read DQL text. In a notebook's cell, what it declares is part of the notebook, and so are its charts."""
         program = parse(source)
         for message, line in program.errors:
             self.unit.warn("invalid-dql", message, SourceSpan(line, cell))
         for artifact in program.artifacts:
             at = SourceSpan(artifact.line, cell)
-            node = notebook if notebook and not artifact.name else self.add(artifact, stem, at)
+            node = notebook if notebook and not artifact.name else self.add_artifact(artifact, stem, at)
             if node is None:
                 continue
             if notebook and artifact.keyword in INCLUDED:
@@ -102,7 +102,7 @@ class Artifacts:
                     path = program.imports.get(name, "").replace("\\", "/").lstrip("./")
                     self.link(node_name("block", name, path), node, "materializes_to", SourceSpan(line, cell))
 
-    def add(self, artifact: Artifact, stem: str, at: SourceSpan, *, flat: bool = False) -> Name | None:
+    def add_artifact(self, artifact: Artifact, stem: str, at: SourceSpan, *, flat: bool = False) -> Name | None:
         """Declare an artifact, with the edges that its fields give."""
         fields = artifact.fields
         kind = "dashboard" if artifact.keyword in DASHBOARDS else artifact.keyword

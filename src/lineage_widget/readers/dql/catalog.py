@@ -103,11 +103,10 @@ class Catalog:
             self._names["table", declaration.name.id].append(known)
 
     def _is_repeated(self, index: int, key: str, namesakes: Sequence[tuple[int, Declaration]]) -> bool:
-        if self._units[index].source.format == MANIFEST_FORMAT:
-            root = dirname(self._locations[index])
-            sources = (at for at, _ in namesakes if self._units[at].source.format != MANIFEST_FORMAT)
-            if any(self._locations[at].startswith(f"{root}/") for at in sources):
-                self.repeated[index].add(key)
+        sources = (self._locations[at] for at, _ in namesakes if self._units[at].source.format != MANIFEST_FORMAT)
+        root = dirname(self._locations[index])
+        if self._units[index].source.format == MANIFEST_FORMAT and any(path.startswith(f"{root}/") for path in sources):
+            self.repeated[index].add(key)
         return key in self.repeated[index]
 
     def _add_namesakes(self, namesakes: Sequence[tuple[int, Declaration]]) -> None:

@@ -60,7 +60,7 @@ def _reader(fill: Callable[[InputFile, Artifacts], None]) -> Callable[[InputFile
 
 @_reader
 def read_dql(file: InputFile, artifacts: Artifacts) -> None:
-    artifacts.read(file.text, stem=file.stem.strip("<>"))
+    artifacts.read_dql(file.text, stem=file.stem.strip("<>"))
 
 
 @_reader
@@ -80,7 +80,7 @@ def read_notebook(file: InputFile, artifacts: Artifacts) -> None:
         if cell["type"] == "sql" or _IS_SQL.match(source):
             artifacts.read_query(source, notebook, at, embeds="contains", result=first_string(cell, "name", "id") or "")
         else:
-            artifacts.read(source, stem=title, notebook=notebook, cell=number)
+            artifacts.read_dql(source, stem=title, notebook=notebook, cell=number)
 
 
 @_reader
@@ -129,10 +129,9 @@ def _declare_root(artifacts: Artifacts, kind: str, name: str, fields: Entry) -> 
 
 
 def _block(value: object) -> Name | None:
-    fields = {"blockId": value} if isinstance(value, str) else mapping(value)
-    if name := first_string(fields, "blockId"):
+    if name := first_string({"blockId": value} if isinstance(value, str) else value, "blockId"):
         return node_name("block", name)
-    path = first_string(fields, "ref", "path")
+    path = first_string(value, "ref", "path")
     return by_path("block", path) if path else None
 
 

@@ -89,13 +89,13 @@ class _Manifest(Artifacts):
         for name in names:
             self.known.setdefault((kind, name.lower()), node_name(kind, names[0]))
         if key in _ARTIFACT_MAPS:
-            self.add_artifact(kind, names[0], entry, at)
+            self.read_artifact(kind, names[0], entry, at)
         elif key in ("metrics", "dimensions"):
             add_member(self, Member(key, names[0], {**entry, "key": None, "filePath": None}, at))
         elif node := self.declare(kind, names[0], _fields(entry, "members", "roles", "policies"), at):
             self.link_contents(entry, node, at)
 
-    def add_artifact(self, kind: str, name: str, entry: Entry, at: SourceSpan) -> None:
+    def read_artifact(self, kind: str, name: str, entry: Entry, at: SourceSpan) -> None:
         artifact = Artifact(kind, name, 0, _fields(entry))
         if sql := first_string(entry, "rawSql", "sql"):
             artifact.queries.append(Located(sql, 0))
@@ -104,7 +104,7 @@ class _Manifest(Artifacts):
             artifact.fields.setdefault("dimensions", entry.get("dimensionRefs"))
         for key, part in (("blockRefs", "block"), ("businessViewRefs", "business_view")):
             artifact.parts += [(part, Located(used, 0)) for used in strings(entry, key)]
-        if (node := self.add(artifact, name, at, flat=True)) and kind == "block":
+        if (node := self.add_artifact(artifact, name, at, flat=True)) and kind == "block":
             self.link_dependencies(entry, node, at)
 
     def link_dependencies(self, entry: Entry, node: Name, at: SourceSpan) -> None:

@@ -1,12 +1,21 @@
 """Parse DQL into its declarations. A syntax error costs the field or item that it stands in, and nothing else."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, cast
 
-from lineage_widget.readers.dql.scanner import Scanner, Token
-
+Kind = Literal["text", "string", "number", "word", "sign", "unclosed", "end"]
+_SPACE = re.compile(r"(?:[\s\u200b\ufeff]+|//[^\n]*)*")
+_TOKEN = re.compile(
+    r'(?P<text>"""(?s:.*?)""")'
+    r"""|(?P<string>"(?!"")(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
+    r"""|(?P<unclosed>["'][^\n]*)"""
+    r"|(?P<number>-?\d+(?:\.\d+)?(?!\w))|(?P<word>\w+)|(?P<sign>[=!<>]=|.)|(?P<end>)"
+)
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 DASHBOARDS = ("dashboard", "digest", "workbook")
 #: What a business view can include.
 INCLUDED = ("block", "business_view")
@@ -15,6 +24,21 @@ _ITEM_WORDS = ("let", "param", "chart", "filter", "use", "layout", "row", "page"
 _QUERY = re.compile(r"(?:\s|\(|--[^\n]*\n)*(?:(?:select|with|from)\b|@block\b)", re.IGNORECASE)
 _SQL_PIECE = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|\Z)|[(){}\[\]]|,(?=\s*\w+\s*=(?!=))""", re.DOTALL)
 _DEEPEST = 32
+
+
+class Token(NamedTuple):
+    #: `text` is a raw string in triple quotes.
+    kind: Kind
+    source: str
+    start: int
+    end: int
+    line: int
+
+    @property
+    def value(self) -> str:
+        if self.kind == "string":
+            return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), self.source[1:-1])
+        return self.source[3:-3] if self.kind == "text" else self.source
 
 
 class Located(NamedTuple):
@@ -59,9 +83,14 @@ def parse(text: str) -> "Parser":
     return parser
 
 
-class Parser(Scanner):
+class Parser:
+    """Tokens are cut on demand, because bare SQL inside a chart follows other rules."""
+
     def __init__(self, text: str) -> None:
-        super().__init__(text)
+        self.text = text
+        self.position = 0
+        self._token_at = lru_cache(maxsize=8)(self._cut)  # The parser looks at each token several times.
+        self._breaks = [match.start() for match in re.finditer("\n", text)]
         self.artifacts: list[Artifact] = []
         #: The path that each imported name comes from.
         self.imports: dict[str, str] = {}
@@ -146,9 +175,7 @@ class Parser(Scanner):
             self.read_body(lambda: self.read_setting(section, 0), self.at_field)
 
     def read_include(self) -> tuple[str, Located]:
-        if not self.at(*INCLUDED):
-            raise _SyntaxError("block or business_view", self.peek())
-        return self.next().source, self.read_string()
+        return self.expect(*INCLUDED).source, self.read_string()
 
     def read_assertion(self) -> str:
         start = self.expect("assert").end
@@ -291,9 +318,9 @@ class Parser(Scanner):
             raise _SyntaxError(what, self.peek())
         return Located(self.peek().value, self.next().line)
 
-    def expect(self, source: str) -> Token:
-        if not self.at(source):
-            raise _SyntaxError(repr(source), self.peek())
+    def expect(self, *sources: str) -> Token:
+        if not self.at(*sources):
+            raise _SyntaxError(" or ".join(sources) if sources[1:] else repr(sources[0]), self.peek())
         return self.next()
 
     def check_depth(self, depth: int) -> None:
@@ -313,3 +340,26 @@ class Parser(Scanner):
 
     def at_chart(self) -> bool:
         return self.at("chart") and self.peek(1).source == "."
+
+    def peek(self, ahead: int = 0) -> Token:
+        token = self._token_at(self.position)
+        for _ in range(ahead):
+            token = self._token_at(token.end)
+        return token
+
+    def next(self) -> Token:
+        token = self.peek()
+        self.position = token.end
+        return token
+
+    def at(self, *sources: str) -> bool:
+        return self.peek().source in sources
+
+    def take(self, *sources: str) -> Token | None:
+        """Step over the next token if it is one of these."""
+        return self.next() if self.at(*sources) else None
+
+    def _cut(self, position: int) -> Token:
+        space = cast(re.Match[str], _SPACE.match(self.text, position))
+        match = cast(re.Match[str], _TOKEN.match(self.text, space.end()))
+        return Token(cast(Kind, match.lastgroup), match[0], *match.span(), bisect_left(self._breaks, match.start()) + 1)

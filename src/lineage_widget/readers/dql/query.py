@@ -26,32 +26,19 @@ _REFERENCE = re.compile(
 _KINDS = {"@metric": "metric", "@dim": "dimension", "@dimension": "dimension", "@block": "block", "ref": REF}
 
 
-def references(sql: str) -> list[Name]:
-    """The blocks, models, metrics and dimensions that the text names."""
-    return [name for match in _REFERENCE.finditer(sql) if (name := _referenced_node(match))]
-
-
-def _argument(match: re.Match[str]) -> str:
-    return match["name"].strip().strip("\"'")
-
-
-def _referenced_node(match: re.Match[str]) -> Name | None:
-    kind = _KINDS.get((match["call"] or "").lower())
-    return node_name(kind, _argument(match)) if kind else None
-
-
 def with_stand_ins(sql: str, results: Container[str]) -> tuple[str, dict[str, Name]]:
     """Plain SQL on as many lines, and the node that each stand-in name means. `results` names the earlier queries."""
     stand_ins: dict[str, Name] = {}
 
     def stand_in(match: re.Match[str]) -> str:
-        if name := _referenced_node(match):
-            kind, _, label = name.id.partition(":")
-            text = f"{kind}.{identifier(label.rpartition('.')[2])}"
+        call, argument = (match["call"] or "").lower(), (match["name"] or "").strip().strip("\"'")
+        if kind := _KINDS.get(call):
+            name = node_name(kind, argument)
+            text = f"{kind}.{identifier(name.id.partition(':')[2].rpartition('.')[2])}"
             while stand_ins.setdefault(text.lower(), name).id.lower() != name.id.lower():
                 text += "_"
-        elif match["call"]:
-            text = _argument(match) if match["call"].lower() == "@table" else placeholder(identifier(_argument(match)))
+        elif call:
+            text = argument if call == "@table" else placeholder(identifier(argument))
         elif word := identifier(match["cell"] or match["variable"] or ""):
             text = word if match["cell"] and word.lower() in results else placeholder(word)
         else:

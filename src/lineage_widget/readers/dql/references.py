@@ -142,7 +142,7 @@ class _File:
         elif kind != MODEL or self.unit.source.format != MANIFEST_FORMAT:
             self.warn_missing(kind, label, name.written, at)
         if kind in (REF, MODEL):
-            return self.add_placeholder(Name(label.lower()), "table")
+            name, kind = Name(label.lower()), "table"
         return self.add_placeholder(name, kind)
 
     def add_placeholder(self, name: Name, kind: str) -> Name:

@@ -147,8 +147,7 @@ def _section_entries(fields: Located) -> list[tuple[str, Any]]:
 
 
 def _name(unit: UnitBuilder, entry: object) -> str | None:
-    name = first_string(entry, "name") if isinstance(entry, Located) else None
-    if not name:
+    if not (name := first_string(entry, "name")):
         unit.warn("invalid-dql", "A definition has no `name`, and was skipped.", SourceSpan(getattr(entry, "line", 0)))
     return name
 
