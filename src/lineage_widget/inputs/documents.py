@@ -9,18 +9,19 @@ Entry = dict[str, Any]
 
 
 def mapping(value: object, *keys: str) -> dict[Any, Any]:
-    return found if isinstance(found := part(value, *keys), dict) else {}
+    found = part(value, *keys) if keys else value
+    return found if isinstance(found, dict) else {}
 
 
 def listing(value: object, *keys: str) -> list[Any]:
     """A list, where one value may stand for a list of one."""
-    found = part(value, *keys)
+    found = part(value, *keys) if keys else value
     return list(found) if isinstance(found, list | tuple) else [] if found is None else [found]
 
 
 def records(value: object, *keys: str) -> list[dict[Any, Any]]:
     """The mappings in a list, or among a mapping's values."""
-    found = part(value, *keys)
+    found = part(value, *keys) if keys else value
     return [item for item in (found.values() if isinstance(found, dict) else listing(found)) if isinstance(item, dict)]
 
 

@@ -20,8 +20,9 @@ _MEDALS = ("bronze", "silver", "gold")
 
 def describe_resource(node: str, entry: Entry, at: SourceSpan) -> Declaration:
     meta, materialized = _meta(entry), text_of(entry, "config", "materialized")
-    columns = {name.lower(): _column(name, column) for name, column in _columns(entry)}
-    for key in _primary_key(entry):
+    stated = list(_columns(entry))
+    columns = {name.lower(): _column(name, column) for name, column in stated}
+    for key in _primary_key(entry, stated):
         columns[key.lower()] = replace(columns.get(key.lower(), Column(key)), primary_key=True)
     materialized = materialized if materialized.isidentifier() else ""
     properties = {"materialized": materialized, "version": text_of(entry, "version"), "meta": _simple_values(meta)}
@@ -30,7 +31,7 @@ def describe_resource(node: str, entry: Entry, at: SourceSpan) -> Declaration:
         "view" if materialized in _VIEWS else "table",
         columns=tuple(columns.values()),
         domain=text_of(meta, "domain") or None,
-        tags=_tags(entry),
+        tags=_tags(entry, meta),
         owner=_owner(entry.get("owner") or meta.get("owner") or meta.get("owners")),
         description=text_of(entry, "description") or None,
         properties={key: value for key, value in properties.items() if value},
@@ -86,19 +87,18 @@ def group_of(entry: Entry) -> str:
 
 
 def _meta(entry: Entry) -> dict[Any, Any]:
-    return {**mapping(entry, "meta"), **mapping(entry, "config", "meta")}
+    return mapping(entry.get("meta")) | mapping(entry, "config", "meta")
 
 
 def _simple_values(meta: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(key): value for key, value in meta.items() if isinstance(value, str | int)}
 
 
-def _tags(entry: Entry) -> tuple[str, ...]:
+def _tags(entry: Entry, meta: Entry) -> tuple[str, ...]:
     """Its tags, those under `meta`, and each key there that is switched on, as in `pii: true`."""
-    meta = _meta(entry)
-    stated = (entry.get("tags"), mapping(entry, "config").get("tags"), meta.get("tags"))
     flags = [key for key, value in meta.items() if value is True]
-    return tuple(dict.fromkeys(tag for tags in (*stated, flags) for tag in texts(tags)))
+    stated = (entry.get("tags"), mapping(entry.get("config")).get("tags"), meta.get("tags"), flags)
+    return tuple(dict.fromkeys(tag for tags in stated if tags for tag in texts(tags)))
 
 
 def _columns(entry: Entry) -> Iterator[tuple[str, Entry]]:
@@ -112,28 +112,28 @@ def _columns(entry: Entry) -> Iterator[tuple[str, Entry]]:
 
 def _column(name: str, entry: Entry) -> Column:
     kind, description = text_of(entry, "data_type") or None, text_of(entry, "description") or None
-    meta = _simple_values(_meta(entry))
-    return Column(name, kind, tags=_tags(entry), description=description, properties={"meta": meta} if meta else {})
+    meta = _meta(entry)
+    properties = {"meta": simple} if (simple := _simple_values(meta)) else {}
+    return Column(name, kind, tags=_tags(entry, meta), description=description, properties=properties)
 
 
-def _tests(entry: Entry) -> Iterator[tuple[str, str, Entry]]:
+def _tests(entry: Entry, columns: list[tuple[str, Entry]]) -> Iterator[tuple[str, str, Entry]]:
     """The name, column and arguments of each test that holds for all rows."""
-    for column, owner in (("", entry), *_columns(entry)):
-        for test in (*listing(owner, "tests"), *listing(owner, "data_tests")):
+    for column, owner in (("", entry), *columns):
+        for test in listing(owner.get("tests")) + listing(owner.get("data_tests")):
             name, arguments = next(iter(test.items()), ("", {})) if isinstance(test, dict) else (test, {})
             arguments = {**mapping(arguments), **mapping(arguments, "arguments")}
             if not (arguments.get("where") or mapping(arguments, "config").get("where")):
                 yield text_of(name).rpartition(".")[2], column or text_of(arguments, "column_name"), arguments
 
 
-def _primary_key(entry: Entry) -> list[str]:
+def _primary_key(entry: Entry, columns: list[tuple[str, Entry]]) -> list[str]:
     """By a constraint, else the first column that is tested as unique and not null, else a unique combination."""
     for constraint in records(entry, "constraints"):
         if constraint.get("type") == "primary_key":
             return texts(constraint, "columns")
-    columns, tests = list(_columns(entry)), list(_tests(entry))
     rules = {(text_of(rule, "type"), name) for name, column in columns for rule in records(column, "constraints")}
-    names = [name for name, _ in columns]
+    names, tests = [name for name, _ in columns], list(_tests(entry, columns))
     if stated := [name for name in names if ("primary_key", name) in rules]:
         return stated
     rules |= {(test, column.strip('"`[]')) for test, column, _ in tests}
@@ -141,4 +141,4 @@ def _primary_key(entry: Entry) -> list[str]:
     if single := [name for name in names if {("unique", name), ("not_null", name)} <= rules]:
         return single[:1]
     combinations = (texts(more, "combination_of_columns") for test, _, more in tests if test.startswith("unique_comb"))
-    return next((columns for columns in combinations if all(map(str.isidentifier, columns))), [])
+    return next((key for key in combinations if all(map(str.isidentifier, key))), [])

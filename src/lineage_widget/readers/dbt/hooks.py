@@ -34,7 +34,7 @@ _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|" + GAP_START)
 
 
 def hooks_in(config: Entry) -> list[Any]:
-    return [hook for key in HOOKS for hook in listing(config, key)]
+    return [hook for key in HOOKS if key in config for hook in listing(config[key])]
 
 
 def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: Surroundings, at: SourceSpan) -> None:

@@ -106,8 +106,8 @@ class Manifest:
             keys = config if kind == "snapshot" or config.get("materialized") == "incremental" else None
             self.pieces.append(ManifestModel(node, at, self.settings, keys, template, rendered).as_piece())
             note = replace(note, is_exact=template is not None)
-        if kind != "source":
-            read_hooks(self.models, hooks_in(config), note.names[0], replace(self.around, package=note.package), at)
+        if kind != "source" and (hooks := hooks_in(config)):
+            read_hooks(self.models, hooks, note.names[0], replace(self.around, package=note.package), at)
         label = note.names[0] if kind != "source" and note.names[0] != node.rpartition(".")[2] else None
         properties = {**declaration.properties, "unique_id": key, "path": at.file}
         declare(self.unit, replace(declaration, label=label, properties=properties), note)

@@ -342,18 +342,15 @@ class Parser:
         return self.at("chart") and self.peek(1).source == "."
 
     def peek(self, ahead: int = 0) -> Token:
-        token = self._token_at(self.position)
-        for _ in range(ahead):
-            token = self._token_at(token.end)
-        return token
+        return self._token_at(self.peek(ahead - 1).end if ahead else self.position)
 
     def next(self) -> Token:
-        token = self.peek()
+        token = self._token_at(self.position)
         self.position = token.end
         return token
 
     def at(self, *sources: str) -> bool:
-        return self.peek().source in sources
+        return self._token_at(self.position).source in sources
 
     def take(self, *sources: str) -> Token | None:
         """Step over the next token if it is one of these."""
