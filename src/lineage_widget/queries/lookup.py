@@ -30,13 +30,13 @@ class Target(NamedTuple):
     node: str
     column: str | None = None
 
-    @property
-    def key(self) -> tuple[str, str]:
-        """The same for each spelling of the column."""
-        return self.node, (self.column or "").lower()
-
     def __str__(self) -> str:
         return self.node if self.column is None else f"{self.node}.{self.column}"
+
+
+def place_key(node: str, column: str | None = None) -> tuple[str, str]:
+    """The same for each spelling of the column."""
+    return node, (column or "").lower()
 
 
 def per_graph(build: Callable[[Graph], T]) -> Callable[[Graph], T]:

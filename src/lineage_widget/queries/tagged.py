@@ -14,7 +14,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, NodeKind
 from lineage_widget.queries.indirect import WHOLE_READERS, table_level_outputs
-from lineage_widget.queries.lookup import Target, closest
+from lineage_widget.queries.lookup import Target, closest, place_key
 from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
 
@@ -47,7 +47,7 @@ def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
     table_level = cache(partial(table_level_outputs, graph))
     while waiting:
         row = heapq.heappop(waiting)[-1]
-        if found.setdefault((row.node, (row.column or "").lower()), row) is not row:
+        if found.setdefault(place_key(row.node, row.column), row) is not row:
             continue
         here = str(Target(row.node, row.column))
         guessed = row.ambiguous or (row.depth > 0 and row.column in (None, STAR))

@@ -12,7 +12,7 @@ from msgspec import Struct
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, STRENGTH, ColumnEdge, Direction, Step, Transform
-from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.lookup import Target, find, place_key
 from lineage_widget.queries.rows import Rows
 
 Way = Literal["upstream", "downstream"]
@@ -84,12 +84,12 @@ def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | 
 def _walk(graph: Graph, start: Target, way: Way, limit: int | None) -> Iterator[Hop]:
     advance = _node_hops if start.column is None else _column_hops
     level = [Hop(start.node, start.column, way, 0, "direct", None, "")]
-    seen = {start.key}
+    seen = {place_key(*start)}
     while level and (limit is None or level[0].depth < limit):
         best: dict[tuple[str, str], Hop] = {}
         for before in level:
             for hop in advance(graph, before):
-                key = hop.node, (hop.column or "").lower()
+                key = place_key(hop.node, hop.column)
                 if key not in seen and (key not in best or _rank(hop) > _rank(best[key])):
                     best[key] = hop
         seen.update(best)

@@ -25,7 +25,7 @@ from lineage_widget.queries.indirect import (
     table_level_edges,
     table_level_inputs,
 )
-from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.lookup import Target, find, place_key
 from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import Hop, Way, neighbours, trace, value_edges
 
@@ -74,10 +74,11 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
     if start.column is not None:
         hops += _row_sources(graph, start, hops)
     places = (start, *(Target(hop.node, hop.column) for hop in hops))
-    doubts = group_by_key((source.key, (why, kind)) for at in places for source, kind, why in _weak_inputs(graph, at))
+    found = (doubt for place in places for doubt in _weak_inputs(graph, place))
+    doubts = group_by_key((place_key(*source), (reason, weakness)) for source, weakness, reason in found)
 
     def support(hop: Hop) -> Support:
-        node, key = graph.nodes[hop.node], Target(hop.node, hop.column).key
+        node, key = graph.nodes[hop.node], place_key(hop.node, hop.column)
         weak = dict(doubts.get(key, ()))
         if not is_accounted_for(graph, node):
             weak["No input declares or fills it."] = "unresolved"
@@ -131,13 +132,13 @@ def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[st
         carrying = table_level_edges(graph, edges) + [edge for edge in edges if carries_values(graph, edge)]
         return [edge.source for edge in carrying]
 
-    return {place.key for place in columns} | {Target(node).key for node in breadth_first(nodes, sources)}
+    return {place_key(*place) for place in columns} | {place_key(node) for node in breadth_first(nodes, sources)}
 
 
 def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     """The columns and tables that decide the rows of each node on a column's chain, and all that they rest on."""
     chain = [Hop(*start, "upstream", 0, None, None, ""), *hops]
-    seen = {Target(hop.node, hop.column).key for hop in chain}
+    seen = {place_key(hop.node, hop.column) for hop in chain}
     named = {hop.node for hop in chain}
     levels = group_by_key((hop.depth, hop) for hop in chain)
     found: list[Hop] = []
@@ -145,7 +146,7 @@ def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     table_level = cache(partial(table_level_inputs, graph))
 
     def add(before: Hop, node: str, column: str | None = None, expression: str | None = None) -> None:
-        key = Target(node, column).key
+        key = place_key(node, column)
         if key not in seen and (column or node != start.node) and graph.nodes[node].kind != "term":
             seen.add(key)
             named.add(node)
