@@ -38,6 +38,7 @@ def scan_for_sql(session: Session, receiver: str, given: Value, files: Mapping[s
     named = [content for path, content in files.items() if any(path in text for text in texts)]
     steps.request_bodies.update(session.catalog.file(path) for path in files if f"@{path}" in texts)
     targets: list[str] = []
+    # The list keeps parsed documents alive, so that their ids are not reused.
     for part in list(breadth_first([given, named], _contents, id)):
         if isinstance(part, str) and not _contents(part):
             session.limits.spend(len(part) // 500)

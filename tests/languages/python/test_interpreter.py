@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from lineage_widget.languages import python
+from lineage_widget.languages import python, scala
 from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from tests.notebook_cases import found_in
 
@@ -11,10 +11,9 @@ COPY = 'spark.table("s").write.saveAsTable("t")\n'
 
 
 def test_the_language_names_no_data_library():
-    names = re.compile(r"(?i)spark|pandas|polars|pydantic|dataframe|asDict|fieldNames")
-    assert [
-        path.name for path in Path(python.__file__).parent.glob("*.py") if names.search(path.read_text("utf-8"))
-    ] == []
+    names = re.compile(r"(?i)spark|pandas|polars|pydantic|dataframe|asDict|fieldNames|SaveMode|toDF")
+    paths = [*Path(python.__file__).parent.glob("*.py"), Path(scala.__file__)]
+    assert [path.name for path in paths if names.search(path.read_text("utf-8"))] == []
 
 
 @pytest.mark.parametrize(

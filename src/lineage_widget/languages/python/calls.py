@@ -110,7 +110,7 @@ class Calls:
             if isinstance(items, list | tuple) and sum(isinstance(item, Either) for item in items) in (1, 2, 3):
                 return branches.distribute(lambda *values: apply(values, *given[1:]), items, True)
         is_append = isinstance(function, Method) and isinstance(function.receiver, list) and function.name == "append"
-        # Among so many combinations, as in a select list of choices, each argument stands for all that it may be.
+        # An appended item, or one of so many combinations as a select list of choices has, stands for all it may be.
         if is_append or prod(len(branches.options(value)) for value in given) > _MOST_COMBINATIONS:
             return apply(*given)
         return branches.distribute(apply, given, True)

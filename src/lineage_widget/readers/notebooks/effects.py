@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lineage_widget.libraries import registry
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.readers.notebooks.project import Project
 from lineage_widget.readers.notebooks.signs import accesses_data
 from lineage_widget.readers.notebooks.syntax import MAGIC, is_entry_point, parse_cell
@@ -68,9 +69,8 @@ def may_touch_data(project: Project, path: str, *, has_entry_points: bool) -> bo
     if any(has_sign for _, has_sign in used) and trusts_signs(path):
         return True
     first = {name for names, _ in used for name in names}.union(own.entries if has_entry_points else ())
-    pending = [(path, name) for name in sorted(first)]
-    seen = set(pending)
-    for file, name in pending:
+    leads_to: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for file, name in breadth_first([(path, name) for name in sorted(first)], leads_to.pop):
         if (is_program and file != path) or (outline := outline_of(file)) is None:
             return True
         found = [(file, wanted) for wanted in (*outline.definitions, *outline.imports)] if name == _ALL else []
@@ -85,9 +85,7 @@ def may_touch_data(project: Project, path: str, *, has_entry_points: bool) -> bo
             found += [(code.path, part) for code, part in ((source, member), (submodule, _ALL)) if code and code.cells]
             if not source and any(map(_is_sign, (*module.split("."), member))):
                 return True
-        new = [pair for pair in dict.fromkeys(found) if pair not in seen]
-        seen.update(new)
-        pending += new
+        leads_to[file, name] = found
     return False
 
 
