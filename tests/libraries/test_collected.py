@@ -82,8 +82,9 @@ def test_arithmetic_does_not_pass_for_the_column_itself(load, value):
     assert found == [("price", "derived", "${computed_from_price}")]
 
 
-def test_a_collected_value_that_stands_for_the_columns_of_a_table_shows_only_its_name(load):
-    code = 'schema = spark.table("s").first().ddl\nspark.sql(f"CREATE TABLE t ({schema} INT)")\n'
-    lineage = load(code + 'spark.sql("CREATE TABLE u AS SELECT * FROM t")')
-    columns = {node.id: [column.name for column in node.columns] for node in lineage.nodes()}
-    assert columns["t"] == columns["u"] == ["${schema}"]
+def test_collected_values_that_declare_a_column_show_only_their_names(load):
+    code = 'row = spark.table("s").first()\nspark.sql(f"CREATE TABLE t ({row.field} {row.kind})")\n'
+    nodes = load(code + 'spark.sql("CREATE TABLE u AS SELECT * FROM t")').nodes()
+    columns = {node.id: [(column.name, column.type) for column in node.columns] for node in nodes}
+    assert columns["t"] == [("${field}", "${kind}")]
+    assert [name for name, _ in columns["u"]] == ["${field}"]

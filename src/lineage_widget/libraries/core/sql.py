@@ -68,5 +68,6 @@ class SqlRunner:
 
 
 def _with_plain_names(table: Declaration) -> Declaration:
-    """In `CREATE TABLE t ({schema})`, a collected value stands for the columns."""
-    return replace(table, columns=tuple(replace(column, name=unnumbered(column.name)) for column in table.columns))
+    """In `CREATE TABLE t ({name} {type})`, collected values stand for a column and its type."""
+    plain = (replace(old, name=unnumbered(old.name), type=old.type and unnumbered(old.type)) for old in table.columns)
+    return replace(table, columns=tuple(plain))
