@@ -13,12 +13,11 @@ def lower_with_imports(env: Env, node: exp.Expr) -> int:
     if not env.query_text.imports or node is not env.statement.trees[-1]:
         return lower_query(env, node)
     statement, at, ctes = env.statement, env.query_text.whole.at, dict(env.ctes)
-    lateral = statement.context.dialect.lateral_aliases
     for name, table in env.query_text.imports:
         parts = [token.text for token in table]
         earlier = ctes.get(parts[0].lower()) if len(parts) == 1 else None
         source = earlier.op if earlier else statement.scan(parts, at(table[-1].start))
-        rows = statement.add(Project(source, (Star(),), outer=env.outer, lateral=lateral))
+        rows = statement.add(Project(source, (Star(),), outer=env.outer))
         op = statement.add(Alias(rows, (name,), via=name))
         ctes[name.lower()] = Cte(op)
         statement.idle.append(op)

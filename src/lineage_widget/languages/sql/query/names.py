@@ -62,7 +62,7 @@ def dotted_parts(node: exp.Expr) -> list[exp.Expr] | None:
 
 
 def part_names(parts: Sequence[exp.Expr]) -> tuple[str, ...]:
-    names = (f"${part.name}" if isinstance(part, exp.Parameter) else part.name for part in parts)
+    names = [f"${part.name}" if isinstance(part, exp.Parameter) else part.name for part in parts]
     return tuple([name if name.isascii() else unescape(name) + QUOTED * name.endswith(QUOTED) for name in names])
 
 

@@ -181,8 +181,8 @@ def _declare(
         return
     # Tables kept at `${location}` need not be one table.
     paths = [path for path in _locations(options) if not names_in(path.rstrip("/").rpartition("/")[2])]
-    is_kept_there = options.has("LOCATION") and not options.has("WITH", "STORED") and not _is_external(set(), options)
-    same_as = (file_id(paths[0]),) if paths and is_kept_there else ()
+    is_located = paths and options.has("LOCATION") and not options.has("WITH", "STORED")
+    same_as = (file_id(paths[0]),) if is_located and not _is_external(set(), options) else ()
     description = string_after(options, "COMMENT", "DESCRIPTION")
     statement.declare(target, kind, columns=columns, complete=complete, description=description, same_as=same_as)
 

@@ -88,7 +88,7 @@ def read_definitions(span: TokenSpan) -> Definitions:
 
 
 def _column(entry: TokenSpan, found: Definitions) -> Column:
-    if len(entry) == 2 and entry.word(1) not in _AFTER_TYPE:  # A name and a type of one word, as most are.
+    if entry.hi - entry.lo == 2 and entry.word(1) not in _AFTER_TYPE:  # A name and a type of one word, as most are.
         return Column(entry.value(), entry.value(1))
     name, rest = entry.value(), entry[1:]
     kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""

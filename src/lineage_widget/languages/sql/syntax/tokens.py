@@ -161,11 +161,11 @@ def tokenize(source: str, dialect: Traits, place: Callable[[int], SourceSpan]) -
     """The tokens, and where a quote or comment is never closed. `place` gives the position of a line, from 0."""
     source = _without_client_syntax(source, dialect)
     breaks = list(accumulate([len(line) + 1 for line in source.split("\n")]))
-
-    place = cache(place)
+    places: dict[int, SourceSpan] = {}
 
     def at(offset: int) -> SourceSpan:
-        return place(bisect_right(breaks, offset))
+        line = bisect_right(breaks, offset)
+        return places.get(line) or places.setdefault(line, place(line))
 
     tokens, unclosed = _scan(escape_placeholders(source), dialect)
     if "@" in source or "#" in source:
