@@ -24,9 +24,9 @@ INSERT INTO u (NET) SELECT net FROM v;
 @pytest.mark.parametrize("seed", range(5))
 def test_columns_in_any_order(seed):
     packed, graph = lw.from_sql(SQL)._graph, lw.from_sql(SQL)._graph
-    assert sum(isinstance(block.edges, PackedEdges) for block in packed.blocks) >= 2
-    blocks = [BoundStep(block.step, tuple(block.edges), tuple(block.outputs)) for block in graph.blocks]
-    plain = Graph(graph.nodes.values(), graph.edges, blocks)
+    assert sum(isinstance(bound.edges, PackedEdges) for bound in packed.bound_steps) >= 2
+    steps = [BoundStep(bound.step, tuple(bound.edges), tuple(bound.outputs)) for bound in graph.bound_steps]
+    plain = Graph(graph.nodes.values(), graph.edges, steps)
     columns = [
         (node.id, name) for node in graph.nodes.values() for name in ("*", "zz", *(c.name for c in node.columns))
     ]
@@ -37,7 +37,7 @@ def test_columns_in_any_order(seed):
 
 
 def test_packed_edges_pickle_as_a_tuple():
-    edges = lw.from_sql(SQL)._graph.blocks[0].edges
+    edges = lw.from_sql(SQL)._graph.bound_steps[0].edges
     assert isinstance(edges, PackedEdges)
     assert pickle.loads(pickle.dumps(edges)) == tuple(edges)
     assert len(edges) == 6

@@ -9,6 +9,7 @@ from lineage_widget.plan.bound_steps import output_slots
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import table_shape
 from lineage_widget.plan.selectors import Star
 
@@ -134,3 +135,11 @@ def test_a_stored_column_is_found_in_the_case_that_a_driver_gives_it():
     upper = Reader(case_sensitive=True)("upper")
     assert columns(upper.select(*copies(["id"]))) == "id=upper.ID"
     assert columns(upper.drop("id").rename([("net", "n")])) == "n=upper.NET"
+
+
+def test_an_operator_that_only_a_field_of_a_struct_uses_is_needed():
+    read = Reader()
+    buyers = read("buyers")
+    field = Item("city", Expr("city", (Ref(("city",), op=buyers.op),)))
+    frame = read("orders").select(Item("place", Expr("struct(city)", fields=(field,))))
+    assert buyers.op in Reach(frame.plan).needed([frame.op])

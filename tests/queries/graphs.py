@@ -19,21 +19,21 @@ def step(target, *edges, rows=(), reads=(), **more):
 
 def graph(*parts, **details):
     """From steps, edges and node ids. `details` gives more fields for the node with that name."""
-    blocks = [part for part in parts if isinstance(part, BoundStep)]
+    steps = [part for part in parts if isinstance(part, BoundStep)]
     edges = [
         Edge(source, target, "lineage", f"step {index}", index)
-        for index, block in enumerate(blocks)
-        for target in block.step.writes
-        for source in block.step.reads
+        for index, bound in enumerate(steps)
+        for target in bound.step.writes
+        for source in bound.step.reads
     ] + [part for part in parts if isinstance(part, Edge)]
     columns = {part: {} for part in parts if isinstance(part, str)}
     columns |= {node: {} for edge in edges for node in (edge.source, edge.target)}
-    for block in blocks:
-        ends = [end for e in block.edges for end in ((e.source, e.source_column), (e.target, e.target_column))]
-        for node, column in (*ends, *block.row_columns):
+    for bound in steps:
+        ends = [end for e in bound.edges for end in ((e.source, e.source_column), (e.target, e.target_column))]
+        for node, column in (*ends, *bound.row_columns):
             columns[node][column] = None
-        if block.step.container:
-            columns.setdefault(block.step.container, {})
+        if bound.step.container:
+            columns.setdefault(bound.step.container, {})
     nodes = []
     for node, names in columns.items():
         prefix, _, rest = node.rpartition(":")
@@ -41,4 +41,4 @@ def graph(*parts, **details):
         fields = {"kind": {"": "table", "model": "model-object"}.get(prefix, prefix), "layer": "silver"}
         fields["columns"] = tuple(Column(column) for column in names if column != "*")
         nodes.append(Node(node, name, **fields | details.get(name, {})))
-    return Graph(nodes, edges, blocks)
+    return Graph(nodes, edges, steps)

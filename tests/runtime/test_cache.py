@@ -28,7 +28,7 @@ FILES = {
 
 def everything(lineage):
     graph = lineage._graph
-    return list(graph.nodes.values()), graph.edges, graph.blocks, graph.warnings, graph.sources
+    return list(graph.nodes.values()), graph.edges, graph.bound_steps, graph.warnings, graph.sources
 
 
 @pytest.fixture

@@ -250,7 +250,7 @@ def test_a_reader_need_not_know_of_secrets():
     column = Column("a", text, tags=(text,), description=text, properties={"any": [text]})
     declaration = Declaration(Name("t"), label=text, columns=(column,), domain=text, owner=text, same_as=(text,))
     unit = Unit(Source("a.new", "new"), (declaration,), warnings=(Diagnostic("new", text),))
-    assert repr(scrub.scrubbed(unit).unit) == repr(unit).replace("hushone", "***")
+    assert repr(scrub.scrub_unit(unit).unit) == repr(unit).replace("hushone", "***")
 
 
 @pytest.mark.parametrize(

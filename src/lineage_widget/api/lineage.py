@@ -13,8 +13,8 @@ from lineage_widget.api.query_methods import QueryMethods
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Direction
-from lineage_widget.queries.rows import counted
-from lineage_widget.reading.linking import linked
+from lineage_widget.queries.rows import count_phrase
+from lineage_widget.reading.linking import link_inputs
 from lineage_widget.runtime.saving import write_atomically
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Lineage(QueryMethods):
 
     def __init__(self, inputs: Inputs) -> None:
         object.__setattr__(self, "_inputs", inputs)
-        graph = linked(inputs)
+        graph = link_inputs(inputs)
         super().__init__(graph, inputs.paths(graph))
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -92,7 +92,7 @@ class Lineage(QueryMethods):
     def __repr__(self) -> str:
         graph = self._graph
         counts = ((graph.nodes, "node"), (graph.edges, "edge"), (graph.warnings, "warning"))
-        return f"<Lineage: {', '.join(counted(len(items), noun) for items, noun in counts)}>"
+        return f"<Lineage: {', '.join(count_phrase(len(items), noun) for items, noun in counts)}>"
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from lineage_widget.api.lineage import Lineage
-from lineage_widget.link.inputs import Inputs, joined
+from lineage_widget.link.inputs import Inputs, join_inputs
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import Diagnostic, Direction, place
-from lineage_widget.queries.rows import counted
+from lineage_widget.queries.rows import count_phrase
 from lineage_widget.readers import registry as formats
 from lineage_widget.reading.discover import discover, from_pasted, options
 from lineage_widget.reading.schema import schema_inputs
@@ -49,11 +49,11 @@ def load(
     declared = replace(schema_inputs(schema), files=InputPaths(frozenset(config_files)))
     given = inputs or (".",)
     with Cache(cache) as stored, rare_collections():
-        found = joined([discover(source, replace(settings, cache=stored, progress=progress)) for source in given])
+        found = join_inputs([discover(source, replace(settings, cache=stored, progress=progress)) for source in given])
     names = [f"'{x}'" if isinstance(x, str | os.PathLike) else f"the {type(x).__name__}" for x in given]
     lineage = _lineage_of(found, declared, ", ".join(names[:_SHOWN]) if inputs else "the current folder")
     if strict and (warnings := lineage._graph.warnings):
-        raise LineageError(f"{counted(len(warnings), 'warning')} with strict=True:{_list_warnings(warnings)}")
+        raise LineageError(f"{count_phrase(len(warnings), 'warning')} with strict=True:{_list_warnings(warnings)}")
     return lineage
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from lineage_widget.exchange.checksum import is_unedited
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.model.graph import Graph
-from lineage_widget.reading.linking import linked
-from lineage_widget.runtime.saving import InputPaths, is_input, keeps_edges, old_content, rows_under_header
+from lineage_widget.reading.linking import link_inputs
+from lineage_widget.runtime.saving import InputPaths, keeps_edges, old_content, overwrite_error, rows_under_header
 
 
 def content_for(path: Path, inputs: Inputs, paths: InputPaths, graph: Graph, write: Callable[[Graph], bytes]) -> bytes:
@@ -23,9 +23,9 @@ def content_for(path: Path, inputs: Inputs, paths: InputPaths, graph: Graph, wri
     old = old_content(path)
     own = tuple(entry for entry in inputs.entries if entry.location in locations)
     rest = tuple(entry for entry in inputs.entries if entry.location not in locations)
-    others = linked(replace(inputs, entries=rest)) if own else graph
+    others = link_inputs(replace(inputs, entries=rest)) if own else graph
     if is_unedited(old):
-        if not own or _is_made_from(linked(Inputs(own)), others):
+        if not own or _is_made_from(link_inputs(Inputs(own)), others):
             return write(others)
     elif own and others.nodes:
         # A CSV has no place for a checksum, so its rows decide.
@@ -35,12 +35,12 @@ def content_for(path: Path, inputs: Inputs, paths: InputPaths, graph: Graph, wri
             return write(others)
         if rows and "source" in rows[0] and keeps_edges(old, new):
             return new
-    raise is_input(path)
+    raise overwrite_error(path)
 
 
 def _is_made_from(export: Graph, others: Graph) -> bool:
     """Whether the export cites one of the other files, or repeats one of their edges. If not, it may be unique."""
-    cited = {bound.step.file for bound in export.blocks} | {node.file for node in export.nodes.values()}
+    cited = {bound.step.file for bound in export.bound_steps} | {node.file for node in export.nodes.values()}
     return any(source.file in cited for source in others.sources) or not _pairs(export).isdisjoint(_pairs(others))
 
 

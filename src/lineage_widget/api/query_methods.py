@@ -268,7 +268,7 @@ class QueryMethods:
         >>> [(edge.source_column, edge.target_column, edge.transform) for edge in lineage.column_edges()]
         [('id', 'id', 'direct'), ('amount', 'gross', 'derived')]
         """
-        return Rows(ColumnEdge, (edge for bound in self._graph.blocks for edge in bound.edges))
+        return Rows(ColumnEdge, (edge for bound in self._graph.bound_steps for edge in bound.edges))
 
     @query("Every statement or write.")
     def steps(self) -> Rows[Step]:
@@ -277,4 +277,4 @@ class QueryMethods:
         >>> lineage.steps()[-1].filter_columns
         ('orders.status',)
         """
-        return Rows(Step, (bound.step for bound in self._graph.blocks))
+        return Rows(Step, (bound.step for bound in self._graph.bound_steps))

@@ -23,7 +23,7 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, Diagnostic, Direction, place
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, shortened
+from lineage_widget.queries.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, truncate
 from lineage_widget.queries.trace import Hop, far_column, value_edges, ways_of
 
 _VERDICTS = {"FRESH": "bold green", "STALE": "bold red", "UNKNOWN": "bold yellow"}
@@ -80,13 +80,13 @@ def _styled(text: str, style: str = "") -> str:
 
 
 def _text(value: object, style: str = "", limit: int = 10_000) -> str:
-    return _styled(printable(shortened(as_text(value), limit)), style)
+    return _styled(printable(truncate(as_text(value), limit)), style)
 
 
 def _table(rows: Rows[Any], name: str) -> Iterator[str]:
     """One line for each row, which suits `grep`. Only in a narrow terminal are cells folded, the widest first."""
     fields = [field for field in filled_fields(rows) if field in _FIELDS.get(name, (field,))]
-    cells = [fields, *([printable(shortened(field_text(row, field))) for field in fields] for row in rows)]
+    cells = [fields, *([printable(truncate(field_text(row, field))) for field in fields] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     room = shutil.get_terminal_size().columns - len(_GAP) * len(widths) if _is_terminal() else sum(widths)
     limits = range(max(widths, default=0), 0, -1)

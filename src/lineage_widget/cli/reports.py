@@ -9,7 +9,7 @@ from lineage_widget.cli.output import printable, remark, write
 from lineage_widget.cli.settings import PRINTING_OPTIONS, Settings, command, mention_warnings
 from lineage_widget.cli.usage import Argument, flag, option
 from lineage_widget.model.errors import LineageError
-from lineage_widget.runtime.saving import check_writable, is_input, old_content, write_atomically
+from lineage_widget.runtime.saving import check_writable, old_content, overwrite_error, write_atomically
 
 if TYPE_CHECKING:
     from lineage_widget.api.lineage import Lineage
@@ -63,7 +63,7 @@ def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     for file in files:
         found = set(map(Path, loaded._paths.found_as(file)))
         if found and (found & read or not is_unedited(old_content(file))):
-            raise is_input(file)
+            raise overwrite_error(file)
         check_writable(file)
     folder.mkdir(parents=True, exist_ok=True)
     for file, content in files.items():

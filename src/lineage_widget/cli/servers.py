@@ -12,7 +12,7 @@ from lineage_widget.cli.output import remark, write
 from lineage_widget.cli.settings import OPTIONS, Settings, command
 from lineage_widget.cli.usage import flag, option
 from lineage_widget.model.errors import LineageError
-from lineage_widget.queries.rows import counted
+from lineage_widget.queries.rows import count_phrase
 
 if TYPE_CHECKING:
     from lineage_widget.server.live import Live
@@ -42,7 +42,7 @@ def serve(settings: Settings, port: int, no_browser: bool, host: str, token: str
         live, url = _live(settings), address(listener)
         server = http_server(Service(live, rate_limit), access)
         with suppress(KeyboardInterrupt):
-            write(f"Serving {counted(len(live.current().graph.nodes), 'node')} at {url} (Ctrl-C stops it)\n")
+            write(f"Serving {count_phrase(len(live.current().graph.nodes), 'node')} at {url} (Ctrl-C stops it)\n")
             if not no_browser:  # A browser in the terminal would not return before it has the page.
                 opened = url + (f"?token={quote(token, safe='')}" if token else "")
                 threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()

@@ -10,7 +10,7 @@ from lineage_widget.cli.usage import Command, flag, option
 from lineage_widget.inputs.params import as_typed
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.queries.rows import counted
+from lineage_widget.queries.rows import count_phrase
 
 if TYPE_CHECKING:
     from lineage_widget.api.lineage import Lineage
@@ -78,5 +78,5 @@ def command(*parameters: click.Parameter) -> Callable[[Callable[..., None]], Com
 
 def mention_warnings(graph: Graph) -> None:
     if graph.warnings:
-        count = counted(len(graph.warnings), "warning")
+        count = count_phrase(len(graph.warnings), "warning")
         print(f"The input gave {count}: see `lineage-widget warnings`.", file=sys.stderr)

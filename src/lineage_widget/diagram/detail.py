@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple, TypeVar
 from lineage_widget.diagram.wire import Evidence, Formula, Idle, Input, NodeDetail, Steering, WireColumn, Write
 from lineage_widget.model import records as model
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CONCEALMENT, STAR, BoundStep, ColumnEdge, cited, copy_as
+from lineage_widget.model.records import CONCEALMENT, STAR, BoundStep, ColumnEdge, copy_as, step_evidence
 from lineage_widget.queries.business import BUSINESS_KINDS
 from lineage_widget.queries.business_gaps import own_gaps
 from lineage_widget.queries.cuts import column_cut
@@ -41,7 +41,7 @@ def step_records(graph: Graph, node: str, columns: set[str] | None) -> StepRecor
     """The records for all of a node's columns, or only for some, named in lower case."""
     writes = [_write(bound, node, columns) for bound in graph.steps_writing(node)]
     uses = ((name, step) for name, step in unused_references(graph, node) if _is_among(name, columns))
-    idle = (Idle(node, name, failing_nodes(step), cited(step)) for name, step in uses)
+    idle = (Idle(node, name, failing_nodes(step), step_evidence(step)) for name, step in uses)
     steering = (
         Steering(node, name, code)
         for bound in graph.steps_using(node)

@@ -89,7 +89,7 @@ class LocalPaths:
         self.hidden: dict[str, str] = {}
 
     def graph(self, graph: Graph) -> Graph:
-        parts: Any = graph.edges, graph.blocks, graph.warnings, graph.sources
+        parts: Any = graph.edges, graph.bound_steps, graph.warnings, graph.sources
         return Graph(map(self._node, graph.nodes.values()), *(map(self.record, part) for part in parts))
 
     def record(self, record: T) -> T:

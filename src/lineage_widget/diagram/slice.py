@@ -58,7 +58,9 @@ def covers(graph: Graph, part: Slice, targets: Sequence[Target], wanted: Wanted)
 
 
 def _whole_detail(graph: Graph, budget: int) -> Detail | None:
-    at_least = sum(len(node.columns) for node in graph.nodes.values()) + sum(len(bound.edges) for bound in graph.blocks)
+    at_least = sum(len(node.columns) for node in graph.nodes.values()) + sum(
+        len(bound.edges) for bound in graph.bound_steps
+    )
     detail = _Details(graph, budget)
     return detail.build(()) if at_least * _COLUMN_BYTES <= budget and detail.add_nodes(graph.nodes) else None
 

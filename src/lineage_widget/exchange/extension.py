@@ -134,8 +134,8 @@ def _cut(properties: dict[str, Any]) -> dict[str, Any]:
 
 def steps_by_target(graph: Graph) -> Iterator[tuple[str, model.BoundStep]]:
     """Each step that gives an edge, with its target. Code that only reads is its own steps' target."""
-    writing = {bound.step.container for bound in graph.blocks if bound.step.writes}
-    for bound in graph.blocks:
+    writing = {bound.step.container for bound in graph.bound_steps if bound.step.writes}
+    for bound in graph.bound_steps:
         step = bound.step
         if len(step.writes) == 1:
             yield step.writes[0], bound
@@ -150,4 +150,4 @@ def steps_by_target(graph: Graph) -> Iterator[tuple[str, model.BoundStep]]:
 
 @per_graph
 def _fed_columns(graph: Graph) -> set[tuple[str, str]]:
-    return {(edge.target, edge.target_column.lower()) for bound in graph.blocks for edge in bound.edges}
+    return {(edge.target, edge.target_column.lower()) for bound in graph.bound_steps for edge in bound.edges}

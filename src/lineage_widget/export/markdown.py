@@ -8,13 +8,13 @@ from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.export.export import Export
 from lineage_widget.export.omissions import LEFT_OUT, is_omission
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
-from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Node, cited, place
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Node, place, step_evidence
 from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.rows import code_span, counted, shortened
+from lineage_widget.queries.rows import code_span, count_phrase, truncate
 from lineage_widget.queries.trace import WAYS, trace, ways_of
 from lineage_widget.queries.trust import is_accounted_for
 
@@ -34,7 +34,8 @@ def _lines(export: Export) -> Iterator[str]:
     graph, focus = export.graph, export.focus
     yield f"# Lineage of {_code(str(focus))}" if focus else "# Lineage"
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(n.kind for n in graph.nodes.values()).most_common())
-    yield f"\n{counted(len(graph.nodes), 'node')} ({kinds or 'none'}), {counted(len(graph.edges), 'edge')}. {_LEGEND}"
+    nodes, edges = count_phrase(len(graph.nodes), "node"), count_phrase(len(graph.edges), "edge")
+    yield f"\n{nodes} ({kinds or 'none'}), {edges}. {_LEGEND}"
     if focus:
         yield from _focus(export, focus)
     for layer in LAYERS:
@@ -52,7 +53,7 @@ def _lines(export: Export) -> Iterator[str]:
 def _focus(export: Export, focus: Target) -> Iterator[str]:
     options = export.options
     hops = trace(export.graph, focus, options.direction, options.depth)
-    limit = "" if options.depth is None else f", up to {counted(options.depth, 'hop')} away"
+    limit = "" if options.depth is None else f", up to {count_phrase(options.depth, 'hop')} away"
     yield ""
     for way in ways_of(options.direction):
         places = [Target(hop.node, hop.column) for hop in hops if hop.direction == way]
@@ -83,10 +84,12 @@ def _node(graph: Graph, node: Node) -> Iterator[str]:
         label = "Related to" if graph.is_relationship(edge) else "Defined by" if edge.kind == "defines" else "From"
         sources[label + (" (manual edit)" if graph.is_manual(edge) else "")].append(edge.source)
     yield from (f"- {label}: {_codes(names, None)}" for label, names in sources.items())
-    if lost := [counted(count, f"{way} node") for way, count in zip(WAYS, cut, strict=True) if count]:
+    if lost := [count_phrase(count, f"{way} node") for way, count in zip(WAYS, cut, strict=True) if count]:
         yield f"- {LEFT_OUT} {', '.join(lost)}."
     for step in (bound.step for bound in graph.steps_writing(node.id)):
-        parts = [_text(f"{step.kind} at {cited(step)}") + (f" in {_code(step.container)}" if step.container else "")]
+        parts = [
+            _text(f"{step.kind} at {step_evidence(step)}") + (f" in {_code(step.container)}" if step.container else "")
+        ]
         parts += [f"filters {_codes(step.filters, None)}"] if step.filters else []
         parts += [f"rows depend on {_codes(step.filter_columns)}"] if step.filter_columns else []
         clauses = [text for text in step.clauses if not is_omission(text)]
@@ -100,7 +103,7 @@ def _columns(graph: Graph, node: Node) -> Iterator[str]:
     """One line for all columns of which there is nothing to say, then one for each of the others."""
     steps = graph.steps_writing(node.id)
     edges = (edge for bound in steps for edge in bound.edges if edge.target == node.id)
-    feeding = Groups((edge.target_column.lower(), edge) for edge in edges)
+    feeding = group_by_key((edge.target_column.lower(), edge) for edge in edges)
     outputs = (output for bound in steps for output in bound.outputs if output.node == node.id)
     constants = {output.column.lower(): output.expression for output in outputs if output.expression}
     origins = {key: f" = {_code(expression)}" for key, expression in constants.items() if key not in feeding}
@@ -134,8 +137,8 @@ def _codes(names: Iterable[str], limit: int | None = _LISTED) -> str:
 
 
 def _code(text: str) -> str:
-    return code_span(shortened(text.strip(), 400))
+    return code_span(truncate(text.strip(), 400))
 
 
 def _text(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>&]|(?<!\w)_|_(?!\w)", r"\\\g<0>", shortened(text.strip(), 400))
+    return re.sub(r"[\\`*\[\]<>&]|(?<!\w)_|_(?!\w)", r"\\\g<0>", truncate(text.strip(), 400))

@@ -9,8 +9,8 @@ from typing import Final, TypeVar
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Edge, Node, Step, cited
-from lineage_widget.queries.rows import counted
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Edge, Node, Step, step_evidence
+from lineage_widget.queries.rows import count_phrase
 
 #: The pane knows the statement by this.
 LEFT_OUT: Final = "Left out of this export:"
@@ -33,8 +33,8 @@ def with_omissions(whole: Step, part: BoundStep) -> BoundStep:
     tables = len(set(whole.reads) - set(step.reads))
     counts = [
         predicates and f"{predicates:,} {'filter or join' if predicates == 1 else 'filters or joins'}",
-        clauses and counted(clauses, "other clause"),
-        tables and f"{counted(tables, 'table')} that this step reads",
+        clauses and count_phrase(clauses, "other clause"),
+        tables and f"{count_phrase(tables, 'table')} that this step reads",
     ]
     told = [f"{LEFT_OUT} {', '.join(count for count in counts if count)}."] if any(counts) else []
     told += filter(is_omission, lost)
@@ -46,7 +46,7 @@ def without_evidence(graph: Graph) -> Graph:
 
     def location(edge: Edge) -> str:
         step = graph.step_of(edge)
-        return cited(step) if step else edge.evidence if graph.is_manual(edge) else ""
+        return step_evidence(step) if step else edge.evidence if graph.is_manual(edge) else ""
 
     nodes = (replace(_bare(node), columns=tuple(map(_bare, node.columns))) for node in graph.nodes.values())
     edges = dict.fromkeys(replace(edge, evidence=location(edge)) for edge in graph.edges)
@@ -54,7 +54,7 @@ def without_evidence(graph: Graph) -> Graph:
         replace(warning, message=_NO_TEXT.format(number, warning.code), subject=None, traceback=None)
         for number, warning in enumerate(graph.warnings, 1)
     )
-    return Graph(nodes, edges, map(_bare_step, graph.blocks), warnings, graph.sources)
+    return Graph(nodes, edges, map(_bare_step, graph.bound_steps), warnings, graph.sources)
 
 
 def _bare(holder: _Holder) -> _Holder:

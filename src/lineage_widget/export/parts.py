@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import BoundStep, Edge
 from lineage_widget.plan.stated import step_nodes
 
@@ -32,7 +32,7 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
     edges: dict[str, list[Edge]] = defaultdict(list)
     nodes: dict[str, set[str]] = defaultdict(set)
     places = []
-    for bound in graph.blocks:
+    for bound in graph.bound_steps:
         kind = kind_of(bound.step.file)
         places.append((kind, len(steps[kind])))
         steps[kind].append(bound)
@@ -46,11 +46,11 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
     for node in graph.nodes.values():
         if node.file in kinds or node.id not in touched:
             nodes[kind_of(node.file)].add(node.id)
-    warnings = Groups((kind_of(warning.file), warning) for warning in graph.warnings)
+    warnings = group_by_key((kind_of(warning.file), warning) for warning in graph.warnings)
     parts = {}
     for kind in sorted({*nodes, *warnings} or {first}):
         own = (node for node in graph.nodes.values() if node.id in nodes[kind])
-        parts[kind] = Graph(own, edges[kind], steps[kind], warnings(kind))
+        parts[kind] = Graph(own, edges[kind], steps[kind], warnings.get(kind, ()))
     return parts
 
 

@@ -28,7 +28,7 @@ def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str]) ->
     files = {node.file for node in nodes}
     shared_files = {node.file for node in graph.nodes.values() if node.id.lower() in outside}
     steps: dict[str | None, list[Step]] = defaultdict(list)
-    for bound in graph.blocks:
+    for bound in graph.bound_steps:
         step = bound.step
         steps[step.file].append(step)
         if step.id in own:

@@ -56,7 +56,7 @@ def slice_graph(graph: Graph, focus: Target | None, hops: Sequence[Hop], options
     # A step belongs to the slice if it builds a kept node from kept ones, from itself, by kept code or from nothing.
     own = {
         bound.step.id: bound
-        for bound in graph.blocks
+        for bound in graph.bound_steps
         if not kept.isdisjoint(bound.step.writes or [bound.step.container])
         and (
             bound.step.id in shaping

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lineage_widget.inputs.params import revived
+from lineage_widget.inputs.params import revive_params
 from lineage_widget.inputs.patterns import glob_fits
 from lineage_widget.inputs.text import (
     DEFAULT_ENCODING,
@@ -33,6 +33,8 @@ __all__ = ["Files", "InputFile", "Settings", "Unreadable", "decode", "digest", "
 
 T = TypeVar("T")
 HEAD_BYTES = 1 << 16
+#: The path of JSON that the user passed as a dict or list.
+PARSED_JSON = "<json>"
 #: What stands in `dependencies` where reading failed.
 _UNREADABLE = "unreadable"
 #: One look-up of a reader: the method of `InputFile`, its argument, and a digest of the answer.
@@ -110,7 +112,7 @@ class InputFile:
         self.pasted = path.startswith("<") and path.endswith(">")
         #: The user picked this very file, so it is never skipped quietly.
         self.named = named or self.pasted
-        self.settings = replace(settings, params=revived(settings.params)) if settings.params else settings
+        self.settings = replace(settings, params=revive_params(settings.params)) if settings.params else settings
         #: Each look-up, as (method, argument), with a digest of its answer.
         self.dependencies: dict[tuple[str, str], str] = {}
         #: Set once `text` is read, if no expected encoding fits.
@@ -136,6 +138,16 @@ class InputFile:
     def data(self) -> bytes:
         """The content of a file that is not text."""
         return self.content()
+
+    @cached_property
+    def document(self) -> Any:
+        """The content as parsed JSON."""
+        return parsed_json(self.text)
+
+    @property
+    def written_text(self) -> str | None:
+        """The text in which to count lines. JSON that the user passed already parsed has none."""
+        return None if self.path == PARSED_JSON else self.text
 
     def content(self, limit: int = -1) -> bytes:
         """All bytes, or the first `limit`."""

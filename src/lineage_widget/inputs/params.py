@@ -87,7 +87,7 @@ class _Float(_Number, float):
 
 
 def as_typed(text: str, value: object) -> object:
-    """A YAML scalar in a form that can go into a cache key and to another process. `revived` makes it usable."""
+    """A YAML scalar in a form that can go into a cache key and to another process. `revive_params` makes it usable."""
     if isinstance(value, bool) or value is None:
         return msgpack.Ext(_EXT_CODE, msgpack.encode((text, None)))
     if not isinstance(value, int | float) or abs(value) >= 1 << 63:
@@ -97,7 +97,7 @@ def as_typed(text: str, value: object) -> object:
     return value if str(value) == text else msgpack.Ext(_EXT_CODE, msgpack.encode((text, value)))
 
 
-def revived(value: Any) -> Any:
+def revive_params(value: Any) -> Any:
     """Params, or one of them, with each result of `as_typed` as a Word or a number."""
     return _map_scalars(value, _revive_scalar)
 

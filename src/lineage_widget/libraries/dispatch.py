@@ -8,7 +8,7 @@ from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.provenance import column_of
 from lineage_widget.languages.python.state import Importer
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Unknown, Value
-from lineage_widget.languages.sql.context import Locals, either
+from lineage_widget.languages.sql.context import Locals, merge_locals
 from lineage_widget.libraries import registry
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.core.setup import Project, Setup
@@ -104,4 +104,4 @@ class Dispatcher:
 
     def restore(self, *saved: Locals) -> None:
         is_alike = all(other == saved[0] for other in saved[1:])
-        self.session.catalog.context.locals = saved[0].copy() if is_alike else either(saved, self.session.builder)
+        self.session.catalog.context.locals = saved[0].copy() if is_alike else merge_locals(saved, self.session.builder)

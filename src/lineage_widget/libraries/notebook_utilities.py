@@ -6,7 +6,7 @@ import re
 from lineage_widget.inputs.params import Word
 from lineage_widget.languages.python.contents import is_known, leaves
 from lineage_widget.languages.python.provenance import ops_in
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Unknown, Value
 from lineage_widget.libraries.core.host import Parameters
 from lineage_widget.libraries.core.session import LibraryModel
@@ -98,7 +98,9 @@ class NotebookUtilities(LibraryModel):
             steps.warn("missing-notebook", f"The notebook {text!r} {cause}, so its run is not followed.", text)
         elif steps.is_own:
             given = arguments.items() if isinstance(arguments, dict) else ()
-            plain = {str(key): value if is_known(value) else unnumbered(texts.of(value)) for key, value in given}
+            plain = {
+                str(key): value if is_known(value) else strip_serial_numbers(texts.of(value)) for key, value in given
+            }
             host.report.runs.append(Run(code.path, plain, steps.at()))
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 from lineage_widget.languages.python.contents import is_known, known_texts
 from lineage_widget.languages.python.interpreter import parse
 from lineage_widget.languages.python.provenance import PLACEHOLDER
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, Table, TableLibrary
@@ -61,7 +61,7 @@ class DataFrame(Table):
         self.session.limits.spend(10 + len(text) // 50)
         refs = tuple(Ref((name,), "derived", "derived") for name in query_columns(text))
         refs = refs or (Ref((STAR,), "unknown", op=self.session.steps.gap(())),)
-        return Expr(unnumbered(text), refs, self.session.steps.here())
+        return Expr(strip_serial_numbers(text), refs, self.session.steps.here())
 
     def write(self, name: str, call: Call) -> Value:
         if (columns := call.kwargs.get("columns")) is None:

@@ -16,7 +16,7 @@ from lineage_widget.link.rules import Rules
 from lineage_widget.link.steps import edge_kind, step_flows, without_nodes
 from lineage_widget.link.terms import defining_edges, term_configs
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Diagnostic, Edge, ManualEdge, Source, cited
+from lineage_widget.model.records import Diagnostic, Edge, ManualEdge, Source, step_evidence
 
 _edge_key = attrgetter("source", "target", "kind", "evidence")
 
@@ -33,7 +33,7 @@ def assemble(contributions: list[Contribution], declarations: Declarations, inpu
     edges: list[tuple[Contribution, Edge]] = []
     for source, target, position in flows:
         kind = edge_kind(nodes[source], nodes[target])
-        edges.append((owned[position][0], Edge(source, target, kind, cited(steps[position].step), position)))
+        edges.append((owned[position][0], Edge(source, target, kind, step_evidence(steps[position].step), position)))
     stated = []
     for own in contributions:
         for source, target, link in own.links:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lineage_widget.link.combine import Contribution
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.link.merge import merge_columns, merge_declarations
-from lineage_widget.link.nodes import undeclared
+from lineage_widget.link.nodes import implied_declaration
 from lineage_widget.link.observed import join_observed
 from lineage_widget.link.resolve import Resolver
 from lineage_widget.link.schedule import bind_units
@@ -44,7 +44,7 @@ def bind(contributions: list[Contribution], resolve: Resolver, inputs: Inputs, m
             described.update(step.writes)
             for node in step.writes:
                 members.add_maker(node, own.scopes, own.entry.path)
-        declarations |= {node: undeclared(node) for node in own.nodes if node not in declarations}
+        declarations |= {node: implied_declaration(node) for node in own.nodes if node not in declarations}
     _add_links(contributions, resolve, declarations, described)
     for index, warning in resolve.warnings.values():
         contributions[index].warnings.append(warning)
@@ -74,7 +74,7 @@ def _add_stated_columns(declarations: Declarations, stated: Iterable[BoundStep])
         for node, column in (*pairs, *bound.row_columns):
             names[node][column] = None
     for node, columns in names.items():
-        declaration = declarations.get(node) or undeclared(node)
+        declaration = declarations.get(node) or implied_declaration(node)
         more = (Column(name) for name in columns if name != STAR and not declaration.complete)
         declarations[node] = replace(declaration, columns=merge_columns((*declaration.columns, *more)))
 
@@ -89,6 +89,6 @@ def _add_links(contributions: list[Contribution], resolve: Resolver, nodes: Decl
             own.nodes.update(ends)
             for node in (node for node in ends if node not in described):
                 described.add(node)
-                placeholder = assumed.get(node.lower()) or undeclared(node)
+                placeholder = assumed.get(node.lower()) or implied_declaration(node)
                 nodes[node] = replace(placeholder, columns=nodes.get(node, placeholder).columns)
                 own.warnings.append(warning_at(link.at, "undeclared-node", _UNDECLARED.format(node), node))

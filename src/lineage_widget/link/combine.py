@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lineage_widget.link.inputs import Entry, Inputs, Scope
 from lineage_widget.link.packing import valid_text, with_valid_text
 from lineage_widget.link.scopes import unit_aliases, unit_scopes
-from lineage_widget.link.scrub import scrubbed
+from lineage_widget.link.scrub import scrub_unit
 from lineage_widget.link.terms import term_entries
 from lineage_widget.model.records import BoundStep, Diagnostic
 from lineage_widget.plan.combine import Combine, Origin, Units
@@ -47,7 +47,7 @@ def combine(inputs: Inputs, hooks: Iterable[Combine]) -> tuple[Units, list[Contr
 def _clean(entry: Entry) -> Entry:
     if entry.unit.is_packed and not entry.unit.parts:  # It was cleaned on its way to the cache.
         return entry
-    return dataclasses.replace(entry, unit=scrubbed(with_valid_text(entry.unit)).unit)
+    return dataclasses.replace(entry, unit=scrub_unit(with_valid_text(entry.unit)).unit)
 
 
 def _with_parts(whole: Unit) -> Sequence[Unit]:

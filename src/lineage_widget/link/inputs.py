@@ -92,10 +92,10 @@ class Inputs:
         return self.files | InputPaths(found=frozenset(filter(os.path.isabs, used)))
 
     def __or__(self, other: "Inputs") -> "Inputs":
-        return joined([self, other])
+        return join_inputs([self, other])
 
 
-def joined(parts: Sequence[Inputs]) -> Inputs:
+def join_inputs(parts: Sequence[Inputs]) -> Inputs:
     """All that the parts hold. The first part wins a conflict, so its edits come last."""
     config_files = frozenset(file for part in parts for file in part.config_files)
     scopes = dict.fromkeys(scope for part in parts for scope in part.scopes if scope.location not in config_files)

@@ -31,7 +31,7 @@ def merge_declarations(declarations: Sequence[Declaration]) -> Declaration:
         complete=whole is not None,
         layer=layered.layer,
         layer_origin=layered.layer_origin,
-        tags=united(tag for node in ordered for tag in node.tags),
+        tags=unite_tags(tag for node in ordered for tag in node.tags),
         properties=reduce(_add_properties, (node.properties for node in ordered)),
         **{field: next(filter(None, map(attrgetter(field), ordered)), None) for field in _TEXTS},
     )
@@ -46,7 +46,7 @@ def merge_columns(columns: Iterable[Column]) -> tuple[Column, ...]:
                 first,
                 type=first.type or column.type,
                 primary_key=first.primary_key or column.primary_key,
-                tags=united((*first.tags, *column.tags)),
+                tags=unite_tags((*first.tags, *column.tags)),
                 transform=first.transform or column.transform,
                 description=first.description or column.description,
                 generated=first.generated or column.generated,
@@ -55,7 +55,7 @@ def merge_columns(columns: Iterable[Column]) -> tuple[Column, ...]:
     return tuple(merged.values())
 
 
-def united(tags: Iterable[str]) -> tuple[str, ...]:
+def unite_tags(tags: Iterable[str]) -> tuple[str, ...]:
     """Each tag once, spelt as it first was."""
     return first_of_each(tags, str.lower)
 

@@ -7,7 +7,7 @@ from typing import cast, get_args
 from msgspec.structs import replace
 
 from lineage_widget.link.layers import KIND_LAYERS, conventional_layer, positional_layers
-from lineage_widget.link.merge import united
+from lineage_widget.link.merge import unite_tags
 from lineage_widget.link.rules import Rules
 from lineage_widget.link.unit_binder import PackedOutputs
 from lineage_widget.model.names import Name, is_table
@@ -17,7 +17,7 @@ from lineage_widget.plan.unit import Declaration
 _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"model": "model-object"}
 
 
-def undeclared(node: str) -> Declaration:
+def implied_declaration(node: str) -> Declaration:
     """What an id alone says: `file:a.csv` is a file."""
     kind = "table" if is_table(node) else _KINDS.get(node.partition(":")[0], "table")
     return Declaration(Name(node), kind, declares=False)
@@ -49,7 +49,7 @@ def finish_nodes(
             kind=declaration.kind,
             layer=layer,
             domain=next(iter(rules.domains.of_node(node)), declaration.domain),
-            tags=united((*declaration.tags, *rules.tags.of_node(node))),
+            tags=unite_tags((*declaration.tags, *rules.tags.of_node(node))),
             columns=rules.tag_columns(node, columns),
             owner=next(iter(rules.owners.of_node(node)), declaration.owner),
             description=declaration.description,

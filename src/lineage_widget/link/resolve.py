@@ -237,7 +237,7 @@ def _steps(unit: Unit) -> Iterator[_Step]:
         yield _Step(reads, [write.target] if write.target else [], write.at)
     for link in unit.links:
         yield _Step([link.source], [link.target], link.at)
-    for step in (bound.step for bound in unit.blocks):
+    for step in (bound.step for bound in unit.stated_steps):
         reads, writes = ([unit.stated_name(node) for node in nodes] for nodes in (step.reads, step.writes))
         yield _Step(reads, writes, SourceSpan(step.line or 0, step.cell or 0, step.file or ""))
 

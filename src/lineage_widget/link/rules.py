@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from lineage_widget.inputs.config import Config, Rule
 from lineage_widget.inputs.patterns import path_fits
 from lineage_widget.link.inputs import Scope
-from lineage_widget.link.merge import united
+from lineage_widget.link.merge import unite_tags
 from lineage_widget.link.scopes import Members
 from lineage_widget.model.names import is_table, table_id
 from lineage_widget.model.records import Column, Diagnostic, Node
@@ -107,7 +107,7 @@ class Rules:
     def tag_columns(self, node: str, columns: Sequence[Column]) -> tuple[Column, ...]:
         for scope in self.tags.ranked(node):
             pairs = zip(columns, self.tags.by_scope[scope].of_columns(node, columns), strict=True)
-            columns = [replace(own, tags=united((*own.tags, *tags))) if tags else own for own, tags in pairs]
+            columns = [replace(own, tags=unite_tags((*own.tags, *tags))) if tags else own for own, tags in pairs]
         return tuple(columns)
 
     def silenced(self, scopes: Iterable[Scope]) -> set[str]:

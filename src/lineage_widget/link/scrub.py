@@ -42,10 +42,10 @@ class Scrubbed(NamedTuple):
     may_be_stored: bool
 
 
-def scrubbed(unit: Unit) -> Scrubbed:
+def scrub_unit(unit: Unit) -> Scrubbed:
     """A literal that is a secret in one place is then hidden wherever else the Unit repeats it."""
     if unit.is_packed:  # It was scrubbed on its way to the cache. Its parts were read after that.
-        parts = tuple(scrubbed(part).unit for part in unit.parts)
+        parts = tuple(scrub_unit(part).unit for part in unit.parts)
         return Scrubbed(replace(unit, parts=parts) if parts else unit, True)
     fills_by_position = any(isinstance(op, Align) and not (op.by_name or op.columns) for op in unit.operators())
     if not (unit.secrets or unit.parts or unit.pieces or fills_by_position or may_hold_secret(unit)):
@@ -55,7 +55,7 @@ def scrubbed(unit: Unit) -> Scrubbed:
     if repeated := set(filter(is_opaque, walk.scrubber.found)) - walk.scrubber.known:
         walk = _Walk((*unit.secrets, *repeated))
         clean = walk.unit(unit)
-    parts = tuple(scrubbed(replace(part, secrets=(*part.secrets, *unit.secrets))).unit for part in unit.parts)
+    parts = tuple(scrub_unit(replace(part, secrets=(*part.secrets, *unit.secrets))).unit for part in unit.parts)
     warnings = (*clean.warnings, *map(_renamed_warning, walk.renamed))
     return Scrubbed(replace(clean, parts=parts, warnings=warnings), walk.is_settled)
 

@@ -14,7 +14,7 @@ from lineage_widget.plan.unit import Unit
 def resolve_stated(unit: Unit, resolve: Callable[[Name], str]) -> list[BoundStep]:
     """The steps that a Unit states, with node ids for their names, and the Unit's file where they give none."""
     ids = {name.id: resolve(name) for name in dict.fromkeys(unit.names("stated"))}
-    return [_in_file(_map_nodes(bound, ids), unit.source.file) for bound in unit.blocks]
+    return [_in_file(_map_nodes(bound, ids), unit.source.file) for bound in unit.stated_steps]
 
 
 def without_nodes(bound: BoundStep, ignored: set[str]) -> BoundStep | None:

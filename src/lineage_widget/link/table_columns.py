@@ -10,7 +10,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from lineage_widget.link.merge import first_of_each
-from lineage_widget.link.nodes import undeclared
+from lineage_widget.link.nodes import implied_declaration
 from lineage_widget.link.tasks import Task, Tasks
 from lineage_widget.link.unit_binder import Result, Table
 from lineage_widget.model.records import Column
@@ -55,7 +55,7 @@ class TableColumns:
 
     def _unite(self, table: str, writers: Sequence[Task]) -> tuple[tuple[Column, ...], bool]:
         """The columns, and whether they are all of the table's."""
-        declared = self._declarations.get(table) or undeclared(table)
+        declared = self._declarations.get(table) or implied_declaration(table)
         given = dict.fromkeys([(task.result.names, task.result.complete) for task in writers if task.result])
         if not given:
             return declared.columns, declared.complete
@@ -83,7 +83,7 @@ class TableColumns:
             for table, name in task.result.unlisted if task.result else ():
                 used[table].append(Column(name))
         for table in dict.fromkeys(chain(used, sorted(self._tasks.written), *(task.sees for task in self._tasks.all))):
-            declared, view = self._declarations.get(table) or undeclared(table), self.view(table)
+            declared, view = self._declarations.get(table) or implied_declaration(table), self.view(table)
             more = (*declared.columns, *used.get(table, ()))
             columns = view.columns if more in ((), view.columns) else first_of_each((*view.columns, *more), _key)
             self._declarations[table] = replace(declared, columns=columns, complete=view.table.complete)

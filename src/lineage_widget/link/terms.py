@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.config import Config, Term
 from lineage_widget.link.inputs import Entry, Inputs, Scope, nearest_first
-from lineage_widget.link.merge import united
+from lineage_widget.link.merge import unite_tags
 from lineage_widget.link.rules import Rules
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Edge, Node, Source, place
@@ -38,7 +38,7 @@ def defining_edges(nodes: dict[str, Node], rules: Rules, config: Config, scope: 
         narrow: dict[str, list[str]] = defaultdict(list)
         columns = []
         for column, fits in zip(node.columns, patterns.of_columns(node.id, node.columns), strict=True):
-            names = [name for name in united(fits) if name in terms and name not in whole]
+            names = [name for name in unite_tags(fits) if name in terms and name not in whole]
             for name in names:
                 narrow[name].append(column.name)
             own = list(dict.fromkeys([*column.properties.get("terms", ()), *(terms[name] for name in names)]))

@@ -14,7 +14,7 @@ from lineage_widget.model.faults import fault
 from lineage_widget.model.packed_edges import Packed, PackedEdges
 from lineage_widget.model.records import STAR, BoundStep, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
-from lineage_widget.plan.bound_steps import clauses, diagnostics, output_slots, predicates, written
+from lineage_widget.plan.bound_steps import clauses, diagnostics, edges_and_outputs, output_slots, predicates
 from lineage_widget.plan.operators import Align, Plan, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, named_shape
@@ -125,7 +125,7 @@ class UnitBinder:
             failures.append(Diagnostic("unreadable-statement", message, span.file, span.line or None))
         except Exception as error:
             failures.append(fault(error, "This step's columns are not traced", span))
-        edges, outputs = written(ends.target, slots, via, file, write.at) if ends.target else ([], [])
+        edges, outputs = edges_and_outputs(ends.target, slots, via, file, write.at) if ends.target else ([], [])
         if any(isinstance(self._plan[at], Align) for at in self._needed[position]):  # Only now are its names known.
             edges, outputs = list(map(without_secret_value, edges)), list(map(without_secret_value, outputs))
         used = self._reach.used([write.op])

@@ -30,13 +30,13 @@ class Graph:
         self,
         nodes: Iterable[Node] = (),
         edges: Iterable[Edge] = (),
-        blocks: Iterable[BoundStep] = (),
+        bound_steps: Iterable[BoundStep] = (),
         warnings: Iterable[Diagnostic] = (),
         sources: Iterable[Source] = (),
     ) -> None:
         self.nodes: Mapping[str, Node] = {node.id: node for node in nodes}
         self.edges = tuple(edges)
-        self.blocks = with_step_ids(tuple(blocks), self.nodes)
+        self.bound_steps = with_step_ids(tuple(bound_steps), self.nodes)
         self.warnings = tuple(warnings)
         self.sources = tuple(sources)
         self._columns: dict[str, dict[str, Column]] = {}
@@ -62,19 +62,21 @@ class Graph:
 
     @cached_property
     def steps_writing(self) -> Index[str, BoundStep]:
-        return index_by_key((node, bound) for bound in self.blocks for node in bound.step.writes)
+        return index_by_key((node, bound) for bound in self.bound_steps for node in bound.step.writes)
 
     @cached_property
     def steps_using(self) -> Index[str, BoundStep]:
         """The steps that read or write each node: an UPDATE uses its target's columns without reading it."""
-        return index_by_key((node, bound) for bound in self.blocks for node in {*bound.step.reads, *bound.step.writes})
+        return index_by_key(
+            (node, bound) for bound in self.bound_steps for node in {*bound.step.reads, *bound.step.writes}
+        )
 
     @cached_property
     def steps_in(self) -> Index[str, BoundStep]:
-        return index_by_key((bound.step.container, bound) for bound in self.blocks if bound.step.container)
+        return index_by_key((bound.step.container, bound) for bound in self.bound_steps if bound.step.container)
 
     def step_of(self, edge: Edge) -> Step | None:
-        return None if edge.step is None else self.blocks[edge.step].step
+        return None if edge.step is None else self.bound_steps[edge.step].step
 
     def stepless_edges(self) -> list[Edge]:
         """The edges that an input or an edit states outright."""

@@ -20,13 +20,3 @@ def group_by_key(pairs: Iterable[tuple[K, T]]) -> dict[K, list[T]]:
 def index_by_key(pairs: Iterable[tuple[K, T]]) -> Index[K, T]:
     """The look-up is a dictionary's own method, which is faster than a function of ours and can be pickled."""
     return defaultdict[K, Sequence[T]](tuple, group_by_key(pairs)).__getitem__
-
-
-class Groups(dict[K, list[T]]):
-    """As `group_by_key`, and calling it gives a key's items, or none."""
-
-    def __init__(self, pairs: Iterable[tuple[K, T]]) -> None:
-        super().__init__(group_by_key(pairs))
-
-    def __call__(self, key: K) -> Sequence[T]:
-        return self.get(key, ())

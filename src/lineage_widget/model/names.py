@@ -58,5 +58,5 @@ class Name(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     exact: bool = False
     #: Stands for a catalog that the file cannot name, such as a GUID. All tables with this key lie in the same one.
     catalog: str = ""
-    #: What tells it from a table of the same id, should the input have one: see `link/namesakes.py`.
+    #: What tells it from a table of the same id, should the input have one: its workspace, or its quoted spelling.
     home: tuple[str, ...] = ()

@@ -235,7 +235,7 @@ def place(file: str | None, line: int | None = None, cell: int | None = None) ->
     return ", ".join(part for part in parts if part)
 
 
-def cited(step: Step) -> str:
+def step_evidence(step: Step) -> str:
     """The evidence for a step's edges."""
     if step.kind != MANUAL:
         return place(step.file, step.line, step.cell) + (f", last seen {step.last_seen}" if step.last_seen else "")

@@ -40,7 +40,7 @@ def _one_per_name(slots: Sequence[Slot]) -> list[Slot]:
     return merged
 
 
-def written(
+def edges_and_outputs(
     target: str, slots: Sequence[Slot], via: tuple[str, ...], file: str, at: SourceSpan
 ) -> tuple[list[ColumnEdge], list[Output]]:
     """The edges into a write's target, and how each of its columns is made."""

@@ -8,7 +8,12 @@ from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn
 
 
 def _referenced_operators(exprs: Iterable[Expr | None]) -> list[int]:
-    return [ref.op for expr in exprs if expr for ref in expr.refs if ref.op is not None]
+    found: list[int] = []
+    for expr in filter(None, exprs):
+        found += [ref.op for ref in expr.refs if ref.op is not None]
+        if expr.fields:
+            found += _referenced_operators(field.expr for field in expr.fields)
+    return found
 
 
 def _project_inputs(op: ops.Project) -> tuple[list[int], list[int]]:

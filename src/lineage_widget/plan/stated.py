@@ -12,7 +12,7 @@ OBSERVED_INDIRECTLY: Final = "observed_indirectly"
 _EXPOSURES: dict[Transform, Exposure] = {"derived": "derived", "aggregate": "aggregated"}
 
 
-def stated_block(
+def stated_step(
     step: Step, edges: Iterable[ColumnEdge], row_columns: Iterable[tuple[str, str]], outputs: Iterable[Output] = ()
 ) -> BoundStep:
     """The step with its lineage. It reads every other table named there, and filters by what feeds nothing."""

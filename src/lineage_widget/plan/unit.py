@@ -24,7 +24,7 @@ _Payload = TypeVar("_Payload", bound=Payload)
 #: `schema`: the columns that the user gives as `schema=`. It makes no table, and is no file.
 #: `config`: the terms of a `lineage.yml`.
 UnitRole = Literal["lineage", "catalog", "data", "schema", "config"]
-#: Where a Name stands. `described`: in a Declaration that only adds to its node. `stated`: anywhere in `blocks`.
+#: Where a Name stands. `described`: in a Declaration that only adds to its node. `stated`: anywhere in `stated_steps`.
 NameRole = Literal["read", "declared", "described", "written", "linked", "stated_target", "stated"]
 
 
@@ -108,7 +108,7 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
     #: The outline depends on them, so change those of a packed Unit through `rewrite`.
     writes: tuple[Write, ...] = ()
     #: Steps whose column lineage the file states outright (a saved fragment, an event log). Ids are unresolved.
-    blocks: tuple[BoundStep, ...] = ()
+    stated_steps: tuple[BoundStep, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
     #: What the file has to tell its format's `combine` hook.
     payload: Payload | PackedPayload | None = None
@@ -166,13 +166,13 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
                 for link in self.links:
                     names += link.source, link.target
             else:
-                for bound in self.blocks:
+                for bound in self.stated_steps:
                     nodes = bound.step.writes if role == "stated_target" else dict.fromkeys(step_nodes(bound))
                     names += map(self.stated_name, nodes)
         return names
 
     def stated_name(self, node: str) -> Name:
-        """An id in `blocks`, as a Name. The ids of a file that we wrote are final too."""
+        """An id in `stated_steps`, as a Name. The ids of a file that we wrote are final too."""
         return Name(node, exact=self.has_final_ids or self.source.producer == "lineage-widget")
 
     def rewrite(self, operators: Mapping[int, Operator], writes: Mapping[int, Write]) -> "Unit":
@@ -233,7 +233,7 @@ class UnitBuilder:
         self.links: list[Link] = []
         self.plan: list[Operator] = []
         self.writes: list[Write] = []
-        self.blocks: list[BoundStep] = []
+        self.stated_steps: list[BoundStep] = []
         self.warnings: list[Diagnostic] = []
         self.payload: Payload | None = None
         self.secrets: set[str] = set()
@@ -265,7 +265,7 @@ class UnitBuilder:
             tuple(self.links),
             tuple(self.plan),
             tuple(self.writes),
-            tuple(self.blocks),
+            tuple(self.stated_steps),
             tuple(dict.fromkeys(self.warnings)),
             self.payload,
             platform=platform,

@@ -24,7 +24,7 @@ _NONE: Sides = (0, 0)
 def with_cuts(whole: Graph, part: Graph, *, by_column: bool) -> Graph:
     """The part, with its cuts marked. Only a slice `by_column` can cut a column of a node that is not cut itself."""
     nodes = (_mark_node(whole, part, node, by_column) for node in part.nodes.values())
-    return Graph(nodes, part.edges, part.blocks, part.warnings, part.sources)
+    return Graph(nodes, part.edges, part.bound_steps, part.warnings, part.sources)
 
 
 def node_cut(graph: Graph, node: str) -> Sides:
@@ -108,7 +108,7 @@ def _column_neighbours(graph: Graph, node: str, name: str) -> Sides:
 @per_graph
 def _decided_nodes(graph: Graph) -> Index[tuple[str, str], tuple[str, ...]]:
     """For each node and lower-cased column, the targets of each step whose rows it decides."""
-    steps = graph.blocks
+    steps = graph.bound_steps
     return index_by_key(
         ((node, name.lower()), bound.step.writes) for bound in steps for node, name in bound.row_columns
     )

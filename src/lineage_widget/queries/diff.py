@@ -15,7 +15,16 @@ from lineage_widget.model.records import STAR, Column, Node
 from lineage_widget.queries.impact import Effect, Hit, follow_changes
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.rows import Card, Rows, as_text, code_span, counted, first_notes, markdown_table, shortened
+from lineage_widget.queries.rows import (
+    Card,
+    Rows,
+    as_text,
+    code_span,
+    count_phrase,
+    first_notes,
+    markdown_table,
+    truncate,
+)
 from lineage_widget.queries.subgraph import words
 from lineage_widget.queries.trace import value_edges
 
@@ -80,7 +89,7 @@ class Diff(Card, frozen=True):
         for title in ("nodes", "edges", "formulas", "impact"):
             if rows := getattr(self, title):
                 parts += [f"#### {title.capitalize()}", markdown_table(rows)]
-        parts += [f"- {code_span(shortened(note))}" for note in first_notes(self.impact)]
+        parts += [f"- {code_span(truncate(note))}" for note in first_notes(self.impact)]
         return "\n\n".join(parts) + "\n"
 
 
@@ -103,8 +112,8 @@ def diff(graph: Graph, other: Graph) -> Diff:
         if hit.node in other.nodes:
             hits.setdefault((hit.node, hit.column, hit.effect), hit)
     counts = ((nodes, "node or column change"), (edges, "edge change"), (formulas, "formula change"))
-    summary = ", ".join(counted(len(items), noun) for items, noun in counts if items)
-    reached = counted(len({hit.node for hit in hits.values()}), "node")
+    summary = ", ".join(count_phrase(len(items), noun) for items, noun in counts if items)
+    reached = count_phrase(len({hit.node for hit in hits.values()}), "node")
     return Diff(
         f"{summary}; {reached} downstream affected." if summary else "No changes.",
         Rows(NodeChange, nodes),

@@ -18,7 +18,7 @@ from msgspec import Struct
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Source, copy_as
-from lineage_widget.queries.rows import Card, Rows, counted
+from lineage_widget.queries.rows import Card, Rows, count_phrase
 from lineage_widget.runtime import git
 
 Verdict = Literal["FRESH", "STALE", "UNKNOWN"]
@@ -75,7 +75,7 @@ def _file_status(source: Source, folder: "_Folder") -> FileStatus:
     else:
         cause = "Its generatedAt is no ISO 8601 time." if source.generated_at else "It has no generatedAt stamp."
         return result(verdict="UNKNOWN", method=None, changed=(), reason=cause)
-    reason = f"{counted(len(changed), 'file') if changed else 'No file'} changed since {since}."
+    reason = f"{count_phrase(len(changed), 'file') if changed else 'No file'} changed since {since}."
     return result(verdict="STALE" if changed else "FRESH", method=method, changed=tuple(sorted(changed)), reason=reason)
 
 
@@ -137,5 +137,5 @@ def _age(written: datetime) -> str:
     seconds = (datetime.now(timezone.utc) - written).total_seconds()
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= size:
-            return counted(int(seconds // size), unit)
+            return count_phrase(int(seconds // size), unit)
     return "under a minute" if seconds > -60 else "in the future"

@@ -7,7 +7,7 @@ decide a column's rows without writing it. And one that names a column to no eff
 from collections.abc import Iterable, Iterator
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, STAR, BoundStep, Edge, Step, cited
+from lineage_widget.model.records import CODE_KINDS, STAR, BoundStep, Edge, Step, step_evidence
 
 #: These kinds read whole nodes unless their fields are known, so any column reaches them for certain.
 WHOLE_READERS = CODE_KINDS | {"dashboard", "app", "business_view", "term"}
@@ -33,7 +33,7 @@ def steps_behind(graph: Graph, edge: Edge) -> list[BoundStep]:
     """The steps that an edge stands for. It cites one at most, but steps on one line share their edge."""
     steps = graph.steps_writing(edge.target)
     if edge.step is not None and len(steps) == 1:
-        return [graph.blocks[edge.step]]
+        return [graph.bound_steps[edge.step]]
     return [bound for bound in steps if edge.source in bound.step.reads]
 
 
@@ -89,7 +89,7 @@ def failing_nodes(step: Step) -> tuple[str, ...]:
 
 def unused_column_notes(graph: Graph, places: Iterable[tuple[str, str | None]]) -> list[str]:
     notes = (
-        f"{', '.join(failing_nodes(step)) or 'A step'} ({cited(step)}) names {node}.{name} to no effect, "
+        f"{', '.join(failing_nodes(step)) or 'A step'} ({step_evidence(step)}) names {node}.{name} to no effect, "
         "and would fail if that were dropped or renamed."
         for node, column in places
         if column is not None

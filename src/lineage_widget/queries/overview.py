@@ -63,7 +63,7 @@ def summary(graph: Graph) -> Summary:
         nodes=len(nodes),
         edges=len(graph.edges),
         columns=sum(len(node.columns) for node in nodes),
-        column_edges=sum(len(bound.edges) for bound in graph.blocks),
+        column_edges=sum(len(bound.edges) for bound in graph.bound_steps),
         warnings=len(graph.warnings),
         by_kind=dict(Counter(node.kind for node in nodes).most_common()),
         by_layer={layer: layers[layer] for layer in LAYERS if layers[layer]},

@@ -14,7 +14,7 @@ from msgspec.structs import asdict, astuple
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import Diagnostic, Step
-from lineage_widget.runtime.saving import InputPaths, is_input, keeps_edges, old_content, write_atomically
+from lineage_widget.runtime.saving import InputPaths, keeps_edges, old_content, overwrite_error, write_atomically
 
 if TYPE_CHECKING:
     import pandas
@@ -92,18 +92,18 @@ class Rows(Sequence[R]):
         return self._text(200, 2000)
 
     def _text(self, most: int, width: int) -> str:
-        lines, fields = [f"Rows: {counted(len(self), 'row')}"], filled_fields(self[:most])
+        lines, fields = [f"Rows: {count_phrase(len(self), 'row')}"], filled_fields(self[:most])
         for record in self._records[:most]:
             cells = ((field, as_text(getattr(record, field))) for field in fields)
-            lines.append(shortened("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
-        return "\n".join(lines + ["  ..."] * (len(self) > most) + [shortened(note) for note in first_notes(self)])
+            lines.append(truncate("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
+        return "\n".join(lines + ["  ..."] * (len(self) > most) + [truncate(note) for note in first_notes(self)])
 
     def _repr_html_(self) -> str:
         fields = filled_fields(self)
         head = "".join(f"<th {_LEFT}>{field}</th>" for field in fields)
         cells = ([_cell(field_text(record, field)) for field in fields] for record in self._records[:_SHOWN_ROWS])
         body = "".join(f"<tr>{''.join(row)}</tr>" for row in cells)
-        note = "" if 0 < len(self) <= 10 else f"<p>{counted(len(self), 'row')}</p>"
+        note = "" if 0 < len(self) <= 10 else f"<p>{count_phrase(len(self), 'row')}</p>"
         if len(self) > _SHOWN_ROWS:
             note = f"<p>The first {_SHOWN_ROWS} of {len(self):,} rows. <code>.to_pandas()</code> has them all.</p>"
         note += "".join(f"<p>{escape(text)}</p>" for text in first_notes(self))
@@ -153,7 +153,7 @@ class Rows(Sequence[R]):
             return text.getvalue()
         file, content = Path(path).expanduser(), text.getvalue().encode()
         if self._inputs.found_as(file) and not ("source" in self._fields and keeps_edges(old_content(file), content)):
-            raise is_input(file)
+            raise overwrite_error(file)
         write_atomically(file, content)
         return None
 
@@ -173,8 +173,8 @@ class Card(Struct, frozen=True):
     def __repr__(self) -> str:
         lines = [type(self).__name__]
         for field, value in asdict(self).items():
-            text = counted(len(value), "row") if isinstance(value, Rows) else _fact(self, field)
-            lines += [shortened(f"  {field}: {text}", 120)] if text and value != () else []
+            text = count_phrase(len(value), "row") if isinstance(value, Rows) else _fact(self, field)
+            lines += [truncate(f"  {field}: {text}", 120)] if text and value != () else []
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -207,7 +207,7 @@ def _fact(card: Card, field: str) -> str:
 def first_notes(rows: Rows[Any]) -> list[str]:
     """As many of the notes as are worth showing, and how many more there are."""
     more = len(rows.notes) - _SHOWN_NOTES
-    return [*rows.notes[:_SHOWN_NOTES], *[f"And {counted(more, 'more note')}."] * (more > 0)]
+    return [*rows.notes[:_SHOWN_NOTES], *[f"And {count_phrase(more, 'more note')}."] * (more > 0)]
 
 
 def filled_fields(rows: Rows[Any]) -> list[str]:
@@ -250,11 +250,11 @@ def field_text(record: Struct, field: str) -> str:
     return f"{value:.1%}" if isinstance(value, float) else as_text(value)
 
 
-def counted(number: int, noun: str) -> str:
+def count_phrase(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def shortened(text: str, limit: int = _SHOWN_CHARACTERS) -> str:
+def truncate(text: str, limit: int = _SHOWN_CHARACTERS) -> str:
     """The text on one line, cut at the limit."""
     text = text[: len(text) - len(text.lstrip(" "))] + " ".join(text.split())
     return text if len(text) <= limit else text[: limit - 1] + "…"
@@ -270,7 +270,7 @@ def markdown_table(rows: Rows[Any]) -> str:
     """The first rows, for a pull request. Names and SQL stand in code spans, so they stay text."""
 
     def cell(row: Struct, field: str) -> str:
-        text = shortened(field_text(row, field)).strip()
+        text = truncate(field_text(row, field)).strip()
         if not text or field in ("change", "kind", "effect", "ambiguous"):
             return text
         # An odd number of backslashes keeps a bar from ending the cell.
@@ -284,7 +284,7 @@ def markdown_table(rows: Rows[Any]) -> str:
 
 
 def _cell(text: str) -> str:
-    return f"<td {_LEFT}>{escape(shortened(text))}</td>"
+    return f"<td {_LEFT}>{escape(truncate(text))}</td>"
 
 
 def _csv_cell(value: Any) -> str:

@@ -7,7 +7,7 @@ from lineage_widget.model.records import Direction
 from lineage_widget.queries.cuts import cut_notes, is_cut
 from lineage_widget.queries.indirect import table_level_inputs, table_level_outputs
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.rows import Rows, shortened
+from lineage_widget.queries.rows import Rows, truncate
 from lineage_widget.queries.trace import Hop, trace, ways_of
 
 
@@ -57,7 +57,7 @@ def _no_input_notes(graph: Graph, place: Target, is_start: bool) -> Iterator[str
         for output in bound.outputs:
             if (output.node, output.column.lower()) != (place.node, column.name.lower()) or not output.expression:
                 continue
-            told = f"{place} is {shortened(output.expression, 100)}, which uses no column"
+            told = f"{place} is {truncate(output.expression, 100)}, which uses no column"
             if output.transform == "aggregate" and bound.step.reads:
                 yield f"{told} but counts rows. Its step reads {', '.join(bound.step.reads)}; see its trust chain."
             elif is_start:

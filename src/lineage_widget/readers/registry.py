@@ -12,7 +12,7 @@ from importlib import import_module
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
-from lineage_widget.inputs.file import Files, InputFile, Unreadable, parsed_json
+from lineage_widget.inputs.file import Files, InputFile, Unreadable
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic, Source
 from lineage_widget.plan.combine import Combine, Units
@@ -36,19 +36,12 @@ class Reader(NamedTuple):
     needs_content: bool = False
     #: The format of its Units, if they hold only a data file's header.
     header_format: str = ""
-
-
-class JsonReader(NamedTuple):
-    """A format that a user may also pass as parsed JSON: `read(document, path, text: str | None)` gives a Unit."""
-
-    names: tuple[str, ...]
-    read: str
-    #: `accepts(document)` tells parsed JSON, and a file of any other name.
-    accepts: str
-    #: One of these stands near the start of such a file. It saves parsing large unrelated ones.
-    marks: tuple[str, ...] = ()
-    #: Broken JSON with this pattern was plainly meant for us, and is reported.
-    signature: str | None = None
+    #: `accepts(document)` tells parsed JSON, and a `.json` file of any other name.
+    accepts: str = ""
+    #: A pattern near the start of such a file. It saves parsing large unrelated ones.
+    marks: str = ""
+    #: Broken JSON with this pattern, or else with the marks, was plainly meant for us, and is reported.
+    signature: str = ""
 
 
 class Combiner(NamedTuple):
@@ -85,6 +78,7 @@ class Layout(NamedTuple):
     dot_folders: tuple[str, ...] = ()
 
 
+_DBT = '"dbt_schema_version"'
 _EVENTS = r'"(eventType|eventTime|schemaURL|runId|namespace)"\s*:'
 _JSON_KEY = r'(?s)\A\s*\{{.*"{}"\s*:'
 _REPORT = _JSON_KEY.format("(visualContainers|visualType)")
@@ -102,27 +96,21 @@ _SQL_READERS = (
     Reader(_SQL_FILES, "languages.sql.script_file:read_script"),
 )
 #: The first row that takes a file reads it, so a special case stands above the general one.
-READERS: tuple[Reader | JsonReader, ...] = (
+READERS: tuple[Reader, ...] = (
     Reader(("*manifest*.json",), "readers.dbt.detect:read_manifest_file"),
-    JsonReader(
-        ("catalog.json",),
-        "readers.dbt.detect:read_artifact",
-        "readers.dbt.detect:is_artifact",
-        ('"dbt_schema_version"',),
-        '"dbt_schema_version"',
-    ),
+    Reader(("catalog.json",), "readers.dbt.detect:read_artifact", accepts="readers.dbt.detect:is_artifact", marks=_DBT),
     Reader(("*.py",), "readers.dbt.detect:read_python_model"),
     Reader(("*.py",), "readers.notebooks.detect:read_python"),
     Reader(("*.ipynb", "*.scala", "*.r"), "readers.notebooks.detect:read_notebook"),
     Reader(("*.sql",), "readers.notebooks.detect:read_sql"),
     Reader(("*.dbc",), "readers.notebooks.archive:read_archive"),
     Reader(("*.yml", "*.yaml"), "readers.databricks.jobs:read_bundle_file"),
-    JsonReader(
+    Reader(
         ("*-graph.json",),
         "exchange.fragment.reader:read_fragment",
-        "exchange.fragment.reader:is_fragment",
-        ('"nodes"', '"edges"'),
-        r'"(lineageWidget|generatedAt)"|"nodes"\s*:\s*\[\s*\{\s*"id"',
+        accepts="exchange.fragment.reader:is_fragment",
+        marks='"nodes"|"edges"',
+        signature=r'"(lineageWidget|generatedAt)"|"nodes"\s*:\s*\[\s*\{\s*"id"',
     ),
     Reader(("*.sql",), "readers.fabric.warehouse:read_warehouse_file"),
     Reader(("shortcuts.metadata.json",), "readers.fabric.shortcuts:read_shortcuts"),
@@ -141,24 +129,24 @@ READERS: tuple[Reader | JsonReader, ...] = (
     Reader(("dql.config.json",), "readers.dql.files:read_config"),
     Reader(("*.dql.yaml", "*.dql.yml"), "readers.dql.modeling:read_modeling"),
     Reader(("*.yml", "*.yaml"), "readers.dql.semantic:read_yaml"),
-    JsonReader(
+    Reader(
         ("dql-manifest.json",),
         "readers.dql.manifest:read_manifest",
-        "readers.dql.manifest:is_manifest",
-        ('"dqlVersion"',),
-        '"dqlVersion"',
+        accepts="readers.dql.manifest:is_manifest",
+        marks='"dqlVersion"',
     ),
     Reader(("*.xml",), "exchange.sqlflow.reader:read_xml", _DLINEAGE, needs_content=True),
-    Reader(("*.json",), "exchange.sqlflow.reader:read_json", _JSON_KEY.format("dbobjs"), needs_content=True),
-    JsonReader(
-        (),
-        "exchange.sqlflow.reader:read_model",
-        "exchange.sqlflow.shapes:is_model",
-        ('"sqlflow"', '"summary"', '"graph"'),
-        '"sqlflow"',
+    Reader(
+        ("*.json",),
+        "exchange.sqlflow.reader:read_json",
+        _JSON_KEY.format("dbobjs"),
+        needs_content=True,
+        accepts="exchange.sqlflow.shapes:is_model",
+        marks='"sqlflow"|"summary"|"graph"',
+        signature='"sqlflow"',
     ),
     Reader(("*.json", "*.jsonl", "*.ndjson"), "exchange.openlineage.events:read_log", _EVENTS, needs_content=True),
-    JsonReader((), "exchange.openlineage.events:read_events", "exchange.openlineage.events:is_events"),
+    Reader((), "exchange.openlineage.events:read_events", accepts="exchange.openlineage.events:is_events"),
     Reader(("*.csv", "*.tsv"), "readers.unity.export:read_export", r"(?i)\A\s*[^\n]*source_table_full_name"),
     Reader(("*.csv",), "readers.dbt.seeds:read_seed", header_format="dbt-seed"),
     Reader(("*.tsv",), "readers.dbt.seeds:read_seed"),
@@ -171,7 +159,7 @@ READERS: tuple[Reader | JsonReader, ...] = (
     Reader(("eventstream.json", "mirroring.json", "sparkjobdefinitionv1.json"), "readers.unsupported:refuse"),
     Reader(("*.json",), "readers.unsupported:refuse", _JOB, needs_content=True),
 )
-_HEADER_ROWS = [row for row in READERS if isinstance(row, Reader) and row.header_format]
+_HEADER_ROWS = [row for row in READERS if row.header_format]
 #: The formats of Units that hold only a data file's header, and of all that say nothing of lineage.
 HEADERS = [row.header_format for row in _HEADER_ROWS]
 NO_LINEAGE = (*HEADERS, UNREADABLE)
@@ -274,9 +262,8 @@ def read_sql(file: InputFile) -> Unit | None:
     return _guarded(file.path, lambda: _sql(file))
 
 
-def read_document(document: object, path: str) -> Unit | None:
-    """The Unit of parsed JSON."""
-    return _guarded(path, lambda: _document(document, path, None) or _unknown())
+def read_json(file: InputFile) -> Unit | None:
+    return _guarded(file.path, lambda: _json(file))
 
 
 def failure(path: str, code: str, message: str, line: int | None = None) -> Unit:
@@ -296,32 +283,31 @@ def _guarded(path: str, read: Callable[[], Unit | None]) -> Unit | None:
 
 def _by_name(file: InputFile) -> Unit | None:
     name = file.name.lower()
-    if unit := _first((row for pattern, row in _rows(name.rpartition(".")[2]) if pattern.match(name)), file):
+    rows = (row for pattern, row in _rows(name.rpartition(".")[2]) if pattern.match(name))
+    if unit := _first((row for row in rows if not row.needs_content or re.search(row.content, file.head)), file):
         return unit
-    rows = [row for row in READERS if isinstance(row, JsonReader)] if file.suffix == ".json" else []
-    if not any(mark in file.head for row in rows for mark in row.marks):
+    marked = [row for row in READERS if row.marks] if file.suffix == ".json" else []
+    if not any(re.search(row.marks, file.head) for row in marked):
         return None
     try:
-        return _document(parsed_json(file.text), file.path, file.text)
+        return _by_document(file)
     except Unreadable:
-        if any(row.signature and re.search(row.signature, file.head) for row in rows):
+        if any(re.search(row.signature or row.marks, file.head) for row in marked):
             raise
         return None
 
 
-def _first(rows: Iterable[Reader | JsonReader], file: InputFile) -> Unit | None:
+def _first(rows: Iterable[Reader], file: InputFile) -> Unit | None:
     """What the first row that takes the file gives, which may be `NOTHING`."""
-    for row in rows:
-        if isinstance(row, JsonReader) or not row.needs_content or re.search(row.content, file.head):
-            arguments = (file,) if isinstance(row, Reader) else (parsed_json(file.text), file.path, file.text)
-            if unit := function_named(row.read)(*arguments):
-                return cast(Unit, unit)
-    return None
+    return next(filter(None, (function_named(row.read)(file) for row in rows)), None)
 
 
 def _by_start(file: InputFile) -> Unit | None:
-    rows = (row for row in READERS if isinstance(row, Reader) and row.content)
-    return _first((row for row in rows if re.search(row.content, file.head)), file)
+    return _first((row for row in READERS if row.content and re.search(row.content, file.head)), file)
+
+
+def _by_document(file: InputFile) -> Unit | None:
+    return _first((row for row in READERS if row.accepts and function_named(row.accepts)(file.document)), file)
 
 
 def _by_content(file: InputFile) -> Unit | None:
@@ -337,14 +323,7 @@ def _sql(file: InputFile) -> Unit | None:
 
 
 def _json(file: InputFile) -> Unit:
-    return _document(parsed_json(file.text), file.path, file.text) or _unknown()
-
-
-def _document(document: object, path: str, text: str | None) -> Unit | None:
-    for row in READERS:
-        if isinstance(row, JsonReader) and function_named(row.accepts)(document):
-            return cast(Unit, function_named(row.read)(document, path, text))
-    return None
+    return _by_document(file) or _unknown()
 
 
 def _unknown() -> Unit:
@@ -358,7 +337,7 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
 
 
 @cache
-def _rows(suffix: str) -> list[tuple[re.Pattern[str], Reader | JsonReader]]:
+def _rows(suffix: str) -> list[tuple[re.Pattern[str], Reader]]:
     """The rows that may take a file with this suffix."""
     return [(_pattern(row.names), row) for row in READERS if any(name.endswith(f".{suffix}") for name in row.names)]
 

@@ -13,7 +13,7 @@ from lineage_widget.inputs.file import Dependency, Files, InputFile, ProjectInde
 from lineage_widget.inputs.stores import open_store
 from lineage_widget.inputs.unreadable import Unreadable
 from lineage_widget.link.packing import pack
-from lineage_widget.link.scrub import scrubbed
+from lineage_widget.link.scrub import scrub_unit
 from lineage_widget.model.faults import FAULT_CODE
 from lineage_widget.plan.unit import Piece, Unit
 from lineage_widget.readers import registry
@@ -70,7 +70,7 @@ def read(files: Files, job: Work) -> Reading | None:
     failed = unit.source.format == registry.UNREADABLE or any(warning.code == FAULT_CODE for warning in unit.warnings)
     leaks = any(secret in argument for secret in filter(is_opaque, unit.secrets) for _, argument, _ in dependencies)
     try:
-        clean, may_be_stored = scrubbed(unit)
+        clean, may_be_stored = scrub_unit(unit)
         is_cacheable = may_be_stored and not (failed or leaks)
         return Reading(pack(replace(clean, pieces=())), dependencies, is_cacheable, clean.pieces)
     except (MsgspecError, TypeError, ValueError, OverflowError, RecursionError):

@@ -12,10 +12,10 @@ from typing import Any, Literal
 from unicodedata import normalize
 
 from lineage_widget.inputs.config import FILE_NAMES, Config, ConfigChecker
-from lineage_widget.inputs.file import InputFile, Settings, Unreadable, digest, normal_name, parsed_json
+from lineage_widget.inputs.file import PARSED_JSON, InputFile, Settings, Unreadable, digest, normal_name
 from lineage_widget.inputs.patterns import path_fits
 from lineage_widget.inputs.stores import Archive, Folder, Store, open_store
-from lineage_widget.link.inputs import Entry, Inputs, Scope, joined
+from lineage_widget.link.inputs import Entry, Inputs, Scope, join_inputs
 from lineage_widget.model.errors import LineageError
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers import registry
@@ -69,14 +69,14 @@ def discover(given: object, options: Options) -> Inputs:
     if isinstance(given, str | os.PathLike):
         return _read_path(os.fspath(given), options)
     if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
-        return joined([discover(item, options) for item in given])
+        return join_inputs([discover(item, options) for item in given])
     if isinstance(given, Mapping | list):
         try:
             text = json.dumps(given, default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
         except (TypeError, ValueError, RecursionError) as error:
             raise LineageError(f"This {type(given).__name__} is not parsed JSON: {error}.") from None
         # Parsed afresh, so that later changes to the caller's object cannot reach the graph.
-        return _pasted_inputs(registry.read_document(parsed_json(text), "<json>"), text, options)
+        return from_pasted(text, PARSED_JSON, registry.read_json, options)
     raise LineageError(f"Cannot load a {type(given).__name__}. Give a file, a folder, a glob, a zip or parsed JSON.")
 
 
@@ -84,11 +84,8 @@ def from_pasted(text: str, name: str, read: Callable[[InputFile], Unit | None], 
     if not isinstance(text, str):
         raise LineageError(f"Expected text, not a {type(text).__name__}. To read files, use load().")
     file = InputFile(name, Store({name: text.encode(errors="replace")}), Settings(options.dialect, {**options.params}))
-    return _pasted_inputs(read(file), f"{file.settings}{text}", options)
-
-
-def _pasted_inputs(unit: Unit | None, text: str, options: Options) -> Inputs:
-    entries = (Entry(with_parts(unit), digest(text.encode(errors="replace"))),) if unit else ()
+    location = digest(f"{file.settings}{text}".encode(errors="replace"))
+    entries = (Entry(with_parts(unit), location),) if (unit := read(file)) else ()
     return Inputs(entries, (options.config,) if options.config else ())
 
 
@@ -196,7 +193,7 @@ def _read(files: SelectedFiles, options: Options, found: Selected, selection: Se
         skipped=tuple(skip_reasons(selection, ignored)),
         files=_input_paths(store, found.paths if named else ()),
     )
-    return joined([*archives, own])
+    return join_inputs([*archives, own])
 
 
 def _input_paths(store: Store, named: Sequence[str]) -> InputPaths:

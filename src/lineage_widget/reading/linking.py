@@ -6,5 +6,5 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.readers import registry
 
 
-def linked(inputs: Inputs) -> Graph:
+def link_inputs(inputs: Inputs) -> Graph:
     return link(inputs, [row.run for row in registry.COMBINERS])

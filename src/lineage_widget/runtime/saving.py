@@ -30,11 +30,11 @@ class InputPaths(NamedTuple):
     def found_as(self, path: Path) -> set[str]:
         """The found inputs that are this file. Raises if it is a named one."""
         if _same_files(path, self.named):
-            raise is_input(path)
+            raise overwrite_error(path)
         return _same_files(path, self.found)
 
 
-def is_input(path: Path) -> LineageError:
+def overwrite_error(path: Path) -> LineageError:
     return LineageError(
         f"Cannot save '{path}': it is one of the inputs, and would be overwritten. Choose another name or folder."
     )

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 
 from lineage_widget.api.operations import Operation
 from lineage_widget.api.query_methods import OPERATIONS
-from lineage_widget.queries.rows import shortened
+from lineage_widget.queries.rows import truncate
 from lineage_widget.server.bodies import MAX_BODY, base_of, client_of, json_body, json_response, problem_response
 from lineage_widget.server.documents import NOTES_HEADER, openapi, tool_definition
 from lineage_widget.server.guards import Access, Guard
@@ -60,7 +60,7 @@ async def _query(service: Service, operation: Operation, request: Request) -> Re
         given |= an_object(await json_body(request))
     data, notes = await service.query(operation, given, client_of(request))
     # The body is a bare list, as the command prints it. Some proxies allow only 4 KB of headers.
-    texts = (json.dumps([shortened(note, length) for note in notes]) for length in (250, 120, 40, 20))
+    texts = (json.dumps([truncate(note, length) for note in notes]) for length in (250, 120, 40, 20))
     told = next(text for text in texts if len(text) <= 3000)
     return json_response(data, headers={NOTES_HEADER: told} if notes else None)
 

@@ -13,7 +13,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key, index_by_key
 from lineage_widget.model.records import STRENGTH, BoundStep, Output, Transform
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.rows import Rows, counted, first_notes
+from lineage_widget.queries.rows import Rows, count_phrase, first_notes
 from lineage_widget.queries.trace import Hop
 from lineage_widget.queries.trace_notes import trace_with_notes
 from lineage_widget.server import contract
@@ -38,7 +38,7 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
         name = posixpath.basename(question.filename.replace("\\", "/")).encode(errors="replace").decode()
         texts.append(Text(name or "upload.sql", question.file_text))
     graph = from_sql(texts)
-    steps = [bound for bound in graph.blocks if bound.step.writes]
+    steps = [bound for bound in graph.bound_steps if bound.step.writes]
     steps.sort(key=lambda bound: (bound.step.file != "<sql>", bound.step.line or 0))
     errors = [warning_text(warning) for warning in graph.warnings if any(word in warning.code for word in _LOSSES)]
     notes = [warning_text(warning) for warning in graph.warnings if not any(word in warning.code for word in _LOSSES)]
@@ -144,8 +144,8 @@ def _focus(graph: Graph, asked: str, target: Target, hops: Rows[Hop]) -> contrac
 
 def _summary(result: contract.Result) -> str:
     counts = ((result.statements, "statement"), (result.tables, "table"), (result.table_edges, "table edge"))
-    text = ", ".join(counted(len(items), noun) for items, noun in counts)
-    text += f" and {counted(len(result.columns), 'traced column')}."
+    text = ", ".join(count_phrase(len(items), noun) for items, noun in counts)
+    text += f" and {count_phrase(len(result.columns), 'traced column')}."
     if focus := result.focus:
         text += f" {focus.resolved}: {len(focus.upstream):,} upstream, {len(focus.downstream):,} downstream."
     return text

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lineage_widget.link.inputs import joined
+from lineage_widget.link.inputs import join_inputs
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Diagnostic, place
 from lineage_widget.readers import registry as formats
 from lineage_widget.reading.discover import Options, from_pasted
-from lineage_widget.reading.linking import linked
+from lineage_widget.reading.linking import link_inputs
 
 
 class Text(NamedTuple):
@@ -18,12 +18,12 @@ class Text(NamedTuple):
 
 
 def from_sql(texts: Sequence[Text]) -> Graph:
-    return linked(joined([from_pasted(text, name, formats.read_sql, Options()) for name, text in texts]))
+    return link_inputs(join_inputs([from_pasted(text, name, formats.read_sql, Options()) for name, text in texts]))
 
 
 def from_any(texts: Sequence[Text]) -> Graph:
     """The graph of texts in any format. Raises where there is nothing to draw."""
-    graph = linked(joined([from_pasted(text, name, formats.read_text, Options()) for name, text in texts]))
+    graph = link_inputs(join_inputs([from_pasted(text, name, formats.read_text, Options()) for name, text in texts]))
     if not graph.nodes:
         causes = " ".join(map(warning_text, graph.warnings[:3])) or "Give SQL, dbt models or a SQLFlow model."
         raise LineageError(f"Found no lineage in the text. {causes}")

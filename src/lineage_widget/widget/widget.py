@@ -21,7 +21,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.model.faults import fault
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import find
-from lineage_widget.queries.rows import counted
+from lineage_widget.queries.rows import count_phrase
 
 _BUNDLE = Path(__file__).parent / "static" / "widget.js"
 _OPTIONS = [field.name for field in fields(ViewOptions)]
@@ -106,7 +106,7 @@ class LineageWidget(anywidget.AnyWidget):
     def __repr__(self) -> str:
         usual = asdict(ViewOptions())
         unusual = [f"{name}={getattr(self, name)!r}" for name in usual if getattr(self, name) != usual[name]]
-        return f"<LineageWidget: {', '.join([self.focus or counted(len(self._graph.nodes), 'node'), *unusual])}>"
+        return f"<LineageWidget: {', '.join([self.focus or count_phrase(len(self._graph.nodes), 'node'), *unusual])}>"
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         self._from_browser = True

@@ -26,7 +26,7 @@ CREATE TABLE far AS SELECT gross FROM pay;
 
 
 def everything(lineage):
-    return lineage.nodes(), lineage.edges(), lineage._graph.blocks, lineage.warnings()
+    return lineage.nodes(), lineage.edges(), lineage._graph.bound_steps, lineage.warnings()
 
 
 def assert_same(left, right):
@@ -124,7 +124,11 @@ def random_lineage(seed):
         for _ in range(3)
     )
     unit = Unit(
-        model.Source(f"{seed}.sql", "test"), tuple(declarations), tuple(links), blocks=tuple(blocks), warnings=warnings
+        model.Source(f"{seed}.sql", "test"),
+        tuple(declarations),
+        tuple(links),
+        stated_steps=tuple(blocks),
+        warnings=warnings,
     )
     return lw.Lineage(Inputs((Entry(unit, str(seed)),)))
 

@@ -118,7 +118,7 @@ def test_whatever_changes_the_result_is_reported(database, seed):
     lineage = lw.from_sql(f"CREATE TABLE out AS {sql}", dialect="duckdb", schema=TABLES)
     assert not lineage.warnings()
     feeds = {(edge.source, edge.source_column, edge.target_column) for edge in lineage.column_edges()}
-    (block,) = lineage._graph.blocks
+    (block,) = lineage._graph.bound_steps
 
     def numbers():
         return [queries.random.randrange(4) for _ in range(6)]

@@ -64,7 +64,7 @@ def test_case(sections, tmp_path):
     assert {fact for fact in found if not any(sign in fact for sign in unlisted)} == expected
 
     graph = lineage._graph
-    assert "hunter2" not in repr((list(graph.nodes.values()), graph.edges, graph.blocks, graph.warnings))
+    assert "hunter2" not in repr((list(graph.nodes.values()), graph.edges, graph.bound_steps, graph.warnings))
     as_windows_saves = write(
         tmp_path / "windows", sections, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")
     )

@@ -35,7 +35,7 @@ def every_kind():
         node("query:check.sql#1", "query", "consumer"),
     ]  # fmt: skip
     long, cjk = nodes[3].id, nodes[4].id
-    blocks = [
+    steps = [
         BoundStep(
             Step("insert", ("bronze.orders",), ("silver.orders",), container="notebook:Load Orders", file="Load Orders.ipynb", cell=2, line=1),
             (ColumnEdge("bronze.orders", "email", "silver.orders", "email", "derived", "sha2(email)", file="Load Orders.ipynb", cell=2, line=3, exposure="masked"),),
@@ -58,18 +58,18 @@ def every_kind():
         Edge("dashboard:Overview", "app:Portal", "contains"),
     ]  # fmt: skip
     warnings = [Diagnostic("sql-syntax", "Could not parse this statement.", "broken.sql", 7)]
-    return Graph(nodes, edges, blocks, warnings, [Source("copy.sql", "sql", "tsql", 2, 1)])
+    return Graph(nodes, edges, steps, warnings, [Source("copy.sql", "sql", "tsql", 2, 1)])
 
 
 def chains(count, width=3):
     """`count` chains from bronze to gold in the domains `even` and `odd`. Column `c0` is copied along each."""
-    nodes, edges, blocks = [], [], []
+    nodes, edges, steps = [], [], []
     for number in range(count):
         ids = [f"{layer}.t{number}" for layer in ("bronze", "silver", "gold")]
         columns = ["c0", *(f"{name}_{number}" for name in "abcdefghijklmnopqrstuvwxyz"[: width - 1])]
         nodes += [node(it, "table", it.partition(".")[0], *columns, domain=("even", "odd")[number % 2]) for it in ids]
         for source, target in ((ids[0], ids[1]), (ids[1], ids[2])):
-            edges.append(Edge(source, target, "lineage", f"{target}.sql, line 1", len(blocks)))
+            edges.append(Edge(source, target, "lineage", f"{target}.sql, line 1", len(steps)))
             links = tuple(ColumnEdge(source, name, target, name, "derived", f"{name} + 1") for name in columns)
-            blocks.append(BoundStep(Step("create", (source,), (target,), file=f"{target}.sql", line=1), links))
-    return Graph(nodes, edges, blocks)
+            steps.append(BoundStep(Step("create", (source,), (target,), file=f"{target}.sql", line=1), links))
+    return Graph(nodes, edges, steps)

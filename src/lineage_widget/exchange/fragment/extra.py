@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment import records
 from lineage_widget.exchange.fragment.records import EXTRA_KEY, EXTRA_VERSION, WARNING_CODE, nearest_kind, nearest_type
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import BoundStep, Column, ColumnEdge, Diagnostic, Output, Step, copy_as
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
@@ -47,9 +47,11 @@ def restore(unit: UnitBuilder, extra: object) -> None:
     removed = nodes.keys() - {declaration.name.id for declaration in unit.declarations}
     steps = dict(entries("steps", records.SavedStep))
     cuts = _restore_edges(unit, [edge for _, edge in entries("edges", records.SavedEdge)], steps, removed)
-    unit.blocks = restrict_steps(cuts, lambda node: node not in removed)
+    unit.stated_steps = restrict_steps(cuts, lambda node: node not in removed)
     if dropped:
-        unit.blocks = [with_columns(b, lambda node, name: (node, name.lower()) not in dropped) for b in unit.blocks]
+        unit.stated_steps = [
+            with_columns(b, lambda node, name: (node, name.lower()) not in dropped) for b in unit.stated_steps
+        ]
     _restore_warnings(unit, [warning for _, warning in entries("warnings", Diagnostic)])
 
 
@@ -79,7 +81,7 @@ def _restore_edges(
 ) -> list[tuple[BoundStep, set[_Pair]]]:
     """Give links their true kinds and leave out those that steps stand for. Returns each step with its lost edges."""
     keyed = (((edge.source, edge.target, nearest_kind(edge.kind), edge.evidence), edge) for edge in saved)
-    details: Groups[_Key, records.SavedEdge] = Groups(keyed)
+    details: dict[_Key, list[records.SavedEdge]] = group_by_key(keyed)
     links: list[Link] = []
     listed: set[_Key] = set()
     reworded: set[_Pair] = set()

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from lineage_widget.exchange.fragment import records
 from lineage_widget.exchange.fragment.extra import restore
 from lineage_widget.exchange.fragment.records import EDGE_KINDS, EXTRA_KEY, NODE_KEYS, NODE_TYPES
+from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import LAYERS, Column, Layer, NodeKind, Source
 from lineage_widget.model.spans import SourceSpan
@@ -43,9 +44,8 @@ def is_fragment(document: object) -> bool:
     return document.get("version") in (1, "1") or any(_type(node) for node in nodes) or not (nodes or edges)
 
 
-def read_fragment(document: object, file: str, text: str | None = None) -> Unit:
-    """The Unit of one fragment. With the `text` that it was parsed from, nodes and warnings get line numbers."""
-    unit = UnitBuilder(file)
+def read_fragment(file: InputFile) -> Unit:
+    unit, document, text = UnitBuilder(file.path), file.document, file.written_text
     if not isinstance(document, dict):
         unit.warn("fragment-invalid", "A graph fragment is a JSON object with `nodes` and `edges`; nothing was read.")
         return unit.build("fragment")
@@ -73,7 +73,7 @@ def read_fragment(document: object, file: str, text: str | None = None) -> Unit:
     unit.declarations = [_with_shallow_properties(unit, declaration) for declaration in unit.declarations]
     stamp = document["metadata"] if isinstance(document.get("metadata"), dict) else {}
     producer, time, commit = (_name(stamp.get(key)) for key in ("generator", "generatedAt", "sourceCommit"))
-    source = Source(file, "fragment", producer=producer, generated_at=time, commit=commit)
+    source = Source(file.path, "fragment", producer=producer, generated_at=time, commit=commit)
     return replace(unit.build("fragment"), source=source)
 
 

@@ -43,7 +43,7 @@ def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
             for edge in graph.edges
             if (edge.source, edge.target, edge.evidence) in special
         ],
-        "steps": [_saved_step(bound) for bound in graph.blocks],
+        "steps": [_saved_step(bound) for bound in graph.bound_steps],
         "warnings": list(graph.warnings),
     }
     document = {

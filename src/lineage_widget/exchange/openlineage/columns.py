@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lineage_widget.exchange.extension import StepFacts
 from lineage_widget.exchange.openlineage.records import FieldLineage, Input, Lineage, Pair, Transformation
 from lineage_widget.model.records import STRENGTH, BoundStep, ColumnEdge, Output, Transform
-from lineage_widget.plan.stated import copy_transform, exposure_of, stated_block
+from lineage_widget.plan.stated import copy_transform, exposure_of, stated_step
 
 _SUBTYPES: dict[str, Transform] = {
     "IDENTITY": "direct", "TRANSFORMATION": "derived", "MASKED": "derived", "AGGREGATION": "aggregate",
@@ -59,12 +59,12 @@ class Load:
     def bound_step(self) -> BoundStep:
         step = replace(self.facts.step((self.target,) if self.target else ()), reads=tuple(self.reads))
         if self.is_ours:
-            return stated_block(step, self.edges.values(), self.rows, self.facts.unfed)
+            return stated_step(step, self.edges.values(), self.rows, self.facts.unfed)
         known = {*(edge.source for edge in self.edges.values()), *(node for node, _ in self.rows)}
         line, is_partial = self.place[1], bool(known) and not known.issuperset(self.reads)
         step = replace(step, line=line, filters=tuple(self.filters), partial=is_partial)
         edges = (replace(edge, line=line) for edge in self.edges.values())
-        return stated_block(step, edges, self.rows, self.outputs.values())
+        return stated_step(step, edges, self.rows, self.outputs.values())
 
     def _add_value_input(self, origin: Input, stated: FieldLineage, source: Pair, target: Pair, is_part: bool) -> None:
         if origin.facts:

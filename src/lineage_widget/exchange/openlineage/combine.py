@@ -67,7 +67,7 @@ class _Log:
         writing = {key for key, target in self.loads if target}
         for (key, target), load in self.loads.items():
             if target or key not in writing:
-                self.builders[load.place[0]].blocks.append(load.bound_step())
+                self.builders[load.place[0]].stated_steps.append(load.bound_step())
         self._declare(found, mentioned)
 
     def _add_run(self, events: Sequence[_LoggedEvent]) -> None:

@@ -30,20 +30,17 @@ def is_events(document: object) -> bool:
     return any(_is_event(item) for item in _event_items(document))
 
 
-def read_events(document: object, file: str, text: str | None = None) -> Unit:
-    """The Unit of parsed JSON. With the text, events get their line numbers."""
-    unit = UnitBuilder(file)
-    return _check_events(unit, _scan_values(unit, text) if text else ((item, None) for item in _event_items(document)))
+def read_events(file: InputFile) -> Unit:
+    unit, text = UnitBuilder(file.path), file.written_text
+    items = _scan_values(unit, text) if text else ((item, None) for item in _event_items(file.document))
+    return _check_events(unit, items)
 
 
 def read_log(file: InputFile) -> Unit | None:
     """The Unit of text that need not be one JSON value, or None where it does not start with events."""
     probe = UnitBuilder(file.path)
     has_events = any(_is_event(item) for item, _ in islice(_scan_values(probe, file.text), _PROBED))
-    if not has_events and not (probe.warnings and _EVENT_KEYS.match(file.head)):
-        return None
-    unit = UnitBuilder(file.path)
-    return _check_events(unit, _scan_values(unit, file.text))
+    return read_events(file) if has_events or (probe.warnings and _EVENT_KEYS.match(file.head)) else None
 
 
 def _check_events(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) -> Unit:

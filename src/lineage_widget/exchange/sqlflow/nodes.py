@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lineage_widget.exchange.extension import KEY, ColumnFacts, NodeFacts
 from lineage_widget.exchange.sqlflow import model as sqlflow
 from lineage_widget.exchange.sqlflow.model import DEFAULT, End, Field, Item, escape_name, is_rows, name_parts, unquote
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR, Column
@@ -98,12 +98,12 @@ class Index:
             return None
 
     def at(self, id: str, position: int = 0) -> SourceSpan:
-        lines = self._lines(id)
+        lines = self._lines.get(id, [])
         return SourceSpan(lines[min(position, len(lines) - 1)] if lines else 0)
 
     @cached_property
-    def _lines(self) -> Groups[str, int]:
-        return Groups((id, at) for at, line in enumerate(self._text.split("\n"), 1) for id in _ID.findall(line))
+    def _lines(self) -> dict[str, list[int]]:
+        return group_by_key((id, at) for at, line in enumerate(self._text.split("\n"), 1) for id in _ID.findall(line))
 
 
 def _places_named(item: Item, column: str) -> list[Place]:

@@ -7,7 +7,7 @@ formula, so an edge that passes no function is `unknown`.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,12 +15,12 @@ from lineage_widget.exchange.extension import PRODUCER, EdgeFacts, LinkFacts, St
 from lineage_widget.exchange.sqlflow.model import End, Item, Model, Relationship, name_parts, unquote
 from lineage_widget.exchange.sqlflow.nodes import Index, Nodes, Place, procedure_id
 from lineage_widget.exchange.sqlflow.shapes import from_json, from_xml, is_model
-from lineage_widget.inputs.file import InputFile, parsed_json
-from lineage_widget.model.groups import Groups
+from lineage_widget.inputs.file import InputFile
+from lineage_widget.model.groups import group_by_key, index_by_key
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import CODE_KINDS, STAR, STRENGTH, ColumnEdge, Output, Step, Transform
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.plan.stated import exposure_of, stated_block
+from lineage_widget.plan.stated import exposure_of, stated_step
 from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 
 _FLOWS = ("fdd", "fdr", "frd", "fddi")
@@ -44,13 +44,10 @@ class _Arc(NamedTuple):
         return self.relationship.type == "fdd"
 
 
-def read_model(document: Any, file: str, text: str | None = None) -> Unit:
-    return _Reader(from_json(document), file, text).read()
-
-
 def read_json(file: InputFile) -> Unit | None:
-    document = parsed_json(file.text)
-    return read_model(document, file.path, file.text) if is_model(document) else None
+    if not is_model(file.document):
+        return None
+    return _Reader(from_json(file.document), file.path, file.written_text).read()
 
 
 def read_xml(file: InputFile) -> Unit:
@@ -70,7 +67,7 @@ class _Reader:
         feeding, written = {arc.source.item for arc in between}, {arc.target.item for arc in between}
         self.nodes = Nodes(model.items, self.index, feeding, written)
         self.stored = self.nodes.declarations
-        self.into = Groups((arc.target, arc) for arc in self.arcs)
+        self.into = index_by_key((arc.target, arc) for arc in self.arcs)
 
     def read(self) -> Unit:
         self.unit.declarations += self.stored.values()
@@ -112,7 +109,9 @@ class _Reader:
         elif facts and facts.container not in self.ids:
             step = replace(step, container=None)
         direct = (arc for arc in arcs if arc.is_direct)
-        by_column = Groups((self.nodes.column_name(arc.target.column), arc) for arc in direct if arc.target.column)
+        by_column = group_by_key(
+            (self.nodes.column_name(arc.target.column), arc) for arc in direct if arc.target.column
+        )
         edges = [edge for column, own in by_column.items() for edge in self._edges(own, (node, column), step)]
         # A `*` is listed beside the columns that it was expanded to.
         expanded = {(edge.source, edge.source_column) for edge in edges if edge.target_column != STAR}
@@ -128,7 +127,7 @@ class _Reader:
             listed = {column.name for column in self.stored[item].columns}
             outputs += [output for output in facts.unfed if output.node == node and output.column in listed]
         reads, rows = self._inputs(arcs, item, is_ours=facts is not None)
-        self.unit.blocks.append(stated_block(replace(step, reads=reads), edges, rows, outputs))
+        self.unit.stated_steps.append(stated_step(replace(step, reads=reads), edges, rows, outputs))
 
     def _infer_step(self, item: Item, process: Item | None, arcs: list[_Arc]) -> Step:
         effect = next((arc.relationship.effect for arc in arcs if arc.relationship.effect), "")
@@ -215,7 +214,7 @@ def _is_constant_or_count(arc: _Arc) -> bool:
 
 def _with_rows_in_their_steps(steps: dict[tuple[Item, str], list[_Arc]]) -> dict[tuple[Item, str], list[_Arc]]:
     """SQLFlow leaves the process out on some indirect relationships. They belong to their target's only one."""
-    processes = Groups((item, process) for item, process in steps if process)
+    processes = group_by_key((item, process) for item, process in steps if process)
     for item, own in processes.items():
         if len(own) == 1 and (item, "") in steps and not any(arc.is_direct for arc in steps[item, ""]):
             steps[item, own[0]] += steps.pop((item, ""))

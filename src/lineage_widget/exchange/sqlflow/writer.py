@@ -15,7 +15,7 @@ from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import Groups
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, Node, copy_as
 
 _Part = dict[str, Any]
@@ -91,7 +91,7 @@ class _Model:
         }
         self.processes.append(process)
         cited = {"effectType": step.kind, "processId": id}
-        for column, edges in Groups((edge.target_column, edge) for edge in bound.edges).items():
+        for column, edges in group_by_key((edge.target_column, edge) for edge in bound.edges).items():
             sources = [self._end(e.source, e.source_column) | {KEY: to_builtins(copy_as(EdgeFacts, e))} for e in edges]
             self._relate("fdd", self._end(target, column), sources, cited)
         named = {*(edge.source for edge in bound.edges), *(node for node, _ in bound.row_columns)} - {target}

@@ -13,7 +13,7 @@ from lineage_widget.export.figure.path import Path
 from lineage_widget.export.figure.scope import Group
 from lineage_widget.export.figure.text import text_width
 from lineage_widget.model.records import STAR, Layer, Transform
-from lineage_widget.queries.rows import counted
+from lineage_widget.queries.rows import count_phrase
 
 HEADER: Final = 44
 ROW: Final = 26
@@ -114,8 +114,8 @@ def node_card(graph: SliceGraph, node: Node, lit: Path | None, preview: int, lis
 
     def foot(shown: list[Row]) -> str | None:
         if len(shown) >= total:
-            return counted(total, "column") if len(shown) > len(at_rest) else None
-        return f"{total - len(shown):,} more" if shown else counted(total, "column")
+            return count_phrase(total, "column") if len(shown) > len(at_rest) else None
+        return f"{total - len(shown):,} more" if shown else count_phrase(total, "column")
 
     title, subtitle = node.outline.name, " · ".join([short_qualifier(node.outline), *node.outline.tags[:2]])
     widths = [*(min(row.width, 200) for row in every if roomy), *(row.width for row in (on_path if roomy else rows))]
@@ -129,7 +129,7 @@ def node_card(graph: SliceGraph, node: Node, lit: Path | None, preview: int, lis
 def group_card(group: Group, lit: Path | None) -> Card:
     tables = all(node.outline.kind in ("table", "view") for node in group.members)
     title = group.domain or LAYER_NAMES[group.layer]
-    subtitle = counted(len(group.members) + group.left_out, "table" if tables else "item")
+    subtitle = count_phrase(len(group.members) + group.left_out, "table" if tables else "item")
     state, size = _state(lit, group.members), (_width(f"{title}    ", subtitle, ()), _height(0), _height(0))
     return Card(group.id, group.layer, MARK_ICONS["group"], title, subtitle, state, *size, group=group)
 

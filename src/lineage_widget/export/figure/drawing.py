@@ -12,8 +12,8 @@ from lineage_widget.export.figure.card import ROW, ROW_X, SIZES, TITLE_X, Row, r
 from lineage_widget.export.figure.layout import Layout, Placed, Route, lay_out, route_paths
 from lineage_widget.export.figure.sankey import BAR, Flow, bar_labels, flow_of
 from lineage_widget.export.figure.scene import Scene
-from lineage_widget.export.figure.text import shortened, text_width
-from lineage_widget.queries.rows import counted
+from lineage_widget.export.figure.text import fit_text, text_width
+from lineage_widget.queries.rows import count_phrase
 
 _TOP: Final = 52
 _BOTTOM: Final = 24
@@ -132,13 +132,13 @@ def _caption(scene: Scene) -> str:
     groups = [card.group for card in scene.cards if card.group]
     nodes = [*(card.node for card in scene.cards if card.node), *(node for group in groups for node in group.members)]
     noun = "table" if all(node.outline.kind in ("table", "view") for node in nodes) else "node"
-    size = counted(len(nodes) + sum(group.left_out for group in groups), noun)
-    return f"Lineage of {shortened(str(scene.lit.start), 420, 12)}: {size}" if scene.lit else f"Lineage of {size}"
+    size = count_phrase(len(nodes) + sum(group.left_out for group in groups), noun)
+    return f"Lineage of {fit_text(str(scene.lit.start), 420, 12)}: {size}" if scene.lit else f"Lineage of {size}"
 
 
 def _legend(scene: Scene, flow: Flow | None) -> list[tuple[str | None, str]]:
     if flow:
-        return [(None, f"{counted(flow.undrawn, 'edge')} within a column not drawn")] if flow.undrawn else []
+        return [(None, f"{count_phrase(flow.undrawn, 'edge')} within a column not drawn")] if flow.undrawn else []
     rows = [row for card in scene.cards for row in card.rows]
     marks = {row.mark for row in rows}
     entries = [(icon, _MARK_NAMES.get(mark, mark), mark in marks) for mark, icon in _ICONS.items()]
@@ -193,8 +193,8 @@ def _card(pen: _Pen, placed: Placed) -> None:
     pen.open(opacity=0.72 if dim else None)
     pen.glyph(card.icon, 11, 9, card.layer)
     room, ink = width - TITLE_X - 9, "muted" if dim else "text"
-    pen.text(shortened(card.title, room, SIZES["title"], True), TITLE_X, 21.5, SIZES["title"], ink, font_weight=600)
-    pen.text(shortened(card.subtitle, room, SIZES["subtitle"]), TITLE_X, 36, SIZES["subtitle"], "muted")
+    pen.text(fit_text(card.title, room, SIZES["title"], True), TITLE_X, 21.5, SIZES["title"], ink, font_weight=600)
+    pen.text(fit_text(card.subtitle, room, SIZES["subtitle"]), TITLE_X, 36, SIZES["subtitle"], "muted")
     for index, row in enumerate(card.rows):
         _row(pen, row, row_top(index), width, ink)
     if card.foot:
@@ -215,7 +215,7 @@ def _card(pen: _Pen, placed: Placed) -> None:
 def _row(pen: _Pen, row: Row, y: int, width: int, ink: str) -> None:
     if ground := {"selected": "accent", "lit": "lit", "rows": "well"}.get(row.state):
         pen.add("rect", x=4, y=y, width=width - 8, height=ROW - 2, rx=5, fill=pen.colour(ground))
-    name = shortened(row.name, width - 2 * ROW_X - row.marks_width + 1, SIZES["row"])
+    name = fit_text(row.name, width - 2 * ROW_X - row.marks_width + 1, SIZES["row"])
     pen.text(name, ROW_X, y + 16.5, SIZES["row"], "on-accent" if row.state == "selected" else ink)
     icons = (row.mark and _ICONS[row.mark], row.key and MARK_ICONS["key"], row.tags and MARK_ICONS["tag"])
     colour = {"selected": "on-accent", "plain": "muted"}.get(row.state, "accent")
@@ -256,6 +256,6 @@ def _flow(pen: _Pen, flow: Flow, scene: Scene) -> None:
         opacity = 0.6 if card.state == "dim" else None
         pen.open(card.id if card.node else "", transform=f"translate({x} {y})", opacity=opacity)
         pen.add("rect", width=BAR, height=height, rx=2.5, fill=pen.colour("accent" if selected else card.layer))
-        pen.text(shortened(title, width - BAR, 13, True), BAR + 6, height / 2 - 2, 13, "text", font_weight=600)
-        pen.text(shortened(subtitle, width - BAR, 11.5), BAR + 6, height / 2 + 12, 11.5, "muted")
+        pen.text(fit_text(title, width - BAR, 13, True), BAR + 6, height / 2 - 2, 13, "text", font_weight=600)
+        pen.text(fit_text(subtitle, width - BAR, 11.5), BAR + 6, height / 2 + 12, 11.5, "muted")
         pen.close()

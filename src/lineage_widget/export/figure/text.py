@@ -9,7 +9,7 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
     return total * size / 100
 
 
-def shortened(text: str, room: float, size: float, bold: bool = False) -> str:
+def fit_text(text: str, room: float, size: float, bold: bool = False) -> str:
     """The text with its middle cut out to fit: names in one warehouse tend to differ at both ends."""
     if text_width(text, size, bold) <= room:
         return text

@@ -60,7 +60,7 @@ class Texts:
         if isinstance(value, Instance) and "_value_" in value.attributes:
             value = value.attributes["_value_"]
         if isinstance(value, Unknown):
-            label = re.sub(r"[^\w.:-]+", "_", unnumbered(value.label)) or "value"
+            label = re.sub(r"[^\w.:-]+", "_", strip_serial_numbers(value.label)) or "value"
             if label.lower() in self.params:
                 return str(self.params[label.lower()])
             return self._placeholder(label, value)
@@ -183,7 +183,7 @@ class Texts:
         return unknown_from(text, *args)
 
 
-def unnumbered(text: str) -> str:
+def strip_serial_numbers(text: str) -> str:
     """A name, formula or message as the user sees it.
 
     >>> unnumbered("${rate--3}, params={'rate--3': ...}")

@@ -60,7 +60,7 @@ class Locals:
         return Locals(dict(self.temps), dict(self.variables))
 
 
-def either(outcomes: Sequence[Locals], builder: UnitBuilder) -> Locals:
+def merge_locals(outcomes: Sequence[Locals], builder: UnitBuilder) -> Locals:
     """Merge the Locals of several branches, of which one has run. Each name may then hold any of its values."""
     merged = Locals()
     for key in {key: None for outcome in outcomes for key in outcome.temps}:

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.sql.context import Context, either
+from lineage_widget.languages.sql.context import Context, merge_locals
 from lineage_widget.languages.sql.query.imports import lower_with_imports
 from lineage_widget.languages.sql.query.queries import lower_rows
 from lineage_widget.languages.sql.statement import Statement
@@ -123,7 +123,7 @@ class ScriptRunner:
             context.locals = before.copy()
             self._run(*arm)
             outcomes.append(context.locals)
-        context.locals = either(outcomes, context.builder)
+        context.locals = merge_locals(outcomes, context.builder)
 
     def _run_loop(self, loop: Loop) -> None:
         """A later statement of the body can feed an earlier one, so the body is read twice. The second pass counts."""
@@ -140,12 +140,12 @@ class ScriptRunner:
                 self._is_first_pass = False
             context.builder.rewind(mark)
             context.queries = queries
-            context.locals = either([before, context.locals], context.builder)
+            context.locals = merge_locals([before, context.locals], context.builder)
             for key, variable in before.variables.items():
                 if variable.texts and context.locals.variables[key].texts != variable.texts:
                     context.locals.variables[key] = replace(context.locals.variables[key], texts=())
         self._run(*loop.body)
-        context.locals = either([before, context.locals], context.builder)
+        context.locals = merge_locals([before, context.locals], context.builder)
 
 
 def _check_brackets(span: TokenSpan) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.provenance import PLACEHOLDER
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED, UnlistedNames
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
@@ -50,7 +50,7 @@ def with_sources(operator: Operator, sources: Sources) -> Operator:
         return replace(condition, expr=with_pasted_refs(condition.expr, sources, is_condition=True))
 
     def feed_item(item: Item) -> Item:
-        return replace(item, name=unnumbered(item.name), expr=with_pasted_refs(item.expr, sources))
+        return replace(item, name=strip_serial_numbers(item.name), expr=with_pasted_refs(item.expr, sources))
 
     if isinstance(operator, Project):
         operator = replace(operator, items=map_items(operator.items, feed_item))
@@ -79,6 +79,6 @@ def with_pasted_refs(expr: Expr, sources: Sources, *, is_condition: bool = False
         for ref in sources(found[1])
     ]
     own = [ref for ref in expr.refs if not (ref.parts and sources(ref.parts[-1][2:-1]) and is_partial(ref.parts[-1]))]
-    if (text := unnumbered(expr.text)) != expr.text:
+    if (text := strip_serial_numbers(expr.text)) != expr.text:
         own = [replace(ref, start=0, end=0) for ref in own]
     return replace(expr, text=text, refs=(*own, *dict.fromkeys(more)))

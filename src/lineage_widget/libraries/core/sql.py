@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.provenance import PLACEHOLDER
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.sent_files import record_sent
 from lineage_widget.libraries.core.catalog import Catalog
@@ -69,5 +69,8 @@ class SqlRunner:
 
 def _with_plain_names(table: Declaration) -> Declaration:
     """In `CREATE TABLE t ({name} {type})`, collected values stand for a column and its type."""
-    plain = (replace(old, name=unnumbered(old.name), type=old.type and unnumbered(old.type)) for old in table.columns)
+    plain = (
+        replace(old, name=strip_serial_numbers(old.name), type=old.type and strip_serial_numbers(old.type))
+        for old in table.columns
+    )
     return replace(table, columns=tuple(plain))

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.state import State
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import Place
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
@@ -112,8 +112,8 @@ class Steps:
     def read(self, name: Name, counts: bool = True) -> int:
         """`counts` says that the notebook is a reader of the table or file, even if it writes the rows nowhere."""
         op = self.builder.add(Scan(name))
-        self._repeats += unnumbered(name.id) in self._scanned
-        self._scanned.add(unnumbered(name.id))
+        self._repeats += strip_serial_numbers(name.id) in self._scanned
+        self._scanned.add(strip_serial_numbers(name.id))
         if counts and self.is_own:
             self.reads[op] = self.at()
         return op

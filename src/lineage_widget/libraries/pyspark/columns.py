@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.python.contents import SCALARS, leaves
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Model, Unknown, Value
 from lineage_widget.libraries.core.catalog import name_parts
@@ -194,7 +194,7 @@ def literal(session: Session, value: Value) -> Column:
         return Column(session, with_pasted_refs(Expr(quoted, at=session.steps.here()), session.collected.pasted))
     if isinstance(value, SCALARS):
         text = "NULL" if value is None else text.lower()
-    return Column(session, Expr(unnumbered(text), session.collected.sources(value), session.steps.here()))
+    return Column(session, Expr(strip_serial_numbers(text), session.collected.sources(value), session.steps.here()))
 
 
 def column(session: Session, value: Value) -> Column:
@@ -233,7 +233,7 @@ def parse_column(session: Session, value: Value, *, is_condition: bool = False) 
 
 def unfollowed_column(session: Session, text: str, cause: str) -> Column:
     unknown = Ref((STAR,), "unknown", op=session.steps.gap((), cause))
-    return Column(session, Expr(unnumbered(text), (unknown,), session.steps.here()))
+    return Column(session, Expr(strip_serial_numbers(text), (unknown,), session.steps.here()))
 
 
 def sql_item(session: Session, text: str) -> Item | None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.provenance import ops_in
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Value
 from lineage_widget.libraries.core.pasted import map_items
@@ -96,7 +96,7 @@ class Relation(Struct, frozen=True, eq=False):
             elif UNLISTED.search(column.name) or any(map(_unlisted_in, expr.refs)):
                 items.append(self._for_each_unlisted(column.name, expr))
             else:
-                items += [Item(unnumbered(name), expr) for name in column.names or (column.name,)]
+                items += [Item(strip_serial_numbers(name), expr) for name in column.names or (column.name,)]
         return items
 
     def _for_each_unlisted(self, name: str, expr: Expr) -> Item | Star:

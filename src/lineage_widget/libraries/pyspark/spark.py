@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known, leaves
 from lineage_widget.languages.python.provenance import FIELDS, ops_in
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.core.steps import gap_cause
@@ -83,7 +83,7 @@ class Spark(LibraryObject):
 
     def _run_sql(self, call: Call) -> int | None:
         session, catalog, text = self.session, self.session.catalog, self._fill_arguments(call)
-        if key := PartialText(unnumbered(text)).only_name:
+        if key := PartialText(strip_serial_numbers(text)).only_name:
             message = f"The SQL is known only when the code runs. Settle it with params={{{key!r}: ...}}."
             session.steps.warn("unresolved-parameter", message, key)
             return None

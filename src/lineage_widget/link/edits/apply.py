@@ -13,7 +13,7 @@ from lineage_widget.link.edits.bridge import hide_nodes
 from lineage_widget.link.edits.edges import EdgeEdit, add_edges, edge_exists, remove_edges
 from lineage_widget.link.edits.groups import group_nodes
 from lineage_widget.link.edits.rounds import WARNING_CODE, Round
-from lineage_widget.link.nodes import finish_nodes, undeclared
+from lineage_widget.link.nodes import finish_nodes, implied_declaration
 from lineage_widget.link.rules import Patterns, Rules
 from lineage_widget.link.scrub import scrubbed_record
 from lineage_widget.model.errors import LineageError
@@ -33,7 +33,7 @@ def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
             warnings.append(Diagnostic(WARNING_CODE, f"An edit was skipped. {message}", edits.file, line, subject=name))
     if not warnings:
         return graph
-    return Graph(graph.nodes.values(), graph.edges, graph.blocks, (*graph.warnings, *warnings), graph.sources)
+    return Graph(graph.nodes.values(), graph.edges, graph.bound_steps, (*graph.warnings, *warnings), graph.sources)
 
 
 def edit_now(graph: Graph, arguments: Mapping[str, Any]) -> tuple[Graph, Edits]:
@@ -102,7 +102,9 @@ class _Editor:
 
     def _with_nodes(self, nodes: Iterable[Node]) -> Graph:
         graph = self.graph
-        return Graph(sorted(nodes, key=lambda node: node.id), graph.edges, graph.blocks, graph.warnings, graph.sources)
+        return Graph(
+            sorted(nodes, key=lambda node: node.id), graph.edges, graph.bound_steps, graph.warnings, graph.sources
+        )
 
     def _look_up(self, name: str) -> Target:
         """The node or column that the name means, by preference among those that this folder's edits may touch."""
@@ -185,7 +187,7 @@ class _Editor:
             raise LineageError(f"{unknown} To make a new node, put its kind in front, as in 'dashboard:Sales'.")
         id = table_id(rest) if kind in ("table", "view") else name
         if id not in self.graph.nodes:
-            declaration = replace(undeclared(id), kind=kind, declares=True)
+            declaration = replace(implied_declaration(id), kind=kind, declares=True)
             added = finish_nodes({id: declaration}, [], [], Rules([]))
             self.graph = self._with_nodes([*self.graph.nodes.values(), *added.values()])
         return Target(id)

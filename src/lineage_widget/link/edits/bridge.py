@@ -10,7 +10,7 @@ from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.plan.stated import copy_transform, stated_block
+from lineage_widget.plan.stated import copy_transform, stated_step
 from lineage_widget.queries.indirect import table_level_edges
 from lineage_widget.queries.trace import value_edges
 
@@ -43,8 +43,8 @@ class Bridge:
         graph, hidden = self.graph, self.hidden
         steps, links = [], []
         touched: set[str] = set()
-        writing = {bound.step.container for bound in graph.blocks if bound.step.writes}
-        for bound in graph.blocks:
+        writing = {bound.step.container for bound in graph.bound_steps if bound.step.writes}
+        for bound in graph.bound_steps:
             step = bound.step
             writes = tuple(node for node in step.writes if node in targets)
             if not writes and (step.writes or (step.container and step.container not in targets)):
@@ -84,7 +84,7 @@ class Bridge:
         outputs = [output for output in bound.outputs if (output.node, output.column) not in unfed]
         outputs += [Output(*column, "unknown") for column in sorted(unfed) if column[1] != STAR]
         is_partial = step.partial or any(node in reads for behind in above for node in behind.blind)
-        bridged = stated_block(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
+        bridged = stated_step(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
         used = {*bridged.row_columns, *((edge.source, edge.source_column) for edge in edges)}
         unused = (column for column in self._shown_origins(bound.unused_columns) if column not in used)
         return replace(bridged, unused_columns=tuple(dict.fromkeys(unused)))

@@ -9,7 +9,17 @@ from msgspec.structs import replace
 from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import MANUAL, STAR, BoundStep, Column, ColumnEdge, ManualEdge, Output, Step, cited
+from lineage_widget.model.records import (
+    MANUAL,
+    STAR,
+    BoundStep,
+    Column,
+    ColumnEdge,
+    ManualEdge,
+    Output,
+    Step,
+    step_evidence,
+)
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.subgraph import restrict_steps
 
@@ -29,12 +39,14 @@ def edge_exists(graph: Graph, edit: EdgeEdit) -> bool:
 
 
 def add_edges(graph: Graph, edits: Sequence[EdgeEdit], file: str) -> Graph:
-    nodes, steps, links = dict(graph.nodes), list(graph.blocks), graph.stepless_edges()
+    nodes, steps, links = dict(graph.nodes), list(graph.bound_steps), graph.stepless_edges()
     columns: dict[tuple[str, str, int | None], list[ColumnEdge]] = defaultdict(list)
     for source, target, line in dict.fromkeys(edits):
         if source.column is None or target.column is None:
             kind = edge_kind(nodes[source.node], nodes[target.node])
-            links.append(ManualEdge(source.node, target.node, kind, cited(Step(MANUAL, (), (), file=file, line=line))))
+            links.append(
+                ManualEdge(source.node, target.node, kind, step_evidence(Step(MANUAL, (), (), file=file, line=line)))
+            )
             continue
         for id, name in ((source.node, source.column), (target.node, target.column)):
             if name != STAR and all(column.name.lower() != name.lower() for column in nodes[id].columns):
@@ -56,7 +68,7 @@ def remove_edges(graph: Graph, edits: Sequence[EdgeEdit]) -> Graph:
             columns[source.node, target.node].add((source.column.lower(), target.column.lower()))
     targets = {edit.target.node for edit in edits}
     steps = []
-    for bound in graph.blocks:
+    for bound in graph.bound_steps:
         if targets.isdisjoint(bound.step.writes or [bound.step.container]):
             steps.append(bound)
             continue

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from lineage_widget.link.edits.bridge import Bridge
 from lineage_widget.link.edits.rebuild import rebuild_graph
-from lineage_widget.link.merge import united
+from lineage_widget.link.merge import unite_tags
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, BoundStep, ColumnEdge, Node, NodeKind, Output
-from lineage_widget.plan.stated import stated_block
+from lineage_widget.plan.stated import stated_step
 
 
 def group_nodes(graph: Graph, name: str, members: Set[str]) -> Graph:
@@ -35,8 +35,8 @@ class _Group:
     def fold(self) -> Graph:
         graph, members = self.graph, self.members
         inner, links, _ = Bridge(graph, members).into(set(self.exits))
-        steps = [bound for bound in graph.blocks if members.isdisjoint(bound.step.writes)]
-        for bound in graph.blocks:
+        steps = [bound for bound in graph.bound_steps if members.isdisjoint(bound.step.writes)]
+        for bound in graph.bound_steps:
             outside = tuple(node for node in bound.step.writes if node not in members)
             if outside and outside != bound.step.writes:
                 edges = tuple(edge for edge in bound.edges if edge.target in outside)
@@ -62,7 +62,7 @@ class _Group:
             self.kind,
             max((node.layer for node in nodes), key=LAYERS.index),
             domain=domains.pop() if len(domains) == 1 else None,
-            tags=united(tag for node in nodes for tag in node.tags),
+            tags=unite_tags(tag for node in nodes for tag in node.tags),
             columns=tuple(columns),
             owner=owners.pop() if len(owners) == 1 else None,
             layer_origin="rule",
@@ -93,7 +93,7 @@ class _Group:
             Output(*self._column(output.node, output.column), output.transform, output.expression, output.line)
             for output in bound.outputs
         )
-        folded = stated_block(replace(step, reads=reads, writes=writes, container=container), edges, rows, outputs)
+        folded = stated_step(replace(step, reads=reads, writes=writes, container=container), edges, rows, outputs)
         return replace(folded, unused_columns=tuple(self._column(*pair) for pair in bound.unused_columns))
 
     def _edges(self, edge: ColumnEdge) -> Iterator[ColumnEdge]:

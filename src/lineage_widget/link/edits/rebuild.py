@@ -8,7 +8,7 @@ from lineage_widget.link.merge import first_of_each
 from lineage_widget.link.nodes import strongest_transforms
 from lineage_widget.link.steps import edge_kind, step_flows
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import BoundStep, ColumnEdge, Edge, Node, cited
+from lineage_widget.model.records import BoundStep, ColumnEdge, Edge, Node, step_evidence
 
 
 def rebuild_graph(
@@ -27,7 +27,7 @@ def rebuild_graph(
         )
         by_id[node.id] = replace(node, columns=tuple(columns))
     edges = [
-        Edge(source, target, edge_kind(by_id[source], by_id[target]), cited(steps[position].step), position)
+        Edge(source, target, edge_kind(by_id[source], by_id[target]), step_evidence(steps[position].step), position)
         for source, target, position in step_flows(steps)
     ]
     distinct = first_of_each((*edges, *links), lambda edge: (edge.source, edge.target, edge.kind, edge.evidence))

@@ -1,7 +1,6 @@
 """Tell dbt's files from others. Jinja and the SQL engine are loaded only once one is found."""
 
 import glob
-from typing import Any
 
 from lineage_widget.inputs.documents import mapping, records, text_of
 from lineage_widget.inputs.file import InputFile, Settings, Unreadable, parsed_json
@@ -17,13 +16,13 @@ def is_artifact(document: object) -> bool:
     return _kind(document) is not None
 
 
-def read_artifact(document: Any, path: str, text: str | None) -> Unit | None:
-    """The Unit of a parsed manifest or catalog, or None for any other JSON."""
-    if (kind := _kind(document)) != "manifest":
-        return read_catalog(document, path) if kind else None
+def read_artifact(file: InputFile) -> Unit | None:
+    """The Unit of a manifest or catalog, or None for any other JSON."""
+    if (kind := _kind(file.document)) != "manifest":
+        return read_catalog(file.document, file.path) if kind else None
     from lineage_widget.readers.dbt.manifest import Manifest
 
-    return Manifest(document, path, Settings(), {}).read(None)
+    return Manifest(file.document, file.path, Settings(), {}).read(None)
 
 
 def read_manifest_file(file: InputFile) -> Unit | None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from lineage_widget.inputs.documents import Entry, first_string, mapping, records, strings
-from lineage_widget.inputs.file import Settings
+from lineage_widget.inputs.file import InputFile, Settings
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column, EdgeKind
@@ -44,8 +44,8 @@ def is_manifest(document: object) -> bool:
     )
 
 
-def read_manifest(parsed: object, path: str, _: str | None) -> Unit:
-    document, reader = as_object(parsed), _Manifest(path)
+def read_manifest(file: InputFile) -> Unit:
+    document, reader = as_object(file.document), _Manifest(file.path)
     for key in (*_ARTIFACT_MAPS, "metrics", "dimensions", "notebooks", "dashboards", "apps"):
         for entry in _entries(document.get(key)):
             reader.read_entry(key, entry)

@@ -10,7 +10,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
-from lineage_widget.languages.python.texts import unnumbered
+from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.model.faults import FAULT_CODE
 from lineage_widget.model.names import Name, is_table
@@ -155,7 +155,7 @@ class NotebookReader:
         return DEFAULT, None
 
     def _qualify(self, name: Name, platform: Platform, store: Store | None, dialect: str) -> Name:
-        name = replace(name, id=unnumbered(name.id), written=unnumbered(name.written))
+        name = replace(name, id=strip_serial_numbers(name.id), written=strip_serial_numbers(name.written))
         if name.id.startswith(OUTSIDE):
             database, _, written = name.id.removeprefix(OUTSIDE).partition(".")
             name = Name(f"{database}.{written}" if database and written.count(".") < 2 else written)
@@ -183,7 +183,11 @@ def _qualify_run(unit: UnitBuilder, qualify: Callable[[Name], Name], first_op: i
 
     map_names(unit, qualify, first_op, since)
     unit.warnings[since.warnings :] = [
-        replace(warning, message=unnumbered(warning.message), subject=warning.subject and unnumbered(warning.subject))
+        replace(
+            warning,
+            message=strip_serial_numbers(warning.message),
+            subject=warning.subject and strip_serial_numbers(warning.subject),
+        )
         for warning in filter(still_holds, unit.warnings[since.warnings :])
     ]
 

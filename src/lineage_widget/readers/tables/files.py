@@ -62,7 +62,7 @@ def read_sheets(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
         for grid in grids:
             # Whoever picks a workbook may well mean only some of its sheets.
             found = recognise_table(title, grid, is_meant=is_meant, is_named=file.named and is_whole)
-            best = max(best, found, key=lambda own: (bool(own.sheet), len(own.warning.message) if own.warning else 0))
+            best = max(best, found, key=lambda own: (bool(own.sheet), bool(own.warning)))
             if best.sheet:
                 sheets.append(best.sheet)
                 break

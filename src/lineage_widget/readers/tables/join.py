@@ -13,7 +13,7 @@ from typing import cast, get_args
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import DottedName, table_id
 from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Layer, NodeKind, Step
-from lineage_widget.plan.stated import stated_block
+from lineage_widget.plan.stated import stated_step
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.tables import pairs
 from lineage_widget.readers.tables.payload import Sheet
@@ -290,7 +290,7 @@ class TableSet:
             kind, reads = "load" if target in mapped else "write", (source,) if source else ()
             for job in [own_job] if own_job else self.loaders.get(target, [""]):
                 step = Step(kind, reads, (target,), container=job or None, line=flow.row.line, partial=flow.is_partial)
-                flow.row.unit.blocks.append(stated_block(step, flow.edges, ()))
+                flow.row.unit.stated_steps.append(stated_step(step, flow.edges, ()))
                 if job:
                     self.drafts[target.lower()].add_property("Jobs", job.partition(":")[2])
         for draft in self.drafts.values():

@@ -114,7 +114,7 @@ def observed_unit(file: str, events: Mapping[Event, str]) -> Unit:
     users = Counter(path for own in paths.values() for path in own)
     for node, used in paths.items():
         nodes[node] = replace(nodes[node], same_as=tuple(sorted(path for path in used if users[path] == 1)))
-    return Unit(Source(file, FORMAT), tuple(nodes.values()), blocks=tuple(steps), platform="databricks")
+    return Unit(Source(file, FORMAT), tuple(nodes.values()), stated_steps=tuple(steps), platform="databricks")
 
 
 def _entity(event: Event) -> Declaration | None:

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.sql.context import Variable, either
+from lineage_widget.languages.sql.context import Variable, merge_locals
 from lineage_widget.languages.sql.parsing.strings import texts_of
 from lineage_widget.languages.sql.statement import Statement
 from lineage_widget.languages.sql.statements.alter import sp_rename
@@ -88,7 +88,7 @@ def _run_dynamic(statement: Statement, text: TokenSpan, is_captured: bool) -> in
             is_read &= _try_text(statement, sql, text.at if text.word() == STRING and len(text) == 1 else None)
             outcomes.append(context.locals)
     finally:
-        context.locals, context.is_captured = either(outcomes or [before], context.builder), was_captured
+        context.locals, context.is_captured = merge_locals(outcomes or [before], context.builder), was_captured
     if unknown and not all(map(_MOVES_NOTHING.fullmatch, texts)):
         outcome = "The rest of it is read." if is_read else "It is not read, so its tables and columns are missing."
         message = f"The text of this dynamic SQL depends on {', '.join(unknown)}, known only at run time. {outcome}"
