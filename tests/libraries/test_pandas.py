@@ -23,3 +23,21 @@ def test_a_query_that_cannot_be_read_keeps_the_columns_in_a_partial_step(load, c
     lineage = load(START + f'df.query({condition})[["id"]].to_csv("o.csv")')
     assert (edges(lineage), found_in(lineage)["filters"]) == ({("id", "id")}, set())
     assert [step.partial for step in lineage.steps()] == [True]
+
+
+@pytest.mark.parametrize(
+    ("library", "step", "deciding", "is_partial"),
+    [
+        ("pandas", '.dropna(subset=["s"]).drop_duplicates("k")', {"s", "k"}, False),
+        ("pandas", '.sort_values(by="at").head(3).nlargest(2, "n")', {"at", "n"}, False),
+        ("pandas", ".drop_duplicates(ask())", set(), True),
+        ("pandas", '[["id", "s"]].dropna()', {"s"}, False),
+        ("polars", '.drop_nulls("s").sort("k", "at")', {"s", "k", "at"}, False),
+        ("polars", '.filter(lib.col("s") == 1)', set(), True),
+    ],
+)
+def test_a_step_that_picks_rows_names_its_columns_or_is_partial(load, library, step, deciding, is_partial):
+    lineage = load(f'import {library} as lib\nlib.read_csv("i.csv"){step}[["id"]].to_csv("o.csv")')
+    [found] = lineage.steps()
+    assert {column.rpartition(".")[2] for column in found.filter_columns} == deciding
+    assert (edges(lineage), found.partial) == ({("id", "id")}, is_partial)

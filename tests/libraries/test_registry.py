@@ -6,37 +6,30 @@ from pkgutil import resolve_name
 
 import pytest
 
+import lineage_widget as lw
 from lineage_widget.languages.python.contents import known_texts
 from lineage_widget.languages.python.values import NOT_MODELLED
 from lineage_widget.libraries import registry
-from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
-from lineage_widget.plan.expressions import copies
-from lineage_widget.plan.frame import Frame
+from lineage_widget.libraries.core.session import LibraryModel
+from lineage_widget.libraries.core.tables import Table
 from tests.notebook_cases import found_in
 
 
-class Sheet(LibraryObject):
-    frame: Frame
-
-    @property
-    def ops(self):
-        return (self.frame.op,)
+class Sheet(Table):
+    def transform(self, name, call):
+        if name == "keep":
+            return self.select(known_texts(call.args))
+        return self.frame.rename(call.kwargs.items()) if name == "relabel" else None
 
     def method(self, name, call):
-        if name == "keep":
-            return Sheet(self.session, self.frame.select(*copies(known_texts(call.args))))
-        if name == "relabel":
-            return Sheet(self.session, self.frame.rename(call.kwargs.items()))
-        if name == "stash":
-            return self.session.steps.write("save", self.frame.op, self.session.catalog.table(call.first), "all")
-        return NOT_MODELLED
+        if name != "stash":
+            return super().method(name, call)
+        return self.session.steps.write("save", self.frame.op, self.session.catalog.table(call.first), "all")
 
 
 class Toy(LibraryModel):
     def call(self, path, name, call):
-        if name != "grab":
-            return NOT_MODELLED
-        return Sheet(self.session, self.session.frame(self.session.catalog.read_table(call.first)))
+        return Sheet.of(self.session, self.session.catalog.read_table(call.first)) if name == "grab" else NOT_MODELLED
 
 
 @pytest.fixture
@@ -54,6 +47,16 @@ def test_what_a_new_library_does_not_model_takes_the_general_route(toy, load):
     lineage = load('import toy\ntoy.shuffle(toy.grab("s")).to_csv("o.csv")')
     assert found_in(lineage)["tables"] == {("s", "file:o.csv")}
     assert [step.partial for step in lineage.steps()] == [True]
+
+
+def test_a_write_after_a_method_that_is_not_modelled_is_kept_as_partial(toy, load):
+    lineage = load('import toy\ntoy.grab("s").shuffle().stash("t")')
+    assert [(step.reads, step.writes, step.partial) for step in lineage.steps()] == [(("s",), ("t",), True)]
+
+
+def test_a_file_of_the_project_does_not_hide_a_library_of_its_name(toy, folder):
+    root = folder({"job.py": 'import toy\ntoy.grab("s").stash("t")', "util/toy.py": "X = 1"})
+    assert found_in(lw.load(root, cache=False))["tables"] == {("s", "t")}
 
 
 @pytest.mark.parametrize("model", sorted({row.model for row in registry.REGISTRY.libraries} - {""}))

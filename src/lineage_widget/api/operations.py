@@ -50,6 +50,8 @@ class Operation(NamedTuple):
         for name, given in list(inspect.signature(method).parameters.items())[1:]:
             annotation, required = given.annotation.removesuffix(" | None"), given.default is given.empty
             choices = get_args(Direction) if annotation == "Direction" else ()
-            own_help, default = {**_HELP, **parameter_help}[name], None if required else given.default
+            own_help, default = {**_HELP, **parameter_help}.get(name), None if required else given.default
+            if not own_help or annotation not in _TYPES:
+                raise TypeError(f"The query {method.__name__} needs help for {name}, and one of the types {[*_TYPES]}.")
             parameters.append(Parameter(name, own_help, _TYPES[annotation], required, default, choices))
         return cls(method.__name__.replace("_", "-"), help, method, tuple(parameters))

@@ -34,8 +34,8 @@ def _lines(export: Export) -> Iterator[str]:
     graph, focus = export.graph, export.focus
     yield f"# Lineage of {_code(str(focus))}" if focus else "# Lineage"
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(n.kind for n in graph.nodes.values()).most_common())
-    nodes, edges = count_phrase(len(graph.nodes), "node"), count_phrase(len(graph.edges), "edge")
-    yield f"\n{nodes} ({kinds or 'none'}), {edges}. {_LEGEND}"
+    edge_count = count_phrase(len(graph.edges), "edge")
+    yield f"\n{count_phrase(len(graph.nodes), 'node')} ({kinds or 'none'}), {edge_count}. {_LEGEND}"
     if focus:
         yield from _focus(export, focus)
     for layer in LAYERS:

@@ -12,7 +12,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Edge, Node, Step, step_evidence
 from lineage_widget.queries.rows import count_phrase
 
-#: The pane knows the statement by this.
+#: Starts the clause that lists a step's omissions. Saved fragments hold it, and the detail pane looks for it.
 LEFT_OUT: Final = "Left out of this export:"
 #: Any other property may hold SQL or a formula.
 _PLAIN_KEYS = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES

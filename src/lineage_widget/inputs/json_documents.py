@@ -54,12 +54,7 @@ def parse(text: str, line: int = 0) -> object:
         made.line, made.end_line = line or first, line or last
         return made
 
-    try:
-        return parsed_json(text, build_object)
-    except Unreadable as error:
-        if line:
-            raise Unreadable(error.code, str(error).replace("the file was", "this part was"), line) from None
-        raise
+    return parsed_json(text, build_object, line)
 
 
 def parse_object(text: str, line: int = 0) -> Object:

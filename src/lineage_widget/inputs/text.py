@@ -113,16 +113,17 @@ def normal_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def parsed_json(text: str, pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
-    """Raises `Unreadable`."""
+def parsed_json(text: str, pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None, line: int = 0) -> Any:
+    """Raises `Unreadable`. For JSON inside another file, `line` is where it stands."""
+    lost = "this part" if line else "the file"
     try:
         return json.loads(tidy_json(text), object_pairs_hook=pairs_hook)
     except json.JSONDecodeError as error:
-        message = f"Not valid JSON, so the file was skipped: {json_cause(error)}."
-        raise Unreadable("invalid-json", message, error.lineno) from None
+        message = f"Not valid JSON, so {lost} was skipped: {json_cause(error)}."
+        raise Unreadable("invalid-json", message, line or error.lineno) from None
     except (RecursionError, ValueError) as error:
         cause = "is nested too deeply" if isinstance(error, RecursionError) else "has an enormous number"
-        raise Unreadable("invalid-json", f"The JSON {cause}, so the file was skipped.") from None
+        raise Unreadable("invalid-json", f"The JSON {cause}, so {lost} was skipped.", line or None) from None
 
 
 def tidy_json(text: str) -> str:

@@ -11,7 +11,7 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function,
 from lineage_widget.languages.sql.context import Locals, merge_locals
 from lineage_widget.libraries import registry
 from lineage_widget.libraries.core.session import LibraryModel, Session
-from lineage_widget.libraries.core.setup import Project, Setup
+from lineage_widget.libraries.core.setup import ProjectFiles, Setup
 from lineage_widget.libraries.unmodelled import LONGEST_PATH, unmodelled_call, unmodelled_member
 from lineage_widget.model.names import Name
 from lineage_widget.plan.unit import UnitBuilder
@@ -22,7 +22,7 @@ class Dispatcher:
     """The interpreter's `Libraries`, for one run of the code at the path `own`."""
 
     def __init__(
-        self, builder: UnitBuilder, notebook: Name, own: str, project: Project, setup: Setup, importer: Importer
+        self, builder: UnitBuilder, notebook: Name, own: str, project: ProjectFiles, setup: Setup, importer: Importer
     ) -> None:
         self.session = Session(Interpreter(self, importer, setup.params), builder, notebook, own, project, setup)
         self.registry = registry.REGISTRY

@@ -22,7 +22,7 @@ class NotebookUtilities(LibraryModel):
     def value(self, path: str) -> Value:
         if not path.endswith("utils.runtime.context"):
             return NOT_MODELLED
-        lakehouse = self.session.setup.lakehouse
+        lakehouse = self.session.setup.default_store
         known = dict.fromkeys(("defaultLakehouseId", "defaultLakehouseName") if lakehouse else (), lakehouse)
         return Parameters(self.session.host, known)
 

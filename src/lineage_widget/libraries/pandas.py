@@ -11,8 +11,6 @@ from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, Table, TableLibrary
-from lineage_widget.model.records import STAR
-from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.selectors import Star
 
@@ -24,10 +22,13 @@ _NO_COLUMNS = ("index", "columns", "inf", "Inf")
 
 class DataFrame(Table):
     case_sensitive = True
-    keeping = (
-        "copy", "head", "tail", "sample", "sort_values", "sort_index", "dropna", "drop_duplicates", "reset_index",
-        "convert_dtypes", "nlargest", "nsmallest", "compute", "to_pandas",
-    )  # fmt: skip
+    keeping = ("copy", "head", "tail", "sample", "sort_index", "reset_index", "convert_dtypes", "compute", "to_pandas")
+    keyed: ClassVar = {
+        "sort_values": (0, "by"),
+        "dropna": (3, "subset"),
+        "drop_duplicates": (0, "subset"),
+        **dict.fromkeys(("nlargest", "nsmallest"), (1, "columns")),
+    }
     conversions: ClassVar = {"to_spark": "pyspark.sql.DataFrame"}
 
     def method(self, name: str, call: Call) -> Value:
@@ -43,7 +44,11 @@ class DataFrame(Table):
         if name == "filter":
             return self._filter_labels(call)
         if name == "query":
-            return self.frame.filter(Condition(self._condition(self.session.texts.of(call.get(0, "expr")))))
+            text = self.session.texts.of(call.get(0, "expr"))
+            self.session.limits.spend(10 + len(text) // 50)
+            return self.filter_by(query_columns(text), strip_serial_numbers(text))
+        if name == "dropna" and call.get(0, "axis") in (1, "columns"):
+            return self.frame.select(Star().some())
         return super().transform(name, call)
 
     def _filter_labels(self, call: Call) -> Frame | None:
@@ -56,12 +61,6 @@ class DataFrame(Table):
         like, regex = known_texts(call.get(1, "like")), known_texts(call.get(2, "regex"))
         pattern = re.escape(like[0]) if like else regex[0] if regex else ""
         return self.frame.select(Star().matching(pattern)) if pattern and can_select_columns(pattern) else None
-
-    def _condition(self, text: str) -> Expr:
-        self.session.limits.spend(10 + len(text) // 50)
-        refs = tuple(Ref((name,), "derived", "derived") for name in query_columns(text))
-        refs = refs or (Ref((STAR,), "unknown", op=self.session.steps.gap(())),)
-        return Expr(strip_serial_numbers(text), refs, self.session.steps.here())
 
     def write(self, name: str, call: Call) -> Value:
         if (columns := call.kwargs.get("columns")) is None:

@@ -24,6 +24,8 @@ class Library:
     #: What the calls that have no model may do. One that `connects` may bring rows in or take SQL away. The results
     #: of one that `computes` count as constants. A module that calls only `plain` ones is not worth a run of its own.
     kind: Literal["connects", "computes", "plain"] = "connects"
+    #: The packages that no file of a project stands in for. By default the first of `names`, if the row has `signs`.
+    packages: str = ""
     #: Functions that it answers for in whatever module they stand, and keywords that show a call to be its own.
     functions: str = ""
     keywords: str = ""
@@ -48,6 +50,9 @@ class Registry:
         self.libraries = libraries
         named = ((name, row) for row in libraries for name in row.names.split())
         self._by_name = sorted(named, key=lambda pair: -len(pair[0]))
+        self.packages = {
+            name for row in libraries for name in row.packages.split() or row.names.split()[: bool(row.signs)]
+        }
         # These are asked about each attribute and call, and code repeats few names.
         self.owning = lru_cache(4096)(self._owning)
         self.claiming = lru_cache(4096)(self._claiming)
@@ -135,6 +140,7 @@ REGISTRY = Registry(
     _Computing(
         "dlt databricks.dlt pyspark.pipelines fmlv",
         ".dlt:Pipelines",
+        packages="dlt databricks",
         implicit={"dlt": "dlt"},
         signs=r"\bdlt\.(?:table|view|create|app) \bdp\.(?:table|view|create|app)",
         words="dp",
@@ -142,6 +148,7 @@ REGISTRY = Registry(
     _Computing(
         "dbutils notebookutils mssparkutils",
         ".notebook_utilities:NotebookUtilities",
+        packages="notebookutils",
         functions="display DBUtils",
         members="dbutils",
         implicit={"dbutils notebookutils mssparkutils display": "{}", "getArgument": "dbutils.widgets.get"},
@@ -207,6 +214,7 @@ REGISTRY = Registry(
     _Computing(
         "json yaml toml tomli tomllib tomlkit ast configparser argparse sys os.environ os.getenv",
         ".stdlib.settings:Settings",
+        packages="yaml",
         implicit={"json": "json"},
     ),
     _Computing("re string textwrap inspect", ".stdlib.text:Text"),

@@ -13,7 +13,7 @@ class SemanticLink(LibraryModel):
         if name in ("resolve_item_id", "resolve_lakehouse_id") and call.values():
             return call.first
         if name == "get_lakehouse_id":
-            return session.setup.lakehouse or NOT_MODELLED
+            return session.setup.default_store or NOT_MODELLED
         if name == "read_table" and is_known(call.values()[:2]):
             table = Name(f"model:{call.get(0, 'dataset')}.{call.get(1, 'table')}", exact=True)
             return session.call_library("pandas.DataFrame", Table.of(session, session.steps.read(table)))

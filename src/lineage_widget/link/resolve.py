@@ -1,4 +1,4 @@
-"""The second stage: which node each name in each Unit means.
+"""Resolve names: which node each name in each Unit means.
 
 Identities come first. A name that nothing declares is then completed to the one table that fits it, written names
 before read ones. A completion that would feed a step with its own result is refused: in
@@ -15,7 +15,7 @@ from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 from lineage_widget.plan.combine import Units
-from lineage_widget.plan.completion import DEFAULT_SCHEMAS, Fits, TableIndex
+from lineage_widget.plan.completion import DEFAULT_SCHEMAS, CandidateTables, TableIndex
 from lineage_widget.plan.identity import Identities
 from lineage_widget.plan.unit import NameRole, Unit, warning_at
 
@@ -23,7 +23,7 @@ from lineage_widget.plan.unit import NameRole, Unit, warning_at
 _MAX_FITS = 8
 #: Where a name may stand for a table that is made elsewhere.
 _REFERENCES: tuple[NameRole, ...] = ("read", "linked", "described", "stated")
-_NO_FITS = Fits((), (), ())
+_NO_FITS = CandidateTables((), (), ())
 _Edge = tuple[Hashable, Hashable]
 
 
@@ -43,7 +43,7 @@ class _Mention:
     written: bool
     #: Its first use, which is looked up only for a warning.
     at: SourceSpan | None = None
-    fits: Fits = _NO_FITS
+    fits: CandidateTables = _NO_FITS
     #: Why a table that its platform proposes is only a guess.
     doubt: str = ""
 
@@ -114,7 +114,7 @@ class Resolver:
             if mention.name.exact or not is_table(mention.key) or (mention.name.catalog and mention.written):
                 continue
             if found := self._candidates.get((mention.unit, mention.name)):
-                mention.fits, mention.doubt = Fits(found.tables, (), ()), found.doubt
+                mention.fits, mention.doubt = CandidateTables(found.tables, (), ()), found.doubt
             else:
                 mention.fits = self._fits(mention)
             best = next((tables for tables in mention.fits if tables), ())
@@ -124,7 +124,7 @@ class Resolver:
                 rounds[2 if len(best) > 1 else 1 if best is mention.fits.guesses else 0].append(mention)
         # The surest go first, so that a loop through a doubtful completion does not count against them.
         for group in filter(None, rounds):
-            trials = [(mention, *trial) for mention in group for trial in self._trials(mention)]
+            trials = [(mention, *trial) for mention in group for trial in self._candidate_edges(mention)]
             labels = components([*self._flow({*group}), *(edge for _, _, edge in trials)])
             loops: dict[_Mention, set[str]] = {mention: set() for mention in group}
             for mention, table, (source, target) in trials:
@@ -133,8 +133,8 @@ class Resolver:
             for mention in group:
                 self._decide(mention, loops[mention])
 
-    def _fits(self, mention: _Mention) -> Fits:
-        """No default of one platform leads to a table that only the code of other platforms makes."""
+    def _fits(self, mention: _Mention) -> CandidateTables:
+        """The tables that a name may mean, less those that only the code of other platforms makes."""
         fits, platform = self._tables.fits(mention.name), self._units[mention.unit].platform
         if not platform or sum(map(len, fits)) > 8 * _MAX_FITS:
             return fits
@@ -143,9 +143,9 @@ class Resolver:
             makers = self._known.get(self._identities.root(table), set()) - {""}
             return not makers or platform in makers
 
-        return Fits(*(list(filter(is_near, tables)) for tables in fits))
+        return CandidateTables(*(list(filter(is_near, tables)) for tables in fits))
 
-    def _trials(self, mention: _Mention) -> Iterator[tuple[str, _Edge]]:
+    def _candidate_edges(self, mention: _Mention) -> Iterator[tuple[str, _Edge]]:
         """Each table that fits, with the edge that it would add. A guess that fails in one Unit fails in all."""
         for table in (table for tables in mention.fits if len(tables) <= _MAX_FITS for table in tables):
             key = self._identities.root(table)

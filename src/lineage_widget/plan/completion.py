@@ -11,7 +11,7 @@ DEFAULT_SCHEMAS = ("dbo", "public", "main", "default")
 _MOST_PARTS = 16
 
 
-class Fits(NamedTuple):
+class CandidateTables(NamedTuple):
     """Tables that a name may mean, best kind first."""
 
     #: A missing catalog or a default schema makes the difference.
@@ -43,16 +43,16 @@ class TableIndex:
         for name in names:
             self._by_default[name].append(table)
 
-    def fits(self, name: Name) -> Fits:
+    def fits(self, name: Name) -> CandidateTables:
         key, written = name.id.lower(), name.written.lower()
         by_default: Sequence[str] = self._by_default.get(key, ())
         if not written:
-            return Fits(by_default or self._without_default(key), (), self._guesses.get(key, ()))
+            return CandidateTables(by_default or self._without_default(key), (), self._guesses.get(key, ()))
         # Any table with another catalog or schema would go against the USE.
         spelt = [written] if written in self._ids else self._without_default(written)
         if not spelt and "." not in written:
             spelt = [table for schema in DEFAULT_SCHEMAS if (table := f"{schema}.{written}") in self._ids]
-        return Fits(by_default, spelt, ())
+        return CandidateTables(by_default, spelt, ())
 
     def has_longer(self, table: str) -> bool:
         return table in self._by_default

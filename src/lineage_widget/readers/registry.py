@@ -339,7 +339,7 @@ def _pattern(names: tuple[str, ...]) -> re.Pattern[str]:
 @cache
 def _rows(suffix: str) -> list[tuple[re.Pattern[str], Reader]]:
     """The rows that may take a file with this suffix."""
-    return [(_pattern(row.names), row) for row in READERS if any(name.endswith(f".{suffix}") for name in row.names)]
+    return [(_pattern(row.names), row) for row in READERS if suffix in {name.rpartition(".")[2] for name in row.names}]
 
 
 @cache

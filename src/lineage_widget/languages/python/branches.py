@@ -24,7 +24,7 @@ _UNSET = Unknown()
 _Changes = dict[tuple[int, Value], tuple[dict[Any, Value], Value]]
 
 
-class World(Protocol):
+class ExternalState(Protocol):
     """State that lies outside Python's variables and branches too, such as temporary views."""
 
     def save(self) -> object: ...
@@ -41,7 +41,7 @@ class _Outcome(NamedTuple):
 
 
 class Branches:
-    def __init__(self, world: World, limits: Limits) -> None:
+    def __init__(self, world: ExternalState, limits: Limits) -> None:
         self.world = world
         self.limits = limits
         #: The arms that lead to the running code.

@@ -6,7 +6,7 @@ from math import prod
 from lineage_widget.inputs.params import typed_text
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.contents import CONTAINERS, path_in
-from lineage_widget.languages.python.limits import IdleCall
+from lineage_widget.languages.python.limits import CallBudgetExceeded
 from lineage_widget.languages.python.provenance import FIELDS, keyword_fields, ops_in, unknown_from
 from lineage_widget.languages.python.state import Activation, State
 from lineage_widget.languages.python.values import (
@@ -177,7 +177,7 @@ class Calls:
         cost = state.limits.enter_call((function.node, way), state.libraries.progress())
         try:
             return self._run(function, call)
-        except IdleCall as idle:
+        except CallBudgetExceeded as idle:
             if cost not in idle.args:
                 raise
             function.is_abandoned = True

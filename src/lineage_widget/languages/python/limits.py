@@ -11,7 +11,7 @@ from lineage_widget.languages.python.values import Value
 #: For one statement at the top of a cell, and for one run in all.
 MOST_STEPS = 200_000
 MOST_STEPS_IN_ALL = 1_500_000
-#: An imported or recursive call is abandoned once it has passed both of these without coming to any data. A long loop
+#: An imported or recursive call is abandoned once it has passed both of these without touching any data. A long loop
 #: over settings passes only the first. The outermost call has twice as much, so that it outlives a costly part.
 MOST_IDLE_STEPS = 4_000
 MOST_IDLE_FUNCTIONS = 20
@@ -21,15 +21,15 @@ _ITEM_SIZE = 10
 
 @dataclass(eq=False)
 class CallCost:
-    """What a running imported or recursive call has cost since it last came to data."""
+    """What a running imported or recursive call has cost since it last read or wrote data."""
 
     progress: int
     steps_left: int
     functions: set[object] = field(default_factory=set)
 
 
-class IdleCall(Exception):
-    """A call has cost too much without coming to data, as the set-up of a large logging package does."""
+class CallBudgetExceeded(Exception):
+    """A call has cost too much without reading or writing data, as the set-up of a large logging package does."""
 
 
 class Limits:
@@ -74,6 +74,6 @@ class Limits:
             share = 1 if depth else 2
             is_long = cost.steps_left - self.run.left > share * MOST_IDLE_STEPS
             if is_long and len(cost.functions) > share * MOST_IDLE_FUNCTIONS:
-                raise IdleCall(cost)
+                raise CallBudgetExceeded(cost)
         self.calls.append(CallCost(progress, self.run.left))
         return self.calls[-1]

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from lineage_widget.languages.python.branches import Branches, World
+from lineage_widget.languages.python.branches import Branches, ExternalState
 from lineage_widget.languages.python.limits import Limits
 from lineage_widget.languages.python.operations import Operations
 from lineage_widget.languages.python.texts import Texts
@@ -27,7 +27,7 @@ from lineage_widget.languages.python.values import (
 Importer = Callable[[str, int], Instance | None]
 
 
-class Libraries(World, Protocol):
+class Libraries(ExternalState, Protocol):
     """Everything that the code uses and does not define."""
 
     def undefined(self, name: str, starred: Sequence[str]) -> Value: ...

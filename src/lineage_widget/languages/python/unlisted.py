@@ -15,7 +15,7 @@ from lineage_widget.model.partial_text import placeholder
 
 #: In a list of names, this placeholder stands for those that cannot be listed.
 UNLISTED = re.compile(re.escape(placeholder("NAME")).replace("NAME", r"\*\d+"))
-#: Each test that is no mere name doubles the cases.
+#: The most tests such as `startswith` to split the unknown columns by. Each doubles the cases.
 _MOST_DOUBLINGS = 4
 _MOST_NAMES = 1000
 

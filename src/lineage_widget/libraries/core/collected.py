@@ -17,7 +17,7 @@ class CollectedValues:
         self.texts = steps.state.texts
         #: Collected rows whose values the code has compared a column with.
         self.watermarks: set[int] = set()
-        #: The gap in front of each value whose column is not known, by its rows and where it is used.
+        #: For each collected value of unknown column, its `Opaque` operator, by its rows and where it is used.
         self._columnless: dict[tuple[int, SourceSpan], int] = {}
 
     def rows(self, value: Value) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
-from lineage_widget.libraries.core.setup import Project, Report
+from lineage_widget.libraries.core.setup import ProjectFiles, Report
 from lineage_widget.libraries.core.sql import SqlRunner
 
 #: An empty default says that a value is expected from outside, except for these.
@@ -15,7 +15,7 @@ _SETTINGS_FILE = re.compile(r"\.(?:json|ya?ml|sql|ini|cfg|conf|txt)$", re.IGNORE
 
 
 class Host:
-    def __init__(self, sql: SqlRunner, project: Project) -> None:
+    def __init__(self, sql: SqlRunner, project: ProjectFiles) -> None:
         self.sql = sql
         self.project = project
         self.catalog, self.steps, self.texts = sql.catalog, sql.steps, sql.catalog.texts

@@ -11,7 +11,7 @@ from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.host import Host
 from lineage_widget.libraries.core.known_columns import KnownColumns
-from lineage_widget.libraries.core.setup import Project, Setup
+from lineage_widget.libraries.core.setup import ProjectFiles, Setup
 from lineage_widget.libraries.core.sql import SqlRunner
 from lineage_widget.libraries.core.steps import Steps
 from lineage_widget.model.names import Name
@@ -23,7 +23,7 @@ class Session:
     """Each part uses only those that are made before it."""
 
     def __init__(
-        self, python: Interpreter, builder: UnitBuilder, notebook: Name, own: str, project: Project, setup: Setup
+        self, python: Interpreter, builder: UnitBuilder, notebook: Name, own: str, project: ProjectFiles, setup: Setup
     ) -> None:
         self.python = python
         self.builder = builder

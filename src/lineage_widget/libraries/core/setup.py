@@ -18,8 +18,8 @@ class Setup:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     catalog: str = ""
     schema: str = ""
-    #: The name of the default lakehouse.
-    lakehouse: str = ""
+    #: The name of the platform's `Store`, such as a default lakehouse.
+    default_store: str = ""
     dialect: str = "databricks"
     masks: tuple[str, ...] = ()
     #: The values that widgets had when the notebook was saved, by lower-cased name.
@@ -58,7 +58,7 @@ class _Notebook(Protocol):
     def path(self) -> str: ...
 
 
-class Project(Protocol):
+class ProjectFiles(Protocol):
     """The files around a notebook. `beside` is the path of the code that asks."""
 
     def notebook(self, name: str, beside: str) -> _Notebook | None: ...

@@ -14,7 +14,8 @@ from lineage_widget.libraries.core.connections import as_database
 from lineage_widget.libraries.core.host import Buffer
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject, Session
 from lineage_widget.libraries.core.steps import gap_cause
-from lineage_widget.plan.expressions import copies
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.expressions import Condition, Expr, Ref, copies
 from lineage_widget.plan.frame import Frame
 
 _FORMATS = "csv|parquet|json|ndjson|excel|xml|feather|pickle|orc|delta|ipc|avro|hdf|stata|sas|spss|fwf|html|table"
@@ -35,6 +36,8 @@ class Table(LibraryObject):
     case_sensitive: ClassVar[bool] = False
     #: The methods that leave every column as it is.
     keeping: ClassVar[Sequence[str]] = ()
+    #: Those that also pick or sort rows by some columns, with the position and keyword of that argument.
+    keyed: ClassVar[Mapping[str, tuple[int, str]]] = {}
     #: For each method that hands the table to another library, the qualified name of that one's constructor.
     conversions: ClassVar[Mapping[str, str]] = {}
 
@@ -52,6 +55,15 @@ class Table(LibraryObject):
     def select(self, names: list[str]) -> Frame:
         self.session.limits.spend(len(names))
         return self.frame.select(*copies(names))
+
+    def filter_by(self, names: Sequence[str], predicate: str = "") -> Frame:
+        """These columns decide the rows. With none, it is not known which do, and the step is partial."""
+        steps = self.session.steps
+        self.session.limits.spend(len(names))
+        refs = tuple(Ref((name,), "derived", "derived") for name in names) or (
+            Ref((STAR,), "unknown", op=steps.gap(())),
+        )
+        return self.frame.filter(Condition(Expr(predicate, refs, steps.here())))
 
     def unknown(self, *values: Value) -> "Table":
         """A table that is computed from this one and the values in a way that is not followed."""
@@ -92,6 +104,9 @@ class Table(LibraryObject):
 
     def transform(self, name: str, call: Call) -> Frame | None:
         """The rows that a method gives. None where that is not modelled."""
+        if name in self.keyed:
+            keys = call.get(*self.keyed[name])
+            return self.filter_by([STAR] if keys is None else known_texts(keys))
         names = known_texts(call.kwargs.get("columns"))
         return self.frame.drop(*names) if name == "drop" and names else None
 

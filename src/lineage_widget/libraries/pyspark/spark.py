@@ -46,7 +46,7 @@ class Spark(LibraryObject):
             case "conf", "get":
                 key = session.texts.of(call.first)
                 if key.lower() in ("trident.lakehouse.id", "trident.lakehouse.name"):
-                    return session.setup.lakehouse or session.host.parameter(key)
+                    return session.setup.default_store or session.host.parameter(key)
                 return session.host.parameter(key, call.get(1, "default"))
             case "conf", _:
                 if name == "set":

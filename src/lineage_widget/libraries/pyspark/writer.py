@@ -61,7 +61,7 @@ class Writer(Options):
         target = session.catalog.table(name)
         same_as = (session.catalog.file(path).id,) if path and is_known(path) else ()
         # A shorter name may yet turn out to be a table that another file declares in full.
-        declares = target.id.count(".") > 1 or bool(session.setup.lakehouse)
+        declares = target.id.count(".") > 1 or bool(session.setup.default_store)
         if (declares or same_as) and not target.id.startswith("file:"):
             declaration = Declaration(target, at=session.steps.at(), same_as=same_as, declares=declares)
             session.builder.declarations.append(declaration)

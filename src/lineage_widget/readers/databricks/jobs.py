@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from lineage_widget.inputs.file import InputFile
-from lineage_widget.model.names import Name
+from lineage_widget.model.names import DottedName, Name
 from lineage_widget.model.records import place
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Scan
@@ -44,7 +44,7 @@ def _add_copy(unit: UnitBuilder, source: str, target: str, job: Name, at: Source
 
     context = Script(unit, "databricks", params).context
     source, target = (fill_placeholders(text, context.params, {}) for text in (source, target))
-    read = context.file(source, at) if "://" in source else context.name(source.split("."), at)
-    written = context.name(target.split("."), at)
+    read = context.file(source, at) if "://" in source else context.name(DottedName.parse(source) or [source], at)
+    written = context.name(DottedName.parse(target) or [target], at)
     unit.declarations.append(Declaration(written, at=at))
     unit.writes.append(Write("copy", unit.add(Scan(read)), written, "all", container=job, at=at))

@@ -8,7 +8,7 @@ from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.dialects import ANSI, detect_dialect, dialect_named
 from lineage_widget.model.errors import LineageError
 from lineage_widget.readers.dbt.database import BACKTICK_DIALECTS
-from lineage_widget.readers.dbt.project import Project, adapter_at, package_at
+from lineage_widget.readers.dbt.project import DbtProject, adapter_at, package_at
 
 _SAMPLE = 60
 #: What a template shows if it has nothing but backticks, which several warehouses use.
@@ -33,12 +33,12 @@ def adapter_dialect(adapter: str | None) -> str | None:
     return None
 
 
-def stated_dialect(file: InputFile, project: Project | None) -> str | None:
+def stated_dialect(file: InputFile, project: DbtProject | None) -> str | None:
     """The dialect that the user gave, or else that of the project's warehouse."""
     return file.settings.dialect or adapter_dialect(file.shared(adapter_at, project.root.folder) if project else None)
 
 
-def detected_dialect(file: InputFile, project: Project | None) -> str:
+def detected_dialect(file: InputFile, project: DbtProject | None) -> str:
     """A project has one warehouse, so a model that shows no sign of it goes by the others."""
     own = _dialect_shown(file.text)
     if project and own in (ANSI, _BACKTICKS):

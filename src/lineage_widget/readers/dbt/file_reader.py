@@ -15,14 +15,14 @@ from lineage_widget.readers.dbt.functions import as_bool
 from lineage_widget.readers.dbt.macros import project_library
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, declare
-from lineage_widget.readers.dbt.project import Project, adapter_at, documented_configs
+from lineage_widget.readers.dbt.project import DbtProject, adapter_at, documented_configs
 from lineage_widget.readers.dbt.render import render_value
 
 _RENDERED = ("enabled", "materialized", "alias", "group", "unique_key", "updated_at", "strategy")
 
 
 class FileReader:
-    def __init__(self, file: InputFile, project: Project | None, *, detects_dialect: bool = False) -> None:
+    def __init__(self, file: InputFile, project: DbtProject | None, *, detects_dialect: bool = False) -> None:
         self.file = file
         self.project = project
         self.unit = UnitBuilder(file.path)

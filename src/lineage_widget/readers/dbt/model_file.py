@@ -19,7 +19,7 @@ from lineage_widget.readers.dbt.file_reader import FileReader
 from lineage_widget.readers.dbt.functions import as_bool
 from lineage_widget.readers.dbt.hooks import hooks_in, read_hooks
 from lineage_widget.readers.dbt.notes import checksum
-from lineage_widget.readers.dbt.project import PROJECT_FILE, Project
+from lineage_widget.readers.dbt.project import PROJECT_FILE, DbtProject
 from lineage_widget.readers.dbt.render import render
 from lineage_widget.readers.dbt.sections import Template
 
@@ -35,7 +35,7 @@ PYTHON_MODEL = Diagnostic(
 )
 
 
-def read_models(file: InputFile, project: Project | None, templates: Sequence[Template]) -> Unit:
+def read_models(file: InputFile, project: DbtProject | None, templates: Sequence[Template]) -> Unit:
     reader = _ModelFile(file, project, detects_dialect=True)
     for template in templates:
         reader.around.asked.clear()
@@ -49,7 +49,7 @@ def read_models(file: InputFile, project: Project | None, templates: Sequence[Te
     return reader.unit.build("dbt", reader.models.dialect)
 
 
-def read_python(file: InputFile, project: Project) -> Unit:
+def read_python(file: InputFile, project: DbtProject) -> Unit:
     """Its `dbt.ref` and `dbt.source` calls take literals only, so they read as Jinja."""
     reader, template = _ModelFile(file, project, detects_dialect=False), Template(file.text, 1, file.stem.lower())
     calls = "\n".join(f"{{{{ {call} }}}}" for call in _PYTHON_CALL.findall(file.text) if call)
@@ -59,7 +59,7 @@ def read_python(file: InputFile, project: Project) -> Unit:
 
 
 class _ModelFile(FileReader):
-    def __init__(self, file: InputFile, project: Project | None, *, detects_dialect: bool) -> None:
+    def __init__(self, file: InputFile, project: DbtProject | None, *, detects_dialect: bool) -> None:
         super().__init__(file, project, detects_dialect=detects_dialect)
         self.project_file = project.package.folder.replace("../", "") + PROJECT_FILE if project else ""
         if project and (fault := project.package.fault):

@@ -33,7 +33,7 @@ class Note(Struct, frozen=True, omit_defaults=True):
     is_configured: bool = False
     #: The model, or a setting of it, reads a variable that the user has given.
     uses_params: bool = False
-    #: Of a model's code.
+    #: The checksum of the model's source.
     checksum: str = ""
     #: In a manifest, the code is compiled. In a model's file, nothing was left to a guess.
     is_exact: bool = False

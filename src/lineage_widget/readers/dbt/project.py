@@ -71,7 +71,7 @@ class Package:
 
 
 @dataclass(frozen=True)
-class Project:
+class DbtProject:
     """A project as one of its files sees it."""
 
     #: The file's own package, and the project that has installed it. They are one for the project's own files.
@@ -110,7 +110,7 @@ def _prefix(folder: str) -> str:
     return (posixpath.normpath(folder.replace("\\", "/")) + "/").removeprefix("./")
 
 
-def project_of(file: InputFile) -> Project | None:
+def project_of(file: InputFile) -> DbtProject | None:
     if (found := file.nearest(PROJECT_FILE)) is None:
         return None
     folder, path = found
@@ -119,8 +119,8 @@ def project_of(file: InputFile) -> Project | None:
     if installed_in not in ("", ".."):
         root = file.shared(package_at, "".join(f"{part}/" for part in above if part))
         if root.settings and f"{installed_in}/" in root.folders("packages"):
-            return Project(package, root, *_find_role(package, path, is_own=False))
-    return Project(package, package, *_find_role(package, path, is_own=True))
+            return DbtProject(package, root, *_find_role(package, path, is_own=False))
+    return DbtProject(package, package, *_find_role(package, path, is_own=True))
 
 
 def _find_role(package: Package, path: str, *, is_own: bool) -> tuple[Role, str]:

@@ -15,7 +15,7 @@ from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.dbt.describe import describe_group, describe_resource, describe_source, group_of
 from lineage_widget.readers.dbt.file_reader import FileReader
 from lineage_widget.readers.dbt.hooks import hooks_in, read_hooks
-from lineage_widget.readers.dbt.project import Project, package_at
+from lineage_widget.readers.dbt.project import DbtProject, package_at
 from lineage_widget.readers.dbt.render import possible_values, render, render_value
 from lineage_widget.readers.dbt.semantic import Semantics
 
@@ -26,7 +26,7 @@ _METRIC_CALL = re.compile(r"""\s*metric\(\s*['"](\w+)""")
 _DOC_FOLDERS = ("docs", "models", "seeds", "snapshots", "macros", "analyses")
 
 
-def read_properties(file: InputFile, project: Project) -> Unit | None:
+def read_properties(file: InputFile, project: DbtProject) -> Unit | None:
     try:
         document = yaml_document(file.text)
     except InvalidYaml as error:
@@ -45,7 +45,7 @@ def doc_blocks(file: InputFile, folder: str) -> dict[str, str]:
 
 
 class _Properties(FileReader):
-    def __init__(self, file: InputFile, project: Project) -> None:
+    def __init__(self, file: InputFile, project: DbtProject) -> None:
         super().__init__(file, project)
         self.docs = cache(lambda: file.shared(doc_blocks, project.package.folder))
         self.semantics = Semantics(self.models, self.note)

@@ -10,7 +10,7 @@ from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.platforms.databricks.platform import DATABRICKS
 from lineage_widget.readers.notebooks.callers import find_callers
 from lineage_widget.readers.notebooks.formats import Notebook, cells_of
-from lineage_widget.readers.notebooks.project import Project
+from lineage_widget.readers.notebooks.project import NotebookProject
 from lineage_widget.readers.notebooks.reader import NotebookReader
 
 _SUFFIXES = {"python": "py", "sql": "sql", "scala": "scala", "r": "r"}
@@ -27,7 +27,7 @@ def read_archive(file: InputFile) -> Unit:
                 archived[path] = _notebook(parsed_json(decode(archive.read(member))), language)
             except Unreadable as error:
                 unit.warn(error.code, str(error), SourceSpan(error.line or 0, 0, path))
-    project = Project(file, archived)
+    project = NotebookProject(file, archived)
     callers = find_callers(file, project)
     for path, notebook in archived.items():
         unit = NotebookReader(project, callers, path, notebook).read(unit)

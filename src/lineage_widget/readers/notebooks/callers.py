@@ -21,7 +21,7 @@ from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.effects import is_inert
 from lineage_widget.readers.notebooks.program import Program
-from lineage_widget.readers.notebooks.project import Project, closest
+from lineage_widget.readers.notebooks.project import NotebookProject, closest
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
 from lineage_widget.readers.notebooks.syntax import run_target
 from lineage_widget.secrets.text import Scrubber
@@ -87,7 +87,7 @@ def _reachable(start: list[str], edges: Mapping[str, Iterable[str]]) -> list[str
     return found
 
 
-def setups(project: Project, path: str, callers: Callers) -> list[Setup]:
+def setups(project: NotebookProject, path: str, callers: Callers) -> list[Setup]:
     """One for each distinct way in which jobs, pipelines and notebooks start it, or else one with its defaults."""
     params = project.file.settings.params
     found = [Setup(params, *launch) for platform in PLATFORMS for launch in platform.launches(project.file, path)]
@@ -95,9 +95,9 @@ def setups(project: Project, path: str, callers: Callers) -> list[Setup]:
     return list({repr(setup): setup for setup in found}.values()) or [Setup(params)]
 
 
-def find_callers(file: InputFile, project: Project | None = None) -> Callers:
+def find_callers(file: InputFile, project: NotebookProject | None = None) -> Callers:
     """Those within an archive's `project`. Use it through `InputFile.shared` for those of the whole input."""
-    project, texts, callers = project or Project(file), dict[str, str](), Callers()
+    project, texts, callers = project or NotebookProject(file), dict[str, str](), Callers()
     for path in (path for path in project.archived or file.matching("*") if path.lower().endswith(SUFFIXES)):
         raw = "%run" if project.archived else text_at(file, path)
         if _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
@@ -126,7 +126,7 @@ def find_callers(file: InputFile, project: Project | None = None) -> Callers:
     return callers
 
 
-def _dry_run(project: Project, path: str, root: str, setup: Setup) -> Program | None:
+def _dry_run(project: NotebookProject, path: str, root: str, setup: Setup) -> Program | None:
     """The notebook at `root`, run for what the code at `path` does in it. None once it has proved endless."""
     notebook = project.read(root)
     if notebook is None or root in project.endless:
@@ -138,11 +138,11 @@ def _dry_run(project: Project, path: str, root: str, setup: Setup) -> Program | 
     return program
 
 
-def _dry_runs(project: Project, path: str, callers: Callers) -> Iterator[Program]:
+def _dry_runs(project: NotebookProject, path: str, callers: Callers) -> Iterator[Program]:
     return filter(None, (_dry_run(project, path, path, setup) for setup in setups(project, path, callers)[:MOST_RUNS]))
 
 
-def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
+def _find_mounts(project: NotebookProject, callers: Callers, paths: list[str]) -> None:
     """A mount that leads to several places, or to an unknown one, says nothing."""
     found: dict[str, set[str]] = defaultdict(set)
     for path in paths:
@@ -156,7 +156,7 @@ def _find_mounts(project: Project, callers: Callers, paths: list[str]) -> None:
             callers.mounts[point] = min(sources)
 
 
-def _is_in_pipeline(project: Project, path: str, text: str) -> bool:
+def _is_in_pipeline(project: NotebookProject, path: str, text: str) -> bool:
     """In a plain Python file, "live" and the like are ordinary words. A plain SQL file needs a job that runs it."""
     format = notebook.format if (notebook := project.read(path)) else ""
     if format == "python":
@@ -166,7 +166,7 @@ def _is_in_pipeline(project: Project, path: str, text: str) -> bool:
     return bool(_PIPELINE.search(text)) and (format != "sql" or any(launches))
 
 
-def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> None:
+def _find_views(project: NotebookProject, callers: Callers, texts: dict[str, str]) -> None:
     """A pipeline's temporary views belong to all of its files."""
     paths = [path for path, text in texts.items() if _is_in_pipeline(project, path, text)]
     if len(paths) < 2 or not any(_PIPELINE_VIEW.search(texts[path]) for path in paths):
@@ -187,7 +187,7 @@ def _find_views(project: Project, callers: Callers, texts: dict[str, str]) -> No
                 callers.borrowed.setdefault(path, {})[name] = maker
 
 
-def _follow_runs(project: Project, callers: Callers, starters: list[str]) -> None:
+def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]) -> None:
     """A notebook that is started with arguments may pass them on, so this goes round until nothing is new."""
     runs: dict[tuple[str, str, str], list[Run]] = {}
     for _ in range(6):

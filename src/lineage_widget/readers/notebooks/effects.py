@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lineage_widget.libraries import registry
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.readers.notebooks.project import Project
+from lineage_widget.readers.notebooks.project import NotebookProject
 from lineage_widget.readers.notebooks.signs import accesses_data
 from lineage_widget.readers.notebooks.syntax import MAGIC, is_entry_point, parse_cell
 
@@ -53,7 +53,7 @@ def is_inert(text: str) -> bool:
     return _ALL not in others and used <= (_PLAIN_BUILTINS | imports.keys()) - others
 
 
-def may_touch_data(project: Project, path: str, *, has_entry_points: bool) -> bool:
+def may_touch_data(project: NotebookProject, path: str, *, has_entry_points: bool) -> bool:
     """Whether the names that a run of the file uses lead to a sign of data, through the definitions of any module."""
     outline_of = cache(lambda file: _outline(project.text(file)))
     if (own := outline_of(path)) is None:

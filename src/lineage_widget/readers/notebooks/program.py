@@ -21,7 +21,7 @@ from lineage_widget.model.faults import fault
 from lineage_widget.model.names import Name
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.notebooks.code import Cell, Code
-from lineage_widget.readers.notebooks.project import Project
+from lineage_widget.readers.notebooks.project import NotebookProject
 from lineage_widget.readers.notebooks.syntax import MAGIC, is_entry_point, parse_cell, run_target
 
 MOST_NESTED_FILES = 12
@@ -31,7 +31,7 @@ _STACK_FRAMES = 6000
 class Program:
     """One run. Of all that happens in it, the Unit keeps what the code at `own` does."""
 
-    def __init__(self, builder: UnitBuilder, notebook: Name, own: str, project: Project, setup: Setup) -> None:
+    def __init__(self, builder: UnitBuilder, notebook: Name, own: str, project: NotebookProject, setup: Setup) -> None:
         self.builder = builder
         self._own = own
         self._project = project

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.patterns import glob_fits
+from lineage_widget.libraries import registry
 from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 from lineage_widget.platforms.notebook_names import display_name, notebooks_called, reachable_paths
 from lineage_widget.platforms.registry import PLATFORMS
@@ -16,8 +17,6 @@ from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
 
 _SETTINGS = (".sql", ".yml", ".yaml", ".json")
-#: A file of the project never stands in for these, whatever it is called.
-_LIBRARIES = frozenset({"pyspark", "pandas", "polars", "duckdb", "dlt", "delta", "databricks", "notebookutils", "yaml"})
 _LARGEST_SETTINGS = 1 << 20
 
 
@@ -44,7 +43,7 @@ def closest(candidates: Iterable[str], wanted: str, beside: str) -> list[str]:
     return sorted(candidates, key=rank)
 
 
-class Project:
+class NotebookProject:
     def __init__(self, file: InputFile, archived: Mapping[str, Notebook] | None = None) -> None:
         """`archived` are the notebooks of an archive, which have no file of their own."""
         self.file = file
@@ -96,7 +95,7 @@ class Project:
         parts = [part for part in name.split(".") if part]
         if level:
             parts = [*beside.split("/")[:-level], *parts]
-        elif not parts or parts[0] in _LIBRARIES or parts[0] in sys.stdlib_module_names:
+        elif not parts or parts[0] in registry.REGISTRY.packages or parts[0] in sys.stdlib_module_names:
             return None
         if not parts:
             return Code("__init__.py", ())

@@ -28,7 +28,7 @@ from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
 from lineage_widget.readers.notebooks.program import Program
-from lineage_widget.readers.notebooks.project import Project
+from lineage_widget.readers.notebooks.project import NotebookProject
 
 #: A plain Python file with one of these warnings is kept, since it may do more than was seen.
 _INCOMPLETE = ("invalid-python", FAULT_CODE, "step-limit", "dynamic-sql")
@@ -36,7 +36,7 @@ _INCOMPLETE = ("invalid-python", FAULT_CODE, "step-limit", "dynamic-sql")
 
 def read(file: InputFile) -> Unit | None:
     """None for a plain file or Jupyter notebook that does nothing to data and that nothing runs."""
-    notebook, project = parse_notebook(file.path, file.text), Project(file)
+    notebook, project = parse_notebook(file.path, file.text), NotebookProject(file)
     callers, is_python = file.shared(find_callers, with_params=True), notebook.format == "python"
     platform = notebook.platform or next((other for other in PLATFORMS if other.launches(file, file.path)), None)
     is_run = bool(platform) or file.path in callers.arguments
@@ -54,7 +54,7 @@ def read(file: InputFile) -> Unit | None:
 
 
 class NotebookReader:
-    def __init__(self, project: Project, callers: Callers, path: str, notebook: Notebook) -> None:
+    def __init__(self, project: NotebookProject, callers: Callers, path: str, notebook: Notebook) -> None:
         self.project, self.callers, self.path, self.notebook = project, callers, path, notebook
         self.file = project.file
         self.name = notebook_name(self.file, path, project.archived)
@@ -117,7 +117,7 @@ class NotebookReader:
         notebook = self.notebook if root == self.path else self.project.read(root) or self.notebook
         platform, store = self._host(notebook)
         lakehouse, masks, widgets = store.name if store else "", self.file.settings.masks, notebook.widgets
-        setup = replace_fields(setup, dialect=notebook.dialect, masks=masks, lakehouse=lakehouse, widgets=widgets)
+        setup = replace_fields(setup, dialect=notebook.dialect, masks=masks, default_store=lakehouse, widgets=widgets)
         mark, first_op = unit.mark(), len(unit.plan)
         program = Program(unit, self.name, self.path, self.project, setup)
         for other in filter(None, map(self.project.code, self.callers.view_makers(self.path))):

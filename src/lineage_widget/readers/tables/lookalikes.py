@@ -16,7 +16,7 @@ _DESCRIPTIVE = re.compile(
     r"|notes?|comments?|remarks?|description|owner|domain|status|tags|schedule|via|(load|refresh)(type|mode|method)"
     r"|(source|target|from|to)?(system|layer|zone)"
 )
-#: What is measured of a pair of things.
+#: Headers that measure a pair of things, and so suggest data and not lineage.
 _MEASURE = re.compile(
     r"(score|weight|similarity|distance|probability|confidence|rating|amount|price|bytes|packets|accuracy|sentiment)s?$"
     r"|^(value|count|n|cost|port|protocol|label|split|lang|language|locale)$"

@@ -21,7 +21,13 @@ MOST_NESTING = 200
 _OTHER_PARSERS = ("databricks", "snowflake", "duckdb", "postgres", "tsql", "oracle", "mysql", "bigquery")
 #: The parser reads each `STRUCT(...)` as a type first, and then again as a call, so each level doubles its work.
 _MOST_TYPES = 14
-_TOO_DEEP = "it nests too deeply"
+
+
+class _TooDeep(UnreadableSql):
+    """No other dialect's parser would do better."""
+
+    def __init__(self) -> None:
+        super().__init__("it nests too deeply")
 
 
 def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> tuple[exp.Expr, QueryText]:
@@ -35,7 +41,7 @@ def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> 
     if text.text.deepest > MOST_NESTING:
         raise UnreadableSql(f"it nests more than {MOST_NESTING} levels deep")
     if text.text.deepest > _MOST_TYPES and _type_depth(text) > _MOST_TYPES:
-        raise UnreadableSql(_TOO_DEEP)
+        raise _TooDeep()
     if abridge and (short := _parse_abridged(context.dialect.name, text)):
         return short
     failures: list[UnreadableSql] = []
@@ -44,7 +50,7 @@ def parse(context: Context, *pieces: TokenSpan | str, abridge: bool = False) -> 
             return _run_parser(name, text), QueryText(text, text.text, {})
         except UnreadableSql as error:
             failures.append(error)
-            if str(error) == _TOO_DEEP:
+            if isinstance(error, _TooDeep):
                 break
     raise failures[0]
 
@@ -92,7 +98,7 @@ def _explain_error(error: ParseError, span: TokenSpan) -> UnreadableSql:
     token = next((t for t in span.tokens if (t.line, t.col) == (detail.get("line"), detail.get("col"))), None)
     cause = str(detail.get("description") or "syntax error")
     if cause.startswith("Maximum number"):
-        return UnreadableSql(_TOO_DEEP)
+        return _TooDeep()
     cause = "something is missing" if cause.startswith("Required keyword") else re.split(r" but got| /|\. ", cause)[0]
     cause = "syntax error" if cause == "Invalid expression" else cause[0].lower() + cause[1:]
     if token is None:

@@ -8,6 +8,7 @@ from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.create import blank_columns, create, write_computed
 from lineage_widget.languages.sql.syntax.definitions import Definitions, key_columns, read_definitions, string_after
 from lineage_widget.languages.sql.syntax.span import TokenSpan
+from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import Column
 from lineage_widget.plan.expressions import Expr, Item, Ref
 from lineage_widget.plan.operators import Empty, Opaque, Project
@@ -113,9 +114,9 @@ def rename(statement: Statement, span: TokenSpan) -> None:
 def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
     if len(arguments) < 2:
         return
-    old, new = ([part.strip("[] ") for part in argument.split(".")] for argument in arguments[:2])
+    old, new = (list(DottedName.parse(argument)) or [""] for argument in arguments[:2])
     # It works within one database, so a name of three parts is a column's unless it shows otherwise.
-    is_column = len(old) > 2 and old[-2].lower() not in ("dbo", "")
+    is_column = len(old) > 2 and old[-2].lower() != "dbo"
     is_column &= len(old) > 3 or old[0].lower() != statement.context.catalog
     kind = arguments[2].upper() if arguments[2:] else "COLUMN" if is_column else "OBJECT"
     if is_column and len(old) == 3 and not arguments[2:]:
