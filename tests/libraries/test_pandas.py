@@ -41,3 +41,9 @@ def test_a_step_that_picks_rows_names_its_columns_or_is_partial(load, library, s
     [found] = lineage.steps()
     assert {column.rpartition(".")[2] for column in found.filter_columns} == deciding
     assert (edges(lineage), found.partial) == ({("id", "id")}, is_partial)
+
+
+@pytest.mark.parametrize("fetch", ["to_polars().unique()", "fetch_polars().to_pandas()", "fetch_pandas_all().copy()"])
+def test_a_connection_gives_the_frame_that_its_method_names(load, fetch):
+    lineage = load(f'import ibis\nibis.duckdb.connect("d").sql("select a from s").{fetch}.to_csv("o.csv")')
+    assert edges(lineage) == {("a", "a")}

@@ -14,7 +14,8 @@ _FILLED = re.compile(
     re.IGNORECASE,
 )
 #: By a word in the name of a method such as `fetch_pandas_all`, the kind of table that it gives.
-_RESULTS = {**dict.fromkeys(("pandas", "dataframe", "df"), "pandas.DataFrame"), "arrow": "pyarrow.table"}
+_RESULTS = {"polars": "polars.DataFrame", "arrow": "pyarrow.table"}
+_RESULTS |= dict.fromkeys(("pandas", "dataframe", "df"), "pandas.DataFrame")
 
 
 class Connection(Database):

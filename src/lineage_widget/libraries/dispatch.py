@@ -74,7 +74,7 @@ class Dispatcher:
 
     def call(self, function: Unknown, call: Call) -> Value:
         path, claiming = function.path, self.registry.claiming
-        self.session.limits.spend_on(*call.values())
+        self.session.limits.spend_on_arguments(call.values())
         rows = [*self.registry.owning(path), *claiming("functions", name := path.rpartition(".")[2])]
         rows += (row for keyword in call.kwargs for row in claiming("keywords", keyword))
         result = self._ask(dict.fromkeys(rows), lambda model: model.call(path, name, call))

@@ -34,3 +34,10 @@ def test_a_fault_of_ours_costs_one_statement_and_keeps_its_traceback(load, monke
     [warning] = lineage.warnings()
     assert (warning.code, warning.line, "in subscript" in warning.traceback) == ("reader-failed", 1, True)
     assert found_in(lineage)["tables"] == {("s", "t")}
+
+
+def test_a_loop_may_hand_its_whole_configuration_to_each_call(load, monkeypatch):
+    monkeypatch.setattr("lineage_widget.languages.python.limits.MOST_STEPS", 8000)
+    config = {f"t{number}": list("abcdefghijklmnopqrstuvwxyz") for number in range(60)}
+    lineage = load(f"C = {config}\nfor t in C:\n    print(len(C))\n    spark.table('s').write.saveAsTable(t)")
+    assert (len(lineage.edges()), list(lineage.warnings())) == (60, [])

@@ -1,6 +1,6 @@
 """How much work code may cost. Code that never ends, or that doubles its data, runs into these limits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -44,16 +44,11 @@ class Limits:
 
     def spend_on(self, *values: Value) -> None:
         """Charge for an operation that goes through these values, such as a comparison."""
-        pending, seen, size = list(values), set(), 0
-        for value in pending:
-            if isinstance(value, str):
-                size += len(value) // 4
-            elif isinstance(value, CONTAINERS) and id(value) not in seen:
-                seen.add(id(value))
-                size += len(value) * _ITEM_SIZE
-                items = value.values() if isinstance(value, dict) else value
-                pending += [item for item in items if isinstance(item, CONTAINERS)]
-        self.statement.spend(0, size)
+        self.statement.spend(0, _size_of(values))
+
+    def spend_on_arguments(self, values: list[Value]) -> None:
+        """Only the run pays while it can: one loop over a large configuration may hand all of it to each call."""
+        (self.statement if self.run.is_spent else self.run).spend(0, _size_of(values))
 
     @contextmanager
     def new_statement(self) -> Iterator[None]:
@@ -77,3 +72,16 @@ class Limits:
                 raise CallBudgetExceeded(cost)
         self.calls.append(CallCost(progress, self.run.left))
         return self.calls[-1]
+
+
+def _size_of(values: Iterable[Value]) -> int:
+    pending, seen, size = list(values), set(), 0
+    for value in pending:
+        if isinstance(value, str):
+            size += len(value) // 4
+        elif isinstance(value, CONTAINERS) and id(value) not in seen:
+            seen.add(id(value))
+            size += len(value) * _ITEM_SIZE
+            items = value.values() if isinstance(value, dict) else value
+            pending += [item for item in items if isinstance(item, CONTAINERS)]
+    return size

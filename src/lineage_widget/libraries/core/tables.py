@@ -35,7 +35,7 @@ class Table(LibraryObject):
     frame: Frame
     case_sensitive: ClassVar[bool] = False
     #: The methods that leave every column as it is.
-    keeping: ClassVar[Sequence[str]] = ()
+    keeping: ClassVar[Sequence[str]] = ("copy",)
     #: Those that also pick or sort rows by some columns, with the position and keyword of that argument.
     keyed: ClassVar[Mapping[str, tuple[int, str]]] = {}
     #: For each method that hands the table to another library, the qualified name of that one's constructor.
