@@ -186,7 +186,7 @@ class Texts:
 def strip_serial_numbers(text: str) -> str:
     """A name, formula or message as the user sees it.
 
-    >>> unnumbered("${rate--3}, params={'rate--3': ...}")
+    >>> strip_serial_numbers("${rate--3}, params={'rate--3': ...}")
     "${rate}, params={'rate': ...}"
     """
     return _NUMBER.sub("", text) if is_partial(text) else text
