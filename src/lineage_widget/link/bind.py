@@ -31,7 +31,9 @@ def bind(contributions: list[Contribution], resolve: Resolver, inputs: Inputs, m
     units = [own.unit for own in contributions]
     declarations = _collect_declarations(contributions, resolve, members)
     described = set(declarations)
-    stated = [resolve_stated(unit, partial(resolve, index)) for index, unit in enumerate(units)]
+    stated = [
+        resolve_stated(unit, partial(resolve, index)) if unit.stated_steps else [] for index, unit in enumerate(units)
+    ]
     _add_stated_columns(declarations, chain.from_iterable(stated))
     with Cache(inputs.cached or inputs.partly_cached) as cache:
         bound = bind_units(units, resolve, declarations, cache, inputs.progress, may_store=inputs.cached)

@@ -8,12 +8,11 @@ from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn
 
 
 def _referenced_operators(exprs: Iterable[Expr | None]) -> list[int]:
-    found: list[int] = []
-    for expr in filter(None, exprs):
-        found += [ref.op for ref in expr.refs if ref.op is not None]
+    pending = list(filter(None, exprs))
+    for expr in pending:
         if expr.fields:
-            found += _referenced_operators(field.expr for field in expr.fields)
-    return found
+            pending += [field.expr for field in expr.fields]
+    return [ref.op for expr in pending for ref in expr.refs if ref.op is not None]
 
 
 def _project_inputs(op: ops.Project) -> tuple[list[int], list[int]]:

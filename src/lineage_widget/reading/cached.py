@@ -113,10 +113,13 @@ class DependencyChecker:
             if any(self._answer(file, method, argument) != answer for method, argument, answer in around[1]):
                 return False
             self._checked.add(around)
-        contents = ((int(limit), answer) for method, limit, answer in dependencies if method == "content")
-        with suppress(Unreadable):
-            return all(digest(self._files.read(path, limit)) == answer for limit, answer in contents)
-        return False
+        try:
+            for method, limit, answer in dependencies:
+                if method == "content" and digest(self._files.read(path, int(limit))) != answer:
+                    return False
+        except Unreadable:
+            return False
+        return True
 
     def _answer(self, file: InputFile, method: str, argument: str) -> str | None:
         if method == "shared" and (method, argument) not in self._answers:

@@ -42,6 +42,8 @@ _SETTING = re.compile(
 _VALUE = re.compile(r"""\\?(["'])\1?([^"'\n\\]{1,500})|\{((?!\{)[^}\n]{1,500})\}|([^;&\s'"{]{1,2000})""")
 #: In an address or a connection string, these name secrets too.
 _PARAMETERS = frozenset({"key", "sig", "code", "auth"})
+#: A shape that starts with one of these goes on beyond a space.
+SHAPE_WORDS = frozenset({*_PARAMETERS, "bearer", "basic", "jdbc"})
 #: In a connection string, a value goes on to the next semicolon.
 _TO_SEMICOLON = re.compile(r"[^;=\n]{1,100}(?=;)")
 _MARKS = re.compile(r"[=:]|[^\s]{16}|earer |Basic | is |-----")
@@ -65,12 +67,9 @@ def find_shapes(text: str) -> Iterator[Span]:
             yield span
 
 
-def may_start_shape(chunk: str) -> bool:
-    """Whether a text without spaces is a shape, or the start of one that goes on beyond it."""
-    words = {word.lower() for word in re.findall(r"\w+", chunk)}
-    if "://" in chunk or not words.isdisjoint((*_PARAMETERS, "bearer", "basic", "jdbc")):
-        return True
-    return len(chunk) >= 15 and any(shape.search(chunk) for shape in _SHAPES)
+def may_be_shape(chunk: str) -> bool:
+    """Whether a text without spaces is a shape, or part of an address. `SHAPE_WORDS` tell of the other shapes."""
+    return "://" in chunk or (len(chunk) >= 15 and any(shape.search(chunk) for shape in _SHAPES))
 
 
 def _find_value(text: str, setting: re.Match[str]) -> Span | None:

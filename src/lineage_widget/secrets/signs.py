@@ -7,11 +7,12 @@ import msgspec
 
 from lineage_widget.secrets.literals import is_keyed_function
 from lineage_widget.secrets.names import is_secret_property
-from lineage_widget.secrets.shapes import may_start_shape
+from lineage_widget.secrets.shapes import SHAPE_WORDS, may_be_shape
 
 _SEPARATORS = bytes.maketrans(b'"\\,()[]{}', b" " * 9)
 #: JSON's escapes, and two words that our own records are full of. The backslash is first, so `dir\token` keeps its t.
 _NOISE = (rb"\\", rb"\n", rb"\r", rb"\t", b'"key"', b'"code":')
+_STARTS = ("conn", "identified")
 _WORD = re.compile(r"\w+")
 
 
@@ -29,7 +30,11 @@ def may_hold_secret(record: object) -> bool:
 @lru_cache(maxsize=1 << 15)
 def _is_sign(chunk: bytes) -> bool:
     text = chunk.decode()
-    return may_start_shape(text) or any(
-        is_secret_property(word) or is_keyed_function(word.lower()) or word.lower().startswith(("conn", "identified"))
-        for word in _WORD.findall(text)
-    )
+    return any(map(_is_telling, _WORD.findall(text))) or may_be_shape(text)
+
+
+@lru_cache(maxsize=1 << 15)
+def _is_telling(word: str) -> bool:
+    """Words repeat far more often than chunks such as `o.amount`."""
+    key = word.lower()
+    return is_secret_property(word) or is_keyed_function(key) or key in SHAPE_WORDS or key.startswith(_STARTS)
