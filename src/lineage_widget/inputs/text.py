@@ -38,7 +38,7 @@ def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> tuple[str, 
     """
     from charset_normalizer import from_bytes
 
-    encodings = _WIDE_ENCODINGS if b"\0" in data else ["utf_8", "utf_16", encoding, _LAST_RESORT]
+    encodings = _WIDE_ENCODINGS if b"\0" in data else ["ascii", "utf_8", "utf_16", encoding, _LAST_RESORT]
     body = data.removeprefix(codecs.BOM_UTF8)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Release 2.0 warns of each short file.
@@ -48,7 +48,7 @@ def decode_checked(data: bytes, encoding: str = DEFAULT_ENCODING) -> tuple[str, 
     for match in sorted(matches, key=lambda match: min(map(encodings.index, match.could_be_from_charset))):
         text = str(match)
         if encodings is not _WIDE_ENCODINGS or ("\0" not in text and (match.bom or _PLAIN_TEXT.search(text))):
-            expected = {"utf_8"} if data.startswith(codecs.BOM_UTF8) else {"utf_8", encoding, *_WIDE_ENCODINGS}
+            expected = {"ascii", "utf_8", *(() if data.startswith(codecs.BOM_UTF8) else (encoding, *_WIDE_ENCODINGS))}
             return tidy(text), expected.isdisjoint(match.could_be_from_charset)
     raise Unreadable("unreadable-file", "The file is binary, not text, and was skipped.")
 

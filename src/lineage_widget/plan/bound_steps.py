@@ -50,7 +50,7 @@ def edges_and_outputs(
         name, value = slot.name, slot.value
         if value.effect == NOTHING or (name == STAR and not value.inputs):
             continue
-        named = {other.name.lower() for other in slots if other is not slot} if name == STAR else set()
+        named = [other.name for other in slots if other is not slot] if name == STAR else ()
         strongest = "star" if value.effect == COPY and value.inputs else _TRANSFORMS[value.effect]
         for (table, column), hop in value.inputs.items():
             is_star = STAR in (column, name)
@@ -75,7 +75,7 @@ def edges_and_outputs(
                     where.line or None,
                     where.cell or None,
                     _EXPOSURES[hop.concealment],
-                    tuple(sorted({key.lstrip(EXACT).lower() for key in hop.excluded} | named)) if is_star else (),
+                    tuple(sorted({key.lstrip(EXACT).lower() for key in (*hop.excluded, *named)})) if is_star else (),
                 )
             )
         outputs.append(Output(target, name, strongest, value.formula, value.at.line or at.line or None))

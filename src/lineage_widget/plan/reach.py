@@ -1,31 +1,41 @@
 """Which operators an operator rests on."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from lineage_widget.plan import operators as ops
 from lineage_widget.plan.expressions import Expr, Item
-from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn
+from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn, Replacing
+
+_EXPR = attrgetter("expr")
 
 
 def _referenced_operators(exprs: Iterable[Expr | None]) -> list[int]:
-    pending = list(filter(None, exprs))
-    for expr in pending:
+    found = []
+    for expr in filter(None, exprs):
+        for ref in expr.refs:
+            if ref.op is not None:
+                found.append(ref.op)
         if expr.fields:
-            pending += [field.expr for field in expr.fields]
-    return [ref.op for expr in pending for ref in expr.refs if ref.op is not None]
+            found += _referenced_operators(field.expr for field in expr.fields)
+    return found
 
 
 def _project_inputs(op: ops.Project) -> tuple[list[int], list[int]]:
     rows, names = [*op.outer] if op.input is None else [op.input, *op.outer], []
-    exprs = [op.rest, *[condition.expr for condition in op.conditions]]
+    exprs = [op.rest, *map(_EXPR, op.conditions)]
     for item in op.items:
         if isinstance(item, Item):
             exprs.append(item.expr)
-        else:
-            rows += [] if item.op is None else [item.op]
-            exprs += [new.expr for new in item.replacements]
-            exprs += [selector.beside for selector in item.selectors if isinstance(selector, Mapped)]
-            names += [selector.op for selector in item.selectors if isinstance(selector, NamedIn | NotNamedIn)]
+            continue
+        rows += [] if item.op is None else [item.op]
+        for selector in item.selectors:
+            if isinstance(selector, Replacing):
+                exprs += map(_EXPR, selector.items)
+            elif isinstance(selector, Mapped):
+                exprs.append(selector.beside)
+            elif isinstance(selector, NamedIn | NotNamedIn):
+                names.append(selector.op)
     return rows + _referenced_operators(exprs), names
 
 
@@ -57,20 +67,26 @@ class Reach:
 
     def __init__(self, plan: Sequence[ops.Operator]) -> None:
         self._inputs = list(map(_inputs, plan))
+        self._has_shapes = any(names for _, names in self._inputs)
+        self._latest: tuple[object, list[int]] = None, []
 
     def used(self, roots: Iterable[int]) -> list[int]:
         """The operators whose rows reach the roots."""
-        return self._walk(list(roots), shapes=False)
+        return self._walk(tuple(roots), False)
 
     def needed(self, roots: Iterable[int]) -> list[int]:
         """The operators that must be bound for the roots to be."""
-        return self._walk(list(roots), shapes=True)
+        return self._walk(tuple(roots), self._has_shapes)
 
-    def _walk(self, stack: list[int], shapes: bool) -> list[int]:
-        seen: set[int] = set()
+    def _walk(self, roots: tuple[int, ...], shapes: bool) -> list[int]:
+        """Callers ask both questions about one write, and mostly the answers are the same."""
+        if (roots, shapes) == self._latest[0]:
+            return self._latest[1]
+        stack, seen = list(roots), set[int]()
         while stack:
             if (index := stack.pop()) not in seen:
                 seen.add(index)
                 rows, names = self._inputs[index]
                 stack += rows + names if shapes else rows
-        return sorted(seen)
+        self._latest = (roots, shapes), sorted(seen)
+        return self._latest[1]

@@ -118,13 +118,8 @@ class Tokens:
 def _words(tokens: list[Token]) -> list[str]:
     words, last = [], ""
     for token in tokens:
-        kind = token.token_type
-        if kind in _FIXED_WORDS:
-            last = _FIXED_WORDS[kind]
-        elif last == "." and token.text.isidentifier():
-            last = NAME
-        else:
-            last = token.text.upper()
+        text = token.text
+        last = _FIXED_WORDS.get(token.token_type) or (NAME if last == "." and text.isidentifier() else text.upper())
         words.append(last)
     return words
 
