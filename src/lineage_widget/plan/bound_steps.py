@@ -53,11 +53,13 @@ def edges_and_outputs(
         named = [other.name for other in slots if other is not slot] if name == STAR else ()
         strongest = "star" if value.effect == COPY and value.inputs else _TRANSFORMS[value.effect]
         for (table, column), hop in value.inputs.items():
-            is_star = STAR in (column, name)
+            is_star = column == STAR or name == STAR
             if hop.effect != COPY:
                 transform = _TRANSFORMS[hop.effect]
+            elif is_star:
+                transform = "star"
             else:
-                transform = "star" if is_star else "direct" if column.lower() == name.lower() else "renamed"
+                transform = "direct" if column == name or column.lower() == name.lower() else "renamed"
             if transform != strongest and STRENGTH[transform] > STRENGTH[strongest]:
                 strongest = transform
             where = hop.at if hop.at.line else at

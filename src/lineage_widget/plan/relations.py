@@ -6,6 +6,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, Column
 from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value
 
@@ -49,9 +50,9 @@ class Shape:
 
     def find_listed(self, key: str) -> Sequence[Slot]:
         if self._by_name is None:
-            self._by_name = {}
-            for slot in self.slots:
-                self._by_name.setdefault(slot.name.lower(), []).append(slot)
+            self._by_name = {slot.name.lower(): [slot] for slot in self.slots}
+            if len(self._by_name) < len(self.slots):
+                self._by_name = group_by_key((slot.name.lower(), slot) for slot in self.slots)
         return self._by_name.get(key, ())
 
 

@@ -35,6 +35,8 @@ _SHAPES = tuple(
         r"hooks\.slack\.com/services/([\w/]+)",
     )
 )
+#: Those that a text can hold with no space and no address in it.
+_UNSPACED = [shape for shape in _SHAPES if "[ ]" not in shape.pattern and "://" not in shape.pattern]
 _SETTING = re.compile(
     r"""(?<![\w.-])((?i:api |access |secret )?[A-Za-z][\w.-]{0,100})"""
     r"""(?:\\?["']|\*\*)?[ \t]*(=|:(?![:/])| is )(?:\*\* )?[ \t]*"""
@@ -69,7 +71,7 @@ def find_shapes(text: str) -> Iterator[Span]:
 
 def may_be_shape(chunk: str) -> bool:
     """Whether a text without spaces is a shape, or part of an address. `SHAPE_WORDS` tell of the other shapes."""
-    return "://" in chunk or (len(chunk) >= 15 and any(shape.search(chunk) for shape in _SHAPES))
+    return "://" in chunk or (len(chunk) >= 15 and any(shape.search(chunk) for shape in _UNSPACED))
 
 
 def _find_value(text: str, setting: re.Match[str]) -> Span | None:

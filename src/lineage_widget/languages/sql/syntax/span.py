@@ -85,12 +85,13 @@ class TokenSpan:
         index = self.lo + position
         return min(max(self.text.partner.get(index, index), index) + 1, self.hi) - self.lo
 
-    def top(self, start: int = 0) -> Iterator[tuple[int, str]]:
+    def top(self, start: int = 0, among: Collection[str] | None = None) -> Iterator[tuple[int, str]]:
         """Each word outside brackets, with its position. Of a pair of brackets only the opening one shows."""
         words, partner, lo = self.text.words, self.text.partner, self.lo
-        index = lo + start
-        while index < self.hi:
-            yield index - lo, words[index]
+        index, end = lo + start, self.hi
+        while index < end:
+            if among is None or words[index] in among:
+                yield index - lo, words[index]
             index = partner[index] + 1 if index in partner and partner[index] > index else index + 1
 
     def find(self, words: Collection[str], start: int = 0) -> int:

@@ -328,9 +328,7 @@ def _statement_length(span: TokenSpan, tsql: bool) -> int:
     verb = span.word()
     waiting = verb in _NEEDS
     starts = _TSQL_STARTS if tsql else _PLAIN_STARTS.keys()
-    for position, word in span.top(span.after()):
-        if word not in _BOUNDARY_WORDS:
-            continue
+    for position, word in span.top(span.after(), _BOUNDARY_WORDS):
         if word == ";" or (word in ("GO", "/") and (tsql or word == "/") and _is_batch_end(span, position)):
             return position
         if waiting and word in _NEEDS[verb]:
