@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 import lineage_widget as lw
@@ -6,7 +5,6 @@ from tests.server.running import SQL, command_serving
 from tests.widget.browser.driver import chromium
 
 
-@pytest.mark.slow
 def test_the_served_page(tmp_path):
     (project := tmp_path / "project").mkdir()
     (project / "shop.sql").write_text(SQL)

@@ -31,7 +31,7 @@ const SILENT = "The server does not answer.";
 
 async function post<T>(kind: string, body: object): Promise<T> {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`diagram/${kind}`, request).catch(() => Promise.reject(new Error(SILENT)));
+  const response = await fetch(`view/${kind}`, request).catch(() => Promise.reject(new Error(SILENT)));
   const answer = await response.json().catch(() => ({ detail: SILENT }));
   if (!response.ok) throw new Error(answer.detail);
   return answer;
