@@ -10,8 +10,10 @@ from lineage_widget.secrets.names import is_secret_property
 from lineage_widget.secrets.shapes import SHAPE_WORDS, may_be_shape
 
 _SEPARATORS = bytes.maketrans(b'"\\,()[]{}', b" " * 9)
-#: JSON's escapes, and two words that our own records are full of. The backslash is first, so `dir\token` keeps its t.
-_NOISE = (rb"\\", rb"\n", rb"\r", rb"\t", b'"key"', b'"code":')
+#: With these gone, each quote in JSON starts or ends a text. `dir\token` keeps its t, as its backslash is doubled.
+_ESCAPE = re.compile(rb'\\[\\"nrt]')
+#: Two words that our own records are full of. As whole texts they hold no secret.
+_OWN_WORDS = {b"key", b"code"}
 _STARTS = ("conn", "identified")
 _WORD = re.compile(r"\w+")
 
@@ -22,9 +24,8 @@ def may_hold_secret(record: object) -> bool:
         data = msgspec.json.encode(record)
     except (TypeError, ValueError, OverflowError, RecursionError):
         return True
-    for noise in _NOISE:
-        data = data.replace(noise, b" ")
-    return any(map(_is_sign, set(data.translate(_SEPARATORS).split())))
+    texts = set(_ESCAPE.sub(b" ", data).split(b'"')[1::2]) - _OWN_WORDS
+    return any(map(_is_sign, set(b" ".join(texts).translate(_SEPARATORS).split())))
 
 
 @lru_cache(maxsize=1 << 15)
