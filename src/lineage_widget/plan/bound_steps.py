@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, ColumnEdge, Diagnostic, Output, Transform
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Alias, Filter, Join, Plan, Project, Scan, Union
@@ -27,11 +28,8 @@ def output_slots(relation: Relation) -> tuple[list[Slot], tuple[str, ...]]:
 
 def _one_per_name(slots: Sequence[Slot]) -> list[Slot]:
     """A table has each name once. Where two tables both give `*`, either may supply any one column."""
-    groups: dict[str, list[Slot]] = {}
     exact = {slot.name.lower() for slot in slots if slot.case_sensitive}
-    for slot in slots:
-        key = slot.name.lower()
-        groups.setdefault(slot.name if key in exact else key, []).append(slot)
+    groups = group_by_key((slot.name if slot.name.lower() in exact else slot.name.lower(), slot) for slot in slots)
     merged = []
     for first, *others in groups.values():
         value = merge([slot.value for slot in (first, *others)])

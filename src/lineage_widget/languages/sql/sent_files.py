@@ -1,8 +1,8 @@
 """A SQL file that other code opens and sends, and that needs that code's values or views, counts only as sent."""
 
 from collections.abc import Iterable
-from hashlib import blake2b
 
+from lineage_widget.inputs.file import digest
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.payload import Payload
 from lineage_widget.plan.unit import Unit, UnitBuilder
@@ -23,7 +23,7 @@ class SentFiles(Payload, frozen=True, array_like=True):
 
 
 def text_key(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+    return digest(text.encode(errors="replace"))
 
 
 def record_sent(unit: UnitBuilder, files: Iterable[tuple[str, bool]]) -> None:
