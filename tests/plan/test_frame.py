@@ -46,7 +46,9 @@ def columns(frame):
 
 
 def deciders(frame):
-    return {".".join(origin) for origins in bound(frame).deciders.values() for origin in origins}
+    return {
+        ".".join(origin) for values in bound(frame).deciders.values() for value in values for origin in value.inputs
+    }
 
 
 def of(*names):

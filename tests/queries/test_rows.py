@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from lineage_widget.model.records import Column, Diagnostic, Edge, Node, Step
+from lineage_widget.model.records import Column, Edge, Node, Reported, Step
 from lineage_widget.queries.info import info
 from lineage_widget.queries.rows import Rows
 from tests.queries.graphs import graph
@@ -62,7 +62,7 @@ def test_csv_to_a_file(tmp_path):
 
 def test_fields_for_programs_are_in_the_data_and_not_on_screen():
     steps = Rows(Step, [Step("insert", ("a",), ("b",), end_line=77, id="f00d")])
-    warnings = Rows(Diagnostic, [Diagnostic("code", "Text.", "a.py", 1, 77, "f00d", "f00d")])
+    warnings = Rows(Reported, [Reported("code", "Text.", "a.py", 1, 77, "f00d", "f00d")])
     for rows in (steps, warnings):
         shown = repr(rows) + str(rows) + rows._repr_html_()
         assert ("f00d" in shown, "77" in shown, "f00d" in rows.to_csv(), "77" in rows.to_csv()) == (

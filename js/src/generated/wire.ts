@@ -12,6 +12,8 @@ export type Transform = "constant" | "star" | "direct" | "renamed" | "unknown" |
 
 export type Exposure = "raw" | "derived" | "aggregated" | "masked";
 
+export type Role = "value" | "condition";
+
 export type Direction = "upstream" | "downstream" | "both";
 
 export type ViewKind = "graph" | "sankey";

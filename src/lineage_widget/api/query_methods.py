@@ -13,12 +13,14 @@ from typing import Any, TypeVar, cast
 from lineage_widget.api.operations import Answer, Operation
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import ColumnEdge, Diagnostic, Direction, Edge, Node, Source, Step
+from lineage_widget.model.records import ColumnEdge, Direction, Edge, Node, Reported, Source, Step, copy_as
 from lineage_widget.queries.business import Business, Business360, business, business_360
 from lineage_widget.queries.diff import Diff, diff
 from lineage_widget.queries.freshness import Status, status
+from lineage_widget.queries.gaps import Gap, Traced, all_gaps
 from lineage_widget.queries.impact import Hit, impact
 from lineage_widget.queries.info import ColumnInfo, NodeInfo, info
+from lineage_widget.queries.origins import Start, origins
 from lineage_widget.queries.overview import Crossing, Summary, cross_domain, summary
 from lineage_widget.queries.rollup import Level, rollup
 from lineage_widget.queries.rows import Rows, with_inputs
@@ -108,7 +110,7 @@ class QueryMethods:
         return find_column(self._graph, name)
 
     @query("What feeds a node or column, and what it feeds.")
-    def trace(self, x: str, direction: Direction = "both", depth: int | None = None) -> Rows[Hop]:
+    def trace(self, x: str, direction: Direction = "both", depth: int | None = None) -> Traced[Hop]:
         """All that feeds `x` and all that `x` feeds, nearest first, up to `depth` hops away.
 
         A column's trace ends at an edge whose columns are unknown, and names each such edge in its `notes`.
@@ -119,7 +121,7 @@ class QueryMethods:
         return trace_with_notes(self._graph, x, direction, depth)
 
     @query("Where a node or column comes from.")
-    def upstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
+    def upstream(self, x: str, depth: int | None = None) -> Traced[Hop]:
         """Where `x` comes from.
 
         >>> [(hop.node, hop.column, hop.expression) for hop in lineage.upstream("sales.gross")]
@@ -127,8 +129,17 @@ class QueryMethods:
         """
         return trace_with_notes(self._graph, x, "upstream", depth)
 
+    @query("Where a value starts: at a source, a constant or a gap.")
+    def origins(self, x: str) -> Traced[Start]:
+        """Where the value of `x` starts. Each `end` is `source`, `constant` or `gap`. Values come before conditions.
+
+        >>> [(row.node, row.column, row.role, row.end) for row in lineage.origins("sales.gross")]
+        [('orders', 'amount', 'value', 'source')]
+        """
+        return origins(self._graph, x)
+
     @query("Where a node or column goes.")
-    def downstream(self, x: str, depth: int | None = None) -> Rows[Hop]:
+    def downstream(self, x: str, depth: int | None = None) -> Traced[Hop]:
         """Where `x` goes. For a column this follows its value; `impact` also follows its use as a filter.
 
         >>> [(hop.node, hop.column) for hop in lineage.downstream("orders.amount")]
@@ -137,7 +148,7 @@ class QueryMethods:
         return trace_with_notes(self._graph, x, "downstream", depth)
 
     @query("What a change reaches, by value or by filter.")
-    def impact(self, x: str) -> Rows[Hit]:
+    def impact(self, x: str) -> Traced[Hit]:
         """What a change to `x` reaches: in `value` along column edges, and in `rows` where it filters or joins.
 
         >>> [(hit.node, hit.column, hit.effect) for hit in lineage.impact("orders.status")]
@@ -146,7 +157,7 @@ class QueryMethods:
         return impact(self._graph, x)
 
     @query("What a node or column rests on, and the weak links.")
-    def trust_chain(self, x: str, *, folder: str | os.PathLike[str] | None = None) -> Rows[Support]:
+    def trust_chain(self, x: str, *, folder: str | os.PathLike[str] | None = None) -> Traced[Support]:
         """All that gives `x` its value or its rows, with certification and weak links.
 
         With `folder`, what was read from a fragment that is stale against that folder counts as weak.
@@ -157,7 +168,7 @@ class QueryMethods:
         return trust_chain(self._graph, x, folder)
 
     @query("Where tagged data goes, and how much of it shows.", tag="A tag, such as pii.")
-    def tagged(self, tag: str) -> Rows[Exposed]:
+    def tagged(self, tag: str) -> Traced[Exposed]:
         """What carries the tag and all that its values reach, as `raw`, `derived`, `aggregated` or `masked`.
 
         >>> marked = lineage.edit(nodes={"orders.amount": {"tags": ["secret"]}})
@@ -222,8 +233,18 @@ class QueryMethods:
             raise LineageError(f"diff compares with another Lineage, such as lw.load(path), not {other!r}.")
         return diff(self._graph, other._graph)
 
+    @query("What is missing from the graph, costliest first, and how to mend it.")
+    def gaps(self, x: str | None = None) -> Rows[Gap]:
+        """One row for each cause that may make an answer wrong or short. With `x`, those that touch what it rests on.
+
+        >>> unset = lineage | lw.from_sql("CREATE VIEW v AS SELECT id FROM ${schema}.refunds")
+        >>> [(gap.code, gap.affected) for gap in unset.gaps()], len(unset.gaps("sales"))
+        ([('unresolved-parameter', 2)], 0)
+        """
+        return all_gaps(self._graph)[:] if x is None else trace_with_notes(self._graph, x, "upstream").gaps
+
     @query("What could not be read or linked.", query="Only warnings that hold this text.")
-    def warnings(self, query: str | None = None) -> Rows[Diagnostic]:
+    def warnings(self, query: str | None = None) -> Rows[Reported]:
         """What could not be read or linked; with `query`, only where the code, message or file holds that text.
 
         >>> typo = lineage | lw.from_sql("CREATE VIEW v AS SELECT amont FROM orders")
@@ -232,7 +253,7 @@ class QueryMethods:
         """
         text, warnings = (query or "").lower(), self._graph.warnings
         found = (w for w in warnings if any(text in part.lower() for part in (w.code, w.message, w.file or "")))
-        return Rows(Diagnostic, found)
+        return Rows(Reported, (copy_as(Reported, warning) for warning in found))
 
     @query("Are the fragments up to date? Exits 1 if stale.")
     def status(self, folder: str | os.PathLike[str]) -> Status:

@@ -108,6 +108,7 @@ class EdgeFacts(Record, frozen=True):
     exposure: Exposure = "raw"
     excluded: tuple[str, ...] = ()
     last_seen: str | None = None
+    role: model.Role = "value"
 
     def edge(self, source: tuple[str, str], target: tuple[str, str]) -> model.ColumnEdge:
         return model.ColumnEdge(*source, *target, **asdict(self))

@@ -15,7 +15,9 @@ from lineage_widget.link.nodes import finish_nodes
 from lineage_widget.link.rules import Rules
 from lineage_widget.link.steps import edge_kind, step_flows, without_nodes
 from lineage_widget.link.terms import defining_edges, term_configs
+from lineage_widget.model.gaps import united
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import Diagnostic, Edge, ManualEdge, Source, step_evidence
 
 _edge_key = attrgetter("source", "target", "kind", "evidence")
@@ -68,14 +70,17 @@ def _drop_ignored(contributions: list[Contribution], declarations: Declarations,
         del declarations[node]
 
 
-def _distinct_warnings(contributions: Iterable[Contribution]) -> Iterable[Diagnostic]:
-    distinct: dict[object, Diagnostic] = {}
+def _distinct_warnings(contributions: Iterable[Contribution]) -> Iterator[Diagnostic]:
+    """A warning that comes several times has the extents of all."""
+    keyed: list[tuple[object, Diagnostic]] = []
     for own in contributions:
         for warning in own.warnings:
             placed = warning if warning.file else replace(warning, file=own.unit.source.file)
             is_relayed = warning.code in own.unit.relayed_codes
-            distinct.setdefault((warning.code, warning.subject) if is_relayed else placed, placed)
-    return distinct.values()
+            keyed.append(((warning.code, warning.subject) if is_relayed else replace(placed, extent=None), placed))
+    for first, *others in group_by_key(keyed).values():
+        extents = [warning.extent for warning in (first, *others) if warning.extent is not None]
+        yield replace(first, extent=united(extents)) if others and extents else first
 
 
 def _sources(contributions: Sequence[Contribution], edges: Iterable[tuple[Contribution, Edge]]) -> Iterator[Source]:
@@ -87,5 +92,5 @@ def _sources(contributions: Sequence[Contribution], edges: Iterable[tuple[Contri
         whole, *parts = group
         if whole.unit.role != "schema":
             nodes = whole.nodes.union(*[part.nodes for part in parts])
-            warnings = set(whole.warnings).union(*[part.warnings for part in parts])
+            warnings = {replace(warning, extent=None) for part in (whole, *parts) for warning in part.warnings}
             yield replace(whole.unit.source, nodes=len(nodes), edges=len(own_edges[entry]), warnings=len(warnings))

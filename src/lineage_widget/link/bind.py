@@ -8,6 +8,7 @@ from itertools import chain
 from msgspec.structs import replace
 
 from lineage_widget.link.combine import Contribution
+from lineage_widget.link.gaps import place_gaps
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.link.merge import merge_columns, merge_declarations
 from lineage_widget.link.nodes import implied_declaration
@@ -40,7 +41,7 @@ def bind(contributions: list[Contribution], resolve: Resolver, inputs: Inputs, m
     views = {node for node, declaration in declarations.items() if declaration.kind == "view"}
     joined = join_observed(distinct_steps(bound.steps, stated), units, views)
     for own, steps, warnings in zip(contributions, joined, bound.warnings, strict=True):
-        own.steps, own.warnings = steps, [*own.unit.warnings, *warnings]
+        own.steps, own.warnings = steps, warnings
         for step in (bound_step.step for bound_step in steps):
             own.nodes.update(step.reads, step.writes, (step.container,) if step.container else ())
             described.update(step.writes)
@@ -48,8 +49,7 @@ def bind(contributions: list[Contribution], resolve: Resolver, inputs: Inputs, m
                 members.add_maker(node, own.scopes, own.entry.path)
         declarations |= {node: implied_declaration(node) for node in own.nodes if node not in declarations}
     _add_links(contributions, resolve, declarations, described)
-    for index, warning in resolve.warnings.values():
-        contributions[index].warnings.append(warning)
+    place_gaps(contributions, resolve, declarations)
     return declarations
 
 

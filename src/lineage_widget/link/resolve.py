@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lineage_widget.model.cycles import components
+from lineage_widget.model.gaps import Setting
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import NOWHERE, SourceSpan
@@ -48,6 +49,17 @@ class _Mention:
     doubt: str = ""
 
 
+class DoubtfulName(NamedTuple):
+    warning: Diagnostic
+    #: The first Unit that uses the name, and all that do.
+    unit: int
+    units: set[int]
+    #: The node that the name was given.
+    node: str
+    #: The tables that it may mean instead. None where it was linked on a guess.
+    others: Sequence[str]
+
+
 class Resolver:
     """`resolver(unit_index, name)` is the id of the node."""
 
@@ -60,8 +72,8 @@ class Resolver:
         self._candidates = {(index, found.name): found for index, unit in enumerate(units) for found in unit.candidates}
         self._keys: dict[tuple[int, Name], str] = {}
         self._mentions: dict[tuple[int, Name], _Mention] = {}
-        #: One for each doubtful name, with the index of the first Unit that uses it.
-        self.warnings: dict[str, tuple[int, Diagnostic]] = {}
+        #: By the name, and the node that it was given.
+        self.doubts: dict[tuple[str, str], DoubtfulName] = {}
         for index, unit in enumerate(units):
             for declaration in unit.declarations:
                 if declaration.declares:
@@ -78,6 +90,9 @@ class Resolver:
                 self._known[mention.key] = {units[mention.unit].platform}
         self._complete(self._collect_reads({mention.name: mention for mention in writes}))
         self._warn_of_namesakes()
+        for (index, _), mention in self._mentions.items() if self.doubts else ():
+            if doubt := self.doubts.get((mention.name.id, self._identities.id(mention.key))):
+                doubt.units.add(index)
 
     def __call__(self, index: int, name: Name) -> str:
         mention = self._mentions.get((index, name))
@@ -167,7 +182,7 @@ class Resolver:
                 ids = [self._identities.id(key) for key in left]
                 more = f" and {len(tables) - len(left)} more" if len(tables) > _MAX_FITS + 1 else ""
                 message = f"'{name}' could mean {' or '.join(map(repr, ids))}{more}, so it stays a node of its own."
-                self._warn(mention, "ambiguous-name", f"{message} To choose,", ids[0])
+                self._warn(mention, "ambiguous-name", f"{message} To choose,", ids[0], ids)
                 return
         shorter = (table for table in self._tables.shorter(mention.name) if table not in mention.fits.as_written)
         self._warn_unlinked(mention, [self._identities.id(self._identities.root(table)) for table in shorter])
@@ -192,13 +207,14 @@ class Resolver:
     def _warn_unlinked(self, mention: _Mention, ids: list[str]) -> None:
         if others := " or ".join(map(repr, ids)):
             message = f"'{mention.name.id}' may be the same table as {others}, but stays a node of its own. If it is,"
-            self._warn(mention, "unlinked-name", message, ids[0])
+            self._warn(mention, "unlinked-name", message, ids[0], ids)
 
-    def _warn(self, mention: _Mention, code: str, message: str, meant: str) -> None:
-        name = mention.name.id
-        if name not in self.warnings:
+    def _warn(self, mention: _Mention, code: str, message: str, meant: str, others: Sequence[str] = ()) -> None:
+        name, node = mention.name.id, self._identities.id(mention.key)
+        if (name, node) not in self.doubts:
             message += f" add `{name}: {meant}` under `aliases` in lineage.yml."
-            self.warnings[name] = mention.unit, warning_at(self._first_use(mention), code, message, name)
+            warning = warning_at(self._first_use(mention), code, message, name, setting=Setting("aliases", name, meant))
+            self.doubts[name, node] = DoubtfulName(warning, mention.unit, {mention.unit}, node, others)
 
     @cached_property
     def _steps(self) -> list[list[_Step]]:

@@ -13,8 +13,10 @@ from lineage_widget.link.table_columns import TableColumns
 from lineage_widget.link.tasks import Seen, Task, Tasks
 from lineage_widget.link.unit_binder import Job, Result, UnitBinder, shape_cache
 from lineage_widget.model.faults import FAULT_CODE
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Diagnostic
+from lineage_widget.plan.doubts import with_extents
 from lineage_widget.plan.relations import Shape
 from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.runtime.cache import Cache, key_of
@@ -53,7 +55,11 @@ def bind_units(
         assert task.result
         step = task.result.bound_step()
         bound.steps[task.unit].append(step if columns.is_spelt(task, task.result) else respell(step, spellings))
-        bound.warnings[task.unit] += (*task.warnings, *task.result.warnings)
+        bound.warnings[task.unit] += task.warnings
+    doubtful = ((task.unit, own) for task in tasks.all if (own := task.result) and (own.findings or own.reached))
+    for unit, results in group_by_key(doubtful).items():
+        findings = (finding for result in results for finding in result.findings)
+        bound.warnings[unit] += with_extents(findings, (pair for result in results for pair in result.reached))
     return bound
 
 
@@ -79,7 +85,7 @@ class _StoredResults:
 
     def put(self, task: Task, result: Result) -> None:
         """Keep what the latest `get` for this write did not find."""
-        if self._may_store and task in self._keys and all(warning.code != FAULT_CODE for warning in result.warnings):
+        if self._may_store and task in self._keys and all(own.warning.code != FAULT_CODE for own in result.findings):
             self._cache.put(self._keys[task], msgpack.encode((task.saw, result)))
 
 

@@ -29,7 +29,7 @@ _Written = TypeVar("_Written", ColumnEdge, Output)
 #: By the name of a field. Any other text is taken for a name.
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("expression", "filters", "clauses"), "formula"),
-    **dict.fromkeys(("description", "message", "evidence", "label", "owner"), "prose"),
+    **dict.fromkeys(("description", "message", "remedy", "cause", "evidence", "label", "owner"), "prose"),
 }
 #: In `{"name": "password", "value": "x"}`, these say what the value is.
 _LABELS = ("name", "key")

@@ -11,15 +11,17 @@ from msgspec.structs import replace
 from lineage_widget.link.scrub import without_secret_value
 from lineage_widget.model.deferred import Deferred
 from lineage_widget.model.faults import fault
+from lineage_widget.model.gaps import Extent, whole_nodes
 from lineage_widget.model.packed_edges import Packed, PackedEdges
 from lineage_widget.model.records import STAR, BoundStep, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
-from lineage_widget.plan.bound_steps import clauses, diagnostics, edges_and_outputs, output_slots, predicates
+from lineage_widget.plan.bound_steps import clauses, edges_and_outputs, output_slots, predicates
+from lineage_widget.plan.doubts import Finding, Written, name_findings, reach_of_doubts
 from lineage_widget.plan.operators import Align, Plan, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, named_shape
 from lineage_widget.plan.unit import Write
-from lineage_widget.plan.values import Origin
+from lineage_widget.plan.values import Doubt, Origin
 
 _decode_outputs = msgpack.Decoder(tuple[Output, ...]).decode
 
@@ -43,7 +45,9 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     transforms: dict[str, Transform]
     row_columns: tuple[tuple[str, str], ...]
     unused_columns: tuple[tuple[str, str], ...]
-    warnings: tuple[Diagnostic, ...]
+    findings: tuple[Finding, ...]
+    #: What each doubt reaches here, whichever write reports it.
+    reached: tuple[tuple[Doubt, Extent], ...]
     #: The columns that it gives its target, and whether they are all of the table's.
     names: tuple[str, ...]
     complete: bool
@@ -129,7 +133,7 @@ class UnitBinder:
         if any(isinstance(self._plan[at], Align) for at in self._needed[position]):  # Only now are its names known.
             edges, outputs = list(map(without_secret_value, edges)), list(map(without_secret_value, outputs))
         used = self._reach.used([write.op])
-        rows = sorted({origin for at in used for origin in binder.deciders.get(at, ())})
+        rows = sorted({origin for at in used for value in binder.deciders.get(at, ()) for origin in value.inputs})
         origins = dict.fromkeys(chain.from_iterable([slot.value.inputs for slot in slots]))
         named = set().union(*[binder.named.get(at, ()) for at in used]) if ends.target and slots else set()
         unused = sorted(
@@ -149,7 +153,14 @@ class UnitBinder:
             clauses=clauses(self._plan, used),
             end_line=span.end_line or None,
         )
-        own = (doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position)
+        extent = whole_nodes(step.writes, step.reads, columns_only=True)
+        findings = [Finding(replace(failure, extent=extent)) for failure in failures]
+        if own := [doubts for at, doubts in sorted(binder.doubts.items()) if self._owners[at] == position]:
+            findings += name_findings(own, span)
+        reached: dict[Doubt, Extent] = {}
+        if ends.target:
+            reached, more = reach_of_doubts(binder, Written(write, ends.target, ends.reads, slots, edges, used, span))
+            findings += more
         names = tuple([slot.name for slot in slots if slot.name != STAR])
         return Result(
             step,
@@ -159,7 +170,8 @@ class UnitBinder:
             {output.column.lower(): output.transform for output in outputs},
             tuple(rows),
             tuple(unused),
-            (*failures, *(diagnostics(own, file, write.at) if binder.doubts else ())),
+            tuple(findings),
+            tuple(reached.items()),
             names,
             write.columns == "all" and len(names) == len(slots) > 0,
             self._unlisted(position, [*origins, *rows, *unused]),

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, Final, Literal, TypeVar, get_args
 
 from msgspec import Struct
 
+from lineage_widget.model.gaps import Extent, Setting, Unread
+
 _R = TypeVar("_R", bound=Struct)
 
 NodeKind = Literal[
@@ -16,6 +18,8 @@ LayerOrigin = Literal["rule", "input", "convention", "position"]
 EdgeKind = Literal["ingest", "lineage", "model", "reads", "defines", "composes", "contains", "materializes_to"]
 Transform = Literal["constant", "star", "direct", "renamed", "unknown", "derived", "aggregate"]
 Exposure = Literal["raw", "derived", "aggregated", "masked"]
+#: A `condition` only chooses among values: that of a CASE, a window's keys and order, the key of a look-up.
+Role = Literal["value", "condition"]
 Direction = Literal["upstream", "downstream", "both"]
 
 LAYERS: Final[tuple[Layer, ...]] = get_args(Layer)
@@ -127,6 +131,7 @@ class ColumnEdge(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=Tru
     excluded: tuple[str, ...] = ()
     #: The day on which a platform last saw it happen, as `2026-01-31`.
     last_seen: str | None = None
+    role: Role = "value"
 
 
 class Step(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
@@ -203,6 +208,26 @@ class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=Tru
     #: What it is about, where that has a name: a node's id, a name as the file has it, or a param.
     subject: str | None = None
     #: For a fault of our own, where it happened.
+    traceback: str | None = None
+    #: Warnings of one code and cause are one gap. It is the subject where not given, or else the message.
+    cause: str | None = None
+    #: What to do about it, where there is more to say than its code and `setting` do.
+    remedy: str | None = None
+    setting: Setting | None = None
+    #: Linking gives each gap one, and empties `unread`. A reader's own has the names as its Unit spells them.
+    extent: Extent | None = None
+    unread: Unread | None = None
+
+
+class Reported(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
+    """A warning as users get it. `gaps()` has the rest."""
+
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    subject: str | None = None
     traceback: str | None = None
 
 

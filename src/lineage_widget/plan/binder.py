@@ -23,7 +23,7 @@ from lineage_widget.plan.relations import (
 )
 from lineage_widget.plan.scope import BindingIssues, Scope
 from lineage_widget.plan.selectors import Star
-from lineage_widget.plan.values import NO_ROWS, NOT_KNOWN, Origin, Value, join_via, merge
+from lineage_widget.plan.values import NO_ROWS, UNKNOWN, Origin, Value, doubts_of, join_via, merge
 
 #: A join of a table with itself doubles both, so a few dozen of them would fill any memory.
 MOST_TABLES, MOST_COLUMNS = 1000, 100_000
@@ -34,8 +34,8 @@ class TooWide(Exception):
     """An operator has more tables or columns than can be bound. The message says which."""
 
 
-def _origins(slots: Iterable[Slot]) -> list[Origin]:
-    return [origin for slot in slots if not slot.hidden for origin in slot.value.inputs]
+def _values(slots: Iterable[Slot]) -> list[Value]:
+    return [slot.value for slot in slots if not slot.hidden]
 
 
 def _empty_slots(names: Iterable[str]) -> list[Slot]:
@@ -56,8 +56,8 @@ class Binder:
         self.plan = plan
         self.shape_of = shape_of
         self.relations: dict[int, Relation] = {}
-        #: The stored columns that decide rows at each operator.
-        self.deciders: dict[int, list[Origin]] = {}
+        #: The values that decide rows at each operator.
+        self.deciders: dict[int, list[Value]] = {}
         #: The stored columns that each SELECT list names, itself or through what it reads.
         self.named: dict[int, set[Origin]] = {}
         #: By operator, for those that have any.
@@ -71,7 +71,7 @@ class Binder:
         self._found = BindingIssues()  # A write that failed may have left some.
         while position < len(todo):
             index = todo[position]
-            op = self.plan[index]
+            op, self._found.op = self.plan[index], index
             self.relations[index] = self._bind(index)
             if (found := self._found).ambiguous or found.unknown or found.miscounts:
                 self.doubts[index], self._found = found, BindingIssues()
@@ -108,14 +108,16 @@ class Binder:
             case ops.Empty():
                 return relation_of([replace(slot, value=NO_ROWS) for slot in visible(self.relations[op.input])])
             case ops.Opaque():
-                return relation_of([Slot(STAR, NOT_KNOWN, loose=True)])
+                given = (slot.value for input in op.inputs for slot in visible(self.relations[input]))
+                value = Value({}, UNKNOWN, doubts=doubts_of(given) | {(index, "")})
+                return relation_of([Slot(STAR, value, loose=True)])
 
     def _scan(self, index: int, op: ops.Scan) -> Relation:
         shape = self.shape_of(index)
         if shape is None:
             return () if op.otherwise is None else self.relations[op.otherwise]
         if op.otherwise is not None:
-            self.deciders[index] = _origins(all_slots(self.relations[op.otherwise]))
+            self.deciders[index] = _values(all_slots(self.relations[op.otherwise]))
         return (Part(tuple(op.table.id.lower().split(".")), shape),)
 
     def _scope(self, relation: Relation, op: ops.Filter | ops.Join | ops.Project) -> Scope:
@@ -123,17 +125,17 @@ class Binder:
         return Scope([relation, *outer], self.relations, self._found, op.case_sensitive)
 
     def _decide(self, index: int, scope: Scope, conditions: Sequence[Condition], outputs: Sequence[Slot]) -> None:
-        origins = self.deciders[index] = []
+        deciding = self.deciders[index] = []
         scope.prefer_aliases = True
         for condition in conditions:
             refs = condition.expr.refs
             key = ".".join(refs[0].parts).lower() if condition.role == "sort" and len(refs) == 1 else None
             if condition.position:
-                origins += _origins(without_hidden(outputs)[condition.position - 1 : condition.position])
+                deciding += _values(without_hidden(outputs)[condition.position - 1 : condition.position])
             elif key in scope.aliases:
-                origins += scope.aliases[key].inputs
+                deciding.append(scope.aliases[key])
             else:
-                origins += scope.origins(condition.expr)
+                deciding += scope.used_values(condition.expr)
 
     def _project(self, index: int, op: ops.Project) -> Relation:
         source = () if op.input is None else self.relations[op.input]
@@ -156,7 +158,7 @@ class Binder:
             slots.append(Slot(STAR, scope.evaluate(op.rest), loose=True))
         self._decide(index, scope, op.conditions, slots)
         if op.distinct:
-            self.deciders[index] += _origins(slots)
+            self.deciders[index] += _values(slots)
         return relation_of(slots)
 
     def _alias(self, op: ops.Alias) -> Relation:
@@ -176,15 +178,15 @@ class Binder:
         if len(left) + len(right) > MOST_TABLES:
             raise TooWide(f"it joins more than {MOST_TABLES:,} tables")
         scope = self._scope(left + right, op)
-        origins = self.deciders[index] = scope.origins(op.on) if op.on else []
+        deciding = self.deciders[index] = scope.used_values(op.on) if op.on else []
         merged = []
         for name in _shared_names(left, right) if op.natural else op.using:
             sides = [scope.pick(name, _candidates(scope, side, name)) for side in (left, right)]
-            origins += [origin for side in sides for origin in side.inputs]
+            deciding += sides
             value = merge(sides) if op.kind == "full" else sides[op.kind == "right"]
             merged.append(Slot(name, value))
         if op.natural:
-            origins += _origins(slot for slot in visible(left + right) if slot.name == STAR)
+            deciding += _values(slot for slot in visible(left + right) if slot.name == STAR)
         if op.kind in ("semi", "anti"):
             return left
         if not merged:
@@ -197,7 +199,7 @@ class Binder:
     def _union(self, index: int, op: ops.Union) -> Relation:
         relations = [self.relations[input] for input in op.inputs]
         if op.kind != "all":
-            self.deciders[index] = [origin for relation in relations for origin in _origins(visible(relation))]
+            self.deciders[index] = [value for relation in relations for value in _values(visible(relation))]
         if op.kind == "except":
             return relation_of(all_slots(relations[0]))
         if op.by_name:
@@ -230,8 +232,9 @@ class Binder:
                 return [replace(slot, value=slot.value.mark_ambiguous()) for slot in slots] + aligned
             if len(names) > len(slots):
                 names = [slot for slot in names if not slot.generated]
-        if len(names) != len(slots) and is_fixed(slots) and _origins(slots):
+        if len(names) != len(slots) and is_fixed(slots) and any(value.inputs for value in _values(slots)):
             self._found.miscounts.append((op.at, len(slots), len(names)))
+            slots = [replace(slot, value=slot.value.doubted((self._found.op, ""))) for slot in slots]
         return by_position(names, slots) + aligned
 
 

@@ -1,22 +1,19 @@
-"""Turn bound operators into the graph's records: column edges, filter columns, and warnings about names."""
+"""Turn bound operators into the graph's records: column edges, filters and clauses."""
 
-from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, ColumnEdge, Diagnostic, Output, Transform
+from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, ColumnEdge, Output, Transform
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Alias, Filter, Join, Plan, Project, Scan, Union
 from lineage_widget.plan.relations import Relation, Slot, visible
-from lineage_widget.plan.scope import BindingIssues
 from lineage_widget.plan.values import CONSTANT, COPY, EXACT, NOTHING, join_via, merge
 
 #: For each effect from CONSTANT on, in their order.
 _TRANSFORMS: dict[int, Transform] = dict(enumerate(("constant", "direct", "unknown", "derived", "aggregate"), CONSTANT))
 _EXPOSURES = list(CONCEALMENT)
-_LISTED_NAMES = 8
 
 
 def output_slots(relation: Relation) -> tuple[list[Slot], tuple[str, ...]]:
@@ -76,6 +73,8 @@ def edges_and_outputs(
                     where.cell or None,
                     _EXPOSURES[hop.concealment],
                     tuple(sorted({key.lstrip(EXACT).lower() for key in (*hop.excluded, *named)})) if is_star else (),
+                    None,
+                    "condition" if hop.is_condition else "value",
                 )
             )
         outputs.append(Output(target, name, strongest, value.formula, value.at.line or at.line or None))
@@ -113,43 +112,3 @@ def _title(plan: Plan, index: int) -> str:
     while isinstance(op, Filter) or (isinstance(op, Alias) and not op.via):
         op = plan[op.input]
     return op.via if isinstance(op, Alias) else op.table.id if isinstance(op, Scan) else ""
-
-
-def _listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED_NAMES} more" if len(names) > _LISTED_NAMES else ""
-    return ", ".join(names[:_LISTED_NAMES]) + more
-
-
-def diagnostics(found: Iterable[BindingIssues], file: str, at: SourceSpan) -> Iterator[Diagnostic]:
-    """One warning for each kind of doubt and set of tables, so that a wide SELECT does not flood the list."""
-    issues = list(found)
-
-    def warning(code: str, message: str, where: SourceSpan, subject: str | None = None) -> Diagnostic:
-        where = where if where.line else at
-        prefix = f"Cell {where.cell}: " if where.cell else ""
-        return Diagnostic(code, prefix + message, where.file or file, where.line or None, where.cell or None, subject)
-
-    def grouped(names: Mapping[str, tuple[SourceSpan, list[str]]]) -> Iterator[tuple[str, str, SourceSpan, str]]:
-        """The first column of each group is its warning's subject."""
-        groups: dict[tuple[str, ...], list[str]] = {}
-        for name, (_, tables) in names.items():
-            groups.setdefault(tuple(tables), []).append(name)
-        for group, members in groups.items():
-            yield _listing([repr(name) for name in members]), _listing(group), names[members[0]][0], members[0]
-
-    for names, tables, where, first in grouped(ChainMap(*(own.ambiguous for own in issues))):
-        message = (
-            f"{names} could come from any of {tables}, so each is linked and marked as ambiguous. "
-            "Qualify the column, or supply the tables' columns with DDL or schema=."
-        )
-        yield warning("ambiguous-column", message, where, first)
-    for names, tables, where, first in grouped(ChainMap(*(own.unknown for own in issues))):
-        message = (
-            f"{names} is not among the known columns of {tables}. It is linked as written; check the name and the DDL."
-            if tables
-            else f"No table in this statement has the column {names}, so what it feeds lacks that input."
-        )
-        yield warning("unknown-column", message, where, first)
-    for where, values, columns in (miscount for own in issues for miscount in own.miscounts):
-        message = f"The statement gives {values} values for {columns} columns. They are paired from the first on."
-        yield warning("column-count", message, where)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lineage_widget.model.records import Exposure
+from lineage_widget.model.records import Exposure, Role
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 
 #: What an expression does to one input. Whether a copy is `direct` or `renamed` shows only at the write.
@@ -28,6 +28,7 @@ class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     rival: str = ""
     #: Null where no table can have this column, as when a macro has first looked for it.
     optional: bool = False
+    role: Role = "value"
 
 
 class Expr(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

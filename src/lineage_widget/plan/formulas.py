@@ -6,7 +6,18 @@ from operator import attrgetter
 
 from lineage_widget.model.records import CONCEALMENT
 from lineage_widget.plan.expressions import Expr
-from lineage_widget.plan.values import AGGREGATE, CONSTANT, COPY, EFFECTS, UNKNOWN, Hop, Origin, Value, join_via
+from lineage_widget.plan.values import (
+    AGGREGATE,
+    CERTAIN,
+    CONSTANT,
+    COPY,
+    EFFECTS,
+    UNKNOWN,
+    Hop,
+    Origin,
+    Value,
+    join_via,
+)
 
 #: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
 READABLE_LENGTH = 400
@@ -21,17 +32,21 @@ def copy_value(value: Value, via: tuple[str, ...], expr: Expr, renames: bool) ->
         is_new = hop.text is None or (renames and hop.effect == COPY)
         text, at = (hop.text or expr.text, expr.at) if is_new else (hop.text, hop.at)
         route = join_via(hop.via, via) if hop.via else via
-        inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, text, at, route, hop.excluded)
-    return Value(inputs, value.effect, value.formula, value.at, value.fields)
+        inputs[origin] = Hop(
+            hop.effect, hop.concealment, hop.ambiguous, text, at, route, hop.excluded, hop.is_condition
+        )
+    return Value(inputs, value.effect, value.formula, value.at, value.fields, value.doubts)
 
 
 def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]]) -> Value:
     """For each reference of the expression, `found` has its value, and `routes` the CTEs that this has yet to pass."""
     text = _with_formulas(expr, found) if any(map(_FORMULA, found)) else expr.text
     inputs: dict[Origin, Hop] = {}
-    strongest = AGGREGATE if expr.aggregate else CONSTANT
+    strongest, doubts = AGGREGATE if expr.aggregate else CONSTANT, CERTAIN
     for ref, value, via in zip(expr.refs, found, routes, strict=True):
         effect, concealment = EFFECTS[ref.effect], CONCEALMENT[ref.exposure]
+        if value.doubts:
+            doubts |= value.doubts
         if value.inputs:
             strongest = max(strongest, effect, value.effect)
         elif value.effect in (UNKNOWN, AGGREGATE):
@@ -47,10 +62,11 @@ def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str
                 expr.at,
                 join_via(old.via, via) if old.via else via,
                 old.excluded,
+                old.is_condition or ref.role == "condition",
             )
             known = inputs.get(origin)
             inputs[origin] = known.merge(hop) if known else hop
-    return Value(inputs, strongest, text, expr.at)
+    return Value(inputs, strongest, text, expr.at, None, doubts)
 
 
 def _with_formulas(expr: Expr, found: Sequence[Value], own: Mapping[int, str | None] | None = None) -> str:

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item
 from lineage_widget.plan.selectors import Star
@@ -124,9 +125,13 @@ class Empty(_Operator, frozen=True):
 
 
 class Opaque(_Operator, frozen=True):
-    """Something not understood. Its inputs are read; where its columns come from is unknown."""
+    """Something not understood. Its inputs are read; where its columns come from is unknown.
+
+    Binding reports `gap` if it reaches a write, as a gap of just the columns that it reaches.
+    """
 
     inputs: tuple[int, ...] = ()
+    gap: Diagnostic | None = None
 
 
 Operator = Scan | Alias | Join | Filter | Project | Union | Align | RecursiveRef | Fixpoint | Empty | Opaque

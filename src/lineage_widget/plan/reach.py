@@ -62,6 +62,15 @@ def _inputs(op: ops.Operator) -> tuple[list[int], list[int]]:
             return ([op.input], []) if op.is_read else ([], [op.input])
 
 
+def tables_under(op: ops.Operator) -> tuple[int, ...]:
+    """The operators that it takes as tables, and not as values inside an expression."""
+    if isinstance(op, ops.Join):
+        return op.left, op.right
+    if isinstance(op, ops.Filter | ops.Project):
+        return () if op.input is None else (op.input,)
+    return tuple(_inputs(op)[0])
+
+
 class Reach:
     """Walks a plan from any operator down to its scans. Answers are in plan order."""
 

@@ -19,20 +19,32 @@ from lineage_widget.plan.relations import (
     find_unlisted,
     visible,
 )
-from lineage_widget.plan.values import CONSTANT, COPY, DERIVED, EFFECTS, NO_ROWS, NOT_KNOWN, Origin, Value, merge
+from lineage_widget.plan.values import (
+    CONSTANT,
+    COPY,
+    DERIVED,
+    EFFECTS,
+    NO_ROWS,
+    UNKNOWN,
+    Origin,
+    Value,
+    doubts_of,
+    merge,
+)
 
 
 class BindingIssues(Struct):
-    """Names that could not be placed for certain, each with where it stands and the tables concerned."""
+    """The names that one operator could not place for certain, each with where it stands and what it may mean."""
 
-    ambiguous: dict[str, tuple[SourceSpan, list[str]]] = {}
-    unknown: dict[str, tuple[SourceSpan, list[str]]] = {}
+    op: int = 0
+    ambiguous: dict[str, tuple[SourceSpan, list[Origin]]] = {}
+    unknown: dict[str, tuple[SourceSpan, list[Origin]]] = {}
     #: Where a write has more or fewer values than columns, with both counts.
     miscounts: list[tuple[SourceSpan, int, int]] = []
 
 
-def _tables(values: Sequence[Value]) -> list[str]:
-    return sorted({table for value in values for table, _ in value.inputs})
+def _candidates(values: Sequence[Value]) -> list[Origin]:
+    return sorted({origin for value in values for origin in value.inputs})
 
 
 class Scope(Struct):
@@ -75,9 +87,9 @@ class Scope(Struct):
             return replace(value, fields=kept.fields)
         return value
 
-    def origins(self, expr: Expr) -> list[Origin]:
+    def used_values(self, expr: Expr) -> list[Value]:
         self._at = expr.at
-        return [origin for ref in expr.refs for origin in self._find(ref)[0].inputs]
+        return [self._find(ref)[0] for ref in expr.refs]
 
     def struct_slots(self, parts: tuple[str, ...]) -> list[Slot]:
         """The fields of `s.*`, where `s` is a struct."""
@@ -101,9 +113,9 @@ class Scope(Struct):
         """The one column that a name means, or all of them marked as ambiguous."""
         first = candidates[0]
         if all(value.inputs.keys() == first.inputs.keys() for value in candidates[1:]):
-            return first
-        self.doubts.ambiguous.setdefault(name, (self._at, _tables(candidates)))
-        return merge(candidates).mark_ambiguous()
+            return first.doubted(*doubts) if (doubts := doubts_of(candidates[1:])) else first
+        self.doubts.ambiguous.setdefault(name, (self._at, _candidates(candidates)))
+        return merge(candidates).mark_ambiguous().doubted((self.doubts.op, name))
 
     def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, tuple[str, ...], bool]:
         """The `Routed` value, and whether the reference takes only a part of it."""
@@ -128,7 +140,7 @@ class Scope(Struct):
                 # A field of `explode(x) AS s` reads `explode(x).field`.
                 start = [value.formula] if value.formula and ONE_TERM.fullmatch(value.formula) else parts[:position]
                 formula = ".".join([*start, *parts[position:]]) if value.effect > COPY else None
-                return Value(value.inputs, value.effect, formula).with_effect(DERIVED), (), True
+                return Value(value.inputs, value.effect, formula, doubts=value.doubts).with_effect(DERIVED), (), True
             value = value.fields[name.lower()][1]
         return value, (), False
 
@@ -145,7 +157,7 @@ class Scope(Struct):
                     return slots[0].value
                 row = merge([slot.value for slot in slots])
                 fields = {slot.name.lower(): (slot.name, slot.value) for slot in slots}
-                return Value(row.inputs, row.effect, None, row.at, None if STAR in fields else fields)
+                return Value(row.inputs, row.effect, None, row.at, None if STAR in fields else fields, row.doubts)
         return self._value(Ref(qualifier)) if qualifier else NO_ROWS
 
     def _column(
@@ -200,7 +212,8 @@ class Scope(Struct):
         fields = [value for value in found if all(column != name for _, column in value.inputs)]
         if fields:
             return self.pick(name, fields)
-        self.doubts.unknown.setdefault(name, (self._at, _tables(found)))
-        if not found:
-            return NOT_KNOWN
-        return merge(found).mark_ambiguous() if len(_tables(found)) > 1 else found[0]
+        self.doubts.unknown.setdefault(name, (self._at, candidates := _candidates(found)))
+        value = found[0] if found else Value({}, UNKNOWN)
+        if len({table for table, _ in candidates}) > 1:
+            value = merge(found).mark_ambiguous()
+        return value.doubted((self.doubts.op, name))

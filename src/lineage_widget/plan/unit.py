@@ -1,11 +1,12 @@
 """A Unit is what one file says, with its names unresolved: plain data that can be cached or sent to a process."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lineage_widget.model.gaps import Extent, Setting, Unread
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Column, Diagnostic, EdgeKind, Layer, LayerOrigin, NodeKind, Source
 from lineage_widget.model.spans import NOWHERE, SourceSpan
@@ -15,6 +16,9 @@ from lineage_widget.plan.outline import Write as Write
 from lineage_widget.plan.payload import PackedPayload, Payload
 from lineage_widget.plan.stated import step_nodes
 from lineage_widget.secrets.names import secret_values
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _Payload = TypeVar("_Payload", bound=Payload)
 #: What a Unit's content is to the graph.
@@ -212,8 +216,27 @@ _NAME_ROLES = get_args(NameRole)
 NOTHING = Unit(Source("", ""))
 
 
-def warning_at(at: SourceSpan, code: str, message: str, subject: str | None = None) -> Diagnostic:
-    return Diagnostic(code, message, at.file or None, at.line or None, at.cell or None, subject)
+class GapFacts(TypedDict, total=False):
+    """What a reader may add to a warning. They are the fields of `Diagnostic`."""
+
+    cause: str | None
+    remedy: str | None
+    setting: Setting | None
+    extent: Extent | None
+    unread: Unread | None
+
+
+def warning_at(
+    at: SourceSpan, code: str, message: str, subject: str | None = None, **facts: "Unpack[GapFacts]"
+) -> Diagnostic:
+    return Diagnostic(code, message, at.file or None, at.line or None, at.cell or None, subject, **facts)
+
+
+def cell_warning(
+    at: SourceSpan, code: str, message: str, subject: str | None = None, **facts: "Unpack[GapFacts]"
+) -> Diagnostic:
+    """A warning whose message names its cell, if it stands in one."""
+    return warning_at(at, code, f"Cell {at.cell}: {message}" if at.cell else message, subject, **facts)
 
 
 class Mark(NamedTuple):
@@ -243,9 +266,11 @@ class UnitBuilder:
         self.plan.append(operator)
         return len(self.plan) - 1
 
-    def warn(self, code: str, message: str, at: SourceSpan = NOWHERE, subject: str | None = None) -> None:
-        prefix = f"Cell {at.cell}: " if at.cell else ""
-        self.warnings.append(warning_at(at, code, prefix + message, subject))
+    def warn(
+        self, code: str, message: str, at: SourceSpan = NOWHERE, subject: str | None = None, **facts: "Unpack[GapFacts]"
+    ) -> None:
+        """Without an `extent`, it is a gap of the step that it stands in, or else of the whole file."""
+        self.warnings.append(cell_warning(at, code, message, subject, **facts))
 
     def note_variable(self, name: object, value: object) -> None:
         """Call wherever a language gives a name a value, so that a secret is hidden wherever it is then pasted."""

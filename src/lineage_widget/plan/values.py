@@ -3,7 +3,7 @@
 A value holds one hop per stored column, never one per path, so a diamond of self-joins stays small.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Final
 
@@ -20,6 +20,11 @@ EFFECTS: Final[dict[Effect, int]] = {"copy": COPY, "unknown": UNKNOWN, "derived"
 
 #: A stored column: node id and column name.
 Origin = tuple[str, str]
+#: A doubt: the position of its operator, and the name that is in doubt there, if it is about one.
+Doubt = tuple[int, str]
+#: Columns were lost where no operator is to blame.
+UNEXPLAINED: Final[Doubt] = (-1, "")
+CERTAIN: Final[frozenset[Doubt]] = frozenset()
 #: In front of a name, it says that only this spelling is meant.
 EXACT: Final = "\0"
 
@@ -36,6 +41,8 @@ class Hop(Struct, gc=False):
     via: tuple[str, ...] = ()
     #: Where the hop stands for unknown columns, the names that do not pass: lower-cased, or after `EXACT`.
     excluded: frozenset[str] = frozenset()
+    #: It only chooses among values.
+    is_condition: bool = False
 
     def merge(self, other: "Hop") -> "Hop":
         """Two routes from one stored column: the stronger effect, and the more exposed and more certain route."""
@@ -50,6 +57,7 @@ class Hop(Struct, gc=False):
             stronger.at,
             join_via(self.via, other.via),
             self.excluded & other.excluded,
+            self.is_condition and other.is_condition,
         )
 
 
@@ -64,6 +72,12 @@ class Value(Struct, gc=False):
     at: SourceSpan = NOWHERE
     #: For a struct built in the query: each field's name and value, by lower-cased name.
     fields: "dict[str, tuple[str, Value]] | None" = None
+    #: Why `inputs` may be wrong or short.
+    doubts: frozenset[Doubt] = CERTAIN
+
+    def doubted(self, *doubts: Doubt) -> "Value":
+        fields = self.fields and {key: (name, field.doubted(*doubts)) for key, (name, field) in self.fields.items()}
+        return replace(self, fields=fields, doubts=self.doubts.union(doubts))
 
     def with_via(self, via: tuple[str, ...]) -> "Value":
         """The value once it has passed through these CTEs or temporary tables."""
@@ -72,9 +86,11 @@ class Value(Struct, gc=False):
         inputs = {}
         for origin, hop in self.inputs.items():
             route = join_via(hop.via, via) if hop.via else via
-            inputs[origin] = Hop(hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded)
+            inputs[origin] = Hop(
+                hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded, hop.is_condition
+            )
         fields = self.fields and {key: (name, field.with_via(via)) for key, (name, field) in self.fields.items()}
-        return Value(inputs, self.effect, self.formula, self.at, fields)
+        return Value(inputs, self.effect, self.formula, self.at, fields, self.doubts)
 
     def with_effect(self, effect: int, concealment: int = 1) -> "Value":
         """The value with at least this effect on each of its inputs."""
@@ -87,7 +103,8 @@ class Value(Struct, gc=False):
         fields = self.fields and {
             key: (name, field.with_effect(effect, concealment)) for key, (name, field) in self.fields.items()
         }
-        return Value(inputs, max(self.effect, effect) if inputs else self.effect, self.formula, self.at, fields)
+        strongest = max(self.effect, effect) if inputs else self.effect
+        return Value(inputs, strongest, self.formula, self.at, fields, self.doubts)
 
     def mark_ambiguous(self) -> "Value":
         """The value with each input marked as one candidate of several."""
@@ -116,10 +133,14 @@ class Value(Struct, gc=False):
 
 #: A value, and the CTEs that it has yet to pass through. Code that makes new hops from it adds them.
 Routed = tuple[Value, tuple[str, ...]]
-_EFFECT, _FORMULA, _FIELDS = map(attrgetter, ("effect", "formula", "fields"))
+_EFFECT, _FORMULA, _FIELDS, _DOUBTS = map(attrgetter, ("effect", "formula", "fields", "doubts"))
 PLAIN: Final = Hop()
 NO_ROWS: Final = Value({}, NOTHING)
-NOT_KNOWN: Final = Value({}, UNKNOWN)
+NOT_KNOWN: Final = Value({}, UNKNOWN, doubts=frozenset({UNEXPLAINED}))
+
+
+def doubts_of(values: Iterable[Value]) -> frozenset[Doubt]:
+    return CERTAIN.union(*map(_DOUBTS, values))
 
 
 def join_via(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
@@ -141,7 +162,7 @@ def merge(values: Sequence[Value]) -> Value:
             inputs[origin] = known.merge(hop) if known else hop
     formula = first.formula if len(set(map(_FORMULA, values))) == 1 else None
     fields = _merged_fields(values) if any(map(_FIELDS, values)) else None
-    return Value(inputs, max(map(_EFFECT, values)), formula, first.at, fields)
+    return Value(inputs, max(map(_EFFECT, values)), formula, first.at, fields, doubts_of(values))
 
 
 def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:

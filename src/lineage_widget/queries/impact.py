@@ -14,6 +14,8 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, Edge, NodeKind, Step
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import (
     WHOLE_READERS,
     carries_values,
@@ -22,7 +24,6 @@ from lineage_widget.queries.indirect import (
     unused_column_notes,
 )
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
 
 Effect = Literal["value", "rows"]
@@ -53,12 +54,13 @@ class _Reached(NamedTuple):
     leads_on: bool = True
 
 
-def impact(graph: Graph, x: str | Target) -> Rows[Hit]:
+def impact(graph: Graph, x: str | Target) -> Traced[Hit]:
     """Every column, table, report and piece of code that a change to `x` reaches, nearest first."""
     start = find(graph, x)
     hits = [hit for hit in follow_changes(graph, [(start, "value")]) if (hit.node, hit.column) != start]
     places = [start, *(Target(hit.node, hit.column) for hit in hits)]
-    return Rows(Hit, hits, [*unused_column_notes(graph, places), *cut_notes(graph, places, "downstream")])
+    notes = [*unused_column_notes(graph, places), *cut_notes(graph, places, "downstream")]
+    return Traced(Hit, hits, notes, graph, gaps_at(graph, places, "downstream"))
 
 
 def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:

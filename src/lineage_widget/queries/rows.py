@@ -1,5 +1,6 @@
 """The two shapes of an answer: `Rows` for a list and `Card` for one thing. Both show as tables in a notebook."""
 
+import copy
 import csv
 import io
 import os
@@ -13,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from lineage_widget.model.errors import LineageError
-from lineage_widget.model.records import Diagnostic, Step
+from lineage_widget.model.records import Reported, Step
 from lineage_widget.runtime.saving import InputPaths, keeps_edges, old_content, overwrite_error, write_atomically
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _SHOWN_ROWS = 50
 _SHOWN_NOTES = 10
 _SHOWN_CHARACTERS = 300
 #: Fields for programs, which no printed or displayed table shows. A warning's message gives its cell.
-_UNSHOWN: dict[type, tuple[str, ...]] = {Step: ("end_line", "id"), Diagnostic: ("cell", "subject", "traceback")}
+_UNSHOWN: dict[type, tuple[str, ...]] = {Step: ("end_line", "id"), Reported: ("cell", "subject", "traceback")}
 _LEFT = 'style="text-align:left;vertical-align:top"'
 #: These classes keep a notebook's MathJax from reading `$1 ... $2` in SQL as a formula.
 _NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
@@ -75,7 +76,9 @@ class Rows(Sequence[R]):
     def __getitem__(self, index: slice) -> "Rows[R]": ...
     def __getitem__(self, index: int | slice) -> "R | Rows[R]":
         if isinstance(index, slice):
-            return with_inputs(Rows(self._type, self._records[index], self._notes), self._inputs)
+            part = copy.copy(self)
+            part._records = self._records[index]
+            return part
         return self._records[index]
 
     def __eq__(self, other: object) -> bool:
@@ -91,8 +94,13 @@ class Rows(Sequence[R]):
         """The printed form. It is meant to be read, so it has more rows and longer lines than the repr."""
         return self._text(200, 2000)
 
+    def _caveats(self) -> list[str]:
+        """What a reader must know before the rows."""
+        return []
+
     def _text(self, most: int, width: int) -> str:
-        lines, fields = [f"Rows: {count_phrase(len(self), 'row')}"], filled_fields(self[:most])
+        lines = [*(truncate(caveat) for caveat in self._caveats()), f"Rows: {count_phrase(len(self), 'row')}"]
+        fields = filled_fields(self[:most])
         for record in self._records[:most]:
             cells = ((field, as_text(getattr(record, field))) for field in fields)
             lines.append(truncate("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
@@ -108,7 +116,8 @@ class Rows(Sequence[R]):
             note = f"<p>The first {_SHOWN_ROWS} of {len(self):,} rows. <code>.to_pandas()</code> has them all.</p>"
         note += "".join(f"<p>{escape(text)}</p>" for text in first_notes(self))
         table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        return f'<div {_NO_MATH} style="overflow-x:auto">{table}{note}</div>'
+        first = "".join(f"<p>{escape(truncate(text))}</p>" for text in self._caveats())
+        return f'<div {_NO_MATH} style="overflow-x:auto">{first}{table}{note}</div>'
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One plain dictionary for each record, with every field.

@@ -13,9 +13,10 @@ from msgspec import Struct
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, NodeKind
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import WHOLE_READERS, table_level_outputs
 from lineage_widget.queries.lookup import Target, closest, place_key
-from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
 
 
@@ -33,7 +34,7 @@ class Exposed(Struct, frozen=True, gc=False):
     ambiguous: bool
 
 
-def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
+def tagged(graph: Graph, tag: str) -> Traced[Exposed]:
     """The tagged places, at depth 0, and all that their values reach. A tag on a node covers all its columns."""
     waiting: list[tuple[int, bool, int, int, Exposed]] = []
     order = count()
@@ -59,7 +60,10 @@ def tagged(graph: Graph, tag: str) -> Rows[Exposed]:
             kind = graph.nodes[link.target].kind
             ambiguous = row.ambiguous or kind not in WHOLE_READERS
             offer(Exposed(link.target, None, kind, row.origin, row.exposure, row.depth + 1, here, ambiguous))
-    return Rows(Exposed, sorted(found.values(), key=lambda row: (row.depth, row.node, row.column or "")))
+    rows = sorted(found.values(), key=lambda row: (row.depth, row.node, row.column or ""))
+    return Traced(
+        Exposed, rows, (), graph, gaps_at(graph, (Target(row.node, row.column) for row in rows), "downstream")
+    )
 
 
 def _origins(graph: Graph, tag: str) -> list[Target]:

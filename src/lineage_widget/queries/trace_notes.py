@@ -5,19 +5,21 @@ from collections.abc import Iterator
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Direction
 from lineage_widget.queries.cuts import cut_notes, is_cut
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import table_level_inputs, table_level_outputs
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.rows import Rows, truncate
+from lineage_widget.queries.rows import truncate
 from lineage_widget.queries.trace import Hop, trace, ways_of
 
 
 def trace_with_notes(
     graph: Graph, x: str | Target, direction: Direction = "both", depth: int | None = None
-) -> Rows[Hop]:
+) -> Traced[Hop]:
     hops = trace(graph, x, direction, depth)
     start = find(graph, x)
     if depth == 0:
-        return hops
+        return Traced(Hop, (), (), graph, ())
     # The places that the trace went on from, or would have.
     passed = {
         way: [start, *(Target(hop.node, hop.column) for hop in hops if hop.direction == way and hop.depth != depth)]
@@ -38,7 +40,8 @@ def trace_with_notes(
         for place in passed.get("upstream", ()):
             if place is start or (graph.steps_writing(place.node) and str(place) not in fed):
                 notes += _no_input_notes(graph, place, place is start)
-    return Rows(Hop, hops, dict.fromkeys(notes))
+    gaps = [gap for way, places in passed.items() for gap in gaps_at(graph, places, way)]
+    return Traced(Hop, hops, dict.fromkeys(notes), graph, gaps)
 
 
 def _no_input_notes(graph: Graph, place: Target, is_start: bool) -> Iterator[str]:

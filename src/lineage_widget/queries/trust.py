@@ -12,11 +12,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lineage_widget.model.gaps import ROWS
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import MANUAL, STAR, Node, Transform, copy_as
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.freshness import status
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.impact import Effect
 from lineage_widget.queries.indirect import (
     carries_values,
@@ -26,7 +29,6 @@ from lineage_widget.queries.indirect import (
     table_level_inputs,
 )
 from lineage_widget.queries.lookup import Target, find, place_key
-from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import Hop, Way, neighbours, trace, value_edges
 
 Weakness = Literal["ambiguous", "unresolved", "stale"]
@@ -64,7 +66,7 @@ def is_accounted_for(graph: Graph, node: Node) -> bool:
     return node.declared or any(bound.step.kind not in _NOT_FILLING for bound in graph.steps_writing(node.id))
 
 
-def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | None = None) -> Rows[Support]:
+def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | None = None) -> Traced[Support]:
     """All that `x` rests on, nearest first. A node is stale if its fragment or its file is, against `folder`."""
     stale = [file for file in status(graph, folder).files if file.verdict == "STALE"] if folder is not None else []
     changed = {f"/{name}" for file in stale for name in (file.file, *file.changed)}
@@ -92,7 +94,9 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
         kinds, reason = tuple(dict.fromkeys(weak.values())), " ".join(weak) or None
         return copy_as(Support, hop, status=certified, owner=node.owner, weak=kinds, reason=reason, effect=effect)
 
-    return Rows(Support, map(support, sorted(hops, key=lambda hop: hop.depth)))
+    rows = (Target(place.node, ROWS) for place in places if place.column is not None)
+    gaps = gaps_at(graph, (*places, *rows), "upstream")
+    return Traced(Support, map(support, sorted(hops, key=lambda hop: hop.depth)), (), graph, gaps)
 
 
 def upstream_hops(graph: Graph, start: Target) -> list[Hop]:

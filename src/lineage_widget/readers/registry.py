@@ -12,9 +12,13 @@ from importlib import import_module
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
+from msgspec.structs import replace
+
 from lineage_widget.inputs.file import Files, InputFile, Unreadable
 from lineage_widget.model.faults import fault
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic, Source
+from lineage_widget.model.warning_codes import UNREAD_TEXT
 from lineage_widget.plan.combine import Combine, Units
 from lineage_widget.plan.payload import PackedPayload
 from lineage_widget.plan.unit import NOTHING, Unit
@@ -248,9 +252,27 @@ def read_file(file: InputFile) -> Unit | None:
     unit = _guarded(file.path, lambda: _by_name(file))
     if unit is None and file.named:
         unit = _guarded(file.path, lambda: _by_content(file))
-    if unit is None or file.encoding_warning is None or unit.source.format == UNREADABLE:
+    if unit is None:
+        return None
+    unit = _with_unread_text(unit, file)
+    if file.encoding_warning is None or unit.source.format == UNREADABLE:
         return unit
     return unit.add_warnings(file.encoding_warning)
+
+
+def _with_unread_text(unit: Unit, file: InputFile) -> Unit:
+    """Where a reader does not say which text it passed over, any table that the file names may have a gap."""
+
+    def is_vague(warning: Diagnostic) -> bool:
+        return warning.code in UNREAD_TEXT and warning.unread is None and warning.extent is None
+
+    if not any(map(is_vague, unit.warnings)):
+        return unit
+    try:
+        unread = Unread.of(f"{file.stem} {file.text}")
+    except (Unreadable, MemoryError):
+        unread = Unread.of(file.stem)
+    return replace(unit, warnings=tuple(replace(own, unread=unread) if is_vague(own) else own for own in unit.warnings))
 
 
 def read_text(file: InputFile) -> Unit | None:

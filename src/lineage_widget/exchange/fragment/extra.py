@@ -120,7 +120,7 @@ def _bound_step(saved: records.SavedStep) -> BoundStep:
         ColumnEdge(
             *edge.source, *edge.target, edge.transform, edge.expression, edge.ambiguous, edge.via,
             saved.file if edge.file is None else edge.file or None, edge.line, edge.cell, edge.exposure, edge.excluded,
-            edge.last_seen,
+            edge.last_seen, edge.role,
         )
         for edge in saved.column_edges
     )  # fmt: skip

@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from msgspec import Struct, field
 
-from lineage_widget.model.records import CODE_KINDS, EdgeKind, Exposure, Layer, LayerOrigin, NodeKind, Transform
+from lineage_widget.model.records import CODE_KINDS, EdgeKind, Exposure, Layer, LayerOrigin, NodeKind, Role, Transform
 
 EXTRA_KEY: Final = "lineageWidget"
 EXTRA_VERSION: Final = 1
@@ -101,6 +101,7 @@ class SavedColumnEdge(Record, frozen=True):
     line: int | None = None
     cell: int | None = None
     last_seen: str | None = None
+    role: Role = "value"
 
 
 class SavedOutput(Record, frozen=True):

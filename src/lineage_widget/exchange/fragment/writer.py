@@ -98,6 +98,7 @@ def _saved_step(bound: BoundStep) -> records.SavedStep:
             line=edge.line,
             cell=edge.cell,
             last_seen=edge.last_seen,
+            role=edge.role,
         )
         for edge in bound.edges
     )

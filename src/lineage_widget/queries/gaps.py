@@ -1,0 +1,123 @@
+"""What is missing from a graph or an answer: one row for each cause, the costliest first."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+from msgspec import Struct
+
+from lineage_widget.model.gaps import ROWS, WHOLE, Extent, united
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.model.traversal import breadth_first
+from lineage_widget.queries.gap_sites import is_gap
+from lineage_widget.queries.lookup import per_graph
+from lineage_widget.queries.remedies import remedy_for
+from lineage_widget.queries.rows import Rows, count_phrase
+from lineage_widget.queries.trace import value_edges
+
+R = TypeVar("R", bound=Struct, covariant=True)
+_SHOWN_GAPS = 3
+
+
+class Gap(Struct, frozen=True, gc=False):
+    """One cause that may make an answer wrong or short. The message, file and line are those of its first place."""
+
+    code: str
+    message: str
+    remedy: str
+    #: In how many places it was met.
+    count: int
+    #: How many nodes rest on it.
+    affected: int
+    file: str | None
+    line: int | None
+
+
+class Traced(Rows[R]):
+    """An answer that follows lineage, and so can say whether it may be trusted."""
+
+    __slots__ = ("_gaps", "_touching")
+
+    def __init__(
+        self, type: type[R], records: Iterable[R], notes: Iterable[str], graph: Graph, touching: Sequence[Diagnostic]
+    ) -> None:
+        super().__init__(type, records, notes)
+        self._touching = bool(touching)
+        #: Counting what rests on each gap takes a walk, so that waits until someone asks.
+        self._gaps: Rows[Gap] | partial[Rows[Gap]] = partial(gap_rows, graph, touching) if touching else Rows(Gap)
+
+    @property
+    def complete(self) -> bool:
+        """Whether no gap touches the answer.
+
+        >>> import lineage_widget as lw
+        >>> answer = lw.from_sql("CREATE VIEW paid AS SELECT id FROM ${schema}.orders").upstream("paid.id")
+        >>> answer.complete
+        False
+        """
+        return not self._touching
+
+    @property
+    def gaps(self) -> Rows[Gap]:
+        """The gaps that touch the answer, the costliest first.
+
+        >>> import lineage_widget as lw
+        >>> answer = lw.from_sql("CREATE VIEW paid AS SELECT id FROM ${schema}.orders").upstream("paid.id")
+        >>> [gap.code for gap in answer.gaps]
+        ['unresolved-parameter']
+        """
+        if isinstance(self._gaps, partial):
+            self._gaps = self._gaps()
+        return self._gaps
+
+    def _caveats(self) -> list[str]:
+        if self.complete:
+            return []
+        gaps = self.gaps
+        lines = [f"Not complete: {count_phrase(len(gaps), 'gap')} may make this answer wrong or short."]
+        lines += [f"- {gap.message}" for gap in gaps[:_SHOWN_GAPS]]
+        return lines + [f"- And {len(gaps) - _SHOWN_GAPS:,} more, in `.gaps`."] * (len(gaps) > _SHOWN_GAPS)
+
+
+def by_cause(warnings: Iterable[Diagnostic]) -> Mapping[tuple[str, str], list[Diagnostic]]:
+    gaps = dict.fromkeys(filter(is_gap, warnings))
+    return group_by_key(((gap.code, gap.cause or gap.subject or gap.message), gap) for gap in gaps)
+
+
+@per_graph
+def all_gaps(graph: Graph) -> Rows[Gap]:
+    return gap_rows(graph, graph.warnings)
+
+
+def gap_rows(graph: Graph, warnings: Iterable[Diagnostic]) -> Rows[Gap]:
+    rows = []
+    for same in by_cause(warnings).values():
+        first, extent = same[0], united(gap.extent or Extent() for gap in same)
+        remedy, affected = remedy_for(first, extent), _affected(graph, extent)
+        rows.append(Gap(first.code, first.message, remedy, len(same), affected, first.file, first.line))
+    return Rows(Gap, sorted(rows, key=lambda row: (-row.affected, -row.count)))
+
+
+def _affected(graph: Graph, extent: Extent) -> int:
+    """The nodes at or below its targets, or where it has none, those whose uses it hides."""
+    below = _nodes_below(graph)
+
+    def fed(place: tuple[str, str]) -> Iterator[tuple[str, str]]:
+        return ((edge.target, edge.target_column.lower()) for edge in value_edges(graph, *place, "downstream"))
+
+    targets = [site for site in extent.targets if site.node in graph.nodes]
+    nodes = set(
+        breadth_first((site.node for site in targets if site.column in (WHOLE, ROWS)), lambda node: below.get(node, ()))
+    )
+    columns = ((site.node, site.column) for site in targets if site.node not in nodes)
+    reached = breadth_first(columns, lambda place: () if place[0] in nodes else fed(place))
+    return len(nodes | {node for node, _ in reached}) or len(
+        {site.node for site in extent.sources} & graph.nodes.keys()
+    )
+
+
+@per_graph
+def _nodes_below(graph: Graph) -> Mapping[str, list[str]]:
+    return group_by_key(dict.fromkeys((e.source, e.target) for e in graph.edges if not graph.is_relationship(e)))

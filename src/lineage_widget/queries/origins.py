@@ -1,0 +1,61 @@
+"""Where a value starts: at a source, at a constant, or at a gap beyond which we cannot see."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import STAR, Role
+from lineage_widget.model.traversal import breadth_first
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced
+from lineage_widget.queries.lookup import Target, find, place_key
+from lineage_widget.queries.trace import neighbours, value_edges
+
+End = Literal["source", "constant", "gap"]
+
+
+class Start(Struct, frozen=True, gc=False):
+    """One place where a value starts. Of a node, the origins are nodes."""
+
+    node: str
+    column: str | None
+    #: `condition` where it only chooses among values, on every path from it.
+    role: Role
+    end: End
+
+
+def origins(graph: Graph, x: str | Target) -> Traced[Start]:
+    """Values come before conditions. A place that has inputs is listed too where a gap may hide others."""
+    start = find(graph, x)
+
+    def inputs(place: Target, role: Role | None = None) -> Iterator[Target]:
+        if place.column is None:
+            return (
+                Target(node)
+                for node, _ in neighbours(graph, place.node, "upstream")
+                if graph.nodes[node].kind != "term"
+            )
+        edges = value_edges(graph, place.node, place.column, "upstream")
+        return (Target(edge.source, edge.source_column) for edge in edges if role in (None, edge.role))
+
+    places = list(breadth_first([start], inputs, key=lambda place: place_key(*place)))
+    values = breadth_first([start], lambda place: inputs(place, "value"), key=lambda place: place_key(*place))
+    valued = {place_key(*place) for place in values}
+    rows = []
+    for place in places:
+        key = place_key(*place)
+        is_fed = any(place_key(*other) != key for other in inputs(place))
+        end: End | None = "gap" if gaps_at(graph, [place], "upstream") else None if is_fed else _end(graph, place)
+        if end:
+            rows.append(Start(*place, "value" if key in valued else "condition", end))
+    rows.sort(key=lambda row: (row.role != "value", row.node, row.column or ""))
+    return Traced(Start, rows, (), graph, gaps_at(graph, places, "upstream"))
+
+
+def _end(graph: Graph, place: Target) -> End:
+    """A column that a step makes from no other is a constant, as a literal, a time or `count(*)` is."""
+    column = graph.column(place.node, place.column) if place.column and place.column != STAR else None
+    is_unfed = column and not graph.column_edges_into(place.node, column.name)
+    return "constant" if column and is_unfed and column.transform in ("constant", "aggregate", "derived") else "source"
