@@ -12,7 +12,8 @@ from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.pasted import with_sources, with_stars
 from lineage_widget.libraries.core.sql_files import OpenedFiles
-from lineage_widget.libraries.core.steps import gap_cause
+from lineage_widget.libraries.core.steps import GAP_CODE, gap_cause
+from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.reach import Reach
@@ -49,11 +50,14 @@ class SqlRunner:
             builder.declarations[first_declared:] = map(_with_plain_names, builder.declarations[first_declared:])
             # Values from an outside library would otherwise pass for constants.
             if (found := _VALUES.search(text)) and (origin := state.texts.origin_behind(text[found.end() :])):
-                steps.gaps.update({write.op: (gap_cause(origin), steps.at()) for write in writes[first_write:]})
+                steps.gaps.update(write.op for write in writes[first_write:])
+                if targets := [write.target.id for write in writes[first_write:] if write.target]:
+                    message = f"{gap_cause(origin)}, so what it gives has no known input."
+                    steps.warn(GAP_CODE, message, origin, extent=whole_nodes(targets))
         if op is not None and len(writes) > first_write and writes[-1].op == op and not writes[-1].idle:
             # The code takes the query's rows, so it is a step only if they go nowhere.
             if writes.pop().partial:
-                steps.gaps[op] = "", at
+                steps.gaps.add(op)
             if steps.is_own:
                 steps.reads[op] = at
         state.limits.spend(5 * (len(plan) - first_op))

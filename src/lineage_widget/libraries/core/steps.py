@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
@@ -13,9 +13,13 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Opaque, Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.unit import UnitBuilder, Write
+from lineage_widget.plan.unit import GapFacts, UnitBuilder, Write, cell_warning
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _Columns = Literal["all", "some", "none"]
+GAP_CODE = "unsupported-dataframe-step"
 
 
 def gap_cause(origin: str = "") -> str:
@@ -40,8 +44,8 @@ class Steps:
         self.request_bodies: set[Name] = set()
         #: The reads and queries that make the notebook a consumer, unless their tables are used otherwise.
         self.reads: dict[int, SourceSpan] = {}
-        #: The operators that make a step partial, each with the cause to report, if any.
-        self.gaps: dict[int, tuple[str, SourceSpan]] = {}
+        #: The operators that make a step partial.
+        self.gaps: set[int] = set()
         #: For each name, the declaration and warnings that count only once a step uses it.
         self.on_use: dict[Name, UnitBuilder] = {}
         self._own_file = own_file
@@ -92,21 +96,40 @@ class Steps:
     def _is_stored(self, write: Write) -> bool:
         return write.target not in (None, self.notebook)
 
-    def warn(self, code: str, message: str, subject: str | None = None) -> None:
-        self.builder.warn(code, message, self.at(), subject)
+    def warn(self, code: str, message: str, subject: str | None = None, **facts: "Unpack[GapFacts]") -> None:
+        self.builder.warn(code, message, self.at(), subject, **facts)
 
-    def cut_off(self, message: str, subject: str | None = None) -> None:
+    def cut_off(self, message: str, subject: str | None = None, **facts: "Unpack[GapFacts]") -> None:
         """Say that code was not followed. An imported module may never be read on its own, so this is always kept."""
-        self._cut_offs.warn("step-limit", message, self.at(), subject)
+        self._cut_offs.warn("step-limit", message, self.at(), subject, **facts)
 
     def progress(self) -> int:
         """A number that changes whenever the code does something to data, short of reading the same again."""
         return len(self.builder.plan) + len(self.builder.writes) - self._repeats
 
-    def gap(self, ops: Sequence[int], cause: str = "") -> int:
-        """Rows whose columns cannot be followed. A `cause` becomes a warning if they reach a table."""
-        op = self.builder.add(Opaque(tuple(ops)))
-        self.gaps[op] = cause, self.at()
+    def gap(
+        self,
+        ops: Sequence[int],
+        why: str = "",
+        subject: str | None = None,
+        *,
+        is_value: bool = False,
+        code: str = GAP_CODE,
+        **facts: "Unpack[GapFacts]",
+    ) -> int:
+        """Rows that are made from those of `ops` in a way that is not followed. It is reported if they reach a write.
+
+        `why` is a clause, and `subject` names the call. With `is_value` it is one value, for a `Ref(op=...)`, which uses
+        no more than `ops` and the columns that stand beside it in its expression. That leaves its step whole.
+        """
+        if is_value:
+            effect = "its value is not traced"
+        else:
+            effect = "the columns that pass through it are not traced" if ops else "what it gives has no known input"
+        warning = cell_warning(self.at(), code, f"{why}, so {effect}.", subject, **facts) if why else None
+        op = self.builder.add(Opaque(tuple(ops), warning))
+        if not is_value:
+            self.gaps.add(op)
         return op
 
     def read(self, name: Name, counts: bool = True) -> int:
@@ -140,7 +163,8 @@ class Steps:
             is_passed_on = write.target is None and write.op in self.written_elsewhere
             # A look at a table that the notebook loads or fills anyway would only clutter the picture.
             if not is_passed_on and (write.target != self.notebook or tables(write) - used):
-                kept.append(self._report_gaps(write, reach))
+                is_partial = self.gaps and not self.gaps.isdisjoint(reach.used([write.op]))
+                kept.append(replace(write, partial=True) if is_partial else write)
         used |= {name for write in kept if write.target for name in tables(write)}
         passed_on = set(reach.used(self.written_elsewhere))
         for op, at in self.reads.items():
@@ -154,15 +178,3 @@ class Steps:
         for held in (held for name, held in self.on_use.items() if name in used):
             builder.declarations += held.declarations
             builder.warnings += held.warnings
-
-    def _report_gaps(self, write: Write, reach: Reach) -> Write:
-        ops = reach.used([write.op]) if self.gaps else []
-        gaps = [self.gaps[op] for op in ops if op in self.gaps]
-        if any(isinstance(self.builder.plan[op], Scan) for op in ops):
-            effect = "the tables are linked without the columns that pass through it."
-        else:
-            effect = "no input is known for what is written. Add its edges under `edits` in lineage.yml."
-        for cause, at in gaps:
-            if cause and self._is_stored(write):
-                self.builder.warn("unsupported-dataframe-step", f"{cause}, so {effect}", at)
-        return replace(write, partial=True) if gaps else write
