@@ -6,9 +6,11 @@ CREATE TABLE d.t AS SELECT a, predicted FROM ML.PREDICT(MODEL d.m, TABLE d.s)
 INSERT INTO t SELECT c.a FROM CHANGETABLE(CHANGES dbo.s, 0) c JOIN PREDICT(MODEL = @m, DATA = u AS d) WITH (p float) x ON x.k = 1
 -- columns: dbo.s.a? > t.a
 -- tables: dbo.s u > t
+-- warnings: ambiguous-column
 -- case: a window function over a table (databricks)
 CREATE TABLE t AS SELECT a FROM TABLE(TUMBLE(TABLE s, DESCRIPTOR(at), INTERVAL '1' HOUR))
 -- columns: s.a? > t.a
+-- warnings: ambiguous-column
 -- case: a table argument after a comma is not lost (bigquery)
 CREATE TABLE d.t AS SELECT a FROM d.u, ML.PREDICT(MODEL d.m, TABLE d.s)
 -- tables: d.s d.u > d.t
@@ -19,6 +21,7 @@ CREATE TABLE t AS SELECT a FROM TABLE(TO_QUERY('SELECT b AS a FROM s'))
 -- case: crosstab (postgres)
 CREATE TABLE t AS SELECT x.jan FROM crosstab('SELECT k, v FROM s') AS x(k int, jan int)
 -- columns: s.k? s.v? > t.jan
+-- warnings: ambiguous-column
 -- case: a built-in function that reads no table (snowflake)
 CREATE TABLE t AS SELECT * FROM TABLE(INFER_SCHEMA(LOCATION => '@s', FILE_FORMAT => 'f'))
 -- tables:
@@ -37,6 +40,7 @@ CREATE TABLE d.o AS SELECT a FROM d.f(TABLE d.s, (SELECT max(x) FROM d.cal))
 -- case: crosstab with a query of categories (postgres)
 CREATE TABLE t AS SELECT x.jan FROM crosstab('SELECT v FROM s', 'SELECT m FROM cats') AS x(jan int)
 -- columns: s.v? cats.m? > t.jan
+-- warnings: ambiguous-column
 -- case: WITH ORDINALITY and other columns that the alias leaves unnamed (postgres)
 CREATE TABLE t AS SELECT e.x, e.ordinality AS n, f.ordinality AS m, g.value
 FROM s CROSS JOIN LATERAL jsonb_array_elements(s.a) WITH ORDINALITY AS e (x),

@@ -19,6 +19,7 @@ INSERT INTO t (a, b) SELECT p FROM s
 -- case: an unknown star against a column list (ansi)
 INSERT INTO t (a, b, c) SELECT *, z FROM s
 -- columns: s.*? > t.a t.b; s.z > t.c
+-- warnings: ambiguous-column
 -- case: static and dynamic partitions (hive)
 CREATE TABLE t (a INT, b INT) PARTITIONED BY (y INT, m INT) STORED AS ORC;
 INSERT OVERWRITE TABLE t PARTITION (y = 2020, m) SELECT p, q, r FROM s;

@@ -16,12 +16,13 @@ from lineage_widget.languages.sql.query.names import (
     part_names,
     plain_names,
 )
+from lineage_widget.languages.sql.query.roles import choosing_arguments
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape
 from lineage_widget.languages.sql.syntax.query_text import one_line_text
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
-from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
+from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, Role
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
 
@@ -35,8 +36,8 @@ _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Identifier, exp
 _SPECIAL = (exp.Query, exp.Dot, exp.Star, exp.Placeholder, exp.Parameter, exp.PositionalColumn, exp.Anonymous,
             exp.PropertyEQ, exp.Kwarg, exp.Comprehension, exp.Lambda)  # fmt: skip
 _AROUND_FUNCTION = (exp.Window, exp.Filter, exp.WithinGroup)
-#: A node, what the nodes around it do, and whether it stands inside the expression's own text.
-_Pending = tuple[exp.Expr, Effect, Exposure, bool]
+#: A node, what the nodes around it do, whether it stands inside the expression's own text, and its role there.
+_Pending = tuple[exp.Expr, Effect, Exposure, bool, Role]
 
 
 def lower_expression(
@@ -90,7 +91,7 @@ def generate_sql(env: Env, nodes: Sequence[exp.Expr]) -> str:
 def _shift_ref(ref: Ref, shift: int | dict[int, int]) -> Ref:
     """Turn a reference's offsets in the source into offsets in the expression's text."""
     if isinstance(shift, int):
-        return Ref(ref.parts, ref.effect, ref.exposure, None, ref.start - shift, ref.end - shift)
+        return replace(ref, start=ref.start - shift, end=ref.end - shift)
     if ref.start in shift and ref.end - 1 in shift:
         return replace(ref, start=ref.start - shift[ref.start], end=ref.end - shift[ref.end - 1])
     return replace(ref, start=0, end=0)
@@ -99,6 +100,10 @@ def _shift_ref(ref: Ref, shift: int | dict[int, int]) -> Ref:
 def without_offsets(refs: Iterable[Ref]) -> tuple[Ref, ...]:
     """The references, for use in another text."""
     return tuple(replace(ref, start=0, end=0) if ref.end else ref for ref in refs)
+
+
+def as_conditions(refs: Iterable[Ref]) -> tuple[Ref, ...]:
+    return tuple(replace(ref, role="condition") for ref in refs)
 
 
 def _fields(env: Env, node: exp.Expr, effect: Effect) -> tuple[Item, ...]:
@@ -146,13 +151,15 @@ class _RefCollector:
         self._pending: list[_Pending] = []
         self._bound: set[str] = set()
         self._windows: set[int] = set()
+        #: That of the node in hand.
+        self._role: Role = "value"
 
     def run(self, root: exp.Expr, effect: Effect) -> None:
         pending = self._pending
-        pending.append((root.unnest() if isinstance(root, exp.Paren) else root, effect, "raw", True))
+        pending.append((root.unnest() if isinstance(root, exp.Paren) else root, effect, "raw", True, "value"))
         while pending:
             entry = pending.pop()
-            node = entry[0]
+            node, self._role = entry[0], entry[4]
             if isinstance(node, exp.Column):
                 if self._bound or not (names := plain_names(self.env, node)):
                     self._column(node.parts, entry)
@@ -164,7 +171,7 @@ class _RefCollector:
                 self._descend(entry)
 
     def _descend(self, entry: _Pending) -> None:
-        node, effect, exposure, own = entry
+        node, effect, exposure, own, role = entry
         does, hides = effect_of(node, self.context.masks)
         if isinstance(node, _AROUND_FUNCTION):
             function = node.this
@@ -177,16 +184,18 @@ class _RefCollector:
         # Of a function that shows its argument, the others only pick which value: ORDER BY, PARTITION BY, FILTER.
         others: Exposure = "derived" if exposure == "raw" and not isinstance(node, exp.Distinct) else exposure
         first = node.args.get("this")
+        choosing = set(map(id, choosing_arguments(node)))
         for child in node.iter_expressions(reverse=True):
-            self._pending.append((child, effect, exposure if child is first else others, own))
+            its_role = "condition" if id(child) in choosing else role
+            self._pending.append((child, effect, exposure if child is first else others, own, its_role))
         window = self.env.named.get(node.alias.lower()) if isinstance(node, exp.Window) else None
         if window and id(window) not in self._windows:
             self._windows.add(id(window))
-            self._pending.append((window, effect, others, False))
+            self._pending.append((window, effect, others, False, "condition"))
 
     def _special(self, entry: _Pending) -> bool:
         """Handle a node that is no plain function of its children. Says whether that is all there is to do."""
-        node, effect, exposure, _ = entry
+        node, effect, exposure, *_ = entry
         match node:
             case exp.Query():
                 # A struct's fields are lowered beside the whole, and must not each lower a subquery again.
@@ -216,10 +225,10 @@ class _RefCollector:
         return not isinstance(node, exp.Comprehension | exp.Lambda)
 
     def _add(self, parts: tuple[str, ...], effect: Effect, exposure: Exposure, op: int | None = None) -> None:
-        self.refs.append(Ref(parts, effect, exposure, op))
+        self.refs.append(Ref(parts, effect, exposure, op, role=self._role))
 
     def _dot(self, node: exp.Dot, entry: _Pending) -> bool:
-        _, effect, exposure, own = entry
+        _, effect, exposure, own, role = entry
         if parts := dotted_parts(node):
             self._column(parts, entry)
             return True
@@ -228,14 +237,14 @@ class _RefCollector:
             # A field of one element, of an array column or of a PL/SQL collection.
             if isinstance(holder, exp.Struct):
                 chosen = [field for field in holder.expressions if field.name.lower() == member.name.lower()]
-                self._pending += [(field, effect, exposure, own) for field in chosen]
+                self._pending += [(field, effect, exposure, own, role) for field in chosen]
                 return bool(chosen)
             if isinstance(holder, exp.Anonymous | exp.Placeholder):
                 return self._variable((holder.name, member.name), effect, exposure)
             if isinstance(holder, exp.Bracket) and (parts := dotted_parts(holder.this)):
                 effect = "derived" if effect == "copy" else effect
-                self._column([*parts, member], (node, effect, exposure, False))
-                self._pending += [(index, effect, "derived", own) for index in holder.expressions]
+                self._column([*parts, member], (node, effect, exposure, False, role))
+                self._pending += [(index, effect, "derived", own, "condition") for index in holder.expressions]
                 return True
         is_method = isinstance(member, exp.Func) and isinstance(holder, exp.Identifier)
         if is_method and self.context.dialect.name == "duckdb":
@@ -273,7 +282,7 @@ class _RefCollector:
         rival = names[0] if bare and self.env.tables and self.context.dialect.family not in ("mysql", "tsql") else ""
         if variable.op is not None or rival:
             parts = () if variable.op is None else names[1:] or (STAR,)
-            self.refs.append(Ref(parts, effect, exposure, variable.op, rival=rival))
+            self.refs.append(Ref(parts, effect, exposure, variable.op, rival=rival, role=self._role))
         return True
 
     def _column(self, parts: Sequence[exp.Expr], entry: _Pending) -> None:
@@ -294,10 +303,10 @@ class _RefCollector:
         self._use(names, parts[0], parts[-1], entry)
 
     def _use(self, names: tuple[str, ...], first: exp.Expr, last: exp.Expr, entry: _Pending) -> None:
-        node, effect, exposure, own = entry
+        node, effect, exposure, own, role = entry
         start, end = first._meta, last._meta
         if own and start and end and "start" in start and "end" in end and isinstance(node, exp.Column):
-            self.refs.append(Ref(names, effect, exposure, None, start["start"], end["end"] + 1))
+            self.refs.append(Ref(names, effect, exposure, None, start["start"], end["end"] + 1, "", False, role))
         else:
             self._add(names, effect, exposure)
 
@@ -311,7 +320,7 @@ class _RefCollector:
         return any(source.alias_or_name.lower() == node.name.lower() for source in sources)
 
     def _is_no_column(self, parts: Sequence[exp.Expr], names: tuple[str, ...], entry: _Pending) -> bool:
-        node, effect, exposure, _ = entry
+        node, effect, exposure, _, role = entry
         key, dialect = names[0].lower(), self.context.dialect
         # In a Snowflake query a variable needs its colon.
         may_be_variable = dialect.family != "snowflake" or len(names) > 1 or not self.env.tables
@@ -327,7 +336,7 @@ class _RefCollector:
         if key in self.env.named and not isinstance(self.env.named[key], exp.Window):
             named = dict(self.env.named)
             expr = lower_expression(replace(self.env, named=named), named.pop(key), effect=effect)
-            self.refs += without_offsets(expr.refs)
+            self.refs += without_offsets(as_conditions(expr.refs) if role == "condition" else expr.refs)
             return True
         if PLACEHOLDER.fullmatch(key):
             return True

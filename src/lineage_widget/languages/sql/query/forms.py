@@ -19,7 +19,7 @@ from lineage_widget.languages.sql.syntax.abridge import WORDS
 from lineage_widget.languages.sql.syntax.query_text import SimpleItem
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
-from lineage_widget.model.records import Exposure
+from lineage_widget.model.records import Exposure, Role
 from lineage_widget.model.spans import NOWHERE
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.unit import UnitBuilder
@@ -29,7 +29,7 @@ class _Form(NamedTuple):
     #: The number of tokens in the expression. Two more follow it if it has an alias.
     size: int
     #: For each column: the positions of its first and last token, and what is done to it.
-    uses: tuple[tuple[int, int, Effect, Exposure], ...]
+    uses: tuple[tuple[int, int, Effect, Exposure, Role], ...]
     aggregate: bool
     keeps_fields: bool
 
@@ -50,7 +50,7 @@ def lower_simple(env: Env, run: list[SimpleItem]) -> list[Item | TokenSpan]:
         is_bare = "\n" not in written and "'" not in written and '"' not in written
         shift = start if is_bare else 0
         refs = []
-        for first, last, effect, exposure in uses:
+        for first, last, effect, exposure, role in uses:
             head, tail = tokens[lo + first], tokens[lo + last]
             name, key = tail.text, head.text.lower()
             if key in keywords or not name.isidentifier() or (key in tables) == (first == last):
@@ -58,7 +58,7 @@ def lower_simple(env: Env, run: list[SimpleItem]) -> list[Item | TokenSpan]:
             if first == last and (key in variables or key in named):
                 return None
             parts = (name,) if first == last else (head.text, name)
-            refs.append(Ref(parts, effect, exposure, None, head.start - shift, tail.end + 1 - shift))
+            refs.append(Ref(parts, effect, exposure, None, head.start - shift, tail.end + 1 - shift, "", False, role))
         name = tokens[lo + len(symbols) - 1].text
         if not name.isidentifier():
             return None
@@ -104,7 +104,8 @@ def _form(symbols: str, dialect: str, masks: frozenset[str]) -> _Form | None:
     for ref in expr.refs:
         if not ref.end or len(ref.parts) > 2 or ref.start not in positions or "*" in ref.parts:
             return None
-        uses.append((positions[ref.start], positions[ref.start] + 2 * len(ref.parts) - 2, ref.effect, ref.exposure))
+        first = positions[ref.start]
+        uses.append((first, first + 2 * len(ref.parts) - 2, ref.effect, ref.exposure, ref.role))
     names = {position for position, symbol in enumerate(symbols[: len(span)]) if symbol == "n"}
     if expr.fields or expr.text != span.written or names - {position for use in uses for position in use[:2]}:
         return None

@@ -90,7 +90,7 @@ def table_parts(table: exp.Table) -> tuple[str, ...]:
 
 def function_name(node: exp.Expr) -> str:
     """Lower-cased: as written for a function that sqlglot does not know, else the key of its class."""
-    return node.name.lower() if isinstance(node, exp.Anonymous) else node.key
+    return node.name.lower() if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc) else node.key
 
 
 def effect_of(node: exp.Expr, masks: frozenset[str]) -> tuple[Effect, Exposure]:
