@@ -4,7 +4,7 @@ Each possible value remembers the arms that lead to it, so that names which one 
 `src, dst = ("a", "b") if x else ("c", "d")` never pairs `a` with `d`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Protocol
@@ -53,6 +53,10 @@ class Branches:
         self._journals: list[_Changes] = []
         #: By `id`. Holding them keeps their ids from being reused.
         self._uncertain: dict[int, Value] = {}
+        #: By branch, the value that decides it.
+        self._tests: dict[int, Value] = {}
+        #: By the `id` of a container, the branches inside which it was changed.
+        self._changed_in: dict[int, set[int]] = {}
 
     def store(self, mapping: dict[Any, Value], key: Value, value: Value) -> None:
         """Assign in such a way that the next arm can start from the old value."""
@@ -69,6 +73,19 @@ class Branches:
         """A change inside an undecided branch may not happen."""
         if self._journals:
             self.mark_uncertain(container)
+            self._changed_in.setdefault(id(container), set()).update(self.assumed)
+
+    def note_test(self, arm: Guard, test: Value) -> None:
+        self._tests.update(dict.fromkeys(arm, test))
+
+    def tests_of(self, branches: Iterable[int]) -> list[Value]:
+        return [self._tests[branch] for branch in sorted(set(branches)) if branch in self._tests]
+
+    def tests_behind(self, value: Value) -> list[Value]:
+        """The values that decide which of its options a value is, or which items a container has."""
+        if isinstance(value, Either):
+            return self.tests_of(branch for guard, _ in value.options for branch in guard)
+        return self.tests_of(self._changed_in.get(id(value), ()))
 
     def is_uncertain(self, container: Value) -> bool:
         return id(container) in self._uncertain
@@ -104,9 +121,12 @@ class Branches:
             self._ruled_out.update(dict.fromkeys(arm.items(), apart))
         return arm
 
-    def any_of(self, values: Sequence[Value], question: object = None) -> Value:
-        """One of the values, as chosen by a new branch."""
-        return self.either(list(zip(self.guards(len(values), question), values, strict=True)))
+    def any_of(self, values: Sequence[Value], question: object = None, test: Value = None) -> Value:
+        """One of the values, as chosen by a new branch, which `test` decides."""
+        guards = self.guards(len(values), question)
+        if guards and test is not None:
+            self.note_test(guards[0], test)
+        return self.either(list(zip(guards, values, strict=True)))
 
     def either(self, options: Sequence[Option], merges: bool = True) -> Value:
         """The simplest value that stands for all the options. `merges` lets a model make one object of several."""

@@ -159,6 +159,7 @@ class Expressions:
         is_pure = not any(isinstance(part, ast.Call) for part in ast.walk(node))
         is_pure = is_pure and all(isinstance(value, (*SCALARS, Unknown)) for value in inputs)
         guards = branches.guards(2, (ast.dump(node), *inputs) if is_pure else None)
+        branches.note_test(guards[0], value)
         outcomes = [(guard, state.operations.truth(option)) for guard, option in branches.options(value)]
         for arm, excluded in enumerate((False, True)):
             leading = [guard for guard, outcome in outcomes if outcome is not excluded]
@@ -278,7 +279,24 @@ class Expressions:
             owners = state.branches.options(self.evaluate(target.value))
             key = target.attr if isinstance(target, ast.Attribute) else self.evaluate(target.slice)
             for _, owner in owners:
-                state.set_member(owner, key, value)
+                if isinstance(owner, Model) and isinstance(target, ast.Attribute):
+                    state.libraries.note_name(key, value)
+                    owner.set_attribute(target.attr, value)
+                else:
+                    state.set_member(owner, key, value)
+
+    def delete(self, target: ast.expr) -> None:
+        """`del x[key]`. A variable that is deleted is not used again, and so may stay."""
+        if isinstance(target, ast.Tuple | ast.List):
+            for element in target.elts:
+                self.delete(element)
+        elif isinstance(target, ast.Subscript):
+            owners, key = self.state.branches.options(self.evaluate(target.value)), self.evaluate(target.slice)
+            for _, owner in owners:
+                if isinstance(owner, Model):
+                    owner.delete(key)
+                elif isinstance(owner, dict | list):
+                    self.state.operations.method(owner, "pop", Call([key]))
 
     def _pick_element(self, targets: Sequence[ast.expr], position: int, value: Value) -> Value:
         """What the target at a position gets from `first, *rest = value`."""

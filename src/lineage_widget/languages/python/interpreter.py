@@ -100,6 +100,9 @@ class Interpreter:
                     if item.optional_vars:
                         self.expressions.assign(item.optional_vars, value)
                 return self.run_block(node.body)
+            case ast.Delete():
+                for target in node.targets:
+                    self.expressions.delete(target)
             case ast.Assert():
                 evaluate(node.test)
             case ast.Match():

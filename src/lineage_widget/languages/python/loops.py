@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from lineage_widget.languages.python.branches import Block, Jump
@@ -38,7 +38,7 @@ class Loop:
             given = state.texts.params.get(self.target.id.lower())
             items = given if isinstance(given, list) else None
         if items is None:
-            branches.fork([partial(run_once, replace(item_of(values), label="value")), lambda: None], local)
+            branches.fork([partial(run_once, item_of(values, "value")), lambda: None], local)
             return None
         for cases in self.cases(items):
             state.limits.spend()

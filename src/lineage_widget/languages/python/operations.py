@@ -79,7 +79,10 @@ class Operations:
 
     def unary(self, symbol: str, value: Value) -> Value:
         if symbol == "not":
-            return Unknown() if (truth := self.truth(value)) is None else not truth
+            if (truth := self.truth(value)) is not None:
+                return not truth
+            negated = value.negated() if isinstance(value, Model) else NOT_MODELLED
+            return Unknown() if negated is NOT_MODELLED else negated
         if isinstance(value, Model) and (result := value.unary(symbol)) is not NOT_MODELLED:
             return result
         self.limits.spend_on(value)
@@ -197,7 +200,9 @@ class Operations:
     def _any_entry(self, mapping: dict[Any, Value], key: Value) -> Value:
         """A look-up by an unknown key may give any entry, and the same key gives the same entry again."""
         self.limits.spend(len(mapping) // 2)
-        return self.branches.any_of(list(mapping.values()), (self.texts.of(key), *mapping))
+        if isinstance(key, Model) and (entry := key.look_up_in(mapping)) is not NOT_MODELLED:
+            return entry
+        return self.branches.any_of(list(mapping.values()), (self.texts.of(key), *mapping), key)
 
     def method(self, receiver: Value, name: str, call: Call) -> Value:
         """Call a method of a list, tuple, set or dictionary."""
@@ -254,6 +259,8 @@ class Operations:
         if name == "setdefault":
             self.branches.store(mapping, key, default)
         elif not is_known(key) and self._contains(mapping, key) is not False:
+            if isinstance(key, Model) and (entry := key.look_up_in(mapping | {None: default})) is not NOT_MODELLED:
+                return entry
             return unknown_from(key) if default is key or not mapping else self._any_entry(mapping, key)
         return default
 

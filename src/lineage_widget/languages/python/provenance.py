@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from lineage_widget.languages.python.contents import is_known, leaves
-from lineage_widget.languages.python.values import Call, Model, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.model.partial_text import placeholder
 
 #: Only the placeholders that the interpreter makes. A dollar sign before `{:,.2f}` is a price's format.
@@ -55,9 +55,12 @@ def unknown_from(*values: Value) -> Unknown:
     return Unknown(label, ops=ops_in(values), column=shared_column(values), origin=origin_in(values))
 
 
-def item_of(value: Value) -> Unknown:
+def item_of(value: Value, label: str = "") -> Value:
     """One item that stands for all those of a value that cannot be iterated."""
-    return replace(unknown_from(value), column=column_of(value))
+    if isinstance(value, Model) and (item := value.each()) is not NOT_MODELLED:
+        return item
+    whole = unknown_from(value)
+    return replace(whole, label=label or whole.label, column=column_of(value))
 
 
 def are_rows(values: list[Value]) -> bool:

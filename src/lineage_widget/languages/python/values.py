@@ -199,10 +199,32 @@ class Model(Struct, eq=False):
         """What a loop over the object goes through, or None where that is unknown."""
         return None
 
+    def each(self) -> Value:
+        """Where its items cannot be listed, one that stands for them all, as a row does for the rows of a table."""
+        return NOT_MODELLED
+
     def assign(self, key: Value, value: Value) -> None:
-        """`x[key] = value`, or `x.key = value`."""
+        """`x[key] = value`."""
+
+    def set_attribute(self, name: str, value: Value) -> None:
+        self.assign(name, value)
+
+    def delete(self, key: Value) -> None:
+        """`del x[key]`."""
+
+    def builtin(self, name: str, call: Call) -> Value:
+        """The result of a built-in function such as `len`, where this object is the first argument."""
+        return NOT_MODELLED
+
+    def look_up_in(self, mapping: Mapping[Any, Value]) -> Value:
+        """`mapping[x]`."""
+        return NOT_MODELLED
 
     def unary(self, symbol: str) -> Value:
+        return NOT_MODELLED
+
+    def negated(self) -> Value:
+        """`not x`, where the truth of the object is unknown."""
         return NOT_MODELLED
 
     def binary(self, symbol: str, other: Value, reflected: bool) -> Value:

@@ -9,7 +9,17 @@ from lineage_widget.languages.python.contents import CONTAINERS, SCALARS, SEQUEN
 from lineage_widget.languages.python.loops import Loop
 from lineage_widget.languages.python.provenance import item_of, keyword_fields, ops_in
 from lineage_widget.languages.python.unlisted import has_unlisted
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Method, Unknown, Value
+from lineage_widget.languages.python.values import (
+    NOT_MODELLED,
+    Call,
+    Class,
+    Function,
+    Instance,
+    Method,
+    Model,
+    Unknown,
+    Value,
+)
 from lineage_widget.libraries.core.host import File
 from lineage_widget.libraries.core.session import ComputingModel
 from lineage_widget.model.partial_text import is_partial
@@ -28,6 +38,8 @@ class Builtins(ComputingModel):
     def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
         session, first, key = self.session, call.get(0), call.get(1)
         python, state = session.python, session.python.state
+        if isinstance(first, Model) and (own := first.builtin(name, call)) is not NOT_MODELLED:
+            return own
         match path.removeprefix("builtins."):
             case "str" | "format" if isinstance(first, Unknown) and first.ops:
                 return first
