@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 
 from lineage_widget.link.combine import Contribution
+from lineage_widget.link.loose_ends import loose_ends
 from lineage_widget.link.name_gaps import PartialNames, doubtful_names
 from lineage_widget.link.resolve import Resolver
 from lineage_widget.model.gaps import Extent, Site, Unread, united, whole_nodes, word_digests
@@ -34,6 +35,11 @@ def place_gaps(contributions: Sequence[Contribution], resolve: Resolver, nodes: 
         warnings = [*map(place.with_node_ids, own.unit.warnings), *own.warnings]
         warnings = [mentions.add_to(place.with_extent(warning)) for warning in partial_names.place(own, warnings)]
         own.warnings = _without_repeats(warnings, _stated_doubts(own)) if warnings or own.unit.stated_steps else []
+    doubtful = (warning.extent for own in contributions for warning in own.warnings if warning.code in ABOUT_A_NODE)
+    known = {site.node for extent in doubtful if extent for site in extent.targets}
+    for index, warning in loose_ends(contributions, nodes):
+        if warning.subject not in known:
+            contributions[index].warnings.append(warning)
 
 
 class _Placer:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
 from lineage_widget.link.combine import Contribution
 from lineage_widget.link.resolve import Resolver
 from lineage_widget.model.gaps import ROWS, Extent, Setting, Site, united, whole_nodes
+from lineage_widget.model.groups import index_by_key
 from lineage_widget.model.names import is_table
 from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import BoundStep, Diagnostic
@@ -18,35 +20,38 @@ _PARAMETER_CODE = "unresolved-parameter"
 
 def doubtful_names(contributions: Sequence[Contribution], resolve: Resolver) -> Iterator[tuple[int, Diagnostic]]:
     """The resolver's warnings, each with the position of its Unit."""
+    writing = cache(
+        lambda unit: index_by_key((node, own) for own in contributions[unit].steps for node in own.step.writes)
+    )
+    written = (
+        {node for own in contributions for bound in own.steps for node in bound.step.writes} if resolve.doubts else ()
+    )
     for doubt in resolve.doubts.values():
-        steps = [bound for index in sorted(doubt.units) for bound in contributions[index].steps]
-        is_written = any(doubt.node in bound.step.writes for bound in steps)
-        if doubt.others:
-            # Whoever writes the one may fill the other, and whoever reads the one may use the other.
-            written, read = doubt.others if is_written else (), () if is_written else doubt.others
-            own = (doubt.node,)
-            extent = whole_nodes((*written, *(() if is_written else own)), (*read, *(own if is_written else ())))
+        if not doubt.others:
+            extent = united(
+                _ends(source, target, writing(unit)(target)) for unit, source, target in sorted(doubt.flows)
+            )
+        elif doubt.node in written:  # Its writer may fill the others, and their readers may use it.
+            extent = whole_nodes([other for other in doubt.others if other not in written], [doubt.node])
         else:
-            links = (link for index in sorted(doubt.units) for link in contributions[index].links)
-            extent = united([
-                *(edges_of(bound, doubt.node) for bound in steps),
-                *(whole_nodes([target], [source]) for source, target, _ in links if doubt.node in (source, target)),
-            ])  # fmt: skip
+            extent = whole_nodes([doubt.node], doubt.others)
         yield doubt.unit, replace(doubt.warning, extent=extent)
 
 
-def edges_of(bound: BoundStep, node: str) -> Extent:
-    """Both ends of each edge that the step has into or out of the node."""
-    step = bound.step
-    if node in step.writes or (node in step.reads and step.partial):
-        return whole_nodes(step.writes, step.reads if node in step.writes else [node])
-    if node not in step.reads:
-        return Extent()
-    edges = [edge for edge in bound.edges if edge.source == node]
-    targets = [Site(edge.target, edge.target_column.lower()) for edge in edges]
-    targets += [Site(target, ROWS) for target in step.writes or filter(None, [step.container])]
-    used = [*(edge.source_column for edge in edges), *(name for own, name in bound.row_columns if own == node), ROWS]
-    return Extent(tuple(dict.fromkeys(targets)), tuple(dict.fromkeys(Site(node, name.lower()) for name in used)))
+def _ends(source: str, target: str, steps: Sequence[BoundStep]) -> Extent:
+    """Both ends of the edge between two nodes, and of each column edge that it stands for."""
+    steps = [bound for bound in steps if source in bound.step.reads]
+    if not steps or any(bound.step.partial for bound in steps):
+        return whole_nodes([target], [source])
+    edges = [edge for bound in steps for edge in bound.edges if edge.source == source]
+    fed = [*(edge.target_column.lower() for edge in edges), ROWS]
+    used = [*(edge.source_column.lower() for edge in edges), ROWS]
+    used += [column.lower() for bound in steps for node, column in bound.row_columns if node == source]
+    targets, sources = (
+        (Site(target, name) for name in dict.fromkeys(fed)),
+        (Site(source, name) for name in dict.fromkeys(used)),
+    )
+    return Extent(tuple(targets), tuple(sources))
 
 
 class PartialNames:

@@ -8,6 +8,7 @@ before read ones. A completion that would feed a step with its own result is ref
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from lineage_widget.model.cycles import components
@@ -51,13 +52,14 @@ class _Mention:
 
 class DoubtfulName(NamedTuple):
     warning: Diagnostic
-    #: The first Unit that uses the name, and all that do.
+    #: The first Unit that uses the name.
     unit: int
-    units: set[int]
     #: The node that the name was given.
     node: str
     #: The tables that it may mean instead. None where it was linked on a guess.
     others: Sequence[str]
+    #: The Unit, source and target of each edge that has the name at one end.
+    flows: set[tuple[int, str, str]]
 
 
 class Resolver:
@@ -90,9 +92,8 @@ class Resolver:
                 self._known[mention.key] = {units[mention.unit].platform}
         self._complete(self._collect_reads({mention.name: mention for mention in writes}))
         self._warn_of_namesakes()
-        for (index, _), mention in self._mentions.items() if self.doubts else ():
-            if doubt := self.doubts.get((mention.name.id, self._identities.id(mention.key))):
-                doubt.units.add(index)
+        if self.doubts:
+            self._collect_doubtful_flows()
 
     def __call__(self, index: int, name: Name) -> str:
         mention = self._mentions.get((index, name))
@@ -214,7 +215,15 @@ class Resolver:
         if (name, node) not in self.doubts:
             message += f" add `{name}: {meant}` under `aliases` in lineage.yml."
             warning = warning_at(self._first_use(mention), code, message, name, setting=Setting("aliases", name, meant))
-            self.doubts[name, node] = DoubtfulName(warning, mention.unit, {mention.unit}, node, others)
+            self.doubts[name, node] = DoubtfulName(warning, mention.unit, node, others, set())
+
+    def _collect_doubtful_flows(self) -> None:
+        keys = {place: (own.name.id, self._identities.id(own.key)) for place, own in self._mentions.items()}
+        doubts = {place: self.doubts[key] for place, key in keys.items() if key in self.doubts}
+        for index in {index for index, _ in doubts}:
+            for source, target in (pair for step in self._steps[index] for pair in product(step.reads, step.writes)):
+                for doubt in filter(None, (doubts.get((index, source)), doubts.get((index, target)))):
+                    doubt.flows.add((index, self(index, source), self(index, target)))
 
     @cached_property
     def _steps(self) -> list[list[_Step]]:

@@ -13,6 +13,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from lineage_widget.model.gaps import Setting, whole_nodes
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.combine import Units
@@ -48,7 +49,9 @@ def combine(units: Units) -> list[Unit]:
                     f"'{name.id}' stays apart from '{other}', since their items have one name but may be in different "
                     f"workspaces. If they are one, add `{name.id}: {other}` under `aliases` in lineage.yml."
                 )
-                result[index] = result[index].add_warnings(Diagnostic("unlinked-name", message, subject=name.id))
+                setting, extent = Setting("aliases", name.id, other), whole_nodes([name.id], [other])
+                warning = Diagnostic("unlinked-name", message, subject=name.id, setting=setting, extent=extent)
+                result[index] = result[index].add_warnings(warning)
     return result
 
 

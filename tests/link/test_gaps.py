@@ -1,0 +1,132 @@
+"""Where gaps are placed, seen through the answers that they touch and those that they leave alone."""
+
+import pytest
+
+import lineage_widget as lw
+from lineage_widget.model.gaps import Unread, word_digests
+
+
+def codes(answer):
+    return [gap.code for gap in answer.gaps]
+
+
+def ends(answer):
+    return [(row.node, row.column, row.role, row.end) for row in answer]
+
+
+def test_an_ambiguous_name_costs_its_own_column():
+    lineage = lw.from_sql("CREATE TABLE t AS SELECT a.id, amount FROM a JOIN b ON a.id = b.id")
+    assert codes(lineage.upstream("t.amount")) == codes(lineage.impact("b.amount")) == ["ambiguous-column"]
+    assert lineage.upstream("t.id").complete
+    assert lineage.impact("a.id").complete
+    assert lineage.upstream("t").complete
+
+
+def test_a_doubt_in_a_filter_touches_only_answers_about_rows():
+    lineage = lw.from_sql("CREATE TABLE t AS SELECT a.id FROM a JOIN b ON a.id = b.id WHERE paid")
+    assert lineage.origins("t.id").complete
+    assert codes(lineage.trust_chain("t.id")) == codes(lineage.impact("b.paid")) == ["ambiguous-column"]
+
+
+def test_a_doubt_reaches_each_table_that_is_filled_from_a_temporary_one():
+    lineage = lw.from_sql(
+        "SELECT a.id, amount INTO #both FROM a JOIN b ON a.id = b.id;"
+        "SELECT id INTO ids FROM #both; SELECT amount AS x INTO one FROM #both; SELECT amount AS y INTO two FROM #both",
+        dialect="tsql",
+    )
+    assert [lineage.upstream(x).complete for x in ("ids.id", "one.x", "two.y")] == [True, False, False]
+    assert [(gap.count, gap.affected) for gap in lineage.gaps()] == [(1, 2)]
+
+
+def test_a_doubt_that_reaches_no_table_is_a_warning_and_no_gap():
+    lineage = lw.from_sql("CREATE TABLE t AS WITH c AS (SELECT a.id, amount FROM a, b) SELECT id FROM c")
+    assert ([warning.code for warning in lineage.warnings()], len(lineage.gaps())) == (["ambiguous-column"], 0)
+
+
+def test_columns_that_are_paired_on_a_guess_are_a_gap():
+    lineage = lw.from_sql("INSERT INTO t (x, y) SELECT * FROM s")
+    assert codes(lineage.origins("t.x")) == ["ambiguous-column"]
+
+
+def test_a_guessed_link_touches_only_what_passes_over_it():
+    lineage = lw.from_sql(
+        "CREATE TABLE shop.orders AS SELECT id, amount FROM raw.feed;"
+        "CREATE TABLE paid AS SELECT id, 1 AS one FROM orders; CREATE TABLE sure AS SELECT id FROM shop.orders"
+    )
+    assert codes(lineage.upstream("paid.id")) == codes(lineage.downstream("raw.feed.id")) == ["guessed-name"]
+    assert all(lineage.upstream(x).complete for x in ("paid.one", "sure.id"))
+    assert lineage.downstream("raw.feed.amount").complete
+
+
+def test_a_name_with_an_unknown_part_is_a_gap_of_the_tables_that_fit_it():
+    lineage = lw.from_sql(
+        "CREATE TABLE prod.orders AS SELECT id FROM feed; CREATE TABLE prod.refunds AS SELECT id FROM other;"
+        "CREATE TABLE report AS SELECT id FROM ${env}.orders"
+    )
+    assert ends(lineage.origins("report.id")) == [("${env}.orders", "id", "value", "gap")]
+    assert codes(lineage.impact("feed.id")) == ["unresolved-parameter"]
+    assert lineage.impact("other.id").complete
+    assert lineage.upstream("prod.orders.id").complete
+
+
+def test_a_file_that_was_not_read_is_a_gap_of_the_tables_that_it_names(folder):
+    files = {
+        "a.sql": "CREATE TABLE gold.kpi AS SELECT id FROM silver.orders; CREATE TABLE gold.other AS SELECT id FROM stock",
+        "load.py": "spark.table('bronze.feed').write.saveAsTable('silver.orders')\ndef broken(:\n",
+    }
+    lineage = lw.load(folder(files))
+    assert ends(lineage.origins("gold.kpi.id")) == [("silver.orders", "id", "value", "gap")]
+    assert lineage.origins("gold.other.id").complete
+    assert [(gap.code, gap.file, gap.affected) for gap in lineage.gaps()] == [("invalid-python", "load.py", 2)]
+    assert lineage.summary().known_origin == pytest.approx(2 / 3)
+
+
+def test_unread_text_is_kept_only_as_short_digests():
+    unread = Unread.of("SELECT * FROM Orders -- hunter2")
+    assert word_digests("orders") < unread.digests
+    assert len(unread.words) == 12
+
+
+@pytest.mark.parametrize(
+    ("written", "read", "is_complete"),
+    [
+        ("/mnt/lake/sales/orders", "abfss://lake@x.dfs.core.windows.net/sales/orders", False),
+        ("/data/orders/2026/01", "/data/orders", False),
+        ("/data/orders", "/data/orders/part-1.parquet", False),
+        ("/data/clean/orders/2026/01", "/data/raw/orders/2026/01", True),
+        ("/data/refunds", "/data/orders", True),
+    ],
+)
+def test_a_place_that_nothing_writes_may_be_another_spelling_of_one_that_is_written(written, read, is_complete, folder):
+    files = {
+        "a.py": f"spark.table('feed').select('id').write.parquet('{written}')",
+        "b.py": f"spark.read.parquet('{read}').select('id').write.saveAsTable('report')",
+    }
+    lineage = lw.load(folder(files))
+    is_linked = "feed" in {row.node for row in lineage.origins("report.id")}
+    assert (lineage.origins("report.id").complete, lineage.impact("feed.id").complete) == (
+        is_complete or is_linked,
+    ) * 2
+
+
+def test_origins_end_at_sources_and_constants_with_values_first():
+    lineage = lw.from_sql(
+        "CREATE TABLE s AS SELECT amount, flag, 2 AS rate FROM orders;"
+        "CREATE TABLE t AS SELECT CASE WHEN flag THEN amount * rate END AS net FROM s"
+    )
+    assert ends(lineage.origins("t.net")) == [
+        ("orders", "amount", "value", "source"),
+        ("s", "rate", "value", "constant"),
+        ("orders", "flag", "condition", "source"),
+    ]
+    assert ends(lineage.origins("t")) == [("orders", None, "value", "source")]
+
+
+def test_gaps_come_one_for_each_cause_and_the_costliest_first(folder):
+    files = {f"{n}.sql": f"CREATE TABLE t{n} AS SELECT id FROM ${{env}}.orders" for n in range(3)}
+    lineage = lw.load(folder({"-.sql": "CREATE TABLE u AS SELECT x FROM a, b", **files}))
+    assert [(gap.code, gap.count, gap.affected) for gap in lineage.gaps()] == [
+        ("unresolved-parameter", 3, 4),
+        ("ambiguous-column", 1, 1),
+    ]
+    assert [gap.code for gap in lineage.gaps("u.x")] == ["ambiguous-column"]
