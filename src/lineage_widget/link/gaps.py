@@ -28,7 +28,7 @@ def place_gaps(contributions: Sequence[Contribution], resolve: Resolver, nodes: 
     """Put each Unit's own warnings in front of those that binding gave it, and place them all."""
     for index, warning in doubtful_names(contributions, resolve):
         contributions[index].warnings.append(warning)
-    partial_names, mentions = PartialNames(contributions, nodes), _Mentions(nodes)
+    partial_names, mentions = PartialNames(contributions, nodes), _Mentions(contributions, nodes)
     files = group_by_key((id(own.entry), own) for own in contributions)
     for index, own in enumerate(contributions):
         place = _Placer(own, files[id(own.entry)], partial(resolve, index), nodes)
@@ -117,8 +117,8 @@ class _Placer:
 class _Mentions:
     """Finds the tables and files whose names occur in what was not read."""
 
-    def __init__(self, nodes: Mapping[str, Declaration]) -> None:
-        self._nodes = nodes
+    def __init__(self, contributions: Sequence[Contribution], nodes: Mapping[str, Declaration]) -> None:
+        self._contributions, self._nodes = contributions, nodes
 
     def add_to(self, warning: Diagnostic) -> Diagnostic:
         if warning.unread is None:
@@ -129,7 +129,14 @@ class _Mentions:
         digests = unread.digests
         found = (pair for digest in digests & self._by_word.keys() for pair in self._by_word[digest])
         named = sorted(node for node, words in found if words <= digests)
-        return whole_nodes((node for node in named if unread.may_write and self._nodes[node].kind != "view"), named)
+        written = [node for node in named if unread.may_write and self._nodes[node].kind != "view"]
+        written += (node for holder in unread.within for node in self._unwritten if f".{holder}." in f".{node}")
+        return whole_nodes(written, named)
+
+    @cached_property
+    def _unwritten(self) -> list[str]:
+        written = {node for own in self._contributions for bound in own.steps for node in bound.step.writes}
+        return sorted(node for node in self._nodes if is_table(node) and node not in written)
 
     @cached_property
     def _by_word(self) -> Mapping[bytes, list[tuple[str, set[bytes]]]]:

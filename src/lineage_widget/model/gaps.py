@@ -66,10 +66,13 @@ class Unread(Struct, frozen=True, omit_defaults=True, gc=False):
     words: bytes
     #: False for what can only read tables, such as a report.
     may_write: bool = True
+    #: Databases and schemas that it fills without naming their tables, as a mirror does. It is a gap of each table
+    #: there that no step writes.
+    within: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, text: str, *, may_write: bool = True) -> "Unread":
-        return cls(b"".join(sorted(word_digests(text))), may_write)
+    def of(cls, text: str, *, may_write: bool = True, within: Iterable[str] = ()) -> "Unread":
+        return cls(b"".join(sorted(word_digests(text))), may_write, tuple(name.lower() for name in within))
 
     @property
     def digests(self) -> set[bytes]:
