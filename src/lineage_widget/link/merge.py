@@ -50,6 +50,7 @@ def merge_columns(columns: Iterable[Column]) -> tuple[Column, ...]:
                 transform=first.transform or column.transform,
                 description=first.description or column.description,
                 generated=first.generated or column.generated,
+                documented_only=first.documented_only and column.documented_only,
                 properties=_add_properties(first.properties, column.properties),
             )
     return tuple(merged.values())

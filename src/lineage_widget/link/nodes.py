@@ -43,6 +43,8 @@ def finish_nodes(
             replace(column, transform=transform) if (transform := written.get(column.name.lower())) else column
             for column in declaration.columns
         ]
+        if not declaration.complete:  # Nothing shows that the table lacks a documented column.
+            columns = [replace(own, documented_only=False) if own.documented_only else own for own in columns]
         nodes[node] = Node(
             id=node,
             name=declaration.label or _display_name(node, declaration.kind),

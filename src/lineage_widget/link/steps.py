@@ -42,6 +42,7 @@ def _map_nodes(bound: BoundStep, ids: Mapping[str, str]) -> BoundStep:
             writes=tuple(dict.fromkeys(filter(None, map(ids.get, step.writes)))),
             filter_columns=tuple(map("".join, map_columns(filters))),
             container=step.container and ids[step.container],
+            names_only=tuple(filter(None, map(ids.get, step.names_only))),
         ),
         tuple(edge for edge in edges if edge.source and edge.target),
         tuple(replace(output, node=ids[output.node]) for output in bound.outputs if ids[output.node]),

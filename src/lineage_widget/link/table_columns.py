@@ -57,12 +57,13 @@ class TableColumns:
         """The columns, and whether they are all of the table's."""
         declared = self._declarations.get(table) or implied_declaration(table)
         given = dict.fromkeys([(task.result.names, task.result.complete) for task in writers if task.result])
+        real = tuple(column for column in declared.columns if not (declared.complete and column.documented_only))
         if not given:
-            return declared.columns, declared.complete
+            return real, declared.complete
         if len(writers) == 1 and not declared.columns:
             ((names, complete),) = given
             return tuple(map(self._column, names)), declared.complete or complete
-        own = tuple(map(_NAME, declared.columns))
+        own = tuple(map(_NAME, real))
         whole = [own] * declared.complete + [names for names, complete in given if complete]
         # Documentation can outlive a column, so it adds none to a table whose whole shape is known.
         lists = [*whole, *(names for names, complete in given if not complete), *([] if whole else [own])]
@@ -86,6 +87,9 @@ class TableColumns:
             declared, view = self._declarations.get(table) or implied_declaration(table), self.view(table)
             more = (*declared.columns, *used.get(table, ()))
             columns = view.columns if more in ((), view.columns) else first_of_each((*view.columns, *more), _key)
+            if any(column.documented_only for column in columns):
+                real = set(map(_key, (*view.columns, *used.get(table, ()))))
+                columns = tuple(replace(own, documented_only=False) if _key(own) in real else own for own in columns)
             self._declarations[table] = replace(declared, columns=columns, complete=view.table.complete)
 
 

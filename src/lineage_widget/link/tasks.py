@@ -53,7 +53,9 @@ class Tasks:
             target = resolve(index, write.target) if write.target else None
             # A statement's own target is no read, but it is one for later statements that use the result.
             reads = {tables[at] for at in used.held if at in tables and (scans[at].is_read or tables[at] != target)}
-            ends = Ends(tuple(sorted(reads)), target, resolve(index, write.container) if write.container else None)
+            with_rows = {tables[at] for at in used.held if at in tables and at not in write.names_only}
+            container = resolve(index, write.container) if write.container else None
+            ends = Ends(tuple(sorted(reads)), target, container, tuple(sorted(reads - with_rows)))
             needed = [at for at in used.needed if at in tables]
             task = Task(index, position, write, ends, needed, dict.fromkeys(tables[at] for at in needed))
             for at in needed:

@@ -32,6 +32,7 @@ class Ends(Struct, frozen=True, array_like=True, gc=False):
     reads: tuple[str, ...]
     target: str | None
     container: str | None
+    names_only: tuple[str, ...] = ()
 
 
 class Result(Struct, frozen=True, array_like=True, gc=False):
@@ -152,6 +153,7 @@ class UnitBinder:
             write.partial or bool(failures),
             clauses=clauses(self._plan, used),
             end_line=span.end_line or None,
+            names_only=ends.names_only,
         )
         extent = whole_nodes(step.writes, step.reads, columns_only=True)
         findings = [Finding(replace(failure, extent=extent)) for failure in failures]

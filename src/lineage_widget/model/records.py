@@ -34,6 +34,8 @@ STAR: Final = "*"
 MANUAL: Final = "manual"
 #: The kind of a step that a platform saw happen, and that no code we read accounts for.
 OBSERVED: Final = "observed"
+#: The `status` property of a node that is switched off, and that was read as if it were on.
+DISABLED: Final = "disabled"
 #: In a slice, the property with how many upstream and downstream neighbours a node or column has in the whole graph.
 NEIGHBOURS: Final = "sliceNeighbours"
 #: In a slice, the property with how many of a node's lost neighbours were linked to it without column lineage.
@@ -55,6 +57,8 @@ class Column(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, g
     generated: bool = False
     #: What else the input said about it, under the input's own keys.
     properties: dict[str, Any] = {}
+    #: Documentation lists it, but the table does not have it. It counts for nothing, and no trace passes it.
+    documented_only: bool = False
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -158,6 +162,8 @@ class Step(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=
     end_line: int | None = None
     #: Unique in its graph, and the same in every load. It is empty until the step is in a Graph.
     id: str = ""
+    #: Those of its `reads` that give it the names of their columns, and no rows.
+    names_only: tuple[str, ...] = ()
 
 
 class Output(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
@@ -245,6 +251,15 @@ class Source(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, g
     producer: str | None = None
     generated_at: str | None = None
     commit: str | None = None
+
+
+def real_columns(node: Node) -> list[Column]:
+    """Its columns, less those that only documentation has."""
+    return [column for column in node.columns if not column.documented_only]
+
+
+def is_disabled(node: Node) -> bool:
+    return node.properties.get("status") == DISABLED
 
 
 def copy_as(kind: type[_R], record: Struct, /, **given: Any) -> _R:

@@ -29,6 +29,8 @@ class Write(Struct, frozen=True, omit_defaults=True, gc=False):
     container: Name | None = None
     at: SourceSpan = NOWHERE
     partial: bool = False
+    #: The idle scans of which it takes only the names of the columns.
+    names_only: tuple[int, ...] = ()
 
 
 class WriteScans(Struct, frozen=True, array_like=True, gc=False):

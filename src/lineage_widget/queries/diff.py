@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, Column, Node
+from lineage_widget.model.records import STAR, Column, Node, real_columns
 from lineage_widget.queries.impact import Effect, Hit, follow_changes
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
@@ -129,7 +129,7 @@ def _node_changes(old: Node, new: Node) -> Iterator[NodeChange]:
     was, now = (node.properties.get("status") or "none" for node in (old, new))
     if was != now:
         yield NodeChange("changed", new.id, None, f"status: {was} → {now}")
-    before, after = ({column.name.lower(): column for column in node.columns} for node in (old, new))
+    before, after = ({column.name.lower(): column for column in real_columns(node)} for node in (old, new))
     for key, column in (before | after).items():
         if key not in before or key not in after:
             yield NodeChange("added" if key in after else "removed", new.id, column.name)

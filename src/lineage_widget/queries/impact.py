@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, Edge, NodeKind, Step
+from lineage_widget.model.records import STAR, Edge, NodeKind, Step, is_disabled
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
 from lineage_widget.queries.gap_sites import gaps_at
@@ -19,6 +19,7 @@ from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import (
     WHOLE_READERS,
     carries_values,
+    gives_only_names,
     steps_behind,
     table_level_outputs,
     unused_column_notes,
@@ -39,7 +40,7 @@ class Hit(Struct, frozen=True, gc=False):
     depth: int
     parent: str
     owner: str | None
-    #: The hit is possible and not certain: the path has a guess, or an edge without column lineage.
+    #: The hit is possible and not certain: the path has a guess, a disabled node or an edge without column lineage.
     ambiguous: bool
     #: A shortest way here, from what changed to this place.
     path: tuple[str, ...]
@@ -79,7 +80,8 @@ def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> li
                 places = _after_node(graph, before, is_start)
             else:
                 places = _after_column(graph, before, is_start, uses_of(before.node))
-            for place in places:
+            for reached in places:
+                place = reached._replace(ambiguous=True) if is_disabled(graph.nodes[reached.node]) else reached
                 key = _key(place)
                 known = hits.get(key)
                 is_news = key not in starts and (known is None or known.ambiguous > place.ambiguous)
@@ -129,7 +131,7 @@ def _after_node(graph: Graph, place: _Reached, is_start: bool) -> Iterator[_Reac
     for edge in graph.edges_from(place.node):
         if edge.kind == "defines" and (columns := defined_columns(graph, edge.source, edge.target)):
             yield from (_Reached(edge.target, column, "value", place.ambiguous) for column in columns)
-        elif not graph.is_relationship(edge):
+        elif not graph.is_relationship(edge) and (is_start or not gives_only_names(graph, edge)):
             carries = place.effect == "value" and (edge in table_level or carries_values(graph, edge))
             yield from _target_and_code(graph, edge, "value" if carries else "rows", place.ambiguous)
     for bound in graph.steps_in(place.node) if is_start else ():

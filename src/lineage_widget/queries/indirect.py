@@ -42,7 +42,15 @@ def carries_values(graph: Graph, edge: Edge) -> bool:
     return any(edge.source in bound.feeding for bound in steps_behind(graph, edge))
 
 
+def gives_only_names(graph: Graph, edge: Edge) -> bool:
+    """Whether its source is only asked for the names of its columns, so that no row travels along the edge."""
+    steps = steps_behind(graph, edge)
+    return bool(steps) and all(edge.source in bound.step.names_only for bound in steps)
+
+
 def _is_table_level(graph: Graph, edge: Edge) -> bool:
+    if gives_only_names(graph, edge):
+        return False
     steps = steps_behind(graph, edge)
     if any(bound.step.partial for bound in steps):
         return True

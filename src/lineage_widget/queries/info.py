@@ -65,6 +65,8 @@ class ColumnInfo(Card, frozen=True):
     tags: tuple[str, ...]
     description: str | None
     transform: Transform | None
+    #: Documentation lists it, but the table does not have it.
+    documented_only: bool
     #: Each formula that writes it, also those with no input.
     expressions: tuple[str, ...]
     #: The predicates of the steps that write it.

@@ -54,8 +54,10 @@ def origins(graph: Graph, x: str | Target) -> Traced[Start]:
     return Traced(Start, rows, (), graph, gaps_at(graph, places, "upstream"))
 
 
-def _end(graph: Graph, place: Target) -> End:
+def _end(graph: Graph, place: Target) -> End | None:
     """A column that a step makes from no other is a constant, as a literal, a time or `count(*)` is."""
     column = graph.column(place.node, place.column) if place.column and place.column != STAR else None
+    if column and column.documented_only:
+        return None
     is_unfed = column and not graph.column_edges_into(place.node, column.name)
     return "constant" if column and is_unfed and column.transform in ("constant", "aggregate", "derived") else "source"

@@ -7,7 +7,7 @@ from msgspec import Struct
 from lineage_widget.model.cycles import components
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key, index_by_key
-from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, EdgeKind
+from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, EdgeKind, real_columns
 from lineage_widget.model.warning_codes import UNREAD_TEXT
 from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.gap_sites import has_gap
@@ -61,7 +61,7 @@ def summary(graph: Graph) -> Summary:
     return Summary(
         nodes=len(nodes),
         edges=len(graph.edges),
-        columns=sum(len(node.columns) for node in nodes),
+        columns=sum(len(real_columns(node)) for node in nodes),
         column_edges=sum(len(bound.edges) for bound in graph.bound_steps),
         warnings=len(graph.warnings),
         gaps=len(by_cause(graph.warnings)),
@@ -87,7 +87,7 @@ def known_origin(graph: Graph) -> float | None:
         (column.transform is not None or bool(graph.column_edges_into(node.id, column.name)))
         and not has_gap(graph, Target(node.id, column.name), "upstream")
         for node in nodes
-        for column in node.columns
+        for column in real_columns(node)
     ]
     hidden = sum(
         not node.columns and node.kind not in _ENDS and has_gap(graph, Target(node.id, STAR), "upstream")

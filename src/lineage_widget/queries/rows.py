@@ -27,7 +27,10 @@ _SHOWN_ROWS = 50
 _SHOWN_NOTES = 10
 _SHOWN_CHARACTERS = 300
 #: Fields for programs, which no printed or displayed table shows. A warning's message gives its cell.
-_UNSHOWN: dict[type, tuple[str, ...]] = {Step: ("end_line", "id"), Reported: ("cell", "subject", "traceback")}
+_UNSHOWN: dict[type, tuple[str, ...]] = {
+    Step: ("end_line", "id", "names_only"),
+    Reported: ("cell", "subject", "traceback"),
+}
 _LEFT = 'style="text-align:left;vertical-align:top"'
 #: These classes keep a notebook's MathJax from reading `$1 ... $2` in SQL as a formula.
 _NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import Layer, Node, NodeKind
+from lineage_widget.model.records import Layer, Node, NodeKind, real_columns
 from lineage_widget.queries.lookup import per_graph
 from lineage_widget.queries.rows import Rows
 
@@ -82,7 +82,7 @@ def find_column(graph: Graph, name: str) -> Rows[Carrier]:
     wanted = name.strip().lower()
     found = []
     for node in graph.nodes.values():
-        for column in node.columns:
+        for column in real_columns(node):
             original = column.properties.get("sourceColumn")
             original = original if isinstance(original, str) else None
             if column.name.lower() == wanted or (original and original.lower() == wanted):
@@ -100,4 +100,4 @@ def _node_texts(graph: Graph) -> list[tuple[str, str, str, Node]]:
 @per_graph
 def _holders(graph: Graph) -> dict[str, list[Node]]:
     """The nodes under each spelling of a column's name. Far fewer names exist than columns."""
-    return group_by_key((column.name, node) for node in graph.nodes.values() for column in node.columns)
+    return group_by_key((column.name, node) for node in graph.nodes.values() for column in real_columns(node))

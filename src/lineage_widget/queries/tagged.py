@@ -9,10 +9,11 @@ from functools import cache, partial
 from itertools import chain, count
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, NodeKind
+from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, NodeKind, is_disabled, real_columns
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import WHOLE_READERS, table_level_outputs
@@ -40,6 +41,8 @@ def tagged(graph: Graph, tag: str) -> Traced[Exposed]:
     order = count()
 
     def offer(row: Exposed) -> None:
+        if row.depth and is_disabled(graph.nodes[row.node]):
+            row = replace(row, ambiguous=True)
         heapq.heappush(waiting, (CONCEALMENT[row.exposure], row.ambiguous, row.depth, next(order), row))
 
     for origin in _origins(graph, tag):
@@ -71,11 +74,11 @@ def _origins(graph: Graph, tag: str) -> list[Target]:
     found = []
     for node in graph.nodes.values():
         whole = wanted in map(str.lower, node.tags)
-        columns = (c for c in node.columns if whole or (c.tags and wanted in map(str.lower, c.tags)))
+        columns = (c for c in real_columns(node) if whole or (c.tags and wanted in map(str.lower, c.tags)))
         found += [Target(node.id, column.name) for column in columns]
         found += [Target(node.id)] if whole else []
     # An empty answer to a misspelt `pii` would read as "no personal data anywhere".
     known = (name for node in graph.nodes.values() for name in chain(node.tags, *(c.tags for c in node.columns)))
-    if not found and (alike := closest(wanted, known)):
+    if not found and (alike := closest(wanted, known)) and wanted not in map(str.lower, alike):
         raise LineageError(f"Nothing is tagged '{tag}'. Closest: {', '.join(alike)}.")
     return found

@@ -187,8 +187,9 @@ def test_version_1_files_keep_loading():
 
 #: Optional keys that the release which wrote the version 1 file did not have.
 ADDED_KEYS = {
+    fragment_format.SavedColumn: {"documentedOnly"},
     fragment_format.SavedEdge: {"manual"},
-    fragment_format.SavedStep: {"endLine", "id"},
+    fragment_format.SavedStep: {"endLine", "id", "namesOnly"},
     model.Diagnostic: {"cell", "subject", "traceback"},
 }
 

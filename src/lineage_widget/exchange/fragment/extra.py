@@ -73,7 +73,8 @@ def _column(plain: Column, saved: records.SavedColumn | None) -> Column:
     if saved is None:
         return plain
     properties = plain.properties | saved.properties
-    return replace(plain, tags=saved.tags, transform=saved.transform, generated=saved.generated, properties=properties)
+    column = replace(plain, tags=saved.tags, transform=saved.transform, properties=properties)
+    return replace(column, generated=saved.generated, documented_only=saved.documented_only)
 
 
 def _restore_edges(

@@ -54,6 +54,7 @@ class SavedColumn(Record, frozen=True):
     tags: tuple[str, ...] = ()
     transform: Transform | None = None
     generated: bool = False
+    documented_only: bool = False
     #: Only the properties whose keys mean something else in the plain part.
     properties: dict[str, Any] = {}
 
@@ -122,6 +123,7 @@ class SavedStep(Record, frozen=True):
     partial: bool = False
     filters: tuple[str, ...] = ()
     filter_columns: tuple[str, ...] = ()
+    names_only: tuple[str, ...] = ()
     row_columns: tuple[tuple[str, str], ...] = ()
     outputs: tuple[SavedOutput, ...] = ()
     column_edges: tuple[SavedColumnEdge, ...] = ()

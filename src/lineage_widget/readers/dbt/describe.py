@@ -23,7 +23,7 @@ def describe_resource(node: str, entry: Entry, at: SourceSpan) -> Declaration:
     stated = list(_columns(entry))
     columns = {name.lower(): _column(name, column) for name, column in stated}
     for key in _primary_key(entry, stated):
-        columns[key.lower()] = replace(columns.get(key.lower(), Column(key)), primary_key=True)
+        columns[key.lower()] = replace(columns.get(key.lower(), Column(key, documented_only=True)), primary_key=True)
     materialized = materialized if materialized.isidentifier() else ""
     properties = {"materialized": materialized, "version": text_of(entry, "version"), "meta": _simple_values(meta)}
     return Declaration(
@@ -111,10 +111,12 @@ def _columns(entry: Entry) -> Iterator[tuple[str, Entry]]:
 
 
 def _column(name: str, entry: Entry) -> Column:
-    kind, description = text_of(entry, "data_type") or None, text_of(entry, "description") or None
-    meta = _meta(entry)
+    """Linking takes `documented_only` away where the table has the column, or may have it."""
+    meta, description = _meta(entry), text_of(entry, "description") or None
+    kind = text_of(entry, "data_type") or text_of(meta, "data_type") or None
     properties = {"meta": simple} if (simple := _simple_values(meta)) else {}
-    return Column(name, kind, tags=_tags(entry, meta), description=description, properties=properties)
+    tags = _tags(entry, meta)
+    return Column(name, kind, tags=tags, description=description, properties=properties, documented_only=True)
 
 
 def _tests(entry: Entry, columns: list[tuple[str, Entry]]) -> Iterator[tuple[str, str, Entry]]:
