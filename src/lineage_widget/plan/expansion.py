@@ -19,7 +19,7 @@ from lineage_widget.plan.relations import (
     without_hidden,
 )
 from lineage_widget.plan.scope import Scope
-from lineage_widget.plan.values import DERIVED, EFFECTS, NOT_KNOWN, merge
+from lineage_widget.plan.values import DERIVED, EFFECTS, NOT_KNOWN, Value, merge
 
 
 def expand(star: selectors.Star, source: Relation, scope: Scope) -> list[Slot]:
@@ -52,6 +52,8 @@ def _apply(slots: list[Slot], selector: selectors.Selector, scope: Scope) -> lis
             return kept + [slot for key, slot in new.items() if key not in present]
         case selectors.Without(paths):
             return _exclude(relation_of(slots), paths, scope)
+        case selectors.WithoutOwn():
+            return _without_own(slots, selector, scope)
         case selectors.Renamed(pairs):
             return _rename(slots, pairs, scope)
         case selectors.Matching(pattern):
@@ -90,6 +92,26 @@ def _exclude(source: Relation, exclude: Sequence[tuple[str, ...]], scope: Scope)
             is_trimmed = slot.name.lower() in trimmed
             slots.append(replace(slot, value=slot.value.with_effect(DERIVED)) if is_trimmed else slot)
     return slots
+
+
+def _without_own(slots: list[Slot], selector: selectors.WithoutOwn, scope: Scope) -> list[Slot]:
+    source, name = scope.bound[selector.op], selector.name
+    own = scope.find_listed(source, name) or find_unlisted(source, name)
+
+    def is_own(slot: Slot) -> bool:
+        if slot.hidden or scope.key(slot.name) not in (STAR, scope.key(name)):
+            return False
+        value = slot.value.unlisted_column(name) if slot.name == STAR else slot.value
+        return value is not None and any(_identity(value) == _identity(other) for other in own)
+
+    if not (found := [at for at, slot in enumerate(slots) if is_own(slot)]):
+        return slots
+    at = found[-1 if selector.is_last else 0]
+    return [*slots[:at], *_drop(slots[at : at + 1], {scope.key(name)}, scope), *slots[at + 1 :]]
+
+
+def _identity(value: Value) -> object:
+    return {(table, column.lower()) for table, column in value.inputs}, value.effect, value.formula
 
 
 def _named_in(slots: Sequence[Slot], wanted: Sequence[Slot], scope: Scope) -> list[Slot]:

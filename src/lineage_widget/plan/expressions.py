@@ -29,6 +29,8 @@ class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     #: Null where no table can have this column, as when a macro has first looked for it.
     optional: bool = False
     role: Role = "value"
+    #: Only this field of it, or of its elements, where it turns out to have fields.
+    fields: tuple[str, ...] = ()
 
 
 class Expr(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -39,9 +41,9 @@ class Expr(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     at: SourceSpan = NOWHERE
     #: It aggregates, whatever its inputs: `count(*)`.
     aggregate: bool = False
-    #: The fields of the struct (or array of structs) that it builds.
+    #: The fields of the struct (or array of structs) that it builds. A `*` brings those of another, less any `hidden`.
     fields: "tuple[Item, ...]" = ()
-    #: The result has the fields of its only input: `explode(x)`, `array_agg(x)`, `x[0]`.
+    #: The result has the fields of its inputs: `explode(x)`, `x[0]`, `coalesce(x, y)`.
     keeps_fields: bool = False
 
 

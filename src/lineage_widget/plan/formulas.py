@@ -17,6 +17,7 @@ from lineage_widget.plan.values import (
     Origin,
     Value,
     join_via,
+    merge,
 )
 
 #: Formulas of CTEs are put into the formula that uses them while the whole stays this short.
@@ -67,6 +68,19 @@ def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str
             known = inputs.get(origin)
             inputs[origin] = known.merge(hop) if known else hop
     return Value(inputs, strongest, text, expr.at, None, doubts)
+
+
+def kept_fields(
+    expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]]
+) -> dict[str, tuple[str, Value]] | None:
+    """The fields of an expression that hands on those of its inputs. Any other input feeds each of them."""
+    values = [
+        value.with_effect(EFFECTS[ref.effect], CONCEALMENT[ref.exposure])
+        if value.fields and ref.role == "value"
+        else compute_value(Expr(expr.text, (ref,), expr.at), [value], [via])
+        for ref, value, via in zip(expr.refs, found, routes, strict=True)
+    ]
+    return merge(values).fields
 
 
 def _with_formulas(expr: Expr, found: Sequence[Value], own: Mapping[int, str | None] | None = None) -> str:

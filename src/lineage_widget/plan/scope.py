@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lineage_widget.model.records import CONCEALMENT, STAR
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import NOWHERE, SourceSpan
-from lineage_widget.plan.expressions import Expr, Ref
-from lineage_widget.plan.formulas import ONE_TERM, compute_value, copy_value
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.formulas import ONE_TERM, compute_value, copy_value, kept_fields
 from lineage_widget.plan.relations import (
     Relation,
     Slot,
@@ -23,7 +24,6 @@ from lineage_widget.plan.values import (
     CONSTANT,
     COPY,
     DERIVED,
-    EFFECTS,
     NO_ROWS,
     UNKNOWN,
     Origin,
@@ -80,12 +80,23 @@ class Scope(Struct):
                 routes.append(via)
         value = compute_value(expr, found, routes)
         if expr.fields:
-            fields = {item.name.lower(): (item.name, self.evaluate(item.expr)) for item in expr.fields}
-            return replace(value, fields=fields)
-        if expr.keeps_fields and found and found[0].fields:
-            kept = found[0].with_effect(EFFECTS[refs[0].effect], CONCEALMENT[refs[0].exposure])
-            return replace(value, fields=kept.fields)
+            return self._with_fields(value, expr.fields)
+        if expr.keeps_fields and any(own.fields for own in found):
+            return replace(value, fields=kept_fields(expr, found, routes))
         return value
+
+    def _with_fields(self, whole: Value, items: Sequence[Item]) -> Value:
+        fields = {item.name.lower(): (item.name, self.evaluate(item.expr)) for item in items if item.name != STAR}
+        others = [self.evaluate(item.expr) for item in items if item.name == STAR]
+        if not others:
+            return replace(whole, fields=fields)
+        spread = group_by_key(pair for other in others for pair in (other.fields or {STAR: (STAR, other)}).items())
+        fields = {key: (own[0][0], merge([field for _, field in own])) for key, own in spread.items()} | fields
+        for item in items:
+            if item.hidden:
+                fields.pop(item.name.lower(), None)
+        left = {origin for _, field in fields.values() for origin in field.inputs}
+        return replace(whole, inputs={key: hop for key, hop in whole.inputs.items() if key in left}, fields=fields)
 
     def used_values(self, expr: Expr) -> list[Value]:
         self._at = expr.at
@@ -95,7 +106,7 @@ class Scope(Struct):
         """The fields of `s.*`, where `s` is a struct."""
         value = self._value(Ref(parts))
         if value.fields:
-            return [Slot(name, field) for name, field in value.fields.values()]
+            return [Slot(name, field, loose=name == STAR) for name, field in value.fields.values()]
         return [Slot(STAR, value.with_effect(DERIVED), loose=True)]
 
     def find_listed(self, relation: Relation, name: str) -> list[Value]:
@@ -120,6 +131,11 @@ class Scope(Struct):
     def _find(self, ref: Ref, copying: bool = False) -> tuple[Value, tuple[str, ...], bool]:
         """The `Routed` value, and whether the reference takes only a part of it."""
         parts = ref.parts
+        if ref.fields:
+            value = self._value(replace(ref, fields=()))
+            for name in ref.fields:
+                value = value.field(name) or replace(value, fields=None)
+            return value, (), True
         is_plain = ref.op is None and 0 < len(parts) <= 2 and not (ref.rival or self.case_sensitive)
         if is_plain and (plain := find_only_listed(self.relations[0], parts)):
             return plain[0], plain[1], False
@@ -136,12 +152,12 @@ class Scope(Struct):
                 return Value({}, CONSTANT), (), False
         value, used = self._column(relations, parts, ref.op is None, copying)
         for position, name in enumerate(parts[used:], used):
-            if not value.fields or name.lower() not in value.fields:
+            if (field := value.field(name)) is None:
                 # A field of `explode(x) AS s` reads `explode(x).field`.
                 start = [value.formula] if value.formula and ONE_TERM.fullmatch(value.formula) else parts[:position]
                 formula = ".".join([*start, *parts[position:]]) if value.effect > COPY else None
                 return Value(value.inputs, value.effect, formula, doubts=value.doubts).with_effect(DERIVED), (), True
-            value = value.fields[name.lower()][1]
+            value = field
         return value, (), False
 
     def _value(self, ref: Ref) -> Value:
@@ -157,7 +173,8 @@ class Scope(Struct):
                     return slots[0].value
                 row = merge([slot.value for slot in slots])
                 fields = {slot.name.lower(): (slot.name, slot.value) for slot in slots}
-                return Value(row.inputs, row.effect, None, row.at, None if STAR in fields else fields, row.doubts)
+                is_known = sum(slot.name == STAR for slot in slots) < 2
+                return Value(row.inputs, row.effect, None, row.at, fields if is_known else None, row.doubts)
         return self._value(Ref(qualifier)) if qualifier else NO_ROWS
 
     def _column(

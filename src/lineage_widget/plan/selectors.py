@@ -31,6 +31,12 @@ class NotNamedIn(_Record, frozen=True):
     op: int
 
 
+class WithoutOwn(_Record, frozen=True):
+    op: int
+    name: str
+    is_last: bool
+
+
 class Mapped(_Record, frozen=True):
     effect: Effect
     beside: Expr | None = None
@@ -49,7 +55,7 @@ class Renamed(_Record, frozen=True):
     pairs: tuple[tuple[str, str], ...]
 
 
-Selector = Without | Matching | NamedIn | NotNamedIn | Mapped | Affixed | Replacing | Renamed
+Selector = Without | WithoutOwn | Matching | NamedIn | NotNamedIn | Mapped | Affixed | Replacing | Renamed
 
 
 class Star(_Record, frozen=True):
@@ -67,6 +73,10 @@ class Star(_Record, frozen=True):
         """`("o", "id")` leaves another table's `id` in."""
         paths = tuple((name,) if isinstance(name, str) else name for name in names)
         return self.then(Without(paths)) if paths else self
+
+    def without_own(self, op: int, name: str, *, is_last: bool) -> "Star":
+        """Less an operator's own column, and not its namesakes. Where it is there twice, `is_last` says which goes."""
+        return self.then(WithoutOwn(op, name, is_last))
 
     def matching(self, pattern: str) -> "Star":
         """Those whose names hold the regular expression. Columns that cannot be listed stay, as a guess."""

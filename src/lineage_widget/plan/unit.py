@@ -10,6 +10,7 @@ from lineage_widget.model.gaps import Extent, Setting, Unread
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Column, Diagnostic, EdgeKind, Layer, LayerOrigin, NodeKind, Source
 from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.plan.exploded import settle_exploded
 from lineage_widget.plan.operators import Operator, Plan, Scan
 from lineage_widget.plan.outline import Outline
 from lineage_widget.plan.outline import Write as Write
@@ -260,6 +261,8 @@ class UnitBuilder:
         self.warnings: list[Diagnostic] = []
         self.payload: Payload | None = None
         self.secrets: set[str] = set()
+        #: Whether the plan has an `explode` without names, which only its later operators can settle.
+        self.has_exploded = False
 
     def add(self, operator: Operator) -> int:
         """Append an operator to the plan and return its position."""
@@ -284,6 +287,8 @@ class UnitBuilder:
         del self.declarations[mark.declarations :], self.writes[mark.writes :], self.warnings[mark.warnings :]
 
     def build(self, format: str, dialect: str | None = None, platform: str = "") -> Unit:
+        if self.has_exploded:
+            settle_exploded(self.plan)
         return Unit(
             Source(self.file, format, dialect),
             tuple(self.declarations),

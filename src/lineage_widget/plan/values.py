@@ -106,6 +106,15 @@ class Value(Struct, gc=False):
         strongest = max(self.effect, effect) if inputs else self.effect
         return Value(inputs, strongest, self.formula, self.at, fields, self.doubts)
 
+    def field(self, name: str) -> "Value | None":
+        """A field of a struct built in the query. Under `*` are those that cannot be listed."""
+        if not self.fields:
+            return None
+        if found := self.fields.get(name.lower()):
+            return found[1]
+        rest = self.fields.get(STAR)
+        return rest[1].unlisted_column(name) if rest else None
+
     def mark_ambiguous(self) -> "Value":
         """The value with each input marked as one candidate of several."""
         inputs = {origin: replace(hop, ambiguous=True) for origin, hop in self.inputs.items()}
@@ -171,6 +180,6 @@ def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:
     whole = [value.with_effect(DERIVED) for value in values if not value.fields and value.inputs]
     names = {key: name for fields in reversed(structs) for key, (name, _) in fields.items()}
     return {
-        key: (name, merge([fields[key][1] for fields in structs if key in fields] + whole))
+        key: (name, merge([field for value in values if (field := value.field(name))] + whole))
         for key, name in names.items()
     }

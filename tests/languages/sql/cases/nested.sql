@@ -118,3 +118,22 @@ CREATE TABLE t AS SELECT o.p.amount AS a FROM (SELECT CAST(ROW(x, y) AS ROW(amou
 -- case: a typed struct (bigquery)
 CREATE TABLE t AS SELECT p.unit FROM (SELECT STRUCT<amount INT64, unit STRING>(x, y) AS p FROM s)
 -- columns: s.y > t.unit
+-- case: zipped arrays, exploded (spark)
+CREATE TABLE t AS SELECT z.a, z.b, n FROM s LATERAL VIEW OUTER posexplode(arrays_zip(a, b)) v AS n, z;
+CREATE TABLE u AS SELECT z.b FROM (SELECT explode_outer(p) AS z FROM (SELECT arrays_zip(a, b) AS p FROM s));
+CREATE TABLE w AS SELECT inline(arrays_zip(a, b)) FROM s
+-- columns: s.a > t.a t.n w.a; s.b > t.b t.n u.b w.b
+-- case: structs that pass through arrays and choices (spark)
+CREATE TABLE t AS WITH c AS (SELECT struct(a AS x, b AS y) AS p, struct(d AS x, e AS y) AS q, ok FROM s)
+SELECT r.x, o.y FROM (SELECT explode(array(p, q)) AS r, if(ok, p, named_struct('x', 1, 'y', 2)) AS o FROM c);
+CREATE TABLE u AS SELECT m.price FROM (SELECT max(struct(day, price, note)) AS m FROM s)
+-- columns: s.a s.d > t.x; s.b s.ok > t.y; s.day s.price > u.price
+-- case: the keys and values of a built map (spark)
+CREATE TABLE t AS SELECT k, v FROM s LATERAL VIEW explode(map('a', a, 'b', b)) m AS k, v;
+CREATE TABLE u AS WITH c AS (SELECT map_from_arrays(ks, vs) AS m FROM s) SELECT key, value FROM (SELECT explode(m) FROM c);
+CREATE TABLE w AS WITH c AS (SELECT map_from_arrays(ks, vs) AS m FROM s) SELECT map_keys(m) AS k, explode(map_values(m)) AS v FROM c
+-- columns: s.a s.b > t.v; s.ks > u.key w.k; s.vs > u.value w.v
+-- case: an exploded map's own names outlast a star (spark)
+CREATE TABLE t AS WITH e AS (SELECT id, explode(attrs) FROM s), f AS (SELECT * FROM e WHERE key <> 'x') SELECT * FROM f;
+CREATE TABLE u AS SELECT pos, value FROM (SELECT posexplode(attrs) FROM s)
+-- columns: s.id > t.id; s.attrs > t.key t.value u.pos u.value

@@ -1,6 +1,6 @@
 """Reduce an expression tree to an Expr: its text, and each column inside it with what is done to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -16,6 +16,7 @@ from lineage_widget.languages.sql.query.names import (
     part_names,
     plain_names,
 )
+from lineage_widget.languages.sql.query.nested import with_fields
 from lineage_widget.languages.sql.query.roles import choosing_arguments
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape
@@ -23,15 +24,9 @@ from lineage_widget.languages.sql.syntax.query_text import one_line_text
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, Role
-from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
+from lineage_widget.plan.expressions import Effect, Expr, Ref
 from lineage_widget.plan.operators import Project, Scan
 
-#: The result has the same struct fields as the first argument.
-_KEEPS_FIELDS = (exp.ArrayAgg, exp.Explode, exp.Inline, exp.AnyValue, exp.First, exp.Last, exp.Max, exp.Min,
-                 exp.ArrayUniqueAgg, exp.ArgMax, exp.ArgMin, exp.Bracket, exp.Order, exp.Limit, exp.IgnoreNulls,
-                 exp.Paren)  # fmt: skip
-_BUILDS = (exp.Struct, exp.Array, exp.Cast)
-_MAY_HAVE_FIELDS = (*_KEEPS_FIELDS, *_BUILDS)
 _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Identifier, exp.Var, exp.JSONPath, exp.NextValueFor)
 _SPECIAL = (exp.Query, exp.Dot, exp.Star, exp.Placeholder, exp.Parameter, exp.PositionalColumn, exp.Anonymous,
             exp.PropertyEQ, exp.Kwarg, exp.Comprehension, exp.Lambda)  # fmt: skip
@@ -56,23 +51,20 @@ def lower_expression(
         text, refs = text_and_refs(span, collector.refs)
     else:
         at, text, refs = env.at(node), generate_sql(env, [node]) if is_read else "", without_offsets(collector.refs)
-    if not isinstance(node, _MAY_HAVE_FIELDS):
-        is_passed_on = effect != "copy" and isinstance(node, exp.Column | exp.Subquery)
-        return Expr(text, refs, at, collector.aggregates, (), is_passed_on)
-    inner: exp.Expr = node
-    while isinstance(inner, _KEEPS_FIELDS) and isinstance(inner.this, exp.Expr):
-        inner = inner.this
-    is_built = isinstance(inner, _BUILDS) and not isinstance(inner.this, exp.Column)
-    field_effect = "aggregate" if collector.aggregates and inner is not node else effect
-    fields = _fields(env, inner, field_effect) if is_built else ()
-    if fields and inner is not node:
-        # What picks the element, such as ARRAY_AGG's ORDER BY, feeds each field.
-        around = _RefCollector(env, skip=inner)
+    whole = Expr(text, refs, at, collector.aggregates)
+    if isinstance(node, exp.Column | exp.Subquery):
+        return whole if effect == "copy" else replace(whole, keeps_fields=True)
+
+    def lower_part(part: exp.Expr) -> Expr:
+        is_aggregated = collector.aggregates and part.find_ancestor(exp.AggFunc, exp.Select) is not part.parent_select
+        return lower_expression(env, part, effect="aggregate" if is_aggregated else effect)
+
+    def refs_beside(parts: Collection[int]) -> tuple[Ref, ...]:
+        around = _RefCollector(env, parts)
         around.run(node, effect)
-        picking = without_offsets(around.refs)
-        fields = tuple(Item(item.name, replace(item.expr, refs=item.expr.refs + picking)) for item in fields)
-    keeps_fields = (inner is not node or effect != "copy") and isinstance(inner, exp.Column | exp.Subquery | exp.Array)
-    return Expr(text, refs, at, collector.aggregates, fields, keeps_fields or isinstance(node, exp.Array))
+        return without_offsets(around.refs)
+
+    return with_fields(node, whole, lower_part, refs_beside)
 
 
 def text_and_refs(span: TokenSpan, refs: Sequence[Ref]) -> tuple[str, tuple[Ref, ...]]:
@@ -106,27 +98,6 @@ def as_conditions(refs: Iterable[Ref]) -> tuple[Ref, ...]:
     return tuple(replace(ref, role="condition") for ref in refs)
 
 
-def _fields(env: Env, node: exp.Expr, effect: Effect) -> tuple[Item, ...]:
-    """The fields of a struct, or of an array of structs, that the expression builds."""
-    typed: list[str] = []
-    if isinstance(node, exp.Cast):  # CAST(ROW(a, b) AS ROW(x INT, y INT)) names the fields.
-        struct = next((kind for kind in node.to.find_all(exp.DataType) if kind.is_type("struct")), None)
-        typed, node = [field.name for field in struct.expressions] if struct else [], node.this
-    structs = node.expressions if isinstance(node, exp.Array) else [node]
-    if not structs or not all(function_name(element) in ("struct", "tuple", "row") for element in structs):
-        return ()
-    if any(member.is_star for struct in structs for member in struct.expressions):
-        return ()
-    items = []
-    for position, members in enumerate(zip(*(struct.expressions for struct in structs), strict=False), 1):
-        first = members[0]
-        name = first.name if isinstance(first, exp.PropertyEQ) else first.output_name or f"col{position}"
-        name = typed[position - 1] or name if position <= len(typed) else name
-        values = (member.expression if isinstance(member, exp.PropertyEQ) else member.unalias() for member in members)
-        items.append(Item(unescape(name), any_of([lower_expression(env, value, effect=effect) for value in values])))
-    return tuple(items)
-
-
 def any_of(exprs: Sequence[Expr]) -> Expr:
     """A lone expression as it is, with its fields, and several as one."""
     return exprs[0] if len(exprs) == 1 else combine_exprs(exprs)
@@ -142,8 +113,9 @@ def combine_exprs(exprs: Sequence[Expr], text: str | None = None) -> Expr:
 class _RefCollector:
     """Gathers the references in one expression, with a loop, since a sum may have thousands of terms."""
 
-    def __init__(self, env: Env, skip: exp.Expr | None = None) -> None:
+    def __init__(self, env: Env, skip: Collection[int] = ()) -> None:
         self.env = env
+        #: The `id`s of the nodes to leave out.
         self.skip = skip
         self.context = env.statement.context
         self.refs: list[Ref] = []
@@ -160,12 +132,14 @@ class _RefCollector:
         while pending:
             entry = pending.pop()
             node, self._role = entry[0], entry[4]
+            if self.skip and id(node) in self.skip:
+                continue
             if isinstance(node, exp.Column):
                 if self._bound or not (names := plain_names(self.env, node)):
                     self._column(node.parts, entry)
                 else:
                     self._use(names, node.args.get("table") or node.this, node.this, entry)
-            elif isinstance(node, _LEAVES) or node is self.skip:
+            elif isinstance(node, _LEAVES):
                 continue
             elif not isinstance(node, _SPECIAL) or not self._special(entry):
                 self._descend(entry)

@@ -14,6 +14,7 @@ from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
+from lineage_widget.plan.nested import exploded
 from lineage_widget.plan.operators import Filter, Opaque, Project, Scan
 from lineage_widget.plan.selectors import Star
 
@@ -35,7 +36,6 @@ _COLUMNS = {
     **dict.fromkeys(("splittotable", "split_to_table", "strtoksplittotable"), ("seq", "index", "value")),
     **dict.fromkeys(("string_split", "split"), ("value",)),
     "openjson": ("key", "value", "type"),
-    **dict.fromkeys(("posexplode", "posexplodeouter"), ("pos", "col")),
     "range": ("id",),
     **dict.fromkeys(("json_each", "jsonb_each", "json_each_text", "jsonb_each_text", "each"), _KEY_VALUE),
 }
@@ -183,9 +183,9 @@ def lower_generator(env: Env, function: exp.Expr, names: Sequence[str], alias: s
     own = _declared_columns(function) or _COLUMNS.get(kind, ())
     # In Postgres, the query may rename only the first columns.
     names = [*names, *own[len(names) :]] if env.statement.family == "postgres" else names or own
-    if isinstance(function, exp.Explode) and not names:
-        # An array gives `col`, and a map `key` and `value`.
-        return [Item("col", whole), *(Item(name, whole, hidden=True) for name in _KEY_VALUE)], None
+    if isinstance(function, exp.Explode) and kind != "flatten":
+        env.statement.context.builder.has_exploded |= not names
+        return exploded(whole, names, counts=kind.startswith("pos")), None
     if names:
         return [Item(name, whole) for name in names], None
     return [Item(alias, whole, hidden=True)] if alias else [], whole

@@ -1,0 +1,92 @@
+"""The fields of the structs, arrays and maps that an expression builds or hands on."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from lineage_widget.languages.sql.query.names import function_name
+from lineage_widget.languages.sql.syntax.placeholders import unescape
+from lineage_widget.model.records import STAR
+from lineage_widget.plan import nested
+from lineage_widget.plan.expressions import Expr, Item, Ref
+
+_COMPARING = ("max", "min", "arraymax", "arraymin", "arraysort", "sortarray")
+_OF_THE_FIRST = """arrayagg arrayuniqueagg anyvalue first last firstvalue lastvalue nthvalue lag lead argmax argmin
+    bracket order limit ignorenulls paren window filter explode _explodeouter explodeouter posexplode posexplodeouter
+    inline arrayfilter arraydistinct arrayslice arraycompact flatten reverse"""
+#: By `function_name`, the arguments whose fields the result has, as sqlglot calls them.
+_HANDING_ON: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys((*_OF_THE_FIRST.split(), *_COMPARING), ("this",)),
+    **dict.fromkeys(("array", "concat", "array_union", "map_concat", "inline_outer", "distinct"), ("expressions",)),
+    **dict.fromkeys(("coalesce", "arrayconcat"), ("this", "expressions")),
+    **dict.fromkeys(("arrayappend", "arrayprepend"), ("this", "expression")),
+    "if": ("true", "false"),
+    "case": ("ifs", "default"),
+}
+_STRUCTS = ("struct", "tuple", "row")
+_MAP_PARTS = {"mapkeys": nested.KEYS, "map_values": nested.VALUES}
+_BUILDING = frozenset({*_STRUCTS, "arrayszip", "map", "varmap", "map_entries", *_MAP_PARTS})
+_PASSED_ON = (exp.Column, exp.Subquery, exp.Null)
+
+
+def with_fields(
+    node: exp.Expr,
+    whole: Expr,
+    lower: Callable[[exp.Expr], Expr],
+    refs_beside: Callable[[Collection[int]], Sequence[Ref]],
+) -> Expr:
+    """`lower` lowers a part of the node. `refs_beside` gives its references outside the parts with these `id`s."""
+    if _builds(node):
+        return _built(node, whole, lower)
+    if function_name(node) not in _HANDING_ON:
+        return whole
+    values, pending, compares = list[exp.Expr](), [node], False
+    while pending:
+        name = function_name(part := pending.pop())
+        compares |= name in _COMPARING
+        if keys := _HANDING_ON.get(name):
+            pending += (child for child in part.iter_expressions(reverse=True) if child.arg_key in keys)
+        else:
+            values.append(part)
+    if not any(map(_builds, values)):
+        return replace(whole, keeps_fields=True) if all(isinstance(value, _PASSED_ON) for value in values) else whole
+    parts, choosing = list(map(lower, values)), refs_beside(set(map(id, values)))
+    result = nested.one_of(whole, parts, choosing)
+    if nested.is_map(result) and isinstance(node, exp.Bracket):
+        return nested.part_of(whole, result, nested.VALUES if choosing else node.expressions[0].name)
+    if not result.fields:  # `map_keys(m)` uses less of `m` than the text shows.
+        return replace(result, refs=nested.unplaced([*(ref for part in parts for ref in part.refs), *choosing]))
+    return nested.in_order(result) if compares else result
+
+
+def _builds(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Cast):
+        return isinstance(node.this, exp.Array) or function_name(node.this) in _STRUCTS
+    return function_name(node) in _BUILDING
+
+
+def _built(node: exp.Expr, whole: Expr, lower: Callable[[exp.Expr], Expr]) -> Expr:
+    name = function_name(node)
+    if isinstance(node, exp.Cast):  # CAST(ROW(a, b) AS ROW(x INT, y INT)) names the fields.
+        struct = next((kind for kind in node.to.find_all(exp.DataType) if kind.is_type("struct")), None)
+        typed = [unescape(field.name) for field in struct.expressions] if struct else []
+        own = lower(node.this).fields
+        names = [given or item.name for given, item in zip([*typed, *[""] * len(own)], own, strict=False)]
+        return nested.struct_of(whole, map(Item, names, (item.expr for item in own)))
+    if name in (*_STRUCTS, "arrayszip"):
+        fields = []
+        for position, member in enumerate(node.expressions):
+            is_pair = isinstance(member, exp.PropertyEQ)
+            unnamed = str(position) if name == "arrayszip" else f"col{position + 1}"
+            own_name = STAR if member.is_star else member.name if is_pair else member.output_name or unnamed
+            fields.append(Item(unescape(own_name), lower(member.expression if is_pair else member.unalias())))
+        return nested.struct_of(whole, fields)
+    if name in ("map", "varmap"):
+        sides = [node.args.get("keys"), node.args.get("values")]
+        keys, values = (side.expressions if isinstance(side, exp.Array) else [side] if side else [] for side in sides)
+        return nested.map_of(whole, list(map(lower, keys)), list(map(lower, values))) if keys and values else whole
+    if (argument := next(node.iter_expressions(), None)) is None:
+        return whole
+    mapping = lower(argument)
+    return nested.part_of(whole, mapping, _MAP_PARTS[name]) if name in _MAP_PARTS else nested.entries_of(whole, mapping)
