@@ -33,6 +33,7 @@ __all__ = ["Files", "InputFile", "Settings", "Unreadable", "decode", "digest", "
 
 T = TypeVar("T")
 HEAD_BYTES = 1 << 16
+_END_BYTES = 1 << 20
 #: The path of JSON that the user passed as a dict or list.
 PARSED_JSON = "<json>"
 #: What stands in `dependencies` where reading failed.
@@ -59,6 +60,9 @@ class Files(Protocol):
 
     def read(self, path: str, limit: int = -1) -> bytes:
         """The content, or its first `limit` bytes. Raises `Unreadable`."""
+
+    def read_end(self, path: str, limit: int) -> bytes:
+        """The last `limit` bytes."""
 
     def under(self, folder: str) -> Sequence[str]:
         """The sorted files under a prefix, which may start with `../`."""
@@ -175,6 +179,20 @@ class InputFile:
         data = self._files.read(path) if self._files.exists(path) else None
         self.dependencies["other", path] = "" if data is None else digest(data)
         return None if data is None else decode(data, self.settings.encoding_of(path))
+
+    def other_start(self, path: str) -> bytes:
+        """The first bytes of another file, which are cheap however large it is."""
+        return self._other_part("other_start", path, lambda: self._files.read(path, HEAD_BYTES))
+
+    def other_end(self, path: str) -> bytes:
+        """Its last bytes, where some formats describe themselves."""
+        return self._other_part("other_end", path, lambda: self._files.read_end(path, _END_BYTES))
+
+    def _other_part(self, method: str, path: str, read: Callable[[], bytes]) -> bytes:
+        self.dependencies[method, path] = _UNREADABLE
+        data = read() if self._files.exists(path) else b""
+        self.dependencies[method, path] = digest(data)
+        return data
 
     def nearest(self, name: str) -> tuple[str, str] | None:
         """The closest folder above that holds a file of this name, as a prefix, and this file's path from there."""

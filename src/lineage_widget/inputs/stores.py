@@ -89,6 +89,9 @@ class Store:
     def read(self, path: str, limit: int = -1) -> bytes:
         return self._contents[path] if limit < 0 else self._contents[path][:limit]
 
+    def read_end(self, path: str, limit: int) -> bytes:
+        return self.read(path)[-limit:]
+
     def under(self, folder: str) -> Sequence[str]:
         inside = (path[len(folder) :] for path in self.paths if path.startswith(folder))
         return [folder + path for path in inside if "/." not in f"/{folder_of(path)}"]
@@ -209,6 +212,11 @@ class Folder(Store):
                     return stream.read(limit if limit <= size else -1)
             finally:
                 os.close(handle)
+
+    def read_end(self, path: str, limit: int) -> bytes:
+        with _reporting_os_errors(), open(os.open(self._path_on_disk(path), _READ_FLAGS), "rb") as stream:
+            stream.seek(max(0, _regular_size(os.fstat(stream.fileno())) - limit))
+            return stream.read(limit)
 
     def under(self, folder: str) -> Sequence[str]:
         return self.walk(folder) if "\0" not in folder and os.path.isdir(self._real_folder(folder)) else []  # noqa: PTH112

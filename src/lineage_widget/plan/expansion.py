@@ -72,6 +72,9 @@ def _apply(slots: list[Slot], selector: selectors.Selector, scope: Scope) -> lis
                 return slots
             shared = scope.evaluate(beside)
             return [replace(slot, value=merge([slot.value, shared])) for slot in without_hidden(slots)]
+        case selectors.SuffixedIfIn(op, suffix):
+            names = {scope.key(slot.name) for slot in visible(scope.bound[op])} - {STAR}
+            return [replace(slot, name=slot.name + suffix) if scope.key(slot.name) in names else slot for slot in slots]
         case selectors.Affixed(prefix, suffix):
             return [
                 replace(slot, value=NOT_KNOWN) if slot.name == STAR else replace(slot, name=prefix + slot.name + suffix)

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from lineage_widget.plan import operators as ops
 from lineage_widget.plan.expressions import Expr, Item
-from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn, Replacing, WithoutOwn
+from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn, Replacing, SuffixedIfIn, WithoutOwn
 
 _EXPR = attrgetter("expr")
 
@@ -34,7 +34,7 @@ def _project_inputs(op: ops.Project) -> tuple[list[int], list[int]]:
                 exprs += map(_EXPR, selector.items)
             elif isinstance(selector, Mapped):
                 exprs.append(selector.beside)
-            elif isinstance(selector, NamedIn | NotNamedIn | WithoutOwn):
+            elif isinstance(selector, NamedIn | NotNamedIn | SuffixedIfIn | WithoutOwn):
                 names.append(selector.op)
     return rows + _referenced_operators(exprs), names
 

@@ -1,6 +1,6 @@
 """The columns that an operator gives, and how to find one by name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
@@ -34,7 +34,7 @@ class Slot(Struct, gc=False):
 class Shape:
     """Slots in order, with an index by name."""
 
-    __slots__ = ("_by_name", "origins", "rests", "slots")
+    __slots__ = ("_by_name", "_families", "origins", "rests", "slots")
 
     def __init__(self, slots: Sequence[Slot], origins: Collection[Origin] = ()) -> None:
         self.slots = slots
@@ -42,6 +42,13 @@ class Shape:
         self.origins = origins
         self.rests = [slot for slot in slots if slot.name == STAR]
         self._by_name: dict[str, list[Slot]] | None = None
+        self._families: list[str] | None = None
+
+    @property
+    def families(self) -> list[str]:
+        if self._families is None:
+            self._families = [slot.name for slot in self.slots if STAR in slot.name and is_family(slot.name)]
+        return self._families
 
     @property
     def hides_names(self) -> bool:
@@ -139,6 +146,28 @@ def find_unlisted(relation: Relation, name: str, hidden: bool = False) -> list[V
         for slot in part.shape.rests
         if slot.hidden == hidden and (value := slot.value.unlisted_column(name))
     ]
+
+
+def is_family(name: str) -> bool:
+    """Whether a column stands for several whose names depend on the data, as `colour_*` does."""
+    return name != STAR and STAR in (name[:1], name[-1:])
+
+
+def family_of(name: str, names: Iterable[str]) -> str | None:
+    """Of these names, that of the narrowest family to which a column belongs.
+
+    >>> family_of("size_unit_cm", ["size", "size_*", "size_unit_*"])
+    'size_unit_*'
+    """
+    ends = ((own, *own.partition(STAR)[::2]) for own in names if is_family(own))
+    return max(
+        (own for own, start, end in ends if name.startswith(start) and name.endswith(end)), key=len, default=None
+    )
+
+
+def find_in_family(relation: Relation, name: str) -> list[Value]:
+    family = family_of(name, (own for part in relation for own in part.shape.families))
+    return find_exact(relation, family) if family else []
 
 
 def all_slots(relation: Relation) -> list[Slot]:

@@ -14,6 +14,7 @@ from lineage_widget.plan.relations import (
     Relation,
     Slot,
     find_exact,
+    find_in_family,
     find_listed,
     find_only_listed,
     find_tables,
@@ -195,7 +196,7 @@ class Scope(Struct):
                 return self.pick(name, found), 1
             if alias and self._means_alias(keys[0], alias, copying):
                 return alias, 1
-            if len(parts) == 1 and (found := find_unlisted(relation, name)):
+            if len(parts) == 1 and (found := find_in_family(relation, name) or find_unlisted(relation, name)):
                 self._seen_in_input.add(keys[0])
                 return self.pick(name, found), 1
         return self._find_elsewhere(relations, parts, keys, alias)

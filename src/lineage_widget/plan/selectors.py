@@ -47,6 +47,11 @@ class Affixed(_Record, frozen=True):
     suffix: str
 
 
+class SuffixedIfIn(_Record, frozen=True):
+    op: int
+    suffix: str
+
+
 class Replacing(_Record, frozen=True):
     items: tuple[Item, ...]
 
@@ -55,7 +60,9 @@ class Renamed(_Record, frozen=True):
     pairs: tuple[tuple[str, str], ...]
 
 
-Selector = Without | WithoutOwn | Matching | NamedIn | NotNamedIn | Mapped | Affixed | Replacing | Renamed
+Selector = (
+    Without | WithoutOwn | Matching | NamedIn | NotNamedIn | Mapped | Affixed | SuffixedIfIn | Replacing | Renamed
+)
 
 
 class Star(_Record, frozen=True):
@@ -101,6 +108,10 @@ class Star(_Record, frozen=True):
     def affixed(self, prefix: str, suffix: str) -> "Star":
         """Columns that cannot be listed lose their origin, since their new names are not known."""
         return self.then(Affixed(prefix, suffix)) if prefix or suffix else self
+
+    def suffixed_if_in(self, op: int, suffix: str) -> "Star":
+        """Those that an operator is known to have too get a suffix, which keeps the two sides of a join apart."""
+        return self.then(SuffixedIfIn(op, suffix)) if suffix else self
 
     def replacing(self, items: Iterable[Item]) -> "Star":
         """Each item takes the place of its namesake, or is added at the end: REPLACE, `withColumn`."""

@@ -23,7 +23,8 @@ from lineage_widget.secrets.names import secret_values
 from lineage_widget.secrets.text import is_opaque
 
 #: The look-ups of `InputFile` that give the same answer whichever file asks, and those that do not.
-_SAME_FOR_ALL, _PER_FILE = ("other", "under", "matching", "ignored"), ("nearest", "folder_name")
+_SAME_FOR_ALL = ("other", "other_start", "other_end", "under", "matching", "ignored")
+_PER_FILE = ("nearest", "folder_name")
 
 
 class Job(Struct, frozen=True, array_like=True, tag=True, gc=False):

@@ -68,5 +68,11 @@ class ProjectFiles(Protocol):
 
     def text(self, path: str) -> str | None: ...
 
+    def data_file(self, path: str, beside: str) -> str | None:
+        """The file that a path in the code means beyond doubt."""
+
+    def edge(self, path: str, *, at_end: bool = False) -> bytes:
+        """The first or last bytes of a file. Empty where it cannot be read."""
+
     def variables(self, library: str) -> Mapping[str, Any]:
         """The values in a variable library."""

@@ -12,13 +12,13 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance,
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.stars import column_names
 from lineage_widget.libraries.core.tables import Table
 from lineage_widget.libraries.pyspark.columns import Column, column, column_named, columns_in, compose, interleave
 from lineage_widget.libraries.pyspark.functions import apply_function
 from lineage_widget.libraries.pyspark.merge import Merge
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import Field, Schema
-from lineage_widget.libraries.pyspark.stars import column_names
 from lineage_widget.libraries.pyspark.transformations import COMBINATIONS, TRANSFORMATIONS, key_columns
 from lineage_widget.libraries.pyspark.writer import Writer
 from lineage_widget.model.records import STAR

@@ -12,8 +12,8 @@ from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Value
 from lineage_widget.libraries.core.pasted import map_items
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.stars import star_for, without_missing
 from lineage_widget.libraries.pyspark.columns import Column, parse_column, unfollowed_column
-from lineage_widget.libraries.pyspark.stars import star_for, without_missing
 from lineage_widget.model.records import STAR
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref

@@ -9,6 +9,7 @@ from lineage_widget.languages.python.contents import is_known, known_texts, leav
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
 from lineage_widget.languages.sql.context import Temp
+from lineage_widget.libraries.core.stars import column_names, star_without
 from lineage_widget.libraries.pyspark.columns import (
     Column,
     column_named,
@@ -21,7 +22,6 @@ from lineage_widget.libraries.pyspark.columns import (
 )
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
-from lineage_widget.libraries.pyspark.stars import column_names, star_without
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import JoinKind, UnionKind

@@ -127,5 +127,22 @@ class NotebookProject:
             return text if text is None or len(text) < _LARGEST_SETTINGS else None
         return None
 
+    def data_file(self, path: str, beside: str) -> str | None:
+        path = path.replace("\\", "/")
+        namesakes = self.index.get(posixpath.basename(path).lower(), ())
+        # Code runs in its own folder, or in one above.
+        meant = (posixpath.normpath(posixpath.join(folder, path)) for folder in PurePosixPath(beside).parents)
+        if found := next((own for own in meant if own in namesakes), None):
+            return found
+        # A path that starts on the author's machine, or in an unknown folder, must agree in all that the input shows.
+        is_rooted = re.match(rf"/|[A-Za-z]:/|~/|{PLACEHOLDER_PATTERN}/", path)
+        fitting = [own for own in namesakes if is_rooted and path.endswith(f"/{own}")]
+        return fitting[0] if len(namesakes) == len(fitting) == 1 else None
+
+    def edge(self, path: str, *, at_end: bool = False) -> bytes:
+        with suppress(Unreadable):
+            return self.file.other_end(path) if at_end else self.file.other_start(path)
+        return b""
+
     def variables(self, library: str) -> Mapping[str, object]:
         return next(filter(None, (platform.variables(self.file, library) for platform in PLATFORMS)), {})
