@@ -2,10 +2,18 @@
 
 import re
 
+from msgspec.structs import replace
+
+from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.connections import Database, is_statement
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.tables import Table
+from lineage_widget.libraries.data_signs import names_data
+from lineage_widget.libraries.external_sql import warn_unknown_sql
+from lineage_widget.libraries.harmless import is_harmless
+from lineage_widget.libraries.outside_calls import Callee, mentioned, report_call
+from lineage_widget.model.gaps import Unread
 
 _CONNECTS = re.compile(r".*\.(?:connect|create_engine|connect_to_artifact)|google\.cloud\.bigquery\.Client")
 #: The table that a statement's parameters go into.
@@ -13,6 +21,14 @@ _FILLED = re.compile(
     r"(?:\s|--[^\n]*\n)*(?:insert|merge)\s+(?:(?:or\s+\w+|ignore|into|overwrite|table)\s+)*((?:\[[^]]*]|[^\s(\[])+)",
     re.IGNORECASE,
 )
+#: A statement that may move data, after others that only prepare for it.
+_SCRIPT = re.compile(
+    r"(?:^|;|\*/|\bbegin\b)\s*(?:select|with|insert|create|merge|update|delete|copy|call|exec|execute|load|unload|replace"
+    r"|alter|bulk|export)\s",
+    re.IGNORECASE | re.MULTILINE,
+)
+#: The methods by which hooks of schedulers take SQL.
+_SENDING = ("run", "get_records", "get_first", "get_pandas_df", "get_df")
 #: By a word in the name of a method such as `fetch_pandas_all`, the kind of table that it gives.
 _RESULTS = {"polars": "polars.DataFrame", "arrow": "pyarrow.table"}
 _RESULTS |= dict.fromkeys(("pandas", "dataframe", "df"), "pandas.DataFrame")
@@ -21,23 +37,53 @@ _RESULTS |= dict.fromkeys(("pandas", "dataframe", "df"), "pandas.DataFrame")
 class Connection(Database):
     """A connection, engine or cursor."""
 
+    #: The texts that were given to the methods which led to it.
+    mentions: tuple[str, ...] = ()
+
     def attribute(self, name: str) -> Value:
         return Unknown(name) if name in ("description", "rowcount") else self
 
     def method(self, name: str, call: Call) -> Value:
         session = self.session
-        if name.startswith(("exec", "query", "sql")):
-            text = session.texts.of(call.get(0, "sql", "query", "statement", "operation"))
+        if name.startswith(("exec", "query", "sql")) or name in _SENDING:
+            sent = call.get(0, "sql", "query", "statement", "operation")
+            text = ";\n".join(map(session.texts.of, sent if isinstance(sent, list) else [sent]))
             given = [call.args[1:], call.kwargs.get("params")]
             if (filled := _FILLED.match(text)) and (op := session.collected.rows(given)) is not None:
                 session.steps.write("insert", op, self.table(filled[1]))
-            self.result = self.run(text) if is_statement(text) else None
+            self.result = self.send(text)
+            if name.startswith("get_") and self.result is not None:
+                return self.method(f"fetch_{name}", Call())
+            if (targets := _destination(call.kwargs.get("job_config"))) and self.result is not None:
+                why, unread = f"A query's job of {self.library} has a destination", Unread.of(" ".join(targets))
+                session.steps.escape([self.result], why, self.library, unread=unread)
         elif name.startswith(("fetch", "to_")) or name in ("all", "scalar", "first"):
             if self.result is None:
                 return Unknown(name)
             rows = Table.of(session, self.result)
             return next((session.call_library(kind, rows) for word, kind in _RESULTS.items() if word in name), rows)
+        elif not is_harmless("", name):
+            report_call(session, Callee(self.library, name, mentions=self.mentions), call)
+            if names := mentioned(call):  # As in `client.dataset("sales").table("orders")`.
+                return replace(self, mentions=(*self.mentions[-4:], *names))
         return self
+
+    @property
+    def library(self) -> str:
+        return re.split(r"[.;]", self.address.removeprefix("google.cloud."))[0]
+
+    def send(self, text: str) -> int | None:
+        """The rows that a text gives, whatever it holds."""
+        if is_statement(text) or _SCRIPT.search(text):
+            return self.run(text)
+        if PLACEHOLDER.match(text.strip()):
+            warn_unknown_sql(self.session, "a database")
+        return None
+
+
+def _destination(config: Value) -> tuple[str, ...]:
+    """The tables that the settings of a query's job name."""
+    return tuple(filter(names_data, config.mentions)) if isinstance(config, Unknown) else ()
 
 
 class Databases(LibraryModel):

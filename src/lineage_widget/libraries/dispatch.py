@@ -7,12 +7,14 @@ from pkgutil import resolve_name
 from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.provenance import column_of
 from lineage_widget.languages.python.state import Importer
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Instance, Model, Unknown, Value
 from lineage_widget.languages.sql.context import Locals, merge_locals
 from lineage_widget.libraries import registry
+from lineage_widget.libraries.core.mentions import unread_function
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.core.setup import ProjectFiles, Setup
-from lineage_widget.libraries.unmodelled import LONGEST_PATH, unmodelled_call, unmodelled_member
+from lineage_widget.libraries.unmodelled import LONGEST_PATH, unmodelled_call, unmodelled_member, unmodelled_method
+from lineage_widget.model.gaps import Extent
 from lineage_widget.model.names import Name
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.secrets.names import holds_secrets
@@ -53,6 +55,7 @@ class Dispatcher:
             return self._resolve(Unknown(name, path, is_named=True))
         if name.lower() in self.session.texts.params:
             return self.session.texts.params[name.lower()]
+        self.session.texts.note_source(name, "")
         self.session.host.report.has_undefined_names |= self.session.steps.is_own
         return Unknown(name, f"*.{name}" if may_be_starred else "", is_named=True, origin=name)
 
@@ -70,7 +73,8 @@ class Dispatcher:
         path = f"{owner.path}.{name}"[-LONGEST_PATH:]
         # An import tells the library, and anything that is made from there on hands it down.
         origin = owner.origin or ("" if "()" in path else self.registry.origin(path))
-        return self._resolve(Unknown(name, path, owner.ops, column=column_of(owner, name), origin=origin))
+        column = column_of(owner, name)
+        return self._resolve(Unknown(name, path, owner.ops, column=column, origin=origin, mentions=owner.mentions))
 
     def call(self, function: Unknown, call: Call) -> Value:
         path, claiming = function.path, self.registry.claiming
@@ -79,6 +83,14 @@ class Dispatcher:
         rows += (row for keyword in call.kwargs for row in claiming("keywords", keyword))
         result = self._ask(dict.fromkeys(rows), lambda model: model.call(path, name, call))
         return unmodelled_call(self.session, function, call) if result is NOT_MODELLED else result
+
+    def call_method(self, receiver: Model, name: str, call: Call) -> Value:
+        result = receiver.method(name, call)
+        return unmodelled_method(self.session, receiver, name, call) if result is NOT_MODELLED else result
+
+    def note_instance(self, instance: Instance, base: str, call: Call) -> None:
+        for model in self._models_of(self.registry.owning(base)):
+            model.adopt(instance, base, call)
 
     def is_getter(self, method: str) -> bool:
         return bool(self.registry.claiming("getters", method))
@@ -91,6 +103,8 @@ class Dispatcher:
             f"{function.name}() in {function.place.file} goes through much code without coming to any data, so it is "
             "not followed to its end. Its result is unknown, and what it does later is missing.",
             function.name,
+            extent=Extent(),
+            unread=unread_function(self.session, function),
         )
 
     def note_name(self, name: Value, value: Value) -> None:

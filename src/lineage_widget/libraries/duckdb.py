@@ -10,6 +10,7 @@ from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.libraries.core.connections import Database
 from lineage_widget.libraries.core.tables import READS, Table, TableLibrary
+from lineage_widget.libraries.outside_calls import Callee, report_call
 
 
 class Relation(Table):
@@ -19,6 +20,13 @@ class Relation(Table):
         **dict.fromkeys(("arrow", "fetch_arrow_table"), "pyarrow.table"),
         "pl": "polars.DataFrame",
     }
+
+    def method(self, name: str, call: Call) -> Value:
+        if name not in ("create", "insert_into"):
+            return super().method(name, call)
+        target, is_new = self.session.catalog.table(call.get(0, "table_name")), name == "create"
+        self.session.steps.write("save" if is_new else "insert", self.frame.op, target, "all" if is_new else "some")
+        return None
 
 
 class Connection(Database, kw_only=True):
@@ -42,12 +50,19 @@ class Connection(Database, kw_only=True):
             return rows.method(name, call) if name in Relation.conversions else rows
         if name == "register":
             self._register(session.texts.of(call.get(0, "view_name")), ops_in(call.get(1, "python_object")))
+        elif name in ("from_df", "from_arrow"):
+            return Relation.of(session, self._one(ops_in(call.get(0))))
+        elif name != "connect":
+            report_call(session, Callee("duckdb", name), call)
         return self
 
     def _register(self, name: str, ops: tuple[int, ...]) -> None:
         if ops:
-            op = ops[0] if len(ops) == 1 else self.session.steps.gap(ops)
-            self.script.context.locals.temps[name.lower()] = Temp(name, op)
+            self.script.context.locals.temps[name.lower()] = Temp(name, self._one(ops))
+
+    def _one(self, ops: tuple[int, ...]) -> int:
+        why = "DuckDB is given a value that is no single frame"
+        return ops[0] if len(ops) == 1 else self.session.steps.gap(ops, why, "duckdb")
 
     def run(self, text: str) -> int | None:
         for word in re.findall(r"(?:\bfrom|\bjoin|,)\s+(\w+)", text, re.IGNORECASE):

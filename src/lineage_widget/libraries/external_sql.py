@@ -11,6 +11,7 @@ from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.connections import is_statement
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.traversal import breadth_first
 
 _NAME = r"[^\s(;]{1,200}"
@@ -28,30 +29,43 @@ _CHANGE = re.compile(
 _MOST_NAMED = 3
 
 
-def scan_for_sql(session: Session, receiver: str, given: Value, files: Mapping[str, Value]) -> None:
+def scan_for_sql(session: Session, receiver: str, given: Value, files: Mapping[str, Value]) -> bool:
     """Read the SQL among the arguments where it is plain what runs it, and else warn if it changes data.
 
-    `files` has what the code has written to each path, which an argument may name.
+    `files` has what the code has written to each path, which an argument may name. True if there was any.
     """
     steps = session.steps
     texts = [session.texts.of(part) for part in leaves(given) if isinstance(part, str | Model)]
     named = [content for path, content in files.items() if any(path in text for text in texts)]
     steps.request_bodies.update(session.catalog.file(path) for path in files if f"@{path}" in texts)
     targets: list[str] = []
+    unread, has_request = [], False
     # The list keeps parsed documents alive, so that their ids are not reused.
     for part in list(breadth_first([given, named], _contents, id)):
         if isinstance(part, str) and not _contents(part):
             session.limits.spend(len(part) // 500)
-            targets += [next(filter(None, found)) for found in _CHANGE.findall(part)]
+            if changed := [next(filter(None, found)) for found in _CHANGE.findall(part)]:
+                targets += changed
+                unread.append(part)
         elif _is_request(part) and _CHANGE.search(text := session.texts.of(part["statement"])):
             _run_statement(session, part)
+            has_request = True
         elif _is_request(part) and PLACEHOLDER.match(text.strip()):
-            steps.warn("dynamic-sql", f"The SQL that goes to {receiver} is known only when the code runs.", receiver)
+            warn_unknown_sql(session, receiver)
+            has_request = True
     if targets := list(dict.fromkeys(targets)):
         shown = ", ".join(targets[:_MOST_NAMED]) + " and more" * (len(targets) > _MOST_NAMED)
         message = f"SQL that changes {shown} goes to {receiver}, which is not followed, so its edges are missing."
         advice = "Put the SQL in a file, or add them under `edits` in lineage.yml."
-        steps.warn("dynamic-sql", f"{message} {advice}", targets[0])
+        words = Unread.of(" ".join(unread))
+        steps.warn("dynamic-sql", f"{message} {advice}", targets[0], cause=receiver, extent=Extent(), unread=words)
+    return bool(targets) or has_request
+
+
+def warn_unknown_sql(session: Session, receiver: str) -> None:
+    """Nothing shows which tables it touches, so it is a gap of none in particular."""
+    message = f"The SQL that goes to {receiver} is known only when the code runs."
+    session.steps.warn("dynamic-sql", message, receiver, extent=Extent())
 
 
 class StatementApi(LibraryModel):

@@ -12,6 +12,7 @@ from lineage_widget.libraries.core.host import Parameters
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.setup import Run
 from lineage_widget.libraries.databases import Connection
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.locations import OWN_WORKSPACE
 from lineage_widget.model.partial_text import placeholder
 
@@ -74,16 +75,19 @@ class NotebookUtilities(LibraryModel):
         host, texts = self.session.host, self.session.texts
         if name in ("cp", "mv", "fastcp"):
             host.copy(call)
-        elif name == "ls":
+            return None
+        if name == "ls":
+            texts.note_source("file", "stands for each entry of a folder")
             files = [str(file) for file in leaves(texts.params.get("file", placeholder("file")))]
             if posixpath.basename(path) in files and "." in posixpath.basename(path):  # It is one of the given files.
                 return []
             return Listing([Instance({"path": posixpath.join(path, file), "name": file}) for file in files])
-        elif name == "head":
+        if name == "head":
             return host.read(path)
-        elif name in ("put", "append"):
+        if name in ("put", "append"):
             host.write(path, call.get(1, "content", "contents"))
-        elif name in ("mount", "updateMount", "mountToDriverNode"):
+            return None
+        if name in ("mount", "updateMount", "mountToDriverNode"):
             point, source = call.get(1, "mount_point", "mountPoint"), call.get(0, "source")
             host.report.mounts.append((texts.of(point), texts.of(source)))
         elif name == "getMountPath":
@@ -95,7 +99,9 @@ class NotebookUtilities(LibraryModel):
         code = host.project.notebook(text := texts.of(name), host.running_file)
         if code is None:
             cause = "is not among the files" if is_known(text) else "is named only when the code runs"
-            steps.warn("missing-notebook", f"The notebook {text!r} {cause}, so its run is not followed.", text)
+            message = f"The notebook {text!r} {cause}, so its run is not followed."
+            unread = Unread.of(" ".join([text, *map(texts.of, leaves(arguments))]))
+            steps.warn("missing-notebook", message, text, extent=Extent(), unread=unread)
         elif steps.is_own:
             given = arguments.items() if isinstance(arguments, dict) else ()
             plain = {

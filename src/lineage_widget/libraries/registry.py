@@ -100,6 +100,8 @@ def _lists(entries: str, word: str) -> bool:
 
 
 _FIRST_WORD = re.compile(r"^(?:\\b)?((?:\\\.|\w)+)")
+_MOVING = """apache_beam awswrangler azure.storage bonobo clickhouse_connect confluent_kafka daft elasticsearch
+    feast hopsworks hsfs ibis kafka luigi pandas_gbq petl pyflink pyiceberg pymongo ray.data snowflake vaex"""
 _Computing = partial(Library, kind="computes")
 
 #: Where several rows claim a function or a member, the first whose model answers wins.
@@ -180,7 +182,7 @@ REGISTRY = Registry(
         "sqlalchemy google.cloud.bigquery",
         ".databases:Databases",
         functions=r"connect create_engine connect_to_artifact execute\w*",
-        signs=r"\.execute(?:many)?\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query))",
+        signs=r"\.execute(?:many)?\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query|stmt|statement|ddl)) \bbigquery\.Client\( \.cursor\(",
         words=r"sqlalchemy bigquery connect create_engine execute\w*",
     ),
     Library(
@@ -189,14 +191,26 @@ REGISTRY = Registry(
         sql_signs=r"\brequests\b \bhttpx\b \burlopen\b",
         words="requests httpx urlopen urlretrieve",
     ),
-    Library("boto3", ".boto3:Boto3"),
+    Library(
+        "boto3", ".boto3:Boto3", signs=r"\.upload_file \.download_file \.put_object\( \.get_object\(", words="boto3"
+    ),
     Library("sempy", ".sempy:SemanticLink", words="sempy"),
     Library(
         "databricks.feature_engineering databricks.feature_store", ".feature_store:FeatureStore", words="databricks"
     ),
     _Computing("mlflow", ".mlflow:MLflow"),
     _Computing("pydantic", ".pydantic:Pydantic"),
-    Library("airflow", ".runners:Airflow", keywords="python_callable", sql_signs=r"\bairflow\b", words="airflow"),
+    Library(
+        "airflow",
+        ".airflow:Airflow",
+        keywords="python_callable",
+        signs=r"\bairflow\.(?:providers|contrib|operators|hooks)\b",
+        sql_signs=r"\bairflow\b",
+        words="airflow",
+    ),
+    Library("awsglue", ".glue:Glue", signs=r"\bawsglue\b", words="(?i:glue_?context)"),
+    # Not modelled, but a file that imports one moves data, and so its calls are gaps.
+    *(Library(name, signs=rf"\b{re.escape(name)}\b(?<=\s{re.escape(name)})") for name in _MOVING.split()),
     _Computing(
         "threading multiprocessing",
         ".runners:Runners",
@@ -224,7 +238,8 @@ REGISTRY = Registry(
         words="import_module",
     ),
     Library(
-        "ftplib http.client imaplib poplib xmlrpc subprocess os.system os.popen",
+        "subprocess os.system os.popen ftplib http.client imaplib poplib xmlrpc",
+        ".shell:Subprocess",
         sql_signs=r"\bsubprocess\b \bos\.system\b \bos\.popen\b",
         words="subprocess system popen",
     ),

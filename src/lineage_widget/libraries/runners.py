@@ -1,19 +1,10 @@
-"""Libraries that run the function which they are given: Airflow, pools, threads and retries. It is run on the spot."""
+"""Libraries that run the function which they are given: pools, threads and retries. It is run on the spot."""
 
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Instance, Native, Partial, Value
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
 
 #: Those of tenacity, retry, Fire, asyncio and their like, which pass their other arguments on.
 _CALLERS = ("run", "call", "retry_call", "do", "Fire", "to_thread", "Retrying()")
-
-
-class Airflow(LibraryModel):
-    def call(self, path: str, name: str, call: Call) -> Value:
-        if "python_callable" in call.kwargs:
-            args, kwargs = call.kwargs.get("op_args"), call.kwargs.get("op_kwargs")
-            given = Call(args if isinstance(args, list) else [], _keywords(kwargs))
-            self.session.python.calls.call(call.kwargs["python_callable"], given)
-        return NOT_MODELLED
 
 
 class Runners(LibraryModel):
@@ -24,12 +15,12 @@ class Runners(LibraryModel):
         if path.endswith(("PoolExecutor", "ThreadPool", "multiprocessing.Pool", "dummy.Pool")):
             return Pool(session)
         if path in ("threading.Thread", "multiprocessing.Process"):
-            given = Call(session.operations.iterate(call.kwargs.get("args", ())), _keywords(call.kwargs.get("kwargs")))
+            given = Call(session.operations.iterate(call.kwargs.get("args", ())), keywords(call.kwargs.get("kwargs")))
             return _future(session.python.calls.call(call.get(1, "target"), given))
         return first if name.endswith(("as_completed", "tqdm")) else NOT_MODELLED
 
 
-def _keywords(value: Value) -> dict[str, Value]:
+def keywords(value: Value) -> dict[str, Value]:
     return {key: item for key, item in value.items() if isinstance(key, str)} if isinstance(value, dict) else {}
 
 

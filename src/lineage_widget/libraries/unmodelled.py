@@ -1,16 +1,20 @@
 """The one route for every call that no library's model claims.
 
-The result is unknown, and holds the rows of all the arguments. The call is reported if it may store rows or run SQL.
+The result is unknown, and holds the rows of all the arguments. Unless the call is harmless, what it is given is a gap.
 """
 
 import re
+import sys
 from dataclasses import replace
 
 from lineage_widget.languages.python.contents import leaves, path_in
 from lineage_widget.languages.python.provenance import ROWS, are_rows, ops_in, shared_column, unknown_from
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Method, Model, Unknown, Value
+from lineage_widget.libraries import data_signs, registry
+from lineage_widget.libraries.core.host import File
 from lineage_widget.libraries.core.session import Session
-from lineage_widget.libraries.external_sql import scan_for_sql
+from lineage_widget.libraries.harmless import is_harmless
+from lineage_widget.libraries.outside_calls import Callee, mentioned, report_call
 
 #: A qualified name grows with each link of a chain of calls. Only its end is kept.
 LONGEST_PATH = 200
@@ -25,7 +29,7 @@ _PICKING = re.compile(
 _DESCRIBING = ("len", "print", "isinstance", "type")
 _LOADS = re.compile(r"(?i)load|open|read|(?<!url)parse|ZipFile")
 _DATA_FILE = re.compile(r"[^\n<]*\.(?:xls[xmb]?|xml|[ct]sv|parquet|avro|nc|h5|pdf|zip|shp|geojson|np[yz])", re.I)
-_LOGS = re.compile(r"(?i)(?<![a-z])(?:log|print|echo|debug|info$|warn|error|exception|assert)")
+_KEPT_MENTIONS = 8
 
 
 def unmodelled_member(session: Session, owner: Unknown, name: str) -> Value:
@@ -42,8 +46,9 @@ def unmodelled_call(session: Session, function: Unknown, call: Call) -> Value:
     for model in {type(value): value for value in reversed(values) if isinstance(value, Model)}.values():
         if (result := model.passed_to(name, call)) is not NOT_MODELLED:
             return result
-    if function.origin and not _LOGS.search(f"{path}.{name}"):
-        scan_for_sql(session, repr(function.origin), [call.args, call.kwargs], session.host.written)
+    for function_given in (value for value in values if isinstance(value, Function) and function.origin):
+        function_given.is_handed_out = True
+    made = None if is_harmless(path, name) else _report(session, function, name, call)
     key, default = call.get(0), call.get(1)
     # A method of a collected value keeps its column. One of a whole row only looks like a column.
     is_of_row = function.ops and function.column == function.label
@@ -53,9 +58,10 @@ def unmodelled_call(session: Session, function: Unknown, call: Call) -> Value:
             return session.python.calls.subscript(row, key)
         if name in ("copy", "pop"):
             return row
-    if name == "get" and isinstance(key, str):
+    if name == "get" and isinstance(key, str) and made is None:
         if default and isinstance(default, str) and not function.ops:
             return session.host.parameter(key, default)
+        session.texts.note_variable(key, function)
         return Unknown(key, ops=function.ops, origin=function.origin)
     given = [] if name in _DESCRIBING else [function, *values]
     ops, origin = ops_in(given), session.texts.origin_behind(given)
@@ -63,7 +69,35 @@ def unmodelled_call(session: Session, function: Unknown, call: Call) -> Value:
     if _PICKING.fullmatch(path) and are_rows(values):
         column = ROWS
     label = unknown_from(*values).label if path.startswith("builtins.") else function.label
-    return Unknown(label, f"{path or function.label}()"[-LONGEST_PATH:], ops, column=column, origin=origin)
+    result = Unknown(label, f"{path or function.label}()"[-LONGEST_PATH:], ops, column=column, origin=origin)
+    if label == name and not (ops or function.is_named or path.startswith("builtins.")):
+        session.texts.note_source(name, f"is the result of {name}()")
+    if function.origin:
+        result = replace(result, mentions=(*function.mentions, *mentioned(call))[-_KEPT_MENTIONS:])
+    return result if made is None else replace(result, ops=(made,), column="", is_table=True)
+
+
+def unmodelled_method(session: Session, receiver: Model, name: str, call: Call) -> Value:
+    """A method that the model of its object does not know."""
+    if data_signs.stores(name, connects=False):
+        report_call(session, Callee("", name, held=receiver.ops), call)
+    return Unknown(name, ops=ops_in([receiver, *call.values()]))
+
+
+def _report(session: Session, function: Unknown, name: str, call: Call) -> int | None:
+    """The operator for the result, where that is a table which a library has made of others."""
+    root = function.path.partition(".")[0].removesuffix("()")
+    origin = function.origin or registry.REGISTRY.origin(function.path)
+    # Of a value that comes from nowhere we can see, such as a function's argument, only the method's name tells.
+    is_stranger = not (root or function.ops) and name not in ("append", "update")
+    connects = bool(origin) or (is_stranger and data_signs.stores(name, connects=True))
+    file = next((value for value in call.values() if isinstance(value, File)), None)
+    if file and data_signs.stores(name, connects=False) and session.texts.ops_behind([function, call.values()]):
+        file.method("write", Call([function, *call.values()]))
+        return None
+    library = origin or (root if root.isidentifier() else "")
+    callee = Callee(library, name, connects, function.ops, function.mentions)
+    return report_call(session, callee, call, gives_rows=bool(library) and library not in sys.stdlib_module_names)
 
 
 def _loaded_file(path: str, call: Call) -> str:

@@ -19,6 +19,9 @@ class Web(LibraryModel):
             return NOT_MODELLED
         session, url = self.session, call.get(int(name == "request"), "url")
         scan_for_sql(session, "a web request", [call.args, call.kwargs], {})
+        body = [call.args[1 + (name == "request") :], *(call.kwargs.get(key) for key in ("data", "json", "files"))]
+        if name not in ("get", "urlretrieve") and (rows := session.texts.ops_behind(body)):
+            session.steps.escape(rows, "Rows go into a web request", path.partition(".")[0], is_sure=False)
         if name == "Request":
             return url
         source = session.read_file(session.texts.of(url).partition("?")[0])

@@ -75,7 +75,9 @@ class PartialNames:
                 if named := [node for node in nodes if subject in (node.lower(), *_names(node))]:
                     explained.update(named)
                     warning = replace(warning, extent=united([warning.extent or Extent(), *map(self._extent, named)]))
-            yield warning
+            # Its names have all been given aliases.
+            if not (warning.code == _PARAMETER_CODE and warning.setting and warning.extent == Extent()):
+                yield warning
         for node in nodes:
             if node not in explained and not own.unit.has_final_ids:
                 name = next(iter(PartialText(node).names), node)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.names import Name
@@ -18,6 +18,8 @@ class Launch(NamedTuple):
     arguments: dict[str, Any]
     catalog: str = ""
     schema: str = ""
+    #: The function that it calls, once the file has run.
+    entry_point: str = ""
 
 
 class Store(Protocol):
@@ -41,8 +43,10 @@ class Platform:
     name = ""
     #: What stands for `X` in the first line of a notebook that it saves as source: `# X notebook source`.
     source_titles: tuple[str, ...] = ()
-    #: Whether such a file's cells are parted by `# COMMAND -----` or by `# CELL *****`.
-    source_layout: Literal["commands", "cells"] = "cells"
+    #: A pattern for the lines that only such a file has, for one that has lost its first line.
+    source_sign = ""
+    #: The comment that it puts above each magic of a notebook that it exports as a script.
+    magic_notice = ""
     #: The name, without suffix, of every notebook's file, where the folder has the notebook's own name.
     notebook_stem: str | None = None
     #: The section of a Jupyter notebook's metadata in which it keeps the `language` and the `widgets`.

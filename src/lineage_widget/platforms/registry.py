@@ -30,6 +30,12 @@ def source_header(text: str) -> tuple[Platform, str] | None:
     return None
 
 
+def headless_source(text: str) -> tuple[Platform, str] | None:
+    """The same for Python that has a notebook's markers, but not its first line."""
+    signed = (platform for platform in PLATFORMS if platform.source_sign)
+    return next(((platform, "#") for platform in signed if re.search(platform.source_sign, text, re.MULTILINE)), None)
+
+
 def jupyter_platform(metadata: Metadata, text: str) -> Platform | None:
     by_metadata = (platform for platform in PLATFORMS if platform.has_saved(metadata))
     by_code = (platform for platform in PLATFORMS if platform.code_sign and re.search(platform.code_sign, text))

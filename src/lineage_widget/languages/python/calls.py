@@ -18,6 +18,7 @@ from lineage_widget.languages.python.values import (
     Instance,
     Method,
     Model,
+    Native,
     Partial,
     Scope,
     Unknown,
@@ -66,6 +67,8 @@ class Calls:
         of = owner if isinstance(owner, Class) else owner.of
         classes = of.ancestry() if of else []
         for ancestor in classes[classes.index(after) + 1 :] if after and after in classes else classes:
+            if name == "__init__" and name not in ancestor.attributes and ancestor.is_record:
+                return self._inherited_constructor(owner, ancestor)
             if name in ancestor.attributes:
                 found = ancestor.attributes[name]
                 if not isinstance(found, Function) or found.kind == "staticmethod":
@@ -79,11 +82,15 @@ class Calls:
         if name in ("__dict__", "__class__", "__name__"):
             special: dict[str, Value] = {"__dict__": owner.attributes, "__class__": of}
             return special.get(name, of.name if of else Unknown(name))
+        if of and of.model and name == "__init__":
+            return self._inherited_constructor(owner, of)
         if of and of.model and (inherited := of.model.member(owner, name)) is not NOT_MODELLED:
             return inherited
         origin = next((ancestor.origin for ancestor in classes if ancestor.origin), "")
         if name == "get" and not origin:
             return Method(owner.attributes, name)
+        if name == "__init__" and (base := next((own.outside_base for own in classes if own.outside_base), "")):
+            return self.state.libraries.member(Unknown(path=base, origin=origin), name)
         return self.state.libraries.member(unknown_from(owner.attributes.get(FIELDS), Unknown(origin=origin)), name)
 
     def call(self, function: Value, call: Call) -> Value:
@@ -129,8 +136,7 @@ class Calls:
             return state.operations.method(receiver, name, call)
         state.limits.spend_on(receiver, *call.values())
         if isinstance(receiver, Model):
-            result = receiver.method(name, call)
-            return Unknown(name, ops=ops_in([receiver, *call.values()])) if result is NOT_MODELLED else result
+            return state.libraries.call_method(receiver, name, call)
         if not isinstance(receiver, str):
             return unknown_from(receiver)
         if name == "format_map":
@@ -151,17 +157,33 @@ class Calls:
         instance = Instance({}, of)
         if of.defines("__init__"):
             self.call(self._member(instance, "__init__"), call)
-            return instance
+        else:
+            self._set_fields(instance, of, call)
+        if base := next((ancestor.outside_base for ancestor in of.ancestry() if ancestor.outside_base), ""):
+            self.state.libraries.note_instance(instance, base, call)
+        return instance
+
+    def _inherited_constructor(self, owner: Instance | Class, of: Class) -> Native:
+        """The `__init__` that a decorator or a library's base class makes from the fields of `of`."""
+
+        def construct(call: Call) -> Value:
+            instance, rest = (owner, call) if isinstance(owner, Instance) else (call.get(0), call.without_first())
+            if isinstance(instance, Instance):
+                self._set_fields(Instance(instance.attributes, instance.of), of, rest)
+            return None
+
+        return Native(construct)
+
+    def _set_fields(self, instance: Instance, of: Class, call: Call) -> None:
         fields = dict.fromkeys(name for ancestor in reversed(of.ancestry()) for name in ancestor.fields)
         instance.attributes.update(zip(fields, call.args, strict=False))
         instance.attributes.update(of.model.field_values(of, call.kwargs) if of.model else call.kwargs)
         for name, value in instance.attributes.items():
             self.state.libraries.note_name(name, value)
-        if of.defines("__post_init__"):
+        if (instance.of or of).defines("__post_init__"):
             self.call(self._member(instance, "__post_init__"), Call())
         if of.model:
             of.model.after_init(instance)
-        return instance
 
     def _run_watched(self, function: Function, call: Call) -> Value:
         """Run a function, but abandon an imported or recursive one that goes on and on without coming to data."""

@@ -22,6 +22,7 @@ from lineage_widget.model.partial_text import is_partial
 
 MOST_WHILE_ROUNDS = 100
 _METHOD_KINDS = ("staticmethod", "classmethod", "property", "cached_property")
+_RECORD_DECORATORS = ("dataclass", "define", "frozen", "s")
 _JUMPS: dict[type[ast.stmt], Jump] = {ast.Raise: "raise", ast.Break: "break", ast.Continue: "continue"}
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -42,12 +43,12 @@ class Interpreter:
         self._forks = 0
 
     def interpret(self, text: str, is_expression: bool) -> Value:
-        """What `eval` or `exec` would do with a text, at the line of the call."""
+        """What `eval` or `exec` would do with a text, at the line of the call. `NOT_MODELLED` if it is no code."""
         self.state.limits.spend(20 + len(text) // 10)
         try:
             tree = parse(text.strip())
         except (SyntaxError, ValueError, MemoryError):
-            return Unknown()
+            return NOT_MODELLED
         for node in ast.walk(tree):
             if isinstance(node, ast.stmt | ast.expr):
                 node.lineno = node.end_lineno = self.state.stack[-1].line
@@ -251,6 +252,7 @@ class Interpreter:
 
     def _define_function(self, node: _Definition) -> Value:
         function = self.expressions.define(node, partial(self._run_body, node))
+        self.state.functions.append(function)
         result: Value = function
         for decorator in reversed(node.decorator_list):
             if (name := last_name(decorator)) in _METHOD_KINDS:
@@ -258,7 +260,9 @@ class Interpreter:
             elif name == "setter":
                 return self.state.look_up(node.name)
             else:
-                wrapped = self.calls.call(self.expressions.evaluate(decorator), Call([result]))
+                wrap = self.expressions.evaluate(decorator)
+                function.is_registered |= not isinstance(wrap, Unknown)
+                wrapped = self.calls.call(wrap, Call([result]))
                 result = result if isinstance(wrapped, Unknown) else wrapped
         return result
 
@@ -283,6 +287,9 @@ class Interpreter:
         made = Class(node.name, [base for base in bases if isinstance(base, Class)], scope.variables)
         made.fields = [target.id for target in annotated if isinstance(target, ast.Name)]
         made.origin = origin_in(bases)
+        made.outside_base = next((base.path for base in bases if isinstance(base, Unknown) and base.origin), "")
+        decorators = (own.func if isinstance(own, ast.Call) else own for own in node.decorator_list)
+        made.is_record = any(last_name(own) in _RECORD_DECORATORS for own in decorators)
         made.is_enum = any(isinstance(base, Unknown) and base.path.endswith("Enum") for base in bases)
         models = (base.model.derive(node, made.bases, scope) for base in made.bases if base.model)
         made.model = next(filter(None, models), None)

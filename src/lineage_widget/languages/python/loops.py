@@ -38,7 +38,11 @@ class Loop:
             given = state.texts.params.get(self.target.id.lower())
             items = given if isinstance(given, list) else None
         if items is None:
-            branches.fork([partial(run_once, item_of(values, "value")), lambda: None], local)
+            state.texts.unknown_loops += 1
+            try:
+                branches.fork([partial(run_once, item_of(values, "value")), lambda: None], local)
+            finally:
+                state.texts.unknown_loops -= 1
             return None
         for cases in self.cases(items):
             state.limits.spend()

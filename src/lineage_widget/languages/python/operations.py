@@ -183,6 +183,8 @@ class Operations:
                 return keeping_placeholders(lambda masked: masked[index], text)
         label = given if isinstance(given, str) and is_known(given) else self.unknown_from(value, given).label
         whole = self.unknown_from(container)
+        if label is given:
+            self.texts.note_variable(label, whole)
         return Unknown(label, ops=whole.ops, column=column_of(container, key), origin=whole.origin)
 
     def _index_sequence(self, items: list[Value] | tuple[Value, ...], key: int | slice) -> Value:

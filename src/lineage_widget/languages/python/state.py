@@ -36,6 +36,11 @@ class Libraries(ExternalState, Protocol):
 
     def call(self, function: Unknown, call: Call) -> Value: ...
 
+    def call_method(self, receiver: Model, name: str, call: Call) -> Value: ...
+
+    def note_instance(self, instance: Instance, base: str, call: Call) -> None:
+        """Told of each new object whose class derives from the outside class with this qualified name."""
+
     def is_getter(self, method: str) -> bool:
         """Whether a method of this name only gives a value, so that calling it twice does no harm."""
 
@@ -82,6 +87,8 @@ class State:
         self.splits = 0
         #: The files of the modules that the code has imported.
         self.imported: set[str] = set()
+        #: Each function and method that a `def` has made.
+        self.functions: list[Function] = []
 
     @property
     def scope(self) -> Scope:
@@ -133,4 +140,5 @@ class State:
             return value
         if name.lower() in self.texts.params and not value.ops:
             return self.texts.params[name.lower()]
+        self.texts.note_variable(name, value)
         return replace(value, label=name, is_named=True)

@@ -34,6 +34,13 @@ _INSPECTING = frozenset(
 _PADDING = frozenset({"zfill", "ljust", "rjust", "center"})
 _PERCENT = re.compile(r"%(?:\((\w+)\))?([-0 +#]*\d{0,2}(?:\.\d{1,2})?[sdrfi%])")
 _NUMBER = re.compile(r"--\d+(?=\}|': \.\.\.)")
+#: The labels of values that have no name.
+_NAMELESS = ("value",)
+_EACH_RUN = ("tempfile.", "uuid.", "time.", "random.", "datetime.datetime.now", "datetime.datetime.utcnow")
+_COMPUTED = "is computed in a way that is not followed"
+_FROM_ROWS = "is taken from rows that the code reads"
+_IN_LOOP = "changes in a loop over something unknown"
+_DIFFERS = "differs with each run"
 _FIRST_STAND_IN = 0xF0000
 _Texts = TypeVar("_Texts", bound=str | list[Any] | tuple[Any, ...])
 
@@ -49,6 +56,31 @@ class Texts:
         #: By the same name, the latest value from an outside library that has become part of a text.
         self._foreign: dict[str, list[Value]] = {}
         self._numbers: dict[object, int] = {}
+        #: By lower-cased label, a clause that says why no param is to be offered for it. Empty where one is.
+        self.sources: dict[str, str] = dict.fromkeys(_NAMELESS, _COMPUTED)
+        #: How many loops over something unknown are running.
+        self.unknown_loops = 0
+
+    def note_source(self, label: str, source: str) -> None:
+        """The first source of a label holds, unless a later one makes it a param."""
+        if not source or label.lower() not in self.sources:
+            self.sources[label.lower()] = source
+
+    def note_variable(self, name: str, value: Unknown) -> None:
+        """A variable or key stands for one value, which a param can give, unless it differs by row, item or run."""
+        is_new = value.path.startswith(_EACH_RUN)
+        source = _FROM_ROWS if value.ops else _IN_LOOP if self.unknown_loops else _DIFFERS if is_new else ""
+        self.note_source(name, source)
+
+    def _note_label(self, label: str, value: Unknown) -> None:
+        if value.is_parameter:
+            self.note_source(label, "")
+        elif value.path.endswith("()") and not value.is_named and not value.path.startswith("builtins."):
+            self.sources[label.lower()] = f"is the result of {label}()"
+        elif value.path.endswith(f".{value.label}") and not value.is_named:
+            self.note_variable(label, value)
+        else:
+            self.note_source(label, _FROM_ROWS if value.ops else _COMPUTED)
 
     def of(self, value: Value, spec: str = "") -> str:
         """What `str` or `format` gives."""
@@ -63,6 +95,7 @@ class Texts:
             label = re.sub(r"[^\w.:-]+", "_", strip_serial_numbers(value.label)) or "value"
             if label.lower() in self.params:
                 return str(self.params[label.lower()])
+            self._note_label(label, value)
             return self._placeholder(label, value)
         if isinstance(value, SCALARS):
             if spec and not is_partial(value) and not re.search(r"\d{4}", spec):

@@ -38,6 +38,10 @@ class Unknown:
     column: str = ""
     #: The outside library or undefined name that it came out of, which may hold data that is not seen.
     origin: str = ""
+    #: The texts that were given to the calls which made it. They may say where its methods read and write.
+    mentions: tuple[str, ...] = ()
+    #: It is what an outside call made of whole tables.
+    is_table: bool = False
 
 
 #: How a model declines to answer, as `NotImplemented` does for an operator. Test for it with `is`.
@@ -92,6 +96,10 @@ class Function:
     kind: str = ""
     owner: "Class | None" = None
     was_called: bool = False
+    #: An outside library was given it, and so may call it.
+    is_handed_out: bool = False
+    #: One of the project's own decorators was given it, by which another file may reach it.
+    is_registered: bool = False
     #: A call of it took many steps without coming to any data.
     is_abandoned: bool = False
 
@@ -110,6 +118,10 @@ class Class:
     is_enum: bool = False
     #: The outside library of a base class, whose members it has too.
     origin: str = ""
+    #: The qualified name of that class.
+    outside_base: str = ""
+    #: A decorator makes its constructor from its fields.
+    is_record: bool = False
     model: "ClassModel | None" = None
 
     def ancestry(self) -> "list[Class]":

@@ -60,6 +60,8 @@ class Catalog:
 
     def file(self, path: Value) -> Name:
         text = UNLISTED.sub(placeholder("column"), self.texts.of(path or "")) or placeholder("path")
+        if not path:
+            self.texts.note_source("path", "is not given")
         return self._resolve(lambda sql, at: sql.file(text, at))
 
     def outside_table(self, name: Value, database: str = "") -> Name:

@@ -23,7 +23,8 @@ class CollectedValues:
     def rows(self, value: Value) -> int | None:
         """The rows that have passed through a plain value. None where it holds nothing but constants."""
         ops, origin = self.texts.ops_behind(value), self.texts.origin_behind(value)
-        return self.steps.gap(ops, gap_cause(origin) if origin else "") if ops or origin else None
+        why = gap_cause(origin) if origin else "Rows pass through plain Python"
+        return self.steps.gap(ops, why, origin or "plain Python") if ops or origin else None
 
     def sources(self, value: Value) -> tuple[Ref, ...]:
         """What a value was taken from: its column if that is known, or else just the rows, through a gap."""

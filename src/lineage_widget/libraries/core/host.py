@@ -37,6 +37,7 @@ class Host:
         value: Value = self.catalog.context.settings.get(key, self.catalog.setup.widgets.get(key) or default)
         self.steps.builder.note_variable(name, value)
         if value is None or (value == "" and not _MAY_BE_EMPTY.search(name)) or isinstance(value, Unknown):
+            self.texts.note_source(name, "")
             return Unknown(name, is_named=True, is_parameter=True)
         self.steps.state.defaults_used += 1
         return value

@@ -2,11 +2,13 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 from lineage_widget.languages.python.interpreter import Interpreter
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Native, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.host import Host
@@ -45,6 +47,27 @@ class Session:
         """Call another library's function as the user's code would, so that neither model imports the other."""
         return self.invoke(Unknown(path=path), *args)
 
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that takes back all that code does to the run from here on. Its operators stay, unused."""
+        context, report, libraries = self.catalog.context, self.host.report, self.python.state.libraries
+        views, unread, deferred, shown = (
+            libraries.save(),
+            {**context.unread},
+            [*self.catalog.deferred],
+            deepcopy(report),
+        )
+        undo_steps = self.steps.checkpoint()
+
+        def undo() -> None:
+            undo_steps()
+            libraries.restore(views)
+            context.unread.clear()
+            context.unread.update(unread)
+            self.catalog.deferred = deferred
+            vars(report).update(vars(shown))
+
+        return undo
+
     def frame(self, op: int | None, case_sensitive: bool = False) -> Frame:
         """The frame builder for an operator's rows. None stands for rows of which nothing is known."""
         return Frame(self.builder.plan, self.steps.gap(()) if op is None else op, case_sensitive)
@@ -55,8 +78,8 @@ class Session:
 
     def file_writer(self, ops: tuple[int, ...]) -> Native:
         """A method that saves rows without columns under the path that it is given, as an archive's `extractall`."""
-        steps, file = self.steps, self.catalog.file
-        return Native(lambda call: steps.write("save", steps.gap(ops), file(call.get(0, "path", default="."))))
+        steps, file, why = self.steps, self.catalog.file, "Files are written that show no columns"
+        return Native(lambda call: steps.write("save", steps.gap(ops, why), file(call.get(0, "path", default="."))))
 
 
 class LibraryObject(Model):
@@ -82,6 +105,9 @@ class LibraryModel:
     def guess_member(self, owner: Unknown, name: str) -> Value:
         """An attribute of a value of unknown type, where the name shows that the value is this library's."""
         return NOT_MODELLED
+
+    def adopt(self, instance: Instance, base: str, call: Call) -> None:
+        """Told of each new object of a class that derives from this library's class `base`."""
 
     def exports(self, module: str, name: str) -> bool | None:
         """Whether `from module import *` defines the name. None where only a call of it will show."""

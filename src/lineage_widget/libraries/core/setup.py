@@ -18,6 +18,8 @@ class Setup:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     catalog: str = ""
     schema: str = ""
+    #: The function that the job calls once the file has run: `main`, or `Task.run`.
+    entry_point: str = ""
     #: The name of the platform's `Store`, such as a default lakehouse.
     default_store: str = ""
     dialect: str = "databricks"

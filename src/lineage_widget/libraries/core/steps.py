@@ -1,15 +1,17 @@
 """The reads and writes of one run, with where the code makes each, and which of them the Unit keeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.state import State
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import Place
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Opaque, Scan
 from lineage_widget.plan.reach import Reach
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _Columns = Literal["all", "some", "none"]
 GAP_CODE = "unsupported-dataframe-step"
+CALL_CODE = "unmodelled-call"
 
 
 def gap_cause(origin: str = "") -> str:
@@ -27,6 +30,13 @@ def gap_cause(origin: str = "") -> str:
     if origin:
         return f"Rows come from {origin!r}, which is not understood"
     return "A DataFrame is made from rows whose source cannot be followed"
+
+
+class _Escape(NamedTuple):
+    ops: tuple[int, ...]
+    warning: Diagnostic
+    result: int | None
+    is_sure: bool
 
 
 class Steps:
@@ -55,6 +65,11 @@ class Steps:
         self._scanned: set[str] = set()
         self._repeats = 0
         self._cut_offs = UnitBuilder(builder.file)
+        self._escapes: list[_Escape] = []
+        #: Each with the first operator and the first write that follow it.
+        self._open_doubts: list[tuple[Diagnostic, int, int, bool]] = []
+        #: The results of calls that are not modelled, each with the operators of the rows that went in.
+        self._results: dict[int, tuple[int, ...]] = {}
 
     def span(self, place: Place, line: int, end_line: int = 0) -> SourceSpan:
         file = "" if place.file == self.builder.file else place.file
@@ -99,9 +114,38 @@ class Steps:
     def warn(self, code: str, message: str, subject: str | None = None, **facts: "Unpack[GapFacts]") -> None:
         self.builder.warn(code, message, self.at(), subject, **facts)
 
+    def doubt_what_follows(
+        self, code: str, message: str, subject: str, *, names_only: bool = False, **facts: "Unpack[GapFacts]"
+    ) -> None:
+        """A gap of all that is written from here on. With `names_only`, of each table that may be a temporary view."""
+        if self.is_own:
+            warning = cell_warning(self.at(), code, message, subject, **facts)
+            self._open_doubts.append((warning, len(self.builder.plan), len(self.builder.writes), names_only))
+
     def cut_off(self, message: str, subject: str | None = None, **facts: "Unpack[GapFacts]") -> None:
         """Say that code was not followed. An imported module may never be read on its own, so this is always kept."""
         self._cut_offs.warn("step-limit", message, self.at(), subject, **facts)
+
+    def checkpoint(self) -> Callable[[], None]:
+        mark, reads = self.builder.mark(), {**self.reads}
+        lists: list[list[Any]] = [self._escapes, self._open_doubts, self._cut_offs.warnings]
+        sizes = list(map(len, lists))
+
+        def undo() -> None:
+            self.builder.rewind(mark)
+            self.reads = reads
+            for own, size in zip(lists, sizes, strict=True):
+                del own[size:]
+
+        return undo
+
+    def unread_inputs(self) -> list[Unread]:
+        """What the gaps so far say was not read."""
+        warnings = (*self.builder.warnings, *(escape.warning for escape in self._escapes))
+        return [warning.unread for warning in warnings if warning.unread]
+
+    def has_written(self) -> bool:
+        return any(write.target for write in self.builder.writes[self._first_write :])
 
     def progress(self) -> int:
         """A number that changes whenever the code does something to data, short of reading the same again."""
@@ -119,9 +163,11 @@ class Steps:
     ) -> int:
         """Rows that are made from those of `ops` in a way that is not followed. It is reported if they reach a write.
 
-        `why` is a clause, and `subject` names the call. With `is_value` it is one value, for a `Ref(op=...)`, which uses
-        no more than `ops` and the columns that stand beside it in its expression. That leaves its step whole.
+        `why` is a clause, and `subject` names the call. With `is_value` it is one value, for a `Ref(op=...)`, that
+        uses no more than `ops` and the columns that stand beside it in its expression. That leaves its step whole.
         """
+        if len(ops) == 1 and ops[0] in self._results and not is_value:  # Its own gap has the better cause.
+            return ops[0]
         if is_value:
             effect = "its value is not traced"
         else:
@@ -131,6 +177,35 @@ class Steps:
         if not is_value:
             self.gaps.add(op)
         return op
+
+    def unknown_result(
+        self, held: Sequence[int], given: Sequence[int], why: str, subject: str, cause: str, code: str = GAP_CODE
+    ) -> int:
+        """What a call makes of the rows that its object holds and those that it is given. A chain is one gap."""
+        ops = tuple(dict.fromkeys([*(rows for op in held for rows in self._results.get(op, [op])), *given]))
+        message = f"{why}, so the columns that pass through it are not traced."
+        op = self.builder.add(Opaque(ops, cell_warning(self.at(), code, message, subject, cause=cause)))
+        self.gaps.add(op)
+        self._results[op] = ops
+        return op
+
+    def escape(
+        self,
+        ops: Sequence[int],
+        why: str,
+        subject: str | None = None,
+        *,
+        result: int | None = None,
+        is_sure: bool = True,
+        **facts: "Unpack[GapFacts]",
+    ) -> None:
+        """Rows go to something that may store them where we cannot see. That is a gap of the uses of their tables.
+
+        Unless it `is_sure` to store them, it is taken only to compute where its `result` is written.
+        """
+        if self.is_own:
+            warning = cell_warning(self.at(), GAP_CODE, f"{why}, so what that writes is missing.", subject, **facts)
+            self._escapes.append(_Escape(tuple(ops), warning, result, is_sure))
 
     def read(self, name: Name, counts: bool = True) -> int:
         """`counts` says that the notebook is a reader of the table or file, even if it writes the rows nowhere."""
@@ -151,6 +226,7 @@ class Steps:
         builder = self.builder
         builder.warnings += self._cut_offs.warnings
         reach = Reach(tuple(builder.plan))
+        self._report_open_doubts()
 
         def tables(write: Write) -> set[Name]:
             ops = (builder.plan[index] for index in reach.used([write.op, *write.idle]))
@@ -167,6 +243,9 @@ class Steps:
                 kept.append(replace(write, partial=True) if is_partial else write)
         used |= {name for write in kept if write.target for name in tables(write)}
         passed_on = set(reach.used(self.written_elsewhere))
+        for escape in (escape for escape in self._escapes if escape.is_sure):
+            at = SourceSpan(escape.warning.line or 0, escape.warning.cell or 0, escape.warning.file or "")
+            self.reads = {op: at for op in reach.used(escape.ops) if isinstance(builder.plan[op], Scan)} | self.reads
         for op, at in self.reads.items():
             is_query = not isinstance(builder.plan[op], Scan)
             write = Write("select", op, self.notebook, "some" if is_query else "none", container=self.notebook, at=at)
@@ -175,6 +254,28 @@ class Steps:
                 kept.append(write)
         builder.writes[self._first_write :] = kept
         used |= {scan.table for op in passed_on if isinstance(scan := builder.plan[op], Scan) and scan.is_read}
+        self._report_escapes(reach, [write.op for write in kept if self._is_stored(write)], used)
         for held in (held for name, held in self.on_use.items() if name in used):
             builder.declarations += held.declarations
             builder.warnings += held.warnings
+
+    def _report_open_doubts(self) -> None:
+        builder = self.builder
+        read = [(at, op.table) for at, op in enumerate(builder.plan) if isinstance(op, Scan)]
+        for warning, first_op, first_write, names_only in self._open_doubts:
+            if names_only:
+                later = (name for at, name in read if at >= first_op)
+                extent = whole_nodes(name.id for name in later if (name.written or name.id).isidentifier())
+            else:
+                written = (write.target.id for write in builder.writes[first_write:] if write.target)
+                extent = whole_nodes(written, (name.id for _, name in read))
+            builder.warnings.append(replace(warning, extent=extent))
+
+    def _report_escapes(self, reach: Reach, stored: Sequence[int], used: set[Name | None]) -> None:
+        """Rows of no table in the graph, such as a token from a web request, are no loss."""
+        written = set(reach.used([*stored, *self.written_elsewhere])) if self._escapes else set()
+        for ops, warning, result, is_sure in dict.fromkeys(self._escapes):
+            scans = (self.builder.plan[op] for op in reach.used(ops))
+            sources = [scan.table.id for scan in scans if isinstance(scan, Scan) and scan.table in used]
+            if is_sure or (sources and result not in written):
+                self.builder.warnings.append(replace(warning, extent=whole_nodes((), sources)))

@@ -1,6 +1,5 @@
 """A DataFrame as the code holds it: which transformation, action or helper object each of its methods is."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -38,7 +37,6 @@ _SHOWN = frozenset(
 )
 _DESCRIBING = ("count", "isEmpty", "printSchema", "explain", "inputFiles", "foreach", "foreachPartition")
 _NA_METHODS = {"drop": "dropna", "fill": "fillna", "replace": "replace"}
-_STORING = re.compile(r"(?i)write|save|upsert|merge|insert|export|persist|publish|sink|scd|(?:^|_)(?:up)?load")
 
 
 class DataFrame(Model):
@@ -94,13 +92,6 @@ class DataFrame(Model):
             return NOT_MODELLED
         union = first.frame.union(*(other.frame for other in others), by_name=True)
         return DataFrame(replace(first.then(union, *others), parents=(first,)))
-
-    def passed_to(self, function: str, call: Call) -> Value:
-        if _STORING.search(function):
-            cause = f"A DataFrame goes to {function}(), whose code is not among the files"
-            message = f"{cause}, so what that writes is missing."
-            self.relation.session.steps.warn("unsupported-dataframe-step", message, function)
-        return NOT_MODELLED
 
     def method(self, name: str, call: Call) -> Value:
         relation, session = self.relation, self.relation.session

@@ -22,7 +22,9 @@ from lineage_widget.languages.python.values import (
 )
 from lineage_widget.libraries.core.host import File
 from lineage_widget.libraries.core.session import ComputingModel
-from lineage_widget.model.partial_text import is_partial
+from lineage_widget.libraries.core.steps import CALL_CODE
+from lineage_widget.model.gaps import Extent, Unread
+from lineage_widget.model.partial_text import PartialText, is_partial
 
 #: A longer range counts rows or retries, and makes no names.
 MOST_RANGE = 100
@@ -87,8 +89,10 @@ class Builtins(ComputingModel):
             case "super" if (function := state.stack[-1].function) and function.node.args.args:
                 own = state.look_up(function.node.args.args[0].arg)
                 return Instance(own.attributes, own.of, function.owner) if isinstance(own, Instance) else Unknown()
-            case "eval" | "exec" if isinstance(first, str):
-                return python.interpret(first, name == "eval")
+            case "eval" | "exec":
+                return self._run_text(name, first)
+            case "compile" if isinstance(first, str):
+                return first
             case "zip":
                 return self._zip(args)
             case "map" | "filter":
@@ -96,6 +100,19 @@ class Builtins(ComputingModel):
             case other if other in ("enumerate", "any", "all", "next", *_COLLECTIONS):
                 return self._consume(name, call)
         return NOT_MODELLED
+
+    def _run_text(self, name: str, code: Value) -> Value:
+        """`exec` of unknown code may change any variable, so all that follows is in doubt. `eval` gives a value."""
+        session = self.session
+        result = session.python.interpret(code, name == "eval") if isinstance(code, str) else NOT_MODELLED
+        if result is not NOT_MODELLED:
+            return result
+        text, message = session.texts.of(code), f"The code that {name}() runs is not known, so what it does is missing."
+        if name == "exec":
+            session.steps.doubt_what_follows(CALL_CODE, message, name, unread=Unread.of(text))
+        elif PartialText(text).only_name is None:
+            session.steps.warn(CALL_CODE, message, name, extent=Extent(), unread=Unread.of(text))
+        return Unknown(name, f"{name}()", session.texts.ops_behind(code), origin=name)
 
     def _zip(self, sources: list[Value]) -> Value:
         columns = list(map(self.session.operations.iterate, sources))

@@ -42,7 +42,8 @@ class Files(ComputingModel):
             return file.method("write", Call([first]))
         if _COPIES.fullmatch(path):
             session.host.copy(call)
-        elif path.startswith("tempfile.") and name == "write":
+            return call.get(1, "dst")
+        if path.startswith("tempfile.") and name == "write":
             scan_for_sql(session, "a temporary file", args, {})
         return NOT_MODELLED
 

@@ -24,6 +24,8 @@ class Settings(ComputingModel):
 
     def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
         session, first = self.session, call.get(0)
+        if path.startswith(("yaml.", "toml")) and "dump" in name:
+            return NOT_MODELLED
         if path in ("json.load", "json.loads", "ast.literal_eval") or path.startswith(("yaml.", "toml")):
             text = first.method("read", Call()) if isinstance(first, Model) else first
             return _note_secrets(session, self._parse(path, text)) if isinstance(text, str) else unknown_from(text)
@@ -50,7 +52,7 @@ class Settings(ComputingModel):
 
         self.session.limits.spend(len(text) // 50)
         with suppress(InvalidYaml):
-            if not (path.startswith("toml") or "dump" in path):
+            if not path.startswith("toml"):
                 return yaml_document(text)
         return Unknown()
 

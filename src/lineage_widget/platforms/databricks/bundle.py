@@ -15,6 +15,7 @@ from lineage_widget.platforms.platform import Launch, text_at
 _ROOTS = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
 _RESOURCE = re.compile(r"\$\{resources\.(\w+)\.([\w-]+)\.id\}")
 _CODE = (".py", ".ipynb", ".sql", ".scala")
+_PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 #: The most inputs of a `for_each_task` that are followed. It is more than a notebook is ever read for.
 _MOST_INPUTS = 1000
 
@@ -167,19 +168,25 @@ class _Jobs:
         path = notebook.get("notebook_path") or script.get("python_file") or self.mapping(sql, "file").get("path")
         launch = Launch(arguments | ({"sys.argv": words} if words else {}))
         if wheel:
-            self._add_entry_point(job, self.text(wheel.get("entry_point")), launch)
+            self._add_entry_point(
+                job, self.text(wheel.get("package_name")), self.text(wheel.get("entry_point")), launch
+            )
         self._add_code(job, path, launch)
 
-    def _add_entry_point(self, job: Job, entry_point: str, launch: Launch) -> None:
-        """The project's packaging says which module the entry point is in: `load = "shop.load:main"`."""
-        stated = re.compile(rf"(?<![\w-]){re.escape(entry_point)}[\"']?\s*=\s*[\"']?([\w.]+) ?: ?\w")
+    def _add_entry_point(self, job: Job, package: str, entry_point: str, launch: Launch) -> None:
+        """The project's packaging says which function it is: `load = "shop.load:main"`. Else the package has it."""
+        stated = re.compile(rf"(?<![\w-]){re.escape(entry_point)}[\"']?\s*=\s*[\"']?([\w.]+) ?: ?([\w.]+)")
         own = [code for code in self.code if code.startswith(self.bundle.folder)]
-        for name in ("pyproject.toml", "setup.py", "setup.cfg"):
-            if found := stated.search(text_at(self.file, posixpath.join(self.bundle.folder, name))):
-                ending = f"/{found[1].replace('.', '/')}.py".lower()
-                if paths := [code for code in own if f"/{code}".lower().endswith(ending)]:
-                    job.code.append((min(paths, key=len), launch))
-                    return
+        texts = (text_at(self.file, posixpath.join(self.bundle.folder, name)) for name in _PACKAGING)
+        named = [(found[1], found[2]) for found in map(stated.search, texts) if found]
+        for module, function in named or [(package.replace("-", "_"), entry_point)]:
+            endings = tuple(f"/{module.replace('.', '/')}{end}".lower() for end in (".py", "/__init__.py"))
+            paths = [code for code in own if f"/{code}".lower().endswith(endings)]
+            if paths := [
+                path for path in paths if named or re.search(rf"\b{re.escape(function)}\b", text_at(self.file, path))
+            ]:
+                job.code.append((min(paths, key=len), launch._replace(entry_point=function)))
+                return
         job.missing.append(entry_point)
 
     def _add_code(self, job: Job, written: object, launch: Launch) -> None:

@@ -26,7 +26,7 @@ def without_dbfs(node: str) -> str:
 class Databricks(Platform):
     name = "databricks"
     source_titles = ("Databricks",)
-    source_layout = "commands"
+    source_sign = r"^# (?:COMMAND -{4,}|MAGIC %[a-z])"
     metadata_section = "application/vnd.databricks.v1+notebook"
     code_sign = r"\bdbutils\.|\"%sql\\n"
     has_whole_cell_magics = True

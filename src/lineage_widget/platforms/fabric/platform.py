@@ -15,6 +15,8 @@ from lineage_widget.platforms.platform import CONFIGURE, Launch, Metadata, Platf
 class Fabric(Platform):
     name = "fabric"
     source_titles = ("Fabric", "Synapse Analytics")  # Early exports have the second.
+    source_sign = r"^# CELL \*{4,}"
+    magic_notice = "The command is not a standard IPython magic command."
     notebook_stem = "notebook-content"
     code_sign = r"\b(?:msspark|notebook)utils\b"
     injects_arguments = True

@@ -1,6 +1,5 @@
 """Who runs each notebook, and with what. A notebook's own Unit holds its lineage, however it is reached."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -24,6 +23,7 @@ from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject, closest
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
 from lineage_widget.readers.notebooks.syntax import run_target
+from lineage_widget.readers.notebooks.usage import find_importers, unused_functions
 from lineage_widget.secrets.text import Scrubber
 
 #: A notebook is read at most this many times.
@@ -52,8 +52,10 @@ class Callers(Struct):
     included: dict[str, list[str]] = {}
     #: For each notebook, the distinct arguments of `notebook.run`.
     arguments: dict[str, list[dict[str, Any]]] = {}
-    #: The names of the modules that anything imports.
+    #: The modules that anything imports.
     imported: list[str] = []
+    #: For each of those, and each notebook that is pulled in, the functions that no code names.
+    unused: dict[str, list[str]] = {}
     #: The notebooks that make temporary views, and those that choose a catalog or schema.
     with_views: list[str] = []
     with_use: list[str] = []
@@ -112,7 +114,10 @@ def find_callers(file: InputFile, project: NotebookProject | None = None) -> Cal
             importers[name].append(path)
     callers.with_views = [path for path, text in texts.items() if _TEMPORARY_VIEW.search(text)]
     callers.with_use = [path for path, text in texts.items() if _USE.search(text)]
-    callers.imported = sorted({posixpath.splitext(posixpath.basename(path))[0] for path in texts} & importers.keys())
+    imports = find_importers(project, texts)
+    callers.imported = sorted(imports)
+    sessions = {path: callers.family(callers.roots(path)) for path in callers.includers}
+    callers.unused = unused_functions(project, texts, imports | sessions)
     users = {path: [*callers.includers.get(path, ()), *importers[display_name(file, path)]] for path in texts}
 
     def files_calling(call: re.Pattern[str]) -> list[str]:

@@ -12,6 +12,8 @@ class Cell(NamedTuple):
     #: The line before its first.
     offset: int = 0
     is_parameters: bool = False
+    #: The variable that takes the rows of a cell of SQL.
+    result: str = ""
 
 
 class Code(NamedTuple):

@@ -6,7 +6,8 @@ from contextlib import suppress
 from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.unit import Unit
-from lineage_widget.platforms.registry import is_scheduled, platform_at, source_header
+from lineage_widget.platforms.registry import headless_source, is_scheduled, platform_at, source_header
+from lineage_widget.readers.notebooks.exports import has_commented_magics
 from lineage_widget.readers.notebooks.signs import accesses_data, imported_words, is_test
 
 _IN_TESTS = re.compile(r"(?:^|/)tests/")
@@ -26,7 +27,7 @@ def read_python(file: InputFile) -> Unit | None:
         if source_header(start) or accesses_data(start) or platform_at(file.path):
             raise
         return None  # Nothing says that this file was meant for us.
-    if source_header(text) or platform_at(file.path):
+    if source_header(text) or platform_at(file.path) or headless_source(text) or has_commented_magics(text):
         return _read(file)
     if is_test(file.path, text) or _DBT_MODEL.search(text):
         return None

@@ -53,14 +53,14 @@ def is_inert(text: str) -> bool:
     return _ALL not in others and used <= (_PLAIN_BUILTINS | imports.keys()) - others
 
 
-def may_touch_data(project: NotebookProject, path: str, *, has_entry_points: bool) -> bool:
+def may_touch_data(project: NotebookProject, path: str, *, is_script: bool) -> bool:
     """Whether the names that a run of the file uses lead to a sign of data, through the definitions of any module."""
     outline_of = cache(lambda file: _outline(project.text(file)))
     if (own := outline_of(path)) is None:
         return True
     used = [_uses(node) for node in own.run_on_import]
     # What a program calls in another module may have been registered there by a third, so that no name leads to it.
-    is_program = own.is_program or (has_entry_points and bool(own.entries))
+    is_program = own.is_program or (is_script and bool(own.entries))
 
     def trusts_signs(file: str) -> bool:
         """A word such as `read` or `table` says little in a file that has nothing to do with data."""
@@ -68,7 +68,7 @@ def may_touch_data(project: NotebookProject, path: str, *, has_entry_points: boo
 
     if any(has_sign for _, has_sign in used) and trusts_signs(path):
         return True
-    first = {name for names, _ in used for name in names}.union(own.entries if has_entry_points else ())
+    first = {name for names, _ in used for name in names}.union(own.defined if is_script else ())
     leads_to: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for file, name in breadth_first([(path, name) for name in sorted(first)], leads_to.pop):
         if (is_program and file != path) or (outline := outline_of(file)) is None:

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import Unreadable, parsed_json, tidy
 from lineage_widget.inputs.json_documents import part
+from lineage_widget.libraries import harmless
 from lineage_widget.platforms.notebook_names import jupyter_cells
 from lineage_widget.platforms.platform import CONFIGURE, Metadata, Platform
-from lineage_widget.platforms.registry import DEFAULT, jupyter_platform, platform_at, source_header
+from lineage_widget.platforms.registry import DEFAULT, headless_source, jupyter_platform, platform_at, source_header
 from lineage_widget.readers.notebooks.code import Cell
+from lineage_widget.readers.notebooks.exports import exported_cells, exporter, has_commented_magics
+from lineage_widget.readers.notebooks.syntax import WRAPPERS
 
 _CELL_MARKER = re.compile(r"^(?:#|--|//) (METADATA|CELL|PARAMETERS CELL|MARKDOWN) \*{4,}[ \t]*$", re.MULTILINE)
 _COMMAND_MARKER = re.compile(r"^(?:#|--|//) (COMMAND) -{4,}[ \t]*$", re.MULTILINE)
@@ -19,15 +22,20 @@ _MARKDOWN = re.compile(r"^(?:#|--|//) MAGIC %md", re.MULTILINE)
 _PLAIN_LINE = re.compile(r"^[^\W\d]", re.MULTILINE)
 _META = re.compile(r"^(?:#|--|//) META(.*)", re.MULTILINE)
 _CELL_MAGIC = re.compile(r"(?:\s|^(?:#|--)[^\n]*\n)*(%%?)([a-zA-Z][\w-]*)([^\n]*)", re.MULTILINE)
+_STATEMENT = re.compile(r"(?i)\s*(select|with|create|insert|merge|update|delete|copy)\s")
 _BY_COMMENT = {"#": "python", "--": "sql", "//": "scala"}
 _LANGUAGES = {
     "python": "python", "py": "python", "pyspark": "python", "python3": "python", "sql": "sql", "sparksql": "sql",
     "tsql": "tsql", "scala": "scala", "spark": "scala", "r": "r", "sparkr": "r", "bigquery": "any-sql",
 }  # fmt: skip
 _LANGUAGE_KEYS = (("language_info", "name"), ("kernelspec", "language"), ("kernel_info", "language"))
-#: Cell magics that run their body as Python.
-_WRAPPERS = frozenset({"time", "timeit", "capture", "prun"})
-_WHOLE_CELL = frozenset({"md", "md-sandbox", "fs", "environment", "skip"})
+_WHOLE_CELL = frozenset({"md", "md-sandbox", "environment", "skip"})
+_SHELLS = ("sh", "bash", "shell", "shellscript", "script", "cmd", "powershell", "pwsh", "system", "sx")
+#: Where editors keep the language of one cell, and the name of the variable that takes its rows.
+_CELL_LANGUAGE_KEYS = (("language",), ("vscode", "languageId"), ("polyglot_notebook", "kernelName"), ("kernel",))
+_RESULT_KEYS = ("resultVariableName", "name")
+#: In the first line of a cell of SQL: `%%sql -r rows`, `%%sql rows <<` and `%%bigquery rows`.
+_RESULT = re.compile(r"\s-[ro] +(\w+)|^ *(\w+) *(?:<<|$| --)")
 
 
 class Notebook(NamedTuple):
@@ -47,11 +55,15 @@ def parse_notebook(path: str, text: str) -> Notebook:
     """A plain Python or SQL file is a notebook of one cell. Raises `Unreadable`."""
     if path.lower().endswith(".ipynb"):
         notebook = _parse_jupyter(text)
-    elif header := source_header(text):
+    elif header := source_header(text) or (headless_source(text) if path.lower().endswith(".py") else None):
         platform, comment = header
         language = "r" if path.lower().endswith(".r") else _BY_COMMENT[comment]
-        parse = _parse_commands if platform.source_layout == "commands" else _parse_cells
+        parse = _parse_cells if _CELL_MARKER.search(text) else _parse_commands
         notebook = Notebook(f"{platform.name}-notebook", platform, *parse(text, language, platform))
+    elif path.lower().endswith(".py") and has_commented_magics(text):
+        owner, pieces = exporter(text), enumerate(exported_cells(text))
+        cells = (cell for number, (code, line) in pieces for cell in cells_of(code, "python", owner, number, line))
+        notebook = Notebook(f"{owner.name}-notebook" if owner else "python", owner, tuple(cells), {})
     else:
         language = "sql" if path.lower().endswith(".sql") else "python"
         notebook = Notebook(language, None, (Cell(language, text),), {})
@@ -67,6 +79,7 @@ def cells_of(
     text: str, language: str, platform: Platform | None, number: int, offset: int = 0, is_parameters: bool = False
 ) -> list[Cell]:
     """A cell in the language that its magic names. Text that is no code gives none."""
+    result = ""
     if magic := _CELL_MAGIC.match(text):
         takes_cell = platform and platform.has_whole_cell_magics
         name, is_cell_magic = magic[2].lower(), magic[1] == "%%"
@@ -79,15 +92,20 @@ def cells_of(
         elif name in _LANGUAGES and (is_cell_magic or takes_cell or not magic[3].strip()):
             language = _LANGUAGES[name]
             language = "any-sql" if language == "sql" and is_cell_magic and not platform else language
-            keeps_line = not is_cell_magic or re.match(r"(?i)\s*(select|with|create|insert)\s", magic[3])
+            keeps_line = not is_cell_magic or _STATEMENT.match(magic[3])
+            result = "" if keeps_line or not (found := _RESULT.search(magic[3])) else found[1] or found[2]
             text = text[: magic.start(1)].count("\n") * "\n" + text[magic.end(2 if keeps_line else 3) :].lstrip(" ")
-        elif name in ("sh", "bash"):
-            language = "shell"
+        elif name in _SHELLS and (is_cell_magic or takes_cell or not magic[3].strip()):
+            language, text = "shell", text[: magic.start(1)].count("\n") * "\n" + text[magic.end(2) :]
+        elif name == "fs":
+            language, text = "python", "%fs " + " ".join(text[magic.end(2) :].split())
         elif name == "configure":
             language, text = "configure", text[magic.end() :] if "{" not in magic[3] else text[text.index("{") :]
-        elif name in _WHOLE_CELL or (name not in _WRAPPERS and (is_cell_magic or language != "python")):
+        elif name in _WHOLE_CELL or (name in harmless.MAGICS and (is_cell_magic or language != "python")):
             return []
-    return [Cell(language, text, number, offset, is_parameters)] if text.strip() else []
+        elif name not in WRAPPERS and (is_cell_magic or language != "python"):
+            language = f"{magic[1]}{name}"
+    return [Cell(language, text, number, offset, is_parameters, result)] if text.strip() else []
 
 
 def _sections(text: str, marker: re.Pattern[str]) -> Iterator[tuple[str, str, int]]:
@@ -95,7 +113,8 @@ def _sections(text: str, marker: re.Pattern[str]) -> Iterator[tuple[str, str, in
     pieces = marker.split(text)
     line = 1
     for word, body in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        yield word, body.partition("\n")[2], line
+        has_title = word or source_header(body)
+        yield (word, body.partition("\n")[2], line) if has_title else (word, body, 0)
         line += body.count("\n")
 
 
@@ -110,12 +129,12 @@ def _parse_commands(text: str, language: str, platform: Platform) -> tuple[tuple
 
 def _parse_cells(text: str, language: str, platform: Platform) -> tuple[tuple[Cell, ...], Metadata]:
     """The first METADATA section is the notebook's, and each other one is about the cell above it."""
-    sections = list(_sections(text, _CELL_MARKER))[1:]
+    (_, start, first_line), *sections = _sections(text, _CELL_MARKER)
     documents = [
         _parse_object("".join(_META.findall(body))) if word == "METADATA" else {} for word, body, _ in sections
     ]
     metadata = documents[0] if documents else {}
-    cells: list[Cell] = []
+    cells = cells_of(start, language, platform, 0, first_line) if _PLAIN_LINE.search(start) else []
     number = 0
     for (word, body, line), below in zip(sections, [*documents[1:], {}], strict=False):
         number += word != "METADATA"
@@ -140,9 +159,18 @@ def _parse_jupyter(text: str) -> Notebook:
             lines = [source] if isinstance(source, str) else list(map(str, source))
             lacks_ends = "input" in entry and not lines[0].endswith(("\n", "\r"))  # As early writers saved them.
             body = tidy(("\n" if lacks_ends else "").join(lines))
-            cells += cells_of(body, language, platform, number, 0, isinstance(tags, list) and "parameters" in tags)
+            settings, is_parameters = _as_dict(part(entry, "metadata")), isinstance(tags, list) and "parameters" in tags
+            named = next((name for key in _RESULT_KEYS if isinstance(name := settings.get(key), str)), "")
+            found = cells_of(body, _cell_language(settings, platform) or language, platform, number, 0, is_parameters)
+            cells += (cell._replace(result=cell.result or named) for cell in found)
     widgets = {name.lower(): part(saved, "currentValue") for name, saved in _as_dict(part(own, "widgets")).items()}
     return Notebook("jupyter-notebook", platform, tuple(cells), metadata, widgets)
+
+
+def _cell_language(settings: Metadata, platform: Platform | None) -> str:
+    stated = str(next(filter(None, (part(settings, *keys) for keys in _CELL_LANGUAGE_KEYS)), "")).lower()
+    language = "shell" if stated in _SHELLS else _LANGUAGES.get(stated.partition("-")[0], "")
+    return "any-sql" if language == "sql" and not platform else language
 
 
 def _parse_object(text: str) -> dict[str, Any]:

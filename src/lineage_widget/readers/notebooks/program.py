@@ -5,24 +5,30 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, reduce
 
 from lineage_widget.languages import scala
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.contents import SCALARS
 from lineage_widget.languages.python.state import Activation
 from lineage_widget.languages.python.values import Call, Function, Instance, Native, Place, Scope, Unknown, Value
+from lineage_widget.libraries import harmless
+from lineage_widget.libraries.core.connections import is_statement
+from lineage_widget.libraries.core.mentions import forget_assigned, unread_code
 from lineage_widget.libraries.core.setup import Run, Setup
 from lineage_widget.libraries.core.tables import Table
 from lineage_widget.libraries.dispatch import Dispatcher
-from lineage_widget.libraries.external_sql import scan_for_sql
-from lineage_widget.libraries.spark_kernel import SCALA_API, SQL_RESULT, SQL_RESULT_CLASS, TOUCHES_DATA
+from lineage_widget.libraries.shell import run_command
+from lineage_widget.libraries.spark_kernel import FILE_UTILITIES, SCALA_API, SQL_RESULT, SQL_RESULT_CLASS, TOUCHES_DATA
 from lineage_widget.model.faults import fault
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.names import Name
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.notebooks.code import Cell, Code
+from lineage_widget.readers.notebooks.formats import cells_of
 from lineage_widget.readers.notebooks.project import NotebookProject
-from lineage_widget.readers.notebooks.syntax import MAGIC, is_entry_point, parse_cell, run_target
+from lineage_widget.readers.notebooks.syntax import MAGIC, WRAPPERS, parse_cell, run_target
+from lineage_widget.readers.notebooks.uncalled import Uncalled
 
 MOST_NESTED_FILES = 12
 _STACK_FRAMES = 6000
@@ -38,6 +44,8 @@ class Program:
         self._session = session = Dispatcher(builder, notebook, own, project, setup, self._import).session
         self._state, self._steps, self._catalog = session.python.state, session.steps, session.catalog
         self.report = session.host.report
+        #: What the unknown parts of names come from.
+        self.sources = session.texts.sources
         self._is_cut_short = False
         #: Whether a statement took too many steps. Mere guesses at entry points are then not worth more of them.
         self._has_run_out = False
@@ -46,23 +54,35 @@ class Program:
         self._running: list[str] = []
         self._scripts = {"sql": session.catalog.script}
         self._main = self._state.scope
-        self._main.parent = Scope({MAGIC: Native(self._run_magic)})
+        self._main.parent = Scope({MAGIC: Native(self._run_magic), "get_ipython": Native(lambda _: self._shell())})
         self._scala_scope = Scope()
 
     def run(
-        self, code: Code, *, injects: bool = False, has_entry_points: bool = False, lent: Iterable[str] = ()
+        self,
+        code: Code,
+        *,
+        injects: bool = False,
+        lent: Iterable[str] = (),
+        uncalled: Uncalled | None = None,
+        is_last: bool = True,
     ) -> None:
         """`injects` makes variables of the arguments even without a parameter cell.
 
         `lent` are the pipeline's views that other files are known to read, and which therefore need no node.
         """
-        catalog = self._catalog
+        catalog, session = self._catalog, self._session
         with _deep_stack():
-            self._run_notebook(code, self._session.setup.arguments, injects)
-            if has_entry_points and not any(write.target for write in self.builder.writes):
-                self._run_entry_points(code)
-            while catalog.deferred:
-                self._run_statement(partial(catalog.run_deferred, catalog.deferred[0]))
+            self._run_notebook(code, session.setup.arguments, injects)
+            if session.setup.entry_point:
+                self._run_statement(self._call_entry_point)
+            if uncalled and not self._has_run_out:
+                uncalled.run_entry_points(session, self._run_statement)
+            self._run_deferred()
+            if uncalled:
+                uncalled.note_calls(session)
+            if uncalled and is_last and not self._has_run_out:
+                uncalled.try_the_rest(session, self._run_statement)
+                self._run_deferred()
             for view in lent:
                 catalog.context.unread.pop(view, None)
                 if view in catalog.views:
@@ -125,7 +145,7 @@ class Program:
             if cell.language == "python":
                 self._run_python(cell)
             elif cell.language in ("sql", "tsql", "any-sql"):
-                self._run_statement(partial(self._run_sql, cell.text, cell.language))
+                self._run_statement(partial(self._run_sql, cell.text, cell.language, cell.result))
             elif translated is not None and isinstance(parse_cell(translated), ast.Module):
                 stack[-1].scope = self._scala_scope  # Each language has its own variables.
                 if not self._scala_scope.variables:
@@ -133,10 +153,12 @@ class Program:
                 self._run_python(cell._replace(text=translated))
             elif cell.language == "shell":
                 self._run_statement(partial(self._run_magic, Call(["sh", cell.text])))
-            elif TOUCHES_DATA.search(cell.text):
+            elif cell.language[0] == "%" or TOUCHES_DATA.search(cell.text):
                 what = "Scala beyond values and chains of calls" if cell.language == "scala" else cell.language.title()
+                what = f"The magic {cell.language}" if cell.language[0] == "%" else what
                 message = f"{what} is not read, so what this cell does to data is missing."
-                self._steps.warn("unsupported-language", message, cell.language)
+                unread = unread_code(self._session, cell.text, self._scala_scope if cell.language == "scala" else scope)
+                self._steps.warn("unsupported-language", message, cell.language, extent=Extent(), unread=unread)
         finally:
             stack.pop()
 
@@ -146,24 +168,37 @@ class Program:
             # The parser's own message may quote the code, and so a secret.
             cause = re.split(r"[.;:(]|'[^']{2}", tree.msg or "invalid syntax")[0].strip()
             skipped = "cell" if cell.number else "file"
-            self._steps.warn("invalid-python", f"Not valid Python ({cause}), so this {skipped} is skipped.")
+            message = f"Not valid Python ({cause}), so this {skipped} is skipped."
+            self._skip("invalid-python", message, cell.text, f"a {skipped} that is not valid Python")
             return
         for statement in tree.body:
-            self._run_statement(partial(self._session.python.execute, statement))
+            self._run_statement(partial(self._session.python.execute, statement), cell.text, statement)
 
-    def _run_statement(self, work: Callable[[], object]) -> None:
-        """Whatever goes wrong costs one statement."""
+    def _run_statement(self, work: Callable[[], object], cell: str = "", node: ast.stmt | None = None) -> bool:
+        """Whatever goes wrong costs one statement. False if it ran out of steps."""
         try:
             with self._state.limits.new_statement(), self._state.branches.assuming({}):
                 work()
         except (BudgetExceeded, RecursionError):
             message = "This statement takes too many steps to follow to its end, so some of its lineage may be missing."
-            self._steps.warn("step-limit", message)
+            if node:
+                text = "\n".join(cell.split("\n")[node.lineno - 1 : node.end_lineno])
+                self._skip("step-limit", message, text, "a statement that takes too many steps")
+            else:
+                self._steps.warn("step-limit", message)
             self._has_run_out = True
+            return False
         except Exception as error:
             self.builder.warnings.append(fault(error, "This statement is skipped", self._steps.at()))
+        return True
 
-    def _run_sql(self, text: str, language: str) -> Value:
+    def _skip(self, code: str, message: str, text: str, why: str) -> None:
+        """Code that is not run is a gap of the tables that it names, and of the variables that it assigns."""
+        session, scope = self._session, self._state.scope
+        self._steps.warn(code, message, extent=Extent(), unread=unread_code(session, text, scope))
+        forget_assigned(session, text, scope, why, code)
+
+    def _run_sql(self, text: str, language: str, variable: str = "") -> Value:
         session, at = self._session, self._steps.here()
         if language not in self._scripts:
             self._scripts[language] = self._catalog.new_script("tsql" if language == "tsql" else None)
@@ -173,25 +208,63 @@ class Program:
         lines = range(at.line, at.line + text.count("\n") + 1)
         op = self._scripts[language].run(text, lines=lines, cell=at.cell, file=at.file)
         result = Unknown() if op is None else session.call_library(SQL_RESULT_CLASS, Table.of(session, op))
-        self._main.variables[SQL_RESULT] = result
+        self._main.variables[variable or SQL_RESULT] = result
         return result
 
     def _run_magic(self, call: Call) -> Value:
-        name, line = (self._session.texts.of(call.get(position)) for position in (0, 1))
-        if name == "sql" and re.match(r"(?i)(select|with|create|insert|merge|update)\s", line):
-            return self._run_sql(line, "any-sql")
-        if name in ("", "sh", "system"):
-            scan_for_sql(self._session, "a shell", line, self._session.host.written)
+        session = self._session
+        name, line = (session.texts.of(call.get(position)) for position in (0, 1))
         if name == "run":
             self._include(*run_target(line))
+        elif name == "sql":
+            text = self._with_variables(line)
+            if is_statement(text):
+                return self._run_sql(text, "any-sql")
+        elif name in ("", "sh", "system", "sx"):
+            run_command(session, self._with_variables(line))
+        elif name == "fs":
+            verb, *paths = [word.strip("'\"") for word in line.split() if word[0] != "-"] or ["help"]
+            session.call_library(f"{FILE_UTILITIES}.{verb}", *paths)
+        elif line and name not in harmless.MAGICS and name not in WRAPPERS:
+            message = f"The magic %{name} is not read, so what it does to data is missing."
+            unread = unread_code(session, line, self._state.scope)
+            self._steps.warn("unsupported-language", message, f"%{name}", extent=Extent(), unread=unread)
         return Unknown()
+
+    def _with_variables(self, line: str) -> str:
+        """`$name` and `{name}` in a magic stand for the notebook's variables."""
+
+        def value(found: re.Match[str]) -> str:
+            known = self._state.scope.get(found[1] or found[2])
+            return found[0] if known is None else self._session.texts.of(known)
+
+        return re.sub(r"\$?\{\{?(\w+)\}?\}|\$(\w+)", value, line)
+
+    def _shell(self) -> Instance:
+        """What `get_ipython()` gives. A notebook that is exported as a script calls it for each magic."""
+
+        def run_cell(call: Call) -> Value:
+            name, line, body = (self._session.texts.of(call.get(position)) for position in range(3))
+            running = self._state.stack[-1]
+            for cell in cells_of(f"%%{name} {line}\n{body}", "python", None, running.place.cell):
+                self._run_cell(running.place.file, cell._replace(offset=running.line - 1), running.scope)
+            return None
+
+        def run_line(call: Call) -> Value:
+            name, line = (self._session.texts.of(call.get(position)) for position in range(2))
+            return run_cell(Call([name, "", line])) if name in WRAPPERS else self._run_magic(call)
+
+        system = Native(lambda call: self._run_magic(Call(["sh", call.first])))
+        members: dict[str, Value] = {"run_cell_magic": Native(run_cell), "run_line_magic": Native(run_line)}
+        return Instance(members | {"system": system, "getoutput": system})
 
     def _include(self, target: str, arguments: dict[str, Value]) -> None:
         steps, host, limits = self._steps, self._session.host, self._state.limits
         code = self._project.notebook(target, host.running_file)
         if code is None:
             message = f"The notebook {target!r} is not among the files, so %run is not followed."
-            steps.warn("missing-notebook", message, target)
+            unread = Unread.of(" ".join([target, *map(self._session.texts.of, arguments.values())]))
+            steps.doubt_what_follows("missing-notebook", message, target, names_only=True, unread=unread)
         elif len(self._running) >= MOST_NESTED_FILES or limits.run.is_spent:
             self._is_cut_short = True
         elif code.path not in self._running:
@@ -221,12 +294,15 @@ class Program:
             package.attributes.setdefault(last, module)
         return module
 
-    def _run_entry_points(self, code: Code) -> None:
-        """A script may leave it to a scheduler to call its functions. Those that need no arguments are tried."""
-        for function in [value for value in self._main.variables.values() if isinstance(value, Function)]:
-            is_idle = function.place.file == code.path and not function.was_called
-            if is_idle and is_entry_point(function.node.args) and not self._has_run_out:
-                self._run_statement(partial(self._session.invoke, function))
+    def _call_entry_point(self) -> None:
+        first, *members = self._session.setup.entry_point.split(".")
+        function = reduce(self._session.python.calls.attribute, members, self._state.look_up(first))
+        if not (isinstance(function, Function) and function.was_called):
+            self._session.invoke(function)
+
+    def _run_deferred(self) -> None:
+        while self._catalog.deferred:
+            self._run_statement(partial(self._catalog.run_deferred, self._catalog.deferred[0]))
 
 
 @contextmanager

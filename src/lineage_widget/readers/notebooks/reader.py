@@ -1,8 +1,7 @@
 """Read a notebook or a Python file: once for each way in which it is run, into one Unit."""
 
-import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace as replace_fields
 from functools import cached_property
@@ -11,12 +10,17 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.python.texts import strip_serial_numbers
+from lineage_widget.libraries.core import unknown_names
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
+from lineage_widget.libraries.core.steps import CALL_CODE, GAP_CODE
+from lineage_widget.libraries.core.unknown_names import name_warnings, with_true_remedy
 from lineage_widget.model.faults import FAULT_CODE
+from lineage_widget.model.gaps import Site
 from lineage_widget.model.names import Name, is_table
-from lineage_widget.model.partial_text import is_partial
+from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import Diagnostic, place
-from lineage_widget.plan.operators import Scan
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.operators import Opaque, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.renaming import map_names
 from lineage_widget.plan.unit import Declaration, Link, Mark, Unit, UnitBuilder, Write
@@ -29,9 +33,12 @@ from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject
+from lineage_widget.readers.notebooks.signs import hands_over_data
+from lineage_widget.readers.notebooks.uncalled import CODE as UNCALLED_CODE
+from lineage_widget.readers.notebooks.uncalled import Uncalled
 
 #: A plain Python file with one of these warnings is kept, since it may do more than was seen.
-_INCOMPLETE = ("invalid-python", FAULT_CODE, "step-limit", "dynamic-sql")
+_INCOMPLETE = ("invalid-python", FAULT_CODE, "step-limit", "dynamic-sql", CALL_CODE, GAP_CODE, UNCALLED_CODE)
 
 
 def read(file: InputFile) -> Unit | None:
@@ -40,11 +47,13 @@ def read(file: InputFile) -> Unit | None:
     callers, is_python = file.shared(find_callers, with_params=True), notebook.format == "python"
     platform = notebook.platform or next((other for other in PLATFORMS if other.launches(file, file.path)), None)
     is_run = bool(platform) or file.path in callers.arguments
-    if is_python and not is_run:
-        if file.stem in callers.imported and is_inert(file.text):
+    if is_python and not is_run and file.path not in callers.unused and len(notebook.cells) == 1:
+        is_shared = file.path in callers.imported
+        if is_shared and is_inert(file.text):
             return None
+        is_plain = not is_shared and hands_over_data(file.text)
         is_script = _is_script(file.path, callers)
-        if file.path not in callers.includers and not may_touch_data(project, file.path, has_entry_points=is_script):
+        if not (is_plain or file.path in callers.includers or may_touch_data(project, file.path, is_script=is_script)):
             return None
     unit = NotebookReader(project, callers, file.path, notebook).read(UnitBuilder(file.path))
     is_incomplete = any(warning.code in _INCOMPLETE or not is_python for warning in unit.warnings)
@@ -95,7 +104,7 @@ class NotebookReader:
         may_read_view = any(is_table(name) and ("." not in name or name.startswith("global_temp.")) for name in names)
         return (
             any(program.report.asks_parameters or program.report.runs for program in programs)
-            or any(is_partial(warning.subject) for warning in after.warnings[len(before.warnings) :])
+            or any(map(_has_unknown_part, after.warnings[len(before.warnings) :]))
             or not family.isdisjoint(self.callers.with_use)
             or (may_read_view and not family.isdisjoint(self.callers.with_views))
         )
@@ -104,15 +113,20 @@ class NotebookReader:
         runs = [(root, setup) for root in roots for setup in setups(self.project, root, self.callers)]
         if len(runs) > MOST_RUNS:
             unit.warn("step-limit", f"It is run in over {MOST_RUNS} ways, and only the first {MOST_RUNS} are read.")
-        programs = []
+        programs, callers, path = [], self.callers, self.path
+        is_launched = any(platform.launches(self.file, path) for platform in PLATFORMS)
+        is_script = self.notebook.format == "python" and roots == [path] and (is_launched or _is_script(path, callers))
+        is_shared = path in callers.imported or path in callers.includers
+        candidates = callers.unused.get(path, ()) if is_shared else None
+        uncalled = Uncalled(path, is_script and not any(setup.entry_point for _, setup in runs), candidates)
         for root, setup in runs[:MOST_RUNS]:
-            programs.append(self._run(unit, root, setup))
+            programs.append(self._run(unit, root, setup, uncalled, is_last=len(programs) + 1 == len(runs[:MOST_RUNS])))
             if programs[-1].report.is_spent and runs[len(programs) :]:
                 unit.warn("step-limit", "One run takes so many steps that the other ways to run it are not read.")
                 break
         return programs
 
-    def _run(self, unit: UnitBuilder, root: str, setup: Setup) -> Program:
+    def _run(self, unit: UnitBuilder, root: str, setup: Setup, uncalled: Uncalled, *, is_last: bool) -> Program:
         """Run the notebook at `root`, and keep what this notebook's code does in that run."""
         notebook = self.notebook if root == self.path else self.project.read(root) or self.notebook
         platform, store = self._host(notebook)
@@ -123,10 +137,11 @@ class NotebookReader:
         for other in filter(None, map(self.project.code, self.callers.view_makers(self.path))):
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
-        is_script = notebook.format == "python" and _is_script(root, self.callers)
         code = Code(root, notebook.cells)
-        program.run(code, injects=platform.injects_arguments, has_entry_points=is_script, lent=lent)
-        _qualify_run(unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark)
+        program.run(code, injects=platform.injects_arguments, lent=lent, uncalled=uncalled, is_last=is_last)
+        _qualify_run(
+            unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark, program.sources
+        )
         for run in (*program.report.included, *program.report.runs):
             evidence = place(run.at.file or self.path, run.at.line, run.at.cell)
             target = notebook_name(self.file, run.path, self.project.archived)
@@ -168,28 +183,61 @@ class NotebookReader:
         return name
 
 
+def _has_unknown_part(warning: Diagnostic) -> bool:
+    return warning.code == unknown_names.CODE or is_partial(warning.subject)
+
+
 def _copy_of(unit: UnitBuilder) -> UnitBuilder:
     twin = copy(unit)
     vars(twin).update({field: copy(value) for field, value in vars(unit).items()})
     return twin
 
 
-def _qualify_run(unit: UnitBuilder, qualify: Callable[[Name], Name], first_op: int, since: Mark) -> None:
-    """Qualifying may drop a name's unknown part, such as the workspace in a OneLake path, and so its warning."""
+def _qualify_run(
+    unit: UnitBuilder, qualify: Callable[[Name], Name], first_op: int, since: Mark, sources: Mapping[str, str]
+) -> None:
+    """Qualifying may drop a name's unknown part, such as the workspace in a OneLake path, so those are told last."""
+    raw = (op.table for op in unit.plan[first_op:] if isinstance(op, Scan))
+    spelt = {name.id: name for name in (*raw, *(write.target for write in unit.writes[since.writes :])) if name}
+    labels = {label.lower() for name in spelt for label in PartialText(strip_serial_numbers(name)).names}
 
-    def still_holds(warning: Diagnostic) -> bool:
-        is_about_name = warning.code == "unresolved-parameter" and is_partial(warning.subject)
-        return not is_about_name or is_partial(qualify(Name(warning.subject or "")).id)
+    def sites(named: Sequence[Site]) -> tuple[Site, ...]:
+        return tuple(replace(site, node=qualify(spelt.get(site.node) or Name(site.node)).id) for site in named)
+
+    def finish(warning: Diagnostic) -> Diagnostic:
+        message, subject = (
+            strip_serial_numbers(warning.message),
+            warning.subject and strip_serial_numbers(warning.subject),
+        )
+        if extent := warning.extent:
+            extent = replace(extent, targets=sites(extent.targets), sources=sites(extent.sources))
+        return with_true_remedy(replace(warning, message=message, subject=subject, extent=extent), sources)
+
+    def is_about_name(warning: Diagnostic) -> bool:
+        subject = strip_serial_numbers(warning.subject or "")
+        return warning.code == unknown_names.CODE and (is_partial(subject) or subject.lower() in labels)
 
     map_names(unit, qualify, first_op, since)
-    unit.warnings[since.warnings :] = [
-        replace(
-            warning,
-            message=strip_serial_numbers(warning.message),
-            subject=warning.subject and strip_serial_numbers(warning.subject),
-        )
-        for warning in filter(still_holds, unit.warnings[since.warnings :])
-    ]
+    unit.warnings[since.warnings :] = [finish(own) for own in unit.warnings[since.warnings :] if not is_about_name(own)]
+    for position, op in enumerate(unit.plan[first_op:], first_op):
+        if isinstance(op, Opaque) and op.gap:
+            unit.plan[position] = replace(op, gap=finish(op.gap))
+    unit.warnings += name_warnings(_partial_names(unit, since), sources)
+
+
+def _partial_names(unit: UnitBuilder, since: Mark) -> dict[str, SourceSpan]:
+    """Those that come into the graph, each with its first place."""
+    found: dict[str, SourceSpan] = {}
+    reach = Reach(unit.plan)
+    for write in unit.writes[since.writes :]:
+        scans = (unit.plan[op] for op in reach.used([write.op, *write.idle]))
+        for name in (*(scan.table for scan in scans if isinstance(scan, Scan)), write.target):
+            if name and is_partial(name.id):
+                found.setdefault(name.id, write.at)
+    for node in unit.declarations[since.declarations :]:
+        if is_partial(node.name.id):
+            found.setdefault(node.name.id, node.at)
+    return found
 
 
 def _drop_repeated_writes(unit: UnitBuilder, first: int) -> None:
@@ -214,4 +262,4 @@ def _shape_of(operator: object) -> object:
 def _is_script(path: str, callers: Callers) -> bool:
     """Whether a scheduler may call the functions of this Python file."""
     is_test = re.search(r"(?:^|/)(?:tests?/|test_|conftest)", path)
-    return not is_test and posixpath.basename(path)[:-3] not in callers.imported
+    return not is_test and path not in callers.imported

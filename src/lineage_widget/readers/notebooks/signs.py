@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from lineage_widget.libraries import registry
+from lineage_widget.libraries.data_signs import DATA_PATH
 
 _CHANGES = re.compile(
     r"(?i)\b(?:(?:insert|merge|copy) +into|insert +overwrite|delete +from|create +(?:\w+ +){0,4}(?:table|view)"
@@ -11,6 +12,10 @@ _CHANGES = re.compile(
 )
 _TEXT_OR_COMMENT = re.compile(
     r"""#[^\n]*|(\"\"\"|''')(?:[^\\]|\\.)*?(?:\1|\\?\Z)|(["'])(?:[^\\\n]|\\.)*?(?:\2|\\?$)""", re.DOTALL | re.MULTILINE
+)
+_GIVEN_TEXT = re.compile(r"""[(,=][\s\[]*f?["']{1,3}\s*([^"'\n]{5,300})""")
+_TABLE_CALL = re.compile(
+    r"""table(?:_name|_id)?(?:=|\()f?["']\w|\(f?["'][a-z_]\w*\.\w+["'], f?["'][a-z_]\w*\.\w+["']\)"""
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t](?:[^\n(]*\([^()]*\)|.*)", re.MULTILINE)
 _TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$", re.IGNORECASE)
@@ -34,7 +39,20 @@ def accesses_data(code: str) -> bool:
         return any(word in code and holds(pattern, code) for word, pattern in signs)
 
     senders = [(word, pattern) for word, pattern in registry.REGISTRY.signs("sql_signs") if word in code]
-    return shows(registry.REGISTRY.signs("signs")) or bool(senders and _CHANGES.search(code) and shows(senders))
+    if shows(registry.REGISTRY.signs("signs")) or (senders and _CHANGES.search(code) and shows(senders)):
+        return True
+    return hands_over_data(code)
+
+
+@lru_cache(maxsize=1024)
+def hands_over_data(code: str) -> bool:
+    """Whether some call, of whatever library, is given a data file, a table or SQL in so many words.
+
+    >>> hands_over_data("put(rows, 's3://in/a')"), hands_over_data("sync(table='a')"), hands_over_data("sync('a')")
+    (True, True, False)
+    """
+    is_named = any(DATA_PATH.search(text) or _CHANGES.match(text) for text in _GIVEN_TEXT.findall(code))
+    return is_named or bool(_TABLE_CALL.search(code)) or "get_ipython()" in code
 
 
 @lru_cache(maxsize=1)
@@ -45,6 +63,10 @@ def _without_texts(code: str) -> str:
 def imported_words(code: str) -> set[str]:
     """Each word of the code's import statements. Any may be a module's name."""
     return {word for statement in _IMPORT.findall(code) for word in re.findall(r"\w+", statement)}
+
+
+def import_statements(code: str) -> list[str]:
+    return [statement.strip() for statement in _IMPORT.findall(code)]
 
 
 def is_test(path: str, code: str) -> bool:

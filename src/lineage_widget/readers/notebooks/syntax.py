@@ -14,6 +14,8 @@ from lineage_widget.languages.python.interpreter import parse
 from lineage_widget.libraries import registry
 
 MAGIC = "__magic__"
+#: The magics that run their line or cell as Python.
+WRAPPERS = frozenset({"time", "timeit", "capture", "prun", "local", "memit"})
 _MAGIC_LINE = re.compile(
     r"^([ \t]*)((?:\w+[ \t]*=[ \t]*)?)(?:%{1,2}([a-zA-Z]\w*)|!(?!=)|(?=pip3? install))(.*(?:\\\n.*)*)$", re.M
 )
@@ -24,6 +26,8 @@ def parse_cell(text: str) -> ast.Module | SyntaxError:
     """A line magic becomes a call of `MAGIC`, with its name and the rest of its line."""
 
     def as_call(line: re.Match[str]) -> str:
+        if line[3] in WRAPPERS and line[4].strip() and "%%" not in line[0]:
+            return line[1] + line[2] + re.sub(r"^(?:\s+-[a-z]\s*\d*(?=\s))*\s*", "", line[4])
         return f"{line[1]}{line[2]}{MAGIC}({line[3] or ''!r}, {line[4].strip()!r})" + "\n" * line[0].count("\n")
 
     error = SyntaxError("it nests too deeply")

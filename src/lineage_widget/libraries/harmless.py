@@ -1,0 +1,47 @@
+"""The calls that may be given rows, names or SQL and still move no data. Any other that is not modelled is a gap."""
+
+import re
+from typing import Final
+
+#: Whatever these packages are given, they show it, log it or check it.
+PACKAGES: Final = frozenset(
+    """IPython altair bokeh chispa colorama dash folium gradio graphviz great_expectations holoviews ipywidgets itables
+    logging loguru matplotlib missingno mock pandas_profiling pandera panel plotly plotnine pprint pydeequ pygwalker
+    pytest rich seaborn sentry_sdk shap streamlit structlog sweetviz tabulate termcolor tqdm traceback unittest
+    warnings wordcloud yellowbrick ydata_profiling""".split()  # noqa: SIM905
+)
+#: Calls of any package that do the same. `log_run` is not among them, since it may fill a table.
+CALLS: Final = re.compile(
+    r"(?:p?print|display|show|plot|render|assert)(?:[_A-Z]\w*)?|log|echo|debug|info|warn|warning|error|exception"
+    r"|critical|describe|profile|ProfileReport|len|isinstance|type|repr|\w*(?:Error|Exception|Warning)"
+)
+#: The first words of calls that take the name of a table or file only to look after it.
+UPKEEP: Final = frozenset(
+    """exists is has list ls listdir stat mkdir mkdirs makedirs rm rmtree remove unlink delete drop truncate vacuum
+    optimize refresh grant revoke close""".split()  # noqa: SIM905
+)
+#: Programs that a shell may run. Output that they send to a data file is looked at apart.
+PROGRAMS: Final = frozenset(
+    """[ [[ apt apt-get black brew cat cd chmod chown clear conda date df diff du echo env exit export false file find
+    free git grep head hostname id jupyter kill less ls lscpu mamba md5sum mkdir more nproc nvidia-smi ping pip pip3
+    poetry printenv printf ps pwd pytest rm rmdir ruff set sha256sum sleep sort source stat tail test top touch tree
+    true uname uniq unset uv wc which whoami yum""".split()  # noqa: SIM905
+)
+#: Magics that set up the kernel, or hold text that is no code.
+MAGICS: Final = frozenset(
+    """aimport alias autoawait autoreload autosave cd cleanup conda config connections debug dirs env environment file
+    glue_version help history html idle_timeout iam_role info javascript js latex load_ext logs ls lsmagic lsmagics
+    mamba markdown matplotlib md md-sandbox mermaid mkdir number_of_workers additional_python_modules pdb pinfo pip popd
+    precision profile pushd pwd pylab region reload_ext reset restart_python rm sessions set_env skip status
+    stop_session svg tb tensorboard unload_ext uv watermark who whos worker_type writefile xmode""".split()  # noqa: SIM905
+)
+
+
+def is_harmless(path: str, name: str) -> bool:
+    """Whether the call with this qualified name and last part moves no data.
+
+    >>> is_harmless("seaborn.histplot", "histplot"), is_harmless("", "print_rows"), is_harmless("", "show_and_save")
+    (True, True, False)
+    """
+    is_output = path.partition(".")[0] in PACKAGES or path.startswith(("sys.stdout.", "sys.stderr."))
+    return is_output or (bool(CALLS.fullmatch(name)) and "_and_" not in name)

@@ -1,0 +1,107 @@
+"""The gap of a call that is not modelled and is given data: rows, the name of a table or file, or SQL."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lineage_widget.languages.python.contents import leaves, path_in
+from lineage_widget.languages.python.provenance import ROWS
+from lineage_widget.languages.python.values import Call, Model, Unknown, Value
+from lineage_widget.libraries import data_signs, harmless
+from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.steps import CALL_CODE
+from lineage_widget.libraries.external_sql import scan_for_sql
+from lineage_widget.model.gaps import Extent, Unread
+
+#: Their values name a task or a connection, often after a table that it does not touch.
+_LABELS = ("task_id", "dag_id", "group_id", "description", "doc_md", "tags", "help")
+_MOST_MENTIONS = 50
+
+
+class Callee(NamedTuple):
+    """What is called: `hopsworks` and `insert`. The library is empty where the code does not show it."""
+
+    library: str
+    name: str
+    #: Whether it may reach other systems, where the rest only compute.
+    connects: bool = True
+    #: The rows of the object whose method it is, and the texts that the calls which made that object were given.
+    held: tuple[int, ...] = ()
+    mentions: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name}()" if self.library in ("", self.name) else f"{self.name}() of {self.library}"
+
+    @property
+    def subject(self) -> str:
+        return self.name if self.library in ("", self.name) else f"{self.library}.{self.name}"
+
+
+def mentioned(call: Call) -> tuple[str, ...]:
+    """The texts among the arguments that may name a table or file."""
+    given = [*call.args, *(value for key, value in call.kwargs.items() if key not in _LABELS)]
+    texts = dict.fromkeys(filter(None, map(path_in, leaves(given))))
+    return tuple(text for text in texts if " " not in text or data_signs.is_query(text) or data_signs.names_data(text))
+
+
+def report_call(session: Session, callee: Callee, call: Call, *, gives_rows: bool = False) -> int | None:
+    """Report what the call may do to data. With `gives_rows`, give the operator for what it makes of whole tables."""
+    steps, name, given = session.steps, callee.name, [*call.values(), *call.unlisted]
+    stores = data_signs.stores(name, connects=callee.connects)
+    is_sql = callee.connects and scan_for_sql(session, str(callee), [call.args, call.kwargs], session.host.written)
+    rows = session.texts.ops_behind(given if stores or callee.connects else _tables_in(given))
+    names = mentioned(call)
+    if stores and (names or callee.connects):
+        rows = (*callee.held, *rows)
+    result, cause = None, callee.library or name
+    if gives_rows and _tables_in(given):
+        why = f"Rows go through {callee}, which is not modelled"
+        result = steps.unknown_result(callee.held, session.texts.ops_behind(given), why, callee.subject, cause)
+    may_write = not data_signs.only_reads(name)
+    if rows and (stores or callee.connects):
+        unread = Unread.of(" ".join((*callee.mentions, *names)[-_MOST_MENTIONS:]), may_write=may_write)
+        why = f"Rows go to {callee}, which is not modelled"
+        steps.escape(rows, why, callee.subject, result=result, is_sure=stores, cause=cause, unread=unread)
+        if stores or not any(_data_names(callee, call, names)):
+            return result
+    if not is_sql and (stores or callee.connects) and (found := list(_data_names(callee, call, names))):
+        report_names(session, callee, found, (*callee.mentions, *names), may_write=may_write)
+    return result
+
+
+def report_names(
+    session: Session,
+    callee: Callee,
+    shown: Sequence[str],
+    texts: Sequence[str],
+    may_write: bool = True,
+    cause: str = "",
+) -> None:
+    """A gap of each table or file that the texts name. `shown` are those of them that the message may quote."""
+    is_query = bool(shown) and data_signs.is_query(shown[0])
+    given = " and is given a query" if is_query else f" and is given {shown[0][:200]!r}" if shown else ""
+    message = f"{callee} is not modelled{given}, so what it reads or writes is missing."
+    unread = Unread.of(" ".join(texts), may_write=may_write and not (is_query and len(texts) == 1))
+    cause = cause or callee.library or callee.name
+    session.steps.warn(CALL_CODE, message, callee.subject, cause=cause, extent=Extent(), unread=unread)
+
+
+def _tables_in(given: Value) -> list[Value]:
+    """The frames and collected rows among the arguments, without single values that were taken from them."""
+    found = (leaf for leaf in leaves(given) if isinstance(leaf, Model | Unknown) and leaf.ops)
+    return [leaf for leaf in found if isinstance(leaf, Model) or leaf.column == ROWS or leaf.is_table]
+
+
+def _data_names(callee: Callee, call: Call, names: Sequence[str]) -> Iterator[str]:
+    """The arguments that show the call to be about data."""
+    if not harmless.UPKEEP.isdisjoint(data_signs.words_of(callee.name)[:1]) or callee.name.endswith("exists"):
+        return
+    if not callee.connects:
+        yield from filter(data_signs.DATA_PATH.search, names)
+        return
+    yield from (text for text in names if data_signs.names_data(text) or data_signs.is_query(text))
+    keyed = [value for key, value in call.kwargs.items() if data_signs.DATA_KEYWORD.fullmatch(key)]
+    yield from mentioned(Call(keyed))
+    if data_signs.takes_table(callee.name):
+        yield from names
+    elif data_signs.stores(callee.name, connects=True):  # As in `bucket.blob("a.csv").upload_from_file(file)`.
+        yield from filter(data_signs.names_data, callee.mentions)
