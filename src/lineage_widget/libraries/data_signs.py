@@ -3,6 +3,8 @@
 import re
 from typing import Final
 
+from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
+
 _SUFFIXES = r"xls[xmb]?|[ct]sv|parquet|avro|orc|feather|jsonl|ndjson|shp|geojson|duckdb|sqlite3?|h5|nc"
 _SCHEMES = r"s3[an]?|gs|gcs|abfss?|wasbs?|adl|hdfs|dbfs|oss|sftp|ftp|kafka"
 #: A data file or a place in storage, anywhere in a text.
@@ -11,7 +13,7 @@ DATA_PATH: Final = re.compile(rf"[\w*}}]\.(?:{_SUFFIXES})\b(?![.(]\w*\()|\b(?:{_
 DATA_KEYWORD: Final = re.compile(
     r"(?i)(?:\w+_)?(?:tables?(?:_?(?:name|id|ref))?|sql|source_(?:objects?|uris?)|(?:object|blob)_name|s3_key)"
 )
-_PART = r"(?:[A-Za-z_][\w-]*|[\w-]*\$\{[^{}]*\}[\w-]*)"
+_PART = rf"(?:[A-Za-z_]|{PLACEHOLDER_PATTERN})(?:[\w-]|{PLACEHOLDER_PATTERN})*"
 _DOTTED = re.compile(rf"{_PART}(?:[.:]{_PART}){{1,3}}")
 #: The last parts of dotted texts that name a host or a file.
 _NO_TABLE = re.compile(

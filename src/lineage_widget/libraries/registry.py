@@ -182,7 +182,8 @@ REGISTRY = Registry(
         "sqlalchemy google.cloud.bigquery",
         ".databases:Databases",
         functions=r"connect create_engine connect_to_artifact execute\w*",
-        signs=r"\.execute(?:many)?\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query|stmt|statement|ddl)) \bbigquery\.Client\( \.cursor\(",
+        signs=r"""\.execute(?:many)?\(\s*(?:\w+\(\s*)?(?:f?[\x22\x27]|\w*(?i:sql|query|stmt|statement|ddl))
+            \bbigquery\.Client\( \.cursor\(""",
         words=r"sqlalchemy bigquery connect create_engine execute\w*",
     ),
     Library(

@@ -152,7 +152,7 @@ def _parse_jupyter(text: str) -> Notebook:
     stated = part(own, "language") or next(filter(None, (part(metadata, *keys) for keys in _LANGUAGE_KEYS)), None)
     language = _LANGUAGES.get(str(stated).lower(), str(stated or "python").lower())
     language = "any-sql" if language == "sql" and not platform else language
-    cells = []
+    cells: list[Cell] = []
     for number, entry in enumerate(jupyter_cells(document), 1):
         source, tags = part(entry, "source") or part(entry, "input"), part(entry, "metadata", "tags")
         if part(entry, "cell_type") == "code" and source and isinstance(source, str | list):

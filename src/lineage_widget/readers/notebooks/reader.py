@@ -113,7 +113,7 @@ class NotebookReader:
         runs = [(root, setup) for root in roots for setup in setups(self.project, root, self.callers)]
         if len(runs) > MOST_RUNS:
             unit.warn("step-limit", f"It is run in over {MOST_RUNS} ways, and only the first {MOST_RUNS} are read.")
-        programs, callers, path = [], self.callers, self.path
+        programs, callers, path = list[Program](), self.callers, self.path
         is_launched = any(platform.launches(self.file, path) for platform in PLATFORMS)
         is_script = self.notebook.format == "python" and roots == [path] and (is_launched or _is_script(path, callers))
         is_shared = path in callers.imported or path in callers.includers
