@@ -28,6 +28,12 @@ def doubts(lineage):
         ("import shop\nfor row in rows.collect(): shop.Topic('x1').emit(row.k)", "emit() of shop", (True, False)),
         ("import shop, json; shop.send(json.dumps(rows.collect()))", "send() of shop", (True, False)),
         ("import shop; shop.go(**{'frames': [rows]})", "go() of shop", (True, False)),
+        ("import shop; getattr(shop, shop.kind())(rows)", "not modelled", (True, False)),
+        (
+            "def fill(names):\n  rows.write.saveAsTable(names[0]); fill(names[1:])\nfill(['p', 'q', 'r', 'silver.b'])",
+            "recursion",
+            (True, True),
+        ),
         ("missing_helper(rows, 'b')", "missing_helper()", (True, True)),
         ("import numpy; numpy.save('out.npy', rows.toPandas())", "save() of numpy", (True, False)),
         ("import requests; requests.post('https://x.example', json=rows.collect())", "web request", (True, False)),
@@ -87,6 +93,7 @@ def test_harmless_calls_are_no_gaps(load):
     calls += [f"!{program} silver.b" for program in sorted(harmless.PROGRAMS)]
     calls += [f"%{magic} silver.b" for magic in sorted(harmless.MAGICS) if magic.isidentifier()]
     calls += ["print(len(rows.collect()), str(rows), sorted(rows.columns))", "shop.Client('shop.example.com', 'b')"]
+    calls += [f"!{tool} show silver.b" for tool in sorted(harmless.TOOLS)] + ["shop.Model().fit(rows)"]
     calls += ["def helper(frame, name): frame.write.saveAsTable(name)"]
     lineage = load({"around.sql": AROUND, "job.py": HEADER + "import shop\n" + ROWS + "\n".join(calls)})
     assert list(lineage.gaps()) == []

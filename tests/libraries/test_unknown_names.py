@@ -47,3 +47,11 @@ def test_any_other_part_says_where_it_comes_from_and_takes_an_alias(load, code, 
     assert "params" not in gap.message
     assert remedy_of(gap).startswith("aliases: ")
     assert list(load(files | {"lineage.yml": remedy_of(gap).replace("VALUE", "out.t")}).gaps()) == []
+
+
+def test_a_part_that_a_caller_passes_on_keeps_its_source(load):
+    files = {
+        "all.py": "import shop\nfor name in shop.names(): dbutils.notebook.run('one', 0, {'to': f'out.{name}'})",
+        "one.py": "spark.table('s').write.saveAsTable(dbutils.widgets.get('to'))",
+    }
+    assert [remedy_of(gap) for gap in load(files).gaps()] == ['aliases: {"out.${name}": "VALUE"}']

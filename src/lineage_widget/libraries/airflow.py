@@ -44,7 +44,7 @@ class Airflow(LibraryModel):
         elif not _HARMLESS.fullmatch(name):
             if not name.endswith(("Operator", "Transfer")):
                 return NOT_MODELLED
-            report_names(session, Callee("airflow", name), (), mentioned(call), cause=name)
+            report_names(session, Callee("airflow", name), mentioned(call), cause=name)
         return Unknown(name)
 
     def adopt(self, instance: Instance, base: str, call: Call) -> None:

@@ -10,7 +10,7 @@ from lineage_widget.languages.python.state import Importer
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Instance, Model, Unknown, Value
 from lineage_widget.languages.sql.context import Locals, merge_locals
 from lineage_widget.libraries import registry
-from lineage_widget.libraries.core.mentions import unread_function
+from lineage_widget.libraries.core.mentions import unread_code, unread_function
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.core.setup import ProjectFiles, Setup
 from lineage_widget.libraries.unmodelled import LONGEST_PATH, unmodelled_call, unmodelled_member, unmodelled_method
@@ -97,6 +97,18 @@ class Dispatcher:
 
     def progress(self) -> int:
         return self.session.steps.progress()
+
+    def count_writes(self) -> int:
+        return len(self.session.builder.writes)
+
+    def note_unfinished(self, what: str, first_write: int) -> None:
+        """Rounds that all write the same table have shown all there is."""
+        session = self.session
+        targets = dict.fromkeys(write.target.id for write in session.builder.writes[first_write:] if write.target)
+        if len(targets) > 1:
+            unread = unread_code(session, " ".join(session.python.state.scope.variables), session.python.state.scope)
+            message = f"{what} is not followed to its end, so what it writes later is missing."
+            session.steps.cut_off(message, unread=unread)
 
     def note_abandoned(self, function: Function) -> None:
         self.session.steps.cut_off(

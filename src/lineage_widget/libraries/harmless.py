@@ -5,10 +5,11 @@ from typing import Final
 
 #: Whatever these packages are given, they show it, log it or check it.
 PACKAGES: Final = frozenset(
-    """IPython altair bokeh chispa colorama dash folium gradio graphviz great_expectations holoviews ipywidgets itables
-    logging loguru matplotlib missingno mock pandas_profiling pandera panel plotly plotnine pprint pydeequ pygwalker
-    pytest rich seaborn sentry_sdk shap streamlit structlog sweetviz tabulate termcolor tqdm traceback unittest
-    warnings wordcloud yellowbrick ydata_profiling""".split()  # noqa: SIM905
+    """IPython PIL altair bokeh cairosvg chispa colorama dash folium gradio graphviz great_expectations
+    holoviews ipywidgets itables logging loguru matplotlib missingno mock pandas_profiling pandera panel plotly
+    plotnine powerbiclient pprint pydeequ pygwalker pytest rich seaborn sentry_sdk shap streamlit structlog
+    sweetviz tabulate termcolor tqdm traceback unittest warnings wordcloud ydata_profiling
+    yellowbrick""".split()  # noqa: SIM905
 )
 #: Calls of any package that do the same. `log_run` is not among them, since it may fill a table.
 CALLS: Final = re.compile(
@@ -18,7 +19,7 @@ CALLS: Final = re.compile(
 #: The first words of calls that take the name of a table or file only to look after it.
 UPKEEP: Final = frozenset(
     """exists is has list ls listdir stat mkdir mkdirs makedirs rm rmtree remove unlink delete drop truncate vacuum
-    optimize refresh grant revoke close""".split()  # noqa: SIM905
+    optimize purge refresh grant revoke close""".split()  # noqa: SIM905
 )
 #: Programs that a shell may run. Output that they send to a data file is looked at apart.
 PROGRAMS: Final = frozenset(
@@ -27,13 +28,22 @@ PROGRAMS: Final = frozenset(
     poetry printenv printf ps pwd pytest rm rmdir ruff set sha256sum sleep sort source stat tail test top touch tree
     true uname uniq unset uv wc which whoami yum""".split()  # noqa: SIM905
 )
+#: Programs that deploy and manage, and so are harmless unless a command has one of the `TRANSFERS`.
+TOOLS: Final = frozenset({"az", "databricks", "fab", "gcloud", "gh", "helm", "kubectl", "npm", "terraform"})
+TRANSFERS: Final = frozenset({"cp", "copy", "mv", "sync", "rsync", "upload", "download", "load", "sql", "submit"})
+#: Calls that learn from rows or judge them. Only what they give may go on to a table.
+LEARNING: Final = re.compile(r"(?:fit|predict|evaluate|score)(?:_\w+)?")
+#: Cell magics whose language can only read.
+READING_MAGICS: Final = frozenset({"%%dax"})
 #: Magics that set up the kernel, or hold text that is no code.
 MAGICS: Final = frozenset(
-    """aimport alias autoawait autoreload autosave cd cleanup conda config connections debug dirs env environment file
-    glue_version help history html idle_timeout iam_role info javascript js latex load_ext logs ls lsmagic lsmagics
-    mamba markdown matplotlib md md-sandbox mermaid mkdir number_of_workers additional_python_modules pdb pinfo pip popd
-    precision profile pushd pwd pylab region reload_ext reset restart_python rm sessions set_env skip status
-    stop_session svg tb tensorboard unload_ext uv watermark who whos worker_type writefile xmode""".split()  # noqa: SIM905
+    """additional_python_modules aimport alias autoawait autoreload autosave cd chat cleanup conda config
+    connections debug dirs env environment extra_jars extra_py_files file glue_version help history html
+    iam_role idle_timeout info javascript js latex load_ext logs ls lsmagic lsmagics mamba markdown matplotlib
+    md md-sandbox mermaid mkdir number_of_workers pdb pinfo pip popd precision profile pushd pwd pylab region
+    reload_ext reset restart_python rm session_id session_id_prefix sessions set_env skip spark_conf status
+    stop_session svg tags tb tensorboard unload_ext uv watermark who whos worker_type writefile
+    xmode""".split()  # noqa: SIM905
 )
 
 

@@ -77,7 +77,6 @@ class NotebookUtilities(LibraryModel):
             host.copy(call)
             return None
         if name == "ls":
-            texts.note_source("file", "stands for each entry of a folder")
             files = [str(file) for file in leaves(texts.params.get("file", placeholder("file")))]
             if posixpath.basename(path) in files and "." in posixpath.basename(path):  # It is one of the given files.
                 return []

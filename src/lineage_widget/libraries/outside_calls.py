@@ -63,26 +63,19 @@ def report_call(session: Session, callee: Callee, call: Call, *, gives_rows: boo
         steps.escape(rows, why, callee.subject, result=result, is_sure=stores, cause=cause, unread=unread)
         if stores or not any(_data_names(callee, call, names)):
             return result
-    if not is_sql and (stores or callee.connects) and (found := list(_data_names(callee, call, names))):
-        report_names(session, callee, found, (*callee.mentions, *names), may_write=may_write)
+    if not is_sql and (stores or callee.connects) and any(_data_names(callee, call, names)):
+        report_names(session, callee, (*callee.mentions, *names), may_write)
     return result
 
 
 def report_names(
-    session: Session,
-    callee: Callee,
-    shown: Sequence[str],
-    texts: Sequence[str],
-    may_write: bool = True,
-    cause: str = "",
+    session: Session, callee: Callee, texts: Sequence[str], may_write: bool = True, cause: str = ""
 ) -> None:
-    """A gap of each table or file that the texts name. `shown` are those of them that the message may quote."""
-    is_query = bool(shown) and data_signs.is_query(shown[0])
-    given = " and is given a query" if is_query else f" and is given {shown[0][:200]!r}" if shown else ""
-    message = f"{callee} is not modelled{given}, so what it reads or writes is missing."
-    unread = Unread.of(" ".join(texts), may_write=may_write and not (is_query and len(texts) == 1))
-    cause = cause or callee.library or callee.name
-    session.steps.warn(CALL_CODE, message, callee.subject, cause=cause, extent=Extent(), unread=unread)
+    """A gap of each table or file that the texts name. They are not quoted, since one may be a key."""
+    message = f"{callee} is not modelled, so what it reads or writes is missing."
+    is_query = len(texts) == 1 and data_signs.is_query(texts[0])
+    unread, cause = Unread.of(" ".join(texts), may_write=may_write and not is_query), cause or callee.library
+    session.steps.warn(CALL_CODE, message, callee.subject, cause=cause or None, extent=Extent(), unread=unread)
 
 
 def _tables_in(given: Value) -> list[Value]:

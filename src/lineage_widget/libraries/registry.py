@@ -195,6 +195,12 @@ REGISTRY = Registry(
     Library(
         "boto3", ".boto3:Boto3", signs=r"\.upload_file \.download_file \.put_object\( \.get_object\(", words="boto3"
     ),
+    Library(
+        "google.cloud.storage",
+        ".cloud_storage:CloudStorage",
+        signs=r"\.upload_from_ \.download_(?:to|as)_",
+        words="storage",
+    ),
     Library("sempy", ".sempy:SemanticLink", words="sempy"),
     Library(
         "databricks.feature_engineering databricks.feature_store", ".feature_store:FeatureStore", words="databricks"
@@ -252,6 +258,6 @@ REGISTRY = Registry(
         """arrow bs4 catboost dateutil dbldatagen faker holidays jinja2 keras lightgbm loguru lxml matplotlib mimesis
         nltk numpy openpyxl optuna pendulum plotly prophet pytz rdd rich scipy seaborn shap shapely sklearn spacy
         sqlglot sqlparse statsmodels structlog tensorflow textblob torch tqdm unidecode user_agents xgboost xlrd
-        xmltodict"""
+        xmltodict flaml hyperopt imblearn synapse.ml transformers"""
     ),
 )

@@ -51,7 +51,8 @@ def data_programs(script: str) -> list[str]:
             words.pop(0)
         if words and words[0] != "for":
             program = posixpath.basename(words[0])
-            is_harmless = program in harmless.PROGRAMS or _LOOKS.match(" ".join(words))
+            only_manages = program in harmless.TOOLS and harmless.TRANSFERS.isdisjoint(words)
+            is_harmless = program in harmless.PROGRAMS or only_manages or _LOOKS.match(" ".join(words))
             if not is_harmless or any(map(data_signs.DATA_PATH.search, _REDIRECT.findall(command))):
                 found.append(program if re.fullmatch(r"[\w.+-]{1,40}", program) and program != "_" else "a command")
     return found

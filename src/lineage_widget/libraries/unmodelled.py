@@ -13,7 +13,7 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function,
 from lineage_widget.libraries import data_signs, registry
 from lineage_widget.libraries.core.host import File
 from lineage_widget.libraries.core.session import Session
-from lineage_widget.libraries.harmless import is_harmless
+from lineage_widget.libraries.harmless import LEARNING, is_harmless
 from lineage_widget.libraries.outside_calls import Callee, mentioned, report_call
 
 #: A qualified name grows with each link of a chain of calls. Only its end is kept.
@@ -27,8 +27,10 @@ _PICKING = re.compile(
 )
 #: Their results tell of their arguments, and hold none of their data.
 _DESCRIBING = ("len", "print", "isinstance", "type")
-_LOADS = re.compile(r"(?i)load|open|read|(?<!url)parse|ZipFile")
+_LOADS = re.compile(r"(?i)load|open|read|genfromtxt|fromfile|(?<!url)parse|ZipFile")
 _DATA_FILE = re.compile(r"[^\n<]*\.(?:xls[xmb]?|xml|[ct]sv|parquet|avro|nc|h5|pdf|zip|shp|geojson|np[yz])", re.I)
+#: The qualified name of a function that is looked up while the code runs.
+_LOOKED_UP = re.compile(r"builtins\.getattr\(\)|importlib\.import_module\(\).*|")
 _KEPT_MENTIONS = 8
 
 
@@ -90,13 +92,15 @@ def _report(session: Session, function: Unknown, name: str, call: Call) -> int |
     origin = function.origin or registry.REGISTRY.origin(function.path)
     # Of a value that comes from nowhere we can see, such as a function's argument, only the method's name tells.
     is_stranger = not (root or function.ops) and name not in ("append", "update")
-    connects = bool(origin) or (is_stranger and data_signs.stores(name, connects=True))
+    is_any_function = not function.ops and bool(_LOOKED_UP.fullmatch(function.path))
+    connects = bool(origin) or is_any_function or (is_stranger and data_signs.stores(name, connects=True))
+    connects &= not LEARNING.fullmatch(name)
     file = next((value for value in call.values() if isinstance(value, File)), None)
     if file and data_signs.stores(name, connects=False) and session.texts.ops_behind([function, call.values()]):
         file.method("write", Call([function, *call.values()]))
         return None
-    library = origin or (root if root.isidentifier() else "")
-    callee = Callee(library, name, connects, function.ops, function.mentions)
+    library = origin or (root if root.isidentifier() and not is_any_function else "")
+    callee = Callee(library, function.label if name.endswith("()") else name, connects, function.ops, function.mentions)
     return report_call(session, callee, call, gives_rows=bool(library) and library not in sys.stdlib_module_names)
 
 

@@ -5,7 +5,7 @@ from math import prod
 
 from lineage_widget.inputs.params import typed_text
 from lineage_widget.languages.budget import BudgetExceeded
-from lineage_widget.languages.python.contents import CONTAINERS, path_in
+from lineage_widget.languages.python.contents import CONTAINERS, is_known, path_in
 from lineage_widget.languages.python.limits import CallBudgetExceeded
 from lineage_widget.languages.python.provenance import FIELDS, keyword_fields, ops_in, unknown_from
 from lineage_widget.languages.python.state import Activation, State
@@ -217,10 +217,13 @@ class Calls:
             return state.branches.mark_uncertain([])
         is_blind = bool(given) and all(isinstance(value, Unknown) and not value.ops for value in given)
         # A second blind call would only find what the first is finding.
+        if len(earlier) >= MOST_REENTRIES and is_known(given):
+            state.libraries.note_unfinished(f"The recursion of {function.name}()", earlier[0].first_write)
         if len(earlier) >= MOST_REENTRIES or (is_blind and any(running.is_blind for running in earlier)):
             return self._unknown_result(function, call)
         scope = self._bind_arguments(function, call)
         state.stack.append(Activation(scope, function.place, function.node.lineno, 0, function, is_blind=is_blind))
+        state.stack[-1].first_write = state.libraries.count_writes()
         try:
             with state.branches.assuming({}):
                 result = function.body()

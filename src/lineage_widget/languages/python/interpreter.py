@@ -185,6 +185,7 @@ class Interpreter:
         return loop.run(self.expressions.evaluate(node.iter), run_iteration)
 
     def _run_while(self, node: ast.While) -> Jump:
+        first_write = self.state.libraries.count_writes()
         for _ in range(MOST_WHILE_ROUNDS):
             forks = self._forks
             truth = self.state.operations.truth(self.expressions.evaluate(node.test))
@@ -198,6 +199,8 @@ class Interpreter:
                 return jump
             if jump == "break" or isinstance(node.test, ast.Constant) or self._forks > forks:
                 break
+        else:
+            self.state.libraries.note_unfinished(f"A loop of over {MOST_WHILE_ROUNDS} rounds", first_write)
         return None
 
     def _run_try(self, node: ast.Try) -> Jump:

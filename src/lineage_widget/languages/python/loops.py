@@ -9,7 +9,7 @@ from lineage_widget.languages.python.branches import Block, Jump
 from lineage_widget.languages.python.provenance import item_of
 from lineage_widget.languages.python.state import State
 from lineage_widget.languages.python.unlisted import Peek
-from lineage_widget.languages.python.values import Either, Model, Value
+from lineage_widget.languages.python.values import Either, Model, Unknown, Value
 
 
 @dataclass(frozen=True)
@@ -30,19 +30,21 @@ class Loop:
             return branches.fork(arms, local, [guard for guard, _ in options])
 
         def run_once(item: Value) -> Jump:
-            with branches.assuming({}):
-                return iteration(item)
+            parts = item if isinstance(item, tuple) else [item]
+            is_unknown = items is None or any(isinstance(part, Unknown) and not part.is_named for part in parts)
+            state.texts.unknown_loops += is_unknown
+            try:
+                with branches.assuming({}):
+                    return iteration(item)
+            finally:
+                state.texts.unknown_loops -= is_unknown
 
         items = state.operations.items(values)
         if items is None and isinstance(self.target, ast.Name):
             given = state.texts.params.get(self.target.id.lower())
             items = given if isinstance(given, list) else None
         if items is None:
-            state.texts.unknown_loops += 1
-            try:
-                branches.fork([partial(run_once, item_of(values, "value")), lambda: None], local)
-            finally:
-                state.texts.unknown_loops -= 1
+            branches.fork([partial(run_once, item_of(values, "value")), lambda: None], local)
             return None
         for cases in self.cases(items):
             state.limits.spend()

@@ -47,6 +47,11 @@ class Libraries(ExternalState, Protocol):
     def progress(self) -> int:
         """A number that changes whenever the code does something to data."""
 
+    def count_writes(self) -> int: ...
+
+    def note_unfinished(self, what: str, first_write: int) -> None:
+        """Told of a loop or recursion that is left before its end, and of how many writes there were at its start."""
+
     def note_abandoned(self, function: Function) -> None:
         """Told of a call that is not followed to its end."""
 
@@ -68,6 +73,8 @@ class Activation:
     yields: list[Value] | None = None
     #: Nothing is known of any of its arguments.
     is_blind: bool = False
+    #: How many writes there were at its start.
+    first_write: int = 0
 
 
 class State:

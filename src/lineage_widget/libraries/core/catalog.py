@@ -59,9 +59,7 @@ class Catalog:
         return self.file(parts[-1]) if "/" in parts[-1] else self._resolve(lambda sql, at: sql.name(parts, at))
 
     def file(self, path: Value) -> Name:
-        text = UNLISTED.sub(placeholder("column"), self.texts.of(path or "")) or placeholder("path")
-        if not path:
-            self.texts.note_source("path", "is not given")
+        text = UNLISTED.sub(placeholder("column"), self.texts.of(path or "")) or self.texts.of(Unknown("path"))
         return self._resolve(lambda sql, at: sql.file(text, at))
 
     def outside_table(self, name: Value, database: str = "") -> Name:
@@ -76,6 +74,8 @@ class Catalog:
     def _resolve(self, make: Callable[[Context, SourceSpan], Name], server: str = "") -> Name:
         """Code names much that no step then uses, so the name's declaration and warnings are held apart."""
         self.steps.state.limits.spend(2)
+        if self.texts.unlisted.is_used:
+            self.texts.note_source("column", "stands for each column of a table")
         held = UnitBuilder(self.steps.builder.file)
         name = make(replace(self.context, builder=held, server=server or self.context.server), self.steps.at())
         if self.steps.is_own:

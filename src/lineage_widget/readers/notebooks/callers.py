@@ -11,7 +11,7 @@ from lineage_widget.inputs.file import InputFile
 from lineage_widget.libraries.core.setup import Run, Setup
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
-from lineage_widget.model.partial_text import is_partial
+from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.platforms.notebook_names import SUFFIXES, display_name
@@ -52,6 +52,8 @@ class Callers(Struct):
     included: dict[str, list[str]] = {}
     #: For each notebook, the distinct arguments of `notebook.run`.
     arguments: dict[str, list[dict[str, Any]]] = {}
+    #: For each of those notebooks, what the unknown parts of its arguments come from.
+    sources: dict[str, dict[str, str]] = {}
     #: The modules that anything imports.
     imported: list[str] = []
     #: For each of those, and each notebook that is pulled in, the functions that no code names.
@@ -192,6 +194,12 @@ def _find_views(project: NotebookProject, callers: Callers, texts: dict[str, str
                 callers.borrowed.setdefault(path, {})[name] = maker
 
 
+def _note_sources(callers: Callers, run: Run, sources: Mapping[str, str]) -> None:
+    texts = (value.lower() for value in run.arguments.values() if is_partial(value))
+    labels = (label for text in texts for label in PartialText(text).names)
+    callers.sources.setdefault(run.path, {}).update({label: sources.get(label, "") for label in labels})
+
+
 def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]) -> None:
     """A notebook that is started with arguments may pass them on, so this goes round until nothing is new."""
     runs: dict[tuple[str, str, str], list[Run]] = {}
@@ -203,6 +211,9 @@ def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]
                     if (key := (path, root, repr(setup))) not in runs:
                         program = _dry_run(project, path, root, setup)
                         runs[key] = program.report.runs if program else []
+                        sources = callers.sources.get(root, {}) | (program.sources if program else {})
+                        for run in runs[key]:
+                            _note_sources(callers, run, sources)
                     for target, arguments, _at in runs[key]:
                         if len(found.setdefault(target, [])) <= MOST_RUNS and arguments not in found[target]:
                             found[target].append(arguments)

@@ -150,7 +150,8 @@ def _parse_jupyter(text: str) -> Notebook:
     platform = jupyter_platform(metadata, text)
     own = part(metadata, platform.metadata_section) if platform else {}
     stated = part(own, "language") or next(filter(None, (part(metadata, *keys) for keys in _LANGUAGE_KEYS)), None)
-    language = _LANGUAGES.get(str(stated).lower(), str(stated or "python").lower())
+    stated = str(stated or "python").lower()
+    language = "python" if "python" in stated else _LANGUAGES.get(stated, stated)
     language = "any-sql" if language == "sql" and not platform else language
     cells: list[Cell] = []
     for number, entry in enumerate(jupyter_cells(document), 1):

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, reduce
 
+from msgspec.structs import replace
+
 from lineage_widget.languages import scala
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.contents import SCALARS
@@ -158,6 +160,7 @@ class Program:
                 what = f"The magic {cell.language}" if cell.language[0] == "%" else what
                 message = f"{what} is not read, so what this cell does to data is missing."
                 unread = unread_code(self._session, cell.text, self._scala_scope if cell.language == "scala" else scope)
+                unread = replace(unread, may_write=cell.language not in harmless.READING_MAGICS)
                 self._steps.warn("unsupported-language", message, cell.language, extent=Extent(), unread=unread)
         finally:
             stack.pop()
@@ -283,7 +286,7 @@ class Program:
         if code.path not in self._modules:
             if len(self._running) >= MOST_NESTED_FILES:
                 message = f"Imports nest over {MOST_NESTED_FILES} files deep, so the innermost are not followed."
-                self._steps.cut_off(message)
+                self._steps.cut_off(message, extent=Extent(), unread=Unread.of("\n".join(cell.text for cell in code.cells)))
                 return None
             scope = Scope({"__name__": name}, self._main.parent)
             self._modules[code.path] = Instance(scope.variables, starred=scope.starred)

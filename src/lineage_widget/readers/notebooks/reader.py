@@ -139,9 +139,8 @@ class NotebookReader:
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
         code = Code(root, notebook.cells)
         program.run(code, injects=platform.injects_arguments, lent=lent, uncalled=uncalled, is_last=is_last)
-        _qualify_run(
-            unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark, program.sources
-        )
+        sources = self.callers.sources.get(root, {}) | program.sources
+        _qualify_run(unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark, sources)
         for run in (*program.report.included, *program.report.runs):
             evidence = place(run.at.file or self.path, run.at.line, run.at.cell)
             target = notebook_name(self.file, run.path, self.project.archived)
