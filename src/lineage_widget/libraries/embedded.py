@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in
+from lineage_widget.model.gaps import Setting
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import PartialText, placeholder
 from lineage_widget.model.spans import SourceSpan
@@ -48,10 +49,9 @@ class DefinitionBuilder(UnitBuilder):
                 found = _AZURE_STORAGE.fullmatch(name.id)
                 same_as = (found.expand(r"file:abfss://\2@\1.dfs.core.windows.net\3"),) if found else ()
                 self.declarations.append(Declaration(name, "file", at=at, same_as=same_as))
-            if missing := [key for key in dict.fromkeys(names_in(name.id)) if key.lower() not in _EACH_RUN]:
-                entries = ", ".join(f"{key!r}: ..." for key in missing)
-                message = f"The name {name.id!r} is only partly known. Settle it with params={{{entries}}}."
-                self.warn("unresolved-parameter", message, at, subject=name.id)
+            for key in dict.fromkeys(key for key in names_in(name.id) if key.lower() not in _EACH_RUN):
+                message = f"The name {name.id!r} is only partly known. Settle it with params={{{key!r}: ...}}."
+                self.warn("unresolved-parameter", message, at, key, cause=key.lower(), setting=Setting("params", key))
         return name
 
     def read_sql(
@@ -65,7 +65,7 @@ class DefinitionBuilder(UnitBuilder):
             key = next(iter(names_in(text)), None)
             entry = f"params={{{key!r}: ...}}" if key else "params"
             message = f"The text of this query is known only at run time. Settle it with {entry}."
-            self.warn("dynamic-sql", message, at, subject=key)
+            self.warn("dynamic-sql", message, at, subject=key, setting=Setting("params", key) if key else None)
             return None
         first_op, mark = len(self.plan), self.mark()
         script = Script(self, dialect, container=job, masks=self._masks)
