@@ -5,6 +5,7 @@ A reader is a pure function of an `InputFile`. Whatever else it looks at goes th
 """
 
 import posixpath
+import re
 from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from hashlib import blake2b
@@ -100,6 +101,11 @@ class ProjectIndex(Struct, array_like=True):
     with_params: bool
     digest: str
     dependencies: list[Dependency]
+
+
+def lacks_suffix(name: str) -> bool:
+    """Whether a file may be code that was saved without a suffix. Parts of a table and objects of a cache are not."""
+    return bool(re.fullmatch(r"(?!part-|_SUCCESS|_started|_committed|[\da-f_-]+$)[^.]+", name))
 
 
 class InputFile:

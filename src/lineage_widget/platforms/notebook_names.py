@@ -5,13 +5,17 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
+from lineage_widget.inputs.file import InputFile, Unreadable, lacks_suffix, parsed_json
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.model.names import Name
 from lineage_widget.platforms.platform import text_at
 from lineage_widget.platforms.registry import platform_at, source_header
 
-SUFFIXES = (".py", ".ipynb", ".sql", ".scala")
+_ONLY_CODE = (".py", ".ipynb", ".scala")
+
+
+def may_be_notebook(path: str) -> bool:
+    return path.lower().endswith((*_ONLY_CODE, ".sql")) or lacks_suffix(posixpath.basename(path))
 
 
 def describe_notebook(file: InputFile, path: str) -> tuple[str, str]:
@@ -40,7 +44,7 @@ def notebook_name(file: InputFile, path: str, archived: Collection[str] = ()) ->
 def notebooks_called(file: InputFile, name: str, own: str) -> list[str]:
     """The code files but `own` with this display name, in any letter case. A plain SQL file is no notebook."""
     paths = (path for path in file.shared(_index_notebooks).get(name.lower(), []) if path != own)
-    return [path for path in paths if not path.lower().endswith(".sql") or source_header(text_at(file, path))]
+    return [path for path in paths if path.lower().endswith(_ONLY_CODE) or source_header(text_at(file, path))]
 
 
 def jupyter_cells(document: object) -> list[Any]:
@@ -71,6 +75,6 @@ def reachable_paths(file: InputFile) -> list[str]:
 def _index_notebooks(file: InputFile) -> dict[str, list[str]]:
     paths: dict[str, list[str]] = {}
     for path in reachable_paths(file):
-        if path.lower().endswith(SUFFIXES):
+        if may_be_notebook(path):
             paths.setdefault(display_name(file, path).lower(), []).append(path)
     return paths

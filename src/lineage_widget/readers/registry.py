@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.file import Files, InputFile, Unreadable
+from lineage_widget.inputs.file import Files, InputFile, Unreadable, lacks_suffix
 from lineage_widget.model.faults import fault
 from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic, Source
@@ -99,6 +99,7 @@ _SQL_READERS = (
     Reader(_SQL_FILES, "readers.dbt.detect:read_sql"),
     Reader(_SQL_FILES, "languages.sql.script_file:read_script"),
 )
+_SUFFIXLESS_READERS = (Reader((), "readers.notebooks.detect:read_suffixless"),)
 #: The first row that takes a file reads it, so a special case stands above the general one.
 READERS: tuple[Reader, ...] = (
     Reader(("*manifest*.json",), "readers.dbt.detect:read_manifest_file"),
@@ -244,6 +245,11 @@ def may_read(name: str) -> bool:
     return any(pattern.match(name) for pattern, _ in _rows(name.rpartition(".")[2]))
 
 
+def may_open(name: str) -> bool:
+    """As `may_read`, or whether only the file's start can tell."""
+    return may_read(name) or lacks_suffix(name)
+
+
 def read_file(file: InputFile) -> Unit | None:
     """The file's Unit, or None for an unrelated file. This never raises.
 
@@ -308,6 +314,8 @@ def _by_name(file: InputFile) -> Unit | None:
     rows = (row for pattern, row in _rows(name.rpartition(".")[2]) if pattern.match(name))
     if unit := _first((row for row in rows if not row.needs_content or re.search(row.content, file.head)), file):
         return unit
+    if lacks_suffix(file.name):
+        return _first(_SUFFIXLESS_READERS, file)
     marked = [row for row in READERS if row.marks] if file.suffix == ".json" else []
     if not any(re.search(row.marks, file.head) for row in marked):
         return None

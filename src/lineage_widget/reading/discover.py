@@ -160,7 +160,7 @@ def _read(files: SelectedFiles, options: Options, found: Selected, selection: Se
     for path in wanted:
         if path.lower().endswith(".zip") and (picked in ("named", "zips") or isinstance(store, Archive)):
             archives.append(_read_zip(store, path, options, config_files.scope(path)))
-        elif named or (registry.may_give_header if path in ignored else registry.may_read)(path.rpartition("/")[2]):
+        elif named or (registry.may_give_header if path in ignored else registry.may_open)(path.rpartition("/")[2]):
             jobs.append(job_for(path))
     read = zip(jobs, read_all(files, jobs, options.cache, options.progress), strict=True)
     units = [

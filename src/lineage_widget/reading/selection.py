@@ -93,7 +93,7 @@ class Selection:
                 continue
             rule = folder.ignored_by
             # Beside wanted files, a config and the files that only describe them, such as `.platform`, stay.
-            if not rule and folder.rules and name.lower() not in FILE_NAMES and registry.may_read(name):
+            if not rule and folder.rules and name.lower() not in FILE_NAMES and registry.may_open(name):
                 rule = ignoring_rule(folder.rules, self._input_prefix + path)
             if rule and not self._is_tracked(path, folder):
                 found.ignored[path] = rule

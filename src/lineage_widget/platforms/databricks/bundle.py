@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.file import InputFile, lacks_suffix
 from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.platforms.databricks.settings import Bundle, Faults, fits_glob
 from lineage_widget.platforms.platform import Launch, text_at
@@ -72,6 +72,10 @@ def _read_bundles(file: InputFile) -> Bundles:
     return found
 
 
+def _is_bare_notebook(file: InputFile, path: str) -> bool:
+    return lacks_suffix(posixpath.basename(path)) and "notebook source" in text_at(file, path)[:200]
+
+
 def _ingested_tables(given: dict[str, str], pipeline: Launch) -> tuple[str, str]:
     """The source and target of one entry of an `ingestion_definition`."""
     table = given.get("source_table") or placeholder("table")
@@ -85,7 +89,7 @@ class _Jobs:
     def __init__(self, file: InputFile, bundle: Bundle, paths: list[str]) -> None:
         self.file, self.bundle = file, bundle
         self.text, self.mapping, self.entries = bundle.text, bundle.mapping, bundle.entries
-        self.code = [path for path in paths if path.lower().endswith(_CODE)]
+        self.code = [path for path in paths if path.lower().endswith(_CODE) or _is_bare_notebook(file, path)]
         #: Each start of one job by another: the other's key, and the parameters that it is given.
         self._started: list[tuple[str, dict[str, str]]] = []
         self._found: dict[tuple[str, str], list[str]] = {}

@@ -14,9 +14,9 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.platforms.notebook_names import SUFFIXES, display_name
+from lineage_widget.platforms.notebook_names import display_name, may_be_notebook
 from lineage_widget.platforms.platform import text_at
-from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
+from lineage_widget.platforms.registry import DEFAULT, PLATFORMS, source_header
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.effects import is_inert
 from lineage_widget.readers.notebooks.program import Program
@@ -102,9 +102,10 @@ def setups(project: NotebookProject, path: str, callers: Callers) -> list[Setup]
 def find_callers(file: InputFile, project: NotebookProject | None = None) -> Callers:
     """Those within an archive's `project`. Use it through `InputFile.shared` for those of the whole input."""
     project, texts, callers = project or NotebookProject(file), dict[str, str](), Callers()
-    for path in (path for path in project.archived or file.matching("*") if path.lower().endswith(SUFFIXES)):
+    for path in filter(may_be_notebook, project.archived or file.matching("*")):
         raw = "%run" if project.archived else text_at(file, path)
-        if _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
+        is_code = "." in path.rpartition("/")[2] or source_header(raw)
+        if is_code and _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
             texts[path] = "\n".join(cell.text for cell in notebook.cells)
     importers: dict[str, list[str]] = defaultdict(list)
     for path, text in texts.items():

@@ -19,6 +19,12 @@ def read_notebook(file: InputFile) -> Unit | None:
     return _read(file) if file.suffix == ".ipynb" or source_header(file.head) else None
 
 
+def read_suffixless(file: InputFile) -> Unit | None:
+    """A notebook under the name that its workspace gives it."""
+    start = file.content(HEAD_BYTES)[:200].decode("utf-8-sig", errors="ignore")
+    return _read(file) if source_header(start) else None
+
+
 def read_python(file: InputFile) -> Unit | None:
     try:
         text = file.text

@@ -286,7 +286,9 @@ class Program:
         if code.path not in self._modules:
             if len(self._running) >= MOST_NESTED_FILES:
                 message = f"Imports nest over {MOST_NESTED_FILES} files deep, so the innermost are not followed."
-                self._steps.cut_off(message, extent=Extent(), unread=Unread.of("\n".join(cell.text for cell in code.cells)))
+                self._steps.cut_off(
+                    message, extent=Extent(), unread=Unread.of("\n".join(cell.text for cell in code.cells))
+                )
                 return None
             scope = Scope({"__name__": name}, self._main.parent)
             self._modules[code.path] = Instance(scope.variables, starred=scope.starred)
