@@ -61,13 +61,13 @@ def test_the_column_is_followed(load, code):
 
 
 @pytest.mark.parametrize("code", LOST)
-def test_a_lost_column_makes_only_its_own_step_partial(load, code):
+def test_a_lost_column_is_a_gap_of_its_own_target_alone(load, code):
     lineage = load({"main.py": f"{START}{code}\nput(rows[0].price, 'u')"})
     found = found_in(lineage)
     assert found["tables"] == {("s", "t"), ("s", "u")}
     assert found["columns"] == {("s.price", "u.amount")}
     assert found["warnings"] == {"unsupported-dataframe-step"}
-    assert [step.partial for step in lineage.steps()] == [True, False]
+    assert [lineage.upstream(column).complete for column in ("t.amount", "u.amount")] == [False, True]
 
 
 def test_zip_goes_through_all_that_is_known(load):

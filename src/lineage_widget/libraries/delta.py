@@ -5,13 +5,21 @@ from msgspec.structs import replace
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
+from lineage_widget.libraries.core.steps import GAP_CODE
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
-from lineage_widget.libraries.pyspark.merge import Merge, assign_columns, target_rows
+from lineage_widget.libraries.pyspark.merge import Merge, assign_columns, target_rows, write_generated
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
+from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column
 from lineage_widget.plan.unit import Declaration
+
+#: They look after a table, or bring back its own earlier rows.
+UPKEEP = (
+    "addFeatureSupport", "dropFeatureSupport", "generate", "optimize", "restoreToTimestamp", "restoreToVersion",
+    "upgradeTableProtocol", "vacuum",
+)  # fmt: skip
 
 
 class Delta(LibraryModel):
@@ -41,7 +49,7 @@ class DeltaTable(LibraryObject):
                 source = as_relation(session, call.get(0, "source"))
                 return Merge.start(self.table, self.alias, source, call.get(1, "condition"))
             case "history" | "detail":  # About the table, and none of its rows.
-                return DataFrame.of(session, None)
+                return DataFrame(Relation.of_constants(session))
             case "update":
                 rows = target_rows(session, self.table, self.alias).where(call.get(0, "condition"))
                 steps.write("update", assign_columns(rows, call.get(1, "set")).op, self.table)
@@ -52,6 +60,12 @@ class DeltaTable(LibraryObject):
                 target = session.texts.of(call.get(int(name != "clone"), "target"))
                 copy = session.catalog.file(target) if "/" in target else session.catalog.table(target)
                 steps.write("clone", steps.read(self.table), copy, "all")
+                return DeltaTable(session, copy)
+            case _ if name not in UPKEEP:
+                message = f"The DeltaTable method {name!r} is not understood, so what it changes is missing."
+                steps.warn(
+                    GAP_CODE, message, f"DeltaTable.{name}", extent=whole_nodes([self.table.id], [self.table.id])
+                )
         return Unknown(name)
 
 
@@ -61,6 +75,8 @@ class TableBuilder(LibraryObject):
     table: Name | None = None
     location: Name | None = None
     columns: tuple[Value, ...] = ()
+    #: Each generated column with its formula.
+    generated: tuple[tuple[Value, Value], ...] = ()
 
     def method(self, name: str, call: Call) -> Value:
         session, steps = self.session, self.session.steps
@@ -70,6 +86,8 @@ class TableBuilder(LibraryObject):
             self.location = session.catalog.file(call.first)
         elif name == "addColumn":
             self.columns += (call.first,)
+            if isinstance(formula := call.get(3, "generatedAlwaysAs"), str):
+                self.generated += ((call.first, formula),)
         elif name == "addColumns":
             self.columns += tuple(field_names(call.first)) or (Unknown("columns"),)
         elif name == "execute" and (made := self.table or self.location):
@@ -78,5 +96,6 @@ class TableBuilder(LibraryObject):
                 same_as = (self.location.id,) if self.location and is_known(self.location.id) else ()
                 declared = Declaration(made, columns=columns, complete=bool(columns), at=steps.at(), same_as=same_as)
                 session.builder.declarations.append(declared)
+            write_generated(session, made, dict(self.generated))
             return DeltaTable(session, made)
         return self

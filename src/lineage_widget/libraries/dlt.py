@@ -3,7 +3,10 @@
 As on the platform, a function gives its rows only once the whole file has run, so datasets may stand in any order.
 """
 
+from collections import ChainMap
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from lineage_widget.languages.python.contents import is_known, leaves
@@ -11,10 +14,11 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function,
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.pyspark.columns import columns_in, compose, interleave
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
+from lineage_widget.libraries.pyspark.merge import write_generated
 from lineage_widget.libraries.pyspark.relation import Relation
-from lineage_widget.libraries.pyspark.schemas import field_names
+from lineage_widget.libraries.pyspark.schemas import field_names, generated_columns
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import Column
+from lineage_widget.model.records import STAR, Column
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Item
 from lineage_widget.plan.selectors import Star
@@ -28,6 +32,7 @@ _DECORATORS: dict[str, _Role] = {
     "append_flow": "flow", "update_flow": "flow",
 }  # fmt: skip
 _EMPTY_TABLES = ("create_streaming_table", "create_streaming_live_table", "create_target_table")
+_HOOKS = ("on_event_hook", "enable_local_execution")
 #: After target, source and keys, each function for change capture takes its arguments in an order of its own.
 _CDC_ARGUMENTS = {
     "apply": "sequence_by where ignore_null_updates apply_as_deletes apply_as_truncates column_list except_column_list "
@@ -35,6 +40,11 @@ _CDC_ARGUMENTS = {
     "create": "sequence_by apply_as_deletes column_list except_column_list stored_as_scd_type",
     "snapshot": "stored_as_scd_type",
 }
+_CDC_KEYWORDS = frozenset(
+    f"""{_CDC_ARGUMENTS["apply"]} target source keys snapshot_and_version name flow_name once comment spark_conf
+    track_history_column_list track_history_except_column_list ignore_null_updates_column_list
+    ignore_null_updates_except_column_list""".split()
+)
 
 
 class Pipelines(LibraryModel):
@@ -71,6 +81,8 @@ class Pipelines(LibraryModel):
             session.catalog.defer(lambda: self._capture_changes(given, at))
         elif name == "create_sink":
             self.sinks[session.texts.of(dataset).lower()] = self._sink(call.get(2, "options"))
+        elif name not in _HOOKS:
+            return NOT_MODELLED
         return Unknown(name)
 
     def _expect(self, function: Value, tests: list[Value]) -> Value:
@@ -95,10 +107,10 @@ class Pipelines(LibraryModel):
             role = "view"
         default = function.name if isinstance(function, Function) else Unknown("name")
         name = session.texts.of((call.get(1, "target") if role == "flow" else call.get(0, "name")) or default)
-        at, body, key = steps.at(), _freeze_variables(function), name.lower()
+        at, call_function, key = steps.at(), _call_later(session, function), name.lower()
 
         def run() -> None:
-            rows = as_relation(session, session.invoke(body))
+            rows = as_relation(session, call_function())
             rows = rows.where(*self.function_checks.get(function, ())) if isinstance(function, Function) else rows
             if role == "view":
                 catalog.create_view(name, rows.op)
@@ -128,6 +140,7 @@ class Pipelines(LibraryModel):
         same_as = (self.session.catalog.file(path).id,) if isinstance(path, str) and is_known(path) else ()
         declaration = Declaration(target, kind, columns=columns, description=description, at=at, same_as=same_as)
         self.session.builder.declarations.append(declaration)
+        write_generated(self.session, target, generated_columns(call.kwargs.get("schema")))
 
     def _capture_changes(self, call: Call, at: SourceSpan) -> None:
         session, target, source = self.session, call.get(0, "target"), call.get(1, "source", "snapshot_and_version")
@@ -141,18 +154,32 @@ class Pipelines(LibraryModel):
         rows = rows.where(*map(call.kwargs.get, ("where", "apply_as_deletes", "apply_as_truncates")))
         rows = rows.where(*self.table_checks.get(session.texts.of(target).lower(), ()))
         dropped = [column.name for column in columns_in(session, call.kwargs.get("except_column_list"))]
+        rows = rows.thinned("except_column_list") if STAR in dropped else rows
         items = rows.items(columns_in(session, call.kwargs.get("column_list"))) or [Star().without(*dropped)]
-        if session.texts.of(call.kwargs.get("stored_as_scd_type")) == "2":
+        for keyword in (keyword for keyword in call.kwargs if keyword not in _CDC_KEYWORDS):
+            rows = rows.doubted(f"The argument {keyword!r} of change capture is not understood", keyword)
+        tracked = columns_in(session, call.kwargs.get("track_history_column_list"))
+        rows = rows.filter(tracked, "key") if tracked else rows
+        if session.texts.of(call.kwargs.get("stored_as_scd_type") or 1) != "1":
             items += [Item(name, compose(session, interleave(order)).expr) for name in ("__START_AT", "__END_AT")]
         session.steps.write("apply_changes", rows.select(*items).op, session.catalog.table(target), "all", at)
 
 
-def _freeze_variables(function: Value) -> Value:
-    """The function with its variables as they are now: a loop that makes tables moves on before they are read."""
+def _call_later(session: Session, function: Value) -> Callable[[], Value]:
+    """The function sees its variables as the file leaves them, so all that a loop defines see its last value."""
     if not isinstance(function, Function):
-        return function
-    function.was_called = True
-    variables: dict[str, Value] = {}
-    for scope in function.scope.chain():
-        variables = scope.variables | variables
-    return replace(function, scope=Scope(variables, function.scope))
+        return partial(session.invoke, function)
+    branches, function.was_called = session.operations.branches, True
+    guard, before = branches.assumed, _variables(function.scope)
+
+    def call() -> Value:
+        # A branch that has returned takes its variables with it.
+        scope = Scope(before | _variables(function.scope), function.scope)
+        with branches.assuming(guard):
+            return session.invoke(replace(function, scope=scope))
+
+    return call
+
+
+def _variables(scope: Scope) -> dict[str, Value]:
+    return dict(ChainMap(*(each.variables for each in scope.chain())))

@@ -5,7 +5,6 @@ the expression of the call, which comes back with the fields that its result has
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Final
 
 from msgspec.structs import replace
 
@@ -13,9 +12,8 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.values import EFFECTS
-
-KEYS: Final = "[keys]"
-VALUES: Final = "[values]"
+from lineage_widget.plan.values import KEYS as KEYS
+from lineage_widget.plan.values import VALUES as VALUES
 
 
 def plain(expr: Expr) -> Expr:
@@ -28,8 +26,10 @@ def field_of(expr: Expr, name: str) -> Expr:
     named = [item for item in expr.fields if item.name.lower() == name.lower() and not item.hidden]
     if named:
         return named[0].expr
+    if expr.fields and name in (KEYS, VALUES):  # A look-up in an array.
+        return expr if name == VALUES else Expr(expr.text, at=expr.at)
     if spread := [field_of(item.expr, name) for item in expr.fields if item.name == STAR]:
-        return one_of(_joined(spread), spread)
+        return any_of(spread)
     if expr.fields or not _passes_fields(expr):
         return plain(expr)
     refs = (replace(ref, fields=(*ref.fields, name)) if ref.role == "value" else ref for ref in expr.refs)
@@ -50,9 +50,14 @@ def one_of(whole: Expr, values: Sequence[Expr], choosing: Iterable[Ref] = ()) ->
     for key, items in names.items():
         lacking = (value for value in others if all(item.name.lower() != key for item in value.fields))
         parts = [*(item.expr for item in items), *(one if key == STAR else field_of(one, key) for one in lacking)]
-        merged = parts[0] if len(parts) == 1 else one_of(_joined(parts), parts)
+        merged = any_of(parts)
         fields.append(Item(items[0].name, _fed_by(merged, picks), all(item.hidden for item in items)))
     return replace(whole, fields=tuple(fields), keeps_fields=False)
+
+
+def any_of(values: Sequence[Expr]) -> Expr:
+    """As `one_of`, where no call stands for the result."""
+    return values[0] if len(values) == 1 else one_of(_joined(values), values)
 
 
 def in_order(expr: Expr) -> Expr:
@@ -72,7 +77,7 @@ def struct_of(whole: Expr, fields: Iterable[Item]) -> Expr:
 
 def map_of(whole: Expr, keys: Sequence[Expr], values: Sequence[Expr]) -> Expr:
     """Where the keys are texts, each is also a field that gives its own value."""
-    entries = [Item(KEYS, _joined(keys)), Item(VALUES, one_of(_joined(values), values))]
+    entries = [Item(KEYS, _joined(keys)), Item(VALUES, any_of(values))]
     texts = [key.text[1:-1] for key in keys if key.text[:1] in ("'", '"') and not key.refs and key.text[1:-1] != STAR]
     return struct_of(whole, [*entries, *(map(Item, texts, values) if len(texts) == len(values) else ())])
 

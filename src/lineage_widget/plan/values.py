@@ -27,6 +27,9 @@ UNEXPLAINED: Final[Doubt] = (-1, "")
 CERTAIN: Final[frozenset[Doubt]] = frozenset()
 #: In front of a name, it says that only this spelling is meant.
 EXACT: Final = "\0"
+#: The two fields of a map.
+KEYS: Final = "[keys]"
+VALUES: Final = "[values]"
 
 
 class Hop(Struct, gc=False):
@@ -112,6 +115,8 @@ class Value(Struct, gc=False):
             return None
         if found := self.fields.get(name.lower()):
             return found[1]
+        if name in (KEYS, VALUES):  # A look-up in an array.
+            return self if name == VALUES else Value({}, CONSTANT)
         rest = self.fields.get(STAR)
         return rest[1].unlisted_column(name) if rest else None
 

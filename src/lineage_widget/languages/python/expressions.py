@@ -180,6 +180,14 @@ class Expressions:
         held = self.state.scope.variables.items()
         return {key: rows.without_column(name) for key, rows in held if isinstance(rows, Model) and rows.ops in owners}
 
+    def note_search(self, test: ast.expr, *, holds: bool) -> None:
+        """The code goes on where an open test has this outcome. That may tell it that a frame lacks a column."""
+        match test:
+            case ast.UnaryOp(ast.Not(), inner):
+                self.note_search(inner, holds=not holds)
+            case ast.Compare(left, [ast.In() | ast.NotIn() as sign]) if self.state.texts.unlisted.sought:
+                self.state.texts.unlisted.note_lacking(self.peek(left), holds is isinstance(sign, ast.NotIn))
+
     def peek(self, node: ast.expr) -> Value:
         """The value of an expression before the code reaches it. It is unknown if evaluating it might do anything."""
         called = (last_name(part.func) for part in ast.walk(node) if isinstance(part, ast.Call))
@@ -244,6 +252,8 @@ class Expressions:
                 if (truth := state.operations.truth(self.evaluate(test))) is False:
                     return None
                 is_sure = is_sure and bool(truth)
+                if truth is None:
+                    self.note_search(test, holds=True)
             if depth + 1 < len(node.generators):
                 return run_loop(depth + 1)
             if isinstance(node, ast.DictComp):

@@ -150,7 +150,11 @@ class Interpreter:
                 self._assume_equality(node.test)
             for name, frame in self.expressions.frames_lacking_column(node.test, holds=holds).items():
                 state.set_variable(name, frame)
-            return self.run_block(node.body if holds else node.orelse)
+            if arm := node.body if holds else node.orelse:
+                self.expressions.note_search(node.test, holds=holds)
+            if jump := self.run_block(arm):
+                self.expressions.note_search(node.test, holds=not holds)
+            return jump
 
         self._forks += truth is None
         # Another run may override a default, so the other arm's writes count. Names stay as the default has them.

@@ -158,6 +158,8 @@ class Operations:
         cases = (case for name in in_order(names) for case in unlisted.cases(name, tests))
         answers = [(case, self._contains(others, case)) for case in cases]
         kept = [case for case, answer in answers if answer is not (not keeps_members)]
+        for case in (case for case, answer in answers if not isinstance(answer, bool)):
+            unlisted.note_lacking(case, not keeps_members)
         # A name that may be among unlisted ones stays in, and so it is open whether anything is left.
         # So it is where nothing is left but names that unlisted ones may hold.
         is_open = any(is_known(case) and not isinstance(answer, bool) for case, answer in answers)

@@ -44,6 +44,8 @@ class UnlistedNames:
         self._placeholders: dict[frozenset[tuple[NameTest, bool]], str] = {}
         #: Lower-cased names that the code has looked for among unlisted ones, and that may therefore be missing.
         self.sought: set[str] = set()
+        #: Those of them with which the code goes on where it has found them missing.
+        self.lacking: set[str] = set()
 
     @property
     def is_used(self) -> bool:
@@ -76,6 +78,10 @@ class UnlistedNames:
         if own is None:
             self.sought.add(name.lower())
         return all(answer is holds for answer, holds in answers) or None
+
+    def note_lacking(self, name: Value, is_lacking: bool) -> None:
+        if isinstance(name, str) and name.lower() in self.sought:
+            (self.lacking.add if is_lacking else self.lacking.discard)(name.lower())
 
     def owners(self, names: Value) -> Iterator[int]:
         """The operators for which these are exactly the names of the columns."""

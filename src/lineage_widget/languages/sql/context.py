@@ -102,6 +102,8 @@ class Context:
     catalog: str = ""
     schema: str = ""
     server: str = ""
+    #: There, the schema of a table that is named without one.
+    server_schema: str = ""
     #: What each routine of this script returns, by lower-cased name.
     results: dict[str, int] = field(default_factory=dict)
     #: The lower-cased names of its functions that give no table.
@@ -161,6 +163,8 @@ class Context:
             return self.file(path, at)
         if len(parts) == 2 and parts[0].lower() == "live" and self.dialect.family in ("spark", ANSI):
             parts = parts[1:]
+        if len(parts) == 1 and self.server_schema:
+            parts = [self.server_schema, *parts]
         written = ".".join(parts).lower()
         self._check_placeholders(".".join(parts), at)
         stated = {1: (self.catalog, self.schema), 2: (self.catalog,)}.get(written.count(".") + 1, ())

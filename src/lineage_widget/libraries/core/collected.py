@@ -7,7 +7,8 @@ from lineage_widget.libraries.core.known_columns import KnownColumns
 from lineage_widget.libraries.core.steps import Steps, gap_cause
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Ref
+from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.operators import Project
 
 
 class CollectedValues:
@@ -15,8 +16,6 @@ class CollectedValues:
         self.steps = steps
         self.columns = columns
         self.texts = steps.state.texts
-        #: Collected rows whose values the code has compared a column with.
-        self.watermarks: set[int] = set()
         #: For each collected value of unknown column, its `Opaque` operator, by its rows and where it is used.
         self._columnless: dict[tuple[int, SourceSpan], int] = {}
 
@@ -35,19 +34,20 @@ class CollectedValues:
                 is_there = "" in names or column.lower() in map(str.lower, names)
                 is_named = column not in ("", ROWS) and len(leaf.ops) == 1 and is_there
                 parts = (column,) if is_named else (STAR,) if len(names) == 1 and names[0] else ()
-                refs.append(Ref(parts, "derived", "derived", op if parts else self._without_column(op)))
+                refs.append(Ref(parts or (STAR,), "derived", "derived", op if parts else self._without_column(op)))
         return tuple(dict.fromkeys(refs))
 
     def pasted(self, label: str) -> tuple[Ref, ...]:
         """The sources of the value that a placeholder in a text stands for."""
         return self.sources(self.texts.pasted.get(label))
 
+    def count(self, op: int) -> Unknown:
+        """The number of an operator's rows, as a collected value."""
+        counted = Item("count", Expr("count(*)", at=self.steps.here(), aggregate=True))
+        return Unknown("count", ops=(self.steps.builder.add(Project(op, (counted,))),), column="count")
+
     def _without_column(self, op: int) -> int:
         if (key := (op, self.steps.at())) not in self._columnless:
-            self._columnless[key] = self.steps.gap([op], "A collected value cannot be followed to one column")
+            why = "A collected value cannot be followed to one column"
+            self._columnless[key] = self.steps.gap([op], why, "collected value", is_value=True)
         return self._columnless[key]
-
-    def is_watermark(self, op: int | None) -> bool:
-        """Whether an operator gives the rows behind `latest` in `where(col("day") > latest)`, directly or by a gap."""
-        gaps = (gap for (rows, _), gap in self._columnless.items() if rows in self.watermarks)
-        return op in self.watermarks or (op in self.steps.gaps and op in gaps)

@@ -29,6 +29,8 @@ class Database(LibraryObject):
     stated_name: str = ""
     #: The rows of the last query that the code has sent through it.
     result: int | None = None
+    #: The schema of a table that is named without one.
+    schema: str = ""
 
     @property
     def name(self) -> str:
@@ -37,6 +39,8 @@ class Database(LibraryObject):
         return self.stated_name or ("" if "$" in name else name.rstrip("}"))
 
     def table(self, name: Value, schema: Value = None) -> Name:
+        if schema is None and self.schema and "." not in self.session.texts.of(name):
+            schema = self.schema
         if schema is not None:
             name = f"{self.session.texts.of(schema)}.{self.session.texts.of(name)}"
         return self.session.catalog.outside_table(name, self.name)
@@ -45,7 +49,7 @@ class Database(LibraryObject):
         """Read SQL that this database runs, and give the rows that it returns."""
         dialect = next((dialect for word, dialect in _DIALECTS.items() if word in self.address.lower()), None)
         script = self.session.catalog.new_script(dialect)
-        script.context.server = OUTSIDE + self.name.lower()
+        script.context.server, script.context.server_schema = OUTSIDE + self.name.lower(), self.schema.lower()
         return self.session.sql.run(text, script)
 
     def read(self, text: str, schema: Value = None) -> int | None:

@@ -15,7 +15,6 @@ from lineage_widget.plan.selectors import Star
 
 #: Gives the references behind the placeholder of this name.
 Sources = Callable[[str], tuple[Ref, ...]]
-_IN_LIST = re.compile(r"\bIN\s*\(?[^()]{0,200}$", re.IGNORECASE)
 _NAMES = rf"(?:\w+\.)?`?{UNLISTED.pattern}`?"
 _SELECTED = re.compile(rf"((?:\bSELECT|\bDISTINCT|,)\s*(?:\w+\.)?)`?({UNLISTED.pattern})`?(?=\s*,|\s+FROM\b)", re.I)
 _INTO = re.compile(rf"\(\s*{_NAMES}\s*\)(?=\s*SELECT\b)", re.I)
@@ -47,7 +46,7 @@ def with_sources(operator: Operator, sources: Sources) -> Operator:
     """The operator, with each of its expressions fed by what was pasted into it."""
 
     def feed_condition(condition: Condition) -> Condition:
-        return replace(condition, expr=with_pasted_refs(condition.expr, sources, is_condition=True))
+        return replace(condition, expr=with_pasted_refs(condition.expr, sources))
 
     def feed_item(item: Item) -> Item:
         return replace(item, name=strip_serial_numbers(item.name), expr=with_pasted_refs(item.expr, sources))
@@ -57,7 +56,7 @@ def with_sources(operator: Operator, sources: Sources) -> Operator:
     if isinstance(operator, Project | Filter):
         return replace(operator, conditions=tuple(map(feed_condition, operator.conditions)))
     if isinstance(operator, Join) and operator.on:
-        return replace(operator, on=with_pasted_refs(operator.on, sources, is_condition=True))
+        return replace(operator, on=with_pasted_refs(operator.on, sources))
     return operator
 
 
@@ -65,19 +64,11 @@ def map_items(items: tuple[Item | Star, ...], change: Callable[[Item], Item]) ->
     return tuple(item.map_replacements(change) if isinstance(item, Star) else change(item) for item in items)
 
 
-def with_pasted_refs(expr: Expr, sources: Sources, *, is_condition: bool = False) -> Expr:
-    """The expression, with the sources of the collected values in its text.
-
-    In a condition only a list of keys counts. A value that is compared with is a watermark, and no source.
-    """
+def with_pasted_refs(expr: Expr, sources: Sources) -> Expr:
+    """The expression, with the sources of the collected values in its text."""
     if not is_partial(expr.text):
         return expr
-    more = [
-        ref
-        for found in PLACEHOLDER.finditer(expr.text)
-        if not is_condition or _IN_LIST.search(expr.text, max(found.start() - 210, 0), found.start())
-        for ref in sources(found[1])
-    ]
+    more = [ref for label in PLACEHOLDER.findall(expr.text) for ref in sources(label)]
     own = [ref for ref in expr.refs if not (ref.parts and sources(ref.parts[-1][2:-1]) and is_partial(ref.parts[-1]))]
     if (text := strip_serial_numbers(expr.text)) != expr.text:
         own = [replace(ref, start=0, end=0) for ref in own]

@@ -1,7 +1,8 @@
 """Column expressions. Each is written down as SQL would have it, with the columns that it uses."""
 
+import builtins
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -14,17 +15,23 @@ from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.pasted import with_pasted_refs
 from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.pyspark.function_kinds import effect_of
+from lineage_widget.libraries.pyspark.function_names import is_function
+from lineage_widget.libraries.pyspark.schemas import field_names
 from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
+from lineage_widget.plan import nested
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.values import EFFECTS
 
 _SQL_SYMBOLS = {"==": "=", "&": "AND", "|": "OR"}
-_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+#: The methods that are functions of the column and of their arguments, where a text is a value.
+PLAIN_METHODS = ("bitwiseAND", "bitwiseOR", "bitwiseXOR", "contains", "endswith", "isNaN", "startswith", "substr")
 _SUFFIXES = {"isNull": " IS NULL", "isNotNull": " IS NOT NULL"}
 _INFIXES = {"like": "LIKE", "ilike": "ILIKE", "rlike": "RLIKE", "eqNullSafe": "<=>"}
 #: A formula that doubles at each step is cut short here.
 _LONGEST_TEXT = 2000
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+_EXPLODE = re.compile(r"\s*((?:pos)?explode)(?:_outer)?\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 _STAND_IN = re.compile(r"_each_column_(\d+)_")
 
 
@@ -36,6 +43,12 @@ class Column(LibraryObject):
     is_compound: bool = False
     #: For `colRegex`: what the names of the columns must fit.
     pattern: str = ""
+    #: `explode`, `posexplode` or `inline`, which say how it becomes several columns.
+    generator: str = ""
+    #: The text of a SQL item that may give several columns: `* EXCEPT (a)`, `stack(...) AS (k, v)`.
+    sql: str = ""
+    #: For a CASE that `when` may continue: each condition so far, with its value.
+    cases_so_far: tuple[tuple[Expr, Expr], ...] = ()
 
     @property
     def name(self) -> str:
@@ -45,7 +58,19 @@ class Column(LibraryObject):
     def plain(self) -> Ref | None:
         """The reference, where the expression is nothing else."""
         refs = self.expr.refs
-        return refs[0] if len(refs) == 1 and refs[0].effect == "copy" and refs[0].parts else None
+        return refs[0] if len(refs) == 1 and refs[0].effect == "copy" and refs[0].parts and not refs[0].fields else None
+
+    def as_condition(self) -> "Column":
+        refs = tuple(replace(ref, role="condition") for ref in self.expr.refs)
+        return replace(self, expr=replace(nested.plain(self.expr), refs=refs))
+
+    def fed_by(self, refs: Iterable[Ref]) -> "Column":
+        more = tuple(refs)
+        return replace(self, expr=replace(nested.plain(self.expr), refs=self.expr.refs + more)) if more else self
+
+    def doubted(self, why: str, subject: str) -> "Column":
+        """The column with the inputs that are seen, and a gap for any others."""
+        return self.fed_by(unfollowed_column(self.session, "", why, subject).expr.refs)
 
     def attribute(self, name: str) -> Value:
         return self.item(name)
@@ -55,12 +80,15 @@ class Column(LibraryObject):
             text = f"{self.expr.text}.{key}"
             expr = Expr(text, (replace(ref, parts=(*ref.parts, key), end=len(text)),), self.expr.at)
             return Column(self.session, expr, (key,))
-        if found := next((item for item in self.expr.fields if item.name == key), None):
-            return Column(self.session, found.expr, (found.name,))
         if isinstance(key, slice):
             return self.method("substr", Call([key.start, key.stop]))
-        result = compose(self.session, [self, "[", literal(self.session, key), "]"])
-        return replace(result, expr=replace(result.expr, keeps_fields=not isinstance(key, str)))
+        index = literal(self.session, key).as_condition()
+        whole = compose(self.session, [self, "[", index, "]"]).expr
+        if not isinstance(key, str) or is_partial(key):
+            return Column(self.session, look_up(whole, self.expr, index.expr))
+        if any(item.name.lower() == key.lower() for item in self.expr.fields):
+            return Column(self.session, nested.field_of(self.expr, key), (key,))
+        return Column(self.session, nested.part_of(whole, self.expr, key))
 
     def unary(self, symbol: str) -> Value:
         return replace(compose(self.session, ["NOT " if symbol == "~" else symbol, *_bracket(self)]), is_compound=True)
@@ -68,8 +96,6 @@ class Column(LibraryObject):
     def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
         if symbol in ("is", "is not", "in", "not in"):
             return NOT_MODELLED if "in" in symbol else (self is other) == (symbol == "is")
-        if symbol in _COMPARISONS and isinstance(other, Unknown):
-            self.session.collected.watermarks.update(other.ops)
         sides = [_bracket(self), _bracket(literal(self.session, other))]
         pieces = [*sides[reflected], f" {_SQL_SYMBOLS.get(symbol, symbol)} ", *sides[not reflected]]
         return replace(compose(self.session, pieces), is_compound=True)
@@ -84,7 +110,10 @@ class Column(LibraryObject):
             return NOT_MODELLED
         if function == "round":  # Python's own, whose digits are no column's name.
             return call_of(self.session, function, [literal(self.session, value) for value in call.values()])
-        return call_of(self.session, function, [column(self.session, leaf) for leaf in leaves(call.values())])
+        result = call_of(self.session, function, [column(self.session, leaf) for leaf in leaves(call.values())])
+        is_plain = is_function(function) or hasattr(builtins, function)
+        is_mask = function.lower() in self.session.catalog.context.masks
+        return result if is_plain or is_mask else result.doubted(f"The code of {function}() is not seen", function)
 
     def with_direction(self, direction: str) -> "Column":
         return replace(self, expr=replace(self.expr, text=f"{self.expr.text} {direction.upper().replace('_', ' ')}"))
@@ -99,16 +128,22 @@ class Column(LibraryObject):
             kind = call.get(0, "dataType")
             text = kind.path.rpartition(".")[2].partition("Type")[0] if isinstance(kind, Unknown) else ""
             result = compose(session, ["CAST(", self, f" AS {(text or session.texts.of(kind)).upper()})"])
-            return replace(result, names=self.names)
+            names, fields = field_names(kind), self.expr.fields
+            typed = (
+                map(Item, names, (nested.through(item.expr) for item in fields)) if len(names) == len(fields) else ()
+            )
+            return replace(result, expr=nested.struct_of(result.expr, typed), names=self.names)
+        if name in ("withField", "dropFields"):
+            return self._with_fields(name, call)
         if name in ("getItem", "getField"):
             return self.item(first)
         if name in ("when", "otherwise"):
             return self.continue_case(name, call)
         if name == "over":
-            clauses = first.pieces() if isinstance(first, Window) else []
-            return compose(session, [self, " OVER (", *clauses, ")"], exposure="raw")
+            return self._over(call.get(0, "window"))
         if name == "outer":
-            return unfollowed_column(session, self.expr.text, "A subquery uses a column of the query around it")
+            why = "A subquery uses a column of the query around it"
+            return unfollowed_column(session, self.expr.text, why, "Column.outer")
         if name == "transform":
             return session.invoke(first, self)
         values = [literal(session, arg) for arg in (leaves(call.args) if name == "isin" else call.values())]
@@ -119,15 +154,43 @@ class Column(LibraryObject):
         elif name in _INFIXES or name == "between":
             pieces = [f" {_INFIXES.get(name, 'BETWEEN')} ", *interleave(values, " AND ")]
         else:
-            return compose(session, [f"{name}(", *interleave([self, *values]), ")"])
+            result = compose(session, [f"{name}(", *interleave([self, *values]), ")"])
+            why = f"The Column method {name!r} is not understood"
+            return result if name in PLAIN_METHODS else result.doubted(why, f"Column.{name}")
         return replace(compose(session, [*_bracket(self), *pieces]), is_compound=True)
 
+    def _over(self, window: Value) -> "Column":
+        clauses = window.pieces() if isinstance(window, Window) else []
+        result = compose(self.session, [self, " OVER (", *clauses, ")"], exposure="raw")
+        if not isinstance(window, Window):
+            return result.doubted("A window comes from code that cannot be followed", "Column.over")
+        keys = (ref for piece in clauses if isinstance(piece, Column) for ref in piece.expr.refs)
+        return replace(result, expr=nested.one_of(result.expr, [self.expr], keys))
+
+    def _with_fields(self, method: str, call: Call) -> "Column":
+        """A change inside a nested struct counts as one more input of that struct."""
+        session, is_added = self.session, method == "withField"
+        paths = [session.texts.of(path) for path in ([call.get(0, "fieldName")] if is_added else leaves(call.args))]
+        values = [as_column(session, call.get(1, "col"))] if is_added else []
+        arguments = [self, *(literal(session, path) for path in paths), *values]
+        whole, fields = compose(session, [f"{method}(", *interleave(arguments), ")"]), [Item(STAR, self.expr)]
+        if any(map(is_partial, paths)):
+            return whole.doubted("A field's name is known only when the code runs", f"Column.{method}")
+        for name, *inner in map(name_parts, paths):
+            parts = [nested.plain(nested.field_of(self.expr, name))] * bool(inner) + [value.expr for value in values]
+            fields.append(Item(name, nested.any_of(parts), hidden=not parts))
+        return replace(whole, expr=nested.struct_of(whole.expr, fields))
+
     def continue_case(self, name: str, call: Call) -> "Column":
+        session, is_last = self.session, name == "otherwise"
         opened = replace(self, expr=replace(self.expr, text=self.expr.text.removesuffix(" END")))
-        if name == "otherwise":
-            return compose(self.session, [opened, " ELSE ", literal(self.session, call.get(0, "value")), " END"])
-        condition, value = (literal(self.session, part) for part in (call.get(0, "condition"), call.get(1, "value")))
-        return compose(self.session, [opened, " WHEN ", condition, " THEN ", value, " END"])
+        test = compose(session, []) if is_last else as_column(session, call.get(0, "condition")).as_condition()
+        value = literal(session, call.get(int(not is_last), "value"))
+        result = compose(session, [opened, *([" ELSE "] if is_last else [" WHEN ", test, " THEN "]), value, " END"])
+        cases = (*self.cases_so_far, (test.expr, value.expr))
+        choosing = (ref for earlier, _ in cases for ref in earlier.refs)
+        expr = nested.one_of(result.expr, [chosen for _, chosen in cases], choosing)
+        return replace(result, expr=expr, cases_so_far=cases)
 
 
 class Window(LibraryObject):
@@ -138,8 +201,12 @@ class Window(LibraryObject):
         return Unknown(name)
 
     def method(self, name: str, call: Call) -> Value:
-        given = tuple(columns_in(self.session, call.args)) if name in ("partitionBy", "orderBy") else ()
-        return replace(self, order=given) if name == "orderBy" else replace(self, keys=given or self.keys)
+        if name in ("rowsBetween", "rangeBetween"):
+            return self
+        if name not in ("partitionBy", "orderBy"):
+            return NOT_MODELLED
+        given = tuple(key.as_condition() for key in columns_in(self.session, call.args))
+        return replace(self, order=given) if name == "orderBy" else replace(self, keys=given)
 
     def pieces(self) -> list[str | Column]:
         keys: list[str | Column] = ["PARTITION BY ", *interleave(self.keys)] if self.keys else []
@@ -166,12 +233,20 @@ def compose(
                 shift = len(text) if ref.end else 0
                 stronger = max(ref.effect, effect, key=EFFECTS.__getitem__)
                 hiding = max(ref.exposure, exposure, key=CONCEALMENT.__getitem__)
-                refs.append(Ref(ref.parts, stronger, hiding, ref.op, ref.start + shift, ref.end + shift))
+                refs.append(
+                    replace(ref, effect=stronger, exposure=hiding, start=ref.start + shift, end=ref.end + shift)
+                )
         text += piece if isinstance(piece, str) else piece.expr.text
     session.limits.spend(0, size=20 * (len(pieces) + len(refs)))
     if len(text) > _LONGEST_TEXT:
         text, refs = text[:_LONGEST_TEXT] + "...", list(dict.fromkeys(replace(ref, start=0, end=0) for ref in refs))
     return Column(session, Expr(text, tuple(refs), session.steps.here(), aggregate))
+
+
+def look_up(whole: Expr, holder: Expr, key: Expr) -> Expr:
+    """An element of an array, or the value of a map, which the key and the map's own keys choose."""
+    keys = (replace(ref, role="condition") for ref in nested.through(nested.field_of(holder, nested.KEYS)).refs)
+    return nested.part_of(whole, holder, nested.VALUES, [*nested.through(key).refs, *keys])
 
 
 def column_named(session: Session, name: str, op: int | None = None) -> Column:
@@ -194,7 +269,22 @@ def literal(session: Session, value: Value) -> Column:
         return Column(session, with_pasted_refs(Expr(quoted, at=session.steps.here()), session.collected.pasted))
     if isinstance(value, SCALARS):
         text = "NULL" if value is None else text.lower()
-    return Column(session, Expr(strip_serial_numbers(text), session.collected.sources(value), session.steps.here()))
+    result = Column(session, Expr(strip_serial_numbers(text), session.collected.sources(value), session.steps.here()))
+    if isinstance(value, Unknown) and value.origin and "()" in value.path:
+        gap = session.steps.gap(
+            (), f"A value comes from {value.origin!r}, which is not understood", value.origin, is_value=True
+        )
+        return result.fed_by([Ref((STAR,), "unknown", op=gap)])
+    return result
+
+
+def as_column(session: Session, value: Value) -> Column:
+    """A value where PySpark takes nothing but a Column, so that an unknown one is no constant."""
+    if not isinstance(value, Unknown):
+        return literal(session, value)
+    why = f"The column expression {value.label!r} comes from code that cannot be followed"
+    result = unfollowed_column(session, session.texts.of(value), why, value.origin or value.label)
+    return result.fed_by(session.collected.sources(value))
 
 
 def column(session: Session, value: Value) -> Column:
@@ -202,8 +292,10 @@ def column(session: Session, value: Value) -> Column:
     if isinstance(value, Unknown) and not value.ops:
         value = session.texts.of(value)
     if isinstance(value, str) and is_partial(UNLISTED.sub("", value)):
-        cause = f"The column {value!r} is known only when the code runs"
-        return replace(unfollowed_column(session, value, cause), names=(STAR,))
+        why = f"The column {strip_serial_numbers(value)!r} is known only when the code runs"
+        return replace(unfollowed_column(session, value, why, strip_serial_numbers(value)), names=(STAR,))
+    if isinstance(value, Unknown):  # Rows hold the column's name.
+        return replace(as_column(session, value), names=(STAR,))
     return column_named(session, value) if isinstance(value, str) else literal(session, value)
 
 
@@ -219,20 +311,29 @@ def call_of(session: Session, function: str, arguments: Sequence[Column], openin
     return compose(session, pieces, *effect_of(function, session.catalog.context.masks))
 
 
-def parse_column(session: Session, value: Value, *, is_condition: bool = False) -> Column:
+def parse_column(session: Session, value: Value) -> Column:
     """A value where PySpark takes a text as SQL."""
     if not isinstance(value, str | Unknown):
         return literal(session, value)
     text = session.texts.of(value)
-    item = None if isinstance(value, Unknown) and is_partial(text) else sql_item(session, text)
-    if item:
-        expr = with_pasted_refs(item.expr, session.collected.pasted, is_condition=is_condition)
-        return Column(session, expr, (item.name,), is_compound=" " in expr.text)
-    return unfollowed_column(session, text if len(text) < 80 else "...", "An expression cannot be read as SQL")
+    if isinstance(value, Unknown) and is_partial(text):
+        return as_column(session, value)
+    if (found := _EXPLODE.fullmatch(text)) and (item := sql_item(session, found[2])):
+        elements = replace(nested.through(item.expr), text=text)
+        return Column(session, replace(elements, refs=nested.unplaced(elements.refs)), generator=found[1].lower())
+    if not (item := sql_item(session, text)):
+        shown = text if len(text) < 80 else "..."
+        return replace(unfollowed_column(session, shown, "An expression cannot be read as SQL", "expr"), sql=text)
+    expr = with_pasted_refs(item.expr, session.collected.pasted)
+    result = Column(session, expr, (item.name,), is_compound=" " in expr.text)
+    if not item.expr.refs and is_partial(_QUOTED.sub("", text)):
+        return result.doubted("Which columns an expression uses is known only when the code runs", "expr")
+    return result
 
 
-def unfollowed_column(session: Session, text: str, cause: str) -> Column:
-    unknown = Ref((STAR,), "unknown", op=session.steps.gap((), cause))
+def unfollowed_column(session: Session, text: str, why: str, subject: str) -> Column:
+    """It may use any column of the rows."""
+    unknown = Ref((STAR,), "unknown", op=session.steps.gap((), why, subject))
     return Column(session, Expr(strip_serial_numbers(text), (unknown,), session.steps.here()))
 
 
@@ -249,6 +350,6 @@ def sql_item(session: Session, text: str) -> Item | None:
         return None
     refs = [ref for ref in item.expr.refs if not any(map(is_partial, ref.parts))]
     if plain != text:
-        refs = [Ref(tuple(map(restore_unlisted, ref.parts)), ref.effect, ref.exposure) for ref in refs]
+        refs = [replace(ref, parts=tuple(map(restore_unlisted, ref.parts)), start=0, end=0) for ref in refs]
     expr = replace(item.expr, text=restore_unlisted(item.expr.text), refs=tuple(refs))
     return Item(restore_unlisted(item.name), expr)

@@ -8,34 +8,48 @@ from lineage_widget.languages.python.contents import is_known, leaves
 from lineage_widget.languages.python.provenance import ROWS, ops_in
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Unknown, Value
+from lineage_widget.libraries import data_signs
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.stars import column_names
 from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.pyspark.columns import Column, column, column_named, columns_in, compose, interleave
+from lineage_widget.libraries.pyspark.columns import (
+    Column,
+    column,
+    column_named,
+    columns_in,
+    compose,
+    interleave,
+    unfollowed_column,
+)
 from lineage_widget.libraries.pyspark.functions import apply_function
 from lineage_widget.libraries.pyspark.merge import Merge
+from lineage_widget.libraries.pyspark.rdd import Rdd, run_on_each
 from lineage_widget.libraries.pyspark.relation import Relation
-from lineage_widget.libraries.pyspark.schemas import Field, Schema
+from lineage_widget.libraries.pyspark.schemas import Field, Schema, field_names
 from lineage_widget.libraries.pyspark.transformations import COMBINATIONS, TRANSFORMATIONS, key_columns
 from lineage_widget.libraries.pyspark.writer import Writer
 from lineage_widget.model.records import STAR
-from lineage_widget.plan.expressions import Expr, Item, Ref
+from lineage_widget.plan.expressions import Expr, Item, Ref, copies
 from lineage_widget.plan.selectors import Star
 
 VIEW_METHODS = (
     "createOrReplaceTempView", "createTempView", "createGlobalTempView", "createOrReplaceGlobalTempView",
     "registerTempTable",
 )  # fmt: skip
-_UNCHANGED = frozenset(
+#: They change how Spark runs, and no column.
+UNCHANGED = frozenset(
     """cache persist unpersist checkpoint localCheckpoint coalesce repartition repartitionByRange repartitionById hint
     withWatermark observe withMetadata sortWithinPartitions stat""".split()  # noqa: SIM905
 )
-_SHOWN = frozenset(
-    "show display collect first head take tail toLocalIterator toJSON approxQuantile corr cov".split()  # noqa: SIM905
-)
-_DESCRIBING = ("count", "isEmpty", "printSchema", "explain", "inputFiles", "foreach", "foreachPartition")
+_SHOWN = ("show", "display", "collect", "first", "head", "take", "tail", "toLocalIterator", "toJSON", "plot")
+#: Each gives numbers that are computed from the columns which its first arguments name.
+_STATISTICS = {"approxQuantile": 1, "corr": 2, "cov": 2}
+#: They tell of the DataFrame, and give none of its data.
+DESCRIBING = ("isEmpty", "isLocal", "printSchema", "explain", "inputFiles", "sameSemantics", "semanticHash")
+#: The same, as attributes.
+DESCRIPTIONS = ("isStreaming", "is_cached", "storageLevel", "executionInfo")
 _NA_METHODS = {"drop": "dropna", "fill": "fillna", "replace": "replace"}
 
 
@@ -64,8 +78,10 @@ class DataFrame(Model):
             return Schema([*map(Field, column_names(session, op))])
         if name == "sparkSession":
             return Unknown("spark", "spark", is_named=True)
-        if name in ("rdd", "isStreaming") or name.startswith("_"):
-            return Unknown(name, "spark" if name == "_jdf" else "", self.ops if name == "rdd" else ())
+        if name == "rdd":
+            return Rdd(self.relation)
+        if name in DESCRIPTIONS or name in ("_jdf", "_sc", "_session"):
+            return Unknown(name, "spark" if name in ("_jdf", "_session") else "")
         return column_named(session, name, op)
 
     def item(self, key: Value) -> Value:
@@ -95,7 +111,7 @@ class DataFrame(Model):
 
     def method(self, name: str, call: Call) -> Value:
         relation, session = self.relation, self.relation.session
-        if name in _UNCHANGED:
+        if name in UNCHANGED:
             return self
         if name in TRANSFORMATIONS:
             result = TRANSFORMATIONS[name](relation, call)
@@ -143,8 +159,16 @@ class DataFrame(Model):
         elif name in _SHOWN:
             session.steps.show(relation.op)
             return Unknown(name, ops=self.ops, column=ROWS if name != "toJSON" else "")
-        elif name not in _DESCRIBING:
-            return DataFrame(relation.unknown(f"The DataFrame method {name!r} is not understood", call.values()))
+        elif name == "count":
+            return session.collected.count(relation.op)
+        elif name in _STATISTICS:
+            given = interleave(columns_in(session, call.values()[: _STATISTICS[name]]))
+            number = compose(session, [f"{name}(", *given, ")"], "aggregate", "aggregated")
+            return Unknown(name, ops=(relation.select(Item(name, relation.condition(number))).op,), column=name)
+        elif name in ("foreach", "foreachPartition"):
+            run_on_each(relation, call.get(0, "f"), f"DataFrame.{name}")
+        elif name not in DESCRIBING:
+            return DataFrame(unmodelled_rows(relation, "DataFrame", name, call))
         return Unknown(name)
 
 
@@ -155,7 +179,13 @@ class GroupedData(Model):
     #: The pivot's values, each of which names a column.
     labels: Value = None
 
+    @property
+    def ops(self) -> tuple[int, ...]:
+        return (self.relation.op,)
+
     def method(self, name: str, call: Call) -> Value:
+        if name == "cogroup":
+            return replace(self, relation=unmodelled_rows(self.relation, "GroupedData", name, call))
         if name != "pivot":
             return DataFrame(self._aggregate(name, call))
         pivot = column(self.relation.session, call.get(0, "pivot_col"))
@@ -167,12 +197,15 @@ class GroupedData(Model):
             values = [replace(apply_function(session, "count", Call([STAR])), names=("count",))]
         elif method in ("sum", "avg", "mean", "min", "max") and call.args:
             values = [self._shorthand(method, name) for name in leaves(call.args)]
+        elif method in ("sum", "avg", "mean", "min", "max"):
+            why = f"{method}() without names takes each column that holds numbers"
+            values = [replace(unfollowed_column(session, f"{method}(*)", why, f"GroupedData.{method}"), names=(STAR,))]
         elif method == "agg" and isinstance(given := call.get(0), dict):
             values = [apply_function(session, session.texts.of(how), Call([name])) for name, how in given.items()]
         elif method == "agg":
             values = columns_in(session, call.args)
         else:
-            return rows.unknown(f"The method {method!r} of a group is not understood", call.values())
+            return unmodelled_rows(rows, "GroupedData", method, call)
         items, rest = rows.items(self.keys), None
         if not self.pivot:
             items += rows.items(values)
@@ -194,12 +227,22 @@ class GroupedData(Model):
         return replace(result, names=(apply_function(session, function, Call([own])).name,)) if is_aliased else result
 
 
+def unmodelled_rows(rows: Relation, owner: str, method: str, call: Call) -> Relation:
+    """The one route for a method that is not modelled. It has the columns of the schema that it is given, if any."""
+    why, subject = f"The {owner} method {method!r} is not understood", f"{owner}.{method}"
+    if data_signs.stores(method, connects=False):
+        rows.session.steps.escape([rows.op], why, subject)
+    result = rows.unknown(why, subject, call.values())
+    names = field_names(call.get(1, "schema", "outputStructType")) if "In" in method else []
+    return result.select(*copies(names)) if names else result
+
+
 def as_relation(session: Session, value: Value) -> Relation:
     """Whatever the code uses as a DataFrame."""
     if isinstance(value, DataFrame):
         return value.relation
-    if isinstance(value, Model) and len(value.ops) == 1:
+    if isinstance(value, Model) and len(value.ops) == 1 and not isinstance(value, Rdd):
         return Relation.of(session, value.ops[0])
     made_by = value.path.removesuffix("()").lstrip(".") if isinstance(value, Unknown) else ""
     source = f"{made_by!r}, which is not understood" if made_by else "code that cannot be followed"
-    return Relation.of(session, session.steps.gap(ops_in(value), f"A DataFrame comes from {source}"))
+    return Relation.of(session, session.steps.gap(ops_in(value), f"A DataFrame comes from {source}", made_by or None))

@@ -42,6 +42,19 @@ _AGGREGATES = _words(
     histogram_numeric regr_slope regr_intercept regr_r2 regr_count regr_avgx regr_avgy regr_sxx regr_sxy regr_syy
     count_min_sketch approxCountDistinct"""
 )
+#: The position of an argument that only chooses among values.
+CHOOSING = {
+    **dict.fromkeys(("count_if", "elt", "nvl2"), 0),
+    **dict.fromkeys(_words("element_at filter get map_filter max_by min_by nullif try_element_at"), 1),
+}
+#: Their results have the fields of their first argument, or of any. Those that compare pick by the fields in turn.
+OF_FIRST_ARGUMENT = _words(
+    """any_value array_agg array_compact array_distinct array_except array_remove array_repeat collect_list collect_set
+    explode filter first first_value flatten inline lag last last_value lead map_filter max_by min_by nth_value
+    posexplode reverse shuffle slice"""
+)
+OF_ANY_ARGUMENT = _words("array array_append array_prepend array_union coalesce concat ifnull map_concat nvl")
+COMPARING = _words("array_max array_min array_sort max min sort_array")
 _HASHES = _words("md5 sha sha1 sha2 hash xxhash64 crc32 mask aes_encrypt")
 #: Names that Python has too. After `from pyspark.sql.functions import *` they are Spark's.
 SHADOWING = _words("abs ascii bin filter hash hex max min pow round slice sum")

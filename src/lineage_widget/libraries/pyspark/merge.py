@@ -1,5 +1,8 @@
 """A merge into a table, which Spark's `mergeInto` and Delta's `merge` build clause by clause."""
 
+import re
+from typing import Any
+
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known
@@ -12,7 +15,9 @@ from lineage_widget.model.names import Name
 from lineage_widget.plan.expressions import Item
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Align, Scan
+from lineage_widget.plan.selectors import Star
 
+_CLAUSE = re.compile("when(?:Not)?Matched(?:BySource)?(?:Update|Insert|Delete)(?:All)?")
 _AUTO_MERGE = "spark.databricks.delta.schema.automerge.enabled"
 
 
@@ -23,12 +28,19 @@ def target_rows(session: Session, table: Name, alias: str) -> Relation:
 
 def assign_columns(rows: Relation, values: Value) -> Relation:
     """The columns of `set={"t.a": "s.a + 1"}`."""
-    session = rows.session
+    session, why = rows.session, "The columns to set are known only when the code runs"
     if not isinstance(values, dict):
-        return rows.unknown("The columns to set are known only when the code runs")
+        return rows.unknown(why, "set")
     pairs = ((name_parts(session.texts.of(key))[-1], parse_column(session, value)) for key, value in values.items())
     items = rows.items(replace(column, names=(name,)) for name, column in pairs)
-    return rows.select(*(item for item in items if not isinstance(item, Item) or is_known(item.name)))
+    known = [item for item in items if not isinstance(item, Item) or is_known(item.name)]
+    return rows.select(*known, *([Star(op=rows.unknown(why, "set").op)] if len(known) < len(items) else []))
+
+
+def write_generated(session: Session, table: Name, formulas: dict[Any, Value]) -> None:
+    """Feed a table's generated columns from its others."""
+    if formulas:
+        session.steps.write("create_table", assign_columns(target_rows(session, table, ""), formulas).op, table)
 
 
 class Merge(Model):
@@ -58,10 +70,14 @@ class Merge(Model):
             self.evolves = True
         elif name in ("whenMatched", "whenNotMatched", "whenNotMatchedBySource"):
             self.opened = name, call.get(0, "condition")
-        elif name.startswith("when"):
+        elif _CLAUSE.fullmatch(name):
             self._add_clause(name, call.get(0, "condition"), call.get(1, "set", "values"))
-        elif self.opened[0]:
+        elif self.opened[0] and name in ("update", "updateAll", "insert", "insertAll", "delete"):
             self._add_clause(self.opened[0] + name[:1].upper() + name[1:], self.opened[1], call.get(0, "assignments"))
+        else:
+            self.clauses.append(
+                self.matched.unknown(f"A merge's method {name!r} is not understood", f"merge.{name}").frame
+            )
         return self
 
     def _add_clause(self, name: str, condition: Value, values: Value) -> None:

@@ -1,19 +1,50 @@
-"""The options of a reader or writer, and the tables, files and topics that they name."""
+"""The options of a reader or writer, and which of them say nothing about where data comes from or goes."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import ClassVar
 
-from lineage_widget.languages.python.values import Call, Unknown, Value
-from lineage_widget.libraries.core.connections import Database
+from lineage_widget.inputs.params import with_booleans
+from lineage_widget.languages.python.values import Call, Value
+from lineage_widget.libraries.core.connections import is_statement
 from lineage_widget.libraries.core.session import LibraryObject
-from lineage_widget.model.names import Name
-from lineage_widget.model.partial_text import placeholder
+from lineage_widget.secrets.names import holds_secrets
 
+#: Formats that read or write files at a path. Spark passes over an option that one of them does not know.
 FILE_FORMATS = frozenset({"csv", "json", "parquet", "orc", "text", "xml", "avro", "delta", "excel"})
+_OTHER_FILE_FORMATS = (
+    "", "binaryfile", "cloudfiles", "deltasharing", "hive", "hudi", "iceberg", "image", "libsvm", "memory", "tfrecords",
+)  # fmt: skip
+#: They make rows up, or keep none.
 NO_STORAGE = frozenset({"rate", "rate-micro-batch", "console", "noop"})
-_TABLE_OPTIONS = ("dbtable", "table", "collection", "kustotable", "spark.cosmos.container", "spark.mongodb.collection")
-_DATABASE_OPTIONS = ("database", "databasename", "sfdatabase", "keyspace", "kustodatabase", "spark.cosmos.database")
+#: Under this name stand the options that cannot be listed.
+_UNLISTED = "**"
+_HARMLESS = """
+    accesstoken account application authentication authenticationtype autopushdown aws_iam_role awsaccesskey batchsize
+    bigquerytablelabel checkpointlocation cluster clusteredfields column_mismatch_behavior compression
+    connectionprovider continue_on_error createdisposition createtablecolumntypes createtableoptions credentials
+    credentialsfile customschema datasource description distkey diststyle driver encrypt endingoffsets endingtimestamp
+    endpoint extracopyoptions fetchsize format groupidprefix host hostnameincertificate idfieldlist initialposition
+    intermediateformat isolationlevel jdbcdriver keytab kustocluster linkedservice lowerbound materializationdataset
+    materializationproject maxoffsetspertrigger maxstrlength mode name numpartitions operationtype outputmode
+    parentproject partitionby partitioncolumn partitionfield partitiontype port principal properties queryname
+    querytimeout region reliabilitylevel replacewhere rolearn rowtag schema sfaccount sfauthenticator sfcompress
+    sfrole sfssl sftimezone sfurl sfuser sfwarehouse sortkeyspec ssl sslmode startingoffsets startingtimestamp
+    tablecreateoptions tablelock tableoptions tempdir tempformat temporarygcsbucket truncate truncate_table upperbound
+    url user username usestagingtable using warehouse writemethod writemode
+"""
+#: Of another system, the options that only connect, tune or type.
+HARMLESS = frozenset(_HARMLESS.split())
+HARMLESS_PREFIXES = (
+    "azure.", "connection.", "es.batch.", "es.net.", "es.nodes", "es.port", "eventhubs.", "fs.", "kafka.", "kustoaad",
+    "oracle.", "partitioner", "spark.cassandra.", "spark.cosmos.account", "spark.cosmos.auth.", "spark.cosmos.write.",
+    "spark.cosmos.changefeed.", "spark.cosmos.read.inferschema.", "spark.cosmos.throughput", "spark.synapse.",
+)  # fmt: skip
+
+
+def is_file_format(name: str) -> bool:
+    """`com.databricks.spark.csv` is one too."""
+    last = name.rpartition(".")[2]
+    return last in FILE_FORMATS or last in _OTHER_FILE_FORMATS
 
 
 class Options(LibraryObject):
@@ -28,11 +59,7 @@ class Options(LibraryObject):
 
     @property
     def format(self) -> str:
-        return self.option("format").lower()
-
-    @property
-    def database(self) -> Database:
-        return Database(self.session, f"{self.format} {self.option('url')}", self.option(*_DATABASE_OPTIONS))
+        return self.option("format", "using").lower()
 
     def options_after(self, method: str, call: Call) -> dict[str, Value]:
         if method == "option":
@@ -43,25 +70,21 @@ class Options(LibraryObject):
             first = call.get(0) if method == "options" else call.kwargs.get("properties")
             given = (first if isinstance(first, dict) else {}) | call.kwargs
             given |= dict(zip(self.positional.get(method, ()), call.args[1:], strict=False))
+            if method == "options" and (call.unlisted or not isinstance(first, dict | None)):
+                given[_UNLISTED] = [first, *call.unlisted]
         self.session.builder.note_variable(method, given)
         return {**self.options, **{self.session.texts.of(key).lower(): value for key, value in given.items()}}
 
-    def name_at(self, path: Value) -> Name:
-        """Some formats take a table's name for a path."""
-        is_table = self.format in ("iceberg", "bigquery") and isinstance(path, str) and "/" not in path
-        return self.session.catalog.table(path) if is_table else self.session.catalog.file(path)
-
-    def outside_names(self) -> list[Name]:
-        """The tables or topics of another system that the options name."""
-        catalog, kind = self.session.catalog, self.format
-        if table := self.option(*_TABLE_OPTIONS):
-            return [self.database.table(table, None if "." in table else self.option("sfschema") or None)]
-        if topics := self.option("subscribe", "topic", "subscribepattern", "topics", "streamname", "topicid"):
-            return [catalog.file(f"{kind or 'kafka'}://{topic.strip()}") for topic in topics.split(",")]
-        if "eventhubs" in kind:
-            hub = re.search(r"EntityPath=([^;]+)", self.option("eventhubs.connectionstring"), re.IGNORECASE)
-            name = self.option("eventhubs.name", "eventhubs.eventhubname") or (hub and hub[1])
-            return [catalog.file(f"eventhubs://{name or placeholder('event_hub')}")]
-        if kind in ("kafka", "kinesis"):
-            return [catalog.file(f"{kind}://{placeholder('topic')}")]
-        return [catalog.outside_table(Unknown("dbtable")) if kind == "jdbc" else catalog.file(Unknown("path"))]
+    def doubts(self, understood: Collection[str], *, is_outside: bool) -> Iterator[tuple[str, str]]:
+        """For each option that may take data and is not understood, a clause that says so, and its subject."""
+        for name, value in self.options.items():
+            if name in understood or name in HARMLESS or name.startswith(HARMLESS_PREFIXES) or holds_secrets(name):
+                continue
+            is_switch = isinstance(with_booleans(value), int | float | None) or (
+                isinstance(value, str) and value.isdigit()
+            )
+            if name == _UNLISTED or "${" in name:
+                if is_outside:
+                    yield "Some options of a connector are known only when the code runs", "options"
+            elif is_statement(value) or (is_outside and not is_switch):
+                yield f"The option {name!r} is not understood", f"option {name}"

@@ -8,15 +8,18 @@ from msgspec.structs import replace
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import Call, Unknown, Value
-from lineage_widget.libraries.core.connections import Database
+from lineage_widget.libraries.core.connections import Database, is_statement
+from lineage_widget.libraries.pyspark.connectors import Connector, name_at
 from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from lineage_widget.libraries.pyspark.options import FILE_FORMATS, NO_STORAGE, Options
-from lineage_widget.libraries.pyspark.relation import FILE_METADATA
+from lineage_widget.libraries.pyspark.rdd import Rdd
+from lineage_widget.libraries.pyspark.relation import FILE_METADATA, Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
 from lineage_widget.plan.expressions import Expr, Item, copies
 
 _RDD = re.compile(r"(?<![a-z])rdd|RDD")
-_QUERY = re.compile(r"[\s(]*(select|with)\b", re.IGNORECASE)
+#: The methods that give the reader back.
+SETTINGS = ("format", "name", "option", "options", "schema")
 
 
 class Reader(Options):
@@ -29,43 +32,53 @@ class Reader(Options):
 
     def method(self, name: str, call: Call) -> Value:
         reader, session = replace(self, options=self.options_after(name, call)), self.session
-        if name in ("table", "changes"):
-            op: int | None = session.catalog.read_table(call.get(0, "tableName"))
-        elif name == "synapsesql":
-            op = reader._read_warehouse(session.texts.of(call.get(0)))
-        elif name == "jdbc":
-            op = reader._load_table(url=call.get(0, "url"), dbtable=call.get(1, "table"))
-        elif name == "mssql":
-            op = reader._load_table(dbtable=call.get(0))
-        elif name == "load" or name in FILE_FORMATS:
-            paths = call.args if name == "parquet" and call.args else call.get(0, "path", "paths")
-            op = reader._load([path for path in leaves(paths or reader.options.get("path")) if path is not None])
-        else:
+        if name in SETTINGS:
             return reader
-        return DataFrame.of(session, op)
+        if name in ("table", "changes"):
+            return DataFrame.of(session, session.catalog.read_table(call.get(0, "tableName")))
+        if name == "synapsesql":
+            return DataFrame.of(session, reader._read_warehouse(session.texts.of(call.get(0))))
+        if name in ("jdbc", "mssql"):
+            table = call.get(int(name == "jdbc"), "table")
+            own = {"format": name, "url": call.get(0, "url") if name == "jdbc" else None, "dbtable": table}
+            reader = replace(
+                reader, options={**reader.options, **own, "table": None, "column": None, "predicates": None}
+            )
+            return DataFrame(reader._load([]).where(*leaves(call.get(6, "predicates"))))
+        if name == "load" or name in FILE_FORMATS:
+            paths = call.args if name == "parquet" and call.args else call.get(0, "path", "paths")
+            reader = reader if name == "load" else replace(reader, options={**reader.options, "format": name})
+            return DataFrame(reader._load([path for path in leaves(paths or reader.options.get("path")) if path]))
+        why = f"The reader's method {name!r} is not understood"
+        return DataFrame.of(session, session.steps.gap(ops_in(call.values()), why, f"DataFrameReader.{name}"))
 
     def _read_warehouse(self, text: str) -> int | None:
-        if not _QUERY.match(text):
+        if not is_statement(text):
             return self.session.catalog.read_table(text)
         name = next((self.option(key) for key in self.options if "databasename" in key), "")
         return Database(self.session, "sqlserver", name).run(text)
 
-    def _load_table(self, **options: Value) -> int | None:
-        return replace(self, options={**self.options, **options, "table": None})._load([])
-
-    def _load(self, paths: list[Value]) -> int | None:
-        session = self.session
-        if _QUERY.match(query := self.option("query", "dbtable")):
-            is_subquery = query.lstrip().startswith("(") and not self.option("query")
-            return self.database.run(f"SELECT * FROM {query}" if is_subquery else query)
+    def _load(self, paths: list[Value]) -> Relation:
+        session, connector = self.session, Connector(self, paths[0] if paths else None)
         if self.format in NO_STORAGE:
-            return None
-        unknowns = [path for path in paths if isinstance(path, Unknown)]
-        if rdds := tuple(path for path in unknowns if _RDD.search(f"{path.path} {path.label}")):
-            return session.steps.gap(ops_in(rdds), "Rows are parsed from an RDD")
-        names = list(map(self.name_at, paths)) or self.outside_names()
-        frame, *others = [session.frame(session.steps.read(name)) for name in names]
-        frame = frame.union(*others, by_name=True) if others else frame
+            return Relation.of_constants(session, ["timestamp", "value"])
+        if rdds := [path for path in paths if _is_rdd(path)]:
+            return Relation.of(session, session.steps.gap(ops_in(rdds), "Rows are parsed from an RDD", "RDD"))
+        if connector.applies:
+            rows = connector.read()
+        elif connector.is_unknown and not paths:
+            why = f"The format {self.format!r} is not understood"
+            return Relation.of(session, session.steps.gap((), why, f"format {self.format}"))
+        else:
+            first, *others = (
+                session.frame(session.steps.read(name_at(self, path))) for path in paths or [Unknown("path")]
+            )
+            rows = Relation.of(session, (first.union(*others, by_name=True) if others else first).op)
         if columns := field_names(self.options.get("schema")):
-            frame = frame.select(*copies(columns), Item(FILE_METADATA, Expr(FILE_METADATA), hidden=True))
-        return frame.op
+            listed = rows.frame.select(*copies(columns), Item(FILE_METADATA, Expr(FILE_METADATA), hidden=True))
+            rows = Relation.of(session, listed.op)
+        return connector.with_doubts(rows)
+
+
+def _is_rdd(path: Value) -> bool:
+    return isinstance(path, Rdd) or (isinstance(path, Unknown) and bool(_RDD.search(f"{path.path} {path.label}")))

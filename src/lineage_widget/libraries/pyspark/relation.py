@@ -1,6 +1,6 @@
 """The rows of a DataFrame, with what Spark remembers of how they were made, and how expressions bind to them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -10,16 +10,20 @@ from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Value
+from lineage_widget.languages.sql.context import Temp
 from lineage_widget.libraries.core.pasted import map_items
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.stars import star_for, without_missing
+from lineage_widget.libraries.core.steps import GAP_CODE
 from lineage_widget.libraries.pyspark.columns import Column, parse_column, unfollowed_column
 from lineage_widget.model.records import STAR
 from lineage_widget.model.traversal import breadth_first
+from lineage_widget.plan import nested
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
-from lineage_widget.plan.operators import Alias
+from lineage_widget.plan.operators import Alias, Opaque, Project
 from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import cell_warning
 from lineage_widget.plan.values import EFFECTS
 
 FILE_METADATA = "_metadata"
@@ -33,9 +37,8 @@ class Relation(Struct, frozen=True, eq=False):
     roots: frozenset[int]
     #: The rows that each lower-cased alias stands for. Spark lets one outlive later steps, which SQL does not.
     aliases: Mapping[str, int] = {}
-    #: The relations that it was made from, and the condition if that was by a join.
+    #: The relations that it was made from.
     parents: "tuple[Relation, ...]" = ()
-    on: Expr | None = None
     #: The number of steps behind it. Each may add a column, which every later step has to carry.
     depth: int = 0
 
@@ -43,6 +46,13 @@ class Relation(Struct, frozen=True, eq=False):
     def of(session: Session, op: int | None) -> "Relation":
         frame = session.frame(op)
         return Relation(session, frame, frozenset([frame.op]))
+
+    @staticmethod
+    def of_constants(session: Session, names: Sequence[str] = ()) -> "Relation":
+        """Rows that come from no table. Without `names`, they have any column that is asked for."""
+        value = Expr("", at=session.steps.here())
+        made = Project(None, tuple(Item(name, value) for name in names), rest=None if names else value)
+        return Relation.of(session, session.builder.add(made))
 
     @property
     def op(self) -> int:
@@ -57,8 +67,24 @@ class Relation(Struct, frozen=True, eq=False):
         self.session.limits.spend(0, size=len(roots) + len(aliases) + depth**2 // 100)
         return Relation(self.session, frame, roots, aliases, parents, depth=depth)
 
-    def unknown(self, cause: str, *values: Value) -> "Relation":
-        return Relation.of(self.session, self.session.steps.gap([self.op, *ops_in(values)], cause))
+    def unknown(self, why: str, subject: str, *values: Value) -> "Relation":
+        """Rows that a call makes of these and of the values, in a way that is not followed."""
+        return Relation.of(self.session, self.session.steps.gap([self.op, *ops_in(values)], why, subject))
+
+    def doubted(self, why: str, subject: str, *values: Value) -> "Relation":
+        """The same columns, after a call that may have changed any of them."""
+        return self.then(self.frame.union(self.unknown(why, subject, *values).frame, by_name=True))
+
+    def extended(self, why: str, subject: str, *values: Value) -> "Relation":
+        """The same columns, and others that a call adds."""
+        return self.select(Star(), Star(op=self.unknown(why, subject, *values).op))
+
+    def thinned(self, subject: str) -> "Relation":
+        """The columns, of which a call leaves some out. Those that stay are right, so only uses are in doubt."""
+        message = "Which columns are kept is known only when the code runs, so each is taken to pass."
+        warning = cell_warning(self.session.steps.at(), GAP_CODE, message, subject)
+        doubt = Ref((STAR,), "unknown", op=self.session.builder.add(Opaque((self.op,), warning)))
+        return self.then(self.frame.filter(Condition(Expr("", (doubt,)), "key")))
 
     def alias(self, name: str) -> "Relation":
         if not name:
@@ -93,11 +119,36 @@ class Relation(Struct, frozen=True, eq=False):
                 items.append(Star().matching(column.pattern))
             elif ref and ref.parts[-1] == STAR:
                 items.append(Star(ref.parts[:-1]) if ref.parts[:-1] else Star(op=ref.op))
+            elif column.sql and (op := self._select_by_sql(column)) is not None:
+                items.append(Star(op=op))
+            elif column.generator:
+                items += self._generated(column, self._over_all_unlisted(expr))
             elif UNLISTED.search(column.name) or any(map(_unlisted_in, expr.refs)):
                 items.append(self._for_each_unlisted(column.name, expr))
             else:
                 items += [Item(strip_serial_numbers(name), expr) for name in column.names or (column.name,)]
         return items
+
+    def _select_by_sql(self, column: Column) -> int | None:
+        catalog, builder, at = self.session.catalog, self.session.builder, column.expr.at
+        names = f" AS ({', '.join(f'`{name}`' for name in column.names)})" if column.names else ""
+        mark, catalog.views["_frame"] = builder.mark(), Temp("", self.op)
+        text = f"SELECT {column.sql}{names}\nFROM _frame"
+        op = catalog.script.run(text, lines=[at.line], cell=at.cell, file=at.file, capture=True)
+        del catalog.views["_frame"]
+        is_understood = builder.mark().warnings == mark.warnings
+        builder.rewind(mark)
+        return op if is_understood else None
+
+    def _generated(self, column: Column, expr: Expr) -> list[Item]:
+        names = [strip_serial_numbers(name) for name in column.names]
+        if column.generator != "inline":
+            self.session.builder.has_exploded |= not names
+            return nested.exploded(expr, names, counts=column.generator == "posexplode")
+        structs = self.frame.select(Item("each", expr)).select(Star(("each",)))
+        if not all(fields := self.session.columns.names(structs.op)):
+            return [Item(name, nested.plain(expr)) for name in names or [STAR]]
+        return [*map(Item, names or fields, (nested.part_of(expr, expr, field) for field in fields))]
 
     def _for_each_unlisted(self, name: str, expr: Expr) -> Item | Star:
         """What `[trim(c).alias(c) for c in df.columns]` does to each of the columns that cannot be listed."""
@@ -112,7 +163,8 @@ class Relation(Struct, frozen=True, eq=False):
         text = UNLISTED.sub(STAR, expr.text)
         if not expr.refs:  # As where missing columns are filled with nulls.
             return Item(STAR, replace(expr, text=text))
-        return Item(STAR, unfollowed_column(self.session, text, "Columns that cannot be listed get new names").expr)
+        why = "Columns that cannot be listed get new names"
+        return Item(STAR, unfollowed_column(self.session, text, why, "Column.alias").expr)
 
     def _star(self, ref: Ref) -> Star:
         return star_for(self.session, _unlisted_in(ref), self.op if ref.op is None else ref.op)
@@ -122,24 +174,28 @@ class Relation(Struct, frozen=True, eq=False):
 
         def to_all(ref: Ref) -> Ref:
             rows = self.frame if ref.op is None else self.session.frame(ref.op)
-            return Ref((STAR,), ref.effect, ref.exposure, rows.select(self._star(ref)).op)
+            return Ref((STAR,), ref.effect, ref.exposure, rows.select(self._star(ref)).op, role=ref.role)
 
         if not UNLISTED.search(expr.text):
             return expr
         refs = (to_all(ref) if _unlisted_in(ref) else replace(ref, start=0, end=0) for ref in expr.refs)
-        return replace(expr, text=UNLISTED.sub(STAR, expr.text), refs=tuple(refs))
+        fields = (Item(UNLISTED.sub(STAR, item.name), self._over_all_unlisted(item.expr)) for item in expr.fields)
+        return replace(expr, text=UNLISTED.sub(STAR, expr.text), refs=tuple(refs), fields=tuple(fields))
 
     def condition(self, column: Column) -> Expr:
-        """The column's expression where it decides rows. A watermark picks rows, and is no source of them."""
-        expr, is_watermark = self._over_all_unlisted(self.bind(column)), self.session.collected.is_watermark
-        return replace(expr, refs=tuple(ref for ref in expr.refs if ref.end or not is_watermark(ref.op)))
+        """The column's expression where it decides rows."""
+        return self._over_all_unlisted(self.bind(column))
 
     def select(self, *items: Item | Star) -> "Relation":
         """A column that the code has looked for stays out where another file shows that it is not there."""
-        sought, optional = self.session.texts.unlisted.sought, list[Item]()
+        unlisted, optional = self.session.texts.unlisted, list[Item]()
+        sought = unlisted.sought
 
         def mark_optional(item: Item) -> Item:
             key = item.name.lower()
+            if key in unlisted.lacking and not item.expr.refs and self._may_have(key):
+                # A default, which the code gives only where the column is missing.
+                return Item(item.name, Expr(item.name, (Ref((item.name,), optional=True),), item.expr.at))
             uses = [ref for ref in item.expr.refs if ref.op in (None, self.op) and ".".join(ref.parts).lower() == key]
             if not uses or key not in sought:
                 return item
@@ -152,13 +208,17 @@ class Relation(Struct, frozen=True, eq=False):
         frame = self.frame.select(*items)
         return self.then(without_missing(frame, optional, self.frame) if optional else frame)
 
+    def _may_have(self, key: str) -> bool:
+        names = self.session.columns.names(self.op)
+        return "" in names and key not in map(str.lower, names)
+
     def filter(self, columns: Iterable[Column], role: _Role) -> "Relation":
         return self.then(self.frame.filter(*(Condition(self.condition(column), role) for column in columns)))
 
     def where(self, *tests: Value) -> "Relation":
         """Filter by each test that is not None, be it a column or SQL."""
         for test in (test for test in tests if test is not None):
-            self = self.filter([parse_column(self.session, test, is_condition=True)], "predicate")
+            self = self.filter([parse_column(self.session, test)], "predicate")
         return self
 
     def descends_from(self, op: int) -> bool:

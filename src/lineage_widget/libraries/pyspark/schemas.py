@@ -17,6 +17,7 @@ from lineage_widget.languages.python.values import (
 )
 
 _TOKEN = re.compile(r"`[^`]*`|'[^']*'|[(<]|[)>]|,|[^\s,:()<>`']+")
+_GENERATED = re.compile(r"\bGENERATED\s+ALWAYS\s+AS\s*\(([^']*(?:'[^']*'[^']*)*)\)", re.IGNORECASE)
 
 
 class Field(Model):
@@ -81,17 +82,36 @@ def field_names(schema: Value) -> list[str]:
     return [str(field.name) for field in fields_of(schema)]
 
 
+def generated_columns(schema: Value) -> dict[str, Value]:
+    """The formula of each column that DDL text declares as GENERATED ALWAYS AS (...)."""
+    entries = _entries(schema) if isinstance(schema, str) else []
+    found = (
+        (entry[0][0].strip("`"), _GENERATED.search(entry[0].string, entry[0].end(), end)) for entry, end in entries
+    )
+    return {name: formula[1] for name, formula in found if formula}
+
+
 def _from_ddl(text: str) -> list[Field]:
     text = text.strip()
     while wrapped := re.fullmatch(r"(?:array|struct)\s*<(.*)>", text, re.IGNORECASE | re.DOTALL):
         text = wrapped[1].strip()
-    entries: list[list[str]] = [[]]
-    depth = 0
-    for token in _TOKEN.findall(text):
-        depth += (token in "(<") - (token in ")>")
-        if token == "," and not depth:
+    entries = [entry for entry, _ in _entries(text)]
+    return [Field(entry[0][0].strip("`")) for entry in entries] if all(len(entry) > 1 for entry in entries) else []
+
+
+def _entries(text: str) -> list[tuple[list[re.Match[str]], int]]:
+    """Of each column, the words outside brackets, and where its definition ends."""
+    entries: list[list[re.Match[str]]] = [[]]
+    ends, opened = [], ""
+    for token in _TOKEN.finditer(text):
+        if token[0] == "(" or (token[0] == "<" and "(" not in opened):
+            opened += token[0]
+        elif opened[-1:] + token[0] in ("()", "<>"):
+            opened = opened[:-1]
+        elif token[0] == "," and not opened:
             entries.append([])
-        elif not depth and token not in ")>":
+            ends.append(token.start())
+        elif not opened:
             entries[-1].append(token)
-    entries = [entry for entry in entries if entry and entry[0].upper() != "CONSTRAINT"]
-    return [Field(entry[0].strip("`")) for entry in entries] if all(len(entry) > 1 for entry in entries) else []
+    pairs = zip(entries, [*ends, len(text)], strict=True)
+    return [(entry, end) for entry, end in pairs if entry and entry[0][0].upper() != "CONSTRAINT"]

@@ -4,27 +4,21 @@ import re
 from itertools import count
 from typing import Any
 
-from msgspec.structs import replace
-
-from lineage_widget.languages.python.contents import is_known, leaves
-from lineage_widget.languages.python.provenance import FIELDS, ops_in
 from lineage_widget.languages.python.texts import strip_serial_numbers
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Unknown, Value
-from lineage_widget.libraries.core.session import LibraryObject, Session
-from lineage_widget.libraries.core.steps import gap_cause
-from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.pyspark.columns import Column, compose, interleave, literal
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Unknown, Value
+from lineage_widget.libraries.core.session import LibraryObject
+from lineage_widget.libraries.pyspark.columns import Column
+from lineage_widget.libraries.pyspark.creation import create_frame
 from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from lineage_widget.libraries.pyspark.functions import udf
 from lineage_widget.libraries.pyspark.reader import Reader
 from lineage_widget.libraries.pyspark.relation import Relation
-from lineage_widget.libraries.pyspark.schemas import field_names, row_class
-from lineage_widget.model.partial_text import PartialText, is_partial
-from lineage_widget.plan.expressions import Expr, Item, Ref, copies
-from lineage_widget.plan.operators import Project
+from lineage_widget.libraries.pyspark.schemas import field_names
+from lineage_widget.model.partial_text import PartialText
 
 #: A parameter's marker in SQL. Texts are matched only to be passed over.
 _MARKER = re.compile(r"'[^']*'|(?<![:\w]):(?P<name>\w+)|\?")
+_ABOUT_THE_CATALOG = re.compile(r"\s*(?:SHOW|DESC|DESCRIBE|EXPLAIN|LIST)\s", re.IGNORECASE)
 
 
 class Spark(LibraryObject):
@@ -57,13 +51,15 @@ class Spark(LibraryObject):
             case "catalog", _:
                 return self._call_catalog(name, session.texts.of(call.first), call)
             case _, "sql":
-                return DataFrame.of(session, self._run_sql(call))
+                if (op := self._run_sql(call)) is None:
+                    op = session.steps.gap((), "The rows of a statement are not known", "spark.sql")
+                return DataFrame.of(session, op)
             case _, "table":
                 return DataFrame.of(session, session.catalog.read_table(call.first))
             case _, "createDataFrame":
-                return _create_frame(session, call.get(0, "data"), call.get(1, "schema"))
+                return create_frame(session, call.get(0, "data"), call.get(1, "schema"))
             case _, "emptyDataFrame" | "range":
-                return _create_frame(session, [], ["id"] if name == "range" else call.first)
+                return DataFrame(Relation.of_constants(session, ["id"] if name == "range" else field_names(call.first)))
             case "", "getOrCreate" | "getActiveSession" | "active" | "newSession" | "__call__":
                 return self
             case "builder", _:
@@ -76,6 +72,8 @@ class Spark(LibraryObject):
             session.sql.run(f"USE {'CATALOG' if name.endswith('Catalog') else 'SCHEMA'} {text}")
         elif name in ("currentCatalog", "currentDatabase"):
             return (context.catalog if name.endswith("Catalog") else context.schema) or NOT_MODELLED
+        elif name in ("dropTempView", "dropGlobalTempView"):
+            session.catalog.views.pop(text.lower(), None)
         elif name in ("createTable", "createExternalTable") and (path := call.get(1, "path")):
             source = session.texts.of(call.get(2, "source", default="delta"))
             session.sql.run(f"CREATE TABLE {text} USING {source} LOCATION '{session.texts.of(path)}'")
@@ -92,6 +90,8 @@ class Spark(LibraryObject):
         for key, frame in frames.items():  # They are views for this one statement.
             catalog.create_view(key, frame.relation.op)
         op = session.sql.run(text)
+        if op is None and _ABOUT_THE_CATALOG.match(text):
+            op = Relation.of_constants(session).op
         for key in frames:
             catalog.views.pop(key, None)
         catalog.views.update(hidden)
@@ -120,60 +120,3 @@ class Spark(LibraryObject):
         text = session.texts.of(call.get(0, "sqlQuery"))
         text = re.sub(r"\{(\w+)\}", fill_field, text) if call.kwargs else text
         return _MARKER.sub(fill_marker, text) if values else text
-
-
-def _create_frame(session: Session, data: Value, schema: Value) -> DataFrame:
-    """`createDataFrame`: constants, unless the rows were collected from somewhere."""
-    names, steps = field_names(schema), session.steps
-    if isinstance(data, Table):
-        return DataFrame.of(session, (data.frame.rename_by_position(names) if names else data.frame).op)
-    first = data[0] if isinstance(data, list | tuple) and data else None
-    keys = first.attributes if isinstance(first, Instance) else first if isinstance(first, dict) else {}
-    names = names or [key for key in keys if isinstance(key, str) and is_known(key) and FIELDS not in keys]
-    ops, origin, rows = session.texts.ops_behind(data), session.texts.origin_behind(data), _listed_rows(data, names)
-    if names and ops and (cells := _values_by_column(rows, names)):
-        items = tuple(Item(name, _collected_column(session, values)) for name, values in cells.items())
-        if any(ref.parts for item in items for ref in item.expr.refs):
-            source = steps.gap((), gap_cause(origin)) if origin else None
-            return DataFrame.of(session, session.builder.add(Project(source, items)))
-    is_unseen = any(isinstance(value, Unknown) and value.path != "rdd" for value in (data, first))
-    is_foreign = origin or (is_unseen and not ops)
-    if ops or is_foreign or not names:
-        frame = session.frame(steps.gap(ops, gap_cause(origin) if is_foreign else ""))
-        op = frame.select(*copies(names)).op if names else frame.op
-        return DataFrame(Relation.of(session, op), rows if origin and names and not ops else ())
-    op = session.builder.add(Project(None, tuple(Item(name, Expr("", at=steps.here())) for name in names)))
-    return DataFrame(Relation.of(session, op), rows)
-
-
-def _values_by_column(rows: list[Instance], names: list[str]) -> dict[str, list[Value]]:
-    """Each column's values, where every row is spelt out."""
-    records = [row.attributes for row in rows]
-    if not records or any(len(record) < len(names) for record in records):
-        return {}
-    if not all(name in record for record in records for name in names):  # A schema renames by position.
-        records = [dict(zip(names, record.values(), strict=False)) for record in records]
-    return {name: [record[name] for record in records] for name in names}
-
-
-def _collected_column(session: Session, values: list[Value]) -> Expr:
-    """A column of values, with the sources of those that were collected from rows."""
-    cells = [literal(session, leaf) for leaf in leaves(values) if ops_in(leaf) or is_partial(leaf)]
-    distinct = [*{(cell.expr.text, cell.expr.refs): cell for cell in cells if cell.expr.refs}.values()]
-    lost = [ref.op for cell in distinct for ref in cell.expr.refs if not ref.parts and ref.op is not None]
-    expr = compose(session, interleave(distinct, " | ")).expr
-    if not lost:
-        return expr
-    gap = session.steps.gap(lost, "A value is computed in Python from collected rows")
-    return replace(expr, refs=(*expr.refs, Ref((), "derived", "derived", gap)))
-
-
-def _listed_rows(data: Value, names: list[str]) -> list[Instance]:
-    """The rows that the code spells out, as it does for a table of settings to loop over."""
-    kind, rows = row_class(names), []
-    for row in data if isinstance(data, list | tuple) else ():
-        values = row.attributes if isinstance(row, Instance) else row
-        if not isinstance(values, dict | list | tuple) or (isinstance(values, dict) and FIELDS in values):
-            return []
-        rows.append(Instance(dict(values if isinstance(values, dict) else zip(names, values, strict=False)), kind))
-    return rows

@@ -1,30 +1,32 @@
 """The methods that make one DataFrame from another, or from two."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known, known_texts, leaves
-from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.texts import strip_serial_numbers
+from lineage_widget.languages.python.unlisted import UNLISTED, has_unlisted
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
-from lineage_widget.languages.sql.context import Temp
 from lineage_widget.libraries.core.stars import column_names, star_without
 from lineage_widget.libraries.pyspark.columns import (
     Column,
+    as_column,
     column_named,
     columns_in,
     compose,
     interleave,
     literal,
     parse_column,
-    sql_item,
+    unfollowed_column,
 )
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
+from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import STAR
-from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
-from lineage_widget.plan.operators import JoinKind, UnionKind
+from lineage_widget.plan.expressions import Condition, Expr, Item, copies
+from lineage_widget.plan.operators import Join, JoinKind, UnionKind
 from lineage_widget.plan.selectors import Matching, NamedIn, NotNamedIn, Star, Without
 
 _JOIN_KINDS: dict[str, JoinKind] = {
@@ -39,39 +41,41 @@ def _select(rows: Relation, columns: Value) -> Relation:
     return rows.select(*rows.items(columns_in(rows.session, columns)))
 
 
+def _select_columns(rows: Relation, call: Call) -> Relation:
+    is_unsure = call.is_unsure or any(map(rows.session.operations.branches.is_uncertain, call.args))
+    chosen = _select(rows, call.args)
+    # A test on their types or data picks among them.
+    return chosen.thinned("DataFrame.select") if is_unsure and has_unlisted(call.args) else chosen
+
+
 def _select_expressions(rows: Relation, call: Call) -> Relation:
     session, items = rows.session, list[Item | Star]()
     for value in leaves(call.args):
         text = session.texts.of(value).strip()
         if text.endswith(STAR) and " " not in text:
             items += rows.items([column_named(session, text)])
-        elif isinstance(value, str) and not sql_item(session, text) and (op := _select_by_sql(rows, text)) is not None:
-            items.append(Star(op=op))
         else:
             items += rows.items([parse_column(session, value)])
     return rows.select(*items)
 
 
-def _select_by_sql(rows: Relation, text: str) -> int | None:
-    """A select item that gives several columns: `* EXCEPT (a)`, `stack(...) AS (k, v)`."""
-    catalog, builder = rows.session.catalog, rows.session.builder
-    views, mark, at = catalog.views, builder.mark(), rows.session.steps.here()
-    views["_frame"] = Temp("", rows.op)
-    op = catalog.script.run(f"SELECT {text}\nFROM _frame", lines=[at.line], cell=at.cell, file=at.file, capture=True)
-    del views["_frame"]
-    is_understood = builder.mark().warnings == mark.warnings
-    builder.rewind(mark)
-    return op if is_understood else None
-
-
 def _with_columns(rows: Relation, pairs: _Pairs) -> Relation:
     session = rows.session
-    items = rows.items([replace(literal(session, value), names=(session.texts.of(name),)) for name, value in pairs])
+    columns = (named_column(as_column(session, value), session.texts.of(name)) for name, value in pairs)
+    items = rows.items(replace(column, sql="") for column in columns)
     for star in (item for item in items if isinstance(item, Star)):
         rows = _with_unlisted_columns(rows, star)
     named = [item for item in items if isinstance(item, Item) and item.name != STAR]
     rest = [item for item in items if isinstance(item, Item) and item.name == STAR]
     return rows.select(Star().replacing(named), *rest) if named or rest else rows
+
+
+def named_column(value: Column, name: str) -> Column:
+    """Under a name that is only partly known, it may take the place of any other."""
+    if is_partial(UNLISTED.sub("", name)):
+        shown = strip_serial_numbers(name)
+        value = value.doubted(f"The name of the column {shown!r} is known only when the code runs", shown)
+    return replace(value, names=(name,))
 
 
 def _with_unlisted_columns(rows: Relation, star: Star) -> Relation:
@@ -85,18 +89,30 @@ def _with_unlisted_columns(rows: Relation, star: Star) -> Relation:
     return rows.select(*rows.items(column_named(rows.session, f"`{name}`") for name in names), rest)
 
 
-def _by_mapping(apply: Callable[[Relation, _Pairs], Relation], rows: Relation, call: Call) -> Relation:
+def _by_mapping(method: str, apply: Callable[[Relation, _Pairs], Relation], rows: Relation, call: Call) -> Relation:
     if isinstance(given := call.get(0, "colsMap"), dict):
         return apply(rows, given.items())
-    return rows.unknown("The columns to add or rename are known only when the code runs")
+    return rows.doubted("The columns to add or rename are known only when the code runs", f"DataFrame.{method}", given)
 
 
 def _rename(rows: Relation, pairs: _Pairs) -> Relation:
-    texts = [(rows.session.texts.of(old), rows.session.texts.of(new)) for old, new in pairs]
+    session = rows.session
+    texts = [(session.texts.of(old), session.texts.of(new)) for old, new in pairs]
     texts = [(old, new) for old, new in texts if old != new]
-    if not all(map(is_known, texts)):
-        return rows.unknown("The columns to rename are known only when the code runs")
-    return rows.then(rows.frame.rename(texts)) if texts else rows
+    why, subject = "The columns to rename are known only when the code runs", "DataFrame.withColumnRenamed"
+    known = [(old, new) for old, new in texts if is_known(old) and is_known(new)]
+    rows = rows.then(rows.frame.rename(known)) if known else rows
+    for old, new in (pair for pair in texts if pair not in known):
+        if is_known(old):
+            rows = rows.select(Star().without(old), *rows.items([named_column(column_named(session, old), new)]))
+        elif is_known(new):
+            rows = _with_columns(rows, [(new, unfollowed_column(session, old, why, subject))])
+        elif UNLISTED.search(old):
+            listed = copies(session.columns.listed(rows.op))
+            rows = rows.select(*listed, Star(op=rows.unknown(why, subject).op))
+        else:
+            rows = rows.doubted(why, subject)
+    return rows
 
 
 def _rename_by_position(rows: Relation, call: Call) -> Relation:
@@ -104,58 +120,64 @@ def _rename_by_position(rows: Relation, call: Call) -> Relation:
     if any(map(UNLISTED.fullmatch, names)) and len(names) == len(old):
         return _rename(rows, [pair for pair in zip(old, names, strict=True) if not UNLISTED.fullmatch(pair[1])])
     if not all(map(is_known, names)):
-        return rows.unknown("The new names of the columns are known only when the code runs")
+        return rows.unknown("The new names of the columns are known only when the code runs", "DataFrame.toDF")
     return rows.then(rows.frame.rename_by_position(names)) if names else rows
 
 
+def _to_schema(rows: Relation, call: Call) -> Relation:
+    names = field_names(call.get(0, "schema"))
+    return _select(rows, [*names]) if names else rows.thinned("DataFrame.to")
+
+
 def _drop(rows: Relation, call: Call) -> Relation:
-    session, dropped, kept = rows.session, list[str](), list[Item]()
-    values = [value for value in leaves(call.args) if isinstance(value, Column | str)]
-    names = [value.name if isinstance(value, Column) else value for value in values]
+    session, values = rows.session, list(leaves(call.args))
+    names = [value.name if isinstance(value, Column) else session.texts.of(value) for value in values]
     unlisted = list(filter(UNLISTED.fullmatch, names))
     if call.is_unsure and (unlisted or {*session.columns.names(rows.op)} <= {*names} - {""}):
-        return rows  # A test that only a run can decide picks some of them.
+        return rows.thinned("DataFrame.drop")
+    if not all(name in unlisted or (is_known(name) and name != STAR) for name in names):
+        rows = rows.thinned("DataFrame.drop")
     for placeholder in unlisted:
         rows = rows.select(star_without(session, placeholder, rows.op))
+    dropped, kept = list[str](), Star()
     for value in values:
         ref = rows.bind(value).refs[0] if isinstance(value, Column) and value.plain else None
-        if ref and ref.op is not None and (side := _other_side(rows, ref.op, ref.parts[-1])) is not None:
-            kept.append(Item(ref.parts[-1], Expr(ref.parts[-1], (Ref(ref.parts[-1:], op=side),))))
-        else:
+        if not ref or ref.op is None or not (joins := list(_joins_since(rows, ref.op))):
             dropped += ref.parts[-1:] if ref else known_texts(value)
-    if kept and rows.on:  # Straight after the join, each side can keep its columns in their places.
-        lost = {side.op: [item.name for item in kept if item.expr.refs[0].op != side.op] for side in rows.parents}
-        if all(item.expr.refs[0].op in lost for item in kept):
-            return rows.select(*(Star(op=op).without(*dropped, *names) for op, names in lost.items()))
-    return rows.select(Star().without(*dropped).replacing(kept))
+        elif not any(_is_merged_away(join, ref.parts[-1], is_right) for join, is_right in joins):
+            kept = kept.without_own(ref.op, ref.parts[-1], is_last=joins[0][1])
+    return rows.select(kept.without(*dropped))
 
 
-def _other_side(rows: Relation, op: int, name: str) -> int | None:
-    """In `a.join(b, a.id == b.id).drop(b.id)`, the side whose column of that name stays."""
-    while rows.parents:
-        if len(rows.parents) == 1:
-            rows = rows.parents[0]
-            continue
-        left, right = rows.parents[:2]
-        own, other = (left, right) if left.op == op or not right.descends_from(op) else (right, left)
-        uses = [ref for ref in rows.on.refs if ref.parts and ref.parts[-1].lower() == name.lower()] if rows.on else []
-        is_compared = any(ref.op not in (None, op) and other.descends_from(ref.op or 0) for ref in uses)
-        if is_compared or name.lower() in map(str.lower, rows.session.columns.names(other.op)):
-            return other.op
-        rows = own
-    return None
+def _joins_since(rows: Relation, op: int) -> Iterator[tuple[Join, bool]]:
+    """The joins that an operator's rows have passed, the latest first, each with whether they were its right side."""
+    while rows.parents and rows.op != op:
+        is_right = False
+        if isinstance(join := rows.frame.plan[rows.op], Join):
+            left, right = rows.parents
+            is_right = left.op != op and right.descends_from(op)
+            yield join, is_right
+        rows = rows.parents[is_right]
+
+
+def _is_merged_away(join: Join, name: str, is_right: bool) -> bool:
+    """In `a.join(b, "id").drop(b.id)` the one `id` is that of `a`, which stays."""
+    return name.lower() in map(str.lower, join.using) and (join.kind == "full" or is_right != (join.kind == "right"))
 
 
 def _join(rows: Relation, other: Relation, call: Call) -> Relation:
     session, on = rows.session, [*leaves(call.get(1, "on"))]
     how = session.texts.of(call.get(2, "how", default="inner")).lower().replace("_", "").removesuffix("outer")
     using = [name for name in on if isinstance(name, str) and is_known(name)]
-    condition = None
-    if tests := [test for test in on if isinstance(test, Column)]:
+    tests, condition = [test for test in on if isinstance(test, Column)], None
+    if any(not (key is None or isinstance(key, Column) or key in using) for key in on) or not is_known(how):
+        why = "The keys or the kind of a join are known only when the code runs"
+        tests.append(unfollowed_column(session, "...", why, "DataFrame.join"))
+    if tests:
         both = replace(rows, aliases={**rows.aliases, **other.aliases})
         condition = both.condition(compose(session, interleave(tests, " AND ")))
     joined = rows.frame.join(other.frame, _JOIN_KINDS.get(how, "inner"), condition, using)
-    return replace(rows.then(joined, other), on=condition)
+    return rows.then(joined, other)
 
 
 def _union(kind: UnionKind, rows: Relation, other: Relation, call: Call, by_name: bool = False) -> Relation:
@@ -169,17 +191,22 @@ def _filter_by_subset(rows: Relation, subset: Value) -> Relation:
 
 def _limit(name: str, rows: Relation, call: Call) -> Relation:
     text = f"{name.upper()} {', '.join(map(rows.session.texts.of, call.values()))}"
-    return rows.then(rows.frame.filter(Condition(Expr(text, at=rows.session.steps.here()), "clause")))
+    clause = Expr(strip_serial_numbers(text), rows.session.collected.sources(call.values()), rows.session.steps.here())
+    return rows.then(rows.frame.filter(Condition(clause, "clause")))
 
 
 def _fill(function: str, subset_at: int, rows: Relation, call: Call) -> Relation:
     """`fillna` and `replace` change the columns that they name, or else any column."""
     session, value = rows.session, call.get(0, "value", "to_replace")
+    given = [value, *call.args[1:subset_at], call.kwargs.get("value")]
     if function != "coalesce" or not isinstance(value, dict):
         subset = leaves(call.get(subset_at, "subset"))
         value = {name: value for name in subset if isinstance(name, str | Model | Unknown)}
     if not value or not all(isinstance(name, str) and is_known(name) for name in value):
-        return rows.select(Star().mapped("derived"))
+        collected = session.collected.sources(given)
+        return rows.select(
+            Star().mapped("derived", Expr(function, collected, session.steps.here()) if collected else None)
+        )
 
     def fill(name: str, new: Value) -> Column:
         arguments = [column_named(session, name), *(literal(session, arg) for arg in (new, *call.args[1:subset_at]))]
@@ -200,6 +227,12 @@ def _unpivot(rows: Relation, call: Call) -> Relation:
     return rows.select(*rows.items(keys), Item(label, labels), Item(name, stacked))
 
 
+def _summarize(rows: Relation, names: Value) -> Relation:
+    """`describe` and `summary`: a row for each statistic."""
+    chosen = _select(rows, names) if names else rows
+    return chosen.select(Item("summary", Expr("", at=rows.session.steps.here())), Star().mapped("aggregate"))
+
+
 def key_columns(rows: Relation, values: Value) -> list[Column]:
     """The keys of a sort or a group. A number counts the columns from 1, and a negative one sorts downward."""
 
@@ -213,13 +246,15 @@ def key_columns(rows: Relation, values: Value) -> list[Column]:
 
 
 TRANSFORMATIONS: dict[str, Callable[[Relation, Call], Relation]] = {
-    "select": lambda rows, call: _select(rows, call.args),
+    "select": _select_columns,
     "selectExpr": _select_expressions,
-    "to": lambda rows, call: _select(rows, [*names]) if (names := field_names(call.get(0, "schema"))) else rows,
+    "to": _to_schema,
+    "describe": lambda rows, call: _summarize(rows, call.args),
+    "summary": lambda rows, call: _summarize(rows, None),
     "withColumn": lambda rows, call: _with_columns(rows, [(call.get(0, "colName"), call.get(1, "col"))]),
-    "withColumns": partial(_by_mapping, _with_columns),
+    "withColumns": partial(_by_mapping, "withColumns", _with_columns),
     "withColumnRenamed": lambda rows, call: _rename(rows, [(call.get(0, "existing"), call.get(1, "new"))]),
-    "withColumnsRenamed": partial(_by_mapping, _rename),
+    "withColumnsRenamed": partial(_by_mapping, "withColumnsRenamed", _rename),
     "toDF": _rename_by_position,
     "drop": _drop,
     "alias": lambda rows, call: rows.alias(rows.session.texts.of(call.get(0, "alias"))),

@@ -4,13 +4,22 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.python.contents import is_known
+from lineage_widget.languages.python.contents import is_known, leaves, path_in
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
-from lineage_widget.libraries.core.connections import as_database
-from lineage_widget.libraries.pyspark.options import FILE_FORMATS, NO_STORAGE, Options
+from lineage_widget.libraries.pyspark.connectors import Connector, name_at
+from lineage_widget.libraries.pyspark.options import FILE_FORMATS, HARMLESS, NO_STORAGE, Options
+from lineage_widget.libraries.pyspark.rdd import run_on_each
+from lineage_widget.libraries.pyspark.relation import Relation
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Align, Scan
 from lineage_widget.plan.unit import Declaration
+
+#: The methods that give the writer back. None of them changes what is written.
+SETTINGS = (
+    "bucketBy", "clusterBy", "format", "mode", "option", "options", "outputMode", "partitionBy", "partitionedBy",
+    "queryName", "sortBy", "tableProperty", "trigger", "using",
+)  # fmt: skip
 
 
 class Writer(Options):
@@ -27,6 +36,10 @@ class Writer(Options):
     def method(self, name: str, call: Call) -> Value:
         session, writer = self.session, replace(self, options=self.options_after(name, call))
         match name:
+            case _ if name in SETTINGS:
+                return writer
+            case "foreach":
+                run_on_each(Relation.of(session, self.op), call.get(0, "f"), "DataStreamWriter.foreach")
             case "foreachBatch":
                 session.invoke(call.get(0, "func"), self.batch, Unknown("batch_id", is_named=True))
             case "saveAsTable" | "toTable" | "table" | "synapsesql":
@@ -40,21 +53,41 @@ class Writer(Options):
                 shape = session.builder.add(Scan(target, is_read=False))
                 session.steps.write("insert", session.builder.add(Align(self.op, shape, at=session.steps.at())), target)
             case "jdbc" | "mssql":
-                table = call.get(1, "table") if name == "jdbc" else call.get(0)
-                writer._store(as_database(session, call.get(0, "url")).table(table), call.get(2))
+                own = {"format": name, "dbtable": call.get(int(name == "jdbc"), "table"), "table": None}
+                own |= (
+                    {"url": call.get(0, "url"), "mode": call.get(2) or writer.option("mode")} if name == "jdbc" else {}
+                )
+                replace(writer, options={**writer.options, **own})._save(None)
             case _ if name in ("save", "start", *FILE_FORMATS):
-                writer._save(call.get(0, "path") or writer.options.get("path"))
-            case _ if name != "foreach":
-                return writer
+                own = {"format": name} if name in FILE_FORMATS else {}
+                replace(writer, options={**writer.options, **own})._save(
+                    call.get(0, "path") or writer.options.get("path")
+                )
+            case _:
+                writer._lose(f"The writer's method {name!r}", f"DataFrameWriter.{name}", call.args)
         return Unknown("query")
 
     def _save(self, path: Value) -> None:
+        session, connector = self.session, Connector(self, path)
+        rows = Relation.of(session, self.op)
         if self.format == "memory":
-            self.session.catalog.create_view(self.option("queryname"), self.op)
+            session.catalog.create_view(self.option("queryname"), self.op)
         elif self.format in NO_STORAGE:
-            self.session.steps.show(self.op)
+            session.steps.show(self.op)
+        elif connector.applies:
+            rows = connector.before_write(rows, appends=self.option("mode").lower() == "append")
+            replace(self, op=connector.with_doubts(rows).op)._store(connector.target())
+            connector.after_write()
+        elif connector.is_unknown and path is None:
+            self._lose(f"The format {self.format!r}", f"format {self.format}")
         else:
-            self._store(self.outside_names()[0] if path is None else self.name_at(path))
+            replace(self, op=connector.with_doubts(rows).op)._store(name_at(self, path or Unknown("path")))
+
+    def _lose(self, what: str, subject: str, given: Value = None) -> None:
+        """The rows go to a place that only some argument or option names."""
+        options = [value for name, value in self.options.items() if name not in HARMLESS]
+        unread = Unread.of(" ".join(map(path_in, leaves([given, options]))))
+        self.session.steps.escape([self.op], f"{what} is not understood", subject, unread=unread)
 
     def _save_table(self, name: Value, mode: Value = None) -> None:
         session, path = self.session, self.option("path")

@@ -7,7 +7,7 @@ from typing import Any, cast
 from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.python.contents import CONTAINERS, SCALARS, SEQUENCES, is_known, leaves
 from lineage_widget.languages.python.loops import Loop
-from lineage_widget.languages.python.provenance import item_of, keyword_fields, ops_in
+from lineage_widget.languages.python.provenance import ROWS, item_of, keyword_fields, ops_in
 from lineage_widget.languages.python.unlisted import has_unlisted
 from lineage_widget.languages.python.values import (
     NOT_MODELLED,
@@ -58,6 +58,8 @@ class Builtins(ComputingModel):
                 return cast("Value", sum(*args))
             case "range":
                 return [*numbers] if len(numbers := range(*args)) <= MOST_RANGE else Unknown()
+            case "len" if len(rows := ops_in(first)) == 1 and isinstance(first, Unknown) and first.column == ROWS:
+                return session.collected.count(rows[0])
             case "len":
                 is_sure = not (state.branches.is_uncertain(first) or is_partial(first) or has_unlisted(first))
                 return len(first) if is_sure and isinstance(first, (str, *CONTAINERS)) else Unknown()
