@@ -9,7 +9,7 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, 
 from lineage_widget.libraries.core.connections import Database, is_statement
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.data_signs import names_data
+from lineage_widget.libraries.data_signs import is_query, names_data
 from lineage_widget.libraries.external_sql import warn_unknown_sql
 from lineage_widget.libraries.harmless import is_harmless
 from lineage_widget.libraries.outside_calls import Callee, mentioned, report_call
@@ -27,8 +27,6 @@ _SCRIPT = re.compile(
     r"|alter|bulk|export)\s",
     re.IGNORECASE | re.MULTILINE,
 )
-#: The methods by which hooks of schedulers take SQL.
-_SENDING = ("run", "get_records", "get_first", "get_pandas_df", "get_df")
 #: By a word in the name of a method such as `fetch_pandas_all`, the kind of table that it gives.
 _RESULTS = {"polars": "polars.DataFrame", "arrow": "pyarrow.table"}
 _RESULTS |= dict.fromkeys(("pandas", "dataframe", "df"), "pandas.DataFrame")
@@ -45,18 +43,12 @@ class Connection(Database):
 
     def method(self, name: str, call: Call) -> Value:
         session = self.session
-        if name.startswith(("exec", "query", "sql")) or name in _SENDING:
-            sent = call.get(0, "sql", "query", "statement", "operation")
-            text = ";\n".join(map(session.texts.of, sent if isinstance(sent, list) else [sent]))
-            given = [call.args[1:], call.kwargs.get("params")]
-            if (filled := _FILLED.match(text)) and (op := session.collected.rows(given)) is not None:
-                session.steps.write("insert", op, self.table(filled[1]))
-            self.result = self.send(text)
-            if name.startswith("get_") and self.result is not None:
-                return self.method(f"fetch_{name}", Call())
-            if (targets := _destination(call.kwargs.get("job_config"))) and self.result is not None:
-                why, unread = f"A query's job of {self.library} has a destination", Unread.of(" ".join(targets))
-                session.steps.escape([self.result], why, self.library, unread=unread)
+        is_fetch = name.startswith(("fetch", "get_")) and is_statement(call.first)
+        if name.startswith(("exec", "query", "sql")) or name in ("run", "get_records", "get_pandas_df") or is_fetch:
+            self._execute(call)
+            return self.method(f"fetch_{name}", Call()) if name.startswith(("fetch", "get_")) else self
+        if name == "callproc":
+            self.send(f"CALL {session.texts.of(call.first)}()")
         elif name.startswith(("fetch", "to_")) or name in ("all", "scalar", "first"):
             if self.result is None:
                 return Unknown(name)
@@ -67,6 +59,23 @@ class Connection(Database):
             if names := mentioned(call):  # As in `client.dataset("sales").table("orders")`.
                 return replace(self, mentions=(*self.mentions[-4:], *names))
         return self
+
+    def _execute(self, call: Call) -> None:
+        session, sent = self.session, call.get(0, "sql", "query", "statement", "operation")
+        text = ";\n".join(map(session.texts.of, sent if isinstance(sent, list) else [sent]))
+        given = [call.args[1:], call.kwargs.get("params"), call.kwargs.get("parameters")]
+        if (filled := _FILLED.match(text)) and (op := session.collected.rows(given)) is not None:
+            session.steps.write("insert", op, self.table(filled[1]))
+        elif not is_query(text) and (rows := session.texts.ops_behind(given)):
+            unread = Unread.of(" ".join(mentioned(Call([sent]))))
+            session.steps.escape(rows, "Rows are the parameters of a statement", "execute", unread=unread)
+        self.result = self.send(text)
+        if (targets := _destination(call.kwargs.get("job_config"))) and self.result is not None:
+            why, unread = f"A query's job of {self.library} has a destination", Unread.of(" ".join(targets))
+            session.steps.escape([self.result], why, self.library, unread=unread)
+
+    def text(self) -> str | None:
+        return ".".join(self.mentions) or None
 
     @property
     def library(self) -> str:

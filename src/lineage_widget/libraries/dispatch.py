@@ -13,7 +13,13 @@ from lineage_widget.libraries import registry
 from lineage_widget.libraries.core.mentions import unread_code, unread_function
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.core.setup import ProjectFiles, Setup
-from lineage_widget.libraries.unmodelled import LONGEST_PATH, unmodelled_call, unmodelled_member, unmodelled_method
+from lineage_widget.libraries.unmodelled import (
+    LONGEST_PATH,
+    unmodelled_assignment,
+    unmodelled_call,
+    unmodelled_member,
+    unmodelled_method,
+)
 from lineage_widget.model.gaps import Extent
 from lineage_widget.model.names import Name
 from lineage_widget.plan.unit import UnitBuilder
@@ -87,6 +93,9 @@ class Dispatcher:
     def call_method(self, receiver: Model, name: str, call: Call) -> Value:
         result = receiver.method(name, call)
         return unmodelled_method(self.session, receiver, name, call) if result is NOT_MODELLED else result
+
+    def assign(self, owner: Unknown, key: Value, value: Value) -> None:
+        unmodelled_assignment(self.session, owner, key, value)
 
     def note_instance(self, instance: Instance, base: str, call: Call) -> None:
         for model in self._models_of(self.registry.owning(base)):

@@ -6,7 +6,8 @@ from typing import Final
 #: Whatever these packages are given, they show it, log it or check it.
 PACKAGES: Final = frozenset(
     """IPython PIL altair bokeh cairosvg chispa colorama dash folium gradio graphviz great_expectations
-    holoviews ipywidgets itables logging loguru matplotlib missingno mock pandas_profiling pandera panel plotly
+    holoviews ipywidgets itables logging loguru matplotlib missingno mock
+    opentelemetry pandas_profiling pandera panel plotly
     plotnine powerbiclient pprint pydeequ pygwalker pytest rich seaborn sentry_sdk shap streamlit structlog
     sweetviz tabulate termcolor tqdm traceback unittest warnings wordcloud ydata_profiling
     yellowbrick""".split()  # noqa: SIM905

@@ -12,6 +12,7 @@ from lineage_widget.libraries.core.host import Parameters
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.setup import Run
 from lineage_widget.libraries.databases import Connection
+from lineage_widget.libraries.outside_calls import Callee, report_call
 from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.locations import OWN_WORKSPACE
 from lineage_widget.model.partial_text import placeholder
@@ -62,6 +63,9 @@ class NotebookUtilities(LibraryModel):
                 address = f"abfss://{OWN_WORKSPACE}@onelake.dfs.fabric.microsoft.com/{text}"
                 stored: Value = {"abfsPath": address}
                 return Instance({"id": text, "displayName": text, "workspaceId": OWN_WORKSPACE, "properties": stored})
+            case ["lakehouse", "loadTable"]:
+                report_call(session, Callee("notebookutils", name), call)
+                return None
             case ["variableLibrary", "getLibrary"]:
                 return Parameters(host, host.project.variables(text))
             case ["variableLibrary", "get"]:

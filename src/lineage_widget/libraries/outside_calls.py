@@ -1,5 +1,6 @@
 """The gap of a call that is not modelled and is given data: rows, the name of a table or file, or SQL."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,10 @@ from lineage_widget.model.gaps import Extent, Unread
 
 #: Their values name a task or a connection, often after a table that it does not touch.
 _LABELS = ("task_id", "dag_id", "group_id", "description", "doc_md", "tags", "help")
+#: In place of a name: `owner[key] = value`.
+ASSIGNMENT = "__setitem__"
 _MOST_MENTIONS = 50
+_COPY = re.compile(r"(?is)\s*copy\s.{1,4000}?\s(?:from|to)\s+std(?:in|out)\b")
 
 
 class Callee(NamedTuple):
@@ -29,6 +33,8 @@ class Callee(NamedTuple):
     mentions: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        if self.name == ASSIGNMENT:
+            return f"an assignment to an object of {self.library}"
         return f"{self.name}()" if self.library in ("", self.name) else f"{self.name}() of {self.library}"
 
     @property
@@ -39,8 +45,13 @@ class Callee(NamedTuple):
 def mentioned(call: Call) -> tuple[str, ...]:
     """The texts among the arguments that may name a table or file."""
     given = [*call.args, *(value for key, value in call.kwargs.items() if key not in _LABELS)]
-    texts = dict.fromkeys(filter(None, map(path_in, leaves(given))))
-    return tuple(text for text in texts if " " not in text or data_signs.is_query(text) or data_signs.names_data(text))
+    groups = (leaf.mentions if isinstance(leaf, Unknown) else [path_in(leaf)] for leaf in leaves(given))
+    texts = dict.fromkeys(text for group in groups for text in group if text)
+    return tuple(text for text in texts if " " not in text or _shows_data(text))
+
+
+def _shows_data(text: str) -> bool:
+    return data_signs.names_data(text) or data_signs.is_query(text) or bool(_COPY.match(text))
 
 
 def report_call(session: Session, callee: Callee, call: Call, *, gives_rows: bool = False) -> int | None:
@@ -72,7 +83,7 @@ def report_names(
     session: Session, callee: Callee, texts: Sequence[str], may_write: bool = True, cause: str = ""
 ) -> None:
     """A gap of each table or file that the texts name. They are not quoted, since one may be a key."""
-    message = f"{callee} is not modelled, so what it reads or writes is missing."
+    message = f"What {callee} reads or writes is missing, since it is not modelled."
     is_query = len(texts) == 1 and data_signs.is_query(texts[0])
     unread, cause = Unread.of(" ".join(texts), may_write=may_write and not is_query), cause or callee.library
     session.steps.warn(CALL_CODE, message, callee.subject, cause=cause or None, extent=Extent(), unread=unread)
@@ -91,7 +102,7 @@ def _data_names(callee: Callee, call: Call, names: Sequence[str]) -> Iterator[st
     if not callee.connects:
         yield from filter(data_signs.DATA_PATH.search, names)
         return
-    yield from (text for text in names if data_signs.names_data(text) or data_signs.is_query(text))
+    yield from filter(_shows_data, names)
     keyed = [value for key, value in call.kwargs.items() if data_signs.DATA_KEYWORD.fullmatch(key)]
     yield from mentioned(Call(keyed))
     if data_signs.takes_table(callee.name):

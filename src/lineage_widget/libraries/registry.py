@@ -147,6 +147,10 @@ REGISTRY = Registry(
         signs=r"\bdlt\.(?:table|view|create|app) \bdp\.(?:table|view|create|app)",
         words="dp",
     ),
+    # Another library, whose package has the same name.
+    Library(
+        "dlt.pipeline dlt.run dlt.resource dlt.source dlt.sources", signs=r"\bdlt\.(?:pipeline|run)\(", packages="dlt"
+    ),
     _Computing(
         "dbutils notebookutils mssparkutils",
         ".notebook_utilities:NotebookUtilities",

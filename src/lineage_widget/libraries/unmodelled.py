@@ -14,7 +14,7 @@ from lineage_widget.libraries import data_signs, registry
 from lineage_widget.libraries.core.host import File
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.harmless import LEARNING, is_harmless
-from lineage_widget.libraries.outside_calls import Callee, mentioned, report_call
+from lineage_widget.libraries.outside_calls import ASSIGNMENT, Callee, mentioned, report_call
 
 #: A qualified name grows with each link of a chain of calls. Only its end is kept.
 LONGEST_PATH = 200
@@ -49,7 +49,7 @@ def unmodelled_call(session: Session, function: Unknown, call: Call) -> Value:
         if (result := model.passed_to(name, call)) is not NOT_MODELLED:
             return result
     for function_given in (value for value in values if isinstance(value, Function) and function.origin):
-        function_given.is_handed_out = True
+        function_given.handed_to = function.origin
     made = None if is_harmless(path, name) else _report(session, function, name, call)
     key, default = call.get(0), call.get(1)
     # A method of a collected value keeps its column. One of a whole row only looks like a column.
@@ -84,6 +84,13 @@ def unmodelled_method(session: Session, receiver: Model, name: str, call: Call) 
     if data_signs.stores(name, connects=False):
         report_call(session, Callee("", name, held=receiver.ops), call)
     return Unknown(name, ops=ops_in([receiver, *call.values()]))
+
+
+def unmodelled_assignment(session: Session, owner: Unknown, key: Value, value: Value) -> None:
+    """`store["orders"] = rows` and `job.destination = "sales.orders"` hand data to a library as a call does."""
+    if owner.origin and not owner.ops and not is_harmless(owner.path, ""):
+        callee = Callee(owner.origin, ASSIGNMENT, mentions=(*owner.mentions, session.texts.of(key)))
+        report_call(session, callee, Call([value]))
 
 
 def _report(session: Session, function: Unknown, name: str, call: Call) -> int | None:

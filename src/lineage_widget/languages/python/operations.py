@@ -187,7 +187,8 @@ class Operations:
         whole = self.unknown_from(container)
         if label is given:
             self.texts.note_variable(label, whole)
-        return Unknown(label, ops=whole.ops, column=column_of(container, key), origin=whole.origin)
+        mentions = (*container.mentions[-4:], label) if isinstance(container, Unknown) and whole.origin else ()
+        return Unknown(label, ops=whole.ops, column=column_of(container, key), origin=whole.origin, mentions=mentions)
 
     def _index_sequence(self, items: list[Value] | tuple[Value, ...], key: int | slice) -> Value:
         """Positions say nothing beyond a placeholder for any number of names."""

@@ -38,6 +38,8 @@ class Libraries(ExternalState, Protocol):
 
     def call_method(self, receiver: Model, name: str, call: Call) -> Value: ...
 
+    def assign(self, owner: Unknown, key: Value, value: Value) -> None: ...
+
     def note_instance(self, instance: Instance, base: str, call: Call) -> None:
         """Told of each new object whose class derives from the outside class with this qualified name."""
 
@@ -132,6 +134,8 @@ class State:
         with suppress(TypeError, IndexError):
             if isinstance(owner, Model):
                 owner.assign(key, value)
+            elif isinstance(owner, Unknown):
+                self.libraries.assign(owner, key, value)
             elif isinstance(owner, Instance | Class) and isinstance(key, str):
                 self.branches.store(owner.attributes, key, self.name_value(key, value))
             elif isinstance(owner, dict):

@@ -96,8 +96,8 @@ class Function:
     kind: str = ""
     owner: "Class | None" = None
     was_called: bool = False
-    #: An outside library was given it, and so may call it.
-    is_handed_out: bool = False
+    #: The outside library that was given it, and so may call it.
+    handed_to: str = ""
     #: One of the project's own decorators was given it, by which another file may reach it.
     is_registered: bool = False
     #: A call of it took many steps without coming to any data.

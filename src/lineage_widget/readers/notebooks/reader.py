@@ -1,7 +1,7 @@
 """Read a notebook or a Python file: once for each way in which it is run, into one Unit."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace as replace_fields
 from functools import cached_property
@@ -13,17 +13,13 @@ from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.libraries.core import unknown_names
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.libraries.core.steps import CALL_CODE, GAP_CODE
-from lineage_widget.libraries.core.unknown_names import name_warnings, with_true_remedy
 from lineage_widget.model.faults import FAULT_CODE
-from lineage_widget.model.gaps import Site
 from lineage_widget.model.names import Name, is_table
-from lineage_widget.model.partial_text import PartialText, is_partial
+from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import Diagnostic, place
-from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.operators import Opaque, Scan
+from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.renaming import map_names
-from lineage_widget.plan.unit import Declaration, Link, Mark, Unit, UnitBuilder, Write
+from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder, Write
 from lineage_widget.platforms.notebook_names import describe_notebook, notebook_name
 from lineage_widget.platforms.platform import Platform, Store
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
@@ -33,6 +29,7 @@ from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject
+from lineage_widget.readers.notebooks.qualifying import qualify_run
 from lineage_widget.readers.notebooks.signs import hands_over_data
 from lineage_widget.readers.notebooks.uncalled import CODE as UNCALLED_CODE
 from lineage_widget.readers.notebooks.uncalled import Uncalled
@@ -140,7 +137,7 @@ class NotebookReader:
         code = Code(root, notebook.cells)
         program.run(code, injects=platform.injects_arguments, lent=lent, uncalled=uncalled, is_last=is_last)
         sources = self.callers.sources.get(root, {}) | program.sources
-        _qualify_run(unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark, sources)
+        qualify_run(unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark, sources)
         for run in (*program.report.included, *program.report.runs):
             evidence = place(run.at.file or self.path, run.at.line, run.at.cell)
             target = notebook_name(self.file, run.path, self.project.archived)
@@ -190,53 +187,6 @@ def _copy_of(unit: UnitBuilder) -> UnitBuilder:
     twin = copy(unit)
     vars(twin).update({field: copy(value) for field, value in vars(unit).items()})
     return twin
-
-
-def _qualify_run(
-    unit: UnitBuilder, qualify: Callable[[Name], Name], first_op: int, since: Mark, sources: Mapping[str, str]
-) -> None:
-    """Qualifying may drop a name's unknown part, such as the workspace in a OneLake path, so those are told last."""
-    raw = (op.table for op in unit.plan[first_op:] if isinstance(op, Scan))
-    spelt = {name.id: name for name in (*raw, *(write.target for write in unit.writes[since.writes :])) if name}
-    labels = {label.lower() for name in spelt for label in PartialText(strip_serial_numbers(name)).names}
-
-    def sites(named: Sequence[Site]) -> tuple[Site, ...]:
-        return tuple(replace(site, node=qualify(spelt.get(site.node) or Name(site.node)).id) for site in named)
-
-    def finish(warning: Diagnostic) -> Diagnostic:
-        message, subject = (
-            strip_serial_numbers(warning.message),
-            warning.subject and strip_serial_numbers(warning.subject),
-        )
-        if extent := warning.extent:
-            extent = replace(extent, targets=sites(extent.targets), sources=sites(extent.sources))
-        return with_true_remedy(replace(warning, message=message, subject=subject, extent=extent), sources)
-
-    def is_about_name(warning: Diagnostic) -> bool:
-        subject = strip_serial_numbers(warning.subject or "")
-        return warning.code == unknown_names.CODE and (is_partial(subject) or subject.lower() in labels)
-
-    map_names(unit, qualify, first_op, since)
-    unit.warnings[since.warnings :] = [finish(own) for own in unit.warnings[since.warnings :] if not is_about_name(own)]
-    for position, op in enumerate(unit.plan[first_op:], first_op):
-        if isinstance(op, Opaque) and op.gap:
-            unit.plan[position] = replace(op, gap=finish(op.gap))
-    unit.warnings += name_warnings(_partial_names(unit, since), sources)
-
-
-def _partial_names(unit: UnitBuilder, since: Mark) -> dict[str, SourceSpan]:
-    """Those that come into the graph, each with its first place."""
-    found: dict[str, SourceSpan] = {}
-    reach = Reach(unit.plan)
-    for write in unit.writes[since.writes :]:
-        scans = (unit.plan[op] for op in reach.used([write.op, *write.idle]))
-        for name in (*(scan.table for scan in scans if isinstance(scan, Scan)), write.target):
-            if name and is_partial(name.id):
-                found.setdefault(name.id, write.at)
-    for node in unit.declarations[since.declarations :]:
-        if is_partial(node.name.id):
-            found.setdefault(node.name.id, node.at)
-    return found
 
 
 def _drop_repeated_writes(unit: UnitBuilder, first: int) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 
 from lineage_widget.languages.python.values import Call, Function, Place
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.setup import OUTSIDE
 from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.partial_text import PartialText
 from lineage_widget.plan.operators import Scan
@@ -34,7 +35,7 @@ class Uncalled:
         for function in self._idle(session) if self.is_script else ():
             is_plain = function.scope is session.python.state.stack[0].scope and not function.owner
             is_due = is_plain and not function.was_called and is_entry_point(function.node.args)
-            if is_due and not run(partial(session.invoke, function)):
+            if is_due and not run(partial(_call_blind, session, function)):
                 return
 
     def note_calls(self, session: Session) -> None:
@@ -56,7 +57,7 @@ class Uncalled:
             unread = [own for own in steps.unread_inputs() if id(own) not in earlier]
             names = list(filter(_is_named, [*written, *read]))
             is_whole = len(names) == len(written) + len(read)
-            is_wanted = function.is_handed_out or (self.is_script and is_whole)
+            is_wanted = function.handed_to or (self.is_script and is_whole)
             if not (is_wanted and (names or unread)):
                 undo()
                 if names or any(own.words for own in unread):
@@ -85,8 +86,9 @@ def _call_blind(session: Session, function: Function) -> None:
         member = calls.attribute(calls.call(function.owner, Call()), function.name)
         if function.kind != "property":
             calls.call(member, Call())
-    else:
-        calls.call(function, Call())
+    elif (rows := session.texts.ops_behind(calls.call(function, Call()))) and function.handed_to:
+        why = f"The rows of {function.name}() go to {function.handed_to}, which is not modelled"
+        session.steps.escape(rows, why, function.handed_to, unread=Unread.of(function.name))
 
 
 def _is_named(node: str) -> bool:
@@ -98,7 +100,7 @@ def _is_named(node: str) -> bool:
 def _warn(session: Session, function: Function, written: list[str], names: list[str], unread: list[Unread]) -> None:
     steps = session.steps
     verb = "writes" if written else "reads" if names else "does"
-    what = f"{(written or names)[0]!r}" if names else "something to data"
+    what = repr((written or names)[0].removeprefix(OUTSIDE).lstrip(".")) if names else "something to data"
     message = f"{function.name}() {verb} {what}, but no call of it was found, so its edges are missing."
     words = Unread.of(" ".join(names)).words + b"".join(own.words for own in unread)
     at, remedy = steps.span(function.place, function.node.lineno), "Load the code that calls it, or delete it."
