@@ -43,7 +43,7 @@ def test_only_languages_with_that_syntax_spell_a_placeholder_themselves():
         "languages/scala.py",
         "languages/sql/syntax/placeholders.py",
         "libraries/stdlib/text.py",
-        "platforms/databricks/bundle.py",
+        "platforms/databricks/unread_parts.py",
         "platforms/databricks/settings.py",
     }
 

@@ -212,7 +212,15 @@ def test_what_the_api_cannot_give_is_said():
     said = {warning.file: warning.message for warning in lineage.warnings()}
     assert "Git export" in said["DW.Warehouse"]
     assert "from_spark" in said["New.Lakehouse"]
-    assert "Eventstream" in said["<workspace>"]
+    assert "Eventstream" in said["Flow.Eventstream"]
+    assert not lineage.upstream("later.dbo.days").complete  # The eventstream may fill it.
+
+
+def test_an_item_that_only_shows_tables_fills_none():
+    with StandIn({"Board.KQLDashboard": {}, "Env.Environment": {}, "Lake.Lakehouse": {"tables": ["days"]}}) as server:
+        lineage = load(server)
+    assert [warning.subject for warning in lineage.warnings()] == ["Fabric KQLDashboard"]
+    assert lineage.upstream("days").complete
 
 
 def test_addresses_of_another_host_are_replaced_by_the_endpoints_own(fabric, elsewhere):

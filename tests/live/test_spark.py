@@ -109,6 +109,11 @@ def pairs(lineage):
     return sorted((edge.source, edge.target) for edge in lineage.edges())
 
 
+def flaws(lineage):
+    """The warnings, but for the one that a focus always gives."""
+    return [warning for warning in lineage.warnings() if warning.code != "outside-focus"]
+
+
 def into(lineage, node):
     return {
         (e.source, e.source_column, e.target_column, e.transform) for e in lineage.column_edges() if e.target == node
@@ -218,7 +223,7 @@ def test_a_focus_must_fit_one_table_and_is_never_sql(spark):
 def test_without_lineage_tables_the_catalog_remains(spark):
     lineage = lw.from_spark(spark, catalogs="spark_catalog", focus="gold.totals")
     assert pairs(lineage) == [("gold.sales", "gold.totals")]
-    [warning] = lineage.warnings()
+    [warning] = flaws(lineage)
     assert warning.code == "no-lineage-tables"
     assert "'system.access'" in warning.message
 
@@ -226,18 +231,36 @@ def test_without_lineage_tables_the_catalog_remains(spark):
 @pytest.mark.parametrize(("word", "named"), [("`orders`", "SELECT on bronze.orders"), ("column_", "SELECT on audit")])
 def test_a_refusal_names_the_permission_and_the_rest_loads(spark, word, named):
     lineage = narrow(Failing(spark, word, deny), focus="gold.sales", direction="upstream")
-    [warning] = lineage.warnings()
+    [warning] = flaws(lineage)
     assert (warning.code, named in warning.message, "stacktrace" in warning.message) == (
         "missing-permission",
         True,
         False,
     )
     assert pairs(lineage) == sorted(UPSTREAM)
+    assert (lineage.upstream("gold.sales").complete, lineage.upstream("gold.sales.gross").complete) == (True, False)
+
+
+def test_an_answer_that_leaves_the_focus_is_not_complete(spark):
+    lineage = narrow(spark, focus="gold.sales", direction="upstream")
+    assert (lineage.upstream("gold.sales").complete, lineage.downstream("gold.sales").complete) == (True, False)
+    assert not narrow(spark, focus="gold.sales", direction="upstream", depth=1).upstream("gold.sales").complete
+
+
+def test_without_lineage_tables_only_code_says_what_fills_a_table(spark):
+    catalog = lw.from_spark(spark, catalogs="spark_catalog")
+    assert not catalog.upstream("gold.totals").complete
+    assert not catalog.downstream("bronze.orders").complete
+    both = catalog | lw.from_sql("INSERT INTO gold.sales SELECT id, net FROM bronze.orders")
+    assert (both.upstream("gold.totals").complete, both.upstream("gold.every").complete) == (True, False)
 
 
 def test_caps_say_how_to_narrow(spark, monkeypatch):
     monkeypatch.setattr(read, "MOST_COLUMN_EDGES", 1)
-    [warning] = narrow(spark, focus="gold.sales", direction="upstream", depth=1).warnings()
+    lineage = narrow(spark, focus="gold.sales", direction="upstream", depth=1)
+    [warning] = flaws(lineage)
+    assert "too-many-edges" in {gap.code for gap in lineage.upstream("gold.sales.gross").gaps}
+    assert "too-many-edges" not in {gap.code for gap in lineage.upstream("gold.sales").gaps}
     assert (warning.code, "focus=" in warning.message) == ("too-many-edges", True)
     monkeypatch.setattr(read, "MOST_TABLE_EDGES", 2)
     with pytest.raises(lw.LineageError, match=r"More than 2 distinct table edges.*focus=.*since="):
@@ -275,7 +298,7 @@ def test_an_information_schema_saves_describing_each_table(spark):
         spark.sql("DROP DATABASE IF EXISTS information_schema CASCADE").collect()
     sales = lineage.info("gold.sales")
     assert [(column.name, column.description) for column in sales.columns] == [("id", None), ("gross", "With tax")]
-    assert (sales.owner, sales.description, list(lineage.warnings())) == ("finance", "Booked", [])
+    assert (sales.owner, sales.description, flaws(lineage)) == ("finance", "Booked", [])
     assert len(into(lineage, "gold.totals")) == 2
 
 

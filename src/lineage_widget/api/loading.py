@@ -10,7 +10,9 @@ from typing import Any
 from lineage_widget.api.lineage import Lineage
 from lineage_widget.link.inputs import Inputs, join_inputs
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import Diagnostic, Direction, place
+from lineage_widget.model.warning_codes import UNSUPPORTED_CODE
 from lineage_widget.queries.rows import count_phrase
 from lineage_widget.readers import registry as formats
 from lineage_widget.reading.discover import discover, from_pasted, options
@@ -163,12 +165,25 @@ def _lineage_of(found: Inputs, declared: Inputs, what: str, hint: str = "") -> L
     # A fragment may truly say that there is nothing, or hold only its producer's warnings.
     if not read or not (graph.nodes or "fragment" in read):
         hint = hint or " It holds no SQL, notebook, dbt model, graph fragment or other input that names a table."
-        causes = _list_warnings(graph.warnings)
+        causes = _list_warnings([warning for warning in graph.warnings if warning.code != UNSUPPORTED_CODE])
+        causes += _list_formats([warning for warning in graph.warnings if warning.code == UNSUPPORTED_CODE])
         if found.skipped:
             causes += "\nThese were skipped. To read one, name it with a path or glob:"
             causes += "".join(f"\n  {cause}" for cause in found.skipped[:_SHOWN])
         raise LineageError(f"Found no lineage in {what}.{causes or hint}", is_empty_input=True)
     return lineage
+
+
+def _list_formats(warnings: Sequence[Diagnostic]) -> str:
+    """A line for each format that was recognised, the most frequent first."""
+    by_format = group_by_key((warning.subject or warning.message, warning) for warning in warnings)
+    lines = (
+        f"\n  {format} ({len(own):,}, such as {own[0].file}): {own[0].remedy or own[0].message}"
+        for format, own in sorted(by_format.items(), key=lambda pair: -len(pair[1]))
+    )
+    return f"\nThese were recognised, but their formats are not read [{UNSUPPORTED_CODE}]:{''.join(lines)}" * bool(
+        warnings
+    )
 
 
 def _list_warnings(warnings: Sequence[Diagnostic]) -> str:

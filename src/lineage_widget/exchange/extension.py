@@ -92,7 +92,9 @@ class StepFacts(Record, frozen=True):
         return copy_as(cls, bound.step, unfed=unfed)
 
     def step(self, writes: tuple[str, ...]) -> model.Step:
-        return copy_as(model.Step, self, reads=(), writes=writes, filter_columns=(), end_line=None, id="")
+        return copy_as(
+            model.Step, self, reads=(), writes=writes, filter_columns=(), end_line=None, id="", names_only=()
+        )
 
 
 class EdgeFacts(Record, frozen=True):

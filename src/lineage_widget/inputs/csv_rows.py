@@ -9,6 +9,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 DELIMITERS = ",;\t|"
 #: Excel's own first line, such as `sep=;`.
@@ -51,7 +52,8 @@ def read_rows(text: str, delimiter: str, *, multiline: bool = True, comments: tu
 
 def _parse_row(lines: list[str], start: int, delimiter: str) -> tuple[Cells, int]:
     """The row that starts at a line, and how many lines it takes."""
-    reader = csv.reader((lines[at] for at in range(start, len(lines))), delimiter=delimiter, skipinitialspace=True)
+    rest = chain((lines[at] for at in range(start, len(lines))), [""])  # An open quote in the last row runs into this.
+    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
     with suppress(csv.Error):
         cells, size = next(reader), reader.line_num
         if size == 1 or "".join(lines[start : start + size]).count('"') % 2 == 0:

@@ -141,7 +141,7 @@ class InputFile:
                 f"The file is neither UTF nor {name}, so letters outside ASCII may be wrong. "
                 "Save it as UTF-8, or name its `encoding` in lineage.yml."
             )
-            self.encoding_warning = Diagnostic("unknown-encoding", message)
+            self.encoding_warning = Diagnostic("unknown-encoding", message, remedy="In lineage.yml: encoding: NAME")
         return text
 
     @property

@@ -1,9 +1,24 @@
 """Why a whole file is skipped."""
 
+from lineage_widget.inputs.sql_suffixes import SHARED_SUFFIXES, SQL_SUFFIXES
+
 #: Code takes about a hundred times its size to read, and data about ten times.
 MAX_CODE_BYTES, MAX_DATA_BYTES = 64 << 20, 2 << 30
-_SQL = ".sql", ".ddl", ".hql", ".tsql", ".pgsql"
-_CODE = *_SQL, ".py", ".scala", ".yml", ".yaml", ".dql", ".pq", ".tmdl", ".md", ".j2", ".jinja", ".jinja2"
+_CODE = (
+    *SQL_SUFFIXES,
+    *SHARED_SUFFIXES,
+    ".py",
+    ".scala",
+    ".yml",
+    ".yaml",
+    ".dql",
+    ".pq",
+    ".tmdl",
+    ".md",
+    ".j2",
+    ".jinja",
+    ".jinja2",
+)
 
 
 class Unreadable(Exception):

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -12,7 +12,7 @@ from lineage_widget.inputs.config import Config
 from lineage_widget.inputs.edits import Edits
 from lineage_widget.link.merge import first_of_each
 from lineage_widget.model.graph import Graph
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.unit import UNREADABLE, Unit
 from lineage_widget.runtime.saving import InputPaths
 
 T = TypeVar("T")
@@ -101,7 +101,7 @@ def join_inputs(parts: Sequence[Inputs]) -> Inputs:
     scopes = dict.fromkeys(scope for part in parts for scope in part.scopes if scope.location not in config_files)
     with_cache = (part for part in parts if part.cached and any(entry.unit.is_packed for entry in part.entries))
     return Inputs(
-        entries=first_of_each((entry for part in parts for entry in part.entries), lambda entry: entry.location),
+        entries=first_of_each(_without_closed_gaps(parts), lambda entry: entry.location),
         configs=_unite(part.configs for part in parts),
         roots=tuple(dict.fromkeys(root for part in parts for root in part.roots)),
         checked=_unite(part.checked for part in parts),
@@ -114,6 +114,16 @@ def join_inputs(parts: Sequence[Inputs]) -> Inputs:
         files=reduce(operator.or_, (part.files for part in parts), InputPaths()),
         partly_cached=any(part.partly_cached for part in parts) or any(with_cache),
     )
+
+
+def _without_closed_gaps(parts: Sequence[Inputs]) -> Iterator[Entry]:
+    """A zip or text file that a folder left unread is no gap where another input names it, and so has it read."""
+    entries = [entry for part in parts for entry in part.entries]
+    for entry in entries:
+        read = (f"{other.location}/" for other in entries if other.unit.source.format != UNREADABLE)
+        is_unread = entry.unit.source.format == UNREADABLE and entry.location.lower().endswith((".zip", ".txt"))
+        if not (is_unread and any(location.startswith(f"{entry.location}/") for location in read)):
+            yield entry
 
 
 def _unite(groups: Iterable[Sequence[T]]) -> tuple[T, ...]:

@@ -5,10 +5,14 @@ A code that is in no list puts the tables and columns of its step in doubt, or e
 
 from typing import Final
 
+#: A file or item in a format that is not read. Its subject is the format.
+UNSUPPORTED_CODE: Final = "unsupported-item"
 #: Nothing in the graph is wrong or missing because of these, so they are no gaps.
 HARMLESS: Final = frozenset({"unused-rule", "unused-edit", "fragment-unknown-type", "fragment-unknown-kind"})
 #: The edges between nodes are right.
-COLUMNS_ONLY: Final = frozenset({"ambiguous-column", "unknown-column", "column-count", "invalid-dax", "too-many-edges"})
+COLUMNS_ONLY: Final = frozenset(
+    {"ambiguous-column", "unknown-column", "column-count", "invalid-dax", "too-many-edges", "fragment-newer-version"}
+)
 #: The subject is a node, which alone is in doubt.
 ABOUT_A_NODE: Final = frozenset({"guessed-name", "ambiguous-name", "unlinked-name", "undeclared-node", "hidden-name"})
 #: Some text was not read. Where the reader does not say which, it is the whole file's.

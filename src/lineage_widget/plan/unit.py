@@ -32,6 +32,9 @@ UnitRole = Literal["lineage", "catalog", "data", "schema", "config"]
 #: Where a Name stands. `described`: in a Declaration that only adds to its node. `stated`: anywhere in `stated_steps`.
 NameRole = Literal["read", "declared", "described", "written", "linked", "stated_target", "stated"]
 
+#: The format of a Source that gave nothing but a warning.
+UNREADABLE = "unreadable"
+
 
 class Declaration(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a file says about one node. Of several declarations the first value wins; columns unite by name."""

@@ -2,10 +2,12 @@
 
 A format has a row in `READERS`. One that spans files also has a `Payload`, and a row in `COMBINERS`. Rows name their
 functions as `module:function` under `lineage_widget`, and the module is imported when an input needs it.
+A format that holds lineage and is not read has a row in `readers/unread/`.
 """
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from fnmatch import translate
 from functools import cache
 from importlib import import_module
@@ -14,17 +16,18 @@ from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.file import Files, InputFile, Unreadable, lacks_suffix
+from lineage_widget.inputs.file import HEAD_BYTES, Files, InputFile, Unreadable, lacks_suffix
+from lineage_widget.inputs.sql_suffixes import SHARED_SUFFIXES, SQL_SUFFIXES
+from lineage_widget.inputs.table_words import in_any, in_bytes
 from lineage_widget.model.faults import fault
-from lineage_widget.model.gaps import Unread
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.records import Diagnostic, Source
-from lineage_widget.model.warning_codes import UNREAD_TEXT
+from lineage_widget.model.warning_codes import UNREAD_TEXT, UNSUPPORTED_CODE
 from lineage_widget.plan.combine import Combine, Units
 from lineage_widget.plan.payload import PackedPayload
 from lineage_widget.plan.unit import NOTHING, Unit
+from lineage_widget.plan.unit import UNREADABLE as UNREADABLE
 
-#: The format of a Source that gave nothing but a warning.
-UNREADABLE = "unreadable"
 _DATA = (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xls", ".jsonl", ".ndjson", ".avro", ".orc", ".feather")
 
 
@@ -38,6 +41,8 @@ class Reader(NamedTuple):
     content: str = ""
     #: The start of a file with one of the `names` must hold that pattern too.
     needs_content: bool = False
+    #: The same, for names that other programs use too. It tells no pasted text, and a binary file is passed over.
+    sign: str = ""
     #: The format of its Units, if they hold only a data file's header.
     header_format: str = ""
     #: `accepts(document)` tells parsed JSON, and a `.json` file of any other name.
@@ -80,19 +85,30 @@ class Layout(NamedTuple):
     openers: tuple[str, ...] = ()
     #: Folders that are read although their names start with a dot.
     dot_folders: tuple[str, ...] = ()
+    #: Files that describe those beside them, and so are kept although git ignores them.
+    descriptions: tuple[str, ...] = ()
 
 
 _DBT = '"dbt_schema_version"'
 _EVENTS = r'"(eventType|eventTime|schemaURL|runId|namespace)"\s*:'
 _JSON_KEY = r'(?s)\A\s*\{{.*"{}"\s*:'
 _REPORT = _JSON_KEY.format("(visualContainers|visualType)")
-_PIPELINE = r'(?s)\A\s*\{(?=.*"typeProperties").*"activities"\s*:'
-_JOB = r'(?s)\A\s*\{(?=.*"tasks"\s*:).*"task_key"\s*:'
+#: A deployment template holds pipelines too, but is none.
+_TEMPLATE = r'deploymentTemplate\.json|"Microsoft\.\w+/\w+/pipelines"\s*:'
+_PIPELINE = rf'(?s)\A\s*\{{(?=.*"typeProperties")(?=.*"activities"\s*:)(?!.*(?:{_TEMPLATE}))'
 _DLINEAGE = r"(?s)\A(?=\s*<).*<(!DOCTYPE\s+)?(\w+:)?dlineage\b"
 _TMDL = r"(?m)^\t?table .+\n\s+(///|measure |column |partition |lineageTag:)"
 _DQL = r"""(?m)^[ \t]*(domain|term|block|business_view|dashboard|workbook)\s+(["']).+?\2\s*\{"""
 _TABLE_HEADER = r'(?i)\A\s*([\w"#./ ]*[,;\t|])*[ "]*(source|src|from|upstream|entity)[\w"/ ]*([,;\t|][^\n]*)?\n'
-_SQL_FILES = ("*.sql", "*.ddl", "*.hql", "*.tsql", "*.pgsql", "*.sql.j2", "*.sql.jinja", "*.sql.jinja2")
+_SQL_FILES = (*(f"*{suffix}" for suffix in SQL_SUFFIXES), "*.sql.j2", "*.sql.jinja", "*.sql.jinja2")
+_MAYBE_SQL = (*(f"*{end}" for end in SHARED_SUFFIXES), *(f"*.sql.{end}" for end in ("txt", "tpl", "tftpl", "template")))
+_STATEMENT = (
+    r"(?im)(?:^|;|\*/|\bbegin\b)[ \t]*(?:(?:create|alter|replace)\s+(?:[\w=@`'%]+\s+){0,8}"
+    r"(?:table|view|proc|procedure|function|trigger|package|body|macro|stream|synonym)\s"
+    r"|(?:insert\s+(?:into|overwrite)|merge\s+into|delete\s+from)\s|update\s[^;]{1,200}?\sset\s"
+    r"|select\s[^;]{1,4000}?\sfrom\s|with\s+\w+\s+as\s*\()"
+)
+_UNREAD = "readers.unread.recognise"
 
 #: These also read SQL that has no name.
 _SQL_READERS = (
@@ -110,6 +126,7 @@ READERS: tuple[Reader, ...] = (
     Reader(("*.sql",), "readers.notebooks.detect:read_sql"),
     Reader(("*.dbc",), "readers.notebooks.archive:read_archive"),
     Reader(("*.yml", "*.yaml"), "readers.databricks.jobs:read_bundle_file"),
+    Reader(("*.json",), "readers.databricks.jobs:read_bundle_file", sign=r'"resources"\s*:\s*\{'),
     Reader(
         ("*-graph.json",),
         "exchange.fragment.reader:read_fragment",
@@ -127,6 +144,7 @@ READERS: tuple[Reader, ...] = (
     Reader(("*.bim",), "readers.powerbi.semantic_model:read_bim_file", _JSON_KEY.format("compatibilityLevel")),
     Reader(("report.json", "visual.json"), "readers.powerbi.report:read_report", _REPORT),
     *_SQL_READERS,
+    Reader(_MAYBE_SQL, "languages.sql.script_file:read_script", sign=_STATEMENT),
     Reader(("*.dql",), "readers.dql.files:read_dql", _DQL),
     Reader(("*.dqlnb",), "readers.dql.files:read_notebook"),
     Reader(("*.dqld",), "readers.dql.files:read_dashboard"),
@@ -160,9 +178,6 @@ READERS: tuple[Reader, ...] = (
     Reader(("*.csv",), "readers.dbt.seeds:read_loose_csv", header_format="csv"),
     Reader(("dbt_project.yml",), "readers.dbt.hooks:read_project_hooks"),
     Reader(("*.yml", "*.yaml"), "readers.dbt.detect:read_yaml"),
-    Reader(("*.dtsx", "*.pbix", "*.rdl", "databaseschema.kql"), "readers.unsupported:refuse"),
-    Reader(("eventstream.json", "mirroring.json", "sparkjobdefinitionv1.json"), "readers.unsupported:refuse"),
-    Reader(("*.json",), "readers.unsupported:refuse", _JOB, needs_content=True),
 )
 _HEADER_ROWS = [row for row in READERS if row.header_format]
 #: The formats of Units that hold only a data file's header, and of all that say nothing of lineage.
@@ -202,8 +217,11 @@ COMBINERS = (
 LAYOUTS = (
     Layout("dbt_project.yml", "readers.dbt.project:generated_folders"),
     Layout(openers=("*.pbip", "*.pbir", "*.pbism", "model.tmdl")),  # Power BI
-    Layout(dot_folders=(".children",)),  # Fabric exports the databases of an eventhouse there.
+    # Fabric exports the databases of an eventhouse to `.children`.
+    Layout(dot_folders=(".children",), descriptions=(".platform",)),
 )
+#: Comments, in which wrong letters change no name.
+_PROSE = re.compile(r"(?:--|#|//) [^\n]*|/\*(?:[^*]|\*(?!/))*")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _SQL_START = re.compile(
     r"^\s*(select|with|create|insert|merge|update|alter)\b|^\s*(--\s*(model|file):|\{\{)", re.I | re.M
@@ -217,6 +235,10 @@ def opens_folder(name: str) -> bool:
 
 def is_hidden_folder(name: str) -> bool:
     return name.startswith(".") and not any(name in layout.dot_folders for layout in LAYOUTS)
+
+
+def is_description(name: str) -> bool:
+    return any(name.lower() in layout.descriptions for layout in LAYOUTS)
 
 
 def is_project(files: Files, folder: str) -> bool:
@@ -242,7 +264,13 @@ def may_give_header(name: str) -> bool:
 def may_read(name: str) -> bool:
     """Whether a file of this name is worth opening."""
     name = name.lower()
-    return any(pattern.match(name) for pattern, _ in _rows(name.rpartition(".")[2]))
+    has_reader = any(pattern.match(name) for pattern, _ in _rows(name.rpartition(".")[2]))
+    return has_reader or function_named(f"{_UNREAD}:may_recognise")(name)
+
+
+def is_unsupported(unit: Unit) -> bool:
+    """Whether the Unit only says that its file's format is not read."""
+    return unit.source.format == UNREADABLE and [warning.code for warning in unit.warnings] == [UNSUPPORTED_CODE]
 
 
 def may_open(name: str) -> bool:
@@ -255,7 +283,7 @@ def read_file(file: InputFile) -> Unit | None:
 
     A file that the user named is told by its content where its name says nothing, and never skipped quietly.
     """
-    unit = _guarded(file.path, lambda: _by_name(file))
+    unit = _guarded(file.path, lambda: _with_format_gap(_by_name(file), file))
     if unit is None and file.named:
         unit = _guarded(file.path, lambda: _by_content(file))
     if unit is None:
@@ -263,22 +291,35 @@ def read_file(file: InputFile) -> Unit | None:
     unit = _with_unread_text(unit, file)
     if file.encoding_warning is None or unit.source.format == UNREADABLE:
         return unit
-    return unit.add_warnings(file.encoding_warning)
+    is_only_prose = _PROSE.sub("", file.text).isascii() and all(name.id.isascii() for name in unit.names())
+    return unit.add_warnings(replace(file.encoding_warning, extent=Extent() if is_only_prose else None))
+
+
+def _with_format_gap(unit: Unit | None, file: InputFile) -> Unit | None:
+    gap = None if unit is NOTHING else function_named(f"{_UNREAD}:gap_of")(file, unit is not None)
+    return (unit or Unit(Source(file.path, UNREADABLE))).add_warnings(gap) if gap else unit
 
 
 def _with_unread_text(unit: Unit, file: InputFile) -> Unit:
     """Where a reader does not say which text it passed over, any table that the file names may have a gap."""
 
     def is_vague(warning: Diagnostic) -> bool:
-        return warning.code in UNREAD_TEXT and warning.unread is None and warning.extent is None
+        is_skipped = warning.code in UNREAD_TEXT or unit.source.format == UNREADABLE
+        return is_skipped and warning.unread is None and warning.extent is None
 
     if not any(map(is_vague, unit.warnings)):
         return unit
-    try:
-        unread = Unread.of(f"{file.stem} {file.text}")
-    except (Unreadable, MemoryError):
-        unread = Unread.of(file.stem)
+    unread = Unread.of(f"{file.stem} {_table_words(file)}")
     return replace(unit, warnings=tuple(replace(own, unread=unread) if is_vague(own) else own for own in unit.warnings))
+
+
+def _table_words(file: InputFile) -> str:
+    """Of a file that is too large or is no valid text, those at its start."""
+    with suppress(Unreadable, MemoryError):
+        return in_any(file.text)
+    with suppress(Unreadable):
+        return in_bytes(file.content(HEAD_BYTES))
+    return ""
 
 
 def read_text(file: InputFile) -> Unit | None:
@@ -312,7 +353,7 @@ def _guarded(path: str, read: Callable[[], Unit | None]) -> Unit | None:
 def _by_name(file: InputFile) -> Unit | None:
     name = file.name.lower()
     rows = (row for pattern, row in _rows(name.rpartition(".")[2]) if pattern.match(name))
-    if unit := _first((row for row in rows if not row.needs_content or re.search(row.content, file.head)), file):
+    if unit := _first((row for row in rows if _has_content(row, file)), file):
         return unit
     if lacks_suffix(file.name):
         return _first(_SUFFIXLESS_READERS, file)
@@ -325,6 +366,14 @@ def _by_name(file: InputFile) -> Unit | None:
         if any(re.search(row.signature or row.marks, file.head) for row in marked):
             raise
         return None
+
+
+def _has_content(row: Reader, file: InputFile) -> bool:
+    if not row.sign:
+        return not row.needs_content or bool(re.search(row.content, file.head))
+    with suppress(Unreadable):
+        return bool(re.search(row.sign, file.head))
+    return False
 
 
 def _first(rows: Iterable[Reader], file: InputFile) -> Unit | None:

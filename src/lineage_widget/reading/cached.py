@@ -68,7 +68,8 @@ def read(files: Files, job: Work) -> Reading | None:
     unit, dependencies = _read_with_dependencies(files, job)
     if unit is None:
         return Reading(None, dependencies)
-    failed = unit.source.format == registry.UNREADABLE or any(warning.code == FAULT_CODE for warning in unit.warnings)
+    failed = unit.source.format == registry.UNREADABLE and not registry.is_unsupported(unit)
+    failed = failed or any(warning.code == FAULT_CODE for warning in unit.warnings)
     leaks = any(secret in argument for secret in filter(is_opaque, unit.secrets) for _, argument, _ in dependencies)
     try:
         clean, may_be_stored = scrub_unit(unit)

@@ -36,6 +36,7 @@ class SelectedFiles:
     def __init__(self, store: Store) -> None:
         self.store, self.selection, self.dependencies = store, Selection(store), store.dependencies
         self.exists, self.read, self.under = store.exists, store.read, store.under
+        self.read_end = store.read_end
         self.above, self.holder, self.within = store.above, store.holder, store.within
 
     @cached_property
@@ -93,7 +94,7 @@ class Selection:
                 continue
             rule = folder.ignored_by
             # Beside wanted files, a config and the files that only describe them, such as `.platform`, stay.
-            if not rule and folder.rules and name.lower() not in FILE_NAMES and registry.may_open(name):
+            if not rule and folder.rules and _may_be_ignored(name):
                 rule = ignoring_rule(folder.rules, self._input_prefix + path)
             if rule and not self._is_tracked(path, folder):
                 found.ignored[path] = rule
@@ -175,6 +176,10 @@ class Selection:
         except Unreadable as error:
             self.unreadable[file] = error
             return []
+
+
+def _may_be_ignored(name: str) -> bool:
+    return name.lower() not in FILE_NAMES and not registry.is_description(name) and registry.may_open(name)
 
 
 def _without_covering(rules: Iterable[IgnoreRule], folder: str) -> tuple[IgnoreRule, ...]:

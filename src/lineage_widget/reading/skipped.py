@@ -1,9 +1,10 @@
 """What the user is told of the files that were skipped for being hidden or ignored."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from lineage_widget.inputs.patterns import IgnoreRule
+from lineage_widget.model.gaps import Unread, word_digests
 from lineage_widget.model.records import Diagnostic, Source, place
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers import registry
@@ -22,13 +23,26 @@ def ignore_warnings(
     }
     for rule, paths in _group_by_rule(ignored).items():
         units = (read(path) for path in paths if selection.may_be_tracked(path, rule))
-        if unit := next((unit for unit in units if unit and unit.source.format not in registry.NO_LINEAGE), None):
+        if lost := [unit for unit in units if unit and _holds_lineage(unit)]:
             message = (
-                f"`{rule.text}` leaves out lineage, such as {unit.source.file}, and no git index is here to say "
+                f"`{rule.text}` leaves out lineage, such as {lost[0].source.file}, and no git index is here to say "
                 "whether that is committed. To read it, load a clone, or name it with a path or glob."
             )
-            found.setdefault(rule.file, []).append(Diagnostic("ignored-file", message, None, rule.line))
+            remedy = f"Load a clone, or add the glob `**/{rule.text.lstrip('/')}` to what you load."
+            warning = Diagnostic("ignored-file", message, None, rule.line, remedy=remedy, unread=_as_unread(lost))
+            found.setdefault(rule.file, []).append(warning)
     return [Unit(Source(file, registry.UNREADABLE), warnings=tuple(own)) for file, own in found.items()]
+
+
+def _holds_lineage(unit: Unit) -> bool:
+    return unit.source.format not in registry.NO_LINEAGE or registry.is_unsupported(unit)
+
+
+def _as_unread(units: Sequence[Unit]) -> Unread:
+    """The names in the Units, and in what they left unread themselves."""
+    digests = word_digests(" ".join(name.id for unit in units for name in unit.names()))
+    digests.update(*(warning.unread.digests for unit in units for warning in unit.warnings if warning.unread))
+    return Unread(b"".join(sorted(digests)))
 
 
 def skip_reasons(selection: Selection, ignored: Mapping[str, IgnoreRule]) -> Iterator[str]:

@@ -16,6 +16,8 @@ from lineage_widget.exchange.fragment import records
 from lineage_widget.exchange.fragment.extra import restore
 from lineage_widget.exchange.fragment.records import EDGE_KINDS, EXTRA_KEY, NODE_KEYS, NODE_TYPES
 from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.table_words import in_text
+from lineage_widget.model.gaps import Extent, Unread, whole_nodes
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import LAYERS, Column, Layer, NodeKind, Source
 from lineage_widget.model.spans import SourceSpan
@@ -67,7 +69,7 @@ def read_fragment(file: InputFile) -> Unit:
         _read_edge(unit, edge, where, at)
     for warning, _, _ in entries("warnings"):
         if warning is not None:
-            unit.warn(records.WARNING_CODE, _as_text(warning))
+            unit.warn(records.WARNING_CODE, text := _as_text(warning), unread=Unread.of(in_text(text)))
     if EXTRA_KEY in document:
         restore(unit, document[EXTRA_KEY])
     unit.declarations = [_with_shallow_properties(unit, declaration) for declaration in unit.declarations]
@@ -79,7 +81,7 @@ def read_fragment(file: InputFile) -> Unit:
 
 def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> None:
     if not isinstance(node, dict) or not (node_id := _name(node.get("id"))):
-        unit.warn("fragment-bad-node", f"{where} was skipped: a node is an object with an `id`.", at)
+        unit.warn("fragment-bad-node", f"{where} was skipped: a node is an object with an `id`.", at, extent=Extent())
         return
     kind, layer, label = _from_id(node_id)
     stated = _type(node)
@@ -103,7 +105,9 @@ def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> N
 
 
 def _read_columns(unit: UnitBuilder, node_id: str, columns: object, at: SourceSpan) -> Iterator[Column]:
-    warn = partial(unit.warn, "fragment-bad-column", at=at, subject=node_id)
+    warn = partial(
+        unit.warn, "fragment-bad-column", at=at, subject=node_id, extent=whole_nodes([node_id], columns_only=True)
+    )
     if not isinstance(columns, list | None):
         warn(f"The `columns` of '{node_id}' must be a list, and were skipped.")
         return
@@ -123,7 +127,9 @@ def _read_columns(unit: UnitBuilder, node_id: str, columns: object, at: SourceSp
 
 def _read_edge(unit: UnitBuilder, edge: object, where: str, at: SourceSpan) -> None:
     if not isinstance(edge, dict) or not (source := _name(edge.get("from"))) or not (target := _name(edge.get("to"))):
-        unit.warn("fragment-bad-edge", f"{where} was skipped: an edge is an object with `from` and `to`.", at)
+        named = (filter(None, [_name(edge.get(end))] if isinstance(edge, dict) else []) for end in ("to", "from"))
+        message = f"{where} was skipped: an edge is an object with `from` and `to`."
+        unit.warn("fragment-bad-edge", message, at, extent=whole_nodes(*named))
         return
     stated = edge.get("kind")
     kind = next((kind for kind in EDGE_KINDS if kind == str(stated).strip().lower()), None)
@@ -138,7 +144,13 @@ def _read_edge(unit: UnitBuilder, edge: object, where: str, at: SourceSpan) -> N
 def _with_shallow_properties(unit: UnitBuilder, node: Declaration) -> Declaration:
     def shallow(holder: _Holder, code: str, owner: str) -> _Holder:
         for key in [key for key, value in holder.properties.items() if _is_too_deep(value)]:
-            unit.warn(code, f"`{key}` of '{owner}' was left out: it is nested over {_MAX_DEPTH} deep.", node.at, owner)
+            unit.warn(
+                code,
+                f"`{key}` of '{owner}' was left out: it is nested over {_MAX_DEPTH} deep.",
+                node.at,
+                owner,
+                extent=Extent(),
+            )
             holder = replace(holder, properties={name: kept for name, kept in holder.properties.items() if name != key})
         return holder
 

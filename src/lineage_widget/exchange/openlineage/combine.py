@@ -16,6 +16,7 @@ from lineage_widget.exchange.openlineage import records
 from lineage_widget.exchange.openlineage.columns import Load
 from lineage_widget.exchange.openlineage.names import Names, without_secrets
 from lineage_widget.exchange.openlineage.records import Dataset, Event, Facets, Input, Lineage, Pair
+from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR, Column, Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
@@ -162,7 +163,8 @@ class _Log:
                 f"'{name}' stands in several namespaces, so it is several nodes: {', '.join(nodes)}. "
                 "If they are one table, join them under `aliases` in lineage.yml."
             )
-            self.builders[found[0].unit].warnings.append(Diagnostic("ambiguous-name", message, subject=name))
+            warning = Diagnostic("ambiguous-name", message, subject=name, extent=whole_nodes(nodes, nodes))
+            self.builders[found[0].unit].warnings.append(warning)
 
     def _dataset(self, dataset: Dataset, written: set[str]) -> Declaration:
         node, facets = self.names(dataset.pair), dataset.facets or records.DatasetFacets()

@@ -12,7 +12,9 @@ from msgspec.structs import replace
 from lineage_widget.exchange.extension import PRODUCER
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Events
 from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.table_words import in_json
 from lineage_widget.inputs.text import json_cause, tidy_json
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Source
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
@@ -49,18 +51,23 @@ def _check_events(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) ->
         try:
             event, faults = _convert_event(item)
         except (msgspec.ValidationError, UnicodeError) as error:
-            _warn(unit, f"{'The event' if line else f'Event {number}'} was skipped: {error}.", line)
+            _warn(unit, f"{'The event' if line else f'Event {number}'} was skipped: {error}.", line, _names_in(item))
             continue
         events.append((event, line))
         are_ours = are_ours and item.get("producer") == PRODUCER_URI
         for fault in faults:
-            _warn(unit, f"A facet of {'the event' if line else f'event {number}'} was skipped: {fault}.", line)
+            names = _names_in(item) if re.search("columnLineage|schema|symlinks|sql", fault) else ""
+            _warn(unit, f"A facet of {'the event' if line else f'event {number}'} was skipped: {fault}.", line, names)
     source = Source(unit.file, "openlineage", producer=PRODUCER if are_ours and events else None)
     return replace(unit.build(source.format), source=source, payload=Events(events))
 
 
-def _warn(unit: UnitBuilder, message: str, line: int | None) -> None:
-    unit.warn("invalid-openlineage", message, SourceSpan(line or 0))
+def _warn(unit: UnitBuilder, message: str, line: int | None, names: str) -> None:
+    unit.warn("invalid-openlineage", message, SourceSpan(line or 0), unread=Unread.of(names))
+
+
+def _names_in(item: object) -> str:
+    return in_json(json.dumps(item, default=str), skipped="namespace|producer|_producer|_?schemaURL")
 
 
 def _convert_event(item: Any) -> tuple[Event, list[str]]:
@@ -91,10 +98,10 @@ def _scan_values(unit: UnitBuilder, text: str) -> Iterator[tuple[Any, int]]:
             value, position = decode(text, start)
         except (ValueError, RecursionError) as error:
             cause = json_cause(error) if isinstance(error, json.JSONDecodeError) else "it is too deep"
-            _warn(unit, f"The event is not valid JSON, and was skipped: {cause}.", line)
             indent = start - text.rfind("\n", 0, start) - 1
             following = (found for found in _LINE.finditer(text, start + 1) if len(found[0]) <= indent)
             position = next((found.end() for found in following), len(text))
+            _warn(unit, f"The event is not valid JSON, and was skipped: {cause}.", line, in_json(text[start:position]))
         else:
             yield from ((item, line) for item in _event_items(value))
 

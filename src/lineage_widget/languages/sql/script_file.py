@@ -1,13 +1,12 @@
 """A file that holds a plain SQL script."""
 
 from lineage_widget.inputs.file import InputFile
+from lineage_widget.inputs.sql_suffixes import SUFFIX_DIALECTS
 from lineage_widget.languages.sql.dialects import detect_dialect, traits
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.sent_files import ScriptText, text_key
 from lineage_widget.languages.sql.templates import with_placeholders
 from lineage_widget.plan.unit import Unit, UnitBuilder
-
-_SUFFIX_DIALECTS = {".hql": "hive", ".tsql": "tsql", ".pgsql": "postgres"}
 
 
 def read_script(file: InputFile, dialect: str | None = None) -> Unit:
@@ -25,5 +24,5 @@ def read_script(file: InputFile, dialect: str | None = None) -> Unit:
 def _own_dialect(file: InputFile) -> str:
     """A suffix says which family it is, and the text which member."""
     detected = detect_dialect(file.text)
-    hinted = _SUFFIX_DIALECTS.get(file.suffix, detected)
+    hinted = SUFFIX_DIALECTS.get(file.suffix, detected)
     return detected if traits(detected).family == traits(hinted).family else hinted

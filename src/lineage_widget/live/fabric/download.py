@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.live.fabric.api import Api, Failure
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.platforms.fabric.items import physical_id
 
@@ -82,7 +83,9 @@ def _unpack(reply: dict[str, Any], item: Download) -> None:
             item.files[path] = data
         else:
             message = "This part of the definition has no path or is not base64, so it was skipped."
-            item.warnings.append(Diagnostic("unreadable-item", message, f"{item.folder}/{path}"))
+            item.warnings.append(
+                Diagnostic("unreadable-item", message, f"{item.folder}/{path}", unread=Unread.of(path))
+            )
 
 
 def _platform(item: Download, workspace: str) -> bytes:
@@ -107,4 +110,9 @@ def _warning(item: Download, what: str, needs: str, remedy: str = "") -> Iterato
         elif failure.is_denied:
             code, remedy = "missing-permission", f"It needs {needs}."
         message = f"Cannot read the {what} of the {item.type} '{item.name}' ({failure}). {remedy}".strip()
-        item.warnings.append(Diagnostic(code, message, item.folder))
+        # Without these, a table of the item may be a view or a shortcut that seems to have no source.
+        unread = Unread.of("", within=[item.name] if what in ("definition", "shortcuts") else ())
+        warning = Diagnostic(
+            code, message, item.folder, cause=f"{what} {item.type}", remedy=remedy or "Try again.", unread=unread
+        )
+        item.warnings.append(warning)

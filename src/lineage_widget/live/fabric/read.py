@@ -1,5 +1,6 @@
 """From the arguments of `from_fabric` to Inputs. The workspace is held in memory alone, so it is never cached."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,30 +8,28 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 from uuid import UUID
 
+from msgspec.structs import replace
+
 from lineage_widget.inputs.stores import Store
 from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.live.fabric.api import Api, Failure, checked_endpoint
 from lineage_widget.live.fabric.download import Download, fetch
 from lineage_widget.live.fabric.identity import SCOPE, Token, current_workspace
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.platforms.fabric.downloads import DOWNLOADED
-from lineage_widget.platforms.fabric.items import Item, is_guid
+from lineage_widget.platforms.fabric.items import STORES, Item, is_guid
 from lineage_widget.platforms.fabric.onelake import location_in, table_in
+from lineage_widget.platforms.fabric.unread_items import is_unread, may_write, unread_item
 from lineage_widget.queries.lookup import closest
+from lineage_widget.readers.registry import is_unsupported
 from lineage_widget.reading.discover import from_store
 from lineage_widget.runtime.progress import Progress
 
 AT_ONCE = 4
-#: These move or show data, and no reader understands them.
-_UNREAD = (
-    "SparkJobDefinition", "Eventstream", "MirroredDatabase", "MirroredAzureDatabricksCatalog", "KQLDatabase",
-    "Datamart", "PaginatedReport", "Dashboard", "KQLDashboard", "ApacheAirflowJob", "MountedDataFactory",
-    "DataBuildToolJob", "UserDataFunction", "GraphQLApi", "MirroredWarehouse", "MirroredCatalog", "SnowflakeDatabase",
-    "CosmosDBDatabase", "AzureDatabricksStorage",
-)  # fmt: skip
 _VIEWER = "the Viewer role in the workspace, and the scope Workspace.Read.All"
 _GUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -62,7 +61,12 @@ def fabric_inputs(workspace: object, token: object, endpoint: object) -> Inputs:
         api.stop()
         pool.shutdown(wait=False, cancel_futures=True)
     store = _Workspace(workspace_id, _files(items))
-    return from_store(store) | Inputs((Entry(_listing(items, warnings), store.location("<workspace>")),))
+    found = from_store(store)
+    # The listing reports the items that are not read, since their definitions were not fetched.
+    read = (own for own in found.entries if not (is_unsupported(own.unit) and own.location.endswith("/.platform")))
+    return dataclasses.replace(found, entries=tuple(read)) | Inputs(
+        (Entry(_listing(items, warnings), store.location("<workspace>")),)
+    )
 
 
 def _id_of(api: Api, workspace: str) -> str:
@@ -103,10 +107,6 @@ def _items(api: Api, workspace: str) -> tuple[list[Download], list[Diagnostic]]:
     for item in items:
         if folders[item.folder.lower()] > 1:
             item.folder = f"{item.id}/{item.folder}"
-    for kind in sorted({item.type for item in items}.intersection(_UNREAD)):
-        names = sorted(item.name for item in items if item.type == kind)
-        message = f"Items of the type {kind} are not read, so their lineage is missing: {', '.join(names)}."
-        warnings.append(Diagnostic("unsupported-item", message))
     return items, warnings
 
 
@@ -131,9 +131,13 @@ def _files(items: Sequence[Download]) -> dict[str, bytes]:
 def _listing(items: Sequence[Download], warnings: Sequence[Diagnostic]) -> Unit:
     """What no definition says: the lakehouses' tables, and what could not be fetched."""
     unit = UnitBuilder("<workspace>")
-    unit.warnings += warnings
+    # Code that was not seen may fill any table that nothing else does.
+    unseen = Unread.of("", within=sorted(item.name for item in items if item.type in STORES))
+    unit.warnings += (replace(warning, unread=unseen) for warning in warnings)
     for item in sorted(items, key=lambda item: item.folder):
-        unit.warnings += item.warnings
+        own = [*item.warnings, *([unread_item(item.type, item.name, file=item.folder)] * is_unread(item.type))]
+        is_code = may_write(item.type) and item.type not in STORES and not item.type.startswith("Mirrored")
+        unit.warnings += (replace(warning, unread=unseen) if is_code else warning for warning in own)
         settings = item.files.get("lakehouse.metadata.json")
         has_schemas = None if settings is None else settings != b"{}"
         lakehouse = Item(item.type, item.name, has_schemas=has_schemas, object_id=item.id.lower())

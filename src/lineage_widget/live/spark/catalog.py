@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from lineage_widget.live.spark.session import Refused, Session, quoted
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import Column, Diagnostic
 from lineage_widget.readers.unity.events import SESSION_CATALOG, table_key
@@ -152,7 +153,9 @@ class Catalog:
         try:
             rows = self._session.rows(f"DESCRIBE TABLE EXTENDED {quoted(table.parts)}")
         except Refused as refusal:
-            self._warn("unreadable-table", table.parts, "Its columns and definition are unknown", refusal, "SELECT")
+            self._warn(
+                "unreadable-table", table.parts, "Its columns and definition are unknown", refusal, "SELECT", table
+            )
             return
         end = next((at for at, row in enumerate(rows) if not row[1] and row[0][:1] in ("", "#")), len(rows))
         start = next((at for at, row in enumerate(rows) if row[0] in _DETAILS and not row[1]), len(rows))
@@ -171,13 +174,22 @@ class Catalog:
             table.query = ""
         if table.is_view and not table.query:
             message = "The catalog gives no SQL for this view, so only lineage that was observed leads into it."
-            self.warnings.append(Diagnostic("unreadable-table", message, table.id))
+            remedy, extent = "Load the view's code.", whole_nodes([table.id])
+            self.warnings.append(Diagnostic("unreadable-table", message, table.id, remedy=remedy, extent=extent))
 
-    def _warn(self, code: str, parts: Sequence[str], what: str, refusal: Refused, privilege: str) -> None:
-        name = table_key(".".join(parts))
+    def _warn(
+        self, code: str, parts: Sequence[str], what: str, refusal: Refused, privilege: str, table: Table | None = None
+    ) -> None:
+        """A gap of the table's columns, of what feeds the view, or of the tables in the catalog or schema."""
+        name, remedy = table_key(".".join(parts)), "Try again."
+        extent = whole_nodes([table.id], columns_only=not table.is_view) if table else None
+        unread = None if table else Unread.of("", within=[name])
         if refusal.is_denied:
             code, what = "missing-permission", f"{what}: it needs {privilege} on {name}"
-        self.warnings.append(Diagnostic(code, f"{what} ({refusal}).", name))
+            remedy = f"Ask for {privilege} on {name}."
+        self.warnings.append(
+            Diagnostic(code, f"{what} ({refusal}).", name, subject=name, remedy=remedy, extent=extent, unread=unread)
+        )
 
 
 def _map_in_threads(work: Callable[[Any], T], items: Collection[Any]) -> list[T]:

@@ -15,10 +15,11 @@ from lineage_widget.live.spark.log import Events, Log, TooMany, ends
 from lineage_widget.live.spark.session import Refused, Session
 from lineage_widget.live.spark.walk import Reached, find_table, walk
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.gaps import Extent, whole_nodes
 from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import Diagnostic, Direction
 from lineage_widget.queries.trace import check_depth
-from lineage_widget.readers.unity.events import observed_unit, table_key
+from lineage_widget.readers.unity.events import UNOBSERVED, observed_unit, path_id, table_key
 
 DEFAULT_DAYS = 90
 #: The most distinct rows that reach the driver from each of the two tables.
@@ -42,7 +43,7 @@ def spark_inputs(
     schema = DottedName.parse(lineage_schema)
     warnings: list[Diagnostic] = []
 
-    def warn_unread(table: str, refusal: Refused, outcome: str) -> None:
+    def warn_unread(table: str, refusal: Refused, outcome: str, extent: Extent) -> None:
         if refusal.is_denied:
             code, remedy = "missing-permission", f"It needs USE CATALOG, USE SCHEMA and SELECT on {lineage_schema}."
         elif refusal.is_missing:
@@ -50,7 +51,7 @@ def spark_inputs(
         else:
             code, remedy = "no-lineage-tables", _NARROW
         message = f"Cannot read {table} in the schema '{lineage_schema}' ({refusal}), so {outcome}. {remedy}"
-        warnings.append(Diagnostic(code, message, lineage_schema))
+        warnings.append(Diagnostic(code, message, lineage_schema, cause=table, remedy=remedy, extent=extent))
 
     def reach(log: Log | None) -> Reached:
         if focus is not None:
@@ -66,30 +67,47 @@ def spark_inputs(
     except TooMany:
         raise LineageError(f"More than {MOST_TABLE_EDGES:,} distinct table edges since {first}. {_NARROW}") from None
     except Refused as refusal:
-        warn_unread("table_lineage", refusal, "only the catalog's tables and views are shown")
+        filled = (id for id, table in catalog.tables.items() if not table.is_view)
+        warn_unread(
+            UNOBSERVED, refusal, "only the catalog's tables and views are shown", whole_nodes(filled, catalog.tables)
+        )
         try:
             reached = reach(None)
         except LineageError as error:
             raise LineageError(f"{error} {warnings[0].message}") from None
     else:
+        sources, targets = ({_node(ends(event)[side]) for event in reached.events} - {""} for side in (0, 1))
+        observed = whole_nodes(sorted(targets), sorted(sources), columns_only=True)
         try:
             log = Log(session, (*schema, "column_lineage"), first, wanted, MOST_COLUMN_EDGES)
             columns = log.everything() if focus is None else _columns_along(log, reached.events)
         except TooMany:
             message = f"More than {MOST_COLUMN_EDGES:,} distinct column edges, so all were left out. {_NARROW}"
-            warnings.append(Diagnostic("too-many-edges", message, lineage_schema))
+            warnings.append(Diagnostic("too-many-edges", message, lineage_schema, remedy=_NARROW, extent=observed))
         except Refused as refusal:
-            warn_unread("column_lineage", refusal, "only views have column lineage")
+            warn_unread("column_lineage", refusal, "only views have column lineage", observed)
 
     catalog.read(reached.nodes)
     warnings += _unlisted_warnings(reached.events, catalog, lineage_schema)
-    warnings += sorted(catalog.warnings, key=lambda warning: (warning.file or "", warning.message))
+    for own in sorted(catalog.warnings, key=lambda warning: (warning.file or "", warning.message)):
+        is_aside = own.extent and own.file not in reached.nodes  # The walk described this table, and did not reach it.
+        warnings.append(msgspec.structs.replace(own, extent=Extent()) if is_aside else own)
+    if reached.open_above or reached.open_below:
+        message = f"Only the lineage around {focus} was read, so other inputs and uses of its neighbours are missing."
+        ids = (sorted(map(_node, own)) for own in (reached.open_above, reached.open_below))
+        remedy = "Call from_spark with that table as focus, or with none."
+        warnings.append(Diagnostic("outside-focus", message, lineage_schema, remedy=remedy, extent=whole_nodes(*ids)))
     tables = [table for id, table in catalog.tables.items() if id in reached.nodes]
     units = [catalog_unit(tables, reached.views, warnings)]
     for name, events in (("table_lineage", reached.events), ("column_lineage", columns)):
         if events:
             units.append(observed_unit(f"{lineage_schema}.{name}", events))
     return Inputs(tuple(Entry(unit, digest(msgspec.msgpack.encode(unit))) for unit in units))
+
+
+def _node(end: str) -> str:
+    """The id of a table or path."""
+    return path_id(end) if "/" in end else end
 
 
 def _columns_along(log: Log, events: Events) -> Events:
@@ -108,7 +126,8 @@ def _unlisted_warnings(events: Events, catalog: Catalog, file: str) -> list[Diag
         f"The catalog does not list {', '.join(hidden[:10])}{more}, so only observed columns are known there. "
         "Such a table was dropped, or needs USE SCHEMA and SELECT, or BROWSE on its catalog."
     )
-    return [Diagnostic("unlisted-table", message, file)] if hidden else []
+    remedy, extent = "Ask for BROWSE on its catalog, or give a later since=.", whole_nodes(hidden, columns_only=True)
+    return [Diagnostic("unlisted-table", message, file, remedy=remedy, extent=extent)] if hidden else []
 
 
 def _check_arguments(

@@ -21,6 +21,9 @@ class Reached:
     #: The views whose queries were followed.
     views: set[str] = field(default_factory=set)
     events: Events = field(default_factory=dict)
+    #: The nodes whose inputs were not looked for, and those whose uses were not.
+    open_above: set[str] = field(default_factory=set)
+    open_below: set[str] = field(default_factory=set)
 
 
 def _with_other_names(nodes: set[str], paths: Iterable[tuple[str, str | None]]) -> set[str]:
@@ -84,6 +87,8 @@ def walk(start: str, direction: Direction, depth: int | None, catalog: Catalog, 
     reached.nodes |= above | below
     # A view's other inputs come with its query, and need their columns.
     reached.nodes |= {node for view in reached.views for node in view_reads(catalog.tables[view])}
+    reached.open_above = reached.nodes - (above - up) - reached.views
+    reached.open_below = reached.nodes - (below - down)
     return reached
 
 

@@ -10,10 +10,15 @@ from typing import Any, NamedTuple
 from lineage_widget.inputs.file import InputFile, lacks_suffix
 from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.platforms.databricks.settings import Bundle, Faults, fits_glob
+from lineage_widget.platforms.databricks.unread_parts import (
+    UnreadPart,
+    started_resource,
+    unread_resources,
+    unread_tasks,
+)
 from lineage_widget.platforms.platform import Launch, text_at
 
 _ROOTS = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
-_RESOURCE = re.compile(r"\$\{resources\.(\w+)\.([\w-]+)\.id\}")
 _CODE = (".py", ".ipynb", ".sql", ".scala")
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 #: The most inputs of a `for_each_task` that are followed. It is more than a notebook is ever read for.
@@ -35,12 +40,15 @@ class Job(NamedTuple):
     missing: list[str]
     #: The tables that a managed connector copies, as source and target. A whole schema ends in `${table}`.
     copies: list[tuple[str, str]]
+    unread: list[UnreadPart]
 
 
 class Bundles(NamedTuple):
     jobs: list[Job]
     faults: Faults
     launches: dict[str, list[Launch]]
+    #: The resources that are not read, each with its file.
+    unread: list[tuple[str, UnreadPart]]
 
 
 def bundles_of(file: InputFile) -> Bundles:
@@ -61,11 +69,12 @@ def is_root(file: InputFile, path: str) -> bool:
 
 def _read_bundles(file: InputFile) -> Bundles:
     params = {key.lower(): value for key, value in file.settings.params.items()}
-    found, paths = Bundles([], {}, {}), file.matching("*")
+    found, paths = Bundles([], {}, {}, []), file.matching("*")
     for path in paths:
         if is_root(file, path):
             bundle = Bundle(file, path, paths, params, found.faults)
             found.jobs.extend(_Jobs(file, bundle, paths).jobs())
+            found.unread.extend(unread_resources(bundle, paths))
     for job in found.jobs:
         for path, launch in job.code:
             found.launches.setdefault(path, []).append(launch)
@@ -103,7 +112,7 @@ class _Jobs:
         for (kind, key), home in self.bundle.homes.items():
             settings = self.mapping(self.bundle.resources, kind, key)
             description = self.text(settings.get("description"))
-            job = jobs[kind, key] = Job(self._name(kind, key), home, key, description, [], [], [], [])
+            job = jobs[kind, key] = Job(self._name(kind, key), home, key, description, [], [], [], [], [])
             if kind == "pipelines":
                 self._read_pipeline(job, settings)
             else:
@@ -149,14 +158,14 @@ class _Jobs:
             fields = {f"input.{key}": value for key, value in self.mapping(entry).items()}
             whole = {} if entry is None else {"input": entry if isinstance(entry, str) else json.dumps(entry)}
             self._read_code(job, task, parameters, given | fields | whole)
-            for kind, key in (("pipeline_task", "pipeline_id"), ("run_job_task", "job_id")):
-                found = _RESOURCE.fullmatch(str(self.mapping(task, kind).get(key)))
-                if found and found.groups() in self.bundle.homes:
-                    job.starts.append(self._name(found[1], found[2]))
+            job.unread.extend(unread_tasks(self.bundle, task, given | fields | whole))
+            for kind in task:
+                if found := started_resource(self.bundle, task, kind):
+                    job.starts.append(self._name(*found))
                     passed = self.mapping(task, kind, "job_parameters").items()
-                    if found[1] == "jobs":
+                    if found[0] == "jobs":
                         values = {name: self.text(value, given | fields | whole) for name, value in passed}
-                        self._started.append((found[2], values))
+                        self._started.append((found[1], values))
 
     def _read_code(self, job: Job, task: dict[str, Any], parameters: dict[str, str], given: dict[str, Any]) -> None:
         kinds = ("notebook", "spark_python", "python_wheel", "sql")

@@ -70,11 +70,14 @@ class Bundle:
         target = _as_mapping(targets, name)
         #: The file that first defines each job and pipeline.
         self.homes: dict[tuple[str, str], str] = {}
+        #: The same for resources of any other kind.
+        self.other_homes: dict[tuple[str, str], str] = {}
         for path, document in documents.items():
             for holder in (document, _as_mapping(document, section, name)):
-                for kind in ("jobs", "pipelines"):
+                for kind in _as_mapping(holder, "resources"):
+                    homes = self.homes if kind in ("jobs", "pipelines") else self.other_homes
                     for key in _as_mapping(holder, "resources", kind):
-                        self.homes.setdefault((kind, key), path)
+                        homes.setdefault((kind, key), path)
         variables = {key: _as_mapping(entry).get("default") for key, entry in _as_mapping(whole, "variables").items()}
         for key, entry in _as_mapping(target, "variables").items():
             is_full = isinstance(entry, dict) and entry.keys() <= {"default", "lookup", "type", "description"}

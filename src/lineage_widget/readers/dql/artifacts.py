@@ -10,6 +10,7 @@ from lineage_widget.inputs.documents import Entry, first_string, strings
 from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.script import Script
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import EdgeKind, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
@@ -52,7 +53,7 @@ class Artifacts:
         if first := self._declared.get((node.id.lower(), at.file)):
             where = place(None, first.line, first.cell) or "this file"
             message = f"The {kind} '{name}' is already in {where}; this one is skipped."
-            self.unit.warn("duplicate-declaration", message, at, node.id)
+            self.unit.warn("duplicate-declaration", message, at, node.id, extent=whole_nodes([node.id]))
             return None
         self._declared[node.id.lower(), at.file] = at
         properties = json_fields({key: value for key, value in fields.items() if key not in _OWN_FIELDS})
@@ -85,9 +86,17 @@ class Artifacts:
 
     def read_dql(self, source: str, *, stem: str, notebook: Name | None = None, cell: int = 0) -> None:
         """Read DQL text. In a notebook's cell, what it declares is part of the notebook, and so are its charts."""
-        program = parse(source)
+        program, lines = parse(source), source.split("\n")
         for message, line in program.errors:
-            self.unit.warn("invalid-dql", message, SourceSpan(line, cell))
+            end = min((artifact.line for artifact in program.artifacts if artifact.line > line), default=0)
+            damaged = program.damaged.get(line)
+            self._warn_of_lost(
+                message,
+                SourceSpan(line, cell),
+                "\n".join(lines[line - 1 : end - 1 if end else None]),
+                damaged,
+                notebook,
+            )
         for artifact in program.artifacts:
             at = SourceSpan(artifact.line, cell)
             node = notebook if notebook and not artifact.name else self.add_artifact(artifact, stem, at)
@@ -101,6 +110,17 @@ class Artifacts:
                 for _, (name, line) in artifact.parts:
                     path = program.imports.get(name, "").replace("\\", "/").lstrip("./")
                     self.link(node_name("block", name, path), node, "materializes_to", SourceSpan(line, cell))
+
+    def _warn_of_lost(
+        self, message: str, at: SourceSpan, text: str, damaged: Artifact | None, notebook: Name | None
+    ) -> None:
+        """A gap of the declaration around a syntax error, and of the uses of what the text after the error names."""
+        kind = damaged and ("dashboard" if damaged.keyword in DASHBOARDS else damaged.keyword)
+        target = node_name(kind, damaged.name) if damaged and kind else notebook
+        quoted = re.findall(r'"([^"\n]+)"', text)
+        used = (node_name(kind, name).id for name in quoted for kind in ("block", "term", "business_view", "metric"))
+        extent = whole_nodes([target.id] if target else [], used)
+        self.unit.warn("invalid-dql", message, at, extent=extent, unread=Unread.of(text, may_write=False))
 
     def add_artifact(self, artifact: Artifact, stem: str, at: SourceSpan, *, flat: bool = False) -> Name | None:
         """Declare an artifact, with the edges that its fields give."""

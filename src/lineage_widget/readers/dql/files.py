@@ -11,6 +11,7 @@ from lineage_widget.inputs.documents import Entry, first_string, mapping, string
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.languages.sql.dialects import dialect_named
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
@@ -94,7 +95,9 @@ def read_dashboard(file: InputFile, artifacts: Artifacts) -> None:
             artifacts.link(block, dashboard, "contains", _line_of(file, block.written or block.id.partition(":")[2]))
         elif tile.get("block"):
             message = f"The tile '{tile.get('i')}' names its block by neither `blockId` nor `ref`, so it has no edge."
-            artifacts.unit.warn("invalid-dql", message, _line_of(file, str(tile.get("i"))))
+            artifacts.unit.warn(
+                "invalid-dql", message, _line_of(file, str(tile.get("i"))), extent=whole_nodes([dashboard.id])
+            )
 
 
 @_reader

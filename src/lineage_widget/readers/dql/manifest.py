@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from lineage_widget.inputs.documents import Entry, first_string, mapping, records, strings
 from lineage_widget.inputs.file import InputFile, Settings
+from lineage_widget.model.gaps import Extent, whole_nodes
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column, EdgeKind
@@ -53,7 +54,9 @@ def read_manifest(file: InputFile) -> Unit:
     reader.read_graph(_entries(graph.get("nodes")), _entries(graph.get("edges")))
     for diagnostic in _entries(document.get("diagnostics")):
         if message := first_string(diagnostic, "message"):
-            reader.unit.warn("dql-warning", message, SourceSpan(file=first_string(diagnostic, "filePath") or ""))
+            at = SourceSpan(file=first_string(diagnostic, "filePath") or "")
+            made = (node.name.id for node in reader.unit.declarations if at.file and node.at.file == at.file)
+            reader.unit.warn("dql-warning", message, at, extent=whole_nodes(made), remedy="Fix it in the DQL project.")
     return reader.unit.build(MANIFEST_FORMAT)
 
 
@@ -143,7 +146,8 @@ class _Manifest(Artifacts):
             if kind in _REMARKS or source in holders or source.startswith(f"{DOMAIN}:"):
                 continue
             if kind not in _EDGE_KINDS:
-                self.unit.warn("invalid-dql", f"The edge from '{source}' to '{target}' has the unknown type '{kind}'.")
+                message = f"The edge from '{source}' to '{target}' has the unknown type '{kind}'."
+                self.unit.warn("invalid-dql", message, extent=Extent())  # The edge is kept.
             for end in holders.get(target, [target]):
                 ends = (names.get(node_id) or self.name_of(*node_id.partition(":")[::2]) for node_id in (source, end))
                 self.link(next(ends), next(ends), _EDGE_KINDS.get(kind), SourceSpan())

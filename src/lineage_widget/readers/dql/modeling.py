@@ -11,6 +11,7 @@ from typing import Any
 from lineage_widget.inputs.bounded_yaml import Located
 from lineage_widget.inputs.documents import first_string, strings
 from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.model.gaps import Extent
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dql.artifacts import json_fields
@@ -30,7 +31,12 @@ def read_modeling(file: InputFile) -> Unit | None:
     documents, remarks = parse_yaml(file.text), file.shared(collect_remarks)
     for domain, stated, entity in _entries(file.path, documents, "entities"):
         if not (model := first_string(entity, "dbt_model", "dbtModel")):
-            unit.warn("invalid-dql", "An entity has no `dbt_model`, and was skipped.", SourceSpan(entity.line))
+            unit.warn(
+                "invalid-dql",
+                "An entity has no `dbt_model`, and was skipped.",
+                SourceSpan(entity.line),
+                extent=Extent(),
+            )
             continue
         properties = {"entity": entity.get("id"), **{key: entity.get(key) for key in _ENTITY_FIELDS}}
         declaration = Declaration(

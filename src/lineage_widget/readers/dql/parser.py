@@ -95,6 +95,8 @@ class Parser:
         #: The path that each imported name comes from.
         self.imports: dict[str, str] = {}
         self.errors: list[Located] = []
+        #: The declaration that lost an entry, by the line of the error.
+        self.damaged: dict[int, Artifact] = {}
         self.decorators: dict[str, Any] = {}
 
     def read_top_level(self, loose_charts: Artifact) -> None:
@@ -131,16 +133,21 @@ class Parser:
         while not self.take(brackets[1]):
             if self.at_boundary():
                 message = f"Syntax error: this '{brackets[0]}' is never closed. What it holds is kept."
-                self.errors.append(Located(message, opening.line))
+                self.note_inner_error(message, opening.line)
                 return
             start = self.position
             try:
                 if not self.take(",", ";"):
                     read_entry()
             except _SyntaxError as error:
-                self.errors.append(Located(f"{error} This entry is skipped.", error.line))
+                self.note_inner_error(f"{error} This entry is skipped.", error.line)
                 self.position = start
                 self.skip_entry(at_entry, brackets[1])
+
+    def note_inner_error(self, message: str, line: int) -> None:
+        self.errors.append(Located(message, line))
+        if self.artifacts:
+            self.damaged[line] = self.artifacts[-1]
 
     def skip_entry(self, at_entry: Callable[[], bool], closing: str = "}") -> None:
         """Step over one token at least, and on to the next entry or the end of this body."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from lineage_widget.inputs.bounded_yaml import InvalidYaml, Located, yaml_documents
 from lineage_widget.inputs.documents import first_string, listing, mapping, records, strings
 from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit, UnitBuilder
@@ -59,7 +60,7 @@ def read_yaml(file: InputFile) -> Unit | None:
         table = first_string(member.fields, "table")
         if member.fields.get("sql") and not (table or member.fields.get("cube")):
             message = f"'{member.name}' has `sql` but no `table`, so nothing feeds it."
-            artifacts.unit.warn("invalid-dql", message, member.at)
+            artifacts.unit.warn("invalid-dql", message, member.at, extent=whole_nodes([f"{member.kind}:{member.name}"]))
         is_namesake = table and counts[member.kind, member.name.lower()] > 1
         name, cube = f"{table}.{member.name}" if is_namesake else member.name, first_string(member.fields, "cube")
         if cube:
@@ -148,7 +149,12 @@ def _section_entries(fields: Located) -> list[tuple[str, Any]]:
 
 def _name(unit: UnitBuilder, entry: object) -> str | None:
     if not (name := first_string(entry, "name")):
-        unit.warn("invalid-dql", "A definition has no `name`, and was skipped.", SourceSpan(getattr(entry, "line", 0)))
+        unit.warn(
+            "invalid-dql",
+            "A definition has no `name`, and was skipped.",
+            SourceSpan(getattr(entry, "line", 0)),
+            unread=Unread.of(first_string(entry, "table") or "", may_write=False),
+        )
     return name
 
 

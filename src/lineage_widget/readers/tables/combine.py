@@ -60,7 +60,7 @@ def _is_lineage(sheet: Sheet, known: set[str], unit: UnitBuilder) -> bool:
         message = f"{sheet.name} was taken for a list of tables, though {sheet.doubt}"
         unit.warnings.append(Diagnostic("guessed-columns", message, None, sheet.line))
         return True
-    unit.warnings.append(skipped_warning(sheet.name, sheet.doubt, sheet.line))
+    unit.warnings.append(skipped_warning(sheet.name, sheet.doubt, sheet.line, sheet.rows))
     return False
 
 

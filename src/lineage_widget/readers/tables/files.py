@@ -5,11 +5,13 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 
 from lineage_widget.inputs.csv_rows import likely_delimiters, read_rows
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.zips import Zip
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.tables.payload import Sheet, sheets_in, sheets_unit
@@ -72,11 +74,13 @@ def read_sheets(file: InputFile, name: str, *, is_meant: bool = False) -> Unit:
 
 def _csv_grids(text: str, problems: list[Diagnostic]) -> list[Grid]:
     """The text's rows under each likely delimiter. They are read only when asked for."""
+    lines = cache(lambda: text.split("\n"))
 
     def rows(delimiter: str) -> Grid:
         for line, cells in read_rows(text, delimiter, comments=("# ", "```")):
             if cells is None:
-                problems.append(Diagnostic("invalid-row", _OPEN_QUOTE, None, line))
+                unread = Unread.of("".join(lines()[line - 1 : line]))
+                problems.append(Diagnostic("invalid-row", _OPEN_QUOTE, None, line, unread=unread))
             else:
                 yield line, cells
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import cast, get_args
 
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import DottedName, table_id
 from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Layer, NodeKind, Step
@@ -43,9 +44,11 @@ class _Index:
         self.names: dict[str, dict[str, Draft]] = defaultdict(dict)
 
     def is_taken(self, row: Record, meaning: str) -> bool:
+        """Rows that give the id may mean either, unless the second only repeats the first."""
         if first := self.ids.get(key(row.get(meaning))):
             message = f"{row.title(meaning)} {row.get(meaning)} is already in row {first[1].line}, which is kept."
-            row.warn("duplicate-id", message)
+            doubtful = [] if first[1].cells == row.cells else [first[0]]
+            row.warn("duplicate-id", message, doubtful, doubtful)
         return first is not None
 
     def add(self, draft: Draft, row: Record, meaning: str, *names: str) -> None:
@@ -64,10 +67,17 @@ class _Index:
             return f"{row.title(meaning)} {value} could mean {' or '.join(named)}"
         return f"{row.title(meaning)} {value} is not in {self.table}" if value else f"{row.title(meaning)} is empty"
 
-    def require(self, row: Record, meaning: str) -> Draft | None:
+    def candidates(self, row: Record, meaning: str) -> list[Draft]:
+        """Those that the cell may mean."""
+        found = self.get(row.get(meaning))
+        return [found] if found else list(self.names.get(table_id(row.get(meaning) or ""), {}).values())
+
+    def require(self, row: Record, meaning: str, sources: Sequence[Draft] | None = None) -> Draft | None:
+        """`sources` is given where the row is an edge from them. Any other row only describes."""
         found = self.get(row.get(meaning))
         if found is None:
-            row.warn("dangling-id", f"{self.cause(row, meaning)}, so the row was skipped.")
+            targets = [] if sources is None else self.candidates(row, meaning)
+            row.warn("dangling-id", f"{self.cause(row, meaning)}, so the row was skipped.", targets, sources or ())
         return found
 
 
@@ -87,10 +97,17 @@ class TableSet:
     def rows(self, role: str) -> Iterator[Record]:
         return (row for sheet, builder in self.sheets if sheet.role == role for row in records(sheet, builder))
 
+    def unread(self, role: str) -> Unread:
+        """The tables that the rows of some Sheets name."""
+        names = (row.get(meaning) for row in self.rows(role) for meaning in ("target_name", "source_name"))
+        return Unread.of(" ".join(filter(None, names)))
+
     def join(self) -> None:
         for sheet, builder in self.sheets:
             if not sheet.rows and sheet.role in ("entities", "mappings", "list"):
-                builder.warn("empty-table", f"{sheet.name} has a header, but no rows.")
+                unread = None if sheet.role != "mappings" else self.unread("entities")
+                message, extent = f"{sheet.name} has a header, but no rows.", Extent()
+                builder.warn("empty-table", message, extent=extent, unread=unread, remedy="Export the table again.")
         if "entities" in self.roles:
             self.read_by_ids()
         else:
@@ -119,9 +136,9 @@ class TableSet:
     def read_own_sources(self) -> None:
         rows = [(draft, row, self.own_source(row)) for draft, row in self.entities.ids.values()]
         self.flows = {(source.id, draft.id, None): _Flow(row) for draft, row, source in rows if source}
-        if "list" not in self.roles and (alone := next((row for _, row, source in rows if not source), None)):
+        if "list" not in self.roles and (alone := [(draft, row) for draft, row, source in rows if not source]):
             message = "the entity names no source, and no TargetEntitySources table says what feeds it."
-            alone.warn("missing-table", message)
+            alone[0][1].warn("missing-table", message, (draft for draft, _ in alone), (draft for draft, _, _ in rows))
 
     def read_named_mappings(self) -> None:
         """Mappings that hold names need nothing else."""
@@ -131,7 +148,7 @@ class TableSet:
                 self.read_by_names(rows, "source_id", "target_id")
             elif sheet.role != "list":
                 message = f"{sheet.name} was skipped, as its ids need the Entities table. Load that too."
-                builder.warn("missing-table", message)
+                builder.warn("missing-table", message, extent=Extent(), remedy="Load the Entities table too.")
 
     def draft(self, node: str, label: str | None, kind: NodeKind, row: Record, layer: Layer | None = None) -> Draft:
         return self.drafts.setdefault(node.lower(), Draft(node, label, kind, row, layer))
@@ -159,7 +176,7 @@ class TableSet:
         return self.entity_draft(entity.get("source_zone"), name, entity, "source") if name else None
 
     def read_mapping(self, row: Record) -> None:
-        if not (target := self.entities.require(row, "target_id")):
+        if not (target := self.entities.require(row, "target_id", self.entities.candidates(row, "source_id"))):
             return
         source = self.entities.get(row.get("source_id"))
         if source is None:
@@ -168,7 +185,12 @@ class TableSet:
                 outcome = (
                     f"the edge starts at the target's own source, {source.id}" if source else "the row has no edge"
                 )
-                row.warn("dangling-id", f"{self.entities.cause(row, 'source_id')}, so {outcome}.")
+                row.warn(
+                    "dangling-id",
+                    f"{self.entities.cause(row, 'source_id')}, so {outcome}.",
+                    [target],
+                    self.entities.candidates(row, "source_id"),
+                )
         self.add_flow(row, source, target, "source_id", "target_id")
 
     def read_by_names(self, rows: Sequence[Record], start: str, end: str) -> None:
@@ -177,7 +199,8 @@ class TableSet:
                 f"{rows[0].sheet.name} was skipped: {rows[0].title(start)} may name tables or columns. "
                 "Split it into Source Table and Source Column."
             )
-            rows[0].unit.warn("missing-column", message)
+            unread = Unread.of(" ".join(row.get(meaning) or "" for row in rows for meaning in (start, end)))
+            rows[0].unit.warn("missing-column", message, unread=unread)
             return
         for row in rows:
             self.read_pair(row, start, end)
@@ -189,7 +212,12 @@ class TableSet:
         if not sources or not targets:
             lacking = end if sources else start
             cause = "names no table" if row.get(lacking) else "is empty"
-            row.warn("invalid-row", f"{row.title(lacking)} {cause}, so the row has no edge.")
+            row.warn(
+                "invalid-row",
+                f"{row.title(lacking)} {cause}, so the row has no edge.",
+                targets.values(),
+                sources.values(),
+            )
             return
         formula = row.get("formula")
         formula = formula and without_credentials(formula)
@@ -198,7 +226,8 @@ class TableSet:
             used = [meaning for meaning in pairs.MEANINGS if columns or meaning.endswith(("database", "schema"))]
             flow = self.add_flow(row, source, target, start, end, *used)
             if columns is None:
-                row.warn("invalid-row", "it is not plain which column feeds which, so only the tables are linked.")
+                message = "it is not plain which column feeds which, so only the tables are linked."
+                row.warn("invalid-row", message, [target], [source], columns_only=True)
                 flow.is_partial = True
             for column, other in columns or ():
                 flow.edges.append(ColumnEdge(source.id, column, target.id, other, "unknown", formula, line=row.line))

@@ -1,12 +1,13 @@
 """From a grid of cells to a Sheet: where its header is, and which table that shows it to be."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.readers.tables.layouts import add_titled_tables, fill_down, standalone_rows, whole_header
 from lineage_widget.readers.tables.lookalikes import Verdict, judge_list, names_tables
@@ -27,6 +28,8 @@ from lineage_widget.readers.tables.sheets import (
 _TITLE_ROWS = 20
 _SAMPLE_ROWS = 30
 _COLUMNS = {f"{side}_column" for side in SIDES}
+
+_MOST_SEARCHED = 100_000
 
 
 class Recognition(NamedTuple):
@@ -52,7 +55,8 @@ def recognise_table(name: str, grid: Grid, *, is_meant: bool = False, is_named: 
     # A bare `Source` and `Target` may only be the band or title above the real header.
     roles.sort(key=lambda pair: pair[1] == "list" and not names_tables(pair[0].names))
     if not roles:
-        return Recognition(None, _why_skipped(name, headers, top, is_meant))
+        warning = _why_skipped(name, headers, top, is_meant)
+        return Recognition(None, warning and replace(warning, unread=_as_unread(chain(top[1:], rows))))
     header, role = roles[0]
     number, cells = top[header.at]
     below = (row for row in chain(top[header.at + 1 :], rows) if row[1] != cells)
@@ -61,20 +65,26 @@ def recognise_table(name: str, grid: Grid, *, is_meant: bool = False, is_named: 
         found = judge_list(name, header.names, top[header.at + 1 :], is_named=is_named)
     if found.kind in ("refused", "data"):
         is_told = is_named or found.kind == "refused"
-        return Recognition(None, skipped_warning(name, found.cause, number) if is_told else None)
+        return Recognition(None, skipped_warning(name, found.cause, number, below) if is_told else None)
     sheet = Sheet(role, name, header.names, (), found.cause, number, is_likely=found.kind == "likely")
     if role != "list" or not positions(header.names).keys() >= _COLUMNS:
         return Recognition(replace(sheet, rows=tuple(below)))
     band = top[header.at - 1][1] if header.at else None
     own = standalone_rows(header.names, len(cells), top[: header.at], (row for row in below if row[1] != band))
-    filled, first = fill_down(header.names, list(own))
+    filled, first = fill_down(header.names, written := list(own))
+    added = ((line, tuple(set(new) - set(old))) for (line, new), (_, old) in zip(filled, written, strict=True))
     message = f"{name}: a row that has a column but no table was taken to continue the table above. Fill them in."
-    warning = Diagnostic("guessed-columns", message, None, first) if first else None
+    warning = Diagnostic("guessed-columns", message, None, first, unread=_as_unread(added)) if first else None
     return Recognition(replace(sheet, rows=tuple(filled)), warning)
 
 
-def skipped_warning(name: str, cause: str, line: int | None) -> Diagnostic:
-    return Diagnostic("ambiguous-table", f"{name} was skipped: {cause}", None, line)
+def skipped_warning(name: str, cause: str, line: int | None, rows: Iterable[Row]) -> Diagnostic:
+    return Diagnostic("ambiguous-table", f"{name} was skipped: {cause}", None, line, unread=_as_unread(rows))
+
+
+def _as_unread(rows: Iterable[Row]) -> Unread:
+    """No list of tables is longer than what is taken here, though a data file may be."""
+    return Unread.of(" ".join({cell for _, cells in islice(rows, _MOST_SEARCHED) for cell in cells if cell}))
 
 
 def _headers(top: Sequence[Row]) -> Iterator[_Header]:

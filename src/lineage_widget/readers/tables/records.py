@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column, Layer, NodeKind
@@ -41,8 +42,25 @@ class Record(NamedTuple):
             if name and value and at not in used and not name.startswith("Unnamed: ")
         }
 
-    def warn(self, code: str, message: str) -> None:
-        self.unit.warn(code, f"{self.sheet.name}, row {self.line}: {message}", SourceSpan(self.line))
+    def warn(
+        self,
+        code: str,
+        message: str,
+        targets: "Iterable[Draft | None]" = (),
+        sources: "Iterable[Draft | None]" = (),
+        *,
+        columns_only: bool = False,
+    ) -> None:
+        """A gap of what the row was to feed and to read, and of nothing else."""
+        ends = ([draft.id for draft in drafts if draft] for drafts in (targets, sources))
+        self.unit.warn(
+            code,
+            f"{self.sheet.name}, row {self.line}: {message}",
+            SourceSpan(self.line),
+            extent=whole_nodes(*ends, columns_only=columns_only),
+            cause=f"{self.unit.file} {self.sheet.name}",
+            remedy=f"Correct those rows of {self.sheet.name}, which `warnings()` lists.",
+        )
 
 
 def records(sheet: Sheet, unit: UnitBuilder) -> list[Record]:

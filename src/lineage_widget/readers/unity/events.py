@@ -19,6 +19,8 @@ from lineage_widget.platforms.databricks.platform import without_dbfs
 FORMAT: Final = "unity-catalog"
 #: The format of the Unit that holds what a live catalog lists.
 CATALOG_FORMAT: Final = "spark-catalog"
+#: The cause of the gap that a catalog has if its lineage tables cannot be read.
+UNOBSERVED: Final = "table_lineage"
 #: Spark's name for the catalog that has no name.
 SESSION_CATALOG: Final = "spark_catalog"
 #: For each `entity_type`: the node's kind, what to call it, and where `entity_metadata` holds its id.

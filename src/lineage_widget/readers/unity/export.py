@@ -1,7 +1,7 @@
 """A CSV export of `table_lineage` or `column_lineage`, told by its header whatever its name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from lineage_widget.inputs.csv_rows import likely_delimiters, read_rows
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.inputs.json_documents import part
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.unity.events import ENTITIES, Event, observed_unit, table_key
@@ -43,13 +44,21 @@ def read_export(file: InputFile) -> Unit | None:
             event, day = _event(row), next(filter(None, map(_DAY.match, times)), None)
             if times and not day and not undated:
                 message = f"{times[0]!r} does not start as 2026-01-31, so edges from such rows have no day."
-                undated = [Diagnostic("invalid-row", message, None, line)]
+                undated = [Diagnostic("invalid-row", message, None, line, extent=Extent())]
             events[event] = max(day[0] if day else "", events.get(event, ""))
-    warnings = [Diagnostic("invalid-row", f"The row was skipped: {cause}.", None, line) for line, cause in skipped]
-    if len(warnings) > _MOST_WARNINGS:
-        more = f"{len(warnings) - _MOST_WARNINGS} more rows were skipped from here on. Export the table again."
-        warnings[_MOST_WARNINGS:] = [replace(warnings[_MOST_WARNINGS], message=more)]
-    return replace(observed_unit(file.path, events), warnings=(*undated, *warnings))
+    return replace(observed_unit(file.path, events), warnings=(*undated, *_skip_warnings(file, skipped)))
+
+
+def _skip_warnings(file: InputFile, skipped: Sequence[tuple[int, str]]) -> Iterator[Diagnostic]:
+    """A row that was skipped is a gap of the tables that it names."""
+    texts, rest = file.text.split("\n") if skipped else [], [line for line, _ in skipped[_MOST_WARNINGS:]]
+    told = [(f"The row was skipped: {cause}.", [line]) for line, cause in skipped[:_MOST_WARNINGS]]
+    told += [(f"{len(rest)} more rows were skipped from here on. Export the table again.", rest)] * bool(rest)
+    for message, lines in told:
+        unread = Unread.of(" ".join(texts[line - 1] for line in lines))
+        yield Diagnostic(
+            "invalid-row", message, None, lines[0], cause=file.path, remedy="Export the table again.", unread=unread
+        )
 
 
 def _header(file: InputFile) -> tuple[int, str, list[str]] | None:

@@ -1,14 +1,16 @@
 """A table that code makes as `gold.sales` is the platform's `main.gold.sales`, if no other catalog has one."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from lineage_widget.model.gaps import Extent, Site
 from lineage_widget.model.names import Name
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.completion import TableIndex
 from lineage_widget.plan.unit import Declaration, Unit, warning_at
-from lineage_widget.readers.unity.events import CATALOG_FORMAT, FORMAT
+from lineage_widget.readers.unity.events import CATALOG_FORMAT, FORMAT, UNOBSERVED
 
 
 def combine(units: Units) -> list[Unit]:
@@ -43,4 +45,22 @@ def combine(units: Units) -> list[Unit]:
     for index in of_platform:
         nodes = [replace(own, same_as=(*own.same_as, *short_names[own.name.id])) for own in units[index].declarations]
         result[index] = replace(units[index], declarations=tuple(nodes))
+        if any(warning.cause == UNOBSERVED for warning in units[index].warnings):
+            code = (unit for at, unit in enumerate(units) if at not in of_platform and unit.role == "lineage")
+            result[index] = _less_explained(result[index], {name.id.lower() for unit in code for name in unit.names()})
     return result
+
+
+def _less_explained(catalog: Unit, coded: set[str]) -> Unit:
+    """Where nothing was observed, a table that code names is as well known as from that code alone."""
+
+    def kept(sites: Iterable[Site]) -> tuple[Site, ...]:
+        return tuple(site for site in sites if coded.isdisjoint(site.node.split(".", at)[-1] for at in range(3)))
+
+    warnings = (
+        replace(own, extent=Extent(kept(own.extent.targets), kept(own.extent.sources)))
+        if own.cause == UNOBSERVED and own.extent
+        else own
+        for own in catalog.warnings
+    )
+    return replace(catalog, warnings=tuple(warnings))
