@@ -214,7 +214,7 @@ class Folder(Store):
                 os.close(handle)
 
     def read_end(self, path: str, limit: int) -> bytes:
-        with _reporting_os_errors(), open(os.open(self._path_on_disk(path), _READ_FLAGS), "rb") as stream:
+        with _reporting_os_errors(), os.fdopen(os.open(self._path_on_disk(path), _READ_FLAGS), "rb") as stream:
             stream.seek(max(0, _regular_size(os.fstat(stream.fileno())) - limit))
             return stream.read(limit)
 

@@ -21,7 +21,10 @@ def read_notebook(file: InputFile) -> Unit | None:
 
 def read_suffixless(file: InputFile) -> Unit | None:
     """A notebook under the name that its workspace gives it."""
-    start = file.content(HEAD_BYTES)[:200].decode("utf-8-sig", errors="ignore")
+    try:
+        start = file.content(HEAD_BYTES)[:200].decode("utf-8-sig", errors="ignore")
+    except Unreadable:
+        return None  # Nothing says that a broken link or a pipe was meant for us.
     return _read(file) if source_header(start) else None
 
 
