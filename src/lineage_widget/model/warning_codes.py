@@ -8,7 +8,9 @@ from typing import Final
 #: A file or item in a format that is not read. Its subject is the format.
 UNSUPPORTED_CODE: Final = "unsupported-item"
 #: Nothing in the graph is wrong or missing because of these, so they are no gaps.
-HARMLESS: Final = frozenset({"unused-rule", "unused-edit", "fragment-unknown-type", "fragment-unknown-kind"})
+HARMLESS: Final = frozenset(
+    {"disabled-models", "unused-rule", "unused-edit", "fragment-unknown-type", "fragment-unknown-kind"}
+)
 #: The edges between nodes are right.
 COLUMNS_ONLY: Final = frozenset(
     {"ambiguous-column", "unknown-column", "column-count", "invalid-dax", "too-many-edges", "fragment-newer-version"}

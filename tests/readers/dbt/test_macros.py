@@ -120,7 +120,8 @@ def test_a_package_s_models_follow_the_project_s_settings(project):
     }
     settings = "vars: {p: {column: id}}\nmodels: {p: {extra: {+enabled: \"{{ var('extras', false) }}\"}}}"
     loaded = project(files, settings=settings)
-    assert (set(loaded.nodes), loaded.into("on")) == ({"a", "b", "m", "on"}, ["b.id > z"])
+    assert (set(loaded.nodes), loaded.into("on")) == ({"a", "b", "m", "on", "off"}, ["b.id > z"])
+    assert loaded.nodes["off"].properties["status"] == "disabled"
 
 
 def test_a_folder_of_models_finds_the_project_s_macros(project):

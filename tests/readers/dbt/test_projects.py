@@ -91,7 +91,7 @@ def test_versions(project):
 
 def test_a_python_model_keeps_its_tables(project):
     code = 'def model(dbt, session):\n    # dbt.ref("old")\n    return dbt.ref("a").join(dbt.source("s", "t"))'
-    loaded = project({"models/m.py": code})
+    loaded = project({"models/m.py": code, "seeds/a.csv": "x\n1"})
     assert (loaded.edges, loaded.codes) == ({"a > m", "s.t > m"}, ["unsupported-language"])
 
 
@@ -119,7 +119,7 @@ metrics:
 
 
 def test_a_model_in_another_dialect_than_was_detected(project):
-    loaded = project({"models/m.sql": "select payload:user.id::int as id from {{ ref('a') }}"})
+    loaded = project({"models/m.sql": "select payload:user.id::int as id from a"})
     assert (loaded.into("m"), loaded.codes) == (["a.payload > id"], [])
 
 
@@ -169,7 +169,10 @@ models: {shop: {+post-hook: "insert into log select n from {{ this }}"}}""",
     assert {(step.file, step.line) for step in loaded.lineage.steps() if "log" in step.writes} == {
         ("dbt_project.yml", 4)
     }
-    assert [(one.code, one.file) for one in loaded.lineage.warnings()] == [("unknown-macro", "models/b.sql")]
+    assert [(one.code, one.file) for one in loaded.lineage.warnings()] == [
+        ("unknown-macro", "models/b.sql"),
+        ("disabled-models", "models/off.sql"),
+    ]
 
 
 def test_dbtignore_has_the_patterns_of_git(project):
@@ -298,12 +301,12 @@ def test_dbts_partition_variable_is_no_column(project):
 
 
 def test_dbts_graph_is_no_package(project):
-    model = "{% for one in graph.nodes.values() %}select {{ one.tags | tojson }} as x{% endfor %}"
+    model = "{% for one in graph.nodes.values() %}select {{ one.depends_on.nodes[0] }} as x{% endfor %}"
     assert project({"models/m.sql": model}).codes == ["needs-database"]
 
 
 def test_the_time_of_the_run_leaves_nothing_unknown(project):
-    loaded = project({"models/m.sql": "select {{ run_started_at.year - 1 }} as y, x from {{ ref('t') }}"})
+    loaded = project({"models/m.sql": "select {{ run_started_at.year - 1 }} as y, x from t"})
     assert [column.transform for column in loaded.nodes["m"].columns] == ["constant", "direct"]
     assert ([step.partial for step in loaded.lineage.steps()], loaded.codes) == ([False], [])
 

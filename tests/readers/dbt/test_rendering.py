@@ -1,7 +1,7 @@
 import pytest
 
-from lineage_widget.readers.dbt.context import Surroundings
 from lineage_widget.readers.dbt.render import render
+from lineage_widget.readers.dbt.surroundings import Surroundings
 
 CASES = [
     # template, SQL, warnings
@@ -33,7 +33,8 @@ RUNAWAYS = [
 
 def rendered(template):
     result = render(template, "me", Surroundings("ansi", {"p": 1}, {"p": 0, "v": 2}))
-    return " | ".join(" ".join(sql.text.split()) for sql in result.texts), [warning.code for warning in result.warnings]
+    codes = [warning.code for warning in (*result.warnings, *result.unknowns.values())]
+    return " | ".join(" ".join(sql.text.split()) for sql in result.texts), codes
 
 
 @pytest.mark.parametrize(("template", "sql", "codes"), CASES)

@@ -9,7 +9,7 @@ from jinja2 import Template, TemplateError, TemplateSyntaxError
 
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.jinja.repair import UNRENDERED
-from lineage_widget.languages.jinja.sandbox import GAP
+from lineage_widget.languages.jinja.unknown import GAP
 
 #: After these, taking out one line would not help.
 LIMIT_ERRORS = (BudgetExceeded, RecursionError, MemoryError)

@@ -15,6 +15,9 @@ from lineage_widget.secrets.names import holds_secrets
 
 #: The filters and methods that take a width.
 PADDING = frozenset({"center", "ljust", "rjust", "zfill", "expandtabs", "indent", "batch", "slice", "to_bytes"})
+#: The filters that take some items or characters, and what a loop knows of an item's position.
+_PICKING = ("first", "last", "batch", "slice", "truncate", "min", "max")
+_POSITIONS = ("index0", "index", "revindex0", "revindex", "previtem", "nextitem")
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "eq": operator.eq,
     "ne": operator.ne,
@@ -59,7 +62,11 @@ class Instrumenter(NodeTransformer):
         elif isinstance(node, nodes.For):
             width = len(node.target.items) if isinstance(node.target, nodes.Tuple) else 0
             text = sum(len(data.data) for data in node.find_all(nodes.TemplateData))
+            if any(part.attr in _POSITIONS for part in node.find_all(nodes.Getattr)):
+                node.iter = _through(node.iter, "_take_apart")
             node.iter = _through(node.iter, "_charge_loop", width, text)
+        elif isinstance(node, nodes.Getitem) and not isinstance(getattr(node.arg, "value", None), str):
+            node.node = _through(node.node, "_take_apart")
         elif isinstance(node, nodes.Compare) and len(node.ops) == 1 and node.ops[0].op in COMPARISONS:
             arguments = [node.ops[0].expr, nodes.Const(node.ops[0].op, lineno=node.lineno)]
             return nodes.Filter(node.expr, "_compare", arguments, [], None, None, lineno=node.lineno)
@@ -70,6 +77,10 @@ class Instrumenter(NodeTransformer):
         elif isinstance(node, nodes.List | nodes.Dict | nodes.Tuple) and getattr(node, "ctx", "load") == "load":
             return _through(node, "_charge_items")
         elif isinstance(node, nodes.Filter | nodes.Concat):
+            if isinstance(node, nodes.Filter) and node.node and node.name in _PICKING:
+                node.node = _through(node.node, "_take_apart")
+            elif isinstance(node, nodes.Filter) and node.node and node.name == "replace" and node.args:
+                node.node = _through(node.node, "_search", getattr(node.args[0], "value", ""))
             if isinstance(node, nodes.Filter) and node.name in PADDING:
                 node.args = [_through(argument, "_check_width") for argument in node.args]
                 for keyword in node.kwargs:

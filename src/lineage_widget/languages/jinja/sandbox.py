@@ -1,7 +1,4 @@
-"""Jinja that always ends, reaches nothing outside, and says which source line each piece of output came from.
-
-A name that we cannot know is an `Unknown`. It survives calls, attributes and arithmetic, and prints as a gap.
-"""
+"""Jinja that always ends, reaches nothing outside, and says which source line each piece of output came from."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
@@ -17,68 +14,26 @@ from jinja2.utils import missing
 from lineage_widget.inputs.params import Word, with_booleans
 from lineage_widget.languages.budget import Budget, BudgetExceeded
 from lineage_widget.languages.jinja.instrument import COMPARISONS, PADDING, Instrumenter
-from lineage_widget.languages.marks import GAP_END, GAP_START
+from lineage_widget.languages.jinja.unknown import GAP, Guesses, Unknown
 
-#: An Unknown in the output.
-GAP = f"{GAP_START}(?P<gap>[^{GAP_START}{GAP_END}]*){GAP_END}"
 #: Each loop turn, call and 100 characters made cost one. The largest real templates need a few thousand.
 _MAX_STEPS = 500_000
 _MAX_WIDTH = 1_000_000
 _MAX_ITEMS = 100_000
 _WIDE_FORMAT = re.compile(r"[%:][-+ #0<>^.]*\d{7}")
 _LIST_FILTERS = ("select", "reject", "selectattr", "rejectattr", "map")
+#: The methods that look for a part of a text, and the functions that try a regular expression on one.
+_SEARCHES = frozenset({
+    "startswith", "endswith", "removeprefix", "removesuffix", "find", "rfind", "index", "count", "replace", "split",
+    "rsplit", "partition", "rpartition",
+})  # fmt: skip
+_MATCHES = frozenset({"match", "search", "fullmatch", "findall"})
+#: What Jinja itself passes to a call inside a loop or block.
+_JINJA_ARGUMENTS = ("_loop_vars", "_block_vars")
 
 
 class Returned(Exception):
     """A function raises it to leave the macro that called it, which then gives the exception's argument."""
-
-
-class Unknown(Undefined):
-    """A value that only the real run could know. Each Sandbox has a subclass that knows its sandbox."""
-
-    __slots__ = ()
-    sandbox: "Sandbox"
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith(("_", "jinja_")):
-            raise AttributeError(name)
-        return self if "(" in str(self._undefined_name) else type(self)(name=f"{self._undefined_name}.{name}")
-
-    def __call__(self, *args: Any, **kwargs: Any) -> "Unknown":  # type: ignore[override]
-        return self if "(" in str(self._undefined_name) else type(self)(name=f"{self._undefined_name}()")
-
-    def __str__(self) -> str:
-        name = self._undefined_name or "jinja"
-        return self.sandbox.printed_as.get(name, f"{GAP_START}{name}{GAP_END}")
-
-    def __iter__(self) -> Iterator[Any]:
-        yield self
-
-    def __len__(self) -> int:
-        return int(bool(self))
-
-    def __bool__(self) -> bool:
-        return self.sandbox.branch()
-
-    def __contains__(self, item: object) -> bool:
-        return bool(self)
-
-    def __int__(self) -> int:  # type: ignore[override]
-        return 1
-
-    __index__ = __int__
-
-    def __hash__(self) -> int:
-        return 0
-
-    def _same(self, *others: object) -> Any:
-        return self
-
-    __getitem__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _same
-    __rtruediv__ = __floordiv__ = __mod__ = __neg__ = __lt__ = __le__ = __gt__ = __ge__ = __eq__ = _same
-
-    def __ne__(self, other: object) -> bool:
-        return not self
 
 
 class Members:
@@ -99,50 +54,56 @@ class Members:
         return default if isinstance(found := self[name], Unknown) and default is not None else found
 
 
+class Observer:
+    """Is told what a template does with its values."""
+
+    def compared(self, left: Any, right: Any) -> None:
+        """Both sides of an `==` or `in`."""
+
+    def searched(self, text: str, how: str, sought: Any) -> None:
+        """A text in which `in`, or a method such as `startswith`, looks for a part."""
+
+    def taken_apart(self, value: Any) -> None:
+        """A list or text of which an item or a piece is taken, or that a regular expression is tried on."""
+
+    def called_unknown(self, arguments: Mapping[str, Any]) -> None:
+        """The named arguments of a macro that is not known."""
+
+    def secret(self, name: str, value: Any) -> Any:
+        """The value of a variable or macro argument that has a secret's name. Give it back."""
+        return value
+
+
 class Sandbox(SandboxedEnvironment):
-    """One for each template. `arm` is the answer to every test that cannot be decided."""
+    """One for each template."""
 
     intercepted_binops = frozenset({"+", "*", "**", "%"})
 
-    def __init__(
-        self,
-        filters: Mapping[str, Callable[[Any], Any]],
-        on_compare: Callable[[Any, Any], None] = lambda left, right: None,
-        on_unknown_call: Callable[[Mapping[str, Any]], None] = lambda arguments: None,
-        on_secret: Callable[[str, Any], Any] = lambda name, value: value,
-    ) -> None:
-        """`on_compare` gets both sides of each `==` and `in`, and `on_unknown_call` an unknown macro's named arguments.
-
-        `on_secret` gets the value of each variable and macro argument that has a secret's name, and gives it back.
-        """
+    def __init__(self, filters: Mapping[str, Callable[[Any], Any]], observer: Observer) -> None:
         extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols"]
         super().__init__(extensions=extensions, optimized=False, keep_trailing_newline=True, cache_size=0)
-        self._unknown: type[Unknown] = type("Unknown", (Unknown,), {"sandbox": self, "__slots__": ()})
+        self.guesses = Guesses()
+        self._unknown: type[Unknown] = type("Unknown", (Unknown,), {"_guesses": self.guesses, "__slots__": ()})
         self.undefined = self._undefined  # type: ignore[assignment]
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str, "ensure_ascii": False}  # Gaps stay.
-        self.arm = True
-        self.branched = False
-        #: The text of each Unknown that is not to print as a gap, by its name.
-        self.printed_as: dict[str, str] = {}
         self.budget = Budget(_MAX_STEPS)
         self._added_filters = tuple(filters.items())
-        self._on_compare = on_compare
-        self._on_unknown_call = on_unknown_call
+        self._observer = observer
         del self.globals["lipsum"], self.filters["random"]  # The same input must give the same graph.
         hooks = (self._charge_size, self._charge_items, self._charge_loop, self._compare, _check_width)
+        self.filters.update(_take_apart=self._take_apart, _search=self._search)
+        self.filters.update(
+            {name: _keep_unknown_text(self.filters[name]) for name in ("lower", "upper", "trim", "string")}
+        )
         self.filters.update({hook.__name__: hook for hook in hooks}, **filters)
         self.filters.update({name: self._charge_first(self.filters[name]) for name in ("join", "replace", "wordwrap")})
         self.filters.update({name: _keep_unknown(self.filters[name]) for name in _LIST_FILTERS})
-        self.filters.update(_report_secret=lambda value, name: on_secret(name, value))
+        self.filters.update(_report_secret=lambda value, name: observer.secret(name, value))
         for kind, tests in (("in", ("in",)), ("eq", ("eq", "==", "equalto")), ("ne", ("ne", "!="))):
             self.tests.update(dict.fromkeys(tests, lambda left, right, kind=kind: self._compare(left, right, kind)))
         for name in ("true", "false", "boolean", "none", "sameas"):
             self.tests[name] = _unwrap_word(self.tests[name])
         self.tests["string"] = lambda value: isinstance(with_booleans(value), str)
-
-    def branch(self) -> bool:
-        self.branched = True
-        return self.arm
 
     def unknown(self, name: str) -> Undefined:
         return self._unknown(name=name)
@@ -182,10 +143,14 @@ class Sandbox(SandboxedEnvironment):
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         self.budget.spend(1)
         if isinstance(function, Unknown):
-            self._on_unknown_call(kwargs)
-            return function()
-        owner = getattr(function, "__self__", None)
-        if getattr(function, "__name__", "") in PADDING:
+            self._observer.called_unknown(kwargs)
+            return function(*args, **{key: value for key, value in kwargs.items() if key not in _JINJA_ARGUMENTS})
+        owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+        if isinstance(owner, str) and name in _SEARCHES and args:
+            self._observer.searched(owner, name, args[0])
+        elif name in _MATCHES or (isinstance(owner, list) and name == "pop"):
+            self._observer.taken_apart(args if owner is None else owner)
+        if name in PADDING:
             args, kwargs = tuple(map(_check_width, args)), {key: _check_width(value) for key, value in kwargs.items()}
         elif isinstance(owner, list | dict):
             self._charge_items(args)
@@ -215,10 +180,24 @@ class Sandbox(SandboxedEnvironment):
 
     def _compare(self, left: Any, right: Any, kind: str) -> Any:
         right = list(right) if isinstance(right, Iterator) else right
-        self._on_compare(left, right)
+        self._observer.compared(left, right)
+        if isinstance(right, str) and kind in ("in", "notin"):
+            self._observer.searched(right, "in", left)
+        if isinstance(left, Unknown) or isinstance(right, Unknown):
+            self.guesses.compared_with = str(right if isinstance(left, Unknown) else left)[:200]
         if isinstance(left, Unknown):
             return left if kind in ("eq", "in") else not left
         return COMPARISONS[kind](left, right)
+
+    def _take_apart(self, value: Any) -> Any:
+        value = list(value) if isinstance(value, Iterator) else value
+        self._observer.taken_apart(value)
+        return value
+
+    def _search(self, value: Any, sought: Any) -> Any:
+        if isinstance(value, str):
+            self._observer.searched(value, "replace", sought)
+        return value
 
     def _charge_size(self, value: Any) -> Any:
         self.budget.spend(0, _size(value))
@@ -265,13 +244,18 @@ def _keep_unknown(function: Callable[..., Any]) -> Callable[..., Any]:
     return wrapped
 
 
+def _keep_unknown_text(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a filter such as `lower`, so that a test on its result stays undecided."""
+    return lambda value, *args, **kwargs: value if isinstance(value, Unknown) else function(value, *args, **kwargs)
+
+
 def _unwrap_word(test: Any) -> Callable[..., bool]:
     """`flag is true` asks for the type, which a param that keeps its text does not have."""
     return lambda given, *others: test(given.value if isinstance(given, Word) else given, *others)
 
 
 def _compile(source: str, filters: tuple[tuple[str, Any], ...], *, marked: bool) -> CodeType:
-    sandbox = Sandbox(dict(filters))
+    sandbox = Sandbox(dict(filters), Observer())
     return sandbox.compile(Instrumenter(marked).visit(sandbox.parse(source)).set_environment(sandbox))
 
 

@@ -1,26 +1,24 @@
 """The names that dbt gives a template: `ref`, `source`, `var`, `adapter`, the macros, and the rest."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from jinja2 import ChainableUndefined
-from msgspec import Struct, field
 
 from lineage_widget.inputs.documents import listing, mapping
 from lineage_widget.languages.jinja.errors import LIMIT_ERRORS, cause_of, is_template_error
 from lineage_widget.languages.jinja.repair import code_tags
-from lineage_widget.languages.jinja.sandbox import GAP, Members, Returned, Sandbox, Unknown
-from lineage_widget.languages.jinja.to_sql import Sql
+from lineage_widget.languages.jinja.sandbox import Members, Observer, Returned, Sandbox
+from lineage_widget.languages.jinja.unknown import GAP
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic
-from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.readers.dbt.database import DATABASE, Adapter, Listings, Relation, quoted_parts
+from lineage_widget.readers.dbt.database import DATABASE, Adapter, Relation, quoted_parts
 from lineage_widget.readers.dbt.functions import FILTERS, FUNCTIONS, MODULES, nothing, raise_error
-from lineage_widget.readers.dbt.macros import BUILT_IN, Macro, MacroLibrary
-from lineage_widget.readers.dbt.project import ADDED_UP
+from lineage_widget.readers.dbt.macros import BUILT_IN, Macro
+from lineage_widget.readers.dbt.objects import MISSING, Config, GraphNode, Var, own_copy
+from lineage_widget.readers.dbt.surroundings import Rendered, Surroundings
 from lineage_widget.secrets.names import secret_values
 
 #: Put before a `ref` whose name a CTE also has, so that the CTE cannot hide it.
@@ -28,78 +26,34 @@ REF_SCHEMA = "dbt_ref"
 _STRING = r"""\s*['"]([^'"\\\n]+)['"]\s*"""
 #: A call of `ref` or `source` on literals, which cannot fail. `source` needs both of its arguments for that.
 LITERAL_CALL = rf"""\b(ref|source(?=[^,)]*,\s*['"]))\s*\({_STRING}(?:,{_STRING})?,?\s*\)"""
-_MISSING = object()
 
 
-class Surroundings(Struct, frozen=True):
-    """All that a template's output depends on, besides its text."""
-
-    dialect: str = "ansi"
-    #: The user's values, which beat the project's `variables`.
-    params: Mapping[str, Any] = {}
-    variables: Mapping[str, Any] = {}
-    #: Called only if the template needs a macro.
-    library: Callable[[], MacroLibrary] = MacroLibrary
-    package: str = ""
-    adapter: str | None = None
-    #: A manifest's tables, by model name or `source.table`. Without a manifest, those names are the ids.
-    places: Mapping[str, Relation] = {}
-    #: The settings that the model has before its own `config` call.
-    config: Mapping[str, Any] = {}
-    #: A model's settings in the YAML files, which beat those. Called only if the template asks for a setting.
-    documented: Callable[[str], Mapping[str, Any]] = lambda model: {}
-    #: Filled while rendering, with the names that `var`, `env_var` and `target` were asked for.
-    asked: set[str] = set()
-    #: Takes the values of the variables that have a secret's name, and our own faults in rendering a setting.
-    unit: UnitBuilder = field(default_factory=lambda: UnitBuilder(""))
-
-    def table_id(self, name: str) -> str:
-        return relation.id if (relation := self.places.get(name.lower())) else name.lower()
-
-
-class Rendered(Struct, array_like=True):
-    #: One text, or two where undecided tests such as `is_incremental()` lead to SQL that neither includes.
-    texts: list[Sql] = []
-    #: The ids of the tables that `ref` and `source` name.
-    tables: dict[str, None] = {}
-    #: Those that they name only in branches that were not taken.
-    untaken: list[str] = []
-    config: dict[str, Any] = {}
-    #: Their lines are the template's.
-    warnings: list[Diagnostic] = []
-    listings: Listings = field(default_factory=Listings)
-    #: Nothing in it was left to a guess, so dbt would compile the same.
-    is_exact: bool = True
-    #: The tables that it looked for in a source's schema, whose YAML may know them under that identifier.
-    looked_up: dict[str, None] = {}
-    #: The package or project that a `ref` names, by the model's name.
-    packages: dict[str, str] = {}
-
-
-class Context(Mapping[str, Any]):
+class Context(Mapping[str, Any], Observer):
     """One model's names. What the template says through them is collected in `rendered`."""
 
-    def __init__(self, model: str | None, around: Surroundings, *, is_hook: bool = False) -> None:
+    def __init__(self, model: str | None, around: Surroundings, *, stops_at_enabled: bool = False) -> None:
         self.model = model
         self.around = around
         self.rendered = Rendered()
-        self.sandbox = Sandbox(FILTERS, self.rendered.listings.compared, self._read_source_models, self._note_secrets)
+        self.sandbox = Sandbox(FILTERS, self)
+        self._stops_at_enabled = stops_at_enabled
         #: The tables whose names a CTE also has.
         self.shadowed: set[str] = set()
         #: By the name of a macro that failed: the cause where that lies in the macro, and the warning where it is ours.
         self.failures: dict[str, str] = {}
         self.faults: dict[str, Diagnostic] = {}
-        self.is_incremental_asked = False
+        self.is_incremental_asked = self.has_graph = False
+        #: A test of a column's type decides whether something is printed.
+        self.picks_by_type = False
         self._packages = [around.package]
         self._loaded: dict[Macro, Any] = {}
         kind = around.adapter or {"ansi": "postgres", "tsql": "sqlserver"}.get(around.dialect, around.dialect)
-        self._adapter = Adapter(self.sandbox, around.dialect, kind, self.rendered.listings, self._dispatch)
+        self._adapter = Adapter(self.sandbox, around.dialect, kind, self._column_names, self._dispatch)
         self.rendered.looked_up = self._adapter._beside_sources
         self._names = self._standard_names()
-        #: The SQL that a hook runs by itself.
-        self.queries: list[str] = []
-        if is_hook:
-            self._names |= {"run_query": self._run_query, "statement": self._statement}
+        #: The SQL that the latest rendering ran by itself: what only asks the database, and the rest.
+        self.questions: list[str] = []
+        self.statements: list[str] = []
         self.qualify_refs(set())
 
     def __getitem__(self, name: str) -> Any:
@@ -118,6 +72,36 @@ class Context(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._names)
 
+    def compared(self, left: Any, right: Any) -> None:
+        self.rendered.listings.compared(left, right)
+        for name, default in self.around.unset.items():
+            for own, other in ((left, right), (right, left)):
+                if (
+                    isinstance(own, str | int)
+                    and isinstance(default, str | int)
+                    and str(own).lower() == str(default).lower()
+                ):
+                    self.around.rivals.setdefault(name, []).extend(v for v in listing(other)[:8] if isinstance(v, str))
+
+    def searched(self, text: str, how: str, sought: Any) -> None:
+        self.rendered.listings.searched(text, how, sought)
+
+    def taken_apart(self, value: Any) -> None:
+        self.rendered.listings.taken_apart(value)
+
+    def called_unknown(self, arguments: Mapping[str, Any]) -> None:
+        """The Data Vault packages take their inputs by name, and call `ref` or `source` themselves."""
+        for key in ("source_model", "source_models"):
+            stated = arguments.get(key)
+            for entry in stated.items() if isinstance(stated, dict) else listing(stated):
+                parts = entry if isinstance(entry, tuple) else (mapping(entry).get("name", entry),)
+                if names := [part for part in parts if isinstance(part, str)]:
+                    self._table(*names)
+
+    def secret(self, name: str, value: Any) -> Any:
+        self.around.unit.secrets |= {text.strip() for text in secret_values(name, value) if not re.search(GAP, text)}
+        return value
+
     def stated_tables(self, source: str) -> dict[str, None]:
         """The tables of each plain `ref` and `source` call in a text, in whatever branch it stands."""
         calls = (call for tag in code_tags(source) for call in re.findall(LITERAL_CALL, tag))
@@ -128,6 +112,8 @@ class Context(Mapping[str, Any]):
         params, unknown = _nest_params(self.around.params), self.sandbox.unknown
         target = {"type": self._adapter.type(), **mapping(params, "target")}
         model = {"name": self.model or unknown("model.name"), "package_name": self.around.package}
+        if self.model:
+            model["unique_id"] = f"model.{self.around.package}.{self.model}"
         modules = {key: self._members(members, f"modules.{key}.") for key, members in MODULES.items()}
         return {
             **self.sandbox.globals,
@@ -142,8 +128,9 @@ class Context(Mapping[str, Any]):
             "source": lambda source_name, table_name: self._table(str(source_name), str(table_name)),
             "builtins": Members(lambda name: self._names.get(name, unknown(f"builtins.{name}"))),
             "context": Members(lambda name: self.get(name, unknown(name))),
-            "config": _Config(self.rendered.config, self._inherited),
-            "var": _Var(self._var, self.around),
+            "graph": Members(self._graph),
+            "config": Config(self.rendered.config, self._inherited, self._stops_at_enabled),
+            "var": Var(self._var),
             "env_var": self._env_var,
             "is_incremental": self._is_incremental,
             "should_full_refresh": lambda: not self._is_incremental(),
@@ -153,7 +140,9 @@ class Context(Mapping[str, Any]):
             "exceptions": Members(lambda name: nothing if name == "warn" else raise_error),
             "modules": self._members(modules, "modules."),
             **dict.fromkeys(("load_relation", "load_cached_relation"), lambda relation: relation),
-            **dict.fromkeys(("run_query", "load_result"), unknown(DATABASE)),
+            "load_result": lambda name: unknown(DATABASE),
+            "run_query": self._run_query,
+            **dict.fromkeys(("statement", "set_sql_header"), self._statement),
             **FUNCTIONS,
             "render": lambda string: self.sandbox.output(str(string), self),
             "function": self._function,
@@ -166,14 +155,28 @@ class Context(Mapping[str, Any]):
 
         return Members(member)
 
+    def _graph(self, section: str) -> Any:
+        nodes = (self.around.neighbours.graph() or {}).get(section)
+        self.has_graph = True
+        if nodes is None:
+            return self.sandbox.unknown(f"graph.{section}")
+        database, schema = self._target_place()
+        place = {"database": database, "schema": schema} if section == "nodes" else {}
+        return {key: GraphNode({**node, **place}, self.sandbox.unknown("graph.node")) for key, node in nodes.items()}
+
+    def _column_names(self, table: str) -> list[str]:
+        return self.rendered.listings.names(table, self.around.neighbours.columns)
+
     def _inherited(self) -> Mapping[str, Any]:
-        project, documented = self.around.config, self.around.documented(self.model) if self.model else {}
+        """A model's settings in the YAML files beat those of the project."""
+        project = self.around.config
+        documented = mapping(self.around.neighbours.properties(self.model), "config") if self.model else {}
         return {**project, **documented, "meta": mapping(project, "meta") | mapping(documented, "meta")}
 
     def _run_query(self, sql: Any, *more: Any) -> Any:
         """Our stand-ins for macros that only ask the database pass their arguments, which are no SQL."""
-        if not more and not re.match(r"\s*(?:select|with|show|desc)", str(sql), re.IGNORECASE):
-            self.queries.append(str(sql))
+        only_asks = more or re.match(r"\s*(?:select|with|show|desc)", str(sql), re.IGNORECASE)
+        (self.questions if only_asks else self.statements).append(str(sql))
         return self.sandbox.unknown(DATABASE)
 
     def _statement(self, *args: Any, caller: Callable[[], str] = str, **kwargs: Any) -> str:
@@ -188,7 +191,7 @@ class Context(Mapping[str, Any]):
 
     def _is_incremental(self) -> bool:
         self.is_incremental_asked = True
-        return self.sandbox.arm
+        return self.sandbox.guesses.arm
 
     def _ref(self, first: Any, /, *others: Any, version: Any = None, v: Any = None) -> Relation:
         names, version = (first, *others), v if version is None else version
@@ -203,18 +206,11 @@ class Context(Mapping[str, Any]):
         self._adapter._remember(relation, parts[-1])
         return relation
 
-    def _read_source_models(self, arguments: Mapping[str, Any]) -> None:
-        """The Data Vault packages take their inputs by name, and call `ref` or `source` themselves."""
-        for key in ("source_model", "source_models"):
-            stated = arguments.get(key)
-            for entry in stated.items() if isinstance(stated, dict) else listing(stated):
-                parts = entry if isinstance(entry, tuple) else (mapping(entry).get("name", entry),)
-                if names := [part for part in parts if isinstance(part, str)]:
-                    self._table(*names)
+    def _target_place(self) -> list[Any]:
+        return [self.around.params.get(key, self.sandbox.unknown(key)) for key in ("target.database", "target.schema")]
 
     def _relation(self, *parts: str) -> Relation:
-        name, params, unknown = ".".join(parts), self.around.params, self.sandbox.unknown
-        database, schema = (params.get(key, unknown(key)) for key in ("target.database", "target.schema"))
+        name, (database, schema) = ".".join(parts), self._target_place()
         if not (relation := self.around.places.get(name.lower())):
             sql = quoted_parts(name, self.around.dialect)
             relation = Relation(name.lower(), sql, database, parts[0] if parts[1:] else schema, parts[-1])
@@ -229,27 +225,32 @@ class Context(Mapping[str, Any]):
             self._names["this"] = this = self._relation(self.model)
             self._adapter._remember(this)
 
-    def _env_var(self, name: str, default: Any = _MISSING) -> Any:
+    def _env_var(self, name: str, default: Any = MISSING) -> Any:
         self.around.asked.add(name)
-        return self._value(name, self.around.params.get(name, default))
+        params = self.around.params
+        return self._value(name, params[name] if name in params else self._unset(name, default))
 
-    def _var(self, name: str, default: Any = _MISSING) -> Any:
+    def _var(self, name: str, default: Any = MISSING) -> Any:
+        if not isinstance(name, Hashable):
+            raise_error("a variable's name must be text")
         self.around.asked.add(name)
         params, variables = self.around.params, self.around.variables
-        value = params[name] if name in params else variables.get(name, default)
+        value = params[name] if name in params else variables[name] if name in variables else self._unset(name, default)
         if name in params or name not in variables or not isinstance(value, str) or not re.search("{[{%]", value):
             return self._value(name, value)
         # Packages keep a `ref` in a variable.
         text = self.sandbox.output(value, self)
-        self._note_secrets(name, text)
+        self.secret(name, text)
         return self._adapter._printed_as(text.strip()) or {"True": True, "False": False}.get(text, text)
 
-    def _value(self, name: str, value: Any) -> Any:
-        return self.sandbox.unknown(str(name)) if value is _MISSING else self._note_secrets(name, _copy(value))
+    def _unset(self, name: str, default: Any) -> Any:
+        if name in self.around.assumed:
+            return MISSING if (value := self.around.assumed[name]) is None else value
+        self.around.unset.setdefault(str(name), None if default is MISSING else default)
+        return default
 
-    def _note_secrets(self, name: str, value: Any) -> Any:
-        self.around.unit.secrets |= {text.strip() for text in secret_values(name, value) if not re.search(GAP, text)}
-        return value
+    def _value(self, name: str, value: Any) -> Any:
+        return self.sandbox.unknown(str(name)) if value is MISSING else self.secret(name, own_copy(value))
 
     def _dispatch(self, macro_name: str, macro_namespace: Any = None, packages: Any = None) -> Any:
         namespaces = [name for name in listing(macro_namespace or packages) if isinstance(name, str)] or [""]
@@ -265,7 +266,7 @@ class Context(Mapping[str, Any]):
             result = self._call(macro, args, kwargs)
             # `get_salt()` is a variable in all but name. With arguments or brackets, its result is SQL.
             is_value = not (args or kwargs) and isinstance(result, str) and re.fullmatch(r"\s*[^\s()']+\s*", result)
-            return self._note_secrets(macro.name, result) if is_value else result
+            return self.secret(macro.name, result) if is_value else result
 
         return call
 
@@ -287,68 +288,16 @@ class Context(Mapping[str, Any]):
             else:
                 self.faults.setdefault(name, fault(error, f"What the macro '{name}' makes is not traced"))
             self.rendered.tables |= self.stated_tables(macro.text)
-            return self.sandbox.unknown(f"{name}()")
+            return self.sandbox.unknown(name)(*args, **kwargs)
         finally:
             self._packages.pop()
 
 
-@dataclass(eq=False, repr=False)
-class _Var:
-    _value: Callable[..., Any]
-    _around: Surroundings
-
-    def __call__(self, var_name: str, default: Any = _MISSING) -> Any:
-        return self._value(var_name, default)
-
-    def has_var(self, var_name: str) -> bool:
-        self._around.asked.add(var_name)
-        return var_name in self._around.params or var_name in self._around.variables
-
-
-@dataclass(eq=False, repr=False)
-class _Config:
-    _values: dict[str, Any]
-    _inherited: Callable[[], Mapping[str, Any]]
-
-    def __call__(self, *mappings: dict[str, Any], **values: Any) -> str:
-        if not all(isinstance(settings, dict) for settings in mappings):
-            raise_error("config takes a dictionary or named arguments")
-        for settings in (*mappings, values):
-            for name, value in settings.items():
-                before = self._values.get(name)
-                if name in ADDED_UP:  # A template may be rendered several times.
-                    seen = [*map(str, listing(before))]
-                    value = [*listing(before), *(item for item in listing(value) if str(item) not in seen)]
-                self._values[name] = mapping(before) | mapping(value) if name == "meta" else value
-        return ""
-
-    def set(self, name: str, value: Any) -> str:
-        return self({name: value})
-
-    def get(self, name: str, default: Any = None, validator: Any = None) -> Any:
-        return self._values[name] if name in self._values else _copy(self._inherited().get(name, default))
-
-    require = get
-
-    def meta_get(self, name: str, default: Any = None) -> Any:
-        return (mapping(self._inherited().get("meta")) | mapping(self.get("meta"))).get(name, default)
-
-    meta_require = meta_get
-
-
-def _copy(value: Any) -> Any:
-    """A copy, since a template can change a list."""
-    if not isinstance(value, list | dict | set):
-        return value
-    items = value.values() if isinstance(value, dict) else value
-    return value if any(isinstance(item, Unknown | Relation) for item in items) else deepcopy(value)
-
-
 def _nest_params(params: Mapping[str, Any]) -> dict[str, Any]:
     """The params as names in a template, where `target.schema` is the `schema` of `target`."""
-    names = {name: _copy(value) for name, value in params.items() if "." not in name}
+    names = {name: own_copy(value) for name, value in params.items() if "." not in name}
     for name, value in params.items():
         owner, dot, attribute = name.partition(".")
         if dot and isinstance(names.setdefault(owner, {}), dict):
-            names[owner][attribute] = _copy(value)
+            names[owner][attribute] = own_copy(value)
     return names

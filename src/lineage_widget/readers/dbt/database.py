@@ -1,24 +1,18 @@
-"""What templates know of the database, without one: relations, their columns, and the adapter.
-
-Nobody can list a table's columns while a single file is read. So a template is shown one column that stands for
-them all, and the select items that it makes of that column later become a `*`. A name that the template compares
-with that column is listed by itself when the template is rendered again, and is null if the table lacks it.
-"""
+"""What templates know of the database, without one: relations, their columns, and the adapter."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
-
-from lineage_widget.languages.jinja.sandbox import GAP, Sandbox, Unknown
+from lineage_widget.languages.jinja.sandbox import Sandbox
+from lineage_widget.languages.jinja.unknown import GAP, Unknown
 
 #: The name of the Unknown for whatever only a query could tell.
 DATABASE = "database()"
-#: The column that stands for the rest of the columns of the table with this number.
-OTHER_COLUMNS = re.compile(r"dbtcolumns(\d+)x", re.IGNORECASE)
+#: The name of the Unknown for a listed column's type.
+DATA_TYPE = "data_type"
 BACKTICK_DIALECTS = ("bigquery", "databricks", "spark", "spark2", "hive", "mysql", "doris", "starrocks")
 _RESERVED = frozenset({
     "all", "and", "as", "by", "case", "from", "group", "in", "index", "join", "like", "limit", "not", "on", "or",
@@ -78,49 +72,16 @@ class Column:
     name: str
     quoted: str
     data_type: Any = field(compare=False)
-    _branch: Callable[[], bool] = field(compare=False)
     column = property(attrgetter("name"))
     dtype = property(attrgetter("data_type"))
 
     def is_string(self) -> bool:
-        return self._branch()
+        return bool(self.data_type)
 
     is_number = is_numeric = is_float = is_integer = is_string
 
     def string_size(self) -> int:
         return 256
-
-
-class Listings(Struct, array_like=True):
-    """The tables whose columns a template asked for, each with the names that it singled out."""
-
-    tables: list[str] = []
-    singled: list[dict[str, str]] = []
-
-    def names(self, table: str) -> list[str]:
-        if table not in self.tables:
-            self.tables.append(table)
-            self.singled.append({})
-        number = self.tables.index(table)
-        return [*self.singled[number].values(), f"dbtcolumns{number}x"]
-
-    def compared(self, left: Any, right: Any) -> None:
-        """Note the names that a test sets against a stand-in column."""
-        if not self.tables:
-            return
-        for column, other in ((left, right), (right, left)):
-            for match in filter(None, map(OTHER_COLUMNS.fullmatch, _strings(column))):
-                for name in _strings(other):
-                    if name and not OTHER_COLUMNS.search(name) and int(match[1]) < len(self.tables):
-                        self.singled[int(match[1])].setdefault(name.lower(), name)
-
-    def __len__(self) -> int:
-        return sum(map(len, self.singled))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    items: Any = value if isinstance(value, list | tuple | set | dict | type({}.keys())) else [value]
-    return (item for item in items if isinstance(item, str))
 
 
 class Adapter:
@@ -129,12 +90,14 @@ class Adapter:
     The members that start with an underscore are the Context's. The sandbox hides them from templates.
     """
 
-    def __init__(self, sandbox: Sandbox, dialect: str, kind: str, listings: Listings, dispatch: Any) -> None:
+    def __init__(
+        self, sandbox: Sandbox, dialect: str, kind: str, names_in: Callable[[str], list[str]], dispatch: Any
+    ) -> None:
         self._sandbox = sandbox
-        sandbox.printed_as["data_type"] = "varchar"  # Which type a column has changes no lineage.
+        sandbox.guesses.printed_as[DATA_TYPE] = "varchar"  # Which type a column has changes no lineage.
         self._dialect = dialect
         self.type: Callable[[], str] = lambda: kind
-        self._listings = listings
+        self._names_in = names_in
         self._known: list[tuple[Relation, tuple[str, ...]]] = []
         self.dispatch = dispatch
         self._beside_sources: dict[str, None] = {}
@@ -164,8 +127,8 @@ class Adapter:
 
     def get_columns_in_relation(self, relation: Any) -> list[Column]:
         table = relation.id if isinstance(relation, Relation) else ""
-        kind = self._sandbox.unknown("data_type")
-        return [Column(name, self.quote(name), kind, self._sandbox.branch) for name in self._listings.names(table)]
+        kind = self._sandbox.unknown(DATA_TYPE)
+        return [Column(name, self.quote(name), kind) for name in self._names_in(table)]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("_", "jinja_")):

@@ -11,7 +11,8 @@ from jinja2 import TemplateRuntimeError
 
 from lineage_widget.inputs.params import Word
 from lineage_widget.languages.budget import BudgetExceeded
-from lineage_widget.languages.jinja.sandbox import Returned, Unknown
+from lineage_widget.languages.jinja.sandbox import Returned
+from lineage_widget.languages.jinja.unknown import Unknown
 
 _MOST_ITEMS = 100_000
 
@@ -73,6 +74,7 @@ def _regex(function: Callable[..., Any]) -> Callable[..., Any]:
             raise CompilerError("its regular expression could take too long")
         return function(pattern, *args, **kwargs)
 
+    bounded.__name__ = function.__name__  # By this the sandbox tells a test of a text.
     return bounded
 
 
@@ -130,5 +132,5 @@ FUNCTIONS: dict[str, Any] = {
     "invocation_id": "00000000-0000-0000-0000-000000000000",
     "thread_id": "MainThread",
     "dbt_version": "1.10.0",
-    **dict.fromkeys(("log", "print", "debug", "statement"), nothing),
+    **dict.fromkeys(("log", "print", "debug"), nothing),
 }

@@ -9,19 +9,22 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.documents import Entry, listing, mapping
 from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
-from lineage_widget.languages.jinja.sandbox import Unknown
-from lineage_widget.languages.jinja.to_sql import stand_in_name
+from lineage_widget.languages.jinja.to_sql import stand_in_call
+from lineage_widget.languages.jinja.unknown import Unknown
 from lineage_widget.languages.marks import GAP_START
+from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import Declaration, Unit
-from lineage_widget.readers.dbt.context import Rendered, Surroundings
+from lineage_widget.readers.dbt.database import DATABASE
 from lineage_widget.readers.dbt.file_reader import FileReader
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.plan_rewrite import OUR_SCHEMAS
 from lineage_widget.readers.dbt.project import HOOKS, project_of
 from lineage_widget.readers.dbt.render import render
+from lineage_widget.readers.dbt.surroundings import Rendered, Surroundings
 
 #: Most hooks only grant, index, vacuum or log constants.
 _MOVES_DATA = re.compile(
@@ -29,7 +32,7 @@ _MOVES_DATA = re.compile(
     r"|\b(?:insert|delete|create)\b[^;]*\b(?:select|using|join|clone)\b",
     re.IGNORECASE,
 )
-_NO_NAME = re.compile(r"'[^']*'|__target_(?:database|schema)__")
+_TARGET = ("target.database", "target.schema")
 _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|" + GAP_START)
 
 
@@ -47,15 +50,26 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
         text = str(stated) if isinstance(stated, str | Unknown) else ""
         if not (_MOVES_DATA.search(text) or _CALLS_MACRO.search(text)):
             continue
-        rendered, code = render(text, model, around, is_hook=True), ""
+        rendered, table = render(text, model, around, is_hook=True), around.table_id(model) if model else None
+        # As for models, the target is left out of names.
+        unknowns = {name: _in_hook(own) for name, own in rendered.unknowns.items() if name not in _TARGET}
+        rendered = replace(rendered, warnings=list(map(_in_hook, rendered.warnings)), unknowns=unknowns)
         if any(_MOVES_DATA.search(sql.text) for sql in rendered.texts):
-            _read_steps(models, rendered, around.table_id(model) if model else None, at)
-            code = _NO_NAME.sub("", " ".join(sql.text for sql in rendered.texts))
-        for warning in rendered.warnings:
-            # A variable in a string changes no lineage, and the target is left out of names.
-            if warning.code != "unresolved-parameter" or stand_in_name(warning.subject or "") in code:
-                place = {"file": at.file or None, "line": at.line or None}
-                models.unit.warnings.append(replace(warning, message=f"In a hook: {warning.message}", **place))
+            _read_steps(models, rendered, table, at)
+        else:  # What we could not render may be a statement that changes the model, or a table that the hook names.
+            lost = {hole.name for sql in rendered.texts for hole in sql.holes if _may_be_statement(hole.name, sql.text)}
+            extent = whole_nodes([*filter(None, [table]), *rendered.tables], rendered.tables)
+            for warning in (*rendered.warnings, *(own for name, own in unknowns.items() if name in lost)):
+                models.unit.warnings.append(replace(warning, file=at.file or None, line=at.line or None, extent=extent))
+
+
+def _may_be_statement(name: str, sql: str) -> bool:
+    """A variable is none in `grant select on t to {{ role }}`, and a query that only asks changes nothing."""
+    return name != DATABASE and ("(" in name or "select * from " + stand_in_call(name) in sql)
+
+
+def _in_hook(warning: Diagnostic) -> Diagnostic:
+    return replace(warning, message=f"In a hook: {warning.message}", line=1)
 
 
 def read_project_hooks(file: InputFile) -> Unit | None:
@@ -73,11 +87,11 @@ def read_project_hooks(file: InputFile) -> Unit | None:
 
 
 def _read_steps(models: Models, rendered: Rendered, model: str | None, at: SourceSpan) -> None:
-    """All of a hook is cited by the one line of its setting. Its warnings are left to the caller."""
+    """All of a hook is cited by the one line of its setting."""
     unit, mark, first_op = models.unit, models.unit.mark(), len(models.unit.plan)
     flat = [sql._replace(lines=[1]) for sql in rendered.texts]
     tables = rendered.tables | dict.fromkeys([model] if model else [])
-    models.read(replace(rendered, texts=flat, warnings=[], tables=tables), None, at)
+    models.read(replace(rendered, texts=flat, tables=tables), None, at)
 
     def final(name: Name) -> Name:
         table = OUR_SCHEMAS.sub("", name.written or name.id)

@@ -17,7 +17,7 @@ _EDGE = re.compile(
     re.DOTALL,
 )
 _TEMPLATES = r"\.(sql|j2|jinja2?)$"
-BUILT_IN = ("dbt", "dbt_utils", "fivetran_utils")
+BUILT_IN = ("dbt", "dbt_date", "dbt_utils", "fivetran_utils")
 #: Our version of these macros beats an installed package's, which would do no more than ask the database.
 _ALWAYS_OURS = frozenset({
     "star", "union_relations", "unpivot", "get_column_values", "get_single_value", "get_query_results_as_dict",

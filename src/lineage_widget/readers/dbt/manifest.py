@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Container, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 
 from msgspec.structs import replace
@@ -15,19 +15,20 @@ from lineage_widget.model.names import Name, is_table, table_id
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Piece, Unit, UnitBuilder
 from lineage_widget.readers.dbt.compiled import compiled_sql, pasted_secrets
-from lineage_widget.readers.dbt.context import Rendered, Surroundings
 from lineage_widget.readers.dbt.database import Relation, quoted_parts
 from lineage_widget.readers.dbt.describe import describe_group, describe_resource, describe_source, group_of
 from lineage_widget.readers.dbt.dialects import adapter_dialect
+from lineage_widget.readers.dbt.doubts import materialization_doubts, python_warning
 from lineage_widget.readers.dbt.functions import local_md5
 from lineage_widget.readers.dbt.hooks import hooks_in, read_hooks
 from lineage_widget.readers.dbt.macros import manifest_library
-from lineage_widget.readers.dbt.model_file import PYTHON_MODEL
 from lineage_widget.readers.dbt.models import ManifestModel, Models
 from lineage_widget.readers.dbt.notes import Note, checksum, declare
-from lineage_widget.readers.dbt.render import render
+from lineage_widget.readers.dbt.render import is_enabled_by, render
 from lineage_widget.readers.dbt.sections import sections
 from lineage_widget.readers.dbt.semantic import Semantics
+from lineage_widget.readers.dbt.surroundings import Rendered, Surroundings
+from lineage_widget.readers.dbt.switches import ENABLED, Availability, availability, setting_availability
 
 _TABLES = ("model", "snapshot", "seed", "source")
 _REF = re.compile(r"""ref\(.*?['"](\w+)['"]\s*(?:\)|,\s*v)""")
@@ -55,6 +56,8 @@ class Manifest:
         self.pieces: list[Piece] = []
         library = cache(lambda: manifest_library(self.project, records(document, "macros")))
         places = {name: self.places[key] for key, entry in self.tables.items() for name in _names(entry)}
+        #: The relations by what `ref` or `source` calls them.
+        self.named = places
         self.around = Surroundings(dialect, settings.params, {}, library, self.project, adapter, places, unit=self.unit)
         self.ephemerals = {
             name: self.places[key].sql
@@ -70,10 +73,7 @@ class Manifest:
         for key, entry in self.tables.items():
             if key not in deleted:
                 self._read_table(key, entry)
-        for entry in records([*chain.from_iterable(map(listing, mapping(self.document, "disabled").values()))]):
-            if entry.get("resource_type") in _TABLES and (name := _names(entry)[0]) not in self.around.places:
-                note = replace(self._note(entry), names=(name,), is_disabled=True)
-                declare(self.unit, Declaration(Name(name, exact=True)), note)
+        self._read_disabled(has_files=present is not None)
         for entry in self.entries.values():
             if entry["resource_type"] == "operation" and entry.get("package_name") == self.project:
                 read_hooks(self.models, [_raw_code(entry)], None, self.around, replace(self._at(entry), line=1))
@@ -89,11 +89,43 @@ class Manifest:
         gone = {key for key, path in paths.items() if path and path not in present}
         return gone if len(gone) < len(paths) else set()
 
-    def _read_table(self, key: str, entry: Entry) -> None:
+    def _read_disabled(self, *, has_files: bool) -> None:
+        """Read those that only unset variables disable, unless their own files are loaded and tell more."""
+        switched_off, taken = [], {place.id for place in self.places.values()}
+        for entry in records([*chain.from_iterable(map(listing, mapping(self.document, "disabled").values()))]):
+            if entry.get("resource_type") not in _TABLES or (name := _names(entry)[0]) in self.named:
+                continue
+            has_file = has_files and entry.get("package_name") in self.folders
+            if has_file or (found := self._availability(entry)).is_left_out:
+                note = replace(self._note(entry), names=(name,), is_disabled=True)
+                declare(self.unit, Declaration(Name(name, exact=True), at=self._at(entry)), note)
+                continue
+            key = text_of(entry, "unique_id") or name
+            place = _relation(key, entry, self.around.dialect)
+            if place.id in taken:  # It is another way to make an enabled model's table.
+                place = _relation(key, {"name": name}, self.around.dialect)
+            self.places[key] = self.named[name] = place
+            taken.add(place.id)
+            switched_off.append((key, entry, found))
+        for key, entry, found in switched_off:
+            self._read_table(key, entry, found)
+
+    def _availability(self, entry: Entry) -> Availability:
+        """Of a disabled resource, by its code or else its `unrendered_config`."""
+        name, raw = _names(entry)[0], _raw_code(entry)
+        around = replace(self.around, package=text_of(entry, "package_name"), asked=set())
+        if "enabled" in raw and is_enabled_by(raw, name, around) is not None:
+            found = availability(partial(is_enabled_by, raw, name), around)
+        else:
+            found = setting_availability(mapping(entry, "unrendered_config").get("enabled"), around)
+        # If the defaults enable it, the run had switched it off.
+        return found._replace(is_disabled=True) if around.asked.isdisjoint(around.params) else found
+
+    def _read_table(self, key: str, entry: Entry, found: Availability = ENABLED) -> None:
         kind, node, at = entry["resource_type"], self.places[key].id, self._at(entry)
         keyed = set(self._foreign_key_parents(entry))
         parents = tuple(parent for parent in self._parents(key, entry) if parent not in keyed)
-        note = replace(self._note(entry), names=_names(entry), unique_id=key, tables=parents)
+        note = replace(self._note(entry), names=_names(entry), unique_id=key, tables=parents, **found._asdict())
         if kind == "source":
             meta = {**mapping(entry, "source_meta"), **mapping(entry, "meta")}
             declaration = describe_source(node, {**entry, "meta": meta}, at)
@@ -103,6 +135,9 @@ class Manifest:
         config = mapping(entry, "config")
         if kind in ("model", "snapshot"):
             rendered, template = self._render_model(entry, note)
+            rendered.warnings += materialization_doubts(config.get("materialized"))
+            if rendered.statements:
+                read_hooks(self.models, rendered.statements, note.names[0], self.around, at)
             keys = config if kind == "snapshot" or config.get("materialized") == "incremental" else None
             self.pieces.append(ManifestModel(node, at, self.settings, keys, template, rendered).as_piece())
             note = replace(note, is_exact=template is not None)
@@ -116,7 +151,7 @@ class Manifest:
         """The model's SQL, and its template if dbt has compiled it."""
         raw, parents = _raw_code(entry), dict.fromkeys(note.tables)
         if entry.get("language") == "python":
-            return Rendered(tables=parents, warnings=[PYTHON_MODEL]), None
+            return Rendered(tables=parents, warnings=[python_warning(raw)]), None
         if isinstance(code := entry.get("compiled_code") or entry.get("compiled_sql"), str) and code.strip():
             self.unit.secrets.update(pasted_secrets(entry, mapping(self.document, "macros"), raw, code))
             injected = [tidy(text_of(cte, "sql")) for cte in records(entry, "extra_ctes")]
@@ -128,7 +163,7 @@ class Manifest:
                 call = f"source{tuple(name.split('.', 1))}" if key.startswith("source.") else f"ref({name!r})"
                 variables[re.split(r"\.|__", name)[-1]] = f"{{{{ {call} }}}}"
         around = replace(self.around, package=note.package, variables=variables, config=mapping(entry, "config"))
-        rendered = render(raw, note.names[0], around)
+        rendered = render(raw, note.names[0], replace(around, assumed=note.switches))
         return replace(rendered, tables=parents | rendered.tables, untaken=[], config={}), None
 
     def _read_semantics(self) -> None:

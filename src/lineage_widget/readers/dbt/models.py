@@ -11,12 +11,14 @@ from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
-from lineage_widget.plan.operators import Filter, Opaque, Project, Union
+from lineage_widget.plan.operators import Filter, Opaque, Project, Scan, Union
+from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import Piece, Unit, UnitBuilder, Write
 from lineage_widget.readers.dbt.compiled import source_lines
-from lineage_widget.readers.dbt.context import Rendered
 from lineage_widget.readers.dbt.plan_rewrite import PlanRewriter
+from lineage_widget.readers.dbt.stand_ins import StandIns
+from lineage_widget.readers.dbt.surroundings import Neighbours, Rendered
 
 #: Tried in turn on a model that cannot be read in the dialect that was detected.
 _WAREHOUSES = ("snowflake", "bigquery", "databricks", "redshift", "duckdb", "tsql")
@@ -25,37 +27,62 @@ _WAREHOUSES = ("snowflake", "bigquery", "databricks", "redshift", "duckdb", "tsq
 class Models:
     """Reads the templates of one file, or the models of one manifest."""
 
-    def __init__(self, unit: UnitBuilder, settings: Settings, dialect: str, *, is_guess: bool = False) -> None:
+    def __init__(
+        self,
+        unit: UnitBuilder,
+        settings: Settings,
+        dialect: str,
+        *,
+        is_guess: bool = False,
+        neighbours: Neighbours | None = None,
+    ) -> None:
         self.unit = unit
         self.dialect = dialect
         self.script = Script(unit, dialect, settings.params, masks=settings.masks)
         self._settings = settings
         self._is_guess = is_guess
+        self._neighbours = neighbours or Neighbours()
 
     def read(self, rendered: Rendered, model: Name | None, at: SourceSpan, config: Entry | None = None) -> None:
         """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
-        unit, first_write = self.unit, len(self.unit.writes)
-        for warning in rendered.warnings:
-            unit.warnings.append(replace(warning, file=at.file or None, line=(warning.line or 1) + at.line - 1))
-        tables = [*rendered.tables, *rendered.untaken]
-        rewriter = PlanRewriter(unit, [*tables, *rendered.looked_up, *([model.id] if model else [])], rendered.listings)
+        unit, mark = self.unit, self.unit.mark()
+        tables, stand_ins = [*rendered.tables, *rendered.untaken], StandIns(unit, rendered, at)
+        named = [*tables, *rendered.looked_up, *([model.id] if model else [])]
+        rewriter = PlanRewriter(unit, named, rendered.listings, stand_ins, self._neighbours)
+        first_own, is_read = len(unit.plan), True
         for sql in rendered.texts:
-            first = len(unit.plan)
-            is_read = self._run(sql, model, at)
-            has_holes = not is_read or any(warning.code != "unresolved-parameter" for warning in rendered.warnings)
-            rewriter.rewrite(first, sql.text, hides_ctes=bool(has_holes and model and tables))
-        writes = unit.writes[first_write:]
-        if any(sql.has_stand_ins for sql in rendered.texts):
-            writes = [replace(write, partial=True) for write in writes]
-        unit.writes[first_write:] = [write for write in writes if not model or write.target != model]
+            first, known = len(unit.plan), len(unit.warnings)
+            failures = [] if self._run(sql, model, at) else unit.warnings[known:]
+            is_read &= not failures
+            failures += [warning for warning in rendered.warnings if warning.code == "invalid-jinja"]
+            rewriter.rewrite(first, sql, failures, names_all_tables=bool(model and tables))
+        writes = unit.writes[mark.writes :]
+        if stand_ins.wide:
+            reach = Reach(unit.plan)
+            writes = [
+                own if stand_ins.wide.isdisjoint(reach.used([own.op])) else replace(own, partial=True) for own in writes
+            ]
+        unit.writes[mark.writes :] = [write for write in writes if not model or write.target != model]
+        targets = [name.id for name in (model, *(write.target for write in writes)) if name]
+        for target in targets:
+            stand_ins.in_table_name(target)
+        sources = [*tables, *(op.table.id for op in unit.plan[first_own:] if isinstance(op, Scan))]
+        own = [write for write in writes if write.target == model]
+        unit.warnings += stand_ins.warnings(targets, sources, is_read=is_read and bool(own or not model))
         idle = tuple(rewriter.scans[table] for table in tables)
         ends = [sql.end_line + at.line - 1 for sql in rendered.texts if sql.end_line]
-        if model and (own := [write for write in writes if write.target == model]):
+        if model and own:
             write = self._one_step(own)
             whole = replace(write.at, end_line=max(ends or [arm.at.end_line for arm in own]))
-            write = replace(write, idle=(*write.idle, *idle), at=whole)
+            listed = {rewriter.scans[listing.table] for listing in rendered.listings.tables if listing.table}
+            names_only = (
+                listed - set(Reach(unit.plan).used([write.op, *write.idle])) if listed and not write.partial else ()
+            )
+            write = replace(write, idle=(*write.idle, *idle), at=whole, names_only=tuple(sorted(names_only)))
             unit.writes.append(write if config is None else self._with_keys(write, config))
         elif model and idle:
+            if len(unit.warnings) == mark.warnings:
+                unit.warn("unreadable-statement", "The model renders to no query, so its columns are not traced.", at)
             whole = replace(at, end_line=max(ends, default=0))
             unit.writes.append(Write("model", unit.add(Opaque()), model, idle=idle, at=whole, partial=True))
 

@@ -18,7 +18,7 @@ class Namesakes:
     def __init__(self, makers: Iterable[tuple[str, Note]]) -> None:
         by_name: dict[str, list[Note]] = defaultdict(list)
         for name, note in makers:
-            if note.project and not note.is_disabled and is_table(name):
+            if note.project and not note.is_left_out and is_table(name):
                 by_name[name].append(note)
         #: For each name that is split, the ids that it has, each with a note from a project that means that one.
         self.ids: dict[str, list[tuple[Note, str]]] = {}

@@ -29,6 +29,10 @@ class Note(Struct, frozen=True, omit_defaults=True):
     unique_id: str = ""
     group: str = ""
     is_disabled: bool = False
+    #: For one that is disabled: the unset variables that would switch it on, with their values. It was read with them.
+    switches: dict[str, str | bool | None] = {}
+    #: Its own file has already weighed what the YAML files say about that.
+    is_settled: bool = False
     #: The model's own file says how it is stored.
     is_configured: bool = False
     #: The model, or a setting of it, reads a variable that the user has given.
@@ -40,6 +44,10 @@ class Note(Struct, frozen=True, omit_defaults=True):
     #: The tables that it depends on, and those that it names only in branches which were not taken.
     tables: tuple[str, ...] = ()
     untaken: tuple[str, ...] = ()
+
+    @property
+    def is_left_out(self) -> bool:
+        return self.is_disabled and not self.switches
 
     @property
     def is_installed(self) -> bool:

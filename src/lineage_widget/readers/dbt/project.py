@@ -60,11 +60,14 @@ class Package:
         _, keys, defaults = _FOLDERS[kind]
         return [_prefix(folder) for folder in texts(next(filter(None, map(self.settings.get, keys)), defaults))]
 
+    def paths(self, file: InputFile, *kinds: str) -> list[str]:
+        """The files in the folders of these kinds."""
+        prefixes = dict.fromkeys(prefix for kind in kinds for prefix in self.folders(kind) if prefix[:1] != "/")
+        return [path for prefix in prefixes for path in file.under(self.folder + prefix)]
+
     def read_files(self, file: InputFile, pattern: str, *kinds: str, most: int = 0) -> Iterator[tuple[str, str]]:
         """The path and text of each file in these folders that fits the pattern, or of an even sample of `most`."""
-        prefixes = dict.fromkeys(prefix for kind in kinds for prefix in self.folders(kind) if prefix[:1] != "/")
-        paths = [path for prefix in prefixes for path in file.under(self.folder + prefix)]
-        paths = [path for path in paths if re.search(pattern, path.lower())]
+        paths = [path for path in self.paths(file, *kinds) if re.search(pattern, path.lower())]
         for path in paths[:: len(paths) // most + 1] if most else paths:
             with suppress(Unreadable):  # Reading that file reports it, or calling one of its macros does.
                 yield path, file.other(path) or ""
@@ -123,6 +126,11 @@ def project_of(file: InputFile) -> DbtProject | None:
     return DbtProject(package, package, *_find_role(package, path, is_own=True))
 
 
+def project_within(package: Package, root: Package, path: str) -> DbtProject:
+    """The project as another of its files sees it. `path` is that file's in the input."""
+    return DbtProject(package, root, *_find_role(package, path.removeprefix(package.folder), is_own=package is root))
+
+
 def _find_role(package: Package, path: str, *, is_own: bool) -> tuple[Role, str]:
     parts = (package.folder + path).split("/")
     is_installed = "dbt_internal_packages" in parts or (is_own and any(part in PACKAGE_FOLDERS for part in parts))
@@ -141,7 +149,7 @@ def _find_role(package: Package, path: str, *, is_own: bool) -> tuple[Role, str]
     return role if is_own or role != "analysis" else "support", path[length:]
 
 
-def _parse_yaml(text: str | None) -> tuple[dict[Any, Any], str | None]:
+def parse_yaml(text: str | None) -> tuple[dict[Any, Any], str | None]:
     """The top mapping, or else why there is none."""
     from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document  # Plain SQL never needs YAML.
 
@@ -154,9 +162,9 @@ def _parse_yaml(text: str | None) -> tuple[dict[Any, Any], str | None]:
 def package_at(file: InputFile, folder: str) -> Package:
     try:
         text = file.other(folder + PROJECT_FILE) or ""
-        settings, fault = _parse_yaml(text)
+        settings, fault = parse_yaml(text)
         if "vars" not in settings and (more := file.other(f"{folder}vars.yml")):
-            variables, cause = _parse_yaml(more)
+            variables, cause = parse_yaml(more)
             settings["vars"], text = variables.get("vars"), text + more
             fault = fault or (cause and f"in vars.yml: {cause}")
         return Package(folder, text, settings, fault, file.other(f"{folder}.dbtignore") or "")
@@ -176,7 +184,7 @@ def packages_of(file: InputFile, folder: str) -> list[Package]:
     ]
     for name in ("packages.yml", "dependencies.yml"):
         with suppress(Unreadable):
-            stated = records(_parse_yaml(file.other(folder + name))[0], "packages")
+            stated = records(parse_yaml(file.other(folder + name))[0], "packages")
             paths = (path for package in stated if (path := text_of(package, "local")) and not path.startswith("/"))
             folders += [_prefix(folder + path) for path in paths]
     packages = {root.name: root}
@@ -197,14 +205,6 @@ def generated_folders(files: Files, folder: str) -> list[str]:
     return [prefix for prefix in dict.fromkeys(found) if prefix and not prefix.startswith(("/", "../"))]
 
 
-def documented_configs(file: InputFile, folder: str) -> dict[str, dict[Any, Any]]:
-    """The `config` that the YAML files of the package in a folder give each model, by its lower-cased name."""
-    files = file.shared(package_at, folder).read_files(file, r"\.ya?ml$", "models")
-    documents = (_parse_yaml(text)[0] for _, text in files if "config" in text)
-    models = (model for document in documents for model in records(listing(document, "models")))
-    return {text_of(model, "name").lower(): mapping(model, "config") for model in models}
-
-
 def adapter_at(file: InputFile, folder: str) -> str | None:
     """The warehouse type in a `profiles.yml` that is kept with the project. Nothing else of it is used."""
     name = text_of(file.shared(package_at, folder).settings.get("profile"))
@@ -213,7 +213,7 @@ def adapter_at(file: InputFile, folder: str) -> str | None:
         places += [posixpath.join(posixpath.dirname(folder[:-1]), place) for place in _PROFILE_FOLDERS]
     for place in places:
         with suppress(Unreadable):
-            profile = mapping(_parse_yaml(file.other(f"{place}profiles.yml"))[0], name)
+            profile = mapping(parse_yaml(file.other(f"{place}profiles.yml"))[0], name)
             outputs = mapping(profile, "outputs")
             output = outputs.get(text_of(profile, "target")) or next(iter(outputs.values()), None)
             if (kind := text_of(output, "type")).isidentifier():

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 from lineage_widget.inputs.documents import Entry, listing, mapping, records, text_of, texts
 from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.names import Name, table_id
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Unit
 from lineage_widget.readers.dbt.describe import describe_group, describe_resource, describe_source, group_of
+from lineage_widget.readers.dbt.doubts import materialization_doubts
 from lineage_widget.readers.dbt.file_reader import FileReader
 from lineage_widget.readers.dbt.hooks import hooks_in, read_hooks
 from lineage_widget.readers.dbt.project import DbtProject, package_at
@@ -48,7 +50,6 @@ class _Properties(FileReader):
     def __init__(self, file: InputFile, project: DbtProject) -> None:
         super().__init__(file, project)
         self.docs = cache(lambda: file.shared(doc_blocks, project.package.folder))
-        self.semantics = Semantics(self.models, self.note)
         self.lines = _name_lines(file.text)
 
     def read_entry(self, section: str, stated: Entry) -> None:
@@ -64,14 +65,19 @@ class _Properties(FileReader):
             self._add_documentation(entry, at)
         elif section == "groups":
             self.declare(describe_group(entry))
-        elif entry["config"].get("enabled") is False:
-            return
-        elif section == "exposures":
-            self.semantics.add_exposure(entry, self._tables(entry.get("depends_on")), at)
+        else:
+            inherited = self.project_config(section.replace("_", "-"), name)
+            found = self.availability((inherited | entry["config"]).get("enabled"))
+            if not found.is_left_out:
+                self._read_consumer(section, entry, Semantics(self.models, replace(self.note, **found._asdict())), at)
+
+    def _read_consumer(self, section: str, entry: Entry, semantics: Semantics, at: SourceSpan) -> None:
+        if section == "exposures":
+            semantics.add_exposure(entry, self._tables(entry.get("depends_on")), at)
         elif section == "metrics":
-            self.semantics.add_metric(entry, next(self._tables(entry.get("model")), None), at)
+            semantics.add_metric(entry, next(self._tables(entry.get("model")), None), at)
         elif table := next(self._tables(entry.get("model")), None):
-            self.semantics.add_semantic_model(entry, table, table, at)
+            semantics.add_semantic_model(entry, table, table, at)
 
     def _add_documentation(self, entry: Entry, at: SourceSpan) -> None:
         name, versions = entry["name"].lower(), records(listing(entry, "versions"))
@@ -83,18 +89,22 @@ class _Properties(FileReader):
             declaration = describe_resource(f"{name}_v{number}".lower() if versions else name, properties, at)
             self.declare(
                 replace(declaration, declares=False),
+                self.availability(properties["config"].get("enabled")),
                 names=names,
                 files=tuple(map(str.lower, texts(version, "defined_in"))) or names,
                 group=group_of(properties),
-                is_disabled=properties["config"].get("enabled") is False,
                 uses_params=not self.around.asked.isdisjoint(self.around.params),
             )
-        if entry["config"].get("enabled") is not False:
-            read_hooks(self.models, hooks_in(entry["config"]), name, self.around, at)
+        if (found := self.availability(entry["config"].get("enabled"))).is_left_out:
+            return
+        read_hooks(self.models, hooks_in(entry["config"]), name, self.around, at)
+        for warning in materialization_doubts(entry["config"].get("materialized")):
+            self.unit.warnings.append(replace(warning, line=at.line or None, extent=whole_nodes([name])))
+        semantics = Semantics(self.models, replace(self.note, **found._asdict()))
         if entry.get("semantic_model"):
-            self.semantics.add_semantic_model(_inline_semantic_model(entry), name, name, at)
+            semantics.add_semantic_model(_inline_semantic_model(entry), name, name, at)
         for metric in records(listing(entry, "metrics")):
-            self.semantics.add_metric(self._render_entry(metric), name, at)
+            semantics.add_metric(self._render_entry(metric), name, at)
 
     def _read_source(self, source: Entry) -> None:
         name = source["name"]
@@ -112,10 +122,10 @@ class _Properties(FileReader):
             database, schema, identifier = (table_id(text_of(render_value(part, self.around))) for part in parts)
             self.declare(
                 describe_source(f"{name}.{own}".lower(), entry, SourceSpan(self.lines.get((name, own), 0))),
+                self.availability(enabled[-1] if enabled else None),
                 names=(f"{name.lower()}.{identifier}",) if identifier else (),
                 relation=".".join(filter(None, (database, schema, identifier))) if schema and identifier else "",
                 databases=() if database else tuple(map(table_id, possible_values(text_of(catalog), self.around))),
-                is_disabled=enabled[-1:] == [False],
             )
 
     def _read_snapshot(self, entry: Entry, at: SourceSpan) -> None:
@@ -123,11 +133,10 @@ class _Properties(FileReader):
         inherited = self.project_config("snapshots", entry["name"])
         config = {**inherited, **entry["config"], "materialized": "snapshot"}
         rendered = render(f"select * from {{{{ {' '.join(text_of(entry['relation']).split())} }}}}", None, self.around)
-        is_disabled = config.get("enabled") is False
-        if not is_disabled:
+        if not (found := self.availability(config.get("enabled"))).is_left_out:
             self.models.read(rendered, model, SourceSpan(at.line or 1), config)
             read_hooks(self.models, hooks_in(inherited) + hooks_in(entry["config"]), model.id, self.around, at)
-        self.declare(describe_resource(model.id, {**entry, "config": config}, at), is_disabled=is_disabled)
+        self.declare(describe_resource(model.id, {**entry, "config": config}, at), found)
 
     def _tables(self, calls: object) -> Iterator[str]:
         """The nodes that texts such as `ref('orders')` name."""

@@ -5,17 +5,20 @@ Each model is kept once, under its manifest's relation. `precedence.py` says whe
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
 from msgspec.structs import replace
 
+from lineage_widget.model.gaps import Extent, Site, whole_nodes
 from lineage_widget.model.names import Name, is_table
-from lineage_widget.model.records import Diagnostic
+from lineage_widget.model.records import DISABLED, Diagnostic
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.operators import Opaque, Operator, Scan
-from lineage_widget.plan.unit import Declaration, Unit, Write
+from lineage_widget.plan.unit import Unit, Write
+from lineage_widget.readers.dbt.absent import left_out_warning, missing_warning, switch_warnings
+from lineage_widget.readers.dbt.claims import Claim
 from lineage_widget.readers.dbt.namesakes import Namesakes
 from lineage_widget.readers.dbt.notes import Note, Notes
 from lineage_widget.readers.dbt.precedence import Fact, Fate, Outcome, outcome_for
@@ -25,33 +28,6 @@ _MANIFEST, _CATALOG, _YAML = "dbt-manifest", "dbt-catalog", "dbt-yaml"
 _PARTS = ("measure:", "entity:", "dimension:")
 
 
-@dataclass(eq=False)
-class _Claim:
-    """A declaration with its note, and what becomes of it."""
-
-    unit: int
-    format: str
-    declaration: Declaration
-    note: Note
-    #: The node's id.
-    id: str
-    fate: Fate = "kept"
-
-    @property
-    def declares(self) -> bool:
-        return self.declaration.declares
-
-    def apply_yaml_config(self, documented: Declaration) -> None:
-        """How a model is stored: its own file beats its YAML, which beats `dbt_project.yml`."""
-        if (materialized := documented.properties.get("materialized")) and not self.note.is_configured:
-            properties = {**self.declaration.properties, "materialized": materialized}
-            self.declaration = replace(self.declaration, kind=documented.kind, properties=properties)
-
-    def final_declaration(self) -> Declaration:
-        path = self.declaration.properties.get("path")  # A manifest's model, or a section of a file, has one.
-        return replace(self.declaration, name=Name(self.id, exact=True), path=path or "")
-
-
 def combine(units: Units) -> list[Unit | None]:
     projects = _Projects(units)
     projects.index_manifests()
@@ -59,11 +35,13 @@ def combine(units: Units) -> list[Unit | None]:
     projects.separate_namesakes()
     projects.choose_files()
     projects.choose_manifests()
+    projects.keep_switched_off()
     projects.index_meanings()
     projects.merge_documentation()
     projects.place_catalogs()
     projects.drop_outlived_columns()
     projects.identify_sources(units)
+    projects.report_absent(units)
     result: list[Unit | None] = []
     for _, group in groupby(enumerate(units), lambda pair: units.origins[pair[0]].location):
         (index, whole), *parts = group
@@ -75,11 +53,11 @@ def combine(units: Units) -> list[Unit | None]:
 class _Projects:
     def __init__(self, units: Units) -> None:
         #: The claims of each Unit that has notes, by the position of their declarations.
-        self.by_unit: dict[int, dict[int, _Claim]] = defaultdict(dict)
+        self.by_unit: dict[int, dict[int, Claim]] = defaultdict(dict)
         for index, unit in enumerate(units):
             for position, note in (unit.payload_of(Notes) or Notes({})).by_position.items():
                 node = unit.declarations[position]
-                self.by_unit[index][position] = _Claim(index, unit.source.format, node, note, node.name.id)
+                self.by_unit[index][position] = Claim(index, unit.source.format, node, note, node.name.id)
         claims = [claim for own in self.by_unit.values() for claim in own.values()]
         self.listed = [claim for claim in claims if claim.format == _MANIFEST]
         self.written = [claim for claim in claims if claim.format not in (_MANIFEST, _CATALOG)]
@@ -87,16 +65,16 @@ class _Projects:
         self.warnings: dict[int, list[Diagnostic]] = defaultdict(list)
         #: The first manifest that has each package, and what each manifest has under each name.
         self.manifest_of: dict[str, int] = {}
-        self.in_manifest: dict[tuple[int, str], _Claim] = {}
+        self.in_manifest: dict[tuple[int, str], Claim] = {}
         #: What other names mean where no manifest says: a model's latest version, a measure, another project's model.
         self.meanings: dict[str, str] = {}
         #: The nodes that the project's own files make, and those among them that their manifest does not speak for.
-        self.made: dict[str, _Claim] = {}
+        self.made: dict[str, Claim] = {}
         self.newer: set[str] = set()
         #: The manifests' entries that give their node's lineage.
-        self.standing: dict[str, _Claim] = {}
+        self.standing: dict[str, Claim] = {}
         #: The files that are just as their manifest has them.
-        self.confirmed: set[_Claim] = set()
+        self.confirmed: set[Claim] = set()
         self.disabled: set[str] = set()
         self.namesakes = Namesakes(())
         self.yaml_files = {unit.source.file for unit in units if unit.source.format == _YAML}
@@ -110,10 +88,11 @@ class _Projects:
             for name in claim.note.names:
                 self.in_manifest.setdefault((claim.unit, name), claim)
 
-    def _warn(self, claim: _Claim, code: str, message: str, subject: str) -> None:
-        self.warnings[claim.unit].append(Diagnostic(code, message, None, claim.declaration.at.line, subject=subject))
+    def _warn(self, claim: Claim, code: str, message: str, subject: str, extent: Extent | None = None) -> None:
+        line = claim.declaration.at.line
+        self.warnings[claim.unit].append(Diagnostic(code, message, None, line, subject=subject, extent=extent))
 
-    def _manifest_entry(self, note: Note, name: str) -> _Claim | None:
+    def _manifest_entry(self, note: Note, name: str) -> Claim | None:
         """What the manifest of a file's project has under a name."""
         return self.in_manifest.get((self.manifest_of.get(note.project, -1), name))
 
@@ -136,18 +115,20 @@ class _Projects:
                     f"Another project has a model '{name}' too, so they are '{ids[0]}' and '{claim.id}'. Code outside "
                     "dbt may mean either. To say where each is stored, add their manifests."
                 )
-                self._warn(claim, "duplicate-model", message, name)
+                self._warn(claim, "duplicate-model", message, name, whole_nodes((), ids))
 
     def choose_files(self) -> None:
         documentation = (claim for claim in self.written if not claim.declares)
-        switched_off = {(claim.note.project, claim.id) for claim in documentation if claim.note.is_disabled}
+        off = {(claim.note.project, claim.id): claim.note for claim in documentation if claim.note.is_disabled}
         steered = {(claim.note.project, claim.id) for claim in self.written if claim.note.uses_params}
         makers = (claim for claim in self.written if claim.declares)
         for claim in sorted(makers, key=lambda claim: claim.note.is_installed):  # A project beats a package.
             key = claim.note.project, claim.id
-            is_disabled = claim.note.is_disabled or key in switched_off
-            claim.note = replace(claim.note, is_disabled=is_disabled, uses_params=key in steered)
-            if is_disabled or (self.made.setdefault(claim.id, claim) is not claim and claim.note.is_installed):
+            own = off[key] if key in off and not claim.note.is_settled else claim.note
+            claim.note = replace(
+                claim.note, is_disabled=own.is_disabled, switches=own.switches, uses_params=key in steered
+            )
+            if own.is_disabled or (self.made.setdefault(claim.id, claim) is not claim and claim.note.is_installed):
                 claim.fate = "dropped"
 
     def choose_manifests(self) -> None:
@@ -155,7 +136,8 @@ class _Projects:
         written = {claim.id for claim in self.written}
         # What the models of the projects that built the manifests depend on, near or far.
         parents = {claim.id: claim.note.tables for claim in self.listed}
-        direct = (table for claim in self.listed if not claim.note.is_installed for table in claim.note.tables)
+        built = (claim for claim in self.listed if not (claim.note.is_installed or claim.note.is_disabled))
+        direct = (table for claim in built for table in claim.note.tables)
         needed = set(breadth_first(direct, lambda table: parents.get(table, ())))
         for listed in self.listed:
             own = self.made.get(listed.id) or disabled.get(listed.id)
@@ -176,7 +158,44 @@ class _Projects:
         self.disabled = {claim.id for claim in (*self.written, *self.listed) if claim.note.is_disabled}
         self.disabled -= self.made.keys() | self.standing.keys()
 
-    def _outcome(self, listed: _Claim, own: _Claim | None, written: set[str], needed: set[str]) -> Outcome:
+    def keep_switched_off(self) -> None:
+        """What only unset variables disable is kept after all, unless something enabled has its id."""
+        written = [claim for claim in self.written if claim.declares]
+        has_file = {claim.id for claim in written}
+        listed = [claim for claim in self.listed if claim.id not in has_file]
+        for claim in (*sorted(written, key=lambda claim: claim.note.is_installed), *listed):
+            if claim.note.switches and claim.id not in self.made and claim.id not in self.standing:
+                (self.standing if claim.format == _MANIFEST else self.made)[claim.id] = claim
+                properties = {**claim.declaration.properties, "status": DISABLED}
+                claim.fate, claim.declaration = "kept", replace(claim.declaration, properties=properties)
+
+    def report_absent(self, units: Units) -> None:
+        present = self.standing | self.made
+        for claim, warning in switch_warnings(claim for claim in present.values() if claim.is_switched_off):
+            self.warnings[claim.unit].append(warning)
+        makers = (claim for claim in (*self.listed, *self.written) if claim.declares and is_table(claim.id))
+        disabled = {claim.id: claim for claim in makers if claim.id in self.disabled and claim.id not in present}
+        if left_out := list(disabled.values()):
+            self.warnings[left_out[0].unit].append(left_out_warning(left_out))
+        outside = cache(lambda: _last_parts(units))
+        reported = set()
+        for user in (claim for claim in present.values() if claim.fate == "kept" and claim.note.project):
+            for name in user.note.tables:
+                table = name if user.format == _MANIFEST else self._meant(name, user.note)
+                is_missing = table in disabled or ("." not in name and table not in present and table not in outside())
+                if is_missing and is_table(table) and table not in reported:
+                    reported.add(table)
+                    own = disabled[table].note if table in disabled else Note()
+                    parents = (self._meant(parent, own) for parent in own.tables)
+                    self.warnings[user.unit].append(missing_warning(user, table, disabled, parents))
+
+    def _meant(self, name: str, note: Note, *, is_listed: bool = False) -> str:
+        """The id that a name has in the file of this note."""
+        if listed := None if is_listed else self._manifest_entry(note, name):
+            return listed.id
+        return self.namesakes.meant(name if name in self.namesakes.ids else self.meanings.get(name, name), note)
+
+    def _outcome(self, listed: Claim, own: Claim | None, written: set[str], needed: set[str]) -> Outcome:
         """`own` is the file that makes the model, and `written` has the id of all that the projects' files name."""
         facts: dict[Fact, object] = {
             "disabled": listed.note.is_disabled,
@@ -201,14 +220,14 @@ class _Projects:
             }
         return outcome_for(facts)
 
-    def _knows_more(self, listed: _Claim, own: _Claim) -> bool:
+    def _knows_more(self, listed: Claim, own: Claim) -> bool:
         tables = {found.id if (found := self._manifest_entry(own.note, name)) else name for name in own.note.tables}
         differs = own.note.is_disabled or not tables >= set(listed.note.tables)
         return differs or (listed.note.is_exact and (not own.note.is_exact or tables != set(listed.note.tables)))
 
     def index_meanings(self) -> None:
         for claim in (*self.written, *self.listed):
-            for name in () if claim.fate == "dropped" or claim.note.is_disabled else claim.note.names:
+            for name in () if claim.fate == "dropped" or claim.note.is_left_out else claim.note.names:
                 if name not in self.made:
                     self.meanings.setdefault(name, claim.id)
 
@@ -290,10 +309,18 @@ class _Projects:
         def meant(name: Name) -> Name:
             if not name.exact or (is_manifest and name.id in own):
                 return name
-            listed = None if is_manifest else self._manifest_entry(claims[0].note, name.id)
-            stated = name.id if name.id in self.namesakes.ids else self.meanings.get(name.id, name.id)
-            node = listed.id if listed else self.namesakes.meant(stated, claims[0].note)
+            node = self._meant(name.id, claims[0].note, is_listed=is_manifest)
             return name if node == name.id else Name(node, exact=True)
+
+        def rename_sites(sites: tuple[Site, ...]) -> tuple[Site, ...]:
+            ids = (own[site.node].id if site.node in own else meant(Name(site.node, exact=True)).id for site in sites)
+            return tuple(replace(site, node=node) for site, node in zip(sites, ids, strict=True))
+
+        def rename_extent(warning: Diagnostic) -> Diagnostic:
+            if not (extent := warning.extent):
+                return warning
+            extent = replace(extent, targets=rename_sites(extent.targets), sources=rename_sites(extent.sources))
+            return replace(warning, extent=extent)
 
         gone = {name for name, claim in own.items() if claim.fate != "kept"}
         gone -= {claim.declaration.name.id for claim in claims if claim.fate == "kept" and claim.declares}
@@ -323,8 +350,7 @@ class _Projects:
                     yield position, replace(op, table=name)
                 elif name.id.startswith(_PARTS):
                     message = f"A metric uses the {name.id.replace(':', ' ')}, which no semantic model has."
-                    self.warnings[index].append(Diagnostic("undeclared-node", message, subject=name.id))
-                    yield position, Opaque()
+                    yield position, Opaque(gap=Diagnostic("undeclared-node", message, subject=name.id))
 
         def rewrite(part: Unit) -> Unit:
             scans, numbered = part.outline.scans, enumerate(part.writes)
@@ -332,7 +358,7 @@ class _Projects:
             keeps_all = writes and not is_manifest
             kept = tuple(warning for warning in part.warnings if keeps_all or warning.file not in files)
             part = part.rewrite(dict(rename_scans(scans)), writes) if writes else replace(part, plan=(), writes=())
-            return replace(part, warnings=kept)
+            return replace(part, warnings=tuple(map(rename_extent, kept)))
 
         rest, whole = list(map(rewrite, parts)), rewrite(unit)
         nodes = [node for position, node in enumerate(unit.declarations) if position not in self.by_unit[index]]
@@ -340,6 +366,12 @@ class _Projects:
         links = tuple(replace(link, source=meant(link.source)) for link in unit.links if link.target.id not in gone)
         whole = replace(whole.add_warnings(*self.warnings[index]), declarations=tuple(nodes), links=links)
         return [whole, *(part if part.writes or part.warnings or part.declarations else None for part in rest)]
+
+
+def _last_parts(units: Sequence[Unit]) -> set[str]:
+    """Of the names of the tables that code outside dbt makes."""
+    others = (unit for unit in units if not unit.source.format.startswith("dbt"))
+    return {name.id.lower().rpartition(".")[2] for unit in others for name in unit.names("declared", "written")}
 
 
 def _tables_by_ending(units: Sequence[Unit]) -> dict[str, set[str]]:

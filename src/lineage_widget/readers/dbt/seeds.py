@@ -1,11 +1,9 @@
 """A seed: a CSV file whose header gives a table its columns. One outside any project counts if a `ref` names it."""
 
-from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_widget.inputs.csv_rows import DELIMITERS, likely_delimiters, read_rows
 from lineage_widget.inputs.documents import text_of
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.model.records import Column
@@ -14,8 +12,7 @@ from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import NOTHING, Declaration, Unit, UnitBuilder
 from lineage_widget.readers.dbt.describe import describe_resource
 from lineage_widget.readers.dbt.project import project_of
-
-_SAMPLE_ROWS = 8
+from lineage_widget.readers.dbt.seed_header import seed_header
 
 
 def read_seed(file: InputFile) -> Unit | None:
@@ -30,10 +27,12 @@ def read_seed(file: InputFile) -> Unit | None:
 
     reader = FileReader(file, project)
     config = reader.project_config("seeds")
-    declaration, is_disabled = _declaration(file, reader.unit, config), config.get("enabled") is False
-    if not is_disabled:
+    declaration, found = _declaration(file, reader.unit, config), reader.availability(config.get("enabled"))
+    if is_settled := found.is_disabled and "enabled" in (own := reader.documented_config(file.stem.lower())):
+        found = reader.availability(own["enabled"])
+    if not found.is_left_out:
         read_hooks(reader.models, hooks_in(config), file.stem.lower(), reader.around, SourceSpan(1))
-    reader.declare(declaration, is_disabled=is_disabled)
+    reader.declare(declaration, found, is_settled=is_settled)
     return reader.unit.build("dbt-seed")
 
 
@@ -53,23 +52,10 @@ def combine(units: Units) -> list[Unit | None]:
 
 def _declaration(file: InputFile, unit: UnitBuilder, config: dict[str, Any]) -> Declaration:
     try:
-        names = _header(file.head)
+        names = seed_header(file.head)
     except Unreadable as error:
         names = []
         unit.warn("unreadable-file", f"The seed's columns are unknown. {error}")
     columns = tuple(Column(name, text_of(config, "column_types", name) or None) for name in names)
     declaration = describe_resource(file.stem.lower(), {"config": config}, SourceSpan(1))
     return replace(declaration, columns=columns, complete=bool(names))
-
-
-def _header(text: str) -> list[str]:
-    """The first row that holds anything, split at whichever delimiter gives most columns."""
-    samples = []
-    for delimiter in sorted(likely_delimiters(text), key=DELIMITERS.find):
-        rows = (row for _, row in read_rows(text, delimiter) if row is None or "".join(row).strip(f" {DELIMITERS}"))
-        sample = [[cell.strip() for cell in row or () if cell.strip()] for row in islice(rows, _SAMPLE_ROWS)]
-        samples.append(sample or [[]])
-    header, *below = max(samples, key=lambda sample: len(sample[0]))
-    if below and max(map(len, below)) > len(header):
-        raise Unreadable("unreadable-file", "Its first row is shorter than the rest. Put the header on the first line.")
-    return header

@@ -15,7 +15,7 @@ from lineage_widget.model.records import Column, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Opaque, Project, Scan
-from lineage_widget.plan.unit import Declaration, Link, Write
+from lineage_widget.plan.unit import Declaration, Link, Write, warning_at
 from lineage_widget.readers.dbt.describe import describe_resource
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, declare
@@ -28,7 +28,10 @@ _AGGREGATES = {
     "percentile": "percentile({})",
 }
 _FORMULAS = ("derived", "expression")
-_INPUTS = ("numerator", "denominator", "metrics", "input_metrics", "input_metric", "base_metric", "conversion_metric")
+_INPUTS = (
+    "numerator", "denominator", "metric", "metrics", "input_metrics", "input_metric", "base_metric",
+    "conversion_metric",
+)  # fmt: skip
 #: The fields that become properties.
 _SHOWN = ("label", "type")
 _EXPOSURE_KINDS: dict[str, NodeKind] = {"dashboard": "dashboard", "notebook": "notebook"}
@@ -76,8 +79,8 @@ class Semantics:
     def add_metric(self, entry: Entry, table: str | None, at: SourceSpan) -> None:
         """`table` is what a metric aggregates where it has no measure, as before dbt 1.6 and from 1.12."""
         name, params = text_of(entry, "name"), {**entry, **mapping(entry, "type_params")}
-        params |= mapping(params, "conversion_type_params") | mapping(params, "cumulative_type_params")
-        params |= {key: value for key, value in mapping(params, "metric_aggregation_params").items() if value}
+        for part in ("conversion_type_params", "cumulative_type_params", "metric_aggregation_params"):
+            params |= {key: value for key, value in mapping(params, part).items() if value}
         declaration = _describe(f"metric:{name}", "metric", entry, at)
         method = text_of(params.get("agg") or entry.get("calculation_method") or entry.get("type"))
         formula = text_of(params.get("expr") or entry.get("expression") or entry.get("sql"))
@@ -87,7 +90,7 @@ class Semantics:
         if measures := _names(inputs):
             refs = tuple(Ref((key,), "aggregate", "aggregated", self._scan(f"measure:{key}")) for key in measures)
             item = Item(name, Expr(" / ".join(reversed(measures)), refs, at, aggregate=True))
-        elif table and method not in _FORMULAS:
+        elif table and method not in _FORMULAS and not any(map(params.get, _INPUTS)):
             source = self._scan(table)
             item = self._item(name, _AGGREGATES.get(method, f"{method}({{}})").format(formula or name), at, source)
             for rule in records(entry, "filters"):
@@ -98,6 +101,7 @@ class Semantics:
             metrics = _names(inputs) + re.findall(r"""metric\(\s*['"](\w+)""", formula)
             scans = {metric: self._scan(f"metric:{metric}") for metric in dict.fromkeys(metrics)}
             refs = tuple(Ref((metric,), "derived", "derived", scan) for metric, scan in scans.items())
+            refs = refs or (self._unknown(name, f"The metric '{name}' names no input that is known", at),)
             item = Item(name, Expr(formula or " / ".join(metrics), refs, at))
         filters = [rule for stated in filters for rule in listing(mapping(stated).get("where_filters", stated))]
         written = (text_of(mapping(rule).get("where_sql_template", rule)) for rule in filters)
@@ -110,8 +114,11 @@ class Semantics:
     def _item(self, name: str, formula: str, at: SourceSpan, source: int) -> Item:
         if "{{" not in formula and (item := self.script.expression(formula, at, source)):
             return replace(item, name=name)
-        self.unit.warn("unreadable-statement", f"Cannot read the formula of '{name}', so it is not traced.", at)
-        return Item(name, Expr(formula, (Ref((name,), "unknown", op=self.unit.add(Opaque())),), at))
+        return Item(name, Expr(formula, (self._unknown(name, f"Cannot read the formula of '{name}'", at, source),), at))
+
+    def _unknown(self, name: str, reason: str, at: SourceSpan, *inputs: int) -> Ref:
+        gap = warning_at(at, "unreadable-statement", f"{reason}, so it is not traced.", name)
+        return Ref((name,), "unknown", op=self.unit.add(Opaque(inputs, gap)))
 
     def _condition(self, text: str, at: SourceSpan, source: int | None) -> Condition:
         refs = []
