@@ -94,6 +94,21 @@ def test_one_warning_counts_the_models_of_a_variable_and_says_how_to_set_it(proj
     assert '{"costs": true}' in gap.remedy
 
 
+@pytest.mark.parametrize(
+    "items",
+    [
+        "{% for name in var('extras') %}, {{ name }}{% endfor %}",
+        "{% set names = var('extras', []) %}, {{ names | join(', ') }}",
+        ", {{ var('extras') }}",
+    ],
+)
+def test_a_switch_that_also_holds_a_value_is_unknown(project, items):
+    sql = f"{{{{ config(enabled=var('extras', false)) }}}}\nselect id {items} from {{{{ ref('stg') }}}}"
+    loaded = project({**STAGED, "models/m.sql": sql})
+    assert (loaded.into("m"), loaded.codes) == (["stg.id > id"], ["switched-off", "unresolved-parameter"])
+    assert not any("true" in gap.remedy for gap in loaded.lineage.gaps())
+
+
 SWITCH = "\"{{ var('on', false) }}\""
 BRANCHING = "select {{ 'tax' if var('on', false) else 'amount' }} as total from {{ ref('stg') }}"
 

@@ -12,6 +12,7 @@ from lineage_widget.languages.jinja.errors import LIMIT_ERRORS, cause_of, is_tem
 from lineage_widget.languages.jinja.repair import code_tags
 from lineage_widget.languages.jinja.sandbox import Members, Observer, Returned, Sandbox
 from lineage_widget.languages.jinja.unknown import GAP
+from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.model.faults import fault
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.readers.dbt.database import DATABASE, Adapter, Relation, quoted_parts
@@ -23,6 +24,8 @@ from lineage_widget.secrets.names import secret_values
 
 #: Put before a `ref` whose name a CTE also has, so that the CTE cannot hide it.
 REF_SCHEMA = "dbt_ref"
+_QUESTION = re.compile(rf"(?:[\s(]|(?=({COMMENT}))\1)*(?:select|with|show|desc)", re.IGNORECASE | re.DOTALL)
+_WRITES = re.compile(r"\b(?:insert|merge)\s+into\b|\bdelete\s+from\b|\bupdate\s+\S+\s+set\b", re.IGNORECASE)
 _STRING = r"""\s*['"]([^'"\\\n]+)['"]\s*"""
 #: A call of `ref` or `source` on literals, which cannot fail. `source` needs both of its arguments for that.
 LITERAL_CALL = rf"""\b(ref|source(?=[^,)]*,\s*['"]))\s*\({_STRING}(?:,{_STRING})?,?\s*\)"""
@@ -175,7 +178,7 @@ class Context(Mapping[str, Any], Observer):
 
     def _run_query(self, sql: Any, *more: Any) -> Any:
         """Our stand-ins for macros that only ask the database pass their arguments, which are no SQL."""
-        only_asks = more or re.match(r"\s*(?:select|with|show|desc)", str(sql), re.IGNORECASE)
+        only_asks = more or (_QUESTION.match(str(sql)) and not _WRITES.search(str(sql)))
         (self.questions if only_asks else self.statements).append(str(sql))
         return self.sandbox.unknown(DATABASE)
 

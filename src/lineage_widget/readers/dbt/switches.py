@@ -3,6 +3,7 @@
 For `var('a', false) and var('b', var('c', false))` those are all three: `a` with either of the others would do.
 """
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,6 +17,7 @@ from lineage_widget.readers.dbt.render import is_enabled_by, possible_values, re
 from lineage_widget.readers.dbt.surroundings import Rendered, Surroundings, Switches
 
 _MOST_TRIALS = 48
+_USED = r"""(?:\{{\{{-?|\bfor\s[\w\s,]+\sin)\s*(?:env_)?var\(\s*['"]{}['"]"""
 _Test = Callable[[Surroundings], bool | None]
 
 
@@ -53,7 +55,17 @@ def render_model(source: str, model: str | None, around: Surroundings) -> Render
                 found = setting_availability(setting, around)
     if found.switches and (rendered.is_enabled is not None or not found.switches.keys().isdisjoint(around.unset)):
         rendered = render(source, model, replace(around, assumed=found.switches))
+        # A variable that is also looped over or printed holds more than a switch, so its value is unknown.
+        used = {name: None for name in found.switches if re.search(_USED.format(re.escape(name)), source)}
+        used = used or dict.fromkeys(found.switches if _errors(rendered) else ())
+        other = render(source, model, replace(around, assumed=found.switches | used)) if used else None
+        if other and _errors(other) < max(_errors(rendered), 1):
+            rendered, found = other, found._replace(switches=found.switches | used)
     return RenderedModel(rendered, found, is_settled)
+
+
+def _errors(rendered: Rendered) -> int:
+    return sum(warning.code == "invalid-jinja" for warning in (*rendered.warnings, *rendered.unknowns.values()))
 
 
 def setting_availability(setting: object, around: Surroundings) -> Availability:
