@@ -42,14 +42,20 @@ FOLLOWED = [
     "put(min((r for r in rows if r.id), key=lambda r: r.id).price)",
     "put(max(enumerate(rows))[1].price)",
     "put(max(r.price for r in rows))",
+    "for id, price in rows: put(price)",
+    "put(rows[0][1])",
+    "for row in rows: put(row[-1])",
+    "low, high = spark.table('s').selectExpr('min(id)', 'max(price)').first()\nput(high)",
+    "put(rows[0].price > 5)",
+    "spark.conf.set('my.price', rows[0].price)\nspark.sql('INSERT INTO t (amount) VALUES (${my.price})')",
     "put(rows.pop().asDict().get('price', 0))",
 ]
 LOST = [
     "put(rows[0].id * rows[0].price)",
     "for key, group in itertools.groupby(rows): put(key)",
-    "for id, price in rows: put(price)",
+    "for id, price in sorted(rows): put(price)",
     "put(reshape(rows)['price'])",
-    "spark.range(1).select(F.lit(rows[0][1]).alias('amount')).write.saveAsTable('t')",
+    "spark.range(1).select(F.lit(spark.table('s').first()[1]).alias('amount')).write.saveAsTable('t')",
 ]
 
 

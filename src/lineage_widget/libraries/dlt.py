@@ -3,15 +3,17 @@
 As on the platform, a function gives its rows only once the whole file has run, so datasets may stand in any order.
 """
 
+import re
 from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from lineage_widget.languages.python.contents import is_known, leaves
+from lineage_widget.languages.python.contents import is_known, known_texts, leaves
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Native, Scope, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.outside_calls import Callee, report_names
 from lineage_widget.libraries.pyspark.columns import columns_in, compose, interleave
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
 from lineage_widget.libraries.pyspark.merge import write_generated
@@ -29,9 +31,10 @@ _Role = Literal["table", "materialized", "view", "flow"]
 _DECORATORS: dict[str, _Role] = {
     "table": "table", "create_table": "table", "materialized_view": "materialized",
     "materialized_lake_view": "materialized", "view": "view", "create_view": "view", "temporary_view": "view",
-    "append_flow": "flow", "update_flow": "flow",
+    "append_flow": "flow", "update_flow": "flow", "replace_flow": "flow",
 }  # fmt: skip
 _EMPTY_TABLES = ("create_streaming_table", "create_streaming_live_table", "create_target_table")
+_DEFINING = re.compile("flow|table|view|sink")
 _HOOKS = ("on_event_hook", "enable_local_execution")
 #: After target, source and keys, each function for change capture takes its arguments in an order of its own.
 _CDC_ARGUMENTS = {
@@ -81,6 +84,9 @@ class Pipelines(LibraryModel):
             session.catalog.defer(lambda: self._capture_changes(given, at))
         elif name == "create_sink":
             self.sinks[session.texts.of(dataset).lower()] = self._sink(call.get(2, "options"))
+        elif _DEFINING.search(name):
+            texts = known_texts([value for value in call.values() if isinstance(value, str)])
+            report_names(session, Callee("dlt", name), texts, texts)
         elif name not in _HOOKS:
             return NOT_MODELLED
         return Unknown(name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -54,6 +55,8 @@ def _apply(slots: list[Slot], selector: selectors.Selector, scope: Scope) -> lis
             return _exclude(relation_of(slots), paths, scope)
         case selectors.WithoutOwn():
             return _without_own(slots, selector, scope)
+        case selectors.Respelled(rules, spared):
+            return [slot if slot.name in spared else _respelled(slot, rules) for slot in slots]
         case selectors.Renamed(pairs):
             return _rename(slots, pairs, scope)
         case selectors.Matching(pattern):
@@ -111,6 +114,20 @@ def _without_own(slots: list[Slot], selector: selectors.WithoutOwn, scope: Scope
         return slots
     at = found[-1 if selector.is_last else 0]
     return [*slots[:at], *_drop(slots[at : at + 1], {scope.key(name)}, scope), *slots[at + 1 :]]
+
+
+def _respelled(slot: Slot, rules: Sequence[tuple[str, str]]) -> Slot:
+    if (name := slot.name) != STAR:
+        with suppress(re.error, IndexError):
+            for pattern, replacement in rules:
+                name = re.sub(pattern, replacement, name, flags=re.IGNORECASE if _is_blind(pattern) else 0)
+            return replace(slot, name=name or slot.name)
+    return replace(slot, value=slot.value.mark_ambiguous())
+
+
+def _is_blind(pattern: str) -> bool:
+    """Code that keeps only `[a-z]` has lower-cased the name first."""
+    return "[^" in pattern and "A-Z" not in pattern
 
 
 def _identity(value: Value) -> object:

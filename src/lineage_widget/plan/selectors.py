@@ -4,7 +4,7 @@
 `plan/expansion.py` works out which columns that gives.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import Struct
 
@@ -52,6 +52,11 @@ class SuffixedIfIn(_Record, frozen=True):
     suffix: str
 
 
+class Respelled(_Record, frozen=True):
+    rules: tuple[tuple[str, str], ...]
+    spared: tuple[str, ...]
+
+
 class Replacing(_Record, frozen=True):
     items: tuple[Item, ...]
 
@@ -61,7 +66,7 @@ class Renamed(_Record, frozen=True):
 
 
 Selector = (
-    Without | WithoutOwn | Matching | NamedIn | NotNamedIn | Mapped | Affixed | SuffixedIfIn | Replacing | Renamed
+    Without | WithoutOwn | Matching | NamedIn | NotNamedIn | Mapped | Affixed | SuffixedIfIn | Respelled | Replacing | Renamed
 )
 
 
@@ -112,6 +117,10 @@ class Star(_Record, frozen=True):
     def suffixed_if_in(self, op: int, suffix: str) -> "Star":
         """Those that an operator is known to have too get a suffix, which keeps the two sides of a join apart."""
         return self.then(SuffixedIfIn(op, suffix)) if suffix else self
+
+    def respelled(self, rules: Mapping[str, str], spared: Iterable[str] = ()) -> "Star":
+        """Each pattern is replaced in their names. Columns that cannot be listed keep theirs, as a guess."""
+        return self.then(Respelled(tuple(rules.items()), tuple(spared))) if rules else self
 
     def replacing(self, items: Iterable[Item]) -> "Star":
         """Each item takes the place of its namesake, or is added at the end: REPLACE, `withColumn`."""

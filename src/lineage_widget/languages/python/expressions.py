@@ -11,7 +11,7 @@ from lineage_widget.languages.python.branches import Jump
 from lineage_widget.languages.python.calls import Calls
 from lineage_widget.languages.python.contents import CONTAINERS, MOST_ITEMS, SCALARS, is_small
 from lineage_widget.languages.python.loops import Loop
-from lineage_widget.languages.python.provenance import spread_fields, unknown_from
+from lineage_widget.languages.python.provenance import at_position, spread_fields, unknown_from
 from lineage_widget.languages.python.state import State
 from lineage_widget.languages.python.unlisted import has_unlisted
 from lineage_widget.languages.python.values import Call, Either, Function, Guard, Model, Unknown, Value
@@ -312,6 +312,8 @@ class Expressions:
         """What the target at a position gets from `first, *rest = value`."""
         items = self.state.operations.items(value)
         star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+        if star is None and (cell := at_position(value, position)):
+            return cell
         if items is None or (len(items) != len(targets) if star is None else len(items) < len(targets) - 1):
             whole = self.state.operations.unknown_from(value)
             return Unknown(ops=whole.ops, origin=whole.origin)

@@ -10,7 +10,9 @@ from lineage_widget.languages.python.branches import Branches
 from lineage_widget.languages.python.contents import CONTAINERS, MOST_ITEMS, SCALARS, SEQUENCES, in_order, is_known
 from lineage_widget.languages.python.provenance import (
     PLACEHOLDER,
+    at_position,
     column_of,
+    compared,
     computed_from,
     item_of,
     spread_fields,
@@ -113,7 +115,7 @@ class Operations:
         if symbol in ("-", "&") and isinstance(left, set) and isinstance(right, set) and has_unlisted([left, right]):
             return self._sift(left, in_order(right), set, keeps_members=symbol == "&")
         if symbol[0] in "<>" and not is_known((left, right)):
-            return Unknown()
+            return compared(left, right)
         if symbol in _OPERATORS and _is_computable(symbol, left, right):
             with suppress(*_MISFITS):
                 return _OPERATORS[symbol](left, right)
@@ -122,7 +124,7 @@ class Operations:
 
     def _equal(self, left: Value, right: Value) -> bool | Unknown:
         if isinstance(left, Unknown) or isinstance(right, Unknown):
-            return Unknown()
+            return Unknown() if left is None or right is None else compared(left, right)
         unlisted, sides = self.texts.unlisted, (left, right)
         if unlisted.is_among(left, right) is False or unlisted.is_among(right, left) is False:
             return False
@@ -171,6 +173,8 @@ class Operations:
             self.limits.spend_on(key)
             if (found := value.item(key)) is not NOT_MODELLED:
                 return found
+        if cell := at_position(value, key):
+            return cell
         container, given = value, key
         if isinstance(value, Instance | Class):
             container = value.attributes if isinstance(key, str) or isinstance(value, Class) else self.items(value)

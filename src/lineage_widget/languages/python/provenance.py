@@ -60,7 +60,24 @@ def item_of(value: Value, label: str = "") -> Value:
     if isinstance(value, Model) and (item := value.each()) is not NOT_MODELLED:
         return item
     whole = unknown_from(value)
+    if isinstance(value, Unknown) and value.cells and not value.is_row:
+        whole = replace(whole, cells=value.cells, is_row=True)
     return replace(whole, label=label or whole.label, column=column_of(value))
+
+
+def at_position(value: Value, position: Value) -> Unknown | None:
+    """One of the collected rows, or a cell of one, where the order of their cells is known."""
+    if not (isinstance(value, Unknown) and value.cells and value.column == ROWS and isinstance(position, int)):
+        return None
+    if not value.is_row:
+        return replace(value, is_row=True, is_named=False)
+    name = value.cells[position] if -len(value.cells) <= position < len(value.cells) else ""
+    return Unknown(name, ops=value.ops, column=name) if name else None
+
+
+def compared(*values: Value) -> Unknown:
+    """The open answer of a comparison, which holds on to the rows that decide it."""
+    return replace(computed_from(*values), origin="") if ops_in(values) else Unknown()
 
 
 def are_rows(values: list[Value]) -> bool:

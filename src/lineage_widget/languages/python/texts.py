@@ -201,6 +201,7 @@ class Texts:
         if name == "replace" and len(args) > 1 and all(isinstance(arg, str) for arg in args[:2]):
             if text.count(args[0]) * len(args[1]) > MOST_ITEMS:
                 return Unknown()
+            self.unlisted.note_respelling(text, re.escape(args[0]), args[1].replace("\\", r"\\"))
             if "{" in args[0] and args[0][1:]:  # A template of the project's own, which may look like a placeholder.
                 return text.replace(args[0], args[1])
         with suppress(TypeError, ValueError):

@@ -46,6 +46,8 @@ class UnlistedNames:
         self.sought: set[str] = set()
         #: Those of them with which the code goes on where it has found them missing.
         self.lacking: set[str] = set()
+        #: By placeholder, the patterns that the code has replaced in those names, each with its replacement.
+        self.respellings: dict[str, dict[str, str]] = {}
 
     @property
     def is_used(self) -> bool:
@@ -78,6 +80,11 @@ class UnlistedNames:
         if own is None:
             self.sought.add(name.lower())
         return all(answer is holds for answer, holds in answers) or None
+
+    def note_respelling(self, name: str, pattern: str, replacement: str) -> None:
+        """The placeholder stays as it is, so whatever takes it as a new name has to ask. Quoting is no respelling."""
+        if self.facts(name) is not None and pattern not in ("", "`", "'", '"'):
+            self.respellings.setdefault(name, {})[pattern] = replacement
 
     def note_lacking(self, name: Value, is_lacking: bool) -> None:
         if isinstance(name, str) and name.lower() in self.sought:

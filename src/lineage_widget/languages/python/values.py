@@ -42,6 +42,9 @@ class Unknown:
     mentions: tuple[str, ...] = ()
     #: It is what an outside call made of whole tables.
     is_table: bool = False
+    #: For collected rows, the names of their cells in order, where all are known, and whether it is one row.
+    cells: tuple[str, ...] = ()
+    is_row: bool = False
 
 
 #: How a model declines to answer, as `NotImplemented` does for an operator. Test for it with `is`.

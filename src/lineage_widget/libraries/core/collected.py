@@ -28,7 +28,7 @@ class CollectedValues:
     def sources(self, value: Value) -> tuple[Ref, ...]:
         """What a value was taken from: its column if that is known, or else just the rows, through a gap."""
         refs = []
-        for leaf in (leaf for leaf in leaves(value) if isinstance(leaf, Unknown | Model)):
+        for leaf in (leaf for leaf in leaves(_with_keys(value)) if isinstance(leaf, Unknown | Model)):
             for op in leaf.ops:
                 names, column = self.columns.names(op), column_of(leaf)
                 is_there = "" in names or column.lower() in map(str.lower, names)
@@ -41,6 +41,11 @@ class CollectedValues:
         """The sources of the value that a placeholder in a text stands for."""
         return self.sources(self.texts.pasted.get(label))
 
+    def taken(self, op: int, label: str, *, is_row: bool = False) -> Unknown:
+        """An operator's rows once the code has collected them, or else one of them."""
+        names = self.columns.names(op)
+        return Unknown(label, ops=(op,), column=ROWS, cells=tuple(names) if all(names) else (), is_row=is_row)
+
     def count(self, op: int) -> Unknown:
         """The number of an operator's rows, as a collected value."""
         counted = Item("count", Expr("count(*)", at=self.steps.here(), aggregate=True))
@@ -51,3 +56,9 @@ class CollectedValues:
             why = "A collected value cannot be followed to one column"
             self._columnless[key] = self.steps.gap([op], why, "collected value", is_value=True)
         return self._columnless[key]
+
+
+def _with_keys(value: Value) -> Value:
+    """The keys of a dictionary may have been collected as well as its values."""
+    given = value if isinstance(value, list) else [value]
+    return [value, *([*part] for part in given if isinstance(part, dict))]

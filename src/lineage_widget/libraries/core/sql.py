@@ -42,7 +42,8 @@ class SqlRunner:
             at = steps.span(*literal, literal[1] + text.count("\n"))
             lines = list(range(at.line, at.end_line + 1))
         # Ahead of the statement, whose operators may refer only to earlier ones.
-        pasted = {label: self.collected.pasted(label) for label in PLACEHOLDER.findall(text)}
+        labels = PLACEHOLDER.findall(self.catalog.context.fill(text) if state.texts.pasted else "")
+        pasted = {label: self.collected.pasted(label) for label in labels}
         first_op, first_declared, text = len(plan), len(builder.declarations), with_stars(text, state.texts.unlisted)
         op = (script or self.catalog.script).run(text, lines=lines, cell=at.cell, file=at.file)
         if is_partial(text):

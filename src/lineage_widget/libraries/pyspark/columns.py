@@ -73,6 +73,8 @@ class Column(LibraryObject):
         return self.fed_by(unfollowed_column(self.session, "", why, subject).expr.refs)
 
     def attribute(self, name: str) -> Value:
+        if name in ("write", "writeStream"):  # A function that was given a column has made a DataFrame of it.
+            return self.session.python.calls.attribute(Unknown(), name)
         return self.item(name)
 
     def item(self, key: Value) -> Value:

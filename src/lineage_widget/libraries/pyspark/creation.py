@@ -21,8 +21,10 @@ def create_frame(session: Session, data: Value, schema: Value) -> DataFrame:
     if isinstance(data, Rdd) and data.record is not None:
         data = [data.record]
     if isinstance(data, Table | Rdd) or _are_whole_rows(data):
-        frame = session.frame(ops_in(data)[0])
-        return DataFrame.of(session, (frame.rename_by_position(names) if names else frame).op)
+        given = Relation.of(session, ops_in(data)[0])
+        if isinstance(schema, Unknown):
+            return DataFrame(given.doubted("A schema that is not seen may rename the columns", "createDataFrame"))
+        return DataFrame.of(session, (given.frame.rename_by_position(names) if names else given.frame).op)
     first = data[0] if isinstance(data, list | tuple) and data else None
     keys = first.attributes if isinstance(first, Instance) else first if isinstance(first, dict) else {}
     names = names or [key for key in keys if isinstance(key, str) and is_known(key) and FIELDS not in keys]

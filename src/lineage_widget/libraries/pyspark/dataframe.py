@@ -158,7 +158,9 @@ class DataFrame(Model):
             return self.rows[0] if name == "first" else list(self.rows)
         elif name in _SHOWN:
             session.steps.show(relation.op)
-            return Unknown(name, ops=self.ops, column=ROWS if name != "toJSON" else "")
+            is_row = name == "first" or (name == "head" and not call.values())
+            taken = session.collected.taken(relation.op, name, is_row=is_row)
+            return Unknown(name, ops=self.ops) if name == "toJSON" else taken
         elif name == "count":
             return session.collected.count(relation.op)
         elif name in _STATISTICS:

@@ -126,5 +126,5 @@ def _captured(session: Session, body: Value) -> tuple[Ref, ...]:
             own |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
             pending += [*value.defaults.values(), *(value.scope.get(node.id) for node in names if node.id not in own)]
         elif not isinstance(value, Function | Model):
-            held += [value, [*value]] if isinstance(value, dict) else [value]
+            held.append(value)
     return session.collected.sources(held)

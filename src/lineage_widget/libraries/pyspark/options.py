@@ -1,5 +1,6 @@
 """The options of a reader or writer, and which of them say nothing about where data comes from or goes."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ _OTHER_FILE_FORMATS = (
 NO_STORAGE = frozenset({"rate", "rate-micro-batch", "console", "noop"})
 #: Under this name stand the options that cannot be listed.
 _UNLISTED = "**"
+_SWITCH = re.compile(r"true|false|on|off|[-\d.]+\s?[a-z]{0,7}", re.IGNORECASE)
 _HARMLESS = """
     accesstoken account application authentication authenticationtype autopushdown aws_iam_role awsaccesskey batchsize
     bigquerytablelabel checkpointlocation cluster clusteredfields column_mismatch_behavior compression
@@ -35,7 +37,7 @@ _HARMLESS = """
 #: Of another system, the options that only connect, tune or type.
 HARMLESS = frozenset(_HARMLESS.split())
 HARMLESS_PREFIXES = (
-    "azure.", "connection.", "es.batch.", "es.net.", "es.nodes", "es.port", "eventhubs.", "fs.", "kafka.", "kustoaad",
+    "aws", "azure.", "connection.", "es.batch.", "es.net.", "es.nodes", "es.port", "eventhubs.", "fs.", "kafka.", "kustoaad",
     "oracle.", "partitioner", "spark.cassandra.", "spark.cosmos.account", "spark.cosmos.auth.", "spark.cosmos.write.",
     "spark.cosmos.changefeed.", "spark.cosmos.read.inferschema.", "spark.cosmos.throughput", "spark.synapse.",
 )  # fmt: skip
@@ -80,9 +82,7 @@ class Options(LibraryObject):
         for name, value in self.options.items():
             if name in understood or name in HARMLESS or name.startswith(HARMLESS_PREFIXES) or holds_secrets(name):
                 continue
-            is_switch = isinstance(with_booleans(value), int | float | None) or (
-                isinstance(value, str) and value.isdigit()
-            )
+            is_switch = isinstance(value, int | float | None) or (isinstance(value, str) and _SWITCH.fullmatch(value))
             if name == _UNLISTED or "${" in name:
                 if is_outside:
                     yield "Some options of a connector are known only when the code runs", "options"

@@ -36,7 +36,7 @@ class Rdd(Model):
         if self.record is None:
             if name in _COLLECTING:
                 session.steps.show(rows.op)
-                return _row_of(rows)
+                return session.collected.taken(rows.op, name, is_row=name == "first")
             if name == "distinct":
                 return Rdd(rows.filter([column_named(session, STAR)], "key"))
             if name == "filter":
@@ -56,7 +56,7 @@ class Rdd(Model):
         for node in ast.walk(function.node):
             if isinstance(node, _DECIDING) or (isinstance(node, ast.Name) and _is_code(function.scope.get(node.id))):
                 return None
-        record = self.relation.session.invoke(function, _row_of(self.relation))
+        record = self.relation.session.invoke(function, _row_of(self.relation, is_row=True))
         if isinstance(record, Unknown) and column_of(record) == ROWS and record.ops == self.ops:
             return self
         return replace(self, record=record) if isinstance(record, tuple | list | dict | Instance) else None
@@ -67,7 +67,7 @@ def run_on_each(rows: Relation, function: Value, subject: str) -> None:
     session = rows.session
     session.steps.show(rows.op)
     if _is_code(function):
-        session.invoke(function, _row_of(rows))
+        session.invoke(function, _row_of(rows, is_row=not subject.endswith("Partition")))
     elif not (isinstance(function, Unknown) and function.path == "builtins.print"):
         session.steps.escape([rows.op], f"{subject}() gives rows to code that is not followed", subject)
 
@@ -76,5 +76,5 @@ def _is_code(value: Value) -> bool:
     return isinstance(value, Function | Partial)
 
 
-def _row_of(rows: Relation) -> Unknown:
-    return Unknown("row", ops=(rows.op,), column=ROWS)
+def _row_of(rows: Relation, *, is_row: bool) -> Unknown:
+    return rows.session.collected.taken(rows.op, "row", is_row=is_row)

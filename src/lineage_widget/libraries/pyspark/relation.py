@@ -157,7 +157,8 @@ class Relation(Struct, frozen=True, eq=False):
             effect = max((ref.effect for ref in uses), key=EFFECTS.__getitem__)
             others = replace(expr, refs=tuple(ref for ref in expr.refs if ref not in uses))
             beside = self._over_all_unlisted(others) if others.refs else None
-            return replace(self._star(uses[0]), op=uses[0].op).mapped(effect, beside)
+            star = replace(self._star(uses[0]), op=uses[0].op).mapped(effect, beside)
+            return star.respelled(self.session.texts.unlisted.respellings.get(name, {}))
         if not UNLISTED.search(name):
             return Item(name, self._over_all_unlisted(expr))
         text = UNLISTED.sub(STAR, expr.text)

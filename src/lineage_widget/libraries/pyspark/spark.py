@@ -22,7 +22,7 @@ _ABOUT_THE_CATALOG = re.compile(r"\s*(?:SHOW|DESC|DESCRIBE|EXPLAIN|LIST)\s", re.
 
 
 class Spark(LibraryObject):
-    #: `builder`, `conf`, `catalog` or `udf`, or empty for the Spark session itself.
+    #: `builder`, `conf`, `catalog`, `udf` or `tvf`, or empty for the Spark session itself.
     part: str = ""
 
     def attribute(self, name: str) -> Value:
@@ -30,7 +30,7 @@ class Spark(LibraryObject):
             return Reader(self.session, {})
         if name in ("sql", "table", "createDataFrame"):
             return Method(self, name)
-        if name in ("conf", "catalog", "udf", "builder"):
+        if name in ("conf", "catalog", "udf", "tvf", "builder"):
             return Spark(self.session, name)
         return self if name == "spark_session" else Unknown(name, "sc" if name == "sparkContext" else "")
 
@@ -48,6 +48,9 @@ class Spark(LibraryObject):
                 return None
             case "udf", _:
                 return udf(session, call.without_first())
+            case "tvf", _:
+                why = f"The table function {name!r} is not understood"
+                return DataFrame.of(session, session.steps.gap((), why, f"tvf.{name}"))
             case "catalog", _:
                 return self._call_catalog(name, session.texts.of(call.first), call)
             case _, "sql":

@@ -98,6 +98,9 @@ def _by_mapping(method: str, apply: Callable[[Relation, _Pairs], Relation], rows
 def _rename(rows: Relation, pairs: _Pairs) -> Relation:
     session = rows.session
     texts = [(session.texts.of(old), session.texts.of(new)) for old, new in pairs]
+    for old, new in texts:
+        if old == new and (rules := session.texts.unlisted.respellings.get(new)):
+            rows = rows.select(Star().respelled(rules, session.columns.listed(rows.op)))
     texts = [(old, new) for old, new in texts if old != new]
     why, subject = "The columns to rename are known only when the code runs", "DataFrame.withColumnRenamed"
     known = [(old, new) for old, new in texts if is_known(old) and is_known(new)]
@@ -118,7 +121,7 @@ def _rename(rows: Relation, pairs: _Pairs) -> Relation:
 def _rename_by_position(rows: Relation, call: Call) -> Relation:
     names, old = list(map(rows.session.texts.of, leaves(call.args))), column_names(rows.session, rows.op)
     if any(map(UNLISTED.fullmatch, names)) and len(names) == len(old):
-        return _rename(rows, [pair for pair in zip(old, names, strict=True) if not UNLISTED.fullmatch(pair[1])])
+        return _rename(rows, [pair for pair in zip(old, names, strict=True) if not UNLISTED.fullmatch(pair[1]) or pair[0] == pair[1]])
     if not all(map(is_known, names)):
         return rows.unknown("The new names of the columns are known only when the code runs", "DataFrame.toDF")
     return rows.then(rows.frame.rename_by_position(names)) if names else rows

@@ -9,7 +9,7 @@ from typing import Any, cast
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.texts import keeping_placeholders
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Partial, Unknown, Value
-from lineage_widget.libraries.core.patterns import MOST_SEARCH_COST, search_cost
+from lineage_widget.libraries.core.patterns import MOST_SEARCH_COST, can_select_columns, search_cost
 from lineage_widget.libraries.core.session import ComputingModel
 from lineage_widget.model.partial_text import PartialText
 
@@ -39,6 +39,8 @@ class Text(ComputingModel):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if name == "sub" and not is_known(text):  # What a placeholder stands for is left as it is.
+                if isinstance(before[1], str) and can_select_columns(before[0]):
+                    self.session.texts.unlisted.note_respelling(text, before[0], before[1])
                 change, pieces = partial(re.sub, before[0], before[1], flags=flags), PartialText(text).pieces
                 return "".join(change(piece) if piece and is_known(piece) else piece for piece in pieces)
             return cast("Value", keeping_placeholders(partial(getattr(re, name), *before, flags=flags), text))
