@@ -86,7 +86,7 @@ class Pipelines(LibraryModel):
             self.sinks[session.texts.of(dataset).lower()] = self._sink(call.get(2, "options"))
         elif _DEFINING.search(name):
             texts = known_texts([value for value in call.values() if isinstance(value, str)])
-            report_names(session, Callee("dlt", name), texts, texts)
+            report_names(session, Callee("dlt", name), texts)
         elif name not in _HOOKS:
             return NOT_MODELLED
         return Unknown(name)

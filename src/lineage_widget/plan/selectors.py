@@ -66,7 +66,17 @@ class Renamed(_Record, frozen=True):
 
 
 Selector = (
-    Without | WithoutOwn | Matching | NamedIn | NotNamedIn | Mapped | Affixed | SuffixedIfIn | Respelled | Replacing | Renamed
+    Without
+    | WithoutOwn
+    | Matching
+    | NamedIn
+    | NotNamedIn
+    | Mapped
+    | Affixed
+    | SuffixedIfIn
+    | Respelled
+    | Replacing
+    | Renamed
 )
 
 

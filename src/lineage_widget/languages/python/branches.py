@@ -46,6 +46,8 @@ class Branches:
         self.limits = limits
         #: The arms that lead to the running code.
         self.assumed: Guard = {}
+        #: Those of them that have chosen the operands of the running operation.
+        self.choices: Guard = {}
         self._numbers: dict[object, int] = {}
         #: By a branch and its arm, the paths that cannot lead there.
         self._ruled_out: dict[tuple[int, int], list[Guard]] = {}
@@ -103,6 +105,14 @@ class Branches:
         finally:
             self.assumed = before
 
+    @contextmanager
+    def _choosing(self, guard: Guard) -> Iterator[None]:
+        before, self.choices = self.choices, {**self.choices, **guard}
+        try:
+            yield
+        finally:
+            self.choices = before
+
     def options(self, value: Value) -> list[Option]:
         """What the value may be on the current path."""
         if not isinstance(value, Either):
@@ -156,7 +166,7 @@ class Branches:
         options, results = self.options(values[position]), []
         for guard, value in _without_unset(options) if skips_unset else options:
             self.limits.spend(1 + len(values) // 2)
-            with self.assuming(guard):
+            with self.assuming(guard), self._choosing(guard):
                 chosen = [*values[:position], value, *values[position + 1 :]]
                 results.append((guard, self.distribute(apply, chosen, skips_unset)))
         return self.either(results)

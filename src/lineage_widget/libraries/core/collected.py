@@ -1,5 +1,7 @@
 """Values that the code has taken out of rows, as `df.first()["rate"]`, on their way back into a frame or into SQL."""
 
+from msgspec.structs import replace
+
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.provenance import ROWS, column_of
 from lineage_widget.languages.python.values import Model, Unknown, Value
@@ -43,8 +45,13 @@ class CollectedValues:
 
     def taken(self, op: int, label: str, *, is_row: bool = False) -> Unknown:
         """An operator's rows once the code has collected them, or else one of them."""
-        names = self.columns.names(op)
-        return Unknown(label, ops=(op,), column=ROWS, cells=tuple(names) if all(names) else (), is_row=is_row)
+        return Unknown(label, ops=(op,), column=ROWS, cells=self.columns.in_order(op), is_row=is_row)
+
+    def conditions(self, value: Value) -> tuple[Ref, ...]:
+        """The collected values by which Python has chosen this one, as in `"late" if row.days > 3 else "on time"`."""
+        branches = self.steps.state.branches
+        tests = [*branches.tests_behind(value), *branches.tests_of(branches.choices)]
+        return tuple(replace(ref, role="condition") for ref in self.sources(tests)) if tests else ()
 
     def count(self, op: int) -> Unknown:
         """The number of an operator's rows, as a collected value."""

@@ -21,6 +21,11 @@ class KnownColumns:
         """The operator's column names, with an empty one for those that cannot be listed."""
         return list(dict.fromkeys("" if slot.name == STAR else slot.name for slot in self._slots(op)))
 
+    def in_order(self, op: int) -> tuple[str, ...]:
+        """The names by position. Empty unless each position is known, and has a name of its own."""
+        names = tuple(slot.name for slot in self._slots(op) if not slot.loose)
+        return names if len(names) == len(self._slots(op)) == len({*map(str.lower, names)}) else ()
+
     def listed(self, op: int) -> list[str]:
         return list(filter(None, self.names(op)))
 

@@ -32,6 +32,8 @@ _INFIXES = {"like": "LIKE", "ilike": "ILIKE", "rlike": "RLIKE", "eqNullSafe": "<
 _LONGEST_TEXT = 2000
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _EXPLODE = re.compile(r"\s*((?:pos)?explode)(?:_outer)?\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
+#: What SQL calls a lone item without a name, where Spark takes its text.
+_UNNAMED = "_col1"
 _STAND_IN = re.compile(r"_each_column_(\d+)_")
 
 
@@ -259,8 +261,10 @@ def column_named(session: Session, name: str, op: int | None = None) -> Column:
 
 def literal(session: Session, value: Value) -> Column:
     """A value where PySpark takes a text as it stands."""
-    if isinstance(value, Column):
-        return value
+    return value if isinstance(value, Column) else _value_of(session, value).fed_by(session.collected.conditions(value))
+
+
+def _value_of(session: Session, value: Value) -> Column:
     if isinstance(value, Either):
         return compose(session, interleave([literal(session, option) for _, option in value.options], " | "))
     if isinstance(value, list | tuple | set):
@@ -327,7 +331,7 @@ def parse_column(session: Session, value: Value) -> Column:
         shown = text if len(text) < 80 else "..."
         return replace(unfollowed_column(session, shown, "An expression cannot be read as SQL", "expr"), sql=text)
     expr = with_pasted_refs(item.expr, session.collected.pasted)
-    result = Column(session, expr, (item.name,), is_compound=" " in expr.text)
+    result = Column(session, expr, () if item.name == _UNNAMED else (item.name,), is_compound=" " in expr.text)
     if not item.expr.refs and is_partial(_QUOTED.sub("", text)):
         return result.doubted("Which columns an expression uses is known only when the code runs", "expr")
     return result

@@ -30,7 +30,7 @@ def create_frame(session: Session, data: Value, schema: Value) -> DataFrame:
     names = names or [key for key in keys if isinstance(key, str) and is_known(key) and FIELDS not in keys]
     ops, origin, rows = session.texts.ops_behind(data), session.texts.origin_behind(data), _listed_rows(data, names)
     why, subject = gap_cause(origin), origin or "createDataFrame"
-    if names and ops and (cells := _values_by_column(rows, names)):
+    if names and not (origin and not ops) and (cells := _values_by_column(rows, names)):
         items = tuple(Item(name, _collected_column(session, values)) for name, values in cells.items())
         if any(item.expr.refs for item in items):
             source = steps.gap((), why, subject) if origin else None
@@ -65,7 +65,8 @@ def _collected_column(session: Session, values: list[Value]) -> Expr:
     """A column of values, with the sources of those that were collected from rows."""
     cells = [literal(session, leaf) for leaf in leaves(values) if ops_in(leaf) or is_partial(leaf)]
     distinct = [*{(cell.expr.text, cell.expr.refs): cell for cell in cells if cell.expr.refs}.values()]
-    return compose(session, interleave(distinct, " | ")).expr
+    choosing = dict.fromkeys(ref for value in values for ref in session.collected.conditions(value))
+    return compose(session, interleave(distinct, " | ")).fed_by(choosing).expr
 
 
 def _listed_rows(data: Value, names: list[str]) -> list[Instance]:

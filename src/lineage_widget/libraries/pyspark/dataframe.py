@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known, leaves
-from lineage_widget.languages.python.provenance import ROWS, ops_in
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Unknown, Value
 from lineage_widget.libraries import data_signs

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import ClassVar
 
-from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.connections import is_statement
 from lineage_widget.libraries.core.session import LibraryObject
@@ -21,25 +20,28 @@ NO_STORAGE = frozenset({"rate", "rate-micro-batch", "console", "noop"})
 _UNLISTED = "**"
 _SWITCH = re.compile(r"true|false|on|off|[-\d.]+\s?[a-z]{0,7}", re.IGNORECASE)
 _HARMLESS = """
-    accesstoken account application authentication authenticationtype autopushdown aws_iam_role awsaccesskey batchsize
-    bigquerytablelabel checkpointlocation cluster clusteredfields column_mismatch_behavior compression
-    connectionprovider continue_on_error createdisposition createtablecolumntypes createtableoptions credentials
-    credentialsfile customschema datasource description distkey diststyle driver encrypt endingoffsets endingtimestamp
-    endpoint extracopyoptions fetchsize format groupidprefix host hostnameincertificate idfieldlist initialposition
-    intermediateformat isolationlevel jdbcdriver keytab kustocluster linkedservice lowerbound materializationdataset
-    materializationproject maxoffsetspertrigger maxstrlength mode name numpartitions operationtype outputmode
-    parentproject partitionby partitioncolumn partitionfield partitiontype port principal properties queryname
-    querytimeout region reliabilitylevel replacewhere rolearn rowtag schema sfaccount sfauthenticator sfcompress
-    sfrole sfssl sftimezone sfurl sfuser sfwarehouse sortkeyspec ssl sslmode startingoffsets startingtimestamp
-    tablecreateoptions tablelock tableoptions tempdir tempformat temporarygcsbucket truncate truncate_table upperbound
-    url user username usestagingtable using warehouse writemethod writemode
+    accesstoken account application applicationintent authentication authenticationtype autopushdown aws_iam_role
+    awsaccesskey batchsize bigquerytablelabel checkpointlocation cluster clusteredfields column_mismatch_behavior
+    compression connectionprovider continue_on_error createdisposition createtablecolumntypes createtableoptions
+    credentials credentialsfile customschema datasource description distkey diststyle driver encrypt endingoffsets
+    endingtimestamp endpoint extracopyoptions failondataloss fetchsize format groupidprefix host hostnameincertificate
+    idfieldlist includeheaders initialposition intermediateformat isolationlevel jdbcdriver keytab kustocluster
+    linkedservice lowerbound materializationdataset materializationproject maxbytespertrigger maxoffsetspertrigger
+    maxstrlength minpartitions mode name numpartitions operationtype outputmode parentproject partitionby
+    partitioncolumn partitionfield partitiontype port principal properties queryname querytimeout region
+    reliabilitylevel replacewhere rolearn rowtag schema servicecredential serviceurl sfaccount sfauthenticator
+    sfcompress sfrole sfssl sftimezone sfurl sfuser sfwarehouse sortkeyspec ssl sslmode startingoffsets
+    startingposition startingtimestamp tablecreateoptions tablelock tableoptions tempdir tempformat temporarygcsbucket
+    truncate truncate_table trustservercertificate upperbound url user username usestagingtable using warehouse
+    writemethod writemode
 """
 #: Of another system, the options that only connect, tune or type.
 HARMLESS = frozenset(_HARMLESS.split())
 HARMLESS_PREFIXES = (
-    "aws", "azure.", "connection.", "es.batch.", "es.net.", "es.nodes", "es.port", "eventhubs.", "fs.", "kafka.", "kustoaad",
-    "oracle.", "partitioner", "spark.cassandra.", "spark.cosmos.account", "spark.cosmos.auth.", "spark.cosmos.write.",
-    "spark.cosmos.changefeed.", "spark.cosmos.read.inferschema.", "spark.cosmos.throughput", "spark.synapse.",
+    "aws", "azure.", "connection.", "es.batch.", "es.net.", "es.nodes", "es.port", "eventhubs.", "fs.", "kafka.",
+    "kustoaad", "oracle.", "partitioner", "spark.cassandra.", "spark.cosmos.account", "spark.cosmos.auth.",
+    "spark.cosmos.changefeed.", "spark.cosmos.read.inferschema.", "spark.cosmos.throughput", "spark.cosmos.write.",
+    "spark.synapse.",
 )  # fmt: skip
 
 

@@ -121,7 +121,10 @@ def _rename(rows: Relation, pairs: _Pairs) -> Relation:
 def _rename_by_position(rows: Relation, call: Call) -> Relation:
     names, old = list(map(rows.session.texts.of, leaves(call.args))), column_names(rows.session, rows.op)
     if any(map(UNLISTED.fullmatch, names)) and len(names) == len(old):
-        return _rename(rows, [pair for pair in zip(old, names, strict=True) if not UNLISTED.fullmatch(pair[1]) or pair[0] == pair[1]])
+        return _rename(
+            rows,
+            [pair for pair in zip(old, names, strict=True) if not UNLISTED.fullmatch(pair[1]) or pair[0] == pair[1]],
+        )
     if not all(map(is_known, names)):
         return rows.unknown("The new names of the columns are known only when the code runs", "DataFrame.toDF")
     return rows.then(rows.frame.rename_by_position(names)) if names else rows
