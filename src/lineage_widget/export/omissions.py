@@ -4,6 +4,9 @@ No reader must take the rest for all that shapes its rows. The statement is one 
 with it in a fragment.
 """
 
+from collections.abc import Iterable, Iterator
+from lineage_widget.model.records import Diagnostic
+from lineage_widget.queries.gaps import cause_of
 from typing import Final, TypeVar
 
 from msgspec.structs import replace
@@ -17,6 +20,7 @@ LEFT_OUT: Final = "Left out of this export:"
 #: Any other property may hold SQL or a formula.
 _PLAIN_KEYS = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES
 _NO_TEXT = "Warning {} ({}) was saved without its text, which may quote SQL."
+_QUOTING = ("subject", "traceback", "remedy")
 _Holder = TypeVar("_Holder", Node, Column)
 
 
@@ -51,10 +55,16 @@ def without_evidence(graph: Graph) -> Graph:
     nodes = (replace(_bare(node), columns=tuple(map(_bare, node.columns))) for node in graph.nodes.values())
     edges = dict.fromkeys(replace(edge, evidence=location(edge)) for edge in graph.edges)
     warnings = (
-        replace(warning, message=_NO_TEXT.format(number, warning.code), subject=None, traceback=None)
-        for number, warning in enumerate(graph.warnings, 1)
+        replace(warning, message=_NO_TEXT.format(number, warning.code), cause=cause, **dict.fromkeys(_QUOTING))
+        for number, (warning, cause) in enumerate(zip(graph.warnings, withheld_causes(graph.warnings), strict=True), 1)
     )
     return Graph(nodes, edges, map(_bare_step, graph.bound_steps), warnings, graph.sources)
+
+
+def withheld_causes(warnings: Iterable[Diagnostic]) -> Iterator[str]:
+    """A number for each warning's cause, which keeps the warnings of one gap together and says nothing else."""
+    numbers: dict[tuple[str, str], str] = {}
+    return (numbers.setdefault(cause_of(warning), f"cause {len(numbers) + 1}") for warning in warnings)
 
 
 def _bare(holder: _Holder) -> _Holder:

@@ -1,5 +1,6 @@
 """Split a linked graph by the kind of input that each piece came from. Loaded together, the parts are the whole."""
 
+from lineage_widget.model.records import Diagnostic
 import re
 from collections import defaultdict
 from fnmatch import fnmatch
@@ -21,7 +22,7 @@ _KINDS = {
 
 
 def parts_by_kind(graph: Graph) -> dict[str, Graph]:
-    """A part also describes the nodes of other parts that it touches, so that it can be read alone."""
+    """A part also describes the nodes of other parts that it touches, with their gaps, so that it can be read alone."""
     kinds = {source.file: _kind(source.format) for source in graph.sources if source.format != "unreadable"}
     first = next(iter(kinds.values()), "sql")
 
@@ -46,12 +47,16 @@ def parts_by_kind(graph: Graph) -> dict[str, Graph]:
     for node in graph.nodes.values():
         if node.file in kinds or node.id not in touched:
             nodes[kind_of(node.file)].add(node.id)
-    warnings = group_by_key((kind_of(warning.file), warning) for warning in graph.warnings)
     parts = {}
-    for kind in sorted({*nodes, *warnings} or {first}):
+    for kind in sorted({*nodes, *(kind_of(warning.file) for warning in graph.warnings)} or {first}):
         own = (node for node in graph.nodes.values() if node.id in nodes[kind])
-        parts[kind] = Graph(own, edges[kind], steps[kind], warnings.get(kind, ()))
+        told = (w for w in graph.warnings if kind_of(w.file) == kind or not nodes[kind].isdisjoint(_nodes_of(w)))
+        parts[kind] = Graph(own, edges[kind], steps[kind], told)
     return parts
+
+
+def _nodes_of(gap: Diagnostic) -> list[str]:
+    return [site.node for site in (*gap.extent.targets, *gap.extent.sources)] if gap.extent else []
 
 
 def _kind(format: str) -> str:

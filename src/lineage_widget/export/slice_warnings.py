@@ -16,34 +16,43 @@ _WORD = re.compile(r"[\w:#/$-]+(?:\.[\w:#/$-]+)*")
 _COLUMN = re.compile(r"(?<!\w)'([^']+)'|\[([^\]]+)\]|\w\.(\w+)(?![\w.]*\w)")
 
 
-def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str]) -> Iterator[Diagnostic]:
-    """The warnings of the slice's own files and steps that name no other node or column. `own` holds ids of steps."""
-    inside = {node.id.lower() for node in nodes}
-    outside = {node.lower() for node in graph.nodes} - inside
-    shown = inside | {column.name.lower() for node in nodes for column in node.columns}
-    shown |= {node.name.lower() for node in nodes}
-    hidden = {column.name.lower() for node in graph.nodes.values() for column in node.columns} - shown
-    # An id with a space or a placeholder is not one word.
-    phrases = [node for node in outside if not _WORD.fullmatch(node)]
+class OutsideNames:
+    """The nodes and columns that a slice leaves out. `own` holds the ids of its steps."""
+
+    def __init__(self, graph: Graph, nodes: Sequence[Node], own: Collection[str]) -> None:
+        self.inside = {node.id.lower() for node in nodes}
+        self.nodes = {node.lower() for node in graph.nodes} - self.inside
+        #: The names of the slice's nodes and columns.
+        self.shown = self.inside | {column.name.lower() for node in nodes for column in node.columns}
+        self.shown |= {node.name.lower() for node in nodes}
+        self._columns = {column.name.lower() for node in graph.nodes.values() for column in node.columns} - self.shown
+        rows = (pair for bound in graph.bound_steps if bound.step.id in own for pair in bound.row_columns)
+        self.shown.update(column.lower() for node, column in rows if node.lower() in self.inside)
+        # An id with a space or a placeholder is not one word.
+        self._phrases = [node for node in self.nodes if not _WORD.fullmatch(node)]
+
+    def occur_in(self, text: str) -> bool:
+        text = text.lower()
+        if _names_in(text) & self.nodes or any(self._columns.intersection(found) for found in _COLUMN.findall(text)):
+            return True
+        return any(node in text and re.search(rf"{re.escape(node)}(?![\w/])", text) for node in self._phrases)
+
+
+def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str], outside: OutsideNames) -> Iterator[Diagnostic]:
+    """The warnings of the slice's own files and steps that name no other node or column."""
+    inside, shown = outside.inside, outside.shown
     files = {node.file for node in nodes}
-    shared_files = {node.file for node in graph.nodes.values() if node.id.lower() in outside}
+    shared_files = {node.file for node in graph.nodes.values() if node.id.lower() in outside.nodes}
     steps: dict[str | None, list[Step]] = defaultdict(list)
-    for bound in graph.bound_steps:
-        step = bound.step
+    for step in (bound.step for bound in graph.bound_steps):
         steps[step.file].append(step)
         if step.id in own:
             files.add(step.file)
-            shown.update(column.lower() for node, column in bound.row_columns if node.lower() in inside)
-        if any(step.id not in own or node.lower() in outside for node in step.writes):
+        if any(step.id not in own or node.lower() in outside.nodes for node in step.writes):
             shared_files.add(step.file)
     for warning in graph.warnings:
-        if warning.file is not None and warning.file not in files:
-            continue
         subject = (warning.subject or "").lower()
-        text = f"{warning.message.lower()} '{subject}'"
-        if _names_in(text) & outside or any(hidden.intersection(found) for found in _COLUMN.findall(text)):
-            continue
-        if any(node in text and re.search(rf"{re.escape(node)}(?![\w/])", text) for node in phrases):
+        if (warning.file is not None and warning.file not in files) or outside.occur_in(f"{warning.message} '{subject}'"):
             continue
         if warning.file is not None and warning.file not in shared_files:
             yield warning

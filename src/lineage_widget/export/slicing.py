@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lineage_widget.diagram.options import ViewOptions, tags_of
 from lineage_widget.export.omissions import with_omissions
-from lineage_widget.export.slice_warnings import warnings_about
+from lineage_widget.export.slice_gaps import warnings_of_slice
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, BoundStep, Edge, Node
 from lineage_widget.queries.cuts import with_cuts
@@ -75,7 +75,7 @@ def slice_graph(graph: Graph, focus: Target | None, hops: Sequence[Hop], options
         nodes, steps = _narrow_to_path(nodes, steps, places)
     files = {node.file for node in nodes} | {bound.step.file for bound in steps}
     sources = (source for source in graph.sources if source.file in files)
-    part = Graph(nodes, _edges_within(graph, kept, steps, unrelated), steps, warnings_about(graph, nodes, own), sources)
+    part = Graph(nodes, _edges_within(graph, kept, steps, unrelated), steps, warnings_of_slice(graph, nodes, own), sources)
     return with_cuts(graph, part, by_column=by_column)
 
 

@@ -1,5 +1,6 @@
 """The last stage: apply the user's rules, and make the nodes, edges, warnings and sources of the Graph."""
 
+from lineage_widget.queries.gap_moves import without_sites_in
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -64,6 +65,7 @@ def _drop_ignored(contributions: list[Contribution], declarations: Declarations,
             own.steps = [rest for step in own.steps if (rest := without_nodes(step, ignored))]
             own.links = [link for link in own.links if ignored.isdisjoint(link[:2])]
             own.nodes = own.nodes - ignored
+            own.warnings = without_sites_in(own.warnings, ignored)
             dropped |= local
         rules.members.add(own.nodes, own.scopes)
     for node in dropped.difference(*(own.nodes for own in contributions)):

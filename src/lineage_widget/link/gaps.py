@@ -63,7 +63,7 @@ class _Placer:
             return tuple(replace(site, node=node) for site in named if (node := self._node(site.node)))
 
         extent = replace(warning.extent, targets=sites(warning.extent.targets), sources=sites(warning.extent.sources))
-        return replace(warning, extent=extent or None)
+        return replace(warning, extent=extent if extent or self._own.unit.has_final_gaps else None)
 
     def with_extent(self, warning: Diagnostic) -> Diagnostic:
         if warning.extent is not None or warning.code in HARMLESS:
@@ -151,7 +151,7 @@ class _Mentions:
 
 def _stated_doubts(own: Contribution) -> Iterator[Diagnostic]:
     """What binding would have found in the steps that a file states outright."""
-    for bound in own.steps if own.unit.stated_steps else ():
+    for bound in own.steps if own.unit.stated_steps and not own.unit.has_final_gaps else ():
         if type(bound.edges) is not PackedEdges:
             step = bound.step
             at = SourceSpan(step.line or 0, step.cell or 0, step.file or "")

@@ -79,7 +79,7 @@ class PartialNames:
             if not (warning.code == _PARAMETER_CODE and warning.setting and warning.extent == Extent()):
                 yield warning
         for node in nodes:
-            if node not in explained and not own.unit.has_final_ids:
+            if node not in explained and not (own.unit.has_final_ids or own.unit.has_final_gaps):
                 name = next(iter(PartialText(node).names), node)
                 message = (
                     f"A part of the name '{node}' is known only when the code runs, so it is not linked to its table."

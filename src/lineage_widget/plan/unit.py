@@ -135,6 +135,8 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
     #: The codes of the warnings that it only hands on. Each subject is reported once, whichever files repeat it.
     relayed_codes: tuple[str, ...] = ()
     candidates: tuple[Candidates, ...] = ()
+    #: Its warnings are all the gaps of a finished graph, each with its extent. One that is not among them was closed.
+    has_final_gaps: bool = False
 
     @property
     def is_packed(self) -> bool:
@@ -266,6 +268,7 @@ class UnitBuilder:
         self.secrets: set[str] = set()
         #: Whether the plan has an `explode` without names, which only its later operators can settle.
         self.has_exploded = False
+        self.has_final_gaps = False
 
     def add(self, operator: Operator) -> int:
         """Append an operator to the plan and return its position."""
@@ -303,4 +306,5 @@ class UnitBuilder:
             self.payload,
             platform=platform,
             secrets=tuple(sorted(self.secrets)),
+            has_final_gaps=self.has_final_gaps,
         )

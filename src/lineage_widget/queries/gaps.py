@@ -81,9 +81,13 @@ class Traced(Rows[R]):
         return lines + [f"- And {len(gaps) - _SHOWN_GAPS:,} more, in `.gaps`."] * (len(gaps) > _SHOWN_GAPS)
 
 
+def cause_of(warning: Diagnostic) -> tuple[str, str]:
+    return warning.code, warning.cause or warning.subject or warning.message
+
+
 def by_cause(warnings: Iterable[Diagnostic]) -> Mapping[tuple[str, str], list[Diagnostic]]:
     gaps = dict.fromkeys(filter(is_gap, warnings))
-    return group_by_key(((gap.code, gap.cause or gap.subject or gap.message), gap) for gap in gaps)
+    return group_by_key((cause_of(gap), gap) for gap in gaps)
 
 
 @per_graph
@@ -95,7 +99,7 @@ def gap_rows(graph: Graph, warnings: Iterable[Diagnostic]) -> Rows[Gap]:
     rows = []
     for same in by_cause(warnings).values():
         first, extent = same[0], united(gap.extent or Extent() for gap in same)
-        remedy, affected = remedy_for(first, extent), _affected(graph, extent)
+        remedy, affected = str(remedy_for(graph, same)), _affected(graph, extent)
         rows.append(Gap(first.code, first.message, remedy, len(same), affected, first.file, first.line))
     return Rows(Gap, sorted(rows, key=lambda row: (-row.affected, -row.count)))
 

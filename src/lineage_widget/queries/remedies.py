@@ -1,16 +1,135 @@
-"""What to do about a gap, as text that can be pasted."""
+"""What to do about a gap: a sentence, and the entries of `lineage.yml` that close it."""
 
 import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Final, NamedTuple
 
-from lineage_widget.model.gaps import Extent
-from lineage_widget.model.records import Diagnostic
+from lineage_widget.model.gaps import ROWS, WHOLE, Extent, Site, united
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.records import CODE_KINDS, Diagnostic
+from lineage_widget.model.warning_codes import ABOUT_A_NODE, UNREAD_TEXT
+
+#: All that follows these words in a remedy is YAML.
+IN_CONFIG: Final = "In lineage.yml:"
+_SHOWN_ENTRIES = 5
+_COLUMNS = "Give the tables' columns: load their DDL too, or pass schema={} to load."
+_FIX = "Fix what the message names."
+_REPORT = "Please report it, with the input."
+#: For the gaps that no edit closes, since the input itself is in doubt.
+_ADVICE: Final = {
+    "unknown-column": "Check the name against the table's DDL.",
+    "column-count": "Check the statement's list of columns against the table's DDL.",
+    "unknown-macro": "Run `dbt deps` in the project, so that the package with this macro is loaded.",
+    "needs-database": "Run `dbt compile` in the project, and load its target/ folder too.",
+    "missing-notebook": "Load the folder that holds the notebook too.",
+    "missing-item": "Load the whole workspace in one path.",
+    "missing-permission": "Ask for the permission that the message names.",
+    "undeclared-node": "Load the input that declares it too.",
+    "hidden-name": "If the name is no secret, rename the variable or param that gives it.",
+    "too-many-edges": "Give a focus, a depth or a later `since`.",
+    "unknown-encoding": "Save the file as UTF-8, or name its `encoding` in lineage.yml.",
+    "fragment-warning": "Fix it where the fragment is made.",
+    "fragment-newer-version": "Upgrade lineage-widget.",
+    "reader-failed": _REPORT,
+}
 
 
-def remedy_for(gap: Diagnostic, extent: Extent) -> str:
-    if gap.remedy:
-        return gap.remedy
-    if setting := gap.setting:
-        value = "VALUE" if setting.value is None else setting.value
-        return f"In lineage.yml: {setting.section}: {json.dumps({setting.key: value}, ensure_ascii=False)}"
-    target = next((site.node for site in extent.targets), "TARGET")
-    return f"In lineage.yml: edits: {json.dumps({'add': [['SOURCE', target]]}, ensure_ascii=False)}"
+class Entry(NamedTuple):
+    """One item of `lineage.yml`: `key: value` under the section, or with no key, an item of its list."""
+
+    section: tuple[str, ...]
+    key: str | None
+    value: Any
+    #: False where only the user knows the value, or may decide on the entry.
+    is_ready: bool = False
+
+
+class Remedy(NamedTuple):
+    advice: str
+    entries: tuple[Entry, ...] = ()
+
+    def sample(self) -> str:
+        """The first entries as YAML on one line, or nothing."""
+        document: dict[str, Any] = {}
+        for section, entries in group_by_key((entry.section, entry) for entry in self.entries).items():
+            shown, holder = entries[:_SHOWN_ENTRIES], document
+            for key in section[:-1]:
+                holder = holder.setdefault(key, {})
+            holder[section[-1]] = [own.value for own in shown] if shown[0].key is None else {own.key: own.value for own in shown}
+        text = as_yaml(document)
+        return "" if not document else text if len(document) > 1 else f"{next(iter(document))}: {as_yaml(*document.values())}"
+
+    def __str__(self) -> str:
+        return f"{self.advice} {IN_CONFIG} {self.sample()}" if self.entries else self.advice
+
+
+def as_yaml(value: object) -> str:
+    """The value on one line, with nothing in it that YAML or a terminal would act on."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return "".join(own if own.isprintable() else f"\\U{ord(own):08x}" for own in text)
+
+
+def remedy_for(graph: Graph, same: Sequence[Diagnostic]) -> Remedy:
+    """The remedy for the warnings of one cause."""
+    first, extent = same[0], united(gap.extent or Extent() for gap in same)
+    if settings := {(own.section, own.key): own for gap in same if (own := gap.setting)}.values():
+        entries = (
+            Entry((own.section,), own.key, _placeholder(own.section) if own.value is None else own.value, own.value is not None)
+            for own in settings
+        )
+        own = next(iter(settings))
+        advice = "Say which table it is." if own.section == "aliases" else "Give its value."
+        return Remedy(first.remedy or (advice if own.value is None else "Confirm it, if it is right."), tuple(entries))
+    if first.remedy or first.code in _ADVICE:
+        return Remedy(first.remedy or _ADVICE[first.code])
+    if first.code == "ambiguous-column":
+        return Remedy(_COLUMNS.format(json.dumps(_unlisted_tables(graph, extent), ensure_ascii=False)))
+    is_flaw = first.code.startswith(("invalid-", "unreadable-", "unclosed-", "duplicate-", "dangling-", "fragment-"))
+    if is_closed_by_edges(first) and (edges := tuple(_edges(graph, extent))):
+        return Remedy(f"{_FIX} Or state the edges." if is_flaw else "State the edges.", edges)
+    files = dict.fromkeys(gap.file for gap in same if gap.file and not gap.file.startswith("<"))
+    advice = f"{_FIX} Or add any edges as edits, and" if is_flaw else "Add any edges as edits, and"
+    if first.code in UNREAD_TEXT and files and files.keys().isdisjoint(bound.step.file for bound in graph.bound_steps):
+        return Remedy(f"{advice} leave the file out.", tuple(Entry(("ignore", "files"), None, f"/{file}") for file in files))
+    return Remedy(f"{advice} accept all gaps of this code.", (Entry(("ignore", "warnings"), None, first.code),))
+
+
+def is_closed_by_edges(gap: Diagnostic) -> bool:
+    """Edges make up for what was not traced. They say nothing of a name, or of all that an unread file may hold."""
+    return gap.code not in UNREAD_TEXT and gap.code not in ABOUT_A_NODE
+
+
+def lacks_only_columns(graph: Graph, extent: Extent, node: str) -> bool:
+    """Whether the gap hides which columns feed the node, so that an edge between nodes does not close it."""
+    return extent.columns_only or any(bound.step.partial and bound.step.reads for bound in graph.steps_writing(node))
+
+
+def _placeholder(section: str) -> str:
+    return "TABLE" if section == "aliases" else "VALUE"
+
+
+def _unlisted_tables(graph: Graph, extent: Extent) -> dict[str, list[str]]:
+    tables = dict.fromkeys(site.node for site in extent.sources if site.node in graph.nodes)
+    return {table: ["COLUMN"] for table in tables if not graph.nodes[table].complete} or {"TABLE": ["COLUMN"]}
+
+
+def _edges(graph: Graph, extent: Extent) -> Iterator[Entry]:
+    """An edge into each target, with words in capitals for what only the user knows."""
+    for node, sites in group_by_key((site.node, site) for site in extent.targets if site.node in graph.nodes).items():
+        if not lacks_only_columns(graph, extent, node):
+            yield Entry(("edits", "add"), None, ["table:SOURCE", node])
+        elif graph.nodes[node].kind not in CODE_KINDS:
+            reads = {read for bound in graph.steps_writing(node) for read in bound.step.reads}
+            source = reads.pop() if len(reads) == 1 else "SOURCE"
+            for column in dict.fromkeys(_columns(graph, sites)):
+                yield Entry(("edits", "add"), None, [f"{source}.COLUMN", f"{node}.{column}"])
+
+
+def _columns(graph: Graph, sites: Iterable[Site]) -> Iterator[str]:
+    for site in sites:
+        if site.column == WHOLE:
+            listed = (column.name for column in graph.nodes[site.node].columns if site.covers(column.name.lower()))
+            yield from [*listed] or ["COLUMN"]
+        elif site.column != ROWS:
+            yield site.column

@@ -1,5 +1,9 @@
 """Add what a saved fragment holds under its extra key to what its plain part declared."""
 
+from lineage_widget.exchange.saved_gaps import SavedGap, SavedWarning, with_gaps
+from lineage_widget.model.gaps import Unread, whole_nodes
+from lineage_widget.model.warning_codes import HARMLESS
+from lineage_widget.queries.gap_moves import without_sites_in
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
@@ -38,7 +42,9 @@ def restore(unit: UnitBuilder, extra: object) -> None:
             try:
                 yield index, msgspec.convert(item, kind, strict=False)
             except msgspec.ValidationError as error:
-                unit.warn("fragment-bad-extra", f"{EXTRA_KEY}.{key}[{index}] was skipped: {error}.")
+                # A gap or a warning that is lost may have been about anything.
+                unread = None if key in ("gaps", "warnings") else Unread.of(str(item))
+                unit.warn("fragment-bad-extra", f"{EXTRA_KEY}.{key}[{index}] was skipped: {error}.", unread=unread)
 
     nodes = {node.id: node for _, node in entries("nodes", records.SavedNode)}
     listed = {(plain.name.id, column.name.lower()) for plain in unit.declarations for column in plain.columns}
@@ -52,7 +58,20 @@ def restore(unit: UnitBuilder, extra: object) -> None:
         unit.stated_steps = [
             with_columns(b, lambda node, name: (node, name.lower()) not in dropped) for b in unit.stated_steps
         ]
-    _restore_warnings(unit, [warning for _, warning in entries("warnings", Diagnostic)])
+    warnings = with_gaps(dict(entries("warnings", SavedWarning)), (gap for _, gap in entries("gaps", SavedGap)))
+    unit.has_final_gaps = "gaps" in extra and not any(own.code == "fragment-bad-extra" for own in unit.warnings)
+    _restore_warnings(unit, [_placed(unit, warning) for warning in warnings], removed)
+
+
+def _placed(unit: UnitBuilder, warning: Diagnostic) -> Diagnostic:
+    """An older file has no extents. Where no step stands in a warning's file, linking would doubt all of the fragment."""
+    if warning.extent is not None or warning.code in HARMLESS:
+        return warning
+    if warning.file and any(bound.step.file == warning.file for bound in unit.stated_steps):
+        return warning
+    made = [node.name.id for node in unit.declarations if warning.file and node.at.file == warning.file]
+    text = f"{warning.message} {warning.subject or ''} {(warning.file or '').rpartition('/')[2]}"
+    return replace(warning, extent=whole_nodes(made), unread=Unread.of(text))
 
 
 def _node(plain: Declaration, saved: records.SavedNode | None) -> Declaration:
@@ -108,11 +127,11 @@ def _restore_edges(
     return [(_bound_step(step), lost[index]) for index, step in steps.items()]
 
 
-def _restore_warnings(unit: UnitBuilder, saved: list[Diagnostic]) -> None:
+def _restore_warnings(unit: UnitBuilder, saved: list[Diagnostic], removed: set[str]) -> None:
     """A warning of the plain part is a bare text, so that text is its key. One that was changed there is a new one."""
     listed = {warning.message for warning in unit.warnings if warning.code == WARNING_CODE}
     known = {warning.message for warning in saved}
-    restored = [warning for warning in saved if warning.message in listed]
+    restored = without_sites_in((warning for warning in saved if warning.message in listed), removed)
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 
 

@@ -4,6 +4,7 @@ The plain part (`nodes`, `edges`, `warnings`) says what exists. The extra key of
 it, so an edit by hand to the plain part counts.
 """
 
+from lineage_widget.model.gaps import Extent, Unread, whole_nodes
 import json
 import re
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ _Holder = TypeVar("_Holder", Column, Declaration)
 _GAP = re.compile(r"[\s,:\ufeff]*")
 #: Whatever shows or saves a property walks it by recursion.
 _MAX_DEPTH = 100
+_ID = re.compile(r"[\w$-]+(?:[.:][\w$-]+)+")
 _TYPES = {name.replace("-", ""): name for name in NODE_TYPES}
 
 
@@ -67,9 +69,10 @@ def read_fragment(file: InputFile) -> Unit:
         _read_node(unit, node, where, at)
     for edge, where, at in entries("edges"):
         _read_edge(unit, edge, where, at)
+    ids = {declaration.name.id.lower(): declaration.name.id for declaration in unit.declarations}
     for warning, _, _ in entries("warnings"):
         if warning is not None:
-            unit.warn(records.WARNING_CODE, text := _as_text(warning), unread=Unread.of(in_text(text)))
+            _read_warning(unit, _as_text(warning), ids)
     if EXTRA_KEY in document:
         restore(unit, document[EXTRA_KEY])
     unit.declarations = [_with_shallow_properties(unit, declaration) for declaration in unit.declarations]
@@ -77,6 +80,13 @@ def read_fragment(file: InputFile) -> Unit:
     producer, time, commit = (_name(stamp.get(key)) for key in ("generator", "generatedAt", "sourceCommit"))
     source = Source(file.path, "fragment", producer=producer, generated_at=time, commit=commit)
     return replace(unit.build("fragment"), source=source)
+
+
+def _read_warning(unit: UnitBuilder, text: str, ids: dict[str, str]) -> None:
+    """A bare text is about the nodes whose ids it spells, or else about the tables whose names occur in it."""
+    words = {own for word in _ID.findall(text.lower()) for own in (word, word.rpartition(".")[0])}
+    named = sorted(ids[word] for word in words & ids.keys())
+    unit.warn(records.WARNING_CODE, text, extent=whole_nodes(named, named), unread=None if named else Unread.of(in_text(text)))
 
 
 def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> None:

@@ -3,6 +3,7 @@
 The plain part has the shape that other tools read. All that it has no place for goes under one extra key.
 """
 
+from lineage_widget.exchange.saved_gaps import saved_lists
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
@@ -44,7 +45,7 @@ def write_fragment(graph: Graph, roots: Sequence[Path]) -> bytes:
             if (edge.source, edge.target, edge.evidence) in special
         ],
         "steps": [_saved_step(bound) for bound in graph.bound_steps],
-        "warnings": list(graph.warnings),
+        **saved_lists(graph.warnings),
     }
     document = {
         "version": 1,

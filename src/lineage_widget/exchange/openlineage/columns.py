@@ -1,9 +1,11 @@
 """The column lineage that a facet states about one dataset.
 
-An input that decides a CASE or a window stands inside the output's expression, so it feeds the value. The other
+An input that decides a CASE or a window stands inside the output's expression, so it feeds the value, as a
+condition. The other
 indirect inputs decide rows.
 """
 
+from lineage_widget.model.records import Role
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -83,7 +85,8 @@ class Load:
         direct = [change for change in changes if change.type.upper() == "DIRECT"] or changes
         exposure = "masked" if all(change.masking for change in direct) else exposure_of(transform)
         expression = next((change.description for change in (*direct, *changes) if change.description), None)
-        self.edges[source, target] = ColumnEdge(*source, *target, transform, expression, exposure=exposure)
+        role: Role = "condition" if all(change.type.upper() == "INDIRECT" for change in changes) else "value"
+        self.edges[source, target] = ColumnEdge(*source, *target, transform, expression, exposure=exposure, role=role)
 
     def _add_row_input(self, origin: Input, source: Pair) -> None:
         self.rows[source] = None

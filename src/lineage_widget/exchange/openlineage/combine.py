@@ -4,6 +4,7 @@ The events of a run are joined by its id, and all runs of a job give one step fo
 lineage ties to some outputs is not tied to the others.
 """
 
+from lineage_widget.model.gaps import whole_nodes
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -43,6 +44,7 @@ def combine(units: Units) -> list[Unit]:
     result = list(units)
     for index, builder in _Log(found).builders.items():
         builder.warnings[:0] = units[index].warnings
+        builder.has_final_gaps = units[index].has_final_gaps
         result[index] = replace(builder.build("openlineage"), source=units[index].source)
     return result
 

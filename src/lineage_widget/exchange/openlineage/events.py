@@ -1,5 +1,8 @@
 """Find and check the events of one file: one object, an array, or JSON Lines. A malformed event costs itself alone."""
 
+from lineage_widget.exchange.saved_gaps import restore_gaps
+from lineage_widget.model.gaps import Unread
+from lineage_widget.exchange.extension import KEY
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -53,6 +56,7 @@ def _check_events(unit: UnitBuilder, items: Iterable[tuple[Any, int | None]]) ->
         except (msgspec.ValidationError, UnicodeError) as error:
             _warn(unit, f"{'The event' if line else f'Event {number}'} was skipped: {error}.", line, _names_in(item))
             continue
+        restore_gaps(unit, item.get(KEY), "invalid-openlineage")
         events.append((event, line))
         are_ours = are_ours and item.get("producer") == PRODUCER_URI
         for fault in faults:

@@ -1,5 +1,6 @@
 """Write OpenLineage events: a run event for each step or edge, and one of its own for each node that is in none."""
 
+from lineage_widget.exchange.saved_gaps import gaps_as_data
 import json
 import re
 import uuid
@@ -31,12 +32,14 @@ _VERSIONS = {
 }
 _SUBTYPES = {"derived": "TRANSFORMATION", "aggregate": "AGGREGATION"}
 _SUBTYPES |= dict.fromkeys(("direct", "renamed", "star"), "IDENTITY")
+#: A role does not say which kind of condition it is, so a formula that has a window and no branch decides.
+_WINDOW = re.compile(r"(?is)\A(?!.*\b(?:case|when|if|iif|iff)\b).*\bover\b")
 
 
 def write_openlineage(graph: Graph, *, as_lines: bool) -> bytes:
     """JSON Lines, or else an array with one event to a line."""
     events = list(_Events(graph).events())
-    events[-1:] = [event | {KEY: {"checksum": BLANK}} for event in events[-1:]]
+    events[-1:] = [event | {KEY: {"checksum": BLANK, **gaps_as_data(graph)}} for event in events[-1:]]
     lines = [json.dumps(event, ensure_ascii=False) for event in events]
     text = "".join(line + "\n" for line in lines) if as_lines else "[\n" + ",\n".join(lines) + "\n]\n"
     return with_checksum(text.encode(errors="backslashreplace"))
@@ -138,7 +141,10 @@ def _identity(node: Node) -> _Part:
 
 def _transformation(edge: ColumnEdge) -> _Part:
     stated = {"subtype": _SUBTYPES.get(edge.transform), "description": edge.expression}
-    return {"type": "DIRECT", **without_none(stated), "masking": edge.exposure == "masked"}
+    if edge.role == "condition":
+        stated["subtype"] = "WINDOW" if _WINDOW.search(edge.expression or "") else "CONDITIONAL"
+    kind = "INDIRECT" if edge.role == "condition" else "DIRECT"
+    return {"type": kind, **without_none(stated), "masking": edge.exposure == "masked"}
 
 
 def _facets(facets: dict[str, Any]) -> _Part:

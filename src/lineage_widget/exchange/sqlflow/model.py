@@ -1,5 +1,6 @@
 """One flat form for every shape of a SQLFlow model, and the format's way with names."""
 
+from typing import Any
 import re
 from typing import Final
 
@@ -75,6 +76,8 @@ class Model(Struct):
     errors: list[str] = []
     #: The parts that were skipped for their shape.
     faults: list[str] = []
+    #: What the whole model has under our own key.
+    facts: Any = None
 
 
 def is_rows(name: str) -> bool:

@@ -4,6 +4,8 @@ One indirect hop makes a path indirect, and its column a filter column. SQLFlow 
 formula, so an edge that passes no function is `unknown`.
 """
 
+from lineage_widget.exchange.saved_gaps import restore_gaps
+from lineage_widget.model.gaps import Extent, Site
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -61,6 +63,7 @@ class _Reader:
             self.unit.warn("invalid-sqlflow", fault)
         for error in model.errors:
             self.unit.warn("sqlflow-warning", f"SQLFlow reported: {error}")
+        restore_gaps(self.unit, model.facts, "invalid-sqlflow")
         self.index = Index(model, self.unit, text)
         self.arcs = [arc for relationship in model.relationships for arc in self._arcs(relationship)]
         between = [arc for arc in self.arcs if arc.source.item is not arc.target.item]
@@ -168,7 +171,8 @@ class _Reader:
                 yield ColumnEdge(*source, *target, transform, via=via, line=step.line, exposure=exposure_of(transform))
             elif place.column and place.item.type == "pseudotable":
                 message = f"SQLFlow found no table for '{place.column.name}', which feeds {'.'.join(target)}."
-                self.unit.warn("unknown-column", message, self.index.at(place.column.id), ".".join(target))
+                extent = Extent((Site(target[0], target[1].lower()),), columns_only=True)
+                self.unit.warn("unknown-column", message, self.index.at(place.column.id), ".".join(target), extent=extent)
 
     def _via(self, place: Place, after: dict[Place, Place]) -> tuple[str, ...]:
         names = []

@@ -33,7 +33,8 @@ def is_model(document: object) -> bool:
 
 
 def from_json(document: _Json) -> Model:
-    root, model = _model_in(document), Model()
+    root = _model_in(document)
+    model = Model(facts=_facts(root))
     pending: list[tuple[_Json, dict[str, str]]] = [({"processes": root.get("processes")}, {})]
     if isinstance(root.get("dbobjs"), dict):
         pending.insert(0, (root["dbobjs"], {}))
@@ -73,7 +74,7 @@ def from_xml(text: str) -> Model:
         raise Unreadable("invalid-xml", f"Not valid XML, so the file was skipped: {cause}.", line) from None
     if (tag := _tag(root.tag)) != "dlineage":
         raise Unreadable("unknown-format", f"The XML starts with <{tag}>, and a SQLFlow model with <dlineage>.")
-    model = Model()
+    model = Model(facts=_facts(root.attrib))
     for element in root:
         tag = _tag(element.tag)
         children: dict[str, list[_Json]] = {}
@@ -129,12 +130,17 @@ def _end(part: _Json) -> End:
 
 def _read(kind: type[_P], part: _Json, **given: Any) -> _P:
     """The part as a record. A field that is not given is the text under its key."""
-    given["facts"] = part.get(KEY)
-    if isinstance(given["facts"], str):  # XML holds our own key as JSON text.
-        with suppress(ValueError, RecursionError):
-            given["facts"] = json.loads(given["facts"])
+    given["facts"] = _facts(part)
     keys = zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True)
     return kind(*[given[name] if name in given else _text(part, key) for name, key in keys])
+
+
+def _facts(part: _Json) -> Any:
+    facts = part.get(KEY)
+    if isinstance(facts, str):  # XML holds our own key as JSON text.
+        with suppress(ValueError, RecursionError):
+            return json.loads(facts)
+    return facts
 
 
 def _object_list(model: Model, part: _Json, key: str) -> list[_Json]:

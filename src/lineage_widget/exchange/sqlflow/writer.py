@@ -1,5 +1,6 @@
 """Write a SQLFlow lineage model: the current JSON shape, or XML. Every id is a whole number, used once."""
 
+from lineage_widget.exchange.saved_gaps import gaps_as_data
 import json
 import re
 from collections import defaultdict
@@ -124,13 +125,13 @@ def _json(model: _Model) -> bytes:
         "dbobjs": {"createdBy": "sqlflow", "servers": [server]},
         "relationships": model.relationships,
         "processes": model.processes,
-        KEY: {"checksum": BLANK},
+        KEY: {"checksum": BLANK, **gaps_as_data(model.graph)},
     }
     return json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
 def _xml(model: _Model) -> bytes:
-    root = Element("dlineage", {KEY: json.dumps({"checksum": BLANK})})
+    root = Element("dlineage", {KEY: json.dumps({"checksum": BLANK, **gaps_as_data(model.graph)})})
     for node, part in model.objects.items():
         above = zip(("database", "schema"), model.places[node], strict=False)
         element = _element(root, part["type"], part | {level: name for level, name in above if name != DEFAULT})

@@ -1,5 +1,6 @@
 """Find what each edit names, and carry it out. An edit that does not fit costs itself alone."""
 
+from lineage_widget.link.edits.rebuild import with_warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -31,9 +32,7 @@ def with_edits(graph: Graph, rounds: Iterable[Round]) -> Graph:
         graph = editor.apply(edits)
         for message, name, line in editor.mismatches if warns else ():
             warnings.append(Diagnostic(WARNING_CODE, f"An edit was skipped. {message}", edits.file, line, subject=name))
-    if not warnings:
-        return graph
-    return Graph(graph.nodes.values(), graph.edges, graph.bound_steps, (*graph.warnings, *warnings), graph.sources)
+    return with_warnings(graph, (*graph.warnings, *warnings)) if warnings else graph
 
 
 def edit_now(graph: Graph, arguments: Mapping[str, Any]) -> tuple[Graph, Edits]:
@@ -167,8 +166,7 @@ class _Editor:
                     raise
                 if edge.target.column and self.graph.nodes[edge.target.node].kind in CODE_KINDS:
                     raise LineageError(f"'{edge.target.node}' is code, which has no columns.")
-                if not edge_exists(self.graph, edge):
-                    yield edge
+                yield edge
 
     def _find_or_add_end(self, name: str) -> Target:
         """An end of a new edge may be a column that nothing lists yet, or a new node that is given its kind."""

@@ -1,5 +1,7 @@
 """Look through some nodes, as the binder looks through a temporary table: what fed them now feeds what they fed."""
 
+from lineage_widget.link.edits.rebuild import with_warnings
+from lineage_widget.link.edits.gaps import through_nodes
 from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
@@ -29,7 +31,8 @@ class _HiddenSources(NamedTuple):
 def hide_nodes(graph: Graph, hidden: Set[str]) -> Graph:
     shown = graph.nodes.keys() - hidden
     steps, links, touched = Bridge(graph, hidden).into(shown)
-    return rebuild_graph(graph, (graph.nodes[node] for node in shown), steps, links, touched)
+    bridged = rebuild_graph(graph, (graph.nodes[node] for node in shown), steps, links, touched)
+    return with_warnings(bridged, through_nodes(graph, bridged, hidden, lambda _: ()))
 
 
 class Bridge:
@@ -159,11 +162,12 @@ def _join_edges(first: ColumnEdge, second: ColumnEdge) -> ColumnEdge:
         via=(*first.via, first.target, *second.via),
         exposure=max(first.exposure, second.exposure, key=CONCEALMENT.__getitem__),
         excluded=tuple(sorted({*first.excluded, *second.excluded})) if first.source_column == STAR else (),
+        role="condition" if "condition" in (first.role, second.role) else "value",
     )
 
 
 def _merge_edges(edges: list[ColumnEdge]) -> list[ColumnEdge]:
-    """One edge for each pair of columns: the strongest, and as exposed and as certain as any."""
+    """One edge for each pair of columns: the strongest, and as exposed, as certain and as much a value as any."""
     merged: dict[tuple[object, ...], ColumnEdge] = {}
     for edge in edges:
         key = (edge.source, edge.source_column, edge.target, edge.target_column, edge.excluded)
@@ -172,5 +176,6 @@ def _merge_edges(edges: list[ColumnEdge]) -> list[ColumnEdge]:
             max(other, edge, key=lambda candidate: STRENGTH[candidate.transform]),
             exposure=min(other.exposure, edge.exposure, key=CONCEALMENT.__getitem__),
             ambiguous=other.ambiguous and edge.ambiguous,
+            role="value" if "value" in (other.role, edge.role) else "condition",
         )
     return list(merged.values())

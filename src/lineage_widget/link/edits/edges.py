@@ -1,5 +1,8 @@
 """Add and remove edges between nodes or between columns."""
 
+from lineage_widget.link.edits.rebuild import with_warnings
+from lineage_widget.link.edits.gaps import after_stating
+from lineage_widget.queries.lookup import place_key
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -38,8 +41,10 @@ def edge_exists(graph: Graph, edit: EdgeEdit) -> bool:
     return any((edge.source, edge.source_column.lower()) == (source.node, source.column.lower()) for edge in edges)
 
 
-def add_edges(graph: Graph, edits: Sequence[EdgeEdit], file: str) -> Graph:
-    nodes, steps, links = dict(graph.nodes), list(graph.bound_steps), graph.stepless_edges()
+def add_edges(graph: Graph, stated: Sequence[EdgeEdit], file: str) -> Graph:
+    """An edge that is there already is not added again, but is no longer a guess."""
+    edits = [edit for edit in stated if not edge_exists(graph, edit)]
+    nodes, steps, links = dict(graph.nodes), _confirmed_steps(graph, stated), graph.stepless_edges()
     columns: dict[tuple[str, str, int | None], list[ColumnEdge]] = defaultdict(list)
     for source, target, line in dict.fromkeys(edits):
         if source.column is None or target.column is None:
@@ -56,7 +61,22 @@ def add_edges(graph: Graph, edits: Sequence[EdgeEdit], file: str) -> Graph:
         columns[source.node, target.node, line].append(replace(edge, transform="star") if is_star else edge)
     for (read, written, line), edges in columns.items():
         steps.append(BoundStep(Step(MANUAL, (read,), (written,), file=file, line=line), tuple(edges)))
-    return rebuild_graph(graph, nodes.values(), steps, links, {edit.target.node for edit in edits})
+    edited = rebuild_graph(graph, nodes.values(), steps, links, {edit.target.node for edit in edits})
+    return with_warnings(edited, after_stating(edited, [edit[:2] for edit in edits], [edit[:2] for edit in stated]))
+
+
+def _confirmed_steps(graph: Graph, stated: Sequence[EdgeEdit]) -> list[BoundStep]:
+    ends = {(place_key(*edit.source), place_key(*edit.target)) for edit in stated}
+    targets = {edit.target.node for edit in stated if edit.target.column}
+
+    def confirmed(edge: ColumnEdge) -> ColumnEdge:
+        key = place_key(edge.source, edge.source_column), place_key(edge.target, edge.target_column)
+        return replace(edge, ambiguous=False) if key in ends else edge
+
+    return [
+        bound if targets.isdisjoint(bound.step.writes) else replace(bound, edges=tuple(map(confirmed, bound.edges)))
+        for bound in graph.bound_steps
+    ]
 
 
 def remove_edges(graph: Graph, edits: Sequence[EdgeEdit]) -> Graph:

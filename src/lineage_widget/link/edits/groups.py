@@ -1,5 +1,8 @@
 """Fold several nodes into one. It has the columns of the members that the outside sees, each with its own path."""
 
+from lineage_widget.link.edits.rebuild import with_warnings
+from lineage_widget.link.edits.gaps import through_nodes
+from lineage_widget.model.gaps import WHOLE, Site
 from collections import Counter
 from collections.abc import Iterator, Set
 
@@ -46,7 +49,22 @@ class _Group:
         links = [replace(edge, source=self._node(edge.source), target=self._node(edge.target)) for edge in links]
         nodes = [*(node for node in graph.nodes.values() if node.id not in members), self._group_node()]
         kept = [edge for edge in links if not edge.source == edge.target == self.id]
-        return rebuild_graph(graph, nodes, map(self._fold_step, steps), kept, {self.id})
+        folded = rebuild_graph(graph, nodes, map(self._fold_step, steps), kept, {self.id})
+        return with_warnings(folded, through_nodes(graph, folded, members, self._sites))
+
+    def _sites(self, site: Site) -> list[Site]:
+        """A member's site as one of the group. The other members' columns are no part of it."""
+        if site.node not in self.exits:
+            return []
+        if site.column != WHOLE:
+            return [Site(self.id, self._column(site.node, site.column)[1].lower())]
+        others = (
+            self._column(node, column.name)[1].lower()
+            for node in self.exits
+            for column in self.graph.nodes[node].columns
+            if node != site.node or not site.covers(column.name.lower())
+        )
+        return [Site(self.id, WHOLE, tuple(sorted({*site.excluded, *others})))]
 
     def _group_node(self) -> Node:
         nodes = [self.graph.nodes[node] for node in sorted(self.members)]

@@ -1,5 +1,6 @@
 """A graph with other steps or edges, as linking would have made it from those."""
 
+from lineage_widget.model.records import Diagnostic
 from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
@@ -36,3 +37,7 @@ def rebuild_graph(
 
 def fed_columns(edges: Iterable[ColumnEdge]) -> set[tuple[str, str]]:
     return {(edge.target, edge.target_column) for edge in edges}
+
+
+def with_warnings(graph: Graph, warnings: Iterable[Diagnostic]) -> Graph:
+    return Graph(graph.nodes.values(), graph.edges, graph.bound_steps, warnings, graph.sources)
