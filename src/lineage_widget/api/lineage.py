@@ -13,6 +13,7 @@ from lineage_widget.api.query_methods import QueryMethods
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Direction
+from lineage_widget.queries.overview import coverage
 from lineage_widget.queries.rows import count_phrase
 from lineage_widget.reading.linking import link_inputs
 from lineage_widget.runtime.saving import write_atomically
@@ -34,7 +35,7 @@ class Lineage(QueryMethods):
     ...     CREATE TABLE sales AS SELECT id, amount * 2 AS gross FROM orders WHERE status = 'paid';
     ... ''')
     >>> lineage
-    <Lineage: 2 nodes, 1 edge, 0 warnings>
+    <Lineage: 2 nodes, 1 edge, 100% traced, 0 gaps>
     """
 
     __slots__ = ("_inputs",)
@@ -91,8 +92,8 @@ class Lineage(QueryMethods):
 
     def __repr__(self) -> str:
         graph = self._graph
-        counts = ((graph.nodes, "node"), (graph.edges, "edge"), (graph.warnings, "warning"))
-        return f"<Lineage: {', '.join(count_phrase(len(items), noun) for items, noun in counts)}>"
+        size = f"{count_phrase(len(graph.nodes), 'node')}, {count_phrase(len(graph.edges), 'edge')}"
+        return f"<Lineage: {size}, {coverage(graph)}>"
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

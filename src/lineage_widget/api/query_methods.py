@@ -113,7 +113,7 @@ class QueryMethods:
     def trace(self, x: str, direction: Direction = "both", depth: int | None = None) -> Traced[Hop]:
         """All that feeds `x` and all that `x` feeds, nearest first, up to `depth` hops away.
 
-        A column's trace ends at an edge whose columns are unknown, and names each such edge in its `notes`.
+        A column's trace ends at an edge whose columns are unknown, and is then not `complete`.
 
         >>> [(hop.direction, hop.node) for hop in lineage.trace("sales")]
         [('upstream', 'orders')]
@@ -171,6 +171,8 @@ class QueryMethods:
     def tagged(self, tag: str) -> Traced[Exposed]:
         """What carries the tag and all that its values reach, as `raw`, `derived`, `aggregated` or `masked`.
 
+        A place has a row for each tagged origin that reaches it.
+
         >>> marked = lineage.edit(nodes={"orders.amount": {"tags": ["secret"]}})
         >>> [(row.node, row.column, row.exposure) for row in marked.tagged("secret")]
         [('orders', 'amount', 'raw'), ('sales', 'gross', 'derived')]
@@ -201,7 +203,7 @@ class QueryMethods:
         target="Only this node's hierarchy.",
         source="Only the rows that lead down to this node.",
     )
-    def rollup(self, *, job: str | None = None, target: str | None = None, source: str | None = None) -> Rows[Level]:
+    def rollup(self, *, job: str | None = None, target: str | None = None, source: str | None = None) -> Traced[Level]:
         """The hierarchy under each gold target, by top level and then level. A `child` feeds its `parent`.
 
         `job` keeps what that job loads, `target` that node's hierarchy, and `source` the rows that lead down to it.
@@ -241,7 +243,7 @@ class QueryMethods:
         >>> [(gap.code, gap.affected) for gap in unset.gaps()], len(unset.gaps("sales"))
         ([('unresolved-parameter', 2)], 0)
         """
-        return all_gaps(self._graph)[:] if x is None else trace_with_notes(self._graph, x, "upstream").gaps
+        return all_gaps(self._graph) if x is None else trace_with_notes(self._graph, x, "upstream").gaps
 
     @query("What could not be read or linked.", query="Only warnings that hold this text.")
     def warnings(self, query: str | None = None) -> Rows[Reported]:

@@ -11,7 +11,7 @@ from lineage_widget import __version__
 from lineage_widget.api.operations import Operation, Parameter
 from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
-from lineage_widget.cli.reports import build, export
+from lineage_widget.cli.reports import build, export, print_proposal
 from lineage_widget.cli.servers import mcp, serve
 from lineage_widget.cli.settings import PRINTING_OPTIONS, Settings, mention_warnings, with_settings
 from lineage_widget.cli.usage import Argument, Command, Group, flag, option
@@ -19,7 +19,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.business import find_term
 from lineage_widget.queries.diff import Diff
 from lineage_widget.queries.freshness import Status
-from lineage_widget.queries.rows import Rows, as_data
+from lineage_widget.queries.rows import Rows, as_data, gaps_of, own_notes
 
 _HELP = (
     "Table- and column-level lineage of SQL, dbt projects, notebooks, Fabric workspaces and Power BI models."
@@ -64,31 +64,40 @@ def _query_command(operation: Operation) -> Command:
     parameters = list(map(_click_parameter, operation.parameters))
     if operation.name == "diff":
         parameters.append(flag("--markdown", "Print Markdown for a pull request."))
+    if operation.name == "gaps":
+        parameters.append(flag("--fix", "Print the lineage.yml that would close them. No file is written."))
     action = with_settings(partial(_answer, operation))
     return Command(operation.name, operation.help, action, [*parameters, *PRINTING_OPTIONS])
 
 
-def _answer(operation: Operation, settings: Settings, markdown: bool = False, **arguments: Any) -> None:
-    if markdown and settings.as_json:
-        raise LineageError("Choose one of --json and --markdown.")
+def _answer(
+    operation: Operation, settings: Settings, markdown: bool = False, fix: bool = False, **arguments: Any
+) -> None:
+    from lineage_widget.cli.render import render, told_first
+
+    if (markdown or fix) and settings.as_json:
+        raise LineageError(f"Choose one of --json and {'--fix' if fix else '--markdown'}.")
     lineage = settings.load()
     for parameter in operation.parameters:
         if parameter.type == "graph":
             arguments[parameter.name] = settings._replace(inputs=[arguments[parameter.name]]).load()
+    if fix:
+        print_proposal(settings, lineage, arguments["x"])
+        return
     result = operation.method(lineage, **arguments)
     if settings.as_json:
+        for line in told_first(result):
+            remark(printable(line))
         write(json.dumps(as_data(result), indent=2, default=str) + "\n")
-        for note in result.notes if isinstance(result, Rows) else ():
+        for note in own_notes(result) if isinstance(result, Rows) else ():
             remark(printable(note))
     elif markdown and isinstance(result, Diff):
         # Windows would write a redirected file in its own code page.
         configure(sys.stdout, encoding="utf-8", errors="backslashreplace")
         write(printable_lines(result.to_markdown()))
     else:
-        from lineage_widget.cli.render import render
-
         write(render(lineage._graph, operation.name, arguments, result))
-        if operation.name != "warnings":
+        if operation.name not in ("warnings", "gaps") and gaps_of(result) is None:
             mention_warnings(lineage._graph)
     if isinstance(result, Status) and result.verdict == "STALE":
         sys.exit(1)
@@ -107,9 +116,9 @@ def _answer_business(settings: Settings, **given: str | None) -> None:
 
 
 def _click_parameter(parameter: Parameter) -> click.Parameter:
-    """A required parameter is given by position, and any other as an option. A folder is always `--dp`."""
-    if parameter.required and parameter.type != "folder":
-        return Argument(parameter.name, parameter.name.upper(), parameter.help, required=True)
+    """`x` and each required parameter are given by position, and any other as an option. A folder is always `--dp`."""
+    if parameter.name == "x" or (parameter.required and parameter.type != "folder"):
+        return Argument(parameter.name, parameter.name.upper(), parameter.help, required=parameter.required)
     metavar = "|".join(parameter.choices) or {"count": "N", "folder": "PATH"}.get(parameter.type, "TEXT")
     absent: dict[str, Any] = {"required": True} if parameter.required else {"default": parameter.default}
     kind = int if parameter.type == "count" else str

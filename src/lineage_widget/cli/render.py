@@ -22,8 +22,22 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, Diagnostic, Direction, place
 from lineage_widget.queries.freshness import Status
+from lineage_widget.queries.gaps import Gap
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.rows import Card, Rows, as_text, card_parts, field_text, filled_fields, truncate
+from lineage_widget.queries.origins import Start
+from lineage_widget.queries.overview import coverage
+from lineage_widget.queries.rows import (
+    Card,
+    Rows,
+    as_text,
+    card_parts,
+    caveats,
+    count_phrase,
+    field_text,
+    filled_fields,
+    own_notes,
+    truncate,
+)
 from lineage_widget.queries.trace import Hop, far_column, value_edges, ways_of
 
 _VERDICTS = {"FRESH": "bold green", "STALE": "bold red", "UNKNOWN": "bold yellow"}
@@ -54,15 +68,25 @@ def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Ans
     elif command in ("trace", "upstream", "downstream"):
         parts = _trace(graph, find(graph, arguments["x"]), arguments.get("direction", command), answer)
     elif not answer:
-        parts = ["No warnings." if command == "warnings" else "Nothing found."]
+        parts = [f"No {command}." if command in ("warnings", "gaps") else "Nothing found."]
+    elif command == "gaps":
+        parts = _gaps(graph, answer, is_all=arguments.get("x") is None)
+    elif command == "origins":
+        parts = _origins(answer)
     elif command == "warnings":
         parts = map(_warning, answer)
     else:
         parts = _table(answer, command)
     if isinstance(answer, Rows):
-        parts = [*parts, *(_text(note, "yellow") for note in answer.notes)]
+        parts = [*parts, *(_text(note, "yellow") for note in own_notes(answer))]
+    if first := told_first(answer):
+        parts = [_text(first[0], "bold yellow"), *(_text(line, "yellow") for line in first[1:]), "", *parts]
     has_colours = _is_terminal() and not os.environ.get("NO_COLOR")
     return "".join((line if has_colours else click.unstyle(line)).rstrip() + "\n" for line in parts)
+
+
+def told_first(answer: Answer) -> list[str]:
+    return caveats(answer, "which `lineage-widget gaps` lists")
 
 
 def _is_terminal() -> bool:
@@ -107,12 +131,33 @@ def _card(card: Card) -> Iterator[str]:
         yield ""
         yield _styled(f"{label} ({len(rows):,})", "bold underline")
         yield from _table(rows, label.lower()) if rows else ()
-        yield from (_text(note, "yellow") for note in rows.notes)
+        yield from (_text(note, "yellow") for note in own_notes(rows))
 
 
 def _warning(warning: Diagnostic) -> str:
     where = place(warning.file, warning.line)
     return f"{_text(where, 'bold') + ': ' if where else ''}{_text(warning.message)} {_text(f'[{warning.code}]', 'dim')}"
+
+
+def _gaps(graph: Graph, gaps: Rows[Gap], *, is_all: bool) -> Iterator[str]:
+    """No remedy is cut or folded, so that each can be pasted."""
+    yield _text(coverage(graph) if is_all else count_phrase(len(gaps), "gap"), "bold")
+    for gap in gaps:
+        where = place(gap.file, gap.line) + (
+            f" and {count_phrase(gap.count - 1, 'more place')}" if gap.count > 1 else ""
+        )
+        yield ""
+        yield f"{_text(gap.code, 'bold yellow')}  {count_phrase(gap.affected, 'node')} affected  {_text(where, 'dim')}"
+        yield _text(f"  {gap.message}")
+        yield _styled(printable(f"  {gap.remedy}"), "green")
+
+
+def _origins(starts: Rows[Start]) -> Iterator[str]:
+    for role, own in group_by_key((start.role, start) for start in starts).items():
+        yield _styled("Values" if role == "value" else "Conditions, which only choose among them", "underline")
+        for start in own:
+            end = _text(f"  ({start.end})", "yellow" if start.end == "gap" else "cyan")
+            yield f"  {_text(str(Target(start.node, start.column)))}{end}"
 
 
 def _status(status: Status) -> Iterator[str]:

@@ -1,14 +1,19 @@
-"""The commands that write files: `export` and `build`."""
+"""The commands that make files: `export`, `build`, and `gaps --fix`."""
 
 import json
+import sys
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lineage_widget.cli.output import printable, remark, write
+from lineage_widget.cli.output import configure, printable, printable_lines, remark, write
 from lineage_widget.cli.settings import PRINTING_OPTIONS, Settings, command, mention_warnings
 from lineage_widget.cli.usage import Argument, flag, option
+from lineage_widget.inputs.file import decode
 from lineage_widget.model.errors import LineageError
+from lineage_widget.queries.gaps import all_causes, ranked_causes
+from lineage_widget.queries.trace_notes import trace_with_notes
 from lineage_widget.runtime.saving import check_writable, old_content, overwrite_error, write_atomically
 
 if TYPE_CHECKING:
@@ -72,6 +77,31 @@ def build(settings: Settings, paths: tuple[str, ...], output: str) -> None:
     for other in sorted(set(folder.glob("*-graph.json")) - files.keys()):
         if other.resolve() not in read:
             remark(printable(f"'{other}' is not from this build. Delete it if it is out of date."))
+
+
+def print_proposal(settings: Settings, lineage: "Lineage", x: str | None) -> None:
+    from lineage_widget.export.proposal import proposed_config
+
+    causes = all_causes(lineage._graph)
+    if x is not None:
+        causes = ranked_causes(lineage._graph, trace_with_notes(lineage._graph, x, "upstream")._touching)
+    configure(sys.stdout, encoding="utf-8", errors="backslashreplace")
+    # A tab means something in the user's YAML, and does nothing in a terminal.
+    write("\t".join(map(printable_lines, proposed_config(causes, _config_text(settings, lineage)).split("\t"))))
+
+
+def _config_text(settings: Settings, lineage: "Lineage") -> str:
+    """The text of the `lineage.yml` that applies to the first input, which may be a zip."""
+    first = Path(settings.paths[0]).expanduser().resolve()
+    files = sorted(map(Path, filter(None, lineage._inputs.config_files)))
+    own = [file for file in files if first in file.parents or file.parent == first.parent]
+    file = next(iter(own or (files if settings.config or len(settings.paths) == 1 else ())), None)
+    if file is None:
+        return ""
+    if file.is_file():
+        return decode(file.read_bytes())
+    with zipfile.ZipFile(outer := next(parent for parent in file.parents if parent.is_file())) as archive:
+        return decode(archive.read(file.relative_to(outer).as_posix()))
 
 
 def _without_earlier_build(lineage: "Lineage", folder: Path) -> "Lineage":

@@ -10,6 +10,7 @@ from lineage_widget.cli.usage import Command, flag, option
 from lineage_widget.inputs.params import as_typed
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
+from lineage_widget.queries.gaps import by_cause
 from lineage_widget.queries.rows import count_phrase
 
 if TYPE_CHECKING:
@@ -79,4 +80,10 @@ def command(*parameters: click.Parameter) -> Callable[[Callable[..., None]], Com
 def mention_warnings(graph: Graph) -> None:
     if graph.warnings:
         count = count_phrase(len(graph.warnings), "warning")
-        print(f"The input gave {count}: see `lineage-widget warnings`.", file=sys.stderr)
+        gaps = len(by_cause(graph.warnings))
+        told = (
+            f"{count}, for {count_phrase(gaps, 'gap')}: see `lineage-widget gaps`"
+            if gaps
+            else f"{count}: see `lineage-widget warnings`"
+        )
+        print(f"The input gave {told}.", file=sys.stderr)

@@ -4,7 +4,18 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final, NamedTuple, TypeVar
 
-from lineage_widget.diagram.wire import Evidence, Formula, Idle, Input, NodeDetail, Steering, WireColumn, Write
+from lineage_widget.diagram.gaps import column_doubts
+from lineage_widget.diagram.wire import (
+    ColumnDoubt,
+    Evidence,
+    Formula,
+    Idle,
+    Input,
+    NodeDetail,
+    Steering,
+    WireColumn,
+    Write,
+)
 from lineage_widget.model import records as model
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, BoundStep, ColumnEdge, copy_as, step_evidence
@@ -35,6 +46,7 @@ class StepRecords(NamedTuple):
     writes: Sequence[Write] = ()
     idle: Sequence[Idle] = ()
     steering: Sequence[Steering] = ()
+    doubts: Sequence[ColumnDoubt] = ()
 
 
 def step_records(graph: Graph, node: str, columns: set[str] | None) -> StepRecords:
@@ -49,7 +61,8 @@ def step_records(graph: Graph, node: str, columns: set[str] | None) -> StepRecor
         for owner, name in bound.row_columns
         if owner == node and _is_among(name, columns)
     )
-    return StepRecords(writes, _distinct(idle), _distinct(steering))
+    doubts = [own for own in column_doubts(graph, node) if any(_is_among(name, columns) for name in own.columns)]
+    return StepRecords(writes, _distinct(idle), _distinct(steering), doubts)
 
 
 def path_columns(graph: Graph, target: Target) -> dict[str, set[str]]:

@@ -6,14 +6,18 @@ from itertools import chain
 from typing import Final
 
 from lineage_widget.diagram import wire
+from lineage_widget.diagram.gaps import listed_gaps, node_doubts
 from lineage_widget.diagram.local import stand_ins
 from lineage_widget.diagram.wire import NO_NEIGHBOURS, Outline, OutlineEdge, OutlineNode, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, Edge, copy_as
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.cuts import node_cut
+from lineage_widget.queries.gap_sites import is_gap
+from lineage_widget.queries.gaps import all_causes
 from lineage_widget.queries.indirect import carries_values, table_level_edges
 from lineage_widget.queries.lookup import per_graph
+from lineage_widget.queries.overview import coverage
 from lineage_widget.queries.trace import WAYS, Way, neighbours
 
 _LISTED: Final = 200
@@ -34,14 +38,19 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
             edges[OutlineEdge(*ends, edge.kind, carries(graph, edge), position.get(job or ""))] = None
     rest = Counter((node.layer, node.domain or "") for node in graph.nodes.values() if node.id not in position)
     folders = {} if rest else _folders(graph)
+    # The gaps have a list of their own, so where not all warnings fit, the others come first.
+    warnings = sorted(graph.warnings, key=is_gap) if len(graph.warnings) > _LISTED else graph.warnings
     return Outline(
         nodes=tuple(_node(graph, node, position, folders.get(node)) for node in position),
         edges=tuple(edges),
         left_out=as_tuple(wire.LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
         sources=as_tuple(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
         source_count=len(graph.sources),
-        warnings=as_tuple(copy_as(wire.WireWarning, warning) for warning in graph.warnings[:_LISTED]),
+        warnings=as_tuple(copy_as(wire.WireWarning, warning) for warning in warnings[:_LISTED]),
         warning_count=len(graph.warnings),
+        coverage=coverage(graph),
+        gaps=listed_gaps(graph),
+        gap_count=len(all_causes(graph)),
         local_folders=stand_ins(position, position),
     )
 
@@ -130,4 +139,5 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
         writes=positions(other for step in steps for other in step.writes),
         beyond=outside if any(outside) else NO_NEIGHBOURS,
         cut=cut if any(cut) else NO_NEIGHBOURS,
+        doubts=node_doubts(graph, node_id),
     )

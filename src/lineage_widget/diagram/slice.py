@@ -97,7 +97,10 @@ class _Details:
         nodes, writes = tuple(self.nodes.values()), tuple(write for part in parts for write in part.writes)
         idle = as_tuple(record for part in parts for record in part.idle)
         steering = as_tuple(record for part in parts for record in part.steering)
-        return Detail(nodes, writes, as_tuple(traced), idle, steering, stand_ins(self.graph.nodes, nodes + writes))
+        doubts = as_tuple(record for part in parts for record in part.doubts)
+        return Detail(
+            nodes, writes, as_tuple(traced), idle, steering, doubts, stand_ins(self.graph.nodes, nodes + writes)
+        )
 
     def _put(self, node: str, columns: set[str] | None, extra: int) -> bool:
         found = step_records(self.graph, node, columns)

@@ -13,6 +13,7 @@ from msgspec.json import encode
 
 from lineage_widget.diagram.options import Theme, ViewKind
 from lineage_widget.model.records import Direction, EdgeKind, Exposure, Layer, LayerOrigin, NodeKind, Source, Transform
+from lineage_widget.queries.trace import Way
 
 T = TypeVar("T")
 #: msgspec leaves out a default tuple only where it is this very object.
@@ -35,6 +36,15 @@ def sent_size(record: object) -> int:
     return len(data) + data.count(b'"') + data.count(b"\\")
 
 
+class Doubt(Struct, frozen=True, array_like=True):
+    """A gap lies at a place: a walk that goes on from there, this way, is not complete."""
+
+    way: Way
+    #: The gap's rank. One that `Outline.gaps` does not reach has its code alone. Below 0, only answers have it.
+    gap: int
+    code: str
+
+
 class OutlineNode(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
@@ -54,6 +64,8 @@ class OutlineNode(Struct, frozen=True, omit_defaults=True):
     beyond: tuple[int, int] = NO_NEIGHBOURS
     #: How many an export left out, which nobody can be asked for.
     cut: tuple[int, int] = NO_NEIGHBOURS
+    #: Those of a walk by whole nodes.
+    doubts: tuple[Doubt, ...] = ()
 
 
 class OutlineEdge(Struct, frozen=True, array_like=True):
@@ -89,6 +101,25 @@ class WireWarning(Struct, frozen=True, omit_defaults=True):
     line: int | None = None
 
 
+class WireGap(Struct, frozen=True, omit_defaults=True):
+    code: str
+    message: str
+    advice: str
+    #: The entries for `lineage.yml`, if any closes it.
+    entries: str = ""
+    count: int = 1
+    affected: int = 0
+    file: str | None = None
+    line: int | None = None
+
+
+class ColumnDoubt(Struct, frozen=True, array_like=True):
+    node: str
+    doubt: Doubt
+    #: In lower case. With `*`, it lies at every column but the others of these.
+    columns: tuple[str, ...]
+
+
 class Outline(Struct, frozen=True, omit_defaults=True):
     nodes: tuple[OutlineNode, ...]
     edges: tuple[OutlineEdge, ...]
@@ -98,6 +129,11 @@ class Outline(Struct, frozen=True, omit_defaults=True):
     source_count: int = 0
     warnings: tuple[WireWarning, ...] = ()
     warning_count: int = 0
+    #: How much was traced, and how many gaps there are. Empty where a browser linked the graph, and so has no gaps.
+    coverage: str = ""
+    #: The costliest ones.
+    gaps: tuple[WireGap, ...] = ()
+    gap_count: int = 0
     freshness: tuple[Freshness, ...] = ()
     #: Each local or personal folder in a node's id, with what stands for it in an export.
     local_folders: dict[str, str] = {}
@@ -205,6 +241,7 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     #: Of the detailed nodes' columns, and of those on a traced path.
     idle: tuple[Idle, ...] = ()
     steering: tuple[Steering, ...] = ()
+    doubts: tuple[ColumnDoubt, ...] = ()
     #: Each local or personal folder that it spells out, with what stands for it in an export.
     local_folders: dict[str, str] = {}
 

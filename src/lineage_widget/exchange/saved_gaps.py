@@ -67,9 +67,13 @@ def saved_lists(warnings: Sequence[Diagnostic]) -> dict[str, list[Record]]:
     gaps: list[Record] = []
     for position, warning in enumerate(warnings):
         if (extent := warning.extent) is not None:
-            targets, sources = (tuple(copy_as(SavedSite, site) for site in own) or () for own in (extent.targets, extent.sources))
+            targets, sources = (
+                tuple(copy_as(SavedSite, site) for site in own) or () for own in (extent.targets, extent.sources)
+            )
             setting = warning.setting and copy_as(SavedSetting, warning.setting)
-            gaps.append(SavedGap(position, targets, sources, extent.columns_only, warning.cause, warning.remedy, setting))
+            gaps.append(
+                SavedGap(position, targets, sources, extent.columns_only, warning.cause, warning.remedy, setting)
+            )
     return {"warnings": [copy_as(SavedWarning, warning) for warning in warnings], "gaps": gaps}
 
 

@@ -14,6 +14,7 @@ from lineage_widget.diagram.wire import Carries
 from lineage_widget.export.omissions import without_evidence
 from lineage_widget.export.slicing import slice_graph
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.records import Direction
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.trace import Hop, trace
 
@@ -34,6 +35,10 @@ class Export:
     #: For a column's slice, what each (source, target, kind) carries in the whole graph. The columns that are left
     #: out would make it look as if nothing were known of an edge.
     carried: _Carried = field(default_factory=dict)
+
+    @property
+    def shown(self) -> tuple[Graph, Target | None, Direction, int | None]:
+        return self.graph, self.focus, self.options.direction, self.options.depth
 
 
 def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: bool, roots: Sequence[Path]) -> Export:

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from lineage_widget.exchange.checksum import BLANK, with_checksum
+from lineage_widget.export.caveats import caveat, gaps_shown
 from lineage_widget.export.export import Export
 from lineage_widget.export.omissions import LEFT_OUT, is_omission
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Node, place, step_evidence
+from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Diagnostic, Node, place, step_evidence
 from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
+from lineage_widget.queries.gap_sites import is_gap
+from lineage_widget.queries.gaps import Gap, cause_of, gap_rows
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
@@ -33,6 +36,7 @@ def write_markdown(export: Export) -> bytes:
 def _lines(export: Export) -> Iterator[str]:
     graph, focus = export.graph, export.focus
     yield f"# Lineage of {_code(str(focus))}" if focus else "# Lineage"
+    yield from _gaps(export)
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(n.kind for n in graph.nodes.values()).most_common())
     edge_count = count_phrase(len(graph.edges), "edge")
     yield f"\n{count_phrase(len(graph.nodes), 'node')} ({kinds or 'none'}), {edge_count}. {_LEGEND}"
@@ -43,11 +47,23 @@ def _lines(export: Export) -> Iterator[str]:
             yield f"\n## {layer.capitalize()}"
             for node in nodes:
                 yield from _node(graph, node)
-    if graph.warnings:
+    told = {cause_of(gap) for gap in gaps_shown(*export.shown) if is_gap(gap)}
+    if others := [warning for warning in graph.warnings if cause_of(warning) not in told]:
         yield "\n## Warnings\n"
-        for warning in graph.warnings[:_LISTED]:
-            yield f"- {_text(place(warning.file, warning.line))}: {_text(warning.message)} ({warning.code})"
-        yield from [f"- and {len(graph.warnings) - _LISTED:,} more"] if len(graph.warnings) > _LISTED else []
+        yield from _warnings(others)
+
+
+def _gaps(export: Export) -> Iterator[str]:
+    if first := caveat(*export.shown):
+        yield f"\n**{first}**\n"
+        yield from _warnings(gap_rows(export.graph, gaps_shown(*export.shown)))
+
+
+def _warnings(warnings: Sequence[Diagnostic | Gap]) -> Iterator[str]:
+    for warning in warnings[:_LISTED]:
+        where = place(warning.file, warning.line)
+        yield f"- {_text(where) + ': ' if where else ''}{_text(warning.message)} ({_text(warning.code)})"
+    yield from [f"- and {len(warnings) - _LISTED:,} more"] if len(warnings) > _LISTED else []
 
 
 def _focus(export: Export, focus: Target) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 import sys
 
 from lineage_widget.diagram.theme import COLOURS, LAYER_NAMES
+from lineage_widget.export.caveats import caveat
 from lineage_widget.export.export import Export
 from lineage_widget.export.figure.card import qualifier
 from lineage_widget.export.figure.graph import SliceGraph
@@ -17,7 +18,9 @@ _SYNTAX = re.compile(r"(?<![a-zA-Z0-9])[-_. ]|[-_. ](?![a-zA-Z0-9])|[^-_. a-zA-Z
 
 def write_mermaid(export: Export) -> bytes:
     graph = SliceGraph(drawn_slice(export))
-    return flowchart(graph, scene_of(graph, opening_view(export), sys.maxsize)).encode()
+    first = caveat(*export.shown)
+    title = f'---\ntitle: "{first}"\n---\n' if first else ""
+    return (title + flowchart(graph, scene_of(graph, opening_view(export), sys.maxsize))).encode()
 
 
 def flowchart(graph: SliceGraph, scene: Scene) -> str:

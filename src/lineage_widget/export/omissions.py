@@ -5,14 +5,13 @@ with it in a fragment.
 """
 
 from collections.abc import Iterable, Iterator
-from lineage_widget.model.records import Diagnostic
-from lineage_widget.queries.gaps import cause_of
 from typing import Final, TypeVar
 
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Edge, Node, Step, step_evidence
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Diagnostic, Edge, Node, Step, step_evidence
+from lineage_widget.queries.gaps import cause_of
 from lineage_widget.queries.rows import count_phrase
 
 #: Starts the clause that lists a step's omissions. Saved fragments hold it, and the detail pane looks for it.

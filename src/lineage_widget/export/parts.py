@@ -1,6 +1,5 @@
 """Split a linked graph by the kind of input that each piece came from. Loaded together, the parts are the whole."""
 
-from lineage_widget.model.records import Diagnostic
 import re
 from collections import defaultdict
 from fnmatch import fnmatch
@@ -8,8 +7,7 @@ from fnmatch import fnmatch
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import BoundStep, Edge
+from lineage_widget.model.records import BoundStep, Diagnostic, Edge
 from lineage_widget.plan.stated import step_nodes
 
 #: The formats of each kind. Any other format is a kind of its own, named for its first word.

@@ -26,19 +26,31 @@ def warnings_of_slice(graph: Graph, nodes: Sequence[Node], own: Collection[str])
         if site.node not in kept:
             return []
         if site.column == WHOLE:
-            return [replace(site, excluded=tuple(name for name in site.excluded if name == ROWS or name in kept[site.node]))]
+            return [
+                replace(site, excluded=tuple(name for name in site.excluded if name == ROWS or name in kept[site.node]))
+            ]
         # A column that its node never listed may be carried by a `*`, but is not the slice's to name.
         if site.column != ROWS and site.column not in kept[site.node]:
-            return [] if graph.column(site.node, site.column) else [Site(site.node, WHOLE, (ROWS, *sorted(kept[site.node])))]
+            return (
+                []
+                if graph.column(site.node, site.column)
+                else [Site(site.node, WHOLE, (ROWS, *sorted(kept[site.node])))]
+            )
         return [site]
 
     for whole, cause in zip(graph.warnings, causes, strict=True):
         gap = with_sites(whole, lambda _, site, __: inside(site))
         if whole in told and (gap.extent or not whole.extent):
-            more = " ".join(f"'{text}'" for text in (gap.remedy, *(gap.setting and (gap.setting.key, gap.setting.value) or ())) if text)
+            more = " ".join(
+                f"'{text}'"
+                for text in (gap.remedy, *((gap.setting and (gap.setting.key, gap.setting.value)) or ()))
+                if text
+            )
             gap = replace(gap, remedy=_REMEDY, setting=None) if outside.occur_in(more) else gap
             yield replace(gap, cause=cause) if gap.cause and outside.occur_in(f"'{gap.cause}'") else gap
         elif extent := gap.extent:
             about = f"that feeds {extent.targets[0].node}" if extent.targets else f"that uses {extent.sources[0].node}"
             at = (gap.file, gap.line, gap.cell) if gap.file in files else (None, None, None)
-            yield Diagnostic(gap.code, _WITHHELD.format(about, gap.code), *at, cause=cause, remedy=_REMEDY, extent=extent)
+            yield Diagnostic(
+                gap.code, _WITHHELD.format(about, gap.code), *at, cause=cause, remedy=_REMEDY, extent=extent
+            )

@@ -38,7 +38,9 @@ class OutsideNames:
         return any(node in text and re.search(rf"{re.escape(node)}(?![\w/])", text) for node in self._phrases)
 
 
-def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str], outside: OutsideNames) -> Iterator[Diagnostic]:
+def warnings_about(
+    graph: Graph, nodes: Sequence[Node], own: Collection[str], outside: OutsideNames
+) -> Iterator[Diagnostic]:
     """The warnings of the slice's own files and steps that name no other node or column."""
     inside, shown = outside.inside, outside.shown
     files = {node.file for node in nodes}
@@ -52,7 +54,9 @@ def warnings_about(graph: Graph, nodes: Sequence[Node], own: Collection[str], ou
             shared_files.add(step.file)
     for warning in graph.warnings:
         subject = (warning.subject or "").lower()
-        if (warning.file is not None and warning.file not in files) or outside.occur_in(f"{warning.message} '{subject}'"):
+        if (warning.file is not None and warning.file not in files) or outside.occur_in(
+            f"{warning.message} '{subject}'"
+        ):
             continue
         if warning.file is not None and warning.file not in shared_files:
             yield warning

@@ -75,7 +75,9 @@ def slice_graph(graph: Graph, focus: Target | None, hops: Sequence[Hop], options
         nodes, steps = _narrow_to_path(nodes, steps, places)
     files = {node.file for node in nodes} | {bound.step.file for bound in steps}
     sources = (source for source in graph.sources if source.file in files)
-    part = Graph(nodes, _edges_within(graph, kept, steps, unrelated), steps, warnings_of_slice(graph, nodes, own), sources)
+    part = Graph(
+        nodes, _edges_within(graph, kept, steps, unrelated), steps, warnings_of_slice(graph, nodes, own), sources
+    )
     return with_cuts(graph, part, by_column=by_column)
 
 

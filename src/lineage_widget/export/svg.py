@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from lineage_widget.diagram.wire import Slice, View
+from lineage_widget.export.caveats import caveat
 from lineage_widget.export.export import Export
 from lineage_widget.export.figure.drawing import Picture, draw
 from lineage_widget.export.figure.graph import SliceGraph
@@ -23,7 +24,7 @@ def write_svg(export: Export) -> bytes:
 
 def saved_picture(export: Export) -> Picture:
     """Nobody can open a group in a file, but anyone can zoom, so it has cards for far more nodes than the widget."""
-    return picture(drawn_slice(export), with_fixed_theme(opening_view(export)), MOST_CARDS)
+    return picture(drawn_slice(export), with_fixed_theme(opening_view(export)), MOST_CARDS, caveat(*export.shown))
 
 
 def with_fixed_theme(view: View) -> View:
@@ -31,8 +32,10 @@ def with_fixed_theme(view: View) -> View:
     return replace(view, theme="light") if view.theme == "auto" else view
 
 
-def picture(part: Slice, view: View, group_above: int = GROUP_ABOVE) -> Picture:
-    return draw(scene_of(SliceGraph(part), view, group_above), sankey=view.view == "sankey", theme=view.theme)
+def picture(part: Slice, view: View, group_above: int = GROUP_ABOVE, first: str = "", last: str = "") -> Picture:
+    """`first` is a warning above the picture, and `last` follows its caption."""
+    scene = scene_of(SliceGraph(part), view, group_above)
+    return draw(scene, sankey=view.view == "sankey", theme=view.theme, first=first, last=last)
 
 
 def write_png(export: Export) -> bytes:

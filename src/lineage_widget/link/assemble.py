@@ -1,6 +1,5 @@
 """The last stage: apply the user's rules, and make the nodes, edges, warnings and sources of the Graph."""
 
-from lineage_widget.queries.gap_moves import without_sites_in
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -20,6 +19,7 @@ from lineage_widget.model.gaps import united
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import Diagnostic, Edge, ManualEdge, Source, step_evidence
+from lineage_widget.queries.gap_moves import without_sites_in
 
 _edge_key = attrgetter("source", "target", "kind", "evidence")
 

@@ -14,6 +14,8 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import CODE_KINDS, Node, NodeKind
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.business_gaps import Contract, Gap, contract, defined_columns, own_gaps, property_texts
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.impact import follow_changes
 from lineage_widget.queries.lookup import Target, find, only_match
 from lineage_widget.queries.rows import Card, Rows
@@ -59,7 +61,7 @@ class Business(_Subject, frozen=True):
     terms: tuple[str, ...]
     composition: Rows[Related]
     #: The tables, files, metrics and other blocks that it rests on.
-    backing: Rows[Related]
+    backing: Traced[Related]
 
 
 class Business360(_Subject, frozen=True):
@@ -70,8 +72,8 @@ class Business360(_Subject, frozen=True):
     #: What a term defines; for anything else, the terms that define it or its parts.
     definition: Rows[Related]
     composition: Rows[Related]
-    sources: Rows[Related]
-    consumers: Rows[Related]
+    sources: Traced[Related]
+    consumers: Traced[Related]
     gaps: Rows[Gap]
     contracts: Rows[Contract]
 
@@ -84,7 +86,7 @@ def business(graph: Graph, x: str) -> Business:
         *around.facts(),
         terms=tuple(dict.fromkeys(row.node for row in around.terms())),
         composition=Rows(Related, [*defined, *around.parts, *around.wholes]),
-        backing=Rows(Related, around.sources()),
+        backing=around.sources(),
     )
 
 
@@ -107,8 +109,8 @@ def business_360(graph: Graph, x: str) -> Business360:
         replaced_by=tuple(block.id for block in graph.nodes.values() if _replaces(block, node)),
         definition=Rows(Related, around.defined or around.terms()),
         composition=Rows(Related, [*around.parts, *around.wholes]),
-        sources=Rows(Related, sources),
-        consumers=Rows(Related, consumers),
+        sources=sources,
+        consumers=consumers,
         gaps=Rows(Gap, sorted(gaps, key=lambda gap: gap.severity == "info")),
         contracts=Rows(Contract, map(contract, blocks)),
     )
@@ -183,7 +185,7 @@ class _Neighbourhood:
                         found.setdefault(edge.source, self.row(edge.source, "defined by", depth + 1, node))
         return list(found.values())
 
-    def sources(self) -> list[Related]:
+    def sources(self) -> Traced[Related]:
         def is_source(node: Node) -> bool:
             is_own_part = node.id in self.members and node.kind in (*BUSINESS_KINDS, "query")
             return node.kind != "term" and node is not self.node and not is_own_part
@@ -191,19 +193,23 @@ class _Neighbourhood:
         hops = (hop for start in self.starts for hop in upstream_hops(self.graph, start))
         places = [(place, 1, self.node.id) for place in self.defined_places]
         places += [(Target(hop.node, hop.column), hop.depth + self.depth, hop.parent) for hop in hops]
-        return self.rows("source", (place for place in places if is_source(self.graph.nodes[place[0].node])))
+        rows = self.rows("source", (place for place in places if is_source(self.graph.nodes[place[0].node])))
+        gaps = gaps_at(self.graph, [*self.starts, *(place for place, _, _ in places)], "upstream")
+        return Traced(Related, rows, (), self.graph, gaps)
 
-    def consumers(self) -> list[Related]:
+    def consumers(self) -> Traced[Related]:
         """The reports, views and blocks that use the focus. Sharing a block with a dashboard is no use of it."""
         starts = list(self.starts)
         if self.node.kind not in _ENDS:
             starts += [Target(row.node) for row in self.parts if self.graph.nodes[row.parent].kind not in _ENDS]
         places = [(Target(row.node), 1, row.parent) for row in self.defined if row.kind in _ENDS]
-        for hit in follow_changes(self.graph, [(start, "value") for start in starts]):
+        hits = follow_changes(self.graph, [(start, "value") for start in starts])
+        for hit in hits:
             is_writer = hit.kind in CODE_KINDS and any(bound.step.writes for bound in self.graph.steps_in(hit.node))
             if hit.kind in _CONSUMERS and hit.node not in self.members and not is_writer:
                 places.append((Target(hit.node, hit.column), hit.depth + self.depth, hit.parent))
-        return self.rows("consumer", places)
+        gaps = gaps_at(self.graph, [*starts, *(Target(hit.node, hit.column) for hit in hits)], "downstream")
+        return Traced(Related, self.rows("consumer", places), (), self.graph, gaps)
 
     def rows(self, relation: str, places: Iterable[tuple[Target, int, str]]) -> list[Related]:
         """One row for each node, nearest first."""

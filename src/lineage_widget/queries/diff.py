@@ -11,7 +11,9 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, Column, Node, real_columns
+from lineage_widget.model.records import STAR, Column, ColumnEdge, Diagnostic, Node, real_columns
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced, by_cause
 from lineage_widget.queries.impact import Effect, Hit, follow_changes
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
@@ -19,6 +21,7 @@ from lineage_widget.queries.rows import (
     Card,
     Rows,
     as_text,
+    caveats,
     code_span,
     count_phrase,
     first_notes,
@@ -51,6 +54,7 @@ class EdgeChange(Struct, frozen=True):
     source_column: str | None
     target: str
     target_column: str | None
+    #: The kind of an edge between nodes, or how a column edge's role changed.
     kind: str | None
 
 
@@ -71,8 +75,8 @@ class Diff(Card, frozen=True):
     nodes: Rows[NodeChange]
     edges: Rows[EdgeChange]
     formulas: Rows[FormulaChange]
-    #: What the changes reach. Each `path` starts at its cause.
-    impact: Rows[Hit]
+    #: What the changes reach. Each `path` starts at its cause. A gap that only one graph has touches it too.
+    impact: Traced[Hit]
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.edges or self.formulas)
@@ -85,7 +89,11 @@ class Diff(Card, frozen=True):
         >>> old.diff(new).to_markdown().splitlines()[-1]
         '| changed | `v` | `b` | `a * 2` | `a * 3` |'
         """
-        parts = ["### Lineage changes", self.summary]
+        parts = ["### Lineage changes"]
+        if lines := caveats(self.impact, "in `impact.gaps`"):
+            gaps = [f"> - {code_span(truncate(line.removeprefix('- ')))}" for line in lines[1:]]
+            parts.append("\n".join([f"> **{lines[0]}**", *gaps]))
+        parts.append(self.summary)
         for title in ("nodes", "edges", "formulas", "impact"):
             if rows := getattr(self, title):
                 parts += [f"#### {title.capitalize()}", markdown_table(rows)]
@@ -108,9 +116,13 @@ def diff(graph: Graph, other: Graph) -> Diff:
     changed += [Target(c.node, c.column) for c in formulas]
     causes: dict[Target, Effect] = {place: "value" if place.column else "rows" for place in changed}
     hits: dict[tuple[str, str | None, str], Hit] = {}
-    for hit in follow_changes(other, causes.items()) + follow_changes(graph, gone):
-        if hit.node in other.nodes:
+    gaps, unseen = _gaps_of_change(graph, other)
+    for version, starts in ((other, list(causes.items())), (graph, gone)):
+        found = follow_changes(version, starts)
+        for hit in (hit for hit in found if hit.node in other.nodes):
             hits.setdefault((hit.node, hit.column, hit.effect), hit)
+        passed = [*(place for place, _ in starts), *(Target(hit.node, hit.column) for hit in found)]
+        gaps += gaps_at(version, passed, "downstream")
     counts = ((nodes, "node or column change"), (edges, "edge change"), (formulas, "formula change"))
     summary = ", ".join(count_phrase(len(items), noun) for items, noun in counts if items)
     reached = count_phrase(len({hit.node for hit in hits.values()}), "node")
@@ -119,8 +131,18 @@ def diff(graph: Graph, other: Graph) -> Diff:
         Rows(NodeChange, nodes),
         Rows(EdgeChange, edges),
         Rows(FormulaChange, formulas),
-        Rows(Hit, hits.values(), unused_column_notes(other, (place for place, _ in gone))),
+        Traced(Hit, hits.values(), [*unused_column_notes(other, (place for place, _ in gone)), *unseen], other, gaps),
     )
+
+
+def _gaps_of_change(old: Graph, new: Graph) -> tuple[list[Diagnostic], list[str]]:
+    """The gaps of one graph alone, which may pass for changes, and a note on those of both, which may hide some."""
+    before, after = by_cause(old.warnings), by_cause(new.warnings)
+    alone = [
+        gap for cause, same in {**before, **after}.items() if (cause in before) != (cause in after) for gap in same
+    ]
+    shared = len(before.keys() & after.keys())
+    return alone, [f"Both versions have {count_phrase(shared, 'gap')}, where a change may not be seen."] * bool(shared)
 
 
 def _node_changes(old: Node, new: Node) -> Iterator[NodeChange]:
@@ -159,8 +181,21 @@ def _edge_changes(old: Graph, new: Graph, shared: Iterable[str]) -> Iterator[Edg
         yield EdgeChange(change, edge.source, None, edge.target, None, edge.kind)
     for node in shared:
         was, now = (value_edges(graph, node, STAR, "upstream") for graph in (old, new))
-        changes = _added_or_removed(was, now, lambda e: (e.source, e.source_column.lower(), e.target_column.lower()))
+        changes = _added_or_removed(was, now, _column_ends)
         yield from (EdgeChange(change, e.source, e.source_column, node, e.target_column, None) for change, e in changes)
+        before, after = _roles(was), _roles(now)
+        for key in (key for key in after if key in before and before[key].role != after[key].role):
+            edge, kind = after[key], f"{before[key].role} → {after[key].role}"
+            yield EdgeChange("changed", edge.source, edge.source_column, node, edge.target_column, kind)
+
+
+def _column_ends(edge: ColumnEdge) -> tuple[str, str, str]:
+    return edge.source, edge.source_column.lower(), edge.target_column.lower()
+
+
+def _roles(edges: Iterable[ColumnEdge]) -> dict[tuple[str, str, str], ColumnEdge]:
+    """One edge for each pair of columns, which is a value where any of them is."""
+    return {_column_ends(edge): edge for edge in sorted(edges, key=lambda edge: edge.role == "value")}
 
 
 def _added_or_removed(old: Iterable[T], new: Iterable[T], key_of: Callable[[T], object]) -> Iterator[tuple[Change, T]]:

@@ -29,9 +29,11 @@ def open_gaps(warnings: Iterable[Diagnostic], move: Move) -> Iterator[Diagnostic
     """The warnings with their sites moved, less the gaps that then have nothing left to be about."""
     for before in warnings:
         after = with_sites(before, move)
-        if not before.extent or before.code in UNREAD_TEXT:
-            yield after
-        elif after.extent and (after.extent.targets or not before.extent.targets or is_by_mention(before)):
+        if (
+            not before.extent
+            or before.code in UNREAD_TEXT
+            or (after.extent and (after.extent.targets or not before.extent.targets or is_by_mention(before)))
+        ):
             yield after
 
 

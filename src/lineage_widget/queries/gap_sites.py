@@ -1,7 +1,7 @@
 """Which gaps touch the places that an answer passes through."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from lineage_widget.model.gaps import ROWS, Extent, Site, whole_nodes
 from lineage_widget.model.graph import Graph
@@ -9,9 +9,17 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import Diagnostic, Edge
 from lineage_widget.model.warning_codes import COLUMNS_ONLY
 from lineage_widget.queries.cuts import is_cut
-from lineage_widget.queries.indirect import WHOLE_READERS, steps_behind, table_level_inputs, table_level_outputs
+from lineage_widget.queries.indirect import (
+    WHOLE_READERS,
+    not_followed,
+    steps_behind,
+    table_level_inputs,
+    table_level_outputs,
+)
 from lineage_widget.queries.lookup import Target, per_graph
 from lineage_widget.queries.trace import Way
+
+RIM_CODE: Final = "outside-slice"
 
 
 class _Placed(NamedTuple):
@@ -79,7 +87,7 @@ def _hides_columns(graph: Graph, edge: Edge) -> bool:
 
 def _without_columns(graph: Graph, edge: Edge) -> Diagnostic:
     step = graph.step_of(edge)
-    message = f"The input says that {edge.source} feeds {edge.target}, but not by which columns."
+    message = not_followed(edge)
     remedy = f"Load the code that writes {edge.target}, or add its column edges under `edits` in lineage.yml."
     file, line = (step.file, step.line) if step else (graph.nodes[edge.target].file, None)
     extent = whole_nodes([edge.target], [edge.source], columns_only=True)
@@ -90,4 +98,4 @@ def _rim_of_slice(graph: Graph, place: Target, way: Way) -> Diagnostic:
     message = f"{place} continues {way}, outside the slice that was saved."
     extent = whole_nodes([place.node]) if way == "upstream" else whole_nodes((), [place.node])
     remedy = "Load the whole project, or a fragment of it, beside the slice."
-    return Diagnostic("outside-slice", message, graph.nodes[place.node].file, cause=way, remedy=remedy, extent=extent)
+    return Diagnostic(RIM_CODE, message, graph.nodes[place.node].file, cause=way, remedy=remedy, extent=extent)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -13,12 +13,11 @@ from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.gap_sites import is_gap
 from lineage_widget.queries.lookup import per_graph
-from lineage_widget.queries.remedies import remedy_for
-from lineage_widget.queries.rows import Rows, count_phrase
+from lineage_widget.queries.remedies import Remedy, remedy_for
+from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import value_edges
 
 R = TypeVar("R", bound=Struct, covariant=True)
-_SHOWN_GAPS = 3
 
 
 class Gap(Struct, frozen=True, gc=False):
@@ -44,7 +43,7 @@ class Traced(Rows[R]):
         self, type: type[R], records: Iterable[R], notes: Iterable[str], graph: Graph, touching: Sequence[Diagnostic]
     ) -> None:
         super().__init__(type, records, notes)
-        self._touching = bool(touching)
+        self._touching = tuple(touching)
         #: Counting what rests on each gap takes a walk, so that waits until someone asks.
         self._gaps: Rows[Gap] | partial[Rows[Gap]] = partial(gap_rows, graph, touching) if touching else Rows(Gap)
 
@@ -72,13 +71,13 @@ class Traced(Rows[R]):
             self._gaps = self._gaps()
         return self._gaps
 
-    def _caveats(self) -> list[str]:
-        if self.complete:
-            return []
-        gaps = self.gaps
-        lines = [f"Not complete: {count_phrase(len(gaps), 'gap')} may make this answer wrong or short."]
-        lines += [f"- {gap.message}" for gap in gaps[:_SHOWN_GAPS]]
-        return lines + [f"- And {len(gaps) - _SHOWN_GAPS:,} more, in `.gaps`."] * (len(gaps) > _SHOWN_GAPS)
+    def _open_gaps(self) -> Rows[Gap]:
+        return self.gaps
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        """A copy takes the gaps along, and not the graph that they are counted in."""
+        names = (*Rows.__slots__, *Traced.__slots__)
+        return None, {name: self.gaps if name == "_gaps" else getattr(self, name) for name in names}
 
 
 def cause_of(warning: Diagnostic) -> tuple[str, str]:
@@ -90,18 +89,33 @@ def by_cause(warnings: Iterable[Diagnostic]) -> Mapping[tuple[str, str], list[Di
     return group_by_key((cause_of(gap), gap) for gap in gaps)
 
 
-@per_graph
+class Cause(NamedTuple):
+    gap: Gap
+    remedy: Remedy
+    warnings: Sequence[Diagnostic]
+
+
 def all_gaps(graph: Graph) -> Rows[Gap]:
-    return gap_rows(graph, graph.warnings)
+    return Rows(Gap, (cause.gap for cause in all_causes(graph)))
+
+
+@per_graph
+def all_causes(graph: Graph) -> list[Cause]:
+    return ranked_causes(graph, graph.warnings)
 
 
 def gap_rows(graph: Graph, warnings: Iterable[Diagnostic]) -> Rows[Gap]:
-    rows = []
+    return Rows(Gap, (cause.gap for cause in ranked_causes(graph, warnings)))
+
+
+def ranked_causes(graph: Graph, warnings: Iterable[Diagnostic]) -> list[Cause]:
+    causes = []
     for same in by_cause(warnings).values():
-        first, extent = same[0], united(gap.extent or Extent() for gap in same)
-        remedy, affected = str(remedy_for(graph, same)), _affected(graph, extent)
-        rows.append(Gap(first.code, first.message, remedy, len(same), affected, first.file, first.line))
-    return Rows(Gap, sorted(rows, key=lambda row: (-row.affected, -row.count)))
+        first, remedy = same[0], remedy_for(graph, same)
+        affected = _affected(graph, united(gap.extent or Extent() for gap in same))
+        gap = Gap(first.code, first.message, str(remedy), len(same), affected, first.file, first.line)
+        causes.append(Cause(gap, remedy, same))
+    return sorted(causes, key=lambda cause: (-cause.gap.affected, -cause.gap.count))
 
 
 def _affected(graph: Graph, extent: Extent) -> int:

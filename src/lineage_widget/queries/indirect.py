@@ -29,6 +29,10 @@ def table_level_outputs(graph: Graph, node: str) -> list[Edge]:
     return table_level_edges(graph, graph.edges_from(node))
 
 
+def not_followed(edge: Edge) -> str:
+    return f"Not followed column by column, as its columns are unknown: {edge.source} -> {edge.target}"
+
+
 def steps_behind(graph: Graph, edge: Edge) -> list[BoundStep]:
     """The steps that an edge stands for. It cites one at most, but steps on one line share their edge."""
     steps = graph.steps_writing(edge.target)

@@ -13,7 +13,7 @@ from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.gap_sites import has_gap
 from lineage_widget.queries.gaps import by_cause
 from lineage_widget.queries.lookup import Target, per_graph
-from lineage_widget.queries.rows import Card, Rows
+from lineage_widget.queries.rows import Card, Rows, count_phrase
 
 #: Data is meant to end in these.
 _ENDS = CODE_KINDS | {"dashboard", "app", "query"}
@@ -96,6 +96,12 @@ def known_origin(graph: Graph) -> float | None:
     hidden += sum(warning.code in UNREAD_TEXT for warning in graph.warnings)
     width = len(known) / sum(bool(node.columns) for node in nodes) if known else 1
     return sum(known) / (len(known) + hidden * width) if known or hidden else None
+
+
+def coverage(graph: Graph) -> str:
+    """How much was traced and how many gaps there are, as `92% traced, 4 gaps`. Only all of it is 100%."""
+    share, gaps = known_origin(graph), count_phrase(len(by_cause(graph.warnings)), "gap")
+    return gaps if share is None else f"{int(round(share * 100, 6))}% traced, {gaps}"
 
 
 def cross_domain(graph: Graph) -> Rows[Crossing]:

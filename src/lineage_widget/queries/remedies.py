@@ -16,7 +16,7 @@ _SHOWN_ENTRIES = 5
 _COLUMNS = "Give the tables' columns: load their DDL too, or pass schema={} to load."
 _FIX = "Fix what the message names."
 _REPORT = "Please report it, with the input."
-#: For the gaps that no edit closes, since the input itself is in doubt.
+#: For the gaps that have a better remedy than an edit.
 _ADVICE: Final = {
     "unknown-column": "Check the name against the table's DDL.",
     "column-count": "Check the statement's list of columns against the table's DDL.",
@@ -56,9 +56,17 @@ class Remedy(NamedTuple):
             shown, holder = entries[:_SHOWN_ENTRIES], document
             for key in section[:-1]:
                 holder = holder.setdefault(key, {})
-            holder[section[-1]] = [own.value for own in shown] if shown[0].key is None else {own.key: own.value for own in shown}
+            holder[section[-1]] = (
+                [own.value for own in shown] if shown[0].key is None else {own.key: own.value for own in shown}
+            )
         text = as_yaml(document)
-        return "" if not document else text if len(document) > 1 else f"{next(iter(document))}: {as_yaml(*document.values())}"
+        return (
+            ""
+            if not document
+            else text
+            if len(document) > 1
+            else f"{next(iter(document))}: {as_yaml(*document.values())}"
+        )
 
     def __str__(self) -> str:
         return f"{self.advice} {IN_CONFIG} {self.sample()}" if self.entries else self.advice
@@ -75,7 +83,12 @@ def remedy_for(graph: Graph, same: Sequence[Diagnostic]) -> Remedy:
     first, extent = same[0], united(gap.extent or Extent() for gap in same)
     if settings := {(own.section, own.key): own for gap in same if (own := gap.setting)}.values():
         entries = (
-            Entry((own.section,), own.key, _placeholder(own.section) if own.value is None else own.value, own.value is not None)
+            Entry(
+                (own.section,),
+                own.key,
+                _placeholder(own.section) if own.value is None else own.value,
+                own.value is not None,
+            )
             for own in settings
         )
         own = next(iter(settings))
@@ -91,13 +104,16 @@ def remedy_for(graph: Graph, same: Sequence[Diagnostic]) -> Remedy:
     files = dict.fromkeys(gap.file for gap in same if gap.file and not gap.file.startswith("<"))
     advice = f"{_FIX} Or add any edges as edits, and" if is_flaw else "Add any edges as edits, and"
     if first.code in UNREAD_TEXT and files and files.keys().isdisjoint(bound.step.file for bound in graph.bound_steps):
-        return Remedy(f"{advice} leave the file out.", tuple(Entry(("ignore", "files"), None, f"/{file}") for file in files))
+        return Remedy(
+            f"{advice} leave the file out.", tuple(Entry(("ignore", "files"), None, f"/{file}") for file in files)
+        )
     return Remedy(f"{advice} accept all gaps of this code.", (Entry(("ignore", "warnings"), None, first.code),))
 
 
 def is_closed_by_edges(gap: Diagnostic) -> bool:
-    """Edges make up for what was not traced. They say nothing of a name, or of all that an unread file may hold."""
-    return gap.code not in UNREAD_TEXT and gap.code not in ABOUT_A_NODE
+    """Edges make up for what was not traced. They say nothing of a guess, or of all that an unread file may hold."""
+    is_guess = gap.code in ABOUT_A_NODE or (gap.setting is not None and gap.setting.value is not None)
+    return not is_guess and gap.code not in UNREAD_TEXT
 
 
 def lacks_only_columns(graph: Graph, extent: Extent, node: str) -> bool:

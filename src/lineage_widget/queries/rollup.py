@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import Index, index_by_key
-from lineage_widget.model.records import Node
+from lineage_widget.model.records import Diagnostic, Node
+from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.lookup import Target, find, find_job
-from lineage_widget.queries.rows import Rows
 from lineage_widget.queries.trace import trace
 
 
@@ -24,21 +25,27 @@ class Level(Struct, frozen=True, gc=False):
     level: int
 
 
-def rollup(graph: Graph, job: str | None = None, target: str | None = None, source: str | None = None) -> Rows[Level]:
+def rollup(graph: Graph, job: str | None = None, target: str | None = None, source: str | None = None) -> Traced[Level]:
     """The hierarchies of all gold targets or of `target`, cut to the rows that `job` loads or that lead to `source`."""
     flows = (edge for edge in graph.edges if edge.kind != "defines" and not graph.is_relationship(edge))
     below = index_by_key(sorted({(edge.target, edge.source) for edge in flows if edge.source != edge.target}))
     tops = _tops(graph, below) if target is None else [find(graph, target).node]
     rows = (row for top in tops for row in _hierarchy(top, below))
+    gaps: list[Diagnostic] = []
     if source is not None:
         start = find(graph, source).node
         reached = {start, *(hop.node for hop in trace(graph, Target(start), "downstream"))}
         rows = (row for top in tops if top in reached for row in _hierarchy(top, below) if row.child in reached)
+        gaps += gaps_at(graph, map(Target, sorted(reached)), "downstream")
     if job is not None:
         steps = [bound.step for bound in graph.steps_in(find_job(graph, job))]
         loaded = {(written, read) for step in steps for written in step.writes for read in (None, *step.reads)}
         rows = (row for row in rows if ((row.parent, row.child) if row.parent else (row.child, None)) in loaded)
-    return Rows(Level, rows)
+    levels = list(rows)
+    if source is None:  # A job's rows end at what it reads, so only what it writes can lack a child.
+        parents = dict.fromkeys(row.child if job is None else row.parent or row.child for row in levels)
+        gaps += gaps_at(graph, map(Target, parents), "upstream")
+    return Traced(Level, levels, (), graph, gaps)
 
 
 def _tops(graph: Graph, below: Index[str, str]) -> list[str]:

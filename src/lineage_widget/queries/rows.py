@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 _SHOWN_ROWS = 50
 _SHOWN_NOTES = 10
+SHOWN_GAPS = 3
 _SHOWN_CHARACTERS = 300
 #: Fields for programs, which no printed or displayed table shows. A warning's message gives its cell.
 _UNSHOWN: dict[type, tuple[str, ...]] = {
@@ -63,7 +64,7 @@ class Rows(Sequence[R]):
 
         >>> report = lw.from_sql("CREATE VIEW paid AS SELECT id FROM orders").edit(add=[("paid", "dashboard:Sales")])
         >>> report.downstream("orders.id").notes
-        ('Not followed, as its columns are unknown: paid -> dashboard:Sales',)
+        ('Not followed column by column, as its columns are unknown: paid -> dashboard:Sales',)
         """
         return self._notes
 
@@ -97,19 +98,22 @@ class Rows(Sequence[R]):
         """The printed form. It is meant to be read, so it has more rows and longer lines than the repr."""
         return self._text(200, 2000)
 
-    def _caveats(self) -> list[str]:
-        """What a reader must know before the rows."""
-        return []
+    def _open_gaps(self) -> "Rows[Any] | None":
+        """None unless the answer follows lineage."""
+        return None
 
     def _text(self, most: int, width: int) -> str:
-        lines = [*(truncate(caveat) for caveat in self._caveats()), f"Rows: {count_phrase(len(self), 'row')}"]
-        fields = filled_fields(self[:most])
+        lines = [*map(truncate, caveats(self)), f"Rows: {count_phrase(len(self), 'row')}"]
+        fields = filled_fields(Rows(self._type, self._records[:most]))
         for record in self._records[:most]:
             cells = ((field, as_text(getattr(record, field))) for field in fields)
             lines.append(truncate("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
         return "\n".join(lines + ["  ..."] * (len(self) > most) + [truncate(note) for note in first_notes(self)])
 
     def _repr_html_(self) -> str:
+        return f'<div {_NO_MATH} style="overflow-x:auto">{_caveat_box(self)}{self._html_table()}</div>'
+
+    def _html_table(self) -> str:
         fields = filled_fields(self)
         head = "".join(f"<th {_LEFT}>{field}</th>" for field in fields)
         cells = ([_cell(field_text(record, field)) for field in fields] for record in self._records[:_SHOWN_ROWS])
@@ -118,9 +122,7 @@ class Rows(Sequence[R]):
         if len(self) > _SHOWN_ROWS:
             note = f"<p>The first {_SHOWN_ROWS} of {len(self):,} rows. <code>.to_pandas()</code> has them all.</p>"
         note += "".join(f"<p>{escape(text)}</p>" for text in first_notes(self))
-        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        first = "".join(f"<p>{escape(truncate(text))}</p>" for text in self._caveats())
-        return f'<div {_NO_MATH} style="overflow-x:auto">{first}{table}{note}</div>'
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{note}"
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """One plain dictionary for each record, with every field.
@@ -131,7 +133,9 @@ class Rows(Sequence[R]):
         return [as_data(record) for record in self._records]
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A DataFrame with a column for each field, also when there are no rows. Any notes are in `attrs["notes"]`.
+        """A DataFrame with a column for each field, also when there are no rows.
+
+        Its `attrs` have any `notes`, and of an answer that follows lineage, `complete` and `gaps`.
 
         >>> list(rows.to_pandas()["target"])
         ['paid']
@@ -143,6 +147,8 @@ class Rows(Sequence[R]):
         frame = pandas.DataFrame(self.to_dicts(), columns=list(self._fields))
         if self._notes:
             frame.attrs["notes"] = self._notes
+        if (gaps := self._open_gaps()) is not None:
+            frame.attrs.update(complete=not gaps, gaps=gaps.to_dicts())
         return frame
 
     @overload
@@ -183,7 +189,7 @@ class Card(Struct, frozen=True):
         return {field: as_data(getattr(self, field)) for field in self.__struct_fields__}
 
     def __repr__(self) -> str:
-        lines = [type(self).__name__]
+        lines = [*map(truncate, caveats(self)), type(self).__name__]
         for field, value in asdict(self).items():
             text = count_phrase(len(value), "row") if isinstance(value, Rows) else _fact(self, field)
             lines += [truncate(f"  {field}: {text}", 120)] if text and value != () else []
@@ -192,8 +198,9 @@ class Card(Struct, frozen=True):
     def _repr_html_(self) -> str:
         facts, lists = card_parts(self)
         body = "".join(f"<tr><th {_LEFT}>{label}</th>{_cell(text)}</tr>" for label, text in facts)
-        tables = "".join(f"<p><strong>{label}</strong></p>{rows._repr_html_()}" for label, rows in lists)
-        return f"<div {_NO_MATH}><table><tbody>{body}</tbody></table>{tables}</div>"
+        tables = "".join(f"<p><strong>{label}</strong></p>{rows._html_table()}" for label, rows in lists)
+        html = f"{_caveat_box(self)}<table><tbody>{body}</tbody></table>{tables}"
+        return f'<div {_NO_MATH} style="overflow-x:auto">{html}</div>'
 
 
 def with_inputs(answer: T, inputs: InputPaths) -> T:
@@ -204,12 +211,48 @@ def with_inputs(answer: T, inputs: InputPaths) -> T:
     return answer
 
 
+def gaps_of(answer: Rows[Any] | Card) -> Rows[Any] | None:
+    """The gaps that touch an answer or its lists, the costliest first. None unless it follows lineage."""
+    parts = (
+        part._open_gaps()
+        for part in (astuple(answer) if isinstance(answer, Card) else [answer])
+        if isinstance(part, Rows)
+    )
+    found = [gaps for gaps in parts if gaps is not None]
+    if len(found) < 2:
+        return found[0] if found else None
+    distinct = {(gap.code, gap.message): gap for gaps in found for gap in gaps}
+    return Rows(found[0]._type, sorted(distinct.values(), key=lambda gap: -gap.affected))
+
+
+def caveats(answer: Rows[Any] | Card, rest: str = "in `.gaps`") -> list[str]:
+    """What a reader must know before an answer that is not complete. `rest` says where the other gaps are."""
+    gaps = gaps_of(answer)
+    if not gaps:
+        return []
+    lines = [not_complete(len(gaps)), *(f"- {gap.message}" for gap in gaps[:SHOWN_GAPS])]
+    return lines + [f"- And {len(gaps) - SHOWN_GAPS:,} more, {rest}."] * (len(gaps) > SHOWN_GAPS)
+
+
+def not_complete(gaps: int, what: str = "this answer") -> str:
+    return f"Not complete: {count_phrase(gaps, 'gap')} may make {what} wrong or short."
+
+
+def _caveat_box(answer: Rows[Any] | Card) -> str:
+    """Its colours are translucent, so that it suits a light and a dark notebook."""
+    if not (lines := caveats(answer)):
+        return ""
+    items = "".join(f"<li>{escape(truncate(line.removeprefix('- ')))}</li>" for line in lines[1:])
+    style = "border-left:4px solid #d97706;background:#d9770622;padding:6px 12px;margin-bottom:8px;text-align:left"
+    return f'<div role="alert" style="{style}"><strong>{lines[0]}</strong><ul style="margin:4px 0">{items}</ul></div>'
+
+
 def card_parts(card: Card) -> tuple[list[tuple[str, str]], list[tuple[str, Rows[Any]]]]:
     """A card's labelled facts and lists, without the empty ones."""
     labels = {field: field.replace("_", " ").capitalize() for field in card.__struct_fields__}
     lists = {field: value for field, value in asdict(card).items() if isinstance(value, Rows)}
     facts = [(label, text) for field, label in labels.items() if field not in lists and (text := _fact(card, field))]
-    return facts, [(labels[field], rows) for field, rows in lists.items() if rows or rows.notes]
+    return facts, [(labels[field], rows) for field, rows in lists.items() if rows or own_notes(rows)]
 
 
 def _fact(card: Card, field: str) -> str:
@@ -218,8 +261,15 @@ def _fact(card: Card, field: str) -> str:
 
 def first_notes(rows: Rows[Any]) -> list[str]:
     """As many of the notes as are worth showing, and how many more there are."""
-    more = len(rows.notes) - _SHOWN_NOTES
-    return [*rows.notes[:_SHOWN_NOTES], *[f"And {count_phrase(more, 'more note')}."] * (more > 0)]
+    notes = own_notes(rows)
+    more = len(notes) - _SHOWN_NOTES
+    return [*notes[:_SHOWN_NOTES], *[f"And {count_phrase(more, 'more note')}."] * (more > 0)]
+
+
+def own_notes(rows: Rows[Any]) -> list[str]:
+    """The notes that the answer's gaps do not say already."""
+    said = {gap.message for gap in rows._open_gaps() or ()}
+    return [note for note in rows.notes if note not in said]
 
 
 def filled_fields(rows: Rows[Any]) -> list[str]:

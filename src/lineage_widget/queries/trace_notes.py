@@ -7,7 +7,7 @@ from lineage_widget.model.records import Direction
 from lineage_widget.queries.cuts import cut_notes, is_cut
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.gaps import Traced
-from lineage_widget.queries.indirect import table_level_inputs, table_level_outputs
+from lineage_widget.queries.indirect import not_followed, table_level_inputs, table_level_outputs
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import truncate
 from lineage_widget.queries.trace import Hop, trace, ways_of
@@ -26,21 +26,16 @@ def trace_with_notes(
         for way in ways_of(direction)
     }
     nodes = {way: dict.fromkeys(place.node for place in places) for way, places in passed.items()}
-    notes = [
-        f"A step writes {node} from rows whose source is unknown; see the warnings."
-        for node in nodes.get("upstream", ())
-        if any(bound.step.partial and not bound.step.reads for bound in graph.steps_writing(node))
-    ]
-    notes += [note for way, places in passed.items() for note in cut_notes(graph, places, way)]
+    gaps = [gap for way, places in passed.items() for gap in gaps_at(graph, places, way)]
+    notes = [note for way, places in passed.items() for note in cut_notes(graph, places, way)]
     if start.column is not None:
         edges = [edge for node in nodes.get("upstream", ()) for edge in table_level_inputs(graph, node)]
         edges += [edge for node in nodes.get("downstream", ()) for edge in table_level_outputs(graph, node)]
-        notes += [f"Not followed, as its columns are unknown: {edge.source} -> {edge.target}" for edge in edges]
+        notes += [not_followed(edge) for edge in edges]
         fed = {hop.parent for hop in hops if hop.direction == "upstream"}
         for place in passed.get("upstream", ()):
             if place is start or (graph.steps_writing(place.node) and str(place) not in fed):
                 notes += _no_input_notes(graph, place, place is start)
-    gaps = [gap for way, places in passed.items() for gap in gaps_at(graph, places, way)]
     return Traced(Hop, hops, dict.fromkeys(notes), graph, gaps)
 
 

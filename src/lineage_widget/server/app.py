@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -17,12 +18,15 @@ from lineage_widget.api.operations import Operation
 from lineage_widget.api.query_methods import OPERATIONS
 from lineage_widget.queries.rows import truncate
 from lineage_widget.server.bodies import MAX_BODY, base_of, client_of, json_body, json_response, problem_response
-from lineage_widget.server.documents import NOTES_HEADER, openapi, tool_definition
+from lineage_widget.server.documents import COMPLETE_HEADER, GAPS_HEADER, NOTES_HEADER, openapi, tool_definition
 from lineage_widget.server.guards import Access, Guard
 from lineage_widget.server.problems import Refusal, an_object
 from lineage_widget.server.service import Service
 from lineage_widget.server.tools import mcp_server
 from lineage_widget.server.viewer import Viewer
+
+#: Some proxies allow only 4 KB of headers.
+_HEADER_BYTES = 3000
 
 
 def application(service: Service, access: Access) -> ASGIApp:
@@ -58,11 +62,23 @@ async def _query(service: Service, operation: Operation, request: Request) -> Re
     given |= {name: int(given[name]) for name in counts if re.fullmatch(r"[0-9]{1,100}", given.get(name, ""))}
     if request.method == "POST":
         given |= an_object(await json_body(request))
-    data, notes = await service.query(operation, given, client_of(request))
-    # The body is a bare list, as the command prints it. Some proxies allow only 4 KB of headers.
-    texts = (json.dumps([truncate(note, length) for note in notes]) for length in (250, 120, 40, 20))
-    told = next(text for text in texts if len(text) <= 3000)
-    return json_response(data, headers={NOTES_HEADER: told} if notes else None)
+    data, notes, gaps = await service.query(operation, given, client_of(request))
+    # The body is a bare list, as the command prints it.
+    headers = {} if gaps is None else {COMPLETE_HEADER: json.dumps(not gaps)}
+    if gaps:
+        brief = {**gaps[0], **{key: truncate(gaps[0][key] or "", 35) for key in ("message", "remedy", "file")}}
+        headers[GAPS_HEADER] = _first_within(
+            [*(gaps[:count] for count in (10, 5, 3, 2, 1)), [brief]], _HEADER_BYTES // 2
+        )
+    if notes:
+        shorter = [[truncate(note, length) for note in notes] for length in (250, 120, 40, 20, 10)]
+        headers[NOTES_HEADER] = _first_within(shorter, _HEADER_BYTES - len(headers.get(GAPS_HEADER, "")))
+    return json_response(data, headers=headers)
+
+
+def _first_within(choices: Sequence[object], size: int) -> str:
+    texts = list(map(json.dumps, choices))
+    return next((text for text in texts if len(text) <= size), texts[-1])
 
 
 async def _problem(_: Request, error: Exception) -> Response:

@@ -13,7 +13,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key, index_by_key
 from lineage_widget.model.records import STRENGTH, BoundStep, Output, Transform
 from lineage_widget.queries.lookup import Target, find
-from lineage_widget.queries.rows import Rows, count_phrase, first_notes
+from lineage_widget.queries.rows import Rows, count_phrase, first_notes, not_complete
 from lineage_widget.queries.trace import Hop
 from lineage_widget.queries.trace_notes import trace_with_notes
 from lineage_widget.server import contract
@@ -45,13 +45,15 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
     if not graph.nodes:
         errors.append("Found no lineage. Send statements that read or write tables, as `sql` or as `file`.")
     asked = question.focus or (steps[-1].step.writes[-1] if steps else "")
-    focus = None
+    focus, caveat = None, ""
     try:
         if asked:
             target = find(graph, asked)
             hops = trace_with_notes(graph, target, question.direction)
             focus = _focus(graph, asked, target, hops)
-            notes += first_notes(hops)
+            caveat = "" if hops.complete else f"{not_complete(len(hops.gaps), f'the trace of {target}')} "
+            told = {warning.message for warning in graph.warnings}
+            notes += [*(gap.message for gap in hops.gaps if gap.message not in told), *first_notes(hops)]
     except LineageError as error:
         errors.append(str(error))
     statements = [_statement(number, bound) for number, bound in enumerate(steps, 1)]
@@ -66,13 +68,13 @@ def calculate(question: Question, base: str | None) -> dict[str, Any]:
         tool=contract.Tool(contract.TOOL, "lineage-widget", __version__),
         computed_at=datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         inputs=inputs,
-        summary=_summary(result),
+        summary=caveat + _summary(result),
         result=result,
         units={"depth": "hops from the focus"},
         assumptions=list(METHOD),
         sources=[{"title": read.file, "note": f"Read as {read.dialect or 'generic'} SQL."} for read in graph.sources],
         warnings=errors + notes,
-        presentation=[{"type": "text", "text": _summary(result)}],
+        presentation=[{"type": "text", "text": caveat + _summary(result)}],
         links=contract.Links(*((base or "lineage-widget:") + path for path in paths)),
     )
     return dict(msgspec.to_builtins(envelope))

@@ -13,7 +13,13 @@ from lineage_widget.server.calculate import METHOD
 from lineage_widget.server.problems import Problem
 
 NOTES_HEADER = "Lineage-Notes"
-_NOTES = {"description": "A JSON list of the answer's first notes, if it has any.", "schema": {"type": "string"}}
+COMPLETE_HEADER = "Lineage-Complete"
+GAPS_HEADER = "Lineage-Gaps"
+_HEADERS = {
+    COMPLETE_HEADER: "For an answer that follows lineage: `true`, or `false` where a gap may make it wrong or short.",
+    GAPS_HEADER: "A JSON list of the costliest gaps that touch the answer, if any does.",
+    NOTES_HEADER: "A JSON list of the answer's first notes, if it has any.",
+}
 _Json = dict[str, Any]
 _PROBLEMS = {
     400: "The body is not JSON.",
@@ -60,7 +66,9 @@ def openapi() -> _Json:
     def routes(operation: Operation) -> _Json:
         schema = schema_of(remote_parameters(operation))
         shared: _Json = {"summary": operation.help, "responses": answers({"type": ["array", "object"]}, *_PROBLEMS)}
-        shared["responses"]["200"]["headers"] = {NOTES_HEADER: _NOTES}
+        shared["responses"]["200"]["headers"] = {
+            name: {"description": text, "schema": {"type": "string"}} for name, text in _HEADERS.items()
+        }
         parameters = [
             {"name": name, "in": "query", "required": name in schema["required"], "schema": own}
             for name, own in schema["properties"].items()

@@ -7,7 +7,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any, Final, TypeVar
+from typing import Any, Final, NamedTuple, TypeVar
 
 import anyio
 import anyio.to_thread
@@ -16,7 +16,7 @@ from lineage_widget.api.operations import Operation
 from lineage_widget.api.query_methods import QueryMethods
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.queries.rows import Rows, as_data, first_notes
+from lineage_widget.queries.rows import Rows, as_data, first_notes, gaps_of
 from lineage_widget.server import contract, stoppable
 from lineage_widget.server.arguments import TEXT, check_arguments, remote_parameters, whole_numbers
 from lineage_widget.server.calculate import calculate
@@ -27,6 +27,14 @@ from lineage_widget.server.problems import Refusal, invalid
 
 T = TypeVar("T")
 _MINUTE: Final = 60
+
+
+class Reply(NamedTuple):
+    #: The same as the command's `--json`.
+    data: Any
+    notes: list[str]
+    #: None unless the answer follows lineage.
+    gaps: list[dict[str, Any]] | None
 
 
 class Service:
@@ -62,8 +70,7 @@ class Service:
             raise invalid({"text": f"The text has {size:,} characters, and may have {2 * contract.MAX_FILE:,}."})
         return await self._isolation.run("text", from_any, texts)
 
-    async def query(self, operation: Operation, given: Mapping[str, Any], client: str) -> tuple[Any, list[str]]:
-        """The answer as plain data, the same as the command's `--json`, and its first notes."""
+    async def query(self, operation: Operation, given: Mapping[str, Any], client: str) -> Reply:
         arguments = check_arguments(operation, whole_numbers(given))
         snapshot = await self.snapshot()
         for parameter in operation.parameters:
@@ -78,9 +85,9 @@ class Service:
         if None in arguments.values():
             raise invalid({field: f"{operation.name} needs a folder, and the served input has none."})
 
-        def answer() -> tuple[Any, list[str]]:
+        def answer() -> Reply:
             found = operation.method(QueryMethods(snapshot.graph), **arguments)
-            return as_data(found), first_notes(found) if isinstance(found, Rows) else []
+            return Reply(as_data(found), first_notes(found) if isinstance(found, Rows) else [], as_data(gaps_of(found)))
 
         return await self.in_thread(field, answer)
 

@@ -19,13 +19,15 @@ from lineage_widget.server.service import Service
 
 _INSTRUCTIONS: Final = (
     "Table and column lineage of the user's data project. Start with `summary` or `search`. `upstream` says where a "
-    "table or column comes from, and `impact` what a change to it reaches. `warnings` lists what could not be read. "
+    "table or column comes from, and `impact` what a change to it reaches. An answer whose `complete` is false may be "
+    "wrong or short because of its `gaps`: say so. The tool `gaps` lists all that could not be traced, with remedies. "
     f"`{contract.TOOL}` reads SQL that you pass to it, and not the project."
 )
 #: Answers are cut to a size that a language model can take in.
 ROWS: Final = 50
 MAX_ROWS: Final = 500
 MAX_CHARACTERS: Final = 40_000
+_GAPS: Final = 5
 _TEXT: Final = 600
 _DEEPEST: Final = 12
 _PAGING: Final = [
@@ -80,7 +82,7 @@ async def _page(service: Service, operation: Operation, arguments: dict[str, Any
     if errors := argument_errors(_PAGING, arguments):
         raise invalid(errors)
     limit, offset = min(arguments.pop("limit", None) or ROWS, MAX_ROWS), arguments.pop("offset", None) or 0
-    data, notes = await service.query(operation, arguments, client)
+    data, notes, gaps = await service.query(operation, arguments, client)
     problem = (await service.snapshot()).problem
     more: dict[str, Any] = {"stale": f"The latest change could not be loaded. {problem}"[:1000]} if problem else {}
     more |= {"notes": notes} if notes else {}
@@ -91,7 +93,11 @@ async def _page(service: Service, operation: Operation, arguments: dict[str, Any
         more |= {"total": len(data)} | ({"next_offset": end} if end < len(data) else {})
     else:
         answer, cuts = limit_size(data, limit)
-    return {**answer, **more, **({"cut": cuts[:20]} if cuts else {})}
+    first: dict[str, Any] = {}
+    if gaps is not None:
+        told, gap_cuts = limit_size({"lineage_gaps" if "gaps" in answer else "gaps": gaps}, _GAPS)
+        first, cuts = {"complete": not gaps, **told}, [*gap_cuts, *cuts]
+    return {**first, **answer, **more, **({"cut": cuts[:20]} if cuts else {})}
 
 
 def limit_size(data: Any, rows: int) -> tuple[Any, list[str]]:

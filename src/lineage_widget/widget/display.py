@@ -21,11 +21,13 @@ import traitlets
 from lineage_widget.diagram.options import ViewOptions, choose
 from lineage_widget.diagram.slice import BUDGET, covers, slice_of
 from lineage_widget.diagram.wire import Slice, View, Wanted
+from lineage_widget.export.caveats import caveat
 from lineage_widget.export.figure.drawing import Picture
 from lineage_widget.export.html import PageData, page
 from lineage_widget.export.svg import picture, with_fixed_theme
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import find
+from lineage_widget.queries.overview import coverage
 from lineage_widget.runtime.garbage_collection import rare_collections
 from lineage_widget.widget.outputs import hold_weakly, hold_while_shown
 from lineage_widget.widget.widget import LineageWidget
@@ -64,6 +66,11 @@ class _Shown(LineageWidget):
         values: list[Any] = [getattr(type(self), name).get(self) for name in View.__struct_fields__]
         return View(*values)
 
+    def _drawn(self, part: Slice, view: View) -> Picture:
+        focus = find(self._graph, name) if (name := view.selected or view.focus) else None
+        first = caveat(self._graph, focus, view.direction, view.depth) if focus else ""
+        return picture(part, view, first=first, last=coverage(self._graph))
+
     @rare_collections()
     def _ipython_display_(self, **_: object) -> None:
         # ipywidgets 7 defines this method and never looks at `_repr_mimebundle_`.
@@ -90,7 +97,7 @@ class _Live(_Shown):
         super()._ipython_display_()
         if type(sys.modules["IPython"].get_ipython()).__name__ == "TerminalInteractiveShell":
             return
-        drawn = picture(self._slice, self._view())
+        drawn = self._drawn(self._slice, self._view())
         image = _image(drawn)
         if any(name in os.environ for name in _FRAMED_OUTPUTS):
             image = f"<details><summary>The diagram as a picture</summary>{image}</details>"
@@ -150,7 +157,7 @@ class _Static(_Detached):
     def _repr_mimebundle_(self, **_: object) -> Any:
         view = self._view()
         part = self._slice_for(view)
-        drawn, printed = picture(part, view), picture(part, with_fixed_theme(view))
+        drawn, printed = self._drawn(part, view), self._drawn(part, with_fixed_theme(view))
         return {"text/html": _image(drawn, view.height), "image/svg+xml": printed.svg, "text/plain": drawn.caption}
 
 
@@ -162,7 +169,7 @@ class _Framed(_Detached):
         view, budget = self._view(), BUDGET
         while True:
             part = self._slice_for(view, budget)
-            drawn = picture(part, view)
+            drawn = self._drawn(part, view)
             html = _frame(page(PageData(part, view, in_notebook=True)), drawn, view.height or _HEIGHT)
             size = len(json.dumps(html))
             if size <= _OUTPUT_LIMIT or budget < BUDGET / 10:

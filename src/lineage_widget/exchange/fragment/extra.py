@@ -1,9 +1,5 @@
 """Add what a saved fragment holds under its extra key to what its plain part declared."""
 
-from lineage_widget.exchange.saved_gaps import SavedGap, SavedWarning, with_gaps
-from lineage_widget.model.gaps import Unread, whole_nodes
-from lineage_widget.model.warning_codes import HARMLESS
-from lineage_widget.queries.gap_moves import without_sites_in
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
@@ -14,10 +10,14 @@ from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment import records
 from lineage_widget.exchange.fragment.records import EXTRA_KEY, EXTRA_VERSION, WARNING_CODE, nearest_kind, nearest_type
+from lineage_widget.exchange.saved_gaps import SavedGap, SavedWarning, with_gaps
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import BoundStep, Column, ColumnEdge, Diagnostic, Output, Step, copy_as
 from lineage_widget.model.spans import SourceSpan
+from lineage_widget.model.warning_codes import HARMLESS
 from lineage_widget.plan.unit import Declaration, Link, UnitBuilder
+from lineage_widget.queries.gap_moves import without_sites_in
 from lineage_widget.queries.subgraph import restrict_steps, with_columns
 
 R = TypeVar("R")
@@ -64,7 +64,7 @@ def restore(unit: UnitBuilder, extra: object) -> None:
 
 
 def _placed(unit: UnitBuilder, warning: Diagnostic) -> Diagnostic:
-    """An older file has no extents. Where no step stands in a warning's file, linking would doubt all of the fragment."""
+    """An older file has no extents. With no step in a warning's file, linking would doubt the whole fragment."""
     if warning.extent is not None or warning.code in HARMLESS:
         return warning
     if warning.file and any(bound.step.file == warning.file for bound in unit.stated_steps):

@@ -4,7 +4,6 @@ The plain part (`nodes`, `edges`, `warnings`) says what exists. The extra key of
 it, so an edit by hand to the plain part counts.
 """
 
-from lineage_widget.model.gaps import Extent, Unread, whole_nodes
 import json
 import re
 from collections.abc import Iterator

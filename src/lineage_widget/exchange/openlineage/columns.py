@@ -5,7 +5,6 @@ condition. The other
 indirect inputs decide rows.
 """
 
-from lineage_widget.model.records import Role
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import StepFacts
 from lineage_widget.exchange.openlineage.records import FieldLineage, Input, Lineage, Pair, Transformation
-from lineage_widget.model.records import STRENGTH, BoundStep, ColumnEdge, Output, Transform
+from lineage_widget.model.records import STRENGTH, BoundStep, ColumnEdge, Output, Role, Transform
 from lineage_widget.plan.stated import copy_transform, exposure_of, stated_step
 
 _SUBTYPES: dict[str, Transform] = {

@@ -4,7 +4,6 @@ The events of a run are joined by its id, and all runs of a job give one step fo
 lineage ties to some outputs is not tied to the others.
 """
 
-from lineage_widget.model.gaps import whole_nodes
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,8 +1,5 @@
 """Find and check the events of one file: one object, an array, or JSON Lines. A malformed event costs itself alone."""
 
-from lineage_widget.exchange.saved_gaps import restore_gaps
-from lineage_widget.model.gaps import Unread
-from lineage_widget.exchange.extension import KEY
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -12,8 +9,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from lineage_widget.exchange.extension import PRODUCER
+from lineage_widget.exchange.extension import KEY, PRODUCER
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Events
+from lineage_widget.exchange.saved_gaps import restore_gaps
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.table_words import in_json
 from lineage_widget.inputs.text import json_cause, tidy_json

@@ -1,6 +1,5 @@
 """Write OpenLineage events: a run event for each step or edge, and one of its own for each node that is in none."""
 
-from lineage_widget.exchange.saved_gaps import gaps_as_data
 import json
 import re
 import uuid
@@ -16,6 +15,7 @@ from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, PRODUCER, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
 from lineage_widget.exchange.fragment.records import without_none
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
+from lineage_widget.exchange.saved_gaps import gaps_as_data
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node, copy_as
 

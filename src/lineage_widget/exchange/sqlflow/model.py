@@ -1,8 +1,7 @@
 """One flat form for every shape of a SQLFlow model, and the format's way with names."""
 
-from typing import Any
 import re
-from typing import Final
+from typing import Any, Final
 
 from msgspec import Struct
 

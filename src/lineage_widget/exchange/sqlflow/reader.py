@@ -4,8 +4,6 @@ One indirect hop makes a path indirect, and its column a filter column. SQLFlow 
 formula, so an edge that passes no function is `unknown`.
 """
 
-from lineage_widget.exchange.saved_gaps import restore_gaps
-from lineage_widget.model.gaps import Extent, Site
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,10 +12,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import PRODUCER, EdgeFacts, LinkFacts, StepFacts
+from lineage_widget.exchange.saved_gaps import restore_gaps
 from lineage_widget.exchange.sqlflow.model import End, Item, Model, Relationship, name_parts, unquote
 from lineage_widget.exchange.sqlflow.nodes import Index, Nodes, Place, procedure_id
 from lineage_widget.exchange.sqlflow.shapes import from_json, from_xml, is_model
 from lineage_widget.inputs.file import InputFile
+from lineage_widget.model.gaps import Extent, Site
 from lineage_widget.model.groups import group_by_key, index_by_key
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import CODE_KINDS, STAR, STRENGTH, ColumnEdge, Output, Step, Transform
@@ -172,7 +172,9 @@ class _Reader:
             elif place.column and place.item.type == "pseudotable":
                 message = f"SQLFlow found no table for '{place.column.name}', which feeds {'.'.join(target)}."
                 extent = Extent((Site(target[0], target[1].lower()),), columns_only=True)
-                self.unit.warn("unknown-column", message, self.index.at(place.column.id), ".".join(target), extent=extent)
+                self.unit.warn(
+                    "unknown-column", message, self.index.at(place.column.id), ".".join(target), extent=extent
+                )
 
     def _via(self, place: Place, after: dict[Place, Place]) -> tuple[str, ...]:
         names = []

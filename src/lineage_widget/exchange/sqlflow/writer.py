@@ -1,6 +1,5 @@
 """Write a SQLFlow lineage model: the current JSON shape, or XML. Every id is a whole number, used once."""
 
-from lineage_widget.exchange.saved_gaps import gaps_as_data
 import json
 import re
 from collections import defaultdict
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 from lineage_widget.exchange import extension
 from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
+from lineage_widget.exchange.saved_gaps import gaps_as_data
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key

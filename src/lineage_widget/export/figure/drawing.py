@@ -35,16 +35,16 @@ class Picture(NamedTuple):
     caption: str
 
 
-def draw(scene: Scene, *, sankey: bool, theme: Theme) -> Picture:
+def draw(scene: Scene, *, sankey: bool, theme: Theme, first: str = "", last: str = "") -> Picture:
     """With the theme `auto`, the picture follows the page around it, and only a browser can show it."""
     pen = _Pen(theme)
     flow = flow_of(scene) if sankey else None
     layout = flow.layout if flow else lay_out(scene)
-    caption = _caption(scene)
+    caption = f"{_caption(scene)}; {last}" if last else _caption(scene)
     legend = _legend(scene, flow)
     widths = [text_width(words, 12) + (31 if icon else 12) for icon, words in legend]
     key_at = round(text_width(caption, 12)) + 38
-    width = max(layout.width, key_at + round(sum(widths)))
+    width = max(layout.width, key_at + round(sum(widths)), round(text_width(first, 13) * 1.1) + 28)
     floor = _TOP + layout.height + _BOTTOM
     height = floor + _FOOT
 
@@ -68,10 +68,15 @@ def draw(scene: Scene, *, sankey: bool, theme: Theme) -> Picture:
             pen.glyph(icon, x, floor + 9, "muted")
         pen.text(words, x + (19 if icon else 0), floor + 21, 12, "muted")
 
+    top = -_FOOT if first else 0
+    if first:
+        pen.add("rect", y=top, width=width, height=_FOOT, fill=pen.colour("warn", 0.12))
+        pen.text(first, 14, top + 21, 13, "warn", font_weight=600)
+        height, caption = height + _FOOT, f"{first} {caption}"
     if variables := ";".join(f"{name}:{colour}" for name, colour in pen.after_dark.items()):
         pen.add("style", f"@media (prefers-color-scheme:dark){{svg{{{variables}}}}}")
 
-    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    size = f'width="{width}" height="{height}" viewBox="0 {top} {width} {height}"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" font-family="{escape(FONT)}">'
     return Picture("\n".join([head, _title(caption), *pen.parts, "</svg>\n"]), width, height, caption)
 

@@ -1,6 +1,5 @@
 """Find what each edit names, and carry it out. An edit that does not fit costs itself alone."""
 
-from lineage_widget.link.edits.rebuild import with_warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -13,6 +12,7 @@ from lineage_widget.inputs.edits import Change, Edits, Pair, Pick, checked_edits
 from lineage_widget.link.edits.bridge import hide_nodes
 from lineage_widget.link.edits.edges import EdgeEdit, add_edges, edge_exists, remove_edges
 from lineage_widget.link.edits.groups import group_nodes
+from lineage_widget.link.edits.rebuild import with_warnings
 from lineage_widget.link.edits.rounds import WARNING_CODE, Round
 from lineage_widget.link.nodes import finish_nodes, implied_declaration
 from lineage_widget.link.rules import Patterns, Rules

@@ -1,13 +1,12 @@
 """Look through some nodes, as the binder looks through a temporary table: what fed them now feeds what they fed."""
 
-from lineage_widget.link.edits.rebuild import with_warnings
-from lineage_widget.link.edits.gaps import through_nodes
 from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph
+from lineage_widget.link.edits.gaps import through_nodes
+from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph, with_warnings
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output

@@ -1,15 +1,13 @@
 """Add and remove edges between nodes or between columns."""
 
-from lineage_widget.link.edits.rebuild import with_warnings
-from lineage_widget.link.edits.gaps import after_stating
-from lineage_widget.queries.lookup import place_key
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph
+from lineage_widget.link.edits.gaps import after_stating
+from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph, with_warnings
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import (
@@ -23,7 +21,7 @@ from lineage_widget.model.records import (
     Step,
     step_evidence,
 )
-from lineage_widget.queries.lookup import Target
+from lineage_widget.queries.lookup import Target, place_key
 from lineage_widget.queries.subgraph import restrict_steps
 
 

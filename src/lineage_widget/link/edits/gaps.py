@@ -17,7 +17,9 @@ from lineage_widget.queries.remedies import is_closed_by_edges, lacks_only_colum
 from lineage_widget.queries.trace import WAYS, Way, far_column, neighbours, value_edges
 
 
-def through_nodes(graph: Graph, edited: Graph, inner: Set[str], rename: Callable[[Site], Iterable[Site]]) -> list[Diagnostic]:
+def through_nodes(
+    graph: Graph, edited: Graph, inner: Set[str], rename: Callable[[Site], Iterable[Site]]
+) -> list[Diagnostic]:
     """The warnings once some nodes are hidden or folded. `rename` gives what stands for a site in one of them.
 
     A doubt about the inputs of such a node becomes one of all that it feeds, and one about its uses, of what feeds it.
@@ -28,7 +30,9 @@ def through_nodes(graph: Graph, edited: Graph, inner: Set[str], rename: Callable
         def onward(site: Site) -> Iterable[Site]:
             return _next_sites(graph, site, way, columns_only) if site.node in inner else ()
 
-        return [new for site in breadth_first([start], onward) for new in (rename(site) if site.node in inner else [site])]
+        return [
+            new for site in breadth_first([start], onward) for new in (rename(site) if site.node in inner else [site])
+        ]
 
     def move(gap: Diagnostic, site: Site, way: Way) -> list[Site]:
         return spread(site, way, bool(gap.extent and gap.extent.columns_only)) if site.node in inner else [site]
@@ -36,7 +40,9 @@ def through_nodes(graph: Graph, edited: Graph, inner: Set[str], rename: Callable
     def is_lost(gap: Diagnostic) -> bool:
         """An edge without columns keeps its gap, unless a step has taken it in and has become partial."""
         targets = gap.extent.targets if gap.extent and gap.extent.columns_only else None
-        return targets is None or any(bound.step.partial for site in targets for bound in edited.steps_writing(site.node))
+        return targets is None or any(
+            bound.step.partial for site in targets for bound in edited.steps_writing(site.node)
+        )
 
     return [*open_gaps(graph.warnings, move), *filter(is_lost, open_gaps(_implied_gaps(graph, inner), move))]
 
@@ -45,7 +51,9 @@ def _implied_gaps(graph: Graph, inner: Set[str]) -> Iterator[Diagnostic]:
     """The gaps that only answers have, where they would go with the nodes: a slice's rim, a step without columns."""
     known = set(graph.warnings)
     places = [Target(node, column) for node in sorted(inner) for column in (None, STAR)]
-    return (gap for gap in dict.fromkeys(gap for way in WAYS for gap in gaps_at(graph, places, way)) if gap not in known)
+    return (
+        gap for gap in dict.fromkeys(gap for way in WAYS for gap in gaps_at(graph, places, way)) if gap not in known
+    )
 
 
 def _next_sites(graph: Graph, site: Site, way: Way, columns_only: bool) -> Iterator[Site]:
@@ -67,7 +75,9 @@ def _next_sites(graph: Graph, site: Site, way: Way, columns_only: bool) -> Itera
             yield from (Site(node, name.lower()) for node, name in bound.row_columns)
 
 
-def after_stating(graph: Graph, new: Collection[tuple[Target, Target]], stated: Collection[tuple[Target, Target]]) -> list[Diagnostic]:
+def after_stating(
+    graph: Graph, new: Collection[tuple[Target, Target]], stated: Collection[tuple[Target, Target]]
+) -> list[Diagnostic]:
     """The warnings of a graph that now has the `stated` edges, of which some are `new`.
 
     The edges into a column are taken for all of its inputs, and a new edge into a node for the source that it lacked.
@@ -83,8 +93,16 @@ def after_stating(graph: Graph, new: Collection[tuple[Target, Target]], stated: 
         closed = {node for node in sourced & sites.keys() if not lacks_only_columns(graph, gap.extent, node)}
         for node in columns.keys() & sites.keys():
             listed = [column.name.lower() for column in graph.nodes[node].columns] or [STAR]
-            doubted = {name for site in sites[node] for name in (listed if site.column == WHOLE else [site.column]) if site.covers(name)}
-            if STAR in columns[node] or (doubted - {ROWS} <= columns[node] and any(site.covers(name) for site in sites[node] for name in columns[node])):
+            doubted = {
+                name
+                for site in sites[node]
+                for name in (listed if site.column == WHOLE else [site.column])
+                if site.covers(name)
+            }
+            if STAR in columns[node] or (
+                doubted - {ROWS} <= columns[node]
+                and any(site.covers(name) for site in sites[node] for name in columns[node])
+            ):
                 closed.add(node)
         if is_by_mention(gap):  # The edge says what the text does with its source too.
             closed |= {source.node for source, target in stated if target.node in closed}

@@ -1,17 +1,16 @@
 """Fold several nodes into one. It has the columns of the members that the outside sees, each with its own path."""
 
-from lineage_widget.link.edits.rebuild import with_warnings
-from lineage_widget.link.edits.gaps import through_nodes
-from lineage_widget.model.gaps import WHOLE, Site
 from collections import Counter
 from collections.abc import Iterator, Set
 
 from msgspec.structs import replace
 
 from lineage_widget.link.edits.bridge import Bridge
-from lineage_widget.link.edits.rebuild import rebuild_graph
+from lineage_widget.link.edits.gaps import through_nodes
+from lineage_widget.link.edits.rebuild import rebuild_graph, with_warnings
 from lineage_widget.link.merge import unite_tags
 from lineage_widget.model.errors import LineageError
+from lineage_widget.model.gaps import WHOLE, Site
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, LAYERS, STAR, BoundStep, ColumnEdge, Node, NodeKind, Output
 from lineage_widget.plan.stated import stated_step

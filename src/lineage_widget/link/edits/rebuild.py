@@ -1,6 +1,5 @@
 """A graph with other steps or edges, as linking would have made it from those."""
 
-from lineage_widget.model.records import Diagnostic
 from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
@@ -9,7 +8,7 @@ from lineage_widget.link.merge import first_of_each
 from lineage_widget.link.nodes import strongest_transforms
 from lineage_widget.link.steps import edge_kind, step_flows
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import BoundStep, ColumnEdge, Edge, Node, step_evidence
+from lineage_widget.model.records import BoundStep, ColumnEdge, Diagnostic, Edge, Node, step_evidence
 
 
 def rebuild_graph(
