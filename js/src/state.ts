@@ -31,7 +31,8 @@ export interface Export {
 }
 
 /** What the pane shows in place of the selection. */
-export type Panel = { is: "sources" | "warnings" | "keys" | "closed" } | { is: "wire"; id: string };
+export type Panel =
+  { is: "sources" | "warnings" | "keys" | "closed" } | { is: "gaps"; only?: number[] } | { is: "wire"; id: string };
 
 export interface Message {
   text: string;
@@ -98,6 +99,14 @@ export function useAppState(backend: Backend) {
     backend.update({ focus: name, selected: name });
   }
 
+  async function copyText(code: string, remark = ""): Promise<void> {
+    const copied = await copy(code);
+    const lead = copied ? "Copied" : "The browser keeps the clipboard closed here, so copy this";
+    const shown = { text: remark ? `${lead}. ${remark}` : lead, code };
+    say(shown);
+    if (copied && !remark) setTimeout(() => say((now) => (now === shown ? null : now)), 4000);
+  }
+
   return {
     backend,
     graph,
@@ -142,14 +151,10 @@ export function useAppState(backend: Backend) {
       if (does === "open" || does === "close") open(card.id, does === "open");
       else setExplored({ ...explored, groups: new Map(explored.groups).set(card.id, shown[does]) });
     },
-    async copyAsPython(): Promise<void> {
-      const code = asPython(view);
-      const copied = await copy(code);
+    copyText,
+    copyAsPython(): Promise<void> {
       const byHand = explored.folds.length > 0 || [...explored.groups.values()].some(Boolean);
-      const lead = copied ? "Copied" : "The browser keeps the clipboard closed here, so copy this call";
-      const shown = { text: byHand ? `${lead}. It leaves out the cards that you showed or hid by hand.` : lead, code };
-      say(shown);
-      if (copied && !byHand) setTimeout(() => say((now) => (now === shown ? null : now)), 4000);
+      return copyText(asPython(view), byHand ? "It leaves out the cards that you showed or hid by hand." : "");
     },
     async load(files: File[]): Promise<void> {
       if (files.length) await backend.load?.(files).then(() => say(null), fail);

@@ -1,6 +1,7 @@
 /** Reads a slice and questions from standard input, and prints the browser's answers. See tests/diagram/test_twins.py. */
 import { readFileSync } from "node:fs";
 import type { Slice } from "../src/generated/wire";
+import { gapsAt, gapsOfTrace } from "../src/graph/gaps";
 import { Graph, nameOf, WAYS } from "../src/graph/graph";
 import { idleUsesOf, impactOf } from "../src/graph/impact";
 import { isComplete } from "../src/graph/path";
@@ -27,6 +28,8 @@ function about(name: string) {
     impact: impactOf(graph, target).map((it) => [nameOf(it), it.effect, it.ambiguous]),
     idle: idleUsesOf(graph, target, impactOf(graph, target)),
     complete: isComplete(graph, target),
+    originGaps: gapsOfTrace(graph, target, "upstream").map((it) => it.doubt[2]),
+    impactGaps: gapsAt(graph, [target, ...impactOf(graph, target)], "downstream").map((it) => it.doubt[2]),
   };
 }
 

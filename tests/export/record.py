@@ -122,6 +122,9 @@ def union(files):
         entry.pop("gaps", None)
         if entry.get("file") in files:
             entry.pop("line", None)
+    for entry in (part["outline"], part["detail"], *part["outline"]["nodes"]):
+        for key in ("coverage", "gaps", "gap_count", "doubts"):
+            entry.pop(key, None)
     return part
 
 

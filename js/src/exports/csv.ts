@@ -1,6 +1,7 @@
 /** The trace of the selection as CSV, or with none every edge on screen. The twin of `export/csv.py`. */
 import { TRANSFORMS } from "../backends/offline/fragment_format";
 import type { Transform, View } from "../generated/wire";
+import { doubtsAt } from "../graph/gaps";
 import { type Graph, keyOf, type Link, nameOf, STAR, type Target, type Way } from "../graph/graph";
 import { isComplete, waysOf } from "../graph/path";
 import { neighbours } from "../graph/trace";
@@ -27,13 +28,21 @@ export function csvOf(graph: Graph, view: View, scene: Scene): string {
   const start = graph.find(view.selected ?? view.focus);
   if (!start) return table(EDGE, edgesOf(graph, scene));
   if (!isComplete(graph, start)) throw lacking(`lineage.save("trace.csv", focus=${JSON.stringify(nameOf(start))})`);
-  const rows = waysOf(view.direction).flatMap((way) =>
-    walk(graph, start, way, view.depth).map(({ node, column, depth, transform, expression, ...it }) => [
-      ...[node, column, way, depth, transform, expression],
-      ...[it.parent, it.ambiguous, it.file, it.line, it.cell],
-    ]),
-  );
-  return table(HOP, rows);
+  const ways = waysOf(view.direction);
+  const row = (way: Way, { node, column, depth, transform, expression, ...it }: Hop): Cell[] => {
+    const doubts = depth === view.depth ? [] : doubtsAt(graph, { node, column }, way);
+    const codes = [...new Set(doubts.map((doubt) => doubt[2]))].sort().join(" ");
+    return [node, column, way, depth, transform, expression, it.parent, it.ambiguous, it.file, it.line, it.cell, codes];
+  };
+  const starts = ways.map((way) => row(way, { ...start, depth: 0, parent: "", ambiguous: false }));
+  const hops = ways.flatMap((way) => walk(graph, start, way, view.depth).map((hop) => row(way, hop)));
+  const rows = [...starts.filter((it) => it.at(-1)), ...hops];
+  return rows.some((it) => it.at(-1))
+    ? table(`${HOP},not_complete`, rows)
+    : table(
+        HOP,
+        rows.map((it) => it.slice(0, -1)),
+      );
 }
 
 const table = (head: string, rows: Cell[][]) =>

@@ -1,5 +1,6 @@
 /** The entries of the Export menu. Only a page needs a kernel, since Python cuts out its slice. */
 import type { View } from "../generated/wire";
+import { caveatOf } from "../graph/gaps";
 import type { Export, Shown } from "../state";
 import { csvOf } from "./csv";
 import { withoutLocalFolders } from "./local";
@@ -35,6 +36,9 @@ export const EXPORTS: Export[] = [
   },
   entry("SVG", "svg", "image/svg+xml", (shown) => svgOf(shown).text),
   entry("PNG", "png", "image/png", (shown) => pngOf(svgOf(shown))),
-  entry("Mermaid", "mmd", "text/plain", ({ graph, scene }) => flowchart(graph, scene)),
+  entry("Mermaid", "mmd", "text/plain", ({ graph, view, scene }) => {
+    const first = caveatOf(graph, view);
+    return (first && `---\ntitle: "${first}"\n---\n`) + flowchart(graph, scene);
+  }),
   entry("CSV", "csv", "text/csv", ({ graph, view, scene }) => csvOf(graph, view, scene)),
 ];

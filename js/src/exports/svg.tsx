@@ -5,7 +5,8 @@ import { Diagram } from "../canvas/diagram";
 import { Sankey } from "../canvas/sankey";
 import { COLOURS, FONT, LAYER_NAMES } from "../generated/theme";
 import type { View } from "../generated/wire";
-import { nameOf } from "../graph/graph";
+import { caveatOf } from "../graph/gaps";
+import { type Graph, nameOf } from "../graph/graph";
 import { markIcon } from "../layout/card";
 import { layOut } from "../layout/layout";
 import { flowOf } from "../layout/sankey";
@@ -38,7 +39,17 @@ const DEFAULTS = /^((fill-|stroke-)?opacity 1|stroke(-dasharray)? none|stroke-wi
 /** XML has no way to write these. */
 const UNWRITABLE = /[^\n -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 
-export function svgOf({ view, scene, dark }: { view: View; scene: Scene; dark: boolean }): Picture {
+export function svgOf({
+  graph,
+  view,
+  scene,
+  dark,
+}: {
+  graph: Graph;
+  view: View;
+  scene: Scene;
+  dark: boolean;
+}): Picture {
   const host = document.body.appendChild(document.createElement("div"));
   host.style.cssText = "position:fixed;top:0;width:0;height:0;overflow:hidden;visibility:hidden";
   const root = host.attachShadow({ mode: "open" });
@@ -46,7 +57,7 @@ export function svgOf({ view, scene, dark }: { view: View; scene: Scene; dark: b
     render(
       <div class={dark ? "app dark" : "app"}>
         <style>{STYLE}</style>
-        <Sheet scene={scene} sankey={view.view === "sankey"} dark={dark} />
+        <Sheet scene={scene} sankey={view.view === "sankey"} dark={dark} first={caveatOf(graph, view)} />
       </div>,
       root,
     );
@@ -59,7 +70,7 @@ export function svgOf({ view, scene, dark }: { view: View; scene: Scene; dark: b
   }
 }
 
-function Sheet({ scene, sankey, dark }: { scene: Scene; sankey: boolean; dark: boolean }) {
+function Sheet({ scene, sankey, dark, first }: { scene: Scene; sankey: boolean; dark: boolean; first: string }) {
   const colour = (name: keyof typeof COLOURS) => COLOURS[name][dark ? 1 : 0];
   const flow = sankey ? flowOf(scene) : null;
   const layout = flow ?? layOut(scene);
@@ -73,12 +84,31 @@ function Sheet({ scene, sankey, dark }: { scene: Scene; sankey: boolean; dark: b
     end += textWidth(markName(mark), 12) + 31;
     return { mark, x };
   });
-  const [width, floor] = [Math.ceil(Math.max(layout.width, end)), Math.ceil(TOP + layout.height + BOTTOM)];
-  const height = floor + FOOT;
+  const [width, floor] = [
+    Math.ceil(Math.max(layout.width, end, textWidth(first, 13, true) + 28)),
+    Math.ceil(TOP + layout.height + BOTTOM),
+  ];
+  const top = first ? -FOOT : 0;
+  const height = floor + FOOT - top;
   return (
-    <svg class="world" width={width} height={height} viewBox={`0 0 ${width} ${height}`} role="img" font-family={FONT}>
+    <svg
+      class="world"
+      width={width}
+      height={height}
+      viewBox={`0 ${top} ${width} ${height}`}
+      role="img"
+      font-family={FONT}
+    >
       <title>{caption}</title>
-      <rect width={width} height={height} fill={colour("page")} />
+      <rect y={top} width={width} height={height} fill={colour("page")} />
+      {first && (
+        <g>
+          <rect y={top} width={width} height={FOOT} fill={colour("warn")} fill-opacity={0.12} />
+          <text x={14} y={top + 21} font-weight={600} style={{ fill: colour("warn") }}>
+            {first}
+          </text>
+        </g>
+      )}
       {layout.lanes.map((lane, index) => (
         <g key={lane.layer}>
           <rect

@@ -32,6 +32,12 @@ export interface Source {
   commit?: string | null;
 }
 
+export type Doubt = [
+  way: "upstream" | "downstream",
+  gap: number,
+  code: string,
+];
+
 export interface OutlineNode {
   id: string;
   name: string;
@@ -47,6 +53,7 @@ export interface OutlineNode {
   writes?: Array<number>;
   beyond?: [number, number];
   cut?: [number, number];
+  doubts?: Array<Doubt>;
 }
 
 export type OutlineEdge = [
@@ -77,6 +84,23 @@ export interface WireWarning {
   line?: number | null;
 }
 
+export interface WireGap {
+  code: string;
+  message: string;
+  advice: string;
+  entries?: string;
+  count?: number;
+  affected?: number;
+  file?: string | null;
+  line?: number | null;
+}
+
+export type ColumnDoubt = [
+  node: string,
+  doubt: Doubt,
+  columns: Array<string>,
+];
+
 export interface Outline {
   nodes: Array<OutlineNode>;
   edges: Array<OutlineEdge>;
@@ -85,6 +109,9 @@ export interface Outline {
   source_count?: number;
   warnings?: Array<WireWarning>;
   warning_count?: number;
+  coverage?: string;
+  gaps?: Array<WireGap>;
+  gap_count?: number;
   freshness?: Array<Freshness>;
   local_folders?: Record<string, string>;
 }
@@ -98,6 +125,7 @@ export interface WireColumn {
   description?: string | null;
   properties?: Record<string, string>;
   cut?: [number, number] | null;
+  documented_only?: boolean;
 }
 
 export type Evidence = [
@@ -173,6 +201,7 @@ export interface Detail {
   traced?: Array<string>;
   idle?: Array<Idle>;
   steering?: Array<Steering>;
+  doubts?: Array<ColumnDoubt>;
   local_folders?: Record<string, string>;
 }
 

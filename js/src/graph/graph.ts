@@ -1,5 +1,6 @@
 /** A slice with its look-ups: the browser's counterpart of the Python `Graph`. */
 import type {
+  ColumnDoubt,
   EdgeKind,
   Formula,
   Idle,
@@ -88,6 +89,7 @@ const unlinked = (it: OutlineNode): Node & Record<keyof OutlineNode, unknown> =>
   writes: it.writes,
   beyond: it.beyond,
   cut: it.cut,
+  doubts: it.doubts,
   upstream: [],
   downstream: [],
   uses: UNUSED,
@@ -103,6 +105,7 @@ export class Graph {
   private readonly deciders = new Map<string, [column: string, write: Write][]>();
   private readonly idle = new Map<string, Idle[]>();
   private readonly steering = new Map<string, Steering[]>();
+  private readonly doubts = new Map<string, ColumnDoubt[]>();
   private readonly links = { upstream: new Map<string, Link[]>(), downstream: new Map<string, Link[]>() };
 
   constructor(readonly slice: Slice) {
@@ -140,6 +143,7 @@ export class Graph {
     for (const write of detail.writes) this.index(write);
     for (const use of detail.idle ?? []) append(this.idle, use[0], use);
     for (const use of detail.steering ?? []) append(this.steering, use[0], use);
+    for (const doubt of detail.doubts ?? []) append(this.doubts, doubt[0], doubt);
     this.total = (outline.left_out ?? []).reduce((sum, group) => sum + group.count, nodes.length);
   }
 
@@ -172,6 +176,10 @@ export class Graph {
     if (ids.size * 4 > this.nodes.size) return this.edges;
     const edges = [...ids.keys()].flatMap((id) => this.nodes.get(id)?.downstream ?? []);
     return edges.sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
+  }
+
+  columnDoubts(node: string): ColumnDoubt[] {
+    return this.doubts.get(node) ?? [];
   }
 
   writesTo(node: string): Write[] {

@@ -196,7 +196,7 @@ function rowsOf(graph: Graph, node: Node, lit: Path | null): Row[] {
   const deciding = (lit?.rowLinks ?? []).filter((link) => link.source === node.id).map((link) => link.column);
   const columns = new Map<string, WireColumn>();
   for (const column of [
-    ...(node.detail?.columns ?? []),
+    ...(node.detail?.columns ?? []).filter((it) => !it.documented_only),
     ...[...values.values(), ...deciding].map((name) => ({ name })),
   ]) {
     if (!columns.has(column.name.toLowerCase())) columns.set(column.name.toLowerCase(), column);

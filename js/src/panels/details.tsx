@@ -22,7 +22,7 @@ const leftOut = (cut?: number[] | null) =>
 
 export function NodeDetails({ app, node }: { app: AppState; node: Node }) {
   const { detail } = node;
-  const columns = detail?.columns ?? [];
+  const columns = detail?.columns?.filter((it) => !it.documented_only) ?? [];
   const where = place(detail?.file, detail?.line);
   return (
     <>
@@ -59,6 +59,13 @@ export function NodeDetails({ app, node }: { app: AppState; node: Node }) {
             </button>
             <span class="muted">{[...(tags ?? []), type].filter(Boolean).join(" · ")}</span>
           </div>
+        )}
+      </List>
+      <List title="Documented, but not selected" items={detail?.columns?.filter((it) => it.documented_only) ?? []}>
+        {({ name }) => (
+          <button type="button" class="link muted" onClick={() => app.select({ node: node.id, column: name })}>
+            {name}
+          </button>
         )}
       </List>
       <Edges app={app} title="Upstream" edges={node.upstream} way="upstream" />

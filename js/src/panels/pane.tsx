@@ -1,6 +1,7 @@
 /** The pane: the selection under its three tabs, or an edge, or one of the panels. */
 import { useMemo, useState } from "preact/hooks";
 import { KIND_ICONS } from "../generated/theme";
+import { gapsAt, gapsOfTrace } from "../graph/gaps";
 import { type Node, nameOf, type Target } from "../graph/graph";
 import { idleUsesOf, impactOf } from "../graph/impact";
 import { Icon } from "../icon";
@@ -8,6 +9,7 @@ import { kindName, qualifier } from "../layout/card";
 import { number } from "../layout/text";
 import type { AppState } from "../state";
 import { ColumnDetails, NodeDetails } from "./details";
+import { Gaps, NotComplete } from "./gaps";
 import { Impact } from "./impact";
 import { Keys } from "./keys";
 import { arrowAmong } from "./menu";
@@ -24,6 +26,7 @@ export function Pane({ app }: { app: AppState }) {
   const [tabs, setTabs] = useState<Record<string, Tab>>({ column: "Origin", node: "Details" });
   if (panel?.is === "sources") return <Sources app={app} />;
   if (panel?.is === "warnings") return <Warnings app={app} />;
+  if (panel?.is === "gaps") return <Gaps app={app} only={panel.only} />;
   if (panel?.is === "keys") return <Keys app={app} />;
   if (wire) return <WireSheet app={app} wire={wire} />;
   const node = selected && app.graph.nodes.get(selected.node);
@@ -50,6 +53,9 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
   const cut = [...new Map([target, ...affected].map((it) => [nameOf(it), it])).values()].filter(
     (it) => app.graph.isCut(it, "downstream") || app.graph.nodes.get(it.node)?.beyond?.[1],
   );
+  const above = useMemo(() => gapsOfTrace(app.graph, target, "upstream"), [app.graph, target]);
+  const below = useMemo(() => gapsAt(app.graph, [target, ...affected], "downstream"), [affected]);
+  const { coverage, warning_count: warnings } = app.graph.slice.outline;
   const name = nameOf(target);
   const focused = app.view.focus === name;
   const tabs = (
@@ -64,7 +70,9 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
           onClick={() => setTab(it)}
         >
           {it}
-          {it === "Impact" && <small>{number(places) + (app.complete && !cut.length ? "" : "+")}</small>}
+          {it === "Impact" && (
+            <small>{number(places) + (app.complete && !cut.length && !below.length ? "" : "+")}</small>
+          )}
         </button>
       ))}
     </div>
@@ -104,6 +112,16 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
       tabs={tabs}
       buttons={buttons}
     >
+      {tab !== "Impact" && <NotComplete app={app} met={above} what="origin" />}
+      {(tab === "Impact" || (tab === "Details" && !above.length)) && (
+        <NotComplete app={app} met={below} what="impact" />
+      )}
+      {column !== null && app.graph.column(node.id, column)?.documented_only && (
+        <p class="caution">Documented, but not selected: the table does not have this column.</p>
+      )}
+      {!coverage && Boolean(warnings) && (
+        <p class="caution">This may not be complete: the loaded files have warnings, and only Python can place them.</p>
+      )}
       {!app.complete && (
         <p class="caution" role="status">
           {app.waiting

@@ -89,7 +89,7 @@ def _column(graph: Graph, node: model.Node, column: model.Column) -> WireColumn:
     is_marked = model.NEIGHBOURS in column.properties or model.NEIGHBOURS in node.properties
     cut = column_cut(graph, node.id, column.name) if is_marked else (0, 0)
     facts = column.name, column.type, column.primary_key, column.tags, column.transform, column.description
-    return WireColumn(*facts, _texts(column.properties), cut if any(cut) else None)
+    return WireColumn(*facts, _texts(column.properties), cut if any(cut) else None, column.documented_only)
 
 
 def _distinct(items: Iterable[T]) -> tuple[T, ...]:

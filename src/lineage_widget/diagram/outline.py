@@ -1,5 +1,6 @@
 """The outline of a graph: all of its nodes and edges where they fit, else those nearest to what is wanted."""
 
+from lineage_widget.model.records import real_columns
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -134,7 +135,7 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
         node,
         folder=folder,
         column_tags=as_tuple(sorted({tag for column in node.columns for tag in column.tags})),
-        column_count=len(node.columns),
+        column_count=len(real_columns(node)),
         reads=positions(other for step in steps for other in step.reads),
         writes=positions(other for step in steps for other in step.writes),
         beyond=outside if any(outside) else NO_NEIGHBOURS,

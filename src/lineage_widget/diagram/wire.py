@@ -149,6 +149,7 @@ class WireColumn(Struct, frozen=True, omit_defaults=True):
     properties: dict[str, str] = {}
     #: How many of its upstream and downstream neighbours an export left out.
     cut: tuple[int, int] | None = None
+    documented_only: bool = False
 
 
 class Evidence(Struct, frozen=True, array_like=True):

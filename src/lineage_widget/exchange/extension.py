@@ -84,6 +84,7 @@ class StepFacts(Record, frozen=True):
     unfed: tuple[model.Output, ...] = ()
     last_seen: str | None = None
     clauses: tuple[str, ...] = ()
+    names_only: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, bound: model.BoundStep) -> "StepFacts":

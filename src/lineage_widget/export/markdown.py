@@ -136,6 +136,7 @@ def _columns(graph: Graph, node: Node) -> Iterator[str]:
 
 def _column(column: Column) -> str:
     notes = [column.type, "key" if column.primary_key else None, *column.tags]
+    notes += ["documented, but not selected"] * column.documented_only
     return _code(column.name) + (f" ({_text(', '.join(filter(None, notes)))})" if any(notes) else "")
 
 

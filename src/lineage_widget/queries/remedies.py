@@ -1,5 +1,6 @@
 """What to do about a gap: a sentence, and the entries of `lineage.yml` that close it."""
 
+from lineage_widget.model.records import real_columns
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final, NamedTuple
@@ -145,7 +146,7 @@ def _edges(graph: Graph, extent: Extent) -> Iterator[Entry]:
 def _columns(graph: Graph, sites: Iterable[Site]) -> Iterator[str]:
     for site in sites:
         if site.column == WHOLE:
-            listed = (column.name for column in graph.nodes[site.node].columns if site.covers(column.name.lower()))
+            listed = (column.name for column in real_columns(graph.nodes[site.node]) if site.covers(column.name.lower()))
             yield from [*listed] or ["COLUMN"]
         elif site.column != ROWS:
             yield site.column

@@ -80,6 +80,7 @@ def _step_part(bound: BoundStep, sources: frozenset[str], writes: list[str], con
         filter_columns=tuple(c for c in step.filter_columns if c.lower() not in gone and c.startswith(prefixes)),
         clauses=step.clauses if sources.issuperset(step.reads) else (),
         container=container,
+        names_only=tuple(node for node in step.names_only if node in sources),
     )
     unused = tuple(pair for pair in bound.unused_columns if pair[0] in sources)
     edges = tuple(edge for edge in bound.edges if edge.source in sources and edge.target in writes)

@@ -1,5 +1,6 @@
 """The answer to `calculate`: the lineage of posted SQL, in the envelope of the contract."""
 
+from lineage_widget.model.records import real_columns
 import posixpath
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
@@ -93,7 +94,7 @@ def _tables(graph: Graph) -> Iterator[contract.Table]:
         if node.kind != "procedure" or upstream:
             is_fed, feeds = (bool({*nodes} - {node.id}) for nodes in (upstream, downstream))
             role: Any = "source" if not is_fed else "model" if feeds else "report"
-            yield contract.Table(node.id, role, upstream, downstream, [column.name for column in node.columns])
+            yield contract.Table(node.id, role, upstream, downstream, [column.name for column in real_columns(node)])
 
 
 def _table_edges(graph: Graph) -> Iterator[contract.TableEdge]:

@@ -98,8 +98,17 @@ function restoredNode(plain: Declaration, saved?: ReturnType<typeof savedNode>):
     declares: declared,
     properties: { ...plain.properties, ...properties },
     columns: plain.columns.map((column) => {
-      const more = details.get(column.name.toLowerCase());
-      return { ...column, ...more, name: column.name, properties: { ...column.properties, ...more?.properties } };
+      const { documentedOnly, ...more } = details.get(column.name.toLowerCase()) ?? {
+        properties: {},
+        documentedOnly: false,
+      };
+      return {
+        ...column,
+        ...more,
+        documented_only: documentedOnly,
+        name: column.name,
+        properties: { ...column.properties, ...more.properties },
+      };
     }),
   };
 }

@@ -78,7 +78,15 @@ export const savedNode = record({
   complete: maybe(flag),
   ...where,
   properties: maybe(object),
-  columns: list(record({ name: text, tags: list(text), transform: maybe(transform), properties: maybe(object) })),
+  columns: list(
+    record({
+      name: text,
+      tags: list(text),
+      transform: maybe(transform),
+      documentedOnly: maybe(flag),
+      properties: maybe(object),
+    }),
+  ),
 });
 
 export const savedEdge = record({

@@ -37,6 +37,7 @@ export function mergeColumns(columns: Column[]): Column[] {
       tags: united([...(first.tags ?? []), ...(column.tags ?? [])]),
       transform: first.transform ?? column.transform,
       description: first.description || column.description,
+      documented_only: first.documented_only,
       properties: firstValues([first.properties ?? {}, column.properties ?? {}]),
     });
   }

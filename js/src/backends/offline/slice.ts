@@ -47,7 +47,14 @@ export function sliceOf(
     const own = (isCode(kind) && contents.get(id)) || [];
     const used = (key: "reads" | "writes") => [...new Set(own.flatMap((step) => step[key]))].map(at);
     const column_tags = [...new Set(columns.flatMap((column) => column.tags ?? []))].sort();
-    const facts = { domain, folder: folders.get(id), owner, tags, column_tags, column_count: columns.length };
+    const facts = {
+      domain,
+      folder: folders.get(id),
+      owner,
+      tags,
+      column_tags,
+      column_count: columns.filter((it) => !it.documented_only).length,
+    };
     return { id, name: label ?? nameOf(id, kind), kind, layer, ...facts, reads: used("reads"), writes: used("writes") };
   });
   const lines = edges.map((edge): OutlineEdge => {

@@ -1,5 +1,6 @@
 """Write OpenLineage events: a run event for each step or edge, and one of its own for each node that is in none."""
 
+from lineage_widget.model.records import real_columns
 import json
 import re
 import uuid
@@ -98,9 +99,9 @@ class _Events:
         return {**_identity(node), "facets": _facets(facets | {"columnLineage": column_lineage})}
 
     def _description(self, node: Node) -> dict[str, _Part | None]:
-        fields = [without_none({"name": c.name, "type": c.type, "description": c.description}) for c in node.columns]
+        fields = [without_none({"name": c.name, "type": c.type, "description": c.description}) for c in real_columns(node)]
         tags = [{"key": tag, "value": "true"} for tag in node.tags]
-        tags += [{"key": tag, "value": "true", "field": column.name} for column in node.columns for tag in column.tags]
+        tags += [{"key": tag, "value": "true", "field": column.name} for column in real_columns(node) for tag in column.tags]
         columns = {name: facts for name, facts in self._column_facts(node).items() if facts != ColumnFacts()}
         return {
             "schema": {"fields": fields} if fields else None,
@@ -112,7 +113,7 @@ class _Events:
         }
 
     def _column_facts(self, node: Node) -> dict[str, ColumnFacts]:
-        return {column.name: ColumnFacts.of(self.graph, node.id, column) for column in node.columns}
+        return {column.name: ColumnFacts.of(self.graph, node.id, column) for column in real_columns(node)}
 
     def _column_lineage(self, bound: BoundStep) -> _Part | None:
         fields: dict[str, list[_Part]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """Write a SQLFlow lineage model: the current JSON shape, or XML. Every id is a whole number, used once."""
 
+from lineage_widget.model.records import real_columns
 import json
 import re
 from collections import defaultdict
@@ -43,7 +44,7 @@ class _Model:
         self.relationships: list[_Part] = []
         for node in graph.nodes.values():
             self._add_object(node)
-            for column in node.columns:
+            for column in real_columns(node):
                 self._add_column(node.id, column)
         for target, bound in extension.steps_by_target(graph):
             if bound.step.reads or bound.edges or bound.row_columns:

@@ -158,7 +158,8 @@ def _rows_of(graph: SliceGraph, node: Node, lit: Path | None) -> list[Row]:
     values = lit.columns.get(node.id, {}) if lit else {}
     deciding = [link.column for link in lit.row_links if link.source == node.id] if lit else []
     columns: dict[str, WireColumn] = {}
-    for column in (*node.columns, *map(WireColumn, (*values.values(), *deciding))):
+    real = (column for column in node.columns if not column.documented_only)
+    for column in (*real, *map(WireColumn, (*values.values(), *deciding))):
         columns.setdefault(column.name.lower(), column)
     selected = (lit.start.column or "").lower() if lit and lit.start.node == node.id else None
     rows = []

@@ -78,7 +78,8 @@ class Bridge:
         step, above = bound.step, [self._sources_of(node) for node in through]
         reads = dict.fromkeys(node for node in step.reads if node not in self.hidden)
         reads.update(dict.fromkeys(node for behind in above for node in behind.seen if node not in step.writes))
-        rows = [*self._shown_origins(bound.row_columns), *(pair for behind in above for pair in behind.rows)]
+        giving_rows = (self._sources_of(node) for node in through if node not in step.names_only)
+        rows = [*self._shown_origins(bound.row_columns), *(pair for behind in giving_rows for pair in behind.rows)]
         edges = [edge for edge in bound.edges if edge.source not in self.hidden]
         edges += (joined for edge in bound.edges if edge.source in self.hidden for joined in self._edges(edge))
         edges = _merge_edges(edges)
@@ -86,10 +87,16 @@ class Bridge:
         outputs = [output for output in bound.outputs if (output.node, output.column) not in unfed]
         outputs += [Output(*column, "unknown") for column in sorted(unfed) if column[1] != STAR]
         is_partial = step.partial or any(node in reads for behind in above for node in behind.blind)
-        bridged = stated_step(replace(step, reads=tuple(reads), partial=is_partial), edges, rows, outputs)
+        giving = {own for node in step.reads if node not in step.names_only for own in self._shown_reads(node)}
+        names_only = tuple(node for node in reads if node not in giving)
+        step = replace(step, reads=tuple(reads), partial=is_partial, names_only=names_only)
+        bridged = stated_step(step, edges, rows, outputs)
         used = {*bridged.row_columns, *((edge.source, edge.source_column) for edge in edges)}
         unused = (column for column in self._shown_origins(bound.unused_columns) if column not in used)
         return replace(bridged, unused_columns=tuple(dict.fromkeys(unused)))
+
+    def _shown_reads(self, node: str) -> Iterable[str]:
+        return self._sources_of(node).seen if node in self.hidden else [node]
 
     def _links(self, node: str, target: str, known: Collection[str], last: Edge | None = None) -> Iterator[Edge]:
         """An edge for each source behind a hidden node that no step of the target reads."""

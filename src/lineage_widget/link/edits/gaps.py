@@ -1,5 +1,6 @@
 """What edits do to gaps. A gap follows its nodes, and closes where a user states the edges that it hides."""
 
+from lineage_widget.model.records import real_columns
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cache
 
@@ -92,7 +93,7 @@ def after_stating(
         sites = group_by_key((site.node, site) for site in gap.extent.targets)
         closed = {node for node in sourced & sites.keys() if not lacks_only_columns(graph, gap.extent, node)}
         for node in columns.keys() & sites.keys():
-            listed = [column.name.lower() for column in graph.nodes[node].columns] or [STAR]
+            listed = [column.name.lower() for column in real_columns(graph.nodes[node])] or [STAR]
             doubted = {
                 name
                 for site in sites[node]

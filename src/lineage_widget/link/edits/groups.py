@@ -110,7 +110,9 @@ class _Group:
             Output(*self._column(output.node, output.column), output.transform, output.expression, output.line)
             for output in bound.outputs
         )
-        folded = stated_step(replace(step, reads=reads, writes=writes, container=container), edges, rows, outputs)
+        giving = {self._node(node) for node in step.reads if node not in step.names_only}
+        step = replace(step, writes=writes, container=container, names_only=tuple(n for n in reads if n not in giving))
+        folded = stated_step(replace(step, reads=reads), edges, rows, outputs)
         return replace(folded, unused_columns=tuple(self._column(*pair) for pair in bound.unused_columns))
 
     def _edges(self, edge: ColumnEdge) -> Iterator[ColumnEdge]:
