@@ -1,5 +1,6 @@
 """The browser walks and searches a slice by itself. It must answer as the kernel does."""
 
+from lineage_widget.queries.trace_notes import trace_with_notes
 import json
 import subprocess
 from pathlib import Path
@@ -41,11 +42,20 @@ CODE = """
     GO
     CREATE VIEW v AS SELECT h, count(h) AS n FROM u GROUP BY h;
 """
+GAPS = """
+    CREATE TABLE people (id INT, born DATE);
+    CREATE TABLE hand (id INT);
+    CREATE TABLE paid AS SELECT id, amount FROM ${env}.orders;
+    CREATE TABLE mixed AS SELECT p.id, guess, md5(d.day) AS day, d.day AS plain
+    FROM paid p JOIN people ON p.id = people.id JOIN days d ON d.day = people.born;
+    CREATE VIEW late AS SELECT * FROM mixed;
+"""
 GRAPHS = {
     "code": lambda: lw.from_sql(CODE, dialect="tsql").edit(nodes={"t.mail": {"tags": ["pii"]}})._graph,
     "demo": lambda: lw.demo()._graph,
     "stars": lambda: lw.from_sql(STARS, dialect="databricks")._graph,
     "kinds": every_kind,
+    "gaps": lambda: lw.from_sql(GAPS).edit(add=[("hand", "late")], nodes={"people.born": {"tags": ["pii"]}})._graph,
 }
 
 
@@ -82,6 +92,8 @@ def test_trace_and_impact_of_every_node_and_column(ask, name):
         assert sorted(answer["impact"]) == sorted(
             [str(Target(hit.node, hit.column)), hit.effect, hit.ambiguous] for hit in impact(graph, target)
         ), target
+        for key, own in (("originGaps", trace_with_notes(graph, target, "upstream")), ("impactGaps", impact(graph, target))):
+            assert {*answer[key]} == {gap.code for gap in own.gaps}, target
         told = [f"{', '.join(nodes)} ({at}) names {node}.{column}" for node, column, nodes, at in answer["idle"]]
         assert sorted(told) == sorted(note.partition(" to no effect")[0] for note in impact(graph, target).notes)
 
@@ -95,11 +107,11 @@ def test_the_report_of_a_column_gives_its_whole_impact(ask, name):
         assert sorted(answer["impact"]) == sorted(hits), target
 
 
-@pytest.mark.parametrize("name", ["code", "demo"])
+@pytest.mark.parametrize("name", ["code", "demo", "gaps"])
 def test_where_a_tag_goes(ask, name):
     graph = GRAPHS[name]()
     [found] = ask(slice_of(graph), [], tags=["pii"])["tagged"]
-    expected = {(row.node, row.column, row.exposure) for row in tagged(graph, "pii")}
+    expected = {(*place, exposure) for place, exposure in {(row.node, row.column): row.exposure for row in tagged(graph, "pii")}.items()}
     assert set(map(tuple, found)) == expected and len({exposure for *_, exposure in expected}) > 1
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 import lineage_widget as lw
-from tests.exchange.facts import codes, edges, ids
+from lineage_widget.model.records import real_columns
+from tests.exchange.facts import edges, ids
 
 FORMS = [("a.json", "sqlflow"), ("a.xml", "sqlflow"), ("a.json", "openlineage"), ("a.jsonl", None)]
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
@@ -39,7 +40,7 @@ def assert_survives(lineage, path, format):
         (n.id, n.name, n.kind, n.layer) for n in lineage.nodes()
     ]
     assert [[(c.name, c.type, c.tags) for c in n.columns] for n in again.nodes()] == [
-        [(c.name, c.type, c.tags) for c in n.columns] for n in lineage.nodes()
+        [(c.name, c.type, c.tags) for c in real_columns(n)] for n in lineage.nodes()
     ]
     assert Counter(again.column_edges()) == Counter(lineage.column_edges())
     assert {(e.source, e.target, e.kind, e.evidence) for e in again.edges()} == {
@@ -48,7 +49,7 @@ def assert_survives(lineage, path, format):
     assert {it for step in again.steps() if step.writes for it in step.filter_columns} == {
         it for step in lineage.steps() if step.writes for it in step.filter_columns
     }
-    assert codes(again) == []
+    assert again.gaps() == lineage.gaps() and len(again.warnings()) == sum(gap.count for gap in lineage.gaps())
 
 
 @pytest.fixture(scope="module")

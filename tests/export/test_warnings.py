@@ -48,7 +48,11 @@ def saved_warnings(lineage, folder, **options):
     ],
 )
 def test_a_slice_has_a_warning_by_its_cell_and_subject(fields, is_kept, tmp_path):
-    assert len(saved_warnings(with_warning(**fields), tmp_path, focus="shown")) == is_kept
+    lineage = with_warning(**fields)
+    saved = saved_warnings(lineage, tmp_path, focus="shown")
+    assert [it["message"] for it in saved].count(lineage.warnings()[0].message) == is_kept
+    assert "hush" not in (tmp_path / "a.json").read_text()
+    assert lw.load(tmp_path / "a.json").upstream("shown").complete == lineage.upstream("shown").complete
 
 
 def test_subject_and_traceback_are_redacted_with_the_message_and_never_reach_a_browser(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 import lineage_widget as lw
 
-NOTE = "Not followed, as its columns are unknown: {} -> {}"
+NOTE = "Not followed column by column, as its columns are unknown: {} -> {}"
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +117,7 @@ def test_upstream_says_where_rows_come_from_an_unknown_library(tmp_path):
     (tmp_path / "n.py").write_text("""import broker
 spark.createDataFrame([(b.close,) for b in broker.bars()], ["close"]).write.saveAsTable("t")
 spark.table("t").select("close").write.saveAsTable("u")""")
-    lineage, note = lw.load(tmp_path), "A step writes t from rows whose source is unknown; see the warnings."
-    assert lineage.upstream("u").notes == (note,)
-    assert note in lineage.upstream("u.close").notes
-    assert not lineage.downstream("t").notes
+    lineage = lw.load(tmp_path)
+    assert [gap.file for gap in lineage.upstream("u").gaps] == [lineage.sources()[0].file]
+    assert not lineage.upstream("u.close").complete
+    assert lineage.downstream("t").complete

@@ -180,6 +180,7 @@ export interface Write {
   cell?: number | null;
   partial?: boolean;
   clauses?: Array<string>;
+  equated?: Array<[string, Input]>;
 }
 
 export type Idle = [

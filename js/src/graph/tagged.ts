@@ -1,6 +1,6 @@
 /** Where a tag's data goes inside a slice, for a page with no kernel to ask. The twin of `queries/tagged.py`. */
 import type { Carried, Exposure } from "../generated/wire";
-import { type Graph, keyOf, STAR } from "./graph";
+import { append, type Graph, keyOf, STAR } from "./graph";
 
 /** From the most exposed. */
 export const EXPOSURES: Exposure[] = ["raw", "derived", "aggregated", "masked"];
@@ -14,16 +14,22 @@ export function taggedIn(graph: Graph, tag: string): Carried[] {
     for (const column of detail?.columns ?? []) if (has(tags) || has(column.tags)) offer([id, column.name, "raw"]);
     if (has(tags)) offer([id, null, "raw"]);
   }
+  const equated = new Map<string, [node: string, column: string, hides: number][]>();
+  for (const write of graph.slice.detail.writes) {
+    for (const [name, [node, column, , hides]] of write.equated ?? []) {
+      for (const own of [column, STAR]) append(equated, keyOf(node, own), [write.node, name, hides]);
+    }
+  }
   const found = new Map<string, Carried>();
   for (const rows of waiting) {
     for (const row of rows) {
       const [node, column, exposure] = row;
       if (found.has(keyOf(node, column))) continue;
       found.set(keyOf(node, column), row);
-      for (const link of graph.linksOf(node, column ?? STAR, "downstream")) {
-        const hides = Math.max(link.hides, EXPOSURES.indexOf(exposure));
-        offer([link.target, link.targetColumn, EXPOSURES[hides] ?? exposure]);
-      }
+      const reach = (target: string, name: string, hides: number) =>
+        offer([target, name, EXPOSURES[Math.max(hides, EXPOSURES.indexOf(exposure))] ?? exposure]);
+      for (const it of graph.linksOf(node, column ?? STAR, "downstream")) reach(it.target, it.targetColumn, it.hides);
+      for (const it of equated.get(keyOf(node, column ?? STAR)) ?? []) reach(...it);
       for (const edge of graph.nodes.get(node)?.downstream ?? []) {
         if (edge.carries === "any") offer([edge.target.id, null, exposure]);
       }

@@ -10,7 +10,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, copy_as
 from lineage_widget.queries.freshness import status
 from lineage_widget.queries.search import search
-from lineage_widget.queries.tagged import tagged
+from lineage_widget.queries.tagged import most_exposed
 
 _BEST: Final = 50
 _CARRIED: Final = 5000
@@ -24,7 +24,7 @@ def search_hits(graph: Graph, text: str) -> Hits:
 
 def tag_reach(graph: Graph, tag: str) -> list[Carried]:
     """Where a tag's data goes. A very common tag is answered by node, each with its most exposed column."""
-    rows = tagged(graph, tag)
+    rows = most_exposed(graph, tag)
     if len(rows) <= _CARRIED:
         return [Carried(row.node, row.column, row.exposure) for row in rows]
     by_node = {row.node: row.exposure for row in sorted(rows, key=lambda row: -CONCEALMENT[row.exposure])}

@@ -110,7 +110,13 @@ def _write(bound: BoundStep, node: str, columns: set[str] | None) -> Write:
         if output.node == node and _is_among(output.column, columns) and output.column.lower() not in fed
     ]
     formulas = (*_formulas(bound, edges), *unfed)
-    return copy_as(Write, step, node=node, formulas=formulas, row_columns=bound.row_columns, job=step.container)
+    keys = (edge for edge in bound.equated if edge.target == node and columns is None)
+    more = {"row_columns": bound.row_columns, "equated": tuple((edge.target_column, _input(edge)) for edge in keys)}
+    return copy_as(Write, step, node=node, formulas=formulas, job=step.container, **more)
+
+
+def _input(edge: ColumnEdge) -> Input:
+    return Input(edge.source, edge.source_column, edge.ambiguous, CONCEALMENT[edge.exposure])
 
 
 def _formulas(bound: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:
@@ -119,7 +125,7 @@ def _formulas(bound: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula
         key = edge.target_column, edge.transform, edge.expression, edge.file, edge.cell, edge.line, edge.excluded
         alike.setdefault(key, []).append(edge)
     for (column, transform, expression, file, cell, line, excluded), group in alike.items():
-        inputs = (Input(edge.source, edge.source_column, edge.ambiguous, CONCEALMENT[edge.exposure]) for edge in group)
+        inputs = map(_input, group)
         via = _distinct(name for edge in group for name in edge.via)
         if (file, cell) == (bound.step.file, bound.step.cell):
             file = cell = None

@@ -1,6 +1,5 @@
 """The outline of a graph: all of its nodes and edges where they fit, else those nearest to what is wanted."""
 
-from lineage_widget.model.records import real_columns
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -11,7 +10,7 @@ from lineage_widget.diagram.gaps import listed_gaps, node_doubts
 from lineage_widget.diagram.local import stand_ins
 from lineage_widget.diagram.wire import NO_NEIGHBOURS, Outline, OutlineEdge, OutlineNode, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, Edge, copy_as
+from lineage_widget.model.records import CODE_KINDS, Edge, copy_as, real_columns
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.gap_sites import is_gap

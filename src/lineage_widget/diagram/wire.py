@@ -214,6 +214,8 @@ class Write(Struct, frozen=True, omit_defaults=True):
     cell: int | None = None
     partial: bool = False
     clauses: tuple[str, ...] = ()
+    #: Each column that holds another's values because a join made them equal, with that other. Only tags follow these.
+    equated: tuple[tuple[str, Input], ...] = ()
 
 
 class Idle(Struct, frozen=True, array_like=True):

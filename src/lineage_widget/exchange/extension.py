@@ -85,12 +85,21 @@ class StepFacts(Record, frozen=True):
     last_seen: str | None = None
     clauses: tuple[str, ...] = ()
     names_only: tuple[str, ...] = ()
+    equated: tuple[model.ColumnEdge, ...] = ()
 
     @classmethod
     def of(cls, bound: model.BoundStep) -> "StepFacts":
         fed = {(edge.target, edge.target_column) for edge in bound.edges}
         unfed = tuple(output for output in bound.outputs if (output.node, output.column) not in fed)
-        return copy_as(cls, bound.step, unfed=unfed)
+        return copy_as(cls, bound.step, unfed=unfed, equated=bound.equated)
+
+    def with_equated(self, bound: model.BoundStep) -> model.BoundStep:
+        """Only those between the nodes that the step still has."""
+        step = bound.step
+        equated = (
+            edge for edge in self.equated if edge.target in step.writes and edge.source in (*step.reads, *step.writes)
+        )
+        return replace(bound, equated=tuple(equated))
 
     def step(self, writes: tuple[str, ...]) -> model.Step:
         return copy_as(

@@ -33,7 +33,7 @@ def warnings_of_slice(graph: Graph, nodes: Sequence[Node], own: Collection[str])
         if site.column != ROWS and site.column not in kept[site.node]:
             return (
                 []
-                if graph.column(site.node, site.column)
+                if graph.column(site.node, site.column) or graph.nodes[site.node].complete
                 else [Site(site.node, WHOLE, (ROWS, *sorted(kept[site.node])))]
             )
         return [site]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from msgspec.structs import replace
 
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import BoundStep, EdgeKind, Node, Step
+from lineage_widget.model.records import BoundStep, ColumnEdge, EdgeKind, Node, Step
 from lineage_widget.plan.stated import step_nodes
 from lineage_widget.plan.unit import Unit
 
@@ -34,7 +34,11 @@ def _map_nodes(bound: BoundStep, ids: Mapping[str, str]) -> BoundStep:
         return tuple((ids.get(node, node), column) for node, column in columns if ids.get(node) != "")
 
     filters = (_split_column(column, ids) for column in step.filter_columns)
-    edges = (replace(edge, source=ids[edge.source], target=ids[edge.target]) for edge in bound.edges)
+
+    def map_edges(edges: Iterable[ColumnEdge]) -> tuple[ColumnEdge, ...]:
+        mapped = (replace(edge, source=ids.get(edge.source, ""), target=ids.get(edge.target, "")) for edge in edges)
+        return tuple(edge for edge in mapped if edge.source and edge.target)
+
     return BoundStep(
         replace(
             step,
@@ -44,10 +48,11 @@ def _map_nodes(bound: BoundStep, ids: Mapping[str, str]) -> BoundStep:
             container=step.container and ids[step.container],
             names_only=tuple(filter(None, map(ids.get, step.names_only))),
         ),
-        tuple(edge for edge in edges if edge.source and edge.target),
+        map_edges(bound.edges),
         tuple(replace(output, node=ids[output.node]) for output in bound.outputs if ids[output.node]),
         map_columns(bound.row_columns),
         map_columns(pair for pair in bound.unused_columns if pair[0] in ids),
+        map_edges(bound.equated),
     )
 
 
@@ -77,7 +82,7 @@ def respell(bound: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> 
     rows = {(table, spell(table, column)): f"{table}.{column}" in filters for table, column in bound.row_columns}
     step = replace(bound.step, filter_columns=tuple(".".join(origin) for origin, only in rows.items() if only))
     unused = dict.fromkeys((table, spell(table, column)) for table, column in bound.unused_columns)
-    return BoundStep(step, tuple(edges.values()), outputs, tuple(rows), tuple(unused))
+    return BoundStep(step, tuple(edges.values()), outputs, tuple(rows), tuple(unused), bound.equated)
 
 
 def distinct_steps(traced: list[list[BoundStep]], stated: list[list[BoundStep]]) -> list[list[BoundStep]]:

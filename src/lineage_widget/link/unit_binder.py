@@ -13,10 +13,11 @@ from lineage_widget.model.deferred import Deferred
 from lineage_widget.model.faults import fault
 from lineage_widget.model.gaps import Extent, whole_nodes
 from lineage_widget.model.packed_edges import Packed, PackedEdges
-from lineage_widget.model.records import STAR, BoundStep, Diagnostic, Output, Step, Transform
+from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.bound_steps import clauses, edges_and_outputs, output_slots, predicates
 from lineage_widget.plan.doubts import Finding, Written, name_findings, reach_of_doubts
+from lineage_widget.plan.equalities import equated_edges
 from lineage_widget.plan.operators import Align, Plan, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.relations import Shape, Slot, named_shape
@@ -54,9 +55,12 @@ class Result(Struct, frozen=True, array_like=True, gc=False):
     complete: bool
     #: (table, column) of each column that it uses and that the table did not list in this spelling.
     unlisted: tuple[tuple[str, str], ...]
+    equated: tuple[ColumnEdge, ...]
 
     def bound_step(self) -> BoundStep:
-        return BoundStep(self.step, PackedEdges(self.edges), PackedOutputs(self), self.row_columns, self.unused_columns)
+        return BoundStep(
+            self.step, PackedEdges(self.edges), PackedOutputs(self), self.row_columns, self.unused_columns, self.equated
+        )
 
 
 class PackedOutputs(Deferred[Output]):
@@ -177,6 +181,7 @@ class UnitBinder:
             names,
             write.columns == "all" and len(names) == len(slots) > 0,
             self._unlisted(position, [*origins, *rows, *unused]),
+            tuple(equated_edges(ends.target, slots)) if ends.target else (),
         )
 
     def _unlisted(self, position: int, origins: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:

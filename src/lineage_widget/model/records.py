@@ -194,6 +194,8 @@ class BoundStep(Struct, frozen=True, omit_defaults=True, gc=False):
     row_columns: tuple[tuple[str, str], ...] = ()
     #: The columns that it names to no effect, as in a CTE's output that nothing selects. It still fails without them.
     unused_columns: tuple[tuple[str, str], ...] = ()
+    #: A target column holds a source's values only because a join made them equal. Only tags follow these.
+    equated: tuple[ColumnEdge, ...] = ()
 
     @property
     def feeding(self) -> Collection[str]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from lineage_widget.model.records import STAR
 from lineage_widget.plan import operators as ops
+from lineage_widget.plan.equalities import Equalities, marks_of, shared_key
 from lineage_widget.plan.expansion import expand
 from lineage_widget.plan.expressions import Condition, Item
 from lineage_widget.plan.matching import by_name, by_position, is_fixed
@@ -63,6 +64,7 @@ class Binder:
         #: By operator, for those that have any.
         self.doubts: dict[int, BindingIssues] = {}
         self._found = BindingIssues()
+        self._equalities = Equalities(self.relations)
 
     def bind(self, indexes: Sequence[int]) -> None:
         """Bind these operators, which are in plan order and include all that they rest on."""
@@ -85,6 +87,7 @@ class Binder:
 
     def _bind(self, index: int) -> Relation:
         op = self.plan[index]
+        self._equalities.inherit(index, op)
         match op:
             case ops.Scan():
                 return self._scan(index, op)
@@ -96,7 +99,7 @@ class Binder:
                 return self._join(index, op)
             case ops.Filter():
                 self._decide(index, self._scope(self.relations[op.input], op), op.conditions, ())
-                return self.relations[op.input]
+                return self._equated(index, self.relations[op.input], op)
             case ops.Union():
                 return self._union(index, op)
             case ops.Align():
@@ -122,7 +125,13 @@ class Binder:
 
     def _scope(self, relation: Relation, op: ops.Filter | ops.Join | ops.Project) -> Scope:
         outer = (self.relations[index] for index in op.outer)
-        return Scope([relation, *outer], self.relations, self._found, op.case_sensitive)
+        return Scope([relation, *outer], self._equalities.bound(self._found.op), self._found, op.case_sensitive)
+
+    def _equated(self, index: int, relation: Relation, op: ops.Filter | ops.Project) -> Relation:
+        if not op.conditions:
+            return relation
+        refs = (ref for condition in op.conditions if condition.role == "predicate" for ref in condition.expr.refs)
+        return self._equalities.marked(index, relation, refs, op.outer)
 
     def _decide(self, index: int, scope: Scope, conditions: Sequence[Condition], outputs: Sequence[Slot]) -> None:
         deciding = self.deciders[index] = []
@@ -141,6 +150,7 @@ class Binder:
         source = () if op.input is None else self.relations[op.input]
         if len(op.items) == len(source) == 1 and _takes_all(op, source[0]):
             return (Part((), source[0].shape, source[0].via),)
+        source = self._equated(index, source, op)
         scope = self._scope(source, op)
         scope.prefer_aliases = op.lateral
         slots: list[Slot] = []
@@ -184,7 +194,14 @@ class Binder:
             sides = [scope.pick(name, _candidates(scope, side, name)) for side in (left, right)]
             deciding += sides
             value = merge(sides) if op.kind == "full" else sides[op.kind == "right"]
+            if op.kind != "anti":
+                value = replace(value, equals=marks_of(sides[0]) | marks_of(sides[1]))
+                left, right = shared_key(name, left, right, sides)
             merged.append(Slot(name, value))
+        if op.kind != "anti":
+            both = self._equalities.marked(index, left + right, op.on.refs if op.on else (), op.outer)
+            left, right = both[: len(left)], both[len(left) :]
+            self._equalities.remember(index, op, left, right)
         if op.natural:
             deciding += _values(slot for slot in visible(left + right) if slot.name == STAR)
         if op.kind in ("semi", "anti"):

@@ -1,15 +1,28 @@
 """The expressions of a Plan, each reduced to its text and the columns that it uses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
+from zlib import crc32
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lineage_widget.model.records import Exposure, Role
 from lineage_widget.model.spans import NOWHERE, SourceSpan
 
 #: What an expression does to one input. Whether a copy is `direct` or `renamed` shows only at the write.
 Effect = Literal["copy", "unknown", "derived", "aggregate"]
+
+
+class Key(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """A predicate holds where the side that a reference stands in equals another, as in `a.id = b.id`."""
+
+    #: Above 0 for one side, and its negative for the other. 0 for an EXISTS, whose own equalities hold.
+    side: int
+    #: The side is nothing but this column.
+    is_plain: bool = False
+    #: In `(a, b) IN (SELECT ...)`, the subquery's column that it equals, from 1.
+    position: int = 0
 
 
 class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -31,6 +44,19 @@ class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     role: Role = "value"
     #: Only this field of it, or of its elements, where it turns out to have fields.
     fields: tuple[str, ...] = ()
+    key: Key | None = None
+
+
+def equality_number(refs: Iterable[Ref]) -> int:
+    """What tells the equality of these references from the others in its predicate."""
+    return crc32(repr([(ref.parts, ref.op) for ref in refs]).encode(errors="replace")) + 1
+
+
+def as_keys(left: Sequence[Ref], right: Sequence[Ref]) -> tuple[Ref, ...]:
+    """The references of `left = right`, given those of each side alone."""
+    number = equality_number((*left, *right))
+    sides = ((number, left), (-number, right))
+    return tuple(replace(ref, key=Key(side, ref.effect == "copy")) for side, refs in sides for ref in refs)
 
 
 class Expr(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

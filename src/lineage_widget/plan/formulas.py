@@ -12,10 +12,12 @@ from lineage_widget.plan.values import (
     CONSTANT,
     COPY,
     EFFECTS,
+    UNEQUATED,
     UNKNOWN,
     Hop,
     Origin,
     Value,
+    concealed,
     join_via,
     merge,
 )
@@ -36,7 +38,7 @@ def copy_value(value: Value, via: tuple[str, ...], expr: Expr, renames: bool) ->
         inputs[origin] = Hop(
             hop.effect, hop.concealment, hop.ambiguous, text, at, route, hop.excluded, hop.is_condition
         )
-    return Value(inputs, value.effect, value.formula, value.at, value.fields, value.doubts)
+    return Value(inputs, value.effect, value.formula, value.at, value.fields, value.doubts, value.equals)
 
 
 def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str, ...]]) -> Value:
@@ -44,10 +46,13 @@ def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str
     text = _with_formulas(expr, found) if any(map(_FORMULA, found)) else expr.text
     inputs: dict[Origin, Hop] = {}
     strongest, doubts = AGGREGATE if expr.aggregate else CONSTANT, CERTAIN
+    equals = UNEQUATED
     for ref, value, via in zip(expr.refs, found, routes, strict=True):
         effect, concealment = EFFECTS[ref.effect], CONCEALMENT[ref.exposure]
         if value.doubts:
             doubts |= value.doubts
+        if value.equals:
+            equals |= concealed(value.equals, concealment)
         if value.inputs:
             strongest = max(strongest, effect, value.effect)
         elif value.effect in (UNKNOWN, AGGREGATE):
@@ -67,7 +72,7 @@ def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str
             )
             known = inputs.get(origin)
             inputs[origin] = known.merge(hop) if known else hop
-    return Value(inputs, strongest, text, expr.at, None, doubts)
+    return Value(inputs, strongest, text, expr.at, None, doubts, equals)
 
 
 def kept_fields(

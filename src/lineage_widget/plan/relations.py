@@ -55,6 +55,9 @@ class Shape:
         """Whether it has a named column that is no part of `*`."""
         return sum(map(_HIDDEN, self.slots)) > sum(map(_HIDDEN, self.rests))
 
+    def replacing(self, old: Slot, new: Slot) -> "Shape":
+        return Shape([new if slot is old else slot for slot in self.slots], self.origins)
+
     def find_listed(self, key: str) -> Sequence[Slot]:
         if self._by_name is None:
             self._by_name = {slot.name.lower(): [slot] for slot in self.slots}

@@ -1,6 +1,6 @@
 """Find the columns that an expression names, and work out the value that it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -52,7 +52,7 @@ class Scope(Struct):
     """The names that one operator's expressions can see: its input, enclosing queries, and its own outputs."""
 
     relations: Sequence[Relation]
-    bound: dict[int, Relation]
+    bound: Mapping[int, Relation]
     doubts: BindingIssues
     case_sensitive: bool = False
     #: Outputs so far, by the `key` of their name.
@@ -175,7 +175,7 @@ class Scope(Struct):
                 row = merge([slot.value for slot in slots])
                 fields = {slot.name.lower(): (slot.name, slot.value) for slot in slots}
                 is_known = sum(slot.name == STAR for slot in slots) < 2
-                return Value(row.inputs, row.effect, None, row.at, fields if is_known else None, row.doubts)
+                return Value(row.inputs, row.effect, None, row.at, fields if is_known else None, row.doubts, row.equals)
         return self._value(Ref(qualifier)) if qualifier else NO_ROWS
 
     def _column(

@@ -5,7 +5,7 @@ A value holds one hop per stored column, never one per path, so a diamond of sel
 
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Final
+from typing import Final, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,6 +30,24 @@ EXACT: Final = "\0"
 #: The two fields of a map.
 KEYS: Final = "[keys]"
 VALUES: Final = "[values]"
+
+
+class Equal(NamedTuple):
+    origin: Origin
+    #: A rank of `CONCEALMENT`.
+    concealment: int
+    ambiguous: bool
+    #: Of a value that stands for unknown columns, the one that is equal.
+    among: str = ""
+
+
+UNEQUATED: Final[frozenset[Equal]] = frozenset()
+
+
+def concealed(equals: frozenset[Equal], concealment: int) -> frozenset[Equal]:
+    if not concealment or not equals:
+        return equals
+    return frozenset(equal._replace(concealment=max(equal.concealment, concealment)) for equal in equals)
 
 
 class Hop(Struct, gc=False):
@@ -77,6 +95,8 @@ class Value(Struct, gc=False):
     fields: "dict[str, tuple[str, Value]] | None" = None
     #: Why `inputs` may be wrong or short.
     doubts: frozenset[Doubt] = CERTAIN
+    #: The stored columns whose values it holds only because a join made them equal.
+    equals: frozenset[Equal] = UNEQUATED
 
     def doubted(self, *doubts: Doubt) -> "Value":
         fields = self.fields and {key: (name, field.doubted(*doubts)) for key, (name, field) in self.fields.items()}
@@ -93,7 +113,7 @@ class Value(Struct, gc=False):
                 hop.effect, hop.concealment, hop.ambiguous, hop.text, hop.at, route, hop.excluded, hop.is_condition
             )
         fields = self.fields and {key: (name, field.with_via(via)) for key, (name, field) in self.fields.items()}
-        return Value(inputs, self.effect, self.formula, self.at, fields, self.doubts)
+        return Value(inputs, self.effect, self.formula, self.at, fields, self.doubts, self.equals)
 
     def with_effect(self, effect: int, concealment: int = 1) -> "Value":
         """The value with at least this effect on each of its inputs."""
@@ -107,7 +127,7 @@ class Value(Struct, gc=False):
             key: (name, field.with_effect(effect, concealment)) for key, (name, field) in self.fields.items()
         }
         strongest = max(self.effect, effect) if inputs else self.effect
-        return Value(inputs, strongest, self.formula, self.at, fields, self.doubts)
+        return Value(inputs, strongest, self.formula, self.at, fields, self.doubts, concealed(self.equals, concealment))
 
     def field(self, name: str) -> "Value | None":
         """A field of a struct built in the query. Under `*` are those that cannot be listed."""
@@ -142,12 +162,15 @@ class Value(Struct, gc=False):
             for (table, column), hop in self.inputs.items()
             if key not in hop.excluded and EXACT + name not in hop.excluded
         }
-        return replace(self, inputs=inputs, fields=None) if inputs or not self.inputs else None
+        equals = self.equals and frozenset(
+            own._replace(among="") for own in self.equals if own.among.lower() in ("", key)
+        )
+        return replace(self, inputs=inputs, fields=None, equals=equals) if inputs or not self.inputs else None
 
 
 #: A value, and the CTEs that it has yet to pass through. Code that makes new hops from it adds them.
 Routed = tuple[Value, tuple[str, ...]]
-_EFFECT, _FORMULA, _FIELDS, _DOUBTS = map(attrgetter, ("effect", "formula", "fields", "doubts"))
+_EFFECT, _FORMULA, _FIELDS, _DOUBTS, _EQUALS = map(attrgetter, ("effect", "formula", "fields", "doubts", "equals"))
 PLAIN: Final = Hop()
 NO_ROWS: Final = Value({}, NOTHING)
 NOT_KNOWN: Final = Value({}, UNKNOWN, doubts=frozenset({UNEXPLAINED}))
@@ -176,7 +199,8 @@ def merge(values: Sequence[Value]) -> Value:
             inputs[origin] = known.merge(hop) if known else hop
     formula = first.formula if len(set(map(_FORMULA, values))) == 1 else None
     fields = _merged_fields(values) if any(map(_FIELDS, values)) else None
-    return Value(inputs, max(map(_EFFECT, values)), formula, first.at, fields, doubts_of(values))
+    equals = UNEQUATED.union(*map(_EQUALS, values))
+    return Value(inputs, max(map(_EFFECT, values)), formula, first.at, fields, doubts_of(values), equals)
 
 
 def _merged_fields(values: Sequence[Value]) -> dict[str, tuple[str, Value]]:

@@ -1,6 +1,5 @@
 """What to do about a gap: a sentence, and the entries of `lineage.yml` that close it."""
 
-from lineage_widget.model.records import real_columns
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, Final, NamedTuple
 from lineage_widget.model.gaps import ROWS, WHOLE, Extent, Site, united
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import CODE_KINDS, Diagnostic
+from lineage_widget.model.records import CODE_KINDS, Diagnostic, real_columns
 from lineage_widget.model.warning_codes import ABOUT_A_NODE, UNREAD_TEXT
 
 #: All that follows these words in a remedy is YAML.
@@ -146,7 +145,9 @@ def _edges(graph: Graph, extent: Extent) -> Iterator[Entry]:
 def _columns(graph: Graph, sites: Iterable[Site]) -> Iterator[str]:
     for site in sites:
         if site.column == WHOLE:
-            listed = (column.name for column in real_columns(graph.nodes[site.node]) if site.covers(column.name.lower()))
+            listed = (
+                column.name for column in real_columns(graph.nodes[site.node]) if site.covers(column.name.lower())
+            )
             yield from [*listed] or ["COLUMN"]
         elif site.column != ROWS:
             yield site.column

@@ -36,6 +36,7 @@ def with_columns(bound: BoundStep, keep: Callable[[str, str], bool]) -> BoundSte
         tuple(output for output in bound.outputs if keep(output.node, output.column)),
         tuple(pair for pair in bound.row_columns if keep(*pair)),
         tuple(pair for pair in bound.unused_columns if keep(*pair)),
+        tuple(e for e in bound.equated if keep(e.source, e.source_column) and keep(e.target, e.target_column)),
     )
 
 
@@ -84,4 +85,5 @@ def _step_part(bound: BoundStep, sources: frozenset[str], writes: list[str], con
     )
     unused = tuple(pair for pair in bound.unused_columns if pair[0] in sources)
     edges = tuple(edge for edge in bound.edges if edge.source in sources and edge.target in writes)
-    return BoundStep(step, edges, tuple(output for output in bound.outputs if output.node in writes), rows, unused)
+    equated = tuple(edge for edge in bound.equated if edge.source in sources and edge.target in writes)
+    return BoundStep(step, edges, tuple(own for own in bound.outputs if own.node in writes), rows, unused, equated)

@@ -2,9 +2,11 @@
 
 A path hides as much as its most concealing hop, and of several paths the most exposed counts: a hashed e-mail
 address stays `masked` however often it is copied, but a column that can also hold the plain one is `raw`.
+A tag also crosses a join on equality, to the other key where that is selected.
 """
 
 import heapq
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from itertools import chain, count
 
@@ -13,12 +15,13 @@ from msgspec.structs import replace
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, NodeKind, is_disabled, real_columns
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.records import CONCEALMENT, STAR, ColumnEdge, Exposure, NodeKind, is_disabled, real_columns
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import WHOLE_READERS, table_level_outputs
 from lineage_widget.queries.lookup import Target, closest, place_key
-from lineage_widget.queries.trace import value_edges
+from lineage_widget.queries.trace import equated_edges, value_edges
 
 
 class Exposed(Struct, frozen=True, gc=False):
@@ -27,7 +30,7 @@ class Exposed(Struct, frozen=True, gc=False):
     node: str
     column: str | None
     kind: NodeKind
-    #: The tagged `node.column` or node at the start of the most exposed path.
+    #: The tagged `node.column` or node that it comes from. The rest describes the most exposed path from there.
     origin: str
     exposure: Exposure
     depth: int
@@ -36,37 +39,67 @@ class Exposed(Struct, frozen=True, gc=False):
 
 
 def tagged(graph: Graph, tag: str) -> Traced[Exposed]:
-    """The tagged places, at depth 0, and all that their values reach. A tag on a node covers all its columns."""
-    waiting: list[tuple[int, bool, int, int, Exposed]] = []
-    order = count()
+    """The tagged places, at depth 0, and all that their values reach, with a row for each origin that does.
 
-    def offer(row: Exposed) -> None:
-        if row.depth and is_disabled(graph.nodes[row.node]):
-            row = replace(row, ambiguous=True)
-        heapq.heappush(waiting, (CONCEALMENT[row.exposure], row.ambiguous, row.depth, next(order), row))
+    A place's rows stand together, and the most exposed is the last. A tag on a node covers all its columns.
+    """
+    walk = _Walk(graph)
+    by_place = group_by_key(
+        (place_key(row.node, row.column), row) for start in _origins(graph, tag) for row in walk.rows([start])
+    )
+    groups = [sorted(own, key=lambda row: (_rank(row), row.origin), reverse=True) for own in by_place.values()]
+    groups.sort(key=lambda own: (own[-1].depth, own[-1].node, own[-1].column or ""))
+    gaps = gaps_at(graph, (Target(own[0].node, own[0].column) for own in groups), "downstream")
+    return Traced(Exposed, chain.from_iterable(groups), (), graph, gaps)
 
-    for origin in _origins(graph, tag):
-        offer(Exposed(*origin, graph.nodes[origin.node].kind, str(origin), "raw", 0, None, False))
-    found: dict[tuple[str, str], Exposed] = {}
-    table_level = cache(partial(table_level_outputs, graph))
-    while waiting:
-        row = heapq.heappop(waiting)[-1]
-        if found.setdefault(place_key(row.node, row.column), row) is not row:
-            continue
-        here = str(Target(row.node, row.column))
-        guessed = row.ambiguous or (row.depth > 0 and row.column in (None, STAR))
-        for edge in value_edges(graph, row.node, row.column or STAR, "downstream"):
-            exposure = max(row.exposure, edge.exposure, key=CONCEALMENT.__getitem__)
-            kind, ambiguous = graph.nodes[edge.target].kind, guessed or edge.ambiguous
-            offer(Exposed(edge.target, edge.target_column, kind, row.origin, exposure, row.depth + 1, here, ambiguous))
-        for link in table_level(row.node):
+
+def most_exposed(graph: Graph, tag: str) -> list[Exposed]:
+    """One row for each place, whichever origin it is from."""
+    return list(_Walk(graph).rows(_origins(graph, tag)))
+
+
+def _rank(row: Exposed) -> tuple[int, bool, int]:
+    return CONCEALMENT[row.exposure], row.ambiguous, row.depth
+
+
+class _Walk:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._table_level = cache(partial(table_level_outputs, graph))
+        self._edges: dict[tuple[str, str], list[ColumnEdge]] = {}
+
+    def rows(self, starts: Iterable[Target]) -> Iterator[Exposed]:
+        """Each place once, by its most exposed path."""
+        order, nodes = count(), self._graph.nodes
+        rows = (Exposed(*start, nodes[start.node].kind, str(start), "raw", 0, None, False) for start in starts)
+        waiting = [(_rank(row), next(order), row) for row in rows]
+        found = set()
+        while waiting:
+            row = heapq.heappop(waiting)[-1]
+            if (key := place_key(row.node, row.column)) not in found:
+                found.add(key)
+                yield row
+                for after in self._onward(row):
+                    after = replace(after, ambiguous=True) if is_disabled(nodes[after.node]) else after
+                    heapq.heappush(waiting, (_rank(after), next(order), after))
+
+    def _onward(self, row: Exposed) -> Iterator[Exposed]:
+        graph, here, column = self._graph, str(Target(row.node, row.column)), row.column or STAR
+        if (row.node, column) not in self._edges:
+            place = graph, row.node, column
+            self._edges[row.node, column] = [*value_edges(*place, "downstream"), *equated_edges(*place, "downstream")]
+        guessed = row.ambiguous or (row.depth > 0 and column == STAR)
+        for edge in self._edges[row.node, column]:
+            if row.depth or row.column or not graph.column(row.node, edge.source_column):  # That is an origin itself.
+                exposure = max(row.exposure, edge.exposure, key=CONCEALMENT.__getitem__)
+                kind, ambiguous = graph.nodes[edge.target].kind, guessed or edge.ambiguous
+                yield Exposed(
+                    edge.target, edge.target_column, kind, row.origin, exposure, row.depth + 1, here, ambiguous
+                )
+        for link in self._table_level(row.node):
             kind = graph.nodes[link.target].kind
             ambiguous = row.ambiguous or kind not in WHOLE_READERS
-            offer(Exposed(link.target, None, kind, row.origin, row.exposure, row.depth + 1, here, ambiguous))
-    rows = sorted(found.values(), key=lambda row: (row.depth, row.node, row.column or ""))
-    return Traced(
-        Exposed, rows, (), graph, gaps_at(graph, (Target(row.node, row.column) for row in rows), "downstream")
-    )
+            yield Exposed(link.target, None, kind, row.origin, row.exposure, row.depth + 1, here, ambiguous)
 
 
 def _origins(graph: Graph, tag: str) -> list[Target]:

@@ -71,6 +71,15 @@ def value_edges(graph: Graph, node: str, column: str, way: Way) -> list[ColumnEd
     return [edge for bound in graph.steps_using(node) for edge in bound.edges if edge.source == node]
 
 
+def equated_edges(graph: Graph, node: str, column: str, way: Way) -> Iterator[ColumnEdge]:
+    """The edges that lead on from a column only because a join made two keys equal."""
+    for bound in graph.steps_writing(node) if way == "upstream" else graph.steps_using(node):
+        for edge in bound.equated:
+            owner, name = far_column(edge, "downstream" if way == "upstream" else "upstream")
+            if owner == node and column.lower() in (STAR, name.lower()):
+                yield edge
+
+
 def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | None]]:
     """The nodes one hop away, each with the step that links it. Code leads to what its steps read or write."""
     for edge in graph.edges_into(node) if way == "upstream" else graph.edges_from(node):

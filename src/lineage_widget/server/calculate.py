@@ -1,6 +1,5 @@
 """The answer to `calculate`: the lineage of posted SQL, in the envelope of the contract."""
 
-from lineage_widget.model.records import real_columns
 import posixpath
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
@@ -12,7 +11,7 @@ from lineage_widget import __version__
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key, index_by_key
-from lineage_widget.model.records import STRENGTH, BoundStep, Output, Transform
+from lineage_widget.model.records import STRENGTH, BoundStep, Output, Transform, real_columns
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.rows import Rows, count_phrase, first_notes, not_complete
 from lineage_widget.queries.trace import Hop

@@ -8,6 +8,7 @@ import pytest
 
 import lineage_widget as lw
 from lineage_widget.exchange.fragment import records as fragment_format
+from lineage_widget.exchange.saved_gaps import SavedWarning
 from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.model import records as model
 from lineage_widget.model.names import Name
@@ -162,6 +163,7 @@ def test_the_plain_part_has_the_shape_that_other_tools_read(path):
     saved, first = json.loads(path.read_text()), json.loads(VERSION_1.read_text())
     assert saved.pop("metadata")["generatedAt"].endswith("Z")
     del first["metadata"], saved["lineageWidget"]["steps"][0]["id"]
+    assert [gap["warning"] for gap in saved["lineageWidget"].pop("gaps")] == [0]
     assert saved == first
 
 
@@ -181,7 +183,7 @@ def test_version_1_files_keep_loading():
     ]  # fmt: skip
     assert [node.kind for node in lineage.nodes()] == ["dashboard", "table", "procedure", "view"]
     assert [(edge.kind, edge.step) for edge in lineage.edges()] == [("lineage", 0), ("reads", None)]
-    assert lineage.warnings() == [model.Diagnostic("ambiguous-column", "A guess.", "load.sql", 4)]
+    assert lineage.warnings() == [model.Reported("ambiguous-column", "A guess.", "load.sql", 4)]
     assert {hit.node for hit in lineage.impact("orders.status")} == {"sales", "procedure:load", "dashboard:Sales"}
 
 
@@ -189,8 +191,9 @@ def test_version_1_files_keep_loading():
 ADDED_KEYS = {
     fragment_format.SavedColumn: {"documentedOnly"},
     fragment_format.SavedEdge: {"manual"},
-    fragment_format.SavedStep: {"endLine", "id", "namesOnly"},
-    model.Diagnostic: {"cell", "subject", "traceback"},
+    fragment_format.SavedColumnEdge: {"role"},
+    fragment_format.SavedStep: {"equated", "endLine", "id", "namesOnly"},
+    SavedWarning: {"cell", "subject", "traceback"},
 }
 
 
@@ -204,7 +207,7 @@ def test_the_version_1_file_has_every_key_of_its_release():
         fragment_format.SavedStep: [step],
         fragment_format.SavedOutput: step["outputs"],
         fragment_format.SavedColumnEdge: step["columnEdges"],
-        model.Diagnostic: extra["warnings"],
+        SavedWarning: extra["warnings"],
     }
     for kind, found in records.items():
         assert {key for record in found for key in record} == set(kind.__struct_encode_fields__) - ADDED_KEYS.get(
@@ -262,7 +265,9 @@ def test_additions_and_changes_by_hand_count():
     assert [hop.node for hop in lineage.upstream("sales")] == ["orders", "crm"]
     sales = lineage.info("sales")
     assert (sales.name, sales.kind, sales.layer) == ("Paid", "view", "silver")
-    assert [w.message for w in lineage.warnings()] == ["Mine"]
+    # The step is still partial and its edge a guess, and a file of that release has no list of its gaps.
+    assert [w.code for w in lineage.warnings()] == ["fragment-warning", "untraced-columns", "ambiguous-column"]
+    assert lineage.warnings()[0].message == "Mine"
 
 
 def test_a_focused_save_holds_its_slice_and_nothing_else(path):

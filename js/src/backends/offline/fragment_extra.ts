@@ -72,6 +72,7 @@ export function restore(unit: Unit, extra: unknown): void {
     .map((step) => ({
       ...step,
       columnEdges: step.columnEdges.filter((edge) => has(edge.from) && has(edge.to)),
+      equated: step.equated.filter((edge) => has(edge.from) && has(edge.to)),
       outputs: step.outputs.filter((output) => has(output.to)),
       rowColumns: step.rowColumns.filter(has),
       unusedColumns: step.unusedColumns.filter(has),
@@ -162,6 +163,7 @@ function restricted(step: Step, removed: Set<string>, isCut: (pair: string) => b
       filters: rowColumns.length < step.rowColumns.length ? filtersOf(step, sources) : step.filters,
       clauses: step.reads.every((node) => sources.has(node)) ? step.clauses : [],
       columnEdges: step.columnEdges.filter((edge) => sources.has(edge.from[0]) && writes.includes(edge.to[0])),
+      equated: step.equated.filter((edge) => sources.has(edge.from[0]) && writes.includes(edge.to[0])),
       outputs: step.outputs.filter((output) => writes.includes(output.to[0])),
     };
   });

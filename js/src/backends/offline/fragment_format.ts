@@ -111,6 +111,7 @@ export const savedStep = record({
   rowColumns: list(place),
   unusedColumns: list(place),
   outputs: list(record(formula)),
+  equated: list(record({ from: place, to: place, ambiguous: maybe(flag), exposure: maybe(exposure) })),
   columnEdges: list(
     record({
       from: place,

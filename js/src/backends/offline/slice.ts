@@ -179,7 +179,10 @@ function writeOf(step: Step, node: string): Write {
     .filter(({ to }) => to[0] === node && !fed.has(to[1].toLowerCase()))
     .map((it): Formula => [it.to[1], it.transform, [], it.expression ?? null, it.line ?? null, [], null, null, []]);
   const formulas = [...alike.values(), ...unfed];
-  const rows = { row_columns: rowColumns, filters, clauses };
+  const equated: Write["equated"] = step.equated
+    .filter(({ to }) => to[0] === node)
+    .map((it) => [it.to[1], [...it.from, it.ambiguous ?? false, EXPOSURES.indexOf(it.exposure ?? "raw")]]);
+  const rows = { row_columns: rowColumns, filters, clauses, equated };
   return { node, kind, formulas, reads, ...rows, job: container, file, line, cell, partial };
 }
 

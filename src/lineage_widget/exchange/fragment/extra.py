@@ -1,7 +1,7 @@
 """Add what a saved fragment holds under its extra key to what its plain part declared."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import TypeVar
 
@@ -135,14 +135,18 @@ def _restore_warnings(unit: UnitBuilder, saved: list[Diagnostic], removed: set[s
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 
 
-def _bound_step(saved: records.SavedStep) -> BoundStep:
-    edges = (
+def _column_edges(saved: Iterable[records.SavedColumnEdge], file: str | None) -> tuple[ColumnEdge, ...]:
+    return tuple(
         ColumnEdge(
             *edge.source, *edge.target, edge.transform, edge.expression, edge.ambiguous, edge.via,
-            saved.file if edge.file is None else edge.file or None, edge.line, edge.cell, edge.exposure, edge.excluded,
+            file if edge.file is None else edge.file or None, edge.line, edge.cell, edge.exposure, edge.excluded,
             edge.last_seen, edge.role,
         )
-        for edge in saved.column_edges
+        for edge in saved
     )  # fmt: skip
+
+
+def _bound_step(saved: records.SavedStep) -> BoundStep:
+    edges, equated = _column_edges(saved.column_edges, saved.file), _column_edges(saved.equated, None)
     outputs = (Output(*output.target, output.transform, output.expression, output.line) for output in saved.outputs)
-    return BoundStep(copy_as(Step, saved), tuple(edges), tuple(outputs), saved.row_columns, saved.unused_columns)
+    return BoundStep(copy_as(Step, saved), edges, tuple(outputs), saved.row_columns, saved.unused_columns, equated)

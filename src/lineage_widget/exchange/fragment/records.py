@@ -132,3 +132,4 @@ class SavedStep(Record, frozen=True):
     unused_columns: tuple[tuple[str, str], ...] = ()
     end_line: int | None = None
     id: str = ""
+    equated: tuple[SavedColumnEdge, ...] = ()

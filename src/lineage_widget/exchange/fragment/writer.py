@@ -15,7 +15,7 @@ from lineage_widget.exchange.fragment import records
 from lineage_widget.exchange.fragment.records import COLUMN_KEYS, NODE_KEYS, nearest_kind, nearest_type, without_none
 from lineage_widget.exchange.saved_gaps import saved_lists
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, ManualEdge, Node, copy_as
+from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, ColumnEdge, ManualEdge, Node, copy_as
 from lineage_widget.runtime.git import head_commit
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
@@ -82,10 +82,9 @@ def _saved_node(node: Node) -> records.SavedNode:
     return copy_as(records.SavedNode, node, properties=_split(node.properties, NODE_KEYS)[1], columns=tuple(columns))
 
 
-def _saved_step(bound: BoundStep) -> records.SavedStep:
-    step = bound.step
+def _saved_edges(edges: Iterable[ColumnEdge], step_file: str | None) -> tuple[records.SavedColumnEdge, ...]:
     # Column edges come by the hundred thousand, and `copy_as` would slow a save down.
-    edges = (
+    return tuple(
         records.SavedColumnEdge(
             source=(edge.source, edge.source_column),
             target=(edge.target, edge.target_column),
@@ -95,17 +94,22 @@ def _saved_step(bound: BoundStep) -> records.SavedStep:
             ambiguous=edge.ambiguous,
             via=edge.via or (),
             excluded=edge.excluded or (),
-            file=None if edge.file == step.file else edge.file or "",
+            file=None if edge.file == step_file else edge.file or "",
             line=edge.line,
             cell=edge.cell,
             last_seen=edge.last_seen,
             role=edge.role,
         )
-        for edge in bound.edges
+        for edge in edges
     )
+
+
+def _saved_step(bound: BoundStep) -> records.SavedStep:
+    step = bound.step
+    edges = {"column_edges": _saved_edges(bound.edges, step.file), "equated": _saved_edges(bound.equated, None)}
     outputs = (records.SavedOutput((o.node, o.column), o.transform, o.expression, o.line) for o in bound.outputs)
     used = {"row_columns": bound.row_columns, "unused_columns": bound.unused_columns}
-    return copy_as(records.SavedStep, step, outputs=tuple(outputs), column_edges=tuple(edges), **used)
+    return copy_as(records.SavedStep, step, outputs=tuple(outputs), **edges, **used)
 
 
 def _column_properties(column: Column) -> tuple[dict[str, Any], dict[str, Any]]:

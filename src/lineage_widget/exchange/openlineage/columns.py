@@ -60,7 +60,7 @@ class Load:
     def bound_step(self) -> BoundStep:
         step = replace(self.facts.step((self.target,) if self.target else ()), reads=tuple(self.reads))
         if self.is_ours:
-            return stated_step(step, self.edges.values(), self.rows, self.facts.unfed)
+            return self.facts.with_equated(stated_step(step, self.edges.values(), self.rows, self.facts.unfed))
         known = {*(edge.source for edge in self.edges.values()), *(node for node, _ in self.rows)}
         line, is_partial = self.place[1], bool(known) and not known.issuperset(self.reads)
         step = replace(step, line=line, filters=tuple(self.filters), partial=is_partial)

@@ -1,6 +1,5 @@
 """Write OpenLineage events: a run event for each step or edge, and one of its own for each node that is in none."""
 
-from lineage_widget.model.records import real_columns
 import json
 import re
 import uuid
@@ -18,7 +17,7 @@ from lineage_widget.exchange.fragment.records import without_none
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
 from lineage_widget.exchange.saved_gaps import gaps_as_data
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node, copy_as
+from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node, copy_as, real_columns
 
 _Part = dict[str, Any]
 _CORE = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
@@ -99,9 +98,13 @@ class _Events:
         return {**_identity(node), "facets": _facets(facets | {"columnLineage": column_lineage})}
 
     def _description(self, node: Node) -> dict[str, _Part | None]:
-        fields = [without_none({"name": c.name, "type": c.type, "description": c.description}) for c in real_columns(node)]
+        fields = [
+            without_none({"name": c.name, "type": c.type, "description": c.description}) for c in real_columns(node)
+        ]
         tags = [{"key": tag, "value": "true"} for tag in node.tags]
-        tags += [{"key": tag, "value": "true", "field": column.name} for column in real_columns(node) for tag in column.tags]
+        tags += [
+            {"key": tag, "value": "true", "field": column.name} for column in real_columns(node) for tag in column.tags
+        ]
         columns = {name: facts for name, facts in self._column_facts(node).items() if facts != ColumnFacts()}
         return {
             "schema": {"fields": fields} if fields else None,

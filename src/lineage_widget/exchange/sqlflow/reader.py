@@ -130,7 +130,8 @@ class _Reader:
             listed = {column.name for column in self.stored[item].columns}
             outputs += [output for output in facts.unfed if output.node == node and output.column in listed]
         reads, rows = self._inputs(arcs, item, is_ours=facts is not None)
-        self.unit.stated_steps.append(stated_step(replace(step, reads=reads), edges, rows, outputs))
+        bound = stated_step(replace(step, reads=reads), edges, rows, outputs)
+        self.unit.stated_steps.append(facts.with_equated(bound) if facts else bound)
 
     def _infer_step(self, item: Item, process: Item | None, arcs: list[_Arc]) -> Step:
         effect = next((arc.relationship.effect for arc in arcs if arc.relationship.effect), "")

@@ -1,6 +1,5 @@
 """Write a SQLFlow lineage model: the current JSON shape, or XML. Every id is a whole number, used once."""
 
-from lineage_widget.model.records import real_columns
 import json
 import re
 from collections import defaultdict
@@ -18,7 +17,7 @@ from lineage_widget.exchange.saved_gaps import gaps_as_data
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, Node, copy_as
+from lineage_widget.model.records import CODE_KINDS, BoundStep, Column, Node, copy_as, real_columns
 
 _Part = dict[str, Any]
 _LISTS = {"table": "tables", "view": "views", "path": "others", "procedure": "procedures"}

@@ -13,7 +13,7 @@ from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep,
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.stated import copy_transform, stated_step
 from lineage_widget.queries.indirect import table_level_edges
-from lineage_widget.queries.trace import value_edges
+from lineage_widget.queries.trace import equated_edges, value_edges
 
 _COPIES = ("star", "direct", "renamed")
 
@@ -57,7 +57,8 @@ class Bridge:
                 step = replace(step, writes=writes, container=None if step.container in hidden else step.container)
                 edges = tuple(edge for edge in bound.edges if edge.target in writes)
                 outputs = tuple(output for output in bound.outputs if output.node in writes)
-                bound = replace(bound, step=step, edges=edges, outputs=outputs)
+                equated = tuple(edge for edge in bound.equated if edge.target in writes)
+                bound = replace(bound, step=step, edges=edges, outputs=outputs, equated=equated)
             through = [node for node in step.reads if node in hidden]
             if through:
                 touched.update(writes)
@@ -93,7 +94,20 @@ class Bridge:
         bridged = stated_step(step, edges, rows, outputs)
         used = {*bridged.row_columns, *((edge.source, edge.source_column) for edge in edges)}
         unused = (column for column in self._shown_origins(bound.unused_columns) if column not in used)
-        return replace(bridged, unused_columns=tuple(dict.fromkeys(unused)))
+        return replace(bridged, unused_columns=tuple(dict.fromkeys(unused)), equated=self._equated(bound, edges))
+
+    def _equated(self, bound: BoundStep, edges: list[ColumnEdge]) -> tuple[ColumnEdge, ...]:
+        """What reaches the step's columns over a join's keys, in the step itself or behind a hidden node."""
+        last = [*bound.equated, *(edge for edge in bound.edges if edge.source in self.hidden)]
+        found = (
+            own for edge in last for own in (self._edges(edge, by_keys=True) if edge.source in self.hidden else [edge])
+        )
+        plain = {(edge.source, edge.source_column, edge.target, edge.target_column) for edge in edges}
+        return tuple(
+            ColumnEdge(*ends, "direct", ambiguous=edge.ambiguous, exposure=edge.exposure)
+            for edge in _merge_edges(list(found))
+            if (ends := (edge.source, edge.source_column, edge.target, edge.target_column)) not in plain
+        )
 
     def _shown_reads(self, node: str) -> Iterable[str]:
         return self._sources_of(node).seen if node in self.hidden else [node]
@@ -139,12 +153,16 @@ class Bridge:
             edges = self._edges(start) if node in self.hidden else [start]
             yield from ((edge.source, edge.source_column) for edge in edges)
 
-    def _edges(self, last: ColumnEdge) -> Iterator[ColumnEdge]:
+    def _edges(self, last: ColumnEdge, *, by_keys: bool = False) -> Iterator[ColumnEdge]:
         """An edge from a hidden column, as one edge from each shown column that feeds that column."""
 
         def earlier(edge: ColumnEdge) -> Iterator[ColumnEdge]:
             if edge.source in self.hidden:
-                for first in value_edges(self.graph, edge.source, edge.source_column, "upstream"):
+                place = self.graph, edge.source, edge.source_column
+                for first in (
+                    *value_edges(*place, "upstream"),
+                    *(equated_edges(*place, "upstream") if by_keys else ()),
+                ):
                     if edge.source_column != STAR or first.target_column.lower() not in edge.excluded:
                         yield _join_edges(first, edge)
 

@@ -1,6 +1,5 @@
 """What edits do to gaps. A gap follows its nodes, and closes where a user states the edges that it hides."""
 
-from lineage_widget.model.records import real_columns
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cache
 
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from lineage_widget.model.gaps import ROWS, WHOLE, Site
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import STAR, Diagnostic
+from lineage_widget.model.records import STAR, Diagnostic, real_columns
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.gap_moves import is_by_mention, open_gaps
 from lineage_widget.queries.gap_sites import gaps_at

@@ -113,7 +113,10 @@ class _Group:
         giving = {self._node(node) for node in step.reads if node not in step.names_only}
         step = replace(step, writes=writes, container=container, names_only=tuple(n for n in reads if n not in giving))
         folded = stated_step(replace(step, reads=reads), edges, rows, outputs)
-        return replace(folded, unused_columns=tuple(self._column(*pair) for pair in bound.unused_columns))
+        equated = tuple(new for edge in bound.equated for new in self._edges(edge) if new.source != new.target)
+        return replace(
+            folded, unused_columns=tuple(self._column(*pair) for pair in bound.unused_columns), equated=equated
+        )
 
     def _edges(self, edge: ColumnEdge) -> Iterator[ColumnEdge]:
         """The columns that a `*`'s own member lists are spelt out. The rest may be another member's, so is a guess."""

@@ -7,6 +7,7 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel
 
 from lineage_widget.languages.sql.context import function_id
+from lineage_widget.languages.sql.query.keys import PREDICATES, with_keys
 from lineage_widget.languages.sql.query.names import (
     ROW_FUNCTIONS,
     dotted_parts,
@@ -44,6 +45,8 @@ def lower_expression(
     """
     collector = _RefCollector(env)
     collector.run(node, effect)
+    if isinstance(node, PREDICATES) and collector.refs:
+        collector.refs = with_keys(node, collector.refs, env.statement.subqueries)
     # A span that was guessed wrongly does not hold all of the references.
     start, end = (span.token().start, span.token(len(span) - 1).end + 1) if span else (0, 0)
     if span and all(start <= ref.start and ref.end <= end for ref in collector.refs if ref.end):
