@@ -1,6 +1,5 @@
 """The browser walks and searches a slice by itself. It must answer as the kernel does."""
 
-from lineage_widget.queries.trace_notes import trace_with_notes
 import json
 import subprocess
 from pathlib import Path
@@ -18,6 +17,7 @@ from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.search import search
 from lineage_widget.queries.tagged import tagged
 from lineage_widget.queries.trace import trace
+from lineage_widget.queries.trace_notes import trace_with_notes
 from tests.widget.browser.graphs import chains, every_kind
 
 JS = Path(__file__).parents[2] / "js"
@@ -92,7 +92,10 @@ def test_trace_and_impact_of_every_node_and_column(ask, name):
         assert sorted(answer["impact"]) == sorted(
             [str(Target(hit.node, hit.column)), hit.effect, hit.ambiguous] for hit in impact(graph, target)
         ), target
-        for key, own in (("originGaps", trace_with_notes(graph, target, "upstream")), ("impactGaps", impact(graph, target))):
+        for key, own in (
+            ("originGaps", trace_with_notes(graph, target, "upstream")),
+            ("impactGaps", impact(graph, target)),
+        ):
             assert {*answer[key]} == {gap.code for gap in own.gaps}, target
         told = [f"{', '.join(nodes)} ({at}) names {node}.{column}" for node, column, nodes, at in answer["idle"]]
         assert sorted(told) == sorted(note.partition(" to no effect")[0] for note in impact(graph, target).notes)
@@ -111,7 +114,10 @@ def test_the_report_of_a_column_gives_its_whole_impact(ask, name):
 def test_where_a_tag_goes(ask, name):
     graph = GRAPHS[name]()
     [found] = ask(slice_of(graph), [], tags=["pii"])["tagged"]
-    expected = {(*place, exposure) for place, exposure in {(row.node, row.column): row.exposure for row in tagged(graph, "pii")}.items()}
+    expected = {
+        (*place, exposure)
+        for place, exposure in {(row.node, row.column): row.exposure for row in tagged(graph, "pii")}.items()
+    }
     assert set(map(tuple, found)) == expected and len({exposure for *_, exposure in expected}) > 1
 
 

@@ -44,7 +44,9 @@ def test_an_export_loads_back_with_the_same_gaps(lineage, name, format, tmp_path
 
 def test_a_gap_that_was_accepted_does_not_come_back_from_a_fragment(tmp_path):
     (tmp_path / "a.sql").write_text(SQL)
-    accepted = lw.load(tmp_path / "a.sql", config={"ignore": {"warnings": ["ambiguous-column", "unresolved-parameter"]}})
+    accepted = lw.load(
+        tmp_path / "a.sql", config={"ignore": {"warnings": ["ambiguous-column", "unresolved-parameter"]}}
+    )
     accepted.save(tmp_path / "a.json")
     assert not lw.load(tmp_path / "a.json").warnings() and all(verdicts(accepted).values())
 

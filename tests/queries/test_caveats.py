@@ -75,8 +75,13 @@ def test_a_diff_says_it_where_a_change_meets_a_gap_or_brings_one():
 def test_a_role_goes_through_hidden_nodes_diffs_and_openlineage(tmp_path):
     sql = "CREATE TABLE m AS SELECT {} AS x, rank() OVER (ORDER BY w) AS r FROM t; CREATE TABLE u AS SELECT x FROM m"
     choosing, adding = (lw.from_sql(sql.format(formula)) for formula in ("CASE WHEN k THEN v END", "k + v"))
-    assert {e.source_column: e.role for e in choosing.edit(hide=["m"]).column_edges()} == {"k": "condition", "v": "value"}
-    assert [(e.change, e.source_column, e.kind) for e in choosing.diff(adding).edges] == [("changed", "k", "condition → value")]
+    assert {e.source_column: e.role for e in choosing.edit(hide=["m"]).column_edges()} == {
+        "k": "condition",
+        "v": "value",
+    }
+    assert [(e.change, e.source_column, e.kind) for e in choosing.diff(adding).edges] == [
+        ("changed", "k", "condition → value")
+    ]
     choosing.save(file := tmp_path / "a.jsonl")
     assert all(f'"INDIRECT", "subtype": "{kind}"' in file.read_text() for kind in ("CONDITIONAL", "WINDOW"))
     plain = lw.from_text(file.read_text().replace("lineageWidget", "other"))

@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -59,3 +60,28 @@ def test_file_changes_are_followed_and_a_broken_one_keeps_the_graph(tmp_path):
         (tmp_path / "lineage.yml").write_text("nonsense: 1")
         problem, nodes = after_change(2)
         assert "lineage.yml, line 1" in problem and nodes == ["a", "b"]
+
+
+def test_an_answer_says_whether_it_is_complete_over_http_and_mcp(tmp_path):
+    sql = "CREATE TABLE sure AS SELECT 1 AS one; CREATE TABLE paid AS SELECT id FROM ${env}.orders"
+    (tmp_path / "a.sql").write_text(sql)
+    with serving(tmp_path) as http:
+        short, whole = (http.get(f"/api/v1/upstream?x={x}").headers for x in ("paid.id", "sure.one"))
+        assert (short["Lineage-Complete"], whole["Lineage-Complete"], whole.get("Lineage-Gaps")) == (
+            "false",
+            "true",
+            None,
+        )
+        gaps = lw.load(tmp_path).upstream("paid.id").gaps.to_dicts()
+        assert json.loads(short["Lineage-Gaps"]) == gaps and "Lineage-Complete" not in http.get("/api/v1/nodes").headers
+        call = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": "origins", "arguments": {"x": "paid.id"}},
+        }
+        answer = http.post("/mcp", json=call, headers={"Accept": "application/json"}).json()["result"][
+            "structuredContent"
+        ]
+        assert list(answer.items())[:2] == [("complete", False), ("gaps", gaps)]
+        assert http.post("/api/v1/calculate", json={"sql": sql}).json()["summary"].startswith("Not complete: 1 gap")

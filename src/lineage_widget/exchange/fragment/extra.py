@@ -1,5 +1,6 @@
 """Add what a saved fragment holds under its extra key to what its plain part declared."""
 
+from lineage_widget.model.gaps import Extent
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -131,7 +132,9 @@ def _restore_warnings(unit: UnitBuilder, saved: list[Diagnostic], removed: set[s
     """A warning of the plain part is a bare text, so that text is its key. One that was changed there is a new one."""
     listed = {warning.message for warning in unit.warnings if warning.code == WARNING_CODE}
     known = {warning.message for warning in saved}
-    restored = without_sites_in((warning for warning in saved if warning.message in listed), removed)
+    # A warning about a node that was removed stays until it is removed too, but touches no answer.
+    left = (without_sites_in([own], removed) or [replace(own, extent=Extent())] for own in saved if own.message in listed)
+    restored = [warning for [warning] in left]
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 
 
