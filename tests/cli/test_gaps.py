@@ -89,7 +89,7 @@ def test_the_proposal_keeps_all_that_the_file_has(existing, tmp_path, run):
 
 
 def test_users_text_stays_text_in_the_proposal(tmp_path, run):
-    name = "a: #b\u2028\x1b[31m"
+    name = "a #b}\u2028\x1b[31m"
     (tmp_path / "a.sql").write_text(
         f'CREATE TABLE shop."{name}" (id INT); CREATE TABLE t AS SELECT id FROM "{name}"', "utf-8"
     )

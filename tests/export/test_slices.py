@@ -96,7 +96,12 @@ def test_only_the_warnings_of_the_slices_own_steps_are_kept(tmp_path, file, focu
     files[file] += "SELECT hush FROM t;\n"
     lineage = loaded(tmp_path, files)
     warnings = page_data(lineage.to_html(focus))["slice"]["outline"]["warnings"]
-    assert len(lineage.warnings()) == 2 and ["'typo'" in it["message"] for it in warnings] == [True]
+    # The other query's use of `t` is still in doubt where the slice has all of that table's columns.
+    assert (
+        len(lineage.warnings()) == 2
+        and ["'typo'" in it["message"] for it in warnings] == [True, False][: 1 + (focus == "v")]
+    )
+    assert "hush" not in str(warnings)
 
 
 def test_a_warning_about_another_column_of_the_same_step_is_left_out():

@@ -19,6 +19,7 @@ from lineage_widget.cli.commands import build_app
 from lineage_widget.export.save import WRITERS
 from lineage_widget.inputs import config, edits
 from lineage_widget.model import records as model
+from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.rows import Card
 from lineage_widget.server import documents, tools
 from lineage_widget.server.app import application
@@ -90,6 +91,8 @@ def _fields(path, kind):
 
 
 def _shape(kind):
+    if typing.get_origin(kind) is Traced:  # Its own name is not public.
+        return "Rows"
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (typing.Union, types.UnionType):
         return " | ".join(map(_shape, arguments))

@@ -95,3 +95,29 @@ def test_a_column_has_a_row_for_each_origin_and_the_most_exposed_is_last():
 def test_a_tagged_table_is_not_named_beside_its_own_column():
     lineage = lw.from_sql("CREATE TABLE t AS SELECT mail FROM people").edit(nodes={"people": {"tags": ["pii"]}})
     assert [row.origin for row in lineage.tagged("pii") if row.node == "t"] == ["people.mail"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "is_reached"),
+    [
+        ('p.join(c, p.born == c.day).select(c.day.alias("x"), c.week)', True),
+        ('p.join(c, [c["day"].eqNullSafe(p["born"]), c.week > 1], "left").selectExpr("day AS x")', True),
+        (
+            'p.alias("p").join(c.alias("c"), (F.col("p.born") == F.col("c.day")) & (F.col("id") > 0)).select(F.col("c.day").alias("x"))',
+            True,
+        ),
+        ('p.alias("p").join(c.alias("c"), F.expr("p.born = c.day")).selectExpr("c.day AS x")', True),
+        ('c.join(p, "born").select(F.col("born").alias("x"))', True),
+        ('p.select("born").crossJoin(c.select("day")).where("born = day").selectExpr("day AS x")', True),
+        ('c.join(p, p.born == c.day, "left_semi").selectExpr("day AS x")', True),
+        ('c.join(p, p.born == c.day, "left_anti").selectExpr("day AS x")', False),
+        ('p.join(c, ~(p.born == c.day)).selectExpr("day AS x")', False),
+    ],
+)
+def test_a_tag_crosses_a_dataframes_join(frame, is_reached, tmp_path):
+    (tmp_path / "tables.sql").write_text(TABLES)
+    (tmp_path / "n.py").write_text(f"""from pyspark.sql import functions as F
+p, c = spark.table("people"), spark.table("calendar")
+{frame}.write.saveAsTable("t")
+c.select(c.day).write.saveAsTable("beside")""")
+    assert reached(with_tag(lw.load(tmp_path))) == ({"t.x": "raw"} if is_reached else {})

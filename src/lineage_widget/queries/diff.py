@@ -185,8 +185,8 @@ def _edge_changes(old: Graph, new: Graph, shared: Iterable[str]) -> Iterator[Edg
         yield from (EdgeChange(change, e.source, e.source_column, node, e.target_column, None) for change, e in changes)
         before, after = _roles(was), _roles(now)
         for key in (key for key in after if key in before and before[key].role != after[key].role):
-            edge, kind = after[key], f"{before[key].role} → {after[key].role}"
-            yield EdgeChange("changed", edge.source, edge.source_column, node, edge.target_column, kind)
+            own, kind = after[key], f"{before[key].role} → {after[key].role}"
+            yield EdgeChange("changed", own.source, own.source_column, node, own.target_column, kind)
 
 
 def _column_ends(edge: ColumnEdge) -> tuple[str, str, str]:

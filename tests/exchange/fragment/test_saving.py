@@ -8,7 +8,7 @@ import pytest
 
 import lineage_widget as lw
 from lineage_widget.exchange.fragment import records as fragment_format
-from lineage_widget.exchange.saved_gaps import SavedWarning
+from lineage_widget.exchange.fragment.gaps import SavedWarning
 from lineage_widget.link.inputs import Entry, Inputs
 from lineage_widget.model import records as model
 from lineage_widget.model.names import Name

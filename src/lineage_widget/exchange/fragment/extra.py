@@ -1,6 +1,5 @@
 """Add what a saved fragment holds under its extra key to what its plain part declared."""
 
-from lineage_widget.model.gaps import Extent
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -10,9 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.exchange.fragment import records
+from lineage_widget.exchange.fragment.gaps import SavedGap, SavedWarning, with_gaps
 from lineage_widget.exchange.fragment.records import EXTRA_KEY, EXTRA_VERSION, WARNING_CODE, nearest_kind, nearest_type
-from lineage_widget.exchange.saved_gaps import SavedGap, SavedWarning, with_gaps
-from lineage_widget.model.gaps import Unread, whole_nodes
+from lineage_widget.model.gaps import Extent, Unread, whole_nodes
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import BoundStep, Column, ColumnEdge, Diagnostic, Output, Step, copy_as
 from lineage_widget.model.spans import SourceSpan
@@ -133,7 +132,9 @@ def _restore_warnings(unit: UnitBuilder, saved: list[Diagnostic], removed: set[s
     listed = {warning.message for warning in unit.warnings if warning.code == WARNING_CODE}
     known = {warning.message for warning in saved}
     # A warning about a node that was removed stays until it is removed too, but touches no answer.
-    left = (without_sites_in([own], removed) or [replace(own, extent=Extent())] for own in saved if own.message in listed)
+    left = (
+        without_sites_in([own], removed) or [replace(own, extent=Extent())] for own in saved if own.message in listed
+    )
     restored = [warning for [warning] in left]
     unit.warnings = restored + [w for w in unit.warnings if w.code != WARNING_CODE or w.message not in known]
 

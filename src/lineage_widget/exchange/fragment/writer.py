@@ -12,8 +12,8 @@ import msgspec
 
 from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.fragment import records
+from lineage_widget.exchange.fragment.gaps import saved_lists
 from lineage_widget.exchange.fragment.records import COLUMN_KEYS, NODE_KEYS, nearest_kind, nearest_type, without_none
-from lineage_widget.exchange.saved_gaps import saved_lists
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, ColumnEdge, ManualEdge, Node, copy_as
 from lineage_widget.runtime.git import head_commit

@@ -10,8 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import KEY, PRODUCER
+from lineage_widget.exchange.fragment.gaps import restore_gaps
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Event, Events
-from lineage_widget.exchange.saved_gaps import restore_gaps
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.table_words import in_json
 from lineage_widget.inputs.text import json_cause, tidy_json

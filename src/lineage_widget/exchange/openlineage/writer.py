@@ -13,9 +13,9 @@ from msgspec import to_builtins
 from lineage_widget.exchange import extension
 from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, PRODUCER, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
+from lineage_widget.exchange.fragment.gaps import gaps_as_data
 from lineage_widget.exchange.fragment.records import without_none
 from lineage_widget.exchange.openlineage.records import PRODUCER_URI, Ours
-from lineage_widget.exchange.saved_gaps import gaps_as_data
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, BoundStep, ColumnEdge, Node, copy_as, real_columns
 

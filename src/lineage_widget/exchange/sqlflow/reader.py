@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_widget.exchange.extension import PRODUCER, EdgeFacts, LinkFacts, StepFacts
-from lineage_widget.exchange.saved_gaps import restore_gaps
+from lineage_widget.exchange.fragment.gaps import restore_gaps
 from lineage_widget.exchange.sqlflow.model import End, Item, Model, Relationship, name_parts, unquote
 from lineage_widget.exchange.sqlflow.nodes import Index, Nodes, Place, procedure_id
 from lineage_widget.exchange.sqlflow.shapes import from_json, from_xml, is_model

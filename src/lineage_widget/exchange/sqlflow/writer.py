@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from lineage_widget.exchange import extension
 from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.exchange.extension import KEY, ColumnFacts, EdgeFacts, LinkFacts, NodeFacts, StepFacts
-from lineage_widget.exchange.saved_gaps import gaps_as_data
+from lineage_widget.exchange.fragment.gaps import gaps_as_data
 from lineage_widget.exchange.sqlflow.model import DEFAULT, ROWS, escape_name, qualified_name, unquote
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key

@@ -20,14 +20,14 @@ from lineage_widget.libraries.pyspark.schemas import field_names
 from lineage_widget.model.partial_text import is_partial, placeholder
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
 from lineage_widget.plan import nested
-from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
+from lineage_widget.plan.expressions import Effect, Expr, Item, Ref, as_keys
 from lineage_widget.plan.values import EFFECTS
 
 _SQL_SYMBOLS = {"==": "=", "&": "AND", "|": "OR"}
 #: The methods that are functions of the column and of their arguments, where a text is a value.
 PLAIN_METHODS = ("bitwiseAND", "bitwiseOR", "bitwiseXOR", "contains", "endswith", "isNaN", "startswith", "substr")
 _SUFFIXES = {"isNull": " IS NULL", "isNotNull": " IS NOT NULL"}
-_INFIXES = {"like": "LIKE", "ilike": "ILIKE", "rlike": "RLIKE", "eqNullSafe": "<=>"}
+_INFIXES = {"like": "LIKE", "ilike": "ILIKE", "rlike": "RLIKE"}
 #: A formula that doubles at each step is cut short here.
 _LONGEST_TEXT = 2000
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
@@ -100,9 +100,11 @@ class Column(LibraryObject):
     def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
         if symbol in ("is", "is not", "in", "not in"):
             return NOT_MODELLED if "in" in symbol else (self is other) == (symbol == "is")
-        sides = [_bracket(self), _bracket(literal(self.session, other))]
+        operands = self, literal(self.session, other)
+        sides = [_bracket(own) for own in (_equated(*operands) if symbol in ("==", "<=>") else operands)]
         pieces = [*sides[reflected], f" {_SQL_SYMBOLS.get(symbol, symbol)} ", *sides[not reflected]]
-        return replace(compose(self.session, pieces), is_compound=True)
+        result = compose(self.session, pieces, keeps_keys=symbol in ("==", "<=>", "&", "|"))
+        return replace(result, is_compound=True)
 
     def merge(self, values: Sequence[Value], forced: bool) -> Value:
         columns = [value for value in values if isinstance(value, Column)]
@@ -141,6 +143,8 @@ class Column(LibraryObject):
             return self._with_fields(name, call)
         if name in ("getItem", "getField"):
             return self.item(first)
+        if name == "eqNullSafe":
+            return self.binary("<=>", first, False)
         if name in ("when", "otherwise"):
             return self.continue_case(name, call)
         if name == "over":
@@ -217,6 +221,13 @@ class Window(LibraryObject):
         return [*keys, " ORDER BY " if keys else "ORDER BY ", *interleave(self.order)] if self.order else keys
 
 
+def _equated(left: Column, right: Column) -> tuple[Column, Column]:
+    refs, size = as_keys(left.expr.refs, right.expr.refs), len(left.expr.refs)
+    return replace(left, expr=replace(left.expr, refs=refs[:size])), replace(
+        right, expr=replace(right.expr, refs=refs[size:])
+    )
+
+
 def _bracket(column: Column) -> list[str | Column]:
     return ["(", column, ")"] if column.is_compound else [column]
 
@@ -226,9 +237,17 @@ def interleave(columns: Sequence[Column], separator: str = ", ") -> list[str | C
 
 
 def compose(
-    session: Session, pieces: Sequence[str | Column], effect: Effect = "derived", exposure: Exposure = "derived"
+    session: Session,
+    pieces: Sequence[str | Column],
+    effect: Effect = "derived",
+    exposure: Exposure = "derived",
+    *,
+    keeps_keys: bool = False,
 ) -> Column:
-    """Text and expressions in a row, as one expression that does this to each of their columns."""
+    """Text and expressions in a row, as one expression that does this to each of their columns.
+
+    With `keeps_keys`, the equalities among them hold for the whole, as they do across AND and not under NOT.
+    """
     text, refs, aggregate = "", [], effect == "aggregate"
     for piece in pieces:
         if isinstance(piece, Column):
@@ -237,9 +256,8 @@ def compose(
                 shift = len(text) if ref.end else 0
                 stronger = max(ref.effect, effect, key=EFFECTS.__getitem__)
                 hiding = max(ref.exposure, exposure, key=CONCEALMENT.__getitem__)
-                refs.append(
-                    replace(ref, effect=stronger, exposure=hiding, start=ref.start + shift, end=ref.end + shift)
-                )
+                moved = replace(ref, start=ref.start + shift, end=ref.end + shift, key=ref.key if keeps_keys else None)
+                refs.append(replace(moved, effect=stronger, exposure=hiding))
         text += piece if isinstance(piece, str) else piece.expr.text
     session.limits.spend(0, size=20 * (len(pieces) + len(refs)))
     if len(text) > _LONGEST_TEXT:

@@ -181,7 +181,7 @@ def _join(rows: Relation, other: Relation, call: Call) -> Relation:
         tests.append(unfollowed_column(session, "...", why, "DataFrame.join"))
     if tests:
         both = replace(rows, aliases={**rows.aliases, **other.aliases})
-        condition = both.condition(compose(session, interleave(tests, " AND ")))
+        condition = both.condition(compose(session, interleave(tests, " AND "), keeps_keys=True))
     joined = rows.frame.join(other.frame, _JOIN_KINDS.get(how, "inner"), condition, using)
     return rows.then(joined, other)
 
