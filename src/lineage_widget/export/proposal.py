@@ -50,7 +50,7 @@ def _merged(text: str, section: tuple[str, ...], proposed: Sequence[_Proposed]) 
     node, indent, key = yaml.compose(text, yaml.SafeLoader), 0, None
     missing = list(section)
     while node is not None and not _is_empty(node):
-        if isinstance(node, yaml.ScalarNode) or node.flow_style:
+        if not isinstance(node, yaml.CollectionNode) or node.flow_style:
             return _merged(_in_block_style(text, key, node), section, proposed)
         indent = node.start_mark.column if isinstance(node, yaml.SequenceNode) else node.value[0][0].start_mark.column
         found = [pair for pair in node.value if pair[0].value == missing[0]] if missing else []

@@ -70,7 +70,7 @@ def saved_lists(warnings: Sequence[Diagnostic]) -> dict[str, list[Record]]:
             targets, sources = (
                 tuple(copy_as(SavedSite, site) for site in own) or () for own in (extent.targets, extent.sources)
             )
-            setting = warning.setting and copy_as(SavedSetting, warning.setting)
+            setting = copy_as(SavedSetting, warning.setting) if warning.setting else None
             gaps.append(
                 SavedGap(position, targets, sources, extent.columns_only, warning.cause, warning.remedy, setting)
             )

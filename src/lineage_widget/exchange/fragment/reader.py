@@ -85,7 +85,9 @@ def _read_warning(unit: UnitBuilder, text: str, ids: dict[str, str]) -> None:
     """A bare text is about the nodes whose ids it spells, or else about the tables whose names occur in it."""
     words = {own for word in _ID.findall(text.lower()) for own in (word, word.rpartition(".")[0])}
     named = sorted(ids[word] for word in words & ids.keys())
-    unit.warn(records.WARNING_CODE, text, extent=whole_nodes(named, named), unread=None if named else Unread.of(in_text(text)))
+    unit.warn(
+        records.WARNING_CODE, text, extent=whole_nodes(named, named), unread=None if named else Unread.of(in_text(text))
+    )
 
 
 def _read_node(unit: UnitBuilder, node: object, where: str, at: SourceSpan) -> None:
