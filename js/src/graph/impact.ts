@@ -12,7 +12,17 @@ export interface Affected extends Reached {
 }
 
 /** These read whole nodes unless their fields are known, so any column reaches them for certain. */
-export const WHOLE_READERS: NodeKind[] = ["notebook", "procedure", "job", "dashboard", "app", "business_view", "term"];
+export const WHOLE_READERS: NodeKind[] = [
+  "notebook",
+  "procedure",
+  "job",
+  "dashboard",
+  "app",
+  "business_view",
+  "term",
+  "chart",
+  "ml-model",
+];
 
 /** Nearest first. A place that is hit in both ways is listed for each. */
 export function impactOf(graph: Graph, start: Target): Affected[] {

@@ -64,7 +64,7 @@ export interface Showing {
   roomy: boolean;
 }
 
-export const kindName = (kind: NodeKind) => kind.replace(/[-_]/, " ");
+export const kindName = (kind: NodeKind) => kind.replace("ml-", "ML-").replace(/[-_]/, " ");
 export const markIcon = (mark: Transform | "rows") => (mark === "rows" ? MARK_ICONS.rows : TRANSFORM_ICONS[mark]);
 export const rowTop = (index: number) => HEADER + index * ROW;
 export const actionTop = (card: Card, index: number) =>

@@ -142,7 +142,9 @@ class _Mentions:
     def _by_word(self) -> Mapping[bytes, list[tuple[str, set[bytes]]]]:
         """Each node with the words of its last part, under one of those."""
         holding_rows = (
-            node for node, own in self._nodes.items() if own.kind in ("table", "view", "file", "model-object")
+            node
+            for node, own in self._nodes.items()
+            if own.kind in ("table", "view", "file", "model-object", "ml-model")
         )
         names = ((node, node.rpartition(".")[2] if is_table(node) else node.partition(":")[2]) for node in holding_rows)
         words = ((node, word_digests(name.rstrip("/").rpartition("/")[2])) for node, name in names)

@@ -11,7 +11,10 @@ from lineage_widget.model.records import CODE_KINDS, LAYERS, Layer, NodeKind
 KIND_LAYERS: dict[NodeKind, Layer] = {
     "model-object": "model", "metric": "model", "dimension": "model", "term": "model", "block": "model",
     "business_view": "model", "query": "consumer", "dashboard": "consumer", "app": "consumer",
+    "ml-model": "model", "chart": "consumer", "frame": "consumer",
 }  # fmt: skip
+#: Code stands with what it stores, whatever else it runs or shows.
+_NOT_STORED = CODE_KINDS | {"query", "chart", "frame"}
 
 
 def _words(**layers: str) -> dict[str, Layer]:
@@ -89,7 +92,7 @@ def positional_layers(
     code = kinds.keys() - ranks.keys()
     for node in code:
         made = [*written_by.get(node, ()), *children[node]]
-        tables = [ranks[target] for target in made if kinds[target] not in CODE_KINDS and kinds[target] != "query"]
+        tables = [ranks[target] for target in made if kinds[target] not in _NOT_STORED]
         ranks[node] = max(tables, default=_UNPLACED)
     # A job that only runs other code stands with the furthest of it.
     writers = [node for node, kind in kinds.items() if kind in CODE_KINDS and _UNPLACED < ranks[node] < _CONSUMER]

@@ -11,7 +11,7 @@ _R = TypeVar("_R", bound=Struct)
 
 NodeKind = Literal[
     "table", "view", "file", "query", "notebook", "procedure", "job", "model-object",
-    "metric", "dimension", "term", "block", "business_view", "dashboard", "app",
+    "metric", "dimension", "term", "block", "business_view", "dashboard", "app", "frame", "ml-model", "chart",
 ]  # fmt: skip
 Layer = Literal["source", "bronze", "silver", "gold", "model", "consumer"]
 LayerOrigin = Literal["rule", "input", "convention", "position"]

@@ -23,8 +23,8 @@ from lineage_widget.queries.trust import certification, upstream_hops
 
 BUSINESS_KINDS: Final = ("term", "block", "business_view", "dashboard", "app", "notebook")
 _STORES = ("table", "view", "file")
-_ENDS = ("dashboard", "app", "notebook", "query")
-_CONSUMERS = (*_ENDS, "business_view", "block", "model-object")
+_ENDS = ("dashboard", "app", "notebook", "query", "chart")
+_CONSUMERS = (*_ENDS, "business_view", "block", "model-object", "ml-model")
 _HOLDING = ("composes", "contains", "materializes_to")
 #: The properties that say what something means, as opposed to how it is made.
 _MEANING = (

@@ -10,7 +10,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, STAR, BoundStep, Edge, Step, step_evidence
 
 #: These kinds read whole nodes unless their fields are known, so any column reaches them for certain.
-WHOLE_READERS = CODE_KINDS | {"dashboard", "app", "business_view", "term"}
+WHOLE_READERS = CODE_KINDS | {"dashboard", "app", "business_view", "term", "chart", "ml-model"}
 #: Steps that add columns of their own to a shared node. What one reads, sorts or filters by is nothing to the others.
 COLUMN_STEP_KINDS = frozenset({"visual", "measure", "calculated_column"})
 

@@ -1,6 +1,7 @@
 """Turn what a user typed into one node or column, or raise with the closest candidates.
 
-An id beats a name or a dotted ending, and an id in its own letter case beats the same id in another.
+An id beats a notebook's variable, which beats a name or a dotted ending. An id in its own letter case beats the same id
+in another.
 """
 
 import difflib
@@ -103,6 +104,9 @@ def _matches(graph: Graph, text: str) -> list[Target]:
     by_id = list(_columns(graph, text, partial(_with_id, graph)))
     if listed := _listed_columns(graph, by_id):
         return listed
+    variable = f"frame:{text}"
+    if held := [*map(Target, _with_id(graph, variable)), *_columns(graph, variable, partial(_with_id, graph))]:
+        return held
     endings = _endings(graph)
     nodes = [Target(node) for node in endings.get(text.lower(), ())]
     columns = by_id or list(_columns(graph, text, lambda head: endings.get(head.lower(), ())))
@@ -152,7 +156,7 @@ def _short_names(node: Node) -> set[str]:
     rest = whole.partition(":")[2] or whole
     names = {node.name.lower(), rest}
     # What follows the dot of a file's name is its format, not a name.
-    for separator in "/" if node.kind in ("file", "query") else "./":
+    for separator in "/" if node.kind in ("file", "query", "chart") else "./":
         ending = rest
         while ending := ending.partition(separator)[2]:
             names.add(ending)

@@ -16,7 +16,7 @@ from lineage_widget.queries.lookup import Target, per_graph
 from lineage_widget.queries.rows import Card, Rows, count_phrase
 
 #: Data is meant to end in these.
-_ENDS = CODE_KINDS | {"dashboard", "app", "query"}
+_ENDS = CODE_KINDS | {"dashboard", "app", "query", "chart", "ml-model", "frame"}
 
 
 class Summary(Card, frozen=True):

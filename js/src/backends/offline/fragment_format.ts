@@ -26,7 +26,7 @@ export const isCode = (kind: NodeKind) => kind === "notebook" || kind === "proce
 
 export function nearestType(kind: NodeKind, layer?: Layer): string {
   if (isCode(kind)) return "notebook";
-  if (!["table", "view", "file", "query"].includes(kind)) return "model-object";
+  if (!["table", "view", "file", "query", "frame"].includes(kind)) return "model-object";
   return layer === "source" || layer === "bronze" || layer === "silver" ? layer : "gold";
 }
 

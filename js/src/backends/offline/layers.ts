@@ -15,13 +15,15 @@ const SCHEMAS = [
   "mart marts datamart datamarts reporting presentation",
 ];
 const PREFIXES = ["src", "raw", "stg staging int", "fct fact dim rpt mart agg"];
+/** Code stands with what it stores, whatever else it shows. */
+const SHOWN: NodeKind[] = ["query", "chart", "frame"];
 const [SOURCE, BRONZE, SILVER, GOLD, CONSUMER] = [0, 1, 2, 3, 5];
 
 const isTable = (kind?: NodeKind) => kind === "table" || kind === "view";
 
 function kindLayer(kind: NodeKind): Layer | undefined {
   if (isTable(kind) || isCode(kind) || kind === "file") return undefined;
-  return kind === "query" || kind === "dashboard" || kind === "app" ? "consumer" : "model";
+  return ["query", "dashboard", "app", "chart", "frame"].includes(kind) ? "consumer" : "model";
 }
 
 function conventionalLayer(table: string): Layer | undefined {
@@ -82,7 +84,7 @@ export function place(nodes: Map<string, Declaration>, links: Link[], steps: Ste
   spread(children, (own, parent) => Math.max(own, Math.min(parent, GOLD)));
   for (const step of steps) for (const id of step.writes) append(children, step.container ?? "", id);
   for (const node of nodes.values()) {
-    const made = (children.get(node.id) ?? []).filter((id) => !isCode(kindOf(id)) && kindOf(id) !== "query");
+    const made = (children.get(node.id) ?? []).filter((id) => !isCode(kindOf(id)) && !SHOWN.includes(kindOf(id)));
     const highest = made.reduce((most, id) => Math.max(most, ranks.get(id) ?? 0), made.length ? 0 : CONSUMER);
     node.layer ??= LAYERS[ranks.get(node.id) ?? highest];
   }

@@ -25,7 +25,7 @@ COLUMN_KEYS: Final = frozenset({"name", "dataType", "isPrimaryKey", "description
 def nearest_type(kind: NodeKind, layer: Layer | None) -> str:
     if kind in CODE_KINDS:
         return "notebook"
-    if kind in ("table", "view", "file", "query"):
+    if kind in ("table", "view", "file", "query", "frame"):
         return layer if layer in ("source", "bronze", "silver") else "gold"
     return "model-object"
 

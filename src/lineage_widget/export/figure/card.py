@@ -85,7 +85,7 @@ def qualifier(node: OutlineNode) -> str:
     before = rest[: -len(node.name)] if rest.lower().endswith(node.name.lower()) else ""
     if node.kind in ("table", "view", "file", "model-object") and re.search(r".[./]\Z", before):
         return before[:-1].removesuffix(":/")
-    return re.sub(r"[-_]", " ", node.kind)
+    return re.sub(r"[-_]", " ", node.kind.replace("ml-", "ML-"))
 
 
 def short_qualifier(node: OutlineNode) -> str:
