@@ -105,7 +105,7 @@ class Dispatcher:
         return bool(self.registry.claiming("getters", method))
 
     def progress(self) -> int:
-        return self.session.steps.progress()
+        return self.session.steps.progress() + self.session.traces.changes
 
     def count_writes(self) -> int:
         return len(self.session.builder.writes)

@@ -8,6 +8,7 @@ from lineage_widget.languages.python.contents import leaves, path_in
 from lineage_widget.languages.python.provenance import ROWS
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
 from lineage_widget.libraries import data_signs, harmless
+from lineage_widget.libraries.core.frames.values import Cell
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.steps import CALL_CODE
 from lineage_widget.libraries.external_sql import scan_for_sql
@@ -91,7 +92,9 @@ def report_names(
 
 def _tables_in(given: Value) -> list[Value]:
     """The frames and collected rows among the arguments, without single values that were taken from them."""
-    found = (leaf for leaf in leaves(given) if isinstance(leaf, Model | Unknown) and leaf.ops)
+    found = (
+        leaf for leaf in leaves(given) if isinstance(leaf, Model | Unknown) and not isinstance(leaf, Cell) and leaf.ops
+    )
     return [leaf for leaf in found if isinstance(leaf, Model) or leaf.column == ROWS or leaf.is_table]
 
 

@@ -163,13 +163,14 @@ REGISTRY = Registry(
     ),
     _Computing(
         "pandas geopandas dask modin",
-        ".pandas:Pandas",
+        ".pandas.model:Pandas",
         members=r"to_\w+",
         implicit={"pd": "pandas"},
         signs=r"""\.read_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq|json\()
             \.to_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq)""",
         words=r"pd read_\w+ to_(?:csv|parquet|sql|excel|delta|json|feather|orc|gbq|pickle|table)",
     ),
+    _Computing("numpy math", ".numpy:NumPy", implicit={"np": "numpy"}),
     _Computing(
         "polars",
         ".polars:Polars",
@@ -260,7 +261,7 @@ REGISTRY = Registry(
     ),
     _Computing(
         """arrow bs4 catboost dateutil dbldatagen faker holidays jinja2 keras lightgbm loguru lxml matplotlib mimesis
-        nltk numpy openpyxl optuna pendulum plotly prophet pytz rdd rich scipy seaborn shap shapely sklearn spacy
+        nltk openpyxl optuna pendulum plotly prophet pytz rdd rich scipy seaborn shap shapely sklearn spacy
         sqlglot sqlparse statsmodels structlog tensorflow textblob torch tqdm unidecode user_agents xgboost xlrd
         xmltodict flaml hyperopt imblearn synapse.ml transformers"""
     ),

@@ -118,7 +118,9 @@ class Operations:
             return compared(left, right)
         if symbol in _OPERATORS and _is_computable(symbol, left, right):
             with suppress(*_MISFITS):
-                return _OPERATORS[symbol](left, right)
+                result = _OPERATORS[symbol](left, right)
+                is_open = isinstance(result, list | set) and any(map(self.branches.is_uncertain, (left, right)))
+                return self.branches.mark_uncertain(result) if is_open else result
         self.limits.spend_on(left, right)
         return computed_from(left, right)
 

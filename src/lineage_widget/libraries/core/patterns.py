@@ -22,8 +22,8 @@ def search_cost(pattern: str, length: int) -> float:
     return comb(length + repeats + 1, repeats + 1) << choices
 
 
-def can_select_columns(pattern: str) -> bool:
-    """Whether the binder can safely try a pattern on column names. Java's patterns differ a little from Python's."""
+def is_pattern(pattern: str) -> bool:
+    """Whether Python takes it without a warning. Java's patterns differ a little."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
@@ -31,4 +31,9 @@ def can_select_columns(pattern: str) -> bool:
             re.compile(pattern)
     except (re.error, OverflowError, Warning):
         return False
-    return search_cost(pattern, _LONG_COLUMN_NAME) <= MOST_SEARCH_COST
+    return True
+
+
+def can_select_columns(pattern: str) -> bool:
+    """Whether the binder can safely try a pattern on column names."""
+    return is_pattern(pattern) and search_cost(pattern, _LONG_COLUMN_NAME) <= MOST_SEARCH_COST

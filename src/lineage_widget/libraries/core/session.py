@@ -11,6 +11,7 @@ from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
+from lineage_widget.libraries.core.frames.terms import Traces
 from lineage_widget.libraries.core.host import Host
 from lineage_widget.libraries.core.known_columns import KnownColumns
 from lineage_widget.libraries.core.setup import ProjectFiles, Setup
@@ -38,6 +39,7 @@ class Session:
         self.collected = CollectedValues(self.steps, self.columns)
         self.catalog = Catalog(self.steps, setup)
         self.sql = SqlRunner(self.catalog, self.collected)
+        self.traces = Traces()
         self.host = Host(self.sql, project)
 
     def invoke(self, function: Value, *args: Value) -> Value:

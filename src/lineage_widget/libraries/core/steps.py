@@ -69,7 +69,7 @@ class Steps:
         #: Each with the first operator and the first write that follow it.
         self._open_doubts: list[tuple[Diagnostic, int, int, bool]] = []
         #: The results of calls that are not modelled, each with the operators of the rows that went in.
-        self._results: dict[int, tuple[int, ...]] = {}
+        self.results: dict[int, tuple[int, ...]] = {}
 
     def span(self, place: Place, line: int, end_line: int = 0) -> SourceSpan:
         file = "" if place.file == self.builder.file else place.file
@@ -166,7 +166,7 @@ class Steps:
         `why` is a clause, and `subject` names the call. With `is_value` it is one value, for a `Ref(op=...)`, that
         uses no more than `ops` and the columns that stand beside it in its expression. That leaves its step whole.
         """
-        if len(ops) == 1 and ops[0] in self._results and not is_value:  # Its own gap has the better cause.
+        if len(ops) == 1 and ops[0] in self.results and not is_value:  # Its own gap has the better cause.
             return ops[0]
         if is_value:
             effect = "its value is not traced"
@@ -182,11 +182,11 @@ class Steps:
         self, held: Sequence[int], given: Sequence[int], why: str, subject: str, cause: str, code: str = GAP_CODE
     ) -> int:
         """What a call makes of the rows that its object holds and those that it is given. A chain is one gap."""
-        ops = tuple(dict.fromkeys([*(rows for op in held for rows in self._results.get(op, [op])), *given]))
+        ops = tuple(dict.fromkeys([*(rows for op in held for rows in self.results.get(op, [op])), *given]))
         message = f"{why}, so the columns that pass through it are not traced."
         op = self.builder.add(Opaque(ops, cell_warning(self.at(), code, message, subject, cause=cause)))
         self.gaps.add(op)
-        self._results[op] = ops
+        self.results[op] = ops
         return op
 
     def escape(

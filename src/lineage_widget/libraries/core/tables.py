@@ -1,7 +1,4 @@
-"""What the libraries of in-memory tables share: readers and writers by the format's name, and a table to extend.
-
-A step that is not modelled keeps the edges between tables alone. That is expected here, and so no cause for a warning.
-"""
+"""What libraries of in-memory tables share: readers and writers by the format's name, and a plain table to extend."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -20,7 +17,7 @@ from lineage_widget.plan.frame import Frame
 
 _FORMATS = "csv|parquet|json|ndjson|excel|xml|feather|pickle|orc|delta|ipc|avro|hdf|stata|sas|spss|fwf|html|table"
 READS = re.compile(rf"(?:read|scan)_(?:{_FORMATS}|file|csv_auto|json_auto)")
-_WRITES = re.compile(rf"(?:to|write|sink)_(?:{_FORMATS}|sql|database|gbq)")
+WRITES = re.compile(rf"(?:to|write|sink)_(?:{_FORMATS}|sql|database|gbq)")
 PATH_KEYWORDS = (
     "path", "filepath_or_buffer", "path_or_buf", "io", "source", "file", "excel_writer", "target", "table_uri",
     "table_or_uri", "workbook", "where", "file_name",
@@ -29,7 +26,18 @@ _METADATA = frozenset({"shape", "empty", "size", "columns", "dtypes", "height", 
 _COLLECTING = ("iterrows", "itertuples", "iter_rows", "tolist", "to_list", "fetchall", "fetchone", "item")
 
 
-class Table(LibraryObject):
+class Tabular(LibraryObject):
+    """Rows in memory, in the form in which one library hands them to another."""
+
+    def as_frame(self) -> Frame:
+        raise NotImplementedError
+
+    @property
+    def ops(self) -> tuple[int, ...]:
+        return (self.as_frame().op,)
+
+
+class Table(Tabular):
     """A table in memory, or anything computed from one. An assignment changes it in place."""
 
     frame: Frame
@@ -45,9 +53,8 @@ class Table(LibraryObject):
     def of(cls, session: Session, op: int | None) -> "Table":
         return cls(session, session.frame(op, cls.case_sensitive))
 
-    @property
-    def ops(self) -> tuple[int, ...]:
-        return (self.frame.op,)
+    def as_frame(self) -> Frame:
+        return self.frame
 
     def then(self, frame: Frame) -> "Table":
         return type(self)(self.session, frame)
@@ -61,37 +68,38 @@ class Table(LibraryObject):
         steps = self.session.steps
         self.session.limits.spend(len(names))
         refs = tuple(Ref((name,), "derived", "derived") for name in names) or (
-            Ref((STAR,), "unknown", op=steps.gap(())),
+            Ref((STAR,), "unknown", op=steps.gap(self.ops, "The columns that pick rows are not understood", "filter")),
         )
         return self.frame.filter(Condition(Expr(predicate, refs, steps.here())))
 
-    def unknown(self, *values: Value) -> "Table":
+    def unknown(self, step: str, *values: Value) -> "Table":
         """A table that is computed from this one and the values in a way that is not followed."""
-        return self.of(self.session, self.session.steps.gap(ops_in([self, *values])))
+        why = f"The step {step!r} on a table is not understood"
+        return self.of(self.session, self.session.steps.gap(ops_in([self, *values]), why, step))
 
     def attribute(self, name: str) -> Value:
-        return Unknown(name) if name in _METADATA else self.unknown()
+        return Unknown(name) if name in _METADATA else self.unknown(name)
 
     def item(self, key: Value) -> Value:
         names = known_texts(key) if isinstance(key, list) else []
-        return self.then(self.select(names)) if names and names == key else self.unknown(key)
+        return self.then(self.select(names)) if names and names == key else self.unknown("[]", key)
 
     def assign(self, key: Value, value: Value) -> None:
-        self.frame = self.unknown(value).frame
+        self.frame = self.unknown("[] =", value).frame
 
     def unary(self, symbol: str) -> Value:
-        return self.unknown()
+        return self.unknown(symbol)
 
     def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
         if symbol in ("is", "is not"):
             return (self is other) == (symbol == "is")
-        return NOT_MODELLED if isinstance(other, str) and symbol == "+" else self.unknown(other)
+        return NOT_MODELLED if isinstance(other, str) and symbol == "+" else self.unknown(symbol, other)
 
     def merge(self, values: Sequence[Value], forced: bool) -> Value:
-        return self.unknown(*values) if forced else NOT_MODELLED
+        return self.unknown("if", *values) if forced else NOT_MODELLED
 
     def method(self, name: str, call: Call) -> Value:
-        if _WRITES.fullmatch(name) and (name != "to_table" or call.values()):
+        if WRITES.fullmatch(name) and (name != "to_table" or call.values()):
             return self.write(name, call)
         if name in _COLLECTING:
             return Unknown(name, ops=self.ops)
@@ -100,7 +108,7 @@ class Table(LibraryObject):
         if name in ("show", "display", "plot"):
             self.session.steps.show(self.frame.op)
         frame = self.frame if name in self.keeping else self.transform(name, call)
-        return self.then(frame) if frame else self.unknown(call.values())
+        return self.then(frame) if frame else self.unknown(name, call.values())
 
     def transform(self, name: str, call: Call) -> Frame | None:
         """The rows that a method gives. None where that is not modelled."""
@@ -141,8 +149,8 @@ class TableLibrary(LibraryModel):
             return self.table.of(session, op)
         if READS.fullmatch(name) and (table := self.read_files(first)):
             return table
-        if name in ("DataFrame", "table", "from_pandas", "from_arrow") and isinstance(given := call.get(0), Table):
-            return self.table.of(session, given.frame.op)
+        if name in ("DataFrame", "table", "from_pandas", "from_arrow") and isinstance(given := call.get(0), Tabular):
+            return self.table.of(session, given.as_frame().op)
         makes_table = name in ("DataFrame", "json_normalize", "concat") or name.startswith("from_")
         if not (makes_table or session.texts.ops_behind(call.values())):
             return Unknown(name, origin=session.texts.origin_behind(call.values()))
@@ -164,7 +172,7 @@ class TableLibrary(LibraryModel):
     def guess_member(self, owner: Unknown, name: str) -> Value:
         """A value with a method `to_csv` is a table, if it may hold rows at all."""
         is_table = owner.ops or name in ("to_sql", "to_parquet") or (owner.origin and name.startswith("to_"))
-        return Method(self.from_value(owner), name) if is_table and _WRITES.fullmatch(name) else NOT_MODELLED
+        return Method(self.from_value(owner), name) if is_table and WRITES.fullmatch(name) else NOT_MODELLED
 
     def from_value(self, value: Value) -> Table:
         """Whatever the code writes as a table."""

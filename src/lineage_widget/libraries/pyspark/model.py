@@ -7,8 +7,8 @@ from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.provenance import ROWS, keyword_fields
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel
-from lineage_widget.libraries.core.tables import Table
-from lineage_widget.libraries.pandas import Pandas
+from lineage_widget.libraries.core.tables import Tabular
+from lineage_widget.libraries.pandas.model import Pandas
 from lineage_widget.libraries.pyspark.columns import Window
 from lineage_widget.libraries.pyspark.dataframe import VIEW_METHODS, DataFrame, as_relation
 from lineage_widget.libraries.pyspark.function_kinds import CAMEL_CASE, SHADOWING
@@ -73,8 +73,8 @@ class PySpark(LibraryModel):
             if name.endswith("udtf"):
                 return NOT_MODELLED
             return call.first if name == "broadcast" else apply_function(session, name, call)
-        if path == "pyspark.sql.DataFrame" and isinstance(first, Table):
-            return DataFrame.of(session, first.frame.op)
+        if path == "pyspark.sql.DataFrame" and isinstance(first, Tabular):
+            return DataFrame.of(session, first.as_frame().op)
         if module.startswith("pyspark.sql") and module.endswith(".DataFrame"):  # As in `reduce(DataFrame.union, ...)`.
             return DataFrame(as_relation(session, first)).method(name, call.without_first())
         if module == "pyspark.sql.types" or name == "Row":

@@ -1,0 +1,184 @@
+"""A term: what one column or value is computed from, as text with the stored columns inside it.
+
+Each reference names its operator, so a term means the same wherever the code takes it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from msgspec import structs
+
+from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
+from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.plan.expressions import Effect, Expr, Ref
+from lineage_widget.plan.frame import Frame
+from lineage_widget.plan.values import EFFECTS
+
+#: The type of a column, as far as the code shows it.
+Kind = Literal["", "number", "text", "date", "bool", "category"]
+#: In place of a name: each of the unlisted columns in turn, where `*` is all of them at once.
+EACH = ("\0each",)
+#: A formula that doubles at each step is cut short here.
+_LONGEST_TEXT = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Which rows a frame has, and in what order. Its operator's columns play no part."""
+
+    frame: Frame
+    #: Its own operator, and those of all rows that it was made from.
+    history: frozenset[int]
+    order: "tuple[Term, ...]" = ()
+    #: Where it is no more than other rows under a mask: those, and the mask.
+    masked: "tuple[Rows, Term] | None" = None
+    #: It is made from nothing, so that its columns may come from any rows and keep them.
+    is_blank: bool = False
+
+    @staticmethod
+    def of(frame: Frame, *sources: "Rows") -> "Rows":
+        history = frozenset([frame.op]).union(*(source.history for source in sources))
+        is_blank = bool(sources) and all(source.is_blank for source in sources)
+        return Rows(frame, history, sources[0].order if sources else (), is_blank=is_blank)
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    text: str
+    refs: tuple[Ref, ...] = ()
+    kind: Kind = ""
+    #: The rows that its columns were taken from.
+    rows: tuple[Rows, ...] = ()
+    at: SourceSpan = NOWHERE
+    is_aggregate: bool = False
+    #: Whether it needs brackets inside another operator.
+    is_compound: bool = False
+
+    @staticmethod
+    def column(name: str, op: int, kind: Kind = "") -> "Term":
+        return Term(name, (Ref((name,), op=op, end=len(name)),), kind)
+
+    @property
+    def expr(self) -> Expr:
+        refs = (structs.replace(ref, parts=(STAR,)) if ref.parts == EACH else ref for ref in self.refs)
+        return Expr(self.text, tuple(refs), self.at, self.is_aggregate)
+
+    @property
+    def sources(self) -> set[tuple[int | None, tuple[str, ...]]]:
+        return {(ref.op, ref.parts) for ref in self.refs}
+
+    def typed(self, kind: Kind) -> "Term":
+        return replace(self, kind=kind)
+
+    def called(self, text: str) -> "Term":
+        """The same inputs under another text."""
+        refs = dict.fromkeys(structs.replace(ref, start=0, end=0) for ref in self.refs)
+        return replace(self, text=text, refs=tuple(refs), is_compound=False)
+
+    def as_condition(self) -> "Term":
+        """The term where it only chooses among values."""
+        refs = (structs.replace(ref, role="condition") for ref in compose([self]).refs)
+        return replace(self, refs=tuple(refs))
+
+    def using(self, *others: "Term") -> "Term":
+        """With further inputs, which its text does not show."""
+        if not others:
+            return self
+        more = compose(others, "copy", "raw").called("")
+        refs = tuple(dict.fromkeys(self.refs + more.refs))
+        return replace(self, refs=refs, rows=tuple(dict.fromkeys(self.rows + more.rows)))
+
+    def given(self, conditions: Iterable["Term"]) -> "Term":
+        """With inputs that only choose among its values."""
+        return self.using(*(condition.as_condition() for condition in conditions if condition.refs))
+
+    def over(self, keys: Sequence["Term"] = (), order: Sequence["Term"] = ()) -> "Term":
+        """Computed for each row from the rows that share its keys, in this order."""
+        parts = ((word, terms) for word, terms in (("by ", keys), ("ordered by ", order)) if terms)
+        clauses = [compose([word, *listed(terms)]).as_condition() for word, terms in parts]
+        if not clauses:
+            return self
+        return compose([*bracketed(self), " over (", *listed(clauses, " "), ")"], "copy", "raw").typed(self.kind)
+
+
+@dataclass
+class Traces:
+    """What one run remembers of its terms, so that they outlast code which knows only of operators."""
+
+    #: The term behind each operator that was made for one column or value, and whether that is a single value.
+    by_op: dict[int, tuple[Term, bool]] = field(default_factory=dict)
+    #: Counts what is done to sheets, which mostly leaves no mark on the plan.
+    changes: int = 0
+    #: For each function that is being followed, the cells that it has read.
+    reads: list[list[Term]] = field(default_factory=list)
+
+
+def compose(pieces: Iterable[str | Term], effect: Effect = "derived", exposure: Exposure = "derived") -> Term:
+    """Text and terms in a row, as one term that does this to each of their columns."""
+    text, refs, rows, is_aggregate = "", list[Ref](), dict[Rows, None](), effect == "aggregate"
+    for piece in pieces:
+        if isinstance(piece, Term):
+            is_aggregate |= piece.is_aggregate
+            rows.update(dict.fromkeys(piece.rows))
+            refs += (_moved(ref, len(text), effect, exposure) for ref in piece.refs)
+        text += piece if isinstance(piece, str) else piece.text
+    term = Term(text, tuple(dict.fromkeys(refs)), "", tuple(rows), NOWHERE, is_aggregate)
+    return term.called(text[:_LONGEST_TEXT] + "...") if len(text) > _LONGEST_TEXT + 3 else term
+
+
+def _moved(ref: Ref, shift: int, effect: Effect, exposure: Exposure) -> Ref:
+    return structs.replace(
+        ref,
+        effect=max(ref.effect, effect, key=EFFECTS.__getitem__),
+        exposure=max(ref.exposure, exposure, key=CONCEALMENT.__getitem__),
+        start=ref.end and ref.start + shift,
+        end=ref.end and ref.end + shift,
+    )
+
+
+def listed(terms: Iterable[Term], separator: str = ", ") -> list[str | Term]:
+    return [piece for term in terms for piece in (separator, term)][1:]
+
+
+def bracketed(term: Term) -> list[str | Term]:
+    return ["(", term, ")"] if term.is_compound else [term]
+
+
+def function_of(
+    name: str, arguments: Iterable[Term], effect: Effect = "derived", exposure: Exposure = "derived"
+) -> Term:
+    return compose([f"{name}(", *listed(arguments), ")"], effect, exposure)
+
+
+def method_of(
+    term: Term, name: str, arguments: Iterable[Term] = (), effect: Effect = "derived", exposure: Exposure = "derived"
+) -> Term:
+    return compose([*bracketed(term), f".{name}(", *listed(arguments), ")"], effect, exposure)
+
+
+def operation(left: Term, symbol: str, right: Term) -> Term:
+    term = compose([*bracketed(left), f" {symbol} ", *bracketed(right)])
+    return replace(term, is_compound=True, kind=_kind_of(symbol, {left.kind, right.kind}))
+
+
+def _kind_of(symbol: str, kinds: set[Kind]) -> Kind:
+    if symbol not in ("+", "-", "*", "/", "//", "%", "**", "@", "<<", ">>"):
+        return "bool"
+    if symbol == "+" and "text" in kinds:
+        return "text"
+    return "number" if symbol not in ("+", "-") or ("number" in kinds and "date" not in kinds) else ""
+
+
+def choice(condition: Term, chosen: Term, otherwise: Term) -> Term:
+    term = function_of("where", [condition.as_condition(), chosen, otherwise])
+    return term.typed(chosen.kind if chosen.kind == otherwise.kind else "")
+
+
+def either(terms: Iterable[Term]) -> Term:
+    """A value that is any one of these."""
+    first, *others = distinct = list({(term.text, term.refs): term for term in terms}.values()) or [Term("None")]
+    if not others:
+        return first
+    term = compose(listed(distinct, " | "), "copy", "raw")
+    return replace(term, is_compound=True, kind=first.kind if all(own.kind == first.kind for own in others) else "")

@@ -1,0 +1,344 @@
+"""Taking and setting parts of a frame or series: `[]`, `loc` and their kin."""
+
+from lineage_widget.languages.python.values import Call, Either, Unknown, Value
+from lineage_widget.libraries.core.frames.follow import note_read
+from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
+from lineage_widget.libraries.core.frames.terms import Term, choice, compose, either, function_of, operation
+from lineage_widget.libraries.core.frames.values import Cell, Columnar, path_conditions, sheet_of, term_of
+from lineage_widget.libraries.core.session import LibraryObject
+from lineage_widget.libraries.numpy import Array, pick_rows, take_positions
+from lineage_widget.libraries.pandas import labels
+from lineage_widget.libraries.pandas.labels import Labels, is_list, name_of, names_of, with_labels
+from lineage_widget.libraries.pandas.objects import (
+    DataFrame,
+    Labelled,
+    Record,
+    Series,
+    called,
+    handles,
+    is_across,
+    labels_of,
+)
+
+_ALL = slice(None)
+
+
+def _is_one(key: Value) -> bool:
+    return not (is_list(key) or isinstance(key, slice | Columnar))
+
+
+def _columns(sheet: Sheet, key: Value, *, by_position: bool = False) -> Sheet:
+    if isinstance(key, Record):  # A test of each column's values.
+        return sheet.doubted(sheet.all_names(), "Columns are picked by their values", "columns")
+    if by_position and not isinstance(key, Labels):
+        return take_positions(sheet, key)
+    if isinstance(key, slice):
+        names = list(sheet.columns)
+        start, stop = (names.index(end) if end in names else end and Unknown() for end in (key.start, key.stop))
+        return take_positions(sheet, slice(start, stop + 1 if isinstance(stop, int) else stop, key.step))
+    if isinstance(key, list) and key and all(isinstance(test, bool) for test in key):
+        return take_positions(sheet, key)
+    return labels.select(sheet, names_of(sheet, key))
+
+
+def _column(frame: Labelled, key: Value) -> Value:
+    """What one label gives: a series, or a frame where the label is a first level."""
+    sheet = frame.sheet
+    if (name := name_of(frame.session, key)) is None:
+        text = frame.session.texts.of(key)
+        return frame.series(labels.unknown_name(sheet, text, sheet.across()).given([term_of(frame.session, key)]), "*")
+    if name not in sheet.columns and (under := labels.levels_under(sheet, key)):
+        inner = [
+            (own[1] if len(own) == 2 else own[1:], sheet.column(name))
+            for name in under
+            if isinstance(own := sheet.labels[name], tuple)
+        ]
+        return DataFrame.of(with_labels(sheet.bare(), inner))
+    series = frame.series(sheet.column(name), name)
+    series.parent = frame if isinstance(frame, DataFrame) else None
+    return series
+
+
+def _rows(frame: Labelled, key: Value, *, by_position: bool) -> Sheet:
+    """Labels are looked up in the index, where a mask or a position needs none."""
+    sheet, is_mask = frame.sheet, isinstance(key, Columnar) and key.term.kind in ("bool", "")
+    if key == _ALL or by_position or is_mask or not sheet.keys:
+        return pick_rows(sheet, key)
+    return sheet.where(operation(frame.index(), "==" if _is_one(key) else "in", term_of(frame.session, key)))
+
+
+def take(frame: Labelled, rows: Value, columns: Value = _ALL, *, by_position: bool = False) -> Value:
+    picked = frame.of(_rows(frame, rows, by_position=by_position))
+    is_one_row = _is_one(rows) and not isinstance(rows, tuple) and len(frame.sheet.keys) < 2
+    if isinstance(frame, Series):
+        result: Value = picked
+    elif _is_one(columns):
+        result = Series.of(take_positions(picked.sheet, columns)) if by_position else _column(picked, columns)
+    else:
+        result = (Record if is_one_row else DataFrame).of(_columns(picked.sheet, columns, by_position=by_position))
+    if isinstance(result, Series) and (is_one_row or (isinstance(rows, tuple) and len(rows) == len(frame.sheet.keys))):
+        return note_read(Cell(frame.session, result.term.given([term_of(frame.session, rows)]), result.name))
+    return result
+
+
+@handles("__getitem__", DataFrame)
+def _get(frame: DataFrame, name: str, call: Call) -> Value:
+    key = called(frame.session, call.first, frame)
+    if isinstance(key, DataFrame):
+        return frame.run("where", key)
+    is_mask = isinstance(key, Columnar) and (
+        key.term.kind == "bool" or key.sheet.rows.history & frame.sheet.rows.history
+    )
+    is_tests = isinstance(key, list) and key and all(isinstance(test, Cell | bool) for test in key)
+    if is_mask or is_tests or isinstance(key, slice) or (isinstance(key, Unknown) and key.ops and not key.column):
+        return frame.of(
+            frame.sheet.where(term_of(frame.session, key))
+            if key != _ALL and not isinstance(key, slice)
+            else frame.sheet
+        )
+    return _column(frame, key) if _is_one(key) else frame.of(_columns(frame.sheet, key))
+
+
+@handles("__getitem__", Series)
+def _get_of_series(series: Series, name: str, call: Call) -> Value:
+    return take(series, called(series.session, call.first, series), by_position=isinstance(call.first, slice))
+
+
+@handles("__getitem__", Record)
+def _get_of_record(record: Record, name: str, call: Call) -> Value:
+    sheet, key = record.sheet, called(record.session, call.first, record)
+    is_position = isinstance(key, slice) or (isinstance(key, int) and str(key) not in sheet.columns)
+    if not _is_one(key):
+        return record.of(_columns(sheet, key, by_position=is_position))
+    if key == 0 and record.starts_with_index:
+        return Cell(record.session, record.index())
+    if isinstance(key, int) and is_position:
+        return Record.of(own := take_positions(sheet, key - (record.starts_with_index and key > 0))).cell(
+            next(iter(own.columns))
+        )
+    found = _column(record, key)
+    return note_read(Cell(record.session, found.term, found.name)) if isinstance(found, Series) else found
+
+
+@handles("get", DataFrame, Series, Record)
+def _get_or_default(frame: Labelled, name: str, call: Call) -> Value:
+    key, default = call.get(0, "key"), call.get(1, "default")
+    if isinstance(frame, Series):
+        return Cell(frame.session, either([term_of(frame.session, frame.item(key)), term_of(frame.session, default)]))
+    return default if isinstance(key, str) and not frame.sheet.may_have(key) else frame.item(key)
+
+
+def aligned(frame: Labelled, value: Value) -> Sheet:
+    """The sheet, once the rows of a value with another index are matched to its own."""
+    if not isinstance(value, DataFrame | Series) or not (value.sheet.keys and frame.sheet.keys):
+        return frame.sheet
+    own, other = frame.index(), value.index()
+    return frame.sheet if own.sources == other.sources else frame.sheet.decided_by([operation(own, "==", other)])
+
+
+def _parts(frame: Labelled, value: Value, names: list[Value], *, by_name: bool) -> list[Term]:
+    """What each of several columns gets of a value."""
+    session = frame.session
+    if isinstance(value, Either):
+        branches = session.python.state.branches
+        options = [_parts(frame, option, names, by_name=by_name) for _, option in branches.options(value)]
+        tests = term_of(session, branches.tests_behind(value))
+        return [either(terms).given([tests]) for terms in zip(*options, strict=True)]
+    if isinstance(value, dict) and len(names) > 1:
+        return [term_of(session, value.get(name)) for name in names]
+    if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], list | tuple | Record):
+        value = value[0]  # One row stands for all.
+    if isinstance(value, list | tuple) and len(value) == len(names) > 1:
+        return [term_of(session, part) for part in value]
+    if not isinstance(value, Columnar) or value.is_flat:
+        return [term_of(session, value)] * len(names)
+    sheet = value.sheet
+    texts = [name_of(session, name) or "" for name in names]
+    are_same = (
+        len(texts) == len(sheet.all_names())
+        and not sheet.is_fixed
+        and all(map(sheet.may_have, texts))
+        and "*" not in sheet.columns
+    )
+    if (by_name and not isinstance(value, Array)) or (are_same and (sheet.rest or set(texts) == set(sheet.columns))):
+        return [value.part_for(text, None) for text in texts]
+    return [value.term] if len(names) == 1 else sheet.by_position(len(names))
+
+
+def put(frame: Labelled, rows: Value, columns: Value, value: Value, *, by_name: bool = False) -> Sheet:
+    """The sheet with a value in some rows of some columns."""
+    session, sheet = frame.session, aligned(frame, value)
+    branches = session.python.state.branches
+    options = branches.options(columns)
+    is_several = is_list(columns) or isinstance(columns, Either)
+    names = [own for _, key in options for own in (session.operations.iterate(key) if is_list(key) else [key])]
+    terms = (
+        _parts(frame, value, names, by_name=by_name)
+        if is_list(columns)
+        else _parts(frame, value, names[:1], by_name=False) * len(names)
+    )
+    test = term_of(session, rows)
+    if sheet.keys and not isinstance(rows, Columnar) and rows != _ALL:
+        test = operation(frame.index(), "==", test)
+    # In a function of rows or a loop over them, the branch that sets a cell is part of its condition.
+    conditions = path_conditions(session) if isinstance(frame, Record) or (rows != _ALL and _is_one(rows)) else []
+
+    def new(label: Value, term: Term) -> Term:
+        name = name_of(session, label)
+        is_kept = rows != _ALL or (is_several and len(options) > 1)
+        if not is_kept:
+            return term.given(conditions)
+        old = _before(sheet, name) if name else Term("nan")
+        return (choice(test, term, old) if rows != _ALL else either([term, old])).given(conditions)
+
+    return with_labels(sheet, [(label, new(label, term)) for label, term in zip(names, terms, strict=True)])
+
+
+def _before(sheet: Sheet, name: str) -> Term:
+    return sheet.column(name) if sheet.may_have(name) else Term("nan")
+
+
+@handles("__setitem__", DataFrame, Record)
+def _set(frame: Labelled, name: str, call: Call) -> Value:
+    key, value = called(frame.session, call.get(0), frame), call.get(1)
+    if isinstance(key, DataFrame):
+        frame.run("mask", key, value, inplace=True)
+    elif isinstance(key, Columnar | slice):
+        frame.become(put(frame, key, labels_of(frame.sheet), value, by_name=True))
+    else:
+        frame.become(put(frame, _ALL, key, value))
+    return None
+
+
+@handles("__setitem__", Series)
+def _set_of_series(series: Series, name: str, call: Call) -> Value:
+    session, (key, value) = series.session, call.args
+    new = choice(term_of(session, called(session, key, series)), term_of(session, value), series.term)
+    series.change(series.sheet.only(series.name, new.given(path_conditions(session) if _is_one(key) else ())))
+    return None
+
+
+class Locator(LibraryObject):
+    """`loc`, `iloc`, `at` or `iat`."""
+
+    frame: Labelled
+    by_position: bool
+
+    def _split(self, key: Value) -> tuple[Value, Value]:
+        is_pair = isinstance(key, tuple) and len(key) == 2 and isinstance(self.frame, DataFrame)
+        rows, columns = key if isinstance(key, tuple) and is_pair else (key, _ALL)
+        return called(self.session, rows, self.frame), called(self.session, columns, self.frame)
+
+    def item(self, key: Value) -> Value:
+        if isinstance(self.frame, Record):
+            return self.frame.item(key)
+        distribute = self.session.python.state.branches.distribute
+        return distribute(lambda *both: take(self.frame, *both, by_position=self.by_position), self._split(key))
+
+    def assign(self, key: Value, value: Value) -> None:
+        frame, (rows, columns) = self.frame, self._split(key)
+        if not isinstance(frame, DataFrame):
+            frame.assign(key, value)
+            return
+        if self.by_position or isinstance(columns, slice | Record) or (isinstance(columns, Labels) and columns.is_mask):
+            picked = _columns(frame.sheet, columns, by_position=self.by_position)
+            if (columns != _ALL and not picked.is_fixed) or (isinstance(columns, int) and not frame.sheet.is_fixed):
+                why = "Columns are set by their positions, which are not known"
+                gap = gap_term(self.session, why, "position", term_of(self.session, value), term_of(self.session, rows))
+                frame.become(frame.sheet.map(lambda _, term: either([term, gap])))
+                return
+            columns = labels_of(picked)
+            if not picked.all_names() and isinstance(value, dict):
+                columns = list(value)
+        frame.become(put(frame, rows, columns, value, by_name=not self.by_position))
+
+
+@handles(".loc .iloc .at .iat", DataFrame, Series, Record)
+def _locator(frame: Labelled, name: str, call: Call) -> Value:
+    return Locator(frame.session, frame, name.startswith("i"))
+
+
+@handles("assign", DataFrame)
+def _assign(frame: DataFrame, name: str, call: Call) -> Value:
+    result = frame.of(frame.sheet)
+    for label, value in call.kwargs.items():
+        result.assign(label, called(frame.session, value, result))
+    for value in call.unlisted:
+        result.assign(Unknown("columns"), value)
+    return result
+
+
+@handles("insert", DataFrame)
+def _insert(frame: DataFrame, name: str, call: Call) -> Value:
+    position, names = call.get(0, "loc"), list(frame.sheet.columns)
+    sheet = put(frame, _ALL, call.get(1, "column"), call.get(2, "value"))
+    if isinstance(position, int):
+        names[position:position] = [own for own in sheet.columns if own not in names]
+        sheet = sheet.but(columns={own: sheet.columns[own] for own in names})
+    frame.become(sheet)
+    return None
+
+
+@handles("pop", DataFrame, Record)
+def _pop(frame: Labelled, name: str, call: Call) -> Value:
+    taken = frame.of(frame.sheet).item(call.first)
+    frame.become(labels.drop(frame.sheet, names_of(frame.sheet, call.first)))
+    return taken
+
+
+@handles("drop", DataFrame, Series, Record)
+def _drop(frame: Labelled, name: str, call: Call) -> Value:
+    sheet, given = frame.sheet, call.get(0, "labels")
+    is_of_columns = is_across(call, 1) or isinstance(frame, Record)
+    columns, rows = (
+        call.kwargs.get("columns", given if is_of_columns else None),
+        call.kwargs.get("index", None if is_of_columns else given),
+    )
+    if rows is not None:
+        test = function_of("isin", [frame.index(), term_of(frame.session, rows)])
+        sheet = sheet.decided_by([compose(["~", test])], "predicate" if test.refs else "key")
+    if isinstance(columns, tuple) and not sheet.labels:
+        columns = list(columns)
+    found = names_of(sheet, Labels.of(frame.session, columns.items()) if isinstance(columns, DataFrame) else columns)
+    return frame.of(labels.drop(sheet, found) if columns is not None else sheet)
+
+
+@handles("update")
+def _update(frame: Labelled, name: str, call: Call) -> Value:
+    other = call.first
+    if isinstance(frame, Series):
+        frame.change(frame.sheet.only(frame.name, either([frame.term, term_of(frame.session, other)])))
+        return None
+    new, sheet = sheet_of(frame.session, other), aligned(frame, other)
+    shared = [
+        own for own in dict.fromkeys([*new.columns, *sheet.all_names()]) if sheet.may_have(own) and new.may_have(own)
+    ]
+    frame.become(sheet.with_columns((own, either([sheet.column(own), new.column(own)])) for own in shared))
+    return None
+
+
+@handles("xs take")
+def _cross_section(frame: Labelled, name: str, call: Call) -> Value:
+    if not is_across(call, 1):
+        return frame.of(_rows(frame, [call.first], by_position=name == "take"))
+    return frame.of(take_positions(frame.sheet, call.first)) if name == "take" else frame.unknown(name, call)
+
+
+@handles("reindex")
+def _reindex(frame: Labelled, name: str, call: Call) -> Value:
+    given, sheet = call.get(0, "labels"), frame.sheet
+    columns, rows = (
+        call.kwargs.get("columns", given if is_across(call) else None),
+        call.kwargs.get("index", None if is_across(call) else given),
+    )
+    if rows is not None:
+        sheet = sheet.decided_by([frame.index(), term_of(frame.session, rows)])
+    if columns is not None:
+        found = names_of(sheet, columns)
+        missing = [
+            (own, term_of(frame.session, call.kwargs.get("fill_value")))
+            for own in found.names
+            if not sheet.may_have(own)
+        ]
+        sheet = labels.select(sheet.with_columns(missing), found)
+    return frame.of(sheet)

@@ -1,0 +1,402 @@
+"""The labels of columns: as the code names them, as `df.columns` holds them, and as they are changed."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from lineage_widget.languages.python.contents import SCALARS, is_known, known_texts
+from lineage_widget.languages.python.texts import strip_serial_numbers
+from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Method, Unknown, Value
+from lineage_widget.libraries.core.data_files import kind_named
+from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
+from lineage_widget.libraries.core.frames.terms import Kind, Term
+from lineage_widget.libraries.core.frames.values import Columnar, term_of
+from lineage_widget.libraries.core.patterns import can_select_columns
+from lineage_widget.libraries.core.session import LibraryObject, Session
+from lineage_widget.libraries.pandas.objects import DataFrame, Labelled, Record, Series, handles, is_across, labels_of
+from lineage_widget.model.gaps import Setting
+from lineage_widget.model.partial_text import PartialText, is_partial
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.selectors import Star
+
+_MAYBE = "Only a run tells which columns are meant"
+_SAME_LABELS = ("tolist", "to_list", "to_numpy", "to_flat_index", "to_series", "copy", "ravel", "unique", "astype")
+
+
+class Names(NamedTuple):
+    """The columns that an argument names."""
+
+    names: list[str]
+    #: Some of them may not be meant.
+    is_unsure: bool = False
+    #: A name that is known only when the code runs, so that any column may be meant.
+    unknown: str = ""
+
+
+def name_of(session: Session, label: Value) -> str | None:
+    """The parts of a label of several levels are joined as code mostly joins them."""
+    if isinstance(label, tuple):
+        parts = [name_of(session, part) for part in label]
+        return None if None in parts else "_".join(filter(None, parts))
+    text = session.texts.of(label) if isinstance(label, (*SCALARS, Unknown)) and label is not None else None
+    return text if text is not None and not is_partial(UNLISTED.sub("", text)) else None
+
+
+def is_list(key: Value) -> bool:
+    return isinstance(key, list | set | dict | Labels)
+
+
+def names_of(sheet: Sheet, key: Value) -> Names:
+    session = sheet.session
+    branches = session.python.state.branches
+    if isinstance(key, Either):
+        options = [names_of(sheet, option) for _, option in branches.options(key)]
+        names = list(dict.fromkeys(name for option in options for name in option.names))
+        return Names(names, len(options) > 1, max(option.unknown for option in options))
+    labels = [] if key is None else session.operations.iterate(key) if is_list(key) else [key]
+    names, is_unsure, unknown = [], branches.is_uncertain(key), ""
+    if labels and is_list(key) and len(labels) == len(sheet.all_names()) and isinstance(key, Labels) and key.is_mask:
+        names = [name for name, test in zip(sheet.all_names(), labels, strict=True) if test is not False]
+        return Names(names, any(test is not True and test is not False for test in labels))
+    for label in labels:
+        if isinstance(label, Either) or is_list(label):
+            inner = names_of(sheet, label)
+            names, is_unsure, unknown = names + inner.names, is_unsure or inner.is_unsure, unknown or inner.unknown
+        elif (name := name_of(session, label)) is None:
+            unknown = strip_serial_numbers(session.texts.of(label))
+        else:
+            names += (name not in sheet.columns and levels_under(sheet, label)) or [name]
+    return Names(names, is_unsure, unknown)
+
+
+def levels_under(sheet: Sheet, label: Value) -> list[str]:
+    """The columns whose labels have this first level."""
+    return [name for name in sheet.columns if isinstance(own := sheet.labels.get(name), tuple) and own[0] == label]
+
+
+def unknown_name(sheet: Sheet, text: str, *inputs: Term) -> Term:
+    """What comes of a column whose name is not known."""
+    why, params = f"The column {text!r} is known only when the code runs", PartialText(text).names
+    setting = Setting("params", params[0], "...") if len(params) == 1 and params[0] != "value" else None
+    return gap_term(sheet.session, why, text, *inputs, setting=setting)
+
+
+def terms_named(sheet: Sheet, key: Value) -> list[Term]:
+    """The columns or levels of the index that an argument names, or the values that it gives in their place."""
+    terms = []
+    for part in sheet.session.operations.iterate(key) if isinstance(key, list | tuple | set | Labels) else [key]:
+        if isinstance(part, Columnar):
+            terms.append(part.term)
+            continue
+        found, levels = names_of(sheet, part), [level.name for level in sheet.keys]
+        terms += (sheet.key(levels.index(name)) if name in levels else sheet.column(name) for name in found.names)
+        if found.unknown:
+            terms.append(unknown_name(sheet, found.unknown, sheet.across()))
+    return terms
+
+
+def select(sheet: Sheet, found: Names) -> Sheet:
+    if found.unknown:
+        maybe = [name for name in sheet.all_names() if name not in found.names]
+        return _all_in_doubt(sheet, maybe, found.unknown)
+    taken = sheet.select(found.names)
+    return taken.doubted(taken.all_names(), _MAYBE, "columns") if found.is_unsure else taken
+
+
+def drop(sheet: Sheet, found: Names) -> Sheet:
+    """A column that may or may not be dropped stays."""
+    kept = sheet.doubted(found.names, _MAYBE, "columns") if found.is_unsure else sheet.drop(found.names)
+    return _all_in_doubt(kept, kept.all_names(), found.unknown) if found.unknown else kept
+
+
+def _all_in_doubt(sheet: Sheet, names: list[str], text: str) -> Sheet:
+    return sheet.doubted(names, f"The columns {text!r} are known only when the code runs", text)
+
+
+def with_labels(sheet: Sheet, columns: Iterable[tuple[Value, Term]]) -> Sheet:
+    """Set columns under labels of any kind."""
+    terms, labels = [], dict(sheet.labels)
+    for label, term in columns:
+        if (name := name_of(sheet.session, label)) is None:
+            text = strip_serial_numbers(sheet.session.texts.of(label))
+            name, term = _family_for(sheet, label, text), term.using(_name_inputs(sheet, label, text))
+        labels.pop(name, None)
+        labels |= {name: label} if isinstance(label, int | float | tuple) else {}
+        terms.append((name, term))
+    return sheet.with_columns(terms).but(labels=labels)
+
+
+def _family_for(sheet: Sheet, label: Value, text: str) -> str:
+    """`f"lag_{n}"` names one of the family `lag_*`."""
+    start, *_, end = PartialText(text).known if is_partial(text) else ("", "")
+    return start + STAR if start else STAR + end
+
+
+def _name_inputs(sheet: Sheet, label: Value, text: str) -> Term:
+    """A name that comes from the data makes a family. One that comes from elsewhere may be any column's."""
+    term = term_of(sheet.session, label)
+    return term.as_condition() if term.refs else unknown_name(sheet, text)
+
+
+def relabel(sheet: Sheet, pairs: Sequence[tuple[str, Value]], how: str) -> Sheet:
+    """Give each column the label that some code has worked out from its name. `how` tells what that may change."""
+    session, terms = sheet.session, [(label, sheet.column(name)) for name, label in pairs if name in sheet.columns]
+    names = [name_of(session, label) for label, _ in terms]
+    olds = (name for name, _ in pairs if name in sheet.columns)
+    doubts = {new: sheet.doubts[old] for old, new in zip(olds, names, strict=True) if new and old in sheet.doubts}
+    result = sheet.bare().but(doubts=doubts)
+    for name, label in (pair for pair in pairs if pair[0] not in sheet.columns):
+        unlisted = sheet.select([name]).drop(sheet.columns)
+        prefix, found, suffix = label.partition(name) if isinstance(label, str) else ("", "", "")
+        if found and (prefix or suffix):
+            unlisted = unlisted.affixed(prefix, suffix)
+        elif not found or how not in ("same", "lower", "upper"):
+            why = "Columns that cannot be listed get new names, which are taken to be their old ones"
+            unlisted = unlisted.doubted(unlisted.all_names(), why, "rename", remedy="Supply the source's columns.")
+        result = result.beside(unlisted.but(dropped=frozenset()))
+    return with_labels(result, terms)
+
+
+class Labels(LibraryObject):
+    """`df.columns`, or what was computed from it label by label."""
+
+    labels: list[Value]
+    #: Whether it holds the answer to a test of each label.
+    is_mask: bool = False
+    #: What was done to the labels: `same`, `lower`, `upper` or `changed`.
+    how: str = "same"
+
+    @staticmethod
+    def of(session: Session, labels: list[Value], like: Value = None, **facts: bool | str) -> "Labels":
+        made, branches = Labels(session, labels, **facts), session.python.state.branches  # type: ignore[arg-type]
+        if branches.is_uncertain(labels) or branches.is_uncertain(like):
+            branches.mark_uncertain(made)
+        return made
+
+    def items(self) -> list[Value]:
+        return list(self.labels)
+
+    def _each(self, change: Callable[[Value], Value], **facts: bool | str) -> "Labels":
+        return self.of(self.session, [change(label) for label in self.labels], self, **facts)
+
+    def _like_list(self) -> Value:
+        branches = self.session.python.state.branches
+        return branches.mark_uncertain(self.items()) if branches.is_uncertain(self) else self.items()
+
+    def attribute(self, name: str) -> Value:
+        return self if name in ("str", "values", "array") else Unknown(name)
+
+    def item(self, key: Value) -> Value:
+        session = self.session
+        if isinstance(key, Record):  # A test of each column's values.
+            return self.of(session, self.items(), session.python.state.branches.mark_uncertain([]))
+        tests = session.operations.items(key) if isinstance(key, list | Labels) else None
+        if tests is None:
+            found = session.operations.subscript(self._like_list(), key)
+            return self.of(session, found, self) if isinstance(found, list) else found
+        if not (isinstance(key, Labels) or all(isinstance(test, bool) for test in tests)):
+            return self.of(session, [self.item(position) for position in tests], self)
+        kept = [label for label, test in zip(self.labels, tests, strict=False) if test is not False]
+        is_sure = all(isinstance(test, bool) for test in tests)
+        return self.of(session, kept if is_sure else session.python.state.branches.mark_uncertain(kept), self)  # type: ignore[arg-type]
+
+    def unary(self, symbol: str) -> Value:
+        return self._each(lambda test: self.session.operations.unary("not", test), is_mask=True)
+
+    def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
+        operate = self.session.operations.binary
+        if symbol in ("in", "not in"):
+            return operate(symbol, other, self._like_list()) if reflected else NOT_MODELLED
+        if symbol in ("is", "is not"):
+            return symbol == "is not"
+        others = other.labels if isinstance(other, Labels) else [other] * len(self.labels)
+        pairs = (pair[:: -1 if reflected else 1] for pair in zip(self.labels, others, strict=False))
+        return self.of(self.session, [operate(symbol, *pair) for pair in pairs], self, is_mask=symbol != "+")
+
+    def method(self, name: str, call: Call) -> Value:
+        session, first = self.session, call.first
+        operations = session.operations
+        if name in ("tolist", "to_list"):
+            return self._like_list()
+        if name in _SAME_LABELS:
+            return self._each(lambda label: name_of(session, label) if name == "astype" else label, how=self.how)
+        if name in ("difference", "drop", "intersection", "union", "append"):
+            return self._combine(name, first if is_list(first) or isinstance(first, tuple) else [first])
+        if name == "isin":
+            return self._each(lambda label: operations.binary("in", label, first), is_mask=True)
+        if name == "duplicated":
+            return self._each(lambda _: False, is_mask=True)
+        if name == "get_loc":
+            return operations.method(self.items(), "index", call)
+        if name == "map":
+            return self._each(lambda label: new_label(session, first, label), how="changed")
+        if name in ("droplevel", "get_level_values") and isinstance(level := call.get(0, "level", default=0), int):
+            return self._each(lambda label: _level(label, level, is_kept=name != "droplevel"))
+        if name in ("contains", "match", "fullmatch", "startswith", "endswith"):
+            return self._each(lambda label: _test(session, label, name, call), is_mask=True)
+        if name == "sort_values":
+            return self.of(session, session.call_library("builtins.sorted", self.items()), self)  # type: ignore[arg-type]
+        how = name if name in ("lower", "upper") and self.how != "changed" else "changed"
+        return self._each(lambda label: _text_method(session, label, name, call), how=how)
+
+    def _combine(self, name: str, other: Value) -> "Labels":
+        session, branches = self.session, self.session.python.state.branches
+        others = session.operations.iterate(other)
+        if name in ("union", "append"):
+            labels = [*self.labels, *(label for label in others if label not in self.labels)]
+        else:
+            unlisted, is_kept = session.texts.unlisted, name == "intersection"
+            cases = [case for label in self.labels for case in unlisted.cases(label, unlisted.tests_for(others))]
+            answers = [session.operations.binary("in", case, other) for case in cases]
+            labels = [case for case, answer in zip(cases, answers, strict=True) if answer is not (not is_kept)]
+            if not all(isinstance(answer, bool) for answer in answers):
+                branches.mark_uncertain(labels)
+        if name in ("union", "difference") and known_texts(labels):
+            labels.sort(key=str)
+        return self.of(session, labels, self)
+
+
+def _level(label: Value, level: int, *, is_kept: bool) -> Value:
+    parts = list(label) if isinstance(label, tuple) else [label, ""]
+    taken = parts.pop(level) if -len(parts) <= level < len(parts) else label
+    return taken if is_kept else parts[0] if len(parts) == 1 else tuple(parts)
+
+
+def _test(session: Session, label: Value, name: str, call: Call) -> Value:
+    if not is_known(label) or STAR in str(label) or not is_known(pattern := call.get(0, "pat")):
+        return Unknown()
+    if name.endswith("with"):
+        return session.invoke(Method(str(label), name), pattern)
+    pattern = re.escape(str(pattern)) if call.kwargs.get("regex") is False else str(pattern)
+    flags = re.IGNORECASE if call.kwargs.get("case") is False else 0
+    search = getattr(re, "search" if name == "contains" else name)
+    return bool(search(pattern, str(label), flags)) if can_select_columns(pattern) else Unknown()
+
+
+def _text_method(session: Session, label: Value, name: str, call: Call) -> Value:
+    if name == "replace":
+        old, new = call.get(0, "pat"), call.get(1, "repl")
+        if call.kwargs.get("regex") is True:
+            return session.call_library("re.sub", old, new, label) if is_known(label) else label
+        call = Call([old, new])
+    return session.python.calls.call(Method(label, name), call) if isinstance(label, str) else Unknown()
+
+
+def new_label(session: Session, mapper: Value, label: Value) -> Value:
+    return mapper.get(label, label) if isinstance(mapper, dict) else session.invoke(mapper, label)
+
+
+@handles(".columns", DataFrame)
+@handles(".index", Record)
+@handles("keys", DataFrame, Record)
+def _columns(frame: Labelled, name: str, call: Call) -> Value:
+    return Labels.of(frame.session, labels_of(frame.sheet))
+
+
+def set_labels(sheet: Sheet, value: Value) -> Sheet:
+    session = sheet.session
+    labels, names = session.operations.items(value), sheet.all_names()
+    if labels is None:
+        return _all_in_doubt(sheet, names, strip_serial_numbers(session.texts.of(value)))
+    unlisted = [(found[0], label) for label in labels if (found := UNLISTED.search(session.texts.of(label)))]
+    if len(labels) == len(names) and (unlisted or not sheet.rest):
+        return relabel(sheet, list(zip(names, labels, strict=True)), value.how if isinstance(value, Labels) else "")
+    if unlisted or (sheet.rest and not is_known(labels)):
+        why = "Columns that cannot be listed get new names, which are taken to be their old ones"
+        return sheet.doubted(names, why, "rename")
+    return with_labels(sheet.bare(), zip(labels, sheet.by_position(len(labels)), strict=True))
+
+
+@handles(".columns=", DataFrame)
+@handles(".index=", Record)
+def _set_columns(frame: Labelled, name: str, call: Call) -> Value:
+    frame.become(set_labels(frame.sheet, call.first))
+    return None
+
+
+@handles("rename", DataFrame, Record)
+def _rename(frame: Labelled, name: str, call: Call) -> Value:
+    session, sheet = frame.session, frame.sheet
+    mapper = call.get(0, "mapper") if is_across(call) or isinstance(frame, Record) else None
+    if (mapper := call.kwargs.get("columns", mapper)) is None:
+        return frame.of(sheet)
+    if isinstance(mapper, dict):
+        pairs = [(name_of(session, old), name_of(session, new)) for old, new in mapper.items()]
+        if not any(old is None or new is None or UNLISTED.search(old) for old, new in pairs):
+            sheet = sheet.rename({old: new for old, new in pairs if old and new})
+            is_unsure = session.python.state.branches.is_uncertain(mapper) and not sheet.is_fixed
+            return frame.of(sheet.doubted(sheet.all_names(), _MAYBE, "rename") if is_unsure else sheet)
+        if any(old is None for old, _ in pairs):
+            return frame.of(_all_in_doubt(sheet, sheet.all_names(), "rename"))
+    if isinstance(mapper, Unknown) and not mapper.path:
+        return frame.of(_all_in_doubt(sheet, sheet.all_names(), session.texts.of(mapper)))
+    labels = [new_label(session, mapper, label) for label in labels_of(sheet)]
+    how = mapper.path.rpartition(".")[2] if isinstance(mapper, Unknown) else ""
+    return frame.of(relabel(sheet, list(zip(sheet.all_names(), labels, strict=True)), how))
+
+
+@handles("rename .name=", Series)
+def _rename_series(series: Series, name: str, call: Call) -> Value:
+    label = call.get(0, "index")
+    if not isinstance(label, str | int | tuple | Unknown):
+        return series.of(series.sheet)
+    renamed = with_labels(series.sheet.bare(), [(label, series.term)])
+    return Series.of(renamed) if name == "rename" else series.become(renamed)  # type: ignore[func-returns-value]
+
+
+@handles("add_prefix add_suffix", DataFrame, Record)
+def _add_affix(frame: Labelled, name: str, call: Call) -> Value:
+    affix = name_of(frame.session, call.first) or STAR
+    return frame.of(frame.sheet.affixed(*((affix, "") if name == "add_prefix" else ("", affix))).but(labels={}))
+
+
+@handles("filter", DataFrame, Record)
+def _filter(frame: Labelled, name: str, call: Call) -> Value:
+    """Unlike its namesakes elsewhere, it picks columns by name, or rows by their index."""
+    sheet, items = frame.sheet, call.get(0, "items")
+    if call.get(3, "axis") in (0, "index", "rows") and isinstance(frame, DataFrame):
+        return frame.of(sheet.decided_by([frame.index()]))
+    if items is not None:  # It passes over those that the frame lacks.
+        found = names_of(sheet, items)
+        return frame.of(select(sheet, found._replace(names=list(filter(sheet.may_have, found.names)))))
+    like, regex = known_texts(call.get(1, "like")), known_texts(call.get(2, "regex"))
+    pattern = re.escape(like[0]) if like else regex[0] if regex else ""
+    if not (pattern and can_select_columns(pattern)):
+        return frame.of(_all_in_doubt(sheet, sheet.all_names(), "filter"))
+    kept = {name: term for name, term in sheet.columns.items() if re.search(pattern, name) or name == STAR}
+    return frame.of(sheet.but(columns=kept, rest=sheet.rest and sheet.rest.select(Star().matching(pattern))))
+
+
+def kind_of_type(value: Value) -> Kind:
+    text = value.path.removesuffix("()").rpartition(".")[2] if isinstance(value, Unknown) else value
+    aliases: dict[Value, Kind] = {"number": "number", "O": "text"}
+    return aliases.get(text) or kind_named(text) if isinstance(text, str) else ""
+
+
+def of_types(sheet: Sheet, include: Value, exclude: Value = None) -> Sheet:
+    """The columns of some types. A header gives none, so a column stays in doubt unless the code shows its type."""
+    wanted, unwanted = (value if isinstance(value, list | tuple | set) else [value] for value in (include, exclude))
+
+    def fits(kind: Kind, types: Iterable[Value]) -> bool | None:
+        named = [own for own in types if kind_of_type(own) in (kind, "") and own is not None]
+        is_whole = any(kind != "number" or "number" in term_of(sheet.session, own).text for own in named)
+        return False if not named else (is_whole and all(map(kind_of_type, named))) or None
+
+    gone, unsure = [], [sheet.placeholder] if sheet.rest else []
+    for name, term in sheet.columns.items():
+        answers = (include is None or fits(term.kind, wanted), fits(term.kind, unwanted)) if term.kind else (None, None)
+        if answers[0] is False or answers[1]:
+            gone.append(name)
+        elif None in answers:
+            unsure.append(name)
+    why, remedy = (
+        "Columns are picked by their types, which are not known",
+        "Name the columns, or give the reader a dtype.",
+    )
+    return sheet.drop(gone).doubted(unsure, why, "select_dtypes", remedy=remedy)
+
+
+@handles("select_dtypes", DataFrame)
+def _select_dtypes(frame: DataFrame, name: str, call: Call) -> Value:
+    return frame.of(of_types(frame.sheet, call.get(0, "include"), call.get(1, "exclude")))
