@@ -19,6 +19,7 @@ from lineage_widget.libraries.core.frames.values import (
     term_of,
 )
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.model.records import STAR
 
 #: Each column of the result comes from its own counterpart in each argument.
 ELEMENTWISE = words(
@@ -146,7 +147,7 @@ def take_positions(sheet: Sheet, key: Value) -> Sheet:
         return sheet.select(taken)
     why = "Columns are taken by their positions, which are not known"
     if isinstance(key, int):
-        return sheet.only(str(key), gap_term(sheet.session, why, "position", sheet.across()))
+        return sheet.only(STAR, gap_term(sheet.session, why, "position", sheet.across()))
     return sheet.doubted(sheet.all_names(), why, "position")
 
 

@@ -19,14 +19,14 @@ def test_columns_that_differ_in_case_are_two(load, step, names):
 
 
 @pytest.mark.parametrize("condition", ["ask()", "'a >'", "f'{ask()} and {other()}'"])
-def test_a_query_that_cannot_be_read_keeps_the_columns_in_a_partial_step(load, condition):
+def test_a_query_that_cannot_be_read_keeps_the_columns_and_is_a_gap(load, condition):
     lineage = load(START + f'df.query({condition})[["id"]].to_csv("o.csv")')
     assert (edges(lineage), found_in(lineage)["filters"]) == ({("id", "id")}, set())
-    assert [step.partial for step in lineage.steps()] == [True]
+    assert [warning.subject for warning in lineage.warnings()] == ["query"]
 
 
 @pytest.mark.parametrize(
-    ("library", "step", "deciding", "is_partial"),
+    ("library", "step", "deciding", "is_gap"),
     [
         ("pandas", '.dropna(subset=["s"]).drop_duplicates("k")', {"s", "k"}, False),
         ("pandas", '.sort_values(by="at").head(3).nlargest(2, "n")', {"at", "n"}, False),
@@ -36,11 +36,11 @@ def test_a_query_that_cannot_be_read_keeps_the_columns_in_a_partial_step(load, c
         ("polars", '.filter(lib.col("s") == 1)', set(), True),
     ],
 )
-def test_a_step_that_picks_rows_names_its_columns_or_is_partial(load, library, step, deciding, is_partial):
+def test_a_step_that_picks_rows_names_its_columns_or_is_a_gap(load, library, step, deciding, is_gap):
     lineage = load(f'import {library} as lib\nlib.read_csv("i.csv"){step}[["id"]].to_csv("o.csv")')
     [found] = lineage.steps()
     assert {column.rpartition(".")[2] for column in found.filter_columns} == deciding
-    assert (edges(lineage), found.partial) == ({("id", "id")}, is_partial)
+    assert (edges(lineage), bool(lineage.warnings())) == ({("id", "id")}, is_gap)
 
 
 @pytest.mark.parametrize("fetch", ["to_polars().unique()", "fetch_polars().to_pandas()", "fetch_pandas_all().copy()"])

@@ -29,7 +29,7 @@ STEPS = [
     'a["{new}"] = a["{p}"] * 2 - a.{q}',
     'a.loc[a["{p}"] > 8, "{q}"] = 0',
     'a.loc[a.{key} == a.{key}.iloc[0], "{new}"] = a["{p}"]',
-    'a = a.assign({new}=lambda d: d.{p}.fillna(d.{q}.mean()))',
+    "a = a.assign({new}=lambda d: d.{p}.fillna(d.{q}.mean()))",
     'a["{new}"] = np.where(a.{p} > a.{q}, a.{p}, 1)',
     'a["{new}"] = a.groupby("{key}")["{p}"].transform("max")',
     'a["{new}"] = a.groupby("{key}").{p}.shift() + a.{q}.rolling(2).sum()',

@@ -80,6 +80,12 @@ class Branches:
     def note_test(self, arm: Guard, test: Value) -> None:
         self._tests.update(dict.fromkeys(arm, test))
 
+    def note_filters(self, container: Value, tests: Sequence[Value]) -> None:
+        """These tests decide which items a container has."""
+        for test in tests:
+            self.note_test(arm := self.guards(1)[0], test)
+            self._changed_in.setdefault(id(self.mark_uncertain(container)), set()).update(arm)
+
     def tests_of(self, branches: Iterable[int]) -> list[Value]:
         return [self._tests[branch] for branch in sorted(set(branches)) if branch in self._tests]
 

@@ -236,7 +236,7 @@ class Expressions:
 
     def _run_comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Value:
         state, results = self.state, list[Value]()
-        is_sure, splits = True, state.splits
+        is_sure, splits, open_tests = True, state.splits, list[Value]()
 
         def run_loop(depth: int) -> Jump:
             nonlocal is_sure
@@ -249,11 +249,12 @@ class Expressions:
             nonlocal is_sure
             self.assign(node.generators[depth].target, item)
             for test in node.generators[depth].ifs:
-                if (truth := state.operations.truth(self.evaluate(test))) is False:
+                if (truth := state.operations.truth(answer := self.evaluate(test))) is False:
                     return None
                 is_sure = is_sure and bool(truth)
                 if truth is None:
                     self.note_search(test, holds=True)
+                    open_tests.append(answer)
             if depth + 1 < len(node.generators):
                 return run_loop(depth + 1)
             if isinstance(node, ast.DictComp):
@@ -265,6 +266,7 @@ class Expressions:
         with state.inner_scope():
             run_loop(0)
         result = _build_container(node, results)
+        state.branches.note_filters(result, [test for test in open_tests if isinstance(test, Model | Either)])
         is_sure = is_sure and (state.splits == splits or has_unlisted(result))
         return result if is_sure else state.branches.mark_uncertain(result)
 

@@ -18,12 +18,16 @@ class CollectedValues:
         self.steps = steps
         self.columns = columns
         self.texts = steps.state.texts
+        #: Tables that a writer has turned into text or bytes, which keep their columns wherever they go.
+        self.serialized: set[int] = set()
         #: For each collected value of unknown column, its `Opaque` operator, by its rows and where it is used.
         self._columnless: dict[tuple[int, SourceSpan], int] = {}
 
     def rows(self, value: Value) -> int | None:
         """The rows that have passed through a plain value. None where it holds nothing but constants."""
         ops, origin = self.texts.ops_behind(value), self.texts.origin_behind(value)
+        if len(ops) == 1 and ops[0] in self.serialized:
+            return ops[0]
         why = gap_cause(origin) if origin else "Rows pass through plain Python"
         return self.steps.gap(ops, why, origin or "plain Python") if ops or origin else None
 

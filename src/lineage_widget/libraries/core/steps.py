@@ -159,6 +159,7 @@ class Steps:
         *,
         is_value: bool = False,
         code: str = GAP_CODE,
+        effect: str = "",
         **facts: "Unpack[GapFacts]",
     ) -> int:
         """Rows that are made from those of `ops` in a way that is not followed. It is reported if they reach a write.
@@ -169,8 +170,8 @@ class Steps:
         if len(ops) == 1 and ops[0] in self.results and not is_value:  # Its own gap has the better cause.
             return ops[0]
         if is_value:
-            effect = "its value is not traced"
-        else:
+            effect = effect or "its value is not traced"
+        elif not effect:
             effect = "the columns that pass through it are not traced" if ops else "what it gives has no known input"
         warning = cell_warning(self.at(), code, f"{why}, so {effect}.", subject, **facts) if why else None
         op = self.builder.add(Opaque(tuple(ops), warning))

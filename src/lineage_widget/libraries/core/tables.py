@@ -14,6 +14,7 @@ from lineage_widget.libraries.core.steps import gap_cause
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Condition, Expr, Ref, copies
 from lineage_widget.plan.frame import Frame
+from lineage_widget.plan.operators import Scan
 
 _FORMATS = "csv|parquet|json|ndjson|excel|xml|feather|pickle|orc|delta|ipc|avro|hdf|stata|sas|spss|fwf|html|table"
 READS = re.compile(rf"(?:read|scan)_(?:{_FORMATS}|file|csv_auto|json_auto)")
@@ -121,6 +122,8 @@ class Table(Tabular):
     def write(self, name: str, call: Call) -> Value:
         session, op = self.session, self.frame.op
         destination = call.get(0, *PATH_KEYWORDS, "name", "table_name", "destination_table")
+        if destination is None or (isinstance(destination, Model) and destination.text() is None):
+            session.collected.serialized.add(op)
         if destination is None:  # `df.to_csv()` gives text.
             return Unknown(name, ops=(op,))
         if name.endswith(("_sql", "_database", "_gbq")):
@@ -162,9 +165,10 @@ class TableLibrary(LibraryModel):
 
     def read_files(self, paths: Value) -> Table | None:
         """None where the reader is given rows in place of a path."""
-        if isinstance(paths, Buffer) or (isinstance(paths, Unknown | Model) and paths.ops):
-            return None
         session = self.session
+        if isinstance(paths, Buffer) or (isinstance(paths, Unknown | Model) and paths.ops and not _is_path(paths)):
+            is_content = len(paths.ops) == 1 and isinstance(session.builder.plan[paths.ops[0]], Scan)
+            return self.table.of(session, paths.ops[0]) if is_content else None
         ops: list[int | None] = [session.steps.read(session.catalog.file(path)) for path in leaves(paths)]
         first, *others = [self.table.of(session, op) for op in ops or [None]]
         return first.then(first.frame.union(*(other.frame for other in others), by_name=True)) if others else first
@@ -178,3 +182,8 @@ class TableLibrary(LibraryModel):
         """Whatever the code writes as a table."""
         op = value.ops[0] if isinstance(value, Model) and len(value.ops) == 1 else self.session.collected.rows(value)
         return self.table.of(self.session, self.session.steps.gap((), gap_cause()) if op is None else op)
+
+
+def _is_path(value: Unknown | Model) -> bool:
+    """A value from a table's cell names a file, where other rows are its content."""
+    return isinstance(value, Model) and value.text() is not None

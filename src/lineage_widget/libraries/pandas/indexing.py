@@ -188,14 +188,10 @@ def put(frame: Labelled, rows: Value, columns: Value, value: Value, *, by_name: 
         is_kept = rows != _ALL or (is_several and len(options) > 1)
         if not is_kept:
             return term.given(conditions)
-        old = _before(sheet, name) if name else Term("nan")
+        old = sheet.earlier(name) if name else Term("nan")
         return (choice(test, term, old) if rows != _ALL else either([term, old])).given(conditions)
 
     return with_labels(sheet, [(label, new(label, term)) for label, term in zip(names, terms, strict=True)])
-
-
-def _before(sheet: Sheet, name: str) -> Term:
-    return sheet.column(name) if sheet.may_have(name) else Term("nan")
 
 
 @handles("__setitem__", DataFrame, Record)

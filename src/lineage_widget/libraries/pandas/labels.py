@@ -75,11 +75,11 @@ def levels_under(sheet: Sheet, label: Value) -> list[str]:
     return [name for name in sheet.columns if isinstance(own := sheet.labels.get(name), tuple) and own[0] == label]
 
 
-def unknown_name(sheet: Sheet, text: str, *inputs: Term) -> Term:
+def unknown_name(sheet: Sheet, text: str, *inputs: Term, ops: Sequence[int] = ()) -> Term:
     """What comes of a column whose name is not known."""
     why, params = f"The column {text!r} is known only when the code runs", PartialText(text).names
     setting = Setting("params", params[0], "...") if len(params) == 1 and params[0] != "value" else None
-    return gap_term(sheet.session, why, text, *inputs, setting=setting)
+    return gap_term(sheet.session, why, text, *inputs, ops=ops, setting=setting)
 
 
 def terms_named(sheet: Sheet, key: Value) -> list[Term]:
@@ -92,7 +92,7 @@ def terms_named(sheet: Sheet, key: Value) -> list[Term]:
         found, levels = names_of(sheet, part), [level.name for level in sheet.keys]
         terms += (sheet.key(levels.index(name)) if name in levels else sheet.column(name) for name in found.names)
         if found.unknown:
-            terms.append(unknown_name(sheet, found.unknown, sheet.across()))
+            terms.append(unknown_name(sheet, found.unknown, ops=[sheet.frame().op]))
     return terms
 
 

@@ -50,7 +50,7 @@ def unstack(frame: Labelled, name: str, call: Call) -> Value:
         return frame.run("stack")
     positions = levels_named(sheet, call.get(0, "level", default=-1))
     spread = [sheet.key(at) for at in positions]
-    rows = without_levels(sheet.decided_by(spread), positions).bare()
+    rows = without_levels(sheet.decided_by([frame.index()]), positions).bare()
 
     def family(term: Term) -> Term:
         """A count has no input but the column whose values it is spread over."""

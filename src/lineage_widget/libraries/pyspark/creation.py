@@ -5,7 +5,7 @@ from lineage_widget.languages.python.provenance import FIELDS, ROWS, column_of, 
 from lineage_widget.languages.python.values import Instance, Unknown, Value
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.steps import gap_cause
-from lineage_widget.libraries.core.tables import Table
+from lineage_widget.libraries.core.tables import Tabular
 from lineage_widget.libraries.pyspark.columns import compose, interleave, literal
 from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from lineage_widget.libraries.pyspark.rdd import Rdd
@@ -20,7 +20,7 @@ def create_frame(session: Session, data: Value, schema: Value) -> DataFrame:
     names, steps = field_names(schema), session.steps
     if isinstance(data, Rdd) and data.record is not None:
         data = [data.record]
-    if isinstance(data, Table | Rdd) or _are_whole_rows(data):
+    if isinstance(data, Tabular | Rdd) or _are_whole_rows(data):
         given = Relation.of(session, ops_in(data)[0])
         if isinstance(schema, Unknown):
             return DataFrame(given.doubted("A schema that is not seen may rename the columns", "createDataFrame"))

@@ -111,6 +111,16 @@ class Sheet(LibraryObject):
         term = self._find(name)
         return replace(term.called(name) if len(term.text) > _LONGEST_INLINED else term, rows=(*term.rows, self.rows))
 
+    def earlier(self, name: str) -> Term:
+        """What a column holds where the code sets only some of its rows, or sets it on only some paths."""
+        if not self.may_have(name):
+            return Term("nan")
+        is_shown = name in self.columns or name in self.session.traces.asked or UNLISTED.fullmatch(name)
+        if is_shown or not self.rest or self._member(name):
+            return self.column(name)
+        # Nothing shows whether it is new. Another file may, and else the edge is marked as a guess.
+        return Term(name, (Ref((name,), op=self.rest.select(Star().some()).op, end=len(name), optional=True),))
+
     def key(self, position: int) -> Term:
         return replace(self.keys[position].term, rows=(self.rows,))
 
@@ -122,6 +132,7 @@ class Sheet(LibraryObject):
         if member := self._member(name):
             return member
         if self.rest:
+            self.session.traces.asked.add(name)
             return Term.column(name, self.rest.op)
         # Drivers change the letter case of a stored table's columns.
         alike = (term for own, term in self.columns.items() if own.lower() == name.lower())
@@ -281,7 +292,7 @@ class Sheet(LibraryObject):
         """Only a run tells whether these columns are there. Code that then takes one by name settles that."""
         if not (names := list(names)):
             return self
-        gap, rest = gap_term(self.session, why, subject, **facts), self.rest
+        gap, rest = gap_term(self.session, why, subject, effect="each that may be there is kept", **facts), self.rest
         if rest and any(map(UNLISTED.fullmatch, names)):
             rest = rest.select(Star().mapped("copy", gap.called(STAR).expr))
         return self.but(doubts={**self.doubts, **{name: gap for name in names if name in self.columns}}, rest=rest)
@@ -347,10 +358,7 @@ class Sheet(LibraryObject):
         first, *others = sheets = [value for value in values if isinstance(value, Sheet)]
         names = dict.fromkeys(name for sheet in sheets for name in sheet.columns)
         if all(other.rows is first.rows and other.rest is first.rest for other in others):
-            having = {name: [own for own in sheets if name in own.columns or _reuses(sheets, name)] for name in names}
-            columns = {
-                name: either(sheet._find(name) for sheet in having[name] if sheet.may_have(name)) for name in names
-            }
+            columns = {name: either(own.columns.get(name) or own.earlier(name) for own in sheets) for name in names}
             return _with_traits(first.but(columns=columns), sheets)
         merged = first.stacked(*others)
         merged = merged.but(
@@ -370,11 +378,6 @@ class Sheet(LibraryObject):
         others = Term("", rows=tuple(dict.fromkeys(rows for term in self.columns.values() for rows in term.rows)))
         rows = self.decided_by([others]).rows if others.rows else self.rows
         return rows.frame.select(*([Star(op=self.rest.op).replacing(items)] if self.rest else items), rest=family)
-
-
-def _reuses(sheets: Sequence[Sheet], name: str) -> bool:
-    """Whether a column that some arm computes must have been among the unlisted ones before."""
-    return any(ref.parts == (name,) for own in sheets if name in own.columns for ref in own.columns[name].refs)
 
 
 def _with_traits(sheet: Sheet, sources: Sequence[Sheet]) -> Sheet:

@@ -108,6 +108,8 @@ class Traces:
 
     #: The term behind each operator that was made for one column or value, and whether that is a single value.
     by_op: dict[int, tuple[Term, bool]] = field(default_factory=dict)
+    #: The names that the code has read from columns that cannot be listed, and so shown to be there.
+    asked: set[str] = field(default_factory=set)
     #: Counts what is done to sheets, which mostly leaves no mark on the plan.
     changes: int = 0
     #: For each function that is being followed, the cells that it has read.

@@ -331,7 +331,11 @@ def sheet_of(session: Session, value: Value) -> Sheet:
     if isinstance(value, Either):
         sheets = [sheet_of(session, own) for _, own in session.python.state.branches.options(value) if own is not None]
         return sheets[0].merge(sheets, True) if sheets[1:] else sheets[0] if sheets else Sheet.empty(session)
-    if isinstance(value, Model) and len(value.ops) == 1:
+    if (
+        isinstance(value, Model | Unknown)
+        and len(value.ops) == 1
+        and (isinstance(value, Model) or value.column == ROWS)
+    ):
         return Sheet.of(session, value.ops[0])
     name = call_name(value) if isinstance(value, Unknown) else "value"
     why = f"A frame comes from {name!r}, which is not understood"
