@@ -115,7 +115,10 @@ export const KIND_ICONS = {
   "block": "M2 9h5v5H2zM9 9h5v5H9zM5.5 2h5v5h-5z",
   "business_view": "M2 5h12v8.5H2zM5.5 5V2.5h5V5M2 9h12",
   "dashboard": "M3.5 2h9A1.5 1.5 0 0 1 14 3.5v9a1.5 1.5 0 0 1-1.5 1.5h-9A1.5 1.5 0 0 1 2 12.5v-9A1.5 1.5 0 0 1 3.5 2zM5 11V8.5M8 11V5M11 11V7",
-  "app": "M2 2h4.5v4.5H2zM9.5 2H14v4.5H9.5zM2 9.5h4.5V14H2zM9.5 9.5H14V14H9.5z"
+  "app": "M2 2h4.5v4.5H2zM9.5 2H14v4.5H9.5zM2 9.5h4.5V14H2zM9.5 9.5H14V14H9.5z",
+  "frame": "M4.5 2h-2v12h2M11.5 2h2v12h-2M5.5 5.25h5M5.5 8h5M5.5 10.75h5",
+  "ml-model": "M2 2h3v3H2zM2 11h3v3H2zM11 6.5h3v3h-3zM5 3.5l6 4M5 12.5l6-4M2 8h9",
+  "chart": "M2 2v12h12M5.5 11.5V8M8.75 11.5v-7M12 11.5v-5"
 } as const;
 
 export const TRANSFORM_ICONS = {

@@ -1,6 +1,6 @@
 // Written by js/generate.py from lineage_widget/diagram/wire.py.
 
-export type NodeKind = "table" | "view" | "file" | "query" | "notebook" | "procedure" | "job" | "model-object" | "metric" | "dimension" | "term" | "block" | "business_view" | "dashboard" | "app";
+export type NodeKind = "table" | "view" | "file" | "query" | "notebook" | "procedure" | "job" | "model-object" | "metric" | "dimension" | "term" | "block" | "business_view" | "dashboard" | "app" | "frame" | "ml-model" | "chart";
 
 export type Layer = "source" | "bronze" | "silver" | "gold" | "model" | "consumer";
 
