@@ -17,7 +17,7 @@ from lineage_widget.model.gaps import Extent, Site, Unread, united, whole_nodes,
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.packed_edges import PackedEdges
-from lineage_widget.model.records import Diagnostic, Step
+from lineage_widget.model.records import OBSERVED, Diagnostic, Step
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.model.warning_codes import ABOUT_A_NODE, COLUMNS_ONLY, HARMLESS
 from lineage_widget.plan.doubts import UNTRACED_CODE, guess_warning, untraced_warning
@@ -157,7 +157,8 @@ def _stated_doubts(own: Contribution) -> Iterator[Diagnostic]:
         if type(bound.edges) is not PackedEdges:
             step = bound.step
             at = SourceSpan(step.line or 0, step.cell or 0, step.file or "")
-            for target in step.writes if step.partial else ():
+            # An observed step lacks the columns of some of its edges, which answers about those edges say.
+            for target in step.writes if step.partial and step.kind != OBSERVED else ():
                 yield untraced_warning(target, at, whole_nodes([target], step.reads, columns_only=bool(step.reads)))
             if guesses := [edge for edge in bound.edges if edge.ambiguous]:
                 yield guess_warning(guesses, at)

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from lineage_widget.model.gaps import ROWS, Extent, Site, whole_nodes
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import Diagnostic, Edge
+from lineage_widget.model.records import OBSERVED, Diagnostic, Edge
 from lineage_widget.model.warning_codes import COLUMNS_ONLY
 from lineage_widget.queries.cuts import is_cut
 from lineage_widget.queries.indirect import (
     WHOLE_READERS,
+    carries_values,
     not_followed,
     steps_behind,
     table_level_inputs,
@@ -79,8 +82,23 @@ def gaps_at(graph: Graph, places: Iterable[Target], way: Way) -> list[Diagnostic
     return [*(graph.warnings[position] for position in sorted(positions)), *rims]
 
 
+def unrecorded_filters(graph: Graph, places: Iterable[Target]) -> Iterator[Diagnostic]:
+    """A catalog's log has the columns that feed a table, and not those that only decide its rows."""
+    for node in dict.fromkeys(place.node for place in places if place.column):
+        for edge in graph.edges_from(node):
+            if _is_only_observed(graph, edge) and graph.nodes[edge.target].kind in ("table", "view", "file"):
+                message = f"Only a log says that {node} feeds {edge.target}, and it lacks the columns that filter."
+                yield replace(_without_columns(graph, edge), message=message)
+
+
+def _is_only_observed(graph: Graph, edge: Edge) -> bool:
+    return {bound.step.kind for bound in steps_behind(graph, edge)} == {OBSERVED}
+
+
 def _hides_columns(graph: Graph, edge: Edge) -> bool:
     """A step that was read in part has a gap of its own, and one that was read whole says what each column takes."""
+    if _is_only_observed(graph, edge):
+        return not carries_values(graph, edge) and graph.nodes[edge.target].kind not in WHOLE_READERS
     is_explained = any(bound.step.partial or bound.outputs or bound.feeding for bound in steps_behind(graph, edge))
     return not is_explained and graph.nodes[edge.target].kind not in WHOLE_READERS
 

@@ -14,7 +14,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, Edge, NodeKind, Step, is_disabled
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
-from lineage_widget.queries.gap_sites import gaps_at
+from lineage_widget.queries.gap_sites import gaps_at, unrecorded_filters
 from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import (
     WHOLE_READERS,
@@ -61,7 +61,7 @@ def impact(graph: Graph, x: str | Target) -> Traced[Hit]:
     hits = [hit for hit in follow_changes(graph, [(start, "value")]) if (hit.node, hit.column) != start]
     places = [start, *(Target(hit.node, hit.column) for hit in hits)]
     notes = [*unused_column_notes(graph, places), *cut_notes(graph, places, "downstream")]
-    return Traced(Hit, hits, notes, graph, gaps_at(graph, places, "downstream"))
+    return Traced(Hit, hits, notes, graph, [*gaps_at(graph, places, "downstream"), *unrecorded_filters(graph, places)])
 
 
 def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:

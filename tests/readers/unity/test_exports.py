@@ -154,3 +154,11 @@ def test_saving_keeps_the_days(folder, tmp_path_factory, format):
     again = lw.load(path)
     assert into_sales(again) == into_sales(lineage)
     assert {edge.evidence for edge in again.edges()} == {edge.evidence for edge in lineage.edges()}
+
+
+def test_the_impact_of_a_column_is_complete_only_where_code_shows_the_filters(folder):
+    observed = lw.load(folder)
+    assert observed.upstream("gold.sales.gross", 1).complete
+    assert "columns that filter" in " ".join(gap.message for gap in observed.impact("bronze.orders.net").gaps)
+    both = observed | lw.from_sql("CREATE TABLE gold.sales AS SELECT id, net AS gross FROM bronze.orders")
+    assert not [gap for gap in both.impact("bronze.orders.net").gaps if "main.bronze.orders feeds" in gap.message]

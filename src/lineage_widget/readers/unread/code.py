@@ -53,6 +53,7 @@ _CODE = (
         (rf"{_R_DATA}|```\s*\{{sql|\.(?:read|to|write|scan)_(?:csv|parquet|sql\w*|excel)\(|\b(?:spark|duckdb)\.",),
         in_script,
     ),
+    Format("R Markdown or Quarto document", "*.rmd *.qmd", (r"(?m)^```\s*\{", _SELECTS), in_script),
     Format("Julia script", "*.jl", (r"\b(?:CSV\.(?:read|write|File)|DBInterface\.execute)\(",), in_quotes),
     Format("MATLAB script", "*.m", (r"\b(?:(?:read|write)table|sql(?:read|write))\(",), in_quotes),
     Format(

@@ -24,8 +24,8 @@ from lineage_widget.readers.unread.tools import TOOL_FORMATS
 FORMATS = (*TOOL_FORMATS, *CODE_FORMATS)
 _AS_EDITS = "In lineage.yml, add the edges under `edits`, and then list the files under `ignore: {files: [...]}`."
 _NO_TEXT = " The file is binary, damaged or too large, so it may touch more tables than were found in it."
-#: Where Maven and sbt keep tests, a bundled library, and Excel's lock on an open workbook.
-_NO_PRODUCT = re.compile(r"(?:^|/)src/test/|\.min\.js$|(?:^|/)~\$")
+#: Tests on the JVM, a bundled library, and Excel's lock on an open workbook.
+_NO_PRODUCT = re.compile(r"(?:^|/)src/test/|(?:Test|Suite|Spec)\.(?:scala|java|kt)$|\.min\.js$|(?:^|/)~\$")
 _SHEBANG, _SHEBANG_BYTES = re.compile(rb"#![^\n]*\b(?:ba|k|z|da)?sh\b"), 64
 #: Power BI keeps its queries in a zip within this member, after four bytes of version and four of length.
 _MASHUP = "DataMashup"
