@@ -28,7 +28,8 @@ def loose_ends(
     """A warning for each place that nothing writes and that another may fill, with the position of its Unit."""
     steps = [(index, bound.step) for index, own in enumerate(contributions) for bound in own.steps]
     links = [(source, target) for own in contributions for source, target, _ in own.links]
-    filled = {node for _, step in steps for node in step.writes}
+    platforms = {node: contributions[index].unit.platform for index, step in steps for node in step.writes}
+    filled = set(platforms)
     readers: dict[str, tuple[int, Step]] = {}
     for index, step in steps:
         for node in step.reads if step.writes and step.container not in step.writes else ():
@@ -51,6 +52,8 @@ def loose_ends(
         if node in filled or not is_stored(node) or contributions[index].unit.has_final_ids:
             continue
         alike = dict.fromkeys(other for key in _read_keys(node) for other in by_key.get(key, ()))
+        if platform := contributions[index].unit.platform:  # Platforms share storage, but no catalog.
+            alike = {other: None for other in alike if not is_table(other) or platforms[other] in ("", platform)}
         if others := [other for other in alike if _may_be_one(nodes[node], nodes[other])]:
             fed = set(breadth_first([node], lambda source: below().get(source, ())))
             if others := [other for other in others if other not in fed]:
