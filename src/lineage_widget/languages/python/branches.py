@@ -104,20 +104,13 @@ class Branches:
         return [{branch: arm} for arm in range(arms)]
 
     @contextmanager
-    def assuming(self, guard: Guard) -> Iterator[None]:
-        before, self.assumed = self.assumed, {**self.assumed, **guard}
+    def assuming(self, guard: Guard, *, chooses: bool = False) -> Iterator[None]:
+        before, self.assumed = (self.assumed, self.choices), {**self.assumed, **guard}
+        self.choices = {**self.choices, **guard} if chooses else self.choices
         try:
             yield
         finally:
-            self.assumed = before
-
-    @contextmanager
-    def _choosing(self, guard: Guard) -> Iterator[None]:
-        before, self.choices = self.choices, {**self.choices, **guard}
-        try:
-            yield
-        finally:
-            self.choices = before
+            self.assumed, self.choices = before
 
     def options(self, value: Value) -> list[Option]:
         """What the value may be on the current path."""
@@ -172,7 +165,7 @@ class Branches:
         options, results = self.options(values[position]), []
         for guard, value in _without_unset(options) if skips_unset else options:
             self.limits.spend(1 + len(values) // 2)
-            with self.assuming(guard), self._choosing(guard):
+            with self.assuming(guard, chooses=True):
                 chosen = [*values[:position], value, *values[position + 1 :]]
                 results.append((guard, self.distribute(apply, chosen, skips_unset)))
         return self.either(results)

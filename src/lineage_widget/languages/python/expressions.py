@@ -91,7 +91,7 @@ class Expressions:
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 return self._run_comprehension(node)
             case ast.Lambda():
-                return self.define(node, partial(self.evaluate, node.body))
+                return self.define(node, partial(self._evaluate_lambda, node.body))
             case ast.NamedExpr():
                 self.assign(node.target, self.evaluate(node.value))
                 return state.look_up(node.target.id)
@@ -104,6 +104,11 @@ class Expressions:
                 running.yields = running.yields or []
                 running.yields += more
         return Unknown()
+
+    def _evaluate_lambda(self, body: ast.expr) -> Value:
+        if isinstance(value := self.evaluate(body), Unknown):  # It may be the test of a `filter`.
+            self.note_search(body, holds=True)
+        return value
 
     def _note_literal(self, node: ast.expr, value: Value) -> Value:
         """SQL in a text that stands in the code line for line can be cited by its own lines."""

@@ -46,7 +46,7 @@ _DATABASES = re.compile(
 )
 #: They take a table's name, or a query, where others take a path.
 _NAMED_BY_PATH = re.compile(r"bigquery|(?:.*\.)?(?:es|elasticsearch|opensearch)(?:\..*)?")
-_COLLECTION_IN_URI = re.compile(r"://[^/]*/([\w${}-]+)(?:\.([\w${}.-]+))?")
+_COLLECTION_IN_URI = re.compile(r"://[^/]*/([^.?]+)(?:\.([^?]+))?")
 _MAPPED = re.compile(r"""("[^"]*"|[^\s,()]+)\s*->\s*("[^"]*"|[^\s,()]+)""")
 
 
@@ -142,7 +142,7 @@ class Connector:
     def _read_kusto(self, query: str) -> Relation:
         steps = self.session.steps
         ops = [steps.read(self.database.table(table)) for table in kql_tables(query)]
-        is_table = len(ops) == 1 and re.fullmatch(r"\s*[\w${}]+\s*", query)
+        is_table = len(ops) == 1 and re.fullmatch(r"\s*[^\s|(]+\s*", query)
         return Relation.of(self.session, ops[0] if is_table else steps.gap(ops, "A query is in KQL", "KQL"))
 
     def _names(self) -> list[Name]:

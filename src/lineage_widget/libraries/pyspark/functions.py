@@ -8,19 +8,12 @@ from msgspec.structs import replace
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.values import Call, Function, Model, Native, Partial, Unknown, Value
 from lineage_widget.libraries.core.session import Session
-from lineage_widget.libraries.pyspark.columns import (
-    Column,
-    as_column,
-    call_of,
-    column,
-    compose,
-    literal,
-    parse_column,
-)
+from lineage_widget.libraries.pyspark.columns import Column, as_column, call_of, column, compose, literal
 from lineage_widget.libraries.pyspark.function_kinds import CHOOSING, COLUMN_KEYWORDS, TEXT_POSITIONS
 from lineage_widget.libraries.pyspark.function_names import is_function
 from lineage_widget.libraries.pyspark.nested_functions import with_outputs, with_schema
 from lineage_widget.libraries.pyspark.schemas import fields_of
+from lineage_widget.libraries.pyspark.sql_columns import parse_column
 from lineage_widget.model.records import STAR
 from lineage_widget.plan import nested
 from lineage_widget.plan.expressions import Expr, Ref

@@ -9,8 +9,8 @@ from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.values import Call, Model, Unknown, Value
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.session import Session
-from lineage_widget.libraries.pyspark.columns import parse_column
 from lineage_widget.libraries.pyspark.relation import Relation
+from lineage_widget.libraries.pyspark.sql_columns import parse_column
 from lineage_widget.model.names import Name
 from lineage_widget.plan.expressions import Item
 from lineage_widget.plan.frame import Frame

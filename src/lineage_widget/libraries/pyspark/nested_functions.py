@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.unlisted import UNLISTED
-from lineage_widget.languages.python.values import Call
+from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.pyspark.columns import Column, look_up
 from lineage_widget.libraries.pyspark.function_kinds import COMPARING, OF_ANY_ARGUMENT, OF_FIRST_ARGUMENT, effect_of
 from lineage_widget.libraries.pyspark.schemas import Field, fields_of
@@ -23,6 +23,8 @@ def with_outputs(result: Column, name: str, arguments: Sequence[Column], call: C
         return replace(result, expr=_with_schema(whole, [Field("start"), Field("end")]), names=(name,))
     if name == "json_tuple":
         return replace(result, names=tuple(f"c{index}" for index in range(len(arguments) - 1)))
+    if name == "str_to_map" or (name == "from_json" and _is_map_type(call.get(1, "schema"))):
+        return replace(result, expr=nested.map_of(whole, [whole], [whole]))
     if name in ("from_json", "from_csv", "from_xml"):
         return with_schema(result, fields_of(call.get(1, "schema")))
     if not arguments:
@@ -75,6 +77,12 @@ def _with_fields(whole: Expr, name: str, arguments: Sequence[Column]) -> Expr:
         choosing = (ref for other in others for ref in other.refs)
         return nested.one_of(whole, [nested.through(first, *effect_of(name, ()))], choosing)
     return whole
+
+
+def _is_map_type(schema: Value) -> bool:
+    if isinstance(schema, Unknown):
+        return schema.path.endswith("MapType()")
+    return isinstance(schema, str) and schema.replace(" ", "").lower().startswith("map<")
 
 
 def _member(argument: Column, unnamed: str) -> Item:

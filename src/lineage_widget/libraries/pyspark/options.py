@@ -7,6 +7,7 @@ from typing import ClassVar
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.connections import is_statement
 from lineage_widget.libraries.core.session import LibraryObject
+from lineage_widget.model.partial_text import is_partial
 from lineage_widget.secrets.names import holds_secrets
 
 #: Formats that read or write files at a path. Spark passes over an option that one of them does not know.
@@ -85,7 +86,7 @@ class Options(LibraryObject):
             if name in understood or name in HARMLESS or name.startswith(HARMLESS_PREFIXES) or holds_secrets(name):
                 continue
             is_switch = isinstance(value, int | float | None) or (isinstance(value, str) and _SWITCH.fullmatch(value))
-            if name == _UNLISTED or "${" in name:
+            if name == _UNLISTED or is_partial(name):
                 if is_outside:
                     yield "Some options of a connector are known only when the code runs", "options"
             elif is_statement(value) or (is_outside and not is_switch):

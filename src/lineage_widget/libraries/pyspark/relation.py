@@ -15,7 +15,8 @@ from lineage_widget.libraries.core.pasted import map_items
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.stars import star_for, without_missing
 from lineage_widget.libraries.core.steps import GAP_CODE
-from lineage_widget.libraries.pyspark.columns import Column, parse_column, unfollowed_column
+from lineage_widget.libraries.pyspark.columns import Column, unfollowed_column
+from lineage_widget.libraries.pyspark.sql_columns import parse_column
 from lineage_widget.model.records import STAR
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan import nested

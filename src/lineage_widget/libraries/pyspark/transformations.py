@@ -18,11 +18,11 @@ from lineage_widget.libraries.pyspark.columns import (
     compose,
     interleave,
     literal,
-    parse_column,
     unfollowed_column,
 )
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
+from lineage_widget.libraries.pyspark.sql_columns import parse_column
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Condition, Expr, Item, copies

@@ -128,6 +128,9 @@ CREATE TABLE t AS WITH c AS (SELECT struct(a AS x, b AS y) AS p, struct(d AS x, 
 SELECT r.x, o.y FROM (SELECT explode(array(p, q)) AS r, if(ok, p, named_struct('x', 1, 'y', 2)) AS o FROM c);
 CREATE TABLE u AS SELECT m.price FROM (SELECT max(struct(day, price, note)) AS m FROM s)
 -- columns: s.a s.d > t.x; s.b s.ok > t.y; s.day s.price > u.price
+-- case: structs that a lambda builds, and a field in brackets (spark)
+CREATE TABLE t AS SELECT e.x, e['y'] AS y FROM (SELECT explode(transform(xs, v -> named_struct('x', v.x, 'y', k))) AS e FROM s)
+-- columns: s.xs > t.x; s.k > t.y
 -- case: the keys and values of a built map (spark)
 CREATE TABLE t AS SELECT k, v FROM s LATERAL VIEW explode(map('a', a, 'b', b)) m AS k, v;
 CREATE TABLE u AS WITH c AS (SELECT map_from_arrays(ks, vs) AS m FROM s) SELECT key, value FROM (SELECT explode(m) FROM c);

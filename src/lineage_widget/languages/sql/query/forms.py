@@ -107,6 +107,11 @@ def _form(symbols: str, dialect: str, masks: frozenset[str]) -> _Form | None:
         first = positions[ref.start]
         uses.append((first, first + 2 * len(ref.parts) - 2, ref.effect, ref.exposure, ref.role))
     names = {position for position, symbol in enumerate(symbols[: len(span)]) if symbol == "n"}
-    if expr.fields or expr.text != span.written or names - {position for use in uses for position in use[:2]}:
+    if (
+        expr.fields
+        or any(ref.fields for ref in expr.refs)
+        or expr.text != span.written
+        or names - {position for use in uses for position in use[:2]}
+    ):
         return None
     return _Form(len(span), tuple(uses), expr.aggregate, expr.keeps_fields)

@@ -49,6 +49,9 @@ def with_fields(
             pending += (child for child in part.iter_expressions(reverse=True) if child.arg_key in keys)
         else:
             values.append(part)
+    key = node.expressions[0] if isinstance(node, exp.Bracket) and len(node.expressions) == 1 else None
+    if key and key.is_string and isinstance(node.this, exp.Column) and len(whole.refs) == 1:
+        return replace(whole, refs=(replace(whole.refs[0], fields=(key.name,)),), keeps_fields=True)
     if not any(map(_builds, values)):
         return replace(whole, keeps_fields=True) if all(isinstance(value, _PASSED_ON) for value in values) else whole
     parts, choosing = list(map(lower, values)), refs_beside(set(map(id, values)))
@@ -63,7 +66,14 @@ def with_fields(
 def _builds(node: exp.Expr) -> bool:
     if isinstance(node, exp.Cast):
         return isinstance(node.this, exp.Array) or function_name(node.this) in _STRUCTS
+    if isinstance(node, exp.Transform) and isinstance(function := node.expression, exp.Lambda):
+        is_struct = function_name(function.this) in _STRUCTS
+        return is_struct and not any(_is_parameter(use.parts[0], function) for use in function.find_all(exp.Column))
     return function_name(node) in _BUILDING
+
+
+def _is_parameter(name: exp.Expr, function: exp.Expr) -> bool:
+    return name.name.lower() in (parameter.name.lower() for parameter in function.expressions)
 
 
 def _built(node: exp.Expr, whole: Expr, lower: Callable[[exp.Expr], Expr]) -> Expr:
@@ -74,6 +84,14 @@ def _built(node: exp.Expr, whole: Expr, lower: Callable[[exp.Expr], Expr]) -> Ex
         own = lower(node.this).fields
         names = [given or item.name for given, item in zip([*typed, *[""] * len(own)], own, strict=False)]
         return nested.struct_of(whole, map(Item, names, (item.expr for item in own)))
+    if isinstance(node, exp.Transform):  # A field that uses the function's parameter comes from the array too.
+        function, array, fields = node.expression, nested.through(lower(node.this)), []
+        for item, member in zip(lower(function.this).fields, function.this.expressions, strict=True):
+            value = member.expression if isinstance(member, exp.PropertyEQ) else member.unalias()
+            uses = any(_is_parameter(word, function) for word in value.find_all(exp.Identifier))
+            fed = replace(nested.plain(item.expr), refs=item.expr.refs + nested.unplaced(array.refs))
+            fields.append(replace(item, expr=fed) if uses else item)
+        return nested.struct_of(whole, fields)
     if name in (*_STRUCTS, "arrayszip"):
         fields = []
         for position, member in enumerate(node.expressions):
