@@ -2,26 +2,35 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
+from lineage_widget.languages.kql import kql_tables
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in
-from lineage_widget.model.gaps import Setting
+from lineage_widget.model.gaps import Setting, Unread, whole_nodes
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import PartialText, placeholder
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
-from lineage_widget.plan.operators import Opaque, Operator
+from lineage_widget.plan.operators import Opaque, Operator, Scan
+from lineage_widget.plan.reach import Reach, tables_under
 from lineage_widget.plan.renaming import map_names
-from lineage_widget.plan.unit import Declaration, UnitBuilder
+from lineage_widget.plan.unit import Declaration, GapFacts, UnitBuilder, Write, cell_warning
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 #: Placeholders for what differs with every run by design. No parameter is missing there.
 _EACH_RUN = frozenset({"now", "guid", "runid", "triggertime"})
 #: Spark code reaches the same files by an `abfss` address.
 _AZURE_STORAGE = re.compile(r"file:https://(\w+)\.(?:dfs|blob)\.core\.windows\.net/([^/]+)(.*)", re.IGNORECASE)
+#: These placeholders stand for any value that has no name, so no one param settles them.
+_NAMELESS = ("value", "name")
+_LONE_TABLE = re.compile(r"\w+|\[(['\"])[^\]]*\1\]")
 _LONGEST_NAME = 10_000
 
 
@@ -37,6 +46,31 @@ class DefinitionBuilder(UnitBuilder):
     def frame(self, operator: Operator) -> Frame:
         return Frame(self.plan, self.add(operator))
 
+    def gap(
+        self,
+        code: str,
+        message: str,
+        at: SourceSpan,
+        subject: str | None = None,
+        inputs: tuple[int, ...] = (),
+        **facts: "Unpack[GapFacts]",
+    ) -> Frame:
+        """Rows that are not understood. They warn once they reach a write."""
+        at = replace(at, file=at.file or self.file)
+        return self.frame(Opaque(inputs, cell_warning(at, code, message, subject, **facts)))
+
+    def add_write(self, write: Write) -> None:
+        """The step is partial where a table in it is not understood. With no target, its gaps are its job's."""
+        used = Reach(self.plan).used([write.op]) if Opaque in map(type, self.plan) else []
+        tables = {write.op, *(under for op in used for under in tables_under(self.plan[op]))}
+        reads = [op.table.id for at in used if isinstance(op := self.plan[at], Scan)]
+        for at in used:
+            if isinstance(op := self.plan[at], Opaque):
+                write = replace(write, partial=write.partial or (at in tables and bool(op.inputs or not reads)))
+                if op.gap and write.container and not write.target:
+                    self.warnings.append(replace(op.gap, extent=whole_nodes([write.container.id])))
+        self.writes.append(write)
+
     def use_name(self, name: Name, at: SourceSpan) -> Name:
         """The name with the user's params put in. Call this on each name that goes into the Unit."""
         name = Name(placeholder("name")) if len(name.id) > _LONGEST_NAME else name
@@ -49,10 +83,36 @@ class DefinitionBuilder(UnitBuilder):
                 found = _AZURE_STORAGE.fullmatch(name.id)
                 same_as = (found.expand(r"file:abfss://\2@\1.dfs.core.windows.net\3"),) if found else ()
                 self.declarations.append(Declaration(name, "file", at=at, same_as=same_as))
-            for key in dict.fromkeys(key for key in names_in(name.id) if key.lower() not in _EACH_RUN):
-                message = f"The name {name.id!r} is only partly known. Settle it with params={{{key!r}: ...}}."
-                self.warn("unresolved-parameter", message, at, key, cause=key.lower(), setting=Setting("params", key))
+            for key in (key for key in dict.fromkeys(names_in(name.id)) if key.lower() not in _EACH_RUN):
+                setting = Setting("aliases", name.id) if key in _NAMELESS else Setting("params", key)
+                message = f"The name {name.id!r} is only partly known. Settle it with {_entry(setting)}."
+                subject = name.id if key in _NAMELESS else key
+                self.warn(
+                    "unresolved-parameter",
+                    message,
+                    at,
+                    subject,
+                    cause=subject.lower(),
+                    setting=setting,
+                    extent=whole_nodes([name.id]),
+                )
         return name
+
+    def read_rows(
+        self, text: str, dialect: str | None, qualify: Callable[[Name], Name], at: SourceSpan, job: Name | None = None
+    ) -> Frame:
+        """The rows of a query in SQL, or in KQL where that is the `dialect`."""
+        if dialect == "kql":
+            scans = tuple(self.add(Scan(self.use_name(qualify(Name(table)), at))) for table in kql_tables(text))
+            if scans and _LONE_TABLE.fullmatch(text.strip()):
+                return Frame(self.plan, scans[0])
+            return self.gap(
+                "unsupported-language", "A query in KQL keeps its tables, without their columns.", at, "KQL", scans
+            )
+        message = "The rows that this SQL gives back are not known, as where a procedure makes them."
+        return self.read_sql(text, dialect, qualify, at, job) or self.gap(
+            "dynamic-sql", message, at, "result set", unread=Unread.of(text, may_write=False)
+        )
 
     def read_sql(
         self, text: str, dialect: str | None, qualify: Callable[[Name], Name], at: SourceSpan, job: Name | None = None
@@ -62,22 +122,34 @@ class DefinitionBuilder(UnitBuilder):
         `qualify` gives each table its full name. `job` holds the steps, each of which spans all of `at`.
         """
         if PartialText(text := fill_placeholders(text, self._params, {})).only_name is not None:
-            key = next(iter(names_in(text)), None)
-            entry = f"params={{{key!r}: ...}}" if key else "params"
-            message = f"The text of this query is known only at run time. Settle it with {entry}."
-            self.warn("dynamic-sql", message, at, subject=key, setting=Setting("params", key) if key else None)
-            return None
+            key = next((key for key in names_in(text) if key not in _NAMELESS), None)
+            setting = Setting("params", key) if key else None
+            remedy = f" Settle it with {_entry(setting)}." if setting else ""
+            return self.gap(
+                "dynamic-sql", f"The text of this query is known only at run time.{remedy}", at, key, setting=setting
+            )
         first_op, mark = len(self.plan), self.mark()
         script = Script(self, dialect, container=job, masks=self._masks)
         op = script.run(text, lines=[at.line], file=at.file, capture=True)
         script.finish()
-        map_names(self, lambda name: qualify(name) if is_table(name.id) else name, first_op, mark)
+        map_names(
+            self, lambda name: self._in_sql(qualify(name), name, at) if is_table(name.id) else name, first_op, mark
+        )
         writes = self.writes[mark.writes :]
         self.writes[mark.writes :] = [replace(write, at=at) for write in writes if write.target]
         if op is not None:
             return Frame(self.plan, op)
         idle = tuple(write.op for write in writes if not write.target and write.kind != "call")
-        return self.frame(Opaque(idle)) if idle else None
+        message = "Which rows this SQL gives back is not understood. Its tables are kept, without their columns."
+        return self.gap("dynamic-sql", message, at, "result set", idle) if idle else None
+
+    def _in_sql(self, full: Name, written: Name, at: SourceSpan) -> Name:
+        """The SQL's own reader has warned of the placeholders in its text, but not of those in its connection."""
+        return self.use_name(full, at) if {*names_in(full.id)} - {*names_in(written.id)} else full
+
+
+def _entry(setting: Setting) -> str:
+    return f"{setting.section}={{{setting.key!r}: ...}}"
 
 
 def database_table(database: str, schema: str, table: str) -> Name:

@@ -207,6 +207,7 @@ COMBINERS = (
     Combiner("readers.dql.references:combine", "dql"),
     Combiner("exchange.openlineage.combine:combine", "openlineage"),
     Combiner("exchange.fragment.combine:combine", "fragment"),
+    Combiner("readers.powerbi.combine:combine", "report|tmdl|bim|dataflow"),
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),

@@ -37,7 +37,8 @@ def test_the_demo_follows_a_measure_from_the_report_to_the_source():
     ],
 )
 def test_a_part_of_a_project_keeps_its_names(path, edge):
-    lineage = lw.load(DEMO / path, strict=True, cache=False)
+    lineage = lw.load(DEMO / path, cache=False)
+    assert {warning.code for warning in lineage.warnings()} == ({"missing-item"} if "Report" in path else set())
     assert edge in {(one.source, one.target) for one in lineage.edges()}
 
 

@@ -11,16 +11,30 @@ from msgspec.structs import replace
 
 from lineage_widget.languages.budget import ITEMS_PER_STEP, Budget
 from lineage_widget.languages.m import values
+from lineage_widget.languages.m.choices import either, union
 from lineage_widget.languages.m.syntax import Code, Node, parse_expression, tokens
-from lineage_widget.languages.m.values import Builtin, Function, Row, Scope, Source, Table, Unknown, Value
+from lineage_widget.languages.m.values import (
+    Builtin,
+    Either,
+    Function,
+    Row,
+    Scope,
+    Several,
+    Source,
+    Table,
+    Unknown,
+    Value,
+)
 from lineage_widget.languages.trampoline import Task, gather
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.partial_text import placeholder
+from lineage_widget.model.records import STAR, Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.frame import Frame
-from lineage_widget.plan.operators import Alias, Opaque, Project
+from lineage_widget.plan.operators import Alias, Opaque, Project, Scan
 from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.unit import UnitBuilder
+from lineage_widget.plan.unit import UnitBuilder, cell_warning
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.names import holds_secrets
 
@@ -28,6 +42,8 @@ from lineage_widget.secrets.names import holds_secrets
 MOST_STEPS = 500_000
 #: Passing this many scopes, or defining this many names in one, costs a step.
 _SCOPES_PER_STEP = 20
+_NAVIGATING = frozenset({"Name", "Item", "Id", "Kind", "ItemKind", "Schema", "entity"})
+_MOST_RECURSION = 100
 _LIBRARY_NAME = re.compile(r"#\w+|\w+(?:\.\w+)+")
 _CONNECTS = re.compile(r"\b[A-Z]\w*\.(?:Contents|Feed|DataSource|Databases?|Query|Request)\s*\(")
 
@@ -42,14 +58,22 @@ class Library(Protocol):
 
     def read(self, source: Any, at: SourceSpan) -> Table: ...
 
+    def related(self, source: Any, column: str, at: SourceSpan) -> Table | None:
+        """The table that a stored table's column leads to, where its source has such columns."""
+
 
 class Evaluator:
-    def __init__(self, unit: UnitBuilder, params: Mapping[str, Value], library: Library) -> None:
+    def __init__(self, unit: UnitBuilder, params: Mapping[str, Value], library: Library, queries: Scope) -> None:
         """`params`, by lower-cased name, override the document's parameters."""
-        self.unit, self._params, self._library = unit, params, library
-        self._budget, self._is_cut_short = Budget(MOST_STEPS), False
-        #: The ids of the nodes of the functions that are running. Recursion is not followed.
-        self._calling: set[int] = set()
+        self.unit, self._params, self._library, self.queries = unit, params, library, queries
+        self._budget = Budget(MOST_STEPS)
+        #: Once the budget is spent: what stands for each value that is not worked out.
+        self.cut_short: Unknown | None = None
+        #: How many arms that only a run picks are being read. Recursion is followed only outside new ones.
+        self._undecided = 0
+        #: By the id of a function's node: that count at each of its running calls, and whether one was not followed.
+        self._calling: dict[int, list[int]] = {}
+        self._unfollowed: set[int] = set()
 
     def spend(self, steps: int = 1, size: int = 0) -> None:
         """An exception would end every waiting task and lose its tables, so the work stops at `take_step`."""
@@ -61,13 +85,33 @@ class Evaluator:
         return value
 
     def take_step(self, node: Node, code: Code) -> bool:
-        """False once the budget is spent, of which the first time gives a warning."""
+        """False once the budget is spent."""
         self.spend()
-        if self._budget.is_spent and not self._is_cut_short:
-            self._is_cut_short = True
+        if self._budget.is_spent and not self.cut_short:
             message = "The M code takes too many steps to follow, so the rest of it is not read."
-            self.unit.warn("step-limit", message, code.span(node.start))
-        return not self._is_cut_short
+            self.cut_short = self.gap(message, code.span(node.start), code="step-limit")
+        return not self.cut_short
+
+    def gap(
+        self,
+        message: str,
+        at: SourceSpan,
+        subject: str | None = None,
+        given: Value = None,
+        code: str = "unsupported-m",
+        unread: Unread | None = None,
+    ) -> Unknown:
+        """The one route for what is not understood: a value that warns once it reaches a table.
+
+        It keeps the columns in `given`, and may use any column of the whole tables and rows in it.
+        """
+        given = self.read_sources(given, at)
+        if self.cut_short:
+            return values.derived_from([given, self.cut_short])
+        whole = [leaf.table if isinstance(leaf, Row) else leaf for leaf in values.leaves(given)]
+        inputs = tuple(dict.fromkeys(leaf.op for leaf in whole if isinstance(leaf, Table)))
+        op = self.unit.add(Opaque(inputs, cell_warning(at, code, message, subject, unread=unread)))
+        return values.derived_from([whole, Unknown((Ref((STAR,), op=op),))])
 
     def formula(self, node: Node, code: Code) -> str:
         """The text on one line, without comments. Beside a connection, any text in quotes may be a credential."""
@@ -84,43 +128,65 @@ class Evaluator:
         """Rows made in the query are constants, and any others keep their tables. `function` made the value."""
         if isinstance(value, Table):
             return value
+        if isinstance(value, Either):
+            return union([self.as_table(arm, at) for arm in value.arms], is_choice=True)
         if isinstance(value, Source):
             return self._library.read(value, at)
+        if isinstance(value, Unknown) and value.stored and (related := self._library.related(*value.stored, at)):
+            return related
         value = self.read_sources(self.check_defined(value, at), at)
-        inputs = tuple(dict.fromkeys(ref.op for ref in values.refs_in(value) if ref.op is not None))
-        plan, is_outside = self.unit.plan, values.derived_from(value).outside
-        if not inputs and not is_outside:
+        whole = (leaf.table if isinstance(leaf, Row) else leaf for leaf in values.leaves(value))
+        ops = [*(ref.op for ref in values.refs_in(value)), *(leaf.op for leaf in whole if isinstance(leaf, Table))]
+        inputs, plan = dict.fromkeys(op for op in ops if op is not None), self.unit.plan
+        if not ops or (None not in ops and self.are_constant(*inputs)):
             return Table(Frame(plan, self.unit.add(Project(None, (), rest=Expr("", at=at)))))
-        if inputs and (function or not is_outside):  # What comes from outside has had its warning.
-            how = f"This use of {function}" if function else "How this step makes its table"
-            message = f"{how} is not understood. Its tables are kept, without their columns."
-            self.unit.warn("unsupported-m", message, at, subject=function or None)
-        return Table(Frame(plan, self.unit.add(Opaque(inputs))))
+        how = f"This use of {function}" if function else "How this step makes its table"
+        message = f"{how} is not understood. Its tables are kept, without their columns."
+        gap: Diagnostic | None = cell_warning(at, "unsupported-m", message, function or None)
+        for op in inputs:
+            if isinstance(cause := plan[op], Opaque):  # That is why this is no table.
+                gap, inputs = cause.gap, dict.fromkeys(other for other in (*inputs, *cause.inputs) if other != op)
+                break
+        return Table(Frame(plan, self.unit.add(Opaque(tuple(inputs), gap))))
 
-    def check_defined(self, value: Value, at: SourceSpan) -> Value:
+    def are_constant(self, *ops: int) -> bool:
+        """Whether all their rows are typed into the query."""
+        plan = self.unit.plan
+        if self.cut_short or any(isinstance(plan[op], Scan | Opaque) for op in ops):
+            return False
+        self.spend(len(plan) // 10)
+        return not any(isinstance(plan[op], Scan | Opaque) for op in Reach(plan).used(ops))
+
+    def check_defined(self, value: Value, at: SourceSpan, given: Value = None) -> Value:
         """A query or function that the input lacks must not pass for a constant."""
         if not isinstance(value, Builtin) or _LIBRARY_NAME.fullmatch(value.name):
             return value
-        message = f"The M name {value.name} is defined nowhere, so what it gives is unknown."
-        self.unit.warn("unsupported-m", message, at, subject=value.name)
-        return Unknown(outside=True)
-
-    def has_opaque_input(self, op: int) -> bool:
-        """Whether something behind the operator was not understood."""
-        plan = self.unit.plan
-        return Opaque in map(type, plan) and any(isinstance(plan[index], Opaque) for index in Reach(plan).used([op]))
+        return self.gap(
+            f"The M name {value.name} is defined nowhere, so what it gives is unknown.", at, value.name, given
+        )
 
     def read_sources(self, value: Value, at: SourceSpan) -> Value:
-        """The value, or where it holds places in a data source, its parts with each of those read as a table."""
+        """The value, or where it holds places in a data source, its parts with each of those read."""
         parts = list(values.leaves(value))
-        if not any(isinstance(part, Source) for part in parts):
+        if not any(isinstance(part, Source) or (isinstance(part, Unknown) and part.sources) for part in parts):
             return value
-        return [self._library.read(part, at) if isinstance(part, Source) else part for part in parts]
+        read: list[Value] = []
+        for part in parts:
+            if isinstance(part, Unknown) and part.sources:
+                own = (self._read_value(source, at) for source in part.sources)
+                read += [replace(part, sources=()), values.derived_from(list(own))]
+            else:
+                read.append(self._read_value(part, at) if isinstance(part, Source) else part)
+        return read
+
+    def _read_value(self, source: Source, at: SourceSpan) -> Table | Unknown:
+        table = self.as_table(source, at)
+        return Unknown((Ref((source.member,), op=table.op),)) if source.member else table
 
     def evaluate(self, node: Node, scope: Scope) -> Task[Value]:
         """A large value can only come from a name or a call, so those are where its size is charged."""
         if not self.take_step(node, scope.code):
-            return Unknown(outside=True)
+            return self.cut_short
         match node.kind:
             case "literal":
                 return node.value
@@ -132,8 +198,8 @@ class Evaluator:
                 return (yield self.evaluate(parse_expression(scope.code.text), scope))
             case "malformed":
                 message = f"Cannot read the M code: {node.value}. What this query reads is missing."
-                self.unit.warn("invalid-m", message, scope.code.span(node.start))
-                return Unknown(outside=True)
+                unread = Unread.of(scope.code.text[node.parts[0].start : node.parts[0].end], may_write=False)
+                return self.gap(message, scope.code.span(node.start), code="invalid-m", unread=unread)
             case "let" | "record":
                 lazy = {name: (part, scope.code) for name, part in zip(node.value, node.parts, strict=False)}
                 inner = Scope(scope.code, scope, lazy=lazy)
@@ -145,13 +211,30 @@ class Evaluator:
                 condition = yield self.evaluate(node.parts[0], scope)
                 if isinstance(condition, bool):
                     return (yield self.evaluate(node.parts[1 if condition else 2], scope))
+                self._undecided += 1
                 arms = yield gather(self.evaluate(arm, scope) for arm in node.parts[1:])
-                return self._either(arms, [condition], scope.code.span(node.start))
+                self._undecided -= 1
+                return either(self, arms, condition, scope.code.span(node.start))
+            case "operator" if node.value == "..":
+                ends = yield gather(self.evaluate(end, scope) for end in node.parts)
+                return self.charge(values.expand_range(*ends)) or Several([values.derived_from(ends)])
         parts = yield gather(self.evaluate(part, scope) for part in node.parts)
         at = scope.code.span(node.start)
+        if node.kind != "call":
+            parts = [self.check_defined(part, at) for part in parts]
         match node.kind:
             case "list":
-                return parts
+                ranges = {
+                    id(part) for part, own in zip(parts, node.parts, strict=True) if own[::3] == ("operator", "..")
+                }
+                items = [
+                    item
+                    for part in parts
+                    for item in (part if id(part) in ranges and isinstance(part, list) else [part])
+                ]
+                return (
+                    Several(items) if any(isinstance(part, Several) and id(part) in ranges for part in parts) else items
+                )
             case "call":
                 return (yield self.call(parts[0], parts[1:], node, scope.code))
             case "field":
@@ -162,12 +245,15 @@ class Evaluator:
                 return {name: self.field(parts[0], name, at) for name in node.value}
             case "item":
                 return (yield self._item(parts[0], parts[-1], at))
+            case "try" if len(parts) == 1:
+                failed = values.derived_from(None if values.holds(parts, Table, Source) else parts)
+                return {"HasError": failed, "Value": parts[0], "Error": failed}
             case "try":
-                return (
-                    self._either(parts, [], at) if isinstance(parts[-1], Table) or values.refs_in(parts) else parts[0]
-                )
-        if node.value == "&" and any(isinstance(part, Table | Source) for part in parts):
-            return self._either(parts, [], at)
+                return parts[0] if values.is_constant(parts[0]) else either(self, parts, None, at)
+        if node.value == "&" and any(isinstance(part, Table | Source) and not _is_member(part) for part in parts):
+            return union([self.as_table(part, at) for part in parts])
+        if node.value == "??" and isinstance(parts[0], Unknown | Table | Source):
+            return either(self, parts, None, at)
         return values.apply_operator(node.value, self.charge(parts))
 
     def look_up(self, name: str, scope: Scope) -> Task[Value]:
@@ -200,65 +286,96 @@ class Evaluator:
             return replace(value, text=placeholder(key))
         return value
 
-    def _either(self, arms: list[Value], conditions: list[Value], at: SourceSpan) -> Value:
-        """The value of an `if` or `try` whose arm only a run picks. Of tables, that is their union."""
-        places = [arm for arm in arms if isinstance(arm, Table | Source)]
-        if not places:
-            is_same = all(isinstance(arm, str) and arm == arms[0] for arm in arms) and not values.refs_in(conditions)
-            return arms[0] if is_same else values.derived_from([conditions, arms])
-        if all(place == places[0] for place in places) and not any(
-            values.refs_in(arm) for arm in arms if arm not in places
-        ):
-            return places[0]
-        tables = [self.as_table(arm, at) for arm in arms if arm in places or values.refs_in(arm)]
-        first, *others = {table.op: table.frame for table in tables}.values()
-        nested = {name: inner for table in tables for name, inner in table.nested.items()}
-        return Table(first.union(*others, by_name=True), nested)
-
     def field(self, value: Value, name: str, at: SourceSpan) -> Value:
         """`value[name]`."""
         if isinstance(value, dict):
             return value.get(name)
-        if isinstance(value, Source) and (name in ("Data", "Content", "Items") or value.kind == "file"):
-            return value
+        if isinstance(value, Either):
+            return either(self, [self.field(arm, name, at) for arm in value.arms], None, at)
+        if isinstance(value, Source) and name in ("Data", "Content", "Items"):
+            return replace(value, member="", has_parts=False)
+        if isinstance(value, Source) and value.kind == "file" and not value.has_parts:
+            return replace(value, member=name)
+        if isinstance(value, Unknown) and value.stored:
+            value = self._library.related(*value.stored, at) or value
         if not isinstance(value, Row | Table | Source):
             return values.derived_from(value)
         table = value.table if isinstance(value, Row) else self.as_table(value, at)
         if table.folder and name in table.contents:
             return table.folder
+        if name in table.nested:
+            inner = table.nested[name]
+            if inner.member and inner.origin:
+                return replace(inner.origin, member=inner.member)
+            return inner if isinstance(value, Row) or table.is_row else Several([inner])
         if table.is_group and not isinstance(value, Row):
             return Unknown((Ref((name,)),))
-        if name in table.nested:
-            return table.nested[name] if isinstance(value, Row) else [table.nested[name]]
-        return Unknown((Ref((name,), op=table.op),))
+        return Unknown((Ref((name,), op=table.op),), stored=table.stored(name) if isinstance(value, Row) else None)
 
     def _item(self, value: Value, key: Value, at: SourceSpan) -> Task[Value]:
         """`value{key}`."""
         if isinstance(value, Table) and value.folder:
-            value = replace(value.folder, kind="folder") if isinstance(key, dict) else value.folder
-        if isinstance(value, Source) and value.table and isinstance(key, dict) and values.refs_in(key):
-            value = self.as_table(value, at)  # A look-up for each row.
-        if isinstance(value, Source):
+            kind = "folder" if isinstance(key, dict) and not value.origin else "file"
+            places = value.folder.arms if isinstance(value.folder, Either) else [value.folder]
+            value = either(self, [replace(place, kind=kind) for place in places], None, at)
+        if isinstance(value, Either):
+            return either(self, (yield gather(self._item(arm, key, at) for arm in value.arms)), None, at)
+        if isinstance(value, Source) and isinstance(key, dict) and _is_look_up(value, key):
+            value = self.as_table(value, at)
+        if isinstance(value, Source) and not (value.member and values.refs_in(key)):
             return (yield self._library.navigate(value, key))
-        if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value):
+        if (
+            isinstance(value, list)
+            and not isinstance(value, Several)
+            and isinstance(key, int)
+            and 0 <= key < len(value)
+        ):
             return value[key]
-        if isinstance(value, Table) and isinstance(key, dict):
-            refs = (*(Ref((name,)) for name in key), *values.refs_in(key))
-            matching = Condition(Expr(", ".join(key), refs, at), "key")
-            return replace(value, frame=value.frame.filter(matching), is_group=False)
-        # One row of a table gives its fields as the table gives its columns.
-        return value if isinstance(value, Table) else values.derived_from([self.check_defined(value, at), key])
+        if isinstance(value, list) and value:
+            return either(self, value, key, at)
+        key = self.read_sources(key, at)
+        if isinstance(value, Table):  # One row of a table gives its fields as the table gives its columns.
+            names = list(key) if isinstance(key, dict) else []
+            if refs := (*(Ref((name,)) for name in names), *values.refs_in(key)):
+                matching = Condition(Expr(", ".join(names), refs, at), "key")
+                value = replace(value, frame=value.frame.filter(matching), is_group=False)
+            return replace(value, is_row=True)
+        return values.derived_from([value, values.as_condition(key)])
 
     def call(self, function: Value, arguments: list[Value], node: Node, code: Code) -> Task[Value]:
-        if isinstance(function, Source):  # A function in a database is read as a view is.
-            return function
-        if not isinstance(function, Function):
-            return self.charge((yield self._library.call(function, arguments, node, code)))
-        if id(function.node) in self._calling:
-            return values.derived_from(self.read_sources(arguments, code.span(node.start)))
-        names = function.node.value
+        at = code.span(node.start)
+        if isinstance(function, Function):
+            return (yield self._call_own(function, arguments, at))
+        given = [function, *(self.check_defined(argument, at) for argument in arguments)]
+        choice = next((position for position, one in enumerate(given) if isinstance(one, Either)), None)
+        if choice is None or not self.take_step(node, code):
+            return self.charge((yield self._library.call(function, given[1:], node, code)))
+        ways = ([*given[:choice], arm, *given[choice + 1 :]] for arm in given[choice].arms)
+        return either(self, (yield gather(self.call(way[0], way[1:], node, code) for way in ways)), None, at)
+
+    def _call_own(self, function: Function, arguments: list[Value], at: SourceSpan) -> Task[Value]:
+        key, names = id(function.node), function.node.value
+        running = self._calling.setdefault(key, [])
+        if running and (running[-1] != self._undecided or len(running) > _MOST_RECURSION):
+            self._unfollowed.add(key)
+            return values.derived_from(self.read_sources(arguments, at))
         given = dict(zip(names, [*arguments, *[None] * len(names)], strict=False))
-        self._calling.add(id(function.node))
+        running.append(self._undecided)
         result = yield self.evaluate(function.node.parts[0], Scope(function.scope.code, function.scope, given))
-        self._calling.discard(id(function.node))
+        running.pop()
+        if not running and key in self._unfollowed:
+            self._unfollowed.discard(key)
+            if values.holds(result, Table, Source):  # Further rounds of a scalar function use the same columns.
+                message = "A function calls itself as often as the data says, so only its first round is read."
+                return either(self, [result, self.gap(message, at, "recursion")], None, at)
         return result
+
+
+def _is_member(value: Value) -> bool:
+    return isinstance(value, Source) and bool(value.member)
+
+
+def _is_look_up(source: Source, key: Mapping[str, Value]) -> bool:
+    """Whether the key picks a row of data, and no entry of a listing."""
+    is_data = bool(source.table) or (source.kind == "file" and not source.has_parts)
+    return is_data and (bool(values.refs_in(key)) or not key.keys() & _NAVIGATING)

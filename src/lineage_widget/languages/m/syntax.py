@@ -1,4 +1,4 @@
-"""M text to a tree. Types are skipped: they never decide where a value comes from."""
+"""M text to a tree. Of a type, only the names of its columns are kept."""
 
 import re
 from bisect import bisect_left
@@ -72,7 +72,8 @@ class Node(NamedTuple):
     `record`: the names; their values. `let`: the names; their values, then the result.
     `function`: the parameters; the body. `call`: the function, then its arguments. `field`: the name; the record.
     `fields`: the names; the record. `item`: the list and the key. `if` and `try`: their expressions in order.
-    `malformed`: the cause. `unparsed`: nothing, since it stands for all of a text that is parsed on first use.
+    `malformed`: the cause; the whole query.
+    `unparsed`: nothing, since it stands for all of a text that is parsed on first use.
     """
 
     kind: str
@@ -94,7 +95,10 @@ class Member(NamedTuple):
 
 class Malformed(Exception):
     def __init__(self, cause: str, position: int) -> None:
-        self.node = Node("malformed", position, position, cause)
+        self._cause, self._position = cause, position
+
+    def within(self, start: int, end: int) -> Node:
+        return Node("malformed", self._position, self._position, self._cause, (Node("literal", start, end),))
 
 
 def tokens(text: str) -> list[Token]:
@@ -106,7 +110,7 @@ def parse_expression(text: str) -> Node:
     try:
         return finish(_Parser(text, tokens(text)).whole())
     except Malformed as error:
-        return error.node
+        return error.within(0, len(text))
 
 
 def parse_section(text: str) -> tuple[Node | None, list[Member]]:
@@ -125,7 +129,7 @@ def parse_section(text: str) -> tuple[Node | None, list[Member]]:
             parser.expect("=")
             body = finish(parser.whole())
         except Malformed as error:
-            body = error.node
+            body = error.within(piece[0].start, piece[-1].end)
         first = next((token for token in piece if token.text == "shared"), piece[0])
         members.append(Member(name, first.start, piece[-1].end, body, own))
     return attributes, members
@@ -212,8 +216,7 @@ class _Parser:
             case "each":
                 return self._node("function", start, ("_",), (yield self._expression()))
             case "type":
-                self._skip_type()
-                return self._node("literal", start)
+                return self._node("literal", start, self._skip_type())
             case "let":
                 names: list[str] = []
                 while not names or self.take(","):
@@ -335,17 +338,22 @@ class _Parser:
             return None
         return tuple(names)
 
-    def _skip_type(self) -> None:
+    def _skip_type(self) -> list[str] | None:
+        """Gives the names of the columns, for a table's type."""
         self.take("nullable")
         word = self.peek()
         if not word:
             raise self._fault("a type")
         if word not in _CLOSERS:
             self._at += 1
+        names = []
         if word in _CLOSERS or (word in ("table", "function") and self.peek() in _CLOSERS):
             depth = 0
-            while self.peek():
-                depth += (self.peek() in _CLOSERS) - (self.peek() in _CLOSERS.values())
+            while sign := self.peek():
+                depth += (sign in _CLOSERS) - (sign in _CLOSERS.values())
                 self._at += 1
                 if not depth:
                     break
+                if word == "table" and depth == 1 and sign in "[," and self.peek() != "]":
+                    names.append(self._field_name())
+        return names or None

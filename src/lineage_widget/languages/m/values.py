@@ -3,6 +3,7 @@
 Text, numbers, `None`, lists and records (as dicts) are themselves.
 """
 
+import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,11 @@ from lineage_widget.plan.frame import Frame
 Value = Any
 #: The longest text or list that is kept. Doubling one in each step would fill any memory.
 LONGEST = 1 << 18
+LONGEST_RANGE = 300
+_ON_NUMBERS = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul,
+    "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge,
+}  # fmt: skip
 
 
 class Unknown(Struct, frozen=True, eq=False):
@@ -27,8 +33,14 @@ class Unknown(Struct, frozen=True, eq=False):
     #: The value as partial text, with a placeholder for each part that is not known.
     text: str = ""
     aggregate: bool = False
-    #: The value comes from a source that cannot be named, so it is no constant.
-    outside: bool = False
+    #: The places in data sources that it is made from, which are read once the value is used.
+    sources: "tuple[Source, ...]" = ()
+    #: For a stored column as it is: its table and its name there.
+    stored: "tuple[Source, str] | None" = None
+
+
+class Failure(Unknown, frozen=True, eq=False):
+    """What `error` gives, which is no value."""
 
 
 class Source(Struct, frozen=True):
@@ -37,6 +49,22 @@ class Source(Struct, frozen=True):
     #: `file`, `folder`, or any other word of the library's.
     kind: str
     table: str = ""
+    #: The columns of other tables that decide which rows it gives.
+    refs: tuple[Ref, ...] = ()
+    #: The field that was last taken from a file, which may be a value or hold more rows.
+    member: str = ""
+    #: The file stands for the list of its sheets, until one's `Data` is taken.
+    has_parts: bool = False
+
+
+class Either(Source, frozen=True, kw_only=True):
+    """The places of which only a run picks one. Navigation goes on in each."""
+
+    arms: tuple[Source, ...]
+
+
+class Several(list[Value]):
+    """A list that holds any number of values like these, as a column of nested tables does."""
 
 
 class Table(Struct, frozen=True, eq=False):
@@ -49,6 +77,19 @@ class Table(Struct, frozen=True, eq=False):
     contents: tuple[str, ...] = ("Content", "Data")
     #: These are the rows of one group in `Table.Group`, so their columns are those of the operator being built.
     is_group: bool = False
+    #: It stands for one of its rows, as `T{0}` does.
+    is_row: bool = False
+    #: For a nested table that is the field of a file, and so may be a plain value: the field.
+    member: str = ""
+    #: All its columns in order, where the query itself tells them.
+    names: tuple[str, ...] | None = None
+    #: The stored table that it was read from, and the columns that are not its own under their own name.
+    origin: Source | None = None
+    moved: Mapping[str, tuple[Source, str] | None] = {}
+
+    def stored(self, name: str) -> tuple[Source, str] | None:
+        """The stored table and column that a column is a copy of."""
+        return self.moved.get(name, (self.origin, name) if self.origin else None)
 
     @property
     def op(self) -> int:
@@ -103,9 +144,11 @@ def size_of(value: Value) -> int:
         if isinstance(part, str):
             size += len(part)
         elif isinstance(part, Unknown):
-            size += len(part.text) + 50 * len(part.refs)
+            size += len(part.text) + 50 * (len(part.refs) + len(part.sources))
         elif isinstance(part, Table):
-            size += 5 * len(part.nested)
+            size += 5 * (len(part.nested) + len(part.moved) + len(part.names or ()))
+        elif isinstance(part, Source):
+            size += 50 * len(part.arms if isinstance(part, Either) else part.refs)
         elif isinstance(part, list | dict) and id(part) not in seen:
             seen.add(id(part))
             size += 20 * len(part)
@@ -133,11 +176,34 @@ def derived_from(value: Value, effect: Effect = "derived", exposure: Exposure = 
         else replace(ref, effect="aggregate" if ref.effect == "aggregate" else effect, exposure=exposure)
         for ref in refs_in(value)
     )
-    aggregate, outside = effect == "aggregate", False
+    aggregate, sources = effect == "aggregate", list[Source]()
     for leaf in leaves(value):
         aggregate |= isinstance(leaf, Unknown) and leaf.aggregate
-        outside |= isinstance(leaf, Source) or (isinstance(leaf, Unknown) and leaf.outside)
-    return Unknown(refs, "", aggregate, outside)
+        sources += [leaf] if isinstance(leaf, Source) else leaf.sources if isinstance(leaf, Unknown) else ()
+    return Unknown(refs, "", aggregate, tuple(dict.fromkeys(sources)))
+
+
+def as_condition(value: Value) -> Unknown:
+    """The value as one that only chooses among others. Read its sources first."""
+    whole = derived_from(value)
+    return replace(whole, refs=tuple(dict.fromkeys(replace(ref, role="condition") for ref in whole.refs)))
+
+
+def holds(value: Value, *kinds: type) -> bool:
+    return any(isinstance(leaf, kinds) for leaf in leaves(value))
+
+
+def is_constant(value: Value) -> bool:
+    return not isinstance(value, Several) and _are_scalars(list(leaves(value)))
+
+
+def expand_range(first: Value, last: Value) -> list[Value] | None:
+    """`1..3` or `"a".."c"`. None where an end is not known, or where it is too long to list names."""
+    is_text = all(isinstance(end, str) and len(end) == 1 for end in (first, last))
+    ends = (ord(first), ord(last)) if is_text else (first, last)
+    if not all(isinstance(end, int) for end in ends) or ends[1] - ends[0] >= LONGEST_RANGE:
+        return None
+    return [chr(number) if is_text else number for number in range(ends[0], ends[1] + 1)]
 
 
 def as_text(value: Value) -> str:
@@ -156,10 +222,18 @@ def apply_operator(sign: str, operands: list[Value]) -> Value:
         if isinstance(left, dict) and isinstance(right, dict):
             return left | right
         if isinstance(left, list) and isinstance(right, list) and len(left) + len(right) < LONGEST:
-            return left + right
+            return Several(left + right) if Several in map(type, operands) else left + right
         return concatenate(operands)
     if sign in ("=", "<>") and _are_scalars(operands):
         return (left == right) == (sign == "=")
+    if sign in ("=", "<>") and None in operands and any(isinstance(one, Table | Source) for one in operands):
+        return Unknown()  # Whether a step failed says nothing of its rows.
+    if sign in _ON_NUMBERS and all(isinstance(one, int) and abs(one) < 1 << 32 for one in operands):
+        return _ON_NUMBERS[sign](left if len(operands) > 1 else 0, right)
+    if sign in ("and", "or") and any(operand is (sign == "or") for operand in operands):
+        return sign == "or"
+    if sign == "error":
+        return Failure()
     if sign in ("and", "or", "not") and all(isinstance(operand, bool) for operand in operands):
         return not left if sign == "not" else (left and right) if sign == "and" else (left or right)
     if sign == "??" and not isinstance(left, Unknown):

@@ -4,22 +4,27 @@ import re
 from abc import ABC, abstractmethod
 from typing import Literal
 
+from msgspec.structs import replace
+
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.languages.pipelines.runs import MOST_ACTIVITIES, Activity, Runs
 from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
+from lineage_widget.libraries.data_factory.settings import column_pairs, texts_in, unknown_settings
 from lineage_widget.libraries.embedded import DefinitionBuilder, map_columns
+from lineage_widget.model.gaps import Setting, Unread, whole_nodes
 from lineage_widget.model.names import DottedName, Name
-from lineage_widget.model.partial_text import is_partial
-from lineage_widget.model.records import NodeKind, place
+from lineage_widget.model.partial_text import PartialText, is_partial
+from lineage_widget.model.records import STAR, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Expr, Item
+from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
-from lineage_widget.plan.operators import Opaque, Scan
-from lineage_widget.plan.unit import Declaration, Link, Write
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import Declaration, Link, Mark, Write
 
 #: These activities move no data from one table or file to another.
-_IDLE = frozenset(
+IDLE = frozenset(
     """SetVariable AppendVariable Filter Wait Fail Delete GetMetadata Validation WebActivity WebHook Teams
     MicrosoftTeams Office365Outlook Office365Email PBISemanticModelRefresh RefreshSQLEndpoint
     LakehouseMaintenance""".split()  # noqa: SIM905
@@ -49,16 +54,34 @@ class ActivityReader(ABC):
 
     def read_runs(self, runs: Runs) -> None:
         for activity in runs.activities.get(self.unit.file, ()):
+            mark = self.unit.mark()
             self.read(activity)
+            self.place_warnings(mark, activity.settings)
         if self.unit.file in runs.cut_short:
             message = f"Its loops run over {MOST_ACTIVITIES:,} activities, so the rest of their items are not followed."
             self.unit.warn("step-limit", message)
 
+    def place_warnings(self, mark: Mark, settings: Object) -> None:
+        """What an activity's SQL warns of is a gap of what the activity writes and names, and not of its whole file."""
+        unit = self.unit
+        targets = [write.target.id for write in unit.writes[mark.writes :] if write.target] or [self.job.id]
+        for position, warning in enumerate(unit.warnings[mark.warnings :], mark.warnings):
+            if warning.extent is None:
+                unread = warning.unread or Unread.of(texts_in(settings), may_write=False)
+                unit.warnings[position] = replace(warning, extent=whole_nodes(targets), unread=unread)
+
+    def warn_unread(
+        self, code: str, message: str, activity: Activity, subject: str, setting: Setting | None = None
+    ) -> None:
+        """An activity that is not followed is a gap of its job, and of each table that it names."""
+        unread, extent = Unread.of(texts_in(activity.settings)), whole_nodes([self.job.id])
+        self.unit.warn(code, message, activity.at, subject, extent=extent, unread=unread, setting=setting)
+
     def read(self, activity: Activity) -> None:
         kind, name, at, settings = activity
-        results = []
+        results: list[Frame | None] = []
         if kind == "Copy":
-            self.copy(self.dataset(activity, "source"), self.dataset(activity, "sink"), settings.part("translator"), at)
+            self.copy(self.dataset(activity, "source"), self.dataset(activity, "sink"), settings, at)
         elif kind == "Lookup":
             results = [self.read_rows(self.dataset(activity, "source"), at)]
         elif kind == "Script":
@@ -66,44 +89,64 @@ class ActivityReader(ABC):
             results = [self.run_sql(script.text("text"), database, at) for script in settings.parts("scripts")]
         elif kind == "SqlServerStoredProcedure":
             self.call_procedure(settings.text("storedProcedureName"), self.database(activity), at)
-        elif kind not in _IDLE:
+        elif kind not in IDLE or settings.get("datasets"):  # A web activity can hand datasets to a service.
             message = f"The activity {name!r} ({kind}) is not understood, so what it moves is missing."
-            self.unit.warn("unsupported-activity", message, at, subject=name)
+            self.warn_unread("unsupported-activity", message, activity, kind)
         for rows in filter(None, results):
-            self.unit.writes.append(Write(kind.lower(), rows.op, None, "none", container=self.job, at=at))
+            self.unit.add_write(Write(kind.lower(), rows.op, None, "none", container=self.job, at=at))
 
-    def copy(self, source: Endpoint, sink: Endpoint, translator: Object, at: SourceSpan) -> None:
-        rows = self.read_rows(source, at) or self.unit.frame(Opaque())
-        partial = isinstance(rows.plan[rows.op], Opaque)
-        added = (column.text("name") for column in source.settings.parts("additionalColumns"))
-        if constants := [Item(name, Expr("additional column", at=at)) for name in added if name]:
-            rows = rows.with_columns(constants)
-        if pairs := _column_pairs(translator):
+    def copy(self, source: Endpoint, sink: Endpoint, settings: Object, at: SourceSpan) -> None:
+        """`settings` are the activity's own, with its `translator`."""
+        rows = self.read_rows(source, at)
+        if added := [column for column in source.settings.parts("additionalColumns") if column.text("name")]:
+            rows = rows.with_columns(_additional_column(column, at) for column in added)
+        if pairs := column_pairs(settings.part("translator")):
             rows = map_columns(rows, pairs, at)
+        if keys := sink.settings.part("upsertSettings").text("keys").splitlines():
+            rows = rows.filter(Condition(Expr(", ".join(keys), tuple(Ref((key,)) for key in keys), at), "key"))
+        for key, value in unknown_settings(settings, source, sink):
+            rows = self._in_doubt(rows, key, value, at)
         if script := sink.settings.text("preCopyScript"):
             self.run_sql(script, sink, at)
         self.call_procedure(sink.settings.text("sqlWriterStoredProcedureName"), sink, at)
         target = self.unit.use_name(sink.name, at)
         is_whole = not pairs or sink.settings.text("tableActionOption").startswith("Overwrite")
-        self.unit.writes.append(
-            Write("copy", rows.op, target, "all" if is_whole else "some", container=self.job, at=at, partial=partial)
-        )
+        self.unit.add_write(Write("copy", rows.op, target, "all" if is_whole else "some", container=self.job, at=at))
 
-    def read_rows(self, source: Endpoint, at: SourceSpan) -> Frame | None:
-        """None where a procedure gives the rows, or SQL that is not known."""
-        if query := next(filter(None, map(source.settings.text, _QUERIES)), ""):
-            return self.run_sql(query, source, at)
+    def _in_doubt(self, rows: Frame, key: str, value: object, at: SourceSpan) -> Frame:
+        """The rows as they would be without the setting, with a gap in each column."""
+        param = PartialText(value).only_name if isinstance(value, str) else None
+        cause = "known only at run time" if param else "not understood"
+        message = f"The setting {key} of this copy is {cause}, so its columns or its source may be others."
+        setting, unread = Setting("params", param) if param else None, Unread.of(texts_in(value), may_write=False)
+        gap = self.unit.gap(
+            "unsupported-activity", message, at, param or key, (rows.op,), setting=setting, unread=unread
+        )
+        return rows.select(Star().mapped("copy", Expr(key, (Ref((STAR,), op=gap.op),), at)))
+
+    def read_rows(self, source: Endpoint, at: SourceSpan) -> Frame:
+        texts = (holder.text(key) for holder in (source.settings, source.dataset) for key in _QUERIES)
         if procedure := source.settings.text("sqlReaderStoredProcedureName"):
             self.call_procedure(procedure, source, at)
-            return None
+            message = f"The rows that the procedure {procedure} gives back are not traced."
+            return self.unit.gap("dynamic-sql", message, at, "result set")
+        if query := next(filter(None, texts), ""):
+            return self.unit.read_rows(
+                self._note_calls(query, source, at), source.dialect, source.qualify, at, self.job
+            )
         return self.unit.frame(Scan(self.unit.use_name(source.name, at)))
 
     def run_sql(self, text: str, database: Endpoint, at: SourceSpan) -> Frame | None:
-        if _BARE_CALL.match(text):  # T-SQL runs a procedure that stands first in a batch.
+        return self.unit.read_sql(
+            self._note_calls(text, database, at), database.dialect, database.qualify, at, self.job
+        )
+
+    def _note_calls(self, text: str, database: Endpoint, at: SourceSpan) -> str:
+        if database.dialect != "kql" and _BARE_CALL.match(text):  # T-SQL runs a procedure that stands first in a batch.
             text = f"EXEC {text}"
         for procedure in _EXEC.findall(text):
             self.call_procedure(procedure, database, at)
-        return self.unit.read_sql(text, database.dialect, database.qualify, at, self.job)
+        return text
 
     def call_procedure(self, procedure: str, database: Endpoint, at: SourceSpan) -> None:
         if parts := list(DottedName.parse(procedure)):
@@ -112,21 +155,17 @@ class ActivityReader(ABC):
     def link_code(self, name: Name, kind: NodeKind, at: SourceSpan) -> None:
         """The job runs other code, which may not be among the inputs."""
         if is_partial(name.id):
-            self.unit.use_name(name, at)
+            key = next(iter(PartialText(name.id).names), name.id)
+            message = f"Which {kind} runs is known only at run time. Settle it with params={{{key!r}: ...}}."
+            extent, setting = whole_nodes([self.job.id]), Setting("params", key)
+            self.unit.warn("unresolved-parameter", message, at, key, extent=extent, setting=setting)
         else:
             self.unit.declarations.append(Declaration(name, kind, declares=False))
             self.unit.links.append(Link(self.job, name, "contains", place(self.unit.file, at.line), at))
 
 
-def _column_pairs(translator: Object) -> list[tuple[str, str]]:
-    """Each mapped column's name in the source and in the sink."""
-
-    def column(end: Object) -> str:
-        path = re.findall(r"\['([^']*)'\]|\.(\w+)", end.text("path"))
-        ordinal = end.text("ordinal")
-        return end.text("name") or ("".join(path[0]) if path else ordinal and f"Column{ordinal}")
-
-    listed, older = translator.parts("mappings"), translator.part("columnMappings")
-    pairs = [(column(pair.part("source")), column(pair.part("sink") or pair.part("destination"))) for pair in listed]
-    pairs += [(name, older.text(name)) for name in older]
-    return [pair for pair in pairs if all(pair)]
+def _additional_column(column: Object, at: SourceSpan) -> Item:
+    """A constant, or with `$$COLUMN:name` a copy."""
+    before, _, source = column.text("value").partition("$$COLUMN:")
+    expr = Expr(source, (Ref((source,)),), at) if source and not before else Expr("additional column", at=at)
+    return Item(column.text("name"), expr)

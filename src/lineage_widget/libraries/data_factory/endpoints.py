@@ -9,6 +9,7 @@ from lineage_widget.model.names import DottedName, Name
 
 #: By a word in the type of a source.
 _DIALECTS = {
+    "kusto": "kql", "dataexplorer": "kql",
     "oracle": "oracle", "postgre": "postgres", "mysql": "mysql", "mariadb": "mysql", "snowflake": "snowflake",
     "bigquery": "bigquery", "redshift": "redshift", "databricks": "databricks", "teradata": "teradata",
     "sql": "tsql", "warehouse": "tsql", "lakehouse": "tsql",
@@ -40,10 +41,11 @@ class Endpoint(Struct, frozen=True):
             schema = self.dataset.text("schema") or self.dataset.text("dataset")
             return self.table([schema, table] if schema else list(DottedName.parse(table)) or [table])
         location, wildcards = self.dataset.part("location"), self.settings.part("storeSettings")
+        prefix = wildcards.text("prefix")
         pieces = [
             *map(location.text, ("container", "fileSystem", "bucketName", "relativeUrl")),
             wildcards.text("wildcardFolderPath") or location.text("folderPath"),
-            wildcards.text("wildcardFileName") or location.text("fileName"),
+            wildcards.text("wildcardFileName") or location.text("fileName") or (prefix and f"{prefix}*"),
             *map(self.dataset.text, ("relativeUrl", "path", "listName")),
         ]
         return self.file("/".join(filter(None, (piece.partition("?")[0].strip("/") for piece in pieces))))

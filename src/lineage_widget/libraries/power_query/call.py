@@ -1,18 +1,19 @@
 """One call of a library function, as the code that understands the function sees it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from lineage_widget.languages.m.evaluate import Evaluator
 from lineage_widget.languages.m.syntax import Code, Node
-from lineage_widget.languages.m.values import Function, Table, Unknown, Value, derived_from, refs_in
-from lineage_widget.languages.trampoline import Task
+from lineage_widget.languages.m.values import Function, Several, Table, Unknown, Value, derived_from, leaves, refs_in
+from lineage_widget.languages.trampoline import Task, gather
 from lineage_widget.libraries.power_query.sources import Sources
-from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Expr, Ref
-from lineage_widget.plan.operators import Opaque
+from lineage_widget.plan.expressions import Expr
+
+#: A function may give functions, as `each {_, each ...}` does.
+_MOST_CURRYING = 4
 
 
 class NotUnderstood(Exception):
@@ -27,8 +28,14 @@ class Call:
     arguments: list[Value]
     node: Node
     code: Code
+    #: The positions of the arguments that the handler has looked at. Data in any other is a gap.
+    taken: set[int] = field(default_factory=set)
+
+    def rest(self, start: int = 0) -> list[Value]:
+        return [self[position] for position in range(start, len(self.arguments))]
 
     def __getitem__(self, position: int) -> Value:
+        self.taken.add(position)
         return self.arguments[position] if position < len(self.arguments) else None
 
     @cached_property
@@ -60,15 +67,30 @@ class Call:
 
     def apply(self, function: Value, *arguments: Value) -> Task[Value]:
         if not self.evaluator.take_step(self.node, self.code):
-            return Unknown(outside=True)
+            return self.evaluator.cut_short
         given = list(arguments) if isinstance(function, Function) else self.evaluator.charge(list(arguments))
         return (yield self.evaluator.call(function, given, self.node, self.code))
+
+    def data_in(self, value: Value, item: Value = None) -> Task[list[Value]]:
+        """The value's parts with sources read, and with each function applied to `item`, or else to a plain unknown."""
+        parts, found = list(leaves(value)), []
+        for _ in range(_MOST_CURRYING):
+            found += [part for part in parts if not isinstance(part, Function)]
+            functions = [part for part in parts if isinstance(part, Function)]
+            results = gather(self.apply(own, *[item or Unknown()] * len(own.node.value)) for own in functions)
+            parts = list(leaves((yield results)))
+        return list(leaves(self.evaluator.read_sources(found, self.at)))
+
+    def gap(self, what: str, given: Value = None) -> Unknown:
+        return self.evaluator.gap(
+            f"{what} is not understood, so what it uses may be missing.", self.at, self.name, given
+        )
 
     def expr(self, value: Value, shown: Value = None) -> Expr:
         """The value as a column's formula. Its text is `shown`, a text or function, or this call without its table."""
         evaluator, at = self.evaluator, self.at
         if not evaluator.take_step(self.node, self.code):
-            return Expr(self.name, (Ref((STAR,), op=self.sources.unit.add(Opaque())),), at)
+            return Expr(self.name, refs_in(evaluator.cut_short), at)
         if isinstance(shown, Function):
             body, code = shown.node.parts[0], shown.scope.code
             shown, at = evaluator.formula(body, code), code.span(body.start)
@@ -78,7 +100,8 @@ class Call:
             shown = f"{self.name}({arguments})"
         value = evaluator.read_sources(evaluator.charge(value), at)
         whole = derived_from(value)
-        return Expr(shown, whole.refs if isinstance(value, list | dict) else refs_in(value), at, whole.aggregate)
+        is_whole = isinstance(value, list | dict)
+        return Expr(shown, whole.refs if is_whole else refs_in(value), at, whole.aggregate)
 
 
 #: Gives the call's value, or a Task that does. It may raise `NotUnderstood`.
@@ -93,4 +116,4 @@ def handlers(handler: Handler, names: str, prefix: str = "") -> dict[str, Handle
 def column_names(value: Value) -> list[str] | None:
     """One name or a list of them. None where any is not known."""
     names = value if isinstance(value, list) else [value]
-    return names if all(isinstance(name, str) for name in names) else None
+    return names if not isinstance(value, Several) and all(isinstance(name, str) for name in names) else None

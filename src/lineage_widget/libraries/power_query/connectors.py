@@ -5,9 +5,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.m.values import Source, Table, Unknown, Value, as_text, leaves, refs_in
+from lineage_widget.languages.m.values import Source, Table, Value, as_condition, as_text, holds, refs_in
+from lineage_widget.languages.trampoline import Task
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, handlers
-from lineage_widget.libraries.power_query.sources import Location
+from lineage_widget.libraries.power_query.general import LIBRARY
+from lineage_widget.libraries.power_query.sources import Location, chosen_by
 
 #: The dialect of each connector's native queries. None has it detected.
 _DATABASES = {
@@ -19,14 +21,12 @@ _DATABASES = {
 }  # fmt: skip
 #: Their second argument is the database.
 _WITH_DATABASE = ("Sql", "PostgreSQL", "MySQL", "MariaDB", "AmazonRedshift", "DB2", "Sybase", "Informix")
-#: The namespaces of the standard library that reach no data. A function of any other is a connector.
-_LIBRARY = frozenset(
-    """Table List Record Text Number Date DateTime DateTimeZone Time Duration Logical Binary BinaryFormat Value Type
-    Function Splitter Combiner Replacer Comparer Character Lines Uri Json Expression Error Diagnostics Byte Int8
-    Int16 Int32 Int64 Single Double Decimal Currency Percentage Guid Action Culture Cube Geography Geometry
-    GeographyPoint GeometryPoint Variable FabricAI RowExpression ItemExpression SqlExpression Graph Module
-    TimeZone""".split()  # noqa: SIM905
+#: The options that hold a text, and that are read or name no data. A number, a flag or a duration never names any.
+KNOWN_OPTIONS = frozenset(
+    """Query Catalog Database Role Implementation Warehouse BillingProject ProjectId QueryTags Culture ApiVersion
+    ProviderName BatchSize EnableAutomaticProxyDiscovery SqlCompatibleWindowsAuth Distribution""".split()  # noqa: SIM905
 )
+_SQL = re.compile(r"\s*(?:select|with)\s", re.IGNORECASE)
 _FABRIC_HOST = re.compile(r"fabric\.microsoft\.com|pbidedicated\.windows\.net", re.IGNORECASE)
 _HOST = re.compile(r"(?:tcp:)?([a-z][\w-]*)\.[\w.-]+(?:[,:]\d+)?", re.IGNORECASE)
 _DATA_FILE = re.compile(r"\.(csv|parquet|json|xlsx?|txt)$", re.IGNORECASE)
@@ -37,21 +37,26 @@ _ONE_DATABASE = ("Salesforce.Data", "CommonDataService.Database", "Cds.Entities"
 def handler_for(name: str) -> Handler | None:
     """The handler of a connector that is not among the `FUNCTIONS`, by its namespace."""
     space, dot, _ = name.partition(".")
-    return _database if space in _DATABASES else _unknown_connector if dot and space not in _LIBRARY else None
+    return _database if space in _DATABASES else _unknown_connector if dot and space not in LIBRARY else None
+
+
+def call_source(call: Call, source: Location) -> Task[Value]:
+    """A function in a database is read as a view is. One that `Databricks.Query` gives takes the text of a query."""
+    source = chosen_by(source, (yield call.data_in(call.rest())))
+    return _with_query(call, source, call[0]) if source.kind == "database" and not source.table else source
 
 
 def _options(call: Call) -> dict[str, Value]:
-    return next((argument for argument in call.arguments if isinstance(argument, dict)), {})
+    return next((argument for argument in call.rest() if isinstance(argument, dict)), {})
 
 
 def _with_query(call: Call, source: Location, query: Value) -> Value:
-    """The rows of the native query, or without one the source itself."""
-    return _send_query(call, source, as_text(query)) if query else source
-
-
-def _send_query(call: Call, source: Location, text: str) -> Value:
-    """Parsing one token of SQL costs about as much as a step of M."""
-    call.evaluator.spend(100 + len(re.findall(r"\w+|\S", text)))
+    """The rows of the native query, or without one the source itself. Any data in the arguments decides its rows."""
+    source = chosen_by(source, call.evaluator.read_sources(call.rest(call.name == "Value.NativeQuery"), call.at))
+    if not query:
+        return source
+    text = as_text(query)
+    call.evaluator.spend(100 + len(re.findall(r"\w+|\S", text)))  # One token of SQL costs about a step of M.
     return call.sources.native_query(source, text, call.at)
 
 
@@ -71,6 +76,9 @@ def _database(call: Call) -> Value:
             source = replace(source, is_fabric=False)
     if space.startswith("Databricks") and options.get("Database"):
         source = replace(source, schema=as_text(options["Database"]))
+    for option, value in options.items():
+        if option not in KNOWN_OPTIONS and isinstance(value, str) and value:
+            source = replace(source, keys=(*source.keys, *call.gap(f"The option {option} of {call.name}").refs))
     is_query = function == "Query" and not space.startswith("Databricks")
     return _with_query(call, source, call[2 if space == "AdoDotNet" else 1] if is_query else options.get("Query"))
 
@@ -86,9 +94,12 @@ def _analysis_services(call: Call) -> Value:
 
 
 def _native_query(call: Call) -> Value:
-    if not isinstance(call[0], Location):
+    source = call[0].origin if isinstance(call[0], Table) else call[0]
+    if not isinstance(source, Location):
         raise NotUnderstood
-    return _send_query(call, call[0], as_text(call[1]))
+    if source.table and not source.schema:  # Navigation by name alone has only reached a schema.
+        source = replace(source, schema=source.table)
+    return _with_query(call, replace(source, table=""), call[1])
 
 
 def _address(kind: str, call: Call) -> Value:
@@ -96,25 +107,27 @@ def _address(kind: str, call: Call) -> Value:
     if relative := _options(call).get("RelativePath"):
         path = f"{path.rstrip('/')}/{as_text(relative).lstrip('/')}"
     path = path.partition("?")[0].replace("\\", "/")
-    if isinstance(call[0], Unknown) and call[0].refs:  # One request for each row.
-        return [call[0], Location(kind, path=path)]
     is_file = kind == "folder" and path.count("/") > 3 and _DATA_FILE.search(path)
-    return Location("file" if is_file else kind, path=path)
+    keys = as_condition(call.evaluator.read_sources(call.rest(), call.at)).refs
+    return Location("file" if is_file else kind, path=path, keys=tuple(ref for ref in keys if ref.op is not None))
 
 
 def _document(call: Call) -> Value:
     """A file is one node, in whatever format it is read."""
     source = call[0].folder if isinstance(call[0], Table) else call[0]
     if isinstance(source, Source):
-        return replace(source, kind="file") if source.kind == "folder" else source
+        kind = "file" if source.kind == "folder" else source.kind
+        return replace(source, kind=kind, has_parts=kind == "file" and call.name == "Excel.Workbook")
     raise NotUnderstood
 
 
 def _unknown_connector(call: Call) -> Value:
     """A connector that we do not know is navigated as most are."""
-    if refs_in(call.arguments) or any(isinstance(leaf, Table | Source) for leaf in leaves(call.arguments)):
+    if refs_in(call.arguments) or holds(call.arguments, Table, Source):
         raise NotUnderstood
-    return Location("database", catalog=call.name.partition(".")[0] if call.name in _ONE_DATABASE else "")
+    source = Location("database", catalog=call.name.partition(".")[0] if call.name in _ONE_DATABASE else "")
+    texts = [*call.rest(), *_options(call).values()]
+    return _with_query(call, source, next((text for text in texts if _SQL.match(as_text(text))), None))
 
 
 FUNCTIONS: dict[str, Handler] = {

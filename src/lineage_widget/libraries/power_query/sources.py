@@ -8,19 +8,27 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
-from lineage_widget.languages.kql import kql_tables
-from lineage_widget.languages.m.values import Source, Table, Value, as_text
+from lineage_widget.languages.m.values import Source, Table, Value, as_text, refs_in
 from lineage_widget.libraries.embedded import DefinitionBuilder, database_table
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Expr
-from lineage_widget.plan.operators import Opaque, Scan
+from lineage_widget.plan.expressions import Condition, Expr, Ref
+from lineage_widget.plan.expressions import Item as Output
+from lineage_widget.plan.frame import Frame
+from lineage_widget.plan.operators import Project, Scan
+from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.selectors import Star
 from lineage_widget.platforms.fabric.items import STORES, Home, Item, is_guid
 from lineage_widget.platforms.fabric.onelake import Workspace, location_in, model_table, table_in, workspace_of
 
 #: A parameter, or a name such as `<lakehouse>` that a deployment fills in.
 _STAND_IN = re.compile(r"[<{#%\[]|^__.+__$")
 _FILE_NAME = re.compile(r".*\.\w{2,7}")
+#: Their columns hold no records, so one that is expanded stands for the table at the other end of a foreign key.
+_RELATIONAL = ("tsql", "postgres", "mysql", "oracle", "teradata")
+_SYSTEM_VIEW = re.compile(r"\$system\.", re.IGNORECASE)
 _TABLE_KINDS = ("table", "view", "function")
 
 
@@ -40,11 +48,19 @@ class Location(Source, frozen=True, kw_only=True):
     path: str = ""
     #: For a listing that a filter has cut down to the one entry at `path`: that entry's name.
     picked: str = ""
+    #: What feeds each of its columns besides: those that its address is made of, or a gap.
+    keys: tuple[Ref, ...] = ()
 
     @property
     def is_listing(self) -> bool:
         """Whether its rows are the tables or files of a source, and not data."""
-        return self.kind not in ("file", "feed") and not self.table
+        return self.has_parts or (self.kind not in ("file", "feed") and not self.table)
+
+
+def chosen_by(source: Location, value: Value) -> Location:
+    """The place, with the columns in the value as deciding its rows."""
+    refs = (ref for ref in refs_in(value) if ref.op is not None)
+    return replace(source, refs=tuple(dict.fromkeys((*source.refs, *refs))))
 
 
 class Sources:
@@ -52,6 +68,8 @@ class Sources:
 
     def __init__(self, file: InputFile, unit: DefinitionBuilder) -> None:
         self.file, self.unit = file, unit
+        #: The operators after which only a run tells which columns are left.
+        self.trimmed: set[int] = set()
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -125,7 +143,8 @@ class Sources:
             return None
         if source.kind == "dataflow":
             message = f"The dataflow that gives {source.table!r} is not among the inputs, so what it reads is missing."
-            self.unit.warn("missing-item", message, at, subject=source.table)
+            extent = whole_nodes([self._table_name(source, source.schema, source.table).id])
+            self.unit.warn("missing-item", message, at, source.table, cause=source.catalog, extent=extent)
         if source.kind == "model":
             return model_table(source.store or Item("SemanticModel", source.catalog), source.table)
         return self.unit.use_name(self._table_name(source, source.schema, source.table), at)
@@ -148,13 +167,32 @@ class Sources:
         name = self.name_of(source, at)
         if name is None:
             message = "The query reads a data source without naming one table in it, so what it reads is missing."
-            self.unit.warn("unsupported-m", message, at)
-            return self._opaque()
-        scan = self.unit.frame(Scan(name))
-        if source.kind != "folder":
-            return Table(scan)
+            return Table(self._decided(self.unit.gap("unsupported-m", message, at, source.catalog or None), source, at))
+        scan = self._decided(self.unit.frame(Scan(name)), source, at)
+        place = replace(source, refs=(), keys=(), member="")
+        if source.kind != "folder" and not source.has_parts:
+            keys = Expr("", source.keys, at)
+            return Table(scan.select(Star().mapped("copy", keys)) if source.keys else scan, origin=place)
         # A listing's own columns, such as each file's name, are no columns of the data.
-        return Table(scan.select(rest=Expr("", at=at)), folder=replace(source, kind="file"))
+        content = replace(source, kind="file", has_parts=False)
+        return Table(scan.select(rest=Expr("", at=at)), folder=content, origin=place if source.has_parts else None)
+
+    def related(self, source: Source, column: str, at: SourceSpan) -> Table | None:
+        """Such a column is called `table`, `schema.table` or `table(key)`."""
+        if not isinstance(source, Location) or source.kind != "database" or source.dialect not in _RELATIONAL:
+            return None
+        schema, _, name = column.partition("(")[0].rpartition(".")
+        schema = schema or ("dbo" if source.dialect == "tsql" and source.schema else source.schema)
+        own, table = self.read(source, at), self.read(replace(source, schema=schema, table=name), at)
+        message = f"{source.table} is joined to {name} by a foreign key, whose columns the query does not name."
+        keys = self.unit.gap("unsupported-m", message, at, "navigation column", (own.op, table.op))
+        joined = Condition(Expr(column, (Ref((STAR,), op=keys.op),), at), "key")
+        return replace(table, frame=table.frame.filter(joined))
+
+    def all_columns(self, table: Table) -> Frame:
+        """For a write that lists no columns. Where only a run tells which are left, each is a guess."""
+        is_guess = self.trimmed and table.names is None and self.trimmed & {*Reach(self.unit.plan).used([table.op])}
+        return table.frame.select(Star().some() if is_guess else Star())
 
     def native_query(self, source: Location, text: str, at: SourceSpan) -> Table:
         def qualify(name: Name) -> Name:
@@ -164,17 +202,20 @@ class Sources:
                 return name
             return self._table_name(place, before[-1] if before else "", table, is_own=place is source)
 
-        if source.dialect == "kql":
-            scans = [Scan(self.unit.use_name(qualify(Name(table)), at)) for table in kql_tables(text)]
-            if scans and re.fullmatch(r"\w+|\[(['\"])[^\]]*\1\]", text.strip()):
-                return Table(self.unit.frame(scans[0]))
-            self.unit.warn("unsupported-language", "A query in KQL keeps its tables, without their columns.", at)
-            return self._opaque(*map(self.unit.add, scans))
-        if source.kind == "model":
-            self.unit.warn("unsupported-language", "A query that is sent to Analysis Services is not read.", at)
-            return self._opaque()
-        rows = self.unit.read_sql(text, source.dialect, qualify, at)
-        return Table(rows) if rows else self._opaque()
+        if source.kind != "model":
+            rows = self.unit.read_rows(text, source.dialect, qualify, at)
+        elif _SYSTEM_VIEW.search(text):  # A model's views of itself are read with SQL.
+            rows = self.unit.read_rows(_SYSTEM_VIEW.sub("[$system].", text), "tsql", qualify, at)
+        else:
+            message = "A query that is sent to Analysis Services is not read."
+            unread = Unread.of(f"{source.store.name if source.store else source.catalog} {text}", may_write=False)
+            rows = self.unit.gap("unsupported-language", message, at, "Analysis Services", unread=unread)
+        listed = rows.plan[rows.op]
+        items = listed.items if isinstance(listed, Project) and not listed.rest else [Star()]
+        names = tuple(item.name for item in items if isinstance(item, Output) and not item.hidden)
+        rows = rows.select(Star().mapped("copy", Expr("", source.keys, at))) if source.keys else rows
+        return Table(self._decided(rows, source, at), names=names if len(names) == len(items) else None)
 
-    def _opaque(self, *inputs: int) -> Table:
-        return Table(self.unit.frame(Opaque(inputs)))
+    @staticmethod
+    def _decided(rows: Frame, source: Location, at: SourceSpan) -> Frame:
+        return rows.filter(Condition(Expr("", source.refs, at), "key")) if source.refs else rows

@@ -8,8 +8,9 @@ from lineage_widget.languages.pipelines.runs import INVOKING, Activity
 from lineage_widget.libraries.data_factory.activities import ActivityReader
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
 from lineage_widget.libraries.embedded import DefinitionBuilder
+from lineage_widget.model.gaps import Setting
 from lineage_widget.model.names import Name
-from lineage_widget.model.partial_text import is_partial
+from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import NodeKind
 from lineage_widget.plan.unit import Unit
 from lineage_widget.platforms.fabric.items import CONNECTED, STORES, Item, declare_job, is_guid
@@ -43,7 +44,9 @@ def read_copy_job(file: InputFile) -> Unit:
             connection = common.part("connectionSettings")
             types = f"{common.text('type')} {connection.text('type')}"
             ends.append(reader.endpoint(own, own.part("datasetSettings"), connection, types, _guid_of(connection)))
-        reader.copy(ends[0], ends[1], activity.part("properties", "translator"), activity.span())
+        mark = reader.unit.mark()
+        reader.copy(ends[0], ends[1], activity.part("properties"), activity.span())
+        reader.place_warnings(mark, activity)
     return reader.unit.build("copy job", platform="fabric")
 
 
@@ -94,11 +97,11 @@ class _Reader(ActivityReader):
         return _Store(own, dataset, connection, types, item=item, workspace=self.workspace)
 
     def read(self, activity: Activity) -> None:
-        kind, name, at, settings = activity
+        kind, name, _, settings = activity
         holder = settings.part("sink") if kind == "Copy" else settings
         if kind in ("Copy", "Lookup") and "datasetSettings" not in holder:
             message = f"The activity {name!r} has no datasetSettings, as in Azure Data Factory, so it is not read."
-            self.unit.warn("unsupported-activity", message, at, subject=name)
+            self.warn_unread("unsupported-activity", message, activity, "datasetSettings")
         elif kind in _STARTERS:
             self._start_item(activity, *_STARTERS[kind])
         else:
@@ -111,7 +114,11 @@ class _Reader(ActivityReader):
         item = workspace.find(key, item_type) or (None if is_partial(key) else workspace.find(name, item_type))
         if item is None:
             cause = "is chosen at run time" if is_partial(key) else "is not among the inputs"
-            self.unit.warn("missing-item", f"The {item_type} that the activity {name!r} runs {cause}.", at, key or name)
+            param = PartialText(key).only_name
+            message = f"The {item_type} that the activity {name!r} runs {cause}."
+            self.warn_unread(
+                "missing-item", message, activity, key or name, Setting("params", param) if param else None
+            )
             return
         kind: NodeKind = "notebook" if item_type == "Notebook" else "job"
         folder = item.folder if len(workspace.namesakes(item.name, item_type)) > 1 else ""

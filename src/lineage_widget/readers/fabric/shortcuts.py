@@ -2,7 +2,9 @@
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse
+from lineage_widget.libraries.data_factory.settings import texts_in
 from lineage_widget.libraries.embedded import DefinitionBuilder
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import Declaration, Unit, Write
@@ -20,7 +22,12 @@ def read_shortcuts(file: InputFile) -> Unit | None:
     for shortcut in (entry if isinstance(entry, Object) else Object() for entry in document):
         at, target = shortcut.span(), _target_of(workspace, shortcut.part("target"))
         if target is None or not shortcut.text("name"):
-            unit.warn("invalid-shortcut", "The shortcut lacks a name or a target, so it is skipped.", at)
+            unit.warn(
+                "invalid-shortcut",
+                "The shortcut lacks a name or a target, so it is skipped.",
+                at,
+                unread=Unread.of(texts_in(shortcut)),
+            )
         elif not (lakehouse and is_schema_shortcut(lakehouse, shortcut)):
             name = unit.use_name(location_in(lakehouse, f"{shortcut.text('path')}/{shortcut.text('name')}"), at)
             if not name.id.startswith("file:"):

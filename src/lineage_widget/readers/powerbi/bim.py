@@ -1,8 +1,10 @@
 """`model.bim`: a whole semantic model as one JSON document."""
 
+from functools import partial
+
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.languages.m.syntax import Code
-from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, Relationship
+from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, Relationship, kpi_fields
 
 
 def read_bim(document: Object, path: str) -> Model:
@@ -19,6 +21,9 @@ def read_bim(document: Object, path: str) -> Model:
         many, other = ((entry.text(f"{side}Table"), entry.text(f"{side}Column")) for side in ("from", "to"))
         if many[0] and other[0]:
             model.relationships.append(Relationship(many, other, entry.span(path), entry.get("isActive") is not False))
+    for entry in (entry for role in body.parts("roles") for entry in role.parts("tablePermissions")):
+        if rule := _formula(entry, path, "filterExpression"):
+            model.roles.append((entry.text("name"), rule))
     return model
 
 
@@ -31,7 +36,9 @@ def _add_table(model: Model, source: Object, path: str) -> None:
             if entry.text("name") and entry.text("type") != "rowNumber":
                 details = entry.text("dataType"), entry.get("isKey") is True, entry.text("description")
                 column, formula = entry.text("sourceColumn"), _formula(entry, path)
-                table.fields.append(Field(entry.text("name"), kind, entry.span(path), column, formula, *details))
+                shown = _formula(entry.part("formatStringDefinition"), path)
+                field = Field(entry.text("name"), kind, entry.span(path), column, formula, *details, shown)
+                table.fields.extend([field, *kpi_fields(field, partial(_formula, entry.part("kpi"), path))])
     for entry in (partition.part("source") for partition in source.parts("partitions")):
         formula = _formula(entry, path) or _formula(entry, path, "query")
         implied = "entity" if "entityName" in entry else "query" if "query" in entry else "m"

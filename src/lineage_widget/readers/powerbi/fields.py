@@ -14,6 +14,7 @@ _AGGREGATIONS = {
 _ROW_KEYS = frozenset({"filters", "filter", "filterConfig", "sortDefinition", "OrderBy", "Where", "pageBinding"})
 #: These only repeat fields of the query, and outlive them when the query changes.
 _ECHOES = frozenset({"selector", "expansionStates", "bookmarks", "dataTransforms", "cachedFilterDisplayItems"})
+_OWN_FORMULAS = ("NativeMeasure", "NativeColumn", "NativeVisualCalculation")
 _JSON_TEXTS = ("config", "filters", "parameters")
 
 
@@ -28,21 +29,24 @@ class FieldUse(NamedTuple):
     at: SourceSpan
     #: The DAX of a measure or column that the visual itself defines.
     formula: str = ""
+    #: What the visual's own calculations call it.
+    label: str = ""
 
 
 def field_uses(part: Object, path: str, skip: str) -> Iterator[FieldUse]:
     """The fields in the order of the file. Raises `Unreadable` for a JSON text inside that is not valid."""
-    pending: list[tuple[object, Mapping[str, str], str, bool]] = [(part, {}, "", False)]
+    pending: list[tuple[object, Mapping[str, str], str, bool, str]] = [(part, {}, "", False, "")]
     while pending:
-        value, aliases, aggregation, decides = pending.pop()
+        value, aliases, aggregation, decides, label = pending.pop()
         if isinstance(value, list):
-            pending += [(item, aliases, aggregation, decides) for item in reversed(value)]
+            pending += [(item, aliases, aggregation, decides, label) for item in reversed(value)]
         if not isinstance(value, Object):
             continue
+        label = value.text("nativeQueryRef") or value.text("NativeReferenceName") or label
         if "From" in value:
             aliases = {**aliases, **{source.text("Name"): source.text("Entity") for source in value.parts("From")}}
         if "Expression" in value and (found := _field(value, aliases)):
-            yield FieldUse(*found, aggregation, decides, SourceSpan(value.line, 0, path))
+            yield FieldUse(*found, aggregation, decides, SourceSpan(value.line, 0, path), label=label)
             continue
         for key, inner in reversed(value.items()):
             if key in _ECHOES or key == "Literal" or (value is part and key == skip):
@@ -51,13 +55,14 @@ def field_uses(part: Object, path: str, skip: str) -> Iterator[FieldUse]:
                 inner = parse(inner, value.line)
             if not isinstance(inner, list | dict):
                 continue
-            if key in ("NativeMeasure", "NativeColumn") and (formula := value.part(key).text("Expression")):
+            if key in _OWN_FORMULAS and (formula := value.part(key).text("Expression")):
                 home, at = value.part(key, "Source", "SourceRef").text("Entity"), SourceSpan(value.line, 0, path)
-                yield FieldUse(home, value.part(key).text("ProposedName") or key, "", "", decides, at, formula)
+                name = value.part(key).text("ProposedName") or value.part(key).text("Name") or key
+                yield FieldUse(home, name, "", "", decides, at, formula, label)
                 continue
             number = value.part(key).text("Function") if key == "Aggregation" else ""
             own = key if key in ("Min", "Max", "Percentile") else _AGGREGATIONS.get(number, aggregation)
-            pending.append((inner, aliases, own, decides or key in _ROW_KEYS))
+            pending.append((inner, aliases, own, decides or key in _ROW_KEYS, label))
 
 
 def _field(value: Object, aliases: Mapping[str, str]) -> tuple[str, str, str] | None:

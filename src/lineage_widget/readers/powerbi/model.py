@@ -1,12 +1,12 @@
 """A semantic model as plain data, whichever of the two formats it was saved in."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_widget.languages.dax import Schema
+from lineage_widget.languages.dax.values import Schema
 from lineage_widget.languages.m.syntax import Code
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr, Item, Ref
@@ -27,6 +27,8 @@ class Field(NamedTuple):
     type: str = ""
     is_key: bool = False
     description: str = ""
+    #: The DAX of a format string that depends on the data.
+    format: Code | None = None
 
 
 class Partition(NamedTuple):
@@ -68,6 +70,8 @@ class Model:
     #: Shared M queries and parameters, and DAX functions, by name.
     expressions: dict[str, Code] = field(default_factory=dict)
     functions: dict[str, Code] = field(default_factory=dict)
+    #: The table and the DAX of each filter of a role.
+    roles: list[tuple[str, Code]] = field(default_factory=list)
     #: Lines that could not be read, with the cause.
     faults: list[tuple[SourceSpan, str]] = field(default_factory=list)
 
@@ -106,15 +110,21 @@ class Model:
 
     @cached_property
     def schema(self) -> Schema:
-        owners, measures = dict[str, list[str]](), dict[str, str]()
-        for table in self.tables:
-            for member in table.fields:
-                owners.setdefault(member.name.lower(), []).append(table.name)
-                if member.kind == "measure":
-                    measures.setdefault(member.name.lower(), table.name)
-        functions = {name.upper(): formula.text for name, formula in self.functions.items()}
+        owners, measures, dates = dict[str, list[str]](), dict[str, str](), []
+        columns = {table: dict[str, str]() for table in self.fields}
         tables = {table.name.lower(): table.name for table in self.tables}
-        return Schema(tables, self.fields, owners, measures, functions)
+        calculated = {own.name.lower() for own in self.tables for part in own.partitions if part.kind == "calculated"}
+        for table, members in self.fields.items():
+            for key, member in members.items():
+                if member.kind == "measure":
+                    measures.setdefault(key, tables[table])
+                elif member.kind == "column":
+                    owners.setdefault(key, []).append(tables[table])
+                    columns[table][key] = member.name
+                    if member.type.lower() == "datetime" and not member.formula and table not in calculated:
+                        dates.append((tables[table], member.name))
+        functions = {name.upper(): formula.text for name, formula in self.functions.items()}
+        return Schema(tables, columns, owners, measures, functions, dates)
 
     @cached_property
     def queries(self) -> dict[str, Code]:
@@ -127,6 +137,13 @@ def copy_fields(fields: Iterable[Field], rows: int) -> tuple[Item, ...]:
     """Each column as a copy of its source column in these rows."""
     sources = ((column, column.source or column.name) for column in fields)
     return tuple(Item(column.name, Expr(old, (Ref((old,), op=rows),), column.at)) for column, old in sources)
+
+
+def kpi_fields(measure: Field, formula_of: Callable[[str], Code | None]) -> Iterator[Field]:
+    """The hidden measures by which a report shows a measure's KPI. `formula_of` takes a property's name."""
+    for key, word in (("targetExpression", "Goal"), ("statusExpression", "Status"), ("trendExpression", "Trend")):
+        if formula := formula_of(key):
+            yield Field(f"_{measure.name} {word}", "measure", formula.at, formula=formula)
 
 
 def is_automatic(table: str) -> bool:

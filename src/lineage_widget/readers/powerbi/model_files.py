@@ -1,5 +1,6 @@
 """Which files make up a semantic model, and what it is called."""
 
+import re
 from contextlib import suppress
 
 from lineage_widget.inputs.file import InputFile, Unreadable
@@ -9,6 +10,8 @@ from lineage_widget.platforms.platform import text_at
 from lineage_widget.readers.powerbi.bim import read_bim
 from lineage_widget.readers.powerbi.model import Model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
+
+_PARTS = re.compile(r"^(?:tables|roles)/", re.IGNORECASE)
 
 
 def model_item(file: InputFile, folder: str, fallback: str) -> Item:
@@ -24,7 +27,7 @@ def tmdl_model(file: InputFile, folder: str) -> Model:
         paths = [f"{folder}expressions.tmdl", *file.matching("*.tmdl")]
     else:
         found = (path for path in file.under(folder) if path.lower().endswith(".tmdl"))
-        paths = [path for path in found if "/" not in path[len(folder) :].lower().removeprefix("tables/")]
+        paths = [path for path in found if "/" not in _PARTS.sub("", path[len(folder) :])]
     model = Model()
     for path in paths:
         read_tmdl(text_at(file, path), path, model)

@@ -9,14 +9,16 @@ from urllib.parse import unquote
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse_object
-from lineage_widget.languages.dax import Use, analyze_dax
+from lineage_widget.languages.dax.evaluate import Evaluator
 from lineage_widget.languages.m.syntax import Code
+from lineage_widget.libraries.embedded import DefinitionBuilder
+from lineage_widget.model.gaps import ROWS, Extent, Site, Unread
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Exposure
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
-from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder, Write
+from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.platforms.fabric.items import Item as FabricItem
 from lineage_widget.platforms.fabric.items import item_at
 from lineage_widget.platforms.fabric.onelake import model_table, table_in, workspace_of
@@ -25,6 +27,7 @@ from lineage_widget.readers.powerbi.fields import FieldUse, field_uses
 from lineage_widget.readers.powerbi.model import Model, copy_fields, is_automatic
 from lineage_widget.readers.powerbi.model_files import item_model, parent
 
+_STALE = "Take the field out of the report, or load the version of the model that has it."
 _POINTER = "definition.pbir"
 _SETTING = re.compile(r'(initial catalog|semanticmodelid|data source)\s*=\s*(?:"((?:[^"]|"")*)"|([^;]*))', re.I)
 _IN_DEFINITION = re.compile(r"definition/pages/[^/]+/visuals/[^/]+/$", re.IGNORECASE)
@@ -54,7 +57,7 @@ def read_report(file: InputFile) -> Unit | None:
 
 class _Report:
     def __init__(self, file: InputFile, folder: str) -> None:
-        self.file, self.folder, self.unit = file, folder, UnitBuilder(file.path)
+        self.file, self.folder, self.unit = file, folder, DefinitionBuilder(file)
         item = item_at(file, folder) or FabricItem("Report", file.folder_name(folder) or "report")
         self.label, self.name, about = item.name, Name(f"dashboard:{item.name}", exact=True), item.description or None
         dashboard = Declaration(self.name, "dashboard", item.name, description=about, at=SourceSpan(1), local=True)
@@ -64,6 +67,8 @@ class _Report:
         self.missing: set[str] = set()
         #: The lakehouse or warehouse whose default model it reads.
         self.store: FabricItem | None = None
+        #: Why a part of it was not read, with its text, until the model's name is known.
+        self.unread: list[tuple[str, str, SourceSpan, str]] = []
         item, self.model = self._find_model()
         self.calculations = Calculations(self.unit, self.model, item)
 
@@ -76,7 +81,14 @@ class _Report:
             self._add_step(part, counts)
         if self.store:
             self._add_default_model(self.store, [use.table for part in parts for use in part.uses])
+        for code, message, at, text in self.unread:  # It may show any field whose table it names.
+            unread = Unread.of(f"{self.calculations.item.name} {text}", may_write=False)
+            self.unit.warn(code, message, at, extent=self._extent(), unread=unread)
         return self.unit.build("report")
+
+    def _extent(self, *, columns_only: bool = False) -> Extent:
+        """What the report lacks is missing from it as a whole, and from none of the fields that it has."""
+        return Extent((Site(self.name.id, ROWS),), columns_only=columns_only)
 
     def _add_default_model(self, store: FabricItem, used: list[str]) -> None:
         """A store's default model is no item of its own. Each of its tables shows the store's table of that name."""
@@ -124,7 +136,9 @@ class _Report:
         try:
             return parse_object(self.file.other(path) or "{}")
         except Unreadable as error:
-            self.unit.warn(error.code, str(error), SourceSpan(error.line or 0, 0, path))
+            self.unread.append(
+                (error.code, str(error), SourceSpan(error.line or 0, 0, path), self.file.other(path) or "")
+            )
             return Object()
 
     def _read_parts(self) -> Iterator[_Part]:
@@ -148,10 +162,13 @@ class _Report:
             config = parse_object(holder.text("config") or "{}", holder.line)
             uses = list(field_uses(holder, path, skip))
         except Unreadable as error:
-            self.unit.warn(error.code, str(error), at)
+            self.unread.append((error.code, str(error), at, repr(holder)))
             return _Part("", at, [])
         self._note_measures(config.parts("modelExtensions"), path)
         visual_type = (holder.part("visual") or config.part("singleVisual")).text("visualType")
+        if visual_type == "rdlVisual":
+            message = "A paginated report inside this one has queries of its own, which are not read."
+            self.unread.append(("unsupported-language", message, at, ""))
         kind = "filter" if not is_visual else "slicer" if "slicer" in visual_type.lower() else "visual"
         if kind != "visual":
             uses = [*(uses if is_visual else ()), *(use._replace(decides_rows=True) for use in uses)]
@@ -179,14 +196,19 @@ class _Report:
                 yield use
             elif (field := f"{use.table}[{use.name}]") not in self.missing:
                 self.missing.add(field)
-                cause = f"The report uses {field}, which its semantic model does not have"
-                self.unit.warn("unknown-column", f"{cause}, so nothing is linked to it.", use.at, field)
+                message = (
+                    f"The report uses {field}, which its semantic model does not have, so nothing is linked to it."
+                )
+                extent = self._extent(columns_only=True)
+                self.unit.warn(
+                    "unknown-column", message, use.at, field, cause=self.name.id, remedy=_STALE, extent=extent
+                )
 
     def _add_step(self, part: _Part, counts: Counter[str]) -> None:
         items: dict[str, Item] = {}
         conditions: dict[str, Condition] = {}
         for use in part.uses:
-            expr = self._expr(use)
+            expr = self._expr(use, part)
             if use.decides_rows:
                 conditions.setdefault(expr.text, Condition(expr, "key"))
             else:
@@ -196,23 +218,21 @@ class _Report:
         op = self.unit.add(Project(None, tuple(items.values()), tuple(conditions.values())))
         self.unit.writes.append(Write(part.kind, op, self.name, "some" if items else "none", at=part.at))
 
-    def _expr(self, use: FieldUse) -> Expr:
+    def _expr(self, use: FieldUse, part: _Part) -> Expr:
         if (key := (use.table.lower(), use.name.lower())) in self.measures:
-            return self._own_measure(key, use.at)
+            return self._own_measure(use, self.measures[key], part)
         text, scan = f"{use.table}[{use.name}]", self.calculations.scan(use.table)
         if not use.aggregation:
             return Expr(text, (Ref((use.name,), op=scan),), use.at)
         exposure: Exposure = "raw" if use.aggregation in ("Min", "Max") else "aggregated"
         return Expr(f"{use.aggregation} of {text}", (Ref((use.name,), "aggregate", exposure, scan),), use.at)
 
-    def _own_measure(self, key: tuple[str, str], at: SourceSpan) -> Expr:
-        """A measure that the report defines is looked through, to the model's fields."""
-        by_name = {name: (table, name) for table, name in self.measures}
-        analyses, pending, uses = {}, [key], list[Use]()
-        while pending:
-            if (current := pending.pop()) not in analyses:
-                analysis = analyses[current] = analyze_dax(self.measures[current].text, self.model.schema, current[0])
-                names = (*analysis.unknown, *(use.column for use in analysis.uses_of()))
-                pending += [by_name[name.lower()] for name in names if name.lower() in by_name]
-                uses += [use for use in analysis.uses_of() if use.column.lower() not in by_name]
-        return Expr(analyses[key].text, self.calculations.refs(uses), at, analyses[key].aggregates)
+    def _own_measure(self, use: FieldUse, formula: Code, part: _Part) -> Expr:
+        """A measure that the report defines is looked through, and a visual's calculation to the visual's fields."""
+        known = {name: code.text for (_, name), code in self.measures.items()}
+        for other in part.uses if use.formula and not use.table else ():
+            table, name = other.table.replace("'", "''"), other.name.replace("]", "]]")
+            function = "MAX" if other.aggregation in ("Min", "Max") else "SUM" if other.aggregation else ""
+            known[(other.label or other.name).lower()] = other.formula or f"{function}('{table}'[{name}])"
+        reader = Evaluator(use.formula or formula.text, self.model.schema, use.table, local=known.get)
+        return self.calculations.expr(reader.formula.text, reader.value(), f"the report's {use.name!r}", use.at)

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import parse_object
 from lineage_widget.languages.m.syntax import Node
-from lineage_widget.languages.m.values import Value
+from lineage_widget.languages.m.values import Table, Value
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.libraries.power_query.library import PowerQuery
 from lineage_widget.libraries.power_query.sources import Location
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.records import Column, place
-from lineage_widget.plan.selectors import Star
+from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Link, Unit, Write
 from lineage_widget.platforms.fabric.items import Item
 from lineage_widget.platforms.fabric.onelake import model_table
@@ -22,8 +23,8 @@ from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Parti
 from lineage_widget.readers.powerbi.model_files import model_item, parent, tmdl_model
 from lineage_widget.readers.powerbi.tmdl import read_tmdl
 
-#: Translations, roles and saved scripts, which say nothing of where the data comes from today.
-_IDLE_FOLDERS = re.compile(r"(?:^|/)(?:cultures|roles|perspectives|TMDLScripts)/[^/]*$", re.IGNORECASE)
+#: Translations, perspectives and saved scripts, which say nothing of where the data comes from today.
+_IDLE_FOLDERS = re.compile(r"(?:^|/)(?:cultures|perspectives|TMDLScripts)/[^/]*$", re.IGNORECASE)
 #: Partitions of these kinds have no source. Their rows come from a refresh policy or from calculation items.
 _WITHOUT_SOURCE = ("policyrange", "calculationgroup", "none")
 _UNPARSED = Node("unparsed", 0, 0)
@@ -34,7 +35,7 @@ def read_tmdl_file(file: InputFile) -> Unit | None:
     if _IDLE_FOLDERS.search(file.path):
         return None
     text, own = file.text, file.path.removesuffix(file.name)
-    folder = parent(own) if file.folder_name(own).lower() == "tables" else own
+    folder = parent(own) if file.folder_name(own).lower() in ("tables", "roles") else own
     if file.suffix == ".tmdl":
         model = file.shared(tmdl_model, folder)
     else:
@@ -54,7 +55,7 @@ def read_bim_file(file: InputFile) -> Unit:
 
 class _Reader:
     def __init__(self, file: InputFile, model: Model, item: Item) -> None:
-        self.path, self.model, self.item = file.path, model, item
+        self.file, self.path, self.model, self.item = file, file.path, model, item
         self.unit = DefinitionBuilder(file)
         self.calculations = Calculations(self.unit, model, item)
         self.library = PowerQuery(file, self.unit, {name: (_UNPARSED, query) for name, query in model.queries.items()})
@@ -62,7 +63,10 @@ class _Reader:
     def read(self, format: str) -> Unit:
         for at, cause in self.model.faults:
             if at.file == self.path:
-                self.unit.warn("invalid-tmdl", f"The line is skipped: {cause}.", at)
+                self._warn_of_line(at, cause)
+        for name, rule in self.model.roles:
+            if rule.at.file == self.path and name.lower() in self.model.fields:
+                self.calculations.add_role(name, rule)
         for table in self.model.tables:
             if table.at.file == self.path and not is_automatic(table.name):
                 self._read_table(table)
@@ -72,6 +76,14 @@ class _Reader:
                 source, target = model_table(self.item, unique[0]), model_table(self.item, many[0])
                 self.unit.links.append(Link(source, target, "model", f"{ends} ({place(self.path, at.line)})", at))
         return self.unit.build(format)
+
+    def _warn_of_line(self, at: SourceSpan, cause: str) -> None:
+        """The line may have been any part of the table that it stands in."""
+        above = [own.name for own in self.model.tables if own.at.file == self.path and own.at.line <= at.line]
+        extent = whole_nodes(model_table(self.item, name).id for name in above[-1:]) or None
+        line = "".join(self.file.text.split("\n", at.line)[at.line - 1 : at.line])
+        unread = Unread.of(f"{self.item.name} {line}", may_write=False) if extent else None
+        self.unit.warn("invalid-tmdl", f"The line is skipped: {cause}.", at, extent=extent, unread=unread)
 
     def _read_table(self, table: ModelTable) -> None:
         name, columns = model_table(self.item, table.name), tuple(map(_column, table.fields))
@@ -85,17 +97,21 @@ class _Reader:
                 self._read_partition(table, partition)
         for field in table.fields:
             self.calculations.add_field(table.name, field)
+        if items := [field for field in table.fields if field.kind == "calculation item"]:
+            self.calculations.add_group(table.name, items, SourceSpan(table.at.line, 0, self.path))
 
     def _read_partition(self, table: ModelTable, partition: Partition) -> None:
-        at, evaluator = partition.at, self.library.evaluator
+        at = partition.at
         if (source := self._source(table, partition)) is None:
             message = f"The partition of {table.name} ({partition.kind}) is not understood, so its source is missing."
-            self.unit.warn("unsupported-partition", message, at, subject=table.name)
-            return
-        rows = evaluator.as_table(source, at).frame
-        op = rows.select(*copy_fields(self.model.stored_columns(table.name), rows.op) or [Star()]).op
-        target = model_table(self.item, table.name)
-        self.unit.writes.append(Write("partition", op, target, at=at, partial=evaluator.has_opaque_input(op)))
+            unread = Unread.of(
+                f"{partition.entity} {partition.formula.text if partition.formula else ''}", may_write=False
+            )
+            source = Table(self.unit.gap("unsupported-partition", message, at, partition.kind, unread=unread))
+        rows = self.library.evaluator.as_table(source, at)
+        stored = copy_fields(self.model.stored_columns(table.name), rows.op)
+        op = (rows.frame.select(*stored) if stored else self.library.all_columns(rows)).op
+        self.unit.add_write(Write("partition", op, model_table(self.item, table.name), at=at))
 
     def _source(self, table: ModelTable, partition: Partition) -> Value:
         formula, origin = partition.formula, self.library.query(partition.origin)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lineage_widget.languages.m.syntax import Code
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, Relationship
+from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, Relationship, kpi_fields
 
 _NAME = r"'(?:[^']|'')*'"
 _LINE = re.compile(
@@ -50,6 +50,9 @@ class _Entry(Struct):
         value = self.get(word).value
         return value[1:-1].replace('""', '"') if len(value) > 1 and value[0] == value[-1] == '"' else value
 
+    def code(self, word: str) -> Code | None:
+        return self.get(word.lower()).formula
+
     def flag(self, word: str, default: bool = False) -> bool:
         found = self.get(word)
         return found.value.lower() != "false" if found.word else default
@@ -66,6 +69,11 @@ def read_tmdl(text: str, path: str, model: Model) -> None:
             _add_table(model, entry)
         elif entry.word in ("expression", "function") and entry.formula:
             (model.expressions if entry.word == "expression" else model.functions)[entry.name] = entry.formula
+        elif entry.word == "role":
+            filters = (child for child in entry.children if child.word == "tablepermission")
+            model.roles += [
+                (own.name, rule) for own in filters if (rule := own.formula or own.code("filterExpression"))
+            ]
         elif entry.word == "datasource":
             details = entry.get("connectiondetails")
             address = details.get("protocol").value, *map(details.get("address").text, ("server", "database"))
@@ -85,7 +93,10 @@ def _add_table(model: Model, entry: _Entry) -> None:
         if child.word in ("column", "measure", "calculationitem"):
             source, kind = child.text("sourcecolumn"), child.word.replace("item", " item")
             details = child.get("datatype").value, child.flag("iskey"), child.description
-            table.fields.append(Field(child.name, kind, child.at, source, child.formula, *details))
+            field = Field(
+                child.name, kind, child.at, source, child.formula, *details, child.code("formatStringDefinition")
+            )
+            table.fields.extend([field, *kpi_fields(field, child.get("kpi").code)])
         elif child.word == "partition":
             table.partitions.append(_partition(child))
         elif child.word == "hierarchy":
