@@ -142,6 +142,23 @@ def test_a_cumulative_metric_takes_another_metric(project, metric):
     assert (loaded.into("metric:so_far"), loaded.codes) == (["metric:paid.paid > so_far"], [])
 
 
+def test_a_function_that_reads_tables_costs_the_column_that_calls_it(project):
+    sql = f"select id, {{{{ function('rate') }}}}(amount) as z, {{{{ function('twice') }}}}(id) as y {FROM}"
+    functions = {"functions/rate.sql": "select max(day) from {{ ref('other') }}", "functions/twice.sql": "x * 2"}
+    loaded = project({**STAGED, **functions, "models/m.sql": sql})
+    assert doubted(loaded) == {"z": "untraced-function"}
+    assert [(hit.node, hit.ambiguous) for hit in loaded.lineage.impact("other.day")] == [("m", True)]
+
+
+def test_a_saved_query_is_a_gap_of_its_metrics_uses(project):
+    lineage = project({
+        **STAGED,
+        "models/_.yml": "models: [{name: stg, metrics: [{name: paid, type: simple, agg: sum, expr: amount}]}]",
+        "models/q.yml": "saved_queries: [{name: q, query_params: {metrics: [paid]}, exports: [{name: t}]}]",
+    }).lineage  # fmt: skip
+    assert [lineage.impact(f"stg.{name}").complete for name in ("amount", "race")] == [False, True]
+
+
 def test_a_metric_with_no_known_input_is_a_gap(project):
     loaded = project({"models/_.yml": "metrics: [{name: k, type: novel, type_params: {feed: other}}]"})
     assert doubted(loaded, "metric:k") == {"k": "unreadable-statement"}

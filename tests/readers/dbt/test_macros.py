@@ -109,6 +109,16 @@ def test_dispatch(project, more, dialect, column):
     assert project({**SEEDS, **PACKAGE, **more}, dialect=dialect).into("m") == [f"a.{column} > z"]
 
 
+@pytest.mark.parametrize(
+    "item",
+    ["{{ adapter.dispatch('pick')() }}", "{% if target.type == 'snowflake' %}x{% elif target.type == 'bigquery' %}x{% endif %}"],
+)  # fmt: skip
+def test_code_for_other_warehouses_alone_still_says_where_data_flows(project, item):
+    macros = macro("default__pick", "{{ exceptions.warn('Not here.') }}", "") + macro("snowflake__pick", "x", "")
+    loaded = project({**SEEDS, "macros/m.sql": macros, "models/m.sql": f"select {item} as z from {A}"})
+    assert (loaded.into("m"), loaded.codes) == (["a.x > z"], [])
+
+
 def test_a_package_s_models_follow_the_project_s_settings(project):
     files = {
         **SEEDS,

@@ -190,7 +190,7 @@ def test_ignored_files_variables_files_functions_and_jinja_suffixes(project):
         "models/a.sql.j2": "select {{ function('rate') }}(x) as y from {{ var('origin') }}",
         **dict.fromkeys(("models/old_a.sql", "models/old_kept.sql", "models/wip/b.sql"), "select 1 as r"),
     })  # fmt: skip
-    assert (set(loaded.nodes), loaded.codes) == ({"a", "raw", "old_kept"}, [])
+    assert (set(loaded.nodes), loaded.codes) == ({"a", "raw", "old_kept"}, ["untraced-function"])
     assert (loaded.edges, loaded.into("a")) == ({"raw > a", "old_kept > a"}, ["raw.x > y"])
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from jinja2 import ChainableUndefined
@@ -131,7 +132,7 @@ class Context(Mapping[str, Any], Observer):
             "source": lambda source_name, table_name: self._table(str(source_name), str(table_name)),
             "builtins": Members(lambda name: self._names.get(name, unknown(f"builtins.{name}"))),
             "context": Members(lambda name: self.get(name, unknown(name))),
-            "graph": Members(self._graph),
+            "graph": Members(cache(self._graph)),
             "config": Config(self.rendered.config, self._inherited, self._stops_at_enabled),
             "var": Var(self._var),
             "env_var": self._env_var,
@@ -159,13 +160,15 @@ class Context(Mapping[str, Any], Observer):
         return Members(member)
 
     def _graph(self, section: str) -> Any:
-        nodes = (self.around.neighbours.graph() or {}).get(section)
+        """The hooks of a run walk it to log or grant, which is not worth reading every file for."""
+        nodes = (self.around.neighbours.graph() or {}).get(section) if self.model else None
         self.has_graph = True
         if nodes is None:
             return self.sandbox.unknown(f"graph.{section}")
         database, schema = self._target_place()
         place = {"database": database, "schema": schema} if section == "nodes" else {}
-        return {key: GraphNode({**node, **place}, self.sandbox.unknown("graph.node")) for key, node in nodes.items()}
+        unknown = self.sandbox.unknown("graph.node")
+        return {key: GraphNode({**node, **place}, unknown) for key, node in nodes.items()}
 
     def _column_names(self, table: str) -> list[str]:
         return self.rendered.listings.names(table, self.around.neighbours.columns)
@@ -189,7 +192,9 @@ class Context(Mapping[str, Any], Observer):
     def _function(self, first: Any, *others: Any) -> str:
         """One of the project's SQL functions. Whoever calls it reads its tables."""
         name = str((first, *others)[-1])
-        self.rendered.tables |= self.stated_tables(self.around.library().functions.get(name.lower(), ""))
+        if tables := self.stated_tables(self.around.library().functions.get(name.lower(), "")):
+            self.rendered.tables |= tables
+            self.rendered.functions[name] = list(tables)
         return name
 
     def _is_incremental(self) -> bool:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from lineage_widget.model.gaps import ROWS, WHOLE, Extent, Setting, Site, Unread
+from lineage_widget.model.gaps import ROWS, WHOLE, Extent, Setting, Site, Unread, whole_nodes
 from lineage_widget.model.records import Diagnostic
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import warning_at
 from lineage_widget.readers.dbt.context import Context
 from lineage_widget.readers.dbt.database import DATABASE
 from lineage_widget.readers.dbt.listings import Listing
@@ -60,6 +62,17 @@ def other_doubts(context: Context) -> Iterator[Diagnostic]:
         elif listing.is_short:  # The columns that are known were all put to the template's test.
             unlisted = Site(listing.table, WHOLE, (*listing.singled, ROWS))
             yield replace(unlisted_warning(listing), extent=Extent((), (unlisted,), columns_only=True))
+
+
+def function_warning(name: str, tables: list[str]) -> Diagnostic:
+    message = f"The function '{name}' reads {', '.join(tables)}. Which of their columns feed its result is not traced."
+    return Diagnostic("untraced-function", message, line=1, subject=name)
+
+
+def saved_query_warning(name: str, metrics: list[str], at: SourceSpan) -> Diagnostic:
+    message = f"The saved query '{name}' is not read, so it and the tables that it exports are missing."
+    extent = whole_nodes((), (f"metric:{metric}" for metric in metrics))
+    return warning_at(at, "saved-query", message, name, cause="saved queries", extent=extent)
 
 
 def python_warning(code: str) -> Diagnostic:

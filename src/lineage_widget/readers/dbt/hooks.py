@@ -59,7 +59,8 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
         else:  # What we could not render may be a statement that changes the model, or a table that the hook names.
             lost = {hole.name for sql in rendered.texts for hole in sql.holes if _may_be_statement(hole.name, sql.text)}
             extent = whole_nodes([*filter(None, [table]), *rendered.tables], rendered.tables)
-            for warning in (*rendered.warnings, *(own for name, own in unknowns.items() if name in lost)):
+            failures = (warning for warning in rendered.warnings if warning.code != "needs-database")
+            for warning in (*failures, *(own for name, own in unknowns.items() if name in lost)):
                 models.unit.warnings.append(replace(warning, file=at.file or None, line=at.line or None, extent=extent))
 
 

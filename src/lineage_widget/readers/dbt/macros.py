@@ -16,6 +16,8 @@ _EDGE = re.compile(
     r"|\{%[-+]?\s*(?:macro\s+(?P<name>\w+)|(?P<end>endmacro)\s*[-+]?%\})",
     re.DOTALL,
 )
+#: A macro that only says that it is not implemented.
+_REFUSAL = re.compile(r"\{%[^%]*%\}\s*\{[{%]-?\s*(?:do\s+)?exceptions\.[^{}]*\}\}?\s*\{%-?\s*endmacro")
 _TEMPLATES = r"\.(sql|j2|jinja2?)$"
 BUILT_IN = ("dbt", "dbt_date", "dbt_utils", "fivetran_utils")
 #: Our version of these macros beats an installed package's, which would do no more than ask the database.
@@ -71,11 +73,12 @@ class MacroLibrary:
         order = self.search_orders.get(namespace) or (self.root, namespace or package)
         for place in order:
             for prefix in (adapter, _PARENTS.get(adapter), "default"):
-                if macro := self.packages.get(place, {}).get(f"{prefix}__{name}"):
+                if (macro := self.packages.get(place, {}).get(f"{prefix}__{name}")) and not _REFUSAL.match(macro.text):
                     return macro
         others = (macro for place in order for macro in self.packages.get(place, {}).values())
-        ours = _built_in().member(namespace or "dbt", name)
-        return ours or next((macro for macro in others if macro.name.endswith(f"__{name}")), None)
+        versions = (macro for macro in others if macro.name.endswith(f"__{name}"))
+        version = min(versions, key=lambda macro: bool(_REFUSAL.match(macro.text)), default=None)
+        return _built_in().member(namespace or "dbt", name) or version or _built_in().member("dbt", name)
 
 
 def project_library(file: InputFile, folder: str) -> MacroLibrary:

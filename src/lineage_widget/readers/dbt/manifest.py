@@ -178,6 +178,8 @@ class Manifest:
         for key, entry, semantics in self._section("metrics"):
             own = semantic_models.get(text_of(entry, "type_params", "metric_aggregation_params", "semantic_model"))
             semantics.add_metric(entry, own or next(filter(is_table, self._parents(key, entry)), None), self._at(entry))
+        for _, entry, semantics in self._section("saved_queries"):
+            semantics.add_saved_query(entry, self._at(entry))
         for key, entry, semantics in self._section("exposures"):
             semantics.add_exposure(entry, self._parents(key, entry), self._at(entry))
 

@@ -21,11 +21,14 @@ class GraphNode(dict[str, Any]):
     """What the files do not tell of a node, such as its parents, is unknown and not absent."""
 
     def __init__(self, fields: Mapping[str, Any], unknown: Any) -> None:
-        super().__init__({key: own_copy(value) for key, value in fields.items()})
-        self._unknown = unknown
+        super().__init__(fields)
+        self._unknown, self._shared = unknown, set(fields)
 
-    def __missing__(self, key: str) -> Any:
-        return self._unknown
+    def __getitem__(self, key: str) -> Any:
+        if key in self._shared:  # Few fields are ever asked for, so each is copied only then.
+            self._shared.remove(key)
+            self[key] = own_copy(super().__getitem__(key))
+        return super().get(key, self._unknown)
 
     def get(self, key: str, default: Any = None) -> Any:
         return self[key]

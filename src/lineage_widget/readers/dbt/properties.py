@@ -25,6 +25,17 @@ _DOCS = re.compile(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs\s*-?%\}", 
 _DOC_CALL = re.compile(r"""\{\{-?\s*doc\s*\(\s*(?:['"]\w+['"]\s*,\s*)?['"]([^'"]+)['"]\s*\)\s*-?\}\}""")
 _NAME_LINE = re.compile(r"""^(?P<section>\w+):|^(?P<indent>[ -]*)name:\s*['"]?(?P<name>[^\s'"#]+)""")
 _METRIC_CALL = re.compile(r"""\s*metric\(\s*['"](\w+)""")
+_SECTIONS = (
+    "sources",
+    "models",
+    "seeds",
+    "snapshots",
+    "semantic_models",
+    "metrics",
+    "saved_queries",
+    "exposures",
+    "groups",
+)
 _DOC_FOLDERS = ("docs", "models", "seeds", "snapshots", "macros", "analyses")
 
 
@@ -34,10 +45,10 @@ def read_properties(file: InputFile, project: DbtProject) -> Unit | None:
     except InvalidYaml as error:
         raise Unreadable("invalid-yaml", f"Not valid YAML, so the file was skipped: {error}.", error.line) from None
     reader = _Properties(file, project)
-    for section in ("sources", "models", "seeds", "snapshots", "semantic_models", "metrics", "exposures", "groups"):
+    for section in _SECTIONS:
         for stated in records(listing(document, section)):
             reader.read_entry(section, stated)
-    return reader.unit.build("dbt-yaml") if reader.unit.declarations else None
+    return reader.unit.build("dbt-yaml") if reader.unit.declarations or reader.unit.warnings else None
 
 
 def doc_blocks(file: InputFile, folder: str) -> dict[str, str]:
@@ -74,6 +85,8 @@ class _Properties(FileReader):
     def _read_consumer(self, section: str, entry: Entry, semantics: Semantics, at: SourceSpan) -> None:
         if section == "exposures":
             semantics.add_exposure(entry, self._tables(entry.get("depends_on")), at)
+        elif section == "saved_queries":
+            semantics.add_saved_query(entry, at)
         elif section == "metrics":
             semantics.add_metric(entry, next(self._tables(entry.get("model")), None), at)
         elif table := next(self._tables(entry.get("model")), None):

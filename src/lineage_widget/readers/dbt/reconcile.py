@@ -179,12 +179,15 @@ class _Projects:
             self.warnings[left_out[0].unit].append(left_out_warning(left_out))
         outside = cache(lambda: _last_parts(units))
         reported = set()
-        for user in (claim for claim in present.values() if claim.fate == "kept" and claim.note.project):
+        users = (claim for claim in present.values() if claim.fate == "kept" and claim.note.project)
+        for user in sorted(users, key=lambda claim: claim.is_switched_off):
             for name in user.note.tables:
                 table = name if user.format == _MANIFEST else self._meant(name, user.note)
                 is_missing = table in disabled or ("." not in name and table not in present and table not in outside())
                 if is_missing and is_table(table) and table not in reported:
                     reported.add(table)
+                    if user.is_switched_off:  # No enabled model needs it, so their untaken branches make no edge.
+                        self.disabled.add(table)
                     own = disabled[table].note if table in disabled else Note()
                     parents = (self._meant(parent, own) for parent in own.tables)
                     self.warnings[user.unit].append(missing_warning(user, table, disabled, parents))

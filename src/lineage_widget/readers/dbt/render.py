@@ -10,7 +10,7 @@ from jinja2 import Template
 from msgspec.structs import replace
 
 from lineage_widget.languages.jinja.errors import LIMIT_ERRORS, cause_of, is_template_error, line_of
-from lineage_widget.languages.jinja.repair import UNRENDERED, Repairer
+from lineage_widget.languages.jinja.repair import UNRENDERED, Repairer, code_tags
 from lineage_widget.languages.jinja.sandbox import Returned
 from lineage_widget.languages.jinja.to_sql import Sql, to_sql
 from lineage_widget.languages.jinja.unknown import GAP
@@ -30,6 +30,8 @@ _REPAIRER = Repairer(f"{LITERAL_CALL}|this", r"config\b", ("test", "docs", "mate
 _CLOCKS = dict.fromkeys(("run_started_at", "modules.datetime", "modules.pytz"), "dbt_run_time()")
 _MAX_REPAIRS = 8
 CONFIG_CALL = re.compile(r"\bconfig\s*(?:\(|\.set\b)")
+_BLOCK = re.compile(r"\{%[-+]?\s*(?:if|for|macro|call)\b")
+_WAREHOUSE_TEST = re.compile(r"""(?:target\.type|adapter\.type\(\))\s*(?:==|in\s*[(\[])\s*['"](\w+)""")
 _TAGS = re.compile(r"\{%[^\n]*?%\}|\{%")
 _SIMPLE_CALL = re.compile(r"\{\{\s*((?:ref|source|config)\s*\([^{}\\]*\))\s*\}\}")
 #: dbt quotes the names that it prints, so `join{{ ref(...) }}` needs no space there.
@@ -49,15 +51,30 @@ def is_enabled_by(source: str, model: str | None, around: Surroundings) -> bool 
     ).is_enabled
 
 
+def leading_config(source: str) -> str:
+    """The template's only `config` tag, if that has `enabled` and stands in no block."""
+    tags = code_tags(source) if "enabled" in source else []
+    calls = [tag for tag in tags if CONFIG_CALL.search(tag)]
+    is_alone = len(calls) == 1 and calls[0].startswith("{{") and "enabled" in calls[0]
+    return calls[0] if is_alone and not any(map(_BLOCK.match, tags[: tags.index(calls[0])])) else ""
+
+
+def literal_calls(source: str) -> str:
+    """A template that has only the plain `ref` and `source` calls of this one."""
+    return "".join(f" {{{{ {call[0]} }}}}" for tag in code_tags(source) for call in re.finditer(LITERAL_CALL, tag))
+
+
 def _render(source: str, model: str | None, around: Surroundings, *, is_hook: bool, stops_at_enabled: bool) -> Rendered:
     warnings: list[Diagnostic] = []
     source = _GLUED.sub(r"\1 ", source)
+    if around.adapter is None and around.dialect == "ansi" and "elif" in source:
+        around = replace(around, adapter=_warehouse_for(source))
     text, stripped = source, False
     while True:
         context, template = Context(model, around, stops_at_enabled=stops_at_enabled), None
         try:
             if (calls := None if is_hook or stops_at_enabled else _simple_calls(text)) is None:
-                template = context.sandbox.template(text, marked=True)
+                template = context.sandbox.template(text, marked=not stops_at_enabled)
             texts = render_arms(context, partial(_output, context, template or (text, calls or []), is_hook=is_hook))
             break
         except Exception as error:
@@ -92,6 +109,12 @@ def _render(source: str, model: str | None, around: Surroundings, *, is_hook: bo
         warnings or gaps or guesses.tested or rendered.listings.tables or context.failures or context.has_graph
     )
     return replace(rendered, warnings=warnings, unknowns=unknowns, is_exact=not has_guesses)
+
+
+def _warehouse_for(source: str) -> str | None:
+    """With no sign of a warehouse, one for which the template has an arm, if it has none for all others."""
+    named = _WAREHOUSE_TEST.findall(source)
+    return named[0] if named[1:] and "postgres" not in source and not re.search(r"\{%[-+]?\s*else", source) else None
 
 
 def _repair_warning(error: Exception, line: int, *, stripped: bool) -> Diagnostic:

@@ -17,6 +17,7 @@ from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Opaque, Project, Scan
 from lineage_widget.plan.unit import Declaration, Link, Write, warning_at
 from lineage_widget.readers.dbt.describe import describe_resource
+from lineage_widget.readers.dbt.doubts import saved_query_warning
 from lineage_widget.readers.dbt.models import Models
 from lineage_widget.readers.dbt.notes import Note, declare
 
@@ -51,6 +52,10 @@ class Semantics:
         declare(self.unit, replace(declaration, label=text_of(entry, "label") or None, layer="consumer"), self.note)
         evidence = place(at.file or self.unit.file, at.line)
         self.unit.links += [Link(Name(table, exact=True), declaration.name, "reads", evidence, at) for table in tables]
+
+    def add_saved_query(self, entry: Entry, at: SourceSpan) -> None:
+        metrics = texts(entry, "query_params", "metrics")
+        self.unit.warnings.append(saved_query_warning(text_of(entry, "name"), metrics, at))
 
     def add_semantic_model(self, entry: Entry, table: str, model: str, at: SourceSpan) -> None:
         """One node with a column for each entity, dimension and measure, and a node for each dimension."""

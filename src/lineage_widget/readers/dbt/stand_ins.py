@@ -4,6 +4,7 @@ In a string, as in `'{{ var("day") }}'`, it reads no column and is no gap, unles
 gap of the columns that it feeds, in a table's name of that table, and as a whole clause of its model.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from lineage_widget.plan.expressions import Expr, Ref
 from lineage_widget.plan.operators import Opaque
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.dbt.database import DATABASE
-from lineage_widget.readers.dbt.doubts import unlisted_warning
+from lineage_widget.readers.dbt.doubts import function_warning, unlisted_warning
 from lineage_widget.readers.dbt.surroundings import Rendered
 
 
@@ -31,6 +32,12 @@ class StandIns:
         self._general = list(map(placed, rendered.warnings))
         self._gaps = {name: placed(warning) for name, warning in rendered.unknowns.items()}
         self._refs = {name: _unknown_value(unit, gap) for name, gap in self._gaps.items()}
+        self._functions = {
+            re.compile(rf"\b{re.escape(name.lower())}\s*\("): _unknown_value(
+                unit, placed(function_warning(name, tables))
+            )
+            for name, tables in rendered.functions.items()
+        }
         #: For each listed table, the value of a column of it that nobody knows.
         self.unlisted = [_unknown_value(unit, placed(unlisted_warning(own))) for own in rendered.listings.tables]
         #: The operators that may use any column of any table, which makes their step partial.
@@ -40,7 +47,7 @@ class StandIns:
         self._tables: dict[tuple[str, str], None] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._gaps)
+        return bool(self._gaps or self._functions)
 
     def named_in(self, text: str) -> list[str]:
         text = text.lower() if self._gaps else ""
@@ -59,7 +66,10 @@ class StandIns:
             or (name == DATABASE and name in self.named_in(text))
         ]
         self._found.update(found)
-        return [self._refs[name] for name in found]
+        return [
+            *map(self._refs.__getitem__, found),
+            *(ref for call, ref in self._functions.items() if call.search(text)),
+        ]
 
     def as_columns(self, expr: Expr, name: str) -> None:
         """An item that may be any number of columns."""

@@ -79,6 +79,8 @@ class Rendered(Struct, array_like=True):
     unknowns: dict[str, Diagnostic] = {}
     #: Those of them that are macros with arguments, and so may use any column.
     with_arguments: list[str] = []
+    #: The tables that each of the project's SQL functions reads, of those that it calls.
+    functions: dict[str, list[str]] = {}
     listings: Listings = field(default_factory=Listings)
     #: Nothing in it was left to a guess, so dbt would compile the same.
     is_exact: bool = True

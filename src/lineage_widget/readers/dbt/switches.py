@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.documents import mapping
 from lineage_widget.readers.dbt.functions import as_bool
-from lineage_widget.readers.dbt.render import is_enabled_by, possible_values, render
+from lineage_widget.readers.dbt.render import is_enabled_by, leading_config, literal_calls, possible_values, render
 from lineage_widget.readers.dbt.surroundings import Rendered, Surroundings, Switches
 
 _MOST_TRIALS = 48
@@ -44,6 +44,13 @@ class RenderedModel(NamedTuple):
 def render_model(source: str, model: str | None, around: Surroundings) -> RenderedModel:
     """With the defaults of its variables, or if it is switched off, as if it were on."""
     around = replace(around, unset={}, rivals={})
+    # Most models are switched by one plain `config` call, which is far quicker to try than the whole template.
+    if (call := leading_config(source)) and (
+        found := availability(partial(is_enabled_by, call, model), around)
+    ).is_disabled:
+        if found.is_left_out:
+            return RenderedModel(render(literal_calls(source), model, around), found, True)
+        return _switched_on(source, model, around, found.switches, is_settled=True)
     rendered, setting = render(source, model, around), around.config.get("enabled")
     if is_settled := rendered.is_enabled is not None:
         found = ENABLED if rendered.is_enabled else availability(partial(is_enabled_by, source, model), around)
@@ -54,14 +61,21 @@ def render_model(source: str, model: str | None, around: Surroundings) -> Render
             if is_settled := setting is not None:
                 found = setting_availability(setting, around)
     if found.switches and (rendered.is_enabled is not None or not found.switches.keys().isdisjoint(around.unset)):
-        rendered = render(source, model, replace(around, assumed=found.switches))
-        # A variable that is also looped over or printed holds more than a switch, so its value is unknown.
-        used = {name: None for name in found.switches if re.search(_USED.format(re.escape(name)), source)}
-        used = used or dict.fromkeys(found.switches if _errors(rendered) else ())
-        other = render(source, model, replace(around, assumed=found.switches | used)) if used else None
-        if other and _errors(other) < max(_errors(rendered), 1):
-            rendered, found = other, found._replace(switches=found.switches | used)
+        return _switched_on(source, model, around, found.switches, is_settled=is_settled)
     return RenderedModel(rendered, found, is_settled)
+
+
+def _switched_on(
+    source: str, model: str | None, around: Surroundings, switches: Switches, *, is_settled: bool
+) -> RenderedModel:
+    """A variable that is also looped over or printed holds more than a switch, so its value is unknown."""
+    rendered = render(source, model, replace(around, assumed=switches))
+    used = [name for name in switches if re.search(_USED.format(re.escape(name)), source)]
+    if unknown := dict.fromkeys(used or (switches if _errors(rendered) else ())):
+        other = render(source, model, replace(around, assumed=switches | unknown))
+        if _errors(other) < max(_errors(rendered), 1):
+            rendered, switches = other, switches | unknown
+    return RenderedModel(rendered, Availability(True, switches), is_settled)
 
 
 def _errors(rendered: Rendered) -> int:
