@@ -43,7 +43,7 @@ export function NodeDetails({ app, node }: { app: AppState; node: Node }) {
           ...Object.entries(detail?.properties ?? {}),
         ]}
       />
-      <List title="Gaps" items={detail?.gaps ?? []}>
+      <List title="Business gaps" items={detail?.gaps ?? []}>
         {([severity, message]) => (
           <p>
             <span class={severity === "warning" ? "strong warn" : "strong muted"}>{severity}</span> {message}

@@ -44,7 +44,7 @@ function GapEntry({ app, gap }: { app: AppState; gap: WireGap }) {
       <p class="prose">{message}</p>
       <p class="place">{breakable(place(file, line) + more)}</p>
       <div class="line">
-        <span class="strong">{entries ? `${advice} In lineage.yml:` : advice}</span>
+        <span>{advice}</span>
         <button
           type="button"
           class="link"

@@ -23,7 +23,7 @@ _MOST_AT_A_PLACE: Final = 8
 @per_graph
 def listed_gaps(graph: Graph) -> tuple[WireGap, ...]:
     gaps = [
-        copy_as(WireGap, gap, message=truncate(gap.message, 600), advice=remedy.advice, entries=remedy.sample())
+        copy_as(WireGap, gap, message=truncate(gap.message, 600), advice=remedy.lead(), entries=remedy.sample())
         for gap, remedy, _ in all_causes(graph)[:500]
     ]
     sizes = accumulate(map(sent_size, gaps))

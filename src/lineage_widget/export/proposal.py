@@ -13,7 +13,6 @@ from lineage_widget.queries.gaps import Cause, Gap
 from lineage_widget.queries.remedies import Entry, as_yaml
 from lineage_widget.queries.rows import count_phrase, truncate
 
-_MOST_ENTRIES = 20
 _PLAIN = re.compile(r"[a-z_]\w*(?:\.\w+)*\Z", re.ASCII | re.IGNORECASE)
 _LEGEND = "# To use an entry that is commented out, replace its words in capitals and remove the `# ` before it."
 _Proposed = tuple[Gap, Entry]
@@ -24,11 +23,12 @@ def proposed_config(causes: Sequence[Cause], existing: str = "") -> str:
     proposed: dict[str, _Proposed] = {}
     others = []
     for gap, remedy, _ in causes:
-        for entry in remedy.entries[:_MOST_ENTRIES]:
+        for entry in remedy.entries:
             proposed.setdefault(as_yaml([entry.section, entry.value if entry.key is None else entry.key]), (gap, entry))
         others += [] if remedy.entries else [_comment(_about(gap)), _comment(f"  {remedy.advice}")]
     text = existing.replace("\r\n", "\n").rstrip("\n") + "\n" if existing.strip() else f"version: {VERSION}\n"
-    for section, own in group_by_key((entry.section, (gap, entry)) for gap, entry in proposed.values()).items():
+    sections = group_by_key((entry.section, (gap, entry)) for gap, entry in proposed.values())
+    for section, own in sorted(sections.items(), key=lambda pair: pair[0][0] == "edits"):  # Those are the longest.
         text = _with_section(text, section, own)
     ending = [_LEGEND] if not all(entry.is_ready for _, entry in proposed.values()) else []
     ending += ["# No entry here closes these:", *others] if others else []

@@ -11,7 +11,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Diagnostic, Node
 from lineage_widget.queries.gap_moves import with_sites
 
-_WITHHELD = "Something {} is not known ({}). The rest was left out of this export, as it is about more than the slice."
+_WITHHELD = "Something {} is not known ({}). The details lie outside this export."
 _REMEDY = "See `gaps()` of the whole graph."
 
 

@@ -1,5 +1,6 @@
 """What to do about a gap: a sentence, and the entries of `lineage.yml` that close it."""
 
+from msgspec.structs import replace
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final, NamedTuple
@@ -12,7 +13,7 @@ from lineage_widget.model.warning_codes import ABOUT_A_NODE, UNREAD_TEXT
 
 #: All that follows these words in a remedy is YAML.
 IN_CONFIG: Final = "In lineage.yml:"
-_SHOWN_ENTRIES = 5
+_SHOWN_ENTRIES = 3
 _COLUMNS = "Give the tables' columns: load their DDL too, or pass schema={} to load."
 _FIX = "Fix what the message names."
 _REPORT = "Please report it, with the input."
@@ -51,25 +52,22 @@ class Remedy(NamedTuple):
 
     def sample(self) -> str:
         """The first entries as YAML on one line, or nothing."""
-        document: dict[str, Any] = {}
-        for section, entries in group_by_key((entry.section, entry) for entry in self.entries).items():
-            shown, holder = entries[:_SHOWN_ENTRIES], document
-            for key in section[:-1]:
-                holder = holder.setdefault(key, {})
-            holder[section[-1]] = (
-                [own.value for own in shown] if shown[0].key is None else {own.key: own.value for own in shown}
-            )
-        text = as_yaml(document)
-        return (
-            ""
-            if not document
-            else text
-            if len(document) > 1
-            else f"{next(iter(document))}: {as_yaml(*document.values())}"
-        )
+        if not self.entries:
+            return ""
+        section = self.entries[0].section
+        shown = [entry for entry in self.entries if entry.section == section][:_SHOWN_ENTRIES]
+        value: Any = [own.value for own in shown] if shown[0].key is None else {own.key: own.value for own in shown}
+        for key in reversed(section[1:]):
+            value = {key: value}
+        return f"{section[0]}: {as_yaml(value)}"
+
+    def lead(self) -> str:
+        """What stands before the sample."""
+        more = f" `gaps --fix` has {len(self.entries):,} entries like these." * (len(self.entries) > _SHOWN_ENTRIES)
+        return f"{self.advice}{more} {IN_CONFIG}" if self.entries else self.advice
 
     def __str__(self) -> str:
-        return f"{self.advice} {IN_CONFIG} {self.sample()}" if self.entries else self.advice
+        return f"{self.lead()} {self.sample()}".rstrip()
 
 
 def as_yaml(value: object) -> str:
@@ -94,20 +92,24 @@ def remedy_for(graph: Graph, same: Sequence[Diagnostic]) -> Remedy:
         own = next(iter(settings))
         advice = "Say which table it is." if own.section == "aliases" else "Give its value."
         return Remedy(first.remedy or (advice if own.value is None else "Confirm it, if it is right."), tuple(entries))
+    files = dict.fromkeys(gap.file for gap in same if gap.file and not gap.file.startswith("<"))
+    is_unread = first.code in UNREAD_TEXT and files.keys().isdisjoint(bound.step.file for bound in graph.bound_steps)
+    left_out = tuple(Entry(("ignore", "files"), None, f"/{file}") for file in files) if is_unread else ()
     if first.remedy or first.code in _ADVICE:
-        return Remedy(first.remedy or _ADVICE[first.code])
+        return Remedy(first.remedy or _ADVICE[first.code], left_out)
     if first.code == "ambiguous-column":
         return Remedy(_COLUMNS.format(json.dumps(_unlisted_tables(graph, extent), ensure_ascii=False)))
+    accepted = Entry(("ignore", "warnings"), None, first.code)
     is_flaw = first.code.startswith(("invalid-", "unreadable-", "unclosed-", "duplicate-", "dangling-", "fragment-"))
     if is_closed_by_edges(first) and (edges := tuple(_edges(graph, extent))):
-        return Remedy(f"{_FIX} Or state the edges." if is_flaw else "State the edges.", edges)
-    files = dict.fromkeys(gap.file for gap in same if gap.file and not gap.file.startswith("<"))
+        advice = f"{_FIX} Or state the edges" if is_flaw else "State the edges"
+        if all(_takes_edges(graph, gap) for gap in same):
+            return Remedy(f"{advice}.", edges)
+        return Remedy(f"{advice}, and accept the rest under `ignore: warnings`.", (*edges, accepted))
     advice = f"{_FIX} Or add any edges as edits, and" if is_flaw else "Add any edges as edits, and"
-    if first.code in UNREAD_TEXT and files and files.keys().isdisjoint(bound.step.file for bound in graph.bound_steps):
-        return Remedy(
-            f"{advice} leave the file out.", tuple(Entry(("ignore", "files"), None, f"/{file}") for file in files)
-        )
-    return Remedy(f"{advice} accept all gaps of this code.", (Entry(("ignore", "warnings"), None, first.code),))
+    if left_out:
+        return Remedy(f"{advice} leave the file out.", left_out)
+    return Remedy(f"{advice} accept all gaps of this code.", (accepted,))
 
 
 def is_closed_by_edges(gap: Diagnostic) -> bool:
@@ -119,6 +121,13 @@ def is_closed_by_edges(gap: Diagnostic) -> bool:
 def lacks_only_columns(graph: Graph, extent: Extent, node: str) -> bool:
     """Whether the gap hides which columns feed the node, so that an edge between nodes does not close it."""
     return extent.columns_only or any(bound.step.partial and bound.step.reads for bound in graph.steps_writing(node))
+
+
+def _takes_edges(graph: Graph, gap: Diagnostic) -> bool:
+    """Not where it is unknown what is written, or where only the rows of a table or the columns of code are."""
+    extent = gap.extent or Extent()
+    sites = group_by_key((site.node, site) for site in extent.targets).values()
+    return bool(sites) and all(any(_edges(graph, replace(extent, targets=tuple(own)))) for own in sites)
 
 
 def _placeholder(section: str) -> str:

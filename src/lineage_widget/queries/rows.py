@@ -1,5 +1,6 @@
 """The two shapes of an answer: `Rows` for a list and `Card` for one thing. Both show as tables in a notebook."""
 
+from lineage_widget.model.records import place
 import copy
 import csv
 import io
@@ -230,8 +231,13 @@ def caveats(answer: Rows[Any] | Card, rest: str = "in `.gaps`") -> list[str]:
     gaps = gaps_of(answer)
     if not gaps:
         return []
-    lines = [not_complete(len(gaps)), *(f"- {gap.message}" for gap in gaps[:SHOWN_GAPS])]
+    lines = [not_complete(len(gaps)), *(f"- {_with_file(gap)}" for gap in gaps[:SHOWN_GAPS])]
     return lines + [f"- And {len(gaps) - SHOWN_GAPS:,} more, {rest}."] * (len(gaps) > SHOWN_GAPS)
+
+
+def _with_file(gap: Any) -> str:
+    is_named = gap.file and not gap.file.startswith("<")
+    return f"{place(gap.file.rpartition('/')[2], gap.line)}: {gap.message}" if is_named else str(gap.message)
 
 
 def not_complete(gaps: int, what: str = "this answer") -> str:
