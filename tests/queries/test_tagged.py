@@ -121,3 +121,11 @@ p, c = spark.table("people"), spark.table("calendar")
 {frame}.write.saveAsTable("t")
 c.select(c.day).write.saveAsTable("beside")""")
     assert reached(with_tag(lw.load(tmp_path))) == ({"t.x": "raw"} if is_reached else {})
+
+
+@pytest.mark.parametrize("edit", [{"hide": ["people"]}, {"hide": ["people", "t"]}, {"groups": {"g": ["people", "t"]}}])
+def test_a_hidden_columns_data_is_still_found(edit, tmp_path):
+    sql = "CREATE TABLE t AS SELECT id, md5(born) AS x FROM people; CREATE VIEW v AS SELECT id, x FROM t"
+    with_tag(lw.from_sql(sql)).edit(**edit).save(tmp_path / "a.json", evidence=False)
+    rows = [(row.column, row.origin, row.exposure) for row in lw.load(tmp_path).tagged("pii") if row.node == "v"]
+    assert rows == [("x", "people.born", "masked")]

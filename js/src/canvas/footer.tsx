@@ -24,6 +24,8 @@ export function Footer({ app, note, children }: { app: AppState; note: string; c
   const rows = useMemo(() => (view.view === "graph" ? scene.cards.flatMap((card) => card.rows) : []), [scene, view]);
   const marks = useMemo(() => MARKS.filter((mark) => rows.some((row) => row.mark === mark)), [rows]);
   const notice = app.backend.notice?.(graph);
+  const { coverage, gap_count: gaps = 0 } = graph.slice.outline;
+  const isOpen = app.panel?.is === "gaps";
   return (
     <>
       {notice && <p class="notice">{notice}</p>}
@@ -32,6 +34,18 @@ export function Footer({ app, note, children }: { app: AppState; note: string; c
         {view.focus !== null && (
           <button type="button" class="link" onClick={() => app.focus(null)}>
             Show all
+          </button>
+        )}
+        {coverage && (
+          <button
+            type="button"
+            class={`coverage ${gaps ? "warn" : "muted"}`}
+            title="Gaps"
+            aria-pressed={isOpen}
+            onClick={() => app.setPanel(isOpen ? null : { is: "gaps" })}
+          >
+            {gaps > 0 && <Icon d={ICONS.warning} />}
+            {coverage}
           </button>
         )}
         <span class="legend">

@@ -34,7 +34,7 @@ export function Gaps({ app, only }: { app: AppState; only?: number[] }) {
 
 function GapEntry({ app, gap }: { app: AppState; gap: WireGap }) {
   const { code, message, advice, entries, count = 1, affected = 0, file, line } = gap;
-  const more = count > 1 ? ` and ${counted(count - 1, "more place")}` : "";
+  const more = count > 1 && file ? ` and ${counted(count - 1, "more place")}` : "";
   return (
     <div class="hop gap">
       <div class="line">

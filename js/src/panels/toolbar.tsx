@@ -21,10 +21,10 @@ interface Props {
 
 export function Toolbar({ app, exports, dark, full, setFull }: Props) {
   const { view, backend, graph, explored, scene, history } = app;
-  const { source_count: sources = 0, warning_count: warnings = 0, gap_count: gaps = 0, coverage } = graph.slice.outline;
+  const { source_count: sources = 0, warning_count: warnings = 0, gap_count: gaps = 0 } = graph.slice.outline;
   const picker = useRef<HTMLInputElement>(null);
   const verdict = overallVerdict(app);
-  const opens = (is: "sources" | "gaps" | "warnings") => ({
+  const opens = (is: "sources" | "warnings") => ({
     "aria-pressed": app.panel?.is === is,
     onClick: () => app.setPanel(app.panel?.is === is ? null : { is }),
   });
@@ -85,12 +85,6 @@ export function Toolbar({ app, exports, dark, full, setFull }: Props) {
         Sources
         {verdict && verdict !== "UNKNOWN" ? <Verdict status={verdict} /> : <small>{number(sources)}</small>}
       </button>
-      {coverage && (
-        <button type="button" class={gaps ? "warn" : "muted"} title="Gaps" {...opens("gaps")}>
-          {gaps > 0 && <Icon d={ICONS.warning} />}
-          {coverage}
-        </button>
-      )}
       {warnings > 0 && !gaps && (
         <button
           type="button"

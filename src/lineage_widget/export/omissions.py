@@ -4,6 +4,7 @@ No reader must take the rest for all that shapes its rows. The statement is one 
 with it in a fragment.
 """
 
+from lineage_widget.model.records import HIDDEN_TAGS
 from collections.abc import Iterable, Iterator
 from typing import Final, TypeVar
 
@@ -17,7 +18,7 @@ from lineage_widget.queries.rows import count_phrase
 #: Starts the clause that lists a step's omissions. Saved fragments hold it, and the detail pane looks for it.
 LEFT_OUT: Final = "Left out of this export:"
 #: Any other property may hold SQL or a formula.
-_PLAIN_KEYS = frozenset({"status", "sourceColumn", "sourceDataType"}) | CUT_PROPERTIES
+_PLAIN_KEYS = frozenset({"status", "sourceColumn", "sourceDataType", HIDDEN_TAGS}) | CUT_PROPERTIES
 _NO_TEXT = "Warning {} ({}) was saved without its text, which may quote SQL."
 _QUOTING = ("subject", "traceback", "remedy")
 _Holder = TypeVar("_Holder", Node, Column)

@@ -40,6 +40,8 @@ DISABLED: Final = "disabled"
 NEIGHBOURS: Final = "sliceNeighbours"
 #: In a slice, the property with how many of a node's lost neighbours were linked to it without column lineage.
 UNKNOWN_COLUMNS: Final = "sliceUnknownColumns"
+#: The property of a node or column that a hidden one fed, with [tag, origin, exposure, ambiguous] for each tag of that.
+HIDDEN_TAGS: Final = "hiddenTags"
 CUT_PROPERTIES: Final = frozenset({NEIGHBOURS, UNKNOWN_COLUMNS})
 
 

@@ -5,6 +5,8 @@ address stays `masked` however often it is copied, but a column that can also ho
 A tag also crosses a join on equality, to the other key where that is selected.
 """
 
+from collections.abc import Container, Set
+from lineage_widget.model.records import HIDDEN_TAGS, Node
 import heapq
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -68,18 +70,17 @@ class _Walk:
         self._table_level = cache(partial(table_level_outputs, graph))
         self._edges: dict[tuple[str, str], list[ColumnEdge]] = {}
 
-    def rows(self, starts: Iterable[Target]) -> Iterator[Exposed]:
-        """Each place once, by its most exposed path."""
+    def rows(self, starts: Iterable[Exposed], through: Container[str] | None = None) -> Iterator[Exposed]:
+        """Each place once, by its most exposed path. With `through`, the walk ends at any other node."""
         order, nodes = count(), self._graph.nodes
-        rows = (Exposed(*start, nodes[start.node].kind, str(start), "raw", 0, None, False) for start in starts)
-        waiting = [(_rank(row), next(order), row) for row in rows]
+        waiting = sorted((_rank(row), next(order), row) for row in starts)
         found = set()
         while waiting:
             row = heapq.heappop(waiting)[-1]
             if (key := place_key(row.node, row.column)) not in found:
                 found.add(key)
                 yield row
-                for after in self._onward(row):
+                for after in self._onward(row) if through is None or row.node in through else ():
                     after = replace(after, ambiguous=True) if is_disabled(nodes[after.node]) else after
                     heapq.heappush(waiting, (_rank(after), next(order), after))
 
@@ -102,16 +103,31 @@ class _Walk:
             yield Exposed(link.target, None, kind, row.origin, row.exposure, row.depth + 1, here, ambiguous)
 
 
-def _origins(graph: Graph, tag: str) -> list[Target]:
+def _origins(graph: Graph, tag: str) -> list[Exposed]:
     wanted = tag.strip().lower()
-    found = []
-    for node in graph.nodes.values():
-        whole = wanted in map(str.lower, node.tags)
-        columns = (c for c in real_columns(node) if whole or (c.tags and wanted in map(str.lower, c.tags)))
-        found += [Target(node.id, column.name) for column in columns]
-        found += [Target(node.id)] if whole else []
+    found = [row for node in graph.nodes.values() for own, row in _tags_in(node) if own.lower() == wanted]
     # An empty answer to a misspelt `pii` would read as "no personal data anywhere".
     known = (name for node in graph.nodes.values() for name in chain(node.tags, *(c.tags for c in node.columns)))
     if not found and (alike := closest(wanted, known)) and wanted not in map(str.lower, alike):
         raise LineageError(f"Nothing is tagged '{tag}'. Closest: {', '.join(alike)}.")
-    return found
+    return list(dict.fromkeys(found))
+
+
+def _tags_in(node: Node) -> Iterator[tuple[str, Exposed]]:
+    """Each tag whose data starts in the node, or gets there from a hidden one."""
+    places = [*((own.name, own.tags, own.properties) for own in real_columns(node)), (None, (), node.properties)]
+    for column, tags, properties in places:
+        for tag in (*node.tags, *tags):
+            yield tag, Exposed(node.id, column, node.kind, str(Target(node.id, column)), "raw", 0, None, False)
+        hidden = properties.get(HIDDEN_TAGS)
+        for entry in hidden if isinstance(hidden, list) else ():
+            match entry:
+                case [str(tag), str(origin), "raw" | "derived" | "aggregated" | "masked" as exposure, bool(ambiguous)]:
+                    yield tag, Exposed(node.id, column, node.kind, origin, exposure, 1, origin, ambiguous)
+
+
+def leaving(graph: Graph, inner: Set[str]) -> Iterator[tuple[str, Exposed]]:
+    """Each tag of these nodes, with the first places outside them that its data reaches."""
+    walk = _Walk(graph)
+    for tag, start in (pair for node in sorted(inner) for pair in _tags_in(graph.nodes[node])):
+        yield from ((tag, row) for row in walk.rows([start], inner) if row.node not in inner)

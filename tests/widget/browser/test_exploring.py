@@ -171,6 +171,23 @@ def test_code_tags_properties_panels_and_names_that_are_markup(show):
     expect(page.locator(".pane")).to_contain_text("copy.sqlsql (tsql)")
 
 
+def test_the_gaps_are_listed_by_cause_and_said_first_of_a_selection(show):
+    unset = "".join(f"CREATE TABLE t{n} AS SELECT id FROM ${{env}}.orders;" for n in range(3))
+    lineage = lw.from_sql(f"CREATE TABLE guessed AS SELECT a.x, z FROM a, b; {unset}")
+    wired = show(LineageWidget(lineage._graph, "guessed.z"))
+    page = wired.page
+    expect(page.locator(".pane .flow > *").first).to_contain_text("Not complete: 1 gap may make its origin")
+    press(page, "See the remedy")
+    expect(page.locator(".pane .gap")).to_have_count(1)
+    wired.set(selected="guessed.x")
+    expect(page.locator(".pane h2")).to_have_text("x")
+    expect(page.locator(".pane .caution")).to_have_count(0)
+    press(page, repr(lineage).split(", ", 2)[2].rstrip(">"))
+    expect(page.locator(".pane .gap .warn")).to_have_text(["unresolved-parameter", "ambiguous-column"])
+    press(page, "Copy the remedy for unresolved-parameter")
+    expect(page.locator(".toast code")).to_have_text(lineage.gaps()[0].remedy.partition("In lineage.yml: ")[2])
+
+
 def test_an_empty_graph_says_so(show):
     wired = show(LineageWidget(Graph()))
     expect(wired.page.locator(".empty")).to_contain_text("No lineage to show")

@@ -1,5 +1,6 @@
 """Look through some nodes, as the binder looks through a temporary table: what fed them now feeds what they fed."""
 
+from lineage_widget.link.edits.tags import with_tags_handed_on
 from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class _HiddenSources(NamedTuple):
 
 
 def hide_nodes(graph: Graph, hidden: Set[str]) -> Graph:
-    shown = graph.nodes.keys() - hidden
+    graph, shown = with_tags_handed_on(graph, hidden), graph.nodes.keys() - hidden
     steps, links, touched = Bridge(graph, hidden).into(shown)
     bridged = rebuild_graph(graph, (graph.nodes[node] for node in shown), steps, links, touched)
     return with_warnings(bridged, through_nodes(graph, bridged, hidden, lambda _: ()))

@@ -1,5 +1,6 @@
 """Fold several nodes into one. It has the columns of the members that the outside sees, each with its own path."""
 
+from lineage_widget.link.edits.tags import with_tags_handed_on
 from collections import Counter
 from collections.abc import Iterator, Set
 
@@ -31,6 +32,7 @@ class _Group:
         onward = {node: {edge.target for edge in graph.edges_from(node)} - {node} for node in sorted(members)}
         #: The members that feed the outside, or nothing.
         self.exits = [node for node, targets in onward.items() if not targets or targets - members] or sorted(members)
+        self.graph = with_tags_handed_on(graph, members - set(self.exits))
         counts = Counter(column.name.lower() for node in self.exits for column in graph.nodes[node].columns)
         self.shared = {column for column, count in counts.items() if count > 1}
 
