@@ -129,3 +129,36 @@ def test_a_hidden_columns_data_is_still_found(edit, tmp_path):
     with_tag(lw.from_sql(sql)).edit(**edit).save(tmp_path / "a.json", evidence=False)
     rows = [(row.column, row.origin, row.exposure) for row in lw.load(tmp_path).tagged("pii") if row.node == "v"]
     assert rows == [("x", "people.born", "masked")]
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_reached"),
+    [
+        ('Table.RenameColumns(Table.Join(Born, {"born"}, Days, {"day"}), {{"day", "x"}})', True),
+        ('Table.ExpandTableColumn(Table.NestedJoin(Born, {"born"}, Days, {"day"}, "c"), "c", {"day"}, {"x"})', True),
+        (
+            'Table.RenameColumns(Table.NestedJoin(Days, {"day"}, Born, {"born"}, "p", JoinKind.Inner), {{"day", "x"}})',
+            True,
+        ),
+        (
+            'Table.RenameColumns(Table.NestedJoin(Days, {"day"}, Born, {"born"}, "p", JoinKind.LeftAnti), {{"day", "x"}})',
+            False,
+        ),
+    ],
+)
+def test_a_tag_crosses_a_merge_in_power_query(steps, is_reached, tmp_path):
+    (tmp_path / "mashup.pq").write_text(f"""section Section1;
+shared t = let
+  Source = Sql.Database("server", "db"),
+  Born = Table.SelectColumns(Source{{[Schema = "dbo", Item = "people"]}}[Data], {{"born"}}),
+  Days = Table.SelectColumns(Source{{[Schema = "dbo", Item = "calendar"]}}[Data], {{"day"}})
+in Table.SelectColumns({steps}, {{"x"}});""")
+    assert [*reached(with_tag(lw.load(tmp_path))).values()] == ["raw"] * is_reached
+
+
+def test_a_tag_crosses_a_merge_in_pandas(tmp_path):
+    (tmp_path / "n.py").write_text("""import pandas as pd
+people, days = pd.read_sql_table("people", db), pd.read_sql_table("calendar", db)
+people[["born"]].merge(days[["day", "week"]], left_on="born", right_on="day")[["day", "week"]].to_sql("t", db)
+days[["day"]].to_sql("beside", db)""")
+    assert reached(with_tag(lw.load(tmp_path))) == {"t.day": "raw"}

@@ -4,14 +4,23 @@ No reader must take the rest for all that shapes its rows. The statement is one 
 with it in a fragment.
 """
 
-from lineage_widget.model.records import HIDDEN_TAGS
 from collections.abc import Iterable, Iterator
 from typing import Final, TypeVar
 
 from msgspec.structs import replace
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CUT_PROPERTIES, BoundStep, Column, Diagnostic, Edge, Node, Step, step_evidence
+from lineage_widget.model.records import (
+    CUT_PROPERTIES,
+    HIDDEN_TAGS,
+    BoundStep,
+    Column,
+    Diagnostic,
+    Edge,
+    Node,
+    Step,
+    step_evidence,
+)
 from lineage_widget.queries.gaps import cause_of
 from lineage_widget.queries.rows import count_phrase
 

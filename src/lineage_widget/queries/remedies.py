@@ -1,9 +1,10 @@
 """What to do about a gap: a sentence, and the entries of `lineage.yml` that close it."""
 
-from msgspec.structs import replace
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final, NamedTuple
+
+from msgspec.structs import replace
 
 from lineage_widget.model.gaps import ROWS, WHOLE, Extent, Site, united
 from lineage_widget.model.graph import Graph

@@ -1,6 +1,5 @@
 """The two shapes of an answer: `Rows` for a list and `Card` for one thing. Both show as tables in a notebook."""
 
-from lineage_widget.model.records import place
 import copy
 import csv
 import io
@@ -15,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from lineage_widget.model.errors import LineageError
-from lineage_widget.model.records import Reported, Step
+from lineage_widget.model.records import Reported, Step, place
 from lineage_widget.runtime.saving import InputPaths, keeps_edges, old_content, overwrite_error, write_atomically
 
 if TYPE_CHECKING:

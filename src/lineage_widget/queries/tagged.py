@@ -5,10 +5,8 @@ address stays `masked` however often it is copied, but a column that can also ho
 A tag also crosses a join on equality, to the other key where that is selected.
 """
 
-from collections.abc import Container, Set
-from lineage_widget.model.records import HIDDEN_TAGS, Node
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Set
 from functools import cache, partial
 from itertools import chain, count
 
@@ -18,7 +16,17 @@ from msgspec.structs import replace
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import CONCEALMENT, STAR, ColumnEdge, Exposure, NodeKind, is_disabled, real_columns
+from lineage_widget.model.records import (
+    CONCEALMENT,
+    HIDDEN_TAGS,
+    STAR,
+    ColumnEdge,
+    Exposure,
+    Node,
+    NodeKind,
+    is_disabled,
+    real_columns,
+)
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import WHOLE_READERS, table_level_outputs

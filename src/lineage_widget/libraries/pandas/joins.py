@@ -1,6 +1,7 @@
 """Putting frames together: `merge`, `join` and `concat`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lineage_widget.languages.python.contents import known_texts
 from lineage_widget.languages.python.values import Call, Value
@@ -12,6 +13,7 @@ from lineage_widget.libraries.pandas.applying import as_record, with_fields
 from lineage_widget.libraries.pandas.labels import names_of, terms_named, with_labels
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles, is_across
 from lineage_widget.model.records import STAR
+from lineage_widget.plan.expressions import as_keys
 from lineage_widget.plan.operators import JoinKind
 from lineage_widget.plan.selectors import Star
 
@@ -29,9 +31,14 @@ def _index(sheet: Sheet) -> list[Term]:
 
 
 def _condition(left: Sequence[Term], right: Sequence[Term]) -> Term | None:
-    tests = [operation(own, "==", other) for own, other in zip(left, right, strict=False)]
+    tests = [_equality(own, other) for own, other in zip(left, right, strict=False)]
     tests += [*left[len(tests) :], *right[len(tests) :]]
     return compose(listed(tests, " and ")) if tests else None
+
+
+def _equality(left: Term, right: Term) -> Term:
+    refs, size = as_keys(left.refs, right.refs), len(left.refs)
+    return operation(replace(left, refs=refs[:size]), "==", replace(right, refs=refs[size:]))
 
 
 def _key(kind: JoinKind, left: Term, right: Term) -> Term:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from lineage_widget.languages.m.choices import union
-from lineage_widget.languages.m.values import Builtin, Source, Table, Value, as_text, derived_from
+from lineage_widget.languages.m.values import Builtin, Source, Table, Unknown, Value, as_text, derived_from
 from lineage_widget.languages.trampoline import Task
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, column_names, handlers
 from lineage_widget.libraries.power_query.columns import AllNames
@@ -17,7 +17,7 @@ from lineage_widget.libraries.power_query.verbs import (
     with_columns,
     with_nested,
 )
-from lineage_widget.plan.expressions import Condition, Expr, Item
+from lineage_widget.plan.expressions import Condition, Expr, Item, as_keys
 from lineage_widget.plan.operators import JoinKind
 from lineage_widget.plan.selectors import Star
 
@@ -53,25 +53,26 @@ def _with_clause(call: Call, table: Table, words: str, title: str) -> Table:
     return where(table, Condition(Expr(f"{words} JOIN {title}".strip(), at=call.at), "clause")) if words else table
 
 
-def _condition(call: Call, left: Table | None, right: Table) -> Expr:
+def _condition(call: Call, left: Table | None, right: Table, words: str) -> Expr:
     """With no `left`, its keys are columns of the operator's own input."""
     pairs = list(zip(call.names(1), call.names(3), strict=False))
     keys = [[column(own, left.op if left else None), column(other, right.op)] for own, other in pairs]
+    if not words.endswith("ANTI"):
+        keys = [[Unknown(as_keys(own.refs, other.refs))] for own, other in keys]
     return call.expr(keys, " and ".join(f"[{own}] = [{other}]" for own, other in pairs))
 
 
 def _nested_join(call: Call) -> Table:
     left, right, name = call.table(), call.table(2), call.text(4)
-    table = _with_clause(
-        call, where(left, Condition(_condition(call, None, right))), _kind(call, 5, "LeftOuter")[0], name
-    )
+    words = _kind(call, 5, "LeftOuter")[0]
+    table = _with_clause(call, where(left, Condition(_condition(call, None, right, words))), words, name)
     return with_columns(with_nested(table, name, right), [Item(name, call.expr(None, name))])
 
 
 def _join(call: Call) -> Table:
     left, right, (words, kind) = call.table(), call.table(2), _kind(call, 4, "Inner")
     shared = tuple(own for own, other in zip(call.names(1), call.names(3), strict=False) if own == other)
-    frame = left.frame.join(right.frame, kind, _condition(call, left, right), shared)
+    frame = left.frame.join(right.frame, kind, _condition(call, left, right, words), shared)
     is_listed = left.names is not None and right.names is not None
     names = tuple(dict.fromkeys((*(left.names or ()), *(right.names or ())))) if is_listed else None
     table = Table(frame, {**left.nested, **right.nested}, names=names)

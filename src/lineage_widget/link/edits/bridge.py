@@ -1,6 +1,5 @@
 """Look through some nodes, as the binder looks through a temporary table: what fed them now feeds what they fed."""
 
-from lineage_widget.link.edits.tags import with_tags_handed_on
 from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from lineage_widget.link.edits.gaps import through_nodes
 from lineage_widget.link.edits.rebuild import fed_columns, rebuild_graph, with_warnings
+from lineage_widget.link.edits.tags import with_tags_handed_on
 from lineage_widget.link.steps import edge_kind
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CONCEALMENT, STAR, STRENGTH, BoundStep, ColumnEdge, Edge, ManualEdge, Output

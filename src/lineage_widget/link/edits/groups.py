@@ -1,6 +1,5 @@
 """Fold several nodes into one. It has the columns of the members that the outside sees, each with its own path."""
 
-from lineage_widget.link.edits.tags import with_tags_handed_on
 from collections import Counter
 from collections.abc import Iterator, Set
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from lineage_widget.link.edits.bridge import Bridge
 from lineage_widget.link.edits.gaps import through_nodes
 from lineage_widget.link.edits.rebuild import rebuild_graph, with_warnings
+from lineage_widget.link.edits.tags import with_tags_handed_on
 from lineage_widget.link.merge import unite_tags
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.gaps import WHOLE, Site

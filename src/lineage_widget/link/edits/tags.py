@@ -32,4 +32,6 @@ def with_tags_handed_on(graph: Graph, inner: Set[str]) -> Graph:
 def _holding(holder: _Holder, reached: list[tuple[str, Exposed]]) -> _Holder:
     before = holder.properties.get(HIDDEN_TAGS)
     entries = [[tag, row.origin, row.exposure, row.ambiguous] for tag, row in reached]
-    return replace(holder, properties=holder.properties | {HIDDEN_TAGS: (before if isinstance(before, list) else []) + entries})
+    return replace(
+        holder, properties=holder.properties | {HIDDEN_TAGS: (before if isinstance(before, list) else []) + entries}
+    )
