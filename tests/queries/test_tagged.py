@@ -147,13 +147,13 @@ def test_a_hidden_columns_data_is_still_found(edit, tmp_path):
     ],
 )
 def test_a_tag_crosses_a_merge_in_power_query(steps, is_reached, tmp_path):
-    (tmp_path / "mashup.pq").write_text(f"""section Section1;
-shared t = let
-  Source = Sql.Database("server", "db"),
-  Born = Table.SelectColumns(Source{{[Schema = "dbo", Item = "people"]}}[Data], {{"born"}}),
-  Days = Table.SelectColumns(Source{{[Schema = "dbo", Item = "calendar"]}}[Data], {{"day"}})
-in Table.SelectColumns({steps}, {{"x"}});""")
-    assert [*reached(with_tag(lw.load(tmp_path))).values()] == ["raw"] * is_reached
+    table = 'Table.SelectColumns(Sql.Database("s", "db"){{[Schema = "dbo", Item = "{}"]}}[Data], {{"{}"}})'.format
+    query = f"let Born = {table('people', 'born')}, Days = {table('calendar', 'day')} in {steps}"
+    (tmp_path / "T.tmdl").write_text(
+        f"table T\n\tcolumn x\n\t\tsourceColumn: x\n\tpartition T = m\n\t\tsource = {query}\n"
+    )
+    rows = with_tag(lw.load(tmp_path)).tagged("pii")
+    assert [(row.column, row.exposure) for row in rows if row.depth] == [("x", "raw")] * is_reached
 
 
 def test_a_tag_crosses_a_merge_in_pandas(tmp_path):
