@@ -3,7 +3,7 @@
 
 python3 dev.py lab          open JupyterLab on the quickstart; further arguments go to JupyterLab
 python3 dev.py test         run every test and check
-python3 dev.py test-slow    run the checks that take long: other hosts, Spark, and installs
+python3 dev.py test-slow    run the checks that take long: other hosts, Spark, PostgreSQL, and installs
 """
 
 from __future__ import annotations  # An older Python must get as far as the message.
@@ -32,6 +32,10 @@ PROGRAMS = {
     "Java 17 or later": (
         ["java"],
         {"apt-get": "default-jre-headless", "dnf": "java-17-openjdk", "pacman": "jre17-openjdk", "brew": "openjdk@17"},
+    ),
+    "PostgreSQL": (
+        ["initdb", "pg_createcluster"],  # Debian keeps initdb off the PATH.
+        {"apt-get": "postgresql", "dnf": "postgresql-server", "pacman": "postgresql", "brew": "postgresql"},
     ),
 }
 INSTALL = {"apt-get": "install -y", "dnf": "install -y", "pacman": "-S --noconfirm", "apk": "add", "brew": "install"}
@@ -130,6 +134,7 @@ def test(arguments: list[str]) -> int:
 def test_slow(arguments: list[str]) -> int:
     system_program("Chromium")
     system_program("Java 17 or later")
+    system_program("PostgreSQL")
     python_packages("dev,slow")
     return checked({"slow tests": ("pytest", "-q", "-m", "slow", *arguments)})
 

@@ -15,7 +15,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lineage_widget.api.lineage import Lineage
-    from lineage_widget.api.loading import demo, from_fabric, from_spark, from_sql, from_tables, from_text, load
+    from lineage_widget.api.loading import (
+        demo,
+        from_database,
+        from_fabric,
+        from_spark,
+        from_sql,
+        from_tables,
+        from_text,
+        load,
+    )
     from lineage_widget.model.errors import LineageError
     from lineage_widget.queries.rows import Rows
     from lineage_widget.widget.widget import LineageWidget
@@ -28,6 +37,7 @@ __all__ = [
     "Rows",
     "__version__",
     "demo",
+    "from_database",
     "from_fabric",
     "from_spark",
     "from_sql",
@@ -43,6 +53,7 @@ _HOMES = {
     "LineageWidget": "widget.widget",
     "Rows": "queries.rows",
     "demo": "api.loading",
+    "from_database": "api.loading",
     "from_fabric": "api.loading",
     "from_spark": "api.loading",
     "from_sql": "api.loading",

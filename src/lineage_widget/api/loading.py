@@ -13,6 +13,7 @@ from lineage_widget.model.errors import LineageError
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import Diagnostic, Direction, place
 from lineage_widget.model.warning_codes import UNSUPPORTED_CODE
+from lineage_widget.plan.unit import Unit
 from lineage_widget.queries.rows import count_phrase
 from lineage_widget.readers import registry as formats
 from lineage_widget.reading.discover import discover, from_pasted, options
@@ -22,6 +23,7 @@ from lineage_widget.runtime.garbage_collection import rare_collections
 from lineage_widget.runtime.saving import InputPaths
 
 _SHOWN = 10
+_DATABASE_SUFFIXES = (".db", ".db3", ".ddb", ".duckdb", ".sqlite", ".sqlite3")
 
 
 def load(
@@ -36,6 +38,7 @@ def load(
 ) -> Lineage:
     """Read files, folders, globs, zips or parsed JSON into one graph. With no input, read the current folder.
 
+    A SQLite or DuckDB file is read only where it is named.
     Formats and SQL dialects are detected. `schema` lists the columns of tables that no input declares, `params`
     gives values to variables, and `config` takes the place of a `lineage.yml` beside the input. What cannot be read
     becomes a warning, or with `strict` an error. With `cache`, only what has changed since an earlier load is read
@@ -46,7 +49,7 @@ def load(
     >>> [node.layer for node in lineage.nodes()]
     ['gold']
     """
-    settings = options(dialect, params, config)
+    settings = replace(options(dialect, params, config), open_named=_database_file)
     config_files = [str(settings.config_file.resolve())] if settings.config_file else []
     declared = replace(schema_inputs(schema), files=InputPaths(frozenset(config_files)))
     given = inputs or (".",)
@@ -132,6 +135,24 @@ def from_spark(
     return _lineage_of(found, Inputs(), "this Spark session", " It has no tables, and no lineage in that time.")
 
 
+def from_database(connection: Any, *, schemas: str | Sequence[str] | None = None) -> Lineage:
+    """Read a database's tables, views and routines from its catalog. No row is read, and nothing is changed.
+
+    `connection` is one of sqlite3 or DuckDB, or a SQLAlchemy Engine or Connection. Without `schemas`, all are read.
+
+    >>> import sqlite3
+    >>> import lineage_widget as lw
+    >>> connection = sqlite3.connect(":memory:")
+    >>> _ = connection.executescript("CREATE TABLE orders (amount); CREATE VIEW paid AS SELECT * FROM orders")
+    >>> [(hop.node, hop.column) for hop in lw.from_database(connection).upstream("paid.amount")]
+    [('orders', 'amount')]
+    >>> connection.close()
+    """
+    from lineage_widget.live.database.read import database_inputs
+
+    return _lineage_of(database_inputs(connection, schemas), Inputs(), "the database", " It has no tables or views.")
+
+
 def from_fabric(workspace: str | None = None, *, token: Any = None, endpoint: str | None = None) -> Lineage:
     """Download and read the items of a Fabric workspace, given by name or id. Nothing is changed there.
 
@@ -156,6 +177,14 @@ def demo() -> Lineage:
     True
     """
     return load(Path(__file__).parents[1] / "demo_project", cache=False)
+
+
+def _database_file(path: Path, masks: Sequence[str]) -> Unit | None:
+    if path.suffix.lower() not in _DATABASE_SUFFIXES:
+        return None
+    from lineage_widget.live.database.files import read_database_file
+
+    return read_database_file(path, masks)
 
 
 def _lineage_of(found: Inputs, declared: Inputs, what: str, hint: str = "") -> Lineage:

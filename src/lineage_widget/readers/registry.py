@@ -212,6 +212,7 @@ COMBINERS = (
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
     # 5. Complete short names by a platform's rules. The last gives keys, which nothing may change after it.
+    Combiner("readers.database:combine", "database$"),
     Combiner("readers.unity.names:combine", "unity-catalog|spark-catalog"),
     Combiner("platforms.fabric.catalogs:combine", _NOT_SQL, _has_name_with("catalog")),
 )

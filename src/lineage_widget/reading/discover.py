@@ -43,6 +43,8 @@ class Options:
     config_file: Path | None = None
     cache: Cache = field(default_factory=lambda: Cache(enabled=False))
     progress: bool | None = False
+    #: Gives the Unit of a named file that only its own engine can open, with the user's masks. None for any other.
+    open_named: Callable[[Path, Sequence[str]], Unit | None] = lambda path, masks: None
 
 
 def options(dialect: str | None, params: Mapping[str, Any] | None, config: object = None) -> Options:
@@ -156,14 +158,17 @@ def _read(files: SelectedFiles, options: Options, found: Selected, selection: Se
         settings = config_files.settings(path, options.dialect, options.params, encodings)
         return Job(path, settings, named and path.lower() not in FILE_NAMES)
 
-    jobs, archives = [], []
+    jobs, archives, opened = [], [], list[tuple[str, Unit | None]]()
     for path in wanted:
-        if path.lower().endswith(".zip") and (picked in ("named", "zips") or isinstance(store, Archive)):
+        on_disk = Path(store.real(path)) if named and isinstance(store, Folder) else None
+        if on_disk and (database := options.open_named(on_disk, job_for(path).settings.masks)):
+            opened.append((path, database))
+        elif path.lower().endswith(".zip") and (picked in ("named", "zips") or isinstance(store, Archive)):
             archives.append(_read_zip(store, path, options, config_files.scope(path)))
         elif named or (registry.may_give_header if path in ignored else registry.may_open)(path.rpartition("/")[2]):
             jobs.append(job_for(path))
     read = zip(jobs, read_all(files, jobs, options.cache, options.progress), strict=True)
-    units = [
+    units = opened + [
         (job.path, unit or config_files.foreign.get(job.path))
         for job, unit in read
         if job.path not in ignored or (unit and unit.source.format in registry.HEADERS)
@@ -186,7 +191,7 @@ def _read(files: SelectedFiles, options: Options, found: Selected, selection: Se
         configs,
         roots,
         checked=(*(configs if covers else ()), *(scope.config for scope in config_files.scopes if whole)),
-        cached=options.cache.enabled and store.on_disk is not None,
+        cached=options.cache.enabled and store.on_disk is not None and not opened,
         progress=options.progress,
         scopes=tuple(config_files.scopes),
         config_files=frozenset([config_files.location]),

@@ -1,0 +1,1 @@
+"""A database's own catalog: its tables, views and routines."""
