@@ -32,7 +32,7 @@ def place_gaps(contributions: Sequence[Contribution], resolve: Resolver, nodes: 
     files = group_by_key((id(own.entry), own) for own in contributions)
     for index, own in enumerate(contributions):
         place = _Placer(own, files[id(own.entry)], partial(resolve, index), nodes)
-        warnings = [*map(place.with_node_ids, own.unit.warnings), *own.warnings]
+        warnings = _each_once([*map(place.with_node_ids, own.unit.warnings), *own.warnings])
         warnings = [mentions.add_to(place.with_extent(warning)) for warning in partial_names.place(own, warnings)]
         own.warnings = _without_repeats(warnings, _stated_doubts(own)) if warnings or own.unit.stated_steps else []
     doubtful = (warning.extent for own in contributions for warning in own.warnings if warning.code in ABOUT_A_NODE)
@@ -40,6 +40,17 @@ def place_gaps(contributions: Sequence[Contribution], resolve: Resolver, nodes: 
     for index, warning in loose_ends(contributions, nodes):
         if warning.subject not in known:
             contributions[index].warnings.append(warning)
+
+
+def _each_once(warnings: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """A reader may both give a warning and put it in an `Opaque`, so that binding adds to its extent."""
+    same = group_by_key((replace(own, extent=None if own.extent is None else Extent()), own) for own in warnings)
+    return [
+        replace(key, extent=united(own.extent or Extent() for own in group))
+        if group[1:] and key.extent is not None
+        else group[0]
+        for key, group in same.items()
+    ]
 
 
 class _Placer:

@@ -16,7 +16,7 @@ from lineage_widget.model.packed_edges import Packed, PackedEdges
 from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Diagnostic, Output, Step, Transform
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.bound_steps import clauses, edges_and_outputs, output_slots, predicates
-from lineage_widget.plan.doubts import Finding, Written, name_findings, reach_of_doubts
+from lineage_widget.plan.doubts import Finding, Written, name_findings, reach_of_doubts, unknown_uses
 from lineage_widget.plan.equalities import equated_edges
 from lineage_widget.plan.operators import Align, Plan, Scan
 from lineage_widget.plan.reach import Reach
@@ -167,6 +167,8 @@ class UnitBinder:
         if ends.target:
             reached, more = reach_of_doubts(binder, Written(write, ends.target, ends.reads, slots, edges, used, span))
             findings += more
+        elif write.partial:
+            findings += unknown_uses(binder, write)
         names = tuple([slot.name for slot in slots if slot.name != STAR])
         return Result(
             step,

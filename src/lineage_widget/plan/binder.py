@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR
 from lineage_widget.plan import operators as ops
 from lineage_widget.plan.equalities import Equalities, marks_of, shared_key
@@ -16,6 +17,7 @@ from lineage_widget.plan.relations import (
     Shape,
     Slot,
     all_slots,
+    changed_shape,
     find_listed,
     find_unlisted,
     relation_of,
@@ -24,6 +26,7 @@ from lineage_widget.plan.relations import (
 )
 from lineage_widget.plan.scope import BindingIssues, Scope
 from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.shown_columns import shown_columns
 from lineage_widget.plan.values import NO_ROWS, UNKNOWN, Origin, Value, doubts_of, join_via, merge
 
 #: A join of a table with itself doubles both, so a few dozen of them would fill any memory.
@@ -65,6 +68,9 @@ class Binder:
         self.doubts: dict[int, BindingIssues] = {}
         self._found = BindingIssues()
         self._equalities = Equalities(self.relations)
+        #: How the plan spells each stored table.
+        self._names: dict[str, Name] = {}
+        self._shown: set[tuple[Name, str]] | None = None
 
     def bind(self, indexes: Sequence[int]) -> None:
         """Bind these operators, which are in plan order and include all that they rest on."""
@@ -121,11 +127,21 @@ class Binder:
             return () if op.otherwise is None else self.relations[op.otherwise]
         if op.otherwise is not None:
             self.deciders[index] = _values(all_slots(self.relations[op.otherwise]))
-        return (Part(tuple(op.table.id.lower().split(".")), shape),)
+        for table, _ in shape.rests[0].value.inputs if shape.rests else ():
+            self._names[table] = op.table
+        return (Part(tuple(op.table.id.lower().split(".")), changed_shape(shape, op.changes) if op.changes else shape),)
+
+    def _is_shown(self, origin: Origin) -> bool:
+        """Whether the plan shows elsewhere that the table has this column."""
+        if self._shown is None:
+            self._shown = shown_columns(self.plan)
+        return (self._names.get(origin[0]), origin[1].lower()) in self._shown
 
     def _scope(self, relation: Relation, op: ops.Filter | ops.Join | ops.Project) -> Scope:
         outer = (self.relations[index] for index in op.outer)
-        return Scope([relation, *outer], self._equalities.bound(self._found.op), self._found, op.case_sensitive)
+        return Scope(
+            [relation, *outer], self._equalities.bound(self._found.op), self._found, op.case_sensitive, self._is_shown
+        )
 
     def _equated(self, index: int, relation: Relation, op: ops.Filter | ops.Project) -> Relation:
         if not op.conditions:

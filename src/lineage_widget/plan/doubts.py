@@ -125,6 +125,15 @@ def reach_of_doubts(binder: Binder, written: Written) -> tuple[dict[Doubt, Exten
     return extents, findings
 
 
+def unknown_uses(binder: Binder, write: Write) -> list[Finding]:
+    """Where a step that writes no table hands columns to unknown code, their uses are in doubt."""
+    op = binder.plan[write.op]
+    if not isinstance(op, Opaque) or not op.gap or write.kind != "call":
+        return []
+    sources = _sites(_origins(slot for at in op.inputs for slot in visible(binder.relations.get(at, ()))))
+    return [Finding(replace(op.gap, extent=Extent((), sources)))] if sources else []
+
+
 def untraced_warning(target: str, at: SourceSpan, extent: Extent) -> Diagnostic:
     """Linking drops it where other warnings account for all of its extent."""
     columns = [repr(site.column) for site in extent.targets if site.column != ROWS]

@@ -28,7 +28,7 @@ def expand(star: selectors.Star, source: Relation, scope: Scope) -> list[Slot]:
     if star.qualifier:
         key = tuple(part.lower() for part in star.qualifier)
         tables = next(filter(None, (find_tables(relation, key) for relation in (source, *scope.relations))), None)
-        source = tables or find_tables(source, key[-1:]) or relation_of(scope.struct_slots(star.qualifier))
+        source = tables or find_tables(source, key[-1:]) or relation_of(scope.struct_slots(star.qualifier, star.op))
     steps = star.selectors
     if steps and isinstance(steps[0], selectors.Without):  # Only the first can still tell the tables apart.
         slots, steps = _exclude(source, steps[0].paths, scope), steps[1:]

@@ -30,6 +30,9 @@ class Scan(_Operator, frozen=True):
     is_read: bool = True
     #: For a function that another file may define: the operator that stands in where none does.
     otherwise: int | None = None
+    #: How its columns differ at this time from all that it ever has. Each pair is an old and a new name, in order: one
+    #: with no old name adds a column at the end, and one with no new name takes it out of `*`.
+    changes: tuple[tuple[str, str], ...] = ()
 
 
 class Alias(_Operator, frozen=True):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from lineage_widget.plan import operators as ops
 from lineage_widget.plan.expressions import Expr, Item
 from lineage_widget.plan.selectors import Mapped, NamedIn, NotNamedIn, Replacing, SuffixedIfIn, WithoutOwn
@@ -60,6 +62,17 @@ def _inputs(op: ops.Operator) -> tuple[list[int], list[int]]:
             return [op.seed], []
         case ops.Empty():
             return ([op.input], []) if op.is_read else ([], [op.input])
+
+
+def row_inputs(op: ops.Operator) -> list[int]:
+    return _inputs(op)[0]
+
+
+def value_inputs(op: ops.Operator) -> list[int]:
+    """The operators whose columns may feed its own, as against those that only decide its rows."""
+    if isinstance(op, ops.Project):
+        return _project_inputs(replace(op, conditions=(), outer=()))[0]
+    return list(tables_under(op))
 
 
 def tables_under(op: ops.Operator) -> tuple[int, ...]:

@@ -95,6 +95,24 @@ def named_shape(table: str, names: Sequence[str], generated: Sequence[bool], com
     return Shape([*slots, Slot(STAR, rest, hidden=complete, loose=True)], origins)
 
 
+def changed_shape(shape: Shape, changes: Sequence[tuple[str, str]]) -> Shape:
+    """A stored table after the `changes` of its Scan. A column that is gone can still be named."""
+    slots, rests = [slot for slot in shape.slots if slot.name != STAR], list(shape.rests)
+
+    def take(name: str) -> tuple[int, Slot | None]:
+        at = next((at for at, slot in enumerate(slots) if slot.name.lower() == name.lower()), len(slots))
+        if at < len(slots) or not name:
+            return at, slots.pop(at) if name else None
+        value = rests[0].value.unlisted_column(name) if rests else None
+        rests[:] = [replace(rest, value=rest.value.exclude_names(frozenset([name.lower()]))) for rest in rests]
+        return at, Slot(name, value, loose=not rests[0].hidden) if value else None
+
+    for old, new in changes:
+        added, (at, gone) = take(new)[1], take(old)
+        slots[at:at] = [replace(slot, hidden=slot is gone) for slot in (added, gone) if slot]
+    return Shape([*slots, *rests], shape.origins)
+
+
 def relation_of(slots: Sequence[Slot]) -> Relation:
     return (Part((), Shape(slots)),)
 

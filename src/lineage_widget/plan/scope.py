@@ -1,6 +1,6 @@
 """Find the columns that an expression names, and work out the value that it gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -55,6 +55,8 @@ class Scope(Struct):
     bound: Mapping[int, Relation]
     doubts: BindingIssues
     case_sensitive: bool = False
+    #: Whether a table whose columns are unknown is sure to have this one.
+    is_shown: Callable[[Origin], bool] | None = None
     #: Outputs so far, by the `key` of their name.
     aliases: dict[str, Value] = {}
     #: Whether an alias beats a table whose columns are unknown.
@@ -103,9 +105,9 @@ class Scope(Struct):
         self._at = expr.at
         return [self._find(ref)[0] for ref in expr.refs]
 
-    def struct_slots(self, parts: tuple[str, ...]) -> list[Slot]:
+    def struct_slots(self, parts: tuple[str, ...], op: int | None = None) -> list[Slot]:
         """The fields of `s.*`, where `s` is a struct."""
-        value = self._value(Ref(parts))
+        value = self._value(Ref(parts, op=op))
         if value.fields:
             return [Slot(name, field, loose=name == STAR) for name, field in value.fields.values()]
         return [Slot(STAR, value.with_effect(DERIVED), loose=True)]
@@ -198,8 +200,14 @@ class Scope(Struct):
                 return alias, 1
             if len(parts) == 1 and (found := find_in_family(relation, name) or find_unlisted(relation, name)):
                 self._seen_in_input.add(keys[0])
-                return self.pick(name, found), 1
+                return self.pick(name, self._shown_among(found) or found), 1
         return self._find_elsewhere(relations, parts, keys, alias)
+
+    def _shown_among(self, candidates: Sequence[Value]) -> list[Value]:
+        """A database rejects a bare name that two tables have. So where one is sure to have it, the others do not."""
+        if len(candidates) == 1 or self.is_shown is None or self.case_sensitive:
+            return []
+        return [value for value in candidates if value.inputs and all(map(self.is_shown, value.inputs))]
 
     def _means_alias(self, key: str, alias: Value, copying: bool) -> bool:
         # In `SELECT id AS code, code AS legacy_code`, a copy of a copy would be pointless: `code` is the table's.
