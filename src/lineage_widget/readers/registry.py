@@ -189,6 +189,10 @@ def _sends_files(unit: Unit) -> bool:
     return isinstance(unit.payload, PackedPayload) and unit.payload.type_name.endswith(":SentFiles")
 
 
+def _shares_rows(unit: Unit) -> bool:
+    return any(write.kind in ("partition", "route") for write in unit.writes)
+
+
 def _has_name_with(field: str) -> Callable[[Unit], bool]:
     return lambda unit: any(map(attrgetter(field), unit.names("read", "written", "declared", "described", "linked")))
 
@@ -198,6 +202,8 @@ _NOT_SQL = "(?!sql$)"
 COMBINERS = (
     # 1. Drop what counts twice, so that no later hook takes a copy for a namesake.
     Combiner("languages.sql.sent_files:combine", _NOT_SQL, _sends_files),
+    Combiner("languages.sql.across_files:combine", "sql$|warehouse$"),
+    Combiner("languages.sql.shared_rows:combine", "", _shares_rows),
     Combiner("platforms.fabric.downloads:combine", "fabric-workspace"),
     # 2. Settle which CSV files count, while `ref`s are as written. One that a metadata table makes is no seed.
     Combiner("readers.tables.combine:combine", "metadata-table"),

@@ -36,7 +36,8 @@ def test_functions_of_other_files_are_followed(tmp_path):
     }
     assert {(hop.node, hop.column) for hop in lineage.upstream("t.q")} == {("dbo.lines", "price"), ("items", "price")}
     assert not lineage.warnings()
-    assert [warning.code for warning in lw.load(tmp_path / "a.sql", dialect="tsql").warnings()] == ["table-function"]
+    alone = lw.load(tmp_path / "a.sql", dialect="tsql")
+    assert sorted(warning.code for warning in alone.warnings()) == ["missing-routine", "table-function"]
 
 
 def test_a_declared_table_beside_its_longer_namesake_is_reported_unless_one_feeds_the_other():

@@ -13,12 +13,12 @@ def test_an_unreadable_statement_says_where_and_why():
 
 
 def test_a_fault_of_ours_keeps_its_traceback_and_the_statements_tables(monkeypatch):
-    def skip_hints(span):
+    def take_hints(statement, span):
         raise KeyError(span)
 
-    monkeypatch.setattr("lineage_widget.languages.sql.statements.insert.skip_hints", skip_hints)
+    monkeypatch.setattr("lineage_widget.languages.sql.statements.insert.take_hints", take_hints)
     lineage = lw.from_sql("SELECT 1;\nINSERT INTO t SELECT a FROM s")
     (warning,) = lineage.warnings()
     assert (warning.code, warning.line) == ("reader-failed", 2)
-    assert warning.traceback.endswith(" in skip_hints")
+    assert warning.traceback.endswith(" in take_hints")
     assert [(edge.source, edge.target) for edge in lineage.edges()] == [("s", "t")]

@@ -9,9 +9,13 @@ from msgspec.structs import replace
 
 from lineage_widget.languages.marks import QUOTED
 from lineage_widget.languages.sql.dialects import ANSI, Traits
+from lineage_widget.languages.sql.facts import ColumnChange, Facts
+from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in, unescape
 from lineage_widget.languages.sql.syntax.span import TokenSpan
+from lineage_widget.languages.sql.syntax.structure import Declare, Parameter, Routine
 from lineage_widget.languages.sql.syntax.tokens import tokenize
+from lineage_widget.model.gaps import Setting
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import is_partial, placeholder
@@ -25,6 +29,8 @@ _FILE_NAME = re.compile(r"\.(?:csv|tsv|parquet|jsonl?|ndjson|xlsx|orc|avro|txt)(
 _CLIENT_VARIABLE = re.compile(r"(?:&&?|^:)(\w+)(?:\.(?=[._]))?")
 #: A variable that branches give more texts than this counts as unknown.
 MOST_TEXTS = 16
+#: How many characters of called and included code one script has read again, at most.
+_MOST_REREAD = 3_000_000
 
 
 class Temp(Struct, frozen=True):
@@ -47,6 +53,34 @@ class Variable(Struct, frozen=True):
     texts: tuple[str, ...] = ()
     #: No expression can name a cursor, so a column may share its name.
     is_cursor: bool = False
+    #: For a record or a collection of records: the operator that has its fields in their order.
+    shape: int | None = None
+    #: It is declared, and nothing has given it a value.
+    is_unset: bool = False
+    #: The literals that have gone into it. They name tables even where its text cannot be told.
+    fragments: frozenset[str] = frozenset()
+
+
+class Definition(Struct, frozen=True):
+    """A routine, with what it takes to read it again for a call."""
+
+    routine: Routine
+    dialect: Traits
+    #: The parameters that a call lists.
+    inputs: tuple[Parameter, ...]
+    #: Those of the package or block around it.
+    declarations: tuple[Declare, ...]
+    #: The catalog and schema in use where it stands, once that is known.
+    place: tuple[str, str] | None = None
+
+    @property
+    def text(self) -> str:
+        """Its body."""
+        routine = self.routine
+        if routine.quoted:
+            return routine.quoted.value()
+        tokens, source = routine.header.text.tokens, routine.header.text.source
+        return source[tokens[routine.header.hi - 1].end + 1 : tokens[routine.end - 1].end + 1]
 
 
 @dataclass
@@ -68,10 +102,21 @@ def merge_locals(outcomes: Sequence[Locals], builder: UnitBuilder) -> Locals:
         merged.temps[key] = replace(temps[0], op=unite(builder, [temp.op for temp in temps]))
     for key in {key: None for outcome in outcomes for key in outcome.variables}:
         variables = [outcome.variables[key] for outcome in outcomes if key in outcome.variables]
+        if all(own is variables[0] for own in variables):
+            merged.variables[key] = variables[0]
+            continue
         ops = [variable.op for variable in variables if variable.op is not None]
         texts = tuple(dict.fromkeys(text for variable in variables for text in variable.texts))
         op = unite(builder, ops) if ops else None
-        merged.variables[key] = replace(variables[-1], op=op, texts=texts if len(texts) <= MOST_TEXTS else ())
+        # One arm's text must not pass for that of an arm whose text is unknown.
+        is_known = len(texts) <= MOST_TEXTS and all(own.texts or own.is_unset for own in variables)
+        merged.variables[key] = replace(
+            variables[-1],
+            op=op,
+            texts=texts if is_known else (),
+            is_unset=all(own.is_unset for own in variables),
+            fragments=frozenset().union(*(own.fragments for own in variables)),
+        )
     return merged
 
 
@@ -104,15 +149,30 @@ class Context:
     server: str = ""
     #: There, the schema of a table that is named without one.
     server_schema: str = ""
-    #: What each routine of this script returns, by lower-cased name.
+    #: What each scalar function of this script returns, by lower-cased name.
     results: dict[str, int] = field(default_factory=dict)
-    #: The lower-cased names of its functions that give no table.
-    scalars: set[str] = field(default_factory=set)
+    #: How to store each of those for other files.
+    functions: dict[str, Callable[[], None]] = field(default_factory=dict)
+    #: The routines of this script by the last part of their lower-cased name, and those of other files by the call's.
+    routines: dict[str, list[Definition]] = field(default_factory=dict)
+    other_routines: dict[tuple[str, ...], list[Definition]] = field(default_factory=dict)
+    #: Set for a file of its own, which may use other files and tells them its `facts`.
+    project: Project | None = None
+    facts: Facts = field(default_factory=Facts)
+    #: The routines and files that are being read again, and the size of all that have been.
+    rereading: list[object] = field(default_factory=list)
+    reread_size: int = 0
+    #: The file and line of each statement that builds text or names from variables.
+    built: set[tuple[str, int]] = field(default_factory=set)
     #: The rows that the latest statement gave its caller, and those of the one before it.
     last_result: int | None = None
     previous_result: int | None = None
     #: What the routine being read has returned so far.
     returned: list[int] = field(default_factory=list)
+    #: What a procedure's RETURN has given, which is none of its result sets.
+    values: list[int] = field(default_factory=list)
+    #: The tables whose rows are a trigger's NEW and OLD.
+    trigger_tables: Sequence[Sequence[str]] = ()
     #: Its OUT parameters, or the columns that its RETURN NEXT gives.
     outputs: tuple[str, ...] = ()
     #: Whether a statement around this one takes its rows, as in `INSERT ... EXEC`.
@@ -128,8 +188,28 @@ class Context:
     #: The pipeline views and functions that no statement here has used, each with how to store it for other files.
     unread: dict[str, Callable[[], None]] = field(default_factory=dict)
 
+    #: Whether the host says that a placeholder in an expression is a plain value, and never a formula.
+    has_value_placeholders: bool = False
+    #: In dynamic SQL, the operator of each placeholder that stands for a variable which columns feed.
+    pieces: dict[str, int] = field(default_factory=dict)
+
     def fill(self, text: str) -> str:
         return fill_placeholders(text, self.params, self.settings)
+
+    def has_function(self, name: str) -> bool:
+        """Whether any file defines a routine of this lower-cased name."""
+        return name in self.routines or bool(self.project and self.project.defines(name))
+
+    def may_reread(self, size: int) -> bool:
+        self.reread_size += size
+        return self.reread_size < _MOST_REREAD
+
+    def note_change(self, table: Name | None, at: SourceSpan, old: str = "", new: str = "") -> None:
+        """Record that a stored table is made, or that it gains, loses or renames a column."""
+        if table:
+            self.facts.changes.append(
+                ColumnChange(table.id, old, new, len(self.builder.plan), at.line, bool(self.routine))
+            )
 
     def tokens_of(self, text: str, at: SourceSpan) -> TokenSpan:
         """The tokens of the SQL in a string, all of them counted as standing at one position."""
@@ -159,6 +239,8 @@ class Context:
             parts = [self.fill_client_variables(part) if part[:1] == "&" else part for part in parts]
         if len(parts) > 1 and self.params:  # `@schema.orders`, as OHDSI's SqlRender has it
             parts = [self.params.get(part[1:].lower(), part) if part[:1] == "@" else part for part in parts]
+        if parts[-1].startswith("##"):  # All databases share it.
+            return Name(parts[-1].lower())
         if path := self._path(parts):
             return self.file(path, at)
         if len(parts) == 2 and parts[0].lower() == "live" and self.dialect.family in ("spark", ANSI):
@@ -198,4 +280,5 @@ class Context:
         if not name.replace(".", "").isidentifier() and (missing := names_in(name)):
             entries = ", ".join(f"{key!r}: ..." for key in dict.fromkeys(missing))
             message = f"The name {name!r} is only partly known. Settle it with params={{{entries}}}."
-            self.builder.warn("unresolved-parameter", message, at, subject=name)
+            for key in dict.fromkeys(missing):
+                self.builder.warn("unresolved-parameter", message, at, name, cause=key, setting=Setting("params", key))

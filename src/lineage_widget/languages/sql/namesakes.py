@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from lineage_widget.languages.sql.dialects import ANSI, FOLDS
-from lineage_widget.languages.sql.sent_files import ScriptText
+from lineage_widget.languages.sql.facts import ScriptText
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.combine import Units

@@ -9,22 +9,27 @@ from lineage_widget.languages.sql.context import Context, merge_locals
 from lineage_widget.languages.sql.query.imports import lower_with_imports
 from lineage_widget.languages.sql.query.queries import lower_rows
 from lineage_widget.languages.sql.statement import Statement
-from lineage_widget.languages.sql.statements import variables
+from lineage_widget.languages.sql.statements import includes, procedures, variables
 from lineage_widget.languages.sql.statements.calls import execute
 from lineage_widget.languages.sql.statements.dispatch import dispatch
 from lineage_widget.languages.sql.statements.recover import recover
-from lineage_widget.languages.sql.statements.routines import read_routine
+from lineage_widget.languages.sql.statements.routines import definitions_in, read_routine
 from lineage_widget.languages.sql.syntax.quoted_names import mark_quoted_names
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.structure import Branch, Construct, Declare, Loop, Routine, split
 from lineage_widget.languages.sql.syntax.tokens import tokenize
 from lineage_widget.languages.sql.templates import without_clauses
 from lineage_widget.model.faults import fault
+from lineage_widget.model.gaps import Unread
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.unit import cell_warning
 
 #: How deep dynamic SQL may run further dynamic SQL.
 _MOST_NESTED_TEXTS = 8
+#: With these, a variable may give a table or a file.
+_NAMING_WORDS = frozenset({"IDENTIFIER", "BULK"})
 
 
 class ScriptRunner:
@@ -33,6 +38,8 @@ class ScriptRunner:
     lower_query = staticmethod(lower_with_imports)
     lower_rows = staticmethod(lower_rows)
     execute = staticmethod(execute)
+    table_function = staticmethod(procedures.table_function)
+    call_for_effect = staticmethod(procedures.call_for_effect)
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -42,20 +49,29 @@ class ScriptRunner:
     def read(self, text: str, place: Callable[[int], SourceSpan], model: Name | None = None) -> None:
         """`place` gives the position of a line of the text, counted from 0. The last query defines `model`."""
         context = self.context
+        try:
+            constructs = self.split(text, place)
+            for definition in definitions_in(context, constructs):  # A call may come before its routine.
+                context.routines.setdefault(definition.routine.name[-1].lower(), []).insert(0, definition)
+            statements = (construct for construct in constructs if isinstance(construct, TokenSpan))
+            queries = [span for span in statements if span.is_query() or span.word() == "WITH"]
+            for construct in constructs:
+                self.run(construct, model=model if queries and construct is queries[-1] else None)
+        except RecursionError:
+            message = "Its blocks nest too deeply; the rest is skipped."
+            context.builder.warn("unreadable-statement", message, place(0), unread=Unread.of(text))
+
+    def split(self, text: str, place: Callable[[int], SourceSpan]) -> list[Construct]:
+        context = self.context
+        includes.take_settings(context, text, place(0).file)
         tokens, unclosed = tokenize(context.fill(text), context.dialect, place)
         for name, value in context.settings.items():
             context.builder.note_variable(name, value.strip("'\""))
         tokens = without_clauses(tokens, context.builder)
         for at in unclosed:
-            context.builder.warn("unclosed-quote", "A quote or comment that opens on this line is never closed.", at)
-        try:
-            constructs = split(TokenSpan(tokens), context.dialect)
-            statements = (construct for construct in constructs if isinstance(construct, TokenSpan))
-            queries = [span for span in statements if span.is_query() or span.word() == "WITH"]
-            for construct in constructs:
-                self._run(construct, model=model if queries and construct is queries[-1] else None)
-        except RecursionError:
-            context.builder.warn("unreadable-statement", "Its blocks nest too deeply; the rest is skipped.", place(0))
+            message = "A quote or comment that opens on this line is never closed."
+            context.builder.warn("unclosed-quote", message, at, unread=Unread.of(text))
+        return split(TokenSpan(tokens), context.dialect)
 
     def run_text(self, text: str, at: SourceSpan, has_own_lines: bool) -> None:
         if self._depth == _MOST_NESTED_TEXTS:
@@ -69,7 +85,7 @@ class ScriptRunner:
     def statement_at(self, at: SourceSpan) -> Statement:
         return Statement(self.context, at, self)
 
-    def _run(self, *constructs: Construct, model: Name | None = None) -> None:
+    def run(self, *constructs: Construct, model: Name | None = None) -> None:
         for construct in constructs:
             match construct:
                 case TokenSpan():
@@ -81,7 +97,7 @@ class ScriptRunner:
                 case Loop():
                     self._run_loop(construct)
                 case Routine(header=header, end=end):
-                    read_routine(self.statement_at(TokenSpan(header.text, header.lo, end).extent), construct, self._run)
+                    read_routine(self.statement_at(TokenSpan(header.text, header.lo, end).extent), construct)
 
     def _run_statement(
         self, span: TokenSpan, read: Callable[[Statement, TokenSpan], None], model: Name | None = None
@@ -94,25 +110,30 @@ class ScriptRunner:
         try:
             context.quoted_names = mark_quoted_names(span, context.dialect.name) if context.keeps_case else ()
             _check_brackets(span)
-            read(self.statement_at(at), span[:])
+            statement = self.statement_at(at)
+            if context.rereading and not _NAMING_WORDS.isdisjoint(span.words):
+                context.built.add((at.file, at.line))
+            for position, gaps in span.text.unset_filters.items():
+                for gap in gaps if span.lo <= position < span.hi else ():
+                    statement.doubt_rows(gap)
+            read(statement, span[:])
         except Exception as error:
             context.builder.rewind(mark)
-            self._report(error, span.at, has_tables=recover(self.statement_at(at), span, model))
+            recover(self.statement_at(at), span, partial(self._explain, error, span.at), model)
         context.quoted_names = outer_names
 
-    def _report(self, error: Exception, at: SourceSpan, *, has_tables: bool) -> None:
-        builder, dialect = self.context.builder, self.context.dialect.name
+    def _explain(self, error: Exception, at: SourceSpan, has_tables: bool) -> Diagnostic:
+        dialect = self.context.dialect.name
         if isinstance(error, RecursionError):
             error = UnreadableSql("it nests too deeply")
         if not isinstance(error, UnreadableSql):
             lost = "The columns of this statement are not traced" if has_tables else "This statement is skipped"
-            builder.warnings.append(fault(error, lost, at))
-            return
+            return fault(error, lost, at)
         where = error.at or at
         starts = f" that starts on line {at.line}" if where.line != at.line else ""
         outcome = "Its tables are kept, without their columns." if has_tables else "It is skipped."
         message = f"Cannot read the statement{starts} as {dialect} SQL: {error}. {outcome}"
-        builder.warn("unreadable-statement", message, where)
+        return cell_warning(where, "unreadable-statement", message, cause=f"{dialect}: {error}")
 
     def _run_branch(self, branch: Branch) -> None:
         context = self.context
@@ -121,7 +142,7 @@ class ScriptRunner:
         before, outcomes = context.locals, []
         for arm in branch.arms:
             context.locals = before.copy()
-            self._run(*arm)
+            self.run(*arm)
             outcomes.append(context.locals)
         context.locals = merge_locals(outcomes, context.builder)
 
@@ -132,19 +153,20 @@ class ScriptRunner:
             self._run_statement(loop.header, variables.loop_header)
         before = context.locals.copy()
         if not self._is_first_pass:
-            mark, queries = context.builder.mark(), context.queries
+            mark, queries, changes = context.builder.mark(), context.queries, len(context.facts.changes)
             self._is_first_pass = True
             try:
-                self._run(*loop.body)
+                self.run(*loop.body)
             finally:
                 self._is_first_pass = False
             context.builder.rewind(mark)
             context.queries = queries
+            del context.facts.changes[changes:]
             context.locals = merge_locals([before, context.locals], context.builder)
             for key, variable in before.variables.items():
                 if variable.texts and context.locals.variables[key].texts != variable.texts:
                     context.locals.variables[key] = replace(context.locals.variables[key], texts=())
-        self._run(*loop.body)
+        self.run(*loop.body)
         context.locals = merge_locals([before, context.locals], context.builder)
 
 

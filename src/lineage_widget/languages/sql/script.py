@@ -5,14 +5,19 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from lineage_widget.languages.sql.context import Context
 from lineage_widget.languages.sql.dialects import detect_dialect, dialect_named, traits
+from lineage_widget.languages.sql.facts import Facts
+from lineage_widget.languages.sql.migrations import UNDO_SECTION, apply_in_order
+from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.runner import ScriptRunner
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan import operators
 from lineage_widget.plan.expressions import Item
-from lineage_widget.plan.operators import Project
 from lineage_widget.plan.unit import UnitBuilder
 
 #: sqlglot takes some 25 frames for each level of brackets.
@@ -90,18 +95,36 @@ class Script:
 
     def finish(self) -> None:
         """Store the pipeline views and functions that no statement here has used. Call it after the last `run`."""
-        for store in self.context.unread.values():
+        context = self.context
+        used = [store for key, store in context.functions.items() if f"{key}()" not in context.unread]
+        for store in (*context.unread.values(), *(used if context.project else ())):
             store()
-        self.context.unread.clear()
+        context.unread.clear()
+        if not context.project:
+            apply_in_order(context.builder, context.facts.changes)
+
+    def run_file(self, text: str, project: Project) -> Facts:
+        """Read and finish a whole file, and give what it has to tell the other files of its project."""
+        context = self.context
+        context.project, context.catalog, context.schema = project, project.catalog, project.schema
+        self.run(text)
+        self.finish()
+        if undo := UNDO_SECTION.search(text):
+            line, changes = text.count("\n", 0, undo.start()), context.facts.changes
+            changes[:] = [replace(own, is_local=True) if own.line > line else own for own in changes]
+        return context.facts
 
     def expression(self, text: str, at: SourceSpan, input: int | None = None) -> Item | None:
         """One select item, such as `price * qty AS total`, over the columns of `input`. None where it is unreadable."""
         context = self.context
-        span = context.tokens_of(text, at)
+        span, before = context.tokens_of(text, at), context.has_value_placeholders
+        context.has_value_placeholders = True
         try:
             with _parsing():
                 op = context.builder.plan[self._runner.statement_at(at).query("SELECT", span, input=input)]
         except (UnreadableSql, RecursionError):
             return None
-        first = op.items[0] if isinstance(op, Project) and len(op.items) == 1 else None
+        finally:
+            context.has_value_placeholders = before
+        first = op.items[0] if isinstance(op, operators.Project) and len(op.items) == 1 else None
         return first if isinstance(first, Item) else None

@@ -3,17 +3,12 @@
 from collections.abc import Iterable
 
 from lineage_widget.inputs.file import digest
+from lineage_widget.languages.sql.facts import ScriptText
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.payload import Payload
 from lineage_widget.plan.unit import Unit, UnitBuilder
 
 _LACKS_VALUES = ("unresolved-parameter", "unreadable-statement")
-
-
-class ScriptText(Payload, frozen=True, array_like=True):
-    """The payload of a plain SQL file."""
-
-    text_key: str
 
 
 class SentFiles(Payload, frozen=True, array_like=True):

@@ -1,6 +1,6 @@
 """One statement while it is being lowered, and the names that its queries can see."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -14,13 +14,15 @@ from lineage_widget.languages.sql.parsing.parse import parse
 from lineage_widget.languages.sql.parsing.rewrite import rewrite_tokens, substituted_name
 from lineage_widget.languages.sql.syntax.query_text import QueryText
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
+from lineage_widget.languages.sql.syntax.structure import Construct
 from lineage_widget.languages.sql.syntax.tokens import Tokens
+from lineage_widget.model.gaps import Extent, whole_nodes
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import NodeKind
+from lineage_widget.model.records import STAR, Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Condition, Expr
-from lineage_widget.plan.operators import Alias, Align, Empty, Filter, Operator, Scan, Union
-from lineage_widget.plan.unit import Declaration, Write
+from lineage_widget.plan.expressions import Condition, Expr, Ref
+from lineage_widget.plan.operators import Alias, Align, Empty, Filter, Opaque, Operator, Scan, Union
+from lineage_widget.plan.unit import Declaration, Write, cell_warning
 
 
 class Cte(Struct, frozen=True):
@@ -50,6 +52,20 @@ class Runner(Protocol):
 
     def execute(self, statement: "Statement", span: TokenSpan, is_inner: bool) -> int | None: ...
 
+    def table_function(
+        self, statement: "Statement", parts: Sequence[str], ops: Sequence[tuple[str, int | None]]
+    ) -> tuple[bool, int | None]: ...
+
+    def call_for_effect(self, statement: "Statement", span: TokenSpan) -> bool: ...
+
+    def statement_at(self, at: SourceSpan) -> "Statement": ...
+
+    def split(self, text: str, place: Callable[[int], SourceSpan]) -> list[Construct]: ...
+
+    def run(self, *constructs: Construct) -> None: ...
+
+    def read(self, text: str, place: Callable[[int], SourceSpan]) -> None: ...
+
     def run_text(self, text: str, at: SourceSpan, has_own_lines: bool) -> None:
         """Read dynamic SQL or a quoted body. With `has_own_lines`, its lines follow on from `at` in the file."""
 
@@ -64,6 +80,8 @@ class Statement:
     #: Operators whose tables count as read even if no column comes from them, such as an unused CTE.
     idle: list[int] = field(default_factory=list)
     partial: bool = False
+    #: What else picks the rows of its writes: `TOP (10)`, or a placeholder for a filter.
+    picks: list[Condition] = field(default_factory=list)
     #: By `id`: the SELECT nodes lowered so far, and the table nodes that an UPDATE writes, with the columns it sets.
     lowered: set[int] = field(default_factory=set)
     updated: dict[int, tuple[str, ...]] = field(default_factory=dict)
@@ -83,9 +101,32 @@ class Statement:
         """Say that the statement makes this table, unless it is a temporary one. `facts` go to its Declaration."""
         if target.name:
             self.context.builder.declarations.append(Declaration(target.name, kind, at=self.at, **facts))
+            if kind == "table" and facts.get("declares", True):
+                self.context.note_change(target.name, self.at)
 
-    def warn(self, code: str, message: str, at: SourceSpan | None = None, subject: str | None = None) -> None:
-        self.context.builder.warn(code, message, at or self.at, subject)
+    def unknown(self, gap: Diagnostic, *inputs: int) -> int:
+        """Rows or a value of unknown origin. The gap is one of just the columns and rows that they reach."""
+        gap = replace(gap, extent=gap.extent or Extent())
+        self.context.builder.warnings.append(gap)
+        return self.add(Opaque(inputs, gap))
+
+    def outside(self, source: str, at: SourceSpan | None = None) -> int:
+        """The rows that a function or an engine gets from elsewhere."""
+        self.partial = True
+        message = f"The rows of {source.upper()}(...) come from a place that the SQL does not name."
+        return self.unknown(cell_warning(at or self.at, "outside-source", message, source.lower()))
+
+    def doubt_unfilled_temps(self, gap: Diagnostic) -> None:
+        """Code that is not read may fill the temporary tables that are still empty."""
+        temps, plan = self.context.locals.temps, self.context.builder.plan
+        for key, temp in temps.items():
+            if key[0] != "@" and isinstance(plan[temp.op], Empty):
+                temps[key] = replace(temp, op=self.unite(temp.op, self.add(Opaque(gap=gap))))
+
+    def doubt_rows(self, gap: Diagnostic) -> None:
+        """Something unknown picks the rows, and may use any column for that."""
+        self.partial = True
+        self.picks.append(Condition(Expr("", (Ref((STAR,), op=self.unknown(gap)),)), "key"))
 
     def parse(self, *pieces: TokenSpan | str, abridge: bool = False) -> "tuple[exp.Expr, Env]":
         tree, query_text = parse(self.context, *pieces, abridge=abridge)
@@ -138,8 +179,8 @@ class Statement:
             return self.add(Alias(temp.op, tuple(parts), via=temp.label))
         name = context.name(parts, at or self.at)
         if is_read and context.is_temp_name(parts):
-            message = f"{parts[-1]} is not made in this script or procedure, so where its rows come from is unknown."
-            self.warn("unknown-temp-table", message, at, parts[-1])
+            message = f"{parts[-1]} is not made in this script or procedure, and no call in the input gives it rows."
+            context.builder.warn("unknown-temp-table", message, at or self.at, name.id, extent=whole_nodes([name.id]))
         op = self.add(Scan(name, is_read))
         return self.add(Alias(op, tuple(parts))) if parts[-1].endswith(QUOTED) else op
 
@@ -197,6 +238,7 @@ class Statement:
         """Record a step. A temporary target then holds the new rows, and unless it is made anew the old ones too."""
         context = self.context
         name = target.name if target else None
+        op = self.add(Filter(op, tuple(self.picks))) if self.picks else op
         write = Write(kind, op, name, columns, tuple(self.idle), context.container, self.at, self.partial)
         context.builder.writes.append(write)
         if target and not name and columns != "none":
@@ -204,6 +246,9 @@ class Statement:
                 context.locals.temps.pop(target.key, None)
             old = self.shape(target)
             self.set_temp(target, op if old is None else self.add(Union((old, op), by_name=True)))
+            if target.key.startswith("##"):  # Other sessions see it, so it is stored unless this script reads it.
+                rows = context.locals.temps[target.key].op
+                context.unread[target.key] = lambda: self.write(kind, Target(Name(target.key)), rows)
 
 
 class Env(Struct, frozen=True):

@@ -45,6 +45,7 @@ class Artifacts:
     def __init__(self, path: str, dialect: str | None, settings: Settings) -> None:
         self.unit = UnitBuilder(path)
         self.script = Script(self.unit, dialect, settings.params, masks=settings.masks)
+        self.script.context.has_value_placeholders = True  # They are a block's parameters.
         self._declared: dict[tuple[str, str], SourceSpan] = {}
 
     def declare(self, kind: str, name: str, fields: Entry, at: SourceSpan) -> Name | None:

@@ -5,6 +5,8 @@ import re
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
+from lineage_widget.languages.sql.facts import ScriptFacts
+from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.plan.renaming import map_names
 from lineage_widget.plan.unit import Unit, UnitBuilder
@@ -24,10 +26,7 @@ def read_warehouse_file(file: InputFile) -> Unit | None:
     unit, workspace = UnitBuilder(file.path), workspace_of(file)
     item = next((export for export in workspace.namesakes(item.name, item.type) if export.folder == folder), item)
     script = Script(unit, "tsql", file.settings.params, masks=file.settings.masks)
-    script.context.catalog = item.name.lower()
-    script.context.schema = "dbo"
-    script.run(file.text)
-    script.finish()
+    unit.payload = ScriptFacts(script.run_file(file.text, Project(file, "tsql", item.name.lower(), "dbo")))
     map_names(unit, lambda name: workspace.qualify_tsql(name, item))
     for position, node in enumerate(unit.declarations):
         if node.kind == "procedure":  # A pipeline that is connected to the store calls it by its full name.

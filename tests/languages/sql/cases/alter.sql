@@ -14,7 +14,7 @@ EXEC sp_rename 'core.u', 'v'
 CREATE TABLE s (a int, c int);
 ALTER TABLE s ADD e int, CHANGE COLUMN a b int, CHANGE c c bigint, DROP INDEX i;
 CREATE VIEW v AS SELECT * FROM s
--- columns: s.a > s.b v.a; s.b > v.b; s.c > v.c; s.e > v.e
+-- columns: s.a > s.b; s.b > v.b; s.c > v.c; s.e > v.e
 -- case: sp_rename of a constraint makes no table (tsql)
 EXEC sp_rename 'core.FK_orders_buyer', 'FK_orders_customer', 'OBJECT'
 SELECT a INTO t FROM s

@@ -14,8 +14,8 @@ CREATE MATERIALIZED VIEW mv TO db.t AS SELECT a, sumState(b) AS b FROM db.s GROU
 -- case: a child table starts with its parent's columns (postgres)
 CREATE TABLE p (a int); CREATE TABLE c (x int) INHERITS (p);
 INSERT INTO c SELECT m, n FROM s
--- columns: s.m > c.a; s.n > c.x
--- tables: s p > c
+-- columns: s.m > c.a; s.n > c.x; c.a > p.a
+-- tables: s p > c; c > p
 -- case: an unknown object with a warehouse is no warehouse (snowflake)
 CREATE ALERT a WAREHOUSE = w SCHEDULE = '1 minute' IF (EXISTS (SELECT 1 FROM s)) THEN INSERT INTO t SELECT a FROM s
 -- warnings: unreadable-statement

@@ -30,7 +30,6 @@ INSERT INTO y SELECT b FROM s
 -- case: dynamic SQL with an unknown value (tsql)
 CREATE PROCEDURE p @d varchar(9) AS EXEC ('INSERT INTO x SELECT a FROM s WHERE d > ''' + @d + '''')
 -- columns: s.a > x.a
--- warnings: dynamic-sql
 -- case: dynamic SQL that plainly moves no data (postgres)
 CREATE PROCEDURE p(r text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'GRANT USAGE ON SCHEMA s TO ' || r; INSERT INTO t (a) SELECT b FROM s; END $$;
 -- columns: s.b > t.a

@@ -28,6 +28,7 @@ CREATE TABLE t AS SELECT a, {more_columns} FROM s
 CREATE TABLE t AS SELECT a, ${run} AS run FROM s; INSERT INTO u (run) SELECT ${run};
 CREATE TABLE v AS SELECT {run} run, b FROM s
 -- columns: s.a > t.a; s.b > v.b
+-- warnings: unresolved-parameter
 -- case: fields that stand for clauses cost no columns (ansi)
 INSERT {mode} TABLE t SELECT {distinct} s.a, b {extra} FROM s {joins} WHERE `it's` > '{x}' {more} {limit}
 -- columns: s.a > t.a; s.b > t.b

@@ -24,6 +24,7 @@ CREATE TRIGGER g ON s AFTER UPDATE AS
 IF EXISTS (SELECT 1 FROM inserted) AND NOT (UPDATE(a)) BEGIN END CONVERSATION @h; END
 ELSE INSERT INTO t (a) SELECT .dbo.f(a) FROM inserted
 -- columns: s.a > t.a
+-- warnings: missing-routine
 -- case: functions and triggers (tsql)
 CREATE FUNCTION dbo.recent (@d date) RETURNS TABLE AS RETURN (SELECT a FROM s WHERE d > @d)
 GO

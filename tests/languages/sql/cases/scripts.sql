@@ -33,7 +33,7 @@ INSERT INTO t (p) EXEC rows_of_s
 INSERT INTO u (p) EXEC elsewhere 1
 INSERT INTO v (p) EXEC ('SELECT b FROM s')
 -- columns: s.a > a t.p; s.b > v.p
--- warnings: procedure-result
+-- warnings: missing-routine
 -- case: PL/pgSQL (postgres)
 CREATE OR REPLACE PROCEDURE m.load(since date, INOUT n int) LANGUAGE plpgsql AS $body$
 DECLARE
@@ -148,6 +148,7 @@ SET PAGESIZE 100
 CONNECT etl/&pw@db
 INSERT INTO t (p) SELECT a FROM s;
 -- columns: s.a > t.p
+-- warnings: missing-script
 -- case: two writes in a cycle share a temporary table whose source gains a column (postgres)
 CREATE TABLE seed (k int);
 CREATE TEMP TABLE w AS SELECT * FROM a;

@@ -46,10 +46,6 @@ CREATE TABLE t AS SELECT e.x, e.ordinality AS n, f.ordinality AS m, g.value
 FROM s CROSS JOIN LATERAL jsonb_array_elements(s.a) WITH ORDINALITY AS e (x),
   jsonb_array_elements(s.b) WITH ORDINALITY f (y), jsonb_each(s.c) g (k)
 -- columns: s.a > t.x t.n; s.b > t.m; s.c > t.value
--- case: ROWS FROM with several functions is not guessed at (postgres)
-CREATE TABLE t AS SELECT r.a, r.b FROM s, ROWS FROM (unnest(s.x), unnest(s.y)) r (a, b)
--- tables: s > t
--- warnings: unreadable-statement
 -- case: the nodes of an XML variable (tsql)
 DECLARE @doc xml = (SELECT body FROM s)
 INSERT INTO t (a) SELECT n.c.value('@a', 'int') FROM @doc.nodes('/r') AS n (c)

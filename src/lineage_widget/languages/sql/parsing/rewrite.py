@@ -193,6 +193,16 @@ def _assigning_arm(span: TokenSpan, before: str, context: Context) -> Change:
     return size, [span.token(), "(", span[1:size], ")"]
 
 
+def _translate(span: TokenSpan, before: str, context: Context) -> Change:
+    """`TRANSLATE(name USING NCHAR_CS)` changes a text's character set."""
+    argument = span.inside(1)
+    return (
+        (span.after(1), ["recoded (", argument.take_until("USING"), span.token(span.after(1) - 1)])
+        if argument.has("USING")
+        else None
+    )
+
+
 def _sel(span: TokenSpan, before: str, context: Context) -> Change:
     return (1, ["SELECT"]) if before != "AS" else None
 
@@ -200,6 +210,7 @@ def _sel(span: TokenSpan, before: str, context: Context) -> Change:
 _RULES: dict[str, Callable[[TokenSpan, str, Context], Change]] = {
     **dict.fromkeys(("IDENTIFIER", "TABLE"), _identifier),
     "STREAM": _stream,
+    "TRANSLATE": _translate,
     "WATERMARK": _watermark,
     "OPENROWSET": _openrowset,
     "APPLY": _apply,

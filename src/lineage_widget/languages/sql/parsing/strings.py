@@ -7,7 +7,7 @@ from itertools import islice, product
 from lineage_widget.languages.sql.context import MOST_TEXTS, Context
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import STRING
-from lineage_widget.model.partial_text import placeholder
+from lineage_widget.model.partial_text import is_partial, placeholder
 
 _UNCHANGED = frozenset({"QUOTENAME", "QUOTE_IDENT", "TRIM", "LTRIM", "RTRIM", "COALESCE", "ISNULL", "NVL", "TO_CHAR"})
 _FORMAT_FIELD = re.compile(r"%(?:(\d+)\$)?([sILdtT%])")
@@ -32,6 +32,36 @@ def texts_of(span: TokenSpan, context: Context) -> list[str]:
     return ["".join(pieces) for pieces in combinations] if terms and combinations else _unknown(span)
 
 
+def fragments_of(span: TokenSpan, context: Context) -> frozenset[str]:
+    """The literals in an expression, and those that have gone into its variables."""
+    variables = (context.locals.variables.get(token.text.lower()) for token in span.tokens)
+    return frozenset(span.strings()).union(*(variable.fragments for variable in variables if variable))
+
+
+def _case(span: TokenSpan, context: Context) -> list[str]:
+    """The texts of the arms that may be taken."""
+    subject, texts = span.take_until("WHEN"), []
+    while span.take("WHEN"):
+        test = span.take_until("THEN")
+        span.take("THEN")
+        arm, is_true = span.take_until("WHEN", "ELSE"), _holds(subject, test, context)
+        texts += [] if is_true is False else texts_of(arm, context)
+        if is_true:
+            return texts
+    return texts + (texts_of(span[1:], context) if span else [])
+
+
+def _holds(subject: TokenSpan, test: TokenSpan, context: Context) -> bool | None:
+    """The result of comparing two known texts. None for any other test."""
+    at = test.find(("=", "<>", "!="))
+    if test.has("AND", "OR", "NOT") or (not subject and at == len(test)):
+        return None
+    sides = [texts_of(side, context) for side in ((subject, test) if subject else (test[:at], test[at + 1 :]))]
+    if any(len(texts) > 1 or is_partial(texts[0]) for texts in sides):
+        return None
+    return (sides[0][0].lower() == sides[1][0].lower()) == (bool(subject) or test.word(at) == "=")
+
+
 def _term(span: TokenSpan, context: Context) -> list[str]:
     span = span[: span.find(("::",))]
     words = span.words
@@ -49,9 +79,7 @@ def _term(span: TokenSpan, context: Context) -> list[str]:
         given = context.params.get(key.lstrip("@$"), context.settings.get(key) if span.word() == ":" else None)
         return _unknown(span) if given is None else [given]
     if span.word() == "CASE":
-        results = [position for position, word in span[1:-1].top() if word in ("THEN", "ELSE")]
-        arms = (span[position + 2 : -1].take_until("WHEN", "ELSE") for position in results)
-        return [text for arm in arms for text in texts_of(arm, context)] or _unknown(span)
+        return _case(span[1:-1], context) or _unknown(span)
     is_call = span.word(1) == "(" and span.after(1) == len(span)
     return _call(span, context) if is_call else _unknown(span)
 

@@ -7,30 +7,37 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel
 
 from lineage_widget.languages.sql.context import function_id
+from lineage_widget.languages.sql.query import clickhouse
 from lineage_widget.languages.sql.query.keys import PREDICATES, with_keys
 from lineage_widget.languages.sql.query.names import (
+    PICKING_FUNCTIONS,
     ROW_FUNCTIONS,
     dotted_parts,
     effect_of,
     function_name,
     is_built_in,
+    is_users_schema,
     part_names,
     plain_names,
 )
-from lineage_widget.languages.sql.query.nested import with_fields
+from lineage_widget.languages.sql.query.nested import hands_on_fields, with_fields
 from lineage_widget.languages.sql.query.roles import choosing_arguments
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, names_in, unescape, unset_warning
 from lineage_widget.languages.sql.syntax.query_text import one_line_text
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, Role
-from lineage_widget.plan.expressions import Effect, Expr, Ref
+from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
+from lineage_widget.plan.unit import cell_warning
 
 _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Identifier, exp.Var, exp.JSONPath, exp.NextValueFor)
 _SPECIAL = (exp.Query, exp.Dot, exp.Star, exp.Placeholder, exp.Parameter, exp.PositionalColumn, exp.Anonymous,
             exp.PropertyEQ, exp.Kwarg, exp.Comprehension, exp.Lambda)  # fmt: skip
+_AROUND_ARGUMENT = (exp.Order, exp.Limit, exp.IgnoreNulls, exp.HavingMax, exp.Distinct)
+#: The column of `held`.
+HELD = "held value"
 _AROUND_FUNCTION = (exp.Window, exp.Filter, exp.WithinGroup)
 #: A node, what the nodes around it do, whether it stands inside the expression's own text, and its role there.
 _Pending = tuple[exp.Expr, Effect, Exposure, bool, Role]
@@ -101,6 +108,11 @@ def as_conditions(refs: Iterable[Ref]) -> tuple[Ref, ...]:
     return tuple(replace(ref, role="condition") for ref in refs)
 
 
+def held(env: Env, expr: Expr) -> int:
+    """An operator whose one column is the expression, so that its fields can be named."""
+    return env.add(Project(None, (Item(HELD, expr),), outer=env.outer))
+
+
 def any_of(exprs: Sequence[Expr]) -> Expr:
     """A lone expression as it is, with its fields, and several as one."""
     return exprs[0] if len(exprs) == 1 else combine_exprs(exprs)
@@ -143,7 +155,11 @@ class _RefCollector:
                 else:
                     self._use(names, node.args.get("table") or node.this, node.this, entry)
             elif isinstance(node, _LEAVES):
-                continue
+                if self.context.pieces and node.is_string:  # Dynamic SQL puts a variable's value between quotes.
+                    for name in filter(self.context.pieces.__contains__, names_in(unescape(node.name))):
+                        self._add((STAR,), "derived", entry[2], self.context.pieces[name])
+            elif type(node) is exp.In and node.args.get("field") and self.context.dialect.family == "clickhouse":
+                self._in_table(node, entry)
             elif not isinstance(node, _SPECIAL) or not self._special(entry):
                 self._descend(entry)
 
@@ -183,7 +199,7 @@ class _RefCollector:
             case exp.Dot():
                 return self._dot(node, entry)
             case exp.Anonymous():
-                return self._call(node, effect, exposure)
+                return self._look_up(node, entry) or self._call(node, effect, exposure)
             case exp.Star() if not _counts_rows(node):
                 self._add((STAR,), effect, exposure)
             case exp.Parameter() if node.name.isdigit() and self.context.dialect.family == "snowflake":
@@ -200,6 +216,31 @@ class _RefCollector:
                 columns = {column.parts[0].name.lower() for column in node.find_all(exp.Column)}
                 self._bound |= columns & {parameter.name.lower() for parameter in node.expressions}
         return not isinstance(node, exp.Comprehension | exp.Lambda)
+
+    def _in_table(self, node: exp.In, entry: _Pending) -> None:
+        """`id IN blocked`, where that may be a table."""
+        parts = clickhouse.text_of(field := node.args["field"]).split(".")
+        if not parts[0] or parts[0].lower() in self.env.named or parts[0].lower() in self.env.tables:
+            self._descend(entry)
+            return
+        cte = self.env.ctes.get(parts[0].lower())
+        self._add((STAR,), "derived", "derived", cte.op if cte else self.env.statement.scan(parts, self.env.at(field)))
+        self._pending.append((node.this, "derived", "derived", *entry[3:]))
+
+    def _look_up(self, node: exp.Anonymous, entry: _Pending) -> bool:
+        arguments, statement = node.expressions, self.env.statement
+        if (found := clickhouse.looked_up(node.name.lower(), arguments)) is None:
+            return False
+        (columns, keys), name = found, clickhouse.text_of(arguments[0])
+        table = statement.scan(name.split("."), self.env.at(node)) if name else statement.outside(node.name)
+        effect: Effect = "aggregate" if entry[1] == "aggregate" else "derived"
+        self._add((), effect, entry[2], table)
+        for column in columns:
+            self._add((column,), effect, entry[2], table)
+        role: Role = "condition" if columns else entry[4]
+        self._pending += [(key, effect, "derived", entry[3], role) for key in arguments[keys]]
+        self._pending += [(default, effect, *entry[2:]) for default in arguments[keys.stop or len(arguments) :]]
+        return True
 
     def _add(self, parts: tuple[str, ...], effect: Effect, exposure: Exposure, op: int | None = None) -> None:
         self.refs.append(Ref(parts, effect, exposure, op, role=self._role))
@@ -222,6 +263,13 @@ class _RefCollector:
                 effect = "derived" if effect == "copy" else effect
                 self._column([*parts, member], (node, effect, exposure, False, role))
                 self._pending += [(index, effect, "derived", own, "condition") for index in holder.expressions]
+                return True
+            if hands_on_fields(holder):
+                whole = lower_expression(self.env, holder)
+                self.aggregates |= whole.aggregate
+                self._add(
+                    (HELD, member.name), "derived" if effect == "copy" else effect, exposure, held(self.env, whole)
+                )
                 return True
         is_method = isinstance(member, exp.Func) and isinstance(holder, exp.Identifier)
         if is_method and self.context.dialect.name == "duckdb":
@@ -247,10 +295,19 @@ class _RefCollector:
             return context.results[name]
         dot = node.parent if isinstance(node.parent, exp.Dot) and node.parent.expression is node else None
         qualifier = [part.name for part in dot.this.find_all(exp.Identifier)] if dot else []
-        if not qualifier and (context.dialect.family == "tsql" or not node.expressions):
+        if not qualifier and context.dialect.family == "tsql":
             return None
         nothing = self.env.add(Project(None, ()))
-        return self.env.add(Scan(function_id((*qualifier[-1:], name)), otherwise=nothing))
+        op = self.env.add(Scan(function_id((*qualifier[-1:], name)), otherwise=nothing))
+        is_table = dot is not None and isinstance(dot.parent, exp.Table | exp.Lateral)  # It has its own warning.
+        is_method = (
+            not qualifier
+            or qualifier[-1].lower() in self.env.tables
+            or qualifier[0].lower() in context.locals.variables
+        )
+        if not is_method and is_users_schema(qualifier, context.dialect.family) and not is_table:
+            context.facts.calls.append((op, f"{qualifier[-1]}.{node.name}", self.env.at(node)))
+        return op
 
     def _variable(self, names: tuple[str, ...], effect: Effect, exposure: Exposure, bare: bool = False) -> bool:
         variable = self.context.locals.variables.get(names[0].lower())
@@ -289,12 +346,27 @@ class _RefCollector:
 
     def _is_whole_row(self, node: exp.Expr) -> bool:
         """Whether a bare name is a table's whole row, as in `to_json(o)`, and not the one column that UNNEST gives."""
-        parent = node.parent.parent if isinstance(node.parent, exp.Order) else node.parent
-        is_possible = self.context.dialect.family in ("postgres", "bigquery", "duckdb")
-        if not (is_possible and parent is not None and function_name(parent) in ROW_FUNCTIONS):
+        family, parent = self.context.dialect.family, node.parent
+        if family not in ("postgres", "bigquery", "duckdb"):
             return False
+        while isinstance(parent, _AROUND_ARGUMENT):
+            parent = parent.parent
+        function, key = function_name(parent) if parent else "", node.name.lower()
         sources = select.find_all(exp.Table, exp.Subquery) if (select := node.parent_select) else ()
-        return any(source.alias_or_name.lower() == node.name.lower() for source in sources)
+        if function in ROW_FUNCTIONS:
+            return any(source.alias_or_name.lower() == key for source in sources)
+        # In BigQuery an alias hides a column of its name.
+        is_possible = family == "bigquery" or function in PICKING_FUNCTIONS
+        return is_possible and any(source.alias.lower() == key for source in sources if _is_plain_table(source))
+
+    def _unset_value(self, name: str, entry: _Pending) -> None:
+        """A placeholder may be any formula. One with `--` is a value that the calling program read from rows."""
+        if name in self.context.pieces:
+            self._add((STAR,), "derived", entry[2], self.context.pieces[name])
+        if "--" not in name and not self.context.has_value_placeholders:
+            self._add(
+                (STAR,), "unknown", entry[2], self.env.statement.unknown(unset_warning(name, self.env.at(entry[0])))
+            )
 
     def _is_no_column(self, parts: Sequence[exp.Expr], names: tuple[str, ...], entry: _Pending) -> bool:
         node, effect, exposure, _, role = entry
@@ -308,18 +380,27 @@ class _RefCollector:
             is_stray = self.env.check_qualifiers and not dialect.structs and names[-2].lower() not in self.env.tables
             if is_stray and self.env.tables and dialect.family in ("tsql", "mysql", "sqlite") and key[0] != "@":
                 message = f"No table in this statement is called {names[-2]!r}, so what {'.'.join(names)} feeds"
-                self.env.statement.warn("unknown-column", f"{message} lacks that input.", self.env.at(node), names[-2])
+                gap = cell_warning(self.env.at(node), "unknown-column", f"{message} lacks that input.", names[-2])
+                self._add((STAR,), "unknown", exposure, self.env.statement.unknown(gap))
             return is_stray or names[-1].lower() in ("nextval", "currval")
         if key in self.env.named and not isinstance(self.env.named[key], exp.Window):
             named = dict(self.env.named)
             expr = lower_expression(replace(self.env, named=named), named.pop(key), effect=effect)
             self.refs += without_offsets(as_conditions(expr.refs) if role == "condition" else expr.refs)
             return True
-        if PLACEHOLDER.fullmatch(key):
+        if unset := PLACEHOLDER.fullmatch(names[0]):
+            self._unset_value(unset[1], entry)
             return True
         if is_built_in(key, dialect.family):
             return not parts[0].args.get("quoted")
         return key == "level" and bool((select := node.parent_select) and select.args.get("connect"))
+
+
+def _is_plain_table(source: exp.Expr) -> bool:
+    """A subquery or a stored table, and not an array of a table before it: `FROM orders o, o.lines l`."""
+    return not (
+        isinstance(source, exp.Table) and isinstance(source.parent, exp.Join) and not source.parent.args.get("on")
+    )
 
 
 def _counts_rows(star: exp.Expr) -> bool:

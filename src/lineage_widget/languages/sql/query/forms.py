@@ -80,7 +80,8 @@ class _NoRunner:
     def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
         raise UnreadableSql("a simple item holds no query")
 
-    lower_query = lower_rows = execute = run_text = _refuse
+    lower_query = lower_rows = execute = table_function = call_for_effect = _refuse
+    statement_at = split = run = read = run_text = _refuse
 
 
 @lru_cache(maxsize=10_000)

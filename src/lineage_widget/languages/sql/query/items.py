@@ -7,14 +7,15 @@ from sqlglot import exp
 
 from lineage_widget.languages.sql.context import Variable
 from lineage_widget.languages.sql.dialects import ANSI
-from lineage_widget.languages.sql.query.expressions import combine_exprs, lower_expression
+from lineage_widget.languages.sql.query.expressions import HELD, combine_exprs, held, lower_expression
 from lineage_widget.languages.sql.query.forms import lower_simple
 from lineage_widget.languages.sql.query.names import dotted_parts, effect_of, part_names
 from lineage_widget.languages.sql.query.table_functions import is_generator, lower_generator
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape, warn_untraced
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape, unset_warning
 from lineage_widget.languages.sql.syntax.span import TokenSpan
-from lineage_widget.plan.expressions import Effect, Expr, Item
+from lineage_widget.model.records import STAR
+from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.operators import Alias, Project
 from lineage_widget.plan.selectors import Star
 
@@ -52,7 +53,7 @@ def lower_items(env: Env, select: exp.Select) -> tuple[tuple[Item | Star, ...], 
         name = match[1] if (match := PLACEHOLDER.fullmatch(output_name(column))) else ""
         is_collected = "--" in name  # A value that the calling program read from rows, so never SQL.
         if name and not is_collected and (position == 1 or _COLUMN_LIST.search(name)):
-            warn_untraced(env.statement.context.builder, name, env.at(column))
+            env.statement.context.builder.warnings.append(unset_warning(name, env.at(column)))
     return tuple(items), combine_exprs(rests) if rests else None
 
 
@@ -87,8 +88,13 @@ def _lower_item(
         if isinstance(node, exp.Aliases) or is_generator(node):
             function, names = (node.this, node.aliases) if isinstance(node, exp.Aliases) else (node, [])
             return lower_generator(env, function, [name.name for name in names])
+        if isinstance(node, exp.Apply) and (star := _star(env, node.this) or _columns(env, node.this)):
+            # ClickHouse names each column after its function, which is not followed.
+            return [], Expr(node.sql(), (Ref((STAR,), "derived", "derived", env.add(Project(env.outer[0], (star,)))),))
         if node.is_star and isinstance(node, exp.Dot):  # (f(x)).*
             expr = lower_expression(env, node.this, effect="derived")
+            if expr.keeps_fields or any(field.name == STAR for field in expr.fields):
+                return [_star_with_modifiers(env, node.expression, (HELD,), "copy", held(env, expr))], None
             return expr.fields, None if expr.fields else expr
     return [Item(output_name(node) or f"_col{position}", lower_expression(env, node, span))], None
 
@@ -123,11 +129,13 @@ def _star(env: Env, node: exp.Expr) -> Star | None:
     return _star_with_modifiers(env, parts[-1], qualifier, "copy")
 
 
-def _star_with_modifiers(env: Env, star: exp.Expr, qualifier: tuple[str, ...], effect: Effect) -> Star:
+def _star_with_modifiers(
+    env: Env, star: exp.Expr, qualifier: tuple[str, ...], effect: Effect, op: int | None = None
+) -> Star:
     args = star.args
     like = args["ilike"].name if args.get("ilike") else None
     return (
-        Star(qualifier)
+        Star(qualifier, op)
         .without(*(part_names(dotted_parts(column) or [column]) for column in args.get("except_") or ()))
         .matching("" if like is None else "^" + re.escape(like).replace("%", ".*").replace("_", ".") + "$")
         .mapped(effect)

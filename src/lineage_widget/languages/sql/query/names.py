@@ -1,5 +1,6 @@
 """What the names in an expression mean: the parts of a column's, words that are no column, and what functions do."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -40,16 +41,28 @@ _FUNCTIONS: dict[tuple[Effect, Exposure], str] = {
         binary_checksum cityhash64 generate_surrogate_key""",
 }
 _EFFECTS = {name: effect for effect, names in _FUNCTIONS.items() for name in names.split()}
+_BUILT_IN_SCHEMA = re.compile(
+    r"sys\w*|pg_catalog|information_schema|standard|(?:dbms|utl|apex|sdo|ctx)_\w+|mdsys|xmltype|snowflake|builtin"
+    r"|safe|net|ml|ai|obj|keys|aead|hll_count|kll_quantiles|bqutil|geography|geometry|hierarchyid"
+)
 #: They can take a table's whole row.
 ROW_FUNCTIONS = frozenset(
     "to_json to_jsonb row_to_json json_agg jsonb_agg jsonformat jsonarrayagg arrayagg anyvalue hstore".split()  # noqa: SIM905
 )
+#: These can too, but mostly take a column, so only an alias of the table means its row.
+PICKING_FUNCTIONS = frozenset({"argmax", "argmin", "first", "last", "list", "firstvalue", "lastvalue", "lag", "lead"})
 
 
 def is_built_in(key: str, family: str) -> bool:
     """Whether a bare, lower-cased word is a parameter or a value that the database gives."""
     is_parameter = key[:1] in "@$" and not key[1:].isdigit()
     return is_parameter or key in _NOT_COLUMNS or key in _NOT_COLUMNS_IN.get(family, ())
+
+
+def is_users_schema(qualifier: Sequence[str], family: str) -> bool:
+    """Whether what stands before a function's name is a schema, and none of the database's own."""
+    has_methods = family in ("duckdb", "clickhouse", "teradata")
+    return not has_methods and not any(_BUILT_IN_SCHEMA.fullmatch(part.lower()) for part in qualifier)
 
 
 def dotted_parts(node: exp.Expr) -> list[exp.Expr] | None:

@@ -13,6 +13,7 @@ from lineage_widget.plan.expressions import Expr, Item, Ref
 
 _COMPARING = ("max", "min", "arraymax", "arraymin", "arraysort", "sortarray")
 _OF_THE_FIRST = """arrayagg arrayuniqueagg anyvalue first last firstvalue lastvalue nthvalue lag lead argmax argmin
+    havingmax list
     bracket order limit ignorenulls paren window filter explode _explodeouter explodeouter posexplode posexplodeouter
     inline arrayfilter arraydistinct arrayslice arraycompact flatten reverse"""
 #: By `function_name`, the arguments whose fields the result has, as sqlglot calls them.
@@ -61,6 +62,10 @@ def with_fields(
     if not result.fields:  # `map_keys(m)` uses less of `m` than the text shows.
         return replace(result, refs=nested.unplaced([*(ref for part in parts for ref in part.refs), *choosing]))
     return nested.in_order(result) if compares else result
+
+
+def hands_on_fields(node: exp.Expr) -> bool:
+    return function_name(node.unnest()) in _HANDING_ON
 
 
 def _builds(node: exp.Expr) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlglot import exp
 
+from lineage_widget.languages.sql.query.coverage import check_arguments
 from lineage_widget.languages.sql.query.expressions import any_of, lower_expression
 from lineage_widget.languages.sql.query.items import lower_items
 from lineage_widget.languages.sql.query.pivots import lower_pivot_statement
@@ -19,14 +20,15 @@ from lineage_widget.languages.sql.query.sources import (
 from lineage_widget.languages.sql.statement import Cte, Env
 from lineage_widget.languages.sql.syntax.placeholders import unescape
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
-from lineage_widget.plan.expressions import Condition, Expr, Item
+from lineage_widget.plan.expressions import Condition, Expr, Item, copies
 from lineage_widget.plan.operators import Alias, Filter, Fixpoint, Project, RecursiveRef, Union, UnionKind
-from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.selectors import NamedIn, Star
 
 _SET_OPERATIONS: dict[str, UnionKind] = {"except": "except", "intersect": "intersect"}
 
 
 def lower_query(env: Env, node: exp.Expr) -> int:
+    check_arguments(env, node)
     if clause := node.args.get("with_"):
         env = with_ctes(env, clause)
     if isinstance(node, exp.Select):
@@ -48,7 +50,9 @@ def lower_query(env: Env, node: exp.Expr) -> int:
 def with_ctes(env: Env, clause: exp.With) -> Env:
     ctes, named = dict(env.ctes), dict(env.named)
     env = replace(env, ctes=ctes, named=named, input=None)
+    check_arguments(env, clause)
     for cte in clause.expressions:
+        check_arguments(env, cte)
         key = cte.alias.lower()
         if cte.args.get("scalar"):
             named[key] = cte.this
@@ -97,7 +101,12 @@ def _branches(node: exp.SetOperation) -> list[exp.Expr]:
 
 def _combine_branches(env: Env, node: exp.SetOperation, inputs: list[int]) -> int:
     kind = _SET_OPERATIONS.get(node.key, "distinct" if node.args.get("distinct") else "all")
-    return env.add(Union(tuple(inputs), kind, bool(node.args.get("by_name"))))
+    op = env.add(Union(tuple(inputs), kind, bool(node.args.get("by_name"))))
+    if listed := node.args.get("on"):  # CORRESPONDING BY (a, b)
+        return env.add(Project(op, copies(column.name for column in listed)))
+    # INNER keeps the columns that all sides have, and LEFT those of the first.
+    sides = inputs if node.kind == "INNER" else inputs[:1] if node.side == "LEFT" else []
+    return env.add(Project(op, (Star().then(*map(NamedIn, sides)),))) if sides else op
 
 
 def _with_ordering(env: Env, node: exp.Expr, op: int) -> int:
@@ -140,12 +149,17 @@ def _lower_select(env: Env, node: exp.Select) -> int:
     conditions += _ordering(inner, node)
     distinct = node.args.get("distinct")
     is_distinct = bool(distinct and not distinct.args.get("on"))
-    return env.add(Project(source, items, tuple(conditions), env.outer, is_distinct, dialect.lateral_aliases, rest))
+    op = env.add(Project(source, items, tuple(conditions), env.outer, is_distinct, dialect.lateral_aliases, rest))
+    left_out = [column.name for column in node.args.get("exclude") or ()]  # Redshift
+    return env.add(Project(op, (Star().without(*left_out),))) if left_out else op
 
 
 def lower_rows(env: Env, select: exp.Expr, left: int | None) -> int:
     """The rows that FROM, WHERE and ORDER BY choose, with each table still under its name."""
     env.statement.lowered.add(id(select))
+    check_arguments(env, select)
+    if unread := next(filter(select.args.get, ("group", "having", "qualify")), None):
+        raise UnreadableSql(f"{unread.upper()} is not understood in this place", env.at(select))
     op, env = lower_from(env, select, left)
     if op is None:
         raise UnreadableSql("a table was expected")
@@ -190,5 +204,7 @@ def _ordering(env: Env, node: exp.Expr) -> Iterator[Condition]:
             yield _key(env, key, "sort")
     # The order matters only where something takes the first rows.
     picks = [part for name in ("limit", "offset", "sample") if (part := node.args.get(name))]
+    for key in (key for pick in picks for key in pick.expressions):  # ClickHouse's LIMIT 1 BY id
+        yield _key(env, key, "sort")
     if picks or distinct_on:
         yield row_clause(env, [*distinct_on, *filter(None, [node.args.get("order")]), *picks])

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_widget.languages.sql.dialects import NO_TABLES
+from lineage_widget.languages.sql.query.coverage import check_arguments
 from lineage_widget.languages.sql.query.expressions import generate_sql, lower_expression, without_offsets
 from lineage_widget.languages.sql.query.names import table_parts
 from lineage_widget.languages.sql.query.pivots import lower_match, lower_pivots
 from lineage_widget.languages.sql.query.table_functions import function_of, lower_function
 from lineage_widget.languages.sql.statement import Env
-from lineage_widget.languages.sql.syntax.placeholders import warn_untraced
+from lineage_widget.languages.sql.syntax.placeholders import unset_warning
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
 from lineage_widget.plan.operators import Alias, Filter, Join, JoinKind, Project
@@ -84,7 +85,7 @@ def lower_from(env: Env, select: exp.Expr, left: int | None = None) -> tuple[int
         names.add("")  # A member need have no name, but is in sight all the same.
         if source.alias[:1] in ("$", "@") and not source.args["alias"].this.args.get("quoted"):
             # In `FROM orders $where`, a variable that a client fills in stands for a clause.
-            warn_untraced(env.statement.context.builder, source.alias[1:], env.at(source))
+            env.statement.context.builder.warnings.append(unset_warning(source.alias[1:], env.at(source)))
             source.set("alias", None)
         if source.args.get("alias") or source.args.get("pivots"):
             names.update(map(str.lower, (source.alias, *source.alias_column_names)))
@@ -122,6 +123,7 @@ def _with_joins(env: Env, op: int, node: exp.Expr) -> int:
 
 
 def _lower_join(env: Env, left: int, join: exp.Join) -> int:
+    check_arguments(env, join)
     if join.kind == "ARRAY":  # ClickHouse
         items = (
             Item(array.alias_or_name, lower_expression(env.inside(left), array.unalias(), effect="derived"))
@@ -147,6 +149,7 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     """One member of a FROM clause under its alias. It may use the columns of `left`, the members before it."""
     if _is_bare_table(node):
         return _lower_table(env, node, left)
+    check_arguments(env, node)
     alias, columns = node.alias, tuple(node.alias_column_names)
     inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows) else node
     if isinstance(inner, exp.Table) and not function_of(inner):
@@ -163,7 +166,9 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
     elif isinstance(inner, exp.MatchRecognize):  # As sqlglot 30.41 parses it.
         op = lower_match(env, lower_source(env, inner.this, left), inner)
     elif len(inner.args.get("rows_from") or ()) > 1:
-        raise UnreadableSql("ROWS FROM with several functions is not understood", env.at(inner))
+        calls = (function_of(call) or call for call in inner.args["rows_from"])
+        sides = (lower_function(env.inside(left), call, "", (), is_single=True)[0] for call in calls)
+        op = env.add(Project(None, tuple(Star(op=side) for side in sides)))
     elif isinstance(inner.this, exp.Table) and not isinstance(inner, exp.Func):
         # A form that a later sqlglot knows must not pass for a function that reads nothing.
         raise UnreadableSql(f"{inner.key.upper()} around a table is not understood", env.at(inner))
@@ -171,7 +176,7 @@ def lower_source(env: Env, node: exp.Expr, left: int | None) -> int:
         alias, columns = alias or inner.alias, columns or tuple(inner.alias_column_names)
         is_counted = bool(node.args.get("ordinality"))
         op, columns = lower_function(env.inside(left), function_of(inner) or inner, alias, columns, is_counted)
-    if isinstance(node, exp.Table) and (sample := node.args.get("sample")):
+    if isinstance(node, exp.Table | exp.TableFromRows) and (sample := node.args.get("sample")):
         op = env.add(Filter(op, (row_clause(env, [sample]),)))
     if alias or columns:
         op = env.add(Alias(op, (alias,) if alias else (), columns))

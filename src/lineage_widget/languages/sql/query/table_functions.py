@@ -7,7 +7,14 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_widget.languages.sql.parsing.arguments import OVER_TABLES
-from lineage_widget.languages.sql.query.expressions import any_of, combine_exprs, lower_expression, without_offsets
+from lineage_widget.languages.sql.query import clickhouse
+from lineage_widget.languages.sql.query.expressions import (
+    any_of,
+    combine_exprs,
+    held,
+    lower_expression,
+    without_offsets,
+)
 from lineage_widget.languages.sql.query.names import dotted_parts, function_name, part_names, table_parts
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.span import UnreadableSql
@@ -15,7 +22,7 @@ from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.nested import exploded
-from lineage_widget.plan.operators import Filter, Opaque, Project, Scan
+from lineage_widget.plan.operators import Alias, Filter, Project, Scan
 from lineage_widget.plan.selectors import Star
 
 _READS_FILES = re.compile(r"read_?(?!kafka|kinesis|pubsub|pulsar)\w+|cloud_files|\w+_scan|s3|url|file|hdfs")
@@ -51,9 +58,17 @@ def function_of(table: exp.Expr) -> exp.Expr | None:
 
 
 def lower_function(
-    env: Env, function: exp.Expr, alias: str, columns: tuple[str, ...], is_counted: bool = False
+    env: Env,
+    function: exp.Expr,
+    alias: str,
+    columns: tuple[str, ...],
+    is_counted: bool = False,
+    is_single: bool = False,
 ) -> tuple[int, tuple[str, ...]]:
-    """The rows of a table function, and the names still to be given to them. `is_counted`: WITH ORDINALITY."""
+    """The rows of a table function, and the names still to be given to them. `is_counted`: WITH ORDINALITY.
+
+    With `is_single`, a function whose columns are not known is taken to give one.
+    """
     qualifier = _qualifier(function)
     function = function.expression if isinstance(function, exp.Dot) else function
     name = function_name(function)
@@ -71,15 +86,27 @@ def lower_function(
     if any(table.parent_select is function.parent_select for table in function.find_all(exp.Table)):
         raise UnreadableSql(f"a table as an argument of {name.upper()} is not understood here", env.at(function))
     items, rest = lower_generator(env, function, columns, alias)
+    if is_single and rest:
+        items, rest = [Item(name, rest)], None
     if is_counted and items and all(item.name.lower() != "ordinality" for item in items):
         # The list of names may have covered it, so it is no part of `*`.
         items.append(Item("ordinality", combine_exprs([items[0].expr]), hidden=True))
     op = env.add(Project(None, tuple(items), outer=env.outer, rest=rest))
     is_built_in = qualifier[-1].lower() in _SYSTEM_SCHEMAS if qualifier else _BUILT_IN.fullmatch(name)
-    if not isinstance(function, exp.Anonymous) or is_built_in or name in env.statement.context.scalars:
+    if not isinstance(function, exp.Anonymous) or is_built_in:
         return op, ()
     parts, at = (*qualifier, function.name), env.at(function)
-    arguments = combine_exprs([lower_expression(env, argument) for argument in function.expressions])
+    exprs = [lower_expression(env, argument) for argument in function.expressions]
+    keys = (argument.name.lower() if isinstance(argument, exp.Kwarg) else "" for argument in function.expressions)
+    given = [(key, held(env, expr) if expr.refs else None) for key, expr in zip(keys, exprs, strict=True)]
+    is_scalar, rows = env.statement.runner.table_function(env.statement, parts, given)
+    if is_scalar:
+        return op if columns or not rest else env.add(
+            Project(None, (Item(alias or function.name, rest), Item(STAR, rest, True)), outer=env.outer)
+        ), ()
+    if rows is not None:
+        return env.add(Alias(rows, parts, via=function.name)), columns
+    arguments = combine_exprs(exprs)
     if any(ref.op is None and ref.parts for ref in arguments.refs):
         # It may only take its arguments apart. Whether it reads tables shows if an input defines it.
         return env.add(Scan(env.statement.context.name(parts, at), otherwise=op)), columns
@@ -104,6 +131,10 @@ def _lower_reader(env: Env, function: exp.Expr, name: str) -> int | None:
     if not arguments:
         return None
     first = arguments[0].expression if isinstance(arguments[0], exp.Kwarg) else arguments[0]
+    if statement.family == "clickhouse" and name == "view" and isinstance(first, exp.Query):
+        return env.query(first)
+    if statement.family == "clickhouse" and not _READS_FILES.fullmatch(name):
+        return clickhouse.source_rows(statement, name, list(map(clickhouse.text_of, arguments)))
     texts = _strings(first.expressions if isinstance(first, exp.Array) else [first])
     if name == "read_files" and isinstance(function, exp.Anonymous):
         texts = _strings(arguments) or texts
@@ -130,14 +161,12 @@ def _lower_reader(env: Env, function: exp.Expr, name: str) -> int | None:
             return statement.query(context.tokens_of(query, at))
         finally:
             context.server = before
-    statement.partial = True
-    message = f"The rows of {name.upper()}(...) come from a place that the SQL does not name."
-    statement.warn("outside-source", message, at)
-    return env.add(Opaque())
+    return statement.outside(name, at)
 
 
 def _strings(nodes: Sequence[exp.Expr]) -> list[str]:
-    return [node.name for node in nodes if node.is_string]
+    bare = (node.this if isinstance(node, exp.Cast) else node for node in nodes)
+    return [node.name for node in bare if node.is_string]
 
 
 def is_generator(node: exp.Expr) -> bool:

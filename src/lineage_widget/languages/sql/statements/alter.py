@@ -5,21 +5,37 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lineage_widget.languages.sql.statement import Statement, Target
-from lineage_widget.languages.sql.statements.create import blank_columns, create, write_computed
-from lineage_widget.languages.sql.syntax.definitions import Definitions, key_columns, read_definitions, string_after
-from lineage_widget.languages.sql.syntax.span import TokenSpan
+from lineage_widget.languages.sql.statements import idle
+from lineage_widget.languages.sql.statements.create import (
+    blank_columns,
+    create,
+    write_computed,
+    write_to_parent,
+    write_to_partition,
+)
+from lineage_widget.languages.sql.statements.engines import history_table
+from lineage_widget.languages.sql.statements.update import delete, update
+from lineage_widget.languages.sql.syntax.definitions import (
+    Definitions,
+    key_columns,
+    read_definitions,
+    string_after,
+    strings_after,
+)
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql, is_name
+from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.names import DottedName
 from lineage_widget.model.records import Column
 from lineage_widget.plan.expressions import Expr, Item, Ref
-from lineage_widget.plan.operators import Empty, Opaque, Project
+from lineage_widget.plan.operators import Alias, Empty, Opaque, Project
 from lineage_widget.plan.selectors import Star
 
 #: sp_rename does not say whether its object is a table, but constraints are named by custom.
 _CONSTRAINT_PREFIXES = ("pk_", "fk_", "PK_", "FK_", "DF_", "CK_", "UQ_", "UX_", "IX_")
 #: After Databricks' `CHANGE COLUMN a`, these are no new name.
 _KEEPS_NAME = ("COMMENT", "TYPE", "SET", "DROP", "AFTER", "FIRST", "SYNC")
-#: The verbs that move a partition or all rows between tables, each with the word before the other table.
-_MOVES = {"EXCHANGE": "TABLE", "APPEND": "FROM", "SWITCH": "TO", "ATTACH": "PARTITION"}
+#: The verbs that take a partition or all rows from another table, each with the word before that table.
+_TAKING = {"EXCHANGE": "TABLE", "APPEND": "FROM", "ATTACH": "FROM", "REPLACE": "FROM"}
 
 
 def alter(statement: Statement, span: TokenSpan) -> None:
@@ -40,30 +56,92 @@ def alter(statement: Statement, span: TokenSpan) -> None:
         return
     span.take("IF", "EXISTS")
     span.take("ONLY")
+    table = span[:]
     parts = statement.take_name(span)
+    table.hi = span.lo
+    if span.take("ON", "CLUSTER"):
+        span.take_first(1)
     if kind == "VIEW" and span.after_word("AS").is_query():
         create(statement, whole)
     elif span.take("SWAP", "WITH"):
-        other = statement.take_name(span)
-        rows = statement.scan(other)
-        _move(statement, "swap", statement.scan(parts), other)
-        _move(statement, "swap", rows, parts)
+        _swap(statement, parts, statement.take_name(span))
+    elif span.take("MODIFY", "QUERY"):
+        statement.write("create_view", statement.target(parts), statement.query(span), "all")
+    elif span.take("UPDATE"):  # ClickHouse's mutations
+        update(statement, span, table)
+    elif span.take("DELETE"):
+        delete(statement, span, table)
     elif span.take("SET", "SCHEMA"):
         _rename_table(statement, parts, (*parts[:-2], span.value(), parts[-1]))
     elif span.take("RENAME"):
         _rename(statement, parts, span)
-    elif (verb := span.word()) in _MOVES:
-        other = statement.take_name(span.after_word(_MOVES[verb]))
-        source, target = (parts, other) if verb == "SWITCH" else (other, parts)
-        _move(statement, "move", statement.scan(source), target)
-    else:
+    elif not _share_rows(statement, parts, span):
+        if span and span.word().partition(" ")[0] not in idle.ALTERATIONS and not span.starts("REPLACE", "COLUMNS"):
+            raise UnreadableSql(f"ALTER {kind} with {span.value()[:30]!r} is not understood", span.at)
+        is_dropping = False  # In T-SQL's `DROP COLUMN a, b`, the list goes on.
         for change in span.split():
+            if change.take("ALTER") and change.has("TYPE") and (formula := change.after_word("USING")):
+                change.take("COLUMN")
+                _convert(statement, parts, change.value(), formula)
+            is_dropping = change.word() == "DROP" or (is_dropping and len(change) == 1 + (change.word() == "COLUMN"))
+            if is_dropping:
+                change.take("DROP")
+                is_dropping = _drop_columns(statement, parts, change)
             if change.take("CHANGE"):  # MySQL's and Hive's `CHANGE old new type`
                 change.take("COLUMN")
                 if statement.family == "mysql" or change.word(1) not in _KEEPS_NAME:
                     _rename_column(statement, parts, change.value(), change.value(1))
         if span.has("ADD"):
             _add(statement, statement.target(parts), span.from_word("ADD"))
+
+
+def _share_rows(statement: Statement, parts: Sequence[str], span: TokenSpan) -> bool:
+    """Read a change that gives one table the rows of another, and say whether it is one."""
+    verb = span.word()
+    if verb in _TAKING and (rest := span.after_word(_TAKING[verb])):
+        other = statement.take_name(rest)
+        _move(statement, "move", statement.scan(other), parts)
+        if verb == "EXCHANGE" and statement.family != "spark":  # Hive only moves the partition.
+            write_to_partition(statement, parts, other)
+    elif verb == "SWITCH" or (verb == "MOVE" and span.after_word("TO").word() == "TABLE"):
+        rest = span.after_word("TO")
+        rest.take("TABLE")
+        _move(statement, "move", statement.scan(parts), statement.take_name(rest))
+    elif verb in ("ATTACH", "DETACH"):
+        if is_name(span.word(2)) and statement.family != "clickhouse":
+            child = statement.take_name(span[2:])
+            if verb == "ATTACH":
+                _move(statement, "move", statement.scan(child), parts)
+            write_to_partition(statement, parts, child)
+    elif verb == "INHERIT":
+        write_to_parent(statement, parts, statement.take_name(span[1:]))
+    elif verb == "ADD" and span.has("PARTITION") and (paths := strings_after(span, "LOCATION")):
+        target = statement.target(parts)
+        statement.write("copy", target, statement.align_by_name(statement.files(paths), target))
+    elif history := history_table(statement, span):
+        _move(statement, "versioning", statement.scan(parts), history)
+    else:
+        return False
+    return True
+
+
+def _swap(statement: Statement, first: Sequence[str], second: Sequence[str]) -> None:
+    rows = statement.scan(second)
+    _move(statement, "swap", statement.scan(first), second)
+    _move(statement, "swap", rows, first)
+
+
+def exchange_tables(statement: Statement, span: TokenSpan) -> None:
+    """ClickHouse's `EXCHANGE TABLES a AND b`."""
+    _swap(statement, statement.take_name(span[1:]), statement.take_name(span.after_word("AND")))
+
+
+def _convert(statement: Statement, table: Sequence[str], column: str, formula: TokenSpan) -> None:
+    """`ALTER COLUMN a TYPE int USING b + 1`. A plain cast of the column adds nothing."""
+    if formula[: formula.find(("::",))].written.lower() != column.lower():
+        target = statement.target(table)
+        op = statement.query("SELECT", formula, input=statement.shape(target), as_values=True)
+        statement.write("update", target, statement.add(Alias(op, (), (column,))))
 
 
 def _move(statement: Statement, kind: str, rows: int, parts: Sequence[str]) -> None:
@@ -92,8 +170,25 @@ def _rename_column(statement: Statement, table: Sequence[str], old: str, new: st
     if target.name:
         item = Item(new, Expr(old, (Ref((old,)),), statement.at))
         statement.write("rename", target, statement.add(Project(rows, (item,))))
+        statement.context.note_change(target.name, statement.at, old, new)
     else:
         statement.set_temp(target, statement.add(Project(rows, (Star().renamed(((old, new),)),))))
+
+
+def _drop_columns(statement: Statement, table: Sequence[str], span: TokenSpan) -> bool:
+    """Read what follows DROP, and say whether it names columns."""
+    is_stated = bool(span.take_any("COLUMN", "COLUMNS"))
+    span.take("IF", "EXISTS")
+    is_bare = span.word(1) in ("", "CASCADE", "RESTRICT") and span.word() not in ("PRIMARY KEY", "PERIOD")
+    if not (is_stated or is_bare or span.word() == "(") or (span.word() != "(" and not is_name(span.word())):
+        return False
+    names = [entry.value() for entry in span.take_list() or [span] if entry.word(1) != "."]
+    target = statement.target(table)
+    for name in names:
+        statement.context.note_change(target.name, statement.at, old=name)
+    if not target.name and (rows := statement.shape(target)) is not None:
+        statement.set_temp(target, statement.add(Project(rows, (Star().without(*names),))))
+    return True
 
 
 def _rename_table(statement: Statement, old: Sequence[str], new: Sequence[str]) -> None:
@@ -122,7 +217,11 @@ def sp_rename(statement: Statement, arguments: Sequence[str]) -> None:
     if is_column and len(old) == 3 and not arguments[2:]:
         message = f"sp_rename does not say what '{arguments[0]}' is, so it was taken for a column and not a table."
         message += " Give it 'COLUMN' or 'OBJECT' as its third argument."
-        statement.warn("guessed-name", message, subject=arguments[0])
+        extent = whole_nodes([statement.context.name(old[:-1], statement.at).id])
+        unread = Unread.of(" ".join((old[-1], new[-1])))
+        statement.context.builder.warn(
+            "guessed-name", message, statement.at, arguments[0], extent=extent, unread=unread
+        )
     if kind == "COLUMN" and len(old) > 1:
         _rename_column(statement, old[:-1], old[-1], new[-1])
     elif kind == "OBJECT" and not old[-1].startswith(_CONSTRAINT_PREFIXES):
@@ -147,6 +246,9 @@ def _add(statement: Statement, target: Target, span: TokenSpan) -> None:
     if new := [column for column in stored if column.type or not column.primary_key]:
         statement.write("alter", target, statement.add(Empty(blank_columns(statement, new))))
     write_computed(statement, "alter", target, added)
+    for column in added.columns:
+        if column.type or not column.primary_key:
+            statement.context.note_change(target.name, statement.at, new=column.name)
 
 
 def comment(statement: Statement, span: TokenSpan) -> None:

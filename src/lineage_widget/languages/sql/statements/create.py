@@ -1,27 +1,26 @@
 """CREATE of tables, views, and the other objects that hold or pass on rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.dialects import ANSI
+from lineage_widget.languages.sql.shared_rows import PARTITION, ROUTE
 from lineage_widget.languages.sql.statement import Statement, Target
+from lineage_widget.languages.sql.statements import engines, idle
 from lineage_widget.languages.sql.statements.files import copy
 from lineage_widget.languages.sql.statements.insert import change_capture, flow
 from lineage_widget.languages.sql.syntax.definitions import Definitions, read_definitions, string_after, strings_after
 from lineage_widget.languages.sql.syntax.placeholders import names_in
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.records import Column, NodeKind
 from lineage_widget.plan.expressions import Expr, Item, copies
-from lineage_widget.plan.operators import Alias, Empty, Project
+from lineage_widget.plan.operators import Alias, Empty, Project, Scan
 from lineage_widget.plan.selectors import Star
 
-_OBJECTS = ("TABLE", "VIEW", "STREAM", "FLOW", "PIPE", "STAGE", "SYNONYM")
-_NO_ROWS = frozenset(
-    """INDEX SCHEMA DATABASE CATALOG SEQUENCE TYPE DOMAIN ROLE USER LOGIN GROUP EXTENSION STATISTICS POLICY WAREHOUSE
-    FORMAT INTEGRATION VOLUME CONNECTION CREDENTIAL LOCATION SOURCE SERVER KEY CERTIFICATE TABLESPACE TAG SHARE SECRET
-    AGGREGATE OPERATOR CAST COLLATION PARTITION NAMESPACE DIRECTORY PUBLICATION LANGUAGE MONITOR WIDGET""".split()  # noqa: SIM905
-) | {"CLUSTERED INDEX", "NONCLUSTERED INDEX", "FILE FORMAT", "STORAGE INTEGRATION"}
+_OBJECTS = ("TABLE", "VIEW", "STREAM", "FLOW", "PIPE", "STAGE", "SYNONYM", "DICTIONARY")
+_VERBS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _AFTER_QUERY = {
     "WITH": ("DATA", "NO", "CHECK", "CASCADED", "LOCAL", "READ"),
     "DISTRIBUTED": ("BY", "RANDOMLY", "REPLICATED"),
@@ -33,14 +32,24 @@ _STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
 
 
 def create(statement: Statement, span: TokenSpan) -> None:
-    whole = span[:]
-    position = span.find({*_OBJECTS, *_NO_ROWS})
+    position = span.find({*_OBJECTS, *idle.OBJECTS})
     modifiers, kind = set(span.take_first(position).words), span.take_word()
+    if kind in ("DATABASE", "SCHEMA") and span.has("CLONE"):
+        copied = ".".join(statement.take_name(span.after_word("CLONE")))
+        span.take("IF", "NOT", "EXISTS")
+        name = ".".join(statement.take_name(span)).lower()
+        message = f"The tables of {name} are copies of those of {copied}, and are not linked to them."
+        unread = Unread(b"", within=(name,))
+        statement.context.builder.warn("outside-source", message, statement.at, name, extent=Extent(), unread=unread)
+        return
     # In `CREATE ALERT a WAREHOUSE = w`, the word is an option of some other object.
-    if (kind in _NO_ROWS and span.word() != "=") or span.starts("LOG", "ON"):
+    is_inside = bool(modifiers & {"AS", "ON", "IF"}) and not _VERBS.isdisjoint(span.words)
+    if (
+        kind in idle.OBJECTS and span.word() != "=" and not (is_inside or modifiers & {"ALERT", "RULE"})
+    ) or span.starts("LOG", "ON"):
         return
     span.take("IF", "NOT", "EXISTS")
-    if kind in ("TABLE", "VIEW"):
+    if kind in ("TABLE", "VIEW", "DICTIONARY") and "SEMANTIC" not in modifiers:
         _create_table(statement, span, "view" if kind == "VIEW" else "table", modifiers)
     elif kind in ("STREAM", "SYNONYM"):
         target = statement.target(statement.take_name(span), temporary=False)
@@ -59,7 +68,7 @@ def create(statement: Statement, span: TokenSpan) -> None:
         stage = statement.context.file("@" + ".".join(statement.take_name(span)), statement.at)
         if url := string_after(span, "URL"):
             statement.write("copy", Target(stage), statement.files([url]))
-    elif {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "TABLE", "TABLES"} & {*whole.words}:
+    else:
         raise UnreadableSql("this kind of CREATE is not understood")
 
 
@@ -99,14 +108,30 @@ def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifie
         inherited = [statement.scan(statement.take_name(parent)) for parent in parents.split()]
         rows = statement.unite(*inherited, blank_columns(statement, definitions.columns))
         statement.write("create_like", target, statement.add(Empty(rows)), "all")
+        for parent in parents.split():
+            write_to_parent(statement, parts, statement.take_name(parent))
         write_computed(statement, "create_table", target, definitions)
         return
     step, op = _initial_rows(statement, kind, span, options, definitions)
     if kind == "view" and op is None and not options.has("USING"):
         raise UnreadableSql("the view has no query")
     _declare(statement, target, kind, options, *definitions.columns, complete=op is None and bool(definitions.columns))
-    if op is not None:
+    if (history := engines.history_table(statement, options)) and target.name:
+        statement.write(
+            "versioning", statement.target(history), statement.add(Project(statement.scan(parts), (Star(),)))
+        )
+    if (source := engines.source_rows(statement, options)) is not None:
+        stored = [column.name for column in definitions.columns if column.name not in definitions.computed]
+        statement.write("create_table", target, statement.add(Project(source, copies(stored) or (Star(),))))
+        write_computed(statement, "create_table", target, definitions)
+        if engines.passes_writes_on(options) and isinstance(scan := statement.context.builder.plan[source], Scan):
+            statement.write(PARTITION, Target(scan.table), statement.add(Project(statement.scan(parts), (Star(),))))
+    elif op is not None:
         statement.write(step or f"create_{kind}", target, op, "all")
+        if options.take("PARTITION", "OF"):
+            whole = statement.take_name(options)
+            write_to_parent(statement, parts, whole)
+            write_to_partition(statement, whole, parts)
         if not target.name and modifiers & {"LIVE", "STREAMING"}:
             # Such a view belongs to the whole pipeline. If this file never reads it, another may.
             statement.context.unread[target.key] = lambda: _store(statement, parts, op, definitions, options)
@@ -116,6 +141,16 @@ def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifie
         statement.write("create_table", target, _from_file(statement, statement.files(paths), definitions), "all")
     else:
         write_computed(statement, "create_table", target, definitions)
+
+
+def write_to_parent(statement: Statement, child: Sequence[str], parent: Sequence[str]) -> None:
+    """The rows of a partition or child table are its parent's too."""
+    target = statement.target(parent)
+    statement.write(PARTITION, target, statement.align_by_name(statement.scan(child), target))
+
+
+def write_to_partition(statement: Statement, parent: Sequence[str], child: Sequence[str]) -> None:
+    statement.write(ROUTE, statement.target(child), statement.add(Project(statement.scan(parent), (Star(),))))
 
 
 def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: TokenSpan) -> None:

@@ -6,25 +6,17 @@ from dataclasses import replace
 from lineage_widget.languages.sql.parsing.rewrite import CHANGED_ROWS
 from lineage_widget.languages.sql.query.queries import with_ctes
 from lineage_widget.languages.sql.statement import Cte, Statement
-from lineage_widget.languages.sql.statements import alter, files, variables
+from lineage_widget.languages.sql.statements import alter, calls, files, idle, includes, procedures, variables
 from lineage_widget.languages.sql.statements.create import create, declare_temp
 from lineage_widget.languages.sql.statements.insert import flow, from_first, insert
 from lineage_widget.languages.sql.statements.select import result, select
 from lineage_widget.languages.sql.statements.update import delete, merge, update
+from lineage_widget.languages.sql.syntax import clients
 from lineage_widget.languages.sql.syntax.definitions import read_definitions
-from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
+from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql, is_name
 from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Alias
 
-#: Statements that move no data.
-_NO_DATA = frozenset(
-    """GRANT REVOKE DENY PRINT RAISERROR THROW RAISE SIGNAL RESIGNAL COMMIT ROLLBACK SAVE SAVEPOINT RELEASE BEGIN START
-    END CLOSE DEALLOCATE BREAK CONTINUE EXIT LEAVE ITERATE GOTO NULL WAITFOR DBCC ANALYZE VACUUM OPTIMIZE REFRESH MSCK
-    REPAIR SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK RESET UNSET UNCACHE CLEAR CHECKPOINT REINDEX CLUSTER GET PRAGMA
-    INSTALL ATTACH DETACH COLLECT COMPUTE INVALIDATE LIST LS REMOVE RM UNDROP NOTIFY LISTEN DISCARD FLUSH ENABLE DISABLE
-    REVERT RECONFIGURE BACKUP QUIT GO FSCK REORG DEFINE UNDEFINE ABORT BT ET HELP KILL ADD RESTORE PUT
-    REASSIGN SEND""".split()  # noqa: SIM905
-)
 _CHANGES: dict[str, Callable[[Statement, TokenSpan], int | None]] = {
     **dict.fromkeys(("INSERT", "INS", "UPSERT"), insert),
     **dict.fromkeys(("DELETE", "DEL"), delete),
@@ -48,6 +40,8 @@ def _declare(statement: Statement, span: TokenSpan) -> None:
 
 
 def _return(statement: Statement, span: TokenSpan) -> None:
+    context = statement.context
+    results = context.returned
     if span.take("QUERY") or span.take("TABLE") or (span.is_query() and span.word() != "("):
         op = variables.rows_of(statement, span.unwrapped())
     elif span.words in ([], ["NEXT"]):
@@ -55,9 +49,11 @@ def _return(statement: Statement, span: TokenSpan) -> None:
         return
     else:
         span.take("NEXT")
-        op = variables.value_of(statement, span)
+        record = context.locals.variables.get(span.unwrapped().value().lower()) if len(span.unwrapped()) == 1 else None
+        op = record.op if record and record.shape is not None else variables.value_of(statement, span)
+        results = context.values if context.routine == "PROCEDURE" else results
     if op is not None:
-        statement.context.returned.append(op)
+        results.append(op)
 
 
 def _cache(statement: Statement, span: TokenSpan) -> None:
@@ -71,6 +67,15 @@ def _cache(statement: Statement, span: TokenSpan) -> None:
 def _perform(statement: Statement, span: TokenSpan) -> None:
     if span.has("FROM") or "SELECT" in span.words:
         statement.write("condition", None, statement.query("SELECT", span), "none")
+    elif not procedures.call_for_effect(statement, span) and _is_bare_call(span):
+        procedures.call(statement, statement.take_name(span), span.unwrapped(), wants_result=False)
+
+
+def _explain(statement: Statement, span: TokenSpan) -> None:
+    """EXPLAIN ANALYZE runs its statement."""
+    change = span.from_word(*_CHANGES, "CREATE")
+    if change and "ANALYZE" in span[: len(span) - len(change)].words:
+        dispatch(statement, change)
 
 
 def _table(statement: Statement, span: TokenSpan) -> None:
@@ -103,7 +108,15 @@ _HANDLERS: dict[str, Callable[[Statement, TokenSpan], object]] = {
     "ASSERT": lambda statement, span: variables.condition(statement, span.take_until("AS")),
     "RETURN": _return,
     "PERFORM": _perform,
-    "LOCKING": lambda statement, span: dispatch(statement, span.from_word("SELECT", "SEL", *_CHANGES)),
+    clients.INCLUDE: includes.include,
+    clients.SET_VARIABLE: includes.set_client_variable,
+    clients.RUN_RESULT: calls.run_result,
+    "PIPE": lambda statement, span: _return(statement, span[1:]),  # Oracle's PIPE ROW
+    "EXPLAIN": _explain,
+    "EXCHANGE": alter.exchange_tables,
+    "IMPORT": files.import_data,
+    "PUT": files.put,
+    "GET": files.get,
     "TABLE": _table,
 }
 
@@ -125,12 +138,15 @@ def dispatch(statement: Statement, span: TokenSpan, model: Name | None = None) -
     elif word == "FROM" and span.has("INSERT"):
         from_first(statement, span)
     elif word == "WITH" or span.is_query():
+        called = span[1:].take_until("INTO")
+        if statement.family in ("postgres", "mysql") and not span.has("FROM"):
+            procedures.call_for_effect(statement, called)
         select(statement, span, model)
     elif word in _HANDLERS:
         _HANDLERS[word](statement, span[1:])
     elif word in ("EXEC", "EXECUTE", "CALL", "DO", "PREPARE") or _is_call(statement, span):
-        statement.execute(span, False)
-    elif word.partition(" ")[0] not in _NO_DATA and word != "UPDATE STATISTICS":
+        context.last_result = statement.execute(span, context.is_captured and not context.rereading)
+    elif word.partition(" ")[0] not in idle.STATEMENTS and word != "UPDATE STATISTICS":
         if context.routine != "FUNCTION":
             raise UnreadableSql(f"no statement that is understood starts with {span.value()[:30]!r}")
         _return(statement, span)  # The body is one expression.
@@ -145,7 +161,11 @@ def _is_call(statement: Statement, span: TokenSpan) -> bool:
     """PL/SQL calls a procedure by its name alone, and so can the start of a T-SQL batch."""
     if statement.family == "tsql":
         return span.word().startswith(("SP_", "USP_"))
-    if statement.family != "oracle" or span.word() in _NO_DATA:
+    return statement.family == "oracle" and span.word() not in idle.STATEMENTS and _is_bare_call(span)
+
+
+def _is_bare_call(span: TokenSpan) -> bool:
+    if not is_name(span.word()):
         return False
     rest = span[:]
     rest.take_name()

@@ -8,6 +8,7 @@ from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref, copies
 from lineage_widget.plan.operators import Alias, Filter, Join, Opaque, Project
 from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import cell_warning
 
 _MODIFIERS = ("OR", "REPLACE", "IGNORE", "ABORT", "ROLLBACK", "FAIL", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED")
 _LITERAL = frozenset({STRING, "(", ")", ",", "-", ".", "NULL", "TRUE", "FALSE", "DEFAULT"})
@@ -16,18 +17,18 @@ _AFTER_ROWS = {"ON": ("CONFLICT", "DUPLICATE"), "LOG": ("ERRORS",)}
 _CAPTURE_CLAUSES = ("KEYS", "WHERE", "IGNORE", "APPLY", "SEQUENCE", "COLUMNS", "STORED", "TRACK")
 
 
-def skip_hints(span: TokenSpan) -> None:
-    """Step over an optimizer hint, and T-SQL's `TOP (10) PERCENT`."""
+def take_hints(statement: Statement, span: TokenSpan) -> None:
+    """Step over an optimizer hint, and note T-SQL's `TOP (10) PERCENT`."""
     if span.word().startswith("/*+"):
         span.take_first(1)
     if span.starts("TOP", "("):
-        span.take_first(span.after(1))
-        span.take("PERCENT")
+        limit = span.take_first(span.after(1) + (span.word(span.after(1)) == "PERCENT"))
+        statement.picks.append(Condition(Expr(limit.written), "clause"))
 
 
 def insert(statement: Statement, span: TokenSpan, source: int | None = None) -> int | None:
     """Read what follows INSERT, and give the rows of RETURNING. `source` is the FROM that Hive puts in front."""
-    skip_hints(span)
+    take_hints(statement, span)
     span.skip(*_MODIFIERS)
     overwrite = span.take("OVERWRITE")
     if span.word() in ("ALL", "FIRST", "WHEN"):
@@ -43,6 +44,10 @@ def insert(statement: Statement, span: TokenSpan, source: int | None = None) -> 
     parts = statement.take_name(span)
     target = Target(statement.context.file(parts[0], statement.at)) if is_path else statement.target(parts)
     before_rows = span.take_first(min(span.find(_SOURCES), span.find_query("(", "WITH")))
+    if not span and statement.family == "teradata" and before_rows.word() == "(":  # `INS t (1, 2)`
+        values = statement.query("SELECT", before_rows.inside(0), as_values=True)
+        statement.write("insert", target, statement.align(values, target, ()))
+        return None
     if not span:
         raise UnreadableSql("INSERT has no query or VALUES", before_rows.at)
     head, output = before_rows.take_until("OUTPUT"), before_rows[1:]
@@ -71,15 +76,15 @@ def _rows(statement: Statement, span: TokenSpan, source: int | None) -> int:
         return statement.query("SELECT * FROM", span[1:])
     if span.word() in ("EXEC", "EXECUTE"):
         if (op := statement.execute(span[:], True)) is not None:
+            statement.partial |= isinstance(statement.context.builder.plan[op], Opaque)
             return op
         statement.partial = True
-        message = "The rows come from a procedure or dynamic SQL that this file does not show."
-        statement.warn("procedure-result", message)
-        return statement.add(Opaque())
+        message = "The rows come from a procedure or dynamic SQL whose result is not traced."
+        return statement.unknown(cell_warning(statement.at, "procedure-result", message, span.written[:80].lower()))
     if span.word() in ("VALUES", "VALUE"):
         record = statement.context.locals.variables.get(span.value(1).lower())
         if span.word(1) != "(" and record:  # PL/SQL's VALUES rec
-            return statement.add(Opaque()) if record.op is None else record.op
+            return statement.add(Project(None, ())) if record.op is None else record.op
         rows = span[1 : span.find(("AS",))]
         # In a dump of literals, the first row says all there is to say.
         is_literal = all(word in _LITERAL or word[0].isdigit() for word in rows[rows.after() :].words)

@@ -1,10 +1,16 @@
 """The tables of a statement that cannot be parsed, where they are plain to see."""
 
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.context import Variable
 from lineage_widget.languages.sql.parsing.rewrite import FROM_FUNCTIONS
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql, is_name
+from lineage_widget.model.gaps import Extent, Unread
 from lineage_widget.model.names import Name
-from lineage_widget.plan.operators import Opaque
+from lineage_widget.model.records import Diagnostic
 
 _NOT_TABLES = frozenset(
     """SELECT WHERE FROM JOIN ON SET VALUES LATERAL UNNEST TABLE AS WITH AND OR NOT NULL CASE LEFT RIGHT INNER CROSS
@@ -60,8 +66,25 @@ def _reads(statement: Statement, span: TokenSpan) -> dict[tuple[str, ...], str]:
     return found
 
 
-def recover(statement: Statement, span: TokenSpan, model: Name | None = None) -> bool:
-    """Record a step with the tables alone. Says whether there were any."""
+def recover(statement: Statement, span: TokenSpan, explain: Callable[[bool], Diagnostic], model: Name | None) -> None:
+    """Record a step with the tables alone, and a gap. `explain` words it, given whether there were any tables."""
+    if not _recover_tables(statement, span, explain(True), model):
+        gap = replace(explain(False), extent=Extent(), unread=Unread.of(span.written))
+        statement.context.builder.warnings.append(gap)
+        _forget_variables(statement, span, gap)
+
+
+def _forget_variables(statement: Statement, span: TokenSpan, gap: Diagnostic, *inputs: int) -> None:
+    """What the statement assigns to is unknown from here on."""
+    variables, words = statement.context.locals.variables, span.words
+    into = span.after_word("INTO", "BULK COLLECT INTO").take_until("FROM", "USING")
+    names = [entry.value(entry.word() == ":") for entry in into.split()]
+    names += [span.value(at - 1) for at, word in span.top() if word in ("=", ":=") and words[at - 2] != "WHERE"]
+    for name in filter(variables.__contains__, map(str.lower, names)):
+        variables[name] = Variable(statement.unknown(gap, *inputs))
+
+
+def _recover_tables(statement: Statement, span: TokenSpan, gap: Diagnostic, model: Name | None) -> bool:
     is_sql = not span[2:20].has("IMPORT") if span.word() == "FROM" else not _VERBS.isdisjoint(span.words)
     if not is_sql:  # Prose and Python have a FROM too.
         return False
@@ -78,6 +101,8 @@ def recover(statement: Statement, span: TokenSpan, model: Name | None = None) ->
         rest.take("IF", "NOT", "EXISTS")
     rest.skip("IGNORE", "OVERWRITE", "INTO", "TABLE", "FROM")
     parts = _name_at(statement, rest) if kind != "select" else ()
+    if verb == "INTO" and parts and parts[0].lower() in statement.context.locals.variables:
+        parts, kind = (), "select"
     if verb in ("UPDATE", "DELETE") and parts:
         parts = next((name for name, alias in reads.items() if alias == parts[0].lower()), parts)
         reads.pop(parts, None)
@@ -89,6 +114,15 @@ def recover(statement: Statement, span: TokenSpan, model: Name | None = None) ->
     if target and verb == "CREATE":
         statement.declare(target, "view" if kind == "create_view" else "table")
     statement.partial = True
-    op = statement.add(Opaque(tuple(statement.scan(name) for name in reads)))
+    # A query writes nothing, and any other statement one table, unless it has more than one INTO.
+    is_plain = span.words.count("INTO") < 2 and "OUTPUT" not in span.words and (bool(parts) or span.is_query())
+    gap = replace(gap, unread=Unread.of(span.written, may_write=not is_plain))
+    scans = [statement.scan(name) for name in reads]
+    op = statement.unknown(gap, *scans)
+    if kind in ("select", "select_into"):
+        _forget_variables(statement, span, gap, *scans)
     statement.write(kind, target, op, "all" if kind.startswith("create") else "some")
+    if not target and span.is_query():  # Whoever takes its rows gets the gap with them.
+        statement.context.last_result = op
+        statement.context.returned += [op] if statement.context.routine else []
     return True

@@ -1,9 +1,15 @@
 """A SELECT as a statement: into a table, variables or a file, or else out to whoever ran it."""
 
+from msgspec.structs import replace
+
+from lineage_widget.languages.sql.context import MOST_TEXTS
+from lineage_widget.languages.sql.parsing.strings import fragments_of, texts_of
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.files import unload
 from lineage_widget.languages.sql.statements.variables import assign_columns, assign_each, set_statement
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER
 from lineage_widget.languages.sql.syntax.span import TokenSpan
+from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.model.names import Name
 
 _AFTER_INTO = ("FROM", "WHERE", "GROUP BY", "ORDER BY", "LIMIT", "UNION", "FOR")
@@ -75,4 +81,23 @@ def _assign(statement: Statement, items: TokenSpan, rest: TokenSpan) -> None:
         values += [",", "(", entry[2:], ")"] if entry.word(1) == "=" else [",", entry[:2], "(", entry[3:], ")"]
     op = statement.query("SELECT", *values[1:], rest)
     statement.write("assign", None, op, "none")
-    assign_each(statement, [entry.value() for entry in items.split()], op)
+    entries, context = items.split(), statement.context
+    texts = [texts_of(entry[2:] if entry.word(1) == "=" else entry[3:], context) for entry in entries]
+    fragments = [fragments_of(entry, context) for entry in entries]
+    for entry, own in zip(entries, texts, strict=True):
+        if entry.word(1) == "+":
+            own[:] = [start + end for start in texts_of(entry[:1], context) for end in own]
+    assign_each(statement, [entry[:1] for entry in entries], op)
+    for entry, own, known in zip(entries, texts, fragments, strict=True):
+        # Columns give the unknown pieces of a text that has some literal, as in `SELECT @sql += 'DROP ' + name`.
+        key = entry.value().lower()
+        is_text = (
+            entry.word(1) != "-"
+            and STRING in entry.words
+            and len(own) <= MOST_TEXTS
+            and not any(map(PLACEHOLDER.fullmatch, own))
+        )
+        context.builder.note_variable(key, own if is_text else ())
+        context.locals.variables[key] = replace(
+            context.locals.variables[key], texts=tuple(own) if is_text else (), fragments=known
+        )

@@ -8,7 +8,7 @@ from lineage_widget.languages.sql.query.names import table_parts
 from lineage_widget.languages.sql.query.sources import members
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.clauses import Assignment, lower_returning, lower_set, read_assignments
-from lineage_widget.languages.sql.statements.insert import skip_hints
+from lineage_widget.languages.sql.statements.insert import insert, take_hints
 from lineage_widget.languages.sql.statements.variables import assign
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
@@ -67,13 +67,20 @@ class _Tables:
         self.statement = statement
         output = span.take_until(*_TAIL[1:]) if span.take("OUTPUT") else span[:0]
         has_tables = span.take_any("FROM", "USING")
-        tables = span.take_until("WHERE", "RETURNING", "ORDER BY", "OPTION") if has_tables else span[:0]
-        tail = span.take_until("RETURNING", "OPTION", "LIMIT")
-        self.output = span[1:] if not output and span.word() == "RETURNING" else output
-        self.picks_rows = bool(tables or tail)
+        tables = span.take_until("WHERE", "RETURNING", "ORDER BY", "LIMIT", "OPTION") if has_tables else span[:0]
+        span.take("ALL")
+        tail = span.take_until("RETURNING", "OPTION", "LOG")
+        returning = span.take_until("ORDER BY", "LIMIT", "LOG")
+        limit = span if span.word() != "LOG" else span[:0]  # SQLite has it after RETURNING.
+        self.output = returning[1:] if not output and returning.word() == "RETURNING" else output
+        self.picks_rows = bool(tables or tail or limit or statement.picks)
         tables, tail = tables or early_tables, tail[:0] if tail.starts("WHERE", "CURRENT", "OF") else tail
         self.head = statement.parse("SELECT * FROM", head)
-        self.body = statement.parse("SELECT * FROM" if tables else "SELECT *", tables, tail) if tables or tail else None
+        self.body = (
+            statement.parse("SELECT * FROM" if tables else "SELECT *", tables, tail, limit)
+            if tables or tail or limit
+            else None
+        )
         firsts = list(members(self.head[0]))
         others = list(members(self.body[0])) if self.body else []
         stand_ins = [_find_member(statement, first, others) for first in firsts]
@@ -94,13 +101,21 @@ class _Tables:
         return op
 
 
-def update(statement: Statement, span: TokenSpan) -> int | None:
-    skip_hints(span)
+def update(statement: Statement, span: TokenSpan, table: TokenSpan | None = None) -> int | None:
+    """With `table`, the span starts at the assignments."""
+    take_hints(statement, span)
+    if span.has("ELSE"):  # Teradata's upsert
+        insert(statement, span.after_word("ELSE")[1:])
+        span = span.take_until("ELSE")
     span.skip("ONLY", "LOW_PRIORITY", "IGNORE", "OR", "REPLACE")
-    head = span.take_until("SET", "FROM")
-    early_tables = span.take_until("SET")[1:]  # Teradata puts FROM before SET.
-    if not span.take("SET"):
+    head = table or span.take_until("SET", "FROM")
+    early_tables = span[:0] if table else span.take_until("SET")[1:]  # Teradata puts FROM before SET.
+    if not (table or span.take("SET")):
         raise UnreadableSql("UPDATE has no SET")
+    if span.starts("ROW", "=") and (record := statement.context.locals.variables.get(span.value(2).lower())):
+        span.take_until(*_TAIL)
+        _set_row(statement, _Tables(statement, head, span, early_tables), record.op)
+        return None
     assignments = read_assignments(span.take_first(span.find(_TAIL, 1)))
     tables = _Tables(statement, head, span, early_tables)
     variables = [entry for entry in assignments if entry.names[0][0].startswith("@")]
@@ -117,6 +132,13 @@ def update(statement: Statement, span: TokenSpan) -> int | None:
     every_row = not tables.picks_rows and len(aliases) == 1
     targets = [target for source, group in changed for target in _write_set(statement, source, group, op, every_row)]
     return lower_returning(statement, tables.output, targets[0], changed[0][0].alias_or_name, op) if targets else None
+
+
+def _set_row(statement: Statement, tables: _Tables, record: int | None) -> None:
+    """PL/SQL's `SET ROW = rec`."""
+    rows, target = tables.lower({id(tables.candidates[0]): ()}), _resolve_target(statement, tables.candidates[0])[0]
+    values = statement.add(Project(rows, () if record is None else (Star(op=record),)))
+    statement.write("update", target, statement.align(values, target, ()))
 
 
 def _columns_set(source: exp.Expr, assignments: list[Assignment]) -> tuple[str, ...]:
@@ -141,10 +163,11 @@ def _write_set(
     return list(groups)
 
 
-def delete(statement: Statement, span: TokenSpan) -> int | None:
-    skip_hints(span)
+def delete(statement: Statement, span: TokenSpan, table: TokenSpan | None = None) -> int | None:
+    """With `table`, the span starts at WHERE."""
+    take_hints(statement, span)
     span.skip("LOW_PRIORITY", "QUICK", "IGNORE", "FROM", "ONLY")
-    tables = _Tables(statement, span.take_until(*_TAIL, "USING", "ALL"), span, span[:0])
+    tables = _Tables(statement, table or span.take_until(*_TAIL, "USING", "ALL"), span, span[:0])
     changed = tables.candidates if tables.names_members else tables.candidates[:1]
     op = tables.lower(dict.fromkeys(map(id, changed), ()))
     targets = [_resolve_target(statement, source)[0] for source in changed]
@@ -160,7 +183,7 @@ def delete(statement: Statement, span: TokenSpan) -> int | None:
 
 
 def merge(statement: Statement, span: TokenSpan) -> int | None:
-    skip_hints(span)
+    take_hints(statement, span)
     evolves = span.take("WITH", "SCHEMA", "EVOLUTION")
     span.take("INTO")
     head = span.take_until("USING")

@@ -15,7 +15,8 @@ _SIZED_TYPES = ("VARCHAR", "NVARCHAR", "VARCHAR2", "CHAR", "NCHAR", "DECIMAL", "
 _GENERATED = ("IDENTITY", "AUTO_INCREMENT", "AUTOINCREMENT", "GENERATED")
 _AFTER_TYPE = (
     "NOT", "NULL", "DEFAULT", "COMMENT", "COLLATE", "REFERENCES", "UNIQUE", "CHECK", "AS", "OPTIONS", "ENCODE", "MASK",
-    "MASKED", "MASKING", "TAG", "DISTKEY", "SORTKEY", "SPARSE", *_CONSTRAINTS, *_GENERATED,
+    "MASKED", "MASKING", "TAG", "DISTKEY", "SORTKEY", "SPARSE", "MATERIALIZED", "ALIAS", "EXPRESSION", "CODEC",
+    *_CONSTRAINTS, *_GENERATED,
 )  # fmt: skip
 
 
@@ -92,7 +93,9 @@ def _column(entry: TokenSpan, found: Definitions) -> Column:
         return Column(entry.value(), entry.value(1))
     name, rest = entry.value(), entry[1:]
     kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""
-    formula = rest.after_word("AS").take_until("PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT")
+    formula = rest.after_word("AS", "MATERIALIZED", "ALIAS").take_until(
+        "PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT", "CODEC"
+    )
     if formula and formula.word() not in ("IDENTITY", "ROW"):
         found.computed[name] = formula
     kind += "[]" * entry.written.count("[]")

@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping
 
 from lineage_widget.languages.marks import ESCAPES, QUOTED
+from lineage_widget.model.gaps import Extent, Setting
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.unit import UnitBuilder
+from lineage_widget.plan.unit import cell_warning
 
 #: The spellings of Hive and Spark, sqlcmd, SnowSQL and the Snowflake CLI. The first is also that of partial text.
 PLACEHOLDER = re.compile(r"(?:[$&]\{|\$\(|<% *)([\w.:-]+)(?:[})]| *%>)")
@@ -49,7 +51,7 @@ def fill_placeholders(text: str, params: Mapping[str, str], settings: dict[str, 
         settings[name.lower()] = given if match["set"] else given.strip("'\"")
         return PLACEHOLDER.sub(value, match[0])
 
-    has_work = _may_have(text) or "set " in (lower := text.lower()) or "widget " in lower
+    has_work = _may_have(text) or "set " in (lower := text.lower()) or "widget " in lower or ":setvar" in lower
     return _SETTING_OR_PLACEHOLDER.sub(fill_or_record, text) if has_work else text
 
 
@@ -67,7 +69,7 @@ def names_in(text: str) -> list[str]:
     return [match[1] for match in PLACEHOLDER.finditer(text)]
 
 
-def warn_untraced(unit: UnitBuilder, name: str, at: SourceSpan) -> None:
-    """Warn of a placeholder that stands for a clause or for columns."""
+def unset_warning(name: str, at: SourceSpan, extent: Extent | None = None) -> Diagnostic:
+    """For a placeholder that stands for a value, a clause or columns."""
     message = f"The SQL that {name!r} stands for is not traced. Settle it with params={{{name!r}: ...}}."
-    unit.warn("unresolved-parameter", message, at, subject=name)
+    return cell_warning(at, "unresolved-parameter", message, name, setting=Setting("params", name), extent=extent)

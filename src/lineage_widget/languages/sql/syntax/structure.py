@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lineage_widget.languages.sql.dialects import ANSI, Traits
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql, is_name
@@ -42,6 +43,31 @@ class Routine:
     quoted: TokenSpan | None = None
     #: The index of the token after its last.
     end: int = 0
+
+
+class Parameter(NamedTuple):
+    name: str
+    is_input: bool
+    is_output: bool
+    #: Its name and type.
+    declaration: TokenSpan
+    default: TokenSpan
+
+
+def parameters_of(routine: Routine) -> list[Parameter]:
+    """T-SQL needs no brackets around them, and an OUTPUT parameter there also takes a value."""
+    header = routine.header[:]
+    entries = header.take_until("WITH", "FOR").split() if header.word().startswith("@") else header.take_list()
+    found = []
+    for entry in entries:
+        is_output, is_input = entry.has("OUT", "OUTPUT", "INOUT"), entry.has("IN", "INOUT") or not entry.has("OUT")
+        entry.skip("IN", "OUT", "INOUT", "VARIADIC")
+        declaration = entry.take_until("=", ":=", "DEFAULT")
+        default = entry[1:].take_until("OUT", "OUTPUT", "READONLY")
+        found.append(
+            Parameter(declaration.value(), is_input or declaration.word()[:1] == "@", is_output, declaration, default)
+        )
+    return found
 
 
 Construct = TokenSpan | Declare | Branch | Loop | Routine
@@ -115,10 +141,10 @@ class _Splitter:
         rest, word = self.rest, self.rest.word()
         is_sqlplus = word.startswith("@") or (word in _SQLPLUS and rest.word(1) not in (":=", ".", "("))
         if word in ("\\", ".", "!") or (is_sqlplus and self.dialect.family == "oracle"):
-            # A client's own command runs to the end of its line. Of these only psql's \copy moves data.
+            # A client's own command runs to the end of its line. Only its loads and unloads move data.
             end = next((at for at in range(1, len(rest)) if rest.text.starts_line(rest.lo + at)), len(rest))
             line = rest.take_first(end)[1:].take_until(";")
-            return [line] if line.word() == "COPY" else []
+            return [line] if line.word() in ("COPY", "IMPORT", "EXPORT") else []
         if rest.starts("<", "<") or (rest.word(1) == ":" and is_name(word)):  # The labels `<<name>>` and `name:`
             rest.take_first(5 if word == "<" else 2)
             return []
@@ -133,6 +159,9 @@ class _Splitter:
             return [self._loop()]
         if word == "DECLARE":
             return self._declare()
+        if word == "CREATE" and rest[:6].find_pair({"TYPE": ("BODY",)}) < len(rest[:6]):
+            rest.take_first(rest.find(("IS", "AS")) + 1)
+            return self._methods()
         if word in ("CREATE", "ALTER", "REPLACE") and (routine := self._routine()) is not None:
             return routine
         return [self._statement()]
@@ -258,6 +287,18 @@ class _Splitter:
         self.package = ()
         return found
 
+    def _methods(self) -> list[Construct]:
+        """The body of an Oracle object type."""
+        found: list[Construct] = []
+        while True:
+            self.rest.skip(
+                ";", "OVERRIDING", "NOT", "FINAL", "INSTANTIABLE", "MAP", "ORDER", "MEMBER", "STATIC", "CONSTRUCTOR"
+            )
+            if self.rest.word() not in ("PROCEDURE", "FUNCTION"):
+                self._close()
+                return found
+            found += self._named_routine(self.rest.take_word())
+
     def _named_routine(self, kind: str) -> list[Construct]:
         rest = self.rest
         name = self.package + rest.take_name()
@@ -367,7 +408,8 @@ def _starts_tsql(span: TokenSpan, position: int, verb: str, waiting: bool) -> bo
         case "WITH":
             return span[position:].is_cte() and not waiting
         case "SET":
-            return before not in ("UPDATE", "DELETE") or following.startswith("@")
+            is_option = verb == "ALTER" and following == "("
+            return (before not in ("UPDATE", "DELETE") and not is_option) or following.startswith("@")
         case "UPDATE" | "DELETE":
             return following not in ("(", "CASCADE", "NO") and not (before == "ON" and following == "SET")
         case "MERGE":
@@ -377,7 +419,7 @@ def _starts_tsql(span: TokenSpan, position: int, verb: str, waiting: bool) -> bo
         case "FETCH":
             return before not in ("ROW", "ROWS")
         case "ALTER" | "DROP":
-            return following not in ("COLUMN", "CONSTRAINT")
+            return following not in ("COLUMN", "CONSTRAINT", "PERIOD")
         case "COPY":
             return following == "INTO"
     return True

@@ -13,7 +13,10 @@ from sqlglot.tokenizer_core import Token, TokenType
 from sqlglot.tokens import Tokenizer
 
 from lineage_widget.languages.sql.dialects import ANSI, Traits, traits
+from lineage_widget.languages.sql.syntax.clients import without_client_syntax
 from lineage_widget.languages.sql.syntax.placeholders import escape_placeholders
+from lineage_widget.languages.sql.syntax.teradata import written_out
+from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 
 #: The words that stand for any string, and for any quoted or dotted name, so that neither passes for a keyword.
@@ -21,18 +24,6 @@ STRING, NAME = "'", '"'
 _FIXED_WORDS = {kind: STRING for kind in TokenType if kind.name.endswith("STRING")} | {TokenType.IDENTIFIER: NAME}
 _CLOSERS = {")": "(", "]": "[", "}": "{", "END": "CASE"}
 _STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), ";"})
-_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
-#: Lines meant for sqlcmd, SQL*Plus, psql or BTEQ. Their free text may hold a lone quote.
-_CLIENT_LINES = {
-    "tsql": r":(?:setvar|on error|connect|r)\b",
-    "oracle": r"(?:prompt|rem|remark|spool|whenever|show errors|set (?:serveroutput|define|echo|feedback|verify))\b",
-    "postgres": r"\\(?!copy\b)[a-z]",
-    "teradata": r"\.[a-z]+\b",
-}
-#: The first line of a notebook's cell, pasted into a file.
-_CELL_MAGIC = re.compile(r"^%%?t?sql\b", re.IGNORECASE | re.MULTILINE)
-_INLINE_ROWS = re.compile(r"(?<=FROM stdin;).*?(?:^\\\.|\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
-_ORACLE_QUOTE = re.compile(r"\bq'(?:\[(.*?)\]|\{(.*?)\}|\((.*?)\)|<(.*?)>|([!#|~])(.*?)\5)'", re.DOTALL | re.IGNORECASE)
 _STAGE = re.compile(r"@[^\s,;()]+")
 _MOST_REPAIRS = 20
 #: So few tokens cannot nest deeply enough to overflow a stack.
@@ -83,6 +74,8 @@ class Tokens:
         self.at = at
         self.words = words = words or _words(tokens)
         self.partner: dict[int, int] = {}
+        #: The warnings of the placeholders for filters that were left out, by the position of the token before them.
+        self.unset_filters: dict[int, list[Diagnostic]] = {}
         marks = list(compress(count(), map(_STRUCTURE.__contains__, words)))
         self.deepest = self._pair(marks)
         #: Whether some round bracket has no partner.
@@ -154,7 +147,7 @@ def _unbracketed_depth(words: list[str]) -> int:
 
 def tokenize(source: str, dialect: Traits, place: Callable[[int], SourceSpan]) -> tuple[Tokens, list[SourceSpan]]:
     """The tokens, and where a quote or comment is never closed. `place` gives the position of a line, from 0."""
-    source = _without_client_syntax(source, dialect)
+    source = without_client_syntax(source, dialect)
     breaks = list(accumulate([len(line) + 1 for line in source.split("\n")]))
     places: dict[int, SourceSpan] = {}
 
@@ -165,25 +158,9 @@ def tokenize(source: str, dialect: Traits, place: Callable[[int], SourceSpan]) -
     tokens, unclosed = _scan(escape_placeholders(source), dialect)
     if "@" in source or "#" in source:
         tokens = _with_sigils_joined(tokens, source, dialect)
+    if dialect.family == "teradata":
+        tokens = written_out(tokens)
     return Tokens(source, tokens, at), [at(offset) for offset in unclosed]
-
-
-def _without_client_syntax(source: str, dialect: Traits) -> str:
-    if not source.isascii():
-        source = source.replace("\ufeff", " ").replace("\u200b", " ")
-    if "%" in source:
-        source = _CELL_MAGIC.sub(";", source)
-    if dialect.family in _CLIENT_LINES:
-        if dialect.family == "postgres":
-            source = _INLINE_ROWS.sub(lambda rows: ";" + "\n" * rows[0].count("\n"), source)
-        source = re.sub(rf"(?im)^{_CLIENT_LINES[dialect.family]}[^\n]*", "", source)
-    if dialect.family == "oracle":
-        source = _ORACLE_QUOTE.sub(lambda match: "'" + match[0][3:-2].replace("'", "''") + "'", source)
-    if dialect.family in ("mysql", ANSI) and "delimiter" in source.lower():
-        first, *pieces = _DELIMITER.split(source)
-        ends = zip(pieces[::2], pieces[1::2], strict=True)
-        source = first + "".join(piece.replace(end, ";") for end, piece in ends)
-    return source
 
 
 def _scan(text: str, dialect: Traits) -> tuple[list[Token], list[int]]:
