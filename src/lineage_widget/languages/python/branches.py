@@ -86,6 +86,11 @@ class Branches:
             self.note_test(arm := self.guards(1)[0], test)
             self._changed_in.setdefault(id(self.mark_uncertain(container)), set()).update(arm)
 
+    def is_in_doubt(self, container: Value) -> bool:
+        """Whether it is uncertain for more than being filled by a loop over names that may not be there."""
+        is_only_filled = id(container) in self._changed_in and not self.tests_behind(container)
+        return self.is_uncertain(container) and not is_only_filled
+
     def tests_of(self, branches: Iterable[int]) -> list[Value]:
         return [self._tests[branch] for branch in sorted(set(branches)) if branch in self._tests]
 

@@ -14,7 +14,7 @@ from lineage_widget.languages.python.loops import Loop
 from lineage_widget.languages.python.provenance import at_position, spread_fields, unknown_from
 from lineage_widget.languages.python.state import State
 from lineage_widget.languages.python.unlisted import has_unlisted
-from lineage_widget.languages.python.values import Call, Either, Function, Guard, Model, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Function, Guard, Model, Unknown, Value
 from lineage_widget.model.partial_text import placeholder
 
 _SYMBOLS: dict[type[ast.AST], str] = {
@@ -322,6 +322,8 @@ class Expressions:
         if star is None and (cell := at_position(value, position)):
             return cell
         if items is None or (len(items) != len(targets) if star is None else len(items) < len(targets) - 1):
+            if isinstance(value, Model) and (item := value.each()) is not NOT_MODELLED:
+                return item
             whole = self.state.operations.unknown_from(value)
             return Unknown(ops=whole.ops, origin=whole.origin)
         if position == star:

@@ -44,7 +44,9 @@ class Loop:
             given = state.texts.params.get(self.target.id.lower())
             items = given if isinstance(given, list) else None
         if items is None:
-            branches.fork([partial(run_once, item_of(values, "value")), lambda: None], local)
+            item = item_of(values, "value")
+            for _ in range(1 if isinstance(item, Unknown) or not _carries_values(self.code, self.target) else 2):
+                branches.fork([partial(run_once, item), lambda: None], local)
             return None
         for cases in self.cases(items):
             state.limits.spend()
@@ -91,3 +93,16 @@ class Loop:
 
         with branches.assuming({}):
             branches.fork([present, absent], local)
+
+
+def _carries_values(code: Sequence[ast.AST], target: ast.expr) -> bool:
+    """Whether a round may read what the one before it has assigned, as with `previous = row.price` at its end."""
+    read: set[str] = set()
+    assigned = {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
+    names = (node for part in code for node in ast.walk(part) if isinstance(node, ast.Name))
+    for name in sorted(names, key=lambda node: (node.lineno, node.col_offset)):
+        if not isinstance(name.ctx, ast.Load) and name.id in read:
+            return True
+        if name.id not in assigned:
+            (read if isinstance(name.ctx, ast.Load) else assigned).add(name.id)
+    return False

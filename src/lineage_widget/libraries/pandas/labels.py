@@ -8,19 +8,17 @@ from lineage_widget.languages.python.contents import SCALARS, is_known, known_te
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Method, Unknown, Value
-from lineage_widget.libraries.core.data_files import kind_named
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Kind, Term
+from lineage_widget.libraries.core.frames.terms import Term
 from lineage_widget.libraries.core.frames.values import Columnar, term_of
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import LibraryObject, Session
-from lineage_widget.libraries.pandas.objects import DataFrame, Labelled, Record, Series, handles, is_across, labels_of
+from lineage_widget.libraries.pandas.objects import Record
 from lineage_widget.model.gaps import Setting
 from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import STAR
-from lineage_widget.plan.selectors import Star
 
-_MAYBE = "Only a run tells which columns are meant"
+MAYBE = "Only a run tells which columns are meant"
 _SAME_LABELS = ("tolist", "to_list", "to_numpy", "to_flat_index", "to_series", "copy", "ravel", "unique", "astype")
 
 
@@ -55,7 +53,7 @@ def names_of(sheet: Sheet, key: Value) -> Names:
         names = list(dict.fromkeys(name for option in options for name in option.names))
         return Names(names, len(options) > 1, max(option.unknown for option in options))
     labels = [] if key is None else session.operations.iterate(key) if is_list(key) else [key]
-    names, is_unsure, unknown = [], branches.is_uncertain(key), ""
+    names, is_unsure, unknown = [], branches.is_in_doubt(key), ""
     if labels and is_list(key) and len(labels) == len(sheet.all_names()) and isinstance(key, Labels) and key.is_mask:
         names = [name for name, test in zip(sheet.all_names(), labels, strict=True) if test is not False]
         return Names(names, any(test is not True and test is not False for test in labels))
@@ -99,18 +97,18 @@ def terms_named(sheet: Sheet, key: Value) -> list[Term]:
 def select(sheet: Sheet, found: Names) -> Sheet:
     if found.unknown:
         maybe = [name for name in sheet.all_names() if name not in found.names]
-        return _all_in_doubt(sheet, maybe, found.unknown)
+        return all_in_doubt(sheet, maybe, found.unknown)
     taken = sheet.select(found.names)
-    return taken.doubted(taken.all_names(), _MAYBE, "columns") if found.is_unsure else taken
+    return taken.doubted(taken.all_names(), MAYBE, "columns") if found.is_unsure else taken
 
 
 def drop(sheet: Sheet, found: Names) -> Sheet:
     """A column that may or may not be dropped stays."""
-    kept = sheet.doubted(found.names, _MAYBE, "columns") if found.is_unsure else sheet.drop(found.names)
-    return _all_in_doubt(kept, kept.all_names(), found.unknown) if found.unknown else kept
+    kept = sheet.doubted(found.names, MAYBE, "columns") if found.is_unsure else sheet.drop(found.names)
+    return all_in_doubt(kept, kept.all_names(), found.unknown) if found.unknown else kept
 
 
-def _all_in_doubt(sheet: Sheet, names: list[str], text: str) -> Sheet:
+def all_in_doubt(sheet: Sheet, names: list[str], text: str) -> Sheet:
     return sheet.doubted(names, f"The columns {text!r} are known only when the code runs", text)
 
 
@@ -287,18 +285,11 @@ def new_label(session: Session, mapper: Value, label: Value) -> Value:
     return mapper.get(label, label) if isinstance(mapper, dict) else session.invoke(mapper, label)
 
 
-@handles(".columns", DataFrame)
-@handles(".index", Record)
-@handles("keys", DataFrame, Record)
-def _columns(frame: Labelled, name: str, call: Call) -> Value:
-    return Labels.of(frame.session, labels_of(frame.sheet))
-
-
 def set_labels(sheet: Sheet, value: Value) -> Sheet:
     session = sheet.session
     labels, names = session.operations.items(value), sheet.all_names()
     if labels is None:
-        return _all_in_doubt(sheet, names, strip_serial_numbers(session.texts.of(value)))
+        return all_in_doubt(sheet, names, strip_serial_numbers(session.texts.of(value)))
     unlisted = [(found[0], label) for label in labels if (found := UNLISTED.search(session.texts.of(label)))]
     if len(labels) == len(names) and (unlisted or not sheet.rest):
         return relabel(sheet, list(zip(names, labels, strict=True)), value.how if isinstance(value, Labels) else "")
@@ -306,97 +297,3 @@ def set_labels(sheet: Sheet, value: Value) -> Sheet:
         why = "Columns that cannot be listed get new names, which are taken to be their old ones"
         return sheet.doubted(names, why, "rename")
     return with_labels(sheet.bare(), zip(labels, sheet.by_position(len(labels)), strict=True))
-
-
-@handles(".columns=", DataFrame)
-@handles(".index=", Record)
-def _set_columns(frame: Labelled, name: str, call: Call) -> Value:
-    frame.become(set_labels(frame.sheet, call.first))
-    return None
-
-
-@handles("rename", DataFrame, Record)
-def _rename(frame: Labelled, name: str, call: Call) -> Value:
-    session, sheet = frame.session, frame.sheet
-    mapper = call.get(0, "mapper") if is_across(call) or isinstance(frame, Record) else None
-    if (mapper := call.kwargs.get("columns", mapper)) is None:
-        return frame.of(sheet)
-    if isinstance(mapper, dict):
-        pairs = [(name_of(session, old), name_of(session, new)) for old, new in mapper.items()]
-        if not any(old is None or new is None or UNLISTED.search(old) for old, new in pairs):
-            sheet = sheet.rename({old: new for old, new in pairs if old and new})
-            is_unsure = session.python.state.branches.is_uncertain(mapper) and not sheet.is_fixed
-            return frame.of(sheet.doubted(sheet.all_names(), _MAYBE, "rename") if is_unsure else sheet)
-        if any(old is None for old, _ in pairs):
-            return frame.of(_all_in_doubt(sheet, sheet.all_names(), "rename"))
-    if isinstance(mapper, Unknown) and not mapper.path:
-        return frame.of(_all_in_doubt(sheet, sheet.all_names(), session.texts.of(mapper)))
-    labels = [new_label(session, mapper, label) for label in labels_of(sheet)]
-    how = mapper.path.rpartition(".")[2] if isinstance(mapper, Unknown) else ""
-    return frame.of(relabel(sheet, list(zip(sheet.all_names(), labels, strict=True)), how))
-
-
-@handles("rename .name=", Series)
-def _rename_series(series: Series, name: str, call: Call) -> Value:
-    label = call.get(0, "index")
-    if not isinstance(label, str | int | tuple | Unknown):
-        return series.of(series.sheet)
-    renamed = with_labels(series.sheet.bare(), [(label, series.term)])
-    return Series.of(renamed) if name == "rename" else series.become(renamed)  # type: ignore[func-returns-value]
-
-
-@handles("add_prefix add_suffix", DataFrame, Record)
-def _add_affix(frame: Labelled, name: str, call: Call) -> Value:
-    affix = name_of(frame.session, call.first) or STAR
-    return frame.of(frame.sheet.affixed(*((affix, "") if name == "add_prefix" else ("", affix))).but(labels={}))
-
-
-@handles("filter", DataFrame, Record)
-def _filter(frame: Labelled, name: str, call: Call) -> Value:
-    """Unlike its namesakes elsewhere, it picks columns by name, or rows by their index."""
-    sheet, items = frame.sheet, call.get(0, "items")
-    if call.get(3, "axis") in (0, "index", "rows") and isinstance(frame, DataFrame):
-        return frame.of(sheet.decided_by([frame.index()]))
-    if items is not None:  # It passes over those that the frame lacks.
-        found = names_of(sheet, items)
-        return frame.of(select(sheet, found._replace(names=list(filter(sheet.may_have, found.names)))))
-    like, regex = known_texts(call.get(1, "like")), known_texts(call.get(2, "regex"))
-    pattern = re.escape(like[0]) if like else regex[0] if regex else ""
-    if not (pattern and can_select_columns(pattern)):
-        return frame.of(_all_in_doubt(sheet, sheet.all_names(), "filter"))
-    kept = {name: term for name, term in sheet.columns.items() if re.search(pattern, name) or name == STAR}
-    return frame.of(sheet.but(columns=kept, rest=sheet.rest and sheet.rest.select(Star().matching(pattern))))
-
-
-def kind_of_type(value: Value) -> Kind:
-    text = value.path.removesuffix("()").rpartition(".")[2] if isinstance(value, Unknown) else value
-    aliases: dict[Value, Kind] = {"number": "number", "O": "text"}
-    return aliases.get(text) or kind_named(text) if isinstance(text, str) else ""
-
-
-def of_types(sheet: Sheet, include: Value, exclude: Value = None) -> Sheet:
-    """The columns of some types. A header gives none, so a column stays in doubt unless the code shows its type."""
-    wanted, unwanted = (value if isinstance(value, list | tuple | set) else [value] for value in (include, exclude))
-
-    def fits(kind: Kind, types: Iterable[Value]) -> bool | None:
-        named = [own for own in types if kind_of_type(own) in (kind, "") and own is not None]
-        is_whole = any(kind != "number" or "number" in term_of(sheet.session, own).text for own in named)
-        return False if not named else (is_whole and all(map(kind_of_type, named))) or None
-
-    gone, unsure = [], [sheet.placeholder] if sheet.rest else []
-    for name, term in sheet.columns.items():
-        answers = (include is None or fits(term.kind, wanted), fits(term.kind, unwanted)) if term.kind else (None, None)
-        if answers[0] is False or answers[1]:
-            gone.append(name)
-        elif None in answers:
-            unsure.append(name)
-    why, remedy = (
-        "Columns are picked by their types, which are not known",
-        "Name the columns, or give the reader a dtype.",
-    )
-    return sheet.drop(gone).doubted(unsure, why, "select_dtypes", remedy=remedy)
-
-
-@handles("select_dtypes", DataFrame)
-def _select_dtypes(frame: DataFrame, name: str, call: Call) -> Value:
-    return frame.of(of_types(frame.sheet, call.get(0, "include"), call.get(1, "exclude")))

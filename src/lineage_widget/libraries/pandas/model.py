@@ -1,5 +1,8 @@
 """The functions of pandas: those that make frames, and those that are methods in another form."""
 
+from itertools import product
+from math import prod
+
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.provenance import FIELDS
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Instance, Method, Model, Unknown, Value
@@ -183,11 +186,7 @@ class Pandas(TableLibrary):
             kind = Series if isinstance(given, Columnar) and given.is_flat and name != "merge" else DataFrame
             own = given if isinstance(given, kind) else kind.of(sheet_of(session, given))
             return own.method(name, Call(call.args[1:], call.kwargs))
-        if (
-            name in CONVERTING and session.texts.ops_behind(call.values())
-            if not holds_terms(call.values())
-            else name in CONVERTING
-        ):
+        if name in CONVERTING and session.texts.ops_behind(call.values()):
             if isinstance(first, DataFrame) and name == "to_datetime":  # Its columns are the parts of a date.
                 return first.series(function_of(name, [first.term]).typed("date"))
             settings = [value for key, value in call.kwargs.items() if holds_terms(value) or value is first]
@@ -230,6 +229,13 @@ class Pandas(TableLibrary):
                 return reshaping.crosstab(session, call)
             case "get_dummies":
                 return reshaping.get_dummies(session, call)
+            case "Index" | "from_tuples" if isinstance(call.first, list | Labels) and not holds_terms(call.first):
+                return Labels.of(session, session.operations.iterate(call.first), call.first)
+            case "from_product" if all(
+                lists := [*map(session.operations.items, session.operations.iterate(call.first))]
+            ):
+                session.limits.spend(prod(len(own or ()) for own in lists))
+                return Labels.of(session, [*product(*filter(None, lists))])
             case "Grouper":
                 return Grouper(call)
             case "NamedAgg":

@@ -10,8 +10,9 @@ from lineage_widget.libraries.core.frames.values import Columnar, sheet_of, term
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.pandas import labels
 from lineage_widget.libraries.pandas.applying import aggregate, function_name
+from lineage_widget.libraries.pandas.columns import of_types
 from lineage_widget.libraries.pandas.groups import Grouped, group_keys
-from lineage_widget.libraries.pandas.labels import name_of, names_of, of_types, with_labels
+from lineage_widget.libraries.pandas.labels import name_of, names_of, with_labels
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles
 from lineage_widget.libraries.pandas.rows import levels_named, set_index, without_levels
 from lineage_widget.model.records import STAR

@@ -13,7 +13,8 @@ from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, Table
 from lineage_widget.libraries.numpy import take_positions
 from lineage_widget.libraries.pandas import labels
-from lineage_widget.libraries.pandas.labels import kind_of_type, names_of
+from lineage_widget.libraries.pandas.columns import kind_of_type
+from lineage_widget.libraries.pandas.labels import names_of
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles
 from lineage_widget.libraries.pandas.rows import reset_index, set_index
 from lineage_widget.plan.operators import Scan
@@ -129,8 +130,15 @@ def _write(frame: Labelled, name: str, call: Call) -> Value:
     has_index = name in _WITH_INDEX and given.get("index", True) not in (False, None if name != "to_parquet" else False)
     is_meant = any(key.name or key.term.refs for key in sheet.keys if not _is_guessed(key)) or label or name == "to_sql"
     if has_index and is_meant and given.get("orient") not in ("records", "values"):
-        indexed = reset_index(sheet, names=label)
-        blank = {f"level_{at}" for at, key in enumerate(sheet.keys) if not (key.name or key.term.refs or label)}
+        # A level without a name gets an empty heading, which readers call so.
+        headings: list[Value] = [key.name or f"Unnamed: {at}" for at, key in enumerate(sheet.keys)]
+        is_headed = name in ("to_csv", "to_excel")
+        indexed = reset_index(sheet, names=label or (headings if is_headed else None))
+        blank = [
+            own
+            for own, key in zip(indexed.columns, sheet.keys, strict=False)
+            if not (key.name or key.term.refs or label)
+        ]
         sheet = indexed.drop(blank) if name != "to_sql" else indexed
     if "buf" in given:
         call = Call([given["buf"]], given)

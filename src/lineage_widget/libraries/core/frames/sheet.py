@@ -80,7 +80,7 @@ class Sheet(LibraryObject):
         return Sheet(session, replace(Rows.of(frame), is_blank=True))
 
     def but(self, **changes: Any) -> "Sheet":
-        self.session.limits.spend(1, size=10 * len(self.columns) + len(self.rows.history))
+        self.session.limits.spend(0, size=20 + len(self.columns) + len(self.rows.history))
         self.session.traces.changes += 1
         return structs.replace(self, **changes)
 
@@ -356,9 +356,12 @@ class Sheet(LibraryObject):
     def merge(self, values: Sequence[Value], forced: bool) -> "Sheet":
         """One sheet for those that the arms of a branch leave."""
         first, *others = sheets = [value for value in values if isinstance(value, Sheet)]
-        names = dict.fromkeys(name for sheet in sheets for name in sheet.columns)
+        names = {name: term for sheet in sheets for name, term in sheet.columns.items()}
         if all(other.rows is first.rows and other.rest is first.rest for other in others):
-            columns = {name: either(own.columns.get(name) or own.earlier(name) for own in sheets) for name in names}
+            changed = {name for own in sheets for name, term in names.items() if own.columns.get(name) is not term}
+            columns = names | {
+                name: either(own.columns.get(name) or own.earlier(name) for own in sheets) for name in sorted(changed)
+            }
             return _with_traits(first.but(columns=columns), sheets)
         merged = first.stacked(*others)
         merged = merged.but(

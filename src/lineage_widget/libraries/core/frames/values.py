@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
 from typing import Any, ClassVar, TypeVar
 
 from lineage_widget.languages.python.contents import CONTAINERS, SCALARS, in_order, leaves
@@ -198,6 +199,12 @@ class Columnar(Tabular):
             return Cell(self.session, operation(left, symbol, right))
         return (leader(operands) or self).combine(operands, lambda parts: operation(parts[0], symbol, parts[1]))
 
+    def passed_to(self, function: str, call: Call) -> Value:
+        parts = call.get(0)
+        if function == "sum" and isinstance(parts, list | tuple):
+            return reduce(partial(self.session.operations.binary, "+"), [*parts, *call.args[1:]])
+        return NOT_MODELLED
+
     def merge(self, values: Sequence[Value], forced: bool) -> Value:
         """Those that come from the same rows become one."""
         sheets = [value.sheet for value in values if isinstance(value, type(self))]
@@ -294,6 +301,8 @@ def _term_of_items(session: Session, value: Any, depth: int) -> Term:
 
 def call_name(value: Unknown) -> str:
     """The call that gave a value, as a gap names it."""
+    if value.origin and value.path.startswith("builtins."):
+        return value.origin
     return value.path.removesuffix("()").lstrip(".*").removeprefix("builtins.") or value.origin or value.label
 
 
