@@ -59,11 +59,14 @@ class DefinitionBuilder(UnitBuilder):
         at = replace(at, file=at.file or self.file)
         return self.frame(Opaque(inputs, cell_warning(at, code, message, subject, **facts)))
 
+    def tables_read(self, roots: Iterable[int]) -> list[str]:
+        return [op.table.id for at in Reach(self.plan).used(roots) if isinstance(op := self.plan[at], Scan)]
+
     def add_write(self, write: Write) -> None:
         """The step is partial where a table in it is not understood. With no target, its gaps are its job's."""
         used = Reach(self.plan).used([write.op]) if Opaque in map(type, self.plan) else []
         tables = {write.op, *(under for op in used for under in tables_under(self.plan[op]))}
-        reads = [op.table.id for at in used if isinstance(op := self.plan[at], Scan)]
+        reads = any(isinstance(self.plan[at], Scan) for at in used)
         for at in used:
             if isinstance(op := self.plan[at], Opaque):
                 write = replace(write, partial=write.partial or (at in tables and bool(op.inputs or not reads)))
@@ -140,6 +143,8 @@ class DefinitionBuilder(UnitBuilder):
         if op is not None:
             return Frame(self.plan, op)
         idle = tuple(write.op for write in writes if not write.target and write.kind != "call")
+        if idle and len(self.warnings) > mark.warnings and self.warnings[-1].code == "unreadable-statement":
+            return self.frame(Opaque(idle, self.warnings.pop()))  # That says why.
         message = "Which rows this SQL gives back is not understood. Its tables are kept, without their columns."
         return self.gap("dynamic-sql", message, at, "result set", idle) if idle else None
 

@@ -33,7 +33,7 @@ from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Alias, Opaque, Project, Scan
-from lineage_widget.plan.reach import Reach
+from lineage_widget.plan.reach import Reach, tables_under
 from lineage_widget.plan.unit import UnitBuilder, cell_warning
 from lineage_widget.secrets import HIDDEN
 from lineage_widget.secrets.names import holds_secrets
@@ -157,6 +157,14 @@ class Evaluator:
         self.spend(len(plan) // 10)
         return not any(isinstance(plan[op], Scan | Opaque) for op in Reach(plan).used(ops))
 
+    def gaps_under(self, table: Table) -> Unknown:
+        """What is not understood about a table's rows. Only a use of a column brings that along by itself."""
+        plan = self.unit.plan
+        self.spend(len(plan) // 10)
+        used = Reach(plan).used([table.op]) if Opaque in map(type, plan) and not self.cut_short else []
+        tables = {table.op, *(under for op in used for under in tables_under(plan[op]))}
+        return Unknown(tuple(Ref((STAR,), op=op) for op in used if op in tables and isinstance(plan[op], Opaque)))
+
     def check_defined(self, value: Value, at: SourceSpan, given: Value = None) -> Value:
         """A query or function that the input lacks must not pass for a constant."""
         if not isinstance(value, Builtin) or _LIBRARY_NAME.fullmatch(value.name):
@@ -263,8 +271,8 @@ class Evaluator:
         while owner and name not in owner.values and (name not in owner.lazy or name in owner.active):
             owner, depth = owner.outer, depth + 1
         self.spend(depth // _SCOPES_PER_STEP)
-        if owner is None:
-            return Builtin(name)
+        if owner is None:  # A credential is often left out of a repository.
+            return Unknown(text=HIDDEN) if holds_secrets(name) and "." not in name else Builtin(name)
         if name not in owner.values:
             node, code = owner.lazy[name]
             owner.active.add(name)
@@ -279,7 +287,8 @@ class Evaluator:
         if holds_secrets(name) and isinstance(value, str | list | Unknown) and not values.refs_in(value):
             return Unknown(text=HIDDEN)
         if is_query and isinstance(value, Table):
-            return replace(value, frame=value.frame.then(Alias(value.op, via=name)))
+            frame = value.frame.then(Alias(value.op, via=name))
+            return replace(value, frame=frame, typed=(frame.op, value.cells))
         if is_query and not isinstance(value, Function | Source) and key.lower() in self._params:
             return self._params[key.lower()]
         if isinstance(value, Unknown) and not value.text:
@@ -308,6 +317,8 @@ class Evaluator:
             if inner.member and inner.origin:
                 return replace(inner.origin, member=inner.member)
             return inner if isinstance(value, Row) or table.is_row else Several([inner])
+        if name in table.cells and not isinstance(value, Row):
+            return self.charge(table.cells[name])
         if table.is_group and not isinstance(value, Row):
             return Unknown((Ref((name,)),))
         return Unknown((Ref((name,), op=table.op),), stored=table.stored(name) if isinstance(value, Row) else None)

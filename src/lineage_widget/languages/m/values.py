@@ -86,6 +86,12 @@ class Table(Struct, frozen=True, eq=False):
     #: The stored table that it was read from, and the columns that are not its own under their own name.
     origin: Source | None = None
     moved: Mapping[str, tuple[Source, str] | None] = {}
+    #: Where its rows are typed in: the operator that gives them, and each column's values. Any step outdates them.
+    typed: tuple[int, Mapping[str, list[Value]]] | None = None
+
+    @property
+    def cells(self) -> Mapping[str, list[Value]]:
+        return self.typed[1] if self.typed and self.typed[0] == self.op and not self.is_row else {}
 
     def stored(self, name: str) -> tuple[Source, str] | None:
         """The stored table and column that a column is a copy of."""

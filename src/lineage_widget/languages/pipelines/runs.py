@@ -209,16 +209,25 @@ def _evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
     if isinstance(value, dict) and value.get("type") == "Expression":
         text = value.get("value", value.get("content"))
         result = evaluate(text.strip(), environment) if isinstance(text, str) else text
-        environment.charge(result)
+        if environment.charge(result):
+            result = yield _as_settings(result)
         return result if "value" in value else Object(content=result)
     if isinstance(value, list):
         return (yield gather(_evaluate_settings(item, environment) for item in value))
     if isinstance(value, dict):
         items = yield gather(_evaluate_settings(item, environment) for item in value.values())
         return Object(zip(value, items, strict=True))
-    if isinstance(value, str) and "@" in value:
-        environment.charge(value := evaluate(value, environment))
+    if isinstance(value, str) and "@" in value and environment.charge(value := evaluate(value, environment)):
+        return (yield _as_settings(value))
     return value
+
+
+def _as_settings(value: Any) -> Task[Any]:
+    """A value that an expression gives, such as a copy's mappings, as if the file had it written out."""
+    if not isinstance(value, list | dict):
+        return value
+    items = yield gather(map(_as_settings, value.values() if isinstance(value, dict) else value))
+    return Object(zip(value, items, strict=True)) if isinstance(value, dict) else items
 
 
 def _sort_activities(activities: list[Object]) -> list[Object]:

@@ -56,19 +56,19 @@ class ActivityReader(ABC):
         for activity in runs.activities.get(self.unit.file, ()):
             mark = self.unit.mark()
             self.read(activity)
-            self.place_warnings(mark, activity.settings)
+            self.place_warnings(mark)
         if self.unit.file in runs.cut_short:
             message = f"Its loops run over {MOST_ACTIVITIES:,} activities, so the rest of their items are not followed."
             self.unit.warn("step-limit", message)
 
-    def place_warnings(self, mark: Mark, settings: Object) -> None:
-        """What an activity's SQL warns of is a gap of what the activity writes and names, and not of its whole file."""
-        unit = self.unit
-        targets = [write.target.id for write in unit.writes[mark.writes :] if write.target] or [self.job.id]
+    def place_warnings(self, mark: Mark) -> None:
+        """What an activity's SQL warns of is a gap of the activity's own tables, and not of its whole file."""
+        unit, writes = self.unit, self.unit.writes[mark.writes :]
         for position, warning in enumerate(unit.warnings[mark.warnings :], mark.warnings):
             if warning.extent is None:
-                unread = warning.unread or Unread.of(texts_in(settings), may_write=False)
-                unit.warnings[position] = replace(warning, extent=whole_nodes(targets), unread=unread)
+                targets = [write.target.id for write in writes if write.target] or [self.job.id]
+                reads = unit.tables_read(op for write in writes for op in (write.op, *write.idle))
+                unit.warnings[position] = replace(warning, extent=whole_nodes(targets, reads))
 
     def warn_unread(
         self, code: str, message: str, activity: Activity, subject: str, setting: Setting | None = None

@@ -2,14 +2,27 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from lineage_widget.languages.m.choices import union
-from lineage_widget.languages.m.values import Function, Several, Source, Table, Unknown, Value, derived_from, holds
+from lineage_widget.languages.m.values import (
+    Function,
+    Several,
+    Source,
+    Table,
+    Unknown,
+    Value,
+    derived_from,
+    holds,
+    is_constant,
+)
 from lineage_widget.languages.trampoline import Task
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, column_names, handlers
 from lineage_widget.libraries.power_query.verbs import column, nested_rows, with_nested
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Item
 from lineage_widget.plan.operators import Project
+from lineage_widget.secrets.names import holds_secrets
 
 
 def _table_of(call: Call, names: Sequence[str], cells: Sequence[Sequence[Value]]) -> Table:
@@ -22,7 +35,18 @@ def _table_of(call: Call, names: Sequence[str], cells: Sequence[Sequence[Value]]
     table = Table(unit.frame(Project(None, tuple(items))), names=tuple(item.name for item in items))
     for name, own in zip(names, cells, strict=False):
         table = with_nested(table, name, nested_rows(call, table, list(own), call.name))
-    return table
+    typed = {name: list(own) for name, own in zip(names, cells, strict=False)}
+    is_typed = len({*map(len, typed.values())}) == 1 and all(typed.values()) and is_constant(typed)
+    return replace(table, typed=(table.op, typed)) if is_typed and not any(map(holds_secrets, typed)) else table
+
+
+def _to_lists(call: Call) -> list[Value]:
+    """A table of old and new names is often typed in, and then turned into pairs."""
+    if not (isinstance(call[0], Table) and (cells := call[0].cells)):
+        raise NotUnderstood
+    return (
+        list(cells.values()) if call.name == "Table.ToColumns" else list(map(list, zip(*cells.values(), strict=True)))
+    )
 
 
 def _names(value: Value, count: int) -> list[str]:
@@ -101,6 +125,7 @@ def _from_value(call: Call) -> Table:
 FUNCTIONS: dict[str, Handler] = {
     **handlers(_from_rows, "#table Table.FromRows"),
     **handlers(_from_value, "Table.FromValue Record.ToTable"),
+    **handlers(_to_lists, "Table.ToRows Table.ToColumns"),
     "Table.FromList": _from_list,
     "Table.FromColumns": _from_columns,
     "Table.FromRecords": _from_records,

@@ -108,8 +108,11 @@ def _address(kind: str, call: Call) -> Value:
         path = f"{path.rstrip('/')}/{as_text(relative).lstrip('/')}"
     path = path.partition("?")[0].replace("\\", "/")
     is_file = kind == "folder" and path.count("/") > 3 and _DATA_FILE.search(path)
-    keys = as_condition(call.evaluator.read_sources(call.rest(), call.at)).refs
-    return Location("file" if is_file else kind, path=path, keys=tuple(ref for ref in keys if ref.op is not None))
+    options = dict(_options(call))
+    headers = call.evaluator.read_sources(options.pop("Headers", None), call.at)  # They say who asks, not for what.
+    keys = as_condition(call.evaluator.read_sources([call[0], options], call.at)).refs
+    place = Location("file" if is_file else kind, path=path, keys=tuple(ref for ref in keys if ref.op is not None))
+    return chosen_by(place, headers)
 
 
 def _document(call: Call) -> Value:
@@ -144,5 +147,6 @@ FUNCTIONS: dict[str, Handler] = {
     **handlers(lambda _: Location("lakehouse", dialect="tsql", is_fabric=True), "Lakehouse.Contents"),
     **handlers(lambda _: Location("database", dialect="tsql", is_fabric=True), "Fabric.Warehouse FabricSql.Contents"),
     **handlers(lambda _: Location("dataflow"), "PowerPlatform.Dataflows PowerBI.Dataflows Dataflows.Contents"),
+    "AzureResourceGraph.Query": lambda call: _with_query(call, Location("database", dialect="kql"), call[0]),
     "Value.NativeQuery": _native_query,
 }

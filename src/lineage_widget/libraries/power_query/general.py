@@ -69,7 +69,9 @@ def unknown_call(call: Call, function: Value) -> Task[Value]:
     is_verb = name.startswith("Table.") and name not in ABOUT_ROWS and name.removeprefix("Table.") not in _ABOUT_TABLES
     if is_verb or name in ("#table", "Record.ToTable"):
         return evaluator.as_table(given, at, name)
-    if name in WHOLE:
+    if name in ABOUT_ROWS and is_table:
+        given.append(evaluator.gaps_under(first))
+    elif name in WHOLE:
         given = [column(STAR, part.op) if isinstance(part, Table) else part for part in given]
     elif not isinstance(function, Builtin):
         return call.gap("A function that only a run gives", [function, given])

@@ -12,7 +12,7 @@ from lineage_widget.libraries.power_query.sources import Location
 from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr
-from lineage_widget.plan.operators import Opaque, Scan
+from lineage_widget.plan.operators import Opaque
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import Unit, Write
@@ -107,7 +107,7 @@ class _Dataflow:
             message = f"The destination of the query {query} is not understood, so the table that it fills is missing."
             own = self.named.get(destination) if isinstance(destination, str) else None
             unread = Unread.of(f"{query} {self.code.text[own.start : own.end] if own else ''}")
-            reads = (op.table.id for at in Reach(unit.plan).used([rows.op]) if isinstance(op := unit.plan[at], Scan))
+            reads = unit.tables_read([rows.op])
             unit.warn("unsupported-m", message, at, query, extent=whole_nodes([self.job.id], reads), unread=unread)
         unit.add_write(Write("dataflow", rows.op, target, "all" if target else "none", container=self.job, at=at))
 

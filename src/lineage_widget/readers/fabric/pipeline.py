@@ -46,7 +46,7 @@ def read_copy_job(file: InputFile) -> Unit:
             ends.append(reader.endpoint(own, own.part("datasetSettings"), connection, types, _guid_of(connection)))
         mark = reader.unit.mark()
         reader.copy(ends[0], ends[1], activity.part("properties"), activity.span())
-        reader.place_warnings(mark, activity)
+        reader.place_warnings(mark)
     return reader.unit.build("copy job", platform="fabric")
 
 
