@@ -190,7 +190,7 @@ def _sends_files(unit: Unit) -> bool:
 
 
 def _shares_rows(unit: Unit) -> bool:
-    return any(write.kind in ("partition", "route") for write in unit.writes)
+    return any(write.kind in ("to_parent", "to_partition") for write in unit.writes)
 
 
 def _has_name_with(field: str) -> Callable[[Unit], bool]:

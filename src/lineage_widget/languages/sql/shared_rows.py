@@ -11,10 +11,10 @@ from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import Unit
 
 #: The kind of a step that counts where something fills its source, as from a partition to its parent.
-PARTITION: Final = "partition"
+TO_PARENT: Final = "to_parent"
 #: The kind of a step that counts where something reads its target, as from a parent to its partition.
-ROUTE: Final = "route"
-_MOVES_NO_ROWS = ("create_like", "alter", "truncate", "delete", PARTITION, ROUTE)
+TO_PARTITION: Final = "to_partition"
+_MOVES_NO_ROWS = ("create_like", "alter", "truncate", "delete", TO_PARENT, TO_PARTITION)
 
 
 def _key(name: Name) -> str:
@@ -33,7 +33,7 @@ def _flows(unit: Unit) -> Iterator[tuple[str, set[str], str]]:
 def combine(units: Units) -> list[Unit]:
     flows = [list(_flows(unit)) for unit in units]
     every = [flow for own in flows for flow in own]
-    parents = {(table, target) for kind, sources, target in every if kind == PARTITION for table in sources}
+    parents = {(table, target) for kind, sources, target in every if kind == TO_PARENT for table in sources}
 
     def fills(kind: str, sources: set[str], target: str) -> bool:
         """A table's definition may feed it from its own columns, or from its parent."""
@@ -44,17 +44,17 @@ def combine(units: Units) -> list[Unit]:
     filled.update(_key(name) for unit in units for name in unit.names("stated_target"))
     read = {table for kind, sources, _ in every if kind not in (*_MOVES_NO_ROWS, "move") for table in sources}
     read.update(_key(link.source) for unit in units for link in unit.links)
-    shared = [flow for flow in every if flow[0] in (PARTITION, ROUTE)]
+    shared = [flow for flow in every if flow[0] in (TO_PARENT, TO_PARTITION)]
     size = 0
     while size < len(filled) + len(read):  # A partition may have partitions.
         size = len(filled) + len(read)
-        filled.update([target for kind, sources, target in shared if kind == PARTITION and sources & filled])
+        filled.update([target for kind, sources, target in shared if kind == TO_PARENT and sources & filled])
         read.update(
-            [table for kind, sources, target in shared if kind == ROUTE and target in read for table in sources]
+            [table for kind, sources, target in shared if kind == TO_PARTITION and target in read for table in sources]
         )
 
     def counts(kind: str, sources: set[str], target: str) -> bool:
-        return bool(sources & filled) if kind == PARTITION else kind != ROUTE or target in read
+        return bool(sources & filled) if kind == TO_PARENT else kind != TO_PARTITION or target in read
 
     return [
         unit.rewrite({}, {at: write for at, write in enumerate(unit.writes) if counts(*own[at])})

@@ -92,3 +92,6 @@ CREATE RULE audit AS ON UPDATE TO s DO ALSO NOTIFY changed; CREATE TABLE s (a in
 ALTER TABLE t SET (SYSTEM_VERSIONING = OFF) ALTER TABLE t DROP PERIOD FOR SYSTEM_TIME
 ALTER TABLE t SET (SYSTEM_VERSIONING = ON (HISTORY_TABLE = h))
 -- columns: t.* > h.*
+-- case: a partition that is attached with bounds (postgres)
+ALTER TABLE ONLY p ATTACH PARTITION p1 FOR VALUES FROM (1) TO (2)
+-- columns: p1.* > p.*

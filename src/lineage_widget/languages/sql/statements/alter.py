@@ -98,7 +98,8 @@ def alter(statement: Statement, span: TokenSpan) -> None:
 def _share_rows(statement: Statement, parts: Sequence[str], span: TokenSpan) -> bool:
     """Read a change that gives one table the rows of another, and say whether it is one."""
     verb = span.word()
-    if verb in _TAKING and (rest := span.after_word(_TAKING[verb])):
+    has_bounds = span.has("VALUES")  # Postgres's `FOR VALUES FROM (...)`
+    if verb in _TAKING and not has_bounds and (rest := span.after_word(_TAKING[verb])):
         other = statement.take_name(rest)
         _move(statement, "move", statement.scan(other), parts)
         if verb == "EXCHANGE" and statement.family != "spark":  # Hive only moves the partition.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.dialects import ANSI
-from lineage_widget.languages.sql.shared_rows import PARTITION, ROUTE
+from lineage_widget.languages.sql.shared_rows import TO_PARENT, TO_PARTITION
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements import engines, idle
 from lineage_widget.languages.sql.statements.files import copy
@@ -125,7 +125,7 @@ def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifie
         statement.write("create_table", target, statement.add(Project(source, copies(stored) or (Star(),))))
         write_computed(statement, "create_table", target, definitions)
         if engines.passes_writes_on(options) and isinstance(scan := statement.context.builder.plan[source], Scan):
-            statement.write(PARTITION, Target(scan.table), statement.add(Project(statement.scan(parts), (Star(),))))
+            statement.write(TO_PARENT, Target(scan.table), statement.add(Project(statement.scan(parts), (Star(),))))
     elif op is not None:
         statement.write(step or f"create_{kind}", target, op, "all")
         if options.take("PARTITION", "OF"):
@@ -146,11 +146,11 @@ def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifie
 def write_to_parent(statement: Statement, child: Sequence[str], parent: Sequence[str]) -> None:
     """The rows of a partition or child table are its parent's too."""
     target = statement.target(parent)
-    statement.write(PARTITION, target, statement.align_by_name(statement.scan(child), target))
+    statement.write(TO_PARENT, target, statement.align_by_name(statement.scan(child), target))
 
 
 def write_to_partition(statement: Statement, parent: Sequence[str], child: Sequence[str]) -> None:
-    statement.write(ROUTE, statement.target(child), statement.add(Project(statement.scan(parent), (Star(),))))
+    statement.write(TO_PARTITION, statement.target(child), statement.add(Project(statement.scan(parent), (Star(),))))
 
 
 def _store(statement: Statement, parts: tuple[str, ...], op: int, definitions: Definitions, options: TokenSpan) -> None:
