@@ -49,7 +49,11 @@ OWNERS = {
     "libraries/pyspark/schemas": "T. df.schema.",
     "libraries/pyspark/spark": "spark. spark.conf. spark.catalog. spark.udf.",
     "libraries/dlt": "dlt.",
-    "libraries/core/tables libraries/pandas libraries/polars libraries/pyarrow": "pd. pl. pyarrow. df.toPandas(). df.toArrow(). pl.read_csv('a').",
+    " ".join(
+        f"libraries/pandas/{job}"
+        for job in "applying columns computing groups indexing joins reshaping rows storage".split()
+    ): "df.toPandas(). df.toPandas().k. df.toPandas().groupby('k'). df.toPandas().iloc[0].",  # noqa: SIM905
+    "libraries/core/tables libraries/pandas/model libraries/polars libraries/pyarrow": "pd. pl. pyarrow. df.toPandas(). df.toArrow(). pl.read_csv('a').",
     "libraries/duckdb libraries/databases": "duckdb. sqlite3.connect('a').",
     "libraries/notebook_utilities libraries/core/host": "dbutils.fs. dbutils.widgets. dbutils.notebook. notebookutils.lakehouse. notebookutils.variableLibrary. os.environ.",
     "libraries/delta libraries/pyspark/merge": "DeltaTable. DeltaTable.forName(spark,'t'). DeltaTable.create(spark). DeltaTable.forName(spark,'t').merge(df,'true').",
