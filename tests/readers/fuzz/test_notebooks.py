@@ -40,6 +40,8 @@ class Thing:
 def echo(x=None, *rest):
     return x
 """
+PANDAS_JOBS = ("applying", "columns", "computing", "groups", "indexing", "joins", "reshaping", "rows", "storage")
+PANDAS_METHODS = " ".join(f"libraries/pandas/{job}" for job in PANDAS_JOBS)
 OWNERS = {
     "libraries/pyspark/transformations libraries/pyspark/dataframe": "df. known. df.na. either. unknown.",
     "libraries/pyspark/dataframe": "df.groupBy('k'). df.groupBy('k').pivot('v').",
@@ -49,10 +51,7 @@ OWNERS = {
     "libraries/pyspark/schemas": "T. df.schema.",
     "libraries/pyspark/spark": "spark. spark.conf. spark.catalog. spark.udf.",
     "libraries/dlt": "dlt.",
-    " ".join(
-        f"libraries/pandas/{job}"
-        for job in "applying columns computing groups indexing joins reshaping rows storage".split()
-    ): "df.toPandas(). df.toPandas().k. df.toPandas().groupby('k'). df.toPandas().iloc[0].",  # noqa: SIM905
+    PANDAS_METHODS: "df.toPandas(). df.toPandas().k. df.toPandas().groupby('k'). df.toPandas().iloc[0].",
     "libraries/core/tables libraries/pandas/model libraries/polars libraries/pyarrow": "pd. pl. pyarrow. df.toPandas(). df.toArrow(). pl.read_csv('a').",
     "libraries/duckdb libraries/databases": "duckdb. sqlite3.connect('a').",
     "libraries/notebook_utilities libraries/core/host": "dbutils.fs. dbutils.widgets. dbutils.notebook. notebookutils.lakehouse. notebookutils.variableLibrary. os.environ.",
