@@ -21,9 +21,12 @@ _MOST_NAMES = 1000
 
 
 class NameTest(NamedTuple):
-    """`among` asks whether an operator has the name, and `sliced` whether it lies in a slice. Texts are lower-cased."""
+    """`among` asks whether an operator has the name, and `sliced` whether it lies in a slice. Texts are lower-cased.
 
-    kind: Literal["is", "startswith", "endswith", "contains", "among", "sliced"]
+    `matches` has a regular expression for the start of the name.
+    """
+
+    kind: Literal["is", "startswith", "endswith", "contains", "matches", "among", "sliced"]
     argument: Any
 
     def apply(self, name: str) -> bool | None:

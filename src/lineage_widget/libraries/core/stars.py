@@ -9,7 +9,7 @@ from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Project
 from lineage_widget.plan.selectors import Star
 
-_PATTERNS = {"startswith": "{}", "endswith": ".*{}$", "contains": ".*{}"}
+_PATTERNS = {"startswith": "{}", "endswith": ".*{}$", "contains": ".*{}", "matches": "(?-i:{})"}
 
 
 def column_names(session: Session, op: int) -> list[str]:
@@ -63,5 +63,6 @@ def _compared_with(facts: Facts, op: int, holds: bool) -> list[int]:
 
 def _pattern(facts: Facts) -> str:
     asked = [(test, holds) for test, holds in facts.items() if test.kind in _PATTERNS]
-    patterns = ((_PATTERNS[test.kind].format(re.escape(test.argument)), holds) for test, holds in asked)
+    texts = (test.argument if test.kind == "matches" else re.escape(test.argument) for test, _ in asked)
+    patterns = ((_PATTERNS[test.kind].format(text), holds) for text, (test, holds) in zip(texts, asked, strict=True))
     return "^" + "".join(f"(?={text})" if holds else f"(?!{text})" for text, holds in patterns) if asked else ""

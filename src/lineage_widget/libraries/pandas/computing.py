@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.functions import REDUCTIONS, reduced, words
+from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet
 from lineage_widget.libraries.core.frames.terms import Kind, Term, choice, compose, function_of, method_of, operation
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, looked_up, term_of
 from lineage_widget.libraries.pandas.columns import kind_of_type, of_types
 from lineage_widget.libraries.pandas.indexing import aligned
-from lineage_widget.libraries.pandas.labels import name_of, names_of
+from lineage_widget.libraries.pandas.labels import names_of
 from lineage_widget.libraries.pandas.objects import (
     UNNAMED,
     DataFrame,

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from lineage_widget.languages.python.contents import in_order
 from lineage_widget.languages.python.values import Call, Function, Model, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import as_aggregate, reduced, row_count, words
+from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet, gap_term
 from lineage_widget.libraries.core.frames.terms import Term, compose, function_of, method_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, term_of
@@ -20,7 +21,7 @@ from lineage_widget.libraries.pandas.applying import (
     with_fields,
 )
 from lineage_widget.libraries.pandas.computing import ORDERED, STATISTICS, numeric, windowed, without_settings
-from lineage_widget.libraries.pandas.labels import Labels, name_of, terms_named, with_labels
+from lineage_widget.libraries.pandas.labels import Labels, terms_named, with_labels
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles
 from lineage_widget.libraries.pandas.rows import levels_named, reset_index
 

@@ -2,13 +2,14 @@
 
 from lineage_widget.languages.python.values import Call, Either, Unknown, Value
 from lineage_widget.libraries.core.frames.follow import note_read
+from lineage_widget.libraries.core.frames.naming import name_of, unknown_name
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
 from lineage_widget.libraries.core.frames.terms import Term, choice, compose, either, function_of, operation
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, path_conditions, sheet_of, term_of
 from lineage_widget.libraries.core.session import LibraryObject
 from lineage_widget.libraries.numpy import Array, pick_rows, take_positions
 from lineage_widget.libraries.pandas import labels
-from lineage_widget.libraries.pandas.labels import Labels, is_list, name_of, names_of, with_labels
+from lineage_widget.libraries.pandas.labels import Labels, is_list, names_of, with_labels
 from lineage_widget.libraries.pandas.objects import (
     DataFrame,
     Labelled,
@@ -46,7 +47,7 @@ def _column(frame: Labelled, key: Value) -> Value:
     sheet = frame.sheet
     if (name := name_of(frame.session, key)) is None:
         text = frame.session.texts.of(key)
-        return frame.series(labels.unknown_name(sheet, text, sheet.across()).given([term_of(frame.session, key)]), "*")
+        return frame.series(unknown_name(sheet, text, sheet.across()).given([term_of(frame.session, key)]), "*")
     if name not in sheet.columns and (under := labels.levels_under(sheet, key)):
         inner = [
             (own[1] if len(own) == 2 else own[1:], sheet.column(name))

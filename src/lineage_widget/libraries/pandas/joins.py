@@ -1,19 +1,15 @@
 """Putting frames together: `merge`, `join` and `concat`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 from lineage_widget.languages.python.contents import known_texts
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.sheet import Affix, Key, Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, compose, either, listed, operation
+from lineage_widget.libraries.core.frames.terms import Term, either, keys_match
 from lineage_widget.libraries.core.frames.values import Stream, sheet_of
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.pandas.applying import as_record, with_fields
 from lineage_widget.libraries.pandas.labels import names_of, terms_named, with_labels
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles, is_across
 from lineage_widget.model.records import STAR
-from lineage_widget.plan.expressions import as_keys
 from lineage_widget.plan.operators import JoinKind
 from lineage_widget.plan.selectors import Star
 
@@ -28,17 +24,6 @@ _KINDS: dict[Value, JoinKind] = {
 
 def _index(sheet: Sheet) -> list[Term]:
     return [sheet.key(at) for at in range(len(sheet.keys))]
-
-
-def _condition(left: Sequence[Term], right: Sequence[Term]) -> Term | None:
-    tests = [_equality(own, other) for own, other in zip(left, right, strict=False)]
-    tests += [*left[len(tests) :], *right[len(tests) :]]
-    return compose(listed(tests, " and ")) if tests else None
-
-
-def _equality(left: Term, right: Term) -> Term:
-    refs, size = as_keys(left.refs, right.refs), len(left.refs)
-    return operation(replace(left, refs=refs[:size]), "==", replace(right, refs=refs[size:]))
 
 
 def _key(kind: JoinKind, left: Term, right: Term) -> Term:
@@ -87,7 +72,7 @@ def merge(left: Sheet, right: Sheet, call: Call, how: Value) -> Sheet:
         own if isinstance(own, str) else ""
         for own in (suffixes if isinstance(suffixes, list | tuple) and len(suffixes) == 2 else ("_x", "_y"))
     )
-    condition = _condition([*sides[0], *extra], sides[1])
+    condition = keys_match([*sides[0], *extra], sides[1])
     joined = _suffixed(left, right, keys, first).joined(
         _suffixed(right, left, keys, second).drop(keys), kind, condition
     )
@@ -154,7 +139,7 @@ def _side_by_side(sheets: list[Sheet], kind: JoinKind) -> Sheet:
         else:
             keys, joined = (
                 _shared_index(kind, result, other),
-                result.joined(other, kind, _condition(_index(result), _index(other))),
+                result.joined(other, kind, keys_match(_index(result), _index(other))),
             )
         result = joined.with_columns(shared).but(keys=keys)
     return result

@@ -4,18 +4,17 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from lineage_widget.languages.python.contents import SCALARS, is_known, known_texts
+from lineage_widget.languages.python.contents import is_known, known_texts
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Method, Unknown, Value
-from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
+from lineage_widget.libraries.core.frames.naming import name_of, named, unknown_name
+from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.terms import Term
-from lineage_widget.libraries.core.frames.values import Columnar, term_of
+from lineage_widget.libraries.core.frames.values import Columnar
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.pandas.objects import Record
-from lineage_widget.model.gaps import Setting
-from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import STAR
 
 MAYBE = "Only a run tells which columns are meant"
@@ -30,15 +29,6 @@ class Names(NamedTuple):
     is_unsure: bool = False
     #: A name that is known only when the code runs, so that any column may be meant.
     unknown: str = ""
-
-
-def name_of(session: Session, label: Value) -> str | None:
-    """The parts of a label of several levels are joined as code mostly joins them."""
-    if isinstance(label, tuple):
-        parts = [name_of(session, part) for part in label]
-        return None if None in parts else "_".join(filter(None, parts))
-    text = session.texts.of(label) if isinstance(label, (*SCALARS, Unknown)) and label is not None else None
-    return text if text is not None and not is_partial(UNLISTED.sub("", text)) else None
 
 
 def is_list(key: Value) -> bool:
@@ -71,13 +61,6 @@ def names_of(sheet: Sheet, key: Value) -> Names:
 def levels_under(sheet: Sheet, label: Value) -> list[str]:
     """The columns whose labels have this first level."""
     return [name for name in sheet.columns if isinstance(own := sheet.labels.get(name), tuple) and own[0] == label]
-
-
-def unknown_name(sheet: Sheet, text: str, *inputs: Term, ops: Sequence[int] = ()) -> Term:
-    """What comes of a column whose name is not known."""
-    why, params = f"The column {text!r} is known only when the code runs", PartialText(text).names
-    setting = Setting("params", params[0], "...") if len(params) == 1 and params[0] != "value" else None
-    return gap_term(sheet.session, why, text, *inputs, ops=ops, setting=setting)
 
 
 def terms_named(sheet: Sheet, key: Value) -> list[Term]:
@@ -115,26 +98,12 @@ def all_in_doubt(sheet: Sheet, names: list[str], text: str) -> Sheet:
 def with_labels(sheet: Sheet, columns: Iterable[tuple[Value, Term]]) -> Sheet:
     """Set columns under labels of any kind."""
     terms, labels = [], dict(sheet.labels)
-    for label, term in columns:
-        if (name := name_of(sheet.session, label)) is None:
-            text = strip_serial_numbers(sheet.session.texts.of(label))
-            name, term = _family_for(sheet, label, text), term.using(_name_inputs(sheet, label, text))
+    for label, given in columns:
+        name, term = named(sheet, label, given)
         labels.pop(name, None)
         labels |= {name: label} if isinstance(label, int | float | tuple) else {}
         terms.append((name, term))
     return sheet.with_columns(terms).but(labels=labels)
-
-
-def _family_for(sheet: Sheet, label: Value, text: str) -> str:
-    """`f"lag_{n}"` names one of the family `lag_*`."""
-    start, *_, end = PartialText(text).known if is_partial(text) else ("", "")
-    return start + STAR if start else STAR + end
-
-
-def _name_inputs(sheet: Sheet, label: Value, text: str) -> Term:
-    """A name that comes from the data makes a family. One that comes from elsewhere may be any column's."""
-    term = term_of(sheet.session, label)
-    return term.as_condition() if term.refs else unknown_name(sheet, text)
 
 
 def relabel(sheet: Sheet, pairs: Sequence[tuple[str, Value]], how: str) -> Sheet:

@@ -4,6 +4,7 @@ from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import reduced
+from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Affix, Key, Sheet
 from lineage_widget.libraries.core.frames.terms import Term, compose, function_of
 from lineage_widget.libraries.core.frames.values import Columnar, sheet_of, term_of
@@ -12,7 +13,7 @@ from lineage_widget.libraries.pandas import labels
 from lineage_widget.libraries.pandas.applying import aggregate, function_name
 from lineage_widget.libraries.pandas.columns import of_types
 from lineage_widget.libraries.pandas.groups import Grouped, group_keys
-from lineage_widget.libraries.pandas.labels import name_of, names_of, with_labels
+from lineage_widget.libraries.pandas.labels import names_of, with_labels
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles
 from lineage_widget.libraries.pandas.rows import levels_named, set_index, without_levels
 from lineage_widget.model.records import STAR

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure
 from lineage_widget.model.spans import NOWHERE, SourceSpan
-from lineage_widget.plan.expressions import Effect, Expr, Ref
+from lineage_widget.plan.expressions import Effect, Expr, Item, Ref, as_keys
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.values import EFFECTS
 
@@ -54,6 +54,8 @@ class Term:
     is_aggregate: bool = False
     #: Whether it needs brackets inside another operator.
     is_compound: bool = False
+    #: For a struct or a list of structs whose fields are known, each with its name. `*` stands for all the others.
+    fields: "tuple[tuple[str, Term], ...]" = ()
 
     @staticmethod
     def column(name: str, op: int, kind: Kind = "") -> "Term":
@@ -62,7 +64,8 @@ class Term:
     @property
     def expr(self) -> Expr:
         refs = (structs.replace(ref, parts=(STAR,)) if ref.parts == EACH else ref for ref in self.refs)
-        return Expr(self.text, tuple(refs), self.at, self.is_aggregate)
+        fields = () if STAR in dict(self.fields) else tuple(Item(name, term.expr) for name, term in self.fields)
+        return Expr(self.text, tuple(refs), self.at, self.is_aggregate, fields)
 
     @property
     def sources(self) -> set[tuple[int | None, tuple[str, ...]]]:
@@ -79,7 +82,7 @@ class Term:
     def as_condition(self) -> "Term":
         """The term where it only chooses among values."""
         refs = (structs.replace(ref, role="condition") for ref in compose([self]).refs)
-        return replace(self, refs=tuple(refs))
+        return replace(self, refs=tuple(refs), fields=())
 
     def using(self, *others: "Term") -> "Term":
         """With further inputs, which its text does not show."""
@@ -87,7 +90,8 @@ class Term:
             return self
         more = compose(others, "copy", "raw").called("")
         refs = tuple(dict.fromkeys(self.refs + more.refs))
-        return replace(self, refs=refs, rows=tuple(dict.fromkeys(self.rows + more.rows)))
+        fields = tuple((name, term.using(more)) for name, term in self.fields)
+        return replace(self, refs=refs, rows=tuple(dict.fromkeys(self.rows + more.rows)), fields=fields)
 
     def given(self, conditions: Iterable["Term"]) -> "Term":
         """With inputs that only choose among its values."""
@@ -162,6 +166,18 @@ def method_of(
 def operation(left: Term, symbol: str, right: Term) -> Term:
     term = compose([*bracketed(left), f" {symbol} ", *bracketed(right)])
     return replace(term, is_compound=True, kind=_kind_of(symbol, {left.kind, right.kind}))
+
+
+def keys_match(left: Sequence[Term], right: Sequence[Term]) -> Term | None:
+    """The condition of a join on equal keys. A key without a partner still decides rows."""
+    tests = [_equality(own, other) for own, other in zip(left, right, strict=False)]
+    tests += [*left[len(tests) :], *right[len(tests) :]]
+    return compose(listed(tests, " and ")) if tests else None
+
+
+def _equality(left: Term, right: Term) -> Term:
+    refs, size = as_keys(left.refs, right.refs), len(left.refs)
+    return operation(replace(left, refs=refs[:size]), "==", replace(right, refs=refs[size:]))
 
 
 def _kind_of(symbol: str, kinds: set[Kind]) -> Kind:
