@@ -6,6 +6,7 @@ It knows no library: a program reads the CSV files of `INPUTS` and writes `out.c
 import csv
 import os
 import random
+import re
 import warnings
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -48,6 +49,12 @@ class Verdict(NamedTuple):
     #: Pairs that we state, where no change of the input showed in the output.
     idle: list
     warnings: list
+
+
+def read_programs(path):
+    """The parts of a file by their headings."""
+    parts = re.split(r"^## (.*)\n", path.read_text(), flags=re.MULTILINE)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
 def _write(folder, name, columns):

@@ -173,11 +173,11 @@ REGISTRY = Registry(
     _Computing("numpy math", ".numpy:NumPy", implicit={"np": "numpy"}),
     _Computing(
         "polars",
-        ".polars:Polars",
-        members=r"write_\w+ sink_\w+",
+        ".polars.model:Polars",
+        members=r"write_\w+ sink_\w+ with_\w+ group_by\w* unnest unpivot to_dummies lazy",
         implicit={"pl": "polars"},
-        signs=r"""\.scan_(?:csv|parquet|delta|ndjson) \.sink_(?:csv|parquet|delta|ndjson)
-            \.write_(?:csv|parquet|excel|delta|database|ndjson|feather|orc)""",
+        signs=r"""\.scan_(?:csv|parquet|delta|ndjson|ipc|iceberg) \.sink_(?:csv|parquet|delta|ndjson|ipc)
+            \.write_(?:csv|parquet|excel|delta|database|ndjson|feather|orc|json|ipc|avro)""",
         words=r"pl (?:scan|write|sink)_\w+",
     ),
     _Computing("pyarrow deltalake", ".pyarrow:PyArrow", words="pyarrow deltalake"),

@@ -33,7 +33,7 @@ def test_a_query_that_cannot_be_read_keeps_the_columns_and_is_a_gap(load, condit
         ("pandas", ".drop_duplicates(ask())", set(), True),
         ("pandas", '[["id", "s"]].dropna()', {"s"}, False),
         ("polars", '.drop_nulls("s").sort("k", "at")', {"s", "k", "at"}, False),
-        ("polars", '.filter(lib.col("s") == 1)', set(), True),
+        ("polars", '.filter(lib.col("s") == 1)', {"s"}, False),
     ],
 )
 def test_a_step_that_picks_rows_names_its_columns_or_is_a_gap(load, library, step, deciding, is_gap):

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.libraries.referee import Verdict, judge
+from tests.libraries.referee import Verdict, judge, read_programs
 
-_PARTS = re.split(r"^## (.*)\n", (Path(__file__).parent / "programs.txt").read_text(), flags=re.MULTILINE)
-PROGRAMS = dict(zip(_PARTS[1::2], _PARTS[2::2], strict=True))
+PROGRAMS = read_programs(Path(__file__).parent / "programs.txt")
 
 
 def whole(body):

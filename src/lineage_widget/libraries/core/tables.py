@@ -16,7 +16,9 @@ from lineage_widget.plan.expressions import Condition, Expr, Ref, copies
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Scan
 
-_FORMATS = "csv|parquet|json|ndjson|excel|xml|feather|pickle|orc|delta|ipc|avro|hdf|stata|sas|spss|fwf|html|table"
+_FORMATS = (
+    "csv|parquet|json|ndjson|excel|xml|feather|pickle|orc|delta|ipc|ipc_stream|avro|hdf|stata|sas|spss|fwf|html|table"
+)
 READS = re.compile(rf"(?:read|scan)_(?:{_FORMATS}|file|csv_auto|json_auto)")
 WRITES = re.compile(rf"(?:to|write|sink)_(?:{_FORMATS}|sql|database|gbq)")
 PATH_KEYWORDS = (

@@ -7,6 +7,7 @@ from lineage_widget.languages.python.contents import known_texts
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.data_files import kind_named
+from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.terms import Kind
 from lineage_widget.libraries.core.frames.values import term_of
@@ -15,7 +16,6 @@ from lineage_widget.libraries.pandas.labels import (
     MAYBE,
     Labels,
     all_in_doubt,
-    name_of,
     names_of,
     new_label,
     relabel,

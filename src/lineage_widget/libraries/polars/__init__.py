@@ -1,0 +1,1 @@
+"""polars, eager and lazy. A frame is a sheet, and an expression waits for the sheet that it is used on."""
