@@ -5,6 +5,9 @@ from tests.notebook_cases import found_in
 START = 'import pandas as pd\ndf = pd.read_csv("i.csv")\n'
 
 
+WRITERS = {"pandas": "to_csv", "polars": "write_csv"}
+
+
 def edges(lineage):
     return {(edge.source_column, edge.target_column) for edge in lineage.column_edges()}
 
@@ -37,7 +40,7 @@ def test_a_query_that_cannot_be_read_keeps_the_columns_and_is_a_gap(load, condit
     ],
 )
 def test_a_step_that_picks_rows_names_its_columns_or_is_a_gap(load, library, step, deciding, is_gap):
-    lineage = load(f'import {library} as lib\nlib.read_csv("i.csv"){step}[["id"]].to_csv("o.csv")')
+    lineage = load(f'import {library} as lib\nlib.read_csv("i.csv"){step}[["id"]].{WRITERS[library]}("o.csv")')
     [found] = lineage.steps()
     assert {column.rpartition(".")[2] for column in found.filter_columns} == deciding
     assert (edges(lineage), bool(lineage.warnings())) == ({("id", "id")}, is_gap)
