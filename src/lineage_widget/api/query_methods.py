@@ -16,6 +16,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import ColumnEdge, Direction, Edge, Node, Reported, Source, Step, copy_as
 from lineage_widget.queries.business import Business, Business360, business, business_360
 from lineage_widget.queries.diff import Diff, diff
+from lineage_widget.queries.features import Feature, features
 from lineage_widget.queries.freshness import Status, status
 from lineage_widget.queries.gaps import Gap, Traced, all_gaps
 from lineage_widget.queries.impact import Hit, impact
@@ -137,6 +138,15 @@ class QueryMethods:
         [('orders', 'amount', 'value', 'source')]
         """
         return origins(self._graph, x)
+
+    @query("What each ML model learns from, and whether its label leaks.", model="an ML model; by default all")
+    def features(self, model: str | None = None) -> Traced[Feature]:
+        """Where each feature and label of an ML model starts. A feature `leaks` if a start of the label feeds it.
+
+        >>> list(lineage.features())
+        []
+        """
+        return features(self._graph, model)
 
     @query("Where a node or column goes.")
     def downstream(self, x: str, depth: int | None = None) -> Traced[Hop]:

@@ -129,6 +129,8 @@ class Dispatcher:
         )
 
     def note_name(self, name: Value, value: Value) -> None:
+        if isinstance(name, str) and isinstance(value, Model):
+            value.named(name)
         if isinstance(name, str) and holds_secrets(name):
             self.session.limits.spend_on(value)
             self.session.builder.note_variable(name, value)

@@ -55,7 +55,9 @@ class Array(Columnar):
         return self if name == "T" and self.is_flat else self.method("transpose" if name == "T" else name, Call())
 
     def method(self, name: str, call: Call) -> Value:
-        if name in ("tolist", "toarray", "todense", "__array__") or (name == "reshape" and self.is_flat):
+        if name in ("tolist", "toarray", "todense", "tocsr", "tocsc", "__array__") or (
+            name == "reshape" and self.is_flat
+        ):
             return self.of(self.sheet)
         if name == "astype":
             return self.combine([self], lambda parts: method_of(parts[0], name, arguments_of(self.session, call)))
@@ -132,7 +134,7 @@ class Lying(Array):
 def take_positions(sheet: Sheet, key: Value) -> Sheet:
     """The columns at some positions."""
     names = list(sheet.columns)
-    if key is None or key == _ALL:
+    if key is None or key == _ALL or (names and names == sheet.families[:1] and not sheet.rest):
         return sheet
     is_slice = isinstance(key, slice) and all(isinstance(end, int | None) for end in (key.start, key.stop, key.step))
     spots = [key] if isinstance(key, int) else list(key) if isinstance(key, list | tuple) else []

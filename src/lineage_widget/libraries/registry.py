@@ -210,7 +210,21 @@ REGISTRY = Registry(
     Library(
         "databricks.feature_engineering databricks.feature_store", ".feature_store:FeatureStore", words="databricks"
     ),
-    _Computing("mlflow", ".mlflow:MLflow"),
+    _Computing(
+        "mlflow", ".mlflow:MLflow", functions="log_model score_batch", signs=r"\.register_model\( \.log_model\("
+    ),
+    _Computing("sklearn imblearn category_encoders umap", ".sklearn.model:ScikitLearn", functions=r"\w+SearchCV"),
+    _Computing("scipy.sparse", ".sklearn.model:Sparse"),
+    _Computing("xgboost lightgbm catboost", ".boosting:Boosting"),
+    _Computing("keras tensorflow.keras", ".keras:Keras"),
+    _Computing("statsmodels patsy", ".statsmodels:StatsModels"),
+    _Computing("pyspark.ml synapse.ml xgboost.spark", ".spark_ml:SparkML"),
+    _Computing("joblib sklearn.externals.joblib pickle cPickle cloudpickle dill", ".pickles:Pickles"),
+    _Computing(
+        model=".pickles:Unknowns",
+        functions=r"[A-Z]\w*(?:Classifier|Regressor)",
+        members=r"fit predict\w* decision_function score(?:_samples)? forecast (?:fit_|inverse_)?transform",
+    ),
     _Computing("pydantic", ".pydantic:Pydantic"),
     Library(
         "airflow",
@@ -260,9 +274,9 @@ REGISTRY = Registry(
         kind="plain",
     ),
     _Computing(
-        """arrow bs4 catboost dateutil dbldatagen faker holidays jinja2 keras lightgbm loguru lxml matplotlib mimesis
-        nltk openpyxl optuna pendulum plotly prophet pytz rdd rich scipy seaborn shap shapely sklearn spacy
-        sqlglot sqlparse statsmodels structlog tensorflow textblob torch tqdm unidecode user_agents xgboost xlrd
-        xmltodict flaml hyperopt imblearn synapse.ml transformers"""
+        """arrow bs4 dateutil dbldatagen faker holidays jinja2 loguru lxml matplotlib mimesis
+        nltk openpyxl optuna pendulum plotly prophet pytz rdd rich scipy seaborn shap shapely spacy
+        sqlglot sqlparse structlog tensorflow textblob torch tqdm unidecode user_agents xlrd
+        xmltodict flaml hyperopt transformers"""
     ),
 )

@@ -77,8 +77,8 @@ def _layer(node: str, declaration: Declaration, rules: Rules) -> tuple[Layer, La
 
 
 def _display_name(node: str, kind: NodeKind) -> str:
-    if kind == "file":
-        return node.removeprefix("file:").rstrip("/").rpartition("/")[2] or node
+    if kind in ("file", "ml-model"):
+        return node.partition(":")[2].rstrip("/").rpartition("/")[2] or node
     if kind in ("table", "view", "model-object"):
         return node.rpartition(".")[2] or node
     return node.partition(":")[2] or node

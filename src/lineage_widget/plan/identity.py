@@ -17,11 +17,12 @@ class Identities:
         self._local = _local_ids(units)
         self._same: dict[str, str] = {}
         self._ids: dict[str, str] = {}
+        local = {own.lower() for own in self._local.values()}
         for index, unit in enumerate(units):
             for declaration in unit.declarations:
                 for other in declaration.same_as:
                     key, other_key = self.key(index, declaration.name), self.key(index, Name(other))
-                    if key.startswith("file:") and not other_key.startswith("file:"):  # A table keeps its name.
+                    if _rank(key, local) < _rank(other_key, local):
                         key, other_key = other_key, key
                     if key != other_key:
                         self._same[other_key] = key
@@ -75,6 +76,11 @@ class Identities:
         return self._ids.get(key, key)
 
 
+def _rank(key: str, local: set[str]) -> int:
+    """Of two names of one node, a table's beats its path, and one that all files share beats one file's own."""
+    return 0 if key.startswith("file:") else 1 if key in local else 2
+
+
 def _local_ids(units: Sequence[Unit]) -> dict[tuple[int, str], str]:
     """The id of each local name. Namesakes get their folder in front, or their file where that is not enough."""
     owners: dict[str, dict[int, str]] = defaultdict(dict)
@@ -82,14 +88,15 @@ def _local_ids(units: Sequence[Unit]) -> dict[tuple[int, str], str]:
         for declaration in unit.declarations:
             if declaration.local:
                 owners[declaration.name.id.lower()].setdefault(index, declaration.name.id)
-    ids = {}
+    ids, kinds = {}, (node for unit in units for node in unit.declarations if node.kind == "ml-model")
+    registered = {node.name.id.lower() for node in kinds if not node.local}
     for key, spellings in owners.items():
         folders = Counter(posixpath.dirname(units[index].source.file).lower() for index in spellings)
         for index, spelt in spellings.items():
             kind, _, name = spelt.partition(":")
             file = units[index].source.file
             folder = posixpath.dirname(file)
-            if folders[folder.lower()] == 1:
+            if folders[folder.lower()] == 1 and key not in registered:
                 name = posixpath.join(folder, name) if len(spellings) > 1 else name
             else:
                 name = f"{file}#{name.rpartition('#')[2]}" if "#" in name else f"{file}/{name}"

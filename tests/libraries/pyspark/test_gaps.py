@@ -24,7 +24,7 @@ ONE_COLUMN = [
     ("df.withColumn('b', F.greatest('b', name))", "${name}"),
     ("df.withColumn('b', F.when(outside.test(), 1))", "outside"),
     ("df.drop('b').withColumnRenamed(name, 'b')", "DataFrame.withColumnRenamed"),
-    ("Tokenizer(inputCol='k', outputCol='b').transform(df.drop('b'))", "pyspark.ml.transform"),
+    ("Tokenizer.load('t').transform(df.drop('b'))", "Tokenizer"),
     ("df.groupBy('a').sum()", "GroupedData.sum"),
 ]
 ALL_COLUMNS = [

@@ -248,6 +248,9 @@ class Model(Struct, eq=False):
     def text(self) -> str | None:
         return None
 
+    def named(self, name: str) -> None:
+        """Told of each variable, key or keyword that the object is given."""
+
     def passed_to(self, function: str, call: Call) -> Value:
         """The result of a function that has no model, where this object is among the arguments."""
         return NOT_MODELLED

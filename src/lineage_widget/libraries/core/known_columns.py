@@ -1,11 +1,13 @@
 """The columns of a frame, as far as the notebook itself tells them while it runs."""
 
 from lineage_widget.languages.python.limits import Limits
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.operators import Opaque, Scan
 from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
 from lineage_widget.plan.unit import UnitBuilder
+from lineage_widget.plan.values import Value, merge
 
 
 class KnownColumns:
@@ -20,6 +22,11 @@ class KnownColumns:
     def names(self, op: int) -> list[str]:
         """The operator's column names, with an empty one for those that cannot be listed."""
         return list(dict.fromkeys("" if slot.name == STAR else slot.name for slot in self._slots(op)))
+
+    def values(self, op: int) -> dict[str, Value]:
+        """What feeds each column. Those that cannot be listed are under `*`."""
+        slots = group_by_key((slot.name, slot.value) for slot in self._slots(op))
+        return {name: merge(values) for name, values in slots.items()}
 
     def in_order(self, op: int) -> tuple[str, ...]:
         """The names by position. Empty unless each position is known, and has a name of its own."""

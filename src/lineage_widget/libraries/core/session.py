@@ -14,6 +14,7 @@ from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.frames.terms import Traces
 from lineage_widget.libraries.core.host import Host
 from lineage_widget.libraries.core.known_columns import KnownColumns
+from lineage_widget.libraries.core.models import Models
 from lineage_widget.libraries.core.setup import ProjectFiles, Setup
 from lineage_widget.libraries.core.sql import SqlRunner
 from lineage_widget.libraries.core.steps import Steps
@@ -40,6 +41,7 @@ class Session:
         self.catalog = Catalog(self.steps, setup)
         self.sql = SqlRunner(self.catalog, self.collected)
         self.traces = Traces()
+        self.models = Models(self.steps, self.columns)
         self.host = Host(self.sql, project)
 
     def invoke(self, function: Value, *args: Value) -> Value:
@@ -58,10 +60,11 @@ class Session:
             [*self.catalog.deferred],
             deepcopy(report),
         )
-        undo_steps = self.steps.checkpoint()
+        undo_steps, undo_models = self.steps.checkpoint(), self.models.checkpoint()
 
         def undo() -> None:
             undo_steps()
+            undo_models()
             libraries.restore(views)
             context.unread.clear()
             context.unread.update(unread)

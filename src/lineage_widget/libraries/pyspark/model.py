@@ -18,7 +18,6 @@ from lineage_widget.libraries.pyspark.schemas import construct_type, row_class
 from lineage_widget.libraries.pyspark.spark import Spark
 
 _FUNCTIONS = "pyspark.sql.functions"
-_ADDS_COLUMNS = re.compile(r"pyspark\.ml\.(?!.*SQLTransformer)")
 _SESSION = re.compile(r"(?:.*\.)?(?:SparkSession|DatabricksSession|SQLContext|HiveContext)|.*runtime\.spark")
 _SESSION_VARIABLE = re.compile(r"_?(?:get_)?spark(?:_?session)?|session|ss", re.IGNORECASE)
 _SESSION_MEMBERS = ("sql", "read", "readStream", "table", "createDataFrame", "conf")
@@ -62,11 +61,6 @@ class PySpark(LibraryModel):
         is_starred = module == "*" and is_function(name)
         if path == "spark.createDataFrame":
             return Spark(session).method(name, call)
-        if name == "transform" and isinstance(first, DataFrame) and _ADDS_COLUMNS.match(path):
-            # Where some columns cannot be listed, the new ones could not be told from them.
-            is_listed = all(session.columns.names(first.relation.op))
-            why = "A model of pyspark.ml adds columns"
-            return DataFrame(first.relation.extended(why, "pyspark.ml.transform")) if is_listed else NOT_MODELLED
         if module == _FUNCTIONS or (is_starred and DataFrame not in map(type, leaves(call.values()))):
             if name in ("udf", "pandas_udf", "arrow_udf"):
                 return udf(session, call)

@@ -94,6 +94,8 @@ class Program:
                 self._steps.warn("step-limit", message)
             with self._state.limits.new_statement():  # Storing a view that nothing has read takes a few steps.
                 catalog.script.finish()
+            with self._state.limits.new_statement():
+                session.models.finish()
             self._steps.finish()
         self.report.views, self.report.is_spent = list(catalog.views), self._state.limits.run.is_spent
 

@@ -1,0 +1,113 @@
+"""Objects that joblib and pickle save and load, and objects of unknown type that turn out to be models."""
+
+from functools import partial
+
+from lineage_widget.languages.python.contents import leaves, path_in
+from lineage_widget.languages.python.provenance import ROWS
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Native, Unknown, Value
+from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
+from lineage_widget.libraries.core.frames.terms import function_of
+from lineage_widget.libraries.core.frames.values import Columnar, call_name
+from lineage_widget.libraries.core.learning import LOADED_TRANSFORM, Holder, fits_in, holds_data, learnt, matrix_of
+from lineage_widget.libraries.core.models import Fitted
+from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.estimators import LABEL_KEYWORDS, Estimator, loaded
+from lineage_widget.libraries.numpy import Array, Vector
+from lineage_widget.libraries.unmodelled import unmodelled_call
+from lineage_widget.model.ml import PREDICTION
+
+
+def _copied(value: Value, depth: int = 0) -> Value:
+    """A value as it is now, whatever the code does to it later."""
+    if isinstance(value, Holder):
+        return value.snapshot()
+    if isinstance(value, Columnar):
+        return value.of(value.sheet)
+    if isinstance(value, dict) and depth < 3:
+        return {key: _copied(own, depth + 1) for key, own in value.items()}
+    return [_copied(own, depth + 1) for own in value] if isinstance(value, list | tuple) and depth < 3 else value
+
+
+def models_in(session: Session, value: Value) -> list[Fitted]:
+    """Also those in a file that was loaded, before any use has shown what it holds."""
+    ops = (op for leaf in leaves(value) if isinstance(leaf, Unknown) and not leaf.path for op in leaf.ops)
+    opened = [session.models.opened[op] for op in ops if op in session.models.opened]
+    return [*fits_in(value), *(session.models.load("file", file) for file in opened)]
+
+
+class Pickles(LibraryModel):
+    def call(self, path: str, name: str, call: Call) -> Value:
+        session = self.session
+        if name == "dump" and (file := path_in(call.get(1, "filename", "file"))):
+            return self._dump(call.get(0, "value", "obj"), file)
+        if name == "load" and (file := path_in(call.get(0, "filename", "file"))):
+            stored = session.catalog.file(file)
+            if stored.id in session.models.saved:
+                return _copied(session.models.saved[stored.id])
+            session.models.opened[op := session.read_file(file)] = stored
+            return Unknown(name, ops=(op,), column=ROWS)
+        return NOT_MODELLED
+
+    def _dump(self, value: Value, path: str) -> Value:
+        session, fits = self.session, fits_in(value)
+        file = session.catalog.file(path)
+        if not any(isinstance(leaf, Holder | Instance) for leaf in leaves(value)):
+            session.host.write(path, [value])
+            return None
+        session.models.saved[file.id] = _copied(value)
+        if len([leaf for leaf in leaves(value) if fits_in(leaf)]) > 1:  # They stay apart, and the file has them all.
+            bundle = Sheet.empty(session).only(PREDICTION, learnt(session, fits, PREDICTION))
+            session.steps.write("save", bundle.frame().op, file, "all")
+        else:
+            session.models.store(fits, "file", file)
+        return None
+
+
+class Unseen(Estimator):
+    """An estimator of a library that is not modelled."""
+
+    def taken(self, features: Sheet) -> Sheet:
+        why = f"{self.kind} is not modelled"
+        doubt = gap_term(self.session, why, self.kind, effect="all that it is given is taken for its features")
+        return features.map(lambda _, term: term.using(doubt))
+
+
+class Unknowns(LibraryModel):
+    """What `fit`, `predict` and `transform` show of a value of unknown type."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._fitted: dict[Unknown, Estimator] = {}
+
+    def call(self, path: str, name: str, call: Call) -> Value:
+        """A class of any library whose name says that it is an estimator."""
+        return Estimator(self.session, name, call)
+
+    def guess_member(self, owner: Unknown, name: str) -> Value:
+        session = self.session
+        is_loaded = bool(owner.ops) and not owner.path.endswith("()") and set(owner.ops) <= session.models.opened.keys()
+        if name.endswith("transform"):
+            return Native(partial(self._transform, name)) if is_loaded else NOT_MODELLED
+        if name == "fit":
+            return Native(partial(self._fit, owner))
+        if owner in self._fitted:
+            return Method(self._fitted[owner], name)
+        files = (session.models.opened[op] for op in owner.ops if is_loaded)
+        fits = [session.models.load("file", file) for file in files]
+        return Method(loaded(session, fits), name) if fits else NOT_MODELLED
+
+    def _fit(self, owner: Unknown, call: Call) -> Value:
+        session = self.session
+        if not holds_data(session, call.get(1, *LABEL_KEYWORDS)):
+            return unmodelled_call(session, Unknown("fit", f"{owner.path}.fit", owner.ops, origin=owner.origin), call)
+        if owner not in self._fitted:
+            self._fitted[owner] = Unseen(session, call_name(owner).rpartition(".")[2])
+            self._fitted[owner].named(owner.label if owner.is_named else "")
+        return self._fitted[owner].method("fit", call)
+
+    def _transform(self, name: str, call: Call) -> Value:
+        sheet = matrix_of(self.session, call.first).map(lambda _, term: function_of(name, [term])).but(keys=())
+        if len(sheet.columns) == 1 and sheet.is_fixed:
+            return (Vector if isinstance(call.first, Columnar) and call.first.is_flat else Array).of(sheet)
+        why = "A transformer is loaded from a file, and is taken to feed each column from itself"
+        return Array.of(sheet.doubted(sheet.all_names(), why, LOADED_TRANSFORM))

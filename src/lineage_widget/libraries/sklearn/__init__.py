@@ -1,0 +1,1 @@
+"""scikit-learn, and the libraries that extend it."""

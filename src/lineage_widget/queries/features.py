@@ -1,0 +1,119 @@
+"""What each ML model learns from: where its features and labels start, and whether a label leaks into a feature."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from lineage_widget.model.errors import LineageError
+from lineage_widget.model.gaps import whole_nodes
+from lineage_widget.model.graph import Graph
+from lineage_widget.model.ml import LABEL, PREDICTION
+from lineage_widget.model.records import STAR, ColumnEdge, Diagnostic, Node
+from lineage_widget.model.traversal import breadth_first
+from lineage_widget.queries.gap_sites import gaps_at, has_gap
+from lineage_widget.queries.gaps import Traced
+from lineage_widget.queries.lookup import Target, only_match, place_key
+from lineage_widget.queries.trace import value_edges
+
+
+class Feature(Struct, frozen=True, gc=False):
+    """One column where a model's feature or label starts. `*` stands for the columns that nothing lists."""
+
+    model: str
+    feature: str
+    use: Literal["feature", "label"]
+    #: None where a gap hides where it starts.
+    node: str | None
+    column: str | None
+    #: A column where the label starts also feeds this feature.
+    leaks: bool
+
+
+class _Place(NamedTuple):
+    node: str
+    column: str
+    #: The lower-cased names that a `*` leaves out.
+    excluded: frozenset[str] = frozenset()
+
+    def covers(self, other: "_Place") -> bool:
+        """Two `*` cover each other only by chance, which a gap then tells of."""
+        name = other.column.lower()
+        is_within = self.column == STAR and name not in self.excluded
+        return self.node == other.node and name != STAR and (is_within or self.column.lower() == name)
+
+
+def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
+    models = [node for node in graph.nodes.values() if node.kind == "ml-model"]
+    rows, notes, passed, untrained = list[Feature](), list[str](), list[Target](), list[Diagnostic]()
+    for node in models if model is None else [graph.nodes[_find_model(models, model)]]:
+        labels = {own.name: own.properties[LABEL] for own in node.columns if LABEL in own.properties}
+        names = [own.name for own in node.columns if own.name != PREDICTION and own.name != STAR]
+        names += [STAR] * bool(graph.column_edges_into(node.id, STAR))
+        walks = {name: _walk(graph, _Place(node.id, name)) for name in names}
+        starts = {name: [place for place in walk if _is_start(graph, place)] for name, walk in walks.items()}
+        of_label = [place for name in labels for place in starts[name]]
+        for name in sorted(names, key=lambda own: own in labels):
+            leaks = name not in labels and any(own.covers(other) for own in starts[name] for other in of_label)
+            use: Literal["feature", "label"] = "label" if name in labels else "feature"
+            found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in starts[name] if own != walks[name][0]})
+            is_hidden = not found and has_gap(graph, Target(node.id, name), "upstream")
+            rows += (
+                Feature(node.id, labels.get(name, name), use, *own, leaks)
+                for own in found or [(None, None)] * is_hidden
+            )
+            notes += (_star_note(node, own) for own in starts[name] if own.column == STAR and own.excluded)
+        passed += [Target(node.id, PREDICTION), *(Target(*own[:2]) for walk in walks.values() for own in walk)]
+        untrained += [] if graph.steps_writing(node.id) else [_untrained(node)]
+    return Traced(Feature, rows, dict.fromkeys(notes), graph, [*gaps_at(graph, passed, "upstream"), *untrained])
+
+
+def _find_model(models: Sequence[Node], name: str) -> str:
+    if not isinstance(name, str):
+        raise LineageError(f"Name an ML model as text, not {name!r}.")
+    wanted = name.strip().lower()
+    found = [node.id for node in models if wanted in (node.id.lower(), node.id.partition(":")[2].lower())]
+    found = found or [node.id for node in models if node.id.lower().endswith(f"/{wanted}")]
+    return only_match("ML model", name, found, models)
+
+
+def _edges(graph: Graph, place: _Place) -> list[ColumnEdge]:
+    """From a model's `*`, its listed columns are left to their own rows."""
+    if place.column == STAR and graph.nodes[place.node].kind == "ml-model":
+        return graph.column_edges_into(place.node, STAR)
+    edges = value_edges(graph, place.node, place.column, "upstream")
+    return [edge for edge in edges if edge.target_column.lower() not in place.excluded]
+
+
+def _inputs(graph: Graph, place: _Place) -> Iterator[_Place]:
+    for edge in _edges(graph, place):
+        kept = place.excluded if edge.target_column == STAR else frozenset()
+        yield _Place(
+            edge.source, edge.source_column, kept.union(edge.excluded) if edge.source_column == STAR else frozenset()
+        )
+
+
+def _walk(graph: Graph, start: _Place) -> list[_Place]:
+    return list(breadth_first([start], lambda place: _inputs(graph, place), key=lambda own: place_key(*own[:2])))
+
+
+def _is_start(graph: Graph, place: _Place) -> bool:
+    """A constant is none. A table's `*` is one unless a step gives it all of its columns."""
+    if place.column == STAR:
+        return not graph.column_edges_into(place.node, STAR) and not (
+            graph.nodes[place.node].complete and _edges(graph, place)
+        )
+    if any(place_key(*own[:2]) != place_key(*place[:2]) for own in _inputs(graph, place)):
+        return False
+    column = graph.column(place.node, place.column)
+    return not (column and column.transform in ("constant", "aggregate", "derived"))
+
+
+def _star_note(model: Node, place: _Place) -> str:
+    return f"In {model.name}, * of {place.node} stands for its columns other than {', '.join(sorted(place.excluded))}."
+
+
+def _untrained(model: Node) -> Diagnostic:
+    message = f"No input fits the model {model.id}, so what it learns from is missing."
+    remedy = "Load the code that trains it."
+    return Diagnostic("no-column-lineage", message, subject=model.id, remedy=remedy, extent=whole_nodes([model.id]))

@@ -1,0 +1,60 @@
+"""Runs `cases.txt`. Each case is code followed by what it must give (model-labelled, from the code alone):
+
+    ## case: what it shows
+    ## file: path                       optionally, before each file. The first part of a case runs after `START`.
+    ## model: name: a b! -> y           every model, with where its features and labels start. `!` marks a leak.
+    ## starts: o.csv.p: a y             where a column's value starts
+    ## gaps: subject ...                the subjects of all warnings; by default none
+
+A column of `d.csv`, whose header is in the input, goes without its file's name.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import lineage_widget as lw
+
+START = """
+import joblib, pickle, mlflow, numpy as np, pandas as pd
+from sklearn.linear_model import Ridge, LogisticRegression
+from sklearn.model_selection import *
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import *
+from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
+from sklearn.decomposition import PCA
+df = pd.read_csv("d.csv")
+X, y = df[["a", "b"]], df["y"]
+save = lambda values: pd.DataFrame({"p": values}).to_csv("o.csv", index=False)
+"""
+_EXPECTATION = re.compile(r"^## (model|starts|gaps): (.*)\n", re.MULTILINE)
+_PIECES = re.split(r"^## case: (.*)\n", Path(__file__).with_name("cases.txt").read_text(), flags=re.MULTILINE)
+
+
+def spelt(node, column):
+    return "?" if node is None else f"{node.removeprefix('file:')}.{column}".removeprefix("d.csv.")
+
+
+def described(lineage):
+    found = {node.id: ([], []) for node in lineage.nodes() if node.kind == "ml-model"}
+    for row in lineage.features():
+        found[row.model][row.use == "label"].append(spelt(row.node, row.column) + "!" * row.leaks)
+    sides = {model: (" ".join(sorted(set(side))) for side in both) for model, both in found.items()}
+    return {" ".join(f"{model.partition(':')[2]}: {' -> '.join(both)}".split()) for model, both in sides.items()}
+
+
+@pytest.mark.parametrize("body", _PIECES[2::2], ids=_PIECES[1::2])
+def test_case(tmp_path, body):
+    wanted = _EXPECTATION.findall(body)
+    first, *rest = re.split(r"^## file: (.*)\n", _EXPECTATION.sub("", body), flags=re.MULTILINE)
+    files = {"d.csv": "id,a,b,c,text,y\n", **dict(zip(rest[::2], rest[1::2], strict=True))}
+    for path, text in (files | ({"main.py": START + first} if first.strip() else {})).items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text)
+    lineage = lw.load(tmp_path)
+    subjects = {warning.subject or warning.traceback or warning.message for warning in lineage.warnings()}
+    assert subjects == {word for key, text in wanted if key == "gaps" for word in text.split()}
+    assert described(lineage) == {text for key, text in wanted if key == "model"}
+    for column, starts in (text.split(": ") for key, text in wanted if key == "starts"):
+        assert {spelt(row.node, row.column) for row in lineage.origins(column)} == set(starts.split()), column
