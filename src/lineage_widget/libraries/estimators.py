@@ -150,7 +150,8 @@ class Estimator(Holder):
         session = self.session
         features = features.features if isinstance(features, Dataset) else features
         if self.state.get("made up") and not self.fits():
-            return Vector.of(Sheet.empty(session).only("0", function_of(name, [term_of(session, features)])))
+            term = function_of(name, [term_of(session, features)])
+            return Vector.of(Sheet.empty(session).only("0", term)) if term.refs else Unknown(name)
         scored = self.learner.taken(matrix_of(session, self.apply(features)))
         term = predicted(self.fits(), name, scored)
         if _PREDICTING.fullmatch(name) and not self._has_several_labels():

@@ -268,6 +268,10 @@ def compute(session: Session, name: str, call: Call) -> Value:
         return as_array(first)
     if name in _JOINING:
         return _join(session, name, call)
+    if name == "delete" and isinstance(first, Columnar) and (axis := call.get(2, "axis")) is not None:
+        sheet, gone = first.sheet, take_positions(first.sheet, call.get(1, "obj"))
+        is_sure = gone.is_fixed and gone.columns.keys() <= sheet.columns.keys() and STAR not in gone.columns
+        return Array.of(sheet if axis == 0 else sheet.drop(gone.columns) if is_sure else sheet.but(doubts=gone.doubts))
     if name in _FLATTENING and isinstance(first, Columnar):
         return Vector.of(first.sheet.only("0", first.term))
     if name in _MIXING or name == "where":

@@ -13,7 +13,7 @@ from lineage_widget.libraries.core.formulas import by_formula
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.terms import Term
-from lineage_widget.libraries.core.frames.values import Cell
+from lineage_widget.libraries.core.frames.values import Cell, term_of
 from lineage_widget.libraries.core.learning import Holder, learnt, prediction_refs, training
 from lineage_widget.libraries.core.models import Fitted, Title
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
@@ -36,6 +36,16 @@ _ELEMENTWISE = words("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler Vect
 _SELECTING = re.compile(r"\w+Selector|VectorSlicer")
 _SETTER = re.compile(r"([gs]et)([A-Z]\w*)")
 _CAMEL = re.compile(r"_([a-z])")
+#: By module, the names that `import *` gives.
+_EXPORTS = {
+    "feature": r"\w*(?:Assembler|Indexer|Encoder|Scaler|izer|Selector|Remover|Imputer|TF|IDF|PCA|RFormula|2Vec|ToString)",
+    "classification": r"\w*(?:Classifier|LogisticRegression|NaiveBayes|SVC|OneVsRest)(?:Model)?",
+    "regression": r"\w*(?:Regressor|LinearRegression)(?:Model)?",
+    "clustering": r"\w*(?:KMeans|Mixture|LDA)(?:Model)?",
+    "evaluation": r"\w+Evaluator",
+    "tuning": r"CrossValidator|TrainValidationSplit|ParamGridBuilder",
+    "ml": r"Pipeline(?:Model)?",
+}
 _DEFAULTS = {"featuresCol": "features", "labelCol": "label", "predictionCol": PREDICTION}
 
 
@@ -87,7 +97,9 @@ class Stage(Holder):
         inputs = self.get("inputCols") or self.get("inputCol") or self.get("featuresCol" if "Selector" in kind else "")
         outputs = self.get("outputCols") or self.get("outputCol")
         if inputs is None:
-            return rows.extended(f"What {kind} takes is not known", kind)
+            # Where some columns cannot be listed, the new ones could not be told from them.
+            add = rows.extended if all(session.columns.names(rows.op)) else rows.doubted
+            return add(f"The columns of the stage {kind!r} are not known", kind)
         if self.get("outputCols") is None:
             return _with_column(rows, outputs or f"{kind}__output", self._output(inputs))
         for given, name in zip(*map(session.operations.iterate, (inputs, outputs)), strict=False):
@@ -224,7 +236,10 @@ class Pipeline(Stage):
     @property
     def stages(self) -> list[Stage]:
         given = self.session.operations.iterate(self.get("stages") or [])
-        return [own if isinstance(own, Stage) else Stage(self.session, "A stage of a pipeline") for own in given]
+        return [
+            own if isinstance(own, Stage) else Stage(self.session, term_of(self.session, own).text.partition("(")[0])
+            for own in given
+        ]
 
     def fits(self) -> list[Fitted]:
         return [own for stage in self.stages for own in stage.fits()]
@@ -275,9 +290,7 @@ class Evaluator(LibraryObject):
 
 class SparkML(LibraryModel):
     def exports(self, module: str, name: str) -> bool | None:
-        return bool(
-            re.search(r"(?:Assembler|Indexer|Encoder|Scaler|izer|Classifier|Regress(?:or|ion)|Evaluator)$", name)
-        )
+        return bool(re.fullmatch(_EXPORTS.get(module.rpartition(".")[2], ""), name))
 
     def call(self, path: str, name: str, call: Call) -> Value:
         session, settings = self.session, _settings(call.kwargs)

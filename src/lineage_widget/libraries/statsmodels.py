@@ -19,7 +19,7 @@ _WITH_FEATURES = re.compile(
 )
 #: They learn a series from its own past, and from any `exog`.
 _OF_SERIES = re.compile(r"AR(?:I?MA|DL)?|AutoReg|SARIMAX|VAR(?:MAX)?|\w*Exp\w*Smoothing|Holt|ETSModel|Unobserved\w+")
-_FORMULA_API = re.compile(r"\.formula\.api\.\w+$|\.from_formula$")
+_FORMULA_API = re.compile(r"\.formula\.api\.[a-z_]+$|\.from_formula$")
 _JUDGING = re.compile(r"\.(?:stats|graphics|stattools)\.|\.(?:qqplot|adfuller|acf|pacf|ProbPlot)$")
 _FORECASTING = ("predict", "forecast", "get_prediction", "get_forecast")
 

@@ -56,7 +56,7 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
         for name in sorted(names, key=lambda own: own in labels):
             leaks = name not in labels and any(own.covers(other) for own in starts[name] for other in of_label)
             use: Literal["feature", "label"] = "label" if name in labels else "feature"
-            found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in starts[name] if own != walks[name][0]})
+            found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in starts[name]})
             is_hidden = not found and has_gap(graph, Target(node.id, name), "upstream")
             rows += (
                 Feature(node.id, labels.get(name, name), use, *own, leaks)
@@ -99,6 +99,8 @@ def _walk(graph: Graph, start: _Place) -> list[_Place]:
 
 def _is_start(graph: Graph, place: _Place) -> bool:
     """A constant is none. A table's `*` is one unless a step gives it all of its columns."""
+    if graph.nodes[place.node].kind == "ml-model" and graph.steps_writing(place.node):
+        return False
     if place.column == STAR:
         return not graph.column_edges_into(place.node, STAR) and not (
             graph.nodes[place.node].complete and _edges(graph, place)

@@ -54,7 +54,9 @@ def test_case(tmp_path, body):
         (tmp_path / path).write_text(text)
     lineage = lw.load(tmp_path)
     subjects = {warning.subject or warning.traceback or warning.message for warning in lineage.warnings()}
-    assert subjects == {word for key, text in wanted if key == "gaps" for word in text.split()}
+    assert subjects == {word for key, text in wanted if key == "gaps" for word in text.split()}, list(
+        lineage.warnings()
+    )
     assert described(lineage) == {text for key, text in wanted if key == "model"}
     for column, starts in (text.split(": ") for key, text in wanted if key == "starts"):
         assert {spelt(row.node, row.column) for row in lineage.origins(column)} == set(starts.split()), column

@@ -76,7 +76,9 @@ def matrix_of(session: Session, value: Value, name: str = "features") -> Sheet:
         given = [own for _, own in options] if isinstance(value, Either) else value
         if parts := [matrix_of(session, own, name) for own in given if holds_data(session, own)]:
             return adjoined(parts, unites=True)
-    return Sheet.empty(session).only(name, term_of(session, value))
+    term = term_of(session, value)
+    session.limits.spend(len(term.refs))
+    return Sheet.empty(session).only(name, term)
 
 
 def adjoined(parts: Sequence[Sheet], *, unites: bool = False) -> Sheet:
@@ -170,4 +172,6 @@ def learnt(session: Session, fits: Sequence[Fitted], text: str) -> Term:
 
 def predicted(fits: Sequence[Fitted], how: str, scored: Sheet) -> Term:
     """A prediction comes from the model, and from the features of the rows that it scores."""
-    return function_of(how, [_settled(scored).across()]).using(learnt(scored.session, fits, ""))
+    term = function_of(how, [_settled(scored).across()]).using(learnt(scored.session, fits, ""))
+    scored.session.limits.spend(0, size=20 * len(term.refs))
+    return term

@@ -292,7 +292,7 @@ def _to_dict(frame: Labelled, name: str, call: Call) -> Value:
     }
 
 
-@handles("to_numpy .values to_records", DataFrame, Series)
+@handles("to_numpy .values to_records as_matrix", DataFrame, Series)
 @handles("tolist to_list .array ravel", Series)
 def _to_array(frame: Labelled, name: str, call: Call) -> Value:
     if isinstance(frame, Tuples) and frame.parts:

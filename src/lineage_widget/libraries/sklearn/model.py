@@ -27,6 +27,7 @@ from lineage_widget.libraries.sklearn.composing import Ensemble, OwnTransformer,
 from lineage_widget.libraries.sklearn.transformers import FUNCTIONS, Transformer, how_of, resampled
 
 _SPLITTER = re.compile(r"\w*(?:Fold|Split|Leave\w+Out)")
+_LEARNER = re.compile(r"\w*(?:Classifier|Regress(?:or|ion)|SearchCV|SV[CR]|NB|Ridge|Lasso|ElasticNet|KMeans)")
 _BASES = re.compile(r"BaseEstimator|\w+Mixin")
 #: They judge or draw a model or its results.
 _JUDGING = words("metrics inspection calibration_curve class_weight plot_tree export_graphviz export_text chi2")
@@ -71,7 +72,7 @@ class ScikitLearn(LibraryModel):
     def exports(self, module: str, name: str) -> bool | None:
         if module.endswith(".metrics"):
             return bool(re.search(r"_(?:score|error|matrix|report|curve|loss)$", name))
-        is_own = bool(how_of(name) or re.search(r"(?:Classifier|Regress(?:or|ion)|CV|Pipeline)$", name))
+        is_own = bool(how_of(name) or _LEARNER.fullmatch(name) or name.endswith("Pipeline"))
         return is_own or name in (*_VALIDATING, *FUNCTIONS, "train_test_split") or bool(_SPLITTER.fullmatch(name))
 
     def value(self, path: str) -> Value:
@@ -143,7 +144,7 @@ class ScikitLearn(LibraryModel):
         session = self.session
         if _SPLITTER.fullmatch(name):
             return Splitter(session)
-        if how := how_of(path):
+        if how := None if _LEARNER.fullmatch(name) else how_of(path):
             has_columns = path.startswith("category_encoders")
             gives_frames = has_columns and call.kwargs.get("return_df") is not False
             return Transformer(session, name, call, how=how, has_columns=has_columns, gives_frames=gives_frames)

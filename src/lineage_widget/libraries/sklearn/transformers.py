@@ -30,7 +30,7 @@ _CLASSES: dict[How, str] = {
     "target": """TargetEncoder LeaveOneOutEncoder CatBoostEncoder WOEEncoder JamesSteinEncoder MEstimateEncoder
         GLMMEncoder QuantileEncoder SummaryEncoder""",
     "across": "Normalizer KNNImputer IterativeImputer",
-    "mixed": """PolynomialFeatures FeatureHasher HashingEncoder FeatureAgglomeration RandomTreesEmbedding BernoulliRBM
+    "mixed": """PCA TruncatedSVD PolynomialFeatures FeatureHasher HashingEncoder FeatureAgglomeration RandomTreesEmbedding BernoulliRBM
         NeighborhoodComponentsAnalysis KNeighborsTransformer UMAP""",
     "function": "FunctionTransformer",
 }

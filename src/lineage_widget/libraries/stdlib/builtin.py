@@ -56,6 +56,8 @@ class Builtins(ComputingModel):
                 return round(first, args[1]) if args[1:] else round(first)
             case "sum" if isinstance(first, SEQUENCES) and len(first) < 1000 and is_known(args):
                 return cast("Value", sum(*args))
+            case "slice":
+                return slice(*args)
             case "range":
                 return [*numbers] if len(numbers := range(*args)) <= MOST_RANGE else Unknown()
             case "len" if len(rows := ops_in(first)) == 1 and isinstance(first, Unknown) and first.column == ROWS:
