@@ -225,6 +225,19 @@ REGISTRY = Registry(
         functions=r"[A-Z]\w*(?:Classifier|Regressor)",
         members=r"fit predict\w* decision_function score(?:_samples)? forecast (?:fit_|inverse_)?transform",
     ),
+    _Computing(
+        "matplotlib pylab mpl_toolkits",
+        ".matplotlib:Matplotlib",
+        implicit={"plt": "matplotlib.pyplot"},
+        words="savefig",
+    ),
+    _Computing("seaborn", ".seaborn:Seaborn", implicit={"sns": "seaborn"}),
+    _Computing(
+        "plotly plotly_express chart_studio",
+        ".plotly:Plotly",
+        implicit={"px": "plotly.express", "go": "plotly.graph_objects"},
+    ),
+    _Computing("altair", ".altair.model:Altair", implicit={"alt": "altair"}, signs=r"\.Chart\(\s*[\x22\x27]"),
     _Computing("pydantic", ".pydantic:Pydantic"),
     Library(
         "airflow",
@@ -274,8 +287,8 @@ REGISTRY = Registry(
         kind="plain",
     ),
     _Computing(
-        """arrow bs4 dateutil dbldatagen faker holidays jinja2 loguru lxml matplotlib mimesis
-        nltk openpyxl optuna pendulum plotly prophet pytz rdd rich scipy seaborn shap shapely spacy
+        """arrow bs4 dateutil dbldatagen faker holidays jinja2 loguru lxml mimesis
+        nltk openpyxl optuna pendulum prophet pytz rdd rich scipy shap shapely spacy
         sqlglot sqlparse structlog tensorflow textblob torch tqdm unidecode user_agents xlrd
         xmltodict flaml hyperopt transformers"""
     ),

@@ -10,6 +10,7 @@ from typing import Any
 from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
+from lineage_widget.libraries.core.charts.gallery import Gallery
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.frames.terms import Traces
 from lineage_widget.libraries.core.host import Host
@@ -42,6 +43,7 @@ class Session:
         self.sql = SqlRunner(self.catalog, self.collected)
         self.traces = Traces()
         self.models = Models(self.steps, self.columns)
+        self.gallery = Gallery(self.catalog)
         self.host = Host(self.sql, project)
 
     def invoke(self, function: Value, *args: Value) -> Value:
@@ -60,11 +62,11 @@ class Session:
             [*self.catalog.deferred],
             deepcopy(report),
         )
-        undo_steps, undo_models = self.steps.checkpoint(), self.models.checkpoint()
+        parts = [self.steps.checkpoint(), self.models.checkpoint(), self.gallery.checkpoint()]
 
         def undo() -> None:
-            undo_steps()
-            undo_models()
+            for undo_part in parts:
+                undo_part()
             libraries.restore(views)
             context.unread.clear()
             context.unread.update(unread)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _Columns = Literal["all", "some", "none"]
 GAP_CODE = "unsupported-dataframe-step"
 CALL_CODE = "unmodelled-call"
+#: The kind of step that draws a chart which is not saved. Its notebook is still a reader of the tables.
+SHOWN_PLOT = "plot"
 
 
 def gap_cause(origin: str = "") -> str:
@@ -109,7 +111,7 @@ class Steps:
         return before
 
     def _is_stored(self, write: Write) -> bool:
-        return write.target not in (None, self.notebook)
+        return write.target not in (None, self.notebook) and write.kind != SHOWN_PLOT
 
     def warn(self, code: str, message: str, subject: str | None = None, **facts: "Unpack[GapFacts]") -> None:
         self.builder.warn(code, message, self.at(), subject, **facts)
@@ -242,7 +244,7 @@ class Steps:
             if not is_passed_on and (write.target != self.notebook or tables(write) - used):
                 is_partial = self.gaps and not self.gaps.isdisjoint(reach.used([write.op]))
                 kept.append(replace(write, partial=True) if is_partial else write)
-        used |= {name for write in kept if write.target for name in tables(write)}
+        used |= {name for write in kept if write.target and write.kind != SHOWN_PLOT for name in tables(write)}
         passed_on = set(reach.used(self.written_elsewhere))
         for escape in (escape for escape in self._escapes if escape.is_sure):
             at = SourceSpan(escape.warning.line or 0, escape.warning.cell or 0, escape.warning.file or "")
@@ -254,6 +256,7 @@ class Steps:
                 used |= new
                 kept.append(write)
         builder.writes[self._first_write :] = kept
+        used |= {name for write in kept if write.kind == SHOWN_PLOT for name in tables(write)}
         used |= {scan.table for op in passed_on if isinstance(scan := builder.plan[op], Scan) and scan.is_read}
         self._report_escapes(reach, [write.op for write in kept if self._is_stored(write)], used)
         for held in (held for name, held in self.on_use.items() if name in used):

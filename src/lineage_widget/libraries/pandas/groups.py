@@ -12,6 +12,7 @@ from lineage_widget.libraries.core.frames.sheet import Key, Sheet, gap_term
 from lineage_widget.libraries.core.frames.terms import Term, compose, function_of, method_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, term_of
 from lineage_widget.libraries.core.session import LibraryObject
+from lineage_widget.libraries.pandas import plotting
 from lineage_widget.libraries.pandas.applying import (
     aggregate,
     fields_of,
@@ -96,7 +97,9 @@ class Grouped(LibraryObject):
         return [key.term for key in self.keys]
 
     def attribute(self, name: str) -> Value:
-        return Unknown(name) if name in ("ngroups", "groups", "indices", "plot") else self.item(name)
+        if name == "plot":
+            return plotting.Plotter(self.values, self.keys)
+        return Unknown(name) if name in ("ngroups", "groups", "indices") else self.item(name)
 
     def item(self, key: Value) -> Value:
         return replace(self, selection=list(key) if isinstance(key, tuple) else key)
@@ -173,7 +176,7 @@ class Grouped(LibraryObject):
             case "asfreq" | "nearest":
                 return self.reduce(lambda series: series.term)
             case "plot" | "hist" | "boxplot":
-                return self.values.method(name, call)
+                return plotting.draw(self.values, name, call, self.keys)
         why = f"The method {name!r} of a group is not understood"
         return self.reduce(lambda series: gap_term(session, why, name, self.values.term, *arguments_of(session, call)))
 

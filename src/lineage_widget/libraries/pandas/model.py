@@ -21,7 +21,7 @@ from lineage_widget.libraries.core.frames.values import (
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, READS, Table, TableLibrary, Tabular
 from lineage_widget.libraries.numpy import Array
-from lineage_widget.libraries.pandas import accessors, expressions, joins, labels, reshaping, storage
+from lineage_widget.libraries.pandas import accessors, expressions, joins, labels, plotting, reshaping, storage
 from lineage_widget.libraries.pandas.applying import Tuples, as_record
 from lineage_widget.libraries.pandas.groups import Grouper
 from lineage_widget.libraries.pandas.labels import Labels, with_labels
@@ -177,6 +177,8 @@ class Pandas(TableLibrary):
         if READS.fullmatch(name) or name.startswith(("read_sql", "read_gbq")):
             found = super().call(path, name, call)
             return storage.read(session, name, found.frame.op, call) if isinstance(found, Table) else found
+        if name in plotting.FUNCTIONS:
+            return plotting.call_function(session, name, call)
         if name in _FRAME_MAKERS:
             return DataFrame.of(self._make(name, call))
         if (found := self._special(name, call)) is not NOT_MODELLED:

@@ -26,7 +26,7 @@ WRITERS = _WITH_INDEX | words("to_feather to_orc to_gbq to_delta to_table")
 _TEXT_WRITERS = words("to_markdown to_latex to_string")
 #: They tell of a frame, and hold none of its values.
 DESCRIBING = words("shape size ndim empty dtype attrs flags axes nbytes")
-_SHOWING = words("plot hist boxplot show display")
+_SHOWING = words("show display")
 
 
 def _header(session: Session, function: str, path: Value, call: Call) -> dict[str, Kind] | None:
@@ -178,7 +178,7 @@ def _test_of_all(series: Series, name: str, call: Call) -> Value:
     return Cell(series.session, function_of(name, [series.term], "aggregate", "aggregated"))
 
 
-@handles(_SHOWING | {".plot"})
+@handles(_SHOWING)
 def _show(frame: Labelled, name: str, call: Call) -> Value:
     frame.session.steps.show(frame.as_frame().op)
     return Unknown(name)

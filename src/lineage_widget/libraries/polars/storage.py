@@ -22,7 +22,7 @@ WRITERS = words(
 )
 #: They tell of a frame, and hold none of its values.
 DESCRIBING = words(".shape .width .dtype .flags estimated_size n_chunks chunk_lengths explain show_graph")
-_SHOWING = words("show glimpse .plot .style write_clipboard")
+_SHOWING = words("show glimpse .style write_clipboard")
 
 
 def _header(session: Session, function: str, call: Call) -> dict[str, Kind] | None:
@@ -95,6 +95,11 @@ def _write(frame: DataFrame, name: str, call: Call) -> Value:
 def _show(frame: Data, name: str, call: Call) -> Value:
     frame.session.steps.show(frame.as_frame().op)
     return Unknown(name)
+
+
+@handles(".plot", DataFrame, Series)
+def _plot(frame: Data, name: str, call: Call) -> Value:
+    return frame.session.call_library("altair.FramePlots", frame)
 
 
 @handles(DESCRIBING, DataFrame, Series)

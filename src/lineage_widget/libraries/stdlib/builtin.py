@@ -121,9 +121,11 @@ class Builtins(ComputingModel):
     def _zip(self, sources: list[Value]) -> Value:
         columns = list(map(self.session.operations.iterate, sources))
         longest = max(map(len, columns), default=0)
-        # Collected rows are taken to be as many as the other items.
+        # Items that cannot be listed are taken to be as many as the others.
         given = zip(columns, sources, strict=True)
-        columns = [items * longest if isinstance(source, Unknown) and source.ops else items for items, source in given]
+        columns = [
+            items * longest if self.session.operations.items(source) is None else items for items, source in given
+        ]
         return list(zip(*columns, strict=False))
 
     def _map(self, function: Value, sources: list[Value], *, is_filter: bool) -> Value:

@@ -96,6 +96,7 @@ class Program:
                 catalog.script.finish()
             with self._state.limits.new_statement():
                 session.models.finish()
+            session.gallery.finish()
             self._steps.finish()
         self.report.views, self.report.is_spent = list(catalog.views), self._state.limits.run.is_spent
 

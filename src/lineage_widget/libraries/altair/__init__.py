@@ -1,0 +1,1 @@
+"""Altair: a chart is a description, which names the fields of its data."""
