@@ -10,6 +10,7 @@ XY = 'Table.SelectColumns(A, {"a_x", "a_y"})'
 NAV = '{[Schema="dbo", Item="a"]}[Data]'
 OTHER = 'Sql.Database("s.example", "old")'
 CSV = 'Table.PromoteHeaders(Csv.Document(File.Contents("f")))'
+HAS = 'Table.HasColumns(A, "r")'
 UNDERSTOOD = {
     # Arms that only a run picks.
     "try A otherwise B": {"x": "a.x b.x"},
@@ -22,6 +23,13 @@ UNDERSTOOD = {
     "Table.Combine(if Now > 1 then {A} else {A, B})": {"x": "a.x b.x"},
     "Record.Field([p = A, q = B], Text.From(Now))": {"x": "a.x b.x"},
     'Table.AddColumn(A, "x", each try [p] otherwise [q])': {"x": "a.p a.q"},
+    # Arms of the same test go together, across the steps between them.
+    f"""let One = if {HAS} then Table.RenameColumns(A, {{"r", "s"}}) else A, Two = Table.AddColumn(One, "k", each 1) """
+    f"""in if {HAS} then Table.RenameColumns(Two, {{"s", "x"}}) else Table.AddColumn(Two, "x", each null)""": {"x": "a.r"},
+    f"""let Has = {HAS}, One = if not Has then A else Table.RenameColumns(A, {{"r", "s"}}) """
+    """in if Has then Table.AddColumn(One, "x", each [s]) else Table.AddColumn(One, "x", each [p])""": {"x": "a.p a.r"},
+    f"let One = if {HAS} then A else B in if Now > 1 then One else Table.FirstN(One, 1)": {"x": "a.x b.x"},
+    "let Pick = (t, n) => if n > Now then t else B in Pick(Pick(A, 1), 2)": {"x": "a.x b.x"},
     # Conditions and the keys of look-ups.
     'Table.AddColumn(A, "x", each if [c] then [p] else if [p] > [d] then [q] else 0)': {"x": "?a.c ?a.d a.p a.q"},
     'Table.AddColumn(A, "x", each B[v]{List.PositionOf(B[id], [k])})': {"x": "?a.k ?b.id b.v"},

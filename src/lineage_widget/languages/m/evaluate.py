@@ -22,6 +22,7 @@ from lineage_widget.languages.m.values import (
     Several,
     Source,
     Table,
+    Test,
     Unknown,
     Value,
 )
@@ -30,6 +31,7 @@ from lineage_widget.model.gaps import Unread
 from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import STAR, Diagnostic
 from lineage_widget.model.spans import SourceSpan
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Alias, Opaque, Project, Scan
@@ -44,6 +46,8 @@ MOST_STEPS = 500_000
 _SCOPES_PER_STEP = 20
 _NAVIGATING = frozenset({"Name", "Item", "Id", "Kind", "ItemKind", "Schema", "entity"})
 _MOST_RECURSION = 100
+#: A step is read again for each way in which this many of its tests may be answered.
+_MOST_ANSWERS = 6
 _LIBRARY_NAME = re.compile(r"#\w+|\w+(?:\.\w+)+")
 _CONNECTS = re.compile(r"\b[A-Z]\w*\.(?:Contents|Feed|DataSource|Databases?|Query|Request)\s*\(")
 
@@ -71,6 +75,9 @@ class Evaluator:
         self.cut_short: Unknown | None = None
         #: How many arms that only a run picks are being read. Recursion is followed only outside new ones.
         self._undecided = 0
+        #: What those arms say of their tests, and the tests that the running definition has gone through.
+        self._answers: dict[Test, bool] = {}
+        self._tests: set[Test] = set()
         #: By the id of a function's node: that count at each of its running calls, and whether one was not followed.
         self._calling: dict[int, list[int]] = {}
         self._unfollowed: set[int] = set()
@@ -216,13 +223,7 @@ class Evaluator:
                     return (yield self.evaluate(node.parts[-1], inner))
                 return dict(zip(lazy, (yield gather(self.look_up(name, inner) for name in lazy)), strict=True))
             case "if":
-                condition = yield self.evaluate(node.parts[0], scope)
-                if isinstance(condition, bool):
-                    return (yield self.evaluate(node.parts[1 if condition else 2], scope))
-                self._undecided += 1
-                arms = yield gather(self.evaluate(arm, scope) for arm in node.parts[1:])
-                self._undecided -= 1
-                return either(self, arms, condition, scope.code.span(node.start))
+                return (yield self._choose(node, scope))
             case "operator" if node.value == "..":
                 ends = yield gather(self.evaluate(end, scope) for end in node.parts)
                 return self.charge(values.expand_range(*ends)) or Several([values.derived_from(ends)])
@@ -264,22 +265,67 @@ class Evaluator:
             return either(self, parts, None, at)
         return values.apply_operator(node.value, self.charge(parts))
 
-    def look_up(self, name: str, scope: Scope) -> Task[Value]:
+    def _choose(self, node: Node, scope: Scope) -> Task[Value]:
+        """Inside an arm its test is answered, also for the earlier steps that make the same test."""
+        asked, is_negated = node.parts[0], False
+        condition = yield self.evaluate(asked, scope)
+        if isinstance(condition, bool):
+            return (yield self.evaluate(node.parts[1 if condition else 2], scope))
+        while asked.kind == "operator" and asked.value == "not":
+            asked, is_negated = asked.parts[0], not is_negated
+        names = (part.value for part in breadth_first([asked], lambda own: own.parts, key=id) if part.kind == "name")
+        text = tuple(token.text for token in tokens(scope.code.text[asked.start : asked.end]))
+        self.spend(len(text) // 5)
+        test = text, tuple(self._owner(name, scope) for name in names)
+        self._tests.add(test)
+        before, arms = self._answers, []
+        self._undecided += 1
+        for answer, arm in zip((not is_negated, is_negated), node.parts[1:], strict=False):
+            if before.get(test, answer) == answer:
+                self._answers = {**before, test: answer}
+                arms.append((yield self.evaluate(arm, scope)))
+        self._answers = before
+        self._undecided -= 1
+        return arms[0] if test in before and arms else either(self, arms, condition, scope.code.span(node.start))
+
+    def _owner(self, name: str, scope: Scope) -> Scope | None:
         owner: Scope | None = scope
         depth = 0
         # Inside `Source = Source`, the name is the enclosing one.
-        while owner and name not in owner.values and (name not in owner.lazy or name in owner.active):
+        while owner and (name in owner.active or (name not in owner.values and name not in owner.lazy)):
             owner, depth = owner.outer, depth + 1
         self.spend(depth // _SCOPES_PER_STEP)
+        return owner
+
+    def look_up(self, name: str, scope: Scope) -> Task[Value]:
+        owner = self._owner(name, scope)
         if owner is None:  # A credential is often left out of a repository.
             return Unknown(text=HIDDEN) if holds_secrets(name) and "." not in name else Builtin(name)
         if name not in owner.values:
+            owner.values[name], owner.tests[name] = yield self._define(name, owner, {})
+        value, tests = owner.values[name], owner.tests.get(name, frozenset())
+        self.spend(len(tests) // _SCOPES_PER_STEP)
+        self._tests |= tests
+        answers = {test: answer for test, answer in self._answers.items() if test in tests}
+        if not (answers and isinstance(value, Table)):
+            return value
+        if len(answers) > _MOST_ANSWERS:
             node, code = owner.lazy[name]
-            owner.active.add(name)
-            value = yield self.evaluate(node, owner if code is owner.code else Scope(code, owner))
-            owner.active.discard(name)
-            owner.values[name] = self._name_value(name, value, is_query=owner.outer is None)
-        return owner.values[name]
+            message = "Steps repeat too many tests to tell their arms apart, so some of these inputs may be wrong."
+            return either(self, [value, self.gap(message, code.span(node.start), "if")], None, code.span(node.start))
+        if (key := (name, frozenset(answers.items()))) not in owner.narrowed:
+            owner.narrowed[key], _ = yield self._define(name, owner, answers)
+        return owner.narrowed[key]
+
+    def _define(self, name: str, owner: Scope, answers: dict[Test, bool]) -> Task[tuple[Value, frozenset[Test]]]:
+        """A definition's value where these tests are answered, and the tests that it goes through."""
+        node, code = owner.lazy[name]
+        outer, self._answers, self._tests = (self._answers, self._tests), answers, set()
+        owner.active.add(name)
+        value = yield self.evaluate(node, owner if code is owner.code else Scope(code, owner))
+        owner.active.discard(name)
+        tests, (self._answers, self._tests) = frozenset(self._tests), outer
+        return self._name_value(name, value, is_query=owner.outer is None), tests
 
     def _name_value(self, name: str, value: Value, is_query: bool) -> Value:
         """A name hides a secret, shows in `via`, lets `params` override a parameter, and labels a placeholder."""

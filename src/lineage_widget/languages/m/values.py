@@ -123,6 +123,13 @@ class Scope(Struct, eq=False):
     #: The definitions that are evaluated on first use, and the names of those being evaluated now.
     lazy: dict[str, tuple[Node, Code]] = {}
     active: set[str] = set()
+    #: The undecided tests that each definition has gone through, and its values where some of them are answered.
+    tests: "dict[str, frozenset[Test]]" = {}
+    narrowed: "dict[tuple[str, frozenset[tuple[Test, bool]]], Value]" = {}
+
+
+#: The test of an `if`: its tokens, and the scopes that define its names. Two that are equal have the same answer.
+Test = tuple[tuple[str, ...], tuple[Scope | None, ...]]
 
 
 class Function(Struct, frozen=True, eq=False):
