@@ -122,3 +122,47 @@ def test_a_report_field_is_not_in_doubt_for_what_the_others_lack(tmp_path):
     assert [gap.code for gap in lineage.gaps()] == ["unknown-column"]
     alone = lw.load(tmp_path / "R.Report", cache=False).upstream("dashboard:R.Run")
     assert [gap.code for gap in alone.gaps] == ["missing-item"]
+
+
+CALLS = [
+    {
+        "type": "SqlServerStoredProcedure",
+        "typeProperties": {"storedProcedureName": "[dbo].[fill]", "storedProcedureParameters": {"t": {"value": "b"}}},
+    },
+    {"type": "Script", "typeProperties": {"scripts": [{"text": "EXEC dbo.fill 'b'"}]}},
+]
+
+
+@pytest.mark.parametrize("step", CALLS)
+def test_a_procedure_is_a_gap_until_an_input_defines_it(tmp_path, step):
+    lineage = pipeline(tmp_path, copy(), step)
+    assert [gap.code for gap in lineage.gaps()] == ["missing-routine"]
+    assert not lineage.upstream("b").complete
+    (tmp_path / "fill.sql").write_text("CREATE PROCEDURE dbo.fill @t VARCHAR(9) AS INSERT INTO e (x) SELECT x FROM f")
+    assert not pipeline(tmp_path, copy(), step).gaps()
+
+
+LOOKUP = {
+    "name": "Last load",
+    "type": "Lookup",
+    "typeProperties": {"source": {"sqlReaderQuery": "SELECT MAX(done) AS Mark FROM loads"}, "datasetSettings": {}},
+}
+MARK = "@{activity('Last load').output.firstRow.Mark}"
+
+
+@pytest.mark.parametrize(
+    ("step", "hit"),
+    [
+        (copy(reading={"sqlReaderQuery": f"SELECT x FROM a WHERE at > '{MARK}'"}), (None, "rows")),
+        (copy(reading={"sqlReaderQuery": f"SELECT x FROM a WHERE id > {MARK}"}), (None, "rows")),
+        (copy(reading={"sqlReaderQuery": f"SELECT x, '{MARK}' AS since FROM a"}), ("since", "value")),
+        (copy(reading={"additionalColumns": [{"name": "since", "value": MARK}]}), ("since", "value")),
+        (
+            {"type": "Script", "typeProperties": {"scripts": [{"text": f"DELETE FROM b WHERE at > '{MARK}'"}]}},
+            (None, "rows"),
+        ),
+    ],
+)
+def test_a_value_that_is_looked_up_links_its_table(tmp_path, step, hit):
+    lineage = pipeline(tmp_path, LOOKUP, step)
+    assert {(row.column, row.effect) for row in lineage.impact("loads.done") if row.node == "b"} == {hit}

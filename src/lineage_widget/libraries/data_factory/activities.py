@@ -2,19 +2,24 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from msgspec.structs import replace
 
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.languages.pipelines.runs import MOST_ACTIVITIES, Activity, Runs
+from lineage_widget.languages.pipelines.values import Unknown
+from lineage_widget.languages.sql.across_files import MISSING_ROUTINE
 from lineage_widget.languages.sql.positions import COMMENT
+from lineage_widget.libraries.core.pasted import Sources, with_pasted_refs, with_sources
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
 from lineage_widget.libraries.data_factory.settings import column_pairs, texts_in, unknown_settings
 from lineage_widget.libraries.embedded import DefinitionBuilder, map_columns
 from lineage_widget.model.gaps import Setting, Unread, whole_nodes
 from lineage_widget.model.names import DottedName, Name
-from lineage_widget.model.partial_text import PartialText, is_partial
+from lineage_widget.model.partial_text import PartialText, is_partial, placeholder
 from lineage_widget.model.records import STAR, NodeKind, place
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
@@ -43,6 +48,8 @@ class ActivityReader(ABC):
 
     def __init__(self, unit: DefinitionBuilder, job: Name) -> None:
         self.unit, self.job = unit, job
+        #: The rows that each Lookup or Script has given, by the key of its output. None for one of another pipeline.
+        self._outputs: dict[str, list[int] | None] = {}
 
     @abstractmethod
     def dataset(self, activity: Activity, end: Literal["source", "sink"]) -> Endpoint:
@@ -53,6 +60,8 @@ class ActivityReader(ABC):
         """Where a script or a stored procedure runs."""
 
     def read_runs(self, runs: Runs) -> None:
+        others = (own for file, activities in runs.activities.items() if file != self.unit.file for own in activities)
+        self._outputs = {_output_key(own.name): None for own in others if own.type in ("Lookup", "Script")}
         for activity in runs.activities.get(self.unit.file, ()):
             mark = self.unit.mark()
             self.read(activity)
@@ -88,18 +97,22 @@ class ActivityReader(ABC):
             database = self.database(activity)
             results = [self.run_sql(script.text("text"), database, at) for script in settings.parts("scripts")]
         elif kind == "SqlServerStoredProcedure":
-            self.call_procedure(settings.text("storedProcedureName"), self.database(activity), at)
+            arguments = settings.get("storedProcedureParameters")
+            self.run_procedure(settings.text("storedProcedureName"), arguments, self.database(activity), at)
         elif kind not in IDLE or settings.get("datasets"):  # A web activity can hand datasets to a service.
             message = f"The activity {name!r} ({kind}) is not understood, so what it moves is missing."
             self.warn_unread("unsupported-activity", message, activity, kind)
         for rows in filter(None, results):
+            self._outputs[_output_key(name)] = [*(self._outputs.get(_output_key(name)) or ()), rows.op]
             self.unit.add_write(Write(kind.lower(), rows.op, None, "none", container=self.job, at=at))
 
     def copy(self, source: Endpoint, sink: Endpoint, settings: Object, at: SourceSpan) -> None:
         """`settings` are the activity's own, with its `translator`."""
         rows = self.read_rows(source, at)
         if added := [column for column in source.settings.parts("additionalColumns") if column.text("name")]:
-            rows = rows.with_columns(_additional_column(column, at) for column in added)
+            items = [_additional_column(column, at) for column in added]
+            sources = self._sources_in(" ".join(item.expr.text for item in items), at)
+            rows = rows.with_columns(replace(item, expr=with_pasted_refs(item.expr, sources)) for item in items)
         if pairs := column_pairs(settings.part("translator")):
             rows = map_columns(rows, pairs, at)
         if keys := sink.settings.part("upsertSettings").text("keys").splitlines():
@@ -131,15 +144,39 @@ class ActivityReader(ABC):
             message = f"The rows that the procedure {procedure} gives back are not traced."
             return self.unit.gap("dynamic-sql", message, at, "result set")
         if query := next(filter(None, texts), ""):
-            return self.unit.read_rows(
-                self._note_calls(query, source, at), source.dialect, source.qualify, at, self.job
-            )
+            with self._pasting(query, at):
+                query = self._note_calls(query, source, at)
+                return self.unit.read_rows(query, source.dialect, source.qualify, at, self.job)
         return self.unit.frame(Scan(self.unit.use_name(source.name, at)))
 
     def run_sql(self, text: str, database: Endpoint, at: SourceSpan) -> Frame | None:
-        return self.unit.read_sql(
-            self._note_calls(text, database, at), database.dialect, database.qualify, at, self.job
-        )
+        with self._pasting(text, at):
+            text = self._note_calls(text, database, at)
+            return self.unit.read_sql(text, database.dialect, database.qualify, at, self.job)
+
+    @contextmanager
+    def _pasting(self, text: str, at: SourceSpan) -> Iterator[None]:
+        """The SQL that is read meanwhile is also fed by the outputs that were pasted into it."""
+        plan, sources = self.unit.plan, self._sources_in(text, at)
+        first = len(plan)
+        yield
+        if is_partial(text):
+            plan[first:] = [with_sources(operator, sources) for operator in plan[first:]]
+
+    def _sources_in(self, text: str, at: SourceSpan) -> Sources:
+        """The columns behind each placeholder such as `${Last_load.Watermark}`."""
+        found: dict[str, tuple[Ref, ...]] = {}
+        for label in dict.fromkeys(PartialText(text).names):
+            keys = (key for key in self._outputs if f"{label.lower()}.".startswith(f"{key}."))
+            if not (key := max(keys, key=len, default="")):
+                continue
+            column = label[len(key) + 1 :].partition(".")[0] or STAR
+            if ops := self._outputs[key]:
+                found[label] = tuple(Ref((column,), "derived", "derived", op) for op in ops)
+            else:
+                message = f"The value {label} is looked up in another pipeline, so its table is not linked."
+                found[label] = (Ref((STAR,), op=self.unit.gap("unsupported-activity", message, at, label).op),)
+        return lambda label: found.get(label, ())
 
     def _note_calls(self, text: str, database: Endpoint, at: SourceSpan) -> str:
         if database.dialect != "kql" and _BARE_CALL.match(text):  # T-SQL runs a procedure that stands first in a batch.
@@ -147,6 +184,22 @@ class ActivityReader(ABC):
         for procedure in _EXEC.findall(text):
             self.call_procedure(procedure, database, at)
         return text
+
+    def run_procedure(self, procedure: str, arguments: object, database: Endpoint, at: SourceSpan) -> None:
+        """One that no input defines is a gap of its job, and of each table that its arguments name."""
+        self.call_procedure(procedure, database, at)
+        name = DottedName.parse(procedure)
+        if name and not is_partial(procedure):
+            label = ".".join(name)
+            self.unit.warn(
+                MISSING_ROUTINE,
+                f"No input defines the procedure {label}, so what it does is missing.",
+                at,
+                name.id,
+                remedy=f"Load the SQL of {label}.",
+                extent=whole_nodes([self.job.id]),
+                unread=Unread.of(texts_in(arguments)),
+            )
 
     def call_procedure(self, procedure: str, database: Endpoint, at: SourceSpan) -> None:
         if parts := list(DottedName.parse(procedure)):
@@ -164,8 +217,13 @@ class ActivityReader(ABC):
             self.unit.links.append(Link(self.job, name, "contains", place(self.unit.file, at.line), at))
 
 
+def _output_key(activity: str) -> str:
+    return Unknown.named(activity).name.lower()
+
+
 def _additional_column(column: Object, at: SourceSpan) -> Item:
     """A constant, or with `$$COLUMN:name` a copy."""
     before, _, source = column.text("value").partition("$$COLUMN:")
-    expr = Expr(source, (Ref((source,)),), at) if source and not before else Expr("additional column", at=at)
+    text = " ".join(["additional column", *map(placeholder, PartialText(column.text("value")).names)])
+    expr = Expr(source, (Ref((source,)),), at) if source and not before else Expr(text, at=at)
     return Item(column.text("name"), expr)
