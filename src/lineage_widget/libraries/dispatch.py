@@ -10,9 +10,11 @@ from lineage_widget.languages.python.state import Importer
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Instance, Model, Unknown, Value
 from lineage_widget.languages.sql.context import Locals, merge_locals
 from lineage_widget.libraries import registry
+from lineage_widget.libraries.core.charts.chart import draw_unknown
 from lineage_widget.libraries.core.mentions import unread_code, unread_function
 from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.core.setup import ProjectFiles, Setup
+from lineage_widget.libraries.harmless import DRAWING
 from lineage_widget.libraries.unmodelled import (
     LONGEST_PATH,
     unmodelled_assignment,
@@ -87,6 +89,8 @@ class Dispatcher:
         self.session.limits.spend_on_arguments(call.values())
         rows = [*self.registry.owning(path), *claiming("functions", name := path.rpartition(".")[2])]
         rows += (row for keyword in call.kwargs for row in claiming("keywords", keyword))
+        if DRAWING.fullmatch(path):
+            draw_unknown(self.session, name, Call([function, *call.args], call.kwargs) if function.ops else call)
         result = self._ask(dict.fromkeys(rows), lambda model: model.call(path, name, call))
         return unmodelled_call(self.session, function, call) if result is NOT_MODELLED else result
 

@@ -17,10 +17,11 @@ CALLS: Final = re.compile(
     r"(?:p?print|display|show|plot|render|assert)(?:[_A-Z]\w*)?|log|echo|debug|info|warn|warning|error|exception"
     r"|critical|describe|profile|ProfileReport|len|isinstance|type|repr|\w*(?:Error|Exception|Warning)"
 )
-#: Calls that draw on matplotlib's current figure, by their qualified names.
+#: Calls that draw on matplotlib's current figure, by their qualified names, and whose plots are not modelled.
 DRAWING: Final = re.compile(
-    r"(?:missingno|squarify|yellowbrick|scikitplot|joypy|matplotlib_venn|mplfinance|shap\.plots|statsmodels\.\S*graphics)\..*"
-    r"|\w+\..*(?:\bplot_\w+|[a-z_]plot|\.dendrogram|Display\.from_\w+|\(\)\.plot)"
+    r"(?!matplotlib\.|seaborn\.|plotly|pandas\.)(?:(?:missingno|squarify|yellowbrick|scikitplot|joypy|matplotlib_venn|mplfinance"
+    r"|shap\.plots|statsmodels\.\S*graphics)\..*"
+    r"|\w+\..*(?:\bplot_\w+|[a-z_]plot|\.dendrogram|Display\.from_\w+|\(\)\.plot))"
 )
 #: The first words of calls that take the name of a table or file only to look after it.
 UPKEEP: Final = frozenset(

@@ -11,10 +11,9 @@ from lineage_widget.languages.python.contents import leaves, path_in
 from lineage_widget.languages.python.provenance import ROWS, are_rows, ops_in, shared_column, unknown_from
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Method, Model, Unknown, Value
 from lineage_widget.libraries import data_signs, registry
-from lineage_widget.libraries.core.charts.chart import draw_unknown
 from lineage_widget.libraries.core.host import File
 from lineage_widget.libraries.core.session import Session
-from lineage_widget.libraries.harmless import DRAWING, LEARNING, is_harmless
+from lineage_widget.libraries.harmless import LEARNING, is_harmless
 from lineage_widget.libraries.outside_calls import ASSIGNMENT, Callee, mentioned, report_call
 
 #: A qualified name grows with each link of a chain of calls. Only its end is kept.
@@ -49,8 +48,6 @@ def unmodelled_call(session: Session, function: Unknown, call: Call) -> Value:
     for model in {type(value): value for value in reversed(values) if isinstance(value, Model)}.values():
         if (result := model.passed_to(name, call)) is not NOT_MODELLED:
             return result
-    if DRAWING.fullmatch(path) and "ax" not in call.kwargs:
-        draw_unknown(session, name, Call([function, *call.values()]) if function.ops else call)
     for function_given in (value for value in values if isinstance(value, Function) and function.origin):
         function_given.handed_to = function.origin
     made = None if is_harmless(path, name) else _report(session, function, name, call)

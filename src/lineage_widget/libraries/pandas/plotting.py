@@ -39,13 +39,13 @@ class Plotter(Model):
         else:
             order = ("by",) if name in ("hist", "box") else ("x", "y", "s", "c") if is_frame else ()
         given = dict(zip(order, call.args, strict=False)) | call.kwargs
-        kind = given.pop("kind", name)
+        kind = frame.session.texts.of(given.pop("kind", name))
         is_new = (is_frame and name != "boxplot") or bool(given.get("subplots")) or given.get("by") is not None
         axes = axes_for(session, given.get("ax"), is_new=is_new)
         axes.chart.name(given.get("title"), axes.panel)
         return axes.draw(self._plot(kind, Call([], given, unlisted=call.unlisted)))
 
-    def _plot(self, kind: Value, call: Call) -> Plot:
+    def _plot(self, kind: str, call: Call) -> Plot:
         frame, given = self.frame, call.kwargs
         plot = Plot(frame.session, frame if isinstance(frame, DataFrame) else None)
         plot.read(call, _COLUMNS - {"x", "y"}, (), _COLUMNS | _COLUMNS_OR_STYLES | _VALUES | _STYLING)

@@ -127,7 +127,10 @@ def current_chart(session: Session) -> Chart:
 
 
 def draw_unknown(session: Session, name: str, call: Call) -> None:
-    """A library that is not modelled draws on the current chart. That is a gap if the chart is saved."""
+    """A library that is not modelled draws on the current chart, which is a gap if that is saved, or on given axes."""
+    if isinstance(axes := call.kwargs.get("ax"), Model):
+        axes.passed_to(name, call)
+        return
     plot = Plot(session)
     plot.unknown(name, call.values())
     if layers := plot.layers():
