@@ -10,6 +10,7 @@ from lineage_widget.runtime import import_guard
 
 import_guard.install()  # Before any other import, which could find a file of the user's.
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
         demo,
         from_database,
         from_fabric,
+        from_notebook,
         from_spark,
         from_sql,
         from_tables,
@@ -39,6 +41,7 @@ __all__ = [
     "demo",
     "from_database",
     "from_fabric",
+    "from_notebook",
     "from_spark",
     "from_sql",
     "from_tables",
@@ -55,12 +58,18 @@ _HOMES = {
     "demo": "api.loading",
     "from_database": "api.loading",
     "from_fabric": "api.loading",
+    "from_notebook": "api.loading",
     "from_spark": "api.loading",
     "from_sql": "api.loading",
     "from_tables": "api.loading",
     "from_text": "api.loading",
     "load": "api.loading",
 }
+
+if "IPython" in sys.modules:  # Most releases forget which cells have failed, and `from_notebook` needs to know.
+    from lineage_widget.live.notebook import failures
+
+    failures.watch(failures.running_shell())
 
 if not TYPE_CHECKING:  # Type checkers should still report a mistyped name.
 

@@ -153,6 +153,24 @@ def from_database(connection: Any, *, schemas: str | Sequence[str] | None = None
     return _lineage_of(database_inputs(connection, schemas), Inputs(), "the database", " It has no tables or views.")
 
 
+def from_notebook() -> Lineage:
+    """Read the cells that have run in this kernel, in that order, and the frames that its variables hold.
+
+    The variable `df` is the node `frame:df`, with its real columns and types. No value is read, and no lazy frame is
+    computed. Cells that failed are left out.
+
+    >>> import lineage_widget as lw
+    >>> lw.from_notebook()
+    Traceback (most recent call last):
+    lineage_widget.model.errors.LineageError: No notebook is running here, so there is no history of cells. \
+Save the code and read its file instead: lw.load('my-script.py').
+    """
+    from lineage_widget.live.notebook.read import notebook_inputs
+
+    hint = " No variable holds a frame, and no cell that has run reads or writes a table."
+    return _lineage_of(notebook_inputs(), Inputs(), "this notebook", hint)
+
+
 def from_fabric(workspace: str | None = None, *, token: Any = None, endpoint: str | None = None) -> Lineage:
     """Download and read the items of a Fabric workspace, given by name or id. Nothing is changed there.
 

@@ -7,7 +7,7 @@ from typing import Final
 PACKAGES: Final = frozenset(
     """IPython PIL altair bokeh cairosvg chispa colorama dash folium gradio graphviz great_expectations
     holoviews ipywidgets itables logging loguru matplotlib missingno mock
-    opentelemetry pandas_profiling pandera panel plotly
+    lineage_widget opentelemetry pandas_profiling pandera panel plotly
     plotnine powerbiclient pprint pydeequ pygwalker pytest rich seaborn sentry_sdk shap streamlit structlog
     sweetviz tabulate termcolor tqdm traceback unittest warnings wordcloud ydata_profiling
     yellowbrick""".split()  # noqa: SIM905
@@ -46,7 +46,7 @@ READING_MAGICS: Final = frozenset({"%%dax"})
 MAGICS: Final = frozenset(
     """additional_python_modules aimport alias autoawait autoreload autosave cd chat cleanup conda config
     connections debug dirs env environment extra_jars extra_py_files file glue_version help history html
-    iam_role idle_timeout info javascript js latex load_ext logs ls lsmagic lsmagics mamba markdown matplotlib
+    iam_role idle_timeout info javascript js latex lineage load_ext logs ls lsmagic lsmagics mamba markdown matplotlib
     md md-sandbox mermaid mkdir number_of_workers pdb pinfo pip popd precision profile pushd pwd pylab region
     reload_ext reset restart_python rm session_id session_id_prefix sessions set_env skip spark_conf status
     stop_session svg tags tb tensorboard unload_ext uv watermark who whos worker_type writefile

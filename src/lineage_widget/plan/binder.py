@@ -18,6 +18,7 @@ from lineage_widget.plan.relations import (
     Slot,
     all_slots,
     changed_shape,
+    find_in_family,
     find_listed,
     find_unlisted,
     relation_of,
@@ -246,6 +247,9 @@ class Binder:
 
     def _align(self, op: ops.Align) -> list[Slot]:
         source = self.relations[op.input]
+        if op.otherwise is not None:
+            scope, stand_in = Scope([source], self.relations, self._found, True), visible(self.relations[op.otherwise])
+            return [_slot_named(name, source, scope, stand_in[0].value) for name in op.columns]
         slots = visible(source)
         target = [] if op.into is None else visible(self.relations[op.into])
         known = bool(target) and is_fixed(target)
@@ -274,6 +278,11 @@ class Binder:
 def _aligned_by_name(source: Relation, target: Sequence[Slot], scope: Scope) -> list[Slot]:
     candidates = ((slot.name, find_listed(source, slot.name) or find_unlisted(source, slot.name)) for slot in target)
     return [Slot(name, scope.pick(name, found)) for name, found in candidates if found]
+
+
+def _slot_named(name: str, source: Relation, scope: Scope, otherwise: Value) -> Slot:
+    found = scope.find_listed(source, name) or find_in_family(source, name) or find_unlisted(source, name)
+    return Slot(name, scope.pick(name, found or [otherwise]), case_sensitive=True)
 
 
 def _lineage_of(relation: Relation) -> set[tuple[str, Origin, int]]:

@@ -105,6 +105,8 @@ class Align(_Operator, frozen=True):
     last: tuple[str, ...] = ()
     by_name: bool = False
     at: SourceSpan = NOWHERE
+    #: With `by_name`, the output is just `columns`, and this operator gives each of them that the input lacks.
+    otherwise: int | None = None
 
 
 class RecursiveRef(_Operator, frozen=True):

@@ -57,7 +57,7 @@ def _inputs(op: ops.Operator) -> tuple[list[int], list[int]]:
         case ops.Union() | ops.Opaque():
             return list(op.inputs), []
         case ops.Align():
-            return [op.input], [] if op.into is None else [op.into]
+            return [op.input, *([] if op.otherwise is None else [op.otherwise])], [] if op.into is None else [op.into]
         case ops.RecursiveRef():
             return [op.seed], []
         case ops.Empty():
@@ -79,7 +79,7 @@ def tables_under(op: ops.Operator) -> tuple[int, ...]:
     """The operators that it takes as tables, and not as values inside an expression."""
     if isinstance(op, ops.Join):
         return op.left, op.right
-    if isinstance(op, ops.Filter | ops.Project):
+    if isinstance(op, ops.Filter | ops.Project | ops.Align):
         return () if op.input is None else (op.input,)
     return tuple(_inputs(op)[0])
 

@@ -5,9 +5,9 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.operators import Opaque, Scan
-from lineage_widget.plan.relations import Shape, Slot, table_shape, visible
+from lineage_widget.plan.relations import Shape, Slot, is_family, table_shape, visible
 from lineage_widget.plan.unit import UnitBuilder
-from lineage_widget.plan.values import Value, merge
+from lineage_widget.plan.values import Origin, Value, merge
 
 
 class KnownColumns:
@@ -41,6 +41,18 @@ class KnownColumns:
         rest = {table for slot in self._slots(other) if slot.name == STAR for table, _ in slot.value.inputs}
         fed = [slot.name for slot in self._slots(op) if any(table in rest for table, _ in slot.value.inputs)]
         return STAR in fed or not fed
+
+    def only_origin(self, op: int, name: str) -> Origin | None:
+        """The stored column behind one that is not listed, if no other can be."""
+        slots = self._slots(op)
+        if any(slot.name.lower() == name.lower() or is_family(slot.name) for slot in slots):
+            return None
+        values = list(filter(None, (slot.value.unlisted_column(name) for slot in slots if slot.name == STAR)))
+        hops = {origin: hop for value in values for origin, hop in value.inputs.items()}
+        is_sure = (
+            len(hops) == 1 and not any(own.doubts for own in values) and not any(h.ambiguous for h in hops.values())
+        )
+        return next(iter(hops)) if is_sure else None
 
     def _slots(self, op: int) -> list[Slot]:
         relations, unbound = self._binder.relations, range(self._bound, op + 1)

@@ -51,6 +51,8 @@ def make_frame(session: Session, call: Call) -> Sheet:
     data, columns = call.get(0, "data"), call.get(2, "columns")
     names = session.operations.items(columns)
     sheet, has_names = _sheet_from(session, data, names)
+    if isinstance(data, dict | list | tuple):  # Rows that are typed in are data, which no formula shows.
+        sheet = sheet.map(lambda _, term: None if term.refs else term.called("[...]"))
     if columns is not None and has_names:
         sheet = sheet_of(session, DataFrame.of(sheet).run("reindex", columns=columns))
     elif columns is not None:

@@ -18,4 +18,6 @@ def complete(catalog: Catalog, ask: Ask) -> None:
                 sql = ask(f"SHOW CREATE {kind} {spelt}")[0][3 if kind == "EVENT" else 2]
             except Refused:
                 sql = None
-            catalog.routines.append(Routine((schema, name), kind.lower(), sql or ""))
+            # The statement leaves out the schema, and another may have a routine of this name.
+            sql = (sql or "").replace(f"{kind} `{name}`", f"{kind} {spelt}", 1)
+            catalog.routines.append(Routine((schema, name), kind.lower(), sql))

@@ -142,17 +142,23 @@ class Program:
                 main.variables[name] = host.parameter(name, default)
                 main.defaults.add(name)
 
-    def _run_cell(self, path: str, cell: Cell, scope: Scope) -> None:
-        stack = self._state.stack
-        translated = scala.as_python(cell.text, SCALA_API) if cell.language == "scala" else None
-        stack.append(Activation(scope, Place(path, cell.number, cell.offset), 1))
+    @contextmanager
+    def _running_cell(self, path: str, cell: Cell, scope: Scope) -> Iterator[None]:
+        self._state.stack.append(Activation(scope, Place(path, cell.number, cell.offset), 1))
         try:
+            yield
+        finally:
+            self._state.stack.pop()
+
+    def _run_cell(self, path: str, cell: Cell, scope: Scope) -> None:
+        translated = scala.as_python(cell.text, SCALA_API) if cell.language == "scala" else None
+        with self._running_cell(path, cell, scope):
             if cell.language == "python":
                 self._run_python(cell)
             elif cell.language in ("sql", "tsql", "any-sql"):
                 self._run_statement(partial(self._run_sql, cell.text, cell.language, cell.result))
             elif translated is not None and isinstance(parse_cell(translated), ast.Module):
-                stack[-1].scope = self._scala_scope  # Each language has its own variables.
+                self._state.stack[-1].scope = self._scala_scope  # Each language has its own variables.
                 if not self._scala_scope.variables:
                     self._run_python(Cell("python", SCALA_API.imports + scala.PRELUDE))
                 self._run_python(cell._replace(text=translated))
@@ -165,8 +171,6 @@ class Program:
                 unread = unread_code(self._session, cell.text, self._scala_scope if cell.language == "scala" else scope)
                 unread = replace(unread, may_write=cell.language not in harmless.READING_MAGICS)
                 self._steps.warn("unsupported-language", message, cell.language, extent=Extent(), unread=unread)
-        finally:
-            stack.pop()
 
     def _run_python(self, cell: Cell) -> None:
         if isinstance(tree := parse_cell(cell.text), SyntaxError):

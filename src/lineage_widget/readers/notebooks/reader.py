@@ -1,7 +1,7 @@
 """Read a notebook or a Python file: once for each way in which it is run, into one Unit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace as replace_fields
 from functools import cached_property
@@ -60,7 +60,15 @@ def read(file: InputFile) -> Unit | None:
 
 
 class NotebookReader:
-    def __init__(self, project: NotebookProject, callers: Callers, path: str, notebook: Notebook) -> None:
+    def __init__(
+        self,
+        project: NotebookProject,
+        callers: Callers,
+        path: str,
+        notebook: Notebook,
+        program: Callable[[UnitBuilder, Name, str, NotebookProject, Setup], Program] = Program,
+    ) -> None:
+        self._program = program
         self.project, self.callers, self.path, self.notebook = project, callers, path, notebook
         self.file = project.file
         self.name = notebook_name(self.file, path, project.archived)
@@ -89,6 +97,11 @@ class NotebookReader:
             if paths := [self._mounted[key] for key in (node.name.id, *node.same_as) if key in self._mounted]:
                 unit.declarations[position] = replace(node, same_as=(*node.same_as, *paths))
         return unit
+
+    def read_as_run(self, unit: UnitBuilder) -> None:
+        """Add the one run that has taken place, in which a function that nothing calls has no part."""
+        self._run(unit, self.path, Setup(), None, is_last=True)
+        _drop_repeated_writes(unit, 0)
 
     def _needs_roots(self, programs: Sequence[Program], before: UnitBuilder, after: UnitBuilder) -> bool:
         """Whether what the notebook does may rest on the variables, views or catalog of those that pull it in."""
@@ -123,14 +136,14 @@ class NotebookReader:
                 break
         return programs
 
-    def _run(self, unit: UnitBuilder, root: str, setup: Setup, uncalled: Uncalled, *, is_last: bool) -> Program:
+    def _run(self, unit: UnitBuilder, root: str, setup: Setup, uncalled: Uncalled | None, *, is_last: bool) -> Program:
         """Run the notebook at `root`, and keep what this notebook's code does in that run."""
         notebook = self.notebook if root == self.path else self.project.read(root) or self.notebook
         platform, store = self._host(notebook)
         lakehouse, masks, widgets = store.name if store else "", self.file.settings.masks, notebook.widgets
         setup = replace_fields(setup, dialect=notebook.dialect, masks=masks, default_store=lakehouse, widgets=widgets)
         mark, first_op = unit.mark(), len(unit.plan)
-        program = Program(unit, self.name, self.path, self.project, setup)
+        program = self._program(unit, self.name, self.path, self.project, setup)
         for other in filter(None, map(self.project.code, self.callers.view_makers(self.path))):
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]

@@ -1,0 +1,1 @@
+"""The running notebook: the cells that have run, and the frames that its variables hold."""
