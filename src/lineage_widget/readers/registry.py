@@ -223,6 +223,7 @@ COMBINERS = (
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
+    Combiner("readers.relative_paths:combine", _NOT_SQL),
     # 5. Complete short names by a platform's rules. The last gives keys, which nothing may change after it.
     Combiner("readers.database:combine", "database$"),
     Combiner("readers.unity.names:combine", "unity-catalog|spark-catalog"),

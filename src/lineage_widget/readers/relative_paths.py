@@ -1,0 +1,56 @@
+"""One file that code in several folders names by different relative paths is one node.
+
+`../data/clean.csv` in `notebooks/` is the `data/clean.csv` of a script in `src/`. Code runs in its own folder, or in one
+above it. A path that climbs with `..` says that it is its own.
+"""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.names import Name
+from lineage_widget.model.partial_text import is_partial
+from lineage_widget.plan.combine import Units
+from lineage_widget.plan.unit import Declaration, Unit
+
+_FILE = "file:"
+
+
+def combine(units: Units) -> Sequence[Unit]:
+    """A spelling is joined to another only if it means that one place wherever it is used."""
+    uses = group_by_key(
+        (name.id, index)
+        for index, unit in enumerate(units)
+        if not unit.has_final_ids
+        for name in dict.fromkeys(unit.names("read", "written"))
+        if _is_relative(name.id)
+    )
+    places = {
+        spelling: set.intersection(*(set(_places(spelling, units.origins[index].location)) for index in indexes))
+        for spelling, indexes in uses.items()
+    }
+    result = list(units)
+    for same in group_by_key((place, spelling) for spelling, own in places.items() for place in own).values():
+        kept, *others = sorted(same, key=lambda spelling: (spelling.count("./"), -spelling.count("/"), spelling))
+        if others:
+            unit = result[index := uses[kept][0]]
+            identity = Declaration(Name(kept), "file", declares=False, same_as=tuple(others))
+            result[index] = replace(unit, declarations=(*unit.declarations, identity))
+    return units if all(old is new for old, new in zip(units, result, strict=True)) else result
+
+
+def _is_relative(node: str) -> bool:
+    path = node.removeprefix(_FILE)
+    return (
+        path != node and ":" not in path and not path.startswith(("/", "~")) and not is_partial(path.partition("/")[0])
+    )
+
+
+def _places(spelling: str, code: str) -> Iterator[str]:
+    path, folder = posixpath.normpath(spelling.removeprefix(_FILE)), posixpath.dirname(code)
+    yield posixpath.normpath(posixpath.join(folder, path)).lower()
+    # A bare name is found only beside its code: any folder has a `train.csv`.
+    while "/" in path and not path.startswith("..") and folder != (folder := posixpath.dirname(folder)):
+        yield posixpath.join(folder, path).lower()
