@@ -130,3 +130,47 @@ def test_gaps_come_one_for_each_cause_and_the_costliest_first(folder):
         ("ambiguous-column", 1, 1),
     ]
     assert [gap.code for gap in lineage.gaps("u.x")] == ["ambiguous-column"]
+
+
+def test_a_loader_of_unknown_tables_is_a_gap_of_those_in_its_schema_that_nothing_else_fills():
+    lineage = lw.from_sql(
+        "INSERT INTO lake.bronze.${table} SELECT *, now() AS loaded FROM landing.${table};"
+        "CREATE TABLE bronze.rates AS SELECT rate FROM web.rates;"
+        "CREATE TABLE silver.paid AS SELECT o.id, r.rate, c.name FROM bronze.orders o, bronze.rates r, crm.people c"
+    )
+    assert [lineage.origins(f"silver.paid.{name}").complete for name in ("id", "rate", "name")] == [False, True, True]
+
+
+def test_a_declared_table_that_nothing_fills_may_be_one_with_a_shorter_name():
+    lineage = lw.from_sql(
+        "CREATE TABLE lake.gold.facts (id INT); CREATE TABLE gold.facts AS SELECT id FROM silver.orders;"
+        "CREATE TABLE report AS SELECT id FROM lake.gold.facts; CREATE TABLE copy AS SELECT id FROM gold.facts"
+    )
+    assert codes(lineage.origins("report.id")) == codes(lineage.impact("silver.orders.id")) == ["unlinked-name"]
+    assert lineage.origins("copy.id").complete
+
+
+@pytest.mark.parametrize(
+    ("call", "is_complete"),
+    [
+        ("client.copy_object(Bucket='b', Key='export/orders/part.csv')", True),
+        ("client.upload('SELECT id FROM gold.orders')", True),
+        ("client.insert_rows(table='gold.orders')", False),
+    ],
+)
+def test_an_unknown_call_writes_no_table_that_it_names_only_in_a_path_or_a_query(call, is_complete, folder):
+    files = {
+        "a.sql": "CREATE TABLE gold.orders AS SELECT id FROM feed",
+        "b.py": f"import boto3\nclient = boto3.client('s3')\n{call}\n",
+    }
+    assert lw.load(folder(files)).origins("gold.orders.id").complete == is_complete
+
+
+def test_a_dbt_model_that_is_not_read_writes_no_other_table(folder):
+    files = {
+        "dbt_project.yml": "name: shop",
+        "models/orders.sql": "{{ config(materialized='table') }} select id from raw.feed",
+        "models/meaning.sql": "TABLES (o AS {{ ref('orders') }}) DIMENSIONS (o.id AS id)",
+    }
+    lineage = lw.load(folder(files))
+    assert (lineage.origins("orders.id").complete, lineage.impact("orders.id").complete) == (True, False)

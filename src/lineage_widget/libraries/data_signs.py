@@ -1,8 +1,11 @@
 """What the words of a call and the texts that it is given tell of whether it reads or writes data."""
 
 import re
+from collections.abc import Iterable
 from typing import Final
 
+from lineage_widget.model.gaps import Unread
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 
 _SUFFIXES = r"xls[xmb]?|[ct]sv|parquet|avro|orc|feather|jsonl|ndjson|shp|geojson|duckdb|sqlite3?|h5|nc"
@@ -20,6 +23,10 @@ _NO_TABLE = re.compile(
     r"(?i).*\.(?:com|net|org|io|ai|dev|gov|edu|local|internal|cloud|py|json|ya?ml|toml|ini|cfg|conf|env|txt|md|log"
     r"|html?|png|jpe?g|svg|gif|pdf|pkl|pickle|joblib|bin|pth?|onnx|jar|whl|zip|gz|sh|sql|pem|key|properties)"
 )
+_CHANGE = re.compile(
+    r"(?i)\b(?:insert|update|merge|delete|create|alter|copy|load|into|truncate|call|exec(?:ute)?)\s|/tables/"
+)
+_NO_NAME = re.compile(r"/|\S\s+\S+\s+\S")
 _QUERY = re.compile(r"(?is)(?:^|[\"'(])\s*(?:--[^\n]*\n\s*)*(?:select\s.{1,4000}?\sfrom\s|with\s+\w+\s+as\s*\()")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 #: These store rows whatever library they belong to. The wider list holds for one that may reach other systems.
@@ -57,6 +64,14 @@ def takes_table(name: str) -> bool:
 
 def is_query(text: str) -> bool:
     return bool(_QUERY.search(text))
+
+
+def unread_texts(texts: Iterable[str], *, code: str = "", may_write: bool = True) -> Unread:
+    """What code that holds these texts may touch. It writes a table by its name alone, or by a statement."""
+    groups = group_by_key((bool(_CHANGE.search(text) or _NO_NAME.search(text) is None), text) for text in texts)
+    return Unread.of_parts(
+        " ".join([code, *groups.get(True, ())]), " ".join(groups.get(False, ())), may_write=may_write
+    )
 
 
 def names_data(text: str) -> bool:

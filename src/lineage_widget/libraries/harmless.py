@@ -25,7 +25,7 @@ DRAWING: Final = re.compile(
 )
 #: The first words of calls that take the name of a table or file only to look after it.
 UPKEEP: Final = frozenset(
-    """exists is has list ls listdir stat mkdir mkdirs makedirs rm rmtree remove unlink delete drop truncate vacuum
+    """exists head is has list ls listdir stat mkdir mkdirs makedirs rm rmtree remove unlink delete drop truncate vacuum
     optimize purge refresh grant revoke close""".split()  # noqa: SIM905
 )
 #: Programs that a shell may run. Output that they send to a data file is looked at apart.

@@ -12,7 +12,7 @@ from lineage_widget.libraries.core.frames.values import Cell
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.steps import CALL_CODE
 from lineage_widget.libraries.external_sql import scan_for_sql
-from lineage_widget.model.gaps import Extent, Unread
+from lineage_widget.model.gaps import Extent
 
 #: Their values name a task or a connection, often after a table that it does not touch.
 _LABELS = ("task_id", "dag_id", "group_id", "description", "doc_md", "tags", "help")
@@ -70,7 +70,7 @@ def report_call(session: Session, callee: Callee, call: Call, *, gives_rows: boo
         result = steps.unknown_result(callee.held, session.texts.ops_behind(given), why, callee.subject, cause)
     may_write = not data_signs.only_reads(name)
     if rows and (stores or callee.connects):
-        unread = Unread.of(" ".join((*callee.mentions, *names)[-_MOST_MENTIONS:]), may_write=may_write)
+        unread = data_signs.unread_texts((*callee.mentions, *names)[-_MOST_MENTIONS:], may_write=may_write)
         why = f"Rows go to {callee}, which is not modelled"
         steps.escape(rows, why, callee.subject, result=result, is_sure=stores, cause=cause, unread=unread)
         if stores or not any(_data_names(callee, call, names)):
@@ -86,7 +86,7 @@ def report_names(
     """A gap of each table or file that the texts name. They are not quoted, since one may be a key."""
     message = f"What {callee} reads or writes is missing, since it is not modelled."
     is_query = len(texts) == 1 and data_signs.is_query(texts[0])
-    unread, cause = Unread.of(" ".join(texts), may_write=may_write and not is_query), cause or callee.library
+    unread, cause = data_signs.unread_texts(texts, may_write=may_write and not is_query), cause or callee.library
     session.steps.warn(CALL_CODE, message, callee.subject, cause=cause or None, extent=Extent(), unread=unread)
 
 

@@ -139,8 +139,12 @@ class _Mentions:
     def _extent(self, unread: Unread) -> Extent:
         digests = unread.digests
         found = (pair for digest in digests & self._by_word.keys() for pair in self._by_word[digest])
-        named = sorted(node for node, words in found if words <= digests)
-        written = [node for node in named if unread.may_write and self._nodes[node].kind != "view"]
+        named, writing = dict(sorted(pair for pair in found if pair[1] <= digests)), unread.writing_digests
+        written = [
+            node
+            for node, words in named.items()
+            if unread.may_write and self._nodes[node].kind != "view" and (words <= writing or not is_table(node))
+        ]
         written += (node for holder in unread.within for node in self._unwritten if f".{holder}." in f".{node}")
         return whole_nodes(written, named)
 

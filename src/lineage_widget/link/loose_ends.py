@@ -74,7 +74,9 @@ def _ending(path: _Key) -> _Key:
 
 def _written_keys(node: str, is_read: bool) -> Iterator[_Key]:
     if is_table(node):
-        yield from () if is_read else [("table", *node.lower().split(".")[-2:])]
+        parts = node.lower().split(".")
+        yield from (("longer", *parts), *(("shorter", *parts[size:]) for size in range(1, len(parts) - 1)))
+        yield from () if is_read else [("table", *parts[-2:])]
     elif path := _path(node):
         yield from (("inside", *path[:size]) for size in range(1, len(path) + 1))
         yield from (("folder", *path), ("ending", *_ending(path)), ("name", path[-1]))
@@ -85,6 +87,7 @@ def _read_keys(node: str) -> Iterator[_Key]:
     """A table may be one of another catalog, or stand over a folder. A path may hold, lie in or end like another."""
     if is_table(node):
         parts = node.lower().split(".")
+        yield from (("shorter", *parts), *(("longer", *parts[size:]) for size in range(1, len(parts) - 1)))
         yield from (("table", *parts[-2:]), ("storage", parts[-1]))
     elif path := _path(node):
         yield from (("folder", *path[:size]) for size in range(1, len(path)))
@@ -93,8 +96,8 @@ def _read_keys(node: str) -> Iterator[_Key]:
 
 
 def _may_be_one(read: Declaration, written: Declaration) -> bool:
-    """Not if they are two declared tables, or if a column that is used of the one is not among the other's."""
-    if read.makes_table and written.makes_table:
+    """Not if they are declared in two catalogs, or if a column that is used of the one is not among the other's."""
+    if read.makes_table and written.makes_table and read.name.id.count(".") == written.name.id.count("."):
         return False
     names = {column.name.lower() for column in written.columns}
     return not written.complete or all(column.name.lower() in names for column in read.columns)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache, reduce
 
 from msgspec.structs import replace
 
@@ -10,12 +10,13 @@ from lineage_widget.link.combine import Contribution
 from lineage_widget.link.resolve import Resolver
 from lineage_widget.model.gaps import ROWS, Extent, Setting, Site, united, whole_nodes
 from lineage_widget.model.groups import index_by_key
-from lineage_widget.model.names import is_table
+from lineage_widget.model.names import DottedName, is_table
 from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import BoundStep, Diagnostic
 from lineage_widget.plan.unit import Declaration
 
 _PARAMETER_CODE = "unresolved-parameter"
+_LETTER = re.compile(r"[^\W_]")
 
 
 def doubtful_names(contributions: Sequence[Contribution], resolve: Resolver) -> Iterator[tuple[int, Diagnostic]]:
@@ -63,6 +64,8 @@ class PartialNames:
         steps = [bound.step for own in contributions for bound in own.steps] if self._partial else []
         self._written = {node for step in steps for node in step.writes}
         self._read = {node for step in steps for node in step.reads}
+        whole = (node for node in declarations if self._partial and node not in self._partial)
+        self._whole = index_by_key((is_table(node), node) for node in whole)
         self._extents: dict[str, Extent] = {}
 
     def place(self, own: Contribution, warnings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
@@ -92,36 +95,57 @@ class PartialNames:
 
     def _extent(self, node: str) -> Extent:
         if node not in self._extents:
-            fits = self._fits(node)
-            written = (
-                [table for table in fits if self._declarations[table].kind != "view"] if node in self._written else []
-            )
-            self._extents[node] = whole_nodes([node, *written], [node, *(fits if node in self._read else ())])
+            fits = [other for other in self._whole(is_table(node)) if _pattern(node).fullmatch(other.lower())]
+            filled = [other for other in fits if node in self._written and self._may_fill(node, other)]
+            used = [other for other in fits if node in self._read and self._may_use(node, other)]
+            self._extents[node] = whole_nodes([node, *filled], [node, *used])
         return self._extents[node]
 
-    def _fits(self, node: str) -> list[str]:
-        """Where the table's own name is unknown, it takes its columns to tell which tables it may be."""
-        pieces = PartialText(node.lower()).known
-        pattern = ".*".join(map(re.escape, pieces))
-        if is_table(node):  # Either name may leave out its catalog and schema.
-            pattern = r"(?:.*\.)?" + re.sub(r"^(?:\.\*\\\.)+", "", pattern)
-        fits = re.compile(pattern, re.DOTALL).fullmatch
-        tables = [
-            other
-            for other in self._declarations
-            if other not in self._partial and is_table(other) == is_table(node) and fits(other.lower())
-        ]
-        if re.search(r"[^\W_]", re.split(r"[./:]", "".join(pieces))[-1]):
-            return tables
-        columns = self._columns(node)
-        return [
-            table
-            for table in tables
-            if columns and (own := self._columns(table)) and (own <= columns or columns <= own)
-        ]
+    def _may_fill(self, node: str, other: str) -> bool:
+        """A loader that takes its target's name from elsewhere is what fills the tables that nothing else does."""
+        declared = self._declarations[other]
+        if declared.kind == "view":
+            return False
+        is_open = not (self._declarations[node].complete and declared.columns)
+        is_meant = _says_where(node, other) or (declared.declares and declared.complete)
+        return (
+            (is_open and is_meant and other not in self._written)
+            or _says_which(node)
+            or self._have_like_columns(node, other)
+        )
 
-    def _columns(self, node: str) -> set[str]:
-        return {column.name.lower() for column in self._declarations[node].columns}
+    def _may_use(self, node: str, other: str) -> bool:
+        is_open = _says_where(node, other) and not self._declarations[node].columns
+        return is_open or _says_which(node) or self._have_like_columns(node, other)
+
+    def _have_like_columns(self, *nodes: str) -> bool:
+        first, second = ({column.name.lower() for column in self._declarations[node].columns} for node in nodes)
+        return bool(first and second) and (first <= second or second <= first)
+
+
+@lru_cache(64)
+def _pattern(node: str) -> re.Pattern[str]:
+    """What fits the known parts of a name. Either of two tables' names may leave out its catalog and schema."""
+
+    def spelt(text: str) -> str:
+        return ".*".join(map(re.escape, PartialText(text.lower()).known))
+
+    if not is_table(node):
+        return re.compile(spelt(node), re.DOTALL)
+    *holders, table = DottedName.parse(node) or [node]
+    front = reduce(lambda outer, part: rf"(?:{outer}{spelt(part)}\.)?", holders, r"(?:.*\.)?")
+    return re.compile(front + spelt(table).replace(".*", r"[^.]*"), re.DOTALL)
+
+
+def _says_which(node: str) -> bool:
+    """Whether some of the table's or file's own name is known."""
+    return bool(_LETTER.search(re.split(r"[./:]", "".join(PartialText(node).known))[-1]))
+
+
+def _says_where(node: str, other: str) -> bool:
+    """Whether some of its schema, catalog or folder is known, and the other name has one too."""
+    known, mark = "".join(PartialText(node.removeprefix("file:")).known), "." if is_table(node) else "/"
+    return mark in other and bool(_LETTER.search(known.rpartition(mark)[0]))
 
 
 def _names(node: str) -> list[str]:

@@ -69,14 +69,30 @@ class Unread(Struct, frozen=True, omit_defaults=True, gc=False):
     #: Databases and schemas that it fills without naming their tables, as a mirror does. It is a gap of each table
     #: there that no step writes.
     within: tuple[str, ...] = ()
+    #: Those of `words` that stand only where no table is written: in a query, a path or a sentence.
+    passing: bytes = b""
 
     @classmethod
     def of(cls, text: str, *, may_write: bool = True, within: Iterable[str] = ()) -> "Unread":
         return cls(b"".join(sorted(word_digests(text))), may_write, tuple(name.lower() for name in within))
 
+    @classmethod
+    def of_parts(cls, writing: str, passing: str, *, may_write: bool = True) -> "Unread":
+        """Only the tables that the first text names may be written."""
+        own, others = word_digests(writing), word_digests(passing)
+        return cls(b"".join(sorted(own | others)), may_write, passing=b"".join(sorted(others - own)))
+
     @property
     def digests(self) -> set[bytes]:
-        return {self.words[start : start + _DIGEST_BYTES] for start in range(0, len(self.words), _DIGEST_BYTES)}
+        return _split(self.words)
+
+    @property
+    def writing_digests(self) -> set[bytes]:
+        return _split(self.words) - _split(self.passing)
+
+
+def _split(digests: bytes) -> set[bytes]:
+    return {digests[start : start + _DIGEST_BYTES] for start in range(0, len(digests), _DIGEST_BYTES)}
 
 
 def word_digests(text: str) -> set[bytes]:

@@ -1,7 +1,7 @@
 """One file that code in several folders names by different relative paths is one node.
 
-`../data/clean.csv` in `notebooks/` is the `data/clean.csv` of a script in `src/`. Code runs in its own folder, or in one
-above it. A path that climbs with `..` says that it is its own.
+`../data/clean.csv` in `notebooks/` is the `data/clean.csv` of a script in `src/`. Code runs in its own folder, or in
+one above it. A path that climbs with `..` says that it is its own.
 """
 
 import posixpath

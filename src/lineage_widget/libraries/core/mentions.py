@@ -6,6 +6,7 @@ import re
 from lineage_widget.languages.python.contents import parts_of, path_in
 from lineage_widget.languages.python.values import Class, Function, Instance, Model, Scope, Unknown, Value
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.data_signs import unread_texts
 from lineage_widget.model.gaps import Unread
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.operators import Scan
@@ -21,7 +22,7 @@ def unread_function(session: Session, function: Function) -> Unread:
 
 
 def unread_code(session: Session, text: str, scope: Scope) -> Unread:
-    texts, ops = [text], list[int]()
+    texts, ops = list[str](), list[int]()
 
     def named(code: str, scope: Scope) -> list[Value]:
         return [value for word in dict.fromkeys(_WORD.findall(code)) if (value := scope.get(word)) is not None]
@@ -41,7 +42,7 @@ def unread_code(session: Session, text: str, scope: Scope) -> Unread:
         pass
     plan = session.builder.plan
     scans = (plan[op] for op in Reach(plan).used(ops)) if ops else ()
-    return Unread.of(" ".join([*texts, *(scan.table.id for scan in scans if isinstance(scan, Scan))]))
+    return unread_texts([*texts, *(scan.table.id for scan in scans if isinstance(scan, Scan))], code=text)
 
 
 def forget_assigned(session: Session, text: str, scope: Scope, why: str, code: str) -> None:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.locations import OWN_WORKSPACE, file_id
-from lineage_widget.model.names import Name, is_table
+from lineage_widget.model.names import DottedName, Name, is_table
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.platforms.fabric.items import STORES, Item, exported_items, guid_of, is_guid, whole_shortcuts
 from lineage_widget.platforms.fabric.mentions import Mentions, agreed_item, mentioned_items, nearest, with_object_ids
@@ -127,13 +127,13 @@ class Workspace:
         """A name as the SQL engine gives it for Spark SQL, be it a table's or a file's, as OneLake knows it."""
         if name.id.startswith("file:"):
             return self.path(name.id.removeprefix("file:"), default)
-        return self.table(name.id.split("."), default) if is_table(name.id) else name
+        return self.table(list(DottedName.parse(name.id)), default) if is_table(name.id) else name
 
     def qualify_tsql(self, name: Name, default: Item | None = None) -> Name:
         """A name as the SQL engine gives it for T-SQL, which runs in `default` unless it names another store."""
         if not is_table(name.id):
             return self.qualify_spark(name) if name.id.startswith("file:") else name
-        *before, table = name.id.split(".")
+        *before, table = DottedName.parse(name.id) or [name.id]
         if len(before) > 2:  # On a linked server.
             return name
         store = self.find(before[0], *STORES) if len(before) == 2 else default

@@ -7,8 +7,9 @@ from lineage_widget.inputs.documents import Entry, mapping, text_of, texts
 from lineage_widget.inputs.file import Settings
 from lineage_widget.languages.jinja.to_sql import Sql
 from lineage_widget.languages.sql.script import Script
+from lineage_widget.model.gaps import Extent, whole_nodes
 from lineage_widget.model.names import Name
-from lineage_widget.model.records import STAR
+from lineage_widget.model.records import STAR, Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.operators import Filter, Opaque, Project, Scan, Union
@@ -22,6 +23,13 @@ from lineage_widget.readers.dbt.surroundings import Neighbours, Rendered
 
 #: Tried in turn on a model that cannot be read in the dialect that was detected.
 _WAREHOUSES = ("snowflake", "bigquery", "databricks", "redshift", "duckdb", "tsql")
+
+
+def _only_reading(warning: Diagnostic, model: Name) -> Diagnostic:
+    if warning.unread is None or not warning.unread.may_write:
+        return warning
+    extent = (warning.extent or Extent()) | whole_nodes([model.id])
+    return replace(warning, extent=extent, unread=replace(warning.unread, may_write=False))
 
 
 class Models:
@@ -56,6 +64,8 @@ class Models:
             is_read &= not failures
             failures += [warning for warning in rendered.warnings if warning.code == "invalid-jinja"]
             rewriter.rewrite(first, sql, failures, names_all_tables=bool(model and tables))
+        if model:  # Its text makes one table, whatever of it was not read.
+            unit.warnings[mark.warnings :] = [_only_reading(own, model) for own in unit.warnings[mark.warnings :]]
         writes = unit.writes[mark.writes :]
         if stand_ins.wide:
             reach = Reach(unit.plan)
