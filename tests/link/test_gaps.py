@@ -135,7 +135,7 @@ def test_gaps_come_one_for_each_cause_and_the_costliest_first(folder):
 def test_a_loader_of_unknown_tables_is_a_gap_of_those_in_its_schema_that_nothing_else_fills():
     lineage = lw.from_sql(
         "INSERT INTO lake.bronze.${table} SELECT *, now() AS loaded FROM landing.${table};"
-        "CREATE TABLE bronze.rates AS SELECT rate FROM web.rates;"
+        "TRUNCATE TABLE bronze.orders; CREATE TABLE bronze.rates AS SELECT rate FROM web.rates;"
         "CREATE TABLE silver.paid AS SELECT o.id, r.rate, c.name FROM bronze.orders o, bronze.rates r, crm.people c"
     )
     assert [lineage.origins(f"silver.paid.{name}").complete for name in ("id", "rate", "name")] == [False, True, True]

@@ -12,7 +12,7 @@ from lineage_widget.link.packing import valid_text, with_valid_text
 from lineage_widget.link.scopes import unit_aliases, unit_scopes
 from lineage_widget.link.scrub import scrub_unit
 from lineage_widget.link.terms import term_entries
-from lineage_widget.model.records import BoundStep, Diagnostic
+from lineage_widget.model.records import NOT_FILLING, BoundStep, Diagnostic
 from lineage_widget.plan.combine import Combine, Origin, Units
 from lineage_widget.plan.unit import Link, Unit
 
@@ -30,6 +30,12 @@ class Contribution:
     #: Each with the ids of its source and target.
     links: list[tuple[str, str, Link]] = dataclasses.field(default_factory=list)
     warnings: list[Diagnostic] = dataclasses.field(default_factory=list)
+
+
+def filled_nodes(contributions: Iterable[Contribution]) -> set[str]:
+    """The nodes that some step puts rows into."""
+    steps = (bound.step for own in contributions for bound in own.steps)
+    return {node for step in steps if step.kind not in NOT_FILLING for node in step.writes}
 
 
 def combine(inputs: Inputs, hooks: Iterable[Combine]) -> tuple[Units, list[Contribution]]:

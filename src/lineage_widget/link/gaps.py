@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from msgspec.structs import replace
 
-from lineage_widget.link.combine import Contribution
+from lineage_widget.link.combine import Contribution, filled_nodes
 from lineage_widget.link.loose_ends import loose_ends
 from lineage_widget.link.name_gaps import PartialNames, doubtful_names
 from lineage_widget.link.resolve import Resolver
@@ -150,7 +150,7 @@ class _Mentions:
 
     @cached_property
     def _unwritten(self) -> list[str]:
-        written = {node for own in self._contributions for bound in own.steps for node in bound.step.writes}
+        written = filled_nodes(self._contributions)
         return sorted(node for node in self._nodes if is_table(node) and node not in written)
 
     @cached_property

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
 
-from lineage_widget.link.combine import Contribution
+from lineage_widget.link.combine import Contribution, filled_nodes
 from lineage_widget.model.gaps import Setting, whole_nodes
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import is_table
@@ -29,7 +29,7 @@ def loose_ends(
     steps = [(index, bound.step) for index, own in enumerate(contributions) for bound in own.steps]
     links = [(source, target) for own in contributions for source, target, _ in own.links]
     platforms = {node: contributions[index].unit.platform for index, step in steps for node in step.writes}
-    filled = set(platforms)
+    filled = filled_nodes(contributions)
     readers: dict[str, tuple[int, Step]] = {}
     for index, step in steps:
         for node in step.reads if step.writes and step.container not in step.writes else ():

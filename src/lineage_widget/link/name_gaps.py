@@ -6,7 +6,7 @@ from functools import cache, lru_cache, reduce
 
 from msgspec.structs import replace
 
-from lineage_widget.link.combine import Contribution
+from lineage_widget.link.combine import Contribution, filled_nodes
 from lineage_widget.link.resolve import Resolver
 from lineage_widget.model.gaps import ROWS, Extent, Setting, Site, united, whole_nodes
 from lineage_widget.model.groups import index_by_key
@@ -24,9 +24,7 @@ def doubtful_names(contributions: Sequence[Contribution], resolve: Resolver) -> 
     writing = cache(
         lambda unit: index_by_key((node, own) for own in contributions[unit].steps for node in own.step.writes)
     )
-    written = (
-        {node for own in contributions for bound in own.steps for node in bound.step.writes} if resolve.doubts else ()
-    )
+    written = filled_nodes(contributions if resolve.doubts else ())
     for doubt in resolve.doubts.values():
         if not doubt.others:
             extent = united(
@@ -63,6 +61,7 @@ class PartialNames:
         self._partial = {node for node in declarations if is_partial(node)}
         steps = [bound.step for own in contributions for bound in own.steps] if self._partial else []
         self._written = {node for step in steps for node in step.writes}
+        self._filled = filled_nodes(contributions if self._partial else ())
         self._read = {node for step in steps for node in step.reads}
         whole = (node for node in declarations if self._partial and node not in self._partial)
         self._whole = index_by_key((is_table(node), node) for node in whole)
@@ -109,7 +108,7 @@ class PartialNames:
         is_open = not (self._declarations[node].complete and declared.columns)
         is_meant = _says_where(node, other) or (declared.declares and declared.complete)
         return (
-            (is_open and is_meant and other not in self._written)
+            (is_open and is_meant and other not in self._filled)
             or _says_which(node)
             or self._have_like_columns(node, other)
         )

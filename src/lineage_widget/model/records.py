@@ -32,6 +32,8 @@ CONCEALMENT: Final[dict[Exposure, int]] = {name: rank for rank, name in enumerat
 STAR: Final = "*"
 #: The kind of a step that a user added by hand.
 MANUAL: Final = "manual"
+#: The kinds of steps that change a table and put no rows into it.
+NOT_FILLING: Final = frozenset({"update", "delete", "truncate", "alter"})
 #: The kind of a step that a platform saw happen, and that no code we read accounts for.
 OBSERVED: Final = "observed"
 #: The `status` property of a node that is switched off, and that was read as if it were on.

@@ -15,7 +15,7 @@ from msgspec import Struct
 from lineage_widget.model.gaps import ROWS
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.records import MANUAL, STAR, Node, Transform, copy_as
+from lineage_widget.model.records import MANUAL, NOT_FILLING, STAR, Node, Transform, copy_as
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.freshness import status
 from lineage_widget.queries.gap_sites import gaps_at
@@ -32,7 +32,7 @@ from lineage_widget.queries.lookup import Target, find, place_key
 from lineage_widget.queries.trace import Hop, Way, neighbours, trace, value_edges
 
 Weakness = Literal["ambiguous", "unresolved", "stale"]
-_NOT_FILLING = frozenset({"update", "delete", "truncate", "alter", "fragment", MANUAL})
+_NOT_FILLING = NOT_FILLING | {"fragment", MANUAL}
 
 
 class Support(Struct, frozen=True):
