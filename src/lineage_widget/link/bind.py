@@ -17,6 +17,7 @@ from lineage_widget.link.resolve import Resolver
 from lineage_widget.link.schedule import bind_units
 from lineage_widget.link.scopes import Members
 from lineage_widget.link.steps import distinct_steps, resolve_stated
+from lineage_widget.model.names import case_twins
 from lineage_widget.model.records import STAR, BoundStep, Column
 from lineage_widget.plan.stated import step_nodes
 from lineage_widget.plan.unit import Declaration, warning_at
@@ -78,7 +79,8 @@ def _add_stated_columns(declarations: Declarations, stated: Iterable[BoundStep])
     for node, columns in names.items():
         declaration = declarations.get(node) or implied_declaration(node)
         more = (Column(name) for name in columns if name != STAR and not declaration.complete)
-        declarations[node] = replace(declaration, columns=merge_columns((*declaration.columns, *more)))
+        twins = case_twins([column.name for column in declaration.columns])
+        declarations[node] = replace(declaration, columns=merge_columns((*declaration.columns, *more), twins))
 
 
 def _add_links(contributions: list[Contribution], resolve: Resolver, nodes: Declarations, described: set[str]) -> None:

@@ -1,12 +1,13 @@
 """Several declarations of one node become one: the first value wins, and columns and tags unite by name."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import reduce
 from operator import attrgetter
 from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
+from lineage_widget.model.names import case_twins, column_key
 from lineage_widget.model.records import Column, LayerOrigin
 from lineage_widget.plan.unit import Declaration
 
@@ -18,13 +19,18 @@ _TEXTS = ("label", "domain", "owner", "description")
 def merge_declarations(declarations: Sequence[Declaration]) -> Declaration:
     """Those that make the node come before those that only add to it."""
     ordered = sorted(declarations, key=lambda node: not node.declares)
+    # Only documentation lists one column in two spellings.
+    headers = (node.columns for node in ordered if node.complete or node.kind not in ("table", "view"))
+    twins = frozenset[str]().union(*(case_twins([column.name for column in header]) for header in headers))
     if len(ordered) == 1:
-        return replace(ordered[0], columns=merge_columns(ordered[0].columns))
+        return replace(ordered[0], columns=merge_columns(ordered[0].columns, twins))
     layered = min(ordered, key=lambda node: (not node.layer, _ORIGINS.index(node.layer_origin)))
-    columns = merge_columns(column for node in ordered for column in node.columns)
+    columns = merge_columns((column for node in ordered for column in node.columns), twins)
     if whole := next((node for node in ordered if node.complete), None):  # An INSERT by position relies on its order.
-        positions = {column.name.lower(): position for position, column in enumerate(whole.columns)}
-        columns = tuple(sorted(columns, key=lambda column: positions.get(column.name.lower(), len(whole.columns))))
+        positions = {column_key(column.name, twins): position for position, column in enumerate(whole.columns)}
+        columns = tuple(
+            sorted(columns, key=lambda column: positions.get(column_key(column.name, twins), len(whole.columns)))
+        )
     return replace(
         ordered[0],
         columns=columns,
@@ -37,12 +43,12 @@ def merge_declarations(declarations: Sequence[Declaration]) -> Declaration:
     )
 
 
-def merge_columns(columns: Iterable[Column]) -> tuple[Column, ...]:
+def merge_columns(columns: Iterable[Column], twins: Container[str] = ()) -> tuple[Column, ...]:
     merged: dict[str, Column] = {}
     for column in columns:
-        first = merged.setdefault(column.name.lower(), column)
+        first = merged.setdefault(key := column_key(column.name, twins), column)
         if first is not column:
-            merged[column.name.lower()] = replace(
+            merged[key] = replace(
                 first,
                 type=first.type or column.type,
                 primary_key=first.primary_key or column.primary_key,

@@ -10,8 +10,8 @@ from lineage_widget.link.layers import KIND_LAYERS, conventional_layer, position
 from lineage_widget.link.merge import unite_tags
 from lineage_widget.link.rules import Rules
 from lineage_widget.link.unit_binder import PackedOutputs
-from lineage_widget.model.names import Name, is_table
-from lineage_widget.model.records import STRENGTH, BoundStep, Layer, LayerOrigin, Node, NodeKind, Transform
+from lineage_widget.model.names import Name, case_twins, is_table
+from lineage_widget.model.records import STRENGTH, BoundStep, Column, Layer, LayerOrigin, Node, NodeKind, Transform
 from lineage_widget.plan.unit import Declaration
 
 _KINDS: dict[str, NodeKind] = {kind: kind for kind in get_args(NodeKind)} | {"model": "model-object"}
@@ -43,6 +43,8 @@ def finish_nodes(
             replace(column, transform=transform) if (transform := written.get(column.name.lower())) else column
             for column in declaration.columns
         ]
+        if written and (twins := case_twins([column.name for column in columns])):
+            columns = [_with_own_transform(node, own, steps) if own.name.lower() in twins else own for own in columns]
         if not declaration.complete:  # Nothing shows that the table lacks a documented column.
             columns = [replace(own, documented_only=False) if own.documented_only else own for own in columns]
         nodes[node] = Node(
@@ -63,6 +65,13 @@ def finish_nodes(
             properties=declaration.properties,
         )
     return nodes
+
+
+def _with_own_transform(node: str, column: Column, steps: Sequence[BoundStep]) -> Column:
+    """For a column that has a namesake in another letter case."""
+    outputs = (output for bound in steps if node in bound.step.writes for output in bound.outputs)
+    own = (output.transform for output in outputs if (output.node, output.column) == (node, column.name))
+    return replace(column, transform=max(own, key=STRENGTH.__getitem__, default=column.transform))
 
 
 def _layer(node: str, declaration: Declaration, rules: Rules) -> tuple[Layer, LayerOrigin] | None:

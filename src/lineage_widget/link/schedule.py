@@ -8,7 +8,7 @@ from msgspec import msgpack
 
 from lineage_widget.link import unit_binder
 from lineage_widget.link.order import depth_first, waves
-from lineage_widget.link.steps import respell
+from lineage_widget.link.steps import respell, spellings_of
 from lineage_widget.link.table_columns import TableColumns
 from lineage_widget.link.tasks import Seen, Task, Tasks
 from lineage_widget.link.unit_binder import Job, Result, UnitBinder, shape_cache
@@ -49,7 +49,7 @@ def bind_units(
     columns = TableColumns(tasks, declarations)
     _Schedule(tasks, columns, _StoredResults(tasks, cache or Cache(enabled=False), may_store)).run(progress)
     columns.declare()
-    spellings = lru_cache(None)(lambda table: {own.name.lower(): own.name for own in declarations[table].columns})
+    spellings = lru_cache(None)(lambda table: spellings_of(declarations[table].columns))
     bound = Bound([[] for _ in units], [[] for _ in units])
     for task in tasks.all:
         assert task.result

@@ -5,8 +5,8 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 
 from msgspec.structs import replace
 
-from lineage_widget.model.names import Name
-from lineage_widget.model.records import BoundStep, ColumnEdge, EdgeKind, Node, Step
+from lineage_widget.model.names import Name, case_twins
+from lineage_widget.model.records import BoundStep, Column, ColumnEdge, EdgeKind, Node, Step
 from lineage_widget.plan.stated import step_nodes
 from lineage_widget.plan.unit import Unit
 
@@ -63,15 +63,17 @@ def _in_file(bound: BoundStep, file: str) -> BoundStep:
     return replace(bound, step=replace(bound.step, file=file), edges=edges)
 
 
-def respell(bound: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> BoundStep:
-    """The step with each column spelt as its table lists it, and each edge once.
+def spellings_of(columns: Sequence[Column]) -> dict[str, str]:
+    """Each name by its lower case, but for those that only their spelling tells apart."""
+    twins = case_twins([column.name for column in columns])
+    return {key: column.name for column in columns if (key := column.name.lower()) not in twins}
 
-    A step that writes both `x` and `X`, as pandas can, tells them apart, so those keep their spelling.
-    """
-    counts = Counter(output.column.lower() for output in bound.outputs)
+
+def respell(bound: BoundStep, spellings: Callable[[str], Mapping[str, str]]) -> BoundStep:
+    """The step with each column spelt as its table lists it, and each edge once."""
 
     def spell(table: str, column: str) -> str:
-        return column if counts[column.lower()] > 1 else spellings(table).get(column.lower(), column)
+        return spellings(table).get(column.lower(), column)
 
     edges = {}
     for edge in bound.edges:

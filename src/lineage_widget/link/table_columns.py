@@ -1,7 +1,7 @@
 """The columns of each table: those declared, with those that the writes bound so far give it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
@@ -13,6 +13,8 @@ from lineage_widget.link.merge import first_of_each
 from lineage_widget.link.nodes import implied_declaration
 from lineage_widget.link.tasks import Task, Tasks
 from lineage_widget.link.unit_binder import Result, Table
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.names import case_twins, column_key
 from lineage_widget.model.records import Column
 from lineage_widget.plan.unit import Declaration
 from lineage_widget.runtime.cache import key_of
@@ -67,9 +69,10 @@ class TableColumns:
         whole = [own] * declared.complete + [names for names, complete in given if complete]
         # Documentation can outlive a column, so it adds none to a table whose whole shape is known.
         lists = [*whole, *(names for names, complete in given if not complete), *([] if whole else [own])]
-        details = {column.name.lower(): column for column in declared.columns}
-        columns = (details.get(name.lower()) or self._column(name) for name in dict.fromkeys(chain(*lists)))
-        return first_of_each(columns, _key), bool(whole)
+        twins = frozenset[str]().union(*map(case_twins, lists))
+        details = {column_key(column.name, twins): column for column in declared.columns}
+        columns = (details.get(column_key(name, twins)) or self._column(name) for name in dict.fromkeys(chain(*lists)))
+        return _distinct(columns, twins), bool(whole)
 
     def is_spelt(self, task: Task, result: Result) -> bool:
         """Whether it is certain that the write has its tables' own spelling of each column."""
@@ -80,17 +83,27 @@ class TableColumns:
     def declare(self) -> None:
         """Give each table's declaration all of its columns: declared, written, or merely used."""
         used: dict[str, list[Column]] = defaultdict(list)
-        for task in self._tasks.all:
-            for table, name in task.result.unlisted if task.result else ():
+        # No driver changes the letter case in a file, so one of which a step takes both `x` and `X` has both.
+        twins: dict[str, frozenset[str]] = defaultdict(frozenset)
+        for unlisted in (task.result.unlisted for task in self._tasks.all if task.result):
+            for table, name in unlisted:
                 used[table].append(Column(name))
+            for file, names in group_by_key(pair for pair in unlisted if pair[0].startswith("file:")).items():
+                twins[file] |= case_twins(names)
         for table in dict.fromkeys(chain(used, sorted(self._tasks.written), *(task.sees for task in self._tasks.all))):
             declared, view = self._declarations.get(table) or implied_declaration(table), self.view(table)
             more = (*declared.columns, *used.get(table, ()))
-            columns = view.columns if more in ((), view.columns) else first_of_each((*view.columns, *more), _key)
+            columns = view.columns
+            if more not in ((), columns):
+                columns = _distinct((*columns, *more), twins[table] | case_twins(view.table.names))
             if any(column.documented_only for column in columns):
                 real = set(map(_key, (*view.columns, *used.get(table, ()))))
                 columns = tuple(replace(own, documented_only=False) if _key(own) in real else own for own in columns)
             self._declarations[table] = replace(declared, columns=columns, complete=view.table.complete)
+
+
+def _distinct(columns: Iterable[Column], twins: frozenset[str]) -> tuple[Column, ...]:
+    return first_of_each(columns, (lambda column: column_key(column.name, twins)) if twins else _key)
 
 
 def _key(column: Column) -> str:

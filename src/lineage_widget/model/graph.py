@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from lineage_widget.model.groups import Index, index_by_key
+from lineage_widget.model.names import case_twins, column_key
 from lineage_widget.model.packed_edges import ColumnEdgeIndex
 from lineage_widget.model.records import (
     MANUAL,
@@ -40,6 +41,7 @@ class Graph:
         self.warnings = tuple(warnings)
         self.sources = tuple(sources)
         self._columns: dict[str, dict[str, Column]] = {}
+        self._twins: dict[str, frozenset[str]] = {}
 
     def indexed(self) -> "Graph":
         """The same graph, whose first query need not build the indexes of nodes."""
@@ -47,10 +49,22 @@ class Graph:
         return self
 
     def column(self, node: str, name: str) -> Column | None:
-        """The listed column of that name, in any letter case."""
+        """The listed column of that name, in any letter case, unless the node has it in several."""
         if node not in self._columns:
-            self._columns[node] = {column.name.lower(): column for column in self.nodes[node].columns}
-        return self._columns[node].get(name.lower())
+            twins = self.twins(node)
+            self._columns[node] = {column_key(column.name, twins): column for column in self.nodes[node].columns}
+        return self._columns[node].get(self.column_key(node, name))
+
+    def twins(self, node: str) -> frozenset[str]:
+        """In lower case, the names that the node has in several letter cases."""
+        if (twins := self._twins.get(node)) is None:
+            columns = self.nodes[node].columns if node in self.nodes else ()
+            twins = self._twins[node] = case_twins([column.name for column in columns])
+        return twins
+
+    def column_key(self, node: str, name: str) -> str:
+        """The same for all spellings that mean one column of the node."""
+        return column_key(name, self.twins(node))
 
     @cached_property
     def edges_into(self) -> Index[str, Edge]:
@@ -106,6 +120,8 @@ class Graph:
         key = column.lower()
         edges = index.find(node, key)
         found = list(edges.get(key, ()))
+        if key in self.twins(node):
+            found = [edge for edge in found if column == (edge.target_column if index.into else edge.source_column)]
         if key != STAR and STAR in edges:
             found += [self._star_as_column(edge, column) for edge in edges[STAR] if key not in edge.excluded]
         return found

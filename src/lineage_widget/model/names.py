@@ -1,6 +1,8 @@
 """The names of nodes: as a user or a file writes one, and as a Unit holds it until it is resolved."""
 
 import re
+from collections import Counter
+from collections.abc import Collection, Container
 
 from msgspec import Struct
 
@@ -60,3 +62,20 @@ class Name(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     catalog: str = ""
     #: What tells it from a table of the same id, should the input have one: its workspace, or its quoted spelling.
     home: tuple[str, ...] = ()
+
+
+def case_twins(names: Collection[str]) -> frozenset[str]:
+    """In lower case, the column names that are there in several letter cases, as a pandas frame can have them.
+
+    >>> case_twins(["x", "X", "y", "y"])
+    frozenset({'x'})
+    """
+    if len(set(map(str.lower, names))) == len(names):
+        return frozenset()
+    return frozenset(key for key, count in Counter(map(str.lower, set(names))).items() if count > 1)
+
+
+def column_key(name: str, twins: Container[str]) -> str:
+    """The same for each spelling of a column, unless its table has `twins` that only their spelling tells apart."""
+    key = name.lower()
+    return name if key in twins else key

@@ -64,7 +64,7 @@ class ColumnEdgeIndex:
 
     def __init__(self, steps_by_node: Index[str, BoundStep], *, into: bool) -> None:
         self._steps = steps_by_node
-        self._into = into
+        self.into = into
         self._complete: dict[str, _ByColumn] = {}
         self._partial: dict[str, _ByColumn] = {}
 
@@ -72,7 +72,7 @@ class ColumnEdgeIndex:
         """The node's edges by lower-cased column: at least those of the column `key`, and those of `*`."""
         if node in self._complete:
             return self._complete[node]
-        asked, into = self._partial.get(node, {}), self._into
+        asked, into = self._partial.get(node, {}), self.into
         if key in asked:
             return asked
         is_few = len(asked) < _FEW_COLUMNS and key != STAR

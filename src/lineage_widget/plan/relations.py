@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.names import case_twins
 from lineage_widget.model.records import STAR, Column
 from lineage_widget.plan.values import PLAIN, Hop, Origin, Routed, Value
 
@@ -86,12 +87,15 @@ def table_shape(table: str, columns: Sequence[Column], complete: bool) -> Shape:
 
 def named_shape(table: str, names: Sequence[str], generated: Sequence[bool], complete: bool) -> Shape:
     origins = [(table, name) for name in names]
-    loose = not complete
+    loose, keys = not complete, frozenset(map(str.lower, names))
     slots = [
         Slot(origin[1], Value({origin: PLAIN}), False, loose, is_generated)
         for origin, is_generated in zip(origins, generated, strict=True)
     ]
-    rest = Value({(table, STAR): Hop(excluded=frozenset(map(str.lower, names)))})
+    if len(keys) < len(names):
+        twins = case_twins(names)
+        slots = [replace(slot, case_sensitive=slot.name.lower() in twins) for slot in slots]
+    rest = Value({(table, STAR): Hop(excluded=keys)})
     return Shape([*slots, Slot(STAR, rest, hidden=complete, loose=True)], origins)
 
 

@@ -94,7 +94,7 @@ def _inputs(graph: Graph, place: _Place) -> Iterator[_Place]:
 
 
 def _walk(graph: Graph, start: _Place) -> list[_Place]:
-    return list(breadth_first([start], lambda place: _inputs(graph, place), key=lambda own: place_key(*own[:2])))
+    return list(breadth_first([start], lambda place: _inputs(graph, place), key=lambda own: place_key(graph, *own[:2])))
 
 
 def _is_start(graph: Graph, place: _Place) -> bool:
@@ -105,7 +105,7 @@ def _is_start(graph: Graph, place: _Place) -> bool:
         return not graph.column_edges_into(place.node, STAR) and not (
             graph.nodes[place.node].complete and _edges(graph, place)
         )
-    if any(place_key(*own[:2]) != place_key(*place[:2]) for own in _inputs(graph, place)):
+    if any(place_key(graph, *own[:2]) != place_key(graph, *place[:2]) for own in _inputs(graph, place)):
         return False
     column = graph.column(place.node, place.column)
     return not (column and column.transform in ("constant", "aggregate", "derived"))

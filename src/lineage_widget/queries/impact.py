@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.names import column_key
 from lineage_widget.model.records import STAR, Edge, NodeKind, Step, is_disabled
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
@@ -24,7 +25,7 @@ from lineage_widget.queries.indirect import (
     table_level_outputs,
     unused_column_notes,
 )
-from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.lookup import Target, find, place_key
 from lineage_widget.queries.trace import value_edges
 
 Effect = Literal["value", "rows"]
@@ -69,7 +70,7 @@ def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> li
     uses_of = cache(partial(_column_uses, graph))
     level: list[tuple[_Reached, tuple[str, ...]]] = [(_Reached(*at, effect), (str(at),)) for at, effect in changes]
     # A place first reached by a guess is walked again if a certain path to it turns up.
-    walked = {_key(place): False for place, _ in level}
+    walked = {_key(graph, place): False for place, _ in level}
     starts = set(walked)
     hits: dict[tuple[str, str, str], Hit] = {}
     while level:
@@ -82,7 +83,7 @@ def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> li
                 places = _after_column(graph, before, is_start, uses_of(before.node))
             for reached in places:
                 place = reached._replace(ambiguous=True) if is_disabled(graph.nodes[reached.node]) else reached
-                key = _key(place)
+                key = _key(graph, place)
                 known = hits.get(key)
                 is_news = key not in starts and (known is None or known.ambiguous > place.ambiguous)
                 goes_on = place.leads_on and (key not in walked or walked[key] > place.ambiguous)
@@ -100,12 +101,12 @@ def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> li
     return sorted(hits.values(), key=lambda hit: (hit.depth, hit.node, hit.column or "", hit.effect == "rows"))
 
 
-def _key(place: _Reached) -> tuple[str, str, str]:
-    return place.node, (place.column or "").lower(), place.effect
+def _key(graph: Graph, place: _Reached) -> tuple[str, str, str]:
+    return *place_key(graph, place.node, place.column), place.effect
 
 
 class _ColumnUses(NamedTuple):
-    """What the steps and edges that leave one node do with its columns, which are in lower case here."""
+    """What the steps and edges that leave one node do with its columns, which go by their keys here."""
 
     #: The steps whose rows a column decides.
     deciding: dict[str, list[Step]]
@@ -116,12 +117,13 @@ class _ColumnUses(NamedTuple):
 
 def _column_uses(graph: Graph, node: str) -> _ColumnUses:
     uses = _ColumnUses({}, {}, table_level_outputs(graph, node))
+    key_of = partial(column_key, twins=graph.twins(node))
     for bound in graph.steps_using(node):
         for owner, column in bound.row_columns:
             if owner == node:
-                uses.deciding.setdefault(column.lower(), []).append(bound.step)
+                uses.deciding.setdefault(key_of(column), []).append(bound.step)
         if container := bound.step.container:
-            for key in {(edge.source_column.lower(), edge.target) for edge in bound.edges if edge.source == node}:
+            for key in {(key_of(edge.source_column), edge.target) for edge in bound.edges if edge.source == node}:
                 uses.containers.setdefault(key, []).append(container)
     return uses
 
@@ -143,10 +145,10 @@ def _after_column(graph: Graph, place: _Reached, is_start: bool, uses: _ColumnUs
     guessed = place.ambiguous or (column == STAR and not is_start)
     for edge in value_edges(graph, place.node, column, "downstream"):
         yield _Reached(edge.target, edge.target_column, "value", guessed or edge.ambiguous)
-        for key in (edge.source_column.lower(), STAR) if uses.containers else ():
+        for key in (graph.column_key(place.node, edge.source_column), STAR) if uses.containers else ():
             for container in uses.containers.get((key, edge.target), ()):
                 yield _Reached(container, None, "value", guessed or edge.ambiguous, leads_on=False)
-    for name in uses.deciding if column == STAR else (column.lower(), STAR):
+    for name in uses.deciding if column == STAR else (graph.column_key(place.node, column), STAR):
         for step in uses.deciding.get(name, ()):
             yield from (_Reached(node, None, "rows", guessed) for node in step.writes)
             if step.container:

@@ -90,7 +90,7 @@ def unused_references(graph: Graph, node: str, column: str = STAR) -> Iterator[t
     """(column, step) for each step that names the column to no effect. `*` asks for all of the node's columns."""
     for bound in graph.steps_using(node):
         for owner, name in bound.unused_columns:
-            if owner == node and column.lower() in (STAR, name.lower()):
+            if owner == node and graph.column_key(node, column) in (STAR, graph.column_key(node, name)):
                 yield name, bound.step
 
 

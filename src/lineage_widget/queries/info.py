@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import Column, Layer, LayerOrigin, Node, NodeKind, Transform, copy_as, place
-from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.lookup import Target, find, place_key
 from lineage_widget.queries.rows import Card, Rows
 from lineage_widget.queries.trace import Way, far_column, value_edges
 
@@ -118,14 +118,14 @@ def _neighbours(graph: Graph, node: str, way: Way) -> Iterator[Neighbour]:
 
 def _column_info(graph: Graph, node: Node, name: str) -> ColumnInfo:
     column = graph.column(node.id, name) or Column(name)
-    key = (node.id, name.lower())
+    key = place_key(graph, node.id, name)
     upstream = _column_neighbours(graph, node.id, name, "upstream")
     writers = graph.steps_writing(node.id)
-    formulas = [o.expression for bound in writers for o in bound.outputs if (o.node, o.column.lower()) == key]
+    formulas = [o.expression for bound in writers for o in bound.outputs if place_key(graph, o.node, o.column) == key]
     decided = (
         Neighbour(written, bound.step.kind, place(bound.step.file, bound.step.line, bound.step.cell))
         for bound in graph.steps_using(node.id)
-        if any((owner, used.lower()) == key for owner, used in bound.row_columns)
+        if any(place_key(graph, owner, used) == key for owner, used in bound.row_columns)
         for written in bound.step.writes
     )
     return copy_as(

@@ -35,9 +35,9 @@ class Target(NamedTuple):
         return self.node if self.column is None else f"{self.node}.{self.column}"
 
 
-def place_key(node: str, column: str | None = None) -> tuple[str, str]:
+def place_key(graph: Graph, node: str, column: str | None = None) -> tuple[str, str]:
     """The same for each spelling of the column."""
-    return node, (column or "").lower()
+    return node, graph.column_key(node, column) if column else ""
 
 
 def per_graph(build: Callable[[Graph], T]) -> Callable[[Graph], T]:

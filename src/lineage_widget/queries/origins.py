@@ -40,13 +40,13 @@ def origins(graph: Graph, x: str | Target) -> Traced[Start]:
         edges = value_edges(graph, place.node, place.column, "upstream")
         return (Target(edge.source, edge.source_column) for edge in edges if role in (None, edge.role))
 
-    places = list(breadth_first([start], inputs, key=lambda place: place_key(*place)))
-    values = breadth_first([start], lambda place: inputs(place, "value"), key=lambda place: place_key(*place))
-    valued = {place_key(*place) for place in values}
+    places = list(breadth_first([start], inputs, key=lambda place: place_key(graph, *place)))
+    values = breadth_first([start], lambda place: inputs(place, "value"), key=lambda place: place_key(graph, *place))
+    valued = {place_key(graph, *place) for place in values}
     rows = []
     for place in places:
-        key = place_key(*place)
-        is_fed = any(place_key(*other) != key for other in inputs(place))
+        key = place_key(graph, *place)
+        is_fed = any(place_key(graph, *other) != key for other in inputs(place))
         end: End | None = "gap" if gaps_at(graph, [place], "upstream") else None if is_fed else _end(graph, place)
         if end:
             rows.append(Start(*place, "value" if key in valued else "condition", end))

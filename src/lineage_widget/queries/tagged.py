@@ -55,7 +55,7 @@ def tagged(graph: Graph, tag: str) -> Traced[Exposed]:
     """
     walk = _Walk(graph)
     by_place = group_by_key(
-        (place_key(row.node, row.column), row) for start in _origins(graph, tag) for row in walk.rows([start])
+        (place_key(graph, row.node, row.column), row) for start in _origins(graph, tag) for row in walk.rows([start])
     )
     groups = [sorted(own, key=lambda row: (_rank(row), row.origin), reverse=True) for own in by_place.values()]
     groups.sort(key=lambda own: (own[-1].depth, own[-1].node, own[-1].column or ""))
@@ -85,7 +85,7 @@ class _Walk:
         found = set()
         while waiting:
             row = heapq.heappop(waiting)[-1]
-            if (key := place_key(row.node, row.column)) not in found:
+            if (key := place_key(self._graph, row.node, row.column)) not in found:
                 found.add(key)
                 yield row
                 for after in self._onward(row) if through is None or row.node in through else ():

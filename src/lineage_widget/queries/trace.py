@@ -76,7 +76,7 @@ def equated_edges(graph: Graph, node: str, column: str, way: Way) -> Iterator[Co
     for bound in graph.steps_writing(node) if way == "upstream" else graph.steps_using(node):
         for edge in bound.equated:
             owner, name = far_column(edge, "downstream" if way == "upstream" else "upstream")
-            if owner == node and column.lower() in (STAR, name.lower()):
+            if owner == node and graph.column_key(node, column) in (STAR, graph.column_key(node, name)):
                 yield edge
 
 
@@ -93,12 +93,12 @@ def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | 
 def _walk(graph: Graph, start: Target, way: Way, limit: int | None) -> Iterator[Hop]:
     advance = _node_hops if start.column is None else _column_hops
     level = [Hop(start.node, start.column, way, 0, "direct", None, "")]
-    seen = {place_key(*start)}
+    seen = {place_key(graph, *start)}
     while level and (limit is None or level[0].depth < limit):
         best: dict[tuple[str, str], Hop] = {}
         for before in level:
             for hop in advance(graph, before):
-                key = place_key(hop.node, hop.column)
+                key = place_key(graph, hop.node, hop.column)
                 if key not in seen and (key not in best or _rank(hop) > _rank(best[key])):
                     best[key] = hop
         seen.update(best)

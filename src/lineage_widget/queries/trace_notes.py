@@ -8,7 +8,7 @@ from lineage_widget.queries.cuts import cut_notes, is_cut
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import not_followed, table_level_inputs, table_level_outputs
-from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.lookup import Target, find, place_key
 from lineage_widget.queries.rows import truncate
 from lineage_widget.queries.trace import Hop, trace, ways_of
 
@@ -53,7 +53,10 @@ def _no_input_notes(graph: Graph, place: Target, is_start: bool) -> Iterator[str
         return
     for bound in graph.steps_writing(place.node):
         for output in bound.outputs:
-            if (output.node, output.column.lower()) != (place.node, column.name.lower()) or not output.expression:
+            if (
+                place_key(graph, output.node, output.column) != place_key(graph, place.node, column.name)
+                or not output.expression
+            ):
                 continue
             told = f"{place} is {truncate(output.expression, 100)}, which uses no column"
             if output.transform == "aggregate" and bound.step.reads:

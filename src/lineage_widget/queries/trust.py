@@ -77,10 +77,10 @@ def trust_chain(graph: Graph, x: str | Target, folder: str | os.PathLike[str] | 
         hops += _row_sources(graph, start, hops)
     places = (start, *(Target(hop.node, hop.column) for hop in hops))
     found = (doubt for place in places for doubt in _weak_inputs(graph, place))
-    doubts = group_by_key((place_key(*source), (reason, weakness)) for source, weakness, reason in found)
+    doubts = group_by_key((place_key(graph, *source), (reason, weakness)) for source, weakness, reason in found)
 
     def support(hop: Hop) -> Support:
-        node, key = graph.nodes[hop.node], place_key(hop.node, hop.column)
+        node, key = graph.nodes[hop.node], place_key(graph, hop.node, hop.column)
         weak = dict(doubts.get(key, ()))
         if not is_accounted_for(graph, node):
             weak["No input declares or fills it."] = "unresolved"
@@ -136,13 +136,15 @@ def _value_sources(graph: Graph, start: Target, hops: list[Hop]) -> set[tuple[st
         carrying = table_level_edges(graph, edges) + [edge for edge in edges if carries_values(graph, edge)]
         return [edge.source for edge in carrying]
 
-    return {place_key(*place) for place in columns} | {place_key(node) for node in breadth_first(nodes, sources)}
+    return {place_key(graph, *place) for place in columns} | {
+        place_key(graph, node) for node in breadth_first(nodes, sources)
+    }
 
 
 def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     """The columns and tables that decide the rows of each node on a column's chain, and all that they rest on."""
     chain = [Hop(*start, "upstream", 0, None, None, ""), *hops]
-    seen = {place_key(hop.node, hop.column) for hop in chain}
+    seen = {place_key(graph, hop.node, hop.column) for hop in chain}
     named = {hop.node for hop in chain}
     levels = group_by_key((hop.depth, hop) for hop in chain)
     found: list[Hop] = []
@@ -150,7 +152,7 @@ def _row_sources(graph: Graph, start: Target, hops: list[Hop]) -> list[Hop]:
     table_level = cache(partial(table_level_inputs, graph))
 
     def add(before: Hop, node: str, column: str | None = None, expression: str | None = None) -> None:
-        key = place_key(node, column)
+        key = place_key(graph, node, column)
         if key not in seen and (column or node != start.node) and graph.nodes[node].kind != "term":
             seen.add(key)
             named.add(node)

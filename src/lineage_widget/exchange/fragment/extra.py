@@ -13,6 +13,7 @@ from lineage_widget.exchange.fragment.gaps import SavedGap, SavedWarning, with_g
 from lineage_widget.exchange.fragment.records import EXTRA_KEY, EXTRA_VERSION, WARNING_CODE, nearest_kind, nearest_type
 from lineage_widget.model.gaps import Extent, Unread, whole_nodes
 from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.names import case_twins, column_key
 from lineage_widget.model.records import BoundStep, Column, ColumnEdge, Diagnostic, Output, Step, copy_as
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.model.warning_codes import HARMLESS
@@ -77,8 +78,9 @@ def _placed(unit: UnitBuilder, warning: Diagnostic) -> Diagnostic:
 def _node(plain: Declaration, saved: records.SavedNode | None) -> Declaration:
     if saved is None:
         return plain
-    details = {column.name.lower(): column for column in saved.columns}
-    columns = tuple(_column(column, details.get(column.name.lower())) for column in plain.columns)
+    twins = case_twins([column.name for column in saved.columns])
+    details = {column_key(column.name, twins): column for column in saved.columns}
+    columns = tuple(_column(column, details.get(column_key(column.name, twins))) for column in plain.columns)
     at = SourceSpan(saved.line or 0, 0, saved.file or "")
     node = replace(plain, columns=columns, complete=saved.complete, declares=saved.declared, at=at, owner=saved.owner)
     node = replace(node, domain=saved.domain, tags=saved.tags, properties=plain.properties | saved.properties)

@@ -64,11 +64,11 @@ def add_edges(graph: Graph, stated: Sequence[EdgeEdit], file: str) -> Graph:
 
 
 def _confirmed_steps(graph: Graph, stated: Sequence[EdgeEdit]) -> list[BoundStep]:
-    ends = {(place_key(*edit.source), place_key(*edit.target)) for edit in stated}
+    ends = {(place_key(graph, *edit.source), place_key(graph, *edit.target)) for edit in stated}
     targets = {edit.target.node for edit in stated if edit.target.column}
 
     def confirmed(edge: ColumnEdge) -> ColumnEdge:
-        key = place_key(edge.source, edge.source_column), place_key(edge.target, edge.target_column)
+        key = place_key(graph, edge.source, edge.source_column), place_key(graph, edge.target, edge.target_column)
         return replace(edge, ambiguous=False) if key in ends else edge
 
     return [
