@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Unknown, Value
 from lineage_widget.libraries.core.charts.chart import make_current
-from lineage_widget.libraries.core.charts.gallery import Caption, Layer
 from lineage_widget.libraries.core.charts.plot import Plot, as_frame
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.values import Columnar
+from lineage_widget.libraries.core.gallery import Caption, Layer
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject, Session
 from lineage_widget.libraries.matplotlib import Artist, Grid, axes_for
 

@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ START = """import altair as alt, matplotlib.pyplot as plt, pandas as pd, seaborn
 import plotly.express as px, plotly.graph_objects as go
 df = pd.read_csv("i.csv")
 """
+ROUNDS = 9
 HEADER = {"i.csv": "a,b,c,d,e\n"}
 _PIECES = re.split(r"^## (.*)\n", (Path(__file__).parent / "plots.txt").read_text(encoding="utf-8"), flags=re.MULTILINE)
 CASES = dict(zip(_PIECES[1::2], _PIECES[2::2], strict=True))
@@ -112,3 +114,27 @@ def test_a_column_that_only_a_run_names_is_a_gap(load):
     lineage = load({"main.py": START + "sns.histplot(df, x=input()); plt.savefig('o.png')", **HEADER})
     assert not lineage.upstream("o.png.x").complete
     assert "chart:o.png" in {hit.node for hit in lineage.impact("i.csv.c")}
+
+
+def test_no_argument_makes_a_model_fail(load):
+    alt_methods = "encode facet repeat properties save transform_" + " transform_".join(
+        "filter calculate aggregate window bin timeunit fold flatten density regression stack pivot lookup".split()  # noqa: SIM905
+    )
+    functions = [
+        *(f"plt.{name}" for name in ("plot", "hist", "subplots", "figure", "close", "savefig", "title", "imsave")),
+        *(f"sns.{name}" for name in ("barplot", "heatmap", "pairplot", "FacetGrid(df).map", "objects.Plot")),
+        *("px.line", "px.pie", "go.Figure", "go.Bar", "go.Figure().update_layout", "go.Figure().add_trace"),
+        *("df.plot", "df.a.hist", "df.groupby('a').plot.bar", "pd.plotting.radviz", "alt.Chart", "alt.layer"),
+        *(f"alt.Chart(df).mark_bar().encode(x='a').{name}" for name in alt_methods.split()),
+    ]
+    values = ["df", "df.a", "'a'", "''", "0", "None", "[]", "{}", "['a', 1]", "{'a': df.b}", "ask()", "alt.X()", "len"]
+    keywords = ["x", "y", "c", "data", "ax", "title", "color", "groupby", "sort", "as_", "hover_data", "num"]
+    pick = random.Random(1)
+    lines = (
+        f"{function}({', '.join([*pick.sample(values, count % 3), f'{pick.choice(keywords)}={pick.choice(values)}'])})"
+        for function in functions
+        for count in range(ROUNDS)
+    )
+    lineage = load({"main.py": START + "\n".join(lines), **HEADER})
+    faults = {own.traceback.splitlines()[-1] for own in lineage.warnings() if own.code == "reader-failed"}
+    assert not faults

@@ -7,6 +7,8 @@ from lineage_widget.libraries.data_factory.activities import ActivityReader
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.names import Name
+from lineage_widget.plan.operators import Opaque
+from lineage_widget.plan.reach import Reach
 from tests.languages.pipelines.test_runs import run
 
 
@@ -28,3 +30,13 @@ def test_a_copy_and_a_script():
         ("copy", "shop.clean.a"),
         ("insert", "shop.gold.a"),
     ]
+
+
+def test_a_value_that_another_pipeline_looks_up_is_a_gap():
+    text = "INSERT b SELECT x FROM a WHERE at > '@{activity('Last').output.firstRow.at}'"
+    script = {"type": "Script", "typeProperties": {"scripts": [{"text": text}]}}
+    unit = DefinitionBuilder(InputFile("p", Store({}), Settings()))
+    runs = run(p={"activities": [script]}, q={"activities": [{"type": "Lookup", "name": "Last"}]})
+    Reader(unit, Name("job:p")).read_runs(runs)
+    used = (unit.plan[op] for op in Reach(unit.plan).used([unit.writes[0].op]))
+    assert [op.gap.subject for op in used if isinstance(op, Opaque)] == ["Last.at"]

@@ -148,3 +148,10 @@ def test_harmless_functions_leave_no_gap():
         steps = f'Table.AddColumn({steps}, "{name}", each {{{calls}}})'
     lineage = load_query(steps, ["x", *lists])
     assert [feeds(lineage, "T", name) for name in ("x", *lists)] == ["a.x", "", "", "b.p"]
+
+
+def test_too_many_repeated_tests_are_a_gap():
+    steps = (
+        f'S{at + 1} = if Table.HasColumns(A, "c{at % 7}") then Table.Skip(S{at}, 1) else S{at}' for at in range(14)
+    )
+    assert feeds(load_query(f"let S0 = A, {', '.join(steps)} in S14", ["x"]), "T", "x") == "a.x !"

@@ -9,10 +9,10 @@ from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.altair.fields import Part, choosing_fields, settings_of, shown_fields
 from lineage_widget.libraries.altair.transforms import columns, sheet_for, transform, value_of
-from lineage_widget.libraries.core.charts.gallery import Caption, Layer
 from lineage_widget.libraries.core.charts.plot import Plot
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.values import Columnar
+from lineage_widget.libraries.core.gallery import Caption, Layer
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
 
 _COMPOUND = ("layer", "hconcat", "vconcat", "concat", "LayerChart", "HConcatChart", "VConcatChart", "ConcatChart")

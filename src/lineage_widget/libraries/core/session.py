@@ -10,9 +10,9 @@ from typing import Any
 from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
-from lineage_widget.libraries.core.charts.gallery import Gallery
 from lineage_widget.libraries.core.collected import CollectedValues
 from lineage_widget.libraries.core.frames.terms import Traces
+from lineage_widget.libraries.core.gallery import Gallery
 from lineage_widget.libraries.core.host import Host
 from lineage_widget.libraries.core.known_columns import KnownColumns
 from lineage_widget.libraries.core.models import Models

@@ -1,1 +1,1 @@
-"""What plotting libraries share: the columns of a plot, the chart that holds plots, and the nodes for charts."""
+"""What plotting libraries share: the columns of a plot, and the chart that holds plots."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from lineage_widget.languages.python.values import Call, Model, Place, Value
-from lineage_widget.libraries.core.charts.gallery import Caption, Layer
 from lineage_widget.libraries.core.charts.plot import Plot
+from lineage_widget.libraries.core.gallery import Caption, Layer
 from lineage_widget.libraries.core.session import LibraryObject, Session
 
 
