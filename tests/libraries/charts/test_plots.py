@@ -138,3 +138,8 @@ def test_no_argument_makes_a_model_fail(load):
     lineage = load({"main.py": START + "\n".join(lines), **HEADER})
     faults = {own.traceback.splitlines()[-1] for own in lineage.warnings() if own.code == "reader-failed"}
     assert not faults
+
+
+def test_an_invalid_cell_that_names_a_frame_costs_no_other_cell(load):
+    lineage = load({"eda.ipynb": notebook("plt.hist(df.a); plt.savefig('o.png')", "df.plot(]"), **HEADER})
+    assert ([*charts(lineage)], [own.code for own in lineage.warnings()]) == (["o.png"], ["invalid-python"])

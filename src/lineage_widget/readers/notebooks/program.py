@@ -205,8 +205,9 @@ class Program:
     def _skip(self, code: str, message: str, text: str, why: str) -> None:
         """Code that is not run is a gap of the tables that it names, and of the variables that it assigns."""
         session, scope = self._session, self._state.scope
-        self._steps.warn(code, message, extent=Extent(), unread=unread_code(session, text, scope))
-        forget_assigned(session, text, scope, why, code)
+        with self._state.limits.new_statement():  # No statement is running, and a frame takes steps to look at.
+            self._steps.warn(code, message, extent=Extent(), unread=unread_code(session, text, scope))
+            forget_assigned(session, text, scope, why, code)
 
     def _run_sql(self, text: str, language: str, variable: str = "") -> Value:
         session, at = self._session, self._steps.here()
