@@ -174,3 +174,26 @@ def test_a_dbt_model_that_is_not_read_writes_no_other_table(folder):
     }
     lineage = lw.load(folder(files))
     assert (lineage.origins("orders.id").complete, lineage.impact("orders.id").complete) == (True, False)
+
+
+def test_typed_in_rows_are_constants_though_the_table_is_copied_onto_itself():
+    lineage = lw.from_sql("INSERT INTO t (x) VALUES (1); INSERT INTO t (x) SELECT x FROM t; UPDATE s SET y = 0 WHERE z")
+    assert ends(lineage.origins("t.x")) == [("t", "x", "value", "constant")]
+    assert ends(lineage.origins("s.y")) == [("s", "y", "value", "source")]
+
+
+@pytest.mark.parametrize(("hook", "is_complete"), [("{{ kit.tag_queries() }}", True), ("{{ kit.mend(this) }}", False)])
+def test_a_project_s_unknown_hook_is_a_gap_of_the_models_that_it_is_handed(hook, is_complete, folder):
+    files = {
+        "dbt_project.yml": f"name: shop\nmodels:\n  +pre-hook: '{hook}'",
+        "models/a.sql": "select id from raw.feed",
+    }
+    lineage = lw.load(folder(files))
+    assert (lineage.origins("a.id").complete, [gap.code for gap in lineage.gaps()]) == (is_complete, ["unknown-macro"])
+
+
+@pytest.mark.parametrize(("path", "is_complete"), [("tests/fixtures.py", True), ("jobs/load.py", False)])
+def test_what_test_code_may_write_puts_no_real_table_in_doubt(path, is_complete, folder):
+    code = "import boto3\nboto3.client('glue').insert_rows(table='raw.orders')\n"
+    lineage = lw.load(folder({"a.sql": "CREATE TABLE paid AS SELECT id FROM raw.orders", path: code}))
+    assert lineage.origins("paid.id").complete == is_complete

@@ -15,7 +15,7 @@ PACKAGES: Final = frozenset(
 #: Calls of any package that do the same. `log_run` is not among them, since it may fill a table.
 CALLS: Final = re.compile(
     r"(?:p?print|display|show|plot|render|assert)(?:[_A-Z]\w*)?|log|echo|debug|info|warn|warning|error|exception"
-    r"|critical|describe|profile|ProfileReport|len|isinstance|type|repr|\w*(?:Error|Exception|Warning)"
+    r"|critical|format|describe|profile|ProfileReport|len|isinstance|type|repr|\w*(?:Error|Exception|Warning)"
 )
 #: Calls that draw on matplotlib's current figure, by their qualified names, and whose plots are not modelled.
 DRAWING: Final = re.compile(

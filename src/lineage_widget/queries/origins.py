@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import STAR, Role
+from lineage_widget.model.records import NOT_FILLING, STAR, Role
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.gaps import Traced
@@ -59,5 +59,13 @@ def _end(graph: Graph, place: Target) -> End | None:
     column = graph.column(place.node, place.column) if place.column and place.column != STAR else None
     if column and column.documented_only:
         return None
-    is_unfed = column and not graph.column_edges_into(place.node, column.name)
-    return "constant" if column and is_unfed and column.transform in ("constant", "aggregate", "derived") else "source"
+    for bound in graph.steps_writing(place.node) if column and column.transform else ():
+        own = (place.node, (place.column or "").lower())
+        is_made = any((out.node, out.column.lower()) == own and out.transform != "unknown" for out in bound.outputs)
+        if (
+            is_made
+            and bound.step.kind not in NOT_FILLING
+            and all((edge.target, edge.target_column.lower()) != own for edge in bound.edges)
+        ):
+            return "constant"
+    return "source"

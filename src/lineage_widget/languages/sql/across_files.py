@@ -15,7 +15,7 @@ from lineage_widget.plan.combine import Origin, Units
 from lineage_widget.plan.operators import Opaque
 from lineage_widget.plan.unit import Unit, Write, warning_at
 
-MISSING_ROUTINE: Final = "missing-routine"
+MISSING_ROUTINE_CODE: Final = "missing-routine"
 #: The warnings that a statement may lose, or gain, when it is read for its caller.
 NEEDS_CALLER: Final = ("unknown-temp-table", "dynamic-sql", "unresolved-parameter")
 
@@ -82,7 +82,7 @@ def _with_routines_settled(units: Sequence[Unit], facts: Sequence[Facts | None])
     scanned = {scan.table.id for unit in units for scan in unit.outline.scans.values()} if has_spares else set()
 
     def is_settled(warning: Diagnostic) -> bool:
-        if warning.code == MISSING_ROUTINE:
+        if warning.code == MISSING_ROUTINE_CODE:
             return _last_part(warning.subject or "") in defined
         return warning.code == "unknown-temp-table" and warning.subject in written
 
@@ -108,6 +108,6 @@ def _writes_without(unit: Unit, functions: Collection[str]) -> Mapping[int, Writ
 def _unknown_functions(unit: Unit, facts: Facts, defined: Collection[str]) -> Mapping[int, Opaque]:
     def gap(name: str, at: SourceSpan) -> Diagnostic:
         message = f"No input defines the function {name}, so any tables that it reads are missing."
-        return warning_at(at, MISSING_ROUTINE, message, name.lower(), remedy=f"Load the SQL of {name}.")
+        return warning_at(at, MISSING_ROUTINE_CODE, message, name.lower(), remedy=f"Load the SQL of {name}.")
 
     return {op: Opaque(gap=gap(name, at)) for op, name, at in facts.calls if _last_part(name) not in defined}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.languages.pipelines.runs import MOST_ACTIVITIES, Activity, Runs
 from lineage_widget.languages.pipelines.values import Unknown
-from lineage_widget.languages.sql.across_files import MISSING_ROUTINE
+from lineage_widget.languages.sql.across_files import MISSING_ROUTINE_CODE
 from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.libraries.core.pasted import Sources, with_pasted_refs, with_sources
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
@@ -192,7 +192,7 @@ class ActivityReader(ABC):
         if name and not is_partial(procedure):
             label = ".".join(name)
             self.unit.warn(
-                MISSING_ROUTINE,
+                MISSING_ROUTINE_CODE,
                 f"No input defines the procedure {label}, so what it does is missing.",
                 at,
                 name.id,

@@ -32,6 +32,7 @@ _MOVES_DATA = re.compile(
     r"|\b(?:insert|delete|create)\b[^;]*\b(?:select|using|join|clone)\b",
     re.IGNORECASE,
 )
+_THIS = re.compile(r"\b(?:this|model)\b")
 _TARGET = ("target.database", "target.schema")
 _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|" + GAP_START)
 
@@ -58,7 +59,9 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
             _read_steps(models, rendered, table, at)
         else:  # What we could not render may be a statement that changes the model, or a table that the hook names.
             lost = {hole.name for sql in rendered.texts for hole in sql.holes if _may_be_statement(hole.name, sql.text)}
-            extent = whole_nodes([*filter(None, [table]), *rendered.tables], rendered.tables)
+            # One that the project sets for many models, and that is not handed the model, is housekeeping.
+            changed = [table] if table and (not at.file or _THIS.search(text)) else []
+            extent = whole_nodes([*changed, *rendered.tables], rendered.tables)
             failures = (warning for warning in rendered.warnings if warning.code != "needs-database")
             for warning in (*failures, *(own for name, own in unknowns.items() if name in lost)):
                 models.unit.warnings.append(replace(warning, file=at.file or None, line=at.line or None, extent=extent))

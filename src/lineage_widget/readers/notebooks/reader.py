@@ -14,6 +14,7 @@ from lineage_widget.libraries.core import unknown_names
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.libraries.core.steps import CALL_CODE, GAP_CODE
 from lineage_widget.model.faults import FAULT_CODE
+from lineage_widget.model.gaps import Extent
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import Diagnostic, place
@@ -36,6 +37,7 @@ from lineage_widget.readers.notebooks.uncalled import Uncalled
 
 #: A plain Python file with one of these warnings is kept, since it may do more than was seen.
 _INCOMPLETE = ("invalid-python", FAULT_CODE, "step-limit", "dynamic-sql", CALL_CODE, GAP_CODE, UNCALLED_CODE)
+_TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|test_|conftest)")
 
 
 def read(file: InputFile) -> Unit | None:
@@ -56,6 +58,10 @@ def read(file: InputFile) -> Unit | None:
     is_incomplete = any(warning.code in _INCOMPLETE or not is_python for warning in unit.warnings)
     if not (is_run or is_incomplete or unit.writes or unit.links or unit.declarations[1:]):
         return None
+    if _TEST_CODE.search(file.path):  # What a test may write is a fixture, though it has a real table's name.
+        unit.warnings = [
+            replace(own, unread=None, extent=own.extent or Extent()) if own.unread else own for own in unit.warnings
+        ]
     return unit.build(notebook.format, notebook.dialect, platform.name if platform else "")
 
 
@@ -223,5 +229,5 @@ def _shape_of(operator: object) -> object:
 
 def _is_script(path: str, callers: Callers) -> bool:
     """Whether a scheduler may call the functions of this Python file."""
-    is_test = re.search(r"(?:^|/)(?:tests?/|test_|conftest)", path)
+    is_test = _TEST_CODE.search(path)
     return not is_test and path not in callers.imported

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.sql.across_files import MISSING_ROUTINE
+from lineage_widget.languages.sql.across_files import MISSING_ROUTINE_CODE
 from lineage_widget.languages.sql.context import Context, Definition, Locals, Temp
 from lineage_widget.languages.sql.dialects import traits
 from lineage_widget.languages.sql.parsing.strings import texts_of
@@ -138,7 +138,9 @@ def call(statement: Statement, parts: Sequence[str], span: TokenSpan, *, wants_r
         gap = cell_warning(statement.at, "procedure-result", message, label.lower())
     else:
         message = f"No input defines the procedure {label}, so what it does is missing."
-        gap = cell_warning(statement.at, MISSING_ROUTINE, message, label.lower(), remedy=f"Load the SQL of {label}.")
+        gap = cell_warning(
+            statement.at, MISSING_ROUTINE_CODE, message, label.lower(), remedy=f"Load the SQL of {label}."
+        )
     named = Unread.of(" ".join(text for argument in arguments for text in argument.texts if not is_partial(text)))
     gap = replace(gap, extent=whole_nodes([context.container.id] if context.container else []), unread=named)
     given = [op for own in arguments if (op := own.table.op if own.table else own.op) is not None]
