@@ -92,8 +92,8 @@ class Estimator(Holder):
     def clone(self: _Own) -> _Own:
         return replace(self, title=Title(), state={}, seen=(None, None))
 
-    def snapshot(self) -> "Estimator":
-        return replace(self, state={**self.state})
+    def copied(self) -> "Estimator":
+        return replace(self, state={**self.state}, title=Title())
 
     def named(self, name: str) -> None:
         self.title.offer(name, len(self.session.python.state.stack))
@@ -247,7 +247,7 @@ class _Class(LibraryObject):
 
 def save_models(session: Session, held: Holder, path: str) -> None:
     file = session.catalog.file(path)
-    session.models.saved[file.id] = held.snapshot()
+    session.models.saved[file.id] = held.copied()
     session.models.store(held.fits(), "file", file)
 
 

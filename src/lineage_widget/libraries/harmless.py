@@ -5,10 +5,10 @@ from typing import Final
 
 #: Whatever these packages are given, they show it, log it or check it.
 PACKAGES: Final = frozenset(
-    """IPython PIL altair bokeh cairosvg chispa colorama dash folium gradio graphviz great_expectations
-    holoviews ipywidgets itables logging loguru matplotlib missingno mock
+    """IPython PIL altair bokeh cairosvg chispa colorama dash eli5 folium gradio graphviz great_expectations
+    holoviews ipywidgets itables lime logging loguru matplotlib missingno mock
     lineage_widget opentelemetry pandas_profiling pandera panel plotly
-    plotnine powerbiclient pprint pydeequ pygwalker pytest rich seaborn sentry_sdk shap streamlit structlog
+    plotnine powerbiclient pprint pydeequ pygwalker pytest rich scikitplot seaborn sentry_sdk shap streamlit structlog
     sweetviz tabulate termcolor tqdm traceback unittest warnings wordcloud ydata_profiling
     yellowbrick""".split()  # noqa: SIM905
 )

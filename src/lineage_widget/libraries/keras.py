@@ -1,8 +1,9 @@
 """Keras, as far as a network is fitted to arrays."""
 
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Value
+from lineage_widget.languages.python.contents import leaves
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel
-from lineage_widget.libraries.estimators import Estimator, load_models, loaded, save_models
+from lineage_widget.libraries.estimators import Estimator, load_models, save_models
 from lineage_widget.libraries.sklearn.transformers import FUNCTIONS, Transformer
 
 
@@ -10,7 +11,23 @@ class Network(Estimator):
     def method(self, name: str, call: Call) -> Value:
         """A fit gives its history, and not the network."""
         result = super().method("predict_outputs" if name == "predict" else name, call)
-        return self.result("history", Call()) if name.startswith("fit") else result
+        if not name.startswith("fit"):
+            return result
+        for checkpoint in (own for own in leaves(call.kwargs.get("callbacks")) if isinstance(own, Checkpoint)):
+            save_models(self.session, self, checkpoint.path)
+        return self.result("history", Call())
+
+
+class Checkpoint(Model):
+    path: str
+
+
+class Tokenizer(Transformer):
+    def method(self, name: str, call: Call) -> Value:
+        return self.apply(call.first) if name.startswith("texts_to_") else Unknown(name)
+
+    def attribute(self, name: str) -> Value:
+        return Unknown(name)
 
 
 class Keras(LibraryModel):
@@ -18,8 +35,12 @@ class Keras(LibraryModel):
         session, first = self.session, call.first
         if name in ("Sequential", "Model"):
             return Network(session, name)
+        if name == "ModelCheckpoint":
+            return Checkpoint(session.texts.of(call.get(0, "filepath")))
+        if name == "Tokenizer":
+            return Tokenizer(session, name)
         if name == "load_model":
-            return loaded(session, load_models(session, first))
+            return Network(session, "model", state={"fit": [*load_models(session, first)]})
         if name == "save_model" and isinstance(first, Estimator):
             save_models(session, first, session.texts.of(call.get(1, "filepath")))
             return None

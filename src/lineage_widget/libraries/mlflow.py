@@ -77,7 +77,7 @@ class MLflow(LibraryModel):
         fits = models_in(session, held)
         for file in filter(None, map(path_in, leaves(keywords.get("artifacts")))):
             fits += fits_in(session.models.saved.get(session.catalog.file(file).id))
-        held = held.snapshot() if isinstance(held, Holder) else loaded(session, fits)
+        held = held.copied() if isinstance(held, Holder) else loaded(session, fits)
         if name == "save_model":
             session.models.saved[(folder := session.catalog.file(place)).id] = held
             session.models.store(fits, "file", folder)

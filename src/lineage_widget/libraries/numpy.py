@@ -1,8 +1,10 @@
 """numpy, as far as it is given columns. Its arrays keep them apart, under the names that they had."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.frames.follow import follow
 from lineage_widget.libraries.core.frames.functions import REDUCTIONS, reduced, words
@@ -41,6 +43,8 @@ _DESCRIBING = words("shape size ndim dtype nbytes issubdtype array_equal allclos
 _MIXING = words("dot matmul inner outer corrcoef polyfit histogram bincount nonzero flatnonzero argwhere transpose")
 #: The methods that do the same as the function of their name.
 METHODS = ELEMENTWISE | UNCHANGING | _FLATTENING | _MIXING | REDUCTIONS
+#: Given a number of rows, they give masks or positions for them.
+_MADE_UP = re.compile(r"numpy\.(?:arange|random\.(?:randn?|random|permutation))")
 _ALL = slice(None)
 
 
@@ -131,10 +135,30 @@ class Lying(Array):
         return self.flat(self.term)
 
 
+class Joined(Array):
+    """Arrays side by side. One at either end can be taken off again, however many columns the others have."""
+
+    parts: Sequence[Sheet] = ()
+    #: The sheet that they made.
+    whole: Sheet | None = None
+
+    def item(self, key: Value) -> Value:
+        if self.whole is self.sheet and self.parts[1:] and isinstance(key, tuple) and len(key) == 2:
+            for end, others in ((0, slice(1, None)), (-1, slice(None, -1))):
+                if self.parts[end].is_fixed and len(self.parts[end].columns) == 1 and key[1] in (end, others):
+                    if key[1] == end:
+                        return Vector.of(self.parts[end]).item(key[0])
+                    kept = side_by_side(self.session, [Array.of(part) for part in self.parts[others]])
+                    return Array.of(kept).item((key[0], _ALL))
+        return super().item(key)
+
+
 def take_positions(sheet: Sheet, key: Value) -> Sheet:
     """The columns at some positions."""
     names = list(sheet.columns)
     if key is None or key == _ALL or (names and names == sheet.families[:1] and not sheet.rest):
+        return sheet
+    if key == slice(1, None) and names[:1] == sheet.families[:1] and not sheet.rest:  # Less one of some dummies.
         return sheet
     is_slice = isinstance(key, slice) and all(isinstance(end, int | None) for end in (key.start, key.stop, key.step))
     spots = [key] if isinstance(key, int) else list(key) if isinstance(key, list | tuple) else []
@@ -203,11 +227,14 @@ def as_array(value: Value) -> Value:
 
 
 def _join(session: Session, name: str, call: Call) -> Value:
-    parts = call.args[:2] if name == "append" else session.operations.iterate(call.get(0))
+    parts = [call.get(0, "arr"), call.get(1, "values")] if name == "append" else session.operations.iterate(call.get(0))
     is_flat = all(part.is_flat for part in parts if isinstance(part, Columnar))
     axis = call.get(2 if name == "append" else 1, "axis")
     if name == "column_stack" or axis in (1, -1) or (name == "hstack" and not is_flat):
-        return Array.of(side_by_side(session, parts))
+        joined = Joined.of(side_by_side(session, parts))
+        joined.parts = [part.sheet for part in parts if isinstance(part, Columnar)]
+        joined.whole = joined.sheet if len(joined.parts) == len(parts) else None
+        return joined
     if name in ("vstack", "stack") and is_flat:
         return Lying.of(side_by_side(session, parts))
     first = leader(parts)
@@ -272,6 +299,8 @@ def compute(session: Session, name: str, call: Call) -> Value:
         sheet, gone = first.sheet, take_positions(first.sheet, call.get(1, "obj"))
         is_sure = gone.is_fixed and gone.columns.keys() <= sheet.columns.keys() and STAR not in gone.columns
         return Array.of(sheet if axis == 0 else sheet.drop(gone.columns) if is_sure else sheet.but(doubts=gone.doubts))
+    if name == "reshape" and isinstance(first, Columnar):
+        return as_array(first) if first.is_flat else compute(session, "ravel", call)
     if name in _FLATTENING and isinstance(first, Columnar):
         return Vector.of(first.sheet.only("0", first.term))
     if name in _MIXING or name == "where":
@@ -312,6 +341,8 @@ class NumPy(LibraryModel):
         if path == f"numpy.{name}" and name in _BLANK:  # It may be filled from columns later.
             fill = term_of(session, call.get(1, "fill_value")) if name.startswith("full") else Term(f"{name}()")
             return Vector.of(Sheet.empty(session).only("0", fill))
+        if _MADE_UP.fullmatch(path) and call.values() and not (is_known(call.args) or holds_terms(call.values())):
+            return Vector.of(Sheet.empty(session).only("0", Term(f"{name}()", kind="number")))
         if not holds_terms(call.values()) or ".random." in path:
             return NOT_MODELLED
         if name == "reduce" and (function := path.split(".")[-2]) in ELEMENTWISE:

@@ -4,7 +4,7 @@ from functools import partial
 
 from lineage_widget.languages.python.contents import leaves, path_in
 from lineage_widget.languages.python.provenance import ROWS
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Native, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
 from lineage_widget.libraries.core.frames.terms import function_of
 from lineage_widget.libraries.core.frames.values import Columnar, call_name
@@ -15,14 +15,13 @@ from lineage_widget.libraries.estimators import LABEL_KEYWORDS, Estimator, loade
 from lineage_widget.libraries.numpy import Array, Vector
 from lineage_widget.libraries.unmodelled import unmodelled_call
 from lineage_widget.model.ml import PREDICTION
+from lineage_widget.plan.operators import Scan
 
 
 def _copied(value: Value, depth: int = 0) -> Value:
     """A value as it is now, whatever the code does to it later."""
-    if isinstance(value, Holder):
-        return value.snapshot()
-    if isinstance(value, Columnar):
-        return value.of(value.sheet)
+    if isinstance(value, Model):
+        return value.copied()
     if isinstance(value, dict) and depth < 3:
         return {key: _copied(own, depth + 1) for key, own in value.items()}
     return [_copied(own, depth + 1) for own in value] if isinstance(value, list | tuple) and depth < 3 else value
@@ -46,6 +45,10 @@ class Pickles(LibraryModel):
                 return _copied(session.models.saved[stored.id])
             session.models.opened[op := session.read_file(file)] = stored
             return Unknown(name, ops=(op,), column=ROWS)
+        ops = content.ops if isinstance(content := call.first, Unknown) and not content.column else ()
+        if name == "loads" and len(ops) == 1 and isinstance(scan := session.builder.plan[ops[0]], Scan):
+            session.models.opened[ops[0]] = scan.table
+            return Unknown(name, ops=ops, column=ROWS)
         return NOT_MODELLED
 
     def _dump(self, value: Value, path: str) -> Value:

@@ -214,7 +214,9 @@ REGISTRY = Registry(
         "mlflow", ".mlflow:MLflow", functions="log_model score_batch", signs=r"\.register_model\( \.log_model\("
     ),
     _Computing("sklearn imblearn category_encoders umap", ".sklearn.model:ScikitLearn", functions=r"\w+SearchCV"),
-    _Computing("scipy.sparse", ".sklearn.model:Sparse"),
+    _Computing("sklearn.datasets seaborn.load_dataset", ".sample_data:SampleData"),
+    _Computing("scipy", ".scipy:SciPy"),
+    _Computing("prophet fbprophet", ".prophet:Prophet"),
     _Computing("xgboost lightgbm catboost", ".boosting:Boosting"),
     _Computing("keras tensorflow.keras", ".keras:Keras"),
     _Computing("statsmodels patsy", ".statsmodels:StatsModels"),
@@ -290,7 +292,7 @@ REGISTRY = Registry(
     ),
     _Computing(
         """arrow bs4 dateutil dbldatagen faker holidays jinja2 loguru lxml mimesis
-        nltk openpyxl optuna pendulum prophet pytz rdd rich scipy shap shapely spacy
+        nltk openpyxl optuna pendulum pytz rdd rich shap shapely spacy
         sqlglot sqlparse structlog tensorflow textblob torch tqdm unidecode user_agents xlrd
         xmltodict flaml hyperopt transformers"""
     ),

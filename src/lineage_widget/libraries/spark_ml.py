@@ -38,7 +38,7 @@ _SETTER = re.compile(r"([gs]et)([A-Z]\w*)")
 _CAMEL = re.compile(r"_([a-z])")
 #: By module, the names that `import *` gives.
 _EXPORTS = {
-    "feature": r"\w*(?:Assembler|Indexer|Encoder|Scaler|izer|Selector|Remover|Imputer|TF|IDF|PCA|RFormula|2Vec|ToString)",
+    "feature": r"\w*(?:Assembler|Indexer|Encoder|Scaler|izer|Selector|Remover|Imputer|TF|IDF|PCA|Formula|Vec|ToString)",
     "classification": r"\w*(?:Classifier|LogisticRegression|NaiveBayes|SVC|OneVsRest)(?:Model)?",
     "regression": r"\w*(?:Regressor|LinearRegression)(?:Model)?",
     "clustering": r"\w*(?:KMeans|Mixture|LDA)(?:Model)?",

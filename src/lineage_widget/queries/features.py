@@ -23,7 +23,7 @@ class Feature(Struct, frozen=True, gc=False):
     model: str
     feature: str
     use: Literal["feature", "label"]
-    #: None where a gap hides where it starts.
+    #: None where a gap hides where it starts, and for a label that is made of constants.
     node: str | None
     column: str | None
     #: A column where the label starts also feeds this feature.
@@ -37,10 +37,9 @@ class _Place(NamedTuple):
     excluded: frozenset[str] = frozenset()
 
     def covers(self, other: "_Place") -> bool:
-        """Two `*` cover each other only by chance, which a gap then tells of."""
         name = other.column.lower()
         is_within = self.column == STAR and name not in self.excluded
-        return self.node == other.node and name != STAR and (is_within or self.column.lower() == name)
+        return self.node == other.node and (is_within or self.column.lower() == name)
 
 
 def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
@@ -54,10 +53,11 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
         starts = {name: [place for place in walk if _is_start(graph, place)] for name, walk in walks.items()}
         of_label = [place for name in labels for place in starts[name]]
         for name in sorted(names, key=lambda own: own in labels):
-            leaks = name not in labels and any(own.covers(other) for own in starts[name] for other in of_label)
+            is_sure = name not in labels and not has_gap(graph, Target(node.id, name), "upstream")
+            leaks = name not in labels and _leaks(name, starts[name], of_label, is_sure)
             use: Literal["feature", "label"] = "label" if name in labels else "feature"
             found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in starts[name]})
-            is_hidden = not found and has_gap(graph, Target(node.id, name), "upstream")
+            is_hidden = not found and not is_sure
             rows += (
                 Feature(node.id, labels.get(name, name), use, *own, leaks)
                 for own in found or [(None, None)] * is_hidden
@@ -66,6 +66,13 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
         passed += [Target(node.id, PREDICTION), *(Target(*own[:2]) for walk in walks.values() for own in walk)]
         untrained += [] if graph.steps_writing(node.id) else [_untrained(node)]
     return Traced(Feature, rows, dict.fromkeys(notes), graph, [*gaps_at(graph, passed, "upstream"), *untrained])
+
+
+def _leaks(feature: str, starts: Sequence[_Place], of_label: Sequence[_Place], is_sure: bool) -> bool:
+    """Where only a run tells which columns the feature or the label takes, a leak is not claimed."""
+    if any(own.column == STAR for own in of_label) or (feature == STAR and not is_sure):
+        return False
+    return any(own.covers(other) for own in starts if is_sure or own.column != STAR for other in of_label)
 
 
 def _find_model(models: Sequence[Node], name: str) -> str:

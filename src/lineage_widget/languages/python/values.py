@@ -248,6 +248,10 @@ class Model(Struct, eq=False):
     def text(self) -> str | None:
         return None
 
+    def copied(self) -> "Model":
+        """The object as it is now, whatever the code does to it later."""
+        return self
+
     def named(self, name: str) -> None:
         """Told of each variable, key or keyword that the object is given."""
 

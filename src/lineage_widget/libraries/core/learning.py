@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.provenance import ROWS
 from lineage_widget.languages.python.unlisted import UNLISTED
@@ -16,13 +18,17 @@ from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.ml import PREDICTION
 from lineage_widget.model.records import STAR
-from lineage_widget.plan.expressions import Ref
-from lineage_widget.plan.operators import Opaque
+from lineage_widget.plan.expressions import Expr, Ref
+from lineage_widget.plan.frame import Frame
+from lineage_widget.plan.operators import Opaque, Project
+from lineage_widget.plan.selectors import Mapped, Star
 
 #: The subject of the gap after a transformer whose kind is not known.
 LOADED_TRANSFORM = "transform"
 #: Gaps that only concern the names and order of columns. A model takes the same data whatever those are.
-_OF_NAMES = ("get_dummies", LOADED_TRANSFORM)
+_OF_NAMES = {"get_dummies", LOADED_TRANSFORM}
+#: Those after a selection by types, which takes the label along unless the code drops it.
+_OF_TYPES = ("select_dtypes", "columns")
 _NUMBERED = re.compile(r"(.*?)\d+")
 _MOST_DEPTH = 4
 
@@ -32,10 +38,6 @@ class Holder(LibraryObject):
 
     def fits(self) -> list[Fitted]:
         raise NotImplementedError
-
-    def snapshot(self) -> "Holder":
-        """The object as it is now, whatever is fitted later."""
-        return self
 
     @property
     def ops(self) -> tuple[int, ...]:
@@ -103,12 +105,55 @@ def _with_rows_of(sheet: Sheet, other: Sheet) -> Sheet:
     return sheet.decided_by([Term("", rows=(other.rows,))]) if is_new else sheet
 
 
-def _settled(sheet: Sheet) -> Sheet:
-    def is_of_names(doubt: Term) -> bool:
-        ops = (sheet.session.builder.plan[ref.op] for ref in doubt.refs if ref.op is not None)
-        return all(isinstance(op, Opaque) and op.gap and op.gap.subject in _OF_NAMES for op in ops)
+def _subjects(session: Session, refs: Iterable[Ref]) -> set[str | None]:
+    """Of the gaps that the references stand for. None for one that is no gap."""
+    ops = (None if ref.op is None else session.builder.plan[ref.op] for ref in refs)
+    return {op.gap.subject if isinstance(op, Opaque) and op.gap else None for op in ops}
 
-    return sheet.but(doubts={name: doubt for name, doubt in sheet.doubts.items() if not is_of_names(doubt)})
+
+def _settled(sheet: Sheet) -> Sheet:
+    """Without the doubts that make no difference to a model."""
+    doubts = {name: own for name, own in sheet.doubts.items() if not _subjects(sheet.session, own.refs) <= _OF_NAMES}
+    return sheet.but(doubts=doubts, rest=sheet.rest and _settled_rest(sheet.session, sheet.rest))
+
+
+def _settled_rest(session: Session, rest: Frame) -> Frame:
+    chain, op = list[Project](), rest.op
+    while isinstance(step := rest.plan[op], Project) and step.input is not None and len(step.items) == 1:
+        if not isinstance(star := step.items[0], Star):
+            break
+        chain.append(structs.replace(step, items=(structs.replace(star, op=None),)))
+        op = step.input if star.op is None else star.op
+
+    def is_doubt(step: Project) -> bool:
+        match step.items:
+            case [Star(selectors=[Mapped("copy", Expr(refs=refs))])]:
+                return _subjects(session, refs) <= _OF_NAMES
+        return False
+
+    if not any(map(is_doubt, chain)):
+        return rest
+    frame = session.frame(op, case_sensitive=True)
+    for step in (step for step in reversed(chain) if not is_doubt(step)):
+        frame = frame.then(structs.replace(step, input=frame.op))
+    return frame
+
+
+def _without_label(features: Sheet, name: str, label: Term) -> tuple[Sheet, Term]:
+    """Where only a run tells whether the label is among the features, it is taken not to be, and the gap stays."""
+    session, doubt = features.session, features.doubts.get(name)
+    if doubt and len(features.columns) > 1 and _subjects(session, doubt.refs).isdisjoint(_OF_TYPES):
+        return features.drop([name]), label
+    if name not in features.dropped:
+        return features, label
+    # The label is one of a column's dummies. Those that are left are none if that has two values.
+    starts = [(own, own.removesuffix(STAR)) for own, term in features.columns.items() if term.sources == label.sources]
+    for own, start in starts:
+        taken = [gone for gone in features.dropped if gone.startswith(start) and gone != own]
+        if name in taken and len(taken) + ("drop_first" in label.text) > 1:
+            why, effect = f"The label {name!r} is one of the dummies of a column", "that is taken to have no others"
+            return features.drop([own]), label.using(gap_term(session, why, name, effect=effect))
+    return features, label
 
 
 def _folded(sheet: Sheet) -> Sheet:
@@ -133,7 +178,7 @@ def _labels(session: Session, labels: Sheet) -> dict[str, Term]:
 def _with_labels_listed(features: Sheet, labels: Iterable[Term]) -> Sheet:
     """Where a label starts among the features that cannot be listed, that column is known to be one of them."""
     session = features.session
-    if not features.rest or not (rest := session.columns.values(features.rest.op).get(STAR)):
+    if not features.rest or not (rest := session.columns.values(features.rest.op).get(STAR)) or rest.doubts:
         return features
     op = features.bare().with_columns((str(at), replace(term, rows=())) for at, term in enumerate(labels)).frame().op
     starts = dict.fromkeys(start for value in session.columns.values(op).values() for start in value.inputs)
@@ -145,10 +190,13 @@ def _with_labels_listed(features: Sheet, labels: Iterable[Term]) -> Sheet:
 def training(features: Sheet, labels: Sheet | None, weights: Sequence[Term] = ()) -> Training:
     """`weights` say how much each row counts, and so decide rows."""
     session, features = features.session, _folded(_settled(features))
-    if features.all_names() and not features.across().refs:
+    if (features.all_names() or not features.rows.is_blank) and not features.across().refs:
         lost = gap_term(session, "The features come from code that is not followed", "features")
         features = features.only("features", lost)
     named = _labels(session, _settled(labels)) if labels else {}
+    for name in named:
+        features, named[name] = _without_label(features, name, named[name])
+    features = features.rename({"0": "features"}) if features.all_names() == ["0"] else features
     features = _with_labels_listed(features, named.values())
     features = features.rename({name: f"{name} (feature)" for name in features.columns if name.lower() == PREDICTION})
     taken = {PREDICTION, *map(str.lower, features.columns)}

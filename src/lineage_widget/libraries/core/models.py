@@ -6,9 +6,11 @@ A model's name is known last: code fits it first, and only then assigns, saves o
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.values import Model, Value
 from lineage_widget.libraries.core.known_columns import KnownColumns
 from lineage_widget.libraries.core.steps import Steps
@@ -153,7 +155,9 @@ class Models:
         return not {own.scan for own in same}.isdisjoint(used)
 
     def _inputs(self, op: int) -> Hashable:
-        return frozenset((name, *sorted(value.inputs)) for name, value in self._columns.values(op).items())
+        with suppress(BudgetExceeded):
+            return frozenset((name, *sorted(value.inputs)) for name, value in self._columns.values(op).items())
+        return op
 
     def _name_by_titles(self, names: dict[int, Name]) -> None:
         """Fits of one variable are one model if they differ only in their rows or settings, as folds do."""

@@ -293,7 +293,7 @@ def _to_dict(frame: Labelled, name: str, call: Call) -> Value:
 
 
 @handles("to_numpy .values to_records as_matrix", DataFrame, Series)
-@handles("tolist to_list .array ravel", Series)
+@handles("tolist to_list .array .codes ravel", Series)
 def _to_array(frame: Labelled, name: str, call: Call) -> Value:
     if isinstance(frame, Tuples) and frame.parts:
         return Stream(frame.each() if frame.parts.labels else Record.of(frame.parts), frame)

@@ -88,7 +88,7 @@ def _get(frame: DataFrame, name: str, call: Call) -> Value:
     if isinstance(key, DataFrame):
         return frame.run("where", key)
     is_mask = isinstance(key, Columnar) and (
-        key.term.kind == "bool" or key.sheet.rows.history & frame.sheet.rows.history
+        key.term.kind == "bool" or (key.term.refs and key.sheet.rows.history & frame.sheet.rows.history)
     )
     is_tests = isinstance(key, list) and key and all(isinstance(test, Cell | bool) for test in key)
     if is_mask or is_tests or isinstance(key, slice) or (isinstance(key, Unknown) and key.ops and not key.column):

@@ -44,8 +44,8 @@ def names_of(sheet: Sheet, key: Value) -> Names:
         return Names(names, len(options) > 1, max(option.unknown for option in options))
     labels = [] if key is None else session.operations.iterate(key) if is_list(key) else [key]
     names, is_unsure, unknown = [], branches.is_in_doubt(key), ""
-    if labels and is_list(key) and len(labels) == len(sheet.all_names()) and isinstance(key, Labels) and key.is_mask:
-        names = [name for name, test in zip(sheet.all_names(), labels, strict=True) if test is not False]
+    if isinstance(key, Labels) and key.is_mask and len(labels) == len(tested := key.tested or sheet.all_names()) > 0:
+        names = [name for name, test in zip(tested, labels, strict=True) if test is not False]
         return Names(names, any(test is not True and test is not False for test in labels))
     for label in labels:
         if isinstance(label, Either) or is_list(label):
@@ -118,11 +118,21 @@ def relabel(sheet: Sheet, pairs: Sequence[tuple[str, Value]], how: str) -> Sheet
         prefix, found, suffix = label.partition(name) if isinstance(label, str) else ("", "", "")
         if found and (prefix or suffix):
             unlisted = unlisted.affixed(prefix, suffix)
-        elif not found or how not in ("same", "lower", "upper"):
+        elif not (found or _names_same_columns(sheet, label)) or how not in ("same", "lower", "upper"):
             why = "Columns that cannot be listed get new names, which are taken to be their old ones"
             unlisted = unlisted.doubted(unlisted.all_names(), why, "rename", remedy="Supply the source's columns.")
         result = result.beside(unlisted.but(dropped=frozenset()))
     return with_labels(result, terms)
+
+
+def _names_same_columns(sheet: Sheet, label: Value) -> bool:
+    """Whether a placeholder stands for the unlisted columns that the sheet's own were computed from."""
+    facts, columns = sheet.session.texts.unlisted.facts(label) or {}, sheet.session.columns
+    ops = [test.argument for test in facts if test.kind != "is"]
+    if not sheet.rest or [test.kind for test in facts if test.kind != "is"] != ["among"]:
+        return False
+    own, other = (columns.values(op).get(STAR) for op in (sheet.rest.op, ops[0]))
+    return bool(own and other and own.inputs.keys() == other.inputs.keys())
 
 
 class Labels(LibraryObject):
@@ -133,6 +143,8 @@ class Labels(LibraryObject):
     is_mask: bool = False
     #: What was done to the labels: `same`, `lower`, `upper` or `changed`.
     how: str = "same"
+    #: For a mask that tells apart some names which cannot be listed: the name that each answer is about.
+    tested: Sequence[str] = ()
 
     @staticmethod
     def of(session: Session, labels: list[Value], like: Value = None, **facts: bool | str) -> "Labels":
@@ -146,6 +158,14 @@ class Labels(LibraryObject):
 
     def _each(self, change: Callable[[Value], Value], **facts: bool | str) -> "Labels":
         return self.of(self.session, [change(label) for label in self.labels], self, **facts)
+
+    def _mask(self, symbol: str, other: Value) -> "Labels":
+        unlisted = self.session.texts.unlisted
+        cases = [case for label in self.labels for case in unlisted.cases(label, unlisted.tests_for(other))]
+        answers = [self.session.operations.binary(symbol, case, other) for case in cases]
+        mask = self.of(self.session, answers, self, is_mask=True)
+        mask.tested = [str(case) for case in cases] if len(cases) > len(self.labels) else ()
+        return mask
 
     def _like_list(self) -> Value:
         branches = self.session.python.state.branches
@@ -164,12 +184,15 @@ class Labels(LibraryObject):
             return self.of(session, found, self) if isinstance(found, list) else found
         if not (isinstance(key, Labels) or all(isinstance(test, bool) for test in tests)):
             return self.of(session, [self.item(position) for position in tests], self)
-        kept = [label for label, test in zip(self.labels, tests, strict=False) if test is not False]
+        about = key.tested if isinstance(key, Labels) and key.tested else self.labels
+        kept = [label for label, test in zip(about, tests, strict=False) if test is not False]
         is_sure = all(isinstance(test, bool) for test in tests)
         return self.of(session, kept if is_sure else session.python.state.branches.mark_uncertain(kept), self)  # type: ignore[arg-type]
 
     def unary(self, symbol: str) -> Value:
-        return self._each(lambda test: self.session.operations.unary("not", test), is_mask=True)
+        mask = self._each(lambda test: self.session.operations.unary("not", test), is_mask=True)
+        mask.tested = self.tested
+        return mask
 
     def binary(self, symbol: str, other: Value, reflected: bool) -> Value:
         operate = self.session.operations.binary
@@ -177,6 +200,8 @@ class Labels(LibraryObject):
             return operate(symbol, other, self._like_list()) if reflected else NOT_MODELLED
         if symbol in ("is", "is not"):
             return symbol == "is not"
+        if symbol in ("==", "!=") and isinstance(other, str):
+            return self._mask(symbol, other)
         others = other.labels if isinstance(other, Labels) else [other] * len(self.labels)
         pairs = (pair[:: -1 if reflected else 1] for pair in zip(self.labels, others, strict=False))
         return self.of(self.session, [operate(symbol, *pair) for pair in pairs], self, is_mask=symbol != "+")
@@ -191,7 +216,7 @@ class Labels(LibraryObject):
         if name in ("difference", "drop", "intersection", "union", "append"):
             return self._combine(name, first if is_list(first) or isinstance(first, tuple) else [first])
         if name == "isin":
-            return self._each(lambda label: operations.binary("in", label, first), is_mask=True)
+            return self._mask("in", first)
         if name == "duplicated":
             return self._each(lambda _: False, is_mask=True)
         if name == "get_loc":

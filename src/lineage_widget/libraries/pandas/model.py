@@ -56,7 +56,8 @@ def make_frame(session: Session, call: Call) -> Sheet:
     if columns is not None and has_names:
         sheet = sheet_of(session, DataFrame.of(sheet).run("reindex", columns=columns))
     elif columns is not None:
-        sheet = labels.set_labels(sheet, columns)
+        is_restored = isinstance(data, Array) and names and sheet.rest and names[1:] == list(sheet.columns)
+        sheet = labels.set_labels(sheet, Labels.of(session, names, columns) if is_restored and names else columns)
     index = call.get(1, "index")
     return sheet if index is None else sheet.but(keys=keys_from(sheet, index))
 

@@ -139,7 +139,9 @@ def get_dummies(session: Session, call: Call) -> Value:
     sheet, separator = sheet_of(session, data), name_of(session, call.get(2, "prefix_sep", default="_")) or ""
 
     def dummies(term: Term) -> Term:
-        return function_of("get_dummies", [term]).typed("bool")
+        return function_of(
+            "get_dummies", [term, *[Term("drop_first=True")] * (call.kwargs.get("drop_first") is True)]
+        ).typed("bool")
 
     if isinstance(data, Columnar) and data.is_flat:
         start = name_of(session, prefix)

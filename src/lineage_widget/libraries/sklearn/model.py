@@ -18,7 +18,7 @@ from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.terms import Term, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Stream, arguments_of, holds_terms
-from lineage_widget.libraries.core.learning import adjoined, matrix_of
+from lineage_widget.libraries.core.learning import matrix_of
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject, Session
 from lineage_widget.libraries.estimators import FEATURE_KEYWORDS, LABEL_KEYWORDS, Estimator
 from lineage_widget.libraries.numpy import Array, Vector
@@ -160,17 +160,3 @@ def judged(session: Session, name: str, call: Call) -> Value:
     if not holds_terms(call.values()):
         return Unknown(name)
     return Cell(session, function_of(name, arguments_of(session, call), "aggregate", "aggregated"), name)
-
-
-class Sparse(LibraryModel):
-    """`scipy.sparse`, whose matrices are arrays to us."""
-
-    def call(self, path: str, name: str, call: Call) -> Value:
-        session = self.session
-        if not holds_terms(call.values()):
-            return NOT_MODELLED
-        if name in ("hstack", "vstack"):
-            parts = [matrix_of(session, part) for part in session.operations.iterate(call.first)]
-            return Array.of(adjoined(parts, unites=name == "vstack"))
-        is_matrix = name.endswith(("_matrix", "_array"))
-        return Array.of(matrix_of(session, call.first)) if is_matrix else NOT_MODELLED

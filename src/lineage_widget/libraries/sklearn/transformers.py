@@ -30,8 +30,8 @@ _CLASSES: dict[How, str] = {
     "target": """TargetEncoder LeaveOneOutEncoder CatBoostEncoder WOEEncoder JamesSteinEncoder MEstimateEncoder
         GLMMEncoder QuantileEncoder SummaryEncoder""",
     "across": "Normalizer KNNImputer IterativeImputer",
-    "mixed": """PCA TruncatedSVD PolynomialFeatures FeatureHasher HashingEncoder FeatureAgglomeration RandomTreesEmbedding BernoulliRBM
-        NeighborhoodComponentsAnalysis KNeighborsTransformer UMAP""",
+    "mixed": """PCA TruncatedSVD PolynomialFeatures FeatureHasher HashingEncoder FeatureAgglomeration
+        RandomTreesEmbedding BernoulliRBM NeighborhoodComponentsAnalysis KNeighborsTransformer UMAP""",
     "function": "FunctionTransformer",
 }
 _BY_CLASS = {name: how for how, names in _CLASSES.items() for name in names.split()}
@@ -154,7 +154,14 @@ class Transformer(Estimator):
             return Array.of(given.only(STAR, function_of(name, [given.across()])))
         if name in ("fit_resample", "fit_sample"):
             return resampled([call.get(0, *FEATURE_KEYWORDS), label := call.get(1, *LABEL_KEYWORDS)], label)
-        return Unknown(name) if name == "get_support" else super().method(name, call)
+        return self.attribute("support_") if name == "get_support" else super().method(name, call)
+
+    def attribute(self, name: str) -> Value:
+        if name == "categories_" and self.how == "spread" and self.output and not self.output.rest:
+            return [Labels.of(self.session, [family]) for family in self.output.columns]
+        if name != "support_" or not isinstance(features := self.seen[0], Columnar):
+            return super().attribute(name)
+        return Labels.of(self.session, [Unknown(name) for _ in features.sheet.all_names()], is_mask=True)
 
 
 def resampled(parts: list[Value], key: Value) -> list[Value]:

@@ -6,7 +6,7 @@ from math import prod
 from typing import Any
 
 from lineage_widget.languages.python.contents import MOST_ITEMS, is_known
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Instance, Partial, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Instance, Model, Partial, Unknown, Value
 from lineage_widget.libraries.core.session import ComputingModel
 
 _OPERATORS = {"operator.and_": "&", "operator.or_": "|", "operator.add": "+"}
@@ -20,7 +20,11 @@ class Objects(ComputingModel):
         session, first, iterate = self.session, call.get(0), self.session.operations.iterate
         match path:
             case "copy.copy" | "copy.deepcopy":
+                if isinstance(first, Model):
+                    return first.copied()
                 return first.copy() if isinstance(first, dict | list) else first
+            case "typing.cast":
+                return call.get(1, "val")
             case "collections.OrderedDict":
                 return session.python.calls.call(Unknown(name, "builtins.dict"), call)
             case "collections.defaultdict":

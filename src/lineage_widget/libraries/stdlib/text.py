@@ -9,6 +9,8 @@ from typing import Any, cast
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.texts import keeping_placeholders
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Partial, Unknown, Value
+from lineage_widget.libraries.core.frames.terms import function_of
+from lineage_widget.libraries.core.frames.values import Cell, arguments_of
 from lineage_widget.libraries.core.patterns import MOST_SEARCH_COST, can_select_columns, search_cost
 from lineage_widget.libraries.core.session import ComputingModel
 from lineage_widget.model.partial_text import PartialText
@@ -19,6 +21,8 @@ _RE_FLAGS = {"I": re.I, "IGNORECASE": re.I, "M": re.M, "MULTILINE": re.M, "S": r
 
 class Text(ComputingModel):
     def compute(self, path: str, name: str, call: Call, args: list[Any]) -> Value:
+        if path.startswith("re.") and isinstance(cell := next(iter(args[1:][-1:]), None), Cell) and name != "compile":
+            return cell.then(function_of(path, arguments_of(self.session, call)))
         match path:
             case "textwrap.dedent" | "inspect.cleandoc":
                 return textwrap.dedent(args[0])

@@ -135,7 +135,7 @@ class NotebookProject:
         if found := next((own for own in meant if own in namesakes), None):
             return found
         # A path that starts on the author's machine, or in an unknown folder, must agree in all that the input shows.
-        is_rooted = re.match(rf"/|[A-Za-z]:/|~/|{PLACEHOLDER_PATTERN}/", path)
+        is_rooted = re.match(rf"/|[A-Za-z]:/|~/|https?://|\.\./input/|{PLACEHOLDER_PATTERN}/", path)
         fitting = [own for own in namesakes if is_rooted and path.endswith(f"/{own}")]
         return fitting[0] if len(namesakes) == len(fitting) == 1 else None
 

@@ -140,6 +140,9 @@ class Columnar(Tabular):
         made.become(sheet)
         return made
 
+    def copied(self) -> "Columnar":
+        return self.of(self.sheet)
+
     def become(self, sheet: Sheet) -> None:
         self.session.python.state.branches.store(self.state, "sheet", sheet)
         self.state["latest"] = sheet
