@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from lineage_widget.exchange.fragment.records import Record, is_marked_manual
 from lineage_widget.model import records as model
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.ml import LABEL
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import EdgeKind, Exposure, Layer, LayerOrigin, NodeKind, Transform, copy_as
 from lineage_widget.model.spans import SourceSpan
@@ -31,7 +32,7 @@ class ColumnFacts(Record, frozen=True):
     description: str | None = None
     #: Only where no edge feeds the column.
     transform: Transform | None = None
-    #: The properties that say where a slice was cut.
+    #: The properties that say where a slice was cut, and that a column is a model's label.
     cut: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -142,7 +143,7 @@ class LinkFacts(Record, frozen=True):
 
 
 def _cut(properties: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in properties.items() if key in model.CUT_PROPERTIES}
+    return {key: value for key, value in properties.items() if key in model.CUT_PROPERTIES or key == LABEL}
 
 
 def steps_by_target(graph: Graph) -> Iterator[tuple[str, model.BoundStep]]:

@@ -123,7 +123,8 @@ class Stage(Holder):
     def _by_formula(self, rows: Relation) -> Relation:
         session = self.session
         features, labels = by_formula(Sheet.of(session, rows.op), session.texts.of(self.get("formula")))
-        vector = Column(session, Expr("RFormula(...)", (Ref((STAR,), op=features.frame().op),), session.steps.here()))
+        taken = Ref((STAR,), "derived", "derived", features.frame().op)
+        vector = Column(session, Expr("RFormula(...)", (taken,), session.steps.here(), keeps_fields=True))
         rows = _with_column(rows, self.get("featuresCol"), vector)
         return _with_column(rows, self.get("labelCol"), Column(session, labels.across().expr)) if labels else rows
 

@@ -10,7 +10,7 @@ PREDICTION: Final = "prediction"
 #: A model's property: the path under which a run of an experiment tracker holds it.
 ARTIFACT: Final = "artifact"
 #: A column's property, which only a label has: its name. The column's own is longer where a feature has that too.
-LABEL: Final = "label"
+LABEL: Final = "mlLabel"
 
 
 def label_column(column: str, label: str) -> Column:

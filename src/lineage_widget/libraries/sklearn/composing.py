@@ -16,6 +16,7 @@ from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.estimators import Estimator
 from lineage_widget.libraries.numpy import Array, Vector, take_positions
 from lineage_widget.libraries.pandas import labels
+from lineage_widget.libraries.pandas.columns import of_types
 from lineage_widget.libraries.pandas.labels import Labels, names_of
 from lineage_widget.libraries.pandas.objects import DataFrame, Series
 from lineage_widget.libraries.sklearn.transformers import Transformer
@@ -231,7 +232,7 @@ class Selector(LibraryObject):
         include, exclude = (self.given.kwargs.get(f"dtype_{side}") for side in ("include", "exclude"))
         if (pattern := self.given.get(0, "pattern")) is not None:
             sheet = matrix_of(self.session, DataFrame.of(sheet).run("filter", regex=pattern))
-        return sheet if include is None and exclude is None else labels.of_types(sheet, include, exclude)
+        return sheet if include is None and exclude is None else of_types(sheet, include, exclude)
 
     def method(self, name: str, call: Call) -> Value:
         return DataFrame.of(self.pick(matrix_of(self.session, call.first))).items()

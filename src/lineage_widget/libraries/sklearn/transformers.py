@@ -12,6 +12,7 @@ from lineage_widget.libraries.core.learning import matrix_of
 from lineage_widget.libraries.estimators import FEATURE_KEYWORDS, LABEL_KEYWORDS, Estimator
 from lineage_widget.libraries.numpy import Array, Vector
 from lineage_widget.libraries.pandas import labels
+from lineage_widget.libraries.pandas.columns import of_types
 from lineage_widget.libraries.pandas.labels import Labels, names_of
 from lineage_widget.libraries.pandas.objects import DataFrame
 from lineage_widget.model.records import STAR
@@ -99,7 +100,7 @@ class Transformer(Estimator):
         if (columns := self.given.kwargs.get("cols")) is None:
             if len(sheet.all_names()) == 1 or self.how == "own":
                 return self._changed(sheet)
-            taken = labels.of_types(sheet, ["object", "category"])
+            taken = of_types(sheet, ["object", "category"])
         else:
             taken = labels.select(sheet, names_of(sheet, columns))
         changed = self._changed(taken)

@@ -8,7 +8,8 @@ from typing import Any
 
 from lineage_widget.languages.python.contents import is_small, parts_of
 from lineage_widget.languages.python.provenance import unknown_from
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Unknown, Value
+from lineage_widget.libraries.core.frames.values import Cell
 from lineage_widget.libraries.core.host import File, Parameters
 from lineage_widget.libraries.core.session import ComputingModel, LibraryObject, Session
 from lineage_widget.libraries.external_sql import scan_for_sql
@@ -32,6 +33,9 @@ class Settings(ComputingModel):
         match path, call.get(1):
             case "json.dumps", _ if is_small(first):
                 return json.dumps(first, default=session.texts.of)
+            case "json.dump", File() as file if isinstance(first, dict) and Cell in map(type, first.values()):
+                record = session.call_library("pandas.DataFrame", [first])  # As a model's metrics are.
+                return session.invoke(Method(record, "to_json"), file.path)
             case "json.dump", File() as file:
                 return file.method("write", Call([first]))
             case "json.dump", Unknown() as temporary if temporary.path.startswith("tempfile."):
