@@ -153,7 +153,9 @@ class Estimator(Holder):
             term = function_of(name, [term_of(session, features)])
             return Vector.of(Sheet.empty(session).only("0", term)) if term.refs else Unknown(name)
         scored = self.learner.taken(matrix_of(session, self.apply(features)))
-        term = predicted(self.fits(), name, scored)
+        term = predicted(
+            self.fits(), name, scored, by_name=isinstance(features, Columnar) and not isinstance(features, Array)
+        )
         if _PREDICTING.fullmatch(name) and not self._has_several_labels():
             return Vector.of(scored.only("0", term).but(keys=()))
         return Array.of(scored.only(STAR, term).but(keys=()))

@@ -11,9 +11,10 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance,
 from lineage_widget.libraries.core.learning import Holder, fits_in, prediction_refs
 from lineage_widget.libraries.core.models import Fitted
 from lineage_widget.libraries.core.session import LibraryModel, Session
-from lineage_widget.libraries.estimators import Estimator, load_models, loaded
+from lineage_widget.libraries.estimators import load_models, loaded
 from lineage_widget.libraries.pickles import models_in
 from lineage_widget.libraries.pyspark.columns import call_of, columns_in, unfollowed_column
+from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from lineage_widget.libraries.spark_ml import Saved
 from lineage_widget.model.gaps import Setting, whole_nodes
 from lineage_widget.model.ml import ARTIFACT, PREFIX
@@ -36,6 +37,8 @@ class MLflow(LibraryModel):
         self._runs = 0
         #: By run and path.
         self._logged: dict[tuple[str, str], Value] = {}
+        #: The latest version of each name.
+        self._registered: dict[str, Holder | None] = {}
 
     @property
     def _run_id(self) -> Unknown:
@@ -53,12 +56,18 @@ class MLflow(LibraryModel):
             case "log_model" | "save_model" if path.startswith(("mlflow.", "databricks.")):
                 return self._save(name, call)
             case "register_model":
-                self._register(self._resolve(call.get(0, "model_uri"))[1], call.get(1, "name"))
+                self._register(*self._resolve(call.get(0, "model_uri")), call.get(1, "name"))
             case "create_model_version":
-                self._register(self._resolve(call.get(1, "source"))[1], call.get(0, "name"))
+                self._register(*self._resolve(call.get(1, "source")), call.get(0, "name"))
             case "load_model" | "load_pyfunc":
                 held, fits = self._resolve(call.get(0, "model_uri"))
                 return held or (Saved(session, "Pipeline", fitted=fits) if ".spark." in path else loaded(session, fits))
+            case "load_delta":
+                table = call.get(1, "table_name")
+                op = (
+                    session.catalog.read_table(table) if table else session.steps.read(session.catalog.file(call.first))
+                )
+                return Instance({"df": DataFrame.of(session, op)})
             case "spark_udf":
                 return self._udf(self._resolve(call.get(1, "model_uri"))[1])
             case "score_batch":
@@ -77,13 +86,14 @@ class MLflow(LibraryModel):
         fits = models_in(session, held)
         for file in filter(None, map(path_in, leaves(keywords.get("artifacts")))):
             fits += fits_in(session.models.saved.get(session.catalog.file(file).id))
-        held = held.copied() if isinstance(held, Holder) else loaded(session, fits)
+        copy = held.copied() if isinstance(held, Holder) else None
+        held = copy if isinstance(copy, Holder) else loaded(session, fits)
         if name == "save_model":
             session.models.saved[(folder := session.catalog.file(place)).id] = held
             session.models.store(fits, "file", folder)
             return None
         self._log(held, fits, place)
-        self._register(fits, keywords.get("registered_model_name"))
+        self._register(held, fits, keywords.get("registered_model_name"))
         uri = f"runs:/{session.texts.of(self._run_id)}/{place}"
         return Instance({"model_uri": uri, "run_id": self._run_id, "artifact_path": place})
 
@@ -91,15 +101,17 @@ class MLflow(LibraryModel):
         self._logged[self.session.texts.of(self._run_id), path] = held
         self.session.models.store(fits, "artifact", Name(strip_serial_numbers(path)))
 
-    def _register(self, fits: Sequence[Fitted], name: Value) -> None:
+    def _register(self, held: Holder | None, fits: Sequence[Fitted], name: Value) -> None:
         if name is not None and fits:
-            registered = Name(PREFIX + self.session.texts.of(name), exact=True)
-            self.session.models.store(fits, "registry", registered)
+            self._registered[text := self.session.texts.of(name)] = held
+            self.session.models.store(fits, "registry", Name(PREFIX + text, exact=True))
 
     def _resolve(self, address: Value) -> tuple[Holder | None, list[Fitted]]:
         """The models at an address, and their object if this run has put it there."""
         session, uri = self.session, self.session.texts.of(address)
         if found := _REGISTERED.fullmatch(uri):
+            if held := self._registered.get(found[1]):
+                return held, held.fits()
             return None, [session.models.load("registry", Name(PREFIX + found[1], exact=True))]
         if found := _OF_RUN.fullmatch(uri):
             run, path = found.groups()
@@ -109,7 +121,7 @@ class MLflow(LibraryModel):
                 return logged[0] if len(logged) == 1 and isinstance(logged[0], Holder) else None, fits
             uri = f"runs:/{'unknown' if is_partial(run) else run}/{path}"
         saved = session.models.saved.get(session.catalog.file(uri).id)
-        return saved if isinstance(saved, Estimator) else None, load_models(session, uri)
+        return saved if isinstance(saved, Holder) else None, load_models(session, uri)
 
     def _udf(self, fits: Sequence[Fitted]) -> Native:
         session = self.session

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeVar
 
 from msgspec import field
@@ -13,9 +14,10 @@ from lineage_widget.libraries.core.formulas import by_formula
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.terms import Term
-from lineage_widget.libraries.core.frames.values import Cell, term_of
+from lineage_widget.libraries.core.frames.values import Cell, Stream, term_of
 from lineage_widget.libraries.core.learning import Holder, learnt, prediction_refs, training
 from lineage_widget.libraries.core.models import Fitted, Title
+from lineage_widget.libraries.core.scoring import scored_by
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
 from lineage_widget.libraries.estimators import load_models, save_models
 from lineage_widget.libraries.pyspark.columns import Column, call_of, column, columns_in
@@ -29,10 +31,12 @@ from lineage_widget.plan.selectors import Star
 
 _Own = TypeVar("_Own", bound="Stage")
 _LEARNING = re.compile(r"\.(?:classification|regression|clustering|recommendation)\.|(?:Classifier|Regressor|Ranker)$")
+_TRANSFORMING = re.compile(r"\.(?:feature|featurize)\.|Featurizer$|ClassBalancer$")
 _CLASSIFYING = re.compile(r"\.classification\.|Classifi")
 _SEARCHES = ("CrossValidator", "TrainValidationSplit", "OneVsRest")
 #: Each feature of the vector that they give comes from its counterpart.
 _ELEMENTWISE = words("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler VectorIndexer ElementwiseProduct")
+_ASSEMBLING = words("VectorAssembler Featurize FeatureHasher VowpalWabbitFeaturizer")
 _SELECTING = re.compile(r"\w+Selector|VectorSlicer")
 _SETTER = re.compile(r"([gs]et)([A-Z]\w*)")
 _CAMEL = re.compile(r"_([a-z])")
@@ -44,6 +48,7 @@ _EXPORTS = {
     "clustering": r"\w*(?:KMeans|Mixture|LDA)(?:Model)?",
     "evaluation": r"\w+Evaluator",
     "tuning": r"CrossValidator|TrainValidationSplit|ParamGridBuilder",
+    "lightgbm": r"LightGBM\w+",
     "ml": r"Pipeline(?:Model)?",
 }
 _DEFAULTS = {"featuresCol": "features", "labelCol": "label", "predictionCol": PREDICTION}
@@ -95,7 +100,7 @@ class Stage(Holder):
         if kind == "RFormula":
             return self._by_formula(rows)
         inputs = self.get("inputCols") or self.get("inputCol") or self.get("featuresCol" if "Selector" in kind else "")
-        outputs = self.get("outputCols") or self.get("outputCol")
+        outputs = self.get("outputCols") or self.get("outputCol") or ("weight" if kind == "ClassBalancer" else None)
         if inputs is None:
             # Where some columns cannot be listed, the new ones could not be told from them.
             add = rows.extended if all(session.columns.names(rows.op)) else rows.doubted
@@ -110,7 +115,7 @@ class Stage(Holder):
         session, kind = self.session, self.kind
         given = columns_in(session, inputs)
         result = call_of(session, kind, given)
-        if kind == "VectorAssembler":
+        if kind in _ASSEMBLING:
             fields = apply_function(session, "struct", Call([*given])).expr.fields
             result = replace(result, expr=replace(result.expr, fields=fields))
             is_unsure = session.python.state.branches.is_uncertain(inputs)
@@ -211,7 +216,7 @@ class Learner(Stage):
         if not name.startswith("recommend"):
             return super().method(name, call)
         expr = Expr(f"{name}()", prediction_refs(self.session, self.fitted), self.session.steps.here())
-        key = self.session.texts.of(self._inputs()["Item" in name])
+        key = self.session.texts.of(self.get("itemCol" if "Item" in name else "userCol") or STAR)
         return DataFrame(
             Relation.of_constants(self.session, ["id"]).select(Item(key, expr), Item("recommendations", expr))
         )
@@ -220,13 +225,18 @@ class Learner(Stage):
 class Saved(Learner):
     """A model that another file has fitted, so that the names of its columns are not seen here."""
 
+    def attribute(self, name: str) -> Value:
+        return Stream(self, self) if name == "stages" else self if name == "bestModel" else super().attribute(name)
+
     def transform(self, rows: Relation) -> Relation:
         session = self.session
         if self.get("featuresCol") in session.columns.names(rows.op) or "featuresCol" in self.settings:
             return super().transform(rows)
         why, effect = "Which columns a saved model takes is not known", "each is taken to feed its prediction"
         gap = session.steps.gap((), why, "pyspark.ml.transform", is_value=True, effect=effect)
-        given = Column(session, Expr(STAR, (Ref((STAR,), op=rows.op), Ref((STAR,), "unknown", op=gap))))
+        doubt = Expr(STAR, (Ref((STAR,), "unknown", op=gap),))
+        taken = (session.builder.add(scored_by(rows.op, own.scan, doubt)) for own in self.fitted)
+        given = Column(session, Expr(STAR, tuple(Ref((STAR,), op=op) for op in taken)))
         # A pipeline may end in a classifier, and code that then asks for `probability` shows that it does.
         return replace(self, is_classifier=self.is_classifier or self.kind in ("Pipeline", *_SEARCHES))._predict(
             rows, [given]
@@ -250,7 +260,15 @@ class Pipeline(Stage):
         for stage in (stages := self.stages):
             fitted.append(own := stage if stage.fits() else stage.fit(rows))
             rows = rows if stage is stages[-1] else own.transform(rows)
-        return Pipeline(self.session, "PipelineModel", {"stages": fitted})
+        model = Pipeline(self.session, "PipelineModel", {"stages": fitted})
+        for learner in (own for own in model.stages if isinstance(own, Learner)):
+            for made in learner.fitted:
+                made.score = partial(model._score, learner.get("predictionCol"))
+        return model
+
+    def _score(self, name: Value, op: int) -> int:
+        rows = self.transform(Relation.of(self.session, op))
+        return rows.select(*rows.items([column(self.session, name)])).op
 
     def transform(self, rows: Relation) -> Relation:
         for stage in self.stages:
@@ -281,6 +299,9 @@ class Search(Stage):
         return self.inner.transform(rows)
 
     def attribute(self, name: str) -> Value:
+        if name == "subModels":  # Cross-validation has a list of them for each fold.
+            models = Stream(self.inner, self)
+            return Stream(models, self) if self.kind == "CrossValidator" else models
         return self.inner if name == "bestModel" else Unknown(name)
 
 
@@ -310,7 +331,7 @@ class SparkML(LibraryModel):
         if _LEARNING.search(path):
             is_classifier = bool(_CLASSIFYING.search(path))
             return Learner(session, name, settings, is_classifier=is_classifier, is_unsupervised=".clustering." in path)
-        return Stage(session, name, settings) if ".feature." in path else NOT_MODELLED
+        return Stage(session, name, settings) if _TRANSFORMING.search(path) else NOT_MODELLED
 
     def _load(self, path: str, address: Value) -> Value:
         session, kind = self.session, path.rpartition(".")[2].removesuffix("Model")

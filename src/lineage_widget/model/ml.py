@@ -9,6 +9,8 @@ PREFIX: Final = "ml-model:"
 PREDICTION: Final = "prediction"
 #: A model's property: the path under which a run of an experiment tracker holds it.
 ARTIFACT: Final = "artifact"
+#: A saved pipeline's property: the columns that it takes of a frame.
+INPUTS: Final = "inputs"
 #: A column's property, which only a label has: its name. The column's own is longer where a feature has that too.
 LABEL: Final = "mlLabel"
 

@@ -21,7 +21,7 @@ from lineage_widget.inputs.sql_suffixes import SHARED_SUFFIXES, SQL_SUFFIXES
 from lineage_widget.inputs.table_words import in_any, in_bytes
 from lineage_widget.model.faults import fault
 from lineage_widget.model.gaps import Extent, Unread
-from lineage_widget.model.ml import ARTIFACT
+from lineage_widget.model.ml import ARTIFACT, INPUTS
 from lineage_widget.model.records import Diagnostic, Source
 from lineage_widget.model.warning_codes import UNREAD_TEXT, UNSUPPORTED_CODE
 from lineage_widget.plan.combine import Combine, Units
@@ -186,8 +186,8 @@ HEADERS = [row.header_format for row in _HEADER_ROWS]
 NO_LINEAGE = (*HEADERS, UNREADABLE)
 
 
-def _logs_model(unit: Unit) -> bool:
-    return any(node.kind == "ml-model" and ARTIFACT in node.properties for node in unit.declarations)
+def _has_model_with(key: str) -> Callable[[Unit], bool]:
+    return lambda unit: any(node.kind == "ml-model" and key in node.properties for node in unit.declarations)
 
 
 def _sends_files(unit: Unit) -> bool:
@@ -219,7 +219,6 @@ COMBINERS = (
     Combiner("exchange.openlineage.combine:combine", "openlineage"),
     Combiner("exchange.fragment.combine:combine", "fragment"),
     Combiner("readers.powerbi.combine:combine", "report|tmdl|bim|dataflow"),
-    Combiner("libraries.mlflow:combine", _NOT_SQL, _logs_model),
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
@@ -228,6 +227,9 @@ COMBINERS = (
     Combiner("readers.database:combine", "database$"),
     Combiner("readers.unity.names:combine", "unity-catalog|spark-catalog"),
     Combiner("platforms.fabric.catalogs:combine", _NOT_SQL, _has_name_with("catalog")),
+    # Last, since every file's name is final now.
+    Combiner("libraries.mlflow:combine", _NOT_SQL, _has_model_with(ARTIFACT)),
+    Combiner("libraries.core.scoring:combine", _NOT_SQL, _has_model_with(INPUTS)),
 )
 LAYOUTS = (
     Layout("dbt_project.yml", "readers.dbt.project:generated_folders"),

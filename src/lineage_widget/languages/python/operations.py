@@ -15,7 +15,6 @@ from lineage_widget.languages.python.provenance import (
     compared,
     computed_from,
     item_of,
-    ops_in,
     spread_fields,
     unknown_from,
 )
@@ -200,7 +199,7 @@ class Operations:
     def _index_sequence(self, items: list[Value] | tuple[Value, ...], key: int | slice) -> Value:
         """Positions say nothing beyond a placeholder for any number of names."""
         unlisted = self.texts.unlisted
-        if isinstance(key, slice) and self.branches.is_uncertain(items) and ops_in(items):
+        if isinstance(key, slice) and self.branches.is_uncertain(items) and self.texts.ops_behind(items):
             return items  # One item stands for all those that a loop over rows has added.
         if not unlisted.is_used or key == slice(None):
             return items[key]

@@ -14,6 +14,7 @@ from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
 from lineage_widget.libraries.core.frames.terms import Term, either, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, Stream, sheet_of, term_of
 from lineage_widget.libraries.core.models import Fitted, Training
+from lineage_widget.libraries.core.scoring import scored_by
 from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.ml import PREDICTION
@@ -111,7 +112,7 @@ def _subjects(session: Session, refs: Iterable[Ref]) -> set[str | None]:
     return {op.gap.subject if isinstance(op, Opaque) and op.gap else None for op in ops}
 
 
-def _settled(sheet: Sheet) -> Sheet:
+def settled(sheet: Sheet) -> Sheet:
     """Without the doubts that make no difference to a model."""
     doubts = {name: own for name, own in sheet.doubts.items() if not _subjects(sheet.session, own.refs) <= _OF_NAMES}
     return sheet.but(doubts=doubts, rest=sheet.rest and _settled_rest(sheet.session, sheet.rest))
@@ -189,11 +190,11 @@ def _with_labels_listed(features: Sheet, labels: Iterable[Term]) -> Sheet:
 
 def training(features: Sheet, labels: Sheet | None, weights: Sequence[Term] = ()) -> Training:
     """`weights` say how much each row counts, and so decide rows."""
-    session, features = features.session, _folded(_settled(features))
+    session, features = features.session, _folded(settled(features))
     if (features.all_names() or not features.rows.is_blank) and not features.across().refs:
         lost = gap_term(session, "The features come from code that is not followed", "features")
         features = features.only("features", lost)
-    named = _labels(session, _settled(labels)) if labels else {}
+    named = _labels(session, settled(labels)) if labels else {}
     for name in named:
         features, named[name] = _without_label(features, name, named[name])
     features = features.rename({"0": "features"}) if features.all_names() == ["0"] else features
@@ -218,8 +219,12 @@ def learnt(session: Session, fits: Sequence[Fitted], text: str) -> Term:
     return Term(text, prediction_refs(session, fits), "number")
 
 
-def predicted(fits: Sequence[Fitted], how: str, scored: Sheet) -> Term:
-    """A prediction comes from the model, and from the features of the rows that it scores."""
-    term = function_of(how, [_settled(scored).across()]).using(learnt(scored.session, fits, ""))
+def predicted(fits: Sequence[Fitted], how: str, scored: Sheet, *, by_name: bool = False) -> Term:
+    """From the model, and from the features of the rows that it scores. `by_name` lets a saved one pick those."""
+    given = settled(scored).across()
+    if by_name and len(fits) == 1 and not fits[0].trainings:
+        rows = scored.session.builder.add(scored_by(settled(scored).frame().op, fits[0].scan))
+        given = replace(given, refs=(Ref((STAR,), op=rows),))
+    term = function_of(how, [given]).using(learnt(scored.session, fits, ""))
     scored.session.limits.spend(0, size=20 * len(term.refs))
     return term

@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.values import Model, Value
 from lineage_widget.libraries.core.known_columns import KnownColumns
 from lineage_widget.libraries.core.steps import Steps
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.ml import ARTIFACT, PREDICTION, PREFIX, label_column
+from lineage_widget.model.ml import ARTIFACT, INPUTS, PREDICTION, PREFIX, label_column
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import STAR
@@ -65,6 +65,10 @@ class Fitted(Model):
     scan: int
     #: Its one column `prediction`.
     op: int
+    #: For a pipeline: gives an operator with the one prediction that it makes of another's rows.
+    score: Callable[[int], int] | None = None
+    #: The columns that it takes, once it is saved. Empty where they cannot be listed.
+    inputs: Sequence[str] = ()
 
     @property
     def ops(self) -> tuple[int, ...]:
@@ -117,6 +121,14 @@ class Models:
 
     def store(self, fitted: Sequence[Fitted], place: Place, name: Name) -> None:
         """A file holds only what was last saved in it, where a registry keeps each version."""
+        for own in fitted:
+            if own.score:
+                score, own.score = own.score, None
+                # The model's own scan stands for any rows, so that what the prediction takes of it shows.
+                values = self._columns.values(score(own.scan)).values()
+                used = (name for value in values for node, name in value.inputs if node == PREFIX + own.kind)
+                names = [name for name in dict.fromkeys(used) if name != PREDICTION]
+                own.inputs = () if STAR in names or any(value.doubts for value in values) else names
         if place == "file" and not self._steps.state.branches.assumed:
             self._stored = [own for own in self._stored if own.name != name or not own.fitted.trainings]
         self._stored += (_Stored(own, place, name, self._steps.is_own, self._steps.at()) for own in fitted)
@@ -143,7 +155,7 @@ class Models:
             is_used = not held and self._is_used(same)
             if mine := [own for own in trainings.values() if own.is_own or is_used or any(one.is_own for one in held)]:
                 writes += self._writes(name, same[0].kind, mine)
-            self._declare(name, same[0].kind, mine, held)
+            self._declare(name, same, mine, held)
         for position, write in sorted(writes, key=lambda pair: pair[0])[::-1]:
             self._builder.writes.insert(position, write)
 
@@ -188,26 +200,33 @@ class Models:
         position = max(own.position for own in trainings)
         return [*fits, (position, Write("predict", op, name, "some", container=notebook, at=last.at))]
 
-    def _declare(self, name: Name, kind: str, trainings: Sequence[Training], held: Sequence[_Stored]) -> None:
+    def _declare(
+        self, name: Name, same: Sequence[Fitted], trainings: Sequence[Training], held: Sequence[_Stored]
+    ) -> None:
         """Of a model that is only loaded, the file says no more than its kind, and that only if a step uses it."""
         builder, on_use = self._builder, self._steps.on_use
         if not (trainings or held):
             return
         if not (trainings or any(own.is_own for own in held)):
-            if not any(own.name == name for own in held) and (file := next((own.name for own in held), None)):
-                self._builder.plan[:] = [Scan(file) if op == Scan(name) else op for op in builder.plan]
+            if (file := held[0].name) != name and name.id not in {own.name.id for own in held}:  # Its maker names it.
+                for own in same:
+                    builder.plan[own.scan] = Scan(file)
                 name = file
             on_use[name] = UnitBuilder(builder.file)
             on_use[name].declarations.append(Declaration(name, "ml-model", at=held[0].at, declares=False))
             return
-        artifacts = [(ARTIFACT, own.name.id) for own in held if own.place == "artifact"]
+        properties: dict[str, Any] = {"estimator": same[0].kind}
+        for path in (own.name.id for own in held if own.place == "artifact"):
+            properties[ARTIFACT] = path
+        if all(own.inputs for own in same if own.trainings):
+            properties[INPUTS] = sorted({column for own in same for column in own.inputs})
         labels = {column: label for own in trainings for column, label in own.labels.items()}
         builder.declarations.append(
             Declaration(
                 name,
                 "ml-model",
                 columns=tuple(label_column(*pair) for pair in labels.items()),
-                properties={"estimator": kind, **dict(artifacts)} if trainings else {},
+                properties=properties if trainings else {},
                 at=trainings[0].at if trainings else held[-1].at,
                 declares=bool(trainings),
                 local=bool(trainings) and not any(own.place == "registry" for own in held),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec import field
 from msgspec.structs import replace
@@ -96,6 +97,17 @@ class Composite(Transformer):
 
     def item(self, key: Value) -> Value:
         return _ByName(self.session, dict(self.parts)).item(key)
+
+    def train(self, features: Value, label: Value, weights: Sequence[Value] = ()) -> None:
+        super().train(features, label, weights)
+        if isinstance(given := self.seen[0], DataFrame) and features is not given:
+            names = [*given.sheet.columns, *[""] * bool(given.sheet.rest)]
+            for own in self.fits():
+                own.score = partial(self._score, names)
+
+    def _score(self, names: list[str], op: int) -> int:
+        taken = self.apply(DataFrame.of(Sheet.of(self.session, op, dict.fromkeys(names, ""))))
+        return matrix_of(self.session, taken).but(doubts={}).frame().op
 
     def fit_parts(self, features: Value, label: Value, is_fitting: bool) -> Value:
         raise NotImplementedError

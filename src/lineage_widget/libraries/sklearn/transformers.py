@@ -1,14 +1,17 @@
 """Fitted transforms: which columns each class gives, and which inputs feed them."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import combinations, combinations_with_replacement
+from math import comb
 from typing import Literal
 
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, function_of
+from lineage_widget.libraries.core.frames.terms import Term, compose, function_of, listed
 from lineage_widget.libraries.core.frames.values import Columnar, Stream, term_of
-from lineage_widget.libraries.core.learning import matrix_of
+from lineage_widget.libraries.core.learning import matrix_of, settled
 from lineage_widget.libraries.estimators import FEATURE_KEYWORDS, LABEL_KEYWORDS, Estimator
 from lineage_widget.libraries.numpy import Array, Vector
 from lineage_widget.libraries.pandas import labels
@@ -52,6 +55,7 @@ FUNCTIONS: dict[str, How] = {
 }
 #: More components than this are not listed one by one.
 _MOST_COMPONENTS = 10
+_MOST_PRODUCTS = 30
 
 
 def how_of(path: str) -> How | None:
@@ -117,8 +121,10 @@ class Transformer(Estimator):
             why = f"The transformer {kind} is not understood"
             return sheet.only(STAR, gap_term(session, why, kind, sheet.across()))
         if self.how == "mixed":
+            if kind == "PolynomialFeatures" and (products := self._products(sheet)):
+                return products
             is_supervised = kind == "NeighborhoodComponentsAnalysis"
-            return self._components(sheet, function_of(kind, [sheet.across(), *label * is_supervised]))
+            return self._components(sheet, function_of(kind, [settled(sheet).across(), *label * is_supervised]))
         if self.how == "across":
             whole = sheet.across().called("...")
             return sheet.map(lambda _, term: function_of(kind, [term, whole]).typed("number"))
@@ -128,6 +134,26 @@ class Transformer(Estimator):
             return result
         sure = (name for name in result.columns if name not in result.doubts and name != STAR and not is_family(name))
         return result.rename({name: f"{name}_{STAR}" for name in sure})
+
+    def _products(self, sheet: Sheet) -> Sheet | None:
+        """The columns `1`, `a`, `a^2`, `a b` and so on, where they are few."""
+        given, names = self.given, list(sheet.columns)
+        degree = given.get(0, "degree", default=2)
+        if not (sheet.is_fixed and isinstance(degree, int) and 0 <= degree <= _MOST_COMPONENTS):
+            return None
+        if comb(len(names) + degree, degree) > _MOST_PRODUCTS:
+            return None
+        choose = combinations if given.kwargs.get("interaction_only") else combinations_with_replacement
+        powers = range(given.kwargs.get("include_bias") is False, degree + 1)
+        columns = (
+            (
+                " ".join(name if count == 1 else f"{name}^{count}" for name, count in Counter(own).items()) or "1",
+                compose(listed(map(sheet.column, own), " * ") or ["1"]).typed("number"),
+            )
+            for power in powers
+            for own in choose(names, power)
+        )
+        return sheet.bare().with_columns(columns)
 
     def _components(self, sheet: Sheet, term: Term) -> Sheet:
         stem, count = self.kind.lower(), self.given.kwargs.get("n_components", 2 if self.kind == "TSNE" else None)

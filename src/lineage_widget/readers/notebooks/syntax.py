@@ -19,6 +19,8 @@ WRAPPERS = frozenset({"time", "timeit", "capture", "prun", "local", "memit"})
 _MAGIC_LINE = re.compile(
     r"^([ \t]*)((?:\w+[ \t]*=[ \t]*)?)(?:%{1,2}([a-zA-Z]\w*)|!(?!=)|(?=pip3? install))(.*(?:\\\n.*)*)$", re.M
 )
+#: Python 2's statement, as old notebooks have it.
+_OLD_PRINT = re.compile(r"^([ \t]*)print(?:[ \t]+(?=[\w\"'\[{])|(?=[\"']))", re.M)
 
 
 @lru_cache(maxsize=512)
@@ -31,7 +33,8 @@ def parse_cell(text: str) -> ast.Module | SyntaxError:
         return f"{line[1]}{line[2]}{MAGIC}({line[3] or ''!r}, {line[4].strip()!r})" + "\n" * line[0].count("\n")
 
     error = SyntaxError("it nests too deeply")
-    for attempt in (text, textwrap.dedent(text), _MAGIC_LINE.sub(as_call, textwrap.dedent(text))):
+    plain = _MAGIC_LINE.sub(as_call, textwrap.dedent(text))
+    for attempt in dict.fromkeys((text, textwrap.dedent(text), plain, _OLD_PRINT.sub(r"\1_ = ", plain))):
         try:
             return parse(attempt)
         except SyntaxError as found:
