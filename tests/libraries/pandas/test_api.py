@@ -13,10 +13,10 @@ ARGUMENTS = {
     "isin": [[1, 3]], "clip": [2], "astype": [str], "fillna": [0], "replace": [1, 2], "combine_first": [FRAME * 0],
     "get_group": [0], "nth": [0], "take": [[0]],
 }  # fmt: skip
-#: Those of earlier versions, and of dask, tqdm and pandas on Spark.
+#: Those of earlier versions and of a Categorical, and of dask, tqdm and pandas on Spark.
 ELSEWHERE = set(
     """append applymap iteritems mad pad backfill ravel to_gbq compute persist repartition cache map_partitions to_pandas
-    progress_apply progress_map to_spark to_table to_delta show display""".split()  # noqa: SIM905
+    as_matrix codes progress_apply progress_map to_spark to_table to_delta show display""".split()  # noqa: SIM905
 )
 START = 'import pandas as pd\nimport numpy as np\ndf = pd.read_csv("i.csv")\n'
 

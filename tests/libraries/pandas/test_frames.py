@@ -78,7 +78,7 @@ def test_an_edge_tells_how_much_of_a_value_shows(load, value, exposure):
 
 
 @pytest.mark.parametrize(
-    ("value", "subject"), [("df.v.smooth()", "smooth"), ("scipy.stats.zscore(df.v)", "scipy.zscore")]
+    ("value", "subject"), [("df.v.smooth()", "smooth"), ("scipy.stats.trimboth(df.v)", "scipy.trimboth")]
 )
 def test_a_call_without_a_model_costs_only_its_column(load, value, subject):
     lineage = load(f'import scipy\n{START}df["z"] = {value}\ndf[["id", "z"]].to_csv("o.csv")')

@@ -120,9 +120,11 @@ class Interpreter:
                 self._import_from(node)
             case ast.Global() | ast.Nonlocal():
                 scopes = list(state.scope.chain())
+                # The host's own names lie in a scope beyond the module's.
+                top = next((scope for scope in reversed(scopes) if "__name__" in scope.variables), scopes[-1])
                 holders = scopes[1:] if isinstance(node, ast.Nonlocal) else []
                 for name in node.names:
-                    state.scope.outer[name] = next((scope for scope in holders if name in scope.variables), scopes[-1])
+                    state.scope.outer[name] = next((scope for scope in holders if name in scope.variables), top)
             case _ if hasattr(node, "handlers"):  # Also `except*`, which Python 3.10 has no class for.
                 return self._run_try(cast("ast.Try", node))
         return _JUMPS.get(type(node))
