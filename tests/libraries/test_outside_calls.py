@@ -125,6 +125,14 @@ def test_a_skipped_cell_leaves_the_frames_that_it_assigns_in_doubt(load):
     assert [gap.code for gap in lineage.upstream("t.k").gaps][:1] == ["invalid-python"]
 
 
+@pytest.mark.parametrize("skipped", ["print rows", "rows = rows +", "# MAGIC %r\n# MAGIC write.csv(rows, 'r.csv')"])
+def test_a_skipped_cell_that_names_a_pandas_frame_costs_no_other_cell(load, skipped):
+    first = "import pandas as pd\nrows = pd.read_csv('a.csv')\nrows[['k']].to_csv('b.csv')"
+    lineage = load(HEADER + "\n# COMMAND ----------\n".join([first, skipped]))
+    assert {warning.code for warning in lineage.warnings()} <= {"invalid-python", "unsupported-language"}
+    assert [(row.node, row.column) for row in lineage.origins("file:b.csv.k")] == [("file:a.csv", "k")]
+
+
 def test_a_missing_notebook_may_have_made_the_views_that_are_read(load):
     code = "%run ./gone\n# COMMAND ----------\n"
     code += (

@@ -1,5 +1,6 @@
 """How much work code may cost. Code that never ends, or that doubles its data, runs into these limits."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -59,6 +60,15 @@ class Limits:
             yield
         finally:
             self.statement, self.calls = outer
+
+    @contextmanager
+    def uncharged(self) -> Iterator[None]:
+        """For reporting code that was not run, which has a bound of its own and must work when all is spent."""
+        outer, self.statement = self.statement, Budget(sys.maxsize)
+        try:
+            yield
+        finally:
+            self.statement = outer
 
     def enter_call(self, function: object, progress: int) -> CallCost:
         """Start an imported or recursive call. `progress` changes whenever the code does something to data."""

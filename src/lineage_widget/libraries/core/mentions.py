@@ -38,8 +38,9 @@ def unread_code(session: Session, text: str, scope: Scope) -> Unread:
         ops.extend(value.ops if isinstance(value, Model | Unknown) else ())
         return parts_of(value)
 
-    for _ in zip(range(_MOST_VALUES), breadth_first(named(text, scope), inner, id), strict=False):
-        pass
+    with session.limits.uncharged():
+        for _ in zip(range(_MOST_VALUES), breadth_first(named(text, scope), inner, id), strict=False):
+            pass
     plan = session.builder.plan
     scans = (plan[op] for op in Reach(plan).used(ops)) if ops else ()
     return unread_texts([*texts, *(scan.table.id for scan in scans if isinstance(scan, Scan))], code=text)
@@ -49,8 +50,10 @@ def forget_assigned(session: Session, text: str, scope: Scope, why: str, code: s
     """The frames and names that the code assigns anew are no longer what they were."""
     for name in dict.fromkeys(_ASSIGNED.findall(text)):
         value = scope.variables.get(name)
-        if isinstance(value, Model | Unknown) and value.ops:
-            op = session.steps.unknown_result((), value.ops, f"{name!r} is changed by {why}", name, why, code)
+        with session.limits.uncharged():
+            ops = value.ops if isinstance(value, Model | Unknown) else ()
+        if ops:
+            op = session.steps.unknown_result((), ops, f"{name!r} is changed by {why}", name, why, code)
             scope.variables[name] = Unknown(name, ops=(op,), is_named=True, is_table=True)
         elif isinstance(value, str):
             scope.variables[name] = Unknown(name, is_named=True)
