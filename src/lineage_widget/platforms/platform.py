@@ -51,8 +51,9 @@ class Platform:
     notebook_stem: str | None = None
     #: The section of a Jupyter notebook's metadata in which it keeps the `language` and the `widgets`.
     metadata_section = ""
-    #: A pattern for the text of a Jupyter notebook whose metadata shows no platform.
-    code_sign: str | None = None
+    #: Patterns for the text of a Jupyter notebook whose metadata shows no platform. Start each with plain letters,
+    #: which are found many times faster among megabytes of pictures.
+    code_signs: tuple[str, ...] = ()
     #: Whether a cell that starts with `%sql` or `%run` is all of that magic, as others need `%%sql` for.
     has_whole_cell_magics = False
     #: Whether arguments become variables even in a notebook that has no parameter cell.

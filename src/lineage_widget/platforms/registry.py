@@ -38,7 +38,7 @@ def headless_source(text: str) -> tuple[Platform, str] | None:
 
 def jupyter_platform(metadata: Metadata, text: str) -> Platform | None:
     by_metadata = (platform for platform in PLATFORMS if platform.has_saved(metadata))
-    by_code = (platform for platform in PLATFORMS if platform.code_sign and re.search(platform.code_sign, text))
+    by_code = (platform for platform in PLATFORMS if any(re.search(sign, text) for sign in platform.code_signs))
     return next(by_metadata, None) or next(by_code, None)
 
 

@@ -28,7 +28,7 @@ class Databricks(Platform):
     source_titles = ("Databricks",)
     source_sign = r"^# (?:COMMAND -{4,}|MAGIC %[a-z])"
     metadata_section = "application/vnd.databricks.v1+notebook"
-    code_sign = r"\bdbutils\.|\"%sql\\n"
+    code_signs = (r"dbutils\.(?<!\wdbutils\.)", r'"%sql\\n')
     has_whole_cell_magics = True
     shares_mounts = True
 

@@ -18,7 +18,7 @@ class Fabric(Platform):
     source_sign = r"^# CELL \*{4,}"
     magic_notice = "The command is not a standard IPython magic command."
     notebook_stem = "notebook-content"
-    code_sign = r"\b(?:msspark|notebook)utils\b"
+    code_signs = (r"utils\b(?:(?<=\bmssparkutils)|(?<=\bnotebookutils))",)
     injects_arguments = True
 
     def has_saved(self, metadata: Metadata) -> bool:

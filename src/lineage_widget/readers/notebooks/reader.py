@@ -176,7 +176,7 @@ class NotebookReader:
     @cached_property
     def _default_store(self) -> tuple[Platform, Store | None]:
         """Notebooks that `%run` joins share one default store, which any of them may state."""
-        family = self.callers.family(self.roots or [self.path])
+        family = [path for path in self.callers.family(self.roots or [self.path]) if path != self.path]
         for group in ([self.notebook], map(self.project.read, self.roots), map(self.project.read, family)):
             shown = ((notebook.platform, notebook.metadata) for notebook in group if notebook and notebook.platform)
             stated = ((platform, platform.default_store(self.file, metadata)) for platform, metadata in shown)
