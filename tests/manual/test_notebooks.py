@@ -16,8 +16,34 @@ PLATFORMS = ROOT / "examples" / "upstream-tables.ipynb"
 SHOWN = {
     "quickstart": "shop.orders",
     "explain-a-number": "gold.dbo.fct_sales: o.status = 'paid'",
+    "find-a-leak": "leaks=yes",
     "report": "Monthly revenue",
     "upstream-tables": "net * 1.21",
+}
+#: A last cell, for what the text of a notebook claims.
+CHECKS = {
+    "find-a-leak": """
+def leaks(lineage, name):
+    rows = lineage.features(name)
+    assert rows.complete and {"pages_per_visit", "big_spender"} < {row.feature for row in rows}
+    return {(row.feature, row.node, row.column) for row in rows if row.leaks}
+
+alone = lw.from_notebook()
+assert leaks(alone, "model") == leaks(alone | lw.demo(), "honest") == set()
+assert leaks(lineage, "model") == {
+    ("basket", "shop.orders", "amount_cents"), ("basket", "finance.fx_rates", "rate_to_eur")
+}
+path = [
+    "frame:data.basket", "gold.dbo.fct_sales.amount_eur", "silver.dbo.orders.amount", "bronze.dbo.orders.amount_cents",
+    "shop.orders.amount_cents",
+]
+hops = lineage.upstream("data.basket")
+assert hops.complete and set(zip(path, path[1:])) <= {(hop.parent, f"{hop.node}.{hop.column}") for hop in hops}
+[widget] = [shown for shown in Out.values() if isinstance(shown, lw.LineageWidget)]
+assert widget.focus == path[0] and "amount_cents / 100.0" in str(widget.get_state())
+leaky, fair = (roc_auc_score(test["big_spender"], one.predict_proba(test)[:, 1]) for one in (model, honest))
+assert leaky > 0.9 > fair > 0.7
+""",
 }
 
 
@@ -28,6 +54,7 @@ def test_it_runs_in_a_kernel(file, tmp_path, monkeypatch):
     folder = shutil.copytree(file.parent, tmp_path / "examples")
     notebook = nbformat.read(file, 4)
     nbformat.validate(notebook)
+    notebook.cells.append(nbformat.v4.new_code_cell(CHECKS.get(file.stem, "")))
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}}, store_widget_state=False).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
