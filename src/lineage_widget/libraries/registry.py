@@ -107,6 +107,15 @@ _Computing = partial(Library, kind="computes")
 #: Where several rows claim a function or a member, the first whose model answers wins.
 REGISTRY = Registry(
     _Computing(
+        "snowflake.snowpark *",
+        ".snowpark.model:Snowpark",
+        packages="snowflake",
+        members=r"table sql read call file udf sproc range create_dataframe createDataFrame write_\w+ use_\w+",
+        implicit={"get_active_session": "snowflake.snowpark.context.{}"},
+        signs=r"\bsnowpark\b \bget_active_session\( \.save_as_table\(",
+        words="snowpark get_active_session save_as_table write_pandas",
+    ),
+    _Computing(
         # An undefined name after `from pyspark.sql.functions import *` lies under `*`.
         "pyspark spark sc *",
         ".pyspark.model:PySpark",
@@ -180,7 +189,15 @@ REGISTRY = Registry(
             \.write_(?:csv|parquet|excel|delta|database|ndjson|feather|orc|json|ipc|avro)""",
         words=r"pl (?:scan|write|sink)_\w+",
     ),
-    _Computing("pyarrow deltalake", ".pyarrow:PyArrow", words="pyarrow deltalake"),
+    _Computing("pyarrow", ".pyarrow:PyArrow", signs=r"\bpyarrow\.(?:parquet|dataset|csv|feather)\b", words="pyarrow"),
+    _Computing("deltalake", ".deltalake:DeltaLake", signs=r"\bdeltalake\b", words="deltalake"),
+    _Computing(
+        "kedro",
+        ".kedro.model:Kedro",
+        members="load save",
+        signs=r"\bkedro\.pipeline\b \bfind_pipelines\(",
+        words="kedro",
+    ),
     Library("duckdb", ".duckdb:DuckDB", signs=r"\bduckdb\b", words="(?i:.*duckdb.*)"),
     Library(model=".external_sql:StatementApi", functions="execute_statement", signs=r"\.execute_statement\("),
     Library(

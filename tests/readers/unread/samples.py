@@ -110,7 +110,6 @@ SAMPLES = [
     ("Meltano project", "meltano.yml", "select:\n  - raw-buoys.*"),
     ("Airbyte connection", "c.json", {"syncCatalog": {"streams": [{"name": "buoys", "destinationSyncMode": "append"}]}}),
     ("Kafka connector", "k.json", {"connector.class": "JdbcSource", "table.whitelist": "buoys"}),
-    ("Kedro catalog", "catalog.yml", "b:\n  type: pandas.SQLTableDataset\n  table_name: buoys"),
     ("DVC pipeline", "dvc.yaml", "stages:\n  s:\n    cmd: dump raw.buoys\n    outs: [a]"),
     ("Liquibase changelog", "c.xml", f"<databaseChangeLog><createView>{QUERY}</createView></databaseChangeLog>"),
     ("SQL*Loader control file", "a.ctl", "LOAD DATA\nINTO TABLE raw.buoys (name)"),

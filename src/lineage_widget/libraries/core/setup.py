@@ -68,6 +68,9 @@ class ProjectFiles(Protocol):
     def files(self, pattern: str, beside: str) -> Sequence[str]:
         """The paths that a path or pattern in the code most likely means."""
 
+    def paths(self, pattern: str) -> Sequence[str]:
+        """All the input's paths that fit a glob."""
+
     def text(self, path: str) -> str | None: ...
 
     def data_file(self, path: str, beside: str) -> str | None:

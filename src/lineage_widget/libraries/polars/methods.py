@@ -125,15 +125,17 @@ _KINDS = {name: kind for kind, names in COMPUTING.items() for name in names}
 _NAMING = {
     **dict.fromkeys(
         words("append dot pow truncdiv is_in is_close repeat_by log x_log_y shift diff pct_change")
+        | words("top_k bottom_k top_k_by bottom_k_by head tail limit sample hist list.sample")
         | _of("str", "pad_start pad_end zfill head tail contains_any extract_many find_many")
         | _of("dt", "add_business_days combine")
         | _of("list", "concat gather set_union set_difference set_intersection set_symmetric_difference")
-        | _of("list arr", "get shift head tail")
+        | _of("list arr bin", "get shift head tail")
+        | _of("bin", "find_many")
         | {"arr.dot"},
         1,
     ),
-    **dict.fromkeys(words("is_between clip") | _of("str list arr", "slice"), 2),
-    "dt.replace": 0,
+    **dict.fromkeys(words("is_between clip") | _of("str list arr bin", "slice") | {"list.gather_every"}, 2),
+    **dict.fromkeys(("dt.replace", "extend_constant"), 0),
 }
 _NAMING_KEYWORDS = words("other lower_bound upper_bound exponent n offset length index indices time year month day")
 
@@ -166,6 +168,8 @@ def _as_condition(expr: Expr) -> Expr:
 @method({*_KINDS, *SHOWING, *AGGREGATING, *ORDERED, *GOING_BY})
 def _compute(expr: Expr, name: str, call: Call) -> Value:
     session, by = expr.session, []
+    if name == "extend_constant" and call.args[1:]:
+        call = Call(call.args[:1], {"n": call.args[1]})
     if name in GOING_BY:
         keys = call.args if name == "sort_by" and call.args else call.get(0, "by", "index", "indices")
         by = [_as_condition(_all_of(session, keys))]
@@ -250,8 +254,8 @@ def _replace(expr: Expr, name: str, call: Call) -> Value:
     return expr.combine([operand(session, value) for value in (old, new, call.kwargs.get("default"))], compute)
 
 
-@method("eval agg filter", "list", "arr")
-@method("cumulative_eval")
+@method("eval agg", "list", "arr")
+@method("cumulative_eval list.filter")
 def _evaluate_elements(expr: Expr, name: str, call: Call) -> Value:
     inner = operand(expr.session, call.first)
 

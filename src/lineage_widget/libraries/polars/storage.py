@@ -22,7 +22,7 @@ WRITERS = words(
 )
 #: They tell of a frame, and hold none of its values.
 DESCRIBING = words(".shape .width .dtype .flags estimated_size n_chunks chunk_lengths explain show_graph")
-_SHOWING = words("show glimpse .style write_clipboard")
+SHOWING = words("show glimpse .style write_clipboard")
 
 
 def _header(session: Session, function: str, call: Call) -> dict[str, Kind] | None:
@@ -91,7 +91,7 @@ def _write(frame: DataFrame, name: str, call: Call) -> Value:
     return Table(frame.session, frame.as_frame()).write(name, call)
 
 
-@handles(_SHOWING, DataFrame, Series)
+@handles(SHOWING, DataFrame, Series)
 def _show(frame: Data, name: str, call: Call) -> Value:
     frame.session.steps.show(frame.as_frame().op)
     return Unknown(name)

@@ -27,6 +27,12 @@ _SQL_SYMBOLS = {"==": "=", "&": "AND", "|": "OR"}
 PLAIN_METHODS = ("bitwiseAND", "bitwiseOR", "bitwiseXOR", "contains", "endswith", "isNaN", "startswith", "substr")
 _SUFFIXES = {"isNull": " IS NULL", "isNotNull": " IS NOT NULL"}
 _INFIXES = {"like": "LIKE", "ilike": "ILIKE", "rlike": "RLIKE"}
+#: What Snowpark, which shares these columns, calls some of their methods.
+_SPELLINGS = {
+    "in_": "isin", "as_": "alias", "equal_null": "eqNullSafe", "equal_nan": "isNaN", "regexp": "rlike",
+    "substring": "substr", "bitand": "bitwiseAND", "bitor": "bitwiseOR", "bitxor": "bitwiseXOR", "is_null": "isNull",
+    "is_not_null": "isNotNull", "else_": "otherwise",
+}  # fmt: skip
 #: A formula that doubles at each step is cut short here.
 _LONGEST_TEXT = 2000
 
@@ -119,7 +125,10 @@ class Column(LibraryObject):
         return replace(self, expr=replace(self.expr, text=f"{self.expr.text} {direction.upper().replace('_', ' ')}"))
 
     def method(self, name: str, call: Call) -> Value:
-        session, first = self.session, call.get(0)
+        session, first, name = self.session, call.get(0), _SPELLINGS.get(name, name)
+        if name == "within_group":
+            order = interleave([key.as_condition() for key in columns_in(session, call.args)])
+            return compose(session, [self, " WITHIN GROUP (ORDER BY ", *order, ")"], exposure="raw")
         if name in ("alias", "name"):
             return replace(self, names=tuple(session.texts.of(arg) for arg in leaves(call.args)))
         if name.startswith(("asc", "desc")):
@@ -203,7 +212,7 @@ class Window(LibraryObject):
         return Unknown(name)
 
     def method(self, name: str, call: Call) -> Value:
-        if name in ("rowsBetween", "rangeBetween"):
+        if (name := camel_case(name)) in ("rowsBetween", "rangeBetween"):
             return self
         if name not in ("partitionBy", "orderBy"):
             return NOT_MODELLED
@@ -213,6 +222,11 @@ class Window(LibraryObject):
     def pieces(self) -> list[str | Column]:
         keys: list[str | Column] = ["PARTITION BY ", *interleave(self.keys)] if self.keys else []
         return [*keys, " ORDER BY " if keys else "ORDER BY ", *interleave(self.order)] if self.order else keys
+
+
+def camel_case(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(map(str.title, others))
 
 
 def _equated(left: Column, right: Column) -> tuple[Column, Column]:

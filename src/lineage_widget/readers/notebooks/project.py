@@ -121,6 +121,9 @@ class NotebookProject:
         best = posixpath.dirname(closest(found, wanted, beside)[0]) if found else None
         return sorted(path for path in found if posixpath.dirname(path) == best)
 
+    def paths(self, pattern: str) -> Sequence[str]:
+        return self.file.matching(pattern)
+
     def text(self, path: str) -> str | None:
         with suppress(Unreadable):
             text = self.file.other(path)

@@ -36,7 +36,16 @@ from lineage_widget.readers.notebooks.uncalled import CODE as UNCALLED_CODE
 from lineage_widget.readers.notebooks.uncalled import Uncalled
 
 #: A plain Python file with one of these warnings is kept, since it may do more than was seen.
-_INCOMPLETE = ("invalid-python", FAULT_CODE, "step-limit", "dynamic-sql", CALL_CODE, GAP_CODE, UNCALLED_CODE)
+_INCOMPLETE = (
+    "invalid-python",
+    "invalid-yaml",
+    FAULT_CODE,
+    "step-limit",
+    "dynamic-sql",
+    CALL_CODE,
+    GAP_CODE,
+    UNCALLED_CODE,
+)
 _TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|test_|conftest)")
 
 

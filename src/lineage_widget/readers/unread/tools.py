@@ -273,7 +273,6 @@ _INTEGRATION = (
         "Airbyte connection", f"{YAML} *.json", (r"sync_?[cC]atalog\"?:", r"destination_?[sS]ync_?[mM]ode"), in_script
     ),
     Format("Kafka connector", "*.json *.properties", (r"connector\.class\"?\s*[:=]",)),
-    Format("Kedro catalog", "catalog*.yml catalog*.yaml", (r"(?m)^\s+type:\s*[\w.]+Data[sS]et\b",), in_yaml),
     Format("DVC pipeline", "dvc.yaml", (r"(?m)^\s+outs:",), in_yaml),
     Format(
         "Liquibase changelog",

@@ -1,0 +1,1 @@
+"""Kedro, whose catalog and pipelines connect functions to files and tables."""

@@ -1,0 +1,1 @@
+"""Snowpark, whose frames and columns are PySpark's under other names and with Snowflake's SQL."""
