@@ -95,6 +95,7 @@ def test_a_method_of_a_frame_without_a_model_is_a_gap_that_names_it(load):
         ('pl.col("a").newer("b")', "newer"),
         ('pl.col("a").geo.area(pl.col("b"))', "geo.area"),
         ('plugin.distance(pl.col("a"), pl.col("b"))', "distance"),
+        ('(pl.newer("a", "b") + 1)', "newer"),
         ('plugin.distance("a", "b")', "plugin.distance"),
     ],
 )

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.values import Call, Function, Model, Native, Partial, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.values import Columnar
@@ -163,6 +164,15 @@ class Datasets:
                 self._call(owner, "write_pandas", value, table, overwrite=mode != "append")
             case _ if not (entry.get("filepath") or entry.get("path")):
                 self._report(entry, value)
+            case "plotly", "plotly":
+                chart = _options(entry, "plotly_args")
+                figure = self._call("plotly.express", str(chart.get("type")), value, **_options(chart, "fig"))
+                self._call(figure, "write_json", path)
+            case "plotly", _:
+                self._call(value, "write_html" if kind == "html" else "write_json", path)
+            case _, "matplotlib" | "matplotlibwriter":
+                for figure in leaves(value):
+                    self._call(figure, "savefig", path)
             case _ if isinstance(value, Columnar):
                 session.steps.write("save", value.as_frame().op, session.catalog.file(path), "all")
             case _, "pickle":

@@ -9,9 +9,21 @@ from lineage_widget.libraries.core.frames.naming import name_of, named
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.terms import Term, choice, either
 from lineage_widget.libraries.core.frames.values import Columnar, sheet_of, term_of
+from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.numpy import pick_rows, take_positions
 from lineage_widget.libraries.polars import choices, functions
-from lineage_widget.libraries.polars.expressions import Expr, Output, arguments, columns_in, method, picking, renamed
+from lineage_widget.libraries.polars.expressions import (
+    Context,
+    Expr,
+    Output,
+    arguments,
+    columns_in,
+    merged,
+    method,
+    picking,
+    renamed,
+    whole,
+)
 from lineage_widget.libraries.polars.methods import choice_of, mapped, returned
 from lineage_widget.libraries.polars.objects import UNNAMED, DataFrame, Series, evaluate, handles, put, select
 from lineage_widget.libraries.polars.structs import struct
@@ -214,6 +226,17 @@ def _map_batches(expr: Expr, name: str, call: Call) -> Value:
         return Series.of(sheet.only(UNNAMED if is_unlisted else output.name, output.term))
 
     return mapped(expr, call, series, needs_order=name == "rolling_map")
+
+
+def map_several(session: Session, call: Call) -> Expr:
+    """`pl.map_batches` and `pl.map_groups`, whose function gets a list of series."""
+
+    def step(context: Context, given: list[list[Output]]) -> list[Output]:
+        series: list[Value] = [Series.of(context.sheet.only(UNNAMED, whole(output))) for output in given[0]]
+        term = returned(follow(session, call.get(1, "function"), Call([series])))
+        return [merged(given[0], term)] if series else []
+
+    return Expr(session, step, (columns_in(session, call.get(0, "exprs")),))
 
 
 @handles("map_columns")

@@ -148,7 +148,7 @@ class Expr(LibraryObject):
         others = [operand(session, value) for value in values if value is not first]
         if function in ELEMENTWISE or function == "sum":
             return first.combine(others, lambda parts: function_of(function, parts))
-        return _unfollowed(first, others, f"The function {function!r} is not understood", function)
+        return unfollowed(first, others, f"The function {function!r} is not understood", function)
 
     def merge(self, values: Sequence[Value], forced: bool) -> Value:
         return (
@@ -186,10 +186,10 @@ def method(names: str | Iterable[str], *namespaces: str) -> Callable[[_Handler],
 
 def unknown_method(expr: Expr, name: str, call: Call) -> Expr:
     others = [operand(expr.session, value) for value in call.values()]
-    return _unfollowed(expr, others, f"The method {name!r} of an expression is not understood", name, call)
+    return unfollowed(expr, others, f"The method {name!r} of an expression is not understood", name, call)
 
 
-def _unfollowed(first: Expr, others: list[Expr], why: str, name: str, call: Call | None = None) -> Expr:
+def unfollowed(first: Expr, others: list[Expr], why: str, name: str, call: Call | None = None) -> Expr:
     """It may touch its operands, and the columns that its texts name."""
     session = first.session
     texts = [value for value in leaves(call.values()) if isinstance(value, str)] if call else []

@@ -190,7 +190,8 @@ def selector(session: Session, name: str, call: Call) -> Value:
     picked = (
         choices.negated(choice_of(session, call.args)) if name == "exclude" else choices.selector(session, name, call)
     )
-    return picking(session, picked, is_selector=True) if picked else NOT_MODELLED
+    is_helper = name in ("expand_selector", "is_selector")
+    return NOT_MODELLED if is_helper else picking(session, picked or choices.UNSURE, is_selector=True)
 
 
 def function(session: Session, name: str, call: Call) -> Value:

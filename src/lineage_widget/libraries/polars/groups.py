@@ -90,14 +90,35 @@ def _group_by_time(frame: DataFrame, name: str, call: Call) -> Value:
     return GroupBy(sheet, [*keys, *(replace(time, name=end) for time in times for end in ends), *times])
 
 
+class _Parts(Model):
+    """A dictionary of groups, of which one stands for all."""
+
+    key: Value
+    part: DataFrame
+
+    @property
+    def ops(self) -> tuple[int, ...]:
+        return self.part.ops
+
+    def each(self) -> Value:
+        return self.key
+
+    def item(self, key: Value) -> Value:
+        return self.part.of(self.part.sheet)
+
+    def method(self, name: str, call: Call) -> Value:
+        samples: dict[str, Value] = {"keys": self.key, "values": self.part, "items": (self.key, self.part)}
+        return Stream(samples[name], self.part) if name in samples else self.item(call.first)
+
+
 @handles("partition_by")
 def _partition_by(frame: DataFrame, name: str, call: Call) -> Value:
     keys = evaluate(frame.sheet, [*call.args, *filter(None, [call.kwargs.get("by")])])
     part = GroupBy(frame.sheet, keys).group
     if call.kwargs.get("include_key") is False:
         part = part.of(part.sheet.drop(key.name for key in keys))
-    cells = tuple(Cell(frame.session, whole(key), key.name) for key in keys)
-    return {cells: part} if call.kwargs.get("as_dict") else Stream(part, part)
+    key = tuple(Cell(frame.session, whole(own), own.name) for own in keys)
+    return _Parts(key, part) if call.kwargs.get("as_dict") else Stream(part, part)
 
 
 @handles("upsample")

@@ -3,19 +3,22 @@
 import re
 
 from lineage_widget.languages.python.contents import known_texts
+from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import named
 from lineage_widget.libraries.core.frames.queries import FrameQueries
 from lineage_widget.libraries.core.frames.sheet import Sheet
+from lineage_widget.libraries.core.frames.terms import function_of
 from lineage_widget.libraries.core.frames.values import Columnar, sheet_of, term_of
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import READS, Table, TableLibrary, Tabular
 from lineage_widget.libraries.numpy import Array
 from lineage_widget.libraries.polars import columns, functions, groups, joins, reshaping, rows, storage
 from lineage_widget.libraries.polars.choices import kind_of
-from lineage_widget.libraries.polars.expressions import Expr, arguments
+from lineage_widget.libraries.polars.expressions import Expr, arguments, columns_in, gathered, operand, unfollowed
 from lineage_widget.libraries.polars.objects import UNNAMED, Data, DataFrame, Series, handles, select
+from lineage_widget.plan.expressions import Item
 
 #: Importing these registers their methods.
 __all__ = ["Polars", "groups", "reshaping", "rows"]
@@ -37,9 +40,13 @@ _DIALECT = "duckdb"
 def _result(queries: FrameQueries, query: Value, frames: dict[str, Value] | None = None) -> DataFrame:
     session = queries.session
     op = queries.run(session.texts.of(query), frames)
-    return DataFrame.of(
-        Sheet.of(session, op if op is not None else session.steps.gap((), "The SQL gives no rows", "sql"))
-    )
+    if op is None:
+        return DataFrame.of(Sheet.of(session, session.steps.gap((), "The SQL gives no rows", "sql")))
+    # An item without a name is called after its first column, as an expression is.
+    items = [item for item in getattr(session.builder.plan[op], "items", ()) if isinstance(item, Item)]
+    unnamed = (item for item in items if re.fullmatch(r"_col\d+", item.name))
+    names = {item.name: next((ref.parts[-1] for ref in item.expr.refs if ref.parts), "len") for item in unnamed}
+    return DataFrame.of(Sheet.of(session, op).rename(names))
 
 
 class SQLContext(Model):
@@ -118,9 +125,18 @@ class Polars(TableLibrary):
         if (found := self._make(name, call)) is not NOT_MODELLED:
             return found
         if (found := functions.function(session, name, call)) is NOT_MODELLED:
-            return NOT_MODELLED
+            return self._unknown(name, call)
         is_eager = call.kwargs.get("eager") is True and isinstance(found, Expr)
         return Series.of(select(Sheet.empty(session), found)) if is_eager else found
+
+    def _unknown(self, name: str, call: Call) -> Value:
+        """Most of polars' functions make an expression, whose texts may name columns."""
+        session, why = self.session, f"polars' function {name!r} is not understood"
+        if name.startswith(("read_", "scan_", "from_")) or name == "defer":
+            return DataFrame.of(Sheet.of(session, session.steps.gap(ops_in(call.values()), why, name)))
+        if ops_in(call.values()) or not name.islower():
+            return NOT_MODELLED
+        return unfollowed(operand(session, None), [operand(session, own) for own in call.values()], why, name, call)
 
     def _make(self, name: str, call: Call) -> Value:
         session, first = self.session, call.first
@@ -135,9 +151,11 @@ class Polars(TableLibrary):
             case "Series":
                 return make_series(session, call)
             case "concat" | "union" if isinstance(first, list | tuple) and any(isinstance(own, Expr) for own in first):
-                return functions.function(session, "coalesce", Call([first]))
+                return gathered(session, [columns_in(session, first)], lambda terms: function_of(name, terms))
             case "concat" | "union":
                 return joins.concat(session, first, session.texts.of(call.kwargs.get("how")))
+            case "map_batches" | "map_groups":
+                return columns.map_several(session, call)
             case "select":
                 return DataFrame.of(select(Sheet.empty(session), arguments(session, call, "eager")))
             case "collect_all" | "Schema" | "PartitionBy":
