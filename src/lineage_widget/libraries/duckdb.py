@@ -10,6 +10,7 @@ from lineage_widget.libraries.core.connections import Database
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.queries import FrameQueries
 from lineage_widget.libraries.core.frames.values import sheet_of
+from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.stars import column_names
 from lineage_widget.libraries.core.tables import READS, Table, TableLibrary
 from lineage_widget.libraries.outside_calls import Callee, report_call
@@ -169,7 +170,7 @@ class Connection(Database, kw_only=True):
         return self.run(text)
 
 
-class DuckDB(TableLibrary):
+class DuckDB(LibraryModel):
     @cached_property
     def connection(self) -> Connection:
         return Connection(self.session, queries=FrameQueries(self.session, "duckdb"))

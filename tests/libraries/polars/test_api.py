@@ -124,6 +124,12 @@ def test_conditions_keys_and_order_only_choose(load):
     assert roles == {"v": "value"} | dict.fromkeys(("test", "mask", "key", "at"), "condition")
 
 
+def test_a_tag_crosses_a_join_on_equality(load):
+    code = f'{START}pl.read_csv("j.csv").join(df, left_on="key", right_on="a").select("key").write_csv("o.csv")'
+    lineage = load({"main.py": code, "lineage.yml": "tags:\n  pii: ['file:i.csv.a']\n"})
+    assert ("file:o.csv", "key") in {(row.node, row.column) for row in lineage.tagged("pii")}
+
+
 def test_names_are_case_sensitive(load):
     code = f'{START}df.with_columns(A=pl.col("b")).select(x="a", y="A").write_csv("o.csv")'
     assert found_in(load(code))["columns"] == {("file:i.csv.a", "file:o.csv.x"), ("file:i.csv.b", "file:o.csv.y")}

@@ -32,6 +32,9 @@ def words_in(modules):
 PRELUDE = """import dlt, duckdb, json, os, re, pathlib, functools, itertools, argparse, configparser, collections, string
 import builtins, sqlite3, requests, shutil, pyarrow, pandas as pd
 from pyspark.sql import functions as F, types as T
+import deltalake, kedro
+from snowflake.snowpark import functions as SF
+snow = get_active_session()
 df, unknown = spark.table("s"), ask()
 known = spark.createDataFrame([(1, "a")], "k int, v string")
 either = "x" if unknown else df
@@ -55,7 +58,10 @@ OWNERS = {
     "libraries/core/tables libraries/pandas/model libraries/polars/model libraries/pyarrow": "pd. pl. pyarrow. df.toPandas(). df.toArrow(). pl.read_csv('a').",
     "libraries/polars/columns libraries/polars/rows libraries/polars/joins libraries/polars/reshaping": "pl.read_csv('a'). pl.read_csv('a')['k'].",
     "libraries/polars/methods libraries/polars/functions": "pl. pl.col('k'). pl.col('k').str. pl.all().name.",
-    "libraries/duckdb libraries/databases": "duckdb. sqlite3.connect('a').",
+    "libraries/snowpark/dataframe libraries/snowpark/model libraries/snowpark/functions": "snow. snow.table('s'). snow.table('s').write. snow.table('s').group_by('k'). SF.",
+    "libraries/pyarrow libraries/deltalake": "pyarrow.table(df.toPandas()). pyarrow.compute. deltalake.DeltaTable('d').",
+    "libraries/kedro/model": "kedro.pipeline. kedro.pipeline.pipeline([]).",
+    "libraries/duckdb libraries/databases": "duckdb. duckdb.table('s'). sqlite3.connect('a').",
     "libraries/notebook_utilities libraries/core/host": "dbutils.fs. dbutils.widgets. dbutils.notebook. notebookutils.lakehouse. notebookutils.variableLibrary. os.environ.",
     "libraries/delta libraries/pyspark/merge": "DeltaTable. DeltaTable.forName(spark,'t'). DeltaTable.create(spark). DeltaTable.forName(spark,'t').merge(df,'true').",
     "languages/python/texts": "'a{}b'. f'a{unknown}'.",
