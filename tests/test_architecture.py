@@ -42,6 +42,7 @@ def test_only_languages_with_that_syntax_spell_a_placeholder_themselves():
         "model/partial_text.py",
         "languages/scala.py",
         "languages/sql/syntax/placeholders.py",
+        "libraries/kedro/configuration.py",
         "libraries/stdlib/text.py",
         "platforms/databricks/unread_parts.py",
         "platforms/databricks/settings.py",
