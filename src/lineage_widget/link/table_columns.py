@@ -16,6 +16,7 @@ from lineage_widget.link.unit_binder import Result, Table
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import case_twins, column_key
 from lineage_widget.model.records import Column
+from lineage_widget.plan.relations import collections_in
 from lineage_widget.plan.unit import Declaration
 from lineage_widget.runtime.cache import key_of
 
@@ -27,7 +28,8 @@ class View:
 
     def __init__(self, table: str, columns: tuple[Column, ...], complete: bool, writers: Sequence[Task] | None) -> None:
         self.columns, self.writers = columns, writers
-        self.table = Table(table, tuple(map(_NAME, columns)), tuple(map(_IS_GENERATED, columns)), complete)
+        names, generated = tuple(map(_NAME, columns)), tuple(map(_IS_GENERATED, columns))
+        self.table = Table(table, names, generated, complete, collections_in(columns))
         self.digest = key_of(msgpack.encode(self.table))
 
 

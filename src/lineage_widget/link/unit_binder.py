@@ -80,6 +80,7 @@ class Table(Struct, frozen=True, array_like=True, gc=False):
     names: tuple[str, ...]
     generated: tuple[bool, ...]
     complete: bool
+    collections: tuple[tuple[str, bool], ...] = ()
 
 
 class Job(Struct, array_like=True):
@@ -95,7 +96,9 @@ class Job(Struct, array_like=True):
 
 def shape_cache() -> Callable[[Table], Shape]:
     """Writes that read one table tend to follow each other, and shapes are too large to keep them all."""
-    return lru_cache(2048)(lambda table: named_shape(table.id, table.names, table.generated, table.complete))
+    return lru_cache(2048)(
+        lambda table: named_shape(table.id, table.names, table.generated, table.complete, table.collections)
+    )
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from lineage_widget.model.records import STAR
 from lineage_widget.plan import operators as ops
 from lineage_widget.plan.equalities import Equalities, marks_of, shared_key
 from lineage_widget.plan.expansion import expand
+from lineage_widget.plan.exploded import decided, undecided_at
 from lineage_widget.plan.expressions import Condition, Item
 from lineage_widget.plan.matching import by_name, by_position, is_fixed
 from lineage_widget.plan.relations import (
@@ -28,7 +29,7 @@ from lineage_widget.plan.relations import (
 from lineage_widget.plan.scope import BindingIssues, Scope
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.shown_columns import shown_columns
-from lineage_widget.plan.values import NO_ROWS, UNKNOWN, Origin, Value, doubts_of, join_via, merge
+from lineage_widget.plan.values import COPY, EXPLODED, NO_ROWS, UNKNOWN, Origin, Value, doubts_of, join_via, merge
 
 #: A join of a table with itself doubles both, so a few dozen of them would fill any memory.
 MOST_TABLES, MOST_COLUMNS = 1000, 100_000
@@ -71,6 +72,7 @@ class Binder:
         self._equalities = Equalities(self.relations)
         #: How the plan spells each stored table.
         self._names: dict[str, Name] = {}
+        self._is_map: dict[Origin, bool] = {}
         self._shown: set[tuple[Name, str]] | None = None
 
     def bind(self, indexes: Sequence[int]) -> None:
@@ -130,6 +132,7 @@ class Binder:
             self.deciders[index] = _values(all_slots(self.relations[op.otherwise]))
         for table, _ in shape.rests[0].value.inputs if shape.rests else ():
             self._names[table] = op.table
+        self._is_map |= shape.is_map
         return (Part(tuple(op.table.id.lower().split(".")), changed_shape(shape, op.changes) if op.changes else shape),)
 
     def _is_shown(self, origin: Origin) -> bool:
@@ -180,6 +183,11 @@ class Binder:
                 slots += expand(item, source, scope)
                 if len(slots) > MOST_COLUMNS:
                     raise TooWide(f"it has more than {MOST_COLUMNS:,} columns")
+        if len(op.items) > 2 and "col" in scope.aliases and (start := undecided_at(op)) is not None:
+            if (is_map := self._explodes_map(op.items[start], scope)) is None:
+                slots = [replace(own, value=own.value.doubted(EXPLODED)) if own.name == "col" else own for own in slots]
+            elif is_map:
+                return self._project(index, decided(op, start, is_map=True))
         self.named[index] = set().union(*[value.inputs for value in scope.aliases.values()])
         if op.rest:
             slots.append(Slot(STAR, scope.evaluate(op.rest), loose=True))
@@ -187,6 +195,12 @@ class Binder:
         if op.distinct:
             self.deciders[index] += _values(slots)
         return relation_of(slots)
+
+    def _explodes_map(self, item: Item | Star, scope: Scope) -> bool | None:
+        """None for a stored column whose type is not known. What the query computes is taken for an array."""
+        is_column = isinstance(item, Item) and item.expr.keeps_fields and len(item.expr.refs) == 1
+        given = scope.used_values(item.expr)[0] if isinstance(item, Item) and is_column else NO_ROWS
+        return self._is_map.get(min(given.inputs)) if given.effect == COPY and given.inputs else False
 
     def _alias(self, op: ops.Alias) -> Relation:
         source = self.relations[op.input]

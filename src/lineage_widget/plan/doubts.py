@@ -16,11 +16,15 @@ from lineage_widget.plan.reach import tables_under
 from lineage_widget.plan.relations import Slot, visible
 from lineage_widget.plan.scope import BindingIssues
 from lineage_widget.plan.unit import Write, cell_warning
-from lineage_widget.plan.values import UNEXPLAINED, Doubt, Origin
+from lineage_widget.plan.values import AFFIXED, EXPLODED, UNEXPLAINED, Doubt, Origin
 
 #: The code for what a reader left unknown without saying why.
 UNTRACED_CODE: Final = "untraced-columns"
 _LISTED_NAMES = 8
+_NEEDS_DDL = {
+    EXPLODED: "A column of {} is exploded without names. It is taken for an array, though a map gives key and value.",
+    AFFIXED: "The columns of {} get a prefix or suffix, and are not all known, so their new names are not traced.",
+}
 
 
 class Finding(Struct, frozen=True, array_like=True, gc=False):
@@ -99,6 +103,16 @@ def reach_of_doubts(binder: Binder, written: Written) -> tuple[dict[Doubt, Exten
     findings, unexplained = [], []
     for doubt, sites in sorted(group_by_key(dict.fromkeys(reached)).items()):
         at, name = doubt
+        if message := _NEEDS_DDL.get(doubt):
+            exploded = _origins(slot for slot in written.slots if doubt in slot.value.doubts)
+            sources = _sites(exploded) if doubt == EXPLODED else tuple(map(Site, written.reads))
+            extent, remedy = Extent(tuple(sites), sources, columns_only=True), "Supply its DDL or schema=."
+            tables = listing(sorted({site.node for site in sources}))
+            text = f"{message.format(tables or 'a table')} {remedy}"
+            findings.append(
+                Finding(cell_warning(written.at, "unknown-column", text, target, cause=tables, extent=extent))
+            )
+            continue
         if doubt != UNEXPLAINED and at not in opaque:
             issues = binder.doubts.get(at) or BindingIssues()
             _, origins = issues.ambiguous.get(name) or issues.unknown.get(name) or (None, _origins(written.slots))

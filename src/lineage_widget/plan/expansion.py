@@ -20,7 +20,7 @@ from lineage_widget.plan.relations import (
     without_hidden,
 )
 from lineage_widget.plan.scope import Scope
-from lineage_widget.plan.values import DERIVED, EFFECTS, NOT_KNOWN, Value, merge
+from lineage_widget.plan.values import AFFIXED, DERIVED, EFFECTS, UNKNOWN, Value, merge
 
 
 def expand(star: selectors.Star, source: Relation, scope: Scope) -> list[Slot]:
@@ -79,8 +79,9 @@ def _apply(slots: list[Slot], selector: selectors.Selector, scope: Scope) -> lis
             names = {scope.key(slot.name) for slot in visible(scope.bound[op])} - {STAR}
             return [replace(slot, name=slot.name + suffix) if scope.key(slot.name) in names else slot for slot in slots]
         case selectors.Affixed(prefix, suffix):
+            lost = Value({}, UNKNOWN, doubts=frozenset({AFFIXED}))
             return [
-                replace(slot, value=NOT_KNOWN) if slot.name == STAR else replace(slot, name=prefix + slot.name + suffix)
+                replace(slot, value=lost) if slot.name == STAR else replace(slot, name=prefix + slot.name + suffix)
                 for slot in without_hidden(slots)
             ]
 

@@ -35,12 +35,14 @@ class Slot(Struct, gc=False):
 class Shape:
     """Slots in order, with an index by name."""
 
-    __slots__ = ("_by_name", "_families", "origins", "rests", "slots")
+    __slots__ = ("_by_name", "_families", "is_map", "origins", "rests", "slots")
 
     def __init__(self, slots: Sequence[Slot], origins: Collection[Origin] = ()) -> None:
         self.slots = slots
         #: For a stored table, its listed columns.
         self.origins = origins
+        #: Of those that are declared as a map or an array, which it is.
+        self.is_map: dict[Origin, bool] = {}
         self.rests = [slot for slot in slots if slot.name == STAR]
         self._by_name: dict[str, list[Slot]] | None = None
         self._families: list[str] | None = None
@@ -82,10 +84,19 @@ Relation = tuple[Part, ...]
 
 
 def table_shape(table: str, columns: Sequence[Column], complete: bool) -> Shape:
-    return named_shape(table, [column.name for column in columns], [column.generated for column in columns], complete)
+    names, generated = [column.name for column in columns], [column.generated for column in columns]
+    return named_shape(table, names, generated, complete, collections_in(columns))
 
 
-def named_shape(table: str, names: Sequence[str], generated: Sequence[bool], complete: bool) -> Shape:
+def collections_in(columns: Iterable[Column]) -> tuple[tuple[str, bool], ...]:
+    """The columns that are declared as a map or an array, each with whether it is a map."""
+    types = ((column.name, column.type.lower()) for column in columns if column.type)
+    return tuple((name, kind.startswith("map")) for name, kind in types if kind.startswith(("map", "array")))
+
+
+def named_shape(
+    table: str, names: Sequence[str], generated: Sequence[bool], complete: bool, collections: Iterable[tuple[str, bool]]
+) -> Shape:
     origins = [(table, name) for name in names]
     loose, keys = not complete, frozenset(map(str.lower, names))
     slots = [
@@ -96,7 +107,9 @@ def named_shape(table: str, names: Sequence[str], generated: Sequence[bool], com
         twins = case_twins(names)
         slots = [replace(slot, case_sensitive=slot.name.lower() in twins) for slot in slots]
     rest = Value({(table, STAR): Hop(excluded=keys)})
-    return Shape([*slots, Slot(STAR, rest, hidden=complete, loose=True)], origins)
+    shape = Shape([*slots, Slot(STAR, rest, hidden=complete, loose=True)], origins)
+    shape.is_map = {(table, name): is_map for name, is_map in collections}
+    return shape
 
 
 def changed_shape(shape: Shape, changes: Sequence[tuple[str, str]]) -> Shape:

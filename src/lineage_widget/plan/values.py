@@ -24,6 +24,9 @@ Origin = tuple[str, str]
 Doubt = tuple[int, str]
 #: Columns were lost where no operator is to blame.
 UNEXPLAINED: Final[Doubt] = (-1, "")
+#: `explode` takes a column of unknown type, and columns that cannot be listed get a prefix or suffix.
+EXPLODED: Final[Doubt] = (-2, "")
+AFFIXED: Final[Doubt] = (-3, "")
 CERTAIN: Final[frozenset[Doubt]] = frozenset()
 #: In front of a name, it says that only this spelling is meant.
 EXACT: Final = "\0"
