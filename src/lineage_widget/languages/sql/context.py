@@ -158,6 +158,10 @@ class Context:
     other_routines: dict[tuple[str, ...], list[Definition]] = field(default_factory=dict)
     #: Set for a file of its own, which may use other files and tells them its `facts`.
     project: Project | None = None
+    #: The files in which SQL that code or a pipeline sends may find its routines.
+    routine_files: Project | None = None
+    #: Whether a table may go by a name that the text does not show, as a model does by its alias.
+    has_renamed_tables: bool = False
     facts: Facts = field(default_factory=Facts)
     #: The routines and files that are being read again, and the size of all that have been.
     rereading: list[object] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from lineage_widget.readers.dbt.context import Context
 from lineage_widget.readers.dbt.database import DATABASE
 from lineage_widget.readers.dbt.listings import Listing
 
+_LIKE = re.compile(r"'(?=\w*%)(%?\w[\w%]*)'")
 _COMPILE = "Run `dbt compile` in this project, and load its `target/` too."
 _READS_BY_NAME = re.compile(r"\.\s*(?:table|sql|read\w*|execute|query)\b")
 #: The materializations of dbt, its adapters and common packages that store a query's rows and add no column.
@@ -31,7 +33,7 @@ def explain_unknown(name: str, line: int, context: Context) -> Diagnostic:
     if name.lower() == DATABASE:
         linked = {table.rpartition(".")[2] for table in context.rendered.tables}
         words = set(re.findall(r"\w+", " ".join(context.questions).lower())) - linked
-        asked = Unread.of(" ".join(words), may_write=False)
+        asked = Unread.of(" ".join([*words, *_matching_tables(context)]), may_write=False)
         return replace(_needs_database("This depends on the result of a query", macro), line=line, unread=asked)
     if macro.startswith("graph."):
         return replace(_graph_warning(), line=line)
@@ -48,6 +50,18 @@ def explain_unknown(name: str, line: int, context: Context) -> Diagnostic:
         return Diagnostic("unknown-macro", message, line=line, subject=macro, remedy="Load the file that defines it.")
     message += " If it is from a package, run `dbt deps`."
     return Diagnostic("unknown-macro", message, line=line, subject=macro, remedy="Run `dbt deps` in this project.")
+
+
+def _matching_tables(context: Context) -> list[str]:
+    """The project's tables that fit a pattern such as `'orders_%'` in what the template asks the database."""
+    patterns = [like.replace("%", "*") for like in _LIKE.findall(" ".join(context.questions).lower())]
+    graph = (context.around.neighbours.graph() if patterns else None) or {}
+    tables = (table for group in graph.values() for table in group.values())
+    return [
+        table["name"]
+        for table in tables
+        if any(fnmatchcase(str(table.get("alias") or table.get("identifier")).lower(), like) for like in patterns)
+    ]
 
 
 def other_doubts(context: Context) -> Iterator[Diagnostic]:

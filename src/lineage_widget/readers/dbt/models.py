@@ -46,10 +46,15 @@ class Models:
     ) -> None:
         self.unit = unit
         self.dialect = dialect
-        self.script = Script(unit, dialect, settings.params, masks=settings.masks)
         self._settings = settings
+        self.script = self._new_script(dialect)
         self._is_guess = is_guess
         self._neighbours = neighbours or Neighbours()
+
+    def _new_script(self, dialect: str) -> Script:
+        script = Script(self.unit, dialect, self._settings.params, masks=self._settings.masks)
+        script.context.has_renamed_tables = True
+        return script
 
     def read(self, rendered: Rendered, model: Name | None, at: SourceSpan, config: Entry | None = None) -> None:
         """`at` is where the template starts, and `config` the settings of a snapshot or an incremental model."""
@@ -113,7 +118,7 @@ class Models:
         # Each model has a script of its own, so that nothing which one sets can reach the next.
         others = [dialect for dialect in _WAREHOUSES if dialect != self.dialect]
         for dialect in (self.dialect, *others, self.dialect) if self._is_guess else (self.dialect,):
-            if is_read_by(Script(unit, dialect, self._settings.params, masks=self._settings.masks)):
+            if is_read_by(self._new_script(dialect)):
                 self.dialect = dialect
                 return True
         return False

@@ -140,3 +140,7 @@ r.v := x.a; r.k := x.b; INSERT INTO t VALUES (r.*); END LOOP; END $$;
 -- case: a row of a table with no DDL goes by name (oracle)
 DECLARE r t%ROWTYPE; BEGIN SELECT a INTO r.v FROM s; INSERT INTO t VALUES r; END;
 -- columns: s.a > t.v
+-- case: a function that writes is called for each row (postgres)
+CREATE FUNCTION put(v text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit (s) VALUES (v); END $$;
+CREATE PROCEDURE run() LANGUAGE plpgsql AS $$ BEGIN PERFORM put(p.ssn) FROM people p WHERE p.active; END $$;
+-- columns: people.ssn > audit.s

@@ -95,3 +95,24 @@ ALTER TABLE t SET (SYSTEM_VERSIONING = ON (HISTORY_TABLE = h))
 -- case: a partition that is attached with bounds (postgres)
 ALTER TABLE ONLY p ATTACH PARTITION p1 FOR VALUES FROM (1) TO (2)
 -- columns: p1.* > p.*
+-- case: a table that only a column names is joined (teradata)
+UPD m.f SET a = m.r.b WHERE m.f.k = m.r.k;
+LOCKING DATABASE m ACCESS INS m.w (i, j) SEL t.id, u.x FROM m.t WHERE t.k = u.k;
+-- columns: m.r.b > m.f.a; m.t.id > m.w.i; u.x > m.w.j
+-- case: a dictionary's formulas run in its source (clickhouse)
+CREATE DICTIONARY w.d (id UInt64, town String EXPRESSION upper(n)) PRIMARY KEY id
+SOURCE(MYSQL(host 'h' db 'crm' table 'towns')) LAYOUT(FLAT()) LIFETIME(0)
+-- columns: crm.towns.id > w.d.id; crm.towns.n > w.d.town
+-- case: IN a table of the same database (clickhouse)
+CREATE VIEW w.v AS SELECT a FROM w.h WHERE k IN w.allowed AND k IN h.ids
+-- columns: w.h.a > w.v.a
+-- tables: w.h w.allowed > w.v
+-- case: an unused column is gone (oracle)
+CREATE TABLE p (id int, ssn int);
+ALTER TABLE p SET UNUSED (ssn);
+CREATE VIEW v AS SELECT * FROM p;
+-- columns: p.id > v.id
+-- case: a qualifier that is no table (postgres)
+CREATE TABLE t AS SELECT a, q.b FROM s
+-- columns: s.a > t.a
+-- warnings: unknown-column

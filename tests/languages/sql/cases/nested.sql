@@ -7,6 +7,7 @@ CREATE TABLE u AS SELECT stack(2, 'a', a1, a2, 'b', b1, b2) AS (n, x, y) FROM s;
 CREATE TABLE w AS SELECT posexplode(arr) FROM s;
 CREATE TABLE z AS SELECT j.a FROM s LATERAL VIEW json_tuple(doc, 'a', 'b') j AS a, b
 -- columns: s.id > t.id; s.m > t.k t.v; s.a1 s.b1 > u.x; s.a2 s.b2 > u.y; s.arr > w.pos w.col; s.doc > z.a
+-- warnings: unknown-column
 -- case: inline of built and stored structs (spark)
 CREATE TABLE s (a INT, b INT, c INT, d INT, items ARRAY<STRUCT<sku: STRING, n: INT>>);
 CREATE TABLE t AS SELECT x, y FROM s LATERAL VIEW inline(array(struct(a, b), struct(c, d))) v AS x, y;
@@ -140,3 +141,32 @@ CREATE TABLE w AS WITH c AS (SELECT map_from_arrays(ks, vs) AS m FROM s) SELECT 
 CREATE TABLE t AS WITH e AS (SELECT id, explode(attrs) FROM s), f AS (SELECT * FROM e WHERE key <> 'x') SELECT * FROM f;
 CREATE TABLE u AS SELECT pos, value FROM (SELECT posexplode(attrs) FROM s)
 -- columns: s.id > t.id; s.attrs > t.key t.value u.pos u.value
+-- case: an unnamed explode goes by the declared type (spark)
+CREATE TABLE s (id INT, m MAP<STRING, INT>, xs ARRAY<INT>, csv STRING);
+CREATE TABLE t AS SELECT id, explode(m) FROM s;
+CREATE TABLE u AS SELECT posexplode(xs) FROM s;
+CREATE TABLE v AS SELECT explode(parts) FROM (SELECT split(csv, ',') AS parts FROM s)
+-- columns: s.id > t.id; s.m > t.key t.value; s.xs > u.pos u.col; s.csv > v.col
+-- case: a field inside a lambda (spark)
+CREATE TABLE t AS WITH g AS (SELECT collect_list(struct(a, b)) AS xs, arrays_zip(c, d) AS zs FROM s)
+SELECT transform(xs, x -> x.a + 1) AS p, transform(zs, z -> z.d) AS q, transform(xs, x -> to_json(x)) AS w FROM g
+-- columns: s.a > t.p; s.d > t.q; s.a s.b > t.w
+-- case: a key of an object that the query builds (snowflake)
+CREATE TABLE t AS WITH c AS (SELECT object_construct('k', a, 'v', object_construct('k', b)) AS j FROM s)
+SELECT j:k::int AS p, upper(j:v.k) AS q, j AS w FROM c;
+CREATE TABLE u AS WITH c AS (SELECT object_construct('k', a, 'v', b) AS j FROM s)
+SELECT f.value:k AS p FROM c, LATERAL FLATTEN(input => j) f
+-- columns: s.a > t.p; s.b > t.q; s.a s.b > t.w u.p
+-- case: a key of built JSON, unless its keys are computed (postgres)
+CREATE TABLE t AS SELECT j ->> 'k' AS p, d ->> 'k' AS q
+FROM (SELECT jsonb_build_object('k', a, 'v', b) AS j, jsonb_build_object('k', a, n, b) AS d FROM s) z
+-- columns: s.a > t.p; s.a s.n s.b > t.q
+-- case: a path into built JSON (bigquery)
+CREATE TABLE t AS SELECT json_value(j, '$.v') AS p FROM (SELECT json_object('k', a, 'v', b) AS j FROM s)
+-- columns: s.b > t.p
+-- case: fields of composite values (postgres)
+CREATE TABLE t AS SELECT (address).city FROM s;
+CREATE TABLE u AS SELECT (r).title FROM (SELECT p AS r FROM posts p) z;
+CREATE TABLE k (o int, x int);
+CREATE TABLE v AS SELECT o AS y FROM k o
+-- columns: s.address > t.city; posts.title > u.title; k.o > v.y

@@ -20,7 +20,14 @@ from lineage_widget.languages.sql.query.names import (
     part_names,
     plain_names,
 )
-from lineage_widget.languages.sql.query.nested import hands_on_fields, with_fields
+from lineage_widget.languages.sql.query.nested import (
+    JSON_LOOKUPS,
+    field_refs,
+    fields_used,
+    hands_on_fields,
+    json_keys,
+    with_fields,
+)
 from lineage_widget.languages.sql.query.roles import choosing_arguments
 from lineage_widget.languages.sql.statement import Env
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, names_in, unescape, unset_warning
@@ -28,17 +35,19 @@ from lineage_widget.languages.sql.syntax.query_text import one_line_text
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import sqlglot_dialect
 from lineage_widget.model.records import CONCEALMENT, STAR, Exposure, Role
+from lineage_widget.plan import nested
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
 from lineage_widget.plan.operators import Project, Scan
 from lineage_widget.plan.unit import cell_warning
 
 _LEAVES = (exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Identifier, exp.Var, exp.JSONPath, exp.NextValueFor)
 _SPECIAL = (exp.Query, exp.Dot, exp.Star, exp.Placeholder, exp.Parameter, exp.PositionalColumn, exp.Anonymous,
-            exp.PropertyEQ, exp.Kwarg, exp.Comprehension, exp.Lambda)  # fmt: skip
+            exp.PropertyEQ, exp.Kwarg, exp.Comprehension, exp.Lambda, exp.Transform, *JSON_LOOKUPS)  # fmt: skip
 _AROUND_ARGUMENT = (exp.Order, exp.Limit, exp.IgnoreNulls, exp.HavingMax, exp.Distinct)
 #: The column of `held`.
 HELD = "held value"
 _AROUND_FUNCTION = (exp.Window, exp.Filter, exp.WithinGroup)
+_OF_SEQUENCE = ("nextval", "currval")
 #: A node, what the nodes around it do, whether it stands inside the expression's own text, and its role there.
 _Pending = tuple[exp.Expr, Effect, Exposure, bool, Role]
 
@@ -210,6 +219,10 @@ class _RefCollector:
                 self._add((f"${node.this.name}",), effect, exposure)
             case exp.PropertyEQ() | exp.Kwarg():
                 self._pending.append((node.expression, *entry[1:]))
+            case exp.Transform():
+                return self._transform(node, entry)
+            case _ if isinstance(node, JSON_LOOKUPS):
+                return self._json_key(node, entry)
             case exp.Comprehension():
                 self._bound.add(node.expression.name.lower())
             case exp.Lambda():  # sqlglot unmarks its parameters only where their letter case agrees.
@@ -217,10 +230,38 @@ class _RefCollector:
                 self._bound |= columns & {parameter.name.lower() for parameter in node.expressions}
         return not isinstance(node, exp.Comprehension | exp.Lambda)
 
+    def _transform(self, node: exp.Transform, entry: _Pending) -> bool:
+        """`transform(lines, x -> x.price)` uses only that field of the array's elements."""
+        if self._bound or isinstance(node.this, exp.Transform) or not (names := fields_used(node.expression)):
+            return False
+        _, effect, exposure, own, role = entry
+        array = lower_expression(self.env, node.this)
+        self.aggregates |= array.aggregate
+        refs = field_refs(nested.through(array, "aggregate" if effect == "aggregate" else "derived", exposure), names)
+        self.refs += as_conditions(refs) if role == "condition" else refs
+        self._pending.append(
+            (node.expression, "aggregate" if effect == "aggregate" else "derived", exposure, own, role)
+        )
+        return True
+
+    def _json_key(self, node: exp.Expr, entry: _Pending) -> bool:
+        """`doc:price` has only the inputs of that key, where the query has built the document."""
+        column, keys = json_keys(node)
+        if not keys or not isinstance(column, exp.Column) or self._bound:
+            return False
+        exposure = max(entry[2], "derived", key=CONCEALMENT.__getitem__)
+        effect: Effect = "aggregate" if entry[1] == "aggregate" else "derived"
+        first = len(self.refs)
+        self._column(column.parts, (column, effect, exposure, *entry[3:]))
+        self.refs[first:] = [replace(ref, fields=keys) if ref.op is None else ref for ref in self.refs[first:]]
+        return True
+
     def _in_table(self, node: exp.In, entry: _Pending) -> None:
         """`id IN blocked`, where that may be a table."""
         parts = clickhouse.text_of(field := node.args["field"]).split(".")
-        if not parts[0] or parts[0].lower() in self.env.named or parts[0].lower() in self.env.tables:
+        key, sources = parts[0].lower(), node.root().find_all(exp.Table)
+        is_column = key in self.env.tables and all(source.db.lower() != key for source in sources)
+        if not key or key in self.env.named or is_column:
             self._descend(entry)
             return
         cte = self.env.ctes.get(parts[0].lower())
@@ -334,6 +375,9 @@ class _RefCollector:
             return
         if len(names) == 1 and is_table and self._is_whole_row(node):
             names = (*names, STAR)
+        elif len(names) == 1 and is_table and self._may_be_whole_row(node):
+            self.refs.append(Ref((*names, STAR), entry[1], entry[2], rival=key, role=self._role))
+            return
         self._use(names, parts[0], parts[-1], entry)
 
     def _use(self, names: tuple[str, ...], first: exp.Expr, last: exp.Expr, entry: _Pending) -> None:
@@ -359,6 +403,14 @@ class _RefCollector:
         is_possible = family == "bigquery" or function in PICKING_FUNCTIONS
         return is_possible and any(source.alias.lower() == key for source in sources if _is_plain_table(source))
 
+    def _may_be_whole_row(self, node: exp.Expr) -> bool:
+        """`SELECT o AS doc FROM orders o`, unless the table is known to have a column `o`."""
+        select, key = node.parent_select, node.name.lower()
+        if self.context.dialect.family not in ("postgres", "duckdb") or not isinstance(node.parent, exp.Alias):
+            return False
+        tables = select.find_all(exp.Table) if select else ()
+        return any(own.alias.lower() == key and own.name.lower() not in ("", key) for own in tables)
+
     def _unset_value(self, name: str, entry: _Pending) -> None:
         """A placeholder may be any formula. One with `--` is a value that the calling program read from rows."""
         if name in self.context.pieces:
@@ -367,6 +419,12 @@ class _RefCollector:
             self._add(
                 (STAR,), "unknown", entry[2], self.env.statement.unknown(unset_warning(name, self.env.at(entry[0])))
             )
+
+    def _is_named_in_statement(self, key: str) -> bool:
+        statement = self.env.statement
+        sources = (own for tree in statement.trees for own in tree.find_all(exp.Table, exp.TableAlias))
+        is_known = key in self.env.tables or key in self.context.locals.temps or bool(self.context.trigger_tables)
+        return is_known or not statement.trees or any(source.name.lower() == key for source in sources)
 
     def _is_no_column(self, parts: Sequence[exp.Expr], names: tuple[str, ...], entry: _Pending) -> bool:
         node, effect, exposure, _, role = entry
@@ -378,11 +436,19 @@ class _RefCollector:
         if len(names) > 1:
             # A sequence, or a package's constant.
             is_stray = self.env.check_qualifiers and not dialect.structs and names[-2].lower() not in self.env.tables
-            if is_stray and self.env.tables and dialect.family in ("tsql", "mysql", "sqlite") and key[0] != "@":
+            is_stray &= not (self.context.has_renamed_tables or (isinstance(node, exp.Dot) and node.find(exp.Paren)))
+            if dialect.family == "teradata" and not self._is_named_in_statement(names[-2].lower()):
+                # Teradata joins any table that a column names, though FROM does not list it.
+                self._add(names[-1:], effect, exposure, self.env.statement.scan(names[:-1], self.env.at(node)))
+                return True
+            has_no_packages = dialect.family in ("tsql", "mysql", "sqlite") or (
+                dialect.family == "postgres" and not self.context.routine and names[-1].lower() not in _OF_SEQUENCE
+            )
+            if is_stray and self.env.tables and has_no_packages and key[0] != "@":
                 message = f"No table in this statement is called {names[-2]!r}, so what {'.'.join(names)} feeds"
                 gap = cell_warning(self.env.at(node), "unknown-column", f"{message} lacks that input.", names[-2])
                 self._add((STAR,), "unknown", exposure, self.env.statement.unknown(gap))
-            return is_stray or names[-1].lower() in ("nextval", "currval")
+            return is_stray or names[-1].lower() in _OF_SEQUENCE
         if key in self.env.named and not isinstance(self.env.named[key], exp.Window):
             named = dict(self.env.named)
             expr = lower_expression(replace(self.env, named=named), named.pop(key), effect=effect)

@@ -1,6 +1,7 @@
 """The fields of the structs, arrays and maps that an expression builds or hands on."""
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import takewhile
 
 from msgspec.structs import replace
 from sqlglot import exp
@@ -28,6 +29,8 @@ _HANDING_ON: dict[str, tuple[str, ...]] = {
 _STRUCTS = ("struct", "tuple", "row")
 _MAP_PARTS = {"mapkeys": nested.KEYS, "map_values": nested.VALUES}
 _BUILDING = frozenset({*_STRUCTS, "arrayszip", "map", "varmap", "map_entries", *_MAP_PARTS})
+_OBJECTS = ("jsonobject", "json_build_object", "jsonb_build_object", "jsonbuildobject")
+JSON_LOOKUPS = (exp.JSONExtract, exp.JSONExtractScalar)
 _PASSED_ON = (exp.Column, exp.Subquery, exp.Null)
 
 
@@ -74,7 +77,45 @@ def _builds(node: exp.Expr) -> bool:
     if isinstance(node, exp.Transform) and isinstance(function := node.expression, exp.Lambda):
         is_struct = function_name(function.this) in _STRUCTS
         return is_struct and not any(_is_parameter(use.parts[0], function) for use in function.find_all(exp.Column))
-    return function_name(node) in _BUILDING
+    return function_name(node) in _BUILDING or bool(_json_members(node))
+
+
+def _json_members(node: exp.Expr) -> list[tuple[str, exp.Expr]]:
+    """The keys and values of a JSON object that is built, if all keys are texts that differ in more than case."""
+    if function_name(node) not in _OBJECTS:
+        return []
+    given = node.expressions
+    flat = [side for own in given for side in ((own.this, own.expression) if type(own) is exp.JSONKeyValue else [own])]
+    keys = {key.name.lower() for key in flat[::2] if key.is_string and key.name != STAR}
+    is_plain = 2 * len(keys) == len(flat)
+    return [(unescape(key.name), value) for key, value in zip(flat[::2], flat[1::2], strict=True)] if is_plain else []
+
+
+def json_keys(node: exp.Expr) -> tuple[exp.Expr, tuple[str, ...]]:
+    """The document that a look-up starts from, and the keys that lead into it, up to any position or wildcard."""
+    path, steps = node.expression, list[exp.Expr]()
+    if isinstance(path, exp.JSONPath) and not node.expressions:
+        steps = [step for step in path.expressions if not isinstance(step, exp.JSONPathRoot)]
+    keys = takewhile(lambda step: isinstance(step, exp.JSONPathKey) and isinstance(step.this, str), steps)
+    return node.this, tuple(unescape(key.this) for key in keys)
+
+
+def fields_used(function: exp.Expr, body: exp.Expr | None = None) -> list[str]:
+    """The fields of its first parameter that a lambda uses, in `body` if that is given. None if it uses the whole."""
+    if not isinstance(function, exp.Lambda) or not function.expressions:
+        return []
+    parameter, names = function.expressions[0].name.lower(), []
+    for word in (body or function.this).find_all(exp.Identifier):
+        if word.name.lower() == parameter:
+            dot = word.parent
+            if not (isinstance(dot, exp.Dot) and dot.this is word and isinstance(dot.expression, exp.Identifier)):
+                return []
+            names.append(unescape(dot.expression.name))
+    return names
+
+
+def field_refs(array: Expr, names: Sequence[str]) -> tuple[Ref, ...]:
+    return nested.unplaced(ref for name in names for ref in nested.field_of(array, name).refs)
 
 
 def _is_parameter(name: exp.Expr, function: exp.Expr) -> bool:
@@ -94,9 +135,12 @@ def _built(node: exp.Expr, whole: Expr, lower: Callable[[exp.Expr], Expr]) -> Ex
         for item, member in zip(lower(function.this).fields, function.this.expressions, strict=True):
             value = member.expression if isinstance(member, exp.PropertyEQ) else member.unalias()
             uses = any(_is_parameter(word, function) for word in value.find_all(exp.Identifier))
-            fed = replace(nested.plain(item.expr), refs=item.expr.refs + nested.unplaced(array.refs))
+            given = field_refs(array, used) if (used := fields_used(function, value)) else nested.unplaced(array.refs)
+            fed = replace(nested.plain(item.expr), refs=item.expr.refs + given)
             fields.append(replace(item, expr=fed) if uses else item)
         return nested.struct_of(whole, fields)
+    if members := _json_members(node):
+        return nested.struct_of(whole, (Item(key, nested.through(lower(value))) for key, value in members))
     if name in (*_STRUCTS, "arrayszip"):
         fields = []
         for position, member in enumerate(node.expressions):

@@ -21,7 +21,7 @@ from lineage_widget.languages.sql.syntax.span import UnreadableSql
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
-from lineage_widget.plan.nested import exploded
+from lineage_widget.plan.nested import exploded, plain
 from lineage_widget.plan.operators import Alias, Filter, Project, Scan
 from lineage_widget.plan.selectors import Star
 
@@ -198,7 +198,8 @@ def lower_generator(env: Env, function: exp.Expr, names: Sequence[str], alias: s
         arrays = [replace(array, text=text, refs=without_offsets(array.refs)) for array in lowered]
         if isinstance(function, exp.Unnest):
             return _lower_unnest(function, arrays[: len(function.expressions)], names, alias)
-        kind, whole = "flatten", arrays[0] if arrays else whole
+        # An object's keys say nothing of those of its values, and nothing tells an object from an array of them.
+        kind, whole = "flatten", plain(arrays[0]) if arrays else whole
     if kind == "stack" and arguments and arguments[0].is_int:
         cells = arguments[1:]
         width = -(-len(cells) // max(int(arguments[0].name), 1))

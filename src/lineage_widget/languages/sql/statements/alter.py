@@ -84,7 +84,7 @@ def alter(statement: Statement, span: TokenSpan) -> None:
                 change.take("COLUMN")
                 _convert(statement, parts, change.value(), formula)
             is_dropping = change.word() == "DROP" or (is_dropping and len(change) == 1 + (change.word() == "COLUMN"))
-            if is_dropping:
+            if is_dropping or change.take("SET", "UNUSED"):  # Oracle hides such columns for good.
                 change.take("DROP")
                 is_dropping = _drop_columns(statement, parts, change)
             if change.take("CHANGE"):  # MySQL's and Hive's `CHANGE old new type`

@@ -123,7 +123,12 @@ def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifie
     if (source := engines.source_rows(statement, options)) is not None:
         stored = [column.name for column in definitions.columns if column.name not in definitions.computed]
         statement.write("create_table", target, statement.add(Project(source, copies(stored) or (Star(),))))
-        write_computed(statement, "create_table", target, definitions)
+        if options.has("LAYOUT"):  # A dictionary's formulas are run in its source.
+            for name, formula in definitions.computed.items():
+                value = statement.query("SELECT", formula, input=source, as_values=True)
+                statement.write("create_table", target, statement.add(Alias(value, (), (name,))))
+        else:
+            write_computed(statement, "create_table", target, definitions)
         if engines.passes_writes_on(options) and isinstance(scan := statement.context.builder.plan[source], Scan):
             statement.write(TO_PARENT, Target(scan.table), statement.add(Project(statement.scan(parts), (Star(),))))
     elif op is not None:

@@ -67,6 +67,7 @@ def _cache(statement: Statement, span: TokenSpan) -> None:
 def _perform(statement: Statement, span: TokenSpan) -> None:
     if span.has("FROM") or "SELECT" in span.words:
         statement.write("condition", None, statement.query("SELECT", span), "none")
+        procedures.call_for_each_row(statement, span)
     elif not procedures.call_for_effect(statement, span) and _is_bare_call(span):
         procedures.call(statement, statement.take_name(span), span.unwrapped(), wants_result=False)
 
@@ -141,6 +142,8 @@ def dispatch(statement: Statement, span: TokenSpan, model: Name | None = None) -
         called = span[1:].take_until("INTO")
         if statement.family in ("postgres", "mysql") and not span.has("FROM"):
             procedures.call_for_effect(statement, called)
+        elif statement.family in ("postgres", "mysql") and word == "SELECT":
+            procedures.call_for_each_row(statement, span[1:])
         select(statement, span, model)
     elif word in _HANDLERS:
         _HANDLERS[word](statement, span[1:])

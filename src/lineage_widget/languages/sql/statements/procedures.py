@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
     value: int | None = None
 
 
-def read_arguments(statement: Statement, span: TokenSpan) -> list[Argument]:
+def read_arguments(statement: Statement, span: TokenSpan, tables: TokenSpan | None) -> list[Argument]:
     context, arguments = statement.context, []
     for entry in span.split():
         is_named = entry.word(1) in ("=>", ":=") or (entry.word(1) == "=" and statement.family in ("tsql", "teradata"))
@@ -62,7 +62,9 @@ def read_arguments(statement: Statement, span: TokenSpan) -> list[Argument]:
         receiver = bare if is_variable and (is_output or statement.family != "tsql") else None
         table = context.locals.temps.get(value.value().lower()) if value.word().startswith("@") else None
         if value and value.word() != "DEFAULT":
-            op = None if table else value_of(statement, value[:])
+            op = (
+                statement.query("SELECT", value, tables) if tables else None if table else value_of(statement, value[:])
+            )
             arguments.append(Argument(name, op, texts_of(value, context), receiver, table))
         else:
             arguments.append(Argument(name or "default", None))
@@ -96,7 +98,7 @@ def _may_mean(called: Sequence[str], defined: Sequence[str]) -> bool:
 
 def _in_other_files(statement: Statement, key: Sequence[str]) -> Iterator[Definition]:
     context = statement.context
-    if (project := context.project) is None:
+    if (project := context.project or context.routine_files) is None:
         return
     for found in project.routines(key):
         catalog = key[-3] if project.catalog and len(key) > 2 else project.catalog
@@ -121,13 +123,15 @@ def _placed(context: Context, dialect: str, place: tuple[str, str] | None) -> It
         context.dialect, context.catalog, context.schema, context.pieces, context.last_result = outside
 
 
-def call(statement: Statement, parts: Sequence[str], span: TokenSpan, *, wants_result: bool) -> Outcome:
-    """Read a call of a procedure, whose arguments are in `span`."""
+def call(
+    statement: Statement, parts: Sequence[str], span: TokenSpan, *, wants_result: bool, tables: TokenSpan | None = None
+) -> Outcome:
+    """Read a call of a procedure, whose arguments are in `span`. `tables` is the FROM clause that they may use."""
     context, key, label = statement.context, [part.lower() for part in parts], ".".join(parts)
     is_method = len(key) > 1 and key[0] in context.locals.variables  # `names.extend`
     if is_method or idle.is_idle_procedure(key):
         return Outcome()
-    arguments = read_arguments(statement, span)
+    arguments = read_arguments(statement, span, tables)
     definition = find_routine(statement, parts, len(arguments), ("PROCEDURE", "FUNCTION", "TASK"))
     if definition and (outcome := _follow(statement, definition, arguments, wants_result=wants_result)):
         if not wants_result:
@@ -160,7 +164,19 @@ def _is_unset(context: Context, name: TokenSpan) -> bool:
     return variable.is_unset if variable else name.word().startswith("@")
 
 
-def call_for_effect(statement: Statement, span: TokenSpan) -> bool:
+def call_for_each_row(statement: Statement, span: TokenSpan) -> None:
+    """Follow the functions that change tables among the items of `SELECT audit(id) FROM orders`, after its SELECT."""
+    start = span.find(("FROM",))
+    for item in span[:start].take_until("INTO").split():
+        call, tables = (
+            item.take_until("AS"),
+            span[start:].take_until("INTO", "UNION", "UNION ALL", "EXCEPT", "INTERSECT"),
+        )
+        if call.has("(") and statement.context.has_function(call.value(call.find(("(",)) - 1).lower()):
+            call_for_effect(statement, call, tables)
+
+
+def call_for_effect(statement: Statement, span: TokenSpan, tables: TokenSpan | None = None) -> bool:
     """Where the span is just a call of a function that changes tables, follow it. Says whether it is defined."""
     opening = span.find(("(",))
     if not 0 < opening < len(span) or span.after(opening) < len(span) or not is_name(span.word()):
@@ -168,7 +184,7 @@ def call_for_effect(statement: Statement, span: TokenSpan) -> bool:
     parts = [span.value(at) for at in range(0, opening, 2)]
     definition = find_routine(statement, parts, len(span.inside(opening).split()), ("FUNCTION",))
     if definition and _CHANGES_ROWS.search(definition.text):
-        call(statement, parts, span.inside(opening), wants_result=False)
+        call(statement, parts, span.inside(opening), wants_result=False, tables=tables)
     return definition is not None
 
 

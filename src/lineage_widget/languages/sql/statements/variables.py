@@ -8,7 +8,7 @@ from sqlglot.tokenizer_core import TokenType
 from lineage_widget.languages.sql.context import MOST_TEXTS, Variable
 from lineage_widget.languages.sql.parsing.strings import fragments_of, texts_of
 from lineage_widget.languages.sql.statement import Statement
-from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER
+from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, names_in, unescape
 from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.tokens import STRING
 from lineage_widget.model.records import STAR
@@ -90,6 +90,8 @@ def value_of(statement: Statement, *pieces: TokenSpan | str) -> int | None:
     has_query = any("SELECT" in span.words for span in spans)
     tokens = (token for span in spans for token in span.tokens)
     is_fed = has_query or any((found := variables.get(t.text.lower())) and found.op is not None for t in tokens)
+    pasted = statement.context.pieces
+    is_fed |= bool(pasted) and any(name in pasted for span in spans for name in names_in(unescape(span.written)))
     if not is_fed and not any(_calls_function(statement, span) for span in spans):
         return None
     if (

@@ -93,8 +93,8 @@ def _column(entry: TokenSpan, found: Definitions) -> Column:
         return Column(entry.value(), entry.value(1))
     name, rest = entry.value(), entry[1:]
     kind = rest.take_until(*_AFTER_TYPE).written.replace("[", "").replace("]", "") if rest.word() else ""
-    formula = rest.after_word("AS", "MATERIALIZED", "ALIAS").take_until(
-        "PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT", "CODEC"
+    formula = rest.after_word("AS", "MATERIALIZED", "ALIAS", "EXPRESSION").take_until(
+        "PERSISTED", "STORED", "VIRTUAL", "NOT", "COMMENT", "CODEC", "HIERARCHICAL", "INJECTIVE"
     )
     if formula and formula.word() not in ("IDENTITY", "ROW"):
         found.computed[name] = formula

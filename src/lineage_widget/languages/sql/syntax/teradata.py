@@ -33,7 +33,8 @@ def written_out(tokens: list[Token]) -> list[Token]:
 
 def _lock_size(words: list[str], at: int) -> int:
     for end in range(at + 2, min(at + _LONGEST_LOCK, len(words))) if words[at] in ("LOCK", "LOCKING") else ():
-        if words[end] in _SEVERITIES and words[end - 1] in ("FOR", "IN", "LOAD", "ROW"):
+        is_after_name = words[at + 1] in ("TABLE", "VIEW", "DATABASE") and end > at + 2 and words[end - 1] != "."
+        if words[end] in _SEVERITIES and (words[end - 1] in ("FOR", "IN", "LOAD", "ROW") or is_after_name):
             while words[end + 1] in ("MODE", "NOWAIT", "OVERRIDE"):
                 end += 1
             return end + 1 - at
