@@ -105,7 +105,8 @@ class ProjectIndex(Struct, array_like=True):
 
 def lacks_suffix(name: str) -> bool:
     """Whether a file may be code that was saved without a suffix. Parts of a table and objects of a cache are not."""
-    return bool(re.fullmatch(r"(?!part-|_SUCCESS|_started|_committed|[\da-f_-]+$)[^.]+", name))
+    stem = re.sub(r"(?<=\d)\.(?=\d|[^.]* )|\. ", "", name) if " " in name else name  # As in `1.2 Load orders`.
+    return bool(re.fullmatch(r"(?!part-|_SUCCESS|_started|_committed|[\da-f_-]+$)[^.]+", stem))
 
 
 class InputFile:

@@ -24,6 +24,7 @@ _NAME = rf"{_PART}(?:[./\\]{{1,2}}{_PART}){{0,9}}"
 _AS_TABLE = re.compile(
     r"(?:\b(?:from|join|into|update|table|view|using|exists|copy|merge|resident|use|save|set|data)\s+"
     r"|\b(?:data|out)=|(?:table|tbl|ref|into|publish|schema)\w{0,20} ?\(\s*)"
+    r"(?!\$?\{+(?:ctx\.)?ref\()"
     rf"({_NAME}(?:(?: +\w+){{0,2}} *,\s*{_NAME}){{0,20}})",
     re.IGNORECASE,
 )

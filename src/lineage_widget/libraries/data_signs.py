@@ -57,6 +57,12 @@ def only_reads(name: str) -> bool:
     return not _READING.isdisjoint(words[:1]) and _STORING.isdisjoint(words)
 
 
+def runs_sql(name: str) -> bool:
+    """Whether a call may send SQL whatever it belongs to, as `runQuery` of a class in Spark's JVM does."""
+    words = words_of(name)
+    return words[:1] in (["run"], ["execute"]) and not {"query", "sql", "update", "statement"}.isdisjoint(words)
+
+
 def takes_table(name: str) -> bool:
     """Whether any text that such a call is given may be a table's name, as for `create_table("orders")`."""
     return not _TABLE_WORDS.isdisjoint(words_of(name))

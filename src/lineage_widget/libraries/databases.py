@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.connections import Database, is_statement
-from lineage_widget.libraries.core.session import LibraryModel
+from lineage_widget.libraries.core.pasted import CALL
+from lineage_widget.libraries.core.session import LibraryModel, Session
 from lineage_widget.libraries.core.tables import Table
 from lineage_widget.libraries.data_signs import is_query, names_data
 from lineage_widget.libraries.external_sql import warn_unknown_sql
@@ -27,6 +28,9 @@ _SCRIPT = re.compile(
     r"|alter|bulk|export)\s",
     re.IGNORECASE | re.MULTILINE,
 )
+_ODBC_CALL = re.compile(r"\s*\{\s*call\s(.*)\}\s*", re.IGNORECASE | re.DOTALL)
+#: A parameter's marker, in each style of the DB-API. Texts are matched only to be passed over.
+_MARKER = re.compile(r"'[^']*'|\?|%[sd]|%\((\w+)\)s|(?<![:\w]):(\w+)")
 #: By a word in the name of a method such as `fetch_pandas_all`, the kind of table that it gives.
 _RESULTS = {"polars": "polars.DataFrame", "arrow": "pyarrow.table"}
 _RESULTS |= dict.fromkeys(("pandas", "dataframe", "df"), "pandas.DataFrame")
@@ -48,7 +52,9 @@ class Connection(Database):
             self._execute(call)
             return self.method(f"fetch_{name}", Call()) if name.startswith(("fetch", "get_")) else self
         if name == "callproc":
-            self.send(f"CALL {session.texts.of(call.first)}()")
+            values = session.operations.items(call.get(1, "parameters", "args", default=())) or []
+            text = f"CALL {session.texts.of(call.first)}({', '.join(map(self._literal, values))})"
+            self.result = self.send(text)
         elif name.startswith(("fetch", "to_")) or name in ("all", "scalar", "first"):
             if self.result is None:
                 return Unknown(name)
@@ -64,15 +70,32 @@ class Connection(Database):
         session, sent = self.session, call.get(0, "sql", "query", "statement", "operation")
         text = ";\n".join(map(session.texts.of, sent if isinstance(sent, list) else [sent]))
         given = [call.args[1:], call.kwargs.get("params"), call.kwargs.get("parameters")]
-        if (filled := _FILLED.match(text)) and (op := session.collected.rows(given)) is not None:
+        text = f"CALL {escaped[1]}" if (escaped := _ODBC_CALL.fullmatch(text)) else text
+        if CALL.match(text) and (whole := self._with_arguments(text, [*call.args[1:], *filter(None, given[1:])])):
+            text = whole
+        elif (filled := _FILLED.match(text)) and (op := session.collected.rows(given)) is not None:
             session.steps.write("insert", op, self.table(filled[1]))
         elif not is_query(text) and (rows := session.texts.ops_behind(given)):
             unread = Unread.of(" ".join(mentioned(Call([sent]))))
             session.steps.escape(rows, "Rows are the parameters of a statement", "execute", unread=unread)
         self.result = self.send(text)
-        if (targets := _destination(call.kwargs.get("job_config"))) and self.result is not None:
+        if (targets := _destination(session, call.kwargs.get("job_config"))) and self.result is not None:
             why, unread = f"A query's job of {self.library} has a destination", Unread.of(" ".join(targets))
             session.steps.escape([self.result], why, self.library, unread=unread)
+
+    def _literal(self, value: Value) -> str:
+        return "'" + self.session.texts.of(value).replace("'", "''") + "'"
+
+    def _with_arguments(self, text: str, given: list[Value]) -> str | None:
+        """The call with each marker replaced by its value. None where one has no value."""
+        values = given[0] if len(given) == 1 and isinstance(given[0], list | tuple | dict) else given
+        by_key: dict[Value, Value] = values if isinstance(values, dict) else dict(enumerate(values))
+        marks = [found for found in _MARKER.finditer(text) if found[0][0] != "'"]
+        keys = [(found[1] or found[2]) if isinstance(values, dict) else at for at, found in enumerate(marks)]
+        if len(keys) != len(by_key) or not by_key.keys() >= {*keys}:
+            return None
+        literals = iter(self._literal(by_key[key]) for key in keys)
+        return _MARKER.sub(lambda found: found[0] if found[0][0] == "'" else next(literals), text)
 
     def text(self) -> str | None:
         return ".".join(self.mentions) or None
@@ -90,9 +113,10 @@ class Connection(Database):
         return None
 
 
-def _destination(config: Value) -> tuple[str, ...]:
+def _destination(session: Session, config: Value) -> tuple[str, ...]:
     """The tables that the settings of a query's job name."""
-    return tuple(filter(names_data, config.mentions)) if isinstance(config, Unknown) else ()
+    texts = (*config.mentions, *session.assigned.get(config, ())) if isinstance(config, Unknown) else ()
+    return tuple(filter(names_data, texts))
 
 
 class Databases(LibraryModel):

@@ -21,6 +21,7 @@ from lineage_widget.libraries.unmodelled import (
     unmodelled_call,
     unmodelled_member,
     unmodelled_method,
+    unmodelled_pipe,
 )
 from lineage_widget.model.gaps import Extent
 from lineage_widget.model.names import Name
@@ -97,6 +98,9 @@ class Dispatcher:
     def call_method(self, receiver: Model, name: str, call: Call) -> Value:
         result = receiver.method(name, call)
         return unmodelled_method(self.session, receiver, name, call) if result is NOT_MODELLED else result
+
+    def pipe(self, symbol: str, left: Value, right: Value) -> Value:
+        return unmodelled_pipe(self.session, symbol, left, right)
 
     def assign(self, owner: Unknown, key: Value, value: Value) -> None:
         unmodelled_assignment(self.session, owner, key, value)

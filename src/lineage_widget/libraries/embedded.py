@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.kql import kql_tables
+from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in
+from lineage_widget.libraries.core.pasted import Sources, pasted_arguments
 from lineage_widget.model.gaps import Setting, Unread, whole_nodes
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import PartialText, placeholder
@@ -42,6 +44,7 @@ class DefinitionBuilder(UnitBuilder):
         self._masks = file.settings.masks
         self._params = {key.lower(): str(value) for key, value in file.settings.params.items()}
         self._used: set[str] = set()
+        self.sql_files = Project(file)
 
     def frame(self, operator: Operator) -> Frame:
         return Frame(self.plan, self.add(operator))
@@ -118,11 +121,18 @@ class DefinitionBuilder(UnitBuilder):
         )
 
     def read_sql(
-        self, text: str, dialect: str | None, qualify: Callable[[Name], Name], at: SourceSpan, job: Name | None = None
+        self,
+        text: str,
+        dialect: str | None,
+        qualify: Callable[[Name], Name],
+        at: SourceSpan,
+        job: Name | None = None,
+        sources: Sources = lambda label: (),
     ) -> Frame | None:
         """Read SQL that is sent to a database, and give the rows that come back, if any do.
 
-        `qualify` gives each table its full name. `job` holds the steps, each of which spans all of `at`.
+        `qualify` gives each table its full name. `job` holds the steps, each of which spans all of `at`. `sources`
+        gives the columns behind the arguments of a procedure.
         """
         if PartialText(text := fill_placeholders(text, self._params, {})).only_name is not None:
             key = next((key for key in names_in(text) if key not in _NAMELESS), None)
@@ -133,13 +143,19 @@ class DefinitionBuilder(UnitBuilder):
             )
         first_op, mark = len(self.plan), self.mark()
         script = Script(self, dialect, container=job, masks=self._masks)
+        script.context.routine_files = self.sql_files
+        script.context.pieces = pasted_arguments(self, text, sources, at)
         op = script.run(text, lines=[at.line], file=at.file, capture=True)
         script.finish()
         map_names(
             self, lambda name: self._in_sql(qualify(name), name, at) if is_table(name.id) else name, first_op, mark
         )
         writes = self.writes[mark.writes :]
-        self.writes[mark.writes :] = [replace(write, at=at) for write in writes if write.target]
+        self.writes[mark.writes :] = [
+            replace(write, at=at, container=job if write.at.file != at.file else write.container)
+            for write in writes
+            if write.target
+        ]
         if op is not None:
             return Frame(self.plan, op)
         idle = tuple(write.op for write in writes if not write.target and write.kind != "call")

@@ -1,4 +1,4 @@
-"""MLflow: the models that its runs, folders and registry hold. All else that it is given is only logged."""
+"""MLflow: the models that its runs, folders and registry hold, and logged tables. All else is only logged."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance,
 from lineage_widget.libraries.core.learning import Holder, fits_in, prediction_refs
 from lineage_widget.libraries.core.models import Fitted
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.tables import Table, Tabular
 from lineage_widget.libraries.estimators import load_models, loaded
 from lineage_widget.libraries.pickles import models_in
 from lineage_widget.libraries.pyspark.columns import call_of, columns_in, unfollowed_column
@@ -73,9 +74,25 @@ class MLflow(LibraryModel):
             case "score_batch":
                 stage = Saved(session, "model", fitted=self._resolve(call.get(0, "model_uri"))[1])
                 return stage.method("transform", Call([call.get(1, "df")]))
+            case "log_table" | "load_table":
+                return self._table(name, call)
             case _ if not _LOGGING.fullmatch(name):
                 return NOT_MODELLED
         return Unknown(name)
+
+    def _table(self, name: str, call: Call) -> Value:
+        """`load_table` reads the tables of one name from all runs, so they are one file."""
+        session = self.session
+        if name == "log_table" and isinstance(call.get(0), str | Unknown) and not session.texts.ops_behind(call.get(0)):
+            call = call.without_first()  # A client's method takes the run first.
+        data, path = call.get(0, "data"), call.get(int(name == "log_table"), "artifact_file")
+        file = f"mlflow-artifacts:/{session.texts.of(path)}"
+        if name == "load_table":
+            rows = Table.of(session, session.steps.read(session.catalog.file(file)))
+            return session.call_library("pandas.DataFrame", rows)
+        if (op := data.as_frame().op if isinstance(data, Tabular) else session.collected.rows(data)) is not None:
+            session.steps.write(name, op, session.catalog.file(file))
+        return None
 
     def _save(self, name: str, call: Call) -> Value:
         session, keywords = self.session, call.kwargs

@@ -208,7 +208,7 @@ def builtin_of_values(values: Columnar, name: str, call: Call) -> Value:
         return Cell(session, function_of(name, [values.term]))
     if name == "len" and session.traces.reads:
         return Cell(session, Term("count(*)", kind="number", rows=(values.sheet.rows,), is_aggregate=True))
-    return NOT_MODELLED
+    return session.collected.count(values.as_frame().op) if name == "len" else NOT_MODELLED
 
 
 def side_by_side(session: Session, parts: Sequence[Value]) -> Sheet:

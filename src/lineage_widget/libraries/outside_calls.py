@@ -36,6 +36,8 @@ class Callee(NamedTuple):
     def __str__(self) -> str:
         if self.name == ASSIGNMENT:
             return f"an assignment to an object of {self.library}"
+        if self.name in (">>", "<<", "|"):
+            return f"an object of {self.library}, by `{self.name}`"
         return f"{self.name}()" if self.library in ("", self.name) else f"{self.name}() of {self.library}"
 
     @property
@@ -59,7 +61,8 @@ def report_call(session: Session, callee: Callee, call: Call, *, gives_rows: boo
     """Report what the call may do to data. With `gives_rows`, give the operator for what it makes of whole tables."""
     steps, name, given = session.steps, callee.name, [*call.values(), *call.unlisted]
     stores = data_signs.stores(name, connects=callee.connects)
-    is_sql = callee.connects and scan_for_sql(session, str(callee), [call.args, call.kwargs], session.host.written)
+    may_run = callee.connects or data_signs.runs_sql(name)
+    is_sql = may_run and scan_for_sql(session, str(callee), [call.args, call.kwargs], session.host.written)
     rows = session.texts.ops_behind(given if stores or callee.connects else _tables_in(given))
     names = mentioned(call)
     if stores and (names or callee.connects):

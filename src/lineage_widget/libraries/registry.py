@@ -179,6 +179,7 @@ REGISTRY = Registry(
             \.to_(?:csv|parquet|sql|excel|delta|database|ndjson|feather|orc|gbq)""",
         words=r"pd read_\w+ to_(?:csv|parquet|sql|excel|delta|json|feather|orc|gbq|pickle|table)",
     ),
+    _Computing("dask.bag", ".dask_bag:DaskBag", signs=r"\bdask\.bag\b \.to_textfiles\("),
     _Computing("numpy math", ".numpy:NumPy", implicit={"np": "numpy"}),
     _Computing(
         "polars",
@@ -228,7 +229,10 @@ REGISTRY = Registry(
         "databricks.feature_engineering databricks.feature_store", ".feature_store:FeatureStore", words="databricks"
     ),
     _Computing(
-        "mlflow", ".mlflow:MLflow", functions="log_model score_batch", signs=r"\.register_model\( \.log_model\("
+        "mlflow",
+        ".mlflow:MLflow",
+        functions="log_model score_batch",
+        signs=r"\.register_model\( \.log_(?:model|table)\(",
     ),
     _Computing("sklearn imblearn category_encoders umap", ".sklearn.model:ScikitLearn", functions=r"\w+SearchCV"),
     _Computing("sklearn.datasets seaborn.load_dataset", ".sample_data:SampleData"),

@@ -11,6 +11,7 @@ from lineage_widget.languages.python.contents import leaves, path_in
 from lineage_widget.languages.python.provenance import ROWS, are_rows, ops_in, shared_column, unknown_from
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Method, Model, Unknown, Value
 from lineage_widget.libraries import data_signs, registry
+from lineage_widget.libraries.core.frames.values import Columnar
 from lineage_widget.libraries.core.host import File
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.harmless import LEARNING, is_harmless
@@ -88,9 +89,29 @@ def unmodelled_method(session: Session, receiver: Model, name: str, call: Call) 
 
 def unmodelled_assignment(session: Session, owner: Unknown, key: Value, value: Value) -> None:
     """`store["orders"] = rows` and `job.destination = "sales.orders"` hand data to a library as a call does."""
-    if owner.origin and not owner.ops and not is_harmless(owner.path, ""):
+    if owner.origin and (not owner.ops or isinstance(value, str)) and not is_harmless(owner.path, ""):
         callee = Callee(owner.origin, ASSIGNMENT, mentions=(*owner.mentions, session.texts.of(key)))
         report_call(session, callee, Call([value]))
+        session.assigned[owner] = (*session.assigned.get(owner, ()), *mentioned(Call([value])))[-_KEPT_MENTIONS:]
+
+
+def unmodelled_pipe(session: Session, symbol: str, left: Value, right: Value) -> Value:
+    """`frame >> sink` hands rows to a library as `sink(frame)` does. With a mask, `|` only computes."""
+    for stage, rows in ((right, left), (left, right)):
+        is_table = (isinstance(rows, Model) and rows.ops) or (isinstance(rows, Unknown) and rows.is_table)
+        if not (is_table and isinstance(stage, Unknown) and stage.origin) or is_harmless(stage.path, ""):
+            continue
+        if symbol != "|" or not _is_mask(rows, stage):
+            callee = Callee(stage.origin, symbol, held=stage.ops, mentions=stage.mentions)
+            made = report_call(session, callee, Call([rows]), gives_rows=True)
+            return replace(stage, ops=ops_in([stage, rows]) if made is None else (made,), is_table=True)
+    return NOT_MODELLED
+
+
+def _is_mask(rows: Value, other: Unknown) -> bool:
+    if isinstance(rows, Columnar):
+        return rows.is_flat
+    return isinstance(rows, Model) and rows.binary("|", other, False) is not NOT_MODELLED
 
 
 def _report(session: Session, function: Unknown, name: str, call: Call) -> int | None:

@@ -138,6 +138,8 @@ class Expressions:
 
     def binary(self, op: ast.AST, left: Value, right: Value) -> Value:
         state, symbol = self.state, _SYMBOLS[type(op)]
+        if symbol in (">>", "<<", "|") and (piped := state.libraries.pipe(symbol, left, right)) is not NOT_MODELLED:
+            return piped
         return state.branches.distribute(partial(state.operations.binary, symbol), [left, right], symbol == "+")
 
     def _evaluate_boolean(self, node: ast.BoolOp) -> Value:

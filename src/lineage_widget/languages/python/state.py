@@ -38,6 +38,9 @@ class Libraries(ExternalState, Protocol):
 
     def call_method(self, receiver: Model, name: str, call: Call) -> Value: ...
 
+    def pipe(self, symbol: str, left: Value, right: Value) -> Value:
+        """`frame >> sink`, where a library takes an operator for a call. `NOT_MODELLED` for any other operands."""
+
     def assign(self, owner: Unknown, key: Value, value: Value) -> None: ...
 
     def note_instance(self, instance: Instance, base: str, call: Call) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Unknown, Value
 from lineage_widget.languages.sql.context import Context, Temp
+from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.libraries.core.steps import Steps
@@ -33,7 +34,8 @@ class Deferred:
 
 
 class Catalog:
-    def __init__(self, steps: Steps, setup: Setup) -> None:
+    def __init__(self, steps: Steps, setup: Setup, sql_files: Project) -> None:
+        self._sql_files = sql_files
         self.steps = steps
         self.setup = setup
         self.texts = steps.state.texts
@@ -51,7 +53,7 @@ class Catalog:
     def new_script(self, dialect: str | None, params: Mapping[str, Value] | None = None) -> Script:
         steps, setup = self.steps, self.setup
         script = Script(steps.builder, dialect, params or setup.params, container=steps.notebook, masks=setup.masks)
-        script.context.reader = steps.notebook
+        script.context.reader, script.context.routine_files = steps.notebook, self._sql_files
         return script
 
     def table(self, name: Value) -> Name:

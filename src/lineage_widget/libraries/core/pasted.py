@@ -9,12 +9,15 @@ from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED, UnlistedNames
 from lineage_widget.model.partial_text import is_partial
+from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.operators import Filter, Join, Operator, Project
 from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.unit import UnitBuilder
 
 #: Gives the references behind the placeholder of this name.
 Sources = Callable[[str], tuple[Ref, ...]]
+CALL = re.compile(r"\s*(?:exec|execute|call)\s+(?!immediate\b|sp_executesql\b)[\w\[`\"]", re.IGNORECASE)
 _NAMES = rf"(?:\w+\.)?`?{UNLISTED.pattern}`?"
 _SELECTED = re.compile(rf"((?:\bSELECT|\bDISTINCT|,)\s*(?:\w+\.)?)`?({UNLISTED.pattern})`?(?=\s*,|\s+FROM\b)", re.I)
 _INTO = re.compile(rf"\(\s*{_NAMES}\s*\)(?=\s*SELECT\b)", re.I)
@@ -40,6 +43,13 @@ def with_stars(text: str, unlisted: UnlistedNames) -> str:
     if not UNLISTED.search(text):
         return text
     return _SELECTED.sub(in_select, _INTO.sub(" BY NAME", _MERGED.sub(in_merge, text)))
+
+
+def pasted_arguments(builder: UnitBuilder, text: str, sources: Sources, at: SourceSpan) -> dict[str, int]:
+    """For the call of a procedure, the operator of each placeholder that columns feed. They go into its body."""
+    labels = dict.fromkeys(PLACEHOLDER.findall(text) if CALL.match(text) else ())
+    values = (Item(label, Expr(label, refs, at)) for label in labels if (refs := sources(label)))
+    return {value.name: builder.add(Project(None, (value,))) for value in values}
 
 
 def with_sources(operator: Operator, sources: Sources) -> Operator:

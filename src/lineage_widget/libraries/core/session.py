@@ -39,12 +39,14 @@ class Session:
         self.steps = Steps(python.state, builder, notebook, own)
         self.columns = KnownColumns(builder, self.limits)
         self.collected = CollectedValues(self.steps, self.columns)
-        self.catalog = Catalog(self.steps, setup)
+        self.catalog = Catalog(self.steps, setup, project.sql_files)
         self.sql = SqlRunner(self.catalog, self.collected)
         self.traces = Traces()
         self.models = Models(self.steps, self.columns)
         self.gallery = Gallery(self.catalog)
         self.host = Host(self.sql, project)
+        #: The texts that the code has assigned to the fields of objects that are not modelled.
+        self.assigned: dict[Unknown, tuple[str, ...]] = {}
 
     def invoke(self, function: Value, *args: Value) -> Value:
         return self.python.calls.call(function, Call([*args]))

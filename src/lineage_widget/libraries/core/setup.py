@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from lineage_widget.languages.sql.project import Project
 from lineage_widget.model.spans import SourceSpan
 
 #: In front of a table of another system, so that no default lakehouse claims it. The reader takes it off again.
@@ -62,6 +63,10 @@ class _Notebook(Protocol):
 
 class ProjectFiles(Protocol):
     """The files around a notebook. `beside` is the path of the code that asks."""
+
+    @property
+    def sql_files(self) -> Project:
+        """They may define the routines that the code calls."""
 
     def notebook(self, name: str, beside: str) -> _Notebook | None: ...
 

@@ -10,7 +10,7 @@ from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.sent_files import record_sent
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
-from lineage_widget.libraries.core.pasted import with_sources, with_stars
+from lineage_widget.libraries.core.pasted import CALL, pasted_arguments, with_sources, with_stars
 from lineage_widget.libraries.core.sql_files import OpenedFiles
 from lineage_widget.libraries.core.steps import GAP_CODE, gap_cause
 from lineage_widget.model.gaps import whole_nodes
@@ -45,7 +45,15 @@ class SqlRunner:
         labels = PLACEHOLDER.findall(self.catalog.context.fill(text) if state.texts.pasted else "")
         pasted = {label: self.collected.pasted(label) for label in labels}
         first_op, first_declared, text = len(plan), len(builder.declarations), with_stars(text, state.texts.unlisted)
-        op = (script or self.catalog.script).run(text, lines=lines, cell=at.cell, file=at.file)
+        script = script or self.catalog.script
+        script.context.pieces = pasted_arguments(builder, text, lambda label: pasted.get(label, ()), at)
+        op = script.run(text, lines=lines, cell=at.cell, file=at.file)
+        script.context.pieces = {}
+        if CALL.match(text):  # What a procedure of another file does with these arguments is a step of the caller.
+            writes[first_write:] = [
+                replace(own, container=steps.notebook) if own.at.file != at.file else own
+                for own in writes[first_write:]
+            ]
         if is_partial(text):
             plan[first_op:] = [with_sources(new, lambda label: pasted.get(label, ())) for new in plan[first_op:]]
             builder.declarations[first_declared:] = map(_with_plain_names, builder.declarations[first_declared:])

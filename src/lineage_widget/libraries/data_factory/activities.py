@@ -150,16 +150,16 @@ class ActivityReader(ABC):
         return self.unit.frame(Scan(self.unit.use_name(source.name, at)))
 
     def run_sql(self, text: str, database: Endpoint, at: SourceSpan) -> Frame | None:
-        with self._pasting(text, at):
+        with self._pasting(text, at) as sources:
             text = self._note_calls(text, database, at)
-            return self.unit.read_sql(text, database.dialect, database.qualify, at, self.job)
+            return self.unit.read_sql(text, database.dialect, database.qualify, at, self.job, sources)
 
     @contextmanager
-    def _pasting(self, text: str, at: SourceSpan) -> Iterator[None]:
+    def _pasting(self, text: str, at: SourceSpan) -> Iterator[Sources]:
         """The SQL that is read meanwhile is also fed by the outputs that were pasted into it."""
         plan, sources = self.unit.plan, self._sources_in(text, at)
         first = len(plan)
-        yield
+        yield sources
         if is_partial(text):
             plan[first:] = [with_sources(operator, sources) for operator in plan[first:]]
 
@@ -172,7 +172,8 @@ class ActivityReader(ABC):
                 continue
             column = label[len(key) + 1 :].partition(".")[0] or STAR
             if ops := self._outputs[key]:
-                found[label] = tuple(Ref((column,), "derived", "derived", op) for op in ops)
+                is_status = column.lower() == "error"  # Each activity has one, beside its output.
+                found[label] = tuple(Ref((column,), "derived", "derived", op, optional=is_status) for op in ops)
             else:
                 message = f"The value {label} is looked up in another pipeline, so its table is not linked."
                 found[label] = (Ref((STAR,), op=self.unit.gap("unsupported-activity", message, at, label).op),)
@@ -189,7 +190,9 @@ class ActivityReader(ABC):
         """One that no input defines is a gap of its job, and of each table that its arguments name."""
         self.call_procedure(procedure, database, at)
         name = DottedName.parse(procedure)
-        if name and not is_partial(procedure):
+        if name and isinstance(arguments, Object) and self.unit.sql_files.defines(list(name)[-1].lower()):
+            self._follow_call(list(name), arguments, database, at)
+        elif name and not is_partial(procedure):
             label = ".".join(name)
             self.unit.warn(
                 MISSING_ROUTINE_CODE,
@@ -200,6 +203,15 @@ class ActivityReader(ABC):
                 extent=whole_nodes([self.job.id]),
                 unread=Unread.of(texts_in(arguments)),
             )
+
+    def _follow_call(self, parts: list[str], arguments: Object, database: Endpoint, at: SourceSpan) -> None:
+        """Read a procedure of the input again, with the activity's arguments."""
+        name = ".".join(f"[{part}]" for part in database.procedure(parts).id.partition(":")[2].split("."))
+        if is_partial(name):
+            return
+        values = ((key.lstrip("@"), arguments.part(key).text("value").replace("'", "''")) for key in arguments)
+        text = f"EXEC {name} " + ", ".join(f"@{key} = '{value}'" for key, value in values)
+        self.unit.read_sql(text, "tsql", database.qualify, at, self.job, self._sources_in(text, at))
 
     def call_procedure(self, procedure: str, database: Endpoint, at: SourceSpan) -> None:
         if parts := list(DottedName.parse(procedure)):

@@ -160,6 +160,8 @@ def _to_spark(frame: DataFrame, name: str, call: Call) -> Value:
 def _describe(frame: Labelled, name: str, call: Call) -> Value:
     if name in ("shape", "size", "empty") and frame.session.traces.reads and not isinstance(frame, Record):
         return frame.builtin("len", Call([frame]))
+    if name == "shape" and not isinstance(frame, Record):
+        return frame.session.collected.count(frame.as_frame().op), *([] if frame.is_flat else [Unknown("width")])
     return Unknown(name)
 
 

@@ -131,13 +131,17 @@ class Connector:
         query, table, prefix = self._query, self.table.strip(), self.given.option("preparequery").strip()
         if not query and is_statement(table) and not table.startswith("("):
             query = table
-        elif not query and (prefix or table.startswith("(") or " JOIN " in table.upper()):
+        elif not query and (prefix or self._is_prepared(table) or table.startswith("(") or " JOIN " in table.upper()):
             query = f"SELECT * FROM {table}"
         if not prefix:
             return query
         if prefix[:4].upper() == "WITH":
             return f"{prefix}\nSELECT * FROM ({query}) AS prepared"
         return f"{prefix[1:-1] if prefix[0] + prefix[-1] == '()' else prefix};\n{query}"
+
+    def _is_prepared(self, table: str) -> bool:
+        """Whether the session's first statements may make it as a temporary table."""
+        return table.lower() in re.findall(r"[\w#]+", self.given.option(*_BEFORE).lower())
 
     def _read_kusto(self, query: str) -> Relation:
         steps = self.session.steps

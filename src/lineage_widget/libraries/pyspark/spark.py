@@ -14,6 +14,7 @@ from lineage_widget.libraries.pyspark.functions import udf
 from lineage_widget.libraries.pyspark.reader import Reader
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
+from lineage_widget.model.gaps import Setting
 from lineage_widget.model.partial_text import PartialText
 
 #: A parameter's marker in SQL. Texts are matched only to be passed over.
@@ -86,7 +87,7 @@ class Spark(LibraryObject):
         session, catalog, text = self.session, self.session.catalog, self._fill_arguments(call)
         if key := PartialText(strip_serial_numbers(text)).only_name:
             message = f"The SQL is known only when the code runs. Settle it with params={{{key!r}: ...}}."
-            session.steps.warn("unresolved-parameter", message, key)
+            session.steps.warn("unresolved-parameter", message, key, setting=Setting("params", key))
             return None
         frames = {key.lower(): value for key, value in call.kwargs.items() if isinstance(value, DataFrame)}
         hidden = {key: catalog.views[key] for key in frames if key in catalog.views}

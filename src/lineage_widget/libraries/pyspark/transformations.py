@@ -143,6 +143,10 @@ def _drop(rows: Relation, call: Call) -> Relation:
         return rows.thinned("DataFrame.drop")
     if not all(name in unlisted or (is_known(name) and name != STAR) for name in names):
         rows = rows.thinned("DataFrame.drop")
+    refs = [rows.bind(value).refs[0] for value in values if isinstance(value, Column) and value.plain]
+    sides = {ref.op for ref in refs if ref.op is not None and any(_joins_since(rows, ref.op))}
+    if unlisted and sides:
+        return _drop_from_side(rows, sides if len(refs) == len(values) else set(), names)
     for placeholder in unlisted:
         rows = rows.select(star_without(session, placeholder, rows.op))
     dropped, kept = list[str](), Star()
@@ -153,6 +157,16 @@ def _drop(rows: Relation, call: Call) -> Relation:
         elif not any(_is_merged_away(join, ref.parts[-1], is_right) for join, is_right in joins):
             kept = kept.without_own(ref.op, ref.parts[-1], is_last=joins[0][1])
     return rows.select(kept.without(*dropped))
+
+
+def _drop_from_side(rows: Relation, sides: set[int], names: list[str]) -> Relation:
+    """`a.join(b, ...).drop(*[b[c] for c in b.columns])` leaves the namesakes in `a`."""
+    join, unlisted = rows.frame.plan[rows.op], list(filter(UNLISTED.fullmatch, names))
+    if not isinstance(join, Join) or len(unlisted) > 1 or sides not in ({join.left}, {join.right}):
+        return rows.doubted("Columns that cannot be listed are dropped from one side of a join", "DataFrame.drop")
+    (side,), listed = sides, [name for name in names if name not in unlisted]
+    kept = replace(star_without(rows.session, unlisted[0], side), op=side).without(*listed)
+    return rows.select(*(kept if op == side else Star(op=op) for op in (join.left, join.right)))
 
 
 def _joins_since(rows: Relation, op: int) -> Iterator[tuple[Join, bool]]:

@@ -11,6 +11,7 @@ from lineage_widget.readers.notebooks.exports import has_commented_magics
 from lineage_widget.readers.notebooks.signs import accesses_data, imported_words, is_test
 
 _IN_TESTS = re.compile(r"(?:^|/)tests/")
+_SHEBANG = re.compile(r"#![^\n]*\bpython")
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 
 
@@ -20,12 +21,12 @@ def read_notebook(file: InputFile) -> Unit | None:
 
 
 def read_suffixless(file: InputFile) -> Unit | None:
-    """A notebook under the name that its workspace gives it."""
+    """A notebook under the name that its workspace gives it, or a Python script that is run as a command."""
     try:
         start = file.content(HEAD_BYTES)[:200].decode("utf-8-sig", errors="ignore")
     except Unreadable:
         return None  # Nothing says that a broken link or a pipe was meant for us.
-    return _read(file) if source_header(start) else None
+    return read_python(file) if _SHEBANG.match(start) else _read(file) if source_header(start) else None
 
 
 def read_python(file: InputFile) -> Unit | None:

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.patterns import glob_fits
+from lineage_widget.languages.sql.project import Project
 from lineage_widget.libraries import registry
 from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 from lineage_widget.platforms.notebook_names import display_name, notebooks_called, reachable_paths
@@ -48,6 +49,7 @@ class NotebookProject:
         """`archived` are the notebooks of an archive, which have no file of their own."""
         self.file = file
         self.archived = archived or {}
+        self.sql_files = Project(file)
         self._notebooks: dict[str, Notebook | None] = dict(self.archived)
         self._modules: dict[tuple[str, int, str], Code | None] = {}
         #: The notebooks of which one run has used up all its steps. They are not run again in other ways.

@@ -42,6 +42,7 @@ _INCOMPLETE = (
     FAULT_CODE,
     "step-limit",
     "dynamic-sql",
+    "unresolved-parameter",
     CALL_CODE,
     GAP_CODE,
     UNCALLED_CODE,
