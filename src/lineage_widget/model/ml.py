@@ -7,6 +7,8 @@ from lineage_widget.model.records import Column
 PREFIX: Final = "ml-model:"
 #: The column that every feature and label feeds.
 PREDICTION: Final = "prediction"
+#: A fitted model's property: its class.
+ESTIMATOR: Final = "estimator"
 #: A model's property: the path under which a run of an experiment tracker holds it.
 ARTIFACT: Final = "artifact"
 #: A saved pipeline's property: the columns that it takes of a frame.

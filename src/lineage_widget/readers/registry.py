@@ -21,7 +21,7 @@ from lineage_widget.inputs.sql_suffixes import SHARED_SUFFIXES, SQL_SUFFIXES
 from lineage_widget.inputs.table_words import in_any, in_bytes
 from lineage_widget.model.faults import fault
 from lineage_widget.model.gaps import Extent, Unread
-from lineage_widget.model.ml import ARTIFACT, INPUTS
+from lineage_widget.model.ml import ARTIFACT, ESTIMATOR, INPUTS
 from lineage_widget.model.records import Diagnostic, Source
 from lineage_widget.model.warning_codes import UNREAD_TEXT, UNSUPPORTED_CODE
 from lineage_widget.plan.combine import Combine, Units
@@ -222,6 +222,7 @@ COMBINERS = (
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
+    Combiner("readers.relative_paths:models_apart", _NOT_SQL, _has_model_with(ESTIMATOR)),
     Combiner("readers.relative_paths:combine", _NOT_SQL),
     # 5. Complete short names by a platform's rules. The last gives keys, which nothing may change after it.
     Combiner("readers.database:combine", "database$"),

@@ -6,6 +6,7 @@ one above it. A path that climbs with `..` says that it is its own.
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -24,7 +25,7 @@ def combine(units: Units) -> Sequence[Unit]:
         (name.id, index)
         for index, unit in enumerate(units)
         if not unit.has_final_ids
-        for name in dict.fromkeys(unit.names("read", "written"))
+        for name in dict.fromkeys([*unit.names("read", "written"), *_model_files(unit)])
         if _is_relative(name.id)
     )
     places = {
@@ -39,6 +40,36 @@ def combine(units: Units) -> Sequence[Unit]:
             identity = Declaration(Name(kept), "file", declares=False, same_as=tuple(others))
             result[index] = replace(unit, declarations=(*unit.declarations, identity))
     return units if all(old is new for old, new in zip(units, result, strict=True)) else result
+
+
+def _model_files(unit: Unit) -> list[Name]:
+    """No step writes the file in which a model is saved: it is another name of the model."""
+    return [node.name for node in unit.declarations if node.kind == "ml-model" and node.same_as]
+
+
+def models_apart(units: Units) -> Sequence[Unit]:
+    """Projects that each save a `model.pkl` have one each, if all code that uses the name is nearest to one of them."""
+    folders = [posixpath.dirname(origin.file) for origin in units.origins]
+    saved = ((name, index) for index, unit in enumerate(units) for name in _model_files(unit) if _is_relative(name.id))
+    homes = {name: {folders[index] for index in savers} for name, savers in group_by_key(saved).items()}
+    shared = {name for name, own in homes.items() if len(own) > 1}
+    used = ((name, index) for index, unit in enumerate(units) if shared for name in shared.intersection(unit.names()))
+    result = list(units)
+    for name, users in group_by_key(used).items():
+        nearest = {index: _nearest(folders[index], homes[name]) for index in users}
+        for index, (home,) in nearest.items() if all(len(own) == 1 for own in nearest.values()) else ():
+            path = posixpath.normpath(posixpath.join(home, name.id.removeprefix(_FILE)))
+            result[index] = result[index].rename(partial(_renamed, name, _FILE + path))
+    return result
+
+
+def _renamed(old: Name, new: str, name: Name) -> Name:
+    return replace(name, id=new) if name == old else name
+
+
+def _nearest(folder: str, others: set[str]) -> list[str]:
+    ranks = {own: (own == folder, len(posixpath.commonprefix([own.split("/"), folder.split("/")]))) for own in others}
+    return [own for own in others if ranks[own] == max(ranks.values())]
 
 
 def _is_relative(node: str) -> bool:

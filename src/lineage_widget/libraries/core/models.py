@@ -15,7 +15,7 @@ from lineage_widget.languages.python.values import Model, Value
 from lineage_widget.libraries.core.known_columns import KnownColumns
 from lineage_widget.libraries.core.steps import Steps
 from lineage_widget.model.groups import group_by_key
-from lineage_widget.model.ml import ARTIFACT, INPUTS, PREDICTION, PREFIX, label_column
+from lineage_widget.model.ml import ARTIFACT, ESTIMATOR, INPUTS, PREDICTION, PREFIX, label_column
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import STAR
@@ -215,7 +215,7 @@ class Models:
             on_use[name] = UnitBuilder(builder.file)
             on_use[name].declarations.append(Declaration(name, "ml-model", at=held[0].at, declares=False))
             return
-        properties: dict[str, Any] = {"estimator": same[0].kind}
+        properties: dict[str, Any] = {ESTIMATOR: same[0].kind}
         for path in (own.name.id for own in held if own.place == "artifact"):
             properties[ARTIFACT] = path
         if all(own.inputs for own in same if own.trainings):
