@@ -129,7 +129,7 @@ class Estimator(Holder):
 
     def train(self, features: Value, label: Value, weights: Sequence[Value] = ()) -> None:
         session, choices = self.session, self.session.python.state.branches.choices
-        if not holds_data(session, [features, label]):
+        if not (holds_data(session, features) or holds_data(session, label)):
             self.state["made up"] = True
             return
         labels = None if label is None else matrix_of(session, label, "label")

@@ -239,7 +239,7 @@ REGISTRY = Registry(
     _Computing("scipy", ".scipy:SciPy"),
     _Computing("prophet fbprophet", ".prophet:Prophet"),
     _Computing("xgboost lightgbm catboost", ".boosting:Boosting"),
-    _Computing("keras tensorflow.keras", ".keras:Keras"),
+    _Computing("keras tensorflow.keras tensorflow.compat.v1.keras tensorflow.python.keras tf_keras", ".keras:Keras"),
     _Computing("statsmodels patsy", ".statsmodels:StatsModels"),
     _Computing("pyspark.ml synapse.ml xgboost.spark", ".spark_ml:SparkML"),
     _Computing("joblib sklearn.externals.joblib pickle cPickle cloudpickle dill", ".pickles:Pickles"),

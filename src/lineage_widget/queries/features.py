@@ -72,6 +72,7 @@ def _leaks(feature: str, starts: Sequence[_Place], of_label: Sequence[_Place], i
     """Where only a run tells which columns the feature or the label takes, a leak is not claimed."""
     if any(own.column == STAR for own in of_label) or (feature == STAR and not is_sure):
         return False
+    is_sure &= feature == STAR or STAR not in feature  # A family has members for only some columns.
     return any(own.covers(other) for own in starts if is_sure or own.column != STAR for other in of_label)
 
 

@@ -31,7 +31,9 @@ _OF_NAMES = {"get_dummies", LOADED_TRANSFORM}
 #: Those after a selection by types, which takes the label along unless the code drops it.
 _OF_TYPES = ("select_dtypes", "columns")
 _NUMBERED = re.compile(r"(.*?)\d+")
+_OTHERS = "other_*"
 _MOST_DEPTH = 4
+_MOST_PARTS = 8
 
 
 class Holder(LibraryObject):
@@ -58,7 +60,14 @@ def fits_in(value: Value, depth: int = 0) -> list[Fitted]:
 
 def holds_data(session: Session, value: Value) -> bool:
     """Whether a value comes from a table, or from somewhere that may be one. Made-up numbers do not."""
-    return bool(term_of(session, value).refs)
+    if isinstance(value, Columnar):
+        return bool(value.sheet.rest) or any(term.refs for term in value.sheet.columns.values())
+    return _is_tangled(value) or bool(term_of(session, value).refs)
+
+
+def _is_tangled(value: Value) -> bool:
+    """As where a loop keeps adding a model's predictions to its input. Spelling out each would take ever longer."""
+    return isinstance(value, Unknown) and len(value.ops) > _MOST_PARTS
 
 
 def matrix_of(session: Session, value: Value, name: str = "features") -> Sheet:
@@ -79,9 +88,9 @@ def matrix_of(session: Session, value: Value, name: str = "features") -> Sheet:
         given = [own for _, own in options] if isinstance(value, Either) else value
         if parts := [matrix_of(session, own, name) for own in given if holds_data(session, own)]:
             return adjoined(parts, unites=True)
-    term = term_of(session, value)
-    session.limits.spend(len(term.refs))
-    return Sheet.empty(session).only(name, term)
+    if isinstance(value, Unknown) and _is_tangled(value):
+        return sheet_of(session, value)
+    return Sheet.empty(session).only(name, term_of(session, value))
 
 
 def adjoined(parts: Sequence[Sheet], *, unites: bool = False) -> Sheet:
@@ -189,8 +198,19 @@ def _with_labels_listed(features: Sheet, labels: Iterable[Term]) -> Sheet:
 
 
 def training(features: Sheet, labels: Sheet | None, weights: Sequence[Term] = ()) -> Training:
-    """`weights` say how much each row counts, and so decide rows."""
+    """`weights` say how much each row counts, and so decide rows. A search fits the same rows many times."""
+    models = features.session.models
+    if (key := (features, labels, *weights)) not in models.prepared:
+        models.prepared[key] = _training_rows(features, labels, weights)
+    return models.training(*models.prepared[key])
+
+
+def _training_rows(features: Sheet, labels: Sheet | None, weights: Sequence[Term]) -> tuple[int, dict[str, str]]:
     session, features = features.session, _folded(settled(features))
+    if features.rest and STAR in features.columns:  # Else they could not be told from the unlisted ones.
+        features = features.but(
+            columns={_OTHERS if own == STAR else own: term for own, term in features.columns.items()}
+        )
     if (features.all_names() or not features.rows.is_blank) and not features.across().refs:
         lost = gap_term(session, "The features come from code that is not followed", "features")
         features = features.only("features", lost)
@@ -205,7 +225,7 @@ def training(features: Sheet, labels: Sheet | None, weights: Sequence[Term] = ()
     features = _with_rows_of(features, labels) if labels else features
     features = features.decided_by(weights) if weights else features
     rows = features.with_columns((column, replace(named[name], rows=())) for column, name in columns.items())
-    return session.models.training(rows.frame().op, columns)
+    return rows.frame().op, columns
 
 
 def prediction_refs(session: Session, fits: Sequence[Fitted]) -> tuple[Ref, ...]:

@@ -93,10 +93,13 @@ class Models:
         self._steps, self._builder, self._columns = steps, steps.builder, columns
         self._fitted: list[Fitted] = []
         self._stored: list[_Stored] = []
+        self._inputs_of: dict[int, Hashable] = {}
         #: What the run has saved under each address, so that loading it gives the same objects.
         self.saved: dict[str, Value] = {}
         #: For each operator that stands for a file of saved objects, the file.
         self.opened: dict[int, Name] = {}
+        #: For the features, label and weights of each fit, the operator and the labels that were made of them.
+        self.prepared: dict[Hashable, tuple[int, dict[str, str]]] = {}
         #: Told of each fit, as an experiment tracker is that logs by itself.
         self.on_fit: Callable[[Fitted], None] = lambda fitted: None
 
@@ -167,9 +170,12 @@ class Models:
         return not {own.scan for own in same}.isdisjoint(used)
 
     def _inputs(self, op: int) -> Hashable:
-        with suppress(BudgetExceeded):
-            return frozenset((name, *sorted(value.inputs)) for name, value in self._columns.values(op).items())
-        return op
+        if op not in self._inputs_of:
+            self._inputs_of[op] = op
+            with suppress(BudgetExceeded):
+                values = self._columns.values(op).items()
+                self._inputs_of[op] = frozenset((name, *sorted(value.inputs)) for name, value in values)
+        return self._inputs_of[op]
 
     def _name_by_titles(self, names: dict[int, Name]) -> None:
         """Fits of one variable are one model if they differ only in their rows or settings, as folds do."""

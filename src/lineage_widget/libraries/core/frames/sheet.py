@@ -113,7 +113,7 @@ class Sheet(LibraryObject):
 
     def earlier(self, name: str) -> Term:
         """What a column holds where the code sets only some of its rows, or sets it on only some paths."""
-        if not self.may_have(name):
+        if not self.may_have(name) or (is_family(name) and name not in self.columns):
             return Term("nan")
         is_shown = name in self.columns or name in self.session.traces.asked or UNLISTED.fullmatch(name)
         if is_shown or not self.rest or self._member(name):
@@ -147,6 +147,8 @@ class Sheet(LibraryObject):
                 return source._find(inner)
         if family := family_of(name, self.columns):
             return self.columns[family]
+        if STAR in self.columns and self.rest and name in self.session.traces.asked and name not in self.dropped:
+            return Term.column(name, self.rest.op)
         if STAR in self.columns and self.rest:
             return Term.column(name, self.frame().op)
         return self.columns.get(STAR)
