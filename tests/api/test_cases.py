@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.projects import column_edges, left_on_disk, loaded, table_edges
+from tests.projects import left_on_disk, loaded
 
 CASES = [
     json.loads(line)
@@ -18,6 +18,35 @@ def pairs(listed):
     return {(source.lower(), target.lower()) for source, target in listed}
 
 
+def edges(lineage):
+    """Between tables, without those that lead into code, and between columns."""
+    code = {node.id for node in lineage.nodes() if node.kind in ("notebook", "procedure", "job", "query")}
+
+    def column(node, name):
+        return name if node in code else f"{node}.{name}"
+
+    ends = ((edge.source, edge.target) for edge in lineage.edges())
+    yield "tables", pairs(pair for pair in ends if pair[0] != pair[1] and code.isdisjoint(pair))
+    yield (
+        "columns",
+        pairs((column(e.source, e.source_column), column(e.target, e.target_column)) for e in lineage.column_edges()),
+    )
+
+
+def file_name(path):
+    return path.lower().removeprefix("file:").rpartition("/")[2]
+
+
+def sources_of(lineage, path):
+    """For each column of the file, the files and columns where it starts."""
+    (node,) = (node for node in lineage.nodes() if node.kind == "file" and file_name(node.id) == file_name(path))
+    starts = ((column.name, lineage.origins(f"{node.id}.{column.name}")) for column in node.columns)
+    return {
+        name.lower(): pairs((file_name(row.node), row.column) for row in rows if row.end != "constant")
+        for name, rows in starts
+    }
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_case(case, tmp_path, monkeypatch):
     expected = dict(case)
@@ -26,7 +55,7 @@ def test_case(case, tmp_path, monkeypatch):
     if (unread_format := expected.pop("or_warns", None)) and unread_format in warnings:
         assert unread_format in "\n".join(f"{gap.message} {gap.file}" for gap in lineage.gaps()).lower()
         return
-    for key, found in (("tables", pairs(table_edges(lineage))), ("columns", pairs(column_edges(lineage)))):
+    for key, found in edges(lineage):
         if key in expected:
             assert found == pairs(expected.pop(key))
         assert found >= pairs(expected.pop(f"has_{key}", ()))
@@ -38,6 +67,11 @@ def test_case(case, tmp_path, monkeypatch):
         assert not {row.node.lower() for row in lineage.impact(start)} & set(nodes)
     for tag, places in expected.pop("tagged", {}).items():
         assert {f"{row.node}.{row.column}".lower() for row in lineage.tagged(tag)} >= set(places)
+    for path, columns in expected.pop("origins", {}).items():
+        wanted = {
+            name.lower(): pairs((file_name(file), own) for file, own in starts) for name, starts in columns.items()
+        }
+        assert sources_of(lineage, path) == wanted
     assert [text for text in expected.pop("warns", ()) if text not in warnings] == []
     if hidden := expected.pop("hidden", ()):
         on_disk = left_on_disk(tmp_path, lineage)

@@ -176,9 +176,9 @@ def test_a_dbt_model_that_is_not_read_writes_no_other_table(folder):
     assert (lineage.origins("orders.id").complete, lineage.impact("orders.id").complete) == (True, False)
 
 
-def test_typed_in_rows_are_constants_though_the_table_is_copied_onto_itself():
+def test_a_table_of_typed_in_rows_is_a_source_though_it_is_copied_onto_itself():
     lineage = lw.from_sql("INSERT INTO t (x) VALUES (1); INSERT INTO t (x) SELECT x FROM t; UPDATE s SET y = 0 WHERE z")
-    assert ends(lineage.origins("t.x")) == [("t", "x", "value", "constant")]
+    assert ends(lineage.origins("t.x")) == [("t", "x", "value", "source")]
     assert ends(lineage.origins("s.y")) == [("s", "y", "value", "source")]
 
 

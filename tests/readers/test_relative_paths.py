@@ -11,7 +11,7 @@ def copying(source, target):
     ("writer", "written", "reader", "read", "node"),
     [
         ("src/prep.py", "data/clean.csv", "notebooks/look.py", "../data/clean.csv", "data/clean.csv"),
-        ("a/b/prep.py", "../../data/clean.csv", "a/look.py", "../data/clean.csv", "../data/clean.csv"),
+        ("a/b/prep.py", "../../data/clean.csv", "a/look.py", "../data/clean.csv", "data/clean.csv"),
         ("prep.py", "./data/clean.csv", "look.py", "data/clean.csv", "data/clean.csv"),
         ("prep.py", "./clean.csv", "look.py", "clean.csv", "clean.csv"),
         ("data/prep.py", "clean.csv", "look.py", "data/clean.csv", "data/clean.csv"),
@@ -28,4 +28,4 @@ def test_paths_to_two_places_stay_apart(folder):
         "one/prep.py": copying("raw.csv", "out/clean.csv"),
         "two/nb/look.py": copying("../out/clean.csv", "final.csv"),
     }
-    assert [hop.node for hop in lw.load(folder(files)).upstream("file:final.csv")] == ["file:../out/clean.csv"]
+    assert [hop.node for hop in lw.load(folder(files)).upstream("file:final.csv")] == ["file:two/out/clean.csv"]

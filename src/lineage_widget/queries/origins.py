@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import NOT_FILLING, STAR, Role
+from lineage_widget.model.records import NOT_FILLING, STAR, BoundStep, Role
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.gaps import Traced
@@ -59,13 +59,13 @@ def _end(graph: Graph, place: Target) -> End | None:
     column = graph.column(place.node, place.column) if place.column and place.column != STAR else None
     if column and column.documented_only:
         return None
-    for bound in graph.steps_writing(place.node) if column and column.transform else ():
-        own = (place.node, (place.column or "").lower())
-        is_made = any((out.node, out.column.lower()) == own and out.transform != "unknown" for out in bound.outputs)
-        if (
-            is_made
-            and bound.step.kind not in NOT_FILLING
-            and all((edge.target, edge.target_column.lower()) != own for edge in bound.edges)
-        ):
-            return "constant"
-    return "source"
+    steps = graph.steps_writing(place.node) if column and column.transform else ()
+    return "constant" if column and any(_makes_up(bound, place.node, column.name) for bound in steps) else "source"
+
+
+def _makes_up(bound: BoundStep, node: str, column: str) -> bool:
+    """A table that rows are typed into is a source, as a seed is."""
+    if bound.step.kind in NOT_FILLING or (bound.step.kind == "insert" and not bound.step.reads):
+        return False
+    is_made = any((own.node, own.column) == (node, column) and own.transform != "unknown" for own in bound.outputs)
+    return is_made and all((edge.target, edge.target_column) != (node, column) for edge in bound.edges)

@@ -32,6 +32,10 @@ def combine(units: Units) -> Sequence[Unit]:
         spelling: set.intersection(*(set(_places(spelling, units.origins[index].location)) for index in indexes))
         for spelling, indexes in uses.items()
     }
+    for spelling, indexes in list(uses.items()):
+        plain = {_from_root(spelling, units.origins[index].file) for index in indexes}
+        if len(plain) == 1 and (own := plain.pop()) not in uses:
+            uses[own], places[own] = indexes, places[spelling]
     result = list(units)
     for same in group_by_key((place, spelling) for spelling, own in places.items() for place in own).values():
         kept, *others = sorted(same, key=lambda spelling: (spelling.count("./"), -spelling.count("/"), spelling))
@@ -77,6 +81,13 @@ def _is_relative(node: str) -> bool:
     return (
         path != node and ":" not in path and not path.startswith(("/", "~")) and not is_partial(path.partition("/")[0])
     )
+
+
+def _from_root(spelling: str, code: str) -> str:
+    """A path that climbs and stays inside the input is named from the input's root."""
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(code), spelling.removeprefix(_FILE)))
+    climbs = spelling.startswith(f"{_FILE}../") and not is_partial(spelling)
+    return _FILE + path if climbs and not path.startswith(".") else spelling
 
 
 def _places(spelling: str, code: str) -> Iterator[str]:
