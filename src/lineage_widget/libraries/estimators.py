@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.values import Call, Guard, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, term_of
 from lineage_widget.libraries.core.learning import Holder, holds_data, learnt, matrix_of, predicted, training
 from lineage_widget.libraries.core.models import Fitted, Title
 from lineage_widget.libraries.core.session import LibraryObject, Session
+from lineage_widget.libraries.core.terms import Term, function_of
 from lineage_widget.libraries.numpy import Array, Vector
 from lineage_widget.libraries.pandas.labels import Labels
 from lineage_widget.model.records import STAR

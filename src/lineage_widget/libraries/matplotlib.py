@@ -15,9 +15,9 @@ from lineage_widget.libraries.core.charts.chart import (
 )
 from lineage_widget.libraries.core.charts.plot import Plot, holds_data
 from lineage_widget.libraries.core.frames.functions import reduced, words
-from lineage_widget.libraries.core.frames.terms import function_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, term_of
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.terms import function_of
 
 #: Each argument that holds data shows in the picture.
 DRAWING = words(

@@ -9,7 +9,6 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Un
 from lineage_widget.libraries.core.frames.follow import follow
 from lineage_widget.libraries.core.frames.functions import REDUCTIONS, reduced, words
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, choice, either, function_of, method_of
 from lineage_widget.libraries.core.frames.values import (
     Cell,
     Columnar,
@@ -21,6 +20,7 @@ from lineage_widget.libraries.core.frames.values import (
     term_of,
 )
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.terms import Term, choice, either, function_of, method_of
 from lineage_widget.model.records import STAR
 
 #: Each column of the result comes from its own counterpart in each argument.

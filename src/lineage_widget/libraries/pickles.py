@@ -6,11 +6,11 @@ from lineage_widget.languages.python.contents import leaves, path_in
 from lineage_widget.languages.python.provenance import ROWS
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import function_of
 from lineage_widget.libraries.core.frames.values import Columnar, call_name
 from lineage_widget.libraries.core.learning import LOADED_TRANSFORM, Holder, fits_in, holds_data, learnt, matrix_of
 from lineage_widget.libraries.core.models import Fitted
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.core.terms import function_of
 from lineage_widget.libraries.estimators import LABEL_KEYWORDS, Estimator, loaded
 from lineage_widget.libraries.numpy import Array, Vector
 from lineage_widget.libraries.unmodelled import unmodelled_call

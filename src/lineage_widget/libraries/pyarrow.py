@@ -7,10 +7,10 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, M
 from lineage_widget.libraries.core.frames.functions import reduced, words
 from lineage_widget.libraries.core.frames.naming import named
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, choice, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, elementwise, holds_terms, sheet_of, term_of
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, Table, TableLibrary
+from lineage_widget.libraries.core.terms import Term, choice, function_of
 from lineage_widget.libraries.polars import storage
 from lineage_widget.libraries.polars.columns import with_names
 from lineage_widget.libraries.polars.expressions import Expr, column, operand

@@ -2,10 +2,10 @@
 
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import words
-from lineage_widget.libraries.core.frames.terms import function_of
 from lineage_widget.libraries.core.frames.values import elementwise, holds_terms
 from lineage_widget.libraries.core.learning import adjoined, matrix_of
 from lineage_widget.libraries.core.session import LibraryModel
+from lineage_widget.libraries.core.terms import function_of
 from lineage_widget.libraries.numpy import Array
 
 _ELEMENTWISE = words("zscore rankdata winsorize boxcox yeojohnson boxcox1p inv_boxcox inv_boxcox1p expit logit")

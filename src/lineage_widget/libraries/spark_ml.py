@@ -13,12 +13,12 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, 
 from lineage_widget.libraries.core.formulas import by_formula
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term
 from lineage_widget.libraries.core.frames.values import Cell, Stream, term_of
 from lineage_widget.libraries.core.learning import Holder, learnt, prediction_refs, training
 from lineage_widget.libraries.core.models import Fitted, Title
 from lineage_widget.libraries.core.scoring import scored_by
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
+from lineage_widget.libraries.core.terms import Term
 from lineage_widget.libraries.estimators import load_models, save_models
 from lineage_widget.libraries.pyspark.columns import Column, call_of, column, columns_in
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation

@@ -5,10 +5,10 @@ import re
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.formulas import by_formula
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, holds_terms, sheet_of, term_of
 from lineage_widget.libraries.core.learning import adjoined, learnt, matrix_of
 from lineage_widget.libraries.core.session import LibraryModel
+from lineage_widget.libraries.core.terms import Term, function_of
 from lineage_widget.libraries.estimators import Estimator, load_models, loaded
 from lineage_widget.libraries.numpy import Array
 from lineage_widget.libraries.pandas.objects import DataFrame, Series

@@ -6,9 +6,9 @@ from lineage_widget.libraries.altair.fields import Field, Part, settings_of, sho
 from lineage_widget.libraries.core.charts.plot import as_frame
 from lineage_widget.libraries.core.frames.functions import reduced, row_count
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, compose, either, function_of, listed
 from lineage_widget.libraries.core.frames.values import term_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, compose, either, function_of, listed
 from lineage_widget.model.records import STAR
 
 

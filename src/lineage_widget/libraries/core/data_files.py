@@ -9,8 +9,8 @@ from importlib import import_module
 from itertools import islice
 
 from lineage_widget.inputs.text import decode, whole_characters
-from lineage_widget.libraries.core.frames.terms import Kind
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Kind
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column
 from lineage_widget.plan.unit import Declaration

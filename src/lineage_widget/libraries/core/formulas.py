@@ -7,9 +7,9 @@ from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term
 from lineage_widget.libraries.core.frames.values import Columnar
 from lineage_widget.libraries.core.learning import adjoined
+from lineage_widget.libraries.core.terms import Term
 from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN, is_partial
 
 _TOKEN = re.compile(

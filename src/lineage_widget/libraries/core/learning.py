@@ -11,11 +11,11 @@ from lineage_widget.languages.python.provenance import ROWS
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Either, Instance, Model, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, either, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, Stream, sheet_of, term_of
 from lineage_widget.libraries.core.models import Fitted, Training
 from lineage_widget.libraries.core.scoring import scored_by
 from lineage_widget.libraries.core.session import LibraryObject, Session
+from lineage_widget.libraries.core.terms import Term, either, function_of
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.ml import PREDICTION
 from lineage_widget.model.records import STAR

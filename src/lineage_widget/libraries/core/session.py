@@ -11,7 +11,6 @@ from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
-from lineage_widget.libraries.core.frames.terms import Traces
 from lineage_widget.libraries.core.gallery import Gallery
 from lineage_widget.libraries.core.host import Host
 from lineage_widget.libraries.core.known_columns import KnownColumns
@@ -19,6 +18,7 @@ from lineage_widget.libraries.core.models import Models
 from lineage_widget.libraries.core.setup import ProjectFiles, Setup
 from lineage_widget.libraries.core.sql import SqlRunner
 from lineage_widget.libraries.core.steps import Steps
+from lineage_widget.libraries.core.terms import Traces
 from lineage_widget.model.names import Name
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.unit import UnitBuilder

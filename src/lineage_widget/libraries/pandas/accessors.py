@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.functions import reduced, words
-from lineage_widget.libraries.core.frames.terms import Kind, Term, bracketed, compose, method_of
 from lineage_widget.libraries.core.frames.values import Cell, arguments_of, term_of
 from lineage_widget.libraries.core.patterns import is_pattern
 from lineage_widget.libraries.core.session import LibraryObject
+from lineage_widget.libraries.core.terms import Kind, Term, bracketed, compose, method_of
 from lineage_widget.libraries.pandas.labels import with_labels
 from lineage_widget.libraries.pandas.objects import DataFrame, Series, handles
 from lineage_widget.model.records import STAR

@@ -5,9 +5,9 @@ from lineage_widget.libraries.core.frames.follow import Followed, follow
 from lineage_widget.libraries.core.frames.functions import REDUCTIONS, as_aggregate, reduced
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, either, function_of, method_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, Stream, deciding, looked_up, term_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, either, function_of, method_of
 from lineage_widget.libraries.numpy import Array, Vector, as_array
 from lineage_widget.libraries.pandas.labels import with_labels
 from lineage_widget.libraries.pandas.objects import (

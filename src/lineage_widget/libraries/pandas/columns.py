@@ -9,9 +9,9 @@ from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.data_files import kind_named
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Kind
 from lineage_widget.libraries.core.frames.values import term_of
 from lineage_widget.libraries.core.patterns import can_select_columns
+from lineage_widget.libraries.core.terms import Kind
 from lineage_widget.libraries.pandas.labels import (
     MAYBE,
     Labels,

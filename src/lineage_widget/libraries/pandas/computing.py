@@ -6,8 +6,8 @@ from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.functions import REDUCTIONS, reduced, words
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet
-from lineage_widget.libraries.core.frames.terms import Kind, Term, choice, compose, function_of, method_of, operation
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, looked_up, term_of
+from lineage_widget.libraries.core.terms import Kind, Term, choice, compose, function_of, method_of, operation
 from lineage_widget.libraries.pandas.columns import kind_of_type, of_types
 from lineage_widget.libraries.pandas.indexing import aligned
 from lineage_widget.libraries.pandas.labels import names_of

@@ -9,8 +9,8 @@ from lineage_widget.languages.python.provenance import PLACEHOLDER
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.sheet import gap_term
-from lineage_widget.libraries.core.frames.terms import Term, compose
 from lineage_widget.libraries.core.frames.values import term_of
+from lineage_widget.libraries.core.terms import Term, compose
 from lineage_widget.libraries.pandas.labels import terms_named
 from lineage_widget.libraries.pandas.objects import DataFrame, handles
 

@@ -9,9 +9,9 @@ from lineage_widget.languages.python.values import Call, Function, Model, Unknow
 from lineage_widget.libraries.core.frames.functions import as_aggregate, reduced, row_count, words
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, compose, function_of, method_of
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, term_of
 from lineage_widget.libraries.core.session import LibraryObject
+from lineage_widget.libraries.core.terms import Term, compose, function_of, method_of
 from lineage_widget.libraries.pandas import plotting
 from lineage_widget.libraries.pandas.applying import (
     aggregate,

@@ -4,9 +4,9 @@ from lineage_widget.languages.python.values import Call, Either, Unknown, Value
 from lineage_widget.libraries.core.frames.follow import note_read
 from lineage_widget.libraries.core.frames.naming import name_of, unknown_name
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, choice, compose, either, function_of, operation
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, path_conditions, sheet_of, term_of
 from lineage_widget.libraries.core.session import LibraryObject
+from lineage_widget.libraries.core.terms import Term, choice, compose, either, function_of, operation
 from lineage_widget.libraries.numpy import Array, pick_rows, take_positions
 from lineage_widget.libraries.pandas import labels
 from lineage_widget.libraries.pandas.labels import Labels, is_list, names_of, with_labels

@@ -3,9 +3,9 @@
 from lineage_widget.languages.python.contents import known_texts
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.sheet import Affix, Key, Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, either, keys_match
 from lineage_widget.libraries.core.frames.values import Stream, sheet_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, either, keys_match
 from lineage_widget.libraries.pandas.applying import as_record, with_fields
 from lineage_widget.libraries.pandas.labels import names_of, terms_named, with_labels
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles, is_across

@@ -10,10 +10,10 @@ from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Method, Unknown, Value
 from lineage_widget.libraries.core.frames.naming import name_of, named, unknown_name
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term
 from lineage_widget.libraries.core.frames.values import Columnar
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import LibraryObject, Session
+from lineage_widget.libraries.core.terms import Term
 from lineage_widget.libraries.pandas.objects import Record
 from lineage_widget.model.records import STAR
 

@@ -8,7 +8,6 @@ from lineage_widget.languages.python.provenance import FIELDS
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Instance, Method, Model, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Kind, Term, either, function_of
 from lineage_widget.libraries.core.frames.values import (
     Columnar,
     Stream,
@@ -20,6 +19,7 @@ from lineage_widget.libraries.core.frames.values import (
 )
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, READS, Table, TableLibrary, Tabular
+from lineage_widget.libraries.core.terms import Kind, Term, either, function_of
 from lineage_widget.libraries.numpy import Array
 from lineage_widget.libraries.pandas import accessors, expressions, joins, labels, plotting, reshaping, storage
 from lineage_widget.libraries.pandas.applying import Tuples, as_record

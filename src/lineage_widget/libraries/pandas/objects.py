@@ -8,9 +8,9 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function,
 from lineage_widget.libraries import data_signs
 from lineage_widget.libraries.core.frames.follow import note_read
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, compose, listed
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, compose, listed
 from lineage_widget.libraries.numpy import builtin_of_values
 
 #: The column that a series without a name becomes.

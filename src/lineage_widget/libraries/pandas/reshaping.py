@@ -6,9 +6,9 @@ from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import reduced
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Affix, Key, Sheet
-from lineage_widget.libraries.core.frames.terms import Term, compose, function_of
 from lineage_widget.libraries.core.frames.values import Columnar, sheet_of, term_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, compose, function_of
 from lineage_widget.libraries.pandas import labels
 from lineage_widget.libraries.pandas.applying import aggregate, function_name
 from lineage_widget.libraries.pandas.columns import of_types

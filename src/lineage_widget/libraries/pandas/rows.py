@@ -5,8 +5,8 @@ from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet
-from lineage_widget.libraries.core.frames.terms import Term, function_of
 from lineage_widget.libraries.core.frames.values import Cell, term_of
+from lineage_widget.libraries.core.terms import Term, function_of
 from lineage_widget.libraries.pandas import labels
 from lineage_widget.libraries.pandas.labels import names_of, terms_named
 from lineage_widget.libraries.pandas.objects import (

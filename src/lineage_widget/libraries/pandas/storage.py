@@ -7,10 +7,10 @@ from lineage_widget.languages.python.values import Call, Function, Model, Unknow
 from lineage_widget.libraries.core.data_files import csv_header, declare_columns, kind_named, parquet_schema
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Kind, Term, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Stream
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, Table
+from lineage_widget.libraries.core.terms import Kind, Term, function_of
 from lineage_widget.libraries.numpy import take_positions
 from lineage_widget.libraries.pandas import labels
 from lineage_widget.libraries.pandas.columns import kind_of_type

@@ -10,10 +10,10 @@ from lineage_widget.languages.python.unlisted import UNLISTED, NameTest
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import EACH, Kind, Term
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.stars import star_for
+from lineage_widget.libraries.core.terms import EACH, Kind, Term
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Ref
 

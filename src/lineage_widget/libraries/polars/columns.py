@@ -7,9 +7,9 @@ from lineage_widget.libraries.core.frames.follow import follow
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import name_of, named
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, choice, either
 from lineage_widget.libraries.core.frames.values import Columnar, sheet_of, term_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, choice, either
 from lineage_widget.libraries.numpy import pick_rows, take_positions
 from lineage_widget.libraries.polars import choices, functions
 from lineage_widget.libraries.polars.expressions import (

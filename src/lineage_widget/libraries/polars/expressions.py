@@ -15,9 +15,9 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, M
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import named, unknown_name
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, bracketed, compose, either, function_of, listed, operation
 from lineage_widget.libraries.core.frames.values import Columnar, call_name, deciding, term_of
 from lineage_widget.libraries.core.session import LibraryObject, Session
+from lineage_widget.libraries.core.terms import Term, bracketed, compose, either, function_of, listed, operation
 from lineage_widget.libraries.numpy import ELEMENTWISE
 from lineage_widget.libraries.polars import choices
 from lineage_widget.libraries.polars.choices import Choice

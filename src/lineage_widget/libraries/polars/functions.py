@@ -9,8 +9,8 @@ from lineage_widget.languages.python.contents import known_texts, leaves
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Value
 from lineage_widget.libraries.core.frames.functions import row_count, words
 from lineage_widget.libraries.core.frames.sheet import gap_term
-from lineage_widget.libraries.core.frames.terms import Kind, Term, choice, function_of
 from lineage_widget.libraries.core.session import LibraryObject, Session
+from lineage_widget.libraries.core.terms import Kind, Term, choice, function_of
 from lineage_widget.libraries.polars import choices
 from lineage_widget.libraries.polars.expressions import (
     LITERAL,

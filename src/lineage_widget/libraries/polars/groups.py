@@ -7,8 +7,8 @@ from msgspec import structs
 from lineage_widget.languages.python.values import Call, Model, Value
 from lineage_widget.libraries.core.frames.functions import as_aggregate, words
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet
-from lineage_widget.libraries.core.frames.terms import Term, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Stream, sheet_of
+from lineage_widget.libraries.core.terms import Term, function_of
 from lineage_widget.libraries.polars import choices, functions
 from lineage_widget.libraries.polars.expressions import Expr, Output, arguments, picking, predicate, renamed, whole
 from lineage_widget.libraries.polars.objects import DataFrame, evaluate, handles, put, terms_of

@@ -6,9 +6,9 @@ from functools import reduce
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.naming import name_of
 from lineage_widget.libraries.core.frames.sheet import Affix, Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, compose, either, function_of, keys_match, listed
 from lineage_widget.libraries.core.frames.values import Stream, sheet_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, compose, either, function_of, keys_match, listed
 from lineage_widget.libraries.polars.expressions import Output, predicate, whole
 from lineage_widget.libraries.polars.objects import Data, DataFrame, Series, evaluate, handles, terms_of
 from lineage_widget.model.records import STAR

@@ -11,9 +11,9 @@ from lineage_widget.libraries.core.frames.follow import Followed, follow
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import named
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Kind, Term, compose, either, listed, method_of
 from lineage_widget.libraries.core.frames.values import deciding, term_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Kind, Term, compose, either, listed, method_of
 from lineage_widget.libraries.polars import choices
 from lineage_widget.libraries.polars.choices import Choice
 from lineage_widget.libraries.polars.expressions import (

@@ -9,10 +9,10 @@ from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import named
 from lineage_widget.libraries.core.frames.queries import FrameQueries
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import function_of
 from lineage_widget.libraries.core.frames.values import Columnar, sheet_of, term_of
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import READS, Table, TableLibrary, Tabular
+from lineage_widget.libraries.core.terms import function_of
 from lineage_widget.libraries.numpy import Array
 from lineage_widget.libraries.polars import columns, functions, groups, joins, reshaping, rows, storage
 from lineage_widget.libraries.polars.choices import kind_of

@@ -9,8 +9,8 @@ from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
 from lineage_widget.libraries import data_signs
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, either
 from lineage_widget.libraries.core.frames.values import Columnar
+from lineage_widget.libraries.core.terms import Term, either
 from lineage_widget.libraries.numpy import builtin_of_values
 from lineage_widget.libraries.polars.expressions import NAMESPACES, Context, Expr, Output, columns_in, source, whole
 from lineage_widget.libraries.polars.methods import AGGREGATING

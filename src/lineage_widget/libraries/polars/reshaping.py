@@ -8,7 +8,7 @@ from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.functions import reduced
 from lineage_widget.libraries.core.frames.naming import name_of, named
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, compose, function_of, listed
+from lineage_widget.libraries.core.terms import Term, compose, function_of, listed
 from lineage_widget.libraries.polars.expressions import Context, Expr, Output, whole
 from lineage_widget.libraries.polars.objects import Data, DataFrame, Series, evaluate, handles, put
 from lineage_widget.libraries.polars.structs import fields_of

@@ -5,8 +5,8 @@ from dataclasses import replace
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import row_count, words
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, compose, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Stream, arguments_of
+from lineage_widget.libraries.core.terms import Term, compose, function_of
 from lineage_widget.libraries.numpy import Vector, pick_rows
 from lineage_widget.libraries.polars.expressions import Expr, predicate
 from lineage_widget.libraries.polars.objects import UNNAMED, Data, DataFrame, Series, handles, terms_of

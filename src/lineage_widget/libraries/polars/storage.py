@@ -6,10 +6,10 @@ from lineage_widget.libraries.core.data_files import csv_header, declare_columns
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import named
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Kind, Term
 from lineage_widget.libraries.core.frames.values import Stream
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, Table
+from lineage_widget.libraries.core.terms import Kind, Term
 from lineage_widget.libraries.numpy import Array, Vector, take_positions
 from lineage_widget.libraries.polars.choices import kind_of
 from lineage_widget.libraries.polars.columns import with_names

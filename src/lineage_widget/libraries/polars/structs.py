@@ -11,10 +11,10 @@ from lineage_widget.languages.python.contents import known_texts
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Call, Value
 from lineage_widget.libraries.core.frames.follow import note_read
-from lineage_widget.libraries.core.frames.terms import EACH, Term, bracketed, compose, function_of, method_of
 from lineage_widget.libraries.core.frames.values import Cell, arguments_of
 from lineage_widget.libraries.core.patterns import can_select_columns, is_pattern
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import EACH, Term, bracketed, compose, function_of, method_of
 from lineage_widget.libraries.polars.expressions import (
     Context,
     Expr,

@@ -16,10 +16,10 @@ from lineage_widget.languages.python.values import (
 )
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.terms import Term, function_of
 from lineage_widget.libraries.core.frames.values import Cell, Stream, arguments_of, holds_terms
 from lineage_widget.libraries.core.learning import matrix_of
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject, Session
+from lineage_widget.libraries.core.terms import Term, function_of
 from lineage_widget.libraries.estimators import FEATURE_KEYWORDS, LABEL_KEYWORDS, Estimator
 from lineage_widget.libraries.numpy import Array, Vector
 from lineage_widget.libraries.sklearn import composing

@@ -9,9 +9,9 @@ from typing import Literal
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term, compose, function_of, listed
 from lineage_widget.libraries.core.frames.values import Columnar, Stream, term_of
 from lineage_widget.libraries.core.learning import matrix_of, settled
+from lineage_widget.libraries.core.terms import Term, compose, function_of, listed
 from lineage_widget.libraries.estimators import FEATURE_KEYWORDS, LABEL_KEYWORDS, Estimator
 from lineage_widget.libraries.numpy import Array, Vector
 from lineage_widget.libraries.pandas import labels

@@ -9,10 +9,10 @@ from typing import Any, cast
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.texts import keeping_placeholders
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Method, Partial, Unknown, Value
-from lineage_widget.libraries.core.frames.terms import function_of
 from lineage_widget.libraries.core.frames.values import Cell, arguments_of
 from lineage_widget.libraries.core.patterns import MOST_SEARCH_COST, can_select_columns, search_cost
 from lineage_widget.libraries.core.session import ComputingModel
+from lineage_widget.libraries.core.terms import function_of
 from lineage_widget.model.partial_text import PartialText
 
 _RE_FUNCTIONS = ("sub", "split", "findall")

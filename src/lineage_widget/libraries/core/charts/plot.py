@@ -6,11 +6,11 @@ from lineage_widget.languages.python.contents import SCALARS, leaves
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import EACH, Term, either
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, sheet_of, term_of
 from lineage_widget.libraries.core.gallery import Layer
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import Tabular
+from lineage_widget.libraries.core.terms import EACH, Term, either
 from lineage_widget.model.records import STAR
 
 #: What a column is called before the code names it.

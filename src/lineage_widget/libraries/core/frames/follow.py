@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.values import Call, Function, Unknown, Value
-from lineage_widget.libraries.core.frames.terms import Term, compose
 from lineage_widget.libraries.core.frames.values import Cell, term_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term, compose
 
 
 class Followed(NamedTuple):

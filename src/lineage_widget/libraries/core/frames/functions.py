@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lineage_widget.libraries.core.frames.terms import Term, compose, function_of
+from lineage_widget.libraries.core.terms import Term, compose, function_of
 
 
 def words(text: str) -> frozenset[str]:

@@ -7,9 +7,9 @@ from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import Term
 from lineage_widget.libraries.core.frames.values import term_of
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.terms import Term
 from lineage_widget.model.gaps import Setting
 from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import STAR

@@ -14,9 +14,9 @@ from msgspec import structs
 
 from lineage_widget.languages.python.unlisted import UNLISTED, NameTest
 from lineage_widget.languages.python.values import Value
-from lineage_widget.libraries.core.frames.terms import EACH, Kind, Rows, Term, compose, either, listed
 from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.core.stars import star_for, star_without
+from lineage_widget.libraries.core.terms import EACH, Kind, Rows, Term, compose, either, listed
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame

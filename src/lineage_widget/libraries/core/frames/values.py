@@ -10,7 +10,10 @@ from lineage_widget.languages.python.provenance import PLACEHOLDER, ROWS
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Function, Instance, Model, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.terms import (
+from lineage_widget.libraries.core.session import LibraryObject, Session
+from lineage_widget.libraries.core.steps import gap_cause
+from lineage_widget.libraries.core.tables import Tabular
+from lineage_widget.libraries.core.terms import (
     Kind,
     Term,
     bracketed,
@@ -21,9 +24,6 @@ from lineage_widget.libraries.core.frames.terms import (
     method_of,
     operation,
 )
-from lineage_widget.libraries.core.session import LibraryObject, Session
-from lineage_widget.libraries.core.steps import gap_cause
-from lineage_widget.libraries.core.tables import Tabular
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Ref
