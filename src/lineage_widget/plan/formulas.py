@@ -47,6 +47,7 @@ def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str
     inputs: dict[Origin, Hop] = {}
     strongest, doubts = AGGREGATE if expr.aggregate else CONSTANT, CERTAIN
     equals = UNEQUATED
+    branches: dict[tuple[int, str | None], str] = {}
     for ref, value, via in zip(expr.refs, found, routes, strict=True):
         effect, concealment = EFFECTS[ref.effect], CONCEALMENT[ref.exposure]
         if value.doubts:
@@ -57,14 +58,17 @@ def compute_value(expr: Expr, found: Sequence[Value], routes: Sequence[tuple[str
             strongest = max(strongest, effect, value.effect)
         elif value.effect in (UNKNOWN, AGGREGATE):
             strongest = max(strongest, value.effect)
+        may_branch = not value.formula and len(text) < READABLE_LENGTH
         for origin, old in value.inputs.items():
             # The branches of a union each have a formula of their own.
-            is_branch = old.effect > COPY and old.text and not value.formula and len(text) < READABLE_LENGTH
+            is_branch = may_branch and old.effect > COPY and old.text
+            if is_branch and (id(value), old.text) not in branches:
+                branches[id(value), old.text] = _with_formulas(expr, found, {id(value): old.text})
             hop = Hop(
                 effect if effect > old.effect else old.effect,
                 concealment if concealment > old.concealment else old.concealment,
                 old.ambiguous,
-                _with_formulas(expr, found, {id(value): old.text}) if is_branch else text,
+                branches[id(value), old.text] if is_branch else text,
                 expr.at,
                 join_via(old.via, via) if old.via else via,
                 old.excluded,
@@ -91,10 +95,12 @@ def kept_fields(
 def _with_formulas(expr: Expr, found: Sequence[Value], own: Mapping[int, str | None] | None = None) -> str:
     """`sum(net)` over `price - tax AS net` reads `sum(price - tax)`. `own` has more formulas, by a value's `id`."""
     text = expr.text
+    if len(text) >= READABLE_LENGTH:
+        return text
     uses = {
         (ref.start, ref.end): formula
         for ref, value in zip(expr.refs, found, strict=True)
-        if (formula := value.formula or (own and own.get(id(value)))) and ref.end
+        if ref.end and (formula := value.formula or (own and own.get(id(value))))
     }
     if not uses or len(text) + sum(map(len, uses.values())) > READABLE_LENGTH:
         return text

@@ -1,6 +1,7 @@
 """Which operators an operator rests on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from itertools import chain
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -84,12 +85,24 @@ def tables_under(op: ops.Operator) -> tuple[int, ...]:
     return tuple(_inputs(op)[0])
 
 
+def still_needed(plan: Sequence[ops.Operator], root: int, bound: Container[int]) -> list[int]:
+    """The operators that must be bound for this one to be, beyond those that are. In plan order."""
+    stack, seen = [root], set[int]()
+    while stack:
+        if (index := stack.pop()) not in seen and index not in bound:
+            seen.add(index)
+            stack += chain(*_inputs(plan[index]))
+    return sorted(seen)
+
+
 class Reach:
     """Walks a plan from any operator down to its scans. Answers are in plan order."""
 
     def __init__(self, plan: Sequence[ops.Operator]) -> None:
-        self._inputs = list(map(_inputs, plan))
-        self._has_shapes = any(names for _, names in self._inputs)
+        self._plan = tuple(plan)
+        #: Filled as the walks go, since most of a notebook's plan reaches no write.
+        self._inputs: dict[int, tuple[list[int], list[int]]] = {}
+        self._has_shapes = False
         self._latest: tuple[object, list[int]] = None, []
 
     def used(self, roots: Iterable[int]) -> list[int]:
@@ -98,17 +111,20 @@ class Reach:
 
     def needed(self, roots: Iterable[int]) -> list[int]:
         """The operators that must be bound for the roots to be."""
-        return self._walk(tuple(roots), self._has_shapes)
+        return self._walk(tuple(roots), True)
 
     def _walk(self, roots: tuple[int, ...], shapes: bool) -> list[int]:
         """Callers ask both questions about one write, and mostly the answers are the same."""
-        if (roots, shapes) == self._latest[0]:
+        if (roots, shapes and self._has_shapes) == self._latest[0]:
             return self._latest[1]
         stack, seen = list(roots), set[int]()
         while stack:
             if (index := stack.pop()) not in seen:
                 seen.add(index)
+                if index not in self._inputs:
+                    self._inputs[index] = _inputs(self._plan[index])
+                    self._has_shapes |= bool(self._inputs[index][1])
                 rows, names = self._inputs[index]
                 stack += rows + names if shapes else rows
-        self._latest = (roots, shapes), sorted(seen)
+        self._latest = (roots, shapes and self._has_shapes), sorted(seen)
         return self._latest[1]

@@ -35,7 +35,7 @@ class Slot(Struct, gc=False):
 class Shape:
     """Slots in order, with an index by name."""
 
-    __slots__ = ("_by_name", "_families", "is_map", "origins", "rests", "slots")
+    __slots__ = ("_by_name", "_families", "_unlisted", "is_map", "origins", "rests", "slots")
 
     def __init__(self, slots: Sequence[Slot], origins: Collection[Origin] = ()) -> None:
         self.slots = slots
@@ -46,6 +46,7 @@ class Shape:
         self.rests = [slot for slot in slots if slot.name == STAR]
         self._by_name: dict[str, list[Slot]] | None = None
         self._families: list[str] | None = None
+        self._unlisted: dict[str, list[Value]] | None = None
 
     @property
     def families(self) -> list[str]:
@@ -67,6 +68,15 @@ class Shape:
             if len(self._by_name) < len(self.slots):
                 self._by_name = group_by_key((slot.name.lower(), slot) for slot in self.slots)
         return self._by_name.get(key, ())
+
+    def find_unlisted(self, name: str) -> list[Value]:
+        """The columns of this name among those that `*` takes and nothing lists."""
+        if self._unlisted is None:
+            self._unlisted = {}
+        if name not in self._unlisted:
+            found = (slot.value.unlisted_column(name) for slot in self.rests if not slot.hidden)
+            self._unlisted[name] = list(filter(None, found))
+        return self._unlisted[name]
 
 
 class Part(Struct, gc=False):

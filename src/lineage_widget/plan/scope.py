@@ -142,6 +142,8 @@ class Scope(Struct):
         is_plain = ref.op is None and 0 < len(parts) <= 2 and not (ref.rival or self.case_sensitive)
         if is_plain and (plain := find_only_listed(self.relations[0], parts)):
             return plain[0], plain[1], False
+        if ref.op is not None and len(parts) == 1 and not ref.rival and (only := self._only_in(ref.op, parts[0])):
+            return only, (), False
         if ref.rival and any(find_listed(relation, ref.rival) for relation in self.relations):
             return self._find(Ref((ref.rival,)))
         if not parts:
@@ -162,6 +164,19 @@ class Scope(Struct):
                 return Value(value.inputs, value.effect, formula, doubts=value.doubts).with_effect(DERIVED), (), True
             value = field
         return value, (), False
+
+    def _only_in(self, op: int, name: str) -> Value | None:
+        """The usual case of a frame's column, found quickly: nothing else in that operator's output can be meant."""
+        relation = self.bound[op]
+        if len(relation) != 1 or relation[0].masked or relation[0].via or name == STAR:
+            return None
+        shape, key = relation[0].shape, name.lower()
+        if slots := shape.find_listed(key):
+            return slots[0].value if len(slots) == 1 and slots[0].name == name else None
+        if shape.families or len(found := shape.find_unlisted(name)) != 1:
+            return None
+        self._seen_in_input.add(key)
+        return replace(found[0])  # Formulas tell the uses of such a column apart by their `id`.
 
     def _value(self, ref: Ref) -> Value:
         value, via, _ = self._find(ref)

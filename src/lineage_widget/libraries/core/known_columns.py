@@ -5,6 +5,7 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.binder import Binder, TooWide
 from lineage_widget.plan.operators import Opaque, Scan
+from lineage_widget.plan.reach import still_needed
 from lineage_widget.plan.relations import Shape, Slot, is_family, table_shape, visible
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.plan.values import Origin, Value, merge
@@ -16,8 +17,11 @@ class KnownColumns:
         self.limits = limits
         #: Rows with any columns: the input of an expression that is read before its frame is known.
         self.anything = builder.add(Opaque())
-        self._binder = Binder(builder.plan, self._shape)  # type: ignore[arg-type]  # It grows, at its end only.
-        self._bound = self.anything
+        #: Each table as it was when first passed, since an operator may be bound much later.
+        self._shapes: dict[int, Shape] = {}
+        self._passed = self.anything
+        self._binder = Binder(builder.plan, self._shapes.get)  # type: ignore[arg-type]  # It grows, at its end only.
+        self._binder.bind([self.anything])
 
     def names(self, op: int) -> list[str]:
         """The operator's column names, with an empty one for those that cannot be listed."""
@@ -55,20 +59,23 @@ class KnownColumns:
         return next(iter(hops)) if is_sure else None
 
     def _slots(self, op: int) -> list[Slot]:
-        relations, unbound = self._binder.relations, range(self._bound, op + 1)
+        relations, plan = self._binder.relations, self.builder.plan
+        self._shapes |= {
+            at: self._shape(own) for at in range(self._passed, op + 1) if isinstance(own := plan[at], Scan)
+        }
+        self._passed = max(self._passed, op + 1)
+        unbound = still_needed(plan, op, relations)
         try:
             self._binder.bind(unbound)
         except TooWide:  # It is reported where a write is bound.
             for index in unbound:
                 relations.setdefault(index, relations[self.anything])
-        self._bound = max(self._bound, op + 1)
         slots = visible(relations[op])
         self.limits.spend(0, size=5 * len(slots))
         return slots
 
-    def _shape(self, op: int) -> Shape:
-        scan, builder = self.builder.plan[op], self.builder
-        table = scan.table.id if isinstance(scan, Scan) else ""
+    def _shape(self, scan: Scan) -> Shape:
+        table, builder = scan.table.id, self.builder
         made = [declared for declared in builder.declarations if declared.name.id == table and declared.columns]
         # ALTER TABLE and a write with a new schema both change what DDL has declared.
         reshaped = (write.target for write in builder.writes if write.columns == "all")

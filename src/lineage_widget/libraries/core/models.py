@@ -93,7 +93,8 @@ class Models:
         self._steps, self._builder, self._columns = steps, steps.builder, columns
         self._fitted: list[Fitted] = []
         self._stored: list[_Stored] = []
-        self._inputs_of: dict[int, Hashable] = {}
+        #: By operator, since a search of settings fits the same rows hundreds of times.
+        self._inputs_of: dict[object, Hashable] = {}
         #: What the run has saved under each address, so that loading it gives the same objects.
         self.saved: dict[str, Value] = {}
         #: For each operator that stands for a file of saved objects, the file.
@@ -170,12 +171,12 @@ class Models:
         return not {own.scan for own in same}.isdisjoint(used)
 
     def _inputs(self, op: int) -> Hashable:
-        if op not in self._inputs_of:
-            self._inputs_of[op] = op
+        if (operator := self._builder.plan[op]) not in self._inputs_of:
+            self._inputs_of[operator] = op
             with suppress(BudgetExceeded):
                 values = self._columns.values(op).items()
-                self._inputs_of[op] = frozenset((name, *sorted(value.inputs)) for name, value in values)
-        return self._inputs_of[op]
+                self._inputs_of[operator] = frozenset((name, *sorted(value.inputs)) for name, value in values)
+        return self._inputs_of[operator]
 
     def _name_by_titles(self, names: dict[int, Name]) -> None:
         """Fits of one variable are one model if they differ only in their rows or settings, as folds do."""
