@@ -3,9 +3,10 @@
 Each reference names its operator, so a term means the same wherever the code takes it.
 """
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import structs
 
@@ -15,6 +16,7 @@ from lineage_widget.plan.expressions import Effect, Expr, Item, Ref, as_keys
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.values import EFFECTS
 
+_T = TypeVar("_T")
 #: The type of a column, as far as the code shows it.
 Kind = Literal["", "number", "text", "date", "bool", "category"]
 #: In place of a name: each of the unlisted columns in turn, where `*` is all of them at once.
@@ -43,8 +45,10 @@ class Rows:
         return Rows(frame, history, sources[0].order if sources else (), is_blank=is_blank)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Term:
+    """Never changed once made. A wide frame makes so many that freezing them would cost a tenth of a load."""
+
     text: str
     refs: tuple[Ref, ...] = ()
     kind: Kind = ""
@@ -63,8 +67,9 @@ class Term:
 
     @property
     def expr(self) -> Expr:
-        refs = (structs.replace(ref, parts=(STAR,)) if ref.parts == EACH else ref for ref in self.refs)
-        fields = () if STAR in dict(self.fields) else tuple(Item(name, term.expr) for name, term in self.fields)
+        refs = [structs.replace(ref, parts=(STAR,)) if ref.parts == EACH else ref for ref in self.refs]
+        has_fields = self.fields and STAR not in dict(self.fields)
+        fields = tuple(Item(name, term.expr) for name, term in self.fields) if has_fields else ()
         return Expr(self.text, tuple(refs), self.at, self.is_aggregate, fields)
 
     @property
@@ -72,12 +77,16 @@ class Term:
         return {(ref.op, ref.parts) for ref in self.refs}
 
     def typed(self, kind: Kind) -> "Term":
-        return replace(self, kind=kind)
+        return Term(self.text, self.refs, kind, self.rows, self.at, self.is_aggregate, self.is_compound, self.fields)
+
+    def on(self, rows: tuple[Rows, ...], at: SourceSpan) -> "Term":
+        """The same term, taken from these rows at this place."""
+        return Term(self.text, self.refs, self.kind, rows, at, self.is_aggregate, self.is_compound, self.fields)
 
     def called(self, text: str) -> "Term":
         """The same inputs under another text."""
-        refs = dict.fromkeys(structs.replace(ref, start=0, end=0) for ref in self.refs)
-        return replace(self, text=text, refs=tuple(refs), is_compound=False)
+        refs = [structs.replace(ref, start=0, end=0) if ref.end or ref.start else ref for ref in self.refs]
+        return Term(text, _distinct(refs), self.kind, self.rows, self.at, self.is_aggregate, False, self.fields)
 
     def as_condition(self) -> "Term":
         """The term where it only chooses among values."""
@@ -88,6 +97,9 @@ class Term:
         """With further inputs, which its text does not show."""
         if not others:
             return self
+        if not self.fields and not any(other.refs for other in others):
+            rows = _distinct([*self.rows, *(rows for other in others for rows in other.rows)])
+            return Term(self.text, _distinct(self.refs), self.kind, rows, self.at, self.is_aggregate, self.is_compound)
         more = compose(others, "copy", "raw").called("")
         refs = tuple(dict.fromkeys(self.refs + more.refs))
         fields = tuple((name, term.using(more)) for name, term in self.fields)
@@ -118,29 +130,41 @@ class Traces:
     changes: int = 0
     #: For each function that is being followed, the cells that it has read.
     reads: list[list[Term]] = field(default_factory=list)
+    #: The sheets whose listed columns were last taken all at once, with those. A fit asks several times.
+    taken: deque[tuple[object, list[Term]]] = field(default_factory=lambda: deque(maxlen=8))
 
 
 def compose(pieces: Iterable[str | Term], effect: Effect = "derived", exposure: Exposure = "derived") -> Term:
     """Text and terms in a row, as one term that does this to each of their columns."""
-    text, refs, rows, is_aggregate = "", list[Ref](), dict[Rows, None](), effect == "aggregate"
+    placed, texts, size, rows, is_aggregate = list[tuple[int, Term]](), [], 0, list[Rows](), effect == "aggregate"
     for piece in pieces:
         if isinstance(piece, Term):
+            placed.append((size, piece))
             is_aggregate |= piece.is_aggregate
-            rows.update(dict.fromkeys(piece.rows))
-            refs += (_moved(ref, len(text), effect, exposure) for ref in piece.refs)
-        text += piece if isinstance(piece, str) else piece.text
-    term = Term(text, tuple(dict.fromkeys(refs)), "", tuple(rows), NOWHERE, is_aggregate)
-    return term.called(text[:_LONGEST_TEXT] + "...") if len(text) > _LONGEST_TEXT + 3 else term
-
-
-def _moved(ref: Ref, shift: int, effect: Effect, exposure: Exposure) -> Ref:
-    return structs.replace(
-        ref,
-        effect=max(ref.effect, effect, key=EFFECTS.__getitem__),
-        exposure=max(ref.exposure, exposure, key=CONCEALMENT.__getitem__),
-        start=ref.end and ref.start + shift,
-        end=ref.end and ref.end + shift,
+            rows += piece.rows
+        texts.append(piece if isinstance(piece, str) else piece.text)
+        size += len(texts[-1])
+    is_cut, refs = size > _LONGEST_TEXT + 3, []
+    strength, concealment = EFFECTS[effect], CONCEALMENT[exposure]
+    for shift, term in placed:
+        for ref in term.refs:
+            moved = ref
+            if EFFECTS[ref.effect] < strength:
+                moved = structs.replace(moved, effect=effect)
+            if CONCEALMENT[ref.exposure] < concealment:
+                moved = structs.replace(moved, exposure=exposure)
+            if ref.end and (shift or is_cut):
+                start, end = (0, 0) if is_cut else (ref.start + shift, ref.end + shift)
+                moved = structs.replace(moved, start=start, end=end)
+            refs.append(moved)
+    text = "".join(texts)
+    return Term(
+        text[:_LONGEST_TEXT] + "..." if is_cut else text, _distinct(refs), "", _distinct(rows), NOWHERE, is_aggregate
     )
+
+
+def _distinct(items: Sequence[_T]) -> tuple[_T, ...]:
+    return tuple(dict.fromkeys(items) if len(items) > 1 else items)
 
 
 def listed(terms: Iterable[Term], separator: str = ", ") -> list[str | Term]:

@@ -109,7 +109,7 @@ class Sheet(LibraryObject):
 
     def column(self, name: str) -> Term:
         term = self._find(name)
-        return replace(term.called(name) if len(term.text) > _LONGEST_INLINED else term, rows=(*term.rows, self.rows))
+        return (term.called(name) if len(term.text) > _LONGEST_INLINED else term).on((*term.rows, self.rows), term.at)
 
     def earlier(self, name: str) -> Term:
         """What a column holds where the code sets only some of its rows, or sets it on only some paths."""
@@ -165,11 +165,17 @@ class Sheet(LibraryObject):
     def across(self, names: Iterable[str] | None = None) -> Term:
         """All the columns at once, as the arguments of a function of the whole row."""
         sheet = self if names is None else self.select(names)
-        terms = [sheet.column(name).using(*sheet._doubt(name)) for name in sheet.columns]
+        terms = [*sheet._listed_terms()]
         if sheet.rest:
             terms.append(Term(STAR, (Ref((STAR,), op=sheet.rest.select(Star().without(*sheet.columns)).op),)))
         whole = terms[0] if len(terms) == 1 else compose(listed(terms), "copy", "raw")
         return whole.using(Term("", rows=(self.rows,)))
+
+    def _listed_terms(self) -> list[Term]:
+        taken = self.session.traces.taken
+        if (terms := next((terms for sheet, terms in taken if sheet is self), None)) is None:
+            taken.append((self, terms := [self.column(name).using(*self._doubt(name)) for name in self.columns]))
+        return terms
 
     def _doubt(self, name: str) -> list[Term]:
         return [self.doubts[name]] if name in self.doubts else []
@@ -201,7 +207,7 @@ class Sheet(LibraryObject):
             if rows.frame.op not in sheet.rows.history:
                 frame = sheet.rows.frame.filter(Condition(Expr("", (Ref((), op=rows.frame.op),)), "key"))
                 sheet = sheet.but(rows=Rows.of(frame, sheet.rows, rows))
-        return sheet, replace(term, rows=(), at=at)
+        return sheet, term.on((), at)
 
     def only(self, name: str, term: Term) -> "Sheet":
         """The same rows with just this column."""
