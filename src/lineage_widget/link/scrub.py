@@ -89,6 +89,8 @@ class _Walk:
         #: The tables whose names have changed.
         self.renamed: dict[str, None] = {}
         self._done: dict[tuple[str, Kind], str] = {}
+        #: A frame's columns are handed to the plan anew at each use, so their formulas repeat.
+        self._formulas: dict[tuple[str, frozenset[str], bool], tuple[str, set[str]]] = {}
         self._flow = SecretFlow((), lambda scan: None)
         self._position = 0
 
@@ -116,6 +118,7 @@ class _Walk:
             source = item.expr.text.rpartition(".")[2].lower() if len(item.expr.refs) == 1 else ""
             if source.isidentifier() and (source in aliases or is_secret_name(source)):
                 aliases.update([] if may_be_surrogate_key(source) else [item.name.lower()])
+        self._formulas.clear()  # They were read without these aliases.
         self._flow = SecretFlow(unit.operators(), lambda scan: declared.get(scan.table.id))
         for self._position in reversed(range(len(plan))):
             self._flow.enter(self._position)
@@ -158,8 +161,10 @@ class _Walk:
         return Item(clean.text if is_literal else self._text(item.name, "name"), clean, item.hidden)
 
     def _expr(self, expr: Expr, is_secret: bool = False) -> Expr:
-        columns = {part for ref in expr.refs for part in ref.parts}
-        text, suppliers = self.scrubber.hide_in_formula(expr.text, columns, is_secret=is_secret)
+        columns = frozenset([part for ref in expr.refs for part in ref.parts])
+        if (key := (expr.text, columns, is_secret)) not in self._formulas:
+            self._formulas[key] = self.scrubber.hide_in_formula(expr.text, columns, is_secret=is_secret)
+        text, suppliers = self._formulas[key]
         feeding = (
             ref for ref in expr.refs if ref.parts and (ref.parts[-1].lower() in suppliers or ref.parts == ("*",))
         )

@@ -105,7 +105,8 @@ def find_callers(file: InputFile, project: NotebookProject | None = None) -> Cal
     for path in filter(may_be_notebook, project.archived or file.matching("*")):
         raw = "%run" if project.archived else text_at(file, path)
         is_code = "." in path.rpartition("/")[2] or source_header(raw)
-        if is_code and _CONCERNS_OTHERS.search(raw) and not is_test(path, raw) and (notebook := project.read(path)):
+        is_wanted = is_code and _CONCERNS_OTHERS.search(raw) and not is_test(path, raw)
+        if is_wanted and (notebook := project.read(path, raw)):
             texts[path] = "\n".join(cell.text for cell in notebook.cells)
     importers: dict[str, list[str]] = defaultdict(list)
     for path, text in texts.items():

@@ -59,12 +59,12 @@ class NotebookProject:
     def index(self) -> dict[str, list[str]]:
         return self.file.shared(_index_files)
 
-    def read(self, path: str) -> Notebook | None:
-        """A file that cannot be read is reported by its own reader."""
+    def read(self, path: str, text: str | None = None) -> Notebook | None:
+        """`text` is the file's, if it is at hand. A file that cannot be read is reported by its own reader."""
         if path not in self._notebooks:
             self._notebooks[path] = None
             with suppress(Unreadable):
-                if (text := self.file.other(path)) is not None:
+                if (text := text or self.file.other(path)) is not None:
                     self._notebooks[path] = parse_notebook(path, text)
         return self._notebooks[path]
 
