@@ -197,3 +197,8 @@ def test_what_test_code_may_write_puts_no_real_table_in_doubt(path, is_complete,
     code = "import boto3\nboto3.client('glue').insert_rows(table='raw.orders')\n"
     lineage = lw.load(folder({"a.sql": "CREATE TABLE paid AS SELECT id FROM raw.orders", path: code}))
     assert lineage.origins("paid.id").complete == is_complete
+
+
+def test_a_source_that_is_copied_to_one_namesake_is_no_spelling_of_another():
+    copies = "CREATE TABLE dev.public.sales AS SELECT id FROM pos.public.sales; INSERT INTO test.public.sales (id) VALUES (1)"
+    assert lw.from_sql(copies).origins("dev.public.sales.id").complete

@@ -56,7 +56,9 @@ def loose_ends(
             alike = {other: None for other in alike if not is_table(other) or platforms[other] in ("", platform)}
         if others := [other for other in alike if _may_be_one(nodes[node], nodes[other])]:
             fed = set(breadth_first([node], lambda source: below().get(source, ())))
-            if others := [other for other in others if other not in fed]:
+            # A table that is copied to one namesake is the source of the others too, and no spelling of them.
+            is_copied = is_table(node) and any(is_table(other) and other in fed for other in others)
+            if not is_copied and (others := [other for other in others if other not in fed]):
                 yield index, _warning(node, others, step)
 
 
