@@ -13,6 +13,7 @@ from lineage_widget.plan.formulas import ONE_TERM, compute_value, copy_value, ke
 from lineage_widget.plan.relations import (
     Relation,
     Slot,
+    family_of,
     find_exact,
     find_in_family,
     find_listed,
@@ -166,17 +167,18 @@ class Scope(Struct):
         return value, (), False
 
     def _only_in(self, op: int, name: str) -> Value | None:
-        """The usual case of a frame's column, found quickly: nothing else in that operator's output can be meant."""
+        """The usual case of a frame's column, found quickly: the operator's output is one table."""
         relation = self.bound[op]
         if len(relation) != 1 or relation[0].masked or relation[0].via or name == STAR:
             return None
         shape, key = relation[0].shape, name.lower()
         if slots := shape.find_listed(key):
             return slots[0].value if len(slots) == 1 and slots[0].name == name else None
-        if shape.families or len(found := shape.find_unlisted(name)) != 1:
+        if (shape.families and family_of(name, shape.families)) or not (found := shape.find_unlisted(name)):
             return None
         self._seen_in_input.add(key)
-        return replace(found[0])  # Formulas tell the uses of such a column apart by their `id`.
+        value = self.pick(name, self._shown_among(found) or found) if found[1:] else found[0]
+        return replace(value)  # Formulas tell the uses of such a column apart by their `id`.
 
     def _value(self, ref: Ref) -> Value:
         value, via, _ = self._find(ref)
