@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.load import Cost, measured, ratio, rounds
 
-LOAD = "import sys, lineage_widget as lw; lw.load(sys.argv[1]).features()"
+LOAD = "import sys, lineage_widget as lw; lw.load(sys.argv[1])"
 FLOOR = """
 import ast, contextlib, json, pathlib, sys, warnings
 warnings.simplefilter("ignore")
