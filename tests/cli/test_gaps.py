@@ -8,7 +8,6 @@ import yaml
 
 import lineage_widget as lw
 from lineage_widget.cli import main
-from lineage_widget.queries.remedies import IN_CONFIG
 
 GUESS = "CREATE TABLE shop.orders (id INT); CREATE TABLE totals AS SELECT id FROM orders"
 PARAM = "CREATE TABLE prod.orders (id INT); CREATE TABLE paid AS SELECT id FROM ${env}.orders"
@@ -41,7 +40,7 @@ def test_a_pasted_remedy_closes_its_gap(name, text, tmp_path):
     (tmp_path / name).write_text(text)
     (tmp_path / "z.sql").write_text("CREATE TABLE z (id INT)")
     [gap] = lw.load(tmp_path).gaps()
-    (tmp_path / "lineage.yml").write_text(filled(gap.remedy.partition(IN_CONFIG)[2].strip()))
+    (tmp_path / "lineage.yml").write_text(filled(gap.remedy))
     assert not lw.load(tmp_path).warnings()
 
 

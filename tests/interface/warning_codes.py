@@ -9,7 +9,7 @@ import lineage_widget
 
 PAGE = Path(__file__).parents[2] / "docs" / "warnings.md"
 _CODE = re.compile(r"[a-z]+(?:-[a-z]+)+")
-_WARNS = re.compile(r"(?i)warn|diagnostic|unreadable|failure|problem|refus|partial|gap|flaw")
+_WARNS = re.compile(r"(?i)warn|diagnostic|unreadable|failure|problem|refus|partial|gap|flaw|skip")
 
 
 def documented():

@@ -6,7 +6,7 @@ PREAMBLE = "import os, sys, tempfile, shop\n"
 
 
 def remedy_of(gap):
-    return gap.remedy.removeprefix("In lineage.yml: ")
+    return gap.remedy.partition("  # ")[0]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_a_param_is_one_row_and_closes_its_gap(load, code, param):
     files = {"one.py": PREAMBLE + code + writes, "two.py": PREAMBLE + code + writes.replace("}.t", "}.u")}
     (gap,) = load(files).gaps()
     assert remedy_of(gap).lower() == f'params: {{"{param}": "VALUE"}}'.lower()
-    assert list(load(files | {"lineage.yml": remedy_of(gap).replace("VALUE", "prod")}).gaps()) == []
+    assert list(load(files | {"lineage.yml": gap.remedy.replace("VALUE", "prod")}).gaps()) == []
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_any_other_part_says_where_it_comes_from_and_takes_an_alias(load, code, 
     assert source in gap.message
     assert "params" not in gap.message
     assert remedy_of(gap).startswith("aliases: ")
-    assert list(load(files | {"lineage.yml": remedy_of(gap).replace("VALUE", "out.t")}).gaps()) == []
+    assert list(load(files | {"lineage.yml": gap.remedy.replace("TABLE", "out.t")}).gaps()) == []
 
 
 def test_a_part_that_a_caller_passes_on_keeps_its_source(load):
@@ -54,4 +54,4 @@ def test_a_part_that_a_caller_passes_on_keeps_its_source(load):
         "all.py": "import shop\nfor name in shop.names(): dbutils.notebook.run('one', 0, {'to': f'out.{name}'})",
         "one.py": "spark.table('s').write.saveAsTable(dbutils.widgets.get('to'))",
     }
-    assert [remedy_of(gap) for gap in load(files).gaps()] == ['aliases: {"out.${name}": "VALUE"}']
+    assert [remedy_of(gap) for gap in load(files).gaps()] == ['aliases: {"out.${name}": "TABLE"}']

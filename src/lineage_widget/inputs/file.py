@@ -142,7 +142,8 @@ class InputFile:
                 f"The file is neither UTF nor {name}, so letters outside ASCII may be wrong. "
                 "Save it as UTF-8, or name its `encoding` in lineage.yml."
             )
-            self.encoding_warning = Diagnostic("unknown-encoding", message, remedy="In lineage.yml: encoding: NAME")
+            remedy = "encoding: NAME  # Or save the file as UTF-8. It goes in lineage.yml."
+            self.encoding_warning = Diagnostic("unknown-encoding", message, remedy=remedy)
         return text
 
     @property

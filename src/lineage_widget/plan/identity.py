@@ -17,7 +17,7 @@ class Identities:
         self._local = _local_ids(units)
         self._same: dict[str, str] = {}
         self._ids: dict[str, str] = {}
-        local = {own.lower() for own in self._local.values()}
+        local = {own.lower() for own in self._local.values() if own.startswith("ml-model:")}
         for index, unit in enumerate(units):
             for declaration in unit.declarations:
                 for other in declaration.same_as:
@@ -77,7 +77,7 @@ class Identities:
 
 
 def _rank(key: str, local: set[str]) -> int:
-    """Of two names of one node, a table's beats its path, and one that all files share beats one file's own."""
+    """Of two names of one node, a table's beats its path, and a model's saved name beats its variable's."""
     return 0 if key.startswith("file:") else 1 if key in local else 2
 
 

@@ -12,8 +12,6 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import CODE_KINDS, Diagnostic, real_columns
 from lineage_widget.model.warning_codes import ABOUT_A_NODE, UNREAD_TEXT
 
-#: All that follows these words in a remedy is YAML.
-IN_CONFIG: Final = "In lineage.yml:"
 _SHOWN_ENTRIES = 3
 _COLUMNS = "Give the tables' columns: load their DDL too, or pass schema={} to load."
 _FIX = "Fix what the message names."
@@ -63,12 +61,13 @@ class Remedy(NamedTuple):
         return f"{section[0]}: {as_yaml(value)}"
 
     def lead(self) -> str:
-        """What stands before the sample."""
+        """What is said of the sample."""
         more = f" `gaps --fix` has {len(self.entries):,} entries like these." * (len(self.entries) > _SHOWN_ENTRIES)
-        return f"{self.advice}{more} {IN_CONFIG}" if self.entries else self.advice
+        return f"{self.advice}{more} It goes in lineage.yml." if self.entries else self.advice
 
     def __str__(self) -> str:
-        return f"{self.lead()} {self.sample()}".rstrip()
+        """With entries, all of it is one line of YAML."""
+        return f"{self.sample()}  # {' '.join(self.lead().split())}" if self.entries else self.advice
 
 
 def as_yaml(value: object) -> str:

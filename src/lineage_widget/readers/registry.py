@@ -315,7 +315,12 @@ def read_file(file: InputFile) -> Unit | None:
 
 def _with_format_gap(unit: Unit | None, file: InputFile) -> Unit | None:
     gap = None if unit is NOTHING else function_named(f"{_UNREAD}:gap_of")(file, unit is not None)
-    return (unit or Unit(Source(file.path, UNREADABLE))).add_warnings(gap) if gap else unit
+    if gap is None:
+        return unit
+    unit = unit or Unit(Source(file.path, UNREADABLE))
+    # The format's own syntax is no flaw, and its gap already stands for all that the file names.
+    kept = (warning for warning in unit.warnings if warning.extent or warning.unread is None)
+    return replace(unit, warnings=(*kept, gap))
 
 
 def _with_unread_text(unit: Unit, file: InputFile) -> Unit:

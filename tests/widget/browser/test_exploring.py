@@ -185,7 +185,7 @@ def test_the_gaps_are_listed_by_cause_and_said_first_of_a_selection(show):
     press(page, repr(lineage).split(", ", 2)[2].rstrip(">"))
     expect(page.locator(".pane .gap .warn")).to_have_text(["unresolved-parameter", "ambiguous-column"])
     press(page, "Copy the remedy for unresolved-parameter")
-    expect(page.locator(".toast code")).to_have_text(lineage.gaps()[0].remedy.partition("In lineage.yml: ")[2])
+    expect(page.locator(".toast code")).to_have_text(lineage.gaps()[0].remedy.partition("  # ")[0])
 
 
 def test_an_empty_graph_says_so(show):
