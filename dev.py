@@ -126,7 +126,7 @@ def test(arguments: list[str]) -> int:
             "JS linter": ("npm", "run", "--silent", "lint"),
             "JS tests": ("npm", "run", "--silent", "test"),
             "committed bundle": ("npm", "run", "--silent", "check-bundle"),
-            "pytest, with browser tests": ("pytest", "-q", *arguments),
+            "pytest, with browser tests": ("pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments),
         }
     )
 

@@ -56,7 +56,7 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize(("first", "second"), permutations(LIBRARIES, 2))
+@pytest.mark.parametrize(("first", "second"), list(permutations(LIBRARIES, 2)))
 def test_columns_pass_from_any_library_to_any_other(load, first, second):
     (read, compute, _), (_, then, write) = LIBRARIES[first], LIBRARIES[second]
     detour = "" if second in WAYS[first] else WAYS[first]["pandas"].split(" | ")[0]

@@ -208,8 +208,8 @@ class BoundStep(Struct, frozen=True, omit_defaults=True, gc=False):
         return {edge.source for edge in self.edges} if known is None else known
 
 
-class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
-    """Something that could not be read or linked. The message gives the cause and the remedy."""
+class Reported(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
+    """Something that could not be read or linked, as users get it. The message gives the cause and the remedy."""
 
     code: str
     #: For people only: code goes by `code` and `subject`.
@@ -221,6 +221,11 @@ class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=Tru
     subject: str | None = None
     #: For a fault of our own, where it happened.
     traceback: str | None = None
+
+
+class Diagnostic(Reported, frozen=True, gc=False):
+    """A warning, with what makes it a gap."""
+
     #: Warnings of one code and cause are one gap. It is the subject where not given, or else the message.
     cause: str | None = None
     #: What to do about it, where there is more to say than its code and `setting` do.
@@ -229,18 +234,6 @@ class Diagnostic(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=Tru
     #: Linking gives each gap one, and empties `unread`. A reader's own has the names as its Unit spells them.
     extent: Extent | None = None
     unread: Unread | None = None
-
-
-class Reported(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):
-    """A warning as users get it. `gaps()` has the rest."""
-
-    code: str
-    message: str
-    file: str | None = None
-    line: int | None = None
-    cell: int | None = None
-    subject: str | None = None
-    traceback: str | None = None
 
 
 class Source(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True, gc=False):

@@ -69,6 +69,8 @@ def lower_function(
 
     With `is_single`, a function whose columns are not known is taken to give one.
     """
+    if isinstance(function, exp.Dot) and not (function.this and function.expression):
+        raise UnreadableSql("a table or function is expected", env.at(function))
     qualifier = _qualifier(function)
     function = function.expression if isinstance(function, exp.Dot) else function
     name = function_name(function)
