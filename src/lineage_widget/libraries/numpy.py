@@ -1,5 +1,6 @@
 """numpy, as far as it is given columns. Its arrays keep them apart, under the names that they had."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -33,8 +34,10 @@ ELEMENTWISE = words(
     logical_xor invert bitwise_and bitwise_or equal not_equal less less_equal greater greater_equal digitize interp
     heaviside logaddexp int8 int16 int32 int64 uint8 float16 float32 float64 bool_ str_ datetime64 timedelta64
     busday_count is_busday searchsorted polyval real imag cumsum cumprod nancumsum diff gradient roll sort argsort flip
-    convolve repeat tile pad take"""
+    convolve repeat tile pad take copysign gcd lcm ldexp sinc signbit positive"""
 )
+#: The same, under names that `math` has.
+_OF_MATH = words("asin acos atan atan2 asinh acosh atanh pow erf erfc gamma lgamma factorial isqrt comb perm")
 UNCHANGING = words("array asarray asanyarray ascontiguousarray copy squeeze expand_dims atleast_1d atleast_2d")
 _FLATTENING = words("ravel flatten")
 _JOINING = words("concatenate column_stack hstack vstack stack append")
@@ -45,6 +48,8 @@ _MIXING = words("dot matmul inner outer corrcoef polyfit histogram bincount nonz
 METHODS = ELEMENTWISE | UNCHANGING | _FLATTENING | _MIXING | REDUCTIONS
 #: Given a number of rows, they give masks or positions for them.
 _MADE_UP = re.compile(r"numpy\.(?:arange|random\.(?:randn?|random|permutation))")
+#: What `from numpy import *` defines, less the names that Python has already.
+_STARRED = (ELEMENTWISE | UNCHANGING | _JOINING | words("mean median std where")) - {"abs", "round"}
 _ALL = slice(None)
 
 
@@ -174,7 +179,7 @@ def take_positions(sheet: Sheet, key: Value) -> Sheet:
     why = "Columns are taken by their positions, which are not known"
     if isinstance(key, int):
         return sheet.only(STAR, gap_term(sheet.session, why, "position", sheet.across()))
-    return sheet.doubted(sheet.all_names(), why, "position")
+    return sheet.doubted(sheet.all_names(), why, "position").but(is_sliced=True)
 
 
 def _avoids_families(sheet: Sheet, key: Value) -> bool:
@@ -277,7 +282,7 @@ def compute(session: Session, name: str, call: Call) -> Value:
         return as_array(elementwise(session, call.args, lambda parts: choice(*parts)))
     if name == "select":
         return _select(session, call)
-    if name in ELEMENTWISE:
+    if name in ELEMENTWISE or name in _OF_MATH:
         is_test = name.startswith(("is", "logical"))
         if isinstance(first, Columnar) and not first.is_flat and call.kwargs.get("axis") in (1, -1):
             return first.combine([first], lambda _: function_of(name, [first.term]))
@@ -330,6 +335,9 @@ class _Vectorized(Model):
 
 
 class NumPy(LibraryModel):
+    def exports(self, module: str, name: str) -> bool | None:
+        return hasattr(math, name) if module == "math" else module == "numpy" and name in _STARRED
+
     def value(self, path: str) -> Value:
         name = {"numpy.c_": "column_stack", "numpy.r_": "concatenate"}.get(path)
         return _Indexed(partial(_join, self.session, name)) if name else NOT_MODELLED

@@ -180,6 +180,11 @@ REGISTRY = Registry(
         words=r"pd read_\w+ to_(?:csv|parquet|sql|excel|delta|json|feather|orc|gbq|pickle|table)",
     ),
     _Computing("dask.bag", ".dask_bag:DaskBag", signs=r"\bdask\.bag\b \.to_textfiles\("),
+    _Computing(
+        """numpy.array numpy.asarray numpy.sort numpy.unique numpy.append numpy.concatenate numpy.hstack numpy.delete
+        numpy.setdiff1d numpy.intersect1d numpy.union1d numpy.isin""",
+        ".pandas.name_arrays:NameArrays",
+    ),
     _Computing("numpy math", ".numpy:NumPy", implicit={"np": "numpy"}),
     _Computing(
         "polars",
@@ -234,7 +239,13 @@ REGISTRY = Registry(
         functions="log_model score_batch",
         signs=r"\.register_model\( \.log_(?:model|table)\(",
     ),
-    _Computing("sklearn imblearn category_encoders umap", ".sklearn.model:ScikitLearn", functions=r"\w+SearchCV"),
+    _Computing(
+        "sklearn imblearn category_encoders umap mlxtend.feature_selection",
+        ".sklearn.model:ScikitLearn",
+        functions=r"\w+SearchCV",
+    ),
+    _Computing("feature_engine", ".feature_engine:FeatureEngine"),
+    _Computing("torch tensorflow", ".training_loops:TrainingLoops", functions="apply_gradients"),
     _Computing("sklearn.datasets seaborn.load_dataset", ".sample_data:SampleData"),
     _Computing("scipy", ".scipy:SciPy"),
     _Computing("prophet fbprophet", ".prophet:Prophet"),
@@ -314,7 +325,7 @@ REGISTRY = Registry(
     _Computing(
         """arrow bs4 dateutil dbldatagen faker holidays jinja2 loguru lxml mimesis
         nltk openpyxl optuna pendulum pytz rdd rich shap shapely spacy
-        sqlglot sqlparse structlog tensorflow textblob torch tqdm unidecode user_agents xlrd
+        sqlglot sqlparse structlog textblob tqdm unidecode user_agents xlrd
         xmltodict flaml hyperopt transformers"""
     ),
 )

@@ -60,3 +60,11 @@ def test_case(tmp_path, body):
     assert described(lineage) == {text for key, text in wanted if key == "model"}
     for column, starts in (text.split(": ") for key, text in wanted if key == "starts"):
         assert {spelt(row.node, row.column) for row in lineage.origins(column)} == set(starts.split()), column
+
+
+def test_a_loop_over_a_slice_of_unlisted_columns_is_a_gap_and_no_leak(tmp_path):
+    code = 'df["s"] = 0\nfor name in df.loc[:, "a":"c"]:\n    df["s"] += df[name]\nRidge().fit(df[["s"]], y)'
+    (tmp_path / "main.py").write_text(START + code)
+    rows = lw.load(tmp_path).features()
+    assert [(row.column, row.leaks) for row in rows] == [("*", False), ("y", False)]
+    assert any("by their positions" in gap.message for gap in rows.gaps)

@@ -139,6 +139,9 @@ class Calls:
             return state.libraries.call_method(receiver, name, call)
         if not isinstance(receiver, str):
             return unknown_from(receiver)
+        if name == "join" and isinstance(given := call.get(0), Model) and not state.branches.is_uncertain(given):
+            items = given.items()
+            call = Call([items]) if items and all(isinstance(item, str) for item in items) else call
         if name == "format_map":
             name, call = "format", Call([], (fields if isinstance(fields := call.get(0), dict) else {}) | call.kwargs)
         if name == "format":

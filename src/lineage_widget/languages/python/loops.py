@@ -7,7 +7,7 @@ from functools import partial
 
 from lineage_widget.languages.python.branches import Block, Jump
 from lineage_widget.languages.python.provenance import item_of
-from lineage_widget.languages.python.state import State
+from lineage_widget.languages.python.state import Round, State
 from lineage_widget.languages.python.unlisted import Peek
 from lineage_widget.languages.python.values import Either, Model, Unknown, Value
 
@@ -33,10 +33,12 @@ class Loop:
             parts = item if isinstance(item, tuple) else [item]
             is_unknown = items is None or any(isinstance(part, Unknown) and not part.is_named for part in parts)
             state.texts.unknown_loops += is_unknown
+            state.rounds.append(Round(item, items or [], branches.is_in_doubt(values), len(branches.assumed)))
             try:
                 with branches.assuming({}):
                     return iteration(item)
             finally:
+                state.rounds.pop()
                 state.texts.unknown_loops -= is_unknown
 
         items = state.operations.items(values)

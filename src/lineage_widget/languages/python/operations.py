@@ -19,7 +19,7 @@ from lineage_widget.languages.python.provenance import (
     unknown_from,
 )
 from lineage_widget.languages.python.texts import Texts, keeping_placeholders
-from lineage_widget.languages.python.unlisted import NameTest, has_unlisted
+from lineage_widget.languages.python.unlisted import SLICED, NameTest, has_unlisted
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Either, Instance, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial
 
@@ -207,7 +207,7 @@ class Operations:
         if not (rests := [index for index, item in enumerate(items) if unlisted.facts(item) is not None]):
             return items[key]
         if isinstance(key, slice):
-            return [unlisted.narrow(item, NameTest("sliced", None)) for item in items]
+            return [unlisted.narrow(item, SLICED) for item in items]
         return items[key] if 0 <= key < rests[0] or rests[-1] - len(items) < key < 0 else Unknown("column")
 
     def _any_entry(self, mapping: dict[Any, Value], key: Value) -> Value:

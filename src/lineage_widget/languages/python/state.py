@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from lineage_widget.languages.python.branches import Branches, ExternalState
 from lineage_widget.languages.python.limits import Limits
@@ -82,6 +82,17 @@ class Activation:
     first_write: int = 0
 
 
+class Round(NamedTuple):
+    """One round of a running loop over listed items."""
+
+    item: Value
+    items: list[Value]
+    #: Only a run tells whether the loop has this item.
+    is_unsure: bool
+    #: How many undecided branches the loop lies in.
+    depth: int
+
+
 class State:
     def __init__(self, libraries: Libraries, importer: Importer, params: Mapping[str, Value]) -> None:
         self.libraries = libraries
@@ -97,6 +108,7 @@ class State:
         self.defaults_used = 0
         #: Counts the loops that went through names which may not be there.
         self.splits = 0
+        self.rounds: list[Round] = []
         #: The files of the modules that the code has imported.
         self.imported: set[str] = set()
         #: Each function and method that a `def` has made.

@@ -36,6 +36,7 @@ class NameTest(NamedTuple):
         return name == text.lower() if self.kind == "is" else text in name if self.kind == "contains" else None
 
 
+SLICED = NameTest("sliced", None)
 Facts = Mapping[NameTest, bool]
 #: Gives the value of an expression before the code has reached it.
 Peek = Callable[[ast.expr], Value]

@@ -115,7 +115,7 @@ def _with_rows_of(sheet: Sheet, other: Sheet) -> Sheet:
     return sheet.decided_by([Term("", rows=(other.rows,))]) if is_new else sheet
 
 
-def _subjects(session: Session, refs: Iterable[Ref]) -> set[str | None]:
+def gap_subjects(session: Session, refs: Iterable[Ref]) -> set[str | None]:
     """Of the gaps that the references stand for. None for one that is no gap."""
     ops = (None if ref.op is None else session.builder.plan[ref.op] for ref in refs)
     return {op.gap.subject if isinstance(op, Opaque) and op.gap else None for op in ops}
@@ -123,7 +123,7 @@ def _subjects(session: Session, refs: Iterable[Ref]) -> set[str | None]:
 
 def settled(sheet: Sheet) -> Sheet:
     """Without the doubts that make no difference to a model."""
-    doubts = {name: own for name, own in sheet.doubts.items() if not _subjects(sheet.session, own.refs) <= _OF_NAMES}
+    doubts = {name: own for name, own in sheet.doubts.items() if not gap_subjects(sheet.session, own.refs) <= _OF_NAMES}
     return sheet.but(doubts=doubts, rest=sheet.rest and _settled_rest(sheet.session, sheet.rest))
 
 
@@ -138,7 +138,7 @@ def _settled_rest(session: Session, rest: Frame) -> Frame:
     def is_doubt(step: Project) -> bool:
         match step.items:
             case [Star(selectors=[Mapped("copy", Expr(refs=refs))])]:
-                return _subjects(session, refs) <= _OF_NAMES
+                return gap_subjects(session, refs) <= _OF_NAMES
         return False
 
     if not any(map(is_doubt, chain)):
@@ -152,7 +152,7 @@ def _settled_rest(session: Session, rest: Frame) -> Frame:
 def _without_label(features: Sheet, name: str, label: Term) -> tuple[Sheet, Term]:
     """Where only a run tells whether the label is among the features, it is taken not to be, and the gap stays."""
     session, doubt = features.session, features.doubts.get(name)
-    if doubt and len(features.columns) > 1 and _subjects(session, doubt.refs).isdisjoint(_OF_TYPES):
+    if doubt and len(features.columns) > 1 and gap_subjects(session, doubt.refs).isdisjoint(_OF_TYPES):
         return features.drop([name]), label
     if name not in features.dropped:
         return features, label

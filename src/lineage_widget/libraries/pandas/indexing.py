@@ -1,10 +1,12 @@
 """Taking and setting parts of a frame or series: `[]`, `loc` and their kin."""
 
+from lineage_widget.languages.python.unlisted import SLICED, UNLISTED
 from lineage_widget.languages.python.values import Call, Either, Unknown, Value
 from lineage_widget.libraries.core.frames.follow import note_read
 from lineage_widget.libraries.core.frames.naming import name_of, unknown_name
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, path_conditions, sheet_of, term_of
+from lineage_widget.libraries.core.learning import gap_subjects
 from lineage_widget.libraries.core.session import LibraryObject
 from lineage_widget.libraries.core.terms import Term, choice, compose, either, function_of, operation
 from lineage_widget.libraries.numpy import Array, pick_rows, take_positions
@@ -20,6 +22,7 @@ from lineage_widget.libraries.pandas.objects import (
     is_across,
     labels_of,
 )
+from lineage_widget.model.records import STAR
 
 _ALL = slice(None)
 
@@ -42,6 +45,24 @@ def _columns(sheet: Sheet, key: Value, *, by_position: bool = False) -> Sheet:
     return labels.select(sheet, names_of(sheet, key))
 
 
+def _one_column(sheet: Sheet, name: str) -> Term:
+    session, family = sheet.session, sheet.columns.get(STAR)
+    is_open = sheet.rest and name not in sheet.columns and name not in sheet.dropped and not UNLISTED.search(name)
+    if is_open and family and "get_dummies(" in family.text and name not in session.traces.asked:
+        why = f"{name!r} may be a column that is not listed or a dummy without a prefix"
+        gap = gap_term(session, why, name, effect="it is taken to be the column", remedy="Supply the source's columns.")
+        term = (
+            sheet.but(columns={own: term for own, term in sheet.columns.items() if own != STAR}).column(name).using(gap)
+        )
+        session.traces.asked.discard(name)
+        return term
+    loops = (own.items for own in session.python.state.rounds if sheet.rest and own.item == name)
+    if any(session.texts.unlisted.answer(item, SLICED) for items in loops for item in items):
+        why = "Columns are taken by their positions, which are not known"
+        return sheet.column(name).using(gap_term(session, why, "position", effect="each that may be there is kept"))
+    return sheet.column(name)
+
+
 def _column(frame: Labelled, key: Value) -> Value:
     """What one label gives: a series, or a frame where the label is a first level."""
     sheet = frame.sheet
@@ -55,7 +76,7 @@ def _column(frame: Labelled, key: Value) -> Value:
             if isinstance(own := sheet.labels[name], tuple)
         ]
         return DataFrame.of(with_labels(sheet.bare(), inner))
-    series = frame.series(sheet.column(name), name)
+    series = frame.series(_one_column(sheet, name), name)
     series.parent = frame if isinstance(frame, DataFrame) else None
     return series
 
@@ -186,7 +207,7 @@ def put(frame: Labelled, rows: Value, columns: Value, value: Value, *, by_name: 
 
     def new(label: Value, term: Term) -> Term:
         name = name_of(session, label)
-        is_kept = rows != _ALL or (is_several and len(options) > 1)
+        is_kept = rows != _ALL or (is_several and len(options) > 1) or isinstance(columns, labels.Picked)
         if not is_kept:
             return term.given(conditions)
         old = sheet.earlier(name) if name else Term("nan")
@@ -203,8 +224,20 @@ def _set(frame: Labelled, name: str, call: Call) -> Value:
     elif isinstance(key, Columnar | slice):
         frame.become(put(frame, key, labels_of(frame.sheet), value, by_name=True))
     else:
-        frame.become(put(frame, _ALL, key, value))
+        frame.become(_changed_in_place(frame.sheet, key, value) or put(frame, _ALL, key, value))
     return None
+
+
+def _changed_in_place(sheet: Sheet, key: Value, value: Value) -> Sheet | None:
+    """After `df[names] = f(df[names])`, where only a run tells the names, each column may come from itself."""
+    session = sheet.session
+    if not (isinstance(key, Unknown) and isinstance(value, Columnar)) or name_of(session, key) is not None:
+        return None
+    if session.texts.of(key) not in gap_subjects(session, value.term.refs):
+        return None
+    own = {ref.parts for ref in sheet.across().refs}
+    others = tuple(ref for ref in value.term.refs if ref.parts not in own or None not in gap_subjects(session, [ref]))
+    return sheet.map(lambda _, term: term.using(Term("", others)))
 
 
 @handles("__setitem__", Series)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from lineage_widget.languages.python.contents import is_known, known_texts
 from lineage_widget.languages.python.texts import strip_serial_numbers
-from lineage_widget.languages.python.unlisted import UNLISTED
+from lineage_widget.languages.python.unlisted import SLICED, UNLISTED, has_unlisted
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Method, Unknown, Value
 from lineage_widget.libraries.core.frames.naming import name_of, named, unknown_name
 from lineage_widget.libraries.core.frames.sheet import Sheet
-from lineage_widget.libraries.core.frames.values import Columnar
+from lineage_widget.libraries.core.frames.values import Cell, Columnar
 from lineage_widget.libraries.core.patterns import can_select_columns
 from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.core.terms import Term
@@ -18,6 +18,8 @@ from lineage_widget.libraries.pandas.objects import Record
 from lineage_widget.model.records import STAR
 
 MAYBE = "Only a run tells which columns are meant"
+#: In the formula of a value, what shows that it holds several positions or is a mask.
+_SEVERAL = re.compile(r"argsort|argpartition|nonzero|where\(|[<>]|[=!]=")
 _SAME_LABELS = ("tolist", "to_list", "to_numpy", "to_flat_index", "to_series", "copy", "ravel", "unique", "astype")
 
 
@@ -87,7 +89,10 @@ def select(sheet: Sheet, found: Names) -> Sheet:
 
 def drop(sheet: Sheet, found: Names) -> Sheet:
     """A column that may or may not be dropped stays."""
-    kept = sheet.doubted(found.names, MAYBE, "columns") if found.is_unsure else sheet.drop(found.names)
+    is_unsure = found.is_unsure or any(
+        own.is_unsure and own.item in found.names for own in sheet.session.python.state.rounds
+    )
+    kept = sheet.doubted(found.names, MAYBE, "columns") if is_unsure else sheet.drop(found.names)
     return all_in_doubt(kept, kept.all_names(), found.unknown) if found.unknown else kept
 
 
@@ -178,6 +183,8 @@ class Labels(LibraryObject):
         session = self.session
         if isinstance(key, Record):  # A test of each column's values.
             return self.of(session, self.items(), session.python.state.branches.mark_uncertain([]))
+        if isinstance(key, Columnar) or (isinstance(key, Cell) and _SEVERAL.search(key.term.text)):
+            return Picked.among(self, key.ops)
         tests = session.operations.items(key) if isinstance(key, list | Labels) else None
         if tests is None:
             found = session.operations.subscript(self._like_list(), key)
@@ -215,6 +222,8 @@ class Labels(LibraryObject):
             return self._each(lambda label: name_of(session, label) if name == "astype" else label, how=self.how)
         if name in ("difference", "drop", "intersection", "union", "append"):
             return self._combine(name, first if is_list(first) or isinstance(first, tuple) else [first])
+        if name == "delete":
+            return self._without_positions(first)
         if name == "isin":
             return self._mask("in", first)
         if name == "duplicated":
@@ -232,6 +241,14 @@ class Labels(LibraryObject):
         how = name if name in ("lower", "upper") and self.how != "changed" else "changed"
         return self._each(lambda label: _text_method(session, label, name, call), how=how)
 
+    def _without_positions(self, key: Value) -> Value:
+        spots, count = key if isinstance(key, list | tuple) else [key], len(self.labels)
+        is_listed = not (has_unlisted(self.labels) or self.session.python.state.branches.is_uncertain(self))
+        if not (is_listed and count and all(isinstance(spot, int) for spot in spots)):
+            return Picked.among(self, ())
+        gone = {spot % count for spot in spots if isinstance(spot, int)}
+        return self.of(self.session, [label for at, label in enumerate(self.labels) if at not in gone])
+
     def _combine(self, name: str, other: Value) -> "Labels":
         session, branches = self.session, self.session.python.state.branches
         others = session.operations.iterate(other)
@@ -246,7 +263,28 @@ class Labels(LibraryObject):
                 branches.mark_uncertain(labels)
         if name in ("union", "difference") and known_texts(labels):
             labels.sort(key=str)
-        return self.of(session, labels, self)
+        return self.of(session, labels, other if branches.is_uncertain(other) and name != "difference" else self)
+
+
+class Picked(Labels):
+    """Some labels, in some order, as a ranking or a mask that is computed from data leaves them."""
+
+    #: The rows that have picked them.
+    by: tuple[int, ...] = ()
+
+    @staticmethod
+    def among(labels: Labels, by: tuple[int, ...]) -> "Picked":
+        session = labels.session
+        made = Picked(session, [session.texts.unlisted.narrow(label, SLICED) for label in labels.labels], by=by)
+        session.python.state.branches.mark_uncertain(made)
+        return made
+
+    @property
+    def ops(self) -> tuple[int, ...]:
+        return self.by
+
+    def item(self, key: Value) -> Value:
+        return Unknown("column", ops=self.by) if isinstance(key, int) else self
 
 
 def _level(label: Value, level: int, *, is_kept: bool) -> Value:
@@ -281,8 +319,10 @@ def new_label(session: Session, mapper: Value, label: Value) -> Value:
 
 def set_labels(sheet: Sheet, value: Value) -> Sheet:
     session = sheet.session
+    if isinstance(value, list) and len(value) == 1 and is_list(value[0]):  # The one level of a MultiIndex.
+        value = value[0]
     labels, names = session.operations.items(value), sheet.all_names()
-    if labels is None:
+    if labels is None or isinstance(value, Picked):
         return all_in_doubt(sheet, names, strip_serial_numbers(session.texts.of(value)))
     unlisted = [(found[0], label) for label in labels if (found := UNLISTED.search(session.texts.of(label)))]
     if len(labels) == len(names) and (unlisted or not sheet.rest):

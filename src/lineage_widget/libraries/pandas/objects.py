@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from lineage_widget.languages.python.provenance import ops_in
+from lineage_widget.languages.python.unlisted import SLICED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Method, Model, Partial, Unknown, Value
 from lineage_widget.libraries import data_signs
 from lineage_widget.libraries.core.frames.follow import note_read
@@ -193,6 +194,8 @@ def _namesake(sheet: Sheet, name: str) -> Term:
 
 def labels_of(sheet: Sheet) -> list[Value]:
     labels = [sheet.labels.get(name, name) for name in sheet.all_names()]
+    if sheet.is_sliced and sheet.rest:
+        labels[0] = sheet.session.texts.unlisted.narrow(labels[0], SLICED)
     if sheet.doubts.keys() & sheet.columns.keys():
         sheet.session.python.state.branches.mark_uncertain(labels)
     return labels

@@ -145,6 +145,12 @@ def get_dummies(session: Session, call: Call) -> Value:
 
     if isinstance(data, Columnar) and data.is_flat:
         start = name_of(session, prefix)
+        rounds = [own for own in session.python.state.rounds if isinstance(data, Series) and own.item == data.name]
+        if rounds and (rounds[-1].is_unsure or len(session.python.state.branches.assumed) > rounds[-1].depth):
+            # The loop may pass over this column, which therefore keeps its name and also stands for its dummies.
+            made = sheet.bare().with_columns([(str(rounds[-1].item), term := dummies(data.term))])
+            prefixed = (Affix(start + separator, "", sheet.only(STAR, term)),) if start else ()
+            return DataFrame.of(made.but(affixes=prefixed).doubted(made.all_names(), labels.MAYBE, "columns"))
         return DataFrame.of(sheet.only(f"{start}{separator}{STAR}" if start else STAR, dummies(data.term)))
     if given is None:
         encoded = of_types(sheet, ["object", "category"])

@@ -65,6 +65,8 @@ class Sheet(LibraryObject):
     spread_by: Key | None = None
     #: The names that were taken out of `rest`.
     dropped: frozenset[str] = frozenset()
+    #: Whether its columns were taken by positions that are not known.
+    is_sliced: bool = False
 
     @staticmethod
     def of(session: Session, op: int | None, names: Mapping[str, Kind] | None = None) -> "Sheet":
