@@ -336,6 +336,9 @@ class _Vectorized(Model):
 
 class NumPy(LibraryModel):
     def exports(self, module: str, name: str) -> bool | None:
+        starred = [own for scope in self.session.python.state.scope.chain() for own in scope.starred]
+        if any(own.endswith(".functions") for own in starred[starred.index(module) :]):
+            return False  # A later import of SQL functions takes over such names as `sqrt`.
         return hasattr(math, name) if module == "math" else module == "numpy" and name in _STARRED
 
     def value(self, path: str) -> Value:
