@@ -35,6 +35,7 @@ __all__ = ["Files", "InputFile", "Settings", "Unreadable", "decode", "digest", "
 T = TypeVar("T")
 HEAD_BYTES = 1 << 16
 _END_BYTES = 1 << 20
+_PACKED_BYTES = 8 << 20
 #: The path of JSON that the user passed as a dict or list.
 PARSED_JSON = "<json>"
 #: What stands in `dependencies` where reading failed.
@@ -195,6 +196,10 @@ class InputFile:
     def other_end(self, path: str) -> bytes:
         """Its last bytes, where some formats describe themselves."""
         return self._other_part("other_end", path, lambda: self._files.read_end(path, _END_BYTES))
+
+    def other_packed(self, path: str) -> bytes:
+        """A file that opens only as a whole, such as a workbook. A large one is cut short."""
+        return self._other_part("other_packed", path, lambda: self._files.read(path, _PACKED_BYTES))
 
     def _other_part(self, method: str, path: str, read: Callable[[], bytes]) -> bytes:
         self.dependencies[method, path] = _UNREADABLE

@@ -23,7 +23,7 @@ from lineage_widget.secrets.names import secret_values
 from lineage_widget.secrets.text import is_opaque
 
 #: The look-ups of `InputFile` that give the same answer whichever file asks, and those that do not.
-_SAME_FOR_ALL = ("other", "other_start", "other_end", "under", "matching", "ignored")
+_SAME_FOR_ALL = ("other", "other_start", "other_end", "other_packed", "under", "matching", "ignored")
 _PER_FILE = ("nearest", "folder_name")
 
 

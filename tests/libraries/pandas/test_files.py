@@ -1,5 +1,12 @@
 """The columns that a data file in the input gives, and those that writers store."""
 
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -36,9 +43,9 @@ def test_a_header_gives_the_columns(load, content, more, names):
 
 @pytest.mark.parametrize(
     ("path", "is_found"),
-    [("../data/i.csv", True), ("data/i.csv", True), ("/home/ann/data/i.csv", True), ("old/i.csv", False), ("s3://b/data/i.csv", False)],
+    [("../data/i.csv", True), ("data/i.csv", True), ("/home/ann/data/i.csv", True), ("old/i.csv", False), ("../input/shop/i.csv", True), ("drive/My Drive/i.csv", True), ("i.csv", True), ("C:/Users/ann/i.csv", True), ("https://example.com/i.csv", True), ("/data/processed/i.csv", False), ("2019/i.csv", False), ("s3://b/data/i.csv", False)],
 )  # fmt: skip
-def test_a_namesake_in_another_folder_gives_none(load, path, is_found):
+def test_the_only_file_of_a_name_counts_unless_it_is_another_version(load, path, is_found):
     lineage = load({"src/job.py": copying(path), "data/i.csv": "a\n1\n"})
     assert edges(lineage) == ({("a", "a")} if is_found else {("*", "*")})
 
@@ -94,3 +101,68 @@ def test_a_later_file_finds_a_column_in_its_family(load):
         ("file:i.csv", "k"),
     }
     assert not lineage.warnings()
+
+
+def test_one_of_two_namesakes_gives_none(load):
+    assert edges(load({"job.py": copying("/content/i.csv"), "x/i.csv": "a\n1\n", "y/i.csv": "b\n1\n"})) == {("*", "*")}
+
+
+def zipped(data):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("i.csv", data)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "pack"), [("gz", gzip.compress), ("bz2", bz2.compress), ("xz", lzma.compress), ("zip", zipped)]
+)
+def test_a_compressed_file_gives_its_header(load, suffix, pack):
+    name, data = f"i.csv.{suffix}", pack(b"a,b\n1,2\n")
+    assert edges(load({"job.py": copying(name), name: data})) == {("a", "a"), ("b", "b")}
+    assert edges(load({"job.py": copying(name), name: data[:6] + b"damaged"})) == {("*", "*")}
+
+
+@pytest.mark.parametrize(
+    ("reader", "names"),
+    [
+        ("pd.read_excel('i.xlsx').to_csv", ["a", "b"]),
+        ("pd.read_excel('i.xlsx', 'Late', header=1).to_csv", ["c", "Unnamed: 1"]),
+        ("pd.read_excel('i.xlsx', sheet_name=1, skiprows=1).to_csv", ["c", "Unnamed: 1"]),
+        ("pd.read_excel('i.xlsx', skiprows=1).to_csv", ["*"]),
+        ("pd.read_excel('i.xlsx', header=None).to_csv", ["*"]),
+        ("pd.read_excel('i.xlsx', 'Missing').to_csv", ["*"]),
+        ("pl.read_excel('i.xlsx').write_csv", ["a", "b"]),
+    ],
+)
+def test_a_workbook_gives_the_header_of_its_sheet(load, reader, names):
+    book = openpyxl.Workbook()
+    for sheet, rows in ((book.active, [["a", "b"], [1, 2]]), (book.create_sheet("Late"), [["Title"], ["c"], [1, 2]])):
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    code = f"import pandas as pd, polars as pl\n{reader}('o.csv')"
+    assert edges(load({"job.py": code, "i.xlsx": stream.getvalue()})) == {(name, name) for name in names}
+
+
+@pytest.mark.parametrize(
+    ("reader", "names"),
+    [("csv('i.csv', header=True, sep=';')", "a b"), ("option('header', 'true').format('csv').load('i.csv')", "a;b"), ("csv('i.csv')", "*")],
+)  # fmt: skip
+def test_spark_takes_a_header_if_told_to(load, reader, names):
+    lineage = load({"job.py": f"spark.read.{reader}.write.saveAsTable('t')", "i.csv": "a;b\n1;2\n"})
+    assert edges(lineage) == {(name, name) for name in names.split()}
+
+
+@pytest.mark.parametrize(
+    ("before", "merge", "sources"),
+    [
+        ("a.x.mean()", "a.merge(b, on='k')", "a"),
+        ("b[b.x > 0].shape", "a.set_index('k').join(b.set_index('k'))", "b"),
+        ("", "a.merge(b, on='k')", "ab"),
+        ("a.x.mean()", "a.merge(b, on='k', suffixes=('_a', ''))", "ab"),
+        ("if 'x' in a.columns: print(a.x)", "a.merge(b, on='k')", "ab"),
+    ],
+)
+def test_a_column_that_is_read_before_a_merge_belongs_to_that_side(load, before, merge, sources):
+    code = f"import pandas as pd\na, b = pd.read_csv('a.csv'), pd.read_csv('b.csv')\n{before}\n{merge}[['x']].to_csv('o.csv', index=False)"
+    assert {edge.source for edge in load(code).column_edges()} == {f"file:{name}.csv" for name in sources}

@@ -1,21 +1,30 @@
 """The columns of a data file that lies in the input, from its header or footer. No value is ever kept."""
 
+import bz2
 import csv
 import io
+import lzma
 import re
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from itertools import islice
 
+from lineage_widget.inputs.file import HEAD_BYTES, Unreadable
 from lineage_widget.inputs.text import decode, whole_characters
+from lineage_widget.inputs.workbooks import as_workbook, open_workbook
+from lineage_widget.inputs.zips import Zip
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.terms import Kind
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column
 from lineage_widget.plan.unit import Declaration
 
-_TEXT_FILE = re.compile(r"\.(?:[ct]sv|txt|dat|tab|psv)$", re.IGNORECASE)
+_TEXT_FILE = re.compile(r"\.(?:[ct]sv|txt|dat|tab|psv|data)$", re.IGNORECASE)
+_PACKED_FILE = re.compile(r"\.(?:gz|gzip|bz2|xz|zip)$", re.IGNORECASE)
+#: A sheet is as wide as the longest of this many rows.
+_ROWS_MEASURED = 100
 #: A first row with a cell like this holds values: a fraction, or an address.
 _VALUE = re.compile(r"-?\d*\.\d+|\S+@\S+\.\w+")
 _LARGE_FILE_POINTER = "version https://git-lfs"
@@ -39,15 +48,33 @@ def kind_named(type_name: str) -> Kind:
 
 def _locate(session: Session, path: str, name: Name) -> str | None:
     """A file that this run has written no longer has the columns of its copy in the input."""
-    if any(write.target == name for write in session.builder.writes):
-        return None
-    return session.host.project.data_file(path, session.host.running_file)
+    found = session.host.project.data_file(path, session.host.running_file)
+    return found if found and not _is_written(session, name) else None
+
+
+def _is_written(session: Session, name: Name) -> bool:
+    return any(write.target == name for write in session.builder.writes)
+
+
+def _unpacked_start(data: bytes) -> bytes:
+    with suppress(Unreadable, OSError, EOFError, zlib.error, lzma.LZMAError):
+        if data.startswith(b"PK"):
+            archive = Zip(io.BytesIO(data))
+            return archive.read(min(archive.members), HEAD_BYTES) if len(archive.members) == 1 else b""
+        if data.startswith(b"BZh"):
+            return bz2.BZ2Decompressor().decompress(data, HEAD_BYTES)
+        if data.startswith(b"\x1f\x8b"):
+            return zlib.decompressobj(wbits=31).decompress(data, HEAD_BYTES)
+        return lzma.LZMADecompressor(memlimit=1 << 27).decompress(data, HEAD_BYTES)
+    return b""
 
 
 def csv_header(session: Session, path: str, name: Name, delimiter: str, skipped: int = 0) -> list[str] | None:
     """The cells of the first row that holds anything, after some lines. None where that is no header."""
-    found = _locate(session, path, name) if _TEXT_FILE.search(path) else None
-    text = decode(whole_characters(session.host.project.edge(found))) if found else ""
+    project, is_packed = session.host.project, _PACKED_FILE.search(path) and ".tar." not in path
+    if not (found := _locate(session, path, name) if is_packed or _TEXT_FILE.search(path) else None):
+        return None
+    text = decode(whole_characters(_unpacked_start(project.packed(found)) if is_packed else project.edge(found)))
     if text.startswith(_LARGE_FILE_POINTER):
         return None
     with suppress(csv.Error, TypeError, ValueError):
@@ -56,6 +83,27 @@ def csv_header(session: Session, path: str, name: Name, delimiter: str, skipped:
         is_whole = next(lines, None) is not None or len(text) < 10_000
         return header if header and is_whole and not any(map(_VALUE.fullmatch, header)) else None
     return None
+
+
+def sheet_header(session: Session, path: str, name: Name, sheet: str | int, skipped: int = 0) -> list[str] | None:
+    """The cells of a workbook's row, in a sheet of this name or position. None where that is no header."""
+    if not (found := _locate(session, path, name)):
+        return None
+    with suppress(Unreadable), open_workbook(session.host.project.packed(found)) as book, as_workbook():
+        cells = (book[sheet] if isinstance(sheet, str) else book.worksheets[sheet]).iter_rows(values_only=True)
+        rows = list(islice(cells, skipped, skipped + _ROWS_MEASURED))
+        width = max(at for row in rows for at, cell in enumerate(row, 1) if cell is not None)
+        header = ["" if cell is None else cell for cell in [*rows[0], *[None] * width][:width]]
+        if any(header) and all(isinstance(cell, str) and not _VALUE.fullmatch(cell) for cell in header):
+            return header
+    return None
+
+
+def saved_columns(session: Session, name: Name) -> dict[str, str]:
+    """The columns and types of the frame that the running statement reads, if the notebook's outputs show them."""
+    running = session.steps.state.stack[-1]
+    shown = session.host.project.columns_shown(running.place.file, running.place.cell, running.line)
+    return {} if any(map(_VALUE.fullmatch, shown)) or _is_written(session, name) else dict(shown)
 
 
 def parquet_schema(session: Session, path: str, name: Name) -> dict[str, str] | None:

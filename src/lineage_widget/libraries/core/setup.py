@@ -79,10 +79,16 @@ class ProjectFiles(Protocol):
     def text(self, path: str) -> str | None: ...
 
     def data_file(self, path: str, beside: str) -> str | None:
-        """The file that a path in the code means beyond doubt."""
+        """The file that a path in the code means."""
 
     def edge(self, path: str, *, at_end: bool = False) -> bytes:
         """The first or last bytes of a file. Empty where it cannot be read."""
+
+    def packed(self, path: str) -> bytes:
+        """The bytes of a workbook or an archive. A large one is cut short."""
+
+    def columns_shown(self, path: str, cell: int, line: int) -> Mapping[str, str]:
+        """The names and types that a notebook's saved outputs give for what is read at this place."""
 
     def variables(self, library: str) -> Mapping[str, Any]:
         """The values in a variable library."""

@@ -126,6 +126,8 @@ class Traces:
     by_op: dict[int, tuple[Term, bool]] = field(default_factory=dict)
     #: The names that the code has read from columns that cannot be listed, and so shown to be there.
     asked: set[str] = field(default_factory=set)
+    #: For each of those names, the operators that it was read from.
+    asked_of: dict[str, set[int]] = field(default_factory=dict)
     #: Counts what is done to sheets, which mostly leaves no mark on the plan.
     changes: int = 0
     #: For each function that is being followed, the cells that it has read.

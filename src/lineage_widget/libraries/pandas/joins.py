@@ -46,6 +46,30 @@ def _suffixed(own: Sheet, other: Sheet, keys: list[str], suffix: str) -> Sheet:
     return sheet
 
 
+def _shown(sheet: Sheet) -> set[str]:
+    """The unlisted columns that the code has read, here or in another frame of the same file, with no test for them."""
+    session, rest = sheet.session, sheet.rest
+    origin_of, sought = session.columns.only_origin, session.texts.unlisted.sought
+    return {
+        name
+        for name, ops in session.traces.asked_of.items()
+        if rest and name not in sheet.columns and name not in sheet.dropped and name.lower() not in sought
+        if (origin := origin_of(rest.op, name)) and any(origin_of(op, name) == origin for op in ops)
+    }
+
+
+def _with_own_columns(left: Sheet, right: Sheet, keys: list[str], suffixes: tuple[str, str]) -> list[Sheet]:
+    """List what only one side is shown to have. Had the other it too, it would not keep its name."""
+    if not (left.rest and right.rest):
+        return [left, right]
+    sheets, shown = [left, right], [_shown(left), _shown(right)]
+    for own, other in ((0, 1), (1, 0)):
+        if suffixes[other] or not suffixes[own]:
+            names = sorted(shown[own].difference(shown[other], (left, right)[other].columns, keys))
+            sheets[own] = sheets[own].with_columns((name, sheets[own].column(name)) for name in names)
+    return sheets
+
+
 def merge(left: Sheet, right: Sheet, call: Call, how: Value) -> Sheet:
     session, given, kind = left.session, call.kwargs, _KINDS.get(how if isinstance(how, str) else "", "inner")
     on = given.get("on")
@@ -72,6 +96,8 @@ def merge(left: Sheet, right: Sheet, call: Call, how: Value) -> Sheet:
         own if isinstance(own, str) else ""
         for own in (suffixes if isinstance(suffixes, list | tuple) and len(suffixes) == 2 else ("_x", "_y"))
     )
+    if not extra:
+        left, right = _with_own_columns(left, right, keys, (first, second))
     condition = keys_match([*sides[0], *extra], sides[1])
     joined = _suffixed(left, right, keys, first).joined(
         _suffixed(right, left, keys, second).drop(keys), kind, condition

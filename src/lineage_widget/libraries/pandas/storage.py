@@ -4,7 +4,14 @@ from collections import Counter
 
 from lineage_widget.languages.python.contents import is_known, known_texts, path_in
 from lineage_widget.languages.python.values import Call, Function, Model, Unknown, Value
-from lineage_widget.libraries.core.data_files import csv_header, declare_columns, kind_named, parquet_schema
+from lineage_widget.libraries.core.data_files import (
+    csv_header,
+    declare_columns,
+    kind_named,
+    parquet_schema,
+    saved_columns,
+    sheet_header,
+)
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.sheet import Key, Sheet, gap_term
 from lineage_widget.libraries.core.frames.values import Cell, Stream
@@ -17,6 +24,7 @@ from lineage_widget.libraries.pandas.columns import kind_of_type
 from lineage_widget.libraries.pandas.labels import names_of
 from lineage_widget.libraries.pandas.objects import UNNAMED, DataFrame, Labelled, Record, Series, handles
 from lineage_widget.libraries.pandas.rows import reset_index, set_index
+from lineage_widget.model.names import Name
 from lineage_widget.plan.operators import Scan
 
 #: They store the index unless they are told not to.
@@ -27,10 +35,12 @@ _TEXT_WRITERS = words("to_markdown to_latex to_string")
 #: They tell of a frame, and hold none of its values.
 DESCRIBING = words("shape size ndim empty dtype attrs flags axes nbytes")
 _SHOWING = words("show display")
+#: With one of these, a frame's columns are not the file's.
+_RESHAPING = words("names usecols columns index_col chunksize iterator converters")
 
 
 def _header(session: Session, function: str, path: Value, call: Call) -> dict[str, Kind] | None:
-    """The columns of a file that lies in the input."""
+    """The columns of a file that lies in the input, or that the notebook's saved outputs show."""
     given, text = call.kwargs, path_in(path)
     if not text:
         return None
@@ -39,23 +49,48 @@ def _header(session: Session, function: str, path: Value, call: Call) -> dict[st
         types = {own: kind for own, kind in types.items() if not own.startswith("__index_level_")}
         declare_columns(session, name, types)
         return {own: kind_named(kind) for own, kind in types.items()}
-    delimiter = call.get(1, "sep", "delimiter", default="\t" if function == "read_table" else ",")
-    header, skipped = given.get("header", None if "names" in given else 0), given.get("skiprows") or 0
-    is_plain = (
-        function in ("read_csv", "read_table") and not {"comment", "delim_whitespace", "quotechar"} & given.keys()
-    )
-    header = 0 if header == "infer" else header
-    if not (is_plain and isinstance(delimiter, str) and isinstance(header, int) and isinstance(skipped, int)):
-        return None
-    if (cells := csv_header(session, text, name, delimiter.replace("\\t", "\t"), skipped + header)) is None:
-        return None
+    shown = _shown(session, name, call)
+    if (cells := _header_row(session, function, text, name, call)) is None:
+        return {own: kind_named(kind) for own, kind in shown.items()} or None
     seen, names = Counter[str](), []
     for at, cell in enumerate(cells):
         own = (cell.lstrip() if given.get("skipinitialspace") else cell) or f"Unnamed: {at}"
         names.append(f"{own}.{seen[own]}" if seen[own] else own)
         seen[own] += 1
-    declare_columns(session, name, dict.fromkeys(names))
-    return dict.fromkeys(names, "")
+    if function != "read_excel":  # One node stands for all the sheets of a workbook.
+        declare_columns(session, name, dict.fromkeys(names))
+    return {own: kind_named(shown.get(own, "")) for own in names}
+
+
+def _shown(session: Session, name: Name, call: Call) -> dict[str, str]:
+    given = {key: value for key, value in call.kwargs.items() if value is not None and value is not False}
+    index = given.pop("index_col") if isinstance(given.get("index_col"), str) else None
+    is_plain = _RESHAPING.isdisjoint(given) and call.kwargs.get("header", 0) is not None
+    shown = saved_columns(session, name) if is_plain and not isinstance(given.get("parse_dates"), dict) else {}
+    return {index: "", **shown} if shown and isinstance(index, str) else shown
+
+
+def _header_row(session: Session, function: str, path: str, name: Name, call: Call) -> list[str] | None:
+    given = call.kwargs
+    header, skipped = given.get("header", None if "names" in given else 0), given.get("skiprows") or 0
+    header = 0 if header == "infer" else header
+    if not (isinstance(header, int) and isinstance(skipped, int)):
+        return None
+    if function == "read_excel":
+        sheet = call.get(1, "sheet_name", "sheetname", default=0)
+        is_plain = not isinstance(given.get("usecols"), str) and len(call.args) < 3
+        return (
+            sheet_header(session, path, name, sheet, skipped + header)
+            if is_plain and isinstance(sheet, str | int)
+            else None
+        )
+    delimiter = call.get(1, "sep", "delimiter", default="\t" if function == "read_table" else ",")
+    is_plain = (
+        function in ("read_csv", "read_table") and not {"comment", "delim_whitespace", "quotechar"} & given.keys()
+    )
+    if not (is_plain and isinstance(delimiter, str)):
+        return None
+    return csv_header(session, path, name, delimiter.replace("\\t", "\t"), skipped + header)
 
 
 def read(session: Session, function: str, op: int, call: Call) -> Value:

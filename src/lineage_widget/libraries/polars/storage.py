@@ -2,7 +2,14 @@
 
 from lineage_widget.languages.python.contents import known_texts, leaves, path_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
-from lineage_widget.libraries.core.data_files import csv_header, declare_columns, kind_named, parquet_schema
+from lineage_widget.libraries.core.data_files import (
+    csv_header,
+    declare_columns,
+    kind_named,
+    parquet_schema,
+    saved_columns,
+    sheet_header,
+)
 from lineage_widget.libraries.core.frames.functions import words
 from lineage_widget.libraries.core.frames.naming import named
 from lineage_widget.libraries.core.frames.sheet import Sheet
@@ -23,10 +30,12 @@ WRITERS = words(
 #: They tell of a frame, and hold none of its values.
 DESCRIBING = words(".shape .width .dtype .flags estimated_size n_chunks chunk_lengths explain show_graph")
 SHOWING = words("show glimpse .style write_clipboard")
+#: With one of these, a frame's columns are not the file's.
+_RESHAPING = words("columns new_columns with_column_names schema row_index_name include_file_paths")
 
 
 def _header(session: Session, function: str, call: Call) -> dict[str, Kind] | None:
-    """The columns of a file that lies in the input."""
+    """The columns of a file that lies in the input, or that the notebook's saved outputs show."""
     given, path = call.kwargs, call.get(0, *PATH_KEYWORDS)
     if not (text := path_in(path)):
         return None
@@ -34,11 +43,17 @@ def _header(session: Session, function: str, call: Call) -> dict[str, Kind] | No
     if function.endswith("parquet") and (types := parquet_schema(session, text, name)):
         declare_columns(session, name, types)
         return {own: kind_named(kind) for own, kind in types.items()}
+    if function == "read_excel" and given.keys() <= {"source", "sheet_name", "engine"}:
+        sheet = given.get("sheet_name") or 0
+        cells = sheet_header(session, text, name, sheet) if isinstance(sheet, str | int) else None
+        return dict.fromkeys(cells, "") if cells and all(cells) and len(set(cells)) == len(cells) else None
     separator, skipped = given.get("separator", ","), given.get("skip_rows") or given.get("skip_lines") or 0
     is_plain = function.endswith("csv") and given.get("has_header", True) is True and "comment_prefix" not in given
     if not (is_plain and isinstance(separator, str) and isinstance(skipped, int)):
         return None
     cells = csv_header(session, text, name, separator, skipped)
+    if not cells and _RESHAPING.isdisjoint(given):
+        return dict.fromkeys(saved_columns(session, name), "") or None
     if not cells or len(set(cells)) < len(cells):
         return None
     names = [cell or f"Unnamed: {at}" for at, cell in enumerate(cells)]

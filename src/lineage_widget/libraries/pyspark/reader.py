@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.python.contents import leaves
+from lineage_widget.languages.python.contents import leaves, path_in
 from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.values import Call, Unknown, Value
 from lineage_widget.libraries.core.connections import Database, is_statement
+from lineage_widget.libraries.core.data_files import csv_header, declare_columns
 from lineage_widget.libraries.pyspark.connectors import Connector, name_at
 from lineage_widget.libraries.pyspark.dataframe import DataFrame
 from lineage_widget.libraries.pyspark.options import FILE_FORMATS, NO_STORAGE, Options
@@ -18,6 +19,17 @@ from lineage_widget.libraries.pyspark.schemas import field_names
 from lineage_widget.plan.expressions import Expr, Item, copies
 
 _RDD = re.compile(r"(?<![a-z])rdd|RDD")
+#: With one of these options, the first line may not give the names as it stands.
+_RESHAPING = (
+    "schema",
+    "comment",
+    "quote",
+    "skiprows",
+    "linesep",
+    "ignoreleadingwhitespace",
+    "ignoretrailingwhitespace",
+    "rescueddatacolumn",
+)
 #: The methods that give the reader back.
 SETTINGS = ("format", "name", "option", "options", "schema")
 
@@ -74,10 +86,25 @@ class Reader(Options):
                 session.frame(session.steps.read(name_at(self, path))) for path in paths or [Unknown("path")]
             )
             rows = Relation.of(session, (first.union(*others, by_name=True) if others else first).op)
-        if columns := field_names(self.options.get("schema")):
+        if columns := field_names(self.options.get("schema")) or self._header(paths):
             listed = rows.frame.select(*copies(columns), Item(FILE_METADATA, Expr(FILE_METADATA), hidden=True))
             rows = Relation.of(session, listed.op)
         return connector.with_doubts(rows)
+
+    def _header(self, paths: list[Value]) -> list[str]:
+        """The columns of a CSV file that lies in the input."""
+        is_plain = self.format.endswith("csv") and self.options.keys().isdisjoint(_RESHAPING)
+        if not (
+            is_plain and self.option("header").lower() == "true" and len(paths) == 1 and (text := path_in(paths[0]))
+        ):
+            return []
+        name = name_at(self, paths[0])
+        cells = csv_header(self.session, text, name, self.option("sep", "delimiter").replace("\\t", "\t") or ",") or []
+        names = [cell or f"_c{at}" for at, cell in enumerate(cells)]
+        if not names or len({own.lower() for own in names}) < len(names):
+            return []
+        declare_columns(self.session, name, dict.fromkeys(names))
+        return names
 
 
 def _is_rdd(path: Value) -> bool:

@@ -1,7 +1,7 @@
 """Split each kind of notebook into cells, each with its language and place."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -45,6 +45,8 @@ class Notebook(NamedTuple):
     metadata: Metadata
     #: The lower-cased name of each widget, and the value that it was saved with.
     widgets: Mapping[str, Any] = {}
+    #: Jupyter's cells as the file has them, with their outputs.
+    saved: Sequence[Any] = ()
 
     @property
     def dialect(self) -> str:
@@ -154,7 +156,8 @@ def _parse_jupyter(text: str) -> Notebook:
     language = "python" if "python" in stated else _LANGUAGES.get(stated, stated)
     language = "any-sql" if language == "sql" and not platform else language
     cells: list[Cell] = []
-    for number, entry in enumerate(jupyter_cells(document), 1):
+    saved = list(jupyter_cells(document))
+    for number, entry in enumerate(saved, 1):
         source, tags = part(entry, "source") or part(entry, "input"), part(entry, "metadata", "tags")
         if part(entry, "cell_type") == "code" and source and isinstance(source, str | list):
             lines = [source] if isinstance(source, str) else list(map(str, source))
@@ -164,8 +167,8 @@ def _parse_jupyter(text: str) -> Notebook:
             named = next((name for key in _RESULT_KEYS if isinstance(name := settings.get(key), str)), "")
             found = cells_of(body, _cell_language(settings, platform) or language, platform, number, 0, is_parameters)
             cells += (cell._replace(result=cell.result or named) for cell in found)
-    widgets = {name.lower(): part(saved, "currentValue") for name, saved in _as_dict(part(own, "widgets")).items()}
-    return Notebook("jupyter-notebook", platform, tuple(cells), metadata, widgets)
+    widgets = {name.lower(): part(held, "currentValue") for name, held in _as_dict(part(own, "widgets")).items()}
+    return Notebook("jupyter-notebook", platform, tuple(cells), metadata, widgets, saved)
 
 
 def _cell_language(settings: Metadata, platform: Platform | None) -> str:

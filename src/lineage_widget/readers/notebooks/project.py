@@ -16,9 +16,23 @@ from lineage_widget.platforms.notebook_names import display_name, notebooks_call
 from lineage_widget.platforms.registry import PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
+from lineage_widget.readers.notebooks.saved_outputs import columns_shown
 
 _SETTINGS = (".sql", ".yml", ".yaml", ".json")
 _LARGEST_SETTINGS = 1 << 20
+#: Folders with such names hold files of the same name and other columns.
+_VERSION = re.compile(
+    r"(?<![a-z])(?:(?:pre)?processed|clean(?:ed)?|interim|final|out(?:puts?)?|results?|working|features|old|new|backup"
+    r"|bronze|silver|gold|staging|curated|train|test|val(?:id)?|v\d+)(?![a-z])|^\d+$"
+)
+
+
+def _version(path: str) -> list[str]:
+    """
+    >>> _version("data/Processed/a.csv"), _version("../input/titanic/a.csv")
+    (['processed'], [])
+    """
+    return _VERSION.findall(posixpath.basename(posixpath.dirname(path)).lower())
 
 
 def _index_files(file: InputFile) -> dict[str, list[str]]:
@@ -45,12 +59,14 @@ def closest(candidates: Iterable[str], wanted: str, beside: str) -> list[str]:
 
 
 class NotebookProject:
-    def __init__(self, file: InputFile, archived: Mapping[str, Notebook] | None = None) -> None:
-        """`archived` are the notebooks of an archive, which have no file of their own."""
+    def __init__(
+        self, file: InputFile, archived: Mapping[str, Notebook] | None = None, own: Notebook | None = None
+    ) -> None:
+        """`archived` are the notebooks of an archive, which have no file of their own. `own` is the file, parsed."""
         self.file = file
         self.archived = archived or {}
         self.sql_files = Project(file)
-        self._notebooks: dict[str, Notebook | None] = dict(self.archived)
+        self._notebooks: dict[str, Notebook | None] = {**self.archived, **({file.path: own} if own else {})}
         self._modules: dict[tuple[str, int, str], Code | None] = {}
         #: The notebooks of which one run has used up all its steps. They are not run again in other ways.
         self.endless: set[str] = set()
@@ -139,15 +155,25 @@ class NotebookProject:
         meant = (posixpath.normpath(posixpath.join(folder, path)) for folder in PurePosixPath(beside).parents)
         if found := next((own for own in meant if own in namesakes), None):
             return found
-        # A path that starts on the author's machine, or in an unknown folder, must agree in all that the input shows.
-        is_rooted = re.match(rf"/|[A-Za-z]:/|~/|https?://|\.\./input/|{PLACEHOLDER_PATTERN}/", path)
-        fitting = [own for own in namesakes if is_rooted and path.endswith(f"/{own}")]
-        return fitting[0] if len(namesakes) == len(fitting) == 1 else None
+        # The author's machine had other folders. A bucket is no such machine, and its files are not the input's.
+        if len(namesakes) != 1 or re.match(r"(?!https?:|file:)\w{2,}:/", path):
+            return None
+        own = namesakes[0]
+        return own if path.endswith(f"/{own}") or _version(path) == _version(own) else None
 
     def edge(self, path: str, *, at_end: bool = False) -> bytes:
         with suppress(Unreadable):
             return self.file.other_end(path) if at_end else self.file.other_start(path)
         return b""
+
+    def packed(self, path: str) -> bytes:
+        with suppress(Unreadable):
+            return self.file.other_packed(path)
+        return b""
+
+    def columns_shown(self, path: str, cell: int, line: int) -> Mapping[str, str]:
+        notebook = self._notebooks.get(path)
+        return columns_shown(notebook.cells, notebook.saved, cell, line) if notebook and notebook.saved else {}
 
     def variables(self, library: str) -> Mapping[str, object]:
         return next(filter(None, (platform.variables(self.file, library) for platform in PLATFORMS)), {})

@@ -52,7 +52,8 @@ _TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|test_|conftest)")
 
 def read(file: InputFile) -> Unit | None:
     """None for a plain file or Jupyter notebook that does nothing to data and that nothing runs."""
-    notebook, project = parse_notebook(file.path, file.text), NotebookProject(file)
+    notebook = parse_notebook(file.path, file.text)
+    project = NotebookProject(file, own=notebook)
     callers, is_python = file.shared(find_callers, with_params=True), notebook.format == "python"
     platform = notebook.platform or next((other for other in PLATFORMS if other.launches(file, file.path)), None)
     is_run = bool(platform) or file.path in callers.arguments

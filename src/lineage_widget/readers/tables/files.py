@@ -1,16 +1,13 @@
 """Metadata tables in CSV files and xlsx sheets. Each file gives its Sheets, which are joined once all are read."""
 
-import io
 import re
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 
 from lineage_widget.inputs.csv_rows import likely_delimiters, read_rows
 from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.inputs.zips import Zip
+from lineage_widget.inputs.workbooks import as_workbook, open_workbook
 from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.plan.unit import Unit
@@ -89,10 +86,9 @@ def _csv_grids(text: str, problems: list[Diagnostic]) -> list[Grid]:
 
 def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Grid], bool]]:
     """Each sheet's name and cells, and whether it is the workbook's only one."""
-    import openpyxl
 
     def rows(title: str) -> Grid:
-        with _as_workbook():
+        with as_workbook():
             for number, row in enumerate(islice(book[title].iter_rows(values_only=True), _MOST_ROWS), 1):
                 # Excel keeps a control character as `_x000D_`, and openpyxl leaves it so.
                 yield number, [_CONTROL.sub(" ", own) if isinstance(own, str) else own for own in row[:MOST_COLUMNS]]
@@ -101,16 +97,8 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Grid], b
     if data.startswith(_COMPOUND_FILE):
         message = "The workbook has a password or is an old .xls file. Save it as .xlsx, without a password."
         raise Unreadable("unreadable-file", message)
-    archive = Zip(io.BytesIO(data), "workbook")
-    for path in archive.members:
-        if not path.startswith(("xl/media/", "xl/embeddings/")):  # openpyxl opens no pictures.
-            archive.check(path)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About styles and extensions, which do not matter here.
-        with _as_workbook():
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    with open_workbook(data) as book:
         for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some programs state a wrong size.
             own = recognise_table(sheet.title, rows(sheet.title)).sheet
             if len(book.worksheets) == 1:
                 is_unnamed = not own or bool(own.doubt) or sheet.title.rstrip("1 ").lower() == "sheet"
@@ -118,12 +106,3 @@ def _worksheets(file: InputFile, name: str) -> Iterator[tuple[str, list[Grid], b
                 is_open = not roles_named(sheet.title) and (not own or bool(own.doubt))
                 is_unnamed = is_open and bool(roles_named(name) and recognise_table(name, rows(sheet.title)).sheet)
             yield name if is_unnamed else sheet.title, [rows(sheet.title)], len(book.worksheets) == 1
-
-
-@contextmanager
-def _as_workbook() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # A damaged workbook fails in zip, XML or openpyxl, each in its own way.
-        cause = str(error).partition("\n")[0][:200] or type(error).__name__
-        raise Unreadable("unreadable-file", f"The workbook is damaged, and was skipped: {cause}.") from None

@@ -135,6 +135,7 @@ class Sheet(LibraryObject):
             return member
         if self.rest:
             self.session.traces.asked.add(name)
+            self.session.traces.asked_of.setdefault(name, set()).add(self.rest.op)
             return Term.column(name, self.rest.op)
         # Drivers change the letter case of a stored table's columns.
         alike = (term for own, term in self.columns.items() if own.lower() == name.lower())

@@ -1,0 +1,170 @@
+"""The columns that a notebook's saved outputs show for a frame just as it was read. No value is ever kept."""
+
+import ast
+import html
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from lineage_widget.inputs.json_documents import part
+from lineage_widget.readers.notebooks.code import Cell
+from lineage_widget.readers.notebooks.failed_cells import changed_names
+from lineage_widget.readers.notebooks.syntax import parse_cell
+
+#: Each name with its type, which is empty where the output gives none.
+_Columns = list[tuple[str, str]]
+_CHANGING = frozenset({"pop", "insert", "pipe", "update", "drop_in_place", "insert_column", "replace_column"})
+_LOOKING = frozenset({"print", "display", "len", "type", "list"})
+_ROWS = re.compile(r"(?:\.(?:head|tail|sample)\([\w=, ]*\)|\[\d*:\d*\])?")
+_NAMES = re.compile(r"\.columns(?:\.values)?(?:\.to_?list\(\))?")
+_HEADING = re.compile(r'class="dataframe">\s*<thead>(.*?)</thead>', re.DOTALL)
+_INFO = re.compile(r"^Data columns \(total (.*?)^dtypes: ", re.DOTALL | re.MULTILINE)
+_INDEX = re.compile(r"^Index\(\[.*?\],\s+dtype=", re.DOTALL | re.MULTILINE)
+_INFO_LINE = re.compile(r"(.+?) +\d+ non-null +(\S.*?) *")
+
+
+def columns_shown(cells: Sequence[Cell], saved: Sequence[Any], number: int, line: int) -> dict[str, str]:
+    """For the statement `variable = reader(...)` at that place. `saved` has the notebook's cells as its file does."""
+    first = next((at for at, cell in enumerate(cells) if cell.number == number), None)
+    body = [] if first is None else getattr(parse_cell(cells[first].text), "body", [])
+    match [own for own in body if own.lineno <= line <= own.end_lineno]:
+        case [ast.Assign(targets=[ast.Name(id=variable)], value=ast.Call(func=reader)) as read] if _is_plain(reader):
+            pass
+        case _:
+            return {}
+    code = "\n".join(cell.text for cell in cells)
+    functions = set(re.findall(r"^(?:def|class) (\w+)", code, re.MULTILINE))
+    found: dict[str, str] = {}
+    for passed, (statements, outputs) in enumerate(_run_in_a_row(cells[first:], saved)):
+        for statement in statements[0 if passed else body.index(read) + 1 :]:
+            if _may_change(statement, variable, functions):
+                return found
+            columns, is_exact = _shown_by(statement, variable, statements, outputs)
+            columns = columns if is_exact else _as_spelt(columns, code)
+            names = [name for name, _ in columns]
+            if not names or len(set(names)) < len(names):
+                continue
+            if found and [*map(str.strip, names)] != [*map(str.strip, found)]:
+                return {}
+            before = list(found.items()) or columns
+            found = {
+                max(old, new, key=len): kind or held for (old, held), (new, kind) in zip(before, columns, strict=True)
+            }
+    return found
+
+
+def _as_spelt(columns: _Columns, code: str) -> _Columns:
+    """Tables are printed without the spaces around a name, so the code must tell of them. Empty where it may."""
+    texts = {text for text in re.findall(r"""(?<=['"])[^'"\n]+(?=['"])""", code) if text != text.strip()}
+    spelt = []
+    for name, kind in columns:
+        padded = [text for text in texts if text.strip() == name]
+        own = min(padded, default=name)
+        is_key = re.search(rf"""\[['"]{re.escape(own)}['"]|['"]{re.escape(own)}['"] *[]:]""", code) if padded else True
+        if len(padded) > 1 or not is_key:
+            return []
+        spelt.append((own, kind))
+    return spelt
+
+
+def _is_plain(reader: ast.expr) -> bool:
+    """`pd.read_csv`, and no method of what that gives."""
+    return not any(isinstance(node, ast.Call) for node in ast.walk(reader))
+
+
+def _run_in_a_row(cells: Sequence[Cell], saved: Sequence[Any]) -> Iterator[tuple[list[ast.stmt], list[Any]]]:
+    """The statements and outputs of the first cell, and of those that the kernel ran next with nothing in between."""
+    start = part(saved[cells[0].number - 1], "execution_count")
+    for passed, cell in enumerate(cells):
+        entry = saved[cell.number - 1]
+        outputs, tree = part(entry, "outputs"), parse_cell(cell.text)
+        is_next = not passed or (isinstance(start, int) and part(entry, "execution_count") == start + passed)
+        is_followed = cell.language == "python" and "%run" not in cell.text
+        if not (is_next and is_followed and isinstance(outputs, list) and isinstance(tree, ast.Module)):
+            return
+        if any(part(output, "output_type") == "error" for output in outputs):
+            return
+        yield tree.body, outputs
+
+
+def _may_change(statement: ast.stmt, variable: str, functions: set[str]) -> bool:
+    """Once the frame has another name or is handed to a function, anything may happen to it."""
+    nodes, looked_at = list(ast.walk(statement)), list[ast.AST]()
+    for node in nodes:
+        if isinstance(node, ast.Expr | ast.Subscript) or (
+            isinstance(node, ast.Attribute) and node.attr not in _CHANGING
+        ):
+            looked_at.append(node.value)
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in _LOOKING:
+            looked_at += node.args
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    is_handed_on = any(own.id in functions or (own.id == variable and own not in looked_at) for own in names)
+    return is_handed_on or variable in changed_names(statement)
+
+
+def _shown_by(statement: ast.stmt, variable: str, cell: list[ast.stmt], outputs: list[Any]) -> tuple[_Columns, bool]:
+    """The columns, and whether their names are spelt exactly."""
+    text = ast.unparse(statement) if isinstance(statement, ast.Expr) else ""
+    printed = "".join(_text(part(output, "text")) for output in outputs)
+
+    def among(sign: str, blocks: list[str]) -> str:
+        """Its own output, if each statement with this sign has given just one."""
+        calls = [own for own in cell if re.search(sign, ast.unparse(own))]
+        is_matched = len(blocks) == len(calls) and all(isinstance(own, ast.Expr) for own in calls)
+        return blocks[calls.index(statement)] if is_matched else ""
+
+    if text in (f"{variable}.info()", f"print({variable}.info())"):
+        return _of_info(among(r"\.info\(", _INFO.findall(printed))), False
+    if text == f"print({variable}.columns)":
+        return _of_list(among(r"print\(.*\.columns\)", _INDEX.findall(printed))), True
+    if re.fullmatch(rf"display\({variable}{_ROWS.pattern}\)", text):
+        shown = (own for own in outputs if part(own, "output_type") == "display_data")
+        return _of_table(among(r"\bdisplay\(", [_text(part(own, "data", "text/html")) for own in shown])), False
+    if statement is not cell[-1] or not text.startswith(variable):
+        return [], False
+    result = next((part(own, "data") for own in outputs if part(own, "output_type") == "execute_result"), None)
+    asked, plain = text.removeprefix(variable), _text(part(result, "text/plain"))
+    if _NAMES.fullmatch(asked):
+        return _of_list(plain), True
+    if asked == ".dtypes":
+        return _of_types(plain), False
+    return _of_table(_text(part(result, "text/html"))) if _ROWS.fullmatch(asked) else [], False
+
+
+def _text(saved: object) -> str:
+    return "".join(map(str, saved)) if isinstance(saved, list) else saved if isinstance(saved, str) else ""
+
+
+def _of_table(page: str) -> _Columns:
+    """pandas has an empty heading above the index. polars has none, and a second row with the types."""
+    first, _, below = found[1].partition("</tr>") if (found := _HEADING.search(page)) else ("", "", "")
+    names = [html.unescape(own).replace("\xa0", " ") for own in re.findall(r"<th>(.*?)</th>", first, re.DOTALL)]
+    is_polars = "<td>" in below
+    if "colspan" in first or any(name.endswith(("...", "…")) for name in names) or not (is_polars or names[:1] == [""]):
+        return []
+    return [(name, "") for name in names if name]
+
+
+def _of_info(block: str) -> _Columns:
+    total, *lines = block.splitlines() or [""]
+    if lines and lines[0].startswith(" # "):
+        lines = [re.sub(r"^ *\d+ +", "", line) for line in lines[2:]]
+    columns = [(found[1], found[2]) for line in lines if (found := _INFO_LINE.fullmatch(line))]
+    return columns if total == f"{len(columns)} columns):" else []
+
+
+def _of_types(text: str) -> _Columns:
+    """A series that is cut short ends with its length."""
+    *lines, last = text.splitlines() or [""]
+    pairs = (line.rpartition("  ") for line in lines if last == "dtype: object")
+    columns = [(name.strip(), kind) for name, _, kind in pairs]
+    return columns if all(name and not name.endswith("...") for name, _ in columns) else []
+
+
+def _of_list(text: str) -> _Columns:
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        names = ast.literal_eval(text[text.index("[") : text.rindex("]") + 1])
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            return [(name, "") for name in names]
+    return []

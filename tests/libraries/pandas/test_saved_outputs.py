@@ -1,0 +1,96 @@
+"""The columns that a notebook's saved outputs give for a file that is not in the input."""
+
+import io
+import json
+
+import pandas as pd
+import pytest
+
+FRAME = pd.DataFrame({"a <b": [1.5], "s": pd.Series(["Wolfeschlegel"], dtype=object), "y": [1]})
+READ = "import pandas as pd\ndf = pd.read_csv('i.csv')"
+LAST = "df.iloc[:, -1:].to_csv('o.csv', index=False)"
+
+
+def result(value):
+    page = {"text/html": value._repr_html_()} if isinstance(value, pd.DataFrame) else {}
+    return [{"output_type": "execute_result", "data": {"text/plain": repr(value), **page}}]
+
+
+def info(*frames):
+    stream = io.StringIO()
+    for frame in frames:
+        frame.info(buf=stream)
+    return [{"output_type": "stream", "text": stream.getvalue().splitlines(keepends=True)}]
+
+
+def sources(load, *cells, counts=range(1, 9), files=None):
+    cells = [(cell, []) if isinstance(cell, str) else cell for cell in cells]
+    saved = [
+        {"cell_type": "code", "source": text, "outputs": outputs, "execution_count": count}
+        for (text, outputs), count in zip(cells, counts, strict=False)
+    ]
+    lineage = load({"n.ipynb": json.dumps({"cells": saved, "metadata": {}, "nbformat": 4}), **(files or {})})
+    return {edge.source_column for edge in lineage.column_edges() if edge.target == "file:o.csv"}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        ("df.head()", result(FRAME)),
+        ("print(df.shape)\ndf", result(FRAME)),
+        ("df.columns", result(FRAME.columns)),
+        ("df.columns.tolist()", result(list(FRAME))),
+        ("df.dtypes", result(FRAME.dtypes)),
+        ("df.info()", info(FRAME)),
+        ("print(df.columns)", [{"output_type": "stream", "text": repr(FRAME.columns)}]),
+        (
+            "display(other)\ndisplay(df.head())",
+            [{**result(own)[0], "output_type": "display_data"} for own in (FRAME[["s"]], FRAME)],
+        ),
+        ("other.info()\ndf.info()", info(FRAME[["s"]], FRAME)),
+    ],
+)
+def test_an_output_gives_the_columns_in_order(load, cell):
+    assert sources(load, READ, cell, LAST) == {"y"}
+    assert sources(load, READ, cell, "df.to_csv('o.csv')") == set(FRAME)
+
+
+@pytest.mark.parametrize("files", [{}, {"i.csv": "a <b,s,y\n1,x,1\n"}])
+def test_info_gives_types(load, files):
+    picking = "df.select_dtypes('number').to_csv('o.csv')"
+    assert sources(load, READ, ("df.info()", info(FRAME)), picking, files=files) == {"a <b", "y"}
+
+
+def test_the_file_itself_counts_for_more(load):
+    assert sources(load, READ, ("df.head()", result(FRAME)), LAST, files={"i.csv": "y,z\n1,2\n"}) == {"z"}
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["df['y'] = 1", "df.drop(columns='z', inplace=True)", "df.pop('z')", "same = df", "tidy(df)", "def f(): pass\nf()"],
+)
+def test_a_frame_that_may_have_changed_tells_nothing_of_its_file(load, between):
+    assert "s" not in sources(load, READ, between, ("df.head()", result(FRAME)), "df.to_csv('o.csv')")
+
+
+@pytest.mark.parametrize("counts", [(1, 5, 6), (3, 2, 4), (None, None, None)])
+def test_cells_that_did_not_run_in_a_row_tell_nothing(load, counts):
+    assert sources(load, READ, ("df.head()", result(FRAME)), "df.to_csv('o.csv')", counts=counts) == {"*"}
+
+
+@pytest.mark.parametrize(
+    ("read", "shown"),
+    [
+        (READ, pd.DataFrame({f"c{at}": [1] for at in range(200)})),
+        (READ, pd.DataFrame({"ann@example.com": [1]})),
+        (READ + ".dropna(axis=1)", FRAME),
+        (READ.replace("')", "', index_col=0)"), FRAME),
+    ],
+)
+def test_an_output_that_is_not_the_whole_header_tells_nothing(load, read, shown):
+    with pd.option_context("display.max_columns", 20):
+        assert sources(load, read, ("df.head()", result(shown)), "df.to_csv('o.csv', index=False)") == {"*"}
+
+
+def test_the_code_tells_of_spaces_that_a_table_does_not_show(load):
+    assert sources(load, READ, ("df.head()", result(FRAME)), "df.drop(columns=['y ']).to_csv('o.csv')") == {"a <b", "s"}
