@@ -29,7 +29,7 @@ LOADED_TRANSFORM = "transform"
 #: Gaps that only concern the names and order of columns. A model takes the same data whatever those are.
 _OF_NAMES = {"get_dummies", LOADED_TRANSFORM}
 #: Those after a selection by types, which takes the label along unless the code drops it.
-_OF_TYPES = ("select_dtypes", "columns")
+_OF_TYPES = ("select_dtypes",)
 _NUMBERED = re.compile(r"(.*?)\d+")
 _OTHERS = "other_*"
 _MOST_DEPTH = 4
@@ -152,7 +152,7 @@ def _settled_rest(session: Session, rest: Frame) -> Frame:
 def _without_label(features: Sheet, name: str, label: Term) -> tuple[Sheet, Term]:
     """Where only a run tells whether the label is among the features, it is taken not to be, and the gap stays."""
     session, doubt = features.session, features.doubts.get(name)
-    if doubt and len(features.columns) > 1 and gap_subjects(session, doubt.refs).isdisjoint(_OF_TYPES):
+    if doubt and len(features.all_names()) > 1 and gap_subjects(session, doubt.refs).isdisjoint(_OF_TYPES):
         return features.drop([name]), label
     if name not in features.dropped:
         return features, label

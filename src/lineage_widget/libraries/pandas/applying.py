@@ -297,7 +297,8 @@ def _to_dict(frame: Labelled, name: str, call: Call) -> Value:
 def _to_array(frame: Labelled, name: str, call: Call) -> Value:
     if isinstance(frame, Tuples) and frame.parts:
         return Stream(frame.each() if frame.parts.labels else Record.of(frame.parts), frame)
-    return as_array(frame)
+    columns = call.get(0, "columns") if name == "as_matrix" else None
+    return as_array(frame if columns is None else frame.item(columns))
 
 
 @handles("to_numpy .values values tolist to_list", Record)

@@ -130,7 +130,12 @@ def of_types(sheet: Sheet, include: Value, exclude: Value = None) -> Sheet:
         "Columns are picked by their types, which are not known",
         "Name the columns, or give the reader a dtype.",
     )
-    return sheet.drop(gone).doubted(unsure, why, "select_dtypes", remedy=remedy)
+    return sheet.drop(gone).doubted(unsure, why, "select_dtypes", remedy=remedy).but(is_sifted=True)
+
+
+@handles("_get_numeric_data", DataFrame)
+def _numeric_data(frame: DataFrame, name: str, call: Call) -> Value:
+    return frame.of(of_types(frame.sheet, ["number", "bool"]))
 
 
 @handles("select_dtypes", DataFrame)

@@ -1,5 +1,6 @@
 """Taking and setting parts of a frame or series: `[]`, `loc` and their kin."""
 
+from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.unlisted import SLICED, UNLISTED
 from lineage_widget.languages.python.values import Call, Either, Unknown, Value
 from lineage_widget.libraries.core.frames.follow import note_read
@@ -286,6 +287,26 @@ class Locator(LibraryObject):
 @handles(".loc .iloc .at .iat", DataFrame, Series, Record)
 def _locator(frame: Labelled, name: str, call: Call) -> Value:
     return Locator(frame.session, frame, name.startswith("i"))
+
+
+class _EitherLocator(Locator):
+    """`ix`, which took labels or positions until pandas 1."""
+
+    def _chosen(self, key: Value) -> Locator:
+        columns = self._split(key)[1]
+        parts = [columns.start, columns.stop] if isinstance(columns, slice) else leaves(columns)
+        return Locator(self.session, self.frame, any(isinstance(part, int) for part in parts))
+
+    def item(self, key: Value) -> Value:
+        return self._chosen(key).item(key)
+
+    def assign(self, key: Value, value: Value) -> None:
+        self._chosen(key).assign(key, value)
+
+
+@handles(".ix")
+def _either_locator(frame: Labelled, name: str, call: Call) -> Value:
+    return frame.item(name) if name in frame.sheet.columns else _EitherLocator(frame.session, frame, False)
 
 
 @handles("assign", DataFrame)

@@ -196,7 +196,7 @@ def labels_of(sheet: Sheet) -> list[Value]:
     labels = [sheet.labels.get(name, name) for name in sheet.all_names()]
     if sheet.is_sliced and sheet.rest:
         labels[0] = sheet.session.texts.unlisted.narrow(labels[0], SLICED)
-    if sheet.doubts.keys() & sheet.columns.keys():
+    if sheet.doubts.keys() & sheet.columns.keys() or (sheet.is_sifted and sheet.rest):
         sheet.session.python.state.branches.mark_uncertain(labels)
     return labels
 

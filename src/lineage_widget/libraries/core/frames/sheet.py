@@ -67,6 +67,8 @@ class Sheet(LibraryObject):
     dropped: frozenset[str] = frozenset()
     #: Whether its columns were taken by positions that are not known.
     is_sliced: bool = False
+    #: Whether it may have only some of `rest`, picked by their types.
+    is_sifted: bool = False
 
     @staticmethod
     def of(session: Session, op: int | None, names: Mapping[str, Kind] | None = None) -> "Sheet":
@@ -97,7 +99,8 @@ class Sheet(LibraryObject):
 
     @property
     def placeholder(self) -> str:
-        facts = {NameTest("is", name): False for name in self.columns}
+        gone = sorted(name for name in self.dropped if not UNLISTED.search(name))
+        facts = {NameTest("is", name): False for name in (*self.columns, *gone)}
         return self.session.texts.unlisted.placeholder(
             {NameTest("among", (self.rest or self.rows.frame).op): True} | facts
         )
