@@ -34,6 +34,7 @@ def main(labels: Path, folder: Path) -> None:
             # Under "all other columns" of a file, `*` and a column that is not left out stand for each other.
             whole = {file for file, column in wanted if column == "*"}
             missing = {place for place in wanted - found if place[0] not in whole or (place[0], "*") not in found}
+            missing -= {(file, "*") for file, _ in found}
             extra = {place for place in found - wanted if place[0] not in whole or place in left_out}
             counts.update(
                 {(use, "found"): len(wanted - missing), (use, "missing"): len(missing), (use, "extra"): len(extra)}

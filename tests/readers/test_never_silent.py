@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import lineage_widget as lw
 from tests.projects import column_edges, loaded, table_edges
 
 TABLES = {"ddl.sql": "CREATE TABLE s.a (x int); CREATE TABLE o.t (x int); CREATE TABLE z.z AS SELECT q FROM z.y"}
@@ -96,3 +97,10 @@ def test_a_pipeline_hands_its_arguments_to_the_procedure_of_its_own_warehouse(tm
     assert column_edges(lineage) == {("dw.dbo.cfg.x", "dw.dbo.audit.s")}
     assert sum(node.kind == "procedure" for node in lineage.nodes()) == 2
     assert not lineage.gaps()
+
+
+def test_a_command_with_no_data_library_is_a_gap_and_adds_no_nodes(folder):
+    code = "#!/usr/bin/env python3\nimport shutil, sys\nshutil.copy(sys.argv[1], 'out/orders.csv')\n"
+    lineage = lw.load(folder({"bin/publish": code, "a.sql": "CREATE TABLE t (x INT)"}))
+    assert [node.id for node in lineage.nodes()] == ["t"]
+    assert [(gap.code, gap.file) for gap in lineage.gaps()] == [("unsupported-item", "bin/publish")]

@@ -65,7 +65,7 @@ class Host:
     def write(self, path: str, content: Value) -> None:
         self.written[path] = content
         is_data = self.texts.ops_behind(content) or _ROWS_FILE.search(path)
-        if is_data and (op := self.sql.collected.rows(content)) is not None:
+        if is_data and path != "/dev/null" and (op := self.sql.collected.rows(content)) is not None:
             self.steps.write("save", op, self.catalog.file(path))
 
     def copy(self, call: Call) -> None:

@@ -1,6 +1,7 @@
 """Tell cheaply whether a file is worth interpreting. The interpreter is imported only where it is."""
 
 import re
+import sys
 from contextlib import suppress
 
 from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
@@ -12,6 +13,7 @@ from lineage_widget.readers.notebooks.signs import accesses_data, imported_words
 
 _IN_TESTS = re.compile(r"(?:^|/)tests/")
 _SHEBANG = re.compile(r"#![^\n]*\bpython")
+_REQUIRED = re.compile(r"^(?:from|import) +(\w+)", re.MULTILINE)
 _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 
 
@@ -26,7 +28,18 @@ def read_suffixless(file: InputFile) -> Unit | None:
         start = file.content(HEAD_BYTES)[:200].decode("utf-8-sig", errors="ignore")
     except Unreadable:
         return None  # Nothing says that a broken link or a pipe was meant for us.
-    return read_python(file) if _SHEBANG.match(start) else _read(file) if source_header(start) else None
+    if not _SHEBANG.match(start):
+        return _read(file) if source_header(start) else None
+    if _is_utility(file.text) and accesses_data(file.text):
+        message = "A command that needs only Python's own library is not read. To have it read, give it the suffix .py."
+        raise Unreadable("unsupported-item", message)
+    return read_python(file)
+
+
+def _is_utility(code: str) -> bool:
+    """Like a shell script, it moves files that its arguments name. Reading it would add little but placeholders."""
+    modules = set(_REQUIRED.findall(code))
+    return bool(modules) and modules <= sys.stdlib_module_names - {"sqlite3"}
 
 
 def read_python(file: InputFile) -> Unit | None:
