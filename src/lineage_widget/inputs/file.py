@@ -143,7 +143,7 @@ class InputFile:
                 f"The file is neither UTF nor {name}, so letters outside ASCII may be wrong. "
                 "Save it as UTF-8, or name its `encoding` in lineage.yml."
             )
-            remedy = "encoding: NAME  # Or save the file as UTF-8. It goes in lineage.yml."
+            remedy = "encoding: NAME  # For lineage.yml. Or save the file as UTF-8."
             self.encoding_warning = Diagnostic("unknown-encoding", message, remedy=remedy)
         return text
 

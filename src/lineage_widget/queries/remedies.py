@@ -61,13 +61,16 @@ class Remedy(NamedTuple):
         return f"{section[0]}: {as_yaml(value)}"
 
     def lead(self) -> str:
-        """What is said of the sample."""
+        """What stands before the sample, where the two are shown apart."""
+        return f"{self._said()} In lineage.yml:" if self.entries else self.advice
+
+    def _said(self) -> str:
         more = f" `gaps --fix` has {len(self.entries):,} entries like these." * (len(self.entries) > _SHOWN_ENTRIES)
-        return f"{self.advice}{more} It goes in lineage.yml." if self.entries else self.advice
+        return self.advice + more
 
     def __str__(self) -> str:
         """With entries, all of it is one line of YAML."""
-        return f"{self.sample()}  # {' '.join(self.lead().split())}" if self.entries else self.advice
+        return f"{self.sample()}  # For lineage.yml. {' '.join(self._said().split())}" if self.entries else self.advice
 
 
 def as_yaml(value: object) -> str:
