@@ -104,3 +104,15 @@ def test_a_command_with_no_data_library_is_a_gap_and_adds_no_nodes(folder):
     lineage = lw.load(folder({"bin/publish": code, "a.sql": "CREATE TABLE t (x INT)"}))
     assert [node.id for node in lineage.nodes()] == ["t"]
     assert [(gap.code, gap.file) for gap in lineage.gaps()] == [("unsupported-item", "bin/publish")]
+
+
+@pytest.mark.parametrize("columns", ["*", "x"])
+@pytest.mark.parametrize(
+    ("call", "is_complete"),
+    [("acme.clean(df)", False), ("acme.clean(rows=df)", False), ("acme.upload(df)", True), ("print(df)", True)],
+)
+def test_an_unknown_call_may_change_a_pandas_frame_in_place(call, is_complete, columns, folder):
+    code = f"import acme, pandas as pd\ndf = pd.read_sql('select {columns} from a', db)\n{call}\ndf.to_sql('t', db)\n"
+    answer = lw.load(folder({"job.py": code})).origins("t.x")
+    assert ("a", "x") in {(row.node, row.column) for row in answer}
+    assert answer.complete == is_complete

@@ -17,7 +17,7 @@ from lineage_widget.languages.python.expressions import Expressions, last_name
 from lineage_widget.languages.python.loops import Loop
 from lineage_widget.languages.python.provenance import origin_in
 from lineage_widget.languages.python.state import Importer, Libraries, State
-from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial
 
 MOST_WHILE_ROUNDS = 100
@@ -63,6 +63,12 @@ class Interpreter:
                 return jump
         return None
 
+    def _note_side_effects(self, call: ast.Call, result: Unknown) -> None:
+        """A call that is not modelled, and whose result is thrown away, was made for what it does."""
+        for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
+            if isinstance(argument, ast.Name) and isinstance(given := self.state.scope.get(argument.id), Model):
+                given.may_be_changed_by(result)
+
     def execute(self, node: ast.stmt) -> Jump:
         state, evaluate = self.state, self.expressions.evaluate
         state.limits.statement.spend()
@@ -74,6 +80,8 @@ class Interpreter:
                 value = evaluate(node.value)
                 if isinstance(value, Unknown) and value.path.endswith("exit()"):
                     return "raise"
+                if isinstance(value, Unknown) and value.is_table and isinstance(node.value, ast.Call):
+                    self._note_side_effects(node.value, value)
             case ast.Assign():
                 self._run_assignment(node.targets, node.value)
             case ast.AnnAssign() if node.value:

@@ -259,6 +259,9 @@ class Model(Struct, eq=False):
         """The result of a function that has no model, where this object is among the arguments."""
         return NOT_MODELLED
 
+    def may_be_changed_by(self, result: "Unknown") -> None:
+        """It was handed to the call that gave this result, which has no model and may have changed it in place."""
+
     def merge(self, values: Sequence[Value], forced: bool) -> Value:
         """One value for all that branches leave in a variable, if that loses nothing or is `forced` by their number."""
         return NOT_MODELLED

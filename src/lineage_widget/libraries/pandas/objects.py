@@ -9,9 +9,10 @@ from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function,
 from lineage_widget.libraries import data_signs
 from lineage_widget.libraries.core.frames.follow import note_read
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
-from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of
+from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, call_name
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.terms import Term, compose, listed
+from lineage_widget.libraries.harmless import LEARNING
 from lineage_widget.libraries.numpy import builtin_of_values
 
 #: The column that a series without a name becomes.
@@ -95,6 +96,14 @@ class DataFrame(Labelled):
         if name in ("next", "iter"):  # A reader's chunks.
             return self
         return super().builtin(name, call) if name in ("abs", "round", "len", "isinstance") else NOT_MODELLED
+
+    def may_be_changed_by(self, result: Unknown) -> None:
+        subject = call_name(result)
+        name = subject.rpartition(".")[2]
+        if not (data_signs.stores(name, connects=True) or LEARNING.fullmatch(name)):
+            why = f"{name}() is not modelled, and may change the DataFrame that it is given"
+            gap = gap_term(self.session, why, subject, effect="its columns may have other inputs")
+            self.become(self.sheet.map(lambda _, term: term.using(gap)))
 
     def part_for(self, name: str, position: int | None) -> Term:
         return _namesake(self.sheet, name)

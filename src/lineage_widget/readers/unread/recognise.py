@@ -22,7 +22,7 @@ from lineage_widget.readers.unread.row import Format
 from lineage_widget.readers.unread.tools import TOOL_FORMATS
 
 FORMATS = (*TOOL_FORMATS, *CODE_FORMATS)
-_AS_EDITS = "In lineage.yml, add the edges under `edits`, and then list the files under `ignore: {files: [...]}`."
+_AS_EDITS = "Add its edges under `edits`, and then leave the file out under `ignore: {files: [...]}`."
 _NO_TEXT = " The file is binary, damaged or too large, so it may touch more tables than were found in it."
 #: Tests on the JVM, a bundled library, and Excel's lock on an open workbook.
 _NO_PRODUCT = re.compile(r"(?:^|/)src/test/|(?:Test|Suite|Spec)\.(?:scala|java|kt)$|\.min\.js$|(?:^|/)~\$")
