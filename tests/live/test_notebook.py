@@ -285,9 +285,12 @@ def test_in_a_real_kernel(data):
 
 
 @pytest.mark.slow
-def test_spark_frames_start_no_job_and_meet_the_catalog(run, shell, data):
+@pytest.mark.parametrize("with_pandas_api", [False, True])
+def test_spark_frames_start_no_job_and_meet_the_catalog(with_pandas_api, run, shell, data):
     from tests.live.local_spark import local_spark
 
+    if with_pandas_api:  # It imports with only some versions of pandas.
+        pytest.importorskip("pyspark.pandas", exc_type=ImportError)
     with local_spark(data, **{"spark.sql.ansi.enabled": "false"}) as (spark, connect):
         spark.sql("CREATE TABLE orders (id INT, net DOUBLE) USING parquet")
         spark.sql("CREATE VIEW sales AS SELECT id, net * 2 AS gross FROM orders")
@@ -295,7 +298,7 @@ def test_spark_frames_start_no_job_and_meet_the_catalog(run, shell, data):
         run(
             "from pyspark.sql import functions as F",
             "df = spark.table('sales').withColumn('half', F.col('gross') / 2)",
-            "on_spark = df.pandas_api()",
+            *["on_spark = df.pandas_api()"] * with_pandas_api,
         )
         shell.user_ns["remote"] = connect.table("sales")
         jobs = spark.sparkContext.statusTracker().getJobIdsForGroup
@@ -305,8 +308,7 @@ def test_spark_frames_start_no_job_and_meet_the_catalog(run, shell, data):
     schemas = {name: [(own.name, own.type) for own in node.columns] for name, node in frames(notebook).items()}
     assert schemas == {
         "df": [("id", "int"), ("gross", "double"), ("half", "double")],
-        "on_spark": [("id", "int32"), ("gross", "float64"), ("half", "float64")],
         "remote": [],
-    }
-    for column in ("df.half", "on_spark.half"):
+    } | ({"on_spark": [("id", "int32"), ("gross", "float64"), ("half", "float64")]} if with_pandas_api else {})
+    for column in ("df.half", *["on_spark.half"] * with_pandas_api):
         assert [(hop.node, hop.column) for hop in lineage.upstream(column)][-1] == ("default.orders", "net")

@@ -22,7 +22,7 @@ CALLS = {
     "streaming.DataStreamWriter": "df.writeStream.{}(print)",
 }
 GAPS = {
-    "DataFrame": "asTable crosstab freqItems mapInArrow mapInPandas nearestByJoin transpose",
+    "DataFrame": "asTable crosstab freqItems mapInArrow mapInPandas nearestByJoin transpose zip",
     "GroupedData": """apply applyInArrow applyInPandas applyInPandasWithState cogroup transformWithState
         transformWithStateInPandas""",
 }
@@ -44,7 +44,7 @@ def test_the_methods_that_are_not_understood(path, load):
     }
     messages = [warning.message for warning in load(files).warnings() if "method 'select'" not in warning.message]
     unknown = {name for name in methods(path) if any(f"method {name!r} is not" in text for text in messages)}
-    assert unknown == set(GAPS.get(path, "").split())
+    assert unknown == set(GAPS.get(path, "").split()) & set(methods(path))  # Some are only in later versions.
 
 
 def test_the_harmless_methods_exist():
