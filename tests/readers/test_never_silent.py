@@ -100,10 +100,13 @@ def test_a_pipeline_hands_its_arguments_to_the_procedure_of_its_own_warehouse(tm
 
 
 def test_a_command_with_no_data_library_is_a_gap_and_adds_no_nodes(folder):
-    code = "#!/usr/bin/env python3\nimport shutil, sys\nshutil.copy(sys.argv[1], 'out/orders.csv')\n"
+    code = "#!/usr/bin/env python3\nimport shutil, sys\nshutil.copy(sys.argv[1] or 't', 'out/orders.csv')\n"
     lineage = lw.load(folder({"bin/publish": code, "a.sql": "CREATE TABLE t (x INT)"}))
     assert [node.id for node in lineage.nodes()] == ["t"]
     assert [(gap.code, gap.file) for gap in lineage.gaps()] == [("unsupported-item", "bin/publish")]
+    assert lineage.origins("t.x").complete
+    sending = lw.load(folder({"bin/publish": code + "send('INSERT INTO t SELECT x FROM s')"}))
+    assert not sending.origins("t.x").complete
 
 
 @pytest.mark.parametrize("columns", ["*", "x"])

@@ -5,11 +5,12 @@ import sys
 from contextlib import suppress
 
 from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
+from lineage_widget.libraries.data_signs import unread_texts
 from lineage_widget.model.traversal import breadth_first
-from lineage_widget.plan.unit import Unit
+from lineage_widget.plan.unit import Unit, UnitBuilder
 from lineage_widget.platforms.registry import headless_source, is_scheduled, platform_at, source_header
 from lineage_widget.readers.notebooks.exports import has_commented_magics
-from lineage_widget.readers.notebooks.signs import accesses_data, imported_words, is_test
+from lineage_widget.readers.notebooks.signs import accesses_data, data_texts, imported_words, is_test
 
 _IN_TESTS = re.compile(r"(?:^|/)tests/")
 _SHEBANG = re.compile(r"#![^\n]*\bpython")
@@ -32,7 +33,9 @@ def read_suffixless(file: InputFile) -> Unit | None:
         return _read(file) if source_header(start) else None
     if _is_utility(file.text) and accesses_data(file.text):
         message = "A command that needs only Python's own library is not read. To have it read, give it the suffix .py."
-        raise Unreadable("unsupported-item", message)
+        unit = UnitBuilder(file.path)
+        unit.warn("unsupported-item", message, subject="Python command", unread=unread_texts(data_texts(file.text)))
+        return unit.build("python")
     return read_python(file)
 
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from lineage_widget.libraries import registry
-from lineage_widget.libraries.data_signs import DATA_PATH
+from lineage_widget.libraries.data_signs import DATA_PATH, is_query
 
 _CHANGES = re.compile(
     r"(?i)\b(?:(?:insert|merge|copy) +into|insert +overwrite|delete +from|create +(?:\w+ +){0,4}(?:table|view)"
@@ -53,6 +53,12 @@ def hands_over_data(code: str) -> bool:
     """
     is_named = any(DATA_PATH.search(text) or _CHANGES.match(text) for text in _GIVEN_TEXT.findall(code))
     return is_named or bool(_TABLE_CALL.search(code)) or "get_ipython()" in code
+
+
+def data_texts(code: str) -> list[str]:
+    """The code's string literals that hold SQL or the path of a data file."""
+    texts = (found[0] for found in _TEXT_OR_COMMENT.finditer(code) if not found[0].startswith("#"))
+    return [text for text in texts if DATA_PATH.search(text) or _CHANGES.search(text) or is_query(text)]
 
 
 @lru_cache(maxsize=1)
