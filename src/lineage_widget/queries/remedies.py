@@ -96,7 +96,7 @@ def remedy_for(graph: Graph, same: Sequence[Diagnostic]) -> Remedy:
         advice = "Say which table it is." if own.section == "aliases" else "Give its value."
         return Remedy(first.remedy or (advice if own.value is None else "Confirm it, if it is right."), tuple(entries))
     files = dict.fromkeys(gap.file for gap in same if gap.file and not gap.file.startswith("<"))
-    is_unread = first.code in UNREAD_TEXT and files.keys().isdisjoint(bound.step.file for bound in graph.bound_steps)
+    is_unread = first.code in UNREAD_TEXT and all(bound.step.file not in files for bound in graph.bound_steps)
     left_out = tuple(Entry(("ignore", "files"), None, f"/{file}") for file in files) if is_unread else ()
     if first.remedy or first.code in _ADVICE:
         return Remedy(first.remedy or _ADVICE[first.code], left_out)
