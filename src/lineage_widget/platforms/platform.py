@@ -96,6 +96,10 @@ class Platform:
         """Whether a job starts this plain Python or SQL file. Every such file is asked, so it must be cheap."""
         return False
 
+    def task_sql(self, text: str) -> str:
+        """The text of a plain SQL file that a job runs, with its parameters as the SQL engine knows them."""
+        return text
+
     def variables(self, file: InputFile, library: str) -> Mapping[str, Any]:
         """The values in a set of variables that notebooks share."""
         return {}

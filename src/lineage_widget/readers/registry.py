@@ -109,6 +109,8 @@ _STATEMENT = (
     r"|(?:insert\s+(?:into|overwrite)|merge\s+into|delete\s+from)\s|update\s[^;]{1,200}?\sset\s"
     r"|select\s[^;]{1,4000}?\sfrom\s|with\s+\w+\s+as\s*\()"
 )
+_BUNDLE_OR_JOB = r'"resources"\s*:\s*\{|"(?:task_key|\w+_task|libraries|ingestion_definition)"\s*:'
+_DASHBOARD = "readers.databricks.dashboards:read_dashboard_file"
 _UNREAD = "readers.unread.recognise"
 
 #: These also read SQL that has no name.
@@ -127,7 +129,9 @@ READERS: tuple[Reader, ...] = (
     Reader(("*.sql",), "readers.notebooks.detect:read_sql"),
     Reader(("*.dbc",), "readers.notebooks.archive:read_archive"),
     Reader(("*.yml", "*.yaml"), "readers.databricks.jobs:read_bundle_file"),
-    Reader(("*.json",), "readers.databricks.jobs:read_bundle_file", sign=r'"resources"\s*:\s*\{'),
+    Reader(("*.json",), "readers.databricks.jobs:read_bundle_file", sign=_BUNDLE_OR_JOB),
+    Reader(("*.lvdash.json",), _DASHBOARD, _JSON_KEY.format("(queryLines|datasetName|serialized_dashboard)")),
+    Reader(("*.json",), _DASHBOARD, sign=r'"(?:queryLines|datasetName|asset_name|serialized_dashboard)"\s*:'),
     Reader(
         ("*-graph.json",),
         "exchange.fragment.reader:read_fragment",

@@ -22,9 +22,6 @@ def xml(root, attributes=""):
 
 _MASHUP = zipped({"Formulas/Section1.m": 'section S; shared T = Db{[Schema="raw",Item="buoys"]}[Data];'})
 _DATAFORM = {"workflow_settings.yaml": "defaultDataset: mart"}
-_JOB = {
-    "tasks": [{"task_key": "tides", "notebook_task": {"notebook_path": "/tides", "base_parameters": {"t": "buoys"}}}]
-}
 _ARM = {
     "$schema": "http://schema.management.azure.com/schemas/2015-01-01/deploymentTemplate.json#",
     "resources": [
@@ -62,12 +59,8 @@ SAMPLES = [
     ("Data Factory dataset", "d.json", {"name": "d", "properties": {**_LINKED, "typeProperties": {"table": "buoys"}}}),
     ("Synapse SQL script", "s.json", {"name": "s", "properties": {"content": {"query": "SELECT id\nFROM\nbuoys"}}}),
     ("Synapse Spark job", "j.json", {"properties": {"targetBigDataPool": {}, "jobProperties": {"args": ["buoys"]}}}),
-    ("Databricks dashboard", "a.lvdash.json", {"datasets": [{"name": "date", "queryLines": [QUERY]}]}),
     ("Databricks Genie space", "a.geniespace.json", {"data_sources": {"tables": [{"identifier": "raw.buoys"}]}}),
     ("Databricks alert", "a.dbalert.json", {"query_lines": [QUERY]}),
-    ("Databricks job", "job.json", _JOB),
-    ("Databricks job", "job.yml", "tasks:\n  - task_key: tides\n    spark_jar_task:\n      parameters: [raw.buoys]"),
-    ("Databricks pipeline", "p.json", {"libraries": [{"notebook": {"path": "/tides"}}], "configuration": {"t": "buoys"}}),
     ("Databricks metric view", "m.yaml", "source: raw.buoys\nmeasures:\n  - name: n\n    expr: count(1)"),
     ("Dataform file", "a.sqlx", 'config { type: "table" }\nSELECT name FROM ${ref("raw", "buoys")}'),
     ("Dataform file", "definitions/deep/a.js", "for (const t of ['buoys']) helpers.make(t)", _DATAFORM),

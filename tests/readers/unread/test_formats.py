@@ -65,7 +65,7 @@ def test_a_report_cannot_have_filled_a_table(folder):
     [
         ("a.dtsx", '<x><property name="OpenRowset">[raw].[date]</property></x>'),
         ("a.rdl", "<x>SELECT name FROM raw.other o, raw.date d</x>"),
-        ("a.lvdash.json", '{"tableName": "date", "type": "name"}'),
+        ("a.geniespace.json", '{"tableName": "date", "type": "name"}'),
         ("a.R", 'tbl(con, "date") |> select("name")'),
         ("date.sqlx", "SELECT 1"),
     ],

@@ -8,8 +8,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lineage_widget.inputs.file import InputFile, lacks_suffix
-from lineage_widget.model.partial_text import is_partial, placeholder
-from lineage_widget.platforms.databricks.settings import Bundle, Faults, fits_glob
+from lineage_widget.inputs.stores import folder_of
+from lineage_widget.model.partial_text import is_partial
+from lineage_widget.platforms.databricks.exports import as_resources, exported_files
+from lineage_widget.platforms.databricks.resources import Copy, Resource, ingested_tables, resources_of
+from lineage_widget.platforms.databricks.settings import Bundle, Faults, bundle_documents, fits_glob
 from lineage_widget.platforms.databricks.unread_parts import (
     UnreadPart,
     started_resource,
@@ -23,6 +26,7 @@ _CODE = (".py", ".ipynb", ".sql", ".scala")
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 #: The most inputs of a `for_each_task` that are followed. It is more than a notebook is ever read for.
 _MOST_INPUTS = 1000
+_LONGEST_ENDING = 12
 
 
 class Job(NamedTuple):
@@ -38,8 +42,8 @@ class Job(NamedTuple):
     starts: list[str]
     #: Paths that lead to no file.
     missing: list[str]
-    #: The tables that a managed connector copies, as source and target. A whole schema ends in `${table}`.
-    copies: list[tuple[str, str]]
+    #: The tables that a managed connector copies.
+    copies: list[Copy]
     unread: list[UnreadPart]
 
 
@@ -49,6 +53,7 @@ class Bundles(NamedTuple):
     launches: dict[str, list[Launch]]
     #: The resources that are not read, each with its file.
     unread: list[tuple[str, UnreadPart]]
+    resources: list[Resource]
 
 
 def bundles_of(file: InputFile) -> Bundles:
@@ -57,6 +62,11 @@ def bundles_of(file: InputFile) -> Bundles:
 
 def is_in_bundle(file: InputFile) -> bool:
     return any(file.nearest(name) for name in _ROOTS)
+
+
+def has_jobs(file: InputFile) -> bool:
+    """Whether any job or pipeline may run the file. It is cheap, since most inputs have none."""
+    return is_in_bundle(file) or bool(file.shared(exported_files))
 
 
 def is_root(file: InputFile, path: str) -> bool:
@@ -69,12 +79,19 @@ def is_root(file: InputFile, path: str) -> bool:
 
 def _read_bundles(file: InputFile) -> Bundles:
     params = {key.lower(): value for key, value in file.settings.params.items()}
-    found, paths = Bundles([], {}, {}, []), file.matching("*")
-    for path in paths:
-        if is_root(file, path):
-            bundle = Bundle(file, path, paths, params, found.faults)
-            found.jobs.extend(_Jobs(file, bundle, paths).jobs())
-            found.unread.extend(unread_resources(bundle, paths))
+    found, paths = Bundles([], {}, {}, [], []), file.matching("*")
+    bundles = {root: bundle_documents(file, root, paths, found.faults) for root in paths if is_root(file, root)}
+    tops = tuple(map(folder_of, bundles))
+    taken = {path for documents in bundles.values() for path in documents}
+    # YAML that a bundle does not include has been left out on purpose.
+    loose = [path for path in file.shared(exported_files) if path not in taken]
+    if loose := [path for path in loose if path.lower().endswith(".json") or not path.startswith(tops)]:
+        bundles[""] = as_resources(file, loose, found.faults)
+    for root, documents in bundles.items():
+        bundle = Bundle(posixpath.dirname(root), documents, params)
+        found.jobs.extend(_Jobs(file, bundle, paths).jobs())
+        found.resources.extend(resources := list(resources_of(bundle, paths)))
+        found.unread.extend(unread_resources(bundle, paths, resources))
     for job in found.jobs:
         for path, launch in job.code:
             found.launches.setdefault(path, []).append(launch)
@@ -83,15 +100,6 @@ def _read_bundles(file: InputFile) -> Bundles:
 
 def _is_bare_notebook(file: InputFile, path: str) -> bool:
     return lacks_suffix(posixpath.basename(path)) and "notebook source" in text_at(file, path)[:200]
-
-
-def _ingested_tables(given: dict[str, str], pipeline: Launch) -> tuple[str, str]:
-    """The source and target of one entry of an `ingestion_definition`."""
-    table = given.get("source_table") or placeholder("table")
-    source = [given.get("source_catalog"), given.get("source_schema"), table]
-    defaults = {"catalog": pipeline.catalog, "schema": pipeline.schema, "table": table}
-    target = [given.get(f"destination_{level}") or default for level, default in defaults.items()]
-    return given.get("source_url") or ".".join(filter(None, source)), ".".join(filter(None, target))
 
 
 class _Jobs:
@@ -142,10 +150,7 @@ class _Jobs:
         for library in self.entries(settings.get("libraries")):
             for kind, key in (("notebook", "path"), ("file", "path"), ("glob", "include")):
                 self._add_code(job, self.mapping(library, kind).get(key), launch)
-        for entry in self.entries(self.mapping(settings, "ingestion_definition").get("objects")):
-            for kind in ("table", "schema", "report"):
-                if ends := {key: self.text(value) for key, value in self.mapping(entry, kind).items()}:
-                    job.copies.append(_ingested_tables(ends, launch))
+        job.copies.extend(ingested_tables(self.bundle, self.mapping(settings, "ingestion_definition"), launch))
 
     def _read_task(self, job: Job, task: dict[str, Any], parameters: dict[str, str]) -> None:
         given: dict[str, Any] = {f"job.parameters.{key}": value for key, value in parameters.items()}
@@ -219,8 +224,27 @@ class _Jobs:
                 found = [code for code in self.code if _is_at(code.lower(), wanted)]
             if found:
                 return found
-        # A path in the workspace ends as the repository's does.
-        return [code for code in self.code if path.endswith(("/" + code, "/" + posixpath.splitext(code)[0]))][:1]
+        return self._find_by_ending(path.lower().split("/")) if path.startswith(("/", "$", "dbfs:")) else []
+
+    def _find_by_ending(self, parts: list[str]) -> list[str]:
+        """A path in the workspace ends as the repository's does. The longest ending counts, if it means one place."""
+        for start in range(max(len(parts) - _LONGEST_ENDING, 0), len(parts)):
+            ending = "/".join(parts[start:])
+            if "*" in parts[start]:
+                break
+            if "*" in ending:
+                found = [code for code in self.code if fits_glob("", f"**/{ending}", code)]
+            else:
+                found = [code for code in self.code if _ends_with(code.lower(), ending)]
+            if found:
+                whole = [code for code in found if _is_at(code.lower(), ending)]
+                homes = {f"/{code}".lower().partition(f"/{parts[start]}")[0] for code in found}
+                return whole[:1] or (found if len(homes) == 1 else [])
+        return []
+
+
+def _ends_with(path: str, ending: str) -> bool:
+    return any(f"/{own}".endswith(f"/{ending}") for own in (path, posixpath.splitext(path)[0]))
 
 
 def _is_at(path: str, wanted: str) -> bool:

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.names import Name
-from lineage_widget.platforms.databricks.bundle import bundles_of, is_in_bundle
+from lineage_widget.platforms.databricks.bundle import bundles_of, has_jobs
+from lineage_widget.platforms.databricks.parameters import with_known_markers
 from lineage_widget.platforms.platform import Launch, Metadata, Platform, Store
 
 #: `in/*` and `in/*/*.parquet` are the folder `in`.
@@ -42,7 +43,10 @@ class Databricks(Platform):
         return bundles_of(file).launches.get(path, [])
 
     def schedules(self, file: InputFile) -> bool:
-        return is_in_bundle(file) and bool(self.launches(file, file.path))
+        return has_jobs(file) and bool(self.launches(file, file.path))
+
+    def task_sql(self, text: str) -> str:
+        return with_known_markers(text)
 
 
 DATABRICKS = Databricks()

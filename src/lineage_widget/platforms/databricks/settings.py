@@ -8,7 +8,7 @@ from functools import reduce
 from glob import escape
 from typing import Any
 
-from lineage_widget.inputs.file import InputFile, Unreadable
+from lineage_widget.inputs.file import InputFile, Unreadable, parsed_json
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.inputs.patterns import glob_fits
 from lineage_widget.model.partial_text import placeholder
@@ -23,8 +23,8 @@ _JOB_REFERENCE = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
 _KEYS = {"tasks": "task_key", "parameters": "name"}
 #: A variable may refer to another, so many times over.
 _ROUNDS = 11
-_LONGEST = 100_000
-_SUFFIXES = (".yml", ".yaml", ".json")
+_LONGEST, _LONGEST_NAME = 100_000, 1000
+SUFFIXES = (".yml", ".yaml", ".json")
 
 
 def _as_mapping(value: object, *keys: str) -> dict[str, Any]:
@@ -54,14 +54,19 @@ def _merge(base: Any, over: Any, key: str = "") -> Any:
     return list(entries.values())
 
 
+def bundle_documents(file: InputFile, root: str, paths: list[str], faults: Faults) -> dict[str, dict[str, Any]]:
+    """A bundle's top file and those that it includes, by path."""
+    folder, documents = posixpath.dirname(root), {root: _as_mapping(load_document(file, root, faults))}
+    globs = [glob.replace("\\", "/") for glob in _as_list(documents[root].get("include")) if isinstance(glob, str)]
+    for path in paths:
+        if path.lower().endswith(SUFFIXES) and any(fits_glob(folder, glob, path) for glob in globs):
+            documents[path] = _as_mapping(load_document(file, path, faults))
+    return documents
+
+
 class Bundle:
-    def __init__(self, file: InputFile, root: str, paths: list[str], params: dict[str, Any], faults: Faults) -> None:
-        self.folder, self._params = posixpath.dirname(root), params
-        documents = {root: _load(file, root, faults)}
-        globs = [glob.replace("\\", "/") for glob in _as_list(documents[root].get("include")) if isinstance(glob, str)]
-        for path in paths:
-            if path.lower().endswith(_SUFFIXES) and any(fits_glob(self.folder, glob, path) for glob in globs):
-                documents[path] = _load(file, path, faults)
+    def __init__(self, folder: str, documents: dict[str, dict[str, Any]], params: dict[str, Any]) -> None:
+        self.folder, self._params = folder, params
         whole = reduce(_merge, documents.values())
         section = "targets" if "targets" in whole else "environments"  # The older name.
         targets = _as_mapping(whole, section)
@@ -123,6 +128,11 @@ class Bundle:
                 break
         return _JOB_REFERENCE.sub(reference, text, count=100)[:_LONGEST]
 
+    def long_text(self, text: str) -> str:
+        """With only the bundle's variables put in, however many there are."""
+        values = {reference: self.text("${" + reference + "}") for reference in set(_REFERENCE.findall(text))}
+        return _REFERENCE.sub(lambda found: values[found[1]][:_LONGEST_NAME], text)
+
     def _look_up(self, reference: str) -> Any:
         reference = re.sub(r"^variables\.([\w-]+)\.value", r"var.\1", reference)
         if holds_secrets(reference):  # It would reach other files' runs under any name.
@@ -143,11 +153,12 @@ def _as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _load(file: InputFile, path: str, faults: Faults) -> dict[str, Any]:
+def load_document(file: InputFile, path: str, faults: Faults) -> object:
     from lineage_widget.inputs.bounded_yaml import InvalidYaml, yaml_document
 
     try:
-        return _as_mapping(yaml_document(file.other(path) or ""))
+        text = file.other(path) or ""
+        return parsed_json(text) if path.lower().endswith(".json") else yaml_document(text)
     except (InvalidYaml, Unreadable) as error:
         faults[path] = str(error).rstrip("."), error.line
     return {}

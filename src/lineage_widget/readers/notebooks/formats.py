@@ -68,6 +68,7 @@ def parse_notebook(path: str, text: str) -> Notebook:
         notebook = Notebook(f"{owner.name}-notebook" if owner else "python", owner, tuple(cells), {})
     else:
         language = "sql" if path.lower().endswith(".sql") else "python"
+        text = DEFAULT.task_sql(text) if language == "sql" else text
         notebook = Notebook(language, None, (Cell(language, text),), {})
     settings = [_parse_object(cell.text) for cell in notebook.cells if cell.language == "configure"]
     return notebook._replace(

@@ -1,16 +1,12 @@
 """The files of other data tools. The first row that fits a file names its format."""
 
-from functools import partial
 from typing import Final
 
-from lineage_widget.inputs.table_words import in_json, in_quotes, in_script, in_yaml
+from lineage_widget.inputs.table_words import in_quotes, in_script, in_yaml
 from lineage_widget.readers.unread.row import AS_IPYNB, AS_SQL, YAML, Format, key, tag
 
 _DATAFORM = "Compile it with `dataform compile`, save each query as a CREATE statement, and load those."
 _SSAS = "analysisservices/2003/engine"
-_AS_BUNDLE = "Load it as a resource of a bundle, with its databricks.yml."
-#: A job's own names and paths are mostly those of code that is read by itself.
-_OF_A_JOB = r"name|\w+_key|notebook_path|python_file|path"
 
 _MICROSOFT = (
     Format("SSIS package", "*.dtsx"),
@@ -120,7 +116,6 @@ _MICROSOFT = (
     Format("Synapse Spark job", "*.json", (key("targetBigDataPool"), key("jobProperties"))),
 )
 _DATABRICKS = (
-    Format("Databricks dashboard", "*.lvdash.json", may_write=False),
     Format("Databricks Genie space", "*.geniespace.json", may_write=False),
     Format(
         "Databricks Genie space",
@@ -129,35 +124,6 @@ _DATABRICKS = (
         may_write=False,
     ),
     Format("Databricks alert", "*.dbalert.json", may_write=False),
-    Format(
-        "Databricks job",
-        "*.json",
-        (key("tasks"), key("task_key")),
-        partial(in_json, skipped=_OF_A_JOB),
-        remedy=_AS_BUNDLE,
-    ),
-    Format(
-        "Databricks job",
-        "*.json",
-        (key(r"(?:notebook|spark_\w+)_task") + r"\s*\{",),
-        partial(in_json, skipped=_OF_A_JOB),
-        remedy=_AS_BUNDLE,
-    ),
-    Format(
-        "Databricks job",
-        YAML,
-        (r"(?m)^[ -]*task_key:", r"(?m)^[ -]*\w+_task:"),
-        partial(in_yaml, skipped=_OF_A_JOB),
-        outside=("databricks.y*ml", "bundle.y*ml"),
-        remedy=_AS_BUNDLE,
-    ),
-    Format(
-        "Databricks pipeline",
-        "*.json",
-        (key("libraries") + r"\s*\[\s*\{\s*" + key("notebook|file|glob"),),
-        partial(in_json, skipped=_OF_A_JOB),
-        remedy=_AS_BUNDLE,
-    ),
     Format(
         "Databricks metric view",
         YAML,

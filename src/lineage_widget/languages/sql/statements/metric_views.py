@@ -14,6 +14,12 @@ def _entries(holder: dict[Any, Any], *keys: str) -> list[dict[Any, Any]]:
     return [entry for found in lists if isinstance(found, list) for entry in found if isinstance(entry, dict)]
 
 
+def _select_item(field: dict[Any, Any]) -> str:
+    """`source.*` has no name."""
+    alias = "AS `{}`".format(str(field["name"]).replace("`", "``")) if "name" in field else ""
+    return f"{field.get('expr') or ''}\n{alias}"
+
+
 def metric_view(statement: Statement, body: TokenSpan) -> int:
     """The view's dimensions and measures as columns."""
     try:
@@ -54,8 +60,5 @@ def metric_view(statement: Statement, body: TokenSpan) -> int:
         kept = statement.query("SELECT * WHERE", sql(flat(str(condition))), input=source, outer=joined)
         ops.append(statement.add(Project(kept, ())))
     # An expression may use the dimensions and measures before it.
-    fields = ", ".join(
-        "{}\nAS `{}`".format(field.get("expr") or "", str(field.get("name")).replace("`", "``"))
-        for field in _entries(view, "dimensions", "fields", "measures")
-    )
+    fields = ", ".join(map(_select_item, _entries(view, "dimensions", "fields", "measures")))
     return statement.unite(*ops, statement.query("SELECT", sql(flat(fields)), input=source, outer=joined))
