@@ -103,7 +103,10 @@ def test_filters_decide_rows_and_add_no_column_of_their_own(folder):
     picker = widget({"day": "`day`", "a": "COUNT_IF(`associative_filter_predicate_group`)"}, kind="filter-date-picker")
     count = widget({"count(*)": "COUNT(`*`)"}, filters=[{"expression": "`qty` > 0"}])
     lineage = load(folder, [SALES], picker, count, widget({}, kind="filter-text", parameters=[{"keyword": "k"}]))
-    assert [row.column for row in lineage.columns() if row.node == "dashboard:shop"] == ["day", "count(*)"]
+    assert [own.name for node in lineage.nodes() if node.kind == "dashboard" for own in node.columns] == [
+        "day",
+        "count(*)",
+    ]
     assert "dashboard:shop" in {row.node for row in lineage.impact("c.g.sales.qty")}
     assert not lineage.warnings()
 
