@@ -2,15 +2,19 @@
 import { useErrorBoundary, useRef } from "preact/hooks";
 import type { Backend } from "./backends/backend";
 import { Canvas } from "./canvas/canvas";
-import { useFullScreen, useHostDark, useSize } from "./host";
+import { passToHost, useFullScreen, useHostDark, useRoom, useSize } from "./host";
 import { ICONS, IconButton } from "./icon";
 import { Pane } from "./panels/pane";
 import { Toolbar } from "./panels/toolbar";
 import { type AppState, type Export, useAppState } from "./state";
 
-/** Below this width the pane lies under the picture, which reads from left to right and needs all the width. */
-const NARROW = 1000;
-const HEIGHT = 680;
+/** Below this width the pane lies under the picture. Where the frame is high enough for both, it does so below `WIDE`. */
+const NARROW = 760;
+const WIDE = 1000;
+const TALL = 780;
+/** With no `height`, the frame takes what the notebook has, less a margin, within these. */
+const HEIGHTS = [380, 680] as const;
+const MARGIN = 20;
 
 interface Props {
   backend: Backend;
@@ -35,7 +39,10 @@ function Frame({ backend, exports, page }: Props) {
   const app = useAppState(backend);
   const { view, panel, selected } = app;
   const frame = useRef<HTMLElement>(null);
-  const { width } = useSize(frame);
+  const { width, height } = useSize(frame);
+  const fitting = Math.max(HEIGHTS[0], Math.min(HEIGHTS[1], useRoom(frame, width > 0) - MARGIN));
+  /** The part of a card that the last single click was on. */
+  const firstClicked = useRef<string | null>(null);
   const [full, setFull] = useFullScreen(frame);
   const hostDark = useHostDark();
   const dark = view.theme === "auto" ? hostDark : view.theme === "dark";
@@ -46,6 +53,7 @@ function Frame({ backend, exports, page }: Props) {
   function onKeyDown(event: KeyboardEvent): void {
     // The notebook would take any key that got out for a command.
     event.stopPropagation();
+    if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s") passToHost(event);
     if (event.defaultPrevented || (event.target as Element).matches("input[type=text]")) return;
     if (event.key === "/") focusOn(".search input");
     else if (event.altKey && event.key === "ArrowLeft") app.history.go(-1);
@@ -73,19 +81,40 @@ function Frame({ backend, exports, page }: Props) {
     setTimeout(() => document.activeElement === document.body && focusOn(".viewport"));
   }
 
+  /** The first click of a double one changes the picture and may open the pane, so the second is not for what it hits. */
+  function onAnyClick(event: MouseEvent): void {
+    const hit = event.target as Element;
+    if (event.detail < 2)
+      firstClicked.current =
+        hit.closest("[data-card]") && (hit.closest("[data-part]")?.getAttribute("data-part") ?? "");
+    else if (typeof firstClicked.current === "string") {
+      event.stopPropagation();
+      getSelection()?.removeAllRanges();
+      if (selected && app.pressed.current === selected.node && /^(column |$)/.test(firstClicked.current))
+        app.focus(selected);
+      focusOn(".viewport");
+    }
+  }
+
   const stop = (event: Event) => event.stopPropagation();
-  const classes = ["app", dark && "dark", width < NARROW && "narrow", (full || page) && "full"];
+  const classes = [
+    "app",
+    dark && "dark",
+    width < (height < TALL ? NARROW : WIDE) && "narrow",
+    (full || page) && "full",
+  ];
   return (
     <section
       ref={frame}
       class={classes.filter(Boolean).join(" ")}
-      style={{ height: full || page ? "100%" : `${view.height ?? HEIGHT}px` }}
+      style={{ height: full || page ? "100%" : `${view.height ?? fitting}px` }}
       aria-label="Data lineage"
       tabIndex={-1}
       onKeyDown={onKeyDown}
       onKeyUp={stop}
       onKeyPress={stop}
       onClick={keepKeyboard}
+      onClickCapture={onAnyClick}
       onDragOver={onDrag}
       onDrop={onDrag}
     >

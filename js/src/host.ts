@@ -2,6 +2,8 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
+/** What a browser and a hosted notebook take of the screen's height. */
+const FRAMES_CHROME = 250;
 const PREFERS_DARK = "(prefers-color-scheme: dark)";
 
 function hostIsDark(): boolean {
@@ -45,6 +47,50 @@ export function useSize(ref: RefObject<HTMLElement | null>): { width: number; he
     return () => observer.disconnect();
   }, []);
   return size;
+}
+
+/** The height of what scrolls the element, such as the notebook's area. A frame that grows with its content has none. */
+export function useRoom(ref: RefObject<HTMLElement | null>, isShown: boolean): number {
+  const [room, setRoom] = useState(0);
+  useLayoutEffect(() => {
+    function measure(): void {
+      let height = window.parent === window ? innerHeight : screen.availHeight - FRAMES_CHROME;
+      for (let it = hostOf(ref.current); it && it !== document.body; it = it.parentElement) {
+        // An output may scroll too, but is as high as its content. So the outermost counts.
+        if (
+          /auto|scroll/.test(getComputedStyle(it).overflowY) &&
+          it.clientHeight > innerHeight / 2 &&
+          it.clientHeight < innerHeight
+        )
+          height = it.clientHeight;
+      }
+      setRoom(height);
+    }
+    measure();
+    // The host lays itself out after the window has changed.
+    const later = () => setTimeout(measure, 100);
+    addEventListener("resize", later);
+    return () => removeEventListener("resize", later);
+  }, [isShown]);
+  return room;
+}
+
+const hostOf = (element: Element | null) => (element?.getRootNode() as ShadowRoot | undefined)?.host ?? null;
+
+/** Hand a key to the page around the app, as if it had been pressed there. */
+export function passToHost(event: KeyboardEvent): void {
+  const { key, code, keyCode, ctrlKey, metaKey, shiftKey } = event;
+  const copied = new KeyboardEvent("keydown", {
+    key,
+    code,
+    keyCode,
+    ctrlKey,
+    metaKey,
+    shiftKey,
+    bubbles: true,
+    cancelable: true,
+  });
+  if (hostOf(event.target as Element)?.parentElement?.dispatchEvent(copied) === false) event.preventDefault();
 }
 
 /** Where the host refuses real full screen, the `full` class covers the window instead. */

@@ -4,6 +4,7 @@ import { App } from "./app";
 import type { Backend } from "./backends/backend";
 import canvas from "./canvas/canvas.css";
 import { COLOURS, FONT, MONO } from "./generated/theme";
+import code from "./panels/code.css";
 import panels from "./panels/panels.css";
 import type { Export } from "./state";
 import base from "./style.css";
@@ -19,7 +20,7 @@ const palette = (side: 0 | 1) =>
   Object.entries(COLOURS)
     .map(([name, pair]) => `--${name}:${pair[side]};`)
     .join("");
-export const STYLE = `.app{--font:${FONT};--mono:${MONO};${palette(0)}}.app.dark{${palette(1)}}${base}${canvas}${panels}`;
+export const STYLE = `.app{--font:${FONT};--mono:${MONO};${palette(0)}}.app.dark{${palette(1)}}${base}${canvas}${panels}${code}`;
 
 /** Gives the function that takes the app out again. */
 export function mount(element: HTMLElement, backend: Backend, options: Options = {}): () => void {

@@ -9,7 +9,7 @@ const literal = (value: string | number | string[]): string =>
 /** The arguments that differ from their defaults. */
 function keywords(view: View): string[] {
   const parts: string[] = [];
-  const defaults = { direction: "both", depth: null, view: "graph", theme: "auto", height: null };
+  const defaults = { direction: "both", depth: null, view: "graph", theme: "auto", color_by: null, height: null };
   for (const name of Object.keys(defaults) as (keyof typeof defaults)[]) {
     const value = view[name];
     if (value !== null && value !== defaults[name]) parts.push(`${name}=${literal(value)}`);

@@ -76,7 +76,7 @@ export function useAppState(backend: Backend) {
   const wire = panel?.is === "wire" ? scene.wires.find((it) => it.id === panel.id) : undefined;
   const inspected = (wire?.edges ?? []).slice(0, PREFETCH).map((edge) => edge.target.id);
   const waiting = useCover(backend, graph, view, wantedFor(graph, scene, explored, inspected), complete, fail);
-  const [tag, setTag] = useState<string | null>(null);
+  const tag = view.color_by;
 
   const open = (id: string, on: boolean) => setExplored({ ...explored, open: new Map(explored.open).set(id, on) });
 
@@ -129,7 +129,6 @@ export function useAppState(backend: Backend) {
     freshness: useFreshness(backend, graph, fail),
     history: useHistory(backend, view),
     setPanel,
-    setTag,
     say,
     fail,
     select,
@@ -256,7 +255,7 @@ function useFreshness(backend: Backend, graph: Graph, fail: (error: unknown) => 
   const [verdicts, setVerdicts] = useState<Freshness[] | null>(null);
   const stamped = sources.some((source) => source.format === "fragment");
   useEffect(() => {
-    if (stamped) backend.freshness?.().then(setVerdicts, fail);
+    if (stamped && !backend.isGone?.()) backend.freshness?.().then(setVerdicts, fail);
   }, [stamped]);
   return verdicts ?? freshness;
 }

@@ -5,7 +5,7 @@ import { LAYERS } from "../src/layout/ranks";
 
 export const viewOf = (change: Partial<View> = {}): View => ({
   ...{ focus: null, selected: null, direction: "both", depth: null, view: "graph", theme: "auto", height: null },
-  ...{ layers: [], domains: [], kinds: [], tags: [], jobs: [] },
+  ...{ layers: [], domains: [], kinds: [], tags: [], jobs: [], color_by: null },
   ...change,
 });
 

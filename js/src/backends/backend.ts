@@ -1,5 +1,5 @@
 /** All that the app knows of the world. It never asks which backend it has, only what this one can do. */
-import type { Carried, Freshness, Hits, Slice, View, Wanted } from "../generated/wire";
+import type { Carried, CodeAsked, Excerpt, Freshness, Hits, Slice, View, Wanted } from "../generated/wire";
 import type { Graph } from "../graph/graph";
 
 export interface Backend {
@@ -19,6 +19,10 @@ export interface Backend {
   tagged?(tag: string): Promise<Carried[] | null>;
   /** A verdict on each fragment. Without it the app shows those in the outline. */
   freshness?(): Promise<Freshness[] | null>;
+  /** The lines around a place. Without it the Code tab says that this copy has no code. */
+  code?(place: CodeAsked): Promise<Excerpt | null>;
+  /** Whether nothing will answer any more, as after a restart of the kernel. */
+  isGone?(): boolean;
   /** The page that `save` writes for the view. With this the Export menu offers HTML. */
   report?(): Promise<string | null>;
   /** With this the app has a Load button and takes dropped files. It shows the message of a rejection. */

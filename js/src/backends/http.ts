@@ -1,5 +1,5 @@
 /** The served page's backend. The server owns the graph: the one of its files, or one made from pasted text. */
-import type { Carried, Freshness, Hits, Slice, View, Wanted } from "../generated/wire";
+import type { Carried, Excerpt, Freshness, Hits, Slice, View, Wanted } from "../generated/wire";
 import { EVERYTHING } from "../view";
 import type { Backend } from "./backend";
 import { offlineBackend } from "./offline";
@@ -100,6 +100,7 @@ export function httpBackend(data: ServedData): HttpBackend {
       return refresh();
     },
     tagged: (text) => ask<Carried[]>("tagged", { text }),
+    code: (place) => ask<Excerpt>("code", { place }),
     freshness: () => ask<Freshness[]>("freshness"),
     load: async (files) =>
       paste(await Promise.all(files.map(async (file): Promise<[string, string]> => [file.name, await file.text()]))),

@@ -1,5 +1,8 @@
-/** The live widget's backend. It talks through traits alone, since not every host carries custom messages. */
-import type { Carried, Freshness, Hits, Reply, Request, Slice, View } from "../generated/wire";
+/**
+ * The live widget's backend. It talks through traits, since not every host carries custom messages. Only code
+ * travels as such a message: traits are saved with the notebook.
+ */
+import type { Carried, Excerpt, Freshness, Hits, Reply, Request, Slice, View } from "../generated/wire";
 import type { Backend } from "./backend";
 
 /** The part of anywidget's model that every host provides. */
@@ -7,8 +10,11 @@ export interface Model {
   get(name: string): unknown;
   set(name: string, value: unknown): void;
   save_changes(): void;
-  on(event: string, listener: () => void): void;
-  off(event: string, listener: () => void): void;
+  on(event: string, listener: (message: Reply) => void): void;
+  off(event: string, listener: (message: Reply) => void): void;
+  send(message: Request): void;
+  /** Only Jupyter's hosts have one. */
+  widget_manager?: { get_model(id: unknown): Promise<{ comm_live?: boolean }> };
 }
 
 const VIEW: (keyof View)[] = [
@@ -23,8 +29,11 @@ const VIEW: (keyof View)[] = [
   "kinds",
   "tags",
   "jobs",
+  "color_by",
   "height",
 ];
+
+const GONE = "The kernel no longer has this diagram. Run the cell again.";
 
 /** Read a trait that holds JSON text. It is parsed once for each value. */
 function parsed<T>(model: Model, name: string): () => T {
@@ -45,9 +54,11 @@ export function kernelBackend(model: Model): Backend {
   const detail = parsed<Slice["detail"]>(model, "_detail");
   let slice: Slice | undefined;
   let view: View | undefined;
+  let gone = false;
 
   function ask<T>(kind: string, argument: unknown): Promise<T | null> {
     return new Promise((resolve, reject) => {
+      if (gone) return reject(new Error(GONE));
       // Two views of one widget share its traits, so an id must not repeat between them.
       const request: Request = { id: Math.random().toString(36).slice(2), argument };
       waiting.get(kind)?.settle({ id: "" });
@@ -55,13 +66,14 @@ export function kernelBackend(model: Model): Backend {
         id: request.id,
         settle: ({ result, error }) => (error ? reject(new Error(error)) : resolve((result ?? null) as T | null)),
       });
+      if (kind === "code") return model.send(request);
       model.set("_requests", { ...(model.get("_requests") as object | null), [kind]: request });
       model.save_changes();
     });
   }
 
-  function onReplies(): void {
-    for (const [kind, reply] of Object.entries((model.get("_replies") ?? {}) as Record<string, Reply>)) {
+  function onReplies(replies: Record<string, Reply>): void {
+    for (const [kind, reply] of Object.entries(replies)) {
       const request = waiting.get(kind);
       if (request?.id !== reply.id) continue;
       waiting.delete(kind);
@@ -87,13 +99,31 @@ export function kernelBackend(model: Model): Backend {
     },
     subscribe(listener) {
       const changed = () => {
-        onReplies();
+        onReplies((model.get("_replies") ?? {}) as Record<string, Reply>);
         listener();
       };
+      const onCode = (code: Reply) => onReplies({ code });
+      async function onChannel(): Promise<void> {
+        try {
+          gone = (await model.widget_manager?.get_model(model.get("_channel")))?.comm_live === false;
+        } catch {
+          return; // This host does not say.
+        }
+        if (!gone) return;
+        for (const { id, settle } of waiting.values()) settle({ id, error: GONE });
+        waiting.clear();
+        listener();
+      }
+      void onChannel();
       const events = [...VIEW, "_outline", "_detail", "_replies"].map((name) => `change:${name}`);
-      for (const event of events) model.on(event, changed);
+      const listeners = Object.entries({
+        ...Object.fromEntries(events.map((event) => [event, changed])),
+        "msg:custom": onCode,
+        comm_live_update: onChannel,
+      });
+      for (const [event, it] of listeners) model.on(event, it);
       return () => {
-        for (const event of events) model.off(event, changed);
+        for (const [event, it] of listeners) model.off(event, it);
       };
     },
     search: (text) => ask<Hits>("search", text),
@@ -105,6 +135,8 @@ export function kernelBackend(model: Model): Backend {
         if (page !== null) void ask("report", false);
         return page;
       }),
+    code: (place) => ask<Excerpt>("code", place),
+    isGone: () => gone,
     freshness: () => ask<Freshness[]>("freshness", null),
   };
 }

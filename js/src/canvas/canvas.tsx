@@ -92,11 +92,8 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
     const [job, wire, part] = [read("job"), read("wire"), read("part") ?? ""];
     const placed = layout.cards.find((it) => it.card.id === read("card"));
     viewport.current?.focus({ preventScroll: true });
-    // The first click of a double one has changed the picture, so the second acts on what the first selected.
-    if (event.detail > 1) {
-      if (app.selected && app.pressed.current === app.selected.node && !/^(action|show|hide)/.test(cursor?.part ?? ""))
-        app.focus(app.selected);
-    } else if (placed) {
+    if (event.detail > 1) return;
+    if (placed) {
       setCursor({ card: placed.card.id, part });
       press(placed, part);
     } else if (job) app.select({ node: job, column: null });

@@ -223,6 +223,7 @@ export interface View {
   kinds: Array<string>;
   tags: Array<string>;
   jobs: Array<string>;
+  color_by: string | null;
   height: number | null;
 }
 
@@ -248,6 +249,22 @@ export type Carried = [
 export interface Wanted {
   nodes: Array<string>;
   groups: Array<[string, string]>;
+}
+
+export interface CodeAsked {
+  node: string;
+  file: string;
+  column?: string | null;
+  cell?: number | null;
+  line?: number | null;
+}
+
+export interface Excerpt {
+  lines?: Array<Array<[string, string]>>;
+  first?: number;
+  marked?: [number, number] | null;
+  count?: number;
+  absent?: string | null;
 }
 
 export interface Request {

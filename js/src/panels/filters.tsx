@@ -74,7 +74,7 @@ function Choices({ app, active, close }: { app: AppState; active: number; close(
               <input
                 type="checkbox"
                 checked={tag === app.tag}
-                onChange={() => app.setTag(tag === app.tag ? null : tag)}
+                onChange={() => backend.update({ color_by: tag === app.tag ? null : tag })}
               />
               <span>{tag}</span>
             </label>

@@ -53,7 +53,12 @@ export function Menu({ label, set, children }: MenuProps) {
         <Icon d={ICONS.down} />
       </button>
       {open && (
-        <div class="popup" style={{ [room < 300 ? "right" : "left"]: 0, maxHeight: `${(frame?.height ?? 0) - 100}px` }}>
+        // A press on a label would otherwise move the keyboard to the frame, which closes the menu before the click.
+        <div
+          class="popup"
+          tabIndex={-1}
+          style={{ [room < 300 ? "right" : "left"]: 0, maxHeight: `${(frame?.height ?? 0) - 100}px` }}
+        >
           {children(close)}
         </div>
       )}

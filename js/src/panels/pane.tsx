@@ -1,4 +1,4 @@
-/** The pane: the selection under its three tabs, or an edge, or one of the panels. */
+/** The pane: the selection under its four tabs, or an edge, or one of the panels. */
 import { useMemo, useState } from "preact/hooks";
 import { KIND_ICONS } from "../generated/theme";
 import { gapsAt, gapsOfTrace } from "../graph/gaps";
@@ -8,6 +8,7 @@ import { Icon } from "../icon";
 import { kindName, qualifier } from "../layout/card";
 import { number } from "../layout/text";
 import type { AppState } from "../state";
+import { Code } from "./code";
 import { ColumnDetails, NodeDetails } from "./details";
 import { Gaps, NotComplete } from "./gaps";
 import { Impact } from "./impact";
@@ -18,7 +19,7 @@ import { breakable, Sheet } from "./parts";
 import { Sources, Warnings } from "./sources";
 import { WireSheet } from "./wire";
 
-const TABS = ["Origin", "Impact", "Details"] as const;
+const TABS = ["Origin", "Impact", "Code", "Details"] as const;
 type Tab = (typeof TABS)[number];
 
 export function Pane({ app }: { app: AppState }) {
@@ -112,7 +113,7 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
       tabs={tabs}
       buttons={buttons}
     >
-      {tab !== "Impact" && <NotComplete app={app} met={above} what="origin" />}
+      {tab !== "Impact" && tab !== "Code" && <NotComplete app={app} met={above} what="origin" />}
       {(tab === "Impact" || (tab === "Details" && !above.length)) && (
         <NotComplete app={app} met={below} what="impact" />
       )}
@@ -125,8 +126,10 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
       {!app.complete && (
         <p class="caution" role="status">
           {app.waiting
-            ? "Waiting for the kernel. Until it answers, this may not be all."
-            : `This may not be all: the picture holds only part of the graph. lineage.${tab === "Impact" ? "impact" : "trace"}(${JSON.stringify(name)}) lists everything.`}
+            ? "Waiting for the kernel. Until it answers, this may not be all. If it was restarted, run the cell again."
+            : app.backend.isGone?.()
+              ? "This may not be all, and the kernel no longer has this diagram. Run the cell again."
+              : `This may not be all: the picture holds only part of the graph. lineage.${tab === "Impact" ? "impact" : "trace"}(${JSON.stringify(name)}) lists everything.`}
         </p>
       )}
       {tab === "Origin" &&
@@ -136,6 +139,7 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
           <ColumnOrigin key={name} app={app} target={target} />
         ))}
       {tab === "Impact" && <Impact key={name} app={app} affected={affected} idle={idle} cut={cut} />}
+      {tab === "Code" && <Code key={name} app={app} target={target} />}
       {tab === "Details" &&
         (column === null ? (
           <NodeDetails key={name} app={app} node={node} />

@@ -9,6 +9,8 @@ import { number } from "../layout/text";
 import { type AppState, useStateOf } from "../state";
 
 const PAUSE = 120;
+/** After Enter, a match in the slice waits so long for a better one from a kernel that may be busy. */
+const PATIENCE = 1500;
 
 export function Search({ app }: { app: AppState }) {
   const { graph, backend } = app;
@@ -16,10 +18,12 @@ export function Search({ app }: { app: AppState }) {
   const [open, setOpen] = useState(false);
   const [at, setAt] = useStateOf(text, 0);
   const [remote, setRemote] = useStateOf<Hits | null>(text, null);
+  const [entered, setEntered] = useStateOf<KeyboardEvent | null>(text, null);
+  const box = useRef<HTMLInputElement>(null);
   const list = useRef<HTMLDivElement>(null);
   const local = useMemo(() => search(graph, text), [graph, text]);
   const partial = graph.slice.detail.nodes.length < graph.total;
-  const asks = partial && backend.search !== undefined && text.trim() !== "";
+  const asks = partial && backend.search !== undefined && !backend.isGone?.() && text.trim() !== "";
   const { best, count } = remote ?? local;
 
   useEffect(() => {
@@ -32,22 +36,27 @@ export function Search({ app }: { app: AppState }) {
     };
   }, [text, asks]);
   useEffect(() => {
-    const [box, row] = [list.current, list.current?.children[at] as HTMLElement | undefined];
-    if (box && row)
-      box.scrollTop = Math.min(
+    const [rows, row] = [list.current, list.current?.children[at] as HTMLElement | undefined];
+    if (rows && row)
+      rows.scrollTop = Math.min(
         row.offsetTop - 4,
-        Math.max(box.scrollTop, row.offsetTop + row.offsetHeight - box.clientHeight),
+        Math.max(rows.scrollTop, row.offsetTop + row.offsetHeight - rows.clientHeight),
       );
   }, [at]);
 
-  function leave(from: EventTarget | null): void {
+  useEffect(() => {
+    const timer = entered && setTimeout(() => choose(best[at], entered), remote ? 0 : PATIENCE);
+    return () => clearTimeout(timer ?? undefined);
+  }, [entered, remote]);
+
+  function leave(): void {
     setText("");
-    (from as Element).closest(".app")?.querySelector<HTMLElement>(".viewport")?.focus({ preventScroll: true });
+    box.current?.closest(".app")?.querySelector<HTMLElement>(".viewport")?.focus({ preventScroll: true });
   }
 
   function choose(hit: Hit | undefined, event: MouseEvent | KeyboardEvent): void {
     if (!hit) return;
-    leave(event.target);
+    leave();
     (event.shiftKey ? app.focus : app.goTo)({ node: hit.node, column: hit.column });
   }
 
@@ -55,14 +64,16 @@ export function Search({ app }: { app: AppState }) {
     if (event.isComposing) return;
     if (event.key === "ArrowDown") setAt(at + 1 < best.length ? at + 1 : 0);
     else if (event.key === "ArrowUp") setAt(Math.max(0, (at || best.length) - 1));
+    else if (event.key === "Enter" && asks && !remote && !at && !isNamed(best[0], text)) setEntered(event);
     else if (event.key === "Enter") choose(best[at], event);
-    else if (event.key === "Escape") leave(event.target);
+    else if (event.key === "Escape") leave();
     else return;
     event.preventDefault();
   }
 
   const shown = open && text.trim() !== "";
-  const scope = partial && !backend.search ? " Only some tables' columns are in this copy." : "";
+  const again = backend.isGone?.() ? " To search all, run the cell again." : "";
+  const scope = partial && !asks ? ` Only some tables' columns are in this copy.${again}` : "";
   const status =
     asks && !remote
       ? "Searching the whole graph in the kernel…"
@@ -75,6 +86,7 @@ export function Search({ app }: { app: AppState }) {
     <div class="search">
       <Icon d={ICONS.search} />
       <input
+        ref={box}
         type="text"
         role="combobox"
         placeholder="Search tables and columns"
@@ -120,6 +132,9 @@ export function Search({ app }: { app: AppState }) {
     </div>
   );
 }
+
+const isNamed = (hit: Hit | undefined, text: string) =>
+  hit?.name.toLowerCase() === text.trim().toLowerCase().split(".").at(-1);
 
 function described({ kind, node, name }: Hit): string {
   const place = node.replace(/^[a-z_]+:(?!\/\/)/, "");

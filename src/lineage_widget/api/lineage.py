@@ -120,11 +120,13 @@ class Lineage(QueryMethods):
         kinds: Filter = None,
         tags: Filter = None,
         jobs: Filter = None,
+        color_by: str | None = None,
     ) -> LineageWidget:
         """The diagram, of everything or around a table or column. `mode` is `auto`, `widget`, `html` or `static`.
 
         `direction` and `depth` limit what is drawn around the focus. `view` is `graph` or `sankey`, and `theme` is
         `auto`, `light` or `dark`. Each filter, from `layers` to `jobs`, takes a name or a list of names.
+        `color_by` is a tag, whose data is marked wherever it goes.
 
         >>> lineage.show("sales.gross", direction="upstream").selected
         'sales.gross'
@@ -132,7 +134,7 @@ class Lineage(QueryMethods):
         from lineage_widget.diagram.options import ViewOptions
         from lineage_widget.widget.display import show
 
-        return show(self._graph, focus, mode, height, ViewOptions.of(locals()), self._inputs.roots)
+        return show(self._graph, focus, mode, height, ViewOptions.of(locals()), self._inputs)
 
     def save(
         self,
@@ -150,6 +152,7 @@ class Lineage(QueryMethods):
         kinds: Filter = None,
         tags: Filter = None,
         jobs: Filter = None,
+        color_by: str | None = None,
     ) -> None:
         """Write the graph, or the slice that a focus and filters select, in the format that the suffix names.
 
@@ -182,6 +185,7 @@ class Lineage(QueryMethods):
         kinds: Filter = None,
         tags: Filter = None,
         jobs: Filter = None,
+        color_by: str | None = None,
     ) -> str:
         """The page that `save` writes, as text. Embed it in a frame.
 
@@ -204,6 +208,7 @@ class Lineage(QueryMethods):
         kinds: Filter = None,
         tags: Filter = None,
         jobs: Filter = None,
+        color_by: str | None = None,
     ) -> str:
         """The picture that `save` writes, as text.
 

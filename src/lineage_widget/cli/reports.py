@@ -32,6 +32,7 @@ _PRODUCER = "lineage-widget"
     option("--depth", "N", "How many hops from the focus.", type=int),
     option("--view", "graph|sankey", "The kind of diagram.", default="graph"),
     option("--theme", "auto|light|dark", "The diagram's colours.", default="auto"),
+    option("--color-by", "TAG", "Mark where this tag's data goes."),
     *(
         option(f"--{name} {name}s", "NAME", f"Only this {name}; repeatable.", multiple=True)
         for name in ("layer", "domain", "kind", "tag", "job")

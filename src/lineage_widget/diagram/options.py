@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from numbers import Integral
 from typing import Any, Final, Literal, get_args
 
 from lineage_widget.model.errors import LineageError
@@ -32,6 +33,8 @@ class ViewOptions:
     kinds: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     jobs: tuple[str, ...] = ()
+    #: The tag whose data is marked wherever it goes.
+    color_by: str | None = None
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "ViewOptions":
@@ -42,7 +45,8 @@ class ViewOptions:
         given |= {name: _names(name, given[name]) for name in FILTERS}
         given["layers"] = tuple(choose("layer", name, LAYERS) for name in given["layers"])
         given["kinds"] = tuple(choose("kind", name, get_args(NodeKind)) for name in given["kinds"])
-        check_depth(given["depth"])
+        check_depth(depth := _plain_number(given["depth"]))
+        given["depth"] = depth
         return cls(**given)
 
     @property
@@ -54,12 +58,13 @@ class ViewOptions:
         """The options with domains, tags and jobs spelt as the graph spells them. An unknown one raises."""
         nodes = graph.nodes.values()
         domains = sorted({node.domain for node in nodes if node.domain}) if self.domains else []
-        tags = sorted({tag for node in nodes for tag in tags_of(node)}) if self.tags else []
+        tags = sorted({tag for node in nodes for tag in tags_of(node)}) if self.tags or self.color_by else []
         return replace(
             self,
             domains=tuple(choose("domain", name, domains) for name in self.domains),
             tags=tuple(choose("tag", name, tags) for name in self.tags),
             jobs=tuple(find_job(graph, name) for name in self.jobs),
+            color_by=choose("tag", self.color_by, tags) if self.color_by else None,
         )
 
 
@@ -75,7 +80,13 @@ def choose(what: str, value: object, choices: Sequence[str]) -> str:
     raise LineageError(f"No {what} {value!r}. Choose from: {', '.join(choices)}.")
 
 
+def _plain_number(value: Any) -> Any:
+    """A whole number of numpy's as Python's own."""
+    return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
+
+
 def check_height(height: object) -> int | None:
+    height = _plain_number(height)
     if height is None or (isinstance(height, int) and height >= MIN_HEIGHT):
         return height
     raise LineageError(f"height must be a number of pixels from {MIN_HEIGHT} up, or None, not {height!r}.")

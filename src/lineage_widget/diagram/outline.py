@@ -122,7 +122,7 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
     steps = [bound.step for bound in graph.steps_in(node_id)] if node.kind in CODE_KINDS else []
 
     def positions(nodes: Iterable[str]) -> tuple[int, ...]:
-        return as_tuple(position[other] for other in dict.fromkeys(nodes) if other in position)
+        return as_tuple(position[other] for other in dict.fromkeys(nodes) if other in position and other != node_id)
 
     def beyond(way: Way) -> int:
         return len({other for other, _ in neighbours(graph, node_id, way) if other not in position})

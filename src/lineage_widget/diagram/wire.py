@@ -268,6 +268,7 @@ class View(Struct, frozen=True):
     kinds: tuple[str, ...]
     tags: tuple[str, ...]
     jobs: tuple[str, ...]
+    color_by: str | None
     height: int | None
 
 
@@ -300,6 +301,31 @@ class Wanted(Struct, frozen=True):
     nodes: tuple[str, ...] = ()
     #: (layer, domain) of each open group.
     groups: tuple[tuple[str, str], ...] = ()
+
+
+class CodeAsked(Struct, frozen=True, omit_defaults=True):
+    """A place that a step cites, with what the step writes there."""
+
+    node: str
+    file: str
+    column: str | None = None
+    cell: int | None = None
+    line: int | None = None
+
+
+class Excerpt(Struct, frozen=True, omit_defaults=True):
+    """Some lines of a file or cell, without their secrets. It is sent on request, and is never part of any state."""
+
+    #: Each line as runs of (what it is, text).
+    lines: tuple[tuple[tuple[str, str], ...], ...] = ()
+    #: The number of the first of them.
+    first: int = 1
+    #: The first and last line of what was asked for.
+    marked: tuple[int, int] | None = None
+    #: How many lines the file or cell has.
+    count: int = 0
+    #: Why there are no lines.
+    absent: str | None = None
 
 
 class Request(Struct, frozen=True):

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from lineage_widget.inputs.config import Config
 from lineage_widget.inputs.edits import Edits
+from lineage_widget.inputs.originals import Originals
 from lineage_widget.link.merge import first_of_each
 from lineage_widget.model.graph import Graph
 from lineage_widget.plan.unit import UNREADABLE, Unit
@@ -80,6 +81,7 @@ class Inputs:
     #: Some of it was read with the cache on. Bound steps are then taken from there, but none is added: the columns
     #: of a table that must not be stored would be in those of its readers.
     partly_cached: bool = False
+    originals: tuple[Originals, ...] = field(default=(), compare=False)
 
     def paths(self, graph: Graph) -> InputPaths:
         """Every file that has a part in the graph. A data file has one if it is a source, or if code reads it."""
@@ -113,6 +115,7 @@ def join_inputs(parts: Sequence[Inputs]) -> Inputs:
         skipped=tuple(cause for part in parts for cause in part.skipped),
         files=reduce(operator.or_, (part.files for part in parts), InputPaths()),
         partly_cached=any(part.partly_cached for part in parts) or any(with_cache),
+        originals=_unite(part.originals for part in parts),
     )
 
 

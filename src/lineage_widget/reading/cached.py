@@ -1,6 +1,6 @@
 """One file's Unit with all that it was read from, and the check that this is still what the files say."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from operator import attrgetter
@@ -48,9 +48,17 @@ class Reading(Struct, array_like=True):
     piece_keys: tuple[bytes, ...] = ()
 
 
-def read_unit(files: Files, job: Work) -> Unit | None:
+def read_unit(files: SelectedFiles, job: Work) -> Unit | None:
     """A Unit that is neither stored nor sent. Linking scrubs it."""
-    return _read_with_dependencies(files, job)[0]
+    unit, dependencies = _read_with_dependencies(files, job)
+    note_digests(files, job, dependencies)
+    return unit
+
+
+def note_digests(files: SelectedFiles, job: Work, dependencies: Iterable[Dependency]) -> None:
+    for method, argument, answer in dependencies:
+        if isinstance(job, Job) and method in ("content", "other"):
+            files.digests.setdefault(job.path if method == "content" else argument, set()).add(answer)
 
 
 def _read_with_dependencies(files: Files, job: Work) -> tuple[Unit | None, list[Dependency]]:

@@ -13,6 +13,7 @@ from unicodedata import normalize
 
 from lineage_widget.inputs.config import FILE_NAMES, Config, ConfigChecker
 from lineage_widget.inputs.file import PARSED_JSON, InputFile, Settings, Unreadable, digest, normal_name
+from lineage_widget.inputs.originals import Originals
 from lineage_widget.inputs.patterns import path_fits
 from lineage_widget.inputs.stores import Archive, Folder, Store, open_store
 from lineage_widget.link.inputs import Entry, Inputs, Scope, join_inputs
@@ -88,7 +89,8 @@ def from_pasted(text: str, name: str, read: Callable[[InputFile], Unit | None], 
     file = InputFile(name, Store({name: text.encode(errors="replace")}), Settings(options.dialect, {**options.params}))
     location = digest(f"{file.settings}{text}".encode(errors="replace"))
     entries = (Entry(with_parts(unit), location),) if (unit := read(file)) else ()
-    return Inputs(entries, (options.config,) if options.config else ())
+    originals = Originals(held={(name, 0): file.data})
+    return Inputs(entries, (options.config,) if options.config else (), originals=(originals,))
 
 
 def _as_path(given: str) -> Path:
@@ -197,8 +199,15 @@ def _read(files: SelectedFiles, options: Options, found: Selected, selection: Se
         config_files=frozenset([config_files.location]),
         skipped=tuple(skip_reasons(selection, ignored)),
         files=_input_paths(store, found.paths if named else ()),
+        originals=(_originals(files, Settings(encodings=encodings)),),
     )
     return join_inputs([*archives, own])
+
+
+def _originals(files: SelectedFiles, settings: Settings) -> Originals:
+    if files.store.on_disk:
+        return Originals(files.store.on_disk, files.digests, settings)
+    return Originals(held={(path, 0): files.read(path) for path in files.digests if files.exists(path)})
 
 
 def _input_paths(store: Store, named: Sequence[str]) -> InputPaths:

@@ -13,7 +13,7 @@ from lineage_widget.inputs.file import ProjectIndex, project_indexes
 from lineage_widget.link.packing import unpack
 from lineage_widget.plan.unit import Piece, Unit
 from lineage_widget.reading import cached
-from lineage_widget.reading.cached import Answer, DependencyChecker, Job, Reading, Work, read, read_unit
+from lineage_widget.reading.cached import Answer, DependencyChecker, Job, Reading, Work, note_digests, read, read_unit
 from lineage_widget.reading.pieces import with_parts
 from lineage_widget.reading.selection import SelectedFiles
 from lineage_widget.runtime.cache import Cache, key_of
@@ -85,6 +85,7 @@ class _Batch:
                 if parts.keys() == set(reading.piece_keys):
                     found = (_unpack_reading(_READINGS.decode(parts[piece_key])) for piece_key in reading.piece_keys)
                     self.found[positions[key]] = _unpack_reading(reading, tuple(filter(None, found)))
+                    note_digests(self.files, job, reading.dependencies)
 
     def _cached_index(self, name: str) -> ProjectIndex | None:
         data = self.cache.get(self._key(name))
@@ -110,6 +111,7 @@ class _Batch:
             reading, indexes = answer or (read(self.files, self.jobs[position]), {})
             for source in filter(None, (reading, *indexes.values())):  # A worker has a store of its own.
                 self.files.dependencies.update(path for method, path, _ in source.dependencies if method == "other")
+            note_digests(self.files, self.jobs[position], reading.dependencies if reading else ())
             self._cache_indexes(indexes)
             self._accept(position, reading)
             start = start or time.monotonic()  # The first pays for imports, so it says nothing of the pace.

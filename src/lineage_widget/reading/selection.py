@@ -37,6 +37,8 @@ class SelectedFiles:
         self.store, self.selection, self.dependencies = store, Selection(store), store.dependencies
         self.exists, self.read, self.under = store.exists, store.read, store.under
         self.read_end = store.read_end
+        #: For each file that a reader has read, the digests of what it was given.
+        self.digests: dict[str, set[str]] = {}
         self.above, self.holder, self.within = store.above, store.holder, store.within
 
     @cached_property

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from lineage_widget.api.lineage import Lineage
 from lineage_widget.inputs.config import FILE_NAMES
+from lineage_widget.inputs.originals import Originals
 from lineage_widget.inputs.stores import Folder
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
@@ -28,6 +29,7 @@ class Snapshot(NamedTuple):
     #: Why the latest load failed. The graph is then the one before it.
     problem: str | None = None
     is_empty_input: bool = False
+    originals: Sequence[Originals] = ()
 
 
 class Live:
@@ -63,7 +65,7 @@ class Live:
         except (LineageError, OSError) as error:
             is_empty = isinstance(error, LineageError) and error.is_empty_input
             return self._snapshot._replace(version=version, problem=str(error), is_empty_input=is_empty)
-        return Snapshot(lineage._graph, lineage._inputs.roots, version)
+        return Snapshot(lineage._graph, lineage._inputs.roots, version, originals=lineage._inputs.originals)
 
 
 def _watched_path(path: str) -> Path:

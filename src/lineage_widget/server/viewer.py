@@ -12,11 +12,13 @@ from starlette.responses import HTMLResponse, Response
 from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.diagram.options import ViewOptions
 from lineage_widget.diagram.slice import slice_of
-from lineage_widget.diagram.wire import Wanted
+from lineage_widget.diagram.wire import CodeAsked, Wanted
 from lineage_widget.export.html import page
 from lineage_widget.export.scene import view_of
+from lineage_widget.inputs.originals import Originals
 from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.lookup import find
+from lineage_widget.reading.excerpts import excerpt
 from lineage_widget.server.bodies import client_of, json_body, json_response
 from lineage_widget.server.live import Snapshot
 from lineage_widget.server.posted import Text
@@ -32,6 +34,7 @@ class Asked(msgspec.Struct, frozen=True):
     targets: tuple[str, ...] = ()
     wanted: Wanted = Wanted()
     text: str = ""
+    place: CodeAsked = CodeAsked("", "")
     #: The name and text of what was pasted or dropped.
     texts: tuple[tuple[str, str], ...] = ()
 
@@ -55,10 +58,11 @@ class Viewer:
         if kind == "paste":
             self.service.admit(client_of(request))
             texts = [Text(posixpath.basename(name) or "<text>", text) for name, text in asked.texts]
-            key, snapshot = secrets.token_urlsafe(12), Snapshot(await self.service.read(texts))
+            originals = [Originals(held={(name, 0): text.encode(errors="replace")}) for name, text in texts]
+            key, snapshot = secrets.token_urlsafe(12), Snapshot(await self.service.read(texts), originals=originals)
             self._pasted = dict([*self._pasted.items(), (key, snapshot)][-_KEPT:])
             asked = Asked(key)
-        if kind not in ("version", "state", "paste", *ANSWERS):
+        if kind not in ("version", "state", "paste", "code", *ANSWERS):
             raise Refusal(404, "not-found", "Nothing is at this address.")
         if asked.pasted is not None and asked.pasted not in self._pasted:
             raise Refusal(410, "forgotten", "The server no longer holds this pasted text. Paste it again.")
@@ -84,4 +88,6 @@ def _state(snapshot: Snapshot, asked: Asked) -> dict[str, object]:
 def _result(kind: str, snapshot: Snapshot, asked: Asked) -> object:
     if kind in ANSWERS:
         return ANSWERS[kind](snapshot.graph, snapshot.roots, asked.text)
+    if kind == "code":
+        return excerpt(snapshot.graph, snapshot.originals, asked.place)
     return snapshot.version if kind == "version" else _state(snapshot, asked)

@@ -10,9 +10,7 @@ import os
 import sys
 import uuid
 import warnings
-from collections.abc import Sequence
 from html import escape
-from pathlib import Path
 from typing import Any, ClassVar, Final
 
 import IPython.display
@@ -25,6 +23,7 @@ from lineage_widget.export.caveats import caveat
 from lineage_widget.export.figure.drawing import Picture
 from lineage_widget.export.html import PageData, page
 from lineage_widget.export.svg import picture, with_fixed_theme
+from lineage_widget.link.inputs import Inputs
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import find
 from lineage_widget.queries.overview import coverage
@@ -35,7 +34,8 @@ from lineage_widget.widget.widget import LineageWidget
 MODES: Final = ("auto", "widget", "html", "static")
 #: Bytes of an `html` output as a notebook file holds it.
 _OUTPUT_LIMIT: Final = 1_950_000
-_HEIGHT: Final = 680
+#: A frame cannot measure the notebook around it. This fits a laptop's.
+_HEIGHT: Final = 600
 #: Painting the picture under a frame would only hold the app up, and flash before it.
 _LATE_PICTURE: Final = (
     "<style>@keyframes lineage-late{from{visibility:hidden}}"
@@ -49,13 +49,13 @@ _FRAMED_OUTPUTS: Final = ("MSNOTEBOOKUTILS_RUNTIME_TYPE", "AZURE_SERVICE")
 
 @rare_collections()
 def show(
-    graph: Graph, focus: str | None, mode: str, height: int | None, options: ViewOptions, roots: Sequence[Path]
+    graph: Graph, focus: str | None, mode: str, height: int | None, options: ViewOptions, inputs: Inputs
 ) -> LineageWidget:
     mode = choose("mode", mode, MODES)
     if mode == "auto":
         mode = "html" if any(name in os.environ for name in _NO_LIVE_WIDGETS) else "widget"
     kind = {"widget": _Live, "html": _Framed, "static": _Static}[mode]
-    widget = kind(graph, focus, height=height, options=options, roots=roots)
+    widget = kind(graph, focus, height=height, options=options, roots=inputs.roots, originals=inputs.originals)
     hold_weakly(widget)
     return widget
 

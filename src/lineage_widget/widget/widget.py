@@ -1,8 +1,9 @@
 """The live widget. It only keeps traits: `diagram` decides what they hold, and the front end draws them."""
 
 import os
+import uuid
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,10 @@ import traitlets
 from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.diagram.options import ViewOptions, check_height
 from lineage_widget.diagram.slice import covers, slice_of
-from lineage_widget.diagram.wire import Reply, Request, Wanted, as_json
+from lineage_widget.diagram.wire import CodeAsked, Reply, Request, Wanted, as_json
 from lineage_widget.export.export import prepare
 from lineage_widget.export.html import write_html
+from lineage_widget.inputs.originals import Originals
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.faults import fault
 from lineage_widget.model.graph import Graph
@@ -35,12 +37,29 @@ def _synced(default: object = None, help: str = "") -> Any:
     return traitlets.Any(default, allow_none=True, help=help).tag(sync=True)
 
 
+class _Linked:
+    """A link's observer. A control that has no value for None, as a slider has none for "no limit", keeps its own."""
+
+    def __init__(self, update: Any) -> None:
+        self._update = update
+
+    def __call__(self, change: Any) -> None:
+        with suppress(traitlets.TraitError) if change.new is None else nullcontext():
+            self._update(change)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self._update == other)  # By this `unlink` finds it.
+
+    def __hash__(self) -> int:
+        return hash(self._update)
+
+
 class LineageWidget(anywidget.AnyWidget):
     """The diagram of a `Lineage`, as `show` returns it. Its traits can be set, observed and linked.
 
     `selected` and `focus` take any name that a query takes, and read back as an id, `id.column` or None. The others are
-    the arguments of `show`: `direction`, `depth`, `view`, `theme`, `height`, and the filters `layers`, `domains`,
-    `kinds`, `tags` and `jobs`. A wrong value raises a `LineageError` that lists the choices.
+    the arguments of `show`: `direction`, `depth`, `view`, `theme`, `color_by`, `height`, and the filters `layers`,
+    `domains`, `kinds`, `tags` and `jobs`. A wrong value raises a `LineageError` that lists the choices.
 
     >>> import lineage_widget as lw
     >>> widget = lw.from_sql("CREATE TABLE shop.totals AS SELECT amount FROM shop.orders").show()
@@ -69,7 +88,8 @@ class LineageWidget(anywidget.AnyWidget):
     kinds = _synced((), "Show only these kinds of node, such as ['table', 'view'].")
     tags = _synced((), "Show only nodes that have one of these tags, or a column that has, such as 'pii'.")
     jobs = _synced((), "Show only what these notebooks, procedures or jobs read and write, such as 'Load Orders'.")
-    height = _synced(None, "Pixels from 240 up, or None for 680.")
+    color_by = _synced(None, "A tag whose data is marked wherever it goes, such as 'pii', or None.")
+    height = _synced(None, "Pixels from 240 up, or None for what fits the notebook, up to 680.")
 
     #: The slice as JSON text. As objects, the host would walk and copy each of its values several times.
     _outline = _synced()
@@ -79,6 +99,8 @@ class LineageWidget(anywidget.AnyWidget):
     _replies = _synced()
     #: How many outputs of the page show it, or None until a browser says.
     _views = _synced()
+    #: By this the browser finds the widget's channel, which a restart of the kernel closes.
+    _channel = _synced()
 
     def __init__(
         self,
@@ -88,9 +110,10 @@ class LineageWidget(anywidget.AnyWidget):
         height: int | None = None,
         options: ViewOptions | None = None,
         roots: Sequence[Path] = (),
+        originals: Sequence[Originals] = (),
     ) -> None:
         self._graph = graph
-        self._roots = roots
+        self._roots, self._originals = roots, originals
         self._wanted = Wanted()
         self._from_browser = False
         # Checked before the base class opens a channel that an error would leave open.
@@ -99,9 +122,21 @@ class LineageWidget(anywidget.AnyWidget):
         self._slice = slice_of(graph, [start] if start else [])
         # The first picture is in the initial state: an update sent right after display can be lost.
         state |= {"_outline": as_json(self._slice.outline), "_detail": as_json(self._slice.detail)}
+        state |= dict.fromkeys(("_channel", "model_id"), uuid.uuid4().hex)
         super().__init__(focus=start and str(start), selected=start and str(start), **state)
         self.observe(self._follow, ["focus", "selected"])
         self.observe(self._answer, "_requests")
+        self.on_msg(LineageWidget._send_code)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        # No observer hears of a focus that is set to the value that it has.
+        if name == "focus" and value is not None and not self._from_browser:
+            self.selected = self.focus
+
+    def observe(self, handler: Any, names: Any = traitlets.All, type: Any = "change") -> None:
+        is_link = isinstance(getattr(handler, "__self__", None), traitlets.link | traitlets.directional_link)
+        super().observe(_Linked(handler) if is_link else handler, names, type)
 
     def __repr__(self) -> str:
         usual = asdict(ViewOptions())
@@ -164,20 +199,32 @@ class LineageWidget(anywidget.AnyWidget):
             return None
         if kind == "report":
             return self._report() if argument else None
+        if kind == "code":
+            from lineage_widget.reading.excerpts import excerpt
+
+            return excerpt(self._graph, self._originals, msgspec.convert(argument, CodeAsked))
         return ANSWERS[kind](self._graph, self._roots, argument)
+
+    def _send_code(self, message: Any, _buffers: object) -> None:
+        """Code travels as a message, which no host saves with the notebook."""
+        request = msgspec.convert(message, Request)
+        self.send(msgspec.to_builtins(self._reply("code", request)))
+
+    def _reply(self, kind: str, request: Request) -> Reply:
+        try:
+            return Reply(request.id, self._result(kind, request.argument))
+        except (LineageError, OSError, msgspec.ValidationError) as error:
+            return Reply(request.id, error=str(error))
+        except Exception as error:  # Every request gets a reply, and the widget shows the failure.
+            warning = fault(error, "The request was not answered")
+            return Reply(
+                request.id, error=f"{warning.message} The browser's console has it.", traceback=warning.traceback
+            )
 
     def _answer(self, change: Any) -> None:
         replies = {}
         with self.hold_sync():
             for kind, request in msgspec.convert(change.new or {}, dict[str, Request]).items():
-                if (change.old or {}).get(kind, {}).get("id") == request.id:
-                    continue
-                try:
-                    replies[kind] = Reply(request.id, self._result(kind, request.argument))
-                except (LineageError, OSError, msgspec.ValidationError) as error:
-                    replies[kind] = Reply(request.id, error=str(error))
-                except Exception as error:  # Every request gets a reply, and the widget shows the failure.
-                    warning = fault(error, "The request was not answered")
-                    message = f"{warning.message} The browser's console has it."
-                    replies[kind] = Reply(request.id, error=message, traceback=warning.traceback)
+                if kind != "code" and (change.old or {}).get(kind, {}).get("id") != request.id:
+                    replies[kind] = self._reply(kind, request)
             self._replies = msgspec.to_builtins(replies)

@@ -45,6 +45,10 @@ MODEL = """async ([code, json, onArrival]) => {
       unsent[name] = value;
       apply({ [name]: value });
     },
+    send: async (message) => {
+      for (const reply of await window.toKernelAsMessage(message))
+        for (const listener of listeners.get("msg:custom") ?? []) listener(reply);
+    },
     save_changes: () => window.busy || window.flush(),
     on: (event, listener) => listeners.set(event, [...(listeners.get(event) ?? []), listener]),
     off: (event, listener) => listeners.set(event, listeners.get(event).filter((it) => it !== listener)),
@@ -77,6 +81,7 @@ class Wired:
             message["state"] if message["method"] == "update" else {}
         )
         page.expose_function("toKernel", self._receive)
+        page.expose_function("toKernelAsMessage", self._answer)
         page.set_content('<!doctype html><body style="margin: 0">')
         state = widget.get_state()
         page.evaluate(MODEL, [state.pop("_esm"), json.dumps(state), on_arrival])
@@ -84,6 +89,13 @@ class Wired:
     def _receive(self, changes):
         self.widget.set_state(changes)
         return self._take()
+
+    def _answer(self, content):
+        replies = []
+        self.widget.send = replies.append
+        self.widget._handle_custom_msg(content, [])
+        del self.widget.send
+        return json.loads(json.dumps(replies))
 
     def _take(self):
         sent, self._outbox = self._outbox, {}

@@ -274,7 +274,7 @@ def test_the_wheel_scrolls_the_page_unless_ctrl_is_held_and_full_screen_fills_it
     expect(page.locator(".app")).to_have_css("height", "500px")
 
 
-@pytest.mark.parametrize(("width", "dark"), [(900, True), (1400, False)])
+@pytest.mark.parametrize(("width", "dark"), [(750, True), (1400, False)])
 def test_a_first_picture_is_readable_and_nothing_spills(show, demo, width, dark):
     page = show(demo.show("fct_sales.amount_eur"), width, dark).page
     expect(page.locator(".app")).to_have_css("color-scheme", "dark" if dark else "light")
