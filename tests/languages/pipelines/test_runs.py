@@ -12,6 +12,9 @@ class Factory:
     def find_pipeline(self, settings):
         return settings.part("pipeline").text("referenceName")
 
+    def connect(self, path, activity, environment):
+        return activity
+
     def shared_values(self, path, pipeline):
         return {"globalParameters": {"zone": "raw", "password": "hunter2"}}
 

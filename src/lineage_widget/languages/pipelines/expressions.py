@@ -1,9 +1,9 @@
 """The expression language of pipelines: `@concat(item().schema, '.', item().table)` and `text @{...} text`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from lineage_widget.inputs.file import Unreadable
@@ -33,6 +33,8 @@ class Environment:
     variables: dict[str, Any]
     outputs: dict[str, Any]
     item: Any
+    #: Further functions, by lower-cased name, such as the `dataset()` of a dataset.
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     def unknown(self, name: str) -> Any:
         """The user's param of this name, or else a placeholder for it."""
@@ -146,6 +148,10 @@ class _Parser:
 
     def _call(self, function: str, arguments: list[Any]) -> Any:
         environment, first = self.environment, next(iter(arguments), None)
+        if function in environment.functions:
+            with suppress(*_BAD_ARGUMENTS):
+                return environment.functions[function](*arguments)
+            return Unknown(function)
         if function in ("pipeline", "item"):
             return environment.pipeline if function == "pipeline" else environment.item
         if function in ("variables", "activity"):

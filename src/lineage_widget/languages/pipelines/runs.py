@@ -3,7 +3,7 @@
 A pipeline that another one invokes is followed with that one's arguments, and otherwise with its defaults.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
@@ -37,6 +37,9 @@ class Service(Protocol):
     def find_pipeline(self, settings: Object) -> str | None:
         """The path of the pipeline that an activity with these settings invokes."""
 
+    def connect(self, path: str, activity: "Activity", environment: Environment) -> "Activity":
+        """The activity with the datasets and connections that it only names written out in its settings."""
+
     def shared_values(self, path: str, pipeline: Object) -> Mapping[str, Mapping[str, Any]]:
         """The groups of values that `pipeline()` has beside `parameters`, such as `globalParameters`."""
 
@@ -56,14 +59,26 @@ class Runs(NamedTuple):
     cut_short: list[str]
 
 
-def run_pipelines(pipelines: Mapping[str, Object], params: dict[str, Any], service: Service) -> Runs:
-    """`pipelines` has the `properties` of each, by its path. `params` are the user's."""
-    runner = _Runner(pipelines, {key.lower(): _as_json(value) for key, value in with_booleans(params).items()}, service)
+def run_pipelines(
+    pipelines: Mapping[str, Object], params: dict[str, Any], service: Service, starts: Sequence[tuple[str, Object]] = ()
+) -> Runs:
+    """`pipelines` has the `properties` of each, by its path. `params` are the user's.
+
+    `starts` are the pipelines that triggers start, each with its arguments.
+    """
+    runner = _Runner(pipelines, plain_params(params), service)
+    for path, arguments in starts:
+        runner.start(path, arguments)
     invoked = {service.find_pipeline(call) for pipeline in pipelines.values() for call in _invocations(pipeline)}
     for path in sorted(pipelines, key=lambda path: path in invoked):
         if path not in runner.runs.activities:
-            runner.start(path)
+            runner.start(path, Object())
     return runner.runs
+
+
+def plain_params(params: dict[str, Any]) -> dict[str, Any]:
+    """The user's params, as an `Environment` holds them."""
+    return {key.lower(): _as_json(value) for key, value in with_booleans(params).items()}
 
 
 def _as_json(value: Any) -> Any:
@@ -84,9 +99,12 @@ class _Runner:
         self.active: set[str] = set()
         self.seen: set[str] = set()
 
-    def start(self, path: str) -> None:
+    def start(self, path: str, arguments: Object) -> None:
+        """The user's params beat a trigger's arguments, as they do a default."""
         self.activities_left, self.budget = MOST_ACTIVITIES, Budget(MOST_STEPS)
-        finish(self._run_pipeline(path, {}))
+        outside = Environment(self.params, self.budget, {}, {}, {}, Unknown("item"))
+        given = finish(evaluate_settings(arguments, outside))
+        finish(self._run_pipeline(path, {name: given[name] for name in given if name.lower() not in self.params}))
 
     @property
     def _is_spent(self) -> bool:
@@ -111,11 +129,11 @@ class _Runner:
         parameters, declared = pipeline.part("parameters"), pipeline.part("variables")
         groups = {"parameters": {name: self._parameter(name, parameters.part(name), given) for name in parameters}}
         for group, values in self.service.shared_values(path, pipeline).items():
-            groups[group] = {name: _unless_secret(name, self.params.get(name.lower(), values[name])) for name in values}
+            groups[group] = {name: unless_secret(name, self.params.get(name.lower(), values[name])) for name in values}
         environment = Environment(self.params, self.budget, groups, {}, {}, Unknown("item"))
         for name in declared:
             empty = [] if declared.part(name).text("type") == "Array" else Unknown(name)
-            environment.variables[name] = _unless_secret(name, declared.part(name).get("defaultValue", empty))
+            environment.variables[name] = unless_secret(name, declared.part(name).get("defaultValue", empty))
         environment.charge([environment.pipeline, environment.variables])
         return environment
 
@@ -126,7 +144,7 @@ class _Runner:
         if kind in ("array", "object") and isinstance(value, str) and is_known(value):
             with suppress(Unreadable):
                 value = parse(value)
-        return Unknown(HIDDEN) if kind == "securestring" else _unless_secret(name, value)
+        return Unknown(HIDDEN) if kind == "securestring" else unless_secret(name, value)
 
     def _run_activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
         environment.spend(15 + 5 * sum(1 + len(activity.parts("dependsOn")) for activity in activities))
@@ -139,11 +157,12 @@ class _Runner:
                 yield self._run_arms(path, (yield _possible_arms(kind, settings, environment)), environment)
             else:
                 connection = {key: activity[key] for key in self.service.connection_keys if key in activity}
-                settings = yield _evaluate_settings(Object(settings | connection), environment)
-                yield self._run(path, Activity(kind, activity.text("name"), activity.span(), settings), environment)
+                settings = yield evaluate_settings(Object(settings | connection), environment)
+                ready = Activity(kind, activity.text("name"), activity.span(), settings)
+                yield self._run(path, self.service.connect(path, ready, environment), environment)
 
     def _run_loop(self, path: str, settings: Object, environment: Environment) -> Task[None]:
-        items = yield _evaluate_settings(settings.get("items"), environment)
+        items = yield evaluate_settings(settings.get("items"), environment)
         anything = items if isinstance(items, Unknown) else Unknown("item")
         for item in items if isinstance(items, list) and items else [anything]:
             is_cut = self._is_spent  # Then one last round stands for all the other items.
@@ -172,7 +191,7 @@ class _Runner:
         if activity.type == "SetVariable" and name == _RETURNED:
             variables[name] = {pair.text("key"): pair.part("value").get("content") for pair in settings.parts("value")}
         elif activity.type == "SetVariable":
-            variables[name] = _unless_secret(name, value)
+            variables[name] = unless_secret(name, value)
         elif activity.type == "AppendVariable":
             grown = [*before, value] if isinstance(before := variables.get(name), list) else before
             variables[name] = grown if environment.charge(grown) else Unknown(name)
@@ -184,14 +203,14 @@ class _Runner:
             self.runs.activities[path].append(activity)
 
 
-def _unless_secret(name: str, value: Any) -> Any:
+def unless_secret(name: str, value: Any) -> Any:
     return Unknown(HIDDEN) if holds_secrets(name) else finish(hide_secrets(value))
 
 
 def _possible_arms(kind: str, settings: Object, environment: Environment) -> Task[list[list[Object]]]:
     """The arms that may run. A parameter's default decides nothing, since any run may set it otherwise."""
     own = replace(environment, pipeline={}, variables={})
-    value = yield _evaluate_settings(settings.get("on" if kind == "Switch" else "expression"), own)
+    value = yield evaluate_settings(settings.get("on" if kind == "Switch" else "expression"), own)
     if kind == "Until":
         return [settings.parts("activities"), []]
     if kind == "IfCondition":
@@ -203,7 +222,7 @@ def _possible_arms(kind: str, settings: Object, environment: Environment) -> Tas
     return [cases.get(as_text(value), default)] if is_known(value) else [*cases.values(), default]
 
 
-def _evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
+def evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
     """A copy of the settings with each expression's value in its place."""
     environment.spend(size=len(value) if isinstance(value, str) else 0)
     if isinstance(value, dict) and value.get("type") == "Expression":
@@ -213,9 +232,9 @@ def _evaluate_settings(value: Any, environment: Environment) -> Task[Any]:
             result = yield _as_settings(result)
         return result if "value" in value else Object(content=result)
     if isinstance(value, list):
-        return (yield gather(_evaluate_settings(item, environment) for item in value))
+        return (yield gather(evaluate_settings(item, environment) for item in value))
     if isinstance(value, dict):
-        items = yield gather(_evaluate_settings(item, environment) for item in value.values())
+        items = yield gather(evaluate_settings(item, environment) for item in value.values())
         return Object(zip(value, items, strict=True))
     if isinstance(value, str) and "@" in value and environment.charge(value := evaluate(value, environment)):
         return (yield _as_settings(value))

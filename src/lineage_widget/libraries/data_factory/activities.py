@@ -59,14 +59,16 @@ class ActivityReader(ABC):
     def database(self, activity: Activity) -> Endpoint:
         """Where a script or a stored procedure runs."""
 
-    def read_runs(self, runs: Runs) -> None:
-        others = (own for file, activities in runs.activities.items() if file != self.unit.file for own in activities)
+    def read_runs(self, runs: Runs, path: str = "") -> None:
+        """`path` is the pipeline's among the runs, where that is not its file's."""
+        path = path or self.unit.file
+        others = (own for other, activities in runs.activities.items() if other != path for own in activities)
         self._outputs = {_output_key(own.name): None for own in others if own.type in ("Lookup", "Script")}
-        for activity in runs.activities.get(self.unit.file, ()):
+        for activity in runs.activities.get(path, ()):
             mark = self.unit.mark()
             self.read(activity)
             self.place_warnings(mark)
-        if self.unit.file in runs.cut_short:
+        if path in runs.cut_short:
             message = f"Its loops run over {MOST_ACTIVITIES:,} activities, so the rest of their items are not followed."
             self.unit.warn("step-limit", message)
 

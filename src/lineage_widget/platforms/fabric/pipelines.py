@@ -6,7 +6,8 @@ from typing import Any
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse_object
-from lineage_widget.languages.pipelines.runs import Runs, run_pipelines
+from lineage_widget.languages.pipelines.expressions import Environment
+from lineage_widget.languages.pipelines.runs import Activity, Runs, run_pipelines
 from lineage_widget.languages.pipelines.values import as_text
 from lineage_widget.platforms.fabric.items import library_variables
 from lineage_widget.platforms.fabric.onelake import workspace_of
@@ -56,6 +57,9 @@ class _Service:
     def find_pipeline(self, settings: Object) -> str | None:
         item = self.workspace.find(invoked_key(settings), "DataPipeline")
         return self.paths.get(f"{item.folder}{CONTENT}".lower()) if item else None
+
+    def connect(self, path: str, activity: Activity, environment: Environment) -> Activity:
+        return activity
 
     def shared_values(self, path: str, pipeline: Object) -> dict[str, dict[str, Any]]:
         used, values = pipeline.part("libraryVariables"), {}
