@@ -90,9 +90,9 @@ def test_unread_text_is_kept_only_as_short_digests():
 @pytest.mark.parametrize(
     ("written", "read", "is_complete"),
     [
-        ("/mnt/lake/sales/orders", "abfss://lake@x.dfs.core.windows.net/sales/orders", False),
-        ("/data/orders/2026/01", "/data/orders", False),
-        ("/data/orders", "/data/orders/part-1.parquet", False),
+        ("/mnt/store/sales/orders", "abfss://lake@x.dfs.core.windows.net/sales/orders", False),
+        ("/data/orders/north", "/data/orders", False),
+        ("/data/orders", "/data/orders/north.parquet", False),
         ("/data/clean/orders/2026/01", "/data/raw/orders/2026/01", True),
         ("/data/refunds", "/data/orders", True),
     ],
@@ -103,10 +103,7 @@ def test_a_place_that_nothing_writes_may_be_another_spelling_of_one_that_is_writ
         "b.py": f"spark.read.parquet('{read}').select('id').write.saveAsTable('report')",
     }
     lineage = lw.load(folder(files))
-    is_linked = "feed" in {row.node for row in lineage.origins("report.id")}
-    assert (lineage.origins("report.id").complete, lineage.impact("feed.id").complete) == (
-        is_complete or is_linked,
-    ) * 2
+    assert lineage.origins("report.id").complete == lineage.impact("feed.id").complete == is_complete
 
 
 def test_origins_end_at_sources_and_constants_with_values_first():

@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 
 #: Placeholders for what differs with every run by design. No parameter is missing there.
 _EACH_RUN = frozenset({"now", "guid", "runid", "triggertime"})
-#: Spark code reaches the same files by an `abfss` address.
-_AZURE_STORAGE = re.compile(r"file:https://(\w+)\.(?:dfs|blob)\.core\.windows\.net/([^/]+)(.*)", re.IGNORECASE)
 #: These placeholders stand for any value that has no name, so no one param settles them.
 _NAMELESS = ("value", "name")
 _LONE_TABLE = re.compile(r"\w+|\[(['\"])[^\]]*\1\]")
@@ -86,9 +84,7 @@ class DefinitionBuilder(UnitBuilder):
         if name.id not in self._used:
             self._used.add(name.id)
             if is_file:
-                found = _AZURE_STORAGE.fullmatch(name.id)
-                same_as = (found.expand(r"file:abfss://\2@\1.dfs.core.windows.net\3"),) if found else ()
-                self.declarations.append(Declaration(name, "file", at=at, same_as=same_as))
+                self.declarations.append(Declaration(name, "file", at=at))
             for key in (key for key in dict.fromkeys(names_in(name.id)) if key.lower() not in _EACH_RUN):
                 setting = Setting("aliases", name.id) if key in _NAMELESS else Setting("params", key)
                 message = f"The name {name.id!r} is only partly known. Settle it with {_entry(setting)}."

@@ -14,7 +14,7 @@ from lineage_widget.libraries.core.setup import Run
 from lineage_widget.libraries.databases import Connection
 from lineage_widget.libraries.outside_calls import Callee, report_call
 from lineage_widget.model.gaps import Extent, Unread
-from lineage_widget.model.locations import OWN_WORKSPACE
+from lineage_widget.model.locations import OWN_WORKSPACE, Mount, file_id
 from lineage_widget.model.partial_text import placeholder
 
 _PREFIX = re.compile(r"^(?:\w+utils\.)+")
@@ -72,10 +72,10 @@ class NotebookUtilities(LibraryModel):
                 library, _, key = text.strip("$()").rpartition("/")
                 return host.parameter(key, host.project.variables(library.rpartition("/")[2]).get(key))
             case ["fs", _]:
-                return self._file_system(name, text, call)
+                return self._file_system(name, text, call, path)
         return NOT_MODELLED
 
-    def _file_system(self, name: str, path: str, call: Call) -> Value:
+    def _file_system(self, name: str, path: str, call: Call, function: str) -> Value:
         host, texts = self.session.host, self.session.texts
         if name in ("cp", "mv", "fastcp"):
             host.copy(call)
@@ -93,6 +93,10 @@ class NotebookUtilities(LibraryModel):
         if name in ("mount", "updateMount", "mountToDriverNode"):
             point, source = call.get(1, "mount_point", "mountPoint"), call.get(0, "source")
             host.report.mounts.append((texts.of(point), texts.of(source)))
+            # Outside Databricks, code reaches a mount under its job's id.
+            root = "" if "dbutils" in function else "synfs:/job/"
+            point, source = (file_id(strip_serial_numbers(own)) for own in (root + texts.of(point), texts.of(source)))
+            host.steps.builder.mounts.append(Mount(point, source))
         elif name == "getMountPath":
             return dict(host.report.mounts).get(path, path)
         return NOT_MODELLED

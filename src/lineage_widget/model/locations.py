@@ -1,6 +1,9 @@
-"""The id of a file or address."""
+"""The id of a file or address, and the other names that code gives to one."""
 
 import re
+from typing import Literal
+
+from msgspec import Struct
 
 #: Stands for the code's own workspace in a OneLake address that only its run would spell out.
 OWN_WORKSPACE = "workspace"
@@ -19,3 +22,15 @@ def file_id(path: str) -> str:
         path = _USER.sub(lambda match: match[1] or match[2], path)
         path = re.split(r"\?(?=[\w%.-]+=)|;(?=\w+=)", path, maxsplit=1)[0]
     return "file:" + (path.rstrip("/") or "/")
+
+
+class Mount(Struct, frozen=True, array_like=True, gc=False):
+    """A name that code gives to a folder of some storage."""
+
+    #: `files`: the id of a mount point, or `file:@name` for a stage, a volume or an external data source.
+    #: `tables`: the id of a database, whose tables each have a folder there.
+    #: `rows`: the id of an external table.
+    point: str
+    #: The folder's id.
+    address: str
+    holds: Literal["files", "tables", "rows"] = "files"

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_widget.model.gaps import Extent, Setting, Unread
+from lineage_widget.model.locations import Mount
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import BoundStep, Column, Diagnostic, EdgeKind, Layer, LayerOrigin, NodeKind, Source
 from lineage_widget.model.spans import NOWHERE, SourceSpan
@@ -137,6 +138,8 @@ class Unit(Struct, frozen=True, omit_defaults=True, gc=False):
     candidates: tuple[Candidates, ...] = ()
     #: Its warnings are all the gaps of a finished graph, each with its extent. One that is not among them was closed.
     has_final_gaps: bool = False
+    #: The names that it gives to folders. They hold in every Unit.
+    mounts: tuple[Mount, ...] = ()
 
     @property
     def is_packed(self) -> bool:
@@ -266,6 +269,7 @@ class UnitBuilder:
         self.warnings: list[Diagnostic] = []
         self.payload: Payload | None = None
         self.secrets: set[str] = set()
+        self.mounts: list[Mount] = []
         #: Whether the plan has an `explode` without names, which only its later operators can settle.
         self.has_exploded = False
         self.has_final_gaps = False
@@ -307,4 +311,5 @@ class UnitBuilder:
             platform=platform,
             secrets=tuple(sorted(self.secrets)),
             has_final_gaps=self.has_final_gaps,
+            mounts=tuple(dict.fromkeys(self.mounts)),
         )

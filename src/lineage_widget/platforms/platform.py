@@ -58,8 +58,6 @@ class Platform:
     has_whole_cell_magics = False
     #: Whether arguments become variables even in a notebook that has no parameter cell.
     injects_arguments = False
-    #: Whether a mount that one notebook makes holds for all others.
-    shares_mounts = False
 
     def has_saved(self, metadata: Metadata) -> bool:
         """Whether a Jupyter notebook's metadata is this platform's."""

@@ -206,6 +206,10 @@ def _has_name_with(field: str) -> Callable[[Unit], bool]:
     return lambda unit: any(map(attrgetter(field), unit.names("read", "written", "declared", "described", "linked")))
 
 
+def _names_a_file(unit: Unit) -> bool:
+    return bool(unit.mounts) or any(name.id.startswith("file:") for name in unit.names())
+
+
 _NOT_SQL = "(?!sql$)"
 #: They run in this order, and each sees what those above it have done.
 COMBINERS = (
@@ -226,8 +230,8 @@ COMBINERS = (
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
-    Combiner("readers.relative_paths:models_apart", _NOT_SQL, _has_model_with(ESTIMATOR)),
-    Combiner("readers.relative_paths:combine", _NOT_SQL),
+    Combiner("readers.places.relative:models_apart", _NOT_SQL, _has_model_with(ESTIMATOR)),
+    Combiner("readers.places.combine:combine", "", _names_a_file),
     # 5. Complete short names by a platform's rules. The last gives keys, which nothing may change after it.
     Combiner("readers.database:combine", "database$"),
     Combiner("readers.unity.names:combine", "unity-catalog|spark-catalog"),

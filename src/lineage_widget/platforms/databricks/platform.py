@@ -31,7 +31,6 @@ class Databricks(Platform):
     metadata_section = "application/vnd.databricks.v1+notebook"
     code_signs = (r"dbutils\.(?<!\wdbutils\.)", r'"%sql\\n')
     has_whole_cell_magics = True
-    shares_mounts = True
 
     def dialect(self, metadata: Metadata) -> str:
         return "databricks"

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.libraries.core.setup import Run, Setup
-from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.plan.operators import Scan
@@ -24,14 +23,12 @@ from lineage_widget.readers.notebooks.project import NotebookProject, closest
 from lineage_widget.readers.notebooks.signs import holds, imported_words, is_test
 from lineage_widget.readers.notebooks.syntax import run_target
 from lineage_widget.readers.notebooks.usage import find_importers, unused_functions
-from lineage_widget.secrets.text import Scrubber
 
 #: A notebook is read at most this many times.
 MOST_RUNS = 300
-_CONCERNS_OTHERS = re.compile(r"%run|import|[mM]ount|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)")
+_CONCERNS_OTHERS = re.compile(r"%run|import|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)")
 _INCLUDE = re.compile(r"^[ \t]*%run[ \t]+(.*)", re.MULTILINE)
 _STARTS_NOTEBOOK = re.compile(r"notebook\s*\.\s*run|\brunMultiple\b")
-_MOUNTS = re.compile(r"\bfs\s*\.\s*(?:mount|updateMount)\s*\(")
 _TEMPORARY_VIEW = re.compile(r"TempView|TempTable|\bTEMP(?:ORARY)?\s+VIEW|@\w+\.\w*view", re.IGNORECASE)
 _USE = re.compile(r"""(?:^|["';])[ \t]*USE\s|setCurrent[CD]""", re.IGNORECASE | re.MULTILINE)
 _PIPELINE = re.compile(
@@ -63,8 +60,6 @@ class Callers(Struct):
     with_use: list[str] = []
     #: For each file of a pipeline, the views that it reads from other files, each with its file.
     borrowed: dict[str, dict[str, str]] = {}
-    #: For each mount point that any notebook makes, the storage behind it. Both are ids of files.
-    mounts: dict[str, str] = {}
 
     def family(self, roots: list[str]) -> list[str]:
         """The notebooks that share a session with these."""
@@ -77,11 +72,6 @@ class Callers(Struct):
     def view_makers(self, path: str) -> list[str]:
         """The other files of a pipeline whose temporary views this one reads, with those that they read first."""
         return _reachable([path], {reader: views.values() for reader, views in self.borrowed.items()})[:0:-1]
-
-    def behind_mount(self, node: str) -> str:
-        """A file's id in the storage that its mount point leads to: `file:s3://in/a.csv` for `file:/mnt/raw/a.csv`."""
-        point = max((point for point in self.mounts if f"{node}/".startswith(f"{point}/")), key=len, default="")
-        return self.mounts[point] + node[len(point) :] if point else node
 
 
 def _reachable(start: list[str], edges: Mapping[str, Iterable[str]]) -> list[str]:
@@ -130,7 +120,6 @@ def find_callers(file: InputFile, project: NotebookProject | None = None) -> Cal
         return [path for path in found if not (path.lower().endswith(".py") and is_inert(texts[path]))]
 
     _follow_runs(project, callers, files_calling(_STARTS_NOTEBOOK))
-    _find_mounts(project, callers, files_calling(_MOUNTS))
     _find_views(project, callers, texts)
     return callers
 
@@ -149,20 +138,6 @@ def _dry_run(project: NotebookProject, path: str, root: str, setup: Setup) -> Pr
 
 def _dry_runs(project: NotebookProject, path: str, callers: Callers) -> Iterator[Program]:
     return filter(None, (_dry_run(project, path, path, setup) for setup in setups(project, path, callers)[:MOST_RUNS]))
-
-
-def _find_mounts(project: NotebookProject, callers: Callers, paths: list[str]) -> None:
-    """A mount that leads to several places, or to an unknown one, says nothing."""
-    found: dict[str, set[str]] = defaultdict(set)
-    for path in paths:
-        if (notebook := project.read(path)) and (platform := notebook.platform or DEFAULT).shares_mounts:
-            for program in _dry_runs(project, path, callers):
-                for point, source in program.report.mounts:
-                    name = platform.qualify(project.file, Name(file_id(point)), None, notebook.dialect)
-                    found[name.id].add(file_id(Scrubber(program.builder.secrets).hide(source, "prose")))
-    for point, sources in sorted(found.items()):
-        if len(sources) == 1 and not is_partial(point + min(sources)):
-            callers.mounts[point] = min(sources)
 
 
 def _is_in_pipeline(project: NotebookProject, path: str, text: str) -> bool:

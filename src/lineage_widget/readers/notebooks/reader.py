@@ -67,7 +67,7 @@ def read(file: InputFile) -> Unit | None:
             return None
     unit = NotebookReader(project, callers, file.path, notebook).read(UnitBuilder(file.path))
     is_incomplete = any(warning.code in _INCOMPLETE or not is_python for warning in unit.warnings)
-    if not (is_run or is_incomplete or unit.writes or unit.links or unit.declarations[1:]):
+    if not (is_run or is_incomplete or unit.writes or unit.links or unit.mounts or unit.declarations[1:]):
         return None
     if _TEST_CODE.search(file.path):  # What a test may write is a fixture, though it has a real table's name.
         unit.warnings = [
@@ -91,8 +91,6 @@ class NotebookReader:
         self.name = notebook_name(self.file, path, project.archived)
         #: The notebooks that lead to this one by `%run`.
         self.roots = callers.roots(path)
-        #: The ids of files that the code reaches through a mount, with the ids that they have there.
-        self._mounted: dict[str, str] = {}
 
     def read(self, unit: UnitBuilder) -> UnitBuilder:
         """`unit`, or a copy of it, with this notebook added.
@@ -110,9 +108,6 @@ class NotebookReader:
         else:
             unit = alone
         _drop_repeated_writes(unit, start.writes)
-        for position, node in enumerate(unit.declarations[start.declarations :], start.declarations):
-            if paths := [self._mounted[key] for key in (node.name.id, *node.same_as) if key in self._mounted]:
-                unit.declarations[position] = replace(node, same_as=(*node.same_as, *paths))
         return unit
 
     def read_as_run(self, unit: UnitBuilder) -> None:
@@ -202,11 +197,7 @@ class NotebookReader:
             name = Name(f"{database}.{written}" if database and written.count(".") < 2 else written)
             return platform.qualify_remote(self.file, name)
         platform = next((owner for owner in PLATFORMS if owner.owns_address(name.id)), platform)
-        name = platform.qualify(self.file, name, store, dialect)
-        if platform.shares_mounts and (stored := self.callers.behind_mount(name.id)) != name.id:
-            self._mounted[stored] = name.id
-            return replace(name, id=stored)
-        return name
+        return platform.qualify(self.file, name, store, dialect)
 
 
 def _has_unknown_part(warning: Diagnostic) -> bool:

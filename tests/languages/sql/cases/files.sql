@@ -4,7 +4,7 @@ CREATE TABLE t (a INT, b INT);
 COPY INTO t FROM (SELECT $2, s.$1:v::int FROM @st (FILE_FORMAT => f) s) ON_ERROR = CONTINUE;
 COPY INTO @out/t/ FROM (SELECT a FROM t) OVERWRITE = TRUE;
 CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO u FROM @st
--- columns: file:s3://b/in.* > file:@st.*; file:@st.$2 > t.a; file:@st.$1 > t.b; t.a > file:@out/t.a; file:@st.* > u.*
+-- columns: file:s3://b/in.$2 > t.a; file:s3://b/in.$1 > t.b; t.a > file:@out/t.a; file:s3://b/in.* > u.*
 -- case: a folder in a stage comes from the stage (snowflake)
 CREATE EXTERNAL TABLE e (a INT AS (value:a::int)) WITH LOCATION = @st/x/ FILE_FORMAT = (TYPE = JSON)
 -- columns: file:@st/x.value > e.a

@@ -13,6 +13,7 @@ from lineage_widget.languages.sql.context import Context
 from lineage_widget.languages.sql.parsing import arguments
 from lineage_widget.languages.sql.parsing.arguments import Change, with_commas, with_tables_as_queries
 from lineage_widget.languages.sql.parsing.strings import texts_of
+from lineage_widget.languages.sql.syntax.definitions import in_data_source
 from lineage_widget.languages.sql.syntax.placeholders import escape_placeholders
 from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.tokens import NAME, STRING, new_token
@@ -101,7 +102,7 @@ def _openrowset(span: TokenSpan, before: str, context: Context) -> Change:
     first, size = span.token(), span.after(1)
     bulk = span[3 : size - 1].take_until(",")
     paths = [path for piece in bulk.unwrapped().split() for path in texts_of(piece, context)]
-    strings = with_commas([new_token(TokenType.STRING, path, first)] for path in paths)
+    strings = with_commas([new_token(TokenType.STRING, path, first)] for path in in_data_source(paths, span[:size]))
     call = [new_token(TokenType.VAR, "read_files", first), "(", *strings, ")"]
     if not span[size:].starts("WITH", "("):
         return size, call

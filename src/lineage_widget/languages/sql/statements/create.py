@@ -9,11 +9,18 @@ from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements import engines, idle
 from lineage_widget.languages.sql.statements.files import copy
 from lineage_widget.languages.sql.statements.insert import change_capture, flow
-from lineage_widget.languages.sql.syntax.definitions import Definitions, read_definitions, string_after, strings_after
+from lineage_widget.languages.sql.statements.storage import create_stage, note_storage
+from lineage_widget.languages.sql.syntax.definitions import (
+    Definitions,
+    in_data_source,
+    read_definitions,
+    string_after,
+    strings_after,
+)
 from lineage_widget.languages.sql.syntax.placeholders import names_in
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.model.gaps import Extent, Unread
-from lineage_widget.model.locations import file_id
+from lineage_widget.model.locations import Mount, file_id
 from lineage_widget.model.records import Column, NodeKind
 from lineage_widget.plan.expressions import Expr, Item, copies
 from lineage_widget.plan.operators import Alias, Empty, Project, Scan
@@ -47,6 +54,7 @@ def create(statement: Statement, span: TokenSpan) -> None:
     if (
         kind in idle.OBJECTS and span.word() != "=" and not (is_inside or modifiers & {"ALERT", "RULE"})
     ) or span.starts("LOG", "ON"):
+        note_storage(statement, kind, span)
         return
     span.take("IF", "NOT", "EXISTS")
     if kind in ("TABLE", "VIEW", "DICTIONARY") and "SEMANTIC" not in modifiers:
@@ -65,9 +73,7 @@ def create(statement: Statement, span: TokenSpan) -> None:
     elif kind == "PIPE":
         copy(statement, span.after_word("COPY"))
     elif kind == "STAGE":
-        stage = statement.context.file("@" + ".".join(statement.take_name(span)), statement.at)
-        if url := string_after(span, "URL"):
-            statement.write("copy", Target(stage), statement.files([url]))
+        create_stage(statement, span)
     else:
         raise UnreadableSql("this kind of CREATE is not understood")
 
@@ -115,7 +121,8 @@ def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifie
     step, op = _initial_rows(statement, kind, span, options, definitions)
     if kind == "view" and op is None and not options.has("USING"):
         raise UnreadableSql("the view has no query")
-    _declare(statement, target, kind, options, *definitions.columns, complete=op is None and bool(definitions.columns))
+    is_complete = op is None and bool(definitions.columns)
+    _declare(statement, target, kind, options, *definitions.columns, complete=is_complete, is_filled=bool(span))
     if (history := engines.history_table(statement, options)) and target.name:
         statement.write(
             "versioning", statement.target(history), statement.add(Project(statement.scan(parts), (Star(),)))
@@ -144,6 +151,8 @@ def _create_table(statement: Statement, span: TokenSpan, kind: NodeKind, modifie
         _create_temporary(statement, target, definitions, options)
     elif (paths := _locations(options)) and _is_external(modifiers, options):
         statement.write("create_table", target, _from_file(statement, statement.files(paths), definitions), "all")
+        if len(paths) == 1 and not definitions.computed and (folder := _own_folder(options)):
+            statement.context.builder.mounts.append(Mount(target.name.id, folder, "rows"))
     else:
         write_computed(statement, "create_table", target, definitions)
 
@@ -205,7 +214,7 @@ def _locations(options: TokenSpan) -> list[str]:
     position += options.word(position) == "="
     if options.word(position).startswith("@"):
         return [options.value(position)]
-    return strings_after(options, "LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION")
+    return in_data_source(strings_after(options, "LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION"), options)
 
 
 def _is_external(modifiers: set[str], options: TokenSpan) -> bool:
@@ -214,16 +223,27 @@ def _is_external(modifiers: set[str], options: TokenSpan) -> bool:
     return using not in ("DELTA", "ICEBERG", "HUDI") and bool(using or "EXTERNAL" in modifiers or options.has("WITH"))
 
 
+def _own_folder(options: TokenSpan) -> str | None:
+    """Tables kept at `${location}` need not be one table."""
+    paths = (path for path in _locations(options) if not names_in(path.rstrip("/").rpartition("/")[2]))
+    return next(map(file_id, paths), None)
+
+
 def _declare(
-    statement: Statement, target: Target, kind: NodeKind, options: TokenSpan, *columns: Column, complete: bool = False
+    statement: Statement,
+    target: Target,
+    kind: NodeKind,
+    options: TokenSpan,
+    *columns: Column,
+    complete: bool = False,
+    is_filled: bool = False,
 ) -> None:
+    """A table that a query fills is its location, whatever its format."""
     if target.name is None or target.name.id.startswith("file:"):
         return
-    # Tables kept at `${location}` need not be one table.
-    paths = [path for path in _locations(options) if not names_in(path.rstrip("/").rpartition("/")[2])]
-    is_located = paths and options.has("LOCATION") and not options.has("WITH", "STORED")
-    same_as = (file_id(paths[0]),) if is_located and not _is_external(set(), options) else ()
-    description = string_after(options, "COMMENT", "DESCRIPTION")
+    is_located = options.has("LOCATION") and not options.has("WITH", "STORED") and not _is_external(set(), options)
+    folder = _own_folder(options) if is_located or (is_filled and kind == "table") else None
+    description, same_as = string_after(options, "COMMENT", "DESCRIPTION"), (folder,) if folder else ()
     statement.declare(target, kind, columns=columns, complete=complete, description=description, same_as=same_as)
 
 

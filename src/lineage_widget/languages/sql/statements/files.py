@@ -4,7 +4,7 @@ import re
 
 from lineage_widget.languages.sql.parsing.strings import texts_of
 from lineage_widget.languages.sql.statement import Statement, Target
-from lineage_widget.languages.sql.syntax.definitions import string_after, strings_after
+from lineage_widget.languages.sql.syntax.definitions import in_data_source, string_after, strings_after
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import NAME, STRING
 from lineage_widget.plan.expressions import copies
@@ -85,7 +85,7 @@ def bulk_insert(statement: Statement, span: TokenSpan) -> None:
     span.take("INSERT")
     target = statement.target(statement.take_name(span))
     span.take("FROM")
-    _load(statement, target, texts_of(span.take_until("WITH"), statement.context))
+    _load(statement, target, in_data_source(texts_of(span.take_until("WITH"), statement.context), span))
 
 
 def load_data(statement: Statement, span: TokenSpan) -> None:

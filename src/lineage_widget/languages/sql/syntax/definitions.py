@@ -69,6 +69,14 @@ def string_after(span: TokenSpan, *words: str) -> str | None:
     return next(iter(strings_after(span, *words)), None)
 
 
+def in_data_source(paths: list[str], options: TokenSpan) -> list[str]:
+    """Paths that start from T-SQL's `DATA_SOURCE = x`, spelt as those in a stage are: `@x/path`."""
+    at = next((at for at, word in enumerate(options.words) if word == "DATA_SOURCE"), len(options))
+    if options.word(at + 1) != "=":
+        return paths
+    return [path if "://" in path else f"@{options.value(at + 2).lower()}/{path.lstrip('/')}" for path in paths]
+
+
 def read_definitions(span: TokenSpan) -> Definitions:
     found = Definitions()
     keys: list[str] = []

@@ -14,12 +14,12 @@ from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.combine import Units
-from lineage_widget.plan.unit import Declaration, Unit
+from lineage_widget.plan.unit import Unit
+from lineage_widget.readers.places.addresses import FILE
+from lineage_widget.readers.places.edits import with_identity
 
-_FILE = "file:"
 
-
-def combine(units: Units) -> Sequence[Unit]:
+def join_relative_paths(units: Units) -> list[Unit]:
     """A spelling is joined to another only if it means that one place wherever it is used."""
     uses = group_by_key(
         (name.id, index)
@@ -40,10 +40,9 @@ def combine(units: Units) -> Sequence[Unit]:
     for same in group_by_key((place, spelling) for spelling, own in places.items() for place in own).values():
         kept, *others = sorted(same, key=lambda spelling: (spelling.count("./"), -spelling.count("/"), spelling))
         if others:
-            unit = result[index := uses[kept][0]]
-            identity = Declaration(Name(kept), "file", declares=False, same_as=tuple(others))
-            result[index] = replace(unit, declarations=(*unit.declarations, identity))
-    return units if all(old is new for old, new in zip(units, result, strict=True)) else result
+            index = uses[kept][0]
+            result[index] = with_identity(result[index], Name(kept), others)
+    return result
 
 
 def _model_files(unit: Unit) -> list[Name]:
@@ -60,10 +59,10 @@ def models_apart(units: Units) -> Sequence[Unit]:
     used = ((name, index) for index, unit in enumerate(units) if shared for name in shared.intersection(unit.names()))
     result = list(units)
     for name, users in group_by_key(used).items():
-        nearest = {index: _nearest(folders[index], homes[name]) for index in users}
+        nearest = {index: nearest_folders(folders[index], homes[name]) for index in users}
         for index, (home,) in nearest.items() if all(len(own) == 1 for own in nearest.values()) else ():
-            path = posixpath.normpath(posixpath.join(home, name.id.removeprefix(_FILE)))
-            result[index] = result[index].rename(partial(_renamed, name, _FILE + path))
+            path = posixpath.normpath(posixpath.join(home, name.id.removeprefix(FILE)))
+            result[index] = result[index].rename(partial(_renamed, name, FILE + path))
     return result
 
 
@@ -71,27 +70,26 @@ def _renamed(old: Name, new: str, name: Name) -> Name:
     return replace(name, id=new) if name == old else name
 
 
-def _nearest(folder: str, others: set[str]) -> list[str]:
+def nearest_folders(folder: str, others: set[str]) -> list[str]:
     ranks = {own: (own == folder, len(posixpath.commonprefix([own.split("/"), folder.split("/")]))) for own in others}
     return [own for own in others if ranks[own] == max(ranks.values())]
 
 
 def _is_relative(node: str) -> bool:
-    path = node.removeprefix(_FILE)
-    return (
-        path != node and ":" not in path and not path.startswith(("/", "~")) and not is_partial(path.partition("/")[0])
-    )
+    path = node.removeprefix(FILE)
+    has_root = ":" in path or path.startswith(("/", "~", "@")) or is_partial(path.partition("/")[0])
+    return path != node and not has_root
 
 
 def _from_root(spelling: str, code: str) -> str:
     """A path that climbs and stays inside the input is named from the input's root."""
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(code), spelling.removeprefix(_FILE)))
-    climbs = spelling.startswith(f"{_FILE}../") and not is_partial(spelling)
-    return _FILE + path if climbs and not path.startswith(".") else spelling
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(code), spelling.removeprefix(FILE)))
+    climbs = spelling.startswith(f"{FILE}../") and not is_partial(spelling)
+    return FILE + path if climbs and not path.startswith(".") else spelling
 
 
 def _places(spelling: str, code: str) -> Iterator[str]:
-    path, folder = posixpath.normpath(spelling.removeprefix(_FILE)), posixpath.dirname(code)
+    path, folder = posixpath.normpath(spelling.removeprefix(FILE)), posixpath.dirname(code)
     yield posixpath.normpath(posixpath.join(folder, path)).lower()
     # A bare name is found only beside its code: any folder has a `train.csv`.
     while "/" in path and not path.startswith("..") and folder != (folder := posixpath.dirname(folder)):
