@@ -9,13 +9,14 @@ from lineage_widget.queries.rows import Card, Rows
 
 Answer = Rows[Any] | Card
 #: A `folder` or a `graph` names something on this machine, which a server must not accept from its clients.
-ParameterType = Literal["text", "count", "folder", "graph"]
+ParameterType = Literal["text", "count", "flag", "folder", "graph"]
 
 #: By a parameter's annotation as written, without `| None`.
 _TYPES: Mapping[str, ParameterType] = {
     "str": "text",
     "Direction": "text",
     "int": "count",
+    "bool": "flag",
     "str | os.PathLike[str]": "folder",
     "QueryMethods": "graph",
 }

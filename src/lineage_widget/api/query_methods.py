@@ -14,8 +14,10 @@ from lineage_widget.api.operations import Answer, Operation
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import ColumnEdge, Direction, Edge, Node, Reported, Source, Step, copy_as
+from lineage_widget.queries.between import path
 from lineage_widget.queries.business import Business, Business360, business, business_360
 from lineage_widget.queries.diff import Diff, diff
+from lineage_widget.queries.explain import Explanation, explain
 from lineage_widget.queries.features import Feature, features
 from lineage_widget.queries.freshness import Status, status
 from lineage_widget.queries.gaps import Gap, Traced, all_gaps
@@ -64,6 +66,15 @@ class QueryMethods:
     def __init__(self, graph: Graph, paths: InputPaths | None = None) -> None:
         object.__setattr__(self, "_graph", graph)
         object.__setattr__(self, "_paths", paths or InputPaths())
+
+    @query("The short story of a column or table: sources, formulas, filters and gaps. Ask this first.")
+    def explain(self, x: str) -> Explanation:
+        """Where `x` comes from, in about 40 lines: its sources, formulas, filters and gaps. It has `to_markdown()`.
+
+        >>> [(stop.title, stop.columns) for stop in lineage.explain("sales.gross").stops]
+        [('orders', ('amount',)), ('sales', ('gross',))]
+        """
+        return explain(self._graph, x)
 
     @query("Counts, roots, dead ends and cycles.")
     def summary(self) -> Summary:
@@ -157,14 +168,25 @@ class QueryMethods:
         """
         return trace_with_notes(self._graph, x, "downstream", depth)
 
-    @query("What a change reaches, by value or by filter.")
-    def impact(self, x: str) -> Traced[Hit]:
+    @query("The hops between two nodes or columns.", a="Where to start.", b="Where to end, on either side of that.")
+    def path(self, a: str, b: str) -> Traced[Hop]:
+        """The rows of the trace of `a` that lead to `b`, downstream or else upstream.
+
+        >>> [(hop.parent, hop.node, hop.column) for hop in lineage.path("orders.amount", "sales")]
+        [('orders.amount', 'sales', 'gross')]
+        """
+        return path(self._graph, a, b)
+
+    @query("What a change reaches, by value or by filter.", final="Only reports, charts, ML models and final tables.")
+    def impact(self, x: str, *, final: bool = False) -> Traced[Hit]:
         """What a change to `x` reaches: in `value` along column edges, and in `rows` where it filters or joins.
+
+        With `final`, only reports, charts, ML models and the tables that nothing reads.
 
         >>> [(hit.node, hit.column, hit.effect) for hit in lineage.impact("orders.status")]
         [('sales', None, 'rows')]
         """
-        return impact(self._graph, x)
+        return impact(self._graph, x, final=final)
 
     @query("What a node or column rests on, and the weak links.")
     def trust_chain(self, x: str, *, folder: str | os.PathLike[str] | None = None) -> Traced[Support]:

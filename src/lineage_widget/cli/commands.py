@@ -18,6 +18,7 @@ from lineage_widget.cli.usage import Argument, Command, Group, flag, option
 from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.business import find_term
 from lineage_widget.queries.diff import Diff
+from lineage_widget.queries.explain import Explanation
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.rows import Rows, as_data, gaps_of, own_notes
 
@@ -62,8 +63,8 @@ def build_app() -> click.Group:
 
 def _query_command(operation: Operation) -> Command:
     parameters = list(map(_click_parameter, operation.parameters))
-    if operation.name == "diff":
-        parameters.append(flag("--markdown", "Print Markdown for a pull request."))
+    if operation.name in ("diff", "explain"):
+        parameters.append(flag("--markdown", "Print Markdown, as for a pull request."))
     if operation.name == "gaps":
         parameters.append(flag("--fix", "Print the lineage.yml that would close them. No file is written."))
     action = with_settings(partial(_answer, operation))
@@ -91,7 +92,7 @@ def _answer(
         write(json.dumps(as_data(result), indent=2, default=str) + "\n")
         for note in own_notes(result) if isinstance(result, Rows) else ():
             remark(printable(note))
-    elif markdown and isinstance(result, Diff):
+    elif markdown and isinstance(result, Diff | Explanation):
         # Windows would write a redirected file in its own code page.
         configure(sys.stdout, encoding="utf-8", errors="backslashreplace")
         write(printable_lines(result.to_markdown()))
@@ -119,6 +120,8 @@ def _click_parameter(parameter: Parameter) -> click.Parameter:
     """`x` and each required parameter are given by position, and any other as an option. A folder is always `--dp`."""
     if parameter.name == "x" or (parameter.required and parameter.type != "folder"):
         return Argument(parameter.name, parameter.name.upper(), parameter.help, required=parameter.required)
+    if parameter.type == "flag":
+        return flag(f"--{parameter.name}", parameter.help)
     metavar = "|".join(parameter.choices) or {"count": "N", "folder": "PATH"}.get(parameter.type, "TEXT")
     absent: dict[str, Any] = {"required": True} if parameter.required else {"default": parameter.default}
     kind = int if parameter.type == "count" else str

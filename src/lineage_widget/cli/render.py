@@ -21,11 +21,13 @@ from lineage_widget.cli.output import printable
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, Diagnostic, Direction, place
+from lineage_widget.queries.explain import Explanation
 from lineage_widget.queries.freshness import Status
 from lineage_widget.queries.gaps import Gap
 from lineage_widget.queries.lookup import Target, find
 from lineage_widget.queries.origins import Start
 from lineage_widget.queries.overview import coverage
+from lineage_widget.queries.prose import HEADING, plain
 from lineage_widget.queries.rows import (
     Card,
     Rows,
@@ -63,6 +65,8 @@ def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Ans
     parts: Iterable[str]
     if isinstance(answer, Status):
         parts = _status(answer)
+    elif isinstance(answer, Explanation):
+        parts = (_styled(printable(plain(line)), "bold" * line.startswith(HEADING)) for line in answer.lines)
     elif isinstance(answer, Card):
         parts = _card(answer)
     elif command in ("trace", "upstream", "downstream"):
@@ -78,8 +82,12 @@ def render(graph: Graph, command: str, arguments: Mapping[str, Any], answer: Ans
     else:
         parts = _table(answer, command)
     if isinstance(answer, Rows):
-        parts = [*parts, *(_text(note, "yellow") for note in own_notes(answer))]
-    if first := told_first(answer):
+        parts = [
+            *(_text(line, "bold") for line in answer._lead()),
+            *parts,
+            *(_text(note, "yellow") for note in own_notes(answer)),
+        ]
+    if not isinstance(answer, Explanation) and (first := told_first(answer)):
         parts = [_text(first[0], "bold yellow"), *(_text(line, "yellow") for line in first[1:]), "", *parts]
     has_colours = _is_terminal() and not os.environ.get("NO_COLOR")
     return "".join((line if has_colours else click.unstyle(line)).rstrip() + "\n" for line in parts)
@@ -110,7 +118,10 @@ def _text(value: object, style: str = "", limit: int = 10_000) -> str:
 def _table(rows: Rows[Any], name: str) -> Iterator[str]:
     """One line for each row, which suits `grep`. Only in a narrow terminal are cells folded, the widest first."""
     fields = [field for field in filled_fields(rows) if field in _FIELDS.get(name, (field,))]
-    cells = [fields, *([printable(truncate(field_text(row, field))) for field in fields] for row in rows)]
+    cells = [
+        fields,
+        *([printable(truncate(field_text(row, field))) for field in fields] for row in rows._in_shown_order()),
+    ]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     room = shutil.get_terminal_size().columns - len(_GAP) * len(widths) if _is_terminal() else sum(widths)
     limits = range(max(widths, default=0), 0, -1)

@@ -3,18 +3,18 @@
 Moving a statement, or changing the spacing or letter case of a formula outside its quotes, is no change.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, Column, ColumnEdge, Diagnostic, Node, real_columns
+from lineage_widget.queries.formula_text import tokens
 from lineage_widget.queries.gap_sites import gaps_at
-from lineage_widget.queries.gaps import Traced, by_cause
-from lineage_widget.queries.impact import Effect, Hit, follow_changes
+from lineage_widget.queries.gaps import by_cause
+from lineage_widget.queries.impact import Effect, Hit, Impact, follow_changes
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.rows import (
@@ -33,8 +33,6 @@ from lineage_widget.queries.trace import value_edges
 
 T = TypeVar("T")
 Change = Literal["added", "removed", "changed"]
-
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|\w+|\S""")
 
 
 class NodeChange(Struct, frozen=True):
@@ -76,10 +74,13 @@ class Diff(Card, frozen=True):
     edges: Rows[EdgeChange]
     formulas: Rows[FormulaChange]
     #: What the changes reach. Each `path` starts at its cause. A gap that only one graph has touches it too.
-    impact: Traced[Hit]
+    impact: Impact
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.edges or self.formulas)
+
+    def _lists(self) -> dict[str, Rows[Any]]:
+        return {"reaches": self.impact._reached(), **Card._lists(self)}
 
     def to_markdown(self) -> str:
         """A comment for a pull request. Names and SQL stand in code spans, so they stay text.
@@ -94,9 +95,9 @@ class Diff(Card, frozen=True):
             gaps = [f"> - {code_span(truncate(line.removeprefix('- ')))}" for line in lines[1:]]
             parts.append("\n".join([f"> **{lines[0]}**", *gaps]))
         parts.append(self.summary)
-        for title in ("nodes", "edges", "formulas", "impact"):
-            if rows := getattr(self, title):
-                parts += [f"#### {title.capitalize()}", markdown_table(rows)]
+        for title, rows in self._lists().items():
+            if rows:
+                parts += [f"#### {title.capitalize()}", markdown_table(rows._in_shown_order())]
         parts += [f"- {code_span(truncate(note))}" for note in first_notes(self.impact)]
         return "\n\n".join(parts) + "\n"
 
@@ -131,7 +132,7 @@ def diff(graph: Graph, other: Graph) -> Diff:
         Rows(NodeChange, nodes),
         Rows(EdgeChange, edges),
         Rows(FormulaChange, formulas),
-        Traced(Hit, hits.values(), [*unused_column_notes(other, (place for place, _ in gone)), *unseen], other, gaps),
+        Impact(hits.values(), [*unused_column_notes(other, (place for place, _ in gone)), *unseen], other, gaps),
     )
 
 
@@ -212,7 +213,7 @@ def _formula_changes(old: Graph, new: Graph, node: str) -> Iterator[FormulaChang
             side.setdefault("", (None, []))[1].append(f"written by {', '.join(own)}")
     for key, (column, _) in (before | after).items():
         was, now = (side[key][1] if key in side else [] for side in (before, after))
-        if was != now and set(map(_normal_tokens, was)) != set(map(_normal_tokens, now)):
+        if was != now and set(map(tokens, was)) != set(map(tokens, now)):
             change: Change = "changed" if was and now else "added" if now else "removed"
             yield FormulaChange(change, node, column, "; ".join(was) or None, "; ".join(now) or None)
 
@@ -235,7 +236,3 @@ def _formulas(graph: Graph, node: str) -> dict[str, tuple[str | None, list[str]]
             if text and text not in (known := found.setdefault((column or "").lower(), (column, []))[1]):
                 known.append(text)
     return found
-
-
-def _normal_tokens(text: str) -> tuple[str, ...]:
-    return tuple(token if token[0] in "'\"" else token.lower() for token in _TOKEN.findall(text))

@@ -76,7 +76,7 @@ class Traced(Rows[R]):
 
     def __getstate__(self) -> tuple[None, dict[str, object]]:
         """A copy takes the gaps along, and not the graph that they are counted in."""
-        names = (*Rows.__slots__, *Traced.__slots__)
+        names = (name for kind in type(self).__mro__ for name in vars(kind).get("__slots__", ()))
         return None, {name: self.gaps if name == "_gaps" else getattr(self, name) for name in names}
 
 

@@ -4,17 +4,20 @@
 `orders.status` hits `paid`, and all below it, in `rows`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import column_key
-from lineage_widget.model.records import STAR, Edge, NodeKind, Step, is_disabled
+from lineage_widget.model.records import STAR, Diagnostic, Edge, NodeKind, Step, copy_as, is_disabled
 from lineage_widget.queries.business_gaps import defined_columns
 from lineage_widget.queries.cuts import cut_notes
+from lineage_widget.queries.finals import FINAL_NOUNS, NOT_FINAL, PASSING_KINDS, final_rank
 from lineage_widget.queries.gap_sites import gaps_at, unrecorded_filters
 from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.indirect import (
@@ -26,6 +29,8 @@ from lineage_widget.queries.indirect import (
     unused_column_notes,
 )
 from lineage_widget.queries.lookup import Target, find, place_key
+from lineage_widget.queries.prose import listed
+from lineage_widget.queries.rows import Rows, count_phrase
 from lineage_widget.queries.trace import value_edges
 
 Effect = Literal["value", "rows"]
@@ -47,6 +52,46 @@ class Hit(Struct, frozen=True, gc=False):
     path: tuple[str, ...]
 
 
+class Reach(Struct, frozen=True, gc=False):
+    """A report, model or final table that a change reaches, with its worst hit."""
+
+    node: str
+    kind: NodeKind
+    effect: Effect
+    owner: str | None
+    ambiguous: bool
+
+
+class Impact(Traced[Hit]):
+    """Its rows are nearest first. They are shown with what people must hear of first: see `_in_shown_order`."""
+
+    __slots__ = ("_ranks",)
+
+    def __init__(self, hits: Iterable[Hit], notes: Iterable[str], graph: Graph, gaps: Sequence[Diagnostic]) -> None:
+        super().__init__(Hit, hits, notes, graph, gaps)
+        self._ranks = {node: final_rank(graph, node) for node in {hit.node for hit in self}}
+
+    def _in_shown_order(self) -> Rows[Hit]:
+        """Reports, models and final tables first. Then changed values before rows, and certain hits before possible."""
+
+        def order(hit: Hit) -> tuple[int, ...]:
+            rank = self._ranks[hit.node]
+            return rank == NOT_FINAL, hit.effect == "rows", hit.ambiguous, rank, hit.kind in PASSING_KINDS
+
+        return self._with(sorted(self, key=order))
+
+    def _reached(self) -> Rows[Reach]:
+        finals = group_by_key((hit.node, hit) for hit in self._in_shown_order() if self._ranks[hit.node] < NOT_FINAL)
+        return Rows(Reach, (copy_as(Reach, hits[0]) for hits in finals.values()))
+
+    def _lead(self) -> list[str]:
+        reached = self._reached()
+        counts = Counter(self._ranks[row.node] for row in reached)
+        what = listed([count_phrase(counts[rank], FINAL_NOUNS[rank]) for rank in sorted(counts)], NOT_FINAL)
+        owners = list(dict.fromkeys(row.owner for row in reached if row.owner))
+        return [f"Reaches {what}{f', owned by {listed(owners, 6)}' if owners else ''}."] if reached else []
+
+
 class _Reached(NamedTuple):
     node: str
     column: str | None
@@ -56,13 +101,22 @@ class _Reached(NamedTuple):
     leads_on: bool = True
 
 
-def impact(graph: Graph, x: str | Target) -> Traced[Hit]:
+def impact(graph: Graph, x: str | Target, *, final: bool = False) -> Impact:
     """Every column, table, report and piece of code that a change to `x` reaches, nearest first."""
     start = find(graph, x)
     hits = [hit for hit in follow_changes(graph, [(start, "value")]) if (hit.node, hit.column) != start]
     places = [start, *(Target(hit.node, hit.column) for hit in hits)]
     notes = [*unused_column_notes(graph, places), *cut_notes(graph, places, "downstream")]
-    return Traced(Hit, hits, notes, graph, [*gaps_at(graph, places, "downstream"), *unrecorded_filters(graph, places)])
+    if final:
+        if passing := dict.fromkeys(hit.node for hit in hits if _only_reads(graph, hit)):
+            notes.append(f"Also read by code or queries that write nothing: {listed([*passing], 5)}.")
+        hits = [hit for hit in hits if final_rank(graph, hit.node) < NOT_FINAL]
+    return Impact(hits, notes, graph, [*gaps_at(graph, places, "downstream"), *unrecorded_filters(graph, places)])
+
+
+def _only_reads(graph: Graph, hit: Hit) -> bool:
+    is_writer = graph.edges_from(hit.node) or any(set(own.step.writes) - {hit.node} for own in graph.steps_in(hit.node))
+    return hit.kind in PASSING_KINDS and not is_writer
 
 
 def follow_changes(graph: Graph, changes: Iterable[tuple[Target, Effect]]) -> list[Hit]:

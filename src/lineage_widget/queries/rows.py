@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound=Struct, covariant=True)
 T = TypeVar("T")
+_Rows = TypeVar("_Rows", bound="Rows[Any]")
 
 _SHOWN_ROWS = 50
 _SHOWN_NOTES = 10
@@ -34,7 +35,7 @@ _UNSHOWN: dict[type, tuple[str, ...]] = {
 }
 _LEFT = 'style="text-align:left;vertical-align:top"'
 #: These classes keep a notebook's MathJax from reading `$1 ... $2` in SQL as a formula.
-_NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
+NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 
 
 class Rows(Sequence[R]):
@@ -79,11 +80,20 @@ class Rows(Sequence[R]):
     @overload
     def __getitem__(self, index: slice) -> "Rows[R]": ...
     def __getitem__(self, index: int | slice) -> "R | Rows[R]":
-        if isinstance(index, slice):
-            part = copy.copy(self)
-            part._records = self._records[index]
-            return part
-        return self._records[index]
+        return self._with(self._records[index]) if isinstance(index, slice) else self._records[index]
+
+    def _with(self: "_Rows", records: Iterable[Any]) -> "_Rows":
+        """The same answer with other rows."""
+        part = copy.copy(self)
+        part._records = tuple(records)
+        return part
+
+    def _in_shown_order(self) -> "Rows[R]":
+        return self
+
+    def _lead(self) -> list[str]:
+        """What is said above the rows, after any gaps."""
+        return []
 
     def __eq__(self, other: object) -> bool:
         return self._records == tuple(other) if isinstance(other, Rows | list | tuple) else NotImplemented
@@ -103,20 +113,23 @@ class Rows(Sequence[R]):
         return None
 
     def _text(self, most: int, width: int) -> str:
-        lines = [*map(truncate, caveats(self)), f"Rows: {count_phrase(len(self), 'row')}"]
-        fields = filled_fields(Rows(self._type, self._records[:most]))
-        for record in self._records[:most]:
+        lines = [*map(truncate, [*caveats(self), *self._lead()]), f"Rows: {count_phrase(len(self), 'row')}"]
+        shown = Rows(self._type, self._in_shown_order()._records[:most])
+        fields = filled_fields(shown)
+        for record in shown:
             cells = ((field, as_text(getattr(record, field))) for field in fields)
             lines.append(truncate("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
         return "\n".join(lines + ["  ..."] * (len(self) > most) + [truncate(note) for note in first_notes(self)])
 
     def _repr_html_(self) -> str:
-        return f'<div {_NO_MATH} style="overflow-x:auto">{_caveat_box(self)}{self._html_table()}</div>'
+        lead = "".join(f"<p>{escape(truncate(line))}</p>" for line in self._lead())
+        return f'<div {NO_MATH} style="overflow-x:auto">{_caveat_box(self)}{lead}{self._html_table()}</div>'
 
     def _html_table(self) -> str:
         fields = filled_fields(self)
         head = "".join(f"<th {_LEFT}>{field}</th>" for field in fields)
-        cells = ([_cell(field_text(record, field)) for field in fields] for record in self._records[:_SHOWN_ROWS])
+        shown = self._in_shown_order()._records[:_SHOWN_ROWS]
+        cells = ([_cell(field_text(record, field)) for field in fields] for record in shown)
         body = "".join(f"<tr>{''.join(row)}</tr>" for row in cells)
         note = "" if 0 < len(self) <= 10 else f"<p>{count_phrase(len(self), 'row')}</p>"
         if len(self) > _SHOWN_ROWS:
@@ -188,8 +201,13 @@ class Card(Struct, frozen=True):
         """
         return {field: as_data(getattr(self, field)) for field in self.__struct_fields__}
 
+    def _lists(self) -> dict[str, Rows[Any]]:
+        """By their labels, in the order in which they are shown."""
+        return {field: value for field, value in asdict(self).items() if isinstance(value, Rows)}
+
     def __repr__(self) -> str:
-        lines = [*map(truncate, caveats(self)), type(self).__name__]
+        lead = (line for rows in self._lists().values() for line in rows._lead())
+        lines = [*map(truncate, [*caveats(self), *lead]), type(self).__name__]
         for field, value in asdict(self).items():
             text = count_phrase(len(value), "row") if isinstance(value, Rows) else _fact(self, field)
             lines += [truncate(f"  {field}: {text}", 120)] if text and value != () else []
@@ -200,7 +218,7 @@ class Card(Struct, frozen=True):
         body = "".join(f"<tr><th {_LEFT}>{label}</th>{_cell(text)}</tr>" for label, text in facts)
         tables = "".join(f"<p><strong>{label}</strong></p>{rows._html_table()}" for label, rows in lists)
         html = f"{_caveat_box(self)}<table><tbody>{body}</tbody></table>{tables}"
-        return f'<div {_NO_MATH} style="overflow-x:auto">{html}</div>'
+        return f'<div {NO_MATH} style="overflow-x:auto">{html}</div>'
 
 
 def with_inputs(answer: T, inputs: InputPaths) -> T:
@@ -254,8 +272,8 @@ def _caveat_box(answer: Rows[Any] | Card) -> str:
 
 def card_parts(card: Card) -> tuple[list[tuple[str, str]], list[tuple[str, Rows[Any]]]]:
     """A card's labelled facts and lists, without the empty ones."""
-    labels = {field: field.replace("_", " ").capitalize() for field in card.__struct_fields__}
-    lists = {field: value for field, value in asdict(card).items() if isinstance(value, Rows)}
+    lists = card._lists()
+    labels = {field: field.replace("_", " ").capitalize() for field in (*card.__struct_fields__, *lists)}
     facts = [(label, text) for field, label in labels.items() if field not in lists and (text := _fact(card, field))]
     return facts, [(labels[field], rows) for field, rows in lists.items() if rows or own_notes(rows)]
 

@@ -4,7 +4,7 @@ The walk is breadth-first, so it ends on cycles and lists each place once in eac
 path to its place: the shortest, of those a certain one before a guessed one, and then the strongest.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, Literal, get_args
 
 from msgspec import Struct
@@ -45,7 +45,7 @@ def trace(graph: Graph, target: str | Target, direction: Direction = "both", dep
         raise LineageError(f"No direction {direction!r}. Choose from: {', '.join(get_args(Direction))}.")
     check_depth(depth)
     start = find(graph, target)
-    return Rows(Hop, (hop for way in ways_of(direction) for hop in _walk(graph, start, way, depth)))
+    return Rows(Hop, (hop for way in ways_of(direction) for hop in walk(graph, [start], way, depth)))
 
 
 def ways_of(direction: Direction) -> tuple[Way, ...]:
@@ -90,10 +90,11 @@ def neighbours(graph: Graph, node: str, way: Way) -> Iterator[tuple[str, Step | 
             yield other, bound.step
 
 
-def _walk(graph: Graph, start: Target, way: Way, limit: int | None) -> Iterator[Hop]:
-    advance = _node_hops if start.column is None else _column_hops
-    level = [Hop(start.node, start.column, way, 0, "direct", None, "")]
-    seen = {place_key(graph, *start)}
+def walk(graph: Graph, starts: Sequence[Target], way: Way, limit: int | None) -> Iterator[Hop]:
+    """The starts are all nodes, or all columns."""
+    advance = _node_hops if starts[0].column is None else _column_hops
+    level = [Hop(start.node, start.column, way, 0, "direct", None, "") for start in starts]
+    seen = {place_key(graph, *start) for start in starts}
     while level and (limit is None or level[0].depth < limit):
         best: dict[tuple[str, str], Hop] = {}
         for before in level:

@@ -60,6 +60,8 @@ async def _query(service: Service, operation: Operation, request: Request) -> Re
     counts = [parameter.name for parameter in operation.parameters if parameter.type == "count"]
     given: dict[str, Any] = dict(request.query_params)
     given |= {name: int(given[name]) for name in counts if re.fullmatch(r"[0-9]{1,100}", given.get(name, ""))}
+    flags = [parameter.name for parameter in operation.parameters if parameter.type == "flag"]
+    given |= {name: given[name].lower() == "true" for name in flags if given.get(name, "").lower() in ("true", "false")}
     if request.method == "POST":
         given |= an_object(await json_body(request))
     data, notes, gaps = await service.query(operation, given, client_of(request))

@@ -8,6 +8,7 @@ from lineage_widget.server.problems import invalid
 
 #: Takes the place of a graph's path.
 TEXT: Final = Parameter("text", "The newer version, as SQL, dbt models or a saved graph.")
+_SCHEMAS: Final[dict[str, dict[str, Any]]] = {"count": {"type": "integer", "minimum": 0}, "flag": {"type": "boolean"}}
 
 
 def remote_parameters(operation: Operation) -> list[Parameter]:
@@ -18,7 +19,7 @@ def remote_parameters(operation: Operation) -> list[Parameter]:
 def schema_of(parameters: list[Parameter]) -> dict[str, Any]:
     """The JSON Schema of an operation's arguments."""
     properties = {
-        parameter.name: ({"type": "integer", "minimum": 0} if parameter.type == "count" else {"type": "string"})
+        parameter.name: _SCHEMAS.get(parameter.type, {"type": "string"})
         | {"description": parameter.help}
         | ({"enum": list(parameter.choices)} if parameter.choices else {})
         for parameter in parameters
@@ -42,6 +43,8 @@ def _flaw(parameter: Parameter, value: object) -> str | None:
         return f"is missing. {parameter.help}" if parameter.required else None
     if parameter.type == "count" and (type(value) is not int or value < 0):
         return "must be a whole number from 0 up."
+    if parameter.type == "flag":
+        return None if isinstance(value, bool) else "must be true or false."
     if parameter.type != "count" and not isinstance(value, str):
         return "must be a string."
     if parameter.choices and value not in parameter.choices:

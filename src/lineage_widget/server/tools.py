@@ -18,8 +18,10 @@ from lineage_widget.server.problems import Refusal, invalid
 from lineage_widget.server.service import Service
 
 _INSTRUCTIONS: Final = (
-    "Table and column lineage of the user's data project. Start with `summary` or `search`. `upstream` says where a "
-    "table or column comes from, and `impact` what a change to it reaches. An answer whose `complete` is false may be "
+    "Table and column lineage of the user's data project. Start with `explain`, which tells in a few lines where a "
+    "table or column comes from and how it is computed. `search` finds its name, and `summary` describes the project. "
+    "`impact` says what a change reaches, and with `final` only the reports, models and final tables. `upstream` lists "
+    "every hop, and `path` those between two places. An answer whose `complete` is false may be "
     "wrong or short because of its `gaps`: say so. The tool `gaps` lists all that could not be traced, with remedies. "
     f"`{contract.TOOL}` reads SQL that you pass to it, and not the project."
 )
@@ -82,7 +84,7 @@ async def _page(service: Service, operation: Operation, arguments: dict[str, Any
     if errors := argument_errors(_PAGING, arguments):
         raise invalid(errors)
     limit, offset = min(arguments.pop("limit", None) or ROWS, MAX_ROWS), arguments.pop("offset", None) or 0
-    data, notes, gaps = await service.query(operation, arguments, client)
+    data, notes, gaps = await service.query(operation, arguments, client, as_shown=True)
     problem = (await service.snapshot()).problem
     more: dict[str, Any] = {"stale": f"The latest change could not be loaded. {problem}"[:1000]} if problem else {}
     more |= {"notes": notes} if notes else {}
@@ -94,7 +96,7 @@ async def _page(service: Service, operation: Operation, arguments: dict[str, Any
     else:
         answer, cuts = limit_size(data, limit)
     first: dict[str, Any] = {}
-    if gaps is not None:
+    if gaps is not None and "complete" not in answer:
         told, gap_cuts = limit_size({"lineage_gaps" if "gaps" in answer else "gaps": gaps}, _GAPS)
         first, cuts = {"complete": not gaps, **told}, [*gap_cuts, *cuts]
     return {**first, **answer, **more, **({"cut": cuts[:20]} if cuts else {})}
