@@ -28,6 +28,7 @@ def run(capsys):
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_every_command_prints_what_its_method_returns(name, run, tmp_path):
     values = {"x": "sales.buyer", "text": "s", "name": "id", "tag": "pii", "other": WIKI, "folder": tmp_path}
+    values |= {"a": "sales.buyer", "b": "orders"}
     needed = [parameter for parameter in OPERATIONS[name].parameters if parameter.required]
     words = [
         word for parameter in needed for word in (parameter.type == "folder" and "--dp", values[parameter.name]) if word
@@ -40,6 +41,14 @@ def test_every_command_prints_what_its_method_returns(name, run, tmp_path):
     code, out, _ = run(name, *words, "-i", SAVED)
     assert code == 0
     assert out.strip()
+
+
+def test_explain_and_a_final_impact(run, tmp_path):
+    (tmp_path / "a.sql").write_text("CREATE VIEW b AS SELECT x FROM a; CREATE VIEW c AS SELECT sum(x) AS y FROM b")
+    assert "1. c.y = sum(x)" in run("explain", "c.y", "-i", tmp_path)[1]
+    assert run("explain", "c.y", "--markdown", "-i", tmp_path)[1] == lw.load(tmp_path).explain("c.y").to_markdown()
+    lines = run("impact", "a.x", "--final", "-i", tmp_path)[1].splitlines()
+    assert (lines[0], len(lines), lines[2].split()[:2]) == ("Reaches 1 final table.", 3, ["c", "y"])
 
 
 def test_inputs_stand_before_or_after_the_command_and_default_to_here(run, monkeypatch):

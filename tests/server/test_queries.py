@@ -7,7 +7,7 @@ import lineage_widget as lw
 from lineage_widget.api.query_methods import OPERATIONS
 from tests.server.running import SQL, serving
 
-VALUES = {"x": "paid.amount", "text": SQL, "name": "id", "tag": "pii"}
+VALUES = {"a": "orders", "b": "revenue", "x": "paid.amount", "text": SQL, "name": "id", "tag": "pii"}
 
 
 def test_every_query_has_a_route_and_is_in_the_document(http):
@@ -18,6 +18,12 @@ def test_every_query_has_a_route_and_is_in_the_document(http):
         }
         got, posted = http.get(f"/api/v1/{name}", params=given), http.post(f"/api/v1/{name}", json=given)
         assert (got.status_code, got.json()) == (200, posted.json()), name
+
+
+def test_a_flag_is_true_or_false(http):
+    assert [row["node"] for row in http.get("/api/v1/impact?x=orders&final=true").json()] == ["revenue"]
+    assert len(http.post("/api/v1/impact", json={"x": "orders", "final": False}).json()) == 2
+    assert http.get("/api/v1/impact?x=orders&final=perhaps").status_code == 422
 
 
 def test_an_answer_is_the_library_s(http, project):

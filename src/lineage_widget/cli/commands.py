@@ -85,7 +85,7 @@ def _answer(
     if fix:
         print_proposal(settings, lineage, arguments["x"])
         return
-    result = operation.method(lineage, **arguments)
+    result = operation.method(lineage, **{name: given for name, given in arguments.items() if given is not False})
     if settings.as_json:
         for line in told_first(result):
             remark(printable(line))

@@ -70,10 +70,7 @@ class Service:
             raise invalid({"text": f"The text has {size:,} characters, and may have {2 * contract.MAX_FILE:,}."})
         return await self._isolation.run("text", from_any, texts)
 
-    async def query(
-        self, operation: Operation, given: Mapping[str, Any], client: str, *, as_shown: bool = False
-    ) -> Reply:
-        """`as_shown` is for a reader who gets only the first rows."""
+    async def query(self, operation: Operation, given: Mapping[str, Any], client: str) -> Reply:
         arguments = check_arguments(operation, whole_numbers(given))
         snapshot = await self.snapshot()
         for parameter in operation.parameters:
@@ -90,8 +87,6 @@ class Service:
 
         def answer() -> Reply:
             found = operation.method(QueryMethods(snapshot.graph), **arguments)
-            if as_shown and isinstance(found, Rows):
-                found = found._in_shown_order()
             return Reply(as_data(found), first_notes(found) if isinstance(found, Rows) else [], as_data(gaps_of(found)))
 
         return await self.in_thread(field, answer)

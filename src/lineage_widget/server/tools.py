@@ -84,7 +84,7 @@ async def _page(service: Service, operation: Operation, arguments: dict[str, Any
     if errors := argument_errors(_PAGING, arguments):
         raise invalid(errors)
     limit, offset = min(arguments.pop("limit", None) or ROWS, MAX_ROWS), arguments.pop("offset", None) or 0
-    data, notes, gaps = await service.query(operation, arguments, client, as_shown=True)
+    data, notes, gaps = await service.query(operation, arguments, client)
     problem = (await service.snapshot()).problem
     more: dict[str, Any] = {"stale": f"The latest change could not be loaded. {problem}"[:1000]} if problem else {}
     more |= {"notes": notes} if notes else {}
