@@ -5,7 +5,7 @@ Moving a statement, or changing the spacing or letter case of a formula outside 
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, Column, ColumnEdge, Diagnostic, Node, real_columns
 from lineage_widget.queries.formula_text import tokens
 from lineage_widget.queries.gap_sites import gaps_at
-from lineage_widget.queries.gaps import by_cause
+from lineage_widget.queries.gaps import Traced, by_cause
 from lineage_widget.queries.impact import Effect, Hit, Impact, follow_changes
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
@@ -74,13 +74,13 @@ class Diff(Card, frozen=True):
     edges: Rows[EdgeChange]
     formulas: Rows[FormulaChange]
     #: What the changes reach. Each `path` starts at its cause. A gap that only one graph has touches it too.
-    impact: Impact
+    impact: Traced[Hit]
 
     def __bool__(self) -> bool:
         return bool(self.nodes or self.edges or self.formulas)
 
     def _lists(self) -> dict[str, Rows[Any]]:
-        return {"reaches": self.impact._reached(), **Card._lists(self)}
+        return {"reaches": cast("Impact", self.impact)._reached(), **Card._lists(self)}
 
     def to_markdown(self) -> str:
         """A comment for a pull request. Names and SQL stand in code spans, so they stay text.

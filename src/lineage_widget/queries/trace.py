@@ -5,6 +5,7 @@ path to its place: the shortest, of those a certain one before a guessed one, an
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
 from typing import Final, Literal, get_args
 
 from msgspec import Struct
@@ -58,7 +59,7 @@ def far_column(edge: ColumnEdge, way: Way) -> tuple[str, str]:
 
 
 def check_depth(depth: int | None) -> None:
-    if depth is not None and (isinstance(depth, bool) or not isinstance(depth, int) or depth < 0):
+    if depth is not None and (isinstance(depth, bool) or not isinstance(depth, Integral) or depth < 0):
         raise LineageError(f"depth must be a whole number from 0 up, or None for no limit, not {depth!r}.")
 
 
