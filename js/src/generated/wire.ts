@@ -64,6 +64,22 @@ export type OutlineEdge = [
   job: number | null,
 ];
 
+export interface Part {
+  name: string;
+  layer: Layer;
+  count: number;
+  about: string;
+  parent?: number | null;
+  gaps?: number;
+  shelf?: boolean;
+}
+
+export type PartEdge = [
+  source: number,
+  target: number,
+  count: number,
+];
+
 export interface LeftOut {
   layer: Layer;
   domain: string;

@@ -30,6 +30,20 @@ def listed_gaps(graph: Graph) -> tuple[WireGap, ...]:
     return as_tuple(gap for gap, size in zip(gaps, sizes, strict=True) if size <= _GAP_BYTES)
 
 
+def nodes_at(graph: Graph, gap: Diagnostic) -> list[str]:
+    """The nodes whose inputs it puts in doubt, or where it has none, those whose uses it hides."""
+    sites = (gap.extent.targets or gap.extent.sources) if gap.extent else ()
+    return [node for node in dict.fromkeys(site.node for site in sites) if node in graph.nodes]
+
+
+@per_graph
+def gaps_by_node(graph: Graph) -> Mapping[str, list[int]]:
+    """The ranks of the gaps that lie at each node, the costliest first."""
+    causes = enumerate(all_causes(graph))
+    pairs = ((node, rank) for rank, cause in causes for gap in cause.warnings for node in nodes_at(graph, gap))
+    return group_by_key(dict.fromkeys(pairs))
+
+
 def node_doubts(graph: Graph, node: str) -> tuple[Doubt, ...]:
     found = (_doubts(graph, Target(node), way) for way in WAYS if graph.warnings)
     return as_tuple(doubt for own in found for doubt in list(own)[:_MOST_AT_A_PLACE])

@@ -79,6 +79,29 @@ class OutlineEdge(Struct, frozen=True, array_like=True):
     job: int | None
 
 
+class Part(Struct, frozen=True, omit_defaults=True):
+    """Nodes that one card stands for. Parts are given by their position in the outline."""
+
+    name: str
+    layer: Layer
+    #: How many nodes it holds, with those of the parts inside it.
+    count: int
+    #: What they are, as `112 tables · 5 parts`.
+    about: str
+    parent: int | None = None
+    #: How many gaps lie at them.
+    gaps: int = 0
+    #: It stands under the map, in no lane: the unconnected tables, or the code that only runs other code.
+    shelf: bool = False
+
+
+class PartEdge(Struct, frozen=True, array_like=True):
+    source: int
+    target: int
+    #: How many edges between nodes it stands for.
+    count: int
+
+
 class LeftOut(Struct, frozen=True):
     """The nodes of one layer and domain that the outline has no room for."""
 

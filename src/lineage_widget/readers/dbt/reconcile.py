@@ -258,6 +258,8 @@ class _Projects:
                 node = replace(node, declares=False, tags=() if claim.id in self.newer else node.tags)
             if node.layer == "source" and claim.id in models:  # A source that points at a model.
                 node = replace(node, layer=None, declares=False)
+            if claim.note.group:
+                node = replace(node, properties={**node.properties, "group": claim.note.group})
             claim.declaration = replace(node, owner=node.owner or owners.get(f"group:{claim.note.group}"))
 
     def place_catalogs(self) -> None:
