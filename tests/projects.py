@@ -1,6 +1,8 @@
 """Lay out a small project, and gather everything that loading and saving it leaves on disk."""
 
 import lineage_widget as lw
+from lineage_widget.diagram.wire import CodeAsked
+from lineage_widget.reading.excerpts import excerpt
 
 SUFFIXES = ("html", "json", "md", "csv", "mmd", "svg", "xml", "jsonl")
 
@@ -17,10 +19,19 @@ def loaded(tmp_path, monkeypatch, files, **options):
     return lw.load(laid_out(tmp_path / "in", files), **options)
 
 
-def left_on_disk(tmp_path, lineage):
-    """The cache and every export, in lower case."""
+def shown_code(lineage):
+    """All that the Code tab shows, at any hop."""
+    places = {CodeAsked(node, it.file, None, it.cell) for it in lineage.steps() for node in it.writes if it.file}
+    places |= {CodeAsked(it.target, it.file, None, it.cell) for it in lineage.column_edges() if it.file}
+    lines = (line for place in places for line in excerpt(lineage._graph, lineage._inputs.originals, place).lines)
+    return "\n".join("".join(text for _, text in line) for line in lines)
+
+
+def left_on_disk(tmp_path, lineage, *, with_code=True):
+    """The cache, every export and the code of every hop, in lower case."""
     kept = tmp_path / "kept"
     kept.mkdir(exist_ok=True)
+    (kept / "code").write_text(shown_code(lineage) if with_code else "", encoding="utf-8")
     for suffix in SUFFIXES:
         lineage.save(kept / f"out.{suffix}")
     return b"".join(path.read_bytes() for path in kept.rglob("*") if path.is_file()).lower().decode("latin-1")

@@ -41,8 +41,8 @@ function Frame({ backend, exports, page }: Props) {
   const frame = useRef<HTMLElement>(null);
   const { width, height } = useSize(frame);
   const fitting = Math.max(HEIGHTS[0], Math.min(HEIGHTS[1], useRoom(frame, width > 0) - MARGIN));
-  /** The part of a card that the last single click was on. */
-  const firstClicked = useRef<string | null>(null);
+  /** What the last single click was on. */
+  const firstClicked = useRef<[card: string, part: string]>(["", ""]);
   const [full, setFull] = useFullScreen(frame);
   const hostDark = useHostDark();
   const dark = view.theme === "auto" ? hostDark : view.theme === "dark";
@@ -84,13 +84,13 @@ function Frame({ backend, exports, page }: Props) {
   /** The first click of a double one changes the picture and may open the pane, so the second is not for what it hits. */
   function onAnyClick(event: MouseEvent): void {
     const hit = event.target as Element;
-    if (event.detail < 2)
-      firstClicked.current =
-        hit.closest("[data-card]") && (hit.closest("[data-part]")?.getAttribute("data-part") ?? "");
-    else if (typeof firstClicked.current === "string") {
+    const read = (name: string) => hit.closest(`[data-${name}]`)?.getAttribute(`data-${name}`) ?? "";
+    const [card, part] = firstClicked.current;
+    if (event.detail < 2) firstClicked.current = [read("card"), read("part")];
+    else if (card) {
       event.stopPropagation();
       getSelection()?.removeAllRanges();
-      if (selected && app.pressed.current === selected.node && /^(column |$)/.test(firstClicked.current))
+      if (app.scene.cards.some((it) => it.id === card && it.state === "selected") && /^(column |$)/.test(part))
         app.focus(selected);
       focusOn(".viewport");
     }

@@ -74,7 +74,7 @@ def test_hidden(case, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("text", KEPT)
 def test_kept(text, tmp_path, monkeypatch):
-    assert text in left_on_disk(tmp_path, loaded(tmp_path, monkeypatch, KEPT[text]))
+    assert text in left_on_disk(tmp_path, loaded(tmp_path, monkeypatch, KEPT[text]), with_code=False)
 
 
 def test_folders_under_a_secrets_name_stay_two_nodes(tmp_path, monkeypatch):

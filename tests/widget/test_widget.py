@@ -141,3 +141,29 @@ def test_two_views_do_not_evict_each_others_cards(large):
     for node in ("gold.t5", "gold.t405"):
         widget.set_state({"_requests": {"cover": {"id": node, "argument": {"nodes": [node]}}}})
     assert {"gold.t5", "gold.t405"} <= {node["id"] for node in json.loads(widget._detail)["nodes"]}
+
+
+def test_a_linked_slider_keeps_its_place_when_there_is_no_limit(demo):
+    widget, slider = demo.show(), ipywidgets.IntSlider(2, min=1, max=6)
+    link = ipywidgets.link((slider, "value"), (widget, "depth"))
+    widget.set_state({"depth": None})
+    assert (widget.depth, slider.value) == (None, 2)
+    widget.depth = 4
+    link.unlink()
+    widget.depth = 5
+    assert slider.value == 4
+
+
+def test_numpys_numbers_are_taken(demo):
+    import numpy as np
+
+    widget = demo.show(depth=np.int64(1), height=np.int32(400))
+    widget.depth = np.int64(2)
+    assert json.dumps([widget.depth, widget.height]) == "[2, 400]"
+
+
+def test_setting_the_present_focus_selects_it(demo):
+    widget = demo.show("fct_sales")
+    widget.selected = None
+    widget.focus = widget.focus
+    assert widget.selected == "gold.dbo.fct_sales"

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -16,7 +17,7 @@ from lineage_widget.inputs.json_documents import part
 from lineage_widget.inputs.originals import Originals
 from lineage_widget.inputs.sql_suffixes import SHARED_SUFFIXES, SQL_SUFFIXES
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import BoundStep
+from lineage_widget.model.records import STAR, BoundStep
 from lineage_widget.platforms.notebook_names import jupyter_cells
 from lineage_widget.secrets.code import Lexeme, Role, hide_in_code
 
@@ -124,6 +125,11 @@ def _lexemes(text: str, lexer: str) -> list[Lexeme]:
     ]
 
 
+def _role(kind: kinds._TokenType, text: str) -> Role:
+    role = next((role for own, role in _ROLES if kinds.is_token_subtype(kind, own)), "")
+    return "" if role == "keyword" and len(text) == 1 else role  # SQL reserves `C` and `G`, but they are aliases.
+
+
 def _lines(lexemes: Sequence[Lexeme]) -> list[list[tuple[str, str]]]:
     lines: list[list[tuple[str, str]]] = [[]]
     for _, text, role in lexemes:
@@ -135,9 +141,14 @@ def _lines(lexemes: Sequence[Lexeme]) -> list[list[tuple[str, str]]]:
 
 def _around(lines: list[list[tuple[str, str]]], asked: CodeAsked, steps: Sequence[BoundStep]) -> Excerpt:
     line = min(asked.line or 1, len(lines))
-    end = _end_of_formula(lines, line)
-    if asked.column is None:
-        end = max([end, *(bound.step.end_line or 0 for bound in steps if bound.step.line == asked.line)])
+    ends = [bound.step.end_line or 0 for bound in steps if bound.step.line == asked.line]
+    if asked.column and ends:  # Only the start of its step is cited, so the column is looked for in the step.
+        name = re.compile(rf"(?<!\w){re.escape(asked.column)}(?!\w)", re.IGNORECASE)
+        texts = (
+            "".join(text for role, text in own if role != "comment") for own in lines[line - 1 : max(ends) or None]
+        )
+        line = next((number for number, text in enumerate(texts, line) if name.search(text)), line)
+    end = max([_end_of_formula(lines, line), *(ends if line == asked.line and asked.column in (None, STAR) else ())])
     first = max(1, line - _AROUND)
     kept = tuple(tuple(_runs(own)) for own in lines[first - 1 : min(end, line + _AROUND) + _AROUND])
     return Excerpt(kept, first, (line, end) if asked.line else None, len(lines))
@@ -156,5 +167,5 @@ def _end_of_formula(lines: Sequence[Sequence[tuple[str, str]]], line: int) -> in
 
 
 def _runs(line: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    for role, pieces in groupby(line, lambda piece: piece[0]):
+    for role, pieces in groupby((piece for piece in line if piece[1]), lambda piece: piece[0]):
         yield role, "".join(text for _, text in pieces)

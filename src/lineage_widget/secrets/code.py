@@ -78,10 +78,9 @@ class _Code:
         for _, line in self._lines:
             if _end_of_sign(line) or any(map(is_keyed_function, _WORD.findall(line.lower()))):
                 suppliers.update(_PASTED.findall(line.lower()))
-        assignments = [(found[1].lower(), at, line) for at, line in self._lines if (found := _ASSIGNED.match(line))]
-        for name, start, line in reversed(assignments):
-            if name in suppliers:
-                formula = Formula(line, is_secret=True)
+        for start, line in reversed(self._lines):
+            if (found := _ASSIGNED.match(line)) and found[1].lower() in suppliers:
+                formula = Formula(" " * found.end() + line[found.end() :], is_secret=True)
                 spans += (_moved(token, start).span for token in formula.secrets)
                 suppliers |= formula.suppliers
         for before, lexeme in zip(self._lexemes, self._lexemes[3:], strict=False):  # A key, a colon, a space, a value.
@@ -95,7 +94,7 @@ class _Code:
         known = set(values)
         yield from (token.span for token in self._literals if token.text in known and not self._is_shown(token.text))
         for value in (value for value in known if len(value) >= 4 and (is_opaque(value) or not self._is_shown(value))):
-            yield from (found.span() for found in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", self._text))
+            yield from (found.span() for found in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w|://)", self._text))
 
     def suspects(self) -> Iterator[Span]:
         """What the graph does not show: near a sign of a secret, or anywhere if the graph hides one of this file."""

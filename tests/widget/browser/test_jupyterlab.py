@@ -98,3 +98,25 @@ def test_a_cell_that_runs_again_frees_its_graph_and_another_cells_widget_works_o
         first.get_by_text("HTML", exact=True).click()
     assert "fct_sales" in download.value.path().read_text(encoding="utf-8")
     page.close()
+
+
+def test_on_a_laptop_it_fits_saves_by_key_and_tells_of_a_restart(browser, lab):
+    cells = ["import lineage_widget as lw; lw.demo().show('fct_sales.amount_eur')"]
+    page = open_notebook(browser, lab, "laptop", cells, width=1366, height=768)
+    drawn(run_cell(page, 0))
+    area, frame = (page.locator(it).bounding_box() for it in (".jp-Notebook", ".lineage-widget .app"))
+    assert area["height"] - 60 < frame["height"] < area["height"]
+    assert page.locator(".pane .content").bounding_box()["height"] > 380
+
+    page.get_by_role("tab", name="Code").click()
+    expect(page.locator(".code .marked")).to_contain_text("amount_eur")
+    with page.expect_response(lambda response: response.request.method == "PUT" and "contents/laptop" in response.url):
+        page.keyboard.press("Control+s")
+    assert "lineage-picture" in (lab.root / "laptop.ipynb").read_text(encoding="utf-8")
+
+    page.get_by_role("button", name="Restart the kernel", exact=True).click()
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+    page.get_by_role("button", name="Next hop").click()
+    expect(page.locator(".code")).to_contain_text("The kernel no longer has this diagram. Run the cell again.")
+    page.close()
