@@ -115,18 +115,14 @@ def _lexemes(text: str, lexer: str) -> list[Lexeme]:
     # Some lexers need a line break at the end.
     found = get_lexer_by_name(lexer).get_tokens_unprocessed(text + "\n")
     return [
-        Lexeme(
-            start,
-            value[: len(text) - start],
-            next((role for own, role in _ROLES if kinds.is_token_subtype(kind, own)), ""),
-        )
+        Lexeme(start, value[: len(text) - start], _role(kind, value))
         for start, kind, value in found
         if value and start < len(text)
     ]
 
 
 def _role(kind: kinds._TokenType, text: str) -> Role:
-    role = next((role for own, role in _ROLES if kinds.is_token_subtype(kind, own)), "")
+    role: Role = next((role for own, role in _ROLES if kinds.is_token_subtype(kind, own)), "")
     return "" if role == "keyword" and len(text) == 1 else role  # SQL reserves `C` and `G`, but they are aliases.
 
 
