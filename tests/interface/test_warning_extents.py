@@ -16,6 +16,7 @@ PLACED = """
     unreadable-table outside-focus unreadable-item dangling-id duplicate-id invalid-row missing-column missing-table
     empty-table guessed-columns ambiguous-table invalid-dql duplicate-declaration dql-warning invalid-openlineage
     fragment-warning fragment-bad-node fragment-bad-column fragment-bad-edge
+    unsupported-kql invalid-kql
     saved-query unsupported-dax untraced-function unexplained-frame failed-cell unknown-history
 """
 #: Any part of the file may be wrong or missing.

@@ -205,21 +205,21 @@ def test_pages_that_loop_end(fabric):
 
 
 def test_what_the_api_cannot_give_is_said():
-    items = {"DW.Warehouse": {}, "Flow.Eventstream": {}, "New.Lakehouse": {"schema": "dbo"}}
+    items = {"DW.Warehouse": {}, "Flow.ApacheAirflowJob": {}, "New.Lakehouse": {"schema": "dbo"}}
     with StandIn(items | {"Later.Lakehouse": {"schema": "dbo", "tables": ["hr/staff", "dbo/days"]}}) as server:
         lineage = load(server)
     assert [node.id for node in lineage.nodes()] == ["later.dbo.days", "later.hr.staff"]
     said = {warning.file: warning.message for warning in lineage.warnings()}
     assert "Git export" in said["DW.Warehouse"]
     assert "from_spark" in said["New.Lakehouse"]
-    assert "Eventstream" in said["Flow.Eventstream"]
-    assert not lineage.upstream("later.dbo.days").complete  # The eventstream may fill it.
+    assert "ApacheAirflowJob" in said["Flow.ApacheAirflowJob"]
+    assert not lineage.upstream("later.dbo.days").complete  # The job may fill it.
 
 
 def test_an_item_that_only_shows_tables_fills_none():
-    with StandIn({"Board.KQLDashboard": {}, "Env.Environment": {}, "Lake.Lakehouse": {"tables": ["days"]}}) as server:
+    with StandIn({"Board.Exploration": {}, "Env.Environment": {}, "Lake.Lakehouse": {"tables": ["days"]}}) as server:
         lineage = load(server)
-    assert [warning.subject for warning in lineage.warnings()] == ["Fabric KQLDashboard"]
+    assert [warning.subject for warning in lineage.warnings()] == ["Fabric Exploration"]
     assert lineage.upstream("days").complete
 
 

@@ -226,5 +226,4 @@ def test_the_items_that_fabric_exports_inside_another_are_not_hidden(tmp_path):
     file = tmp_path / "Logs.Eventhouse" / ".children" / "Taxi.KQLDatabase" / "DatabaseSchema.kql"
     file.parent.mkdir(parents=True)
     file.write_text(".create-merge table trips (id:int)")
-    (tmp_path / "a.sql").write_text("CREATE TABLE b AS SELECT x FROM a")
-    assert [warning.code for warning in lw.load(tmp_path).warnings()] == ["unsupported-item"]
+    assert [node.id for node in lw.load(tmp_path).nodes()] == ["taxi.trips"]

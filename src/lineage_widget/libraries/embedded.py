@@ -1,13 +1,15 @@
 """The tables and files that a semantic model, dataflow or pipeline names, in its settings or in SQL inside them."""
 
-import re
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import InputFile
-from lineage_widget.languages.kql import kql_tables
+from lineage_widget.languages.kql.names import Scope
+from lineage_widget.languages.kql.script import KqlScript
+from lineage_widget.languages.kql.tokens import Source
 from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in
@@ -22,6 +24,7 @@ from lineage_widget.plan.operators import Opaque, Operator, Scan
 from lineage_widget.plan.reach import Reach, tables_under
 from lineage_widget.plan.renaming import map_names
 from lineage_widget.plan.unit import Declaration, GapFacts, UnitBuilder, Write, cell_warning
+from lineage_widget.platforms.fabric.kql_databases import KqlDatabases
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,7 +33,6 @@ if TYPE_CHECKING:
 _EACH_RUN = frozenset({"now", "guid", "runid", "triggertime"})
 #: These placeholders stand for any value that has no name, so no one param settles them.
 _NAMELESS = ("value", "name")
-_LONE_TABLE = re.compile(r"\w+|\[(['\"])[^\]]*\1\]")
 _LONGEST_NAME = 10_000
 
 
@@ -43,6 +45,18 @@ class DefinitionBuilder(UnitBuilder):
         self._params = {key.lower(): str(value) for key, value in file.settings.params.items()}
         self._used: set[str] = set()
         self.sql_files = Project(file)
+        self._input = file
+
+    @cached_property
+    def kql_databases(self) -> KqlDatabases:
+        return KqlDatabases(self._input, self.use_name)
+
+    def kql_script(self, database: str, job: Name | None = None) -> KqlScript:
+        return KqlScript(self, Scope(self.kql_databases, database), job, self._masks)
+
+    def filled(self, text: str) -> str:
+        """The text with the user's params put in."""
+        return fill_placeholders(text, self._params, {})
 
     def frame(self, operator: Operator) -> Frame:
         return Frame(self.plan, self.add(operator))
@@ -104,13 +118,6 @@ class DefinitionBuilder(UnitBuilder):
         self, text: str, dialect: str | None, qualify: Callable[[Name], Name], at: SourceSpan, job: Name | None = None
     ) -> Frame:
         """The rows of a query in SQL, or in KQL where that is the `dialect`."""
-        if dialect == "kql":
-            scans = tuple(self.add(Scan(self.use_name(qualify(Name(table)), at))) for table in kql_tables(text))
-            if scans and _LONE_TABLE.fullmatch(text.strip()):
-                return Frame(self.plan, scans[0])
-            return self.gap(
-                "unsupported-language", "A query in KQL keeps its tables, without their columns.", at, "KQL", scans
-            )
         message = "The rows that this SQL gives back are not known, as where a procedure makes them."
         return self.read_sql(text, dialect, qualify, at, job) or self.gap(
             "dynamic-sql", message, at, "result set", unread=Unread.of(text, may_write=False)
@@ -125,7 +132,7 @@ class DefinitionBuilder(UnitBuilder):
         job: Name | None = None,
         sources: Sources = lambda label: (),
     ) -> Frame | None:
-        """Read SQL that is sent to a database, and give the rows that come back, if any do.
+        """Read SQL or KQL that is sent to a database, and give the rows that come back, if any do.
 
         `qualify` gives each table its full name. `job` holds the steps, each of which spans all of `at`. `sources`
         gives the columns behind the arguments of a procedure.
@@ -137,6 +144,11 @@ class DefinitionBuilder(UnitBuilder):
             return self.gap(
                 "dynamic-sql", f"The text of this query is known only at run time.{remedy}", at, key, setting=setting
             )
+        if dialect == "kql":
+            table = qualify(Name("table"))
+            kql = self.kql_script(table.catalog or table.id.rpartition(".")[0], job)
+            results = kql.run(Source(text, at, is_flat=True), is_one_query=True)
+            return Frame(self.plan, results[0][0].op) if results else None
         first_op, mark = len(self.plan), self.mark()
         script = Script(self, dialect, container=job, masks=self._masks)
         script.context.routine_files = self.sql_files

@@ -205,6 +205,7 @@ REGISTRY = Registry(
         words="kedro",
     ),
     Library("duckdb", ".duckdb:DuckDB", signs=r"\bduckdb\b", words="(?i:.*duckdb.*)"),
+    Library("azure.kusto", ".kusto:Kusto", signs=r"\bazure\.kusto\b", packages="azure.kusto", words="kusto"),
     Library(model=".external_sql:StatementApi", functions="execute_statement", signs=r"\.execute_statement\("),
     Library(
         "sqlalchemy google.cloud.bigquery",

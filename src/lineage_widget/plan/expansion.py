@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -77,7 +78,14 @@ def _apply(slots: list[Slot], selector: selectors.Selector, scope: Scope) -> lis
             return [replace(slot, value=merge([slot.value, shared])) for slot in without_hidden(slots)]
         case selectors.SuffixedIfIn(op, suffix):
             names = {scope.key(slot.name) for slot in visible(scope.bound[op])} - {STAR}
-            return [replace(slot, name=slot.name + suffix) if scope.key(slot.name) in names else slot for slot in slots]
+            taken = names | {scope.key(slot.name) for slot in slots}
+
+            def new_name(name: str) -> str:
+                return name + (suffix or next(str(at) for at in count(1) if scope.key(f"{name}{at}") not in taken))
+
+            return [
+                replace(slot, name=new_name(slot.name)) if scope.key(slot.name) in names else slot for slot in slots
+            ]
         case selectors.Affixed(prefix, suffix):
             lost = Value({}, UNKNOWN, doubts=frozenset({AFFIXED}))
             return [

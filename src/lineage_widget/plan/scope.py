@@ -145,7 +145,8 @@ class Scope(Struct):
             return plain[0], plain[1], False
         if ref.op is not None and len(parts) == 1 and not ref.rival and (only := self._only_in(ref.op, parts[0])):
             return only, (), False
-        if ref.rival and any(find_listed(relation, ref.rival) for relation in self.relations):
+        find_rival = find_exact if self.case_sensitive else find_listed
+        if ref.rival and any(find_rival(relation, ref.rival) for relation in self.relations):
             return self._find(Ref((ref.rival,)))
         if not parts:
             return NO_ROWS, (), True

@@ -49,6 +49,7 @@ class Affixed(_Record, frozen=True):
 
 class SuffixedIfIn(_Record, frozen=True):
     op: int
+    #: Empty for the first number that makes the name a new one.
     suffix: str
 
 
@@ -127,6 +128,10 @@ class Star(_Record, frozen=True):
     def suffixed_if_in(self, op: int, suffix: str) -> "Star":
         """Those that an operator is known to have too get a suffix, which keeps the two sides of a join apart."""
         return self.then(SuffixedIfIn(op, suffix)) if suffix else self
+
+    def numbered_if_in(self, op: int) -> "Star":
+        """The same, with a number for the suffix: `id` becomes `id1`, or `id2` where that is taken too."""
+        return self.then(SuffixedIfIn(op, ""))
 
     def respelled(self, rules: Mapping[str, str], spared: Iterable[str] = ()) -> "Star":
         """Each pattern is replaced in their names. Columns that cannot be listed keep theirs, as a guess."""

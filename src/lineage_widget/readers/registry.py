@@ -111,6 +111,9 @@ _STATEMENT = (
 )
 _BUNDLE_OR_JOB = r'"resources"\s*:\s*\{|"(?:task_key|\w+_task|libraries|ingestion_definition)"\s*:'
 _DASHBOARD = "readers.databricks.dashboards:read_dashboard_file"
+_KQL = r"(?m)^\.(?:create|alter|set-or-)[a-z-]* "
+_KQL_DASHBOARD = r'(?s)\A(?=.*"tiles"\s*:)(?=.*"(?:schema_version|queryRef)"\s*:)'
+_CATALOG_FILES = ("definition.json", "mirroringazuredatabrickscatalog.json")
 _UNREAD = "readers.unread.recognise"
 
 #: These also read SQL that has no name.
@@ -144,6 +147,13 @@ READERS: tuple[Reader, ...] = (
     Reader(("*pipeline-content.json",), "readers.fabric.pipeline:read_pipeline"),
     Reader(("*copyjob-content.json",), "readers.fabric.pipeline:read_copy_job", _JSON_KEY.format("jobMode")),
     Reader(("*.json",), "readers.fabric.pipeline:read_pipeline", _PIPELINE, needs_content=True),
+    Reader(("*.kql", "*.csl", "*.kusto"), "readers.realtime.scripts:read_script", _KQL),
+    Reader(("*realtimequeryset.json",), "readers.realtime.scripts:read_queryset"),
+    Reader(("realtimedashboard.json",), "readers.realtime.dashboards:read_dashboard"),
+    Reader(("*.json",), "readers.realtime.dashboards:read_dashboard", sign=_KQL_DASHBOARD),
+    Reader(("eventstream.json",), "readers.realtime.eventstreams:read_eventstream"),
+    Reader(("mirroring.json",), "readers.realtime.mirrors:read_mirrored_database"),
+    Reader(_CATALOG_FILES, "readers.realtime.mirrors:read_mirrored_catalog", sign='"databricksWorkspaceConnectionId"'),
     Reader(("mashup.pq",), "readers.fabric.dataflow:read_dataflow", r"(?m)^section \w+;"),
     Reader(("*.tmdl",), "readers.powerbi.semantic_model:read_tmdl_file", _TMDL),
     Reader(("*.bim",), "readers.powerbi.semantic_model:read_bim_file", _JSON_KEY.format("compatibilityLevel")),

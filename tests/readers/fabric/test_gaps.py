@@ -48,7 +48,7 @@ def test_an_activity_that_is_not_followed_is_a_gap_of_the_tables_that_it_names(t
     [
         copy(reading={"storeSettings": {"fileListPath": "list.txt"}}),
         copy(reading={"sqlReaderStoredProcedureName": "dbo.rows"}),
-        copy(reading={"type": "KustoDatabaseSource", "query": "a | take 1"}),
+        copy(reading={"type": "KustoDatabaseSource", "query": "a | reduce by x"}),
         copy(writing={"sqlWriterStoredProcedureName": "dbo.save"}),
         copy(writing={"somethingNew": {"table": "c"}}),
         copy(own={"translator": {"mappings": [{"source": {"name": "@item().x"}, "sink": {"name": "y"}}]}}),

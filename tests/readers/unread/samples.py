@@ -49,8 +49,6 @@ SAMPLES = [
     ("Mapping sheet in another format", "mapping.xls", b"\xd0\xcf\x11\xe0\0" + "from raw.buoys".encode("utf-16-le")),
     ("Access database", "a.accdb", b"\0\x01\0\0Standard ACE DB\0\xff" + QUERY.encode("utf-16-le") + b"\xff"),
     ("Database package", "a.dacpac", zipped({"model.xml": f"<V><![CDATA[{QUERY}]]></V>"})),
-    ("KQL script", "a.kql", ".set-or-append list <| buoys | take 1"),
-    ("KQL query", "a.csl", "buoys | count"),
     ("U-SQL script", "a.usql", f"@a = {QUERY};"),
     ("Stream Analytics query", "a.asaql", "SELECT id INTO list FROM buoys"),
     ("ARM template of Data Factory or Synapse", "ARMTemplateForFactory.json", _ARM),

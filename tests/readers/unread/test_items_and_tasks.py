@@ -19,9 +19,9 @@ def subjects(lineage):
 
 
 @pytest.mark.parametrize("stating", [".platform", "item.metadata.json"])
-@pytest.mark.parametrize("type", ["Eventstream", "KQLDatabase", "GraphQLApi", "Reflex", "NotYetInvented"])
+@pytest.mark.parametrize("type", ["GraphQLApi", "Reflex", "NotYetInvented"])
 def test_an_item_is_one_gap_of_the_tables_in_its_files(type, stating, folder):
-    files = {"eventstream.json": {"name": "date", "tableName": "buoys"}, "deep/a.kql": ".create table x (a:int)"}
+    files = {"settings.json": {"name": "date", "tableName": "buoys"}, "deep/a.usql": "@x = SELECT a FROM y;"}
     lineage = lw.load(folder(KNOWN | item(type, files, stating=stating)))
     assert (subjects(lineage), short_downstream(lineage)) == ([f"Fabric {type}"], ["buoys"])
 
@@ -35,7 +35,7 @@ def test_items_that_are_read_or_hold_no_lineage_are_no_gap(folder):
 def test_a_mirror_is_a_gap_of_its_own_tables_though_it_lists_none(folder):
     lineage = lw.load(
         folder(
-            KNOWN | item("MirroredDatabase", {"mirroring.json": {}}, "Raw") | {"b.sql": "INSERT INTO b SELECT x FROM a"}
+            KNOWN | item("SnowflakeDatabase", {"settings.json": {}}, "Raw") | {"b.sql": "INSERT INTO b SELECT x FROM a"}
         )
     )
     assert (lineage.upstream("out.v_tides").complete, lineage.upstream("b").complete) == (False, True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.sql.project import Project
 from lineage_widget.model.spans import SourceSpan
 
@@ -63,6 +64,10 @@ class _Notebook(Protocol):
 
 class ProjectFiles(Protocol):
     """The files around a notebook. `beside` is the path of the code that asks."""
+
+    @property
+    def file(self) -> InputFile:
+        """The file that is being read."""
 
     @property
     def sql_files(self) -> Project:

@@ -152,6 +152,8 @@ class Sources:
     def _table_name(self, source: Location, schema: str, table: str, *, is_own: bool = True) -> Name:
         """`is_own` says that the database is the connection's, whose name a deployment may replace."""
         schema, catalog = schema or source.schema, source.catalog.lower()
+        if source.dialect == "kql":
+            return self.unit.kql_databases.name(source.catalog, table)
         if source.is_unnamed and source.kind != "dataflow":  # Only a key tells it, such as its SQL endpoint's GUID.
             return Name(
                 database_table(catalog if source.kind == "lakehouse" else "", schema, table).id, catalog=catalog
@@ -196,6 +198,8 @@ class Sources:
 
     def native_query(self, source: Location, text: str, at: SourceSpan) -> Table:
         def qualify(name: Name) -> Name:
+            if source.dialect == "kql":
+                return database_table(source.catalog, "", name.id)
             *before, table = name.id.split(".")
             place = self.in_database(source, before[-2]) if len(before) > 1 else source
             if place.dialect == "mysql" and before:

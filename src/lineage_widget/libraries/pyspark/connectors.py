@@ -7,10 +7,10 @@ import json
 import re
 from contextlib import suppress
 
-from lineage_widget.languages.kql import kql_tables
 from lineage_widget.languages.python.values import Unknown, Value
 from lineage_widget.libraries.core.catalog import name_parts
 from lineage_widget.libraries.core.connections import Database, is_statement
+from lineage_widget.libraries.kusto import kusto_table, run_kql
 from lineage_widget.libraries.pyspark.options import Options, is_file_format
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.model.names import Name
@@ -86,7 +86,7 @@ class Connector:
     def read(self) -> Relation:
         session, before = self.session, self._statements(*_BEFORE)
         if "kusto" in self.kind or self.given.option("kustoquery"):
-            return self._read_kusto(self._query or self.table)
+            return Relation.of(session, run_kql(session, self.database.name, self._query or self.table))
         if query := self._select():
             rows = Relation.of(session, self.database.run(";\n".join([*before, query])))
         else:
@@ -143,15 +143,11 @@ class Connector:
         """Whether the session's first statements may make it as a temporary table."""
         return table.lower() in re.findall(r"[\w#]+", self.given.option(*_BEFORE).lower())
 
-    def _read_kusto(self, query: str) -> Relation:
-        steps = self.session.steps
-        ops = [steps.read(self.database.table(table)) for table in kql_tables(query)]
-        is_table = len(ops) == 1 and re.fullmatch(r"\s*[^\s|(]+\s*", query)
-        return Relation.of(self.session, ops[0] if is_table else steps.gap(ops, "A query is in KQL", "KQL"))
-
     def _names(self) -> list[Name]:
         if topics := None if self.table else self._topics():
             return list(map(self.session.catalog.file, topics))
+        if self.given.option("kustotable"):
+            return [kusto_table(self.session, self.database.name, self.table)]
         table = self.table.replace(":", ".") if "bigquery" in self.kind else self.table
         return [self.database.table(table or Unknown("dbtable"))]
 

@@ -14,13 +14,25 @@ from lineage_widget.plan.unit import Declaration, UnitBuilder
 from lineage_widget.platforms.platform import text_at
 
 #: The types of item that hold tables.
-STORES = ("Lakehouse", "Warehouse", "SQLDatabase", "MirroredDatabase", "KQLDatabase")
+STORES = ("Lakehouse", "Warehouse", "SQLDatabase", "MirroredDatabase", "MirroredAzureDatabricksCatalog", "KQLDatabase")
 #: The kind of item behind each type of connection.
 CONNECTED = {
     "Lakehouse": "Lakehouse", "DataWarehouse": "Warehouse", "FabricSqlDatabase": "SQLDatabase",
     "KustoDatabase": "KQLDatabase",
 }  # fmt: skip
-_TYPES = (*STORES, "Notebook", "DataPipeline", "CopyJob", "Dataflow", "SemanticModel", "Report", "VariableLibrary")
+_TYPES = (
+    *STORES,
+    "Notebook",
+    "DataPipeline",
+    "CopyJob",
+    "Dataflow",
+    "SemanticModel",
+    "Report",
+    "VariableLibrary",
+    "Eventstream",
+    "KQLDashboard",
+    "KQLQueryset",
+)
 _BY_SUFFIX = {name.lower(): name for name in _TYPES} | {"dataset": "SemanticModel"}
 _GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 

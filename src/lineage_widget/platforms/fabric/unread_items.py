@@ -10,15 +10,15 @@ from lineage_widget.model.warning_codes import UNSUPPORTED_CODE
 ITEM_FILES: Final = (".platform", "item.metadata.json")
 #: Definitions that tell their item's type where neither is there.
 LONE_DEFINITIONS: Final = {
-    "eventstream.json": "Eventstream", "mirroring.json": "MirroredDatabase", "databaseschema.kql": "KQLDatabase",
     "sparkjobdefinitionv1.json": "SparkJobDefinition", "graphql-definition.json": "GraphQLApi",
-    "realtimedashboard.json": "KQLDashboard", "realtimequeryset.json": "KQLQueryset", "reflexentities.json": "Reflex",
+    "reflexentities.json": "Reflex",
     "mounteddatafactory-content.json": "MountedDataFactory", "dbt-content.json": "DataBuildToolJob",
     "apacheairflowjob-content.json": "ApacheAirflowJob",
 }  # fmt: skip
 READ: Final = (
     "Lakehouse", "Warehouse", "SQLDatabase", "Notebook", "DataPipeline", "CopyJob", "Dataflow", "SemanticModel",
-    "Report", "VariableLibrary",
+    "Report", "VariableLibrary", "Eventstream", "KQLDatabase", "KQLQueryset", "KQLDashboard", "MirroredDatabase",
+    "MirroredAzureDatabricksCatalog",
 )  # fmt: skip
 #: These hold settings, other items or trained models, and name no table.
 HARMLESS: Final = (
@@ -26,7 +26,7 @@ HARMLESS: Final = (
 )  # fmt: skip
 #: These show tables, and fill none.
 _SHOWING = (
-    "Dashboard", "PaginatedReport", "KQLDashboard", "KQLQueryset", "Reflex", "DataAgent", "AISkill", "Map",
+    "Dashboard", "PaginatedReport", "Reflex", "DataAgent", "AISkill", "Map",
     "Exploration", "MetricSet", "GraphQuerySet", "GraphModel", "Ontology", "AnomalyDetector", "OperationsAgent",
 )  # fmt: skip
 _REMEDIES = {
@@ -41,7 +41,7 @@ def is_unread(type: str) -> bool:
 
 
 def may_write(type: str) -> bool:
-    return type not in (*_SHOWING, "SemanticModel", "Report", "VariableLibrary")
+    return type not in (*_SHOWING, "SemanticModel", "Report", "VariableLibrary", "KQLDashboard")
 
 
 def unread_item(type: str, name: str, words: str = "", file: str | None = None) -> Diagnostic:

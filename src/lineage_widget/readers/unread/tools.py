@@ -69,8 +69,6 @@ _MICROSOFT = (
         members=r"^model\.xml$|\.sql$",
         outside=("*.sqlproj",),
     ),
-    Format("KQL script", "*.kql *.csl *.kusto", (r"(?m)^\s*\.(?:set|append|ingest|create|alter|export)\b",), in_script),
-    Format("KQL query", "*.kql *.csl *.kusto", (r"\|",), in_script, may_write=False),
     Format("U-SQL script", "*.usql", words=in_script),
     Format("Stream Analytics query", "*.asaql", words=in_script),
     Format(

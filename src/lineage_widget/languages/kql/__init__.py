@@ -1,0 +1,1 @@
+"""The Kusto Query Language: queries and management commands, lowered to the Plan."""

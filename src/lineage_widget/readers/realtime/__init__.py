@@ -1,0 +1,1 @@
+"""Real-time items: KQL scripts, querysets and dashboards, eventstreams, and mirrored databases."""
