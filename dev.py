@@ -3,7 +3,7 @@
 
 python3 dev.py lab          open JupyterLab on the quickstart; further arguments go to JupyterLab
 python3 dev.py test         run every test and check
-python3 dev.py test-slow    run the checks that take long: other hosts, Spark, PostgreSQL, and installs
+python3 dev.py test-slow    run the checks that take long: Firefox, other hosts, Spark, PostgreSQL, and installs
 """
 
 from __future__ import annotations  # An older Python must get as far as the message.
@@ -28,6 +28,10 @@ PROGRAMS = {
     "Chromium": (
         ["chromium", "chromium-browser", "google-chrome"],
         {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium", "apk": "chromium", "brew": "--cask chromium"},
+    ),
+    "Firefox": (
+        ["firefox-esr", "firefox"],
+        {"apt-get": "firefox-esr", "dnf": "firefox", "pacman": "firefox", "apk": "firefox", "brew": "--cask firefox"},
     ),
     "Java 17 or later": (
         ["java"],
@@ -133,6 +137,7 @@ def test(arguments: list[str]) -> int:
 
 def test_slow(arguments: list[str]) -> int:
     system_program("Chromium")
+    system_program("Firefox")
     system_program("Java 17 or later")
     system_program("PostgreSQL")
     python_packages("dev,slow")

@@ -1,13 +1,20 @@
 import pytest
 
 import lineage_widget as lw
-from tests.widget.browser.driver import Wired, chromium, jupyter_server
+from tests.widget.browser.driver import Wired, chromium, firefox, jupyter_server
+
+
+def pytest_generate_tests(metafunc):
+    """What the default tests do in Chromium, the slow ones do in Firefox."""
+    if "browser" in metafunc.fixturenames and not metafunc.definition.get_closest_marker("slow"):
+        both = [pytest.param(chromium, id="chromium"), pytest.param(firefox, id="firefox", marks=pytest.mark.slow)]
+        metafunc.parametrize("browser", both, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
     """Playwright holds this thread's event loop, which other tests need."""
-    with chromium() as launched:
+    with getattr(request, "param", chromium)() as launched:
         yield launched
 
 

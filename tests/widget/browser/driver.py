@@ -1,4 +1,4 @@
-"""Drive the widget in Chromium: in a real Jupyter server, or on a blank page wired straight to a `LineageWidget`."""
+"""Drive the widget in a browser: in a real Jupyter server, or on a blank page wired straight to a `LineageWidget`."""
 
 import json
 import os
@@ -68,6 +68,19 @@ def chromium():
         raise RuntimeError("The browser tests need `chromium` on the PATH.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def firefox():
+    """The system's own build, driven through WebDriver BiDi. It can look up no name, so it reaches only loopback."""
+    path = next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
+    if path is None:
+        raise RuntimeError("The slow browser tests need `firefox` on the PATH.")
+    with sync_playwright() as playwright:
+        quiet = {"network.dns.disabled": True, "network.proxy.type": 0}
+        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=quiet)
         yield browser
         browser.close()
 
