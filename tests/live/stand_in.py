@@ -1,4 +1,4 @@
-"""A stand-in for Fabric's REST API on loopback, with one workspace. Its replies follow the published specification."""
+"""A stand-in for Fabric's REST API on loopback, with the workspace Shop and any others. Its replies follow the published specification."""
 
 import json
 import re
@@ -30,10 +30,14 @@ def state(status, **more):
 
 
 class StandIn:
-    """`items` maps `Name.Type` to its files. A lakehouse has `tables`, `shortcuts` and perhaps a `schema`."""
+    """`items` maps `Name.Type` to its files. A lakehouse has `tables`, `shortcuts` and perhaps a `schema`.
+
+    An item of another workspace is `Finance/Name.Type`.
+    """
 
     def __init__(self, items):
-        self.items = {guid(key): (*key.rsplit(".", 1), parts) for key, parts in items.items()}
+        self.items = {guid(key): (*key.rpartition("/")[2].rsplit(".", 1), parts) for key, parts in items.items()}
+        self._homes = {guid(key): guid(key.rpartition("/")[0] or "Shop") for key in items}
         #: (method, path, Authorization) of each request, and (method, path, status, headers, body) of each reply.
         self.requests, self.replies = [], []
         self.most_at_once = self._at_once = 0
@@ -97,12 +101,12 @@ class StandIn:
             case "GET", ["v1", "workspaces"]:
                 names = ("Sandbox", "Finance", "Shop")
                 return self._page(full, [{"id": guid(name), "displayName": name, "description": ""} for name in names])
-            case _, ["v1", "workspaces", workspace, *_] if workspace != WORKSPACE:
+            case _, ["v1", "workspaces", workspace, *_] if workspace not in self._homes.values():
                 return error(404, "WorkspaceNotFound")
-            case "GET", ["v1", "workspaces", _, "items"]:
-                return self._page(full, [self._item(id) for id in self.items])
+            case "GET", ["v1", "workspaces", workspace, "items"]:
+                return self._page(full, [self._item(id) for id in self.items if self._homes[id] == workspace])
             case "POST", ["v1", "workspaces", _, "items", id, "getDefinition"]:
-                if self.items[id][1] == "Warehouse":
+                if self.items[id][1] == "Warehouse" and not self.items[id][2]:
                     return error(400, "OperationNotSupportedForItem")
                 if self.items[id][1] == "DataPipeline":
                     return 200, {}, self._definition(id)
@@ -136,7 +140,7 @@ class StandIn:
         return 404, {}, b"Not found"
 
     def _item(self, id):
-        return {"id": id, "displayName": self.items[id][0], "type": self.items[id][1], "workspaceId": WORKSPACE}
+        return {"id": id, "displayName": self.items[id][0], "type": self.items[id][1], "workspaceId": self._homes[id]}
 
     def _operation(self, id, suffix):
         return {"Location": f"{self.endpoint}/operations/{id}{suffix}", "x-ms-operation-id": id}
@@ -155,6 +159,6 @@ class StandIn:
         start = int(parse_qs(urlsplit(full).query).get("continuationToken", ["+#0"])[0].removeprefix("+#"))
         body = {key: entries[start : start + PAGE]}
         if start + PAGE < len(entries):
-            token = body["continuationToken"] = f"+#{start + PAGE}"
-            body["continuationUri"] = f"{self.endpoint[:-3]}{urlsplit(full).path}?continuationToken={quote(token)}"
+            token = body["continuationToken"] = quote(f"+#{start + PAGE}")
+            body["continuationUri"] = f"{self.endpoint[:-3]}{urlsplit(full).path}?continuationToken={token}"
         return 200, {}, body

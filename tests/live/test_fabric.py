@@ -81,6 +81,35 @@ def test_a_workspace_is_traced_from_report_to_lakehouse(fabric):
     assert lineage.info("bronze.returns").declared  # On the second page of tables.
 
 
+def test_several_workspaces_are_one_graph_with_their_namesakes_apart():
+    target = {"workspaceId": guid("Finance"), "itemId": guid("Finance/Gold.Lakehouse"), "path": "Tables/orders"}
+    shortcut = {"path": "Tables", "name": "orders", "target": {"type": "OneLake", "oneLake": target}}
+    items = {
+        "Gold.Lakehouse": {"tables": ["orders"], "shortcuts": [shortcut]},
+        "Load sales.Notebook": ITEMS["Load sales.Notebook"],
+        "Finance/Gold.Lakehouse": {"tables": ["orders"]},
+    }
+    with StandIn(items) as server:
+        lineage = load(server, ["Shop", guid("Finance"), WORKSPACE])
+    assert pairs(lineage) == {("finance.gold.orders", "shop.gold.orders"), ("shop.gold.orders", "shop.gold.sales")}
+    assert list(lineage.warnings()) == []
+
+
+def test_a_warehouse_gives_its_views_where_the_service_has_its_definition():
+    view = {"dbo/Views/v.sql": "CREATE VIEW dbo.v AS SELECT id FROM Gold.dbo.sales"}
+    with StandIn({"DW.Warehouse": view, "Gold.Lakehouse": {"tables": ["sales"]}}) as server:
+        assert pairs(load(server)) == {("gold.sales", "dw.dbo.v")}
+
+
+def test_a_shortcut_whose_target_is_withheld_is_a_node_with_a_gap():
+    shortcut = {"path": "Tables", "name": "orders", "target": {"type": "AdlsGen2"}}
+    with StandIn(ITEMS | {"Gold.Lakehouse": {"tables": ["sales"], "shortcuts": [shortcut]}}) as server:
+        lineage = load(server)
+    origins = lineage.origins("gold.sales.gross")
+    assert [(row.node, row.end) for row in origins] == [("gold.orders", "gap")]
+    assert [gap.code for gap in origins.gaps] == ["invalid-shortcut"]
+
+
 def test_a_few_items_are_fetched_at_a_time():
     with StandIn({f"N{n}.Notebook": ITEMS["Load sales.Notebook"] for n in range(12)}) as server:
         server.fault("getDefinition", lambda *reply: time.sleep(0.05) or reply)
@@ -108,6 +137,7 @@ def test_a_credential_is_asked_again_once_its_token_expires(fabric):
     ("workspace", "token", "message"),
     [
         (None, TOKEN, "give the workspace's name or id"),
+        ([], TOKEN, "not an empty list"),
         (WORKSPACE, None, "give token="),
         (WORKSPACE, 5, "not a int"),
         (WORKSPACE, f"{TOKEN}\nX-More: 1", "characters that no access token has"),

@@ -171,8 +171,10 @@ Save the code and read its file instead: lw.load('my-script.py').
     return _lineage_of(notebook_inputs(), Inputs(), "this notebook", hint)
 
 
-def from_fabric(workspace: str | None = None, *, token: Any = None, endpoint: str | None = None) -> Lineage:
-    """Download and read the items of a Fabric workspace, given by name or id. Nothing is changed there.
+def from_fabric(
+    workspace: str | Sequence[str] | None = None, *, token: Any = None, endpoint: str | None = None
+) -> Lineage:
+    """Download and read the items of a Fabric workspace, or of a list of them, by name or id. Nothing is changed there.
 
     In a Fabric notebook, the workspace and the token are the notebook's own. Elsewhere `token` is an access token
     or an Azure credential. `endpoint` is the API's base address with its version; the token goes nowhere else.

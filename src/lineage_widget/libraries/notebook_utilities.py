@@ -67,10 +67,11 @@ class NotebookUtilities(LibraryModel):
                 report_call(session, Callee("notebookutils", name), call)
                 return None
             case ["variableLibrary", "getLibrary"]:
-                return Parameters(host, host.project.variables(text))
+                return Library(host, host.project.variables(text))
             case ["variableLibrary", "get"]:
-                library, _, key = text.strip("$()").rpartition("/")
-                return host.parameter(key, host.project.variables(library.rpartition("/")[2]).get(key))
+                library, key, field, *_ = (*text.strip("$()").removeprefix("/**/").split("/"), "", "")
+                value = Library(host, host.project.variables(library)).item(key)
+                return value.item(field) if field and isinstance(value, ItemReference) else value
             case ["fs", _]:
                 return self._file_system(name, text, call, path)
         return NOT_MODELLED
@@ -115,6 +116,35 @@ class NotebookUtilities(LibraryModel):
                 str(key): value if is_known(value) else strip_serial_numbers(texts.of(value)) for key, value in given
             }
             host.report.runs.append(Run(code.path, plain, steps.at()))
+
+
+class Library(Parameters):
+    """A variable library, whose `known` names are in lower case."""
+
+    def method(self, name: str, call: Call) -> Value:
+        if name not in ("get", "getVariable"):
+            return NOT_MODELLED
+        key = self.host.texts.of(call.get(0))
+        value = self.host.parameter(key, self.known.get(key.lower()))
+        return ItemReference(value) if isinstance(value, dict) else value
+
+
+class ItemReference(Model):
+    """A variable that holds an item's GUIDs, or one of them: `variable.get("itemId").value()`."""
+
+    held: Value
+
+    def text(self) -> str:
+        return str(self.held)
+
+    def attribute(self, name: str) -> Value:
+        return super().attribute(name) if name in ("get", "value") else self.item(name)
+
+    def item(self, key: Value) -> Value:
+        return self.held.get(key) if isinstance(self.held, dict) and isinstance(key, str) else NOT_MODELLED
+
+    def method(self, name: str, call: Call) -> Value:
+        return ItemReference(self.item(call.first)) if name == "get" else self.held
 
 
 class Listing(Model):

@@ -216,8 +216,8 @@ def _has_name_with(field: str) -> Callable[[Unit], bool]:
     return lambda unit: any(map(attrgetter(field), unit.names("read", "written", "declared", "described", "linked")))
 
 
-def _names_a_file(unit: Unit) -> bool:
-    return bool(unit.mounts) or any(name.id.startswith("file:") for name in unit.names())
+def _names_a_place(unit: Unit) -> bool:
+    return bool(unit.mounts) or any(name.id.startswith("file:") or name.id.endswith(".*") for name in unit.names())
 
 
 _NOT_SQL = "(?!sql$)"
@@ -241,7 +241,7 @@ COMBINERS = (
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
     Combiner("readers.places.relative:models_apart", _NOT_SQL, _has_model_with(ESTIMATOR)),
-    Combiner("readers.places.combine:combine", "", _names_a_file),
+    Combiner("readers.places.combine:combine", "", _names_a_place),
     # 5. Complete short names by a platform's rules. The last gives keys, which nothing may change after it.
     Combiner("readers.database:combine", "database$"),
     Combiner("readers.unity.names:combine", "unity-catalog|spark-catalog"),

@@ -85,6 +85,7 @@ _SIGNS: list[tuple[str, int, str, str]] = [
     ("tsql", 4, "begin", r"\bbegin\s+(?:try|tran)\b|\bprocedure\s+[\w.]+\s+as\s+begin\b"),
     ("tsql", 4, "exec", r"\bsp_executesql\b|(?m:^[ \t]*exec\s)"),
     ("tsql", 4, "open", r"\bopen(?:json|rowset|query)\s*\("),
+    ("tsql", 4, "data", r"\bexternal\s+data\s+source\b|\bdata_source\s*=[^;]{1,300}\bfile_format\b"),
     ("tsql", 4, "bulk", r"\bbulk\s+insert\b"),
     ("tsql", 3, "alter", r"\bcreate\s+or\s+alter\b"),
     ("tsql", 3, "apply", r"\b(?:cross|outer)\s+apply\b"),

@@ -5,11 +5,14 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.m.values import Source, Table, Value, as_condition, as_text, holds, refs_in
+from lineage_widget.languages.m.values import Source, Table, Unknown, Value, as_condition, as_text, holds, refs_in
 from lineage_widget.languages.trampoline import Task
 from lineage_widget.libraries.power_query.call import Call, Handler, NotUnderstood, handlers
 from lineage_widget.libraries.power_query.general import LIBRARY
 from lineage_widget.libraries.power_query.sources import Location, chosen_by
+from lineage_widget.model.partial_text import placeholder
+from lineage_widget.platforms.fabric.onelake import variables_of
+from lineage_widget.platforms.fabric.variables import variable_name
 
 #: The dialect of each connector's native queries. None has it detected.
 _DATABASES = {
@@ -133,6 +136,14 @@ def _unknown_connector(call: Call) -> Value:
     return _with_query(call, source, next((text for text in texts if _SQL.match(as_text(text))), None))
 
 
+def _variable(call: Call) -> Value:
+    """A variable of a Fabric library, which often says which lakehouse is meant."""
+    reference, default = call.text(0), call[1]
+    value, name = variables_of(call.sources.file).referred(reference), variable_name(reference)
+    call.sources.unit.note_variable(name, value)
+    return next((own for own in (value, default) if own is not None), Unknown(text=placeholder(name)))
+
+
 FUNCTIONS: dict[str, Handler] = {
     **handlers(partial(_address, "file"), "File.Contents Web.Contents Web.BrowserContents GoogleSheets.Contents"),
     **handlers(partial(_address, "file"), "AzureStorage.BlobContents AzureStorage.DataLakeContents"),
@@ -148,5 +159,6 @@ FUNCTIONS: dict[str, Handler] = {
     **handlers(lambda _: Location("database", dialect="tsql", is_fabric=True), "Fabric.Warehouse FabricSql.Contents"),
     **handlers(lambda _: Location("dataflow"), "PowerPlatform.Dataflows PowerBI.Dataflows Dataflows.Contents"),
     "AzureResourceGraph.Query": lambda call: _with_query(call, Location("database", dialect="kql"), call[0]),
+    **handlers(_variable, "Variable.Value Variable.ValueOrDefault"),
     "Value.NativeQuery": _native_query,
 }

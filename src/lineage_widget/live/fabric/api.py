@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote, urlencode, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from urllib3 import HTTPConnectionPool, PoolManager, ProxyManager, Retry, make_headers
@@ -87,7 +87,8 @@ class Api:
             if not (following or token):
                 return
             if token and not self._is_ours(str(following)):
-                following = f"{first}?{urlencode({'continuationToken': token})}"
+                # The service gives the token already escaped, as `LDEsMA%3D`.
+                following = f"{first}?continuationToken={quote(unquote(str(token)), safe='')}"
             url = str(following)
         raise Failure("its pages never end")
 

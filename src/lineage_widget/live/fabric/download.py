@@ -13,18 +13,17 @@ from lineage_widget.live.fabric.api import Api, Failure
 from lineage_widget.model.gaps import Unread
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.platforms.fabric.items import physical_id
+from lineage_widget.platforms.fabric.unread_items import READ
 
-#: The types whose definitions we read, each with the query that asks for a readable format.
-DEFINED = {
-    "Notebook": "", "DataPipeline": "", "CopyJob": "", "Dataflow": "", "SemanticModel": "", "Report": "",
-    "VariableLibrary": "", "Warehouse": "", "SQLDatabase": "?format=sqlproj",
-}  # fmt: skip
+#: The queries that ask for a definition in a format that we read, where that is not the default.
+_FORMATS = {"SQLDatabase": "?format=sqlproj"}
 _WAREHOUSE = "Its views and procedures are in its Git export: add that with `| lw.load(folder)`."
 _SCHEMAS = "The API lists no tables of a lakehouse with schemas: add them with `| lw.from_spark(spark)`."
 
 
 @dataclass
 class Download:
+    workspace: str
     id: str
     type: str
     name: str
@@ -34,21 +33,21 @@ class Download:
     files: dict[str, bytes] = field(default_factory=dict)
     #: A lakehouse's tables, as the API lists them.
     tables: list[dict[str, Any]] = field(default_factory=list)
-    #: The id of a lakehouse's SQL endpoint.
+    #: The id of its SQL endpoint.
     sql_endpoint: str = ""
     warnings: list[Diagnostic] = field(default_factory=list)
 
 
-def fetch(api: Api, workspace: str, item: Download) -> None:
+def fetch(api: Api, item: Download) -> None:
     """Fill in the item. It always gets a `.platform`, so that others can name it by its id."""
-    own = f"/workspaces/{workspace}/items/{quote(item.id, safe='')}"
+    own = f"/workspaces/{item.workspace}/items/{quote(item.id, safe='')}"
     if item.type == "Lakehouse":
         _lakehouse(api, own, item)
-    elif item.type in DEFINED:
+    elif item.type in READ:
         needs = f"read and write permission on the item, and the scope Item.ReadWrite.All or {item.type}.ReadWrite.All"
         with _warning(item, "definition", needs, _WAREHOUSE if item.type == "Warehouse" else ""):
-            _unpack(api.result(f"{own}/getDefinition{DEFINED[item.type]}"), item)
-    item.files[".platform"] = _platform(item, workspace)
+            _unpack(api.result(f"{own}/getDefinition{_FORMATS.get(item.type, '')}"), item)
+    item.files[".platform"] = _platform(item)
 
 
 def _lakehouse(api: Api, own: str, item: Download) -> None:
@@ -88,14 +87,14 @@ def _unpack(reply: dict[str, Any], item: Download) -> None:
             )
 
 
-def _platform(item: Download, workspace: str) -> bytes:
+def _platform(item: Download) -> bytes:
     """The API's definitions name items by their real ids, and its `.platform` often has a `logicalId` of zeros."""
     stated = ""
     with suppress(ValueError, RecursionError):
         stated = str(part(json.loads(item.files.get(".platform", b"{}")), "config", "logicalId"))
     metadata = {"type": item.type, "displayName": item.name, "description": item.description}
     logical_id = stated if physical_id(stated).lower() == item.id.lower() else ""
-    config = {"logicalId": logical_id, "objectId": item.id, "workspaceId": workspace}
+    config = {"logicalId": logical_id, "objectId": item.id, "workspaceId": item.workspace}
     return json.dumps({"metadata": metadata, "config": config}).encode()
 
 

@@ -1,4 +1,4 @@
-"""From the arguments of `from_fabric` to Inputs. The workspace is held in memory alone, so it is never cached."""
+"""From the arguments of `from_fabric` to Inputs. The workspaces are held in memory alone, so they are never cached."""
 
 import dataclasses
 import re
@@ -17,6 +17,7 @@ from lineage_widget.live.fabric.download import Download, fetch
 from lineage_widget.live.fabric.identity import SCOPE, Token, current_workspace
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.gaps import Unread
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, Unit, UnitBuilder
@@ -31,6 +32,7 @@ from lineage_widget.runtime.progress import Progress
 
 AT_ONCE = 4
 _VIEWER = "the Viewer role in the workspace, and the scope Workspace.Read.All"
+_SLASH = re.compile(r"[/\\]")
 _GUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -45,22 +47,25 @@ class _Workspace(Store):
 
 def fabric_inputs(workspace: object, token: object, endpoint: object) -> Inputs:
     base = checked_endpoint(endpoint)
-    workspace = current_workspace() if workspace is None else workspace
-    if not isinstance(workspace, str | UUID):
-        raise LineageError(f"workspace takes a name or an id, not a {type(workspace).__name__}.")
+    given = current_workspace() if workspace is None else workspace
+    keys = list(given) if isinstance(given, list | tuple) else [given]
+    wrong = [f"a {type(key).__name__}" for key in keys if not isinstance(key, str | UUID)]
+    if wrong or not keys:
+        raise LineageError(f"workspace takes a name, an id or a list of them, not {[*wrong, 'an empty list'][0]}.")
     api = Api(base, Token(token))
-    workspace_id = _id_of(api, str(workspace).strip())
-    items, warnings = _items(api, workspace_id)
+    folders = _folders(api, [str(key).strip() for key in keys])
+    listed = [_items(api, id, folder) for id, folder in folders.items()]
+    items, warnings = [item for own, _ in listed for item in own], [warning for _, own in listed for warning in own]
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
         with Progress("Downloading items", len(items), None) as bar:
-            for done, task in enumerate(as_completed(pool.submit(fetch, api, workspace_id, item) for item in items), 1):
+            for done, task in enumerate(as_completed(pool.submit(fetch, api, item) for item in items), 1):
                 task.result()
                 bar.show(done)
     finally:
         api.stop()
         pool.shutdown(wait=False, cancel_futures=True)
-    store = _Workspace(workspace_id, _files(items))
+    store = _Workspace("+".join(sorted(folders)), _files(items))
     found = from_store(store)
     # The listing reports the items that are not read, since their definitions were not fetched.
     read = (own for own in found.entries if not (is_unsupported(own.unit) and own.location.endswith("/.platform")))
@@ -69,17 +74,27 @@ def fabric_inputs(workspace: object, token: object, endpoint: object) -> Inputs:
     )
 
 
-def _id_of(api: Api, workspace: str) -> str:
-    if is_guid(workspace):
-        return workspace.lower()
+def _folders(api: Api, keys: Sequence[str]) -> dict[str, str]:
+    """By each workspace's id, the folder of its items. Of several, each has its name, which tells namesakes apart."""
+    named: list[tuple[str, str]] = []
     try:
-        named = [(str(entry.get("displayName")), str(entry.get("id"))) for entry in api.pages("/workspaces")]
+        for entry in api.pages("/workspaces") if keys[1:] or not is_guid(keys[0]) else ():
+            named.append((str(entry.get("displayName")), str(entry.get("id")).lower()))
     except Failure as failure:
-        raise _listing_error("the workspaces", failure, "the scope Workspace.Read.All") from None
+        if not all(map(is_guid, keys)):
+            raise _listing_error("the workspaces", failure, "the scope Workspace.Read.All") from None
+    ids = dict.fromkeys(key.lower() if is_guid(key) else _id_of(key, named) for key in keys)
+    names = {id: _SLASH.sub("_", name) for name, id in named if id in ids}
+    counts = Counter(map(str.lower, names.values()))
+    own = {id: name for id, name in names.items() if counts[name.lower()] == 1 and name.strip(".")}
+    return {id: f"{own.get(id, id)}/" if len(ids) > 1 else "" for id in ids}
+
+
+def _id_of(workspace: str, named: Sequence[tuple[str, str]]) -> str:
     fits = [id for name, id in named if name == workspace]
     fits = fits or [id for name, id in named if name.lower() == workspace.lower()]
     if len(fits) == 1:
-        return fits[0].lower()
+        return fits[0]
     if fits:
         raise LineageError(f"Several workspaces are called '{workspace}'. Give one of their ids: {', '.join(fits)}.")
     near = closest(workspace, (name for name, _ in named))
@@ -87,7 +102,7 @@ def _id_of(api: Api, workspace: str) -> str:
     raise LineageError(f"No workspace '{workspace}' among the {len(named)} that you can see. {hint}")
 
 
-def _items(api: Api, workspace: str) -> tuple[list[Download], list[Diagnostic]]:
+def _items(api: Api, workspace: str, parent: str) -> tuple[list[Download], list[Diagnostic]]:
     listed: dict[str, dict[str, Any]] = {}
     warnings = []
     try:
@@ -101,12 +116,16 @@ def _items(api: Api, workspace: str) -> tuple[list[Download], list[Diagnostic]]:
     items = []
     for id, entry in sorted(listed.items()):
         kind, name = str(entry["type"]), str(entry.get("displayName") or id)
-        folder = re.sub(r"[/\\]", "_", f"{name}.{kind}")
-        items.append(Download(id, kind, name, str(entry.get("description") or ""), folder))
+        folder = _SLASH.sub("_", f"{name}.{kind}")
+        items.append(Download(workspace, id, kind, name, str(entry.get("description") or ""), folder))
     folders = Counter(item.folder.lower() for item in items)
     for item in items:
-        if folders[item.folder.lower()] > 1:
-            item.folder = f"{item.id}/{item.folder}"
+        item.folder = parent + (f"{item.id}/{item.folder}" if folders[item.folder.lower()] > 1 else item.folder)
+    # A mirror's SQL endpoint is an item of the same name.
+    endpoints = group_by_key((item.name, item.id) for item in items if item.type == "SQLEndpoint")
+    for item in items:
+        if item.type.startswith("Mirrored") and len(endpoints.get(item.name, ())) == 1:
+            item.sql_endpoint = endpoints[item.name][0]
     return items, warnings
 
 
@@ -140,7 +159,9 @@ def _listing(items: Sequence[Download], warnings: Sequence[Diagnostic]) -> Unit:
         unit.warnings += (replace(warning, unread=unseen) if is_code else warning for warning in own)
         settings = item.files.get("lakehouse.metadata.json")
         has_schemas = None if settings is None else settings != b"{}"
-        lakehouse = Item(item.type, item.name, has_schemas=has_schemas, object_id=item.id.lower())
+        lakehouse = Item(
+            item.type, item.name, has_schemas=has_schemas, object_id=item.id.lower(), workspace_id=item.workspace
+        )
         for table in item.tables:
             name, inside = str(table.get("name") or ""), str(table.get("location")).partition("/Tables/")[2]
             has_schema = lakehouse.has_schemas is not False and inside.strip("/").count("/") == 1

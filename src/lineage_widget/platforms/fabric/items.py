@@ -2,12 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable
-from lineage_widget.inputs.json_documents import Object, parse, parse_object
+from lineage_widget.inputs.json_documents import Object, parse_object
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.unit import Declaration, UnitBuilder
@@ -68,6 +67,10 @@ class Item(NamedTuple):
     object_id: str = ""
     workspace_id: str = ""
     workspace: str = ""
+
+    def __hash__(self) -> int:
+        """Without `mounts`, which may be a tree of other items."""
+        return hash((self.type, self.name, self.folder, self.object_id))
 
     @property
     def home(self) -> tuple[str, ...]:
@@ -139,12 +142,6 @@ def declare_job(file: InputFile, unit: UnitBuilder, kind: str) -> Name:
     return name
 
 
-def library_variables(file: InputFile, library: Item | None) -> dict[str, Any]:
-    """The default value of each variable of a variable library."""
-    variables = object_at(file, f"{library.folder}variables.json").parts("variables") if library else []
-    return {variable.text("name"): variable.get("value") for variable in variables}
-
-
 def exported_items(file: InputFile) -> list[Item]:
     """Every item of the input, by folder."""
     folders: set[str] = set()
@@ -159,21 +156,6 @@ def exported_items(file: InputFile) -> list[Item]:
                 folders.add(folder + "/")
             folder = posixpath.dirname(folder)
     return [item for folder in sorted(folders) if (item := item_at(file, folder))]
-
-
-def whole_shortcuts(file: InputFile, lakehouse: Item) -> Iterator[tuple[str, str, str]]:
-    """Shortcuts in OneLake to a schema or folder: the path here, the other item's GUID, and the path there."""
-    with suppress(Unreadable):
-        document = Object(shortcuts=parse(text_at(file, f"{lakehouse.folder}shortcuts.metadata.json")))
-        for shortcut in document.parts("shortcuts"):
-            target, folder = shortcut.part("target", "oneLake"), shortcut.text("path").strip("/")
-            if target and (is_schema_shortcut(lakehouse, shortcut) or folder.startswith("Files")):
-                yield f"{folder}/{shortcut.text('name')}", target.text("itemId"), target.text("path")
-
-
-def is_schema_shortcut(lakehouse: Item, shortcut: Object) -> bool:
-    in_onelake = bool(shortcut.part("target", "oneLake"))
-    return in_onelake and bool(lakehouse.has_schemas) and shortcut.text("path").strip("/").lower() == "tables"
 
 
 def object_at(file: InputFile, path: str) -> Object:

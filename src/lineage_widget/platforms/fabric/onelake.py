@@ -15,8 +15,10 @@ from lineage_widget.inputs.file import InputFile
 from lineage_widget.model.locations import OWN_WORKSPACE, file_id
 from lineage_widget.model.names import DottedName, Name, is_table
 from lineage_widget.model.partial_text import is_partial
-from lineage_widget.platforms.fabric.items import STORES, Item, exported_items, guid_of, is_guid, whole_shortcuts
+from lineage_widget.platforms.fabric.items import STORES, Item, exported_items, guid_of, is_guid
 from lineage_widget.platforms.fabric.mentions import Mentions, agreed_item, mentioned_items, nearest, with_object_ids
+from lineage_widget.platforms.fabric.shortcuts import shortcuts_of
+from lineage_widget.platforms.fabric.variables import Variables
 
 _HOST = r"[^/@]*(?:onelake\.[^/]+|\.(?:dfs|blob)\.fabric\.microsoft\.com)"
 _ADDRESS = re.compile(rf"(?:abfss?://([^/]*)@{_HOST}|https?://{_HOST}/([^/]*))/+([^/]+)/*(.*)", re.I | re.DOTALL)
@@ -26,6 +28,8 @@ _SUFFIX = re.compile(rf"(.+)\.({'|'.join(STORES)}|Datawarehouse)", re.IGNORECASE
 _INSIDE_TABLE = re.compile(r"_delta_log|.*=.*|.*\.parquet|\*+")
 #: A schema may share the name of a lakehouse, as `silver` often does, but hardly one that calls itself a lakehouse.
 _LAKEHOUSE_WORD = re.compile(r"(?<![a-z])lh(?![a-z])|lakehouse", re.IGNORECASE)
+#: A shortcut may lead to another, as from gold through silver to bronze.
+_MOST_SHORTCUTS = 4
 
 
 @dataclass(frozen=True)
@@ -149,6 +153,10 @@ def workspace_of(file: InputFile) -> Workspace:
     return file.shared(_find_items).seen_from(file.path)
 
 
+def variables_of(file: InputFile) -> Variables:
+    return Variables(file, workspace_of(file).find, file.settings.params)
+
+
 def table_in(store: Item | None, schema: str, table: str) -> Name:
     """A table of a known store. A lakehouse without schemas shows its tables to T-SQL under `dbo`."""
     schema, table = schema.lower(), table.lower()
@@ -225,13 +233,21 @@ def _find_items(file: InputFile) -> Workspace:
     for position, item in enumerate(items):
         if (item.name.lower(), item.logical_id) in disputed:
             items[position] = item._replace(has_schemas=None)
-    plain = _index_items(items, mentions)
+    workspace = _index_items(items, mentions)
+    whole = {}
     for position, item in enumerate(items):
-        if item.type == "Lakehouse":
-            near = plain.seen_from(item.folder or "")
-            mounts = ((here.lower(), near.store(other), there) for here, other, there in whole_shortcuts(file, item))
-            items[position] = item._replace(mounts=tuple(mounts))
-    return _index_items(items, mentions)
+        variables = Variables(file, workspace.seen_from(item.folder or "").find)
+        own = shortcuts_of(file, item, variables) if item.type == "Lakehouse" else ()
+        if seen_through := [shortcut for shortcut in own if shortcut.is_seen_through]:
+            whole[position] = seen_through
+    for _ in range(_MOST_SHORTCUTS if whole else 0):
+        for position, shortcuts in whole.items():
+            near, item = workspace.seen_from(items[position].folder or ""), items[position]
+            stores = {key: near.store(key) if key else item for key in {own.item for own in shortcuts}}
+            mounts = tuple((own.path.lower(), stores[own.item], own.target) for own in shortcuts)
+            items[position] = item._replace(mounts=mounts)
+        workspace = _index_items(items, mentions)
+    return workspace
 
 
 def _index_items(items: Sequence[Item], mentions: Mentions) -> Workspace:

@@ -9,8 +9,8 @@ from lineage_widget.inputs.json_documents import Object, parse_object
 from lineage_widget.languages.pipelines.expressions import Environment
 from lineage_widget.languages.pipelines.runs import Activity, Runs, run_pipelines
 from lineage_widget.languages.pipelines.values import as_text
-from lineage_widget.platforms.fabric.items import library_variables
 from lineage_widget.platforms.fabric.onelake import workspace_of
+from lineage_widget.platforms.fabric.variables import Variables
 from lineage_widget.secrets.names import holds_secrets
 
 CONTENT = "pipeline-content.json"
@@ -62,9 +62,8 @@ class _Service:
         return activity
 
     def shared_values(self, path: str, pipeline: Object) -> dict[str, dict[str, Any]]:
-        used, values = pipeline.part("libraryVariables"), {}
-        for name in used:
-            item = self.workspace.seen_from(path).find(used.part(name).text("libraryName"), "VariableLibrary")
-            if (value := library_variables(self.file, item).get(used.part(name).text("variableName"), "")) != "":
-                values[name] = value
+        used = pipeline.part("libraryVariables")
+        variables = Variables(self.file, self.workspace.seen_from(path).find, self.file.settings.params)
+        found = {name: variables.value(*map(used.part(name).text, ("libraryName", "variableName"))) for name in used}
+        values = {name: value for name, value in found.items() if value is not None}
         return {"libraryVariables": values}

@@ -6,8 +6,9 @@ from typing import Any
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.model.names import Name
-from lineage_widget.platforms.fabric.items import Item, item_at, library_variables
-from lineage_widget.platforms.fabric.onelake import workspace_of
+from lineage_widget.model.partial_text import is_partial
+from lineage_widget.platforms.fabric.items import Item, item_at
+from lineage_widget.platforms.fabric.onelake import variables_of, workspace_of
 from lineage_widget.platforms.fabric.pipelines import notebook_arguments
 from lineage_widget.platforms.platform import CONFIGURE, Launch, Metadata, Platform, Store
 
@@ -37,14 +38,13 @@ class Fabric(Platform):
     def default_store(self, file: InputFile, metadata: Metadata) -> Item | None:
         """The lakehouse that a `%%configure` cell sets, or else the warehouse or lakehouse that it was saved with."""
         workspace = workspace_of(file)
-        for settings in reversed(metadata.get(CONFIGURE, ())):
-            name = part(settings, "defaultLakehouse", "name")
-            name = name.get("defaultValue") if isinstance(name, dict) else name
-            if name and isinstance(name, str):
-                return workspace.store(name)
+        lakehouses = (part(settings, "defaultLakehouse") for settings in reversed(metadata.get(CONFIGURE, ())))
+        keys = [key for own in lakehouses for field in ("name", "id") if (key := _setting(file, part(own, field)))]
+        if known := next((key for key in keys if not is_partial(key)), None):
+            return workspace.store(known)
         key = str(part(metadata, "dependencies", "warehouse", "default_warehouse"))
         warehouse = workspace.find(key, "Warehouse", "Lakehouse") if self.dialect(metadata) == "tsql" else None
-        return warehouse or workspace.default_lakehouse(metadata)
+        return warehouse or workspace.default_lakehouse(metadata) or (workspace.store(keys[0]) if keys else None)
 
     def owns_address(self, node: str) -> bool:
         return "onelake" in node
@@ -62,7 +62,16 @@ class Fabric(Platform):
         return [Launch(arguments) for arguments in given]
 
     def variables(self, file: InputFile, library: str) -> dict[str, Any]:
-        return library_variables(file, workspace_of(file).find(library, "VariableLibrary"))
+        return variables_of(file).library(library)
+
+
+def _setting(file: InputFile, value: object) -> str:
+    """A value in `%%configure`: a text, a library's variable, or a pipeline's parameter with its default."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, str) else ""
+    given = {key.lower(): own for key, own in file.settings.params.items()}.get(str(value.get("parameterName")).lower())
+    text, default = variables_of(file).filled(str(value.get("variableName") or "")), value.get("defaultValue")
+    return str(given or (default if default and (not text or is_partial(text)) else text))
 
 
 def _kernels(metadata: Metadata) -> str:

@@ -77,10 +77,11 @@ class _Folders:
         if not size or is_unknown(address[size - 1]):
             return
         folder, (*between, last) = self._written[address[:size]], address[size:]
+        writers = self._writers[self.keys[folder.node]]
         is_part = is_slice(last) or is_glob(last) or last.startswith("part-")
-        if all(is_slice(part) or is_glob(part) for part in between) and (
-            is_part or (has_extension(last) and self._names_files(self._writers[self.keys[folder.node]]))
-        ):
+        is_own = is_part or (has_extension(last) and self._names_files(writers))
+        is_shown = all(flow.write.kind == "shortcut" for flow in writers)
+        if is_shown or (is_own and all(is_slice(part) or is_glob(part) for part in between)):
             yield folder
 
     def _names_files(self, writers: Sequence[Flow]) -> bool:

@@ -13,40 +13,48 @@ from lineage_widget.readers.places.edits import with_identity, with_steps
 from lineage_widget.readers.places.index import Flow, Place, flows_in
 from lineage_widget.readers.places.mounts import Mounts, is_same_name
 
-#: Ends the target of a shortcut that stands for each table of a schema.
+#: Ends a target that stands for each table of a schema or database. Its source is a folder, or ends in `*` too.
 _EACH_TABLE = ".*"
 #: Hive keeps a database without a LOCATION here, as `<name>.db`.
 _WAREHOUSE = ("/", "user", "hive", "warehouse")
 
 
 def expand_schemas(units: Sequence[Unit]) -> list[Unit]:
-    """A shortcut to `erp.*` becomes one for each table that any code names there."""
+    """A shortcut or mirror with the target `erp.*` becomes one for each table that any code names there."""
     result = list(units)
     for index, unit in enumerate(units):
         whole = {
             at: write.target
             for at, write in enumerate(unit.writes)
-            if write.kind == "shortcut" and write.target and write.target.id.endswith(_EACH_TABLE)
+            if write.target and write.target.id.endswith(_EACH_TABLE) and write.op in unit.outline.scans
         }
         if not whole:
             continue
-        steps, names = [], [name for other in units for name in other.names() if is_table(name.id)]
+        steps, shown = [], []
+        names = [name for other in units for name in other.names() if is_table(name.id)]
         for at, target in whole.items():
             write, schema = unit.writes[at], target.id.removesuffix(_EACH_TABLE)
-            folder = unit.outline.scans[write.op].table
-            for table in sorted({name.id.rpartition(".")[2] for name in names if _lies_in(name, schema)} - {"*"}):
-                source = replace(folder, id=inside(folder.id, (table,)))
-                steps.append((source, replace(write, target=replace(target, id=f"{schema}.{table}", written=""))))
-        shown = (Declaration(own.target, properties={"shortcut": True}, at=own.at) for _, own in steps if own.target)
+            origin = unit.outline.scans[write.op].table
+            for table in sorted({_name_in(name, schema) for name in names} - {"", "*"}):
+                is_folder = origin.id.startswith(FILE)
+                node = inside(origin.id, (*table.split("."),)) if is_folder else origin.id.removesuffix("*") + table
+                source = replace(origin, id=node, written="")
+                name = replace(target, id=f"{schema}.{table}", written="")
+                steps.append((source, replace(write, target=name)))
+                shown.append(
+                    Declaration(name, properties={"shortcut": True} if write.kind == "shortcut" else {}, at=write.at)
+                )
         unit = unit.rewrite({}, {at: write for at, write in enumerate(unit.writes) if at not in whole})
         result[index] = with_steps(replace(unit, declarations=(*unit.declarations, *shown)), steps)
     return result
 
 
-def _lies_in(name: Name, schema: str) -> bool:
-    """A semantic model often names the schema, but not its lakehouse."""
-    own = name.id.rpartition(".")[0]
-    return own == schema or bool(name.catalog and own.rpartition(".")[2] == schema.rpartition(".")[2])
+def _name_in(name: Name, schema: str) -> str:
+    """What follows the schema, if the name lies there. A semantic model often names the schema without its store."""
+    if name.id.startswith(f"{schema}."):
+        return name.id.removeprefix(f"{schema}.")
+    own, _, table = name.id.rpartition(".")
+    return table if name.catalog and own.rpartition(".")[2] == schema.rpartition(".")[2] else ""
 
 
 def join_external_tables(units: Sequence[Unit]) -> list[Unit]:
