@@ -1,0 +1,1 @@
+"""Azure Data Factory, and the pipelines of a Synapse workspace, which have the same form."""

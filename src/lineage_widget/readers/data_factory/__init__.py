@@ -1,0 +1,1 @@
+"""The files of Azure Data Factory and of a Synapse workspace."""
