@@ -10,12 +10,17 @@ from lineage_widget.inputs.json_documents import part
 from lineage_widget.model.names import Name
 from lineage_widget.platforms.platform import text_at
 from lineage_widget.platforms.registry import platform_at, source_header
+from lineage_widget.platforms.synapse import is_stored_notebook
 
 _ONLY_CODE = (".py", ".ipynb", ".scala")
 
 
 def may_be_notebook(path: str) -> bool:
-    return path.lower().endswith((*_ONLY_CODE, ".sql")) or lacks_suffix(posixpath.basename(path))
+    return _is_only_code(path) or path.lower().endswith(".sql") or lacks_suffix(posixpath.basename(path))
+
+
+def _is_only_code(path: str) -> bool:
+    return path.lower().endswith(_ONLY_CODE) or is_stored_notebook(path)
 
 
 def describe_notebook(file: InputFile, path: str) -> tuple[str, str]:
@@ -44,7 +49,7 @@ def notebook_name(file: InputFile, path: str, archived: Collection[str] = ()) ->
 def notebooks_called(file: InputFile, name: str, own: str) -> list[str]:
     """The code files but `own` with this display name, in any letter case. A plain SQL file is no notebook."""
     paths = (path for path in file.shared(_index_notebooks).get(name.lower(), []) if path != own)
-    return [path for path in paths if path.lower().endswith(_ONLY_CODE) or source_header(text_at(file, path))]
+    return [path for path in paths if _is_only_code(path) or source_header(text_at(file, path))]
 
 
 def jupyter_cells(document: object) -> list[Any]:

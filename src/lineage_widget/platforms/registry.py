@@ -4,6 +4,8 @@ import posixpath
 import re
 
 from lineage_widget.inputs.file import InputFile
+from lineage_widget.platforms.data_factory.platform import DATA_FACTORY
+from lineage_widget.platforms.synapse import SYNAPSE
 from lineage_widget.platforms.databricks.platform import DATABRICKS
 from lineage_widget.platforms.fabric.platform import FABRIC
 from lineage_widget.platforms.platform import Metadata, Platform
@@ -11,7 +13,7 @@ from lineage_widget.platforms.platform import Metadata, Platform
 #: Code that shows no platform is read as this one's, since its dialect and paths take in those of plain Spark.
 DEFAULT: Platform = DATABRICKS
 #: A notebook with the signs of several belongs to the first.
-PLATFORMS: list[Platform] = [DATABRICKS, FABRIC]
+PLATFORMS: list[Platform] = [DATABRICKS, SYNAPSE, FABRIC, DATA_FACTORY]
 
 _HEADER = re.compile(r"\s*(#|--|//) ([\w ]{1,40}) notebook source", re.IGNORECASE)
 

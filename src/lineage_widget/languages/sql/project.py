@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.sql_suffixes import SHARED_SUFFIXES, SQL_SUFFIXES, SUFFIX_DIALECTS
+from lineage_widget.inputs.stored_sql import is_stored_script, sql_in
 from lineage_widget.languages.sql.dialects import detect_dialect, traits
 
 #: `.tbl` and its like are more often large files of data than of routines.
@@ -45,7 +46,7 @@ class _Index(NamedTuple):
 def file_dialect(path: str, text: str) -> str:
     """A suffix says which family it is, and the text which member."""
     detected = detect_dialect(text)
-    hinted = SUFFIX_DIALECTS.get(posixpath.splitext(path)[1].lower(), detected)
+    hinted = "tsql" if is_stored_script(path) else SUFFIX_DIALECTS.get(posixpath.splitext(path)[1].lower(), detected)
     return detected if traits(detected).family == traits(hinted).family else hinted
 
 
@@ -60,14 +61,14 @@ def _last_part(name: str) -> str:
 
 def _text(file: InputFile, path: str) -> str:
     try:
-        return file.other(path) or ""
+        return sql_in(path, file.other(path) or "")
     except Unreadable:  # Its own reading reports that.
         return ""
 
 
 def _index(file: InputFile) -> _Index:
     index = _Index({}, {})
-    for path in (path for path in file.matching("*") if path.lower().endswith(_SUFFIXES)):
+    for path in (path for path in file.matching("*") if path.lower().endswith(_SUFFIXES) or is_stored_script(path)):
         text = _text(file, path).lower()
         if any(word in text for word in ("proc", "function", "macro", "package")):
             for name in dict.fromkeys(_last_part(found[1]) for found in _ROUTINE.finditer(text)):

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
@@ -15,8 +15,8 @@ from lineage_widget.languages.sql.across_files import MISSING_ROUTINE_CODE
 from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.libraries.core.pasted import Sources, with_pasted_refs, with_sources
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
-from lineage_widget.libraries.data_factory.settings import column_pairs, texts_in, unknown_settings
-from lineage_widget.libraries.embedded import DefinitionBuilder, map_columns
+from lineage_widget.libraries.data_factory.settings import column_pairs, mapped_items, texts_in, unknown_settings
+from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.gaps import Setting, Unread, whole_nodes
 from lineage_widget.model.names import DottedName, Name
 from lineage_widget.model.partial_text import PartialText, is_partial, placeholder
@@ -37,6 +37,8 @@ IDLE = frozenset(
 _QUERIES = ("sqlReaderQuery", "oracleReaderQuery", "query")
 _DOTTED = r"(?:\[[^\[\]]*\]|[\w.])+"
 _BARE_CALL = re.compile(r"\s*(?:\[[^\]]*\]|\w+)\.[\w\[]|\s*[\w\[\]]+[\s;]*$")
+#: OData's options, and a query for whole documents. They leave each column its name.
+_ONLY_CHOOSES = re.compile(r"\s*(?:\$(?:select|filter|top|orderby)=(?!.*\$(?:expand|apply))|select\s+\*)", re.I | re.S)
 #: Comments and texts are matched only to be passed over.
 _EXEC = re.compile(
     rf"{COMMENT}|'[^']*'|\bexec(?:ute)?\s+(?:@\w+\s*=\s*)?(?!as\b|(?:sys\.)?sp_executesql)({_DOTTED})", re.I | re.S
@@ -99,8 +101,7 @@ class ActivityReader(ABC):
             database = self.database(activity)
             results = [self.run_sql(script.text("text"), database, at) for script in settings.parts("scripts")]
         elif kind == "SqlServerStoredProcedure":
-            arguments = settings.get("storedProcedureParameters")
-            self.run_procedure(settings.text("storedProcedureName"), arguments, self.database(activity), at)
+            self.run_procedure(settings, self.database(activity), at)
         elif kind not in IDLE or settings.get("datasets"):  # A web activity can hand datasets to a service.
             message = f"The activity {name!r} ({kind}) is not understood, so what it moves is missing."
             self.warn_unread("unsupported-activity", message, activity, kind)
@@ -116,14 +117,19 @@ class ActivityReader(ABC):
             sources = self._sources_in(" ".join(item.expr.text for item in items), at)
             rows = rows.with_columns(replace(item, expr=with_pasted_refs(item.expr, sources)) for item in items)
         if pairs := column_pairs(settings.part("translator")):
-            rows = map_columns(rows, pairs, at)
+            rows = rows.select(*mapped_items(pairs, rows.op, at))
         if keys := sink.settings.part("upsertSettings").text("keys").splitlines():
             rows = rows.filter(Condition(Expr(", ".join(keys), tuple(Ref((key,)) for key in keys), at), "key"))
         for key, value in unknown_settings(settings, source, sink):
             rows = self._in_doubt(rows, key, value, at)
         if script := sink.settings.text("preCopyScript"):
             self.run_sql(script, sink, at)
-        self.call_procedure(sink.settings.text("sqlWriterStoredProcedureName"), sink, at)
+        if procedure := sink.settings.text("sqlWriterStoredProcedureName"):
+            # Without a name of its own, the table-valued parameter has that of the dataset's table.
+            parameter = sink.settings.text("storedProcedureTableTypeParameterName") or sink.name.id.rpartition(".")[2]
+            if self._follow_call(procedure, sink.settings, sink, at, {f"@{parameter.lstrip('@')}": rows.op})[0]:
+                return
+            rows = self._in_doubt(rows, "sqlWriterStoredProcedureName", procedure, at)
         target = self.unit.use_name(sink.name, at)
         is_whole = not pairs or sink.settings.text("tableActionOption").startswith("Overwrite")
         self.unit.add_write(Write("copy", rows.op, target, "all" if is_whole else "some", container=self.job, at=at))
@@ -142,10 +148,14 @@ class ActivityReader(ABC):
     def read_rows(self, source: Endpoint, at: SourceSpan) -> Frame:
         texts = (holder.text(key) for holder in (source.settings, source.dataset) for key in _QUERIES)
         if procedure := source.settings.text("sqlReaderStoredProcedureName"):
-            self.call_procedure(procedure, source, at)
             message = f"The rows that the procedure {procedure} gives back are not traced."
-            return self.unit.gap("dynamic-sql", message, at, "result set")
-        if query := next(filter(None, texts), ""):
+            rows = self._follow_call(procedure, source.settings, source, at, wants_rows=True)[1]
+            return rows or self.unit.gap("dynamic-sql", message, at, "result set")
+        query = next(filter(None, texts), "")
+        if query and not source.takes_sql:
+            rows = self.unit.frame(Scan(self.unit.use_name(source.name, at)))
+            return rows if _ONLY_CHOOSES.match(query) else self._in_doubt(rows, "query", query, at)
+        if query:
             with self._pasting(query, at):
                 query = self._note_calls(query, source, at)
                 return self.unit.read_rows(query, source.dialect, source.qualify, at, self.job)
@@ -188,13 +198,11 @@ class ActivityReader(ABC):
             self.call_procedure(procedure, database, at)
         return text
 
-    def run_procedure(self, procedure: str, arguments: object, database: Endpoint, at: SourceSpan) -> None:
+    def run_procedure(self, settings: Object, database: Endpoint, at: SourceSpan) -> None:
         """One that no input defines is a gap of its job, and of each table that its arguments name."""
-        self.call_procedure(procedure, database, at)
+        procedure = settings.text("storedProcedureName")
         name = DottedName.parse(procedure)
-        if name and isinstance(arguments, Object) and self.unit.sql_files.defines(list(name)[-1].lower()):
-            self._follow_call(list(name), arguments, database, at)
-        elif name and not is_partial(procedure):
+        if not self._follow_call(procedure, settings, database, at)[0] and name and not is_partial(procedure):
             label = ".".join(name)
             self.unit.warn(
                 MISSING_ROUTINE_CODE,
@@ -203,17 +211,34 @@ class ActivityReader(ABC):
                 name.id,
                 remedy=f"Load the SQL of {label}.",
                 extent=whole_nodes([self.job.id]),
-                unread=Unread.of(texts_in(arguments)),
+                unread=Unread.of(texts_in(settings.get("storedProcedureParameters"))),
             )
 
-    def _follow_call(self, parts: list[str], arguments: Object, database: Endpoint, at: SourceSpan) -> None:
-        """Read a procedure of the input again, with the activity's arguments."""
+    def _follow_call(
+        self,
+        procedure: str,
+        settings: Object,
+        database: Endpoint,
+        at: SourceSpan,
+        tables: Mapping[str, int] = {},
+        *,
+        wants_rows: bool = False,
+    ) -> tuple[bool, Frame | None]:
+        """Read a procedure again with the activity's arguments. Gives whether the input defines it, and its rows.
+
+        `tables` has the operator of each table-valued parameter.
+        """
+        self.call_procedure(procedure, database, at)
+        parts, arguments = list(DottedName.parse(procedure)), settings.part("storedProcedureParameters")
+        if not parts or not self.unit.sql_files.defines(parts[-1].lower()):
+            return False, None
         name = ".".join(f"[{part}]" for part in database.procedure(parts).id.partition(":")[2].split("."))
-        if is_partial(name):
-            return
+        if is_partial(name) or not (arguments or tables or wants_rows):
+            return not is_partial(name), None
         values = ((key.lstrip("@"), arguments.part(key).text("value").replace("'", "''")) for key in arguments)
-        text = f"EXEC {name} " + ", ".join(f"@{key} = '{value}'" for key, value in values)
-        self.unit.read_sql(text, "tsql", database.qualify, at, self.job, self._sources_in(text, at))
+        listed = [*(f"{key} = {key}" for key in tables), *(f"@{key} = '{value}'" for key, value in values)]
+        text = f"EXEC {name} {', '.join(listed)}"
+        return True, self.unit.read_sql(text, "tsql", database.qualify, at, self.job, self._sources_in(text, at), tables)
 
     def call_procedure(self, procedure: str, database: Endpoint, at: SourceSpan) -> None:
         if parts := list(DottedName.parse(procedure)):

@@ -14,6 +14,7 @@ _DIALECTS = {
     "bigquery": "bigquery", "redshift": "redshift", "databricks": "databricks", "teradata": "teradata",
     "sql": "tsql", "warehouse": "tsql", "lakehouse": "tsql",
 }  # fmt: skip
+_OWN_QUERIES = ("cosmos", "documentdb", "odata", "sharepoint", "dynamics", "commondataservice")
 _TABLES = ("table", "tableName", "objectApiName", "entityName", "collection", "collectionName", "objectName")
 
 
@@ -33,6 +34,11 @@ class Endpoint(Struct, frozen=True):
     @property
     def dialect(self) -> str | None:
         return next((dialect for word, dialect in _DIALECTS.items() if word in self.types.lower()), None)
+
+    @property
+    def takes_sql(self) -> bool:
+        """False where a query is about the dataset's own table, in a language of the system's own."""
+        return not any(word in self.types.lower() for word in _OWN_QUERIES)
 
     @property
     def name(self) -> Name:

@@ -5,13 +5,20 @@ from collections.abc import Iterator
 
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.partial_text import is_partial
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.plan.expressions import Effect, Expr, Item, Ref
+
+#: A column, and the fields within it.
+Path = tuple[str, ...]
 
 #: These are read. Each must be written out, and not left to the run.
 _STRUCTURES = frozenset({"translator", "mappings", "columnMappings", "schemaMapping", "additionalColumns"})
 _READ = frozenset(
     """source sink destination type datasetSettings storeSettings sqlReaderQuery oracleReaderQuery query preCopyScript
-    sqlReaderStoredProcedureName upsertSettings tableActionOption wildcardFolderPath wildcardFileName prefix""".split()  # noqa: SIM905
+    sqlReaderStoredProcedureName sqlWriterStoredProcedureName
+    upsertSettings tableActionOption wildcardFolderPath wildcardFileName prefix""".split()  # noqa: SIM905
 )
 #: These only say how fast, how safely, in which format or in which portions the same data is moved.
 HARMLESS = frozenset(
@@ -42,14 +49,33 @@ def unknown_settings(own: Object, source: Endpoint, sink: Endpoint) -> Iterator[
                 yield key, value
 
 
-def column_pairs(translator: Object) -> list[tuple[str, str]]:
-    """Each mapped column's name in the source and in the sink."""
+def column_pairs(translator: Object) -> list[tuple[Path, Path]]:
+    """Each mapped column in the source and in the sink. A path without `$` starts in the array that is unrolled."""
+    unrolled = _path(translator.text("collectionReference"))
+
+    def column(end: Object, within: Path = ()) -> Path:
+        path, ordinal = end.text("path"), end.text("ordinal")
+        if name := end.text("name") or (not path and ordinal and f"Column{ordinal}"):
+            return (name,)
+        return (*(within if path and path[0] != "$" else ()), *_path(path))
+
     listed = translator.parts("mappings")
-    pairs = [(_column(pair.part("source")), _column(pair.part("sink") or pair.part("destination"))) for pair in listed]
+    pairs = [(column(own.part("source"), unrolled), column(own.part("sink") or own.part("destination"))) for own in listed]
     for key in ("columnMappings", "schemaMapping"):  # The older forms: an object, or `a: b, c: d`.
-        pairs += [(_first_field(name) or name, translator.part(key).text(name)) for name in translator.part(key)]
-        pairs += re.findall(r"\s*([^:,]+?)\s*:\s*([^:,]*[^:,\s])", translator.text(key)[:10_000])
-    return [pair for pair in pairs if all(pair) and not any(map(is_partial, pair))]
+        old, kind = translator.part(key), "path" if key == "schemaMapping" else "name"
+        pairs += [(column(Object({"path" if name[:1] == "$" else kind: name}), unrolled), (old.text(name),)) for name in old]
+        written = re.findall(r"\s*([^:,]+?)\s*:\s*([^:,]*[^:,\s])", translator.text(key)[:10_000])
+        pairs += [((source,), (sink,)) for source, sink in written]
+    return [pair for pair in pairs if all(path and path[0] and not is_partial(path[0]) for path in pair)]
+
+
+def mapped_items(pairs: list[tuple[Path, Path]], op: int, at: SourceSpan) -> Iterator[Item]:
+    """A nested field comes from the column that holds it, and several may go into one column of the sink."""
+    for name, own in group_by_key((sink[0], (source, sink)) for source, sink in pairs).items():
+        is_copy = len(own) == len(own[0][0]) == len(own[0][1]) == 1
+        effect: Effect = "copy" if is_copy else "derived"
+        refs = tuple(Ref(source[:1], effect, op=op, fields=source[1:]) for source, _ in own)
+        yield Item(name, Expr(", ".join(".".join(source) for source, _ in own), refs, at))
 
 
 def texts_in(settings: object) -> str:
@@ -65,11 +91,9 @@ def texts_in(settings: object) -> str:
     return " ".join(texts)
 
 
-def _column(end: Object) -> str:
-    ordinal = end.text("ordinal")
-    return end.text("name") or _first_field(end.text("path")) or (ordinal and f"Column{ordinal}")
-
-
-def _first_field(path: str) -> str:
-    found = re.search(r"\['([^']*)'\]|\.(\w+)", path) if path[:1] in "$[" else re.match(r"()(\w+)$", path)
-    return (found[1] or found[2] or "") if found else ""
+def _path(text: str) -> Path:
+    """
+    >>> _path("$['a b'][0].c"), _path("c")
+    (('a b', 'c'), ('c',))
+    """
+    return tuple(quoted or bare for quoted, bare in re.findall(r"\['([^']*)'\]|\[[^\[\]]*\]|([^$.\[\]]+)", text) if quoted or bare)

@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 
 from lineage_widget.inputs.file import HEAD_BYTES, InputFile, Unreadable
+from lineage_widget.inputs.json_documents import part
 from lineage_widget.libraries.data_signs import unread_texts
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.unit import Unit, UnitBuilder
@@ -21,6 +22,11 @@ _DBT_MODEL = re.compile(r"^def model\(\s*dbt\b", re.MULTILINE)
 def read_notebook(file: InputFile) -> Unit | None:
     """A Jupyter notebook, or a source file with a notebook's header."""
     return _read(file) if file.suffix == ".ipynb" or source_header(file.head) else None
+
+
+def read_stored(file: InputFile) -> Unit | None:
+    """A notebook of a Synapse workspace, which is Jupyter's JSON under `properties`."""
+    return _read(file) if isinstance(part(file.document, "properties", "cells"), list) else None
 
 
 def read_suffixless(file: InputFile) -> Unit | None:

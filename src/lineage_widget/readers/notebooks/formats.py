@@ -11,6 +11,7 @@ from lineage_widget.libraries import harmless
 from lineage_widget.platforms.notebook_names import jupyter_cells
 from lineage_widget.platforms.platform import CONFIGURE, Metadata, Platform
 from lineage_widget.platforms.registry import DEFAULT, headless_source, jupyter_platform, platform_at, source_header
+from lineage_widget.platforms.synapse import SYNAPSE
 from lineage_widget.readers.notebooks.code import Cell
 from lineage_widget.readers.notebooks.exports import exported_cells, exporter, has_commented_magics
 from lineage_widget.readers.notebooks.syntax import WRAPPERS
@@ -56,7 +57,10 @@ class Notebook(NamedTuple):
 def parse_notebook(path: str, text: str) -> Notebook:
     """A plain Python or SQL file is a notebook of one cell. Raises `Unreadable`."""
     if path.lower().endswith(".ipynb"):
-        notebook = _parse_jupyter(text)
+        document = parsed_json(text)
+        notebook = _parse_jupyter(document, jupyter_platform(_as_dict(part(document, "metadata")), text))
+    elif path.lower().endswith(".json"):
+        notebook = _parse_jupyter(part(parsed_json(text), "properties"), SYNAPSE)
     elif header := source_header(text) or (headless_source(text) if path.lower().endswith(".py") else None):
         platform, comment = header
         language = "r" if path.lower().endswith(".r") else _BY_COMMENT[comment]
@@ -147,10 +151,8 @@ def _parse_cells(text: str, language: str, platform: Platform) -> tuple[tuple[Ce
     return tuple(cells), metadata
 
 
-def _parse_jupyter(text: str) -> Notebook:
-    document = parsed_json(text)
+def _parse_jupyter(document: object, platform: Platform | None) -> Notebook:
     metadata = _as_dict(part(document, "metadata"))
-    platform = jupyter_platform(metadata, text)
     own = part(metadata, platform.metadata_section) if platform else {}
     stated = part(own, "language") or next(filter(None, (part(metadata, *keys) for keys in _LANGUAGE_KEYS)), None)
     stated = str(stated or "python").lower()
